@@ -1,0 +1,176 @@
+//! The rows of a property map, and the impls that all three forms generate from them.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Generics, LitStr, Result};
+
+use crate::key::{Key, Marker};
+use crate::runtime::Runtime;
+
+pub struct Row {
+    pub key: Key,
+    /// `None` for a computed property.
+    pub marker: Option<Marker>,
+    /// The predicates of the `#[cfg]`s that the row depends on.
+    pub conditions: Vec<TokenStream>,
+    /// Statements that add the row to `collector`.
+    pub collect: TokenStream,
+}
+
+impl Row {
+    /// A row that asks `self` for the query. Naming `accessor` keeps it from counting as dead code.
+    pub fn query(key: Key, marker: Marker, accessor: Option<TokenStream>) -> Self {
+        let source = marker.source(quote!(self));
+        let mention = accessor.map(|accessor| quote!(let _ = #accessor;));
+        let collect = quote!(#mention collector.query::<#marker>(#source););
+        Self { key, marker: Some(marker), conditions: Vec::new(), collect }
+    }
+
+    fn cfg(&self) -> TokenStream {
+        let conditions = &self.conditions;
+        quote!(#(#[cfg(#conditions)])*)
+    }
+
+    /// Rows under different conditions may never meet, so rustc is left to compare those.
+    fn repeats(&self, earlier: &Self) -> bool {
+        self.key.text == earlier.key.text && self.cfg().to_string() == earlier.cfg().to_string()
+    }
+}
+
+/// The rows that one item declares for the type `self_type`.
+pub struct Rows {
+    runtime: Runtime,
+    self_type: TokenStream,
+    rows: Vec<Row>,
+}
+
+impl Rows {
+    pub fn new(runtime: &Runtime, self_type: impl ToTokens) -> Self {
+        Self { runtime: runtime.clone(), self_type: self_type.to_token_stream(), rows: Vec::new() }
+    }
+
+    pub fn push(&mut self, row: Row) -> Result<()> {
+        if self.rows.iter().any(|earlier| row.repeats(earlier)) {
+            let key = row.key.text.escape_debug();
+            return Err(row.key.error(format_args!("`{key}` is declared twice: remove one")));
+        }
+        self.rows.push(row);
+        Ok(())
+    }
+
+    /// `impl Properties`: these rows, then those of each section in turn.
+    pub fn properties(&self, generics: &Generics, sections: &[LitStr]) -> TokenStream {
+        let Self { runtime, self_type, .. } = self;
+        let (params, _, bounds) = generics.split_for_impl();
+        let (collect, guards) = (self.collect(), self.uniqueness_guards(generics));
+        let section_list = self.section_list(generics, sections);
+        let sections = sections.iter().map(|title| self.section_item(title, "collect"));
+        quote! {
+            #[automatically_derived]
+            impl #params #runtime::Properties for #self_type #bounds {
+                #[allow(deprecated)]
+                fn properties(&self) -> #runtime::PropertyMap {
+                    #runtime::__private::Collector::gather(|collector| {
+                        #collect
+                        #(#sections(self, collector);)*
+                    })
+                }
+            }
+            #section_list
+            #guards
+        }
+    }
+
+    /// These rows as one section, for another block to list.
+    pub fn section(&self, generics: &Generics, title: &LitStr) -> TokenStream {
+        let Self { runtime, self_type, .. } = self;
+        let (params, _, bounds) = generics.split_for_impl();
+        let (collect, guards) = (self.collect(), self.uniqueness_guards(generics));
+        let id = text_id(&title.value());
+        let keys = self.rows.iter().map(|row| {
+            let (cfg, text) = (row.cfg(), &row.key.text);
+            match row.marker.as_ref().map(|marker| marker.item("INFO")) {
+                Some(info) => quote!(#cfg #info.key),
+                None => quote!(#cfg #text),
+            }
+        });
+        quote! {
+            impl #params #runtime::__private::HasSection<#id> for #self_type #bounds {
+                const KEYS: &'static [&'static ::core::primitive::str] = &[#(#keys),*];
+
+                #[allow(deprecated)]
+                fn collect(&self, collector: &mut #runtime::__private::Collector) {
+                    #collect
+                }
+            }
+            #guards
+        }
+    }
+
+    fn collect(&self) -> TokenStream {
+        let statements = self.rows.iter().map(|row| {
+            let (cfg, collect) = (row.cfg(), &row.collect);
+            quote!(#cfg { #collect })
+        });
+        quote!(#(#statements)*)
+    }
+
+    fn section_list(&self, generics: &Generics, titles: &[LitStr]) -> Option<TokenStream> {
+        let Self { runtime, self_type, .. } = self;
+        let (params, _, bounds) = generics.split_for_impl();
+        let ids = titles.iter().map(|title| text_id(&title.value()));
+        let keys = titles.iter().map(|title| self.section_item(title, "KEYS"));
+        (!titles.is_empty()).then(|| {
+            quote! {
+                #(impl #params #runtime::__private::ListsSection<#ids> for #self_type #bounds {})*
+                impl #params #runtime::__private::Sections for #self_type #bounds {
+                    const SECTIONS: &'static [#runtime::__private::Section] =
+                        &[#(#runtime::__private::Section { title: #titles, keys: #keys }),*];
+                }
+            }
+        })
+    }
+
+    fn section_item(&self, title: &LitStr, item: &str) -> TokenStream {
+        let span = title.span();
+        let (runtime, id) = (self.runtime.at(span), text_id(&title.value()));
+        let item = syn::Ident::new(item, span);
+        quote_spanned!(span=> <Self as #runtime::__private::HasSection<#id>>::#item)
+    }
+
+    /// One empty impl per row. Two of them conflict when a query comes back under another
+    /// spelling or in another block, which no macro can see.
+    fn uniqueness_guards(&self, generics: &Generics) -> TokenStream {
+        let (params, _, bounds) = generics.split_for_impl();
+        let guards = self.rows.iter().map(|row| {
+            let (span, cfg, self_type) = (row.key.span, row.cfg(), &self.self_type);
+            let (runtime, id) = (self.runtime.at(span), text_id(&row.key.text));
+            let key = match &row.marker {
+                Some(marker) => marker.to_token_stream(),
+                None => quote_spanned!(span=> #runtime::__private::ComputedKey<#id>),
+            };
+            let self_type = located_at(self_type, span);
+            quote_spanned! {span=>
+                #cfg impl #params #runtime::__private::DeclareOnlyOnce<#key> for #self_type #bounds {}
+            }
+        });
+        quote!(#(#guards)*)
+    }
+}
+
+/// A text as a const generic argument, which cannot be a string.
+fn text_id(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn located_at(tokens: &TokenStream, span: proc_macro2::Span) -> TokenStream {
+    let relocate = |mut token: proc_macro2::TokenTree| {
+        token.set_span(token.span().located_at(span));
+        token
+    };
+    tokens.clone().into_iter().map(relocate).collect()
+}

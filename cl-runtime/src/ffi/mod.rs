@@ -1,0 +1,26 @@
+//! The way to the driver: finding the loader, its functions, and queries through raw handles.
+
+mod functions;
+mod library;
+mod raw_handle;
+
+pub(crate) use functions::*;
+pub(crate) use library::loader;
+pub use raw_handle::RawHandle;
+
+use std::ffi::c_void;
+
+/// Any OpenCL object's handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub(crate) struct Raw(pub *mut c_void);
+
+impl Raw {
+    pub const NULL: Self = Self(std::ptr::null_mut());
+}
+
+// SAFETY: OpenCL objects belong to no thread. The calls that are not thread-safe are those that
+// set a kernel's arguments, and `Kernel` guards them.
+unsafe impl Send for Raw {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Raw {}

@@ -1,0 +1,161 @@
+//! OpenCL for Rust: name a query, and get a typed accessor and an ordered property map.
+//!
+//! ```
+//! # #[cfg(feature = "runtime")] {
+//! use cl_runtime::{Device, Properties, RawHandle, cl_property, kind};
+//!
+//! #[cl_property("CL_DEVICE_NAME")]
+//! #[cl_property("CL_DEVICE_MAX_COMPUTE_UNITS", name = cores)]
+//! struct Gpu(Device);
+//!
+//! // SAFETY: the wrapped device is alive for as long as `self` is.
+//! unsafe impl RawHandle<kind::Device> for Gpu {
+//!     fn raw_handle(&self) -> *mut std::ffi::c_void {
+//!         self.0.raw_handle()
+//!     }
+//! }
+//!
+//! for gpu in Device::all()?.into_iter().map(Gpu) {
+//!     println!("{} has {} cores", gpu.name()?, gpu.cores()?);
+//!     print!("{}", gpu.properties());
+//! }
+//! # }
+//! # cl_runtime::Result::Ok(())
+//! ```
+//!
+//! - [`macro@cl_property`], [`macro@cl_properties`] and [`ClProperties`] annotate your own types.
+//! - [`info`] lists the queries, and [`types`] the types of their values.
+//! - [`PropertyMap`] is what `properties()` returns.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects and the report. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`]. |
+//! | `serde` | Saving and loading maps and reports. |
+
+#![cfg_attr(not(feature = "runtime"), forbid(unsafe_code))]
+
+// Lets this crate use its own macros.
+extern crate self as cl_runtime;
+
+// Each module imports only from those above it.
+mod text;
+
+mod error;
+
+pub mod kind;
+pub mod types;
+
+mod query;
+
+pub mod info;
+
+mod map;
+
+mod macro_support;
+
+#[cfg(feature = "runtime")]
+mod ffi;
+#[cfg(all(feature = "runtime", feature = "serde"))]
+mod file_format;
+
+#[cfg(feature = "runtime")]
+mod object;
+
+#[cfg(feature = "runtime")]
+mod report;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::macro_support::*;
+}
+
+/// Makes a struct a snapshot: plain data, read once by a generated `query` function.
+///
+/// ```
+/// # #[cfg(feature = "runtime")] {
+/// use cl_runtime::{ClProperties, Device};
+///
+/// #[derive(ClProperties)]
+/// struct Limits {
+///     #[cl_property("CL_DEVICE_GLOBAL_MEM_SIZE")]
+///     memory: u64,
+///     #[cl_property("CL_DEVICE_WARP_SIZE_NV")]
+///     warp: Option<u32>,
+/// }
+///
+/// for device in Device::all()? {
+///     let limits = Limits::query(&device)?;
+///     println!("{} bytes, warps of {:?}", limits.memory, limits.warp);
+/// }
+/// # }
+/// # cl_runtime::Result::Ok(())
+/// ```
+///
+/// An `Option` field is `None` exactly when its query is unsupported. A field without the attribute
+/// gets its `Default`. The snapshot implements [`Properties`] too.
+pub use cl_property_derive::ClProperties;
+/// Implements [`Properties`] from the `#[cl_property]` methods of an `impl` block.
+///
+/// ```
+/// use cl_runtime::{InfoSource, Result, cl_properties, cl_property, kind};
+///
+/// struct Card<S>(S);
+/// # impl<S: InfoSource<kind::Device>> InfoSource<kind::Device> for Card<S> {
+/// #     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, cl_runtime::Status> {
+/// #         self.0.read_info(id, out)
+/// #     }
+/// # }
+///
+/// #[cl_properties]
+/// impl<S: InfoSource<kind::Device>> Card<S> {
+///     #[cl_property("CL_DEVICE_EXTENSIONS")]
+///     fn extensions(&self) -> Result<Vec<String>>;
+///
+///     // A method with a body is computed, and its key is free.
+///     #[cl_property("cl_khr_fp64")]
+///     fn has_fp64(&self) -> Result<bool> {
+///         Ok(self.extensions()?.iter().any(|name| name == "cl_khr_fp64"))
+///     }
+/// }
+/// ```
+///
+/// | Option | Meaning |
+/// | --- | --- |
+/// | `section = "Title"` | This block is one of several. |
+/// | `sections("Title", ...)` | The map holds this block's properties, then those sections' in order. |
+/// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
+pub use cl_property_derive::cl_properties;
+/// Generates the accessor of an info query.
+///
+/// On a struct, each attribute adds one accessor and one entry of `properties()`. The
+/// [crate's example](crate) shows that. On a method without a body, it writes the body:
+///
+/// ```
+/// use cl_runtime::{InfoSource, Result, cl_property, kind};
+///
+/// trait DeviceExt: InfoSource<kind::Device> {
+///     #[cl_property("CL_DEVICE_LOCAL_MEM_SIZE")]
+///     fn scratch_bytes(&self) -> Result<u64>;
+/// }
+/// ```
+///
+/// The key is a name from [`info`], with or without quotes, or the path of a marker that you
+/// declared with [`cl_query!`].
+///
+/// | Option | Meaning |
+/// | --- | --- |
+/// | `name = ident` | On a struct, the accessor's name. By default `CL_DEVICE_NAME` gives `name`. |
+/// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
+pub use cl_property_derive::cl_property;
+pub use error::{Error, MAX_REPLY_SIZE, Result, Status};
+pub use map::{Entry, Iter, Properties, PropertyMap};
+pub use query::{InfoSource, Query};
+pub use types::Value;
+#[cfg(feature = "runtime")]
+pub use {
+    ffi::RawHandle,
+    object::{Device, Platform},
+    report::{PlatformReport, Report},
+};

@@ -1,0 +1,92 @@
+//! How generated `properties()` functions fill a map.
+
+use std::any::Any;
+use std::fmt::Display;
+
+use super::{Entry, PropertyMap};
+use crate::error::Error;
+use crate::kind::Kind;
+use crate::query::{Gate, InfoSource, Query, QueryInfo};
+use crate::types::{Decode, Value};
+
+/// A map under construction.
+#[derive(Debug, Default)]
+pub struct Collector {
+    map: PropertyMap,
+    gate: Gate,
+}
+
+impl Collector {
+    /// The map that `collect` builds.
+    pub fn gather(collect: impl FnOnce(&mut Self)) -> PropertyMap {
+        let mut collector = Self::default();
+        collect(&mut collector);
+        collector.map
+    }
+
+    /// Adds a query, asking `source` if the gate lets it.
+    #[inline(always)]
+    pub fn query<Q: Query>(&mut self, source: &(impl InfoSource<Q::Kind> + ?Sized)) {
+        self.query_as::<Q::Format, Q::Kind>(Q::INFO, source);
+    }
+
+    // Generic over the format alone, so a device's queries share some dozens of copies.
+    #[inline(never)]
+    fn query_as<F: Decode, K: Kind>(
+        &mut self,
+        query: &'static QueryInfo,
+        source: &(impl InfoSource<K> + ?Sized),
+    ) {
+        let entry = self.gate.read::<F, K, _>(query, source).map_or_else(Entry::Error, supported);
+        self.map.insert(query.key, entry, Some(query));
+    }
+
+    /// Adds a query's value that was read earlier.
+    pub(crate) fn kept(&mut self, query: &'static QueryInfo, value: Option<impl Into<Value>>) {
+        self.map.insert(query.key, supported(value), Some(query));
+    }
+
+    /// Adds what a method with a body returned.
+    pub fn computed(&mut self, key: &str, outcome: impl Computed) {
+        self.map.insert(key, outcome.into_entry(), None);
+    }
+}
+
+fn supported(value: Option<impl Into<Value>>) -> Entry {
+    value.map_or(Entry::Unsupported, |value| Entry::Value(value.into()))
+}
+
+/// What a computed property may return.
+#[diagnostic::on_unimplemented(
+    message = "a property map cannot hold `{Self}`",
+    label = "return a type that converts to `Value`, or a `Result` of one whose error is `Display`"
+)]
+pub trait Computed {
+    /// The map's entry for this outcome. `None` is unsupported.
+    fn into_entry(self) -> Entry;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<Value>> Computed for T {
+    fn into_entry(self) -> Entry {
+        match self.into() {
+            Value::Null => Entry::Unsupported,
+            value => Entry::Value(value),
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<Value>, E: Display + 'static> Computed for Result<T, E> {
+    fn into_entry(self) -> Entry {
+        self.map_or_else(|error| failed(&error), T::into_entry)
+    }
+}
+
+fn failed(error: &(impl Display + 'static)) -> Entry {
+    match (error as &dyn Any).downcast_ref::<Error>() {
+        Some(Error::Unsupported { .. }) => Entry::Unsupported,
+        Some(ours) => Entry::Error(ours.clone()),
+        None => Entry::Error(Error::Other(error.to_string())),
+    }
+}

@@ -1,0 +1,99 @@
+use crate::types::{
+    FeatureCapabilitiesIntel, QueueFamilyIntel, UnifiedMemoryCapabilitiesIntel, Version,
+};
+use crate::{Device, Result, cl_properties, cl_property};
+
+#[cl_properties(section = "Intel")]
+impl Device {
+    /// The PCI device id.
+    #[cl_property("CL_DEVICE_ID_INTEL")]
+    pub fn id_intel(&self) -> Result<u32>;
+
+    /// The version of the architecture.
+    #[cl_property("CL_DEVICE_IP_VERSION_INTEL")]
+    pub fn ip_version_intel(&self) -> Result<Version>;
+
+    /// The slices of the device.
+    #[cl_property("CL_DEVICE_NUM_SLICES_INTEL")]
+    pub fn num_slices_intel(&self) -> Result<u32>;
+
+    /// The most sub-slices in a slice.
+    #[cl_property("CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL")]
+    pub fn num_sub_slices_per_slice_intel(&self) -> Result<u32>;
+
+    /// The most execution units in a sub-slice.
+    #[cl_property("CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL")]
+    pub fn num_eus_per_sub_slice_intel(&self) -> Result<u32>;
+
+    /// The hardware threads of an execution unit.
+    #[cl_property("CL_DEVICE_NUM_THREADS_PER_EU_INTEL")]
+    pub fn num_threads_per_eu_intel(&self) -> Result<u32>;
+
+    /// Its special instructions.
+    #[cl_property("CL_DEVICE_FEATURE_CAPABILITIES_INTEL")]
+    pub fn feature_capabilities_intel(&self) -> Result<FeatureCapabilitiesIntel>;
+
+    /// The sub-group sizes that a kernel can require.
+    #[cl_property("CL_DEVICE_SUB_GROUP_SIZES_INTEL")]
+    pub fn sub_group_sizes_intel(&self) -> Result<Vec<usize>>;
+
+    /// Its families of queues.
+    #[cl_property("CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL")]
+    pub fn queue_family_properties_intel(&self) -> Result<Vec<QueueFamilyIntel>>;
+
+    /// How it can use unified memory on the host.
+    #[cl_property("CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL")]
+    pub fn host_mem_capabilities_intel(&self) -> Result<UnifiedMemoryCapabilitiesIntel>;
+
+    /// How it can use unified memory of its own.
+    #[cl_property("CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL")]
+    pub fn device_mem_capabilities_intel(&self) -> Result<UnifiedMemoryCapabilitiesIntel>;
+
+    /// How it can use unified memory that it shares with the host.
+    #[cl_property("CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
+    pub fn single_device_shared_mem_capabilities_intel(
+        &self,
+    ) -> Result<UnifiedMemoryCapabilitiesIntel>;
+
+    /// How it can use unified memory that it shares with other devices.
+    #[cl_property("CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
+    pub fn cross_device_shared_mem_capabilities_intel(
+        &self,
+    ) -> Result<UnifiedMemoryCapabilitiesIntel>;
+
+    /// How it can use memory from the host's own allocator.
+    #[cl_property("CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL")]
+    pub fn shared_system_mem_capabilities_intel(&self) -> Result<UnifiedMemoryCapabilitiesIntel>;
+
+    /// The widest planar YUV image.
+    #[cl_property("CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL")]
+    pub fn planar_yuv_max_width_intel(&self) -> Result<usize>;
+
+    /// The tallest planar YUV image.
+    #[cl_property("CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL")]
+    pub fn planar_yuv_max_height_intel(&self) -> Result<usize>;
+
+    /// How many combinations of graphics APIs can share one context.
+    #[cl_property("CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL")]
+    pub fn num_simultaneous_interops_intel(&self) -> Result<u32>;
+
+    /// Those combinations as context properties, each ended by a zero.
+    #[cl_property("CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL")]
+    pub fn simultaneous_interops_intel(&self) -> Result<Vec<u32>>;
+
+    /// The version of the motion estimation kernels.
+    #[cl_property("CL_DEVICE_ME_VERSION_INTEL")]
+    pub fn me_version_intel(&self) -> Result<u32>;
+
+    /// The version of motion estimation inside kernels.
+    #[cl_property("CL_DEVICE_AVC_ME_VERSION_INTEL")]
+    pub fn avc_me_version_intel(&self) -> Result<u32>;
+
+    /// Whether such kernels can also sample images.
+    #[cl_property("CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL")]
+    pub fn avc_me_supports_texture_sampler_use_intel(&self) -> Result<bool>;
+
+    /// Whether such kernels can be pre-empted.
+    #[cl_property("CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL")]
+    pub fn avc_me_supports_preemption_intel(&self) -> Result<bool>;
+}

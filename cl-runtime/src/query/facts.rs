@@ -1,0 +1,104 @@
+use std::fmt;
+
+use crate::error::Status;
+use crate::types::Version;
+
+/// The facts about a query that do not depend on its type.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct QueryInfo {
+    /// The C name under which maps and files list it, whatever the driver.
+    pub key: &'static str,
+    /// Its other C names.
+    pub aliases: &'static [&'static str],
+    /// The `param_name` of the `clGet*Info` call.
+    pub id: u32,
+    /// Any one of these promises the query.
+    pub needs: &'static [Need],
+    /// What a number counts.
+    pub unit: Option<Unit>,
+    /// The statuses by which a healthy object says that the query does not apply to it.
+    pub absent_on: &'static [Status],
+}
+
+impl QueryInfo {
+    #[doc(hidden)]
+    pub const fn new(
+        key: &'static str,
+        aliases: &'static [&'static str],
+        id: u32,
+        needs: &'static [Need],
+        units: &[Unit],
+        absent_on: &'static [Status],
+    ) -> Self {
+        Self { key, aliases, id, needs, unit: units.first().copied(), absent_on }
+    }
+
+    /// Whether `name` is the key or an alias.
+    pub fn is_spelled(&self, name: &str) -> bool {
+        self.key == name || self.aliases.contains(&name)
+    }
+
+    /// Whether every driver has the query.
+    pub(crate) fn is_universal(&self) -> bool {
+        self.needs.contains(&Need::Version(Version::new(1, 0)))
+    }
+}
+
+/// What a platform or device must advertise to promise a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Need {
+    /// This version of OpenCL, or a later one.
+    Version(Version),
+    /// This extension.
+    Extension(&'static str),
+}
+
+impl Need {
+    #[doc(hidden)]
+    pub const fn parse(text: &'static str) -> Self {
+        match *text.as_bytes() {
+            [major @ b'0'..=b'9', b'.', minor @ b'0'..=b'9'] => {
+                Self::Version(Version::new((major - b'0') as u16, (minor - b'0') as u16))
+            }
+            _ => Self::Extension(text),
+        }
+    }
+
+    /// Such as "OpenCL 2.1 or cl_khr_il_program".
+    pub(crate) fn any_of(needs: &[Self]) -> String {
+        needs.iter().map(Self::to_string).collect::<Vec<_>>().join(" or ")
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Version(version) => write!(f, "OpenCL {}.{}", version.major, version.minor),
+            Self::Extension(name) => f.write_str(name),
+        }
+    }
+}
+
+/// What a query's number counts. Values are never scaled: this is for showing them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// Bits.
+    Bits,
+    /// Bytes.
+    Bytes,
+    /// Units of 1024 bytes.
+    Kibibytes,
+    /// Pixels.
+    Pixels,
+    /// Megahertz.
+    Megahertz,
+    /// Nanoseconds.
+    Nanoseconds,
+    /// Degrees Celsius.
+    Celsius,
+    /// No amount, but an id or a mask that people know in hex.
+    Hex,
+}

@@ -1,0 +1,143 @@
+//! Which queries are asked, and when a refusal means "unsupported" rather than "failed".
+
+use super::read::{self, Failure};
+use super::{InfoSource, Need, QueryInfo};
+use crate::error::{Error, Result, Status};
+use crate::kind::Kind;
+use crate::types::{Decode, Version};
+
+/// Whether an object should have a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    /// It is asked, and a refusal is an error.
+    Promised,
+    /// It is asked, and `CL_INVALID_VALUE` means unsupported.
+    Unknown,
+    /// It is not asked. Some drivers crash on a query that they do not know.
+    Absent,
+}
+
+/// What a version string and an extension string advertise. `None` where one could not be read.
+#[derive(Clone, Debug, Default)]
+pub struct Promises {
+    pub(crate) version: Option<Version>,
+    pub(crate) extensions: Option<Vec<String>>,
+}
+
+impl Promises {
+    pub(crate) fn support(&self, needs: &[Need]) -> Support {
+        let verdicts = || needs.iter().map(|need| self.meets(*need));
+        if verdicts().any(|verdict| verdict == Some(true)) {
+            Support::Promised
+        } else if needs.is_empty() || verdicts().any(|verdict| verdict.is_none()) {
+            Support::Unknown
+        } else {
+            Support::Absent
+        }
+    }
+
+    fn meets(&self, need: Need) -> Option<bool> {
+        match need {
+            Need::Version(needed) if needed == Version::new(1, 0) => Some(true),
+            Need::Version(needed) => Some(self.version? >= needed),
+            Need::Extension(name) => Some(self.extensions.as_ref()?.iter().any(|own| own == name)),
+        }
+    }
+}
+
+/// The state of one `properties()` call or snapshot.
+#[derive(Debug, Default)]
+pub struct Gate {
+    /// One entry for each kind met so far that has its own strings.
+    advertised: Vec<Advertised>,
+}
+
+/// The replies are kept, so that a map which lists them too does not ask twice.
+#[derive(Debug)]
+struct Advertised {
+    ids: [u32; 2],
+    replies: [Result<Vec<u8>, Failure>; 2],
+    promises: Promises,
+}
+
+impl Gate {
+    /// The query's value, or `None` if it is unsupported.
+    pub(crate) fn read<F: Decode, K: Kind, S: InfoSource<K> + ?Sized>(
+        &mut self,
+        query: &'static QueryInfo,
+        source: &S,
+    ) -> Result<Option<F::Value>> {
+        let support = self.support(query, source);
+        if support == Support::Absent {
+            return Ok(None);
+        }
+        let outcome = match self.kept_reply(query, source) {
+            Some(Ok(reply)) => read::decode::<F>(query, reply),
+            Some(Err(failure)) => Err(failure.explain(query, source.obstacle())),
+            None => read::value::<F, K, S>(query, source),
+        };
+        match outcome {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if means_unsupported(&error, query, support) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn support<K: Kind, S: InfoSource<K> + ?Sized>(
+        &mut self,
+        query: &QueryInfo,
+        source: &S,
+    ) -> Support {
+        if let Some(support) = source.support(query) {
+            return support;
+        }
+        match K::PROMISE_IDS {
+            Some(ids) if !query.is_universal() => {
+                self.advertised(ids, source).promises.support(query.needs)
+            }
+            _ => Promises::default().support(query.needs),
+        }
+    }
+
+    fn kept_reply<K: Kind, S: InfoSource<K> + ?Sized>(
+        &mut self,
+        query: &QueryInfo,
+        source: &S,
+    ) -> Option<&Result<Vec<u8>, Failure>> {
+        let ids = K::PROMISE_IDS?;
+        let position = ids.iter().position(|id| *id == query.id)?;
+        Some(&self.advertised(ids, source).replies[position])
+    }
+
+    fn advertised<K: Kind, S: InfoSource<K> + ?Sized>(
+        &mut self,
+        ids: [u32; 2],
+        source: &S,
+    ) -> &Advertised {
+        let known = self.advertised.iter().position(|advertised| advertised.ids == ids);
+        let position = known.unwrap_or_else(|| {
+            let replies = ids.map(|id| read::bytes(&|out| source.read_info(id, out)));
+            let [version, extensions] = replies.each_ref().map(|reply| reply.as_deref().ok());
+            let promises = Promises {
+                version: version
+                    .and_then(String::decode)
+                    .and_then(|text| Version::from_text(&text)),
+                extensions: extensions.and_then(Vec::<String>::decode),
+            };
+            self.advertised.push(Advertised { ids, replies, promises });
+            self.advertised.len() - 1
+        });
+        &self.advertised[position]
+    }
+}
+
+fn means_unsupported(error: &Error, query: &QueryInfo, support: Support) -> bool {
+    match error {
+        Error::Unsupported { .. } => true,
+        Error::Query { status, .. } => {
+            query.absent_on.contains(status)
+                || (*status == Status::INVALID_VALUE && support == Support::Unknown)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,169 @@
+//! The read path.
+//!
+//! The usual way asks for the size and then for the value. We fetch first, into a stack buffer:
+//! that halves the driver calls, and it works on drivers whose size call fails or says 0.
+
+use super::{InfoSource, Need, QueryInfo};
+use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
+use crate::types::{Decode, Shape};
+
+const FIXED_BUFFER: usize = 32;
+const SHORT_BUFFER: usize = 256;
+const LONG_BUFFER: usize = 8192;
+
+/// For a value whose size the driver will not tell.
+const BLIND_BUFFER: usize = 256 << 10;
+
+/// Some drivers cut a value to the buffer and report success. A reply that leaves less room than
+/// the largest array element may have been cut.
+const MARGIN: usize = 96;
+
+/// Drivers store whole words through the pointer.
+#[repr(align(8))]
+struct Aligned<const N: usize>([u8; N]);
+
+#[inline]
+pub(super) fn value<F: Decode, K, S: InfoSource<K> + ?Sized>(
+    query: &'static QueryInfo,
+    source: &S,
+) -> Result<F::Value> {
+    let decode = |reply: &[u8]| decode::<F>(query, reply);
+    match F::SHAPE {
+        Shape::Fixed(size @ ..=FIXED_BUFFER) => {
+            with_reply(query, source, &mut Aligned([0; FIXED_BUFFER]).0[..size], true, decode)
+        }
+        Shape::Fixed(_) | Shape::Short => {
+            with_reply(query, source, &mut Aligned([0; SHORT_BUFFER]).0, false, decode)
+        }
+        Shape::Long => with_reply(query, source, &mut Aligned([0; LONG_BUFFER]).0, false, decode),
+        Shape::StringPointers => match source.read_strings(query) {
+            Some(strings) => decode(&strings?),
+            None => Err(unsupported(query, "a `RawHandle`, because its reply holds pointers")),
+        },
+        Shape::CallerPointers => Err(unsupported(query, "`Program::binaries`")),
+    }
+}
+
+/// A reply of any length, undecoded.
+pub(crate) fn bytes(fetch: Fetch<'_>) -> Result<Vec<u8>, Failure> {
+    let buffer = &mut Aligned([0; LONG_BUFFER]).0;
+    match fetch(buffer) {
+        Ok(size) if size <= LONG_BUFFER - MARGIN => Ok(buffer[..size].to_vec()),
+        outcome => grow(FirstFetch { outcome, buffer, is_exact: false }, fetch),
+    }
+}
+
+#[inline]
+pub(super) fn decode<F: Decode>(query: &'static QueryInfo, reply: &[u8]) -> Result<F::Value> {
+    match F::decode(reply) {
+        Some(value) => Ok(value),
+        None => Err(Error::MalformedReply { key: query.key, size: reply.len() }),
+    }
+}
+
+#[inline(always)]
+fn with_reply<T, K, S: InfoSource<K> + ?Sized>(
+    query: &'static QueryInfo,
+    source: &S,
+    buffer: &mut [u8],
+    is_exact: bool,
+    decode: impl Fn(&[u8]) -> Result<T>,
+) -> Result<T> {
+    let room = if is_exact { buffer.len() } else { buffer.len() - MARGIN };
+    match source.read_info(query.id, buffer) {
+        Ok(size) if size <= room => decode(&buffer[..size]),
+        first => {
+            let first = FirstFetch { outcome: first, buffer, is_exact };
+            decode(&fetch_again(query, source, first)?)
+        }
+    }
+}
+
+struct FirstFetch<'a> {
+    outcome: Result<usize, Status>,
+    buffer: &'a [u8],
+    is_exact: bool,
+}
+
+#[cold]
+#[inline(never)]
+fn fetch_again<K, S: InfoSource<K> + ?Sized>(
+    query: &'static QueryInfo,
+    source: &S,
+    first: FirstFetch<'_>,
+) -> Result<Vec<u8>> {
+    let reply = grow(first, &|out| source.read_info(query.id, out));
+    reply.map_err(|failure| failure.explain(query, source.obstacle()))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Failure {
+    Refused(Status),
+    TooLarge(usize),
+}
+
+impl Failure {
+    pub(crate) fn explain(self, query: &'static QueryInfo, obstacle: Option<Error>) -> Error {
+        let key = query.key;
+        obstacle.unwrap_or_else(|| match self {
+            Self::TooLarge(size) => Error::ReplyTooLarge { key, size },
+            Self::Refused(status) => {
+                let is_optional = !query.is_universal() && !query.needs.is_empty();
+                let may_be_missing = is_optional && status == Status::INVALID_VALUE;
+                Error::Query {
+                    key,
+                    status,
+                    needs: may_be_missing.then(|| Need::any_of(query.needs)),
+                }
+            }
+        })
+    }
+}
+
+type Fetch<'a> = &'a dyn Fn(&mut [u8]) -> Result<usize, Status>;
+
+fn grow(first: FirstFetch<'_>, fetch: Fetch<'_>) -> Result<Vec<u8>, Failure> {
+    // A small buffer and an unknown query both give CL_INVALID_VALUE. Any other status is final.
+    let seen = match first.outcome {
+        Ok(size) => size,
+        Err(Status::INVALID_VALUE) => 0,
+        Err(status) => return Err(Failure::Refused(status)),
+    };
+    let size_call = fetch(&mut []);
+    let announced = size_call.unwrap_or(0);
+    if seen > 0 && announced == seen && seen <= first.buffer.len() {
+        return Ok(first.buffer[..seen].to_vec());
+    }
+
+    let mut size_is_known = announced.max(seen) > first.buffer.len() || announced > seen;
+    if first.is_exact && !size_is_known {
+        return Err(Failure::Refused(Status::INVALID_VALUE));
+    }
+    let mut capacity = if size_is_known { announced.max(seen) } else { BLIND_BUFFER };
+    while capacity <= MAX_REPLY_SIZE {
+        let mut reply = vec![0; capacity];
+        match fetch(&mut reply) {
+            Ok(size) if size <= capacity - if size_is_known { 0 } else { MARGIN } => {
+                reply.truncate(size);
+                return Ok(reply);
+            }
+            // Doubling ends the loop even if the driver always wants one byte more.
+            Ok(size) => {
+                size_is_known = size > capacity;
+                capacity = size.max(2 * capacity);
+            }
+            // NVIDIA refuses to fetch an empty array.
+            Err(Status::INVALID_VALUE) if size_call == Ok(0) && seen == 0 => return Ok(Vec::new()),
+            // The value outgrew its announced size, as the log of a running build does.
+            Err(Status::INVALID_VALUE) if !first.is_exact && capacity < BLIND_BUFFER => {
+                (capacity, size_is_known) = (BLIND_BUFFER, false);
+            }
+            Err(status) => return Err(Failure::Refused(status)),
+        }
+    }
+    Err(Failure::TooLarge(capacity))
+}
+
+fn unsupported(query: &'static QueryInfo, needs: &str) -> Error {
+    Error::Unsupported { what: query.key, needs: needs.to_owned() }
+}

@@ -1,0 +1,57 @@
+use super::{QueryInfo, Support};
+use crate::error::{Error, Result, Status};
+
+/// Anything that answers the info queries of one [`kind`](crate::kind) of object: a binding with
+/// its own loader, a recording or a test double.
+///
+/// Its bytes are only ever data. They are not followed as pointers and never become an owning
+/// handle, which is why the trait is safe. Every `RawHandle` is a source already.
+///
+/// ```
+/// use cl_runtime::{InfoSource, Status, cl_property, kind};
+///
+/// #[cl_property("CL_DEVICE_NAME")]
+/// struct Recorded(&'static [u8]);
+///
+/// impl InfoSource<kind::Device> for Recorded {
+///     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
+///         match (id, out.get_mut(..self.0.len())) {
+///             (0x102B, Some(room)) => room.copy_from_slice(self.0),
+///             (0x102B, None) if out.is_empty() => {}
+///             _ => return Err(Status::INVALID_VALUE),
+///         }
+///         Ok(self.0.len())
+///     }
+/// }
+///
+/// assert_eq!(Recorded(b" NVIDIA H200\0\0").name()?, "NVIDIA H200");
+/// # cl_runtime::Result::Ok(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not answer queries of kind `{K}`",
+    label = "this needs a source of `{K}`",
+    note = "use a query of the kind that `{Self}` wraps, or implement `RawHandle` or `InfoSource` for this kind"
+)]
+pub trait InfoSource<K> {
+    /// As `clGet*Info`: fills `out` and returns the value's size. An empty `out` asks for the size
+    /// alone.
+    fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status>;
+
+    /// Follows a reply of `const char*[]`, and returns the strings, each with its NUL.
+    #[doc(hidden)]
+    fn read_strings(&self, _query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
+        None
+    }
+
+    /// Whether the object has the query, for a source that knows without asking.
+    #[doc(hidden)]
+    fn support(&self, _query: &QueryInfo) -> Option<Support> {
+        None
+    }
+
+    /// Why a failed `read_info` never reached a driver, which a status cannot say.
+    #[doc(hidden)]
+    fn obstacle(&self) -> Option<Error> {
+        None
+    }
+}

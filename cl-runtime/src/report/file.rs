@@ -1,0 +1,36 @@
+//! The report as it is saved.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{PlatformReport, Report};
+use crate::file_format::Format;
+use crate::{Entry, Value};
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "a report: an object with \"format\", \"host\" and \"platforms\"")]
+struct Saved<'a> {
+    format: Format,
+    host: IndexMap<Cow<'a, str>, Cow<'a, Value>>,
+    platforms: Cow<'a, [PlatformReport]>,
+    #[serde(default)]
+    problems: Cow<'a, [String]>,
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let host = self.host.values().map(|(key, value)| (key.into(), Cow::Borrowed(value)));
+        let (platforms, problems) = ((&self.platforms).into(), (&self.problems).into());
+        Saved { format: Format, host: host.collect(), platforms, problems }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Report {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Saved { format: Format, host, platforms, problems } = Saved::deserialize(deserializer)?;
+        let host = host.into_iter().map(|(key, value)| (key, Entry::Value(value.into_owned())));
+        Ok(Self { host: host.collect(), platforms: platforms.into(), problems: problems.into() })
+    }
+}

@@ -1,0 +1,70 @@
+//! Everything that OpenCL says about this machine.
+
+#[cfg(feature = "serde")]
+mod file;
+mod host;
+mod layout;
+mod units;
+
+use crate::{Platform, Properties, PropertyMap};
+
+/// The host, each platform and each device, as plain data.
+///
+/// `Display` lays it out for people, [`raw`](Self::raw) as `KEY: value` lines, and serde saves and
+/// loads it.
+///
+/// ```
+/// let report = cl_runtime::Report::collect();
+/// assert!(report.host.get("HOST_OS").is_some());
+/// print!("{report}");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The machine, this library and the loader.
+    pub host: PropertyMap,
+    /// The platforms, in the loader's order.
+    pub platforms: Vec<PlatformReport>,
+    /// Sentences about what could not be read at all.
+    pub problems: Vec<String>,
+}
+
+/// One platform in a [`Report`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct PlatformReport {
+    /// The platform's own properties.
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub properties: PropertyMap,
+    /// Each device's properties.
+    pub devices: Vec<PropertyMap>,
+}
+
+impl Report {
+    /// Reads every driver, in this process. What fails is in `problems` or in a map's errors.
+    pub fn collect() -> Self {
+        let mut report = Self { host: host::Host.properties(), ..Self::default() };
+        match Platform::all() {
+            Ok(platforms) if platforms.is_empty() => report.problems.push(NO_DRIVER.to_owned()),
+            Ok(platforms) => platforms.iter().for_each(|platform| report.add(platform)),
+            Err(error) => report.problems.push(error.to_string()),
+        }
+        report
+    }
+
+    fn add(&mut self, platform: &Platform) {
+        let properties = platform.properties();
+        let devices = platform.devices().unwrap_or_else(|error| {
+            let name = properties.get("CL_PLATFORM_NAME").and_then(|name| name.as_str());
+            let name = name.unwrap_or("a platform");
+            self.problems.push(format!("cannot list the devices of {name}: {error}"));
+            Vec::new()
+        });
+        let devices = devices.iter().map(Properties::properties).collect();
+        self.platforms.push(PlatformReport { properties, devices });
+    }
+}
+
+const NO_DRIVER: &str = "the loader found no OpenCL driver: install your GPU vendor's, \
+                         or PoCL for the CPU (`apt install pocl-opencl-icd` on Debian or Ubuntu)";

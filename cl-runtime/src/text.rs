@@ -1,0 +1,24 @@
+//! Showing text that came from a driver or a file.
+
+use std::fmt::{self, Write};
+
+/// Displays a value with its control characters escaped, so that none reaches a terminal.
+pub(crate) struct Printable<T>(pub T);
+
+impl<T: fmt::Display> fmt::Display for Printable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut printable = String::new();
+        for character in self.0.to_string().chars() {
+            if character.is_control() || reorders_text(character) {
+                write!(printable, "{}", character.escape_default())?;
+            } else {
+                printable.push(character);
+            }
+        }
+        f.pad(&printable)
+    }
+}
+
+fn reorders_text(character: char) -> bool {
+    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

@@ -1,0 +1,67 @@
+use super::Value;
+
+/// A way to turn a reply's bytes into a value.
+///
+/// Most types decode themselves. Where one Rust type has several encodings, as `Vec<String>` has,
+/// a separate type such as [`SemicolonSeparated`](super::SemicolonSeparated) names the encoding.
+/// For a vendor's struct, implement [`FixedSize`].
+pub trait Decode {
+    /// What an accessor returns.
+    type Value: Clone + Into<Value>;
+
+    /// How much room the reply needs.
+    const SHAPE: Shape;
+
+    /// The value, or `None` if `reply` cannot be one. It must not panic, whatever the bytes.
+    fn decode(reply: &[u8]) -> Option<Self::Value>;
+}
+
+/// How large a reply is likely to be, which decides the buffer for the first attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Exactly this many bytes.
+    Fixed(usize),
+    /// Any length, mostly that of a name.
+    Short,
+    /// Any length, often some kilobytes.
+    Long,
+    /// Pointers to strings, which only a real driver's handle may follow.
+    #[doc(hidden)]
+    StringPointers,
+    /// The driver writes through pointers that the caller puts in the buffer.
+    #[doc(hidden)]
+    CallerPointers,
+}
+
+/// A value of one size, which can also be an array's element.
+pub trait FixedSize: Clone + Into<Value> {
+    /// The size of the C type, with its padding.
+    const SIZE: usize;
+
+    /// The value, or `None` if `bytes` cannot be one. Drivers do send other lengths than `SIZE`.
+    fn from_bytes(bytes: &[u8]) -> Option<Self>;
+}
+
+impl<T: FixedSize> Decode for T {
+    type Value = Self;
+    const SHAPE: Shape = Shape::Fixed(T::SIZE);
+
+    #[inline]
+    fn decode(reply: &[u8]) -> Option<Self> {
+        T::from_bytes(reply)
+    }
+}
+
+/// Reads a C struct's fields in order.
+pub(super) struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    pub fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..count)
+    }
+
+    pub fn next<T: FixedSize>(&mut self) -> Option<T> {
+        T::from_bytes(self.bytes(T::SIZE)?)
+    }
+}

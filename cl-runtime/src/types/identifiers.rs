@@ -1,0 +1,125 @@
+use std::fmt;
+
+use super::decode::Fields;
+use super::{Decode, FixedSize, Shape};
+
+/// The address of an OpenCL object, to show or compare. It owns nothing and is never followed,
+/// because drivers do answer with addresses that are not objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle(usize);
+
+impl Handle {
+    /// The address that the driver gave.
+    pub const fn address(self) -> usize {
+        self.0
+    }
+
+    /// Whether there is no such object, as for the parent of a root device.
+    pub const fn is_null(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl FixedSize for Handle {
+    const SIZE: usize = usize::SIZE;
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        usize::from_bytes(bytes).map(Self)
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+pub(super) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+macro_rules! byte_ids {
+    ($($(#[$doc:meta])* $name:ident[$size:literal];)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(pub [u8; $size]);
+
+        impl FixedSize for $name {
+            const SIZE: usize = $size;
+
+            fn from_bytes(bytes: &[u8]) -> Option<Self> {
+                bytes.try_into().ok().map(Self)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&hex(&self.0))
+            }
+        }
+    )*};
+}
+
+byte_ids! {
+    /// Identifies a device or a driver across processes and APIs. Displayed as 32 hex digits.
+    Uuid[16];
+    /// Identifies a device on Windows until the next restart. Displayed as 16 hex digits.
+    Luid[8];
+}
+
+/// Where a device sits on the PCI bus. Displayed as `lspci -D` does: `0000:86:00.0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PciAddress {
+    /// The PCI domain, also called the segment.
+    pub domain: u32,
+    /// The bus in that domain.
+    pub bus: u32,
+    /// The slot on that bus.
+    pub device: u32,
+    /// The function of that device.
+    pub function: u32,
+}
+
+impl FixedSize for PciAddress {
+    const SIZE: usize = 4 * u32::SIZE;
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        Some(Self {
+            domain: fields.next()?,
+            bus: fields.next()?,
+            device: fields.next()?,
+            function: fields.next()?,
+        })
+    }
+}
+
+impl fmt::Display for PciAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { domain, bus, device, function } = self;
+        f.pad(&format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
+    }
+}
+
+/// Decodes `cl_device_topology_amd` as a [`PciAddress`] in domain 0, or `None` off the PCI bus.
+#[derive(Debug)]
+pub enum TopologyAmd {}
+
+impl Decode for TopologyAmd {
+    type Value = Option<PciAddress>;
+    const SHAPE: Shape = Shape::Fixed(24);
+
+    fn decode(reply: &[u8]) -> Option<Option<PciAddress>> {
+        const TYPE_PCIE: u32 = 1;
+        let mut fields = Fields(reply);
+        let topology_type: u32 = fields.next()?;
+        let &[.., bus, device, function] = fields.bytes(20)? else { return None };
+        let (bus, device, function) = (bus.into(), device.into(), function.into());
+        Some((topology_type == TYPE_PCIE).then_some(PciAddress {
+            domain: 0,
+            bus,
+            device,
+            function,
+        }))
+    }
+}

@@ -1,0 +1,143 @@
+use std::marker::PhantomData;
+
+use super::{AffinityDomain, Decode, FixedSize, PartitionScheme, Shape, Value};
+
+impl<T: FixedSize> Decode for Vec<T> {
+    type Value = Self;
+    const SHAPE: Shape = Shape::Long;
+
+    fn decode(reply: &[u8]) -> Option<Self> {
+        let elements = reply.chunks_exact(T::SIZE);
+        // Some drivers end an array with a zero of the wrong width. Any other rest is lost data.
+        if elements.remainder().iter().any(|byte| *byte != 0) {
+            return None;
+        }
+        elements.map(T::from_bytes).collect()
+    }
+}
+
+impl Decode for Vec<u8> {
+    type Value = Self;
+    const SHAPE: Shape = Shape::Long;
+
+    fn decode(reply: &[u8]) -> Option<Self> {
+        Some(reply.to_vec())
+    }
+}
+
+impl FixedSize for [usize; 3] {
+    const SIZE: usize = size_of::<Self>();
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Vec::<usize>::decode(bytes)?.try_into().ok()
+    }
+}
+
+/// Decodes an array that may end with a zero as a `Vec<T>` without it.
+#[derive(Debug)]
+pub struct ZeroTerminated<T>(PhantomData<T>);
+
+impl<T: FixedSize> Decode for ZeroTerminated<T> {
+    type Value = Vec<T>;
+    const SHAPE: Shape = Shape::Short;
+
+    fn decode(reply: &[u8]) -> Option<Vec<T>> {
+        let is_zero = |element: &[u8]| element.iter().all(|byte| *byte == 0);
+        let end = reply.chunks(T::SIZE).position(is_zero);
+        Vec::<T>::decode(end.map_or(reply, |end| &reply[..end * T::SIZE]))
+    }
+}
+
+/// How a sub-device was split from its parent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Partition {
+    /// As many sub-devices as fit, each with this many compute units.
+    Equally(u32),
+    /// One sub-device for each of these numbers of compute units.
+    ByCounts(Vec<u32>),
+    /// One sub-device for each cache or memory node of this kind.
+    ByAffinityDomain(AffinityDomain),
+    /// An extension's scheme, with the numbers that follow it.
+    Other(PartitionScheme, Vec<u64>),
+}
+
+/// The value of `CL_DEVICE_PARTITION_TYPE`: `None` on a device that is not a sub-device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PartitionType(pub Option<Partition>);
+
+impl PartitionType {
+    fn from_list(list: &[u64]) -> Option<Self> {
+        let Some((&scheme, arguments)) = list.split_first().filter(|(scheme, _)| **scheme != 0)
+        else {
+            return Some(Self(None));
+        };
+        let counts = arguments.iter().take_while(|count| **count != 0);
+        let mut counts = counts.map(|count| u32::try_from(*count).ok());
+        Some(Self(Some(match PartitionScheme::from_code(scheme.try_into().ok()?) {
+            PartitionScheme::EQUALLY => Partition::Equally(counts.next()??),
+            PartitionScheme::BY_COUNTS => Partition::ByCounts(counts.collect::<Option<_>>()?),
+            PartitionScheme::BY_AFFINITY_DOMAIN => {
+                Partition::ByAffinityDomain(AffinityDomain::from_bits_retain(*arguments.first()?))
+            }
+            scheme => Partition::Other(scheme, arguments.to_vec()),
+        })))
+    }
+}
+
+impl Decode for PartitionType {
+    type Value = Self;
+    const SHAPE: Shape = Shape::Short;
+
+    fn decode(reply: &[u8]) -> Option<Self> {
+        let list = Vec::<usize>::decode(reply)?.into_iter().map(|word| word as u64);
+        Self::from_list(&list.collect::<Vec<_>>())
+    }
+}
+
+/// Decodes the 64-bit list of `cl_ext_device_fission` as a [`PartitionType`].
+#[derive(Debug)]
+pub enum PartitionExt {}
+
+impl Decode for PartitionExt {
+    type Value = PartitionType;
+    const SHAPE: Shape = Shape::Short;
+
+    fn decode(reply: &[u8]) -> Option<PartitionType> {
+        PartitionType::from_list(&Vec::<u64>::decode(reply)?)
+    }
+}
+
+/// The scheme, then its arguments.
+impl From<PartitionType> for Value {
+    fn from(PartitionType(partition): PartitionType) -> Self {
+        fn list<T: Into<Value>>(scheme: PartitionScheme, arguments: Vec<T>) -> Value {
+            Value::List(
+                [scheme.into()].into_iter().chain(arguments.into_iter().map(T::into)).collect(),
+            )
+        }
+        match partition {
+            None => Self::List(Vec::new()),
+            Some(Partition::Equally(count)) => list(PartitionScheme::EQUALLY, vec![count]),
+            Some(Partition::ByCounts(counts)) => list(PartitionScheme::BY_COUNTS, counts),
+            Some(Partition::ByAffinityDomain(domain)) => {
+                list(PartitionScheme::BY_AFFINITY_DOMAIN, domain.names())
+            }
+            Some(Partition::Other(scheme, arguments)) => list(scheme, arguments),
+        }
+    }
+}
+
+/// The format of `CL_PROGRAM_BINARIES`, which no generic read may ask for: the driver writes
+/// through pointers in the caller's buffer.
+#[derive(Debug)]
+pub enum ProgramBinaries {}
+
+impl Decode for ProgramBinaries {
+    type Value = Vec<Vec<u8>>;
+    const SHAPE: Shape = Shape::CallerPointers;
+
+    fn decode(_: &[u8]) -> Option<Vec<Vec<u8>>> {
+        None
+    }
+}

@@ -1,0 +1,28 @@
+//! The types of queries' values, and how each is decoded from a driver's bytes.
+//!
+//! Flags and enums are open: a bit or a number that this crate does not know is kept, and shown
+//! in hex.
+
+mod decode;
+mod enums;
+mod flags;
+mod identifiers;
+mod lists;
+mod numbers;
+mod strings;
+mod structs;
+mod value;
+mod version;
+
+pub use decode::{Decode, FixedSize, Shape};
+pub use enums::*;
+pub use flags::*;
+pub use identifiers::{Handle, Luid, PciAddress, TopologyAmd, Uuid};
+pub use lists::{Partition, PartitionExt, PartitionType, ProgramBinaries, ZeroTerminated};
+pub use strings::{Log, SemicolonSeparated, StringPointers, Verbatim};
+pub use structs::{
+    DotProductAcceleration, ImageFormat, KernelAllocationIntel, NameVersion, QueueFamilyIntel,
+};
+pub(crate) use value::Plain;
+pub use value::Value;
+pub use version::Version;

@@ -1,0 +1,34 @@
+use super::FixedSize;
+
+// Drivers mix up the two widths: PoCL and NVIDIA answer one 64-bit bitfield with 4 bytes.
+macro_rules! integers {
+    ($($integer:ty),* ; from $narrow:ty, $wide:ty) => {$(
+        impl FixedSize for $integer {
+            const SIZE: usize = size_of::<Self>();
+
+            #[inline]
+            fn from_bytes(bytes: &[u8]) -> Option<Self> {
+                let value = match bytes.try_into() {
+                    Ok(narrow) => <$narrow>::from_ne_bytes(narrow).into(),
+                    Err(_) => <$wide>::from_ne_bytes(bytes.try_into().ok()?),
+                };
+                Self::try_from(value).ok()
+            }
+        }
+    )*};
+}
+
+integers!(u32, u64, usize; from u32, u64);
+integers!(i32, i64, isize; from i32, i64);
+
+impl FixedSize for bool {
+    const SIZE: usize = size_of::<u32>();
+
+    #[inline]
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [c_bool] => Some(*c_bool != 0),
+            _ => u64::from_bytes(bytes).map(|number| number != 0),
+        }
+    }
+}

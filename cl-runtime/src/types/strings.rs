@@ -1,0 +1,92 @@
+use bstr::ByteSlice;
+
+use super::{Decode, Shape};
+
+/// What follows the first NUL is padding or garbage.
+fn before_nul(bytes: &[u8]) -> &[u8] {
+    bytes.find_byte(0).map_or(bytes, |end| &bytes[..end])
+}
+
+pub(super) fn text(bytes: &[u8]) -> String {
+    before_nul(bytes).trim_ascii().to_str_lossy().into_owned()
+}
+
+fn separated(reply: &[u8], is_separator: fn(&u8) -> bool) -> Vec<String> {
+    before_nul(reply).split(is_separator).map(text).filter(|item| !item.is_empty()).collect()
+}
+
+/// Cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
+impl Decode for String {
+    type Value = Self;
+    const SHAPE: Shape = Shape::Short;
+
+    fn decode(reply: &[u8]) -> Option<Self> {
+        Some(text(reply))
+    }
+}
+
+/// Separated by white space, as extensions are.
+impl Decode for Vec<String> {
+    type Value = Self;
+    const SHAPE: Shape = Shape::Long;
+
+    fn decode(reply: &[u8]) -> Option<Self> {
+        Some(separated(reply, u8::is_ascii_whitespace))
+    }
+}
+
+/// Decodes `a;b;c` as a `Vec<String>`.
+#[derive(Debug)]
+pub enum SemicolonSeparated {}
+
+impl Decode for SemicolonSeparated {
+    type Value = Vec<String>;
+    const SHAPE: Shape = Shape::Long;
+
+    fn decode(reply: &[u8]) -> Option<Vec<String>> {
+        Some(separated(reply, |byte| *byte == b';'))
+    }
+}
+
+/// Decodes a compiler's log as a `String`. Some drivers join its parts with NULs: all are kept.
+#[derive(Debug)]
+pub enum Log {}
+
+impl Decode for Log {
+    type Value = String;
+    const SHAPE: Shape = Shape::Long;
+
+    fn decode(reply: &[u8]) -> Option<String> {
+        let parts = reply.split(|byte| *byte == 0).map(<[u8]>::trim_ascii_end);
+        let log = bstr::join("\n", parts.filter(|part| !part.is_empty()));
+        Some(text(&log))
+    }
+}
+
+/// Decodes source code as a `String`, untrimmed so that its line numbers hold.
+#[derive(Debug)]
+pub enum Verbatim {}
+
+impl Decode for Verbatim {
+    type Value = String;
+    const SHAPE: Shape = Shape::Long;
+
+    fn decode(reply: &[u8]) -> Option<String> {
+        Some(before_nul(reply).to_str_lossy().into_owned())
+    }
+}
+
+/// Decodes `const char*[]` as a `Vec<String>`. It is unsupported on a plain
+/// [`InfoSource`](crate::InfoSource), whose bytes are never followed as pointers.
+#[derive(Debug)]
+pub enum StringPointers {}
+
+impl Decode for StringPointers {
+    type Value = Vec<String>;
+    const SHAPE: Shape = Shape::StringPointers;
+
+    /// Receives the strings themselves, each with its NUL.
+    fn decode(strings: &[u8]) -> Option<Vec<String>> {
+        Some(strings.split_inclusive(|byte| *byte == 0).map(text).collect())
+    }
+}

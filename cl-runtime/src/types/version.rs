@@ -1,0 +1,60 @@
+use std::fmt;
+
+use super::FixedSize;
+
+/// A version of OpenCL, of OpenCL C or of an extension. Versions compare as numbers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    /// The 3 of 3.0.1.
+    pub major: u16,
+    /// The 0 of 3.0.1.
+    pub minor: u16,
+    /// The 1 of 3.0.1.
+    pub patch: u16,
+}
+
+impl Version {
+    /// The version `major.minor.0`.
+    pub const fn new(major: u16, minor: u16) -> Self {
+        Self { major, minor, patch: 0 }
+    }
+
+    /// The version in a `*_VERSION` string, if the driver wrote it as the specification asks.
+    ///
+    /// ```
+    /// use cl_runtime::types::Version;
+    ///
+    /// assert_eq!(Version::from_text("OpenCL 3.0 CUDA"), Some(Version::new(3, 0)));
+    /// assert_eq!(Version::from_text("OpenCL C 1.2"), Some(Version::new(1, 2)));
+    /// assert_eq!(Version::from_text("vendor-1.5.0-RC1"), None);
+    /// ```
+    pub fn from_text(text: &str) -> Option<Self> {
+        let rest = text.strip_prefix("OpenCL ")?;
+        let (major, rest) = rest.strip_prefix("C ").unwrap_or(rest).split_once('.')?;
+        let minor = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+        Some(Self::new(major.parse().ok()?, minor.parse().ok()?))
+    }
+}
+
+/// `cl_version` packs 10 bits of major, 10 of minor and 12 of patch.
+impl FixedSize for Version {
+    const SIZE: usize = u32::SIZE;
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let packed = u32::from_bytes(bytes)?;
+        let bits = |shift: u32, count: u32| ((packed >> shift) & ((1 << count) - 1)) as u16;
+        Some(Self { major: bits(22, 10), minor: bits(12, 10), patch: bits(0, 12) })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}.{}.{}", self.major, self.minor, self.patch))
+    }
+}
+
+impl fmt::Debug for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
