@@ -74,6 +74,18 @@ impl Key {
         )))
     }
 
+    /// The object that a standard key's prefix names. One handle answers an image's `CL_MEM_*` and
+    /// `CL_IMAGE_*` queries, so those are one object.
+    pub fn object(&self) -> Option<&'static str> {
+        let prefix = self.text.split('_').nth(1).filter(|_| self.own_marker.is_none())?;
+        match prefix.to_lowercase().as_str() {
+            "driver" => Some("device"),
+            "image" | "pipe" => Some("mem"),
+            "profiling" => Some("event"),
+            prefix => OBJECTS.into_iter().find(|object| *object == prefix),
+        }
+    }
+
     /// The accessor's default name: `CL_DEVICE_NAME` gives `name`, `CL_DEVICE_TYPE` `device_type`.
     pub fn accessor_name(&self) -> Result<Ident> {
         let lower = self.text.to_lowercase();
@@ -108,13 +120,13 @@ pub struct Marker {
 }
 
 impl Marker {
-    /// `receiver` as a source of this query.
+    /// `receiver`, ready to be asked this query.
     ///
     /// The accessor and the map both use this expression. With a query of the wrong kind the two
     /// errors are then identical, and rustc prints one.
-    pub fn source(&self, receiver: impl ToTokens) -> TokenStream {
+    pub fn ask(&self, receiver: impl ToTokens) -> TokenStream {
         let Self { path, span, runtime } = self;
-        quote_spanned!(*span=> #runtime::__private::source_of::<#path, Self>(#receiver))
+        quote_spanned!(*span=> #runtime::__private::ask::<#path, Self>(#receiver))
     }
 
     /// An associated item of the marker, such as `Kind` or `Value`.

@@ -103,12 +103,12 @@ impl Method {
         }
         let (signature, runtime) = (&self.signature, &args.runtime);
         let marker = args.key.marker(runtime)?;
-        let (docs, source) = (args.key.docs(runtime, &self.name), marker.source(receiver));
+        let (docs, asked) = (args.key.docs(runtime, &self.name), marker.ask(receiver));
         Ok(quote! {
             #docs
             #[inline]
             #signature {
-                #runtime::__private::accessor::<#marker, #output>(#source)
+                #asked.read::<#output>()
             }
         })
     }

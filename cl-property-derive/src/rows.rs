@@ -1,7 +1,5 @@
 //! The rows of a property map, and the impls that all three forms generate from them.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Generics, LitStr, Result};
@@ -22,9 +20,9 @@ pub struct Row {
 impl Row {
     /// A row that asks `self` for the query. Naming `accessor` keeps it from counting as dead code.
     pub fn query(key: Key, marker: Marker, accessor: Option<TokenStream>) -> Self {
-        let source = marker.source(quote!(self));
+        let asked = marker.ask(quote!(self));
         let mention = accessor.map(|accessor| quote!(let _ = #accessor;));
-        let collect = quote!(#mention collector.query::<#marker>(#source););
+        let collect = quote!(#mention #asked.collect(collector););
         Self { key, marker: Some(marker), conditions: Vec::new(), collect }
     }
 
@@ -97,6 +95,7 @@ impl Rows {
             }
         });
         quote! {
+            #[diagnostic::do_not_recommend]
             impl #params #runtime::__private::HasSection<#id> for #self_type #bounds {
                 const KEYS: &'static [&'static ::core::primitive::str] = &[#(#keys),*];
 
@@ -124,7 +123,10 @@ impl Rows {
         let keys = titles.iter().map(|title| self.section_item(title, "KEYS"));
         (!titles.is_empty()).then(|| {
             quote! {
-                #(impl #params #runtime::__private::ListsSection<#ids> for #self_type #bounds {})*
+                #(
+                    #[diagnostic::do_not_recommend]
+                    impl #params #runtime::__private::ListsSection<#ids> for #self_type #bounds {}
+                )*
                 impl #params #runtime::__private::Sections for #self_type #bounds {
                     const SECTIONS: &'static [#runtime::__private::Section] =
                         &[#(#runtime::__private::Section { title: #titles, keys: #keys }),*];
@@ -162,9 +164,7 @@ impl Rows {
 
 /// A text as a const generic argument, which cannot be a string.
 fn text_id(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    text.bytes().fold(0, |id: u64, byte| id.wrapping_mul(257).wrapping_add(byte.into()))
 }
 
 fn located_at(tokens: &TokenStream, span: proc_macro2::Span) -> TokenStream {

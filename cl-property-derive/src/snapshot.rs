@@ -7,7 +7,7 @@ use syn::{Attribute, Data, DeriveInput, Error, Field, Member, Result};
 
 use crate::attr::{PropertyArgs, is_cl_property, lone_crate_option};
 use crate::errors::Errors;
-use crate::key::Marker;
+use crate::key::Key;
 use crate::rows::{Row, Rows};
 use crate::runtime::Runtime;
 
@@ -57,9 +57,9 @@ fn annotation(field: &Field) -> Result<Option<PropertyArgs>> {
 struct Snapshot<'a> {
     item: &'a DeriveInput,
     runtime: Runtime,
-    /// The kind of each field's query. The first decides which object the snapshot is of.
+    /// The object of the first query, which the others must share.
+    object: Option<&'static str>,
     kinds: Vec<TokenStream>,
-    checks: TokenStream,
     initialisers: Vec<TokenStream>,
     rows: Rows,
 }
@@ -70,7 +70,7 @@ impl<'a> Snapshot<'a> {
         Self {
             item,
             kinds: Vec::new(),
-            checks: TokenStream::new(),
+            object: None,
             initialisers: Vec::new(),
             rows: Rows::new(&runtime, quote!(#name #arguments)),
             runtime,
@@ -81,7 +81,8 @@ impl<'a> Snapshot<'a> {
     fn read(&mut self, field: &Field, member: &Member, args: PropertyArgs) -> Result<TokenStream> {
         args.reject_name("field")?;
         let marker = args.key.marker(&self.runtime)?;
-        self.check_object(&marker, args.key.span);
+        self.check_object(&args.key)?;
+        self.kinds.push(marker.item("Kind"));
 
         // Both uses of the field's type go through one expression, so a wrong type gives one error.
         let (runtime, field_type) = (&self.runtime, &field.ty);
@@ -91,18 +92,18 @@ impl<'a> Snapshot<'a> {
         Ok(quote!(#access.read(source, &mut gate)?))
     }
 
-    fn check_object(&mut self, marker: &Marker, span: proc_macro2::Span) {
-        let (kind, runtime) = (marker.item("Kind"), self.runtime.at(span));
-        if let Some(first) = self.kinds.first() {
-            self.checks.extend(quote_spanned! {span=>
-                #runtime::__private::same_object::<#kind, #first>();
-            });
+    fn check_object(&mut self, key: &Key) -> Result<()> {
+        let Some(object) = key.object() else { return Ok(()) };
+        match *self.object.get_or_insert(object) {
+            first if first == object => Ok(()),
+            first => Err(key.error(format_args!(
+                "this is a {object} query in a snapshot of {first} queries: move it to another struct"
+            ))),
         }
-        self.kinds.push(kind);
     }
 
     fn impls(&self) -> TokenStream {
-        let Self { item, runtime, kinds, checks, initialisers, .. } = self;
+        let Self { item, runtime, kinds, initialisers, .. } = self;
         let (name, visibility) = (&item.ident, &item.vis);
         let (params, arguments, bounds) = item.generics.split_for_impl();
         let properties = self.rows.properties(&item.generics, &[]);
@@ -112,7 +113,6 @@ impl<'a> Snapshot<'a> {
                 #visibility fn query(
                     source: &(impl ?::core::marker::Sized #(+ #runtime::InfoSource<#kinds>)*),
                 ) -> #runtime::Result<Self> {
-                    #checks
                     let mut gate = <#runtime::__private::Gate as ::core::default::Default>::default();
                     ::core::result::Result::Ok(Self { #(#initialisers),* })
                 }

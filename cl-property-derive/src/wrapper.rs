@@ -55,12 +55,12 @@ impl<'a> Wrapper<'a> {
         let name = name.map_or_else(|| key.accessor_name(), Ok)?;
         let (kind, value) = (marker.item("Kind"), marker.item("Value"));
         let (docs, visibility) = (key.docs(runtime, &name), &self.item.vis);
-        let source = marker.source(quote!(self));
+        let asked = marker.ask(quote!(self));
         let accessor = quote! {
             #docs
             #[inline]
             #visibility fn #name(&self) -> #runtime::Result<#value> {
-                #runtime::__private::accessor::<#marker, _>(#source)
+                #asked.read()
             }
         };
 

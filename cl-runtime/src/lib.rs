@@ -20,7 +20,7 @@
 //!     print!("{}", gpu.properties());
 //! }
 //! # }
-//! # cl_runtime::Result::Ok(())
+//! # Ok::<(), cl_runtime::Error>(())
 //! ```
 //!
 //! - [`macro@cl_property`], [`macro@cl_properties`] and [`ClProperties`] annotate your own types.
@@ -90,7 +90,7 @@ pub mod __private {
 ///     println!("{} bytes, warps of {:?}", limits.memory, limits.warp);
 /// }
 /// # }
-/// # cl_runtime::Result::Ok(())
+/// # Ok::<(), cl_runtime::Error>(())
 /// ```
 ///
 /// An `Option` field is `None` exactly when its query is unsupported. A field without the attribute

@@ -2,28 +2,38 @@
 //!
 //! Most of the traits exist for their bounds: when one fails, its message is the macro's error.
 
-use std::marker::PhantomData;
-
 use crate::error::{Error, Result};
-use crate::kind::Kind;
 pub use crate::map::Collector;
 pub use crate::query::{Gate, Support};
 use crate::query::{InfoSource, Query};
 
-/// Checks that `S` answers `Q`'s kind. The opaque result keeps a failure from spreading.
-#[inline(always)]
-pub fn source_of<Q: Query, S: InfoSource<Q::Kind> + ?Sized>(
-    source: &S,
-) -> &(impl InfoSource<Q::Kind> + ?Sized) {
-    source
+/// A source, with the proof that it answers `Q`. Using it needs no bound again, so a query of the
+/// wrong kind fails in one place.
+#[derive(Debug)]
+pub struct Asked<'a, Q: Query, S: ?Sized> {
+    source: &'a S,
+    read: fn(&S) -> Result<Q::Value>,
+    collect: fn(&mut Collector, &S),
 }
 
-/// The body of an accessor that returns `R`.
+/// Checks that `S` answers `Q`'s kind.
 #[inline(always)]
-pub fn accessor<Q: Query, R: Returns<Q, Q::Value>>(
-    source: &(impl InfoSource<Q::Kind> + ?Sized),
-) -> R {
-    R::from_result(Q::read(source))
+pub fn ask<Q: Query, S: InfoSource<Q::Kind> + ?Sized>(source: &S) -> Asked<'_, Q, S> {
+    Asked { source, read: Q::read, collect: Collector::query::<Q> }
+}
+
+impl<Q: Query, S: ?Sized> Asked<'_, Q, S> {
+    /// The body of an accessor that returns `R`.
+    #[inline(always)]
+    pub fn read<R: Returns<Q, Q::Value>>(self) -> R {
+        R::from_result((self.read)(self.source))
+    }
+
+    /// Adds the query to a map.
+    #[inline(always)]
+    pub fn collect(self, collector: &mut Collector) {
+        (self.collect)(collector, self.source);
+    }
 }
 
 /// A return type for the query `Q`, whose value is a `V`.
@@ -114,30 +124,12 @@ impl<Q: Query, F> Field<Q, F> {
     }
 }
 
-/// Checks that a snapshot's field is of the same object as its first.
-pub fn same_object<K: SameObjectAs<First>, First>() {}
-
-/// Kinds that one handle answers.
-#[diagnostic::on_unimplemented(
-    message = "this query is of kind `{Self}`, but the snapshot's first is of kind `{First}`",
-    label = "a snapshot is of one object: move this field to another struct"
-)]
-pub trait SameObjectAs<First> {}
-
-#[diagnostic::do_not_recommend]
-impl<K: Kind, First: Kind> SameObjectAs<First> for K where K::Object: Is<First::Object> {}
-
-/// Type equality.
-pub trait Is<T> {}
-
-impl<T> Is<T> for T {}
-
 /// Implemented once for each key of a type, so that a repeated key is a conflict.
 pub trait DeclareOnlyOnce<Key> {}
 
 /// Stands for a computed property's key in [`DeclareOnlyOnce`].
 #[derive(Debug)]
-pub struct ComputedKey<const ID: u64>(PhantomData<()>);
+pub enum ComputedKey<const ID: u64> {}
 
 /// The type names this section in `sections(...)`.
 #[diagnostic::on_unimplemented(

@@ -1,1 +1,15 @@
-//! x
+//! What the tests and benchmarks share.
+
+pub mod bench;
+pub mod programs;
+pub mod raw;
+pub mod recording;
+
+/// Says why a test checks nothing here. It writes past the harness, which hides a passing test's output.
+pub fn skip(reason: impl std::fmt::Display) {
+    use std::io::Write;
+
+    let thread = std::thread::current();
+    let line = format!("skipped {}: {reason}\n", thread.name().unwrap_or("a test"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}

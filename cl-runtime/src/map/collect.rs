@@ -26,7 +26,7 @@ impl Collector {
 
     /// Adds a query, asking `source` if the gate lets it.
     #[inline(always)]
-    pub fn query<Q: Query>(&mut self, source: &(impl InfoSource<Q::Kind> + ?Sized)) {
+    pub(crate) fn query<Q: Query>(&mut self, source: &(impl InfoSource<Q::Kind> + ?Sized)) {
         self.query_as::<Q::Format, Q::Kind>(Q::INFO, source);
     }
 
@@ -47,7 +47,7 @@ impl Collector {
     }
 
     /// Adds what a method with a body returned.
-    pub fn computed(&mut self, key: &str, outcome: impl Computed) {
+    pub fn computed(&mut self, key: &'static str, outcome: impl Computed) {
         self.map.insert(key, outcome.into_entry(), None);
     }
 }

@@ -4,6 +4,7 @@ mod collect;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub use collect::Collector;
@@ -37,8 +38,10 @@ pub enum Entry {
 /// equal when they would be saved as equal JSON objects.
 #[derive(Clone, Default)]
 pub struct PropertyMap {
-    slots: IndexMap<Box<str>, Slot>,
+    slots: IndexMap<Key, Slot>,
 }
+
+type Key = Cow<'static, str>;
 
 #[derive(Clone)]
 struct Slot {
@@ -110,7 +113,7 @@ impl PropertyMap {
         for (key, slot) in &self.slots {
             match &slot.entry {
                 Entry::Value(value) => flat.insert_scalars(key, value, slot.query),
-                other => flat.insert(key, other.clone(), slot.query),
+                other => flat.insert(key.clone(), other.clone(), slot.query),
             }
         }
         flat
@@ -126,11 +129,11 @@ impl PropertyMap {
                 self.insert_scalars(&format!("{key}[{index}]"), item, None);
             }
         } else {
-            self.insert(key, Entry::Value(value.clone()), query);
+            self.insert(key.to_owned(), Entry::Value(value.clone()), query);
         }
     }
 
-    fn insert(&mut self, key: &str, entry: Entry, query: Option<&'static QueryInfo>) {
+    fn insert(&mut self, key: impl Into<Key>, entry: Entry, query: Option<&'static QueryInfo>) {
         self.slots.insert(key.into(), Slot { entry, query });
     }
 
@@ -143,7 +146,7 @@ impl<K: AsRef<str>> FromIterator<(K, Entry)> for PropertyMap {
     fn from_iter<I: IntoIterator<Item = (K, Entry)>>(entries: I) -> Self {
         let mut map = Self::default();
         for (key, entry) in entries {
-            map.insert(key.as_ref(), entry, info::find(key.as_ref()));
+            map.insert(key.as_ref().to_owned(), entry, info::find(key.as_ref()));
         }
         map
     }
@@ -176,7 +179,7 @@ impl fmt::Debug for PropertyMap {
 
 /// The iterator of [`PropertyMap::iter`].
 #[derive(Clone)]
-pub struct Iter<'a>(indexmap::map::Iter<'a, Box<str>, Slot>);
+pub struct Iter<'a>(indexmap::map::Iter<'a, Key, Slot>);
 
 impl<'a> Iterator for Iter<'a> {
     type Item = (&'a str, &'a Entry);

@@ -15,7 +15,7 @@ use crate::{Result, cl_properties, cl_property, kind};
 /// for platform in cl_runtime::Platform::all()? {
 ///     println!("{} has {} devices", platform.name()?, platform.devices()?.len());
 /// }
-/// # cl_runtime::Result::Ok(())
+/// # Ok::<(), cl_runtime::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Platform {

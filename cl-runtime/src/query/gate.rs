@@ -6,8 +6,8 @@ use crate::error::{Error, Result, Status};
 use crate::kind::Kind;
 use crate::types::{Decode, Version};
 
-/// Whether an object should have a query.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Whether an object should have a query, from the surest yes to no.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Support {
     /// It is asked, and a refusal is an error.
     Promised,
@@ -26,14 +26,12 @@ pub struct Promises {
 
 impl Promises {
     pub(crate) fn support(&self, needs: &[Need]) -> Support {
-        let verdicts = || needs.iter().map(|need| self.meets(*need));
-        if verdicts().any(|verdict| verdict == Some(true)) {
-            Support::Promised
-        } else if needs.is_empty() || verdicts().any(|verdict| verdict.is_none()) {
-            Support::Unknown
-        } else {
-            Support::Absent
-        }
+        let support = |need: &Need| match self.meets(*need) {
+            Some(true) => Support::Promised,
+            Some(false) => Support::Absent,
+            None => Support::Unknown,
+        };
+        needs.iter().map(support).min().unwrap_or(Support::Unknown)
     }
 
     fn meets(&self, need: Need) -> Option<bool> {

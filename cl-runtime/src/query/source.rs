@@ -15,9 +15,9 @@ use crate::error::{Error, Result, Status};
 ///
 /// impl InfoSource<kind::Device> for Recorded {
 ///     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-///         match (id, out.get_mut(..self.0.len())) {
-///             (0x102B, Some(room)) => room.copy_from_slice(self.0),
-///             (0x102B, None) if out.is_empty() => {}
+///         match (id, out.len()) {
+///             (0x102B, 0) => {}
+///             (0x102B, room) if room >= self.0.len() => out[..self.0.len()].copy_from_slice(self.0),
 ///             _ => return Err(Status::INVALID_VALUE),
 ///         }
 ///         Ok(self.0.len())
@@ -25,7 +25,7 @@ use crate::error::{Error, Result, Status};
 /// }
 ///
 /// assert_eq!(Recorded(b" NVIDIA H200\0\0").name()?, "NVIDIA H200");
-/// # cl_runtime::Result::Ok(())
+/// # Ok::<(), cl_runtime::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not answer queries of kind `{K}`",

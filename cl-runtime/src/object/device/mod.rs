@@ -18,7 +18,7 @@ use crate::{Result, kind};
 ///     println!("{}: {} compute units", device.name()?, device.max_compute_units()?);
 ///     print!("{}", device.properties());
 /// }
-/// # cl_runtime::Result::Ok(())
+/// # Ok::<(), cl_runtime::Error>(())
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Device {

@@ -1,0 +1,3 @@
+//! `clprobe` as a user runs it.
+
+mod info;

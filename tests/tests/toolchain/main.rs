@@ -1,0 +1,8 @@
+//! Tests that run the compiler.
+
+mod consumers;
+
+#[test]
+fn each_mistake_gives_its_diagnostic() {
+    trybuild::TestCases::new().compile_fail("ui/**/*.rs");
+}

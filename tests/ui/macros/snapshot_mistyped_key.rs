@@ -1,0 +1,13 @@
+use cl_runtime::{ClProperties, Device, Properties};
+
+#[derive(ClProperties)]
+pub struct Limits {
+    #[cl_property("CL_DEVICE_NAME")]
+    pub name: String,
+    #[cl_property("CL_DEVICE_VENDR")]
+    pub vendor: String,
+}
+
+fn main() {
+    let _ = |device: &Device| Limits::query(device).map(|limits| limits.properties());
+}
