@@ -13,3 +13,20 @@ pub fn skip(reason: impl std::fmt::Display) {
     let line = format!("skipped {}: {reason}\n", thread.name().unwrap_or("a test"));
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
+
+/// Runs the snippets in the docs.
+#[cfg(doctest)]
+mod docs {
+    macro_rules! pages {
+        ($($name:ident = $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme = "README.md",
+        macros = "docs/macros.md",
+        properties = "docs/properties.md",
+    }
+}
