@@ -23,6 +23,7 @@ pub use strings::{Log, SemicolonSeparated, StringPointers, Verbatim};
 pub use structs::{
     DotProductAcceleration, ImageFormat, KernelAllocationIntel, NameVersion, QueueFamilyIntel,
 };
+#[cfg(feature = "serde")]
 pub(crate) use value::Plain;
 pub use value::Value;
 pub use version::Version;
