@@ -61,10 +61,17 @@ mod ffi;
 mod file_format;
 
 #[cfg(feature = "runtime")]
+mod sync;
+#[cfg(feature = "runtime")]
+mod timing;
+
+#[cfg(feature = "runtime")]
 mod object;
 
 #[cfg(feature = "runtime")]
 mod report;
+#[cfg(feature = "runtime")]
+mod select;
 
 #[doc(hidden)]
 pub mod __private {
@@ -149,13 +156,15 @@ pub use cl_property_derive::cl_properties;
 /// | `name = ident` | On a struct, the accessor's name. By default `CL_DEVICE_NAME` gives `name`. |
 /// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
 pub use cl_property_derive::cl_property;
-pub use error::{Error, MAX_REPLY_SIZE, Result, Status};
+pub use error::{BuildLog, Error, MAX_REPLY_SIZE, Result, Status, Untimed};
 pub use map::{Entry, Iter, Properties, PropertyMap};
 pub use query::{InfoSource, Query};
 pub use types::Value;
 #[cfg(feature = "runtime")]
 pub use {
+    bytemuck,
     ffi::RawHandle,
-    object::{Device, Platform},
+    object::public::*,
     report::{PlatformReport, Report},
+    select::Selector,
 };

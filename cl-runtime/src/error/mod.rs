@@ -1,8 +1,15 @@
 //! What can go wrong, and what to do about it.
 
+mod cures;
 mod status;
+mod untimed;
+
+use std::fmt;
 
 pub use status::Status;
+pub use untimed::Untimed;
+
+use crate::text::Printable;
 
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,8 +26,11 @@ const INSTALL_A_LOADER: &str = if cfg!(windows) {
      `apt install ocl-icd-libopencl1 pocl-opencl-icd`"
 };
 
+pub(crate) const INSTALL_A_DRIVER: &str = "install your GPU vendor's driver, or PoCL for the CPU \
+                                           (`apt install pocl-opencl-icd` on Debian or Ubuntu)";
+
 /// Any failure in this crate.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The driver refused a query.
@@ -84,7 +94,7 @@ pub enum Error {
     },
 
     /// An OpenCL call failed.
-    #[error("{function} failed with {status}")]
+    #[error("{function} failed with {status}{}", then_cure(*.status))]
     #[non_exhaustive]
     Call {
         /// The function's C name.
@@ -93,16 +103,84 @@ pub enum Error {
         status: Status,
     },
 
+    /// A command was accepted, and failed later.
+    #[error("{command} failed with {status}{}", then_cure(*.status))]
+    #[non_exhaustive]
+    CommandFailed {
+        /// The command's type, such as `CL_COMMAND_NDRANGE_KERNEL`.
+        command: String,
+        /// The status of its event.
+        status: Status,
+    },
+
+    /// A program did not build.
+    #[error("{function} failed with {status}{}{}", then_cure(*.status), lines(.logs))]
+    #[non_exhaustive]
+    Build {
+        /// The step that failed.
+        function: &'static str,
+        /// The driver's answer.
+        status: Status,
+        /// What the compiler said on each device.
+        logs: Vec<BuildLog>,
+    },
+
+    /// A program has no kernel of this name.
+    #[error("the program has no kernel `{}`: it has {}", Printable(.name), listed(.available))]
+    #[non_exhaustive]
+    UnknownKernel {
+        /// The name that was asked for.
+        name: String,
+        /// The names that exist.
+        available: Vec<String>,
+    },
+
+    /// A launch's arguments or sizes do not fit its kernel or device, so it was not enqueued.
+    #[error("cannot launch `{}`: {}", Printable(.kernel), Printable(.problem))]
+    #[non_exhaustive]
+    Launch {
+        /// The kernel's name.
+        kernel: String,
+        /// The argument or the limit, and how it is missed.
+        problem: String,
+    },
+
+    /// No device meets the requirements.
+    #[error("no OpenCL device fits{}", why_none_fits(.rejected))]
+    #[non_exhaustive]
+    NoDevice {
+        /// A sentence for each device, on why it was turned down.
+        rejected: Vec<String>,
+    },
+
+    /// A command has no usable timestamps.
+    #[error("the command was not timed: {0}")]
+    NotTimed(Untimed),
+
+    /// The call's arguments are wrong, so the driver was not asked. The text says how.
+    #[error("{0}")]
+    InvalidInput(String),
+
     /// An error of which only the text is kept: a computed property's, or one read from a file.
     #[error("{0}")]
     Other(String),
+}
+
+/// The message, because `unwrap` and a `main` that returns an error show this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {
     /// The driver's status, if the error came from one.
     pub fn status(&self) -> Option<Status> {
         match self {
-            Self::Query { status, .. } | Self::Call { status, .. } => Some(*status),
+            Self::Query { status, .. }
+            | Self::Call { status, .. }
+            | Self::CommandFailed { status, .. }
+            | Self::Build { status, .. } => Some(*status),
             _ => None,
         }
     }
@@ -117,6 +195,45 @@ impl Error {
                 rest.unwrap_or(&message).to_owned()
             }
         }
+    }
+}
+
+/// What a compiler said about a program on one device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BuildLog {
+    /// The device's name.
+    pub device: String,
+    /// The compiler's text.
+    pub log: String,
+}
+
+impl fmt::Display for BuildLog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "on {}:", Printable(&self.device))?;
+        let mut lines = self.log.lines().map(|line| line.replace('\t', "    "));
+        lines.try_for_each(|line| write!(f, "\n  {}", Printable(line)))
+    }
+}
+
+fn then_cure(status: Status) -> String {
+    cures::cure(status).map(|cure| format!(": {cure}")).unwrap_or_default()
+}
+
+fn lines(items: &[impl fmt::Display]) -> String {
+    items.iter().map(|item| format!("\n{item}")).collect()
+}
+
+fn listed(names: &[String]) -> String {
+    if names.is_empty() { "none".to_owned() } else { Printable(names.join(", ")).to_string() }
+}
+
+fn why_none_fits(rejected: &[String]) -> String {
+    match rejected {
+        [] => format!(", because there is none: {INSTALL_A_DRIVER}"),
+        _ => rejected
+            .iter()
+            .fold(":".to_owned(), |text, why| format!("{text}\n  {}", Printable(why))),
     }
 }
 

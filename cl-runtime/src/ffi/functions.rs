@@ -5,9 +5,9 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
-use opencl_sys::{cl_device_type, cl_int, cl_uint};
+use opencl_sys::{cl_bitfield, cl_bool, cl_image_desc, cl_image_format, cl_int, cl_uint};
 
 use super::{Raw, loader};
 use crate::error::{Error, Result, Status};
@@ -16,14 +16,82 @@ use crate::error::{Error, Result, Status};
 pub(crate) type GetInfo =
     unsafe extern "system" fn(Raw, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
+/// One that also takes a device or an argument's index.
+pub(crate) type GetInfoFor<T> =
+    unsafe extern "system" fn(Raw, T, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+
+type GetSubGroupInfo = unsafe extern "system" fn(
+    Raw,
+    Raw,
+    cl_uint,
+    usize,
+    *const c_void,
+    usize,
+    *mut c_void,
+    *mut usize,
+) -> cl_int;
+
+/// It returns a program with the log even when it fails.
+type LinkProgram = unsafe extern "system" fn(
+    Raw,
+    cl_uint,
+    *const Raw,
+    *const c_char,
+    cl_uint,
+    *const Raw,
+    Unused,
+    Unused,
+    *mut cl_int,
+) -> Raw;
+
+type FindExtensionFunction = unsafe extern "system" fn(Raw, *const c_char) -> *mut c_void;
+
+pub(crate) type EventCallback = unsafe extern "system" fn(Raw, cl_int, *mut c_void);
+
+/// A callback and its data that we never pass.
+type Unused = *const c_void;
+
+/// An origin or a region, in three dimensions.
+type Xyz<'a> = &'a [usize; 3];
+
+/// The arguments that every `clEnqueue*` function shares.
+#[derive(Clone, Copy)]
+pub(crate) struct Enqueue<'a> {
+    pub queue: Raw,
+    pub wait_list: &'a [Raw],
+    /// Where the command's event goes, or null for none.
+    pub event: *mut Raw,
+}
+
+impl Enqueue<'_> {
+    /// OpenCL wants null for an empty list.
+    fn list(&self) -> *const Raw {
+        if self.wait_list.is_empty() { std::ptr::null() } else { self.wait_list.as_ptr() }
+    }
+}
+
+/// The groups differ in how a function reports: by its result or through a last argument, and
+/// with or without a queue, a wait list and an event.
 macro_rules! functions {
     (
-        info { $($info:ident: $info_type:ty;)* }
-        status { $($call:ident($($call_arg:ident: $call_type:ty),* $(,)?);)* }
+        unwrapped { $($info:ident: $info_type:ty;)* }
+        status { $($call:ident($($call_arg:ident: $call_type:ty),*);)* }
+        create { $($create:ident($($create_arg:ident: $create_type:ty),*);)* }
+        enqueue { $($enqueue:ident($($enqueue_arg:ident: $enqueue_type:ty),*);)* }
+        map { $($map:ident($($map_arg:ident: $map_type:ty),*);)* }
     ) => {
         pub(crate) struct Functions {
             $(pub $info: Option<$info_type>,)*
             $($call: Option<unsafe extern "system" fn($($call_type),*) -> cl_int>,)*
+            $($create: Option<unsafe extern "system" fn($($create_type,)* *mut cl_int) -> Raw>,)*
+            $($enqueue: Option<
+                unsafe extern "system" fn(Raw, $($enqueue_type,)* cl_uint, *const Raw, *mut Raw) -> cl_int,
+            >,)*
+            $($map: Option<
+                unsafe extern "system" fn(
+                    Raw, $($map_type,)* cl_uint, *const Raw, *mut Raw, *mut cl_int,
+                ) -> *mut c_void,
+            >,)*
         }
 
         impl Functions {
@@ -35,6 +103,9 @@ macro_rules! functions {
                     Self {
                         $($info: find(stringify!($info)).map(|address| function_at(address)),)*
                         $($call: find(stringify!($call)).map(|address| function_at(address)),)*
+                        $($create: find(stringify!($create)).map(|address| function_at(address)),)*
+                        $($enqueue: find(stringify!($enqueue)).map(|address| function_at(address)),)*
+                        $($map: find(stringify!($map)).map(|address| function_at(address)),)*
                     }
                 }
             }
@@ -48,11 +119,41 @@ macro_rules! functions {
                 check(stringify!($call), unsafe { function($($call_arg),*) })
             }
         )*
+
+        $(
+            pub(crate) unsafe fn $create($($create_arg: $create_type),*) -> Result<Raw> {
+                let function = require(stringify!($create), |functions| functions.$create)?;
+                // SAFETY: the caller meets the function's requirements.
+                created(stringify!($create), |code| unsafe { function($($create_arg,)* code) })
+            }
+        )*
+
+        $(
+            #[inline]
+            pub(crate) unsafe fn $enqueue(to: Enqueue<'_>, $($enqueue_arg: $enqueue_type),*) -> Result<()> {
+                let function = require(stringify!($enqueue), |functions| functions.$enqueue)?;
+                let (count, list) = (to.wait_list.len() as cl_uint, to.list());
+                // SAFETY: the caller meets the function's requirements.
+                let code = unsafe { function(to.queue, $($enqueue_arg,)* count, list, to.event) };
+                check(stringify!($enqueue), code)
+            }
+        )*
+
+        $(
+            pub(crate) unsafe fn $map(to: Enqueue<'_>, $($map_arg: $map_type),*) -> Result<Raw> {
+                let function = require(stringify!($map), |functions| functions.$map)?;
+                let (count, list) = (to.wait_list.len() as cl_uint, to.list());
+                // SAFETY: the caller meets the function's requirements.
+                created(stringify!($map), |code| unsafe {
+                    Raw(function(to.queue, $($map_arg,)* count, list, to.event, code))
+                })
+            }
+        )*
     };
 }
 
 functions! {
-    info {
+    unwrapped {
         clGetPlatformInfo: GetInfo;
         clGetDeviceInfo: GetInfo;
         clGetContextInfo: GetInfo;
@@ -62,13 +163,81 @@ functions! {
         clGetPipeInfo: GetInfo;
         clGetSamplerInfo: GetInfo;
         clGetProgramInfo: GetInfo;
+        clGetProgramBuildInfo: GetInfoFor<Raw>;
         clGetKernelInfo: GetInfo;
+        clGetKernelArgInfo: GetInfoFor<cl_uint>;
+        clGetKernelWorkGroupInfo: GetInfoFor<Raw>;
+        clGetKernelSubGroupInfo: GetSubGroupInfo;
         clGetEventInfo: GetInfo;
         clGetEventProfilingInfo: GetInfo;
+        clLinkProgram: LinkProgram;
+        clGetExtensionFunctionAddressForPlatform: FindExtensionFunction;
     }
     status {
         clGetPlatformIDs(room: cl_uint, platforms: *mut Raw, count: *mut cl_uint);
-        clGetDeviceIDs(platform: Raw, types: cl_device_type, room: cl_uint, devices: *mut Raw, count: *mut cl_uint);
+        clGetDeviceIDs(platform: Raw, types: cl_bitfield, room: cl_uint, devices: *mut Raw, count: *mut cl_uint);
+        clCreateSubDevices(parent: Raw, scheme: *const usize, room: cl_uint, devices: *mut Raw, count: *mut cl_uint);
+        clGetSupportedImageFormats(context: Raw, flags: cl_bitfield, image_type: cl_uint, room: cl_uint, formats: *mut [cl_uint; 2], count: *mut cl_uint);
+        clBuildProgram(program: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, notify: Unused, data: Unused);
+        clCompileProgram(program: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, header_count: cl_uint, headers: *const Raw, names: *const *const c_char, notify: Unused, data: Unused);
+        clSetKernelArg(kernel: Raw, index: cl_uint, size: usize, value: *const c_void);
+        clFlush(queue: Raw);
+        clFinish(queue: Raw);
+        clWaitForEvents(count: cl_uint, events: *const Raw);
+        clSetEventCallback(event: Raw, status: cl_int, notify: EventCallback, data: *mut c_void);
+        clSetUserEventStatus(event: Raw, status: cl_int);
+        clEnqueueMarker(queue: Raw, event: *mut Raw);
+        clEnqueueBarrier(queue: Raw);
+        clEnqueueWaitForEvents(queue: Raw, count: cl_uint, events: *const Raw);
+        clRetainEvent(event: Raw);
+        clReleaseDevice(device: Raw);
+        clReleaseContext(context: Raw);
+        clReleaseCommandQueue(queue: Raw);
+        clReleaseMemObject(memory: Raw);
+        clReleaseSampler(sampler: Raw);
+        clReleaseProgram(program: Raw);
+        clReleaseKernel(kernel: Raw);
+        clReleaseEvent(event: Raw);
+    }
+    create {
+        clCreateContext(properties: *const usize, count: cl_uint, devices: *const Raw, notify: Unused, data: Unused);
+        clCreateCommandQueue(context: Raw, device: Raw, properties: cl_bitfield);
+        clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64);
+        clCreateBuffer(context: Raw, flags: cl_bitfield, size: usize, host: *const c_void);
+        clCreateSubBuffer(buffer: Raw, flags: cl_bitfield, how: cl_uint, origin_and_size: &[usize; 2]);
+        clCreateImage(context: Raw, flags: cl_bitfield, format: &cl_image_format, shape: &cl_image_desc, host: *const c_void);
+        clCreateImage2D(context: Raw, flags: cl_bitfield, format: &cl_image_format, width: usize, height: usize, row_pitch: usize, host: *const c_void);
+        clCreateImage3D(context: Raw, flags: cl_bitfield, format: &cl_image_format, width: usize, height: usize, depth: usize, row_pitch: usize, slice_pitch: usize, host: *const c_void);
+        clCreatePipe(context: Raw, flags: cl_bitfield, packet_size: cl_uint, packets: cl_uint, properties: *const usize);
+        clCreateSampler(context: Raw, normalized: cl_bool, addressing: cl_uint, filter: cl_uint);
+        clCreateProgramWithSource(context: Raw, count: cl_uint, parts: *const *const c_char, lengths: *const usize);
+        clCreateProgramWithBinary(context: Raw, count: cl_uint, devices: *const Raw, lengths: *const usize, binaries: *const *const u8, statuses: *mut cl_int);
+        clCreateProgramWithIL(context: Raw, il: *const c_void, length: usize);
+        clCreateKernel(program: Raw, name: *const c_char);
+        clCreateUserEvent(context: Raw);
+    }
+    enqueue {
+        clEnqueueNDRangeKernel(kernel: Raw, dimensions: cl_uint, offset: Option<Xyz<'_>>, global: Xyz<'_>, local: Option<Xyz<'_>>);
+        clEnqueueReadBuffer(buffer: Raw, blocking: cl_bool, offset: usize, size: usize, host: *mut c_void);
+        clEnqueueWriteBuffer(buffer: Raw, blocking: cl_bool, offset: usize, size: usize, host: *mut c_void);
+        clEnqueueReadBufferRect(buffer: Raw, blocking: cl_bool, origin: Xyz<'_>, host_origin: Xyz<'_>, size: Xyz<'_>, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *mut c_void);
+        clEnqueueWriteBufferRect(buffer: Raw, blocking: cl_bool, origin: Xyz<'_>, host_origin: Xyz<'_>, size: Xyz<'_>, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *mut c_void);
+        clEnqueueReadImage(image: Raw, blocking: cl_bool, origin: Xyz<'_>, size: Xyz<'_>, host_row: usize, host_slice: usize, host: *mut c_void);
+        clEnqueueWriteImage(image: Raw, blocking: cl_bool, origin: Xyz<'_>, size: Xyz<'_>, host_row: usize, host_slice: usize, host: *mut c_void);
+        clEnqueueCopyBuffer(from: Raw, into: Raw, from_offset: usize, into_offset: usize, size: usize);
+        clEnqueueCopyBufferRect(from: Raw, into: Raw, from_origin: Xyz<'_>, into_origin: Xyz<'_>, size: Xyz<'_>, from_row: usize, from_slice: usize, into_row: usize, into_slice: usize);
+        clEnqueueCopyImage(from: Raw, into: Raw, from_origin: Xyz<'_>, into_origin: Xyz<'_>, size: Xyz<'_>);
+        clEnqueueCopyImageToBuffer(from: Raw, into: Raw, origin: Xyz<'_>, size: Xyz<'_>, offset: usize);
+        clEnqueueCopyBufferToImage(from: Raw, into: Raw, offset: usize, origin: Xyz<'_>, size: Xyz<'_>);
+        clEnqueueFillBuffer(buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize);
+        clEnqueueFillImage(image: Raw, color: &[u32; 4], origin: Xyz<'_>, size: Xyz<'_>);
+        clEnqueueUnmapMemObject(memory: Raw, host: *mut c_void);
+        clEnqueueMarkerWithWaitList();
+        clEnqueueBarrierWithWaitList();
+    }
+    map {
+        clEnqueueMapBuffer(buffer: Raw, blocking: cl_bool, flags: cl_bitfield, offset: usize, size: usize);
+        clEnqueueMapImage(image: Raw, blocking: cl_bool, flags: cl_bitfield, origin: Xyz<'_>, size: Xyz<'_>, row: *mut usize, slice: *mut usize);
     }
 }
 
@@ -94,6 +263,20 @@ fn missing(function: &'static str) -> Error {
 }
 
 #[inline]
-fn check(function: &'static str, code: cl_int) -> Result<()> {
+pub(crate) fn check(function: &'static str, code: cl_int) -> Result<()> {
     if code == 0 { Ok(()) } else { Err(Error::Call { function, status: Status::new(code) }) }
+}
+
+/// Runs a function that returns an object and writes its status through a pointer.
+pub(crate) fn created(
+    function: &'static str,
+    create: impl FnOnce(*mut cl_int) -> Raw,
+) -> Result<Raw> {
+    let mut code = 0;
+    let raw = create(&mut code);
+    check(function, code)?;
+    if raw == Raw::NULL {
+        return Err(Error::Other(format!("{function} reported success, but returned nothing")));
+    }
+    Ok(raw)
 }

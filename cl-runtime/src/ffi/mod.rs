@@ -7,6 +7,7 @@ mod raw_handle;
 pub(crate) use functions::*;
 pub(crate) use library::loader;
 pub use raw_handle::RawHandle;
+pub(crate) use raw_handle::fill;
 
 use std::ffi::c_void;
 

@@ -1,10 +1,11 @@
 //! Listing platforms and their devices.
 
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::error::{Error, Result, Status};
 use crate::ffi::{self, Raw};
+use crate::sync::lock;
 use crate::types::DeviceType;
 
 /// The most platforms, or devices of one platform, that we believe in.
@@ -14,7 +15,7 @@ const MAX_COUNT: u32 = 4096;
 static DISCOVERY: Mutex<()> = Mutex::new(());
 
 pub(super) fn platforms() -> Result<Vec<Raw>> {
-    let _alone = DISCOVERY.lock().unwrap_or_else(PoisonError::into_inner);
+    let _alone = lock(&DISCOVERY);
     // SAFETY: `list` passes a buffer with that much room.
     list("platforms", |room, out, count| unsafe { ffi::clGetPlatformIDs(room, out, count) })
 }
@@ -22,7 +23,7 @@ pub(super) fn platforms() -> Result<Vec<Raw>> {
 /// # Safety
 /// `platform` is a platform's handle.
 pub(super) unsafe fn devices(platform: Raw) -> Result<Vec<Raw>> {
-    let _alone = DISCOVERY.lock().unwrap_or_else(PoisonError::into_inner);
+    let _alone = lock(&DISCOVERY);
     let of_type = |types: u64| {
         // SAFETY: the caller vouches for the platform, and `list` for the buffer.
         list("devices", |room, out, count| unsafe {

@@ -1,8 +1,74 @@
 //! OpenCL's objects.
 
+/// Implements `RawHandle` for an object, which asks its context or device what is promised.
+macro_rules! raw_handle {
+    ($(<$param:ident>)? $kind:ident for $type:ty, |$this:ident, $query:ident| $raw:expr, $support:expr) => {
+        // SAFETY: the object holds a reference to the handle, which came from our loader.
+        unsafe impl $(<$param>)? $crate::RawHandle<$crate::kind::$kind> for $type {
+            #[inline]
+            fn raw_handle(&self) -> *mut std::ffi::c_void {
+                let $this = self;
+                $raw.0
+            }
+
+            fn query_support(&self, $query: &$crate::info::QueryInfo) -> Option<$crate::query::Support> {
+                let $this = self;
+                Some($support)
+            }
+        }
+    };
+}
+
+/// Returns [`Error::InvalidInput`](crate::Error::InvalidInput) unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::InvalidInput(format!($($message)+)));
+        }
+    };
+}
+
+pub mod command;
+mod context;
 mod device;
 mod discovery;
+mod event;
+mod gates;
+mod handle;
+mod kernel;
+mod memory;
 mod platform;
+mod program;
+mod queue;
+mod sampler;
+mod view;
 
-pub use device::Device;
-pub use platform::Platform;
+pub(crate) use public::*;
+
+/// What the crate's root exports.
+pub(crate) mod public {
+    pub use super::command;
+    pub use super::context::Context;
+    pub use super::device::Device;
+    pub use super::event::{Event, Timestamps, UserEvent};
+    pub use super::kernel::{
+        Kernel, KernelArg, KernelArgInfo, KernelArgs, Local, WorkGroupInfo, WorkSize,
+    };
+    pub use super::memory::{Buffer, Image, ImageShape, Pipe};
+    pub use super::platform::Platform;
+    pub use super::program::{BuildInfo, Program};
+    pub use super::queue::Queue;
+    pub use super::sampler::Sampler;
+}
+
+/// A query's outcome in a `Debug` listing: the value alone, or the error.
+struct Shown<T>(crate::Result<T>);
+
+impl<T: std::fmt::Debug> std::fmt::Debug for Shown<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.0 {
+            Ok(value) => value.fmt(f),
+            Err(error) => write!(f, "<{error}>"),
+        }
+    }
+}

@@ -32,7 +32,7 @@ impl Platform {
     pub fn devices(&self) -> Result<Vec<Device>> {
         // SAFETY: the handle came from the loader, and platforms live as long as the process.
         let devices = unsafe { discovery::devices(self.raw) }?;
-        Ok(devices.into_iter().map(|raw| Device::root(raw, *self)).collect())
+        Ok(devices.into_iter().map(|raw| Device::new(raw, *self, None)).collect())
     }
 }
 

@@ -7,6 +7,8 @@ pub(crate) mod read;
 mod source;
 
 pub use facts::{Need, QueryInfo, Unit};
+#[cfg(feature = "runtime")]
+pub(crate) use gate::Promises;
 pub use gate::{Gate, Support};
 pub use source::InfoSource;
 

@@ -6,6 +6,7 @@ mod host;
 mod layout;
 mod units;
 
+use crate::error::INSTALL_A_DRIVER;
 use crate::{Platform, Properties, PropertyMap};
 
 /// The host, each platform and each device, as plain data.
@@ -46,7 +47,9 @@ impl Report {
     pub fn collect() -> Self {
         let mut report = Self { host: host::Host.properties(), ..Self::default() };
         match Platform::all() {
-            Ok(platforms) if platforms.is_empty() => report.problems.push(NO_DRIVER.to_owned()),
+            Ok(platforms) if platforms.is_empty() => report
+                .problems
+                .push(format!("the loader found no OpenCL driver: {INSTALL_A_DRIVER}")),
             Ok(platforms) => platforms.iter().for_each(|platform| report.add(platform)),
             Err(error) => report.problems.push(error.to_string()),
         }
@@ -65,6 +68,3 @@ impl Report {
         self.platforms.push(PlatformReport { properties, devices });
     }
 }
-
-const NO_DRIVER: &str = "the loader found no OpenCL driver: install your GPU vendor's, \
-                         or PoCL for the CPU (`apt install pocl-opencl-icd` on Debian or Ubuntu)";

@@ -62,6 +62,36 @@ record! {
     }
 }
 
+impl ImageFormat {
+    /// Such as `RGBA` with `UNORM_INT8`.
+    pub const fn new(order: ChannelOrder, data_type: ChannelType) -> Self {
+        Self { order, data_type }
+    }
+
+    /// The bytes in a pixel, for a format whose size the specification fixes.
+    pub fn pixel_size(self) -> Option<usize> {
+        use {ChannelOrder as O, ChannelType as T};
+        let channels = match self.order {
+            O::R | O::A | O::INTENSITY | O::LUMINANCE | O::DEPTH => Some(1),
+            O::RG | O::RA => Some(2),
+            O::RGBA | O::BGRA | O::ARGB | O::ABGR | O::sRGBA | O::sBGRA => Some(4),
+            _ => None,
+        };
+        match self.data_type {
+            T::UNORM_SHORT_565 | T::UNORM_SHORT_555 if self.order == O::RGB => Some(2),
+            T::UNORM_INT_101010 if self.order == O::RGB => Some(4),
+            T::UNORM_INT_101010_2 if self.order == O::RGBA => Some(4),
+            T::SNORM_INT8 | T::UNORM_INT8 | T::SIGNED_INT8 | T::UNSIGNED_INT8 => channels,
+            T::SNORM_INT16 | T::UNORM_INT16 | T::SIGNED_INT16 | T::UNSIGNED_INT16 => {
+                Some(2 * channels?)
+            }
+            T::HALF_FLOAT => Some(2 * channels?),
+            T::SIGNED_INT32 | T::UNSIGNED_INT32 | T::FLOAT => Some(4 * channels?),
+            _ => None,
+        }
+    }
+}
+
 impl FixedSize for ImageFormat {
     const SIZE: usize = ChannelOrder::SIZE + ChannelType::SIZE;
 

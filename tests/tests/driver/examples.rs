@@ -7,3 +7,29 @@ fn annotate_prints_a_real_device() {
     let line = format!("CL_DEVICE_NAME: {}\n", devices()[0].name().unwrap());
     assert!(stdout_of(&mut example("annotate")).contains(&line));
 }
+
+/// Runs it from an empty folder, which is also its temporary one.
+fn run(name: &str) -> (String, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    (stdout_of(example(name).current_dir(&folder).env("TMPDIR", folder.path())), folder)
+}
+
+#[test]
+fn vector_add_prints_its_event_and_time() {
+    let (output, _) = run("vector_add");
+    assert!(output.contains("status: Complete") && output.contains("END - START"), "{output}");
+    assert!(output.contains("sums are right: [0.5, 1.5, 2.5, 3.5]"), "{output}");
+}
+
+#[test]
+fn gated_launch_holds_and_releases() {
+    let (output, _) = run("gated_launch");
+    assert!(output.contains("Held for") && output.contains("right: [2, 4, 6, 8]"), "{output}");
+}
+
+#[test]
+fn the_fractal_uses_every_device_and_writes_a_png() {
+    let (output, folder) = run("multi_device_fractal");
+    assert!(devices().iter().all(|device| output.contains(&device.name().unwrap())), "{output}");
+    assert!(std::fs::read(folder.path().join("mandelbrot.png")).unwrap().starts_with(b"\x89PNG"));
+}

@@ -1,8 +1,23 @@
 //! Everything that calls a real driver. Each test covers every device that the loader finds.
 
+// Every kernel here stays inside its buffers, or is refused before it runs.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
 mod clinfo;
 mod devices;
+mod events;
 mod examples;
+mod faults;
+mod gates;
+mod images;
+mod launches;
+mod lifetimes;
+mod mapping;
+mod objects;
+mod programs;
+mod rig;
+mod selection;
+mod transfers;
 
 use cl_runtime::Device;
 

@@ -1,9 +1,15 @@
+mod facts;
+mod partition;
 mod sections;
 
 use std::ffi::c_void;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
+pub(super) use self::facts::Facts;
 use super::Platform;
+use super::handle::Owned;
 use crate::ffi::{Raw, RawHandle};
 use crate::{Result, kind};
 
@@ -20,10 +26,17 @@ use crate::{Result, kind};
 /// }
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub struct Device {
-    raw: Raw,
+    pub(super) raw: Raw,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
     platform: Platform,
+    /// Only a sub-device has a reference to release, and a parent.
+    split_from: Option<(Owned, Device)>,
+    facts: OnceLock<Facts>,
 }
 
 impl Device {
@@ -42,17 +55,46 @@ impl Device {
         first_error.filter(|_| devices.is_empty()).map_or(Ok(devices), Err)
     }
 
-    pub(super) fn root(raw: Raw, platform: Platform) -> Self {
-        Self { raw, platform }
+    pub(super) fn new(raw: Raw, platform: Platform, split_from: Option<(Owned, Device)>) -> Self {
+        Self { raw, shared: Arc::new(Shared { platform, split_from, facts: OnceLock::new() }) }
     }
 
     /// The platform that listed this device.
     pub fn platform(&self) -> Platform {
-        self.platform
+        self.shared.platform
+    }
+
+    /// The device that this sub-device was split from.
+    pub fn parent(&self) -> Option<&Device> {
+        self.shared.split_from.as_ref().map(|(_, parent)| parent)
+    }
+
+    #[inline]
+    pub(super) fn facts(&self) -> &Facts {
+        self.shared.facts.get_or_init(|| Facts::read(self))
+    }
+
+    /// The name for messages, which must not fail themselves.
+    pub(crate) fn label(&self) -> String {
+        self.name().unwrap_or_else(|_| "an unnamed device".to_owned())
     }
 }
 
-// SAFETY: the handle came from our loader, and root devices live as long as the process.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.raw.hash(state);
+    }
+}
+
+// SAFETY: the handle came from our loader, and a root device needs no reference.
 unsafe impl RawHandle<kind::Device> for Device {
     #[inline]
     fn raw_handle(&self) -> *mut c_void {
@@ -62,6 +104,6 @@ unsafe impl RawHandle<kind::Device> for Device {
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Device").field(&self.name().unwrap_or_default()).finish()
+        f.debug_tuple("Device").field(&self.label()).finish()
     }
 }

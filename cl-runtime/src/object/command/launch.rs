@@ -1,0 +1,56 @@
+use super::{Command, Operation};
+use crate::error::Result;
+use crate::ffi;
+use crate::object::handle::OwnedEvent;
+use crate::object::kernel::Argument;
+use crate::object::queue::{CommandInfo, CommandKind, Submission};
+use crate::object::{Kernel, KernelArgs, Queue, WorkSize};
+
+impl Queue {
+    /// Runs `kernel` once for each work-item of `size`, with `args`: a tuple of buffers, numbers and
+    /// other [`KernelArg`](crate::KernelArg)s.
+    ///
+    /// The arguments are checked against what the driver tells of the kernel's parameters, and the
+    /// sizes against the device's limits.
+    ///
+    /// # Safety
+    ///
+    /// Kernel code can read and write anywhere, on a CPU device even in this process. The kernel
+    /// must stay inside its arguments' memory at this size, and be free of data races. Where the
+    /// driver cannot describe a parameter, as for a struct, the argument must be of its type.
+    #[inline]
+    pub unsafe fn launch<'a>(
+        &'a self,
+        kernel: &'a Kernel,
+        size: impl Into<WorkSize>,
+        args: impl KernelArgs,
+    ) -> Command<'a, impl Operation> {
+        let size = size.into();
+        self.command(move |to: Submission<'_>| args.with(|args| launch(to, kernel, size, args)))
+    }
+}
+
+#[inline]
+fn launch(
+    to: Submission<'_>,
+    kernel: &Kernel,
+    size: WorkSize,
+    args: &[Argument<'_>],
+) -> Result<Option<OwnedEvent>> {
+    let limits = kernel.limits_on(to.queue)?;
+    let local_bytes = kernel.set_arguments(args)?;
+    let local = limits.check(&size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
+    if size.global.contains(&0) {
+        return to.send_marker();
+    }
+
+    let command = CommandInfo { kind: CommandKind::Kernel, name: kernel.name(), bytes: 0 };
+    // SAFETY: every argument has just been set, by the one thread that can use the kernel now.
+    let launched = to.send(command, args.iter().filter_map(Argument::memory), |to| unsafe {
+        let offset = (size.offset != [0; 3]).then_some(&size.offset);
+        ffi::clEnqueueNDRangeKernel(to, kernel.raw(), size.dimensions, offset, &size.global, local)
+    });
+    launched.map_err(|error| {
+        limits.explain(&error, local).map_or(error, |problem| kernel.refusal(problem))
+    })
+}

@@ -1,0 +1,154 @@
+use std::sync::{Arc, Mutex, RwLock};
+use std::{fmt, ptr, slice};
+
+use super::gates::Gates;
+use super::handle::Owned;
+use super::queue::Queues;
+use super::{Device, Platform};
+use crate::ffi::{self, Raw};
+use crate::info::QueryInfo;
+use crate::query::Support;
+use crate::types::Handle;
+use crate::{Result, cl_properties, cl_property, sync};
+
+/// Devices that share buffers, programs and events. Clones refer to the same context.
+#[derive(Clone)]
+pub struct Context(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    /// Every enqueue holds this lock, so whoever holds it for writing sees no enqueue half done.
+    /// Nothing waits for a command under it.
+    pub gates: RwLock<Gates>,
+    pub queues: Mutex<Queues>,
+    handle: Owned,
+    devices: Vec<Device>,
+}
+
+impl Context {
+    /// A context for one device.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::with_devices(slice::from_ref(device))
+    }
+
+    /// A context for several devices of one platform.
+    pub fn with_devices(devices: &[Device]) -> Result<Self> {
+        ensure!(!devices.is_empty(), "a context needs at least one device");
+        let platform = devices[0].platform();
+        let mut distinct: Vec<Device> = Vec::new();
+        for device in devices {
+            ensure!(
+                device.platform() == platform,
+                "{device:?} and {:?} are on different platforms: give each its own context",
+                devices[0]
+            );
+            if !distinct.contains(device) {
+                distinct.push(device.clone());
+            }
+        }
+
+        let handles: Vec<Raw> = distinct.iter().map(|device| device.raw).collect();
+        let properties =
+            [opencl_sys::CL_CONTEXT_PLATFORM as usize, platform.raw.0.expose_provenance(), 0];
+        // SAFETY: the devices are alive, the list ends in a zero, and we own the new reference.
+        let handle = unsafe {
+            let (count, none) = (handles.len() as u32, ptr::null());
+            let raw =
+                ffi::clCreateContext(properties.as_ptr(), count, handles.as_ptr(), none, none)?;
+            Owned::new(raw, ffi::clReleaseContext)
+        };
+        Ok(Self::from_parts(handle, distinct))
+    }
+
+    pub(super) fn from_parts(handle: Owned, devices: Vec<Device>) -> Self {
+        Self(Arc::new(Shared {
+            gates: RwLock::default(),
+            queues: Mutex::default(),
+            handle,
+            devices,
+        }))
+    }
+
+    /// Its devices. There is at least one.
+    pub fn devices(&self) -> &[Device] {
+        &self.0.devices
+    }
+
+    /// The platform of its devices.
+    pub fn platform(&self) -> Platform {
+        self.0.devices[0].platform()
+    }
+
+    #[inline]
+    pub(super) fn raw(&self) -> Raw {
+        self.0.handle.raw
+    }
+
+    pub(super) fn require_member(&self, device: &Device) -> Result<()> {
+        ensure!(self.devices().contains(device), "{device:?} is not in {self:?}");
+        Ok(())
+    }
+
+    pub(super) fn require_version(&self, what: &'static str, major: u16, minor: u16) -> Result<()> {
+        self.devices().iter().try_for_each(|device| device.require_version(what, major, minor))
+    }
+
+    pub(super) fn is_at_least(&self, major: u16, minor: u16) -> bool {
+        self.devices().iter().all(|device| device.facts().is_at_least(major, minor))
+    }
+
+    /// A query is promised only if every device promises it.
+    pub(super) fn support(&self, query: &QueryInfo) -> Support {
+        let each = self.devices().iter().map(|device| device.facts().promises.support(query.needs));
+        each.max().unwrap_or(Support::Unknown)
+    }
+
+    pub(super) fn is_gated(&self) -> bool {
+        sync::read(&self.0.gates).any_unset()
+    }
+
+    /// Runs a clean-up that waits for commands: now, or else when the last user event is set.
+    pub(super) fn when_ungated(&self, task: impl FnOnce() + Send + Sync + 'static) {
+        let mut gates = sync::write(&self.0.gates);
+        if gates.any_unset() {
+            return gates.postpone(Box::new(task));
+        }
+        drop(gates);
+        task();
+    }
+}
+
+#[cl_properties]
+impl Context {
+    /// How many devices it has.
+    #[cl_property("CL_CONTEXT_NUM_DEVICES")]
+    pub fn num_devices(&self) -> Result<u32>;
+
+    /// The devices' addresses. [`devices`](Self::devices) gives the objects.
+    #[cl_property("CL_CONTEXT_DEVICES")]
+    pub fn devices_handle(&self) -> Result<Vec<Handle>>;
+
+    /// The list of names and values that it was created with.
+    #[cl_property("CL_CONTEXT_PROPERTIES")]
+    pub fn context_properties(&self) -> Result<Vec<isize>>;
+
+    /// The driver's count of references. It is only good for finding leaks.
+    #[cl_property("CL_CONTEXT_REFERENCE_COUNT")]
+    pub fn reference_count(&self) -> Result<u32>;
+}
+
+raw_handle!(Context for Context, |context, query| context.raw(), context.support(query));
+
+impl PartialEq for Context {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Context {}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(&self.devices()).finish()
+    }
+}

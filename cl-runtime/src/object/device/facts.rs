@@ -1,0 +1,100 @@
+//! What the runtime checks before it calls a device. Read once, on first use.
+
+use super::Device;
+use crate::error::{Error, Result};
+use crate::info::{self, Need};
+use crate::query::{Promises, Support};
+use crate::types::{QueueProperties, Version};
+
+#[derive(Debug)]
+pub(crate) struct Facts {
+    pub promises: Promises,
+    pub max_work_group_size: usize,
+    pub max_work_item_sizes: Vec<usize>,
+    pub max_global_size: u64,
+    pub local_mem_size: u64,
+    pub max_mem_alloc_size: u64,
+    pub sub_buffer_alignment: usize,
+    pub queue_properties: QueueProperties,
+    pub has_images: bool,
+    pub has_pipes: bool,
+    pub has_sub_groups: bool,
+    pub has_uneven_work_groups: bool,
+    pub faults: Faults,
+}
+
+/// Faults that hang a process, so that they cannot be found by trying.
+#[derive(Debug)]
+pub(crate) struct Faults {
+    /// Oclgrind runs commands inside `clFlush`, and spins there behind a gate.
+    pub flush_blocks: bool,
+    /// PoCL 3's basic device takes a lock twice when a gate is set.
+    pub gates_deadlock: bool,
+}
+
+impl Facts {
+    /// A limit that cannot be read is left for the driver to enforce.
+    pub(super) fn read(device: &Device) -> Self {
+        let promises = Promises {
+            version: device.version().ok().and_then(|text| Version::from_text(&text)),
+            extensions: device.extensions().ok(),
+        };
+        let has = |needs: &[Need]| promises.support(needs) == Support::Promised;
+        let is_at_least = |major, minor| has(&[Need::Version(Version::new(major, minor))]);
+        // OpenCL 3.0 made the features of 2.0 optional.
+        let has_2_0_feature = |query: fn(&Device) -> Result<bool>| {
+            is_at_least(2, 0) && (!is_at_least(3, 0) || query(device) == Ok(true))
+        };
+        Self {
+            max_work_group_size: device.max_work_group_size().unwrap_or(usize::MAX),
+            max_work_item_sizes: device.max_work_item_sizes().unwrap_or_default(),
+            max_global_size: if device.address_bits() == Ok(32) {
+                u32::MAX.into()
+            } else {
+                u64::MAX
+            },
+            local_mem_size: device.local_mem_size().unwrap_or(u64::MAX),
+            max_mem_alloc_size: device.max_mem_alloc_size().unwrap_or(u64::MAX),
+            sub_buffer_alignment: device
+                .mem_base_addr_align()
+                .map_or(1, |bits| (bits as usize / 8).max(1)),
+            queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
+            has_images: device.image_support() != Ok(false),
+            has_pipes: has_2_0_feature(Device::pipe_support),
+            has_sub_groups: has(&[Need::Extension("cl_khr_subgroups")])
+                || (is_at_least(2, 1) && device.max_num_sub_groups().is_ok_and(|most| most > 0)),
+            has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
+            faults: Faults::of(device),
+            promises,
+        }
+    }
+
+    /// A version that cannot be parsed promises only 1.0: a call that is too new may hang or crash.
+    pub fn is_at_least(&self, major: u16, minor: u16) -> bool {
+        self.promises.version.unwrap_or(Version::new(1, 0)) >= Version::new(major, minor)
+    }
+}
+
+impl Faults {
+    fn of(device: &Device) -> Self {
+        let platform = device.platform().version().unwrap_or_default();
+        let is_old_pocl =
+            ["PoCL 1.", "PoCL 3.", "pocl 1."].iter().any(|name| platform.contains(name));
+        Self {
+            flush_blocks: platform.contains("Oclgrind"),
+            gates_deadlock: is_old_pocl && device.label().starts_with("basic"),
+        }
+    }
+}
+
+impl Device {
+    pub(crate) fn require_version(&self, what: &'static str, major: u16, minor: u16) -> Result<()> {
+        let needs = || info::Need::Version(Version::new(major, minor)).to_string();
+        if self.facts().is_at_least(major, minor) { Ok(()) } else { Err(self.lacks(what, needs())) }
+    }
+
+    #[cold]
+    pub(crate) fn lacks(&self, what: &'static str, needs: impl std::fmt::Display) -> Error {
+        Error::Unsupported { what, needs: format!("{needs}, which {} lacks", self.label()) }
+    }
+}

@@ -1,0 +1,107 @@
+use std::fmt;
+use std::time::Duration;
+
+use super::Event;
+use crate::error::{Error, Result, Status, Untimed};
+use crate::info::QueryInfo;
+use crate::object::Shown;
+use crate::query::Support;
+use crate::types::ExecutionStatus;
+use crate::{InfoSource, cl_properties, cl_property, kind, timing};
+
+/// When a completed command passed each stage, in nanoseconds on the device's clock.
+///
+/// The accessors give the driver's numbers. The intervals are judged first, so that constant, zero
+/// or reversed timestamps give [`Error::NotTimed`] and never a wrong duration.
+#[derive(Clone, Copy)]
+pub struct Timestamps<'a>(&'a Event);
+
+impl Event {
+    /// The command's timestamps. It must have completed, on a queue with profiling.
+    pub fn timestamps(&self) -> Result<Timestamps<'_>> {
+        let why_not = match (self.queue(), self.status()?) {
+            (None, _) => Untimed::UserEvent,
+            (Some(queue), _) if !queue.is_profiling() => Untimed::ProfilingOff,
+            // Clover has no timestamps until the event has been waited on.
+            (_, ExecutionStatus::Complete) => return self.wait().map(|()| Timestamps(self)),
+            (_, ExecutionStatus::Failed(_)) => Untimed::Failed,
+            _ => Untimed::Unfinished,
+        };
+        Err(Error::NotTimed(why_not))
+    }
+}
+
+impl Timestamps<'_> {
+    /// How long the command ran: END minus START.
+    pub fn running(&self) -> Result<Duration> {
+        interval(self.command_start()?, self.command_end()?)
+    }
+
+    /// How long it stayed in the queue: SUBMIT minus QUEUED.
+    pub fn in_queue(&self) -> Result<Duration> {
+        interval(self.command_queued()?, self.command_submit()?)
+    }
+
+    /// How long the device took to start it: START minus SUBMIT.
+    pub fn starting(&self) -> Result<Duration> {
+        interval(self.command_submit()?, self.command_start()?)
+    }
+
+    /// How long the kernels that it enqueued outlasted it: COMPLETE minus END. Needs OpenCL 2.0.
+    pub fn completing(&self) -> Result<Duration> {
+        interval(self.command_end()?, self.command_complete()?)
+    }
+
+    /// The whole of it: END minus QUEUED.
+    pub fn total(&self) -> Result<Duration> {
+        interval(self.command_queued()?, self.command_end()?)
+    }
+}
+
+fn interval(from: u64, to: u64) -> Result<Duration> {
+    timing::interval(from, to).map(Duration::from_nanos).map_err(Error::NotTimed)
+}
+
+#[cl_properties]
+impl Timestamps<'_> {
+    /// When the host enqueued the command.
+    #[cl_property("CL_PROFILING_COMMAND_QUEUED")]
+    pub fn command_queued(&self) -> Result<u64>;
+
+    /// When the driver handed it to the device.
+    #[cl_property("CL_PROFILING_COMMAND_SUBMIT")]
+    pub fn command_submit(&self) -> Result<u64>;
+
+    /// When it began to run.
+    #[cl_property("CL_PROFILING_COMMAND_START")]
+    pub fn command_start(&self) -> Result<u64>;
+
+    /// When it stopped running.
+    #[cl_property("CL_PROFILING_COMMAND_END")]
+    pub fn command_end(&self) -> Result<u64>;
+
+    /// When the kernels that it enqueued had ended too.
+    #[cl_property("CL_PROFILING_COMMAND_COMPLETE")]
+    pub fn command_complete(&self) -> Result<u64>;
+}
+
+impl InfoSource<kind::Profiling> for Timestamps<'_> {
+    #[inline]
+    fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
+        InfoSource::<kind::Profiling>::read_info(self.0, id, out)
+    }
+
+    fn support(&self, query: &QueryInfo) -> Option<Support> {
+        Some(self.0.context().support(query))
+    }
+}
+
+impl fmt::Debug for Timestamps<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Timestamps")
+            .field("in_queue", &Shown(self.in_queue()))
+            .field("starting", &Shown(self.starting()))
+            .field("running", &Shown(self.running()))
+            .finish()
+    }
+}

@@ -1,0 +1,212 @@
+//! What the host passes to a kernel.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::{fmt, ptr};
+
+use bytemuck::Pod;
+
+use super::parameter::Parameter;
+use super::scalar::Numeric;
+use crate::ffi::Raw;
+use crate::object::memory::Memory;
+use crate::object::{Buffer, Context, Image, Pipe, Sampler};
+
+/// One argument of a launch.
+///
+/// | OpenCL C | Rust |
+/// | --- | --- |
+/// | `int`, `float` and the like | `i32`, `f32` and the like |
+/// | `float4`, `float3` | `[f32; 4]`, `[f32; 3]` |
+/// | a struct or a typedef | any [`Pod`] of its layout |
+/// | `global T*`, `constant T*` | `&Buffer<T>` |
+/// | `local T*` | [`Local<T>`] |
+/// | `image2d_t` and the like, `sampler_t`, `pipe T` | `&Image<_>`, `&Sampler`, `&Pipe<T>` |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel",
+    label = "pass a reference to a buffer, an image or a sampler, a `Local`, or plain data that is `Pod`"
+)]
+pub trait KernelArg {
+    #[doc(hidden)]
+    fn argument(&self) -> Argument<'_>;
+}
+
+/// All the arguments of a launch: a tuple of up to 24 [`KernelArg`]s, or a slice of any number.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a list of kernel arguments",
+    label = "pass a tuple, such as `(&buffer, 2.0f32)` or `(&buffer,)`"
+)]
+pub trait KernelArgs {
+    #[doc(hidden)]
+    fn with<R>(&self, then: impl FnOnce(&[Argument<'_>]) -> R) -> R;
+}
+
+/// Room for this many `T` in each work-group's local memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Local<T>(usize, PhantomData<T>);
+
+impl<T> Local<T> {
+    /// Room for `len` elements.
+    pub const fn new(len: usize) -> Self {
+        Self(len, PhantomData)
+    }
+}
+
+/// An argument without its Rust type.
+#[derive(Clone, Copy, Debug)]
+pub struct Argument<'a> {
+    pub(super) payload: Payload<'a>,
+    /// The value's type, or that of the elements behind a pointer, if OpenCL C has it.
+    pub(super) numeric: Option<Numeric>,
+    type_name: fn() -> &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Payload<'a> {
+    Value(&'a [u8]),
+    Buffer(&'a Memory),
+    Local { bytes: usize },
+    Image(&'a Memory, &'static str),
+    Sampler(&'a Sampler),
+    Pipe(&'a Memory),
+}
+
+impl<'a> Argument<'a> {
+    #[inline(always)]
+    fn new<T: 'static>(payload: Payload<'a>) -> Self {
+        Self { payload, numeric: Numeric::of::<T>(), type_name: std::any::type_name::<T> }
+    }
+
+    #[inline]
+    pub(in crate::object) fn memory(&self) -> Option<&'a Memory> {
+        match self.payload {
+            Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
+                Some(memory)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn context(&self) -> Option<&'a Context> {
+        match self.payload {
+            Payload::Sampler(sampler) => Some(sampler.context()),
+            _ => self.memory().map(|memory| &memory.context),
+        }
+    }
+
+    #[inline]
+    pub(super) fn local_bytes(&self) -> usize {
+        if let Payload::Local { bytes } = self.payload { bytes } else { 0 }
+    }
+
+    /// Calls `set` with the size and the address that `clSetKernelArg` takes.
+    #[inline]
+    pub(super) fn with_bytes<R>(
+        &self,
+        parameter: &Parameter,
+        set: impl Fn(usize, *const c_void) -> R,
+    ) -> R {
+        let handle = |raw: Raw| set(size_of::<Raw>(), (&raw const raw).cast());
+        match self.payload {
+            Payload::Value(bytes) if parameter.pads(bytes.len()) => {
+                let mut padded = [0u64; 4];
+                bytemuck::bytes_of_mut(&mut padded)[..bytes.len()].copy_from_slice(bytes);
+                set(bytes.len() / 3 * 4, padded.as_ptr().cast())
+            }
+            Payload::Value(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
+            Payload::Local { bytes } => set(bytes, ptr::null()),
+            Payload::Sampler(sampler) => handle(sampler.handle.raw),
+            Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
+                handle(memory.raw())
+            }
+        }
+    }
+}
+
+impl fmt::Display for Argument<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = (self.type_name)();
+        match self.payload {
+            Payload::Value(_) if self.numeric.is_some() => write!(f, "`{name}`"),
+            Payload::Value(bytes) => write!(f, "`{name}` of {} bytes", bytes.len()),
+            Payload::Buffer(_) => write!(f, "`&Buffer<{name}>`"),
+            Payload::Local { bytes } => write!(f, "`Local<{name}>` of {bytes} bytes"),
+            Payload::Image(_, shape) => write!(f, "an `&Image` that is an `{shape}`"),
+            Payload::Sampler(_) => write!(f, "`&Sampler`"),
+            Payload::Pipe(_) => write!(f, "`&Pipe<{name}>`"),
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod> KernelArg for T {
+    #[inline(always)]
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Value(bytemuck::bytes_of(self)))
+    }
+}
+
+impl<T: Pod> KernelArg for &Buffer<T> {
+    #[inline(always)]
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Buffer(&self.memory))
+    }
+}
+
+/// Lets a call show which buffers the kernel writes.
+impl<T: Pod> KernelArg for &mut Buffer<T> {
+    #[inline(always)]
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Buffer(&self.memory))
+    }
+}
+
+impl<T: Pod> KernelArg for Local<T> {
+    #[inline]
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Local { bytes: self.0.saturating_mul(size_of::<T>()) })
+    }
+}
+
+impl<T: Pod> KernelArg for &Image<T> {
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Image(&self.memory, self.shape().types().1))
+    }
+}
+
+impl<T: Pod> KernelArg for &Pipe<T> {
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Pipe(&self.memory))
+    }
+}
+
+impl KernelArg for &Sampler {
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<Sampler>(Payload::Sampler(self))
+    }
+}
+
+impl KernelArgs for &[&dyn KernelArg] {
+    fn with<R>(&self, then: impl FnOnce(&[Argument<'_>]) -> R) -> R {
+        then(&self.iter().map(|arg| arg.argument()).collect::<Vec<_>>())
+    }
+}
+
+macro_rules! tuples {
+    ($($first:ident $($rest:ident)*)?) => {
+        #[diagnostic::do_not_recommend]
+        #[allow(non_snake_case)]
+        impl<$($first: KernelArg, $($rest: KernelArg),*)?> KernelArgs for ($($first, $($rest),*)?) {
+            #[inline(always)]
+            fn with<Return>(&self, then: impl FnOnce(&[Argument<'_>]) -> Return) -> Return {
+                let ($($first, $($rest),*)?) = self;
+                then(&[$($first.argument(), $($rest.argument()),*)?])
+            }
+        }
+
+        $(tuples!($($rest)*);)?
+    };
+}
+
+tuples!(A B C D E F G H I J K L M N O P Q R S T U V W X);

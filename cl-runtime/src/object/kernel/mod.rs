@@ -1,0 +1,204 @@
+mod argument;
+mod parameter;
+mod scalar;
+mod views;
+mod work_size;
+
+use std::cell::Cell;
+use std::ffi::CString;
+use std::fmt;
+use std::marker::PhantomData;
+
+pub use self::argument::{Argument, KernelArg, KernelArgs, Local};
+use self::parameter::Parameter;
+pub use self::views::{KernelArgInfo, WorkGroupInfo};
+use self::work_size::Limits;
+pub use self::work_size::WorkSize;
+use super::handle::Owned;
+use super::{Context, Program, Queue};
+use crate::error::{Error, Result, Status};
+use crate::ffi::{self, Raw};
+use crate::types::Handle;
+use crate::{cl_properties, cl_property};
+
+/// The most parameters that we believe a kernel has.
+const MAX_PARAMETERS: u32 = 65_536;
+
+/// A function of a [`Program`], to run with [`Queue::launch`].
+///
+/// It can move to another thread, but not be shared with one, because a launch sets its arguments
+/// in the driver. For each thread, get another from [`Program::kernel`].
+pub struct Kernel {
+    handle: Owned,
+    program: Program,
+    name: String,
+    parameters: Vec<Parameter>,
+    /// For each of the context's devices.
+    limits: Vec<Limits>,
+    not_sync: PhantomData<Cell<()>>,
+}
+
+impl Program {
+    /// The kernel with this name.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let unknown =
+            || Error::UnknownKernel { name: name.to_owned(), available: self.known_kernels() };
+        let c_name = CString::new(name).map_err(|_| unknown())?;
+        // SAFETY: the program is alive, and we own the new reference.
+        match unsafe {
+            ffi::clCreateKernel(self.raw(), c_name.as_ptr())
+                .map(|raw| Owned::new(raw, ffi::clReleaseKernel))
+        } {
+            Ok(handle) => Kernel::reflect(handle, self.clone(), name.to_owned()),
+            Err(error) if error.status() == Some(Status::INVALID_KERNEL_NAME) => Err(unknown()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// OpenCL 1.1 has no query for the names, though some of its drivers answer it.
+    fn known_kernels(&self) -> Vec<String> {
+        self.kernel_names().unwrap_or_default()
+    }
+}
+
+impl Kernel {
+    /// Reads everything that launches are checked against, once.
+    pub(super) fn reflect(handle: Owned, program: Program, name: String) -> Result<Self> {
+        let (parameters, limits) = (Vec::new(), Vec::new());
+        let mut kernel = Self { handle, program, name, parameters, limits, not_sync: PhantomData };
+        let count = kernel.num_args()?;
+        if count > MAX_PARAMETERS {
+            return Err(Error::Other(format!(
+                "the driver claims that a kernel has {count} parameters"
+            )));
+        }
+        kernel.parameters =
+            (0..count).map(|index| Parameter::read(&KernelArgInfo::new(&kernel, index))).collect();
+        let devices = kernel.context().devices().iter();
+        kernel.limits =
+            devices.map(|device| Limits::read(&WorkGroupInfo::new(&kernel, device))).collect();
+        Ok(kernel)
+    }
+
+    /// The function's name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The program that it comes from.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The context that it belongs to.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        self.program.context()
+    }
+
+    #[inline]
+    pub(super) fn raw(&self) -> Raw {
+        self.handle.raw
+    }
+
+    #[inline]
+    pub(super) fn limits_on(&self, queue: &Queue) -> Result<&Limits> {
+        let limits = self.limits.iter().find(|limits| limits.device == *queue.device());
+        limits.filter(|_| queue.context() == self.context()).ok_or_else(|| {
+            self.refusal("its program was built in another context than the queue's".to_owned())
+        })
+    }
+
+    /// Checks and sets every argument. Returns the bytes of local memory that they ask for.
+    #[inline]
+    pub(super) fn set_arguments(&self, arguments: &[Argument<'_>]) -> Result<usize> {
+        if arguments.len() != self.parameters.len() {
+            return Err(self.wrong_count(arguments.len()));
+        }
+        let mut local_bytes = 0usize;
+        for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
+            // A driver takes a number that is passed for a pointer as a handle, and follows it.
+            if !parameter.accepts(argument)
+                || argument.context().is_some_and(|own| own != self.context())
+            {
+                return Err(self.wrong_argument(index, argument, None));
+            }
+            local_bytes = local_bytes.saturating_add(argument.local_bytes());
+            // SAFETY: the kernel is alive and not shared, and `with_bytes` gives that many bytes.
+            let set = argument.with_bytes(parameter, |size, value| unsafe {
+                ffi::clSetKernelArg(self.raw(), index as u32, size, value)
+            });
+            set.map_err(|error| self.wrong_argument(index, argument, Some(error)))?;
+        }
+        Ok(local_bytes)
+    }
+
+    #[cold]
+    pub(super) fn refusal(&self, problem: String) -> Error {
+        Error::Launch { kernel: self.name.clone(), problem }
+    }
+
+    #[cold]
+    fn wrong_count(&self, given: usize) -> Error {
+        let wanted = self.parameters.len();
+        self.refusal(format!("it takes {wanted} arguments and was given {given}: {self:?}"))
+    }
+
+    #[cold]
+    fn wrong_argument(
+        &self,
+        index: usize,
+        argument: &Argument<'_>,
+        refused: Option<Error>,
+    ) -> Error {
+        let parameter = &self.parameters[index];
+        let remark = match refused {
+            Some(error) => format!(" ({error})"),
+            None if parameter.accepts(argument) => " of another context".to_owned(),
+            None => parameter.hint(argument).to_owned(),
+        };
+        self.refusal(format!("argument {index} is `{parameter}`, but was given {argument}{remark}"))
+    }
+}
+
+#[cl_properties]
+impl Kernel {
+    /// The function's name, from the driver.
+    #[cl_property("CL_KERNEL_FUNCTION_NAME")]
+    pub fn function_name(&self) -> Result<String>;
+
+    /// How many arguments it takes.
+    #[cl_property("CL_KERNEL_NUM_ARGS")]
+    pub fn num_args(&self) -> Result<u32>;
+
+    /// The attributes in its source.
+    #[cl_property("CL_KERNEL_ATTRIBUTES")]
+    pub fn attributes(&self) -> Result<String>;
+
+    /// The most warps of it that a compute unit runs at once.
+    #[cl_property("CL_KERNEL_MAX_WARP_COUNT_ARM")]
+    pub fn max_warp_count_arm(&self) -> Result<u32>;
+
+    /// The program's address.
+    #[cl_property("CL_KERNEL_PROGRAM")]
+    pub fn program_handle(&self) -> Result<Handle>;
+
+    /// The context's address.
+    #[cl_property("CL_KERNEL_CONTEXT")]
+    pub fn context_handle(&self) -> Result<Handle>;
+
+    /// The driver's count of references. It is only good for finding leaks.
+    #[cl_property("CL_KERNEL_REFERENCE_COUNT")]
+    pub fn reference_count(&self) -> Result<u32>;
+}
+
+raw_handle!(Kernel for Kernel, |kernel, query| kernel.raw(), kernel.context().support(query));
+
+/// The signature, as far as the driver tells it.
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters: Vec<_> = self.parameters.iter().map(Parameter::to_string).collect();
+        write!(f, "kernel {}({})", self.name, parameters.join(", "))
+    }
+}

@@ -1,0 +1,154 @@
+//! The size of a launch, and the limits on it.
+
+use super::views::WorkGroupInfo;
+use crate::error::{Error, Status};
+use crate::object::Device;
+use crate::object::memory::Extent;
+
+/// How many work-items a launch has, and how they are grouped.
+///
+/// A number or an array converts to one, and leaves the grouping to the driver.
+///
+/// ```
+/// let size = cl_runtime::WorkSize::new([1920, 1080]).local([16, 8]).offset([0, 540]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct WorkSize {
+    pub(in crate::object) dimensions: u32,
+    pub(in crate::object) global: [usize; 3],
+    pub(in crate::object) offset: [usize; 3],
+    local: Option<[usize; 3]>,
+    /// Whether every part was given in the same number of dimensions.
+    is_consistent: bool,
+}
+
+impl WorkSize {
+    /// This many work-items along each dimension. With a zero, the launch does nothing.
+    #[inline]
+    pub fn new(global: impl Extent) -> Self {
+        let dimensions = global.numbers().len().clamp(1, 3) as u32;
+        Self {
+            dimensions,
+            global: global.padded(1),
+            offset: [0; 3],
+            local: None,
+            is_consistent: true,
+        }
+    }
+
+    /// The size of a work-group.
+    #[inline]
+    pub fn local(self, local: impl Extent) -> Self {
+        Self { local: Some(local.padded(1)), ..self.matching(local) }
+    }
+
+    /// The global id of the first work-item. Needs OpenCL 1.1.
+    #[inline]
+    pub fn offset(self, offset: impl Extent) -> Self {
+        Self { offset: offset.padded(0), ..self.matching(offset) }
+    }
+
+    fn matching(self, part: impl Extent) -> Self {
+        Self {
+            is_consistent: self.is_consistent && part.numbers().len() == self.dimensions as usize,
+            ..self
+        }
+    }
+}
+
+impl<E: Extent> From<E> for WorkSize {
+    #[inline]
+    fn from(global: E) -> Self {
+        Self::new(global)
+    }
+}
+
+/// One kernel's limits on one device.
+pub(in crate::object) struct Limits {
+    pub device: Device,
+    work_group_size: usize,
+    required_local: Option<[usize; 3]>,
+    /// The local memory that the kernel's own variables take.
+    own_local_bytes: u64,
+}
+
+impl Limits {
+    pub fn read(info: &WorkGroupInfo<'_>) -> Self {
+        Self {
+            device: info.device().clone(),
+            work_group_size: info.work_group_size().unwrap_or(usize::MAX),
+            required_local: info.compile_work_group_size().ok().filter(|size| !size.contains(&0)),
+            own_local_bytes: info.local_mem_size().unwrap_or(0),
+        }
+    }
+
+    /// The local size to launch with, or the limit that is missed.
+    #[inline]
+    pub fn check<'a>(
+        &'a self,
+        size: &'a WorkSize,
+        local_bytes: usize,
+    ) -> Result<Option<&'a [usize; 3]>, String> {
+        let facts = self.device.facts();
+        if !size.is_consistent {
+            return Err(format!(
+                "its local size and offset need {} dimensions, as its global size has",
+                size.dimensions
+            ));
+        }
+        for (global, offset) in size.global.into_iter().zip(size.offset) {
+            if global.checked_add(offset).is_none_or(|end| end as u64 > facts.max_global_size) {
+                return Err(format!(
+                    "{global} work-items from {offset} are too many for CL_DEVICE_ADDRESS_BITS"
+                ));
+            }
+        }
+        let (needed, limit) =
+            (self.own_local_bytes.saturating_add(local_bytes as u64), facts.local_mem_size);
+        if needed > limit {
+            return Err(format!(
+                "it needs {needed} bytes of local memory, and CL_DEVICE_LOCAL_MEM_SIZE is {limit}"
+            ));
+        }
+        let local = size.local.as_ref().or(self.required_local.as_ref());
+        local.map_or(Ok(()), |local| self.check_local(size, local))?;
+        Ok(local)
+    }
+
+    fn check_local(&self, size: &WorkSize, local: &[usize; 3]) -> Result<(), String> {
+        let facts = self.device.facts();
+        let shown = &local[..size.dimensions as usize];
+        let problem = if local.contains(&0) {
+            "has a zero".to_owned()
+        } else if let Some(required) = self.required_local.filter(|required| required != local) {
+            format!("is not the {required:?} of CL_KERNEL_COMPILE_WORK_GROUP_SIZE")
+        } else if local.iter().zip(&facts.max_work_item_sizes).any(|(items, most)| items > most) {
+            format!("is over CL_DEVICE_MAX_WORK_ITEM_SIZES, {:?}", facts.max_work_item_sizes)
+        } else if items(local) > facts.max_work_group_size {
+            format!("is over CL_DEVICE_MAX_WORK_GROUP_SIZE, {}", facts.max_work_group_size)
+        } else if !facts.has_uneven_work_groups
+            && (0..3).any(|axis| !size.global[axis].is_multiple_of(local[axis]))
+        {
+            format!("does not divide the global size {:?}", &size.global[..shown.len()])
+        } else {
+            return Ok(());
+        };
+        Err(format!("the local size {shown:?} {problem}"))
+    }
+
+    /// Names the kernel's own limit once the driver has refused. It is not checked beforehand,
+    /// because NVIDIA reports 256 for kernels that run with 1024.
+    #[cold]
+    pub fn explain(&self, error: &Error, local: Option<&[usize; 3]>) -> Option<String> {
+        let (items, most) = (items(local?), self.work_group_size);
+        let is_about_size =
+            matches!(error.status()?, Status::INVALID_WORK_GROUP_SIZE | Status::OUT_OF_RESOURCES);
+        (is_about_size && items > most)
+            .then(|| format!("a work-group of {items} is over CL_KERNEL_WORK_GROUP_SIZE, {most}"))
+    }
+}
+
+fn items(local: &[usize; 3]) -> usize {
+    local.iter().copied().fold(1, usize::saturating_mul)
+}

@@ -1,0 +1,98 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::{Memory, allocation_size, creation_flags, zeros};
+use crate::object::Context;
+use crate::types::{Handle, MemFlags, MemObjectType};
+use crate::{Result, cl_properties, cl_property, ffi};
+
+/// An array of plain data on the devices of a context. It is never empty, and always initialised.
+///
+/// `T` is any [`Pod`]: a number, an array such as `[f32; 4]` for `float4`, or a `#[repr(C)]` struct.
+pub struct Buffer<T> {
+    pub(in crate::object) memory: Arc<Memory>,
+    pub(in crate::object) len: usize,
+    element: PhantomData<fn(T) -> T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    /// A buffer that starts as a copy of `data`.
+    pub fn from_slice(context: &Context, data: &[T]) -> Result<Self> {
+        Self::with_flags(context, data, MemFlags::READ_WRITE)
+    }
+
+    /// A buffer of `len` zeros.
+    pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
+        allocation_size::<T>(context, Some(len))?;
+        Self::from_slice(context, &zeros(len)?)
+    }
+
+    /// A copy of `data`, with flags that limit access or ask for pinned host memory.
+    pub fn with_flags(context: &Context, data: &[T], flags: MemFlags) -> Result<Self> {
+        let (size, flags) =
+            (allocation_size::<T>(context, Some(data.len()))?, creation_flags(flags)?);
+        // SAFETY: with these flags the driver only reads `size` bytes, now. We own the new reference.
+        let memory = unsafe {
+            let raw = ffi::clCreateBuffer(context.raw(), flags, size, data.as_ptr().cast())?;
+            Memory::new(raw, context, None)
+        };
+        Ok(Self::from_parts(memory, data.len()))
+    }
+
+    /// A buffer that aliases a part of this one, to pass to a kernel.
+    ///
+    /// It must start at a multiple of `CL_DEVICE_MEM_BASE_ADDR_ALIGN`. For transfers,
+    /// [`slice`](Self::slice) has no such rule. Mapping either buffer blocks commands on both.
+    pub fn sub_buffer(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let context = self.context();
+        context.require_version("a sub-buffer", 1, 1)?;
+        let range = self.slice(range).checked_range()?;
+        let size = allocation_size::<T>(context, Some(range.len()))?;
+        // OpenCL has no sub-buffers of sub-buffers.
+        let (root, base) = self.memory.root();
+        let offset = base + range.start * size_of::<T>();
+        for device in context.devices() {
+            let alignment = device.facts().sub_buffer_alignment;
+            ensure!(
+                offset.is_multiple_of(alignment),
+                "a sub-buffer on {device:?} must start at a multiple of {alignment} bytes \
+                 (CL_DEVICE_MEM_BASE_ADDR_ALIGN), and this one starts at {offset}"
+            );
+        }
+        // SAFETY: the parent is alive, the region is inside it, and we own the new reference.
+        let memory = unsafe {
+            let by_region = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
+            let raw = ffi::clCreateSubBuffer(root.raw(), 0, by_region, &[offset, size])?;
+            Memory::new(raw, context, Some((Arc::clone(root), offset)))
+        };
+        Ok(Self::from_parts(memory, range.len()))
+    }
+}
+
+impl<T> Buffer<T> {
+    pub(in crate::object) fn from_parts(memory: Arc<Memory>, len: usize) -> Self {
+        Self { memory, len, element: PhantomData }
+    }
+
+    /// The number of elements.
+    #[allow(clippy::len_without_is_empty, reason = "a buffer is never empty")]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+}
+
+memory_object!(Buffer);
+
+#[cl_properties(sections("Memory"))]
+impl<T> Buffer<T> {}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = format!("Buffer<{}>", std::any::type_name::<T>());
+        f.debug_struct(&name).field("len", &self.len).finish()
+    }
+}

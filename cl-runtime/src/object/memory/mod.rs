@@ -1,0 +1,192 @@
+//! Buffers, images and pipes.
+
+/// The `CL_MEM_*` queries, which all three have, as the section "Memory".
+macro_rules! memory_object {
+    ($name:ident) => {
+        impl<T> $name<T> {
+            /// The context that it belongs to.
+            pub fn context(&self) -> &$crate::Context {
+                &self.memory.context
+            }
+        }
+
+        #[cl_properties(section = "Memory")]
+        impl<T> $name<T> {
+            /// What kind of memory object it is.
+            #[cl_property("CL_MEM_TYPE")]
+            pub fn mem_type(&self) -> Result<MemObjectType>;
+
+            /// The flags that it was created with.
+            #[cl_property("CL_MEM_FLAGS")]
+            pub fn flags(&self) -> Result<MemFlags>;
+
+            /// The size in bytes.
+            #[cl_property("CL_MEM_SIZE")]
+            pub fn size(&self) -> Result<usize>;
+
+            /// A sub-buffer's start in its parent, in bytes.
+            #[cl_property("CL_MEM_OFFSET")]
+            pub fn offset(&self) -> Result<usize>;
+
+            /// The address of a sub-buffer's parent, or null.
+            #[cl_property("CL_MEM_ASSOCIATED_MEMOBJECT")]
+            pub fn associated_memobject_handle(&self) -> Result<Handle>;
+
+            /// The address of the host memory that it uses, or null.
+            #[cl_property("CL_MEM_HOST_PTR")]
+            pub fn host_ptr_handle(&self) -> Result<Handle>;
+
+            /// Whether that memory is shared virtual memory.
+            #[cl_property("CL_MEM_USES_SVM_POINTER")]
+            pub fn uses_svm_pointer(&self) -> Result<bool>;
+
+            /// The same, on an Arm device before OpenCL 2.0.
+            #[cl_property("CL_MEM_USES_SVM_POINTER_ARM")]
+            pub fn uses_svm_pointer_arm(&self) -> Result<bool>;
+
+            /// Its address on each device, if it was created to have one.
+            #[cl_property("CL_MEM_DEVICE_ADDRESS_EXT")]
+            pub fn device_address_ext(&self) -> Result<Vec<u64>>;
+
+            /// The list of names and values that it was created with.
+            #[cl_property("CL_MEM_PROPERTIES")]
+            pub fn mem_properties(&self) -> Result<Vec<u64>>;
+
+            /// How often it is mapped.
+            #[cl_property("CL_MEM_MAP_COUNT")]
+            pub fn map_count(&self) -> Result<u32>;
+
+            /// The context's address.
+            #[cl_property("CL_MEM_CONTEXT")]
+            pub fn context_handle(&self) -> Result<Handle>;
+
+            /// The driver's count of references. It is only good for finding leaks.
+            #[cl_property("CL_MEM_REFERENCE_COUNT")]
+            pub fn reference_count(&self) -> Result<u32>;
+        }
+
+        raw_handle!(<T> Mem for $name<T>, |this, query| this.memory.raw(), this.context().support(query));
+    };
+}
+
+mod buffer;
+mod image;
+mod pipe;
+mod region;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+pub use self::buffer::Buffer;
+pub use self::image::{Image, ImageShape};
+pub use self::pipe::Pipe;
+pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
+use super::handle::Owned;
+use super::{Context, Queue};
+use crate::error::{Error, Result};
+use crate::ffi::{self, Raw};
+use crate::types::MemFlags;
+
+/// A memory object of any kind, without its element type.
+#[derive(Debug)]
+pub struct Memory {
+    handle: Owned,
+    pub(super) context: Context,
+    /// A sub-buffer's parent, and where in it the sub-buffer starts.
+    parent: Option<(Arc<Memory>, usize)>,
+    usage: Usage,
+}
+
+/// Kept on the parent for all of its sub-buffers, because they alias it. It changes under the
+/// context's lock, which orders the accesses.
+#[derive(Debug, Default)]
+pub(super) struct Usage {
+    pub is_mapped: AtomicBool,
+    /// The bits of the queues that may still have a command on it.
+    pub queues: AtomicU64,
+}
+
+impl Memory {
+    /// # Safety
+    /// The caller gives up one reference to `raw`, a memory object of `context`.
+    pub(super) unsafe fn new(
+        raw: Raw,
+        context: &Context,
+        parent: Option<(Arc<Self>, usize)>,
+    ) -> Arc<Self> {
+        // SAFETY: as the caller promises.
+        let handle = unsafe { Owned::new(raw, ffi::clReleaseMemObject) };
+        Arc::new(Self { handle, context: context.clone(), parent, usage: Usage::default() })
+    }
+
+    #[inline]
+    pub(super) fn raw(&self) -> Raw {
+        self.handle.raw
+    }
+
+    /// The object that owns the storage, and where in it this one starts.
+    pub(super) fn root(self: &Arc<Self>) -> (&Arc<Self>, usize) {
+        self.parent.as_ref().map_or((self, 0), |(parent, offset)| (parent, *offset))
+    }
+
+    #[inline]
+    pub(super) fn usage(&self) -> &Usage {
+        self.parent.as_ref().map_or(&self.usage, |(parent, _)| &parent.usage)
+    }
+
+    /// Checks that `queue` may use the memory now, and remembers that it did.
+    #[inline]
+    pub(super) fn note_use(&self, queue: &Queue) -> Result<()> {
+        let (usage, bit) = (self.usage(), queue.channel().bit);
+        if self.context != *queue.context() || usage.is_mapped.load(Ordering::Acquire) {
+            return Err(self.refusal(queue));
+        }
+        if usage.queues.load(Ordering::Relaxed) & bit == 0 {
+            usage.queues.fetch_or(bit, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn refusal(&self, queue: &Queue) -> Error {
+        Error::InvalidInput(String::from(if self.context == *queue.context() {
+            "the memory, or a buffer that shares it, is mapped: drop the mapping first"
+        } else {
+            "the memory belongs to another context than the queue: copy it through the host"
+        }))
+    }
+}
+
+/// The size of `count` elements, if a memory object can be that large.
+fn allocation_size<T>(context: &Context, count: Option<usize>) -> Result<usize> {
+    let name = std::any::type_name::<T>();
+    let limit = context.devices().iter().map(|device| device.facts().max_mem_alloc_size).max();
+    let limit = limit.unwrap_or(u64::MAX);
+    match count.and_then(|count| count.checked_mul(size_of::<T>())) {
+        Some(0) => Err(format!("a memory object of {name} cannot have a size of zero")),
+        Some(size) if size as u64 <= limit => Ok(size),
+        Some(size) => Err(format!("{size} bytes are over CL_DEVICE_MAX_MEM_ALLOC_SIZE, {limit}")),
+        None => Err(format!("the size of that many {name} overflows")),
+    }
+    .map_err(Error::InvalidInput)
+}
+
+/// Zeros to initialise a memory object from. The system maps these pages lazily.
+pub(super) fn zeros<T: bytemuck::Pod>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count)
+        .map_err(|()| Error::Other(format!("the host has no memory for {count} elements")))
+}
+
+/// The caller's flags, with the one that makes the driver copy the initial data.
+fn creation_flags(flags: MemFlags) -> Result<u64> {
+    let kernel = MemFlags::READ_WRITE | MemFlags::READ_ONLY | MemFlags::WRITE_ONLY;
+    let host = MemFlags::HOST_READ_ONLY | MemFlags::HOST_WRITE_ONLY | MemFlags::HOST_NO_ACCESS;
+    // Any other flag may make the driver keep our pointer, or read it as a vendor's struct.
+    let refused = flags - (kernel | host | MemFlags::ALLOC_HOST_PTR | MemFlags::COPY_HOST_PTR);
+    ensure!(
+        refused.is_empty(),
+        "{refused} cannot be used safely: for zero-copy, map ALLOC_HOST_PTR memory"
+    );
+    let access = if flags.intersects(kernel) { MemFlags::empty() } else { MemFlags::READ_WRITE };
+    Ok((flags | access | MemFlags::COPY_HOST_PTR).bits())
+}

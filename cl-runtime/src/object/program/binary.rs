@@ -1,0 +1,139 @@
+//! Programs from and to bytes.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use super::Program;
+use super::build::c_string;
+use crate::error::{Error, Result};
+use crate::ffi::{self, Raw};
+use crate::object::Context;
+use crate::object::memory::zeros;
+use crate::{Query, info};
+
+/// The largest binary that we believe in: 4 GiB less a byte.
+const MAX_BINARY_SIZE: usize = u32::MAX as usize;
+
+impl Program {
+    /// Loads and builds what [`binaries`](Self::binaries) gave, one for each of the context's devices.
+    ///
+    /// # Safety
+    ///
+    /// Drivers trust these bytes, and PoCL crashes on a binary that was cut off. Each must be whole,
+    /// and from the same driver.
+    pub unsafe fn from_binaries(
+        context: &Context,
+        binaries: &[impl AsRef<[u8]>],
+        options: &str,
+    ) -> Result<Self> {
+        let devices: Vec<Raw> = context.devices().iter().map(|device| device.raw).collect();
+        ensure!(
+            binaries.len() == devices.len(),
+            "{} binaries for {} devices",
+            binaries.len(),
+            devices.len()
+        );
+        let (starts, sizes): (Vec<_>, Vec<_>) =
+            binaries.iter().map(AsRef::as_ref).map(|bytes| (bytes.as_ptr(), bytes.len())).unzip();
+        ensure!(!sizes.contains(&0), "a binary is empty");
+        // SAFETY: the lists have one item for each device, the caller vouches for the bytes, and we
+        // own the new reference.
+        let program = unsafe {
+            let (count, statuses) = (devices.len() as u32, ptr::null_mut());
+            let raw = ffi::clCreateProgramWithBinary(
+                context.raw(),
+                count,
+                devices.as_ptr(),
+                sizes.as_ptr(),
+                starts.as_ptr(),
+                statuses,
+            )?;
+            Self::from_parts(raw, context)
+        };
+        program.built(&c_string("the options", options)?)
+    }
+
+    /// Loads and builds a SPIR-V module.
+    ///
+    /// # Safety
+    ///
+    /// Drivers trust these bytes. They must be a valid module for OpenCL.
+    #[doc(alias = "from_il")]
+    pub unsafe fn from_spirv(context: &Context, module: &[u8], options: &str) -> Result<Self> {
+        for device in context.devices() {
+            let languages = device.il_version().unwrap_or_default();
+            if !device.facts().is_at_least(1, 2)
+                || !languages.iter().any(|name| name.starts_with("SPIR-V"))
+            {
+                return Err(device
+                    .lacks("a SPIR-V program", "OpenCL 1.2 with SPIR-V in CL_DEVICE_IL_VERSION"));
+            }
+        }
+        const MAGIC: u32 = 0x0723_0203;
+        let has_magic = [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()]
+            .iter()
+            .any(|magic| module.starts_with(magic));
+        ensure!(has_magic && module.len().is_multiple_of(4), "these bytes are not a SPIR-V module");
+        // Drivers read the module as aligned words.
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(module);
+        // SAFETY: the caller vouches for the module, and we own the new reference.
+        let program = unsafe { Self::from_parts(create_with_il(context, &words)?, context) };
+        program.built(&c_string("the options", options)?)
+    }
+
+    /// The built code for each of the context's devices, to save for
+    /// [`from_binaries`](Self::from_binaries).
+    #[doc(alias = "CL_PROGRAM_BINARIES")]
+    pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
+        let key = info::CL_PROGRAM_BINARIES::INFO.key;
+        let (sizes, devices) = (self.binary_sizes()?, self.devices_handle()?);
+        if sizes.len() != devices.len() || sizes.iter().any(|size| *size > MAX_BINARY_SIZE) {
+            return Err(Error::MalformedReply {
+                key,
+                size: sizes.into_iter().fold(0, usize::saturating_add),
+            });
+        }
+        let mut binaries = sizes.into_iter().map(zeros::<u8>).collect::<Result<Vec<_>>>()?;
+        let place = |binary: &mut Vec<u8>| {
+            if binary.is_empty() { ptr::null_mut() } else { binary.as_mut_ptr() }
+        };
+        let mut places: Vec<*mut u8> = binaries.iter_mut().map(place).collect();
+        let get_info = ffi::require("clGetProgramInfo", |functions| functions.clGetProgramInfo)?;
+        // SAFETY: each place has the room that the driver asked for, and the program cannot change.
+        ffi::check("clGetProgramInfo", unsafe {
+            let (id, room) = (info::CL_PROGRAM_BINARIES::INFO.id, size_of_val(&places[..]));
+            get_info(self.raw(), id, room, places.as_mut_ptr().cast(), ptr::null_mut())
+        })?;
+
+        // The driver's order of devices need not be the context's.
+        let mut ordered: Vec<_> = devices.into_iter().zip(binaries).collect();
+        let ours = self.context().devices();
+        ordered.sort_by_key(|(handle, _)| {
+            ours.iter().position(|device| device.raw.0.addr() == handle.address())
+        });
+        Ok(ordered.into_iter().map(|(_, binary)| binary).collect())
+    }
+}
+
+/// # Safety
+/// `words` are a valid module, and the devices have OpenCL 1.2 and load SPIR-V.
+unsafe fn create_with_il(context: &Context, words: &[u32]) -> Result<Raw> {
+    type CreateWithIl = unsafe extern "system" fn(Raw, *const c_void, usize, *mut i32) -> Raw;
+    const EXTENSION_FUNCTION: &str = "clCreateProgramWithILKHR";
+
+    let (module, size) = (words.as_ptr().cast(), size_of_val(words));
+    // SAFETY: as the caller promises, and `cl_khr_il_program` gives its function this type.
+    unsafe {
+        if context.is_at_least(2, 1) {
+            return ffi::clCreateProgramWithIL(context.raw(), module, size);
+        }
+        let find = ffi::require("clGetExtensionFunctionAddressForPlatform", |functions| {
+            functions.clGetExtensionFunctionAddressForPlatform
+        })?;
+        let address =
+            find(context.platform().raw, c_string("a name", EXTENSION_FUNCTION)?.as_ptr());
+        let create = std::mem::transmute::<*mut c_void, Option<CreateWithIl>>(address)
+            .ok_or_else(|| context.devices()[0].lacks("a SPIR-V program", EXTENSION_FUNCTION))?;
+        ffi::created(EXTENSION_FUNCTION, |code| create(context.raw(), module, size, code))
+    }
+}

@@ -1,0 +1,188 @@
+//! Building, compiling and linking.
+
+use std::ffi::CString;
+use std::fmt;
+use std::ptr::null;
+
+use super::Program;
+use crate::error::{BuildLog, Error, Result};
+use crate::ffi::{self, Raw};
+use crate::object::view::view_source;
+use crate::object::{Context, Device, Shown};
+use crate::types::{BinaryType, BuildStatus};
+use crate::{cl_properties, cl_property};
+
+impl Program {
+    /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
+    /// each device's log.
+    pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
+        Self::with_source(context, source)?.built(&with_arg_info(context, options)?)
+    }
+
+    /// Compiles OpenCL C for [`link`](Self::link). `headers` are the names and sources of files that
+    /// it can `#include`. Needs OpenCL 1.2.
+    pub fn compile(
+        context: &Context,
+        source: &str,
+        headers: &[(&str, &str)],
+        options: &str,
+    ) -> Result<Self> {
+        context.require_version("compiling without linking", 1, 2)?;
+        let (program, options) =
+            (Self::with_source(context, source)?, with_arg_info(context, options)?);
+        let headers = headers.iter().map(|(name, source)| {
+            Ok((c_string("a header's name", name)?, Self::with_source(context, source)?))
+        });
+        let headers = headers.collect::<Result<Vec<_>>>()?;
+        let (names, handles): (Vec<_>, Vec<_>) =
+            headers.iter().map(|(name, header)| (name.as_ptr(), header.raw())).unzip();
+        let count = headers.len() as u32;
+        let (handles, names) =
+            if count == 0 { (null(), null()) } else { (handles.as_ptr(), names.as_ptr()) };
+        // SAFETY: the programs and strings are alive, and both lists have `count` items.
+        let compiled = unsafe {
+            ffi::clCompileProgram(
+                program.raw(),
+                0,
+                null(),
+                options.as_ptr(),
+                count,
+                handles,
+                names,
+                null(),
+                null(),
+            )
+        };
+        program.or_logs(compiled)
+    }
+
+    /// Links compiled programs, or makes a library of them with the option `-create-library`.
+    pub fn link(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
+        context.require_version("linking", 1, 2)?;
+        ensure!(!parts.is_empty(), "there is nothing to link");
+        ensure!(
+            parts.iter().all(|part| part.context() == context),
+            "a program to link is of another context"
+        );
+        let link = ffi::require("clLinkProgram", |functions| functions.clLinkProgram)?;
+        let options = c_string("the options", options)?;
+        let handles: Vec<Raw> = parts.iter().map(|part| part.raw()).collect();
+        let (count, mut program) = (handles.len() as u32, None);
+        // SAFETY: the programs are alive. We own the new reference, which a failure may give too.
+        let linked = ffi::created("clLinkProgram", |code| unsafe {
+            let raw = link(
+                context.raw(),
+                0,
+                null(),
+                options.as_ptr(),
+                count,
+                handles.as_ptr(),
+                null(),
+                null(),
+                code,
+            );
+            program = (raw != Raw::NULL).then(|| Self::from_parts(raw, context));
+            raw
+        });
+        match (program, linked) {
+            (Some(program), linked) => program.or_logs(linked.map(drop)),
+            (None, linked) => {
+                Err(linked.err().unwrap_or(Error::Other("nothing was linked".into())))
+            }
+        }
+    }
+
+    /// How the build went on one of the context's devices, with its log.
+    pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<BuildInfo<'a>> {
+        self.context().require_member(device).map(|()| BuildInfo { program: self, device })
+    }
+
+    fn with_source(context: &Context, source: &str) -> Result<Self> {
+        // Some drivers take a length of zero, and some any length, to mean "up to the NUL".
+        let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
+        // SAFETY: the driver copies the string now, and we own the new reference.
+        unsafe {
+            let raw = ffi::clCreateProgramWithSource(context.raw(), 1, &source.as_ptr(), null())?;
+            Ok(Self::from_parts(raw, context))
+        }
+    }
+
+    pub(super) fn built(self, options: &CString) -> Result<Self> {
+        // SAFETY: the program is alive, and nobody else has it yet.
+        let built =
+            unsafe { ffi::clBuildProgram(self.raw(), 0, null(), options.as_ptr(), null(), null()) };
+        self.or_logs(built)
+    }
+
+    fn or_logs(self, outcome: Result<()>) -> Result<Self> {
+        let Err(Error::Call { function, status }) = outcome else { return outcome.map(|()| self) };
+        let logs = self.context().devices().iter().map(|device| BuildLog {
+            device: device.label(),
+            log: BuildInfo { program: &self, device }
+                .build_log()
+                .unwrap_or_else(|error| error.to_string()),
+        });
+        Err(Error::Build { function, status, logs: logs.collect() })
+    }
+}
+
+/// Launches are checked against what this option makes the compiler keep.
+fn with_arg_info(context: &Context, options: &str) -> Result<CString> {
+    const ARG_INFO: &str = "-cl-kernel-arg-info";
+    let adds = context.is_at_least(1, 2) && !options.contains(ARG_INFO);
+    c_string(
+        "the options",
+        if adds { format!("{ARG_INFO} {options}") } else { options.to_owned() }.trim(),
+    )
+}
+
+pub(super) fn c_string(what: &str, text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| {
+        Error::InvalidInput(format!("there is a NUL at byte {} of {what}", error.nul_position()))
+    })
+}
+
+/// A program's build on one device, from [`Program::build_info`].
+#[derive(Clone, Copy)]
+pub struct BuildInfo<'a> {
+    program: &'a Program,
+    device: &'a Device,
+}
+
+#[cl_properties]
+impl BuildInfo<'_> {
+    /// How the build went.
+    #[cl_property("CL_PROGRAM_BUILD_STATUS")]
+    pub fn build_status(&self) -> Result<BuildStatus>;
+
+    /// The options that the driver was given.
+    #[cl_property("CL_PROGRAM_BUILD_OPTIONS")]
+    pub fn build_options(&self) -> Result<String>;
+
+    /// The compiler's warnings and errors.
+    #[cl_property("CL_PROGRAM_BUILD_LOG")]
+    pub fn build_log(&self) -> Result<String>;
+
+    /// Whether the result can run, or must be linked.
+    #[cl_property("CL_PROGRAM_BINARY_TYPE")]
+    pub fn binary_type(&self) -> Result<BinaryType>;
+
+    /// The bytes of its program-scope variables.
+    #[cl_property("CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE")]
+    pub fn build_global_variable_total_size(&self) -> Result<usize>;
+}
+
+view_source! {
+    ProgramBuild for BuildInfo<'_>, clGetProgramBuildInfo,
+    |build| (build.program.raw(), build.device.raw) (), None,
+    |query| build.device.facts().promises.support(query.needs)
+}
+
+impl fmt::Debug for BuildInfo<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BuildInfo")
+            .field("device", &self.device.label())
+            .field("status", &Shown(self.build_status()))
+            .finish()
+    }
+}

@@ -1,0 +1,106 @@
+mod binary;
+mod build;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use self::build::BuildInfo;
+use super::handle::Owned;
+use super::{Context, Shown};
+use crate::ffi::{self, Raw};
+use crate::types::Handle;
+use crate::{Result, cl_properties, cl_property};
+
+/// Kernels, built for every device of a context. Clones refer to the same program.
+///
+/// A program never changes: each constructor builds it.
+#[derive(Clone)]
+pub struct Program(Arc<Shared>);
+
+struct Shared {
+    handle: Owned,
+    context: Context,
+}
+
+impl Program {
+    /// # Safety
+    /// The caller gives up one reference to `raw`, a program of `context`.
+    pub(super) unsafe fn from_parts(raw: Raw, context: &Context) -> Self {
+        // SAFETY: as the caller promises.
+        let handle = unsafe { Owned::new(raw, ffi::clReleaseProgram) };
+        Self(Arc::new(Shared { handle, context: context.clone() }))
+    }
+
+    /// The context that it belongs to.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    pub(super) fn raw(&self) -> Raw {
+        self.0.handle.raw
+    }
+}
+
+#[cl_properties]
+impl Program {
+    /// How many kernels it has.
+    #[cl_property("CL_PROGRAM_NUM_KERNELS")]
+    pub fn num_kernels(&self) -> Result<usize>;
+
+    /// The kernels' names.
+    #[cl_property("CL_PROGRAM_KERNEL_NAMES")]
+    pub fn kernel_names(&self) -> Result<Vec<String>>;
+
+    /// The source, or nothing if it was not made from any.
+    #[cl_property("CL_PROGRAM_SOURCE")]
+    pub fn source(&self) -> Result<String>;
+
+    /// The SPIR-V, or nothing if it was not made from any.
+    #[cl_property("CL_PROGRAM_IL")]
+    pub fn il(&self) -> Result<Vec<u8>>;
+
+    /// The size of each device's binary. PoCL compiles every kernel to answer.
+    #[cl_property("CL_PROGRAM_BINARY_SIZES")]
+    pub fn binary_sizes(&self) -> Result<Vec<usize>>;
+
+    /// Whether it has global constructors.
+    #[cl_property("CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT")]
+    pub fn scope_global_ctors_present(&self) -> Result<bool>;
+
+    /// Whether it has global destructors.
+    #[cl_property("CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT")]
+    pub fn scope_global_dtors_present(&self) -> Result<bool>;
+
+    /// How many host pipes it declares.
+    #[cl_property("CL_PROGRAM_NUM_HOST_PIPES_INTEL")]
+    pub fn num_host_pipes_intel(&self) -> Result<usize>;
+
+    /// Those pipes' names.
+    #[cl_property("CL_PROGRAM_HOST_PIPE_NAMES_INTEL")]
+    pub fn host_pipe_names_intel(&self) -> Result<Vec<String>>;
+
+    /// How many devices it is for.
+    #[cl_property("CL_PROGRAM_NUM_DEVICES")]
+    pub fn num_devices(&self) -> Result<u32>;
+
+    /// Those devices' addresses.
+    #[cl_property("CL_PROGRAM_DEVICES")]
+    pub fn devices_handle(&self) -> Result<Vec<Handle>>;
+
+    /// The context's address.
+    #[cl_property("CL_PROGRAM_CONTEXT")]
+    pub fn context_handle(&self) -> Result<Handle>;
+
+    /// The driver's count of references. It is only good for finding leaks.
+    #[cl_property("CL_PROGRAM_REFERENCE_COUNT")]
+    pub fn reference_count(&self) -> Result<u32>;
+}
+
+raw_handle!(Program for Program, |program, query| program.raw(), program.context().support(query));
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("kernels", &Shown(self.kernel_names())).finish()
+    }
+}

@@ -1,0 +1,123 @@
+//! How a queue tells of its commands, without knowing who listens.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, RwLock};
+use std::time::Instant;
+
+use super::Queue;
+use crate::error::Result;
+use crate::object::handle::OwnedEvent;
+use crate::sync;
+
+/// Listens to the commands of a queue, on the thread that enqueues them.
+pub(crate) trait Observer: Send + Sync {
+    /// Called just before the driver is. `None` passes the command by.
+    fn before(&self) -> Option<Watch>;
+
+    /// Called once the driver has accepted the command, with its event if `watch` asked for one.
+    fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>);
+}
+
+/// An observer's interest in one command.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Watch {
+    pub wants_event: bool,
+    /// The host's time before the call, for an observer that brackets it.
+    pub began: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CommandInfo<'a> {
+    pub kind: CommandKind,
+    /// The kernel's name, or a name such as `read buffer`.
+    pub name: &'a str,
+    /// How much a transfer, a fill or a map covers.
+    pub bytes: usize,
+}
+
+/// What a command does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum CommandKind {
+    /// Runs a kernel.
+    Kernel,
+    /// Moves data from the device to the host.
+    Read,
+    /// Moves data from the host to the device.
+    Write,
+    /// Moves data on the device.
+    Copy,
+    /// Repeats a value over memory.
+    Fill,
+    /// Maps memory for the host.
+    Map,
+    /// Ends a mapping.
+    Unmap,
+    /// Only orders other commands: a marker or a barrier.
+    Sync,
+}
+
+#[derive(Default)]
+pub(super) struct Observers {
+    /// Spares an unobserved queue the lock.
+    any: AtomicBool,
+    list: RwLock<Vec<Arc<dyn Observer>>>,
+}
+
+/// Enqueues a command, with an event or without.
+type Call<'a> = &'a mut dyn FnMut(bool) -> Result<Option<OwnedEvent>>;
+
+impl Observers {
+    #[inline]
+    pub fn around(
+        &self,
+        command: &CommandInfo<'_>,
+        wants_event: bool,
+        mut call: impl FnMut(bool) -> Result<Option<OwnedEvent>>,
+    ) -> Result<Option<OwnedEvent>> {
+        if self.any.load(Ordering::Acquire) {
+            tell(&sync::read(&self.list), command, wants_event, &mut call)
+        } else {
+            call(wants_event)
+        }
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Vec<Arc<dyn Observer>>)) {
+        let mut list = sync::write(&self.list);
+        change(&mut list);
+        self.any.store(!list.is_empty(), Ordering::Release);
+    }
+}
+
+fn tell(
+    observers: &[Arc<dyn Observer>],
+    command: &CommandInfo<'_>,
+    wants_event: bool,
+    call: Call<'_>,
+) -> Result<Option<OwnedEvent>> {
+    let Some((observer, others)) = observers.split_first() else { return call(wants_event) };
+    let Some(watch) = observer.before() else { return tell(others, command, wants_event, call) };
+    let mut event = tell(others, command, wants_event || watch.wants_event, call)?;
+    let theirs = match (watch.wants_event, wants_event) {
+        (false, _) => None,
+        (true, false) => event.take(),
+        (true, true) => event.as_ref().and_then(|event| event.try_clone().ok()),
+    };
+    observer.after(command, watch, theirs);
+    Ok(event)
+}
+
+impl Queue {
+    pub(crate) fn add_observer(&self, observer: Arc<dyn Observer>) {
+        self.0.observers.change(|list| list.push(observer));
+    }
+
+    pub(crate) fn remove_observer(&self, observer: &Arc<dyn Observer>) {
+        self.0.observers.change(|list| list.retain(|other| !Arc::ptr_eq(other, observer)));
+    }
+}

@@ -1,0 +1,92 @@
+use std::fmt;
+
+use super::handle::Owned;
+use super::{Context, Shown};
+use crate::types::{AddressingMode, FilterMode, Handle};
+use crate::{Result, cl_properties, cl_property, ffi};
+
+/// How a kernel reads an image.
+pub struct Sampler {
+    pub(super) handle: Owned,
+    pub(super) context: Context,
+}
+
+impl Sampler {
+    /// A sampler whose coordinates count pixels.
+    pub fn new(context: &Context, addressing: AddressingMode, filter: FilterMode) -> Result<Self> {
+        Self::create(context, false, addressing, filter)
+    }
+
+    /// A sampler whose coordinates run from 0 to 1.
+    pub fn normalized(
+        context: &Context,
+        addressing: AddressingMode,
+        filter: FilterMode,
+    ) -> Result<Self> {
+        Self::create(context, true, addressing, filter)
+    }
+
+    fn create(
+        context: &Context,
+        normalized: bool,
+        addressing: AddressingMode,
+        filter: FilterMode,
+    ) -> Result<Self> {
+        context.require_images("a sampler")?;
+        // SAFETY: the context is alive, and we own the new reference.
+        let handle = unsafe {
+            let raw = ffi::clCreateSampler(
+                context.raw(),
+                normalized.into(),
+                addressing.code(),
+                filter.code(),
+            )?;
+            Owned::new(raw, ffi::clReleaseSampler)
+        };
+        Ok(Self { handle, context: context.clone() })
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+}
+
+#[cl_properties]
+impl Sampler {
+    /// Whether coordinates run from 0 to 1.
+    #[cl_property("CL_SAMPLER_NORMALIZED_COORDS")]
+    pub fn normalized_coords(&self) -> Result<bool>;
+
+    /// What it reads outside the image.
+    #[cl_property("CL_SAMPLER_ADDRESSING_MODE")]
+    pub fn addressing_mode(&self) -> Result<AddressingMode>;
+
+    /// What it reads between pixels.
+    #[cl_property("CL_SAMPLER_FILTER_MODE")]
+    pub fn filter_mode(&self) -> Result<FilterMode>;
+
+    /// The list of names and values that it was created with.
+    #[cl_property("CL_SAMPLER_PROPERTIES")]
+    pub fn sampler_properties(&self) -> Result<Vec<u64>>;
+
+    /// The context's address.
+    #[cl_property("CL_SAMPLER_CONTEXT")]
+    pub fn context_handle(&self) -> Result<Handle>;
+
+    /// The driver's count of references. It is only good for finding leaks.
+    #[cl_property("CL_SAMPLER_REFERENCE_COUNT")]
+    pub fn reference_count(&self) -> Result<u32>;
+}
+
+raw_handle!(Sampler for Sampler, |sampler, query| sampler.handle.raw, sampler.context.support(query));
+
+impl fmt::Debug for Sampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sampler")
+            .field("normalized", &Shown(self.normalized_coords()))
+            .field("addressing", &Shown(self.addressing_mode()))
+            .field("filter", &Shown(self.filter_mode()))
+            .finish()
+    }
+}

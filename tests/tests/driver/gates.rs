@@ -1,0 +1,122 @@
+//! User events.
+
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use cl_runtime::types::ExecutionStatus;
+use cl_runtime::{Buffer, Error, UserEvent};
+
+use crate::faults::*;
+use crate::rig::*;
+
+fn with_gate(faults: &[Fault], test: impl Fn(&Rig, UserEvent)) {
+    let faults = [&[GATES_DEADLOCK], faults].concat();
+    on_each_device_without(&faults, |rig| test(rig, UserEvent::new(&rig.context).unwrap()));
+}
+
+#[test]
+fn a_gate_holds_a_kernel_until_it_is_completed() {
+    with_gate(&[], |rig, gate| {
+        let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
+        let event = unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.after(&gate).event().unwrap();
+        rig.queue.flush().unwrap();
+        std::thread::sleep(Duration::from_millis(50));
+        assert!(matches!(event.status(), Ok(ExecutionStatus::Queued | ExecutionStatus::Submitted)));
+        assert_refused(event.timestamps(), &["wait for it"]);
+        gate.complete().unwrap();
+        assert_eq!(rig.contents(&x), [2]);
+    });
+}
+
+#[test]
+fn a_device_that_would_deadlock_refuses_the_gate() {
+    on_each_device(|rig| {
+        let gate = UserEvent::new(&rig.context).unwrap();
+        let outcome = rig.queue.marker().after(&gate).enqueue();
+        assert_eq!(
+            matches!(outcome, Err(Error::Unsupported { .. })),
+            GATES_DEADLOCK.affects(&rig.device)
+        );
+        gate.complete().unwrap();
+    });
+}
+
+#[test]
+fn a_dropped_gate_ends_every_wait_closure_and_future_behind_it() {
+    with_gate(&[NOT_THREAD_SAFE], |rig, gate| {
+        let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
+        let event = unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.after(&gate).event().unwrap();
+        let (future, (sender, receiver)) = ((&event).into_future(), channel());
+        event.on_completion(move |outcome| sender.send(outcome).unwrap()).unwrap();
+        drop(gate);
+
+        let outcome = event.wait();
+        assert_eq!(outcome.is_err(), matches!(event.status(), Ok(ExecutionStatus::Failed(_))));
+        assert_eq!(receiver.recv().unwrap(), outcome);
+        assert_eq!(pollster::block_on(future), outcome);
+        assert_eq!(rig.new_queue().read_to_vec(&x).unwrap(), [1], "the kernel ran");
+    });
+}
+
+#[test]
+fn a_gate_fails_under_commands_without_events() {
+    with_gate(&[], |rig, gate| {
+        let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
+        let launch = || unsafe { rig.queue.launch(&kernel, 1, (&x,)) };
+        launch().after(&gate).enqueue().unwrap();
+        launch().enqueue().unwrap();
+        drop(launch().event().unwrap());
+        let read = rig.queue.read(&x, vec![0]).after(&gate).start().unwrap();
+        gate.fail().unwrap();
+        assert!(!read.wait().is_ok_and(|data| data == [4]), "the gated kernel ran");
+
+        // The queue ends its waits, and the context still works.
+        let _ = rig.queue.finish();
+        assert_eq!(rig.new_queue().read_to_vec(&rig.buffer(&[5])).unwrap(), [5]);
+    });
+}
+
+#[test]
+fn nothing_is_enqueued_behind_a_gate_that_has_failed() {
+    with_gate(&[], |rig, gate| {
+        let failed = gate.clone();
+        gate.fail().unwrap();
+        assert_refused(failed.wait(), &["CL_COMMAND_USER", "dropped unset"]);
+        assert_refused(rig.queue.marker().after(&failed).enqueue(), &["CL_COMMAND_USER"]);
+        assert_eq!(rig.contents(&rig.buffer(&[1])), [1]);
+    });
+}
+
+#[test]
+fn another_thread_can_open_the_gate_of_a_blocking_read() {
+    with_gate(&[NOT_THREAD_SAFE], |rig, gate| {
+        let (event, x) = (gate.clone(), rig.buffer(&[3]));
+        let opener = std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(50));
+            gate.complete()
+        });
+        assert_eq!(rig.queue.read(&x, [0]).after(&event).wait(), Ok([3]));
+        opener.join().unwrap().unwrap();
+    });
+}
+
+#[test]
+fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
+    with_gate(&[], |rig, first| {
+        let second = UserEvent::new(&rig.context).unwrap();
+        let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
+        let (program, queue) = (kernel.program().clone(), rig.new_queue());
+        let bystander = program.kernel("increment").unwrap();
+        unsafe { queue.launch(&kernel, 1, (&x,)) }.after(&first).after(&second).enqueue().unwrap();
+        let write =
+            queue.write(&Buffer::zeroed(&rig.context, 1).unwrap(), vec![1]).start().unwrap();
+
+        let references = program.reference_count().unwrap();
+        drop((bystander, queue, write));
+        first.complete().unwrap();
+        assert_eq!(program.reference_count(), Ok(references));
+        second.complete().unwrap();
+        assert_eq!(program.reference_count(), Ok(references - 1));
+        assert_eq!(rig.contents(&x), [2]);
+    });
+}
