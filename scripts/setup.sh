@@ -62,3 +62,9 @@ need_any_driver() {
     fi
     need_packages pocl-opencl-icd ocl-icd-libopencl1
 }
+
+# What the tests compare against. The ocl crate links the loader, so it needs the development files.
+need_peers() {
+    need_command clinfo clinfo
+    if has apt-get; then need_packages ocl-icd-opencl-dev; fi
+}

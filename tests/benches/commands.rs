@@ -1,1 +1,184 @@
-fn main() {}
+//! What a checked launch and a large transfer cost beside raw calls, opencl3 and ocl.
+
+// The handles are alive, and the kernel uses one float of each buffer.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::time::Duration;
+
+use cl_property_tests::bench::{Contender, compare, time};
+use cl_property_tests::raw::{Raw, check};
+use cl_runtime::{Buffer, Context, Device, Program, Queue, RawHandle, UserEvent, kind};
+use opencl3::kernel::ExecuteKernel;
+
+const SOURCE: &str =
+    "kernel void axpy(global float* y, global const float* x, float a) { *y += a * *x; }";
+const LAUNCHES: u32 = 1000;
+const TRANSFER_BYTES: usize = 64 << 20;
+
+fn main() {
+    let device = Device::best().unwrap();
+    println!("\nDevice: {}", device.name().unwrap());
+    let context = Context::new(&device).unwrap();
+    let queue = Queue::new(&context, &device).unwrap();
+    launches(&queue);
+    transfers(&queue);
+}
+
+fn handle<K>(object: &impl RawHandle<K>) -> *mut c_void {
+    object.raw_handle()
+}
+
+/// Every contender uses the same queue, kernel and buffers. A user event holds the queue, so that
+/// the time is the enqueuing thread's alone.
+fn launches(queue: &Queue) {
+    let (raw, context) = (Raw::load(), queue.context());
+    let kernel = Program::build(context, SOURCE, "").unwrap().kernel("axpy").unwrap();
+    let [y, x] = [(); 2].map(|()| Buffer::from_slice(context, &[1f32]).unwrap());
+    let (raw_queue, raw_kernel) = (handle(queue), handle(&kernel));
+    let (raw_y, raw_x) = (handle::<kind::Mem>(&y), handle::<kind::Mem>(&x));
+
+    let ours = || unsafe { queue.launch(&kernel, 1, (&y, &x, 2f32)) };
+    let by_hand = |event: *mut *mut c_void| unsafe {
+        check((raw.set_kernel_arg)(raw_kernel, 0, 8, (&raw const raw_y).cast()));
+        check((raw.set_kernel_arg)(raw_kernel, 1, 8, (&raw const raw_x).cast()));
+        check((raw.set_kernel_arg)(raw_kernel, 2, 4, std::ptr::from_ref(&2f32).cast()));
+        check((raw.enqueue_kernel)(raw_queue, raw_kernel, 1, null(), &1, null(), 0, null(), event));
+    };
+    let held = |launch: &dyn Fn()| unsafe {
+        let gate = (raw.create_user_event)(handle(context), null_mut());
+        check((raw.enqueue_marker)(raw_queue, 1, &gate, null_mut()));
+        let elapsed = time(|| (0..LAUNCHES).for_each(|_| launch()));
+        check((raw.set_user_event_status)(gate, 0));
+        queue.finish().unwrap();
+        check((raw.release_event)(gate));
+        elapsed
+    };
+
+    // The peers' wrappers are never dropped, because they would release our references.
+    let opencl3_queue =
+        Box::leak(Box::new(opencl3::command_queue::CommandQueue::new(raw_queue, 3)));
+    let opencl3_kernel = &*Box::leak(Box::new(opencl3::kernel::Kernel::new(raw_kernel)));
+    let with_opencl3 = || unsafe {
+        let mut launch = ExecuteKernel::new(opencl3_kernel);
+        launch.set_arg(&raw_y).set_arg(&raw_x).set_arg(&2f32).set_global_work_size(1);
+        launch.enqueue_nd_range(opencl3_queue).unwrap();
+    };
+    let (ocl_kernel, [ocl_y, ocl_x]) = ocl_launch(queue);
+    let ocl_queue = ocl_kernel.default_queue().unwrap();
+    let with_ocl = || unsafe {
+        ocl_kernel.set_arg(0, &ocl_y).unwrap();
+        ocl_kernel.set_arg(1, &ocl_x).unwrap();
+        ocl_kernel.set_arg(2, 2f32).unwrap();
+        ocl_kernel.enq().unwrap();
+    };
+    let held_in_ocl = || {
+        let gate = ocl::Event::user(&ocl_queue.context()).unwrap();
+        let _marker = ocl_queue.enqueue_marker(Some(&gate)).unwrap();
+        let elapsed = time(|| (0..LAUNCHES).for_each(|_| with_ocl()));
+        gate.set_complete().unwrap();
+        ocl_queue.finish().unwrap();
+        elapsed
+    };
+
+    compare(
+        "A launch with three arguments",
+        (101, LAUNCHES),
+        &[("raw FFI", 1.1)],
+        &mut [
+            Contender("cl-runtime", Box::new(|| held(&|| ours().enqueue().unwrap()))),
+            Contender("raw FFI", Box::new(|| held(&|| by_hand(null_mut())))),
+            Contender("opencl3", Box::new(|| held(&with_opencl3))),
+            Contender("ocl", Box::new(held_in_ocl)),
+        ],
+    );
+
+    let behind_our_gate = || -> Duration {
+        let gate = UserEvent::new(context).unwrap();
+        queue.marker().after(&gate).enqueue().unwrap();
+        let elapsed = time(|| (0..LAUNCHES).for_each(|_| ours().enqueue().unwrap()));
+        gate.complete().and_then(|()| queue.finish()).unwrap();
+        elapsed
+    };
+    compare(
+        "The same behind our own user event, which gives each launch a hidden event",
+        (101, LAUNCHES),
+        &[],
+        &mut [
+            Contender("cl-runtime", Box::new(behind_our_gate)),
+            Contender("raw FFI", Box::new(|| held(&|| by_hand(null_mut())))),
+        ],
+    );
+}
+
+/// ocl keeps its checks in its own wrappers, so it gets objects of its own.
+fn ocl_launch(queue: &Queue) -> (ocl::Kernel, [ocl::Buffer<f32>; 2]) {
+    let setup = ocl_setup(queue, 1);
+    let buffers = [(); 2].map(|()| setup.create_buffer().unwrap());
+    let kernel = setup.kernel_builder("axpy").arg(&buffers[0]).arg(&buffers[1]).arg(2f32).build();
+    (kernel.unwrap(), buffers)
+}
+
+fn ocl_setup(queue: &Queue, len: usize) -> ocl::ProQue {
+    let device = queue.device();
+    let (platform, device) = unsafe {
+        (
+            ocl::core::PlatformId::from_raw(handle(&device.platform())),
+            ocl::core::DeviceId::from_raw(handle(device)),
+        )
+    };
+    let mut builder = ocl::ProQue::builder();
+    builder.platform(platform.into()).device(ocl::Device::from(device)).src(SOURCE).dims(len);
+    builder.build().unwrap()
+}
+
+fn transfers(queue: &Queue) {
+    let raw = Raw::load();
+    let host = std::cell::RefCell::new(vec![1u8; TRANSFER_BYTES]);
+    let buffer = Buffer::from_slice(queue.context(), &host.borrow()).unwrap();
+    let (raw_queue, raw_buffer) = (handle(queue), handle::<kind::Mem>(&buffer));
+    let opencl3_queue =
+        Box::leak(Box::new(opencl3::command_queue::CommandQueue::new(raw_queue, 3)));
+    let opencl3_buffer = Box::leak(Box::new(opencl3::memory::Buffer::<u8>::new(raw_buffer)));
+    let ocl_buffer = ocl_setup(queue, TRANSFER_BYTES).create_buffer::<u8>().unwrap();
+
+    compare(
+        "64 MiB written and read back",
+        (61, 1),
+        &[("raw FFI", 1.02)],
+        &mut [
+            Contender::repeating("cl-runtime", 1, || {
+                let host = &mut host.borrow_mut()[..];
+                queue.write(&buffer, &*host).wait().unwrap();
+                queue.read(&buffer, host).wait().unwrap();
+            }),
+            Contender::repeating("raw FFI", 1, || unsafe {
+                let host = host.borrow_mut().as_mut_ptr().cast();
+                for transfer in [raw.write_buffer, raw.read_buffer] {
+                    check(transfer(
+                        raw_queue,
+                        raw_buffer,
+                        1,
+                        0,
+                        TRANSFER_BYTES,
+                        host,
+                        0,
+                        null(),
+                        null_mut(),
+                    ));
+                }
+            }),
+            Contender::repeating("opencl3", 1, || unsafe {
+                let host = &mut host.borrow_mut()[..];
+                opencl3_queue.enqueue_write_buffer(opencl3_buffer, 1, 0, host, &[]).unwrap();
+                opencl3_queue.enqueue_read_buffer(opencl3_buffer, 1, 0, host, &[]).unwrap();
+            }),
+            Contender::repeating("ocl", 1, || {
+                let host = &mut host.borrow_mut()[..];
+                ocl_buffer.write(&*host).enq().unwrap();
+                ocl_buffer.read(host).enq().unwrap();
+            }),
+        ],
+    );
+}

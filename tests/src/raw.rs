@@ -6,28 +6,63 @@ use libloading::Library;
 
 type Handle = *mut c_void;
 
-/// `clGetPlatformInfo` or `clGetDeviceInfo`.
+/// A `clGet*Info` function.
 pub type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32;
 
-/// Functions of the system's loader.
-#[derive(Clone, Copy, Debug)]
-pub struct Raw {
-    /// `clGetPlatformInfo`
-    pub get_platform_info: GetInfo,
-    /// `clGetDeviceInfo`
-    pub get_device_info: GetInfo,
-}
+type Sizes = *const usize;
+type Events = *const Handle;
+type Transfer = unsafe extern "system" fn(
+    Handle,
+    Handle,
+    u32,
+    usize,
+    usize,
+    *mut c_void,
+    u32,
+    Events,
+    *mut Handle,
+) -> i32;
 
-impl Raw {
-    /// Opens the loader for good.
-    pub fn load() -> Self {
-        // SAFETY: this is the OpenCL loader, and the fields have its functions' types.
-        unsafe {
-            let library = Box::leak(Box::new(Library::new("libOpenCL.so.1").unwrap()));
-            Self {
-                get_platform_info: *library.get("clGetPlatformInfo").unwrap(),
-                get_device_info: *library.get("clGetDeviceInfo").unwrap(),
+macro_rules! functions {
+    ($($field:ident = $name:literal: $type:ty;)*) => {
+        /// Functions of the system's loader.
+        #[derive(Clone, Copy, Debug)]
+        pub struct Raw {
+            $(#[doc = $name] pub $field: $type,)*
+        }
+
+        impl Raw {
+            /// Opens the loader for good.
+            pub fn load() -> Self {
+                // SAFETY: this is the OpenCL loader, and the fields have its functions' types.
+                unsafe {
+                    let library = Box::leak(Box::new(Library::new("libOpenCL.so.1").unwrap()));
+                    Self { $($field: *library.get($name).unwrap(),)* }
+                }
             }
         }
-    }
+    };
+}
+
+functions! {
+    get_platform_info = "clGetPlatformInfo": GetInfo;
+    get_device_info = "clGetDeviceInfo": GetInfo;
+    get_profiling_info = "clGetEventProfilingInfo": GetInfo;
+    set_kernel_arg = "clSetKernelArg": unsafe extern "system" fn(Handle, u32, usize, *const c_void) -> i32;
+    enqueue_kernel = "clEnqueueNDRangeKernel":
+        unsafe extern "system" fn(Handle, Handle, u32, Sizes, Sizes, Sizes, u32, Events, *mut Handle) -> i32;
+    enqueue_marker = "clEnqueueMarkerWithWaitList": unsafe extern "system" fn(Handle, u32, Events, *mut Handle) -> i32;
+    read_buffer = "clEnqueueReadBuffer": Transfer;
+    write_buffer = "clEnqueueWriteBuffer": Transfer;
+    finish = "clFinish": unsafe extern "system" fn(Handle) -> i32;
+    create_user_event = "clCreateUserEvent": unsafe extern "system" fn(Handle, *mut i32) -> Handle;
+    set_user_event_status = "clSetUserEventStatus": unsafe extern "system" fn(Handle, i32) -> i32;
+    release_event = "clReleaseEvent": unsafe extern "system" fn(Handle) -> i32;
+}
+
+/// Panics unless the call succeeded.
+#[inline]
+#[track_caller]
+pub fn check(status: i32) {
+    assert_eq!(status, 0);
 }

@@ -29,6 +29,9 @@ fn gated_launch_holds_and_releases() {
 
 #[test]
 fn the_fractal_uses_every_device_and_writes_a_png() {
+    if devices().iter().any(|device| crate::faults::SIMULATES.rules_out(device)) {
+        return;
+    }
     let (output, folder) = run("multi_device_fractal");
     assert!(devices().iter().all(|device| output.contains(&device.name().unwrap())), "{output}");
     assert!(std::fs::read(folder.path().join("mandelbrot.png")).unwrap().starts_with(b"\x89PNG"));

@@ -41,6 +41,8 @@ macro_rules! faults {
 
 const POCL_3: &[&str] = &["PoCL 3."];
 const POCL_3_BASIC: &[&str] = &["PoCL 3.", "basic"];
+const POCL_7: &[&str] = &["PoCL 7."];
+const INTEL: &[&str] = &["Intel(R) OpenCL"];
 const RUSTICL: &[&str] = &["rusticl"];
 const CLOVER: &[&str] = &["Clover"];
 const OCLGRIND: &[&str] = &["Oclgrind"];
@@ -50,5 +52,13 @@ faults! {
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     NO_ARGUMENT_INFO on CLOVER: "kernels do not describe their arguments";
     NOT_THREAD_SAFE on OCLGRIND: "the driver is not thread-safe";
-    REFUSES_A_PROMISED_QUERY on POCL_3: "an advertised command-buffer query is refused";
+    THREADS_REPEAT_COMMANDS on CLOVER: "a command runs twice when two threads flush its queue";
+    IMAGE_KERNELS_ABORT on CLOVER: "the compiler aborts on a kernel that reads an image";
+    NO_COPY_INTO_IMAGE on CLOVER: "a copy from a buffer into part of an image is refused";
+    CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
+    SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND: "a million launches take too long, so 21,000 stand in";
+    SIMULATES on OCLGRIND: "a fractal takes too long to simulate";
+    REFUSES_DEFAULT_QUEUE on INTEL: "`CL_QUEUE_DEVICE_DEFAULT` is promised and refused";
+    REFUSES_SUB_GROUP_SIZE on POCL_7: "`CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL` is promised and refused";
+    REFUSES_A_PROMISED_QUERY on POCL_3: "`CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR` is promised and refused";
 }

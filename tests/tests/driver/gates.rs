@@ -4,7 +4,7 @@ use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use cl_runtime::types::ExecutionStatus;
-use cl_runtime::{Buffer, Error, UserEvent};
+use cl_runtime::{Buffer, Error, RawHandle, UserEvent};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -50,10 +50,11 @@ fn a_dropped_gate_ends_every_wait_closure_and_future_behind_it() {
         event.on_completion(move |outcome| sender.send(outcome).unwrap()).unwrap();
         drop(gate);
 
-        let outcome = event.wait();
-        assert_eq!(outcome.is_err(), matches!(event.status(), Ok(ExecutionStatus::Failed(_))));
-        assert_eq!(receiver.recv().unwrap(), outcome);
-        assert_eq!(pollster::block_on(future), outcome);
+        // Intel calls the command complete.
+        let outcomes = [event.wait(), receiver.recv().unwrap(), pollster::block_on(future)];
+        let status = event.status().unwrap();
+        assert!(status == ExecutionStatus::Complete || outcomes.iter().all(Result::is_err));
+        assert!(status.has_ended());
         assert_eq!(rig.new_queue().read_to_vec(&x).unwrap(), [1], "the kernel ran");
     });
 }
@@ -111,12 +112,15 @@ fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
         let write =
             queue.write(&Buffer::zeroed(&rig.context, 1).unwrap(), vec![1]).start().unwrap();
 
-        let references = program.reference_count().unwrap();
+        // A reference of the test's own lets it count ours.
+        let raw = bystander.raw_handle();
+        unsafe { opencl3::kernel::retain_kernel(raw) }.unwrap();
+        let witness = opencl3::kernel::Kernel::new(raw);
         drop((bystander, queue, write));
         first.complete().unwrap();
-        assert_eq!(program.reference_count(), Ok(references));
+        assert_eq!(witness.reference_count().unwrap(), 2);
         second.complete().unwrap();
-        assert_eq!(program.reference_count(), Ok(references - 1));
+        assert_eq!(witness.reference_count().unwrap(), 1);
         assert_eq!(rig.contents(&x), [2]);
     });
 }

@@ -42,7 +42,7 @@ fn every_shape_is_read_written_and_mapped() {
 
 #[test]
 fn regions_are_copied_between_images_and_buffers() {
-    on_each_device(|rig| {
+    on_each_device_without(&[NO_COPY_INTO_IMAGE], |rig| {
         let (Some(from), Some(into)) = (image(rig, [4, 3], 12), image(rig, [2, 2], 4)) else {
             return;
         };
@@ -76,7 +76,7 @@ fn a_kernel_reads_an_image_through_a_sampler() {
         "kernel void look(read_only image2d_t image, sampler_t sampler, global uint* out) {
         *out = read_imageui(image, sampler, (int2)(9, 1)).x;
     }";
-    on_each_device(|rig| {
+    on_each_device_without(&[IMAGE_KERNELS_ABORT], |rig| {
         let Some(plane) = image(rig, [4, 3], 12) else { return };
         let sampler =
             Sampler::new(&rig.context, AddressingMode::CLAMP_TO_EDGE, FilterMode::NEAREST).unwrap();

@@ -38,16 +38,17 @@ fn a_million_launches_leave_references_and_memory_flat() {
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]));
         let references =
             || [x.reference_count(), kernel.reference_count(), rig.queue.reference_count()];
+        let pairs = if SLOW_LAUNCHES.rules_out(&rig.device) { 5 } else { 250 };
         assert_flat(references, || {
             for _ in 0..20 {
-                for _ in 0..250 {
+                for _ in 0..pairs {
                     unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.enqueue().unwrap();
                     unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.event().unwrap();
                 }
                 rig.queue.finish().unwrap();
             }
         });
-        assert_eq!(rig.contents(&x), [1_050_000]);
+        assert_eq!(rig.contents(&x), [105 * 20 * 2 * pairs]);
     });
 }
 

@@ -40,8 +40,15 @@ fn a_healthy_object_of_each_kind_shows_no_error() {
 
         let maps: Vec<_> = objects.iter().map(|object| object.properties()).collect();
         assert!(maps.iter().all(|map| map.values().count() >= 3));
-        let errors = maps.iter().flat_map(|map| map.errors()).map(|(_, error)| error.to_string());
-        assert_eq!(errors.collect::<Vec<_>>(), [""; 0]);
+        let is_ours = |(key, _): &(&str, _)| match *key {
+            "CL_QUEUE_DEVICE_DEFAULT" => !REFUSES_DEFAULT_QUEUE.rules_out(&rig.device),
+            "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL" => {
+                !REFUSES_SUB_GROUP_SIZE.rules_out(&rig.device)
+            }
+            _ => true,
+        };
+        let errors = maps.iter().flat_map(|map| map.errors()).filter(is_ours);
+        assert_eq!(errors.collect::<Vec<_>>(), []);
     });
 }
 

@@ -1,5 +1,6 @@
 use cl_runtime::{Context, Error, Program, Queue};
 
+use crate::faults::*;
 use crate::rig::*;
 
 /// Runs the program's `increment` on a 1, and returns the result.
@@ -85,7 +86,7 @@ fn one_program_and_one_buffer_serve_every_device_of_a_context() {
 
 #[test]
 fn parts_compile_with_headers_and_link() {
-    on_each_device(|rig| {
+    on_each_device_without(&[CANNOT_LINK], |rig| {
         let compile = |source| {
             Program::compile(&rig.context, source, &[("step.h", "int step_size(void);")], "")
         };

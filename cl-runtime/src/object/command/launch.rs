@@ -38,8 +38,10 @@ fn launch(
     args: &[Argument<'_>],
 ) -> Result<Option<OwnedEvent>> {
     let limits = kernel.limits_on(to.queue)?;
-    let local_bytes = kernel.set_arguments(args)?;
+    let local_bytes = args.iter().map(Argument::local_bytes).fold(0, usize::saturating_add);
+    // The limits come first: Oclgrind allocates local memory as soon as it is set.
     let local = limits.check(&size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
+    kernel.set_arguments(args)?;
     if size.global.contains(&0) {
         return to.send_marker();
     }

@@ -28,8 +28,9 @@ pub(crate) struct Facts {
 pub(crate) struct Faults {
     /// Oclgrind runs commands inside `clFlush`, and spins there behind a gate.
     pub flush_blocks: bool,
-    /// PoCL 3's basic device takes a lock twice when a gate is set.
-    pub gates_deadlock: bool,
+    /// PoCL 3's basic device deadlocks on a command that cannot start at once: one behind a gate,
+    /// or behind a command that another thread is running.
+    pub waiting_deadlocks: bool,
 }
 
 impl Facts {
@@ -82,7 +83,7 @@ impl Faults {
             ["PoCL 1.", "PoCL 3.", "pocl 1."].iter().any(|name| platform.contains(name));
         Self {
             flush_blocks: platform.contains("Oclgrind"),
-            gates_deadlock: is_old_pocl && device.label().starts_with("basic"),
+            waiting_deadlocks: is_old_pocl && device.label().starts_with("basic"),
         }
     }
 }

@@ -96,7 +96,7 @@ impl<'a> Argument<'a> {
     }
 
     #[inline]
-    pub(super) fn local_bytes(&self) -> usize {
+    pub(in crate::object) fn local_bytes(&self) -> usize {
         if let Payload::Local { bytes } = self.payload { bytes } else { 0 }
     }
 

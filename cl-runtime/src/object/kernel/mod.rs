@@ -110,13 +110,12 @@ impl Kernel {
         })
     }
 
-    /// Checks and sets every argument. Returns the bytes of local memory that they ask for.
+    /// Checks and sets every argument.
     #[inline]
-    pub(super) fn set_arguments(&self, arguments: &[Argument<'_>]) -> Result<usize> {
+    pub(super) fn set_arguments(&self, arguments: &[Argument<'_>]) -> Result<()> {
         if arguments.len() != self.parameters.len() {
             return Err(self.wrong_count(arguments.len()));
         }
-        let mut local_bytes = 0usize;
         for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             // A driver takes a number that is passed for a pointer as a handle, and follows it.
             if !parameter.accepts(argument)
@@ -124,14 +123,13 @@ impl Kernel {
             {
                 return Err(self.wrong_argument(index, argument, None));
             }
-            local_bytes = local_bytes.saturating_add(argument.local_bytes());
             // SAFETY: the kernel is alive and not shared, and `with_bytes` gives that many bytes.
             let set = argument.with_bytes(parameter, |size, value| unsafe {
                 ffi::clSetKernelArg(self.raw(), index as u32, size, value)
             });
             set.map_err(|error| self.wrong_argument(index, argument, Some(error)))?;
         }
-        Ok(local_bytes)
+        Ok(())
     }
 
     #[cold]

@@ -79,7 +79,7 @@ impl Submission<'_> {
             match event.queue() {
                 // A queue that is never flushed may never run the command.
                 Some(other) if other != self.queue => other.flush()?,
-                None if device.facts().faults.gates_deadlock => {
+                None if device.facts().faults.waiting_deadlocks => {
                     return Err(
                         device.lacks("waiting for a user event", "a driver that survives it")
                     );
@@ -115,15 +115,17 @@ pub(super) fn through_gates(
         Ok((raw != Raw::NULL).then(|| unsafe { OwnedEvent::new(raw) }))
     };
 
-    let gates = sync::read(&context.0.gates);
-    if !gates.any_unset() {
-        return enqueue(wants_event);
+    if !channel.device.facts().faults.waiting_deadlocks {
+        let gates = sync::read(&context.0.gates);
+        if !gates.any_unset() {
+            return enqueue(wants_event);
+        }
     }
-    drop(gates);
-    behind_gates(context, wait_list, wants_event, &mut enqueue)
+    alone(context, wait_list, wants_event, &mut enqueue)
 }
 
-fn behind_gates(
+/// Enqueues while no other thread does. While a gate is unset, the command gets a hidden event.
+fn alone(
     context: &Context,
     wait_list: &[Raw],
     wants_event: bool,
