@@ -68,3 +68,9 @@ need_peers() {
     need_command clinfo clinfo
     if has apt-get; then need_packages ocl-icd-opencl-dev; fi
 }
+
+# Without a browser, the test of the HTML page says that it is skipped.
+need_browser() {
+    # Ubuntu's package is only a stub for a snap.
+    if grep -qsx ID=debian /etc/os-release; then need_command chromium chromium fonts-dejavu-core; fi
+}

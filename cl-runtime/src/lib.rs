@@ -26,13 +26,16 @@
 //! - [`macro@cl_property`], [`macro@cl_properties`] and [`ClProperties`] annotate your own types.
 //! - [`info`] lists the queries, and [`types`] the types of their values.
 //! - [`PropertyMap`] is what `properties()` returns.
+//! - `Device`, `Context`, `Queue`, `Program` and `Buffer` run kernels, and `profile` times them.
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects and the report. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`]. |
-//! | `serde` | Saving and loading maps and reports. |
+//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects, the report and the profiler. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`]. |
+//! | `serde` | `Serialize` and `Deserialize` for maps, reports and profiles. |
+//! | `files` | Saving profiles in every format, opening reports and profiles, and the profiler's config file. |
+//! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 
 #![cfg_attr(not(feature = "runtime"), forbid(unsafe_code))]
 
@@ -59,6 +62,12 @@ mod macro_support;
 mod ffi;
 #[cfg(all(feature = "runtime", feature = "serde"))]
 mod file_format;
+#[cfg(feature = "files")]
+mod files;
+#[cfg(feature = "files")]
+mod json;
+#[cfg(feature = "runtime")]
+mod table;
 
 #[cfg(feature = "runtime")]
 mod sync;
@@ -73,9 +82,25 @@ mod report;
 #[cfg(feature = "runtime")]
 mod select;
 
+#[cfg(feature = "runtime")]
+pub mod profile;
+
+#[cfg(feature = "cuda")]
+pub mod cuda;
+
 #[doc(hidden)]
 pub mod __private {
     pub use crate::macro_support::*;
+}
+
+/// What `clprobe` shares with this crate. It pins the version, so this is no promise to others.
+#[doc(hidden)]
+#[cfg(feature = "files")]
+pub mod __tool {
+    pub use crate::files::*;
+    pub use crate::json::*;
+    pub use crate::table::*;
+    pub use crate::text::Printable;
 }
 
 /// Makes a struct a snapshot: plain data, read once by a generated `query` function.
@@ -165,6 +190,7 @@ pub use {
     bytemuck,
     ffi::RawHandle,
     object::public::*,
+    profile::{Profile, Profiler},
     report::{PlatformReport, Report},
     select::Selector,
 };

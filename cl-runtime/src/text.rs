@@ -3,13 +3,14 @@
 use std::fmt::{self, Write};
 
 /// Displays a value with its control characters escaped, so that none reaches a terminal.
-pub(crate) struct Printable<T>(pub T);
+#[derive(Debug)]
+pub struct Printable<T>(pub T);
 
 impl<T: fmt::Display> fmt::Display for Printable<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut printable = String::new();
         for character in self.0.to_string().chars() {
-            if character.is_control() || reorders_text(character) {
+            if is_unprintable(character) {
                 write!(printable, "{}", character.escape_default())?;
             } else {
                 printable.push(character);
@@ -19,6 +20,7 @@ impl<T: fmt::Display> fmt::Display for Printable<T> {
     }
 }
 
-fn reorders_text(character: char) -> bool {
-    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// A control character, or one that reorders the text around it.
+pub(crate) fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

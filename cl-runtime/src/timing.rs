@@ -7,6 +7,7 @@ const EARLIEST_READING_NS: u64 = 1000;
 
 /// The nanoseconds between two timestamps. Each interval is judged alone, because a driver can get
 /// one wrong and the others right.
+#[inline]
 pub(crate) fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
     if to > 0 && from.max(to) < EARLIEST_READING_NS {
         Err(Untimed::Constant)
@@ -14,6 +15,33 @@ pub(crate) fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
         Err(Untimed::Zero)
     } else {
         to.checked_sub(from).ok_or(Untimed::Reversed)
+    }
+}
+
+/// The timestamps of a command that has completed, in nanoseconds on its device's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamps {
+    /// `CL_PROFILING_COMMAND_QUEUED`.
+    pub queued: u64,
+    /// `CL_PROFILING_COMMAND_START`.
+    pub start: u64,
+    /// `CL_PROFILING_COMMAND_END`.
+    pub end: u64,
+}
+
+impl Stamps {
+    /// How long the command ran. `neighbours` are those of the commands around it in its queue: no
+    /// clock gives two commands the same readings.
+    #[inline]
+    pub(crate) fn running(self, neighbours: [Option<Self>; 2]) -> Result<u64, Untimed> {
+        let running = interval(self.start, self.end)?;
+        if neighbours.contains(&Some(self)) { Err(Untimed::Constant) } else { Ok(running) }
+    }
+
+    /// How long it waited to start.
+    #[inline]
+    pub(crate) fn waiting(self) -> Result<u64, Untimed> {
+        interval(self.queued, self.start)
     }
 }
 

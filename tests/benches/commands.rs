@@ -169,6 +169,23 @@ fn transfers(queue: &Queue) {
                     ));
                 }
             }),
+            Contender::repeating("raw FFI, not blocking", 1, || unsafe {
+                let host = host.borrow_mut().as_mut_ptr().cast();
+                for transfer in [raw.write_buffer, raw.read_buffer] {
+                    check(transfer(
+                        raw_queue,
+                        raw_buffer,
+                        0,
+                        0,
+                        TRANSFER_BYTES,
+                        host,
+                        0,
+                        null(),
+                        null_mut(),
+                    ));
+                    check((raw.finish)(raw_queue));
+                }
+            }),
             Contender::repeating("opencl3", 1, || unsafe {
                 let host = &mut host.borrow_mut()[..];
                 opencl3_queue.enqueue_write_buffer(opencl3_buffer, 1, 0, host, &[]).unwrap();

@@ -1,6 +1,8 @@
 //! What the tests and benchmarks share.
 
 pub mod bench;
+pub mod by_hand;
+pub mod memory;
 pub mod programs;
 pub mod raw;
 pub mod recording;
@@ -28,5 +30,7 @@ mod docs {
         readme = "README.md",
         macros = "docs/macros.md",
         properties = "docs/properties.md",
+        runtime = "docs/runtime.md",
+        profiling = "docs/profiling.md",
     }
 }

@@ -29,6 +29,13 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// Compiles one file of `tests/stand_ins` into the shared library `library`.
+pub fn compile_library(source: &str, library: &Path) {
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.args(["--edition=2024", "--crate-type=cdylib", "-Dwarnings", "-o"]).arg(library);
+    stdout_of(rustc.arg(workspace().join("tests/stand_ins").join(source)));
+}
+
 /// Runs a command that must succeed, and returns what it printed.
 #[track_caller]
 pub fn stdout_of(command: &mut Command) -> String {

@@ -157,6 +157,16 @@ pub enum Error {
     #[error("the command was not timed: {0}")]
     NotTimed(Untimed),
 
+    /// A file cannot be read or written, or does not hold what it should.
+    #[error("{}: {}", Printable(.path.display()), Printable(.problem))]
+    #[non_exhaustive]
+    File {
+        /// The file, as it was named.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+
     /// The call's arguments are wrong, so the driver was not asked. The text says how.
     #[error("{0}")]
     InvalidInput(String),

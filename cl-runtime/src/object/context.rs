@@ -3,6 +3,7 @@ use std::{fmt, ptr, slice};
 
 use super::gates::Gates;
 use super::handle::Owned;
+use super::memory::Footprint;
 use super::queue::Queues;
 use super::{Device, Platform};
 use crate::ffi::{self, Raw};
@@ -20,6 +21,7 @@ pub(super) struct Shared {
     /// Nothing waits for a command under it.
     pub gates: RwLock<Gates>,
     pub queues: Mutex<Queues>,
+    pub footprint: Mutex<Footprint>,
     handle: Owned,
     devices: Vec<Device>,
 }
@@ -63,6 +65,7 @@ impl Context {
         Self(Arc::new(Shared {
             gates: RwLock::default(),
             queues: Mutex::default(),
+            footprint: Mutex::default(),
             handle,
             devices,
         }))
@@ -102,7 +105,7 @@ impl Context {
         each.max().unwrap_or(Support::Unknown)
     }
 
-    pub(super) fn is_gated(&self) -> bool {
+    pub(crate) fn is_gated(&self) -> bool {
         sync::read(&self.0.gates).any_unset()
     }
 

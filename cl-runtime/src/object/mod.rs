@@ -43,7 +43,12 @@ mod queue;
 mod sampler;
 mod view;
 
+pub(crate) use event::wait_until_ended;
+pub(crate) use handle::OwnedEvent;
+pub(crate) use memory::{Tally, Totals};
 pub(crate) use public::*;
+pub use queue::CommandKind;
+pub(crate) use queue::{CommandInfo, Observer, Watch, WeakQueue};
 
 /// What the crate's root exports.
 pub(crate) mod public {

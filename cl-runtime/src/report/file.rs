@@ -19,6 +19,14 @@ struct Saved<'a> {
     problems: Cow<'a, [String]>,
 }
 
+#[cfg(feature = "files")]
+impl Report {
+    /// Reads a report that was saved as JSON, of up to 256 MiB.
+    pub fn open(path: impl AsRef<std::path::Path>) -> crate::Result<Self> {
+        crate::files::Saved::open(path.as_ref())?.parse(crate::files::Contents::Report)
+    }
+}
+
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let host = self.host.values().map(|(key, value)| (key.into(), Cow::Borrowed(value)));

@@ -110,7 +110,7 @@ fn finish_waits_also_after_a_flush() {
     on_each_device(|rig| {
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 1 << 14]));
         let launch = || unsafe { rig.queue.launch(&kernel, x.len(), (&x,)) }.event().unwrap();
-        let last = (0..10).map(|_| launch()).last().unwrap();
+        let [.., last] = [(); 10].map(|()| launch());
         rig.queue.flush().unwrap();
         rig.queue.finish().unwrap();
         assert_eq!(last.status(), Ok(ExecutionStatus::Complete));

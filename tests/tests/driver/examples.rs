@@ -36,3 +36,26 @@ fn the_fractal_uses_every_device_and_writes_a_png() {
     assert!(devices().iter().all(|device| output.contains(&device.name().unwrap())), "{output}");
     assert!(std::fs::read(folder.path().join("mandelbrot.png")).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn profile_kernels_prints_its_table_and_saves_a_page() {
+    if devices().iter().any(|device| crate::faults::SIMULATES.rules_out(device)) {
+        return;
+    }
+    let (output, folder) = run("profile_kernels");
+    let diffuse = output.lines().find(|line| line.contains("diffuse")).unwrap();
+    assert!(diffuse.split_whitespace().take(3).eq(["solve/step", "diffuse", "kernel"]), "{output}");
+    assert!(diffuse.contains(" 40 ") && folder.path().join("profile_kernels.html").is_file());
+}
+
+#[test]
+fn instruments_prints_each_instruments_measurements() {
+    let (output, _) = run("instruments");
+    let parts = [
+        "wall clock",
+        "scheduler timer  layer/square",
+        "device timer     layer/square",
+        "buffer memory",
+    ];
+    assert!(parts.iter().all(|part| output.contains(part)), "{output}");
+}

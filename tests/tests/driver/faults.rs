@@ -57,7 +57,7 @@ faults! {
     NO_COPY_INTO_IMAGE on CLOVER: "a copy from a buffer into part of an image is refused";
     CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
     SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND: "a million launches take too long, so 21,000 stand in";
-    SIMULATES on OCLGRIND: "a fractal takes too long to simulate";
+    SIMULATES on OCLGRIND: "the larger examples take too long to simulate";
     REFUSES_DEFAULT_QUEUE on INTEL: "`CL_QUEUE_DEVICE_DEFAULT` is promised and refused";
     REFUSES_SUB_GROUP_SIZE on POCL_7: "`CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL` is promised and refused";
     REFUSES_A_PROMISED_QUERY on POCL_3: "`CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR` is promised and refused";

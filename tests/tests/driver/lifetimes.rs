@@ -1,5 +1,6 @@
 use std::any::Any;
 
+use cl_property_tests::memory::resident_bytes;
 use cl_runtime::types::{AddressingMode, FilterMode};
 use cl_runtime::{Context, Image, Program, Queue, Sampler, UserEvent};
 
@@ -8,11 +9,6 @@ use crate::images::RGBA8;
 use crate::rig::*;
 
 const MOST_GROWTH: usize = 8 << 20;
-
-pub fn resident_bytes() -> usize {
-    let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
-    pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() * 4096
-}
 
 /// Runs `batch` a hundred times, after five to warm up.
 fn assert_flat<T: PartialEq + std::fmt::Debug>(

@@ -24,7 +24,7 @@ impl Queue {
             if from.len() == 0 {
                 return to.send_marker();
             }
-            let command = CommandInfo { kind: CommandKind::Copy, name, bytes: from.bytes() };
+            let command = CommandInfo { kind: CommandKind::Copy, name, size: from.bytes() };
             to.send(command, [&**from.memory, into.memory].into_iter(), |to| copy(to, &from, &into))
         })
     }

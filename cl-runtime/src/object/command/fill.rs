@@ -55,7 +55,7 @@ impl Queue {
                 return to.send_marker();
             }
             let command =
-                CommandInfo { kind: CommandKind::Fill, name: "fill buffer", bytes: view.bytes() };
+                CommandInfo { kind: CommandKind::Fill, name: "fill buffer", size: view.bytes() };
             // SAFETY: the view is inside a live buffer, and the driver copies the pattern at once.
             to.send(command, once(&**view.memory), |to| unsafe {
                 let pattern = (&raw const value).cast();
@@ -87,7 +87,7 @@ impl Queue {
                 return to.send_marker();
             }
             let command =
-                CommandInfo { kind: CommandKind::Fill, name: "fill image", bytes: view.bytes() };
+                CommandInfo { kind: CommandKind::Fill, name: "fill image", size: view.bytes() };
             // SAFETY: the view is inside a live image, and the driver copies the color at once.
             to.send(command, once(&**view.memory), |to| unsafe {
                 let (color, grid) = (bits.unwrap_or_default(), &view.grid);

@@ -46,7 +46,8 @@ fn launch(
         return to.send_marker();
     }
 
-    let command = CommandInfo { kind: CommandKind::Kernel, name: kernel.name(), bytes: 0 };
+    let work_items = size.global.into_iter().fold(1, usize::wrapping_mul);
+    let command = CommandInfo { kind: CommandKind::Kernel, name: kernel.name(), size: work_items };
     // SAFETY: every argument has just been set, by the one thread that can use the kernel now.
     let launched = to.send(command, args.iter().filter_map(Argument::memory), |to| unsafe {
         let offset = (size.offset != [0; 3]).then_some(&size.offset);

@@ -122,7 +122,7 @@ impl Mapping {
         let markers = claim.earlier_commands(queue)?;
 
         let name = if view.layout == Layout::Linear { "map buffer" } else { "map image" };
-        let command = CommandInfo { kind: CommandKind::Map, name, bytes: view.bytes() };
+        let command = CommandInfo { kind: CommandKind::Map, name, size: view.bytes() };
         let (mut start, mut pitches) = (Raw::NULL, [0; 2]);
         let event = target.event(|to| {
             to.send_checked(
@@ -164,7 +164,7 @@ impl Mapping {
         );
         let Some(Claim(memory)) = &self.claim else { return to.send_marker() };
         memory.usage().queues.fetch_or(to.queue.channel().bit, Ordering::Relaxed);
-        let command = CommandInfo { kind: CommandKind::Unmap, name: "unmap", bytes: self.bytes };
+        let command = CommandInfo { kind: CommandKind::Unmap, name: "unmap", size: self.bytes };
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
         let event = to.send(command, [].into_iter(), |to| unsafe {
             ffi::clEnqueueUnmapMemObject(to, memory.raw(), self.start.0)

@@ -22,7 +22,7 @@ impl Queue {
                 queue.channel().enqueue_marker(to)
             };
             to.send(
-                CommandInfo { kind: CommandKind::Sync, name: "barrier", bytes: 0 },
+                CommandInfo { kind: CommandKind::Sync, name: "barrier", size: 0 },
                 [].into_iter(),
                 barrier,
             )

@@ -148,7 +148,7 @@ impl<T> Plan<'_, T> {
             if view.len() == 0 {
                 return to.send_marker();
             }
-            let command = CommandInfo { kind, name: name(kind, view.layout), bytes: view.bytes() };
+            let command = CommandInfo { kind, name: name(kind, view.layout), size: view.bytes() };
             let first = host.cast::<T>().wrapping_add(host_grid.start()).cast();
             // SAFETY: the host's grid is inside `host`, for which the caller vouches.
             to.send(command, once(&**view.memory), |to| unsafe {

@@ -70,6 +70,7 @@ macro_rules! memory_object {
 }
 
 mod buffer;
+mod footprint;
 mod image;
 mod pipe;
 mod region;
@@ -78,6 +79,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use self::buffer::Buffer;
+pub(crate) use self::footprint::{Footprint, Tally, Totals};
 pub use self::image::{Image, ImageShape};
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
@@ -85,7 +87,9 @@ use super::handle::Owned;
 use super::{Context, Queue};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
+use crate::sync::lock;
 use crate::types::MemFlags;
+use crate::{Query, info};
 
 /// A memory object of any kind, without its element type.
 #[derive(Debug)]
@@ -95,6 +99,8 @@ pub struct Memory {
     /// A sub-buffer's parent, and where in it the sub-buffer starts.
     parent: Option<(Arc<Memory>, usize)>,
     usage: Usage,
+    /// What it adds to its context's footprint.
+    own_bytes: u64,
 }
 
 /// Kept on the parent for all of its sub-buffers, because they alias it. It changes under the
@@ -116,7 +122,13 @@ impl Memory {
     ) -> Arc<Self> {
         // SAFETY: as the caller promises.
         let handle = unsafe { Owned::new(raw, ffi::clReleaseMemObject) };
-        Arc::new(Self { handle, context: context.clone(), parent, usage: Usage::default() })
+        let (context, usage) = (context.clone(), Usage::default());
+        let mut memory = Self { handle, context, parent, usage, own_bytes: 0 };
+        if memory.parent.is_none() {
+            memory.own_bytes = info::CL_MEM_SIZE::read(&memory).unwrap_or(0) as u64;
+            lock(&memory.context.0.footprint).add(memory.own_bytes);
+        }
+        Arc::new(memory)
     }
 
     #[inline]
@@ -154,6 +166,14 @@ impl Memory {
         } else {
             "the memory belongs to another context than the queue: copy it through the host"
         }))
+    }
+}
+
+raw_handle!(Mem for Memory, |memory, query| memory.raw(), memory.context.support(query));
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        lock(&self.context.0.footprint).remove(self.own_bytes);
     }
 }
 

@@ -4,8 +4,9 @@ mod submit;
 use std::fmt;
 use std::sync::{Arc, Weak};
 
+pub use self::observer::CommandKind;
 use self::observer::Observers;
-pub(crate) use self::observer::{CommandInfo, CommandKind, Observer, Watch};
+pub(crate) use self::observer::{CommandInfo, Observer, Watch, WeakQueue};
 pub use self::submit::Submission;
 pub(super) use self::submit::required;
 use super::handle::{Owned, OwnedEvent};
@@ -138,7 +139,7 @@ impl Queue {
         self.0.properties.contains(QueueProperties::PROFILING_ENABLE)
     }
 
-    pub(super) fn is_in_order(&self) -> bool {
+    pub(crate) fn is_in_order(&self) -> bool {
         !self.0.properties.contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
     }
 

@@ -1,10 +1,11 @@
 //! How a queue tells of its commands, without knowing who listens.
 
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, RwLock, Weak};
 use std::time::Instant;
 
-use super::Queue;
+use super::{Queue, Shared};
 use crate::error::Result;
 use crate::object::handle::OwnedEvent;
 use crate::sync;
@@ -12,7 +13,7 @@ use crate::sync;
 /// Listens to the commands of a queue, on the thread that enqueues them.
 pub(crate) trait Observer: Send + Sync {
     /// Called just before the driver is. `None` passes the command by.
-    fn before(&self) -> Option<Watch>;
+    fn before(&self, command: &CommandInfo<'_>) -> Option<Watch>;
 
     /// Called once the driver has accepted the command, with its event if `watch` asked for one.
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>);
@@ -31,8 +32,8 @@ pub(crate) struct CommandInfo<'a> {
     pub kind: CommandKind,
     /// The kernel's name, or a name such as `read buffer`.
     pub name: &'a str,
-    /// How much a transfer, a fill or a map covers.
-    pub bytes: usize,
+    /// A kernel's work-items, or the bytes that another command covers.
+    pub size: usize,
 }
 
 /// What a command does.
@@ -60,6 +61,33 @@ pub enum CommandKind {
     Unmap,
     /// Only orders other commands: a marker or a barrier.
     Sync,
+}
+
+impl CommandKind {
+    pub(crate) const ALL: [Self; 8] = {
+        use CommandKind::*;
+        [Kernel, Read, Write, Copy, Fill, Map, Unmap, Sync]
+    };
+
+    /// The name in files and settings, such as `kernel`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Copy => "copy",
+            Self::Fill => "fill",
+            Self::Map => "map",
+            Self::Unmap => "unmap",
+            Self::Sync => "sync",
+        }
+    }
+}
+
+impl fmt::Display for CommandKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
 }
 
 #[derive(Default)]
@@ -101,7 +129,9 @@ fn tell(
     call: Call<'_>,
 ) -> Result<Option<OwnedEvent>> {
     let Some((observer, others)) = observers.split_first() else { return call(wants_event) };
-    let Some(watch) = observer.before() else { return tell(others, command, wants_event, call) };
+    let Some(watch) = observer.before(command) else {
+        return tell(others, command, wants_event, call);
+    };
     let mut event = tell(others, command, wants_event || watch.wants_event, call)?;
     let theirs = match (watch.wants_event, wants_event) {
         (false, _) => None,
@@ -114,10 +144,35 @@ fn tell(
 
 impl Queue {
     pub(crate) fn add_observer(&self, observer: Arc<dyn Observer>) {
-        self.0.observers.change(|list| list.push(observer));
+        self.0.observers.change(|list| {
+            if !list.iter().any(|other| Arc::ptr_eq(other, &observer)) {
+                list.push(observer);
+            }
+        });
     }
 
-    pub(crate) fn remove_observer(&self, observer: &Arc<dyn Observer>) {
-        self.0.observers.change(|list| list.retain(|other| !Arc::ptr_eq(other, observer)));
+    pub(crate) fn remove_observer(&self, observer: &dyn Observer) {
+        self.0.observers.change(|list| list.retain(|other| !std::ptr::addr_eq(&**other, observer)));
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakQueue {
+        WeakQueue(Arc::downgrade(&self.0))
+    }
+}
+
+/// Lets an observer find its queue again, without keeping it alive.
+pub(crate) struct WeakQueue(Weak<Shared>);
+
+impl WeakQueue {
+    pub fn upgrade(&self) -> Option<Queue> {
+        self.0.upgrade().map(Queue)
+    }
+
+    pub fn is(&self, queue: &Queue) -> bool {
+        self.0.as_ptr() == Arc::as_ptr(&queue.0)
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.0.strong_count() == 0
     }
 }

@@ -36,7 +36,7 @@ impl Submission<'_> {
 
     /// A command with nothing to do still orders others and has an event.
     pub(crate) fn send_marker(self) -> Result<Option<OwnedEvent>> {
-        let command = CommandInfo { kind: CommandKind::Sync, name: "marker", bytes: 0 };
+        let command = CommandInfo { kind: CommandKind::Sync, name: "marker", size: 0 };
         self.send(command, [].into_iter(), |to| self.queue.channel().enqueue_marker(to))
     }
 

@@ -1,0 +1,157 @@
+//! Switches an attached NVIDIA tool, such as Nsight Compute, on and off.
+//!
+//! These calls time nothing themselves, and the tools do not see OpenCL kernels. They are for a
+//! program that also uses CUDA. The driver's library is loaded at run time.
+//!
+//! ```no_run
+//! // Run under: ncu --profile-from-start off PROGRAM
+//! let _profiled = cl_runtime::cuda::Region::enter()?;
+//! // The CUDA kernels that are launched here are profiled.
+//! # Ok::<(), cl_runtime::cuda::Error>(())
+//! ```
+
+use std::error::Error as _;
+use std::ffi::{CString, c_char, c_int};
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::{LazyLock, Mutex};
+
+use libloading::Library;
+
+use crate::sync::lock;
+
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+/// Why CUDA's profiler control failed.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The driver's library cannot be loaded, or is only the toolkit's stub.
+    #[error("there is no CUDA driver ({0}): these calls need an NVIDIA GPU and its driver")]
+    NoDriver(String),
+
+    /// CUDA is not initialised, or the thread has no current context.
+    #[error("{0} needs a CUDA context: call `cuInit`, and make a context current on this thread")]
+    NoContext(&'static str),
+
+    /// The driver does not have the function. Since CUDA 12 that is so for `cuProfilerInitialize`.
+    #[error("this CUDA driver does not support {0}: configure the tool by its own options instead")]
+    NotSupported(&'static str),
+
+    /// A path cannot be passed to C.
+    #[error("a path for CUDA's profiler has a NUL in it")]
+    InvalidPath,
+
+    /// Any other failure, with its `CUresult`.
+    #[error("{0} failed with CUDA error {1}")]
+    Call(&'static str, i32),
+}
+
+/// The message, because `unwrap` and a `main` that returns an error show this form.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}
+
+/// `CUoutput_mode`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputMode {
+    /// `CU_OUT_KEY_VALUE_PAIR`.
+    KeyValue = 0,
+    /// `CU_OUT_CSV`.
+    Csv = 1,
+}
+
+/// `cuProfilerInitialize`. Drivers since CUDA 12 answer [`Error::NotSupported`].
+pub fn initialize(
+    config: impl AsRef<Path>,
+    output: impl AsRef<Path>,
+    mode: OutputMode,
+) -> Result<(), Error> {
+    type Initialize = unsafe extern "system" fn(*const c_char, *const c_char, c_int) -> c_int;
+
+    let for_c =
+        |path: &Path| CString::new(path.as_os_str().as_encoded_bytes()).or(Err(Error::InvalidPath));
+    let (config, output) = (for_c(config.as_ref())?, for_c(output.as_ref())?);
+    // SAFETY: that is the function's type, and both strings outlive the call.
+    unsafe {
+        call("cuProfilerInitialize", |function: Initialize| {
+            function(config.as_ptr(), output.as_ptr(), mode as c_int)
+        })
+    }
+}
+
+/// `cuProfilerStart`. Calls do not nest: a [`Region`] does.
+pub fn start() -> Result<(), Error> {
+    switch("cuProfilerStart")
+}
+
+/// `cuProfilerStop`.
+pub fn stop() -> Result<(), Error> {
+    switch("cuProfilerStop")
+}
+
+/// Keeps the tool on for as long as it lives. Regions nest, also across threads: the first one
+/// starts the tool, and the last one to end stops it.
+#[derive(Debug)]
+#[must_use = "the region ends when this is dropped"]
+pub struct Region {
+    /// Stopping needs a current context, which this thread is known to have had.
+    not_send: PhantomData<*const ()>,
+}
+
+static OPEN_REGIONS: Mutex<usize> = Mutex::new(0);
+
+impl Region {
+    /// Starts the tool, unless a region is open already.
+    pub fn enter() -> Result<Self, Error> {
+        let mut open = lock(&OPEN_REGIONS);
+        // Repeating the call is harmless, and tells this thread if it has no context.
+        start()?;
+        *open += 1;
+        Ok(Self { not_send: PhantomData })
+    }
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        let mut open = lock(&OPEN_REGIONS);
+        *open -= 1;
+        if *open == 0 {
+            let _ = stop();
+        }
+    }
+}
+
+fn switch(name: &'static str) -> Result<(), Error> {
+    // SAFETY: both functions take nothing and return a `CUresult`.
+    unsafe { call(name, |function: unsafe extern "system" fn() -> c_int| function()) }
+}
+
+/// # Safety
+/// `F` is the pointer type of the function `name`.
+unsafe fn call<F: Copy>(name: &'static str, invoke: impl FnOnce(F) -> c_int) -> Result<(), Error> {
+    const NOT_INITIALIZED: c_int = 3;
+    const STUB_LIBRARY: c_int = 34;
+    const INVALID_CONTEXT: c_int = 201;
+    const CONTEXT_IS_DESTROYED: c_int = 709;
+    const NOT_SUPPORTED: c_int = 801;
+
+    static DRIVER: LazyLock<Result<Library, Error>> = LazyLock::new(|| {
+        // SAFETY: this is NVIDIA's driver, and it stays loaded.
+        let library = unsafe { Library::new(LIBRARY) };
+        library.map_err(|error| Error::NoDriver(error.source().unwrap_or(&error).to_string()))
+    });
+
+    let driver = DRIVER.as_ref().map_err(Error::clone)?;
+    // SAFETY: as the caller promises.
+    let function = unsafe { driver.get::<F>(name) }.or(Err(Error::NotSupported(name)))?;
+    match invoke(*function) {
+        0 => Ok(()),
+        NOT_INITIALIZED | INVALID_CONTEXT | CONTEXT_IS_DESTROYED => Err(Error::NoContext(name)),
+        STUB_LIBRARY => Err(Error::NoDriver(format!("{LIBRARY} is the toolkit's stub"))),
+        NOT_SUPPORTED => Err(Error::NotSupported(name)),
+        code => Err(Error::Call(name, code)),
+    }
+}

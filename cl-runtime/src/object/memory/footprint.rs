@@ -1,0 +1,65 @@
+//! How much memory a context's buffers, images and pipes take.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use crate::object::Context;
+use crate::sync::lock;
+
+#[derive(Default)]
+pub(crate) struct Footprint {
+    bytes: u64,
+    tallies: Vec<Weak<Mutex<Totals>>>,
+}
+
+/// What has happened since a [`Tally`] began.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    pub objects_created: u64,
+    pub bytes_allocated: u64,
+    pub peak_bytes: u64,
+    pub bytes_in_use: u64,
+}
+
+/// Follows a context's footprint for as long as it lives.
+#[derive(Debug)]
+pub(crate) struct Tally(Arc<Mutex<Totals>>);
+
+impl Tally {
+    pub fn begin(context: &Context) -> Self {
+        let mut footprint = lock(&context.0.footprint);
+        let bytes = footprint.bytes;
+        let totals = Totals { peak_bytes: bytes, bytes_in_use: bytes, ..Totals::default() };
+        let totals = Arc::new(Mutex::new(totals));
+        footprint.tallies.retain(|tally| tally.strong_count() > 0);
+        footprint.tallies.push(Arc::downgrade(&totals));
+        Self(totals)
+    }
+
+    pub fn totals(&self) -> Totals {
+        *lock(&self.0)
+    }
+}
+
+impl Footprint {
+    pub(super) fn add(&mut self, bytes: u64) {
+        self.bytes = self.bytes.wrapping_add(bytes);
+        self.tell(|totals| {
+            totals.objects_created += 1;
+            totals.bytes_allocated = totals.bytes_allocated.saturating_add(bytes);
+        });
+    }
+
+    pub(super) fn remove(&mut self, bytes: u64) {
+        self.bytes = self.bytes.wrapping_sub(bytes);
+        self.tell(|_| {});
+    }
+
+    fn tell(&self, update: impl Fn(&mut Totals)) {
+        for tally in self.tallies.iter().filter_map(Weak::upgrade) {
+            let mut totals = lock(&tally);
+            totals.bytes_in_use = self.bytes;
+            totals.peak_bytes = totals.peak_bytes.max(self.bytes);
+            update(&mut totals);
+        }
+    }
+}

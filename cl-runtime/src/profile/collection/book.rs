@@ -1,0 +1,69 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, RwLock, Weak};
+
+use super::host;
+use crate::profile::ledger::Ledger;
+use crate::profile::{CommandKind, Settings};
+use crate::sync;
+
+/// Scopes belong to no profiler, so they report to all of these.
+static OPEN_BOOKS: RwLock<Vec<Weak<Book>>> = RwLock::new(Vec::new());
+
+/// What a profiler shares with its queues.
+pub(super) struct Book {
+    pub settings: Settings,
+    /// Locked once for each batch, after a lane's own lock.
+    pub ledger: Mutex<Ledger>,
+    /// A bit for each kind of command that is recorded.
+    kinds: u32,
+    /// `STARTED`, plus `GUARD` for each guard. Anything but zero records.
+    switch: AtomicUsize,
+}
+
+const STARTED: usize = 1;
+const GUARD: usize = 2;
+
+impl Book {
+    pub fn open(settings: Settings) -> Arc<Self> {
+        let book = Arc::new(Self {
+            ledger: Mutex::new(Ledger::new(settings.clone(), host::process())),
+            kinds: settings.record.iter().fold(0, |bits, kind| bits | 1 << *kind as u32),
+            switch: AtomicUsize::new(if settings.paused { 0 } else { STARTED }),
+            settings,
+        });
+        let mut books = sync::write(&OPEN_BOOKS);
+        books.retain(|book| book.strong_count() > 0);
+        books.push(Arc::downgrade(&book));
+        book
+    }
+
+    pub fn each_open(visit: impl FnMut(Arc<Self>)) {
+        sync::read(&OPEN_BOOKS).iter().filter_map(Weak::upgrade).for_each(visit);
+    }
+
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.switch.load(Ordering::Relaxed) != 0
+    }
+
+    #[inline]
+    pub fn wants(&self, kind: CommandKind) -> bool {
+        self.kinds & 1 << kind as u32 != 0 && self.is_recording()
+    }
+
+    pub fn start(&self) {
+        self.switch.fetch_or(STARTED, Ordering::Relaxed);
+    }
+
+    pub fn stop(&self) {
+        self.switch.fetch_and(!STARTED, Ordering::Relaxed);
+    }
+
+    pub fn add_guard(&self) {
+        self.switch.fetch_add(GUARD, Ordering::Relaxed);
+    }
+
+    pub fn remove_guard(&self) {
+        self.switch.fetch_sub(GUARD, Ordering::Relaxed);
+    }
+}

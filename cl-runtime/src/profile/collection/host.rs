@@ -1,0 +1,37 @@
+//! The host's clock and threads.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Instant, SystemTime};
+
+use crate::profile::ledger::{HostNs, Process};
+
+/// All profilers and instruments of a process count from one moment.
+static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+pub fn at(instant: Instant) -> HostNs {
+    instant.saturating_duration_since(*EPOCH).as_nanos() as HostNs
+}
+
+pub fn now() -> HostNs {
+    EPOCH.elapsed().as_nanos() as HostNs
+}
+
+/// Threads are numbered from 1, as they are first seen.
+#[inline]
+pub fn thread() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    thread_local!(static NUMBER: u32 = NEXT.fetch_add(1, Ordering::Relaxed));
+    NUMBER.with(|number| *number)
+}
+
+pub fn process() -> Process {
+    let program = std::env::current_exe().unwrap_or_default();
+    let time_of_day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Process {
+        program: program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        pid: std::process::id(),
+        rank: None,
+        epoch_unix_ns: time_of_day.as_nanos() as i64 - now(),
+    }
+}

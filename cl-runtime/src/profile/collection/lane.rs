@@ -1,0 +1,238 @@
+//! One queue's commands, from their enqueue until they are in the ledger.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use indexmap::{Equivalent, IndexMap};
+use rustc_hash::FxBuildHasher;
+
+use super::book::Book;
+use super::sampling::{ClockSchedule, LastReading, Lottery};
+use super::{host, with_current_scope};
+use crate::object::{CommandInfo, CommandKind, Observer, OwnedEvent, Watch, wait_until_ended};
+use crate::profile::ledger::{Bracket, Chosen, Outcome, QueueId, Record, RowId, Stamps};
+use crate::sync::lock;
+use crate::types::ExecutionStatus;
+use crate::{Query, Result, info};
+
+/// Events are looked at each time this many more have come.
+const BATCH: usize = 64;
+
+/// The most rows that a lane remembers. The ledger has its own limit.
+const MAX_KNOWN_ROWS: usize = 1 << 14;
+
+pub(super) struct Lane {
+    book: Arc<Book>,
+    queue: QueueId,
+    is_in_order: bool,
+    clock_schedule: ClockSchedule,
+    state: Mutex<State>,
+}
+
+struct State {
+    rows: IndexMap<(String, CommandKind, String), RowId, FxBuildHasher>,
+    /// Commands that the ledger has not counted yet.
+    counts: Vec<Count>,
+    /// In the order of their enqueue.
+    pending: Vec<(OwnedEvent, Record)>,
+    ended: Vec<Record>,
+    until_collection: usize,
+    lottery: Lottery,
+    last_reading: LastReading,
+}
+
+/// Neighbouring commands of one row.
+struct Count {
+    row: RowId,
+    commands: u64,
+    skipped: u64,
+    bytes: u64,
+}
+
+/// Looks a row up without allocating its key.
+struct RowName<'a>(&'a str, CommandKind, &'a str);
+
+impl Hash for RowName<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0, self.1, self.2).hash(state);
+    }
+}
+
+impl Equivalent<(String, CommandKind, String)> for RowName<'_> {
+    #[inline]
+    fn equivalent(&self, (scope, kind, name): &(String, CommandKind, String)) -> bool {
+        // An empty string's address is not readable, which makes some `memcmp`s very slow.
+        let is_same = |ours: &str, theirs: &str| {
+            ours.len() == theirs.len() && (ours.is_empty() || ours == theirs)
+        };
+        self.1 == *kind && is_same(self.2, name) && is_same(self.0, scope)
+    }
+}
+
+impl Observer for Lane {
+    #[inline]
+    fn before(&self, command: &CommandInfo<'_>) -> Option<Watch> {
+        if !self.book.wants(command.kind) {
+            return None;
+        }
+        let wants_event = self.is_to_be_timed(command);
+        let began = (wants_event && self.clock_schedule.is_due()).then(Instant::now);
+        Some(Watch { wants_event, began })
+    }
+
+    #[inline]
+    fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>) {
+        let bracket = watch.began.map_or_else(Bracket::default, |began| Bracket {
+            before: Some(host::at(began)),
+            after: Some(host::now()),
+        });
+        self.add(command, bracket, event);
+    }
+}
+
+impl Lane {
+    pub fn new(book: &Arc<Book>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
+        let state = Mutex::new(State {
+            rows: IndexMap::default(),
+            counts: Vec::new(),
+            pending: Vec::new(),
+            ended: Vec::new(),
+            until_collection: BATCH,
+            lottery: Lottery::new(book.settings.sample),
+            last_reading: LastReading::default(),
+        });
+        let (book, clock_schedule) = (Arc::clone(book), ClockSchedule::default());
+        Arc::new(Self { book, queue, is_in_order, clock_schedule, state })
+    }
+
+    #[inline]
+    fn is_sampled(&self, command: &CommandInfo<'_>) -> bool {
+        self.book.settings.sample > 1 && command.kind == CommandKind::Kernel
+    }
+
+    /// A row's first launch is always timed, or a kernel that runs once would have no time.
+    #[inline]
+    pub fn is_to_be_timed(&self, command: &CommandInfo<'_>) -> bool {
+        !self.is_sampled(command) || {
+            let state = &mut *lock(&self.state);
+            let is_known =
+                |scope: &str| state.rows.contains_key(&RowName(scope, command.kind, command.name));
+            !with_current_scope(is_known) || state.lottery.draw()
+        }
+    }
+
+    /// Counts a command, and times it if it has an event.
+    #[inline]
+    pub fn add(&self, command: &CommandInfo<'_>, bracket: Bracket, event: Option<OwnedEvent>) {
+        let state = &mut *lock(&self.state);
+        let (row, is_first) = with_current_scope(|scope| {
+            let name = RowName(scope, command.kind, command.name);
+            state
+                .rows
+                .get(&name)
+                .copied()
+                .map_or_else(|| (self.new_row(state, name), true), |row| (row, false))
+        });
+        let bytes = if command.kind == CommandKind::Kernel { 0 } else { command.size as u64 };
+        let skipped = u64::from(event.is_none());
+        match state.counts.last_mut().filter(|count| count.row == row) {
+            None => state.counts.push(Count { row, commands: 1, skipped, bytes }),
+            Some(count) => {
+                (count.commands, count.skipped) = (count.commands + 1, count.skipped + skipped);
+                count.bytes = count.bytes.saturating_add(bytes);
+            }
+        }
+        if let Some(event) = event {
+            let chosen = if self.is_sampled(command) && !is_first {
+                Chosen::ByChance
+            } else {
+                Chosen::Always
+            };
+            let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
+            state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome }));
+        }
+        if let Some(at) = bracket.after {
+            self.clock_schedule.note_reading(&mut state.last_reading, at);
+        }
+        state.until_collection -= 1;
+        if state.until_collection == 0 {
+            self.collect_locked(state, self.is_in_order);
+        }
+    }
+
+    #[cold]
+    fn new_row(&self, state: &mut State, RowName(scope, kind, name): RowName<'_>) -> RowId {
+        if state.rows.len() >= MAX_KNOWN_ROWS {
+            state.rows.clear();
+        }
+        let row = lock(&self.book.ledger).row(self.queue, scope, kind, name);
+        state.rows.insert((scope.to_owned(), kind, name.to_owned()), row);
+        row
+    }
+
+    /// Moves every command that has ended to the ledger. Says whether none is left.
+    pub fn collect(&self) -> bool {
+        let state = &mut *lock(&self.state);
+        self.collect_locked(state, false);
+        state.pending.is_empty()
+    }
+
+    pub fn wait(&self) {
+        for (event, _) in &lock(&self.state).pending {
+            // A failure shows in the event's status.
+            let _ = wait_until_ended(event);
+        }
+    }
+
+    #[inline(never)]
+    fn collect_locked(&self, state: &mut State, stops_at_unfinished: bool) {
+        let State { counts, pending, ended, .. } = state;
+        let mut take = |(event, record): &(OwnedEvent, Record)| {
+            outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
+        };
+        if stops_at_unfinished {
+            let taken = pending.iter().take_while(|command| take(command)).count();
+            pending.drain(..taken);
+        } else {
+            pending.retain(|command| !take(command));
+        }
+        // Looking again only after as many more keeps the cost of a launch constant, however far the
+        // host runs ahead of the device.
+        state.until_collection = BATCH.max(pending.len());
+
+        let mut ledger = lock(&self.book.ledger);
+        for Count { row, commands, skipped, bytes } in counts.drain(..) {
+            ledger.enqueued(row, commands, bytes);
+            ledger.skipped(row, skipped);
+        }
+        ledger.ended(self.queue, ended);
+        ended.clear();
+    }
+}
+
+/// How the command ended, if it has. This never blocks.
+#[inline]
+fn outcome_of(event: &OwnedEvent) -> Option<Outcome> {
+    match info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event) {
+        Ok(ExecutionStatus::Complete) => {
+            // Clover has no timestamps until the event has been waited on.
+            let stamps = stamps_of(event)
+                .or_else(|_| wait_until_ended(event).and_then(|()| stamps_of(event)));
+            Some(stamps.map_or(Outcome::Refused, Outcome::Complete))
+        }
+        Ok(ExecutionStatus::Failed(_)) => Some(Outcome::Failed),
+        Ok(_) => None,
+        Err(_) => Some(Outcome::Refused),
+    }
+}
+
+#[inline]
+fn stamps_of(event: &OwnedEvent) -> Result<Stamps> {
+    Ok(Stamps {
+        queued: info::CL_PROFILING_COMMAND_QUEUED::read(event).unwrap_or(0),
+        start: info::CL_PROFILING_COMMAND_START::read(event)?,
+        end: info::CL_PROFILING_COMMAND_END::read(event)?,
+    })
+}

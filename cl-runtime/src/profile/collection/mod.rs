@@ -1,0 +1,12 @@
+//! Collecting commands from queues, and scopes from threads.
+
+mod book;
+pub(super) mod host;
+mod lane;
+mod profiler;
+mod sampling;
+mod scope;
+
+pub use profiler::{Profiler, Recording};
+pub(super) use scope::with_current_scope;
+pub use scope::{Scope, scope};

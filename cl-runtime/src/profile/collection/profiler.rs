@@ -1,0 +1,216 @@
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::book::Book;
+use super::lane::Lane;
+use crate::error::{Error, Result};
+use crate::object::{Context, Queue, WeakQueue};
+use crate::profile::ledger::{DeviceId, Ledger, Process};
+use crate::profile::{Profile, Settings};
+use crate::sync::lock;
+use crate::{RawHandle, kind};
+
+/// Records the commands of any number of queues, with no change to the code that enqueues them.
+/// Threads may share it. The [module](crate::profile) has an example.
+pub struct Profiler {
+    book: Arc<Book>,
+    sources: Mutex<Sources>,
+    /// Where [`initialize`](Self::initialize) said that the profile goes.
+    #[cfg(feature = "files")]
+    output: Option<(std::path::PathBuf, crate::profile::Format)>,
+}
+
+#[derive(Default)]
+struct Sources {
+    /// By the address of the device's handle.
+    devices: Vec<(usize, DeviceId)>,
+    queues: Vec<Attached>,
+}
+
+/// A queue that is attached, or that still has commands to collect.
+struct Attached {
+    queue: WeakQueue,
+    context: Context,
+    lane: Arc<Lane>,
+}
+
+impl Profiler {
+    /// A profiler with the default settings, which is recording.
+    pub fn new() -> Self {
+        Self::with_settings(Settings::default())
+    }
+
+    /// A profiler that records as `settings` say.
+    pub fn with_settings(settings: Settings) -> Self {
+        Self {
+            book: Book::open(settings),
+            sources: Mutex::default(),
+            #[cfg(feature = "files")]
+            output: None,
+        }
+    }
+
+    /// Sets a profiler up in one call, as `cuProfilerInitialize` does, but without CUDA.
+    ///
+    /// The settings come from [`Settings::load`], so `CL_RUNTIME_PROFILE_CONFIG` overrides `config`.
+    /// [`finish`](Self::finish), or else dropping the profiler, saves the profile to `output`. A path
+    /// that cannot be written is refused now.
+    #[cfg(feature = "files")]
+    pub fn initialize(
+        config: Option<&std::path::Path>,
+        output: impl AsRef<std::path::Path>,
+        format: crate::profile::Format,
+    ) -> Result<Self> {
+        let (settings, output) = (Settings::load(config)?, output.as_ref());
+        crate::files::check_writable(output)?;
+        let mut profiler = Self::with_settings(settings);
+        // The program may change its folder before it ends.
+        profiler.output = Some((std::path::absolute(output).unwrap_or(output.to_owned()), format));
+        Ok(profiler)
+    }
+
+    /// Records the queue's commands from now on. The queue must have profiling.
+    pub fn attach(&self, queue: &Queue) -> Result<()> {
+        if !queue.is_profiling() {
+            let cure = "create it with `Queue::profiling`";
+            return Err(Error::InvalidInput(format!("{queue:?} records no timestamps: {cure}")));
+        }
+        let mut sources = lock(&self.sources);
+        sources.queues.retain(|attached| !(attached.queue.is_gone() && attached.lane.collect()));
+        let known = sources.queues.iter().find(|attached| attached.queue.is(queue));
+        let lane = known.map(|attached| Arc::clone(&attached.lane)).unwrap_or_else(|| {
+            let device = queue.device();
+            let lane = self.new_lane(&mut sources, device, queue.is_in_order());
+            let (queue, context) = (queue.downgrade(), queue.context().clone());
+            sources.queues.push(Attached { queue, context, lane: Arc::clone(&lane) });
+            lane
+        });
+        queue.add_observer(lane);
+        Ok(())
+    }
+
+    fn new_lane(
+        &self,
+        sources: &mut Sources,
+        device: &impl RawHandle<kind::Device>,
+        is_in_order: bool,
+    ) -> Arc<Lane> {
+        use crate::Query;
+
+        let (address, mut ledger) = (device.raw_handle().addr(), lock(&self.book.ledger));
+        let known = sources.devices.iter().find(|(known, _)| *known == address);
+        let id = known.map(|(_, id)| *id).unwrap_or_else(|| {
+            let name = crate::info::CL_DEVICE_NAME::read(device);
+            let id = ledger.add_device(name.as_deref().unwrap_or("an unnamed device"));
+            sources.devices.push((address, id));
+            id
+        });
+        Lane::new(&self.book, ledger.add_queue(id), is_in_order)
+    }
+
+    /// Leaves the queue as it was. Its commands so far stay in the profile.
+    pub fn detach(&self, queue: &Queue) {
+        let sources = lock(&self.sources);
+        for attached in sources.queues.iter().filter(|attached| attached.queue.is(queue)) {
+            queue.remove_observer(&*attached.lane);
+            attached.lane.collect();
+        }
+    }
+
+    /// Records until [`stop`](Self::stop). Calls do not nest.
+    pub fn start(&self) {
+        self.book.start();
+    }
+
+    /// Stops recording, except while a [`recording`](Self::recording) guard lives.
+    pub fn stop(&self) {
+        self.book.stop();
+    }
+
+    /// Records for as long as the guard lives. Guards nest. To record nothing else, begin
+    /// [`paused`](field@Settings::paused) or call [`stop`](Self::stop).
+    pub fn recording(&self) -> Recording<'_> {
+        self.book.add_guard();
+        Recording(self)
+    }
+
+    /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
+    pub fn snapshot(&self) -> Profile {
+        for attached in &lock(&self.sources).queues {
+            attached.lane.collect();
+        }
+        lock(&self.book.ledger).profile()
+    }
+
+    /// Detaches from every queue, waits for the recorded commands, and gives the profile.
+    ///
+    /// It does not wait in a context that has an unset [`UserEvent`](crate::UserEvent). It fails only
+    /// if the output of `initialize` cannot be written.
+    pub fn finish(mut self) -> Result<Profile> {
+        self.conclude()
+    }
+
+    fn conclude(&mut self) -> Result<Profile> {
+        for Attached { context, lane, .. } in self.detach_all() {
+            if !context.is_gated() {
+                lane.wait();
+            }
+            lane.collect();
+        }
+        let empty = Ledger::new(Settings::default(), Process::default());
+        let profile = std::mem::replace(&mut *lock(&self.book.ledger), empty).into_profile();
+        #[cfg(feature = "files")]
+        if let Some((path, format)) = self.output.take() {
+            profile.save(path, format)?;
+        }
+        Ok(profile)
+    }
+
+    fn detach_all(&mut self) -> Vec<Attached> {
+        let queues = std::mem::take(&mut lock(&self.sources).queues);
+        for Attached { queue, lane, .. } in &queues {
+            queue.upgrade().inspect(|queue| queue.remove_observer(&**lane));
+        }
+        queues
+    }
+}
+
+impl Default for Profiler {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for Profiler {
+    fn drop(&mut self) {
+        #[cfg(feature = "files")]
+        if self.output.is_some()
+            && let Err(error) = self.conclude()
+        {
+            use std::io::Write;
+            // Nobody is left to return the error to, and `eprintln!` can panic.
+            let _ = writeln!(std::io::stderr(), "the profile is lost: {error}");
+        }
+        self.detach_all();
+    }
+}
+
+impl fmt::Debug for Profiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Profiler")
+            .field("settings", &self.book.settings)
+            .field("is_recording", &self.book.is_recording())
+            .finish_non_exhaustive()
+    }
+}
+
+/// The guard of [`Profiler::recording`].
+#[derive(Debug)]
+#[must_use = "recording ends when this is dropped"]
+pub struct Recording<'a>(&'a Profiler);
+
+impl Drop for Recording<'_> {
+    fn drop(&mut self) {
+        self.0.book.remove_guard();
+    }
+}

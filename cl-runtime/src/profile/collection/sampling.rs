@@ -1,0 +1,64 @@
+//! Choosing which launches to time, and at which to read the host's clock.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::profile::ledger::HostNs;
+
+/// Draws each launch on its own, because every Nth would lock onto a loop's period.
+pub(super) struct Lottery {
+    state: u64,
+    threshold: u64,
+}
+
+impl Lottery {
+    pub fn new(one_in: u32) -> Self {
+        Self {
+            state: RandomState::new().hash_one(()) | 1,
+            threshold: u64::MAX / u64::from(one_in.max(1)),
+        }
+    }
+
+    /// One step of xorshift.
+    pub fn draw(&mut self) -> bool {
+        self.state ^= self.state << 13;
+        self.state ^= self.state >> 7;
+        self.state ^= self.state << 17;
+        self.state <= self.threshold
+    }
+}
+
+/// Clocks drift by at most 500 ns in this time.
+const READING_INTERVAL: HostNs = 1_000_000;
+const MAX_STRIDE: u32 = 64;
+
+/// Says when to read the host's clock around an enqueue: at each one if they are rare, and at fewer
+/// as they come faster. Threads may race here, which only moves a reading.
+#[derive(Default)]
+pub(super) struct ClockSchedule {
+    countdown: AtomicU32,
+}
+
+#[derive(Default)]
+pub(super) struct LastReading {
+    at: HostNs,
+    stride: u32,
+}
+
+impl ClockSchedule {
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        let left = self.countdown.load(Ordering::Relaxed);
+        self.countdown.store(left.saturating_sub(1), Ordering::Relaxed);
+        left == 0
+    }
+
+    pub fn note_reading(&self, last: &mut LastReading, at: HostNs) {
+        let is_recent = at - last.at < READING_INTERVAL;
+        *last = LastReading {
+            at,
+            stride: if is_recent { MAX_STRIDE.min(2 * last.stride + 1) } else { 0 },
+        };
+        self.countdown.store(last.stride, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,50 @@
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::{chrome, html, records};
+use crate::error::Result;
+use crate::files::{self, Contents, Saved};
+use crate::json::write_json;
+use crate::profile::Profile;
+
+/// A form in which a [`Profile`] is written. Names stay text in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// What `Display` gives.
+    Table,
+    /// A line of `key=value` pairs for each row of each table, and for each warning.
+    KeyValue,
+    /// The rows of commands.
+    Csv,
+    /// The whole profile, which [`Profile::open`] reads back.
+    Json,
+    /// The timeline, for Perfetto.
+    ChromeTrace,
+    /// One page with sortable tables and a zoomable timeline.
+    Html,
+}
+
+impl Profile {
+    /// Reads a profile that was saved as JSON, of up to 256 MiB.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Saved::open(path.as_ref())?.parse(Contents::Profile)
+    }
+
+    /// Writes a file. If that fails, an earlier file of the name stays whole.
+    pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<()> {
+        files::write_whole(path.as_ref(), |out| self.write(out, format))
+    }
+
+    /// Writes to a stream, which should be buffered.
+    pub fn write(&self, mut out: impl Write, format: Format) -> io::Result<()> {
+        match format {
+            Format::Table => write!(out, "{self}"),
+            Format::KeyValue => records::key_value(self, &mut out),
+            Format::Csv => records::csv(self, &mut out),
+            Format::Json => write_json(&mut out, self),
+            Format::ChromeTrace => chrome::write(self, &mut out),
+            Format::Html => html::write(self, &mut out),
+        }
+    }
+}

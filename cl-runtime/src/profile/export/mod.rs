@@ -1,0 +1,17 @@
+//! A profile's forms for people and for other programs.
+
+#[cfg(feature = "files")]
+mod chrome;
+#[cfg(feature = "files")]
+mod file;
+#[cfg(feature = "files")]
+mod html;
+#[cfg(feature = "files")]
+mod lanes;
+#[cfg(feature = "files")]
+mod records;
+mod sheet;
+mod table;
+
+#[cfg(feature = "files")]
+pub use file::Format;

@@ -1,0 +1,70 @@
+use super::reading::{Interval, scoped};
+use super::{Instrument, Measurement, Reading};
+use crate::error::Result;
+use crate::object::Queue;
+use crate::profile::{Profile, Profiler, Settings, Timeline};
+
+/// Times each command on its device, under names such as `solve/step/saxpy`.
+///
+/// Stopping it waits for the iteration's commands. Those without a usable time are counted under
+/// `name not timed`.
+#[derive(Debug)]
+pub struct DeviceTimer {
+    queues: Vec<Queue>,
+    reading: Reading,
+    running: Option<Profiler>,
+    last: Profile,
+}
+
+impl DeviceTimer {
+    /// The queues need profiling.
+    pub fn new<'a>(queues: impl IntoIterator<Item = &'a Queue>, reading: Reading) -> Self {
+        let queues = queues.into_iter().cloned().collect();
+        Self { queues, reading, running: None, last: Profile::default() }
+    }
+}
+
+impl Instrument for DeviceTimer {
+    fn id(&self) -> &str {
+        "device timer"
+    }
+
+    fn start(&mut self) -> Result<()> {
+        let profiler = Profiler::with_settings(Settings::default().timeline(usize::MAX));
+        self.queues.iter().try_for_each(|queue| profiler.attach(queue))?;
+        self.running = Some(profiler);
+        Ok(())
+    }
+
+    fn stop(&mut self) -> Result<()> {
+        self.last = self.running.take().map(Profiler::finish).transpose()?.unwrap_or_default();
+        Ok(())
+    }
+
+    fn measurements(&self) -> Vec<Measurement> {
+        let mut measurements = self.reading.of(&commands(&self.last.timeline));
+        for row in self.last.commands.iter().filter(|row| row.times.timed < row.count) {
+            let name = format!("{} not timed", scoped(&row.scope, &row.name));
+            measurements.push(Measurement::new(
+                name,
+                (row.count - row.times.timed) as f64,
+                "commands",
+            ));
+        }
+        measurements
+    }
+}
+
+fn commands(timeline: &Timeline) -> Vec<Interval> {
+    let mut intervals = Vec::new();
+    for entry in &timeline.entries {
+        let label = &timeline.labels[entry.label as usize];
+        if label.kind.is_some() {
+            let (start, end) =
+                (entry.start_ns, entry.start_ns.saturating_add_unsigned(entry.duration_ns));
+            intervals.push(Interval { name: scoped(&label.scope, &label.name), start, end });
+        }
+    }
+    intervals.sort_by_key(|interval| interval.start);
+    intervals
+}

@@ -1,0 +1,72 @@
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use super::reading::{Interval, scoped};
+use super::{Instrument, Measurement, Reading};
+use crate::error::Result;
+use crate::object::{CommandInfo, Observer, OwnedEvent, Queue, Watch};
+use crate::profile::collection::{host, with_current_scope};
+use crate::sync::lock;
+
+/// Times the host while it enqueues each command, under names such as `solve/step/saxpy`.
+#[derive(Debug)]
+pub struct SchedulerTimer {
+    queues: Vec<Queue>,
+    reading: Reading,
+    log: Arc<Log>,
+}
+
+#[derive(Debug, Default)]
+struct Log(Mutex<Vec<Interval>>);
+
+impl SchedulerTimer {
+    /// The queues need no profiling.
+    pub fn new<'a>(queues: impl IntoIterator<Item = &'a Queue>, reading: Reading) -> Self {
+        Self { queues: queues.into_iter().cloned().collect(), reading, log: Arc::default() }
+    }
+
+    fn detach(&self) {
+        self.queues.iter().for_each(|queue| queue.remove_observer(&*self.log));
+    }
+}
+
+impl Observer for Log {
+    fn before(&self, _: &CommandInfo<'_>) -> Option<Watch> {
+        Some(Watch { wants_event: false, began: Some(Instant::now()) })
+    }
+
+    fn after(&self, command: &CommandInfo<'_>, watch: Watch, _: Option<OwnedEvent>) {
+        let end = host::now();
+        let name = with_current_scope(|scope| scoped(scope, command.name));
+        lock(&self.0).push(Interval { name, start: watch.began.map_or(end, host::at), end });
+    }
+}
+
+impl Instrument for SchedulerTimer {
+    fn id(&self) -> &str {
+        "scheduler timer"
+    }
+
+    fn start(&mut self) -> Result<()> {
+        // The clock's epoch must come before the first reading.
+        host::now();
+        lock(&self.log.0).clear();
+        self.queues.iter().for_each(|queue| queue.add_observer(self.log.clone()));
+        Ok(())
+    }
+
+    fn stop(&mut self) -> Result<()> {
+        self.detach();
+        Ok(())
+    }
+
+    fn measurements(&self) -> Vec<Measurement> {
+        self.reading.of(&lock(&self.log.0))
+    }
+}
+
+impl Drop for SchedulerTimer {
+    fn drop(&mut self) {
+        self.detach();
+    }
+}

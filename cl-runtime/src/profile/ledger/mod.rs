@@ -1,0 +1,267 @@
+//! Turns records of commands into a [`Profile`].
+//!
+//! The profiler and `clprobe trace` both feed a ledger. It is public for `clprobe` alone, which
+//! pins this crate's version.
+
+mod busy;
+mod clock;
+mod record;
+mod row;
+mod summary;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use self::busy::BusyTime;
+use self::clock::DeviceClock;
+pub use self::record::{Bracket, Chosen, HostNs, Outcome, Record};
+use self::row::Row;
+use super::statistics::{Distribution, Entry, Label, Track};
+use super::{CommandKind, Settings, Timeline};
+use crate::error::Untimed;
+pub use crate::timing::Stamps;
+
+/// The most rows of commands, and of the host's spans. Later names share a row.
+const MAX_ROWS: usize = 10_000;
+const OTHER: &str = "(other)";
+
+/// A device of a ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeviceId(u32);
+
+/// A queue of a ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct QueueId(u32);
+
+/// A row of commands of a ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RowId(u32);
+
+/// The process that a ledger is about.
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    /// The program's name.
+    pub program: String,
+    /// Its id.
+    pub pid: u32,
+    /// Its MPI rank.
+    pub rank: Option<u32>,
+    /// The time of day at which the clock of its [`HostNs`] read zero.
+    pub epoch_unix_ns: i64,
+}
+
+/// The statistics of one process, in memory that does not grow with the number of commands.
+#[derive(Debug)]
+pub struct Ledger {
+    settings: Settings,
+    process_name: String,
+    rank: Option<u32>,
+    devices: Vec<Device>,
+    queues: Vec<Queue>,
+    rows: IndexMap<RowKey, Row>,
+    /// Each has its label on the timeline.
+    host_rows: IndexMap<String, (u32, Distribution)>,
+    thread_tracks: BTreeMap<u32, u32>,
+    has_overflowed: bool,
+    timeline: Timeline,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct RowKey {
+    device: DeviceId,
+    scope: String,
+    kind: CommandKind,
+    name: String,
+}
+
+#[derive(Debug, Default)]
+struct Device {
+    name: String,
+    /// The name, numbered if an earlier device has it too.
+    label: String,
+    clock: DeviceClock,
+    busy: BusyTime,
+    untimed: BTreeMap<Untimed, u64>,
+    queues: u32,
+}
+
+#[derive(Debug)]
+struct Queue {
+    device: DeviceId,
+    number: u32,
+    track: Option<u32>,
+    last_stamps: Option<Stamps>,
+}
+
+impl Ledger {
+    /// An empty ledger.
+    pub fn new(settings: Settings, process: Process) -> Self {
+        let Process { program, pid, rank, epoch_unix_ns } = process;
+        let ranked = rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();
+        Self {
+            settings,
+            process_name: format!("{program} ({ranked}pid {pid})"),
+            rank,
+            devices: Vec::new(),
+            queues: Vec::new(),
+            rows: IndexMap::new(),
+            host_rows: IndexMap::new(),
+            thread_tracks: BTreeMap::new(),
+            has_overflowed: false,
+            timeline: Timeline { epoch_unix_ns, ..Timeline::default() },
+        }
+    }
+
+    /// Adds a device, which may have the name of another.
+    pub fn add_device(&mut self, name: &str) -> DeviceId {
+        let label = match self.devices.iter().filter(|device| device.name == name).count() {
+            0 => name.to_owned(),
+            earlier => format!("{name} #{}", earlier + 1),
+        };
+        self.devices.push(Device { name: name.to_owned(), label, ..Device::default() });
+        DeviceId(self.devices.len() as u32 - 1)
+    }
+
+    /// Adds a queue.
+    pub fn add_queue(&mut self, device: DeviceId) -> QueueId {
+        let queues = &mut self.devices[device.0 as usize].queues;
+        *queues += 1;
+        self.queues.push(Queue { device, number: *queues, track: None, last_stamps: None });
+        QueueId(self.queues.len() as u32 - 1)
+    }
+
+    /// Finds or adds the row of such commands on `queue`.
+    pub fn row(&mut self, queue: QueueId, scope: &str, kind: CommandKind, name: &str) -> RowId {
+        let device = self.queues[queue.0 as usize].device;
+        let mut key = RowKey { device, scope: scope.to_owned(), kind, name: name.to_owned() };
+        if self.rows.len() >= MAX_ROWS && !self.rows.contains_key(&key) {
+            (key.scope, key.name, self.has_overflowed) = (String::new(), OTHER.to_owned(), true);
+        }
+        let entry = self.rows.entry(key);
+        let id = RowId(entry.index() as u32);
+        entry.or_insert_with_key(|RowKey { name, scope, .. }| {
+            let label = Label { name: name.clone(), scope: scope.clone(), kind: Some(kind) };
+            Row::new(push(&mut self.timeline.labels, label))
+        });
+        id
+    }
+
+    /// Counts commands that were enqueued. Each is unfinished until it is skipped or has ended.
+    #[inline]
+    pub fn enqueued(&mut self, row: RowId, count: u64, bytes: u64) {
+        self.rows[row.0 as usize].enqueue(count, bytes);
+    }
+
+    /// Notes that sampling passed over commands that were counted.
+    pub fn skipped(&mut self, row: RowId, count: u64) {
+        self.rows[row.0 as usize].skipped += count;
+    }
+
+    /// Takes in the ends of commands that were counted, all from one queue.
+    pub fn ended(&mut self, queue: QueueId, records: &[Record]) {
+        let Queue { device, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
+        for (index, record) in records.iter().enumerate() {
+            let later = records.get(index + 1).and_then(Record::stamps);
+            let judged = match record.outcome {
+                Outcome::Complete(stamps) => {
+                    stamps.running([earlier, later]).map(|ns| (stamps, ns))
+                }
+                Outcome::Failed => Err(Untimed::Failed),
+                Outcome::Refused => Err(Untimed::Refused),
+            };
+            earlier = record.stamps();
+            let row = &mut self.rows[record.row.0 as usize];
+            let device = &mut self.devices[device.0 as usize];
+            match judged {
+                Err(Untimed::Failed) => row.failed += 1,
+                Err(cause) => {
+                    row.untimed += 1;
+                    *device.untimed.entry(cause).or_default() += 1;
+                }
+                Ok((stamps, duration_ns)) => {
+                    row.add(record, duration_ns, stamps.waiting().ok());
+                    device.busy.add(stamps.start, stamps.end);
+                    let (start_ns, label) =
+                        (device.clock.start_on_host(stamps, record.bracket), row.label);
+                    if self.has_room() {
+                        let (track, Record { size, thread, .. }) =
+                            (self.queue_track(queue), *record);
+                        self.timeline.entries.push(Entry {
+                            track,
+                            label,
+                            start_ns,
+                            duration_ns,
+                            size,
+                            thread,
+                        });
+                    }
+                }
+            }
+        }
+        self.queues[queue.0 as usize].last_stamps = earlier;
+    }
+
+    /// Takes in the time that a thread spent in a scope or a function.
+    pub fn host_span(&mut self, name: &str, thread: u32, start_ns: HostNs, end_ns: HostNs) {
+        let is_one_too_many =
+            self.host_rows.len() >= MAX_ROWS && !self.host_rows.contains_key(name);
+        self.has_overflowed |= is_one_too_many;
+        let name = if is_one_too_many { OTHER } else { name };
+        let index = self.host_rows.get_index_of(name).unwrap_or_else(|| {
+            let label = Label { name: name.to_owned(), scope: String::new(), kind: None };
+            let row = (push(&mut self.timeline.labels, label), Distribution::default());
+            self.host_rows.insert_full(name.to_owned(), row).0
+        });
+        let duration_ns = end_ns.max(start_ns).abs_diff(start_ns);
+        self.host_rows[index].1.add(duration_ns);
+        if self.has_room() {
+            let track = *self.thread_tracks.entry(thread).or_insert_with(|| {
+                let (process, name) = (self.process_name.clone(), format!("thread {thread}"));
+                push(&mut self.timeline.tracks, Track { process, device: None, name })
+            });
+            let label = self.host_rows[index].0;
+            self.timeline.entries.push(Entry {
+                track,
+                label,
+                start_ns,
+                duration_ns,
+                size: 0,
+                thread,
+            });
+        }
+    }
+
+    /// Lowers or raises the timeline's cap, for ledgers that share one.
+    pub fn limit_timeline(&mut self, most_spans: usize) {
+        self.settings.timeline = most_spans;
+    }
+
+    /// How many spans the timeline holds.
+    pub fn timeline_len(&self) -> usize {
+        self.timeline.entries.len()
+    }
+
+    /// Whether the timeline takes one more span. If not, that span is counted as left out.
+    #[inline]
+    fn has_room(&mut self) -> bool {
+        let has_room = self.timeline.entries.len() < self.settings.timeline;
+        self.timeline.left_out += u64::from(!has_room);
+        has_room
+    }
+
+    #[inline]
+    fn queue_track(&mut self, queue: QueueId) -> u32 {
+        let Queue { device, number, track, .. } = &mut self.queues[queue.0 as usize];
+        *track.get_or_insert_with(|| {
+            let device = Some(self.devices[device.0 as usize].label.clone());
+            let (process, name) = (self.process_name.clone(), format!("queue {number}"));
+            push(&mut self.timeline.tracks, Track { process, device, name })
+        })
+    }
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
+    list.push(item);
+    list.len() as u32 - 1
+}

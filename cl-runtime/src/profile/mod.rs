@@ -1,0 +1,49 @@
+//! Where device time went.
+//!
+//! ```
+//! use cl_runtime::{Buffer, Context, Device, Profiler, Queue, profile};
+//!
+//! let device = Device::best()?;
+//! let context = Context::new(&device)?;
+//! let queue = Queue::profiling(&context, &device)?;
+//! let buffer = Buffer::<u32>::zeroed(&context, 1 << 16)?;
+//!
+//! let profiler = Profiler::new();
+//! profiler.attach(&queue)?;
+//! {
+//!     let _scope = profile::scope("upload");
+//!     queue.write(&buffer, vec![7; 1 << 16]).wait()?;
+//! }
+//! let profile = profiler.finish()?;
+//! assert_eq!((&*profile.commands[0].scope, profile.commands[0].count), ("upload", 1));
+//! print!("{profile}");
+//! # Ok::<(), cl_runtime::Error>(())
+//! ```
+//!
+//! A [`Profiler`] collects, a [`Profile`] is the result as plain data, and [`instruments`] measure
+//! the iterations of a benchmark.
+
+// Each module imports only from those above it.
+mod unit;
+
+mod settings;
+mod statistics;
+
+#[doc(hidden)]
+pub mod ledger;
+
+mod export;
+
+mod collection;
+
+pub mod instruments;
+
+pub use collection::{Profiler, Recording, Scope, scope};
+#[cfg(feature = "files")]
+pub use export::Format;
+pub use settings::Settings;
+pub use statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
+pub use statistics::{Span, Timeline, Times};
+pub use unit::TimeUnit;
+
+pub use crate::object::CommandKind;

@@ -1,0 +1,167 @@
+use std::time::Duration;
+
+use crate::object::CommandKind;
+
+/// Commands and the host's scopes on one clock. Past its cap it only counts what it leaves out.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(remote = "Self"))]
+pub struct Timeline {
+    /// The time of day at which the entries' clock read zero.
+    pub(in crate::profile) epoch_unix_ns: i64,
+    pub(in crate::profile) left_out: u64,
+    pub(in crate::profile) tracks: Vec<Track>,
+    pub(in crate::profile) labels: Vec<Label>,
+    #[cfg_attr(feature = "serde", serde(rename = "spans"))]
+    pub(in crate::profile) entries: Vec<Entry>,
+}
+
+/// A queue of a device, or a thread of the host.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::profile) struct Track {
+    pub process: String,
+    pub device: Option<String>,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::profile) struct Label {
+    pub name: String,
+    pub scope: String,
+    pub kind: Option<CommandKind>,
+}
+
+/// A [`Span`] as it is kept. It is saved as an array of these numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(from = "Numbers", into = "Numbers"))]
+pub(in crate::profile) struct Entry {
+    pub track: u32,
+    pub label: u32,
+    pub start_ns: i64,
+    pub duration_ns: u64,
+    pub size: u64,
+    pub thread: u32,
+}
+
+/// One command or one scope on a [`Timeline`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Span<'a> {
+    /// The command's name, or the scope's path.
+    pub name: &'a str,
+    /// The command's scope.
+    pub scope: &'a str,
+    /// The command's kind. The host's spans have none.
+    pub kind: Option<CommandKind>,
+    /// The command's device. The host's spans have none.
+    pub device: Option<&'a str>,
+    /// The queue or the thread, such as `queue 1`.
+    pub track: &'a str,
+    /// When it began, after the earliest span's start.
+    pub start: Duration,
+    /// How long it took.
+    pub duration: Duration,
+    /// A kernel's work-items, or another command's bytes. It is 0 where that is not known.
+    pub size: u64,
+}
+
+impl Timeline {
+    /// The spans, in the order in which they were collected.
+    pub fn spans(&self) -> impl ExactSizeIterator<Item = Span<'_>> {
+        let origin = self.origin_ns();
+        self.entries.iter().map(move |entry| {
+            let track = &self.tracks[entry.track as usize];
+            let label = &self.labels[entry.label as usize];
+            Span {
+                name: &label.name,
+                scope: &label.scope,
+                kind: label.kind,
+                device: track.device.as_deref(),
+                track: &track.name,
+                start: Duration::from_nanos(entry.start_ns.abs_diff(origin)),
+                duration: Duration::from_nanos(entry.duration_ns),
+                size: entry.size,
+            }
+        })
+    }
+
+    /// How many spans came after the cap was reached.
+    pub fn left_out(&self) -> u64 {
+        self.left_out
+    }
+
+    /// Keeps the first `most_spans`, and counts the rest as left out.
+    pub fn truncate(&mut self, most_spans: usize) {
+        let excess = self.entries.len().saturating_sub(most_spans);
+        self.left_out = self.left_out.saturating_add(excess as u64);
+        self.entries.truncate(most_spans);
+    }
+
+    pub(in crate::profile) fn origin_ns(&self) -> i64 {
+        self.entries.iter().map(|entry| entry.start_ns).min().unwrap_or(0)
+    }
+
+    /// Joins by the time of day, which is as good as the machines' clocks agree.
+    pub(super) fn merge(&mut self, other: Self) {
+        if self.entries.is_empty() {
+            self.epoch_unix_ns = other.epoch_unix_ns;
+        }
+        let shift = other.epoch_unix_ns.saturating_sub(self.epoch_unix_ns);
+        let (tracks, labels) = (self.tracks.len() as u32, self.labels.len() as u32);
+        self.entries.extend(other.entries.into_iter().map(|entry| Entry {
+            track: entry.track + tracks,
+            label: entry.label + labels,
+            start_ns: entry.start_ns.saturating_add(shift),
+            ..entry
+        }));
+        self.tracks.extend(other.tracks);
+        self.labels.extend(other.labels);
+        self.left_out = self.left_out.saturating_add(other.left_out);
+    }
+}
+
+#[cfg(feature = "serde")]
+type Numbers = (u32, u32, i64, u64, u64, u32);
+
+#[cfg(feature = "serde")]
+mod saved {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+    use super::{Entry, Numbers, Timeline};
+
+    impl From<Numbers> for Entry {
+        fn from((track, label, start_ns, duration_ns, size, thread): Numbers) -> Self {
+            Self { track, label, start_ns, duration_ns, size, thread }
+        }
+    }
+
+    impl From<Entry> for Numbers {
+        fn from(Entry { track, label, start_ns, duration_ns, size, thread }: Entry) -> Self {
+            (track, label, start_ns, duration_ns, size, thread)
+        }
+    }
+
+    impl Serialize for Timeline {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            Self::serialize(self, serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for Timeline {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let timeline = Self::deserialize(deserializer)?;
+            let (tracks, labels) = (timeline.tracks.len(), timeline.labels.len());
+            let dangles =
+                |span: &Entry| span.track as usize >= tracks || span.label as usize >= labels;
+            match timeline.entries.iter().position(dangles) {
+                None => Ok(timeline),
+                Some(index) => Err(de::Error::custom(format_args!(
+                    "span {index} names a track or a label that does not exist"
+                ))),
+            }
+        }
+    }
+}

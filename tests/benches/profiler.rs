@@ -1,0 +1,122 @@
+//! What a profiled launch costs beside events that are kept by hand.
+
+// The handles are alive, and the kernel does nothing.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::ptr::{null, null_mut};
+
+use cl_property_tests::bench::{Contender, compare, time};
+use cl_property_tests::by_hand::{self, BATCH};
+use cl_property_tests::memory::resident_bytes;
+use cl_property_tests::raw::{Raw, check};
+use cl_runtime::profile::Settings;
+use cl_runtime::types::DeviceType;
+use cl_runtime::{Context, Device, Event, Kernel, Profiler, Program, Queue, RawHandle};
+
+const BATCHES: u32 = 5;
+
+fn main() {
+    let device = by_hand::device();
+    println!("\nDevice: {}", device.name().unwrap());
+    let context = Context::new(&device).unwrap();
+    let kernel = Program::build(&context, by_hand::SOURCE, "").unwrap().kernel("nothing").unwrap();
+    let queue = || Queue::profiling(&context, &device).unwrap();
+    by_hand::start_idle_thread();
+    memory(&queue(), &kernel);
+    every_launch([queue(), queue()], &kernel);
+    sampled(&device, [Queue::new(&context, &device).unwrap(), queue()], &kernel);
+}
+
+fn batch(queue: &Queue, kernel: &Kernel) {
+    (0..BATCH).for_each(|_| unsafe { queue.launch(kernel, 1, ()) }.enqueue().unwrap());
+    queue.finish().unwrap();
+}
+
+fn attached(queue: &Queue, settings: Settings) -> Profiler {
+    let profiler = Profiler::with_settings(settings);
+    profiler.attach(queue).unwrap();
+    profiler
+}
+
+fn every_launch([plain, profiled]: [Queue; 2], kernel: &Kernel) {
+    let (raw, profiler) = (Raw::load(), attached(&profiled, Settings::default()));
+    let with_our_events = || {
+        let launch = |_| unsafe { plain.launch(kernel, 1, ()) }.event().unwrap();
+        let events: Vec<Event> = (0..BATCH).map(launch).collect();
+        plain.finish().unwrap();
+        events
+            .iter()
+            .map(|event| event.timestamps()?.running())
+            .collect::<Result<Vec<_>, _>>()
+            .unwrap()
+    };
+    compare(
+        "An empty launch, timed",
+        (101, BATCHES * BATCH),
+        &[("events by hand, raw FFI", 1.1)],
+        &mut [
+            Contender::repeating("the profiler", BATCHES, || batch(&profiled, kernel)),
+            Contender::repeating("events by hand, raw FFI", BATCHES, || unsafe {
+                by_hand::timed_batch(&raw, plain.raw_handle(), kernel.raw_handle())
+            }),
+            Contender::repeating("events by hand, cl-runtime", BATCHES, with_our_events),
+        ],
+    );
+    let row = &profiler.finish().unwrap().commands[0];
+    assert_eq!(row.times.timed, row.count);
+}
+
+fn sampled(device: &Device, [plain, profiled]: [Queue; 2], kernel: &Kernel) {
+    let (raw, _profiler) = (Raw::load(), attached(&profiled, Settings::default().sample(100)));
+    let is_gpu = device.device_type().unwrap().contains(DeviceType::GPU);
+    let (raw_queue, raw_kernel) = (plain.raw_handle(), kernel.raw_handle());
+    compare(
+        "An empty launch, one in 100 timed",
+        (41, BATCHES * BATCH),
+        if is_gpu { &[("unprofiled, raw FFI", 1.1)] } else { &[] },
+        &mut [
+            Contender::repeating("the profiler", BATCHES, || batch(&profiled, kernel)),
+            Contender::repeating("unprofiled, raw FFI", BATCHES, || unsafe {
+                for _ in 0..BATCH {
+                    check((raw.enqueue_kernel)(
+                        raw_queue,
+                        raw_kernel,
+                        1,
+                        null(),
+                        &1,
+                        null(),
+                        0,
+                        null(),
+                        null_mut(),
+                    ));
+                }
+                check((raw.finish)(raw_queue));
+            }),
+        ],
+    );
+}
+
+fn memory(queue: &Queue, kernel: &Kernel) {
+    let millions = std::env::var("MILLIONS").map_or(10, |count| count.parse().unwrap());
+    batch(queue, kernel);
+    let (before, profiler) = (resident_bytes(), attached(queue, Settings::default()));
+    let million = || time(|| (0..1_000_000 / BATCH).for_each(|_| batch(queue, kernel)));
+    let times: Vec<_> = (0..millions).map(|_| million()).collect();
+    let profile = profiler.snapshot();
+    let added = resident_bytes().saturating_sub(before) as f64 / 1e6;
+    assert_eq!(
+        profile.commands.iter().map(|row| row.times.timed).sum::<u64>(),
+        millions * 1_000_000
+    );
+    if let [first, .., last] = times[..] {
+        println!("\n{millions} million profiled launches, and a snapshot");
+        println!(
+            "  add {added:.1} MB (target 32: {})",
+            if added < 32.0 { "met" } else { "MISSED" }
+        );
+        println!(
+            "  the last million takes {:.2} of the first's time",
+            last.div_duration_f64(first)
+        );
+    }
+}

@@ -1,0 +1,57 @@
+//! Timing launches without this project, as the baseline of the profiler and the tracer.
+
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+
+use cl_runtime::Device;
+use cl_runtime::types::DeviceType;
+
+use crate::raw::{Raw, check};
+
+/// The kernel that is launched.
+pub const SOURCE: &str = "kernel void nothing() {}";
+
+/// The launches between two waits.
+pub const BATCH: u32 = 1000;
+
+/// A GPU, or else PoCL's basic device. That one runs commands inside the enqueue, so its time has no
+/// scheduling in it.
+pub fn device() -> Device {
+    let gpu = Device::select().of_type(DeviceType::GPU).best();
+    gpu.or_else(|_| Device::select().name("basic").best()).unwrap()
+}
+
+/// glibc's locks and allocator are cheaper until a process has a second thread.
+pub fn start_idle_thread() {
+    std::thread::spawn(|| {
+        loop {
+            std::thread::park();
+        }
+    });
+}
+
+/// Launches a batch with events, waits, and reads each one's four timestamps. Returns their sum.
+///
+/// # Safety
+/// `queue` is a profiling queue, and `kernel` is built from [`SOURCE`] in its context.
+pub unsafe fn timed_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) -> u64 {
+    const QUEUED_TO_END: std::ops::RangeInclusive<u32> = 0x1280..=0x1283;
+
+    let (mut events, mut sum) = ([null_mut(); BATCH as usize], 0u64);
+    // SAFETY: the caller vouches for the handles, and each event is released once.
+    unsafe {
+        for event in &mut events {
+            check((raw.enqueue_kernel)(queue, kernel, 1, null(), &1, null(), 0, null(), event));
+        }
+        check((raw.finish)(queue));
+        for event in events {
+            for id in QUEUED_TO_END {
+                let mut stamp = 0u64;
+                check((raw.get_profiling_info)(event, id, 8, (&raw mut stamp).cast(), null_mut()));
+                sum = sum.wrapping_add(stamp);
+            }
+            check((raw.release_event)(event));
+        }
+    }
+    sum
+}

@@ -1,0 +1,37 @@
+use cl_runtime::profile::{CommandKind, Settings, TimeUnit};
+
+#[test]
+fn a_config_reads_the_same_however_it_was_saved_or_typed() {
+    let text = "# mine\n\nRecord = \"kernel\", Read\n\tsample=1_000 # often\nunit = µs\ntimeline = 0\npaused = TRUE\n";
+    let kinds = [CommandKind::Kernel, CommandKind::Read];
+    let wanted = Settings::default()
+        .record(kinds)
+        .sample(1000)
+        .unit(TimeUnit::Microseconds)
+        .timeline(0)
+        .paused(true);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for bytes in crate::files::variants(text) {
+        std::fs::write(&file, bytes).unwrap();
+        assert_eq!(Settings::load(Some(file.path())).unwrap(), wanted);
+    }
+}
+
+#[test]
+fn a_wrong_setting_is_an_error_with_its_line() {
+    for (line, problem) in [
+        ("sampel = 3", "unknown setting \"sampel\""),
+        ("sample 3", "expected `name = value`"),
+        ("sample = 0", "from 1 up"),
+        ("sample = 1,000", "plain digits"),
+        ("record = kernels", "choose from kernel, read"),
+        ("record =", "no kind of command"),
+        ("paused = maybe", "true or false"),
+        ("unit = min", "ns, us, ms or s"),
+        ("unit = ms", "set on line 1 too"),
+    ] {
+        let message =
+            format!("unit = s\r\n\r\n{line}").parse::<Settings>().unwrap_err().to_string();
+        assert!(message.starts_with("line 3: ") && message.contains(problem), "{message}");
+    }
+}
