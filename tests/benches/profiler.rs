@@ -44,16 +44,12 @@ fn every_launch([plain, profiled]: [Queue; 2], kernel: &Kernel) {
         let launch = |_| unsafe { plain.launch(kernel, 1, ()) }.event().unwrap();
         let events: Vec<Event> = (0..BATCH).map(launch).collect();
         plain.finish().unwrap();
-        events
-            .iter()
-            .map(|event| event.timestamps()?.running())
-            .collect::<Result<Vec<_>, _>>()
-            .unwrap()
+        events.iter().map(|event| unsafe { by_hand::timestamps(&raw, event.raw_handle()) }).max()
     };
     compare(
         "An empty launch, timed",
         (101, BATCHES * BATCH),
-        &[("events by hand, raw FFI", 1.1)],
+        &[("events by hand, cl-runtime", 1.1), ("events by hand, raw FFI", 1.1)],
         &mut [
             Contender::repeating("the profiler", BATCHES, || batch(&profiled, kernel)),
             Contender::repeating("events by hand, raw FFI", BATCHES, || unsafe {

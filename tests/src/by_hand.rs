@@ -35,8 +35,6 @@ pub fn start_idle_thread() {
 /// # Safety
 /// `queue` is a profiling queue, and `kernel` is built from [`SOURCE`] in its context.
 pub unsafe fn timed_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) -> u64 {
-    const QUEUED_TO_END: std::ops::RangeInclusive<u32> = 0x1280..=0x1283;
-
     let (mut events, mut sum) = ([null_mut(); BATCH as usize], 0u64);
     // SAFETY: the caller vouches for the handles, and each event is released once.
     unsafe {
@@ -45,13 +43,24 @@ pub unsafe fn timed_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) ->
         }
         check((raw.finish)(queue));
         for event in events {
-            for id in QUEUED_TO_END {
-                let mut stamp = 0u64;
-                check((raw.get_profiling_info)(event, id, 8, (&raw mut stamp).cast(), null_mut()));
-                sum = sum.wrapping_add(stamp);
-            }
+            sum = sum.wrapping_add(timestamps(raw, event));
             check((raw.release_event)(event));
         }
     }
     sum
+}
+
+/// The sum of QUEUED, SUBMIT, START and END.
+///
+/// # Safety
+/// `event` is a completed command's, on a profiling queue.
+#[inline]
+pub unsafe fn timestamps(raw: &Raw, event: *mut c_void) -> u64 {
+    let read = |id| {
+        let mut stamp = 0u64;
+        // SAFETY: the caller vouches for the event, and there is room for a timestamp.
+        check(unsafe { (raw.get_profiling_info)(event, id, 8, (&raw mut stamp).cast(), null_mut()) });
+        stamp
+    };
+    (0x1280..0x1284).map(read).fold(0, u64::wrapping_add)
 }

@@ -36,7 +36,7 @@ macro_rules! sources {
     ($($kind:ident from $handle:ident by $function:ident;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: RawHandle<kind::$handle> + ?Sized> InfoSource<kind::$kind> for T {
-            #[inline]
+            #[inline(always)]
             fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
                 let function = loader().ok().and_then(|loader| loader.functions.$function);
                 // SAFETY: `RawHandle` vouches for the handle, and the function is its kind's.
@@ -113,15 +113,18 @@ pub(crate) fn fill(
     } else if out.as_ptr().cast::<u64>().is_aligned() {
         get_info(out.len(), out.as_mut_ptr().cast(), &mut size)
     } else {
-        // Drivers store whole words through the pointer.
-        let mut words = vec![0u64; out.len().div_ceil(size_of::<u64>())];
-        let code = get_info(out.len(), words.as_mut_ptr().cast(), &mut size);
-        out.iter_mut()
-            .zip(words.iter().flat_map(|word| word.to_ne_bytes()))
-            .for_each(|(to, from)| *to = from);
-        code
+        fill_unaligned(out, &mut |room, value| get_info(room, value, &mut size))
     };
     if code == 0 { Ok(size) } else { Err(Status::new(code)) }
+}
+
+/// Drivers store whole words through the pointer.
+#[cold]
+fn fill_unaligned(out: &mut [u8], get_info: &mut dyn FnMut(usize, *mut c_void) -> cl_int) -> cl_int {
+    let mut words = vec![0u64; out.len().div_ceil(size_of::<u64>())];
+    let code = get_info(out.len(), words.as_mut_ptr().cast());
+    out.copy_from_slice(&bytemuck::cast_slice(&words)[..out.len()]);
+    code
 }
 
 /// # Safety

@@ -44,7 +44,8 @@ impl Gates {
         }
     }
 
-    pub fn hide(&mut self, event: OwnedEvent) {
+    /// Keeps a reference to a command's event, and gives one back if it is wanted.
+    pub fn hide(&mut self, event: OwnedEvent, is_wanted: bool) -> Option<OwnedEvent> {
         if self.hidden_events.len() >= FIRST_PRUNING.max(2 * self.left_by_last_pruning) {
             self.hidden_events.retain(|event| {
                 let status = info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event);
@@ -52,7 +53,12 @@ impl Gates {
             });
             self.left_by_last_pruning = self.hidden_events.len();
         }
+        if is_wanted {
+            self.hidden_events.extend(event.try_clone());
+            return Some(event);
+        }
         self.hidden_events.push(event);
+        None
     }
 
     pub fn postpone(&mut self, task: Task) {

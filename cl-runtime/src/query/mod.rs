@@ -44,7 +44,7 @@ pub trait Query {
     ///     info::CL_DEVICE_MAX_COMPUTE_UNITS::read(device)
     /// }
     /// ```
-    #[inline]
+    #[inline(always)]
     fn read(source: &(impl InfoSource<Self::Kind> + ?Sized)) -> Result<Self::Value> {
         read::value::<Self::Format, _, _>(Self::INFO, source)
     }

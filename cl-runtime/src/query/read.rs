@@ -22,7 +22,7 @@ const MARGIN: usize = 96;
 #[repr(align(8))]
 struct Aligned<const N: usize>([u8; N]);
 
-#[inline]
+#[inline(always)]
 pub(super) fn value<F: Decode, K, S: InfoSource<K> + ?Sized>(
     query: &'static QueryInfo,
     source: &S,

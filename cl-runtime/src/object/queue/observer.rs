@@ -108,10 +108,12 @@ impl Observers {
         wants_event: bool,
         mut call: impl FnMut(bool) -> Result<Option<OwnedEvent>>,
     ) -> Result<Option<OwnedEvent>> {
-        if self.any.load(Ordering::Acquire) {
-            tell(&sync::read(&self.list), command, wants_event, &mut call)
-        } else {
-            call(wants_event)
+        if !self.any.load(Ordering::Acquire) {
+            return call(wants_event);
+        }
+        match &sync::read(&self.list)[..] {
+            [only] => tell(&**only, command, wants_event, call),
+            several => tell_all(several, command, wants_event, &mut call),
         }
     }
 
@@ -122,17 +124,25 @@ impl Observers {
     }
 }
 
-fn tell(
+fn tell_all(
     observers: &[Arc<dyn Observer>],
     command: &CommandInfo<'_>,
     wants_event: bool,
     call: Call<'_>,
 ) -> Result<Option<OwnedEvent>> {
     let Some((observer, others)) = observers.split_first() else { return call(wants_event) };
-    let Some(watch) = observer.before(command) else {
-        return tell(others, command, wants_event, call);
-    };
-    let mut event = tell(others, command, wants_event || watch.wants_event, call)?;
+    tell(&**observer, command, wants_event, |wants_event| tell_all(others, command, wants_event, call))
+}
+
+#[inline(always)]
+fn tell(
+    observer: &dyn Observer,
+    command: &CommandInfo<'_>,
+    wants_event: bool,
+    call: impl FnOnce(bool) -> Result<Option<OwnedEvent>>,
+) -> Result<Option<OwnedEvent>> {
+    let Some(watch) = observer.before(command) else { return call(wants_event) };
+    let mut event = call(wants_event || watch.wants_event)?;
     let theirs = match (watch.wants_event, wants_event) {
         (false, _) => None,
         (true, false) => event.take(),

@@ -92,7 +92,7 @@ impl Submission<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn through_gates(
     channel: &Channel,
     context: &Context,
@@ -101,49 +101,29 @@ pub(super) fn through_gates(
     check: impl Fn() -> Result<()>,
     mut call: impl FnMut(Enqueue<'_>) -> Result<()>,
 ) -> Result<Option<OwnedEvent>> {
-    let mut enqueue = |wants_event: bool| {
-        check()?;
-        let mut raw = Raw::NULL;
-        let event = if wants_event { &raw mut raw } else { ptr::null_mut() };
-        call(Enqueue { queue: channel.raw(), wait_list, event })?;
-        if wants_event && raw == Raw::NULL {
-            // The command may be using the caller's memory, and there is nothing else to wait on.
-            // SAFETY: the queue is alive.
-            unsafe { ffi::clFinish(channel.raw()) }?;
-        }
-        // SAFETY: the driver gave us this reference.
-        Ok((raw != Raw::NULL).then(|| unsafe { OwnedEvent::new(raw) }))
-    };
-
-    if !channel.device.facts().faults.waiting_deadlocks {
-        let gates = sync::read(&context.0.gates);
-        if !gates.any_unset() {
-            return enqueue(wants_event);
-        }
+    let takes_turns = channel.device.facts().faults.waiting_deadlocks;
+    let shared = (!takes_turns).then(|| sync::read(&context.0.gates)).filter(|gates| !gates.any_unset());
+    let mut alone = shared.is_none().then(|| sync::write(&context.0.gates));
+    let mut gates = alone.as_deref_mut().filter(|gates| gates.any_unset());
+    if let Some(gates) = &mut gates {
+        gates.wait_for(wait_list);
     }
-    alone(context, wait_list, wants_event, &mut enqueue)
-}
 
-/// Enqueues while no other thread does. While a gate is unset, the command gets a hidden event.
-fn alone(
-    context: &Context,
-    wait_list: &[Raw],
-    wants_event: bool,
-    enqueue: &mut dyn FnMut(bool) -> Result<Option<OwnedEvent>>,
-) -> Result<Option<OwnedEvent>> {
-    let mut gates = sync::write(&context.0.gates);
-    if !gates.any_unset() {
-        return enqueue(wants_event);
+    check()?;
+    let (mut raw, needs_event) = (Raw::NULL, wants_event || gates.is_some());
+    let event = if needs_event { &raw mut raw } else { ptr::null_mut() };
+    call(Enqueue { queue: channel.raw(), wait_list, event })?;
+    if raw == Raw::NULL {
+        // The command may be using the caller's memory, and there is nothing else to wait on.
+        // SAFETY: the queue is alive.
+        return if wants_event { unsafe { ffi::clFinish(channel.raw()) }.map(|()| None) } else { Ok(None) };
     }
-    gates.wait_for(wait_list);
-    let mut event = enqueue(true)?;
-    let hidden = if wants_event {
-        event.as_ref().and_then(|event| event.try_clone().ok())
-    } else {
-        event.take()
-    };
-    hidden.into_iter().for_each(|hidden| gates.hide(hidden));
-    Ok(event)
+    // SAFETY: the driver gave us this reference.
+    let event = unsafe { OwnedEvent::new(raw) };
+    Ok(match gates {
+        None => Some(event),
+        Some(gates) => gates.hide(event, wants_event),
+    })
 }
 
 pub(crate) fn required(event: Option<OwnedEvent>) -> Result<OwnedEvent> {

@@ -84,11 +84,13 @@ impl Observer for Lane {
 
     #[inline]
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>) {
-        let bracket = watch.began.map_or_else(Bracket::default, |began| Bracket {
-            before: Some(host::at(began)),
-            after: Some(host::now()),
-        });
-        self.add(command, bracket, event);
+        match watch.began {
+            None => self.add(command, None, event),
+            Some(began) => {
+                let bracket = Bracket { before: Some(host::at(began)), after: Some(host::now()) };
+                self.add(command, Some(&bracket), event);
+            }
+        }
     }
 }
 
@@ -124,8 +126,7 @@ impl Lane {
     }
 
     /// Counts a command, and times it if it has an event.
-    #[inline]
-    pub fn add(&self, command: &CommandInfo<'_>, bracket: Bracket, event: Option<OwnedEvent>) {
+    pub fn add(&self, command: &CommandInfo<'_>, bracket: Option<&Bracket>, event: Option<OwnedEvent>) {
         let state = &mut *lock(&self.state);
         let (row, is_first) = with_current_scope(|scope| {
             let name = RowName(scope, command.kind, command.name);
@@ -151,9 +152,10 @@ impl Lane {
                 Chosen::Always
             };
             let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
-            state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome }));
+            let bracket = bracket.copied().unwrap_or_default();
+state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome }));
         }
-        if let Some(at) = bracket.after {
+        if let Some(at) = bracket.and_then(|bracket| bracket.after) {
             self.clock_schedule.note_reading(&mut state.last_reading, at);
         }
         state.until_collection -= 1;
@@ -189,8 +191,12 @@ impl Lane {
     #[inline(never)]
     fn collect_locked(&self, state: &mut State, stops_at_unfinished: bool) {
         let State { counts, pending, ended, .. } = state;
+        // In order, the last command's status speaks for all. One that failed has no timestamps.
+        let is_complete = |(event, _): &(OwnedEvent, _)| status_of(event) == Ok(ExecutionStatus::Complete);
+        let have_all_ended = self.is_in_order && pending.last().is_some_and(is_complete);
         let mut take = |(event, record): &(OwnedEvent, Record)| {
-            outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
+            let stamps = if have_all_ended { stamps_of(event) } else { None };
+            stamps.map(Outcome::Complete).or_else(|| outcome_of(event)).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
         };
         if stops_at_unfinished {
             let taken = pending.iter().take_while(|command| take(command)).count();
@@ -213,13 +219,12 @@ impl Lane {
 }
 
 /// How the command ended, if it has. This never blocks.
-#[inline]
 fn outcome_of(event: &OwnedEvent) -> Option<Outcome> {
-    match info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event) {
+    match status_of(event) {
         Ok(ExecutionStatus::Complete) => {
             // Clover has no timestamps until the event has been waited on.
             let stamps = stamps_of(event)
-                .or_else(|_| wait_until_ended(event).and_then(|()| stamps_of(event)));
+                .or_else(|| wait_until_ended(event).ok().and_then(|()| stamps_of(event)));
             Some(stamps.map_or(Outcome::Refused, Outcome::Complete))
         }
         Ok(ExecutionStatus::Failed(_)) => Some(Outcome::Failed),
@@ -228,11 +233,15 @@ fn outcome_of(event: &OwnedEvent) -> Option<Outcome> {
     }
 }
 
+fn status_of(event: &OwnedEvent) -> Result<ExecutionStatus> {
+    info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event)
+}
+
 #[inline]
-fn stamps_of(event: &OwnedEvent) -> Result<Stamps> {
-    Ok(Stamps {
+fn stamps_of(event: &OwnedEvent) -> Option<Stamps> {
+    Some(Stamps {
         queued: info::CL_PROFILING_COMMAND_QUEUED::read(event).unwrap_or(0),
-        start: info::CL_PROFILING_COMMAND_START::read(event)?,
-        end: info::CL_PROFILING_COMMAND_END::read(event)?,
+        start: info::CL_PROFILING_COMMAND_START::read(event).ok()?,
+        end: info::CL_PROFILING_COMMAND_END::read(event).ok()?,
     })
 }
