@@ -48,7 +48,7 @@ fn every_launch([plain, profiled]: [Queue; 2], kernel: &Kernel) {
     };
     compare(
         "An empty launch, timed",
-        (101, BATCHES * BATCH),
+        (41, BATCHES * BATCH),
         &[("events by hand, cl-runtime", 1.1), ("events by hand, raw FFI", 1.1)],
         &mut [
             Contender::repeating("the profiler", BATCHES, || batch(&profiled, kernel)),
@@ -68,7 +68,7 @@ fn sampled(device: &Device, [plain, profiled]: [Queue; 2], kernel: &Kernel) {
     let (raw_queue, raw_kernel) = (plain.raw_handle(), kernel.raw_handle());
     compare(
         "An empty launch, one in 100 timed",
-        (41, BATCHES * BATCH),
+        (21, BATCHES * BATCH),
         if is_gpu { &[("unprofiled, raw FFI", 1.1)] } else { &[] },
         &mut [
             Contender::repeating("the profiler", BATCHES, || batch(&profiled, kernel)),

@@ -59,7 +59,9 @@ pub unsafe fn timestamps(raw: &Raw, event: *mut c_void) -> u64 {
     let read = |id| {
         let mut stamp = 0u64;
         // SAFETY: the caller vouches for the event, and there is room for a timestamp.
-        check(unsafe { (raw.get_profiling_info)(event, id, 8, (&raw mut stamp).cast(), null_mut()) });
+        check(unsafe {
+            (raw.get_profiling_info)(event, id, 8, (&raw mut stamp).cast(), null_mut())
+        });
         stamp
     };
     (0x1280..0x1284).map(read).fold(0, u64::wrapping_add)

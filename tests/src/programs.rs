@@ -1,7 +1,9 @@
 //! Running the workspace's own programs.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 /// Looks near the running test, so that copies of the binaries work on a machine without cargo.
 pub fn built(name: &str) -> PathBuf {
@@ -12,16 +14,37 @@ pub fn built(name: &str) -> PathBuf {
     })
 }
 
+/// Khronos's loader cuts this variable at its first colon, in place. So it is read before `main`.
+static DRIVER_LIST: LazyLock<Option<OsString>> =
+    LazyLock::new(|| std::env::var_os("OCL_ICD_FILENAMES"));
+
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static READ_DRIVER_LIST: extern "C" fn() = {
+    extern "C" fn read() {
+        LazyLock::force(&DRIVER_LIST);
+    }
+    read
+};
+
+/// A program that sees the same drivers as this one.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.envs(DRIVER_LIST.iter().map(|list| ("OCL_ICD_FILENAMES", list)));
+    command
+}
+
 /// `clprobe` with these arguments.
 pub fn clprobe(args: &[&str]) -> Command {
-    let mut command = Command::new(built("clprobe"));
+    let mut command = command(built("clprobe"));
     command.args(args);
     command
 }
 
 /// One of the examples.
 pub fn example(name: &str) -> Command {
-    Command::new(built(&format!("examples/{name}")))
+    command(built(&format!("examples/{name}")))
 }
 
 /// The workspace's root, for tests that run where it was built.

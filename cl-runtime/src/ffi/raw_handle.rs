@@ -120,7 +120,10 @@ pub(crate) fn fill(
 
 /// Drivers store whole words through the pointer.
 #[cold]
-fn fill_unaligned(out: &mut [u8], get_info: &mut dyn FnMut(usize, *mut c_void) -> cl_int) -> cl_int {
+fn fill_unaligned(
+    out: &mut [u8],
+    get_info: &mut dyn FnMut(usize, *mut c_void) -> cl_int,
+) -> cl_int {
     let mut words = vec![0u64; out.len().div_ceil(size_of::<u64>())];
     let code = get_info(out.len(), words.as_mut_ptr().cast());
     out.copy_from_slice(&bytemuck::cast_slice(&words)[..out.len()]);

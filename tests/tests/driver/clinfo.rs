@@ -1,8 +1,6 @@
 //! `clprobe info --json` against the real `clinfo --raw`.
 
-use std::process::Command;
-
-use cl_property_tests::programs::{clprobe, stdout_of};
+use cl_property_tests::programs::{clprobe, command, stdout_of};
 use cl_runtime::types::Version;
 use cl_runtime::{PropertyMap, Report, Value, info};
 
@@ -18,7 +16,7 @@ const VOLATILE: [&str; 4] = [
 fn every_value_that_clinfo_reads_is_in_our_report_and_equal() {
     let report: Report =
         serde_json::from_str(&stdout_of(&mut clprobe(&["info", "--json"]))).unwrap();
-    let theirs = stdout_of(Command::new("clinfo").arg("--raw"));
+    let theirs = stdout_of(command("clinfo").arg("--raw"));
     let (mut differences, mut compared) = (Vec::new(), 0);
     for (map, key, text) in rows(&theirs, &report) {
         compared += 1;
@@ -29,6 +27,10 @@ fn every_value_that_clinfo_reads_is_in_our_report_and_equal() {
             flags.retain(|flag| flag.as_str() != Some("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT"));
         }
         match &ours {
+            // NVIDIA leaves a LUID that is not valid unwritten, and clinfo shows what its buffer held.
+            Some(_)
+                if key == "CL_DEVICE_LUID_KHR"
+                    && map.get("CL_DEVICE_LUID_VALID_KHR") == Some(&false.into()) => {}
             Some(value) if VOLATILE.contains(&key) || is_equal(value, text) => {}
             _ => differences
                 .push(format!("{key}: clinfo has {text:?}, we have {:?}", map.entry(key))),

@@ -197,3 +197,11 @@ fn many_threads_share_one_queue() {
         assert_eq!(rig.contents(&shared), [400; 16]);
     });
 }
+
+#[test]
+fn a_kernel_without_arguments_builds_and_runs() {
+    on_each_device(|rig| {
+        let kernel = rig.kernel("kernel void nothing() {}", "nothing");
+        assert_eq!(unsafe { rig.queue.launch(&kernel, 1, ()) }.wait(), Ok(()));
+    });
+}

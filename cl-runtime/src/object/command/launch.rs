@@ -2,7 +2,6 @@ use super::{Command, Operation};
 use crate::error::Result;
 use crate::ffi;
 use crate::object::handle::OwnedEvent;
-use crate::object::kernel::Argument;
 use crate::object::queue::{CommandInfo, CommandKind, Submission};
 use crate::object::{Kernel, KernelArgs, Queue, WorkSize};
 
@@ -26,7 +25,7 @@ impl Queue {
         args: impl KernelArgs,
     ) -> Command<'a, impl Operation> {
         let size = size.into();
-        self.command(move |to: Submission<'_>| args.with(|args| launch(to, kernel, size, args)))
+        self.command(move |to: Submission<'_>| launch(to, kernel, &size, &args))
     }
 }
 
@@ -34,13 +33,17 @@ impl Queue {
 fn launch(
     to: Submission<'_>,
     kernel: &Kernel,
-    size: WorkSize,
-    args: &[Argument<'_>],
+    size: &WorkSize,
+    args: &impl KernelArgs,
 ) -> Result<Option<OwnedEvent>> {
     let limits = kernel.limits_on(to.queue)?;
-    let local_bytes = args.iter().map(Argument::local_bytes).fold(0, usize::saturating_add);
+    let mut local_bytes = 0;
+    args.try_each(|_, argument| {
+        local_bytes = argument.local_bytes().saturating_add(local_bytes);
+        Ok(())
+    })?;
     // The limits come first: Oclgrind allocates local memory as soon as it is set.
-    let local = limits.check(&size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
+    let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
     kernel.set_arguments(args)?;
     if size.global.contains(&0) {
         return to.send_marker();
@@ -48,8 +51,13 @@ fn launch(
 
     let work_items = size.global.into_iter().fold(1, usize::wrapping_mul);
     let command = CommandInfo { kind: CommandKind::Kernel, name: kernel.name(), size: work_items };
+    let claim = || {
+        args.try_each(|_, argument| {
+            argument.memory().map_or(Ok(()), |memory| memory.note_use(to.queue))
+        })
+    };
     // SAFETY: every argument has just been set, by the one thread that can use the kernel now.
-    let launched = to.send(command, args.iter().filter_map(Argument::memory), |to| unsafe {
+    let launched = to.send_checked(command, &[], claim, |to| unsafe {
         let offset = (size.offset != [0; 3]).then_some(&size.offset);
         ffi::clEnqueueNDRangeKernel(to, kernel.raw(), size.dimensions, offset, &size.global, local)
     });

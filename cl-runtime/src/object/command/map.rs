@@ -225,6 +225,8 @@ impl Claim {
     fn take(memory: &Arc<Memory>, queue: &Queue) -> Result<Self> {
         let _no_enqueue_is_half_done = sync::write(&queue.context().0.gates);
         memory.note_use(queue)?;
+        let is_free = memory.usage().blocking_transfers.load(Ordering::Acquire) == 0;
+        ensure!(is_free, "another thread is reading or writing the memory: map it afterwards");
         memory.usage().is_mapped.store(true, Ordering::Release);
         Ok(Self(Arc::clone(memory)))
     }

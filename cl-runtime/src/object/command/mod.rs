@@ -26,7 +26,7 @@ pub use self::mapped::{Access, Mapped, MappedImage, ReadOnly, ReadWrite};
 pub use self::pending::{Pending, PendingFuture};
 pub use self::transfer::{Read, Transfer, Write};
 pub use super::event::EventFuture;
-use super::event::{Origin, wait_until_ended};
+use super::event::Origin;
 use super::handle::OwnedEvent;
 pub use super::memory::{BufferRect, BufferSlice, Extent, ImageRegion, Region};
 use super::queue::{Submission, required};
@@ -107,7 +107,7 @@ impl<O: Operation> Command<'_, O> {
 
     /// Enqueues the command, and waits until it has ended.
     pub fn wait(self) -> Result<()> {
-        wait_until_ended(&required(self.operation.submit(self.target.submission(true))?)?)
+        self.target.queue.wait_for(&required(self.operation.submit(self.target.submission(true))?)?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::iter::once;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use opencl_sys::CL_NON_BLOCKING;
+use opencl_sys::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool};
 
 use super::{Command, Extent, Pending, Region, Target};
 use crate::error::Result;
@@ -85,7 +85,8 @@ impl<T: Pod, H: AsMut<[T]>> Command<'_, Transfer<'_, T, H, Read>> {
     pub fn wait(self) -> Result<H> {
         let Transfer { plan, mut host, .. } = self.operation;
         // SAFETY: `host` stays borrowed until the command has ended.
-        unsafe { plan.start(&self.target, CommandKind::Read, host.as_mut()) }?.wait()?;
+        unsafe { plan.start(&self.target, CommandKind::Read, host.as_mut(), Caller::Waits) }?
+            .wait()?;
         Ok(host)
     }
 }
@@ -96,7 +97,7 @@ impl<T: Pod, H: AsRef<[T]>> Command<'_, Transfer<'_, T, H, Write>> {
         let Transfer { plan, host, .. } = self.operation;
         let data = std::ptr::from_ref(host.as_ref()).cast_mut();
         // SAFETY: `host` stays borrowed until the command has ended, and a write only reads it.
-        unsafe { plan.start(&self.target, CommandKind::Write, data) }?.wait()?;
+        unsafe { plan.start(&self.target, CommandKind::Write, data, Caller::Waits) }?.wait()?;
         Ok(host)
     }
 }
@@ -110,7 +111,7 @@ macro_rules! owning_start {
                 let Transfer { plan, mut host, .. } = self.operation;
                 let data = std::ptr::slice_from_raw_parts_mut(host.as_mut_ptr(), host.len());
                 // SAFETY: moving a `Vec` leaves its elements in place, and `Pending` keeps them.
-                let event = unsafe { plan.start(&self.target, CommandKind::$direction, data) }?;
+                let event = unsafe { plan.start(&self.target, CommandKind::$direction, data, Caller::GoesOn) }?;
                 Ok(Pending::new(event, host))
             }
         }
@@ -119,10 +120,22 @@ macro_rules! owning_start {
 
 owning_start!(Read Write);
 
+#[derive(PartialEq)]
+enum Caller {
+    Waits,
+    GoesOn,
+}
+
 impl<T> Plan<'_, T> {
     /// # Safety
     /// Until the command has ended, `host` stays readable, and for a read writable and unused.
-    unsafe fn start(self, target: &Target<'_>, kind: CommandKind, host: *mut [T]) -> Result<Event> {
+    unsafe fn start(
+        self,
+        target: &Target<'_>,
+        kind: CommandKind,
+        host: *mut [T],
+        caller: Caller,
+    ) -> Result<Event> {
         let view = self.view?;
         if view.len() == 0 && host.is_empty() {
             return target.event(|to| to.send_marker());
@@ -151,9 +164,15 @@ impl<T> Plan<'_, T> {
             let command = CommandInfo { kind, name: name(kind, view.layout), size: view.bytes() };
             let first = host.cast::<T>().wrapping_add(host_grid.start()).cast();
             // SAFETY: the host's grid is inside `host`, for which the caller vouches.
-            to.send(command, once(&**view.memory), |to| unsafe {
-                transfer(to, kind, &view, &host_grid, first)
-            })
+            let call = |to: Enqueue<'_>, blocking| unsafe {
+                transfer(to, (kind, blocking), &view, &host_grid, first)
+            };
+            if caller == Caller::Waits
+                && let Some(sent) = to.send_blocking(view.memory, |to| call(to, CL_BLOCKING))
+            {
+                return sent;
+            }
+            to.send(command, once(&**view.memory), |to| call(to, CL_NON_BLOCKING))
         })
     }
 }
@@ -171,7 +190,7 @@ fn name(kind: CommandKind, layout: Layout) -> &'static str {
 /// `host` is the first element of `host_grid`'s box, in memory that outlives the command.
 unsafe fn transfer<T>(
     to: Enqueue<'_>,
-    kind: CommandKind,
+    (kind, blocking): (CommandKind, cl_bool),
     view: &View<'_, T>,
     host_grid: &Grid,
     host: *mut c_void,
@@ -184,7 +203,7 @@ unsafe fn transfer<T>(
             Layout::Linear => {
                 let call =
                     if is_read { ffi::clEnqueueReadBuffer } else { ffi::clEnqueueWriteBuffer };
-                call(to, memory, CL_NON_BLOCKING, view.offset(), view.bytes(), host)
+                call(to, memory, blocking, view.offset(), view.bytes(), host)
             }
             Layout::Rect => {
                 let call = if is_read {
@@ -194,17 +213,8 @@ unsafe fn transfer<T>(
                 };
                 let (origin, size, [row, slice]) = view.grid.in_bytes::<T>();
                 call(
-                    to,
-                    memory,
-                    CL_NON_BLOCKING,
-                    &origin,
-                    &[0; 3],
-                    &size,
-                    row,
-                    slice,
-                    host_row,
-                    host_slice,
-                    host,
+                    to, memory, blocking, &origin, &[0; 3], &size, row, slice, host_row,
+                    host_slice, host,
                 )
             }
             Layout::Image(shape) => {
@@ -217,7 +227,7 @@ unsafe fn transfer<T>(
                 call(
                     to,
                     memory,
-                    CL_NON_BLOCKING,
+                    blocking,
                     &view.grid.origin,
                     &view.grid.size,
                     host_row,

@@ -4,7 +4,7 @@ use super::Device;
 use crate::error::{Error, Result};
 use crate::info::{self, Need};
 use crate::query::{Promises, Support};
-use crate::types::{QueueProperties, Version};
+use crate::types::{DeviceType, QueueProperties, Version};
 
 #[derive(Debug)]
 pub(crate) struct Facts {
@@ -16,6 +16,7 @@ pub(crate) struct Facts {
     pub max_mem_alloc_size: u64,
     pub sub_buffer_alignment: usize,
     pub queue_properties: QueueProperties,
+    pub is_gpu: bool,
     pub has_images: bool,
     pub has_pipes: bool,
     pub has_sub_groups: bool,
@@ -60,6 +61,9 @@ impl Facts {
                 .mem_base_addr_align()
                 .map_or(1, |bits| (bits as usize / 8).max(1)),
             queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
+            is_gpu: device
+                .device_type()
+                .is_ok_and(|types| types - DeviceType::DEFAULT == DeviceType::GPU),
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
             has_sub_groups: has(&[Need::Extension("cl_khr_subgroups")])

@@ -43,7 +43,8 @@ impl Event {
 
     /// Waits until the command has ended. It is an error if it failed.
     pub fn wait(&self) -> Result<()> {
-        wait_until_ended(self.handle())
+        self.queue()
+            .map_or_else(|| wait_until_ended(self.handle()), |queue| queue.wait_for(self.handle()))
     }
 
     /// Waits for all of these, which may be of different contexts. Returns the first failure.

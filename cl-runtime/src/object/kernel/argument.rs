@@ -8,6 +8,7 @@ use bytemuck::Pod;
 
 use super::parameter::Parameter;
 use super::scalar::Numeric;
+use crate::error::Result;
 use crate::ffi::Raw;
 use crate::object::memory::Memory;
 use crate::object::{Buffer, Context, Image, Pipe, Sampler};
@@ -38,7 +39,10 @@ pub trait KernelArg {
 )]
 pub trait KernelArgs {
     #[doc(hidden)]
-    fn with<R>(&self, then: impl FnOnce(&[Argument<'_>]) -> R) -> R;
+    fn count(&self) -> usize;
+
+    #[doc(hidden)]
+    fn try_each(&self, visit: impl FnMut(usize, Argument<'_>) -> Result<()>) -> Result<()>;
 }
 
 /// Room for this many `T` in each work-group's local memory.
@@ -101,7 +105,7 @@ impl<'a> Argument<'a> {
     }
 
     /// Calls `set` with the size and the address that `clSetKernelArg` takes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_bytes<R>(
         &self,
         parameter: &Parameter,
@@ -188,20 +192,30 @@ impl KernelArg for &Sampler {
 }
 
 impl KernelArgs for &[&dyn KernelArg] {
-    fn with<R>(&self, then: impl FnOnce(&[Argument<'_>]) -> R) -> R {
-        then(&self.iter().map(|arg| arg.argument()).collect::<Vec<_>>())
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn try_each(&self, mut visit: impl FnMut(usize, Argument<'_>) -> Result<()>) -> Result<()> {
+        self.iter().enumerate().try_for_each(|(index, arg)| visit(index, arg.argument()))
     }
 }
 
 macro_rules! tuples {
     ($($first:ident $($rest:ident)*)?) => {
         #[diagnostic::do_not_recommend]
-        #[allow(non_snake_case)]
+        #[allow(non_snake_case, unused_mut, unused_variables, reason = "the shortest tuples")]
         impl<$($first: KernelArg, $($rest: KernelArg),*)?> KernelArgs for ($($first, $($rest),*)?) {
             #[inline(always)]
-            fn with<Return>(&self, then: impl FnOnce(&[Argument<'_>]) -> Return) -> Return {
-                let ($($first, $($rest),*)?) = self;
-                then(&[$($first.argument(), $($rest.argument()),*)?])
+            fn count(&self) -> usize {
+                <[&str]>::len(&[$(stringify!($first), $(stringify!($rest)),*)?])
+            }
+
+            #[inline(always)]
+            fn try_each(&self, mut visit: impl FnMut(usize, Argument<'_>) -> Result<()>) -> Result<()> {
+                let (($($first, $($rest),*)?), mut index) = (self, 0);
+                $(visit(index, $first.argument())?; $(index += 1; visit(index, $rest.argument())?;)*)?
+                Ok(())
             }
         }
 

@@ -9,7 +9,8 @@ use std::ffi::CString;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use self::argument::{Argument, KernelArg, KernelArgs, Local};
+use self::argument::Argument;
+pub use self::argument::{KernelArg, KernelArgs, Local};
 use self::parameter::Parameter;
 pub use self::views::{KernelArgInfo, WorkGroupInfo};
 use self::work_size::Limits;
@@ -111,25 +112,32 @@ impl Kernel {
     }
 
     /// Checks and sets every argument.
-    #[inline]
-    pub(super) fn set_arguments(&self, arguments: &[Argument<'_>]) -> Result<()> {
-        if arguments.len() != self.parameters.len() {
-            return Err(self.wrong_count(arguments.len()));
+    #[inline(always)]
+    pub(super) fn set_arguments(&self, arguments: &impl KernelArgs) -> Result<()> {
+        if arguments.count() != self.parameters.len() {
+            return Err(self.wrong_count(arguments.count()));
         }
-        for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
-            // A driver takes a number that is passed for a pointer as a handle, and follows it.
-            if !parameter.accepts(argument)
-                || argument.context().is_some_and(|own| own != self.context())
-            {
-                return Err(self.wrong_argument(index, argument, None));
-            }
-            // SAFETY: the kernel is alive and not shared, and `with_bytes` gives that many bytes.
-            let set = argument.with_bytes(parameter, |size, value| unsafe {
-                ffi::clSetKernelArg(self.raw(), index as u32, size, value)
-            });
-            set.map_err(|error| self.wrong_argument(index, argument, Some(error)))?;
+        arguments.try_each(
+            #[inline(always)]
+            |index, argument| self.set_argument(index, argument),
+        )
+    }
+
+    /// Inlined for each argument, so that the checks of other types than its own fall away.
+    #[inline(always)]
+    fn set_argument(&self, index: usize, argument: Argument<'_>) -> Result<()> {
+        let parameter = &self.parameters[index];
+        // A driver takes a number that is passed for a pointer as a handle, and follows it.
+        if !parameter.accepts(&argument)
+            || argument.context().is_some_and(|own| own != self.context())
+        {
+            return Err(self.wrong_argument(index, argument, None));
         }
-        Ok(())
+        // SAFETY: the kernel is alive and not shared, and `with_bytes` gives that many bytes.
+        let set = argument.with_bytes(parameter, |size, value| unsafe {
+            ffi::clSetKernelArg(self.raw(), index as u32, size, value)
+        });
+        set.map_err(|error| self.wrong_argument(index, argument, Some(error)))
     }
 
     #[cold]
@@ -147,14 +155,14 @@ impl Kernel {
     fn wrong_argument(
         &self,
         index: usize,
-        argument: &Argument<'_>,
+        argument: Argument<'_>,
         refused: Option<Error>,
     ) -> Error {
         let parameter = &self.parameters[index];
         let remark = match refused {
             Some(error) => format!(" ({error})"),
-            None if parameter.accepts(argument) => " of another context".to_owned(),
-            None => parameter.hint(argument).to_owned(),
+            None if parameter.accepts(&argument) => " of another context".to_owned(),
+            None => parameter.hint(&argument).to_owned(),
         };
         self.refusal(format!("argument {index} is `{parameter}`, but was given {argument}{remark}"))
     }

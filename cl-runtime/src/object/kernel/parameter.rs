@@ -48,7 +48,7 @@ impl Parameter {
         Self { expects, declaration: words.split_whitespace().collect::<Vec<_>>().join(" ") }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn accepts(&self, argument: &Argument<'_>) -> bool {
         let given = argument.numeric;
         match (&self.expects, argument.payload) {

@@ -27,6 +27,7 @@ macro_rules! scalars {
                 }
             }
 
+            #[inline]
             pub fn size(self) -> usize {
                 match self {
                     $(Self::$scalar => size_of::<$rust>(),)*
@@ -84,6 +85,7 @@ impl Numeric {
     }
 
     /// A vector of three takes the room of four.
+    #[inline]
     pub fn size(self) -> usize {
         self.scalar.size() * usize::from(self.lanes).next_power_of_two()
     }

@@ -76,7 +76,7 @@ mod pipe;
 mod region;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 pub use self::buffer::Buffer;
 pub(crate) use self::footprint::{Footprint, Tally, Totals};
@@ -108,6 +108,8 @@ pub struct Memory {
 #[derive(Debug, Default)]
 pub(super) struct Usage {
     pub is_mapped: AtomicBool,
+    /// Blocking transfers, which reach the driver outside that lock.
+    pub blocking_transfers: AtomicUsize,
     /// The bits of the queues that may still have a command on it.
     pub queues: AtomicU64,
 }

@@ -16,7 +16,15 @@ impl Program {
     /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
     /// each device's log.
     pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
-        Self::with_source(context, source)?.built(&with_arg_info(context, options)?)
+        match Self::with_source(context, source)?.built(&with_arg_info(context, options)?) {
+            // NVIDIA's assembler rejects the argument info of a kernel that has no arguments.
+            Err(Error::Build { logs, .. })
+                if logs.iter().any(|one| one.log.contains("Parsing error near '}'")) =>
+            {
+                Self::with_source(context, source)?.built(&c_string("the options", options)?)
+            }
+            built => built,
+        }
     }
 
     /// Compiles OpenCL C for [`link`](Self::link). `headers` are the names and sources of files that

@@ -131,8 +131,7 @@ impl Queue {
 
     /// Waits until the commands so far have ended.
     pub fn finish(&self) -> Result<()> {
-        let marker = self.0.channel.mark(self.context())?;
-        event::wait_until_ended(&marker)
+        self.wait_for(&self.0.channel.mark(self.context())?)
     }
 
     pub(crate) fn is_profiling(&self) -> bool {

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use super::{Queue, Shared};
 use crate::error::Result;
+use crate::object::event::wait_until_ended;
 use crate::object::handle::OwnedEvent;
 use crate::sync;
 
@@ -17,6 +18,9 @@ pub(crate) trait Observer: Send + Sync {
 
     /// Called once the driver has accepted the command, with its event if `watch` asked for one.
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>);
+
+    /// Called when the host has waited for a command, so that the queue may be idle.
+    fn waited(&self) {}
 }
 
 /// An observer's interest in one command.
@@ -102,13 +106,18 @@ type Call<'a> = &'a mut dyn FnMut(bool) -> Result<Option<OwnedEvent>>;
 
 impl Observers {
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.any.load(Ordering::Acquire)
+    }
+
+    #[inline]
     pub fn around(
         &self,
         command: &CommandInfo<'_>,
         wants_event: bool,
         mut call: impl FnMut(bool) -> Result<Option<OwnedEvent>>,
     ) -> Result<Option<OwnedEvent>> {
-        if !self.any.load(Ordering::Acquire) {
+        if self.is_empty() {
             return call(wants_event);
         }
         match &sync::read(&self.list)[..] {
@@ -131,7 +140,9 @@ fn tell_all(
     call: Call<'_>,
 ) -> Result<Option<OwnedEvent>> {
     let Some((observer, others)) = observers.split_first() else { return call(wants_event) };
-    tell(&**observer, command, wants_event, |wants_event| tell_all(others, command, wants_event, call))
+    tell(&**observer, command, wants_event, |wants_event| {
+        tell_all(others, command, wants_event, call)
+    })
 }
 
 #[inline(always)]
@@ -163,6 +174,15 @@ impl Queue {
 
     pub(crate) fn remove_observer(&self, observer: &dyn Observer) {
         self.0.observers.change(|list| list.retain(|other| !std::ptr::addr_eq(&**other, observer)));
+    }
+
+    /// Waits for one of this queue's commands.
+    pub(in crate::object) fn wait_for(&self, event: &OwnedEvent) -> Result<()> {
+        let outcome = wait_until_ended(event);
+        if !self.0.observers.is_empty() {
+            sync::read(&self.0.observers.list).iter().for_each(|observer| observer.waited());
+        }
+        outcome
     }
 
     pub(crate) fn downgrade(&self) -> WeakQueue {

@@ -1,9 +1,11 @@
 //! The one path by which every command reaches the driver.
 //!
-//! No command is enqueued as blocking. Waiting on its event afterwards holds no lock, and tells
-//! whether it failed, which a blocking call on PoCL does not.
+//! Commands are not enqueued as blocking. Waiting on the event afterwards holds no lock, and tells
+//! whether the command failed, which a blocking call on PoCL does not. The one exception is
+//! [`Submission::send_blocking`].
 
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use super::{Channel, CommandInfo, CommandKind, Queue};
 use crate::error::{Error, Result};
@@ -32,6 +34,30 @@ impl Submission<'_> {
     ) -> Result<Option<OwnedEvent>> {
         let claim = || memories.clone().try_for_each(|memory| memory.note_use(self.queue));
         self.send_checked(command, &[], claim, call)
+    }
+
+    /// Runs a transfer as a blocking call, which NVIDIA does about 5% faster. `None` if the transfer
+    /// needs the usual path: it is not on a GPU, or it has a wait list, an observer or a gate.
+    pub(crate) fn send_blocking(
+        self,
+        memory: &Memory,
+        call: impl FnOnce(Enqueue<'_>) -> Result<()>,
+    ) -> Option<Result<Option<OwnedEvent>>> {
+        let Self { queue, after, .. } = self;
+        let gates = sync::read(&queue.context().0.gates);
+        let is_plain = after.is_empty() && queue.0.observers.is_empty() && !gates.any_unset();
+        (is_plain && queue.device().facts().is_gpu).then(|| {
+            memory.note_use(queue)?;
+            let under_way = &memory.usage().blocking_transfers;
+            under_way.fetch_add(1, Ordering::Relaxed);
+            drop(gates);
+            let mut raw = Raw::NULL;
+            let outcome =
+                call(Enqueue { queue: queue.channel().raw(), wait_list: &[], event: &raw mut raw });
+            under_way.fetch_sub(1, Ordering::Release);
+            // SAFETY: the driver gave us this reference.
+            outcome.map(|()| (raw != Raw::NULL).then(|| unsafe { OwnedEvent::new(raw) }))
+        })
     }
 
     /// A command with nothing to do still orders others and has an event.
@@ -92,6 +118,7 @@ impl Submission<'_> {
     }
 }
 
+/// While a gate is unset, threads enqueue in turn, and each command gets a hidden event.
 #[inline(always)]
 pub(super) fn through_gates(
     channel: &Channel,
@@ -102,7 +129,8 @@ pub(super) fn through_gates(
     mut call: impl FnMut(Enqueue<'_>) -> Result<()>,
 ) -> Result<Option<OwnedEvent>> {
     let takes_turns = channel.device.facts().faults.waiting_deadlocks;
-    let shared = (!takes_turns).then(|| sync::read(&context.0.gates)).filter(|gates| !gates.any_unset());
+    let shared =
+        (!takes_turns).then(|| sync::read(&context.0.gates)).filter(|gates| !gates.any_unset());
     let mut alone = shared.is_none().then(|| sync::write(&context.0.gates));
     let mut gates = alone.as_deref_mut().filter(|gates| gates.any_unset());
     if let Some(gates) = &mut gates {
@@ -114,9 +142,12 @@ pub(super) fn through_gates(
     let event = if needs_event { &raw mut raw } else { ptr::null_mut() };
     call(Enqueue { queue: channel.raw(), wait_list, event })?;
     if raw == Raw::NULL {
-        // The command may be using the caller's memory, and there is nothing else to wait on.
-        // SAFETY: the queue is alive.
-        return if wants_event { unsafe { ffi::clFinish(channel.raw()) }.map(|()| None) } else { Ok(None) };
+        if wants_event {
+            // The command may be using the caller's memory, and there is nothing else to wait on.
+            // SAFETY: the queue is alive.
+            unsafe { ffi::clFinish(channel.raw()) }?;
+        }
+        return Ok(None);
     }
     // SAFETY: the driver gave us this reference.
     let event = unsafe { OwnedEvent::new(raw) };

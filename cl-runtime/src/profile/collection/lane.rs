@@ -16,8 +16,12 @@ use crate::sync::lock;
 use crate::types::ExecutionStatus;
 use crate::{Query, Result, info};
 
-/// Events are looked at each time this many more have come.
-const BATCH: usize = 64;
+/// Events are looked at after a wait, if this many have come since the last look. NVIDIA gives
+/// timestamps eight times as fast while a queue is idle.
+const BATCH_AFTER_WAIT: usize = 32;
+
+/// Without a wait, they are looked at each time this many more have come.
+const BATCH: usize = 2048;
 
 /// The most rows that a lane remembers. The ledger has its own limit.
 const MAX_KNOWN_ROWS: usize = 1 << 14;
@@ -38,6 +42,7 @@ struct State {
     pending: Vec<(OwnedEvent, Record)>,
     ended: Vec<Record>,
     until_collection: usize,
+    left_last_time: usize,
     lottery: Lottery,
     last_reading: LastReading,
 }
@@ -92,6 +97,14 @@ impl Observer for Lane {
             }
         }
     }
+
+    fn waited(&self) {
+        let state = &mut *lock(&self.state);
+        let left_last_time = state.left_last_time;
+        if state.pending.len() >= left_last_time + BATCH_AFTER_WAIT.max(left_last_time) {
+            self.collect_oldest(state, state.pending.len());
+        }
+    }
 }
 
 impl Lane {
@@ -102,6 +115,7 @@ impl Lane {
             pending: Vec::new(),
             ended: Vec::new(),
             until_collection: BATCH,
+            left_last_time: 0,
             lottery: Lottery::new(book.settings.sample),
             last_reading: LastReading::default(),
         });
@@ -126,7 +140,12 @@ impl Lane {
     }
 
     /// Counts a command, and times it if it has an event.
-    pub fn add(&self, command: &CommandInfo<'_>, bracket: Option<&Bracket>, event: Option<OwnedEvent>) {
+    pub fn add(
+        &self,
+        command: &CommandInfo<'_>,
+        bracket: Option<&Bracket>,
+        event: Option<OwnedEvent>,
+    ) {
         let state = &mut *lock(&self.state);
         let (row, is_first) = with_current_scope(|scope| {
             let name = RowName(scope, command.kind, command.name);
@@ -153,14 +172,14 @@ impl Lane {
             };
             let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
             let bracket = bracket.copied().unwrap_or_default();
-state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome }));
+            state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome }));
         }
         if let Some(at) = bracket.and_then(|bracket| bracket.after) {
             self.clock_schedule.note_reading(&mut state.last_reading, at);
         }
         state.until_collection -= 1;
         if state.until_collection == 0 {
-            self.collect_locked(state, self.is_in_order);
+            self.collect_oldest(state, state.pending.len() / 2);
         }
     }
 
@@ -177,7 +196,8 @@ state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome 
     /// Moves every command that has ended to the ledger. Says whether none is left.
     pub fn collect(&self) -> bool {
         let state = &mut *lock(&self.state);
-        self.collect_locked(state, false);
+        take_ended(&mut state.pending, &mut state.ended);
+        self.enter_in_ledger(state);
         state.pending.is_empty()
     }
 
@@ -188,25 +208,33 @@ state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome 
         }
     }
 
+    /// Takes what has ended among the oldest `count` commands. In order, the last one's status speaks
+    /// for all before it.
     #[inline(never)]
-    fn collect_locked(&self, state: &mut State, stops_at_unfinished: bool) {
-        let State { counts, pending, ended, .. } = state;
-        // In order, the last command's status speaks for all. One that failed has no timestamps.
-        let is_complete = |(event, _): &(OwnedEvent, _)| status_of(event) == Ok(ExecutionStatus::Complete);
-        let have_all_ended = self.is_in_order && pending.last().is_some_and(is_complete);
-        let mut take = |(event, record): &(OwnedEvent, Record)| {
-            let stamps = if have_all_ended { stamps_of(event) } else { None };
-            stamps.map(Outcome::Complete).or_else(|| outcome_of(event)).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
-        };
-        if stops_at_unfinished {
-            let taken = pending.iter().take_while(|command| take(command)).count();
-            pending.drain(..taken);
-        } else {
-            pending.retain(|command| !take(command));
+    fn collect_oldest(&self, state: &mut State, count: usize) {
+        let State { pending, ended, .. } = state;
+        let last_status =
+            pending[..count].last().filter(|_| self.is_in_order).map(|(event, _)| status_of(event));
+        match last_status {
+            Some(Ok(ExecutionStatus::Complete)) => {
+                for (event, record) in pending.drain(..count) {
+                    // One that failed has no timestamps.
+                    let outcome =
+                        stamps_of(&event).map(Outcome::Complete).or_else(|| outcome_of(&event));
+                    ended.push(Record { outcome: outcome.unwrap_or(Outcome::Refused), ..record });
+                }
+            }
+            Some(Ok(status)) if !status.has_ended() => {}
+            _ => take_ended(pending, ended),
         }
+        self.enter_in_ledger(state);
+    }
+
+    fn enter_in_ledger(&self, state: &mut State) {
+        let State { counts, pending, ended, .. } = state;
         // Looking again only after as many more keeps the cost of a launch constant, however far the
         // host runs ahead of the device.
-        state.until_collection = BATCH.max(pending.len());
+        (state.until_collection, state.left_last_time) = (BATCH.max(pending.len()), pending.len());
 
         let mut ledger = lock(&self.book.ledger);
         for Count { row, commands, skipped, bytes } in counts.drain(..) {
@@ -216,6 +244,12 @@ state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome 
         ledger.ended(self.queue, ended);
         ended.clear();
     }
+}
+
+fn take_ended(pending: &mut Vec<(OwnedEvent, Record)>, ended: &mut Vec<Record>) {
+    pending.retain(|(event, record)| {
+        outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_none()
+    });
 }
 
 /// How the command ended, if it has. This never blocks.
