@@ -36,7 +36,10 @@
 //! | `serde` | `Serialize` and `Deserialize` for maps, reports and profiles. |
 //! | `files` | Saving profiles in every format, opening reports and profiles, and the profiler's config file. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
+//! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
+//! | `ocl` | The same for ocl 0.19. |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "runtime"), forbid(unsafe_code))]
 
 // Lets this crate use its own macros.
@@ -87,6 +90,8 @@ pub mod profile;
 
 #[cfg(feature = "cuda")]
 pub mod cuda;
+#[cfg(any(feature = "opencl3", feature = "ocl"))]
+mod interop;
 
 #[doc(hidden)]
 pub mod __private {

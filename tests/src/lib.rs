@@ -28,9 +28,11 @@ mod docs {
 
     pages! {
         readme = "README.md",
+        library_readme = "cl-runtime/README.md",
         macros = "docs/macros.md",
         properties = "docs/properties.md",
         runtime = "docs/runtime.md",
         profiling = "docs/profiling.md",
+        bindings = "docs/bindings.md",
     }
 }

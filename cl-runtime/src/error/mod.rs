@@ -93,6 +93,19 @@ pub enum Error {
         loader: String,
     },
 
+    /// A handle comes from another OpenCL library than the one that this crate uses.
+    #[error(
+        "two OpenCL libraries are loaded: the handle is from {theirs}, and cl-runtime uses {ours}. \
+         Make the other binding load that one too; for opencl3, set OPENCL_DYLIB_PATH={ours}"
+    )]
+    #[non_exhaustive]
+    TwoLoaders {
+        /// The path of the library that this crate uses.
+        ours: String,
+        /// The path of the driver that made the handle.
+        theirs: String,
+    },
+
     /// An OpenCL call failed.
     #[error("{function} failed with {status}{}", then_cure(*.status))]
     #[non_exhaustive]

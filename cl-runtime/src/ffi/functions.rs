@@ -189,6 +189,13 @@ functions! {
         clEnqueueMarker(queue: Raw, event: *mut Raw);
         clEnqueueBarrier(queue: Raw);
         clEnqueueWaitForEvents(queue: Raw, count: cl_uint, events: *const Raw);
+        clRetainDevice(device: Raw);
+        clRetainContext(context: Raw);
+        clRetainCommandQueue(queue: Raw);
+        clRetainMemObject(memory: Raw);
+        clRetainSampler(sampler: Raw);
+        clRetainProgram(program: Raw);
+        clRetainKernel(kernel: Raw);
         clRetainEvent(event: Raw);
         clReleaseDevice(device: Raw);
         clReleaseContext(context: Raw);

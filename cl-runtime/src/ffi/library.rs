@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use super::functions::Functions;
+use super::lone_driver::LoneDriver;
 use crate::error::{Error, Result};
 
 /// The environment variable that names the library to use instead of the system's.
@@ -27,7 +28,9 @@ const CORE_FUNCTIONS: &str = include_str!("entry_points.txt");
 pub(crate) struct Loader {
     pub functions: Functions,
     pub path: String,
-    library: Library,
+    /// Set if the library is one driver, and so cannot pass on other drivers' handles.
+    pub lone_driver: Option<LoneDriver>,
+    pub(super) library: Library,
 }
 
 /// The process's loader. The first call finds it, and its outcome stands.
@@ -90,7 +93,9 @@ impl Loader {
         let functions = unsafe { Functions::resolve(|function| symbol(&library, function)) };
         let path = symbol(&library, "clGetPlatformIDs").and_then(path_of);
         let path = path.as_deref().unwrap_or(name).to_string_lossy().into_owned();
-        Self { functions, path, library }
+        let mut loader = Self { functions, path, lone_driver: None, library };
+        loader.lone_driver = LoneDriver::find(&loader);
+        loader
     }
 
     /// The core entry points that the library lacks.
@@ -100,7 +105,7 @@ impl Loader {
     }
 }
 
-fn symbol(library: &Library, name: &str) -> Option<*mut c_void> {
+pub(super) fn symbol(library: &Library, name: &str) -> Option<*mut c_void> {
     // SAFETY: any symbol has an address.
     let address = *unsafe { library.get::<*mut c_void>(name) }.ok()?;
     (!address.is_null()).then_some(address)
@@ -108,7 +113,7 @@ fn symbol(library: &Library, name: &str) -> Option<*mut c_void> {
 
 /// The file that holds a function.
 #[cfg(unix)]
-fn path_of(function: *mut c_void) -> Option<std::ffi::OsString> {
+pub(super) fn path_of(function: *mut c_void) -> Option<std::ffi::OsString> {
     use std::os::unix::ffi::OsStrExt;
 
     // SAFETY: `dladdr` takes any address, and a name that it returns is a live C string.
@@ -120,6 +125,6 @@ fn path_of(function: *mut c_void) -> Option<std::ffi::OsString> {
 }
 
 #[cfg(not(unix))]
-fn path_of(_: *mut c_void) -> Option<std::ffi::OsString> {
+pub(super) fn path_of(_: *mut c_void) -> Option<std::ffi::OsString> {
     None
 }

@@ -2,10 +2,12 @@
 
 mod functions;
 mod library;
+mod lone_driver;
 mod raw_handle;
 
 pub(crate) use functions::*;
 pub(crate) use library::loader;
+pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;
 pub(crate) use raw_handle::fill;
 

@@ -5,7 +5,7 @@ use std::ptr;
 
 use opencl_sys::cl_int;
 
-use super::{GetInfo, Raw, loader, require};
+use super::{GetInfo, Raw, ensure_ours, loader, require};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
 use crate::info::{self, QueryInfo};
 use crate::kind;
@@ -19,7 +19,8 @@ use crate::types::Decode;
 ///
 /// `raw_handle` must return a handle of kind `K` that stays valid for as long as `self` is
 /// borrowed, and that comes from the loader which this crate uses. That is the one that the process
-/// has loaded already, or else the system's, unless `CL_RUNTIME_LIBRARY` names another.
+/// has loaded already, or else the system's, unless `CL_RUNTIME_LIBRARY` names another. Where that
+/// is a single driver, as under `oclgrind`, another driver's handle gives [`Error::TwoLoaders`].
 pub unsafe trait RawHandle<K> {
     /// The `cl_device_id`, `cl_event` or other handle. Ownership stays with `self`.
     fn raw_handle(&self) -> *mut c_void;
@@ -38,15 +39,19 @@ macro_rules! sources {
         impl<T: RawHandle<kind::$handle> + ?Sized> InfoSource<kind::$kind> for T {
             #[inline(always)]
             fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-                let function = loader().ok().and_then(|loader| loader.functions.$function);
+                let handle = Raw(self.raw_handle());
                 // SAFETY: `RawHandle` vouches for the handle, and the function is its kind's.
-                unsafe { ask(function, Raw(self.raw_handle()), id, out) }
+                unsafe {
+                    let loader = loader().ok().filter(|loader| loader.can_pass_on(handle));
+                    ask(loader.and_then(|loader| loader.functions.$function), handle, id, out)
+                }
             }
 
             fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
                 let function = require(stringify!($function), |functions| functions.$function);
+                let handle = Raw(self.raw_handle());
                 // SAFETY: as above.
-                unsafe { read_strings(function, Raw(self.raw_handle()), query) }
+                unsafe { read_strings(ensure_ours(handle).and(function), handle, query) }
             }
 
             fn support(&self, query: &QueryInfo) -> Option<Support> {
@@ -54,7 +59,9 @@ macro_rules! sources {
             }
 
             fn obstacle(&self) -> Option<Error> {
-                require(stringify!($function), |functions| functions.$function).err()
+                let function = require(stringify!($function), |functions| functions.$function);
+                // SAFETY: as above.
+                unsafe { ensure_ours(Raw(self.raw_handle())) }.and(function).err()
             }
         }
     )*};

@@ -1,4 +1,4 @@
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, RwLock, Weak};
 use std::{fmt, ptr, slice};
 
 use super::gates::Gates;
@@ -25,6 +25,9 @@ pub(super) struct Shared {
     handle: Owned,
     devices: Vec<Device>,
 }
+
+/// A handle that is adopted again must find its gates and queues, so each has one `Shared`.
+static LIVE: Mutex<Vec<(Raw, Weak<Shared>)>> = Mutex::new(Vec::new());
 
 impl Context {
     /// A context for one device.
@@ -62,12 +65,14 @@ impl Context {
     }
 
     pub(super) fn from_parts(handle: Owned, devices: Vec<Device>) -> Self {
-        Self(Arc::new(Shared {
-            gates: RwLock::default(),
-            queues: Mutex::default(),
-            footprint: Mutex::default(),
-            handle,
-            devices,
+        let mut live = sync::lock(&LIVE);
+        live.retain(|(_, shared)| shared.strong_count() > 0);
+        let known = live.iter().find(|(raw, _)| *raw == handle.raw);
+        Self(known.and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
+            let (raw, (gates, queues, footprint)) = (handle.raw, Default::default());
+            let shared = Arc::new(Shared { gates, queues, footprint, handle, devices });
+            live.push((raw, Arc::downgrade(&shared)));
+            shared
         }))
     }
 

@@ -33,6 +33,7 @@ mod context;
 mod device;
 mod discovery;
 mod event;
+mod foreign;
 mod gates;
 mod handle;
 mod kernel;
@@ -44,6 +45,7 @@ mod sampler;
 mod view;
 
 pub(crate) use event::wait_until_ended;
+pub(crate) use foreign::Borrowed;
 pub(crate) use handle::OwnedEvent;
 pub(crate) use memory::{Tally, Totals};
 pub(crate) use public::*;

@@ -28,6 +28,12 @@ impl Platform {
         Ok(discovery::platforms()?.into_iter().map(|raw| Self { raw }).collect())
     }
 
+    /// Reads another binding's platform as we read our own.
+    #[cfg(any(feature = "opencl3", feature = "ocl"))]
+    pub(crate) fn properties_of(platform: &impl RawHandle<kind::Platform>) -> crate::PropertyMap {
+        crate::Properties::properties(&Self { raw: Raw(platform.raw_handle()) })
+    }
+
     /// The platform's devices, which may be none.
     pub fn devices(&self) -> Result<Vec<Device>> {
         // SAFETY: the handle came from the loader, and platforms live as long as the process.

@@ -1,3 +1,4 @@
 //! `clprobe` as a user runs it.
 
 mod info;
+mod two_loaders;

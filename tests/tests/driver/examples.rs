@@ -59,3 +59,13 @@ fn instruments_prints_each_instruments_measurements() {
     ];
     assert!(parts.iter().all(|part| output.contains(part)), "{output}");
 }
+
+#[test]
+fn the_examples_on_other_bindings_print_a_device_and_a_profile() {
+    let line = format!("CL_DEVICE_NAME: {}\n", devices()[0].name().unwrap());
+    for name in ["with_opencl3", "with_ocl"] {
+        let (output, _) = run(name);
+        assert!(output.contains(&line) && output.contains("twice  kernel "), "{output}");
+    }
+    assert!(run("own_binding").0.starts_with(&line));
+}

@@ -15,11 +15,7 @@ fn assert_flat<T: PartialEq + std::fmt::Debug>(
     references: impl Fn() -> T,
     mut batch: impl FnMut(),
 ) {
-    // A driver's own thread may still be letting go of the last command.
-    let settled = || {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        (references(), resident_bytes())
-    };
+    let settled = || settled(|| (references(), resident_bytes()));
     (0..5).for_each(|_| batch());
     let before = settled();
     (0..100).for_each(|_| batch());

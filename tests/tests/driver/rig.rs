@@ -101,6 +101,12 @@ impl Rig {
     }
 }
 
+/// A driver's own thread may still be letting go of the last command.
+pub fn settled<T>(read: impl FnOnce() -> T) -> T {
+    std::thread::sleep(Duration::from_millis(50));
+    read()
+}
+
 /// Asserts that the call failed with a message that has each of these parts.
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T>, parts: &[&str]) {

@@ -59,6 +59,14 @@ impl Device {
         Self { raw, shared: Arc::new(Shared { platform, split_from, facts: OnceLock::new() }) }
     }
 
+    /// Reads another binding's device as we read our own. That needs none of its parents.
+    #[cfg(any(feature = "opencl3", feature = "ocl"))]
+    pub(crate) fn properties_of(device: &impl RawHandle<kind::Device>) -> crate::PropertyMap {
+        let without_parents =
+            Self::new(Raw(device.raw_handle()), Platform { raw: Raw::NULL }, None);
+        crate::Properties::properties(&without_parents)
+    }
+
     /// The platform that listed this device.
     pub fn platform(&self) -> Platform {
         self.shared.platform

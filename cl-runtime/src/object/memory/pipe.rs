@@ -28,7 +28,11 @@ impl<T: Pod> Pipe<T> {
             let raw = ffi::clCreatePipe(context.raw(), 0, packet_size, packets, ptr::null())?;
             Memory::new(raw, context, None)
         };
-        Ok(Self { memory, packet: PhantomData })
+        Ok(Self::from_parts(memory))
+    }
+
+    pub(in crate::object) fn from_parts(memory: Arc<Memory>) -> Self {
+        Self { memory, packet: PhantomData }
     }
 }
 

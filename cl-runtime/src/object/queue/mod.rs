@@ -2,6 +2,7 @@ mod observer;
 mod submit;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 pub use self::observer::CommandKind;
@@ -34,6 +35,8 @@ struct Shared {
     context: Context,
     properties: QueueProperties,
     observers: Observers,
+    /// It was adopted and has had no command of ours, so it is not ours to wait for.
+    is_only_watched: AtomicBool,
 }
 
 /// The part of a queue that lives until its last command has ended.
@@ -98,7 +101,9 @@ impl Queue {
             };
             Owned::new(raw?, ffi::clReleaseCommandQueue)
         };
-        Ok(Self::from_parts(handle, context, device, properties))
+        let queue = Self::from_parts(handle, context, device, properties);
+        queue.note_own_use();
+        Ok(queue)
     }
 
     pub(super) fn from_parts(
@@ -109,7 +114,20 @@ impl Queue {
     ) -> Self {
         let channel = lock(&context.0.queues).add(handle, device.clone());
         let (context, observers) = (context.clone(), Observers::default());
-        Self(Arc::new(Shared { channel, context, properties, observers }))
+        Self(Arc::new(Shared {
+            channel,
+            context,
+            properties,
+            observers,
+            is_only_watched: true.into(),
+        }))
+    }
+
+    #[inline]
+    fn note_own_use(&self) {
+        if self.0.is_only_watched.load(Ordering::Relaxed) {
+            self.0.is_only_watched.store(false, Ordering::Relaxed);
+        }
     }
 
     /// The context that it belongs to.
@@ -205,6 +223,9 @@ impl Channel {
 
 impl Drop for Shared {
     fn drop(&mut self) {
+        if *self.is_only_watched.get_mut() {
+            return;
+        }
         let (channel, context) = (Arc::clone(&self.channel), self.context.clone());
         self.context.when_ungated(move || {
             let _ = channel.mark(&context).and_then(|marker| event::wait_until_ended(&marker));

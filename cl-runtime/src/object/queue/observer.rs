@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::object::event::wait_until_ended;
 use crate::object::handle::OwnedEvent;
 use crate::sync;
+use crate::types::CommandType;
 
 /// Listens to the commands of a queue, on the thread that enqueues them.
 pub(crate) trait Observer: Send + Sync {
@@ -72,6 +73,23 @@ impl CommandKind {
         use CommandKind::*;
         [Kernel, Read, Write, Copy, Fill, Map, Unmap, Sync]
     };
+
+    /// The kind of an event's command, by its `CL_EVENT_COMMAND_TYPE`.
+    pub(crate) fn of(command: CommandType) -> Self {
+        use CommandType as T;
+        match command {
+            T::NDRANGE_KERNEL | T::TASK | T::NATIVE_KERNEL | T::COMMAND_BUFFER_KHR => Self::Kernel,
+            T::READ_BUFFER | T::READ_BUFFER_RECT | T::READ_IMAGE => Self::Read,
+            T::WRITE_BUFFER | T::WRITE_BUFFER_RECT | T::WRITE_IMAGE => Self::Write,
+            T::COPY_BUFFER | T::COPY_BUFFER_RECT | T::COPY_IMAGE | T::SVM_MEMCPY => Self::Copy,
+            T::COPY_IMAGE_TO_BUFFER | T::COPY_BUFFER_TO_IMAGE => Self::Copy,
+            T::MIGRATE_MEM_OBJECTS | T::SVM_MIGRATE_MEM => Self::Copy,
+            T::FILL_BUFFER | T::FILL_IMAGE | T::SVM_MEMFILL => Self::Fill,
+            T::MAP_BUFFER | T::MAP_IMAGE | T::SVM_MAP => Self::Map,
+            T::UNMAP_MEM_OBJECT | T::SVM_UNMAP => Self::Unmap,
+            _ => Self::Sync,
+        }
+    }
 
     /// The name in files and settings, such as `kernel`.
     pub fn name(self) -> &'static str {

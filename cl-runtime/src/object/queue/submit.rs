@@ -76,6 +76,7 @@ impl Submission<'_> {
         mut call: impl FnMut(Enqueue<'_>) -> Result<()>,
     ) -> Result<Option<OwnedEvent>> {
         let Self { queue, after, wants_event } = self;
+        queue.note_own_use();
         let is_free = after.is_empty() && markers.is_empty();
         let wait_list = if is_free { Vec::new() } else { self.wait_list(markers)? };
         let check = || {

@@ -1,6 +1,7 @@
 //! Collecting commands from queues, and scopes from threads.
 
 mod book;
+mod foreign;
 pub(super) mod host;
 mod lane;
 mod profiler;

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -8,23 +9,25 @@ use crate::object::{Context, Queue, WeakQueue};
 use crate::profile::ledger::{DeviceId, Ledger, Process};
 use crate::profile::{Profile, Settings};
 use crate::sync::lock;
-use crate::{RawHandle, kind};
+use crate::{Query, RawHandle, info, kind};
 
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
 /// Threads may share it. The [module](crate::profile) has an example.
 pub struct Profiler {
-    book: Arc<Book>,
-    sources: Mutex<Sources>,
+    pub(super) book: Arc<Book>,
+    pub(super) sources: Mutex<Sources>,
     /// Where [`initialize`](Self::initialize) said that the profile goes.
     #[cfg(feature = "files")]
     output: Option<(std::path::PathBuf, crate::profile::Format)>,
 }
 
 #[derive(Default)]
-struct Sources {
+pub(super) struct Sources {
     /// By the address of the device's handle.
     devices: Vec<(usize, DeviceId)>,
     queues: Vec<Attached>,
+    /// Other bindings' queues, by their address and their device's.
+    pub foreign: BTreeMap<(usize, usize), Arc<Lane>>,
 }
 
 /// A queue that is attached, or that still has commands to collect.
@@ -89,18 +92,16 @@ impl Profiler {
         Ok(())
     }
 
-    fn new_lane(
+    pub(super) fn new_lane(
         &self,
         sources: &mut Sources,
         device: &impl RawHandle<kind::Device>,
         is_in_order: bool,
     ) -> Arc<Lane> {
-        use crate::Query;
-
         let (address, mut ledger) = (device.raw_handle().addr(), lock(&self.book.ledger));
         let known = sources.devices.iter().find(|(known, _)| *known == address);
         let id = known.map(|(_, id)| *id).unwrap_or_else(|| {
-            let name = crate::info::CL_DEVICE_NAME::read(device);
+            let name = info::CL_DEVICE_NAME::read(device);
             let id = ledger.add_device(name.as_deref().unwrap_or("an unnamed device"));
             sources.devices.push((address, id));
             id
@@ -136,8 +137,11 @@ impl Profiler {
 
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
     pub fn snapshot(&self) -> Profile {
-        for attached in &lock(&self.sources).queues {
-            attached.lane.collect();
+        let sources = lock(&self.sources);
+        for lane in
+            sources.queues.iter().map(|attached| &attached.lane).chain(sources.foreign.values())
+        {
+            lane.collect();
         }
         lock(&self.book.ledger).profile()
     }
@@ -155,6 +159,10 @@ impl Profiler {
             if !context.is_gated() {
                 lane.wait();
             }
+            lane.collect();
+        }
+        for lane in std::mem::take(&mut lock(&self.sources).foreign).values() {
+            lane.wait();
             lane.collect();
         }
         let empty = Ledger::new(Settings::default(), Process::default());

@@ -1,0 +1,87 @@
+//! Noticing a handle that our library cannot take.
+//!
+//! An ICD loader passes any driver's handle on, through the table of functions that the handle points
+//! to. But `oclgrind PROGRAM` puts one driver in the loader's place, and that takes any pointer for its
+//! own. A binding that opens the system's loader by name then hands us other drivers' handles.
+
+use std::ffi::c_void;
+use std::path::Path;
+use std::ptr::null_mut;
+
+use super::library::{Loader, path_of, symbol};
+use super::{Raw, fill, loader};
+use crate::error::{Error, Result};
+use crate::{Query, info};
+
+pub(crate) struct LoneDriver {
+    /// The table that its own platform points to.
+    table: Raw,
+}
+
+impl LoneDriver {
+    pub(super) fn find(loader: &Loader) -> Option<Self> {
+        type GetPlatforms = unsafe extern "system" fn(u32, *mut Raw, *mut u32) -> i32;
+
+        // Asking a loader would start every driver.
+        if Path::new(&loader.path).file_name()?.to_str()?.contains("OpenCL") {
+            return None;
+        }
+        let (mut platform, mut extensions) = (Raw::NULL, [0; 4096]);
+        let get_info = loader.functions.clGetPlatformInfo?;
+        // SAFETY: the functions have these types, and `cl_khr_icd` promises the table.
+        let table = unsafe {
+            let get_platforms: GetPlatforms =
+                std::mem::transmute(symbol(&loader.library, "clGetPlatformIDs")?);
+            (get_platforms(1, &mut platform, null_mut()) == 0 && platform != Raw::NULL)
+                .then_some(())?;
+            let id = info::CL_PLATFORM_EXTENSIONS::INFO.id;
+            fill(&mut extensions, |room, value, size| get_info(platform, id, room, value, size))
+                .ok()?;
+            String::from_utf8_lossy(&extensions)
+                .contains("cl_khr_icd")
+                .then(|| table_of(platform))?
+        };
+        (path_of(table.0)? == *loader.path).then_some(Self { table })
+    }
+}
+
+/// # Safety
+/// `handle` is a live object of a driver that has `cl_khr_icd`.
+unsafe fn table_of(handle: Raw) -> Raw {
+    // SAFETY: every such object starts with this pointer.
+    Raw(unsafe { handle.0.cast::<*mut c_void>().read() })
+}
+
+impl Loader {
+    /// # Safety
+    /// `handle` is null or a live object.
+    #[inline(always)]
+    pub(super) unsafe fn can_pass_on(&self, handle: Raw) -> bool {
+        // SAFETY: as the caller promises.
+        self.lone_driver
+            .as_ref()
+            .is_none_or(|driver| unsafe { self.other_owner(driver, handle) }.is_none())
+    }
+
+    /// # Safety
+    /// As above.
+    #[cold]
+    unsafe fn other_owner(&self, driver: &LoneDriver, handle: Raw) -> Option<String> {
+        // SAFETY: the handle is the lone driver's, or came through an ICD loader.
+        let table = (handle != Raw::NULL).then(|| unsafe { table_of(handle) })?;
+        let owner = path_of(Some(table).filter(|table| *table != driver.table)?.0)?;
+        Some(owner.to_string_lossy().into_owned()).filter(|owner| *owner != self.path)
+    }
+}
+
+/// # Safety
+/// `handle` is null or a live object.
+pub(crate) unsafe fn ensure_ours(handle: Raw) -> Result<()> {
+    let loader = loader().map_err(Error::clone)?;
+    // SAFETY: as the caller promises.
+    let owner = loader
+        .lone_driver
+        .as_ref()
+        .and_then(|driver| unsafe { loader.other_owner(driver, handle) });
+    owner.map_or(Ok(()), |theirs| Err(Error::TwoLoaders { ours: loader.path.clone(), theirs }))
+}

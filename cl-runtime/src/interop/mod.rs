@@ -1,0 +1,38 @@
+//! `RawHandle` and `Properties` for other bindings' objects.
+
+/// For each type: the kinds of its handle, the function that reads its map, and how to get the handle.
+macro_rules! foreign_types {
+    ($([$($generics:tt)*] $type:ty: $kind:ident $(+ $second:ident)?, $map:path, |$this:ident| $handle:expr;)*) => {$(
+        foreign_types!(@handle [$($generics)*] $type: $kind $($second)?, |$this| $handle);
+
+        impl<$($generics)*> crate::Properties for $type {
+            fn properties(&self) -> crate::PropertyMap {
+                $map(self)
+            }
+        }
+    )*};
+    (@handle [$($generics:tt)*] $type:ty: $kind:ident $($second:ident)?, |$this:ident| $handle:expr) => {
+        // SAFETY: the object holds its handle for as long as it lives. One from another loader is
+        // noticed before it is used. That opencl3 lets safe code put any pointer there is the one
+        // exception to this crate's soundness.
+        unsafe impl<$($generics)*> crate::RawHandle<crate::kind::$kind> for $type {
+            #[inline]
+            fn raw_handle(&self) -> *mut std::ffi::c_void {
+                let $this = self;
+                $handle
+            }
+        }
+
+        foreign_types!(@second [$($generics)*] $type: $($second)?, |$this| $handle);
+    };
+    (@second $generics:tt $type:ty: , |$this:ident| $handle:expr) => {};
+    (@second $generics:tt $type:ty: $kind:ident, |$this:ident| $handle:expr) => {
+        foreign_types!(@handle $generics $type: $kind, |$this| $handle);
+    };
+}
+
+mod maps;
+#[cfg(feature = "ocl")]
+mod ocl;
+#[cfg(feature = "opencl3")]
+mod opencl3;

@@ -1,0 +1,116 @@
+//! Adopting buffers, images and pipes.
+
+use std::any::type_name;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::Borrowed;
+use crate::error::{Error, Result};
+use crate::object::memory::Memory;
+use crate::object::{Buffer, Context, Image, ImageShape, Pipe};
+use crate::types::MemObjectType;
+use crate::{Query, ffi, info, kind};
+
+impl Memory {
+    /// A sub-buffer's parent is adopted too, because further sub-buffers are made from that.
+    fn adopt(memory: &Borrowed<kind::Mem>, may_have_parent: bool) -> Result<Arc<Self>> {
+        let parent = may_have_parent.then(|| info::CL_MEM_ASSOCIATED_MEMOBJECT::read(memory).ok());
+        // SAFETY: a memory object keeps its context and its parent alive, and we own the new reference.
+        unsafe {
+            let context = Context::retain_raw(info::CL_MEM_CONTEXT::read(memory)?.as_pointer())?;
+            let parent = match parent.flatten().filter(|parent| !parent.is_null()) {
+                None => None,
+                Some(parent) => Some((
+                    Self::adopt(&Borrowed::new(parent.as_pointer())?, false)?,
+                    info::CL_MEM_OFFSET::read(memory)?,
+                )),
+            };
+            ffi::clRetainMemObject(memory.0).map(|()| Self::new(memory.0, &context, parent))
+        }
+    }
+}
+
+fn wrong_type(found: MemObjectType, wanted: &str) -> Error {
+    Error::InvalidInput(format!("the handle is a {found}, and cannot be {wanted}"))
+}
+
+impl<T: Pod> Buffer<T> {
+    /// Takes a new reference to a buffer's `cl_mem`. The caller keeps its own.
+    ///
+    /// # Safety
+    /// `handle` is a live memory object, whose context meets the terms of [`Context::retain_raw`].
+    /// Its contents are initialised before they are read, and host memory that it uses outlives the
+    /// result. While the result is mapped, nothing uses the memory through another wrapper.
+    pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        let memory = unsafe { Borrowed::<kind::Mem>::new(handle) }?;
+        let size = match info::CL_MEM_TYPE::read(&memory)? {
+            MemObjectType::BUFFER => info::CL_MEM_SIZE::read(&memory)?,
+            other => return Err(wrong_type(other, "a buffer")),
+        };
+        ensure!(
+            size > 0 && size.is_multiple_of(size_of::<T>()),
+            "{size} bytes are no whole number of `{}`",
+            type_name::<T>()
+        );
+        Ok(Self::from_parts(Memory::adopt(&memory, true)?, size / size_of::<T>()))
+    }
+}
+
+impl<T: Pod> Image<T> {
+    /// Takes a new reference to an image's `cl_mem`. The caller keeps its own.
+    ///
+    /// # Safety
+    /// As for [`Buffer::retain_raw`].
+    pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
+        // SAFETY: as the caller promises. Image queries are asked only once the type is known.
+        let (memory, image) =
+            unsafe { (Borrowed::<kind::Mem>::new(handle)?, Borrowed::<kind::Image>::new(handle)?) };
+        let (width, height) =
+            (|| info::CL_IMAGE_WIDTH::read(&image), || info::CL_IMAGE_HEIGHT::read(&image));
+        let layers = || info::CL_IMAGE_ARRAY_SIZE::read(&image);
+        let shape = match info::CL_MEM_TYPE::read(&memory)? {
+            MemObjectType::IMAGE1D => ImageShape::Line(width()?),
+            MemObjectType::IMAGE2D => ImageShape::Plane([width()?, height()?]),
+            MemObjectType::IMAGE3D => {
+                ImageShape::Volume([width()?, height()?, info::CL_IMAGE_DEPTH::read(&image)?])
+            }
+            MemObjectType::IMAGE1D_ARRAY => ImageShape::LineArray([width()?, layers()?]),
+            MemObjectType::IMAGE2D_ARRAY => {
+                ImageShape::PlaneArray([width()?, height()?, layers()?])
+            }
+            other => return Err(wrong_type(other, "an `Image`")),
+        };
+        let size = info::CL_IMAGE_ELEMENT_SIZE::read(&image)?;
+        ensure!(
+            size == size_of::<T>(),
+            "a `{}` is not one pixel of {size} bytes",
+            type_name::<T>()
+        );
+        Ok(Self::from_parts(Memory::adopt(&memory, false)?, shape))
+    }
+}
+
+impl<T: Pod> Pipe<T> {
+    /// Takes a new reference to a pipe's `cl_mem`. The caller keeps its own.
+    ///
+    /// # Safety
+    /// `handle` is a live memory object, whose context meets the terms of [`Context::retain_raw`].
+    pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
+        // SAFETY: as the caller promises. The pipe query is asked only once the type is known.
+        let (memory, pipe) =
+            unsafe { (Borrowed::<kind::Mem>::new(handle)?, Borrowed::<kind::Pipe>::new(handle)?) };
+        let size = match info::CL_MEM_TYPE::read(&memory)? {
+            MemObjectType::PIPE => info::CL_PIPE_PACKET_SIZE::read(&pipe)? as usize,
+            other => return Err(wrong_type(other, "a pipe")),
+        };
+        ensure!(
+            size == size_of::<T>(),
+            "a `{}` is not one packet of {size} bytes",
+            type_name::<T>()
+        );
+        Ok(Self::from_parts(Memory::adopt(&memory, false)?))
+    }
+}

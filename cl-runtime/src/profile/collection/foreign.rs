@@ -1,0 +1,86 @@
+//! Recording commands that another binding enqueued.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use super::lane::Lane;
+use super::{Profiler, host};
+use crate::error::{Error, Result};
+use crate::ffi::Raw;
+use crate::object::{Borrowed, CommandInfo, CommandKind, OwnedEvent};
+use crate::profile::ledger::Bracket;
+use crate::sync::lock;
+use crate::types::QueueProperties;
+use crate::{Query, RawHandle, info, kind};
+
+impl Profiler {
+    /// Records a command of another binding, such as opencl3 or ocl, under `name` and the current
+    /// scope. The event is retained, so the caller may drop its own at once.
+    ///
+    /// Call it right after the enqueue: that moment places the device's clock on the timeline. It
+    /// takes the queue because an event can outlive that. [`finish`](Self::finish) waits for the
+    /// command, so set any user event that gates it first.
+    pub fn record(
+        &self,
+        name: &str,
+        queue: &impl RawHandle<kind::Queue>,
+        event: &impl RawHandle<kind::Event>,
+    ) -> Result<()> {
+        let bracket = Bracket { before: None, after: Some(host::now()) };
+        if event.raw_handle().is_null() {
+            return Err(Error::InvalidInput(
+                "the event is empty: pass it to a command first".into(),
+            ));
+        }
+        if info::CL_EVENT_COMMAND_QUEUE::read(event)?.address() != queue.raw_handle().addr() {
+            return Err(Error::InvalidInput("the event is not a command of this queue".into()));
+        }
+        let lane = self.foreign_lane(queue)?;
+        let kind = CommandKind::of(info::CL_EVENT_COMMAND_TYPE::read(event)?);
+        if self.book.wants(kind) {
+            let command = CommandInfo { kind, name, size: 0 };
+            // SAFETY: `RawHandle` vouches for the event.
+            let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) };
+            lane.add(
+                &command,
+                Some(&bracket),
+                lane.is_to_be_timed(&command).then(retain).transpose()?,
+            );
+        }
+        Ok(())
+    }
+
+    /// As [`record`](Self::record), for a `cl_command_queue` and a `cl_event`. The caller keeps its
+    /// references.
+    ///
+    /// # Safety
+    /// Both are alive, and come from the loader that this crate [uses](RawHandle#safety).
+    pub unsafe fn record_raw(
+        &self,
+        name: &str,
+        queue: *mut c_void,
+        event: *mut c_void,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.record(name, &Borrowed::new(queue)?, &Borrowed::new(event)?) }
+    }
+
+    fn foreign_lane(&self, queue: &impl RawHandle<kind::Queue>) -> Result<Arc<Lane>> {
+        // Asked each time, because a new queue may have an old one's address.
+        if !info::CL_QUEUE_PROPERTIES::read(queue)?.contains(QueueProperties::PROFILING_ENABLE) {
+            let cure = "create it with CL_QUEUE_PROFILING_ENABLE";
+            return Err(Error::InvalidInput(format!("the queue records no timestamps: {cure}")));
+        }
+        let device = info::CL_QUEUE_DEVICE::read(queue)?;
+        let (key, mut sources) =
+            ((queue.raw_handle().addr(), device.address()), lock(&self.sources));
+        if !sources.foreign.contains_key(&key) {
+            // SAFETY: the queue keeps its device alive.
+            let device = unsafe { Borrowed::new(device.as_pointer()) }?;
+            // The caller may record its events in any order.
+            let lane = self.new_lane(&mut sources, &device, false);
+            sources.foreign.insert(key, lane);
+        }
+        Ok(Arc::clone(&sources.foreign[&key]))
+    }
+}

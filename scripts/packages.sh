@@ -1,0 +1,70 @@
+# Proves that the library and the tool install and run outside the checkout.
+
+# consume FOLDER MANIFEST_TAIL: builds a new crate on the library, and prints the device that it reads.
+consume() {
+    mkdir -p "$1/src"
+    cp tests/consumers/installed.rs "$1/src/main.rs"
+    printf '[package]\nname = "installed"\nedition = "2024"\n%s\n' "$2" >"$1/Cargo.toml"
+    on_driver pocl cargo run --quiet --manifest-path "$1/Cargo.toml"
+}
+
+# check_installed ROOT DEVICE: the tool under ROOT must read the same device.
+check_installed() {
+    local report
+    report=$(on_driver pocl "$1/bin/clprobe" info --raw)
+    [[ -n $2 && $report == *"CL_DEVICE_NAME: $2"* ]] || fail "clprobe in $1 does not report '$2'"
+    say "The library and clprobe both read $2"
+}
+
+check_crate_files() {
+    local scratch=$1 name patches=() device
+    say "Installing from .crate files"
+    cargo package --quiet --locked --allow-dirty --all-features \
+        --package cl-property-derive --package cl-runtime --package clprobe
+    for name in cl-property-derive cl-runtime clprobe; do
+        mkdir "$scratch/$name"
+        tar -xf "$CARGO_TARGET_DIR/package/$name-$(version).crate" -C "$scratch/$name" --strip-components 1
+        [[ -s $scratch/$name/README.md && -s $scratch/$name/LICENSE-MIT ]] ||
+            fail "The package $name lacks its README or licence"
+        # Archives have one fixed time, which would let cargo reuse an earlier build.
+        find "$scratch/$name" -type f -exec touch {} +
+    done
+    # Nothing is published, so the unpacked folders stand in for the registry.
+    for name in cl-property-derive cl-runtime; do
+        patches+=("patch.crates-io.$name.path = '$scratch/$name'")
+    done
+    printf '%s\n' "${patches[@]}" >"$scratch/patches.toml"
+    device=$(consume "$scratch/from-crates" "[dependencies]
+cl-runtime = '$(version)'
+[patch.crates-io]
+$(sed 's/^patch.crates-io.//' "$scratch/patches.toml")")
+    cargo install --quiet --debug --config "$scratch/patches.toml" \
+        --path "$scratch/clprobe" --root "$scratch/crates-root"
+    check_installed "$scratch/crates-root" "$device"
+}
+
+check_git_url() {
+    local scratch=$1 device
+    say "Installing from a git URL"
+    # A repository of the working tree, so that uncommitted changes count.
+    git init --quiet "$scratch/repository"
+    git --git-dir "$scratch/repository/.git" --work-tree . add --all
+    git -C "$scratch/repository" -c user.name=dev -c user.email=dev@localhost commit --quiet --message tree
+    device=$(consume "$scratch/from-git" "[dependencies]
+cl-runtime.git = 'file://$scratch/repository'")
+    cargo install --quiet --debug --locked --git "file://$scratch/repository" clprobe --root "$scratch/git-root"
+    check_installed "$scratch/git-root" "$device"
+}
+
+version() { sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml; }
+
+check_packages() {
+    need_rust
+    need_peers
+    need_command git git
+    export CARGO_TARGET_DIR="$PWD/target/packages"
+    SCRATCH=$(mktemp -d)
+    trap 'rm -rf "$SCRATCH"' EXIT
+    check_crate_files "$SCRATCH"
+    check_git_url "$SCRATCH"
+}
