@@ -6,6 +6,7 @@ use crate::profile::{CommandStats, HostStats, Profile, TimeUnit, Times};
 use crate::text::Printable;
 
 pub(super) struct Sheet<'a> {
+    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "the table shows no titles"))]
     pub title: &'static str,
     pub columns: Vec<Column<'a>>,
 }
