@@ -1,4 +1,4 @@
-//! Turns records of commands into a [`Profile`].
+//! Turns records of commands into a profile.
 //!
 //! The profiler and `clprobe trace` both feed a ledger. It is public for `clprobe` alone, which
 //! pins this crate's version.
