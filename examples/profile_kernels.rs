@@ -40,7 +40,8 @@ fn main() -> Result<()> {
     println!("The plate has kept its heat: {heat:.1}");
     let page = std::env::temp_dir().join("profile_kernels.html");
     profile.save(&page, Format::Html)?;
-    println!("The timeline is in {}", page.display());
+    profile.save(page.with_extension("json"), Format::Json)?;
+    println!("The timeline is in {}, and the data is beside it", page.display());
     Ok(())
 }
 

@@ -66,7 +66,7 @@ need_any_driver() {
 # What the tests compare against. The ocl crate links the loader, so it needs the development files.
 need_peers() {
     need_command clinfo clinfo
-    if has apt-get; then need_packages oclgrind; fi
+    if has apt-get; then need_packages oclgrind mesa-opencl-icd; fi
     if has apt-get; then need_packages ocl-icd-opencl-dev; fi
 }
 

@@ -102,8 +102,11 @@ pub mod __private {
 #[doc(hidden)]
 #[cfg(feature = "files")]
 pub mod __tool {
+    pub use crate::ffi::file_of;
     pub use crate::files::*;
     pub use crate::json::*;
+    pub use crate::query::watch_queries;
+    pub use crate::report::{Layout, host_facts, with_unit};
     pub use crate::table::*;
     pub use crate::text::Printable;
 }

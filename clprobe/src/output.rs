@@ -1,27 +1,59 @@
-//! Writing to stdout.
+//! Data goes to stdout, messages to stderr, and the answer to the exit status.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
 
+use anstyle::AnsiColor;
+use anyhow::{Context, Result};
+use cl_runtime::__tool::{Printable, write_pretty_json};
 use serde::Serialize;
 
+const NO: u8 = 1;
+pub const COULD_NOT_RUN: u8 = 2;
+
+pub fn answer(is_yes: bool) -> ExitCode {
+    if is_yes { ExitCode::SUCCESS } else { ExitCode::from(NO) }
+}
+
+/// Says why the answer is no.
+pub fn no(reason: impl Display) -> ExitCode {
+    note(reason);
+    answer(false)
+}
+
+pub fn note(message: impl Display) {
+    // `eprintln!` would panic on a closed pipe.
+    let _ = writeln!(io::stderr(), "clprobe: {}", Printable(message));
+}
+
 /// A reader that has seen enough, such as `head`, is no error.
-pub fn print(data: impl Display) -> io::Result<()> {
+pub fn write(data: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut stdout = BufWriter::new(io::stdout().lock());
-    match write!(stdout, "{data}").and_then(|()| stdout.flush()) {
+    match data(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
+        outcome => outcome.context("cannot write to stdout"),
     }
 }
 
-pub fn print_json(data: &impl Serialize) -> io::Result<()> {
-    // JSON itself escapes only the controls below U+0020, and terminals obey the others too.
-    let mut json = String::new();
-    for character in serde_json::to_string_pretty(data)?.chars() {
-        match character {
-            '\u{7f}'..='\u{9f}' => json += &format!("\\u{:04x}", u32::from(character)),
-            _ => json.push(character),
-        }
-    }
-    print(json + "\n")
+pub fn print(data: impl Display) -> Result<()> {
+    write(|out| write!(out, "{data}"))
+}
+
+/// Prints `data` as JSON, or else the text for people.
+pub fn print_either(
+    is_json: bool,
+    data: &impl Serialize,
+    text: impl FnOnce() -> String,
+) -> Result<()> {
+    if is_json { write(|out| write_pretty_json(out, data)) } else { print(text()) }
+}
+
+/// `text` made printable, and in colour if stdout is a terminal that wants it.
+pub fn paint(colour: AnsiColor, text: impl Display) -> String {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    let has_colour = io::stdout().is_terminal() && !is_set("NO_COLOR") && !is_dumb;
+    let style = if has_colour { colour.on_default() } else { anstyle::Style::new() };
+    format!("{style}{}{style:#}", Printable(text))
 }

@@ -72,3 +72,10 @@ pub fn stdout_of(command: &mut Command) -> String {
     );
     stdout
 }
+
+/// The text as editors and shells save it.
+pub fn as_people_save_it(text: &str) -> [Vec<u8>; 4] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(to_bytes).collect();
+    [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), windows.clone().into()]
+}

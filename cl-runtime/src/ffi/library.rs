@@ -76,7 +76,7 @@ impl Loader {
     #[cfg(unix)]
     fn in_process() -> Option<Self> {
         let process: Library = libloading::os::unix::Library::this().into();
-        let path = path_of(symbol(&process, "clGetPlatformIDs")?)?;
+        let path = file_of(symbol(&process, "clGetPlatformIDs")?)?;
         // SAFETY: the library is loaded already. Opening it again keeps it so, whoever closes it.
         std::mem::forget(unsafe { Library::new(&path) });
         Some(Self::new(process, &path))
@@ -91,7 +91,7 @@ impl Loader {
     fn new(library: Library, name: &OsStr) -> Self {
         // SAFETY: in an OpenCL library these names are the OpenCL functions, and it stays loaded.
         let functions = unsafe { Functions::resolve(|function| symbol(&library, function)) };
-        let path = symbol(&library, "clGetPlatformIDs").and_then(path_of);
+        let path = symbol(&library, "clGetPlatformIDs").and_then(file_of);
         let path = path.as_deref().unwrap_or(name).to_string_lossy().into_owned();
         let mut loader = Self { functions, path, lone_driver: None, library };
         loader.lone_driver = LoneDriver::find(&loader);
@@ -111,20 +111,22 @@ pub(super) fn symbol(library: &Library, name: &str) -> Option<*mut c_void> {
     (!address.is_null()).then_some(address)
 }
 
-/// The file that holds a function.
+/// The library that holds an address.
 #[cfg(unix)]
-pub(super) fn path_of(function: *mut c_void) -> Option<std::ffi::OsString> {
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "the address is only looked up")]
+pub fn file_of(address: *mut c_void) -> Option<std::ffi::OsString> {
     use std::os::unix::ffi::OsStrExt;
 
     // SAFETY: `dladdr` takes any address, and a name that it returns is a live C string.
     unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
-        let found = libc::dladdr(function, &mut info) != 0 && !info.dli_fname.is_null();
+        let found = libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null();
         found.then(|| OsStr::from_bytes(std::ffi::CStr::from_ptr(info.dli_fname).to_bytes()).into())
     }
 }
 
+/// Only Unix tells.
 #[cfg(not(unix))]
-pub(super) fn path_of(_: *mut c_void) -> Option<std::ffi::OsString> {
+pub fn file_of(_: *mut c_void) -> Option<std::ffi::OsString> {
     None
 }

@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use super::library::{Loader, path_of, symbol};
+use super::library::{Loader, file_of, symbol};
 use super::{Raw, fill, loader};
 use crate::error::{Error, Result};
 use crate::{Query, info};
@@ -41,7 +41,7 @@ impl LoneDriver {
                 .contains("cl_khr_icd")
                 .then(|| table_of(platform))?
         };
-        (path_of(table.0)? == *loader.path).then_some(Self { table })
+        (file_of(table.0)? == *loader.path).then_some(Self { table })
     }
 }
 
@@ -69,7 +69,7 @@ impl Loader {
     unsafe fn other_owner(&self, driver: &LoneDriver, handle: Raw) -> Option<String> {
         // SAFETY: the handle is the lone driver's, or came through an ICD loader.
         let table = (handle != Raw::NULL).then(|| unsafe { table_of(handle) })?;
-        let owner = path_of(Some(table).filter(|table| *table != driver.table)?.0)?;
+        let owner = file_of(Some(table).filter(|table| *table != driver.table)?.0)?;
         Some(owner.to_string_lossy().into_owned()).filter(|owner| *owner != self.path)
     }
 }

@@ -6,7 +6,9 @@ mod lone_driver;
 mod raw_handle;
 
 pub(crate) use functions::*;
-pub(crate) use library::loader;
+#[cfg(feature = "files")]
+pub use library::file_of;
+pub(crate) use library::{Loader, loader};
 pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;
 pub(crate) use raw_handle::fill;

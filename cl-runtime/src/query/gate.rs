@@ -1,5 +1,7 @@
 //! Which queries are asked, and when a refusal means "unsupported" rather than "failed".
 
+use std::sync::OnceLock;
+
 use super::read::{self, Failure};
 use super::{InfoSource, Need, QueryInfo};
 use crate::error::{Error, Result, Status};
@@ -43,6 +45,21 @@ impl Promises {
     }
 }
 
+/// Is told a query's id before a map asks it. An error becomes the entry, and the driver is not asked.
+type Watcher = Box<dyn Fn(u32) -> Result<()> + Send + Sync>;
+
+static WATCHER: OnceLock<Watcher> = OnceLock::new();
+
+/// Lets `clprobe` know which query a driver crashes on, and pass it over the next time.
+#[cfg(feature = "files")]
+pub fn watch_queries(watcher: Watcher) {
+    WATCHER.get_or_init(|| watcher);
+}
+
+fn announce(id: u32) -> Result<()> {
+    WATCHER.get().map_or(Ok(()), |watcher| watcher(id))
+}
+
 /// The state of one `properties()` call or snapshot.
 #[derive(Debug, Default)]
 pub struct Gate {
@@ -69,6 +86,7 @@ impl Gate {
         if support == Support::Absent {
             return Ok(None);
         }
+        announce(query.id)?;
         let outcome = match self.kept_reply(query, source) {
             Some(Ok(reply)) => read::decode::<F>(query, reply),
             Some(Err(failure)) => Err(failure.explain(query, source.obstacle())),
@@ -114,7 +132,10 @@ impl Gate {
     ) -> &Advertised {
         let known = self.advertised.iter().position(|advertised| advertised.ids == ids);
         let position = known.unwrap_or_else(|| {
-            let replies = ids.map(|id| read::bytes(&|out| source.read_info(id, out)));
+            let replies = ids.map(|id| {
+                announce(id).or(Err(Failure::Refused(Status::INVALID_OPERATION)))?;
+                read::bytes(&|out| source.read_info(id, out))
+            });
             let [version, extensions] = replies.each_ref().map(|reply| reply.as_deref().ok());
             let promises = Promises {
                 version: version

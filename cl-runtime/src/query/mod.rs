@@ -9,6 +9,8 @@ mod source;
 pub use facts::{Need, QueryInfo, Unit};
 #[cfg(feature = "runtime")]
 pub(crate) use gate::Promises;
+#[cfg(feature = "files")]
+pub use gate::watch_queries;
 pub use gate::{Gate, Support};
 pub use source::InfoSource;
 

@@ -1,8 +1,15 @@
-use crate::ffi::loader;
-use crate::{cl_properties, cl_property};
+use crate::ffi::{Loader, loader};
+use crate::{Properties, PropertyMap, cl_properties, cl_property};
 
 /// The facts that a bug report needs besides the drivers' own.
-pub(super) struct Host;
+struct Host {
+    loader: Option<&'static Loader>,
+}
+
+/// The report's `host`. Without `opens_loader` it runs no code of OpenCL's.
+pub fn host_facts(opens_loader: bool) -> PropertyMap {
+    Host { loader: opens_loader.then(loader).and_then(Result::ok) }.properties()
+}
 
 #[cl_properties]
 impl Host {
@@ -38,11 +45,11 @@ impl Host {
 
     #[cl_property("CL_BINDING_LOADER")]
     fn loader_path(&self) -> Option<&'static str> {
-        Some(&loader().ok()?.path)
+        Some(&self.loader?.path)
     }
 
     #[cl_property("CL_BINDING_UNAVAILABLE_FUNCTIONS")]
     fn unavailable_functions(&self) -> Option<Vec<&'static str>> {
-        Some(loader().ok()?.unavailable_functions())
+        Some(self.loader?.unavailable_functions())
     }
 }

@@ -18,83 +18,119 @@ const MAX_LIST_WIDTH: usize = 64;
 impl Report {
     /// Plain `KEY: value` lines, under a `#` heading for the host, each platform and each device.
     pub fn raw(&self) -> impl Display {
-        Raw(self)
-    }
-}
-
-struct Raw<'a>(&'a Report);
-
-impl Display for Raw<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Report { host, platforms, problems } = self.0;
-        write!(f, "# host\n{host}")?;
-        for (p, PlatformReport { properties, devices }) in platforms.iter().enumerate() {
-            write!(f, "\n# platform {p}\n{properties}")?;
-            for (d, device) in devices.iter().enumerate() {
-                write!(f, "\n# device {p}.{d}\n{device}")?;
-            }
-        }
-        if !problems.is_empty() {
-            writeln!(f, "\n# problems")?;
-        }
-        problems.iter().try_for_each(|problem| writeln!(f, "PROBLEM: {}", Printable(problem)))
+        Layout { is_raw: true, ..Layout::whole(self) }
     }
 }
 
 /// Sections, rows labelled with their keys, and numbers with their units.
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "Host")?;
-        rows(f, 2, self.host.iter())?;
-        for (p, PlatformReport { properties, devices }) in self.platforms.iter().enumerate() {
-            writeln!(f, "\nPlatform {p}{}", named(properties, "CL_PLATFORM_NAME"))?;
-            rows(f, 2, properties.iter())?;
-            if devices.is_empty() {
-                writeln!(f, "\n  This platform has no devices.")?;
-            }
-            for (d, device) in devices.iter().enumerate() {
-                writeln!(f, "\nDevice {p}.{d}{}", named(device, "CL_DEVICE_NAME"))?;
-                sections(f, device)?;
-            }
-        }
-        if !self.problems.is_empty() {
-            writeln!(f, "\nProblems")?;
-        }
-        self.problems.iter().try_for_each(|problem| writeln!(f, "  {}", Printable(problem)))
+        Layout::whole(self).fmt(f)
     }
 }
 
-fn named(map: &PropertyMap, key: &str) -> String {
-    map.get(key).map(|name| format!(": {name}")).unwrap_or_default()
+/// A report, or a part of one, as text. Platforms and devices keep their numbers.
+#[allow(missing_debug_implementations, reason = "it holds a closure")]
+pub struct Layout<'a> {
+    /// The whole report.
+    pub report: &'a Report,
+    /// Gives `KEY: value` lines instead of sections.
+    pub is_raw: bool,
+    /// The positions of the devices to show, if not all.
+    pub devices: Option<&'a [(usize, usize)]>,
+    /// Which keys to show.
+    pub shows_key: &'a dyn Fn(&str) -> bool,
 }
 
-fn sections(f: &mut Formatter<'_>, device: &PropertyMap) -> fmt::Result {
+impl Display for Layout<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut blocks = Vec::new();
+        if self.devices.is_none() {
+            blocks.push(self.block("Host", None, &self.report.host, flat));
+        }
+        for (p, PlatformReport { properties, devices }) in self.report.platforms.iter().enumerate()
+        {
+            let is_shown = |d: &usize| self.devices.is_none_or(|shown| shown.contains(&(p, *d)));
+            if self.devices.is_none() || (0..devices.len()).any(|d| is_shown(&d)) {
+                let name = properties.get("CL_PLATFORM_NAME");
+                let mut block = self.block(&format!("Platform {p}"), name, properties, flat);
+                if devices.is_empty() && !self.is_raw && !block.is_empty() {
+                    block += "\n  This platform has no devices.\n";
+                }
+                blocks.push(block);
+            }
+            for (d, device) in devices.iter().enumerate().filter(|(d, _)| is_shown(d)) {
+                blocks.push(self.block(
+                    &format!("Device {p}.{d}"),
+                    device.get("CL_DEVICE_NAME"),
+                    device,
+                    sections,
+                ));
+            }
+        }
+        if !self.report.problems.is_empty() {
+            let (heading, lead) =
+                if self.is_raw { ("# problems", "PROBLEM: ") } else { ("Problems", "  ") };
+            let lines = self
+                .report
+                .problems
+                .iter()
+                .map(|problem| format!("{lead}{}\n", Printable(problem)));
+            blocks.push(format!("{heading}\n{}", lines.collect::<String>()));
+        }
+        blocks.retain(|block| !block.is_empty());
+        f.write_str(&blocks.join("\n"))
+    }
+}
+
+impl<'a> Layout<'a> {
+    fn whole(report: &'a Report) -> Self {
+        Self { report, is_raw: false, devices: None, shows_key: &|_| true }
+    }
+
+    /// One object under its heading, or nothing if it has no key to show.
+    fn block(
+        &self,
+        heading: &str,
+        name: Option<&Value>,
+        map: &PropertyMap,
+        body: fn(&PropertyMap) -> String,
+    ) -> String {
+        let mut map = map.clone();
+        map.retain(|key, entry| *entry != Entry::Unsupported && (self.shows_key)(key));
+        let name = name.map(|name| format!(": {name}")).unwrap_or_default();
+        match (map.is_empty(), self.is_raw) {
+            (true, _) => String::new(),
+            (_, true) => format!("# {}\n{map}", heading.to_lowercase()),
+            (_, false) => format!("{heading}{name}\n{}", body(&map)),
+        }
+    }
+}
+
+fn flat(map: &PropertyMap) -> String {
+    rows(2, map.iter())
+}
+
+fn sections(device: &PropertyMap) -> String {
+    let mut text = String::new();
     for section in Device::SECTIONS {
-        let entries = section.keys.iter().filter_map(|key| Some((*key, device.entry(key)?)));
-        titled(f, section.title, entries)?;
+        text += &titled(
+            section.title,
+            section.keys.iter().filter_map(|key| Some((*key, device.entry(key)?))),
+        );
     }
     // A file from a later release may hold keys that this one does not know.
     let is_known = |key| Device::SECTIONS.iter().any(|section| section.keys.contains(&key));
-    titled(f, "Other", device.iter().filter(|(key, _)| !is_known(key)))
+    text + &titled("Other", device.iter().filter(|(key, _)| !is_known(key)))
 }
 
-fn titled<'a>(
-    f: &mut Formatter<'_>,
-    title: &str,
-    entries: impl Iterator<Item = (&'a str, &'a Entry)>,
-) -> fmt::Result {
-    let mut shown = entries.filter(|(_, entry)| **entry != Entry::Unsupported).peekable();
-    if shown.peek().is_some() {
-        writeln!(f, "  {title}")?;
-    }
-    rows(f, 4, shown)
+fn titled<'a>(title: &str, entries: impl Iterator<Item = (&'a str, &'a Entry)>) -> String {
+    let rows = rows(4, entries);
+    if rows.is_empty() { rows } else { format!("  {title}\n{rows}") }
 }
 
-fn rows<'a>(
-    f: &mut Formatter<'_>,
-    indent: usize,
-    entries: impl Iterator<Item = (&'a str, &'a Entry)>,
-) -> fmt::Result {
+fn rows<'a>(indent: usize, entries: impl Iterator<Item = (&'a str, &'a Entry)>) -> String {
+    let mut text = String::new();
     for (key, entry) in entries {
         let lines = match entry {
             Entry::Value(value) => lines(value, info::find(key).and_then(|query| query.unit)),
@@ -103,10 +139,10 @@ fn rows<'a>(
         };
         let label = format!("{:indent$}{}  ", "", Printable(key));
         for (label, line) in [label.as_str()].into_iter().chain(std::iter::repeat("")).zip(lines) {
-            writeln!(f, "{label:VALUE_COLUMN$}{line}")?;
+            text += &format!("{label:VALUE_COLUMN$}{line}\n");
         }
     }
-    Ok(())
+    text
 }
 
 fn lines(value: &Value, unit: Option<Unit>) -> Vec<String> {

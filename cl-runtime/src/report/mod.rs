@@ -6,6 +6,9 @@ mod host;
 mod layout;
 mod units;
 
+pub use self::host::host_facts;
+#[cfg(feature = "files")]
+pub use self::{layout::Layout, units::with_unit};
 use crate::error::INSTALL_A_DRIVER;
 use crate::{Platform, Properties, PropertyMap};
 
@@ -45,7 +48,7 @@ pub struct PlatformReport {
 impl Report {
     /// Reads every driver, in this process. What fails is in `problems` or in a map's errors.
     pub fn collect() -> Self {
-        let mut report = Self { host: host::Host.properties(), ..Self::default() };
+        let mut report = Self { host: host_facts(true), ..Self::default() };
         match Platform::all() {
             Ok(platforms) if platforms.is_empty() => report
                 .problems

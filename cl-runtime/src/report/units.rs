@@ -2,7 +2,8 @@
 
 use crate::info::Unit;
 
-pub(crate) fn with_unit(number: i128, unit: Unit) -> String {
+/// Such as `48 KiB`.
+pub fn with_unit(number: i128, unit: Unit) -> String {
     match unit {
         Unit::Bits => format!("{number} bits"),
         Unit::Bytes => bytes(number),

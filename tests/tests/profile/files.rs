@@ -1,6 +1,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use cl_property_tests::programs::as_people_save_it;
 use cl_runtime::__tool::write_whole;
 use cl_runtime::profile::Format;
 use cl_runtime::{Profile, Report};
@@ -8,18 +9,11 @@ use cl_runtime::{Profile, Report};
 use crate::Run;
 use crate::exports::text;
 
-/// The text as editors and shells save it.
-pub fn variants(text: &str) -> [Vec<u8>; 4] {
-    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(to_bytes).collect();
-    [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), windows.clone().into()]
-}
-
 #[test]
 fn a_profile_opens_however_it_was_saved() {
     let (profile, file) =
         (Run::new().kernels("größe", &[10]).profile(), tempfile::NamedTempFile::new().unwrap());
-    for bytes in variants(&text(&profile, Format::Json)) {
+    for bytes in as_people_save_it(&text(&profile, Format::Json)) {
         fs::write(&file, bytes).unwrap();
         assert_eq!(Profile::open(&file).unwrap(), profile);
     }

@@ -11,7 +11,7 @@ fn a_config_reads_the_same_however_it_was_saved_or_typed() {
         .timeline(0)
         .paused(true);
     let file = tempfile::NamedTempFile::new().unwrap();
-    for bytes in crate::files::variants(text) {
+    for bytes in cl_property_tests::programs::as_people_save_it(text) {
         std::fs::write(&file, bytes).unwrap();
         assert_eq!(Settings::load(Some(file.path())).unwrap(), wanted);
     }

@@ -1,0 +1,93 @@
+mod requirement;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use cl_runtime::__tool::Printable;
+use serde::Serialize;
+
+use self::requirement::{Requirement, Shortfall};
+use super::{DeviceChoice, Source};
+use crate::{inventory, output};
+
+const AFTER_HELP: &str = "\
+Requirements:
+  2.0                        This version of OpenCL, or a later one
+  cl_khr_fp64                An extension, or a feature such as __opencl_c_pipes
+  image_support              A key whose value is true
+  'global_mem_size >= 4GiB'  A comparison by >=, >, <=, <, = or !=
+  'type = gpu'               On a list, = means that it has this member
+  'name ~ h200'              Text that contains this
+
+Example:
+  clprobe check 3.0 cl_khr_fp64 'max_work_item_sizes[2] >= 64'";
+
+/// Say which devices meet some requirements, and what the others lack
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// One device must meet them all
+    #[arg(required = true, value_name = "REQUIREMENT")]
+    requirements: Vec<String>,
+    #[command(flatten)]
+    device: DeviceChoice,
+    #[command(flatten)]
+    source: Source,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Verdicts {
+    met: bool,
+    devices: Vec<Verdict>,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    position: String,
+    name: String,
+    met: bool,
+    lacks: Vec<String>,
+    /// Only values that could not be read stand in its way.
+    #[serde(skip)]
+    is_undecided: bool,
+}
+
+pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
+    let report = args.source.report(timeout)?;
+    let requirements = Requirement::parse_all(&args.requirements, &report)?;
+    let devices = inventory::matching(&report, args.device.words.as_deref());
+
+    let mut verdicts = Vec::new();
+    for device in devices.iter().flatten() {
+        let shortfalls =
+            requirements.iter().filter_map(|requirement| requirement.judge(device).transpose());
+        let shortfalls: Vec<Shortfall> = shortfalls.collect::<Result<_>>()?;
+        verdicts.push(Verdict {
+            position: device.position.to_string(),
+            name: device.text("CL_DEVICE_NAME"),
+            met: shortfalls.is_empty(),
+            is_undecided: !shortfalls.is_empty() && shortfalls.iter().all(|one| one.is_unreadable),
+            lacks: shortfalls.into_iter().map(|one| one.text).collect(),
+        });
+    }
+    let verdicts = Verdicts { met: verdicts.iter().any(|verdict| verdict.met), devices: verdicts };
+    output::print_either(args.json, &verdicts, || verdicts.devices.iter().map(text).collect())?;
+    let is_undecided = !verdicts.met && verdicts.devices.iter().any(|verdict| verdict.is_undecided);
+    anyhow::ensure!(!is_undecided, "a value that decides the answer could not be read");
+    Ok(devices.map_or_else(output::no, |_| output::answer(verdicts.met)))
+}
+
+fn text(Verdict { position, name, met, lacks, .. }: &Verdict) -> String {
+    let word = if *met {
+        output::paint(AnsiColor::Green, "yes")
+    } else {
+        output::paint(AnsiColor::Red, "no ")
+    };
+    let lacks: String = lacks.iter().map(|lack| format!("       {}\n", Printable(lack))).collect();
+    format!("{word}  {position} {name}\n{lacks}")
+}

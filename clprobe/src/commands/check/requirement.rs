@@ -1,0 +1,277 @@
+//! Parsing a requirement, and judging a device by it.
+
+use std::cmp::Ordering;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use cl_runtime::__tool::with_unit;
+use cl_runtime::info::{self, Unit};
+use cl_runtime::{Entry, Report, Value};
+
+use crate::inventory::{Device, resolve_key};
+
+/// Longer ones first, so that `>=` is not read as `>`.
+const OPERATORS: [(&str, Operator); 8] = {
+    use Operator::*;
+    [
+        (">=", AtLeast),
+        ("<=", AtMost),
+        ("==", Is),
+        ("!=", IsNot),
+        (">", Over),
+        ("<", Under),
+        ("=", Is),
+        ("~", Contains),
+    ]
+};
+const OPERATOR_CHARACTERS: [char; 5] = ['>', '<', '=', '!', '~'];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operator {
+    AtLeast,
+    AtMost,
+    Over,
+    Under,
+    Is,
+    IsNot,
+    Contains,
+}
+
+pub enum Requirement {
+    Extension(String),
+    Comparison(Comparison),
+}
+
+pub struct Comparison {
+    typed: String,
+    key: String,
+    index: Option<usize>,
+    operator: Operator,
+    /// In lower case. A key on its own has none, and must be true.
+    wanted: Option<String>,
+}
+
+pub struct Shortfall {
+    pub text: String,
+    pub is_unreadable: bool,
+}
+
+impl Requirement {
+    /// A comparison may come as three arguments, with only its operator in quotes.
+    pub fn parse_all(arguments: &[String], report: &Report) -> Result<Vec<Self>> {
+        let mut joined: Vec<String> = Vec::new();
+        for argument in
+            arguments.iter().map(|argument| argument.trim().replace('≥', ">=").replace('≤', "<="))
+        {
+            match joined.last_mut() {
+                Some(last)
+                    if last.ends_with(OPERATOR_CHARACTERS)
+                        || argument.starts_with(OPERATOR_CHARACTERS) =>
+                {
+                    *last += &format!(" {argument}");
+                }
+                _ => joined.push(argument),
+            }
+        }
+        joined
+            .iter()
+            .map(|typed| Self::parse(typed, report).with_context(|| format!("in {typed:.80?}")))
+            .collect()
+    }
+
+    fn parse(typed: &str, report: &Report) -> Result<Self> {
+        let lower = typed.to_lowercase();
+        let Some(at) = lower.find(OPERATOR_CHARACTERS) else {
+            let version = lower.trim_start_matches("opencl").trim();
+            if version.starts_with(|first: char| first.is_ascii_digit()) {
+                return Self::parse(&format!("version >= {version}"), report);
+            }
+            let is_extension =
+                ["cl_", "cles_", "__opencl_c_"].iter().any(|prefix| lower.starts_with(prefix))
+                    && !["cl_device_", "cl_platform_", "cl_driver_"]
+                        .iter()
+                        .any(|prefix| lower.starts_with(prefix));
+            if is_extension {
+                ensure!(
+                    !lower.contains([' ', ',']),
+                    "give each extension as an argument of its own"
+                );
+                return Ok(Self::Extension(lower));
+            }
+            let (typed, key) = (typed.to_owned(), resolve_key(typed, report)?);
+            return Ok(Self::Comparison(Comparison {
+                typed,
+                key,
+                index: None,
+                operator: Operator::Is,
+                wanted: None,
+            }));
+        };
+
+        let (name, rest) = (lower[..at].trim(), &lower[at..]);
+        let found = OPERATORS
+            .iter()
+            .find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)));
+        let (operator, wanted) = found
+            .map(|(operator, wanted)| (operator, wanted.trim().trim_matches(['"', '\''])))
+            .filter(|(_, wanted)| !wanted.is_empty() && !wanted.starts_with(OPERATOR_CHARACTERS))
+            .context("expected a key, one of >=, >, <=, <, =, != and ~, and a value")?;
+        let (name, index) = match name.strip_suffix(']').and_then(|name| name.split_once('[')) {
+            Some((name, index)) => {
+                (name, Some(index.trim().parse().context("an index is a number from 0")?))
+            }
+            None => (name, None),
+        };
+        let (typed, key, wanted) =
+            (typed.to_owned(), resolve_key(name, report)?, Some(wanted.to_owned()));
+        Ok(Self::Comparison(Comparison { typed, key, index, operator, wanted }))
+    }
+
+    /// An error if the requirement makes no sense for the key's type.
+    pub fn judge(&self, device: &Device<'_>) -> Result<Option<Shortfall>> {
+        let key = match self {
+            Self::Extension(name) if name.starts_with("__") => "CL_DEVICE_OPENCL_C_FEATURES",
+            Self::Extension(_) => "CL_DEVICE_EXTENSIONS",
+            Self::Comparison(comparison) => &comparison.key,
+        };
+        let value = match device.entry(key) {
+            Some(Entry::Error(error)) => {
+                return Ok(Some(Shortfall {
+                    text: format!("{key} could not be read: {error}"),
+                    is_unreadable: true,
+                }));
+            }
+            _ => device.value(key),
+        };
+        let text = match self {
+            Self::Extension(name) => {
+                let items = value.and_then(Value::as_list).unwrap_or_default();
+                (!items.iter().any(|item| name_of(item) == *name))
+                    .then(|| format!("it lacks {name}"))
+            }
+            Self::Comparison(comparison) => {
+                comparison.judge(value).with_context(|| format!("in {:?}", comparison.typed))?
+            }
+        };
+        Ok(text.map(|text| Shortfall { text, is_unreadable: false }))
+    }
+}
+
+impl Comparison {
+    fn judge(&self, value: Option<&Value>) -> Result<Option<String>> {
+        let Self { typed, key, .. } = self;
+        let value = match self.index {
+            None => value.cloned(),
+            Some(index) => {
+                value.and_then(Value::as_list).and_then(|items| items.get(index).cloned())
+            }
+        };
+        let Some(value) = value else {
+            return Ok(Some(format!("it does not have {key}, for {typed}")));
+        };
+        let unit = info::find(key).and_then(|query| query.unit);
+        let is_met = match &self.wanted {
+            Some(wanted) => self.holds(&value, wanted, unit)?,
+            None => value.as_bool().with_context(|| {
+                format!("{key} is not true or false: compare it, in quotes, as in '{typed} >= 1'")
+            })?,
+        };
+        let shown = value
+            .as_u64()
+            .zip(unit)
+            .map_or(value.to_string(), |(number, unit)| with_unit(number.into(), unit));
+        Ok((!is_met).then(|| format!("{key} is {shown:.200}, which fails {typed}")))
+    }
+
+    fn holds(&self, value: &Value, wanted: &str, unit: Option<Unit>) -> Result<bool> {
+        use Operator::*;
+
+        let is_equality = matches!(self.operator, Is | IsNot);
+        let ordering = |is_equal: bool| if is_equal { Ordering::Equal } else { Ordering::Less };
+        let text = value.to_string().to_lowercase();
+        let order = if self.operator == Contains {
+            return Ok(text.contains(wanted));
+        } else if let Some(items) = value.as_list() {
+            ensure!(
+                is_equality,
+                "{} is a list: test a member with =, or pick one with [0]",
+                self.key
+            );
+            ordering(items.iter().any(|item| is_named(&name_of(item), wanted)))
+        } else if let Some(truth) = value.as_bool() {
+            ensure!(is_equality, "{} is true or false: test it with =", self.key);
+            ordering(truth == wanted.parse::<bool>().context("expected true or false")?)
+        } else if let Some(number) = value
+            .as_u64()
+            .map(|number| number as f64)
+            .or(value.as_i64().map(|number| number as f64))
+        {
+            number.total_cmp(&amount(wanted, unit)?)
+        } else if self.key.contains("VERSION")
+            && (!is_equality || wanted.starts_with(char::is_numeric))
+        {
+            let wanted = version_in(wanted).context("expected a version such as 2.0")?;
+            // Only as many parts count as were asked for, so 3.0.1 is 3.0.
+            let Some(mut own) = version_in(&text) else { return Ok(false) };
+            own.resize(wanted.len(), 0);
+            own.cmp(&wanted)
+        } else {
+            ensure!(is_equality, "{} is text: test it with =, != or ~", self.key);
+            ordering(is_named(&text, wanted))
+        };
+        Ok(match self.operator {
+            AtLeast => order.is_ge(),
+            AtMost => order.is_le(),
+            Over => order.is_gt(),
+            Under => order.is_lt(),
+            Is | Contains => order.is_eq(),
+            IsNot => order.is_ne(),
+        })
+    }
+}
+
+fn name_of(item: &Value) -> String {
+    item.field("name").unwrap_or(item).to_string().to_lowercase()
+}
+
+/// A constant may be given by its end, as `gpu` for `CL_DEVICE_TYPE_GPU`.
+fn is_named(own: &str, wanted: &str) -> bool {
+    own == wanted || (own.starts_with("cl_") && own.ends_with(&format!("_{wanted}")))
+}
+
+/// The first run of dotted numbers.
+fn version_in(text: &str) -> Option<Vec<u64>> {
+    let digits = &text[text.find(|character: char| character.is_ascii_digit())?..];
+    let run =
+        digits.split(|character: char| !character.is_ascii_digit() && character != '.').next()?;
+    run.trim_end_matches('.').split('.').map(|part| part.parse().ok()).collect()
+}
+
+/// A number with a suffix, in the query's own unit.
+fn amount(typed: &str, unit: Option<Unit>) -> Result<f64> {
+    if let Some(hex) = typed.strip_prefix("0x") {
+        return Ok(u64::from_str_radix(hex, 16).context("expected a hex number")? as f64);
+    }
+    ensure!(!typed.contains(','), "write the number without a comma, as in 1500 or 1.5");
+    let (digits, suffix) = typed.split_at(typed.find(char::is_alphabetic).unwrap_or(typed.len()));
+    let number: f64 =
+        digits.trim().replace('_', "").parse().map_err(|_| anyhow!("expected a number"))?;
+    let power =
+        suffix.chars().next().and_then(|first| "kmgt".find(first)).map(|index| index as i32 + 1);
+    let own_bytes = if unit == Some(Unit::Kibibytes) { 1024.0 } else { 1.0 };
+    let factor = match (unit, power, suffix) {
+        (_, _, "") | (Some(Unit::Megahertz), _, "mhz") | (Some(Unit::Bits), _, "bits") => 1.0,
+        (Some(Unit::Nanoseconds), _, "ns") | (Some(Unit::Pixels), _, "pixels") => 1.0,
+        (Some(Unit::Megahertz), _, "ghz") => 1000.0,
+        (Some(Unit::Bytes | Unit::Kibibytes), None, "b" | "bytes") => 1.0 / own_bytes,
+        (Some(Unit::Bytes | Unit::Kibibytes), Some(power), _) => match &suffix[1..] {
+            "ib" => 1024f64.powi(power) / own_bytes,
+            "b" => 1000f64.powi(power) / own_bytes,
+            _ => bail!(
+                "write {0}iB for powers of 1024, or {0}B for powers of 1000",
+                suffix[..1].to_uppercase()
+            ),
+        },
+        _ => bail!("{suffix:?} is not a unit of this key"),
+    };
+    Ok(number * factor)
+}

@@ -1,0 +1,63 @@
+mod profiles;
+mod reports;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use cl_runtime::__tool::{Contents, Saved};
+
+/// Compare two reports by property, or two profiles by command
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  clprobe diff laptop.json server.json\n  clprobe diff main.json branch.json --threshold 10%"
+)]
+pub struct Args {
+    /// The earlier file
+    before: PathBuf,
+    /// The later file
+    after: PathBuf,
+    /// For reports: also compare values that change between reads, such as handles and free memory
+    #[arg(long)]
+    all: bool,
+    /// For profiles: exit with 1 if a command is slower by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    threshold: Option<f64>,
+    /// For profiles: the time to compare [default: median]
+    #[arg(long, value_enum)]
+    by: Option<profiles::Measure>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').trim().parse::<f64>().ok();
+    number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or("it takes a percentage, such as 10%")
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (before, after) = (Saved::open(&args.before)?, Saved::open(&args.after)?);
+    match before.contents {
+        kind @ Contents::Report => {
+            ensure!(
+                args.threshold.is_none() && args.by.is_none(),
+                "--threshold and --by are for profiles"
+            );
+            reports::compare(&before.parse(kind)?, &after.parse(kind)?, args.all, args.json)
+        }
+        kind @ Contents::Profile => {
+            ensure!(!args.all, "--all is for reports");
+            let (before, after) = (before.parse(kind)?, after.parse(kind)?);
+            profiles::compare(
+                &before,
+                &after,
+                args.by.unwrap_or_default(),
+                args.threshold,
+                args.json,
+            )
+        }
+    }
+}

@@ -1,0 +1,225 @@
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use cl_runtime::__tool::Printable;
+use cl_runtime::{Entry, PropertyMap, Report, Value};
+use serde::Serialize;
+
+use crate::{inventory, output};
+
+/// These change between two reads of one machine.
+const VOLATILE: [&str; 6] = [
+    "CL_DEVICE_PLATFORM",
+    "CL_DEVICE_PARENT_DEVICE",
+    "CL_DEVICE_REFERENCE_COUNT",
+    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD",
+    "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD",
+    "CL_DEVICE_CORE_TEMPERATURE_ALTERA",
+];
+
+/// CPU drivers derive these from the clock and the free memory of the moment.
+const VOLATILE_ON_ONE_CPU: [&str; 3] =
+    ["CL_DEVICE_MAX_CLOCK_FREQUENCY", "CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_MEM_ALLOC_SIZE"];
+
+#[derive(Serialize)]
+struct Difference {
+    /// The object's name in each report. One that is in only one report has no changes.
+    before: Option<String>,
+    after: Option<String>,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+struct Change {
+    key: String,
+    #[serde(flatten)]
+    how: How,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum How {
+    Members {
+        removed: Vec<Value>,
+        added: Vec<Value>,
+    },
+    /// `None` is unsupported, and an error is `{"error": ...}`.
+    Whole {
+        before: Option<Value>,
+        after: Option<Value>,
+    },
+}
+
+struct Object<'a> {
+    label: String,
+    name: String,
+    is_cpu: bool,
+    map: &'a PropertyMap,
+}
+
+pub fn compare(
+    before: &Report,
+    after: &Report,
+    shows_volatile: bool,
+    is_json: bool,
+) -> Result<ExitCode> {
+    let problems = [before, after].map(|report| {
+        PropertyMap::from_iter([("problems", Entry::Value(report.problems.clone().into()))])
+    });
+    let (ours, theirs) = (objects(before, &problems[0]), objects(after, &problems[1]));
+    let pairs = ours.into_iter().zip(theirs).flat_map(|(ours, theirs)| pair(ours, theirs));
+    let differences: Vec<_> =
+        pairs.filter_map(|(ours, theirs)| difference(ours, theirs, shows_volatile)).collect();
+    output::print_either(is_json, &differences, || {
+        differences.iter().map(text).collect::<Vec<_>>().join("\n")
+    })?;
+    Ok(output::answer(differences.is_empty()))
+}
+
+/// The host, the platforms, the devices and the problems.
+fn objects<'a>(report: &'a Report, problems: &'a PropertyMap) -> [Vec<Object<'a>>; 4] {
+    let plain = |label: &str, map| {
+        vec![Object { label: label.to_owned(), name: String::new(), is_cpu: false, map }]
+    };
+    let platforms = report.platforms.iter().enumerate().map(|(index, platform)| {
+        let name =
+            platform.properties.get("CL_PLATFORM_NAME").map(Value::to_string).unwrap_or_default();
+        Object {
+            label: format!("platform {index} {name}"),
+            name,
+            is_cpu: false,
+            map: &platform.properties,
+        }
+    });
+    let devices = inventory::devices(report).into_iter().map(|device| Object {
+        label: format!("device {}", device.label()),
+        name: device.text("CL_DEVICE_NAME"),
+        is_cpu: device.is_of_type("cpu"),
+        map: device.properties,
+    });
+    [
+        plain("host", &report.host),
+        platforms.collect(),
+        devices.collect(),
+        plain("the report", problems),
+    ]
+}
+
+/// By name where it can, and the rest in their order.
+fn pair<'a>(
+    before: Vec<Object<'a>>,
+    after: Vec<Object<'a>>,
+) -> Vec<(Option<Object<'a>>, Option<Object<'a>>)> {
+    let mut places: HashMap<String, VecDeque<usize>> = HashMap::new();
+    after.iter().enumerate().for_each(|(index, object)| {
+        places.entry(object.name.clone()).or_default().push_back(index)
+    });
+    let mut after: Vec<_> = after.into_iter().map(Some).collect();
+    let by_name = |object: Object<'a>| {
+        let namesake = places.get_mut(&object.name).and_then(VecDeque::pop_front);
+        (Some(object), namesake.and_then(|index| after[index].take()))
+    };
+    let mut pairs: Vec<_> = before.into_iter().map(by_name).collect();
+    let mut rest = after.into_iter().flatten();
+    pairs
+        .iter_mut()
+        .filter(|(_, partner)| partner.is_none())
+        .for_each(|(_, partner)| *partner = rest.next());
+    pairs.extend(rest.map(|object| (None, Some(object))));
+    pairs
+}
+
+fn difference(
+    before: Option<Object<'_>>,
+    after: Option<Object<'_>>,
+    shows_volatile: bool,
+) -> Option<Difference> {
+    let mut changes = Vec::new();
+    if let (Some(before), Some(after)) = (&before, &after) {
+        let is_one_cpu = before.is_cpu && before.name == after.name;
+        let is_volatile = |key: &&str| {
+            VOLATILE.contains(key) || (is_one_cpu && VOLATILE_ON_ONE_CPU.contains(key))
+        };
+        let mut seen = HashSet::new();
+        let keys = before.map.keys().chain(after.map.keys()).filter(|key| seen.insert(*key));
+        let [ours, theirs]: [HashMap<_, _>; 2] =
+            [before, after].map(|object| object.map.iter().collect());
+        for key in keys.filter(|key| shows_volatile || !is_volatile(key)) {
+            let how = change(
+                ours.get(key).and_then(|entry| shown(entry)),
+                theirs.get(key).and_then(|entry| shown(entry)),
+            );
+            changes.extend(how.map(|how| Change { key: key.to_owned(), how }));
+        }
+        if changes.is_empty() {
+            return None;
+        }
+    }
+    Some(Difference {
+        before: before.map(|object| object.label),
+        after: after.map(|object| object.label),
+        changes,
+    })
+}
+
+fn shown(entry: &Entry) -> Option<Value> {
+    match entry {
+        Entry::Value(value) => Some(value.clone()),
+        Entry::Error(error) => {
+            Some(Value::Record(vec![("error".to_owned(), error.to_string().into())]))
+        }
+        Entry::Unsupported => None,
+    }
+}
+
+/// In a list of numbers the order matters, so that is compared whole.
+fn change(before: Option<Value>, after: Option<Value>) -> Option<How> {
+    let members = |value: &Option<Value>| {
+        let items = value.as_ref()?.as_list()?.into_owned();
+        items.iter().all(|item| item.as_i64().is_none() && item.as_u64().is_none()).then_some(items)
+    };
+    let Some((ours, theirs)) = members(&before).zip(members(&after)) else {
+        return (before != after).then_some(How::Whole { before, after });
+    };
+    let only_in = |list: &[Value], other: &[Value]| -> Vec<Value> {
+        let other: HashSet<String> = other.iter().map(Value::to_string).collect();
+        list.iter().filter(|item| !other.contains(&item.to_string())).cloned().collect()
+    };
+    let (removed, added) = (only_in(&ours, &theirs), only_in(&theirs, &ours));
+    (!removed.is_empty() || !added.is_empty()).then_some(How::Members { removed, added })
+}
+
+fn text(Difference { before, after, changes }: &Difference) -> String {
+    let removed =
+        |text: &dyn std::fmt::Display| output::paint(AnsiColor::Red, format_args!("- {text}"));
+    let added =
+        |text: &dyn std::fmt::Display| output::paint(AnsiColor::Green, format_args!("+ {text}"));
+    let mut lines = match (before, after) {
+        (Some(before), Some(after)) if before == after => vec![Printable(before).to_string()],
+        (Some(before), Some(after)) => {
+            vec![Printable(format_args!("{before} -> {after}")).to_string()]
+        }
+        _ => before
+            .iter()
+            .map(|name| removed(name))
+            .chain(after.iter().map(|name| added(name)))
+            .collect(),
+    };
+    for Change { key, how } in changes {
+        match how {
+            How::Whole { before, after } => {
+                let [before, after] = [before, after]
+                    .map(|value| value.as_ref().map_or("(unsupported)".into(), Value::to_string));
+                lines.push(format!("  {}: {before} -> {after}", Printable(key)));
+            }
+            How::Members { removed: gone, added: new } => {
+                lines.push(format!("  {}:", Printable(key)));
+                lines.extend(gone.iter().map(|item| format!("    {}", removed(item))));
+                lines.extend(new.iter().map(|item| format!("    {}", added(item))));
+            }
+        }
+    }
+    lines.join("\n") + "\n"
+}

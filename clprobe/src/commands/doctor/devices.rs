@@ -1,0 +1,94 @@
+//! The platforms, and a small kernel on each device.
+
+use anyhow::Result;
+use cl_runtime::Value;
+
+use super::Finding;
+use crate::inventory::{self, Device};
+use crate::isolate::{Job, Message, Trial};
+use crate::survey::Survey;
+
+const REPORT_IT: &str = "update the driver, or send its vendor the output of `clprobe info --json`";
+
+pub fn examine(survey: &Survey) -> Result<Vec<Finding>> {
+    let faults = survey
+        .query_problems
+        .iter()
+        .map(|problem| Finding::problem("driver-fault", problem, REPORT_IT));
+    let mut findings: Vec<_> = faults.collect();
+    for (index, platform) in
+        survey.report.platforms.iter().enumerate().filter(|(_, one)| one.devices.is_empty())
+    {
+        let name =
+            platform.properties.get("CL_PLATFORM_NAME").map(Value::to_string).unwrap_or_default();
+        findings.push(without_devices(index, &name));
+    }
+    let devices = inventory::devices(&survey.report);
+    if devices.is_empty() {
+        findings.push(Finding::problem(
+            "no-device",
+            "there is no OpenCL device",
+            "start with the first finding above",
+        ));
+    }
+    // One at a time, because they may share their hardware.
+    for device in devices {
+        findings.extend(exercise(survey, device)?);
+    }
+    Ok(findings)
+}
+
+fn without_devices(index: usize, name: &str) -> Finding {
+    if name == "rusticl" && crate::drivers::variable("RUSTICL_ENABLE").is_none() {
+        return Finding::warning(
+            "rusticl-not-enabled",
+            format!("platform {index}, rusticl, has no devices until they are enabled"),
+            "set RUSTICL_ENABLE to your GPU's Mesa driver, such as radeonsi or iris, or to llvmpipe for the CPU",
+        );
+    }
+    Finding::warning(
+        "platform-without-devices",
+        format!("platform {index}, {name}, has no devices"),
+        "if the machine has its hardware, check that the kernel module is loaded; if not, remove the driver",
+    )
+}
+
+fn exercise(survey: &Survey, device: Device<'_>) -> Result<Vec<Finding>> {
+    let label = format!("device {}", device.label());
+    if device.value("CL_DEVICE_COMPILER_AVAILABLE") == Some(&false.into()) {
+        let cause = format!("{label} has no compiler, so no kernel was tried");
+        return Ok(vec![Finding::warning("no-compiler", cause, "give it programs as binaries")]);
+    }
+    let mut run = survey.supervisor().run(&Job::Exercise { device: device.position })?;
+    Ok(match (run.messages.pop(), run.fault) {
+        (Some(Message::Exercised(Trial { time: Ok(time) })), _) => {
+            vec![Finding::ok(
+                "device",
+                format!("{label} builds and runs a kernel, and times it at {time:.1?}"),
+            )]
+        }
+        (Some(Message::Exercised(Trial { time: Err(warning) })), _) => vec![
+            Finding::ok("device", format!("{label} builds and runs a kernel")),
+            Finding::warning(
+                "bad-timestamps",
+                warning,
+                "update the driver, or time this device's work on the host",
+            ),
+        ],
+        (Some(Message::Failed(error)), _) => {
+            vec![Finding::problem(
+                "kernel-failed",
+                format!("{label} cannot run a kernel: {error}"),
+                REPORT_IT,
+            )]
+        }
+        (_, fault) => {
+            let how = fault.map_or("gave no answer".to_owned(), |fault| fault.to_string());
+            vec![Finding::problem(
+                "driver-fault",
+                format!("the driver of {label} {how}"),
+                REPORT_IT,
+            )]
+        }
+    })
+}

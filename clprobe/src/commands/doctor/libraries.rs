@@ -1,0 +1,179 @@
+//! Each `.icd` file, its library, and that library's dependencies.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Finding;
+use crate::drivers::{self, Listed, Source};
+use crate::isolate::{Inspection, Job, Message, Supervisor};
+use crate::survey::{Survey, in_parallel};
+
+const INSTALL: &str = "install your GPU vendor's OpenCL driver, or PoCL for the CPU: on Debian or Ubuntu, \
+                       nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd or pocl-opencl-icd";
+
+/// A driver that loads: its real path and how many platforms it has.
+type Working = (String, u32);
+
+pub fn examine(listed: &[Listed], survey: &Survey, timeout: Duration) -> Result<Vec<Finding>> {
+    if listed.is_empty() && survey.report.platforms.is_empty() {
+        let folder =
+            drivers::variable(drivers::VENDORS).map_or(drivers::default_folder(), PathBuf::from);
+        let cause = match std::fs::read_dir(&folder) {
+            Ok(_) => format!("no driver is registered: {} has no .icd file", folder.display()),
+            Err(error) => format!("no .icd file can be read: {}: {error}", folder.display()),
+        };
+        return Ok(vec![Finding::problem("no-icd-file", cause, INSTALL)]);
+    }
+
+    let supervisor = Supervisor { timeout, restriction: None };
+    let (mut findings, mut working) = (Vec::new(), Vec::<(Working, &Listed)>::new());
+    for (outcome, driver) in
+        in_parallel(listed, |driver| inspect(driver, supervisor))?.into_iter().zip(listed)
+    {
+        findings.push(match outcome {
+            Err(finding) => finding,
+            Ok((path, platforms)) => match working.iter().find(|((other, _), _)| *other == path) {
+                Some((_, earlier)) => Finding::warning(
+                    "listed-twice",
+                    format!(
+                        "{driver} is the same driver as {earlier}, so its devices may appear twice"
+                    ),
+                    removal(driver),
+                ),
+                None => {
+                    working.push(((path, platforms), driver));
+                    loaded(driver, platforms)
+                }
+            },
+        });
+    }
+
+    let (alone, together) = (
+        working.iter().map(|((_, count), _)| *count as usize).sum(),
+        survey.report.platforms.len(),
+    );
+    if together < alone && survey.loader_error.is_none() {
+        findings.push(Finding::warning(
+            "left-out-by-loader",
+            format!("one at a time the drivers have {alone} platforms, and the loader shows {together}"),
+            "two drivers clash, or this loader ignores OCL_ICD_FILENAMES: choose one with OCL_ICD_VENDORS",
+        ));
+    }
+    Ok(findings)
+}
+
+fn loaded(driver: &Listed, platforms: u32) -> Finding {
+    if platforms > 0 {
+        return Finding::ok("driver", format!("{driver} loads"));
+    }
+    let cure = "if the machine has this vendor's hardware, check that its kernel module is loaded and is of \
+                the same version as the library; a container must be given the device";
+    Finding::warning("no-platform", format!("{driver} loads, but offers no platform"), cure)
+}
+
+fn removal(driver: &Listed) -> String {
+    match &driver.source {
+        Source::File(file) => format!("remove {}", file.display()),
+        Source::Variable(name) => format!("take it out of {name}"),
+    }
+}
+
+fn inspect(driver: &Listed, supervisor: Supervisor<'_>) -> Result<Result<Working, Finding>> {
+    let problem = |code, cause: String, cure: &str| {
+        Ok(Err(Finding::problem(
+            code,
+            format!("{driver} {cause}"),
+            format!("{cure}, or {}", removal(driver)),
+        )))
+    };
+    let library = match &driver.library {
+        Err(error) => {
+            return problem("bad-icd-file", format!("cannot be read: {error}"), "make it readable");
+        }
+        Ok(library) if !is_one_clean_line(library) => {
+            let cause = "is not one plain line, and loaders take spaces, CRLF and a byte-order mark as part of the name";
+            return problem(
+                "bad-icd-file",
+                cause.to_owned(),
+                "save the library's name alone, as UTF-8 with LF",
+            );
+        }
+        Ok(library) => library,
+    };
+
+    let mut run = supervisor.run(&Job::Inspect { library: library.clone() })?;
+    match (run.fault, run.messages.pop()) {
+        (_, Some(Message::Inspected(Inspection::Driver { path, platforms }))) => {
+            Ok(Ok((path, platforms)))
+        }
+        (_, Some(Message::Inspected(Inspection::Unloadable(error)))) => {
+            let missing =
+                error.split_once(": cannot open shared object file: No such").map(|(name, _)| name);
+            match (other_architecture(library), missing) {
+                (Some(theirs), _) if missing.is_none_or(|name| name == library) => problem(
+                    "wrong-architecture",
+                    format!("is for {theirs}, and this program for {}", std::env::consts::ARCH),
+                    "install the driver's build for this architecture",
+                ),
+                (_, Some(name)) if name == library => problem(
+                    "missing-library",
+                    "does not exist".to_owned(),
+                    "install the driver again",
+                ),
+                (_, Some(name)) => problem(
+                    "missing-dependency",
+                    format!("needs {name}, which is not found"),
+                    &format!("install {name} or add its folder to LD_LIBRARY_PATH"),
+                ),
+                _ => problem(
+                    "unloadable-library",
+                    format!("cannot be loaded: {error}"),
+                    "install a build for this system",
+                ),
+            }
+        }
+        (Some(fault), _) => problem("driver-fault", fault.to_string(), "update the driver"),
+        _ => problem(
+            "not-a-driver",
+            "has no clIcdGetPlatformIDsKHR".to_owned(),
+            "name the driver's own library",
+        ),
+    }
+}
+
+fn is_one_clean_line(library: &str) -> bool {
+    let is_odd =
+        |character: char| character.is_control() || matches!(character, '\u{feff}' | '\u{fffd}');
+    !library.is_empty() && library == library.trim() && !library.contains(is_odd)
+}
+
+/// The system's loader passes such a file over in silence, and then says that there is none.
+fn other_architecture(library: &str) -> Option<String> {
+    let ours = architecture(&std::env::current_exe().ok()?)?;
+    let search_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let multiarch =
+        std::fs::read_dir("/usr/lib").into_iter().flatten().flatten().map(|entry| entry.path());
+    let folders = std::env::split_paths(&search_path)
+        .chain(["/usr/lib", "/usr/lib32"].map(PathBuf::from))
+        .chain(multiarch);
+    let found: Vec<_> = folders.filter_map(|folder| architecture(&folder.join(library))).collect();
+    found.first().filter(|_| !found.contains(&ours)).cloned()
+}
+
+/// From the class and the machine in an ELF header.
+fn architecture(path: &Path) -> Option<String> {
+    let mut header = [0; 20];
+    path.is_file().then(|| File::open(path))?.ok()?.read_exact(&mut header).ok()?;
+    let [0x7f, b'E', b'L', b'F', class, .., low, high] = header else { return None };
+    let machine = match u16::from_le_bytes([low, high]) {
+        3 | 62 => "x86".to_owned(),
+        40 | 183 => "Arm".to_owned(),
+        243 => "RISC-V".to_owned(),
+        other => format!("ELF machine {other}"),
+    };
+    Some(format!("{}-bit {machine}", 32 * u32::from(class)))
+}

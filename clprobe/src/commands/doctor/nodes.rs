@@ -1,0 +1,66 @@
+//! The device nodes through which drivers reach GPUs.
+
+use std::path::Path;
+
+use super::Finding;
+
+#[cfg(unix)]
+pub fn examine(dev: &Path) -> Vec<Finding> {
+    use std::ffi::CString;
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::MetadataExt;
+
+    let in_folder = |folder: &Path, prefixes: &'static [&str]| {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter(|entry| {
+            prefixes
+                .iter()
+                .any(|prefix| entry.file_name().as_bytes().starts_with(prefix.as_bytes()))
+        })
+    };
+    let nodes =
+        in_folder(dev, &["nvidia", "kfd", "mali"]).chain(in_folder(&dev.join("dri"), &["renderD"]));
+    let mut nodes: Vec<_> = nodes.map(|entry| entry.path()).filter(|path| !path.is_dir()).collect();
+    nodes.sort();
+
+    let examine = |node: &Path| {
+        let (path, metadata) =
+            (CString::new(node.as_os_str().as_bytes()).ok()?, node.metadata().ok()?);
+        // Opening the node instead could wake a GPU, or hang with it.
+        // SAFETY: the path is a C string.
+        if unsafe { libc::access(path.as_ptr(), libc::R_OK | libc::W_OK) } == 0 {
+            return None;
+        }
+        let cure = match (metadata.gid(), metadata.mode() & 0o060) {
+            (group @ 1.., 0o060) => {
+                format!(
+                    "join its group, with `sudo usermod -aG {} $USER`, and log in again",
+                    group_name(group)
+                )
+            }
+            _ => "give a group such as `render` access to it with a udev rule, and join that group"
+                .to_owned(),
+        };
+        Some(Finding::problem(
+            "no-permission",
+            format!("this user may not use {}", node.display()),
+            cure,
+        ))
+    };
+    nodes.iter().filter_map(|node| examine(node)).collect()
+}
+
+#[cfg(unix)]
+fn group_name(group: u32) -> String {
+    // SAFETY: no other thread reads the group list now, and the name is copied at once.
+    unsafe {
+        let name =
+            libc::getgrgid(group).as_ref().map(|entry| std::ffi::CStr::from_ptr(entry.gr_name));
+        name.map_or(group.to_string(), |name| name.to_string_lossy().into_owned())
+    }
+}
+
+#[cfg(not(unix))]
+pub fn examine(_: &Path) -> Vec<Finding> {
+    Vec::new()
+}

@@ -1,0 +1,58 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use cl_runtime::{Entry, Value};
+
+use super::{DeviceChoice, Source};
+use crate::{inventory, output};
+
+/// Print one bare value of one device: by default the first GPU, or else the first device
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  clprobe get name\n  clprobe get -d 0.1 CL_DEVICE_GLOBAL_MEM_SIZE\n  clprobe get extensions | grep fp64"
+)]
+pub struct Args {
+    /// In any letter case, with or without CL_DEVICE_. A platform's or the host's key works too
+    key: String,
+    #[command(flatten)]
+    device: DeviceChoice,
+    #[command(flatten)]
+    source: Source,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
+    let report = args.source.report(timeout)?;
+    let key = inventory::resolve_key(&args.key, &report)?;
+    let (owner, entry) = match inventory::one(&report, args.device.words.as_deref()) {
+        Ok(device) => (format!("device {}", device.label()), device.entry(&key)),
+        Err(why) => {
+            let mut others =
+                report.platforms.iter().map(|platform| &platform.properties).chain([&report.host]);
+            match others.find_map(|map| map.entry(&key)).filter(|_| args.device.words.is_none()) {
+                None => return Ok(output::no(why)),
+                entry => ("this machine".to_owned(), entry),
+            }
+        }
+    };
+    match entry {
+        Some(Entry::Value(value)) => output::print_either(args.json, value, || bare(value))?,
+        Some(Entry::Error(error)) => bail!("cannot read {key} of {owner}: {error}"),
+        _ => return Ok(output::no(format_args!("{owner} does not have {key}"))),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A line for each item of a list.
+fn bare(value: &Value) -> String {
+    match (value.as_list(), value) {
+        (Some(items), _) => items.iter().map(bare).collect(),
+        (None, Value::Record(fields)) => {
+            fields.iter().map(|(_, field)| field.to_string()).collect::<Vec<_>>().join(" ") + "\n"
+        }
+        (None, _) => format!("{value}\n"),
+    }
+}

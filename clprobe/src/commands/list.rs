@@ -1,0 +1,92 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use cl_runtime::__tool::{Align, table};
+use cl_runtime::Value;
+use serde::Serialize;
+
+use super::{DeviceChoice, Source};
+use crate::inventory::{self, Device};
+use crate::output;
+
+/// Show a line for each device
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  clprobe list\n  clprobe list --from report.json -d gpu --json"
+)]
+pub struct Args {
+    #[command(flatten)]
+    device: DeviceChoice,
+    #[command(flatten)]
+    source: Source,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    position: String,
+    name: Option<&'a Value>,
+    #[serde(rename = "type")]
+    types: Vec<String>,
+    compute_units: Option<&'a Value>,
+    memory_bytes: Option<&'a Value>,
+    version: Option<&'a Value>,
+    driver: Option<&'a Value>,
+    platform: Option<&'a Value>,
+}
+
+pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
+    let report = args.source.report(timeout)?;
+    let devices = inventory::matching(&report, args.device.words.as_deref());
+    let lines: Vec<_> = devices.iter().flatten().map(Line::of).collect();
+    output::print_either(args.json, &lines, || {
+        if lines.is_empty() { String::new() } else { text(&lines) }
+    })?;
+    Ok(devices.map_or_else(output::no, |_| ExitCode::SUCCESS))
+}
+
+impl<'a> Line<'a> {
+    fn of(device: &Device<'a>) -> Self {
+        Self {
+            position: device.position.to_string(),
+            name: device.value("CL_DEVICE_NAME"),
+            types: device.types(),
+            compute_units: device.value("CL_DEVICE_MAX_COMPUTE_UNITS"),
+            memory_bytes: device.value("CL_DEVICE_GLOBAL_MEM_SIZE"),
+            version: device.value("CL_DEVICE_VERSION"),
+            driver: device.value("CL_DRIVER_VERSION"),
+            platform: device.value("CL_PLATFORM_NAME"),
+        }
+    }
+}
+
+fn text(lines: &[Line<'_>]) -> String {
+    let shown = |value: Option<&Value>| value.map_or("-".to_owned(), Value::to_string);
+    let cells = |line: &Line<'_>| {
+        let gibibytes = line
+            .memory_bytes
+            .and_then(Value::as_u64)
+            .map(|bytes| bytes as f64 / f64::from(1 << 30));
+        let version =
+            line.version.and_then(Value::as_str).and_then(cl_runtime::types::Version::from_text);
+        [
+            line.position.clone(),
+            shown(line.name),
+            line.types.join("+"),
+            shown(line.compute_units),
+            gibibytes.map_or("-".to_owned(), |size| format!("{size:.1} GiB")),
+            version.map_or(shown(line.version), |version| {
+                format!("{}.{}", version.major, version.minor)
+            }),
+            shown(line.driver),
+            shown(line.platform),
+        ]
+    };
+    let headings = ["device", "name", "type", "units", "memory", "OpenCL", "driver", "platform"];
+    let align =
+        |heading| if matches!(heading, "units" | "memory") { Align::Right } else { Align::Left };
+    table(headings.map(|heading| (heading, align(heading))), lines.iter().map(cells))
+}

@@ -1,0 +1,45 @@
+//! One module for each command.
+
+pub mod check;
+pub mod diff;
+pub mod doctor;
+pub mod get;
+pub mod info;
+pub mod kernels;
+pub mod list;
+pub mod show;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use cl_runtime::Report;
+
+use crate::output;
+use crate::survey::Survey;
+
+#[derive(clap::Args, Default)]
+struct DeviceChoice {
+    /// A position such as 0.1; gpu, cpu or accelerator; or a part of a name, vendor or platform
+    #[arg(short = 'd', long = "device", value_name = "DEVICE")]
+    words: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct Source {
+    /// Read a report that `clprobe info --json` saved, instead of this machine
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+}
+
+impl Source {
+    /// Tells of the report's problems, because they may be why a device is missing.
+    fn report(&self, timeout: Duration) -> Result<Report> {
+        let report = match &self.from {
+            Some(file) => Report::open(file)?,
+            None => Survey::take(timeout)?.report,
+        };
+        report.problems.iter().for_each(output::note);
+        Ok(report)
+    }
+}

@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use cl_runtime::__tool::{Contents, Saved};
+use cl_runtime::Profile;
+use cl_runtime::profile::{Format, TimeUnit};
+
+use super::info;
+use crate::output;
+
+/// Show a saved report or profile, in any form. It needs no driver
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  clprobe show report.json -d gpu mem\n  clprobe show profile.json --html > profile.html"
+)]
+#[group(skip)]
+pub struct Args {
+    /// What `--json` saved
+    file: PathBuf,
+    #[command(flatten)]
+    report: info::Args,
+    /// Print a profile's commands as CSV
+    #[arg(long, conflicts_with_all = ["raw", "json", "html", "timeline"])]
+    csv: bool,
+    /// Print a profile as a page
+    #[arg(long, conflicts_with_all = ["raw", "json", "timeline"])]
+    html: bool,
+    /// Print a profile's timeline, for Perfetto
+    #[arg(long, conflicts_with_all = ["raw", "json"])]
+    timeline: bool,
+    /// The unit of a profile's times: ns, us, ms or s
+    #[arg(long)]
+    unit: Option<TimeUnit>,
+}
+
+pub fn run(Args { file, report, csv, html, timeline, unit }: Args) -> Result<ExitCode> {
+    let (saved, name) = (Saved::open(&file)?, file.display());
+    if saved.contents == Contents::Report {
+        let is_for_profile = csv || html || timeline || unit.is_some();
+        ensure!(
+            !is_for_profile,
+            "{name} is a device report: --csv, --html, --timeline and --unit are for a profile"
+        );
+        return info::print(saved.parse(Contents::Report)?, &report);
+    }
+
+    let is_for_report = !report.patterns.is_empty() || report.device.words.is_some();
+    ensure!(!is_for_report, "{name} is a profile: patterns and --device are for a report");
+    let mut profile: Profile = saved.parse(Contents::Profile)?;
+    profile.unit = unit.or(profile.unit);
+    let asked = [
+        (report.form.raw, Format::KeyValue),
+        (report.form.json, Format::Json),
+        (csv, Format::Csv),
+        (html, Format::Html),
+        (timeline, Format::ChromeTrace),
+    ];
+    let format = asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
+    output::write(|out| profile.write(out, format.unwrap_or(Format::Table)))?;
+    Ok(ExitCode::SUCCESS)
+}

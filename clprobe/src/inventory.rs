@@ -1,0 +1,132 @@
+//! Finding devices and keys in a report, by what a person typed.
+
+use anyhow::{Result, bail};
+use cl_runtime::{Entry, PropertyMap, Report, Value, info};
+
+use crate::isolate::Position;
+
+#[derive(Clone, Copy)]
+pub struct Device<'a> {
+    pub position: Position,
+    pub properties: &'a PropertyMap,
+    pub platform: &'a PropertyMap,
+    pub host: &'a PropertyMap,
+}
+
+pub fn devices(report: &Report) -> Vec<Device<'_>> {
+    let mut devices = Vec::new();
+    for (p, platform) in report.platforms.iter().enumerate() {
+        devices.extend(platform.devices.iter().enumerate().map(|(d, properties)| Device {
+            position: Position { platform: p, device: d },
+            properties,
+            platform: &platform.properties,
+            host: &report.host,
+        }));
+    }
+    devices
+}
+
+/// Those that `words` describe, or all. It is an error to have none.
+pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Device<'a>>, String> {
+    let all = devices(report);
+    let fitting: Vec<_> =
+        all.iter().filter(|device| words.is_none_or(|words| device.fits(words))).copied().collect();
+    match (words, fitting.is_empty()) {
+        (_, false) => Ok(fitting),
+        (Some(words), _) if !all.is_empty() => {
+            let all: Vec<_> = all.iter().map(Device::label).collect();
+            Err(format!("no device fits {words:?}: there are {}", all.join(", ")))
+        }
+        _ => Err("there is no OpenCL device: `clprobe doctor` says why".to_owned()),
+    }
+}
+
+/// The first GPU of those that `words` describe, or else the first of them.
+pub fn one<'a>(report: &'a Report, words: Option<&str>) -> Result<Device<'a>, String> {
+    let devices = matching(report, words)?;
+    Ok(*devices.iter().find(|device| device.is_of_type("gpu")).unwrap_or(&devices[0]))
+}
+
+impl<'a> Device<'a> {
+    /// The device's entry, or its platform's, or the host's.
+    pub fn entry(&self, key: &str) -> Option<&'a Entry> {
+        [self.properties, self.platform, self.host].into_iter().find_map(|map| map.entry(key))
+    }
+
+    pub fn value(&self, key: &str) -> Option<&'a Value> {
+        if let Entry::Value(value) = self.entry(key)? { Some(value) } else { None }
+    }
+
+    pub fn text(&self, key: &str) -> String {
+        self.value(key).map(Value::to_string).unwrap_or_default()
+    }
+
+    /// Such as `0.1 NVIDIA H200`.
+    pub fn label(&self) -> String {
+        format!("{} {}", self.position, self.text("CL_DEVICE_NAME")).trim_end().to_owned()
+    }
+
+    /// Such as `gpu`.
+    pub fn types(&self) -> Vec<String> {
+        let flags = self.value("CL_DEVICE_TYPE").and_then(Value::as_list).unwrap_or_default();
+        let short = flags
+            .iter()
+            .map(|flag| flag.to_string().trim_start_matches("CL_DEVICE_TYPE_").to_lowercase());
+        short.filter(|name| name != "default").collect()
+    }
+
+    pub fn is_of_type(&self, name: &str) -> bool {
+        self.types().iter().any(|own| own == name)
+    }
+
+    /// The same words as `CL_RUNTIME_DEVICE` takes.
+    fn fits(&self, words: &str) -> bool {
+        let words = words.trim().to_lowercase();
+        let is_number = |part: &str| part.parse::<usize>().is_ok();
+        if words
+            .split_once('.')
+            .is_some_and(|(platform, device)| is_number(platform) && is_number(device))
+        {
+            return words == self.position.to_string();
+        }
+        if ["gpu", "cpu", "accelerator"].contains(&words.as_str()) {
+            return self.is_of_type(&words);
+        }
+        let names = ["CL_DEVICE_NAME", "CL_DEVICE_VENDOR", "CL_PLATFORM_NAME"];
+        names.iter().any(|key| self.text(key).to_lowercase().contains(&words))
+    }
+}
+
+/// The key that was meant, in any letter case and with or without `CL_DEVICE_`.
+pub fn resolve_key(typed: &str, report: &Report) -> Result<String> {
+    const PREFIXES: [&str; 3] = ["", "CL_DEVICE_", "CL_"];
+
+    let is_about_devices = |key: &&str| {
+        ["CL_DEVICE_", "CL_DRIVER_", "CL_PLATFORM_"].iter().any(|own| key.starts_with(own))
+    };
+    let spellings = info::all().flat_map(|query| query.aliases.iter().chain([&query.key])).copied();
+    let mut known: Vec<&str> =
+        spellings.filter(is_about_devices).chain(report.host.keys()).collect();
+    for platform in &report.platforms {
+        known.extend(
+            platform.devices.iter().chain([&platform.properties]).flat_map(PropertyMap::keys),
+        );
+    }
+
+    let name = typed.trim().to_uppercase().replace(['-', ' '], "_");
+    let guesses = PREFIXES.map(|prefix| format!("{prefix}{name}"));
+    if let Some(key) = guesses.iter().find(|guess| known.contains(&guess.as_str())) {
+        return Ok(info::find(key).map_or(key.as_str(), |query| query.key).to_owned());
+    }
+    let distance =
+        |key: &&&str| guesses.iter().map(|guess| strsim::damerau_levenshtein(guess, key)).min();
+    let containing = known
+        .iter()
+        .filter(|key| name.len() > 3 && key.contains(&name))
+        .min_by_key(|key| key.len());
+    let nearest = known.iter().filter(|_| name.len() < 200).min_by_key(distance);
+    match nearest.filter(|key| distance(key) <= Some(2)).or(containing).or(nearest) {
+        Some(nearest) => bail!("there is no key {typed:?}: did you mean {nearest}?"),
+        None => bail!("there is no key {typed:.60?}"),
+    }
+}

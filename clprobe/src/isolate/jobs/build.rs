@@ -1,0 +1,53 @@
+use anyhow::Result;
+use cl_runtime::{Context, Device, Error, Program, Properties, PropertyMap};
+use serde::{Deserialize, Serialize};
+
+use crate::isolate::worker::{compiling, doing};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Build {
+    pub device: String,
+    /// Why it did not build, if it did not.
+    pub error: Option<String>,
+    pub log: String,
+    pub kernels: Vec<KernelFacts>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KernelFacts {
+    pub name: String,
+    /// Such as `kernel scale(global float* x, float by)`.
+    pub signature: String,
+    pub arguments: Vec<PropertyMap>,
+    /// Its work-group limits and memory use.
+    #[serde(flatten)]
+    pub on_device: PropertyMap,
+}
+
+pub fn build(device: &Device, source: &str, options: &str) -> Result<Build> {
+    doing("creating a context");
+    let (context, name) = (Context::new(device)?, device.name()?);
+    compiling("building the file");
+    let program = match Program::build(&context, source, options) {
+        Err(Error::Build { status, logs, .. }) => {
+            let log = logs.into_iter().map(|one| one.log).collect();
+            return Ok(Build {
+                device: name,
+                error: Some(status.to_string()),
+                log,
+                kernels: Vec::new(),
+            });
+        }
+        built => built?,
+    };
+
+    compiling("reading the kernels");
+    let describe = |name: String| -> Result<KernelFacts> {
+        let kernel = program.kernel(&name)?;
+        let arguments = kernel.args().map(|argument| argument.properties()).collect();
+        let on_device = kernel.work_group_info(device)?.properties();
+        Ok(KernelFacts { name, signature: format!("{kernel:?}"), arguments, on_device })
+    };
+    let kernels = program.kernel_names()?.into_iter().map(describe).collect::<Result<_>>()?;
+    Ok(Build { device: name, error: None, log: program.build_info(device)?.build_log()?, kernels })
+}

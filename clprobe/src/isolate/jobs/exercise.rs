@@ -1,0 +1,46 @@
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use cl_runtime::{Buffer, Context, Device, Profiler, Program, Queue};
+use serde::{Deserialize, Serialize};
+
+use crate::isolate::worker::{compiling, doing};
+
+const SOURCE: &str =
+    "kernel void probe(global uint* x) { x[get_global_id(0)] += get_global_id(0); }";
+const LEN: u32 = 1024;
+const LAUNCHES: u32 = 3;
+
+/// A kernel ran, and its results were right.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Trial {
+    /// Its shortest run, or the profiler's warning.
+    pub time: Result<Duration, String>,
+}
+
+pub fn exercise(device: &Device) -> Result<Trial> {
+    doing("creating a context and a queue");
+    let context = Context::new(device)?;
+    let queue = Queue::profiling(&context, device)?;
+    let numbers = Buffer::<u32>::zeroed(&context, LEN as usize)?;
+    compiling("building a kernel");
+    let kernel = Program::build(&context, SOURCE, "")?.kernel("probe")?;
+
+    // Drivers finish compiling at the first launch.
+    compiling("running a kernel");
+    let profiler = Profiler::new();
+    profiler.attach(&queue)?;
+    for _ in 0..LAUNCHES {
+        // SAFETY: each work-item uses one element, and there are as many of both.
+        unsafe { queue.launch(&kernel, numbers.len(), (&numbers,)) }.wait()?;
+    }
+    let profile = profiler.finish()?;
+    let results = queue.read_to_vec(&numbers)?;
+    ensure!(
+        results.into_iter().eq((0..LEN).map(|index| LAUNCHES * index)),
+        "a kernel gave wrong results"
+    );
+
+    let shortest = profile.commands.first().map(|row| row.times.min).unwrap_or_default();
+    Ok(Trial { time: profile.warnings.into_iter().next().map_or(Ok(shortest), Err) })
+}

@@ -1,0 +1,64 @@
+//! Opens a driver as a loader would, to learn why a loader leaves it out.
+
+use std::error::Error;
+use std::ffi::{c_char, c_void};
+use std::ptr::null_mut;
+
+use cl_runtime::__tool::file_of;
+use libloading::Library;
+use serde::{Deserialize, Serialize};
+
+use crate::isolate::protocol::{Message, Step};
+use crate::isolate::worker::send;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Inspection {
+    /// With the system's message.
+    Unloadable(String),
+    /// It lacks the functions by which a loader finds a driver's platforms.
+    NotADriver,
+    Driver {
+        path: String,
+        platforms: u32,
+    },
+}
+
+/// The library stays loaded, because drivers do not survive being unloaded.
+pub(super) fn open(library: &str) -> Result<&'static Library, String> {
+    // SAFETY: the machine lists this library as a driver, and a crash ends only this worker.
+    match unsafe { Library::new(library) } {
+        Ok(library) => Ok(Box::leak(Box::new(library))),
+        Err(error) => Err(error.source().unwrap_or(&error).to_string()),
+    }
+}
+
+pub fn inspect(name: &str) -> Inspection {
+    type FindFunction = unsafe extern "system" fn(*const c_char) -> Option<ListPlatforms>;
+    type ListPlatforms = unsafe extern "system" fn(u32, *mut c_void, *mut u32) -> i32;
+
+    send(Message::Step(Step::Drivers));
+    let library = match open(name) {
+        Ok(library) => library,
+        Err(error) => return Inspection::Unloadable(error),
+    };
+    // SAFETY: the ICD specification gives these names their types.
+    unsafe {
+        let Ok(find) = library.get::<FindFunction>("clGetExtensionFunctionAddress") else {
+            return Inspection::NotADriver;
+        };
+        let exported =
+            library.get::<ListPlatforms>("clIcdGetPlatformIDsKHR").ok().map(|list| *list);
+        let Some(list) = exported.or_else(|| find(c"clIcdGetPlatformIDsKHR".as_ptr())) else {
+            return Inspection::NotADriver;
+        };
+        let mut platforms = 0;
+        if list(0, null_mut(), &mut platforms) != 0 {
+            platforms = 0;
+        }
+        let path = file_of(*find as *mut c_void).and_then(|path| std::fs::canonicalize(path).ok());
+        Inspection::Driver {
+            path: path.map_or(name.to_owned(), |path| path.display().to_string()),
+            platforms,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use cl_runtime::__tool::{file_of, host_facts, watch_queries};
+use cl_runtime::{Error, Platform, Properties, RawHandle};
+
+use super::{inspect, platforms};
+use crate::isolate::protocol::{Message, Object, Position, Skip, Step};
+use crate::isolate::worker::{doing, send};
+
+/// The object whose map is being read, and whether it has been given up on.
+type Reading = Arc<Mutex<(Object, bool)>>;
+
+/// Sends each object as soon as it is read, so that a later crash does not lose it.
+pub fn read(skips: Vec<Skip>, libraries: &[String]) -> Result<()> {
+    send(Message::Host(host_facts(true)));
+    let platforms = platforms()?;
+    let has_icd_loader = !libraries.is_empty();
+    send(Message::Platforms(
+        platforms.iter().map(|one| has_icd_loader.then(|| driver_of(one))?).collect(),
+    ));
+
+    let reading = watch(skips.clone());
+    let read = |object: Object, source: &dyn Properties| {
+        *reading.lock().unwrap_or_else(PoisonError::into_inner) = (object, false);
+        send(Message::Properties(object, source.properties()));
+    };
+    for (index, platform) in platforms.iter().enumerate() {
+        read(Object::Platform(index), platform);
+        let step = Step::Devices { platform: index };
+        if skips.iter().any(|skip| skip.step == step) {
+            continue;
+        }
+        send(Message::Step(step));
+        match platform.devices() {
+            Ok(devices) => (0..).zip(&devices).for_each(|(device, source)| {
+                read(Object::Device(Position { platform: index, device }), source);
+            }),
+            Err(error) => {
+                send(Message::DevicesRefused { platform: index, error: error.to_string() })
+            }
+        }
+    }
+
+    // Loaders say nothing of a driver that they cannot load.
+    doing("looking for drivers that were not loaded");
+    for library in libraries {
+        if let Err(error) = inspect::open(library) {
+            send(Message::NotLoaded { library: library.clone(), error });
+        }
+    }
+    Ok(())
+}
+
+fn watch(skips: Vec<Skip>) -> Reading {
+    let reading = Arc::new(Mutex::new((Object::Platform(0), false)));
+    let shared = Arc::clone(&reading);
+    watch_queries(Box::new(move |id| {
+        let (object, is_given_up) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let step = Step::Query { object: *object, id };
+        if let Some(skip) = skips.iter().find(|skip| skip.step == step) {
+            *is_given_up |= skip.is_final;
+            return Err(Error::Other(skip.reason.clone()));
+        }
+        if *is_given_up {
+            return Err(Error::Other("not asked, after too many crashes or hangs".to_owned()));
+        }
+        send(Message::Step(step));
+        Ok(())
+    }));
+    reading
+}
+
+fn driver_of(platform: &Platform) -> Option<String> {
+    // SAFETY: behind an ICD loader, each object starts with a pointer to its driver's functions.
+    let table = unsafe { platform.raw_handle().cast::<*mut std::ffi::c_void>().read() };
+    Some(file_of(table)?.to_string_lossy().into_owned())
+}

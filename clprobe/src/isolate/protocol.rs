@@ -1,0 +1,125 @@
+//! What the tool and a worker say to each other: one line of JSON each.
+
+use std::fmt;
+
+use cl_runtime::PropertyMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Inspection, Trial};
+
+/// The argument that makes this program a worker.
+pub const WORKER: &str = "--as-worker";
+
+/// Starts each message, because a preloaded library can print before the worker runs.
+pub const MARK: &str = "\u{1}clprobe ";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Job {
+    /// Reads everything, and then tries each of `libraries` that the loader has not loaded.
+    Report { skips: Vec<Skip>, libraries: Vec<String> },
+    /// Only starts the drivers.
+    Load,
+    /// Opens one driver without the loader.
+    Inspect { library: String },
+    /// Runs a small kernel.
+    Exercise { device: Position },
+    /// Builds a user's source.
+    Build { device: Position, source: String, options: String },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// What the worker is about to do, and so what a crash or a hang is blamed on.
+    Step(Step),
+    Host(PropertyMap),
+    /// The driver of each platform, where that can be told.
+    Platforms(Vec<Option<String>>),
+    Properties(Object, PropertyMap),
+    DevicesRefused {
+        platform: usize,
+        error: String,
+    },
+    NotLoaded {
+        library: String,
+        error: String,
+    },
+    Inspected(Inspection),
+    Exercised(Trial),
+    Built(Build),
+    /// The job ended early, with this error.
+    Failed(String),
+    Done,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Step {
+    #[default]
+    Loader,
+    Drivers,
+    Devices {
+        platform: usize,
+    },
+    Query {
+        object: Object,
+        id: u32,
+    },
+    /// Such as "building a kernel". A compiler is given more time.
+    Doing {
+        what: String,
+        compiles: bool,
+    },
+}
+
+/// A step that took a worker down, and is passed over from then on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Skip {
+    pub step: Step,
+    pub reason: String,
+    /// Gives up on the object's later queries too.
+    pub is_final: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Object {
+    Platform(usize),
+    Device(Position),
+}
+
+/// A device's place in the report, shown as `0.1`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub platform: usize,
+    pub device: usize,
+}
+
+impl Object {
+    pub fn platform(self) -> usize {
+        let (Self::Platform(platform) | Self::Device(Position { platform, .. })) = self;
+        platform
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.platform, self.device)
+    }
+}
+
+/// Completes "the driver crashed ...".
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Loader | Self::Drivers => f.write_str("on load"),
+            Self::Devices { platform } => write!(f, "in clGetDeviceIDs of platform {platform}"),
+            Self::Doing { what, .. } => write!(f, "while {what}"),
+            Self::Query { object, id } => {
+                let query = cl_runtime::info::all().find(|query| query.id == *id);
+                write!(f, "on {} of ", query.map_or("a query", |query| query.key))?;
+                match object {
+                    Object::Platform(platform) => write!(f, "platform {platform}"),
+                    Object::Device(position) => write!(f, "device {position}"),
+                }
+            }
+        }
+    }
+}

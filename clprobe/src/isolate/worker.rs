@@ -1,0 +1,74 @@
+//! The child's side.
+
+use std::io::{self, Write};
+use std::sync::{LazyLock, Mutex};
+
+use super::jobs;
+use super::protocol::{MARK, Message, Step, WORKER};
+
+static TO_TOOL: LazyLock<Mutex<Box<dyn Write + Send>>> =
+    LazyLock::new(|| Mutex::new(private_stdout()));
+
+/// Does not return if this process is a worker.
+pub fn serve_if_worker() {
+    if std::env::args_os().nth(1).is_none_or(|argument| argument != WORKER) {
+        return;
+    }
+    LazyLock::force(&TO_TOOL);
+    let mut job = String::new();
+    if let (Ok(_), Ok(job)) = (io::stdin().read_line(&mut job), serde_json::from_str(&job)) {
+        // The pipe closes however the tool ends, Ctrl-C and SIGKILL included.
+        std::thread::spawn(|| {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            die()
+        });
+        if let Err(error) = jobs::run(job) {
+            send(Message::Failed(format!("{error:#}")));
+        }
+        send(Message::Done);
+    }
+    die()
+}
+
+pub(super) fn send(message: Message) {
+    if let (Ok(json), Ok(mut pipe)) = (serde_json::to_string(&message), TO_TOOL.lock()) {
+        let _ = pipe.write_all(format!("{MARK}{json}\n").as_bytes()).and_then(|()| pipe.flush());
+    }
+}
+
+pub(super) fn doing(what: &str) {
+    send(Message::Step(Step::Doing { what: what.to_owned(), compiles: false }));
+}
+
+pub(super) fn compiling(what: &str) {
+    send(Message::Step(Step::Doing { what: what.to_owned(), compiles: true }));
+}
+
+/// Takes stdout away from the drivers, whose prints go to stderr instead. A crash leaves no core file.
+#[cfg(unix)]
+fn private_stdout() -> Box<dyn Write + Send> {
+    use std::os::fd::AsFd;
+
+    let Ok(pipe) = io::stdout().as_fd().try_clone_to_owned() else { return Box::new(io::stdout()) };
+    // SAFETY: nothing else uses these descriptors yet, and the limit is a valid one.
+    unsafe {
+        libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+    }
+    Box::new(std::fs::File::from(pipe))
+}
+
+#[cfg(not(unix))]
+fn private_stdout() -> Box<dyn Write + Send> {
+    Box::new(io::stdout())
+}
+
+/// Ends at once, with whatever the drivers have started. Their destructors may crash or hang.
+fn die() -> ! {
+    #[cfg(unix)]
+    // SAFETY: this only sends a signal, to the group that this process leads, if it leads one.
+    unsafe {
+        libc::killpg(libc::getpid(), libc::SIGKILL)
+    };
+    std::process::abort()
+}
