@@ -75,3 +75,9 @@ need_browser() {
     # Ubuntu's package is only a stub for a snap.
     if grep -qsx ID=debian /etc/os-release; then need_command chromium chromium fonts-dejavu-core; fi
 }
+
+# Other people's programs, for the tests of `clprobe trace`.
+need_traced_programs() {
+    need_command clpeak clpeak
+    need_command mpirun openmpi-bin
+}

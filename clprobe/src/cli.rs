@@ -44,6 +44,8 @@ enum Command {
     Kernels(kernels::Args),
     Show(show::Args),
     Diff(diff::Args),
+    Trace(trace::Args),
+    Merge(merge::Args),
     /// Print a shell's completions
     #[command(after_help = "Example:\n  source <(clprobe completions bash)")]
     Completions {
@@ -73,6 +75,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Kernels(args) => kernels::run(args, timeout),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
+        Command::Trace(args) => trace::run(args),
+        Command::Merge(args) => merge::run(args),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();

@@ -13,6 +13,9 @@ mod survey;
 
 mod inventory;
 
+#[cfg(has_layer)]
+mod tracer;
+
 mod commands;
 
 mod cli;

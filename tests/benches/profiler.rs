@@ -3,12 +3,10 @@
 // The handles are alive, and the kernel does nothing.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
-use std::ptr::{null, null_mut};
-
-use cl_property_tests::bench::{Contender, compare, time};
+use cl_property_tests::bench::{Contender, compare, time, within};
 use cl_property_tests::by_hand::{self, BATCH};
 use cl_property_tests::memory::resident_bytes;
-use cl_property_tests::raw::{Raw, check};
+use cl_property_tests::raw::Raw;
 use cl_runtime::profile::Settings;
 use cl_runtime::types::DeviceType;
 use cl_runtime::{Context, Device, Event, Kernel, Profiler, Program, Queue, RawHandle};
@@ -73,20 +71,7 @@ fn sampled(device: &Device, [plain, profiled]: [Queue; 2], kernel: &Kernel) {
         &mut [
             Contender::repeating("the profiler", BATCHES, || batch(&profiled, kernel)),
             Contender::repeating("unprofiled, raw FFI", BATCHES, || unsafe {
-                for _ in 0..BATCH {
-                    check((raw.enqueue_kernel)(
-                        raw_queue,
-                        raw_kernel,
-                        1,
-                        null(),
-                        &1,
-                        null(),
-                        0,
-                        null(),
-                        null_mut(),
-                    ));
-                }
-                check((raw.finish)(raw_queue));
+                by_hand::plain_batch(&raw, raw_queue, raw_kernel)
             }),
         ],
     );
@@ -106,10 +91,7 @@ fn memory(queue: &Queue, kernel: &Kernel) {
     );
     if let [first, .., last] = times[..] {
         println!("\n{millions} million profiled launches, and a snapshot");
-        println!(
-            "  add {added:.1} MB (target 32: {})",
-            if added < 32.0 { "met" } else { "MISSED" }
-        );
+        println!("  add {added:.1} MB {}", within(added, 32.0));
         println!(
             "  the last million takes {:.2} of the first's time",
             last.div_duration_f64(first)

@@ -63,10 +63,15 @@ pub fn compare(
             print!("   {ours} takes {ratio:.2} of this");
         }
         if let Some((_, target)) = targets.iter().find(|(contender, _)| contender == name) {
-            print!(" (target {target}: {})", if ratio <= *target { "met" } else { "MISSED" });
+            print!(" {}", within(ratio, *target));
         }
         println!();
     }
+}
+
+/// Says whether a figure meets its target.
+pub fn within(figure: f64, target: f64) -> String {
+    format!("(target {target}: {})", if figure <= target { "met" } else { "MISSED" })
 }
 
 fn median(values: impl Iterator<Item = f64>) -> f64 {

@@ -30,11 +30,35 @@ pub fn start_idle_thread() {
     });
 }
 
-/// Launches a batch with events, waits, and reads each one's four timestamps. Returns their sum.
+/// Launches a batch without events, and waits.
+///
+/// # Safety
+/// `kernel` is built from [`SOURCE`] in the queue's context.
+pub unsafe fn plain_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) {
+    // SAFETY: the caller vouches for the handles.
+    unsafe {
+        for _ in 0..BATCH {
+            check((raw.enqueue_kernel)(
+                queue,
+                kernel,
+                1,
+                null(),
+                &1,
+                null(),
+                0,
+                null(),
+                null_mut(),
+            ));
+        }
+        check((raw.finish)(queue));
+    }
+}
+
+/// Launches a batch with events, waits, and reads each one's four timestamps.
 ///
 /// # Safety
 /// `queue` is a profiling queue, and `kernel` is built from [`SOURCE`] in its context.
-pub unsafe fn timed_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) -> u64 {
+pub unsafe fn timed_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) {
     let (mut events, mut sum) = ([null_mut(); BATCH as usize], 0u64);
     // SAFETY: the caller vouches for the handles, and each event is released once.
     unsafe {
@@ -47,7 +71,7 @@ pub unsafe fn timed_batch(raw: &Raw, queue: *mut c_void, kernel: *mut c_void) ->
             check((raw.release_event)(event));
         }
     }
-    sum
+    std::hint::black_box(sum);
 }
 
 /// The sum of QUEUED, SUBMIT, START and END.

@@ -6,6 +6,7 @@ pub mod memory;
 pub mod programs;
 pub mod raw;
 pub mod recording;
+pub mod tracing;
 
 /// Says why a test checks nothing here. It writes past the harness, which hides a passing test's output.
 pub fn skip(reason: impl std::fmt::Display) {

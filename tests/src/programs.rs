@@ -35,6 +35,20 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Undoes `nohup` and a shell's `&`, under which a program would ignore Ctrl-C.
+#[cfg(unix)]
+pub fn interruptible(command: &mut Command) -> &mut Command {
+    use std::os::unix::process::CommandExt;
+
+    // SAFETY: `signal` may be called after a fork.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    }
+}
+
 /// `clprobe` with these arguments.
 pub fn clprobe(args: &[&str]) -> Command {
     let mut command = command(built("clprobe"));

@@ -26,8 +26,9 @@
 // Each module imports only from those above it.
 mod unit;
 
-mod settings;
 mod statistics;
+
+mod settings;
 
 #[doc(hidden)]
 pub mod ledger;

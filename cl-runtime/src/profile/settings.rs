@@ -1,6 +1,7 @@
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::TimeUnit;
+use super::{TimeUnit, Timeline};
 use crate::error::{Error, Result};
 use crate::object::CommandKind;
 
@@ -26,7 +27,8 @@ pub struct Settings {
     pub record: Vec<CommandKind>,
     /// Times about one kernel launch in this many, and always the first of each row. By default 1.
     pub sample: u32,
-    /// The most spans on the timeline, at 40 bytes each. By default 250,000.
+    /// The most spans on the timeline, at 40 bytes each. By default 250,000, and at most
+    /// [`Timeline::MAX_SPANS`].
     pub timeline: usize,
     /// The unit of the table, the CSV and the key-value text.
     pub unit: Option<TimeUnit>,
@@ -68,13 +70,17 @@ impl Settings {
     }
 
     /// Reads the config file that `CL_RUNTIME_PROFILE_CONFIG` names, or else `config`. With neither,
-    /// gives the defaults. The file may be up to 1 MiB.
+    /// gives the defaults.
     #[cfg(feature = "files")]
     pub fn load(config: Option<&std::path::Path>) -> Result<Self> {
         let named = std::env::var_os("CL_RUNTIME_PROFILE_CONFIG").filter(|path| !path.is_empty());
-        let Some(path) = named.as_deref().map(AsRef::as_ref).or(config) else {
-            return Ok(Self::default());
-        };
+        named.as_deref().map(AsRef::as_ref).or(config).map_or(Ok(Self::default()), Self::open)
+    }
+
+    /// Reads a config file of up to 1 MiB.
+    #[cfg(feature = "files")]
+    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        let path = path.as_ref();
         let text = crate::files::read_text(path, 1)?;
         text.parse().map_err(|error| crate::files::problem_with(path, error))
     }
@@ -82,8 +88,8 @@ impl Settings {
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
         match name {
             "record" => self.record = kinds(value)?,
-            "sample" => self.sample = number(value, 1)?,
-            "timeline" => self.timeline = number(value, 0)? as usize,
+            "sample" => self.sample = number(value, 1..=u32::MAX)?,
+            "timeline" => self.timeline = number(value, 0..=Timeline::MAX_SPANS as u32)? as usize,
             "unit" => self.unit = Some(value.parse().map_err(|error: Error| error.to_string())?),
             "paused" => {
                 self.paused =
@@ -127,9 +133,11 @@ fn unquoted(value: &str) -> &str {
     value.trim().trim_matches(['"', '\''])
 }
 
-fn number(value: &str, least: u32) -> Result<u32, String> {
-    let number = value.replace('_', "").parse().ok().filter(|number| *number >= least);
-    number.ok_or_else(|| format!("{value:?} is not a number from {least} up, in plain digits"))
+fn number(value: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
+    let number = value.replace('_', "").parse().ok().filter(|number| range.contains(number));
+    let (least, most) = range.into_inner();
+    number
+        .ok_or_else(|| format!("{value:?} is not a number from {least} to {most}, in plain digits"))
 }
 
 fn kinds(list: &str) -> Result<Vec<CommandKind>, String> {

@@ -7,7 +7,11 @@ pub mod get;
 pub mod info;
 pub mod kernels;
 pub mod list;
+pub mod merge;
 pub mod show;
+pub mod trace;
+
+mod outputs;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -7,9 +7,19 @@ use crate::{Ran, clprobe};
 #[test]
 fn every_command_has_help_with_an_example_and_completions() {
     let completions = clprobe(&["completions", "bash"]).is(0, &[]).stdout;
-    for command in
-        ["list", "info", "get", "check", "doctor", "kernels", "show", "diff", "completions"]
-    {
+    for command in [
+        "list",
+        "info",
+        "get",
+        "check",
+        "doctor",
+        "kernels",
+        "show",
+        "diff",
+        "trace",
+        "merge",
+        "completions",
+    ] {
         clprobe(&[command, "--help"]).is(0, &["Example", &format!("clprobe {command} ")]);
         assert!(completions.contains(command));
     }

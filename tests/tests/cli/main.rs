@@ -6,8 +6,11 @@ mod habits;
 mod info;
 mod installation;
 mod kernels;
+mod merge;
 mod saved_files;
 mod survival;
+mod trace;
+mod trace_loaders;
 mod two_loaders;
 
 use std::process::Command;

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use cl_property_tests::programs::interruptible;
+use cl_property_tests::tracing::signal;
+
 use crate::installation::{Fake, Installation};
 
 const POCL: &str = "Portable Computing Language";
@@ -148,26 +151,16 @@ pub fn is_gone(pid: u32) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
 }
 
-pub fn signal(name: &str, target: impl std::fmt::Display) {
-    assert!(
-        Command::new("bash")
-            .args(["-c", &format!("kill -{name} -- {target}")])
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
 #[test]
 fn no_child_outlives_the_tool_however_that_ends() {
-    for ending in ["INT", "KILL", "timeout"] {
+    for ending in [Some(libc::SIGINT), Some(libc::SIGKILL), None] {
         let installation = Installation::of(Fake::new().fault("load", "spawn_and_hang"));
-        let timeout = if ending == "timeout" { "2" } else { "1000" };
-        let mut tool =
-            installation.command(&["--timeout", timeout]).stdout(Stdio::null()).spawn().unwrap();
+        let timeout = if ending.is_none() { "2" } else { "1000" };
+        let mut tool = installation.command(&["--timeout", timeout]);
+        let mut tool = interruptible(&mut tool).stdout(Stdio::null()).spawn().unwrap();
         eventually("the driver hangs", || !installation.log("helper").is_empty());
-        if ending != "timeout" {
-            signal(ending, tool.id());
+        if let Some(ending) = ending {
+            signal(ending, tool.id().into());
         }
         tool.wait().unwrap();
         for pid in [installation.log("load"), installation.log("helper")].concat() {

@@ -49,6 +49,7 @@ const OCLGRIND: &[&str] = &["Oclgrind"];
 
 faults! {
     GATES_DEADLOCK on POCL_3_BASIC: "setting a user event under a command deadlocks";
+    THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     NO_ARGUMENT_INFO on CLOVER: "kernels do not describe their arguments";
     NOT_THREAD_SAFE on OCLGRIND: "the driver is not thread-safe";

@@ -20,6 +20,7 @@ mod profiler;
 mod programs;
 mod rig;
 mod selection;
+mod trace;
 mod transfers;
 
 use cl_runtime::Device;

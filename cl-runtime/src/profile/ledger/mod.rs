@@ -99,8 +99,9 @@ impl Ledger {
     pub fn new(settings: Settings, process: Process) -> Self {
         let Process { program, pid, rank, epoch_unix_ns } = process;
         let ranked = rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();
+        let most_spans = settings.timeline.min(Timeline::MAX_SPANS);
         Self {
-            settings,
+            settings: settings.timeline(most_spans),
             process_name: format!("{program} ({ranked}pid {pid})"),
             rank,
             devices: Vec::new(),
@@ -133,7 +134,17 @@ impl Ledger {
 
     /// Finds or adds the row of such commands on `queue`.
     pub fn row(&mut self, queue: QueueId, scope: &str, kind: CommandKind, name: &str) -> RowId {
-        let device = self.queues[queue.0 as usize].device;
+        self.row_on(self.queues[queue.0 as usize].device, scope, kind, name)
+    }
+
+    /// Finds or adds the row of such commands on `device`.
+    pub fn row_on(
+        &mut self,
+        device: DeviceId,
+        scope: &str,
+        kind: CommandKind,
+        name: &str,
+    ) -> RowId {
         let mut key = RowKey { device, scope: scope.to_owned(), kind, name: name.to_owned() };
         if self.rows.len() >= MAX_ROWS && !self.rows.contains_key(&key) {
             (key.scope, key.name, self.has_overflowed) = (String::new(), OTHER.to_owned(), true);
@@ -155,7 +166,8 @@ impl Ledger {
 
     /// Notes that sampling passed over commands that were counted.
     pub fn skipped(&mut self, row: RowId, count: u64) {
-        self.rows[row.0 as usize].skipped += count;
+        let skipped = &mut self.rows[row.0 as usize].skipped;
+        *skipped = skipped.saturating_add(count);
     }
 
     /// Takes in the ends of commands that were counted, all from one queue.

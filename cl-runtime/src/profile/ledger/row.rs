@@ -41,7 +41,7 @@ impl Row {
 
     #[inline]
     pub fn enqueue(&mut self, count: u64, bytes: u64) {
-        self.count += count;
+        self.count = self.count.saturating_add(count);
         self.bytes = self.bytes.saturating_add(bytes);
     }
 
@@ -65,7 +65,7 @@ impl Row {
     }
 
     pub fn stats(&self, key: &RowKey, device: &str) -> CommandStats {
-        let settled = self.running.count + self.skipped + self.failed + self.untimed;
+        let settled = self.skipped.saturating_add(self.running.count + self.failed + self.untimed);
         CommandStats {
             name: key.name.clone(),
             kind: key.kind,

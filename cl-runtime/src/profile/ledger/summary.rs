@@ -34,7 +34,7 @@ impl Ledger {
         profile.processes.push(ProcessStats {
             name: self.process_name.clone(),
             rank: self.rank,
-            count: profile.commands.iter().map(|row| row.count).sum(),
+            count: profile.commands.iter().map(|row| row.count).fold(0, u64::saturating_add),
             device_time: profile.device_time(),
             is_estimate: profile.commands.iter().any(|row| row.skipped > 0),
         });

@@ -69,6 +69,9 @@ pub struct Span<'a> {
 }
 
 impl Timeline {
+    /// The most spans on any timeline. A profile with more would be too large to open again.
+    pub const MAX_SPANS: usize = 2_000_000;
+
     /// The spans, in the order in which they were collected.
     pub fn spans(&self) -> impl ExactSizeIterator<Item = Span<'_>> {
         let origin = self.origin_ns();
@@ -120,6 +123,7 @@ impl Timeline {
         self.tracks.extend(other.tracks);
         self.labels.extend(other.labels);
         self.left_out = self.left_out.saturating_add(other.left_out);
+        self.truncate(Self::MAX_SPANS);
     }
 }
 

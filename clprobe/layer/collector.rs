@@ -1,0 +1,100 @@
+//! Holds each command's event until it has ended, and then writes its record.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::driver::{self, Handle, SUCCESS, Table};
+use crate::segment::{Outcome, Record, Ring};
+
+/// A reference of our own to an event.
+#[derive(Clone, Copy)]
+pub struct HeldEvent {
+    pub handle: Handle,
+    pub driver: &'static Table,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pending {
+    pub event: HeldEvent,
+    pub is_in_order: bool,
+    pub record: Record,
+}
+
+pub struct Collector {
+    pub ring: Ring,
+    /// By queue and thread, because only one thread's commands are sure to arrive in their order.
+    lanes: BTreeMap<(u32, u32), VecDeque<Pending>>,
+}
+
+impl Collector {
+    pub fn new(ring: Ring) -> Self {
+        Self { ring, lanes: BTreeMap::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lanes.values().map(VecDeque::len).sum()
+    }
+
+    pub fn holds(&self, event: Handle) -> bool {
+        self.lanes.values().flatten().any(|pending| pending.event.handle == event)
+    }
+
+    pub fn add(&mut self, arrivals: &[Pending]) {
+        let lane_of = |pending: &Pending| (pending.record.queue, pending.record.thread);
+        for run in arrivals.chunk_by(|one, next| lane_of(one) == lane_of(next)) {
+            self.lanes.entry(lane_of(&run[0])).or_default().extend(run);
+        }
+    }
+
+    /// Writes a record for each command that has ended, and returns their events. It never blocks in
+    /// the driver.
+    pub fn collect(&mut self) -> Vec<HeldEvent> {
+        let (ring, mut ended) = (&mut self.ring, Vec::new());
+        let mut take_if_ended = |pending: &Pending| {
+            let Some(outcome) = pending.event.outcome() else { return false };
+            ring.push(&pending.record, outcome);
+            ended.push(pending.event);
+            true
+        };
+        self.lanes.retain(|_, lane| {
+            while lane.front().is_some_and(&mut take_if_ended) {
+                lane.pop_front();
+            }
+            if lane.back().is_some_and(|last| !last.is_in_order) {
+                lane.retain(|pending| !take_if_ended(pending));
+            }
+            !lane.is_empty()
+        });
+        self.ring.publish();
+        ended
+    }
+}
+
+impl HeldEvent {
+    #[inline]
+    fn outcome(self) -> Option<Outcome> {
+        // SAFETY: our reference keeps the event alive.
+        match unsafe { self.driver.number(self.handle, driver::EVENT_STATUS) } {
+            Some(1..) => None,
+            Some(..0) => Some(Outcome::Failed),
+            Some(0) => {
+                Some(self.stamps().or_else(|| self.late_stamps()).unwrap_or(Outcome::Refused))
+            }
+            None => Some(Outcome::Refused),
+        }
+    }
+
+    #[inline]
+    fn stamps(self) -> Option<Outcome> {
+        // SAFETY: our reference keeps the event alive.
+        let read = |query| unsafe { self.driver.number(self.handle, query) };
+        let queued = read(driver::QUEUED).unwrap_or(0);
+        Some(Outcome::Complete([queued, read(driver::START)?, read(driver::END)?]))
+    }
+
+    /// Clover has no timestamps until the event has been waited on.
+    #[cold]
+    fn late_stamps(self) -> Option<Outcome> {
+        // SAFETY: our reference keeps the event alive. It is complete, so this returns at once.
+        (unsafe { self.driver.wait_for_event(self.handle) } == SUCCESS).then(|| self.stamps())?
+    }
+}

@@ -1,0 +1,184 @@
+//! The way on to the driver: a dispatch table, in the order of `CL/cl_icd.h`.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use crate::system::{self, Library};
+
+pub type Status = i32;
+pub const SUCCESS: Status = 0;
+pub const INVALID_VALUE: Status = -30;
+
+/// Any OpenCL object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Handle(*mut c_void);
+
+// SAFETY: OpenCL's objects may be used from any thread.
+unsafe impl Send for Handle {}
+
+impl Handle {
+    pub const NULL: Self = Self(null_mut());
+
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
+    /// The table that loaders call through, which is the first field of every object.
+    ///
+    /// # Safety
+    /// The handle is null, or an object of a driver.
+    pub unsafe fn dispatch(self) -> *mut Function {
+        // SAFETY: the caller vouches for the object.
+        unsafe { self.0.cast::<*mut Function>().as_ref().copied().unwrap_or_default() }
+    }
+}
+
+/// An entry of a table, whose real type its slot decides.
+pub type Function = Option<unsafe extern "system" fn()>;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Table(pub [Function; 150]);
+
+/// The next layer, or the loader's own way to the drivers.
+static BELOW: OnceLock<Table> = OnceLock::new();
+
+/// Drivers' tables that we wrote our hooks into: where each is, and what it held.
+pub static PATCHED: OnceLock<Vec<(usize, Table)>> = OnceLock::new();
+
+/// Says whether the table has what the layer calls. A second loader's leads to the same drivers, so
+/// the first one stands.
+pub fn set_below(table: Table) -> bool {
+    let Some(function) = table.0[GET_PROFILING_INFO] else { return false };
+    // Our thread calls into the loader, even after the program has closed it.
+    system::file_of(function as *const c_void).and_then(|loader| Library::if_loaded(&loader));
+    BELOW.get_or_init(|| table);
+    true
+}
+
+/// The functions to pass a call about `object` on to.
+///
+/// # Safety
+/// `object` is null, or one that the loader took for an object. A hook is running.
+#[inline]
+pub unsafe fn of(object: Handle) -> &'static Table {
+    let patched = PATCHED.get().map_or(&[][..], Vec::as_slice);
+    // SAFETY: the loader has read the same field.
+    let own = patched.iter().find(|(table, _)| *table == unsafe { object.dispatch() }.addr());
+    let table = own.map(|(_, table)| table).or(BELOW.get());
+    // SAFETY: no hook is installed before one of the two is set.
+    unsafe { table.or(patched.first().map(|(_, table)| table)).unwrap_unchecked() }
+}
+
+/// A `clGet*Info` function's slot and one of its queries, whose value is a `T`.
+#[derive(Debug)]
+pub struct Query<T>(usize, pub u32, std::marker::PhantomData<T>);
+
+const fn query<T>(slot: usize, name: u32) -> Query<T> {
+    Query(slot, name, std::marker::PhantomData)
+}
+
+const GET_PROFILING_INFO: usize = 45;
+
+pub const PLATFORM_VERSION: Query<String> = query(1, 0x0901);
+pub const DEVICE_NAME: Query<String> = query(3, 0x102b);
+pub const QUEUE_DEVICE: Query<usize> = query(12, 0x1091);
+pub const QUEUE_PROPERTIES: Query<u64> = query(12, 0x1093);
+pub const MEM_SIZE: Query<usize> = query(20, 0x1102);
+pub const IMAGE_ELEMENT_SIZE: Query<usize> = query(21, 0x1111);
+pub const KERNEL_NAME: Query<String> = query(39, 0x1190);
+pub const EVENT_QUEUE: Query<usize> = query(42, 0x11d0);
+pub const EVENT_STATUS: Query<i32> = query(42, 0x11d3);
+pub const QUEUED: Query<u64> = query(GET_PROFILING_INFO, 0x1280);
+pub const START: Query<u64> = query(GET_PROFILING_INFO, 0x1282);
+pub const END: Query<u64> = query(GET_PROFILING_INFO, 0x1283);
+
+type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut usize) -> Status;
+
+/// Each method needs objects that are alive, and a function that the table has.
+impl Table {
+    pub unsafe fn copy_of(functions: *const Function, len: usize) -> Self {
+        // SAFETY: the caller vouches for that many.
+        Self(std::array::from_fn(|slot| (slot < len).then(|| unsafe { *functions.add(slot) })?))
+    }
+
+    /// `F` must be the function pointer type of that slot.
+    #[inline]
+    pub unsafe fn get<F>(&self, slot: usize) -> F {
+        // SAFETY: the caller vouches for the type.
+        unsafe { std::mem::transmute_copy(&self.0[slot]) }
+    }
+
+    #[inline]
+    pub unsafe fn number<T: Default>(&self, object: Handle, query: Query<T>) -> Option<T> {
+        let mut value = T::default();
+        let (size, out) = (size_of::<T>(), (&raw mut value).cast());
+        // SAFETY: the query's value is a `T`, and the caller vouches for the object.
+        let status =
+            unsafe { self.get::<GetInfo>(query.0)(object, query.1, size, out, null_mut()) };
+        (status == SUCCESS).then_some(value)
+    }
+
+    pub unsafe fn handle(&self, object: Handle, of: Query<usize>) -> Option<Handle> {
+        // SAFETY: the caller vouches for the object.
+        let address = unsafe { self.number(object, of) }?;
+        Some(Handle(std::ptr::with_exposed_provenance_mut(address)))
+    }
+
+    pub unsafe fn text(&self, object: Handle, query: Query<String>) -> Option<String> {
+        [256, 1 << 16].into_iter().find_map(|size| {
+            let mut bytes = vec![0u8; size];
+            let out = bytes.as_mut_ptr().cast();
+            // SAFETY: there is room for `size` bytes, and the caller vouches for the object.
+            let status =
+                unsafe { self.get::<GetInfo>(query.0)(object, query.1, size, out, null_mut()) };
+            let text = std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?;
+            (status == SUCCESS).then(|| text.to_string_lossy().trim().to_owned())
+        })
+    }
+
+    pub unsafe fn wait_for_event(&self, event: Handle) -> Status {
+        // SAFETY: this is `clWaitForEvents`, and the caller vouches for the event.
+        unsafe { self.get::<unsafe extern "system" fn(u32, &Handle) -> Status>(41)(1, &event) }
+    }
+
+    #[inline]
+    pub unsafe fn retain_event(&self, event: Handle) -> Status {
+        // SAFETY: this is `clRetainEvent`, and the caller vouches for the event.
+        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(43)(event) }
+    }
+
+    #[inline]
+    pub unsafe fn release_event(&self, event: Handle) -> Status {
+        // SAFETY: this is `clReleaseEvent`, and the caller gives up a reference.
+        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(44)(event) }
+    }
+}
+
+/// Answers as a `clGet*Info` function does.
+///
+/// # Safety
+/// `value` is null or has room for `size` bytes, and `size_out` is null or writable.
+pub unsafe fn reply<T>(
+    answer: &[T],
+    size: usize,
+    value: *mut c_void,
+    size_out: *mut usize,
+) -> Status {
+    let needed = size_of_val(answer);
+    if !value.is_null() && size < needed {
+        return INVALID_VALUE;
+    }
+    // SAFETY: the caller vouches for both pointers.
+    unsafe {
+        if !value.is_null() {
+            value.copy_from(answer.as_ptr().cast(), needed);
+        }
+        if !size_out.is_null() {
+            size_out.write_unaligned(needed);
+        }
+    }
+    SUCCESS
+}

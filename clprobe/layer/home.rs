@@ -1,0 +1,63 @@
+//! The folder that the tool unpacked the layer into.
+
+use std::ffi::c_void;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use crate::shared::{LOADED_FILE, PLAN_FILE};
+use crate::system;
+
+/// The layer's own file.
+pub static LAYER: LazyLock<PathBuf> =
+    LazyLock::new(|| system::file_of(path as *const c_void).map(Into::into).unwrap_or_default());
+
+pub fn path(name: &str) -> PathBuf {
+    LAYER.with_file_name(name)
+}
+
+/// What the tool asks for.
+pub struct Plan {
+    pub one_launch_in: u64,
+    pub kinds: Vec<String>,
+    /// `OCL_ICD_FILENAMES` as the user set it.
+    pub drivers: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// There is none once the tool has ended.
+    pub fn read() -> Option<Self> {
+        let text = fs::read_to_string(path(PLAN_FILE)).ok()?;
+        let mut lines = text.lines();
+        Some(Self {
+            one_launch_in: lines.next()?.parse().ok()?,
+            kinds: lines.next()?.split(' ').map(String::from).collect(),
+            drivers: env::split_paths(lines.next().unwrap_or_default()).collect(),
+        })
+    }
+}
+
+/// Tells the tool that a loader has taken the layer in, through `variable`.
+pub fn announce(variable: &str) {
+    let _ = fs::File::create(path(LOADED_FILE));
+    stay_listed_in(variable);
+}
+
+pub fn is_listed_in(variable: &str) -> bool {
+    listed_in(variable).contains(&LAYER)
+}
+
+pub fn listed_in(variable: &str) -> Vec<PathBuf> {
+    env::var_os(variable).map(|list| env::split_paths(&list).collect()).unwrap_or_default()
+}
+
+/// Loaders cut their lists at the first colon, in the process's own environment. Children would
+/// then start without the layer.
+pub fn stay_listed_in(variable: &str) {
+    let listed = listed_in(variable);
+    if !listed.is_empty() && !listed.contains(&LAYER) {
+        let paths = listed.iter().map(PathBuf::as_path).chain::<[&Path; 1]>([&LAYER]);
+        // SAFETY: the variable exists, so glibc only swaps one pointer, and frees nothing.
+        let _ = env::join_paths(paths).map(|list| unsafe { env::set_var(variable, list) });
+    }
+}

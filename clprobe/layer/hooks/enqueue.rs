@@ -1,0 +1,60 @@
+//! What happens around every command.
+
+use crate::catalogue::Subject;
+use crate::collector::HeldEvent;
+use crate::driver::{Handle, SUCCESS, Status, Table};
+use crate::{session, system};
+
+pub struct Command {
+    pub driver: &'static Table,
+    pub queue: Handle,
+    pub subject: Subject,
+    /// The function's name, if this call waits for the command.
+    pub blocks_in: Option<&'static str>,
+    /// Where the program wants the event, or null.
+    pub event: *mut Handle,
+}
+
+impl Command {
+    /// `enqueue` calls the driver with a place for the event. `size` runs only if that succeeds, so
+    /// it may trust the arguments.
+    ///
+    /// # Safety
+    /// The fields are the arguments of the call that `enqueue` makes.
+    #[inline]
+    pub unsafe fn trace(
+        self,
+        enqueue: impl FnOnce(*mut Handle) -> Status,
+        size: impl FnOnce() -> u64,
+    ) -> Status {
+        let Self { driver, queue, subject, blocks_in, event } = self;
+        let Some(session) = session::current() else { return enqueue(event) };
+        // SAFETY: the caller vouches for the handles.
+        let ticket = unsafe { session.admit(driver, queue, subject) };
+        let is_timed = ticket.as_ref().is_some_and(|ticket| ticket.is_timed);
+        let reads_clock = blocks_in.is_some() || ticket.as_ref().is_some_and(|it| it.reads_clock);
+        let read_clock = || if reads_clock { system::now() } else { 0 };
+
+        let mut hidden = Handle::NULL;
+        let place = if is_timed && event.is_null() { &raw mut hidden } else { event };
+        let before = read_clock();
+        let status = enqueue(place);
+        let host = [before, read_clock()];
+
+        match ticket {
+            Some(ticket) if status != SUCCESS => session.withdraw(ticket),
+            // SAFETY: the driver has written an event there, which the program has not seen yet.
+            Some(ticket) if is_timed => unsafe {
+                let handle = *place;
+                if handle != Handle::NULL
+                    && (event.is_null() || driver.retain_event(handle) == SUCCESS)
+                {
+                    session.follow(ticket, HeldEvent { handle, driver }, size(), host);
+                }
+            },
+            _ => {}
+        }
+        blocks_in.inspect(|function| session.returned_from(function, host));
+        status
+    }
+}

@@ -1,0 +1,147 @@
+//! Turns profiling on for every queue, and hides that from the program.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::sync::Mutex;
+
+use crate::driver::{self, Handle, SUCCESS, Status, reply};
+use crate::session;
+use crate::system::lock;
+
+const PROFILING: u64 = 2;
+const ON_DEVICE: u64 = 4;
+const PROPERTIES: u64 = driver::QUEUE_PROPERTIES.1 as u64;
+const REFERENCE_COUNT: u32 = 0x1092;
+const PROPERTIES_ARRAY: u32 = 0x1098;
+
+/// What the program asked for, where that was a queue without profiling.
+#[derive(Clone)]
+enum Request {
+    Flags,
+    /// With its final zero. It is empty for a null list.
+    List(Vec<u64>),
+}
+
+/// An entry stays until its address is another queue's, because events outlive their queue.
+static DISGUISED: Mutex<BTreeMap<Handle, Request>> = Mutex::new(BTreeMap::new());
+
+pub fn is_disguised(queue: Handle) -> bool {
+    lock(&DISGUISED).contains_key(&queue)
+}
+
+pub fn any_is_disguised() -> bool {
+    !lock(&DISGUISED).is_empty()
+}
+
+fn set_disguise(queue: Handle, request: Option<Request>) {
+    match request {
+        Some(request) => lock(&DISGUISED).insert(queue, request),
+        None => lock(&DISGUISED).remove(&queue),
+    };
+}
+
+/// If the driver refuses our version, the program's own call gives the queue or the error.
+fn create(ours: Option<(Handle, Request)>, as_asked: impl FnOnce() -> Handle) -> Handle {
+    let (queue, request) = match ours {
+        Some((Handle::NULL, _)) | None => (as_asked(), None),
+        Some((queue, request)) => (queue, Some(request)),
+    };
+    set_disguise(queue, request);
+    queue
+}
+
+/// `list` is null, or pairs that end with a zero.
+unsafe fn read_list(list: *const u64) -> Vec<u64> {
+    if list.is_null() {
+        return Vec::new();
+    }
+    // SAFETY: nothing is read past the zero.
+    unsafe {
+        let end = (0..).step_by(2).find(|at| *list.add(*at) == 0).unwrap_or(0);
+        std::slice::from_raw_parts(list, end + 1).to_vec()
+    }
+}
+
+/// `None` if the list has profiling, or is for a queue that the host cannot enqueue to.
+fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
+    let mut pairs = list.as_chunks::<2>().0.to_vec();
+    match pairs.iter_mut().find(|[name, _]| *name == PROPERTIES) {
+        Some([_, flags]) if *flags & (PROFILING | ON_DEVICE) != 0 => return None,
+        Some([_, flags]) => *flags |= PROFILING,
+        None => pairs.push([PROPERTIES, PROFILING]),
+    }
+    Some([pairs.as_flattened(), &[0]].concat())
+}
+
+fn forget(queue: Handle) {
+    session::if_started().inspect(|session| session.forget_queue(queue));
+}
+
+hooks! { |driver, next|
+    9 => fn clCreateCommandQueue(context: Handle, device: Handle, flags: u64, status: *mut Status) -> Handle,
+    for context => {
+        let with = |flags| next(context, device, flags, status);
+        let ours = (flags & PROFILING == 0).then(|| (with(flags | PROFILING), Request::Flags));
+        create(ours, || with(flags))
+    }
+
+    123 => fn clCreateCommandQueueWithProperties(
+        context: Handle, device: Handle, list: *const u64, status: *mut Status,
+    ) -> Handle, for context => {
+        let (with, asked) = (|list| next(context, device, list, status), read_list(list));
+        let ours = with_profiling(&asked).map(|ours| (with(ours.as_ptr()), Request::List(asked)));
+        create(ours, || with(list))
+    }
+
+    12 => fn clGetCommandQueueInfo(
+        queue: Handle, name: u32, size: usize, value: *mut c_void, size_out: *mut usize,
+    ) -> Status, for queue => {
+        if name == REFERENCE_COUNT {
+            // Events hold references to their queue.
+            session::if_started().inspect(|session| session.collect());
+        }
+        let request = lock(&DISGUISED).get(&queue).cloned();
+        if let (PROPERTIES_ARRAY, Some(Request::List(list))) = (name, &request) {
+            return match next(queue, name, 0, std::ptr::null_mut(), &mut 0) {
+                SUCCESS => reply(list, size, value, size_out),
+                refusal => refusal,
+            };
+        }
+        let status = next(queue, name, size, value, size_out);
+        if status == SUCCESS && request.is_some() && u64::from(name) == PROPERTIES {
+            hide_profiling(value.cast());
+        }
+        status
+    }
+
+    /// OpenCL 1.0 could change a queue. Profiling stays on, and only the disguise changes.
+    13 => fn clSetCommandQueueProperty(queue: Handle, flags: u64, enable: u32, old: *mut u64) -> Status,
+    for queue => {
+        let status = next(queue, if enable == 0 { flags & !PROFILING } else { flags }, enable, old);
+        if status == SUCCESS {
+            if is_disguised(queue) {
+                hide_profiling(old);
+            }
+            if flags & PROFILING != 0 {
+                set_disguise(queue, (enable == 0).then_some(Request::Flags));
+            }
+            forget(queue);
+        }
+        status
+    }
+
+    11 => fn clReleaseCommandQueue(queue: Handle) -> Status, for queue => {
+        forget(queue);
+        let status = next(queue);
+        session::if_started().inspect(|session| session.collect());
+        status
+    }
+}
+
+/// `flags` is null, or what the driver has just written a queue's properties to.
+unsafe fn hide_profiling(flags: *mut u64) {
+    if !flags.is_null() {
+        // SAFETY: the caller vouches for the pointer.
+        unsafe { flags.write_unaligned(flags.read_unaligned() & !PROFILING) };
+    }
+}

@@ -1,0 +1,110 @@
+//! Tracing under a loader that ignores layers, such as the one in NVIDIA's CUDA toolkit.
+//!
+//! Every loader calls a driver through the table that the driver's objects point to. So the hooks go
+//! into that table, and it does not matter how the program found or linked its loader.
+
+use std::ffi::{OsStr, c_char, c_void};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::ptr::{null_mut, slice_from_raw_parts_mut};
+use std::sync::Once;
+
+use crate::driver::{self, Function, Handle, PATCHED, SUCCESS, Status, Table};
+use crate::home::{self, Plan};
+use crate::hooks;
+use crate::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+use crate::system::{self, Library};
+
+pub fn drivers_unless_layered() {
+    static ONCE: Once = Once::new();
+    if !(home::is_listed_in(LAYERS_VARIABLE) && caller_knows_layers()) {
+        ONCE.call_once(patch_drivers);
+    }
+}
+
+/// Layers are loaded after drivers, so it is too early to see. But a loader that will load ours must
+/// hold the name of the function to call.
+fn caller_knows_layers() -> bool {
+    const NAME: &[u8] = b"clInitLayer";
+    let mut files = system::callers().into_iter().filter_map(system::file_of);
+    let loader = files.find(|file| **file != **home::LAYER).and_then(|file| fs::read(file).ok());
+    loader.is_some_and(|code| code.windows(NAME.len()).any(|window| window == NAME))
+}
+
+fn patch_drivers() {
+    let Some(plan) = Plan::read() else { return };
+    // The loader has opened those before us in the variable, and opens those in the folder next.
+    let named = plan.drivers.into_iter().chain(home::listed_in(DRIVERS_VARIABLE));
+    let named =
+        named.filter(|name| *name != *home::LAYER).filter_map(|name| Library::if_loaded(&name));
+    // SAFETY: the machine lists these as drivers.
+    let registered = registered().filter_map(|name| unsafe { Library::load(&name) });
+    // SAFETY: the same.
+    let platforms = named.chain(registered).flat_map(|library| unsafe { platforms_of(&library) });
+    // SAFETY: a driver gave these platforms.
+    let mut tables: Vec<_> =
+        platforms.filter_map(|platform| unsafe { table_of(platform) }).collect();
+    tables.sort_by_key(|table| table.addr());
+    tables.dedup();
+    // SAFETY: a table of pointers is data.
+    tables.retain(|table| unsafe { system::make_writable(*table) });
+
+    let copy = |table: &*mut [Function]| {
+        // SAFETY: the table has that many entries.
+        (table.addr(), unsafe { Table::copy_of(table.cast(), table.len()) })
+    };
+    PATCHED.get_or_init(|| tables.iter().map(copy).collect());
+    for table in tables {
+        // SAFETY: it is writable, and the program has no object yet to call through it.
+        hooks::install(unsafe { &mut *table });
+        home::announce(DRIVERS_VARIABLE);
+    }
+}
+
+/// The libraries that the `.icd` files name, read as Khronos's loader reads them.
+fn registered() -> impl Iterator<Item = PathBuf> {
+    let folder = std::env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|file| file.extension().is_some_and(|end| end == "icd")).filter_map(|file| {
+        let line = fs::read(file).ok()?;
+        Some(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(&line)).into())
+    })
+}
+
+unsafe fn platforms_of(driver: &Library) -> Vec<Handle> {
+    type List = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> Status;
+    type Find = unsafe extern "system" fn(*const c_char) -> Option<List>;
+
+    // SAFETY: `cl_khr_icd` gives these names their types, and the list has room for the count.
+    unsafe {
+        let find = driver.symbol(c"clGetExtensionFunctionAddress");
+        let find = std::mem::transmute::<*mut c_void, Option<Find>>(find);
+        let Some(list) = find.and_then(|find| find(c"clIcdGetPlatformIDsKHR".as_ptr())) else {
+            return Vec::new();
+        };
+        let mut count = 0;
+        if list(0, null_mut(), &mut count) != SUCCESS || !(1..=64).contains(&count) {
+            return Vec::new();
+        }
+        let mut platforms = vec![Handle::NULL; count as usize];
+        list(count, platforms.as_mut_ptr(), null_mut());
+        platforms
+    }
+}
+
+/// A table does not say how long it is. A platform's version says how long it must at least be.
+unsafe fn table_of(platform: Handle) -> Option<*mut [Function]> {
+    const LENGTHS: [(&str, usize); 4] =
+        [("OpenCL 2.1", 144), ("OpenCL 2.0", 137), ("OpenCL 1.2", 109), ("OpenCL 1.1", 89)];
+    const OF_OPENCL_1_0: usize = 66;
+
+    // SAFETY: the caller vouches for the platform, and every table has the functions of 1.0.
+    let (table, version) = unsafe {
+        let table = Some(platform.dispatch()).filter(|table| !table.is_null())?;
+        (table, Table::copy_of(table, OF_OPENCL_1_0).text(platform, driver::PLATFORM_VERSION)?)
+    };
+    let known =
+        LENGTHS.iter().find(|(least, _)| version.starts_with("OpenCL ") && *version >= **least);
+    Some(slice_from_raw_parts_mut(table, known.map_or(OF_OPENCL_1_0, |(_, len)| *len)))
+}

@@ -1,0 +1,98 @@
+//! What the layer and the tool agree on. Both compile this file.
+//!
+//! The tool makes a folder with the layer and a plan. Each traced process adds a file that holds
+//! one [`Segment`], and locks it for as long as it lives.
+
+use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU32, AtomicU64};
+
+pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
+pub const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
+
+/// Three lines: N for timing one launch in N, the kinds to record, and the user's own drivers.
+pub const PLAN_FILE: &str = "plan";
+/// The layer creates it once a loader has taken it in.
+pub const LOADED_FILE: &str = "loaded";
+pub const SEGMENT_EXTENSION: &str = "records";
+
+/// Where MPI's launchers put a process's rank.
+pub fn rank() -> Option<u32> {
+    ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok()?.parse().ok())
+}
+
+/// Every field is atomic, so a program that scribbles here cannot cause undefined behaviour in the
+/// tool. It starts as zeros.
+#[repr(C)]
+pub struct Segment {
+    /// Set once `pid`, `rank` and `program` are.
+    pub is_ready: Flag,
+    /// Set by the tool when it reads no more.
+    pub is_closed: Flag,
+    /// Set when a name did not fit.
+    pub has_overflowed: Flag,
+    pub pid: AtomicU32,
+    /// Negative without one.
+    pub rank: AtomicI64,
+    pub program: Text,
+    /// Record `n` is at `n` modulo the ring's length. The layer advances `written`, the tool `read`.
+    pub written: AtomicU64,
+    pub read: AtomicU64,
+    pub dropped: AtomicU64,
+    pub row_count: AtomicU32,
+    pub rows: [Row; 12_000],
+    pub text: [AtomicU8; 1 << 20],
+    pub ring: [Record; 1 << 15],
+}
+
+/// 0 or 1. Not every byte is a valid `AtomicBool`.
+pub type Flag = AtomicU8;
+
+/// A range of [`Segment::text`].
+#[repr(C)]
+pub struct Text {
+    pub start: AtomicU32,
+    pub len: AtomicU32,
+}
+
+/// The commands of one name on one device, or the calls of one function. Counts are kept here and
+/// not in the ring, so they are exact whatever becomes of the records.
+#[repr(C)]
+pub struct Row {
+    pub name: Text,
+    /// The name of a kind of command, or [`HOST_KIND`].
+    pub kind: Text,
+    pub device_name: Text,
+    /// Tells two devices of one name apart.
+    pub device: AtomicU64,
+    pub count: AtomicU64,
+    pub skipped: AtomicU64,
+    pub bytes: AtomicU64,
+}
+
+pub const HOST_KIND: &str = "host";
+
+/// A command that has ended, or a call on the host. It fills one cache line.
+#[repr(C, align(64))]
+pub struct Record {
+    pub row: AtomicU32,
+    pub queue: AtomicU32,
+    pub thread: AtomicU32,
+    pub outcome: AtomicU8,
+    /// Whether sampling drew it.
+    pub is_by_chance: Flag,
+    /// A kernel's work-items, or another command's bytes.
+    pub size: AtomicU64,
+    /// `CLOCK_MONOTONIC` before and after the call, or zeros.
+    pub host: [AtomicI64; 2],
+    /// QUEUED, START and END.
+    pub stamps: [AtomicU64; 3],
+}
+
+/// The values of [`Record::outcome`].
+pub mod outcome {
+    pub const COMPLETE: u8 = 0;
+    pub const FAILED: u8 = 1;
+    /// It completed, and the driver would give no timestamps.
+    pub const REFUSED: u8 = 2;
+}

@@ -1,0 +1,168 @@
+//! The parts of glibc that std does not offer.
+
+use std::cell::Cell;
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_long, c_void};
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr::{NonNull, null, null_mut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+type SignalSet = [u64; 16];
+
+#[repr(C)]
+struct DlInfo {
+    file: *const c_char,
+    rest: [*const c_void; 3],
+}
+
+unsafe extern "C" {
+    pub safe fn atexit(handler: extern "C" fn()) -> c_int;
+    safe fn pthread_atfork(
+        before: Option<extern "C" fn()>,
+        in_parent: Option<extern "C" fn()>,
+        in_child: Option<extern "C" fn()>,
+    ) -> c_int;
+    safe fn gettid() -> c_int;
+    safe fn getpagesize() -> c_int;
+    safe fn flock(file: c_int, operation: c_int) -> c_int;
+    safe fn posix_fallocate(file: c_int, offset: c_long, len: c_long) -> c_int;
+    safe fn clock_gettime(clock: c_int, seconds_and_ns: &mut [c_long; 2]) -> c_int;
+    safe fn pthread_sigmask(how: c_int, new: &SignalSet, old: &mut SignalSet) -> c_int;
+    safe fn dladdr(address: *const c_void, info: &mut DlInfo) -> c_int;
+    fn dlopen(file: *const c_char, flags: c_int) -> *mut c_void;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn backtrace(frames: *mut *const c_void, most: c_int) -> c_int;
+    fn mprotect(address: *mut c_void, len: usize, protection: c_int) -> c_int;
+    fn mmap(_: *mut c_void, len: usize, _: c_int, _: c_int, file: c_int, _: c_long) -> *mut c_void;
+}
+
+const CLOCK_MONOTONIC: c_int = 1;
+const LOCK_EX: c_int = 2;
+const MAP_SHARED: c_int = 1;
+const PROT_READ_WRITE: c_int = 3;
+const RTLD_NOW: c_int = 2;
+const RTLD_NOLOAD: c_int = 4;
+const RTLD_NODELETE: c_int = 0x1000;
+const SIG_SETMASK: c_int = 2;
+
+/// Nanoseconds on a clock that the tool shares.
+pub type HostNs = i64;
+
+#[inline]
+pub fn now() -> HostNs {
+    let mut time = [0; 2];
+    clock_gettime(CLOCK_MONOTONIC, &mut time);
+    let [seconds, nanoseconds] = time.map(HostNs::from);
+    seconds * 1_000_000_000 + nanoseconds
+}
+
+thread_local!(static THREAD_ID: Cell<u32> = const { Cell::new(0) });
+
+#[inline]
+pub fn thread_id() -> u32 {
+    if THREAD_ID.get() == 0 {
+        THREAD_ID.set(gettid().cast_unsigned());
+    }
+    THREAD_ID.get()
+}
+
+pub fn in_forked_children(handler: extern "C" fn()) {
+    extern "C" fn forget_thread_id() {
+        THREAD_ID.set(0);
+    }
+    pthread_atfork(None, None, Some(forget_thread_id));
+    pthread_atfork(None, None, Some(handler));
+}
+
+/// Starts a thread that takes none of the program's signals.
+pub fn spawn_deaf(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let mut mask = SignalSet::default();
+    pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut mask);
+    let thread = std::thread::Builder::new().name("clprobe".into()).spawn(work);
+    pthread_sigmask(SIG_SETMASK, &mask, &mut SignalSet::default());
+    thread.map(drop)
+}
+
+/// Locks an empty file, fills it with `len` zeros and maps it, all until the process ends.
+pub fn share(file: File, len: usize) -> io::Result<NonNull<c_void>> {
+    let descriptor = file.as_raw_fd();
+    if flock(descriptor, LOCK_EX) != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // In a sparse file, a full disk would be a SIGBUS later.
+    match posix_fallocate(descriptor, 0, len as c_long) {
+        0 => {}
+        code => return Err(io::Error::from_raw_os_error(code)),
+    }
+    // SAFETY: the system chooses the address, so no memory in use is replaced.
+    let memory = unsafe { mmap(null_mut(), len, PROT_READ_WRITE, MAP_SHARED, descriptor, 0) };
+    // The mapping keeps the lock, so the program is left with no descriptor of ours.
+    NonNull::new(memory)
+        .filter(|_| memory.addr() != usize::MAX)
+        .ok_or_else(io::Error::last_os_error)
+}
+
+/// # Safety
+/// The pages that hold `data` are mapped, and hold no code.
+pub unsafe fn make_writable<T>(data: *mut [T]) -> bool {
+    let start = data.cast::<c_void>();
+    let into_page = start.addr() % getpagesize() as usize;
+    let len = into_page + data.len() * size_of::<T>();
+    // SAFETY: this takes no access away from data.
+    unsafe { mprotect(start.wrapping_byte_sub(into_page), len, PROT_READ_WRITE) == 0 }
+}
+
+/// The library or the program that holds an address.
+pub fn file_of(address: *const c_void) -> Option<Box<Path>> {
+    let mut info = DlInfo { file: null(), rest: [null(); 3] };
+    let is_found = dladdr(address, &mut info) != 0 && !info.file.is_null();
+    // SAFETY: `dladdr` gave a C string.
+    let name = is_found.then(|| unsafe { CStr::from_ptr(info.file) })?;
+    Some(Path::new(OsStr::from_bytes(name.to_bytes())).into())
+}
+
+/// The return addresses on this thread's stack, innermost first.
+pub fn callers() -> Vec<*const c_void> {
+    let mut frames = [null(); 16];
+    // SAFETY: there is room for that many.
+    let count = unsafe { backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
+    frames.into_iter().take(count as usize).collect()
+}
+
+/// A library that stays loaded, whoever closes it.
+pub struct Library(NonNull<c_void>);
+
+impl Library {
+    pub fn if_loaded(name: &Path) -> Option<Self> {
+        // SAFETY: nothing is loaded, so no code runs.
+        unsafe { Self::open(name, RTLD_NOLOAD) }
+    }
+
+    /// # Safety
+    /// Its initialisers may run.
+    pub unsafe fn load(name: &Path) -> Option<Self> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::open(name, 0) }
+    }
+
+    unsafe fn open(name: &Path, flags: c_int) -> Option<Self> {
+        let name =
+            CString::new(name.as_os_str().as_bytes()).ok().filter(|name| !name.is_empty())?;
+        // SAFETY: the name is a C string, and the caller vouches for the library.
+        NonNull::new(unsafe { dlopen(name.as_ptr(), RTLD_NOW | RTLD_NODELETE | flags) }).map(Self)
+    }
+
+    pub fn symbol(&self, name: &CStr) -> *mut c_void {
+        // SAFETY: the library is open, and the name is a C string.
+        unsafe { dlsym(self.0.as_ptr(), name.as_ptr()) }
+    }
+}
+
+/// Nothing here panics, so no lock is ever poisoned.
+#[inline]
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

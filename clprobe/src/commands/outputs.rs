@@ -1,0 +1,52 @@
+//! The files that `trace` and `merge` write.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use cl_runtime::__tool::check_writable;
+use cl_runtime::profile::Format;
+
+#[derive(clap::Args)]
+pub struct Outputs {
+    /// Save the whole profile, for `show`, `diff` and `merge`
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Save the timeline, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    timeline: Option<PathBuf>,
+    /// Save a page with the tables and the timeline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Save the rows of commands
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+}
+
+impl Outputs {
+    pub fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let asked = [
+            (&self.json, Format::Json),
+            (&self.timeline, Format::ChromeTrace),
+            (&self.html, Format::Html),
+            (&self.csv, Format::Csv),
+        ];
+        asked.into_iter().filter_map(|(file, format)| Some((file.as_deref()?, format)))
+    }
+
+    /// Refuses now what could not be written later. `resolve` gives a name as it will be used.
+    pub fn check(&self, resolve: impl Fn(&Path) -> PathBuf) -> Result<()> {
+        let mut seen = Vec::new();
+        for file in self.files().map(|(file, _)| resolve(file)) {
+            check_writable(&file)?;
+            let place = std::path::absolute(&file)?;
+            let is_overwritten = seen.contains(&place) && !place.starts_with("/dev");
+            ensure!(
+                !is_overwritten,
+                "{} is named twice: give each form its own file",
+                file.display()
+            );
+            seen.push(place);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! The private folder that holds the layer while a program runs.
+
+use std::ffi::{CString, OsString};
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+use cl_runtime::profile::Settings;
+use tempfile::TempDir;
+
+use super::shared::*;
+use crate::drivers::variable;
+
+const LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
+
+pub struct Home {
+    folder: TempDir,
+    janitor: Option<Child>,
+}
+
+impl Home {
+    pub fn unpack(settings: &Settings) -> Result<Self> {
+        let places =
+            [std::path::absolute(std::env::temp_dir())?, "/dev/shm".into(), "/var/tmp".into()];
+        let private = |place: &PathBuf| {
+            let permissions = Permissions::from_mode(0o700);
+            tempfile::Builder::new()
+                .prefix("clprobe-")
+                .permissions(permissions)
+                .tempdir_in(place)
+                .ok()
+        };
+        let folder = places.iter().filter(|place| can_hold_a_library(place)).find_map(private);
+        let folder = folder
+            .context("found no folder for the layer: set TMPDIR to one that allows programs")?;
+        let home = Self { janitor: start_janitor(folder.path()), folder };
+
+        let kinds: Vec<_> = settings.record.iter().map(|kind| kind.name()).collect();
+        let drivers = variable(DRIVERS_VARIABLE).unwrap_or_default();
+        let plan = format!("{}\n{}\n{}\n", settings.sample, kinds.join(" "), drivers.display());
+        fs::write(home.layer(), LAYER)
+            .and_then(|()| fs::write(home.folder.path().join(PLAN_FILE), plan))
+            .with_context(|| {
+                format!("cannot unpack the layer to {}", home.folder.path().display())
+            })?;
+        Ok(home)
+    }
+
+    pub fn layer(&self) -> PathBuf {
+        self.folder.path().join("libclprobe_layer.so")
+    }
+
+    /// The user's lists of layers and of drivers, each with the layer at its end.
+    pub fn variables(&self) -> [(&'static str, OsString); 2] {
+        [LAYERS_VARIABLE, DRIVERS_VARIABLE].map(|name| {
+            let entries: Vec<_> = variable(name).into_iter().chain([self.layer().into()]).collect();
+            (name, entries.join(":".as_ref()))
+        })
+    }
+
+    pub fn was_loaded(&self) -> bool {
+        self.folder.path().join(LOADED_FILE).exists()
+    }
+
+    pub fn segment_files(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(self.folder.path()).into_iter().flatten().flatten();
+        let is_segment =
+            |path: &PathBuf| path.extension().is_some_and(|end| end == SEGMENT_EXTENSION);
+        entries.map(|entry| entry.path()).filter(is_segment)
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        if let Some(janitor) = &mut self.janitor {
+            let _ = janitor.kill().and_then(|()| janitor.wait());
+        }
+    }
+}
+
+/// A loader's lists are split at colons, and a hardened `/tmp` runs no code.
+fn can_hold_a_library(folder: &Path) -> bool {
+    let name = folder.as_os_str().as_bytes();
+    let Ok(c_name) = CString::new(name) else { return false };
+    // SAFETY: the name is a C string, and zeros are a valid `statvfs`.
+    let allows_code = unsafe {
+        let mut facts = std::mem::zeroed();
+        libc::statvfs(c_name.as_ptr(), &mut facts) == 0 && facts.f_flag & libc::ST_NOEXEC == 0
+    };
+    allows_code && !name.contains(&b':')
+}
+
+/// Removes the folder if this process is killed, which closes the pipe.
+fn start_janitor(folder: &Path) -> Option<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", r#"read -r _; rm -rf -- "$0""#]).arg(folder).process_group(0);
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}

@@ -1,0 +1,117 @@
+//! Runs a program with the layer in it, and turns the layer's records into profiles.
+
+// Each module imports only from those above it.
+#[path = "../../layer/shared.rs"]
+mod shared;
+
+mod home;
+mod program;
+mod segment;
+
+mod process;
+mod silence;
+
+use std::ffi::OsString;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use cl_runtime::Profile;
+use cl_runtime::profile::Settings;
+
+use self::home::Home;
+use self::process::Process;
+use self::program::Program;
+use self::segment::Segment;
+pub use self::shared::rank;
+use self::silence::Clues;
+
+/// The layer's ring holds several times what a program can enqueue in this time.
+const PAUSE: Duration = Duration::from_millis(4);
+
+pub struct Trace {
+    /// The program's exit status, or 128 plus the signal that killed it.
+    pub status: u8,
+    /// There is at least one.
+    pub processes: Vec<Traced>,
+}
+
+pub struct Traced {
+    pub pid: u32,
+    pub rank: Option<u32>,
+    pub profile: Profile,
+}
+
+pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
+    let home = Home::unpack(settings)?;
+    let mut program = Program::start(command, &home)?;
+    let mut processes = Processes::new(settings);
+    let mut clues = Clues::default();
+    let status = loop {
+        // Asking first makes the last reading one after the program's end.
+        let status = program.status()?;
+        processes.read(&home);
+        match status {
+            Some(status) => break status,
+            None if !home.was_loaded() => clues.gather(program.pid(), &home),
+            None => {}
+        }
+        std::thread::sleep(PAUSE);
+    };
+
+    let mut processes = processes.finish();
+    let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
+    let warning = match (home.segment_files().count(), has_commands) {
+        (0, true) => None,
+        (0, false) if home.was_loaded() => Some(silence::NO_COMMANDS.to_owned()),
+        (0, false) => Some(clues.why_the_layer_never_loaded()),
+        (count, _) => Some(format!(
+            "{count} processes could not set up their shared memory, and are left out"
+        )),
+    };
+    if processes.is_empty() {
+        processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
+    }
+    processes.iter_mut().for_each(|traced| traced.profile.warnings.extend(warning.clone()));
+    Ok(Trace { status, processes })
+}
+
+/// The processes that the layer has been in. They share one cap on the timeline.
+struct Processes<'a> {
+    settings: &'a Settings,
+    epoch_unix_ns: i64,
+    spans_left: usize,
+    running: Vec<Process>,
+    ended: Vec<Traced>,
+}
+
+impl<'a> Processes<'a> {
+    fn new(settings: &'a Settings) -> Self {
+        let (epoch_unix_ns, spans_left) = (monotonic_epoch_unix_ns(), settings.timeline);
+        Self { settings, epoch_unix_ns, spans_left, running: Vec::new(), ended: Vec::new() }
+    }
+
+    fn read(&mut self, home: &Home) {
+        let segments = home.segment_files().filter_map(|file| Segment::take(&file));
+        self.running.extend(segments.map(|it| Process::new(it, self.settings, self.epoch_unix_ns)));
+        let ended = self.running.extract_if(.., |process| {
+            let has_ended = process.has_ended();
+            process.read(&mut self.spans_left);
+            has_ended
+        });
+        self.ended.extend(ended.map(Process::finish));
+    }
+
+    fn finish(mut self) -> Vec<Traced> {
+        self.ended.extend(self.running.into_iter().map(Process::finish));
+        self.ended
+    }
+}
+
+/// The time of day at which the layer's clock read zero.
+fn monotonic_epoch_unix_ns() -> i64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    let uptime = Duration::new(now.tv_sec as u64, now.tv_nsec as u32);
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(uptime).as_nanos() as i64
+}

@@ -1,0 +1,169 @@
+//! Feeds one process's records to the profiler's ledger.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cl_runtime::profile::ledger::{
+    self, Bracket, Chosen, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps,
+};
+use cl_runtime::profile::{CommandKind, Settings};
+
+use super::Traced;
+use super::segment::Segment;
+use super::shared::{self, HOST_KIND, outcome};
+
+pub struct Process {
+    segment: Segment,
+    pid: u32,
+    rank: Option<u32>,
+    book: Book,
+}
+
+/// The ledger, and what it calls the layer's devices, queues and rows.
+struct Book {
+    ledger: Ledger,
+    kinds: Vec<CommandKind>,
+    devices: HashMap<u64, DeviceId>,
+    queues: HashMap<u32, QueueId>,
+    rows: Vec<Option<Row>>,
+    /// Neighbouring commands of one queue, which the ledger judges together.
+    run: Option<(u32, QueueId)>,
+    run_records: Vec<Record>,
+}
+
+#[derive(Clone)]
+enum Row {
+    Commands(DeviceId, RowId),
+    Calls(std::rc::Rc<str>),
+}
+
+impl Process {
+    pub fn new(segment: Segment, settings: &Settings, epoch_unix_ns: i64) -> Self {
+        let (pid, rank) = (segment.pid.load(Relaxed), segment.rank.load(Relaxed).try_into().ok());
+        let process =
+            ledger::Process { program: segment.text(&segment.program), pid, rank, epoch_unix_ns };
+        let book = Book {
+            ledger: Ledger::new(settings.clone(), process),
+            kinds: settings.record.clone(),
+            devices: HashMap::new(),
+            queues: HashMap::new(),
+            rows: Vec::new(),
+            run: None,
+            run_records: Vec::new(),
+        };
+        Self { segment, pid, rank, book }
+    }
+
+    /// An id means nothing across containers, and a sandbox may not keep locks. So both must agree.
+    pub fn has_ended(&self) -> bool {
+        !self.segment.is_in_use() && !Path::new("/proc").join(self.pid.to_string()).exists()
+    }
+
+    /// Takes in the new records, and takes their spans from `spans_left`.
+    pub fn read(&mut self, spans_left: &mut usize) {
+        let Self { segment, book, .. } = self;
+        let before = book.ledger.timeline_len();
+        book.ledger.limit_timeline(before + *spans_left);
+        segment.drain(|record| book.enter(segment, record));
+        book.end_run();
+        *spans_left -= book.ledger.timeline_len() - before;
+    }
+
+    pub fn finish(self) -> Traced {
+        let Self { segment, pid, rank, mut book } = self;
+        segment.close();
+        for (row, index) in segment.rows().iter().zip(0..) {
+            // The driver may have refused every command of a row.
+            if row.count.load(Relaxed) > 0
+                && let Some(Row::Commands(_, id)) = book.row(&segment, index)
+            {
+                book.ledger.enqueued(id, row.count.load(Relaxed), row.bytes.load(Relaxed));
+                book.ledger.skipped(id, row.skipped.load(Relaxed));
+            }
+        }
+
+        let mut profile = book.ledger.into_profile();
+        let mut warn =
+            |is_so: bool, warning: String| profile.warnings.extend(is_so.then_some(warning));
+        let dropped = segment.dropped.load(Relaxed);
+        warn(
+            dropped > 0,
+            format!(
+                "{dropped} records of process {pid} were dropped while clprobe did not run: their commands are counted as unfinished"
+            ),
+        );
+        warn(
+            segment.is_in_use(),
+            format!("process {pid} outlived the program, and its later commands are left out"),
+        );
+        warn(
+            segment.has_overflowed.load(Relaxed) != 0,
+            "there are too many names, so later ones are counted as (other)".to_owned(),
+        );
+        Traced { pid, rank, profile }
+    }
+}
+
+impl Book {
+    fn enter(&mut self, segment: &Segment, record: &shared::Record) {
+        let [before, after] = record.host.each_ref().map(|ns| ns.load(Relaxed));
+        let thread = record.thread.load(Relaxed);
+        let (device, row) = match self.row(segment, record.row.load(Relaxed)) {
+            Some(Row::Commands(device, row)) => (device, row),
+            Some(Row::Calls(name)) => return self.ledger.host_span(&name, thread, before, after),
+            None => return,
+        };
+        let queue = record.queue.load(Relaxed);
+        if self.run.is_none_or(|(number, _)| number != queue) {
+            self.end_run();
+            let id = *self.queues.entry(queue).or_insert_with(|| self.ledger.add_queue(device));
+            self.run = Some((queue, id));
+        }
+        let [queued, start, end] = record.stamps.each_ref().map(|ns| ns.load(Relaxed));
+        let [before, after] = [before, after].map(|ns| (ns != 0).then_some(ns));
+        self.run_records.push(Record {
+            row,
+            size: record.size.load(Relaxed),
+            thread,
+            chosen: if record.is_by_chance.load(Relaxed) != 0 {
+                Chosen::ByChance
+            } else {
+                Chosen::Always
+            },
+            bracket: Bracket { before, after },
+            outcome: match record.outcome.load(Relaxed) {
+                outcome::COMPLETE => Outcome::Complete(Stamps { queued, start, end }),
+                outcome::FAILED => Outcome::Failed,
+                outcome::REFUSED => Outcome::Refused,
+                _ => Outcome::Refused,
+            },
+        });
+    }
+
+    fn end_run(&mut self) {
+        if let Some((_, queue)) = self.run.take() {
+            self.ledger.ended(queue, &self.run_records);
+            self.run_records.clear();
+        }
+    }
+
+    fn row(&mut self, segment: &Segment, index: u32) -> Option<Row> {
+        let index = index as usize;
+        if let Some(Some(known)) = self.rows.get(index) {
+            return Some(known.clone());
+        }
+        let row = segment.rows().get(index)?;
+        let [name, kind] = [&row.name, &row.kind].map(|text| segment.text(text));
+        let known = if kind == HOST_KIND {
+            Row::Calls(name.into())
+        } else {
+            let kind = *self.kinds.iter().find(|known| known.name() == kind)?;
+            let add_device = || self.ledger.add_device(&segment.text(&row.device_name));
+            let device = *self.devices.entry(row.device.load(Relaxed)).or_insert_with(add_device);
+            Row::Commands(device, self.ledger.row_on(device, "", kind, &name))
+        };
+        self.rows.resize(self.rows.len().max(index + 1), None);
+        Some(self.rows[index].insert(known).clone())
+    }
+}

@@ -1,0 +1,62 @@
+//! Why a trace is empty.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::home::Home;
+use super::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+
+pub const NO_COMMANDS: &str =
+    "the program used OpenCL, but enqueued no command of a kind that is recorded";
+
+/// What `/proc` showed of the program while it ran without the layer.
+#[derive(Default)]
+pub struct Clues {
+    looks: u32,
+    library: Option<String>,
+    lost_the_variables: bool,
+}
+
+impl Clues {
+    pub fn gather(&mut self, pid: u32, home: &Home) {
+        // A launcher may run for days.
+        self.looks = self.looks.wrapping_add(1);
+        if self.looks > 256 && !self.looks.is_multiple_of(256) {
+            return;
+        }
+        let read = |file| fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+        let maps = String::from_utf8_lossy(&read("maps")).into_owned();
+        let files = maps.lines().filter_map(|line| line.find('/').map(|start| &line[start..]));
+        if let Some(library) = files.into_iter().find(|file| is_opencl(file)) {
+            self.library = Some(library.to_owned());
+        }
+        let (environment, layer) = (read("environ"), home.layer());
+        let mut variables = environment.split(|byte| *byte == 0);
+        if !environment.is_empty() {
+            self.lost_the_variables =
+                !variables.any(|it| it.ends_with(layer.as_os_str().as_bytes()));
+        }
+    }
+
+    pub fn why_the_layer_never_loaded(&self) -> String {
+        let variables = format!("{LAYERS_VARIABLE} and {DRIVERS_VARIABLE}");
+        let cause = match (&self.library, self.lost_the_variables) {
+            (_, true) => format!(
+                "the program was started without {variables}, which name the layer: pass them on"
+            ),
+            (Some(library), false) => format!(
+                "the program has {library}, and either made no OpenCL call, or that library has no driver or heeds neither of {variables}"
+            ),
+            (None, false) => format!(
+                "the program made no OpenCL call, or made it in a process that lacks {variables}, is setuid, is of another architecture or has no ICD loader"
+            ),
+        };
+        format!("nothing was traced, because the layer never loaded: {cause}")
+    }
+}
+
+fn is_opencl(file: &str) -> bool {
+    let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("libOpenCL") || name.starts_with("liboclgrind-rt")
+}

@@ -1,0 +1,89 @@
+//! What `clprobe trace` costs the traced program, beside events that are kept by hand.
+
+use std::process::Command;
+use std::time::Duration;
+
+use cl_property_tests::bench::{Contender, compare, within};
+use cl_property_tests::by_hand::{self, BATCH};
+use cl_property_tests::memory::status_bytes;
+use cl_property_tests::programs::{built, command, stdout_of};
+use cl_property_tests::tracing::{Tracer, resume, until_waiting};
+use cl_runtime::types::DeviceType;
+
+const BATCHES: u32 = 200;
+
+fn main() {
+    let is_gpu = by_hand::device().device_type().unwrap().contains(DeviceType::GPU);
+    time(is_gpu);
+    if !is_gpu {
+        memory();
+    }
+}
+
+fn untraced(scenario: &str) -> Command {
+    let mut program = command(built("traced"));
+    program.args(scenario.split(' '));
+    program
+}
+
+fn time(is_gpu: bool) {
+    let (clock, target, rounds) = if is_gpu { ("wall", 1.03, 7) } else { ("CPU", 1.2, 21) };
+    let pick = |times: &str| {
+        let nanoseconds = times.split_whitespace().nth(usize::from(is_gpu)).unwrap();
+        Duration::from_nanos(nanoseconds.parse().unwrap())
+    };
+    let traced = || {
+        let tracer = Tracer::new(&["--timeline", "timeline.json"]);
+        let traced = tracer.of(&format!("bench {BATCHES} plain")).run();
+        assert_eq!(traced.row("nothing").times.timed, u64::from((BATCHES + 1) * BATCH));
+        pick(&traced.stdout)
+    };
+    let by_hand = || pick(&stdout_of(&mut untraced(&format!("bench {BATCHES} by-hand"))));
+    compare(
+        &format!("An empty launch under clprobe trace, in {clock} time"),
+        (rounds, BATCHES * BATCH),
+        &[("events by hand", target)],
+        &mut [
+            Contender("clprobe trace", Box::new(traced)),
+            Contender("events by hand", Box::new(by_hand)),
+        ],
+    );
+}
+
+/// The tool's peak, and what the layer adds to the program's.
+fn memory() {
+    let peak = |pid: u32| status_bytes(&pid.to_string(), "VmHWM:").unwrap() as f64 / 1e6;
+    let run = |millions: u32| {
+        let scenario = format!("bench {} memory", millions * 1000);
+        let mut tracer = Tracer::new(&["--timeline", "timeline.json"]).of(&scenario);
+        let mut tool = tracer.spawn();
+        let (pid, times) = until_waiting(&mut tool);
+        let program = peak(pid);
+        resume(&mut tool);
+        // The tool's peak comes while it writes the files.
+        let mut own = 0;
+        while let Some(bytes) = status_bytes(&tool.id().to_string(), "VmHWM:") {
+            own = bytes;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        assert_eq!(
+            tracer.outcome(tool).row("nothing").times.timed,
+            u64::from(millions) * 1_000_000 + 1000
+        );
+        let cpu_ns: f64 = times.split(' ').next().unwrap().parse().unwrap();
+        (program, own as f64 / 1e6, cpu_ns / f64::from(millions))
+    };
+    let piped = std::process::Stdio::piped;
+    let mut plain = untraced("bench 1000 memory").stdin(piped()).stdout(piped()).spawn().unwrap();
+    let baseline = peak(until_waiting(&mut plain).0);
+    plain.wait().unwrap();
+
+    let [(.., short), (program, tool, long)] = [1, 10].map(run);
+    let (layer, together) = (program - baseline, program - baseline + tool);
+    println!("\n10 million launches under clprobe trace");
+    println!(
+        "  the tool takes {tool:.1} MB and the layer {layer:.1}: {together:.1} MB {}",
+        within(together, 64.0)
+    );
+    println!("  a launch takes {:.2} of its time in a run of one million", long / short);
+}

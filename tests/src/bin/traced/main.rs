@@ -1,0 +1,31 @@
+//! A program for `clprobe trace` to trace. It links the loader, and calls it as a C program would.
+//!
+//! `traced SCENARIO [WORD...]`. `DEVICE` is the device's index among all devices.
+
+// The handles live until the process ends, and every command stays inside its memory.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod every_command;
+mod observe;
+mod rig;
+mod scenarios;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments[..] {
+        ["launch", count, wait, ending] => scenarios::launch(count.parse().unwrap(), wait, ending),
+        ["flush-and-sleep"] => scenarios::flush_and_sleep(),
+        ["gate", then] => scenarios::gate(then),
+        ["crash-in-kernel"] => scenarios::crash_in_kernel(),
+        ["threads"] => scenarios::threads(),
+        ["children"] => scenarios::children(),
+        ["fork"] => scenarios::fork(),
+        ["renamed-kernels"] => scenarios::renamed_kernels(),
+        ["pause", count] => scenarios::pause(count.parse().unwrap()),
+        ["bench", batches, way] => scenarios::bench(batches.parse().unwrap(), way),
+        ["every-command"] => every_command::run(),
+        ["observe"] => observe::run(),
+        _ => panic!("no scenario is called {arguments:?}"),
+    }
+}

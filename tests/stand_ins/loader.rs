@@ -1,0 +1,81 @@
+//! An ICD loader that ignores layers and cuts `OCL_ICD_FILENAMES` in place, as the one in NVIDIA's
+//! CUDA toolkit does. The drivers behind it are real.
+
+#![allow(non_snake_case)]
+
+use std::ffi::{CString, c_char, c_void};
+use std::mem::transmute;
+use std::sync::LazyLock;
+
+unsafe extern "C" {
+    fn getenv(name: *const c_char) -> *mut c_char;
+    fn strsep(rest: &mut *mut c_char, separators: *const c_char) -> *mut c_char;
+    fn dlopen(file: *const c_char, flags: i32) -> *mut c_void;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn dlclose(library: *mut c_void) -> i32;
+}
+
+unsafe fn platform_of(file: *const c_char) -> Option<usize> {
+    type List = extern "system" fn(u32, &mut usize, usize) -> i32;
+    type Find = extern "system" fn(*const c_char) -> Option<List>;
+    unsafe {
+        let library = Some(dlopen(file, 2)).filter(|library| !library.is_null())?;
+        let find: Find = transmute(dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()));
+        let Some(list) = find(c"clIcdGetPlatformIDsKHR".as_ptr()) else {
+            dlclose(library);
+            return None;
+        };
+        let mut platform = 0;
+        (list(1, &mut platform, 0) == 0).then_some(platform)
+    }
+}
+
+static PLATFORMS: LazyLock<Vec<usize>> = LazyLock::new(|| unsafe {
+    let (mut platforms, mut rest) = (Vec::new(), getenv(c"OCL_ICD_FILENAMES".as_ptr()));
+    while !rest.is_null() {
+        platforms.extend(platform_of(strsep(&mut rest, c":".as_ptr())));
+    }
+    for file in std::fs::read_dir(std::env::var("OCL_ICD_VENDORS").unwrap()).into_iter().flatten() {
+        let name = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        platforms.extend(platform_of(CString::new(name.trim()).unwrap().as_ptr()));
+    }
+    platforms
+});
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clGetPlatformIDs(room: u32, out: *mut usize, count: Option<&mut u32>) -> i32 {
+    count.into_iter().for_each(|count| *count = PLATFORMS.len() as u32);
+    for (index, platform) in PLATFORMS.iter().take(room as usize).enumerate() {
+        unsafe { *out.add(index) = *platform };
+    }
+    0
+}
+
+/// Each passes on as many words as the longest function has, to a slot of an object's table.
+macro_rules! forward {
+    ($($slot:literal $name:ident)*) => {
+        $(forward!(@ $slot $name(a b c d e f g h i j k l m n) a);)*
+    };
+    (@ $slot:literal $name:ident($($word:ident)*) $object:expr) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "system" fn $name($($word: *const usize),*) -> usize {
+            unsafe {
+                let table = *$object as *const extern "system" fn($($word: *const usize),*) -> usize;
+                (*table.add($slot))($($word),*)
+            }
+        }
+    };
+}
+
+forward!(@ 4 clCreateContext(a b devices d e f) (*devices as *const usize));
+forward!(@ 41 clWaitForEvents(count events) (*events as *const usize));
+forward! {
+    1 clGetPlatformInfo 2 clGetDeviceIDs 3 clGetDeviceInfo 7 clReleaseContext 9 clCreateCommandQueue
+    11 clReleaseCommandQueue 12 clGetCommandQueueInfo 14 clCreateBuffer 18 clReleaseMemObject
+    26 clCreateProgramWithSource 29 clReleaseProgram 30 clBuildProgram 32 clGetProgramInfo
+    34 clCreateKernel 37 clReleaseKernel 38 clSetKernelArg 39 clGetKernelInfo
+    40 clGetKernelWorkGroupInfo 42 clGetEventInfo 43 clRetainEvent 44 clReleaseEvent
+    45 clGetEventProfilingInfo 46 clFlush 47 clFinish 48 clEnqueueReadBuffer 49 clEnqueueWriteBuffer
+    59 clEnqueueNDRangeKernel 101 clGetKernelArgInfo 105 clEnqueueMarkerWithWaitList
+    123 clCreateCommandQueueWithProperties
+}

@@ -1,0 +1,56 @@
+//! Tracing under other loaders, beside other layers, and of other people's programs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use cl_property_tests::programs::{built, compile_library};
+use cl_property_tests::tracing::{Traced, Tracer};
+
+static DEAF_LOADER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("deaf-loader");
+    fs::create_dir_all(&folder).unwrap();
+    compile_library("loader.rs", &folder.join("libOpenCL.so.1"));
+    folder.join("libOpenCL.so.1")
+});
+
+/// How many kernels were counted, and how many timed.
+fn kernels(traced: &Traced) -> (u64, u64) {
+    assert_eq!(traced.status, 0, "{}{}", traced.stdout, traced.stderr);
+    let rows = traced.profile.commands.iter().filter(|row| row.kind.name() == "kernel");
+    rows.fold((0, 0), |(count, timed), row| (count + row.count, timed + row.times.timed))
+}
+
+#[test]
+fn a_loader_that_ignores_layers_is_traced_whether_linked_or_opened() {
+    let pocl = fs::read_to_string("/etc/OpenCL/vendors/pocl.icd").unwrap();
+    let by_folder = || Tracer::new(&[]);
+    let by_variable = || {
+        Tracer::new(&[])
+            .env("OCL_ICD_FILENAMES", pocl.trim())
+            .env("OCL_ICD_VENDORS", "/nonexistent")
+    };
+    for tracer in [&by_folder as &dyn Fn() -> Tracer, &by_variable] {
+        let linked = tracer().env("LD_PRELOAD", &*DEAF_LOADER).of("children").run();
+        assert_eq!(kernels(&linked), (321, 321));
+        let opened = tracer().env("CL_RUNTIME_LIBRARY", &*DEAF_LOADER);
+        assert_eq!(kernels(&opened.args([built("examples/vector_add")]).run()), (1, 1));
+    }
+}
+
+#[test]
+fn the_users_own_layer_works_beside_ours_in_children_too() {
+    let tracer = Tracer::new(&[]).of("children");
+    let layer = tracer.path("their layer.so");
+    compile_library("layer.rs", &layer);
+    let traced = tracer.env("OPENCL_LAYERS", layer).run();
+    assert_eq!(kernels(&traced), (321, 321));
+    assert_eq!(traced.stdout.matches("the user's layer saw clFinish").count(), 3);
+}
+
+#[test]
+fn clpeak_shows_every_kernel_timed() {
+    let mut tracer =
+        Tracer::new(&[]).env("POCL_DEVICES", "pthread").args(["clpeak", "--kernel-latency"]);
+    assert_eq!(kernels(&tracer.run()), (20_002, 20_002));
+}
