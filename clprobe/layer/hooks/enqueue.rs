@@ -49,6 +49,11 @@ impl Command {
                 if handle != Handle::NULL
                     && (event.is_null() || driver.retain_event(handle) == SUCCESS)
                 {
+                    // Clover's events lag behind a blocking call. A write may rightly return early.
+                    if blocks_in.is_some() && matches!(subject, Subject::Other(["read" | "map", _]))
+                    {
+                        driver.wait_for_event(handle);
+                    }
                     session.follow(ticket, HeldEvent { handle, driver }, size(), host);
                 }
             },

@@ -51,6 +51,8 @@ faults! {
     GATES_DEADLOCK on POCL_3_BASIC: "setting a user event under a command deadlocks";
     THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
+    STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";
+    KEEPS_OLD_EVENTS on CLOVER: "an event holds earlier ones, and so their queue, until each is waited on";
     NO_ARGUMENT_INFO on CLOVER: "kernels do not describe their arguments";
     NOT_THREAD_SAFE on OCLGRIND: "the driver is not thread-safe";
     THREADS_REPEAT_COMMANDS on CLOVER: "a command runs twice when two threads flush its queue";

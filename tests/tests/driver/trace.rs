@@ -63,7 +63,7 @@ fn nothing_is_lost_however_the_program_ends() {
 
 #[test]
 fn what_was_waited_for_is_timed_whatever_the_way_of_waiting() {
-    on_each_device_without(&[], |target| {
+    on_each_device_without(&[CONSTANT_TIMESTAMPS], |target| {
         for way in ["event", "read", "other-queue", "poll", "callback"] {
             println!("waiting by {way}");
             target.assert_whole(&target.trace(&format!("launch 50 {way} kill")), 137, 50);
@@ -129,7 +129,11 @@ fn two_children_at_once_are_covered_and_kept_apart() {
 fn the_program_sees_no_difference() {
     on_each_device_without(&[], |target| {
         let traced = target.trace("observe");
-        assert_eq!(traced.stdout, target.untraced("observe"));
+        let unstable = [(STAMPS_UNASKED, "  end"), (KEEPS_OLD_EVENTS, "  queue")];
+        let unstable = unstable.iter().find(|(fault, _)| fault.rules_out(&target.device));
+        let is_stable = |line: &&str| unstable.is_none_or(|(_, start)| !line.starts_with(start));
+        let stable = |text: &str| text.lines().filter(is_stable).collect::<Vec<_>>().join("\n");
+        assert_eq!(stable(&traced.stdout), stable(&target.untraced("observe")));
         // Two launches on each queue that was made. Those that the driver refused do not count.
         target.assert_whole(&traced, 0, 2 * traced.stdout.matches("status 0").count() as u64);
         assert_eq!(traced.profile.commands.len(), 1, "{}", traced.stderr);

@@ -82,8 +82,8 @@ fn adopting_and_dropping_each_kind_leaves_its_references_as_they_were() {
         // A context that we know already is shared.
         assert_eq!(round_trip(&rig.context, Context::retain_raw), [0]);
         assert_eq!(round_trip(&rig.queue, Queue::retain_raw), [1]);
-        let parent = rig.buffer(&[0u8; 4096]);
-        assert_eq!(round_trip(&parent.sub_buffer(1024..).unwrap(), Buffer::retain_raw), [1]);
+        let parent = rig.buffer(&[0u8; 8192]);
+        assert_eq!(round_trip(&parent.sub_buffer(4096..).unwrap(), Buffer::retain_raw), [1]);
         let kernel = rig.kernel(INCREMENT, "increment");
         assert_eq!(round_trip(kernel.program(), Program::retain_raw), [1]);
         assert_eq!(round_trip(&kernel, Kernel::retain_raw), [1]);

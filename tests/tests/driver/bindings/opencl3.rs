@@ -101,7 +101,7 @@ fn its_other_objects_agree_with_its_getters_and_with_ours() {
         getters!(queue, "CL_QUEUE_": context, device, reference_count, properties, properties_array).at_least(4);
         assert_same_map(&queue, &rig.queue);
 
-        let ours = rig.buffer(&[0u8; 4096]).sub_buffer(1024..2048).unwrap();
+        let ours = rig.buffer(&[0u8; 8192]).sub_buffer(4096..5120).unwrap();
         let buffer = Buffer::<u8>::new(ours.retained_handle().unwrap());
         getters!(buffer, "CL_MEM_":
             mem_type: "CL_MEM_TYPE", flags, size, host_ptr, map_count, reference_count, context,
