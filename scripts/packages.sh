@@ -8,12 +8,14 @@ consume() {
     on_driver pocl cargo run --quiet --manifest-path "$1/Cargo.toml"
 }
 
-# check_installed ROOT DEVICE: the tool under ROOT must read the same device.
+# check_installed ROOT DEVICE: the tool under ROOT must read the same device, and trace its own doctor.
 check_installed() {
-    local report
+    local report table
     report=$(on_driver pocl "$1/bin/clprobe" info --raw)
     [[ -n $2 && $report == *"CL_DEVICE_NAME: $2"* ]] || fail "clprobe in $1 does not report '$2'"
-    say "The library and clprobe both read $2"
+    table=$(on_driver pocl "$1/bin/clprobe" trace -- "$1/bin/clprobe" doctor 2>&1 || true)
+    [[ $table =~ \ kernel\ .*clBuildProgram ]] || fail "clprobe in $1 traces no kernel: $table"
+    say "The library and clprobe both read $2, and clprobe traces a kernel on it"
 }
 
 check_crate_files() {

@@ -24,20 +24,22 @@ pub fn run() {
     let (context, device) = (rig.context.raw_handle(), rig.device.raw_handle());
     for flags in [0, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 1 << 20] {
         println!("flags {flags}");
-        observe(&rig, |status| unsafe { clCreateCommandQueue(context, device, flags, status) });
+        observe(&rig, &[], |status| unsafe {
+            clCreateCommandQueue(context, device, flags, status)
+        });
     }
     let lists: [&[u64]; 5] = [&[], &[0], &[PROPERTIES, 0, 0], &[PROPERTIES, 2, 0], &[0x7777, 1, 0]];
     for list in lists.into_iter().filter(|_| rig.is_at_least(2, 0)) {
         println!("list {list:?}");
-        let list = if list.is_empty() { null() } else { list.as_ptr() };
-        observe(&rig, |status| unsafe {
-            clCreateCommandQueueWithProperties(context, device, list, status)
+        let pointer = if list.is_empty() { null() } else { list.as_ptr() };
+        observe(&rig, list, |status| unsafe {
+            clCreateCommandQueueWithProperties(context, device, pointer, status)
         });
     }
     refusals(&rig);
 }
 
-fn observe(rig: &Rig, create: impl FnOnce(*mut i32) -> cl_command_queue) {
+fn observe(rig: &Rig, list: &[u64], create: impl FnOnce(*mut i32) -> cl_command_queue) {
     let mut status = 1;
     let queue = create(&mut status);
     println!("  status {status}");
@@ -46,7 +48,10 @@ fn observe(rig: &Rig, create: impl FnOnce(*mut i32) -> cl_command_queue) {
     }
     println!("  flags {:?}", ask(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, 8));
     for room in [32, 8].into_iter().filter(|_| rig.is_at_least(3, 0)) {
-        println!("  list {:?}", ask(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES_ARRAY, room));
+        println!(
+            "  {list:?} reads back {:?}",
+            ask(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES_ARRAY, room)
+        );
     }
     let mut event = null_mut();
     rig::launch(queue, rig.kernel.raw_handle(), &[], null_mut());

@@ -1,0 +1,48 @@
+# Traces other people's programs. They are too large for `./dev test`: piglit alone is 2 GB.
+
+# expect_kernels COUNT PROGRAM...: it must succeed, with that many kernels, all timed.
+expect_kernels() {
+    local expected=$1 found
+    shift
+    target/release/clprobe trace --csv "$SCRATCH/rows.csv" -- "$@" >"$SCRATCH/log" 2>&1 ||
+        fail "$* failed under the tracer: $(tail "$SCRATCH/log")"
+    found=$(awk -F, '$3 == "kernel" { count += $5; timed += $6 } END { print count, timed }' "$SCRATCH/rows.csv")
+    [[ $found == "$expected $expected" ]] || fail "$* has $expected kernels. Counted and timed: $found"
+    say "$*: $expected kernels, all timed"
+}
+
+# A test's verdicts and its exit status.
+piglit_result() { timeout 120 "$@" 2>/dev/null | grep '^PIGLIT' || echo "status ${PIPESTATUS[0]}"; }
+
+compare_piglit() {
+    local test untraced same=0 passed=0
+    for test in /usr/lib/*/piglit/bin/cl-{api,custom}-*; do
+        untraced=$(piglit_result "$test")
+        [[ $untraced == "$(piglit_result target/release/clprobe trace -- "$test")" ]] ||
+            fail "$test gives another result when it is traced"
+        same=$((same + 1))
+        [[ $untraced != *'"result": "pass"'* ]] || passed=$((passed + 1))
+    done
+    ((passed > 0)) || fail "No piglit test passes, so the comparison says nothing"
+    say "piglit: $same tests give the same result traced and untraced, and $passed of them pass"
+}
+
+trace_programs() {
+    need_rust
+    need_packages pocl-opencl-icd ocl-icd-libopencl1 clblast-tests python3-pyopencl python3-venv piglit
+    cargo build --locked --quiet --release --package clprobe
+    local wheel="$DRIVER_CACHE/pyopencl"
+    if ! "$wheel/bin/python" -c 'import pyopencl' 2>/dev/null; then
+        say "Installing pyopencl with pip into $wheel"
+        /usr/bin/python3 -m venv "$wheel"
+        "$wheel/bin/pip" install --quiet pyopencl
+    fi
+    SCRATCH=$(mktemp -d)
+    trap 'rm -rf "$SCRATCH"' EXIT
+    cp /etc/OpenCL/vendors/pocl.icd "$SCRATCH"
+    export OCL_ICD_VENDORS="$SCRATCH/"
+    expect_kernels 144 clblast_test_xaxpy
+    expect_kernels 100 /usr/bin/python3 tests/consumers/saxpy.py
+    expect_kernels 100 "$wheel/bin/python" tests/consumers/saxpy.py
+    compare_piglit
+}
