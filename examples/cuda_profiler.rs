@@ -16,7 +16,7 @@ type Handle = *mut c_void;
 
 fn main() -> Result<()> {
     // Without a context this only tells whether there is a driver.
-    if let Err(error @ cuda::Error::NoDriver(_)) = cuda::stop() {
+    if let Err(error @ cuda::Error::NoDriver { .. }) = cuda::stop() {
         println!("This example cannot run here, because {error}.");
         return Ok(());
     }

@@ -25,26 +25,35 @@ const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// Why CUDA's profiler control failed.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Error {
     /// The driver's library cannot be loaded, or is only the toolkit's stub.
-    #[error("there is no CUDA driver ({0}): these calls need an NVIDIA GPU and its driver")]
-    NoDriver(String),
+    #[error("there is no CUDA driver ({reason}): these calls need an NVIDIA GPU and its driver")]
+    #[non_exhaustive]
+    NoDriver { reason: String },
 
     /// CUDA is not initialised, or the thread has no current context.
-    #[error("{0} needs a CUDA context: call `cuInit`, and make a context current on this thread")]
-    NoContext(&'static str),
+    #[error(
+        "{function} needs a CUDA context: call `cuInit`, and make a context current on this thread"
+    )]
+    #[non_exhaustive]
+    NoContext { function: &'static str },
 
     /// The driver does not have the function. Since CUDA 12 that is so for `cuProfilerInitialize`.
-    #[error("this CUDA driver does not support {0}: configure the tool by its own options instead")]
-    NotSupported(&'static str),
+    #[error(
+        "this CUDA driver does not support {function}: configure the tool by its own options instead"
+    )]
+    #[non_exhaustive]
+    NotSupported { function: &'static str },
 
     /// A path cannot be passed to C.
     #[error("a path for CUDA's profiler has a NUL in it")]
     InvalidPath,
 
     /// Any other failure, with its `CUresult`.
-    #[error("{0} failed with CUDA error {1}")]
-    Call(&'static str, i32),
+    #[error("{function} failed with CUDA error {code}")]
+    #[non_exhaustive]
+    Call { function: &'static str, code: i32 },
 }
 
 /// The message, because `unwrap` and a `main` that returns an error show this form.
@@ -141,17 +150,22 @@ unsafe fn call<F: Copy>(name: &'static str, invoke: impl FnOnce(F) -> c_int) -> 
     static DRIVER: LazyLock<Result<Library, Error>> = LazyLock::new(|| {
         // SAFETY: this is NVIDIA's driver, and it stays loaded.
         let library = unsafe { Library::new(LIBRARY) };
-        library.map_err(|error| Error::NoDriver(error.source().unwrap_or(&error).to_string()))
+        library.map_err(|error| Error::NoDriver {
+            reason: error.source().unwrap_or(&error).to_string(),
+        })
     });
 
     let driver = DRIVER.as_ref().map_err(Error::clone)?;
     // SAFETY: as the caller promises.
-    let function = unsafe { driver.get::<F>(name) }.or(Err(Error::NotSupported(name)))?;
+    let function =
+        unsafe { driver.get::<F>(name) }.or(Err(Error::NotSupported { function: name }))?;
     match invoke(*function) {
         0 => Ok(()),
-        NOT_INITIALIZED | INVALID_CONTEXT | CONTEXT_IS_DESTROYED => Err(Error::NoContext(name)),
-        STUB_LIBRARY => Err(Error::NoDriver(format!("{LIBRARY} is the toolkit's stub"))),
-        NOT_SUPPORTED => Err(Error::NotSupported(name)),
-        code => Err(Error::Call(name, code)),
+        NOT_INITIALIZED | INVALID_CONTEXT | CONTEXT_IS_DESTROYED => {
+            Err(Error::NoContext { function: name })
+        }
+        STUB_LIBRARY => Err(Error::NoDriver { reason: format!("{LIBRARY} is the toolkit's stub") }),
+        NOT_SUPPORTED => Err(Error::NotSupported { function: name }),
+        code => Err(Error::Call { function: name, code }),
     }
 }

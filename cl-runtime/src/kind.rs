@@ -7,7 +7,7 @@ pub trait Kind: sealed::Sealed + 'static {
     const PROMISE_IDS: Option<[u32; 2]>;
 }
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
 }
 

@@ -190,7 +190,7 @@ pub use cl_property_derive::cl_properties;
 /// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
 pub use cl_property_derive::cl_property;
 pub use error::{BuildLog, Error, MAX_REPLY_SIZE, Result, Status, Untimed};
-pub use map::{Entry, Iter, Properties, PropertyMap};
+pub use map::{Entries, Entry, Properties, PropertyMap};
 pub use query::{InfoSource, Query};
 pub use types::Value;
 #[cfg(feature = "runtime")]

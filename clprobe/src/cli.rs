@@ -29,19 +29,36 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     info: info::Form,
-    /// How long a driver may take over one call. A compiler gets 12 times as long
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    timeout: Duration,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+#[derive(clap::Args)]
+struct Patience {
+    /// How long a driver may take over one call [default: 10]. A compiler gets 12 times as long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+// A command that calls drivers. A doc comment here would replace the command's own.
+#[derive(clap::Args)]
+struct WithDrivers<A: clap::Args> {
+    #[command(flatten)]
+    args: A,
+    #[command(flatten)]
+    patience: Patience,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    List(list::Args),
-    Info(info::Args),
-    Get(get::Args),
-    Check(check::Args),
-    Doctor(doctor::Args),
-    Kernels(kernels::Args),
+    List(WithDrivers<list::Args>),
+    Info(WithDrivers<info::Args>),
+    Get(WithDrivers<get::Args>),
+    Check(WithDrivers<check::Args>),
+    Doctor(WithDrivers<doctor::Args>),
+    Kernels(WithDrivers<kernels::Args>),
     Show(show::Args),
     Diff(diff::Args),
     Trace(trace::Args),
@@ -61,18 +78,22 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let Cli { command, info, timeout } = Cli::parse();
+    let Cli { command, info, patience } = Cli::parse();
     anyhow::ensure!(
         command.is_none() || info == info::Form::default(),
         "put --json or --raw after the command"
     );
-    match command.unwrap_or(Command::Info(info.into())) {
-        Command::List(args) => list::run(args, timeout),
-        Command::Info(args) => info::run(args, timeout),
-        Command::Get(args) => get::run(args, timeout),
-        Command::Check(args) => check::run(args, timeout),
-        Command::Doctor(args) => doctor::run(args, timeout),
-        Command::Kernels(args) => kernels::run(args, timeout),
+    let timeout = |own: Patience| own.timeout.or(patience.timeout).unwrap_or(DEFAULT_TIMEOUT);
+    let Some(command) = command else {
+        return info::run(info.into(), patience.timeout.unwrap_or(DEFAULT_TIMEOUT));
+    };
+    match command {
+        Command::List(with) => list::run(with.args, timeout(with.patience)),
+        Command::Info(with) => info::run(with.args, timeout(with.patience)),
+        Command::Get(with) => get::run(with.args, timeout(with.patience)),
+        Command::Check(with) => check::run(with.args, timeout(with.patience)),
+        Command::Doctor(with) => doctor::run(with.args, timeout(with.patience)),
+        Command::Kernels(with) => kernels::run(with.args, timeout(with.patience)),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Trace(args) => trace::run(args),

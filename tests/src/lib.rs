@@ -1,6 +1,5 @@
 //! What the tests and benchmarks share.
 
-pub mod bench;
 pub mod by_hand;
 pub mod memory;
 pub mod programs;

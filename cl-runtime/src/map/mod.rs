@@ -71,8 +71,8 @@ impl PropertyMap {
     }
 
     /// Every entry, unsupported ones included.
-    pub fn iter(&self) -> Iter<'_> {
-        Iter(self.slots.iter())
+    pub fn iter(&self) -> Entries<'_> {
+        Entries(self.slots.iter())
     }
 
     /// The properties that have a value.
@@ -179,9 +179,9 @@ impl fmt::Debug for PropertyMap {
 
 /// The iterator of [`PropertyMap::iter`].
 #[derive(Clone)]
-pub struct Iter<'a>(indexmap::map::Iter<'a, Key, Slot>);
+pub struct Entries<'a>(indexmap::map::Iter<'a, Key, Slot>);
 
-impl<'a> Iterator for Iter<'a> {
+impl<'a> Iterator for Entries<'a> {
     type Item = (&'a str, &'a Entry);
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -193,15 +193,15 @@ impl<'a> Iterator for Iter<'a> {
     }
 }
 
-impl DoubleEndedIterator for Iter<'_> {
+impl DoubleEndedIterator for Entries<'_> {
     fn next_back(&mut self) -> Option<Self::Item> {
         self.0.next_back().map(|(key, slot)| (&**key, &slot.entry))
     }
 }
 
-impl ExactSizeIterator for Iter<'_> {}
+impl ExactSizeIterator for Entries<'_> {}
 
-impl fmt::Debug for Iter<'_> {
+impl fmt::Debug for Entries<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.clone()).finish()
     }
@@ -209,9 +209,9 @@ impl fmt::Debug for Iter<'_> {
 
 impl<'a> IntoIterator for &'a PropertyMap {
     type Item = (&'a str, &'a Entry);
-    type IntoIter = Iter<'a>;
+    type IntoIter = Entries<'a>;
 
-    fn into_iter(self) -> Iter<'a> {
+    fn into_iter(self) -> Entries<'a> {
         self.iter()
     }
 }

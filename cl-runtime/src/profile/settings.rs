@@ -69,12 +69,11 @@ impl Settings {
         Self { paused, ..self }
     }
 
-    /// Reads the config file that `CL_RUNTIME_PROFILE_CONFIG` names, or else `config`. With neither,
-    /// gives the defaults.
+    /// Reads the config file that `CL_RUNTIME_PROFILE_CONFIG` names, if it is set.
     #[cfg(feature = "files")]
-    pub fn load(config: Option<&std::path::Path>) -> Result<Self> {
+    pub fn from_env() -> Result<Option<Self>> {
         let named = std::env::var_os("CL_RUNTIME_PROFILE_CONFIG").filter(|path| !path.is_empty());
-        named.as_deref().map(AsRef::as_ref).or(config).map_or(Ok(Self::default()), Self::open)
+        named.map(Self::open).transpose()
     }
 
     /// Reads a config file of up to 1 MiB.

@@ -36,14 +36,18 @@ fn each_failure_has_its_own_error() {
         let calls = with_stand_in("cuda::each_failure_has_its_own_error", "3 201 801 34 999");
         return assert_eq!(calls, ["start", "stop", "initialize a b 1", "start", "start"]);
     }
-    assert_eq!(Region::enter().unwrap_err(), Error::NoContext("cuProfilerStart"));
-    assert_eq!(cuda::stop(), Err(Error::NoContext("cuProfilerStop")));
-    assert_eq!(
-        cuda::initialize("a", "b", OutputMode::Csv),
-        Err(Error::NotSupported("cuProfilerInitialize"))
-    );
-    assert!(matches!(cuda::start(), Err(Error::NoDriver(_))));
-    assert_eq!(cuda::start(), Err(Error::Call("cuProfilerStart", 999)));
+    assert!(matches!(Region::enter(), Err(Error::NoContext { function: "cuProfilerStart", .. })));
+    assert!(matches!(cuda::stop(), Err(Error::NoContext { function: "cuProfilerStop", .. })));
+    let initialized = cuda::initialize("a", "b", OutputMode::Csv);
+    assert!(matches!(
+        initialized,
+        Err(Error::NotSupported { function: "cuProfilerInitialize", .. })
+    ));
+    assert!(matches!(cuda::start(), Err(Error::NoDriver { .. })));
+    assert!(matches!(
+        cuda::start(),
+        Err(Error::Call { function: "cuProfilerStart", code: 999, .. })
+    ));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn a_config_reads_the_same_however_it_was_saved_or_typed() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for bytes in cl_property_tests::programs::as_people_save_it(text) {
         std::fs::write(&file, bytes).unwrap();
-        assert_eq!(Settings::load(Some(file.path())).unwrap(), wanted);
+        assert_eq!(Settings::open(&file).unwrap(), wanted);
     }
 }
 
@@ -22,7 +22,8 @@ fn a_wrong_setting_is_an_error_with_its_line() {
     for (line, problem) in [
         ("sampel = 3", "unknown setting \"sampel\""),
         ("sample 3", "expected `name = value`"),
-        ("sample = 0", "from 1 up"),
+        ("sample = 0", "from 1 to"),
+        ("timeline = 2000001", "to 2000000"),
         ("sample = 1,000", "plain digits"),
         ("record = kernels", "choose from kernel, read"),
         ("record =", "no kind of command"),

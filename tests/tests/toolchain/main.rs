@@ -1,5 +1,6 @@
 //! Tests that run the compiler.
 
+mod api;
 mod consumers;
 
 #[test]

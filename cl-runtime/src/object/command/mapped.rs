@@ -8,9 +8,10 @@ use bytemuck::Pod;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE};
 
 use super::map::Mapping;
+use crate::kind::sealed::Sealed;
 
 /// [`ReadOnly`] or [`ReadWrite`].
-pub trait Access {
+pub trait Access: Sealed {
     #[doc(hidden)]
     const FLAGS: u64;
 }
@@ -22,6 +23,9 @@ pub enum ReadOnly {}
 /// The host reads and writes a mapping.
 #[derive(Debug)]
 pub enum ReadWrite {}
+
+impl Sealed for ReadOnly {}
+impl Sealed for ReadWrite {}
 
 impl Access for ReadOnly {
     const FLAGS: u64 = CL_MAP_READ;

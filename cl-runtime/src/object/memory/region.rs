@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{Buffer, Image, ImageShape, Memory};
 use crate::error::{Error, Result};
+use crate::kind::sealed::Sealed;
 
 /// A buffer, an image, or a part of either.
 pub trait Region<'a> {
@@ -18,7 +19,7 @@ pub trait Region<'a> {
 }
 
 /// A size or a position in one, two or three dimensions: `n`, `[x, y]` or `[x, y, z]`.
-pub trait Extent: Copy {
+pub trait Extent: Copy + Sealed {
     #[doc(hidden)]
     fn numbers(&self) -> &[usize];
 
@@ -30,6 +31,8 @@ pub trait Extent: Copy {
     }
 }
 
+impl Sealed for usize {}
+
 impl Extent for usize {
     fn numbers(&self) -> &[usize] {
         std::slice::from_ref(self)
@@ -38,6 +41,8 @@ impl Extent for usize {
 
 macro_rules! array_extents {
     ($($dimensions:literal)*) => {$(
+        impl Sealed for [usize; $dimensions] {}
+
         impl Extent for [usize; $dimensions] {
             fn numbers(&self) -> &[usize] {
                 self
@@ -128,18 +133,18 @@ impl<'a, T> View<'a, T> {
 }
 
 /// A run of a buffer's elements, from [`Buffer::slice`].
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct BufferSlice<'a, T> {
     buffer: &'a Buffer<T>,
     bounds: (Bound<usize>, Bound<usize>),
 }
 
 /// A box in a buffer, from [`Buffer::rect`].
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct BufferRect<'a, T>(&'a Buffer<T>, Grid);
 
 /// A box in an image, from [`Image::region`].
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct ImageRegion<'a, T>(&'a Image<T>, Grid);
 
 impl<T> Buffer<T> {

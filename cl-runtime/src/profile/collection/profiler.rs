@@ -55,7 +55,7 @@ impl Profiler {
 
     /// Sets a profiler up in one call, as `cuProfilerInitialize` does, but without CUDA.
     ///
-    /// The settings come from [`Settings::load`], so `CL_RUNTIME_PROFILE_CONFIG` overrides `config`.
+    /// `CL_RUNTIME_PROFILE_CONFIG` overrides `config`, and with neither the settings are the defaults.
     /// [`finish`](Self::finish), or else dropping the profiler, saves the profile to `output`. A path
     /// that cannot be written is refused now.
     #[cfg(feature = "files")]
@@ -64,7 +64,11 @@ impl Profiler {
         output: impl AsRef<std::path::Path>,
         format: crate::profile::Format,
     ) -> Result<Self> {
-        let (settings, output) = (Settings::load(config)?, output.as_ref());
+        let settings = match (Settings::from_env()?, config) {
+            (None, Some(config)) => Settings::open(config)?,
+            (named, _) => named.unwrap_or_default(),
+        };
+        let output = output.as_ref();
         crate::files::check_writable(output)?;
         let mut profiler = Self::with_settings(settings);
         // The program may change its folder before it ends.

@@ -8,6 +8,7 @@ use crate::profile::ledger::HostNs;
 
 /// What a timer gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reading {
     /// For each name, the sum of its durations in the iteration.
     Durations(TimeUnit),

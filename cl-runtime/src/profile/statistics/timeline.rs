@@ -5,7 +5,7 @@ use crate::object::CommandKind;
 /// Commands and the host's scopes on one clock. Past its cap it only counts what it leaves out.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(remote = "Self"))]
+#[cfg_attr(feature = "serde", serde(try_from = "saved::Unchecked"))]
 pub struct Timeline {
     /// The time of day at which the entries' clock read zero.
     pub(in crate::profile) epoch_unix_ns: i64,
@@ -132,9 +132,7 @@ type Numbers = (u32, u32, i64, u64, u64, u32);
 
 #[cfg(feature = "serde")]
 mod saved {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-    use super::{Entry, Numbers, Timeline};
+    use super::{Entry, Label, Numbers, Timeline, Track};
 
     impl From<Numbers> for Entry {
         fn from((track, label, start_ns, duration_ns, size, thread): Numbers) -> Self {
@@ -148,23 +146,28 @@ mod saved {
         }
     }
 
-    impl Serialize for Timeline {
-        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            Self::serialize(self, serializer)
-        }
+    #[derive(serde::Deserialize)]
+    pub(super) struct Unchecked {
+        epoch_unix_ns: i64,
+        left_out: u64,
+        tracks: Vec<Track>,
+        labels: Vec<Label>,
+        spans: Vec<Entry>,
     }
 
-    impl<'de> Deserialize<'de> for Timeline {
-        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let timeline = Self::deserialize(deserializer)?;
-            let (tracks, labels) = (timeline.tracks.len(), timeline.labels.len());
-            let dangles =
-                |span: &Entry| span.track as usize >= tracks || span.label as usize >= labels;
-            match timeline.entries.iter().position(dangles) {
-                None => Ok(timeline),
-                Some(index) => Err(de::Error::custom(format_args!(
-                    "span {index} names a track or a label that does not exist"
-                ))),
+    impl TryFrom<Unchecked> for Timeline {
+        type Error = String;
+
+        fn try_from(saved: Unchecked) -> Result<Self, String> {
+            let Unchecked { epoch_unix_ns, left_out, tracks, labels, spans } = saved;
+            let dangles = |span: &Entry| {
+                span.track as usize >= tracks.len() || span.label as usize >= labels.len()
+            };
+            match spans.iter().position(dangles) {
+                None => Ok(Self { epoch_unix_ns, left_out, tracks, labels, entries: spans }),
+                Some(index) => {
+                    Err(format!("span {index} names a track or a label that does not exist"))
+                }
             }
         }
     }

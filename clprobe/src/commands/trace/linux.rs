@@ -12,7 +12,10 @@ use crate::output;
 use crate::tracer::{self, Trace, Traced};
 
 pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> {
-    let mut settings = config.map_or_else(|| Settings::load(None), Settings::open)?;
+    let mut settings = match config {
+        Some(file) => Settings::open(file)?,
+        None => Settings::from_env()?.unwrap_or_default(),
+    };
     settings.sample = sample.unwrap_or(settings.sample);
     if settings.paused {
         output::note("`paused` is ignored, because a traced program cannot start the profiler");

@@ -1,11 +1,12 @@
 //! The whole report, with crash isolation, beside clinfo.
 
-use cl_property_tests::bench::{Contender, compare};
 use cl_property_tests::programs::{clprobe, command, stdout_of};
 
-fn main() {
+use crate::table::{Contender, compare};
+
+pub fn run() {
     compare(
-        "A report of every device",
+        "`clprobe info --json`",
         (41, 1),
         &[("clinfo --raw", 0.6), ("clinfo -l", 1.3)],
         &mut [

@@ -3,22 +3,15 @@
 use std::process::Command;
 use std::time::Duration;
 
-use cl_property_tests::bench::{Contender, compare, within};
 use cl_property_tests::by_hand::{self, BATCH};
 use cl_property_tests::memory::status_bytes;
 use cl_property_tests::programs::{built, command, stdout_of};
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
 use cl_runtime::types::DeviceType;
 
-const BATCHES: u32 = 200;
+use crate::table::{AS_AT_ONE_MILLION, Contender, compare, print_figure};
 
-fn main() {
-    let is_gpu = by_hand::device().device_type().unwrap().contains(DeviceType::GPU);
-    time(is_gpu);
-    if !is_gpu {
-        memory();
-    }
-}
+const BATCHES: u32 = 200;
 
 fn untraced(scenario: &str) -> Command {
     let mut program = command(built("traced"));
@@ -26,7 +19,8 @@ fn untraced(scenario: &str) -> Command {
     program
 }
 
-fn time(is_gpu: bool) {
+pub fn run() {
+    let is_gpu = by_hand::device().device_type().unwrap().contains(DeviceType::GPU);
     let (clock, target, rounds) = if is_gpu { ("wall", 1.03, 7) } else { ("CPU", 1.2, 21) };
     let pick = |times: &str| {
         let nanoseconds = times.split_whitespace().nth(usize::from(is_gpu)).unwrap();
@@ -40,7 +34,7 @@ fn time(is_gpu: bool) {
     };
     let by_hand = || pick(&stdout_of(&mut untraced(&format!("bench {BATCHES} by-hand"))));
     compare(
-        &format!("An empty launch under clprobe trace, in {clock} time"),
+        &format!("`clprobe trace` with a timeline, {clock} time"),
         (rounds, BATCHES * BATCH),
         &[("events by hand", target)],
         &mut [
@@ -51,7 +45,7 @@ fn time(is_gpu: bool) {
 }
 
 /// The tool's peak, and what the layer adds to the program's.
-fn memory() {
+pub fn memory() {
     let peak = |pid: u32| status_bytes(&pid.to_string(), "VmHWM:").unwrap() as f64 / 1e6;
     let run = |millions: u32| {
         let scenario = format!("bench {} memory", millions * 1000);
@@ -79,11 +73,6 @@ fn memory() {
     plain.wait().unwrap();
 
     let [(.., short), (program, tool, long)] = [1, 10].map(run);
-    let (layer, together) = (program - baseline, program - baseline + tool);
-    println!("\n10 million launches under clprobe trace");
-    println!(
-        "  the tool takes {tool:.1} MB and the layer {layer:.1}: {together:.1} MB {}",
-        within(together, 64.0)
-    );
-    println!("  a launch takes {:.2} of its time in a run of one million", long / short);
+    print_figure("Tracer's memory, ten million launches", program - baseline + tool, " MB", 64.0);
+    print_figure("Time per launch, over that at one million", long / short, "", AS_AT_ONE_MILLION);
 }

@@ -3,7 +3,6 @@
 // The handles are alive, and the kernel does nothing.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
-use cl_property_tests::bench::{Contender, compare, time, within};
 use cl_property_tests::by_hand::{self, BATCH};
 use cl_property_tests::memory::resident_bytes;
 use cl_property_tests::raw::Raw;
@@ -11,18 +10,22 @@ use cl_runtime::profile::Settings;
 use cl_runtime::types::DeviceType;
 use cl_runtime::{Context, Device, Event, Kernel, Profiler, Program, Queue, RawHandle};
 
+use crate::table::{AS_AT_ONE_MILLION, Contender, compare, print_figure, time};
+
 const BATCHES: u32 = 5;
 
-fn main() {
+fn kernel_on(device: &Device) -> Kernel {
+    let context = Context::new(device).unwrap();
+    Program::build(&context, by_hand::SOURCE, "").unwrap().kernel("nothing").unwrap()
+}
+
+pub fn run() {
     let device = by_hand::device();
-    println!("\nDevice: {}", device.name().unwrap());
-    let context = Context::new(&device).unwrap();
-    let kernel = Program::build(&context, by_hand::SOURCE, "").unwrap().kernel("nothing").unwrap();
-    let queue = || Queue::profiling(&context, &device).unwrap();
+    let kernel = kernel_on(&device);
+    let queue = || Queue::profiling(kernel.context(), &device).unwrap();
     by_hand::start_idle_thread();
-    memory(&queue(), &kernel);
     every_launch([queue(), queue()], &kernel);
-    sampled(&device, [Queue::new(&context, &device).unwrap(), queue()], &kernel);
+    sampled(&device, [Queue::new(kernel.context(), &device).unwrap(), queue()], &kernel);
 }
 
 fn batch(queue: &Queue, kernel: &Kernel) {
@@ -45,7 +48,7 @@ fn every_launch([plain, profiled]: [Queue; 2], kernel: &Kernel) {
         events.iter().map(|event| unsafe { by_hand::timestamps(&raw, event.raw_handle()) }).max()
     };
     compare(
-        "An empty launch, timed",
+        "Profiled launch",
         (41, BATCHES * BATCH),
         &[("events by hand, cl-runtime", 1.1), ("events by hand, raw FFI", 1.1)],
         &mut [
@@ -65,7 +68,7 @@ fn sampled(device: &Device, [plain, profiled]: [Queue; 2], kernel: &Kernel) {
     let is_gpu = device.device_type().unwrap().contains(DeviceType::GPU);
     let (raw_queue, raw_kernel) = (plain.raw_handle(), kernel.raw_handle());
     compare(
-        "An empty launch, one in 100 timed",
+        "Profiled launch, one in 100 timed",
         (21, BATCHES * BATCH),
         if is_gpu { &[("unprofiled, raw FFI", 1.1)] } else { &[] },
         &mut [
@@ -77,24 +80,23 @@ fn sampled(device: &Device, [plain, profiled]: [Queue; 2], kernel: &Kernel) {
     );
 }
 
-fn memory(queue: &Queue, kernel: &Kernel) {
-    let millions = std::env::var("MILLIONS").map_or(10, |count| count.parse().unwrap());
-    batch(queue, kernel);
-    let (before, profiler) = (resident_bytes(), attached(queue, Settings::default()));
-    let million = || time(|| (0..1_000_000 / BATCH).for_each(|_| batch(queue, kernel)));
-    let times: Vec<_> = (0..millions).map(|_| million()).collect();
+pub fn memory() {
+    let device = by_hand::device();
+    let kernel = kernel_on(&device);
+    let queue = Queue::profiling(kernel.context(), &device).unwrap();
+    batch(&queue, &kernel);
+    let (before, profiler) = (resident_bytes(), attached(&queue, Settings::default()));
+    let million = |()| time(|| (0..1_000_000 / BATCH).for_each(|_| batch(&queue, &kernel)));
+    let times = [(); 10].map(million);
     let profile = profiler.snapshot();
     let added = resident_bytes().saturating_sub(before) as f64 / 1e6;
-    assert_eq!(
-        profile.commands.iter().map(|row| row.times.timed).sum::<u64>(),
-        millions * 1_000_000
+    assert_eq!(profile.commands[0].times.timed, 10_000_000);
+    print_figure("Profiler's memory, ten million launches", added, " MB", 32.0);
+    let mean = times.iter().sum::<std::time::Duration>() / 10;
+    print_figure(
+        "Time per launch, over that at one million",
+        mean.div_duration_f64(times[0]),
+        "",
+        AS_AT_ONE_MILLION,
     );
-    if let [first, .., last] = times[..] {
-        println!("\n{millions} million profiled launches, and a snapshot");
-        println!("  add {added:.1} MB {}", within(added, 32.0));
-        println!(
-            "  the last million takes {:.2} of the first's time",
-            last.div_duration_f64(first)
-        );
-    }
 }

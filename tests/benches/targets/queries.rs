@@ -4,15 +4,16 @@ use std::ffi::c_void;
 use std::hint::black_box;
 use std::ptr::null_mut;
 
-use cl_property_tests::bench::{Contender, compare};
 use cl_property_tests::raw::Raw;
 use cl_runtime::{Device, Entry, Properties, Query, RawHandle, info};
+
+use crate::table::{Contender, compare};
 
 const CALLS: u32 = 20_000;
 const ROUNDS: usize = 301;
 
-fn main() {
-    let ours = Device::all().unwrap().remove(0);
+pub fn run() {
+    let ours = Device::best().unwrap();
     let handle = ours.raw_handle();
     let theirs = opencl3::device::Device::new(handle);
     let get_info = Raw::load().get_device_info;
@@ -29,10 +30,9 @@ fn main() {
         }
         bytes
     };
-    println!("Device: {}", ours.name().unwrap());
 
     compare(
-        "A scalar: CL_DEVICE_MAX_COMPUTE_UNITS",
+        "Scalar accessor",
         (ROUNDS, CALLS),
         &[("raw FFI", 1.5), ("opencl3", 0.7)],
         &mut [
@@ -56,7 +56,7 @@ fn main() {
     );
 
     compare(
-        "A string: CL_DEVICE_NAME",
+        "`name()`",
         (ROUNDS, CALLS),
         &[("opencl3", 0.7)],
         &mut [
@@ -72,7 +72,7 @@ fn main() {
     let answered = map.iter().filter(|(_, entry)| matches!(entry, Entry::Value(_)));
     let ids: Vec<u32> = answered.map(|(key, _)| info::find(key).unwrap().id).collect();
     compare(
-        &format!("A device's properties(): {} values", ids.len()),
+        &format!("A device's `properties()`, {} values", ids.len()),
         (ROUNDS, 20),
         &[],
         &mut [

@@ -7,19 +7,19 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use cl_property_tests::bench::{Contender, compare, time};
 use cl_property_tests::raw::{Raw, check};
 use cl_runtime::{Buffer, Context, Device, Program, Queue, RawHandle, UserEvent, kind};
 use opencl3::kernel::ExecuteKernel;
+
+use crate::table::{Contender, compare, time};
 
 const SOURCE: &str =
     "kernel void axpy(global float* y, global const float* x, float a) { *y += a * *x; }";
 const LAUNCHES: u32 = 1000;
 const TRANSFER_BYTES: usize = 64 << 20;
 
-fn main() {
+pub fn run() {
     let device = Device::best().unwrap();
-    println!("\nDevice: {}", device.name().unwrap());
     let context = Context::new(&device).unwrap();
     let queue = Queue::new(&context, &device).unwrap();
     launches(&queue);
@@ -83,7 +83,7 @@ fn launches(queue: &Queue) {
     };
 
     compare(
-        "A launch with three arguments",
+        "Checked launch, three arguments",
         (101, LAUNCHES),
         &[("raw FFI", 1.1)],
         &mut [
@@ -102,7 +102,7 @@ fn launches(queue: &Queue) {
         elapsed
     };
     compare(
-        "The same behind our own user event, which gives each launch a hidden event",
+        "The same behind our `UserEvent`",
         (101, LAUNCHES),
         &[],
         &mut [
@@ -143,6 +143,27 @@ fn transfers(queue: &Queue) {
     let opencl3_buffer = Box::leak(Box::new(opencl3::memory::Buffer::<u8>::new(raw_buffer)));
     let ocl_buffer = ocl_setup(queue, TRANSFER_BYTES).create_buffer::<u8>().unwrap();
 
+    let by_hand = |is_blocking: bool| unsafe {
+        let host = host.borrow_mut().as_mut_ptr().cast();
+        for transfer in [raw.write_buffer, raw.read_buffer] {
+            let blocks = u32::from(is_blocking);
+            check(transfer(
+                raw_queue,
+                raw_buffer,
+                blocks,
+                0,
+                TRANSFER_BYTES,
+                host,
+                0,
+                null(),
+                null_mut(),
+            ));
+            if !is_blocking {
+                check((raw.finish)(raw_queue));
+            }
+        }
+    };
+
     compare(
         "64 MiB written and read back",
         (61, 1),
@@ -153,39 +174,8 @@ fn transfers(queue: &Queue) {
                 queue.write(&buffer, &*host).wait().unwrap();
                 queue.read(&buffer, host).wait().unwrap();
             }),
-            Contender::repeating("raw FFI", 1, || unsafe {
-                let host = host.borrow_mut().as_mut_ptr().cast();
-                for transfer in [raw.write_buffer, raw.read_buffer] {
-                    check(transfer(
-                        raw_queue,
-                        raw_buffer,
-                        1,
-                        0,
-                        TRANSFER_BYTES,
-                        host,
-                        0,
-                        null(),
-                        null_mut(),
-                    ));
-                }
-            }),
-            Contender::repeating("raw FFI, not blocking", 1, || unsafe {
-                let host = host.borrow_mut().as_mut_ptr().cast();
-                for transfer in [raw.write_buffer, raw.read_buffer] {
-                    check(transfer(
-                        raw_queue,
-                        raw_buffer,
-                        0,
-                        0,
-                        TRANSFER_BYTES,
-                        host,
-                        0,
-                        null(),
-                        null_mut(),
-                    ));
-                    check((raw.finish)(raw_queue));
-                }
-            }),
+            Contender::repeating("raw FFI", 1, || by_hand(true)),
+            Contender::repeating("raw FFI, not blocking", 1, || by_hand(false)),
             Contender::repeating("opencl3", 1, || unsafe {
                 let host = &mut host.borrow_mut()[..];
                 opencl3_queue.enqueue_write_buffer(opencl3_buffer, 1, 0, host, &[]).unwrap();

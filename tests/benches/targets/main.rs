@@ -1,0 +1,47 @@
+//! Prints one table, with each figure beside its peers and its target. An argument chooses parts.
+
+mod build;
+mod commands;
+mod profiler;
+mod queries;
+mod report;
+mod table;
+mod trace;
+
+use cl_property_tests::by_hand;
+use cl_property_tests::programs::command;
+use cl_runtime::Device;
+
+const PARTS: [(&str, fn()); 8] = [
+    ("queries", queries::run),
+    ("commands", commands::run),
+    ("profiler", profiler::run),
+    ("trace", trace::run),
+    ("report", report::run),
+    ("profiler-memory", profiler::memory),
+    ("trace-memory", trace::memory),
+    ("build", build::run),
+];
+
+const ONLY_PART: &str = "BENCH_PART";
+
+fn main() {
+    if let Ok(name) = std::env::var(ONLY_PART) {
+        return PARTS.iter().find(|(part, _)| *part == name).unwrap().1();
+    }
+    let names: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let known = PARTS.map(|(name, _)| name);
+    assert!(names.iter().all(|name| known.contains(&&**name)), "the parts are {known:?}");
+
+    let [best, launcher] =
+        [Device::best().unwrap(), by_hand::device()].map(|it| it.name().unwrap());
+    println!("On {best}. Profiled and traced launches are on {launcher}.\n");
+    table::print_headings();
+    // Each gets a process, so that no part's heap or threads touch another's figures.
+    for part in
+        known.iter().filter(|part| names.is_empty() || names.iter().any(|name| name == *part))
+    {
+        let status = command(std::env::current_exe().unwrap()).env(ONLY_PART, part).status();
+        assert!(status.unwrap().success(), "{part} failed");
+    }
+}
