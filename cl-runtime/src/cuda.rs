@@ -101,16 +101,19 @@ pub fn stop() -> Result<(), Error> {
     switch("cuProfilerStop")
 }
 
-/// Keeps the tool on for as long as it lives. Regions nest, also across threads: the first one
-/// starts the tool, and the last one to end stops it.
+/// Keeps the tool on for the current context, for as long as it lives. Regions of one context nest,
+/// also across threads: the first one starts the tool, and the last one to end stops it. That context
+/// must be current when a region is dropped.
 #[derive(Debug)]
 #[must_use = "the region ends when this is dropped"]
 pub struct Region {
+    context: usize,
     /// Stopping needs a current context, which this thread is known to have had.
     not_send: PhantomData<*const ()>,
 }
 
-static OPEN_REGIONS: Mutex<usize> = Mutex::new(0);
+/// The context of each.
+static OPEN_REGIONS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
 impl Region {
     /// Starts the tool, unless a region is open already.
@@ -118,16 +121,20 @@ impl Region {
         let mut open = lock(&OPEN_REGIONS);
         // Repeating the call is harmless, and tells this thread if it has no context.
         start()?;
-        *open += 1;
-        Ok(Self { not_send: PhantomData })
+        let mut context = 0;
+        type GetCurrent = unsafe extern "system" fn(*mut usize) -> c_int;
+        // SAFETY: that is the function's type, and it writes one pointer.
+        unsafe { call("cuCtxGetCurrent", |function: GetCurrent| function(&mut context)) }?;
+        open.push(context);
+        Ok(Self { context, not_send: PhantomData })
     }
 }
 
 impl Drop for Region {
     fn drop(&mut self) {
         let mut open = lock(&OPEN_REGIONS);
-        *open -= 1;
-        if *open == 0 {
+        open.extract_if(.., |context| *context == self.context).next();
+        if !open.contains(&self.context) {
             let _ = stop();
         }
     }

@@ -19,36 +19,48 @@ pub struct Pending {
     pub record: Record,
 }
 
+/// What has come since the last collection.
+#[derive(Default)]
+pub struct Arrivals {
+    pub commands: Vec<Pending>,
+    pub calls: Vec<Record>,
+}
+
 pub struct Collector {
-    pub ring: Ring,
+    ring: Ring,
+    arrivals: Arrivals,
     /// By queue and thread, because only one thread's commands are sure to arrive in their order.
     lanes: BTreeMap<(u32, u32), VecDeque<Pending>>,
 }
 
 impl Collector {
     pub fn new(ring: Ring) -> Self {
-        Self { ring, lanes: BTreeMap::new() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.lanes.values().map(VecDeque::len).sum()
+        Self { ring, arrivals: Arrivals::default(), lanes: BTreeMap::new() }
     }
 
     pub fn holds(&self, event: Handle) -> bool {
         self.lanes.values().flatten().any(|pending| pending.event.handle == event)
     }
 
-    pub fn add(&mut self, arrivals: &[Pending]) {
-        let lane_of = |pending: &Pending| (pending.record.queue, pending.record.thread);
-        for run in arrivals.chunk_by(|one, next| lane_of(one) == lane_of(next)) {
-            self.lanes.entry(lane_of(&run[0])).or_default().extend(run);
-        }
+    /// Takes these for the next collection, and leaves empty lists that have room.
+    pub fn swap_arrivals(&mut self, arrivals: &mut Arrivals) {
+        std::mem::swap(&mut self.arrivals, arrivals);
     }
 
-    /// Writes a record for each command that has ended, and returns their events. It never blocks in
-    /// the driver.
-    pub fn collect(&mut self) -> Vec<HeldEvent> {
-        let (ring, mut ended) = (&mut self.ring, Vec::new());
+    fn sort_into_lanes(&mut self) {
+        let lane_of = |pending: &Pending| (pending.record.queue, pending.record.thread);
+        for run in self.arrivals.commands.chunk_by(|one, next| lane_of(one) == lane_of(next)) {
+            self.lanes.entry(lane_of(&run[0])).or_default().extend(run);
+        }
+        self.arrivals.commands.clear();
+    }
+
+    /// Writes a record for each call, and each command that has ended. Returns how many that made, and
+    /// those commands' events. It waits for no command.
+    pub fn collect(&mut self) -> (usize, Vec<HeldEvent>) {
+        self.sort_into_lanes();
+        let (ring, calls, mut ended) = (&mut self.ring, self.arrivals.calls.len(), Vec::new());
+        self.arrivals.calls.drain(..).for_each(|call| ring.push(&call, Outcome::Complete([0; 3])));
         let mut take_if_ended = |pending: &Pending| {
             let Some(outcome) = pending.event.outcome() else { return false };
             ring.push(&pending.record, outcome);
@@ -65,7 +77,7 @@ impl Collector {
             !lane.is_empty()
         });
         self.ring.publish();
-        ended
+        (calls + ended.len(), ended)
     }
 }
 

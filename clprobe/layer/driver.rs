@@ -1,5 +1,6 @@
 //! The way on to the driver: a dispatch table, in the order of `CL/cl_icd.h`.
 
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
@@ -51,9 +52,13 @@ pub static PATCHED: OnceLock<Vec<(usize, Table)>> = OnceLock::new();
 /// Says whether the table has what the layer calls. A second loader's leads to the same drivers, so
 /// the first one stands.
 pub fn set_below(table: Table) -> bool {
-    let Some(function) = table.0[GET_PROFILING_INFO] else { return false };
-    // Our thread calls into the loader, even after the program has closed it.
-    system::file_of(function as *const c_void).and_then(|loader| Library::if_loaded(&loader));
+    if table.0[GET_PROFILING_INFO].is_none() {
+        return false;
+    }
+    // We call into the loader and the layers below, even after the program has closed the loader.
+    let functions = table.0.iter().flatten().map(|function| *function as *const c_void);
+    let files: BTreeSet<_> = functions.filter_map(system::file_of).collect();
+    files.iter().for_each(|file| _ = Library::if_loaded(file));
     BELOW.get_or_init(|| table);
     true
 }

@@ -19,6 +19,8 @@ mod catalogue;
 mod collector;
 mod watcher;
 
+mod desk;
+
 mod session;
 
 mod hooks;

@@ -13,26 +13,28 @@ use std::sync::Once;
 use crate::driver::{self, Function, Handle, PATCHED, SUCCESS, Status, Table};
 use crate::home::{self, Plan};
 use crate::hooks;
-use crate::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+use crate::shared::{BYPASSED_FILE, DRIVERS_VARIABLE, LAYERS_VARIABLE};
 use crate::system::{self, Library};
 
+/// What the first two entries of a table hold under `cl_khr_icd` 2.0: "OPENCL31", or its last half.
+const ICD_2_TAG: usize =
+    if usize::BITS == 64 { 0x4f50_454e_434c_3331_u64 as usize } else { 0x434c_3331 };
+
 pub fn drivers_unless_layered() {
+    // Layers are loaded after drivers, so it is too early to see what the loader does. But it must
+    // hold the name of each function that it looks up.
+    let mut files = system::callers().into_iter().filter_map(system::file_of);
+    let loader = files.find(|file| **file != **home::LAYER).and_then(|file| fs::read(file).ok());
+    let names =
+        |name: &[u8]| loader.iter().any(|code| code.windows(name.len()).any(|it| it == name));
+
     static ONCE: Once = Once::new();
-    if !(home::is_listed_in(LAYERS_VARIABLE) && caller_knows_layers()) {
-        ONCE.call_once(patch_drivers);
+    if !(home::is_listed_in(LAYERS_VARIABLE) && names(b"clInitLayer")) {
+        ONCE.call_once(|| patch_drivers(names(b"clIcdGetFunctionAddressForPlatformKHR")));
     }
 }
 
-/// Layers are loaded after drivers, so it is too early to see. But a loader that will load ours must
-/// hold the name of the function to call.
-fn caller_knows_layers() -> bool {
-    const NAME: &[u8] = b"clInitLayer";
-    let mut files = system::callers().into_iter().filter_map(system::file_of);
-    let loader = files.find(|file| **file != **home::LAYER).and_then(|file| fs::read(file).ok());
-    loader.is_some_and(|code| code.windows(NAME.len()).any(|window| window == NAME))
-}
-
-fn patch_drivers() {
+fn patch_drivers(loader_knows_icd_2: bool) {
     let Some(plan) = Plan::read() else { return };
     // The loader has opened those before us in the variable, and opens those in the folder next.
     let named = plan.drivers.into_iter().chain(home::listed_in(DRIVERS_VARIABLE));
@@ -57,7 +59,12 @@ fn patch_drivers() {
     PATCHED.get_or_init(|| tables.iter().map(copy).collect());
     for table in tables {
         // SAFETY: it is writable, and the program has no object yet to call through it.
-        hooks::install(unsafe { &mut *table });
+        let table = unsafe { &mut *table };
+        // Such a loader makes a table of its own for such a driver.
+        if loader_knows_icd_2 && table[0].is_some_and(|entry| entry as usize == ICD_2_TAG) {
+            let _ = fs::File::create(home::path(BYPASSED_FILE));
+        }
+        hooks::install(table);
         home::announce(DRIVERS_VARIABLE);
     }
 }
@@ -95,8 +102,13 @@ unsafe fn platforms_of(driver: &Library) -> Vec<Handle> {
 
 /// A table does not say how long it is. A platform's version says how long it must at least be.
 unsafe fn table_of(platform: Handle) -> Option<*mut [Function]> {
-    const LENGTHS: [(&str, usize); 4] =
-        [("OpenCL 2.1", 144), ("OpenCL 2.0", 137), ("OpenCL 1.2", 109), ("OpenCL 1.1", 89)];
+    const LENGTHS: [(&str, usize); 5] = [
+        ("OpenCL 3.0", 149),
+        ("OpenCL 2.1", 144),
+        ("OpenCL 2.0", 137),
+        ("OpenCL 1.2", 109),
+        ("OpenCL 1.1", 89),
+    ];
     const OF_OPENCL_1_0: usize = 66;
 
     // SAFETY: the caller vouches for the platform, and every table has the functions of 1.0.

@@ -12,6 +12,8 @@ pub const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
 pub const PLAN_FILE: &str = "plan";
 /// The layer creates it once a loader has taken it in.
 pub const LOADED_FILE: &str = "loaded";
+/// The layer creates it if a loader will call a driver in a way that it cannot hook.
+pub const BYPASSED_FILE: &str = "bypassed";
 pub const SEGMENT_EXTENSION: &str = "records";
 
 /// Where MPI's launchers put a process's rank.

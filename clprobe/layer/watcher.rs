@@ -1,4 +1,4 @@
-//! The thread that collects while the program does not: it sleeps, computes, or waits for a callback.
+//! The thread that collects when the program's own threads do not, or must not.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -8,10 +8,10 @@ use crate::system::{self, lock};
 const TICK: Duration = Duration::from_millis(10);
 
 /// The longest that the program waits for this thread.
-const PATIENCE: Duration = Duration::from_millis(250);
+const PATIENCE: Duration = Duration::from_millis(500);
 
-/// A driver that holds its locks during callbacks would make each wait for the whole of `PATIENCE`.
-const MAX_MISSED_IN_A_ROW: u32 = 2;
+/// After a wait in vain there is none for this long, so such waits take a tenth of the time at most.
+const SULK: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Watcher {
@@ -23,23 +23,25 @@ pub struct Watcher {
 struct State {
     asked: u64,
     served: u64,
-    missed_in_a_row: u32,
-    is_working: bool,
+    missed_at: Option<Instant>,
+    /// A thread that is ending may overlap with the next.
+    working: u32,
     is_stopped: bool,
 }
 
 impl Watcher {
-    /// Calls `look` at each tick, and with `true` when someone asks.
-    pub fn start(&'static self, mut look: impl FnMut(bool) + Send + 'static) {
+    /// Calls `look` at each tick, and with `true` when someone asks, until it says to end.
+    pub fn start(&'static self, mut look: impl FnMut(bool) -> bool + Send + 'static) {
         let watch = move || {
-            let mut pause = TICK;
-            while let Some((ticket, is_asked)) = self.next_turn(pause) {
+            let mut pause = Some(TICK);
+            while let Some((ticket, is_asked)) = pause.and_then(|pause| self.next_turn(pause)) {
                 let began = Instant::now();
-                look(is_asked);
-                // A long look, at many unfinished commands, takes at most a tenth of a core.
-                pause = TICK.max(10 * began.elapsed()).min(Duration::from_secs(1));
+                let goes_on = look(is_asked);
+                // Long looks, at many unfinished commands, take at most a tenth of a core.
+                pause = goes_on.then(|| (10 * began.elapsed()).clamp(TICK, 100 * TICK));
                 let mut state = lock(&self.state);
-                (state.served, state.is_working) = (ticket, false);
+                state.served = state.served.max(ticket);
+                state.working -= 1;
                 self.changed.notify_all();
             }
         };
@@ -52,23 +54,25 @@ impl Watcher {
         let is_quiet = |state: &mut State| state.asked == state.served && !state.is_stopped;
         let waited = self.changed.wait_timeout_while(lock(&self.state), pause, is_quiet);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        state.is_working = !state.is_stopped;
-        state.is_working.then_some((state.asked, state.asked > state.served))
+        (!state.is_stopped).then(|| {
+            state.working += 1;
+            (state.asked, state.asked > state.served)
+        })
     }
 
     /// Has the thread look now, and waits a bounded time for that.
     pub fn ask(&self) {
         let mut state = lock(&self.state);
-        if state.missed_in_a_row >= MAX_MISSED_IN_A_ROW {
-            return;
-        }
         state.asked += 1;
         self.changed.notify_all();
+        if state.missed_at.is_some_and(|at| at.elapsed() < SULK) {
+            return;
+        }
         let ticket = state.asked;
         let is_due = |state: &mut State| state.served < ticket && !state.is_stopped;
         let waited = self.changed.wait_timeout_while(state, PATIENCE, is_due);
         let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
-        state.missed_in_a_row = if wait.timed_out() { state.missed_in_a_row + 1 } else { 0 };
+        state.missed_at = wait.timed_out().then(Instant::now);
     }
 
     /// Drivers crash when they are called while their destructors run.
@@ -76,6 +80,6 @@ impl Watcher {
         let mut state = lock(&self.state);
         state.is_stopped = true;
         self.changed.notify_all();
-        drop(self.changed.wait_timeout_while(state, PATIENCE, |state| state.is_working));
+        drop(self.changed.wait_timeout_while(state, PATIENCE, |state| state.working > 0));
     }
 }

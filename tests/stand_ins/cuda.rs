@@ -27,3 +27,11 @@ extern "system" fn cuProfilerInitialize(config: *const c_char, output: *const c_
     let [config, output] = [config, output].map(|path| unsafe { CStr::from_ptr(path) }.to_string_lossy());
     answer(&format!("initialize {config} {output} {mode}"))
 }
+
+/// A thread called `other` has a context of its own.
+#[unsafe(no_mangle)]
+extern "system" fn cuCtxGetCurrent(context: &mut usize) -> i32 {
+    let name = std::fs::read_to_string("/proc/thread-self/comm").unwrap();
+    *context = if name.trim() == "other" { 2 } else { 1 };
+    0
+}

@@ -28,7 +28,7 @@ table! {
         CL_KERNEL_WORK_GROUP_SIZE = 0x11B0, usize, needs "1.0";
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE = 0x11B1, [usize; 3], needs "1.0";
         CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2, u64 [Bytes], needs "1.0";
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE = 0x11B3, usize, needs "1.0";
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE = 0x11B3, usize, needs "1.1";
         CL_KERNEL_PRIVATE_MEM_SIZE = 0x11B4, u64 [Bytes], needs "1.0";
         CL_KERNEL_GLOBAL_WORK_SIZE = 0x11B5, [usize; 3], needs "1.2", absent on INVALID_VALUE;
     }

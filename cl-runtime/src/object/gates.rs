@@ -19,6 +19,10 @@ pub(super) struct Gates {
     left_by_last_pruning: usize,
     /// Clean-ups that would block behind a gate.
     tasks: Vec<Task>,
+    /// The bits of the queues that have had a command since.
+    queues: u64,
+    /// Once a command has failed, PoCL lets later ones overtake those before it.
+    has_failed_commands: bool,
 }
 
 struct Gate {
@@ -37,8 +41,9 @@ impl Gates {
         self.unset.push(Gate { event, hold: None });
     }
 
-    /// Notes that a command is about to wait for these events.
-    pub fn wait_for(&mut self, events: &[Raw]) {
+    /// Notes that a command of the queue with this bit is about to wait for these events.
+    pub fn wait_for(&mut self, queue: u64, events: &[Raw]) {
+        self.queues |= queue;
         for gate in self.unset.iter_mut().filter(|gate| events.contains(&gate.event)) {
             gate.hold.get_or_insert_with(ReleaseHold::new);
         }
@@ -63,6 +68,16 @@ impl Gates {
 
     pub fn postpone(&mut self, task: Task) {
         self.tasks.push(task);
+    }
+
+    pub fn note_failure(&mut self, event: Raw) {
+        self.has_failed_commands |=
+            self.unset.iter().any(|gate| gate.event == event && gate.hold.is_some());
+    }
+
+    /// The bits of the queues whose order cannot be trusted until they have been emptied.
+    pub fn disordered_queues(&self) -> u64 {
+        if self.has_failed_commands { self.queues } else { 0 }
     }
 
     /// Forgets a gate that has been set. Call the result once the lock is released.

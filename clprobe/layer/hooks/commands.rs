@@ -132,7 +132,7 @@ commands! { |driver, next|
     }
 
     37 => fn clReleaseKernel(kernel: Handle) -> Status, for kernel => {
-        session::if_started().inspect(|session| session.forget_kernel(kernel));
+        session::if_started().inspect(|session| session.desk().catalogue.forget_kernel(kernel));
         next(kernel)
     }
 }
@@ -160,16 +160,20 @@ unsafe fn trace_map(
     address.get()
 }
 
-/// The size of each mapping by its address, which is all that an unmap is given.
-static MAPPINGS: Mutex<BTreeMap<usize, u64>> = Mutex::new(BTreeMap::new());
+/// The sizes of the mappings at each address, which is all that an unmap is given.
+static MAPPINGS: Mutex<BTreeMap<usize, Vec<u64>>> = Mutex::new(BTreeMap::new());
 
 fn mapped(address: Opaque, size: u64) -> u64 {
-    lock(&MAPPINGS).insert(address.addr(), size);
+    lock(&MAPPINGS).entry(address.addr()).or_default().push(size);
     size
 }
 
 fn unmapped(address: Opaque) -> u64 {
-    lock(&MAPPINGS).remove(&address.addr()).unwrap_or(0)
+    let mut mappings = lock(&MAPPINGS);
+    let mut sizes = mappings.remove(&address.addr()).unwrap_or_default();
+    let size = sizes.pop();
+    mappings.extend((!sizes.is_empty()).then_some((address.addr(), sizes)));
+    size.unwrap_or(0)
 }
 
 /// `items` is null, or has that many.

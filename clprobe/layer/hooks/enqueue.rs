@@ -42,7 +42,7 @@ impl Command {
         let host = [before, read_clock()];
 
         match ticket {
-            Some(ticket) if status != SUCCESS => session.withdraw(ticket),
+            Some(ticket) if status != SUCCESS => session.desk().take_back(ticket),
             // SAFETY: the driver has written an event there, which the program has not seen yet.
             Some(ticket) if is_timed => unsafe {
                 let handle = *place;

@@ -1,10 +1,11 @@
 //! Shows events as they would be untraced, and notices the program waiting by polling or by callback.
 
 use std::ffi::c_void;
+use std::sync::atomic::Ordering::SeqCst;
 
 use super::queues;
 use crate::driver::{self, Handle, SUCCESS, Status};
-use crate::session;
+use crate::session::{self, CALLBACKS};
 
 const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 const REFERENCE_COUNT: u32 = 0x11d2;
@@ -22,10 +23,11 @@ unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_voi
     // SAFETY: this is the box that was registered, and a callback is called once.
     let Callback { notify, data } = *unsafe { Box::from_raw(callback.cast()) };
     if status <= COMPLETE {
-        session::if_started().inspect(|session| session.collect_on_the_watcher());
+        session::if_started().inspect(|session| session.collect());
     }
     // SAFETY: this is the call that the program asked for.
-    session::without_collecting(|| unsafe { notify(event, status, data) });
+    unsafe { notify(event, status, data) };
+    CALLBACKS.fetch_sub(1, SeqCst);
 }
 
 hooks! { |driver, next|
@@ -60,10 +62,25 @@ hooks! { |driver, next|
     for event => {
         let Some(notify) = notify else { return next(event, at, None, data) };
         let callback = Box::into_raw(Box::new(Callback { notify, data }));
+        CALLBACKS.fetch_add(1, SeqCst);
         let status = next(event, at, Some(relay), callback.cast());
         if status != SUCCESS {
             drop(Box::from_raw(callback));
+            CALLBACKS.fetch_sub(1, SeqCst);
         }
         status
+    }
+
+    /// It is not relayed, so it counts as a callback for good.
+    83 => fn clSetMemObjectDestructorCallback(object: Handle, notify: *mut c_void, data: *mut c_void) -> Status,
+    for object => {
+        CALLBACKS.fetch_add(1, SeqCst);
+        next(object, notify, data)
+    }
+
+    148 => fn clSetContextDestructorCallback(context: Handle, notify: *mut c_void, data: *mut c_void) -> Status,
+    for context => {
+        CALLBACKS.fetch_add(1, SeqCst);
+        next(context, notify, data)
     }
 }

@@ -1,7 +1,7 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
 use std::collections::BTreeMap;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::Mutex;
 
 use crate::driver::{self, Handle, SUCCESS, Status, reply};
@@ -73,8 +73,37 @@ fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
     Some([pairs.as_flattened(), &[0]].concat())
 }
 
+/// `list` is as for [`read_list`].
+unsafe fn create_from_list(list: *const u64, with: impl Fn(*const u64) -> Handle) -> Handle {
+    // SAFETY: the caller's promise is the same.
+    let asked = unsafe { read_list(list) };
+    let ours = with_profiling(&asked).map(|ours| (with(ours.as_ptr()), Request::List(asked)));
+    create(ours, || with(list))
+}
+
+type CreateKhr = unsafe extern "system" fn(Handle, Handle, *const u64, *mut Status) -> Handle;
+
+/// Each driver's `clCreateCommandQueueWithPropertiesKHR`, by the address of its table.
+static CREATE_KHR: Mutex<BTreeMap<usize, CreateKhr>> = Mutex::new(BTreeMap::new());
+
+unsafe extern "system" fn create_khr(
+    context: Handle,
+    device: Handle,
+    list: *const u64,
+    status: *mut Status,
+) -> Handle {
+    // SAFETY: see the docs of `hooks`. Any driver's function refuses a context that it does not know.
+    unsafe {
+        let known = lock(&CREATE_KHR).clone();
+        let next = known.get(&context.dispatch().addr()).or(known.values().next());
+        next.map_or(Handle::NULL, |next| {
+            create_from_list(list, |list| next(context, device, list, status))
+        })
+    }
+}
+
 fn forget(queue: Handle) {
-    session::if_started().inspect(|session| session.forget_queue(queue));
+    session::if_started().inspect(|session| session.desk().catalogue.forget_queue(queue));
 }
 
 hooks! { |driver, next|
@@ -88,9 +117,17 @@ hooks! { |driver, next|
     123 => fn clCreateCommandQueueWithProperties(
         context: Handle, device: Handle, list: *const u64, status: *mut Status,
     ) -> Handle, for context => {
-        let (with, asked) = (|list| next(context, device, list, status), read_list(list));
-        let ours = with_profiling(&asked).map(|ours| (with(ours.as_ptr()), Request::List(asked)));
-        create(ours, || with(list))
+        create_from_list(list, |list| next(context, device, list, status))
+    }
+
+    107 => fn clGetExtensionFunctionAddressForPlatform(platform: Handle, name: *const c_char) -> Option<CreateKhr>,
+    for platform => {
+        let function = next(platform, name)?;
+        if platform == Handle::NULL || CStr::from_ptr(name) != c"clCreateCommandQueueWithPropertiesKHR" {
+            return Some(function);
+        }
+        lock(&CREATE_KHR).insert(platform.dispatch().addr(), function);
+        Some(create_khr)
     }
 
     12 => fn clGetCommandQueueInfo(

@@ -66,6 +66,10 @@ impl Home {
         self.folder.path().join(LOADED_FILE).exists()
     }
 
+    pub fn was_bypassed(&self) -> bool {
+        self.folder.path().join(BYPASSED_FILE).exists()
+    }
+
     pub fn segment_files(&self) -> impl Iterator<Item = PathBuf> {
         let entries = fs::read_dir(self.folder.path()).into_iter().flatten().flatten();
         let is_segment =

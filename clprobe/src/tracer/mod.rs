@@ -62,6 +62,7 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
     let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
     let warning = match (home.segment_files().count(), has_commands) {
         (0, true) => None,
+        (0, false) if home.was_bypassed() => None,
         (0, false) if home.was_loaded() => Some(silence::NO_COMMANDS.to_owned()),
         (0, false) => Some(clues.why_the_layer_never_loaded()),
         (count, _) => Some(format!(
@@ -71,7 +72,10 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
     if processes.is_empty() {
         processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
     }
-    processes.iter_mut().for_each(|traced| traced.profile.warnings.extend(warning.clone()));
+    let warnings = [home.was_bypassed().then(|| silence::BYPASSED.to_owned()), warning];
+    for traced in &mut processes {
+        traced.profile.warnings.extend(warnings.iter().flatten().cloned());
+    }
     Ok(Trace { status, processes })
 }
 

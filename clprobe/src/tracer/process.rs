@@ -1,7 +1,6 @@
 //! Feeds one process's records to the profiler's ledger.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cl_runtime::profile::ledger::{
@@ -57,7 +56,10 @@ impl Process {
 
     /// An id means nothing across containers, and a sandbox may not keep locks. So both must agree.
     pub fn has_ended(&self) -> bool {
-        !self.segment.is_in_use() && !Path::new("/proc").join(self.pid.to_string()).exists()
+        let status = || std::fs::read_to_string(format!("/proc/{}/status", self.pid));
+        let is_zombie =
+            |status: String| status.contains("State:\tZ") && status.contains("Threads:\t1\n");
+        !self.segment.is_in_use() && status().ok().is_none_or(is_zombie)
     }
 
     /// Takes in the new records, and takes their spans from `spans_left`.
@@ -95,7 +97,9 @@ impl Process {
         );
         warn(
             segment.is_in_use(),
-            format!("process {pid} outlived the program, and its later commands are left out"),
+            format!(
+                "process {pid} or a fork of it outlived the program, and later commands are left out"
+            ),
         );
         warn(
             segment.has_overflowed.load(Relaxed) != 0,

@@ -1,13 +1,13 @@
 //! The traced program, and the signals that are meant for it.
 
-use std::ffi::{OsString, c_int, c_void};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command};
-use std::ptr::{null, null_mut};
+use std::ffi::{OsString, c_int};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use libc::{SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 use super::home::Home;
 
@@ -16,32 +16,53 @@ const PASSED_ON: [c_int; 6] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR
 /// A bit for each signal that is yet to be passed on.
 static CAUGHT: AtomicU32 = AtomicU32::new(0);
 
-pub struct Program(Child);
+pub struct Program {
+    child: Child,
+    witness: Witness,
+}
 
 impl Program {
     pub fn start(command: &[OsString], home: &Home) -> Result<Self> {
         let (name, arguments) = command.split_first().context("name a program")?;
         PASSED_ON.into_iter().for_each(catch);
-        let child = Command::new(name).args(arguments).envs(home.variables()).spawn();
-        child.map(Self).with_context(|| format!("cannot run {}", name.display()))
+        let mut program = Command::new(name);
+        // SAFETY: `signal` takes these, and may be called after a fork.
+        unsafe {
+            // With this one ignored, the program's status would be lost.
+            if libc::signal(SIGCHLD, SIG_DFL) == SIG_IGN {
+                program.pre_exec(|| {
+                    libc::signal(SIGCHLD, SIG_IGN);
+                    Ok(())
+                });
+            }
+        }
+        let witness = Witness::start();
+        let child = program.args(arguments).envs(home.variables()).spawn();
+        let child = child.with_context(|| format!("cannot run {}", name.display()))?;
+        allow_a_file_for_each_process();
+        Ok(Self { child, witness })
     }
 
     pub fn pid(&self) -> u32 {
-        self.0.id()
+        self.child.id()
     }
 
     /// As a shell gives it, once the program has ended. Until then it gets our signals.
     pub fn status(&mut self) -> Result<Option<u8>> {
-        if let Some(status) = self.0.try_wait().context("cannot wait for the program")? {
-            return Ok(status
-                .code()
-                .or(status.signal().map(|signal| 128 + signal))
-                .map(|code| code as u8));
+        if let Some(status) = self.child.try_wait().context("cannot wait for the program")? {
+            let code = status.code().or(status.signal().map(|signal| 128 + signal));
+            return Ok(code.map(|code| code as u8));
         }
-        let caught = CAUGHT.swap(0, Ordering::Relaxed);
-        for signal in PASSED_ON.into_iter().filter(|signal| caught & 1 << signal != 0) {
+        if CAUGHT.load(Ordering::Relaxed) != 0 {
+            let (pid, was_for_the_group) = (self.pid().cast_signed(), self.witness.was_signalled());
+            let caught = CAUGHT.swap(0, Ordering::Relaxed);
             // SAFETY: the child is not reaped yet, so the id is still its own.
-            unsafe { libc::kill(self.pid().cast_signed(), signal) };
+            unsafe {
+                let has_it = was_for_the_group && libc::getpgid(pid) == libc::getpgrp();
+                let missed =
+                    PASSED_ON.into_iter().filter(|signal| !has_it && caught & 1 << signal != 0);
+                missed.for_each(|signal| _ = libc::kill(pid, signal));
+            }
         }
         Ok(None)
     }
@@ -49,21 +70,57 @@ impl Program {
 
 /// Makes this process outlive the signal. One that is ignored stays so, for the program too.
 fn catch(signal: c_int) {
-    extern "C" fn note(signal: c_int, info: &libc::siginfo_t, _: *mut c_void) {
-        // A terminal sends Ctrl-C to the program as well.
-        if info.si_code != libc::SI_KERNEL || signal == SIGHUP {
-            CAUGHT.fetch_or(1 << signal, Ordering::Relaxed);
-        }
+    extern "C" fn note(signal: c_int) {
+        CAUGHT.fetch_or(1 << signal, Ordering::Relaxed);
     }
 
-    // SAFETY: zeros are a valid `sigaction`, and the handler only touches an atomic.
+    // SAFETY: the handler only touches an atomic.
     unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, null(), &mut action);
-        if action.sa_sigaction != libc::SIG_IGN {
-            action.sa_sigaction = note as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-            libc::sigaction(signal, &action, null_mut());
+        if libc::signal(signal, note as *const () as usize) == SIG_IGN {
+            libc::signal(signal, SIG_IGN);
+        }
+    }
+}
+
+/// A signal does not say whether it went to the whole group, as Ctrl-C does, and so has reached the
+/// program already. This member of the group ends if it did.
+struct Witness(Option<Child>);
+
+impl Witness {
+    fn start() -> Self {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "trap exit INT TERM HUP QUIT USR1 USR2; read -r _"]);
+        Self(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok())
+    }
+
+    fn was_signalled(&mut self) -> bool {
+        std::thread::sleep(Duration::from_millis(50));
+        let has_ended =
+            self.0.as_mut().is_some_and(|shell| matches!(shell.try_wait(), Ok(Some(_))));
+        if has_ended {
+            *self = Self::start();
+        }
+        has_ended
+    }
+}
+
+impl Drop for Witness {
+    fn drop(&mut self) {
+        // This closes its stdin first.
+        self.0.as_mut().map(Child::wait);
+    }
+}
+
+/// Called once the program has its own copy of the limit.
+fn allow_a_file_for_each_process() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both take a pointer to an `rlimit`.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            libc::setrlimit(
+                libc::RLIMIT_NOFILE,
+                &libc::rlimit { rlim_cur: limit.rlim_max, ..limit },
+            );
         }
     }
 }

@@ -93,6 +93,42 @@ fn a_signal_to_the_group_or_to_the_tool_ends_the_program_and_gives_the_report() 
 }
 
 #[test]
+fn a_signal_arrives_once_whoever_it_was_sent_to() {
+    let mut tracer = Tracer::new(&[]).of("count-signals");
+    tracer.command.process_group(0);
+    let mut tool = tracer.spawn();
+    until_waiting(&mut tool);
+    for sign in [-1, 1, -1] {
+        signal(libc::SIGTERM, sign * i64::from(tool.id()));
+        std::thread::sleep(std::time::Duration::from_millis(500));
+    }
+    assert_eq!(tracer.outcome(tool).status, 3);
+}
+
+#[test]
+fn the_status_survives_a_launcher_that_ignores_children() {
+    let mut tracer = on_basic(&[]).args(["sh", "-c", "exit 5"]);
+    // SAFETY: `signal` may be called after a fork.
+    unsafe {
+        tracer.command.pre_exec(|| {
+            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+            Ok(())
+        })
+    };
+    assert_eq!(tracer.run().status, 5);
+}
+
+#[test]
+fn our_thread_does_not_keep_a_program_alive() {
+    assert_eq!(on_basic(&[]).of("launch 5 finish thread-exit").run().counts(), (0, 5, 5));
+}
+
+#[test]
+fn callbacks_that_run_inside_each_other_are_timed() {
+    assert_eq!(on_basic(&[]).of("callback-chain").run().counts(), (4, 10, 10));
+}
+
+#[test]
 fn a_kernel_that_crashes_the_program_is_counted() {
     for device in ["basic", "pthread"] {
         let traced = Tracer::new(&[]).env("POCL_DEVICES", device).of("crash-in-kernel").run();
@@ -126,7 +162,7 @@ fn a_child_that_outlives_the_program_is_named_and_goes_on() {
     let (child, stdin) = (until_waiting(&mut tool).0, tool.stdin.take());
     let traced = tracer.outcome(tool);
     assert_eq!(traced.counts(), (0, 1, 1));
-    traced.assert_warns(&format!("process {child} outlived the program"));
+    traced.assert_warns(&format!("process {child} or a fork of it outlived the program"));
     drop(stdin);
     eventually("the child ends", || is_gone(child));
 }

@@ -124,3 +124,48 @@ fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
         assert_eq!(rig.contents(&x), [2]);
     });
 }
+
+#[test]
+fn a_failed_gate_lets_no_command_overtake_an_earlier_one() {
+    with_gate(&[], |rig, gate| {
+        let (large, other) = (rig.buffer(&vec![0u8; 1 << 22]), rig.buffer(&[0u8]));
+        (1..=20).for_each(|value| {
+            rig.queue.write(&large, vec![value; 1 << 22]).start().map(std::mem::forget).unwrap()
+        });
+        rig.queue.copy(large.slice(..1), &other).after(&gate).enqueue().unwrap();
+        let second = UserEvent::new(&rig.context).unwrap();
+        drop(gate);
+        assert_refused(rig.queue.map(&large).wait(), &["has failed while another is unset"]);
+        second.complete().unwrap();
+        // Some drivers fail every later command of the queue.
+        if let Ok(mapped) = rig.new_queue().map(&large).wait() {
+            assert_eq!((mapped[mapped.len() - 1], mapped[0]), (20, 20));
+        }
+    });
+}
+
+#[test]
+fn no_command_overtakes_an_unmap() {
+    with_gate(&[], |rig, unused| {
+        drop(unused);
+        let (buffer, other) = (rig.buffer(&[0]), rig.new_queue());
+        let mut mapped = rig.queue.map_mut(&buffer).wait().unwrap();
+        mapped[0] = 7;
+        let gate = UserEvent::new(&rig.context).unwrap();
+        rig.queue.marker().after(&gate).enqueue().unwrap();
+        drop(mapped);
+        assert_refused(other.read_to_vec(&buffer), &["unmap may be waiting for a user event"]);
+        let in_order = rig.queue.read(&buffer, vec![0]).start().unwrap();
+        gate.complete().unwrap();
+        assert_eq!(in_order.wait().unwrap(), [7]);
+
+        let mut mapped = rig.queue.map_mut(&buffer).wait().unwrap();
+        mapped[0] = 8;
+        let unmap = rig.queue.unmap(mapped).event().unwrap();
+        let read = other.read(&buffer, vec![0]).start().unwrap();
+        assert_eq!(
+            (unmap.status().unwrap(), read.wait().unwrap()),
+            (ExecutionStatus::Complete, vec![8])
+        );
+    });
+}

@@ -114,7 +114,12 @@ fn a_wrong_argument_names_the_kernel_the_argument_and_both_types() {
             run(rig, &reverse, 1, (&numbers, &numbers)),
             &["`local int* scratch`", "Local::new"],
         );
-        assert_refused(run(rig, &reverse, 1, (&numbers, Local::<i32>::new(0))), &["0 bytes"]);
+        if rig.is_at_least(3, 1) {
+            let ignores = rig.kernel("kernel void ignores(local int* scratch) {}", "ignores");
+            run(rig, &ignores, 1, (Local::<i32>::new(0),)).unwrap();
+        } else {
+            assert_refused(run(rig, &reverse, 1, (&numbers, Local::<i32>::new(0))), &["0 bytes"]);
+        }
         assert_eq!(rig.contents(&x), [1.0]);
     });
 }

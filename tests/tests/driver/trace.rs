@@ -72,6 +72,16 @@ fn what_was_waited_for_is_timed_whatever_the_way_of_waiting() {
 }
 
 #[test]
+fn callbacks_may_enqueue_and_may_wait_for_the_programs_locks() {
+    on_each_device_without(&[NOT_THREAD_SAFE, GATES_DEADLOCK], |target| {
+        let timed = if CONSTANT_TIMESTAMPS.affects(&target.device) { 0 } else { 10 };
+        assert_eq!(target.trace("callback-chain").counts(), (4, 10, timed));
+        let traced = target.trace("callback-under-lock");
+        assert_eq!((traced.status, traced.row("increment").count), (0, 2), "{}", traced.stderr);
+    });
+}
+
+#[test]
 fn a_program_that_flushes_and_sleeps_is_timed() {
     on_each_device_without(&[], |target| {
         target.assert_whole(&target.trace("flush-and-sleep"), 4, 21)

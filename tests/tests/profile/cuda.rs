@@ -31,6 +31,19 @@ fn regions_nest_and_both_modes_reach_the_driver() {
 }
 
 #[test]
+fn each_context_is_stopped_by_its_own_last_region() {
+    if std::env::var_os(INSIDE).is_none() {
+        let calls = with_stand_in("cuda::each_context_is_stopped_by_its_own_last_region", "");
+        return assert_eq!(calls, ["start", "start", "start", "stop", "stop"]);
+    }
+    let _outer = Region::enter().unwrap();
+    for name in ["same", "other"] {
+        let thread = std::thread::Builder::new().name(name.into());
+        thread.spawn(|| drop(Region::enter().unwrap())).unwrap().join().unwrap();
+    }
+}
+
+#[test]
 fn each_failure_has_its_own_error() {
     if std::env::var_os(INSIDE).is_none() {
         let calls = with_stand_in("cuda::each_failure_has_its_own_error", "3 201 801 34 999");

@@ -65,6 +65,9 @@ impl Queue {
     }
 
     /// Ends a mapping of this context. Dropping its guard does the same, and waits for it.
+    ///
+    /// Until the unmap has ended, a command on the memory that could overtake it waits on the host,
+    /// or is refused if a [`UserEvent`](crate::UserEvent) may be holding the unmap.
     pub fn unmap(&self, guard: impl Into<Mapping>) -> Command<'_, impl Operation> {
         let mut mapping = guard.into();
         self.command(move |to: Submission<'_>| mapping.end(to))
@@ -166,9 +169,13 @@ impl Mapping {
         memory.usage().queues.fetch_or(to.queue.channel().bit, Ordering::Relaxed);
         let command = CommandInfo { kind: CommandKind::Unmap, name: "unmap", size: self.bytes };
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
-        let event = to.send(command, [].into_iter(), |to| unsafe {
-            ffi::clEnqueueUnmapMemObject(to, memory.raw(), self.start.0)
-        })?;
+        let event =
+            Submission { wants_event: true, ..to }.send(command, [].into_iter(), |to| unsafe {
+                ffi::clEnqueueUnmapMemObject(to, memory.raw(), self.start.0)
+            })?;
+        if let Some(event) = event.as_ref().and_then(|event| event.try_clone().ok()) {
+            memory.usage().begin_unmap(event, to.queue);
+        }
         self.claim = None;
         Ok(event)
     }
@@ -176,12 +183,13 @@ impl Mapping {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        if self.claim.is_some() {
-            let queue = self.queue.clone();
+        if let Some(Claim(memory)) = &self.claim {
+            let (memory, queue) = (Arc::clone(memory), self.queue.clone());
             let event = self.end(Submission { queue: &queue, after: &[], wants_event: true });
             // Other queues see the host's writes only after the unmap. Behind a gate it may never end.
             if !queue.context().is_gated() {
                 let _ = event.and_then(required).and_then(|event| wait_until_ended(&event));
+                let _ = memory.usage().follow_unmap(&queue);
             }
         }
     }
@@ -223,8 +231,13 @@ struct Claim(Arc<Memory>);
 
 impl Claim {
     fn take(memory: &Arc<Memory>, queue: &Queue) -> Result<Self> {
-        let _no_enqueue_is_half_done = sync::write(&queue.context().0.gates);
+        // With this lock, no enqueue is half done.
+        let gates = sync::write(&queue.context().0.gates);
         memory.note_use(queue)?;
+        ensure!(
+            gates.disordered_queues() & memory.usage().queues.load(Ordering::Relaxed) == 0,
+            "a user event has failed while another is unset: set that one before mapping"
+        );
         let is_free = memory.usage().blocking_transfers.load(Ordering::Acquire) == 0;
         ensure!(is_free, "another thread is reading or writing the memory: map it afterwards");
         memory.usage().is_mapped.store(true, Ordering::Release);

@@ -66,8 +66,10 @@ impl Facts {
                 .is_ok_and(|types| types - DeviceType::DEFAULT == DeviceType::GPU),
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
-            has_sub_groups: has(&[Need::Extension("cl_khr_subgroups")])
-                || (is_at_least(2, 1) && device.max_num_sub_groups().is_ok_and(|most| most > 0)),
+            // Before 2.1 the extension has a function of its own, and the table lacks the core one.
+            has_sub_groups: is_at_least(2, 1)
+                && (has(&[Need::Extension("cl_khr_subgroups")])
+                    || device.max_num_sub_groups().is_ok_and(|most| most > 0)),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
             faults: Faults::of(device),
             promises,

@@ -33,18 +33,30 @@ impl UserEvent {
     }
 
     /// Fails the commands behind it. Some drivers fail the later commands in those queues too.
+    ///
+    /// Drivers lose a queue's order after a failure. So the context's last gate to be set waits for
+    /// the queues that were in use, and until then their memory cannot be mapped.
     pub fn fail(mut self) -> Result<()> {
         self.set(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     }
 
     fn set(&mut self, status: Status) -> Result<()> {
         self.is_set = true;
-        let raw = self.event.handle().raw();
+        let (raw, context) = (self.event.handle().raw(), &self.event.context().0);
         // Under the lock, no command is enqueued behind a gate that is just failing.
-        let mut gates = sync::write(&self.event.context().0.gates);
+        let mut gates = sync::write(&context.gates);
         // SAFETY: the event is alive.
         let outcome = unsafe { ffi::clSetUserEventStatus(raw, status.code()) };
+        if status != Status::SUCCESS {
+            gates.note_failure(raw);
+        }
+        let disordered = sync::lock(&context.queues).with_bits(gates.disordered_queues());
         let clean_up = gates.remove(raw);
+        // The lock keeps new commands out until the order is restored.
+        for channel in disordered.iter().filter(|_| !gates.any_unset()) {
+            // SAFETY: the queue is alive.
+            let _ = unsafe { ffi::clFinish(channel.raw()) };
+        }
         drop(gates);
         clean_up();
         outcome

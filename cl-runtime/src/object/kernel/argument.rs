@@ -104,6 +104,11 @@ impl<'a> Argument<'a> {
         if let Payload::Local { bytes } = self.payload { bytes } else { 0 }
     }
 
+    #[inline(always)]
+    pub(super) fn is_empty_local(&self) -> bool {
+        matches!(self.payload, Payload::Local { bytes: 0 })
+    }
+
     /// Calls `set` with the size and the address that `clSetKernelArg` takes.
     #[inline(always)]
     pub(super) fn with_bytes<R>(

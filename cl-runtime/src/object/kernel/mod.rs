@@ -129,6 +129,7 @@ impl Kernel {
         let parameter = &self.parameters[index];
         // A driver takes a number that is passed for a pointer as a handle, and follows it.
         if !parameter.accepts(&argument)
+            || (argument.is_empty_local() && !self.takes_empty_locals())
             || argument.context().is_some_and(|own| own != self.context())
         {
             return Err(self.wrong_argument(index, argument, None));
@@ -138,6 +139,11 @@ impl Kernel {
             ffi::clSetKernelArg(self.raw(), index as u32, size, value)
         });
         set.map_err(|error| self.wrong_argument(index, argument, Some(error)))
+    }
+
+    #[cold]
+    fn takes_empty_locals(&self) -> bool {
+        self.context().devices().iter().all(|device| device.facts().is_at_least(3, 1))
     }
 
     #[cold]

@@ -54,7 +54,7 @@ impl Parameter {
         match (&self.expects, argument.payload) {
             (Expects::Buffer(element), Payload::Buffer(_))
             | (Expects::Pipe(element), Payload::Pipe(_)) => same_elements(*element, given),
-            (_, Payload::Local { bytes: 0 } | Payload::Value([])) => false,
+            (_, Payload::Value([])) => false,
             (Expects::Local(element), Payload::Local { .. }) => same_elements(*element, given),
             (Expects::Value(Some(wanted)), Payload::Value(bytes)) => match given {
                 Some(given) => {

@@ -74,15 +74,17 @@ mod footprint;
 mod image;
 mod pipe;
 mod region;
+mod usage;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 pub use self::buffer::Buffer;
 pub(crate) use self::footprint::{Footprint, Tally, Totals};
 pub use self::image::{Image, ImageShape};
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
+use self::usage::Usage;
 use super::handle::Owned;
 use super::{Context, Queue};
 use crate::error::{Error, Result};
@@ -101,17 +103,6 @@ pub struct Memory {
     usage: Usage,
     /// What it adds to its context's footprint.
     own_bytes: u64,
-}
-
-/// Kept on the parent for all of its sub-buffers, because they alias it. It changes under the
-/// context's lock, which orders the accesses.
-#[derive(Debug, Default)]
-pub(super) struct Usage {
-    pub is_mapped: AtomicBool,
-    /// Blocking transfers, which reach the driver outside that lock.
-    pub blocking_transfers: AtomicUsize,
-    /// The bits of the queues that may still have a command on it.
-    pub queues: AtomicU64,
 }
 
 impl Memory {
@@ -155,6 +146,7 @@ impl Memory {
         if self.context != *queue.context() || usage.is_mapped.load(Ordering::Acquire) {
             return Err(self.refusal(queue));
         }
+        usage.follow_unmap(queue)?;
         if usage.queues.load(Ordering::Relaxed) & bit == 0 {
             usage.queues.fetch_or(bit, Ordering::Relaxed);
         }

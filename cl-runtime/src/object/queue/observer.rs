@@ -209,6 +209,7 @@ impl Queue {
 }
 
 /// Lets an observer find its queue again, without keeping it alive.
+#[derive(Debug)]
 pub(crate) struct WeakQueue(Weak<Shared>);
 
 impl WeakQueue {

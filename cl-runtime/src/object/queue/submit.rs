@@ -135,7 +135,7 @@ pub(super) fn through_gates(
     let mut alone = shared.is_none().then(|| sync::write(&context.0.gates));
     let mut gates = alone.as_deref_mut().filter(|gates| gates.any_unset());
     if let Some(gates) = &mut gates {
-        gates.wait_for(wait_list);
+        gates.wait_for(channel.bit, wait_list);
     }
 
     check()?;

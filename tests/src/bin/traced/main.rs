@@ -5,6 +5,7 @@
 // The handles live until the process ends, and every command stays inside its memory.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod callbacks;
 mod every_command;
 mod observe;
 mod rig;
@@ -24,6 +25,9 @@ fn main() {
         ["renamed-kernels"] => scenarios::renamed_kernels(),
         ["pause", count] => scenarios::pause(count.parse().unwrap()),
         ["bench", batches, way] => scenarios::bench(batches.parse().unwrap(), way),
+        ["count-signals"] => scenarios::count_signals(),
+        ["callback-chain"] => callbacks::chain(),
+        ["callback-under-lock"] => callbacks::under_lock(),
         ["every-command"] => every_command::run(),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),

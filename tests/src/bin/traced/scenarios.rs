@@ -3,7 +3,7 @@
 use std::io::stdin;
 use std::process::Command;
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
 use cl_property_tests::by_hand;
@@ -63,13 +63,15 @@ fn wait_by(way: &str, rig: &Rig, event: cl_event) {
     }
 }
 
-fn end_by(way: &str) {
+pub fn end_by(way: &str) {
     unsafe {
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         match way {
             "return" => {}
             "exit" => libc::exit(3),
             "_exit" => libc::_exit(4),
+            // As `pthread_exit`, which must not unwind through Rust.
+            "thread-exit" => _ = libc::syscall(libc::SYS_exit, 0),
             "abort" => libc::abort(),
             "kill" => check(libc::raise(libc::SIGKILL)),
             _ => panic!("no way to end is called {way}"),
@@ -190,6 +192,17 @@ pub fn pause(count: usize) {
     rig.launch(count);
     rig.finish();
     wait_for_the_test("");
+}
+
+/// Exits with the number of SIGTERMs that it got.
+pub fn count_signals() {
+    static COUNT: AtomicI32 = AtomicI32::new(0);
+    extern "C" fn count(_: i32) {
+        COUNT.fetch_add(1, Ordering::SeqCst);
+    }
+    unsafe { libc::signal(libc::SIGTERM, count as *const () as usize) };
+    wait_for_the_test("");
+    std::process::exit(COUNT.load(Ordering::SeqCst));
 }
 
 /// Prints the CPU time of all threads and the wall time, in nanoseconds.
