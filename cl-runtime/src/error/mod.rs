@@ -181,7 +181,7 @@ pub enum Error {
     },
 
     /// The call's arguments are wrong, so the driver was not asked. The text says how.
-    #[error("{0}")]
+    #[error("{}", Printable(.0))]
     InvalidInput(String),
 
     /// An error of which only the text is kept: a computed property's, or one read from a file.

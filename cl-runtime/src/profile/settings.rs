@@ -96,7 +96,7 @@ impl Settings {
             }
             _ => {
                 let known = "record, sample, timeline, unit and paused";
-                return Err(format!("unknown setting {name:.40?}: the settings are {known}"));
+                return Err(format!("unknown setting \"{name:.40}\": the settings are {known}"));
             }
         }
         Ok(())

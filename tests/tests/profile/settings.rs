@@ -21,6 +21,7 @@ fn a_config_reads_the_same_however_it_was_saved_or_typed() {
 fn a_wrong_setting_is_an_error_with_its_line() {
     for (line, problem) in [
         ("sampel = 3", "unknown setting \"sampel\""),
+        ("\u{1b}[2J", "found `\\u{1b}[2j`"),
         ("sample 3", "expected `name = value`"),
         ("sample = 0", "from 1 to"),
         ("timeline = 2000001", "to 2000000"),

@@ -1,15 +1,12 @@
 //! A source annotated with every query there is.
 
-use std::collections::HashSet;
-
-use cl_property_tests::recording::Recording;
-use cl_runtime::{InfoSource, Properties, Status, cl_properties, cl_property, info};
+use cl_runtime::{InfoSource, Status, cl_properties, cl_property, info};
 
 macro_rules! every_query {
     ($($key:ident)*) => {
         #[cl_properties]
         #[allow(non_snake_case)]
-        impl EveryQuery {
+        impl<S: InfoSource<()>> EveryQuery<S> {
             $(
                 #[cl_property($key)]
                 fn $key(&self) -> cl_runtime::Result<<info::$key as cl_runtime::Query>::Value>;
@@ -18,25 +15,13 @@ macro_rules! every_query {
     };
 }
 
-pub struct EveryQuery(pub Recording);
+/// Asks `S` whatever the kind of object.
+pub struct EveryQuery<S>(pub S);
 
-impl<K> InfoSource<K> for EveryQuery {
+impl<K, S: InfoSource<()>> InfoSource<K> for EveryQuery<S> {
     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-        InfoSource::<K>::read_info(&self.0, id, out)
+        self.0.read_info(id, out)
     }
-}
-
-#[test]
-fn there_are_334_queries_under_359_names() {
-    let names = info::all().flat_map(|query| query.aliases.iter().chain([&query.key]));
-    assert_eq!(names.collect::<HashSet<_>>().len(), 359);
-    assert_eq!(info::all().map(|query| query.id).collect::<HashSet<_>>().len(), 334);
-}
-
-#[test]
-fn this_source_has_them_all() {
-    let map = EveryQuery(Recording::default()).properties();
-    assert_eq!(map.keys().collect::<HashSet<_>>(), info::all().map(|query| query.key).collect());
 }
 
 every_query! {

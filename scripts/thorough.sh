@@ -1,0 +1,49 @@
+# Checks that take too long for every commit.
+
+# seed TARGET NAME: saves stdin as one of a fuzz target's first inputs.
+seed() { mkdir -p "fuzz/corpus/$1" && cat >"fuzz/corpus/$1/$2"; }
+
+seed_fuzzers() {
+    local report profile words number=0
+    report=$(cargo run --quiet --package clprobe -- show tests/data/report-nvidia.json --json \
+        name '*e_version' '*_sizes' global_mem_size '*e_type' pci_bus_info ils_with | tr -d ' \n')
+    profile=$(cat tests/data/profile.json)
+    seed profiles fixture <<<"$profile"
+    printf 'record = kernel, all\nsample = 1_0 # n\ntimeline=5\nunit = "µs"\npaused = true\n' | seed settings all
+    for words in 'check\n3.0\ncl_khr_fp64\nglobal_mem_size >= 4.5GiB\ntype = gpu' \
+        'check\nmax_work_item_sizes[2]\n<\n0x40\nname ~ h\n--json' 'get\nname\n-d\n1.0' 'list\n--json' \
+        'show\n*mem?\n--raw' 'show' 'diff\n--all'; do
+        printf "$words"'\0%s\0%s' "$report" "${report//1/2}" | seed commands $((number += 1))
+    done
+    printf 'diff\n--threshold\n5%%\0%s\0%s' "$profile" "${profile//1/2}" | seed commands profiles
+    printf '"CL_DEVICE_NAME", name = a\0#[cl_property(a::B, crate = ::c)] pub struct A<T>(T);' | seed macros wrapper
+    printf 'sections("A")\0impl<T> A<T> { #[cfg(a)] #[cl_property("k")] fn a(&self) -> Result<u8> { 1 } #[cl_property(CL_A)] pub fn b(&self) -> R; }' | seed macros block
+    printf '\0struct A { #[cl_property("CL_DEVICE_TYPE")] a: Option<u8>, b: u8 }' | seed macros snapshot
+}
+
+fuzz() {
+    need_rust
+    need_command c++ g++
+    if ! has cargo-fuzz; then
+        say "Installing cargo-fuzz with cargo"
+        cargo install --quiet --locked cargo-fuzz
+    fi
+    seed_fuzzers
+    cp Cargo.lock fuzz/
+    local target failed=()
+    for target in $(cargo fuzz list); do
+        say "Fuzzing $target"
+        # The targets have no unsafe code, so overflow checks and assertions are what matters.
+        RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none --debug-assertions "$target" -- \
+            -max_total_time="$1" -timeout=10 -close_fd_mask=3 -verbosity=0 -print_funcs=0 -print_final_stats=1 ||
+            failed+=("$target")
+    done
+    ((${#failed[@]} == 0)) || fail "Inputs that break ${failed[*]} are in fuzz/artifacts"
+}
+
+soak() {
+    need_rust
+    need_peers
+    cargo build --locked --quiet --release --workspace --bins
+    on_driver pocl target/release/soak "$1"
+}
