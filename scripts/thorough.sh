@@ -47,3 +47,26 @@ soak() {
     cargo build --locked --quiet --release --workspace --bins
     on_driver pocl target/release/soak "$1"
 }
+
+check_with_valgrind() {
+    need_rust
+    need_peers
+    need_command valgrind valgrind
+    cargo build --locked --quiet --workspace --all-features --bins --examples
+    local scenario checked=(valgrind --quiet --error-exitcode=99 --num-callers=40 --leak-check=full
+        --show-leak-kinds=definite --errors-for-leak-kinds=definite "--suppressions=$PWD/tests/valgrind.supp")
+    for scenario in every-command observe renamed-kernels callback-chain "gate fail" "launch 5000 poll return"; do
+        say "Tracing: $scenario"
+        # The scenarios leave their objects to the end of the process, so only the layer's leaks count.
+        on_driver pocl target/debug/clprobe trace -- "${checked[@]}" --log-file=target/valgrind.log \
+            --errors-for-leak-kinds=none target/debug/traced $scenario &>target/traced.log || (($? == 4)) ||
+            fail "$(cat target/valgrind.log target/traced.log)"
+        grep -q '^increment' target/traced.log || fail "Nothing was traced"
+        awk -v RS='== \n' '/definitely lost/ && /libclprobe_layer/ && !/libpocl/ { print; exit 1 }' target/valgrind.log ||
+            fail "The layer leaks"
+    done
+    # These measure memory, leak on purpose, or compare with a child, which sees the real processor.
+    local skips=(memory_flat forgotten trace:: examples:: clinfo:: environment_overrides)
+    on_driver pocl env POCL_DEVICES=pthread cargo test --locked --workspace --all-features --test driver \
+        --config "target.'cfg(unix)'.runner = [$(printf "'%s'," "${checked[@]}")]" -- "${skips[@]/#/--skip=}"
+}

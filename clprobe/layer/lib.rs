@@ -29,12 +29,16 @@ mod patch;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
+use std::sync::Mutex;
 
 use driver::{INVALID_VALUE, SUCCESS, Status, Table, reply};
 
 const CL_LAYER_API_VERSION: u32 = 0x4240;
 const CL_LAYER_NAME: u32 = 0x4241;
 const CL_LAYER_API_VERSION_100: u32 = 100;
+
+/// One for each loader. Leak checkers in the traced program find them here.
+static TABLES: Mutex<Vec<&Table>> = Mutex::new(Vec::new());
 
 /// # Safety
 /// As `cl_loader_layers` says.
@@ -77,7 +81,9 @@ pub unsafe extern "system" fn clInitLayer(
         }
         hooks::install(&mut table.0);
         *entries_out = entries.min(table.0.len() as u32);
-        *table_out = Box::into_raw(Box::new(table));
+        let table: &Table = Box::leak(Box::new(table));
+        system::lock(&TABLES).push(table);
+        *table_out = table;
     }
     home::announce(shared::LAYERS_VARIABLE);
     SUCCESS

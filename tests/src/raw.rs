@@ -36,7 +36,7 @@ macro_rules! functions {
             pub fn load() -> Self {
                 // SAFETY: this is the OpenCL loader, and the fields have its functions' types.
                 unsafe {
-                    let library = Box::leak(Box::new(Library::new("libOpenCL.so.1").unwrap()));
+                    let library = std::mem::ManuallyDrop::new(Library::new("libOpenCL.so.1").unwrap());
                     Self { $($field: *library.get($name).unwrap(),)* }
                 }
             }

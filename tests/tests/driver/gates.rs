@@ -129,9 +129,8 @@ fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
 fn a_failed_gate_lets_no_command_overtake_an_earlier_one() {
     with_gate(&[], |rig, gate| {
         let (large, other) = (rig.buffer(&vec![0u8; 1 << 22]), rig.buffer(&[0u8]));
-        (1..=20).for_each(|value| {
-            rig.queue.write(&large, vec![value; 1 << 22]).start().map(std::mem::forget).unwrap()
-        });
+        let write = |value| rig.queue.write(&large, vec![value; 1 << 22]).start().unwrap();
+        let _under_way: Vec<_> = (1..=20).map(write).collect();
         rig.queue.copy(large.slice(..1), &other).after(&gate).enqueue().unwrap();
         let second = UserEvent::new(&rig.context).unwrap();
         drop(gate);

@@ -91,8 +91,9 @@ fn serve() {
         }
         for (event, closure) in due.iter().filter_map(|id| waiting.remove(id)) {
             let outcome = event.wait();
+            let payload = catch_unwind(AssertUnwindSafe(|| closure(outcome)));
             // A panic's payload may itself panic when dropped.
-            mem::forget(catch_unwind(AssertUnwindSafe(|| closure(outcome))).err());
+            mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
         }
     }
 }
