@@ -37,7 +37,7 @@ impl Instrument for Checked<'_> {
 fn main() -> Result<()> {
     let device = Device::best()?;
     let context = Context::new(&device)?;
-    let queue = Queue::profiling(&context, &device)?;
+    let queue = Queue::with_profiling(&context, &device)?;
     let square = Program::build(&context, SOURCE, "")?.kernel("square")?;
     let (reading, right) = (Reading::Durations(TimeUnit::Microseconds), Cell::new(0));
 

@@ -25,7 +25,7 @@ const HEAT: f32 = 1000.0;
 fn main() -> Result<()> {
     let device = Device::best()?;
     let context = Context::new(&device)?;
-    let queue = Queue::profiling(&context, &device)?;
+    let queue = Queue::with_profiling(&context, &device)?;
     let program = Program::build(&context, SOURCE, "")?;
     // Drivers finish compiling a kernel at its first launch.
     solve(&queue, &program, 1)?;

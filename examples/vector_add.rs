@@ -13,7 +13,7 @@ const LEN: usize = 1 << 16;
 fn main() -> Result<()> {
     let device = Device::best()?;
     let context = Context::new(&device)?;
-    let queue = Queue::profiling(&context, &device)?;
+    let queue = Queue::with_profiling(&context, &device)?;
     let add = Program::build(&context, SOURCE, "")?.kernel("add")?;
     println!("On {}", device.name()?);
 

@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut event = Event::empty();
         // SAFETY: each work-item uses one element of the buffer.
         unsafe { kernel.cmd().enew(&mut event).enq() }?;
-        profiler.record("twice", setup.queue(), &event)?; // added
+        profiler.record_event("twice", setup.queue(), &event)?; // added
     }
 
     let mut numbers = vec![0; LEN];

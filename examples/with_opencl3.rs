@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 .set_arg(&buffer)
                 .set_global_work_size(LEN)
                 .enqueue_nd_range(&queue)?;
-            profiler.record("twice", &queue, &event)?; // added
+            profiler.record_event("twice", &queue, &event)?; // added
         }
         queue.enqueue_read_buffer(&buffer, CL_BLOCKING, 0, &mut numbers, &[])?;
     }

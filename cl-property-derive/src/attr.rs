@@ -28,6 +28,9 @@ impl Parse for PropertyArgs {
             }
             let option = option_name(input)?;
             match option.to_string().as_str() {
+                "name" if input.peek(syn::LitStr) => {
+                    set_once(&mut name, &option, input.parse::<syn::LitStr>()?.parse()?)
+                }
                 "name" => set_once(&mut name, &option, input.parse()?),
                 "crate" => set_once(&mut runtime, &option, input.call(Path::parse_mod_style)?),
                 _ => Err(unknown(&option, "`name = ident` or `crate = path`")),

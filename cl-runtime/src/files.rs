@@ -143,7 +143,10 @@ pub fn check_writable(path: &Path) -> Result<()> {
 }
 
 fn unwritable(path: &Path, error: io::Error) -> Error {
-    problem_with(path, format_args!("cannot write it: {}", error.kind()))
+    match error.kind() {
+        io::ErrorKind::NotFound => problem_with(path, "cannot write it: its folder does not exist"),
+        kind => problem_with(path, format_args!("cannot write it: {kind}")),
+    }
 }
 
 /// A temporary file and the path that it is to replace. A device or a pipe is written in place.

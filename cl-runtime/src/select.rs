@@ -14,7 +14,7 @@ impl Device {
     /// The device that is likely to be fastest: a discrete GPU if there is one.
     ///
     /// The environment variable `CL_RUNTIME_DEVICE` overrides the choice, in the words of
-    /// [`Selector::described_by`].
+    /// [`Selector::matching`].
     pub fn best() -> Result<Self> {
         Self::select().best()
     }
@@ -32,7 +32,7 @@ impl Device {
 /// use cl_runtime::{Device, info};
 ///
 /// let device = Device::select()
-///     .version(Version::new(1, 2))
+///     .min_version(Version::new(1, 2))
 ///     .extension("cl_khr_fp64")
 ///     .property(info::CL_DEVICE_GLOBAL_MEM_SIZE, |bytes| *bytes >= 1 << 28)
 ///     .best()?;
@@ -72,7 +72,7 @@ impl Selector {
     }
 
     /// It has this version of OpenCL, or a later one.
-    pub fn version(self, least: Version) -> Self {
+    pub fn min_version(self, least: Version) -> Self {
         let shortfall = format!(", not {} or later", info::Need::Version(least));
         self.require(info::CL_DEVICE_VERSION, shortfall, move |text| {
             Version::from_text(text) >= Some(least)
@@ -99,7 +99,7 @@ impl Selector {
 
     /// It fits what a person typed: a position in the report such as `0.1`; `gpu`, `cpu` or
     /// `accelerator`; or a part of its name, its vendor's or its platform's, in any letter case.
-    pub fn described_by(self, words: &str) -> Self {
+    pub fn matching(self, words: &str) -> Self {
         let words = words.trim().to_lowercase();
         let is_position = words.split_once('.').is_some_and(|(platform, device)| {
             platform.parse::<usize>().is_ok() && device.parse::<usize>().is_ok()
@@ -124,7 +124,7 @@ impl Selector {
         let words = std::env::var_os(OVERRIDE).unwrap_or_default().to_string_lossy().into_owned();
         let mut selector = self;
         if !words.trim().is_empty() {
-            let chosen = Self::default().described_by(&words);
+            let chosen = Self::default().matching(&words);
             selector = selector.with(move |candidate| {
                 let shortfall = chosen.shortfalls(candidate).pop()?;
                 Some(format!("{OVERRIDE} is {words:?}, and {shortfall}"))

@@ -28,6 +28,7 @@ mod docs {
 
     pages! {
         readme = "README.md",
+        contributing = "CONTRIBUTING.md",
         library_readme = "cl-runtime/README.md",
         macros = "docs/macros.md",
         properties = "docs/properties.md",

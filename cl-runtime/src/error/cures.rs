@@ -19,7 +19,7 @@ pub(super) fn cure(status: Status) -> Option<&'static str> {
             "the driver is out of host memory or could not start; `clprobe` shows its state"
         }
         Status::PROFILING_INFO_NOT_AVAILABLE => {
-            "create the queue with `Queue::profiling`, and wait for the command"
+            "create the queue with `Queue::with_profiling`, and wait for the command"
         }
         Status::MEM_COPY_OVERLAP => "copy through a second buffer",
         Status::IMAGE_FORMAT_MISMATCH => "both images must have one format",

@@ -3,7 +3,7 @@
 #[non_exhaustive]
 pub enum Untimed {
     /// The queue does not record timestamps.
-    #[error("its queue has no profiling; create the queue with `Queue::profiling`")]
+    #[error("its queue has no profiling; create the queue with `Queue::with_profiling`")]
     ProfilingOff,
     /// A user event is not a command.
     #[error("it is a user event, which has no timestamps")]

@@ -5,7 +5,7 @@
 //!
 //! let device = Device::best()?;
 //! let context = Context::new(&device)?;
-//! let queue = Queue::profiling(&context, &device)?;
+//! let queue = Queue::with_profiling(&context, &device)?;
 //! let buffer = Buffer::<u32>::zeroed(&context, 1 << 16)?;
 //!
 //! let profiler = Profiler::new();

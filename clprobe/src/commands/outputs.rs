@@ -1,5 +1,7 @@
 //! The files that `trace` and `merge` write.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -38,6 +40,11 @@ impl Outputs {
         let mut seen = Vec::new();
         for file in self.files().map(|(file, _)| resolve(file)) {
             check_writable(&file)?;
+            ensure!(
+                !is_program(&file),
+                "{} is a program: put the file's name after the flag",
+                file.display()
+            );
             let place = std::path::absolute(&file)?;
             let is_overwritten = seen.contains(&place) && !place.starts_with("/dev");
             ensure!(
@@ -49,4 +56,12 @@ impl Outputs {
         }
         Ok(())
     }
+}
+
+/// In `trace --json ./program input`, the name of the output was forgotten.
+fn is_program(file: &Path) -> bool {
+    let mut start = [0; 4];
+    let is_read =
+        file.is_file() && File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok();
+    is_read && (start == *b"\x7fELF" || start.starts_with(b"#!"))
 }

@@ -46,7 +46,10 @@ pub fn run(Args { file, report, csv, html, timeline, unit }: Args) -> Result<Exi
     }
 
     let is_for_report = !report.patterns.is_empty() || report.device.words.is_some();
-    ensure!(!is_for_report, "{name} is a profile: patterns and --device are for a report");
+    ensure!(
+        !is_for_report,
+        "{name} is a profile: patterns and --device are for a report, and `> FILE` saves the output"
+    );
     let mut profile: Profile = saved.parse(Contents::Profile)?;
     profile.unit = unit.or(profile.unit);
     let asked = [

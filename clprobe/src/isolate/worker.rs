@@ -1,7 +1,7 @@
 //! The child's side.
 
 use std::io::{self, Write};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Barrier, LazyLock, Mutex};
 
 use super::jobs;
 use super::protocol::{MARK, Message, Step, WORKER};
@@ -18,10 +18,15 @@ pub fn serve_if_worker() {
     let mut job = String::new();
     if let (Ok(_), Ok(job)) = (io::stdin().read_line(&mut job), serde_json::from_str(&job)) {
         // The pipe closes however the tool ends, Ctrl-C and SIGKILL included.
+        static IS_WATCHING: Barrier = Barrier::new(2);
         std::thread::spawn(|| {
-            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            let mut stdin = io::stdin().lock();
+            IS_WATCHING.wait();
+            let _ = io::copy(&mut stdin, &mut io::sink());
             die()
         });
+        // A thread cannot start while a driver hangs inside `dlopen`.
+        IS_WATCHING.wait();
         if let Err(error) = jobs::run(job) {
             send(Message::Failed(format!("{error:#}")));
         }

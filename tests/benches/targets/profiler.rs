@@ -22,7 +22,7 @@ fn kernel_on(device: &Device) -> Kernel {
 pub fn run() {
     let device = by_hand::device();
     let kernel = kernel_on(&device);
-    let queue = || Queue::profiling(kernel.context(), &device).unwrap();
+    let queue = || Queue::with_profiling(kernel.context(), &device).unwrap();
     by_hand::start_idle_thread();
     every_launch([queue(), queue()], &kernel);
     sampled(&device, [Queue::new(kernel.context(), &device).unwrap(), queue()], &kernel);
@@ -83,7 +83,7 @@ fn sampled(device: &Device, [plain, profiled]: [Queue; 2], kernel: &Kernel) {
 pub fn memory() {
     let device = by_hand::device();
     let kernel = kernel_on(&device);
-    let queue = Queue::profiling(kernel.context(), &device).unwrap();
+    let queue = Queue::with_profiling(kernel.context(), &device).unwrap();
     batch(&queue, &kernel);
     let (before, profiler) = (resident_bytes(), attached(&queue, Settings::default()));
     let million = |()| time(|| (0..1_000_000 / BATCH).for_each(|_| batch(&queue, &kernel)));

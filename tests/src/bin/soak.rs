@@ -49,7 +49,7 @@ fn launch_for(duration: Duration) -> u64 {
     let context = Context::new(&device).unwrap();
     let program = Program::build(&context, SOURCE, "").unwrap();
     let (profiler, began) = (Profiler::new(), Instant::now());
-    let queues = [(); THREADS / 2].map(|()| Queue::profiling(&context, &device).unwrap());
+    let queues = [(); THREADS / 2].map(|()| Queue::with_profiling(&context, &device).unwrap());
     queues.iter().for_each(|queue| profiler.attach(queue).unwrap());
 
     let work = |queue: &Queue| {

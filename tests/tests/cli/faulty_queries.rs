@@ -183,3 +183,13 @@ fn a_call_newer_than_the_device_is_not_made() {
         assert!(matches!(queue, Err(Error::Call { function: "clCreateCommandQueue", .. })));
     }
 }
+
+#[test]
+fn no_query_that_has_a_value_is_asked_twice() {
+    let installation = Installation::of(Fake::new());
+    let report = installation.run(&["--json"]).is(0, &[]).json();
+    let values = report["platforms"][0]["devices"][0]["properties"].as_object().unwrap();
+    assert!(values.len() > 100);
+    let repeated = values.keys().filter(|key| installation.log(key).len() != 1);
+    assert_eq!(repeated.collect::<Vec<_>>(), [] as [&str; 0]);
+}

@@ -219,6 +219,9 @@ fn diff_fails_a_job_on_a_slowdown_over_the_threshold() {
     };
     diff(&slower, &[]).is(0, &["+20.0%"]);
     diff(&slower, &["--threshold", "25%"]).is(0, &[]);
+    // That row has 96% of the device time.
+    diff(&slower, &["--threshold", "10", "--min-share", "95%"]).is(1, &["median before"]);
+    diff(&slower, &["--threshold", "10", "--min-share", "97%"]).is(0, &[]);
     diff(&slower, &["--threshold", "10", "--by", "total"]).is(0, &[]);
     assert_eq!(
         diff(&slower, &["--threshold", "10", "--json"]).is(1, &["1 of 4 rows"]).json()[0]["over_threshold"],

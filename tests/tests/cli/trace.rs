@@ -60,7 +60,7 @@ fn every_form_is_written_after_a_kill() {
 #[test]
 fn what_cannot_work_is_refused_before_the_program_starts() {
     for (flags, cause) in [
-        (&["--json", "no/such/folder.json"][..], "no/such/folder.json: cannot write it"),
+        (&["--json", "no/such/folder.json"][..], "its folder does not exist"),
         (&["--html", "."], "is a directory"),
         (&["--json", "same", "--csv", "./same"], "named twice"),
         (&["--config", "README.md"], "line 3"),
@@ -69,6 +69,10 @@ fn what_cannot_work_is_refused_before_the_program_starts() {
         let ran = clprobe(&[&["trace"], flags, &["--", "echo", "started"]].concat());
         assert_eq!(ran.is(2, &[cause]).stdout, "");
     }
+    let program = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&program, "#!/bin/sh").unwrap();
+    clprobe(&["trace", "--json", program.path().to_str().unwrap(), "true"])
+        .is(2, &["is a program"]);
     clprobe(&["trace", "--", "no-such-program"]).is(2, &["cannot run no-such-program"]);
 }
 

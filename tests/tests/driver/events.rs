@@ -36,7 +36,7 @@ fn missing_timestamps_say_why() {
     on_each_device(|rig| {
         let event = rig.new_queue().marker().event().unwrap();
         event.wait().unwrap();
-        assert_refused(event.timestamps(), &["Queue::profiling"]);
+        assert_refused(event.timestamps(), &["Queue::with_profiling"]);
         assert_refused(UserEvent::new(&rig.context).unwrap().timestamps(), &["user event"]);
     });
 }

@@ -141,7 +141,7 @@ fn counts_are_exact_with_threads_snapshots_and_out_of_order_queues() {
 #[test]
 fn attaching_needs_profiling_and_detaching_leaves_the_queue_as_it_was() {
     on_each_device(|rig| {
-        assert_refused(Profiler::new().attach(&rig.new_queue()), &["Queue::profiling"]);
+        assert_refused(Profiler::new().attach(&rig.new_queue()), &["Queue::with_profiling"]);
         let launch = launcher(rig, &rig.queue);
         let [first, second] = [(); 2].map(|()| attached(&rig.queue, Settings::default()));
         first.attach(&rig.queue).unwrap();
@@ -155,8 +155,10 @@ fn attaching_needs_profiling_and_detaching_leaves_the_queue_as_it_was() {
             [101, 111]
         );
 
-        let profiler =
-            attached(&Queue::profiling(&rig.context, &rig.device).unwrap(), Settings::default());
+        let profiler = attached(
+            &Queue::with_profiling(&rig.context, &rig.device).unwrap(),
+            Settings::default(),
+        );
         assert_eq!(profiler.finish().unwrap().commands, []);
     });
 }
@@ -233,7 +235,8 @@ fn every_device_and_the_hosts_scopes_share_one_timeline() {
         let mut launches = 0;
         for (index, device) in devices.enumerate() {
             let context = Context::new(&device).unwrap();
-            let rig = Rig { queue: Queue::profiling(&context, &device).unwrap(), context, device };
+            let rig =
+                Rig { queue: Queue::with_profiling(&context, &device).unwrap(), context, device };
             let launch = launcher(&rig, &rig.queue);
             launch(1);
             rig.queue.finish().unwrap();

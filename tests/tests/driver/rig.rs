@@ -28,7 +28,11 @@ pub fn on_each_device_without(faults: &[Fault], test: impl Fn(&Rig)) {
             println!("on {device:?}");
             if !faults.iter().any(|fault| fault.rules_out(&device)) {
                 let context = Context::new(&device).unwrap();
-                test(&Rig { queue: Queue::profiling(&context, &device).unwrap(), context, device });
+                test(&Rig {
+                    queue: Queue::with_profiling(&context, &device).unwrap(),
+                    context,
+                    device,
+                });
             }
         }
     });

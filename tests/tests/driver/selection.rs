@@ -13,7 +13,7 @@ fn each_device_can_be_chosen_by_what_it_is() {
             .of_type(device.device_type().unwrap())
             .vendor(&device.vendor().unwrap().to_uppercase())
             .name(&device.name().unwrap().to_lowercase())
-            .version(Version::new(1, 1))
+            .min_version(Version::new(1, 1))
             .extension(&device.extensions().unwrap()[0])
             .property(info::CL_DEVICE_MAX_COMPUTE_UNITS, move |own| *own == units);
         assert!(chosen.all().unwrap().contains(&device));
@@ -33,7 +33,7 @@ fn the_best_device_is_a_gpu_or_else_has_the_most_compute_units() {
 
 #[test]
 fn when_nothing_matches_each_device_is_listed_with_its_reasons() {
-    let selector = || Device::select().extension("cl_acme_none").version(Version::new(9, 0));
+    let selector = || Device::select().extension("cl_acme_none").min_version(Version::new(9, 0));
     for device in devices() {
         let line = format!(
             "{}: it lacks cl_acme_none; CL_DEVICE_VERSION is OpenCL",

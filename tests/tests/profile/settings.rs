@@ -1,4 +1,4 @@
-use cl_runtime::profile::{CommandKind, Settings, TimeUnit};
+use cl_runtime::profile::{CommandKind, Format, Profiler, Settings, TimeUnit};
 
 #[test]
 fn a_config_reads_the_same_however_it_was_saved_or_typed() {
@@ -36,4 +36,17 @@ fn a_wrong_setting_is_an_error_with_its_line() {
             format!("unit = s\r\n\r\n{line}").parse::<Settings>().unwrap_err().to_string();
         assert!(message.starts_with("line 3: ") && message.contains(problem), "{message}");
     }
+}
+
+#[test]
+fn the_environment_overrides_the_config_file() {
+    if std::env::var_os("CL_RUNTIME_PROFILE_CONFIG").is_some() {
+        let profiler = Profiler::initialize(Some("missing.cfg".as_ref()), "/dev/null", Format::Csv);
+        return assert_eq!(profiler.unwrap().snapshot().unit, Some(TimeUnit::Seconds));
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "unit = s").unwrap();
+    let mut this = std::process::Command::new(std::env::current_exe().unwrap());
+    this.arg("the_environment_overrides").env("CL_RUNTIME_PROFILE_CONFIG", file.path());
+    assert!(cl_property_tests::programs::stdout_of(&mut this).contains("1 passed"));
 }

@@ -35,7 +35,8 @@ pub trait KernelArg {
 /// All the arguments of a launch: a tuple of up to 24 [`KernelArg`]s, or a slice of any number.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a list of kernel arguments",
-    label = "pass a tuple, such as `(&buffer, 2.0f32)` or `(&buffer,)`"
+    label = "pass a tuple, such as `(&buffer, 2.0f32)` or `(&buffer,)`",
+    note = "pass a buffer by reference, and give a struct `#[repr(C)]` and `bytemuck::Pod`"
 )]
 pub trait KernelArgs {
     #[doc(hidden)]

@@ -76,7 +76,7 @@ impl Queue {
     }
 
     /// A queue that runs its commands in order, and records their timestamps.
-    pub fn profiling(context: &Context, device: &Device) -> Result<Self> {
+    pub fn with_profiling(context: &Context, device: &Device) -> Result<Self> {
         Self::with_properties(context, device, QueueProperties::PROFILING_ENABLE)
     }
 

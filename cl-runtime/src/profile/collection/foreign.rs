@@ -20,7 +20,7 @@ impl Profiler {
     /// Call it right after the enqueue: that moment places the device's clock on the timeline. It
     /// takes the queue because an event can outlive that. [`finish`](Self::finish) waits for the
     /// command, so set any user event that gates it first.
-    pub fn record(
+    pub fn record_event(
         &self,
         name: &str,
         queue: &impl RawHandle<kind::Queue>,
@@ -50,19 +50,19 @@ impl Profiler {
         Ok(())
     }
 
-    /// As [`record`](Self::record), for a `cl_command_queue` and a `cl_event`. The caller keeps its
+    /// As [`record_event`](Self::record_event), for a `cl_command_queue` and a `cl_event`. The caller keeps its
     /// references.
     ///
     /// # Safety
     /// Both are alive, and come from the loader that this crate [uses](RawHandle#safety).
-    pub unsafe fn record_raw(
+    pub unsafe fn record_raw_event(
         &self,
         name: &str,
         queue: *mut c_void,
         event: *mut c_void,
     ) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.record(name, &Borrowed::new(queue)?, &Borrowed::new(event)?) }
+        unsafe { self.record_event(name, &Borrowed::new(queue)?, &Borrowed::new(event)?) }
     }
 
     fn foreign_lane(&self, queue: &impl RawHandle<kind::Queue>) -> Result<Arc<Lane>> {

@@ -79,7 +79,7 @@ impl Profiler {
     /// Records the queue's commands from now on. The queue must have profiling.
     pub fn attach(&self, queue: &Queue) -> Result<()> {
         if !queue.is_profiling() {
-            let cure = "create it with `Queue::profiling`";
+            let cure = "create it with `Queue::with_profiling`";
             return Err(Error::InvalidInput(format!("{queue:?} records no timestamps: {cure}")));
         }
         let mut sources = lock(&self.sources);

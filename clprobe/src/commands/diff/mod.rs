@@ -23,6 +23,9 @@ pub struct Args {
     /// For profiles: exit with 1 if a command is slower by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     threshold: Option<f64>,
+    /// For profiles: only a command with at least this share of the later device time can fail the threshold
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "threshold")]
+    min_share: Option<f64>,
     /// For profiles: the time to compare [default: median]
     #[arg(long, value_enum)]
     by: Option<profiles::Measure>,
@@ -56,6 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 &after,
                 args.by.unwrap_or_default(),
                 args.threshold,
+                args.min_share.unwrap_or(0.0),
                 args.json,
             )
         }

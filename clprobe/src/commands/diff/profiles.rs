@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::output;
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 pub enum Measure {
     #[default]
     Median,
@@ -37,6 +37,8 @@ struct Side {
     count: u64,
     /// `None` if none was timed.
     time_ns: Option<u64>,
+    #[serde(skip)]
+    device_time: Duration,
 }
 
 impl Measure {
@@ -47,7 +49,8 @@ impl Measure {
             Self::P99 => row.times.p99,
             Self::Total => row.device_time(),
         };
-        Side { count: row.count, time_ns: (row.times.timed > 0).then_some(time.as_nanos() as u64) }
+        let time_ns = (row.times.timed > 0).then_some(time.as_nanos() as u64);
+        Side { count: row.count, time_ns, device_time: row.device_time() }
     }
 }
 
@@ -56,6 +59,7 @@ pub fn compare(
     after: &Profile,
     by: Measure,
     threshold: Option<f64>,
+    min_share_percent: f64,
     is_json: bool,
 ) -> Result<ExitCode> {
     let has_one_device = |profile: &Profile| {
@@ -71,18 +75,20 @@ pub fn compare(
         }
     }
 
+    let least_seconds = after.device_time().as_secs_f64() * min_share_percent / 100.0;
     let line = |((scope, name, kind, device), [before, after]): (_, [Option<Side>; 2])| {
         let times = before.and_then(|side| side.time_ns).zip(after.and_then(|side| side.time_ns));
         let change_percent = times
             .map(|(before, after)| 100.0 * (after as f64 - before as f64) / before.max(1) as f64);
+        let matters = after.is_some_and(|side| side.device_time.as_secs_f64() >= least_seconds);
         let over_threshold =
-            change_percent.zip(threshold).is_some_and(|(change, most)| change > most);
+            matters && change_percent.zip(threshold).is_some_and(|(change, most)| change > most);
         Line { scope, name, kind, device, before, after, change_percent, over_threshold }
     };
     let mut lines: Vec<Line<'_>> = sides.into_iter().map(line).collect();
     let change = |line: &Line<'_>| line.change_percent.unwrap_or(f64::NEG_INFINITY);
     lines.sort_by(|one, other| change(other).total_cmp(&change(one)));
-    output::print_either(is_json, &lines, || text(&lines))?;
+    output::print_either(is_json, &lines, || text(&lines, by))?;
 
     let Some(threshold) = threshold else { return Ok(ExitCode::SUCCESS) };
     let slower = lines.iter().filter(|line| line.over_threshold).count();
@@ -110,7 +116,7 @@ pub fn compare(
     Ok(ExitCode::SUCCESS)
 }
 
-fn text(lines: &[Line<'_>]) -> String {
+fn text(lines: &[Line<'_>], by: Measure) -> String {
     let count = |side: Option<Side>| side.map_or("-".to_owned(), |side| side.count.to_string());
     let time = |side: Option<Side>| {
         side.and_then(|side| side.time_ns)
@@ -136,6 +142,7 @@ fn text(lines: &[Line<'_>]) -> String {
             if line.over_threshold { "too slow" } else { "" }.to_owned(),
         ]
     };
-    let numbers = ["count", "before", "after", "change", ""].map(|heading| (heading, Align::Right));
+    let before = format!("{by:?} before").to_lowercase();
+    let numbers = ["count", &before, "after", "change", ""].map(|heading| (heading, Align::Right));
     table([("command", Align::Left)].into_iter().chain(numbers), lines.iter().map(cells))
 }

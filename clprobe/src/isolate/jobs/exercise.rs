@@ -21,7 +21,7 @@ pub struct Trial {
 pub fn exercise(device: &Device) -> Result<Trial> {
     doing("creating a context and a queue");
     let context = Context::new(device)?;
-    let queue = Queue::profiling(&context, device)?;
+    let queue = Queue::with_profiling(&context, device)?;
     let numbers = Buffer::<u32>::zeroed(&context, LEN as usize)?;
     compiling("building a kernel");
     let kernel = Program::build(&context, SOURCE, "")?.kernel("probe")?;

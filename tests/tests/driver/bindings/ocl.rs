@@ -110,13 +110,13 @@ fn its_objects_agree_with_its_getters_and_with_ours() {
 fn its_events_are_recorded_and_an_empty_one_is_refused() {
     on_each_device(|rig| {
         let (setup, profiler, mut event) = (setup(rig), Profiler::new(), Event::empty());
-        assert_refused(profiler.record("k", setup.queue(), &event), &["the event is empty"]);
+        assert_refused(profiler.record_event("k", setup.queue(), &event), &["the event is empty"]);
         assert_eq!(event.properties().values().count(), 0);
 
         let buffer = setup.buffer_builder::<i32>().copy_host_slice(&[0; 64]).build().unwrap();
         let kernel = setup.kernel_builder("increment").arg(&buffer).build().unwrap();
         unsafe { kernel.cmd().enew(&mut event).enq() }.unwrap();
-        profiler.record("k", setup.queue(), &event).unwrap();
+        profiler.record_event("k", setup.queue(), &event).unwrap();
         drop(event);
         let row = &profiler.finish().unwrap().commands[0];
         assert_eq!((&*row.name, row.count, row.unfinished), ("k", 1, 0));

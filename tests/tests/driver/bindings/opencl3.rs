@@ -189,12 +189,18 @@ fn its_events_are_recorded_and_released() {
         let (profiler, _scope) = (Profiler::new(), scope("theirs"));
         let unprofiled = launch(&plain);
         plain.finish().unwrap();
-        assert_refused(profiler.record("k", &plain, &unprofiled), &["CL_QUEUE_PROFILING_ENABLE"]);
-        assert_refused(profiler.record("k", &queue, &unprofiled), &["not a command of this queue"]);
-        (0..5).for_each(|_| profiler.record("k", &queue, &launch(&queue)).unwrap());
+        assert_refused(
+            profiler.record_event("k", &plain, &unprofiled),
+            &["CL_QUEUE_PROFILING_ENABLE"],
+        );
+        assert_refused(
+            profiler.record_event("k", &queue, &unprofiled),
+            &["not a command of this queue"],
+        );
+        (0..5).for_each(|_| profiler.record_event("k", &queue, &launch(&queue)).unwrap());
         queue.finish().unwrap();
         let references = settled(|| written.reference_count().unwrap());
-        unsafe { profiler.record_raw("upload", queue.get(), written.get()) }.unwrap();
+        unsafe { profiler.record_raw_event("upload", queue.get(), written.get()) }.unwrap();
 
         let profile = profiler.finish().unwrap();
         assert_eq!(written.reference_count().unwrap(), references);
