@@ -68,6 +68,7 @@ impl Rows {
         quote! {
             #[automatically_derived]
             impl #params #runtime::Properties for #self_type #bounds {
+                #[inline]
                 #[allow(deprecated)]
                 fn properties(&self) -> #runtime::PropertyMap {
                     #runtime::__private::Collector::gather(|collector| {
@@ -99,6 +100,7 @@ impl Rows {
             impl #params #runtime::__private::HasSection<#id> for #self_type #bounds {
                 const KEYS: &'static [&'static ::core::primitive::str] = &[#(#keys),*];
 
+                #[inline]
                 #[allow(deprecated)]
                 fn collect(&self, collector: &mut #runtime::__private::Collector) {
                     #collect

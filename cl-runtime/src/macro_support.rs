@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 pub use crate::map::Collector;
 pub use crate::query::{Gate, Support};
 use crate::query::{InfoSource, Query};
+use crate::types::Decode;
 
 /// A source, with the proof that it answers `Q`. Using it needs no bound again, so a query of the
 /// wrong kind fails in one place.
@@ -111,9 +112,7 @@ impl<Q: Query, F> Field<Q, F> {
     /// An optional field is gated as a map's entry is. Any other is read as by an accessor.
     pub fn read(self, source: &(impl InfoSource<Q::Kind> + ?Sized), gate: &mut Gate) -> Result<F> {
         match self.unsupported {
-            Some(none) => {
-                Ok(gate.read::<Q::Format, _, _>(Q::INFO, source)?.map_or(none, self.hold))
-            }
+            Some(none) => Ok(gate.read::<Q, _>(source, Q::Format::decode)?.map_or(none, self.hold)),
             None => Q::read(source).map(self.hold),
         }
     }

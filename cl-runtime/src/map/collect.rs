@@ -5,7 +5,6 @@ use std::fmt::Display;
 
 use super::{Entry, PropertyMap};
 use crate::error::Error;
-use crate::kind::Kind;
 use crate::query::{Gate, InfoSource, Query, QueryInfo};
 use crate::types::{Decode, Value};
 
@@ -27,18 +26,13 @@ impl Collector {
     /// Adds a query, asking `source` if the gate lets it.
     #[inline(always)]
     pub(crate) fn query<Q: Query>(&mut self, source: &(impl InfoSource<Q::Kind> + ?Sized)) {
-        self.query_as::<Q::Format, Q::Kind>(Q::INFO, source);
+        let outcome = self.gate.read::<Q, _>(source, decode_to_value::<Q::Format>);
+        self.add(Q::INFO, outcome);
     }
 
-    // Generic over the format alone, so a device's queries share some dozens of copies.
     #[inline(never)]
-    fn query_as<F: Decode, K: Kind>(
-        &mut self,
-        query: &'static QueryInfo,
-        source: &(impl InfoSource<K> + ?Sized),
-    ) {
-        let entry = self.gate.read::<F, K, _>(query, source).map_or_else(Entry::Error, supported);
-        self.map.insert(query.key, entry, Some(query));
+    fn add(&mut self, query: &'static QueryInfo, outcome: Result<Option<Value>, Error>) {
+        self.map.insert(query.key, outcome.map_or_else(Entry::Error, supported), Some(query));
     }
 
     /// Adds a query's value that was read earlier.
@@ -50,6 +44,10 @@ impl Collector {
     pub fn computed(&mut self, key: &'static str, outcome: impl Computed) {
         self.map.insert(key, outcome.into_entry(), None);
     }
+}
+
+fn decode_to_value<F: Decode>(reply: &[u8]) -> Option<Value> {
+    F::decode(reply).map(Into::into)
 }
 
 fn supported(value: Option<impl Into<Value>>) -> Entry {

@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use super::read::{self, Failure};
-use super::{InfoSource, Need, QueryInfo};
+use super::source::{AnyKind, OfKind};
+use super::{InfoSource, Need, Query, QueryInfo};
 use crate::error::{Error, Result, Status};
 use crate::kind::Kind;
-use crate::types::{Decode, Version};
+use crate::types::{Decode, Shape, Version};
 
 /// Whether an object should have a query, from the surest yes to no.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,22 +76,41 @@ struct Advertised {
     promises: Promises,
 }
 
+/// A source of any kind. A map asks hundreds of queries, and they share one copy of this code.
+struct Asked<'a> {
+    source: &'a dyn InfoSource<AnyKind>,
+    promise_ids: Option<[u32; 2]>,
+}
+
 impl Gate {
     /// The query's value, or `None` if it is unsupported.
-    pub(crate) fn read<F: Decode, K: Kind, S: InfoSource<K> + ?Sized>(
+    #[inline]
+    pub(crate) fn read<Q: Query, T>(
+        &mut self,
+        source: &(impl InfoSource<Q::Kind> + ?Sized),
+        decode: fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let asked = Asked { source: &OfKind::new(source), promise_ids: Q::Kind::PROMISE_IDS };
+        self.read_any(Q::INFO, Q::Format::SHAPE, &asked, decode)
+    }
+
+    #[inline(never)]
+    fn read_any<T>(
         &mut self,
         query: &'static QueryInfo,
-        source: &S,
-    ) -> Result<Option<F::Value>> {
-        let support = self.support(query, source);
+        shape: Shape,
+        asked: &Asked<'_>,
+        decode: fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let support = self.support(query, asked);
         if support == Support::Absent {
             return Ok(None);
         }
         announce(query.id)?;
-        let outcome = match self.kept_reply(query, source) {
-            Some(Ok(reply)) => read::decode::<F>(query, reply),
-            Some(Err(failure)) => Err(failure.explain(query, source.obstacle())),
-            None => read::value::<F, K, S>(query, source),
+        let outcome = match self.kept_reply(query, asked) {
+            Some(Ok(reply)) => read::decoded(query, reply, decode),
+            Some(Err(failure)) => Err(failure.explain(query, asked.source.obstacle())),
+            None => read::value(query, shape, asked.source, decode),
         };
         match outcome {
             Ok(value) => Ok(Some(value)),
@@ -99,37 +119,29 @@ impl Gate {
         }
     }
 
-    fn support<K: Kind, S: InfoSource<K> + ?Sized>(
-        &mut self,
-        query: &QueryInfo,
-        source: &S,
-    ) -> Support {
-        if let Some(support) = source.support(query) {
+    fn support(&mut self, query: &QueryInfo, asked: &Asked<'_>) -> Support {
+        if let Some(support) = asked.source.support(query) {
             return support;
         }
-        match K::PROMISE_IDS {
+        match asked.promise_ids {
             Some(ids) if !query.is_universal() => {
-                self.advertised(ids, source).promises.support(query.needs)
+                self.advertised(ids, asked.source).promises.support(query.needs)
             }
             _ => Promises::default().support(query.needs),
         }
     }
 
-    fn kept_reply<K: Kind, S: InfoSource<K> + ?Sized>(
+    fn kept_reply(
         &mut self,
         query: &QueryInfo,
-        source: &S,
+        asked: &Asked<'_>,
     ) -> Option<&Result<Vec<u8>, Failure>> {
-        let ids = K::PROMISE_IDS?;
+        let ids = asked.promise_ids?;
         let position = ids.iter().position(|id| *id == query.id)?;
-        Some(&self.advertised(ids, source).replies[position])
+        Some(&self.advertised(ids, asked.source).replies[position])
     }
 
-    fn advertised<K: Kind, S: InfoSource<K> + ?Sized>(
-        &mut self,
-        ids: [u32; 2],
-        source: &S,
-    ) -> &Advertised {
+    fn advertised(&mut self, ids: [u32; 2], source: &dyn InfoSource<AnyKind>) -> &Advertised {
         let known = self.advertised.iter().position(|advertised| advertised.ids == ids);
         let position = known.unwrap_or_else(|| {
             let replies = ids.map(|id| {

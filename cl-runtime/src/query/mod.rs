@@ -48,6 +48,6 @@ pub trait Query {
     /// ```
     #[inline(always)]
     fn read(source: &(impl InfoSource<Self::Kind> + ?Sized)) -> Result<Self::Value> {
-        read::value::<Self::Format, _, _>(Self::INFO, source)
+        read::value(Self::INFO, Self::Format::SHAPE, source, Self::Format::decode)
     }
 }

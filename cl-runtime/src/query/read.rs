@@ -5,7 +5,7 @@
 
 use super::{InfoSource, Need, QueryInfo};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
-use crate::types::{Decode, Shape};
+use crate::types::Shape;
 
 const FIXED_BUFFER: usize = 32;
 const SHORT_BUFFER: usize = 256;
@@ -23,12 +23,14 @@ const MARGIN: usize = 96;
 struct Aligned<const N: usize>([u8; N]);
 
 #[inline(always)]
-pub(super) fn value<F: Decode, K, S: InfoSource<K> + ?Sized>(
+pub(super) fn value<T, K, S: InfoSource<K> + ?Sized>(
     query: &'static QueryInfo,
+    shape: Shape,
     source: &S,
-) -> Result<F::Value> {
-    let decode = |reply: &[u8]| decode::<F>(query, reply);
-    match F::SHAPE {
+    decode: impl Fn(&[u8]) -> Option<T> + Copy,
+) -> Result<T> {
+    let decode = |reply: &[u8]| decoded(query, reply, decode);
+    match shape {
         Shape::Fixed(size @ ..=FIXED_BUFFER) => {
             with_reply(query, source, &mut Aligned([0; FIXED_BUFFER]).0[..size], true, decode)
         }
@@ -54,8 +56,12 @@ pub(crate) fn bytes(fetch: Fetch<'_>) -> Result<Vec<u8>, Failure> {
 }
 
 #[inline]
-pub(super) fn decode<F: Decode>(query: &'static QueryInfo, reply: &[u8]) -> Result<F::Value> {
-    match F::decode(reply) {
+pub(super) fn decoded<T>(
+    query: &'static QueryInfo,
+    reply: &[u8],
+    decode: impl Fn(&[u8]) -> Option<T>,
+) -> Result<T> {
+    match decode(reply) {
         Some(value) => Ok(value),
         None => Err(Error::MalformedReply { key: query.key, size: reply.len() }),
     }

@@ -55,3 +55,33 @@ pub trait InfoSource<K> {
         None
     }
 }
+
+pub(super) enum AnyKind {}
+
+/// A source of the kind `K`, with that forgotten.
+pub(super) struct OfKind<'a, K, S: ?Sized>(&'a S, std::marker::PhantomData<K>);
+
+impl<'a, K, S: InfoSource<K> + ?Sized> OfKind<'a, K, S> {
+    pub fn new(source: &'a S) -> Self {
+        Self(source, std::marker::PhantomData)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<K, S: InfoSource<K> + ?Sized> InfoSource<AnyKind> for OfKind<'_, K, S> {
+    fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
+        self.0.read_info(id, out)
+    }
+
+    fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
+        self.0.read_strings(query)
+    }
+
+    fn support(&self, query: &QueryInfo) -> Option<Support> {
+        self.0.support(query)
+    }
+
+    fn obstacle(&self) -> Option<Error> {
+        self.0.obstacle()
+    }
+}

@@ -4,6 +4,8 @@ use super::{FixedSize, Value};
 use crate::error::Status;
 
 /// Each constant's C name is the prefix, the constant's name and the suffix.
+///
+/// `#[inline]` leaves the code to the programs that use it, which shortens this crate's build.
 macro_rules! enums {
     ($(
         $(#[$doc:meta])*
@@ -33,6 +35,7 @@ macro_rules! enums {
             }
 
             /// The C name, for a number that this crate knows.
+            #[inline]
             pub const fn name(self) -> Option<&'static str> {
                 match self.0 {
                     $($code => Some(concat!($prefix, stringify!($constant), $suffix)),)*
@@ -51,12 +54,14 @@ macro_rules! enums {
         }
 
         impl From<$name> for Value {
+            #[inline]
             fn from(constant: $name) -> Self {
                 Self::Enum { code: constant.0 as i64, name: constant.to_string() }
             }
         }
 
         impl fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match self.name() {
                     Some(name) => f.pad(name),
@@ -66,6 +71,7 @@ macro_rules! enums {
         }
 
         impl fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 fmt::Display::fmt(self, f)
             }

@@ -3,6 +3,8 @@ use std::fmt;
 use super::{FixedSize, Value};
 
 /// Each bit's C name is the prefix, the constant's name and the suffix.
+///
+/// `#[inline]` leaves the code to the programs that use it, which shortens this crate's build.
 macro_rules! flags {
     ($(
         $(#[$doc:meta])*
@@ -24,6 +26,7 @@ macro_rules! flags {
 
         impl $name {
             /// The C name of each known bit that is set, then any others as one hex string.
+            #[inline]
             pub fn names(self) -> Vec<String> {
                 names(self.0, &[$(($bit, concat!($prefix, stringify!($flag), $suffix))),*])
             }
@@ -39,18 +42,21 @@ macro_rules! flags {
         }
 
         impl From<$name> for Value {
+            #[inline]
             fn from(flags: $name) -> Self {
                 Self::Flags { bits: flags.0, names: flags.names() }
             }
         }
 
         impl fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.pad(&if self.0 == 0 { "0".to_owned() } else { self.names().join(" | ") })
             }
         }
 
         impl fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 fmt::Display::fmt(self, f)
             }
