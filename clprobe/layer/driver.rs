@@ -91,6 +91,7 @@ pub const PLATFORM_VERSION: Query<String> = query(1, 0x0901);
 pub const DEVICE_NAME: Query<String> = query(3, 0x102b);
 pub const QUEUE_DEVICE: Query<usize> = query(12, 0x1091);
 pub const QUEUE_PROPERTIES: Query<u64> = query(12, 0x1093);
+pub const QUEUE_PROPERTIES_ARRAY: Query<Vec<u64>> = query(12, 0x1098);
 pub const MEM_SIZE: Query<usize> = query(20, 0x1102);
 pub const IMAGE_ELEMENT_SIZE: Query<usize> = query(21, 0x1111);
 pub const KERNEL_NAME: Query<String> = query(39, 0x1190);
@@ -126,6 +127,14 @@ impl Table {
         (status == SUCCESS).then_some(value)
     }
 
+    pub unsafe fn size_of<T>(&self, object: Handle, query: Query<T>) -> Option<usize> {
+        let mut size = 0;
+        // SAFETY: the caller vouches for the object.
+        let status =
+            unsafe { self.get::<GetInfo>(query.0)(object, query.1, 0, null_mut(), &mut size) };
+        (status == SUCCESS).then_some(size)
+    }
+
     pub unsafe fn handle(&self, object: Handle, of: Query<usize>) -> Option<Handle> {
         // SAFETY: the caller vouches for the object.
         let address = unsafe { self.number(object, of) }?;
@@ -142,6 +151,11 @@ impl Table {
             let text = std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?;
             (status == SUCCESS).then(|| text.to_string_lossy().trim().to_owned())
         })
+    }
+
+    pub unsafe fn release_queue(&self, queue: Handle) -> Status {
+        // SAFETY: this is `clReleaseCommandQueue`, and the caller gives up a reference.
+        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(11)(queue) }
     }
 
     pub unsafe fn wait_for_event(&self, event: Handle) -> Status {

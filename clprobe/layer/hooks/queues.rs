@@ -12,7 +12,7 @@ const PROFILING: u64 = 2;
 const ON_DEVICE: u64 = 4;
 const PROPERTIES: u64 = driver::QUEUE_PROPERTIES.1 as u64;
 const REFERENCE_COUNT: u32 = 0x1092;
-const PROPERTIES_ARRAY: u32 = 0x1098;
+const PROPERTIES_ARRAY: u32 = driver::QUEUE_PROPERTIES_ARRAY.1;
 
 /// What the program asked for, where that was a queue without profiling.
 #[derive(Clone)]
@@ -76,9 +76,29 @@ fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
 /// `list` is as for [`read_list`].
 unsafe fn create_from_list(list: *const u64, with: impl Fn(*const u64) -> Handle) -> Handle {
     // SAFETY: the caller's promise is the same.
-    let asked = unsafe { read_list(list) };
-    let ours = with_profiling(&asked).map(|ours| (with(ours.as_ptr()), Request::List(asked)));
+    let mut asked = unsafe { read_list(list) };
+    let ours = with_profiling(&asked).map(|ours| {
+        // SAFETY: the queue is a new one.
+        if !list.is_null() && ours.len() > asked.len() && unsafe { forgets_its_list(with(list)) } {
+            asked.clear();
+        }
+        (with(ours.as_ptr()), Request::List(asked))
+    });
     create(ours, || with(list))
+}
+
+/// NVIDIA keeps a list only if it has flags, and only a queue made from it tells. This releases it.
+unsafe fn forgets_its_list(queue: Handle) -> bool {
+    if queue == Handle::NULL {
+        return false;
+    }
+    // SAFETY: the caller gives up a live queue.
+    unsafe {
+        let driver = driver::of(queue);
+        let size = driver.size_of(queue, driver::QUEUE_PROPERTIES_ARRAY);
+        driver.release_queue(queue);
+        size == Some(0)
+    }
 }
 
 type CreateKhr = unsafe extern "system" fn(Handle, Handle, *const u64, *mut Status) -> Handle;

@@ -45,7 +45,6 @@ const POCL_7: &[&str] = &["PoCL 7."];
 const INTEL: &[&str] = &["Intel(R) OpenCL"];
 const RUSTICL: &[&str] = &["rusticl"];
 const CLOVER: &[&str] = &["Clover"];
-const NVIDIA: &[&str] = &["NVIDIA CUDA"];
 const OCLGRIND: &[&str] = &["Oclgrind"];
 
 faults! {
@@ -54,7 +53,6 @@ faults! {
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";
     KEEPS_OLD_EVENTS on CLOVER: "an event holds earlier ones, and so their queue, until each is waited on";
-    FORGETS_EMPTY_LIST on NVIDIA: "a queue made from an empty list of properties says that it had none";
     NO_ARGUMENT_INFO on CLOVER: "kernels do not describe their arguments";
     NOT_THREAD_SAFE on OCLGRIND: "the driver is not thread-safe";
     THREADS_REPEAT_COMMANDS on CLOVER: "a command runs twice when two threads flush its queue";

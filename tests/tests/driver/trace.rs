@@ -139,11 +139,7 @@ fn two_children_at_once_are_covered_and_kept_apart() {
 fn the_program_sees_no_difference() {
     on_each_device_without(&[], |target| {
         let traced = target.trace("observe");
-        let unstable = [
-            (STAMPS_UNASKED, "  end"),
-            (KEEPS_OLD_EVENTS, "  queue"),
-            (FORGETS_EMPTY_LIST, "  [0] reads back"),
-        ];
+        let unstable = [(STAMPS_UNASKED, "  end"), (KEEPS_OLD_EVENTS, "  queue")];
         let unstable = unstable.iter().find(|(fault, _)| fault.rules_out(&target.device));
         let is_stable = |line: &&str| unstable.is_none_or(|(_, start)| !line.starts_with(start));
         let stable = |text: &str| text.lines().filter(is_stable).collect::<Vec<_>>().join("\n");
