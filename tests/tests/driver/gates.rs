@@ -128,9 +128,11 @@ fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
 #[test]
 fn a_failed_gate_lets_no_command_overtake_an_earlier_one() {
     with_gate(&[], |rig, gate| {
-        let (large, other) = (rig.buffer(&vec![0u8; 1 << 22]), rig.buffer(&[0u8]));
-        let write = |value| rig.queue.write(&large, vec![value; 1 << 22]).start().unwrap();
-        let _under_way: Vec<_> = (1..=20).map(write).collect();
+        let [large, early, last] = [0u8, 1, 20].map(|value| rig.buffer(&vec![value; 1 << 24]));
+        let other = rig.buffer(&[0u8]);
+        for source in [&early; 100].into_iter().chain([&last]) {
+            rig.queue.copy(source, &large).enqueue().unwrap();
+        }
         rig.queue.copy(large.slice(..1), &other).after(&gate).enqueue().unwrap();
         let second = UserEvent::new(&rig.context).unwrap();
         drop(gate);
