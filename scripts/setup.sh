@@ -38,7 +38,8 @@ need_rust() {
         has apt-get || fail "Install Rust from https://rustup.rs"
         need_packages curl ca-certificates
         say "Installing Rust with rustup"
-        curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path
+        # The tests' snapshots of compiler messages are this version's.
+        curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain 1.95.0
     fi
     local component
     for component; do

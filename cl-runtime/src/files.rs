@@ -154,7 +154,7 @@ fn stand_in_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     let (target, permissions) = match fs::metadata(path) {
         Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Ok(existing) if !existing.is_file() || path.starts_with("/dev/fd") => return Ok(None),
-        Ok(_) if path == "/dev/stdout" || path == "/dev/stderr" => return Ok(None),
+        Ok(_) if matches!(path.to_str(), Some("/dev/stdout" | "/dev/stderr")) => return Ok(None),
         Ok(existing) => {
             File::options().append(true).open(path)?;
             (fs::canonicalize(path)?, Some(existing.permissions()))
