@@ -20,7 +20,8 @@ use proc_macro2::TokenStream;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (arguments, item) = text.split_once('\0').unwrap_or(("", text));
-    let (Ok(arguments), Ok(item)) = (arguments.parse::<TokenStream>(), item.parse::<TokenStream>()) else {
+    let (Ok(arguments), Ok(item)) = (arguments.parse::<TokenStream>(), item.parse::<TokenStream>())
+    else {
         return;
     };
     let _ = syn::parse2(item.clone()).map(|wrapper| wrapper::expand(arguments.clone(), wrapper));

@@ -36,5 +36,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(serde_json::to_string(&loaded).unwrap(), saved);
 
     let text = String::from_utf8_lossy(bytes);
-    let _ = (Version::from_text(&text), info::find(&text), scalar::Numeric::named(&text).map(|it| it.size()));
+    let _ = (
+        Version::from_text(&text),
+        info::find(&text),
+        scalar::Numeric::named(&text).map(|it| it.size()),
+    );
 });

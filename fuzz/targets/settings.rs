@@ -9,7 +9,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Ok(settings) => assert!(settings.sample > 0 && settings.timeline <= Timeline::MAX_SPANS),
         Err(error) => {
             let message = error.to_string();
-            assert!(message.starts_with("line ") && !message.contains(char::is_control), "{message:?}");
+            assert!(
+                message.starts_with("line ") && !message.contains(char::is_control),
+                "{message:?}"
+            );
         }
     }
 });

@@ -66,10 +66,7 @@ impl Facts {
                 .is_ok_and(|types| types - DeviceType::DEFAULT == DeviceType::GPU),
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
-            // Before 2.1 the extension has a function of its own, and the table lacks the core one.
-            has_sub_groups: is_at_least(2, 1)
-                && (has(&[Need::Extension("cl_khr_subgroups")])
-                    || device.max_num_sub_groups().is_ok_and(|most| most > 0)),
+            has_sub_groups: has_sub_groups(&promises, || device.max_num_sub_groups().unwrap_or(0)),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
             faults: Faults::of(device),
             promises,
@@ -80,6 +77,13 @@ impl Facts {
     pub fn is_at_least(&self, major: u16, minor: u16) -> bool {
         self.promises.version.unwrap_or(Version::new(1, 0)) >= Version::new(major, minor)
     }
+}
+
+/// Before 2.1 the extension has a function of its own, and the driver's table lacks the core one.
+fn has_sub_groups(promises: &Promises, most: impl FnOnce() -> u32) -> bool {
+    let has = |need| promises.support(&[need]) == Support::Promised;
+    has(Need::Version(Version::new(2, 1)))
+        && (has(Need::Extension("cl_khr_subgroups")) || most() > 0)
 }
 
 impl Faults {
@@ -103,5 +107,24 @@ impl Device {
     #[cold]
     pub(crate) fn lacks(&self, what: &'static str, needs: impl std::fmt::Display) -> Error {
         Error::Unsupported { what, needs: format!("{needs}, which {} lacks", self.label()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Query;
+
+    fn promises(major: u16, minor: u16) -> Promises {
+        let extensions = Some(vec!["cl_khr_subgroups".into()]);
+        Promises { version: Some(Version::new(major, minor)), extensions }
+    }
+
+    #[test]
+    fn an_old_device_is_not_asked_what_it_cannot_know() {
+        assert_eq!([0, 1].map(|minor| has_sub_groups(&promises(2, minor), || 8)), [false, true]);
+        let needs = info::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE::INFO.needs;
+        let support = [0, 1].map(|minor| promises(1, minor).support(needs));
+        assert_eq!(support, [Support::Absent, Support::Promised]);
     }
 }
