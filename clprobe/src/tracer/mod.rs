@@ -60,9 +60,9 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
 
     let mut processes = processes.finish();
     let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
-    let warning = match (home.segment_files().count(), has_commands) {
+    let was_bypassed = home.was_bypassed();
+    let warning = match (home.segment_files().count(), has_commands || was_bypassed) {
         (0, true) => None,
-        (0, false) if home.was_bypassed() => None,
         (0, false) if home.was_loaded() => Some(silence::NO_COMMANDS.to_owned()),
         (0, false) => Some(clues.why_the_layer_never_loaded()),
         (count, _) => Some(format!(
@@ -72,7 +72,7 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
     if processes.is_empty() {
         processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
     }
-    let warnings = [home.was_bypassed().then(|| silence::BYPASSED.to_owned()), warning];
+    let warnings = [was_bypassed.then(|| silence::BYPASSED.to_owned()), warning];
     for traced in &mut processes {
         traced.profile.warnings.extend(warnings.iter().flatten().cloned());
     }

@@ -86,25 +86,21 @@ impl Process {
         }
 
         let mut profile = book.ledger.into_profile();
-        let mut warn =
-            |is_so: bool, warning: String| profile.warnings.extend(is_so.then_some(warning));
         let dropped = segment.dropped.load(Relaxed);
-        warn(
-            dropped > 0,
-            format!(
+        if dropped > 0 {
+            profile.warnings.push(format!(
                 "{dropped} records of process {pid} were dropped while clprobe did not run: their commands are counted as unfinished"
-            ),
-        );
-        warn(
-            segment.is_in_use(),
-            format!(
+            ));
+        }
+        if segment.is_in_use() {
+            profile.warnings.push(format!(
                 "process {pid} or a fork of it outlived the program, and later commands are left out"
-            ),
-        );
-        warn(
-            segment.has_overflowed.load(Relaxed) != 0,
-            "there are too many names, so later ones are counted as (other)".to_owned(),
-        );
+            ));
+        }
+        if segment.has_overflowed.load(Relaxed) != 0 {
+            let warning = "there are too many names, so later ones are counted as (other)";
+            profile.warnings.push(warning.to_owned());
+        }
         Traced { pid, rank, profile }
     }
 }
