@@ -178,7 +178,7 @@ fn method_row(
     let value = syn::Ident::new("value", Span::mixed_site().located_at(span));
     let collect = quote! {
         let #value = #owner::#name(#receiver);
-        collector.computed(#text, #value);
+        builder.computed(#text, #value);
     };
     Ok(Row { key, marker: None, conditions: Vec::new(), collect })
 }

@@ -13,7 +13,7 @@ pub struct Row {
     pub marker: Option<Marker>,
     /// The predicates of the `#[cfg]`s that the row depends on.
     pub conditions: Vec<TokenStream>,
-    /// Statements that add the row to `collector`.
+    /// Statements that add the row to `builder`.
     pub collect: TokenStream,
 }
 
@@ -22,7 +22,7 @@ impl Row {
     pub fn query(key: Key, marker: Marker, accessor: Option<TokenStream>) -> Self {
         let asked = marker.ask(quote!(self));
         let mention = accessor.map(|accessor| quote!(let _ = #accessor;));
-        let collect = quote!(#mention #asked.collect(collector););
+        let collect = quote!(#mention #asked.collect(builder););
         Self { key, marker: Some(marker), conditions: Vec::new(), collect }
     }
 
@@ -71,9 +71,9 @@ impl Rows {
                 #[inline]
                 #[allow(deprecated)]
                 fn properties(&self) -> #runtime::PropertyMap {
-                    #runtime::__private::Collector::gather(|collector| {
+                    #runtime::__private::MapBuilder::gather(|builder| {
                         #collect
-                        #(#sections(self, collector);)*
+                        #(#sections(self, builder);)*
                     })
                 }
             }
@@ -102,7 +102,7 @@ impl Rows {
 
                 #[inline]
                 #[allow(deprecated)]
-                fn collect(&self, collector: &mut #runtime::__private::Collector) {
+                fn collect(&self, builder: &mut #runtime::__private::MapBuilder) {
                     #collect
                 }
             }

@@ -87,9 +87,9 @@ impl<'a> Snapshot<'a> {
         // Both uses of the field's type go through one expression, so a wrong type gives one error.
         let (runtime, field_type) = (&self.runtime, &field.ty);
         let access = quote!(#runtime::__private::field::<#marker, #field_type>());
-        let collect = quote!(#access.collect(&self.#member, collector););
+        let collect = quote!(#access.collect(&self.#member, builder););
         self.rows.push(Row { key: args.key, marker: Some(marker), conditions: vec![], collect })?;
-        Ok(quote!(#access.read(source, &mut gate)?))
+        Ok(quote!(#access.read(source, &mut support)?))
     }
 
     fn check_object(&mut self, key: &Key) -> Result<()> {
@@ -113,7 +113,7 @@ impl<'a> Snapshot<'a> {
                 #visibility fn query(
                     source: &(impl ?::core::marker::Sized #(+ #runtime::InfoSource<#kinds>)*),
                 ) -> #runtime::Result<Self> {
-                    let mut gate = <#runtime::__private::Gate as ::core::default::Default>::default();
+                    let mut support = <#runtime::__private::SupportCheck as ::core::default::Default>::default();
                     ::core::result::Result::Ok(Self { #(#initialisers),* })
                 }
             }

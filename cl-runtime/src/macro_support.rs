@@ -3,9 +3,9 @@
 //! Most of the traits exist for their bounds: when one fails, its message is the macro's error.
 
 use crate::error::{Error, Result};
-pub use crate::map::Collector;
-pub use crate::query::{Gate, Support};
+pub use crate::map::MapBuilder;
 use crate::query::{InfoSource, Query};
+pub use crate::query::{Support, SupportCheck};
 use crate::types::Decode;
 
 /// A source, with the proof that it answers `Q`. Using it needs no bound again, so a query of the
@@ -14,13 +14,13 @@ use crate::types::Decode;
 pub struct Asked<'a, Q: Query, S: ?Sized> {
     source: &'a S,
     read: fn(&S) -> Result<Q::Value>,
-    collect: fn(&mut Collector, &S),
+    collect: fn(&mut MapBuilder, &S),
 }
 
 /// Checks that `S` answers `Q`'s kind.
 #[inline(always)]
 pub fn ask<Q: Query, S: InfoSource<Q::Kind> + ?Sized>(source: &S) -> Asked<'_, Q, S> {
-    Asked { source, read: Q::read, collect: Collector::query::<Q> }
+    Asked { source, read: Q::read, collect: MapBuilder::query::<Q> }
 }
 
 impl<Q: Query, S: ?Sized> Asked<'_, Q, S> {
@@ -32,8 +32,8 @@ impl<Q: Query, S: ?Sized> Asked<'_, Q, S> {
 
     /// Adds the query to a map.
     #[inline(always)]
-    pub fn collect(self, collector: &mut Collector) {
-        (self.collect)(collector, self.source);
+    pub fn collect(self, builder: &mut MapBuilder) {
+        (self.collect)(builder, self.source);
     }
 }
 
@@ -109,17 +109,23 @@ pub fn field<Q: Query, F: Holds<Q, Q::Value>>() -> Field<Q, F> {
 }
 
 impl<Q: Query, F> Field<Q, F> {
-    /// An optional field is gated as a map's entry is. Any other is read as by an accessor.
-    pub fn read(self, source: &(impl InfoSource<Q::Kind> + ?Sized), gate: &mut Gate) -> Result<F> {
+    /// An optional field's support is checked, as a map's entry's is. Any other is read as by an accessor.
+    pub fn read(
+        self,
+        source: &(impl InfoSource<Q::Kind> + ?Sized),
+        support: &mut SupportCheck,
+    ) -> Result<F> {
         match self.unsupported {
-            Some(none) => Ok(gate.read::<Q, _>(source, Q::Format::decode)?.map_or(none, self.hold)),
+            Some(none) => {
+                Ok(support.read::<Q, _>(source, Q::Format::decode)?.map_or(none, self.hold))
+            }
             None => Q::read(source).map(self.hold),
         }
     }
 
     /// Adds the field to a map.
-    pub fn collect(self, field: &F, collector: &mut Collector) {
-        collector.kept(Q::INFO, (self.held)(field).cloned());
+    pub fn collect(self, field: &F, builder: &mut MapBuilder) {
+        builder.kept(Q::INFO, (self.held)(field).cloned());
     }
 }
 
@@ -146,7 +152,7 @@ pub trait HasSection<const ID: u64>: ListsSection<ID> {
     /// The section's keys.
     const KEYS: &'static [&'static str];
     /// Adds the section's properties.
-    fn collect(&self, collector: &mut Collector);
+    fn collect(&self, builder: &mut MapBuilder);
 }
 
 /// A type whose properties are spread over sections.

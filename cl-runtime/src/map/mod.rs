@@ -1,13 +1,13 @@
 //! An object's properties as ordered data.
 
-mod collect;
+mod builder;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
 
 use std::borrow::Cow;
 use std::fmt;
 
-pub use collect::Collector;
+pub use builder::MapBuilder;
 use indexmap::IndexMap;
 
 use crate::error::Error;

@@ -2,17 +2,17 @@
 
 mod declare;
 mod facts;
-mod gate;
 pub(crate) mod read;
 mod source;
+mod support;
 
 pub use facts::{Need, QueryInfo, Unit};
-#[cfg(feature = "runtime")]
-pub(crate) use gate::Promises;
-#[cfg(feature = "files")]
-pub use gate::watch_queries;
-pub use gate::{Gate, Support};
 pub use source::InfoSource;
+#[cfg(feature = "runtime")]
+pub(crate) use support::Promises;
+#[cfg(feature = "files")]
+pub use support::watch_queries;
+pub use support::{Support, SupportCheck};
 
 use crate::error::Result;
 use crate::kind::Kind;

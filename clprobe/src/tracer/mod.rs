@@ -4,12 +4,12 @@
 #[path = "../../layer/shared.rs"]
 mod shared;
 
-mod home;
+mod layer_folder;
 mod program;
 mod segment;
 
+mod empty_trace;
 mod process;
-mod silence;
 
 use std::ffi::OsString;
 use std::time::{Duration, SystemTime};
@@ -18,12 +18,12 @@ use anyhow::Result;
 use cl_runtime::Profile;
 use cl_runtime::profile::Settings;
 
-use self::home::Home;
+use self::empty_trace::Clues;
+use self::layer_folder::LayerFolder;
 use self::process::Process;
 use self::program::Program;
 use self::segment::Segment;
 pub use self::shared::rank;
-use self::silence::Clues;
 
 /// The layer's ring holds several times what a program can enqueue in this time.
 const PAUSE: Duration = Duration::from_millis(4);
@@ -42,17 +42,17 @@ pub struct Traced {
 }
 
 pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
-    let home = Home::unpack(settings)?;
-    let mut program = Program::start(command, &home)?;
+    let folder = LayerFolder::unpack(settings)?;
+    let mut program = Program::start(command, &folder)?;
     let mut processes = Processes::new(settings);
     let mut clues = Clues::default();
     let status = loop {
         // Asking first makes the last reading one after the program's end.
         let status = program.status()?;
-        processes.read(&home);
+        processes.read(&folder);
         match status {
             Some(status) => break status,
-            None if !home.was_loaded() => clues.gather(program.pid(), &home),
+            None if !folder.was_loaded() => clues.gather(program.pid(), &folder),
             None => {}
         }
         std::thread::sleep(PAUSE);
@@ -60,10 +60,10 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
 
     let mut processes = processes.finish();
     let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
-    let was_bypassed = home.was_bypassed();
-    let warning = match (home.segment_files().count(), has_commands || was_bypassed) {
+    let was_bypassed = folder.was_bypassed();
+    let warning = match (folder.segment_files().count(), has_commands || was_bypassed) {
         (0, true) => None,
-        (0, false) if home.was_loaded() => Some(silence::NO_COMMANDS.to_owned()),
+        (0, false) if folder.was_loaded() => Some(empty_trace::NO_COMMANDS.to_owned()),
         (0, false) => Some(clues.why_the_layer_never_loaded()),
         (count, _) => Some(format!(
             "{count} processes could not set up their shared memory, and are left out"
@@ -72,7 +72,7 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
     if processes.is_empty() {
         processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
     }
-    let warnings = [was_bypassed.then(|| silence::BYPASSED.to_owned()), warning];
+    let warnings = [was_bypassed.then(|| empty_trace::BYPASSED.to_owned()), warning];
     for traced in &mut processes {
         traced.profile.warnings.extend(warnings.iter().flatten().cloned());
     }
@@ -94,8 +94,8 @@ impl<'a> Processes<'a> {
         Self { settings, epoch_unix_ns, spans_left, running: Vec::new(), ended: Vec::new() }
     }
 
-    fn read(&mut self, home: &Home) {
-        let segments = home.segment_files().filter_map(|file| Segment::take(&file));
+    fn read(&mut self, folder: &LayerFolder) {
+        let segments = folder.segment_files().filter_map(|file| Segment::take(&file));
         self.running.extend(segments.map(|it| Process::new(it, self.settings, self.epoch_unix_ns)));
         let ended = self.running.extract_if(.., |process| {
             let has_ended = process.has_ended();

@@ -16,11 +16,11 @@ pub struct Process {
     segment: Segment,
     pid: u32,
     rank: Option<u32>,
-    book: Book,
+    importer: Importer,
 }
 
 /// The ledger, and what it calls the layer's devices, queues and rows.
-struct Book {
+struct Importer {
     ledger: Ledger,
     kinds: Vec<CommandKind>,
     devices: HashMap<u64, DeviceId>,
@@ -42,7 +42,7 @@ impl Process {
         let (pid, rank) = (segment.pid.load(Relaxed), segment.rank.load(Relaxed).try_into().ok());
         let process =
             ledger::Process { program: segment.text(&segment.program), pid, rank, epoch_unix_ns };
-        let book = Book {
+        let importer = Importer {
             ledger: Ledger::new(settings.clone(), process),
             kinds: settings.record.clone(),
             devices: HashMap::new(),
@@ -51,7 +51,7 @@ impl Process {
             run: None,
             run_records: Vec::new(),
         };
-        Self { segment, pid, rank, book }
+        Self { segment, pid, rank, importer }
     }
 
     /// An id means nothing across containers, and a sandbox may not keep locks. So both must agree.
@@ -64,28 +64,28 @@ impl Process {
 
     /// Takes in the new records, and takes their spans from `spans_left`.
     pub fn read(&mut self, spans_left: &mut usize) {
-        let Self { segment, book, .. } = self;
-        let before = book.ledger.timeline_len();
-        book.ledger.limit_timeline(before + *spans_left);
-        segment.drain(|record| book.enter(segment, record));
-        book.end_run();
-        *spans_left -= book.ledger.timeline_len() - before;
+        let Self { segment, importer, .. } = self;
+        let before = importer.ledger.timeline_len();
+        importer.ledger.limit_timeline(before + *spans_left);
+        segment.drain(|record| importer.enter(segment, record));
+        importer.end_run();
+        *spans_left -= importer.ledger.timeline_len() - before;
     }
 
     pub fn finish(self) -> Traced {
-        let Self { segment, pid, rank, mut book } = self;
+        let Self { segment, pid, rank, mut importer } = self;
         segment.close();
         for (row, index) in segment.rows().iter().zip(0..) {
             // The driver may have refused every command of a row.
             if row.count.load(Relaxed) > 0
-                && let Some(Row::Commands(_, id)) = book.row(&segment, index)
+                && let Some(Row::Commands(_, id)) = importer.row(&segment, index)
             {
-                book.ledger.enqueued(id, row.count.load(Relaxed), row.bytes.load(Relaxed));
-                book.ledger.skipped(id, row.skipped.load(Relaxed));
+                importer.ledger.enqueued(id, row.count.load(Relaxed), row.bytes.load(Relaxed));
+                importer.ledger.skipped(id, row.skipped.load(Relaxed));
             }
         }
 
-        let mut profile = book.ledger.into_profile();
+        let mut profile = importer.ledger.into_profile();
         let dropped = segment.dropped.load(Relaxed);
         if dropped > 0 {
             profile.warnings.push(format!(
@@ -105,7 +105,7 @@ impl Process {
     }
 }
 
-impl Book {
+impl Importer {
     fn enter(&mut self, segment: &Segment, record: &shared::Record) {
         let [before, after] = record.host.each_ref().map(|ns| ns.load(Relaxed));
         let thread = record.thread.load(Relaxed);

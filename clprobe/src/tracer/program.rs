@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use libc::{SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-use super::home::Home;
+use super::layer_folder::LayerFolder;
 
 const PASSED_ON: [c_int; 6] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2];
 
@@ -22,7 +22,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn start(command: &[OsString], home: &Home) -> Result<Self> {
+    pub fn start(command: &[OsString], folder: &LayerFolder) -> Result<Self> {
         let (name, arguments) = command.split_first().context("name a program")?;
         PASSED_ON.into_iter().for_each(catch);
         let mut program = Command::new(name);
@@ -37,7 +37,7 @@ impl Program {
             }
         }
         let witness = Witness::start();
-        let child = program.args(arguments).envs(home.variables()).spawn();
+        let child = program.args(arguments).envs(folder.variables()).spawn();
         let child = child.with_context(|| format!("cannot run {}", name.display()))?;
         allow_a_file_for_each_process();
         Ok(Self { child, witness })

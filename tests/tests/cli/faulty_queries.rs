@@ -68,7 +68,7 @@ fn a_long_value_arrives_whole_however_its_size_is_told() {
 }
 
 #[test]
-fn odd_versions_are_kept_and_each_device_is_gated_by_its_own() {
+fn odd_versions_are_kept_and_each_device_is_judged_by_its_own() {
     for version in ["", "vendor-1.5.0-RC1 (Name)"] {
         let device = device(Fake::new().reply("CL_DEVICE_VERSION", format!("{version}\0")));
         assert_eq!(device["properties"]["CL_DEVICE_VERSION"], version);

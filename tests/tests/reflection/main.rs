@@ -3,9 +3,9 @@
 mod decoding;
 mod every_query;
 mod faulty_drivers;
-mod gating;
 mod macros;
 mod map;
 mod odd_replies;
 mod recordings;
 mod report;
+mod support;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::lane::Lane;
+use super::queue_log::QueueLog;
 use super::{Profiler, host};
 use crate::error::{Error, Result};
 use crate::ffi::Raw;
@@ -35,16 +35,16 @@ impl Profiler {
         if info::CL_EVENT_COMMAND_QUEUE::read(event)?.address() != queue.raw_handle().addr() {
             return Err(Error::InvalidInput("the event is not a command of this queue".into()));
         }
-        let lane = self.foreign_lane(queue)?;
+        let log = self.foreign_log(queue)?;
         let kind = CommandKind::of(info::CL_EVENT_COMMAND_TYPE::read(event)?);
-        if self.book.wants(kind) {
+        if self.recorder.wants(kind) {
             let command = CommandInfo { kind, name, size: 0 };
             // SAFETY: `RawHandle` vouches for the event.
             let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) };
-            lane.add(
+            log.add(
                 &command,
                 Some(&bracket),
-                lane.is_to_be_timed(&command).then(retain).transpose()?,
+                log.is_to_be_timed(&command).then(retain).transpose()?,
             );
         }
         Ok(())
@@ -65,7 +65,7 @@ impl Profiler {
         unsafe { self.record_event(name, &Borrowed::new(queue)?, &Borrowed::new(event)?) }
     }
 
-    fn foreign_lane(&self, queue: &impl RawHandle<kind::Queue>) -> Result<Arc<Lane>> {
+    fn foreign_log(&self, queue: &impl RawHandle<kind::Queue>) -> Result<Arc<QueueLog>> {
         // Asked each time, because a new queue may have an old one's address.
         if !info::CL_QUEUE_PROPERTIES::read(queue)?.contains(QueueProperties::PROFILING_ENABLE) {
             let cure = "create it with CL_QUEUE_PROFILING_ENABLE";
@@ -78,8 +78,8 @@ impl Profiler {
             // SAFETY: the queue keeps its device alive.
             let device = unsafe { Borrowed::new(device.as_pointer()) }?;
             // The caller may record its events in any order.
-            let lane = self.new_lane(&mut sources, &device, false);
-            sources.foreign.insert(key, lane);
+            let log = self.new_log(&mut sources, &device, false);
+            sources.foreign.insert(key, log);
         }
         Ok(Arc::clone(&sources.foreign[&key]))
     }

@@ -1,10 +1,10 @@
 //! Collecting commands from queues, and scopes from threads.
 
-mod book;
 mod foreign;
 pub(super) mod host;
-mod lane;
 mod profiler;
+mod queue_log;
+mod recorder;
 mod sampling;
 mod scope;
 

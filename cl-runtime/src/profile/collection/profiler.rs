@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::book::Book;
-use super::lane::Lane;
+use super::queue_log::QueueLog;
+use super::recorder::Recorder;
 use crate::error::{Error, Result};
 use crate::object::{Context, Queue, WeakQueue};
 use crate::profile::ledger::{DeviceId, Ledger, Process};
@@ -14,7 +14,7 @@ use crate::{Query, RawHandle, info, kind};
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
 /// Threads may share it. The [module](crate::profile) has an example.
 pub struct Profiler {
-    pub(super) book: Arc<Book>,
+    pub(super) recorder: Arc<Recorder>,
     pub(super) sources: Mutex<Sources>,
     /// Where [`initialize`](Self::initialize) said that the profile goes.
     #[cfg(feature = "files")]
@@ -27,14 +27,14 @@ pub(super) struct Sources {
     devices: Vec<(usize, DeviceId)>,
     queues: Vec<Attached>,
     /// Other bindings' queues, by their address and their device's.
-    pub foreign: BTreeMap<(usize, usize), Arc<Lane>>,
+    pub foreign: BTreeMap<(usize, usize), Arc<QueueLog>>,
 }
 
 /// A queue that is attached, or that still has commands to collect.
 struct Attached {
     queue: WeakQueue,
     context: Context,
-    lane: Arc<Lane>,
+    log: Arc<QueueLog>,
 }
 
 impl Profiler {
@@ -46,7 +46,7 @@ impl Profiler {
     /// A profiler that records as `settings` say.
     pub fn with_settings(settings: Settings) -> Self {
         Self {
-            book: Book::open(settings),
+            recorder: Recorder::new(settings),
             sources: Mutex::default(),
             #[cfg(feature = "files")]
             output: None,
@@ -83,26 +83,26 @@ impl Profiler {
             return Err(Error::InvalidInput(format!("{queue:?} records no timestamps: {cure}")));
         }
         let mut sources = lock(&self.sources);
-        sources.queues.retain(|attached| !(attached.queue.is_gone() && attached.lane.collect()));
+        sources.queues.retain(|attached| !(attached.queue.is_gone() && attached.log.collect()));
         let known = sources.queues.iter().find(|attached| attached.queue.is(queue));
-        let lane = known.map(|attached| Arc::clone(&attached.lane)).unwrap_or_else(|| {
+        let log = known.map(|attached| Arc::clone(&attached.log)).unwrap_or_else(|| {
             let device = queue.device();
-            let lane = self.new_lane(&mut sources, device, queue.is_in_order());
+            let log = self.new_log(&mut sources, device, queue.is_in_order());
             let (queue, context) = (queue.downgrade(), queue.context().clone());
-            sources.queues.push(Attached { queue, context, lane: Arc::clone(&lane) });
-            lane
+            sources.queues.push(Attached { queue, context, log: Arc::clone(&log) });
+            log
         });
-        queue.add_observer(lane);
+        queue.add_observer(log);
         Ok(())
     }
 
-    pub(super) fn new_lane(
+    pub(super) fn new_log(
         &self,
         sources: &mut Sources,
         device: &impl RawHandle<kind::Device>,
         is_in_order: bool,
-    ) -> Arc<Lane> {
-        let (address, mut ledger) = (device.raw_handle().addr(), lock(&self.book.ledger));
+    ) -> Arc<QueueLog> {
+        let (address, mut ledger) = (device.raw_handle().addr(), lock(&self.recorder.ledger));
         let known = sources.devices.iter().find(|(known, _)| *known == address);
         let id = known.map(|(_, id)| *id).unwrap_or_else(|| {
             let name = info::CL_DEVICE_NAME::read(device);
@@ -110,44 +110,44 @@ impl Profiler {
             sources.devices.push((address, id));
             id
         });
-        Lane::new(&self.book, ledger.add_queue(id), is_in_order)
+        QueueLog::new(&self.recorder, ledger.add_queue(id), is_in_order)
     }
 
     /// Leaves the queue as it was. Its commands so far stay in the profile.
     pub fn detach(&self, queue: &Queue) {
         let sources = lock(&self.sources);
         for attached in sources.queues.iter().filter(|attached| attached.queue.is(queue)) {
-            queue.remove_observer(&*attached.lane);
-            attached.lane.collect();
+            queue.remove_observer(&*attached.log);
+            attached.log.collect();
         }
     }
 
     /// Records until [`stop`](Self::stop). Calls do not nest.
     pub fn start(&self) {
-        self.book.start();
+        self.recorder.start();
     }
 
     /// Stops recording, except while a [`recording`](Self::recording) guard lives.
     pub fn stop(&self) {
-        self.book.stop();
+        self.recorder.stop();
     }
 
     /// Records for as long as the guard lives. Guards nest. To record nothing else, begin
     /// [`paused`](field@Settings::paused) or call [`stop`](Self::stop).
     pub fn recording(&self) -> Recording<'_> {
-        self.book.add_guard();
+        self.recorder.add_guard();
         Recording(self)
     }
 
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
     pub fn snapshot(&self) -> Profile {
         let sources = lock(&self.sources);
-        for lane in
-            sources.queues.iter().map(|attached| &attached.lane).chain(sources.foreign.values())
+        for log in
+            sources.queues.iter().map(|attached| &attached.log).chain(sources.foreign.values())
         {
-            lane.collect();
+            log.collect();
         }
-        lock(&self.book.ledger).profile()
+        lock(&self.recorder.ledger).profile()
     }
 
     /// Detaches from every queue, waits for the recorded commands, and gives the profile.
@@ -159,18 +159,18 @@ impl Profiler {
     }
 
     fn conclude(&mut self) -> Result<Profile> {
-        for Attached { context, lane, .. } in self.detach_all() {
+        for Attached { context, log, .. } in self.detach_all() {
             if !context.is_gated() {
-                lane.wait();
+                log.wait();
             }
-            lane.collect();
+            log.collect();
         }
-        for lane in std::mem::take(&mut lock(&self.sources).foreign).values() {
-            lane.wait();
-            lane.collect();
+        for log in std::mem::take(&mut lock(&self.sources).foreign).values() {
+            log.wait();
+            log.collect();
         }
         let empty = Ledger::new(Settings::default(), Process::default());
-        let profile = std::mem::replace(&mut *lock(&self.book.ledger), empty).into_profile();
+        let profile = std::mem::replace(&mut *lock(&self.recorder.ledger), empty).into_profile();
         #[cfg(feature = "files")]
         if let Some((path, format)) = self.output.take() {
             profile.save(path, format)?;
@@ -180,8 +180,8 @@ impl Profiler {
 
     fn detach_all(&mut self) -> Vec<Attached> {
         let queues = std::mem::take(&mut lock(&self.sources).queues);
-        for Attached { queue, lane, .. } in &queues {
-            queue.upgrade().inspect(|queue| queue.remove_observer(&**lane));
+        for Attached { queue, log, .. } in &queues {
+            queue.upgrade().inspect(|queue| queue.remove_observer(&**log));
         }
         queues
     }
@@ -210,8 +210,8 @@ impl Drop for Profiler {
 impl fmt::Debug for Profiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Profiler")
-            .field("settings", &self.book.settings)
-            .field("is_recording", &self.book.is_recording())
+            .field("settings", &self.recorder.settings)
+            .field("is_recording", &self.recorder.is_recording())
             .finish_non_exhaustive()
     }
 }
@@ -223,6 +223,6 @@ pub struct Recording<'a>(&'a Profiler);
 
 impl Drop for Recording<'_> {
     fn drop(&mut self) {
-        self.0.book.remove_guard();
+        self.0.recorder.remove_guard();
     }
 }

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crate::profile::ledger::HostNs;
 
 /// Draws each launch on its own, because every Nth would lock onto a loop's period.
-pub(super) struct Lottery {
+pub(super) struct RandomDraw {
     state: u64,
     threshold: u64,
 }
 
-impl Lottery {
+impl RandomDraw {
     pub fn new(one_in: u32) -> Self {
         Self {
             state: RandomState::new().hash_one(()) | 1,

@@ -1,8 +1,8 @@
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
-use super::book::Book;
 use super::host;
+use super::recorder::Recorder;
 use crate::profile::ledger::HostNs;
 use crate::sync::lock;
 
@@ -55,9 +55,9 @@ impl Drop for Scope {
         });
         let Ok(Some(path)) = closed else { return };
         let end = host::now();
-        Book::each_open(|book| {
-            if book.is_recording() {
-                lock(&book.ledger).host_span(&path, host::thread(), self.start, end);
+        Recorder::each(|recorder| {
+            if recorder.is_recording() {
+                lock(&recorder.ledger).host_span(&path, host::thread(), self.start, end);
             }
         });
     }

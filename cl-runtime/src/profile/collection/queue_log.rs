@@ -7,8 +7,8 @@ use std::time::Instant;
 use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
-use super::book::Book;
-use super::sampling::{ClockSchedule, LastReading, Lottery};
+use super::recorder::Recorder;
+use super::sampling::{ClockSchedule, LastReading, RandomDraw};
 use super::{host, with_current_scope};
 use crate::object::{CommandInfo, CommandKind, Observer, OwnedEvent, Watch, wait_until_ended};
 use crate::profile::ledger::{Bracket, Chosen, Outcome, QueueId, Record, RowId, Stamps};
@@ -23,11 +23,11 @@ const BATCH_AFTER_WAIT: usize = 32;
 /// Without a wait, they are looked at each time this many more have come.
 const BATCH: usize = 2048;
 
-/// The most rows that a lane remembers. The ledger has its own limit.
+/// The most rows that a log remembers. The ledger has its own limit.
 const MAX_KNOWN_ROWS: usize = 1 << 14;
 
-pub(super) struct Lane {
-    book: Arc<Book>,
+pub(super) struct QueueLog {
+    recorder: Arc<Recorder>,
     queue: QueueId,
     is_in_order: bool,
     clock_schedule: ClockSchedule,
@@ -43,7 +43,7 @@ struct State {
     ended: Vec<Record>,
     until_collection: usize,
     left_last_time: usize,
-    lottery: Lottery,
+    sampling: RandomDraw,
     last_reading: LastReading,
 }
 
@@ -76,10 +76,10 @@ impl Equivalent<(String, CommandKind, String)> for RowName<'_> {
     }
 }
 
-impl Observer for Lane {
+impl Observer for QueueLog {
     #[inline]
     fn before(&self, command: &CommandInfo<'_>) -> Option<Watch> {
-        if !self.book.wants(command.kind) {
+        if !self.recorder.wants(command.kind) {
             return None;
         }
         let wants_event = self.is_to_be_timed(command);
@@ -107,8 +107,8 @@ impl Observer for Lane {
     }
 }
 
-impl Lane {
-    pub fn new(book: &Arc<Book>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
+impl QueueLog {
+    pub fn new(recorder: &Arc<Recorder>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
         let state = Mutex::new(State {
             rows: IndexMap::default(),
             counts: Vec::new(),
@@ -116,16 +116,16 @@ impl Lane {
             ended: Vec::new(),
             until_collection: BATCH,
             left_last_time: 0,
-            lottery: Lottery::new(book.settings.sample),
+            sampling: RandomDraw::new(recorder.settings.sample),
             last_reading: LastReading::default(),
         });
-        let (book, clock_schedule) = (Arc::clone(book), ClockSchedule::default());
-        Arc::new(Self { book, queue, is_in_order, clock_schedule, state })
+        let (recorder, clock_schedule) = (Arc::clone(recorder), ClockSchedule::default());
+        Arc::new(Self { recorder, queue, is_in_order, clock_schedule, state })
     }
 
     #[inline]
     fn is_sampled(&self, command: &CommandInfo<'_>) -> bool {
-        self.book.settings.sample > 1 && command.kind == CommandKind::Kernel
+        self.recorder.settings.sample > 1 && command.kind == CommandKind::Kernel
     }
 
     /// A row's first launch is always timed, or a kernel that runs once would have no time.
@@ -135,7 +135,7 @@ impl Lane {
             let state = &mut *lock(&self.state);
             let is_known =
                 |scope: &str| state.rows.contains_key(&RowName(scope, command.kind, command.name));
-            !with_current_scope(is_known) || state.lottery.draw()
+            !with_current_scope(is_known) || state.sampling.draw()
         }
     }
 
@@ -188,7 +188,7 @@ impl Lane {
         if state.rows.len() >= MAX_KNOWN_ROWS {
             state.rows.clear();
         }
-        let row = lock(&self.book.ledger).row(self.queue, scope, kind, name);
+        let row = lock(&self.recorder.ledger).row(self.queue, scope, kind, name);
         state.rows.insert((scope.to_owned(), kind, name.to_owned()), row);
         row
     }
@@ -236,7 +236,7 @@ impl Lane {
         // host runs ahead of the device.
         (state.until_collection, state.left_last_time) = (BATCH.max(pending.len()), pending.len());
 
-        let mut ledger = lock(&self.book.ledger);
+        let mut ledger = lock(&self.recorder.ledger);
         for Count { row, commands, skipped, bytes } in counts.drain(..) {
             ledger.enqueued(row, commands, bytes);
             ledger.skipped(row, skipped);

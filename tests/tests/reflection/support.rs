@@ -66,7 +66,7 @@ fn extensions_match_as_whole_tokens() {
 }
 
 #[test]
-fn a_device_is_gated_by_its_own_version_and_not_its_platforms() {
+fn a_device_is_judged_by_its_own_version_and_not_its_platforms() {
     let source = device("OpenCL 1.2", "").with("CL_PLATFORM_VERSION", "OpenCL 2.1");
     assert_eq!(outcome(source.clone(), "CL_DEVICE_MAX_NUM_SUB_GROUPS"), ("unsupported", false));
     assert_eq!(outcome(source, "CL_PLATFORM_HOST_TIMER_RESOLUTION"), ("error", true));

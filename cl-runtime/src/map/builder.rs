@@ -5,28 +5,28 @@ use std::fmt::Display;
 
 use super::{Entry, PropertyMap};
 use crate::error::Error;
-use crate::query::{Gate, InfoSource, Query, QueryInfo};
+use crate::query::{InfoSource, Query, QueryInfo, SupportCheck};
 use crate::types::{Decode, Value};
 
 /// A map under construction.
 #[derive(Debug, Default)]
-pub struct Collector {
+pub struct MapBuilder {
     map: PropertyMap,
-    gate: Gate,
+    support: SupportCheck,
 }
 
-impl Collector {
+impl MapBuilder {
     /// The map that `collect` builds.
     pub fn gather(collect: impl FnOnce(&mut Self)) -> PropertyMap {
-        let mut collector = Self::default();
-        collect(&mut collector);
-        collector.map
+        let mut builder = Self::default();
+        collect(&mut builder);
+        builder.map
     }
 
-    /// Adds a query, asking `source` if the gate lets it.
+    /// Adds a query, asking `source` unless it is known to lack it.
     #[inline(always)]
     pub(crate) fn query<Q: Query>(&mut self, source: &(impl InfoSource<Q::Kind> + ?Sized)) {
-        let outcome = self.gate.read::<Q, _>(source, decode_to_value::<Q::Format>);
+        let outcome = self.support.read::<Q, _>(source, decode_to_value::<Q::Format>);
         self.add(Q::INFO, outcome);
     }
 

@@ -63,7 +63,7 @@ fn announce(id: u32) -> Result<()> {
 
 /// The state of one `properties()` call or snapshot.
 #[derive(Debug, Default)]
-pub struct Gate {
+pub struct SupportCheck {
     /// One entry for each kind met so far that has its own strings.
     advertised: Vec<Advertised>,
 }
@@ -82,7 +82,7 @@ struct Asked<'a> {
     promise_ids: Option<[u32; 2]>,
 }
 
-impl Gate {
+impl SupportCheck {
     /// The query's value, or `None` if it is unsupported.
     #[inline]
     pub(crate) fn read<Q: Query, T>(

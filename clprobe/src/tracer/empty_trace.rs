@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::home::Home;
+use super::layer_folder::LayerFolder;
 use super::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
 pub const NO_COMMANDS: &str =
@@ -22,7 +22,7 @@ pub struct Clues {
 }
 
 impl Clues {
-    pub fn gather(&mut self, pid: u32, home: &Home) {
+    pub fn gather(&mut self, pid: u32, folder: &LayerFolder) {
         // A launcher may run for days.
         self.looks = self.looks.wrapping_add(1);
         if self.looks > 256 && !self.looks.is_multiple_of(256) {
@@ -34,7 +34,7 @@ impl Clues {
         if let Some(library) = files.into_iter().find(|file| is_opencl(file)) {
             self.library = Some(library.to_owned());
         }
-        let (environment, layer) = (read("environ"), home.layer());
+        let (environment, layer) = (read("environ"), folder.layer());
         let mut variables = environment.split(|byte| *byte == 0);
         if !environment.is_empty() {
             self.lost_the_variables =

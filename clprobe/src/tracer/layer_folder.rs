@@ -17,12 +17,12 @@ use crate::drivers::variable;
 
 const LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
 
-pub struct Home {
+pub struct LayerFolder {
     folder: TempDir,
-    janitor: Option<Child>,
+    remover: Option<Child>,
 }
 
-impl Home {
+impl LayerFolder {
     pub fn unpack(settings: &Settings) -> Result<Self> {
         let places =
             [std::path::absolute(std::env::temp_dir())?, "/dev/shm".into(), "/var/tmp".into()];
@@ -37,17 +37,17 @@ impl Home {
         let folder = places.iter().filter(|place| can_hold_a_library(place)).find_map(private);
         let folder = folder
             .context("found no folder for the layer: set TMPDIR to one that allows programs")?;
-        let home = Self { janitor: start_janitor(folder.path()), folder };
+        let unpacked = Self { remover: start_remover(folder.path()), folder };
 
         let kinds: Vec<_> = settings.record.iter().map(|kind| kind.name()).collect();
         let drivers = variable(DRIVERS_VARIABLE).unwrap_or_default();
         let plan = format!("{}\n{}\n{}\n", settings.sample, kinds.join(" "), drivers.display());
-        fs::write(home.layer(), LAYER)
-            .and_then(|()| fs::write(home.folder.path().join(PLAN_FILE), plan))
+        fs::write(unpacked.layer(), LAYER)
+            .and_then(|()| fs::write(unpacked.folder.path().join(PLAN_FILE), plan))
             .with_context(|| {
-                format!("cannot unpack the layer to {}", home.folder.path().display())
+                format!("cannot unpack the layer to {}", unpacked.folder.path().display())
             })?;
-        Ok(home)
+        Ok(unpacked)
     }
 
     pub fn layer(&self) -> PathBuf {
@@ -78,10 +78,10 @@ impl Home {
     }
 }
 
-impl Drop for Home {
+impl Drop for LayerFolder {
     fn drop(&mut self) {
-        if let Some(janitor) = &mut self.janitor {
-            let _ = janitor.kill().and_then(|()| janitor.wait());
+        if let Some(remover) = &mut self.remover {
+            let _ = remover.kill().and_then(|()| remover.wait());
         }
     }
 }
@@ -99,7 +99,7 @@ fn can_hold_a_library(folder: &Path) -> bool {
 }
 
 /// Removes the folder if this process is killed, which closes the pipe.
-fn start_janitor(folder: &Path) -> Option<Child> {
+fn start_remover(folder: &Path) -> Option<Child> {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", r#"read -r _; rm -rf -- "$0""#]).arg(folder).process_group(0);
     shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()

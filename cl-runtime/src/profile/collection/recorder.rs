@@ -7,12 +7,12 @@ use crate::profile::{CommandKind, Settings};
 use crate::sync;
 
 /// Scopes belong to no profiler, so they report to all of these.
-static OPEN_BOOKS: RwLock<Vec<Weak<Book>>> = RwLock::new(Vec::new());
+static RECORDERS: RwLock<Vec<Weak<Recorder>>> = RwLock::new(Vec::new());
 
 /// What a profiler shares with its queues.
-pub(super) struct Book {
+pub(super) struct Recorder {
     pub settings: Settings,
-    /// Locked once for each batch, after a lane's own lock.
+    /// Locked once for each batch, after a log's own lock.
     pub ledger: Mutex<Ledger>,
     /// A bit for each kind of command that is recorded.
     kinds: u32,
@@ -23,22 +23,22 @@ pub(super) struct Book {
 const STARTED: usize = 1;
 const GUARD: usize = 2;
 
-impl Book {
-    pub fn open(settings: Settings) -> Arc<Self> {
-        let book = Arc::new(Self {
+impl Recorder {
+    pub fn new(settings: Settings) -> Arc<Self> {
+        let recorder = Arc::new(Self {
             ledger: Mutex::new(Ledger::new(settings.clone(), host::process())),
             kinds: settings.record.iter().fold(0, |bits, kind| bits | 1 << *kind as u32),
             switch: AtomicUsize::new(if settings.paused { 0 } else { STARTED }),
             settings,
         });
-        let mut books = sync::write(&OPEN_BOOKS);
-        books.retain(|book| book.strong_count() > 0);
-        books.push(Arc::downgrade(&book));
-        book
+        let mut recorders = sync::write(&RECORDERS);
+        recorders.retain(|recorder| recorder.strong_count() > 0);
+        recorders.push(Arc::downgrade(&recorder));
+        recorder
     }
 
-    pub fn each_open(visit: impl FnMut(Arc<Self>)) {
-        sync::read(&OPEN_BOOKS).iter().filter_map(Weak::upgrade).for_each(visit);
+    pub fn each(visit: impl FnMut(Arc<Self>)) {
+        sync::read(&RECORDERS).iter().filter_map(Weak::upgrade).for_each(visit);
     }
 
     #[inline]
