@@ -40,8 +40,11 @@ fn the_library_keeps_every_public_item() {
         line.starts_with("impl") && line.contains(" for ")
     };
     let trait_impls: HashSet<_> = api.items().filter(is_trait_impl).map(PublicItem::id).collect();
+    let modules =
+        api.items().filter_map(|item| Some(item.to_string().strip_prefix("pub mod ")?.into()));
+    let modules: HashSet<String> = modules.collect();
     let lines = api.items().filter_map(|item| {
-        let line = shortened(item);
+        let line = as_a_user_writes(item, &modules);
         let is_implied = match item.parent_id().is_some_and(|parent| trait_impls.contains(&parent))
         {
             true => !line.starts_with("pub type") || line.contains("::Value = <"),
@@ -59,20 +62,41 @@ fn the_library_keeps_every_public_item() {
     check("cl-runtime.txt", lines.collect());
 }
 
-/// The compiler's own traits, and those that only our macros use.
-const NOT_PROMISED: [&str; 5] =
-    ["Freeze", "Unpin", "UnwindSafe", "StructuralPartialEq", "macro_support::"];
+/// Stands for a type or a trait that no user can name.
+const PRIVATE: &str = "(private)";
 
-/// Without the paths of the standard library, which moves its items about.
-fn shortened(item: &PublicItem) -> String {
-    let line = item.to_string();
-    let words =
-        line.split_inclusive(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));
-    let shorten = |word: &str| match word.split("::").next() {
-        Some("core" | "alloc" | "std") => word.rsplit("::").next().unwrap().to_owned(),
-        _ => word.trim_start_matches("cl_runtime::").to_owned(),
+/// The compiler's own traits, and impls that only this workspace can use.
+const NOT_PROMISED: [&str; 5] = ["Freeze", "Unpin", "UnwindSafe", "StructuralPartialEq", PRIVATE];
+
+/// Without the modules in which items are defined, so that files can move, here and in other crates.
+fn as_a_user_writes(item: &PublicItem, public_modules: &HashSet<String>) -> String {
+    let written = |path: &str| {
+        let is_in_module = |segment: &&str| !segment.starts_with(char::is_uppercase);
+        let segments: Vec<_> = path.split("::").collect();
+        let (module, rest) =
+            segments.split_at(segments.iter().copied().take_while(is_in_module).count());
+        match module {
+            ["core" | "alloc" | "std", ..] => segments[segments.len() - 1].to_owned(),
+            ["cl_runtime", ..]
+                if rest.is_empty() || public_modules.contains(&module.join("::")) =>
+            {
+                path.trim_start_matches("cl_runtime::").to_owned()
+            }
+            ["cl_runtime", ..] => PRIVATE.to_owned(),
+            ["serde_core", ..] => format!("serde::{}", rest.join("::")),
+            ["ocl_core", ..] => format!("ocl::{}", rest.join("::")),
+            [root @ ("bytemuck" | "ocl"), ..] | [root @ "bitflags", "traits"] => {
+                format!("{root}::{}", rest.join("::"))
+            }
+            _ => path.to_owned(),
+        }
     };
-    words.map(shorten).collect()
+    let is_end = |letter: char| !letter.is_alphanumeric() && !"_:".contains(letter);
+    let word_written = |word: &str| {
+        let path = word.trim_end_matches(is_end);
+        written(path) + &word[path.len()..]
+    };
+    item.to_string().split_inclusive(is_end).map(word_written).collect()
 }
 
 #[test]
