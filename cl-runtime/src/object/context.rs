@@ -1,9 +1,9 @@
 use std::sync::{Arc, Mutex, RwLock, Weak};
 use std::{fmt, ptr, slice};
 
+use super::footprint::{Footprint, Tally};
 use super::gates::Gates;
 use super::handle::Owned;
-use super::memory::Footprint;
 use super::queue::Queues;
 use super::{Device, Platform};
 use crate::ffi::{self, Raw};
@@ -108,6 +108,10 @@ impl Context {
     pub(super) fn support(&self, query: &QueryInfo) -> Support {
         let each = self.devices().iter().map(|device| device.facts().promises.support(query.needs));
         each.max().unwrap_or(Support::Unknown)
+    }
+
+    pub(crate) fn begin_tally(&self) -> Tally {
+        sync::lock(&self.0.footprint).begin_tally()
     }
 
     pub(crate) fn is_gated(&self) -> bool {

@@ -28,11 +28,13 @@ macro_rules! ensure {
     };
 }
 
+mod action;
 pub mod command;
 mod context;
 mod device;
 mod discovery;
 mod event;
+mod footprint;
 mod foreign;
 mod gates;
 mod handle;
@@ -45,9 +47,9 @@ mod sampler;
 mod view;
 
 pub(crate) use event::wait_until_ended;
+pub(crate) use footprint::{Tally, Totals};
 pub(crate) use foreign::Borrowed;
 pub(crate) use handle::OwnedEvent;
-pub(crate) use memory::{Tally, Totals};
 pub(crate) use public::*;
 pub use queue::CommandKind;
 pub(crate) use queue::{CommandInfo, Observer, Watch, WeakQueue};

@@ -1,7 +1,7 @@
 use std::ffi::c_void;
 use std::fmt;
 
-use super::{Device, discovery};
+use super::discovery;
 use crate::ffi::{Raw, RawHandle};
 use crate::types::{
     MemoryHandleType, NameVersion, PlatformCommandBufferCapabilities, SemaphoreHandleType,
@@ -32,13 +32,6 @@ impl Platform {
     #[cfg(any(feature = "opencl3", feature = "ocl"))]
     pub(crate) fn properties_of(platform: &impl RawHandle<kind::Platform>) -> crate::PropertyMap {
         crate::Properties::properties(&Self { raw: Raw(platform.raw_handle()) })
-    }
-
-    /// The platform's devices, which may be none.
-    pub fn devices(&self) -> Result<Vec<Device>> {
-        // SAFETY: the handle came from the loader, and platforms live as long as the process.
-        let devices = unsafe { discovery::devices(self.raw) }?;
-        Ok(devices.into_iter().map(|raw| Device::new(raw, *self, None)).collect())
     }
 }
 

@@ -8,8 +8,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 pub(super) use self::facts::Facts;
-use super::Platform;
 use super::handle::Owned;
+use super::{Platform, discovery};
 use crate::ffi::{Raw, RawHandle};
 use crate::{Result, kind};
 
@@ -85,6 +85,15 @@ impl Device {
     /// The name for messages, which must not fail themselves.
     pub(crate) fn label(&self) -> String {
         self.name().unwrap_or_else(|_| "an unnamed device".to_owned())
+    }
+}
+
+impl Platform {
+    /// The platform's devices, which may be none.
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        // SAFETY: the handle came from the loader, and platforms live as long as the process.
+        let devices = unsafe { discovery::devices(self.raw) }?;
+        Ok(devices.into_iter().map(|raw| Device::new(raw, *self, None)).collect())
     }
 }
 

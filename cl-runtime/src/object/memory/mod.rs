@@ -70,7 +70,6 @@ macro_rules! memory_object {
 }
 
 mod buffer;
-mod footprint;
 mod image;
 mod pipe;
 mod region;
@@ -80,7 +79,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub use self::buffer::Buffer;
-pub(crate) use self::footprint::{Footprint, Tally, Totals};
 pub use self::image::{Image, ImageShape};
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};

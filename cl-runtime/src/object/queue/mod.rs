@@ -5,11 +5,12 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-pub use self::observer::CommandKind;
 use self::observer::Observers;
-pub(crate) use self::observer::{CommandInfo, Observer, Watch, WeakQueue};
+pub(crate) use self::observer::{Observer, Watch, WeakQueue};
 pub use self::submit::Submission;
 pub(super) use self::submit::required;
+pub(crate) use super::action::CommandInfo;
+pub use super::action::CommandKind;
 use super::handle::{Owned, OwnedEvent};
 use super::{Context, Device, event};
 use crate::ffi::{self, Enqueue, Raw};

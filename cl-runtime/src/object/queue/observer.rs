@@ -1,16 +1,15 @@
 //! How a queue tells of its commands, without knowing who listens.
 
-use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, RwLock, Weak};
 use std::time::Instant;
 
 use super::{Queue, Shared};
 use crate::error::Result;
+use crate::object::action::CommandInfo;
 use crate::object::event::wait_until_ended;
 use crate::object::handle::OwnedEvent;
 use crate::sync;
-use crate::types::CommandType;
 
 /// Listens to the commands of a queue, on the thread that enqueues them.
 pub(crate) trait Observer: Send + Sync {
@@ -30,86 +29,6 @@ pub(crate) struct Watch {
     pub wants_event: bool,
     /// The host's time before the call, for an observer that brackets it.
     pub began: Option<Instant>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct CommandInfo<'a> {
-    pub kind: CommandKind,
-    /// The kernel's name, or a name such as `read buffer`.
-    pub name: &'a str,
-    /// A kernel's work-items, or the bytes that another command covers.
-    pub size: usize,
-}
-
-/// What a command does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-#[non_exhaustive]
-pub enum CommandKind {
-    /// Runs a kernel.
-    Kernel,
-    /// Moves data from the device to the host.
-    Read,
-    /// Moves data from the host to the device.
-    Write,
-    /// Moves data on the device.
-    Copy,
-    /// Repeats a value over memory.
-    Fill,
-    /// Maps memory for the host.
-    Map,
-    /// Ends a mapping.
-    Unmap,
-    /// Only orders other commands: a marker or a barrier.
-    Sync,
-}
-
-impl CommandKind {
-    pub(crate) const ALL: [Self; 8] = {
-        use CommandKind::*;
-        [Kernel, Read, Write, Copy, Fill, Map, Unmap, Sync]
-    };
-
-    /// The kind of an event's command, by its `CL_EVENT_COMMAND_TYPE`.
-    pub(crate) fn of(command: CommandType) -> Self {
-        use CommandType as T;
-        match command {
-            T::NDRANGE_KERNEL | T::TASK | T::NATIVE_KERNEL | T::COMMAND_BUFFER_KHR => Self::Kernel,
-            T::READ_BUFFER | T::READ_BUFFER_RECT | T::READ_IMAGE => Self::Read,
-            T::WRITE_BUFFER | T::WRITE_BUFFER_RECT | T::WRITE_IMAGE => Self::Write,
-            T::COPY_BUFFER | T::COPY_BUFFER_RECT | T::COPY_IMAGE | T::SVM_MEMCPY => Self::Copy,
-            T::COPY_IMAGE_TO_BUFFER | T::COPY_BUFFER_TO_IMAGE => Self::Copy,
-            T::MIGRATE_MEM_OBJECTS | T::SVM_MIGRATE_MEM => Self::Copy,
-            T::FILL_BUFFER | T::FILL_IMAGE | T::SVM_MEMFILL => Self::Fill,
-            T::MAP_BUFFER | T::MAP_IMAGE | T::SVM_MAP => Self::Map,
-            T::UNMAP_MEM_OBJECT | T::SVM_UNMAP => Self::Unmap,
-            _ => Self::Sync,
-        }
-    }
-
-    /// The name in files and settings, such as `kernel`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Kernel => "kernel",
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::Copy => "copy",
-            Self::Fill => "fill",
-            Self::Map => "map",
-            Self::Unmap => "unmap",
-            Self::Sync => "sync",
-        }
-    }
-}
-
-impl fmt::Display for CommandKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
 }
 
 #[derive(Default)]

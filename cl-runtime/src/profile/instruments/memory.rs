@@ -26,7 +26,7 @@ impl Instrument for BufferMemory {
     }
 
     fn start(&mut self) -> Result<()> {
-        self.running = Some(Tally::begin(&self.context));
+        self.running = Some(self.context.begin_tally());
         Ok(())
     }
 

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use crate::object::Context;
 use crate::sync::lock;
 
 #[derive(Default)]
@@ -25,22 +24,21 @@ pub(crate) struct Totals {
 pub(crate) struct Tally(Arc<Mutex<Totals>>);
 
 impl Tally {
-    pub fn begin(context: &Context) -> Self {
-        let mut footprint = lock(&context.0.footprint);
-        let bytes = footprint.bytes;
-        let totals = Totals { peak_bytes: bytes, bytes_in_use: bytes, ..Totals::default() };
-        let totals = Arc::new(Mutex::new(totals));
-        footprint.tallies.retain(|tally| tally.strong_count() > 0);
-        footprint.tallies.push(Arc::downgrade(&totals));
-        Self(totals)
-    }
-
     pub fn totals(&self) -> Totals {
         *lock(&self.0)
     }
 }
 
 impl Footprint {
+    pub(super) fn begin_tally(&mut self) -> Tally {
+        let bytes = self.bytes;
+        let totals = Totals { peak_bytes: bytes, bytes_in_use: bytes, ..Totals::default() };
+        let totals = Arc::new(Mutex::new(totals));
+        self.tallies.retain(|tally| tally.strong_count() > 0);
+        self.tallies.push(Arc::downgrade(&totals));
+        Tally(totals)
+    }
+
     pub(super) fn add(&mut self, bytes: u64) {
         self.bytes = self.bytes.wrapping_add(bytes);
         self.tell(|totals| {
