@@ -96,7 +96,15 @@ fn as_a_user_writes(item: &PublicItem, public_modules: &HashSet<String>) -> Stri
         let path = word.trim_end_matches(is_end);
         written(path) + &word[path.len()..]
     };
-    item.to_string().split_inclusive(is_end).map(word_written).collect()
+    let line: String = item.to_string().split_inclusive(is_end).map(word_written).collect();
+    // Nor can a user tell private fields of a tuple from named ones.
+    let are_private = |fields: &str| fields.chars().all(|letter| "_, )".contains(letter));
+    match line.rsplit_once('(') {
+        Some((head, fields)) if head.starts_with("pub struct") && are_private(fields) => {
+            head.into()
+        }
+        _ => line,
+    }
 }
 
 #[test]
