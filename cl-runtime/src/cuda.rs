@@ -14,11 +14,11 @@ use std::error::Error as _;
 use std::ffi::{CString, c_char, c_int};
 use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use libloading::Library;
 
-use crate::sync::lock;
+use crate::sync::{Mutex, Rank};
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
@@ -113,12 +113,12 @@ pub struct Region {
 }
 
 /// The context of each.
-static OPEN_REGIONS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static OPEN_REGIONS: Mutex<Vec<usize>> = Mutex::new(Rank::Leaf, Vec::new());
 
 impl Region {
     /// Starts the tool, unless a region is open already.
     pub fn enter() -> Result<Self, Error> {
-        let mut open = lock(&OPEN_REGIONS);
+        let mut open = OPEN_REGIONS.lock();
         // Repeating the call is harmless, and tells this thread if it has no context.
         start()?;
         let mut context = 0;
@@ -132,7 +132,7 @@ impl Region {
 
 impl Drop for Region {
     fn drop(&mut self) {
-        let mut open = lock(&OPEN_REGIONS);
+        let mut open = OPEN_REGIONS.lock();
         open.extract_if(.., |context| *context == self.context).next();
         if !open.contains(&self.context) {
             let _ = stop();

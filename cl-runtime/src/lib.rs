@@ -38,6 +38,7 @@
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |
+//! | `check-lock-order` | For work on this crate: a panic if it takes its locks in the wrong order. |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "runtime"), forbid(unsafe_code))]
@@ -62,6 +63,11 @@ mod map;
 mod macro_support;
 
 #[cfg(feature = "runtime")]
+mod fault;
+#[cfg(feature = "runtime")]
+mod sync;
+
+#[cfg(feature = "runtime")]
 mod ffi;
 #[cfg(all(feature = "runtime", feature = "serde"))]
 mod file_format;
@@ -72,8 +78,6 @@ mod json;
 #[cfg(feature = "runtime")]
 mod table;
 
-#[cfg(feature = "runtime")]
-mod sync;
 #[cfg(feature = "runtime")]
 mod timing;
 

@@ -1,4 +1,4 @@
-//! The one place that judges timestamps.
+//! The one place that judges timestamps, for `Fault::StampsAreImpossible`.
 
 use crate::error::Untimed;
 

@@ -1,11 +1,13 @@
 //! What can go wrong, and what to do about it.
 
+mod busy;
 mod cures;
 mod status;
 mod untimed;
 
 use std::fmt;
 
+pub(crate) use busy::Busy;
 pub use status::Status;
 pub use untimed::Untimed;
 
@@ -180,7 +182,8 @@ pub enum Error {
         problem: String,
     },
 
-    /// The call's arguments are wrong, so the driver was not asked. The text says how.
+    /// The call's arguments are wrong, or [not usable yet](Error::is_transient), so the driver was
+    /// not asked. The text says how.
     #[error("{}", Printable(.0))]
     InvalidInput(String),
 
@@ -205,6 +208,17 @@ impl Error {
             | Self::CommandFailed { status, .. }
             | Self::Build { status, .. } => Some(*status),
             _ => None,
+        }
+    }
+
+    /// Whether the cause is a state that will pass, and not a mistake: the memory is mapped, a user
+    /// event holds what the call needs, or the command has not ended. The call did nothing, and may
+    /// succeed once that has changed.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::InvalidInput(text) => Busy::has_text(text),
+            Self::NotTimed(cause) => *cause == Untimed::Unfinished,
+            _ => false,
         }
     }
 

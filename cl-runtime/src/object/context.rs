@@ -1,33 +1,28 @@
-use std::sync::{Arc, Mutex, RwLock, Weak};
+use std::sync::{Arc, Weak};
 use std::{fmt, ptr, slice};
 
 use super::footprint::{Footprint, Tally};
-use super::gates::Gates;
 use super::handle::Owned;
-use super::queue::Queues;
+use super::order::{Order, Reference};
 use super::{Device, Platform};
 use crate::ffi::{self, Raw};
 use crate::info::QueryInfo;
 use crate::query::Support;
+use crate::sync::{Mutex, Rank};
 use crate::types::Handle;
-use crate::{Result, cl_properties, cl_property, sync};
+use crate::{Result, cl_properties, cl_property};
 
 /// Devices that share buffers, programs and events. Clones refer to the same context.
 #[derive(Clone)]
 pub struct Context(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
-    /// Every enqueue holds this lock, so whoever holds it for writing sees no enqueue half done.
-    /// Nothing waits for a command under it.
-    pub gates: RwLock<Gates>,
-    pub queues: Mutex<Queues>,
+    order: Arc<Order>,
     pub footprint: Mutex<Footprint>,
-    handle: Owned,
-    devices: Vec<Device>,
 }
 
 /// A handle that is adopted again must find its gates and queues, so each has one `Shared`.
-static LIVE: Mutex<Vec<(Raw, Weak<Shared>)>> = Mutex::new(Vec::new());
+static LIVE: Mutex<Vec<(Raw, Weak<Shared>)>> = Mutex::new(Rank::Contexts, Vec::new());
 
 impl Context {
     /// A context for one device.
@@ -65,12 +60,12 @@ impl Context {
     }
 
     pub(super) fn from_parts(handle: Owned, devices: Vec<Device>) -> Self {
-        let mut live = sync::lock(&LIVE);
+        let mut live = LIVE.lock();
         live.retain(|(_, shared)| shared.strong_count() > 0);
         let known = live.iter().find(|(raw, _)| *raw == handle.raw);
         Self(known.and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
-            let (raw, (gates, queues, footprint)) = (handle.raw, Default::default());
-            let shared = Arc::new(Shared { gates, queues, footprint, handle, devices });
+            let (raw, footprint) = (handle.raw, Mutex::new(Rank::Footprint, Footprint::default()));
+            let shared = Arc::new(Shared { order: Order::new(handle, devices), footprint });
             live.push((raw, Arc::downgrade(&shared)));
             shared
         }))
@@ -78,17 +73,27 @@ impl Context {
 
     /// Its devices. There is at least one.
     pub fn devices(&self) -> &[Device] {
-        &self.0.devices
+        self.0.order.devices()
     }
 
     /// The platform of its devices.
     pub fn platform(&self) -> Platform {
-        self.0.devices[0].platform()
+        self.devices()[0].platform()
     }
 
     #[inline]
     pub(super) fn raw(&self) -> Raw {
-        self.0.handle.raw
+        self.0.order.context()
+    }
+
+    #[inline]
+    pub(super) fn order(&self) -> &Arc<Order> {
+        &self.0.order
+    }
+
+    /// Takes a reference to an object of this context.
+    pub(super) fn reference(&self, handle: Owned) -> Reference {
+        Reference::new(handle, self.order())
     }
 
     pub(super) fn require_member(&self, device: &Device) -> Result<()> {
@@ -111,21 +116,13 @@ impl Context {
     }
 
     pub(crate) fn begin_tally(&self) -> Tally {
-        sync::lock(&self.0.footprint).begin_tally()
+        self.0.footprint.lock().begin_tally()
     }
+}
 
-    pub(crate) fn is_gated(&self) -> bool {
-        sync::read(&self.0.gates).any_unset()
-    }
-
-    /// Runs a clean-up that waits for commands: now, or else when the last user event is set.
-    pub(super) fn when_ungated(&self, task: impl FnOnce() + Send + Sync + 'static) {
-        let mut gates = sync::write(&self.0.gates);
-        if gates.any_unset() {
-            return gates.postpone(Box::new(task));
-        }
-        drop(gates);
-        task();
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.order.finish_clean_ups();
     }
 }
 

@@ -1,21 +1,20 @@
 //! Listing platforms and their devices.
 
 use std::ptr;
-use std::sync::Mutex;
 
 use crate::error::{Error, Result, Status};
 use crate::ffi::{self, Raw};
-use crate::sync::lock;
+use crate::sync::{Mutex, Rank};
 use crate::types::DeviceType;
 
 /// The most platforms, or devices of one platform, that we believe in.
 const MAX_COUNT: u32 = 4096;
 
-/// Drivers start up inside the first enumeration, and a second thread then finds nothing.
-static DISCOVERY: Mutex<()> = Mutex::new(());
+/// For `Fault::DiscoveryRaces`.
+static DISCOVERY: Mutex<()> = Mutex::new(Rank::Leaf, ());
 
 pub(super) fn platforms() -> Result<Vec<Raw>> {
-    let _alone = lock(&DISCOVERY);
+    let _alone = DISCOVERY.lock();
     // SAFETY: `list` passes a buffer with that much room.
     list("platforms", |room, out, count| unsafe { ffi::clGetPlatformIDs(room, out, count) })
 }
@@ -23,14 +22,14 @@ pub(super) fn platforms() -> Result<Vec<Raw>> {
 /// # Safety
 /// `platform` is a platform's handle.
 pub(super) unsafe fn devices(platform: Raw) -> Result<Vec<Raw>> {
-    let _alone = lock(&DISCOVERY);
+    let _alone = DISCOVERY.lock();
     let of_type = |types: u64| {
         // SAFETY: the caller vouches for the platform, and `list` for the buffer.
         list("devices", |room, out, count| unsafe {
             ffi::clGetDeviceIDs(platform, types, room, out, count)
         })
     };
-    // `CL_DEVICE_TYPE_ALL` leaves custom devices out, and some drivers reject it altogether.
+    // `CL_DEVICE_TYPE_ALL` leaves custom devices out, and there is Fault::AllTypesAreRejected.
     let (mut devices, other_types) = match of_type(opencl_sys::CL_DEVICE_TYPE_ALL) {
         Ok(devices) => (devices, DeviceType::CUSTOM),
         Err(error) if error.status() == Some(Status::INVALID_DEVICE_TYPE) => {

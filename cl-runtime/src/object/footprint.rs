@@ -1,8 +1,8 @@
 //! How much memory a context's buffers, images and pipes take.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
-use crate::sync::lock;
+use crate::sync::{Mutex, Rank};
 
 #[derive(Default)]
 pub(crate) struct Footprint {
@@ -25,7 +25,7 @@ pub(crate) struct Tally(Arc<Mutex<Totals>>);
 
 impl Tally {
     pub fn totals(&self) -> Totals {
-        *lock(&self.0)
+        *self.0.lock()
     }
 }
 
@@ -33,7 +33,7 @@ impl Footprint {
     pub(super) fn begin_tally(&mut self) -> Tally {
         let bytes = self.bytes;
         let totals = Totals { peak_bytes: bytes, bytes_in_use: bytes, ..Totals::default() };
-        let totals = Arc::new(Mutex::new(totals));
+        let totals = Arc::new(Mutex::new(Rank::Leaf, totals));
         self.tallies.retain(|tally| tally.strong_count() > 0);
         self.tallies.push(Arc::downgrade(&totals));
         Tally(totals)
@@ -54,7 +54,7 @@ impl Footprint {
 
     fn tell(&self, update: impl Fn(&mut Totals)) {
         for tally in self.tallies.iter().filter_map(Weak::upgrade) {
-            let mut totals = lock(&tally);
+            let mut totals = tally.lock();
             totals.bytes_in_use = self.bytes;
             totals.peak_bytes = totals.peak_bytes.max(self.bytes);
             update(&mut totals);

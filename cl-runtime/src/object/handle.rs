@@ -1,29 +1,19 @@
 //! Owning a reference to an OpenCL object.
 
-use std::sync::Mutex;
-
 use crate::error::Result;
 use crate::ffi::{self, Raw};
-use crate::sync::lock;
+use crate::types::ExecutionStatus;
+use crate::{Query, info};
 
 type Release = unsafe fn(Raw) -> Result<()>;
 
-/// One reference to any object but an event.
-///
-/// Releasing such an object while a command waits for an unset user event is undefined, in any
-/// context. So while a [`ReleaseHold`] exists, dropping one only queues the release.
+/// One reference to any object but an event, released at the drop. What a command can use goes into
+/// an `order::Reference`, which picks the time.
 #[derive(Debug)]
 pub(super) struct Owned {
     pub raw: Raw,
     release: Release,
 }
-
-struct Postponed {
-    holds: usize,
-    releases: Vec<(Raw, Release)>,
-}
-
-static POSTPONED: Mutex<Postponed> = Mutex::new(Postponed { holds: 0, releases: Vec::new() });
 
 impl Owned {
     /// # Safety
@@ -35,40 +25,8 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        let mut postponed = lock(&POSTPONED);
-        postponed.releases.push((self.raw, self.release));
-        postponed.run_unless_held();
-    }
-}
-
-impl Postponed {
-    /// Runs under the lock, so that no gate closes meanwhile.
-    fn run_unless_held(&mut self) {
-        if self.holds == 0 {
-            for (raw, release) in self.releases.drain(..) {
-                // SAFETY: this is the reference that `Owned::new` took.
-                let _ = unsafe { release(raw) };
-            }
-        }
-    }
-}
-
-/// Postpones every [`Owned`] release in the process for as long as it lives.
-#[derive(Debug)]
-pub(super) struct ReleaseHold(());
-
-impl ReleaseHold {
-    pub fn new() -> Self {
-        lock(&POSTPONED).holds += 1;
-        Self(())
-    }
-}
-
-impl Drop for ReleaseHold {
-    fn drop(&mut self) {
-        let mut postponed = lock(&POSTPONED);
-        postponed.holds -= 1;
-        postponed.run_unless_held();
+        // SAFETY: this is the reference that `new` took.
+        let _ = unsafe { (self.release)(self.raw) };
     }
 }
 
@@ -97,6 +55,23 @@ impl OwnedEvent {
 
     pub(crate) fn raw(&self) -> Raw {
         self.0
+    }
+
+    #[inline]
+    pub(crate) fn status(&self) -> Result<ExecutionStatus> {
+        info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(self)
+    }
+
+    /// Whether the driver says so.
+    pub(super) fn has_ended(&self) -> bool {
+        self.status().is_ok_and(|status| status.has_ended())
+    }
+
+    /// One wait, which may fail before the command has ended.
+    #[inline]
+    pub(crate) fn wait_once(&self) -> Result<()> {
+        // SAFETY: `self` keeps the event alive.
+        unsafe { ffi::clWaitForEvents(1, &self.0) }
     }
 }
 

@@ -28,31 +28,46 @@ macro_rules! ensure {
     };
 }
 
-mod action;
-pub mod command;
-mod context;
-mod device;
-mod discovery;
-mod event;
-mod footprint;
-mod foreign;
-mod gates;
-mod handle;
-mod kernel;
-mod memory;
-mod platform;
-mod program;
-mod queue;
-mod sampler;
+// Each module imports only from those above it.
 mod view;
 
-pub(crate) use event::wait_until_ended;
+mod discovery;
+mod footprint;
+mod handle;
+
+mod platform;
+
+mod device;
+
+mod action;
+
+mod order;
+
+mod context;
+
+mod memory;
+mod sampler;
+
+mod program;
+
+mod kernel;
+
+mod queue;
+
+mod event;
+
+pub mod command;
+
+mod foreign;
+
+pub(crate) use action::CommandInfo;
+pub use action::CommandKind;
 pub(crate) use footprint::{Tally, Totals};
 pub(crate) use foreign::Borrowed;
 pub(crate) use handle::OwnedEvent;
+pub(crate) use order::TrackedEvent;
 pub(crate) use public::*;
-pub use queue::CommandKind;
-pub(crate) use queue::{CommandInfo, Observer, Watch, WeakQueue};
+pub(crate) use queue::{Observer, Watch, WeakQueue};
 
 /// What the crate's root exports.
 pub(crate) mod public {

@@ -1,13 +1,14 @@
 use std::fmt;
 
 use super::handle::Owned;
+use super::order::Reference;
 use super::{Context, Shown};
 use crate::types::{AddressingMode, FilterMode, Handle};
 use crate::{Result, cl_properties, cl_property, ffi};
 
 /// How a kernel reads an image.
 pub struct Sampler {
-    pub(super) handle: Owned,
+    pub(super) handle: Reference,
     pub(super) context: Context,
 }
 
@@ -43,7 +44,7 @@ impl Sampler {
             )?;
             Owned::new(raw, ffi::clReleaseSampler)
         };
-        Ok(Self { handle, context: context.clone() })
+        Ok(Self { handle: context.reference(handle), context: context.clone() })
     }
 
     /// The context that it belongs to.
@@ -79,7 +80,7 @@ impl Sampler {
     pub fn reference_count(&self) -> Result<u32>;
 }
 
-raw_handle!(Sampler for Sampler, |sampler, query| sampler.handle.raw, sampler.context.support(query));
+raw_handle!(Sampler for Sampler, |sampler, query| sampler.handle.raw(), sampler.context.support(query));
 
 impl fmt::Debug for Sampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -11,10 +11,10 @@ const FIXED_BUFFER: usize = 32;
 const SHORT_BUFFER: usize = 256;
 const LONG_BUFFER: usize = 8192;
 
-/// For a value whose size the driver will not tell.
+/// For `Fault::SizeIsUntold`.
 const BLIND_BUFFER: usize = 256 << 10;
 
-/// Some drivers cut a value to the buffer and report success. A reply that leaves less room than
+/// For `Fault::ValueIsCut`. A reply that leaves less room than
 /// the largest array element may have been cut.
 const MARGIN: usize = 96;
 
@@ -158,7 +158,7 @@ fn grow(first: FirstFetch<'_>, fetch: Fetch<'_>) -> Result<Vec<u8>, Failure> {
                 size_is_known = size > capacity;
                 capacity = size.max(2 * capacity);
             }
-            // NVIDIA refuses to fetch an empty array.
+            // Fault::EmptyArrayIsRefused
             Err(Status::INVALID_VALUE) if size_call == Ok(0) && seen == 0 => return Ok(Vec::new()),
             // The value outgrew its announced size, as the log of a running build does.
             Err(Status::INVALID_VALUE) if !first.is_exact && capacity < BLIND_BUFFER => {

@@ -16,7 +16,8 @@ pub enum Support {
     Promised,
     /// It is asked, and `CL_INVALID_VALUE` means unsupported.
     Unknown,
-    /// It is not asked. Some drivers crash on a query that they do not know.
+    /// It is not asked.
+    // Fault::UnknownQueryCrashes
     Absent,
 }
 

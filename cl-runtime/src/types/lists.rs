@@ -8,7 +8,7 @@ impl<T: FixedSize> Decode for Vec<T> {
 
     fn decode(reply: &[u8]) -> Option<Self> {
         let elements = reply.chunks_exact(T::SIZE);
-        // Some drivers end an array with a zero of the wrong width. Any other rest is lost data.
+        // Fault::PartialElement is a zero of the wrong width. Any other rest is lost data.
         if elements.remainder().iter().any(|byte| *byte != 0) {
             return None;
         }

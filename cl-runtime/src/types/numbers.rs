@@ -1,6 +1,6 @@
 use super::FixedSize;
 
-// Drivers mix up the two widths: PoCL and NVIDIA answer one 64-bit bitfield with 4 bytes.
+// Each takes both widths, for Fault::WrongWidth.
 macro_rules! integers {
     ($($integer:ty),* ; from $narrow:ty, $wide:ty) => {$(
         impl FixedSize for $integer {

@@ -3,6 +3,7 @@ use bstr::ByteSlice;
 use super::{Decode, Shape};
 
 /// What follows the first NUL is padding or garbage.
+// Fault::StringIsUnclean
 fn before_nul(bytes: &[u8]) -> &[u8] {
     bytes.find_byte(0).map_or(bytes, |end| &bytes[..end])
 }
@@ -48,7 +49,8 @@ impl Decode for SemicolonSeparated {
     }
 }
 
-/// Decodes a compiler's log as a `String`. Some drivers join its parts with NULs: all are kept.
+/// Decodes a compiler's log as a `String`. Text after a NUL is kept.
+// Fault::LogHasNuls
 #[derive(Debug)]
 pub enum Log {}
 

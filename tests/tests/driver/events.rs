@@ -93,6 +93,30 @@ fn a_panicking_closure_stops_no_other() {
 }
 
 #[test]
+fn a_closure_that_blocks_delays_no_future_and_no_release() {
+    on_each_device_without(&[NOT_THREAD_SAFE, GATES_DEADLOCK], |rig| {
+        let ((begin, has_begun), (_unblock, blocked)) = (channel(), channel::<()>());
+        let block = move |_| {
+            begin.send(()).unwrap();
+            blocked.recv().unwrap_err();
+        };
+        rig.event().on_completion(block).unwrap();
+        has_begun.recv().unwrap();
+
+        let (data, gate, queue) = (rig.buffer(&[1, 0]), rig.gate(), rig.new_queue());
+        let program = rig.kernel(INCREMENT, "increment").program().clone();
+        let before = program.reference_count();
+        queue.marker().after(&gate).enqueue().unwrap();
+        drop((program.kernel("increment"), queue));
+        gate.complete().unwrap();
+        rig.slow_kernel().write(&rig.queue, &data, 20, LONG);
+        let read = pollster::block_on(rig.queue.read(&data, vec![0; 2]).start().unwrap());
+        assert_eq!(read.unwrap()[0], 20);
+        until(|| program.reference_count() == before);
+    });
+}
+
+#[test]
 fn events_and_transfers_can_be_awaited() {
     on_each_device_without(&[NOT_THREAD_SAFE], |rig| {
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 3]));

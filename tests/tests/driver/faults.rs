@@ -50,6 +50,7 @@ const OCLGRIND: &[&str] = &["Oclgrind"];
 faults! {
     GATES_DEADLOCK on POCL_3_BASIC: "setting a user event under a command deadlocks";
     THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
+    FOREIGN_GATES_HANG on OCLGRIND: "a flush hangs behind another binding's user event";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";
     KEEPS_OLD_EVENTS on CLOVER: "an event holds earlier ones, and so their queue, until each is waited on";

@@ -11,7 +11,7 @@ use crate::rig::*;
 
 fn with_gate(faults: &[Fault], test: impl Fn(&Rig, UserEvent)) {
     let faults = [&[GATES_DEADLOCK], faults].concat();
-    on_each_device_without(&faults, |rig| test(rig, UserEvent::new(&rig.context).unwrap()));
+    on_each_device_without(&faults, |rig| test(rig, rig.gate()));
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn a_gate_holds_a_kernel_until_it_is_completed() {
 #[test]
 fn a_device_that_would_deadlock_refuses_the_gate() {
     on_each_device(|rig| {
-        let gate = UserEvent::new(&rig.context).unwrap();
+        let gate = rig.gate();
         let outcome = rig.queue.marker().after(&gate).enqueue();
         assert_eq!(
             matches!(outcome, Err(Error::Unsupported { .. })),
@@ -50,11 +50,9 @@ fn a_dropped_gate_ends_every_wait_closure_and_future_behind_it() {
         event.on_completion(move |outcome| sender.send(outcome).unwrap()).unwrap();
         drop(gate);
 
-        // Intel calls the command complete.
         let outcomes = [event.wait(), receiver.recv().unwrap(), pollster::block_on(future)];
-        let status = event.status().unwrap();
-        assert!(status == ExecutionStatus::Complete || outcomes.iter().all(Result::is_err));
-        assert!(status.has_ended());
+        assert!(outcomes.iter().all(Result::is_err));
+        assert!(matches!(event.status(), Ok(ExecutionStatus::Failed(_))));
         assert_eq!(rig.new_queue().read_to_vec(&x).unwrap(), [1], "the kernel ran");
     });
 }
@@ -69,11 +67,10 @@ fn a_gate_fails_under_commands_without_events() {
         drop(launch().event().unwrap());
         let read = rig.queue.read(&x, vec![0]).after(&gate).start().unwrap();
         gate.fail().unwrap();
-        assert!(!read.wait().is_ok_and(|data| data == [4]), "the gated kernel ran");
-
-        // The queue ends its waits, and the context still works.
-        let _ = rig.queue.finish();
-        assert_eq!(rig.new_queue().read_to_vec(&rig.buffer(&[5])).unwrap(), [5]);
+        assert!(read.wait().is_err());
+        rig.queue.finish().unwrap();
+        // The two behind the first fail with it, or neither does.
+        assert!([1, 3].contains(&rig.contents(&x)[0]));
     });
 }
 
@@ -104,7 +101,7 @@ fn another_thread_can_open_the_gate_of_a_blocking_read() {
 #[test]
 fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
     with_gate(&[], |rig, first| {
-        let second = UserEvent::new(&rig.context).unwrap();
+        let second = rig.gate();
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
         let (program, queue) = (kernel.program().clone(), rig.new_queue());
         let bystander = program.kernel("increment").unwrap();
@@ -120,7 +117,7 @@ fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
         first.complete().unwrap();
         assert_eq!(witness.reference_count().unwrap(), 2);
         second.complete().unwrap();
-        assert_eq!(witness.reference_count().unwrap(), 1);
+        until(|| witness.reference_count().unwrap() == 1);
         assert_eq!(rig.contents(&x), [2]);
     });
 }
@@ -134,39 +131,8 @@ fn a_failed_gate_lets_no_command_overtake_an_earlier_one() {
             rig.queue.copy(source, &large).enqueue().unwrap();
         }
         rig.queue.copy(large.slice(..1), &other).after(&gate).enqueue().unwrap();
-        let second = UserEvent::new(&rig.context).unwrap();
         drop(gate);
-        assert_refused(rig.queue.map(&large).wait(), &["has failed while another is unset"]);
-        second.complete().unwrap();
-        // Some drivers fail every later command of the queue.
-        if let Ok(mapped) = rig.new_queue().map(&large).wait() {
-            assert_eq!((mapped[mapped.len() - 1], mapped[0]), (20, 20));
-        }
-    });
-}
-
-#[test]
-fn no_command_overtakes_an_unmap() {
-    with_gate(&[], |rig, unused| {
-        drop(unused);
-        let (buffer, other) = (rig.buffer(&[0]), rig.new_queue());
-        let mut mapped = rig.queue.map_mut(&buffer).wait().unwrap();
-        mapped[0] = 7;
-        let gate = UserEvent::new(&rig.context).unwrap();
-        rig.queue.marker().after(&gate).enqueue().unwrap();
-        drop(mapped);
-        assert_refused(other.read_to_vec(&buffer), &["unmap may be waiting for a user event"]);
-        let in_order = rig.queue.read(&buffer, vec![0]).start().unwrap();
-        gate.complete().unwrap();
-        assert_eq!(in_order.wait().unwrap(), [7]);
-
-        let mut mapped = rig.queue.map_mut(&buffer).wait().unwrap();
-        mapped[0] = 8;
-        let unmap = rig.queue.unmap(mapped).event().unwrap();
-        let read = other.read(&buffer, vec![0]).start().unwrap();
-        assert_eq!(
-            (unmap.status().unwrap(), read.wait().unwrap()),
-            (ExecutionStatus::Complete, vec![8])
-        );
+        let mapped = rig.new_queue().map(&large).wait().unwrap();
+        assert_eq!((mapped[mapped.len() - 1], mapped[0]), (20, 20));
     });
 }

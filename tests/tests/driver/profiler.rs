@@ -1,8 +1,8 @@
 use std::time::Duration;
 
+use cl_property_tests::memory::resident_bytes;
 use cl_runtime::profile::{CommandKind, CommandStats, Format, Settings, scope};
-use cl_runtime::types::ExecutionStatus;
-use cl_runtime::{Context, Event, Profile, Profiler, Queue, UserEvent};
+use cl_runtime::{Event, Profile, Profiler, Queue, UserEvent};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -134,7 +134,66 @@ fn counts_are_exact_with_threads_snapshots_and_out_of_order_queues() {
             let row = row(&profile, &format!("thread {thread}"), "nothing");
             assert_eq!((row.count, row.times.timed, row.unfinished), (1000, timed, 0), "{profile}");
         }
-        assert!(profile.devices.iter().all(|device| device.busy <= profile.device_time()));
+        assert!(profile.devices[0].busy <= profile.device_time());
+    });
+}
+
+#[test]
+fn threads_that_share_a_queue_and_wait_often_lose_no_timing() {
+    let faults = [NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS, CONSTANT_TIMESTAMPS];
+    on_each_device_without(&faults, |rig| {
+        let profiler = attached(&rig.queue, Settings::default());
+        std::thread::scope(|threads| {
+            for _ in 0..8 {
+                threads.spawn(|| {
+                    let launch = launcher(rig, &rig.queue);
+                    for _ in 0..1000 {
+                        launch(20);
+                        rig.queue.finish().unwrap();
+                    }
+                });
+            }
+        });
+        let profile = profiler.finish().unwrap();
+        let timed = row(&profile, "", "increment").times.timed;
+        assert_eq!((timed, &profile.warnings[..]), (160_000, &[][..]));
+    });
+}
+
+#[test]
+fn queues_that_come_and_go_leave_memory_flat() {
+    on_each_device(|rig| {
+        let (profiler, data) =
+            (Profiler::with_settings(Settings::default().timeline(100)), rig.buffer(&[0]));
+        let count = 10_000;
+        let [_, before, after] = [(); 3].map(|()| {
+            for _ in 0..count {
+                let queue = Queue::with_profiling(&rig.context, &rig.device).unwrap();
+                profiler.attach(&queue).unwrap();
+                queue.read_to_vec(&data).unwrap();
+            }
+            settled(resident_bytes)
+        });
+        assert!(after < before + (300 << 10), "from {before} to {after}");
+        assert_eq!(profiler.finish().unwrap().commands[0].count, 3 * count);
+    });
+}
+
+#[test]
+fn an_idle_gate_changes_no_time() {
+    on_each_device_without(&[CONSTANT_TIMESTAMPS], |rig| {
+        let (_idle, kernel) = (rig.gate(), rig.slow_kernel());
+        let [data, other] = [(); 2].map(|()| rig.buffer(&[1, 0]));
+        let profiler = attached(&rig.queue, Settings::default());
+        {
+            // The guard's drop waits for its unmap, and so for the kernel.
+            let (_scope, _guard) = (scope("frame"), rig.queue.map_mut(&data).wait().unwrap());
+            kernel.write(&rig.queue, &other, 20, LONG);
+        }
+        kernel.write(&rig.queue, &other, 20, LONG);
+        let profile = profiler.finish().unwrap();
+        assert!(profile.host[0].times.total >= row(&profile, "frame", "slow").times.total);
+        assert_eq!(row(&profile, "", "slow").times.timed, 1);
     });
 }
 
@@ -195,12 +254,11 @@ fn gated_commands_are_unfinished_and_then_timed_or_failed() {
         assert_eq!(early.finish().unwrap().commands[0].unfinished, 1);
 
         gate.fail().unwrap();
-        let has_failed =
-            event.wait().is_err() && matches!(event.status(), Ok(ExecutionStatus::Failed(_)));
+        assert!(event.wait().is_err());
         let profile = late.finish().unwrap();
         let row = &profile.commands[0];
-        assert_eq!((row.count, row.unfinished, row.failed), (1, 0, has_failed.into()), "{profile}");
-        assert!(!has_failed || profile.warnings[0].contains("failed"));
+        assert_eq!((row.count, row.unfinished, row.failed), (1, 0, 1), "{profile}");
+        assert!(profile.warnings[0].contains("failed"));
     });
 }
 
@@ -234,9 +292,7 @@ fn every_device_and_the_hosts_scopes_share_one_timeline() {
             crate::devices().into_iter().filter(|device| !CONSTANT_TIMESTAMPS.rules_out(device));
         let mut launches = 0;
         for (index, device) in devices.enumerate() {
-            let context = Context::new(&device).unwrap();
-            let rig =
-                Rig { queue: Queue::with_profiling(&context, &device).unwrap(), context, device };
+            let rig = Rig::new(device);
             let launch = launcher(&rig, &rig.queue);
             launch(1);
             rig.queue.finish().unwrap();

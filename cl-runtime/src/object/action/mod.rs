@@ -1,4 +1,108 @@
+//! A command as plain data, and the call of the driver that it stands for.
+
+mod call;
 mod kind;
+
+use std::cell::Cell;
 
 pub(crate) use self::kind::CommandInfo;
 pub use self::kind::CommandKind;
+use crate::ffi::Raw;
+
+/// What a command does. It has passed its checks, and owns nothing.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Action<'a> {
+    /// The kernel's arguments have been set.
+    Launch {
+        kernel: Raw,
+        name: &'a str,
+        dimensions: u32,
+        offset: Option<&'a [usize; 3]>,
+        global: &'a [usize; 3],
+        local: Option<&'a [usize; 3]>,
+    },
+    Read(&'a Area, HostArea),
+    Write(&'a Area, HostArea),
+    Copy {
+        from: &'a Area,
+        into: &'a Area,
+    },
+    FillBuffer(&'a Area, &'a [u8]),
+    FillImage(&'a Area, [u32; 4]),
+    Map {
+        area: &'a Area,
+        flags: u64,
+        reply: &'a Cell<HostArea>,
+    },
+    Unmap(&'a Area, HostArea),
+    Marker,
+    Barrier,
+}
+
+/// A part of a memory object. Along x, a buffer's counts bytes and an image's pixels.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Area {
+    pub memory: Raw,
+    pub form: Form,
+    pub origin: [usize; 3],
+    pub size: [usize; 3],
+    pub bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Form {
+    Range,
+    Rect(Pitches),
+    Image,
+}
+
+/// The host's side of an [`Area`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HostArea {
+    pub start: Raw,
+    pub pitches: Pitches,
+}
+
+/// The bytes from one row to the next, and from one slice to the next.
+pub(super) type Pitches = [usize; 2];
+
+impl<'a> Action<'a> {
+    #[inline]
+    pub fn info(&self) -> CommandInfo<'a> {
+        use CommandKind as Kind;
+        let of = |kind, area: &Area, [range, rect, image]: [&'static str; 3]| {
+            let name = match area.form {
+                Form::Range => range,
+                Form::Rect(_) => rect,
+                Form::Image => image,
+            };
+            (kind, name, area.bytes)
+        };
+        let (kind, name, size) = match *self {
+            Self::Launch { name, global, .. } => {
+                (Kind::Kernel, name, global.iter().copied().fold(1, usize::wrapping_mul))
+            }
+            Self::Read(area, _) => {
+                of(Kind::Read, area, ["read buffer", "read buffer rect", "read image"])
+            }
+            Self::Write(area, _) => {
+                of(Kind::Write, area, ["write buffer", "write buffer rect", "write image"])
+            }
+            Self::Copy { from, into: Area { form: Form::Image, .. } } => {
+                of(Kind::Copy, from, ["copy buffer to image", "copy buffer to image", "copy image"])
+            }
+            Self::Copy { from, .. } => {
+                of(Kind::Copy, from, ["copy buffer", "copy buffer rect", "copy image to buffer"])
+            }
+            Self::FillBuffer(area, _) => (Kind::Fill, "fill buffer", area.bytes),
+            Self::FillImage(area, _) => (Kind::Fill, "fill image", area.bytes),
+            Self::Map { area, .. } => {
+                of(Kind::Map, area, ["map buffer", "map buffer", "map image"])
+            }
+            Self::Unmap(area, _) => (Kind::Unmap, "unmap", area.bytes),
+            Self::Marker => (Kind::Sync, "marker", 0),
+            Self::Barrier => (Kind::Sync, "barrier", 0),
+        };
+        CommandInfo { kind, name, size }
+    }
+}

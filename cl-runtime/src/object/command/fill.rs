@@ -1,11 +1,10 @@
-use std::iter::once;
-
 use bytemuck::Pod;
 
-use super::{BufferSlice, Command, ImageRegion, Operation, Region};
-use crate::ffi;
+use super::{BufferSlice, Command, ImageRegion, Operation, Region, Sent, Submission};
+use crate::error::Result;
 use crate::object::Queue;
-use crate::object::queue::{CommandInfo, CommandKind, Submission};
+use crate::object::action::Action;
+use crate::object::memory::View;
 use crate::types::ChannelType;
 
 const MAX_PATTERN_SIZE: usize = 128;
@@ -43,32 +42,7 @@ impl Queue {
         region: impl Into<BufferSlice<'a, T>>,
         value: T,
     ) -> Command<'a, impl Operation> {
-        let view = region.into().view();
-        self.command(move |to: Submission<'_>| {
-            let (view, size) = (view?, size_of::<T>());
-            self.device().require_version("filling a buffer", 1, 2)?;
-            ensure!(
-                size.is_power_of_two() && size <= MAX_PATTERN_SIZE,
-                "OpenCL cannot fill with an element of {size} bytes: write the buffer instead"
-            );
-            if view.len() == 0 {
-                return to.send_marker();
-            }
-            let command =
-                CommandInfo { kind: CommandKind::Fill, name: "fill buffer", size: view.bytes() };
-            // SAFETY: the view is inside a live buffer, and the driver copies the pattern at once.
-            to.send(command, once(&**view.memory), |to| unsafe {
-                let pattern = (&raw const value).cast();
-                ffi::clEnqueueFillBuffer(
-                    to,
-                    view.memory.raw(),
-                    pattern,
-                    size,
-                    view.offset(),
-                    view.bytes(),
-                )
-            })
-        })
+        self.command(FillBuffer { view: region.into().view(), value })
     }
 
     /// Sets every pixel of an image or a region. Needs OpenCL 1.2.
@@ -77,22 +51,49 @@ impl Queue {
         region: impl Into<ImageRegion<'a, T>>,
         color: Color,
     ) -> Command<'a, impl Operation> {
-        let region = region.into();
-        self.command(move |to: Submission<'_>| {
-            let channel = region.image().format()?.data_type;
-            let (view, bits) = (region.view()?, color.bits_for(channel));
-            self.device().require_version("filling an image", 1, 2)?;
-            ensure!(bits.is_some(), "{color:?} is not a color for {channel}");
-            if view.len() == 0 {
-                return to.send_marker();
-            }
-            let command =
-                CommandInfo { kind: CommandKind::Fill, name: "fill image", size: view.bytes() };
-            // SAFETY: the view is inside a live image, and the driver copies the color at once.
-            to.send(command, once(&**view.memory), |to| unsafe {
-                let (color, grid) = (bits.unwrap_or_default(), &view.grid);
-                ffi::clEnqueueFillImage(to, view.memory.raw(), &color, &grid.origin, &grid.size)
-            })
-        })
+        self.command(FillImage { region: region.into(), color })
+    }
+}
+
+struct FillBuffer<'a, T> {
+    view: Result<View<'a, T>>,
+    value: T,
+}
+
+struct FillImage<'a, T> {
+    region: ImageRegion<'a, T>,
+    color: Color,
+}
+
+impl<T: Pod> Operation for FillBuffer<'_, T> {
+    fn submit(self, to: Submission<'_>) -> Result<Sent> {
+        let (view, size) = (self.view?, size_of::<T>());
+        to.queue.device().require_version("filling a buffer", 1, 2)?;
+        ensure!(
+            size.is_power_of_two() && size <= MAX_PATTERN_SIZE,
+            "OpenCL cannot fill with an element of {size} bytes: write the buffer instead"
+        );
+        if view.len() == 0 {
+            return to.send_marker();
+        }
+        let (area, pattern) = (view.area(), bytemuck::bytes_of(&self.value));
+        // SAFETY: the view is inside a live buffer.
+        unsafe { to.send(&Action::FillBuffer(&area, pattern), &[to.usage(view.memory)?]) }
+    }
+}
+
+impl<T: Pod> Operation for FillImage<'_, T> {
+    fn submit(self, to: Submission<'_>) -> Result<Sent> {
+        let Self { region, color } = self;
+        let channel = region.image().format()?.data_type;
+        let (view, bits) = (region.view()?, color.bits_for(channel));
+        to.queue.device().require_version("filling an image", 1, 2)?;
+        ensure!(bits.is_some(), "{color:?} is not a color for {channel}");
+        if view.len() == 0 {
+            return to.send_marker();
+        }
+        let (area, bits) = (view.area(), bits.unwrap_or_default());
+        // SAFETY: the view is inside a live image.
+        unsafe { to.send(&Action::FillImage(&area, bits), &[to.usage(view.memory)?]) }
     }
 }

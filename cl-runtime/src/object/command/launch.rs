@@ -1,9 +1,15 @@
-use super::{Command, Operation};
+use smallvec::SmallVec;
+
+use super::{Command, Operation, Sent, Submission};
 use crate::error::Result;
-use crate::ffi;
-use crate::object::handle::OwnedEvent;
-use crate::object::queue::{CommandInfo, CommandKind, Submission};
+use crate::object::action::Action;
 use crate::object::{Kernel, KernelArgs, Queue, WorkSize};
+
+struct Launch<'a, A> {
+    kernel: &'a Kernel,
+    size: WorkSize,
+    args: A,
+}
 
 impl Queue {
     /// Runs `kernel` once for each work-item of `size`, with `args`: a tuple of buffers, numbers and
@@ -24,44 +30,45 @@ impl Queue {
         size: impl Into<WorkSize>,
         args: impl KernelArgs,
     ) -> Command<'a, impl Operation> {
-        let size = size.into();
-        self.command(move |to: Submission<'_>| launch(to, kernel, &size, &args))
+        self.command(Launch { kernel, size: size.into(), args })
     }
 }
 
-#[inline]
-fn launch(
-    to: Submission<'_>,
-    kernel: &Kernel,
-    size: &WorkSize,
-    args: &impl KernelArgs,
-) -> Result<Option<OwnedEvent>> {
-    let limits = kernel.limits_on(to.queue)?;
-    let mut local_bytes = 0;
-    args.try_each(|_, argument| {
-        local_bytes = argument.local_bytes().saturating_add(local_bytes);
-        Ok(())
-    })?;
-    // The limits come first: Oclgrind allocates local memory as soon as it is set.
-    let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
-    kernel.set_arguments(args)?;
-    if size.global.contains(&0) {
-        return to.send_marker();
-    }
+impl<A: KernelArgs> Operation for Launch<'_, A> {
+    #[inline]
+    fn submit(self, to: Submission<'_>) -> Result<Sent> {
+        let Self { kernel, size, args } = &self;
+        let limits = kernel.limits_on(to.queue.context(), to.queue.device())?;
+        let (mut local_bytes, mut uses) = (0, SmallVec::<[_; 16]>::new());
+        args.try_each(
+            #[inline(always)]
+            |_, argument| {
+                local_bytes = argument.local_bytes().saturating_add(local_bytes);
+                if let Some(memory) = argument.memory() {
+                    uses.push(memory.usage());
+                }
+                Ok(())
+            },
+        )?;
+        // The limits come first, for Fault::LocalIsAllocatedAtOnce.
+        let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
+        kernel.set_arguments(args)?;
+        if size.global.contains(&0) {
+            return to.send_marker();
+        }
 
-    let work_items = size.global.into_iter().fold(1, usize::wrapping_mul);
-    let command = CommandInfo { kind: CommandKind::Kernel, name: kernel.name(), size: work_items };
-    let claim = || {
-        args.try_each(|_, argument| {
-            argument.memory().map_or(Ok(()), |memory| memory.note_use(to.queue))
+        let action = Action::Launch {
+            kernel: kernel.raw(),
+            name: kernel.name(),
+            dimensions: size.dimensions,
+            offset: (size.offset != [0; 3]).then_some(&size.offset),
+            global: &size.global,
+            local,
+        };
+        // SAFETY: every argument has just been checked and set, by the one thread that can use the
+        // kernel now.
+        unsafe { to.send(&action, &uses) }.map_err(|error| {
+            limits.explain(&error, local).map_or(error, |problem| kernel.refusal(problem))
         })
-    };
-    // SAFETY: every argument has just been set, by the one thread that can use the kernel now.
-    let launched = to.send_checked(command, &[], claim, |to| unsafe {
-        let offset = (size.offset != [0; 3]).then_some(&size.offset);
-        ffi::clEnqueueNDRangeKernel(to, kernel.raw(), size.dimensions, offset, &size.global, local)
-    });
-    launched.map_err(|error| {
-        limits.explain(&error, local).map_or(error, |problem| kernel.refusal(problem))
-    })
+    }
 }

@@ -7,8 +7,9 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE};
 
-use super::map::Mapping;
+use super::mapping::Mapping;
 use crate::kind::sealed::Sealed;
+use crate::object::action::HostArea;
 
 /// [`ReadOnly`] or [`ReadWrite`].
 pub trait Access: Sealed {
@@ -44,7 +45,8 @@ pub struct MappedImage<T, A>(Mapping, PhantomData<(T, A)>);
 impl Mapping {
     /// A row that is inside the mapping.
     fn row<T>(&self, y: usize, z: usize) -> *mut [T] {
-        let first = self.start.0.wrapping_byte_add(y * self.pitches[0] + z * self.pitches[1]);
+        let HostArea { start, pitches: [row, slice] } = self.host;
+        let first = start.0.wrapping_byte_add(y * row + z * slice);
         ptr::slice_from_raw_parts_mut(first.cast(), self.size[0])
     }
 
@@ -64,14 +66,14 @@ impl<T: Pod, A> Deref for Mapped<T, A> {
 
     fn deref(&self) -> &[T] {
         // SAFETY: the map has completed, the row is aligned and initialised, and no command can
-        // use it while the mapping's claim lives.
+        // use it while the mapping lives.
         unsafe { &*self.0.row(0, 0) }
     }
 }
 
 impl<T: Pod> DerefMut for Mapped<T, ReadWrite> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for `deref`, and the claim allows no second mapping.
+        // SAFETY: as for `deref`, and a second mapping is refused.
         unsafe { &mut *self.0.row(0, 0) }
     }
 }

@@ -14,8 +14,10 @@ mod fill;
 mod launch;
 mod map;
 mod mapped;
-mod order;
+mod mapping;
+mod marker;
 mod pending;
+mod submission;
 mod transfer;
 
 use std::fmt;
@@ -24,12 +26,11 @@ pub use self::fill::Color;
 pub use self::map::Map;
 pub use self::mapped::{Access, Mapped, MappedImage, ReadOnly, ReadWrite};
 pub use self::pending::{Pending, PendingFuture};
+use self::submission::{Sent, Submission};
 pub use self::transfer::{Read, Transfer, Write};
 pub use super::event::EventFuture;
-use super::event::Origin;
-use super::handle::OwnedEvent;
 pub use super::memory::{BufferRect, BufferSlice, Extent, ImageRegion, Region};
-use super::queue::{Submission, required};
+use super::order::{Wants, no_event};
 use super::{Event, Queue};
 use crate::error::Result;
 
@@ -47,30 +48,15 @@ struct Target<'a> {
 
 impl Target<'_> {
     #[inline]
-    fn submission(&self, wants_event: bool) -> Submission<'_> {
-        Submission { queue: self.queue, after: &self.after, wants_event }
-    }
-
-    fn event(
-        &self,
-        submit: impl FnOnce(Submission<'_>) -> Result<Option<OwnedEvent>>,
-    ) -> Result<Event> {
-        let handle = required(submit(self.submission(true))?)?;
-        Ok(Event::new(handle, Origin::Command(self.queue.clone())))
+    fn submission(&self, wants: Wants) -> Submission<'_> {
+        Submission::new(self.queue, &self.after, wants)
     }
 }
 
 /// Work that stays on the device, and so needs nothing kept alive on the host.
 pub trait Operation {
     #[doc(hidden)]
-    fn submit(self, to: Submission<'_>) -> Result<Option<OwnedEvent>>;
-}
-
-impl<F: FnOnce(Submission<'_>) -> Result<Option<OwnedEvent>>> Operation for F {
-    #[inline]
-    fn submit(self, to: Submission<'_>) -> Result<Option<OwnedEvent>> {
-        self(to)
-    }
+    fn submit(self, to: Submission<'_>) -> Result<Sent>;
 }
 
 impl Queue {
@@ -97,17 +83,19 @@ impl<O: Operation> Command<'_, O> {
     /// Enqueues the command without an event.
     #[inline]
     pub fn enqueue(self) -> Result<()> {
-        self.operation.submit(self.target.submission(false)).map(drop)
+        self.operation.submit(self.target.submission(Wants::Nothing)).map(drop)
     }
 
     /// Enqueues the command, and returns its event.
     pub fn event(self) -> Result<Event> {
-        self.target.event(|to| self.operation.submit(to))
+        let to = self.target.submission(Wants::Event);
+        to.event(self.operation.submit(to)?)
     }
 
     /// Enqueues the command, and waits until it has ended.
     pub fn wait(self) -> Result<()> {
-        self.target.queue.wait_for(&required(self.operation.submit(self.target.submission(true))?)?)
+        let sent = self.operation.submit(self.target.submission(Wants::End))?;
+        self.target.queue.wait_for(&sent.ok_or_else(no_event)?)
     }
 }
 

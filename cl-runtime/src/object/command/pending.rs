@@ -5,20 +5,24 @@ use std::task::{Context, Poll, ready};
 use super::EventFuture;
 use crate::error::{Error, Result};
 use crate::object::Event;
+use crate::object::order::without_blocking;
 
 /// A read, a write or a map that is under way. It owns the host's memory `R`, and hands it back from
 /// [`wait`](Self::wait) or `.await`.
 ///
-/// Dropping it waits for the command. Behind an unset user event, that happens when the event is set.
+/// Dropping it waits for the command. If a [`UserEvent`](crate::UserEvent) holds that, the drop
+/// returns at once, and the memory is freed when the command ends.
 #[must_use = "dropping this waits for the command"]
 pub struct Pending<R: Send + Sync + 'static> {
     event: Event,
     result: Option<R>,
+    /// Disposes of a result that the driver may still be using.
+    give_up: fn(R, &Event),
 }
 
 impl<R: Send + Sync + 'static> Pending<R> {
-    pub(super) fn new(event: Event, result: R) -> Self {
-        Self { event, result: Some(result) }
+    pub(super) fn new(event: Event, result: R, give_up: fn(R, &Event)) -> Self {
+        Self { event, result: Some(result), give_up }
     }
 
     /// The command's event.
@@ -28,25 +32,24 @@ impl<R: Send + Sync + 'static> Pending<R> {
 
     /// Waits until the command has ended.
     pub fn wait(mut self) -> Result<R> {
-        self.finish()
+        self.event.wait()?;
+        self.take_result()
     }
 
-    fn finish(&mut self) -> Result<R> {
-        let outcome = self.event.wait();
-        let result = self.result.take();
-        outcome?;
-        result.ok_or_else(|| Error::InvalidInput("a future was polled after its end".into()))
+    /// Call it only once a wait has succeeded.
+    fn take_result(&mut self) -> Result<R> {
+        self.result.take().ok_or_else(polled_after_end)
     }
+}
+
+fn polled_after_end() -> Error {
+    Error::InvalidInput("a future was polled after its end".into())
 }
 
 impl<R: Send + Sync + 'static> Drop for Pending<R> {
     fn drop(&mut self) {
         if let Some(result) = self.result.take() {
-            let event = self.event.clone();
-            self.event.context().when_ungated(move || {
-                let _ = event.wait();
-                drop(result);
-            });
+            (self.give_up)(result, &self.event);
         }
     }
 }
@@ -58,16 +61,26 @@ impl<R: Send + Sync + 'static> fmt::Debug for Pending<R> {
 }
 
 /// Resolves to what [`Pending::wait`] would return.
+///
+/// Once it has been polled, dropping it does not block, so a timeout may. The command goes on, and
+/// the memory is freed when that ends.
 #[derive(Debug)]
 #[must_use = "a future does nothing unless it is awaited"]
-pub struct PendingFuture<R: Send + Sync + 'static>(EventFuture, Box<Pending<R>>);
+pub struct PendingFuture<R: Send + Sync + 'static>(EventFuture, Owner<R>);
+
+#[derive(Debug)]
+struct Owner<R: Send + Sync + 'static> {
+    pending: Option<Box<Pending<R>>>,
+    was_polled: bool,
+}
 
 impl<R: Send + Sync + 'static> IntoFuture for Pending<R> {
     type Output = Result<R>;
     type IntoFuture = PendingFuture<R>;
 
     fn into_future(self) -> PendingFuture<R> {
-        PendingFuture(self.event().into_future(), Box::new(self))
+        let end = self.event().into_future();
+        PendingFuture(end, Owner { pending: Some(Box::new(self)), was_polled: false })
     }
 }
 
@@ -75,7 +88,16 @@ impl<R: Send + Sync + 'static> Future for PendingFuture<R> {
     type Output = Result<R>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
+        self.1.was_polled = true;
         ready!(Pin::new(&mut self.0).poll(context))?;
-        Poll::Ready(self.1.finish())
+        Poll::Ready(self.1.pending.as_mut().ok_or_else(polled_after_end)?.take_result())
+    }
+}
+
+impl<R: Send + Sync + 'static> Drop for Owner<R> {
+    fn drop(&mut self) {
+        if self.was_polled {
+            without_blocking(|| self.pending = None);
+        }
     }
 }

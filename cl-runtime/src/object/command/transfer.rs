@@ -1,18 +1,16 @@
 //! Reads and writes.
 
-use std::ffi::c_void;
-use std::iter::once;
 use std::marker::PhantomData;
+use std::mem;
 
 use bytemuck::Pod;
-use opencl_sys::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool};
 
-use super::{Command, Extent, Pending, Region, Target};
+use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
-use crate::ffi::{self, Enqueue};
-use crate::object::handle::OwnedEvent;
+use crate::ffi::Raw;
+use crate::object::action::{Action, Area, HostArea};
 use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
-use crate::object::queue::{CommandInfo, CommandKind, Submission};
+use crate::object::order::{Ending, Wants};
 use crate::object::{Event, Queue};
 
 /// A move between a region of `T`s and the host's memory `H`, in the direction `D`.
@@ -30,6 +28,16 @@ pub enum Read {}
 /// From the host to the device.
 #[derive(Debug)]
 pub enum Write {}
+
+type MakeAction = fn(&Area, HostArea) -> Action<'_>;
+
+impl Read {
+    const ACTION: MakeAction = |area, host| Action::Read(area, host);
+}
+
+impl Write {
+    const ACTION: MakeAction = |area, host| Action::Write(area, host);
+}
 
 #[derive(Debug)]
 struct Plan<'a, T> {
@@ -84,10 +92,11 @@ impl<T: Pod, H: AsMut<[T]>> Command<'_, Transfer<'_, T, H, Read>> {
     /// Reads, waits, and gives the host's memory back.
     pub fn wait(self) -> Result<H> {
         let Transfer { plan, mut host, .. } = self.operation;
+        let to = self.target.submission(Wants::End);
         // SAFETY: `host` stays borrowed until the command has ended.
-        unsafe { plan.start(&self.target, CommandKind::Read, host.as_mut(), Caller::Waits) }?
-            .wait()?;
-        Ok(host)
+        let outcome =
+            unsafe { plan.start(to, Read::ACTION, host.as_mut()) }.and_then(|event| event.wait());
+        hand_back(host, outcome, to.queue).map(|(host, ())| host)
     }
 }
 
@@ -95,11 +104,28 @@ impl<T: Pod, H: AsRef<[T]>> Command<'_, Transfer<'_, T, H, Write>> {
     /// Writes, waits, and gives the host's memory back.
     pub fn wait(self) -> Result<H> {
         let Transfer { plan, host, .. } = self.operation;
-        let data = std::ptr::from_ref(host.as_ref()).cast_mut();
+        let (to, data) = (self.target.submission(Wants::End), std::ptr::from_ref(host.as_ref()));
         // SAFETY: `host` stays borrowed until the command has ended, and a write only reads it.
-        unsafe { plan.start(&self.target, CommandKind::Write, data, Caller::Waits) }?.wait()?;
-        Ok(host)
+        let outcome = unsafe { plan.start(to, Write::ACTION, data.cast_mut()) }
+            .and_then(|event| event.wait());
+        hand_back(host, outcome, to.queue).map(|(host, ())| host)
     }
+}
+
+/// Gives `host` back, or disposes of it after an error. The driver of a lost context may still have it.
+fn hand_back<H, T>(host: H, outcome: Result<T>, queue: &Queue) -> Result<(H, T)> {
+    match outcome {
+        Ok(value) => Ok((host, value)),
+        Err(error) if queue.context().order().is_lost() => {
+            mem::forget(host);
+            Err(error)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn free_after_end<T: Send + 'static>(host: Vec<T>, event: &Event) {
+    event.after_end(|ending| if ending == Ending::Ended { drop(host) } else { mem::forget(host) });
 }
 
 // Only a `Vec` can go without waiting: a borrow would end if the result were forgotten.
@@ -110,9 +136,11 @@ macro_rules! owning_start {
             pub fn start(self) -> Result<Pending<Vec<T>>> {
                 let Transfer { plan, mut host, .. } = self.operation;
                 let data = std::ptr::slice_from_raw_parts_mut(host.as_mut_ptr(), host.len());
+                let to = self.target.submission(Wants::Event);
                 // SAFETY: moving a `Vec` leaves its elements in place, and `Pending` keeps them.
-                let event = unsafe { plan.start(&self.target, CommandKind::$direction, data, Caller::GoesOn) }?;
-                Ok(Pending::new(event, host))
+                let started = unsafe { plan.start(to, $direction::ACTION, data) };
+                let (host, event) = hand_back(host, started, to.queue)?;
+                Ok(Pending::new(event, host, free_after_end))
             }
         }
     )*};
@@ -120,25 +148,13 @@ macro_rules! owning_start {
 
 owning_start!(Read Write);
 
-#[derive(PartialEq)]
-enum Caller {
-    Waits,
-    GoesOn,
-}
-
 impl<T> Plan<'_, T> {
     /// # Safety
     /// Until the command has ended, `host` stays readable, and for a read writable and unused.
-    unsafe fn start(
-        self,
-        target: &Target<'_>,
-        kind: CommandKind,
-        host: *mut [T],
-        caller: Caller,
-    ) -> Result<Event> {
+    unsafe fn start(self, to: Submission<'_>, action: MakeAction, host: *mut [T]) -> Result<Event> {
         let view = self.view?;
         if view.len() == 0 && host.is_empty() {
-            return target.event(|to| to.send_marker());
+            return to.event(to.send_marker()?);
         }
         let host_grid = match (self.host_grid, view.layout) {
             (Some([shape, origin]), Layout::Rect | Layout::Image(_)) => {
@@ -157,84 +173,19 @@ impl<T> Plan<'_, T> {
                 Grid::whole(view.grid.size)
             }
         };
-        target.event(|to: Submission<'_>| -> Result<Option<OwnedEvent>> {
-            if view.len() == 0 {
-                return to.send_marker();
-            }
-            let command = CommandInfo { kind, name: name(kind, view.layout), size: view.bytes() };
-            let first = host.cast::<T>().wrapping_add(host_grid.start()).cast();
-            // SAFETY: the host's grid is inside `host`, for which the caller vouches.
-            let call = |to: Enqueue<'_>, blocking| unsafe {
-                transfer(to, (kind, blocking), &view, &host_grid, first)
-            };
-            if caller == Caller::Waits
-                && let Some(sent) = to.send_blocking(view.memory, |to| call(to, CL_BLOCKING))
-            {
-                return sent;
-            }
-            to.send(command, once(&**view.memory), |to| call(to, CL_NON_BLOCKING))
-        })
-    }
-}
-
-fn name(kind: CommandKind, layout: Layout) -> &'static str {
-    let [read, write] = match layout {
-        Layout::Linear => ["read buffer", "write buffer"],
-        Layout::Rect => ["read buffer rect", "write buffer rect"],
-        Layout::Image(_) => ["read image", "write image"],
-    };
-    if kind == CommandKind::Read { read } else { write }
-}
-
-/// # Safety
-/// `host` is the first element of `host_grid`'s box, in memory that outlives the command.
-unsafe fn transfer<T>(
-    to: Enqueue<'_>,
-    (kind, blocking): (CommandKind, cl_bool),
-    view: &View<'_, T>,
-    host_grid: &Grid,
-    host: *mut c_void,
-) -> Result<()> {
-    let (is_read, memory) = (kind == CommandKind::Read, view.memory.raw());
-    let (_, _, [host_row, host_slice]) = host_grid.in_bytes::<T>();
-    // SAFETY: the view is inside a live object of its layout's kind, and the caller vouches for `host`.
-    unsafe {
-        match view.layout {
-            Layout::Linear => {
-                let call =
-                    if is_read { ffi::clEnqueueReadBuffer } else { ffi::clEnqueueWriteBuffer };
-                call(to, memory, blocking, view.offset(), view.bytes(), host)
-            }
-            Layout::Rect => {
-                let call = if is_read {
-                    ffi::clEnqueueReadBufferRect
-                } else {
-                    ffi::clEnqueueWriteBufferRect
-                };
-                let (origin, size, [row, slice]) = view.grid.in_bytes::<T>();
-                call(
-                    to, memory, blocking, &origin, &[0; 3], &size, row, slice, host_row,
-                    host_slice, host,
-                )
-            }
-            Layout::Image(shape) => {
-                let call = if is_read { ffi::clEnqueueReadImage } else { ffi::clEnqueueWriteImage };
-                let host_slice = match shape {
-                    ImageShape::Line(_) | ImageShape::Plane(_) => 0,
-                    ImageShape::LineArray(_) => host_row,
-                    ImageShape::Volume(_) | ImageShape::PlaneArray(_) => host_slice,
-                };
-                call(
-                    to,
-                    memory,
-                    blocking,
-                    &view.grid.origin,
-                    &view.grid.size,
-                    host_row,
-                    host_slice,
-                    host,
-                )
-            }
+        if view.len() == 0 {
+            return to.event(to.send_marker()?);
         }
+        let (_, _, [row, slice]) = host_grid.in_bytes::<T>();
+        let slice = match view.layout {
+            Layout::Image(ImageShape::Line(_) | ImageShape::Plane(_)) => 0,
+            Layout::Image(ImageShape::LineArray(_)) => row,
+            _ => slice,
+        };
+        let start = Raw(host.cast::<T>().wrapping_add(host_grid.start()).cast());
+        let (area, host) = (view.area(), HostArea { start, pitches: [row, slice] });
+        // SAFETY: the view is inside a live object, and the host's grid is inside the memory for
+        // which the caller vouches.
+        to.event(unsafe { to.send(&action(&area, host), &[to.usage(view.memory)?]) }?)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Device;
 use crate::error::{Error, Result};
+use crate::fault::{Faults, Identity};
 use crate::info::{self, Need};
 use crate::query::{Promises, Support};
 use crate::types::{DeviceType, QueueProperties, Version};
@@ -16,22 +17,11 @@ pub(crate) struct Facts {
     pub max_mem_alloc_size: u64,
     pub sub_buffer_alignment: usize,
     pub queue_properties: QueueProperties,
-    pub is_gpu: bool,
     pub has_images: bool,
     pub has_pipes: bool,
     pub has_sub_groups: bool,
     pub has_uneven_work_groups: bool,
     pub faults: Faults,
-}
-
-/// Faults that hang a process, so that they cannot be found by trying.
-#[derive(Debug)]
-pub(crate) struct Faults {
-    /// Oclgrind runs commands inside `clFlush`, and spins there behind a gate.
-    pub flush_blocks: bool,
-    /// PoCL 3's basic device deadlocks on a command that cannot start at once: one behind a gate,
-    /// or behind a command that another thread is running.
-    pub waiting_deadlocks: bool,
 }
 
 impl Facts {
@@ -61,19 +51,16 @@ impl Facts {
                 .mem_base_addr_align()
                 .map_or(1, |bits| (bits as usize / 8).max(1)),
             queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
-            is_gpu: device
-                .device_type()
-                .is_ok_and(|types| types - DeviceType::DEFAULT == DeviceType::GPU),
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
             has_sub_groups: has_sub_groups(&promises, || device.max_num_sub_groups().unwrap_or(0)),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
-            faults: Faults::of(device),
+            faults: faults_of(device),
             promises,
         }
     }
 
-    /// A version that cannot be parsed promises only 1.0: a call that is too new may hang or crash.
+    /// A version that cannot be parsed promises only 1.0, for `Fault::NewerCallCrashes`.
     pub fn is_at_least(&self, major: u16, minor: u16) -> bool {
         self.promises.version.unwrap_or(Version::new(1, 0)) >= Version::new(major, minor)
     }
@@ -86,16 +73,14 @@ fn has_sub_groups(promises: &Promises, most: impl FnOnce() -> u32) -> bool {
         && (has(Need::Extension("cl_khr_subgroups")) || most() > 0)
 }
 
-impl Faults {
-    fn of(device: &Device) -> Self {
-        let platform = device.platform().version().unwrap_or_default();
-        let is_old_pocl =
-            ["PoCL 1.", "PoCL 3.", "pocl 1."].iter().any(|name| platform.contains(name));
-        Self {
-            flush_blocks: platform.contains("Oclgrind"),
-            waiting_deadlocks: is_old_pocl && device.label().starts_with("basic"),
-        }
-    }
+fn faults_of(device: &Device) -> Faults {
+    let platform = device.platform();
+    Faults::of(Identity {
+        platform_name: &platform.name().unwrap_or_default(),
+        platform_version: &platform.version().unwrap_or_default(),
+        device_name: &device.label(),
+        is_cpu: device.device_type().is_ok_and(|types| types.contains(DeviceType::CPU)),
+    })
 }
 
 impl Device {

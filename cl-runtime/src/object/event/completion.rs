@@ -1,114 +1,84 @@
-//! Runs users' closures when events end.
+//! Tells futures and users' closures of an event's end.
 //!
-//! They run on a thread of ours, because blocking OpenCL calls inside a driver's callback are
-//! undefined. The callback is only a hint to look: drivers skip it after a failure, or call it
-//! with the wrong status. So the thread also looks at every waiting event from time to time.
+//! Closures run on a thread of their own, because blocking OpenCL calls inside a driver's callback
+//! are undefined, and because one that blocks must delay nothing but other closures.
 
-use std::collections::BTreeMap;
-use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::{Duration, Instant};
-use std::{mem, ptr, thread};
+use std::mem;
+use std::sync::Arc;
+use std::task::Waker;
+
+use rustc_hash::FxHashMap;
 
 use super::Event;
-use crate::error::{Error, Result};
-use crate::ffi::{self, Raw};
-use crate::sync::lock;
+use crate::error::Result;
+use crate::object::order::{Worker, survive};
+use crate::sync::{Mutex, Rank};
 
-const SWEEP_INTERVAL: Duration = Duration::from_millis(20);
+static CLOSURES: Worker = Worker::new("cl-runtime events");
 
-type Closure = Box<dyn FnOnce(Result<()>) + Send>;
+/// All that wait for one event. The driver gets one callback for them, however many come and go.
+#[derive(Default)]
+pub(super) struct Listeners {
+    pub progress: Progress,
+    pub wakers: FxHashMap<u64, Waker>,
+    pub next_key: u64,
+    /// Each hands a closure to its thread.
+    closures: Vec<Box<dyn FnOnce() + Send>>,
+}
 
-/// No OpenCL call is made under this lock: a driver may call back from inside one.
-static INBOX: Mutex<Inbox> =
-    Mutex::new(Inbox { next_id: 0, added: Vec::new(), hinted: Vec::new(), is_served: false });
-static WAKE: Condvar = Condvar::new();
-
-struct Inbox {
-    next_id: usize,
-    added: Vec<(usize, (Event, Closure))>,
-    hinted: Vec<usize>,
-    is_served: bool,
+#[derive(Clone, Default, PartialEq)]
+pub(super) enum Progress {
+    #[default]
+    Unwatched,
+    Watched,
+    Ended,
 }
 
 impl Event {
     /// Calls `closure` once the command has ended, with what [`wait`](Self::wait) would return.
     ///
-    /// All closures run on one thread of the runtime, so a slow one delays the others. They may make
-    /// any OpenCL call. A panic ends that closure alone.
+    /// All closures run on one thread of the runtime, so a slow one delays the others, and nothing
+    /// else. They may make any OpenCL call. A panic ends that closure alone.
     pub fn on_completion(&self, closure: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
-        if let Some(queue) = self.queue() {
-            queue.flush()?;
+        let (tasks, event) = (CLOSURES.start()?, self.clone());
+        let hand_over = move || _ = tasks.send(Box::new(move || closure(event.wait())));
+        self.watch()?;
+        let mut listeners = self.listeners().lock();
+        if listeners.progress == Progress::Ended {
+            hand_over();
+        } else {
+            listeners.closures.push(Box::new(hand_over));
         }
-        let id = {
-            let mut inbox = lock(&INBOX);
-            if !inbox.is_served {
-                thread::Builder::new().name("cl-runtime events".into()).spawn(serve).map_err(
-                    |error| {
-                        Error::Other(format!(
-                            "cannot start the thread for completion closures: {error}"
-                        ))
-                    },
-                )?;
-                inbox.is_served = true;
-            }
-            let id = inbox.next_id;
-            inbox.next_id = id.wrapping_add(1);
-            inbox.added.push((id, (self.clone(), Box::new(closure))));
-            id
-        };
-        WAKE.notify_one();
-        if self.context().is_at_least(1, 1) {
-            // SAFETY: the event is alive, and the data is a number, so a late call finds nothing freed.
-            let _ = unsafe {
-                let (event, id) = (self.handle().raw(), ptr::without_provenance_mut(id));
-                ffi::clSetEventCallback(event, opencl_sys::CL_COMPLETE, hint, id)
-            };
+        Ok(())
+    }
+
+    pub(super) fn listeners(&self) -> &Arc<Mutex<Listeners>> {
+        self.0.listeners.get_or_init(|| Arc::new(Mutex::new(Rank::Leaf, Listeners::default())))
+    }
+
+    /// Makes sure that the listeners will be told. Threads that race here watch twice, which is harmless.
+    pub(super) fn watch(&self) -> Result<()> {
+        let listeners = Arc::clone(self.listeners());
+        if listeners.lock().progress != Progress::Unwatched {
+            return Ok(());
+        }
+        self.queue().map_or(Ok(()), |queue| queue.flush())?;
+        let queue = self.queue().map(|queue| queue.ordered());
+        self.context().order().watch(self.tracked(), queue, move || tell(&listeners))?;
+        let progress = &mut self.listeners().lock().progress;
+        if *progress == Progress::Unwatched {
+            *progress = Progress::Watched;
         }
         Ok(())
     }
 }
 
-extern "system" fn hint(_: Raw, _: i32, id: *mut c_void) {
-    lock(&INBOX).hinted.push(id.addr());
-    WAKE.notify_one();
-}
-
-fn serve() {
-    let mut waiting = BTreeMap::new();
-    let mut next_sweep = Instant::now();
-    loop {
-        let (added, mut due) = take_mail((!waiting.is_empty()).then_some(next_sweep));
-        waiting.extend(added);
-        if Instant::now() >= next_sweep {
-            let has_ended =
-                |event: &Event| event.status().map_or(true, |status| status.has_ended());
-            due.extend(
-                waiting.iter().filter(|(_, (event, _))| has_ended(event)).map(|(id, _)| *id),
-            );
-            next_sweep = Instant::now() + SWEEP_INTERVAL;
-        }
-        for (event, closure) in due.iter().filter_map(|id| waiting.remove(id)) {
-            let outcome = event.wait();
-            let payload = catch_unwind(AssertUnwindSafe(|| closure(outcome)));
-            // A panic's payload may itself panic when dropped.
-            mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
-        }
-    }
-}
-
-type Mail = (Vec<(usize, (Event, Closure))>, Vec<usize>);
-
-fn take_mail(deadline: Option<Instant>) -> Mail {
-    let is_empty = |inbox: &mut Inbox| inbox.added.is_empty() && inbox.hinted.is_empty();
-    let mut inbox = match deadline {
-        None => WAKE.wait_while(lock(&INBOX), is_empty).unwrap_or_else(PoisonError::into_inner),
-        Some(deadline) => {
-            let patience = deadline.saturating_duration_since(Instant::now());
-            let woken = WAKE.wait_timeout_while(lock(&INBOX), patience, is_empty);
-            woken.unwrap_or_else(PoisonError::into_inner).0
-        }
-    };
-    (mem::take(&mut inbox.added), mem::take(&mut inbox.hinted))
+fn tell(listeners: &Mutex<Listeners>) {
+    let mut listeners = listeners.lock();
+    listeners.progress = Progress::Ended;
+    // Under the lock, so that a closure that is added now runs after these.
+    mem::take(&mut listeners.closures).into_iter().for_each(|hand_over| hand_over());
+    let wakers = mem::take(&mut listeners.wakers);
+    drop(listeners);
+    wakers.into_values().for_each(|waker| survive(|| waker.wake()));
 }

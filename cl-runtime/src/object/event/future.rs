@@ -1,20 +1,21 @@
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 
 use super::Event;
+use super::completion::Progress;
 use crate::error::Result;
-use crate::sync::lock;
+use crate::object::order::without_blocking;
 
-/// Resolves to what [`Event::wait`] would return. It works on any executor.
+/// Resolves to what [`Event::wait`] would return. It works on any executor, and dropping it never
+/// blocks.
 #[derive(Debug)]
 #[must_use = "a future does nothing unless it is awaited"]
-pub struct EventFuture(Arc<Mutex<State>>);
-
-#[derive(Debug, Default)]
-struct State {
-    outcome: Option<Result<()>>,
-    waker: Option<Waker>,
+pub struct EventFuture {
+    /// `None` only in the drop.
+    event: Option<Event>,
+    watched: Result<()>,
+    /// Its waker's, once it has been polled.
+    key: Option<u64>,
 }
 
 impl IntoFuture for &Event {
@@ -22,20 +23,7 @@ impl IntoFuture for &Event {
     type IntoFuture = EventFuture;
 
     fn into_future(self) -> EventFuture {
-        let state = Arc::new(Mutex::new(State::default()));
-        let shared = Arc::clone(&state);
-        let registered = self.on_completion(move |outcome| {
-            let waker = {
-                let mut state = lock(&shared);
-                state.outcome = Some(outcome);
-                state.waker.take()
-            };
-            waker.into_iter().for_each(Waker::wake);
-        });
-        if registered.is_err() {
-            lock(&state).outcome = Some(registered);
-        }
-        EventFuture(state)
+        self.clone().into_future()
     }
 }
 
@@ -44,7 +32,7 @@ impl IntoFuture for Event {
     type IntoFuture = EventFuture;
 
     fn into_future(self) -> EventFuture {
-        (&self).into_future()
+        EventFuture { watched: self.watch(), event: Some(self), key: None }
     }
 }
 
@@ -52,11 +40,32 @@ impl Future for EventFuture {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        let mut state = lock(&self.0);
-        if let Some(outcome) = &state.outcome {
-            return Poll::Ready(outcome.clone());
+        let Self { event: Some(event), watched, key } = self.get_mut() else {
+            return Poll::Pending;
+        };
+        watched.clone()?;
+        // A waker's clone and drop are the user's code, so neither is under the lock.
+        let waker = context.waker().clone();
+        let mut listeners = event.listeners().lock();
+        if listeners.progress == Progress::Ended {
+            drop(listeners);
+            return Poll::Ready(event.wait());
         }
-        state.waker = Some(context.waker().clone());
+        let key = *key.get_or_insert_with(|| {
+            listeners.next_key += 1;
+            listeners.next_key
+        });
+        let replaced = listeners.wakers.insert(key, waker);
+        drop((listeners, replaced));
         Poll::Pending
+    }
+}
+
+impl Drop for EventFuture {
+    fn drop(&mut self) {
+        let Some(event) = self.event.take() else { return };
+        let waker = self.key.and_then(|key| event.listeners().lock().wakers.remove(&key));
+        // The event may be the last owner of its queue.
+        without_blocking(|| drop((waker, event)));
     }
 }

@@ -3,18 +3,22 @@ mod future;
 mod timestamps;
 mod user;
 
-use std::sync::Arc;
-use std::time::Duration;
-use std::{fmt, thread};
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
+use self::completion::Listeners;
 pub use self::future::EventFuture;
 pub use self::timestamps::Timestamps;
 pub use self::user::UserEvent;
-use super::handle::OwnedEvent;
+use super::order::{Ending, TrackedEvent};
 use super::{Context, Queue, Shown};
-use crate::error::{Error, Result, Status};
+use crate::error::Result;
+use crate::info::QueryInfo;
+use crate::query::Support;
+use crate::sync::Mutex;
 use crate::types::{CommandType, ExecutionStatus, Handle, TerminationReasonArm};
-use crate::{Query, cl_properties, cl_property, ffi, info};
+use crate::{Query, RawHandle, cl_properties, cl_property, info, kind};
 
 /// One command's progress. Clones refer to the same event, and `.await` waits for it on any
 /// executor.
@@ -22,7 +26,8 @@ use crate::{Query, cl_properties, cl_property, ffi, info};
 pub struct Event(Arc<Shared>);
 
 struct Shared {
-    handle: OwnedEvent,
+    event: TrackedEvent,
+    listeners: OnceLock<Arc<Mutex<Listeners>>>,
     origin: Origin,
 }
 
@@ -31,20 +36,31 @@ pub(super) enum Origin {
     User(Context),
 }
 
+impl Origin {
+    pub fn context(&self) -> &Context {
+        match self {
+            Self::Command(queue) => queue.context(),
+            Self::User(context) => context,
+        }
+    }
+}
+
 impl Event {
-    pub(super) fn new(handle: OwnedEvent, origin: Origin) -> Self {
-        Self(Arc::new(Shared { handle, origin }))
+    pub(super) fn new(event: TrackedEvent, origin: Origin) -> Self {
+        Self(Arc::new(Shared { event, listeners: OnceLock::new(), origin }))
     }
 
     /// How far the command has come. Seeing it complete does not make its results visible: wait.
     pub fn status(&self) -> Result<ExecutionStatus> {
-        self.command_execution_status()
+        self.tracked().status()
     }
 
     /// Waits until the command has ended. It is an error if it failed.
     pub fn wait(&self) -> Result<()> {
-        self.queue()
-            .map_or_else(|| wait_until_ended(self.handle()), |queue| queue.wait_for(self.handle()))
+        match &self.0.origin {
+            Origin::Command(queue) => queue.wait_for(self.tracked()),
+            Origin::User(context) => context.order().wait(self.tracked(), None),
+        }
     }
 
     /// Waits for all of these, which may be of different contexts. Returns the first failure.
@@ -64,10 +80,7 @@ impl Event {
 
     /// The context that it belongs to.
     pub fn context(&self) -> &Context {
-        match &self.0.origin {
-            Origin::Command(queue) => queue.context(),
-            Origin::User(context) => context,
-        }
+        self.0.origin.context()
     }
 
     /// The command's queue. A user event has none.
@@ -78,43 +91,19 @@ impl Event {
         }
     }
 
-    pub(crate) fn handle(&self) -> &OwnedEvent {
-        &self.0.handle
+    pub(super) fn tracked(&self) -> &TrackedEvent {
+        &self.0.event
     }
-}
 
-/// Returns only when the command no longer uses the host's memory, even if the wait itself fails.
-pub(crate) fn wait_until_ended(event: &OwnedEvent) -> Result<()> {
-    loop {
-        // SAFETY: the event is alive.
-        let waited = unsafe { ffi::clWaitForEvents(1, &event.raw()) };
-        match (info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event), waited) {
-            (Ok(ExecutionStatus::Failed(status)), _) => return Err(failed(event, status)),
-            (Ok(ExecutionStatus::Complete), waited) | (Err(_), waited) => return waited,
-            (Ok(_), Err(error)) if is_final(&error) => return Err(error),
-            (Ok(_), _) => thread::sleep(Duration::from_micros(200)),
+    /// For a drop: runs `task` once the command has ended, without waiting where that could hang.
+    /// It must own no object of ours, or the context's last drop would not wait for it.
+    pub(super) fn after_end(&self, task: impl FnOnce(Ending) + Send + 'static) {
+        match (self.queue(), self.tracked().try_clone()) {
+            (Some(queue), Ok(event)) => {
+                self.context().order().after_ends(vec![event], queue.ordered(), task)
+            }
+            _ => task(Ending::Unknown),
         }
-    }
-}
-
-/// A driver that has lost its device leaves the command unfinished for ever. Only a lack of host
-/// memory is a failure of the wait alone.
-fn is_final(error: &Error) -> bool {
-    error.status() != Some(Status::OUT_OF_HOST_MEMORY)
-}
-
-pub(super) fn ensure_not_failed(event: &OwnedEvent) -> Result<()> {
-    match info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event)? {
-        ExecutionStatus::Failed(status) => Err(failed(event, status)),
-        _ => Ok(()),
-    }
-}
-
-fn failed(event: &OwnedEvent, status: Status) -> Error {
-    let command = info::CL_EVENT_COMMAND_TYPE::read(event);
-    Error::CommandFailed {
-        command: command.map_or("a command".into(), |kind| kind.to_string()),
-        status,
     }
 }
 
@@ -124,7 +113,8 @@ impl Event {
     #[cl_property("CL_EVENT_COMMAND_TYPE")]
     pub fn command_type(&self) -> Result<CommandType>;
 
-    /// How far the command has come. [`status`](Self::status) is the short name.
+    /// The driver's word on how far the command has come. [`status`](Self::status) corrects it
+    /// where a driver calls a failed command complete.
     #[cl_property("CL_EVENT_COMMAND_EXECUTION_STATUS")]
     pub fn command_execution_status(&self) -> Result<ExecutionStatus>;
 
@@ -145,11 +135,24 @@ impl Event {
     pub fn reference_count(&self) -> Result<u32>;
 }
 
-raw_handle!(Event for Event, |event, query| event.handle().raw(), event.context().support(query));
+// SAFETY: it holds a reference to the handle, which came from our loader.
+unsafe impl RawHandle<kind::Event> for Event {
+    #[inline]
+    fn raw_handle(&self) -> *mut c_void {
+        if let Origin::User(context) = &self.0.origin {
+            context.order().lend_gate(self.tracked());
+        }
+        self.tracked().handle().raw().0
+    }
+
+    fn query_support(&self, query: &QueryInfo) -> Option<Support> {
+        Some(self.context().support(query))
+    }
+}
 
 impl PartialEq for Event {
     fn eq(&self, other: &Self) -> bool {
-        self.handle().raw() == other.handle().raw()
+        self.tracked().handle().raw() == other.tracked().handle().raw()
     }
 }
 
@@ -158,7 +161,7 @@ impl Eq for Event {}
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Event")
-            .field("command", &Shown(self.command_type()))
+            .field("command", &Shown(info::CL_EVENT_COMMAND_TYPE::read(self.tracked().handle())))
             .field("status", &Shown(self.status()))
             .finish()
     }

@@ -22,7 +22,7 @@ impl Event {
         let why_not = match (self.queue(), self.status()?) {
             (None, _) => Untimed::UserEvent,
             (Some(queue), _) if !queue.is_profiling() => Untimed::ProfilingOff,
-            // Clover has no timestamps until the event has been waited on.
+            // Fault::StampsNeedWait
             (_, ExecutionStatus::Complete) => return self.wait().map(|()| Timestamps(self)),
             (_, ExecutionStatus::Failed(_)) => Untimed::Failed,
             _ => Untimed::Unfinished,

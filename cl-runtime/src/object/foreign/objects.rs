@@ -36,7 +36,7 @@ impl Device {
         Self::adopt(unsafe { Borrowed::new(handle) }?, &Self::all()?, MAX_PARTITION_DEPTH)
     }
 
-    /// The platform comes from the lists, because some drivers' `CL_DEVICE_PLATFORM` is no handle.
+    /// The platform comes from the lists, for `Fault::PlatformIsNoHandle`.
     fn adopt(device: Borrowed<kind::Device>, roots: &[Self], depth_left: u32) -> Result<Self> {
         if let Some(root) = roots.iter().find(|root| root.raw == device.0) {
             return Ok(root.clone());
@@ -95,7 +95,7 @@ impl Queue {
             let device = Device::retain_raw(info::CL_QUEUE_DEVICE::read(&queue)?.as_pointer())?;
             let properties = info::CL_QUEUE_PROPERTIES::read(&queue)?;
             let handle = queue.retained(ffi::clRetainCommandQueue, ffi::clReleaseCommandQueue)?;
-            Ok(Self::from_parts(handle, &context, &device, properties))
+            Ok(Self::from_parts(handle, &context, &device, properties, true))
         }
     }
 }
@@ -111,10 +111,8 @@ impl Sampler {
             let sampler = Borrowed::<kind::Sampler>::new(handle)?;
             let context =
                 Context::retain_raw(info::CL_SAMPLER_CONTEXT::read(&sampler)?.as_pointer())?;
-            Ok(Self {
-                handle: sampler.retained(ffi::clRetainSampler, ffi::clReleaseSampler)?,
-                context,
-            })
+            let handle = sampler.retained(ffi::clRetainSampler, ffi::clReleaseSampler)?;
+            Ok(Self { handle: context.reference(handle), context })
         }
     }
 }
@@ -177,7 +175,8 @@ impl Event {
                     info::CL_EVENT_CONTEXT::read(&event)?.as_pointer(),
                 )?),
             };
-            Ok(Self::new(OwnedEvent::retain(event.0)?, origin))
+            let event = origin.context().order().adopt_event(OwnedEvent::retain(event.0)?);
+            Ok(Self::new(event, origin))
         }
     }
 }

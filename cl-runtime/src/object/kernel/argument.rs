@@ -43,7 +43,7 @@ pub trait KernelArgs {
     fn count(&self) -> usize;
 
     #[doc(hidden)]
-    fn try_each(&self, visit: impl FnMut(usize, Argument<'_>) -> Result<()>) -> Result<()>;
+    fn try_each<'a>(&'a self, visit: impl FnMut(usize, Argument<'a>) -> Result<()>) -> Result<()>;
 }
 
 /// Room for this many `T` in each work-group's local memory.
@@ -126,7 +126,7 @@ impl<'a> Argument<'a> {
             }
             Payload::Value(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
             Payload::Local { bytes } => set(bytes, ptr::null()),
-            Payload::Sampler(sampler) => handle(sampler.handle.raw),
+            Payload::Sampler(sampler) => handle(sampler.handle.raw()),
             Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
                 handle(memory.raw())
             }
@@ -202,7 +202,10 @@ impl KernelArgs for &[&dyn KernelArg] {
         self.len()
     }
 
-    fn try_each(&self, mut visit: impl FnMut(usize, Argument<'_>) -> Result<()>) -> Result<()> {
+    fn try_each<'a>(
+        &'a self,
+        mut visit: impl FnMut(usize, Argument<'a>) -> Result<()>,
+    ) -> Result<()> {
         self.iter().enumerate().try_for_each(|(index, arg)| visit(index, arg.argument()))
     }
 }
@@ -218,7 +221,7 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn try_each(&self, mut visit: impl FnMut(usize, Argument<'_>) -> Result<()>) -> Result<()> {
+            fn try_each<'a>(&'a self, mut visit: impl FnMut(usize, Argument<'a>) -> Result<()>) -> Result<()> {
                 let (($($first, $($rest),*)?), mut index) = (self, 0);
                 $(visit(index, $first.argument())?; $(index += 1; visit(index, $rest.argument())?;)*)?
                 Ok(())

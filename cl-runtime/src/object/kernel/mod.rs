@@ -16,7 +16,8 @@ pub use self::views::{KernelArgInfo, WorkGroupInfo};
 use self::work_size::Limits;
 pub use self::work_size::WorkSize;
 use super::handle::Owned;
-use super::{Context, Program, Queue};
+use super::order::Reference;
+use super::{Context, Device, Program};
 use crate::error::{Error, Result, Status};
 use crate::ffi::{self, Raw};
 use crate::types::Handle;
@@ -25,12 +26,12 @@ use crate::{cl_properties, cl_property};
 /// The most parameters that we believe a kernel has.
 const MAX_PARAMETERS: u32 = 65_536;
 
-/// A function of a [`Program`], to run with [`Queue::launch`].
+/// A function of a [`Program`], to run with [`Queue::launch`](crate::Queue::launch).
 ///
 /// It can move to another thread, but not be shared with one, because a launch sets its arguments
 /// in the driver. For each thread, get another from [`Program::kernel`].
 pub struct Kernel {
-    handle: Owned,
+    handle: Reference,
     program: Program,
     name: String,
     parameters: Vec<Parameter>,
@@ -65,7 +66,8 @@ impl Program {
 impl Kernel {
     /// Reads everything that launches are checked against, once.
     pub(super) fn reflect(handle: Owned, program: Program, name: String) -> Result<Self> {
-        let (parameters, limits) = (Vec::new(), Vec::new());
+        let (handle, parameters, limits) =
+            (program.context().reference(handle), Vec::new(), Vec::new());
         let mut kernel = Self { handle, program, name, parameters, limits, not_sync: PhantomData };
         let count = kernel.num_args()?;
         if count > MAX_PARAMETERS {
@@ -100,13 +102,13 @@ impl Kernel {
 
     #[inline]
     pub(super) fn raw(&self) -> Raw {
-        self.handle.raw
+        self.handle.raw()
     }
 
     #[inline]
-    pub(super) fn limits_on(&self, queue: &Queue) -> Result<&Limits> {
-        let limits = self.limits.iter().find(|limits| limits.device == *queue.device());
-        limits.filter(|_| queue.context() == self.context()).ok_or_else(|| {
+    pub(super) fn limits_on(&self, context: &Context, device: &Device) -> Result<&Limits> {
+        let limits = self.limits.iter().find(|limits| limits.device == *device);
+        limits.filter(|_| context == self.context()).ok_or_else(|| {
             self.refusal("its program was built in another context than the queue's".to_owned())
         })
     }

@@ -103,7 +103,7 @@ impl Expects {
     ) -> Self {
         let is_pointer = type_name.ends_with('*');
         let numeric = Numeric::named(type_name.trim_end_matches('*'));
-        // Some drivers put the access qualifier into an image's type name.
+        // Fault::QualifierInImageType
         let image = type_name
             .split_whitespace()
             .find(|word| word.starts_with("image") && word.ends_with("_t"));

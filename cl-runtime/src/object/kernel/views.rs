@@ -189,7 +189,7 @@ view_source! {
 
 impl InfoSource<kind::KernelSubGroup> for WorkGroupInfo<'_> {
     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-        // Not every driver checks that these were given their input.
+        // Fault::QueryInputIsUnchecked
         let take_input = [
             info::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE::INFO.id,
             info::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE::INFO.id,

@@ -138,7 +138,7 @@ impl Limits {
     }
 
     /// Names the kernel's own limit once the driver has refused. It is not checked beforehand,
-    /// because NVIDIA reports 256 for kernels that run with 1024.
+    /// for `Fault::WorkGroupLimitIsLow`: NVIDIA reports 256 for kernels that run with 1024.
     #[cold]
     pub fn explain(&self, error: &Error, local: Option<&[usize; 3]>) -> Option<String> {
         let (items, most) = (items(local?), self.work_group_size);

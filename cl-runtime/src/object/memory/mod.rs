@@ -73,32 +73,30 @@ mod buffer;
 mod image;
 mod pipe;
 mod region;
-mod usage;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 pub use self::buffer::Buffer;
 pub use self::image::{Image, ImageShape};
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
-use self::usage::Usage;
+use super::Context;
 use super::handle::Owned;
-use super::{Context, Queue};
+use super::order::{DroppedSubBuffers, Reference, Usage};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
-use crate::sync::lock;
 use crate::types::MemFlags;
 use crate::{Query, info};
 
 /// A memory object of any kind, without its element type.
 #[derive(Debug)]
 pub struct Memory {
-    handle: Owned,
+    handle: Reference,
     pub(super) context: Context,
     /// A sub-buffer's parent, and where in it the sub-buffer starts.
     parent: Option<(Arc<Memory>, usize)>,
     usage: Usage,
+    dropped_sub_buffers: DroppedSubBuffers,
     /// What it adds to its context's footprint.
     own_bytes: u64,
 }
@@ -112,19 +110,20 @@ impl Memory {
         parent: Option<(Arc<Self>, usize)>,
     ) -> Arc<Self> {
         // SAFETY: as the caller promises.
-        let handle = unsafe { Owned::new(raw, ffi::clReleaseMemObject) };
+        let handle = context.reference(unsafe { Owned::new(raw, ffi::clReleaseMemObject) });
         let (context, usage) = (context.clone(), Usage::default());
-        let mut memory = Self { handle, context, parent, usage, own_bytes: 0 };
+        let dropped_sub_buffers = DroppedSubBuffers::default();
+        let mut memory = Self { handle, context, parent, usage, dropped_sub_buffers, own_bytes: 0 };
         if memory.parent.is_none() {
             memory.own_bytes = info::CL_MEM_SIZE::read(&memory).unwrap_or(0) as u64;
-            lock(&memory.context.0.footprint).add(memory.own_bytes);
+            memory.context.0.footprint.lock().add(memory.own_bytes);
         }
         Arc::new(memory)
     }
 
     #[inline]
     pub(super) fn raw(&self) -> Raw {
-        self.handle.raw
+        self.handle.raw()
     }
 
     /// The object that owns the storage, and where in it this one starts.
@@ -136,36 +135,17 @@ impl Memory {
     pub(super) fn usage(&self) -> &Usage {
         self.parent.as_ref().map_or(&self.usage, |(parent, _)| &parent.usage)
     }
-
-    /// Checks that `queue` may use the memory now, and remembers that it did.
-    #[inline]
-    pub(super) fn note_use(&self, queue: &Queue) -> Result<()> {
-        let (usage, bit) = (self.usage(), queue.channel().bit);
-        if self.context != *queue.context() || usage.is_mapped.load(Ordering::Acquire) {
-            return Err(self.refusal(queue));
-        }
-        usage.follow_unmap(queue)?;
-        if usage.queues.load(Ordering::Relaxed) & bit == 0 {
-            usage.queues.fetch_or(bit, Ordering::Relaxed);
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn refusal(&self, queue: &Queue) -> Error {
-        Error::InvalidInput(String::from(if self.context == *queue.context() {
-            "the memory, or a buffer that shares it, is mapped: drop the mapping first"
-        } else {
-            "the memory belongs to another context than the queue: copy it through the host"
-        }))
-    }
 }
 
 raw_handle!(Mem for Memory, |memory, query| memory.raw(), memory.context.support(query));
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        lock(&self.context.0.footprint).remove(self.own_bytes);
+        if let Some((parent, _)) = &self.parent {
+            let order = self.context.order();
+            order.release_sub_buffer(self.handle.take(), &parent.dropped_sub_buffers);
+        }
+        self.context.0.footprint.lock().remove(self.own_bytes);
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::{Buffer, Image, ImageShape, Memory};
 use crate::error::{Error, Result};
 use crate::kind::sealed::Sealed;
+use crate::object::action::{Area, Form};
 
 /// A buffer, an image, or a part of either.
 pub trait Region<'a> {
@@ -129,6 +130,16 @@ impl<'a, T> View<'a, T> {
     /// Where a linear region starts, in bytes.
     pub(crate) fn offset(&self) -> usize {
         self.grid.origin[0] * size_of::<T>()
+    }
+
+    pub(in crate::object) fn area(&self) -> Area {
+        let (origin, size, pitches) = self.grid.in_bytes::<T>();
+        let (form, origin, size) = match self.layout {
+            Layout::Linear => (Form::Range, origin, size),
+            Layout::Rect => (Form::Rect(pitches), origin, size),
+            Layout::Image(_) => (Form::Image, self.grid.origin, self.grid.size),
+        };
+        Area { memory: self.memory.raw(), form, origin, size, bytes: self.bytes() }
     }
 }
 

@@ -21,6 +21,7 @@ impl Program {
     ///
     /// Drivers trust these bytes, and PoCL crashes on a binary that was cut off. Each must be whole,
     /// and from the same driver.
+    // Fault::CutBinaryCrashes
     pub unsafe fn from_binaries(
         context: &Context,
         binaries: &[impl AsRef<[u8]>],

@@ -17,7 +17,7 @@ impl Program {
     /// each device's log.
     pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
         match Self::with_source(context, source)?.built(&with_arg_info(context, options)?) {
-            // NVIDIA's assembler rejects the argument info of a kernel that has no arguments.
+            // Fault::ArgumentInfoBreaksBuild
             Err(Error::Build { logs, .. })
                 if logs.iter().any(|one| one.log.contains("Parsing error near '}'")) =>
             {
@@ -106,7 +106,7 @@ impl Program {
     }
 
     fn with_source(context: &Context, source: &str) -> Result<Self> {
-        // Some drivers take a length of zero, and some any length, to mean "up to the NUL".
+        // Fault::SourceLengthIsIgnored. A length of zero means "up to the NUL" too.
         let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
         // SAFETY: the driver copies the string now, and we own the new reference.
         unsafe {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 pub use self::build::BuildInfo;
 use super::handle::Owned;
+use super::order::Reference;
 use super::{Context, Shown};
 use crate::ffi::{self, Raw};
 use crate::types::Handle;
@@ -18,7 +19,7 @@ use crate::{Result, cl_properties, cl_property};
 pub struct Program(Arc<Shared>);
 
 struct Shared {
-    handle: Owned,
+    handle: Reference,
     context: Context,
 }
 
@@ -28,7 +29,7 @@ impl Program {
     pub(super) unsafe fn from_parts(raw: Raw, context: &Context) -> Self {
         // SAFETY: as the caller promises.
         let handle = unsafe { Owned::new(raw, ffi::clReleaseProgram) };
-        Self(Arc::new(Shared { handle, context: context.clone() }))
+        Self(Arc::new(Shared { handle: context.reference(handle), context: context.clone() }))
     }
 
     /// The context that it belongs to.
@@ -38,7 +39,7 @@ impl Program {
     }
 
     pub(super) fn raw(&self) -> Raw {
-        self.0.handle.raw
+        self.0.handle.raw()
     }
 }
 

@@ -1,22 +1,16 @@
 mod observer;
-mod submit;
 
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
 
 use self::observer::Observers;
 pub(crate) use self::observer::{Observer, Watch, WeakQueue};
-pub use self::submit::Submission;
-pub(super) use self::submit::required;
-pub(crate) use super::action::CommandInfo;
-pub use super::action::CommandKind;
-use super::handle::{Owned, OwnedEvent};
-use super::{Context, Device, event};
-use crate::ffi::{self, Enqueue, Raw};
+use super::handle::Owned;
+use super::order::{OrderedQueue, TrackedEvent};
+use super::{Context, Device};
 use crate::info::{self, QueryInfo};
 use crate::query::Support;
-use crate::sync::lock;
 use crate::types::{Handle, QueueProperties};
 use crate::{Query, Result, cl_properties, cl_property};
 
@@ -26,48 +20,17 @@ use crate::{Query, Result, cl_properties, cl_property};
 /// `enqueue`, `event`, `start` or `wait`.
 ///
 /// Dropping the last clone, and the last of its events, waits for its commands: drivers crash if a
-/// process exits under a running one. Behind an unset [`UserEvent`](crate::UserEvent), that wait
-/// happens when the event is set.
+/// process exits under a running one. If a [`UserEvent`](crate::UserEvent) holds one of them, the
+/// drop returns at once, and it is the context's last drop that waits.
 #[derive(Clone)]
 pub struct Queue(Arc<Shared>);
 
 struct Shared {
-    channel: Arc<Channel>,
-    context: Context,
-    properties: QueueProperties,
+    ordered: Arc<OrderedQueue>,
     observers: Observers,
     /// It was adopted and has had no command of ours, so it is not ours to wait for.
     is_only_watched: AtomicBool,
-}
-
-/// The part of a queue that lives until its last command has ended.
-pub(super) struct Channel {
-    handle: Owned,
-    device: Device,
-    /// Stands for the queue in a set of queues. Beyond 64, queues share bits.
-    pub bit: u64,
-}
-
-/// A context's queues.
-#[derive(Default)]
-pub(super) struct Queues {
-    channels: Vec<Weak<Channel>>,
-    created: u32,
-}
-
-impl Queues {
-    pub fn with_bits(&self, bits: u64) -> Vec<Arc<Channel>> {
-        let alive = self.channels.iter().filter_map(Weak::upgrade);
-        alive.filter(|channel| channel.bit & bits != 0).collect()
-    }
-
-    fn add(&mut self, handle: Owned, device: Device) -> Arc<Channel> {
-        let channel = Arc::new(Channel { handle, device, bit: 1u64.rotate_left(self.created) });
-        self.created = self.created.wrapping_add(1);
-        self.channels.retain(|channel| channel.strong_count() > 0);
-        self.channels.push(Arc::downgrade(&channel));
-        channel
-    }
+    context: Context,
 }
 
 impl Queue {
@@ -92,19 +55,8 @@ impl Queue {
         if !lacking.is_empty() {
             return Err(device.lacks("this queue", lacking));
         }
-        // SAFETY: both objects are alive, the list ends in a zero, and we own the new reference.
-        let handle = unsafe {
-            let raw = if device.facts().is_at_least(2, 0) {
-                let list = [info::CL_QUEUE_PROPERTIES::INFO.id.into(), properties.bits(), 0];
-                ffi::clCreateCommandQueueWithProperties(context.raw(), device.raw, list.as_ptr())
-            } else {
-                ffi::clCreateCommandQueue(context.raw(), device.raw, properties.bits())
-            };
-            Owned::new(raw?, ffi::clReleaseCommandQueue)
-        };
-        let queue = Self::from_parts(handle, context, device, properties);
-        queue.note_own_use();
-        Ok(queue)
+        let handle = context.order().create_queue(device, properties)?;
+        Ok(Self::from_parts(handle, context, device, properties, false))
     }
 
     pub(super) fn from_parts(
@@ -112,20 +64,18 @@ impl Queue {
         context: &Context,
         device: &Device,
         properties: QueueProperties,
+        is_adopted: bool,
     ) -> Self {
-        let channel = lock(&context.0.queues).add(handle, device.clone());
-        let (context, observers) = (context.clone(), Observers::default());
         Self(Arc::new(Shared {
-            channel,
-            context,
-            properties,
-            observers,
-            is_only_watched: true.into(),
+            ordered: context.order().open_queue(handle, device, properties, is_adopted),
+            observers: Observers::default(),
+            is_only_watched: is_adopted.into(),
+            context: context.clone(),
         }))
     }
 
     #[inline]
-    fn note_own_use(&self) {
+    pub(super) fn note_own_use(&self) {
         if self.0.is_only_watched.load(Ordering::Relaxed) {
             self.0.is_only_watched.store(false, Ordering::Relaxed);
         }
@@ -140,29 +90,43 @@ impl Queue {
     /// The device that runs its commands.
     #[inline]
     pub fn device(&self) -> &Device {
-        &self.0.channel.device
+        &self.0.ordered.device
     }
 
     /// Hands the commands so far to the device, without waiting for them.
     pub fn flush(&self) -> Result<()> {
-        self.0.channel.flush(self.context())
+        self.context().order().flush(self.ordered())
     }
 
     /// Waits until the commands so far have ended.
     pub fn finish(&self) -> Result<()> {
-        self.wait_for(&self.0.channel.mark(self.context())?)
+        let ends = self.context().order().ends(self.ordered())?;
+        ends.iter().map(|event| self.wait_for(event)).fold(Ok(()), Result::and)
+    }
+
+    /// Waits for one of its commands.
+    pub(super) fn wait_for(&self, event: &TrackedEvent) -> Result<()> {
+        let outcome = self.context().order().wait(event, Some(self.ordered()));
+        self.observers().tell_of_wait();
+        outcome
     }
 
     pub(crate) fn is_profiling(&self) -> bool {
-        self.0.properties.contains(QueueProperties::PROFILING_ENABLE)
+        self.ordered().properties.contains(QueueProperties::PROFILING_ENABLE)
     }
 
     pub(crate) fn is_in_order(&self) -> bool {
-        !self.0.properties.contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        self.ordered().is_in_order()
     }
 
-    pub(super) fn channel(&self) -> &Arc<Channel> {
-        &self.0.channel
+    #[inline]
+    pub(super) fn ordered(&self) -> &Arc<OrderedQueue> {
+        &self.0.ordered
+    }
+
+    #[inline]
+    pub(super) fn observers(&self) -> &Observers {
+        &self.0.observers
     }
 
     fn support(&self, query: &QueryInfo) -> Support {
@@ -173,64 +137,9 @@ impl Queue {
     }
 }
 
-impl Channel {
-    pub fn flush(self: &Arc<Self>, context: &Context) -> Result<()> {
-        // SAFETY: the queue is alive.
-        let flush = |channel: &Self| unsafe { ffi::clFlush(channel.handle.raw) };
-        if !self.device.facts().faults.flush_blocks {
-            return flush(self);
-        }
-        let channel = Arc::clone(self);
-        context.when_ungated(move || drop(flush(&channel)));
-        Ok(())
-    }
-
-    /// An event for the end of every command so far, of which no observer is told.
-    ///
-    /// `clFinish` cannot replace it: rusticl returns from that early after a flush.
-    pub fn mark(&self, context: &Context) -> Result<OwnedEvent> {
-        let marker = submit::through_gates(
-            self,
-            context,
-            &[],
-            true,
-            || Ok(()),
-            |to| self.enqueue_marker(to),
-        );
-        submit::required(marker?)
-    }
-
-    pub fn enqueue_marker(&self, to: Enqueue<'_>) -> Result<()> {
-        // SAFETY: `to` holds this queue, live events and a place for the new one.
-        unsafe {
-            if self.device.facts().is_at_least(1, 2) {
-                return ffi::clEnqueueMarkerWithWaitList(to);
-            }
-            if !to.wait_list.is_empty() {
-                ffi::clEnqueueWaitForEvents(
-                    to.queue,
-                    to.wait_list.len() as u32,
-                    to.wait_list.as_ptr(),
-                )?;
-            }
-            if to.event.is_null() { Ok(()) } else { ffi::clEnqueueMarker(to.queue, to.event) }
-        }
-    }
-
-    pub fn raw(&self) -> Raw {
-        self.handle.raw
-    }
-}
-
 impl Drop for Shared {
     fn drop(&mut self) {
-        if *self.is_only_watched.get_mut() {
-            return;
-        }
-        let (channel, context) = (Arc::clone(&self.channel), self.context.clone());
-        self.context.when_ungated(move || {
-            let _ = channel.mark(&context).and_then(|marker| event::wait_until_ended(&marker));
-        });
+        self.context.order().close_queue(&self.ordered, !*self.is_only_watched.get_mut());
     }
 }
 
@@ -265,7 +174,7 @@ impl Queue {
     pub fn reference_count(&self) -> Result<u32>;
 }
 
-raw_handle!(Queue for Queue, |queue, query| queue.0.channel.raw(), queue.support(query));
+raw_handle!(Queue for Queue, |queue, query| queue.ordered().raw, queue.support(query));
 
 impl PartialEq for Queue {
     fn eq(&self, other: &Self) -> bool {

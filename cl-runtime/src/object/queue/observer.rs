@@ -1,15 +1,14 @@
 //! How a queue tells of its commands, without knowing who listens.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, RwLock, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::{Queue, Shared};
 use crate::error::Result;
 use crate::object::action::CommandInfo;
-use crate::object::event::wait_until_ended;
-use crate::object::handle::OwnedEvent;
-use crate::sync;
+use crate::object::order::{Order, OrderedQueue, TrackedEvent};
+use crate::sync::{Rank, RwLock};
 
 /// Listens to the commands of a queue, on the thread that enqueues them.
 pub(crate) trait Observer: Send + Sync {
@@ -17,7 +16,7 @@ pub(crate) trait Observer: Send + Sync {
     fn before(&self, command: &CommandInfo<'_>) -> Option<Watch>;
 
     /// Called once the driver has accepted the command, with its event if `watch` asked for one.
-    fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>);
+    fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<TrackedEvent>);
 
     /// Called when the host has waited for a command, so that the queue may be idle.
     fn waited(&self) {}
@@ -31,15 +30,20 @@ pub(crate) struct Watch {
     pub began: Option<Instant>,
 }
 
-#[derive(Default)]
-pub(super) struct Observers {
+pub(in crate::object) struct Observers {
     /// Spares an unobserved queue the lock.
     any: AtomicBool,
     list: RwLock<Vec<Arc<dyn Observer>>>,
 }
 
+impl Default for Observers {
+    fn default() -> Self {
+        Self { any: AtomicBool::new(false), list: RwLock::new(Rank::Observers, Vec::new()) }
+    }
+}
+
 /// Enqueues a command, with an event or without.
-type Call<'a> = &'a mut dyn FnMut(bool) -> Result<Option<OwnedEvent>>;
+type Call<'a> = &'a mut dyn FnMut(bool) -> Result<Option<TrackedEvent>>;
 
 impl Observers {
     #[inline]
@@ -52,19 +56,22 @@ impl Observers {
         &self,
         command: &CommandInfo<'_>,
         wants_event: bool,
-        mut call: impl FnMut(bool) -> Result<Option<OwnedEvent>>,
-    ) -> Result<Option<OwnedEvent>> {
-        if self.is_empty() {
-            return call(wants_event);
-        }
-        match &sync::read(&self.list)[..] {
+        mut call: impl FnMut(bool) -> Result<Option<TrackedEvent>>,
+    ) -> Result<Option<TrackedEvent>> {
+        match &self.list.read()[..] {
             [only] => tell(&**only, command, wants_event, call),
             several => tell_all(several, command, wants_event, &mut call),
         }
     }
 
+    pub(super) fn tell_of_wait(&self) {
+        if !self.is_empty() {
+            self.list.read().iter().for_each(|observer| observer.waited());
+        }
+    }
+
     fn change(&self, change: impl FnOnce(&mut Vec<Arc<dyn Observer>>)) {
-        let mut list = sync::write(&self.list);
+        let mut list = self.list.write();
         change(&mut list);
         self.any.store(!list.is_empty(), Ordering::Release);
     }
@@ -75,7 +82,7 @@ fn tell_all(
     command: &CommandInfo<'_>,
     wants_event: bool,
     call: Call<'_>,
-) -> Result<Option<OwnedEvent>> {
+) -> Result<Option<TrackedEvent>> {
     let Some((observer, others)) = observers.split_first() else { return call(wants_event) };
     tell(&**observer, command, wants_event, |wants_event| {
         tell_all(others, command, wants_event, call)
@@ -87,8 +94,8 @@ fn tell(
     observer: &dyn Observer,
     command: &CommandInfo<'_>,
     wants_event: bool,
-    call: impl FnOnce(bool) -> Result<Option<OwnedEvent>>,
-) -> Result<Option<OwnedEvent>> {
+    call: impl FnOnce(bool) -> Result<Option<TrackedEvent>>,
+) -> Result<Option<TrackedEvent>> {
     let Some(watch) = observer.before(command) else { return call(wants_event) };
     let mut event = call(wants_event || watch.wants_event)?;
     let theirs = match (watch.wants_event, wants_event) {
@@ -113,34 +120,38 @@ impl Queue {
         self.0.observers.change(|list| list.retain(|other| !std::ptr::addr_eq(&**other, observer)));
     }
 
-    /// Waits for one of this queue's commands.
-    pub(in crate::object) fn wait_for(&self, event: &OwnedEvent) -> Result<()> {
-        let outcome = wait_until_ended(event);
-        if !self.0.observers.is_empty() {
-            sync::read(&self.0.observers.list).iter().for_each(|observer| observer.waited());
-        }
-        outcome
-    }
-
     pub(crate) fn downgrade(&self) -> WeakQueue {
-        WeakQueue(Arc::downgrade(&self.0))
+        let (order, ordered) = (Arc::downgrade(self.context().order()), Arc::clone(self.ordered()));
+        WeakQueue { shared: Arc::downgrade(&self.0), order, ordered }
     }
 }
 
-/// Lets an observer find its queue again, without keeping it alive.
-#[derive(Debug)]
-pub(crate) struct WeakQueue(Weak<Shared>);
+/// Lets an observer find its queue again, without keeping it or its context alive.
+pub(crate) struct WeakQueue {
+    shared: Weak<Shared>,
+    order: Weak<Order>,
+    ordered: Arc<OrderedQueue>,
+}
 
 impl WeakQueue {
     pub fn upgrade(&self) -> Option<Queue> {
-        self.0.upgrade().map(Queue)
+        self.shared.upgrade().map(Queue)
     }
 
     pub fn is(&self, queue: &Queue) -> bool {
-        self.0.as_ptr() == Arc::as_ptr(&queue.0)
+        self.shared.as_ptr() == Arc::as_ptr(&queue.0)
     }
 
     pub fn is_gone(&self) -> bool {
-        self.0.strong_count() == 0
+        self.shared.strong_count() == 0
+    }
+
+    /// Waits for one of its commands, unless that could last until a gate is set. Without an order,
+    /// all of them have ended.
+    pub fn wait_unless_held(&self, event: &TrackedEvent) {
+        if let Some(order) = self.order.upgrade().filter(|order| order.is_sure_to_end(event)) {
+            // A failure shows in the event's status.
+            let _ = order.wait(event, Some(&self.ordered));
+        }
     }
 }

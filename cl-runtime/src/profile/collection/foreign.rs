@@ -3,15 +3,28 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use super::profiler::Sources;
 use super::queue_log::QueueLog;
 use super::{Profiler, host};
 use crate::error::{Error, Result};
 use crate::ffi::Raw;
 use crate::object::{Borrowed, CommandInfo, CommandKind, OwnedEvent};
 use crate::profile::ledger::Bracket;
-use crate::sync::lock;
 use crate::types::QueueProperties;
 use crate::{Query, RawHandle, info, kind};
+
+/// Other bindings' queues are first checked for being idle when there are this many.
+const FIRST_PRUNING: usize = 64;
+
+impl Sources {
+    /// We are not told when such a queue goes, so the idle ones are forgotten.
+    fn prune_foreign(&mut self) {
+        if self.foreign.len() >= FIRST_PRUNING.max(2 * self.foreign_left_by_last_pruning) {
+            self.foreign.retain(|_, log| Arc::strong_count(log) > 1 || !log.close_if_empty());
+            self.foreign_left_by_last_pruning = self.foreign.len();
+        }
+    }
+}
 
 impl Profiler {
     /// Records a command of another binding, such as opencl3 or ocl, under `name` and the current
@@ -40,7 +53,7 @@ impl Profiler {
         if self.recorder.wants(kind) {
             let command = CommandInfo { kind, name, size: 0 };
             // SAFETY: `RawHandle` vouches for the event.
-            let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) };
+            let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) }.map(Into::into);
             log.add(
                 &command,
                 Some(&bracket),
@@ -73,10 +86,11 @@ impl Profiler {
         }
         let device = info::CL_QUEUE_DEVICE::read(queue)?;
         let (key, mut sources) =
-            ((queue.raw_handle().addr(), device.address()), lock(&self.sources));
+            ((queue.raw_handle().addr(), device.address()), self.sources.lock());
         if !sources.foreign.contains_key(&key) {
             // SAFETY: the queue keeps its device alive.
             let device = unsafe { Borrowed::new(device.as_pointer()) }?;
+            sources.prune_foreign();
             // The caller may record its events in any order.
             let log = self.new_log(&mut sources, &device, false);
             sources.foreign.insert(key, log);

@@ -1,14 +1,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::queue_log::QueueLog;
 use super::recorder::Recorder;
 use crate::error::{Error, Result};
-use crate::object::{Context, Queue, WeakQueue};
+use crate::object::{Queue, WeakQueue};
 use crate::profile::ledger::{DeviceId, Ledger, Process};
 use crate::profile::{Profile, Settings};
-use crate::sync::lock;
+use crate::sync::{Mutex, Rank};
 use crate::{Query, RawHandle, info, kind};
 
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
@@ -28,12 +28,12 @@ pub(super) struct Sources {
     queues: Vec<Attached>,
     /// Other bindings' queues, by their address and their device's.
     pub foreign: BTreeMap<(usize, usize), Arc<QueueLog>>,
+    pub foreign_left_by_last_pruning: usize,
 }
 
 /// A queue that is attached, or that still has commands to collect.
 struct Attached {
     queue: WeakQueue,
-    context: Context,
     log: Arc<QueueLog>,
 }
 
@@ -47,7 +47,7 @@ impl Profiler {
     pub fn with_settings(settings: Settings) -> Self {
         Self {
             recorder: Recorder::new(settings),
-            sources: Mutex::default(),
+            sources: Mutex::new(Rank::Sources, Sources::default()),
             #[cfg(feature = "files")]
             output: None,
         }
@@ -82,14 +82,15 @@ impl Profiler {
             let cure = "create it with `Queue::with_profiling`";
             return Err(Error::InvalidInput(format!("{queue:?} records no timestamps: {cure}")));
         }
-        let mut sources = lock(&self.sources);
-        sources.queues.retain(|attached| !(attached.queue.is_gone() && attached.log.collect()));
+        let mut sources = self.sources.lock();
+        sources
+            .queues
+            .retain(|attached| !(attached.queue.is_gone() && attached.log.close_if_empty()));
         let known = sources.queues.iter().find(|attached| attached.queue.is(queue));
         let log = known.map(|attached| Arc::clone(&attached.log)).unwrap_or_else(|| {
             let device = queue.device();
             let log = self.new_log(&mut sources, device, queue.is_in_order());
-            let (queue, context) = (queue.downgrade(), queue.context().clone());
-            sources.queues.push(Attached { queue, context, log: Arc::clone(&log) });
+            sources.queues.push(Attached { queue: queue.downgrade(), log: Arc::clone(&log) });
             log
         });
         queue.add_observer(log);
@@ -102,7 +103,7 @@ impl Profiler {
         device: &impl RawHandle<kind::Device>,
         is_in_order: bool,
     ) -> Arc<QueueLog> {
-        let (address, mut ledger) = (device.raw_handle().addr(), lock(&self.recorder.ledger));
+        let (address, mut ledger) = (device.raw_handle().addr(), self.recorder.ledger.lock());
         let known = sources.devices.iter().find(|(known, _)| *known == address);
         let id = known.map(|(_, id)| *id).unwrap_or_else(|| {
             let name = info::CL_DEVICE_NAME::read(device);
@@ -115,7 +116,7 @@ impl Profiler {
 
     /// Leaves the queue as it was. Its commands so far stay in the profile.
     pub fn detach(&self, queue: &Queue) {
-        let sources = lock(&self.sources);
+        let sources = self.sources.lock();
         for attached in sources.queues.iter().filter(|attached| attached.queue.is(queue)) {
             queue.remove_observer(&*attached.log);
             attached.log.collect();
@@ -141,36 +142,36 @@ impl Profiler {
 
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
     pub fn snapshot(&self) -> Profile {
-        let sources = lock(&self.sources);
+        let sources = self.sources.lock();
         for log in
             sources.queues.iter().map(|attached| &attached.log).chain(sources.foreign.values())
         {
             log.collect();
         }
-        lock(&self.recorder.ledger).profile()
+        self.recorder.ledger.lock().profile()
     }
 
     /// Detaches from every queue, waits for the recorded commands, and gives the profile.
     ///
-    /// It does not wait in a context that has an unset [`UserEvent`](crate::UserEvent). It fails only
+    /// It does not wait for commands that a [`UserEvent`](crate::UserEvent) holds. It fails only
     /// if the output of `initialize` cannot be written.
     pub fn finish(mut self) -> Result<Profile> {
         self.conclude()
     }
 
     fn conclude(&mut self) -> Result<Profile> {
-        for Attached { context, log, .. } in self.detach_all() {
-            if !context.is_gated() {
-                log.wait();
-            }
+        for Attached { queue, log } in self.detach_all() {
+            log.wait(|event| queue.wait_unless_held(event));
             log.collect();
         }
-        for log in std::mem::take(&mut lock(&self.sources).foreign).values() {
-            log.wait();
+        let foreign = std::mem::take(&mut self.sources.lock().foreign);
+        for log in foreign.values() {
+            // No memory of ours is at stake, and a command that goes on is shown as unfinished.
+            log.wait(|event| _ = event.handle().wait_once());
             log.collect();
         }
         let empty = Ledger::new(Settings::default(), Process::default());
-        let profile = std::mem::replace(&mut *lock(&self.recorder.ledger), empty).into_profile();
+        let profile = std::mem::replace(&mut *self.recorder.ledger.lock(), empty).into_profile();
         #[cfg(feature = "files")]
         if let Some((path, format)) = self.output.take() {
             profile.save(path, format)?;
@@ -179,7 +180,7 @@ impl Profiler {
     }
 
     fn detach_all(&mut self) -> Vec<Attached> {
-        let queues = std::mem::take(&mut lock(&self.sources).queues);
+        let queues = std::mem::take(&mut self.sources.lock().queues);
         for Attached { queue, log, .. } in &queues {
             queue.upgrade().inspect(|queue| queue.remove_observer(&**log));
         }

@@ -1,7 +1,7 @@
 //! One queue's commands, from their enqueue until they are in the ledger.
 
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::{Equivalent, IndexMap};
@@ -10,11 +10,11 @@ use rustc_hash::FxBuildHasher;
 use super::recorder::Recorder;
 use super::sampling::{ClockSchedule, LastReading, RandomDraw};
 use super::{host, with_current_scope};
-use crate::object::{CommandInfo, CommandKind, Observer, OwnedEvent, Watch, wait_until_ended};
+use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
 use crate::profile::ledger::{Bracket, Chosen, Outcome, QueueId, Record, RowId, Stamps};
-use crate::sync::lock;
+use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
-use crate::{Query, Result, info};
+use crate::{Query, info};
 
 /// Events are looked at after a wait, if this many have come since the last look. NVIDIA gives
 /// timestamps eight times as fast while a queue is idle.
@@ -38,8 +38,8 @@ struct State {
     rows: IndexMap<(String, CommandKind, String), RowId, FxBuildHasher>,
     /// Commands that the ledger has not counted yet.
     counts: Vec<Count>,
-    /// In the order of their enqueue.
-    pending: Vec<(OwnedEvent, Record)>,
+    /// Roughly in the queue's order: threads that share it may come here the other way round.
+    pending: Vec<(TrackedEvent, Record)>,
     ended: Vec<Record>,
     until_collection: usize,
     left_last_time: usize,
@@ -88,7 +88,7 @@ impl Observer for QueueLog {
     }
 
     #[inline]
-    fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<OwnedEvent>) {
+    fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<TrackedEvent>) {
         match watch.began {
             None => self.add(command, None, event),
             Some(began) => {
@@ -99,7 +99,7 @@ impl Observer for QueueLog {
     }
 
     fn waited(&self) {
-        let state = &mut *lock(&self.state);
+        let state = &mut *self.state.lock();
         let left_last_time = state.left_last_time;
         if state.pending.len() >= left_last_time + BATCH_AFTER_WAIT.max(left_last_time) {
             self.collect_oldest(state, state.pending.len());
@@ -109,16 +109,19 @@ impl Observer for QueueLog {
 
 impl QueueLog {
     pub fn new(recorder: &Arc<Recorder>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
-        let state = Mutex::new(State {
-            rows: IndexMap::default(),
-            counts: Vec::new(),
-            pending: Vec::new(),
-            ended: Vec::new(),
-            until_collection: BATCH,
-            left_last_time: 0,
-            sampling: RandomDraw::new(recorder.settings.sample),
-            last_reading: LastReading::default(),
-        });
+        let state = Mutex::new(
+            Rank::QueueLog,
+            State {
+                rows: IndexMap::default(),
+                counts: Vec::new(),
+                pending: Vec::new(),
+                ended: Vec::new(),
+                until_collection: BATCH,
+                left_last_time: 0,
+                sampling: RandomDraw::new(recorder.settings.sample),
+                last_reading: LastReading::default(),
+            },
+        );
         let (recorder, clock_schedule) = (Arc::clone(recorder), ClockSchedule::default());
         Arc::new(Self { recorder, queue, is_in_order, clock_schedule, state })
     }
@@ -132,7 +135,7 @@ impl QueueLog {
     #[inline]
     pub fn is_to_be_timed(&self, command: &CommandInfo<'_>) -> bool {
         !self.is_sampled(command) || {
-            let state = &mut *lock(&self.state);
+            let state = &mut *self.state.lock();
             let is_known =
                 |scope: &str| state.rows.contains_key(&RowName(scope, command.kind, command.name));
             !with_current_scope(is_known) || state.sampling.draw()
@@ -144,9 +147,9 @@ impl QueueLog {
         &self,
         command: &CommandInfo<'_>,
         bracket: Option<&Bracket>,
-        event: Option<OwnedEvent>,
+        event: Option<TrackedEvent>,
     ) {
-        let state = &mut *lock(&self.state);
+        let state = &mut *self.state.lock();
         let (row, is_first) = with_current_scope(|scope| {
             let name = RowName(scope, command.kind, command.name);
             state
@@ -188,44 +191,51 @@ impl QueueLog {
         if state.rows.len() >= MAX_KNOWN_ROWS {
             state.rows.clear();
         }
-        let row = lock(&self.recorder.ledger).row(self.queue, scope, kind, name);
+        let row = self.recorder.ledger.lock().row(self.queue, scope, kind, name);
         state.rows.insert((scope.to_owned(), kind, name.to_owned()), row);
         row
     }
 
     /// Moves every command that has ended to the ledger. Says whether none is left.
     pub fn collect(&self) -> bool {
-        let state = &mut *lock(&self.state);
-        take_ended(&mut state.pending, &mut state.ended);
+        let state = &mut *self.state.lock();
+        let count = state.pending.len();
+        take_ended(&mut state.pending, count, &mut state.ended, outcome_of);
         self.enter_in_ledger(state);
         state.pending.is_empty()
     }
 
-    pub fn wait(&self) {
-        for (event, _) in &lock(&self.state).pending {
-            // A failure shows in the event's status.
-            let _ = wait_until_ended(event);
+    /// For a queue that gets no more commands: collects, and gives its place in the ledger up if
+    /// nothing is left. Says whether it did.
+    pub fn close_if_empty(&self) -> bool {
+        let is_empty = self.collect();
+        if is_empty {
+            self.recorder.ledger.lock().remove_queue(self.queue);
         }
+        is_empty
     }
 
-    /// Takes what has ended among the oldest `count` commands. In order, the last one's status speaks
-    /// for all before it.
+    /// Calls `wait` for each command, without the lock.
+    pub fn wait(&self, wait: impl Fn(&TrackedEvent)) {
+        let pending = std::mem::take(&mut self.state.lock().pending);
+        pending.iter().for_each(|(event, _)| wait(event));
+        self.state.lock().pending.splice(..0, pending);
+    }
+
+    /// Takes what has ended among the oldest `count` commands. In an in-order queue, the last one's
+    /// status says whether to look, and that most of them will have timestamps.
     #[inline(never)]
     fn collect_oldest(&self, state: &mut State, count: usize) {
         let State { pending, ended, .. } = state;
-        let last_status =
-            pending[..count].last().filter(|_| self.is_in_order).map(|(event, _)| status_of(event));
-        match last_status {
-            Some(Ok(ExecutionStatus::Complete)) => {
-                for (event, record) in pending.drain(..count) {
-                    // One that failed has no timestamps.
-                    let outcome =
-                        stamps_of(&event).map(Outcome::Complete).or_else(|| outcome_of(&event));
-                    ended.push(Record { outcome: outcome.unwrap_or(Outcome::Refused), ..record });
-                }
-            }
+        let last = pending[..count].last().filter(|_| self.is_in_order);
+        match last.map(|(event, _)| event.status()) {
+            Some(Ok(ExecutionStatus::Complete)) => take_ended(pending, count, ended, |event| {
+                let stamps = stamps_of(event).filter(|it| it.running([None; 2]).is_ok());
+                let stamps = stamps.filter(|_| !event.is_failing());
+                stamps.map(Outcome::Complete).or_else(|| outcome_of(event))
+            }),
             Some(Ok(status)) if !status.has_ended() => {}
-            _ => take_ended(pending, ended),
+            _ => take_ended(pending, pending.len(), ended, outcome_of),
         }
         self.enter_in_ledger(state);
     }
@@ -236,7 +246,7 @@ impl QueueLog {
         // host runs ahead of the device.
         (state.until_collection, state.left_last_time) = (BATCH.max(pending.len()), pending.len());
 
-        let mut ledger = lock(&self.recorder.ledger);
+        let mut ledger = self.recorder.ledger.lock();
         for Count { row, commands, skipped, bytes } in counts.drain(..) {
             ledger.enqueued(row, commands, bytes);
             ledger.skipped(row, skipped);
@@ -246,19 +256,27 @@ impl QueueLog {
     }
 }
 
-fn take_ended(pending: &mut Vec<(OwnedEvent, Record)>, ended: &mut Vec<Record>) {
-    pending.retain(|(event, record)| {
-        outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_none()
-    });
+/// Looks at the first `count`.
+#[inline]
+fn take_ended(
+    pending: &mut Vec<(TrackedEvent, Record)>,
+    count: usize,
+    ended: &mut Vec<Record>,
+    outcome_of: impl Fn(&TrackedEvent) -> Option<Outcome>,
+) {
+    let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
+        outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
+    };
+    pending.extract_if(..count, has_ended).for_each(drop);
 }
 
 /// How the command ended, if it has. This never blocks.
-fn outcome_of(event: &OwnedEvent) -> Option<Outcome> {
-    match status_of(event) {
+fn outcome_of(event: &TrackedEvent) -> Option<Outcome> {
+    match event.status() {
         Ok(ExecutionStatus::Complete) => {
-            // Clover has no timestamps until the event has been waited on.
+            // Fault::StampsNeedWait
             let stamps = stamps_of(event)
-                .or_else(|| wait_until_ended(event).ok().and_then(|()| stamps_of(event)));
+                .or_else(|| event.handle().wait_once().ok().and_then(|()| stamps_of(event)));
             Some(stamps.map_or(Outcome::Refused, Outcome::Complete))
         }
         Ok(ExecutionStatus::Failed(_)) => Some(Outcome::Failed),
@@ -267,12 +285,9 @@ fn outcome_of(event: &OwnedEvent) -> Option<Outcome> {
     }
 }
 
-fn status_of(event: &OwnedEvent) -> Result<ExecutionStatus> {
-    info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event)
-}
-
 #[inline]
-fn stamps_of(event: &OwnedEvent) -> Option<Stamps> {
+fn stamps_of(event: &TrackedEvent) -> Option<Stamps> {
+    let event = event.handle();
     Some(Stamps {
         queued: info::CL_PROFILING_COMMAND_QUEUED::read(event).unwrap_or(0),
         start: info::CL_PROFILING_COMMAND_START::read(event).ok()?,

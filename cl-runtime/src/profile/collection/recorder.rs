@@ -1,18 +1,18 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, RwLock, Weak};
+use std::sync::{Arc, Weak};
 
 use super::host;
 use crate::profile::ledger::Ledger;
 use crate::profile::{CommandKind, Settings};
-use crate::sync;
+use crate::sync::{Mutex, Rank, RwLock};
 
 /// Scopes belong to no profiler, so they report to all of these.
-static RECORDERS: RwLock<Vec<Weak<Recorder>>> = RwLock::new(Vec::new());
+static RECORDERS: RwLock<Vec<Weak<Recorder>>> = RwLock::new(Rank::Recorders, Vec::new());
 
 /// What a profiler shares with its queues.
 pub(super) struct Recorder {
     pub settings: Settings,
-    /// Locked once for each batch, after a log's own lock.
+    /// Locked once for each batch.
     pub ledger: Mutex<Ledger>,
     /// A bit for each kind of command that is recorded.
     kinds: u32,
@@ -26,19 +26,19 @@ const GUARD: usize = 2;
 impl Recorder {
     pub fn new(settings: Settings) -> Arc<Self> {
         let recorder = Arc::new(Self {
-            ledger: Mutex::new(Ledger::new(settings.clone(), host::process())),
+            ledger: Mutex::new(Rank::Ledger, Ledger::new(settings.clone(), host::process())),
             kinds: settings.record.iter().fold(0, |bits, kind| bits | 1 << *kind as u32),
             switch: AtomicUsize::new(if settings.paused { 0 } else { STARTED }),
             settings,
         });
-        let mut recorders = sync::write(&RECORDERS);
+        let mut recorders = RECORDERS.write();
         recorders.retain(|recorder| recorder.strong_count() > 0);
         recorders.push(Arc::downgrade(&recorder));
         recorder
     }
 
     pub fn each(visit: impl FnMut(Arc<Self>)) {
-        sync::read(&RECORDERS).iter().filter_map(Weak::upgrade).for_each(visit);
+        RECORDERS.read().iter().filter_map(Weak::upgrade).for_each(visit);
     }
 
     #[inline]

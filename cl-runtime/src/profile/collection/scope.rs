@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 use super::host;
 use super::recorder::Recorder;
 use crate::profile::ledger::HostNs;
-use crate::sync::lock;
 
 thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes::NONE) });
 
@@ -57,7 +56,7 @@ impl Drop for Scope {
         let end = host::now();
         Recorder::each(|recorder| {
             if recorder.is_recording() {
-                lock(&recorder.ledger).host_span(&path, host::thread(), self.start, end);
+                recorder.ledger.lock().host_span(&path, host::thread(), self.start, end);
             }
         });
     }

@@ -1,12 +1,12 @@
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::reading::{Interval, scoped};
 use super::{Instrument, Measurement, Reading};
 use crate::error::Result;
-use crate::object::{CommandInfo, Observer, OwnedEvent, Queue, Watch};
+use crate::object::{CommandInfo, Observer, Queue, TrackedEvent, Watch};
 use crate::profile::collection::{host, with_current_scope};
-use crate::sync::lock;
+use crate::sync::{Mutex, Rank};
 
 /// Times the host while it enqueues each command, under names such as `solve/step/saxpy`.
 #[derive(Debug)]
@@ -16,13 +16,14 @@ pub struct SchedulerTimer {
     log: Arc<Log>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Log(Mutex<Vec<Interval>>);
 
 impl SchedulerTimer {
     /// The queues need no profiling.
     pub fn new<'a>(queues: impl IntoIterator<Item = &'a Queue>, reading: Reading) -> Self {
-        Self { queues: queues.into_iter().cloned().collect(), reading, log: Arc::default() }
+        let log = Arc::new(Log(Mutex::new(Rank::Leaf, Vec::new())));
+        Self { queues: queues.into_iter().cloned().collect(), reading, log }
     }
 
     fn detach(&self) {
@@ -35,10 +36,10 @@ impl Observer for Log {
         Some(Watch { wants_event: false, began: Some(Instant::now()) })
     }
 
-    fn after(&self, command: &CommandInfo<'_>, watch: Watch, _: Option<OwnedEvent>) {
+    fn after(&self, command: &CommandInfo<'_>, watch: Watch, _: Option<TrackedEvent>) {
         let end = host::now();
         let name = with_current_scope(|scope| scoped(scope, command.name));
-        lock(&self.0).push(Interval { name, start: watch.began.map_or(end, host::at), end });
+        self.0.lock().push(Interval { name, start: watch.began.map_or(end, host::at), end });
     }
 }
 
@@ -50,7 +51,7 @@ impl Instrument for SchedulerTimer {
     fn start(&mut self) -> Result<()> {
         // The clock's epoch must come before the first reading.
         host::now();
-        lock(&self.log.0).clear();
+        self.log.0.lock().clear();
         self.queues.iter().for_each(|queue| queue.add_observer(self.log.clone()));
         Ok(())
     }
@@ -61,7 +62,7 @@ impl Instrument for SchedulerTimer {
     }
 
     fn measurements(&self) -> Vec<Measurement> {
-        self.reading.of(&lock(&self.log.0))
+        self.reading.of(&self.log.0.lock())
     }
 }
 

@@ -9,7 +9,7 @@ mod record;
 mod row;
 mod summary;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use indexmap::IndexMap;
 
@@ -25,6 +25,9 @@ pub use crate::timing::Stamps;
 /// The most rows of commands, and of the host's spans. Later names share a row.
 const MAX_ROWS: usize = 10_000;
 const OTHER: &str = "(other)";
+
+/// Past this many queues of a device, a new one takes the number and the track of one that has gone.
+const NUMBERED_QUEUES: u32 = 64;
 
 /// A device of a ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +87,7 @@ struct Device {
     busy: BusyTime,
     untimed: BTreeMap<Untimed, u64>,
     queues: u32,
+    removed_queues: VecDeque<QueueId>,
 }
 
 #[derive(Debug)]
@@ -126,10 +130,22 @@ impl Ledger {
 
     /// Adds a queue.
     pub fn add_queue(&mut self, device: DeviceId) -> QueueId {
-        let queues = &mut self.devices[device.0 as usize].queues;
+        let Device { queues, removed_queues, .. } = &mut self.devices[device.0 as usize];
+        if *queues >= NUMBERED_QUEUES
+            && let Some(removed) = removed_queues.pop_front()
+        {
+            return removed;
+        }
         *queues += 1;
         self.queues.push(Queue { device, number: *queues, track: None, last_stamps: None });
         QueueId(self.queues.len() as u32 - 1)
+    }
+
+    /// Notes that a queue has gone, and that all of its commands have been entered.
+    pub fn remove_queue(&mut self, id: QueueId) {
+        let queue = &mut self.queues[id.0 as usize];
+        queue.last_stamps = None;
+        self.devices[queue.device.0 as usize].removed_queues.push_back(id);
     }
 
     /// Finds or adds the row of such commands on `queue`.

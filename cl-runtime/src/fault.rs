@@ -1,0 +1,302 @@
+//! What drivers get wrong: each fault, how it is recognised, and the remedy.
+//!
+//! The code that applies a remedy names its fault. Tests hold that code and `docs/drivers.md` to
+//! this table.
+
+use self::Driver::*;
+use self::Recognised::*;
+
+/// A driver with faults of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Driver {
+    Pocl,
+    OldPoclBasic,
+    NewPocl,
+    IntelCpu,
+    Nvidia,
+    Rusticl,
+    Clover,
+    Oclgrind,
+}
+
+/// What tells one driver from another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Identity<'a> {
+    pub platform_name: &'a str,
+    pub platform_version: &'a str,
+    pub device_name: &'a str,
+    pub is_cpu: bool,
+}
+
+impl Identity<'_> {
+    fn is(&self, driver: Driver) -> bool {
+        let version_has = |part: &&str| self.platform_version.contains(part);
+        let is_old_pocl = || ["PoCL 1.", "PoCL 3.", "pocl 1."].iter().any(version_has);
+        match driver {
+            Pocl => self.platform_name == "Portable Computing Language",
+            OldPoclBasic => is_old_pocl() && self.device_name.starts_with("basic"),
+            NewPocl => self.is(Pocl) && !is_old_pocl(),
+            IntelCpu => self.platform_name == "Intel(R) OpenCL" && self.is_cpu,
+            Nvidia => self.platform_name == "NVIDIA CUDA",
+            Rusticl => self.platform_name == "rusticl",
+            Clover => self.platform_name == "Clover",
+            Oclgrind => version_has(&"Oclgrind"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Recognised {
+    /// The remedy harms no driver, so all get it.
+    Assumed,
+    /// The fault shows in what the driver answers.
+    ByReply,
+    /// Trying would hang or crash, or the remedy has a price.
+    On(&'static [Driver]),
+    /// The remedy is the safe choice for a driver that we have not met.
+    OnAllBut(&'static [Driver]),
+}
+
+macro_rules! faults {
+    ($($name:ident: $recognised:expr, $fault:literal => $remedy:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Fault {
+            $(#[doc = concat!($fault, ". ", $remedy, ".")] $name,)*
+        }
+
+        const RECOGNITION: &[(Fault, Recognised)] = &[$((Fault::$name, $recognised),)*];
+
+        #[cfg(test)]
+        const WORDS: &[[&str; 2]] = &[$([$fault, $remedy],)*];
+    };
+}
+
+faults! {
+    // Queries.
+    StringIsUnclean: ByReply,
+        "Pads a string, omits its NUL, leaves garbage after that, or sends bytes that are not UTF-8"
+        => "The text before the NUL, trimmed, with U+FFFD for such bytes";
+    LogHasNuls: ByReply, "Puts NULs inside a build log" => "All of the log";
+    WrongWidth: ByReply,
+        "Answers with 4 bytes for 8, or 8 for 4 (PoCL, NVIDIA)" => "The value, if it fits";
+    PartialElement: ByReply,
+        "Ends an array with part of an element"
+        => "The array if that part is zero, or else an error";
+    SizeIsUntold: ByReply, "Fails the size call, or says 0" => "The value, up to 256 KiB";
+    EmptyArrayIsRefused: ByReply,
+        "Says 0 and then refuses the fetch (NVIDIA)" => "An empty array";
+    ValueIsCut: ByReply,
+        "Cuts the value to the buffer and reports success" => "The whole value";
+    UnknownQueryCrashes: Assumed,
+        "Crashes on a query that it does not know" => "A map asks only what is advertised";
+    QueryInputIsUnchecked: Assumed,
+        "Does not check that a sub-group query has its input" => "The query is refused";
+
+    // Devices, programs and kernels.
+    AllTypesAreRejected: ByReply, "Rejects `CL_DEVICE_TYPE_ALL`" => "Asks type by type";
+    DiscoveryRaces: Assumed,
+        "Finds no device for a second thread while it starts" => "One thread asks at a time";
+    PlatformIsNoHandle: Assumed,
+        "Gives a `CL_DEVICE_PLATFORM` that is no handle"
+        => "An adopted device's platform comes from the loader's lists";
+    NewerCallCrashes: Assumed,
+        "Hangs or crashes on a call newer than the device (Oclgrind, rusticl)"
+        => "Checks the version and the capability first";
+    SourceLengthIsIgnored: Assumed,
+        "Reads a source up to its NUL, whatever its length" => "The source ends in a NUL";
+    CutBinaryCrashes: Assumed,
+        "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`";
+    ArgumentInfoBreaksBuild: ByReply,
+        "Fails to build a kernel without arguments if argument info is on (NVIDIA)"
+        => "`Program::build` tries again without it";
+    QualifierInImageType: ByReply,
+        "Puts the access qualifier into an image's type name" => "The qualifier is passed over";
+    WorkGroupLimitIsLow: ByReply,
+        "Reports a kernel's work-group limit as lower than it is (NVIDIA)"
+        => "That limit is named only once the driver has refused";
+    LocalIsAllocatedAtOnce: Assumed,
+        "Allocates local memory as soon as the argument is set (Oclgrind)"
+        => "Limits are checked first";
+
+    // Commands and waits.
+    OverlapIsMissed: Assumed,
+        "Misses the overlap of a copy between two sub-buffers" => "The copy is refused";
+    SubBuffersRace: On(&[NewPocl]),
+        "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
+        => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";
+    TransferBlocksAnyway: On(&[Nvidia]),
+        "Is slower at a transfer that should not block, and blocks in a large one all the same"
+        => "`wait()` makes a blocking call where it can, outside the context's lock";
+    FinishReturnsEarly: On(&[Rusticl]),
+        "Returns early from `clFinish` after a flush"
+        => "Its success is not believed, and `finish` waits on a marker on every driver";
+    WaitFailsEarly: ByReply,
+        "Fails a wait while the command still runs"
+        => "Waits again, by other means too, until the context refuses all work";
+    CrashIsCalledComplete: ByReply,
+        "Calls every command complete after a kernel has crashed, and fails only the first wait (NVIDIA)"
+        => "That wait's error stands, unless the context still works";
+    CallbackIsUnreliable: Assumed,
+        "Skips a callback after a failure, or calls it with success"
+        => "The callback is only a hint: the event itself is read";
+    StampsNeedWait: Assumed,
+        "Has no timestamps until the event is waited on (Clover)" => "The event is waited on";
+    StampsAreImpossible: ByReply,
+        "Gives constant, zero or reversed timestamps" => "An error instead of a duration";
+    ExitCrashes: Assumed,
+        "Crashes if the process exits under a running command"
+        => "Dropping a queue or a context waits for its commands";
+    NotThreadSafe: On(&[Oclgrind]),
+        "Is not thread-safe" => "Postponed work runs on the thread that sets the gate";
+
+    // Gates.
+    WaitingDeadlocks: On(&[OldPoclBasic]),
+        "Deadlocks on a command that cannot start at once"
+        => "Threads enqueue in turn, events are waited for on the host, and a gate is refused";
+    FlushBlocks: On(&[Oclgrind]),
+        "Hangs in `clFlush` behind a gate" => "The flush happens when no command of the queue is held";
+    ReleaseBlocks: OnAllBut(&[Pocl, IntelCpu]),
+        "Waits in a release for the commands that use the object (NVIDIA)"
+        => "A postponed release runs on the clean-up thread";
+    HoldsOutOfOrderQueue: On(&[Nvidia, Clover, Oclgrind]),
+        "Holds all later commands of an out-of-order queue behind a held one"
+        => "They count as held";
+    MarkerIgnoresWaitList: On(&[Pocl]),
+        "Makes a marker wait for all earlier commands, whatever its wait list"
+        => "It counts as held if one of those is";
+    BarrierForgetsBarrier: Assumed,
+        "Lets a barrier with a wait list overtake an earlier barrier (PoCL)"
+        => "A held barrier is put on later commands' wait lists";
+
+    // Gates that fail.
+    FailureIsCalledComplete: Assumed,
+        "Calls a command complete that a failed gate kept from running (Intel CPU)"
+        => "The runtime knows what the gate held, and reports the failure";
+    FailureSpreads: OnAllBut(&[IntelCpu, Rusticl, Oclgrind]),
+        "Fails the later commands of the queue too, and for a moment new ones (PoCL, NVIDIA, Clover)"
+        => "The queue refuses commands while it has a held one, and the failure is waited out";
+    FailureLosesOrder: Assumed,
+        "Lets commands overtake earlier ones once one has failed (PoCL)"
+        => "A barrier restores the order";
+    FailureRaces: On(&[Pocl]),
+        "Runs and frees a command at once, if a gate fails it just as its last other event ends"
+        => "The command also waits for a latch: a hidden user event that is set after its gates";
+    FailureBreaksQueue: On(&[IntelCpu]),
+        "Crashes or hangs once a command of an out-of-order queue has failed"
+        => "Each held command goes to an in-order queue of its own, and a marker joins it up when it is free";
+    FailureIsMiscounted: On(&[IntelCpu]),
+        "Frees a command twice if two of its events fail, and runs it if one of its own queue fails"
+        => "The command follows a marker for each held event, and only a latch can fail it";
+    FailedEventIsIgnored: Assumed,
+        "Never ends a command behind an event that has failed (PoCL 3.1), or runs it"
+        => "The command is refused";
+    FailedEventIsTouched: On(&[Pocl]),
+        "Uses a failed command's event without a reference, as late as the end of what it waited for"
+        => "A held command has a hidden event, which outlives all of that by 250 ms";
+    FailureRecurses: On(&[Pocl, Clover]),
+        "Overflows the stack when a gate fails under thousands of commands"
+        => "The gate is set on a thread with room for them";
+    FailedUnmapLosesWrites: Assumed,
+        "Loses the host's writes if a gate fails an unmap (NVIDIA)"
+        => "A dropped guard's unmap goes round held commands, on a queue of its own";
+    FailedMapIsWrittenBack: Assumed,
+        "Overwrites the memory when a map that failed is unmapped (NVIDIA)"
+        => "That unmap is made to fail too, which frees the mapping";
+}
+
+/// The faults that a device is known by its name to have.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Faults(u64);
+
+const _: () = assert!(RECOGNITION.len() <= u64::BITS as usize);
+
+impl Faults {
+    pub fn of(identity: Identity<'_>) -> Self {
+        let is_among = |drivers: &[Driver]| drivers.iter().any(|driver| identity.is(*driver));
+        let known = RECOGNITION.iter().filter(|(_, recognised)| match recognised {
+            Assumed | ByReply => false,
+            On(drivers) => is_among(drivers),
+            OnAllBut(drivers) => !is_among(drivers),
+        });
+        Self(known.fold(0, |bits, (fault, _)| bits | 1 << *fault as u32))
+    }
+
+    #[inline]
+    pub fn has(self, fault: Fault) -> bool {
+        self.0 & 1 << fault as u32 != 0
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::fs;
+    use std::path::Path;
+
+    use super::*;
+
+    fn shown(recognised: Recognised) -> String {
+        let name = |driver: &Driver| match driver {
+            Pocl => "PoCL",
+            OldPoclBasic => "PoCL 3.1's basic device",
+            NewPocl => "PoCL after 3.1",
+            IntelCpu => "Intel CPU",
+            Nvidia => "NVIDIA",
+            Rusticl => "rusticl",
+            Clover => "Clover",
+            Oclgrind => "Oclgrind",
+        };
+        let names = |drivers: &[Driver]| Vec::from_iter(drivers.iter().map(name)).join(", ");
+        match recognised {
+            Assumed => "Assumed".into(),
+            ByReply => "By its reply".into(),
+            On(drivers) => names(drivers),
+            OnAllBut(drivers) => format!("All but {}", names(drivers)),
+        }
+    }
+
+    #[test]
+    fn the_docs_have_this_table() {
+        let row = |((name, recognised), [fault, remedy]): (&(Fault, Recognised), &[&str; 2])| {
+            format!("| `{name:?}` | {fault} | {} | {remedy} |\n", shown(*recognised))
+        };
+        let table: String = RECOGNITION.iter().zip(WORDS).map(row).collect();
+        let docs = fs::read_to_string("../docs/drivers.md").unwrap();
+        assert!(docs.contains(&format!("--- |\n{table}\n")), "the table should be:\n{table}");
+    }
+
+    fn add_named_faults(path: &Path, names: &mut BTreeSet<String>) {
+        if let Ok(folder) = fs::read_dir(path) {
+            folder.for_each(|entry| add_named_faults(&entry.unwrap().path(), names));
+        } else if !path.ends_with("fault.rs") {
+            let text = fs::read_to_string(path).unwrap();
+            let name = |rest: &str| rest.chars().take_while(char::is_ascii_alphabetic).collect();
+            names.extend(text.split("Fault::").skip(1).map(name));
+        }
+    }
+
+    #[test]
+    fn the_code_names_these_faults_and_no_others() {
+        let mut named = BTreeSet::new();
+        add_named_faults(Path::new("src"), &mut named);
+        let listed = RECOGNITION.iter().map(|(fault, _)| format!("{fault:?}")).collect();
+        assert_eq!(Vec::from_iter(named.symmetric_difference(&listed)), [""; 0]);
+    }
+
+    #[test]
+    fn a_driver_that_we_have_not_met_gets_the_safe_remedies() {
+        let faults = |platform_name, is_cpu| {
+            let (platform_version, device_name) = ("OpenCL 3.0", "a device");
+            let faults =
+                Faults::of(Identity { platform_name, platform_version, device_name, is_cpu });
+            [Fault::FailureSpreads, Fault::ReleaseBlocks, Fault::FailureBreaksQueue]
+                .map(|fault| faults.has(fault))
+        };
+        assert_eq!(faults("Intel(R) OpenCL", true), [false, false, true]);
+        assert_eq!(faults("Intel(R) OpenCL", false), [true, true, false]);
+    }
+}

@@ -1,0 +1,162 @@
+//! Every `clEnqueue*` call of the crate.
+
+use opencl_sys::{CL_NON_BLOCKING, cl_bool};
+
+use super::{Action, Area, Form, HostArea};
+use crate::error::Result;
+use crate::ffi::{self, Enqueue};
+use crate::object::Device;
+
+impl Action<'_> {
+    /// `blocks` is for a read or a write.
+    ///
+    /// # Safety
+    /// All handles are alive, and `to` holds a queue of `device`. Each area is inside its memory.
+    /// The host's memory outlives the command.
+    #[inline(always)]
+    pub(in crate::object) unsafe fn call(
+        &self,
+        to: Enqueue<'_>,
+        device: &Device,
+        blocks: bool,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises. The driver copies a pattern or a color at once.
+        unsafe {
+            match *self {
+                Self::Launch { kernel, dimensions, offset, global, local, .. } => {
+                    ffi::clEnqueueNDRangeKernel(to, kernel, dimensions, offset, global, local)
+                }
+                Self::Read(area, host) => transfer(to, Direction::Read, blocks.into(), area, host),
+                Self::Write(area, host) => {
+                    transfer(to, Direction::Write, blocks.into(), area, host)
+                }
+                Self::Copy { from, into } => copy(to, from, into),
+                Self::FillBuffer(&Area { memory, origin, bytes, .. }, pattern) => {
+                    let start = pattern.as_ptr().cast();
+                    ffi::clEnqueueFillBuffer(to, memory, start, pattern.len(), origin[0], bytes)
+                }
+                Self::FillImage(area, color) => {
+                    ffi::clEnqueueFillImage(to, area.memory, &color, &area.origin, &area.size)
+                }
+                Self::Map { area, flags, reply } => {
+                    map(to, area, flags).map(|host| reply.set(host))
+                }
+                Self::Unmap(area, host) => {
+                    ffi::clEnqueueUnmapMemObject(to, area.memory, host.start.0)
+                }
+                Self::Marker => marker(to, device),
+                Self::Barrier => barrier(to, device),
+            }
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Direction {
+    Read,
+    Write,
+}
+
+unsafe fn transfer(
+    to: Enqueue<'_>,
+    direction: Direction,
+    blocks: cl_bool,
+    &Area { memory, form, ref origin, ref size, bytes }: &Area,
+    HostArea { start, pitches: [host_row, host_slice] }: HostArea,
+) -> Result<()> {
+    let (reads, host) = (direction == Direction::Read, start.0);
+    // SAFETY: as for `call`.
+    unsafe {
+        match form {
+            Form::Range => {
+                let call = if reads { ffi::clEnqueueReadBuffer } else { ffi::clEnqueueWriteBuffer };
+                call(to, memory, blocks, origin[0], bytes, host)
+            }
+            Form::Rect([row, slice]) => {
+                let call = if reads {
+                    ffi::clEnqueueReadBufferRect
+                } else {
+                    ffi::clEnqueueWriteBufferRect
+                };
+                call(
+                    to, memory, blocks, origin, &[0; 3], size, row, slice, host_row, host_slice,
+                    host,
+                )
+            }
+            Form::Image => {
+                let call = if reads { ffi::clEnqueueReadImage } else { ffi::clEnqueueWriteImage };
+                call(to, memory, blocks, origin, size, host_row, host_slice, host)
+            }
+        }
+    }
+}
+
+unsafe fn copy(to: Enqueue<'_>, from: &Area, into: &Area) -> Result<()> {
+    let (source, target) = (from.memory, into.memory);
+    let (out_of, at) = (&from.origin, &into.origin);
+    // SAFETY: as for `call`.
+    unsafe {
+        match (from.form, into.form) {
+            (Form::Image, Form::Image) => {
+                ffi::clEnqueueCopyImage(to, source, target, out_of, at, &from.size)
+            }
+            (Form::Image, _) => {
+                ffi::clEnqueueCopyImageToBuffer(to, source, target, out_of, &from.size, at[0])
+            }
+            (_, Form::Image) => {
+                ffi::clEnqueueCopyBufferToImage(to, source, target, out_of[0], at, &into.size)
+            }
+            (Form::Rect([from_row, from_slice]), Form::Rect([into_row, into_slice])) => {
+                ffi::clEnqueueCopyBufferRect(
+                    to, source, target, out_of, at, &from.size, from_row, from_slice, into_row,
+                    into_slice,
+                )
+            }
+            _ => ffi::clEnqueueCopyBuffer(to, source, target, out_of[0], at[0], from.bytes),
+        }
+    }
+}
+
+unsafe fn map(to: Enqueue<'_>, area: &Area, flags: u64) -> Result<HostArea> {
+    let &Area { memory, form, ref origin, ref size, bytes } = area;
+    let mut pitches = [0; 2];
+    let [row, slice] = &mut pitches;
+    // SAFETY: as for `call`.
+    let start = unsafe {
+        match form {
+            Form::Image => {
+                ffi::clEnqueueMapImage(to, memory, CL_NON_BLOCKING, flags, origin, size, row, slice)
+            }
+            _ => ffi::clEnqueueMapBuffer(to, memory, CL_NON_BLOCKING, flags, origin[0], bytes),
+        }
+    }?;
+    Ok(HostArea { start, pitches })
+}
+
+unsafe fn marker(to: Enqueue<'_>, device: &Device) -> Result<()> {
+    // SAFETY: as for `call`, and the device has each function that is called.
+    unsafe {
+        if device.facts().is_at_least(1, 2) {
+            return ffi::clEnqueueMarkerWithWaitList(to);
+        }
+        if !to.wait_list.is_empty() {
+            ffi::clEnqueueWaitForEvents(
+                to.queue,
+                to.wait_list.len() as u32,
+                to.wait_list.as_ptr(),
+            )?;
+        }
+        if to.event.is_null() { Ok(()) } else { ffi::clEnqueueMarker(to.queue, to.event) }
+    }
+}
+
+unsafe fn barrier(to: Enqueue<'_>, device: &Device) -> Result<()> {
+    // SAFETY: as for `marker`.
+    unsafe {
+        if device.facts().is_at_least(1, 2) {
+            return ffi::clEnqueueBarrierWithWaitList(to);
+        }
+        ffi::clEnqueueBarrier(to.queue)?;
+        marker(to, device)
+    }
+}

@@ -1,0 +1,127 @@
+//! A mapped region, from its map to its unmap.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use super::{Operation, Sent, Submission};
+use crate::error::{Error, Result};
+use crate::ffi::Raw;
+use crate::object::action::{Action, Area, HostArea, Pitches};
+use crate::object::memory::{ImageShape, Layout, Memory, View};
+use crate::object::order::Wants;
+use crate::object::{Event, Queue, UserEvent};
+use crate::types::QueueProperties;
+
+/// A mapped region without its element type. Commands on the memory are refused while it lives, and
+/// for good if it is forgotten.
+#[derive(Debug)]
+pub struct Mapping {
+    queue: Queue,
+    pub(super) map: Event,
+    /// `None` once the unmap has been enqueued.
+    memory: Option<Arc<Memory>>,
+    area: Area,
+    pub(super) host: HostArea,
+    /// In elements.
+    pub(super) size: [usize; 3],
+}
+
+impl Mapping {
+    pub(super) fn begin<T>(to: Submission<'_>, view: &View<'_, T>, flags: u64) -> Result<Self> {
+        ensure!(view.len() > 0, "cannot map an empty region");
+        let (area, reply) =
+            (view.area(), Cell::new(HostArea { start: Raw::NULL, pitches: [0; 2] }));
+        let action = Action::Map { area: &area, flags, reply: &reply };
+        // SAFETY: the view is inside a live object.
+        let map = to.event(unsafe { to.send(&action, &[to.usage(view.memory)?]) }?)?;
+
+        let HostArea { start, pitches: [row, slice] } = reply.get();
+        let rows_are_layers = matches!(view.layout, Layout::Image(ImageShape::LineArray(_)));
+        let host =
+            HostArea { start, pitches: if rows_are_layers { [slice, 0] } else { [row, slice] } };
+        let (queue, memory) = (to.queue.clone(), Some(Arc::clone(view.memory)));
+        let mapping = Self { queue, map, memory, area, host, size: view.grid.size };
+        if !holds::<T>(start, host.pitches, mapping.size) {
+            let name = std::any::type_name::<T>();
+            return Err(Error::Other(format!(
+                "the driver's mapping is misaligned or too small for {name}"
+            )));
+        }
+        Ok(mapping)
+    }
+
+    fn end(&mut self, to: Submission<'_>) -> Result<Sent> {
+        ensure!(
+            to.queue.context() == self.queue.context(),
+            "the mapping belongs to another context"
+        );
+        let Some(memory) = &self.memory else { return to.send_marker() };
+        let (to, action) =
+            (Submission { wants: Wants::Event, ..to }, Action::Unmap(&self.area, self.host));
+        // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
+        let sent = unsafe { to.send(&action, &[memory.usage()]) }?;
+        self.memory = None;
+        Ok(sent)
+    }
+
+    /// Nobody would hear that this unmap has failed. So for `Fault::FailedUnmapLosesWrites` it goes
+    /// round the held commands of its queue.
+    fn end_unasked(&mut self) -> Result<Event> {
+        let (queue, map) = (self.queue.clone(), self.map.clone());
+        let after = [&map];
+        let to = Submission::new(&queue, &after, Wants::Event);
+        if let Ok(sent) = self.end(Submission { may_be_held: false, ..to }) {
+            return to.event(sent);
+        }
+        let bypass = self.new_queue()?;
+        let to = Submission { queue: &bypass, ..to };
+        to.event(self.end(to)?)
+    }
+
+    /// For `Fault::FailedMapIsWrittenBack`: an unmap that fails frees the mapping, and copies nothing.
+    fn discard(&mut self) -> Result<Event> {
+        let (queue, gate) = (self.new_queue()?, UserEvent::new(self.queue.context())?);
+        let after = [&*gate];
+        let to = Submission::new(&queue, &after, Wants::Event);
+        to.event(self.end(to)?)
+    }
+
+    fn new_queue(&self) -> Result<Queue> {
+        let properties = self.queue.ordered().properties & QueueProperties::PROFILING_ENABLE;
+        Queue::with_properties(self.queue.context(), self.queue.device(), properties)
+    }
+}
+
+/// Whether each row is an aligned slice of `T` that overlaps no other.
+fn holds<T>(start: Raw, [row, slice]: Pitches, [width, height, depth]: [usize; 3]) -> bool {
+    [start.0.addr(), row, slice].iter().all(|bytes| bytes.is_multiple_of(align_of::<T>()))
+        && (height == 1 || row >= width * size_of::<T>())
+        && (depth == 1
+            || slice >= row.saturating_mul(height - 1).saturating_add(width * size_of::<T>()))
+}
+
+/// The unmap that the user asks for.
+impl Operation for Mapping {
+    fn submit(mut self, to: Submission<'_>) -> Result<Sent> {
+        self.end(to)
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let Some(memory) = self.memory.clone() else { return };
+        let has_failed = |map: &Event| map.tracked().ensure_not_failed().is_err();
+        let unmap = match self.end_unasked() {
+            Err(_) if has_failed(&self.map) => self.discard(),
+            unmap => unmap,
+        };
+        match unmap {
+            // Another binding sees the host's writes only after the unmap.
+            Ok(unmap) => {
+                unmap.after_end(drop);
+                memory.usage().forget_ended_unmap();
+            }
+            Err(_) => memory.usage().abandon_mapping(),
+        }
+    }
+}

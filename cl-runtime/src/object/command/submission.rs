@@ -1,0 +1,95 @@
+//! From a checked command to its context's order, past the queue's observers.
+
+use crate::error::Result;
+use crate::fault::Fault;
+use crate::object::action::Action;
+use crate::object::event::Origin;
+use crate::object::memory::Memory;
+use crate::object::order::{Request, TrackedEvent, Usage, Wants, no_event};
+use crate::object::{Event, Queue};
+
+/// The event of a command, if one was wanted.
+pub type Sent = Option<TrackedEvent>;
+
+/// Where a command goes, what it waits for, and what the caller wants of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Submission<'a> {
+    pub(super) queue: &'a Queue,
+    /// The queue whose observers are told.
+    pub(super) observed: &'a Queue,
+    pub(super) after: &'a [&'a Event],
+    pub(super) wants: Wants,
+    pub(super) may_be_held: bool,
+}
+
+impl<'a> Submission<'a> {
+    #[inline]
+    pub(super) fn new(queue: &'a Queue, after: &'a [&'a Event], wants: Wants) -> Self {
+        Self { queue, observed: queue, after, wants, may_be_held: true }
+    }
+
+    /// The usage of memory that the queue may use.
+    pub(super) fn usage<'m>(&self, memory: &'m Memory) -> Result<&'m Usage> {
+        ensure!(
+            memory.context == *self.queue.context(),
+            "the memory belongs to another context than the queue: copy it through the host"
+        );
+        Ok(memory.usage())
+    }
+
+    /// # Safety
+    /// The action's handles are alive and of the queue's context, its areas are inside their memory,
+    /// and the host's memory outlives the command.
+    #[inline(always)]
+    pub(super) unsafe fn send(self, action: &Action<'_>, uses: &[&Usage]) -> Result<Sent> {
+        let Self { queue, observed, wants, may_be_held, .. } = self;
+        queue.note_own_use();
+        let after = if self.after.is_empty() { Vec::new() } else { self.checked_events()? };
+        let request =
+            Request { queue: queue.ordered(), action, uses, after: &after, wants, may_be_held };
+        let order = queue.context().order();
+        // SAFETY: as the caller promises.
+        unsafe {
+            if observed.observers().is_empty() {
+                return order.submit(&request);
+            }
+            // A call that blocks would spoil what observers measure.
+            observed.observers().around(&action.info(), wants != Wants::Nothing, |wants_event| {
+                let wants = if wants_event { Wants::Event } else { Wants::Nothing };
+                order.submit(&Request { wants, ..request })
+            })
+        }
+    }
+
+    /// A command with nothing to do still orders others and has an event.
+    pub(super) fn send_marker(self) -> Result<Sent> {
+        // SAFETY: it has no handles.
+        unsafe { self.send(&Action::Marker, &[]) }
+    }
+
+    /// For a submission that wants an event.
+    pub(super) fn event(self, sent: Sent) -> Result<Event> {
+        Ok(Event::new(sent.ok_or_else(no_event)?, Origin::Command(self.queue.clone())))
+    }
+
+    fn checked_events(&self) -> Result<Vec<&'a TrackedEvent>> {
+        let device = self.queue.device();
+        for event in self.after {
+            ensure!(
+                event.context() == self.queue.context(),
+                "{event:?} is of another context: wait for it on the host instead"
+            );
+            match event.queue() {
+                // A queue that is never flushed may never run the command.
+                Some(other) if other != self.queue => other.flush()?,
+                None if device.facts().faults.has(Fault::WaitingDeadlocks) => {
+                    return Err(
+                        device.lacks("waiting for a user event", "a driver that survives it")
+                    );
+                }
+                _ => {}
+            }
+        }
+        Ok(self.after.iter().map(|event| event.tracked()).collect())
+    }
+}

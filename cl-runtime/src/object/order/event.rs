@@ -1,0 +1,136 @@
+//! An event, with what we know of it beyond the driver's word.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crate::error::{Error, Result, Status};
+use crate::object::handle::OwnedEvent;
+use crate::types::ExecutionStatus;
+use crate::{Query, info};
+
+/// The status of a gate that is failed, and of what it held.
+pub(super) const FAILURE: Status = Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+
+/// Names a gate, a node or a queue. Later ones are greater, and none is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Id(pub u64);
+
+impl Id {
+    pub fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// What a node or a gate shares with its events. Each flag changes once.
+#[derive(Debug)]
+pub(super) struct NodeState {
+    pub id: Id,
+    is_held: AtomicBool,
+    is_failing: AtomicBool,
+    /// For a gate: its handle has been given out.
+    pub is_lent: AtomicBool,
+}
+
+impl NodeState {
+    pub fn new() -> Arc<Self> {
+        let [is_held, is_failing, is_lent] = [true, false, false].map(AtomicBool::new);
+        Arc::new(Self { id: Id::next(), is_held, is_failing, is_lent })
+    }
+
+    /// For a gate: it is unset.
+    #[inline]
+    pub fn is_held(&self) -> bool {
+        self.is_held.load(Ordering::Acquire)
+    }
+
+    /// A gate has failed it, though the driver may not have got that far.
+    #[inline]
+    pub fn is_failing(&self) -> bool {
+        self.is_failing.load(Ordering::Acquire)
+    }
+
+    /// Says whether it was held.
+    pub fn end_hold(&self) -> bool {
+        self.is_held.swap(false, Ordering::AcqRel)
+    }
+
+    /// Says whether that is news.
+    pub fn fail(&self) -> bool {
+        !self.is_failing.swap(true, Ordering::AcqRel)
+    }
+}
+
+/// One reference to the event of a command or a gate.
+#[derive(Debug)]
+pub struct TrackedEvent {
+    handle: OwnedEvent,
+    /// `None` if it was never held.
+    pub(super) node: Option<Arc<NodeState>>,
+}
+
+impl From<OwnedEvent> for TrackedEvent {
+    #[inline]
+    fn from(handle: OwnedEvent) -> Self {
+        Self { handle, node: None }
+    }
+}
+
+impl TrackedEvent {
+    pub(super) fn of(node: &Arc<NodeState>, handle: OwnedEvent) -> Self {
+        Self { handle, node: Some(Arc::clone(node)) }
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self) -> &OwnedEvent {
+        &self.handle
+    }
+
+    pub(super) fn into_handle(self) -> OwnedEvent {
+        self.handle
+    }
+
+    #[inline]
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        Ok(Self { handle: self.handle.try_clone()?, node: self.node.clone() })
+    }
+
+    #[inline]
+    pub(super) fn held_node(&self) -> Option<&NodeState> {
+        self.node.as_deref().filter(|node| node.is_held())
+    }
+
+    #[inline]
+    pub(super) fn is_held(&self) -> bool {
+        self.held_node().is_some()
+    }
+
+    #[inline]
+    pub(crate) fn is_failing(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| node.is_failing())
+    }
+
+    #[inline]
+    pub(crate) fn status(&self) -> Result<ExecutionStatus> {
+        Ok(match self.handle.status()? {
+            // Fault::FailureIsCalledComplete
+            ExecutionStatus::Complete if self.is_failing() => ExecutionStatus::Failed(FAILURE),
+            status => status,
+        })
+    }
+
+    /// An error if it has failed or is going to.
+    pub(crate) fn ensure_not_failed(&self) -> Result<()> {
+        match self.handle.status()? {
+            ExecutionStatus::Failed(status) => Err(self.failure(status)),
+            _ if self.is_failing() => Err(self.failure(FAILURE)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn failure(&self, status: Status) -> Error {
+        let command = info::CL_EVENT_COMMAND_TYPE::read(&self.handle);
+        let command = command.map_or("a command".into(), |kind| kind.to_string());
+        Error::CommandFailed { command, status }
+    }
+}

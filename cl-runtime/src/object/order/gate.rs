@@ -1,0 +1,211 @@
+//! Making and setting gates, and what follows for the commands that they held.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread;
+
+use super::event::{FAILURE, Id, NodeState, TrackedEvent};
+use super::failed_events::{self, FailedEvents};
+use super::graph::Node;
+use super::queue::QueueRecord;
+use super::{Order, State};
+use crate::error::{Result, Status};
+use crate::fault::Fault;
+use crate::ffi::{self, Raw};
+use crate::object::handle::OwnedEvent;
+use crate::types::ExecutionStatus;
+
+/// With `Fault::FailureRecurses`, what each failing command may take of the stack.
+const STACK_PER_COMMAND: usize = 2048;
+
+/// So much is taken from the caller's own stack, and left spare on a new one.
+const SPARE_STACK: usize = 256 << 10;
+
+impl Order {
+    pub(in crate::object) fn new_gate(&self) -> Result<TrackedEvent> {
+        // SAFETY: the context is alive, and we own the new reference.
+        let handle = unsafe { OwnedEvent::new(ffi::clCreateUserEvent(self.context.raw)?) };
+        let node = NodeState::new();
+        self.state.write().gates.insert(handle.raw(), Arc::clone(&node));
+        Ok(TrackedEvent::of(&node, handle))
+    }
+
+    /// An event from outside may be one of our gates or held commands.
+    pub(in crate::object) fn adopt_event(&self, handle: OwnedEvent) -> TrackedEvent {
+        let (state, raw) = (self.state.read(), handle.raw());
+        match state.gates.get(&raw).or_else(|| state.graph.node_of(raw).map(|node| &node.state)) {
+            Some(node) => TrackedEvent::of(node, handle),
+            None => handle.into(),
+        }
+    }
+
+    /// Notes that a gate's handle is out. Other code may now wait for the gate, and may set it.
+    pub(in crate::object) fn lend_gate(self: &Arc<Self>, gate: &TrackedEvent) {
+        let Some(node) = gate.held_node().filter(|it| !it.is_lent.load(Ordering::Relaxed)) else {
+            return;
+        };
+        let state = self.state.read();
+        if !node.is_held() || node.is_lent.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        self.lent_gates.fetch_add(1, Ordering::Relaxed);
+        drop(state);
+        if !self.faults.has(Fault::NotThreadSafe)
+            && let Ok(kept) = gate.try_clone()
+        {
+            let order = Arc::downgrade(self);
+            let _ = self.watch(gate, None, move || {
+                if let Some(order) = order.upgrade().filter(|_| kept.is_held()) {
+                    Arc::clone(&order).clean_up(move || _ = order.complete_gate(&kept));
+                }
+            });
+        }
+    }
+
+    pub(in crate::object) fn complete_gate(&self, gate: &TrackedEvent) -> Result<()> {
+        // A wait may have given up on a command that it holds, so that one must never run.
+        let alive = self.ensure_not_lost();
+        alive
+            .clone()
+            .and(self.set_gate(gate, if alive.is_ok() { Status::SUCCESS } else { FAILURE }))
+    }
+
+    pub(in crate::object) fn fail_gate(&self, gate: &TrackedEvent) -> Result<()> {
+        self.set_gate(gate, FAILURE)
+    }
+
+    fn set_gate(&self, gate: &TrackedEvent, status: Status) -> Result<()> {
+        let outcome = self.set_gate_in(&mut self.state.write(), gate, status);
+        self.run_due_releases();
+        if self.faults.has(Fault::FailedEventIsTouched) {
+            failed_events::release_old();
+        }
+        outcome
+    }
+
+    fn set_gate_in(&self, state: &mut State, gate: &TrackedEvent, status: Status) -> Result<()> {
+        let handle = gate.handle();
+        let Some(node) = gate.held_node() else { return set_status(handle.raw(), status) };
+        let is_lent = node.is_lent.load(Ordering::Relaxed);
+        let fails = match is_lent.then(|| handle.status()) {
+            Some(Ok(theirs)) if theirs.has_ended() => theirs != ExecutionStatus::Complete,
+            _ => status != Status::SUCCESS,
+        };
+        // Before the driver wakes any thread that waits for them.
+        let failing = match fails {
+            true => state.graph.fail_from(node.id, |edge| edge.passes_failure),
+            false => Vec::new(),
+        };
+
+        let set = || self.set_status_with_room(state, handle.raw(), status, &failing);
+        let outcome = set().or_else(|error| if handle.has_ended() { Err(error) } else { set() });
+        if let Err(error) = &outcome
+            && !handle.has_ended()
+        {
+            // All that it holds stays held for good.
+            node.fail();
+            state.graph.fail_from(node.id, |_| true);
+            self.lost.get_or_init(|| error.clone());
+            return outcome;
+        }
+        node.end_hold();
+        state.gates.remove(&handle.raw());
+        self.lent_gates.fetch_sub(is_lent.into(), Ordering::Relaxed);
+        self.follow_gate(state, node.id, &failing);
+        outcome
+    }
+
+    fn set_status_with_room(
+        &self,
+        state: &State,
+        gate: Raw,
+        status: Status,
+        failing: &[Id],
+    ) -> Result<()> {
+        let nodes = failing.iter().filter_map(|id| state.graph.node(*id));
+        let stack = nodes.map(|node| 1 + node.earlier.len()).sum::<usize>() * STACK_PER_COMMAND;
+        if stack <= SPARE_STACK || !self.faults.has(Fault::FailureRecurses) {
+            return set_status(gate, status);
+        }
+        let roomy = thread::Builder::new().stack_size(stack + SPARE_STACK);
+        let outcome = thread::scope(|scope| {
+            roomy.spawn_scoped(scope, || set_status(gate, status)).ok()?.join().ok()
+        });
+        outcome.unwrap_or_else(|| {
+            ffi::check("clSetUserEventStatus", Status::OUT_OF_HOST_MEMORY.code())
+        })
+    }
+
+    /// Brings the nodes and queues up to date with a gate that has been set.
+    fn follow_gate(&self, state: &mut State, gate: Id, failing: &[Id]) {
+        let (mut queues, mut failed) = (Vec::new(), FailedEvents::default());
+        for node in failing.iter().filter_map(|id| state.graph.node(*id)) {
+            let mut record = state.queues.get_mut(&node.queue);
+            if let Some(record) = &mut record {
+                record.is_broken |= node.breaks_queue;
+            }
+            if let Some(latch) =
+                node.latch.as_ref().filter(|_| self.faults.has(Fault::FailureIsMiscounted))
+            {
+                let _ = set_status(latch.raw(), FAILURE);
+            }
+            // PoCL fails it at once, whatever else it waits for.
+            if self.faults.has(Fault::FailureSpreads) && node.last.has_ended() {
+                self.end_hold(node, record);
+                queues.push(node.queue);
+            }
+        }
+        let mut with_failures = Vec::new();
+        for mut node in state.graph.remove_from(gate) {
+            let (queue, mut record) = (node.queue, state.queues.get_mut(&node.queue));
+            queues.push(queue);
+            if let Some(latch) = node.latch.as_ref().filter(|latch| !latch.has_ended()) {
+                let _ = set_status(latch.raw(), Status::SUCCESS);
+            }
+            if node.state.is_failing() && self.faults.has(Fault::FailureSpreads) {
+                // Until the driver has got this far, it would fail new commands too.
+                let _ = node.last.wait_once();
+            }
+            self.end_hold(&node, record.as_deref_mut());
+            self.leave_own_queue(&mut node, record.as_deref());
+            let Node { state, last, earlier, waited_for, .. } = node;
+            match record {
+                _ if state.is_failing() && self.faults.has(Fault::FailedEventIsTouched) => {
+                    failed.events.extend(earlier.into_iter().chain([last]));
+                    failed.waited_for.extend(waited_for);
+                    with_failures.push(queue);
+                }
+                Some(record) if !state.is_failing() => record.add_free(last),
+                _ => {}
+            }
+        }
+
+        for queue in distinct(queues) {
+            // If the repair fails, the queue's next command tries it again and gets the error.
+            let _ = state.queues.get_mut(&queue).map(QueueRecord::settle);
+        }
+        if !failed.events.is_empty() {
+            let records = distinct(with_failures).filter_map(|queue| state.queues.get(&queue));
+            failed.waited_for.extend(records.flat_map(QueueRecord::free_ends).flatten());
+            failed_events::keep(failed);
+        }
+    }
+
+    fn end_hold(&self, node: &Node, record: Option<&mut QueueRecord>) {
+        if node.state.end_hold() {
+            record.map(|record| record.held.remove(&node.state.id));
+            self.releases.lock().end_hold(node.state.id);
+        }
+    }
+}
+
+fn set_status(event: Raw, status: Status) -> Result<()> {
+    // SAFETY: each caller holds a reference to the user event.
+    unsafe { ffi::clSetUserEventStatus(event, status.code()) }
+}
+
+fn distinct(mut ids: Vec<Id>) -> impl Iterator<Item = Id> {
+    ids.sort_unstable();
+    ids.dedup();
+    ids.into_iter()
+}

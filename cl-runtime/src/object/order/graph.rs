@@ -1,0 +1,108 @@
+//! Which gates and nodes hold which nodes. It calls no driver, and visits each edge at most twice.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::event::{Id, NodeState, TrackedEvent};
+use crate::error::Result;
+use crate::ffi::Raw;
+use crate::object::handle::{Owned, OwnedEvent};
+
+#[derive(Default)]
+pub(super) struct Graph {
+    /// Each with the number of gates and nodes that still hold it. One that has failed stays until
+    /// that is 0 too.
+    nodes: FxHashMap<Id, (Node, usize)>,
+    /// By the gate or node that holds them.
+    dependents: FxHashMap<Id, Vec<Edge>>,
+}
+
+/// A run of commands in one queue that are held, and fail, together.
+pub(super) struct Node {
+    pub state: Arc<NodeState>,
+    pub queue: Id,
+    /// The last command's event, whose end speaks for all.
+    pub last: OwnedEvent,
+    pub earlier: Vec<OwnedEvent>,
+    /// A next command without a wait list would share its fate.
+    pub takes_followers: bool,
+    /// Its failure would cost the queue its order.
+    pub breaks_queue: bool,
+    pub is_barrier: bool,
+    /// A hidden user event that it waits for too, and that is set after its gates.
+    pub latch: Option<OwnedEvent>,
+    /// The queue of the driver that has it, if that is not `queue`'s.
+    pub own_queue: Option<Owned>,
+    /// Events that the first command waits for, where the driver needs them kept.
+    pub waited_for: Vec<OwnedEvent>,
+}
+
+/// The other end of a dependency.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub id: Id,
+    pub passes_failure: bool,
+}
+
+impl Node {
+    pub fn event(&self) -> Result<TrackedEvent> {
+        Ok(TrackedEvent::of(&self.state, self.last.try_clone()?))
+    }
+}
+
+impl Graph {
+    #[inline]
+    pub fn node(&self, id: Id) -> Option<&Node> {
+        self.nodes.get(&id).map(|(node, _)| node)
+    }
+
+    #[inline]
+    pub fn node_mut(&mut self, id: Id) -> Option<&mut Node> {
+        self.nodes.get_mut(&id).map(|(node, _)| node)
+    }
+
+    pub fn node_of(&self, event: Raw) -> Option<&Node> {
+        let has_it =
+            |node: &&Node| node.earlier.iter().chain([&node.last]).any(|it| it.raw() == event);
+        self.nodes.values().map(|(node, _)| node).find(has_it)
+    }
+
+    pub fn add(&mut self, node: Node, holders: &[Edge]) {
+        let id = node.state.id;
+        for holder in holders {
+            self.dependents.entry(holder.id).or_default().push(Edge { id, ..*holder });
+        }
+        self.nodes.insert(id, (node, holders.len()));
+    }
+
+    /// Marks what the gate's failure reaches along the edges that `follows` picks. Gives those nodes.
+    pub fn fail_from(&self, gate: Id, follows: impl Fn(&Edge) -> bool) -> Vec<Id> {
+        let (mut reached, mut to_visit) = (Vec::new(), vec![gate]);
+        while let Some(id) = to_visit.pop() {
+            for edge in self.dependents.get(&id).into_iter().flatten().filter(|it| follows(it)) {
+                if self.node(edge.id).is_some_and(|node| node.state.fail()) {
+                    reached.push(edge.id);
+                    to_visit.push(edge.id);
+                }
+            }
+        }
+        reached
+    }
+
+    /// Takes out the nodes that only this gate was holding, each after those that held it.
+    pub fn remove_from(&mut self, gate: Id) -> Vec<Node> {
+        let (mut removed, mut to_visit) = (Vec::new(), vec![gate]);
+        while let Some(id) = to_visit.pop() {
+            for Edge { id, .. } in self.dependents.remove(&id).into_iter().flatten() {
+                let Some((_, holders)) = self.nodes.get_mut(&id) else { continue };
+                *holders -= 1;
+                if *holders == 0 {
+                    removed.extend(self.nodes.remove(&id).map(|(node, _)| node));
+                    to_visit.push(id);
+                }
+            }
+        }
+        removed
+    }
+}

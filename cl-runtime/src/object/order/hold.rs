@@ -1,0 +1,304 @@
+//! Commands that need the lock to themselves: maps, unmaps, and those that may be held.
+
+use std::mem;
+use std::sync::atomic::Ordering;
+
+use super::event::{Id, NodeState, TrackedEvent};
+use super::graph::{Edge, Node};
+use super::queue::QueueRecord;
+use super::route::Route;
+use super::usage::Unmap;
+use super::{Order, OrderedQueue, Request, State, Usage, Wants};
+use crate::error::{Busy, Error, Result};
+use crate::fault::Fault;
+use crate::ffi::Raw;
+use crate::object::action::Action;
+use crate::object::handle::OwnedEvent;
+
+impl Order {
+    /// # Safety
+    /// As for [`submit`](Self::submit).
+    #[inline]
+    pub(super) unsafe fn submit_alone(
+        &self,
+        request: &Request<'_>,
+    ) -> Result<Option<TrackedEvent>> {
+        let state = &mut *self.state.write();
+        let waits = self.check(request)?;
+        let is_plain = request.after.is_empty()
+            && waits.is_empty()
+            && !matches!(request.action, Action::Map { .. } | Action::Unmap(..) | Action::Barrier);
+        // SAFETY: as the caller promises.
+        unsafe {
+            if is_plain && !request.queue.is_tracked() {
+                state.note_uses(request, None);
+                Ok(self.enqueue_free(request, &[])?.map(Into::into))
+            } else if is_plain && let Some(node) = state.node_to_join(request) {
+                self.join(state, request, node)
+            } else {
+                self.submit_in_full(state, request, waits)
+            }
+        }
+    }
+
+    /// Adds a command to the last node of an in-order queue.
+    #[inline]
+    unsafe fn join(
+        &self,
+        state: &mut State,
+        request: &Request<'_>,
+        id: Id,
+    ) -> Result<Option<TrackedEvent>> {
+        state.note_uses(request, Some(id));
+        let node = state.graph.node_mut(id).ok_or_else(closed)?;
+        // SAFETY: as for `submit`.
+        let event = unsafe { self.enqueue_tracked(request, &[]) }?;
+        node.earlier.push(mem::replace(&mut node.last, event));
+        Ok(self.share(request, || node.event()))
+    }
+
+    #[inline(never)]
+    unsafe fn submit_in_full(
+        &self,
+        state: &mut State,
+        request: &Request<'_>,
+        mut waits: Vec<TrackedEvent>,
+    ) -> Result<Option<TrackedEvent>> {
+        let queue = request.queue;
+        // A repair that the driver refused is tried again.
+        state.record_mut(queue)?.settle()?;
+        if state.record(queue)?.is_broken {
+            return Err(Busy::QUEUE_IS_BROKEN.into());
+        }
+        if let (Action::Map { .. }, [usage]) = (request.action, request.uses) {
+            waits.extend(state.earlier_users(usage, queue)?);
+        }
+        let holders = state.holders(request, &mut waits)?;
+        if queue.faults.has(Fault::WaitingDeadlocks) {
+            if !holders.is_empty() {
+                return Err(Busy::WOULD_BE_HELD.into());
+            }
+            let events = request.after.iter().copied().chain(&waits).map(TrackedEvent::handle);
+            events.filter(|it| !it.has_ended()).try_for_each(OwnedEvent::wait_once)?;
+        }
+        if matches!(request.action, Action::Barrier) {
+            queue.has_had_barrier.store(true, Ordering::Relaxed);
+        }
+
+        // SAFETY: as for `submit`, and `waits` keeps its events alive.
+        let event = unsafe {
+            if holders.is_empty() {
+                self.add_free(state, request, &request.wait_list(&waits))
+            } else {
+                self.add_held(state, request, &waits, holders)
+            }
+        }?;
+        match (request.action, request.uses, &event) {
+            (Action::Map { .. }, [usage], _) => usage.begin_mapping(),
+            (Action::Unmap(..), [usage], Some(event)) => {
+                // Another queue's commands are going to wait for it.
+                let _ = state.record(queue)?.flush();
+                usage.end_mapping(Unmap { event: event.try_clone()?, queue: queue.id });
+            }
+            _ => {}
+        }
+        Ok(event)
+    }
+
+    unsafe fn add_free(
+        &self,
+        state: &mut State,
+        request: &Request<'_>,
+        wait_list: &[Raw],
+    ) -> Result<Option<TrackedEvent>> {
+        state.note_uses(request, None);
+        if !request.queue.is_tracked() {
+            // SAFETY: as for `submit`.
+            return Ok(unsafe { self.enqueue_free(request, wait_list) }?.map(Into::into));
+        }
+        // SAFETY: as for `submit`.
+        let event = unsafe { self.enqueue_tracked(request, wait_list) }?;
+        let shared = self.share(request, || event.try_clone().map(Into::into));
+        state.record_mut(request.queue)?.add_free(event);
+        Ok(shared)
+    }
+
+    unsafe fn add_held(
+        &self,
+        state: &mut State,
+        request: &Request<'_>,
+        waits: &[TrackedEvent],
+        mut holders: Vec<Edge>,
+    ) -> Result<Option<TrackedEvent>> {
+        if !request.may_be_held {
+            return Err(Busy::WOULD_BE_HELD.into());
+        }
+        state.record_mut(request.queue)?.track()?;
+        let mut add = || {
+            let mut route = self.route(state, request, waits)?;
+            if self.faults.has(Fault::FailureRaces)
+                && request.waits_for_all()
+                && route.wait_list.is_empty()
+            {
+                // A wait list would change its meaning, so it follows a marker that has the latch.
+                let marker = Request { action: &Action::Marker, ..*request };
+                // SAFETY: a marker has no handles.
+                let id = unsafe { self.add_node(state, &marker, mem::take(&mut route), &holders) }?;
+                holders.push(Edge { id, passes_failure: true });
+            }
+            // SAFETY: as for `submit`.
+            unsafe { self.add_node(state, request, route, &holders) }
+        };
+        let id = add()
+            .inspect_err(|_| _ = state.record_mut(request.queue).and_then(QueueRecord::settle))?;
+        state.note_uses(request, Some(id));
+        Ok(self.share(request, || state.graph.node(id).ok_or_else(closed)?.event()))
+    }
+
+    unsafe fn add_node(
+        &self,
+        state: &mut State,
+        request: &Request<'_>,
+        route: Route,
+        holders: &[Edge],
+    ) -> Result<Id> {
+        let (queue, has) = (request.queue, |fault| self.faults.has(fault));
+        let Route { mut wait_list, latch, own_queue, kept: waited_for } = route;
+        wait_list.extend(latch.as_ref().map(OwnedEvent::raw));
+        let target = own_queue.as_ref().map_or(queue, |(_, own)| own);
+        // SAFETY: as for `submit`. The route keeps its queue alive.
+        let last =
+            unsafe { self.enqueue_tracked(&Request { queue: target, ..*request }, &wait_list) }?;
+
+        let is_barrier = matches!(request.action, Action::Barrier);
+        // PoCL makes each command wait for the last barrier too, so each needs a latch.
+        let needs_latches =
+            has(Fault::FailureRaces) && queue.has_had_barrier.load(Ordering::Relaxed);
+        let shares_failure =
+            has(Fault::FailureSpreads) || !holders.iter().any(|it| it.passes_failure);
+        let node = Node {
+            state: NodeState::new(),
+            queue: queue.id,
+            last,
+            earlier: Vec::new(),
+            takes_followers: queue.is_in_order() && shares_failure && !needs_latches,
+            breaks_queue: if queue.is_in_order() {
+                has(Fault::FailureSpreads)
+            } else {
+                is_barrier || has(Fault::HoldsOutOfOrderQueue)
+            },
+            is_barrier,
+            latch,
+            own_queue: own_queue.map(|(handle, _)| handle),
+            waited_for,
+        };
+        let (id, record) = (node.state.id, state.record_mut(queue)?);
+        record.held.insert(id);
+        if is_barrier {
+            record.barrier = Some(id);
+        }
+        state.graph.add(node, holders);
+        self.releases.lock().hold(id);
+        Ok(id)
+    }
+
+    /// Each command of a tracked queue has an event.
+    #[inline(always)]
+    unsafe fn enqueue_tracked(
+        &self,
+        request: &Request<'_>,
+        wait_list: &[Raw],
+    ) -> Result<OwnedEvent> {
+        // SAFETY: as for `submit`.
+        let event = unsafe { request.queue.enqueue(request.action, wait_list, true, false) }?;
+        event.ok_or_else(|| self.do_without_event(request.queue))
+    }
+
+    /// The caller's reference to a tracked command's event.
+    #[inline(always)]
+    fn share(
+        &self,
+        request: &Request<'_>,
+        event: impl FnOnce() -> Result<TrackedEvent>,
+    ) -> Option<TrackedEvent> {
+        let shared = (request.wants != Wants::Nothing).then(event)?;
+        shared.inspect_err(|_| _ = self.do_without_event(request.queue)).ok()
+    }
+}
+
+impl State {
+    #[inline]
+    pub(super) fn record(&self, queue: &OrderedQueue) -> Result<&QueueRecord> {
+        self.queues.get(&queue.id).ok_or_else(closed)
+    }
+
+    fn record_mut(&mut self, queue: &OrderedQueue) -> Result<&mut QueueRecord> {
+        self.queues.get_mut(&queue.id).ok_or_else(closed)
+    }
+
+    #[inline]
+    fn node_to_join(&self, request: &Request<'_>) -> Option<Id> {
+        let record = self.queues.get(&request.queue.id).filter(|record| !record.is_broken)?;
+        let id = *record.held.last()?;
+        (request.may_be_held && self.graph.node(id)?.takes_followers).then_some(id)
+    }
+
+    /// What a map on `queue` must wait for: each queue's free commands, and the held ones that use
+    /// the memory.
+    fn earlier_users(&self, usage: &Usage, queue: &OrderedQueue) -> Result<Vec<TrackedEvent>> {
+        if usage.blocking_transfers.load(Ordering::Acquire) > 0 {
+            return Err(Busy::TRANSFERRING.into());
+        }
+        let is_implied = |other: Id| other == queue.id && queue.is_in_order();
+        let spreads = queue.faults.has(Fault::FailureSpreads);
+        let mut events = Vec::new();
+        for id in usage.users() {
+            if let Some(record) = self.queues.get(&id).filter(|_| !is_implied(id)) {
+                events.extend(record.free_ends()?.into_iter().map(TrackedEvent::from));
+                // A queue that is never flushed may never run them.
+                record.flush()?;
+            } else if let Some(node) = self.graph.node(id)
+                && node.state.is_held()
+                && !is_implied(node.queue)
+                // Only where failure does not spread are we sure that a failing node never runs.
+                && (spreads || !node.state.is_failing())
+            {
+                events.push(node.event()?);
+            }
+        }
+        Ok(events)
+    }
+
+    /// The gates and nodes that would hold the command. It adds to `waits` those that the driver
+    /// might not wait for by itself.
+    fn holders(&self, request: &Request<'_>, waits: &mut Vec<TrackedEvent>) -> Result<Vec<Edge>> {
+        let (queue, record) = (request.queue, self.record(request.queue)?);
+        let mut holders = Vec::new();
+        if queue.is_in_order() {
+            let passes_failure = queue.faults.has(Fault::FailureSpreads);
+            holders.extend(record.held.last().map(|&id| Edge { id, passes_failure }));
+        } else if request.waits_for_all() {
+            holders.extend(record.held.iter().map(|&id| Edge { id, passes_failure: true }));
+        } else {
+            let in_front = match queue.faults.has(Fault::HoldsOutOfOrderQueue) {
+                true => record.held.last().copied(),
+                // Fault::BarrierForgetsBarrier
+                false => record.barrier.filter(|id| record.held.contains(id)),
+            };
+            waits.extend(in_front.and_then(|id| self.graph.node(id)).map(Node::event).transpose()?);
+        }
+        let named = request.after.iter().copied().chain(&*waits).filter_map(|it| it.held_node());
+        holders.extend(named.map(|node| Edge { id: node.id, passes_failure: true }));
+
+        let is_failing = |id| self.graph.node(id).is_some_and(|node| node.state.is_failing());
+        if holders.iter().any(|holder| holder.passes_failure && is_failing(holder.id)) {
+            return Err(Busy::BEHIND_FAILURE.into());
+        }
+        Ok(holders)
+    }
+}
+
+/// A wrapper keeps its queue open, so no caller sees this.
+fn closed() -> Error {
+    Error::Other("the queue has been closed".into())
+}

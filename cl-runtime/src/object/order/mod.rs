@@ -1,0 +1,163 @@
+//! Whether a command may run, memory be mapped or an object be released now. Each context has one
+//! [`Order`], and nothing else answers these questions.
+//!
+//! # Words
+//!
+//! - A *gate* is one of our user events.
+//! - A command is *held* if it waits for an unset gate or a held command, or if its queue puts it
+//!   behind a held command. Any other is *free*: it ends without the host's help.
+//! - A *node* is a run of held commands in one queue that are held, and fail, together.
+//! - A queue is *tracked* while it has a held command, and *broken* from a failure that costs it
+//!   its order until its repair.
+//!
+//! # Invariants
+//!
+//! 1. Every command reaches the driver through [`Order::submit`]. Its check and its enqueue are one
+//!    step under the lock `Order`, and a gate is set only with that lock to itself. The exception is
+//!    a blocking transfer, which leaves a claim on its memory in the lock's place.
+//! 2. Only held commands are remembered. An idle gate changes nothing.
+//! 3. A free command never becomes held, and no gate can fail it.
+//! 4. A tracked queue has events whose end means that all of its free commands have ended. In any
+//!    other queue, a marker says that.
+//! 5. A map waits for each earlier command on its memory. From then until its unmap, commands on
+//!    the memory are refused, and those after that wait for the unmap.
+//! 6. No wait list has an event that a gate has failed. A broken queue takes no command, and is
+//!    repaired as soon as it has no held one.
+//! 7. A release waits for the nodes that were held at the drop, and for no others.
+//! 8. A drop never waits for a held command, nor at all on the watcher thread or in a polled future.
+//! 9. A wait returns when its command has ended or the context is lost. Host memory that we own is
+//!    leaked in the second case.
+//!
+//! # Locks
+//!
+//! A thread takes only locks that are further down than all that it holds.
+//!
+//! | Rank | Guards |
+//! | --- | --- |
+//! | `Sources` | A profiler's queues |
+//! | `Observers` | A queue's observers, around each of its commands |
+//! | `QueueLog` | A profiler's commands of one queue |
+//! | `Recorders` | The process's profilers |
+//! | `Ledger` | A profiler's statistics |
+//! | `Contexts` | The process's contexts |
+//! | `Order` | A context's gates, nodes and queues. Commands that change none of them share it |
+//! | `Usage` | Who uses one memory object |
+//! | `Footprint` | The size of a context's memory objects |
+//! | `Leaf` | Everything else. No lock is taken under one, so a driver's callback may take one |
+//!
+//! No user's code runs under a lock. Under `Order` the device is waited for only on behalf of
+//! `Fault::WaitingDeadlocks` and `Fault::FailureSpreads`, or if the driver withholds an event or
+//! refuses a marker that order depends on.
+
+// Each module imports only from those above it.
+mod event;
+
+mod blocking;
+mod failed_events;
+mod graph;
+mod queue;
+mod usage;
+mod worker;
+
+// These add the methods of `Order`.
+
+mod gate;
+mod hold;
+mod queues;
+mod release;
+mod route;
+mod sub_buffers;
+mod submit;
+mod wait;
+mod watcher;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+pub(super) use self::blocking::without_blocking;
+pub(crate) use self::event::TrackedEvent;
+use self::event::{Id, NodeState};
+use self::graph::Graph;
+use self::queue::QueueRecord;
+pub(super) use self::queue::{OrderedQueue, no_event};
+pub(super) use self::release::Reference;
+use self::release::Releases;
+pub(super) use self::sub_buffers::DroppedSubBuffers;
+pub(super) use self::submit::{Request, Wants};
+pub(super) use self::usage::Usage;
+pub(super) use self::watcher::Ending;
+use self::worker::Unfinished;
+pub(super) use self::worker::{Worker, survive};
+use super::Device;
+use super::handle::Owned;
+use crate::error::Error;
+use crate::fault::Faults;
+use crate::ffi::Raw;
+use crate::sync::{Mutex, Rank, RwLock};
+
+/// The order of one context's commands. It outlives the context while clean-ups are under way.
+pub(crate) struct Order {
+    state: RwLock<State>,
+    releases: Mutex<Releases>,
+    clean_ups: Arc<Unfinished>,
+    faults: Faults,
+    /// The error that showed the context to be lost.
+    lost: OnceLock<Error>,
+    /// Unset gates whose handle is out, and which may hold commands that we cannot see.
+    lent_gates: AtomicUsize,
+    /// A thread is waiting in the driver, to learn whether the context is lost.
+    is_checked_for_loss: AtomicBool,
+    context: Owned,
+    devices: Vec<Device>,
+}
+
+#[derive(Default)]
+struct State {
+    gates: FxHashMap<Raw, Arc<NodeState>>,
+    graph: Graph,
+    queues: FxHashMap<Id, QueueRecord>,
+}
+
+impl Order {
+    pub(super) fn new(context: Owned, devices: Vec<Device>) -> Arc<Self> {
+        let faults = devices.iter().map(|device| device.facts().faults);
+        Arc::new(Self {
+            state: RwLock::new(Rank::Order, State::default()),
+            releases: Mutex::new(Rank::Leaf, Releases::default()),
+            clean_ups: Arc::default(),
+            faults: faults.fold(Faults::default(), Faults::union),
+            lost: OnceLock::new(),
+            lent_gates: AtomicUsize::new(0),
+            is_checked_for_loss: AtomicBool::new(false),
+            context,
+            devices,
+        })
+    }
+
+    #[inline]
+    pub(super) fn context(&self) -> Raw {
+        self.context.raw
+    }
+
+    #[inline]
+    pub(super) fn devices(&self) -> &[Device] {
+        &self.devices
+    }
+}
+
+impl State {
+    /// Whether the id is still that of a queue or a node.
+    fn knows(&self, id: Id) -> bool {
+        self.queues.contains_key(&id) || self.graph.node(id).is_some()
+    }
+}
+
+#[test]
+fn the_table_of_locks_has_the_ranks_in_their_order() {
+    let rows = include_str!("mod.rs").lines().filter_map(|line| line.strip_prefix("//! | `"));
+    let ranks: String =
+        rows.map(|row| format!("    {},\n", row.split('`').next().unwrap())).collect();
+    assert!(include_str!("../../sync.rs").contains(&format!("enum Rank {{\n{ranks}}}")), "{ranks}");
+}

@@ -1,0 +1,205 @@
+//! One queue of the driver: its held commands, the end of its free ones, and its repair.
+
+use std::collections::BTreeSet;
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::event::Id;
+use crate::error::{Error, Result};
+use crate::fault::{Fault, Faults};
+use crate::ffi::{self, Enqueue, Raw};
+use crate::object::Device;
+use crate::object::action::Action;
+use crate::object::handle::{Owned, OwnedEvent};
+use crate::types::QueueProperties;
+use crate::{Query, info};
+
+/// Free commands' events are first checked for their end when there are this many.
+const FIRST_PRUNING: usize = 64;
+
+/// What may be read of a queue without the lock. All wrappers of one handle share it.
+#[derive(Debug)]
+pub(in crate::object) struct OrderedQueue {
+    pub device: Device,
+    pub properties: QueueProperties,
+    pub(super) id: Id,
+    pub(super) faults: Faults,
+    /// The queue's record keeps it alive.
+    pub raw: Raw,
+    /// Changes only with the lock to oneself.
+    is_tracked: AtomicBool,
+    pub(super) has_had_barrier: AtomicBool,
+}
+
+/// The rest, which the lock guards.
+pub(super) struct QueueRecord {
+    pub queue: Arc<OrderedQueue>,
+    /// A reference for each wrapper, until its commands have ended.
+    pub handles: Vec<Owned>,
+    pub held: BTreeSet<Id>,
+    /// The node of the last barrier that was held.
+    pub barrier: Option<Id>,
+    pub is_broken: bool,
+    /// While it is tracked, its free commands have ended when these have.
+    free_ends: Vec<OwnedEvent>,
+    left_by_last_pruning: usize,
+}
+
+pub(super) fn create_queue(
+    context: &Owned,
+    device: &Device,
+    properties: QueueProperties,
+) -> Result<Owned> {
+    // SAFETY: both objects are alive, the list ends in a zero, and we own the new reference.
+    unsafe {
+        let raw = if device.facts().is_at_least(2, 0) {
+            let list = [info::CL_QUEUE_PROPERTIES::INFO.id.into(), properties.bits(), 0];
+            ffi::clCreateCommandQueueWithProperties(context.raw, device.raw, list.as_ptr())
+        } else {
+            ffi::clCreateCommandQueue(context.raw, device.raw, properties.bits())
+        };
+        Ok(Owned::new(raw?, ffi::clReleaseCommandQueue))
+    }
+}
+
+impl OrderedQueue {
+    pub(super) fn new(handle: &Owned, device: &Device, properties: QueueProperties) -> Self {
+        Self {
+            device: device.clone(),
+            properties,
+            id: Id::next(),
+            faults: device.facts().faults,
+            raw: handle.raw,
+            is_tracked: AtomicBool::new(false),
+            has_had_barrier: AtomicBool::new(false),
+        }
+    }
+
+    #[inline]
+    pub fn is_in_order(&self) -> bool {
+        !self.properties.contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    }
+
+    #[inline]
+    pub(super) fn is_tracked(&self) -> bool {
+        self.is_tracked.load(Ordering::Relaxed)
+    }
+
+    /// Calls the driver. It gives an event if one is wanted, unless the driver withholds it.
+    ///
+    /// # Safety
+    /// As for [`Action::call`], and the queue's record or another reference keeps it alive.
+    #[inline(always)]
+    pub(super) unsafe fn enqueue(
+        &self,
+        action: &Action<'_>,
+        wait_list: &[Raw],
+        wants_event: bool,
+        blocks: bool,
+    ) -> Result<Option<OwnedEvent>> {
+        let mut raw = Raw::NULL;
+        let event = if wants_event { &raw mut raw } else { ptr::null_mut() };
+        // SAFETY: as the caller promises, and the driver gives us a reference to the event.
+        unsafe {
+            action.call(Enqueue { queue: self.raw, wait_list, event }, &self.device, blocks)?;
+            Ok((raw != Raw::NULL).then(|| OwnedEvent::new(raw)))
+        }
+    }
+
+    /// A marker or a barrier of our own, of which no observer is told.
+    ///
+    /// # Safety
+    /// The queue is alive.
+    pub(super) unsafe fn enqueue_own(
+        &self,
+        action: Action<'static>,
+        after: &[OwnedEvent],
+    ) -> Result<OwnedEvent> {
+        let wait_list = Vec::from_iter(after.iter().map(OwnedEvent::raw));
+        // SAFETY: as the caller promises. The action has no handles.
+        unsafe { self.enqueue(&action, &wait_list, true, false) }?.ok_or_else(no_event)
+    }
+}
+
+pub(in crate::object) fn no_event() -> Error {
+    Error::Other("the driver accepted a command, but gave no event for it".into())
+}
+
+impl QueueRecord {
+    pub fn new(queue: OrderedQueue) -> Self {
+        Self {
+            queue: Arc::new(queue),
+            handles: Vec::new(),
+            held: BTreeSet::new(),
+            barrier: None,
+            is_broken: false,
+            free_ends: Vec::new(),
+            left_by_last_pruning: 0,
+        }
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        if self.queue.is_tracked() && self.queue.faults.has(Fault::FlushBlocks) {
+            return Ok(());
+        }
+        // SAFETY: the record keeps the queue alive.
+        unsafe { ffi::clFlush(self.queue.raw) }
+    }
+
+    /// Events whose end means that the free commands so far have ended.
+    pub fn free_ends(&self) -> Result<Vec<OwnedEvent>> {
+        if self.queue.is_tracked() {
+            return self.free_ends.iter().map(OwnedEvent::try_clone).collect();
+        }
+        // Not `clFinish`, for Fault::FinishReturnsEarly.
+        // SAFETY: the record keeps the queue alive.
+        Ok(vec![unsafe { self.queue.enqueue_own(Action::Marker, &[]) }?])
+    }
+
+    /// Call it before a command is held: afterwards, a marker would be held too.
+    pub fn track(&mut self) -> Result<()> {
+        if !self.queue.is_tracked() {
+            self.free_ends = self.free_ends()?;
+            self.queue.is_tracked.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    pub fn add_free(&mut self, event: OwnedEvent) {
+        if self.queue.is_in_order() {
+            self.free_ends.clear();
+        } else if self.free_ends.len() >= FIRST_PRUNING.max(2 * self.left_by_last_pruning) {
+            self.prune();
+        }
+        self.free_ends.push(event);
+    }
+
+    fn prune(&mut self) {
+        self.free_ends.retain(|event| !event.has_ended());
+        self.left_by_last_pruning = self.free_ends.len();
+    }
+
+    /// Ends the tracking once no command is held, after a repair if one is needed.
+    pub fn settle(&mut self) -> Result<()> {
+        if !self.queue.is_tracked() || !self.held.is_empty() {
+            return Ok(());
+        }
+        if self.is_broken {
+            self.repair()?;
+        }
+        (self.is_broken, self.free_ends, self.left_by_last_pruning) = (false, Vec::new(), 0);
+        self.queue.is_tracked.store(false, Ordering::Relaxed);
+        if self.queue.faults.has(Fault::FlushBlocks) { self.flush() } else { Ok(()) }
+    }
+
+    /// Puts later commands behind all earlier ones that are left, for `Fault::FailureLosesOrder`.
+    fn repair(&mut self) -> Result<()> {
+        // Clover lets go of failed commands in a flush, and until then fails each new one.
+        self.flush()?;
+        self.prune();
+        let action = if self.queue.is_in_order() { Action::Marker } else { Action::Barrier };
+        // SAFETY: the record keeps the queue alive.
+        unsafe { self.queue.enqueue_own(action, &self.free_ends) }.map(drop)
+    }
+}

@@ -1,0 +1,93 @@
+//! A queue's life in the order: opening it, flushing and finishing it, and closing it.
+
+use std::sync::Arc;
+
+use super::event::TrackedEvent;
+use super::graph::Node;
+use super::queue::{QueueRecord, create_queue};
+use super::{Order, OrderedQueue, State};
+use crate::error::Result;
+use crate::fault::Fault;
+use crate::ffi;
+use crate::object::Device;
+use crate::object::handle::Owned;
+use crate::types::QueueProperties;
+
+impl Order {
+    pub(in crate::object) fn create_queue(
+        &self,
+        device: &Device,
+        properties: QueueProperties,
+    ) -> Result<Owned> {
+        create_queue(&self.context, device, properties)
+    }
+
+    /// Takes a wrapper's reference, until [`close_queue`](Self::close_queue). An adopted handle may
+    /// be open already.
+    pub(in crate::object) fn open_queue(
+        &self,
+        handle: Owned,
+        device: &Device,
+        properties: QueueProperties,
+        is_adopted: bool,
+    ) -> Arc<OrderedQueue> {
+        let queues = &mut self.state.write().queues;
+        let has_it = |record: &&QueueRecord| record.queue.raw == handle.raw;
+        let known = is_adopted.then(|| queues.values().find(has_it)).flatten();
+        let new = OrderedQueue::new(&handle, device, properties);
+        let id = known.map_or(new.id, |record| record.queue.id);
+        let record = queues.entry(id).or_insert_with(|| QueueRecord::new(new));
+        record.handles.push(handle);
+        Arc::clone(&record.queue)
+    }
+
+    pub(in crate::object) fn flush(&self, queue: &OrderedQueue) -> Result<()> {
+        if queue.faults.has(Fault::FlushBlocks) {
+            return self.state.read().record(queue)?.flush();
+        }
+        // SAFETY: the queue is open.
+        unsafe { ffi::clFlush(queue.raw) }
+    }
+
+    /// Events whose end means that the queue's commands so far have ended.
+    pub(in crate::object) fn ends(&self, queue: &OrderedQueue) -> Result<Vec<TrackedEvent>> {
+        self.with_leave_to_enqueue(queue, |state| {
+            let record = state.record(queue)?;
+            let free = record.free_ends()?.into_iter().map(|event| Ok(event.into()));
+            let held = record.held.iter().filter_map(|id| state.graph.node(*id));
+            free.chain(held.map(Node::event)).collect()
+        })
+    }
+
+    pub(super) fn wait_for_free_commands(&self, queue: &OrderedQueue) {
+        let ends = self.with_leave_to_enqueue(queue, |state| state.record(queue)?.free_ends());
+        for event in ends.into_iter().flatten() {
+            let _ = self.wait(&event.into(), Some(queue));
+        }
+    }
+
+    pub(super) fn with_leave_to_enqueue<R>(
+        &self,
+        queue: &OrderedQueue,
+        work: impl Fn(&State) -> R,
+    ) -> R {
+        match queue.faults.has(Fault::WaitingDeadlocks) {
+            true => work(&self.state.write()),
+            false => work(&self.state.read()),
+        }
+    }
+
+    /// Releases a wrapper's reference. If `waits`, that is after the commands so far have ended.
+    pub(in crate::object) fn close_queue(self: &Arc<Self>, queue: &Arc<OrderedQueue>, waits: bool) {
+        let ends = waits.then(|| self.ends(queue).ok()).flatten().unwrap_or_default();
+        let (order, id) = (Arc::clone(self), queue.id);
+        self.after_ends(ends, queue, move |_| {
+            let mut state = order.state.write();
+            let Some(record) = state.queues.get_mut(&id) else { return };
+            let ours = record.handles.pop();
+            let rest = record.handles.is_empty().then(|| state.queues.remove(&id));
+            drop(state);
+            order.after_held_commands(move || drop((rest, ours)));
+        });
+    }
+}

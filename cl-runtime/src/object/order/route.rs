@@ -1,0 +1,98 @@
+//! How a held command goes to the driver, so that the driver survives the failure of its gates.
+
+use std::slice;
+use std::sync::atomic::Ordering;
+
+use super::event::TrackedEvent;
+use super::graph::Node;
+use super::queue::{QueueRecord, create_queue};
+use super::{Order, OrderedQueue, Request, State};
+use crate::error::Result;
+use crate::fault::Fault;
+use crate::ffi::{self, Raw};
+use crate::object::action::Action;
+use crate::object::handle::{Owned, OwnedEvent};
+use crate::types::QueueProperties;
+
+#[derive(Default)]
+pub(super) struct Route {
+    /// Without the latch.
+    pub wait_list: Vec<Raw>,
+    pub latch: Option<OwnedEvent>,
+    /// An in-order queue for this command alone.
+    pub own_queue: Option<(Owned, OrderedQueue)>,
+    /// Events of the wait list that must live as long as the command is held.
+    pub kept: Vec<OwnedEvent>,
+}
+
+impl Order {
+    /// `waits` are what ordering adds to the caller's events. The queue is tracked.
+    pub(super) fn route(
+        &self,
+        state: &State,
+        request: &Request<'_>,
+        waits: &[TrackedEvent],
+    ) -> Result<Route> {
+        let (queue, has) = (request.queue, |fault| self.faults.has(fault));
+        let (mut route, mut events) = (Route::default(), Vec::new());
+        if has(Fault::FailureBreaksQueue) && !queue.is_in_order() {
+            let properties = queue.properties & QueueProperties::PROFILING_ENABLE;
+            let handle = create_queue(&self.context, &queue.device, properties)?;
+            let own = OrderedQueue::new(&handle, &queue.device, properties);
+            route.own_queue = Some((handle, own));
+            events = state.events_in_front(request)?;
+        }
+        for event in request.after.iter().copied().chain(waits) {
+            events.push(event.try_clone()?);
+        }
+
+        let needs_markers =
+            has(Fault::FailureIsMiscounted) && events.iter().any(TrackedEvent::is_held);
+        if needs_markers {
+            // Failure does not spread along this driver's queues, so only the latch can bring it.
+            let target = route.own_queue.as_ref().map_or(queue, |(_, own)| own);
+            for event in events.extract_if(.., |event| event.is_held()) {
+                // SAFETY: the queue is open, or the route keeps it alive.
+                unsafe { target.enqueue_own(Action::Marker, slice::from_ref(event.handle())) }?;
+            }
+        }
+        if needs_markers || has(Fault::FailureRaces) {
+            // SAFETY: the context is alive, and we own the new reference.
+            route.latch =
+                Some(unsafe { OwnedEvent::new(ffi::clCreateUserEvent(self.context.raw)?) });
+        }
+        route.wait_list = events.iter().map(|event| event.handle().raw()).collect();
+        if has(Fault::FailedEventIsTouched) || route.own_queue.is_some() {
+            route.kept = events.into_iter().map(TrackedEvent::into_handle).collect();
+        }
+        Ok(route)
+    }
+
+    /// For a node that is no longer held: makes its queue's later markers and barriers wait for it.
+    pub(super) fn leave_own_queue(&self, node: &mut Node, record: Option<&QueueRecord>) {
+        let Some(own_queue) = node.own_queue.take() else { return };
+        if let Some(record) = record.filter(|_| !node.state.is_failing()) {
+            let action = if node.is_barrier { Action::Barrier } else { Action::Marker };
+            // SAFETY: the record keeps the queue alive.
+            if unsafe { record.queue.enqueue_own(action, slice::from_ref(&node.last)) }.is_err() {
+                let _ = node.last.wait_once();
+            }
+        }
+        self.release_elsewhere(own_queue);
+    }
+}
+
+impl State {
+    /// What an out-of-order queue would make the command wait for, beside a barrier that is held.
+    fn events_in_front(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
+        let (record, mut events) = (self.record(request.queue)?, Vec::new());
+        if request.waits_for_all() {
+            let held = record.held.iter().filter_map(|id| self.graph.node(*id));
+            events = held.map(Node::event).collect::<Result<_>>()?;
+        }
+        if request.waits_for_all() || request.queue.has_had_barrier.load(Ordering::Relaxed) {
+            events.extend(record.free_ends()?.into_iter().map(TrackedEvent::from));
+        }
+        Ok(events)
+    }
+}

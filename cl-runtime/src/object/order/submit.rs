@@ -1,0 +1,201 @@
+//! The one path by which a command reaches the driver: its checks, and the way of a free one.
+
+use std::sync::atomic::Ordering;
+
+use super::event::{Id, TrackedEvent};
+use super::queue::no_event;
+use super::usage::Unmap;
+use super::{Order, OrderedQueue, State, Usage};
+use crate::error::{Busy, Error, Result};
+use crate::fault::Fault;
+use crate::ffi::{self, Raw};
+use crate::object::action::Action;
+use crate::object::handle::OwnedEvent;
+
+/// A command, with all that ordering needs to know of it. Everything is of the order's context.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::object) struct Request<'a> {
+    pub queue: &'a OrderedQueue,
+    pub action: &'a Action<'a>,
+    /// The memory that the action names, or that its kernel was given.
+    pub uses: &'a [&'a Usage],
+    pub after: &'a [&'a TrackedEvent],
+    pub wants: Wants,
+    /// If not, a command that would be held is refused.
+    pub may_be_held: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wants {
+    Nothing,
+    Event,
+    /// The event, to wait for it at once.
+    End,
+}
+
+impl Request<'_> {
+    /// Whether it may change what the lock guards, or the driver needs it to be alone.
+    #[inline(always)]
+    fn needs_lock_to_itself(&self) -> bool {
+        self.queue.is_tracked()
+            || self.queue.faults.has(Fault::WaitingDeadlocks)
+            || self.queue.faults.has(Fault::SubBuffersRace)
+            || matches!(self.action, Action::Map { .. } | Action::Unmap(..) | Action::Barrier)
+            || self.after.iter().any(|event| event.is_held())
+    }
+
+    #[inline(always)]
+    fn should_block(&self) -> bool {
+        matches!(self.action, Action::Read(..) | Action::Write(..))
+            && self.wants == Wants::End
+            && self.queue.faults.has(Fault::TransferBlocksAnyway)
+    }
+
+    /// Whether an out-of-order queue puts the command behind all earlier ones.
+    pub(super) fn waits_for_all(&self) -> bool {
+        let ignores_list = self.queue.faults.has(Fault::MarkerIgnoresWaitList);
+        !self.queue.is_in_order()
+            && match self.action {
+                Action::Marker => self.after.is_empty() || ignores_list,
+                Action::Barrier => self.after.is_empty(),
+                _ => false,
+            }
+    }
+
+    /// `waits` are what ordering adds to the caller's events.
+    #[inline(always)]
+    pub(super) fn wait_list(&self, waits: &[TrackedEvent]) -> Vec<Raw> {
+        if self.after.is_empty() && waits.is_empty() {
+            return Vec::new();
+        }
+        self.after.iter().copied().chain(waits).map(|event| event.handle().raw()).collect()
+    }
+}
+
+impl Order {
+    /// Checks and enqueues a command. It gives an event if one is wanted.
+    ///
+    /// # Safety
+    /// As for [`Action::call`]. The queue is open.
+    #[inline(always)]
+    pub(in crate::object) unsafe fn submit(
+        &self,
+        request: &Request<'_>,
+    ) -> Result<Option<TrackedEvent>> {
+        if !request.needs_lock_to_itself() {
+            let state = self.state.read();
+            if !request.queue.is_tracked() {
+                let unmaps = self.check(request)?;
+                let wait_list = request.wait_list(&unmaps);
+                state.note_uses(request, None);
+                // SAFETY: as the caller promises.
+                return unsafe {
+                    if request.should_block() && wait_list.is_empty() {
+                        self.transfer_blocking(request, state)
+                    } else {
+                        self.enqueue_free(request, &wait_list).map(|event| event.map(Into::into))
+                    }
+                };
+            }
+        }
+        // SAFETY: as the caller promises.
+        unsafe { self.submit_alone(request) }
+    }
+
+    /// Refuses what may not run, and gives the unmaps that the command must follow.
+    #[inline(always)]
+    pub(super) fn check(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
+        let is_plain = self.lost.get().is_none()
+            && request.after.is_empty()
+            && !request.uses.iter().any(|usage| usage.may_be_with_host());
+        if is_plain { Ok(Vec::new()) } else { self.check_in_full(request) }
+    }
+
+    #[inline(never)]
+    fn check_in_full(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
+        self.ensure_not_lost()?;
+        // Fault::FailedEventIsIgnored
+        request.after.iter().try_for_each(|event| event.ensure_not_failed())?;
+        let mut unmaps = Vec::new();
+        for usage in request.uses.iter().filter(|_| !matches!(request.action, Action::Unmap(..))) {
+            let Some(Unmap { event, queue }) = usage.unmap_under_way()? else { continue };
+            let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();
+            if (queue == request.queue.id && request.queue.is_in_order())
+                || request.after.iter().any(is_named)
+            {
+                continue;
+            }
+            // Waiting for it would hold a command that the caller takes to be free.
+            if event.is_held() {
+                return Err(Busy::UNMAP_IS_HELD.into());
+            }
+            unmaps.push(event);
+        }
+        Ok(unmaps)
+    }
+
+    pub(super) fn ensure_not_lost(&self) -> Result<()> {
+        let refusal =
+            |cause| Error::Other(format!("the context is lost, so make a new one: {cause}"));
+        self.lost.get().map(refusal).map_or(Ok(()), Err)
+    }
+
+    /// # Safety
+    /// As for [`submit`](Self::submit), and the events are alive.
+    #[inline(always)]
+    pub(super) unsafe fn enqueue_free(
+        &self,
+        request: &Request<'_>,
+        wait_list: &[Raw],
+    ) -> Result<Option<OwnedEvent>> {
+        let (queue, wants_event) = (request.queue, request.wants != Wants::Nothing);
+        // SAFETY: as the caller promises.
+        let event = unsafe { queue.enqueue(request.action, wait_list, wants_event, false) }?;
+        if wants_event && event.is_none() {
+            return Err(self.do_without_event(queue));
+        }
+        Ok(event)
+    }
+
+    /// The command may be using the caller's memory, and there is no event to wait on.
+    #[cold]
+    pub(super) fn do_without_event(&self, queue: &OrderedQueue) -> Error {
+        // SAFETY: the queue has just taken a command.
+        if queue.is_tracked() || unsafe { ffi::clFinish(queue.raw) }.is_err() {
+            self.lost.get_or_init(no_event);
+        }
+        no_event()
+    }
+
+    /// Gives `lock` up for the call, so that no other thread waits for the device.
+    ///
+    /// # Safety
+    /// As for [`submit`](Self::submit).
+    #[inline(never)]
+    unsafe fn transfer_blocking(
+        &self,
+        request: &Request<'_>,
+        lock: impl Sized,
+    ) -> Result<Option<TrackedEvent>> {
+        let claims = request.uses.iter().map(|usage| &usage.blocking_transfers);
+        claims.clone().for_each(|claim| _ = claim.fetch_add(1, Ordering::Relaxed));
+        drop(lock);
+        // SAFETY: as the caller promises.
+        let sent = unsafe { request.queue.enqueue(request.action, &[], true, true) };
+        if sent.is_err() {
+            // It may have been the call's wait that failed.
+            self.wait_for_free_commands(request.queue);
+        }
+        claims.for_each(|claim| _ = claim.fetch_sub(1, Ordering::Release));
+        sent?.ok_or_else(no_event).map(|event| Some(event.into()))
+    }
+}
+
+impl State {
+    #[inline(always)]
+    pub(super) fn note_uses(&self, request: &Request<'_>, node: Option<Id>) {
+        for usage in request.uses {
+            usage.note(request.queue.id, node, |id| self.knows(id));
+        }
+    }
+}

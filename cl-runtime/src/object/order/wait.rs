@@ -1,0 +1,161 @@
+//! Waiting for a command, also when the driver's wait fails.
+
+use std::sync::atomic::Ordering;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::event::{FAILURE, TrackedEvent};
+use super::queue::{QueueRecord, create_queue};
+use super::{Order, OrderedQueue};
+use crate::error::{Error, Result};
+use crate::fault::Fault;
+use crate::ffi;
+use crate::object::action::Action;
+use crate::types::ExecutionStatus::{Complete, Failed};
+use crate::types::QueueProperties;
+
+const FIRST_PAUSE: Duration = Duration::from_micros(200);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+/// A context is lost when it has refused a marker on a new queue for this long.
+const PATIENCE_WITH_REFUSAL: Duration = Duration::from_secs(2);
+
+/// One that takes the marker, and fails each wait for it, may only be busy.
+const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(10);
+
+/// What a new queue shows of its context.
+#[derive(PartialEq)]
+enum Probe {
+    Refuses,
+    IsSilent,
+    Works,
+    /// It works, and a marker behind the command has ended.
+    SawTheEnd,
+}
+
+impl Order {
+    /// Returns when the command no longer uses the host's memory, or when the context is lost.
+    /// A user event has no `queue`.
+    #[inline]
+    pub(in crate::object) fn wait(
+        &self,
+        event: &TrackedEvent,
+        queue: Option<&OrderedQueue>,
+    ) -> Result<()> {
+        let (mut last_sign_of_life, mut pause) = (None, FIRST_PAUSE);
+        loop {
+            if event.is_held() && event.is_failing() {
+                // Its gate may be one that the driver would not set.
+                self.ensure_not_lost()?;
+            }
+            let waited = event.handle().wait_once();
+            match (event.status(), waited) {
+                (Ok(Failed(status)), _) => return Err(event.failure(status)),
+                (Ok(Complete) | Err(_), Ok(())) if !event.is_failing() => return Ok(()),
+                (Err(_), Ok(())) => return Err(event.failure(FAILURE)),
+                (Ok(_), Ok(())) => {}
+                (status, Err(error)) => {
+                    let since = last_sign_of_life.get_or_insert_with(Instant::now);
+                    let is_complete = status.map(|status| status == Complete);
+                    if self.has_ended_after_all(event, queue, is_complete, error, since)? {
+                        return Ok(());
+                    }
+                }
+            }
+            thread::sleep(pause);
+            pause = LONGEST_PAUSE.min(2 * pause);
+        }
+    }
+
+    /// With `Fault::WaitFailsEarly`, the `error` of one wait proves nothing about the command.
+    #[cold]
+    fn has_ended_after_all(
+        &self,
+        event: &TrackedEvent,
+        queue: Option<&OrderedQueue>,
+        is_complete: Result<bool>,
+        error: Error,
+        last_sign_of_life: &mut Instant,
+    ) -> Result<bool> {
+        let Some(queue) = queue else { return is_complete.map_err(|_| error) };
+        if self.is_lost() {
+            return Err(error);
+        }
+        if is_complete == Ok(true) {
+            // Fault::CrashIsCalledComplete
+            let is_true =
+                error.status() != Some(FAILURE) && self.probe(queue, None) == Probe::Works;
+            return if is_true { Ok(true) } else { Err(error) };
+        }
+        // The wait would have done this. The queue may have been closed meanwhile.
+        let _ = self.state.read().record(queue).and_then(QueueRecord::flush);
+        let is_free = !event.is_held() && !event.is_failing();
+        let patience = match self.probe(queue, is_free.then_some(event)) {
+            Probe::SawTheEnd => {
+                let Ok(Failed(status)) = event.status() else { return Ok(true) };
+                return Err(event.failure(status));
+            }
+            Probe::Works if event.is_failing() && !event.is_held() && is_complete.is_err() => {
+                return Err(event.failure(FAILURE));
+            }
+            Probe::Works => {
+                *last_sign_of_life = Instant::now();
+                return Ok(false);
+            }
+            Probe::IsSilent => PATIENCE_WITH_SILENCE,
+            Probe::Refuses => PATIENCE_WITH_REFUSAL,
+        };
+        if last_sign_of_life.elapsed() < patience {
+            return Ok(false);
+        }
+        self.lost.get_or_init(|| error.clone());
+        Err(error)
+    }
+
+    /// Tries the context with a queue that nothing holds, and waits there for `command`.
+    fn probe(&self, like: &OrderedQueue, command: Option<&TrackedEvent>) -> Probe {
+        let (device, properties) = (&like.device, QueueProperties::empty());
+        let Ok(handle) = create_queue(&self.context, device, properties) else {
+            return Probe::Refuses;
+        };
+        let queue = OrderedQueue::new(&handle, device, properties);
+        let mark = |after| {
+            // SAFETY: `handle` keeps the queue alive.
+            self.with_leave_to_enqueue(like, |_| unsafe {
+                queue.enqueue_own(Action::Marker, after)
+            })
+        };
+        // SAFETY: the same.
+        let finish = || unsafe { ffi::clFinish(handle.raw) }.is_ok();
+        // SAFETY: the same.
+        let flush = || unsafe { ffi::clFlush(handle.raw) }.is_ok();
+
+        let Ok(marker) = mark(&[]) else { return Probe::Refuses };
+        let ends_by_itself = || {
+            flush() && {
+                thread::sleep(LONGEST_PAUSE);
+                marker.status() == Ok(Complete)
+            }
+        };
+        if !(finish() || marker.wait_once().is_ok() || ends_by_itself()) {
+            return Probe::IsSilent;
+        }
+        let behind = command.map(|command| mark(std::slice::from_ref(command.handle())));
+        let can_finish = !queue.faults.has(Fault::FinishReturnsEarly);
+        match behind {
+            Some(Ok(marker)) if (can_finish && finish()) || marker.wait_once().is_ok() => {
+                Probe::SawTheEnd
+            }
+            _ => Probe::Works,
+        }
+    }
+
+    pub(in crate::object) fn is_lost(&self) -> bool {
+        self.lost.get().is_some()
+    }
+
+    /// Whether the command ends without a gate being set, as far as we can know.
+    pub(in crate::object) fn is_sure_to_end(&self, event: &TrackedEvent) -> bool {
+        !event.is_held() && self.lent_gates.load(Ordering::Relaxed) == 0
+    }
+}

@@ -1,0 +1,213 @@
+//! The thread that notices when events end. It never blocks, and runs no closure of a user's.
+//!
+//! With `Fault::CallbackIsUnreliable`, the driver's callback is only a hint to look. So the thread
+//! also looks at every event from time to time.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Condvar, Weak};
+use std::time::{Duration, Instant};
+use std::{mem, ptr};
+
+use super::blocking::{may_block, without_blocking};
+use super::event::TrackedEvent;
+use super::release::run_on_clean_up_thread;
+use super::worker::{Task, spawn, survive};
+use super::{Order, OrderedQueue};
+use crate::error::Result;
+use crate::fault::Fault;
+use crate::ffi::{self, Raw};
+use crate::sync::{Mutex, Rank};
+
+const SWEEP_INTERVAL: Duration = Duration::from_millis(20);
+
+/// A pause is also this many times as long as the last sweep, however many events there are.
+const PAUSE_PER_SWEEP: u32 = 20;
+
+/// A callback may come just before the event's status changes.
+const SECOND_LOOK: Duration = Duration::from_micros(200);
+
+/// A free command that takes this long may be on a device that is lost.
+const SUSPICIOUS_AGE: Duration = Duration::from_secs(1);
+
+/// No OpenCL call is made under this lock: a driver may call back from inside one.
+static NEWS: Mutex<News> = Mutex::new(
+    Rank::Leaf,
+    News {
+        next_key: 0,
+        added: Vec::new(),
+        hinted: Vec::new(),
+        waited: Vec::new(),
+        has_thread: false,
+    },
+);
+static NEWS_CAME: Condvar = Condvar::new();
+
+struct News {
+    next_key: usize,
+    added: Vec<(usize, Watched)>,
+    hinted: Vec<usize>,
+    /// A wait for these has returned, whatever their status says.
+    waited: Vec<usize>,
+    has_thread: bool,
+}
+
+struct Watched {
+    order: Weak<Order>,
+    queue: Option<Arc<OrderedQueue>>,
+    event: TrackedEvent,
+    since: Instant,
+    then: Task,
+}
+
+/// Whether the driver is done with the host's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::object) enum Ending {
+    Ended,
+    /// The context is lost, or the event cannot be followed.
+    Unknown,
+}
+
+impl Order {
+    /// Calls `then` on the watcher thread once a wait for the event would not block.
+    pub(in crate::object) fn watch(
+        self: &Arc<Self>,
+        event: &TrackedEvent,
+        queue: Option<&Arc<OrderedQueue>>,
+        then: impl FnOnce() + Send + 'static,
+    ) -> Result<()> {
+        let (order, queue, since) = (Arc::downgrade(self), queue.cloned(), Instant::now());
+        let watched =
+            Watched { order, queue, event: event.try_clone()?, since, then: Box::new(then) };
+        let mut news = NEWS.lock();
+        if !news.has_thread {
+            spawn("cl-runtime watcher", || without_blocking(serve))?;
+            news.has_thread = true;
+        }
+        let key = news.next_key;
+        news.next_key = key.wrapping_add(1);
+        news.added.push((key, watched));
+        drop(news);
+        NEWS_CAME.notify_one();
+        if self.devices.iter().all(|device| device.facts().is_at_least(1, 1)) {
+            // SAFETY: the event is alive, and the data is a number, so a late call finds nothing freed.
+            let _ = unsafe {
+                let (event, key) = (event.handle().raw(), ptr::without_provenance_mut(key));
+                ffi::clSetEventCallback(event, opencl_sys::CL_COMPLETE, hint, key)
+            };
+        }
+        Ok(())
+    }
+
+    /// For a drop: runs `task` once the commands have ended, here if waiting is safe and otherwise on
+    /// the clean-up thread. The queue is open.
+    pub(in crate::object) fn after_ends(
+        self: &Arc<Self>,
+        ends: Vec<TrackedEvent>,
+        queue: &Arc<OrderedQueue>,
+        task: impl FnOnce(Ending) + Send + 'static,
+    ) {
+        let is_safe = may_block() && ends.iter().all(|event| self.is_sure_to_end(event));
+        let can_watch = !is_safe && !self.faults.has(Fault::NotThreadSafe);
+        let watched =
+            Vec::from_iter(ends.iter().filter(|_| can_watch).flat_map(TrackedEvent::try_clone));
+        let (order, own_queue) = (Arc::clone(self), Arc::clone(queue));
+        let conclude = move || {
+            // A failure is an end too.
+            ends.into_iter().for_each(|event| _ = order.wait(&event, Some(&own_queue)));
+            task(if order.is_lost() { Ending::Unknown } else { Ending::Ended });
+        };
+        if is_safe {
+            return conclude();
+        } else if !can_watch {
+            return self.after_held_commands(conclude);
+        }
+        let _ = self.flush(queue);
+        let last =
+            Arc::new(CleanUpOnDrop(Mutex::new(Rank::Leaf, Some(self.clean_ups.count(conclude)))));
+        for event in watched {
+            let last = Arc::clone(&last);
+            let _ = self.watch(&event, Some(queue), move || drop(last));
+        }
+    }
+}
+
+/// The task waits for its events itself, so to run it early is safe.
+struct CleanUpOnDrop(Mutex<Option<Task>>);
+
+impl Drop for CleanUpOnDrop {
+    fn drop(&mut self) {
+        let task = self.0.lock().take();
+        task.into_iter().for_each(run_on_clean_up_thread);
+    }
+}
+
+extern "system" fn hint(_: Raw, _: i32, key: *mut c_void) {
+    NEWS.lock().hinted.push(key.addr());
+    NEWS_CAME.notify_one();
+}
+
+fn serve() {
+    let (mut all, mut hinted) = (BTreeMap::<usize, Watched>::new(), Vec::new());
+    let mut next_sweep = Instant::now();
+    loop {
+        let until_sweep = next_sweep.saturating_duration_since(Instant::now());
+        let patience = if hinted.is_empty() { until_sweep } else { SECOND_LOOK };
+        let mut news = NEWS.lock_when(&NEWS_CAME, (!all.is_empty()).then_some(patience), |news| {
+            !(news.added.is_empty() && news.hinted.is_empty() && news.waited.is_empty())
+        });
+        let (added, mut due) = (mem::take(&mut news.added), mem::take(&mut news.waited));
+        hinted.append(&mut news.hinted);
+        drop(news);
+
+        all.extend(added);
+        due.extend(hinted.extract_if(.., |key| all.get(key).is_none_or(Watched::has_ended)));
+        let now = Instant::now();
+        if now >= next_sweep {
+            for (key, watched) in &all {
+                if watched.has_ended() {
+                    due.push(*key);
+                } else if now - watched.since > SUSPICIOUS_AGE {
+                    watched.check_for_loss(*key);
+                }
+            }
+            hinted.clear();
+            next_sweep = Instant::now() + SWEEP_INTERVAL.max(PAUSE_PER_SWEEP * now.elapsed());
+        }
+        for Watched { event, then, .. } in due.iter().filter_map(|key| all.remove(key)) {
+            // Whoever is woken may end the process.
+            drop(event);
+            survive(then);
+        }
+    }
+}
+
+impl Watched {
+    fn has_ended(&self) -> bool {
+        let will_not_block = !self.event.is_held() || self.event.is_failing();
+        self.order.upgrade().is_none_or(|order| order.is_lost() && will_not_block)
+            || self.event.handle().status().map_or(true, |status| status.has_ended())
+    }
+
+    /// A lost device's commands keep their status for ever, and only a wait finds that out.
+    fn check_for_loss(&self, key: usize) {
+        let (Some(order), Some(queue)) = (self.order.upgrade(), &self.queue) else { return };
+        if self.event.is_held() || order.is_checked_for_loss.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let (own_order, queue) = (Arc::clone(&order), Arc::clone(queue));
+        let started = self.event.try_clone().and_then(|event| {
+            spawn("cl-runtime waiter", move || {
+                let _ = own_order.wait(&event, Some(&queue));
+                own_order.is_checked_for_loss.store(false, Ordering::Relaxed);
+                drop((event, own_order));
+                NEWS.lock().waited.push(key);
+                NEWS_CAME.notify_one();
+            })
+        });
+        if started.is_err() {
+            order.is_checked_for_loss.store(false, Ordering::Relaxed);
+        }
+    }
+}

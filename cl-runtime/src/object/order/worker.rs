@@ -1,0 +1,85 @@
+//! Threads that run tasks one after another.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Sender, channel};
+use std::sync::{Arc, Condvar};
+use std::{mem, thread};
+
+use crate::error::{Error, Result};
+use crate::sync::{Mutex, Rank};
+
+pub(super) type Task = Box<dyn FnOnce() + Send>;
+
+/// A thread that starts at its first use, and lives as long as the process.
+pub(in crate::object) struct Worker {
+    name: &'static str,
+    tasks: Mutex<Option<Sender<Task>>>,
+}
+
+impl Worker {
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, tasks: Mutex::new(Rank::Leaf, None) }
+    }
+
+    /// The way to give it tasks.
+    pub fn start(&self) -> Result<Sender<Task>> {
+        let mut tasks = self.tasks.lock();
+        if let Some(sender) = &*tasks {
+            return Ok(sender.clone());
+        }
+        let (sender, receiver) = channel::<Task>();
+        spawn(self.name, move || receiver.into_iter().for_each(survive))?;
+        Ok(tasks.insert(sender).clone())
+    }
+}
+
+pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let started = thread::Builder::new().name(name.into()).spawn(work);
+    started
+        .map(drop)
+        .map_err(|error| Error::Other(format!("cannot start the thread `{name}`: {error}")))
+}
+
+/// A panic ends that task alone.
+pub(in crate::object) fn survive(task: impl FnOnce()) {
+    let payload = catch_unwind(AssertUnwindSafe(task));
+    // A panic's payload may itself panic when dropped.
+    mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+}
+
+/// Counts tasks, so that their end can be waited for.
+pub(super) struct Unfinished {
+    count: Mutex<usize>,
+    changed: Condvar,
+}
+
+struct Counted(Arc<Unfinished>);
+
+impl Default for Unfinished {
+    fn default() -> Self {
+        Self { count: Mutex::new(Rank::Leaf, 0), changed: Condvar::new() }
+    }
+}
+
+impl Unfinished {
+    /// It counts until it has run, and has dropped all that it owns.
+    pub fn count(self: &Arc<Self>, task: impl FnOnce() + Send + 'static) -> Task {
+        *self.count.lock() += 1;
+        let counted = Counted(Arc::clone(self));
+        Box::new(move || {
+            task();
+            drop(counted);
+        })
+    }
+
+    pub fn wait(&self) {
+        drop(self.count.lock_when(&self.changed, None, |count| *count == 0));
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        *self.0.count.lock() -= 1;
+        self.0.changed.notify_all();
+    }
+}

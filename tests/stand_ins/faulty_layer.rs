@@ -1,0 +1,104 @@
+//! A loader layer that makes a real driver misbehave, as `FAULT` says. It prints a line when it
+//! first does.
+//!
+//! | `FAULT` | The driver |
+//! | --- | --- |
+//! | `some-waits` | Fails two of three `clWaitForEvents` at once, and runs the commands |
+//! | `all-waits` | Fails every `clWaitForEvents` and `clFinish` at once, and runs the commands |
+//! | `lost` | From its first read on, refuses all work and calls every command running |
+//! | `gates` | Sets no user event |
+
+#![allow(non_snake_case)]
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{LazyLock, Once, OnceLock};
+
+const SLOTS: usize = 124;
+const OUT_OF_RESOURCES: i32 = -5;
+const EXECUTION_STATUS: u32 = 0x11d3;
+const RUNNING: i32 = 1;
+
+static FAULT: LazyLock<String> = LazyLock::new(|| std::env::var("FAULT").unwrap());
+static BELOW: OnceLock<[usize; SLOTS]> = OnceLock::new();
+static IS_LOST: AtomicBool = AtomicBool::new(false);
+static WAITS: AtomicU32 = AtomicU32::new(0);
+
+fn is_lost() -> bool {
+    IS_LOST.load(Relaxed)
+}
+
+/// Each hook gives the value after `=>` if its condition holds, and otherwise calls the driver.
+macro_rules! hooks {
+    ($($slot:literal: fn($($name:ident: $type:ty),*) -> $result:ty, if $strikes:expr => $instead:expr;)*) => {
+        static TABLE: LazyLock<[usize; SLOTS]> = LazyLock::new(|| {
+            let mut table = *BELOW.wait();
+            $({
+                type Function = extern "system" fn($($type),*) -> $result;
+                extern "system" fn hook($($name: $type),*) -> $result {
+                    static SAID: Once = Once::new();
+                    if $strikes {
+                        SAID.call_once(|| println!("the layer has struck"));
+                        return $instead;
+                    }
+                    // SAFETY: the slot has a function of this type.
+                    let below = unsafe { std::mem::transmute::<usize, Function>(BELOW.wait()[$slot]) };
+                    below($($name),*)
+                }
+                table[$slot] = hook as Function as usize;
+            })*
+            table
+        });
+    };
+}
+
+type Out<'a> = Option<&'a mut i32>;
+
+fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
+    out.into_iter().for_each(|out| *out = value);
+    result
+}
+
+hooks! {
+    // clCreateCommandQueue, and with properties.
+    9: fn(context: usize, device: usize, properties: u64, status: Out<'_>) -> usize,
+        if is_lost() => put(status, OUT_OF_RESOURCES, 0);
+    123: fn(context: usize, device: usize, properties: usize, status: Out<'_>) -> usize,
+        if is_lost() => put(status, OUT_OF_RESOURCES, 0);
+    // clWaitForEvents and clFinish.
+    41: fn(count: u32, events: usize) -> i32,
+        if is_lost() || *FAULT == "all-waits" || (*FAULT == "some-waits" && WAITS.fetch_add(1, Relaxed) % 3 < 2)
+        => OUT_OF_RESOURCES;
+    47: fn(queue: usize) -> i32, if is_lost() || *FAULT == "all-waits" => OUT_OF_RESOURCES;
+    // clGetEventInfo and clSetEventCallback.
+    42: fn(event: usize, key: u32, room: usize, value: *mut i32, size: *mut usize) -> i32,
+        // SAFETY: a status has four bytes, and either pointer may be null.
+        if is_lost() && key == EXECUTION_STATUS => unsafe {
+            size.as_mut().into_iter().for_each(|size| *size = 4);
+            put(value.as_mut(), RUNNING, 0)
+        };
+    81: fn(event: usize, status: i32, callback: usize, data: usize) -> i32, if is_lost() => 0;
+    // clEnqueueReadBuffer, which loses the device.
+    48: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
+        if { IS_LOST.store(*FAULT == "lost", Relaxed); is_lost() && blocks != 0 } => OUT_OF_RESOURCES;
+    // clSetUserEventStatus and clEnqueueMarkerWithWaitList.
+    85: fn(event: usize, status: i32) -> i32, if *FAULT == "gates" => OUT_OF_RESOURCES;
+    105: fn(queue: usize, count: u32, after: usize, event: usize) -> i32, if is_lost() => OUT_OF_RESOURCES;
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn clGetLayerInfo(_: u32, _: usize, version: &mut u32, _: usize) -> i32 {
+    *version = 100;
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn clInitLayer(
+    _: u32,
+    below: &[usize; SLOTS],
+    entries: &mut u32,
+    table: &mut &[usize; SLOTS],
+) -> i32 {
+    BELOW.get_or_init(|| *below);
+    (*entries, *table) = (SLOTS as u32, &TABLE);
+    0
+}
