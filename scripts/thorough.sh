@@ -41,11 +41,18 @@ fuzz() {
     ((${#failed[@]} == 0)) || fail "Inputs that break ${failed[*]} are in fuzz/artifacts"
 }
 
+# soak [profile | ordering] [SECONDS]
 soak() {
+    local part=both
+    if [[ ${1:-} == profile || ${1:-} == ordering ]]; then part=$1 && shift; fi
+    [[ ${1:-1} =~ ^[0-9]+$ ]] || fail "Usage: ./dev soak [profile | ordering] [SECONDS]"
     need_rust
     need_peers
     cargo build --locked --quiet --release --workspace --bins
-    on_driver pocl target/release/soak "$1"
+    [[ $part == ordering ]] || on_driver pocl target/release/soak "${1:-600}"
+    # Each run takes new seeds.
+    [[ $part == profile ]] ||
+        on_driver pocl env POCL_DEVICES=pthread target/release/model "${1:-3600}s" "$(date +%s)000"
 }
 
 check_with_valgrind() {

@@ -16,6 +16,7 @@ mod instruments;
 mod launches;
 mod lifetimes;
 mod mapping;
+mod model;
 mod objects;
 mod ordering;
 mod profiler;

@@ -1,0 +1,36 @@
+//! A quick run of the program `model`. `./dev soak` makes a long one.
+
+use cl_property_tests::programs::{built, command, stdout_of};
+
+use crate::bad_driver::run_with_fault;
+use crate::faults::*;
+use crate::rig::on_each_device_in_a_child;
+
+const EXCLUDED: &[Fault] = &[GATES_DEADLOCK, NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS];
+
+#[track_caller]
+fn assert_has_met_everything(tally: &str, programs: usize) {
+    for what in
+        ["programs", "reads that show an order", "failures", "transient refusals", "releases"]
+    {
+        let count = tally.lines().find_map(|line| line.strip_suffix(what)?.trim().parse().ok());
+        assert!(count >= Some(programs), "too few {what}:\n{tally}");
+    }
+}
+
+#[test]
+fn random_programs_do_what_the_model_allows() {
+    on_each_device_in_a_child(EXCLUDED, |index| {
+        let tally = stdout_of(command(built("model")).arg("300").env("DEVICE", index));
+        assert_has_met_everything(&tally, 300);
+    });
+}
+
+#[test]
+fn they_do_so_also_when_most_waits_fail() {
+    on_each_device_in_a_child(EXCLUDED, |index| {
+        let mut model = command(built("model"));
+        let tally = run_with_fault(model.args(["50", "1000"]).env("DEVICE", index), "some-waits");
+        assert_has_met_everything(&tally, 50);
+    });
+}
