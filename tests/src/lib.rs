@@ -5,16 +5,10 @@ pub mod memory;
 pub mod programs;
 pub mod raw;
 pub mod recording;
+mod skips;
 pub mod tracing;
 
-/// Says why a test checks nothing here. It writes past the harness, which hides a passing test's output.
-pub fn skip(reason: impl std::fmt::Display) {
-    use std::io::Write;
-
-    let thread = std::thread::current();
-    let line = format!("skipped {}: {reason}\n", thread.name().unwrap_or("a test"));
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
+pub use skips::skip;
 
 /// Runs the snippets in the docs.
 #[cfg(doctest)]

@@ -25,6 +25,7 @@ fn raw_read(get_info: GetInfo, handle: *mut c_void, id: u32) -> Result<Vec<u8>, 
 }
 
 fn assert_matches_raw_reads(map: &PropertyMap, get_info: GetInfo, handle: *mut c_void) {
+    assert!(map.values().count() >= 5, "{map:?}");
     for (key, entry) in map.iter().filter(|(_, entry)| **entry != Entry::Unsupported) {
         match (entry, raw_read(get_info, handle, info::find(key).unwrap().id)) {
             (Entry::Error(error), Err(status)) => assert_eq!(error.status(), Some(status), "{key}"),

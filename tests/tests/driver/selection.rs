@@ -45,6 +45,7 @@ fn when_nothing_matches_each_device_is_listed_with_its_reasons() {
 
 #[test]
 fn the_environment_overrides_the_choice() {
+    let mut chosen = Vec::new();
     for (p, platform) in Platform::all().unwrap().iter().enumerate() {
         for (d, device) in platform.devices().unwrap().iter().enumerate() {
             let name = device.name().unwrap();
@@ -52,8 +53,10 @@ fn the_environment_overrides_the_choice() {
                 let output = stdout_of(example("vector_add").env("CL_RUNTIME_DEVICE", words));
                 assert!(output.contains(&format!("On {name}\n")), "{output}");
             }
+            chosen.push(device.clone());
         }
     }
+    assert_eq!(chosen, devices());
     let output = example("vector_add").env("CL_RUNTIME_DEVICE", "abacus").output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("CL_RUNTIME_DEVICE is \"abacus\""));
 }

@@ -7,7 +7,7 @@ use cl_property_tests::tracing::{Traced, Tracer};
 use cl_runtime::Device;
 
 use crate::faults::*;
-use crate::rig::alone;
+use crate::rig::{alone, each_device_without};
 
 struct Target {
     device: Device,
@@ -38,14 +38,7 @@ impl Target {
 }
 
 fn on_each_device_without(faults: &[Fault], test: impl Fn(&Target)) {
-    alone(|| {
-        for (index, device) in crate::devices().into_iter().enumerate() {
-            println!("on {device:?}");
-            if !faults.iter().any(|fault| fault.rules_out(&device)) {
-                test(&Target { device, index: index.to_string() });
-            }
-        }
-    });
+    each_device_without(faults, |index, device| test(&Target { device, index: index.to_string() }));
 }
 
 #[test]
@@ -162,6 +155,7 @@ fn every_command_is_recorded_with_its_size_and_blocking_calls_with_their_time() 
             let sums = expected.entry(row.into()).or_default();
             *sums = (sums.0 + 1, sums.1 + bytes.parse::<u64>().unwrap());
         }
+        assert!(expected.len() >= 5, "{stdout}");
         let found = profile
             .commands
             .iter()

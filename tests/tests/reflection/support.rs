@@ -83,6 +83,7 @@ fn no_answered_query_is_asked_twice() {
     for table in [NVIDIA, CLOVER] {
         let source = EveryQuery(Recording::parse(table));
         let map = source.properties();
+        assert!(map.values().count() >= 50);
         for query in info::all().filter(|query| map.get(query.key).is_some()) {
             assert_eq!(source.0.times_asked(query.key), 1, "{}", query.key);
         }

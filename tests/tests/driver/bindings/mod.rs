@@ -97,6 +97,7 @@ impl Comparison {
 #[track_caller]
 fn assert_same_map(theirs: &impl Properties, ours: &impl Properties) {
     let (theirs, ours) = (theirs.properties(), ours.properties());
+    assert!(ours.values().count() >= 3, "{ours:?}");
     assert!(theirs.keys().eq(ours.keys()), "{theirs:?}\n{ours:?}");
     for (key, value) in ours.values().filter(|(key, _)| !key.ends_with("_REFERENCE_COUNT")) {
         assert_eq!(theirs.get(key), Some(value), "{key}");
