@@ -2,6 +2,7 @@
 
 mod api;
 mod consumers;
+mod imports;
 
 #[test]
 fn each_mistake_gives_its_diagnostic() {
