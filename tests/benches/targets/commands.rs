@@ -4,7 +4,9 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 use std::ffi::c_void;
+use std::pin::pin;
 use std::ptr::{null, null_mut};
+use std::task::{self, Waker};
 use std::time::Duration;
 
 use cl_property_tests::raw::{Raw, check};
@@ -24,6 +26,7 @@ pub fn run() {
     let queue = Queue::new(&context, &device).unwrap();
     launches(&queue);
     transfers(&queue);
+    growth(&queue);
 }
 
 fn handle<K>(object: &impl RawHandle<K>) -> *mut c_void {
@@ -104,7 +107,7 @@ fn launches(queue: &Queue) {
     compare(
         "The same behind our `UserEvent`",
         (101, LAUNCHES),
-        &[],
+        &[("raw FFI", 1.3)],
         &mut [
             Contender("cl-runtime", Box::new(behind_our_gate)),
             Contender("raw FFI", Box::new(|| held(&|| by_hand(null_mut())))),
@@ -188,4 +191,36 @@ fn transfers(queue: &Queue) {
             }),
         ],
     );
+}
+
+/// What each of many gates or dropped futures costs, beside each of a tenth as many.
+fn growth(queue: &Queue) {
+    let context = queue.context();
+    let gates = |count: u32| {
+        let gates = Vec::from_iter((0..count).map(|_| UserEvent::new(context).unwrap()));
+        gates.into_iter().for_each(|gate| gate.complete().unwrap());
+    };
+    let buffer = Buffer::from_slice(context, &[0u8]).unwrap();
+    let futures = |count: u32| {
+        let gate = UserEvent::new(context).unwrap();
+        queue.marker().after(&gate).enqueue().unwrap();
+        for _ in 0..count {
+            let read = pin!(queue.read(&buffer, vec![0]).start().unwrap().into_future());
+            assert!(read.poll(&mut task::Context::from_waker(Waker::noop())).is_pending());
+        }
+        gate.complete().and_then(|()| queue.finish()).unwrap();
+    };
+    let rows: [(_, &dyn Fn(u32)); 2] =
+        [("One of 50,000 unset gates", &gates), ("One of 50,000 futures that time out", &futures)];
+    for (title, work) in rows {
+        compare(
+            title,
+            (5, 50_000),
+            &[("one of 5,000", 2.0)],
+            &mut [
+                Contender::repeating("cl-runtime", 1, || work(50_000)),
+                Contender::repeating("one of 5,000", 10, || work(5000)),
+            ],
+        );
+    }
 }
