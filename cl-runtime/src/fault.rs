@@ -135,7 +135,7 @@ faults! {
         => "Waits again, by other means too, until the context refuses all work";
     CrashIsCalledComplete: ByReply,
         "Calls every command complete after a kernel has crashed, and fails only the first wait (NVIDIA)"
-        => "That wait's error stands, unless the context still works";
+        => "That wait's error stands, and the context is lost, unless it still works";
     CallbackIsUnreliable: Assumed,
         "Skips a callback after a failure, or calls it with success"
         => "The callback is only a hint: the event itself is read";
@@ -186,7 +186,7 @@ faults! {
         => "Each held command goes to an in-order queue of its own, and a marker joins it up when it is free";
     FailureIsMiscounted: On(&[IntelCpu]),
         "Frees a command twice if two of its events fail, and runs it if one of its own queue fails"
-        => "The command follows a marker for each held event, and only a latch can fail it";
+        => "Only a latch can fail the command. It waits for other queues' held commands through markers";
     FailedEventIsIgnored: Assumed,
         "Never ends a command behind an event that has failed (PoCL 3.1), or runs it"
         => "The command is refused";

@@ -6,7 +6,10 @@
 //! | `some-waits` | Fails two of three `clWaitForEvents` at once, and runs the commands |
 //! | `all-waits` | Fails every `clWaitForEvents` and `clFinish` at once, and runs the commands |
 //! | `lost` | From its first read on, refuses all work and calls every command running |
+//! | `crash` | From its first read on, refuses all work, and fails only the first wait |
 //! | `gates` | Sets no user event |
+//! | `markers` | Refuses every marker |
+//! | `no-event` | Gives no event for a read |
 
 #![allow(non_snake_case)]
 
@@ -20,29 +23,38 @@ const RUNNING: i32 = 1;
 
 static FAULT: LazyLock<String> = LazyLock::new(|| std::env::var("FAULT").unwrap());
 static BELOW: OnceLock<[usize; SLOTS]> = OnceLock::new();
-static IS_LOST: AtomicBool = AtomicBool::new(false);
+static HAS_READ: AtomicBool = AtomicBool::new(false);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 
 fn is_lost() -> bool {
-    IS_LOST.load(Relaxed)
+    *FAULT == "lost" && HAS_READ.load(Relaxed)
+}
+
+fn has_crashed() -> bool {
+    *FAULT == "crash" && HAS_READ.load(Relaxed)
+}
+
+fn refuses_work() -> bool {
+    is_lost() || has_crashed()
 }
 
 /// Each hook gives the value after `=>` if its condition holds, and otherwise calls the driver.
+/// Both can call it by the name that comes first.
 macro_rules! hooks {
-    ($($slot:literal: fn($($name:ident: $type:ty),*) -> $result:ty, if $strikes:expr => $instead:expr;)*) => {
+    ($below:ident; $($slot:literal: fn($($name:ident: $type:ty),*) -> $result:ty, if $strikes:expr => $instead:expr;)*) => {
         static TABLE: LazyLock<[usize; SLOTS]> = LazyLock::new(|| {
             let mut table = *BELOW.wait();
             $({
                 type Function = extern "system" fn($($type),*) -> $result;
                 extern "system" fn hook($($name: $type),*) -> $result {
                     static SAID: Once = Once::new();
+                    // SAFETY: the slot has a function of this type.
+                    let $below = unsafe { std::mem::transmute::<usize, Function>(BELOW.wait()[$slot]) };
                     if $strikes {
                         SAID.call_once(|| println!("the layer has struck"));
                         return $instead;
                     }
-                    // SAFETY: the slot has a function of this type.
-                    let below = unsafe { std::mem::transmute::<usize, Function>(BELOW.wait()[$slot]) };
-                    below($($name),*)
+                    $below($($name),*)
                 }
                 table[$slot] = hook as Function as usize;
             })*
@@ -59,14 +71,16 @@ fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
 }
 
 hooks! {
+    below;
     // clCreateCommandQueue, and with properties.
     9: fn(context: usize, device: usize, properties: u64, status: Out<'_>) -> usize,
-        if is_lost() => put(status, OUT_OF_RESOURCES, 0);
+        if refuses_work() => put(status, OUT_OF_RESOURCES, 0);
     123: fn(context: usize, device: usize, properties: usize, status: Out<'_>) -> usize,
-        if is_lost() => put(status, OUT_OF_RESOURCES, 0);
+        if refuses_work() => put(status, OUT_OF_RESOURCES, 0);
     // clWaitForEvents and clFinish.
     41: fn(count: u32, events: usize) -> i32,
         if is_lost() || *FAULT == "all-waits" || (*FAULT == "some-waits" && WAITS.fetch_add(1, Relaxed) % 3 < 2)
+            || (has_crashed() && below(count, events) == 0 && WAITS.fetch_add(1, Relaxed) == 0)
         => OUT_OF_RESOURCES;
     47: fn(queue: usize) -> i32, if is_lost() || *FAULT == "all-waits" => OUT_OF_RESOURCES;
     // clGetEventInfo and clSetEventCallback.
@@ -79,10 +93,12 @@ hooks! {
     81: fn(event: usize, status: i32, callback: usize, data: usize) -> i32, if is_lost() => 0;
     // clEnqueueReadBuffer, which loses the device.
     48: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
-        if { IS_LOST.store(*FAULT == "lost", Relaxed); is_lost() && blocks != 0 } => OUT_OF_RESOURCES;
+        if { HAS_READ.store(true, Relaxed); (is_lost() && blocks != 0) || *FAULT == "no-event" }
+        => if is_lost() { OUT_OF_RESOURCES } else { below(queue, memory, blocks, offset, size, host, count, after, 0) };
     // clSetUserEventStatus and clEnqueueMarkerWithWaitList.
     85: fn(event: usize, status: i32) -> i32, if *FAULT == "gates" => OUT_OF_RESOURCES;
-    105: fn(queue: usize, count: u32, after: usize, event: usize) -> i32, if is_lost() => OUT_OF_RESOURCES;
+    105: fn(queue: usize, count: u32, after: usize, event: usize) -> i32,
+        if refuses_work() || *FAULT == "markers" => OUT_OF_RESOURCES;
 }
 
 #[unsafe(no_mangle)]

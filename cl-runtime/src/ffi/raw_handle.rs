@@ -25,6 +25,13 @@ pub unsafe trait RawHandle<K> {
     /// The `cl_device_id`, `cl_event` or other handle. Ownership stays with `self`.
     fn raw_handle(&self) -> *mut c_void;
 
+    /// The same handle, for a query of ours, which lends it to nobody.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn handle_to_query(&self) -> *mut c_void {
+        self.raw_handle()
+    }
+
     /// Whether the object has the query, for one that knows its device.
     #[doc(hidden)]
     fn query_support(&self, _query: &QueryInfo) -> Option<Support> {
@@ -39,7 +46,7 @@ macro_rules! sources {
         impl<T: RawHandle<kind::$handle> + ?Sized> InfoSource<kind::$kind> for T {
             #[inline(always)]
             fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-                let handle = Raw(self.raw_handle());
+                let handle = Raw(self.handle_to_query());
                 // SAFETY: `RawHandle` vouches for the handle, and the function is its kind's.
                 unsafe {
                     let loader = loader().ok().filter(|loader| loader.can_pass_on(handle));
@@ -49,7 +56,7 @@ macro_rules! sources {
 
             fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
                 let function = require(stringify!($function), |functions| functions.$function);
-                let handle = Raw(self.raw_handle());
+                let handle = Raw(self.handle_to_query());
                 // SAFETY: as above.
                 unsafe { read_strings(ensure_ours(handle).and(function), handle, query) }
             }
@@ -61,7 +68,7 @@ macro_rules! sources {
             fn obstacle(&self) -> Option<Error> {
                 let function = require(stringify!($function), |functions| functions.$function);
                 // SAFETY: as above.
-                unsafe { ensure_ours(Raw(self.raw_handle())) }.and(function).err()
+                unsafe { ensure_ours(Raw(self.handle_to_query())) }.and(function).err()
             }
         }
     )*};

@@ -82,3 +82,38 @@ fn a_gate_that_the_driver_will_not_set_gives_errors_and_no_hang() {
         assert_refused(rig.queue.finish(), &["the context is lost"]);
     });
 }
+
+#[test]
+fn a_crash_that_only_one_wait_is_told_of_fails_the_later_ones_too() {
+    with_fault("crash", &[], |rig| {
+        let data = rig.buffer(&[1]);
+        let [first, second] = [(); 2].map(|()| rig.queue.read(&data, vec![0]).start().unwrap());
+        drop(first);
+        assert_refused(second.wait(), &["the context is lost", "CL_OUT_OF_RESOURCES"]);
+    });
+}
+
+#[test]
+fn a_map_follows_the_commands_of_a_dropped_queue_that_refused_its_marker() {
+    with_fault("markers", &[OPENCL_1_1], |rig| {
+        let (data, kernel) = (rig.buffer(&[1, 0]), rig.slow_kernel());
+        kernel.write(&rig.new_queue(), &data, 20, LONG);
+        assert_eq!(rig.queue.map(&data).wait().unwrap()[0], 20);
+    });
+}
+
+#[test]
+fn a_read_without_an_event_ends_before_its_borrow_does_also_beside_a_held_command() {
+    with_fault("no-event", &[GATES_DEADLOCK], |rig| {
+        let (data, mut host, gate) = (rig.buffer(&[1, 0]), [0; 2], rig.gate());
+        let queue = rig.out_of_order_queue().unwrap_or_else(|| rig.new_queue());
+        rig.slow_kernel().write(&queue, &data, 20, LONG);
+        let written = queue.marker().event().unwrap();
+        let _held = queue.fill(&rig.buffer(&[0]), 1).after(&gate).event();
+        assert_refused(queue.read(&data, &mut host).after(&written).wait(), &["no event"]);
+        let seen = black_box(host);
+        drop(gate);
+        let _ = written.wait();
+        assert_eq!(settled(|| unsafe { std::ptr::read_volatile(&host) }), seen);
+    });
+}

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use cl_runtime::types::ExecutionStatus;
-use cl_runtime::{Error, Event, Queue, RawHandle, Result};
+use cl_runtime::types::{ExecutionStatus, MemFlags};
+use cl_runtime::{Buffer, Error, Event, Profiler, Properties, Queue, RawHandle, Result};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -245,5 +245,62 @@ fn another_binding_may_set_our_gate() {
         assert_eq!(read.wait().unwrap(), [3]);
         drop(gate);
         assert_eq!(rig.contents(&data), [3]);
+    });
+}
+
+#[test]
+fn no_drop_waits_for_another_bindings_command_behind_a_held_one() {
+    with_gates(&[NOT_THREAD_SAFE, OPENCL_1_1], |rig| {
+        let (gate, shared) = (rig.gate(), rig.new_queue());
+        let held = rig.queue.marker().after(&gate).event().unwrap();
+        let theirs =
+            opencl3::command_queue::CommandQueue::new(shared.retained_handle().unwrap(), 3);
+        let behind = unsafe { theirs.enqueue_marker_with_wait_list(&[held.raw_handle()]) }.unwrap();
+        drop(shared);
+        assert!(behind.command_execution_status().unwrap().0 > 0);
+        gate.complete().unwrap();
+        held.wait().unwrap();
+        behind.wait().unwrap();
+    });
+}
+
+#[test]
+fn a_gate_that_has_been_queried_is_still_idle() {
+    on_each_device(|rig| {
+        let (gate, profiler, data) = (rig.gate(), Profiler::new(), rig.buffer(&[0, 0]));
+        assert!(!gate.properties().is_empty());
+        profiler.attach(&rig.queue).unwrap();
+        rig.slow_kernel().write(&rig.queue, &data, 1, LONG);
+        let row = &profiler.finish().unwrap().commands[0];
+        assert_eq!((row.count, row.unfinished), (1, 0));
+    });
+}
+
+#[test]
+fn a_command_that_the_driver_refuses_leaves_its_queue_free() {
+    with_gates(&[OPENCL_1_1], |rig| {
+        let (gate, other, data) = (rig.gate(), rig.new_queue(), rig.buffer(&[4]));
+        let hidden = Buffer::with_flags(&rig.context, &[1], MemFlags::HOST_NO_ACCESS).unwrap();
+        let held = other.marker().after(&gate).event().unwrap();
+        let read = rig.queue.read(&hidden, vec![0]).after(&gate).after(&held).start();
+        assert!(matches!(read, Err(Error::Call { .. })), "{read:?}");
+        assert_eq!(rig.contents(&data), [4]);
+    });
+}
+
+#[test]
+fn a_map_that_fails_does_not_hide_an_earlier_unmap() {
+    with_gates(&[], |rig| {
+        let (data, first, second) = (rig.buffer(&[5]), rig.gate(), rig.gate());
+        let (mapper, reader) = (rig.new_queue(), rig.new_queue());
+        let mut written = rig.queue.map_mut(&data).wait().unwrap();
+        written[0] = 6;
+        let unmap = rig.queue.unmap(written).after(&first).event().unwrap();
+        let map = mapper.map(&data).after(&unmap).after(&second).start().unwrap();
+        second.fail().unwrap();
+        drop(map);
+        assert!(reader.read_to_vec(&data).unwrap_err().is_transient());
+        first.complete().unwrap();
+        assert_eq!(reader.read_to_vec(&data).unwrap(), [6]);
     });
 }

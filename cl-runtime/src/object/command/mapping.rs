@@ -119,7 +119,7 @@ impl Drop for Mapping {
             // Another binding sees the host's writes only after the unmap.
             Ok(unmap) => {
                 unmap.after_end(drop);
-                memory.usage().forget_ended_unmap();
+                memory.usage().forget_ended_unmaps();
             }
             Err(_) => memory.usage().abandon_mapping(),
         }

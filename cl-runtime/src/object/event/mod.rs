@@ -142,6 +142,11 @@ unsafe impl RawHandle<kind::Event> for Event {
         if let Origin::User(context) = &self.0.origin {
             context.order().lend_gate(self.tracked());
         }
+        self.handle_to_query()
+    }
+
+    #[inline]
+    fn handle_to_query(&self) -> *mut c_void {
         self.tracked().handle().raw().0
     }
 

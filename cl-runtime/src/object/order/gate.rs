@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::thread;
+use std::{mem, thread};
 
 use super::event::{FAILURE, Id, NodeState, TrackedEvent};
 use super::failed_events::{self, FailedEvents};
@@ -32,11 +32,17 @@ impl Order {
 
     /// An event from outside may be one of our gates or held commands.
     pub(in crate::object) fn adopt_event(&self, handle: OwnedEvent) -> TrackedEvent {
+        self.note_other_binding();
         let (state, raw) = (self.state.read(), handle.raw());
         match state.gates.get(&raw).or_else(|| state.graph.node_of(raw).map(|node| &node.state)) {
             Some(node) => TrackedEvent::of(node, handle),
             None => handle.into(),
         }
+    }
+
+    /// Notes that our commands may come to wait for another binding's, and so for our own gates.
+    pub(in crate::object) fn note_other_binding(&self) {
+        self.has_other_binding.store(true, Ordering::Relaxed);
     }
 
     /// Notes that a gate's handle is out. Other code may now wait for the gate, and may set it.
@@ -74,6 +80,16 @@ impl Order {
         self.set_gate(gate, FAILURE)
     }
 
+    pub(super) fn fail_all_gates(&self, state: &mut State) {
+        let unset = state.gates.iter().filter(|(_, node)| !node.is_failing());
+        for (raw, node) in Vec::from_iter(unset.map(|(raw, node)| (*raw, Arc::clone(node)))) {
+            // SAFETY: its owner needs the lock to give it up, and the reference is only borrowed.
+            let gate = TrackedEvent::of(&node, unsafe { OwnedEvent::new(raw) });
+            let _ = self.set_gate_in(state, &gate, FAILURE);
+            mem::forget(gate.into_handle());
+        }
+    }
+
     fn set_gate(&self, gate: &TrackedEvent, status: Status) -> Result<()> {
         let outcome = self.set_gate_in(&mut self.state.write(), gate, status);
         self.run_due_releases();
@@ -105,8 +121,7 @@ impl Order {
             // All that it holds stays held for good.
             node.fail();
             state.graph.fail_from(node.id, |_| true);
-            self.lost.get_or_init(|| error.clone());
-            return outcome;
+            return Err(self.lose(error.clone()));
         }
         node.end_hold();
         state.gates.remove(&handle.raw());

@@ -29,15 +29,29 @@ impl Order {
             && waits.is_empty()
             && !matches!(request.action, Action::Map { .. } | Action::Unmap(..) | Action::Barrier);
         // SAFETY: as the caller promises.
-        unsafe {
+        let sent = unsafe {
             if is_plain && !request.queue.is_tracked() {
                 state.note_uses(request, None);
-                Ok(self.enqueue_free(request, &[])?.map(Into::into))
+                self.enqueue_free(request, &[]).map(|event| event.map(Into::into))
             } else if is_plain && let Some(node) = state.node_to_join(request) {
                 self.join(state, request, node)
             } else {
                 self.submit_in_full(state, request, waits)
             }
+        };
+        if self.is_lost() && request.queue.is_tracked() {
+            self.end_unseen_command(state, request.queue);
+        }
+        sent
+    }
+
+    /// A command without an event may be using the caller's memory. Only `clFinish` can wait for it,
+    /// and only once no gate holds its queue.
+    #[cold]
+    fn end_unseen_command(&self, state: &mut State, queue: &OrderedQueue) {
+        self.fail_all_gates(state);
+        if !queue.is_tracked() {
+            self.do_without_event(queue);
         }
     }
 
@@ -197,6 +211,9 @@ impl Order {
         if is_barrier {
             record.barrier = Some(id);
         }
+        if request.waits_for_all() {
+            record.behind_all = Some(id);
+        }
         state.graph.add(node, holders);
         self.releases.lock().hold(id);
         Ok(id)
@@ -278,7 +295,7 @@ impl State {
             let passes_failure = queue.faults.has(Fault::FailureSpreads);
             holders.extend(record.held.last().map(|&id| Edge { id, passes_failure }));
         } else if request.waits_for_all() {
-            holders.extend(record.held.iter().map(|&id| Edge { id, passes_failure: true }));
+            holders.extend(record.held_ends().map(|id| Edge { id, passes_failure: true }));
         } else {
             let in_front = match queue.faults.has(Fault::HoldsOutOfOrderQueue) {
                 true => record.held.last().copied(),

@@ -107,6 +107,8 @@ pub(crate) struct Order {
     lost: OnceLock<Error>,
     /// Unset gates whose handle is out, and which may hold commands that we cannot see.
     lent_gates: AtomicUsize,
+    /// A queue's handle is out, or a queue or an event has been adopted.
+    has_other_binding: AtomicBool,
     /// A thread is waiting in the driver, to learn whether the context is lost.
     is_checked_for_loss: AtomicBool,
     context: Owned,
@@ -130,6 +132,7 @@ impl Order {
             faults: faults.fold(Faults::default(), Faults::union),
             lost: OnceLock::new(),
             lent_gates: AtomicUsize::new(0),
+            has_other_binding: AtomicBool::new(false),
             is_checked_for_loss: AtomicBool::new(false),
             context,
             devices,

@@ -40,6 +40,8 @@ pub(super) struct QueueRecord {
     pub held: BTreeSet<Id>,
     /// The node of the last barrier that was held.
     pub barrier: Option<Id>,
+    /// The last held node that waits for all earlier ones.
+    pub behind_all: Option<Id>,
     pub is_broken: bool,
     /// While it is tracked, its free commands have ended when these have.
     free_ends: Vec<OwnedEvent>,
@@ -133,6 +135,7 @@ impl QueueRecord {
             handles: Vec::new(),
             held: BTreeSet::new(),
             barrier: None,
+            behind_all: None,
             is_broken: false,
             free_ends: Vec::new(),
             left_by_last_pruning: 0,
@@ -155,6 +158,12 @@ impl QueueRecord {
         // Not `clFinish`, for Fault::FinishReturnsEarly.
         // SAFETY: the record keeps the queue alive.
         Ok(vec![unsafe { self.queue.enqueue_own(Action::Marker, &[]) }?])
+    }
+
+    /// Nodes whose end means that the held commands so far have ended.
+    pub fn held_ends(&self) -> impl Iterator<Item = Id> {
+        let first = self.behind_all.filter(|id| self.held.contains(id));
+        self.held.range(first.unwrap_or(Id(0))..).copied()
     }
 
     /// Call it before a command is held: afterwards, a marker would be held too.

@@ -31,6 +31,9 @@ impl Order {
         properties: QueueProperties,
         is_adopted: bool,
     ) -> Arc<OrderedQueue> {
+        if is_adopted {
+            self.note_other_binding();
+        }
         let queues = &mut self.state.write().queues;
         let has_it = |record: &&QueueRecord| record.queue.raw == handle.raw;
         let known = is_adopted.then(|| queues.values().find(has_it)).flatten();
@@ -61,7 +64,7 @@ impl Order {
 
     pub(super) fn wait_for_free_commands(&self, queue: &OrderedQueue) {
         let ends = self.with_leave_to_enqueue(queue, |state| state.record(queue)?.free_ends());
-        for event in ends.into_iter().flatten() {
+        for event in ends.map_err(|cause| self.finish_or_lose(queue, cause)).into_iter().flatten() {
             let _ = self.wait(&event.into(), Some(queue));
         }
     }
@@ -79,7 +82,9 @@ impl Order {
 
     /// Releases a wrapper's reference. If `waits`, that is after the commands so far have ended.
     pub(in crate::object) fn close_queue(self: &Arc<Self>, queue: &Arc<OrderedQueue>, waits: bool) {
-        let ends = waits.then(|| self.ends(queue).ok()).flatten().unwrap_or_default();
+        let ends = if waits { self.ends(queue) } else { Ok(Vec::new()) };
+        // Once its record has gone, no map waits for its commands.
+        let ends = ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default();
         let (order, id) = (Arc::clone(self), queue.id);
         self.after_ends(ends, queue, move |_| {
             let mut state = order.state.write();

@@ -78,6 +78,10 @@ impl Releases {
         self.held.remove(&node);
     }
 
+    pub fn has_held(&self) -> bool {
+        !self.held.is_empty()
+    }
+
     fn take_due(&mut self) -> Vec<Task> {
         let is_due = |newest: &Id| self.held.first().is_none_or(|oldest| oldest > newest);
         let count = self.postponed.iter().take_while(|(newest, _)| is_due(newest)).count();
@@ -110,7 +114,7 @@ impl Order {
 
     pub(super) fn run_due_releases(&self) {
         let mut releases = self.releases.lock();
-        let (due, has_held) = (releases.take_due(), !releases.held.is_empty());
+        let (due, has_held) = (releases.take_due(), releases.has_held());
         drop(releases);
         if due.is_empty() {
             return;

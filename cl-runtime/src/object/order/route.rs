@@ -46,26 +46,48 @@ impl Order {
             events.push(event.try_clone()?);
         }
 
-        let needs_markers =
+        let is_miscounted =
             has(Fault::FailureIsMiscounted) && events.iter().any(TrackedEvent::is_held);
-        if needs_markers {
-            // Failure does not spread along this driver's queues, so only the latch can bring it.
-            let target = route.own_queue.as_ref().map_or(queue, |(_, own)| own);
-            for event in events.extract_if(.., |event| event.is_held()) {
-                // SAFETY: the queue is open, or the route keeps it alive.
-                unsafe { target.enqueue_own(Action::Marker, slice::from_ref(event.handle())) }?;
+        if is_miscounted {
+            // The latch stands for the gates, and the queue's order for its own commands.
+            let is_elsewhere = |event: &TrackedEvent| {
+                let node = event.held_node().and_then(|it| state.graph.node(it.id));
+                node.is_some_and(|node| node.queue != queue.id || !queue.is_in_order())
+            };
+            let held = events.extract_if(.., |event| event.is_held());
+            let elsewhere = Vec::from_iter(held.filter(is_elsewhere));
+            if !elsewhere.is_empty() {
+                events.push(self.end_without_failure(queue, &elsewhere)?.into());
             }
         }
-        if needs_markers || has(Fault::FailureRaces) {
+        if is_miscounted || has(Fault::FailureRaces) {
             // SAFETY: the context is alive, and we own the new reference.
             route.latch =
                 Some(unsafe { OwnedEvent::new(ffi::clCreateUserEvent(self.context.raw)?) });
         }
         route.wait_list = events.iter().map(|event| event.handle().raw()).collect();
-        if has(Fault::FailedEventIsTouched) || route.own_queue.is_some() {
+        if has(Fault::FailedEventIsTouched) || has(Fault::FailureIsMiscounted) {
             route.kept = events.into_iter().map(TrackedEvent::into_handle).collect();
         }
         Ok(route)
+    }
+
+    /// An event that ends after these held commands and never fails, on a driver that does not spread
+    /// failure along a queue. Its queue is a new one, so a command that is refused leaves no trace.
+    fn end_without_failure(
+        &self,
+        like: &OrderedQueue,
+        events: &[TrackedEvent],
+    ) -> Result<OwnedEvent> {
+        let properties = QueueProperties::empty();
+        let handle = create_queue(&self.context, &like.device, properties)?;
+        let queue = OrderedQueue::new(&handle, &like.device, properties);
+        // SAFETY: `handle` keeps the queue alive.
+        let mark = |after| unsafe { queue.enqueue_own(Action::Marker, after) };
+        let marked = events.iter().try_for_each(|it| mark(slice::from_ref(it.handle())).map(drop));
+        let end = marked.and_then(|()| mark(&[]));
+        self.release_elsewhere(handle);
+        end
     }
 
     /// For a node that is no longer held: makes its queue's later markers and barriers wait for it.
@@ -87,7 +109,7 @@ impl State {
     fn events_in_front(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
         let (record, mut events) = (self.record(request.queue)?, Vec::new());
         if request.waits_for_all() {
-            let held = record.held.iter().filter_map(|id| self.graph.node(*id));
+            let held = record.held_ends().filter_map(|id| self.graph.node(id));
             events = held.map(Node::event).collect::<Result<_>>()?;
         }
         if request.waits_for_all() || request.queue.has_had_barrier.load(Ordering::Relaxed) {

@@ -14,11 +14,18 @@ use crate::{Query, RawHandle, info, kind};
 /// A buffer's sub-buffers that commands were still using at their drop. They go with a later one,
 /// or with the buffer.
 #[derive(Debug)]
-pub(in crate::object) struct DroppedSubBuffers(Mutex<Vec<Reference>>);
+pub(in crate::object) struct DroppedSubBuffers(Mutex<InUse>);
+
+#[derive(Debug, Default)]
+struct InUse {
+    references: Vec<Reference>,
+    /// The drops until all are checked again, which keeps the cost of one constant.
+    until_pruning: usize,
+}
 
 impl Default for DroppedSubBuffers {
     fn default() -> Self {
-        Self(Mutex::new(Rank::Leaf, Vec::new()))
+        Self(Mutex::new(Rank::Leaf, InUse::default()))
     }
 }
 
@@ -41,11 +48,13 @@ impl Order {
             return;
         }
         let _alone = self.state.write();
-        let mut dropped = mem::take(&mut *siblings.0.lock());
-        dropped.push(sub_buffer);
+        let InUse { mut references, until_pruning } = mem::take(&mut *siblings.0.lock());
+        let first_to_check = if until_pruning == 0 { 0 } else { references.len() };
+        references.push(sub_buffer);
         let is_unused =
             |it: &mut Reference| info::CL_MEM_REFERENCE_COUNT::read(&Memory(it)) == Ok(1);
-        dropped.extract_if(.., is_unused).for_each(Reference::release_now);
-        *siblings.0.lock() = dropped;
+        references.extract_if(first_to_check.., is_unused).for_each(Reference::release_now);
+        let until_pruning = until_pruning.checked_sub(1).unwrap_or(references.len());
+        *siblings.0.lock() = InUse { references, until_pruning };
     }
 }

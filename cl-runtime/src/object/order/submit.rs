@@ -160,11 +160,15 @@ impl Order {
     /// The command may be using the caller's memory, and there is no event to wait on.
     #[cold]
     pub(super) fn do_without_event(&self, queue: &OrderedQueue) -> Error {
-        // SAFETY: the queue has just taken a command.
-        if queue.is_tracked() || unsafe { ffi::clFinish(queue.raw) }.is_err() {
-            self.lost.get_or_init(no_event);
-        }
-        no_event()
+        self.finish_or_lose(queue, no_event())
+    }
+
+    /// For an open queue whose commands have no event to wait on, because of `cause`.
+    #[cold]
+    pub(super) fn finish_or_lose(&self, queue: &OrderedQueue, cause: Error) -> Error {
+        // SAFETY: the queue is open.
+        let has_finished = !queue.is_tracked() && unsafe { ffi::clFinish(queue.raw) }.is_ok();
+        if has_finished { cause } else { self.lose(cause) }
     }
 
     /// Gives `lock` up for the call, so that no other thread waits for the device.

@@ -1,5 +1,6 @@
 //! Who may be using some memory.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use rustc_hash::FxHashSet;
@@ -29,15 +30,9 @@ struct Details {
     /// The queues and nodes that have had a command on it.
     users: FxHashSet<Id>,
     left_by_last_pruning: usize,
-    host: HostUse,
-}
-
-#[derive(Debug, Default)]
-enum HostUse {
-    #[default]
-    None,
-    Mapped,
-    Unmapping(Unmap),
+    is_mapped: bool,
+    /// Each follows the one before it, which matters again if a gate fails the later one.
+    unmaps: VecDeque<Unmap>,
 }
 
 #[derive(Debug)]
@@ -64,22 +59,23 @@ impl Usage {
 
     /// The unmap that a command must follow. It is an error if the memory is mapped.
     pub(super) fn unmap_under_way(&self) -> Result<Option<Unmap>> {
-        self.forget_ended_unmap();
-        match &self.details.lock().host {
-            HostUse::None => Ok(None),
-            HostUse::Mapped => Err(Busy::MAPPED.into()),
-            HostUse::Unmapping(Unmap { event, queue }) => {
-                Ok(Some(Unmap { event: event.try_clone()?, queue: *queue }))
-            }
+        self.forget_ended_unmaps();
+        let details = self.details.lock();
+        if details.is_mapped {
+            return Err(Busy::MAPPED.into());
         }
+        let Some(Unmap { event, queue }) = details.unmaps.back() else { return Ok(None) };
+        Ok(Some(Unmap { event: event.try_clone()?, queue: *queue }))
     }
 
-    pub fn forget_ended_unmap(&self) {
-        let host = &mut self.details.lock().host;
-        if let HostUse::Unmapping(Unmap { event, .. }) = host
-            && (event.is_failing() || event.handle().has_ended())
-        {
-            *host = HostUse::None;
+    pub fn forget_ended_unmaps(&self) {
+        let unmaps = &mut self.details.lock().unmaps;
+        let has_ended = |it: &Unmap| it.event.is_failing() || it.event.handle().has_ended();
+        while unmaps.back().is_some_and(has_ended) {
+            unmaps.pop_back();
+        }
+        while unmaps.front().is_some_and(has_ended) {
+            unmaps.pop_front();
         }
     }
 
@@ -93,14 +89,14 @@ impl Usage {
 
     #[inline(never)]
     fn note_new(&self, queue: Id, node: Option<Id>, exists: &dyn Fn(Id) -> bool) {
-        let Details { users, left_by_last_pruning, host } = &mut *self.details.lock();
+        let Details { users, left_by_last_pruning, is_mapped, unmaps } = &mut *self.details.lock();
         if users.len() >= FIRST_PRUNING.max(2 * *left_by_last_pruning) {
             users.retain(|user| exists(*user));
             *left_by_last_pruning = users.len();
         }
         users.insert(queue);
         users.extend(node);
-        if matches!(host, HostUse::None) {
+        if !*is_mapped && unmaps.is_empty() {
             self.last_user.store(node.unwrap_or(queue).0, Ordering::Relaxed);
         }
     }
@@ -112,16 +108,18 @@ impl Usage {
     /// Call it with the context's lock to oneself. Only an unmap lifts it.
     pub(super) fn begin_mapping(&self) {
         let mut details = self.details.lock();
-        details.host = HostUse::Mapped;
+        details.is_mapped = true;
         self.last_user.store(NOBODY, Ordering::Relaxed);
     }
 
     pub(super) fn end_mapping(&self, unmap: Unmap) {
-        self.details.lock().host = HostUse::Unmapping(unmap);
+        let mut details = self.details.lock();
+        details.is_mapped = false;
+        details.unmaps.push_back(unmap);
     }
 
     /// For a mapping that the host has given up, and that the driver would not end.
     pub fn abandon_mapping(&self) {
-        self.details.lock().host = HostUse::None;
+        self.details.lock().is_mapped = false;
     }
 }

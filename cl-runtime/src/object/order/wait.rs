@@ -51,7 +51,10 @@ impl Order {
             let waited = event.handle().wait_once();
             match (event.status(), waited) {
                 (Ok(Failed(status)), _) => return Err(event.failure(status)),
-                (Ok(Complete) | Err(_), Ok(())) if !event.is_failing() => return Ok(()),
+                (Ok(Complete) | Err(_), Ok(())) if !event.is_failing() => {
+                    // Another wait may have had the one error of Fault::CrashIsCalledComplete.
+                    return self.ensure_not_lost();
+                }
                 (Err(_), Ok(())) => return Err(event.failure(FAILURE)),
                 (Ok(_), Ok(())) => {}
                 (status, Err(error)) => {
@@ -82,10 +85,14 @@ impl Order {
             return Err(error);
         }
         if is_complete == Ok(true) {
-            // Fault::CrashIsCalledComplete
-            let is_true =
-                error.status() != Some(FAILURE) && self.probe(queue, None) == Probe::Works;
-            return if is_true { Ok(true) } else { Err(error) };
+            // With Fault::CrashIsCalledComplete, a second wait would succeed.
+            while self.probe(queue, None) != Probe::Works {
+                if last_sign_of_life.elapsed() > PATIENCE_WITH_REFUSAL {
+                    return Err(self.lose(error));
+                }
+                thread::sleep(LONGEST_PAUSE);
+            }
+            return if error.status() == Some(FAILURE) { Err(error) } else { Ok(true) };
         }
         // The wait would have done this. The queue may have been closed meanwhile.
         let _ = self.state.read().record(queue).and_then(QueueRecord::flush);
@@ -108,8 +115,7 @@ impl Order {
         if last_sign_of_life.elapsed() < patience {
             return Ok(false);
         }
-        self.lost.get_or_init(|| error.clone());
-        Err(error)
+        Err(self.lose(error))
     }
 
     /// Tries the context with a queue that nothing holds, and waits there for `command`.
@@ -150,12 +156,20 @@ impl Order {
         }
     }
 
+    /// Marks the context as lost, and gives the cause back.
+    pub(super) fn lose(&self, cause: Error) -> Error {
+        self.lost.get_or_init(|| cause.clone());
+        cause
+    }
+
     pub(in crate::object) fn is_lost(&self) -> bool {
         self.lost.get().is_some()
     }
 
     /// Whether the command ends without a gate being set, as far as we can know.
     pub(in crate::object) fn is_sure_to_end(&self, event: &TrackedEvent) -> bool {
-        !event.is_held() && self.lent_gates.load(Ordering::Relaxed) == 0
+        let may_be_held_unseen = self.lent_gates.load(Ordering::Relaxed) > 0
+            || (self.has_other_binding.load(Ordering::Relaxed) && self.releases.lock().has_held());
+        !event.is_held() && !may_be_held_unseen
     }
 }

@@ -58,6 +58,8 @@ struct Watched {
     queue: Option<Arc<OrderedQueue>>,
     event: TrackedEvent,
     since: Instant,
+    /// Only its wait may tell the end, because that may be the one that fails.
+    has_waiter: bool,
     then: Task,
 }
 
@@ -78,8 +80,8 @@ impl Order {
         then: impl FnOnce() + Send + 'static,
     ) -> Result<()> {
         let (order, queue, since) = (Arc::downgrade(self), queue.cloned(), Instant::now());
-        let watched =
-            Watched { order, queue, event: event.try_clone()?, since, then: Box::new(then) };
+        let (event_kept, then) = (event.try_clone()?, Box::new(then));
+        let watched = Watched { order, queue, event: event_kept, since, has_waiter: false, then };
         let mut news = NEWS.lock();
         if !news.has_thread {
             spawn("cl-runtime watcher", || without_blocking(serve))?;
@@ -165,7 +167,7 @@ fn serve() {
         due.extend(hinted.extract_if(.., |key| all.get(key).is_none_or(Watched::has_ended)));
         let now = Instant::now();
         if now >= next_sweep {
-            for (key, watched) in &all {
+            for (key, watched) in &mut all {
                 if watched.has_ended() {
                     due.push(*key);
                 } else if now - watched.since > SUSPICIOUS_AGE {
@@ -186,12 +188,13 @@ fn serve() {
 impl Watched {
     fn has_ended(&self) -> bool {
         let will_not_block = !self.event.is_held() || self.event.is_failing();
+        let says_so = || self.event.handle().status().map_or(true, |status| status.has_ended());
         self.order.upgrade().is_none_or(|order| order.is_lost() && will_not_block)
-            || self.event.handle().status().map_or(true, |status| status.has_ended())
+            || (!self.has_waiter && says_so())
     }
 
     /// A lost device's commands keep their status for ever, and only a wait finds that out.
-    fn check_for_loss(&self, key: usize) {
+    fn check_for_loss(&mut self, key: usize) {
         let (Some(order), Some(queue)) = (self.order.upgrade(), &self.queue) else { return };
         if self.event.is_held() || order.is_checked_for_loss.swap(true, Ordering::Relaxed) {
             return;
@@ -206,7 +209,8 @@ impl Watched {
                 NEWS_CAME.notify_one();
             })
         });
-        if started.is_err() {
+        self.has_waiter = started.is_ok();
+        if !self.has_waiter {
             order.is_checked_for_loss.store(false, Ordering::Relaxed);
         }
     }

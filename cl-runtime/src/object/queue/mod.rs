@@ -1,5 +1,6 @@
 mod observer;
 
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,7 +13,7 @@ use super::{Context, Device};
 use crate::info::{self, QueryInfo};
 use crate::query::Support;
 use crate::types::{Handle, QueueProperties};
-use crate::{Query, Result, cl_properties, cl_property};
+use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
 
 /// Sends commands to one device. Clones refer to the same queue, and threads may share it.
 ///
@@ -174,7 +175,23 @@ impl Queue {
     pub fn reference_count(&self) -> Result<u32>;
 }
 
-raw_handle!(Queue for Queue, |queue, query| queue.ordered().raw, queue.support(query));
+// SAFETY: the order holds a reference to the handle for it, which came from our loader.
+unsafe impl RawHandle<kind::Queue> for Queue {
+    #[inline]
+    fn raw_handle(&self) -> *mut c_void {
+        self.context().order().note_other_binding();
+        self.handle_to_query()
+    }
+
+    #[inline]
+    fn handle_to_query(&self) -> *mut c_void {
+        self.ordered().raw.0
+    }
+
+    fn query_support(&self, query: &QueryInfo) -> Option<Support> {
+        Some(self.support(query))
+    }
+}
 
 impl PartialEq for Queue {
     fn eq(&self, other: &Self) -> bool {
