@@ -183,15 +183,17 @@ impl Order {
             }
             self.end_hold(&node, record.as_deref_mut());
             self.leave_own_queue(&mut node, record.as_deref());
-            let Node { state, last, earlier, waited_for, .. } = node;
-            match record {
-                _ if state.is_failing() && self.faults.has(Fault::FailedEventIsTouched) => {
-                    failed.events.extend(earlier.into_iter().chain([last]));
-                    failed.waited_for.extend(waited_for);
-                    with_failures.push(queue);
-                }
-                Some(record) if !state.is_failing() => record.add_free(last),
-                _ => {}
+            let (is_failing, Node { last, earlier, waited_for, .. }) =
+                (node.state.is_failing(), node);
+            if is_failing && self.faults.has(Fault::FailedEventIsTouched) {
+                failed.events.extend(earlier.into_iter().chain([last]));
+                failed.waited_for.extend(waited_for);
+                with_failures.push(queue);
+                continue;
+            }
+            state.graph.recycle(earlier);
+            if let Some(record) = record.filter(|_| !is_failing) {
+                record.add_free(last);
             }
         }
 

@@ -1,5 +1,6 @@
 //! Which gates and nodes hold which nodes. It calls no driver, and visits each edge at most twice.
 
+use std::mem;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -9,6 +10,9 @@ use crate::error::Result;
 use crate::ffi::Raw;
 use crate::object::handle::{Owned, OwnedEvent};
 
+/// A longer list of events is not kept for the next node.
+const LONGEST_SPARE_LIST: usize = 1 << 16;
+
 #[derive(Default)]
 pub(super) struct Graph {
     /// Each with the number of gates and nodes that still hold it. One that has failed stays until
@@ -16,6 +20,9 @@ pub(super) struct Graph {
     nodes: FxHashMap<Id, (Node, usize)>,
     /// By the gate or node that holds them.
     dependents: FxHashMap<Id, Vec<Edge>>,
+    /// An empty list that a node has grown. Growing one makes glibc tidy all that the driver has
+    /// freed, which costs each launch a quarter more.
+    spare_list: Vec<OwnedEvent>,
 }
 
 /// A run of commands in one queue that are held, and fail, together.
@@ -57,9 +64,22 @@ impl Graph {
         self.nodes.get(&id).map(|(node, _)| node)
     }
 
+    /// A node that is about to get one more command.
     #[inline]
-    pub fn node_mut(&mut self, id: Id) -> Option<&mut Node> {
-        self.nodes.get_mut(&id).map(|(node, _)| node)
+    pub fn node_to_extend(&mut self, id: Id) -> Option<&mut Node> {
+        let (node, _) = self.nodes.get_mut(&id)?;
+        if node.earlier.capacity() == 0 {
+            mem::swap(&mut node.earlier, &mut self.spare_list);
+        }
+        Some(node)
+    }
+
+    /// Releases the earlier events of a node that has been taken out.
+    pub fn recycle(&mut self, mut events: Vec<OwnedEvent>) {
+        if (self.spare_list.capacity()..=LONGEST_SPARE_LIST).contains(&events.capacity()) {
+            events.clear();
+            self.spare_list = events;
+        }
     }
 
     pub fn node_of(&self, event: Raw) -> Option<&Node> {

@@ -64,7 +64,7 @@ impl Order {
         id: Id,
     ) -> Result<Option<TrackedEvent>> {
         state.note_uses(request, Some(id));
-        let node = state.graph.node_mut(id).ok_or_else(closed)?;
+        let node = state.graph.node_to_extend(id).ok_or_else(closed)?;
         // SAFETY: as for `submit`.
         let event = unsafe { self.enqueue_tracked(request, &[]) }?;
         node.earlier.push(mem::replace(&mut node.last, event));
