@@ -64,7 +64,7 @@ impl<T> RwLock<T> {
         Self(rank, sync::RwLock::new(value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self) -> Guard<RwLockReadGuard<'_, T>> {
         let taken = Taken::new(self.0);
         Guard(self.1.read().unwrap_or_else(PoisonError::into_inner), taken)

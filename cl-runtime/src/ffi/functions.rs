@@ -129,7 +129,7 @@ macro_rules! functions {
         )*
 
         $(
-            #[inline]
+            #[inline(always)]
             pub(crate) unsafe fn $enqueue(to: Enqueue<'_>, $($enqueue_arg: $enqueue_type),*) -> Result<()> {
                 let function = require(stringify!($enqueue), |functions| functions.$enqueue)?;
                 let (count, list) = (to.wait_list.len() as cl_uint, to.list());
@@ -256,7 +256,7 @@ unsafe fn function_at<F>(address: *mut c_void) -> F {
 }
 
 /// The function that `pick` selects, or why there is none.
-#[inline]
+#[inline(always)]
 pub(crate) fn require<F>(name: &'static str, pick: impl Fn(&Functions) -> Option<F>) -> Result<F> {
     loader().ok().and_then(|loader| pick(&loader.functions)).ok_or_else(|| missing(name))
 }

@@ -42,23 +42,46 @@ impl<'a> Submission<'a> {
     /// and the host's memory outlives the command.
     #[inline(always)]
     pub(super) unsafe fn send(self, action: &Action<'_>, uses: &[&Usage]) -> Result<Sent> {
-        let Self { queue, observed, wants, may_be_held, .. } = self;
-        queue.note_own_use();
-        let after = if self.after.is_empty() { Vec::new() } else { self.checked_events()? };
-        let request =
-            Request { queue: queue.ordered(), action, uses, after: &after, wants, may_be_held };
-        let order = queue.context().order();
+        self.queue.note_own_use();
         // SAFETY: as the caller promises.
         unsafe {
-            if observed.observers().is_empty() {
-                return order.submit(&request);
+            if self.after.is_empty() && self.observed.observers().is_empty() {
+                self.queue.context().order().submit(&self.request(action, uses, &[]))
+            } else {
+                self.send_in_full(*action, uses)
             }
-            // A call that blocks would spoil what observers measure.
-            observed.observers().around(&action.info(), wants != Wants::Nothing, |wants_event| {
-                let wants = if wants_event { Wants::Event } else { Wants::Nothing };
-                order.submit(&Request { wants, ..request })
-            })
         }
+    }
+
+    /// It takes a copy of the action, so that the short way can keep that in registers.
+    #[inline(never)]
+    unsafe fn send_in_full(self, action: Action<'_>, uses: &[&Usage]) -> Result<Sent> {
+        let after = if self.after.is_empty() { Vec::new() } else { self.checked_events()? };
+        let (request, observers) = (self.request(&action, uses, &after), self.observed.observers());
+        // SAFETY: as for `send`.
+        let submit =
+            |wants| unsafe { self.queue.context().order().submit(&Request { wants, ..request }) };
+        if observers.is_empty() {
+            return submit(self.wants);
+        }
+        // A call that blocks would spoil what observers measure.
+        observers.around(&action.info(), self.wants != Wants::Nothing, |wants_event| {
+            submit(if wants_event { Wants::Event } else { Wants::Nothing })
+        })
+    }
+
+    #[inline(always)]
+    fn request<'r>(
+        self,
+        action: &'r Action<'r>,
+        uses: &'r [&'r Usage],
+        after: &'r [&'r TrackedEvent],
+    ) -> Request<'r>
+    where
+        'a: 'r,
+    {
+        let Self { queue, wants, may_be_held, .. } = self;
+        Request { queue: queue.ordered(), action, uses, after, wants, may_be_held }
     }
 
     /// A command with nothing to do still orders others and has an event.

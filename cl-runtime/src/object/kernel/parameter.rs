@@ -15,6 +15,8 @@ pub(super) struct Parameter {
 
 /// A type of `None` is a typedef, a struct or untold.
 #[derive(Debug, PartialEq)]
+// A plain tag is quicker to read than one that hides in the string.
+#[repr(u8)]
 enum Expects {
     Anything,
     Value(Option<Numeric>),

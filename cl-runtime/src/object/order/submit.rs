@@ -63,11 +63,7 @@ impl Request<'_> {
     }
 
     /// `waits` are what ordering adds to the caller's events.
-    #[inline(always)]
     pub(super) fn wait_list(&self, waits: &[TrackedEvent]) -> Vec<Raw> {
-        if self.after.is_empty() && waits.is_empty() {
-            return Vec::new();
-        }
         self.after.iter().copied().chain(waits).map(|event| event.handle().raw()).collect()
     }
 }
@@ -82,13 +78,30 @@ impl Order {
         &self,
         request: &Request<'_>,
     ) -> Result<Option<TrackedEvent>> {
+        // Most commands take this way, which inlines to a few loads around the driver's call.
+        if request.after.is_empty() && !request.needs_lock_to_itself() && !request.should_block() {
+            let state = self.state.read();
+            if !request.queue.is_tracked() && !self.needs_check(request) {
+                state.note_uses(request, None);
+                // SAFETY: as the caller promises.
+                return unsafe { self.enqueue_free(request, &[]) }.map(|it| it.map(Into::into));
+            }
+        }
+        // A copy, so that the way above can keep the action in registers.
+        let action = *request.action;
+        // SAFETY: as the caller promises.
+        unsafe { self.submit_with_waits(&Request { action: &action, ..*request }) }
+    }
+
+    #[inline(never)]
+    unsafe fn submit_with_waits(&self, request: &Request<'_>) -> Result<Option<TrackedEvent>> {
         if !request.needs_lock_to_itself() {
             let state = self.state.read();
             if !request.queue.is_tracked() {
                 let unmaps = self.check(request)?;
                 let wait_list = request.wait_list(&unmaps);
                 state.note_uses(request, None);
-                // SAFETY: as the caller promises.
+                // SAFETY: as for `submit`.
                 return unsafe {
                     if request.should_block() && wait_list.is_empty() {
                         self.transfer_blocking(request, state)
@@ -98,17 +111,21 @@ impl Order {
                 };
             }
         }
-        // SAFETY: as the caller promises.
+        // SAFETY: as for `submit`.
         unsafe { self.submit_alone(request) }
     }
 
     /// Refuses what may not run, and gives the unmaps that the command must follow.
     #[inline(always)]
     pub(super) fn check(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
-        let is_plain = self.lost.get().is_none()
-            && request.after.is_empty()
-            && !request.uses.iter().any(|usage| usage.may_be_with_host());
+        let is_plain = request.after.is_empty() && !self.needs_check(request);
         if is_plain { Ok(Vec::new()) } else { self.check_in_full(request) }
+    }
+
+    /// For a command that names no event.
+    #[inline(always)]
+    fn needs_check(&self, request: &Request<'_>) -> bool {
+        self.lost.get().is_some() || request.uses.iter().any(|usage| usage.may_be_with_host())
     }
 
     #[inline(never)]
