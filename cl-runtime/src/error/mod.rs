@@ -77,6 +77,14 @@ pub enum Error {
         needs: String,
     },
 
+    /// A [partial](crate::PropertyMap::is_partial) map lacks the key, so nobody knows its value.
+    #[error("{key}: the dump does not show it")]
+    #[non_exhaustive]
+    NotRecorded {
+        /// The query.
+        key: &'static str,
+    },
+
     /// No OpenCL library could be loaded.
     #[error("cannot load OpenCL ({reason}): {INSTALL_A_LOADER}")]
     #[non_exhaustive]

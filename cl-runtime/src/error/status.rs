@@ -56,6 +56,14 @@ macro_rules! statuses {
                     _ => None,
                 }
             }
+
+            /// The status that is displayed like this.
+            pub(crate) fn from_text(text: &str) -> Option<Self> {
+                match text {
+                    $(concat!("CL_", stringify!($name)) => Some(Self::$name),)*
+                    _ => text.parse().ok().map(Self),
+                }
+            }
         }
     };
 }

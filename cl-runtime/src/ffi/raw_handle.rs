@@ -1,4 +1,4 @@
-//! Makes every raw handle an [`InfoSource`].
+//! Makes every raw handle an [`InfoSource`](trait@InfoSource).
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::{Entry, PropertyMap};
 use crate::error::Error;
 use crate::query::{InfoSource, Query, QueryInfo, SupportCheck};
-use crate::types::{Decode, Value};
+use crate::types::{Value, decode_to_value};
 
 /// A map under construction.
 #[derive(Debug, Default)]
@@ -32,7 +32,10 @@ impl MapBuilder {
 
     #[inline(never)]
     fn add(&mut self, query: &'static QueryInfo, outcome: Result<Option<Value>, Error>) {
-        self.map.insert(query.key, outcome.map_or_else(Entry::Error, supported), Some(query));
+        match outcome.map_or_else(Entry::Error, supported) {
+            Entry::Error(Error::NotRecorded { .. }) => self.map.is_partial = true,
+            entry => self.map.insert(query.key, entry, Some(query)),
+        }
     }
 
     /// Adds a query's value that was read earlier.
@@ -44,10 +47,6 @@ impl MapBuilder {
     pub fn computed(&mut self, key: &'static str, outcome: impl Computed) {
         self.map.insert(key, outcome.into_entry(), None);
     }
-}
-
-fn decode_to_value<F: Decode>(reply: &[u8]) -> Option<Value> {
-    F::decode(reply).map(Into::into)
 }
 
 fn supported(value: Option<impl Into<Value>>) -> Entry {

@@ -3,6 +3,7 @@
 mod builder;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
+mod source;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -36,9 +37,13 @@ pub enum Entry {
 ///
 /// `Display` gives one `KEY: value` line for each, and leaves unsupported ones out. Two maps are
 /// equal when they would be saved as equal JSON objects.
+///
+/// A map is an [`InfoSource`](trait@crate::InfoSource), live or loaded: queries, accessors and
+/// snapshots give the values that its object gave.
 #[derive(Clone, Default)]
 pub struct PropertyMap {
     slots: IndexMap<Key, Slot>,
+    pub(crate) is_partial: bool,
 }
 
 type Key = Cow<'static, str>;
@@ -101,6 +106,12 @@ impl PropertyMap {
         self.slots.is_empty()
     }
 
+    /// Whether a key that it lacks is unknown, rather than unsupported, as in a map that was read
+    /// from clinfo's output. A query for such a key gives [`Error::NotRecorded`].
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
     /// Keeps only the entries for which `keep` is true.
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &Entry) -> bool) {
         self.slots.retain(|key, slot| keep(key, &slot.entry));
@@ -109,7 +120,7 @@ impl PropertyMap {
     /// The same map with scalars only: a list becomes `KEY[0]`, `KEY[1]` and so on, and a record
     /// `KEY.field`. An empty list leaves no entry.
     pub fn flattened(&self) -> PropertyMap {
-        let mut flat = Self::default();
+        let mut flat = Self { is_partial: self.is_partial, ..Self::default() };
         for (key, slot) in &self.slots {
             match &slot.entry {
                 Entry::Value(value) => flat.insert_scalars(key, value, slot.query),
@@ -155,7 +166,9 @@ impl<K: AsRef<str>> FromIterator<(K, Entry)> for PropertyMap {
 impl PartialEq for PropertyMap {
     fn eq(&self, other: &Self) -> bool {
         let [ours, theirs]: [IndexMap<_, _>; 2] = [self, other].map(|map| map.values().collect());
-        ours == theirs && self.brief_errors() == other.brief_errors()
+        ours == theirs
+            && self.is_partial == other.is_partial
+            && self.brief_errors() == other.brief_errors()
     }
 }
 

@@ -1,4 +1,5 @@
-//! A map is saved as `{"properties": ..., "errors": ...}`. An absent key is unsupported.
+//! A map is saved as `{"properties": ..., "errors": ...}`. An absent key is unsupported, unless
+//! there is also `"partial": true`.
 
 use std::fmt;
 
@@ -17,24 +18,27 @@ struct Saved<K, V> {
     properties: IndexMap<K, V>,
     #[serde(default)]
     errors: IndexMap<K, String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    partial: bool,
 }
 
 impl Serialize for PropertyMap {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Saved { properties: self.values().collect(), errors: self.brief_errors() }
-            .serialize(serializer)
+        let (properties, errors) = (self.values().collect(), self.brief_errors());
+        Saved { properties, errors, partial: self.is_partial }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for PropertyMap {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Saved::<String, Value> { properties, errors } = Saved::deserialize(deserializer)?;
+        let Saved::<String, Value> { properties, errors, partial } =
+            Saved::deserialize(deserializer)?;
         if let Some(key) = errors.keys().find(|key| properties.contains_key(*key)) {
             return Err(de::Error::custom(format_args!("{key:?} has both a value and an error")));
         }
         let values = properties.into_iter().map(|(key, value)| (key, Entry::Value(value)));
         let errors = errors.into_iter().map(|(key, text)| (key, Entry::Error(Error::Other(text))));
-        Ok(values.chain(errors).collect())
+        Ok(Self { is_partial: partial, ..values.chain(errors).collect() })
     }
 }
 

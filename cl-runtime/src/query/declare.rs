@@ -62,6 +62,7 @@ macro_rules! cl_query {
                 &[$($($crate::info::Need::parse($need)),+)?],
                 &[$($crate::info::Unit::$unit)?],
                 &[$($($crate::Status::$status),+)?],
+                $crate::types::Codec::of::<$format>(),
             );
         }
     };

@@ -1,7 +1,7 @@
 use std::fmt;
 
-use crate::error::Status;
-use crate::types::Version;
+use crate::error::{Error, Status};
+use crate::types::{Codec, Version};
 
 /// The facts about a query that do not depend on its type.
 #[derive(Debug)]
@@ -19,6 +19,7 @@ pub struct QueryInfo {
     pub unit: Option<Unit>,
     /// The statuses by which a healthy object says that the query does not apply to it.
     pub absent_on: &'static [Status],
+    pub(crate) codec: Codec,
 }
 
 impl QueryInfo {
@@ -30,13 +31,22 @@ impl QueryInfo {
         needs: &'static [Need],
         units: &[Unit],
         absent_on: &'static [Status],
+        codec: Codec,
     ) -> Self {
-        Self { key, aliases, id, needs, unit: units.first().copied(), absent_on }
+        Self { key, aliases, id, needs, unit: units.first().copied(), absent_on, codec }
     }
 
     /// Whether `name` is the key or an alias.
     pub fn is_spelled(&self, name: &str) -> bool {
         self.key == name || self.aliases.contains(&name)
+    }
+
+    /// The error for a driver that answers with `status`.
+    pub(crate) fn refusal(&self, status: Status) -> Error {
+        let is_optional = !self.is_universal() && !self.needs.is_empty();
+        let may_be_missing = is_optional && status == Status::INVALID_VALUE;
+        let needs = may_be_missing.then(|| Need::any_of(self.needs));
+        Error::Query { key: self.key, status, needs }
     }
 
     /// Whether every driver has the query.

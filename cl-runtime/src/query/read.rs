@@ -3,7 +3,7 @@
 //! The usual way asks for the size and then for the value. We fetch first, into a stack buffer:
 //! that halves the driver calls, and it works on drivers whose size call fails or says 0.
 
-use super::{InfoSource, Need, QueryInfo};
+use super::{InfoSource, QueryInfo};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
 use crate::types::Shape;
 
@@ -98,8 +98,10 @@ fn fetch_again<K, S: InfoSource<K> + ?Sized>(
     source: &S,
     first: FirstFetch<'_>,
 ) -> Result<Vec<u8>> {
-    let reply = grow(first, &|out| source.read_info(query.id, out));
-    reply.map_err(|failure| failure.explain(query, source.obstacle()))
+    source.read_saved(query).unwrap_or_else(|| {
+        let reply = grow(first, &|out| source.read_info(query.id, out));
+        reply.map_err(|failure| failure.explain(query, source.obstacle()))
+    })
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,15 +115,7 @@ impl Failure {
         let key = query.key;
         obstacle.unwrap_or_else(|| match self {
             Self::TooLarge(size) => Error::ReplyTooLarge { key, size },
-            Self::Refused(status) => {
-                let is_optional = !query.is_universal() && !query.needs.is_empty();
-                let may_be_missing = is_optional && status == Status::INVALID_VALUE;
-                Error::Query {
-                    key,
-                    status,
-                    needs: may_be_missing.then(|| Need::any_of(query.needs)),
-                }
-            }
+            Self::Refused(status) => query.refusal(status),
         })
     }
 }

@@ -5,7 +5,9 @@ use crate::error::{Error, Result, Status};
 /// its own loader, a recording or a test double.
 ///
 /// Its bytes are only ever data. They are not followed as pointers and never become an owning
-/// handle, which is why the trait is safe. Every `RawHandle` is a source already.
+/// handle, which is why the trait is safe. Every `RawHandle` and every
+/// [`PropertyMap`](crate::PropertyMap) is a source already, and a wrapper of one can
+/// [derive](derive@crate::InfoSource) it.
 ///
 /// ```
 /// use cl_runtime::{InfoSource, Status, cl_property, kind};
@@ -30,7 +32,7 @@ use crate::error::{Error, Result, Status};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not answer queries of kind `{K}`",
     label = "this needs a source of `{K}`",
-    note = "implement `RawHandle` or `InfoSource` for this kind, or use a query of the kind that `{Self}` wraps"
+    note = "derive `InfoSource`, implement it or `RawHandle` for this kind, or use a query of the kind that `{Self}` wraps"
 )]
 pub trait InfoSource<K> {
     /// As `clGet*Info`: fills `out` and returns the value's size. An empty `out` asks for the size
@@ -40,6 +42,13 @@ pub trait InfoSource<K> {
     /// Follows a reply of `const char*[]`, and returns the strings, each with its NUL.
     #[doc(hidden)]
     fn read_strings(&self, _query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
+        None
+    }
+
+    /// For a source that keeps values by name: the whole reply, or exactly why there is none. It is
+    /// asked once `read_info` has failed.
+    #[doc(hidden)]
+    fn read_saved(&self, _query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
         None
     }
 
@@ -75,6 +84,10 @@ impl<K, S: InfoSource<K> + ?Sized> InfoSource<AnyKind> for OfKind<'_, K, S> {
 
     fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
         self.0.read_strings(query)
+    }
+
+    fn read_saved(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
+        self.0.read_saved(query)
     }
 
     fn support(&self, query: &QueryInfo) -> Option<Support> {

@@ -110,7 +110,10 @@ impl SupportCheck {
         announce(query.id)?;
         let outcome = match self.kept_reply(query, asked) {
             Some(Ok(reply)) => read::decoded(query, reply, decode),
-            Some(Err(failure)) => Err(failure.explain(query, asked.source.obstacle())),
+            Some(Err(failure)) => {
+                let saved = asked.source.read_saved(query).and_then(Result::err);
+                Err(failure.explain(query, saved.or_else(|| asked.source.obstacle())))
+            }
             None => read::value(query, shape, asked.source, decode),
         };
         match outcome {

@@ -7,13 +7,16 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{PlatformReport, Report};
 use crate::file_format::Format;
-use crate::{Entry, Value};
+use crate::{Entry, PropertyMap, Value};
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "a report: an object with \"format\", \"host\" and \"platforms\"")]
 struct Saved<'a> {
     format: Format,
     host: IndexMap<Cow<'a, str>, Cow<'a, Value>>,
+    /// Whether the host's map is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    partial: bool,
     platforms: Cow<'a, [PlatformReport]>,
     #[serde(default)]
     problems: Cow<'a, [String]>,
@@ -31,14 +34,18 @@ impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let host = self.host.values().map(|(key, value)| (key.into(), Cow::Borrowed(value)));
         let (platforms, problems) = ((&self.platforms).into(), (&self.problems).into());
-        Saved { format: Format, host: host.collect(), platforms, problems }.serialize(serializer)
+        let (host, partial) = (host.collect(), self.host.is_partial());
+        Saved { format: Format, host, partial, platforms, problems }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Report {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Saved { format: Format, host, platforms, problems } = Saved::deserialize(deserializer)?;
+        let Saved { format: Format, host, partial, platforms, problems } =
+            Saved::deserialize(deserializer)?;
         let host = host.into_iter().map(|(key, value)| (key, Entry::Value(value.into_owned())));
-        Ok(Self { host: host.collect(), platforms: platforms.into(), problems: problems.into() })
+        let mut host = PropertyMap::from_iter(host);
+        host.is_partial = partial;
+        Ok(Self { host, platforms: platforms.into(), problems: problems.into() })
     }
 }

@@ -14,6 +14,12 @@ pub trait Decode {
 
     /// The value, or `None` if `reply` cannot be one. It must not panic, whatever the bytes.
     fn decode(reply: &[u8]) -> Option<Self::Value>;
+
+    /// A reply that decodes to the value, if the type can be rebuilt from a saved value.
+    #[doc(hidden)]
+    fn reply_for(_value: &Value) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// How large a reply is likely to be, which decides the buffer for the first attempt.
@@ -41,6 +47,12 @@ pub trait FixedSize: Clone + Into<Value> {
 
     /// The value, or `None` if `bytes` cannot be one. Drivers do send other lengths than `SIZE`.
     fn from_bytes(bytes: &[u8]) -> Option<Self>;
+
+    /// `SIZE` bytes that give the value, if the type can be rebuilt from a saved value.
+    #[doc(hidden)]
+    fn bytes_for(_value: &Value) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 impl<T: FixedSize> Decode for T {
@@ -50,6 +62,10 @@ impl<T: FixedSize> Decode for T {
     #[inline]
     fn decode(reply: &[u8]) -> Option<Self> {
         T::from_bytes(reply)
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        T::bytes_for(value)
     }
 }
 

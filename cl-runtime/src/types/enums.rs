@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::encode::{number, saved_as_value};
 use super::{FixedSize, Value};
 use crate::error::Status;
 
@@ -51,7 +52,19 @@ macro_rules! enums {
             fn from_bytes(bytes: &[u8]) -> Option<Self> {
                 <$repr>::from_bytes(bytes).map(Self)
             }
+
+            #[inline]
+            fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+                let code: $repr = match value.as_str() {
+                    $(Some(concat!($prefix, stringify!($constant), $suffix)) => $code,)*
+                    // A negative one is shown as its two's complement.
+                    _ => number(value)? as $repr,
+                };
+                Some(code.to_ne_bytes().into())
+            }
         }
+
+        saved_as_value!($name);
 
         impl From<$name> for Value {
             #[inline]
@@ -248,7 +261,16 @@ impl FixedSize for ExecutionStatus {
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         i32::from_bytes(bytes).map(Self::from_code)
     }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        let text = value.as_str()?;
+        let stage = (0..=3).find(|code| Self::from_code(*code).to_string() == text);
+        let code = stage.or_else(|| Some(Status::from_text(text)?.code()));
+        Some(code.or_else(|| number(value)?.try_into().ok())?.to_ne_bytes().into())
+    }
 }
+
+saved_as_value!(ExecutionStatus);
 
 impl From<ExecutionStatus> for Value {
     fn from(status: ExecutionStatus) -> Self {

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::encode::{number, saved_as_value};
 use super::{FixedSize, Value};
 
 /// Each bit's C name is the prefix, the constant's name and the suffix.
@@ -28,9 +29,13 @@ macro_rules! flags {
             /// The C name of each known bit that is set, then any others as one hex string.
             #[inline]
             pub fn names(self) -> Vec<String> {
-                names(self.0, &[$(($bit, concat!($prefix, stringify!($flag), $suffix))),*])
+                names(self.0, Self::KNOWN)
             }
+
+            const KNOWN: &[(u32, &str)] = &[$(($bit, concat!($prefix, stringify!($flag), $suffix))),*];
         }
+
+        saved_as_value!($name);
 
         impl FixedSize for $name {
             const SIZE: usize = u64::SIZE;
@@ -38,6 +43,11 @@ macro_rules! flags {
             #[inline]
             fn from_bytes(bytes: &[u8]) -> Option<Self> {
                 u64::from_bytes(bytes).map(Self)
+            }
+
+            #[inline]
+            fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+                Some(bits(value, Self::KNOWN)?.to_ne_bytes().into())
             }
         }
 
@@ -69,6 +79,15 @@ fn names(bits: u64, known: &[(u32, &str)]) -> Vec<String> {
     let unknown = known.iter().fold(bits, |rest, (bit, _)| rest & !(1 << bit));
     let unknown = (unknown != 0).then(|| format!("{unknown:#x}"));
     set.map(|(_, name)| (*name).to_owned()).chain(unknown).collect()
+}
+
+/// From the names, or from the number itself.
+fn bits(value: &Value, known: &[(u32, &str)]) -> Option<u64> {
+    let Some(names) = value.as_list() else { return number(value) };
+    names.iter().try_fold(0, |bits, name| {
+        let bit = known.iter().find(|(_, known)| name.as_str() == Some(known));
+        Some(bits | bit.map(|(bit, _)| 1 << bit).or_else(|| number(name))?)
+    })
 }
 
 flags! {

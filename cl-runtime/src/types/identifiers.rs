@@ -1,7 +1,8 @@
 use std::fmt;
 
 use super::decode::Fields;
-use super::{Decode, FixedSize, Shape};
+use super::encode::{from_hex, number, saved_as_value};
+use super::{Decode, FixedSize, Shape, Value};
 
 /// The address of an OpenCL object, to show or compare. It owns nothing and is never followed,
 /// because drivers do answer with addresses that are not objects.
@@ -26,6 +27,10 @@ impl FixedSize for Handle {
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         usize::from_bytes(bytes).map(Self)
     }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        usize::bytes_for(&if *value == Value::Null { 0 } else { number(value)? }.into())
+    }
 }
 
 impl fmt::Display for Handle {
@@ -49,6 +54,11 @@ macro_rules! byte_ids {
 
             fn from_bytes(bytes: &[u8]) -> Option<Self> {
                 bytes.try_into().ok().map(Self)
+            }
+
+            #[inline]
+            fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+                from_hex(&value.as_text()?).filter(|bytes| bytes.len() == $size)
             }
         }
 
@@ -92,6 +102,13 @@ impl FixedSize for PciAddress {
             function: fields.next()?,
         })
     }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        let text = value.as_text()?;
+        let parts = text.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok());
+        let parts: [u32; 4] = parts.collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        Some(parts.map(u32::to_ne_bytes).concat())
+    }
 }
 
 impl fmt::Display for PciAddress {
@@ -100,6 +117,10 @@ impl fmt::Display for PciAddress {
         f.pad(&format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
     }
 }
+
+saved_as_value!(Handle, Uuid, Luid, PciAddress);
+
+const TYPE_PCIE: u32 = 1;
 
 /// Decodes `cl_device_topology_amd` as a [`PciAddress`] in domain 0, or `None` off the PCI bus.
 #[derive(Debug)]
@@ -110,7 +131,6 @@ impl Decode for TopologyAmd {
     const SHAPE: Shape = Shape::Fixed(24);
 
     fn decode(reply: &[u8]) -> Option<Option<PciAddress>> {
-        const TYPE_PCIE: u32 = 1;
         let mut fields = Fields(reply);
         let topology_type: u32 = fields.next()?;
         let &[.., bus, device, function] = fields.bytes(20)? else { return None };
@@ -121,5 +141,15 @@ impl Decode for TopologyAmd {
             device,
             function,
         }))
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        if *value == Value::Null {
+            return Some(vec![0; 24]);
+        }
+        let PciAddress { bus, device, function, .. } =
+            PciAddress::from_bytes(&PciAddress::bytes_for(value)?)?;
+        let place = [bus.try_into().ok()?, device.try_into().ok()?, function.try_into().ok()?];
+        Some([&TYPE_PCIE.to_ne_bytes()[..], &[0; 17], &place].concat())
     }
 }

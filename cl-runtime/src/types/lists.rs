@@ -1,5 +1,6 @@
 use std::marker::PhantomData;
 
+use super::encode::{each, from_hex, saved_as_value};
 use super::{AffinityDomain, Decode, FixedSize, PartitionScheme, Shape, Value};
 
 impl<T: FixedSize> Decode for Vec<T> {
@@ -14,6 +15,10 @@ impl<T: FixedSize> Decode for Vec<T> {
         }
         elements.map(T::from_bytes).collect()
     }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        each(value, T::bytes_for)
+    }
 }
 
 impl Decode for Vec<u8> {
@@ -23,6 +28,10 @@ impl Decode for Vec<u8> {
     fn decode(reply: &[u8]) -> Option<Self> {
         Some(reply.to_vec())
     }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        from_hex(&value.as_text()?)
+    }
 }
 
 impl FixedSize for [usize; 3] {
@@ -30,6 +39,10 @@ impl FixedSize for [usize; 3] {
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         Vec::<usize>::decode(bytes)?.try_into().ok()
+    }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        Vec::<usize>::reply_for(value).filter(|bytes| bytes.len() == Self::SIZE)
     }
 }
 
@@ -45,6 +58,10 @@ impl<T: FixedSize> Decode for ZeroTerminated<T> {
         let is_zero = |element: &[u8]| element.iter().all(|byte| *byte == 0);
         let end = reply.chunks(T::SIZE).position(is_zero);
         Vec::<T>::decode(end.map_or(reply, |end| &reply[..end * T::SIZE]))
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        Some([each(value, T::bytes_for)?, vec![0; T::SIZE]].concat())
     }
 }
 
@@ -85,6 +102,22 @@ impl PartitionType {
     }
 }
 
+/// The list of words that a [`PartitionType`] was made from.
+fn partition_list(value: &Value) -> Option<Vec<u64>> {
+    let items = value.as_list()?;
+    let Some((scheme, arguments)) = items.split_first() else { return Some(vec![0]) };
+    let scheme = PartitionScheme::from_bytes(&PartitionScheme::bytes_for(scheme)?)?;
+    let mut list = vec![scheme.code() as u64];
+    if scheme == PartitionScheme::BY_AFFINITY_DOMAIN {
+        list.push(u64::from_bytes(&AffinityDomain::bytes_for(&Value::List(arguments.into()))?)?);
+    } else {
+        list.extend(arguments.iter().map(Value::as_u64).collect::<Option<Vec<_>>>()?);
+    }
+    Some(list)
+}
+
+saved_as_value!(PartitionType);
+
 impl Decode for PartitionType {
     type Value = Self;
     const SHAPE: Shape = Shape::Short;
@@ -92,6 +125,10 @@ impl Decode for PartitionType {
     fn decode(reply: &[u8]) -> Option<Self> {
         let list = Vec::<usize>::decode(reply)?.into_iter().map(|word| word as u64);
         Self::from_list(&list.collect::<Vec<_>>())
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        Vec::<usize>::reply_for(&partition_list(value)?.into())
     }
 }
 
@@ -105,6 +142,10 @@ impl Decode for PartitionExt {
 
     fn decode(reply: &[u8]) -> Option<PartitionType> {
         PartitionType::from_list(&Vec::<u64>::decode(reply)?)
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        Vec::<u64>::reply_for(&partition_list(value)?.into())
     }
 }
 

@@ -4,6 +4,7 @@
 //! in hex.
 
 mod decode;
+mod encode;
 mod enums;
 mod flags;
 mod identifiers;
@@ -15,6 +16,9 @@ mod value;
 mod version;
 
 pub use decode::{Decode, FixedSize, Shape};
+#[doc(hidden)]
+pub use encode::Codec;
+pub(crate) use encode::decode_to_value;
 pub use enums::*;
 pub use flags::*;
 pub use identifiers::{Handle, Luid, PciAddress, TopologyAmd, Uuid};

@@ -1,4 +1,4 @@
-use super::FixedSize;
+use super::{FixedSize, Value};
 
 // Each takes both widths, for Fault::WrongWidth.
 macro_rules! integers {
@@ -13,6 +13,11 @@ macro_rules! integers {
                     Err(_) => <$wide>::from_ne_bytes(bytes.try_into().ok()?),
                 };
                 Self::try_from(value).ok()
+            }
+
+            #[inline]
+            fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+                Some(Self::try_from(value.integer()?).ok()?.to_ne_bytes().into())
             }
         }
     )*};
@@ -30,5 +35,9 @@ impl FixedSize for bool {
             [c_bool] => Some(*c_bool != 0),
             _ => u64::from_bytes(bytes).map(|number| number != 0),
         }
+    }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        Some(u32::from(value.as_bool()?).to_ne_bytes().into())
     }
 }

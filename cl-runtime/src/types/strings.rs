@@ -1,6 +1,7 @@
 use bstr::ByteSlice;
 
-use super::{Decode, Shape};
+use super::encode::each;
+use super::{Decode, Shape, Value};
 
 /// What follows the first NUL is padding or garbage.
 // Fault::StringIsUnclean
@@ -16,6 +17,16 @@ fn separated(reply: &[u8], is_separator: fn(&u8) -> bool) -> Vec<String> {
     before_nul(reply).split(is_separator).map(text).filter(|item| !item.is_empty()).collect()
 }
 
+fn with_nul(text: &Value) -> Option<Vec<u8>> {
+    Some(text.as_str()?.bytes().chain([0]).collect())
+}
+
+fn joined(separator: &str, list: &Value) -> Option<Vec<u8>> {
+    let items = list.as_list()?;
+    let items: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
+    with_nul(&items?.join(separator).into())
+}
+
 /// Cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
 impl Decode for String {
     type Value = Self;
@@ -23,6 +34,10 @@ impl Decode for String {
 
     fn decode(reply: &[u8]) -> Option<Self> {
         Some(text(reply))
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        with_nul(value)
     }
 }
 
@@ -33,6 +48,10 @@ impl Decode for Vec<String> {
 
     fn decode(reply: &[u8]) -> Option<Self> {
         Some(separated(reply, u8::is_ascii_whitespace))
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        joined(" ", value)
     }
 }
 
@@ -46,6 +65,10 @@ impl Decode for SemicolonSeparated {
 
     fn decode(reply: &[u8]) -> Option<Vec<String>> {
         Some(separated(reply, |byte| *byte == b';'))
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        joined(";", value)
     }
 }
 
@@ -63,6 +86,10 @@ impl Decode for Log {
         let log = bstr::join("\n", parts.filter(|part| !part.is_empty()));
         Some(text(&log))
     }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        with_nul(value)
+    }
 }
 
 /// Decodes source code as a `String`, untrimmed so that its line numbers hold.
@@ -76,10 +103,14 @@ impl Decode for Verbatim {
     fn decode(reply: &[u8]) -> Option<String> {
         Some(before_nul(reply).to_str_lossy().into_owned())
     }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        with_nul(value)
+    }
 }
 
 /// Decodes `const char*[]` as a `Vec<String>`. It is unsupported on a plain
-/// [`InfoSource`](crate::InfoSource), whose bytes are never followed as pointers.
+/// [`InfoSource`](trait@crate::InfoSource), whose bytes are never followed as pointers.
 #[derive(Debug)]
 pub enum StringPointers {}
 
@@ -90,5 +121,9 @@ impl Decode for StringPointers {
     /// Receives the strings themselves, each with its NUL.
     fn decode(strings: &[u8]) -> Option<Vec<String>> {
         Some(strings.split_inclusive(|byte| *byte == 0).map(text).collect())
+    }
+
+    fn reply_for(value: &Value) -> Option<Vec<u8>> {
+        each(value, with_nul)
     }
 }

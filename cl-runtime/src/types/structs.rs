@@ -1,6 +1,7 @@
 use std::fmt;
 
 use super::decode::Fields;
+use super::encode::{field, saved_as_value};
 use super::strings::text;
 use super::{
     ChannelOrder, ChannelType, FixedSize, Handle, QueueCapabilitiesIntel, QueueProperties,
@@ -8,6 +9,12 @@ use super::{
 };
 
 const NAME_FIELD_SIZE: usize = 64;
+
+fn name_field(record: &Value) -> Option<Vec<u8>> {
+    let mut bytes = Vec::from(record.field("name")?.as_str()?);
+    bytes.resize(NAME_FIELD_SIZE, 0);
+    Some(bytes)
+}
 
 /// Declares a struct whose [`Value`] is a record of its fields.
 macro_rules! record {
@@ -23,6 +30,8 @@ macro_rules! record {
                 Self::Record(vec![$((stringify!($field).to_owned(), record.$field.into())),*])
             }
         }
+
+        saved_as_value!($name);
     };
 }
 
@@ -42,6 +51,10 @@ impl FixedSize for NameVersion {
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self { version: fields.next()?, name: text(fields.bytes(NAME_FIELD_SIZE)?) })
+    }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        Some([field::<Version>(value, "version")?, name_field(value)?].concat())
     }
 }
 
@@ -99,6 +112,13 @@ impl FixedSize for ImageFormat {
         let mut fields = Fields(bytes);
         Some(Self { order: fields.next()?, data_type: fields.next()? })
     }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        Some(
+            [field::<ChannelOrder>(value, "order")?, field::<ChannelType>(value, "data_type")?]
+                .concat(),
+        )
+    }
 }
 
 record! {
@@ -134,6 +154,14 @@ impl FixedSize for DotProductAcceleration {
             accumulating_saturating_mixed_signedness: fields.next()?,
         })
     }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        let operands = ["signed", "unsigned", "mixed_signedness"];
+        let names =
+            ["", "accumulating_saturating_"].map(|sum| operands.map(|it| format!("{sum}{it}")));
+        let fields = names.as_flattened().iter().map(|name| field::<bool>(value, name));
+        Some(fields.collect::<Option<Vec<_>>>()?.concat())
+    }
 }
 
 record! {
@@ -161,6 +189,18 @@ impl FixedSize for QueueFamilyIntel {
             count: fields.next()?,
             name: text(fields.bytes(NAME_FIELD_SIZE)?),
         })
+    }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        let mut bytes = [
+            field::<QueueProperties>(value, "properties")?,
+            field::<QueueCapabilitiesIntel>(value, "capabilities")?,
+            field::<u32>(value, "count")?,
+            name_field(value)?,
+        ]
+        .concat();
+        bytes.resize(Self::SIZE, 0);
+        Some(bytes)
     }
 }
 
@@ -190,5 +230,15 @@ impl FixedSize for KernelAllocationIntel {
             memory_type: fields.next()?,
             arg_index: fields.next()?,
         })
+    }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        let fields = [
+            field::<Handle>(value, "base")?,
+            field::<usize>(value, "size")?,
+            field::<UnifiedMemoryTypeIntel>(value, "memory_type")?,
+            field::<i32>(value, "arg_index")?,
+        ];
+        Some(fields.concat())
     }
 }

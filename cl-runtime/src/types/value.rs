@@ -8,7 +8,7 @@ use crate::text::Printable;
 /// A property's value, whatever its type.
 ///
 /// A value read from a file has only the variants that JSON has. So values compare, display and
-/// convert by that plain form, and code that uses the `as_*` methods works on both.
+/// convert by that plain form, and the `as_*` methods give the same for both, except `as_str`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Value {
@@ -72,11 +72,19 @@ impl Value {
     }
 
     /// The text of a string, or the name of an enum.
+    ///
+    /// A version, an address or an id is text only once it has been saved and loaded.
+    /// [`as_text`](Self::as_text) gives the same for both.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Enum { name: text, .. } => Some(text),
             _ => None,
         }
+    }
+
+    /// The text of any value that is saved as text, such as `3.0.0` for a version.
+    pub fn as_text(&self) -> Option<Cow<'_, str>> {
+        if let Plain::Text(text) = self.plain() { Some(text) } else { None }
     }
 
     /// The items of a list, or the names of flags.
@@ -94,7 +102,7 @@ impl Value {
         fields.iter().find(|(field, _)| field == name).map(|(_, value)| value)
     }
 
-    fn integer(&self) -> Option<i128> {
+    pub(super) fn integer(&self) -> Option<i128> {
         match *self {
             Self::Unsigned(number) => Some(number.into()),
             Self::Signed(number) => Some(number.into()),

@@ -1,6 +1,7 @@
 use std::fmt;
 
-use super::FixedSize;
+use super::encode::saved_as_value;
+use super::{FixedSize, Value};
 
 /// A version of OpenCL, of OpenCL C or of an extension. Versions compare as numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,7 +46,17 @@ impl FixedSize for Version {
         let bits = |shift: u32, count: u32| ((packed >> shift) & ((1 << count) - 1)) as u16;
         Some(Self { major: bits(22, 10), minor: bits(12, 10), patch: bits(0, 12) })
     }
+
+    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+        let parts = Vec::from_iter(value.as_text()?.splitn(3, '.').map(str::parse::<u32>));
+        let [Ok(major @ ..1024), Ok(minor @ ..1024), Ok(patch @ ..4096)] = parts[..] else {
+            return None;
+        };
+        Some((major << 22 | minor << 12 | patch).to_ne_bytes().into())
+    }
 }
+
+saved_as_value!(Version);
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
