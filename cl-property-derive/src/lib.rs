@@ -11,6 +11,7 @@ mod method;
 mod rows;
 mod runtime;
 mod snapshot;
+mod source;
 mod wrapper;
 
 use proc_macro::TokenStream;
@@ -35,4 +36,10 @@ pub fn cl_properties(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(ClProperties, attributes(cl_property))]
 pub fn derive_cl_properties(item: TokenStream) -> TokenStream {
     snapshot::expand(&syn::parse_macro_input!(item)).into()
+}
+
+/// Makes a struct answer the queries that its only field, or its `#[cl_source]` one, answers.
+#[proc_macro_derive(InfoSource, attributes(cl_source))]
+pub fn derive_info_source(item: TokenStream) -> TokenStream {
+    source::expand(&syn::parse_macro_input!(item)).into()
 }

@@ -19,6 +19,7 @@ pub fn expand(first: TokenStream, mut item: DeriveInput) -> TokenStream {
         .collect();
 
     let runtime = Runtime(properties.iter().find_map(|args| args.runtime.0.clone()));
+    crate::source::pass_on_crate(&mut item, &runtime);
     let mut wrapper = Wrapper::new(&item, runtime);
     for args in properties {
         errors.check(wrapper.add(args));

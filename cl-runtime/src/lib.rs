@@ -2,18 +2,12 @@
 //!
 //! ```
 //! # #[cfg(feature = "runtime")] {
-//! use cl_runtime::{Device, Properties, RawHandle, cl_property, kind};
+//! use cl_runtime::{Device, InfoSource, Properties, cl_property};
 //!
+//! #[derive(InfoSource)]
 //! #[cl_property("CL_DEVICE_NAME")]
 //! #[cl_property("CL_DEVICE_MAX_COMPUTE_UNITS", name = cores)]
 //! struct Gpu(Device);
-//!
-//! // SAFETY: the wrapped device is alive for as long as `self` is.
-//! unsafe impl RawHandle<kind::Device> for Gpu {
-//!     fn raw_handle(&self) -> *mut std::ffi::c_void {
-//!         self.0.raw_handle()
-//!     }
-//! }
 //!
 //! for gpu in Device::all()?.into_iter().map(Gpu) {
 //!     println!("{} has {} cores", gpu.name()?, gpu.cores()?);
@@ -32,8 +26,8 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects, the report and the profiler. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`]. |
-//! | `serde` | `Serialize` and `Deserialize` for maps, reports and profiles. |
+//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects, the report and the profiler. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`](trait@InfoSource). |
+//! | `serde` | `Serialize` and `Deserialize` for values, maps, reports and profiles. |
 //! | `files` | Saving profiles in every format, opening reports and profiles, and the profiler's config file. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
@@ -140,17 +134,34 @@ pub mod __tool {
 /// An `Option` field is `None` exactly when its query is unsupported. A field without the attribute
 /// gets its `Default`. The snapshot implements [`Properties`] too.
 pub use cl_property_derive::ClProperties;
+/// Makes a struct answer every query that one of its fields answers, without `unsafe`.
+///
+/// ```
+/// use cl_runtime::{InfoSource, PropertyMap, cl_property};
+///
+/// #[derive(InfoSource)]
+/// #[cl_property("CL_DEVICE_NAME")]
+/// struct Gpu<S>(S);
+///
+/// #[derive(InfoSource)]
+/// struct Labelled {
+///     label: String,
+///     #[cl_source]
+///     device: PropertyMap,
+/// }
+/// ```
+///
+/// The field is the only one, or the one with `#[cl_source]`, and may be a reference. If
+/// `cl_runtime` was renamed or re-exported, write `#[cl_source(crate = path)]` on the struct, unless
+/// its `#[cl_property]` has that option.
+pub use cl_property_derive::InfoSource;
 /// Implements [`Properties`] from the `#[cl_property]` methods of an `impl` block.
 ///
 /// ```
 /// use cl_runtime::{InfoSource, Result, cl_properties, cl_property, kind};
 ///
+/// #[derive(InfoSource)]
 /// struct Card<S>(S);
-/// # impl<S: InfoSource<kind::Device>> InfoSource<kind::Device> for Card<S> {
-/// #     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, cl_runtime::Status> {
-/// #         self.0.read_info(id, out)
-/// #     }
-/// # }
 ///
 /// #[cl_properties]
 /// impl<S: InfoSource<kind::Device>> Card<S> {
