@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tempfile::NamedTempFile;
 
+use crate::clinfo::{self, Dump, MAX_DUMP_MIB};
 use crate::error::{Error, Result};
 use crate::file_format::Format;
 
@@ -39,7 +40,7 @@ pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
 /// What a JSON file of ours holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contents {
-    /// What `clprobe info --json` writes.
+    /// What `clprobe info --json` or clinfo writes.
     Report,
     /// What the profiler writes.
     Profile,
@@ -60,6 +61,8 @@ impl Contents {
 pub struct Saved {
     path: PathBuf,
     text: String,
+    /// If it is clinfo's output.
+    pub(crate) dump: Option<Dump>,
     /// Which of the two it is.
     pub contents: Contents,
 }
@@ -67,33 +70,16 @@ pub struct Saved {
 impl Saved {
     /// Reads the file, and finds out what it holds.
     pub fn open(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Outline {
-            format: Option<Format>,
-            platforms: Option<IgnoredAny>,
-            commands: Option<IgnoredAny>,
-            #[serde(rename = "traceEvents")]
-            trace_events: Option<IgnoredAny>,
-        }
-
-        const NEITHER: &str = "it is neither a report nor a profile: `--json` writes those";
         let text = read_text(path, MAX_SAVED_MIB)?;
-        let contents = match text.trim_start().chars().next() {
-            None => Err("it is empty"),
-            Some('{') => {
-                match serde_json::from_str(&text).map_err(|error| unparsed(path, error))? {
-                    Outline { format: Some(_), platforms: Some(_), .. } => Ok(Contents::Report),
-                    Outline { format: Some(_), commands: Some(_), .. } => Ok(Contents::Profile),
-                    Outline { trace_events: Some(_), .. } => {
-                        Err("it is a timeline for Perfetto, not a profile: `--json` writes that")
-                    }
-                    _ => Err(NEITHER),
-                }
+        let (contents, dump) = match own_contents(path, &text) {
+            Ok(contents) => (contents, None),
+            Err(not_ours) if text.len() > MAX_DUMP_MIB << 20 => return Err(not_ours),
+            Err(not_ours) => {
+                let dump = clinfo::find(&text).map_err(|error| unparsed(path, error))?;
+                (Contents::Report, Some(dump.ok_or(not_ours)?))
             }
-            Some(_) => Err(NEITHER),
         };
-        let contents = contents.map_err(|problem| problem_with(path, problem))?;
-        Ok(Self { path: path.to_owned(), text, contents })
+        Ok(Self { path: path.to_owned(), text, dump, contents })
     }
 
     /// The file's data, if it holds what is `wanted`.
@@ -104,6 +90,32 @@ impl Saved {
         }
         serde_json::from_str(&self.text).map_err(|error| unparsed(&self.path, error))
     }
+}
+
+fn own_contents(path: &Path, text: &str) -> Result<Contents> {
+    #[derive(Deserialize)]
+    struct Outline {
+        format: Option<Format>,
+        platforms: Option<IgnoredAny>,
+        commands: Option<IgnoredAny>,
+        #[serde(rename = "traceEvents")]
+        trace_events: Option<IgnoredAny>,
+    }
+
+    const NEITHER: &str = "it is neither a report nor a profile: `--json` writes those, and clinfo's output of up to 16 MiB will do too";
+    let contents = match text.trim_start().chars().next() {
+        None => Err("it is empty"),
+        Some('{') => match serde_json::from_str(text).map_err(|error| unparsed(path, error))? {
+            Outline { format: Some(_), platforms: Some(_), .. } => Ok(Contents::Report),
+            Outline { format: Some(_), commands: Some(_), .. } => Ok(Contents::Profile),
+            Outline { trace_events: Some(_), .. } => {
+                Err("it is a timeline for Perfetto, not a profile: `--json` writes that")
+            }
+            _ => Err(NEITHER),
+        },
+        Some(_) => Err(NEITHER),
+    };
+    contents.map_err(|problem| problem_with(path, problem))
 }
 
 fn unparsed(path: &Path, error: serde_json::Error) -> Error {

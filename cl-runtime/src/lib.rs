@@ -28,7 +28,7 @@
 //! | --- | --- |
 //! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects, the report and the profiler. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`](trait@InfoSource). |
 //! | `serde` | `Serialize` and `Deserialize` for values, maps, reports and profiles. |
-//! | `files` | Saving profiles in every format, opening reports and profiles, and the profiler's config file. |
+//! | `files` | Saving profiles in every format, opening reports, profiles and clinfo's output, and the profiler's config file. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |
@@ -61,6 +61,8 @@ mod fault;
 #[cfg(feature = "runtime")]
 mod sync;
 
+#[cfg(feature = "files")]
+mod clinfo;
 #[cfg(feature = "runtime")]
 mod ffi;
 #[cfg(all(feature = "runtime", feature = "serde"))]
@@ -104,7 +106,8 @@ pub mod __tool {
     pub use crate::files::*;
     pub use crate::json::*;
     pub use crate::query::watch_queries;
-    pub use crate::report::{Layout, host_facts, with_unit};
+    pub use crate::report::{Layout, holds_handles, host_facts, label, report_in, with_unit};
+    pub use crate::select::fits;
     pub use crate::table::*;
     pub use crate::text::Printable;
 }

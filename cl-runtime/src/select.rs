@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use crate::error::{Error, Result};
+use crate::report::{board_name, label};
 use crate::types::{DeviceType, Value, Version};
-use crate::{Device, Platform, Query, info, kind};
+use crate::{Device, InfoSource, Platform, PropertyMap, Query, Report, info, kind};
 
 /// The environment variable by which a program's user overrides its choice.
 const OVERRIDE: &str = "CL_RUNTIME_DEVICE";
@@ -39,18 +40,34 @@ impl Device {
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
 #[derive(Default)]
-#[must_use = "a selector does nothing until `best` or `all` is called"]
+#[must_use = "a selector does nothing until it is tried on devices"]
 pub struct Selector {
     requirements: Vec<Requirement>,
 }
 
 /// Says how a device falls short, if it does.
-type Requirement = Box<dyn Fn(&Candidate) -> Option<String> + Send + Sync>;
+type Requirement = Box<dyn Fn(&Candidate<'_>) -> Option<String> + Send + Sync>;
 
-struct Candidate {
-    device: Device,
-    /// `platform.device`, as in the report.
-    position: String,
+type AnyDevice<'a> = dyn InfoSource<kind::Device> + 'a;
+
+/// A live device or a saved one.
+struct Candidate<'a> {
+    device: &'a AnyDevice<'a>,
+    platform: Option<&'a dyn InfoSource<kind::Platform>>,
+    /// The platform's index and the device's, as in the report.
+    position: Option<(usize, usize)>,
+}
+
+/// Whether the device at this position in a report fits what a person typed.
+#[cfg(feature = "files")]
+pub fn fits(
+    words: &str,
+    device: &PropertyMap,
+    platform: &PropertyMap,
+    position: (usize, usize),
+) -> bool {
+    let candidate = Candidate { device, platform: Some(platform), position: Some(position) };
+    Selector::default().matching(words).shortfalls(&candidate).is_empty()
 }
 
 impl Selector {
@@ -66,9 +83,17 @@ impl Selector {
         self.containing(info::CL_DEVICE_VENDOR, text)
     }
 
-    /// Its name contains this text, in any letter case.
+    /// Its name, or on AMD its board's, contains this text, in any letter case.
     pub fn name(self, text: &str) -> Self {
-        self.containing(info::CL_DEVICE_NAME, text)
+        let (by_name, lower) =
+            (Self::default().containing(info::CL_DEVICE_NAME, text), text.to_lowercase());
+        self.with(move |candidate| {
+            let is_on_board = |board: String| board.to_lowercase().contains(&lower);
+            by_name
+                .shortfalls(candidate)
+                .pop()
+                .filter(|_| !board_name(candidate.device).is_some_and(is_on_board))
+        })
     }
 
     /// It has this version of OpenCL, or a later one.
@@ -82,7 +107,7 @@ impl Selector {
     /// It has this extension.
     pub fn extension(self, name: &str) -> Self {
         let name = name.to_owned();
-        self.with(move |candidate| match candidate.device.extensions() {
+        self.with(move |candidate| match info::CL_DEVICE_EXTENSIONS::read(candidate.device) {
             Ok(extensions) => (!extensions.contains(&name)).then(|| format!("it lacks {name}")),
             Err(error) => Some(error.to_string()),
         })
@@ -98,21 +123,26 @@ impl Selector {
     }
 
     /// It fits what a person typed: a position in the report such as `0.1`; `gpu`, `cpu` or
-    /// `accelerator`; or a part of its name, its vendor's or its platform's, in any letter case.
+    /// `accelerator`; or a part of its name, its board's, its vendor's or its platform's, in any
+    /// letter case.
     pub fn matching(self, words: &str) -> Self {
         let words = words.trim().to_lowercase();
-        let is_position = words.split_once('.').is_some_and(|(platform, device)| {
-            platform.parse::<usize>().is_ok() && device.parse::<usize>().is_ok()
-        });
+        let position = words.split_once('.');
+        let position =
+            position.and_then(|(platform, device)| platform.parse().ok().zip(device.parse().ok()));
         match words.as_str() {
             "gpu" => self.of_type(DeviceType::GPU),
             "cpu" => self.of_type(DeviceType::CPU),
             "accelerator" => self.of_type(DeviceType::ACCELERATOR),
-            _ if is_position => self.with(move |candidate| {
-                (candidate.position != words).then(|| format!("it is not device {words}"))
+            _ if position.is_some() => self.with(move |candidate| {
+                (candidate.position != position).then(|| format!("it is not device {words}"))
             }),
-            _ => self.with(move |Candidate { device, .. }| {
-                let names = [device.name(), device.vendor(), device.platform().name()];
+            _ => self.with(move |&Candidate { device, platform, .. }| {
+                let names = [
+                    label(device),
+                    info::CL_DEVICE_VENDOR::read(device).ok(),
+                    platform.and_then(|platform| info::CL_PLATFORM_NAME::read(platform).ok()),
+                ];
                 let fits = names.iter().flatten().any(|name| name.to_lowercase().contains(&words));
                 (!fits).then(|| format!("{words:?} is not in its name, vendor or platform"))
             }),
@@ -136,27 +166,63 @@ impl Selector {
     /// Every available device that meets the requirements, the likely fastest first. There is at
     /// least one.
     pub fn all(self) -> Result<Vec<Device>> {
-        let selector =
-            self.require(info::CL_DEVICE_AVAILABLE, String::new(), |available| *available);
-        let (mut fitting, mut rejected) = (Vec::new(), Vec::new());
-        for (p, platform) in Platform::all()?.iter().enumerate() {
-            let devices = platform.devices().unwrap_or_else(|error| {
+        let (platforms, mut rejected) = (Platform::all()?, Vec::new());
+        let devices = platforms.iter().enumerate().map(|(p, platform)| {
+            platform.devices().unwrap_or_else(|error| {
                 rejected.push(format!("platform {p}: {error}"));
                 Vec::new()
+            })
+        });
+        let devices = Vec::from_iter(devices);
+        let fitting =
+            self.choose(platforms.iter().zip(devices.iter().map(Vec::as_slice)), rejected)?;
+        Ok(fitting.into_iter().cloned().collect())
+    }
+
+    /// What [`all`](Self::all) would have given on the machine that the report describes.
+    pub fn all_in(self, report: &Report) -> Result<Vec<&PropertyMap>> {
+        self.choose(report.platforms.iter().map(|it| (&it.properties, &it.devices[..])), Vec::new())
+    }
+
+    /// Tries the requirements on one device, live or saved. The error says what it lacks.
+    ///
+    /// The device has no position and no platform here, so [`matching`](Self::matching) finds neither.
+    pub fn check(&self, device: &impl InfoSource<kind::Device>) -> Result<()> {
+        let why = self.shortfalls(&Candidate { device, platform: None, position: None }).join("; ");
+        if why.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::NoDevice { rejected: vec![rejection(device, &why)] })
+        }
+    }
+
+    fn choose<'a, P: InfoSource<kind::Platform> + 'a, D: InfoSource<kind::Device>>(
+        self,
+        platforms: impl Iterator<Item = (&'a P, &'a [D])>,
+        mut rejected: Vec<String>,
+    ) -> Result<Vec<&'a D>> {
+        let selector =
+            self.with(|candidate| match info::CL_DEVICE_AVAILABLE::read(candidate.device) {
+                Ok(true) | Err(Error::NotRecorded { .. }) => None,
+                Ok(false) => Some("CL_DEVICE_AVAILABLE is false".to_owned()),
+                Err(error) => Some(error.to_string()),
             });
-            for (d, device) in devices.into_iter().enumerate() {
-                let candidate = Candidate { device, position: format!("{p}.{d}") };
+        let mut fitting = Vec::new();
+        for (p, (platform, devices)) in platforms.enumerate() {
+            for (d, device) in devices.iter().enumerate() {
+                let candidate =
+                    Candidate { device, platform: Some(platform), position: Some((p, d)) };
                 match selector.shortfalls(&candidate).join("; ") {
-                    none if none.is_empty() => fitting.push(candidate.device),
-                    why => rejected.push(format!("{p}.{d} {}: {why}", candidate.device.label())),
+                    none if none.is_empty() => fitting.push(device),
+                    why => rejected.push(format!("{p}.{d} {}", rejection(device, &why))),
                 }
             }
         }
-        fitting.sort_by_cached_key(|device| Reverse(likely_speed(device)));
+        fitting.sort_by_cached_key(|device| Reverse(likely_speed(*device)));
         if fitting.is_empty() { Err(Error::NoDevice { rejected }) } else { Ok(fitting) }
     }
 
-    fn shortfalls(&self, candidate: &Candidate) -> Vec<String> {
+    fn shortfalls(&self, candidate: &Candidate<'_>) -> Vec<String> {
         self.requirements.iter().filter_map(|requirement| requirement(candidate)).collect()
     }
 
@@ -177,33 +243,37 @@ impl Selector {
         shortfall: String,
         test: impl Fn(&Q::Value) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let (key, read) = (Q::INFO.key, Q::read);
-        let judge = move |device: &Device| match read(device) {
+        let key = Q::INFO.key;
+        self.with(move |candidate| match Q::read(candidate.device) {
             Ok(value) if test(&value) => None,
             Ok(value) => Some(format!("{key} is {}{shortfall}", Into::<Value>::into(value))),
             Err(error) => Some(error.to_string()),
-        };
-        self.with(move |candidate| judge(&candidate.device))
+        })
     }
 
     fn with(
         mut self,
-        requirement: impl Fn(&Candidate) -> Option<String> + Send + Sync + 'static,
+        requirement: impl Fn(&Candidate<'_>) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
         self.requirements.push(Box::new(requirement));
         self
     }
 }
 
+fn rejection(device: &AnyDevice<'_>, why: &str) -> String {
+    format!("{}: {why}", label(device).as_deref().unwrap_or("an unnamed device"))
+}
+
 /// Compute units are comparable only within one class of device, so the class comes first.
-fn likely_speed(device: &Device) -> impl Ord + use<> {
-    let types = device.device_type().unwrap_or_default();
+fn likely_speed(device: &AnyDevice<'_>) -> impl Ord + use<> {
+    let types = info::CL_DEVICE_TYPE::read(device).unwrap_or_default();
     let is_cpu = types.contains(DeviceType::CPU);
     let is_gpu = types.contains(DeviceType::GPU);
     // A simulator such as Oclgrind claims every type.
     let is_real = !(is_cpu && is_gpu);
-    let is_discrete = !is_cpu && device.host_unified_memory() != Ok(true);
-    (is_real, !is_cpu, is_gpu, is_discrete, device.max_compute_units().unwrap_or(0))
+    let is_discrete = !is_cpu && info::CL_DEVICE_HOST_UNIFIED_MEMORY::read(device) != Ok(true);
+    let units = info::CL_DEVICE_MAX_COMPUTE_UNITS::read(device).unwrap_or(0);
+    (is_real, !is_cpu, is_gpu, is_discrete, units)
 }
 
 impl fmt::Debug for Selector {

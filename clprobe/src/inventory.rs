@@ -1,6 +1,7 @@
 //! Finding devices and keys in a report, by what a person typed.
 
 use anyhow::{Result, bail};
+use cl_runtime::__tool::{Printable, fits, label};
 use cl_runtime::{Entry, PropertyMap, Report, Value, info};
 
 use crate::isolate::Position;
@@ -61,9 +62,19 @@ impl<'a> Device<'a> {
         self.value(key).map(Value::to_string).unwrap_or_default()
     }
 
+    /// Whether nobody knows if the device has the key.
+    pub fn is_unknown(&self, key: &str) -> bool {
+        self.properties.is_partial() && self.entry(key).is_none()
+    }
+
+    /// With its board's, if that is another.
+    pub fn name(&self) -> String {
+        Printable(label(self.properties).unwrap_or_default()).to_string()
+    }
+
     /// Such as `0.1 NVIDIA H200`.
     pub fn label(&self) -> String {
-        format!("{} {}", self.position, self.text("CL_DEVICE_NAME")).trim_end().to_owned()
+        format!("{} {}", self.position, self.name()).trim_end().to_owned()
     }
 
     /// Such as `gpu`.
@@ -81,19 +92,7 @@ impl<'a> Device<'a> {
 
     /// The same words as `CL_RUNTIME_DEVICE` takes.
     fn fits(&self, words: &str) -> bool {
-        let words = words.trim().to_lowercase();
-        let is_number = |part: &str| part.parse::<usize>().is_ok();
-        if words
-            .split_once('.')
-            .is_some_and(|(platform, device)| is_number(platform) && is_number(device))
-        {
-            return words == self.position.to_string();
-        }
-        if ["gpu", "cpu", "accelerator"].contains(&words.as_str()) {
-            return self.is_of_type(&words);
-        }
-        let names = ["CL_DEVICE_NAME", "CL_DEVICE_VENDOR", "CL_PLATFORM_NAME"];
-        names.iter().any(|key| self.text(key).to_lowercase().contains(&words))
+        fits(words, self.properties, self.platform, (self.position.platform, self.position.device))
     }
 }
 

@@ -148,6 +148,16 @@ impl PropertyMap {
         self.slots.insert(key.into(), Slot { entry, query });
     }
 
+    #[cfg(feature = "files")]
+    pub(crate) fn partial() -> Self {
+        Self { is_partial: true, ..Self::default() }
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn insert_query(&mut self, query: &'static QueryInfo, entry: Entry) {
+        self.insert(query.key, entry, Some(query));
+    }
+
     fn brief_errors(&self) -> IndexMap<&str, String> {
         self.errors().map(|(key, error)| (key, error.brief(key))).collect()
     }

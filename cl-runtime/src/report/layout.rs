@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::names::label;
 use super::units::with_unit;
 use super::{PlatformReport, Report};
 use crate::info::{self, Unit};
@@ -45,6 +46,11 @@ pub struct Layout<'a> {
 impl Display for Layout<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut blocks = Vec::new();
+        if self.report.host.is_partial() && !self.is_raw {
+            blocks.push(
+                "This was read from clinfo's output. What it does not show is unknown.\n".into(),
+            );
+        }
         if self.devices.is_none() {
             blocks.push(self.block("Host", None, &self.report.host, flat));
         }
@@ -62,7 +68,7 @@ impl Display for Layout<'_> {
             for (d, device) in devices.iter().enumerate().filter(|(d, _)| is_shown(d)) {
                 blocks.push(self.block(
                     &format!("Device {p}.{d}"),
-                    device.get("CL_DEVICE_NAME"),
+                    label(device).map(Value::from).as_ref(),
                     device,
                     sections,
                 ));

@@ -6,12 +6,14 @@ use super::{Decode, FixedSize, Value};
 #[derive(Clone, Copy, Debug)]
 pub struct Codec {
     pub(crate) reply_for: fn(&Value) -> Option<Vec<u8>>,
+    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only dumps need it"))]
+    pub(crate) decode: fn(&[u8]) -> Option<Value>,
 }
 
 impl Codec {
     /// That of the format `F`.
     pub const fn of<F: Decode>() -> Self {
-        Self { reply_for: F::reply_for }
+        Self { reply_for: F::reply_for, decode: decode_to_value::<F> }
     }
 }
 

@@ -41,6 +41,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     match entry {
         Some(Entry::Value(value)) => output::print_either(args.json, value, || bare(value))?,
         Some(Entry::Error(error)) => bail!("cannot read {key} of {owner}: {error}"),
+        None if report.host.is_partial() => bail!("the dump does not show {key} of {owner}"),
         _ => return Ok(output::no(format_args!("{owner} does not have {key}"))),
     }
     Ok(ExitCode::SUCCESS)

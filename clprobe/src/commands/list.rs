@@ -29,6 +29,10 @@ pub struct Args {
 struct Line<'a> {
     position: String,
     name: Option<&'a Value>,
+    /// AMD's name for the card.
+    board: Option<&'a Value>,
+    #[serde(skip)]
+    label: String,
     #[serde(rename = "type")]
     types: Vec<String>,
     compute_units: Option<&'a Value>,
@@ -53,6 +57,8 @@ impl<'a> Line<'a> {
         Self {
             position: device.position.to_string(),
             name: device.value("CL_DEVICE_NAME"),
+            board: device.value("CL_DEVICE_BOARD_NAME_AMD"),
+            label: device.name(),
             types: device.types(),
             compute_units: device.value("CL_DEVICE_MAX_COMPUTE_UNITS"),
             memory_bytes: device.value("CL_DEVICE_GLOBAL_MEM_SIZE"),
@@ -74,7 +80,7 @@ fn text(lines: &[Line<'_>]) -> String {
             line.version.and_then(Value::as_str).and_then(cl_runtime::types::Version::from_text);
         [
             line.position.clone(),
-            shown(line.name),
+            if line.label.is_empty() { shown(line.name) } else { line.label.clone() },
             line.types.join("+"),
             shown(line.compute_units),
             gibibytes.map_or("-".to_owned(), |size| format!("{size:.1} GiB")),

@@ -31,7 +31,7 @@ struct DeviceChoice {
 
 #[derive(clap::Args)]
 struct Source {
-    /// Read a report that `clprobe info --json` saved, instead of this machine
+    /// Read a report that `clprobe info --json` saved, or clinfo's output, instead of this machine
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
 }

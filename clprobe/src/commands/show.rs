@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use cl_runtime::__tool::{Contents, Saved};
+use cl_runtime::__tool::{Contents, Saved, report_in};
 use cl_runtime::Profile;
 use cl_runtime::profile::{Format, TimeUnit};
 
@@ -16,7 +16,7 @@ use crate::output;
 )]
 #[group(skip)]
 pub struct Args {
-    /// What `--json` saved
+    /// What `--json` saved, or clinfo's output
     file: PathBuf,
     #[command(flatten)]
     report: info::Args,
@@ -42,7 +42,7 @@ pub fn run(Args { file, report, csv, html, timeline, unit }: Args) -> Result<Exi
             !is_for_profile,
             "{name} is a device report: --csv, --html, --timeline and --unit are for a profile"
         );
-        return info::print(saved.parse(Contents::Report)?, &report);
+        return info::print(report_in(saved)?, &report);
     }
 
     let is_for_report = !report.patterns.is_empty() || report.device.words.is_some();

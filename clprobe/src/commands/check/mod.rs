@@ -50,10 +50,12 @@ struct Verdicts {
 struct Verdict {
     position: String,
     name: String,
+    #[serde(skip)]
+    label: String,
     met: bool,
     lacks: Vec<String>,
     /// Only values that could not be read stand in its way.
-    #[serde(skip)]
+    #[serde(rename = "undecided")]
     is_undecided: bool,
 }
 
@@ -70,6 +72,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         verdicts.push(Verdict {
             position: device.position.to_string(),
             name: device.text("CL_DEVICE_NAME"),
+            label: device.name(),
             met: shortfalls.is_empty(),
             is_undecided: !shortfalls.is_empty() && shortfalls.iter().all(|one| one.is_unreadable),
             lacks: shortfalls.into_iter().map(|one| one.text).collect(),
@@ -78,16 +81,21 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let verdicts = Verdicts { met: verdicts.iter().any(|verdict| verdict.met), devices: verdicts };
     output::print_either(args.json, &verdicts, || verdicts.devices.iter().map(text).collect())?;
     let is_undecided = !verdicts.met && verdicts.devices.iter().any(|verdict| verdict.is_undecided);
-    anyhow::ensure!(!is_undecided, "a value that decides the answer could not be read");
+    anyhow::ensure!(
+        !is_undecided,
+        "cannot tell: a value that decides the answer could not be read"
+    );
     Ok(devices.map_or_else(output::no, |_| output::answer(verdicts.met)))
 }
 
-fn text(Verdict { position, name, met, lacks, .. }: &Verdict) -> String {
+fn text(Verdict { position, label, met, lacks, is_undecided, .. }: &Verdict) -> String {
     let word = if *met {
         output::paint(AnsiColor::Green, "yes")
+    } else if *is_undecided {
+        output::paint(AnsiColor::Yellow, "?  ")
     } else {
         output::paint(AnsiColor::Red, "no ")
     };
     let lacks: String = lacks.iter().map(|lack| format!("       {}\n", Printable(lack))).collect();
-    format!("{word}  {position} {name}\n{lacks}")
+    format!("{word}  {position} {label}\n{lacks}")
 }

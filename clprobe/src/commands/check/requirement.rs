@@ -140,6 +140,10 @@ impl Requirement {
                     is_unreadable: true,
                 }));
             }
+            None if device.is_unknown(key) => {
+                let text = format!("cannot tell: the dump does not show {key}");
+                return Ok(Some(Shortfall { text, is_unreadable: true }));
+            }
             _ => device.value(key),
         };
         let text = match self {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use cl_runtime::__tool::{Contents, Saved};
+use cl_runtime::__tool::{Contents, Saved, report_in};
 
 /// Compare two reports by property, or two profiles by command
 #[derive(clap::Args)]
@@ -44,12 +44,12 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (before, after) = (Saved::open(&args.before)?, Saved::open(&args.after)?);
     match before.contents {
-        kind @ Contents::Report => {
+        Contents::Report => {
             ensure!(
                 args.threshold.is_none() && args.by.is_none(),
                 "--threshold and --by are for profiles"
             );
-            reports::compare(&before.parse(kind)?, &after.parse(kind)?, args.all, args.json)
+            reports::compare(&report_in(before)?, &report_in(after)?, args.all, args.json)
         }
         kind @ Contents::Profile => {
             ensure!(!args.all, "--all is for reports");

@@ -3,17 +3,16 @@ use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use cl_runtime::__tool::Printable;
+use cl_runtime::__tool::{Printable, holds_handles};
 use cl_runtime::{Entry, PropertyMap, Report, Value};
 use serde::Serialize;
 
 use crate::{inventory, output};
 
-/// These change between two reads of one machine.
-const VOLATILE: [&str; 6] = [
-    "CL_DEVICE_PLATFORM",
-    "CL_DEVICE_PARENT_DEVICE",
+/// These change between two reads of one machine, as handles do.
+const VOLATILE: [&str; 5] = [
     "CL_DEVICE_REFERENCE_COUNT",
+    "CL_DEVICE_REFERENCE_COUNT_EXT",
     "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD",
     "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD",
     "CL_DEVICE_CORE_TEMPERATURE_ALTERA",
@@ -66,7 +65,13 @@ pub fn compare(
     is_json: bool,
 ) -> Result<ExitCode> {
     let problems = [before, after].map(|report| {
-        PropertyMap::from_iter([("problems", Entry::Value(report.problems.clone().into()))])
+        // A dump's are about its text, and it does not show ours.
+        let is_comparable = !before.host.is_partial() && !after.host.is_partial();
+        if !is_comparable {
+            report.problems.iter().for_each(output::note);
+        }
+        let problems = ("problems", Entry::Value(report.problems.clone().into()));
+        PropertyMap::from_iter(is_comparable.then_some(problems))
     });
     let (ours, theirs) = (objects(before, &problems[0]), objects(after, &problems[1]));
     let pairs = ours.into_iter().zip(theirs).flat_map(|(ours, theirs)| pair(ours, theirs));
@@ -140,17 +145,25 @@ fn difference(
     if let (Some(before), Some(after)) = (&before, &after) {
         let is_one_cpu = before.is_cpu && before.name == after.name;
         let is_volatile = |key: &&str| {
-            VOLATILE.contains(key) || (is_one_cpu && VOLATILE_ON_ONE_CPU.contains(key))
+            VOLATILE.contains(key)
+                || holds_handles(key)
+                || (is_one_cpu && VOLATILE_ON_ONE_CPU.contains(key))
         };
         let mut seen = HashSet::new();
         let keys = before.map.keys().chain(after.map.keys()).filter(|key| seen.insert(*key));
         let [ours, theirs]: [HashMap<_, _>; 2] =
             [before, after].map(|object| object.map.iter().collect());
-        for key in keys.filter(|key| shows_volatile || !is_volatile(key)) {
+        let has_dump = before.map.is_partial() || after.map.is_partial();
+        let is_known = |key: &&str| {
+            (!before.map.is_partial() || ours.contains_key(key))
+                && (!after.map.is_partial() || theirs.contains_key(key))
+        };
+        for key in keys.filter(is_known).filter(|key| shows_volatile || !is_volatile(key)) {
             let how = change(
                 ours.get(key).and_then(|entry| shown(entry)),
                 theirs.get(key).and_then(|entry| shown(entry)),
             );
+            let how = how.filter(|how| !(has_dump && is_hidden_by_clinfo(key, how)));
             changes.extend(how.map(|how| Change { key: key.to_owned(), how }));
         }
         if changes.is_empty() {
@@ -162,6 +175,13 @@ fn difference(
         after: after.map(|object| object.label),
         changes,
     })
+}
+
+/// Its text and its raw form show this bit for single precision only, and PoCL sets it for double too.
+fn is_hidden_by_clinfo(key: &str, how: &How) -> bool {
+    let How::Members { removed, added } = how else { return false };
+    let is_that_bit = |bit: &Value| bit.as_str() == Some("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
+    key != "CL_DEVICE_SINGLE_FP_CONFIG" && removed.iter().chain(added).all(is_that_bit)
 }
 
 fn shown(entry: &Entry) -> Option<Value> {
