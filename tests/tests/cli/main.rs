@@ -1,6 +1,7 @@
 //! `clprobe` as a user runs it.
 
 mod doctor;
+mod dumps;
 mod faulty_queries;
 mod habits;
 mod info;

@@ -11,13 +11,13 @@ const NVIDIA: &str = "report-nvidia.json";
 const POCL: &str = "report-pocl.json";
 const PROFILE: &str = "profile.json";
 
-fn saved(name: &str) -> String {
+pub fn saved(name: &str) -> String {
     fs::read_to_string(workspace().join("tests/data").join(name)).unwrap()
 }
 
 /// Runs it with a file of these contents in the place of `FILE`.
 #[track_caller]
-fn with_file(contents: impl AsRef<[u8]>, args: &[&str]) -> Ran {
+pub fn with_file(contents: impl AsRef<[u8]>, args: &[&str]) -> Ran {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, contents).unwrap();
     clprobe(
@@ -28,7 +28,7 @@ fn with_file(contents: impl AsRef<[u8]>, args: &[&str]) -> Ran {
     )
 }
 
-fn edited(name: &str, edit: impl FnOnce(&mut Value)) -> String {
+pub fn edited(name: &str, edit: impl FnOnce(&mut Value)) -> String {
     let mut file = serde_json::from_str(&saved(name)).unwrap();
     edit(&mut file);
     file.to_string()

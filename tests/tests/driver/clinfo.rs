@@ -1,4 +1,4 @@
-//! `clprobe info --json` against the real `clinfo --raw`.
+//! `clprobe info --json` against the real clinfo.
 
 use cl_property_tests::programs::{clprobe, command, stdout_of};
 use cl_runtime::types::Version;
@@ -38,6 +38,31 @@ fn every_value_that_clinfo_reads_is_in_our_report_and_equal() {
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
     assert!(compared >= 60 * crate::devices().len(), "only {compared} values were compared");
+}
+
+#[test]
+fn each_form_of_clinfos_output_opens_and_agrees_with_our_report() {
+    let save = |text: String| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        file
+    };
+    let raw = stdout_of(command("clinfo").arg("--raw"));
+    let ours = save(stdout_of(&mut clprobe(&["info", "--json"])));
+    for form in ["--raw", "--json", "--human"] {
+        let theirs = save(stdout_of(command("clinfo").arg(form)));
+        let diff = clprobe(&["diff"]).args([ours.path(), theirs.path()]).output().unwrap();
+        assert!(diff.status.success(), "{form}: {}", String::from_utf8_lossy(&diff.stdout));
+
+        let dump = Report::open(&theirs).unwrap();
+        let shown = rows(&raw, &dump);
+        let missing = shown.iter().filter(|(map, key, _)| map.get(key).is_none());
+        let missing = Vec::from_iter(
+            missing.map(|(_, key, _)| *key).filter(|key| *key != "CL_DEVICE_LUID_KHR"),
+        );
+        let allowed = if form == "--human" { shown.len() / 10 } else { 0 };
+        assert!(missing.len() <= allowed && shown.len() >= 60, "{form} lacks {missing:?}");
+    }
 }
 
 /// Each value that clinfo could read, with our map of the same object.
