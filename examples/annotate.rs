@@ -1,34 +1,23 @@
 //! The three ways to annotate: a wrapper struct, methods, and a snapshot.
 
+#![forbid(unsafe_code)]
+
 use std::error::Error;
-use std::ffi::c_void;
 
 use cl_runtime::{
-    ClProperties, Device, Properties, RawHandle, Result, cl_properties, cl_property, kind,
+    ClProperties, Device, InfoSource, Properties, Result, cl_properties, cl_property,
 };
 
 // 1. On a wrapper struct: accessors and the map, with nothing else to write.
+#[derive(InfoSource)]
 #[cl_property("CL_DEVICE_NAME")]
 #[cl_property("CL_DEVICE_MAX_WORK_ITEM_SIZES")]
 #[cl_property("CL_DEVICE_MAX_COMPUTE_UNITS", name = cores)]
 struct Gpu(Device);
 
-// SAFETY: the wrapped device is alive for as long as `self` is.
-unsafe impl RawHandle<kind::Device> for Gpu {
-    fn raw_handle(&self) -> *mut c_void {
-        self.0.raw_handle()
-    }
-}
-
 // 2. On methods: your own names and docs, and computed properties.
+#[derive(InfoSource)]
 struct Card<'a>(&'a Device);
-
-// SAFETY: as above.
-unsafe impl RawHandle<kind::Device> for Card<'_> {
-    fn raw_handle(&self) -> *mut c_void {
-        self.0.raw_handle()
-    }
-}
 
 #[cl_properties]
 impl Card<'_> {

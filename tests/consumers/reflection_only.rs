@@ -1,4 +1,4 @@
-//! All three forms, on a renamed dependency without its default features.
+//! All three forms and the derived source, on a renamed dependency without its default features.
 
 #![forbid(unsafe_code)]
 #![deny(warnings)]
@@ -15,13 +15,17 @@ impl InfoSource<kind::Device> for Tiny {
     }
 }
 
+#[derive(InfoSource)]
+#[cl_source(crate = reflect)]
 struct Card(Tiny);
 
-impl InfoSource<kind::Device> for Card {
-    fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-        self.0.read_info(id, out)
-    }
-}
+#[cl_property("CL_DEVICE_NAME", crate = reflect)]
+#[derive(InfoSource)]
+struct Below<S>(S);
+
+#[derive(InfoSource)]
+#[cl_property("CL_DEVICE_NAME", crate = reflect)]
+struct Above<S>(S);
 
 #[cl_properties(crate = reflect)]
 impl Card {
@@ -43,6 +47,7 @@ struct Snapshot {
 
 fn main() -> Result<()> {
     let snapshot = Snapshot::query(&Tiny)?;
+    assert_eq!(Below(Tiny.properties()).name()?, Above(Card(Tiny)).name()?);
     print!("{}{}{}", Tiny.properties(), Card(Tiny).properties(), snapshot.properties());
     Ok(())
 }

@@ -17,6 +17,8 @@ pub(crate) const MAX_DUMP_MIB: usize = 16;
 
 /// The dump in a text, which may have anything else around it. An error is about clinfo's JSON.
 pub(crate) fn find(text: &str) -> serde_json::Result<Option<Dump>> {
+    // A terminal's log has colour codes, and a web page spaces that do not break.
+    let text = &anstream::adapter::strip_str(text).to_string().replace('\u{a0}', " ");
     let mut dumps = lines::dumps_in(text);
     match json::dump_in(text) {
         Err(error) if dumps.is_empty() => return Err(error),

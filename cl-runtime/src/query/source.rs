@@ -32,7 +32,7 @@ use crate::error::{Error, Result, Status};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not answer queries of kind `{K}`",
     label = "this needs a source of `{K}`",
-    note = "derive `InfoSource`, implement it or `RawHandle` for this kind, or use a query of the kind that `{Self}` wraps"
+    note = "derive `InfoSource` from a field that answers this kind, implement it or `RawHandle`, or use a query of the kind that `{Self}` wraps"
 )]
 pub trait InfoSource<K> {
     /// As `clGet*Info`: fills `out` and returns the value's size. An empty `out` asks for the size

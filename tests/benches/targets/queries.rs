@@ -5,12 +5,16 @@ use std::hint::black_box;
 use std::ptr::null_mut;
 
 use cl_property_tests::raw::Raw;
-use cl_runtime::{Device, Entry, Properties, Query, RawHandle, info};
+use cl_runtime::{Device, Entry, InfoSource, Properties, Query, RawHandle, cl_property, info};
 
 use crate::table::{Contender, compare};
 
 const CALLS: u32 = 20_000;
 const ROUNDS: usize = 301;
+
+#[derive(InfoSource)]
+#[cl_property("CL_DEVICE_MAX_COMPUTE_UNITS")]
+struct Gpu(Device);
 
 pub fn run() {
     let ours = Device::best().unwrap();
@@ -51,6 +55,19 @@ pub fn run() {
             }),
             Contender::repeating("opencl3", CALLS, || {
                 black_box(&theirs).max_compute_units().unwrap()
+            }),
+        ],
+    );
+
+    let gpu = Gpu(ours.clone());
+    compare(
+        "The same through `#[derive(InfoSource)]`",
+        (ROUNDS, CALLS),
+        &[("without it", 1.05)],
+        &mut [
+            Contender::repeating("derived", CALLS, || black_box(&gpu).max_compute_units().unwrap()),
+            Contender::repeating("without it", CALLS, || {
+                black_box(&ours).max_compute_units().unwrap()
             }),
         ],
     );

@@ -113,7 +113,8 @@ fn a_dump_reads_the_same_however_it_was_pasted_or_saved() {
             each_line(|line| format!("> {line}\n")),
             each_line(|line| format!("# {line}\n")),
             each_line(|line| format!("{}\n\n", line.trim())),
-            each_line(|line| line.replace("  ", "\u{a0} ") + "\n"),
+            each_line(|line| line.replace(' ', "\u{a0}") + "\n"),
+            each_line(|line| format!("\x1b[1;32m{line}\x1b[0m\n")),
             each_line(|line| Vec::from_iter(line.split_whitespace()).join(" ") + "\n"),
             expected.to_string(),
         ];

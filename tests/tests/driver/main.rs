@@ -6,6 +6,7 @@
 mod bad_driver;
 mod bindings;
 mod clinfo;
+mod derived;
 mod devices;
 mod events;
 mod examples;

@@ -8,4 +8,5 @@ mod map;
 mod odd_replies;
 mod recordings;
 mod report;
+mod saved;
 mod support;
