@@ -9,6 +9,9 @@ const MOST_QUEUES: usize = 4;
 const MOST_BUFFERS: usize = 3;
 const MOST_GATES: usize = 4;
 
+/// The last outlasts several rounds, so that a later command has time to overtake it.
+const SPINS: [u32; 9] = [0, 0, 1000, 1000, 30_000, 30_000, 300_000, 300_000, 10_000_000];
+
 pub struct Generator {
     random: Rng,
     next_id: Id,
@@ -117,7 +120,7 @@ impl Generator {
     fn command(&mut self, model: &Model) -> Option<Command> {
         let queue = self.pick(model, is_queue)?;
         let work = match self.random.u8(..20) {
-            0..7 => Work::Append { spins: [0, 1000, 30_000, 300_000][self.random.usize(..4)] },
+            0..7 => Work::Append { spins: self.random.choice(SPINS)? },
             7 => Work::Overwrite,
             8..11 => Work::Read,
             11..14 => Work::Map,

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use std::{hint, ptr, task, thread};
 
 use cl_runtime::command::{self, Mapped, Operation, Pending, ReadWrite};
+use cl_runtime::types::DeviceType;
 use cl_runtime::types::QueueProperties;
 use cl_runtime::{Buffer, Event, Profiler, Program, Queue, RawHandle, Result, UserEvent, kind};
 
@@ -27,6 +28,9 @@ kernel void append(global volatile uint* logs, uint id, uint spins) {
     log[length + 1] = id;
     log[0] = length + 1;
 }";
+
+/// About how much longer one work-item's spin takes on a GPU.
+const GPU_SLOWDOWN: u32 = 200;
 
 type Guard = Mapped<u32, ReadWrite>;
 
@@ -212,6 +216,8 @@ impl Caller<'_> {
             }
             (Work::Append { spins }, Some(buffer), _) => {
                 let (kernel, logs) = (self.program.kernel("append")?, buffer.len() / LOG_WORDS);
+                let is_cpu = queue.device().device_type()?.contains(DeviceType::CPU);
+                let spins = if is_cpu { spins } else { spins / GPU_SLOWDOWN };
                 // SAFETY: each work-item stays inside its own log.
                 let launch = unsafe { queue.launch(&kernel, logs, (buffer, self.id, spins)) };
                 self.send_on_device(launch, command.ending)

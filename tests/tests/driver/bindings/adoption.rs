@@ -66,8 +66,10 @@ fn adopting_and_dropping_each_kind_leaves_its_references_as_they_were() {
         object: &T,
         retain: unsafe fn(*mut std::ffi::c_void) -> cl_runtime::Result<T>,
     ) -> Vec<u64> {
+        // First, because a gate whose handle is out is watched until it is set.
+        let handle = object.raw_handle();
         let before = references(&[object]);
-        let adopted = unsafe { retain(object.raw_handle()) }.unwrap();
+        let adopted = unsafe { retain(handle) }.unwrap();
         let during = references(&[&adopted]);
         drop(adopted);
         assert_eq!(references(&[object]), before);
