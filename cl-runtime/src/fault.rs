@@ -89,6 +89,18 @@ faults! {
         "Cuts the value to the buffer and reports success" => "The whole value";
     UnknownQueryCrashes: Assumed,
         "Crashes on a query that it does not know" => "A map asks only what is advertised";
+    RevisionIsUntold: ByReply,
+        "Lacks an extension's later queries, and tells no revision or always the same (AMD, Arm, NVIDIA)"
+        => "Their refusal means unsupported";
+    NoDefaultQueueIsRefused: ByReply,
+        "Refuses `CL_QUEUE_DEVICE_DEFAULT` while the device has no default queue (Intel CPU)"
+        => "That means unsupported";
+    SharingQueryCrashes: Assumed,
+        "Crashes when asked for the Direct3D or VA-API surface of ordinary memory (Intel's GPUs)"
+        => "The queries of such surfaces are not declared";
+    SubGroupsFollowPlatform: Assumed,
+        "Answers the sub-group queries of OpenCL 2.1 on a 2.0 device, if its platform is 2.1 (AMD)"
+        => "They are asked if the device has `cl_khr_subgroups` and either has that version";
     QueryInputIsUnchecked: Assumed,
         "Does not check that a sub-group query has its input" => "The query is refused";
 
@@ -99,6 +111,9 @@ faults! {
     PlatformIsNoHandle: Assumed,
         "Gives a `CL_DEVICE_PLATFORM` that is no handle"
         => "An adopted device's platform comes from the loader's lists";
+    HandleHasNoTable: Assumed,
+        "Gives handles that begin with no dispatch table (Apple)"
+        => "A handle is looked into only if its platform has `cl_khr_icd`";
     NewerCallCrashes: Assumed,
         "Hangs or crashes on a call newer than the device (Oclgrind, rusticl)"
         => "Checks the version and the capability first";

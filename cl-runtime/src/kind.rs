@@ -2,9 +2,23 @@
 
 /// Implemented by each type in [`kind`](self), and by no other.
 pub trait Kind: sealed::Sealed + 'static {
-    /// The queries for the version and extension strings, on the two kinds that have their own.
+    /// Set on the two kinds that advertise for themselves.
     #[doc(hidden)]
-    const PROMISE_IDS: Option<[u32; 2]>;
+    const PROMISE_IDS: Option<PromiseIds>;
+}
+
+/// The queries by which a platform or device advertises.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PromiseIds {
+    pub(crate) version: u32,
+    pub(crate) extensions: u32,
+    pub(crate) revisions: u32,
+}
+
+impl PromiseIds {
+    const PLATFORM: Self = Self { version: 0x0901, extensions: 0x0904, revisions: 0x0907 };
+    pub(crate) const DEVICE: Self = Self { version: 0x102F, extensions: 0x1030, revisions: 0x1060 };
 }
 
 pub(crate) mod sealed {
@@ -20,14 +34,14 @@ macro_rules! kinds {
         impl sealed::Sealed for $kind {}
 
         impl Kind for $kind {
-            const PROMISE_IDS: Option<[u32; 2]> = $promise_ids;
+            const PROMISE_IDS: Option<PromiseIds> = $promise_ids;
         }
     )*};
 }
 
 kinds! {
-    clGetPlatformInfo: Platform, Some([0x0901, 0x0904]);
-    clGetDeviceInfo: Device, Some([0x102F, 0x1030]);
+    clGetPlatformInfo: Platform, Some(PromiseIds::PLATFORM);
+    clGetDeviceInfo: Device, Some(PromiseIds::DEVICE);
     clGetContextInfo: Context, None;
     clGetCommandQueueInfo: Queue, None;
     clGetMemObjectInfo: Mem, None;

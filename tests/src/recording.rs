@@ -57,6 +57,14 @@ fn id(key: &str) -> u32 {
     info::find(key).unwrap_or_else(|| panic!("{key} is not a query")).id
 }
 
+/// A reply that lists one extension with its revision.
+pub fn revisions(extension: &str, [major, minor, patch]: [u32; 3]) -> Vec<u8> {
+    let mut reply =
+        [&(major << 22 | minor << 12 | patch).to_ne_bytes(), extension.as_bytes()].concat();
+    reply.resize(68, 0);
+    reply
+}
+
 /// Gives `value` as a correct driver would.
 pub fn answer(value: &[u8], out: &mut [u8]) -> Result<usize, Status> {
     if !out.is_empty() {

@@ -11,6 +11,8 @@ use std::ptr::null_mut;
 use super::library::{Loader, file_of, symbol};
 use super::{Raw, fill, loader};
 use crate::error::{Error, Result};
+use crate::query::read;
+use crate::types::Decode;
 use crate::{Query, info};
 
 pub(crate) struct LoneDriver {
@@ -26,20 +28,14 @@ impl LoneDriver {
         if Path::new(&loader.path).file_name()?.to_str()?.contains("OpenCL") {
             return None;
         }
-        let (mut platform, mut extensions) = (Raw::NULL, [0; 4096]);
-        let get_info = loader.functions.clGetPlatformInfo?;
-        // SAFETY: the functions have these types, and `cl_khr_icd` promises the table.
+        let mut platform = Raw::NULL;
+        // SAFETY: the function has this type, and the platform is the library's own.
         let table = unsafe {
             let get_platforms: GetPlatforms =
                 std::mem::transmute(symbol(&loader.library, "clGetPlatformIDs")?);
             (get_platforms(1, &mut platform, null_mut()) == 0 && platform != Raw::NULL)
                 .then_some(())?;
-            let id = info::CL_PLATFORM_EXTENSIONS::INFO.id;
-            fill(&mut extensions, |room, value, size| get_info(platform, id, room, value, size))
-                .ok()?;
-            String::from_utf8_lossy(&extensions)
-                .contains("cl_khr_icd")
-                .then(|| table_of(platform))?
+            loader.table_of_platform(platform)?
         };
         (file_of(table.0)? == *loader.path).then_some(Self { table })
     }
@@ -53,6 +49,22 @@ unsafe fn table_of(handle: Raw) -> Raw {
 }
 
 impl Loader {
+    /// The table of its driver's functions, if the platform has one.
+    ///
+    /// # Safety
+    /// `platform` came from this library.
+    pub(crate) unsafe fn table_of_platform(&self, platform: Raw) -> Option<Raw> {
+        let (get_info, id) =
+            (self.functions.clGetPlatformInfo?, info::CL_PLATFORM_EXTENSIONS::INFO.id);
+        // SAFETY: the caller vouches for the handle, and `fill` for the buffer.
+        let ask = |room, value, size| unsafe { get_info(platform, id, room, value, size) };
+        let extensions = Vec::<String>::decode(&read::bytes(&|out| fill(out, ask)).ok()?)?;
+        // Fault::HandleHasNoTable
+        let has_table = extensions.iter().any(|name| name == "cl_khr_icd");
+        // SAFETY: the extension promises the table.
+        has_table.then(|| unsafe { table_of(platform) })
+    }
+
     /// # Safety
     /// `handle` is null or a live object.
     #[inline(always)]

@@ -6,7 +6,6 @@ mod lone_driver;
 mod raw_handle;
 
 pub(crate) use functions::*;
-#[cfg(feature = "files")]
 pub use library::file_of;
 pub(crate) use library::{Loader, loader};
 pub(crate) use lone_driver::ensure_ours;

@@ -120,10 +120,11 @@ table! {
         CL_DEVICE_PIPE_SUPPORT = 0x1071, bool, needs "3.0";
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED = 0x1072, String, needs "3.0";
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES = 0x1073, DotProductCapabilities, needs "3.1" | "cl_khr_integer_dot_product";
-        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT = 0x1074, DotProductAcceleration, needs "3.1" | "cl_khr_integer_dot_product";
-        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED = 0x1075, DotProductAcceleration, needs "3.1" | "cl_khr_integer_dot_product";
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT = 0x1074, DotProductAcceleration, needs "3.1" | "cl_khr_integer_dot_product", since "2.0.0";
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED = 0x1075, DotProductAcceleration, needs "3.1" | "cl_khr_integer_dot_product", since "2.0.0";
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR = 0x1076, KernelClockCapabilities, needs "cl_khr_kernel_clock";
-        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR = 0x129A, QueueProperties, needs "cl_khr_command_buffer";
+        CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR = 0x1077, Vec<SvmTypeCapabilities>, needs "cl_khr_unified_svm";
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR = 0x129A, QueueProperties, needs "cl_khr_command_buffer", since "0.9.6";
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR = 0x12A9, CommandBufferCapabilities, needs "cl_khr_command_buffer";
         CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR = 0x12AA, QueueProperties, needs "cl_khr_command_buffer";
         CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR = 0x12AB, u32, needs "cl_khr_command_buffer_multi_device";
@@ -138,7 +139,7 @@ table! {
         CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR = 0x204D, Vec<SemaphoreHandleType>, needs "cl_khr_external_semaphore";
         CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR = 0x204E, Vec<SemaphoreHandleType>, needs "cl_khr_external_semaphore";
         CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR = 0x204F, Vec<MemoryHandleType>, needs "cl_khr_external_memory";
-        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR = 0x2052, Vec<MemoryHandleType>, needs "cl_khr_external_memory";
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR = 0x2052, Vec<MemoryHandleType>, needs "cl_khr_external_memory", since "0.9.3";
         CL_DEVICE_SPIR_VERSIONS = 0x40E0, Vec<String>, needs "cl_khr_spir";
         CL_DEVICE_PCI_BUS_INFO_KHR = 0x410F, PciAddress, needs "cl_khr_pci_bus_info";
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT = 0x4230, Version, needs "cl_ext_cxx_for_opencl";

@@ -1,4 +1,7 @@
 //! Queries of a device, from extensions with specifications of their own.
+//!
+//! Fault::RevisionIsUntold: some of them gained queries in revisions that no driver reports. Those
+//! queries are `absent on INVALID_VALUE`.
 
 use crate::types::*;
 
@@ -11,36 +14,38 @@ table! {
         CL_DEVICE_GPU_OVERLAP_NV = 0x4004, bool, needs "cl_nv_device_attribute_query";
         CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV = 0x4005, bool, needs "cl_nv_device_attribute_query";
         CL_DEVICE_INTEGRATED_MEMORY_NV = 0x4006, bool, needs "cl_nv_device_attribute_query";
-        CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV = 0x4007, u32, needs "cl_nv_device_attribute_query";
-        CL_DEVICE_PCI_BUS_ID_NV = 0x4008, u32, needs "cl_nv_device_attribute_query";
-        CL_DEVICE_PCI_SLOT_ID_NV = 0x4009, u32, needs "cl_nv_device_attribute_query";
-        CL_DEVICE_PCI_DOMAIN_ID_NV = 0x400A, u32, needs "cl_nv_device_attribute_query";
+        // The specification lacks these four, and so do older drivers.
+        CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV = 0x4007, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_PCI_BUS_ID_NV = 0x4008, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_PCI_SLOT_ID_NV = 0x4009, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_PCI_DOMAIN_ID_NV = 0x400A, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
     }
 
     Device in "extensions/amd/cl_amd_device_attribute_query.txt" {
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD = 0x4030, usize, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD = 0x4031, usize, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD = 0x4033, usize [Bytes], needs "cl_amd_device_attribute_query";
-        CL_DEVICE_PCIE_ID_AMD = 0x4034, u32 [Hex], needs "cl_amd_device_attribute_query";
+        // All but the timer offset came later, and many are answered only for a GPU.
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD = 0x4030, usize, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD = 0x4031, usize, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD = 0x4033, usize [Bytes], needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_PCIE_ID_AMD = 0x4034, u32 [Hex], needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
         CL_DEVICE_PROFILING_TIMER_OFFSET_AMD = 0x4036, u64 [Nanoseconds], needs "cl_amd_device_attribute_query";
-        CL_DEVICE_TOPOLOGY_AMD = 0x4037, TopologyAmd, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_BOARD_NAME_AMD = 0x4038, String, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_GLOBAL_FREE_MEMORY_AMD = 0x4039, Vec<usize> [Kibibytes], needs "cl_amd_device_attribute_query";
-        CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD = 0x4040, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_SIMD_WIDTH_AMD = 0x4041, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD = 0x4042, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_WAVEFRONT_WIDTH_AMD = 0x4043, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD = 0x4044, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD = 0x4045, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD = 0x4046, u32 [Bytes], needs "cl_amd_device_attribute_query";
-        CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD = 0x4047, u32 [Bytes], needs "cl_amd_device_attribute_query";
-        CL_DEVICE_LOCAL_MEM_BANKS_AMD = 0x4048, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD = 0x4049, bool, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_GFXIP_MAJOR_AMD = 0x404A, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_GFXIP_MINOR_AMD = 0x404B, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD = 0x404C, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_MAX_REAL_TIME_COMPUTE_QUEUES_AMD = 0x404D, u32, needs "cl_amd_device_attribute_query";
-        CL_DEVICE_MAX_REAL_TIME_COMPUTE_UNITS_AMD = 0x404E, u32, needs "cl_amd_device_attribute_query";
+        CL_DEVICE_TOPOLOGY_AMD = 0x4037, TopologyAmd, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_BOARD_NAME_AMD = 0x4038, String, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_GLOBAL_FREE_MEMORY_AMD = 0x4039, Vec<usize> [Kibibytes], needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD = 0x4040, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_SIMD_WIDTH_AMD = 0x4041, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD = 0x4042, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_WAVEFRONT_WIDTH_AMD = 0x4043, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD = 0x4044, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD = 0x4045, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD = 0x4046, u32 [Bytes], needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD = 0x4047, u32 [Bytes], needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_LOCAL_MEM_BANKS_AMD = 0x4048, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD = 0x4049, bool, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_GFXIP_MAJOR_AMD = 0x404A, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_GFXIP_MINOR_AMD = 0x404B, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD = 0x404C, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_MAX_REAL_TIME_COMPUTE_QUEUES_AMD = 0x404D, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
+        CL_DEVICE_MAX_REAL_TIME_COMPUTE_UNITS_AMD = 0x404E, u32, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
         // This extension has no published specification.
         CL_DEVICE_NUM_P2P_DEVICES_AMD = 0x4088, u32, needs "cl_amd_copy_buffer_p2p";
         CL_DEVICE_P2P_DEVICES_AMD = 0x4089, Vec<Handle>, needs "cl_amd_copy_buffer_p2p";
@@ -72,17 +77,24 @@ table! {
     }
 
     Device in "extensions/arm/cl_arm_core_id.txt" {
-        CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM = 0x40BF, u64 [Hex], needs "cl_arm_core_id";
+        // From revision 2, but drivers that have it report 1.0.0.
+        CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM = 0x40BF, u64 [Hex], needs "cl_arm_core_id", absent on INVALID_VALUE;
     }
 
     Device in "extensions/img/cl_img_mem_properties.html" {
-        CL_DEVICE_MEMORY_CAPABILITIES_IMG = 0x40D8, MemAllocFlagsImg, needs "cl_img_mem_properties";
+        // From revision 1.1.1 of the text. The registry gives the extension no number.
+        CL_DEVICE_MEMORY_CAPABILITIES_IMG = 0x40D8, MemAllocFlagsImg, needs "cl_img_mem_properties", absent on INVALID_VALUE;
     }
 
     Device in "extensions/img/cl_img_safety_mechanisms.html" {
-        CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG = 0x40DA, SvmCapabilities, needs "cl_img_safety_mechanisms";
-        CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG = 0x40DB, DeviceEnqueueCapabilities, needs "cl_img_safety_mechanisms";
-        CL_DEVICE_SAFETY_MEM_SIZE_IMG = 0x40DC, u64 [Bytes], needs "cl_img_safety_mechanisms";
+        CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG = 0x40DA, SvmCapabilities, needs "cl_img_safety_mechanisms", since "0.3.0";
+        CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG = 0x40DB, DeviceEnqueueCapabilities, needs "cl_img_safety_mechanisms", since "0.5.0";
+        CL_DEVICE_SAFETY_MEM_SIZE_IMG = 0x40DC, u64 [Bytes], needs "cl_img_safety_mechanisms", since "0.6.0";
+    }
+
+    // Only the registry's list has this extension. No specification says which revision added the query.
+    Device in "xml/cl.xml" {
+        CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_IMG = 0x4222, SchedulingControlsImg, needs "cl_img_scheduling_controls", absent on INVALID_VALUE;
     }
 
     Device in "extensions/altera/cl_altera_device_temperature.txt" {
@@ -127,8 +139,8 @@ table! {
 
     Device in "extensions/arm/cl_arm_scheduling_controls.html" {
         CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM = 0x41E4, SchedulingControlsArm, needs "cl_arm_scheduling_controls";
-        CL_DEVICE_MAX_WARP_COUNT_ARM = 0x41EA, u32, needs "cl_arm_scheduling_controls";
-        CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM = 0x41EB, Vec<i32>, needs "cl_arm_scheduling_controls";
+        CL_DEVICE_MAX_WARP_COUNT_ARM = 0x41EA, u32, needs "cl_arm_scheduling_controls", since "0.4.0", with CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM;
+        CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM = 0x41EB, Vec<i32>, needs "cl_arm_scheduling_controls", since "0.3.0", with CL_DEVICE_SCHEDULING_REGISTER_ALLOCATION_ARM;
     }
 
     Device in "extensions/arm/cl_arm_controlled_kernel_termination.html" {

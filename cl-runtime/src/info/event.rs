@@ -12,7 +12,8 @@ table! {
     }
 
     Event in "extensions/arm/cl_arm_controlled_kernel_termination.html" {
-        CL_EVENT_COMMAND_TERMINATION_REASON_ARM = 0x41ED, TerminationReasonArm, needs "cl_arm_controlled_kernel_termination";
+        // Only a launch that has ended has a reason.
+        CL_EVENT_COMMAND_TERMINATION_REASON_ARM = 0x41ED, TerminationReasonArm, needs "cl_arm_controlled_kernel_termination", with CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM, absent on INVALID_EVENT | INVALID_OPERATION;
     }
 
     Profiling in "specs/3.0-unified/html/OpenCL_API.html" {

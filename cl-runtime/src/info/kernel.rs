@@ -13,7 +13,7 @@ table! {
     }
 
     Kernel in "extensions/arm/cl_arm_scheduling_controls.html" {
-        CL_KERNEL_MAX_WARP_COUNT_ARM = 0x41E9, u32, needs "cl_arm_scheduling_controls";
+        CL_KERNEL_MAX_WARP_COUNT_ARM = 0x41E9, u32, needs "cl_arm_scheduling_controls", since "0.4.0", with CL_DEVICE_SCHEDULING_WARP_THROTTLING_ARM;
     }
 
     KernelArg in "specs/3.0-unified/html/OpenCL_API.html" {

@@ -7,18 +7,21 @@
 macro_rules! table {
     ($($kind:ident in $page:literal {$(
         $key:ident $(| $alias:ident)* = $id:literal, $format:ty $([$unit:ident])?,
-        needs $first_need:literal $(| $need:literal)* $(, absent on $($status:ident)|+)?;
+        needs $first_need:literal $(| $need:literal)* $(, since $revision:literal)?
+        $(, with $capability:ident)? $(, absent on $($status:ident)|+)?;
     )*})*) => {
         $($(
             crate::cl_query! {
                 #[doc = concat!(
                     "Id ", stringify!($id), ", of kind [`", stringify!($kind), "`](crate::kind::",
                     stringify!($kind), "), decoded as `", stringify!($format), "`. Needs ",
-                    $first_need, $(" or ", $need,)* ". [Specification]",
+                    $first_need, $(" or ", $need,)* $(", from its revision ", $revision,)?
+                    $(", with `", stringify!($capability), "`",)? ". [Specification]",
                     "(https://registry.khronos.org/OpenCL/", $page, "#", stringify!($key), ")",
                 )]
                 pub $key $(| $alias)*: crate::kind::$kind = $id, $format $([$unit])?,
-                needs $first_need $(| $need)* $(, absent on $($status)|+)?
+                needs $first_need $(| $need)* $(, since $revision)? $(, with $capability)?
+                $(, absent on $($status)|+)?
             }
         )*)*
 
@@ -48,6 +51,8 @@ mod program;
 mod queue;
 mod sampler;
 
+#[doc(hidden)]
+pub use crate::query::Capability;
 pub use crate::query::{Need, QueryInfo, Unit};
 
 tables!(platform, device, device_vendor, context, queue, memory, sampler, program, kernel, event);

@@ -13,6 +13,7 @@ table! {
         CL_PLATFORM_NUMERIC_VERSION | CL_PLATFORM_NUMERIC_VERSION_KHR = 0x0906, Version, needs "3.0" | "cl_khr_extended_versioning";
         CL_PLATFORM_EXTENSIONS_WITH_VERSION | CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR = 0x0907, Vec<NameVersion>, needs "3.0" | "cl_khr_extended_versioning";
         CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR = 0x0908, PlatformCommandBufferCapabilities, needs "cl_khr_command_buffer_multi_device";
+        CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR = 0x0909, Vec<SvmTypeCapabilities>, needs "cl_khr_unified_svm";
         CL_PLATFORM_ICD_SUFFIX_KHR = 0x0920, String, needs "cl_khr_icd";
         CL_PLATFORM_UNLOADABLE_KHR = 0x0921, bool, needs "cl_khr_icd_unloadable";
         CL_PLATFORM_SEMAPHORE_TYPES_KHR = 0x2036, Vec<SemaphoreType>, needs "cl_khr_semaphore";

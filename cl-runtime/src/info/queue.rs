@@ -9,7 +9,13 @@ table! {
         CL_QUEUE_REFERENCE_COUNT = 0x1092, u32, needs "1.0";
         CL_QUEUE_PROPERTIES = 0x1093, QueueProperties, needs "1.0";
         CL_QUEUE_SIZE = 0x1094, u32 [Bytes], needs "2.0", absent on INVALID_COMMAND_QUEUE | INVALID_VALUE;
-        CL_QUEUE_DEVICE_DEFAULT = 0x1095, Handle, needs "2.1";
+        // Fault::NoDefaultQueueIsRefused
+        CL_QUEUE_DEVICE_DEFAULT = 0x1095, Handle, needs "2.1", absent on INVALID_VALUE;
         CL_QUEUE_PROPERTIES_ARRAY = 0x1098, Vec<u64>, needs "3.0";
+    }
+
+    Queue in "extensions/intel/cl_intel_command_queue_families.html" {
+        CL_QUEUE_FAMILY_INTEL = 0x418C, u32, needs "cl_intel_command_queue_families";
+        CL_QUEUE_INDEX_INTEL = 0x418D, u32, needs "cl_intel_command_queue_families";
     }
 }

@@ -111,7 +111,7 @@ impl Context {
 
     /// A query is promised only if every device promises it.
     pub(super) fn support(&self, query: &QueryInfo) -> Support {
-        let each = self.devices().iter().map(|device| device.facts().promises.support(query.needs));
+        let each = self.devices().iter().map(|device| device.support_for(query));
         each.max().unwrap_or(Support::Unknown)
     }
 
@@ -139,6 +139,14 @@ impl Context {
     /// The list of names and values that it was created with.
     #[cl_property("CL_CONTEXT_PROPERTIES")]
     pub fn context_properties(&self) -> Result<Vec<isize>>;
+
+    /// Whether Direct3D 10 resources are faster to use if they were created as shared.
+    #[cl_property("CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR")]
+    pub fn d3d10_prefer_shared_resources_khr(&self) -> Result<bool>;
+
+    /// Whether Direct3D 11 resources are faster to use if they were created as shared.
+    #[cl_property("CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR")]
+    pub fn d3d11_prefer_shared_resources_khr(&self) -> Result<bool>;
 
     /// The driver's count of references. It is only good for finding leaks.
     #[cl_property("CL_CONTEXT_REFERENCE_COUNT")]

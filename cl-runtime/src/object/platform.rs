@@ -2,10 +2,10 @@ use std::ffi::c_void;
 use std::fmt;
 
 use super::discovery;
-use crate::ffi::{Raw, RawHandle};
+use crate::ffi::{self, Raw, RawHandle};
 use crate::types::{
     MemoryHandleType, NameVersion, PlatformCommandBufferCapabilities, SemaphoreHandleType,
-    SemaphoreType, Version,
+    SemaphoreType, SvmTypeCapabilities, Version,
 };
 use crate::{Result, cl_properties, cl_property, kind};
 
@@ -26,6 +26,14 @@ impl Platform {
     /// Every platform, in the loader's order. With a loader but no driver, the list is empty.
     pub fn all() -> Result<Vec<Self>> {
         Ok(discovery::platforms()?.into_iter().map(|raw| Self { raw }).collect())
+    }
+
+    /// The driver's library, where that can be told. For `clprobe`.
+    #[doc(hidden)]
+    pub fn driver_file(&self) -> Option<String> {
+        // SAFETY: the handle came from the loader.
+        let table = unsafe { ffi::loader().ok()?.table_of_platform(self.raw) }?;
+        Some(ffi::file_of(table.0)?.to_string_lossy().into_owned())
     }
 
     /// Reads another binding's platform as we read our own.
@@ -72,6 +80,10 @@ impl Platform {
     /// How command buffers work across devices.
     #[cl_property("CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR")]
     pub fn command_buffer_capabilities_khr(&self) -> Result<PlatformCommandBufferCapabilities>;
+
+    /// What each of its types of unified shared virtual memory offers.
+    #[cl_property("CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR")]
+    pub fn svm_type_capabilities_khr(&self) -> Result<Vec<SvmTypeCapabilities>>;
 
     /// The handles through which every device takes in other APIs' memory.
     #[cl_property("CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR")]

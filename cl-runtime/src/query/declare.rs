@@ -23,13 +23,16 @@
 /// The whole form, in which the parts in braces are optional:
 ///
 /// ```text
-/// NAME {| ALIAS}: kind = id, Format {[Unit]} {, needs "2.1" | "extension"} {, absent on STATUS}
+/// NAME {| ALIAS}: kind = id, Format {[Unit]}
+///     {, needs "2.1" | "extension"} {, since "0.9.3"} {, absent on STATUS}
 /// ```
 ///
 /// - `Format` is any [`Decode`](crate::types::Decode) type, and `Unit` a variant of
 ///   [`Unit`](crate::info::Unit).
 /// - `properties()` asks only an object that advertises one of `needs`. Without `needs` it always
 ///   asks, and takes `CL_INVALID_VALUE` to mean unsupported.
+/// - `since` is the extension's first revision with the query. An object that tells an older one is
+///   not asked. One that tells none is asked, and `CL_INVALID_VALUE` means unsupported.
 /// - `absent on` lists further [`Status`](crate::Status) constants that mean unsupported.
 #[macro_export]
 macro_rules! cl_query {
@@ -37,6 +40,8 @@ macro_rules! cl_query {
         $(#[$attr:meta])*
         $vis:vis $key:ident $(| $alias:ident)* : $kind:ty = $id:expr, $format:ty $([$unit:ident])?
         $(, needs $($need:literal)|+)?
+        $(, since $revision:literal)?
+        $(, with $capability:ident)?
         $(, absent on $($status:ident)|+)?
     ) => {
         #[doc = concat!("The query `", stringify!($key), "`.")]
@@ -63,7 +68,9 @@ macro_rules! cl_query {
                 &[$($crate::info::Unit::$unit)?],
                 &[$($($crate::Status::$status),+)?],
                 $crate::types::Codec::of::<$format>(),
-            );
+            )
+            $(.since($revision))?
+            $(.with($crate::info::Capability::$capability))?;
         }
     };
 }

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::Capability;
 use crate::error::{Error, Status};
 use crate::types::{Codec, Version};
 
@@ -13,8 +14,13 @@ pub struct QueryInfo {
     pub aliases: &'static [&'static str],
     /// The `param_name` of the `clGet*Info` call.
     pub id: u32,
-    /// Any one of these promises the query.
+    /// Any one of these promises the query. An extension may do so only from some revision on, or
+    /// with a capability bit: the marker's page says.
     pub needs: &'static [Need],
+    /// The first revision of the extension in `needs` that has the query.
+    pub(crate) since: Option<Version>,
+    /// What a device with that extension must have as well.
+    pub(crate) capability: Option<Capability>,
     /// What a number counts.
     pub unit: Option<Unit>,
     /// The statuses by which a healthy object says that the query does not apply to it.
@@ -33,7 +39,28 @@ impl QueryInfo {
         absent_on: &'static [Status],
         codec: Codec,
     ) -> Self {
-        Self { key, aliases, id, needs, unit: units.first().copied(), absent_on, codec }
+        let unit = units.first().copied();
+        Self { key, aliases, id, needs, since: None, capability: None, unit, absent_on, codec }
+    }
+
+    #[doc(hidden)]
+    pub const fn since(self, revision: &str) -> Self {
+        let (mut rest, mut parts, mut part) = (revision.as_bytes(), [0; 3], 0);
+        while let [letter, later @ ..] = rest {
+            match letter {
+                b'0'..=b'9' => parts[part] = 10 * parts[part] + (*letter - b'0') as u16,
+                b'.' if part < 2 => part += 1,
+                _ => panic!("write a revision as in `since \"0.9.3\"`"),
+            }
+            rest = later;
+        }
+        let [major, minor, patch] = parts;
+        Self { since: Some(Version { major, minor, patch }), ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn with(self, capability: Capability) -> Self {
+        Self { capability: Some(capability), ..self }
     }
 
     /// Whether `name` is the key or an alias.
@@ -45,8 +72,19 @@ impl QueryInfo {
     pub(crate) fn refusal(&self, status: Status) -> Error {
         let is_optional = !self.is_universal() && !self.needs.is_empty();
         let may_be_missing = is_optional && status == Status::INVALID_VALUE;
-        let needs = may_be_missing.then(|| Need::any_of(self.needs));
+        let needs = may_be_missing.then(|| self.needs_in_words());
         Error::Query { key: self.key, status, needs }
+    }
+
+    /// Such as "OpenCL 3.1 or cl_khr_integer_dot_product 2.0.0".
+    fn needs_in_words(&self) -> String {
+        let since = self.since.map(|revision| format!(" {revision}")).unwrap_or_default();
+        let with = self.capability.map(|bit| format!(" with {}", bit.name)).unwrap_or_default();
+        let in_words = |need: &Need| match need {
+            Need::Version(_) => need.to_string(),
+            Need::Extension(name) => format!("{name}{since}{with}"),
+        };
+        self.needs.iter().map(in_words).collect::<Vec<_>>().join(" or ")
     }
 
     /// Whether every driver has the query.
@@ -74,11 +112,6 @@ impl Need {
             }
             _ => Self::Extension(text),
         }
-    }
-
-    /// Such as "OpenCL 2.1 or cl_khr_il_program".
-    pub(crate) fn any_of(needs: &[Self]) -> String {
-        needs.iter().map(Self::to_string).collect::<Vec<_>>().join(" or ")
     }
 }
 

@@ -1,18 +1,21 @@
 //! What a query is, who can answer it, and the one path by which every reply is read.
 
+mod capability;
 mod declare;
 mod facts;
+mod promises;
 pub(crate) mod read;
 mod source;
 mod support;
 
+pub use capability::Capability;
 pub use facts::{Need, QueryInfo, Unit};
+pub(crate) use promises::Promises;
+pub use promises::Support;
 pub use source::InfoSource;
-#[cfg(feature = "runtime")]
-pub(crate) use support::Promises;
+pub use support::SupportCheck;
 #[cfg(feature = "files")]
 pub use support::watch_queries;
-pub use support::{Support, SupportCheck};
 
 use crate::error::Result;
 use crate::kind::Kind;

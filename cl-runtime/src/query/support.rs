@@ -4,48 +4,10 @@ use std::sync::OnceLock;
 
 use super::read::{self, Failure};
 use super::source::{AnyKind, OfKind};
-use super::{InfoSource, Need, Query, QueryInfo};
+use super::{Capability, InfoSource, Promises, Query, QueryInfo, Support};
 use crate::error::{Error, Result, Status};
-use crate::kind::Kind;
-use crate::types::{Decode, Shape, Version};
-
-/// Whether an object should have a query, from the surest yes to no.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Support {
-    /// It is asked, and a refusal is an error.
-    Promised,
-    /// It is asked, and `CL_INVALID_VALUE` means unsupported.
-    Unknown,
-    /// It is not asked.
-    // Fault::UnknownQueryCrashes
-    Absent,
-}
-
-/// What a version string and an extension string advertise. `None` where one could not be read.
-#[derive(Clone, Debug, Default)]
-pub struct Promises {
-    pub(crate) version: Option<Version>,
-    pub(crate) extensions: Option<Vec<String>>,
-}
-
-impl Promises {
-    pub(crate) fn support(&self, needs: &[Need]) -> Support {
-        let support = |need: &Need| match self.meets(*need) {
-            Some(true) => Support::Promised,
-            Some(false) => Support::Absent,
-            None => Support::Unknown,
-        };
-        needs.iter().map(support).min().unwrap_or(Support::Unknown)
-    }
-
-    fn meets(&self, need: Need) -> Option<bool> {
-        match need {
-            Need::Version(needed) if needed == Version::new(1, 0) => Some(true),
-            Need::Version(needed) => Some(self.version? >= needed),
-            Need::Extension(name) => Some(self.extensions.as_ref()?.iter().any(|own| own == name)),
-        }
-    }
-}
+use crate::kind::{Kind, PromiseIds};
+use crate::types::{Decode, Shape};
 
 /// Is told a query's id before a map asks it. An error becomes the entry, and the driver is not asked.
 type Watcher = Box<dyn Fn(u32) -> Result<()> + Send + Sync>;
@@ -65,22 +27,32 @@ fn announce(id: u32) -> Result<()> {
 /// The state of one `properties()` call or snapshot.
 #[derive(Debug, Default)]
 pub struct SupportCheck {
-    /// One entry for each kind met so far that has its own strings.
-    advertised: Vec<Advertised>,
+    /// One entry for each kind met so far that advertises for itself.
+    promises: Vec<(PromiseIds, Promises)>,
+    kept: KeptReplies,
 }
 
-/// The replies are kept, so that a map which lists them too does not ask twice.
-#[derive(Debug)]
-struct Advertised {
-    ids: [u32; 2],
-    replies: [Result<Vec<u8>, Failure>; 2],
-    promises: Promises,
+/// The replies that gate other queries, so that a map which lists them too does not ask twice.
+#[derive(Debug, Default)]
+struct KeptReplies(Vec<(u32, Result<Vec<u8>, Failure>)>);
+
+impl KeptReplies {
+    fn get(&mut self, id: u32, source: &dyn InfoSource<AnyKind>) -> Result<&[u8], Failure> {
+        let position = self.0.iter().position(|(kept, _)| *kept == id).unwrap_or_else(|| {
+            let reply = announce(id)
+                .or(Err(Failure::Refused(Status::INVALID_OPERATION)))
+                .and_then(|()| read::bytes(&|out| source.read_info(id, out)));
+            self.0.push((id, reply));
+            self.0.len() - 1
+        });
+        self.0[position].1.as_deref().map_err(|failure| *failure)
+    }
 }
 
 /// A source of any kind. A map asks hundreds of queries, and they share one copy of this code.
 struct Asked<'a> {
     source: &'a dyn InfoSource<AnyKind>,
-    promise_ids: Option<[u32; 2]>,
+    promise_ids: Option<PromiseIds>,
 }
 
 impl SupportCheck {
@@ -108,7 +80,7 @@ impl SupportCheck {
             return Ok(None);
         }
         announce(query.id)?;
-        let outcome = match self.kept_reply(query, asked) {
+        let outcome = match self.kept_reply(query.id, asked) {
             Some(Ok(reply)) => read::decoded(query, reply, decode),
             Some(Err(failure)) => {
                 let saved = asked.source.read_saved(query).and_then(Result::err);
@@ -127,42 +99,23 @@ impl SupportCheck {
         if let Some(support) = asked.source.support(query) {
             return support;
         }
-        match asked.promise_ids {
-            Some(ids) if !query.is_universal() => {
-                self.advertised(ids, asked.source).promises.support(query.needs)
-            }
-            _ => Promises::default().support(query.needs),
-        }
-    }
-
-    fn kept_reply(
-        &mut self,
-        query: &QueryInfo,
-        asked: &Asked<'_>,
-    ) -> Option<&Result<Vec<u8>, Failure>> {
-        let ids = asked.promise_ids?;
-        let position = ids.iter().position(|id| *id == query.id)?;
-        Some(&self.advertised(ids, asked.source).replies[position])
-    }
-
-    fn advertised(&mut self, ids: [u32; 2], source: &dyn InfoSource<AnyKind>) -> &Advertised {
-        let known = self.advertised.iter().position(|advertised| advertised.ids == ids);
+        let Some(ids) = asked.promise_ids.filter(|_| !query.is_universal()) else {
+            return Promises::default().support(query, &mut |_| None);
+        };
+        let ask = &mut |id| self.kept.get(id, asked.source).ok().map(Vec::from);
+        let known = self.promises.iter().position(|(known, _)| *known == ids);
         let position = known.unwrap_or_else(|| {
-            let replies = ids.map(|id| {
-                announce(id).or(Err(Failure::Refused(Status::INVALID_OPERATION)))?;
-                read::bytes(&|out| source.read_info(id, out))
-            });
-            let [version, extensions] = replies.each_ref().map(|reply| reply.as_deref().ok());
-            let promises = Promises {
-                version: version
-                    .and_then(String::decode)
-                    .and_then(|text| Version::from_text(&text)),
-                extensions: extensions.and_then(Vec::<String>::decode),
-            };
-            self.advertised.push(Advertised { ids, replies, promises });
-            self.advertised.len() - 1
+            self.promises.push((ids, Promises::read(ids, ask)));
+            self.promises.len() - 1
         });
-        &self.advertised[position]
+        self.promises[position].1.support(query, ask)
+    }
+
+    fn kept_reply(&mut self, id: u32, asked: &Asked<'_>) -> Option<Result<&[u8], Failure>> {
+        let PromiseIds { version, extensions, revisions } = asked.promise_ids?;
+        let is_kept =
+            [version, extensions, revisions].contains(&id) || Capability::is_in_reply_to(id);
+        is_kept.then(|| self.kept.get(id, asked.source))
     }
 }
 

@@ -121,6 +121,14 @@ flags! {
         COARSE_GRAIN_BUFFER = 0, FINE_GRAIN_BUFFER = 1, FINE_GRAIN_SYSTEM = 2, ATOMICS = 3,
     }
 
+    /// How one type of unified shared virtual memory can be used.
+    SvmTypeCapabilities = "CL_SVM_CAPABILITY_" _ "_KHR" {
+        SINGLE_ADDRESS_SPACE = 0, SYSTEM_ALLOCATED = 1, DEVICE_OWNED = 2, DEVICE_UNASSOCIATED = 3,
+        CONTEXT_ACCESS = 4, HOST_OWNED = 5, HOST_READ = 6, HOST_WRITE = 7, HOST_MAP = 8,
+        DEVICE_READ = 9, DEVICE_WRITE = 10, DEVICE_ATOMIC_ACCESS = 11, CONCURRENT_ACCESS = 12,
+        CONCURRENT_ATOMIC_ACCESS = 13, INDIRECT_ACCESS = 14,
+    }
+
     /// The orderings and scopes of a device's atomics or fences.
     AtomicCapabilities = "CL_DEVICE_ATOMIC_" _ "" {
         ORDER_RELAXED = 0, ORDER_ACQ_REL = 1, ORDER_SEQ_CST = 2, SCOPE_WORK_ITEM = 3,
@@ -197,6 +205,14 @@ flags! {
     MemAllocFlagsImg = "CL_MEM_ALLOC_" _ "_IMG" {
         RELAX_REQUIREMENTS = 0, GPU_WRITE_COMBINE = 1, GPU_CACHED = 2, CPU_LOCAL = 3,
         GPU_LOCAL = 4, GPU_PRIVATE = 5,
+    }
+
+    /// The scheduling controls of an Imagination device.
+    SchedulingControlsImg = "CL_DEVICE_WORK_GROUP_" _ "_IMG" {
+        SCHEDULING_ALGORITHM_LINEAR_ORDER = 0, SCHEDULING_ALGORITHM_MORTON_ORDER = 1,
+        SCHEDULING_ALGORITHM_TWOD_MORTON_ORDER = 2, SCHEDULING_ALGORITHM_THREED_MORTON_ORDER = 3,
+        ARBITRATION_ALGORITHM_TASK_DEMAND = 8, ARBITRATION_ALGORITHM_ROUND_ROBIN = 9,
+        EXECUTE_COUNT = 10,
     }
 
     /// How an Intel device can use one kind of unified shared memory.

@@ -35,6 +35,29 @@ impl Version {
         let minor = rest.split(|c: char| !c.is_ascii_digit()).next()?;
         Some(Self::new(major.parse().ok()?, minor.parse().ok()?))
     }
+
+    /// The architecture, release and revision in a value of `CL_DEVICE_IP_VERSION_INTEL`, as Intel
+    /// writes them. Its GPU drivers do not pack them as a `cl_version`, so the query's own value
+    /// has the right bits and the wrong numbers. A CPU's value holds none.
+    ///
+    /// ```
+    /// use cl_runtime::types::Version;
+    ///
+    /// let arc_a770 = Version { major: 12, minor: 220, patch: 8 };
+    /// assert_eq!(arc_a770.to_intel_architecture().unwrap().to_string(), "12.55.8");
+    /// ```
+    pub fn to_intel_architecture(self) -> Option<Self> {
+        let Self { major, minor, patch } = self;
+        match (major, minor >> 4) {
+            (0, 0) => None,
+            // Older drivers pack 16, 8 and 8 bits.
+            (0, major) => {
+                Some(Self { major, minor: (minor & 0xF) << 4 | patch >> 8, patch: patch & 0xFF })
+            }
+            // Newer ones pack 10 and 8 bits, leave out 8, and end with 6.
+            _ => Some(Self { major, minor: minor >> 2, patch: patch & 0x3F }),
+        }
+    }
 }
 
 /// `cl_version` packs 10 bits of major, 10 of minor and 12 of patch.

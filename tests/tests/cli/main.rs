@@ -8,6 +8,7 @@ mod info;
 mod installation;
 mod kernels;
 mod merge;
+mod other_vendors;
 mod saved_files;
 mod survival;
 mod trace;

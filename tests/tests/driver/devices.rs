@@ -8,6 +8,7 @@ use cl_runtime::{
 };
 
 use crate::devices;
+use crate::faults::REFUSES_SEMAPHORE_TYPES;
 
 /// The usual two calls.
 fn raw_read(get_info: GetInfo, handle: *mut c_void, id: u32) -> Result<Vec<u8>, Status> {
@@ -57,6 +58,25 @@ fn values_and_errors_are_the_drivers_own() {
             platform.raw_handle(),
         );
         assert_matches_raw_reads(&device.properties(), raw.get_device_info, device.raw_handle());
+    }
+}
+
+#[test]
+fn a_healthy_device_and_its_platform_show_no_error() {
+    for device in devices() {
+        let maps = [device.properties(), device.platform().properties()];
+        let is_ours = |(key, _): &(&str, _)| {
+            !key.ends_with("_SEMAPHORE_TYPES_KHR") || !REFUSES_SEMAPHORE_TYPES.rules_out(&device)
+        };
+        assert_eq!(Vec::from_iter(maps.iter().flat_map(PropertyMap::errors).filter(is_ours)), []);
+    }
+}
+
+#[test]
+fn a_platform_behind_the_loader_names_its_drivers_file() {
+    for device in devices() {
+        let file = device.platform().driver_file().unwrap();
+        assert!(std::path::Path::new(&file).is_file() && !file.contains("libOpenCL.so"), "{file}");
     }
 }
 

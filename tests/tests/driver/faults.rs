@@ -39,10 +39,9 @@ macro_rules! faults {
     };
 }
 
-const POCL_3: &[&str] = &["PoCL 3."];
 const POCL_3_BASIC: &[&str] = &["PoCL 3.", "basic"];
 const POCL_7: &[&str] = &["PoCL 7."];
-const INTEL: &[&str] = &["Intel(R) OpenCL"];
+const NVIDIA: &[&str] = &["NVIDIA CUDA"];
 const RUSTICL: &[&str] = &["rusticl"];
 const CLOVER: &[&str] = &["Clover"];
 const OCLGRIND: &[&str] = &["Oclgrind"];
@@ -63,7 +62,6 @@ faults! {
     CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
     SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND: "a million launches take too long, so 21,000 stand in";
     SIMULATES on OCLGRIND: "the larger examples take too long to simulate";
-    REFUSES_DEFAULT_QUEUE on INTEL: "`CL_QUEUE_DEVICE_DEFAULT` is promised and refused";
     REFUSES_SUB_GROUP_SIZE on POCL_7: "`CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL` is promised and refused";
-    REFUSES_A_PROMISED_QUERY on POCL_3: "`CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR` is promised and refused";
+    REFUSES_SEMAPHORE_TYPES on NVIDIA: "the two `SEMAPHORE_TYPES_KHR` queries are promised and refused";
 }

@@ -40,27 +40,13 @@ fn a_healthy_object_of_each_kind_shows_no_error() {
 
         let maps: Vec<_> = objects.iter().map(|object| object.properties()).collect();
         assert!(maps.iter().all(|map| map.values().count() >= 3));
-        let is_ours = |(key, _): &(&str, _)| match *key {
-            "CL_QUEUE_DEVICE_DEFAULT" => !REFUSES_DEFAULT_QUEUE.rules_out(&rig.device),
-            "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL" => {
-                !REFUSES_SUB_GROUP_SIZE.rules_out(&rig.device)
-            }
-            _ => true,
+        let is_ours = |(key, _): &(&str, _)| {
+            *key != "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL"
+                || !REFUSES_SUB_GROUP_SIZE.rules_out(&rig.device)
         };
         let errors = maps.iter().flat_map(|map| map.errors()).filter(is_ours);
         assert_eq!(errors.collect::<Vec<_>>(), []);
     });
-}
-
-#[test]
-fn pocls_devices_refuse_one_advertised_query() {
-    for device in crate::devices().iter().filter(|device| REFUSES_A_PROMISED_QUERY.affects(device))
-    {
-        let map = device.properties();
-        let refused: Vec<_> = map.errors().map(|(key, _)| key).collect();
-        assert_eq!(refused, ["CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR"]);
-        assert_eq!(device.platform().properties().errors().count(), 0);
-    }
 }
 
 #[test]

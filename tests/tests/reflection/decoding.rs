@@ -134,3 +134,18 @@ fn a_version_string_may_hold_no_version() {
         assert_eq!(Version::from_text(text), None, "{text}");
     }
 }
+
+#[test]
+fn unified_svm_has_flags_for_each_type_and_imaginations_controls_skip_bits() {
+    assert_eq!(
+        saved(info::CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR, longs(&[0x4001, 0])),
+        json!([
+            ["CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR", "CL_SVM_CAPABILITY_INDIRECT_ACCESS_KHR"],
+            []
+        ])
+    );
+    assert_eq!(
+        saved(info::CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_IMG, longs(&[0x410])),
+        json!(["CL_DEVICE_WORK_GROUP_EXECUTE_COUNT_IMG", "0x10"])
+    );
+}

@@ -8,5 +8,6 @@ mod map;
 mod odd_replies;
 mod recordings;
 mod report;
+mod revisions;
 mod saved;
 mod support;

@@ -47,7 +47,7 @@ proptest! {
         }
         let map = EveryQuery(source).properties();
         // The three queries that involve pointers are unsupported.
-        prop_assert_eq!(map.values().count() + map.errors().count(), 334 - 3);
+        prop_assert_eq!(map.values().count() + map.errors().count(), info::all().count() - 3);
 
         prop_assert!(!map.to_string().contains(|c: char| c.is_control() && c != '\n'));
         let saved = serde_json::to_string(&map).unwrap();

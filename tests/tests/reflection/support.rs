@@ -3,12 +3,12 @@ use cl_runtime::{ClProperties, Entry, Properties, Status, info};
 
 use crate::every_query::EveryQuery;
 
-fn device(version: &str, extensions: &str) -> Recording {
+pub fn device(version: &str, extensions: &str) -> Recording {
     Recording::default().with("CL_DEVICE_VERSION", version).with("CL_DEVICE_EXTENSIONS", extensions)
 }
 
 /// The entry's kind, and whether the driver was asked.
-fn outcome(source: Recording, key: &str) -> (&'static str, bool) {
+pub fn outcome(source: Recording, key: &str) -> (&'static str, bool) {
     let source = EveryQuery(source);
     let kind = match source.properties().entry(key).unwrap() {
         Entry::Value(_) => "value",
@@ -22,6 +22,13 @@ fn outcome(source: Recording, key: &str) -> (&'static str, bool) {
 fn a_query_that_is_not_promised_is_not_asked() {
     let source = device("OpenCL 1.2 x", "").with("CL_DEVICE_MAX_PIPE_ARGS", [1, 0, 0, 0]);
     assert_eq!(outcome(source, "CL_DEVICE_MAX_PIPE_ARGS"), ("unsupported", false));
+}
+
+#[test]
+fn a_minor_version_counts() {
+    let key = "CL_DEVICE_HOST_UNIFIED_MEMORY";
+    assert_eq!(outcome(device("OpenCL 1.0", ""), key), ("unsupported", false));
+    assert_eq!(outcome(device("OpenCL 1.1", ""), key), ("error", true));
 }
 
 #[test]

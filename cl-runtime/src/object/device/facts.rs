@@ -3,13 +3,14 @@
 use super::Device;
 use crate::error::{Error, Result};
 use crate::fault::{Faults, Identity};
-use crate::info::{self, Need};
-use crate::query::{Promises, Support};
+use crate::info::{self, Need, QueryInfo};
+use crate::kind::PromiseIds;
+use crate::query::{InfoSource, Promises, Support, read};
 use crate::types::{DeviceType, QueueProperties, Version};
 
 #[derive(Debug)]
 pub(crate) struct Facts {
-    pub promises: Promises,
+    promises: Promises,
     pub max_work_group_size: usize,
     pub max_work_item_sizes: Vec<usize>,
     pub max_global_size: u64,
@@ -27,12 +28,8 @@ pub(crate) struct Facts {
 impl Facts {
     /// A limit that cannot be read is left for the driver to enforce.
     pub(super) fn read(device: &Device) -> Self {
-        let promises = Promises {
-            version: device.version().ok().and_then(|text| Version::from_text(&text)),
-            extensions: device.extensions().ok(),
-        };
-        let has = |needs: &[Need]| promises.support(needs) == Support::Promised;
-        let is_at_least = |major, minor| has(&[Need::Version(Version::new(major, minor))]);
+        let promises = Promises::read(PromiseIds::DEVICE, &mut |id| device.reply_to(id));
+        let is_at_least = |major, minor| promises.version >= Some(Version::new(major, minor));
         // OpenCL 3.0 made the features of 2.0 optional.
         let has_2_0_feature = |query: fn(&Device) -> Result<bool>| {
             is_at_least(2, 0) && (!is_at_least(3, 0) || query(device) == Ok(true))
@@ -53,7 +50,7 @@ impl Facts {
             queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
-            has_sub_groups: has_sub_groups(&promises, || device.max_num_sub_groups().unwrap_or(0)),
+            has_sub_groups: has_sub_groups(device, &promises),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
             faults: faults_of(device),
             promises,
@@ -66,11 +63,17 @@ impl Facts {
     }
 }
 
+const CORE_SUB_GROUPS: Version = Version::new(2, 1);
+
 /// Before 2.1 the extension has a function of its own, and the driver's table lacks the core one.
-fn has_sub_groups(promises: &Promises, most: impl FnOnce() -> u32) -> bool {
-    let has = |need| promises.support(&[need]) == Support::Promised;
-    has(Need::Version(Version::new(2, 1)))
-        && (has(Need::Extension("cl_khr_subgroups")) || most() > 0)
+fn has_sub_groups(device: &Device, promises: &Promises) -> bool {
+    let has_extension = promises.meets(Need::Extension("cl_khr_subgroups")) == Some(true);
+    if promises.version >= Some(CORE_SUB_GROUPS) {
+        return has_extension || device.max_num_sub_groups().is_ok_and(|most| most > 0);
+    }
+    // Fault::SubGroupsFollowPlatform
+    let of_platform = || Version::from_text(&device.platform().version().ok()?);
+    has_extension && of_platform() >= Some(CORE_SUB_GROUPS)
 }
 
 fn faults_of(device: &Device) -> Faults {
@@ -84,6 +87,24 @@ fn faults_of(device: &Device) -> Faults {
 }
 
 impl Device {
+    /// Whether the objects that live on this device have the query.
+    pub(crate) fn support_for(&self, query: &QueryInfo) -> Support {
+        self.facts().promises.support(query, &mut |id| self.reply_to(id))
+    }
+
+    /// The same for a kernel's sub-group query, which the platform's version may bring.
+    pub(crate) fn sub_group_support_for(&self, query: &QueryInfo) -> Support {
+        let is_core = query.needs.contains(&Need::Version(CORE_SUB_GROUPS));
+        match self.support_for(query) {
+            Support::Absent if is_core && self.facts().has_sub_groups => Support::Unknown,
+            support => support,
+        }
+    }
+
+    fn reply_to(&self, id: u32) -> Option<Vec<u8>> {
+        read::bytes(&|out| self.read_info(id, out)).ok()
+    }
+
     pub(crate) fn require_version(&self, what: &'static str, major: u16, minor: u16) -> Result<()> {
         let needs = || info::Need::Version(Version::new(major, minor)).to_string();
         if self.facts().is_at_least(major, minor) { Ok(()) } else { Err(self.lacks(what, needs())) }
@@ -92,24 +113,5 @@ impl Device {
     #[cold]
     pub(crate) fn lacks(&self, what: &'static str, needs: impl std::fmt::Display) -> Error {
         Error::Unsupported { what, needs: format!("{needs}, which {} lacks", self.label()) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Query;
-
-    fn promises(major: u16, minor: u16) -> Promises {
-        let extensions = Some(vec!["cl_khr_subgroups".into()]);
-        Promises { version: Some(Version::new(major, minor)), extensions }
-    }
-
-    #[test]
-    fn an_old_device_is_not_asked_what_it_cannot_know() {
-        assert_eq!([0, 1].map(|minor| has_sub_groups(&promises(2, minor), || 8)), [false, true]);
-        let needs = info::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE::INFO.needs;
-        let support = [0, 1].map(|minor| promises(1, minor).support(needs));
-        assert_eq!(support, [Support::Absent, Support::Promised]);
     }
 }

@@ -125,7 +125,7 @@ impl<'a> WorkGroupInfo<'a> {
         if query.id == info::CL_KERNEL_GLOBAL_WORK_SIZE::INFO.id && !is_custom() {
             return Support::Absent;
         }
-        self.device.facts().promises.support(query.needs)
+        self.device.support_for(query)
     }
 
     fn without_sub_groups(&self) -> Option<Error> {
@@ -202,7 +202,7 @@ impl InfoSource<kind::KernelSubGroup> for WorkGroupInfo<'_> {
     }
 
     fn support(&self, query: &QueryInfo) -> Option<Support> {
-        Some(WorkGroupInfo::support(self, query))
+        Some(self.device.sub_group_support_for(query))
     }
 
     fn obstacle(&self) -> Option<Error> {
@@ -230,5 +230,5 @@ view_source! {
     |asked| (asked.of.kernel.raw(), asked.of.device.raw)
         (size_of_val(asked.input), asked.input.first().map_or(std::ptr::null(), |_| asked.input.as_ptr().cast())),
     asked.of.without_sub_groups(),
-    |query| asked.of.support(query)
+    |query| asked.of.device.sub_group_support_for(query)
 }

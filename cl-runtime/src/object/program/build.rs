@@ -183,7 +183,7 @@ impl BuildInfo<'_> {
 view_source! {
     ProgramBuild for BuildInfo<'_>, clGetProgramBuildInfo,
     |build| (build.program.raw(), build.device.raw) (), None,
-    |query| build.device.facts().promises.support(query.needs)
+    |query| build.device.support_for(query)
 }
 
 impl fmt::Debug for BuildInfo<'_> {

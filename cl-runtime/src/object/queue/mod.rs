@@ -134,7 +134,7 @@ impl Queue {
         if query.id == info::CL_QUEUE_SIZE::INFO.id {
             return Support::Absent;
         }
-        self.device().facts().promises.support(query.needs)
+        self.device().support_for(query)
     }
 }
 
@@ -169,6 +169,14 @@ impl Queue {
     /// The size of a queue on the device. A host queue has none.
     #[cl_property("CL_QUEUE_SIZE")]
     pub fn size(&self) -> Result<u32>;
+
+    /// The position of its family in [`Device::queue_family_properties_intel`].
+    #[cl_property("CL_QUEUE_FAMILY_INTEL")]
+    pub fn family_intel(&self) -> Result<u32>;
+
+    /// Which of that family's queues it submits to.
+    #[cl_property("CL_QUEUE_INDEX_INTEL")]
+    pub fn index_intel(&self) -> Result<u32>;
 
     /// The driver's count of references. It is only good for finding leaks.
     #[cl_property("CL_QUEUE_REFERENCE_COUNT")]

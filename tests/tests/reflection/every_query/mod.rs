@@ -8,10 +8,10 @@ use cl_runtime::{Properties, info};
 pub use self::source::EveryQuery;
 
 #[test]
-fn there_are_334_queries_under_359_names() {
+fn there_are_341_queries_under_366_names() {
     let names = info::all().flat_map(|query| query.aliases.iter().chain([&query.key]));
-    assert_eq!(names.collect::<HashSet<_>>().len(), 359);
-    assert_eq!(info::all().map(|query| query.id).collect::<HashSet<_>>().len(), 334);
+    assert_eq!(names.collect::<HashSet<_>>().len(), 366);
+    assert_eq!(info::all().map(|query| query.id).collect::<HashSet<_>>().len(), 341);
 }
 
 #[test]

@@ -3,13 +3,23 @@ use crate::types::{
 };
 use crate::{Device, Result, cl_properties, cl_property};
 
+impl Device {
+    /// An Intel GPU's architecture, release and revision, such as 12.55.8 for an Arc A770. For a
+    /// saved device, use [`Version::to_intel_architecture`].
+    pub fn architecture_intel(&self) -> Result<Version> {
+        let architecture = self.ip_version_intel()?.to_intel_architecture();
+        architecture.ok_or_else(|| self.lacks("architecture_intel", "the IP version of a GPU"))
+    }
+}
+
 #[cl_properties(section = "Intel")]
 impl Device {
     /// The PCI device id.
     #[cl_property("CL_DEVICE_ID_INTEL")]
     pub fn id_intel(&self) -> Result<u32>;
 
-    /// The version of the architecture.
+    /// The version of the hardware, read as a `cl_version`. For the numbers that Intel uses, see
+    /// [`architecture_intel`](Self::architecture_intel).
     #[cl_property("CL_DEVICE_IP_VERSION_INTEL")]
     pub fn ip_version_intel(&self) -> Result<Version>;
 

@@ -1,5 +1,6 @@
 use crate::types::{
     AtomicCapabilities, CacheType, FpAtomicCapabilities, LocalMemType, SvmCapabilities,
+    SvmTypeCapabilities,
 };
 use crate::{Device, Result, cl_properties, cl_property};
 
@@ -76,6 +77,10 @@ impl Device {
     /// The kinds of shared virtual memory.
     #[cl_property("CL_DEVICE_SVM_CAPABILITIES")]
     pub fn svm_capabilities(&self) -> Result<SvmCapabilities>;
+
+    /// How it can use each of its platform's types of unified shared virtual memory.
+    #[cl_property("CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR")]
+    pub fn svm_type_capabilities_khr(&self) -> Result<Vec<SvmTypeCapabilities>>;
 
     /// Whether pointers can leave their address space unnamed.
     #[cl_property("CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT")]

@@ -1,6 +1,6 @@
 use crate::types::{
     ControlledTerminationArm, DeviceEnqueueCapabilities, MemAllocFlagsImg, SchedulingControlsArm,
-    SvmCapabilities, SvmCapabilitiesArm,
+    SchedulingControlsImg, SvmCapabilities, SvmCapabilitiesArm,
 };
 use crate::{Device, Result, cl_properties, cl_property};
 
@@ -40,6 +40,10 @@ impl Device {
     /// The allocation flags that it accepts.
     #[cl_property("CL_DEVICE_MEMORY_CAPABILITIES_IMG")]
     pub fn memory_capabilities_img(&self) -> Result<MemAllocFlagsImg>;
+
+    /// Its scheduling controls.
+    #[cl_property("CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_IMG")]
+    pub fn scheduling_controls_capabilities_img(&self) -> Result<SchedulingControlsImg>;
 
     /// The kinds of shared virtual memory under work-group protection.
     #[cl_property("CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG")]
