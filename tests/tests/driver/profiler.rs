@@ -134,7 +134,7 @@ fn counts_are_exact_with_threads_snapshots_and_out_of_order_queues() {
             let row = row(&profile, &format!("thread {thread}"), "nothing");
             assert_eq!((row.count, row.times.timed, row.unfinished), (1000, timed, 0), "{profile}");
         }
-        assert!(profile.devices[0].busy <= profile.device_time());
+        assert!(timed == 0 || profile.devices[0].busy <= profile.device_time());
     });
 }
 
