@@ -11,8 +11,8 @@ use anyhow::Result;
 use cl_runtime::__tool::host_facts;
 use cl_runtime::{Error, PlatformReport, Report};
 
-use crate::drivers::{self, Listed, Restriction};
-use crate::isolate::{Fault, Job, Message, Object, Run, Skip, Step, Supervisor};
+use crate::drivers::{Listed, Loader, Restriction, VENDORS, in_words, narrow_down};
+use crate::isolate::{Fault, Job, Message, Object, PlatformIdentity, Run, Skip, Step, Supervisor};
 
 /// After this many, the rest of an object's queries are not asked.
 const MAX_CRASHES: usize = 16;
@@ -21,32 +21,46 @@ const MAX_HANGS: usize = 2;
 /// A driver that fails at another place each time would never let us finish.
 const MAX_RESTARTS: usize = 200;
 
+#[derive(Default)]
 pub struct Survey {
     pub report: Report,
+    pub loader: Loader,
     /// Why there is no loader, if there is none.
     pub loader_error: Option<String>,
+    /// The drivers that this loader finds.
+    pub listed: Vec<Listed>,
+    /// Those of them that fail on load.
+    pub left_out: Vec<LeftOut>,
     /// Those of the report's problems that came after the drivers had loaded.
     pub query_problems: Vec<String>,
+    /// The driver of each platform, where that can be told.
+    libraries: Vec<Option<String>>,
     timeout: Duration,
-    /// Hides the drivers that fail on load.
+    /// Hides the drivers that are left out.
     restriction: Option<Restriction>,
+}
+
+pub struct LeftOut {
+    pub driver: Listed,
+    /// The drivers that it clashes with, if it works alone.
+    pub beside: Vec<Listed>,
+    pub problem: String,
 }
 
 impl Survey {
     pub fn take(timeout: Duration) -> Result<Self> {
-        let listed = drivers::listed();
-        let (report, query_problems) = (Report::default(), Vec::new());
-        let mut survey =
-            Self { report, loader_error: None, query_problems, timeout, restriction: None };
-        let mut healthy: Vec<&Listed> = listed.iter().collect();
-        while let Some(fault) = survey.read(&healthy)? {
-            if fault.step == Step::Loader || healthy.is_empty() {
+        let mut survey = Self { timeout, ..Self::default() };
+        while let Some(fault) = survey.read()? {
+            let can_leave_out = survey.loader.reads(VENDORS) && !survey.in_use().is_empty();
+            if fault.step == Step::Loader || !can_leave_out {
                 survey.report.problems.push(format!("the loader or a driver {fault}"));
                 survey.loader_error = Some(format!("the loader or a driver {fault}"));
                 break;
             }
-            healthy = survey.leave_out_the_faulty(healthy, &fault)?;
-            survey.restriction = Some(Restriction::to(&healthy)?);
+            let faulty = survey.find_the_faulty(&fault)?;
+            survey.report.problems.extend(faulty.iter().map(|out| out.problem.clone()));
+            survey.left_out.extend(faulty);
+            survey.restriction = Some(Restriction::to(&survey.in_use())?);
         }
         let Report { host, platforms, problems, .. } = &mut survey.report;
         if host.is_empty() {
@@ -66,19 +80,30 @@ impl Survey {
         Supervisor { timeout: self.timeout, restriction: self.restriction.as_ref() }
     }
 
+    pub fn identity_of(&self, platform: usize) -> PlatformIdentity {
+        let properties = self.report.platforms.get(platform).map(|one| &one.properties);
+        let name = properties.and_then(|properties| properties.get("CL_PLATFORM_NAME"));
+        PlatformIdentity {
+            name: name.map(ToString::to_string).unwrap_or_default(),
+            library: self.libraries.get(platform).cloned().flatten(),
+        }
+    }
+
+    fn in_use(&self) -> Vec<&Listed> {
+        let is_in_use = |driver: &&Listed| self.left_out.iter().all(|out| out.driver != **driver);
+        self.listed.iter().filter(is_in_use).collect()
+    }
+
     /// Returns a fault on load, which no skip can get past.
-    fn read(&mut self, listed: &[&Listed]) -> Result<Option<Fault>> {
-        let libraries: Vec<String> =
-            listed.iter().flat_map(|driver| driver.library.clone()).collect();
+    fn read(&mut self) -> Result<Option<Fault>> {
         let mut faults: Vec<Fault> = Vec::new();
         loop {
             let skips = (1..=faults.len()).map(|count| skip_for_last(&faults[..count])).collect();
-            let Run { messages, fault } =
-                self.supervisor().run(&Job::Report { skips, libraries: libraries.clone() })?;
+            let Run { messages, fault } = self.supervisor().run(&Job::Report { skips })?;
             let is_last = faults.len() == MAX_RESTARTS;
             match fault {
                 Some(fault) if matches!(fault.step, Step::Loader | Step::Drivers) => {
-                    self.take_in(messages, listed, &[]);
+                    self.take_in(messages, &[]);
                     return Ok(Some(fault));
                 }
                 Some(fault) if !matches!(fault.step, Step::Doing { .. }) && !is_last => {
@@ -86,22 +111,23 @@ impl Survey {
                 }
                 last => {
                     faults.extend(last);
-                    self.take_in(messages, listed, &faults);
+                    self.take_in(messages, &faults);
                     return Ok(None);
                 }
             }
         }
     }
 
-    fn take_in(&mut self, messages: Vec<Message>, listed: &[&Listed], faults: &[Fault]) {
+    fn take_in(&mut self, messages: Vec<Message>, faults: &[Fault]) {
         let Report { host, platforms, problems, .. } = &mut self.report;
-        let (mut libraries, mut refusals) = (Vec::new(), Vec::new());
+        let mut refusals = Vec::new();
         for message in messages {
             match message {
                 Message::Host(facts) => *host = facts,
+                Message::Loader(loader) => (self.listed, self.loader) = (loader.drivers(), loader),
                 Message::Platforms(found) => {
                     *platforms = vec![PlatformReport::default(); found.len()];
-                    libraries = found;
+                    self.libraries = found;
                 }
                 Message::Properties(object, map) => {
                     match (object, platforms.get_mut(object.platform())) {
@@ -113,7 +139,7 @@ impl Survey {
                 Message::DevicesRefused { platform, error } => refusals.push((platform, error)),
                 Message::NotLoaded { library, error } => {
                     let driver =
-                        listed.iter().find(|driver| driver.library.as_ref() == Ok(&library));
+                        self.listed.iter().find(|driver| driver.library.as_ref() == Ok(&library));
                     problems.extend(
                         driver.map(|driver| format!("the driver {driver} failed to load: {error}")),
                     );
@@ -126,7 +152,7 @@ impl Survey {
         let driver = |platform: usize| {
             let name =
                 platforms.get(platform).and_then(|one| one.properties.get("CL_PLATFORM_NAME"));
-            let library = libraries.get(platform).cloned().flatten();
+            let library = self.libraries.get(platform).cloned().flatten();
             let parts = [name.map(ToString::to_string), library.map(|path| format!("({path})"))];
             parts
                 .into_iter()
@@ -144,45 +170,36 @@ impl Survey {
         }));
     }
 
-    /// Returns fewer drivers than it is given.
-    fn leave_out_the_faulty<'a>(
-        &mut self,
-        listed: Vec<&'a Listed>,
-        fault: &Fault,
-    ) -> Result<Vec<&'a Listed>> {
-        let timeout = self.timeout;
+    /// Finds at least one among the drivers in use, which together gave `fault`.
+    fn find_the_faulty(&self, fault: &Fault) -> Result<Vec<LeftOut>> {
+        let (drivers, timeout) = (self.in_use(), self.timeout);
         let start = |drivers: &[&Listed]| -> Result<Option<Fault>> {
             let restriction = Restriction::to(drivers)?;
             Ok(Supervisor { timeout, restriction: Some(&restriction) }.run(&Job::Load)?.fault)
         };
-        let alone = match listed[..] {
+        let alone = match drivers[..] {
             [_] => vec![Some(fault.clone())],
-            _ => in_parallel(&listed, |driver| start(&[driver]))?,
+            _ => in_parallel(&drivers, |driver| start(&[driver]))?,
         };
-
-        let (problems, mut healthy) = (&mut self.report.problems, Vec::new());
-        let do_they_clash = alone.iter().all(Option::is_none);
-        for (index, (driver, alone)) in listed.iter().zip(alone).enumerate() {
-            healthy.push(*driver);
-            let problem = match alone {
-                Some(fault) => Some(format!("the driver {driver} {fault}")),
-                None if !do_they_clash || index == 0 => None,
-                // All of them together are known to fail.
-                None => if healthy.len() == listed.len() {
-                    Some(fault.clone())
-                } else {
-                    start(&healthy)?
-                }
-                .map(|fault| {
-                    format!("the driver {driver} works alone, but beside the others {fault}")
-                }),
-            };
-            if let Some(problem) = problem {
-                problems.push(problem);
-                healthy.pop();
-            }
+        let faulty = drivers.iter().zip(alone).filter_map(|(&driver, fault)| {
+            let problem = format!("the driver {driver} {}", fault?);
+            Some(LeftOut { driver: driver.clone(), beside: Vec::new(), problem })
+        });
+        let faulty: Vec<_> = faulty.collect();
+        if !faulty.is_empty() {
+            return Ok(faulty);
         }
-        Ok(healthy)
+
+        let (clashing, fault) = narrow_down(drivers, fault.clone(), start)?;
+        let last = clashing.split_last().map(|(&driver, beside)| LeftOut {
+            driver: driver.clone(),
+            beside: beside.iter().copied().cloned().collect(),
+            problem: format!(
+                "the driver {driver} works alone, but beside {} {fault}",
+                in_words(beside)
+            ),
+        });
+        Ok(last.into_iter().collect())
     }
 }
 

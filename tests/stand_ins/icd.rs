@@ -1,8 +1,9 @@
 //! A driver that the system's loader loads. It replays the recording in `<its own path>.tsv`.
 //!
 //! A line `fault`, a place and a kind, separated by tabs, lays a fault over it. The place is a query's
-//! id in hex, `device` for every query of the device, or one of `load`, `platforms`, `devices` and
-//! `context`. Each start and query is logged to `<its own path>.log`.
+//! id in hex, `device` for every query of the device, or one of `load`, `find`, `platforms`, `devices`
+//! and `context`. A kind that ends in ` beside NAME` holds only in a process that has loaded `NAME.so`.
+//! Each start and query is logged to `<its own path>.log`.
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -89,6 +90,15 @@ fn enter(place: &str) -> &'static str {
     let log = std::fs::File::options().create(true).append(true).open(format!("{}.log", SCRIPT.path));
     let _ = log.and_then(|mut log| log.write_all(format!("{place} {}\n", std::process::id()).as_bytes()));
     let fault = SCRIPT.faults.get(place).map_or("", String::as_str);
+    let fault = match fault.split_once(" beside ") {
+        Some((fault, other)) if is_loaded(other) => fault,
+        Some(_) => "",
+        None => fault,
+    };
+    if let Some((name, value)) = fault.strip_prefix("set ").and_then(|setting| setting.split_once('=')) {
+        // SAFETY: no other thread uses the environment while drivers load.
+        unsafe { std::env::set_var(name, value) };
+    }
     match fault {
         // SAFETY: none. This is the crash.
         "crash" => unsafe { std::ptr::dangling_mut::<u8>().write_volatile(0) },
@@ -109,6 +119,10 @@ fn enter(place: &str) -> &'static str {
         _ => {}
     }
     fault
+}
+
+fn is_loaded(name: &str) -> bool {
+    std::fs::read_to_string("/proc/self/maps").unwrap().contains(&format!("/{name}.so"))
 }
 
 fn answer(id: u32, room: usize, out: *mut u8, size: *mut usize) -> i32 {
@@ -160,6 +174,7 @@ extern "system" fn clIcdGetPlatformIDsKHR(room: u32, out: *mut Handle, count: *m
 extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const () {
     // SAFETY: the name is a C string.
     match unsafe { CStr::from_ptr(name) }.to_bytes() {
+        b"clIcdGetPlatformIDsKHR" if enter("find") == "none" => std::ptr::null(),
         b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as _,
         b"clGetPlatformInfo" => clGetPlatformInfo as _,
         _ => std::ptr::null(),

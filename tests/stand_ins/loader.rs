@@ -1,9 +1,11 @@
-//! An ICD loader that ignores layers and cuts `OCL_ICD_FILENAMES` in place, as the one in NVIDIA's
-//! CUDA toolkit does. The drivers behind it are real.
+//! An ICD loader that acts as the build of Khronos's in NVIDIA's CUDA toolkit does. It ignores layers,
+//! cuts `OCL_ICD_FILENAMES` in place, and puts no slash after a folder. The drivers behind it are real.
+//!
+//! It also loads `BUILT_IN_DRIVER`, as loaders do that come with a driver of their own.
 
 #![allow(non_snake_case)]
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::transmute;
 use std::sync::LazyLock;
 
@@ -20,8 +22,8 @@ unsafe fn platform_of(file: *const c_char) -> Option<usize> {
     type Find = extern "system" fn(*const c_char) -> Option<List>;
     unsafe {
         let library = Some(dlopen(file, 2)).filter(|library| !library.is_null())?;
-        let find: Find = transmute(dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()));
-        let Some(list) = find(c"clIcdGetPlatformIDsKHR".as_ptr()) else {
+        let find: Option<Find> = transmute(dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()));
+        let Some(list) = find.and_then(|find| find(c"clIcdGetPlatformIDsKHR".as_ptr())) else {
             dlclose(library);
             return None;
         };
@@ -30,14 +32,28 @@ unsafe fn platform_of(file: *const c_char) -> Option<usize> {
     }
 }
 
+/// With a NUL before it too, as a C compiler lays strings out.
+static OWN_FOLDER: [u8; 22] = *b"\0/etc/OpenCL/vendors/\0";
+
 static PLATFORMS: LazyLock<Vec<usize>> = LazyLock::new(|| unsafe {
-    let (mut platforms, mut rest) = (Vec::new(), getenv(c"OCL_ICD_FILENAMES".as_ptr()));
+    let (mut libraries, mut rest) = (Vec::new(), getenv(c"OCL_ICD_FILENAMES".as_ptr()));
     while !rest.is_null() {
-        platforms.extend(platform_of(strsep(&mut rest, c":".as_ptr())));
+        libraries.push(CStr::from_ptr(strsep(&mut rest, c":".as_ptr())).to_owned());
     }
-    for file in std::fs::read_dir(std::env::var("OCL_ICD_VENDORS").unwrap()).into_iter().flatten() {
-        let name = std::fs::read_to_string(file.unwrap().path()).unwrap();
-        platforms.extend(platform_of(CString::new(name.trim()).unwrap().as_ptr()));
+    let own_folder = CStr::from_bytes_until_nul(&OWN_FOLDER[1..]).unwrap().to_str().unwrap();
+    let folder = std::env::var("OCL_ICD_VENDORS").unwrap_or(own_folder.into());
+    for file in std::fs::read_dir(&folder).into_iter().flatten() {
+        let path = format!("{folder}{}", file.unwrap().file_name().display());
+        if let Some(text) = std::fs::read_to_string(&path).ok().filter(|_| path.ends_with(".icd")) {
+            libraries.extend(CString::new(text.strip_suffix('\n').unwrap_or(&text)));
+        }
+    }
+    libraries.extend(std::env::var("BUILT_IN_DRIVER").map(|name| CString::new(name).unwrap()));
+    let mut platforms = Vec::new();
+    for platform in libraries.iter().filter_map(|library| platform_of(library.as_ptr())) {
+        if !platforms.contains(&platform) {
+            platforms.push(platform);
+        }
     }
     platforms
 });

@@ -5,7 +5,7 @@ mod protocol;
 mod supervisor;
 mod worker;
 
-pub use jobs::{Build, Inspection, KernelFacts, Trial};
+pub use jobs::{Build, Inspection, KernelFacts, PlatformCount, PlatformIdentity, Trial};
 pub use protocol::{Job, Message, Object, Position, Skip, Step};
 pub use supervisor::{Fault, Run, Supervisor};
 pub use worker::serve_if_worker;

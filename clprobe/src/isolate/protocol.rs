@@ -5,7 +5,8 @@ use std::fmt;
 use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Inspection, Trial};
+use super::{Build, Inspection, PlatformCount, Trial};
+use crate::drivers::Loader;
 
 /// The argument that makes this program a worker.
 pub const WORKER: &str = "--as-worker";
@@ -15,12 +16,14 @@ pub const MARK: &str = "\u{1}clprobe ";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
-    /// Reads everything, and then tries each of `libraries` that the loader has not loaded.
-    Report { skips: Vec<Skip>, libraries: Vec<String> },
-    /// Only starts the drivers.
+    /// Reads everything, and then tries each listed driver that the loader has not loaded.
+    Report { skips: Vec<Skip> },
+    /// Only starts the drivers and their devices.
     Load,
-    /// Opens one driver without the loader.
-    Inspect { library: String },
+    /// Counts each platform's devices.
+    Count,
+    /// Opens one driver as `loader` would, but without it.
+    Inspect { library: String, loader: Loader },
     /// Runs a small kernel.
     Exercise { device: Position },
     /// Builds a user's source.
@@ -32,6 +35,7 @@ pub enum Message {
     /// What the worker is about to do, and so what a crash or a hang is blamed on.
     Step(Step),
     Host(PropertyMap),
+    Loader(Loader),
     /// The driver of each platform, where that can be told.
     Platforms(Vec<Option<String>>),
     Properties(Object, PropertyMap),
@@ -43,6 +47,7 @@ pub enum Message {
         library: String,
         error: String,
     },
+    Counted(Vec<PlatformCount>),
     Inspected(Inspection),
     Exercised(Trial),
     Built(Build),

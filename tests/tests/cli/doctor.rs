@@ -9,13 +9,13 @@ use cl_property_tests::recording::CLOVER;
 use crate::Ran;
 use crate::installation::{FAKE_LIBRARY, Fake, Installation};
 
-fn doctor(installation: &Installation) -> Command {
+pub fn doctor(installation: &Installation) -> Command {
     installation.command(&["doctor", "--json", "--dev", installation.path("dev").to_str().unwrap()])
 }
 
 /// Asserts the status, and a finding with this code whose cause and cure have these parts.
 #[track_caller]
-fn assert_finds(command: &mut Command, status: i32, code: &str, [cause, cure]: [&str; 2]) {
+pub fn assert_finds(command: &mut Command, status: i32, code: &str, [cause, cure]: [&str; 2]) {
     let diagnosis = Ran::of(command).is(status, &[]).json();
     let found = diagnosis["findings"].as_array().unwrap().iter().any(|finding| {
         let has =
@@ -23,6 +23,13 @@ fn assert_finds(command: &mut Command, status: i32, code: &str, [cause, cure]: [
         finding["code"] == code && has("cause", cause) && has("cure", cure)
     });
     assert!(found, "{diagnosis:#}");
+}
+
+/// The level of each finding with this code.
+pub fn levels(command: &mut Command, code: &str) -> Vec<serde_json::Value> {
+    let diagnosis = Ran::of(command).json();
+    let findings = diagnosis["findings"].as_array().unwrap().iter();
+    findings.filter(|one| one["code"] == code).map(|one| one["level"].clone()).collect()
 }
 
 #[test]
@@ -55,7 +62,7 @@ fn no_icd_file() {
         &mut doctor(&Installation::new()),
         1,
         "no-icd-file",
-        ["vendors has no .icd file", "pocl-opencl-icd"],
+        ["vendors/ has no .icd file", "pocl-opencl-icd"],
     );
 }
 
@@ -162,8 +169,10 @@ fn a_driver_that_the_loader_leaves_out() {
         &mut doctor(&installation),
         0,
         "left-out-by-loader",
-        ["2 platforms", "OCL_ICD_VENDORS"],
+        ["ocl-icd accepts 0 of the 1 platforms of", "OCL_ICD_ASSUME_ICD_EXTENSION=1"],
     );
+    let cured = Ran::of(doctor(&installation).env("OCL_ICD_ASSUME_ICD_EXTENSION", "1"));
+    assert!(cured.stdout.contains("H200") && !cured.stdout.contains("left-out-by-loader"));
 }
 
 #[test]
@@ -192,11 +201,10 @@ fn real_rusticl_when_it_is_not_enabled_and_when_it_is() {
     }
 }
 
-#[test]
-fn a_device_node_without_permission() {
+/// `doctor` as a user whom permissions bind, with this node closed to that user.
+fn with_closed_node(installation: &Installation, node: &str) -> Command {
     const NOBODY: u32 = 65534;
-    let installation = Installation::new();
-    let (node, tool) = (installation.path("dev/dri/renderD128"), installation.path("clprobe"));
+    let (node, tool) = (installation.path(node), installation.path("clprobe"));
     fs::write(&node, "").unwrap();
     // The build folder may be closed to other users. Another process copies, so no child inherits the open file.
     stdout_of(Command::new("cp").arg(built("clprobe")).arg(&tool));
@@ -204,18 +212,75 @@ fn a_device_node_without_permission() {
     fs::set_permissions(&node, fs::Permissions::from_mode(0o000)).unwrap();
 
     let mut command = Command::new(tool);
-    installation.apply(&mut command).args(doctor(&installation).get_args()).current_dir("/");
+    installation.apply(&mut command).args(doctor(installation).get_args()).current_dir("/");
     if node.metadata().unwrap().uid() == 0 {
         command.uid(NOBODY).gid(NOBODY);
-        assert_finds(&mut command, 1, "no-permission", ["renderD128", "udev rule"]);
+    }
+    command
+}
+
+#[test]
+fn a_device_node_without_permission() {
+    let installation = Installation::new();
+    let node = installation.path("dev/dri/renderD128");
+    let mut command = with_closed_node(&installation, "dev/dri/renderD128");
+    assert_finds(&mut command, 1, "no-permission", ["renderD128", "udev rule"]);
+    assert_eq!(levels(&mut command, "no-permission"), ["problem"]);
+    if node.metadata().unwrap().uid() == 0 {
         std::os::unix::fs::chown(&node, None, Some(4242)).unwrap();
         fs::set_permissions(&node, fs::Permissions::from_mode(0o660)).unwrap();
         assert_finds(&mut command, 1, "no-permission", ["renderD128", "usermod -aG 4242"]);
-    } else {
-        assert_finds(&mut command, 1, "no-permission", ["renderD128", "udev rule"]);
     }
     fs::set_permissions(&node, fs::Permissions::from_mode(0o666)).unwrap();
     assert!(!Ran::of(&mut command).stdout.contains("no-permission"));
+}
+
+#[test]
+fn a_closed_node_is_a_problem_only_if_the_driver_that_needs_it_has_no_device() {
+    let named = |name: &str| Fake::healthy().reply("CL_PLATFORM_NAME", format!("{name}\0"));
+    for (node, platform) in [
+        ("dev/dri/renderD129", "Intel(R) OpenCL Graphics"),
+        ("dev/kfd", "AMD Accelerated Parallel Processing"),
+        ("dev/nvidia1", "NVIDIA CUDA"),
+    ] {
+        let installation = Installation::of(named("Another"));
+        let device = installation.path("sys/class/drm/renderD129/device");
+        fs::create_dir_all(&device).unwrap();
+        fs::write(device.join("vendor"), "0x8086\n").unwrap();
+        let mut command = with_closed_node(&installation, node);
+        assert_finds(&mut command, 0, "no-permission", [node, "if a device is missing"]);
+
+        let installation = installation.fake("own", named(platform));
+        assert_finds(&mut command, 0, "no-permission", [node, "if a device is missing"]);
+        let _installation = installation.fake("own", named(platform).fault("devices", "none"));
+        assert_finds(&mut command, 1, "no-permission", [node, "udev rule"]);
+    }
+}
+
+#[test]
+fn a_device_filter_is_named_if_its_vendors_driver_is_there_under_any_name() {
+    let amd = Fake::healthy().reply("CL_PLATFORM_NAME", "AMD Accelerated Parallel Processing\0");
+    let by_library = Installation::new().fake("libamdocl64", Fake::healthy());
+    for installation in [Installation::of(amd), by_library] {
+        for name in ["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"] {
+            let parts = [name, &format!("unset {name}")];
+            assert_finds(doctor(&installation).env(name, ""), 0, "hidden-by-variable", parts);
+        }
+    }
+    let other = Installation::of(Fake::healthy());
+    let ran = Ran::of(doctor(&other).env("HIP_VISIBLE_DEVICES", "0")).is(0, &[]);
+    assert!(!ran.stdout.contains("HIP_VISIBLE_DEVICES"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_driver_in_the_loaders_place_is_not_judged_by_icd_files() {
+    let installation = Installation::new().icd("gone", "libgone.so\n");
+    let mut command = Command::new("oclgrind");
+    installation.apply(&mut command).arg(built("clprobe")).args(doctor(&installation).get_args());
+    if Command::new("oclgrind").arg("--version").output().is_err() {
+        return cl_property_tests::skip("oclgrind is not installed");
+    }
+    Ran::of(&mut command).is(0, &["reads no .icd file", "Oclgrind Simulator builds and runs"]);
 }
 
 #[test]

@@ -17,6 +17,13 @@ pub static FAKE_LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     library
 });
 
+pub static CUDA_LIKE_LOADER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cuda-like-loader");
+    fs::create_dir_all(&folder).unwrap();
+    compile_library("loader.rs", &folder.join("libOpenCL.so.1"));
+    folder.join("libOpenCL.so.1")
+});
+
 /// What a fake driver replays: by default NVIDIA's recording.
 #[derive(Clone)]
 pub struct Fake(pub String);
@@ -28,6 +35,11 @@ fn place(name: &str) -> String {
 impl Fake {
     pub fn new() -> Self {
         Self(NVIDIA.to_owned())
+    }
+
+    /// One that `doctor` finds nothing wrong with: it has no compiler, so no kernel is tried.
+    pub fn healthy() -> Self {
+        Self::new().reply("CL_DEVICE_COMPILER_AVAILABLE", [0; 4])
     }
 
     pub fn reply(self, key: &str, bytes: impl AsRef<[u8]>) -> Self {
@@ -90,7 +102,7 @@ impl Installation {
         command.env_remove("OCL_ICD_FILENAMES").env_remove("POCL_DEVICES");
         command
             .env("OPENCL_VENDOR_PATH", self.path("vendors"))
-            .env("OCL_ICD_VENDORS", self.path("vendors"))
+            .env("OCL_ICD_VENDORS", self.path("vendors/"))
     }
 
     pub fn command(&self, args: &[&str]) -> Command {

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod dumps;
+mod doctor_loaders;
 mod faulty_queries;
 mod habits;
 mod info;

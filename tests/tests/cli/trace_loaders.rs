@@ -1,18 +1,11 @@
 //! Tracing under other loaders, beside other layers, and of other people's programs.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use cl_property_tests::programs::{built, compile_library};
 use cl_property_tests::tracing::{Traced, Tracer};
 
-static DEAF_LOADER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("deaf-loader");
-    fs::create_dir_all(&folder).unwrap();
-    compile_library("loader.rs", &folder.join("libOpenCL.so.1"));
-    folder.join("libOpenCL.so.1")
-});
+use crate::installation::CUDA_LIKE_LOADER;
 
 /// How many kernels were counted, and how many timed.
 fn kernels(traced: &Traced) -> (u64, u64) {
@@ -31,9 +24,9 @@ fn a_loader_that_ignores_layers_is_traced_whether_linked_or_opened() {
             .env("OCL_ICD_VENDORS", "/nonexistent")
     };
     for tracer in [&by_folder as &dyn Fn() -> Tracer, &by_variable] {
-        let linked = tracer().env("LD_PRELOAD", &*DEAF_LOADER).of("children").run();
+        let linked = tracer().env("LD_PRELOAD", &*CUDA_LIKE_LOADER).of("children").run();
         assert_eq!(kernels(&linked), (321, 321));
-        let opened = tracer().env("CL_RUNTIME_LIBRARY", &*DEAF_LOADER);
+        let opened = tracer().env("CL_RUNTIME_LIBRARY", &*CUDA_LIKE_LOADER);
         assert_eq!(kernels(&opened.args([built("examples/vector_add")]).run()), (1, 1));
     }
 }

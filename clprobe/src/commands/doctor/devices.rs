@@ -1,27 +1,24 @@
 //! The platforms, and a small kernel on each device.
 
 use anyhow::Result;
-use cl_runtime::Value;
 
-use super::Finding;
+use super::{Clashes, Finding, Level};
 use crate::inventory::{self, Device};
 use crate::isolate::{Job, Message, Trial};
 use crate::survey::Survey;
 
 const REPORT_IT: &str = "update the driver, or send its vendor the output of `clprobe info --json`";
 
-pub fn examine(survey: &Survey) -> Result<Vec<Finding>> {
+pub fn examine(survey: &Survey, clashes: &Clashes<'_>) -> Result<Vec<Finding>> {
     let faults = survey
         .query_problems
         .iter()
         .map(|problem| Finding::problem("driver-fault", problem, REPORT_IT));
     let mut findings: Vec<_> = faults.collect();
-    for (index, platform) in
-        survey.report.platforms.iter().enumerate().filter(|(_, one)| one.devices.is_empty())
-    {
-        let name =
-            platform.properties.get("CL_PLATFORM_NAME").map(Value::to_string).unwrap_or_default();
-        findings.push(without_devices(index, &name));
+    for (index, platform) in survey.report.platforms.iter().enumerate() {
+        if platform.devices.is_empty() && !clashes.has_harmed(index) {
+            findings.push(without_devices(index, &survey.identity_of(index).name));
+        }
     }
     let devices = inventory::devices(&survey.report);
     if devices.is_empty() {
@@ -33,7 +30,15 @@ pub fn examine(survey: &Survey) -> Result<Vec<Finding>> {
     }
     // One at a time, because they may share their hardware.
     for device in devices {
-        findings.extend(exercise(survey, device)?);
+        let label = format!("device {}", device.label());
+        let own = exercise(survey, device, &label)?;
+        if own.iter().any(|finding| finding.level == Level::Problem)
+            && let Some(clash) = clashes.explain_failed_kernel(device.position, &label)?
+        {
+            findings.push(clash);
+        } else {
+            findings.extend(own);
+        }
     }
     Ok(findings)
 }
@@ -53,8 +58,7 @@ fn without_devices(index: usize, name: &str) -> Finding {
     )
 }
 
-fn exercise(survey: &Survey, device: Device<'_>) -> Result<Vec<Finding>> {
-    let label = format!("device {}", device.label());
+fn exercise(survey: &Survey, device: Device<'_>, label: &str) -> Result<Vec<Finding>> {
     if device.value("CL_DEVICE_COMPILER_AVAILABLE") == Some(&false.into()) {
         let cause = format!("{label} has no compiler, so no kernel was tried");
         return Ok(vec![Finding::warning("no-compiler", cause, "give it programs as binaries")]);

@@ -1,45 +1,117 @@
-//! Variables that hide drivers or devices.
+//! Variables that hide drivers or devices, and those that the loader ignores or misreads.
+
+use std::path::Path;
 
 use super::Finding;
-use crate::drivers::{self, Listed, SYSTEM_FOLDER, VENDOR_PATH, VENDORS};
+use super::vendors::Vendor;
+use crate::drivers::{
+    self, FILENAMES, Family, Listed, Loader, SYSTEM_FOLDER, VENDOR_PATH, VENDORS, in_words,
+};
+use crate::survey::Survey;
 
-/// Each with a part of the name of the library that obeys it.
-const DEVICE_FILTERS: [(&str, &str); 6] = [
-    ("CUDA_VISIBLE_DEVICES", "nvidia"),
-    ("ROCR_VISIBLE_DEVICES", "amd"),
-    ("HIP_VISIBLE_DEVICES", "amd"),
-    ("GPU_DEVICE_ORDINAL", "amd"),
-    ("ZE_AFFINITY_MASK", "igdrcl"),
-    ("POCL_DEVICES", "pocl"),
+const CHOOSES: &str = "chooses which devices its driver shows";
+
+const DEVICE_FILTERS: [(&str, Vendor, &str); 6] = [
+    ("CUDA_VISIBLE_DEVICES", Vendor::NVIDIA, CHOOSES),
+    ("ROCR_VISIBLE_DEVICES", Vendor::AMD, CHOOSES),
+    ("GPU_DEVICE_ORDINAL", Vendor::AMD, CHOOSES),
+    (
+        "HIP_VISIBLE_DEVICES",
+        Vendor::AMD,
+        "chooses which of AMD's devices HIP shows, and OpenCL, which goes by GPU_DEVICE_ORDINAL, may show others",
+    ),
+    ("ZE_AFFINITY_MASK", Vendor::INTEL_GPU, CHOOSES),
+    ("POCL_DEVICES", Vendor::POCL, CHOOSES),
 ];
 
-pub fn examine(listed: &[Listed]) -> Vec<Finding> {
+pub fn examine(survey: &Survey) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let replaced = [(VENDORS, drivers::default_folder()), (VENDOR_PATH, SYSTEM_FOLDER.into())];
-    if let Some((name, folder, value)) =
-        replaced.iter().find_map(|(name, folder)| Some((name, folder, drivers::variable(name)?)))
-    {
-        let installed = drivers::in_folder(folder).into_iter();
-        let hidden =
-            installed.filter(|driver| !listed.iter().any(|seen| seen.library == driver.library));
-        let hidden: Vec<_> = hidden.map(|driver| driver.to_string()).collect();
-        if !hidden.is_empty() {
-            let cause = format!("{name}={} hides {}", value.display(), hidden.join(" and "));
-            findings.push(Finding::warning("hidden-by-variable", cause, format!("unset {name}")));
-        }
+    if survey.loader.family != Family::Other {
+        findings.extend(misread(&survey.loader));
+        findings.extend(hidden_drivers(survey));
+        findings.extend(ignored(survey));
     }
-    for (name, library) in DEVICE_FILTERS {
-        let is_listed =
-            listed.iter().flat_map(|driver| &driver.library).any(|own| own.contains(library));
+    findings.extend(DEVICE_FILTERS.iter().filter_map(|(name, vendor, effect)| {
         // An empty value hides every device.
-        if let Some(value) = std::env::var_os(name).filter(|_| is_listed) {
-            let cause = format!("{name}={value:?} chooses which devices its driver shows");
-            findings.push(Finding::warning(
-                "hidden-by-variable",
-                cause,
-                format!("if one is missing, unset {name}"),
-            ));
+        let value = std::env::var_os(name).filter(|_| vendor.is_installed(survey))?;
+        let cure = format!("if one is missing, unset {name}");
+        Some(Finding::warning("hidden-by-variable", format!("{name}={value:?} {effect}"), cure))
+    }));
+    findings
+}
+
+/// A value of `OCL_ICD_VENDORS` that works with ocl-icd, and gives Khronos's loader no driver.
+pub fn misread(loader: &Loader) -> Option<Finding> {
+    let value = loader.setting(VENDORS).filter(|_| loader.family == Family::Khronos)?;
+    let shown = value.display();
+    let (cause, cure) = if value.as_os_str().is_empty() {
+        (
+            "is empty, which Khronos's loader takes as a folder that does not exist".to_owned(),
+            format!("unset {VENDORS}"),
+        )
+    } else if value.is_dir() {
+        loader.misses_final_slash(&value).then_some(())?;
+        (
+            format!("is {shown}, and this build of Khronos's loader needs a final slash"),
+            format!("set {VENDORS}={shown}/"),
+        )
+    } else {
+        let name = value.file_name()?.to_string_lossy();
+        (value.is_file() || name.ends_with(".icd") || name.contains(".so")).then_some(())?;
+        (
+            format!("names the file {shown}, and Khronos's loader takes only a folder"),
+            format!("name a folder of .icd files in it, or the driver's library in {FILENAMES}"),
+        )
+    };
+    Some(Finding::warning("misread-variable", format!("{VENDORS} {cause}"), cure))
+}
+
+/// Drivers in the folder that the loader would read but for a variable, or but for its build.
+fn hidden_drivers(survey: &Survey) -> Option<Finding> {
+    let loader = &survey.loader;
+    let replaced = [(VENDORS, loader.default_folder()), (VENDOR_PATH, loader.own_folder.clone())];
+    for (name, folder) in replaced {
+        if let Some(value) = loader.setting(name) {
+            let hidden = not_listed(loader.in_folder(&folder), survey)?;
+            let cause = format!("{name}={} hides {hidden}", value.display());
+            return Some(Finding::warning("hidden-by-variable", cause, format!("unset {name}")));
         }
     }
-    findings
+    let hidden = not_listed(loader.in_folder(Path::new(SYSTEM_FOLDER)), survey)?;
+    let folder = loader.own_folder.display();
+    Some(Finding::warning(
+        "left-out-by-loader",
+        format!("this loader reads {folder}, and so does not see {hidden}"),
+        format!("copy the .icd files there, or set {VENDORS}={SYSTEM_FOLDER}/"),
+    ))
+}
+
+/// Variables of other loaders, where they name a driver that this one does not find anyway.
+fn ignored(survey: &Survey) -> Vec<Finding> {
+    let loader = &survey.loader;
+    let folder =
+        loader.setting(VENDORS).filter(|path| path.is_dir()).unwrap_or(loader.default_folder());
+    let examine = |name: &str| {
+        let value = drivers::variable(name)?;
+        let named = match name {
+            FILENAMES => Listed::in_filenames(),
+            _ => loader.in_folder(value.as_ref()),
+        };
+        let missed = not_listed(named, survey)?;
+        let cure = if name == VENDOR_PATH && loader.reads(VENDORS) {
+            format!("set {VENDORS}={}", Path::new(&value).join("").display())
+        } else {
+            format!("name each library in an .icd file in {}", folder.display())
+        };
+        let cause = format!("{} ignores {name}, and so does not see {missed}", loader.name());
+        Some(Finding::warning("ignored-variable", cause, cure))
+    };
+    let unread = [FILENAMES, VENDOR_PATH, VENDORS].into_iter().filter(|name| !loader.reads(name));
+    unread.filter_map(examine).collect()
+}
+
+/// Names those of `drivers` that the loader does not find, if there are any.
+fn not_listed(mut drivers: Vec<Listed>, survey: &Survey) -> Option<String> {
+    drivers.retain(|driver| survey.listed.iter().all(|seen| seen.library != driver.library));
+    (!drivers.is_empty()).then(|| in_words(drivers))
 }

@@ -7,63 +7,71 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Finding;
-use crate::drivers::{self, Listed, Source};
+use super::{Finding, environment};
+use crate::drivers::{Family, Listed, Loader, Source, VENDORS};
 use crate::isolate::{Inspection, Job, Message, Supervisor};
 use crate::survey::{Survey, in_parallel};
 
 const INSTALL: &str = "install your GPU vendor's OpenCL driver, or PoCL for the CPU: on Debian or Ubuntu, \
                        nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd or pocl-opencl-icd";
 
+/// A driver that loads without the loader, and how many platforms it then has.
+pub struct Loadable<'a> {
+    pub listed: &'a Listed,
+    pub platforms: u32,
+}
+
 /// A driver that loads: its real path and how many platforms it has.
 type Working = (String, u32);
 
-pub fn examine(listed: &[Listed], survey: &Survey, timeout: Duration) -> Result<Vec<Finding>> {
-    if listed.is_empty() && survey.report.platforms.is_empty() {
-        let folder =
-            drivers::variable(drivers::VENDORS).map_or(drivers::default_folder(), PathBuf::from);
-        let cause = match std::fs::read_dir(&folder) {
-            Ok(_) => format!("no driver is registered: {} has no .icd file", folder.display()),
-            Err(error) => format!("no .icd file can be read: {}: {error}", folder.display()),
-        };
-        return Ok(vec![Finding::problem("no-icd-file", cause, INSTALL)]);
+/// Also returns the drivers that load, each once.
+pub fn examine(survey: &Survey, timeout: Duration) -> Result<(Vec<Loadable<'_>>, Vec<Finding>)> {
+    let Survey { listed, loader, .. } = survey;
+    if listed.is_empty() && survey.report.platforms.is_empty() && loader.family != Family::Other {
+        return Ok((Vec::new(), vec![no_icd_file(loader)]));
     }
 
     let supervisor = Supervisor { timeout, restriction: None };
-    let (mut findings, mut working) = (Vec::new(), Vec::<(Working, &Listed)>::new());
-    for (outcome, driver) in
-        in_parallel(listed, |driver| inspect(driver, supervisor))?.into_iter().zip(listed)
-    {
+    let outcomes = in_parallel(listed, |driver| inspect(driver, loader, supervisor))?;
+    let (mut findings, mut working) = (Vec::new(), Vec::<(String, Loadable<'_>)>::new());
+    for (outcome, driver) in outcomes.into_iter().zip(listed) {
         findings.push(match outcome {
             Err(finding) => finding,
-            Ok((path, platforms)) => match working.iter().find(|((other, _), _)| *other == path) {
-                Some((_, earlier)) => Finding::warning(
-                    "listed-twice",
-                    format!(
-                        "{driver} is the same driver as {earlier}, so its devices may appear twice"
-                    ),
-                    removal(driver),
-                ),
+            Ok((path, platforms)) => match working.iter().find(|(other, _)| *other == path) {
+                Some((_, earlier)) => listed_twice(driver, earlier.listed, loader),
                 None => {
-                    working.push(((path, platforms), driver));
+                    working.push((path, Loadable { listed: driver, platforms }));
                     loaded(driver, platforms)
                 }
             },
         });
     }
+    Ok((working.into_iter().map(|(_, driver)| driver).collect(), findings))
+}
 
-    let (alone, together) = (
-        working.iter().map(|((_, count), _)| *count as usize).sum(),
-        survey.report.platforms.len(),
-    );
-    if together < alone && survey.loader_error.is_none() {
-        findings.push(Finding::warning(
-            "left-out-by-loader",
-            format!("one at a time the drivers have {alone} platforms, and the loader shows {together}"),
-            "two drivers clash, or this loader ignores OCL_ICD_FILENAMES: choose one with OCL_ICD_VENDORS",
-        ));
+fn no_icd_file(loader: &Loader) -> Finding {
+    if environment::misread(loader).is_some() {
+        let cause = format!("{} finds no .icd file through {VENDORS}", loader.name());
+        return Finding::problem("no-icd-file", cause, "start with the first warning above");
     }
-    Ok(findings)
+    let folder = loader.setting(VENDORS).unwrap_or_else(|| loader.default_folder());
+    let cause = match std::fs::read_dir(&folder) {
+        Ok(_) => format!("no driver is registered: {} has no .icd file", folder.display()),
+        Err(error) => format!("no .icd file can be read: {}: {error}", folder.display()),
+    };
+    Finding::problem("no-icd-file", cause, INSTALL)
+}
+
+fn listed_twice(driver: &Listed, earlier: &Listed, loader: &Loader) -> Finding {
+    let fact = format!("{driver} is the same driver as {earlier}");
+    if loader.family == Family::Khronos {
+        return Finding::ok("driver", format!("{fact}, and is loaded once"));
+    }
+    Finding::warning(
+        "listed-twice",
+        format!("{fact}, so its devices appear twice"),
+        removal(driver),
+    )
 }
 
 fn loaded(driver: &Listed, platforms: u32) -> Finding {
@@ -75,14 +83,20 @@ fn loaded(driver: &Listed, platforms: u32) -> Finding {
     Finding::warning("no-platform", format!("{driver} loads, but offers no platform"), cure)
 }
 
-fn removal(driver: &Listed) -> String {
+pub fn removal(driver: &Listed) -> String {
     match &driver.source {
         Source::File(file) => format!("remove {}", file.display()),
-        Source::Variable(name) => format!("take it out of {name}"),
+        Source::Variable(name) => {
+            format!("take {} out of {name}", driver.library.as_deref().unwrap_or("it"))
+        }
     }
 }
 
-fn inspect(driver: &Listed, supervisor: Supervisor<'_>) -> Result<Result<Working, Finding>> {
+fn inspect(
+    driver: &Listed,
+    loader: &Loader,
+    supervisor: Supervisor<'_>,
+) -> Result<Result<Working, Finding>> {
     let problem = |code, cause: String, cure: &str| {
         Ok(Err(Finding::problem(
             code,
@@ -93,6 +107,13 @@ fn inspect(driver: &Listed, supervisor: Supervisor<'_>) -> Result<Result<Working
     let library = match &driver.library {
         Err(error) => {
             return problem("bad-icd-file", format!("cannot be read: {error}"), "make it readable");
+        }
+        Ok(library) if library.contains('\n') && !library.contains('\r') => {
+            return problem(
+                "bad-icd-file",
+                "has a second line, which Khronos's loader takes as part of the name even if it is blank".to_owned(),
+                "save the library's name alone, with one LF after it",
+            );
         }
         Ok(library) if !is_one_clean_line(library) => {
             let cause = "is not one plain line, and loaders take spaces, CRLF and a byte-order mark as part of the name";
@@ -105,7 +126,8 @@ fn inspect(driver: &Listed, supervisor: Supervisor<'_>) -> Result<Result<Working
         Ok(library) => library,
     };
 
-    let mut run = supervisor.run(&Job::Inspect { library: library.clone() })?;
+    let mut run =
+        supervisor.run(&Job::Inspect { library: library.clone(), loader: loader.clone() })?;
     match (run.fault, run.messages.pop()) {
         (_, Some(Message::Inspected(Inspection::Driver { path, platforms }))) => {
             Ok(Ok((path, platforms)))
@@ -139,7 +161,7 @@ fn inspect(driver: &Listed, supervisor: Supervisor<'_>) -> Result<Result<Working
         (Some(fault), _) => problem("driver-fault", fault.to_string(), "update the driver"),
         _ => problem(
             "not-a-driver",
-            "has no clIcdGetPlatformIDsKHR".to_owned(),
+            "hands out no clIcdGetPlatformIDsKHR".to_owned(),
             "name the driver's own library",
         ),
     }

@@ -1,10 +1,12 @@
 //! Walks from the loader to a running kernel, and says where the chain breaks.
 
+mod clashes;
 mod devices;
 mod environment;
 mod finding;
 mod libraries;
 mod nodes;
+mod vendors;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,7 +15,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
+use self::clashes::Clashes;
 use self::finding::{Finding, Level};
+use crate::drivers::Family;
 use crate::survey::Survey;
 use crate::{drivers, output};
 
@@ -36,12 +40,15 @@ struct Diagnosis {
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let (listed, survey) = (drivers::listed(), Survey::take(timeout)?);
+    let survey = Survey::take(timeout)?;
     let mut findings = vec![loader(&survey)];
-    findings.extend(environment::examine(&listed));
-    findings.extend(libraries::examine(&listed, &survey, timeout)?);
-    findings.extend(nodes::examine(&args.dev));
-    findings.extend(devices::examine(&survey)?);
+    findings.extend(environment::examine(&survey));
+    let (loadable, of_libraries) = libraries::examine(&survey, timeout)?;
+    findings.extend(of_libraries);
+    let (clashes, of_clashes) = Clashes::examine(&survey, &loadable)?;
+    findings.extend(of_clashes);
+    findings.extend(nodes::examine(&args.dev, &survey));
+    findings.extend(devices::examine(&survey, &clashes)?);
 
     let diagnosis =
         Diagnosis { healthy: findings.iter().all(|one| one.level != Level::Problem), findings };
@@ -54,7 +61,12 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 fn loader(survey: &Survey) -> Finding {
     let Some(error) = &survey.loader_error else {
         let path = survey.report.host.get("CL_BINDING_LOADER").map(ToString::to_string);
-        return Finding::ok("loader", format!("the loader is {}", path.unwrap_or_default()));
+        let rules = match survey.loader.family {
+            Family::Other => "reads no .icd file".to_owned(),
+            _ => format!("is {}", survey.loader.name()),
+        };
+        let fact = format!("the loader is {}, which {rules}", path.unwrap_or_default());
+        return Finding::ok("loader", fact);
     };
     let (cause, cure) = error.split_once(": install ").unwrap_or((error, "the loader again"));
     let cure = match drivers::variable("CL_RUNTIME_LIBRARY") {

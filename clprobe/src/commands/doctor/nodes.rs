@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use super::Finding;
+#[cfg(unix)]
+use super::vendors::Vendor;
+use crate::survey::Survey;
 
 #[cfg(unix)]
-pub fn examine(dev: &Path) -> Vec<Finding> {
+pub fn examine(dev: &Path, survey: &Survey) -> Vec<Finding> {
     use std::ffi::CString;
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::MetadataExt;
@@ -41,13 +44,40 @@ pub fn examine(dev: &Path) -> Vec<Finding> {
             _ => "give a group such as `render` access to it with a udev rule, and join that group"
                 .to_owned(),
         };
-        Some(Finding::problem(
-            "no-permission",
-            format!("this user may not use {}", node.display()),
-            cure,
-        ))
+        let cause = format!("this user may not use {}", node.display());
+        Some(if is_missed(dev, node, survey) {
+            Finding::problem("no-permission", cause, cure)
+        } else {
+            Finding::warning("no-permission", cause, format!("if a device is missing, {cure}"))
+        })
     };
     nodes.iter().filter_map(|node| examine(node)).collect()
+}
+
+/// A closed node may be a display's, or another user's GPU. It is to blame only if there is no device
+/// at all, or none of the driver that needs it.
+#[cfg(unix)]
+fn is_missed(dev: &Path, node: &Path, survey: &Survey) -> bool {
+    survey.report.platforms.iter().all(|platform| platform.devices.is_empty())
+        || vendor_of(dev, node)
+            .is_some_and(|vendor| vendor.is_installed(survey) && !vendor.has_device(survey))
+}
+
+/// The vendor whose own driver needs this node.
+#[cfg(unix)]
+fn vendor_of(dev: &Path, node: &Path) -> Option<Vendor> {
+    const BY_NAME: [(&str, Vendor); 3] =
+        [("nvidia", Vendor::NVIDIA), ("kfd", Vendor::AMD), ("mali", Vendor::ARM)];
+    const BY_PCI_ID: [(&str, Vendor); 2] = [("0x1002", Vendor::AMD), ("0x8086", Vendor::INTEL_GPU)];
+
+    let find = |table: &[(&str, Vendor)], text: &str| {
+        table.iter().find(|(start, _)| text.starts_with(start)).map(|(_, vendor)| *vendor)
+    };
+    let name = node.file_name()?.to_str()?;
+    find(&BY_NAME, name).or_else(|| {
+        let id = dev.join("../sys/class/drm").join(name).join("device/vendor");
+        find(&BY_PCI_ID, &std::fs::read_to_string(id).ok()?)
+    })
 }
 
 #[cfg(unix)]
@@ -61,6 +91,6 @@ fn group_name(group: u32) -> String {
 }
 
 #[cfg(not(unix))]
-pub fn examine(_: &Path) -> Vec<Finding> {
+pub fn examine(_: &Path, _: &Survey) -> Vec<Finding> {
     Vec::new()
 }

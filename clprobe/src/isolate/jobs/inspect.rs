@@ -8,6 +8,7 @@ use cl_runtime::__tool::file_of;
 use libloading::Library;
 use serde::{Deserialize, Serialize};
 
+use crate::drivers::{Family, Loader};
 use crate::isolate::protocol::{Message, Step};
 use crate::isolate::worker::send;
 
@@ -24,20 +25,29 @@ pub enum Inspection {
 }
 
 /// The library stays loaded, because drivers do not survive being unloaded.
-pub(super) fn open(library: &str) -> Result<&'static Library, String> {
+pub(super) fn open(library: &str, loader: &Loader) -> Result<&'static Library, String> {
     // SAFETY: the machine lists this library as a driver, and a crash ends only this worker.
-    match unsafe { Library::new(library) } {
+    let opened = unsafe {
+        match loader.binds_at_once() {
+            #[cfg(unix)]
+            true => {
+                libloading::os::unix::Library::open(Some(library), libc::RTLD_NOW).map(Into::into)
+            }
+            _ => Library::new(library),
+        }
+    };
+    match opened {
         Ok(library) => Ok(Box::leak(Box::new(library))),
         Err(error) => Err(error.source().unwrap_or(&error).to_string()),
     }
 }
 
-pub fn inspect(name: &str) -> Inspection {
+pub fn inspect(name: &str, loader: &Loader) -> Inspection {
     type FindFunction = unsafe extern "system" fn(*const c_char) -> Option<ListPlatforms>;
     type ListPlatforms = unsafe extern "system" fn(u32, *mut c_void, *mut u32) -> i32;
 
     send(Message::Step(Step::Drivers));
-    let library = match open(name) {
+    let library = match open(name, loader) {
         Ok(library) => library,
         Err(error) => return Inspection::Unloadable(error),
     };
@@ -46,9 +56,10 @@ pub fn inspect(name: &str) -> Inspection {
         let Ok(find) = library.get::<FindFunction>("clGetExtensionFunctionAddress") else {
             return Inspection::NotADriver;
         };
-        let exported =
-            library.get::<ListPlatforms>("clIcdGetPlatformIDsKHR").ok().map(|list| *list);
-        let Some(list) = exported.or_else(|| find(c"clIcdGetPlatformIDsKHR".as_ptr())) else {
+        // Only ocl-icd makes do with an exported function that the driver does not hand out.
+        let exported = library.get::<ListPlatforms>("clIcdGetPlatformIDsKHR").ok();
+        let exported = exported.filter(|_| loader.family == Family::OclIcd).map(|list| *list);
+        let Some(list) = find(c"clIcdGetPlatformIDsKHR".as_ptr()).or(exported) else {
             return Inspection::NotADriver;
         };
         let mut platforms = 0;

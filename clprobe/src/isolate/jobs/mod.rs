@@ -1,6 +1,7 @@
 //! What a worker does. Only this module calls drivers.
 
 mod build;
+mod count;
 mod exercise;
 mod inspect;
 mod report;
@@ -9,6 +10,7 @@ use anyhow::{Context, Result};
 use cl_runtime::{Device, Platform};
 
 pub use self::build::{Build, KernelFacts};
+pub use self::count::{PlatformCount, PlatformIdentity};
 pub use self::exercise::Trial;
 pub use self::inspect::Inspection;
 use super::protocol::{Job, Message, Position, Step};
@@ -16,9 +18,13 @@ use super::worker::send;
 
 pub fn run(job: Job) -> Result<()> {
     match job {
-        Job::Report { skips, libraries } => report::read(skips, &libraries)?,
-        Job::Load => drop(platforms()?),
-        Job::Inspect { library } => send(Message::Inspected(inspect::inspect(&library))),
+        Job::Report { skips } => report::read(skips)?,
+        // ocl-icd lists devices on load too, but only if it has several platforms to sort.
+        Job::Load => platforms()?.iter().for_each(|platform| drop(platform.devices())),
+        Job::Count => send(Message::Counted(count::count()?)),
+        Job::Inspect { library, loader } => {
+            send(Message::Inspected(inspect::inspect(&library, &loader)))
+        }
         Job::Exercise { device } => {
             send(Message::Exercised(exercise::exercise(&device_at(device)?)?))
         }

@@ -5,6 +5,7 @@ use cl_runtime::__tool::{file_of, host_facts, watch_queries};
 use cl_runtime::{Error, Platform, Properties, RawHandle};
 
 use super::{inspect, platforms};
+use crate::drivers::Loader;
 use crate::isolate::protocol::{Message, Object, Position, Skip, Step};
 use crate::isolate::worker::{doing, send};
 
@@ -12,8 +13,15 @@ use crate::isolate::worker::{doing, send};
 type Reading = Arc<Mutex<(Object, bool)>>;
 
 /// Sends each object as soon as it is read, so that a later crash does not lose it.
-pub fn read(skips: Vec<Skip>, libraries: &[String]) -> Result<()> {
-    send(Message::Host(host_facts(true)));
+pub fn read(skips: Vec<Skip>) -> Result<()> {
+    let host = host_facts(true);
+    let path = host.get("CL_BINDING_LOADER").map(ToString::to_string);
+    let loader = path.map_or_else(Loader::default, |path| Loader::at(&path));
+    // Before the loader starts, because it may cut `OCL_ICD_FILENAMES` in place.
+    let libraries: Vec<String> =
+        loader.drivers().into_iter().flat_map(|driver| driver.library).collect();
+    send(Message::Host(host));
+    send(Message::Loader(loader.clone()));
     let platforms = platforms()?;
     let has_icd_loader = !libraries.is_empty();
     send(Message::Platforms(
@@ -45,8 +53,8 @@ pub fn read(skips: Vec<Skip>, libraries: &[String]) -> Result<()> {
     // Loaders say nothing of a driver that they cannot load.
     doing("looking for drivers that were not loaded");
     for library in libraries {
-        if let Err(error) = inspect::open(library) {
-            send(Message::NotLoaded { library: library.clone(), error });
+        if let Err(error) = inspect::open(&library, &loader) {
+            send(Message::NotLoaded { library, error });
         }
     }
     Ok(())
@@ -71,7 +79,8 @@ fn watch(skips: Vec<Skip>) -> Reading {
     reading
 }
 
-fn driver_of(platform: &Platform) -> Option<String> {
+/// Needs an ICD loader.
+pub(super) fn driver_of(platform: &Platform) -> Option<String> {
     // SAFETY: behind an ICD loader, each object starts with a pointer to its driver's functions.
     let table = unsafe { platform.raw_handle().cast::<*mut std::ffi::c_void>().read() };
     Some(file_of(table)?.to_string_lossy().into_owned())

@@ -1,0 +1,135 @@
+//! Each loader's way from its variables and `.icd` files to the names of libraries.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::{FILENAMES, Family, Loader, VENDOR_PATH, VENDORS, variable};
+
+/// An `.icd` file holds one path.
+const MAX_ICD_BYTES: u64 = 8192;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listed {
+    pub source: Source,
+    /// The library's name, exactly as the loader takes it, or why the file cannot be read.
+    pub library: Result<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    File(PathBuf),
+    Variable(&'static str),
+}
+
+impl std::fmt::Display for Listed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.library, &self.source) {
+            (Ok(library), Source::File(file)) => write!(f, "{library} (from {})", file.display()),
+            (Ok(library), Source::Variable(name)) => write!(f, "{library} (from {name})"),
+            (Err(_), Source::File(file)) => write!(f, "{}", file.display()),
+            (Err(_), Source::Variable(name)) => f.write_str(name),
+        }
+    }
+}
+
+impl Listed {
+    fn named(variable: &'static str, library: &Path) -> Self {
+        Self { source: Source::Variable(variable), library: Ok(library.to_string_lossy().into()) }
+    }
+
+    /// The libraries in `OCL_ICD_FILENAMES`, whether or not the loader reads it.
+    pub fn in_filenames() -> Vec<Self> {
+        let libraries = variable(FILENAMES).unwrap_or_default();
+        std::env::split_paths(&libraries)
+            .filter(|library| !library.as_os_str().is_empty())
+            .map(|library| Self::named(FILENAMES, &library))
+            .collect()
+    }
+}
+
+impl Loader {
+    /// In the order in which it meets them.
+    pub fn drivers(&self) -> Vec<Listed> {
+        let mut listed = if self.reads(FILENAMES) { Listed::in_filenames() } else { Vec::new() };
+        listed.extend(match (self.family, self.setting(VENDORS)) {
+            (Family::Other, _) => Vec::new(),
+            (_, None) => self.in_folder(&self.default_folder()),
+            (_, Some(folder)) if self.misses_final_slash(&folder) => Vec::new(),
+            (Family::OclIcd, Some(file)) if !file.is_dir() => vec![self.only_driver(file)],
+            (_, Some(folder)) => self.in_folder(&folder),
+        });
+        listed
+    }
+
+    /// A variable's value, if it has an effect. Only ocl-icd takes an empty one as unset.
+    pub fn setting(&self, name: &str) -> Option<PathBuf> {
+        let value = std::env::var_os(name).filter(|_| self.reads(name))?;
+        (self.family != Family::OclIcd || !value.is_empty()).then(|| value.into())
+    }
+
+    /// The folder of `.icd` files, unless `OCL_ICD_VENDORS` replaces it.
+    pub fn default_folder(&self) -> PathBuf {
+        self.setting(VENDOR_PATH).unwrap_or_else(|| self.own_folder.clone())
+    }
+
+    pub fn misses_final_slash(&self, folder: &Path) -> bool {
+        self.needs_final_slash && !folder.as_os_str().as_encoded_bytes().ends_with(b"/")
+    }
+
+    pub fn in_folder(&self, folder: &Path) -> Vec<Listed> {
+        let mut listed = Vec::new();
+        self.add_folder(folder, &mut Vec::new(), &mut listed);
+        listed
+    }
+
+    /// `entered` keeps a loop of links from going on for ever.
+    fn add_folder(&self, folder: &Path, entered: &mut Vec<PathBuf>, listed: &mut Vec<Listed>) {
+        match fs::canonicalize(folder) {
+            Ok(real) if !entered.contains(&real) => entered.push(real),
+            _ => return,
+        }
+        for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if self.enters_subfolders && path.is_dir() {
+                self.add_folder(&path, entered, listed);
+            } else if self.is_icd(&path) {
+                listed.push(self.read_icd(path));
+            }
+        }
+    }
+
+    /// ocl-icd also takes an `.icd` file or a library. A bare name is first tried in its folder.
+    fn only_driver(&self, name: PathBuf) -> Listed {
+        if !self.is_icd(&name) {
+            return Listed::named(VENDORS, &name);
+        }
+        let beside_the_others = self.default_folder().join(&name);
+        let is_bare = name.parent() == Some(Path::new(""));
+        self.read_icd(if is_bare && beside_the_others.exists() { beside_the_others } else { name })
+    }
+
+    fn is_icd(&self, path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension == "icd")
+            || self.family == Family::Khronos && path.ends_with(".icd")
+    }
+
+    /// ocl-icd takes the first line. Khronos's loader takes it all, less one final line feed. Neither
+    /// trims anything else, so this must not.
+    fn read_icd(&self, path: PathBuf) -> Listed {
+        let read = || {
+            // Opening a pipe would block.
+            if !fs::metadata(&path)?.is_file() {
+                return Err(io::Error::other("it is not a file"));
+            }
+            let mut bytes = Vec::new();
+            File::open(&path)?.take(MAX_ICD_BYTES).read_to_end(&mut bytes)?;
+            let text = String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(&bytes));
+            let ends: &[char] = if self.family == Family::OclIcd { &['\0', '\n'] } else { &['\0'] };
+            Ok(text.split(ends).next().unwrap_or_default().to_owned())
+        };
+        Listed {
+            library: read().map_err(|error: io::Error| error.to_string()),
+            source: Source::File(path),
+        }
+    }
+}

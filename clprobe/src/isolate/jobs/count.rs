@@ -1,0 +1,30 @@
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{platforms, report};
+use crate::isolate::protocol::{Message, Step};
+use crate::isolate::worker::send;
+
+/// What tells a platform from the others, whichever drivers are loaded beside it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlatformIdentity {
+    pub name: String,
+    pub library: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlatformCount {
+    pub identity: PlatformIdentity,
+    pub devices: usize,
+}
+
+/// Needs an ICD loader.
+pub fn count() -> Result<Vec<PlatformCount>> {
+    let counts = platforms()?.into_iter().enumerate().map(|(index, platform)| {
+        send(Message::Step(Step::Devices { platform: index }));
+        let (name, library) = (platform.name().unwrap_or_default(), report::driver_of(&platform));
+        let devices = platform.devices().map_or(0, |devices| devices.len());
+        PlatformCount { identity: PlatformIdentity { name, library }, devices }
+    });
+    Ok(counts.collect())
+}
