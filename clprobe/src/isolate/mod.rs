@@ -1,6 +1,7 @@
 //! Runs work that calls a driver in a child process, which is this program again.
 
 mod jobs;
+mod path_variables;
 mod protocol;
 mod supervisor;
 mod worker;

@@ -26,8 +26,8 @@ pub enum Job {
     Inspect { library: String, loader: Loader },
     /// Runs a small kernel.
     Exercise { device: Position },
-    /// Builds a user's source.
-    Build { device: Position, source: String, options: String },
+    /// Builds a user's source, with `folder` as the current one.
+    Build { device: Position, source: String, options: String, folder: String },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

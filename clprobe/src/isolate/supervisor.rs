@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::path_variables;
 use super::protocol::{Job, MARK, Message, Step, WORKER};
 use crate::drivers::Restriction;
 
@@ -81,7 +82,8 @@ impl fmt::Display for Fault {
 impl Supervisor<'_> {
     /// Fails only if no process can be started.
     pub fn run(&self, job: &Job) -> Result<Run> {
-        let mut worker = Worker(self.command()?.spawn().context("cannot start a child process")?);
+        let mut worker =
+            Worker(self.command(job)?.spawn().context("cannot start a child process")?);
         let (sender, receiver) = channel();
         let (stdout, stderr) = (worker.0.stdout.take(), worker.0.stderr.take());
         let noise = Arc::new(Mutex::new(Vec::new()));
@@ -116,13 +118,16 @@ impl Supervisor<'_> {
         Ok(Run { messages, fault: Some(Fault { step, how, last_words }) })
     }
 
-    fn command(&self) -> Result<Command> {
+    fn command(&self, job: &Job) -> Result<Command> {
         let mut command =
             Command::new(std::env::current_exe().context("cannot find this program")?);
         command.arg(WORKER).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         self.restriction.inspect(|restriction| restriction.apply(&mut command));
+        if matches!(job, Job::Build { .. }) {
+            path_variables::make_absolute(&mut command);
+        }
         Ok(command)
     }
 }

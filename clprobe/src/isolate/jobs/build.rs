@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use cl_runtime::{Context, Device, Error, Program, Properties, PropertyMap};
 use serde::{Deserialize, Serialize};
 
@@ -24,9 +24,11 @@ pub struct KernelFacts {
     pub on_device: PropertyMap,
 }
 
-pub fn build(device: &Device, source: &str, options: &str) -> Result<Build> {
+pub fn build(device: &Device, source: &str, options: &str, folder: &str) -> Result<Build> {
     doing("creating a context");
     let (context, name) = (Context::new(device)?, device.name()?);
+    // Only now, because the loader and its drivers may be named by relative paths.
+    std::env::set_current_dir(folder).context("cannot enter the file's folder")?;
     compiling("building the file");
     let program = match Program::build(&context, source, options) {
         Err(Error::Build { status, logs, .. }) => {

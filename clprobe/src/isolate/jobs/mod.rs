@@ -28,8 +28,8 @@ pub fn run(job: Job) -> Result<()> {
         Job::Exercise { device } => {
             send(Message::Exercised(exercise::exercise(&device_at(device)?)?))
         }
-        Job::Build { device, source, options } => {
-            send(Message::Built(build::build(&device_at(device)?, &source, &options)?));
+        Job::Build { device, source, options, folder } => {
+            send(Message::Built(build::build(&device_at(device)?, &source, &options, &folder)?));
         }
     }
     Ok(())

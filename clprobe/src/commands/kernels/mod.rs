@@ -1,3 +1,5 @@
+mod includes;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -6,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use cl_runtime::__tool::{Printable, read_text, with_unit};
 use cl_runtime::{Entry, info};
 
+use self::includes::Includes;
 use super::DeviceChoice;
 use crate::isolate::{Build, Job, KernelFacts, Message};
 use crate::survey::Survey;
@@ -17,7 +20,7 @@ const MAX_SOURCE_MIB: u64 = 16;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  clprobe kernels blur.cl -d gpu --options '-D RADIUS=4'")]
 pub struct Args {
-    /// Headers are also looked for in its folder
+    /// Headers are looked for beside it, then in each -I folder, and then in the current folder
     file: PathBuf,
     /// The compiler's options
     #[arg(long, default_value = "", allow_hyphen_values = true, hide_default_value = true)]
@@ -36,22 +39,25 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         "{}: it is not text, or is UTF-16 without a byte-order mark",
         args.file.display()
     );
+    let includes = Includes::new(&args.file, &args.options)?;
     let survey = Survey::take(timeout)?;
     survey.report.problems.iter().for_each(output::note);
     let device =
         inventory::one(&survey.report, args.device.words.as_deref()).map_err(|why| anyhow!(why))?;
 
     // The log then names the user's file, and not the driver's temporary one.
-    let source = format!("#line 1 \"{}\"\n{text}", plain_name(&args.file));
-    let options = format!("{} {}", include_option(&args.file), args.options);
-    let mut run =
-        survey.supervisor().run(&Job::Build { device: device.position, source, options })?;
-    let build = match (run.fault, run.messages.pop()) {
+    let file_name = plain_name(&args.file);
+    let source = format!("#line 1 \"{file_name}\"\n{text}");
+    let (options, folder) = (includes.options.clone(), includes.folder.clone());
+    let job = Job::Build { device: device.position, source, options, folder };
+    let mut run = survey.supervisor().run(&job)?;
+    let mut build = match (run.fault, run.messages.pop()) {
         (_, Some(Message::Built(build))) => build,
         (Some(fault), _) => bail!("the driver of {} {fault}", device.label()),
         (_, Some(Message::Failed(error))) => bail!("on {}: {error}", device.label()),
         _ => bail!("the driver of {} gave no answer", device.label()),
     };
+    build.log = includes.as_the_user_names_them(&build.log, &file_name);
     output::print_either(args.json, &build, || describe(&build))?;
     Ok(output::answer(build.error.is_none()))
 }
@@ -60,15 +66,6 @@ fn plain_name(file: &Path) -> String {
     file.display()
         .to_string()
         .replace(|character: char| character.is_control() || "\\\"".contains(character), "/")
-}
-
-/// Drivers disagree on quotes in options, so a folder that would need them is left out.
-fn include_option(file: &Path) -> String {
-    let folder =
-        file.parent().and_then(Path::to_str).filter(|folder| !folder.is_empty()).unwrap_or(".");
-    let needs_quotes =
-        folder.contains(|character: char| character.is_whitespace() || "\"'".contains(character));
-    if needs_quotes { String::new() } else { format!("-I {folder}") }
 }
 
 fn describe(Build { device, error, log, kernels }: &Build) -> String {

@@ -1,0 +1,30 @@
+//! Keeps the relative paths in a worker's environment true after it changes its folder.
+
+use std::env;
+use std::path::{Path, absolute};
+use std::process::Command;
+
+/// Where drivers find libraries and programs while they build. An empty item is the current folder.
+const LISTS: [&str; 2] = ["LD_LIBRARY_PATH", "PATH"];
+
+/// Where they write.
+const FOLDERS: [&str; 6] = [
+    "TMPDIR",
+    "XDG_CACHE_HOME",
+    "POCL_CACHE_DIR",
+    "CUDA_CACHE_PATH",
+    "MESA_SHADER_CACHE_DIR",
+    "NEO_CACHE_DIR",
+];
+
+pub fn make_absolute(command: &mut Command) {
+    let from_here = |path: &Path| absolute(Path::new(".").join(path)).ok();
+    for (name, value) in env::vars_os().filter(|(_, value)| !value.is_empty()) {
+        if LISTS.iter().any(|list| name == *list) {
+            let paths = env::split_paths(&value).filter_map(|path| from_here(&path));
+            command.envs(env::join_paths(paths).ok().map(|paths| (name, paths)));
+        } else if FOLDERS.iter().any(|folder| name == *folder) {
+            command.envs(from_here(value.as_ref()).map(|path| (name, path)));
+        }
+    }
+}
