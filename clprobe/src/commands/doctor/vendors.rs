@@ -1,5 +1,7 @@
 //! Recognising a vendor's driver, for the variables and the device nodes that only it uses.
 
+#![cfg_attr(not(unix), allow(dead_code, reason = "only Unix has device nodes"))]
+
 use std::path::Path;
 
 use cl_runtime::PlatformReport;
