@@ -110,7 +110,7 @@ impl Loader {
 
     fn is_icd(&self, path: &Path) -> bool {
         path.extension().is_some_and(|extension| extension == "icd")
-            || self.family == Family::Khronos && path.ends_with(".icd")
+            || self.family == Family::Khronos && path.file_name() == Some(".icd".as_ref())
     }
 
     /// ocl-icd takes the first line. Khronos's loader takes it all, less one final line feed. Neither

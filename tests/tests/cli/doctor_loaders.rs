@@ -246,6 +246,7 @@ fn only_condas_loader_enters_subfolders() {
         let command = &mut loader.doctor(&installation);
         if loader.build == "conda" {
             assert_works(command);
+            Ran::of(command).is(0, &["vendors/inner/fake.icd) loads"]);
         } else {
             assert_shows(command, 0);
             assert_finds(command, 1, "no-icd-file", ["has no .icd file", "install"]);
