@@ -1,8 +1,8 @@
 //! `clprobe` as a user runs it.
 
 mod doctor;
-mod dumps;
 mod doctor_loaders;
+mod dumps;
 mod faulty_queries;
 mod habits;
 mod info;

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{platforms, report};
+use super::platforms;
 use crate::isolate::protocol::{Message, Step};
 use crate::isolate::worker::send;
 
@@ -22,7 +22,7 @@ pub struct PlatformCount {
 pub fn count() -> Result<Vec<PlatformCount>> {
     let counts = platforms()?.into_iter().enumerate().map(|(index, platform)| {
         send(Message::Step(Step::Devices { platform: index }));
-        let (name, library) = (platform.name().unwrap_or_default(), report::driver_of(&platform));
+        let (name, library) = (platform.name().unwrap_or_default(), platform.driver_file());
         let devices = platform.devices().map_or(0, |devices| devices.len());
         PlatformCount { identity: PlatformIdentity { name, library }, devices }
     });

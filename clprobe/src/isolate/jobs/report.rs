@@ -1,8 +1,8 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-use cl_runtime::__tool::{file_of, host_facts, watch_queries};
-use cl_runtime::{Error, Platform, Properties, RawHandle};
+use cl_runtime::__tool::{host_facts, watch_queries};
+use cl_runtime::{Error, Platform, Properties};
 
 use super::{inspect, platforms};
 use crate::drivers::Loader;
@@ -25,7 +25,7 @@ pub fn read(skips: Vec<Skip>) -> Result<()> {
     let platforms = platforms()?;
     let has_icd_loader = !libraries.is_empty();
     send(Message::Platforms(
-        platforms.iter().map(|one| has_icd_loader.then(|| driver_of(one))?).collect(),
+        platforms.iter().map(|one| has_icd_loader.then(|| one.driver_file())?).collect(),
     ));
 
     let reading = watch(skips.clone());
@@ -77,11 +77,4 @@ fn watch(skips: Vec<Skip>) -> Reading {
         Ok(())
     }));
     reading
-}
-
-/// Needs an ICD loader.
-pub(super) fn driver_of(platform: &Platform) -> Option<String> {
-    // SAFETY: behind an ICD loader, each object starts with a pointer to its driver's functions.
-    let table = unsafe { platform.raw_handle().cast::<*mut std::ffi::c_void>().read() };
-    Some(file_of(table)?.to_string_lossy().into_owned())
 }
