@@ -46,7 +46,7 @@ fn a_release_waits_for_the_gates_that_held_a_command_at_the_drop_and_for_no_othe
 
 #[test]
 fn a_hundred_thousand_frames_with_a_gate_always_unset_run_in_flat_memory() {
-    on_each_device_without(&[GATES_DEADLOCK], |rig| {
+    on_each_device_without(&[GATES_DEADLOCK, ARGUMENTS_ARE_READ_LATE], |rig| {
         let (kernel, count) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]));
         let frames = if SLOW_LAUNCHES.rules_out(&rig.device) { 2000 } else { 100_000 };
         let (mut last, mut sizes) = (None, Vec::new());

@@ -2,7 +2,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use cl_runtime::__tool::{host_facts, watch_queries};
-use cl_runtime::{Error, Platform, Properties};
+use cl_runtime::{Error, Properties};
 
 use super::{inspect, platforms};
 use crate::drivers::Loader;
