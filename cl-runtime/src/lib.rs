@@ -106,7 +106,7 @@ pub mod __tool {
     pub use crate::files::*;
     pub use crate::json::*;
     pub use crate::query::watch_queries;
-    pub use crate::report::{Layout, holds_handles, host_facts, label, report_in, with_unit};
+    pub use crate::report::{Layout, host_facts, label, report_in, with_unit};
     pub use crate::select::fits;
     pub use crate::table::*;
     pub use crate::text::Printable;

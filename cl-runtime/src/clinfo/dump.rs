@@ -53,7 +53,9 @@ impl Dump {
         if self.platforms.last().is_none_or(is_closed) {
             self.begin_platform();
         }
-        self.platforms.last_mut().map(|last| last.properties.insert_query(query, entry));
+        if let Some(last) = self.platforms.last_mut() {
+            last.properties.insert_query(query, entry);
+        }
     }
 
     /// clinfo lists the platforms, and then names each again above its devices.
@@ -92,7 +94,9 @@ impl Dump {
         if self.owner.is_none() || (has_new_heading && !self.awaits_device()) {
             self.begin_devices(None);
         }
-        self.owner.map(|owner| self.platforms[owner].devices.push(PropertyMap::partial()));
+        if let Some(owner) = self.owner {
+            self.platforms[owner].devices.push(PropertyMap::partial());
+        }
     }
 
     pub(super) fn device(&mut self) -> Option<&mut PropertyMap> {

@@ -2,7 +2,7 @@ use std::fmt;
 
 use super::Capability;
 use crate::error::{Error, Status};
-use crate::types::{Codec, Version};
+use crate::types::{Codec, Value, Version};
 
 /// The facts about a query that do not depend on its type.
 #[derive(Debug)]
@@ -66,6 +66,16 @@ impl QueryInfo {
     /// Whether `name` is the key or an alias.
     pub fn is_spelled(&self, name: &str) -> bool {
         self.key == name || self.aliases.contains(&name)
+    }
+
+    /// Whether the value is an address or a list of them, which mean nothing in another process.
+    #[doc(hidden)]
+    pub fn holds_handles(&self) -> bool {
+        let sample = (self.codec.decode)(&1usize.to_ne_bytes());
+        match &sample {
+            Some(Value::List(items)) => matches!(items[..], [Value::Handle(_)]),
+            _ => matches!(sample, Some(Value::Handle(_))),
+        }
     }
 
     /// The error for a driver that answers with `status`.

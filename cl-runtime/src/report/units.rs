@@ -42,15 +42,3 @@ mod tests {
         assert_eq!(with_unit(2048, Unit::Kibibytes), "2 MiB");
     }
 }
-
-/// Whether the key's value is an address or a list of them, which mean nothing in another process.
-#[cfg(feature = "files")]
-pub fn holds_handles(key: &str) -> bool {
-    let sample =
-        crate::info::find(key).and_then(|query| (query.codec.decode)(&1usize.to_ne_bytes()));
-    let items = sample.as_ref().and_then(crate::Value::as_list);
-    matches!(
-        items.as_deref().and_then(<[_]>::first).or(sample.as_ref()),
-        Some(crate::Value::Handle(_))
-    )
-}

@@ -6,7 +6,6 @@ use super::{Decode, FixedSize, Value};
 #[derive(Clone, Copy, Debug)]
 pub struct Codec {
     pub(crate) reply_for: fn(&Value) -> Option<Vec<u8>>,
-    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only dumps need it"))]
     pub(crate) decode: fn(&[u8]) -> Option<Value>,
 }
 

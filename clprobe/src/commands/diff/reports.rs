@@ -3,8 +3,8 @@ use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use cl_runtime::__tool::{Printable, holds_handles};
-use cl_runtime::{Entry, PropertyMap, Report, Value};
+use cl_runtime::__tool::Printable;
+use cl_runtime::{Entry, PropertyMap, Report, Value, info};
 use serde::Serialize;
 
 use crate::{inventory, output};
@@ -146,7 +146,7 @@ fn difference(
         let is_one_cpu = before.is_cpu && before.name == after.name;
         let is_volatile = |key: &&str| {
             VOLATILE.contains(key)
-                || holds_handles(key)
+                || info::find(key).is_some_and(|query| query.holds_handles())
                 || (is_one_cpu && VOLATILE_ON_ONE_CPU.contains(key))
         };
         let mut seen = HashSet::new();
