@@ -33,7 +33,10 @@ impl Platform {
     pub fn driver_file(&self) -> Option<String> {
         // SAFETY: the handle came from the loader.
         let table = unsafe { ffi::loader().ok()?.table_of_platform(self.raw) }?;
-        Some(ffi::file_of(table.0)?.to_string_lossy().into_owned())
+        // NVIDIA's table is in no file.
+        // SAFETY: the table has `clGetPlatformInfo` second, through which the loader has just called.
+        let by_function = || ffi::file_of(unsafe { table.0.cast::<*mut c_void>().add(1).read() });
+        Some(ffi::file_of(table.0).or_else(by_function)?.to_string_lossy().into_owned())
     }
 
     /// Reads another binding's platform as we read our own.

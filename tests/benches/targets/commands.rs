@@ -10,6 +10,7 @@ use std::task::{self, Waker};
 use std::time::Duration;
 
 use cl_property_tests::raw::{Raw, check};
+use cl_runtime::types::DeviceType;
 use cl_runtime::{Buffer, Context, Device, Program, Queue, RawHandle, UserEvent, kind};
 use opencl3::kernel::ExecuteKernel;
 
@@ -212,7 +213,9 @@ fn growth(queue: &Queue) {
     };
     let rows: [(_, &dyn Fn(u32)); 2] =
         [("One of 50,000 unset gates", &gates), ("One of 50,000 futures that time out", &futures)];
-    for (title, work) in rows {
+    // NVIDIA's own user events take minutes at these numbers.
+    let is_cpu = queue.device().device_type().unwrap().contains(DeviceType::CPU);
+    for (title, work) in rows.into_iter().skip(if is_cpu { 0 } else { 1 }) {
         compare(
             title,
             (5, 50_000),

@@ -72,7 +72,7 @@ fn a_hundred_thousand_frames_with_a_gate_always_unset_run_in_flat_memory() {
 
 #[test]
 fn a_million_gates_may_be_unset_at_once() {
-    on_each_device(|rig| {
+    on_each_device_without(&[SLOW_GATES], |rig| {
         let before = rig.context.reference_count();
         // A search of all gates for each would not end before the watchdog does.
         let gates = Vec::from_iter((0..1_000_000).map(|_| rig.gate()));
