@@ -2,6 +2,7 @@
 
 use super::cell;
 use crate::info::{self, QueryInfo};
+use crate::types::{DeviceType, FpConfig};
 use crate::{Entry, PropertyMap, Query, Value};
 
 /// A platform's devices follow at most this many other platforms that show none.
@@ -121,6 +122,25 @@ impl Dump {
             Some(entry) if is_of_platform(query) => self.add_to_platform(query, entry),
             Some(entry) => self.add_to_device(query, entry),
             None => {}
+        }
+    }
+
+    /// The text and the raw form show this bit for single precision only, as OpenCL has it. PoCL's
+    /// CPU devices have set it for double precision since 1.0.
+    pub(super) fn restore_hidden_bit(&mut self) {
+        for device in self.platforms.iter_mut().flat_map(|platform| &mut platform.devices) {
+            let is_such_a_device = info::CL_DEVICE_VERSION::read(device)
+                .is_ok_and(|it| it.to_lowercase().contains("pocl"))
+                && info::CL_DRIVER_VERSION::read(device).is_ok_and(|it| !it.starts_with("0."))
+                && info::CL_DEVICE_TYPE::read(device).is_ok_and(|it| it.contains(DeviceType::CPU));
+            let shown = info::CL_DEVICE_DOUBLE_FP_CONFIG::read(device).unwrap_or_default();
+            if is_such_a_device && !shown.is_empty() {
+                let whole = shown | FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT;
+                device.insert_query(
+                    info::CL_DEVICE_DOUBLE_FP_CONFIG::INFO,
+                    Entry::Value(whole.into()),
+                );
+            }
         }
     }
 

@@ -27,6 +27,7 @@ pub(crate) fn find(text: &str) -> serde_json::Result<Option<Dump>> {
     // A report of a fault often has a run that found nothing, and then the one that is meant.
     let (count, chosen) = (dumps.len(), dumps.iter().position(Dump::has_device).unwrap_or(0));
     let Some(mut dump) = dumps.into_iter().nth(chosen) else { return Ok(None) };
+    dump.restore_hidden_bit();
     dump.note_gaps();
     if count > 1 {
         let number = chosen + 1;

@@ -141,7 +141,7 @@ fn a_key_that_a_dump_does_not_show_is_unknown_also_once_it_is_saved() {
 }
 
 #[test]
-fn diff_compares_what_both_show_without_handles_and_the_bit_that_clinfo_hides() {
+fn diff_compares_what_both_show_without_handles() {
     let report = |memory: u64| {
         let mut report = read(saved(RAW));
         let device = &mut report["platforms"][0]["devices"][0];
@@ -150,8 +150,6 @@ fn diff_compares_what_both_show_without_handles_and_the_bit_that_clinfo_hides() 
         properties["CL_DEVICE_VENDOR"] = json!("Acme");
         properties["CL_DEVICE_GLOBAL_MEM_SIZE"] = json!(memory);
         properties["CL_DEVICE_P2P_DEVICES_AMD"] = json!(["0x7f0000001000"]);
-        properties["CL_DEVICE_DOUBLE_FP_CONFIG"] =
-            json!(["CL_FP_DENORM", "CL_FP_FMA", "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT"]);
         edited("report-pocl.json", |file| file["platforms"] = report["platforms"].take())
     };
     assert_eq!(with_file(report(8 << 30), &["diff", "FILE", RAW]).is(0, &[]).stdout, "");

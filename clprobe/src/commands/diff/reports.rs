@@ -153,7 +153,6 @@ fn difference(
         let keys = before.map.keys().chain(after.map.keys()).filter(|key| seen.insert(*key));
         let [ours, theirs]: [HashMap<_, _>; 2] =
             [before, after].map(|object| object.map.iter().collect());
-        let has_dump = before.map.is_partial() || after.map.is_partial();
         let is_known = |key: &&str| {
             (!before.map.is_partial() || ours.contains_key(key))
                 && (!after.map.is_partial() || theirs.contains_key(key))
@@ -163,7 +162,6 @@ fn difference(
                 ours.get(key).and_then(|entry| shown(entry)),
                 theirs.get(key).and_then(|entry| shown(entry)),
             );
-            let how = how.filter(|how| !(has_dump && is_hidden_by_clinfo(key, how)));
             changes.extend(how.map(|how| Change { key: key.to_owned(), how }));
         }
         if changes.is_empty() {
@@ -175,13 +173,6 @@ fn difference(
         after: after.map(|object| object.label),
         changes,
     })
-}
-
-/// Its text and its raw form show this bit for single precision only, and PoCL sets it for double too.
-fn is_hidden_by_clinfo(key: &str, how: &How) -> bool {
-    let How::Members { removed, added } = how else { return false };
-    let is_that_bit = |bit: &Value| bit.as_str() == Some("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
-    key != "CL_DEVICE_SINGLE_FP_CONFIG" && removed.iter().chain(added).all(is_that_bit)
 }
 
 fn shown(entry: &Entry) -> Option<Value> {
