@@ -20,6 +20,7 @@ seed_fuzzers() {
     printf '"CL_DEVICE_NAME", name = a\0#[cl_property(a::B, crate = ::c)] pub struct A<T>(T);' | seed macros wrapper
     printf 'sections("A")\0impl<T> A<T> { #[cfg(a)] #[cl_property("k")] fn a(&self) -> Result<u8> { 1 } #[cl_property(CL_A)] pub fn b(&self) -> R; }' | seed macros block
     printf '\0struct A { #[cl_property("CL_DEVICE_TYPE")] a: Option<u8>, b: u8 }' | seed macros snapshot
+    printf '"CL_A", crate = c\0#[derive(InfoSource)] struct A<T> { #[cl_source(crate = c)] a: &T, b: u8 }' | seed macros source
 }
 
 fuzz() {

@@ -12,6 +12,7 @@ mod derive {
     pub mod rows;
     pub mod runtime;
     pub mod snapshot;
+    pub mod source;
     pub mod wrapper;
 }
 
@@ -26,6 +27,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let _ = syn::parse2(item.clone()).map(|wrapper| wrapper::expand(arguments.clone(), wrapper));
     let _ = syn::parse2(item.clone()).map(|snapshot| snapshot::expand(&snapshot));
+    let _ = syn::parse2(item.clone()).map(|wrapper| source::expand(&wrapper));
     method::expand(arguments.clone(), item.clone());
     block::expand(arguments, item);
 });

@@ -34,6 +34,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let saved = serde_json::to_string(&map).unwrap();
     let loaded: PropertyMap = serde_json::from_str(&saved).unwrap();
     assert_eq!(serde_json::to_string(&loaded).unwrap(), saved);
+    // Other bytes may grow into more U+FFFD than a struct's name has room for.
+    let asked_again = EveryQuery(loaded).properties();
+    assert!(!bytes.is_ascii() || map.values().eq(asked_again.values()));
 
     let text = String::from_utf8_lossy(bytes);
     let _ = (
