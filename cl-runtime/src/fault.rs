@@ -126,6 +126,12 @@ faults! {
         => "`Program::build` tries again without it";
     QualifierInImageType: ByReply,
         "Puts the access qualifier into an image's type name" => "The qualifier is passed over";
+    PointerIsOpaque: ByReply,
+        "Calls a pointer's type `__opaque_ptr`, and may give it an access qualifier (Intel's GPUs)"
+        => "It takes a buffer of any type";
+    DeviceLimitIsLow: ByReply,
+        "Reports a limit of 256 work-items for the device, and runs kernels that ask for more (AMD)"
+        => "The larger of the device's and the kernel's limit counts";
     WorkGroupLimitIsLow: ByReply,
         "Reports a kernel's work-group limit as lower than it is (NVIDIA)"
         => "That limit is named only once the driver has refused";

@@ -9,6 +9,7 @@ use std::time::Duration;
 /// guards, and the feature `check-lock-order` panics on a breach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
+    Kernel,
     Sources,
     Observers,
     QueueLog,

@@ -76,7 +76,8 @@ pub(crate) mod public {
     pub use super::device::Device;
     pub use super::event::{Event, Timestamps, UserEvent};
     pub use super::kernel::{
-        Kernel, KernelArg, KernelArgInfo, KernelArgs, Local, WorkGroupInfo, WorkSize,
+        Kernel, KernelArg, KernelArgInfo, KernelArgs, Local, Nullable, RawArg, SharedKernel,
+        WorkGroupInfo, WorkSize,
     };
     pub use super::memory::{Buffer, Image, ImageShape, Pipe};
     pub use super::platform::Platform;

@@ -3,10 +3,10 @@ use smallvec::SmallVec;
 use super::{Command, Operation, Sent, Submission};
 use crate::error::Result;
 use crate::object::action::Action;
-use crate::object::{Kernel, KernelArgs, Queue, WorkSize};
+use crate::object::{Kernel, KernelArgs, Queue, SharedKernel, WorkSize};
 
-struct Launch<'a, A> {
-    kernel: &'a Kernel,
+struct Launch<'a, K, A> {
+    kernel: &'a K,
     size: WorkSize,
     args: A,
 }
@@ -34,7 +34,32 @@ impl Queue {
     }
 }
 
-impl<A: KernelArgs> Operation for Launch<'_, A> {
+impl SharedKernel {
+    /// As [`Queue::launch`], from any thread.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`].
+    #[inline]
+    pub unsafe fn launch<'a>(
+        &'a self,
+        queue: &'a Queue,
+        size: impl Into<WorkSize>,
+        args: impl KernelArgs,
+    ) -> Command<'a, impl Operation> {
+        queue.command(Launch { kernel: self, size: size.into(), args })
+    }
+}
+
+impl<A: KernelArgs> Operation for Launch<'_, SharedKernel, A> {
+    #[inline]
+    fn submit(self, to: Submission<'_>) -> Result<Sent> {
+        let Self { kernel, size, args } = self;
+        kernel.with(|kernel| Launch { kernel, size, args }.submit(to))
+    }
+}
+
+impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
     #[inline]
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
         let Self { kernel, size, args } = &self;

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use super::Borrowed;
 use crate::error::{Error, Result};
-use crate::object::memory::Memory;
+use crate::object::memory::{Memory, whole_elements};
 use crate::object::{Buffer, Context, Image, ImageShape, Pipe};
 use crate::types::MemObjectType;
 use crate::{Query, ffi, info, kind};
@@ -50,12 +50,8 @@ impl<T: Pod> Buffer<T> {
             MemObjectType::BUFFER => info::CL_MEM_SIZE::read(&memory)?,
             other => return Err(wrong_type(other, "a buffer")),
         };
-        ensure!(
-            size > 0 && size.is_multiple_of(size_of::<T>()),
-            "{size} bytes are no whole number of `{}`",
-            type_name::<T>()
-        );
-        Ok(Self::from_parts(Memory::adopt(&memory, true)?, size / size_of::<T>()))
+        let len = whole_elements::<T>(size)?;
+        Ok(Self::from_parts(Memory::adopt(&memory, true)?, len))
     }
 }
 

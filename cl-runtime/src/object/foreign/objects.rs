@@ -153,6 +153,7 @@ impl Kernel {
                 program,
                 name,
             )
+            .map(Self::without_earlier_arguments)
         }
     }
 }

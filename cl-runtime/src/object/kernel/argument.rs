@@ -20,9 +20,10 @@ use crate::object::{Buffer, Context, Image, Pipe, Sampler};
 /// | `int`, `float` and the like | `i32`, `f32` and the like |
 /// | `float4`, `float3` | `[f32; 4]`, `[f32; 3]` |
 /// | a struct or a typedef | any [`Pod`] of its layout |
-/// | `global T*`, `constant T*` | `&Buffer<T>` |
+/// | `global T*`, `constant T*` | `&Buffer<T>`, or [`Nullable`] if it may be null |
 /// | `local T*` | [`Local<T>`] |
 /// | `image2d_t` and the like, `sampler_t`, `pipe T` | `&Image<_>`, `&Sampler`, `&Pipe<T>` |
+/// | anything else | [`RawArg`] |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
     label = "pass a reference to a buffer, an image or a sampler, a `Local`, or plain data that is `Pod`"
@@ -57,6 +58,29 @@ impl<T> Local<T> {
     }
 }
 
+/// A buffer, or a null pointer: `Nullable(bias.as_ref())` or `Nullable::<f32>(None)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Nullable<'a, T>(pub Option<&'a Buffer<T>>);
+
+/// An argument that goes to the driver unchecked, such as another binding's `cl_mem` or a struct
+/// with padding.
+#[derive(Clone, Copy, Debug)]
+pub struct RawArg<'a>(Payload<'a>);
+
+impl<'a> RawArg<'a> {
+    /// The bytes of `value`, for `clSetKernelArg`.
+    ///
+    /// # Safety
+    ///
+    /// They are what the parameter takes: a driver follows them as a handle if it expects one. This
+    /// crate cannot see memory that is passed so. That must not be mapped, and must live until the
+    /// launch has ended.
+    pub unsafe fn new<T: ?Sized>(value: &'a T) -> Self {
+        let start = Raw(ptr::from_ref(value).cast::<c_void>().cast_mut());
+        Self(Payload::Unchecked { start, bytes: size_of_val(value) })
+    }
+}
+
 /// An argument without its Rust type.
 #[derive(Clone, Copy, Debug)]
 pub struct Argument<'a> {
@@ -74,6 +98,8 @@ pub(super) enum Payload<'a> {
     Image(&'a Memory, &'static str),
     Sampler(&'a Sampler),
     Pipe(&'a Memory),
+    Null,
+    Unchecked { start: Raw, bytes: usize },
 }
 
 impl<'a> Argument<'a> {
@@ -125,7 +151,9 @@ impl<'a> Argument<'a> {
                 set(bytes.len() / 3 * 4, padded.as_ptr().cast())
             }
             Payload::Value(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
+            Payload::Unchecked { start, bytes } => set(bytes, start.0),
             Payload::Local { bytes } => set(bytes, ptr::null()),
+            Payload::Null => handle(Raw::NULL),
             Payload::Sampler(sampler) => handle(sampler.handle.raw()),
             Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
                 handle(memory.raw())
@@ -145,6 +173,8 @@ impl fmt::Display for Argument<'_> {
             Payload::Image(_, shape) => write!(f, "an `&Image` that is an `{shape}`"),
             Payload::Sampler(_) => write!(f, "`&Sampler`"),
             Payload::Pipe(_) => write!(f, "`&Pipe<{name}>`"),
+            Payload::Null => write!(f, "a null `Nullable<{name}>`"),
+            Payload::Unchecked { bytes, .. } => write!(f, "a `RawArg` of {bytes} bytes"),
         }
     }
 }
@@ -169,6 +199,19 @@ impl<T: Pod> KernelArg for &mut Buffer<T> {
     #[inline(always)]
     fn argument(&self) -> Argument<'_> {
         Argument::new::<T>(Payload::Buffer(&self.memory))
+    }
+}
+
+impl<T: Pod> KernelArg for Nullable<'_, T> {
+    #[inline(always)]
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(self.0.map_or(Payload::Null, |buffer| Payload::Buffer(&buffer.memory)))
+    }
+}
+
+impl KernelArg for RawArg<'_> {
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<()>(self.0)
     }
 }
 

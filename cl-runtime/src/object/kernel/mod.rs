@@ -1,6 +1,7 @@
 mod argument;
 mod parameter;
 mod scalar;
+mod shared;
 mod views;
 mod work_size;
 
@@ -10,8 +11,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use self::argument::Argument;
-pub use self::argument::{KernelArg, KernelArgs, Local};
+pub use self::argument::{KernelArg, KernelArgs, Local, Nullable, RawArg};
 use self::parameter::Parameter;
+pub use self::shared::SharedKernel;
 pub use self::views::{KernelArgInfo, WorkGroupInfo};
 use self::work_size::Limits;
 pub use self::work_size::WorkSize;
@@ -29,7 +31,7 @@ const MAX_PARAMETERS: u32 = 65_536;
 /// A function of a [`Program`], to run with [`Queue::launch`](crate::Queue::launch).
 ///
 /// It can move to another thread, but not be shared with one, because a launch sets its arguments
-/// in the driver. For each thread, get another from [`Program::kernel`].
+/// in the driver. Get another from [`Program::kernel`] for each thread, or make it a [`SharedKernel`].
 pub struct Kernel {
     handle: Reference,
     program: Program,
@@ -81,6 +83,15 @@ impl Kernel {
         kernel.limits =
             devices.map(|device| Limits::read(&WorkGroupInfo::new(&kernel, device))).collect();
         Ok(kernel)
+    }
+
+    /// For another binding's kernel, whose local memory includes the arguments that it was given.
+    pub(super) fn without_earlier_arguments(mut self) -> Self {
+        match self.program.kernel(&self.name) {
+            Ok(unused) => self.limits = unused.limits,
+            Err(_) => self.limits.iter_mut().for_each(|limits| limits.own_local_bytes = 0),
+        }
+        self
     }
 
     /// The function's name.
@@ -169,8 +180,11 @@ impl Kernel {
         let parameter = &self.parameters[index];
         let remark = match refused {
             Some(error) => format!(" ({error})"),
-            None if parameter.accepts(&argument) => " of another context".to_owned(),
-            None => parameter.hint(&argument).to_owned(),
+            None if !parameter.accepts(&argument) => {
+                parameter.way_out(&argument).map(|way| format!(": {way}")).unwrap_or_default()
+            }
+            None if argument.is_empty_local() => ": before OpenCL 3.1 it needs one element".into(),
+            None => " of another context".into(),
         };
         self.refusal(format!("argument {index} is `{parameter}`, but was given {argument}{remark}"))
     }

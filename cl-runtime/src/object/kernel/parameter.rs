@@ -13,6 +13,21 @@ pub(super) struct Parameter {
     declaration: String,
 }
 
+const IMAGE_TYPES: [&str; 12] = [
+    "image1d_t",
+    "image1d_array_t",
+    "image1d_buffer_t",
+    "image2d_t",
+    "image2d_array_t",
+    "image2d_depth_t",
+    "image2d_array_depth_t",
+    "image2d_msaa_t",
+    "image2d_array_msaa_t",
+    "image2d_msaa_depth_t",
+    "image2d_array_msaa_depth_t",
+    "image3d_t",
+];
+
 /// A type of `None` is a typedef, a struct or untold.
 #[derive(Debug, PartialEq)]
 // A plain tag is quicker to read than one that hides in the string.
@@ -22,7 +37,8 @@ enum Expects {
     Value(Option<Numeric>),
     Buffer(Option<Numeric>),
     Local(Option<Numeric>),
-    Image(Option<String>),
+    Image(Option<&'static str>),
+    BufferOrImage,
     Sampler,
     Pipe(Option<Numeric>),
 }
@@ -54,10 +70,12 @@ impl Parameter {
     pub fn accepts(&self, argument: &Argument<'_>) -> bool {
         let given = argument.numeric;
         match (&self.expects, argument.payload) {
-            (Expects::Buffer(element), Payload::Buffer(_))
+            (Expects::Buffer(element), Payload::Buffer(_) | Payload::Null)
             | (Expects::Pipe(element), Payload::Pipe(_)) => same_elements(*element, given),
             (_, Payload::Value([])) => false,
-            (Expects::Local(element), Payload::Local { .. }) => same_elements(*element, given),
+            (Expects::Local(element), Payload::Local { .. }) => {
+                given.is_some_and(Numeric::is_byte) || same_elements(*element, given)
+            }
             (Expects::Value(Some(wanted)), Payload::Value(bytes)) => match given {
                 Some(given) => {
                     is_scalar(wanted.scalar, given.scalar)
@@ -67,11 +85,13 @@ impl Parameter {
                 None => bytes.len() == wanted.size(),
             },
             (Expects::Image(wanted), Payload::Image(_, shape)) => {
-                wanted.as_ref().is_none_or(|name| name == shape)
+                wanted.is_none_or(|name| name == shape)
             }
             (Expects::Value(None), Payload::Value(_) | Payload::Sampler(_))
             | (Expects::Sampler, Payload::Sampler(_))
-            | (Expects::Anything, _) => true,
+            | (Expects::BufferOrImage, Payload::Buffer(_) | Payload::Null | Payload::Image(..))
+            | (Expects::Anything, _)
+            | (_, Payload::Unchecked { .. }) => true,
             _ => false,
         }
     }
@@ -82,18 +102,65 @@ impl Parameter {
         matches!(self.expects, Expects::Value(Some(wanted)) if wanted.lanes == 3 && size < wanted.size())
     }
 
-    pub fn hint(&self, argument: &Argument<'_>) -> &'static str {
-        match (&self.expects, argument.payload) {
-            (Expects::Buffer(Some(wanted)), Payload::Buffer(_)) if wanted.lanes == 3 => {
-                ": in memory, a vector of three takes the room of four"
+    /// What to do about an argument that it does not accept.
+    pub fn way_out(&self, argument: &Argument<'_>) -> Option<String> {
+        let given = argument.numeric;
+        Some(match (&self.expects, argument.payload) {
+            (Expects::Buffer(Some(wanted)), Payload::Buffer(_))
+                if given.is_some_and(|given| given == *wanted) =>
+            {
+                format!(
+                    "in memory, a vector of three takes the room of four: `{}`",
+                    wanted.rust_name()
+                )
             }
-            (Expects::Value(_), Payload::Value(_)) => ": give a literal its suffix, as in `1.0f32`",
-            (Expects::Local(_), Payload::Value(_) | Payload::Buffer(_)) => {
-                ": pass `Local::new(len)`"
+            (Expects::Buffer(Some(wanted)), Payload::Buffer(_)) => {
+                format!(
+                    "to read its bytes as that, pass `&buffer.cast::<{}>()?`",
+                    wanted.rust_name()
+                )
             }
-            _ => "",
-        }
+            (Expects::Buffer(Some(wanted)), Payload::Null) => {
+                format!("pass `Nullable::<{}>(None)`", wanted.rust_name())
+            }
+            (Expects::Buffer(_), Payload::Value(bytes)) if is_word(given) => {
+                match bytes.iter().all(|byte| *byte == 0) {
+                    true => "for a null pointer, pass `Nullable(None)`".into(),
+                    false if bytes.len() == size_of::<usize>() => {
+                        "for another binding's handle, pass a `RawArg`".into()
+                    }
+                    false => return None,
+                }
+            }
+            (Expects::Value(Some(wanted)), Payload::Value(_)) if wanted.lanes == 1 => {
+                let (name, given) = (wanted.rust_name(), given.filter(|given| given.lanes == 1)?);
+                match (wanted.scalar, given.scalar) {
+                    (Scalar::Half, _) => "pass the bits of a half as a `u16`".into(),
+                    // These are what a literal becomes by itself.
+                    (Scalar::Float | Scalar::Double, Scalar::Double) | (_, Scalar::Int) => {
+                        format!(
+                            "give a literal its suffix, as in `1{name}`, or convert with `as {name}`"
+                        )
+                    }
+                    _ => format!("convert it with `as {name}`"),
+                }
+            }
+            (Expects::Local(Some(wanted)), _) => {
+                format!("pass `Local::new(len)`, of `{}`", wanted.rust_name())
+            }
+            (Expects::Local(None), _) => "pass `Local::new(len)`".into(),
+            (Expects::Image(Some("image1d_buffer_t")), Payload::Buffer(_) | Payload::Image(..)) => {
+                "`Image::from_buffer` makes one".into()
+            }
+            _ => return None,
+        })
     }
+}
+
+/// Whether people would write a pointer as this type. `usize` is none of OpenCL's.
+fn is_word(given: Option<Numeric>) -> bool {
+    use Scalar::{Int, Long, Uint, Ulong};
+    given.is_none_or(|it| it.lanes == 1 && matches!(it.scalar, Int | Uint | Long | Ulong))
 }
 
 impl Expects {
@@ -106,15 +173,14 @@ impl Expects {
         let is_pointer = type_name.ends_with('*');
         let numeric = Numeric::named(type_name.trim_end_matches('*'));
         // Fault::QualifierInImageType
-        let image = type_name
-            .split_whitespace()
-            .find(|word| word.starts_with("image") && word.ends_with("_t"));
+        let image = IMAGE_TYPES.into_iter().find(|it| type_name.split(' ').any(|word| word == *it));
+        // Fault::PointerIsOpaque
+        let is_opaque = type_name.starts_with("__opaque_ptr");
         match space {
             _ if qualifiers.contains(TypeQualifier::PIPE) => Self::Pipe(numeric),
             _ if type_name == "sampler_t" => Self::Sampler,
-            _ if !is_pointer && (image.is_some() || has_access) => {
-                Self::Image(image.map(String::from))
-            }
+            AddressQualifier::GLOBAL if is_opaque && has_access => Self::BufferOrImage,
+            _ if !is_pointer && !is_opaque && (image.is_some() || has_access) => Self::Image(image),
             AddressQualifier::GLOBAL | AddressQualifier::CONSTANT => Self::Buffer(numeric),
             AddressQualifier::LOCAL => Self::Local(numeric),
             AddressQualifier::PRIVATE => Self::Value(numeric),
@@ -132,8 +198,8 @@ fn is_scalar(wanted: Scalar, given: Scalar) -> bool {
 #[inline]
 fn same_elements(wanted: Option<Numeric>, given: Option<Numeric>) -> bool {
     let (Some(wanted), Some(given)) = (wanted, given) else { return true };
-    let is_bytes = wanted.lanes == 1 && matches!(wanted.scalar, Scalar::Char | Scalar::Uchar);
-    is_bytes || (is_scalar(wanted.scalar, given.scalar) && (wanted.lanes, given.lanes) != (3, 3))
+    wanted.is_byte()
+        || (is_scalar(wanted.scalar, given.scalar) && (wanted.lanes, given.lanes) != (3, 3))
 }
 
 impl fmt::Display for Parameter {
@@ -152,5 +218,16 @@ mod tests {
         assert_eq!(expects(AddressQualifier::GLOBAL), Expects::Buffer(None));
         assert_eq!(expects(AddressQualifier::PRIVATE), Expects::Value(None));
         assert_eq!(expects(AddressQualifier::from_code(0)), Expects::Anything);
+    }
+
+    #[test]
+    fn an_opaque_pointer_is_not_taken_for_an_image() {
+        let expects = |space, has_access| {
+            Expects::new(space, "__opaque_ptr;8", TypeQualifier::empty(), has_access)
+        };
+        assert_eq!(expects(AddressQualifier::GLOBAL, false), Expects::Buffer(None));
+        assert_eq!(expects(AddressQualifier::GLOBAL, true), Expects::BufferOrImage);
+        assert_eq!(expects(AddressQualifier::CONSTANT, true), Expects::Buffer(None));
+        assert_eq!(expects(AddressQualifier::LOCAL, true), Expects::Local(None));
     }
 }

@@ -27,6 +27,13 @@ macro_rules! scalars {
                 }
             }
 
+            pub fn rust_name(self) -> &'static str {
+                match self {
+                    $(Self::$scalar => stringify!($rust),)*
+                    Self::Half => "u16",
+                }
+            }
+
             #[inline]
             pub fn size(self) -> usize {
                 match self {
@@ -82,6 +89,19 @@ impl Numeric {
             digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))?,
         };
         Some(Self { scalar: Scalar::named(scalar)?, lanes })
+    }
+
+    /// The Rust type that has its size.
+    pub fn rust_name(self) -> String {
+        match (self.scalar.rust_name(), self.lanes.next_power_of_two()) {
+            (scalar, 1) => scalar.to_owned(),
+            (scalar, lanes) => format!("[{scalar}; {lanes}]"),
+        }
+    }
+
+    #[inline]
+    pub fn is_byte(self) -> bool {
+        self.lanes == 1 && matches!(self.scalar, Scalar::Char | Scalar::Uchar)
     }
 
     /// A vector of three takes the room of four.

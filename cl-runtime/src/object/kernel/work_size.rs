@@ -67,17 +67,23 @@ impl<E: Extent> From<E> for WorkSize {
 /// One kernel's limits on one device.
 pub(in crate::object) struct Limits {
     pub device: Device,
+    /// What the driver says of the kernel.
     work_group_size: usize,
+    /// What we refuse to go over.
+    most_items: usize,
     required_local: Option<[usize; 3]>,
     /// The local memory that the kernel's own variables take.
-    own_local_bytes: u64,
+    pub own_local_bytes: u64,
 }
 
 impl Limits {
     pub fn read(info: &WorkGroupInfo<'_>) -> Self {
+        let (device, work_group_size) = (info.device().clone(), info.work_group_size().ok());
         Self {
-            device: info.device().clone(),
-            work_group_size: info.work_group_size().unwrap_or(usize::MAX),
+            // Fault::DeviceLimitIsLow
+            most_items: device.facts().max_work_group_size.max(work_group_size.unwrap_or(0)),
+            device,
+            work_group_size: work_group_size.unwrap_or(usize::MAX),
             required_local: info.compile_work_group_size().ok().filter(|size| !size.contains(&0)),
             own_local_bytes: info.local_mem_size().unwrap_or(0),
         }
@@ -111,6 +117,16 @@ impl Limits {
                 "it needs {needed} bytes of local memory, and CL_DEVICE_LOCAL_MEM_SIZE is {limit}"
             ));
         }
+        if let Some(required @ [x, y, z]) = self.required_local
+            && required[size.dimensions as usize..].iter().any(|items| *items > 1)
+        {
+            return Err(format!(
+                "the launch has fewer dimensions than its reqd_work_group_size({x}, {y}, {z}): \
+                 give it a size in {}, not {}",
+                if z > 1 { 3 } else { 2 },
+                size.dimensions
+            ));
+        }
         let local = size.local.as_ref().or(self.required_local.as_ref());
         local.map_or(Ok(()), |local| self.check_local(size, local))?;
         Ok(local)
@@ -119,14 +135,18 @@ impl Limits {
     fn check_local(&self, size: &WorkSize, local: &[usize; 3]) -> Result<(), String> {
         let facts = self.device.facts();
         let shown = &local[..size.dimensions as usize];
+        let is_low = |most: usize| most == facts.max_work_group_size && most < self.most_items;
+        let is_over_axis = |(items, most): (&usize, &usize)| items > most && !is_low(*most);
         let problem = if local.contains(&0) {
             "has a zero".to_owned()
         } else if let Some(required) = self.required_local.filter(|required| required != local) {
             format!("is not the {required:?} of CL_KERNEL_COMPILE_WORK_GROUP_SIZE")
-        } else if local.iter().zip(&facts.max_work_item_sizes).any(|(items, most)| items > most) {
+        } else if local.iter().zip(&facts.max_work_item_sizes).any(is_over_axis) {
             format!("is over CL_DEVICE_MAX_WORK_ITEM_SIZES, {:?}", facts.max_work_item_sizes)
-        } else if items(local) > facts.max_work_group_size {
-            format!("is over CL_DEVICE_MAX_WORK_GROUP_SIZE, {}", facts.max_work_group_size)
+        } else if items(local) > self.most_items {
+            let is_devices = self.most_items == facts.max_work_group_size;
+            let key = if is_devices { "CL_DEVICE_MAX" } else { "CL_KERNEL" };
+            format!("is over {key}_WORK_GROUP_SIZE, {}", self.most_items)
         } else if !facts.has_uneven_work_groups
             && (0..3).any(|axis| !size.global[axis].is_multiple_of(local[axis]))
         {

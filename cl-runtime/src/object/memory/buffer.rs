@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{Memory, allocation_size, creation_flags, zeros};
+use super::{Memory, allocation_size, creation_flags, whole_elements, zeros};
 use crate::object::Context;
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
 
 /// An array of plain data on the devices of a context. It is never empty, and always initialised.
+///
+/// Clones refer to the same memory, which lives until the last one is dropped.
 ///
 /// `T` is any [`Pod`]: a number, an array such as `[f32; 4]` for `float4`, or a `#[repr(C)]` struct.
 pub struct Buffer<T> {
@@ -41,6 +43,14 @@ impl<T: Pod> Buffer<T> {
             Memory::new(raw, context, None)
         };
         Ok(Self::from_parts(memory, data.len()))
+    }
+
+    /// The same memory as elements of another type, whose size must divide the buffer's.
+    pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
+        Ok(Buffer::from_parts(
+            Arc::clone(&self.memory),
+            whole_elements::<U>(self.len * size_of::<T>())?,
+        ))
     }
 
     /// A buffer that aliases a part of this one, to pass to a kernel.
@@ -82,6 +92,12 @@ impl<T> Buffer<T> {
     #[allow(clippy::len_without_is_empty, reason = "a buffer is never empty")]
     pub fn len(&self) -> usize {
         self.len
+    }
+}
+
+impl<T> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        Self::from_parts(Arc::clone(&self.memory), self.len)
     }
 }
 

@@ -163,6 +163,16 @@ fn allocation_size<T>(context: &Context, count: Option<usize>) -> Result<usize> 
     .map_err(Error::InvalidInput)
 }
 
+/// How many `T` there are in `size` bytes, if that is a whole number and not zero.
+pub(super) fn whole_elements<T>(size: usize) -> Result<usize> {
+    ensure!(
+        size > 0 && size.is_multiple_of(size_of::<T>()),
+        "{size} bytes are no whole number of `{}`",
+        std::any::type_name::<T>()
+    );
+    Ok(size / size_of::<T>())
+}
+
 /// Zeros to initialise a memory object from. The system maps these pages lazily.
 pub(super) fn zeros<T: bytemuck::Pod>(count: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(count)

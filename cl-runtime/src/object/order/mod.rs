@@ -34,6 +34,7 @@
 //!
 //! | Rank | Guards |
 //! | --- | --- |
+//! | `Kernel` | A shared kernel's arguments, until its launch is enqueued |
 //! | `Sources` | A profiler's queues |
 //! | `Observers` | A queue's observers, around each of its commands |
 //! | `QueueLog` | A profiler's commands of one queue |
