@@ -34,6 +34,49 @@ fn mapped_memory_refuses_commands_through_every_alias() {
 }
 
 #[test]
+fn a_mapped_sub_buffer_blocks_only_what_overlaps_it() {
+    on_each_device(|rig| {
+        let step = rig.device.mem_base_addr_align().unwrap() as usize / 32;
+        let (queue, parent) = (&rig.queue, rig.buffer(&vec![0; 3 * step]));
+        let [first, second, both, third] = [0..1, 1..2, 0..2, 2..3]
+            .map(|steps| parent.sub_buffer(steps.start * step..steps.end * step).unwrap());
+        let kernel = rig.kernel(INCREMENT, "increment");
+
+        let mut guard = queue.map_mut(second.slice(..1)).wait().unwrap();
+        guard[0] = 20;
+        unsafe { queue.launch(&kernel, step, (&first,)) }.wait().unwrap();
+        queue.map_mut(&third).wait().unwrap().fill(3);
+        for overlapping in [&second, &second.cast().unwrap(), &both, &parent] {
+            assert_refused(queue.read_to_vec(overlapping.slice(1..2)), &["mapped"]);
+        }
+        let other_guard = queue.map(&first).wait().unwrap();
+        drop(guard);
+        assert_refused(queue.read_to_vec(&parent), &["mapped"]);
+        drop(other_guard);
+        assert_eq!(rig.contents(&parent)[step - 1..=step + 1], [1, 20, 0]);
+        assert_eq!(rig.contents(&parent)[2 * step], 3);
+    });
+}
+
+#[test]
+fn a_held_command_or_unmap_does_not_hold_a_sibling() {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
+        let step = rig.device.mem_base_addr_align().unwrap() as usize / 32;
+        let (held, parent, gate) = (rig.new_queue(), rig.buffer(&vec![0; 2 * step]), rig.gate());
+        let [first, second] = [0, step].map(|start| parent.sub_buffer(start..start + 1).unwrap());
+        let mut guard = held.map_mut(&first).wait().unwrap();
+        guard[0] = 1;
+        held.unmap(guard).after(&gate).enqueue().unwrap();
+
+        rig.queue.map_mut(&second).wait().unwrap()[0] = 2;
+        assert_refused(rig.queue.read_to_vec(&parent), &["unmap is waiting"]);
+        gate.complete().unwrap();
+        let all = rig.contents(&parent);
+        assert_eq!([all[0], all[step]], [1, 2]);
+    });
+}
+
+#[test]
 fn a_forgotten_guard_keeps_the_buffer_refused() {
     on_each_device(|rig| {
         let (first, second) = (rig.buffer(&[1]), rig.buffer(&[2]));

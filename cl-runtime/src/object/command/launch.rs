@@ -70,7 +70,7 @@ impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
             |_, argument| {
                 local_bytes = argument.local_bytes().saturating_add(local_bytes);
                 if let Some(memory) = argument.memory() {
-                    uses.push(memory.usage());
+                    uses.push(memory.usage_on(to.queue.device())?);
                 }
                 Ok(())
             },

@@ -34,7 +34,7 @@ impl<'a> Submission<'a> {
             memory.context == *self.queue.context(),
             "the memory belongs to another context than the queue: copy it through the host"
         );
-        Ok(memory.usage())
+        memory.usage_on(self.queue.device())
     }
 
     /// # Safety

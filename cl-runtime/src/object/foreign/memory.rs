@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use super::Borrowed;
 use crate::error::{Error, Result};
-use crate::object::memory::{Memory, whole_elements};
+use crate::object::memory::{Memory, Place, whole_elements};
 use crate::object::{Buffer, Context, Image, ImageShape, Pipe};
 use crate::types::MemObjectType;
 use crate::{Query, ffi, info, kind};
@@ -20,14 +20,15 @@ impl Memory {
         // SAFETY: a memory object keeps its context and its parent alive, and we own the new reference.
         unsafe {
             let context = Context::retain_raw(info::CL_MEM_CONTEXT::read(memory)?.as_pointer())?;
-            let parent = match parent.flatten().filter(|parent| !parent.is_null()) {
-                None => None,
-                Some(parent) => Some((
-                    Self::adopt(&Borrowed::new(parent.as_pointer())?, false)?,
-                    info::CL_MEM_OFFSET::read(memory)?,
-                )),
-            };
-            ffi::clRetainMemObject(memory.0).map(|()| Self::new(memory.0, &context, parent))
+            let parent = parent.flatten().filter(|parent| !parent.is_null());
+            let root = parent.map(|it| Self::adopt(&Borrowed::new(it.as_pointer())?, false));
+            let root = root.transpose()?;
+            let place = root.as_ref().map(|root| -> Result<_> {
+                let offset = info::CL_MEM_OFFSET::read(memory)?;
+                Ok(Place { root, offset, size: info::CL_MEM_SIZE::read(memory)? })
+            });
+            let place = place.transpose()?;
+            ffi::clRetainMemObject(memory.0).map(|()| Self::new(memory.0, &context, place))
         }
     }
 }

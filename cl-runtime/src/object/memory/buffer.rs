@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{Memory, allocation_size, creation_flags, whole_elements, zeros};
+use super::{
+    Memory, Place, allocation_size, creation_flags, require_aligned, whole_elements, zeros,
+};
 use crate::object::Context;
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
@@ -55,8 +57,9 @@ impl<T: Pod> Buffer<T> {
 
     /// A buffer that aliases a part of this one, to pass to a kernel.
     ///
-    /// It must start at a multiple of `CL_DEVICE_MEM_BASE_ADDR_ALIGN`. For transfers,
-    /// [`slice`](Self::slice) has no such rule. Mapping either buffer blocks commands on both.
+    /// It must start at a multiple of `CL_DEVICE_MEM_BASE_ADDR_ALIGN` of each device that uses it.
+    /// For transfers, [`slice`](Self::slice) has no such rule. Mapping a buffer blocks commands on
+    /// all that overlap it.
     pub fn sub_buffer(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let context = self.context();
         context.require_version("a sub-buffer", 1, 1)?;
@@ -65,19 +68,13 @@ impl<T: Pod> Buffer<T> {
         // OpenCL has no sub-buffers of sub-buffers.
         let (root, base) = self.memory.root();
         let offset = base + range.start * size_of::<T>();
-        for device in context.devices() {
-            let alignment = device.facts().sub_buffer_alignment;
-            ensure!(
-                offset.is_multiple_of(alignment),
-                "a sub-buffer on {device:?} must start at a multiple of {alignment} bytes \
-                 (CL_DEVICE_MEM_BASE_ADDR_ALIGN), and this one starts at {offset}"
-            );
-        }
+        let each = context.devices().iter().map(|device| require_aligned(offset, device));
+        each.reduce(Result::or).transpose()?;
         // SAFETY: the parent is alive, the region is inside it, and we own the new reference.
         let memory = unsafe {
             let by_region = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
             let raw = ffi::clCreateSubBuffer(root.raw(), 0, by_region, &[offset, size])?;
-            Memory::new(raw, context, Some((Arc::clone(root), offset)))
+            Memory::new(raw, context, Some(Place { root, offset, size }))
         };
         Ok(Self::from_parts(memory, range.len()))
     }

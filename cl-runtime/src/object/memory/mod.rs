@@ -80,9 +80,9 @@ pub use self::buffer::Buffer;
 pub use self::image::{Image, ImageShape};
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
-use super::Context;
 use super::handle::Owned;
 use super::order::{DroppedSubBuffers, Reference, Usage};
+use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
 use crate::types::MemFlags;
@@ -93,27 +93,37 @@ use crate::{Query, info};
 pub struct Memory {
     handle: Reference,
     pub(super) context: Context,
-    /// A sub-buffer's parent, and where in it the sub-buffer starts.
-    parent: Option<(Arc<Memory>, usize)>,
+    /// The object that owns the storage, if this one is a part of that.
+    parent: Option<Arc<Memory>>,
+    /// Where in the storage it starts.
+    offset: usize,
     usage: Usage,
     dropped_sub_buffers: DroppedSubBuffers,
     /// What it adds to its context's footprint.
     own_bytes: u64,
 }
 
+/// Where in another object's storage a sub-buffer lies.
+pub(super) struct Place<'a> {
+    pub root: &'a Arc<Memory>,
+    pub offset: usize,
+    pub size: usize,
+}
+
 impl Memory {
     /// # Safety
     /// The caller gives up one reference to `raw`, a memory object of `context`.
-    pub(super) unsafe fn new(
-        raw: Raw,
-        context: &Context,
-        parent: Option<(Arc<Self>, usize)>,
-    ) -> Arc<Self> {
-        // SAFETY: as the caller promises.
-        let handle = context.reference(unsafe { Owned::new(raw, ffi::clReleaseMemObject) });
-        let (context, usage) = (context.clone(), Usage::default());
-        let dropped_sub_buffers = DroppedSubBuffers::default();
-        let mut memory = Self { handle, context, parent, usage, dropped_sub_buffers, own_bytes: 0 };
+    pub(super) unsafe fn new(raw: Raw, context: &Context, place: Option<Place<'_>>) -> Arc<Self> {
+        let mut memory = Self {
+            // SAFETY: as the caller promises.
+            handle: context.reference(unsafe { Owned::new(raw, ffi::clReleaseMemObject) }),
+            context: context.clone(),
+            parent: place.as_ref().map(|it| Arc::clone(it.root)),
+            offset: place.as_ref().map_or(0, |it| it.offset),
+            usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
+            dropped_sub_buffers: DroppedSubBuffers::default(),
+            own_bytes: 0,
+        };
         if memory.parent.is_none() {
             memory.own_bytes = info::CL_MEM_SIZE::read(&memory).unwrap_or(0) as u64;
             memory.context.0.footprint.lock().add(memory.own_bytes);
@@ -128,20 +138,40 @@ impl Memory {
 
     /// The object that owns the storage, and where in it this one starts.
     pub(super) fn root(self: &Arc<Self>) -> (&Arc<Self>, usize) {
-        self.parent.as_ref().map_or((self, 0), |(parent, offset)| (parent, *offset))
+        (self.parent.as_ref().unwrap_or(self), self.offset)
     }
 
     #[inline]
     pub(super) fn usage(&self) -> &Usage {
-        self.parent.as_ref().map_or(&self.usage, |(parent, _)| &parent.usage)
+        &self.usage
     }
+
+    /// Its usage, if the device can use it.
+    #[inline(always)]
+    pub(super) fn usage_on(&self, device: &Device) -> Result<&Usage> {
+        if self.offset != 0 {
+            require_aligned(self.offset, device)?;
+        }
+        Ok(&self.usage)
+    }
+}
+
+#[inline(never)]
+fn require_aligned(offset: usize, device: &Device) -> Result<()> {
+    let alignment = device.facts().sub_buffer_alignment;
+    ensure!(
+        offset.is_multiple_of(alignment),
+        "a sub-buffer on {device:?} must start at a multiple of {alignment} bytes \
+         (CL_DEVICE_MEM_BASE_ADDR_ALIGN), and this one starts at {offset}"
+    );
+    Ok(())
 }
 
 raw_handle!(Mem for Memory, |memory, query| memory.raw(), memory.context.support(query));
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if let Some((parent, _)) = &self.parent {
+        if let Some(parent) = &self.parent {
             let order = self.context.order();
             order.release_sub_buffer(self.handle.take(), &parent.dropped_sub_buffers);
         }

@@ -263,7 +263,7 @@ impl State {
     /// What a map on `queue` must wait for: each queue's free commands, and the held ones that use
     /// the memory.
     fn earlier_users(&self, usage: &Usage, queue: &OrderedQueue) -> Result<Vec<TrackedEvent>> {
-        if usage.blocking_transfers.load(Ordering::Acquire) > 0 {
+        if usage.is_claimed() {
             return Err(Busy::TRANSFERRING.into());
         }
         let is_implied = |other: Id| other == queue.id && queue.is_in_order();

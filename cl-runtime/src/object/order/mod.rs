@@ -20,7 +20,7 @@
 //! 4. A tracked queue has events whose end means that all of its free commands have ended. In any
 //!    other queue, a marker says that.
 //! 5. A map waits for each earlier command on its memory. From then until its unmap, commands on
-//!    the memory are refused, and those after that wait for the unmap.
+//!    any object that overlaps the mapped one are refused, and those after that wait for the unmap.
 //! 6. No wait list has an event that a gate has failed. A broken queue takes no command, and is
 //!    repaired as soon as it has no held one.
 //! 7. A release waits for the nodes that were held at the drop, and for no others.
@@ -42,7 +42,7 @@
 //! | `Ledger` | A profiler's statistics |
 //! | `Contexts` | The process's contexts |
 //! | `Order` | A context's gates, nodes and queues. Commands that change none of them share it |
-//! | `Usage` | Who uses one memory object |
+//! | `Usage` | Who uses one storage: a buffer, with its sub-buffers and images |
 //! | `Footprint` | The size of a context's memory objects |
 //! | `Leaf` | Everything else. No lock is taken under one, so a driver's callback may take one |
 //!

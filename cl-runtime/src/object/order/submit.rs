@@ -1,7 +1,5 @@
 //! The one path by which a command reaches the driver: its checks, and the way of a free one.
 
-use std::sync::atomic::Ordering;
-
 use super::event::{Id, TrackedEvent};
 use super::queue::no_event;
 use super::usage::Unmap;
@@ -135,18 +133,19 @@ impl Order {
         request.after.iter().try_for_each(|event| event.ensure_not_failed())?;
         let mut unmaps = Vec::new();
         for usage in request.uses.iter().filter(|_| !matches!(request.action, Action::Unmap(..))) {
-            let Some(Unmap { event, queue }) = usage.unmap_under_way()? else { continue };
-            let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();
-            if (queue == request.queue.id && request.queue.is_in_order())
-                || request.after.iter().any(is_named)
-            {
-                continue;
+            for Unmap { event, queue } in usage.unmaps_under_way()? {
+                let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();
+                if (queue == request.queue.id && request.queue.is_in_order())
+                    || request.after.iter().any(is_named)
+                {
+                    continue;
+                }
+                // Waiting for it would hold a command that the caller takes to be free.
+                if event.is_held() {
+                    return Err(Busy::UNMAP_IS_HELD.into());
+                }
+                unmaps.push(event);
             }
-            // Waiting for it would hold a command that the caller takes to be free.
-            if event.is_held() {
-                return Err(Busy::UNMAP_IS_HELD.into());
-            }
-            unmaps.push(event);
         }
         Ok(unmaps)
     }
@@ -198,8 +197,7 @@ impl Order {
         request: &Request<'_>,
         lock: impl Sized,
     ) -> Result<Option<TrackedEvent>> {
-        let claims = request.uses.iter().map(|usage| &usage.blocking_transfers);
-        claims.clone().for_each(|claim| _ = claim.fetch_add(1, Ordering::Relaxed));
+        let _claims = Vec::from_iter(request.uses.iter().map(|usage| usage.claim()));
         drop(lock);
         // SAFETY: as the caller promises.
         let sent = unsafe { request.queue.enqueue(request.action, &[], true, true) };
@@ -207,7 +205,6 @@ impl Order {
             // It may have been the call's wait that failed.
             self.wait_for_free_commands(request.queue);
         }
-        claims.for_each(|claim| _ = claim.fetch_sub(1, Ordering::Release));
         sent?.ok_or_else(no_event).map(|event| Some(event.into()))
     }
 }
