@@ -142,6 +142,9 @@ faults! {
     // Commands and waits.
     OverlapIsMissed: Assumed,
         "Misses the overlap of a copy between two sub-buffers" => "The copy is refused";
+    FirstLayerIsIgnored: Assumed,
+        "Maps a region of an array of lines from layer 0, whatever its origin (rusticl)"
+        => "The layers before the region are mapped too";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";

@@ -9,6 +9,8 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("", r#"on Device("basic"#),
     ("bindings::adoption::adopting_and_dropping_each_kind", "CL_DEVICE_PIPE_SUPPORT"),
     ("bindings::adoption::adopting_and_dropping_each_kind", "PARTITION_EQUALLY, which basic"),
+    ("images::a_kernel_reads_a_depth_image", "cl_khr_depth_images"),
+    ("images::a_plane_of_a_buffer", "CL_DEVICE_IMAGE_PITCH_ALIGNMENT"),
     ("objects::a_healthy_object_of_each_kind", "CL_DEVICE_PIPE_SUPPORT"),
     ("objects::a_pipe_carries_packets", "CL_DEVICE_PIPE_SUPPORT"),
     ("objects::a_sub_device_keeps_its_parent", "PARTITION_EQUALLY, which basic"),

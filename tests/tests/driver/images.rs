@@ -1,6 +1,6 @@
 use cl_runtime::command::Color;
 use cl_runtime::types::*;
-use cl_runtime::{Image, ImageShape, Sampler};
+use cl_runtime::{Image, ImageShape, RawHandle, Sampler, kind};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -115,5 +115,138 @@ fn pixels_must_fit_the_format_and_the_shape() {
         assert_refused(Image::<u32>::zeroed(&rig.context, RGBA8, [usize::MAX, 2]), &["overflows"]);
         assert_refused(Image::<u32>::zeroed(&rig.context, RGBA8, [0, 2]), &["size of zero"]);
         assert_refused(rig.queue.read_to_vec(image.region([1, 1], [2, 1])), &["not inside"]);
+    });
+}
+
+#[test]
+fn a_map_of_later_layers_gives_those_layers() {
+    on_each_device(|rig| {
+        let Some(lines) = image(rig, ImageShape::LineArray([4, 3]), 12) else { return };
+        let mut mapped = rig.queue.map_image_mut(lines.region([1, 1], [2, 2])).wait().unwrap();
+        assert_eq!(
+            [0, 1].map(|y| mapped.row(y, 0).unwrap().to_vec()),
+            [pixels([5, 6]), pixels([9, 10])]
+        );
+        mapped.row_mut(1, 0).unwrap()[0] = [99; 4];
+        drop(mapped);
+        assert_eq!(rig.queue.read_to_vec(&lines).unwrap(), pixels((0..9).chain([99, 10, 11])));
+
+        let planes = image(rig, ImageShape::PlaneArray([3, 2, 2]), 12).unwrap();
+        let mapped = rig.queue.map_image(planes.region([1, 1, 1], [2, 1, 1])).wait().unwrap();
+        assert_eq!(mapped.row(0, 0).unwrap(), pixels([10, 11]));
+    });
+}
+
+fn assert_starts_as_zeros<const N: usize>(rig: &Rig, format: ImageFormat, shape: ImageShape) {
+    let zeroed = || Image::<[u8; N]>::zeroed(&rig.context, format, shape);
+    let Some(first) = rig.if_supported(zeroed()) else { return };
+    // Freed memory is the likeliest to come back.
+    let len = rig.queue.read_to_vec(&first).unwrap().len();
+    rig.queue.write(&first, vec![[0xff; N]; len]).wait().unwrap();
+    drop(first);
+    let read = rig.queue.read(&zeroed().unwrap(), vec![[1; N]; len]).wait().unwrap();
+    assert!(read.as_flattened().iter().all(|byte| *byte == 0), "{format:?} {shape:?}");
+}
+
+#[test]
+fn a_large_image_of_any_format_and_shape_starts_as_zeros() {
+    on_each_device(|rig| {
+        let formats = rig.context.image_formats(MemObjectType::IMAGE2D);
+        let Some(formats) = rig.if_supported(formats) else { return };
+        for format in formats {
+            let check = match format.pixel_size() {
+                Some(1) => assert_starts_as_zeros::<1>,
+                Some(2) => assert_starts_as_zeros::<2>,
+                Some(4) => assert_starts_as_zeros::<4>,
+                Some(8) => assert_starts_as_zeros::<8>,
+                Some(16) => assert_starts_as_zeros::<16>,
+                _ => continue,
+            };
+            check(rig, format, [512, 512 / format.pixel_size().unwrap()].into());
+        }
+        let (flat, deep) = ([1024, 64], [64, 64, 16]);
+        for shape in [deep.into(), ImageShape::LineArray(flat), ImageShape::PlaneArray(deep)] {
+            assert_starts_as_zeros::<4>(rig, RGBA8, shape);
+        }
+    });
+}
+
+#[test]
+fn an_image_takes_flags() {
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let flags = MemFlags::READ_ONLY | MemFlags::HOST_WRITE_ONLY;
+        let formats = rig.context.image_formats_with_flags(MemObjectType::IMAGE2D, flags).unwrap();
+        assert!(formats.contains(&RGBA8));
+        let small = Image::with_flags(&rig.context, RGBA8, [2, 2], &pixels(0..4), flags).unwrap();
+        let large = Image::zeroed_with_flags(&rig.context, RGBA8, [512, 512], flags).unwrap();
+        for image in [small, large] {
+            assert!(image.flags().unwrap().contains(flags));
+            assert_refused(rig.queue.read_to_vec(&image), &["flags forbid"]);
+        }
+        let lent = Image::<u32>::zeroed_with_flags(&rig.context, RGBA8, 4, MemFlags::USE_HOST_PTR);
+        assert_refused(lent, &["CL_MEM_USE_HOST_PTR"]);
+    });
+}
+
+#[test]
+fn an_image_of_a_buffer_is_the_same_memory() {
+    const SOURCE: &str = "kernel void look(read_only image1d_buffer_t line, global uint* out) {
+        *out = read_imageui(line, 2).x;
+    }";
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let (queue, buffer, out) = (&rig.queue, rig.buffer(&pixels(0..4)), rig.buffer(&[0u32]));
+        let line = Image::from_buffer(&buffer, RGBA8, 4).unwrap();
+        let adopted =
+            unsafe { Image::<u32>::retain_raw(RawHandle::<kind::Mem>::raw_handle(&line)) };
+        let kernel = rig.kernel(SOURCE, "look");
+        queue.write(buffer.slice(2..3), pixels([42])).wait().unwrap();
+        unsafe { queue.launch(&kernel, 1, (&line, &out)) }.enqueue().unwrap();
+        assert_eq!(rig.contents(&out), [42]);
+        unsafe { queue.launch(&kernel, 1, (adopted.as_ref().unwrap(), &out)) }.wait().unwrap();
+
+        let plain = image(rig, 4, 4).unwrap();
+        assert_refused(
+            unsafe { queue.launch(&kernel, 1, (&plain, &out)) }.wait(),
+            &["from_buffer"],
+        );
+        assert_refused(Image::from_buffer(&buffer, RGBA8, 5), &["4 pixels"]);
+        assert_refused(Image::from_buffer(&buffer, RGBA8, [1, 2, 2]), &["a line or a plane"]);
+        assert_refused(queue.copy(&line, &buffer).wait(), &["second buffer"]);
+        let mapped = queue.map(&buffer).wait().unwrap();
+        assert_refused(unsafe { queue.launch(&kernel, 1, (&line, &out)) }.wait(), &["mapped"]);
+        drop((mapped, buffer));
+        assert_eq!(queue.read_to_vec(&line).unwrap(), pixels([0, 1, 42, 3]));
+    });
+}
+
+#[test]
+fn a_plane_of_a_buffer_has_its_rows() {
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let buffer = rig.buffer(&Vec::from_iter(0..512u32));
+        let Some(plane) = rig.if_supported(Image::from_buffer(&buffer, RGBA8, [256, 2])) else {
+            return;
+        };
+        assert_eq!(rig.queue.read_to_vec(plane.region([3, 0], [1, 2])).unwrap(), [3, 259]);
+    });
+}
+
+#[test]
+fn a_kernel_reads_a_depth_image() {
+    const SOURCE: &str = "kernel void look(read_only image2d_depth_t depth, global float* out) {
+        *out = read_imagef(depth, (int2)(1, 1));
+    }";
+    const DEPTH: ImageFormat = ImageFormat::new(ChannelOrder::DEPTH, ChannelType::FLOAT);
+    on_each_device(|rig| {
+        if !rig.device.extensions().unwrap().iter().any(|name| name == "cl_khr_depth_images") {
+            return cl_property_tests::skip("the device lacks cl_khr_depth_images");
+        }
+        let depth =
+            Image::from_slice(&rig.context, DEPTH, [2, 2], &[0.0, 0.1, 0.2, 0.75f32]).unwrap();
+        let (kernel, out) = (rig.kernel(SOURCE, "look"), rig.buffer(&[0f32]));
+        unsafe { rig.queue.launch(&kernel, 1, (&depth, &out)) }.enqueue().unwrap();
+        assert_eq!(rig.contents(&out), [0.75]);
+        let color = image(rig, [2, 2], 4).unwrap();
+        let launch = unsafe { rig.queue.launch(&kernel, 1, (&color, &out)) };
+        assert_refused(launch.wait(), &["image2d_depth_t", "image2d_t"]);
     });
 }

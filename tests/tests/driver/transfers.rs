@@ -1,6 +1,7 @@
 use cl_runtime::Buffer;
 use cl_runtime::types::MemFlags;
 
+use crate::faults::*;
 use crate::rig::*;
 
 fn counting(len: i32) -> Vec<i32> {
@@ -14,6 +15,35 @@ fn buffers_start_initialised() {
         drop(rig.buffer(&[-1; 4096]));
         assert_eq!(rig.contents(&Buffer::<i32>::zeroed(&rig.context, 4096).unwrap()), [0; 4096]);
         assert_eq!(rig.contents(&rig.buffer(&[[1u8, 2, 3], [4, 5, 6]])), [[1, 2, 3], [4, 5, 6]]);
+    });
+}
+
+#[test]
+fn a_large_buffer_is_zero_on_any_queue_even_beside_a_held_command() {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
+        let (gate, other_queue) = (rig.gate(), rig.new_queue());
+        for len in [1 << 20, (1 << 20) + 1] {
+            drop(rig.buffer(&vec![0xffu8; len]));
+        }
+        rig.queue.marker().after(&gate).enqueue().unwrap();
+        for len in [1 << 20, (1 << 20) + 1] {
+            let buffer = Buffer::<u8>::zeroed(&rig.context, len).unwrap();
+            assert!(other_queue.read(&buffer, vec![1; len]).wait().unwrap() == vec![0; len]);
+            if rig.is_at_least(1, 2) {
+                assert_eq!(buffer.flags(), Ok(MemFlags::READ_WRITE), "it was copied from the host");
+            }
+        }
+        gate.complete().unwrap();
+    });
+}
+
+#[test]
+fn an_uninitialised_buffer_holds_what_is_written() {
+    on_each_device(|rig| {
+        let buffer = unsafe { Buffer::uninit(&rig.context, 3) }.unwrap();
+        rig.queue.write(&buffer, [4, 5, 6]).wait().unwrap();
+        assert_eq!(rig.contents(&buffer), [4, 5, 6]);
+        assert_refused(unsafe { Buffer::<u8>::uninit(&rig.context, 0) }, &["size of zero"]);
     });
 }
 

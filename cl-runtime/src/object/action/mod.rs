@@ -63,6 +63,22 @@ pub(super) struct HostArea {
     pub pitches: Pitches,
 }
 
+impl Area {
+    /// A run of a buffer's bytes.
+    pub fn range(memory: Raw, start: usize, bytes: usize) -> Self {
+        Self { memory, form: Form::Range, origin: [start, 0, 0], size: [bytes, 1, 1], bytes }
+    }
+}
+
+impl HostArea {
+    pub const NULL: Self = Self::at(Raw::NULL);
+
+    /// For a range, which has no pitches.
+    pub const fn at(start: Raw) -> Self {
+        Self { start, pitches: [0; 2] }
+    }
+}
+
 /// The bytes from one row to the next, and from one slice to the next.
 pub(super) type Pitches = [usize; 2];
 

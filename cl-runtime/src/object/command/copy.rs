@@ -49,11 +49,20 @@ fn check<T>(from: &View<'_, T>, into: &View<'_, T>) -> Result<()> {
         (Layout::Linear, Layout::Linear) if overlap(from, into) => {
             "the ranges of a copy overlap: go through a second buffer"
         }
+        (Layout::Image(_), _) | (_, Layout::Image(_)) if are_aliases(from, into) => {
+            "the image is made of the memory that it is copied with: go through a second buffer"
+        }
         (Layout::Rect, Layout::Rect) => return Ok(()),
         (Layout::Rect, _) | (_, Layout::Rect) => "a buffer's rect can only be copied to another",
         _ => return Ok(()),
     };
     Err(Error::InvalidInput(problem.into()))
+}
+
+/// Whether they are two objects that share bytes. The driver checks a copy inside one object.
+fn are_aliases<T>(first: &View<'_, T>, second: &View<'_, T>) -> bool {
+    !Arc::ptr_eq(first.memory, second.memory)
+        && first.memory.usage().overlaps(second.memory.usage())
 }
 
 /// For `Fault::OverlapIsMissed`.

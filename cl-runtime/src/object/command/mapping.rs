@@ -1,6 +1,7 @@
 //! A mapped region, from its map to its unmap.
 
 use std::cell::Cell;
+use std::mem;
 use std::sync::Arc;
 
 use super::{Operation, Sent, Submission};
@@ -21,6 +22,9 @@ pub struct Mapping {
     /// `None` once the unmap has been enqueued.
     memory: Option<Arc<Memory>>,
     area: Area,
+    /// What the driver gave.
+    mapped: HostArea,
+    /// The region inside that.
     pub(super) host: HostArea,
     /// In elements.
     pub(super) size: [usize; 3],
@@ -29,19 +33,22 @@ pub struct Mapping {
 impl Mapping {
     pub(super) fn begin<T>(to: Submission<'_>, view: &View<'_, T>, flags: u64) -> Result<Self> {
         ensure!(view.len() > 0, "cannot map an empty region");
-        let (area, reply) =
-            (view.area(), Cell::new(HostArea { start: Raw::NULL, pitches: [0; 2] }));
+        let (mut area, reply) = (view.area(), Cell::new(HostArea::NULL));
+        let rows_are_layers = matches!(view.layout, Layout::Image(ImageShape::LineArray(_)));
+        // Fault::FirstLayerIsIgnored
+        let skipped_layers = if rows_are_layers { mem::take(&mut area.origin[1]) } else { 0 };
+        area.size[1] += skipped_layers;
         let action = Action::Map { area: &area, flags, reply: &reply };
         // SAFETY: the view is inside a live object.
         let map = to.event(unsafe { to.send(&action, &[to.usage(view.memory)?]) }?)?;
 
-        let HostArea { start, pitches: [row, slice] } = reply.get();
-        let rows_are_layers = matches!(view.layout, Layout::Image(ImageShape::LineArray(_)));
+        let mapped @ HostArea { start, pitches: [row, slice] } = reply.get();
+        let start = Raw(start.0.wrapping_byte_add(skipped_layers.wrapping_mul(slice)));
         let host =
             HostArea { start, pitches: if rows_are_layers { [slice, 0] } else { [row, slice] } };
         let (queue, memory) = (to.queue.clone(), Some(Arc::clone(view.memory)));
-        let mapping = Self { queue, map, memory, area, host, size: view.grid.size };
-        if !holds::<T>(start, host.pitches, mapping.size) {
+        let mapping = Self { queue, map, memory, area, mapped, host, size: view.grid.size };
+        if !holds::<T>(start, host.pitches, [mapping.size[0], area.size[1], area.size[2]]) {
             let name = std::any::type_name::<T>();
             return Err(Error::Other(format!(
                 "the driver's mapping is misaligned or too small for {name}"
@@ -57,7 +64,7 @@ impl Mapping {
         );
         let Some(memory) = &self.memory else { return to.send_marker() };
         let (to, action) =
-            (Submission { wants: Wants::Event, ..to }, Action::Unmap(&self.area, self.host));
+            (Submission { wants: Wants::Event, ..to }, Action::Unmap(&self.area, self.mapped));
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
         let sent = unsafe { to.send(&action, &[memory.usage()]) }?;
         self.memory = None;

@@ -13,18 +13,23 @@ use crate::object::{Buffer, Context, Image, ImageShape, Pipe};
 use crate::types::MemObjectType;
 use crate::{Query, ffi, info, kind};
 
+/// An image of an image of a sub-buffer has this many.
+const MAX_ANCESTORS: u32 = 3;
+
 impl Memory {
-    /// A sub-buffer's parent is adopted too, because further sub-buffers are made from that.
-    fn adopt(memory: &Borrowed<kind::Mem>, may_have_parent: bool) -> Result<Arc<Self>> {
-        let parent = may_have_parent.then(|| info::CL_MEM_ASSOCIATED_MEMOBJECT::read(memory).ok());
+    /// The owner of its storage is adopted too, because further sub-buffers are made from that.
+    fn adopt(memory: &Borrowed<kind::Mem>, ancestors: u32) -> Result<Arc<Self>> {
+        let parent = (ancestors > 0).then(|| info::CL_MEM_ASSOCIATED_MEMOBJECT::read(memory).ok());
         // SAFETY: a memory object keeps its context and its parent alive, and we own the new reference.
         unsafe {
             let context = Context::retain_raw(info::CL_MEM_CONTEXT::read(memory)?.as_pointer())?;
             let parent = parent.flatten().filter(|parent| !parent.is_null());
-            let root = parent.map(|it| Self::adopt(&Borrowed::new(it.as_pointer())?, false));
-            let root = root.transpose()?;
-            let place = root.as_ref().map(|root| -> Result<_> {
-                let offset = info::CL_MEM_OFFSET::read(memory)?;
+            let parent =
+                parent.map(|it| Self::adopt(&Borrowed::new(it.as_pointer())?, ancestors - 1));
+            let parent = parent.transpose()?;
+            let place = parent.as_ref().map(|parent| -> Result<_> {
+                let (root, base) = parent.root();
+                let offset = base.saturating_add(info::CL_MEM_OFFSET::read(memory)?);
                 Ok(Place { root, offset, size: info::CL_MEM_SIZE::read(memory)? })
             });
             let place = place.transpose()?;
@@ -52,7 +57,7 @@ impl<T: Pod> Buffer<T> {
             other => return Err(wrong_type(other, "a buffer")),
         };
         let len = whole_elements::<T>(size)?;
-        Ok(Self::from_parts(Memory::adopt(&memory, true)?, len))
+        Ok(Self::from_parts(Memory::adopt(&memory, MAX_ANCESTORS)?, len))
     }
 }
 
@@ -69,7 +74,7 @@ impl<T: Pod> Image<T> {
             (|| info::CL_IMAGE_WIDTH::read(&image), || info::CL_IMAGE_HEIGHT::read(&image));
         let layers = || info::CL_IMAGE_ARRAY_SIZE::read(&image);
         let shape = match info::CL_MEM_TYPE::read(&memory)? {
-            MemObjectType::IMAGE1D => ImageShape::Line(width()?),
+            MemObjectType::IMAGE1D | MemObjectType::IMAGE1D_BUFFER => ImageShape::Line(width()?),
             MemObjectType::IMAGE2D => ImageShape::Plane([width()?, height()?]),
             MemObjectType::IMAGE3D => {
                 ImageShape::Volume([width()?, height()?, info::CL_IMAGE_DEPTH::read(&image)?])
@@ -86,7 +91,11 @@ impl<T: Pod> Image<T> {
             "a `{}` is not one pixel of {size} bytes",
             type_name::<T>()
         );
-        Ok(Self::from_parts(Memory::adopt(&memory, false)?, shape))
+        Ok(Self::from_parts(
+            Memory::adopt(&memory, MAX_ANCESTORS)?,
+            shape,
+            info::CL_IMAGE_FORMAT::read(&image)?,
+        ))
     }
 }
 
@@ -108,6 +117,6 @@ impl<T: Pod> Pipe<T> {
             "a `{}` is not one packet of {size} bytes",
             type_name::<T>()
         );
-        Ok(Self::from_parts(Memory::adopt(&memory, false)?))
+        Ok(Self::from_parts(Memory::adopt(&memory, 0)?))
     }
 }

@@ -224,7 +224,7 @@ impl<T: Pod> KernelArg for Local<T> {
 
 impl<T: Pod> KernelArg for &Image<T> {
     fn argument(&self) -> Argument<'_> {
-        Argument::new::<T>(Payload::Image(&self.memory, self.shape().types().1))
+        Argument::new::<T>(Payload::Image(&self.memory, self.type_name))
     }
 }
 

@@ -1,10 +1,12 @@
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
+use std::{fmt, ptr};
 
 use bytemuck::Pod;
 
+use super::Region;
+use super::zeroing::{device_to_fill, fill_with_zeros};
 use super::{
     Memory, Place, allocation_size, creation_flags, require_aligned, whole_elements, zeros,
 };
@@ -12,7 +14,8 @@ use crate::object::Context;
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
 
-/// An array of plain data on the devices of a context. It is never empty, and always initialised.
+/// An array of plain data on the devices of a context. It is never empty, and safe
+/// code never sees it uninitialised.
 ///
 /// Clones refer to the same memory, which lives until the last one is dropped.
 ///
@@ -29,22 +32,56 @@ impl<T: Pod> Buffer<T> {
         Self::with_flags(context, data, MemFlags::READ_WRITE)
     }
 
-    /// A buffer of `len` zeros.
+    /// A buffer of `len` zeros. A large one is filled on the device, and this waits for that.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
-        allocation_size::<T>(context, Some(len))?;
-        Self::from_slice(context, &zeros(len)?)
+        Self::zeroed_with_flags(context, len, MemFlags::READ_WRITE)
     }
 
     /// A copy of `data`, with flags that limit access or ask for pinned host memory.
     pub fn with_flags(context: &Context, data: &[T], flags: MemFlags) -> Result<Self> {
-        let (size, flags) =
-            (allocation_size::<T>(context, Some(data.len()))?, creation_flags(flags)?);
+        // SAFETY: the slice has that many elements.
+        unsafe { Self::create(context, data.len(), flags, data.as_ptr()) }
+    }
+
+    /// As [`zeroed`](Self::zeroed), with the flags of [`with_flags`](Self::with_flags).
+    pub fn zeroed_with_flags(context: &Context, len: usize, flags: MemFlags) -> Result<Self> {
+        let size = allocation_size::<T>(context, Some(len))?;
+        if let Some(device) = device_to_fill(context, size, |_| true) {
+            // SAFETY: it is given out only once it is filled.
+            let buffer = unsafe { Self::create(context, len, flags, ptr::null()) }?;
+            if fill_with_zeros(&buffer.view()?, device).is_ok() {
+                return Ok(buffer);
+            }
+        }
+        Self::with_flags(context, &zeros(len)?, flags)
+    }
+
+    /// A buffer of `len` elements that hold whatever the memory held.
+    ///
+    /// # Safety
+    ///
+    /// No element is read or mapped before a command has written it, except by
+    /// [`map_write`](crate::Queue::map_write). That goes for copies of it too.
+    pub unsafe fn uninit(context: &Context, len: usize) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        unsafe { Self::create(context, len, MemFlags::READ_WRITE, ptr::null()) }
+    }
+
+    /// # Safety
+    /// `data` has `len` elements. If it is null, the terms are those of `uninit`.
+    unsafe fn create(
+        context: &Context,
+        len: usize,
+        flags: MemFlags,
+        data: *const T,
+    ) -> Result<Self> {
+        let (size, data) = (allocation_size::<T>(context, Some(len))?, data.cast());
         // SAFETY: with these flags the driver only reads `size` bytes, now. We own the new reference.
         let memory = unsafe {
-            let raw = ffi::clCreateBuffer(context.raw(), flags, size, data.as_ptr().cast())?;
+            let raw = ffi::clCreateBuffer(context.raw(), creation_flags(flags, data)?, size, data)?;
             Memory::new(raw, context, None)
         };
-        Ok(Self::from_parts(memory, data.len()))
+        Ok(Self::from_parts(memory, len))
     }
 
     /// The same memory as elements of another type, whose size must divide the buffer's.

@@ -5,9 +5,13 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 use opencl_sys::{cl_image_desc, cl_image_format};
 
-use super::{Memory, allocation_size, creation_flags, zeros};
-use crate::ffi::{self, Raw};
-use crate::object::{Context, Shown};
+use super::zeroing::{device_to_fill, fill_with_zeros};
+use super::{
+    Buffer, ImageShape, Memory, Place, Region, allocation_size, creation_flags, kernel_access,
+    zeros,
+};
+use crate::ffi;
+use crate::object::{Context, Device, Shown};
 use crate::types::{ChannelOrder, ChannelType, Handle, ImageFormat, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property};
 
@@ -16,91 +20,14 @@ const MAX_FORMATS: u32 = 4096;
 
 /// Pixels that kernels read through a sampler. It is always initialised.
 ///
-/// `T` is one pixel as the host holds it, such as `[u8; 4]` for `RGBA` with `UNORM_INT8`.
+/// `T` is one pixel as the host holds it, such as `[u8; 4]` for `RGBA` with `UNORM_INT8`. With the
+/// order `DEPTH`, a plane is an `image2d_depth_t`. Clones refer to the same memory.
 pub struct Image<T> {
     pub(in crate::object) memory: Arc<Memory>,
     shape: ImageShape,
+    /// In OpenCL C.
+    pub(in crate::object) type_name: &'static str,
     pixel: PhantomData<fn(T) -> T>,
-}
-
-/// An image's dimensions in pixels. `[width, height]` and the like convert to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ImageShape {
-    /// A width.
-    Line(usize),
-    /// A width and a height.
-    Plane([usize; 2]),
-    /// A width, a height and a depth.
-    Volume([usize; 3]),
-    /// A width and a number of layers.
-    LineArray([usize; 2]),
-    /// A width, a height and a number of layers.
-    PlaneArray([usize; 3]),
-}
-
-impl From<usize> for ImageShape {
-    fn from(width: usize) -> Self {
-        Self::Line(width)
-    }
-}
-
-impl From<[usize; 2]> for ImageShape {
-    fn from(size: [usize; 2]) -> Self {
-        Self::Plane(size)
-    }
-}
-
-impl From<[usize; 3]> for ImageShape {
-    fn from(size: [usize; 3]) -> Self {
-        Self::Volume(size)
-    }
-}
-
-impl ImageShape {
-    pub(in crate::object) fn size(self) -> [usize; 3] {
-        match self {
-            Self::Line(width) => [width, 1, 1],
-            Self::Plane([x, y]) | Self::LineArray([x, y]) => [x, y, 1],
-            Self::Volume(size) | Self::PlaneArray(size) => size,
-        }
-    }
-
-    fn pixels(self) -> Option<usize> {
-        self.size().into_iter().try_fold(1, usize::checked_mul)
-    }
-
-    /// The object type, and its name in OpenCL C.
-    pub(in crate::object) fn types(self) -> (MemObjectType, &'static str) {
-        match self {
-            Self::Line(_) => (MemObjectType::IMAGE1D, "image1d_t"),
-            Self::Plane(_) => (MemObjectType::IMAGE2D, "image2d_t"),
-            Self::Volume(_) => (MemObjectType::IMAGE3D, "image3d_t"),
-            Self::LineArray(_) => (MemObjectType::IMAGE1D_ARRAY, "image1d_array_t"),
-            Self::PlaneArray(_) => (MemObjectType::IMAGE2D_ARRAY, "image2d_array_t"),
-        }
-    }
-
-    fn descriptor(self) -> cl_image_desc {
-        let (image_height, image_depth, image_array_size) = match self {
-            Self::Line(_) => (0, 0, 0),
-            Self::Plane([_, height]) => (height, 0, 0),
-            Self::Volume([_, height, depth]) => (height, depth, 0),
-            Self::LineArray([_, layers]) => (0, 0, layers),
-            Self::PlaneArray([_, height, layers]) => (height, 0, layers),
-        };
-        // SAFETY: the struct holds only numbers and a pointer, for all of which zero is "unused".
-        let unused = unsafe { std::mem::zeroed() };
-        let (image_type, image_width) = (self.types().0.code(), self.size()[0]);
-        cl_image_desc {
-            image_type,
-            image_width,
-            image_height,
-            image_depth,
-            image_array_size,
-            ..unused
-        }
-    }
 }
 
 impl<T: Pod> Image<T> {
@@ -111,14 +38,101 @@ impl<T: Pod> Image<T> {
         shape: impl Into<ImageShape>,
         pixels: &[T],
     ) -> Result<Self> {
+        Self::with_flags(context, format, shape, pixels, MemFlags::READ_WRITE)
+    }
+
+    /// As [`from_slice`](Self::from_slice), with the flags of [`Buffer::with_flags`]. Some formats
+    /// are only for `READ_ONLY` images.
+    pub fn with_flags(
+        context: &Context,
+        format: ImageFormat,
+        shape: impl Into<ImageShape>,
+        pixels: &[T],
+        flags: MemFlags,
+    ) -> Result<Self> {
         let shape = shape.into();
-        context.require_images("an image")?;
-        allocation_size::<T>(context, shape.pixels())?;
+        Self::checked_size(context, format, shape)?;
         ensure!(
             shape.pixels() == Some(pixels.len()),
             "{} pixels do not make a {shape:?}",
             pixels.len()
         );
+        // SAFETY: `pixels` holds the whole image.
+        unsafe { Self::create(context, format, shape, flags, pixels.as_ptr()) }
+    }
+
+    /// An image whose pixels are all zero. A large one is filled on the device, and this waits for that.
+    pub fn zeroed(
+        context: &Context,
+        format: ImageFormat,
+        shape: impl Into<ImageShape>,
+    ) -> Result<Self> {
+        Self::zeroed_with_flags(context, format, shape, MemFlags::READ_WRITE)
+    }
+
+    /// As [`zeroed`](Self::zeroed), with the flags of [`Buffer::with_flags`].
+    pub fn zeroed_with_flags(
+        context: &Context,
+        format: ImageFormat,
+        shape: impl Into<ImageShape>,
+        flags: MemFlags,
+    ) -> Result<Self> {
+        let shape = shape.into();
+        let size = Self::checked_size(context, format, shape)?;
+        if let Some(device) = device_to_fill(context, size, |device| device.facts().has_images) {
+            // SAFETY: it is given out only once it is filled.
+            let image = unsafe { Self::create(context, format, shape, flags, ptr::null()) }?;
+            if fill_with_zeros(&image.view()?, device).is_ok() {
+                return Ok(image);
+            }
+        }
+        Self::with_flags(context, format, shape, &zeros(size / size_of::<T>())?, flags)
+    }
+
+    /// The buffer's memory as an image, with the buffer's flags. Mapping either blocks commands on both.
+    ///
+    /// A line is an `image1d_buffer_t`, which needs OpenCL 1.2. A plane is an `image2d_t`, on devices
+    /// with a `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`, which its width must be a multiple of.
+    pub fn from_buffer(
+        buffer: &Buffer<T>,
+        format: ImageFormat,
+        shape: impl Into<ImageShape>,
+    ) -> Result<Self> {
+        let (context, shape) = (buffer.context(), shape.into());
+        let size = Self::checked_size(context, format, shape)?;
+        context.require_version("an image of a buffer", 1, 2)?;
+        ensure!(
+            shape.pixels() <= Some(buffer.len()),
+            "{} pixels do not make a {shape:?}",
+            buffer.len()
+        );
+        let mut descriptor = cl_image_desc { buffer: buffer.memory.raw().0, ..shape.descriptor() };
+        match shape {
+            ImageShape::Line(_) => descriptor.image_type = MemObjectType::IMAGE1D_BUFFER.code(),
+            ImageShape::Plane([width, _]) => {
+                context.devices().iter().try_for_each(|device| require_pitch(width, device))?;
+            }
+            _ => ensure!(false, "a buffer can be a line or a plane, and not a {shape:?}"),
+        }
+        let (root, offset) = buffer.memory.root();
+        // SAFETY: the buffer is alive and holds the whole image, and we own the new reference.
+        let memory = unsafe {
+            let raw = ffi::clCreateImage(
+                context.raw(),
+                0,
+                &raw_format(format),
+                &descriptor,
+                ptr::null(),
+            )?;
+            Memory::new(raw, context, Some(Place { root, offset, size }))
+        };
+        Ok(Self::from_parts(memory, shape, format))
+    }
+
+    /// The size in bytes, if there can be such an image of `T`s.
+    fn checked_size(context: &Context, format: ImageFormat, shape: ImageShape) -> Result<usize> {
+        context.require_images("an image")?;
+        let size = allocation_size::<T>(context, shape.pixels())?;
         ensure!(
             format.pixel_size() == Some(size_of::<T>()),
             "a `{}` is not one pixel of {} with {}",
@@ -126,56 +140,73 @@ impl<T: Pod> Image<T> {
             format.order,
             format.data_type
         );
-        // SAFETY: `pixels` holds the whole image, and we own the new reference.
-        let memory = unsafe {
-            Memory::new(create(context, format, shape, pixels.as_ptr().cast())?, context, None)
-        };
-        Ok(Self::from_parts(memory, shape))
+        Ok(size)
     }
 
-    /// An image whose pixels are all zero.
-    pub fn zeroed(
+    /// # Safety
+    /// `pixels` points at a whole image of this format and shape. If it is null, the image is not
+    /// read before it is filled.
+    unsafe fn create(
         context: &Context,
         format: ImageFormat,
-        shape: impl Into<ImageShape>,
+        shape: ImageShape,
+        flags: MemFlags,
+        pixels: *const T,
     ) -> Result<Self> {
-        let shape = shape.into();
-        let size = allocation_size::<T>(context, shape.pixels())?;
-        Self::from_slice(context, format, shape, &zeros(size / size_of::<T>())?)
+        let (ours, pixels, layout) = (context.raw(), pixels.cast(), &raw_format(format));
+        let flags = creation_flags(flags, pixels)?;
+        // SAFETY: as the caller promises, and each function is called only where the devices have
+        // it. We own the new reference.
+        let memory = unsafe {
+            let raw = match (context.require_version("an image of this shape", 1, 2), shape) {
+                (Ok(()), _) => ffi::clCreateImage(ours, flags, layout, &shape.descriptor(), pixels),
+                (_, ImageShape::Plane([x, y])) => {
+                    ffi::clCreateImage2D(ours, flags, layout, x, y, 0, pixels)
+                }
+                (_, ImageShape::Volume([x, y, z])) => {
+                    ffi::clCreateImage3D(ours, flags, layout, x, y, z, 0, 0, pixels)
+                }
+                (Err(too_old), _) => Err(too_old),
+            };
+            Memory::new(raw?, context, None)
+        };
+        Ok(Self::from_parts(memory, shape, format))
     }
 }
 
-/// # Safety
-/// `pixels` points at a whole image of this format and shape.
-unsafe fn create(
-    context: &Context,
-    format: ImageFormat,
-    shape: ImageShape,
-    pixels: *const std::ffi::c_void,
-) -> Result<Raw> {
-    let (raw, flags) = (context.raw(), creation_flags(MemFlags::READ_WRITE)?);
-    let format = &cl_image_format {
+fn raw_format(format: ImageFormat) -> cl_image_format {
+    cl_image_format {
         image_channel_order: format.order.code(),
         image_channel_data_type: format.data_type.code(),
-    };
-    // SAFETY: as the caller promises, and each function is called only where the devices have it.
-    unsafe {
-        match (context.require_version("an image of this shape", 1, 2), shape) {
-            (Ok(()), _) => ffi::clCreateImage(raw, flags, format, &shape.descriptor(), pixels),
-            (_, ImageShape::Plane([x, y])) => {
-                ffi::clCreateImage2D(raw, flags, format, x, y, 0, pixels)
-            }
-            (_, ImageShape::Volume([x, y, z])) => {
-                ffi::clCreateImage3D(raw, flags, format, x, y, z, 0, 0, pixels)
-            }
-            (Err(too_old), _) => Err(too_old),
-        }
     }
+}
+
+fn require_pitch(width: usize, device: &Device) -> Result<()> {
+    const KEY: &str = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT";
+    let alignment = device.image_pitch_alignment().unwrap_or(0) as usize;
+    if alignment == 0 {
+        return Err(device.lacks("a plane of a buffer", format_args!("a {KEY}")));
+    }
+    ensure!(
+        width.is_multiple_of(alignment),
+        "a plane of a buffer on {device:?} must be a multiple of {alignment} pixels wide ({KEY})"
+    );
+    Ok(())
 }
 
 impl<T> Image<T> {
-    pub(in crate::object) fn from_parts(memory: Arc<Memory>, shape: ImageShape) -> Self {
-        Self { memory, shape, pixel: PhantomData }
+    pub(in crate::object) fn from_parts(
+        memory: Arc<Memory>,
+        shape: ImageShape,
+        format: ImageFormat,
+    ) -> Self {
+        let type_name = match (shape, format.order) {
+            (ImageShape::Line(_), _) if memory.parent.is_some() => "image1d_buffer_t",
+            (ImageShape::Plane(_), ChannelOrder::DEPTH) => "image2d_depth_t",
+            (ImageShape::PlaneArray(_), ChannelOrder::DEPTH) => "image2d_array_depth_t",
+            _ => shape.types().1,
+        };
+        Self { memory, shape, type_name, pixel: PhantomData }
     }
 
     /// The shape that it was created with.
@@ -184,13 +215,28 @@ impl<T> Image<T> {
     }
 }
 
+impl<T> Clone for Image<T> {
+    fn clone(&self) -> Self {
+        Self { memory: Arc::clone(&self.memory), ..*self }
+    }
+}
+
 impl Context {
     /// The formats that an image of this type can have.
     pub fn image_formats(&self, image_type: MemObjectType) -> Result<Vec<ImageFormat>> {
+        self.image_formats_with_flags(image_type, MemFlags::READ_WRITE)
+    }
+
+    /// The same for an image with these flags.
+    pub fn image_formats_with_flags(
+        &self,
+        image_type: MemObjectType,
+        flags: MemFlags,
+    ) -> Result<Vec<ImageFormat>> {
         self.require_images("listing image formats")?;
+        let flags = kernel_access(flags).bits();
         // SAFETY: the context is alive, and each call passes as much room as it states.
         let list = |room, out, count| unsafe {
-            let flags = MemFlags::READ_WRITE.bits();
             ffi::clGetSupportedImageFormats(self.raw(), flags, image_type.code(), room, out, count)
         };
         let mut count = 0;

@@ -71,13 +71,17 @@ macro_rules! memory_object {
 
 mod buffer;
 mod image;
+mod image_shape;
 mod pipe;
 mod region;
+mod zeroing;
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 pub use self::buffer::Buffer;
-pub use self::image::{Image, ImageShape};
+pub use self::image::Image;
+pub use self::image_shape::ImageShape;
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
 use super::handle::Owned;
@@ -103,7 +107,7 @@ pub struct Memory {
     own_bytes: u64,
 }
 
-/// Where in another object's storage a sub-buffer lies.
+/// Where in another object's storage a sub-buffer or an image lies.
 pub(super) struct Place<'a> {
     pub root: &'a Arc<Memory>,
     pub offset: usize,
@@ -209,16 +213,24 @@ pub(super) fn zeros<T: bytemuck::Pod>(count: usize) -> Result<Vec<T>> {
         .map_err(|()| Error::Other(format!("the host has no memory for {count} elements")))
 }
 
-/// The caller's flags, with the one that makes the driver copy the initial data.
-fn creation_flags(flags: MemFlags) -> Result<u64> {
-    let kernel = MemFlags::READ_WRITE | MemFlags::READ_ONLY | MemFlags::WRITE_ONLY;
+const KERNEL_ACCESS: MemFlags =
+    MemFlags::READ_WRITE.union(MemFlags::READ_ONLY).union(MemFlags::WRITE_ONLY);
+
+fn kernel_access(flags: MemFlags) -> MemFlags {
+    if flags.intersects(KERNEL_ACCESS) { flags & KERNEL_ACCESS } else { MemFlags::READ_WRITE }
+}
+
+/// The caller's flags, with the one that makes the driver copy `data` unless that is null.
+fn creation_flags(flags: MemFlags, data: *const c_void) -> Result<u64> {
     let host = MemFlags::HOST_READ_ONLY | MemFlags::HOST_WRITE_ONLY | MemFlags::HOST_NO_ACCESS;
     // Any other flag may make the driver keep our pointer, or read it as a vendor's struct.
-    let refused = flags - (kernel | host | MemFlags::ALLOC_HOST_PTR | MemFlags::COPY_HOST_PTR);
+    let refused =
+        flags - (KERNEL_ACCESS | host | MemFlags::ALLOC_HOST_PTR | MemFlags::COPY_HOST_PTR);
     ensure!(
         refused.is_empty(),
         "{refused} cannot be used safely: for zero-copy, map ALLOC_HOST_PTR memory"
     );
-    let access = if flags.intersects(kernel) { MemFlags::empty() } else { MemFlags::READ_WRITE };
-    Ok((flags | access | MemFlags::COPY_HOST_PTR).bits())
+    let mut flags = flags | kernel_access(flags);
+    flags.set(MemFlags::COPY_HOST_PTR, !data.is_null());
+    Ok(flags.bits())
 }

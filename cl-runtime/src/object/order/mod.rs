@@ -64,6 +64,7 @@ mod worker;
 
 mod gate;
 mod hold;
+mod own_queues;
 mod queues;
 mod release;
 mod route;
@@ -103,6 +104,7 @@ pub(crate) struct Order {
     state: RwLock<State>,
     releases: Mutex<Releases>,
     clean_ups: Arc<Unfinished>,
+    idle_queues: Mutex<Vec<Arc<OrderedQueue>>>,
     faults: Faults,
     /// The error that showed the context to be lost.
     lost: OnceLock<Error>,
@@ -130,6 +132,7 @@ impl Order {
             state: RwLock::new(Rank::Order, State::default()),
             releases: Mutex::new(Rank::Leaf, Releases::default()),
             clean_ups: Arc::default(),
+            idle_queues: Mutex::new(Rank::Leaf, Vec::new()),
             faults: faults.fold(Faults::default(), Faults::union),
             lost: OnceLock::new(),
             lent_gates: AtomicUsize::new(0),

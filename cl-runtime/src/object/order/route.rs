@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use super::event::TrackedEvent;
 use super::graph::Node;
-use super::queue::{QueueRecord, create_queue};
+use super::queue::QueueRecord;
 use super::{Order, OrderedQueue, Request, State};
 use crate::error::Result;
 use crate::fault::Fault;
@@ -37,9 +37,7 @@ impl Order {
         let (mut route, mut events) = (Route::default(), Vec::new());
         if has(Fault::FailureBreaksQueue) && !queue.is_in_order() {
             let properties = queue.properties & QueueProperties::PROFILING_ENABLE;
-            let handle = create_queue(&self.context, &queue.device, properties)?;
-            let own = OrderedQueue::new(&handle, &queue.device, properties);
-            route.own_queue = Some((handle, own));
+            route.own_queue = Some(self.unlisted_queue(&queue.device, properties)?);
             events = state.events_in_front(request)?;
         }
         for event in request.after.iter().copied().chain(waits) {
@@ -79,9 +77,7 @@ impl Order {
         like: &OrderedQueue,
         events: &[TrackedEvent],
     ) -> Result<OwnedEvent> {
-        let properties = QueueProperties::empty();
-        let handle = create_queue(&self.context, &like.device, properties)?;
-        let queue = OrderedQueue::new(&handle, &like.device, properties);
+        let (handle, queue) = self.unlisted_queue(&like.device, QueueProperties::empty())?;
         // SAFETY: `handle` keeps the queue alive.
         let mark = |after| unsafe { queue.enqueue_own(Action::Marker, after) };
         let marked = events.iter().try_for_each(|it| mark(slice::from_ref(it.handle())).map(drop));

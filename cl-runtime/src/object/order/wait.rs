@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::event::{FAILURE, TrackedEvent};
-use super::queue::{QueueRecord, create_queue};
+use super::queue::QueueRecord;
 use super::{Order, OrderedQueue};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
@@ -120,11 +120,10 @@ impl Order {
 
     /// Tries the context with a queue that nothing holds, and waits there for `command`.
     fn probe(&self, like: &OrderedQueue, command: Option<&TrackedEvent>) -> Probe {
-        let (device, properties) = (&like.device, QueueProperties::empty());
-        let Ok(handle) = create_queue(&self.context, device, properties) else {
+        let Ok((handle, queue)) = self.unlisted_queue(&like.device, QueueProperties::empty())
+        else {
             return Probe::Refuses;
         };
-        let queue = OrderedQueue::new(&handle, device, properties);
         let mark = |after| {
             // SAFETY: `handle` keeps the queue alive.
             self.with_leave_to_enqueue(like, |_| unsafe {
