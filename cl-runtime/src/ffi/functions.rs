@@ -48,6 +48,8 @@ type FindExtensionFunction = unsafe extern "system" fn(Raw, *const c_char) -> *m
 
 pub(crate) type EventCallback = unsafe extern "system" fn(Raw, cl_int, *mut c_void);
 
+type MemoryCallback = unsafe extern "system" fn(Raw, *mut c_void);
+
 /// A callback and its data that we never pass.
 type Unused = *const c_void;
 
@@ -185,6 +187,7 @@ functions! {
         clFinish(queue: Raw);
         clWaitForEvents(count: cl_uint, events: *const Raw);
         clSetEventCallback(event: Raw, status: cl_int, notify: EventCallback, data: *mut c_void);
+        clSetMemObjectDestructorCallback(memory: Raw, notify: MemoryCallback, data: *mut c_void);
         clSetUserEventStatus(event: Raw, status: cl_int);
         clEnqueueMarker(queue: Raw, event: *mut Raw);
         clEnqueueBarrier(queue: Raw);

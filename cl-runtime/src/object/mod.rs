@@ -43,6 +43,8 @@ mod action;
 
 mod order;
 
+mod pinned_block;
+
 mod context;
 
 mod memory;
@@ -72,6 +74,7 @@ pub(crate) use queue::{Observer, Watch, WeakQueue};
 /// What the crate's root exports.
 pub(crate) mod public {
     pub use super::command;
+    pub use super::command::{pinned::Pinned, transfer::StartTransfer};
     pub use super::context::Context;
     pub use super::device::Device;
     pub use super::event::{Event, Timestamps, UserEvent};

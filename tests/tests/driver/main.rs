@@ -13,6 +13,7 @@ mod events;
 mod examples;
 mod faults;
 mod gates;
+mod host_memory;
 mod images;
 mod instruments;
 mod launches;

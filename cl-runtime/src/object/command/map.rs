@@ -1,6 +1,7 @@
 //! Mapping memory for the host.
 
 use bytemuck::Pod;
+use opencl_sys::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
 
 use super::mapping::Mapping;
 use super::{Access, BufferSlice, Command, ImageRegion, Mapped, MappedImage, Operation, Pending};
@@ -16,14 +17,19 @@ pub struct Map<'a, T, G> {
     view: Result<View<'a, T>>,
     flags: u64,
     guard: fn(Mapping) -> G,
+    /// Sets the elements of a mapping for writing, which the driver leaves undefined.
+    initialise: Option<fn(&mut G)>,
 }
+
+/// Every driver's mappings are aligned to this.
+const USUAL_ALIGNMENT: usize = 16;
 
 impl Queue {
     /// Maps a buffer or a slice for reading.
     ///
     /// The map waits for the commands so far on each queue that has used the buffer, except those
     /// that a [`UserEvent`](crate::UserEvent) holds and that have nothing to do with it. Until the
-    /// guard is dropped, commands on the buffer and on all that share its memory are refused.
+    /// guard is dropped, commands on the buffer and on all that overlap it are refused.
     pub fn map<'a, T: Pod>(
         &'a self,
         region: impl Into<BufferSlice<'a, T>>,
@@ -37,6 +43,17 @@ impl Queue {
         region: impl Into<BufferSlice<'a, T>>,
     ) -> Command<'a, Map<'a, T, Mapped<T, ReadWrite>>> {
         self.map_with::<_, ReadWrite, _>(region.into(), Mapped::new)
+    }
+
+    /// As [`map`](Self::map), to replace the elements. The guard starts as zeros, and the buffer may
+    /// be `HOST_WRITE_ONLY`. With `wait()`, the old elements are not fetched from the device.
+    pub fn map_write<'a, T: Pod>(
+        &'a self,
+        region: impl Into<BufferSlice<'a, T>>,
+    ) -> Command<'a, Map<'a, T, Mapped<T, ReadWrite>>> {
+        let initialise: fn(&mut Mapped<T, ReadWrite>) = |guard| bytemuck::fill_zeroes(guard);
+        let (view, initialise) = (region.into().view(), Some(initialise));
+        self.command(Map { view, flags: CL_MAP_WRITE, guard: Mapped::new, initialise })
     }
 
     /// As [`map`](Self::map), for an image or a region of one.
@@ -69,15 +86,25 @@ impl Queue {
         region: impl Region<'a, Item = T>,
         guard: fn(Mapping) -> G,
     ) -> Command<'a, Map<'a, T, G>> {
-        self.command(Map { view: region.view(), flags: A::FLAGS, guard })
+        self.command(Map { view: region.view(), flags: A::FLAGS, guard, initialise: None })
     }
 }
 
 impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
     /// Maps the region, and waits until the host may use it.
-    pub fn wait(self) -> Result<G> {
-        let (event, guard) = self.begin()?;
-        event.wait().map(|()| guard)
+    pub fn wait(mut self) -> Result<G> {
+        let initialise = self.operation.initialise;
+        // The old elements may go only if the guard is sure to be initialised before its unmap.
+        if initialise.is_some()
+            && align_of::<T>() <= USUAL_ALIGNMENT
+            && self.target.queue.device().facts().is_at_least(1, 2)
+        {
+            self.operation.flags = CL_MAP_WRITE_INVALIDATE_REGION;
+        }
+        let (event, mut guard) = self.begin()?;
+        event.wait()?;
+        initialise.inspect(|initialise| initialise(&mut guard));
+        Ok(guard)
     }
 
     /// Enqueues the map. Commands on the memory are refused from now on.
@@ -85,12 +112,14 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
     where
         G: Send + Sync + 'static,
     {
+        let initialise = self.operation.initialise.unwrap_or(|_| {});
+        let (event, guard) = self.begin()?;
         // A guard's unmap waits for its map.
-        self.begin().map(|(event, guard)| Pending::new(event, guard, |guard, _| drop(guard)))
+        Ok(Pending::new(event, Box::new(guard), |guard, _| drop(guard)).prepared_by(initialise))
     }
 
     fn begin(self) -> Result<(Event, G)> {
-        let Map { view, flags, guard } = self.operation;
+        let Map { view, flags, guard, .. } = self.operation;
         let mapping = Mapping::begin(self.target.submission(Wants::Event), &view?, flags)?;
         Ok((mapping.map.clone(), guard(mapping)))
     }

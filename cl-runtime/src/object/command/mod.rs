@@ -17,8 +17,9 @@ mod mapped;
 mod mapping;
 mod marker;
 mod pending;
+pub(super) mod pinned;
 mod submission;
-mod transfer;
+pub(super) mod transfer;
 
 use std::fmt;
 

@@ -15,14 +15,22 @@ use crate::object::order::without_blocking;
 #[must_use = "dropping this waits for the command"]
 pub struct Pending<R: Send + Sync + 'static> {
     event: Event,
-    result: Option<R>,
+    /// Boxed, because to move a `Box<[T]>` would claim that the driver does not use its elements.
+    result: Option<Box<R>>,
+    /// Prepares the result once the command has ended.
+    prepare: fn(&mut R),
     /// Disposes of a result that the driver may still be using.
-    give_up: fn(R, &Event),
+    give_up: fn(Box<R>, &Event),
 }
 
 impl<R: Send + Sync + 'static> Pending<R> {
-    pub(super) fn new(event: Event, result: R, give_up: fn(R, &Event)) -> Self {
-        Self { event, result: Some(result), give_up }
+    pub(super) fn new(event: Event, result: Box<R>, give_up: fn(Box<R>, &Event)) -> Self {
+        Self { event, result: Some(result), prepare: |_| {}, give_up }
+    }
+
+    pub(super) fn prepared_by(mut self, prepare: fn(&mut R)) -> Self {
+        self.prepare = prepare;
+        self
     }
 
     /// The command's event.
@@ -38,7 +46,9 @@ impl<R: Send + Sync + 'static> Pending<R> {
 
     /// Call it only once a wait has succeeded.
     fn take_result(&mut self) -> Result<R> {
-        self.result.take().ok_or_else(polled_after_end)
+        let mut result = *self.result.take().ok_or_else(polled_after_end)?;
+        (self.prepare)(&mut result);
+        Ok(result)
     }
 }
 
@@ -70,7 +80,7 @@ pub struct PendingFuture<R: Send + Sync + 'static>(EventFuture, Owner<R>);
 
 #[derive(Debug)]
 struct Owner<R: Send + Sync + 'static> {
-    pending: Option<Box<Pending<R>>>,
+    pending: Option<Pending<R>>,
     was_polled: bool,
 }
 
@@ -80,7 +90,7 @@ impl<R: Send + Sync + 'static> IntoFuture for Pending<R> {
 
     fn into_future(self) -> PendingFuture<R> {
         let end = self.event().into_future();
-        PendingFuture(end, Owner { pending: Some(Box::new(self)), was_polled: false })
+        PendingFuture(end, Owner { pending: Some(self), was_polled: false })
     }
 }
 

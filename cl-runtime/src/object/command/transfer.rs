@@ -2,12 +2,15 @@
 
 use std::marker::PhantomData;
 use std::mem;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::pinned::Pinned;
 use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
 use crate::ffi::Raw;
+use crate::kind::sealed::Sealed;
 use crate::object::action::{Action, Area, HostArea};
 use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
 use crate::object::order::{Ending, Wants};
@@ -47,8 +50,8 @@ struct Plan<'a, T> {
 }
 
 impl Queue {
-    /// Reads a buffer, an image or a part of one into `host`: a slice, an array or a `Vec` of the
-    /// same length.
+    /// Reads a buffer, an image or a part of one into `host`: a slice, an array, a `Vec` or a
+    /// [`Pinned`] of the same length.
     pub fn read<'a, T: Pod, H: AsMut<[T]>>(
         &'a self,
         from: impl Region<'a, Item = T>,
@@ -103,10 +106,10 @@ impl<T: Pod, H: AsMut<[T]>> Command<'_, Transfer<'_, T, H, Read>> {
 impl<T: Pod, H: AsRef<[T]>> Command<'_, Transfer<'_, T, H, Write>> {
     /// Writes, waits, and gives the host's memory back.
     pub fn wait(self) -> Result<H> {
-        let Transfer { plan, host, .. } = self.operation;
-        let (to, data) = (self.target.submission(Wants::End), std::ptr::from_ref(host.as_ref()));
+        let Transfer { plan, mut host, .. } = self.operation;
+        let to = self.target.submission(Wants::End);
         // SAFETY: `host` stays borrowed until the command has ended, and a write only reads it.
-        let outcome = unsafe { plan.start(to, Write::ACTION, data.cast_mut()) }
+        let outcome = unsafe { plan.start(to, Write::ACTION, readable(&mut host)) }
             .and_then(|event| event.wait());
         hand_back(host, outcome, to.queue).map(|(host, ())| host)
     }
@@ -124,29 +127,85 @@ fn hand_back<H, T>(host: H, outcome: Result<T>, queue: &Queue) -> Result<(H, T)>
     }
 }
 
-fn free_after_end<T: Send + 'static>(host: Vec<T>, event: &Event) {
+fn free_after_end<H: Send + 'static>(host: Box<H>, event: &Event) {
     event.after_end(|ending| if ending == Ending::Ended { drop(host) } else { mem::forget(host) });
 }
 
-// Only a `Vec` can go without waiting: a borrow would end if the result were forgotten.
+/// Gives `start()` to reads and writes of memory that they own: a `Vec<T>`, a `Box<[T]>`, a
+/// [`Pinned<T>`], or for a write an `Arc<[T]>`.
+///
+/// Borrowed memory can only be waited for, because the borrow would end if the result were forgotten.
+pub trait StartTransfer: Sealed {
+    /// The host's memory.
+    type Host: Send + Sync + 'static;
+
+    /// Enqueues the transfer. The result owns the host's memory until the transfer has ended.
+    fn start(self) -> Result<Pending<Self::Host>>;
+}
+
+impl<T, H, D> Sealed for Command<'_, Transfer<'_, T, H, D>> {}
+
 macro_rules! owning_start {
-    ($($direction:ident)*) => {$(
-        impl<T: Pod + Send + Sync> Command<'_, Transfer<'_, T, Vec<T>, $direction>> {
-            /// Enqueues the transfer. The result owns the `Vec` until the transfer has ended.
-            pub fn start(self) -> Result<Pending<Vec<T>>> {
-                let Transfer { plan, mut host, .. } = self.operation;
-                let data = std::ptr::slice_from_raw_parts_mut(host.as_mut_ptr(), host.len());
-                let to = self.target.submission(Wants::Event);
-                // SAFETY: moving a `Vec` leaves its elements in place, and `Pending` keeps them.
-                let started = unsafe { plan.start(to, $direction::ACTION, data) };
-                let (host, event) = hand_back(host, started, to.queue)?;
-                Ok(Pending::new(event, host, free_after_end))
+    ($($direction:ident $host:ty: $address:ident;)*) => {$(
+        impl<T: Pod + Send + Sync> StartTransfer for Command<'_, Transfer<'_, T, $host, $direction>> {
+            type Host = $host;
+
+            fn start(self) -> Result<Pending<$host>> {
+                // SAFETY: this type alone owns its elements, or shares them only for reading.
+                unsafe { self.start_owned($direction::ACTION, $address) }
             }
         }
     )*};
 }
 
-owning_start!(Read Write);
+owning_start! {
+    Read Vec<T>: writable;
+    Read Box<[T]>: writable;
+    Read Pinned<T>: writable;
+    Write Vec<T>: readable;
+    Write Box<[T]>: readable;
+    Write Pinned<T>: readable;
+    Write Arc<[T]>: readable;
+}
+
+// With these, `write(&buffer, iter.collect()).start()` infers a `Vec`.
+macro_rules! inherent_start {
+    ($($direction:ident)*) => {$(
+        impl<T: Pod + Send + Sync> Command<'_, Transfer<'_, T, Vec<T>, $direction>> {
+            /// Enqueues the transfer. The result owns the `Vec` until the transfer has ended. Other
+            /// owners of memory need [`StartTransfer`] in scope.
+            pub fn start(self) -> Result<Pending<Vec<T>>> {
+                StartTransfer::start(self)
+            }
+        }
+    )*};
+}
+
+inherent_start!(Read Write);
+
+fn writable<T>(host: &mut impl AsMut<[T]>) -> *mut [T] {
+    host.as_mut()
+}
+
+fn readable<T>(host: &mut impl AsRef<[T]>) -> *mut [T] {
+    std::ptr::from_ref(host.as_ref()).cast_mut()
+}
+
+impl<T, H: Send + Sync + 'static, D> Command<'_, Transfer<'_, T, H, D>> {
+    /// # Safety
+    /// The elements at `address` are fit for the action for as long as their owner is left alone.
+    unsafe fn start_owned(
+        self,
+        action: MakeAction,
+        address: fn(&mut H) -> *mut [T],
+    ) -> Result<Pending<H>> {
+        let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
+        // SAFETY: as the caller promises, and `Pending` keeps the owner.
+        let started = unsafe { self.operation.plan.start(to, action, address(&mut host)) };
+        let (host, event) = hand_back(host, started, to.queue)?;
+        Ok(Pending::new(event, host, free_after_end))
+    }
+}
 
 impl<T> Plan<'_, T> {
     /// # Safety

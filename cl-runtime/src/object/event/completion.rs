@@ -11,10 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::Event;
 use crate::error::Result;
-use crate::object::order::{Worker, survive};
+use crate::object::order::{CLOSURES, survive};
 use crate::sync::{Mutex, Rank};
-
-static CLOSURES: Worker = Worker::new("cl-runtime events");
 
 /// All that wait for one event. The driver gets one callback for them, however many come and go.
 #[derive(Default)]

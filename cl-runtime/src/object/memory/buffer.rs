@@ -6,6 +6,7 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 
 use super::Region;
+use super::host_memory::require_vector_alignment;
 use super::zeroing::{device_to_fill, fill_with_zeros};
 use super::{
     Memory, Place, allocation_size, creation_flags, require_aligned, whole_elements, zeros,
@@ -86,10 +87,9 @@ impl<T: Pod> Buffer<T> {
 
     /// The same memory as elements of another type, whose size must divide the buffer's.
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
-        Ok(Buffer::from_parts(
-            Arc::clone(&self.memory),
-            whole_elements::<U>(self.len * size_of::<T>())?,
-        ))
+        let len = whole_elements::<U>(self.len * size_of::<T>())?;
+        require_vector_alignment::<U>(self.host_ptr_handle().map_or(0, Handle::address))?;
+        Ok(Buffer::from_parts(Arc::clone(&self.memory), len))
     }
 
     /// A buffer that aliases a part of this one, to pass to a kernel.

@@ -70,6 +70,7 @@ macro_rules! memory_object {
 }
 
 mod buffer;
+mod host_memory;
 mod image;
 mod image_shape;
 mod pipe;
@@ -184,7 +185,7 @@ impl Drop for Memory {
 }
 
 /// The size of `count` elements, if a memory object can be that large.
-fn allocation_size<T>(context: &Context, count: Option<usize>) -> Result<usize> {
+pub(super) fn allocation_size<T>(context: &Context, count: Option<usize>) -> Result<usize> {
     let name = std::any::type_name::<T>();
     let limit = context.devices().iter().map(|device| device.facts().max_mem_alloc_size).max();
     let limit = limit.unwrap_or(u64::MAX);
@@ -228,7 +229,7 @@ fn creation_flags(flags: MemFlags, data: *const c_void) -> Result<u64> {
         flags - (KERNEL_ACCESS | host | MemFlags::ALLOC_HOST_PTR | MemFlags::COPY_HOST_PTR);
     ensure!(
         refused.is_empty(),
-        "{refused} cannot be used safely: for zero-copy, map ALLOC_HOST_PTR memory"
+        "{refused} cannot be used safely: for zero-copy, see `Buffer::from_owner`"
     );
     let mut flags = flags | kernel_access(flags);
     flags.set(MemFlags::COPY_HOST_PTR, !data.is_null());

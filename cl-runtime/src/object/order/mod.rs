@@ -91,7 +91,7 @@ pub(super) use self::submit::{Request, Wants};
 pub(super) use self::usage::Usage;
 pub(super) use self::watcher::Ending;
 use self::worker::Unfinished;
-pub(super) use self::worker::{Worker, survive};
+pub(super) use self::worker::{CLOSURES, Task, survive};
 use super::Device;
 use super::handle::Owned;
 use crate::error::Error;

@@ -98,7 +98,7 @@ impl Drop for Releases {
 
 impl Order {
     /// Runs `task` when the commands that are held now no longer are.
-    pub(super) fn after_held_commands(&self, task: impl FnOnce() + Send + 'static) {
+    pub(in crate::object) fn after_held_commands(&self, task: impl FnOnce() + Send + 'static) {
         let mut releases = self.releases.lock();
         if let Some(&newest) = releases.held.last() {
             return releases.postponed.push_back((newest, Box::new(task)));

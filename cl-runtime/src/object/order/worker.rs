@@ -8,7 +8,10 @@ use std::{mem, thread};
 use crate::error::{Error, Result};
 use crate::sync::{Mutex, Rank};
 
-pub(super) type Task = Box<dyn FnOnce() + Send>;
+pub(in crate::object) type Task = Box<dyn FnOnce() + Send>;
+
+/// For users' code, which may block.
+pub(in crate::object) static CLOSURES: Worker = Worker::new("cl-runtime events");
 
 /// A thread that starts at its first use, and lives as long as the process.
 pub(in crate::object) struct Worker {
