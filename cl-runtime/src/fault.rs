@@ -151,6 +151,9 @@ faults! {
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a transfer that should not block, and blocks in a large one all the same"
         => "`wait()` makes a blocking call where it can, outside the context's lock";
+    OrdinaryMemoryIsSlow: On(&[Nvidia]),
+        "Moves memory that is not pinned through one thread, at a fraction of the bus's speed"
+        => "`staged()` copies it through pinned memory on several threads";
     FinishReturnsEarly: On(&[Rusticl]),
         "Returns early from `clFinish` after a flush"
         => "Its success is not believed, and `finish` waits on a marker on every driver";

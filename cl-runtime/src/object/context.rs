@@ -1,9 +1,10 @@
 use std::sync::{Arc, Weak};
-use std::{fmt, ptr, slice};
+use std::{fmt, mem, ptr, slice};
 
 use super::footprint::{Footprint, Tally};
 use super::handle::Owned;
 use super::order::{Order, Reference};
+use super::pinned_block::StagingPool;
 use super::{Device, Platform};
 use crate::ffi::{self, Raw};
 use crate::info::QueryInfo;
@@ -19,6 +20,7 @@ pub struct Context(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     order: Arc<Order>,
     pub footprint: Mutex<Footprint>,
+    pub staging: Mutex<StagingPool>,
 }
 
 /// A handle that is adopted again must find its gates and queues, so each has one `Shared`.
@@ -65,7 +67,9 @@ impl Context {
         let known = live.iter().find(|(raw, _)| *raw == handle.raw);
         Self(known.and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
             let (raw, footprint) = (handle.raw, Mutex::new(Rank::Footprint, Footprint::default()));
-            let shared = Arc::new(Shared { order: Order::new(handle, devices), footprint });
+            let staging = Mutex::new(Rank::Leaf, StagingPool::default());
+            let shared =
+                Arc::new(Shared { order: Order::new(handle, devices), footprint, staging });
             live.push((raw, Arc::downgrade(&shared)));
             shared
         }))
@@ -122,6 +126,8 @@ impl Context {
 
 impl Drop for Shared {
     fn drop(&mut self) {
+        let staging = mem::take(&mut *self.staging.lock());
+        drop(staging);
         self.order.finish_clean_ups();
     }
 }

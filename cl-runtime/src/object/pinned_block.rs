@@ -51,14 +51,42 @@ impl PinnedBlock {
         self.start.0.cast()
     }
 
-    pub fn device(&self) -> &Device {
-        &self.device
-    }
-
     /// Whether one of the context's blocks has this address.
     pub fn has_pinned(order: &Order, address: usize) -> bool {
         let nearest = BLOCKS.lock().range(..=address).next_back().map(|(_, block)| *block);
         nearest.is_some_and(|(end, context)| address < end && context == order.context())
+    }
+}
+
+/// The blocks that a context keeps for staged transfers, because pinning is slow.
+#[derive(Default)]
+pub(super) struct StagingPool {
+    idle: Vec<PinnedBlock>,
+    /// With those in use.
+    count: usize,
+}
+
+impl StagingPool {
+    pub const BLOCK_SIZE: usize = 32 << 20;
+
+    /// One for each direction.
+    const MOST_BLOCKS: usize = 2;
+
+    /// `None` if all are in use, or the driver pins no more.
+    pub fn take(pool: &Mutex<Self>, order: &Arc<Order>, device: &Device) -> Option<PinnedBlock> {
+        let mut locked = pool.lock();
+        if !locked.idle.is_empty() || locked.count == Self::MOST_BLOCKS {
+            return locked.idle.pop();
+        }
+        locked.count += 1;
+        drop(locked);
+        PinnedBlock::new(order, device, Self::BLOCK_SIZE)
+            .inspect_err(|_| pool.lock().count -= 1)
+            .ok()
+    }
+
+    pub fn give_back(&mut self, block: PinnedBlock) {
+        self.idle.push(block);
     }
 }
 

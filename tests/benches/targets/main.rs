@@ -2,6 +2,7 @@
 
 mod build;
 mod commands;
+mod memory;
 mod profiler;
 mod queries;
 mod report;
@@ -12,9 +13,10 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 9] = [
     ("queries", queries::run),
     ("commands", commands::run),
+    ("memory", memory::run),
     ("profiler", profiler::run),
     ("trace", trace::run),
     ("report", report::run),

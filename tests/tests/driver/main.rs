@@ -27,6 +27,7 @@ mod programs;
 mod releases;
 mod rig;
 mod selection;
+mod staging;
 mod trace;
 mod transfers;
 

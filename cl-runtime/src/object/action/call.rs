@@ -2,7 +2,7 @@
 
 use opencl_sys::{CL_NON_BLOCKING, cl_bool};
 
-use super::{Action, Area, Form, HostArea};
+use super::{Action, Area, Direction, Form, HostArea};
 use crate::error::Result;
 use crate::ffi::{self, Enqueue};
 use crate::object::Device;
@@ -49,12 +49,6 @@ impl Action<'_> {
             }
         }
     }
-}
-
-#[derive(PartialEq)]
-enum Direction {
-    Read,
-    Write,
 }
 
 unsafe fn transfer(

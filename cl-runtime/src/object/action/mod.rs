@@ -56,6 +56,12 @@ pub(super) enum Form {
     Image,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Direction {
+    Read,
+    Write,
+}
+
 /// The host's side of an [`Area`].
 #[derive(Clone, Copy, Debug)]
 pub(super) struct HostArea {

@@ -18,6 +18,7 @@ mod mapping;
 mod marker;
 mod pending;
 pub(super) mod pinned;
+mod staging;
 mod submission;
 pub(super) mod transfer;
 

@@ -1,17 +1,18 @@
 //! Reads and writes.
 
 use std::marker::PhantomData;
-use std::mem;
 use std::sync::Arc;
+use std::{mem, ptr};
 
 use bytemuck::Pod;
 
 use super::pinned::Pinned;
+use super::staging::{Split, Staging};
 use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
 use crate::ffi::Raw;
 use crate::kind::sealed::Sealed;
-use crate::object::action::{Action, Area, HostArea};
+use crate::object::action::{Action, Direction, Form, HostArea};
 use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
 use crate::object::order::{Ending, Wants};
 use crate::object::{Event, Queue};
@@ -32,21 +33,19 @@ pub enum Read {}
 #[derive(Debug)]
 pub enum Write {}
 
-type MakeAction = fn(&Area, HostArea) -> Action<'_>;
-
-impl Read {
-    const ACTION: MakeAction = |area, host| Action::Read(area, host);
-}
-
-impl Write {
-    const ACTION: MakeAction = |area, host| Action::Write(area, host);
-}
-
 #[derive(Debug)]
 struct Plan<'a, T> {
     view: Result<View<'a, T>>,
     /// The shape of the host's array and the box's origin in it, if the box is not all of it.
     host_grid: Option<[[usize; 3]; 2]>,
+    staging: Staged,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Staged {
+    Never,
+    IfFaster,
+    Always(Split),
 }
 
 impl Queue {
@@ -79,7 +78,11 @@ impl Queue {
 
 impl<'a, T, H, D> Transfer<'a, T, H, D> {
     fn new(view: Result<View<'a, T>>, host: H) -> Self {
-        Self { plan: Plan { view, host_grid: None }, host, direction: PhantomData }
+        Self {
+            plan: Plan { view, host_grid: None, staging: Staged::Never },
+            host,
+            direction: PhantomData,
+        }
     }
 }
 
@@ -87,6 +90,24 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
     /// For a rect or an image: the host's memory is an array of `shape`, with the box at `origin`.
     pub fn host_rect<E: Extent>(mut self, shape: E, origin: E) -> Self {
         self.operation.plan.host_grid = Some([shape.padded(1), origin.padded(0)]);
+        self
+    }
+
+    /// Lets `wait()` move ordinary memory through pinned chunks, on up to eight threads. The pieces
+    /// are separate commands of the queue. The context keeps the chunks: 32 MiB, or 64 MiB once two
+    /// such transfers have run at once.
+    ///
+    /// It stays the plain transfer where that is as fast: on other drivers than NVIDIA's, with under
+    /// four cores or 8 MiB, and for pinned memory, rects, images and `start()`.
+    pub fn staged(mut self) -> Self {
+        self.operation.plan.staging = Staged::IfFaster;
+        self
+    }
+
+    /// Stages on any device and at any size, for this project's tests and benchmarks.
+    #[doc(hidden)]
+    pub fn __staged_in(mut self, threads: usize, piece_size: usize) -> Self {
+        self.operation.plan.staging = Staged::Always(Split::new(threads, piece_size));
         self
     }
 }
@@ -97,8 +118,7 @@ impl<T: Pod, H: AsMut<[T]>> Command<'_, Transfer<'_, T, H, Read>> {
         let Transfer { plan, mut host, .. } = self.operation;
         let to = self.target.submission(Wants::End);
         // SAFETY: `host` stays borrowed until the command has ended.
-        let outcome =
-            unsafe { plan.start(to, Read::ACTION, host.as_mut()) }.and_then(|event| event.wait());
+        let outcome = unsafe { plan.run(to, Direction::Read, writable(&mut host)) };
         hand_back(host, outcome, to.queue).map(|(host, ())| host)
     }
 }
@@ -109,8 +129,7 @@ impl<T: Pod, H: AsRef<[T]>> Command<'_, Transfer<'_, T, H, Write>> {
         let Transfer { plan, mut host, .. } = self.operation;
         let to = self.target.submission(Wants::End);
         // SAFETY: `host` stays borrowed until the command has ended, and a write only reads it.
-        let outcome = unsafe { plan.start(to, Write::ACTION, readable(&mut host)) }
-            .and_then(|event| event.wait());
+        let outcome = unsafe { plan.run(to, Direction::Write, readable(&mut host)) };
         hand_back(host, outcome, to.queue).map(|(host, ())| host)
     }
 }
@@ -152,7 +171,7 @@ macro_rules! owning_start {
 
             fn start(self) -> Result<Pending<$host>> {
                 // SAFETY: this type alone owns its elements, or shares them only for reading.
-                unsafe { self.start_owned($direction::ACTION, $address) }
+                unsafe { self.start_owned(Direction::$direction, $address) }
             }
         }
     )*};
@@ -188,20 +207,20 @@ fn writable<T>(host: &mut impl AsMut<[T]>) -> *mut [T] {
 }
 
 fn readable<T>(host: &mut impl AsRef<[T]>) -> *mut [T] {
-    std::ptr::from_ref(host.as_ref()).cast_mut()
+    ptr::from_ref(host.as_ref()).cast_mut()
 }
 
 impl<T, H: Send + Sync + 'static, D> Command<'_, Transfer<'_, T, H, D>> {
     /// # Safety
-    /// The elements at `address` are fit for the action for as long as their owner is left alone.
+    /// The elements at `address` are fit for the direction for as long as their owner is left alone.
     unsafe fn start_owned(
         self,
-        action: MakeAction,
+        direction: Direction,
         address: fn(&mut H) -> *mut [T],
     ) -> Result<Pending<H>> {
         let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
         // SAFETY: as the caller promises, and `Pending` keeps the owner.
-        let started = unsafe { self.operation.plan.start(to, action, address(&mut host)) };
+        let started = unsafe { self.operation.plan.start(to, direction, address(&mut host)) };
         let (host, event) = hand_back(host, started, to.queue)?;
         Ok(Pending::new(event, host, free_after_end))
     }
@@ -209,8 +228,40 @@ impl<T, H: Send + Sync + 'static, D> Command<'_, Transfer<'_, T, H, D>> {
 
 impl<T> Plan<'_, T> {
     /// # Safety
+    /// As for [`start`](Self::start). The command has ended when this returns.
+    unsafe fn run(self, to: Submission<'_>, direction: Direction, host: *mut [T]) -> Result<()> {
+        let staging = self.staging(to, host);
+        // SAFETY: as the caller promises, and the view is inside a live buffer.
+        unsafe {
+            let staged = staging.and_then(|staging| staging.run(direction));
+            staged.unwrap_or_else(|| self.start(to, direction, host)?.wait())
+        }
+    }
+
+    /// `None` also for a transfer that is wrong, which the plain way refuses.
+    fn staging<'s>(&'s self, to: Submission<'s>, host: *mut [T]) -> Option<Staging<'s>> {
+        let view = self.view.as_ref().ok().filter(|view| view.len() == host.len())?;
+        let (area, host) = (view.area(), host.cast::<u8>());
+        let split = match self.staging {
+            Staged::Never => None,
+            Staged::IfFaster => {
+                Split::for_speed(to.queue, ptr::slice_from_raw_parts_mut(host, area.bytes))
+            }
+            Staged::Always(split) => Some(split),
+        }?;
+        let is_range =
+            matches!(area.form, Form::Range) && self.host_grid.is_none() && area.bytes > 0;
+        is_range.then_some(Staging { to, usage: to.usage(view.memory).ok()?, area, host, split })
+    }
+
+    /// # Safety
     /// Until the command has ended, `host` stays readable, and for a read writable and unused.
-    unsafe fn start(self, to: Submission<'_>, action: MakeAction, host: *mut [T]) -> Result<Event> {
+    unsafe fn start(
+        self,
+        to: Submission<'_>,
+        direction: Direction,
+        host: *mut [T],
+    ) -> Result<Event> {
         let view = self.view?;
         if view.len() == 0 && host.is_empty() {
             return to.event(to.send_marker()?);
@@ -243,8 +294,12 @@ impl<T> Plan<'_, T> {
         };
         let start = Raw(host.cast::<T>().wrapping_add(host_grid.start()).cast());
         let (area, host) = (view.area(), HostArea { start, pitches: [row, slice] });
+        let action = match direction {
+            Direction::Read => Action::Read(&area, host),
+            Direction::Write => Action::Write(&area, host),
+        };
         // SAFETY: the view is inside a live object, and the host's grid is inside the memory for
         // which the caller vouches.
-        to.event(unsafe { to.send(&action(&area, host), &[to.usage(view.memory)?]) }?)
+        to.event(unsafe { to.send(&action, &[to.usage(view.memory)?]) }?)
     }
 }

@@ -1,0 +1,212 @@
+//! Moving ordinary memory in pieces, through pinned chunks.
+//!
+//! The caller's thread makes every call of the driver, so scopes and observers see the pieces as its
+//! own. Other threads only copy. Each has two chunks: one to copy, and one on the bus.
+
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::{mem, ptr, thread};
+
+use super::Submission;
+use crate::error::{Error, Result};
+use crate::fault::Fault;
+use crate::ffi::Raw;
+use crate::object::action::{Action, Area, Direction, HostArea};
+use crate::object::order::{Usage, Wants};
+use crate::object::pinned_block::{PinnedBlock, StagingPool};
+use crate::object::{Event, Queue};
+
+/// With fewer, the driver's own copy is as fast. With more, the bus is the limit.
+const THREADS: std::ops::RangeInclusive<usize> = 4..=8;
+
+/// Below this, starting the threads costs more than they save.
+const SMALLEST_TRANSFER: usize = 8 << 20;
+
+const PIECE_SIZE: usize = 2 << 20;
+
+/// How a transfer is split up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Split {
+    threads: usize,
+    piece_size: usize,
+}
+
+impl Split {
+    pub fn new(threads: usize, piece_size: usize) -> Self {
+        let threads = threads.clamp(1, 64);
+        Self { threads, piece_size: piece_size.clamp(1, StagingPool::BLOCK_SIZE / (2 * threads)) }
+    }
+
+    /// `None` where the plain transfer is faster.
+    pub fn for_speed(queue: &Queue, host: *mut [u8]) -> Option<Self> {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+        let is_faster = queue.device().facts().faults.has(Fault::OrdinaryMemoryIsSlow)
+            && host.len() >= SMALLEST_TRANSFER
+            && *CORES >= *THREADS.start()
+            && !PinnedBlock::has_pinned(queue.context().order(), host.addr());
+        is_faster.then(|| Self::new((*CORES).min(*THREADS.end()), PIECE_SIZE))
+    }
+}
+
+/// A transfer between a range of a buffer and as many bytes of the host.
+pub(super) struct Staging<'a> {
+    pub to: Submission<'a>,
+    pub usage: &'a Usage,
+    pub area: Area,
+    pub host: *mut u8,
+    pub split: Split,
+}
+
+impl Staging<'_> {
+    /// Returns when the transfer has ended, or gives `None` at once for want of chunks or threads.
+    ///
+    /// # Safety
+    /// The area is inside a live buffer of the queue's context. The host's memory is readable, and
+    /// for a read writable and unused.
+    pub unsafe fn run(&self, direction: Direction) -> Option<Result<()>> {
+        let context = self.to.queue.context();
+        let block = StagingPool::take(&context.0.staging, context.order(), self.to.queue.device())?;
+        let _claim = self.usage.claim();
+        let outcome = thread::scope(|scope| {
+            let copiers = (0..self.split.threads).map(|_| Copier::spawn(scope));
+            let mut pipeline = Pipeline {
+                staging: self,
+                chunks: block.start(),
+                copiers: copiers.collect::<Option<_>>()?,
+                on_the_bus: vec![None; 2 * self.split.threads],
+            };
+            let sent = match direction {
+                Direction::Read => pipeline.read(),
+                Direction::Write => pipeline.write(),
+            };
+            Some(pipeline.on_the_bus.iter().flatten().map(Event::wait).fold(sent, Result::and))
+        });
+        match context.order().is_lost() {
+            true => mem::forget(block),
+            false => context.0.staging.lock().give_back(block),
+        }
+        outcome
+    }
+}
+
+/// Piece `n` has copier `n % threads` and chunk `n % (2 * threads)`. It lives only inside
+/// [`Staging::run`], whose terms hold for its copies and commands.
+struct Pipeline<'a> {
+    staging: &'a Staging<'a>,
+    chunks: *mut u8,
+    copiers: Vec<Copier>,
+    /// For each chunk, the command that uses it.
+    on_the_bus: Vec<Option<Event>>,
+}
+
+struct Piece {
+    area: Area,
+    host: Raw,
+    chunk: Raw,
+    chunk_index: usize,
+    copier: usize,
+}
+
+impl Pipeline<'_> {
+    fn write(&mut self) -> Result<()> {
+        for (older, newer) in self.steps() {
+            if let Some(piece) = self.piece(older) {
+                self.copiers[piece.copier].wait()?;
+                self.send(&piece, Action::Write(&piece.area, HostArea::at(piece.chunk)))?;
+            }
+            if let Some(piece) = self.piece(newer) {
+                self.wait_for_bus(&piece)?;
+                self.copiers[piece.copier].start(piece.host, piece.chunk, piece.area.bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&mut self) -> Result<()> {
+        for (older, newer) in self.steps() {
+            if let Some(piece) = self.piece(older) {
+                self.wait_for_bus(&piece)?;
+                // That frees the newer piece's chunk.
+                self.copiers[piece.copier].wait()?;
+                self.copiers[piece.copier].start(piece.chunk, piece.host, piece.area.bytes)?;
+            }
+            if let Some(piece) = self.piece(newer) {
+                self.send(&piece, Action::Read(&piece.area, HostArea::at(piece.chunk)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each piece that is due for its second stage, with the next one of the same copier.
+    fn steps(&self) -> impl Iterator<Item = (Option<usize>, Option<usize>)> + use<> {
+        let Split { threads, piece_size } = self.staging.split;
+        let pieces = self.staging.area.bytes.div_ceil(piece_size);
+        (0..pieces + threads)
+            .map(move |step| (step.checked_sub(threads), (step < pieces).then_some(step)))
+    }
+
+    fn piece(&self, number: Option<usize>) -> Option<Piece> {
+        let &Staging { area, host, split: Split { threads, piece_size }, .. } = self.staging;
+        let (start, chunk_index) = (number? * piece_size, number? % (2 * threads));
+        Some(Piece {
+            area: Area::range(
+                area.memory,
+                area.origin[0] + start,
+                piece_size.min(area.bytes - start),
+            ),
+            host: Raw(host.wrapping_add(start).cast()),
+            chunk: Raw(self.chunks.wrapping_add(chunk_index * piece_size).cast()),
+            chunk_index,
+            copier: number? % threads,
+        })
+    }
+
+    fn send(&mut self, piece: &Piece, action: Action<'_>) -> Result<()> {
+        let to = Submission { wants: Wants::Event, ..self.staging.to };
+        // SAFETY: the piece is inside the area, and its chunk is left alone until the event's end.
+        let sent = unsafe { to.send(&action, &[self.staging.usage]) }?;
+        self.on_the_bus[piece.chunk_index] = Some(to.event(sent)?);
+        to.queue.flush()
+    }
+
+    fn wait_for_bus(&mut self, piece: &Piece) -> Result<()> {
+        self.on_the_bus[piece.chunk_index].take().map_or(Ok(()), |event| event.wait())
+    }
+}
+
+/// A thread that copies one piece at a time. It ends after its last, once this is dropped.
+struct Copier {
+    copies: Sender<(Raw, Raw, usize)>,
+    ends: Receiver<()>,
+    is_busy: bool,
+}
+
+impl Copier {
+    fn spawn<'scope>(scope: &'scope thread::Scope<'scope, '_>) -> Option<Self> {
+        let ((copies, to_do), (done, ends)) = (channel::<(Raw, Raw, usize)>(), channel());
+        let work = move || {
+            for (from, into, bytes) in to_do {
+                // SAFETY: the pipeline sends a piece and its chunk, which nothing else uses now.
+                unsafe { ptr::copy_nonoverlapping(from.0.cast::<u8>(), into.0.cast(), bytes) };
+                let _ = done.send(());
+            }
+        };
+        thread::Builder::new().name("cl-runtime staging".into()).spawn_scoped(scope, work).ok()?;
+        Some(Self { copies, ends, is_busy: false })
+    }
+
+    fn start(&mut self, from: Raw, into: Raw, bytes: usize) -> Result<()> {
+        self.is_busy = true;
+        self.copies.send((from, into, bytes)).map_err(ended_early)
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        if mem::take(&mut self.is_busy) { self.ends.recv().map_err(ended_early) } else { Ok(()) }
+    }
+}
+
+fn ended_early(_: impl Sized) -> Error {
+    Error::Other("a thread of a staged transfer has ended early".into())
+}
