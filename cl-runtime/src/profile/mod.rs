@@ -39,7 +39,7 @@ mod collection;
 
 pub mod instruments;
 
-pub use collection::{Profiler, Recording, Scope, scope};
+pub use collection::{Profiler, Recording, Scope, ScopePath, scope, scoped};
 #[cfg(feature = "files")]
 pub use export::Format;
 pub use settings::Settings;

@@ -26,6 +26,7 @@ mod profiler;
 mod programs;
 mod releases;
 mod rig;
+mod scopes;
 mod selection;
 mod staging;
 mod trace;

@@ -10,4 +10,4 @@ mod scope;
 
 pub use profiler::{Profiler, Recording};
 pub(super) use scope::with_current_scope;
-pub use scope::{Scope, scope};
+pub use scope::{Scope, ScopePath, scope, scoped};

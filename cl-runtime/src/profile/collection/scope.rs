@@ -1,5 +1,7 @@
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::pin::pin;
+use std::sync::Arc;
 
 use super::host;
 use super::recorder::Recorder;
@@ -9,7 +11,7 @@ thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes
 
 struct OpenScopes {
     /// Each guard's id and path, outermost first.
-    stack: Vec<(u64, String)>,
+    stack: Vec<(u64, ScopePath)>,
     next_id: u64,
 }
 
@@ -22,25 +24,95 @@ impl OpenScopes {
 ///
 /// Every profiler and instrument sees the scope, so a library can mark its work without knowing of
 /// them. A profiler that is recording when the scope ends also keeps its time on the host. Each
-/// thread has its own scopes, so do not hold one across an `.await`.
+/// thread has its own scopes: [`scoped`] is for a future, and [`ScopePath`] for another thread.
 pub fn scope(name: &str) -> Scope {
-    let id = OPEN.try_with(|open| {
-        let OpenScopes { stack, next_id } = &mut *open.borrow_mut();
-        let path =
-            stack.last().map_or_else(|| name.to_owned(), |(_, outer)| [outer, "/", name].concat());
-        *next_id += 1;
-        stack.push((*next_id, path));
-        *next_id
-    });
-    Scope { id: id.unwrap_or(0), start: host::now(), not_send: PhantomData }
+    ScopePath::nested(name).open(Some(host::now()))
 }
 
-/// The guard of [`scope`].
+/// Files the commands of `future` under `name`, on whichever threads it is polled. That is inside
+/// the scope in which this is called. Its time on the host runs from its first poll to its end.
+///
+/// Nest these, and hold no guard of [`scope`] across an `.await`.
+pub fn scoped<F: IntoFuture>(name: &str, future: F) -> impl Future<Output = F::Output> + use<F> {
+    let (path, future) = (ScopePath::nested(name), future.into_future());
+    async move {
+        let (start, mut future) = (host::now(), pin!(future));
+        let polled = std::future::poll_fn(|context| {
+            let _scope = path.enter();
+            future.as_mut().poll(context)
+        });
+        let output = polled.await;
+        path.record(start);
+        output
+    }
+}
+
+/// A scope's path, to take to another thread.
+///
+/// ```
+/// use cl_runtime::profile::{ScopePath, scope};
+///
+/// let _solve = scope("solve");
+/// let path = ScopePath::current();
+/// std::thread::spawn(move || {
+///     let _solve = path.enter();
+///     // Commands are filed under `solve` here too.
+/// });
+/// ```
+#[derive(Clone, Debug)]
+pub struct ScopePath(Option<Arc<str>>);
+
+impl ScopePath {
+    /// That of this thread's innermost scope, or of none.
+    pub fn current() -> Self {
+        let innermost = OPEN.try_with(|open| Some(open.borrow().stack.last()?.1.clone()));
+        innermost.ok().flatten().unwrap_or(Self(None))
+    }
+
+    /// Files this thread's commands under the path until the guard is dropped. That adds no time on
+    /// the host, which the scope itself keeps.
+    pub fn enter(&self) -> Scope {
+        self.clone().open(None)
+    }
+
+    fn nested(name: &str) -> Self {
+        Self(Some(match Self::current().0 {
+            Some(outer) => [&outer, "/", name].concat().into(),
+            None => name.into(),
+        }))
+    }
+
+    fn as_str(&self) -> &str {
+        self.0.as_deref().unwrap_or("")
+    }
+
+    fn open(self, start: Option<HostNs>) -> Scope {
+        let id = OPEN.try_with(|open| {
+            let OpenScopes { stack, next_id } = &mut *open.borrow_mut();
+            *next_id += 1;
+            stack.push((*next_id, self));
+            *next_id
+        });
+        Scope { id: id.unwrap_or(0), start, not_send: PhantomData }
+    }
+
+    fn record(&self, start: HostNs) {
+        let end = host::now();
+        Recorder::each(|recorder| {
+            if recorder.is_recording() {
+                recorder.ledger.lock().host_span(self.as_str(), host::thread(), start, end);
+            }
+        });
+    }
+}
+
+/// The guard of [`scope`] and [`ScopePath::enter`].
 #[derive(Debug)]
 #[must_use = "the scope ends when this is dropped"]
 pub struct Scope {
     id: u64,
-    start: HostNs,
+    /// `None` if it is not timed.
+    start: Option<HostNs>,
     not_send: PhantomData<*const ()>,
 }
 
@@ -52,21 +124,17 @@ impl Drop for Scope {
             let position = stack.iter().rposition(|(id, _)| *id == self.id)?;
             Some(stack.remove(position).1)
         });
-        let Ok(Some(path)) = closed else { return };
-        let end = host::now();
-        Recorder::each(|recorder| {
-            if recorder.is_recording() {
-                recorder.ledger.lock().host_span(&path, host::thread(), self.start, end);
-            }
-        });
+        if let (Ok(Some(path)), Some(start)) = (closed, self.start) {
+            path.record(start);
+        }
     }
 }
 
 /// Calls `visit` with this thread's path, which is empty outside any scope.
 #[inline]
 pub fn with_current_scope<R>(mut visit: impl FnMut(&str) -> R) -> R {
-    let visited =
-        OPEN.try_with(|open| visit(open.borrow().stack.last().map_or("", |(_, path)| path)));
+    let visited = OPEN
+        .try_with(|open| visit(open.borrow().stack.last().map_or("", |(_, path)| path.as_str())));
     // The thread is ending.
     visited.unwrap_or_else(|_| visit(""))
 }
