@@ -173,6 +173,8 @@ functions! {
         clGetEventInfo: GetInfo;
         clGetEventProfilingInfo: GetInfo;
         clLinkProgram: LinkProgram;
+        clSVMAlloc: unsafe extern "system" fn(Raw, cl_bitfield, usize, cl_uint) -> Raw;
+        clSVMFree: unsafe extern "system" fn(Raw, Raw);
         clGetExtensionFunctionAddressForPlatform: FindExtensionFunction;
     }
     status {
@@ -183,6 +185,7 @@ functions! {
         clBuildProgram(program: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, notify: Unused, data: Unused);
         clCompileProgram(program: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, header_count: cl_uint, headers: *const Raw, names: *const *const c_char, notify: Unused, data: Unused);
         clSetKernelArg(kernel: Raw, index: cl_uint, size: usize, value: *const c_void);
+        clSetKernelArgSVMPointer(kernel: Raw, index: cl_uint, address: Raw);
         clFlush(queue: Raw);
         clFinish(queue: Raw);
         clWaitForEvents(count: cl_uint, events: *const Raw);
@@ -242,6 +245,10 @@ functions! {
         clEnqueueFillBuffer(buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize);
         clEnqueueFillImage(image: Raw, color: &[u32; 4], origin: Xyz<'_>, size: Xyz<'_>);
         clEnqueueUnmapMemObject(memory: Raw, host: *mut c_void);
+        clEnqueueSVMMemcpy(blocking: cl_bool, into: Raw, from: Raw, size: usize);
+        clEnqueueSVMMemFill(start: Raw, pattern: *const c_void, pattern_size: usize, size: usize);
+        clEnqueueSVMMap(blocking: cl_bool, flags: cl_bitfield, start: Raw, size: usize);
+        clEnqueueSVMUnmap(start: Raw);
         clEnqueueMarkerWithWaitList();
         clEnqueueBarrierWithWaitList();
     }

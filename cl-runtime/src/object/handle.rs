@@ -1,24 +1,28 @@
-//! Owning a reference to an OpenCL object.
+//! Owning and borrowing a reference to an OpenCL object.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
 
 use crate::error::Result;
-use crate::ffi::{self, Raw};
+use crate::ffi::{self, Raw, RawHandle};
 use crate::types::ExecutionStatus;
 use crate::{Query, info};
 
-type Release = unsafe fn(Raw) -> Result<()>;
+/// A function that retains or releases.
+type Count = unsafe fn(Raw) -> Result<()>;
 
 /// One reference to any object but an event, released at the drop. What a command can use goes into
 /// an `order::Reference`, which picks the time.
 #[derive(Debug)]
 pub(super) struct Owned {
     pub raw: Raw,
-    release: Release,
+    release: Count,
 }
 
 impl Owned {
     /// # Safety
     /// The caller gives up one reference to `raw`, and `release` is the function for its kind.
-    pub unsafe fn new(raw: Raw, release: Release) -> Self {
+    pub unsafe fn new(raw: Raw, release: Count) -> Self {
         Self { raw, release }
     }
 }
@@ -27,6 +31,39 @@ impl Drop for Owned {
     fn drop(&mut self) {
         // SAFETY: this is the reference that `new` took.
         let _ = unsafe { (self.release)(self.raw) };
+    }
+}
+
+/// A handle of kind `K` that somebody else keeps alive.
+pub(crate) struct Borrowed<K>(pub(super) Raw, PhantomData<K>);
+
+impl<K> Borrowed<K> {
+    /// # Safety
+    /// `handle` is null, or of kind `K` and alive for as long as the result is.
+    pub unsafe fn new(handle: *mut c_void) -> Result<Self> {
+        ensure!(!handle.is_null(), "the handle is null");
+        // SAFETY: as the caller promises.
+        unsafe { ffi::ensure_ours(Raw(handle)) }.map(|()| Self(Raw(handle), PhantomData))
+    }
+
+    /// # Safety
+    /// `raw` is of kind `K`, from our loader, and alive for as long as the result is.
+    pub(super) unsafe fn unchecked(raw: Raw) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    /// # Safety
+    /// `retain` and `release` are the functions for kind `K`.
+    pub(super) unsafe fn retained(&self, retain: Count, release: Count) -> Result<Owned> {
+        // SAFETY: the handle is alive, and we own the new reference.
+        unsafe { retain(self.0).map(|()| Owned::new(self.0, release)) }
+    }
+}
+
+// SAFETY: as its maker promised.
+unsafe impl<K> RawHandle<K> for Borrowed<K> {
+    fn raw_handle(&self) -> *mut c_void {
+        self.0.0
     }
 }
 
@@ -76,9 +113,9 @@ impl OwnedEvent {
 }
 
 // SAFETY: `self` holds a reference to the event.
-unsafe impl crate::RawHandle<crate::kind::Event> for OwnedEvent {
+unsafe impl RawHandle<crate::kind::Event> for OwnedEvent {
     #[inline]
-    fn raw_handle(&self) -> *mut std::ffi::c_void {
+    fn raw_handle(&self) -> *mut c_void {
         self.0.0
     }
 }

@@ -65,8 +65,7 @@ mod foreign;
 pub(crate) use action::CommandInfo;
 pub use action::CommandKind;
 pub(crate) use footprint::{Tally, Totals};
-pub(crate) use foreign::Borrowed;
-pub(crate) use handle::OwnedEvent;
+pub(crate) use handle::{Borrowed, OwnedEvent};
 pub(crate) use order::TrackedEvent;
 pub(crate) use public::*;
 pub(crate) use queue::{Observer, Watch, WeakQueue};
@@ -82,7 +81,7 @@ pub(crate) mod public {
         Kernel, KernelArg, KernelArgInfo, KernelArgs, Local, Nullable, RawArg, SharedKernel,
         WorkGroupInfo, WorkSize,
     };
-    pub use super::memory::{Buffer, Image, ImageShape, Pipe};
+    pub use super::memory::{Buffer, Image, ImageShape, Pipe, Svm};
     pub use super::platform::Platform;
     pub use super::program::{BuildInfo, Program};
     pub use super::queue::Queue;

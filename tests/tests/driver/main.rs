@@ -29,6 +29,7 @@ mod rig;
 mod scopes;
 mod selection;
 mod staging;
+mod svm;
 mod trace;
 mod transfers;
 

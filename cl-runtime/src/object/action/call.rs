@@ -31,6 +31,10 @@ impl Action<'_> {
                     transfer(to, Direction::Write, blocks.into(), area, host)
                 }
                 Self::Copy { from, into } => copy(to, from, into),
+                Self::FillBuffer(area @ Area { form: Form::Svm, .. }, pattern) => {
+                    let start = pattern.as_ptr().cast();
+                    ffi::clEnqueueSVMMemFill(to, area.svm_start(), start, pattern.len(), area.bytes)
+                }
                 Self::FillBuffer(&Area { memory, origin, bytes, .. }, pattern) => {
                     let start = pattern.as_ptr().cast();
                     ffi::clEnqueueFillBuffer(to, memory, start, pattern.len(), origin[0], bytes)
@@ -40,6 +44,9 @@ impl Action<'_> {
                 }
                 Self::Map { area, flags, reply } => {
                     map(to, area, flags).map(|host| reply.set(host))
+                }
+                Self::Unmap(Area { form: Form::Svm, .. }, host) => {
+                    ffi::clEnqueueSVMUnmap(to, host.start)
                 }
                 Self::Unmap(area, host) => {
                     ffi::clEnqueueUnmapMemObject(to, area.memory, host.start.0)
@@ -55,7 +62,7 @@ unsafe fn transfer(
     to: Enqueue<'_>,
     direction: Direction,
     blocks: cl_bool,
-    &Area { memory, form, ref origin, ref size, bytes }: &Area,
+    area @ &Area { memory, form, ref origin, ref size, bytes }: &Area,
     HostArea { start, pitches: [host_row, host_slice] }: HostArea,
 ) -> Result<()> {
     let (reads, host) = (direction == Direction::Read, start.0);
@@ -81,6 +88,10 @@ unsafe fn transfer(
                 let call = if reads { ffi::clEnqueueReadImage } else { ffi::clEnqueueWriteImage };
                 call(to, memory, blocks, origin, size, host_row, host_slice, host)
             }
+            Form::Svm if reads => {
+                ffi::clEnqueueSVMMemcpy(to, blocks, start, area.svm_start(), bytes)
+            }
+            Form::Svm => ffi::clEnqueueSVMMemcpy(to, blocks, area.svm_start(), start, bytes),
         }
     }
 }
@@ -91,6 +102,13 @@ unsafe fn copy(to: Enqueue<'_>, from: &Area, into: &Area) -> Result<()> {
     // SAFETY: as for `call`.
     unsafe {
         match (from.form, into.form) {
+            (Form::Svm, _) => ffi::clEnqueueSVMMemcpy(
+                to,
+                CL_NON_BLOCKING,
+                into.svm_start(),
+                from.svm_start(),
+                from.bytes,
+            ),
             (Form::Image, Form::Image) => {
                 ffi::clEnqueueCopyImage(to, source, target, out_of, at, &from.size)
             }
@@ -120,6 +138,10 @@ unsafe fn map(to: Enqueue<'_>, area: &Area, flags: u64) -> Result<HostArea> {
         match form {
             Form::Image => {
                 ffi::clEnqueueMapImage(to, memory, CL_NON_BLOCKING, flags, origin, size, row, slice)
+            }
+            Form::Svm => {
+                let start = area.svm_start();
+                ffi::clEnqueueSVMMap(to, CL_NON_BLOCKING, flags, start, bytes).map(|()| start)
             }
             _ => ffi::clEnqueueMapBuffer(to, memory, CL_NON_BLOCKING, flags, origin[0], bytes),
         }

@@ -54,6 +54,8 @@ pub(super) enum Form {
     Range,
     Rect(Pitches),
     Image,
+    /// A range of shared virtual memory, whose `memory` is its address.
+    Svm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +76,10 @@ impl Area {
     pub fn range(memory: Raw, start: usize, bytes: usize) -> Self {
         Self { memory, form: Form::Range, origin: [start, 0, 0], size: [bytes, 1, 1], bytes }
     }
+
+    fn svm_start(&self) -> Raw {
+        Raw(self.memory.0.wrapping_byte_add(self.origin[0]))
+    }
 }
 
 impl HostArea {
@@ -92,11 +98,12 @@ impl<'a> Action<'a> {
     #[inline]
     pub fn info(&self) -> CommandInfo<'a> {
         use CommandKind as Kind;
-        let of = |kind, area: &Area, [range, rect, image]: [&'static str; 3]| {
+        let of = |kind, area: &Area, [range, rect, image, svm]: [&'static str; 4]| {
             let name = match area.form {
                 Form::Range => range,
                 Form::Rect(_) => rect,
                 Form::Image => image,
+                Form::Svm => svm,
             };
             (kind, name, area.bytes)
         };
@@ -105,23 +112,32 @@ impl<'a> Action<'a> {
                 (Kind::Kernel, name, global.iter().copied().fold(1, usize::wrapping_mul))
             }
             Self::Read(area, _) => {
-                of(Kind::Read, area, ["read buffer", "read buffer rect", "read image"])
+                of(Kind::Read, area, ["read buffer", "read buffer rect", "read image", "read svm"])
             }
-            Self::Write(area, _) => {
-                of(Kind::Write, area, ["write buffer", "write buffer rect", "write image"])
-            }
+            Self::Write(area, _) => of(
+                Kind::Write,
+                area,
+                ["write buffer", "write buffer rect", "write image", "write svm"],
+            ),
+            Self::Copy {
+                from: Area { form: Form::Image, bytes, .. },
+                into: Area { form: Form::Image, .. },
+            } => (Kind::Copy, "copy image", *bytes),
             Self::Copy { from, into: Area { form: Form::Image, .. } } => {
-                of(Kind::Copy, from, ["copy buffer to image", "copy buffer to image", "copy image"])
+                (Kind::Copy, "copy buffer to image", from.bytes)
             }
-            Self::Copy { from, .. } => {
-                of(Kind::Copy, from, ["copy buffer", "copy buffer rect", "copy image to buffer"])
+            Self::Copy { from, .. } => of(
+                Kind::Copy,
+                from,
+                ["copy buffer", "copy buffer rect", "copy image to buffer", "copy svm"],
+            ),
+            Self::FillBuffer(area, _) | Self::FillImage(area, _) => {
+                of(Kind::Fill, area, ["fill buffer", "fill buffer", "fill image", "fill svm"])
             }
-            Self::FillBuffer(area, _) => (Kind::Fill, "fill buffer", area.bytes),
-            Self::FillImage(area, _) => (Kind::Fill, "fill image", area.bytes),
             Self::Map { area, .. } => {
-                of(Kind::Map, area, ["map buffer", "map buffer", "map image"])
+                of(Kind::Map, area, ["map buffer", "map buffer", "map image", "map svm"])
             }
-            Self::Unmap(area, _) => (Kind::Unmap, "unmap", area.bytes),
+            Self::Unmap(area, _) => of(Kind::Unmap, area, ["unmap", "unmap", "unmap", "unmap svm"]),
             Self::Marker => (Kind::Sync, "marker", 0),
             Self::Barrier => (Kind::Sync, "barrier", 0),
         };

@@ -46,6 +46,9 @@ fn check<T>(from: &View<'_, T>, into: &View<'_, T>) -> Result<()> {
         "cannot copy a region of {from_size:?} into one of {into_size:?}"
     );
     let problem = match (from.layout, into.layout) {
+        _ if from.memory.is_svm() != into.memory.is_svm() => {
+            "shared virtual memory can only be copied to more of it: map it, and read or write the other"
+        }
         (Layout::Linear, Layout::Linear) if overlap(from, into) => {
             "the ranges of a copy overlap: go through a second buffer"
         }

@@ -14,7 +14,7 @@ use crate::ffi::Raw;
 use crate::kind::sealed::Sealed;
 use crate::object::action::{Action, Direction, Form, HostArea};
 use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
-use crate::object::order::{Ending, Wants};
+use crate::object::order::Wants;
 use crate::object::{Event, Queue};
 
 /// A move between a region of `T`s and the host's memory `H`, in the direction `D`.
@@ -147,7 +147,7 @@ fn hand_back<H, T>(host: H, outcome: Result<T>, queue: &Queue) -> Result<(H, T)>
 }
 
 fn free_after_end<H: Send + 'static>(host: Box<H>, event: &Event) {
-    event.after_end(|ending| if ending == Ending::Ended { drop(host) } else { mem::forget(host) });
+    event.after_end(|ending| ending.dispose_of(host));
 }
 
 /// Gives `start()` to reads and writes of memory that they own: a `Vec<T>`, a `Box<[T]>`, a

@@ -6,7 +6,7 @@ use crate::fault::{Faults, Identity};
 use crate::info::{self, Need, QueryInfo};
 use crate::kind::PromiseIds;
 use crate::query::{InfoSource, Promises, Support, read};
-use crate::types::{DeviceType, QueueProperties, Version};
+use crate::types::{DeviceType, QueueProperties, SvmCapabilities, Version};
 
 #[derive(Debug)]
 pub(crate) struct Facts {
@@ -20,6 +20,7 @@ pub(crate) struct Facts {
     pub queue_properties: QueueProperties,
     pub has_images: bool,
     pub has_pipes: bool,
+    pub has_svm: bool,
     pub has_sub_groups: bool,
     pub has_uneven_work_groups: bool,
     pub faults: Faults,
@@ -50,6 +51,10 @@ impl Facts {
             queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
+            has_svm: is_at_least(2, 0)
+                && device
+                    .svm_capabilities()
+                    .is_ok_and(|it| it.contains(SvmCapabilities::COARSE_GRAIN_BUFFER)),
             has_sub_groups: has_sub_groups(device, &promises),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
             faults: faults_of(device),

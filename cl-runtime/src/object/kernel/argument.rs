@@ -9,9 +9,9 @@ use bytemuck::Pod;
 use super::parameter::Parameter;
 use super::scalar::Numeric;
 use crate::error::Result;
-use crate::ffi::Raw;
+use crate::ffi::{self, Raw};
 use crate::object::memory::Memory;
-use crate::object::{Buffer, Context, Image, Pipe, Sampler};
+use crate::object::{Buffer, Context, Image, Pipe, Sampler, Svm};
 
 /// One argument of a launch.
 ///
@@ -20,7 +20,7 @@ use crate::object::{Buffer, Context, Image, Pipe, Sampler};
 /// | `int`, `float` and the like | `i32`, `f32` and the like |
 /// | `float4`, `float3` | `[f32; 4]`, `[f32; 3]` |
 /// | a struct or a typedef | any [`Pod`] of its layout |
-/// | `global T*`, `constant T*` | `&Buffer<T>`, or [`Nullable`] if it may be null |
+/// | `global T*`, `constant T*` | `&Buffer<T>` or `&Svm<T>`, or [`Nullable`] if it may be null |
 /// | `local T*` | [`Local<T>`] |
 /// | `image2d_t` and the like, `sampler_t`, `pipe T` | `&Image<_>`, `&Sampler`, `&Pipe<T>` |
 /// | anything else | [`RawArg`] |
@@ -79,6 +79,16 @@ impl<'a> RawArg<'a> {
         let start = Raw(ptr::from_ref(value).cast::<c_void>().cast_mut());
         Self(Payload::Unchecked { start, bytes: size_of_val(value) })
     }
+
+    /// An address in shared virtual memory, for `clSetKernelArgSVMPointer`.
+    ///
+    /// # Safety
+    ///
+    /// The parameter is a pointer, and the address is inside such memory of the kernel's context.
+    /// The rest is as for [`new`](Self::new).
+    pub unsafe fn svm_pointer<T>(address: *const T) -> Self {
+        Self(Payload::UncheckedAddress(Raw(address.cast_mut().cast())))
+    }
 }
 
 /// An argument without its Rust type.
@@ -98,8 +108,10 @@ pub(super) enum Payload<'a> {
     Image(&'a Memory, &'static str),
     Sampler(&'a Sampler),
     Pipe(&'a Memory),
+    Svm(&'a Memory),
     Null,
     Unchecked { start: Raw, bytes: usize },
+    UncheckedAddress(Raw),
 }
 
 impl<'a> Argument<'a> {
@@ -111,9 +123,10 @@ impl<'a> Argument<'a> {
     #[inline]
     pub(in crate::object) fn memory(&self) -> Option<&'a Memory> {
         match self.payload {
-            Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
-                Some(memory)
-            }
+            Payload::Buffer(memory)
+            | Payload::Image(memory, _)
+            | Payload::Pipe(memory)
+            | Payload::Svm(memory) => Some(memory),
             _ => None,
         }
     }
@@ -136,13 +149,15 @@ impl<'a> Argument<'a> {
         matches!(self.payload, Payload::Local { bytes: 0 })
     }
 
-    /// Calls `set` with the size and the address that `clSetKernelArg` takes.
+    /// # Safety
+    /// The kernel is alive and not shared, and its parameter takes the argument.
     #[inline(always)]
-    pub(super) fn with_bytes<R>(
-        &self,
-        parameter: &Parameter,
-        set: impl Fn(usize, *const c_void) -> R,
-    ) -> R {
+    pub(super) unsafe fn set(&self, kernel: Raw, index: u32, parameter: &Parameter) -> Result<()> {
+        // SAFETY: as the caller promises, and each value below has that many bytes.
+        let set =
+            |size, value: *const c_void| unsafe { ffi::clSetKernelArg(kernel, index, size, value) };
+        // SAFETY: as the caller promises, and only devices that have the function have such memory.
+        let address = |start| unsafe { ffi::clSetKernelArgSVMPointer(kernel, index, start) };
         let handle = |raw: Raw| set(size_of::<Raw>(), (&raw const raw).cast());
         match self.payload {
             Payload::Value(bytes) if parameter.pads(bytes.len()) => {
@@ -154,6 +169,8 @@ impl<'a> Argument<'a> {
             Payload::Unchecked { start, bytes } => set(bytes, start.0),
             Payload::Local { bytes } => set(bytes, ptr::null()),
             Payload::Null => handle(Raw::NULL),
+            Payload::Svm(memory) => address(memory.raw()),
+            Payload::UncheckedAddress(start) => address(start),
             Payload::Sampler(sampler) => handle(sampler.handle.raw()),
             Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
                 handle(memory.raw())
@@ -173,6 +190,8 @@ impl fmt::Display for Argument<'_> {
             Payload::Image(_, shape) => write!(f, "an `&Image` that is an `{shape}`"),
             Payload::Sampler(_) => write!(f, "`&Sampler`"),
             Payload::Pipe(_) => write!(f, "`&Pipe<{name}>`"),
+            Payload::Svm(_) => write!(f, "`&Svm<{name}>`"),
+            Payload::UncheckedAddress(_) => write!(f, "a `RawArg` with an address"),
             Payload::Null => write!(f, "a null `Nullable<{name}>`"),
             Payload::Unchecked { bytes, .. } => write!(f, "a `RawArg` of {bytes} bytes"),
         }
@@ -206,6 +225,12 @@ impl<T: Pod> KernelArg for Nullable<'_, T> {
     #[inline(always)]
     fn argument(&self) -> Argument<'_> {
         Argument::new::<T>(self.0.map_or(Payload::Null, |buffer| Payload::Buffer(&buffer.memory)))
+    }
+}
+
+impl<T: Pod> KernelArg for &Svm<T> {
+    fn argument(&self) -> Argument<'_> {
+        Argument::new::<T>(Payload::Svm(&self.0.memory))
     }
 }
 

@@ -147,10 +147,8 @@ impl Kernel {
         {
             return Err(self.wrong_argument(index, argument, None));
         }
-        // SAFETY: the kernel is alive and not shared, and `with_bytes` gives that many bytes.
-        let set = argument.with_bytes(parameter, |size, value| unsafe {
-            ffi::clSetKernelArg(self.raw(), index as u32, size, value)
-        });
+        // SAFETY: the kernel is alive and not shared, and the argument has been checked.
+        let set = unsafe { argument.set(self.raw(), index as u32, parameter) };
         set.map_err(|error| self.wrong_argument(index, argument, Some(error)))
     }
 

@@ -70,7 +70,7 @@ impl Parameter {
     pub fn accepts(&self, argument: &Argument<'_>) -> bool {
         let given = argument.numeric;
         match (&self.expects, argument.payload) {
-            (Expects::Buffer(element), Payload::Buffer(_) | Payload::Null)
+            (Expects::Buffer(element), Payload::Buffer(_) | Payload::Svm(_) | Payload::Null)
             | (Expects::Pipe(element), Payload::Pipe(_)) => same_elements(*element, given),
             (_, Payload::Value([])) => false,
             (Expects::Local(element), Payload::Local { .. }) => {
@@ -89,9 +89,10 @@ impl Parameter {
             }
             (Expects::Value(None), Payload::Value(_) | Payload::Sampler(_))
             | (Expects::Sampler, Payload::Sampler(_))
-            | (Expects::BufferOrImage, Payload::Buffer(_) | Payload::Null | Payload::Image(..))
+            | (Expects::BufferOrImage, Payload::Buffer(_) | Payload::Svm(_) | Payload::Null)
+            | (Expects::BufferOrImage, Payload::Image(..))
             | (Expects::Anything, _)
-            | (_, Payload::Unchecked { .. }) => true,
+            | (_, Payload::Unchecked { .. } | Payload::UncheckedAddress(_)) => true,
             _ => false,
         }
     }

@@ -75,6 +75,7 @@ mod image;
 mod image_shape;
 mod pipe;
 mod region;
+mod svm;
 mod zeroing;
 
 use std::ffi::c_void;
@@ -85,18 +86,21 @@ pub use self::image::Image;
 pub use self::image_shape::ImageShape;
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
-use super::handle::Owned;
+use self::svm::Allocation;
+pub use self::svm::Svm;
+use super::handle::{Borrowed, Owned};
 use super::order::{DroppedSubBuffers, Reference, Usage};
 use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
 use crate::types::MemFlags;
-use crate::{Query, info};
+use crate::{Query, info, kind};
 
 /// A memory object of any kind, without its element type.
 #[derive(Debug)]
 pub struct Memory {
-    handle: Reference,
+    raw: Raw,
+    backing: Backing,
     pub(super) context: Context,
     /// The object that owns the storage, if this one is a part of that.
     parent: Option<Arc<Memory>>,
@@ -106,6 +110,13 @@ pub struct Memory {
     dropped_sub_buffers: DroppedSubBuffers,
     /// What it adds to its context's footprint.
     own_bytes: u64,
+}
+
+#[derive(Debug)]
+enum Backing {
+    Object(Reference),
+    /// `None` only in the drop.
+    Svm(Option<Allocation>),
 }
 
 /// Where in another object's storage a sub-buffer or an image lies.
@@ -119,26 +130,51 @@ impl Memory {
     /// # Safety
     /// The caller gives up one reference to `raw`, a memory object of `context`.
     pub(super) unsafe fn new(raw: Raw, context: &Context, place: Option<Place<'_>>) -> Arc<Self> {
-        let mut memory = Self {
-            // SAFETY: as the caller promises.
-            handle: context.reference(unsafe { Owned::new(raw, ffi::clReleaseMemObject) }),
+        // SAFETY: as the caller promises.
+        let (handle, object) = unsafe {
+            (Owned::new(raw, ffi::clReleaseMemObject), Borrowed::<kind::Mem>::unchecked(raw))
+        };
+        let own_bytes =
+            if place.is_none() { info::CL_MEM_SIZE::read(&object).unwrap_or(0) } else { 0 };
+        Self::with_backing(
+            raw,
+            Backing::Object(context.reference(handle)),
+            context,
+            place,
+            own_bytes,
+        )
+    }
+
+    fn with_backing(
+        raw: Raw,
+        backing: Backing,
+        context: &Context,
+        place: Option<Place<'_>>,
+        own_bytes: usize,
+    ) -> Arc<Self> {
+        if place.is_none() {
+            context.0.footprint.lock().add(own_bytes as u64);
+        }
+        Arc::new(Self {
+            raw,
+            backing,
             context: context.clone(),
             parent: place.as_ref().map(|it| Arc::clone(it.root)),
             offset: place.as_ref().map_or(0, |it| it.offset),
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
-            own_bytes: 0,
-        };
-        if memory.parent.is_none() {
-            memory.own_bytes = info::CL_MEM_SIZE::read(&memory).unwrap_or(0) as u64;
-            memory.context.0.footprint.lock().add(memory.own_bytes);
-        }
-        Arc::new(memory)
+            own_bytes: own_bytes as u64,
+        })
     }
 
+    /// The handle, or the address of shared virtual memory.
     #[inline]
     pub(super) fn raw(&self) -> Raw {
-        self.handle.raw()
+        self.raw
+    }
+
+    pub(super) fn is_svm(&self) -> bool {
+        matches!(self.backing, Backing::Svm(_))
     }
 
     /// The object that owns the storage, and where in it this one starts.
@@ -172,13 +208,15 @@ fn require_aligned(offset: usize, device: &Device) -> Result<()> {
     Ok(())
 }
 
-raw_handle!(Mem for Memory, |memory, query| memory.raw(), memory.context.support(query));
-
 impl Drop for Memory {
     fn drop(&mut self) {
-        if let Some(parent) = &self.parent {
-            let order = self.context.order();
-            order.release_sub_buffer(self.handle.take(), &parent.dropped_sub_buffers);
+        let order = self.context.order();
+        match (&mut self.backing, &self.parent) {
+            (Backing::Object(handle), Some(parent)) => {
+                order.release_sub_buffer(handle.take(), &parent.dropped_sub_buffers);
+            }
+            (Backing::Object(_), None) => {}
+            (Backing::Svm(allocation), _) => order.drop_after_users(&self.usage, allocation.take()),
         }
         self.context.0.footprint.lock().remove(self.own_bytes);
     }

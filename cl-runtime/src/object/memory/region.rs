@@ -135,6 +135,7 @@ impl<'a, T> View<'a, T> {
     pub(in crate::object) fn area(&self) -> Area {
         let (origin, size, pitches) = self.grid.in_bytes::<T>();
         let (form, origin, size) = match self.layout {
+            Layout::Linear if self.memory.is_svm() => (Form::Svm, origin, size),
             Layout::Linear => (Form::Range, origin, size),
             Layout::Rect => (Form::Rect(pitches), origin, size),
             Layout::Image(_) => (Form::Image, self.grid.origin, self.grid.size),

@@ -9,9 +9,10 @@ use std::mem;
 use std::sync::Arc;
 
 use super::blocking::{may_block, without_blocking};
-use super::event::Id;
+use super::event::{Id, TrackedEvent};
 use super::worker::{Task, Worker};
-use super::{Order, failed_events};
+use super::{Order, OrderedQueue, State, Usage, failed_events};
+use crate::error::Result;
 use crate::fault::Fault;
 use crate::ffi::Raw;
 use crate::object::handle::Owned;
@@ -107,6 +108,21 @@ impl Order {
         if may_block() { task() } else { self.clean_up(task) }
     }
 
+    /// For memory that the driver does not keep for its commands. It is leaked if their end is unknown.
+    pub(in crate::object) fn drop_after_users(
+        self: &Arc<Self>,
+        usage: &Usage,
+        memory: impl Send + Sync + 'static,
+    ) {
+        let ends = self.state.write().ends_of_users(usage);
+        let Ok(ends) = ends else { return mem::forget(memory) };
+        let memory = Arc::new(memory);
+        for (queue, events) in ends {
+            let memory = Arc::clone(&memory);
+            self.after_ends(events, &queue, move |ending| ending.dispose_of(memory));
+        }
+    }
+
     /// For a caller that holds the context's lock.
     pub(super) fn release_elsewhere(&self, handle: Owned) {
         without_blocking(|| self.after_held_commands(move || drop(handle)));
@@ -138,6 +154,25 @@ impl Order {
             self.clean_ups.wait();
             failed_events::release_old();
         }
+    }
+}
+
+impl State {
+    /// Events whose end means that all commands on the memory have ended, each with its queue.
+    fn ends_of_users(&self, usage: &Usage) -> Result<Vec<(Arc<OrderedQueue>, Vec<TrackedEvent>)>> {
+        let mut ends = Vec::new();
+        for id in usage.users() {
+            let node = self.graph.node(id);
+            let Some(record) = self.queues.get(&node.map_or(id, |node| node.queue)) else {
+                continue;
+            };
+            let events = match node {
+                Some(node) => vec![node.event()?],
+                None => record.free_ends()?.into_iter().map(TrackedEvent::from).collect(),
+            };
+            ends.push((Arc::clone(&record.queue), events));
+        }
+        Ok(ends)
     }
 }
 

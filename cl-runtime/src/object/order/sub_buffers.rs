@@ -3,13 +3,13 @@
 //! Each command on the parent walks its sub-buffers. So one may be freed only while no thread
 //! enqueues, and therefore only by us: not by the driver, when the last command on it ends.
 
-use std::ffi::c_void;
 use std::mem;
 
 use super::{Order, Reference};
 use crate::fault::Fault;
+use crate::object::handle::Borrowed;
 use crate::sync::{Mutex, Rank};
-use crate::{Query, RawHandle, info, kind};
+use crate::{Query, info, kind};
 
 /// A buffer's sub-buffers that commands were still using at their drop. They go with a later one,
 /// or with the buffer.
@@ -29,15 +29,6 @@ impl Default for DroppedSubBuffers {
     }
 }
 
-struct Memory<'a>(&'a Reference);
-
-// SAFETY: it is made only of a sub-buffer's reference.
-unsafe impl RawHandle<kind::Mem> for Memory<'_> {
-    fn raw_handle(&self) -> *mut c_void {
-        self.0.raw().0
-    }
-}
-
 impl Order {
     pub(in crate::object) fn release_sub_buffer(
         &self,
@@ -51,8 +42,11 @@ impl Order {
         let InUse { mut references, until_pruning } = mem::take(&mut *siblings.0.lock());
         let first_to_check = if until_pruning == 0 { 0 } else { references.len() };
         references.push(sub_buffer);
-        let is_unused =
-            |it: &mut Reference| info::CL_MEM_REFERENCE_COUNT::read(&Memory(it)) == Ok(1);
+        let is_unused = |it: &mut Reference| {
+            // SAFETY: the reference is to a sub-buffer.
+            let memory = unsafe { Borrowed::<kind::Mem>::unchecked(it.raw()) };
+            info::CL_MEM_REFERENCE_COUNT::read(&memory) == Ok(1)
+        };
         references.extract_if(first_to_check.., is_unused).for_each(Reference::release_now);
         let until_pruning = until_pruning.checked_sub(1).unwrap_or(references.len());
         *siblings.0.lock() = InUse { references, until_pruning };

@@ -12,6 +12,7 @@ use std::{mem, ptr};
 
 use super::blocking::{may_block, without_blocking};
 use super::event::TrackedEvent;
+use super::queue::QueueRecord;
 use super::release::run_on_clean_up_thread;
 use super::worker::{Task, spawn, survive};
 use super::{Order, OrderedQueue};
@@ -71,6 +72,15 @@ pub(in crate::object) enum Ending {
     Unknown,
 }
 
+impl Ending {
+    /// Drops memory that the commands used, unless the driver may still have it.
+    pub fn dispose_of<M>(self, memory: M) {
+        if self == Self::Unknown {
+            mem::forget(memory);
+        }
+    }
+}
+
 impl Order {
     /// Calls `then` on the watcher thread once a wait for the event would not block.
     pub(in crate::object) fn watch(
@@ -103,7 +113,7 @@ impl Order {
     }
 
     /// For a drop: runs `task` once the commands have ended, here if waiting is safe and otherwise on
-    /// the clean-up thread. The queue is open.
+    /// the clean-up thread.
     pub(in crate::object) fn after_ends(
         self: &Arc<Self>,
         ends: Vec<TrackedEvent>,
@@ -125,7 +135,8 @@ impl Order {
         } else if !can_watch {
             return self.after_held_commands(conclude);
         }
-        let _ = self.flush(queue);
+        // It may have been closed meanwhile.
+        let _ = self.state.read().record(queue).and_then(QueueRecord::flush);
         let last =
             Arc::new(CleanUpOnDrop(Mutex::new(Rank::Leaf, Some(self.clean_ups.count(conclude)))));
         for event in watched {

@@ -1,0 +1,121 @@
+use std::fmt;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::zeroing::fill_with_zeros;
+use super::{Backing, Buffer, BufferSlice, Memory, Region, View, allocation_size};
+use crate::error::{Error, Result};
+use crate::ffi::{self, Raw};
+use crate::object::Context;
+use crate::object::order::Order;
+use crate::types::MemFlags;
+
+/// Coarse-grained shared virtual memory: an array that has one address on the host and on the
+/// devices, so that its elements can point at each other. Clones refer to the same memory.
+///
+/// It goes where a [`Buffer`] goes in a launch, a map, a read, a write, a copy and a fill. A kernel
+/// may follow a pointer only into memory that is among its arguments.
+pub struct Svm<T>(pub(in crate::object) Buffer<T>);
+
+impl<T: Pod> Svm<T> {
+    /// `len` zeros. It waits until the device has filled them.
+    pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
+        if let Some(device) = context.devices().iter().find(|device| !device.facts().has_svm) {
+            return Err(device.lacks("shared virtual memory", "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"));
+        }
+        let size = allocation_size::<T>(context, Some(len))?;
+        let allocation = Allocation::new(context.order(), size)?;
+        let (start, backing) = (allocation.start, Backing::Svm(Some(allocation)));
+        let elements =
+            Buffer::from_parts(Memory::with_backing(start, backing, context, None, size), len);
+        fill_with_zeros(&elements.view()?, &context.devices()[0])?;
+        Ok(Self(elements))
+    }
+}
+
+impl<T> Svm<T> {
+    /// The number of elements.
+    #[allow(clippy::len_without_is_empty, reason = "it is never empty")]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Its address. The host may follow that only inside a mapping.
+    pub fn as_ptr(&self) -> *mut T {
+        self.0.memory.raw().0.cast()
+    }
+
+    /// Some of its elements, for a command to work on.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> BufferSlice<'_, T> {
+        self.0.slice(range)
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        self.0.context()
+    }
+}
+
+impl<'a, T> From<&'a Svm<T>> for BufferSlice<'a, T> {
+    fn from(memory: &'a Svm<T>) -> Self {
+        memory.slice(..)
+    }
+}
+
+impl<'a, T> Region<'a> for &'a Svm<T> {
+    type Item = T;
+
+    fn view(self) -> Result<View<'a, T>> {
+        self.0.view()
+    }
+}
+
+impl<T> Clone for Svm<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for Svm<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = format!("Svm<{}>", std::any::type_name::<T>());
+        f.debug_struct(&name).field("len", &self.len()).finish()
+    }
+}
+
+/// The driver counts no references to it, so it may be dropped only once no command uses it.
+pub(super) struct Allocation {
+    start: Raw,
+    order: Arc<Order>,
+}
+
+impl Allocation {
+    fn new(order: &Arc<Order>, size: usize) -> Result<Self> {
+        let allocate = ffi::require("clSVMAlloc", |functions| functions.clSVMAlloc)?;
+        // SAFETY: the context is alive, and its devices have the function. Zero aligns for any vector.
+        let start = unsafe { allocate(order.context(), MemFlags::READ_WRITE.bits(), size, 0) };
+        if start == Raw::NULL {
+            return Err(Error::Other(format!(
+                "the driver has no {size} bytes of shared virtual memory"
+            )));
+        }
+        Ok(Self { start, order: Arc::clone(order) })
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let Ok(free) = ffi::require("clSVMFree", |functions| functions.clSVMFree) else { return };
+        let (start, order) = (self.start, Arc::clone(&self.order));
+        // SAFETY: this is the address that the context gave, and no command has it.
+        self.order.after_held_commands(move || unsafe { free(order.context(), start) });
+    }
+}
+
+impl fmt::Debug for Allocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.start.fmt(f)
+    }
+}
