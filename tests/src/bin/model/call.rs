@@ -24,7 +24,7 @@ pub enum Call {
     NewQueue {
         is_in_order: bool,
     },
-    NewBuffer,
+    NewBuffer(Storage),
     NewGate,
     SetGate(Id, Setting),
     Send(Command),
@@ -42,6 +42,27 @@ pub enum Call {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    Device,
+    Host,
+    /// It has no sub-buffers.
+    Svm,
+}
+
+/// The host's side of a transfer or a map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Host {
+    Plain,
+    Boxed,
+    Pinned,
+    /// An `Arc`, for a write.
+    Shared,
+    Staged,
+    /// A `map_write`.
+    Replacing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Setting {
     Complete,
     Fail,
@@ -53,6 +74,7 @@ pub struct Command {
     pub queue: Id,
     pub work: Work,
     pub part: Option<Part>,
+    pub host: Host,
     /// Gates and commands.
     pub after: Vec<Id>,
     pub ending: Ending,

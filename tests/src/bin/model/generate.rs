@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::call::{Call, Command, Ending, Id, LOGS, Part, Round, Setting, Work};
-use crate::sequential::{Gates, Model, Object};
+use crate::call::{Call, Command, Ending, Host, Id, LOGS, Part, Round, Setting, Storage, Work};
+use crate::sequential::{Effect, Gates, Model, Object};
 
 const MOST_QUEUES: usize = 4;
 const MOST_BUFFERS: usize = 3;
@@ -16,13 +16,19 @@ pub struct Generator {
     random: Rng,
     next_id: Id,
     threads: usize,
-    has_out_of_order: bool,
+    device: Abilities,
+}
+
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub has_out_of_order: bool,
+    pub has_svm: bool,
 }
 
 impl Generator {
-    pub fn new(seed: u64, has_out_of_order: bool) -> Self {
+    pub fn new(seed: u64, device: Abilities) -> Self {
         let mut random = Rng::with_seed(seed);
-        Self { threads: random.usize(2..=4), random, next_id: 0, has_out_of_order }
+        Self { threads: random.usize(2..=4), random, next_id: 0, device }
     }
 
     /// A call for each thread, or for fewer if few are legal.
@@ -49,7 +55,9 @@ impl Generator {
         let is_seen = |buffer| {
             let last = model.sent.iter().rev().find(|it| it.uses(buffer));
             last.is_none_or(|it| {
-                matches!(it.work, Work::Unmap(_)) && it.part.iter().all(|it| it.logs.len() == LOGS)
+                it.effect == Effect::Appends
+                    && matches!(it.work, Work::Unmap(_))
+                    && it.part.iter().all(|it| it.logs.len() == LOGS)
             })
         };
         let call = if let Some(gate) = first(Object::Gate) {
@@ -67,6 +75,7 @@ impl Generator {
                         queue,
                         work: Work::Map,
                         part,
+                        host: Host::Plain,
                         after,
                         ending: Ending::Wait,
                     })
@@ -98,10 +107,15 @@ impl Generator {
         };
         let is_command = |object| object == Object::Command;
         Some(match self.random.u8(..100) {
-            0..6 if count(is_queue) < MOST_QUEUES => {
-                Call::NewQueue { is_in_order: !self.has_out_of_order || self.random.u8(..3) > 0 }
+            0..6 if count(is_queue) < MOST_QUEUES => Call::NewQueue {
+                is_in_order: !self.device.has_out_of_order || self.random.u8(..3) > 0,
+            },
+            6..12 if count(|it| it == Object::Buffer) < MOST_BUFFERS => {
+                let kinds = [Storage::Device, Storage::Device, Storage::Host, Storage::Svm];
+                Call::NewBuffer(
+                    *self.random.choice(&kinds[..3 + usize::from(self.device.has_svm)])?,
+                )
             }
-            6..12 if count(|it| it == Object::Buffer) < MOST_BUFFERS => Call::NewBuffer,
             12..20 if model.unset.len() < MOST_GATES => Call::NewGate,
             20..27 => Call::SetGate(self.pick(model, |it| it == Object::Gate)?, self.setting()),
             27..31 => Call::Wait(self.pick(model, is_command)?),
@@ -131,12 +145,16 @@ impl Generator {
         let part = match work {
             Work::Marker | Work::Barrier => None,
             Work::Unmap(map) => model.command(map)?.part.clone(),
-            _ => Some(Part {
-                buffer: self.pick(model, |it| it == Object::Buffer)?,
-                logs: self.random.choice([0..LOGS, 0..1, 1..2])?,
-            }),
+            _ => {
+                let buffer = self.pick(model, |it| it == Object::Buffer)?;
+                let logs = self.random.choice([0..LOGS, 0..1, 1..2])?;
+                Some(Part {
+                    buffer,
+                    logs: if model.svm.contains(&buffer) { 0..LOGS } else { logs },
+                })
+            }
         };
-        let is_mapped = part.iter().any(|part| model.mapped_buffers.contains(&part.buffer));
+        let is_mapped = part.iter().any(|part| model.is_mapped(part));
         if is_mapped && !matches!(work, Work::Unmap(_)) && self.random.u8(..8) > 0 {
             return None;
         }
@@ -146,6 +164,16 @@ impl Generator {
             0 | 1 => Ending::Wait,
             _ => Ending::Keep,
         };
+        let hosts: &[Host] = match (work, ending) {
+            (Work::Map, Ending::Wait) => &[Host::Plain, Host::Plain, Host::Replacing],
+            (Work::Read | Work::Overwrite, Ending::Wait) => {
+                &[Host::Plain, Host::Pinned, Host::Staged]
+            }
+            (Work::Read, _) => &[Host::Plain, Host::Boxed, Host::Pinned],
+            (Work::Overwrite, _) => &[Host::Plain, Host::Boxed, Host::Pinned, Host::Shared],
+            _ => &[Host::Plain],
+        };
+        let host = *self.random.choice(hosts)?;
 
         let mut after = Vec::new();
         for (kind, chance) in [(Object::Gate, 3), (Object::Gate, 12), (Object::Command, 6)] {
@@ -164,7 +192,7 @@ impl Generator {
                 after.push(*model.objects.get_key_value(&earlier.id)?.0);
             }
         }
-        Some(Command { queue, work, part, after, ending })
+        Some(Command { queue, work, part, host, after, ending })
     }
 }
 

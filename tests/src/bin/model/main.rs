@@ -6,6 +6,7 @@
 
 mod call;
 mod generate;
+mod memory;
 mod perform;
 mod sequential;
 mod watchdog;
@@ -15,10 +16,10 @@ use std::env;
 use std::time::{Duration, Instant};
 
 use cl_runtime::types::QueueProperties;
-use cl_runtime::{Context, Device, Profiler, Program, Queue};
+use cl_runtime::{Context, Device, Profiler, Program, Queue, Svm};
 
 use crate::call::{Reply, Round};
-use crate::generate::Generator;
+use crate::generate::{Abilities, Generator};
 use crate::perform::{Performer, SOURCE};
 use crate::sequential::Model;
 use crate::watchdog::{note, report};
@@ -42,14 +43,17 @@ fn main() {
     let context = Context::new(&device).unwrap();
     let program = Program::build(&context, SOURCE, "").unwrap();
     let out_of_order = QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let has_out_of_order = Queue::with_properties(&context, &device, out_of_order).is_ok();
+    let abilities = Abilities {
+        has_out_of_order: Queue::with_properties(&context, &device, out_of_order).is_ok(),
+        has_svm: Svm::<u8>::zeroed(&context, 1).is_ok(),
+    };
 
     watchdog::start();
     let (began, mut tally) = (Instant::now(), Tally::new());
     let seeds = (number(&first)..).take(programs as usize);
     for seed in seeds.take_while(|_| began.elapsed() < duration) {
         watchdog::begin(seed);
-        let (generator, profiler) = (Generator::new(seed, has_out_of_order), Profiler::new());
+        let (generator, profiler) = (Generator::new(seed, abilities), Profiler::new());
         let performer = Performer::new(&program, (seed % 4 == 0).then_some(&profiler));
         let run = Run { model: Model::default(), performer, tally: &mut tally };
         run.program(generator);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Sender, channel};
 use std::task::Waker;
@@ -13,12 +12,15 @@ use std::{hint, ptr, task, thread};
 use cl_runtime::command::{self, Mapped, Operation, Pending, ReadWrite};
 use cl_runtime::types::DeviceType;
 use cl_runtime::types::QueueProperties;
-use cl_runtime::{Buffer, Event, Profiler, Program, Queue, RawHandle, Result, UserEvent, kind};
+use cl_runtime::{
+    Buffer, Event, KernelArg, Profiler, Program, Queue, RawHandle, Result, UserEvent, kind,
+};
 
-use crate::call::{Call, Command, Ending, Id, LOGS, Log, Reply, Round, Setting, Work};
+use crate::call::{Call, Command, Ending, Host, Id, LOGS, Log, Reply, Round, Setting, Work};
+use crate::memory::{Memory, Started, Transfer};
 
 /// A log's length, its ids, and a last word that a running kernel keeps changing.
-const LOG_WORDS: usize = 512;
+pub const LOG_WORDS: usize = 512;
 
 pub const SOURCE: &str = "
 kernel void append(global volatile uint* logs, uint id, uint spins) {
@@ -34,13 +36,13 @@ const GPU_SLOWDOWN: u32 = 200;
 
 type Guard = Mapped<u32, ReadWrite>;
 
-enum Object {
+pub enum Object {
     Queue(Queue),
-    Buffer(Arc<Buffer<u32>>, [Arc<Buffer<u32>>; LOGS]),
+    /// All of it, and then its parts.
+    Buffer(Vec<Memory>),
     Gate(UserEvent),
     Event(Event),
-    Write(Pending<Vec<u32>>),
-    Read(Pending<Vec<u32>>),
+    Transfer(Box<dyn Started>),
     Map(Pending<Guard>),
     /// With what it held at first.
     Guard(Guard, Vec<u32>),
@@ -50,7 +52,7 @@ enum Object {
 }
 
 /// What the host saw, and what the program has from now on.
-type Outcome = Result<(Vec<u32>, Option<Object>)>;
+pub type Outcome = Result<(Vec<u32>, Option<Object>)>;
 
 pub struct Performer<'a> {
     program: &'a Program,
@@ -117,7 +119,7 @@ impl<'a> Performer<'a> {
         let event = |id| match &self.objects[id] {
             Object::Gate(gate) => Event::clone(gate),
             Object::Event(event) => event.clone(),
-            Object::Write(pending) | Object::Read(pending) => pending.event().clone(),
+            Object::Transfer(pending) => pending.event().clone(),
             Object::Map(pending) => pending.event().clone(),
             _ => unreachable!(),
         };
@@ -128,8 +130,8 @@ impl<'a> Performer<'a> {
                 after: command.after.iter().map(event).collect(),
                 buffer: command.part.as_ref().and_then(|part| {
                     match self.objects.get(&part.buffer)? {
-                        Object::Buffer(whole, _) if part.logs.len() == LOGS => Some(whole.clone()),
-                        Object::Buffer(_, parts) => Some(parts[part.logs.start].clone()),
+                        Object::Buffer(all) if part.logs.len() == LOGS => Some(all[0].clone()),
+                        Object::Buffer(all) => Some(all[1 + part.logs.start].clone()),
                         _ => unreachable!(),
                     }
                 }),
@@ -143,7 +145,7 @@ impl<'a> Performer<'a> {
 #[derive(Default)]
 struct Inputs {
     queue: Option<Queue>,
-    buffer: Option<Arc<Buffer<u32>>>,
+    buffer: Option<Memory>,
     after: Vec<Event>,
 }
 
@@ -166,10 +168,8 @@ impl Caller<'_> {
                 self.profiler.map_or(Ok(()), |profiler| profiler.attach(&queue))?;
                 made(Object::Queue(queue))
             }
-            (Call::NewBuffer, _) => {
-                let whole = Buffer::zeroed(context, LOGS * LOG_WORDS)?;
-                let parts = [whole.sub_buffer(..LOG_WORDS)?, whole.sub_buffer(LOG_WORDS..)?];
-                made(Object::Buffer(Arc::new(whole), parts.map(Arc::new)))
+            (Call::NewBuffer(storage), _) => {
+                made(Object::Buffer(Memory::with_parts(context, *storage)?))
             }
             (Call::NewGate, _) => made(Object::Gate(UserEvent::new(context)?)),
             (Call::DropUnused, _) => {
@@ -196,10 +196,7 @@ impl Caller<'_> {
             }
             (Call::Drop(_), object) => Ok(nothing(object)),
             (call, Some(Object::Event(event))) => end(call, event, |it| it.wait(), nothing),
-            (call, Some(Object::Write(pending))) => end(call, pending, Pending::wait, nothing),
-            (call, Some(Object::Read(pending))) => {
-                end(call, pending, Pending::wait, |it| (it, None))
-            }
+            (call, Some(Object::Transfer(pending))) => pending.end(call),
             (call, Some(Object::Map(pending))) => end(call, pending, Pending::wait, mapped),
             _ => unreachable!(),
         }
@@ -207,8 +204,9 @@ impl Caller<'_> {
 
     fn send(&self, command: &Command, taken: Option<Object>) -> Outcome {
         let Inputs { queue: Some(queue), buffer, after } = &self.inputs else { unreachable!() };
-        let (waits, started) = (command.ending == Ending::Wait, |it| (Vec::new(), Some(it)));
-        match (command.work, buffer.as_deref(), taken) {
+        let transfer =
+            |memory| Transfer { queue, memory, after, way: (command.host, command.ending) };
+        match (command.work, buffer, taken) {
             (Work::Marker, ..) => self.send_on_device(queue.marker(), command.ending),
             (Work::Barrier, ..) => self.send_on_device(queue.barrier(), command.ending),
             (Work::Unmap(_), _, Some(Object::Guard(guard, first))) => {
@@ -218,34 +216,31 @@ impl Caller<'_> {
                 let (kernel, logs) = (self.program.kernel("append")?, buffer.len() / LOG_WORDS);
                 let is_cpu = queue.device().device_type()?.contains(DeviceType::CPU);
                 let spins = if is_cpu { spins } else { spins / GPU_SLOWDOWN };
+                let memory: &dyn KernelArg = match buffer {
+                    Memory::Buffer(buffer) => &{ buffer },
+                    Memory::Svm(memory) => &{ memory },
+                };
+                let args = [memory, &self.id, &spins];
                 // SAFETY: each work-item stays inside its own log.
-                let launch = unsafe { queue.launch(&kernel, logs, (buffer, self.id, spins)) };
+                let launch = unsafe { queue.launch(&kernel, logs, &args[..]) };
                 self.send_on_device(launch, command.ending)
             }
             (Work::Overwrite, Some(buffer), _) => {
                 let mut words = vec![0; buffer.len()];
                 append(&mut words, self.id);
-                let write = queue.write(buffer, words).after_all(after);
-                if waits {
-                    write.wait().map(nothing)
-                } else {
-                    write.start().map(Object::Write).map(started)
-                }
+                transfer(buffer).write(words)
             }
-            (Work::Read, Some(buffer), _) => {
-                let read = queue.read(buffer, vec![u32::MAX; buffer.len()]).after_all(after);
-                if waits {
-                    Ok((read.wait()?, None))
-                } else {
-                    read.start().map(Object::Read).map(started)
-                }
+            (Work::Read, Some(buffer), _) => transfer(buffer).read(),
+            (Work::Map, Some(buffer), _) if command.host == Host::Replacing => {
+                let (words, guard) = mapped(queue.map_write(buffer.all()).after_all(after).wait()?);
+                assert!(words.iter().all(|word| *word == 0), "a map for writing is not zero");
+                Ok((Vec::new(), guard))
             }
             (Work::Map, Some(buffer), _) => {
-                let map = queue.map_mut(buffer).after_all(after);
-                if waits {
-                    map.wait().map(mapped)
-                } else {
-                    map.start().map(Object::Map).map(started)
+                let map = queue.map_mut(buffer.all()).after_all(after);
+                match command.ending {
+                    Ending::Wait => map.wait().map(mapped),
+                    _ => Ok((Vec::new(), Some(Object::Map(map.start()?)))),
                 }
             }
             _ => unreachable!(),
@@ -273,7 +268,7 @@ impl Caller<'_> {
 }
 
 /// Waits, awaits or times out, as the call says.
-fn end<P: IntoFuture<Output = Result<T>>, T>(
+pub fn end<P: IntoFuture<Output = Result<T>>, T>(
     call: &Call,
     pending: P,
     wait: impl FnOnce(P) -> Result<T>,
@@ -289,7 +284,7 @@ fn end<P: IntoFuture<Output = Result<T>>, T>(
     }
 }
 
-fn nothing<T>(_dropped: T) -> (Vec<u32>, Option<Object>) {
+pub fn nothing<T>(_dropped: T) -> (Vec<u32>, Option<Object>) {
     (Vec::new(), None)
 }
 

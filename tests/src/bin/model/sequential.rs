@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cl_runtime::Error;
 
-use crate::call::{Call, Command, Ending, Id, Log, Part, Reply, Round, Setting, Work};
+use crate::call::{
+    Call, Command, Ending, Host, Id, Log, Part, Reply, Round, Setting, Storage, Work,
+};
 
 pub type Gates = BTreeSet<Id>;
 pub type Verdict = Result<(), String>;
@@ -32,6 +34,14 @@ pub enum Object {
     Guard,
 }
 
+/// What a command does to its logs. A map has that of its guard's unmap, and does nothing itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    None,
+    Appends,
+    Replaces,
+}
+
 /// A command that the runtime has taken.
 #[derive(Debug)]
 pub struct Sent {
@@ -39,6 +49,7 @@ pub struct Sent {
     /// The runtime chooses the queue of a dropped guard's unmap.
     pub queue: Option<Id>,
     pub work: Work,
+    pub effect: Effect,
     pub part: Option<Part>,
     pub holds: Holds,
     /// The program knows so, from a wait.
@@ -55,7 +66,8 @@ pub struct Model {
     pub unset: Gates,
     /// By the end of the round.
     failed: Gates,
-    pub mapped_buffers: BTreeSet<Id>,
+    mapped: Vec<Part>,
+    pub svm: BTreeSet<Id>,
     /// Unused buffers that were dropped, each with the gates that its release may wait for.
     pub dropped: BTreeMap<Id, Gates>,
 }
@@ -73,6 +85,10 @@ impl Sent {
 impl Model {
     pub fn command(&self, id: Id) -> Option<&Sent> {
         self.sent.iter().find(|sent| sent.id == id)
+    }
+
+    pub fn is_mapped(&self, part: &Part) -> bool {
+        self.mapped.iter().any(|mapped| mapped.overlaps(part))
     }
 
     /// `None` where drivers differ.
@@ -180,24 +196,25 @@ impl Model {
     /// Whether there is a state that will pass, for which the command may be refused.
     fn may_refuse(&self, command: &Command, round: &Round, holds: &BTreeMap<Id, Holds>) -> bool {
         let queue_is_broken = self.may_be_broken(round, holds, |it, _| it == Some(command.queue));
-        let Some(Part { buffer, .. }) = command.part else { return queue_is_broken };
+        let Some(own @ Part { buffer, .. }) = &command.part else { return queue_is_broken };
         if matches!(command.work, Work::Unmap(_)) {
             return queue_is_broken;
         }
 
-        let is_here = |part: &Option<Part>| part.as_ref().is_some_and(|it| it.buffer == buffer);
+        let is_here = |part: &Option<Part>| part.as_ref().is_some_and(|it| it.buffer == *buffer);
+        let overlaps = |part: &Option<Part>| part.as_ref().is_some_and(|it| it.overlaps(own));
         let races = |other: &Command| {
             let is_transfer = matches!(other.work, Work::Read | Work::Overwrite);
             let is_blocking = is_transfer && other.ending == Ending::Wait;
             !std::ptr::eq(other, command)
-                && is_here(&other.part)
+                && overlaps(&other.part)
                 && (other.work == Work::Map || (command.work == Work::Map && is_blocking))
         };
         let is_held_unmap = |it: &Sent| matches!(it.work, Work::Unmap(_)) && self.may_be_held(it);
         queue_is_broken
-            || self.mapped_buffers.contains(&buffer)
+            || self.is_mapped(own)
             || round.iter().filter_map(|(_, call)| call.command()).any(races)
-            || self.sent.iter().any(|it| it.uses(buffer) && is_held_unmap(it))
+            || self.sent.iter().any(|it| overlaps(&it.part) && is_held_unmap(it))
             || (command.work == Work::Map && self.may_be_broken(round, holds, |_, it| is_here(it)))
     }
 
@@ -209,7 +226,14 @@ impl Model {
         may_refuse: bool,
         reply: &Reply,
     ) -> Verdict {
-        let Command { queue, work, ref part, ref after, ending } = *command;
+        let Command { queue, work, ref part, host, ref after, ending } = *command;
+        let effect = match work {
+            Work::Overwrite => Effect::Replaces,
+            Work::Map if host == Host::Replacing => Effect::Replaces,
+            Work::Append { .. } | Work::Map => Effect::Appends,
+            Work::Unmap(map) => self.command(map).unwrap().effect,
+            _ => Effect::None,
+        };
         let awaited = Vec::from_iter(after.iter().map(|id| match self.command(*id) {
             Some(sent) => self.runs(sent),
             None => Some(!self.failed.contains(id)),
@@ -218,6 +242,7 @@ impl Model {
             id,
             queue: Some(queue),
             work,
+            effect,
             part: part.clone(),
             holds: holds.clone(),
             has_ended: false,
@@ -235,12 +260,11 @@ impl Model {
             (Work::Unmap(map), _) if !is_taken => self.drop_result(id, map),
             (Work::Unmap(map), Some(part)) => {
                 self.objects.remove(&map);
-                self.mapped_buffers.remove(&part.buffer);
+                self.mapped.retain(|mapped| !mapped.overlaps(part));
             }
             (_, Some(part)) if reply.is_ok() => {
-                let is_mapped = self.mapped_buffers.contains(&part.buffer);
-                check(!is_mapped, || "it was taken while its memory is mapped".into())?;
-                self.mapped_buffers.extend((work == Work::Map).then_some(part.buffer));
+                check(!self.is_mapped(part), || "it was taken while its memory is mapped".into())?;
+                self.mapped.extend((work == Work::Map).then(|| part.clone()));
             }
             _ => {}
         }
@@ -274,7 +298,10 @@ impl Model {
             Call::NewQueue { is_in_order } => {
                 _ = self.objects.insert(id, Object::Queue { is_in_order })
             }
-            Call::NewBuffer => _ = self.objects.insert(id, Object::Buffer),
+            Call::NewBuffer(storage) => {
+                self.objects.insert(id, Object::Buffer);
+                self.svm.extend((storage == Storage::Svm).then_some(id));
+            }
             Call::NewGate => _ = self.objects.insert(id, Object::Gate),
             Call::SetGate(gate, _) => _ = self.objects.remove(&gate),
             Call::Drop(object) | Call::TimeOut(object) => self.drop_result(id, object),
@@ -295,16 +322,18 @@ impl Model {
         let was_guard = self.objects.remove(&object) == Some(Object::Guard);
         let Some(map) = self.command(object).filter(|it| it.work == Work::Map) else { return };
         // Only a guard lets the host write, and its writes are never lost.
-        let (part, mut holds) = (map.part.clone(), map.holds.clone());
-        if was_guard {
-            holds = Holds::default();
-        }
-        part.iter().for_each(|part| _ = self.mapped_buffers.remove(&part.buffer));
+        let (effect, holds) = match was_guard {
+            true => (map.effect, Holds::default()),
+            false => (Effect::None, map.holds.clone()),
+        };
+        let part = map.part.clone();
+        self.mapped.retain(|mapped| !part.iter().any(|part| mapped.overlaps(part)));
         self.sent.push(Sent {
             id: call,
             queue: None,
             work: Work::Unmap(object),
-            part: part.map(|part| Part { logs: if was_guard { part.logs } else { 0..0 }, ..part }),
+            effect,
+            part,
             holds,
             has_ended: false,
             was_seen_to_run: None,
@@ -349,11 +378,12 @@ impl Model {
                 (Work::Unmap(_), Some(false)) | (_, None) => seen.contains(&sent.id),
                 (_, Some(runs)) => runs,
             };
-            match sent.work {
-                _ if !runs || !sent.part.as_ref().is_some_and(|it| it.overlaps(&log)) => {}
-                Work::Append { .. } | Work::Unmap(_) => expected.push(sent.id),
-                Work::Overwrite => expected = vec![sent.id],
-                _ => {}
+            match sent.effect {
+                _ if !runs || sent.work == Work::Map => {}
+                _ if !sent.part.as_ref().is_some_and(|it| it.overlaps(&log)) => {}
+                Effect::Appends => expected.push(sent.id),
+                Effect::Replaces => expected = vec![sent.id],
+                Effect::None => {}
             }
         }
         expected
