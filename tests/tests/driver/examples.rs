@@ -49,6 +49,21 @@ fn profile_kernels_prints_its_table_and_saves_a_page() {
 }
 
 #[test]
+fn overlap_runs_each_stage_of_each_batch() {
+    if devices().iter().any(|device| crate::faults::SIMULATES.rules_out(device)) {
+        return;
+    }
+    let (output, folder) = run("overlap");
+    for stage in ["write buffer", "scramble", "read buffer"] {
+        assert!(
+            output.lines().any(|line| line.contains(stage) && line.contains(" 12 ")),
+            "{output}"
+        );
+    }
+    assert!(output.contains("overlapped to") && folder.path().join("overlap.html").is_file());
+}
+
+#[test]
 fn instruments_prints_each_instruments_measurements() {
     let (output, _) = run("instruments");
     let parts = [
