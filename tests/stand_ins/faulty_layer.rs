@@ -10,6 +10,9 @@
 //! | `gates` | Sets no user event |
 //! | `markers` | Refuses every marker |
 //! | `no-event` | Gives no event for a read |
+//! | `low-limit` | Says that each device's work-groups have at most 16 work-items |
+//! | `alignment` | Says that the first device that is asked needs sub-buffers at multiples of 1 MiB |
+//! | `fills` | Refuses to fill a buffer |
 
 #![allow(non_snake_case)]
 
@@ -20,9 +23,12 @@ const SLOTS: usize = 124;
 const OUT_OF_RESOURCES: i32 = -5;
 const EXECUTION_STATUS: u32 = 0x11d3;
 const RUNNING: i32 = 1;
+const MAX_WORK_GROUP_SIZE: u32 = 0x1004;
+const MEM_BASE_ADDR_ALIGN: u32 = 0x1019;
 
 static FAULT: LazyLock<String> = LazyLock::new(|| std::env::var("FAULT").unwrap());
 static BELOW: OnceLock<[usize; SLOTS]> = OnceLock::new();
+static FIRST_DEVICE: OnceLock<usize> = OnceLock::new();
 static HAS_READ: AtomicBool = AtomicBool::new(false);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 
@@ -72,6 +78,23 @@ fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
 
 hooks! {
     below;
+    // clGetDeviceInfo, whose own answer is overwritten.
+    3: fn(device: usize, key: u32, room: usize, value: *mut usize, size: usize) -> i32,
+        if !value.is_null() && match key {
+            MAX_WORK_GROUP_SIZE => *FAULT == "low-limit",
+            MEM_BASE_ADDR_ALIGN => *FAULT == "alignment" && *FIRST_DEVICE.get_or_init(|| device) == device,
+            _ => false,
+        }
+        => match below(device, key, room, value, size) {
+            // SAFETY: the driver has written a value of that type there.
+            0 if key == MAX_WORK_GROUP_SIZE => unsafe { value.write_unaligned(16); 0 },
+            // SAFETY: the same.
+            0 => unsafe { value.cast::<u32>().write_unaligned(8 << 20); 0 },
+            status => status,
+        };
+    // clEnqueueFillBuffer.
+    102: fn(queue: usize, memory: usize, pattern: usize, pattern_size: usize, offset: usize, size: usize, count: u32, after: usize, event: usize) -> i32,
+        if *FAULT == "fills" => OUT_OF_RESOURCES;
     // clCreateCommandQueue, and with properties.
     9: fn(context: usize, device: usize, properties: u64, status: Out<'_>) -> usize,
         if refuses_work() => put(status, OUT_OF_RESOURCES, 0);

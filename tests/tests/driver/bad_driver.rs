@@ -1,10 +1,10 @@
-//! Real drivers under a layer that fails their waits, loses their device or keeps their gates shut.
+//! Real drivers under a layer that fails their calls, loses their device or misstates their limits.
 
 use std::hint::black_box;
 use std::process::Command;
 
 use cl_property_tests::programs::{built, command, stdout_of};
-use cl_runtime::Error;
+use cl_runtime::{Buffer, Context, Error, Program, Queue, WorkSize};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -115,5 +115,55 @@ fn a_read_without_an_event_ends_before_its_borrow_does_also_beside_a_held_comman
         drop(gate);
         let _ = written.wait();
         assert_eq!(settled(|| unsafe { std::ptr::read_volatile(&host) }), seen);
+    });
+}
+
+#[test]
+fn a_kernel_may_go_over_a_device_limit_that_is_below_its_own() {
+    with_fault("low-limit", &[], |rig| {
+        let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 32]));
+        assert_eq!(rig.device.max_work_group_size(), Ok(16));
+        unsafe { rig.queue.launch(&kernel, WorkSize::new(32).local(32), (&x,)) }.wait().unwrap();
+        assert_eq!(rig.contents(&x), [1; 32]);
+        let too_many = WorkSize::new([128, 128]).local([128, 128]);
+        let launch = unsafe { rig.queue.launch(&kernel, too_many, (&x,)) };
+        assert_refused(launch.wait(), &["CL_KERNEL_WORK_GROUP_SIZE"]);
+    });
+}
+
+#[test]
+fn a_sub_buffer_need_only_suit_the_devices_that_use_it() {
+    with_fault("alignment", &[], |rig| {
+        assert_eq!(rig.device.mem_base_addr_align(), Ok(8 << 20));
+        assert_refused(rig.buffer(&[0; 2048]).sub_buffer(1024..), &["1048576 bytes"]);
+
+        let devices = rig.device.platform().devices().unwrap();
+        let Some(other) = devices.iter().find(|device| **device != rig.device) else { return };
+        let context = Context::with_devices(&devices).unwrap();
+        let part = Buffer::<i32>::zeroed(&context, 2048).unwrap().sub_buffer(1024..).unwrap();
+        let kernel = Program::build(&context, INCREMENT, "").unwrap().kernel("increment").unwrap();
+        let [suited, unsuited] = [other, &rig.device].map(|it| Queue::new(&context, it).unwrap());
+        unsafe { suited.launch(&kernel, 1, (&part,)) }.wait().unwrap();
+        assert_eq!(suited.read_to_vec(part.slice(..1)).unwrap(), [1]);
+        assert_refused(unsafe { unsuited.launch(&kernel, 1, (&part,)) }.wait(), &["1048576 bytes"]);
+        assert_refused(unsuited.read_to_vec(&part), &["1048576 bytes"]);
+    });
+}
+
+#[test]
+fn memory_that_the_device_will_not_fill_is_zeroed_from_the_host() {
+    with_fault("fills", &[OPENCL_1_1], |rig| {
+        drop(rig.buffer(&vec![0xffu8; 1 << 20]));
+        let buffer = Buffer::<u8>::zeroed(&rig.context, 1 << 20).unwrap();
+        assert!(rig.queue.read(&buffer, vec![1; 1 << 20]).wait().unwrap() == vec![0; 1 << 20]);
+    });
+}
+
+#[test]
+fn a_staged_read_of_a_lost_device_gives_an_error() {
+    with_fault("lost", &[], |rig| {
+        let data = rig.buffer(&[1; 64]);
+        let read = rig.queue.read(&data, [0; 64]).__staged_in(2, 16);
+        assert_refused(read.wait(), &["CL_OUT_OF_RESOURCES"]);
     });
 }
