@@ -67,7 +67,7 @@ pub(super) struct StagingPool {
 }
 
 impl StagingPool {
-    pub const BLOCK_SIZE: usize = 32 << 20;
+    pub const BLOCK_SIZE: usize = 48 << 20;
 
     /// One for each direction.
     const MOST_BLOCKS: usize = 2;

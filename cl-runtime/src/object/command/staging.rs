@@ -17,13 +17,14 @@ use crate::object::order::{Usage, Wants};
 use crate::object::pinned_block::{PinnedBlock, StagingPool};
 use crate::object::{Event, Queue};
 
-/// With fewer, the driver's own copy is as fast. With more, the bus is the limit.
-const THREADS: std::ops::RangeInclusive<usize> = 4..=8;
+/// With fewer, the driver's own copy is as fast.
+const FEWEST_THREADS: usize = 4;
 
-/// Below this, starting the threads costs more than they save.
-const SMALLEST_TRANSFER: usize = 8 << 20;
+/// With less to do, a thread costs more to start than it saves.
+const BYTES_FOR_A_THREAD: usize = 4 << 20;
 
 const PIECE_SIZE: usize = 2 << 20;
+const MOST_THREADS: usize = StagingPool::BLOCK_SIZE / (2 * PIECE_SIZE);
 
 /// How a transfer is split up.
 #[derive(Clone, Copy, Debug)]
@@ -34,19 +35,19 @@ pub(super) struct Split {
 
 impl Split {
     pub fn new(threads: usize, piece_size: usize) -> Self {
-        let threads = threads.clamp(1, 64);
-        Self { threads, piece_size: piece_size.clamp(1, StagingPool::BLOCK_SIZE / (2 * threads)) }
+        let threads = threads.clamp(1, MOST_THREADS);
+        Self { threads, piece_size: piece_size.clamp(1, PIECE_SIZE) }
     }
 
     /// `None` where the plain transfer is faster.
     pub fn for_speed(queue: &Queue, host: *mut [u8]) -> Option<Self> {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+        let threads = CORES.min(host.len() / BYTES_FOR_A_THREAD);
         let is_faster = queue.device().facts().faults.has(Fault::OrdinaryMemoryIsSlow)
-            && host.len() >= SMALLEST_TRANSFER
-            && *CORES >= *THREADS.start()
+            && threads >= FEWEST_THREADS
             && !PinnedBlock::has_pinned(queue.context().order(), host.addr());
-        is_faster.then(|| Self::new((*CORES).min(*THREADS.end()), PIECE_SIZE))
+        is_faster.then(|| Self::new(threads, PIECE_SIZE))
     }
 }
 

@@ -93,12 +93,12 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
         self
     }
 
-    /// Lets `wait()` move ordinary memory through pinned chunks, on up to eight threads. The pieces
-    /// are separate commands of the queue. The context keeps the chunks: 32 MiB, or 64 MiB once two
-    /// such transfers have run at once.
+    /// Lets `wait()` move ordinary memory through pinned chunks, on up to twelve threads. The context
+    /// keeps the chunks: 48 MiB, or 96 MiB once two such transfers have run at once. The pieces are
+    /// separate commands of the queue, so after an error some may have arrived.
     ///
-    /// It stays the plain transfer where that is as fast: on other drivers than NVIDIA's, with under
-    /// four cores or 8 MiB, and for pinned memory, rects, images and `start()`.
+    /// It stays the plain transfer on other drivers than NVIDIA's, with under four cores or 16 MiB,
+    /// and for pinned memory, rects, images and `start()`.
     pub fn staged(mut self) -> Self {
         self.operation.plan.staging = Staged::IfFaster;
         self
