@@ -27,6 +27,7 @@ mod docs {
         macros = "docs/macros.md",
         properties = "docs/properties.md",
         runtime = "docs/runtime.md",
+        memory = "docs/memory.md",
         profiling = "docs/profiling.md",
         bindings = "docs/bindings.md",
     }
