@@ -170,6 +170,9 @@ faults! {
         "Has no timestamps until the event is waited on (Clover)" => "The event is waited on";
     StampsAreImpossible: ByReply,
         "Gives constant, zero or reversed timestamps" => "An error instead of a duration";
+    ClockDisagrees: ByReply,
+        "Gives timestamps outside the command's life, or has a clock that jumps, wraps or does not count nanoseconds"
+        => "A profile holds them to the host's clock, leaves out what is wrong, and warns";
     ExitCrashes: Assumed,
         "Crashes if the process exits under a running command"
         => "Dropping a queue or a context waits for its commands";

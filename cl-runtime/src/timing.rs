@@ -1,4 +1,5 @@
-//! The one place that judges timestamps, for `Fault::StampsAreImpossible`.
+//! What one command's timestamps say by themselves, for `Fault::StampsAreImpossible`. The profiler's
+//! ledger also holds them to the host's clock.
 
 use crate::error::Untimed;
 
@@ -11,11 +12,16 @@ const EARLIEST_READING_NS: u64 = 1000;
 pub(crate) fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
     if to > 0 && from.max(to) < EARLIEST_READING_NS {
         Err(Untimed::Constant)
-    } else if [from, to].iter().any(|stamp| matches!(*stamp, 0 | u64::MAX)) {
+    } else if !is_reading(from) || !is_reading(to) {
         Err(Untimed::Zero)
     } else {
         to.checked_sub(from).ok_or(Untimed::Reversed)
     }
+}
+
+#[inline]
+pub(crate) fn is_reading(stamp: u64) -> bool {
+    (EARLIEST_READING_NS..u64::MAX).contains(&stamp)
 }
 
 /// The timestamps of a command that has completed, in nanoseconds on its device's clock.
@@ -57,6 +63,7 @@ mod tests {
         assert_eq!(interval(0, 1), Err(Untimed::Constant));
         assert_eq!(interval(0, 0), Err(Untimed::Zero));
         assert_eq!(interval(0, 5000), Err(Untimed::Zero));
+        assert_eq!(interval(1, 5000), Err(Untimed::Zero));
         assert_eq!(interval(5000, u64::MAX), Err(Untimed::Zero));
         assert_eq!(interval(5007, 5000), Err(Untimed::Reversed));
     }

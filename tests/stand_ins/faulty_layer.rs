@@ -13,6 +13,10 @@
 //! | `low-limit` | Says that each device's work-groups have at most 16 work-items |
 //! | `alignment` | Says that the first device that is asked needs sub-buffers at multiples of 1 MiB |
 //! | `fills` | Refuses to fill a buffer |
+//! | `hour` | Gives every tenth END an hour late |
+//! | `start` | Gives 1 for each START |
+//! | `fast`, `slow` | Has a clock that runs 40 times too fast, or too slow |
+//! | `jump`, `wrap` | Has a clock that jumps by an hour after ten commands, or wraps every 8 ms |
 
 #![allow(non_snake_case)]
 
@@ -23,12 +27,16 @@ const SLOTS: usize = 124;
 const OUT_OF_RESOURCES: i32 = -5;
 const EXECUTION_STATUS: u32 = 0x11d3;
 const RUNNING: i32 = 1;
+const START: u32 = 0x1282;
+const END: u32 = 0x1283;
+const HOUR: u64 = 3_600_000_000_000;
 const MAX_WORK_GROUP_SIZE: u32 = 0x1004;
 const MEM_BASE_ADDR_ALIGN: u32 = 0x1019;
 
 static FAULT: LazyLock<String> = LazyLock::new(|| std::env::var("FAULT").unwrap());
 static BELOW: OnceLock<[usize; SLOTS]> = OnceLock::new();
 static FIRST_DEVICE: OnceLock<usize> = OnceLock::new();
+static ENDS: AtomicU32 = AtomicU32::new(0);
 static HAS_READ: AtomicBool = AtomicBool::new(false);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 
@@ -42,6 +50,19 @@ fn has_crashed() -> bool {
 
 fn refuses_work() -> bool {
     is_lost() || has_crashed()
+}
+
+fn false_stamp(key: u32, stamp: u64) -> u64 {
+    let earlier_ends = ENDS.fetch_add((key == END).into(), Relaxed);
+    match &**FAULT {
+        "hour" if key == END && earlier_ends % 10 == 9 => stamp + HOUR,
+        "start" if key == START => 1,
+        "fast" => stamp.wrapping_mul(40),
+        "slow" => stamp / 40,
+        "jump" if earlier_ends >= 10 => stamp + HOUR,
+        "wrap" => stamp % (1 << 23),
+        _ => stamp,
+    }
 }
 
 /// Each hook gives the value after `=>` if its condition holds, and otherwise calls the driver.
@@ -90,6 +111,14 @@ hooks! {
             0 if key == MAX_WORK_GROUP_SIZE => unsafe { value.write_unaligned(16); 0 },
             // SAFETY: the same.
             0 => unsafe { value.cast::<u32>().write_unaligned(8 << 20); 0 },
+            status => status,
+        };
+    // clGetEventProfilingInfo.
+    45: fn(event: usize, key: u32, room: usize, value: *mut u64, size: usize) -> i32,
+        if !value.is_null() && ["hour", "start", "fast", "slow", "jump", "wrap"].contains(&&**FAULT)
+        => match below(event, key, room, value, size) {
+            // SAFETY: the driver has written a stamp there.
+            0 => unsafe { value.write_unaligned(false_stamp(key, value.read_unaligned())); 0 },
             status => status,
         };
     // clEnqueueFillBuffer.

@@ -26,4 +26,10 @@ pub enum Untimed {
     /// The end is before the start.
     #[error("the driver's timestamps run backwards")]
     Reversed,
+    /// By the host's clock, it would have started before it was enqueued.
+    #[error("the driver's timestamps put their start before their enqueue")]
+    BeforeEnqueue,
+    /// By the host's clock, it would have run after it was seen to have ended.
+    #[error("the driver's timestamps put their end after the host saw it")]
+    AfterEnd,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cl_runtime::profile::ledger::{
-    self, Bracket, Chosen, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps,
+    self, Bracket, Chosen, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps, Window,
 };
 use cl_runtime::profile::{CommandKind, Settings};
 
@@ -132,6 +132,7 @@ impl Importer {
                 Chosen::Always
             },
             bracket: Bracket { before, after },
+            window: Window::OPEN,
             outcome: match record.outcome.load(Relaxed) {
                 outcome::COMPLETE => Outcome::Complete(Stamps { queued, start, end }),
                 outcome::FAILED => Outcome::Failed,

@@ -7,6 +7,7 @@ mod arguments;
 mod bad_driver;
 mod bindings;
 mod clinfo;
+mod clocks;
 mod derived;
 mod devices;
 mod events;

@@ -1,6 +1,7 @@
 //! The profiler's statistics and files, on commands whose timestamps the tests choose.
 
 mod browser;
+mod clocks;
 mod cuda;
 mod exports;
 mod files;
@@ -10,7 +11,7 @@ mod statistics;
 
 use cl_runtime::Profile;
 use cl_runtime::profile::ledger::{
-    Bracket, Chosen, Ledger, Outcome, Process, QueueId, Record, Stamps,
+    Bracket, Chosen, Ledger, Outcome, Process, QueueId, Record, Stamps, Window,
 };
 use cl_runtime::profile::{CommandKind, Settings};
 
@@ -44,9 +45,16 @@ impl Run {
         outcomes: &[Outcome],
     ) -> &mut Self {
         let row = self.ledger.row(self.queue, "", kind, name);
-        let (chosen, bracket) = (Chosen::Always, Bracket::default());
-        let record =
-            |outcome: &Outcome| Record { row, size, thread: 1, chosen, bracket, outcome: *outcome };
+        let (chosen, bracket, window) = (Chosen::Always, Bracket::default(), Window::OPEN);
+        let record = |outcome: &Outcome| Record {
+            row,
+            size,
+            thread: 1,
+            chosen,
+            bracket,
+            window,
+            outcome: *outcome,
+        };
         self.ledger.enqueued(row, outcomes.len() as u64, size * outcomes.len() as u64);
         self.ledger.ended(self.queue, &outcomes.iter().map(record).collect::<Vec<_>>());
         self

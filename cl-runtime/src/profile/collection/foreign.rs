@@ -9,12 +9,15 @@ use super::{Profiler, host};
 use crate::error::{Error, Result};
 use crate::ffi::Raw;
 use crate::object::{Borrowed, CommandInfo, CommandKind, OwnedEvent};
-use crate::profile::ledger::Bracket;
+use crate::profile::ledger::{Bracket, HostNs, Window};
 use crate::types::QueueProperties;
 use crate::{Query, RawHandle, info, kind};
 
 /// Other bindings' queues are first checked for being idle when there are this many.
 const FIRST_PRUNING: usize = 64;
+
+/// A command that has not ended is taken to be recorded this soon after its enqueue.
+const LONGEST_DELAY_NS: HostNs = 60_000_000_000;
 
 impl Sources {
     /// We are not told when such a queue goes, so the idle ones are forgotten.
@@ -30,8 +33,8 @@ impl Profiler {
     /// Records a command of another binding, such as opencl3 or ocl, under `name` and the current
     /// scope. The event is retained, so the caller may drop its own at once.
     ///
-    /// Call it right after the enqueue: that moment places the device's clock on the timeline. It
-    /// takes the queue because an event can outlive that. [`finish`](Self::finish) waits for the
+    /// Call it right after the enqueue: that moment places the device's clock on the timeline, and
+    /// its timestamps are believed only if that was within a minute. It takes the queue because an event can outlive that. [`finish`](Self::finish) waits for the
     /// command, so set any user event that gates it first.
     pub fn record_event(
         &self,
@@ -39,7 +42,8 @@ impl Profiler {
         queue: &impl RawHandle<kind::Queue>,
         event: &impl RawHandle<kind::Event>,
     ) -> Result<()> {
-        let bracket = Bracket { before: None, after: Some(host::now()) };
+        let now = host::now();
+        let bracket = Bracket { before: None, after: Some(now) };
         if event.raw_handle().is_null() {
             return Err(Error::InvalidInput(
                 "the event is empty: pass it to a command first".into(),
@@ -54,9 +58,12 @@ impl Profiler {
             let command = CommandInfo { kind, name, size: 0 };
             // SAFETY: `RawHandle` vouches for the event.
             let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) }.map(Into::into);
+            let status = info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event);
+            let is_recent = status.is_ok_and(|status| !status.has_ended());
             log.add(
                 &command,
                 Some(&bracket),
+                if is_recent { now - LONGEST_DELAY_NS } else { Window::OPEN.from },
                 log.is_to_be_timed(&command).then(retain).transpose()?,
             );
         }

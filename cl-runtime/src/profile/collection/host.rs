@@ -1,10 +1,11 @@
 //! The host's clock and threads.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Instant, SystemTime};
 
-use crate::profile::ledger::{HostNs, Process};
+use crate::profile::ledger::{HostNs, Process, Window};
 
 /// All profilers and instruments of a process count from one moment.
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -15,6 +16,15 @@ pub fn at(instant: Instant) -> HostNs {
 
 pub fn now() -> HostNs {
     EPOCH.elapsed().as_nanos() as HostNs
+}
+
+thread_local!(static BEFORE_LAST_ENQUEUE: Cell<HostNs> = const { Cell::new(Window::OPEN.from) });
+
+/// A reading that is no later than this thread's last enqueue. That one's own is `before`, if it has one.
+#[inline]
+pub fn before_enqueue(before: Option<HostNs>) -> HostNs {
+    before.inspect(|before| BEFORE_LAST_ENQUEUE.set(*before));
+    BEFORE_LAST_ENQUEUE.get()
 }
 
 /// Threads are numbered from 1, as they are first seen.

@@ -11,7 +11,9 @@ use super::recorder::Recorder;
 use super::sampling::{ClockSchedule, LastReading, RandomDraw};
 use super::{host, with_current_scope};
 use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
-use crate::profile::ledger::{Bracket, Chosen, Outcome, QueueId, Record, RowId, Stamps};
+use crate::profile::ledger::{
+    Bracket, Chosen, HostNs, Outcome, QueueId, Record, RowId, Stamps, Window,
+};
 use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
 use crate::{Query, info};
@@ -90,16 +92,19 @@ impl Observer for QueueLog {
     #[inline]
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<TrackedEvent>) {
         match watch.began {
-            None => self.add(command, None, event),
+            None => self.add(command, None, host::before_enqueue(None), event),
             Some(began) => {
                 let bracket = Bracket { before: Some(host::at(began)), after: Some(host::now()) };
-                self.add(command, Some(&bracket), event);
+                self.add(command, Some(&bracket), host::before_enqueue(bracket.before), event);
             }
         }
     }
 
     fn waited(&self) {
         let state = &mut *self.state.lock();
+        // Time has passed, and the check of the clock's rate needs a reading from after it.
+        self.clock_schedule.make_due();
+        self.note_ends(&mut state.pending);
         let left_last_time = state.left_last_time;
         if state.pending.len() >= left_last_time + BATCH_AFTER_WAIT.max(left_last_time) {
             self.collect_oldest(state, state.pending.len());
@@ -142,11 +147,31 @@ impl QueueLog {
         }
     }
 
-    /// Counts a command, and times it if it has an event.
+    /// If the last command has ended, notes the time for it and for those that were before it.
+    fn note_ends(&self, pending: &mut [(TrackedEvent, Record)]) {
+        let is_unseen = |record: &Record| record.window.until == Window::OPEN.until;
+        let Some((last, record)) = pending.last().filter(|(_, record)| is_unseen(record)) else {
+            return;
+        };
+        if last.status() != Ok(ExecutionStatus::Complete) {
+            return;
+        }
+        let (now, thread) = (host::now(), record.thread);
+        // Only one thread's commands are sure to be listed in their order.
+        let earlier = pending.iter_mut().rev().take(if self.is_in_order { usize::MAX } else { 1 });
+        for (_, record) in
+            earlier.take_while(|(_, record)| record.thread == thread && is_unseen(record))
+        {
+            record.window.until = now;
+        }
+    }
+
+    /// Counts a command that was enqueued no earlier than `from`, and times it if it has an event.
     pub fn add(
         &self,
         command: &CommandInfo<'_>,
         bracket: Option<&Bracket>,
+        from: HostNs,
         event: Option<TrackedEvent>,
     ) {
         let state = &mut *self.state.lock();
@@ -175,7 +200,10 @@ impl QueueLog {
             };
             let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
             let bracket = bracket.copied().unwrap_or_default();
-            state.pending.push((event, Record { row, size, thread, chosen, bracket, outcome }));
+            let window = Window { from, ..Window::OPEN };
+            state
+                .pending
+                .push((event, Record { row, size, thread, chosen, bracket, window, outcome }));
         }
         if let Some(at) = bracket.and_then(|bracket| bracket.after) {
             self.clock_schedule.note_reading(&mut state.last_reading, at);
@@ -245,6 +273,9 @@ impl QueueLog {
         // Looking again only after as many more keeps the cost of a launch constant, however far the
         // host runs ahead of the device.
         (state.until_collection, state.left_last_time) = (BATCH.max(pending.len()), pending.len());
+
+        let now = host::now();
+        ended.iter_mut().for_each(|record| record.window.until = record.window.until.min(now));
 
         let mut ledger = self.recorder.ledger.lock();
         for Count { row, commands, skipped, bytes } in counts.drain(..) {

@@ -53,6 +53,10 @@ impl ClockSchedule {
         left == 0
     }
 
+    pub fn make_due(&self) {
+        self.countdown.store(0, Ordering::Relaxed);
+    }
+
     pub fn note_reading(&self, last: &mut LastReading, at: HostNs) {
         let is_recent = at - last.at < READING_INTERVAL;
         *last = LastReading {

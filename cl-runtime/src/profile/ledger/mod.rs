@@ -5,6 +5,7 @@
 
 mod busy;
 mod clock;
+mod rate;
 mod record;
 mod row;
 mod summary;
@@ -15,7 +16,7 @@ use indexmap::IndexMap;
 
 use self::busy::BusyTime;
 use self::clock::DeviceClock;
-pub use self::record::{Bracket, Chosen, HostNs, Outcome, Record};
+pub use self::record::{Bracket, Chosen, HostNs, Outcome, Record, Window};
 use self::row::Row;
 use super::statistics::{Distribution, Entry, Label, Track};
 use super::{CommandKind, Settings, Timeline};
@@ -191,27 +192,31 @@ impl Ledger {
         let Queue { device, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
         for (index, record) in records.iter().enumerate() {
             let later = records.get(index + 1).and_then(Record::stamps);
+            let device = &mut self.devices[device.0 as usize];
             let judged = match record.outcome {
                 Outcome::Complete(stamps) => {
-                    stamps.running([earlier, later]).map(|ns| (stamps, ns))
+                    device.clock.check_rate(stamps, record.bracket);
+                    stamps.running([earlier, later]).and_then(|ns| {
+                        Ok((stamps, ns, device.clock.place(stamps, record.bracket, record.window)?))
+                    })
                 }
                 Outcome::Failed => Err(Untimed::Failed),
                 Outcome::Refused => Err(Untimed::Refused),
             };
             earlier = record.stamps();
             let row = &mut self.rows[record.row.0 as usize];
-            let device = &mut self.devices[device.0 as usize];
             match judged {
                 Err(Untimed::Failed) => row.failed += 1,
                 Err(cause) => {
                     row.untimed += 1;
                     *device.untimed.entry(cause).or_default() += 1;
                 }
-                Ok((stamps, duration_ns)) => {
+                Ok((stamps, duration_ns, start)) => {
                     row.add(record, duration_ns, stamps.waiting().ok());
-                    device.busy.add(stamps.start, stamps.end);
-                    let (start_ns, label) =
-                        (device.clock.start_on_host(stamps, record.bracket), row.label);
+                    // The order of signed numbers, in unsigned ones.
+                    let steady = start.steady.abs_diff(HostNs::MIN);
+                    device.busy.add(steady, steady.saturating_add(duration_ns));
+                    let (start_ns, label) = (start.aligned, row.label);
                     if self.has_room() {
                         let (track, Record { size, thread, .. }) =
                             (self.queue_track(queue), *record);

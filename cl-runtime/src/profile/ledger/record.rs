@@ -17,6 +17,8 @@ pub struct Record {
     pub chosen: Chosen,
     /// When the host enqueued it.
     pub bracket: Bracket,
+    /// What its timestamps must lie inside.
+    pub window: Window,
     /// How it ended.
     pub outcome: Outcome,
 }
@@ -37,6 +39,20 @@ pub struct Bracket {
     pub before: Option<HostNs>,
     /// No earlier than QUEUED.
     pub after: Option<HostNs>,
+}
+
+/// Readings of the host's clock that are sure to enclose a command, however loosely.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    /// No later than its enqueue.
+    pub from: HostNs,
+    /// No earlier than when it was seen to have ended.
+    pub until: HostNs,
+}
+
+impl Window {
+    /// All of time, for either end that is not known.
+    pub const OPEN: Self = Self { from: HostNs::MIN, until: HostNs::MAX };
 }
 
 /// How a command ended.

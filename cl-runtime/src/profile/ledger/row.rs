@@ -57,6 +57,13 @@ impl Row {
         }
     }
 
+    /// As if no command had had usable timestamps.
+    pub fn without_times(&self) -> Self {
+        let untimed = self.untimed + self.running.count;
+        let Self { label, skipped, failed, count, bytes, .. } = *self;
+        Self { label, skipped, failed, untimed, count, bytes, ..Self::default() }
+    }
+
     pub fn skipped_ns(&self) -> u64 {
         let all = Sum { count: self.running.count, ns: self.running.total };
         let Sum { count, ns } = if self.drawn.count > 0 { self.drawn } else { all };

@@ -1,36 +1,45 @@
 //! Reading a [`Profile`] out of a ledger.
 
+use std::mem;
 use std::time::Duration;
 
 use super::busy::Usage;
-use super::{Ledger, MAX_ROWS, OTHER};
-use crate::profile::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
+use super::{Device, Ledger, MAX_ROWS, OTHER};
+use crate::profile::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
 
 impl Ledger {
     /// The profile so far.
     pub fn profile(&self) -> Profile {
-        let mut profile = self.statistics();
-        profile.timeline = self.timeline.clone();
-        profile
+        self.profile_with(self.timeline.clone())
     }
 
     /// The final profile, without a second copy of the timeline.
-    pub fn into_profile(self) -> Profile {
-        let mut profile = self.statistics();
-        profile.timeline = self.timeline;
-        profile
+    pub fn into_profile(mut self) -> Profile {
+        let timeline = mem::take(&mut self.timeline);
+        self.profile_with(timeline)
     }
 
-    fn statistics(&self) -> Profile {
+    fn profile_with(&self, timeline: Timeline) -> Profile {
         let mut profile = Profile::default();
+        profile.timeline = timeline;
+        // Only now is it known whether a device's times mean anything.
+        let wrong_rates = Vec::from_iter(self.devices.iter().map(|it| it.clock.rate.wrong_rate()));
         for (key, row) in &self.rows {
-            profile.commands.push(row.stats(key, &self.devices[key.device.0 as usize].label));
+            let index = key.device.0 as usize;
+            let untimed = wrong_rates[index].map(|_| row.without_times());
+            profile
+                .commands
+                .push(untimed.as_ref().unwrap_or(row).stats(key, &self.devices[index].label));
+        }
+        for (index, device) in self.devices.iter().enumerate() {
+            match wrong_rates[index] {
+                None => profile.devices.extend(self.device_stats(index)),
+                Some(_) => profile.timeline.remove_device(&device.label),
+            }
         }
         for (name, (_, distribution)) in &self.host_rows {
             profile.host.push(HostStats { name: name.clone(), times: distribution.times() });
         }
-        profile.devices =
-            (0..self.devices.len()).filter_map(|index| self.device_stats(index)).collect();
         profile.processes.push(ProcessStats {
             name: self.process_name.clone(),
             rank: self.rank,
@@ -63,9 +72,7 @@ impl Ledger {
         let mut warnings = Vec::new();
         for device in &self.devices {
             let name = &device.label;
-            let untimed = device.untimed.keys();
-            warnings
-                .extend(untimed.map(|cause| format!("commands on {name} were not timed: {cause}")));
+            warnings.extend(device.clock_warnings());
             let rows = || rows.iter().filter(|row| row.device == *name);
             if rows().any(|row| row.failed > 0) {
                 warnings.push(format!("commands on {name} failed, and are not timed"));
@@ -86,5 +93,24 @@ impl Ledger {
             ));
         }
         warnings
+    }
+}
+
+impl Device {
+    fn clock_warnings(&self) -> Vec<String> {
+        let name = &self.label;
+        if let Some(rate) = self.clock.rate.wrong_rate() {
+            let (times, way) = if rate > 1.0 { (rate, "fast") } else { (1.0 / rate, "slow") };
+            let digits = 2usize.saturating_sub(times.log10() as usize);
+            return vec![format!(
+                "commands on {name} were not timed: its clock runs {times:.digits$} times too {way}"
+            )];
+        }
+        let untimed = self.untimed.keys();
+        let untimed = untimed.map(|cause| format!("commands on {name} were not timed: {cause}"));
+        let jumped = self.clock.has_jumped.then(|| {
+            format!("the clock of {name} jumped or wrapped: a command that ran just then may have a wrong time")
+        });
+        untimed.chain(jumped).collect()
     }
 }

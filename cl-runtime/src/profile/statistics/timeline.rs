@@ -103,6 +103,11 @@ impl Timeline {
         self.entries.truncate(most_spans);
     }
 
+    pub(in crate::profile) fn remove_device(&mut self, name: &str) {
+        let Self { entries, tracks, .. } = self;
+        entries.retain(|entry| tracks[entry.track as usize].device.as_deref() != Some(name));
+    }
+
     pub(in crate::profile) fn origin_ns(&self) -> i64 {
         self.entries.iter().map(|entry| entry.start_ns).min().unwrap_or(0)
     }

@@ -9,12 +9,15 @@ use crate::isolate::worker::{compiling, doing};
 const SOURCE: &str =
     "kernel void probe(global uint* x) { x[get_global_id(0)] += get_global_id(0); }";
 const LEN: u32 = 1024;
-const LAUNCHES: u32 = 3;
+
+/// Enough, and far enough apart, to show a fault that strikes now and then, or a clock of another rate.
+const LAUNCHES: u32 = 24;
+const PAUSE: Duration = Duration::from_millis(1);
 
 /// A kernel ran, and its results were right.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Trial {
-    /// Its shortest run, or the profiler's warning.
+    /// Its shortest run, or the profiler's warnings.
     pub time: Result<Duration, String>,
 }
 
@@ -33,6 +36,7 @@ pub fn exercise(device: &Device) -> Result<Trial> {
     for _ in 0..LAUNCHES {
         // SAFETY: each work-item uses one element, and there are as many of both.
         unsafe { queue.launch(&kernel, numbers.len(), (&numbers,)) }.wait()?;
+        std::thread::sleep(PAUSE);
     }
     let profile = profiler.finish()?;
     let results = queue.read_to_vec(&numbers)?;
@@ -42,5 +46,11 @@ pub fn exercise(device: &Device) -> Result<Trial> {
     );
 
     let shortest = profile.commands.first().map(|row| row.times.min).unwrap_or_default();
-    Ok(Trial { time: profile.warnings.into_iter().next().map_or(Ok(shortest), Err) })
+    Ok(Trial {
+        time: if profile.warnings.is_empty() {
+            Ok(shortest)
+        } else {
+            Err(profile.warnings.join("; "))
+        },
+    })
 }

@@ -1,0 +1,125 @@
+//! Whether a device's clock runs as fast as the host's.
+//!
+//! Two enqueues give a stretch of both clocks, and the host's readings around them bound its length
+//! on the host. A loaded machine only widens those bounds. A jump spoils one stretch, and a wrong
+//! rate all of them.
+
+use super::HostNs;
+
+/// Real clocks differ by a twentieth of a percent, and by more only while the time of day is corrected.
+pub(super) const RATE_TOLERANCE: f64 = 0.02;
+
+/// A driver's reading may be this far from the call that it was made in.
+const READING_ERROR_NS: f64 = 50_000.0;
+
+/// One stretch alone proves a wrong rate only if it is off by this much.
+const SURE_ERROR_NS: f64 = 2_000_000.0;
+
+const MOST_STRETCHES: usize = 256;
+
+/// The device's clock, at some moment between two readings of the host's.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reading {
+    pub stamp: u64,
+    pub earliest: HostNs,
+    pub latest: HostNs,
+}
+
+impl Reading {
+    #[inline]
+    pub fn width(&self) -> i64 {
+        self.latest.saturating_sub(self.earliest)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    device: f64,
+    shortest: f64,
+    longest: f64,
+}
+
+impl Stretch {
+    fn between(from: Reading, to: Reading) -> Self {
+        Self {
+            device: to.stamp.wrapping_sub(from.stamp).cast_signed() as f64,
+            shortest: to.earliest as f64 - from.latest as f64,
+            longest: to.latest as f64 - from.earliest as f64,
+        }
+    }
+
+    /// By how many of the host's nanoseconds it misses a clock of this rate.
+    fn miss(&self, rate: f64) -> f64 {
+        let (length, room) = (self.device / rate, RATE_TOLERANCE * self.longest);
+        (self.shortest - room - length).max(length - self.longest - room)
+    }
+
+    fn allows(&self, rate: f64) -> bool {
+        self.miss(rate) <= READING_ERROR_NS
+    }
+
+    /// Whether it allows hardly another rate than the host's.
+    fn is_precise(&self) -> bool {
+        self.longest - self.shortest + READING_ERROR_NS <= RATE_TOLERANCE * self.shortest
+    }
+
+    fn rate(&self) -> f64 {
+        self.device / self.shortest.midpoint(self.longest)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct RateCheck {
+    /// The first and the last reading of the stretch that has not shown anything yet.
+    open: Option<[Reading; 2]>,
+    stretches: Vec<Stretch>,
+}
+
+impl RateCheck {
+    pub fn add(&mut self, reading: Reading) {
+        if self.stretches.len() >= MOST_STRETCHES {
+            return;
+        }
+        let [first, last] = self.open.get_or_insert([reading; 2]);
+        let stretch = Stretch::between(*first, reading);
+        // Another queue's may be older, and a coarse clock may not have ticked yet.
+        if reading.earliest <= last.earliest || reading.stamp == last.stamp {
+            return;
+        }
+        if !stretch.allows(1.0) {
+            // If that was a jump, the time before it speaks for the clock.
+            let before = Stretch::between(*first, *last);
+            self.stretches.extend((before.shortest > READING_ERROR_NS).then_some(before));
+        }
+        if !stretch.allows(1.0) || stretch.is_precise() {
+            self.stretches.push(stretch);
+            *first = reading;
+        } else if reading.width() < first.width() / 4 {
+            *first = reading;
+        }
+        *last = reading;
+    }
+
+    /// The device's nanoseconds in one of the host's, if that is not one.
+    pub fn wrong_rate(&self) -> Option<f64> {
+        let open = self.open.map(|[first, last]| Stretch::between(first, last));
+        let all = || self.stretches.iter().chain(open.iter().filter(|it| it.shortest > 0.0));
+        let mut wrong = Vec::from_iter(all().filter(|it| !it.allows(1.0) && it.device > 0.0));
+        wrong.sort_by(|one, other| one.rate().total_cmp(&other.rate()));
+        let middle = wrong.get(wrong.len() / 2)?;
+        // The sharpest of those that agree with it, because it may itself be blurred.
+        let is_alike = |it: &&&Stretch| it.allows(middle.rate()) || middle.allows(it.rate());
+        let blur = |it: &&&Stretch| (it.longest - it.shortest + READING_ERROR_NS) / it.longest;
+        let sharpest = wrong.iter().filter(is_alike).min_by(|a, b| blur(a).total_cmp(&blur(b)))?;
+        let rate = sharpest.rate();
+
+        let agreeing = Vec::from_iter(wrong.iter().filter(|it| it.allows(rate)));
+        let opposing = all().filter(|it| !it.allows(rate)).count();
+        let is_proven = agreeing.len() > 1 || sharpest.miss(1.0) > SURE_ERROR_NS;
+        // Neighbouring stretches' errors cancel in their sum.
+        let sharp = || agreeing.iter().filter(|it| blur(it) <= 2.0 * blur(&sharpest));
+        let on_host: f64 = sharp().map(|it| it.shortest.midpoint(it.longest)).sum();
+        let overall = sharp().map(|it| it.device).sum::<f64>() / on_host;
+        (is_proven && agreeing.len() > 2 * opposing).then_some(overall)
+    }
+}
