@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::file_format::Format;
 
 /// The largest report or profile that is opened, in MiB.
-const MAX_SAVED_MIB: u64 = 256;
+pub(crate) const MAX_SAVED_MIB: u64 = 256;
 
 /// An error about the file at `path`.
 pub fn problem_with(path: &Path, problem: impl Display) -> Error {

@@ -63,7 +63,7 @@ pub mod command;
 mod foreign;
 
 pub(crate) use action::CommandInfo;
-pub use action::CommandKind;
+pub use action::{CommandKind, Fingerprint};
 pub(crate) use footprint::{Tally, Totals};
 pub(crate) use handle::{Borrowed, OwnedEvent};
 pub(crate) use order::TrackedEvent;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use cl_runtime::Profile;
-use cl_runtime::profile::Timeline;
+use cl_runtime::profile::{Format, Timeline};
 
 use super::outputs::Outputs;
 use crate::output;
@@ -24,18 +24,24 @@ pub struct Args {
 
 pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
     outputs.check(Path::to_owned)?;
-    let (mut merged, mut seen) = (Profile::default(), HashSet::new());
-    for (file, files_left) in files.iter().zip((1..=files.len()).rev()) {
-        let mut profile = Profile::open(file)?;
+    let mut seen = HashSet::new();
+    for file in &files {
         let is_new = seen.insert(file.canonicalize().unwrap_or(file.clone()));
         ensure!(is_new, "{} is named twice, and would be counted twice", file.display());
-        // Each gets its share, or the last ranks would have no timeline at all.
-        profile
-            .timeline
-            .truncate((Timeline::MAX_SPANS - merged.timeline.spans().len()) / files_left);
-        merged.merge(profile);
     }
-    outputs.files().try_for_each(|(file, format)| merged.save(file, format))?;
-    output::print(merged)?;
+    let (mut merged, mut spans_left, mut opened) =
+        (Profile::default(), Timeline::MAX_SPANS, Ok(()));
+    merged.extend(files.iter().zip((1..=files.len()).rev()).map_while(|(file, files_left)| {
+        let mut profile = Profile::open(file).map_err(|error| opened = Err(error)).ok()?;
+        // Each gets its share, or the last ranks would have no timeline at all.
+        profile.timeline.truncate(spans_left / files_left);
+        spans_left -= profile.timeline.spans().len();
+        Some(profile)
+    }));
+    opened?;
+    outputs
+        .files()
+        .try_for_each(|(file, format)| outputs.shown(&merged, format).save(file, format))?;
+    output::print(outputs.shown(&merged, Format::Table))?;
     Ok(ExitCode::SUCCESS)
 }

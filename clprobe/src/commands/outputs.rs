@@ -1,11 +1,13 @@
 //! The files that `trace` and `merge` write.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cl_runtime::__tool::check_writable;
+use cl_runtime::Profile;
 use cl_runtime::profile::Format;
 
 #[derive(clap::Args)]
@@ -22,6 +24,9 @@ pub struct Outputs {
     /// Save the rows of commands
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Give each launch shape, program and size of transfer its own row, in the table, the CSV and the page
+    #[arg(long)]
+    variants: bool,
 }
 
 impl Outputs {
@@ -33,6 +38,11 @@ impl Outputs {
             (&self.csv, Format::Csv),
         ];
         asked.into_iter().filter_map(|(file, format)| Some((file.as_deref()?, format)))
+    }
+
+    /// The profile as that form is to show it.
+    pub fn shown<'a>(&self, profile: &'a Profile, format: Format) -> Cow<'a, Profile> {
+        shown(profile, format, self.variants)
     }
 
     /// Refuses now what could not be written later. `resolve` gives a name as it will be used.
@@ -56,6 +66,11 @@ impl Outputs {
         }
         Ok(())
     }
+}
+
+pub fn shown(profile: &Profile, format: Format, by_variant: bool) -> Cow<'_, Profile> {
+    let has_rows = !matches!(format, Format::Json | Format::ChromeTrace);
+    if by_variant && has_rows { Cow::Owned(profile.by_variant()) } else { Cow::Borrowed(profile) }
 }
 
 /// In `trace --json ./program input`, the name of the output was forgotten.

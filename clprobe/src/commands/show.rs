@@ -7,6 +7,7 @@ use cl_runtime::Profile;
 use cl_runtime::profile::{Format, TimeUnit};
 
 use super::info;
+use super::outputs::shown;
 use crate::output;
 
 /// Show a saved report or profile, in any form. It needs no driver
@@ -32,15 +33,18 @@ pub struct Args {
     /// The unit of a profile's times: ns, us, ms or s
     #[arg(long)]
     unit: Option<TimeUnit>,
+    /// Give each launch shape, program and size of transfer of a profile its own row
+    #[arg(long)]
+    variants: bool,
 }
 
-pub fn run(Args { file, report, csv, html, timeline, unit }: Args) -> Result<ExitCode> {
+pub fn run(Args { file, report, csv, html, timeline, unit, variants }: Args) -> Result<ExitCode> {
     let (saved, name) = (Saved::open(&file)?, file.display());
     if saved.contents == Contents::Report {
-        let is_for_profile = csv || html || timeline || unit.is_some();
+        let is_for_profile = csv || html || timeline || variants || unit.is_some();
         ensure!(
             !is_for_profile,
-            "{name} is a device report: --csv, --html, --timeline and --unit are for a profile"
+            "{name} is a device report: --csv, --html, --timeline, --variants and --unit are for a profile"
         );
         return info::print(report_in(saved)?, &report);
     }
@@ -60,6 +64,7 @@ pub fn run(Args { file, report, csv, html, timeline, unit }: Args) -> Result<Exi
         (timeline, Format::ChromeTrace),
     ];
     let format = asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
-    output::write(|out| profile.write(out, format.unwrap_or(Format::Table)))?;
+    let format = format.unwrap_or(Format::Table);
+    output::write(|out| shown(&profile, format, variants).write(out, format))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -33,6 +33,7 @@ mod staging;
 mod svm;
 mod trace;
 mod transfers;
+mod variants;
 
 use cl_runtime::Device;
 

@@ -29,6 +29,7 @@ fn a_file_that_is_no_profile_says_what_it_is() {
         (json.replace("\"format\":1", "\"format\":2"), "format 2 is newer"),
         (json.replace("\"spans\":[[0,", "\"spans\":[[9,"), "span 0 names a track"),
         (json.replace("\"count\":1", "\"count\":-1"), "line 1"),
+        (json.replace("\"timed\":1", "\"timed\":2"), "`timed` is above `count` for k: 2 of 1"),
         (
             serde_json::to_string(&Report::default()).unwrap(),
             "it is a device report, not a profile",

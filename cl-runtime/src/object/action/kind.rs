@@ -11,6 +11,45 @@ pub(crate) struct CommandInfo<'a> {
     pub name: &'a str,
     /// A kernel's work-items, or the bytes that another command covers.
     pub size: usize,
+    pub launch: Option<LaunchInfo<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LaunchInfo<'a> {
+    pub global: &'a [usize],
+    pub local: Option<&'a [usize]>,
+    pub program: &'a dyn HasFingerprint,
+}
+
+/// A program, which is asked for its source only if a profiler wants to know.
+pub(crate) trait HasFingerprint: fmt::Debug {
+    fn fingerprint(&self) -> &Fingerprint;
+}
+
+/// What tells one build of a kernel from another, in any run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fingerprint {
+    /// FNV-1a of the source, a zero and the options.
+    pub hash: u64,
+    /// The start of the options, without the one that this crate adds.
+    pub options: String,
+}
+
+impl Fingerprint {
+    const LONGEST_OPTIONS: usize = 200;
+
+    /// From the hash that another process has made.
+    pub fn with_hash(hash: u64, options: &str) -> Self {
+        let options = options.replace("-cl-kernel-arg-info", "");
+        Self { hash, options: options.trim().chars().take(Self::LONGEST_OPTIONS).collect() }
+    }
+
+    /// A program from a binary has no source.
+    pub fn new(source: &[u8], options: &str) -> Self {
+        let bytes = source.iter().chain(&[0]).chain(options.as_bytes());
+        let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+        Self::with_hash(bytes.fold(0xcbf2_9ce4_8422_2325, step), options)
+    }
 }
 
 /// What a command does.

@@ -5,8 +5,8 @@ mod kind;
 
 use std::cell::Cell;
 
-pub(crate) use self::kind::CommandInfo;
-pub use self::kind::CommandKind;
+pub(crate) use self::kind::{CommandInfo, HasFingerprint, LaunchInfo};
+pub use self::kind::{CommandKind, Fingerprint};
 use crate::ffi::Raw;
 
 /// What a command does. It has passed its checks, and owns nothing.
@@ -16,6 +16,7 @@ pub(super) enum Action<'a> {
     Launch {
         kernel: Raw,
         name: &'a str,
+        program: &'a dyn HasFingerprint,
         dimensions: u32,
         offset: Option<&'a [usize; 3]>,
         global: &'a [usize; 3],
@@ -141,6 +142,13 @@ impl<'a> Action<'a> {
             Self::Marker => (Kind::Sync, "marker", 0),
             Self::Barrier => (Kind::Sync, "barrier", 0),
         };
-        CommandInfo { kind, name, size }
+        let launch = match *self {
+            Self::Launch { dimensions, global, local, program, .. } => {
+                let used = |sizes: &'a [usize; 3]| &sizes[..dimensions as usize];
+                Some(LaunchInfo { global: used(global), local: local.map(used), program })
+            }
+            _ => None,
+        };
+        CommandInfo { kind, name, size, launch }
     }
 }

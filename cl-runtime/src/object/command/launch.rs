@@ -85,6 +85,7 @@ impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
         let action = Action::Launch {
             kernel: kernel.raw(),
             name: kernel.name(),
+            program: kernel.program(),
             dimensions: size.dimensions,
             offset: (size.offset != [0; 3]).then_some(&size.offset),
             global: &size.global,

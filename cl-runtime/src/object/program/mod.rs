@@ -2,9 +2,10 @@ mod binary;
 mod build;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use self::build::BuildInfo;
+use super::action::{Fingerprint, HasFingerprint};
 use super::handle::Owned;
 use super::order::Reference;
 use super::{Context, Shown};
@@ -21,6 +22,7 @@ pub struct Program(Arc<Shared>);
 struct Shared {
     handle: Reference,
     context: Context,
+    fingerprint: OnceLock<Fingerprint>,
 }
 
 impl Program {
@@ -29,7 +31,8 @@ impl Program {
     pub(super) unsafe fn from_parts(raw: Raw, context: &Context) -> Self {
         // SAFETY: as the caller promises.
         let handle = unsafe { Owned::new(raw, ffi::clReleaseProgram) };
-        Self(Arc::new(Shared { handle: context.reference(handle), context: context.clone() }))
+        let (handle, fingerprint) = (context.reference(handle), OnceLock::new());
+        Self(Arc::new(Shared { handle, context: context.clone(), fingerprint }))
     }
 
     /// The context that it belongs to.
@@ -99,6 +102,18 @@ impl Program {
 }
 
 raw_handle!(Program for Program, |program, query| program.raw(), program.context().support(query));
+
+impl HasFingerprint for Program {
+    fn fingerprint(&self) -> &Fingerprint {
+        self.0.fingerprint.get_or_init(|| {
+            let options =
+                self.build_info(&self.context().devices()[0]).and_then(|it| it.build_options());
+            let code = self.source().ok().filter(|it| !it.is_empty()).map(String::into_bytes);
+            let code = code.or_else(|| self.context().is_at_least(2, 1).then(|| self.il().ok())?);
+            Fingerprint::new(&code.unwrap_or_default(), &options.unwrap_or_default())
+        })
+    }
+}
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,6 +2,7 @@
 
 mod foreign;
 pub(super) mod host;
+mod known_rows;
 mod profiler;
 mod queue_log;
 mod recorder;

@@ -1,15 +1,12 @@
 //! One queue's commands, from their enqueue until they are in the ledger.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Instant;
 
-use indexmap::{Equivalent, IndexMap};
-use rustc_hash::FxBuildHasher;
-
+use super::host;
+use super::known_rows::KnownRows;
 use super::recorder::Recorder;
 use super::sampling::{ClockSchedule, LastReading, RandomDraw};
-use super::{host, with_current_scope};
 use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
 use crate::profile::ledger::{
     Bracket, Chosen, HostNs, Outcome, QueueId, Record, RowId, Stamps, Window,
@@ -25,9 +22,6 @@ const BATCH_AFTER_WAIT: usize = 32;
 /// Without a wait, they are looked at each time this many more have come.
 const BATCH: usize = 2048;
 
-/// The most rows that a log remembers. The ledger has its own limit.
-const MAX_KNOWN_ROWS: usize = 1 << 14;
-
 pub(super) struct QueueLog {
     recorder: Arc<Recorder>,
     queue: QueueId,
@@ -37,7 +31,7 @@ pub(super) struct QueueLog {
 }
 
 struct State {
-    rows: IndexMap<(String, CommandKind, String), RowId, FxBuildHasher>,
+    rows: KnownRows,
     /// Commands that the ledger has not counted yet.
     counts: Vec<Count>,
     /// Roughly in the queue's order: threads that share it may come here the other way round.
@@ -55,27 +49,6 @@ struct Count {
     commands: u64,
     skipped: u64,
     bytes: u64,
-}
-
-/// Looks a row up without allocating its key.
-struct RowName<'a>(&'a str, CommandKind, &'a str);
-
-impl Hash for RowName<'_> {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.0, self.1, self.2).hash(state);
-    }
-}
-
-impl Equivalent<(String, CommandKind, String)> for RowName<'_> {
-    #[inline]
-    fn equivalent(&self, (scope, kind, name): &(String, CommandKind, String)) -> bool {
-        // An empty string's address is not readable, which makes some `memcmp`s very slow.
-        let is_same = |ours: &str, theirs: &str| {
-            ours.len() == theirs.len() && (ours.is_empty() || ours == theirs)
-        };
-        self.1 == *kind && is_same(self.2, name) && is_same(self.0, scope)
-    }
 }
 
 impl Observer for QueueLog {
@@ -117,7 +90,7 @@ impl QueueLog {
         let state = Mutex::new(
             Rank::QueueLog,
             State {
-                rows: IndexMap::default(),
+                rows: KnownRows::default(),
                 counts: Vec::new(),
                 pending: Vec::new(),
                 ended: Vec::new(),
@@ -136,14 +109,12 @@ impl QueueLog {
         self.recorder.settings.sample > 1 && command.kind == CommandKind::Kernel
     }
 
-    /// A row's first launch is always timed, or a kernel that runs once would have no time.
+    /// A variant's first launch is always timed, or a kernel that runs once would have no time.
     #[inline]
     pub fn is_to_be_timed(&self, command: &CommandInfo<'_>) -> bool {
         !self.is_sampled(command) || {
             let state = &mut *self.state.lock();
-            let is_known =
-                |scope: &str| state.rows.contains_key(&RowName(scope, command.kind, command.name));
-            !with_current_scope(is_known) || state.sampling.draw()
+            state.rows.is_new(command) || state.sampling.draw()
         }
     }
 
@@ -175,14 +146,7 @@ impl QueueLog {
         event: Option<TrackedEvent>,
     ) {
         let state = &mut *self.state.lock();
-        let (row, is_first) = with_current_scope(|scope| {
-            let name = RowName(scope, command.kind, command.name);
-            state
-                .rows
-                .get(&name)
-                .copied()
-                .map_or_else(|| (self.new_row(state, name), true), |row| (row, false))
-        });
+        let (row, is_first) = state.rows.find(command, &self.recorder.ledger, self.queue);
         let bytes = if command.kind == CommandKind::Kernel { 0 } else { command.size as u64 };
         let skipped = u64::from(event.is_none());
         match state.counts.last_mut().filter(|count| count.row == row) {
@@ -212,16 +176,6 @@ impl QueueLog {
         if state.until_collection == 0 {
             self.collect_oldest(state, state.pending.len() / 2);
         }
-    }
-
-    #[cold]
-    fn new_row(&self, state: &mut State, RowName(scope, kind, name): RowName<'_>) -> RowId {
-        if state.rows.len() >= MAX_KNOWN_ROWS {
-            state.rows.clear();
-        }
-        let row = self.recorder.ledger.lock().row(self.queue, scope, kind, name);
-        state.rows.insert((scope.to_owned(), kind, name.to_owned()), row);
-        row
     }
 
     /// Moves every command that has ended to the ledger. Says whether none is left.

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use super::{chrome, html, records};
 use crate::error::Result;
-use crate::files::{self, Contents, Saved};
+use crate::files::{self, Contents, MAX_SAVED_MIB, Saved};
 use crate::json::write_json;
 use crate::profile::Profile;
 
@@ -17,7 +17,8 @@ pub enum Format {
     KeyValue,
     /// The rows of commands.
     Csv,
-    /// The whole profile, which [`Profile::open`] reads back.
+    /// The whole profile, which [`Profile::open`] reads back. One that would be over the 256 MiB
+    /// that opens loses spans, and has its smallest rows joined, and says so.
     Json,
     /// The timeline, for Perfetto.
     ChromeTrace,
@@ -42,7 +43,7 @@ impl Profile {
             Format::Table => write!(out, "{self}"),
             Format::KeyValue => records::key_value(self, &mut out),
             Format::Csv => records::csv(self, &mut out),
-            Format::Json => write_json(&mut out, self),
+            Format::Json => write_json(&mut out, &self.within(MAX_SAVED_MIB << 20)?),
             Format::ChromeTrace => chrome::write(self, &mut out),
             Format::Html => html::write(self, &mut out),
         }

@@ -11,6 +11,8 @@ mod lanes;
 #[cfg(feature = "files")]
 mod records;
 mod sheet;
+#[cfg(feature = "files")]
+mod shrink;
 mod table;
 
 #[cfg(feature = "files")]

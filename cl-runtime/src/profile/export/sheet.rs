@@ -117,7 +117,7 @@ impl Profile {
         let count = |heading, pick: fn(&CommandStats) -> u64| {
             Column::new(heading, rows, |row| Count(pick(row))).shown_unless_all(Count(0))
         };
-        let columns = vec![
+        let mut columns = vec![
             Column::new("scope", rows, |row| Text(&row.scope)).shown_unless_all(Text("")),
             Column::new("name", rows, |row| Text(&row.name)),
             Column::new("kind", rows, |row| Text(row.kind.name())),
@@ -142,6 +142,10 @@ impl Profile {
             Column::new("bandwidth", rows, |row| BytesPerSecond(row.bandwidth()))
                 .shown_unless_all(BytesPerSecond(None)),
         ];
+        if rows.iter().any(|row| row.variant_label.is_some()) {
+            let label = |row| Text(Option::as_deref(row).unwrap_or(""));
+            columns.insert(2, Column::new("variant", rows, |row| label(&row.variant_label)));
+        }
         Sheet { title: "commands", columns }
     }
 

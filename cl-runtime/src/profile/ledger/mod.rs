@@ -18,14 +18,19 @@ use self::busy::BusyTime;
 use self::clock::DeviceClock;
 pub use self::record::{Bracket, Chosen, HostNs, Outcome, Record, Window};
 use self::row::Row;
-use super::statistics::{Distribution, Entry, Label, Track};
+pub use super::Variant;
+use super::statistics::{Distribution, Entry, Label, MAX_VARIANTS, Track};
 use super::{CommandKind, Settings, Timeline};
 use crate::error::Untimed;
+pub use crate::object::Fingerprint;
 pub use crate::timing::Stamps;
 
 /// The most rows of commands, and of the host's spans. Later names share a row.
 const MAX_ROWS: usize = 10_000;
-const OTHER: &str = "(other)";
+pub(super) const OTHER: &str = "(other)";
+
+/// The most variants in all, beside each row's first.
+const MAX_FURTHER_VARIANTS: usize = 2000;
 
 /// Past this many queues of a device, a new one takes the number and the track of one that has gone.
 const NUMBERED_QUEUES: u32 = 64;
@@ -38,7 +43,7 @@ pub struct DeviceId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QueueId(u32);
 
-/// A row of commands of a ledger.
+/// A row of commands of a ledger, or a variant of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RowId(u32);
 
@@ -63,7 +68,10 @@ pub struct Ledger {
     rank: Option<u32>,
     devices: Vec<Device>,
     queues: Vec<Queue>,
-    rows: IndexMap<RowKey, Row>,
+    rows: IndexMap<RowKey, RowParts>,
+    /// By their `RowId`.
+    parts: Vec<Row>,
+    further_variants: usize,
     /// Each has its label on the timeline.
     host_rows: IndexMap<String, (u32, Distribution)>,
     thread_tracks: BTreeMap<u32, u32>,
@@ -77,6 +85,13 @@ struct RowKey {
     scope: String,
     kind: CommandKind,
     name: String,
+}
+
+#[derive(Debug)]
+struct RowParts {
+    variants: IndexMap<Variant, RowId>,
+    /// For the commands of no variant.
+    plain: RowId,
 }
 
 #[derive(Debug, Default)]
@@ -112,6 +127,8 @@ impl Ledger {
             devices: Vec::new(),
             queues: Vec::new(),
             rows: IndexMap::new(),
+            parts: Vec::new(),
+            further_variants: 0,
             host_rows: IndexMap::new(),
             thread_tracks: BTreeMap::new(),
             has_overflowed: false,
@@ -167,23 +184,43 @@ impl Ledger {
             (key.scope, key.name, self.has_overflowed) = (String::new(), OTHER.to_owned(), true);
         }
         let entry = self.rows.entry(key);
-        let id = RowId(entry.index() as u32);
-        entry.or_insert_with_key(|RowKey { name, scope, .. }| {
+        let index = entry.index();
+        let parts = entry.or_insert_with_key(|RowKey { name, scope, .. }| {
             let label = Label { name: name.clone(), scope: scope.clone(), kind: Some(kind) };
-            Row::new(push(&mut self.timeline.labels, label))
+            let row = Row::new(index, push(&mut self.timeline.labels, label));
+            RowParts { variants: IndexMap::new(), plain: RowId(push(&mut self.parts, row)) }
         });
+        parts.plain
+    }
+
+    /// Finds or adds a variant of a row. Past the limits it is the row itself.
+    pub fn variant(&mut self, row: RowId, variant: &Variant) -> RowId {
+        let Row { index, label, .. } = self.parts[row.0 as usize];
+        let RowParts { variants, plain } = &mut self.rows[index];
+        if let Some(known) = variants.get(variant) {
+            return *known;
+        }
+        let is_further = !variants.is_empty();
+        if variants.len() >= MAX_VARIANTS
+            || (is_further && self.further_variants >= MAX_FURTHER_VARIANTS)
+        {
+            return *plain;
+        }
+        self.further_variants += usize::from(is_further);
+        let id = RowId(push(&mut self.parts, Row::new(index, label)));
+        variants.insert(variant.clone(), id);
         id
     }
 
     /// Counts commands that were enqueued. Each is unfinished until it is skipped or has ended.
     #[inline]
     pub fn enqueued(&mut self, row: RowId, count: u64, bytes: u64) {
-        self.rows[row.0 as usize].enqueue(count, bytes);
+        self.parts[row.0 as usize].enqueue(count, bytes);
     }
 
     /// Notes that sampling passed over commands that were counted.
     pub fn skipped(&mut self, row: RowId, count: u64) {
-        let skipped = &mut self.rows[row.0 as usize].skipped;
+        let skipped = &mut self.parts[row.0 as usize].skipped;
         *skipped = skipped.saturating_add(count);
     }
 
@@ -204,7 +241,7 @@ impl Ledger {
                 Outcome::Refused => Err(Untimed::Refused),
             };
             earlier = record.stamps();
-            let row = &mut self.rows[record.row.0 as usize];
+            let row = &mut self.parts[record.row.0 as usize];
             match judged {
                 Err(Untimed::Failed) => row.failed += 1,
                 Err(cause) => {

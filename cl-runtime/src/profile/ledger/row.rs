@@ -4,9 +4,11 @@ use super::{Chosen, Record, RowKey};
 use crate::profile::statistics::Distribution;
 use crate::profile::{CommandKind, CommandStats};
 
-/// [`CommandStats`] while commands are still being added.
+/// [`CommandStats`] of one variant, while commands are still being added.
 #[derive(Debug, Default)]
 pub(super) struct Row {
+    /// That of its row.
+    pub index: usize,
     /// Its index among the timeline's labels.
     pub label: u32,
     pub skipped: u64,
@@ -35,8 +37,8 @@ impl Sum {
 }
 
 impl Row {
-    pub fn new(label: u32) -> Self {
-        Self { label, ..Self::default() }
+    pub fn new(index: usize, label: u32) -> Self {
+        Self { index, label, ..Self::default() }
     }
 
     #[inline]
@@ -60,11 +62,11 @@ impl Row {
     /// As if no command had had usable timestamps.
     pub fn without_times(&self) -> Self {
         let untimed = self.untimed + self.running.count;
-        let Self { label, skipped, failed, count, bytes, .. } = *self;
-        Self { label, skipped, failed, untimed, count, bytes, ..Self::default() }
+        let Self { skipped, failed, count, bytes, .. } = *self;
+        Self { skipped, failed, untimed, count, bytes, ..Self::default() }
     }
 
-    pub fn skipped_ns(&self) -> u64 {
+    fn skipped_ns(&self) -> u64 {
         let all = Sum { count: self.running.count, ns: self.running.total };
         let Sum { count, ns } = if self.drawn.count > 0 { self.drawn } else { all };
         let estimate = (u128::from(ns) * u128::from(self.skipped)).checked_div(count.into());
@@ -88,6 +90,8 @@ impl Row {
             timed_bytes: if key.kind == CommandKind::Kernel { 0 } else { self.timed_size },
             waited: self.waiting.count,
             wait_time: Duration::from_nanos(self.waiting.ns),
+            variants: Vec::new(),
+            variant_label: None,
         }
     }
 }

@@ -4,7 +4,8 @@ use std::mem;
 use std::time::Duration;
 
 use super::busy::Usage;
-use super::{Device, Ledger, MAX_ROWS, OTHER};
+use super::{Device, Ledger, MAX_ROWS, OTHER, RowId, RowKey, RowParts, Variant};
+use crate::profile::statistics::VariantStats;
 use crate::profile::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
 
 impl Ledger {
@@ -24,16 +25,16 @@ impl Ledger {
         profile.timeline = timeline;
         // Only now is it known whether a device's times mean anything.
         let wrong_rates = Vec::from_iter(self.devices.iter().map(|it| it.clock.rate.wrong_rate()));
-        for (key, row) in &self.rows {
+        let mut skipped = vec![Duration::ZERO; self.devices.len()];
+        for (key, parts) in &self.rows {
             let index = key.device.0 as usize;
-            let untimed = wrong_rates[index].map(|_| row.without_times());
-            profile
-                .commands
-                .push(untimed.as_ref().unwrap_or(row).stats(key, &self.devices[index].label));
+            let row = self.row_stats(key, parts, wrong_rates[index].is_none());
+            skipped[index] = skipped[index].saturating_add(row.skipped_time);
+            profile.commands.push(row);
         }
         for (index, device) in self.devices.iter().enumerate() {
             match wrong_rates[index] {
-                None => profile.devices.extend(self.device_stats(index)),
+                None => profile.devices.extend(self.device_stats(device, skipped[index])),
                 Some(_) => profile.timeline.remove_device(&device.label),
             }
         }
@@ -53,17 +54,35 @@ impl Ledger {
         profile
     }
 
-    fn device_stats(&self, index: usize) -> Option<DeviceStats> {
-        let device = &self.devices[index];
+    fn row_stats(&self, key: &RowKey, parts: &RowParts, is_timed: bool) -> CommandStats {
+        let stats = |id: &RowId| {
+            let (part, device) =
+                (&self.parts[id.0 as usize], &self.devices[key.device.0 as usize].label);
+            if is_timed { part.stats(key, device) } else { part.without_times().stats(key, device) }
+        };
+        let mut row = stats(&parts.plain);
+        let others = (row.count > 0).then(|| VariantStats::new(Variant::default(), &row));
+        // The driver may have refused every command of a variant.
+        for (variant, part) in
+            parts.variants.iter().map(|(it, id)| (it, stats(id))).filter(|it| it.1.count > 0)
+        {
+            row.add_figures(&part);
+            row.variants.push(VariantStats::new(variant.clone(), &part));
+        }
+        if !row.variants.is_empty() {
+            row.variants.extend(others);
+        }
+        row
+    }
+
+    fn device_stats(&self, device: &Device, skipped: Duration) -> Option<DeviceStats> {
         let Usage { busy, idle, is_estimate } = device.busy.usage()?;
-        let rows = self.rows.iter().filter(|(key, _)| key.device.0 as usize == index);
-        let skipped = rows.map(|(_, row)| row.skipped_ns()).fold(0, u64::saturating_add);
         Some(DeviceStats {
             name: device.label.clone(),
             process: self.process_name.clone(),
-            busy: Duration::from_nanos(busy.saturating_add(skipped)),
-            idle: Duration::from_nanos(idle.saturating_sub(skipped)),
-            is_estimate: is_estimate || skipped > 0,
+            busy: Duration::from_nanos(busy).saturating_add(skipped),
+            idle: Duration::from_nanos(idle).saturating_sub(skipped),
+            is_estimate: is_estimate || !skipped.is_zero(),
         })
     }
 

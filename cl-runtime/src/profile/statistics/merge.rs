@@ -1,49 +1,82 @@
-use indexmap::IndexMap;
-use indexmap::map::Entry;
+use std::mem;
 
-use super::{CommandStats, Profile};
+use indexmap::map::Entry;
+use indexmap::{IndexMap, IndexSet};
+
+use super::{CommandStats, HostStats, MAX_VARIANTS, Profile, Variant, VariantStats};
 
 impl Profile {
     /// Adds another profile, such as another process's. Rows of one name, kind, scope and device
     /// become one, with the percentiles of all their commands. The timelines are joined.
+    ///
+    /// For many profiles, `extend` does the same without going over the whole for each.
     pub fn merge(&mut self, other: Self) {
-        let key = |row: &CommandStats| {
-            (row.name.clone(), row.kind, row.scope.clone(), row.device.clone())
-        };
-        join(&mut self.commands, other.commands, key, CommandStats::merge);
-        join(
-            &mut self.host,
-            other.host,
-            |row| row.name.clone(),
-            |row, other| row.times.merge(&other.times),
-        );
-        join(&mut self.warnings, other.warnings, String::clone, |_, _| {});
-        self.devices.extend(other.devices);
-        self.processes.extend(other.processes);
-        self.timeline.merge(other.timeline);
-        self.unit = self.unit.or(other.unit);
+        self.extend([other]);
+    }
+}
+
+impl Extend<Profile> for Profile {
+    fn extend<I: IntoIterator<Item = Profile>>(&mut self, others: I) {
+        let (mut commands, mut host) = (IndexMap::new(), IndexMap::new());
+        let (mut warnings, mut labels) = (IndexSet::new(), IndexSet::new());
+        for other in [mem::take(self)].into_iter().chain(others) {
+            for row in other.commands {
+                let key = (row.name.clone(), row.kind, row.scope.clone(), row.device.clone());
+                join(commands.entry(key), row, CommandStats::merge);
+            }
+            for row in other.host {
+                join(host.entry(row.name.clone()), row, |row: &mut HostStats, other| {
+                    row.times.merge(&other.times)
+                });
+            }
+            warnings.extend(other.warnings);
+            self.devices.extend(other.devices);
+            self.processes.extend(other.processes);
+            self.timeline.merge(other.timeline, &mut labels);
+            self.unit = self.unit.or(other.unit);
+        }
+        (self.commands, self.host) =
+            (commands.into_values().collect(), host.into_values().collect());
+        (self.warnings, self.timeline.labels) = (Vec::from_iter(warnings), Vec::from_iter(labels));
         self.sort();
     }
 }
 
-fn join<T, K: Eq + std::hash::Hash>(
-    rows: &mut Vec<T>,
-    others: Vec<T>,
-    key: impl Fn(&T) -> K,
-    merge: impl Fn(&mut T, &T),
-) {
-    let mut joined = IndexMap::new();
-    for row in rows.drain(..).chain(others) {
-        match joined.entry(key(&row)) {
-            Entry::Occupied(mut earlier) => merge(earlier.get_mut(), &row),
-            Entry::Vacant(place) => drop(place.insert(row)),
-        }
+fn join<K, T>(entry: Entry<'_, K, T>, row: T, merge: impl Fn(&mut T, T)) {
+    match entry {
+        Entry::Occupied(mut earlier) => merge(earlier.get_mut(), row),
+        Entry::Vacant(place) => drop(place.insert(row)),
     }
-    rows.extend(joined.into_values());
 }
 
 impl CommandStats {
-    fn merge(&mut self, other: &Self) {
+    /// Adds the commands of another row, variant by variant.
+    #[doc(hidden)]
+    pub fn merge(&mut self, mut other: Self) {
+        if !(self.variants.is_empty() && other.variants.is_empty()) {
+            for row in [&mut *self, &mut other].into_iter().filter(|row| row.variants.is_empty()) {
+                row.variants = vec![VariantStats::new(Variant::default(), row)];
+            }
+            mem::take(&mut other.variants).into_iter().for_each(|it| self.add_variant(it));
+        }
+        self.add_figures(&other);
+        self.variant_label = None;
+    }
+
+    fn add_variant(&mut self, mut added: VariantStats) {
+        let position =
+            |variant: &Variant| self.variants.iter().position(|it| it.variant == *variant);
+        let named = self.variants.len() - usize::from(position(&Variant::default()).is_some());
+        if position(&added.variant).is_none() && named >= MAX_VARIANTS {
+            added.variant = Variant::default();
+        }
+        let Some(index) = position(&added.variant) else { return self.variants.push(added) };
+        let mut joined = self.variants[index].as_row(self);
+        joined.add_figures(&added.as_row(self));
+        self.variants[index] = VariantStats::new(added.variant, &joined);
+    }
+
+    pub(in crate::profile) fn add_figures(&mut self, other: &Self) {
         self.times.merge(&other.times);
         self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
         self.wait_time = self.wait_time.saturating_add(other.wait_time);

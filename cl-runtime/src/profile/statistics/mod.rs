@@ -4,6 +4,7 @@ mod merge;
 mod rows;
 mod timeline;
 mod times;
+mod variant;
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -13,6 +14,8 @@ pub(super) use self::timeline::{Entry, Label, Track};
 pub use self::timeline::{Span, Timeline};
 pub(super) use self::times::Distribution;
 pub use self::times::Times;
+pub use self::variant::Variant;
+pub(super) use self::variant::{MAX_VARIANTS, VariantStats};
 use super::TimeUnit;
 
 /// Where the time went. `Display` gives the table for a terminal.
@@ -23,6 +26,7 @@ pub struct Profile {
     #[cfg(feature = "serde")]
     format: crate::file_format::Format,
     /// A row for each name, kind, scope and device, the most device time first.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "possible_rows"))]
     pub commands: Vec<CommandStats>,
     /// Sentences about what was not timed, estimated or left out.
     #[cfg_attr(feature = "serde", serde(default))]
@@ -58,9 +62,31 @@ impl Profile {
 
     pub(super) fn sort(&mut self) {
         self.commands.sort_by_key(|row| Reverse((row.device_time(), row.count)));
+        for row in &mut self.commands {
+            row.variants.sort_by_key(|it| {
+                Reverse((it.times.total.saturating_add(it.skipped_time), it.count))
+            });
+        }
         self.host.sort_by_key(|row| Reverse(row.times.total));
         self.processes.sort_by_key(|process| process.rank);
     }
+}
+
+#[cfg(feature = "serde")]
+fn possible_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<CommandStats>, D::Error> {
+    let rows: Vec<CommandStats> = serde::Deserialize::deserialize(file)?;
+    for row in &rows {
+        let variants = row.variants.iter().map(|it| (it.times.timed, it.count));
+        if let Some((timed, count)) =
+            variants.chain([(row.times.timed, row.count)]).find(|it| it.0 > it.1)
+        {
+            let name = &row.name;
+            return Err(serde::de::Error::custom(format_args!(
+                "`timed` is above `count` for {name}: {timed} of {count}"
+            )));
+        }
+    }
+    Ok(rows)
 }
 
 /// Saves a `Duration` as whole nanoseconds.

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::Times;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
 use super::times::average;
+use super::{Times, VariantStats};
 use crate::object::CommandKind;
 
 /// The commands of one name and kind, in one scope, on one device.
@@ -51,6 +51,12 @@ pub struct CommandStats {
     pub(in crate::profile) waited: u64,
     #[cfg_attr(feature = "serde", serde(default, rename = "wait_ns", with = "nanoseconds"))]
     pub(in crate::profile) wait_time: Duration,
+    /// They add up to the row, unless there are none.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub(in crate::profile) variants: Vec<VariantStats>,
+    /// Set in a profile that shows a row for each variant.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(in crate::profile) variant_label: Option<String>,
 }
 
 impl CommandStats {

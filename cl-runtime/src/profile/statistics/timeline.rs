@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use indexmap::IndexSet;
+
 use crate::object::CommandKind;
 
 /// Commands and the host's scopes on one clock. Past its cap it only counts what it leaves out.
@@ -25,7 +27,7 @@ pub(in crate::profile) struct Track {
     pub name: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::profile) struct Label {
     pub name: String,
@@ -103,6 +105,25 @@ impl Timeline {
         self.entries.truncate(most_spans);
     }
 
+    /// Keeps the first half of each track's spans, and only the tracks and labels that those have.
+    #[cfg(feature = "files")]
+    pub(in crate::profile) fn halve(&mut self) {
+        let mut room = vec![0u32; self.tracks.len()];
+        self.entries.iter().for_each(|entry| room[entry.track as usize] += 1);
+        let (before, mut tracks, mut labels) =
+            (self.entries.len(), IndexSet::new(), IndexSet::new());
+        self.entries.retain_mut(|entry| {
+            let Some(left) = room[entry.track as usize].checked_sub(2) else { return false };
+            room[entry.track as usize] = left;
+            entry.track = tracks.insert_full(entry.track).0 as u32;
+            entry.label = labels.insert_full(entry.label).0 as u32;
+            true
+        });
+        self.left_out = self.left_out.saturating_add((before - self.entries.len()) as u64);
+        self.tracks = tracks.iter().map(|old| self.tracks[*old as usize].clone()).collect();
+        self.labels = labels.iter().map(|old| self.labels[*old as usize].clone()).collect();
+    }
+
     pub(in crate::profile) fn remove_device(&mut self, name: &str) {
         let Self { entries, tracks, .. } = self;
         entries.retain(|entry| tracks[entry.track as usize].device.as_deref() != Some(name));
@@ -112,21 +133,23 @@ impl Timeline {
         self.entries.iter().map(|entry| entry.start_ns).min().unwrap_or(0)
     }
 
-    /// Joins by the time of day, which is as good as the machines' clocks agree.
-    pub(super) fn merge(&mut self, other: Self) {
+    /// Joins by the time of day, which is as good as the machines' clocks agree. `labels` stand
+    /// in for its own, each once, until the last merge.
+    pub(super) fn merge(&mut self, other: Self, labels: &mut IndexSet<Label>) {
         if self.entries.is_empty() {
             self.epoch_unix_ns = other.epoch_unix_ns;
         }
         let shift = other.epoch_unix_ns.saturating_sub(self.epoch_unix_ns);
-        let (tracks, labels) = (self.tracks.len() as u32, self.labels.len() as u32);
+        let tracks = self.tracks.len() as u32;
+        let places =
+            Vec::from_iter(other.labels.into_iter().map(|it| labels.insert_full(it).0 as u32));
         self.entries.extend(other.entries.into_iter().map(|entry| Entry {
             track: entry.track + tracks,
-            label: entry.label + labels,
+            label: places[entry.label as usize],
             start_ns: entry.start_ns.saturating_add(shift),
             ..entry
         }));
         self.tracks.extend(other.tracks);
-        self.labels.extend(other.labels);
         self.left_out = self.left_out.saturating_add(other.left_out);
         self.truncate(Self::MAX_SPANS);
     }

@@ -45,6 +45,9 @@ impl Times {
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
+        if self.timed == 0 && !other.histogram.is_empty() {
+            return self.clone_from(other);
+        }
         let mut joined = Distribution::default();
         for times in [&*self, other].into_iter().filter(|times| times.timed > 0) {
             let ns = |time: Duration| time.as_nanos().try_into().unwrap_or(u64::MAX);

@@ -8,6 +8,7 @@ use cl_runtime::Profile;
 use cl_runtime::profile::{Format, Settings};
 
 use super::Args;
+use crate::commands::outputs::Outputs;
 use crate::output;
 use crate::tracer::{self, Trace, Traced};
 
@@ -25,25 +26,38 @@ pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> 
     let Trace { status, processes } = tracer::trace(&command, &settings)?;
     let (apart, together): (Vec<_>, Vec<_>) =
         outputs.files().partition(|(name, _)| filled_in(name, 0, None) != **name);
-    let mut saved: Vec<_> =
-        apart.into_iter().flat_map(|(name, format)| save_apart(&processes, name, format)).collect();
+    let mut saved: Vec<_> = apart
+        .into_iter()
+        .flat_map(|(name, format)| save_apart(&processes, &outputs, name, format))
+        .collect();
     let mut whole = Profile::default();
     processes.into_iter().for_each(|traced| whole.merge(traced.profile));
-    saved.extend(together.into_iter().map(|(name, format)| whole.save(name, format)));
+    saved.extend(
+        together.into_iter().map(|(name, format)| outputs.shown(&whole, format).save(name, format)),
+    );
 
     // One write, so that the tables of MPI's ranks do not mingle.
-    let _ = std::io::stderr().write_all(format!("\n{whole}").as_bytes());
+    let _ = std::io::stderr()
+        .write_all(format!("\n{}", outputs.shown(&whole, Format::Table)).as_bytes());
     let failures = saved.into_iter().filter_map(Result::err).map(output::note).count();
     Ok(ExitCode::from(if failures > 0 && status == 0 { output::COULD_NOT_RUN } else { status }))
 }
 
 /// Processes for which the name comes out the same share a file.
-fn save_apart(processes: &[Traced], name: &Path, format: Format) -> Vec<cl_runtime::Result<()>> {
+fn save_apart(
+    processes: &[Traced],
+    outputs: &Outputs,
+    name: &Path,
+    format: Format,
+) -> Vec<cl_runtime::Result<()>> {
     let mut files = BTreeMap::<_, Profile>::new();
     for Traced { pid, rank, profile } in processes {
         files.entry(filled_in(name, *pid, *rank)).or_default().merge(profile.clone());
     }
-    files.into_iter().map(|(file, profile)| profile.save(file, format)).collect()
+    files
+        .into_iter()
+        .map(|(file, profile)| outputs.shown(&profile, format).save(file, format))
+        .collect()
 }
 
 fn filled_in(name: &Path, pid: u32, rank: Option<u32>) -> PathBuf {
