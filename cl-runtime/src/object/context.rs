@@ -28,6 +28,7 @@ static LIVE: Mutex<Vec<(Raw, Weak<Shared>)>> = Mutex::new(Rank::Contexts, Vec::n
 
 impl Context {
     /// A context for one device.
+    #[doc(alias = "from_device")]
     pub fn new(device: &Device) -> Result<Self> {
         Self::with_devices(slice::from_ref(device))
     }

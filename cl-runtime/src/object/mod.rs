@@ -78,8 +78,8 @@ pub(crate) mod public {
     pub use super::device::Device;
     pub use super::event::{Event, Timestamps, UserEvent};
     pub use super::kernel::{
-        Kernel, KernelArg, KernelArgInfo, KernelArgs, Local, Nullable, RawArg, SharedKernel,
-        WorkGroupInfo, WorkSize,
+        ArgList, Kernel, KernelArg, KernelArgInfo, KernelArgs, ListedArg, Local, Nullable, RawArg,
+        SharedKernel, WorkGroupInfo, WorkSize,
     };
     pub use super::memory::{Buffer, Image, ImageShape, Pipe, Svm};
     pub use super::platform::Platform;

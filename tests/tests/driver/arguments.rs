@@ -1,7 +1,7 @@
 //! Launches that OpenCL allows, and the ways out that refusals name.
 
+use cl_runtime::{ArgList, SharedKernel, WorkSize, kind};
 use cl_runtime::{Buffer, Kernel, KernelArgs, Local, Nullable, RawArg, RawHandle, Result};
-use cl_runtime::{SharedKernel, WorkSize, kind};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -74,8 +74,8 @@ fn a_refusal_names_the_way_out_and_no_other() {
             (run(rig, &kernel, (0usize, scratch, 1u32)), "pass `Nullable(None)`"),
             (run(rig, &kernel, (64usize, scratch, 1u32)), "pass a `RawArg`"),
             (run(rig, &kernel, (0f32, scratch, 1u32)), "was given `f32`"),
-            (run(rig, &kernel, (Nullable::<i32>(None), scratch, 1u32)), "<[f32; 4]>(None)`"),
-            (run(rig, &kernel, (&points, Local::<f32>::new(1), 1u32)), "of `i32`"),
+            (run(rig, &kernel, (&points, scratch, 1usize)), "convert it with `as u32`"),
+            (run(rig, &kernel, (&points, Local::<f32>::new(1), 1u32)), "`Local::<i32>::new(len)`"),
             (run(rig, &kernel, (&points, scratch, 1)), "`1u32`, or convert with `as u32`"),
             (run(rig, &kernel, (&points, scratch, 1u64)), "`u64`: convert it with `as u32`"),
             (run(rig, &kernel, (&points, scratch, [1u32; 2])), "was given `[u32; 2]`"),
@@ -84,11 +84,39 @@ fn a_refusal_names_the_way_out_and_no_other() {
         if !rig.is_at_least(3, 1) {
             cases.push((run(rig, &kernel, (&points, Local::<i32>::new(0), 1u32)), "one element"));
         }
+        run(rig, &kernel, (Nullable::<u8>(None), scratch, 1u32)).unwrap();
+        run(rig, &kernel, (&words.cast::<[u8; 1]>().unwrap(), scratch, 1u32)).unwrap();
         for (outcome, end) in cases {
             let message = outcome.unwrap_err().to_string();
             assert!(message.ends_with(end), "{message:?} does not end in {end:?}");
         }
         run(rig, &kernel, (&words.cast::<[f32; 4]>().unwrap(), Local::<u8>::new(4), 1u32)).unwrap();
+    });
+}
+
+#[test]
+fn three_numbers_pass_for_a_vector_by_another_name_and_for_a_struct() {
+    const SOURCE: &str = "typedef uint3 sizes; typedef struct { uint x, y, z; } triple;
+        kernel void last(global uint* out, sizes a, triple b) { *out = 10 * a.z + b.z; }";
+    on_each_device(|rig| {
+        let out = rig.buffer(&[0u32]);
+        run(rig, &rig.kernel(SOURCE, "last"), (&out, [1u32, 2, 3], [4u32, 5, 6])).unwrap();
+        assert_eq!(rig.contents(&out), [36]);
+    });
+}
+
+#[test]
+fn a_list_keeps_its_arguments_from_launch_to_launch() {
+    on_each_device(|rig| {
+        let (kernel, out) = (rig.kernel(BIASED, "biased"), rig.buffer(&[0f32]));
+        let mut args = ArgList::new();
+        assert_refused(run(rig, &kernel, &*args.push(&out)), &["was given 1"]);
+        run(rig, &kernel, &*args.push(rig.buffer(&[4f32]))).unwrap();
+        assert_eq!(rig.contents(&out), [4.0]);
+        args.set(1, Nullable::<f32>(None)).unwrap();
+        run(rig, &kernel, &args).unwrap();
+        assert_eq!(rig.contents(&out), [-1.0]);
+        assert_refused(args.set(2, 0), &["no argument 2"]);
     });
 }
 

@@ -276,9 +276,11 @@ impl<T> Plan<'_, T> {
                     "`host_rect` goes with a rect or an image, not with a slice"
                 );
                 let (ours, theirs) = (host.len(), view.len());
+                let takes_slice = ours < theirs && view.layout == Layout::Linear;
                 ensure!(
                     ours == theirs,
-                    "the host has {ours} elements and the device's region {theirs}"
+                    "the host has {ours} elements and the device's region {theirs}{}",
+                    if takes_slice { ": name a part of the buffer with `slice`" } else { "" }
                 );
                 Grid::whole(view.grid.size)
             }

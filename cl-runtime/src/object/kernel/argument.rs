@@ -33,11 +33,13 @@ pub trait KernelArg {
     fn argument(&self) -> Argument<'_>;
 }
 
-/// All the arguments of a launch: a tuple of up to 24 [`KernelArg`]s, or a slice of any number.
+/// All the arguments of a launch: a tuple of up to 24 [`KernelArg`]s, a slice of any number, or a
+/// reference to an [`ArgList`](super::ArgList).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a list of kernel arguments",
-    label = "pass a tuple, such as `(&buffer, 2.0f32)` or `(&buffer,)`",
-    note = "pass a buffer by reference, and give a struct `#[repr(C)]` and `bytemuck::Pod`"
+    label = "pass a tuple, such as `(&buffer, 2.0f32)` or `(&buffer,)`, or an `&ArgList`",
+    note = "pass a buffer by reference, a number by value, and an `Option<&Buffer>` as `Nullable(option)`",
+    note = "give a struct `#[repr(C)]` and `bytemuck::Pod`"
 )]
 pub trait KernelArgs {
     #[doc(hidden)]
@@ -116,7 +118,7 @@ pub(super) enum Payload<'a> {
 
 impl<'a> Argument<'a> {
     #[inline(always)]
-    fn new<T: 'static>(payload: Payload<'a>) -> Self {
+    pub(super) fn new<T: 'static>(payload: Payload<'a>) -> Self {
         Self { payload, numeric: Numeric::of::<T>(), type_name: std::any::type_name::<T> }
     }
 
@@ -144,6 +146,10 @@ impl<'a> Argument<'a> {
         if let Payload::Local { bytes } = self.payload { bytes } else { 0 }
     }
 
+    pub(super) fn is_usize(&self) -> bool {
+        matches!(self.payload, Payload::Value(_)) && matches!((self.type_name)(), "usize" | "isize")
+    }
+
     #[inline(always)]
     pub(super) fn is_empty_local(&self) -> bool {
         matches!(self.payload, Payload::Local { bytes: 0 })
@@ -160,10 +166,15 @@ impl<'a> Argument<'a> {
         let address = |start| unsafe { ffi::clSetKernelArgSVMPointer(kernel, index, start) };
         let handle = |raw: Raw| set(size_of::<Raw>(), (&raw const raw).cast());
         match self.payload {
-            Payload::Value(bytes) if parameter.pads(bytes.len()) => {
+            Payload::Value(bytes) if self.numeric.is_some_and(|it| it.lanes == 3) => {
                 let mut padded = [0u64; 4];
                 bytemuck::bytes_of_mut(&mut padded)[..bytes.len()].copy_from_slice(bytes);
-                set(bytes.len() / 3 * 4, padded.as_ptr().cast())
+                let as_vector = || set(bytes.len() / 3 * 4, padded.as_ptr().cast());
+                match parameter.is_vector_of_three() {
+                    true => as_vector(),
+                    // It may be a struct of three, or a vector by another name.
+                    false => set(bytes.len(), padded.as_ptr().cast()).or_else(|_| as_vector()),
+                }
             }
             Payload::Value(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
             Payload::Unchecked { start, bytes } => set(bytes, start.0),

@@ -1,4 +1,5 @@
 mod argument;
+mod list;
 mod parameter;
 mod scalar;
 mod shared;
@@ -12,6 +13,7 @@ use std::marker::PhantomData;
 
 use self::argument::Argument;
 pub use self::argument::{KernelArg, KernelArgs, Local, Nullable, RawArg};
+pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
 pub use self::shared::SharedKernel;
 pub use self::views::{KernelArgInfo, WorkGroupInfo};

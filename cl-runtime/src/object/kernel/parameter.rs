@@ -70,7 +70,7 @@ impl Parameter {
     pub fn accepts(&self, argument: &Argument<'_>) -> bool {
         let given = argument.numeric;
         match (&self.expects, argument.payload) {
-            (Expects::Buffer(element), Payload::Buffer(_) | Payload::Svm(_) | Payload::Null)
+            (Expects::Buffer(element), Payload::Buffer(_) | Payload::Svm(_))
             | (Expects::Pipe(element), Payload::Pipe(_)) => same_elements(*element, given),
             (_, Payload::Value([])) => false,
             (Expects::Local(element), Payload::Local { .. }) => {
@@ -88,6 +88,7 @@ impl Parameter {
                 wanted.is_none_or(|name| name == shape)
             }
             (Expects::Value(None), Payload::Value(_) | Payload::Sampler(_))
+            | (Expects::Buffer(_), Payload::Null)
             | (Expects::Sampler, Payload::Sampler(_))
             | (Expects::BufferOrImage, Payload::Buffer(_) | Payload::Svm(_) | Payload::Null)
             | (Expects::BufferOrImage, Payload::Image(..))
@@ -97,10 +98,10 @@ impl Parameter {
         }
     }
 
-    /// Whether a value of this size is a vector of three that lacks its padding.
+    /// Whether it is known to be a vector of three. A typedef may hide that.
     #[inline]
-    pub fn pads(&self, size: usize) -> bool {
-        matches!(self.expects, Expects::Value(Some(wanted)) if wanted.lanes == 3 && size < wanted.size())
+    pub fn is_vector_of_three(&self) -> bool {
+        matches!(self.expects, Expects::Value(Some(wanted)) if wanted.lanes == 3)
     }
 
     /// What to do about an argument that it does not accept.
@@ -121,9 +122,6 @@ impl Parameter {
                     wanted.rust_name()
                 )
             }
-            (Expects::Buffer(Some(wanted)), Payload::Null) => {
-                format!("pass `Nullable::<{}>(None)`", wanted.rust_name())
-            }
             (Expects::Buffer(_), Payload::Value(bytes)) if is_word(given) => {
                 match bytes.iter().all(|byte| *byte == 0) {
                     true => "for a null pointer, pass `Nullable(None)`".into(),
@@ -132,6 +130,9 @@ impl Parameter {
                     }
                     false => return None,
                 }
+            }
+            (Expects::Value(Some(wanted)), _) if wanted.lanes == 1 && argument.is_usize() => {
+                format!("convert it with `as {}`", wanted.rust_name())
             }
             (Expects::Value(Some(wanted)), Payload::Value(_)) if wanted.lanes == 1 => {
                 let (name, given) = (wanted.rust_name(), given.filter(|given| given.lanes == 1)?);
@@ -146,10 +147,10 @@ impl Parameter {
                     _ => format!("convert it with `as {name}`"),
                 }
             }
-            (Expects::Local(Some(wanted)), _) => {
-                format!("pass `Local::new(len)`, of `{}`", wanted.rust_name())
+            (Expects::Local(Some(wanted)), Payload::Local { .. }) => {
+                format!("pass `Local::<{}>::new(len)`", wanted.rust_name())
             }
-            (Expects::Local(None), _) => "pass `Local::new(len)`".into(),
+            (Expects::Local(_), _) => "pass `Local::new(len)`".into(),
             (Expects::Image(Some("image1d_buffer_t")), Payload::Buffer(_) | Payload::Image(..)) => {
                 "`Image::from_buffer` makes one".into()
             }

@@ -49,7 +49,7 @@ impl<T: Pod> Buffer<T> {
         let size = allocation_size::<T>(context, Some(len))?;
         if let Some(device) = device_to_fill(context, size, |_| true) {
             // SAFETY: it is given out only once it is filled.
-            let buffer = unsafe { Self::create(context, len, flags, ptr::null()) }?;
+            let buffer = unsafe { Self::uninit_with_flags(context, len, flags) }?;
             if fill_with_zeros(&buffer.view()?, device).is_ok() {
                 return Ok(buffer);
             }
@@ -65,7 +65,21 @@ impl<T: Pod> Buffer<T> {
     /// [`map_write`](crate::Queue::map_write). That goes for copies of it too.
     pub unsafe fn uninit(context: &Context, len: usize) -> Result<Self> {
         // SAFETY: as the caller promises.
-        unsafe { Self::create(context, len, MemFlags::READ_WRITE, ptr::null()) }
+        unsafe { Self::uninit_with_flags(context, len, MemFlags::READ_WRITE) }
+    }
+
+    /// As [`uninit`](Self::uninit), with the flags of [`with_flags`](Self::with_flags).
+    ///
+    /// # Safety
+    ///
+    /// As for `uninit`.
+    pub unsafe fn uninit_with_flags(
+        context: &Context,
+        len: usize,
+        flags: MemFlags,
+    ) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        unsafe { Self::create(context, len, flags, ptr::null()) }
     }
 
     /// # Safety
