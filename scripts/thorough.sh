@@ -57,6 +57,16 @@ soak() {
         on_driver pocl env POCL_DEVICES=pthread target/release/model "${1:-3600}s" "$(date +%s)000"
 }
 
+diff_trial() {
+    need_rust
+    need_peers
+    cargo build --locked --quiet --release --workspace --bins
+    local machine
+    for machine in quiet loaded; do
+        on_driver pocl env POCL_DEVICES=pthread target/release/diff_trial "$machine" "$1"
+    done
+}
+
 check_with_valgrind() {
     need_rust
     need_peers
@@ -75,7 +85,7 @@ check_with_valgrind() {
             fail "The layer leaks"
     done
     # These measure memory, leak on purpose, or compare with a child, which sees the real processor.
-    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: examples:: clinfo:: environment_overrides)
+    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: clocks:: examples:: clinfo:: environment_overrides)
     on_driver pocl env POCL_DEVICES=pthread cargo test --locked --workspace --all-features --test driver \
         --config "target.'cfg(unix)'.runner = [$(printf "'%s'," "${checked[@]}")]" -- "${skips[@]/#/--skip=}"
 }

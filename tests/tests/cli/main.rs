@@ -1,5 +1,6 @@
 //! `clprobe` as a user runs it.
 
+mod diff_runs;
 mod doctor;
 mod doctor_loaders;
 mod dumps;

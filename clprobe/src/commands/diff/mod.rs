@@ -1,5 +1,8 @@
+mod pairing;
 mod profiles;
 mod reports;
+mod runs;
+mod verdict;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -7,20 +10,22 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use cl_runtime::__tool::{Contents, Saved, report_in};
 
+use self::runs::Runs;
+
 /// Compare two reports by property, or two profiles by command
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  clprobe diff laptop.json server.json\n  clprobe diff main.json branch.json --threshold 10%"
+    after_help = "Examples:\n  clprobe diff laptop.json server.json\n  clprobe diff main.json branch.json --threshold 10%\n  clprobe diff main-runs/ branch-runs/ --threshold 10%"
 )]
 pub struct Args {
-    /// The earlier file
+    /// The earlier file, or a folder with a profile of each run
     before: PathBuf,
-    /// The later file
+    /// The later file, or such a folder
     after: PathBuf,
     /// For reports: also compare values that change between reads, such as handles and free memory
     #[arg(long)]
     all: bool,
-    /// For profiles: exit with 1 if a command is slower by more than this
+    /// For profiles: exit with 1 if a command is slower by more than this, and than its runs' spread
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     threshold: Option<f64>,
     /// For profiles: only a command with at least this share of the later device time can fail the threshold
@@ -28,7 +33,7 @@ pub struct Args {
     min_share: Option<f64>,
     /// For profiles: the time to compare [default: median]
     #[arg(long, value_enum)]
-    by: Option<profiles::Measure>,
+    by: Option<verdict::Measure>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -42,26 +47,19 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (before, after) = (Saved::open(&args.before)?, Saved::open(&args.after)?);
-    match before.contents {
-        Contents::Report => {
+    let before = match (!args.before.is_dir()).then(|| Saved::open(&args.before)).transpose()? {
+        Some(before) if before.contents == Contents::Report => {
+            let after = Saved::open(&args.after)?;
             ensure!(
                 args.threshold.is_none() && args.by.is_none(),
                 "--threshold and --by are for profiles"
             );
-            reports::compare(&report_in(before)?, &report_in(after)?, args.all, args.json)
+            return reports::compare(&report_in(before)?, &report_in(after)?, args.all, args.json);
         }
-        kind @ Contents::Profile => {
-            ensure!(!args.all, "--all is for reports");
-            let (before, after) = (before.parse(kind)?, after.parse(kind)?);
-            profiles::compare(
-                &before,
-                &after,
-                args.by.unwrap_or_default(),
-                args.threshold,
-                args.min_share.unwrap_or(0.0),
-                args.json,
-            )
-        }
-    }
+        Some(before) => Runs::of(before.parse(Contents::Profile)?),
+        None => Runs::open(&args.before)?,
+    };
+    ensure!(!args.all, "--all is for reports");
+    let (by, min_share) = (args.by.unwrap_or_default(), args.min_share.unwrap_or(0.0));
+    profiles::compare([before, Runs::open(&args.after)?], by, args.threshold, min_share, args.json)
 }

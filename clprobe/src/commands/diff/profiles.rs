@@ -1,148 +1,190 @@
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use cl_runtime::__tool::{Align, table};
-use cl_runtime::Profile;
-use cl_runtime::profile::{CommandKind, CommandStats};
+use cl_runtime::profile::{CommandKind, Variant};
 use serde::Serialize;
 
+use super::pairing::{Pair, pair_variants};
+use super::runs::{RowKey, Runs, Series};
+use super::verdict::{Measure, Rule, Side, Verdict};
 use crate::output;
 
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-pub enum Measure {
-    #[default]
-    Median,
-    Mean,
-    P99,
-    Total,
+#[derive(Serialize)]
+struct Line {
+    scope: String,
+    name: String,
+    kind: CommandKind,
+    device: String,
+    /// The sides are the whole row's, and the rest is its worst variant's.
+    #[serde(flatten)]
+    verdict: Verdict,
+    /// Those that both sides have, the worst first.
+    variants: Vec<VariantLine>,
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
-    scope: &'a str,
-    name: &'a str,
-    kind: CommandKind,
-    /// Empty when each profile has one device, which need not be the same.
-    device: &'a str,
-    before: Option<Side>,
-    after: Option<Side>,
-    change_percent: Option<f64>,
-    over_threshold: bool,
+struct VariantLine {
+    #[serde(flatten)]
+    variant: Variant,
+    #[serde(flatten)]
+    verdict: Verdict,
 }
 
-#[derive(Clone, Copy, Serialize)]
-struct Side {
-    count: u64,
-    /// `None` if none was timed.
-    time_ns: Option<u64>,
-    #[serde(skip)]
-    device_time: Duration,
+fn worst_first(one: &Verdict, other: &Verdict) -> Ordering {
+    other.badness().partial_cmp(&one.badness()).unwrap_or(Ordering::Equal)
 }
 
-impl Measure {
-    fn of(self, row: &CommandStats) -> Side {
-        let time = match self {
-            Self::Median => row.times.median,
-            Self::Mean => row.mean().unwrap_or_default(),
-            Self::P99 => row.times.p99,
-            Self::Total => row.device_time(),
+impl Line {
+    fn new(
+        RowKey { scope, name, kind, device }: RowKey,
+        [before, after]: &[Series; 2],
+        rule: &Rule,
+    ) -> Self {
+        let whole = rule.judge([before, after]);
+        let judge = |Pair { variant, series }| VariantLine {
+            variant,
+            verdict: rule.judge(series.each_ref()),
         };
-        let time_ns = (row.times.timed > 0).then_some(time.as_nanos() as u64);
-        Side { count: row.count, time_ns, device_time: row.device_time() }
+        let mut variants = Vec::from_iter(pair_variants(before, after).into_iter().map(judge));
+        variants.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
+
+        let timed =
+            || variants.iter().map(|it| it.verdict).filter(|it| it.change_percent.is_some());
+        // Only the whole row's total has the launches of new shapes.
+        let worst = timed()
+            .chain((rule.by == Measure::Total).then_some(whole))
+            .min_by(worst_first)
+            .unwrap_or(whole);
+        let too_noisy = !worst.over_threshold && timed().chain([worst]).any(|it| it.too_noisy);
+        let verdict = Verdict { before: whole.before, after: whole.after, too_noisy, ..worst };
+        Self { scope, name, kind, device, verdict, variants }
+    }
+
+    fn path(&self) -> String {
+        let path = if self.scope.is_empty() {
+            self.name.clone()
+        } else {
+            format!("{}/{}", self.scope, self.name)
+        };
+        if self.device.is_empty() { path } else { format!("{path} on {}", self.device) }
     }
 }
 
 pub fn compare(
-    before: &Profile,
-    after: &Profile,
+    sides: [Runs; 2],
     by: Measure,
-    threshold: Option<f64>,
+    threshold_percent: Option<f64>,
     min_share_percent: f64,
     is_json: bool,
 ) -> Result<ExitCode> {
-    let has_one_device = |profile: &Profile| {
-        profile.commands.iter().all(|row| row.device == profile.commands[0].device)
-    };
-    let ignores_device = has_one_device(before) && has_one_device(after);
-    let mut sides: BTreeMap<_, [Option<Side>; 2]> = BTreeMap::new();
-    for (index, profile) in [before, after].into_iter().enumerate() {
-        for row in &profile.commands {
-            let device = if ignores_device { "" } else { row.device.as_str() };
-            sides.entry((&*row.scope, &*row.name, row.kind, device)).or_default()[index] =
-                Some(by.of(row));
+    let least_seconds = sides[1].device_seconds() * min_share_percent / 100.0;
+    let (rule, ignores_device) =
+        (Rule { by, threshold_percent, least_seconds }, sides.iter().all(Runs::has_one_device));
+    let mut rows: BTreeMap<RowKey, [Series; 2]> = BTreeMap::new();
+    for (index, side) in sides.into_iter().enumerate() {
+        for (key, series) in side.into_rows(ignores_device) {
+            rows.entry(key).or_default()[index] = series;
         }
     }
-
-    let least_seconds = after.device_time().as_secs_f64() * min_share_percent / 100.0;
-    let line = |((scope, name, kind, device), [before, after]): (_, [Option<Side>; 2])| {
-        let times = before.and_then(|side| side.time_ns).zip(after.and_then(|side| side.time_ns));
-        let change_percent = times
-            .map(|(before, after)| 100.0 * (after as f64 - before as f64) / before.max(1) as f64);
-        let matters = after.is_some_and(|side| side.device_time.as_secs_f64() >= least_seconds);
-        let over_threshold =
-            matters && change_percent.zip(threshold).is_some_and(|(change, most)| change > most);
-        Line { scope, name, kind, device, before, after, change_percent, over_threshold }
-    };
-    let mut lines: Vec<Line<'_>> = sides.into_iter().map(line).collect();
-    let change = |line: &Line<'_>| line.change_percent.unwrap_or(f64::NEG_INFINITY);
-    lines.sort_by(|one, other| change(other).total_cmp(&change(one)));
+    let mut lines =
+        Vec::from_iter(rows.into_iter().map(|(key, series)| Line::new(key, &series, &rule)));
+    lines.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
     output::print_either(is_json, &lines, || text(&lines, by))?;
+    threshold_percent.map_or(Ok(ExitCode::SUCCESS), |threshold| conclude(&lines, threshold))
+}
 
-    let Some(threshold) = threshold else { return Ok(ExitCode::SUCCESS) };
-    let slower = lines.iter().filter(|line| line.over_threshold).count();
+fn conclude(lines: &[Line], threshold: f64) -> Result<ExitCode> {
+    let count = |is_meant: fn(&Verdict) -> bool| {
+        lines.iter().filter(|line| is_meant(&line.verdict)).count()
+    };
+    let (slower, noisy, all) =
+        (count(|it| it.over_threshold), count(|it| it.too_noisy), lines.len());
+    if noisy > 0 {
+        output::note(format_args!(
+            "{noisy} of {all} rows are too noisy to judge at {threshold}%: use a quieter machine, or `--by min`"
+        ));
+    }
     if slower > 0 {
         return Ok(output::no(format_args!(
-            "{slower} of {} rows are more than {threshold}% slower",
-            lines.len()
+            "{slower} of {all} rows are more than {threshold}% slower"
         )));
     }
     // A job must not pass because its commands stopped being timed.
-    let was_timed = |line: &&Line<'_>| line.before.is_some_and(|side| side.time_ns.is_some());
-    let lost = lines
-        .iter()
-        .filter(was_timed)
-        .find(|line| line.after.is_some_and(|side| side.time_ns.is_none()));
-    ensure!(
-        lost.is_none(),
-        "{} is not timed in the later profile",
-        lost.map_or("", |line| line.name)
-    );
-    ensure!(
-        lines.iter().any(|line| line.change_percent.is_some()),
-        "no command is timed in both profiles"
-    );
+    if let Some(lost) = lines.iter().find(|line| line.verdict.has_lost_its_times()) {
+        bail!("{} is not timed in the later profile", lost.name);
+    }
+    ensure!(count(|it| it.change_percent.is_some()) > 0, "no command is timed in both profiles");
     Ok(ExitCode::SUCCESS)
 }
 
-fn text(lines: &[Line<'_>], by: Measure) -> String {
-    let count = |side: Option<Side>| side.map_or("-".to_owned(), |side| side.count.to_string());
-    let time = |side: Option<Side>| {
-        side.and_then(|side| side.time_ns)
-            .map_or("-".to_owned(), |ns| format!("{:.2?}", Duration::from_nanos(ns)))
-    };
-    let cells = |line: &Line<'_>| {
-        let path = [line.scope, line.name]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("/");
-        let change = match (line.before, line.after, line.change_percent) {
-            (None, ..) => "new".to_owned(),
-            (_, None, _) => "gone".to_owned(),
-            (.., change) => change.map_or("-".to_owned(), |change| format!("{change:+.1}%")),
+fn text(lines: &[Line], by: Measure) -> String {
+    let mut namesakes = BTreeMap::<String, usize>::new();
+    lines.iter().for_each(|line| *namesakes.entry(line.path()).or_default() += 1);
+    let mut rows = Vec::new();
+    for line in lines {
+        let name = match (line.path(), &line.scope) {
+            (path, _) if namesakes[&path] == 1 => path,
+            (path, scope) if scope.is_empty() => format!("{path} ({})", line.kind),
+            (path, scope) => format!("{path} ({} in {scope})", line.kind),
         };
-        [
-            if line.device.is_empty() { path } else { format!("{path} on {}", line.device) },
-            format!("{} -> {}", count(line.before), count(line.after)),
-            time(line.before),
-            time(line.after),
-            change,
-            if line.over_threshold { "too slow" } else { "" }.to_owned(),
-        ]
-    };
+        let is_whole = |variant: &VariantLine| {
+            let counts =
+                |it: &Verdict| [it.before, it.after].map(|side| side.map(|side| side.count));
+            counts(&variant.verdict) == counts(&line.verdict)
+        };
+        rows.push(cells(name, &line.verdict));
+        if !line.variants.iter().all(is_whole) {
+            for VariantLine { variant, verdict } in &line.variants {
+                let label = variant.label_among(line.variants.iter().map(|it| &it.variant));
+                rows.push(cells(format!("  {label}"), verdict));
+            }
+        }
+    }
+    let has_spread = lines.iter().any(|line| line.verdict.spread_percent.is_some());
     let before = format!("{by:?} before").to_lowercase();
-    let numbers = ["count", &before, "after", "change", ""].map(|heading| (heading, Align::Right));
-    table([("command", Align::Left)].into_iter().chain(numbers), lines.iter().map(cells))
+    let mut numbers = vec!["count", &before, "after", "change", "spread", ""];
+    if !has_spread {
+        numbers.remove(SPREAD_COLUMN - 1);
+        rows.iter_mut().for_each(|row| _ = row.remove(SPREAD_COLUMN));
+    }
+    let numbers = numbers.into_iter().map(|heading| (heading, Align::Right));
+    table([("command", Align::Left)].into_iter().chain(numbers), rows)
+}
+
+const SPREAD_COLUMN: usize = 5;
+
+fn cells(name: String, verdict: &Verdict) -> Vec<String> {
+    let Verdict { before, after, change_percent, spread_percent, .. } = *verdict;
+    let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
+    let count = |side: Option<Side>| or_dash(side.map(|side| side.count.to_string()));
+    let time = |side: Option<Side>| {
+        or_dash(
+            side.and_then(|side| side.time_ns)
+                .map(|ns| format!("{:.2?}", Duration::from_nanos(ns))),
+        )
+    };
+    let change = match (before, after) {
+        (None, _) => "new".to_owned(),
+        (_, None) => "gone".to_owned(),
+        _ => or_dash(change_percent.map(|change| format!("{change:+.1}%"))),
+    };
+    let remark = match (verdict.over_threshold, verdict.too_noisy) {
+        (true, _) => "too slow",
+        (_, true) => "too noisy",
+        _ => "",
+    };
+    let spread = or_dash(spread_percent.map(|spread| format!("{spread:.1}%")));
+    vec![
+        name,
+        format!("{} -> {}", count(before), count(after)),
+        time(before),
+        time(after),
+        change,
+        spread,
+        remark.to_owned(),
+    ]
 }

@@ -1,0 +1,108 @@
+//! One side of a comparison of profiles: the rows of each of its runs.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use cl_runtime::Profile;
+use cl_runtime::profile::{CommandKind, CommandStats, Variant};
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RowKey {
+    pub scope: String,
+    pub name: String,
+    pub kind: CommandKind,
+    /// Empty when each run has one device, which need not be the same.
+    pub device: String,
+}
+
+/// The same commands, in each run that has them. The key is the run's number.
+#[derive(Clone, Default)]
+pub struct Series(pub BTreeMap<usize, CommandStats>);
+
+pub struct Runs(Vec<Vec<CommandStats>>);
+
+impl Runs {
+    pub fn of(profile: Profile) -> Self {
+        Self(vec![profile.commands])
+    }
+
+    /// A profile, or each `.json` file of a folder.
+    pub fn open(path: &Path) -> Result<Self> {
+        if !path.is_dir() {
+            return Ok(Self::of(Profile::open(path)?));
+        }
+        let entries =
+            fs::read_dir(path).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
+        let mut files: Vec<std::path::PathBuf> =
+            entries.with_context(|| format!("cannot read the folder {}", path.display()))?;
+        // An archive from macOS has a hidden twin of each file.
+        let is_hidden = |file: &Path| {
+            file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        files.retain(|file| {
+            file.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) && !is_hidden(file)
+        });
+        files.sort();
+        ensure!(!files.is_empty(), "the folder {} has no .json file", path.display());
+        Ok(Self(files.iter().map(|file| Ok(Profile::open(file)?.commands)).collect::<Result<_>>()?))
+    }
+
+    pub fn has_one_device(&self) -> bool {
+        self.0.iter().all(|rows| rows.iter().all(|row| row.device == rows[0].device))
+    }
+
+    /// The mean device time of a run, in seconds.
+    pub fn device_seconds(&self) -> f64 {
+        let rows = self.0.iter().flatten();
+        rows.map(|row| row.device_time().as_secs_f64()).sum::<f64>() / self.0.len() as f64
+    }
+
+    pub fn into_rows(self, ignores_device: bool) -> BTreeMap<RowKey, Series> {
+        let mut all = BTreeMap::<_, Series>::new();
+        for (run, rows) in self.0.into_iter().enumerate() {
+            for row in rows {
+                let device = if ignores_device { String::new() } else { row.device.clone() };
+                let key = RowKey {
+                    scope: row.scope.clone(),
+                    name: row.name.clone(),
+                    kind: row.kind,
+                    device,
+                };
+                all.entry(key).or_default().add(run, row);
+            }
+        }
+        all
+    }
+}
+
+impl Series {
+    /// What a run has twice counts as one.
+    pub fn add(&mut self, run: usize, row: CommandStats) {
+        match self.0.entry(run) {
+            Entry::Occupied(mut earlier) => earlier.get_mut().merge(row),
+            Entry::Vacant(place) => _ = place.insert(row),
+        }
+    }
+
+    /// By shape, and then by the whole variant.
+    pub fn variants(&self) -> BTreeMap<Variant, Programs> {
+        let mut shapes = BTreeMap::<_, Programs>::new();
+        for (run, row) in &self.0 {
+            for (variant, stats) in row.variants() {
+                shapes
+                    .entry(variant.shape())
+                    .or_default()
+                    .entry(variant.clone())
+                    .or_default()
+                    .add(*run, stats);
+            }
+        }
+        shapes
+    }
+}
+
+/// The variants of one shape.
+pub type Programs = BTreeMap<Variant, Series>;
