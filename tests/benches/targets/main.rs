@@ -3,6 +3,7 @@
 mod build;
 mod commands;
 mod memory;
+mod merge;
 mod profiler;
 mod queries;
 mod report;
@@ -13,12 +14,13 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 10] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
     ("profiler", profiler::run),
     ("trace", trace::run),
+    ("merge", merge::run),
     ("report", report::run),
     ("profiler-memory", profiler::memory),
     ("trace-memory", trace::memory),
