@@ -173,6 +173,9 @@ faults! {
     ClockDisagrees: ByReply,
         "Gives timestamps outside the command's life, or has a clock that jumps, wraps or does not count nanoseconds"
         => "A profile holds them to the host's clock, leaves out what is wrong, and warns";
+    QueuedIsLate: Assumed,
+        "Reads QUEUED milliseconds after the enqueue has returned, while threads share a queue (NVIDIA)"
+        => "No verdict on the clock rests on that return alone";
     ExitCrashes: Assumed,
         "Crashes if the process exits under a running command"
         => "Dropping a queue or a context waits for its commands";

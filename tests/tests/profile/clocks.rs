@@ -41,7 +41,7 @@ impl Program {
             let record = Record {
                 row,
                 size: 1,
-                thread: 1,
+                thread: launch as u32 % 2,
                 chosen: Chosen::Always,
                 bracket: Bracket { before: Some(from), after: Some(returned) },
                 window: Window { from, until },
@@ -140,4 +140,37 @@ fn a_counter_that_wraps_loses_only_the_commands_that_it_wraps_in() {
     let profile = program.run(1, |_, stamps| stamps.map(|stamp| stamp % (1 << 32)));
     assert_timed(&profile, 3996, &["backwards", "wrapped"]);
     assert!(profile.devices[0].idle < Duration::from_millis(100), "{profile}");
+}
+
+#[test]
+fn a_slow_clock_shows_in_one_threads_burst_of_enqueues() {
+    assert_timed(&burst(1, |launch| launch * 2000 / 40), 0, &["times too slow"]);
+}
+
+#[test]
+fn a_driver_that_falls_behind_several_threads_gets_no_warning() {
+    assert_timed(&burst(8, |launch| launch * 7000), 3000, &[]);
+    assert_timed(&burst(8, |launch| 5 * MS + launch * 400), 3000, &[]);
+}
+
+/// 3,000 enqueues, one in each 2 µs, and then one wait. The device's clock is at `queued` in each.
+fn burst(threads: u64, queued: impl Fn(u64) -> u64) -> Profile {
+    let mut run = Run::new();
+    let row = run.ledger.row(run.queue, "", CommandKind::Kernel, "k");
+    let until = (2 * MS + queued(3000).max(3000 * 2000)).cast_signed();
+    let records = Vec::from_iter((0..3000).map(|launch| {
+        let (from, queued) = ((MS + launch * 2000).cast_signed(), HOUR + queued(launch));
+        Record {
+            row,
+            size: 1,
+            thread: (launch % threads) as u32,
+            chosen: Chosen::Always,
+            bracket: Bracket { before: Some(from), after: Some(from + 1000) },
+            window: Window { from, until },
+            outcome: complete(queued, queued + 10, queued + 20),
+        }
+    }));
+    run.ledger.enqueued(row, 3000, 0);
+    run.ledger.ended(run.queue, &records);
+    run.profile()
 }

@@ -1,10 +1,11 @@
 //! Holding a device's timestamps to the host's clock, for `Fault::ClockDisagrees`.
 //!
 //! Few drivers have `clGetDeviceAndHostTimer`. But QUEUED is read during the enqueue, so the host's
-//! readings around that call bound the offset between the clocks. A verdict needs a bound to be
-//! broken, so a slow or loaded host never causes one.
+//! readings around that call give the offset between the clocks. With `Fault::QueuedIsLate` that is
+//! only a good guess, so verdicts rest on what is sure: the command lies inside its window. A slow
+//! or loaded host only widens that.
 
-use super::rate::{RATE_TOLERANCE, RateCheck, Reading};
+use super::rate::{RATE_TOLERANCE, RateCheck};
 use super::{Bracket, HostNs, Window};
 use crate::error::Untimed;
 use crate::timing::{Stamps, is_reading};
@@ -34,8 +35,15 @@ struct Era {
     first_offset: i64,
     /// The same, moved just far enough to fit each bracket. That follows a drift.
     offset: i64,
-    /// The reading that bounds the offset most tightly now.
-    sharpest: Reading,
+    lower: Bound,
+    upper: Bound,
+}
+
+/// At this stamp the host's clock was at least, or at most, this.
+#[derive(Clone, Copy, Debug)]
+struct Bound {
+    stamp: u64,
+    host: HostNs,
 }
 
 /// Where a command starts on the host's clock.
@@ -54,93 +62,99 @@ impl DeviceClock {
         bracket: Bracket,
         window: Window,
     ) -> Result<Start, Untimed> {
-        let earliest = bracket.before.unwrap_or(window.from);
-        // Without a usable QUEUED, all we know is that the command started after the call began.
-        let reading = match is_reading(stamps.queued) {
-            true => Reading {
-                stamp: stamps.queued,
-                earliest,
-                latest: bracket.after.unwrap_or(window.until),
-            },
-            false => Reading { stamp: stamps.start, earliest, latest: window.until },
-        };
-        let known = self.eras.iter().rposition(|era| era.holds(reading));
+        let stamp = if is_reading(stamps.queued) { stamps.queued } else { stamps.start };
+        let lower = Bound { stamp, host: bracket.before.unwrap_or(window.from) };
+        let upper = Bound { stamp, host: window.until };
+        let known = self.eras.iter().rposition(|era| era.holds(lower, upper));
         let age = known.map_or(0, |index| since(self.eras[index].first_stamp, stamps.end));
         let tolerance = TOLERANCE_NS + age.saturating_abs() / PARTS_PER_DRIFT;
 
-        let own_life = earliest_at(reading, stamps.end).saturating_sub(tolerance);
-        if earliest != Window::OPEN.from && since(stamps.start, reading.stamp) > tolerance {
+        let ends_too_late =
+            |lower: Bound| lower.earliest_at(stamps.end).saturating_sub(tolerance) > window.until;
+        if lower.host != Window::OPEN.from && since(stamps.start, stamp) > tolerance {
             return Err(Untimed::BeforeEnqueue);
-        } else if own_life > window.until {
+        } else if ends_too_late(lower)
+            || known.is_some_and(|index| ends_too_late(self.eras[index].lower))
+        {
             return Err(Untimed::AfterEnd);
         }
-        let era = self.enter_era(known, reading, bracket);
-        if earliest_at(era.sharpest, stamps.end).saturating_sub(tolerance) > window.until {
-            return Err(Untimed::AfterEnd);
+        match known {
+            Some(index) => self.eras[index..].rotate_left(1),
+            None => self.begin_era(lower, upper, bracket),
         }
-        era.follow(reading, bracket, stamps);
+        let last = self.eras.len() - 1;
+        let era = &mut self.eras[last];
+        era.tighten(lower, upper);
+        // Without a usable QUEUED, all we know is that the command started after the call began.
+        era.follow(
+            stamp,
+            Bracket { after: bracket.after.filter(|_| stamp == stamps.queued), ..bracket },
+        );
         let on_host = |offset| stamps.start.cast_signed().wrapping_add(offset);
         Ok(Start { aligned: on_host(era.offset), steady: on_host(era.first_offset) })
     }
 
-    /// Also for a command whose other stamps are wrong.
-    #[inline]
-    pub fn check_rate(&mut self, stamps: Stamps, bracket: Bracket) {
-        if let (Some(earliest), Some(latest)) = (bracket.before, bracket.after)
-            && is_reading(stamps.queued)
-        {
-            self.rate.add(Reading { stamp: stamps.queued, earliest, latest });
-        }
-    }
-
-    #[inline]
-    fn enter_era(&mut self, known: Option<usize>, reading: Reading, bracket: Bracket) -> &mut Era {
-        match known {
-            Some(index) => self.eras[index..].rotate_left(1),
-            None => self.begin_era(reading, bracket),
-        }
-        let last = self.eras.len() - 1;
-        &mut self.eras[last]
-    }
-
     #[cold]
-    fn begin_era(&mut self, reading: Reading, bracket: Bracket) {
+    fn begin_era(&mut self, lower: Bound, upper: Bound, bracket: Bracket) {
         self.has_jumped |= !self.eras.is_empty();
         if self.eras.len() == MOST_ERAS {
             self.eras.remove(0);
         }
-        let guess =
-            bracket.before.or((reading.latest != Window::OPEN.until).then_some(reading.latest));
-        let offset = guess.map_or(0, |host| host.wrapping_sub(reading.stamp.cast_signed()));
+        let seen = (upper.host != Window::OPEN.until).then_some(upper.host);
+        let guess = bracket.before.or(bracket.after).or(seen);
+        let offset = guess.map_or(0, |host| host.wrapping_sub(lower.stamp.cast_signed()));
         self.eras.push(Era {
-            first_stamp: reading.stamp,
+            first_stamp: lower.stamp,
             first_offset: offset,
             offset,
-            sharpest: reading,
+            lower,
+            upper,
         });
     }
 }
 
 impl Era {
     #[inline]
-    fn holds(&self, reading: Reading) -> bool {
-        earliest_at(self.sharpest, reading.stamp).saturating_sub(TOLERANCE_NS) <= reading.latest
-            && latest_at(self.sharpest, reading.stamp).saturating_add(TOLERANCE_NS)
-                >= reading.earliest
+    fn holds(&self, lower: Bound, upper: Bound) -> bool {
+        self.lower.earliest_at(upper.stamp).saturating_sub(TOLERANCE_NS) <= upper.host
+            && self.upper.latest_at(lower.stamp).saturating_add(TOLERANCE_NS) >= lower.host
     }
 
     #[inline]
-    fn follow(&mut self, reading: Reading, bracket: Bracket, stamps: Stamps) {
-        let blur = drift(since(self.sharpest.stamp, reading.stamp));
-        if reading.width() < self.sharpest.width().saturating_add(blur) {
-            self.sharpest = reading;
+    fn tighten(&mut self, lower: Bound, upper: Bound) {
+        if lower.host > self.lower.earliest_at(lower.stamp) {
+            self.lower = lower;
         }
-        let offset_at = |host: HostNs| host.wrapping_sub(reading.stamp.cast_signed());
-        if let Some(before) = bracket.before {
-            self.offset = self.offset.max(offset_at(before));
+        if upper.host < self.upper.latest_at(upper.stamp) {
+            self.upper = upper;
         }
-        if let Some(after) = bracket.after.filter(|_| reading.stamp == stamps.queued) {
-            self.offset = self.offset.min(offset_at(after));
+    }
+
+    #[inline]
+    fn follow(&mut self, stamp: u64, Bracket { before, after }: Bracket) {
+        let offset_at = |host: HostNs| host.wrapping_sub(stamp.cast_signed());
+        self.offset = before.map_or(self.offset, |before| self.offset.max(offset_at(before)));
+        self.offset = after.map_or(self.offset, |after| self.offset.min(offset_at(after)));
+    }
+}
+
+/// A bound grows looser with distance, and an open one stays open.
+impl Bound {
+    #[inline]
+    fn earliest_at(self, stamp: u64) -> HostNs {
+        let elapsed = since(self.stamp, stamp);
+        match self.host {
+            HostNs::MIN => HostNs::MIN,
+            host => host.saturating_add(elapsed).saturating_sub(drift(elapsed)),
+        }
+    }
+
+    #[inline]
+    fn latest_at(self, stamp: u64) -> HostNs {
+        let elapsed = since(self.stamp, stamp);
+        match self.host {
+            HostNs::MAX => HostNs::MAX,
+            host => host.saturating_add(elapsed).saturating_add(drift(elapsed)),
         }
     }
 }
@@ -155,25 +169,6 @@ fn drift(elapsed: i64) -> i64 {
     elapsed.saturating_abs() / (1.0 / RATE_TOLERANCE) as i64
 }
 
-/// The earliest that the host's clock can have been at a stamp. It stays unknown if it is.
-#[inline]
-fn earliest_at(reading: Reading, stamp: u64) -> HostNs {
-    let elapsed = since(reading.stamp, stamp);
-    match reading.earliest {
-        HostNs::MIN => HostNs::MIN,
-        earliest => earliest.saturating_add(elapsed).saturating_sub(drift(elapsed)),
-    }
-}
-
-#[inline]
-fn latest_at(reading: Reading, stamp: u64) -> HostNs {
-    let elapsed = since(reading.stamp, stamp);
-    match reading.latest {
-        HostNs::MAX => HostNs::MAX,
-        latest => latest.saturating_add(elapsed).saturating_add(drift(elapsed)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -181,7 +176,10 @@ mod tests {
     fn start(clock: &mut DeviceClock, queued: u64, host: [HostNs; 2]) -> HostNs {
         let stamps = Stamps { queued, start: queued + 500, end: queued + 600 };
         let bracket = Bracket { before: Some(host[0]), after: Some(host[1]) };
-        clock.place(stamps, bracket, Window::OPEN).unwrap().aligned
+        clock
+            .place(stamps, bracket, Window { from: host[0], until: host[1] + 1000 })
+            .unwrap()
+            .aligned
     }
 
     #[test]

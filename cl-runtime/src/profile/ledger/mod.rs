@@ -232,7 +232,7 @@ impl Ledger {
             let device = &mut self.devices[device.0 as usize];
             let judged = match record.outcome {
                 Outcome::Complete(stamps) => {
-                    device.clock.check_rate(stamps, record.bracket);
+                    device.clock.rate.add(stamps, record);
                     stamps.running([earlier, later]).and_then(|ns| {
                         Ok((stamps, ns, device.clock.place(stamps, record.bracket, record.window)?))
                     })

@@ -2,9 +2,10 @@
 //!
 //! Two enqueues give a stretch of both clocks, and the host's readings around them bound its length
 //! on the host. A loaded machine only widens those bounds. A jump spoils one stretch, and a wrong
-//! rate all of them.
+//! rate all of them. But QUEUED may be late, so the whole run must bear the verdict out.
 
-use super::HostNs;
+use super::{HostNs, Record};
+use crate::timing::{Stamps, is_reading};
 
 /// Real clocks differ by a twentieth of a percent, and by more only while the time of day is corrected.
 pub(super) const RATE_TOLERANCE: f64 = 0.02;
@@ -15,19 +16,21 @@ const READING_ERROR_NS: f64 = 50_000.0;
 /// One stretch alone proves a wrong rate only if it is off by this much.
 const SURE_ERROR_NS: f64 = 2_000_000.0;
 
+/// `Fault::QueuedIsLate` explains no slow clock over a longer time than this.
+const LATEST_QUEUED_NS: HostNs = 100_000_000;
+
 const MOST_STRETCHES: usize = 256;
 
 /// The device's clock, at some moment between two readings of the host's.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Reading {
-    pub stamp: u64,
-    pub earliest: HostNs,
-    pub latest: HostNs,
+struct Reading {
+    stamp: u64,
+    earliest: HostNs,
+    latest: HostNs,
 }
 
 impl Reading {
-    #[inline]
-    pub fn width(&self) -> i64 {
+    fn width(&self) -> i64 {
         self.latest.saturating_sub(self.earliest)
     }
 }
@@ -73,10 +76,49 @@ pub(super) struct RateCheck {
     /// The first and the last reading of the stretch that has not shown anything yet.
     open: Option<[Reading; 2]>,
     stretches: Vec<Stretch>,
+    whole_run: Option<WholeRun>,
+}
+
+/// Readings whose bounds are their commands' windows, which are sure.
+#[derive(Debug)]
+struct WholeRun {
+    first_queued: Reading,
+    last_queued: Reading,
+    last_end: Reading,
+    /// `None` once a second one has enqueued.
+    only_thread: Option<u32>,
 }
 
 impl RateCheck {
-    pub fn add(&mut self, reading: Reading) {
+    /// Also for a command whose other stamps are wrong.
+    #[inline]
+    pub fn add(&mut self, stamps: Stamps, &Record { bracket, window, thread, .. }: &Record) {
+        if let (Some(earliest), Some(latest)) = (bracket.before, bracket.after)
+            && is_reading(stamps.queued)
+        {
+            let sure = Reading { stamp: stamps.queued, earliest, latest: window.until };
+            let first = WholeRun {
+                first_queued: sure,
+                last_queued: sure,
+                last_end: sure,
+                only_thread: Some(thread),
+            };
+            let run = self.whole_run.get_or_insert(first);
+            if earliest > run.last_queued.earliest {
+                run.last_queued = sure;
+            }
+            self.add_reading(Reading { latest, ..sure });
+        }
+        if let Some(run) = &mut self.whole_run {
+            run.only_thread.take_if(|only| *only != thread);
+            if is_reading(stamps.end) && window.until >= run.last_end.latest {
+                run.last_end =
+                    Reading { stamp: stamps.end, earliest: window.from, latest: window.until };
+            }
+        }
+    }
+
+    fn add_reading(&mut self, reading: Reading) {
         if self.stretches.len() >= MOST_STRETCHES {
             return;
         }
@@ -120,6 +162,23 @@ impl RateCheck {
         let sharp = || agreeing.iter().filter(|it| blur(it) <= 2.0 * blur(&sharpest));
         let on_host: f64 = sharp().map(|it| it.shortest.midpoint(it.longest)).sum();
         let overall = sharp().map(|it| it.device).sum::<f64>() / on_host;
-        (is_proven && agreeing.len() > 2 * opposing).then_some(overall)
+        (is_proven && agreeing.len() > 2 * opposing && self.whole_run.as_ref()?.bears_out(overall))
+            .then_some(overall)
+    }
+}
+
+impl WholeRun {
+    fn bears_out(&self, rate: f64) -> bool {
+        let Stretch { device, longest, .. } = Stretch::between(self.first_queued, self.last_end);
+        let most = (1.0 + RATE_TOLERANCE) * longest + SURE_ERROR_NS;
+        if rate > 1.0 {
+            return device > most;
+        }
+        let between_enqueues = Stretch::between(self.first_queued, self.last_queued);
+        let is_surely_slow = between_enqueues.device < between_enqueues.shortest
+            && between_enqueues.miss(1.0) > SURE_ERROR_NS;
+        let enqueuing = self.last_queued.earliest.saturating_sub(self.first_queued.earliest);
+        let is_queued_believed = self.only_thread.is_some() || enqueuing > LATEST_QUEUED_NS;
+        is_surely_slow || (is_queued_believed && device / rate <= most)
     }
 }
