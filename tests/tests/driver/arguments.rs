@@ -71,6 +71,7 @@ fn a_refusal_names_the_way_out_and_no_other() {
         let mut cases = vec![
             (run(rig, &kernel, (&words, scratch, 1u32)), "`&buffer.cast::<[f32; 4]>()?`"),
             (run(rig, &kernel, (&rig.buffer(&[[0f32; 3]]), scratch, 1u32)), "four: `[f32; 4]`"),
+            (run(rig, &kernel, (&rig.buffer(&[0u8]), scratch, 1u32)), "suits any pointer"),
             (run(rig, &kernel, (0usize, scratch, 1u32)), "pass `Nullable(None)`"),
             (run(rig, &kernel, (64usize, scratch, 1u32)), "pass a `RawArg`"),
             (run(rig, &kernel, (0f32, scratch, 1u32)), "was given `f32`"),

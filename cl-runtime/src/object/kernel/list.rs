@@ -35,6 +35,16 @@ impl<'a> ArgList<'a> {
         Self::default()
     }
 
+    /// How many arguments it has.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Adds the next argument.
     pub fn push(&mut self, argument: impl ListedArg + 'a) -> &mut Self {
         self.0.push(Box::new(argument));

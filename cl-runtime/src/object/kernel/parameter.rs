@@ -116,6 +116,14 @@ impl Parameter {
                     wanted.rust_name()
                 )
             }
+            (Expects::Buffer(Some(wanted)), Payload::Buffer(_))
+                if given.is_some_and(Numeric::is_byte) =>
+            {
+                format!(
+                    "pass `&buffer.cast::<{}>()?`, or cast it to `[u8; 1]`, which suits any pointer",
+                    wanted.rust_name()
+                )
+            }
             (Expects::Buffer(Some(wanted)), Payload::Buffer(_)) => {
                 format!(
                     "to read its bytes as that, pass `&buffer.cast::<{}>()?`",
