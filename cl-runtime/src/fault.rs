@@ -239,9 +239,9 @@ faults! {
 
 /// The faults that a device is known by its name to have.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Faults(u64);
+pub(crate) struct Faults(u128);
 
-const _: () = assert!(RECOGNITION.len() <= u64::BITS as usize);
+const _: () = assert!(RECOGNITION.len() <= u128::BITS as usize);
 
 impl Faults {
     pub fn of(identity: Identity<'_>) -> Self {
