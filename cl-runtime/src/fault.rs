@@ -119,6 +119,12 @@ faults! {
         => "Checks the version and the capability first";
     SourceLengthIsIgnored: Assumed,
         "Reads a source up to its NUL, whatever its length" => "The source ends in a NUL";
+    IncludeFolderIsSplit: Assumed,
+        "Finds no header in an include folder that has a space or is in quotes (PoCL 3.1), or that has a quote"
+        => "The driver is given a link with a plain path, and the log names the folder again";
+    BrokenIncludeCrashes: Assumed,
+        "Crashes on an `-I` without a folder (PoCL), or whose folder has an unquoted space (Mesa, Oclgrind)"
+        => "The options are refused";
     CutBinaryCrashes: Assumed,
         "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`";
     ArgumentInfoBreaksBuild: ByReply,

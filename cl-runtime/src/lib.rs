@@ -58,6 +58,8 @@ mod macro_support;
 
 #[cfg(feature = "runtime")]
 mod fault;
+#[cfg(all(feature = "runtime", unix))]
+mod private_folder;
 #[cfg(feature = "runtime")]
 mod sync;
 
@@ -105,6 +107,7 @@ pub mod __tool {
     pub use crate::ffi::file_of;
     pub use crate::files::*;
     pub use crate::json::*;
+    pub use crate::object::{Word, plain_path, split_options};
     pub use crate::query::watch_queries;
     pub use crate::report::{Layout, host_facts, label, report_in, with_unit};
     pub use crate::select::fits;

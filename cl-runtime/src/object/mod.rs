@@ -67,6 +67,8 @@ pub use action::{CommandKind, Fingerprint};
 pub(crate) use footprint::{Tally, Totals};
 pub(crate) use handle::{Borrowed, OwnedEvent};
 pub(crate) use order::TrackedEvent;
+#[cfg(feature = "files")]
+pub use program::{Word, plain_path, split_options};
 pub(crate) use public::*;
 pub(crate) use queue::{Observer, Watch, WeakQueue};
 

@@ -99,7 +99,7 @@ fn the_include_folders_come_next_and_the_current_folder_last() {
     ] {
         Ran::of(&mut project.kernels("src/k.cl", options)).is(0, &[&format!("kernel {name}(")]);
     }
-    Ran::of(&mut project.kernels("src/k.cl", "-I")).is(2, &["-I in --options needs a folder"]);
+    Ran::of(&mut project.kernels("src/k.cl", "-I")).is(2, &["-I in the options needs a folder"]);
 }
 
 #[test]

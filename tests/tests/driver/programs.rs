@@ -1,10 +1,12 @@
+use std::fs;
+
 use cl_runtime::{Context, Error, Program, Queue};
 
 use crate::faults::*;
 use crate::rig::*;
 
 /// Runs the program's `increment` on a 1, and returns the result.
-fn increment_one(rig: &Rig, program: &Program) -> i32 {
+pub fn increment_one(rig: &Rig, program: &Program) -> i32 {
     let (kernel, x) = (program.kernel("increment").unwrap(), rig.buffer(&[1]));
     unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.enqueue().unwrap();
     rig.contents(&x)[0]
@@ -19,6 +21,67 @@ fn options_reach_the_compiler() {
             6
         );
         assert_refused(Program::build(&rig.context, "ab\0c", ""), &["NUL at byte 2 of the source"]);
+    });
+}
+
+const ADDS_STEP: &str = "#include <step.h>\nkernel void increment(global int* x) { *x += STEP; }";
+
+#[test]
+fn an_include_folder_may_have_any_name() {
+    let root = tempfile::tempdir().unwrap();
+    let spellings = [
+        ("plain", r#"-I "@/plain""#),
+        ("a b", r#"-I "@/a b""#),
+        ("c d", "-I'@/c d/'"),
+        ("e f", r"-I @/e\ f"),
+        ("bob's", "-I @/bob's"),
+        (r#"the "best""#, r#"-I "@/the \"best\"""#),
+        ("größe", "-I@/größe"),
+    ];
+    on_each_device(|rig| {
+        for (step, (name, option)) in (1..).zip(spellings) {
+            let folder = root.path().join(name);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("step.h"), format!("#define STEP ({step} * SIGN)")).unwrap();
+            let options = option.replace('@', root.path().to_str().unwrap()) + " -D SIGN=-1";
+            let program = Program::build(&rig.context, ADDS_STEP, &options).unwrap();
+            assert_eq!(increment_one(rig, &program), 1 - step, "{options}");
+        }
+    });
+}
+
+#[test]
+fn logs_name_an_include_folder_as_it_was_written() {
+    let folder = tempfile::Builder::new().prefix("my headers").tempdir().unwrap();
+    let options = format!("-I '{}'", folder.path().display());
+    let header = folder.path().join("step.h");
+    let place = header.to_str().unwrap();
+    on_each_device(|rig| {
+        fs::write(&header, "#define STEP 1\nmisspelt a;").unwrap();
+        assert_refused(Program::build(&rig.context, ADDS_STEP, &options), &[place, "misspelt"]);
+        if rig.is_at_least(1, 2) {
+            let compiled = Program::compile(&rig.context, ADDS_STEP, &[], &options);
+            assert_refused(compiled, &[place, "misspelt"]);
+        }
+
+        fs::write(&header, "#define STEP 1\n#warning careful").unwrap();
+        let told = || {
+            let program = Program::build(&rig.context, ADDS_STEP, &options).unwrap();
+            let build = program.build_info(&rig.device).unwrap();
+            let log = build.build_log().unwrap();
+            assert_eq!(log.contains(place), log.contains("careful"), "{log}");
+            build.build_options().unwrap()
+        };
+        assert_eq!(told(), told(), "the driver's own cache would miss");
+    });
+}
+
+#[test]
+fn an_include_option_that_would_crash_a_driver_is_refused() {
+    on_each_device(|rig| {
+        let build = |options| Program::build(&rig.context, INCREMENT, options);
+        assert_refused(build("-D A -I "), &["-I in the options needs a folder"]);
+        assert_refused(build("-I my headers"), &["`headers` follows `-I my`", "quote"]);
     });
 }
 

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::Program;
-use super::build::c_string;
+use super::options::{Options, c_string};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
 use crate::object::Context;
@@ -37,6 +37,7 @@ impl Program {
         let (starts, sizes): (Vec<_>, Vec<_>) =
             binaries.iter().map(AsRef::as_ref).map(|bytes| (bytes.as_ptr(), bytes.len())).unzip();
         ensure!(!sizes.contains(&0), "a binary is empty");
+        let options = Options::new(options)?;
         // SAFETY: the lists have one item for each device, the caller vouches for the bytes, and we
         // own the new reference.
         let program = unsafe {
@@ -49,9 +50,9 @@ impl Program {
                 starts.as_ptr(),
                 statuses,
             )?;
-            Self::from_parts(raw, context)
+            Self::with_options(raw, context, options)
         };
-        program.built(&c_string("the options", options)?)
+        program.built()
     }
 
     /// Loads and builds a SPIR-V module.
@@ -77,9 +78,9 @@ impl Program {
         ensure!(has_magic && module.len().is_multiple_of(4), "these bytes are not a SPIR-V module");
         // Drivers read the module as aligned words.
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(module);
+        let options = Options::new(options)?;
         // SAFETY: the caller vouches for the module, and we own the new reference.
-        let program = unsafe { Self::from_parts(create_with_il(context, &words)?, context) };
-        program.built(&c_string("the options", options)?)
+        unsafe { Self::with_options(create_with_il(context, &words)?, context, options) }.built()
     }
 
     /// The built code for each of the context's devices, to save for

@@ -1,27 +1,28 @@
 //! Building, compiling and linking.
 
-use std::ffi::CString;
 use std::fmt;
 use std::ptr::null;
 
 use super::Program;
+use super::options::{Options, c_string};
 use crate::error::{BuildLog, Error, Result};
 use crate::ffi::{self, Raw};
 use crate::object::view::view_source;
 use crate::object::{Context, Device, Shown};
 use crate::types::{BinaryType, BuildStatus};
-use crate::{cl_properties, cl_property};
+use crate::{Query, cl_properties, cl_property, info};
 
 impl Program {
     /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
-    /// each device's log.
+    /// each device's log. Quote an include folder that has a space: `-I "my kernels"`.
     pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
-        match Self::with_source(context, source)?.built(&with_arg_info(context, options)?) {
+        let options = Options::new(options)?;
+        match Self::with_source(context, source, for_source(context, options.clone()))?.built() {
             // Fault::ArgumentInfoBreaksBuild
             Err(Error::Build { logs, .. })
                 if logs.iter().any(|one| one.log.contains("Parsing error near '}'")) =>
             {
-                Self::with_source(context, source)?.built(&c_string("the options", options)?)
+                Self::with_source(context, source, options)?.built()
             }
             built => built,
         }
@@ -36,10 +37,12 @@ impl Program {
         options: &str,
     ) -> Result<Self> {
         context.require_version("compiling without linking", 1, 2)?;
-        let (program, options) =
-            (Self::with_source(context, source)?, with_arg_info(context, options)?);
+        let options = Options::new(options)?.with_argument_info();
+        let (options, program) =
+            (options.for_driver()?, Self::with_source(context, source, options)?);
         let headers = headers.iter().map(|(name, source)| {
-            Ok((c_string("a header's name", name)?, Self::with_source(context, source)?))
+            let header = Self::with_source(context, source, Options::default())?;
+            Ok((c_string("a header's name", name)?, header))
         });
         let headers = headers.collect::<Result<Vec<_>>>()?;
         let (names, handles): (Vec<_>, Vec<_>) =
@@ -105,17 +108,18 @@ impl Program {
         self.context().require_member(device).map(|()| BuildInfo { program: self, device })
     }
 
-    fn with_source(context: &Context, source: &str) -> Result<Self> {
+    fn with_source(context: &Context, source: &str, options: Options) -> Result<Self> {
         // Fault::SourceLengthIsIgnored. A length of zero means "up to the NUL" too.
         let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
         // SAFETY: the driver copies the string now, and we own the new reference.
         unsafe {
             let raw = ffi::clCreateProgramWithSource(context.raw(), 1, &source.as_ptr(), null())?;
-            Ok(Self::from_parts(raw, context))
+            Ok(Self::with_options(raw, context, options))
         }
     }
 
-    pub(super) fn built(self, options: &CString) -> Result<Self> {
+    pub(super) fn built(self) -> Result<Self> {
+        let options = self.0.options.for_driver()?;
         // SAFETY: the program is alive, and nobody else has it yet.
         let built =
             unsafe { ffi::clBuildProgram(self.raw(), 0, null(), options.as_ptr(), null(), null()) };
@@ -134,20 +138,8 @@ impl Program {
     }
 }
 
-/// Launches are checked against what this option makes the compiler keep.
-fn with_arg_info(context: &Context, options: &str) -> Result<CString> {
-    const ARG_INFO: &str = "-cl-kernel-arg-info";
-    let adds = context.is_at_least(1, 2) && !options.contains(ARG_INFO);
-    c_string(
-        "the options",
-        if adds { format!("{ARG_INFO} {options}") } else { options.to_owned() }.trim(),
-    )
-}
-
-pub(super) fn c_string(what: &str, text: &str) -> Result<CString> {
-    CString::new(text).map_err(|error| {
-        Error::InvalidInput(format!("there is a NUL at byte {} of {what}", error.nul_position()))
-    })
+fn for_source(context: &Context, options: Options) -> Options {
+    if context.is_at_least(1, 2) { options.with_argument_info() } else { options }
 }
 
 /// A program's build on one device, from [`Program::build_info`].
@@ -169,7 +161,9 @@ impl BuildInfo<'_> {
 
     /// The compiler's warnings and errors.
     #[cl_property("CL_PROGRAM_BUILD_LOG")]
-    pub fn build_log(&self) -> Result<String>;
+    pub fn build_log(&self) -> Result<String> {
+        Ok(self.program.0.options.in_users_words(info::CL_PROGRAM_BUILD_LOG::read(self)?))
+    }
 
     /// Whether the result can run, or must be linked.
     #[cl_property("CL_PROGRAM_BINARY_TYPE")]

@@ -1,10 +1,23 @@
-mod binary;
+// Each module imports only from those above it.
+mod plain_path;
+mod words;
+
+mod options;
+
 mod build;
+
+mod binary;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use self::build::BuildInfo;
+use self::options::Options;
+#[cfg(feature = "files")]
+pub use self::{
+    plain_path::plain_path,
+    words::{Word, split_options},
+};
 use super::action::{Fingerprint, HasFingerprint};
 use super::handle::Owned;
 use super::order::Reference;
@@ -22,6 +35,7 @@ pub struct Program(Arc<Shared>);
 struct Shared {
     handle: Reference,
     context: Context,
+    options: Options,
     fingerprint: OnceLock<Fingerprint>,
 }
 
@@ -30,9 +44,16 @@ impl Program {
     /// The caller gives up one reference to `raw`, a program of `context`.
     pub(super) unsafe fn from_parts(raw: Raw, context: &Context) -> Self {
         // SAFETY: as the caller promises.
-        let handle = unsafe { Owned::new(raw, ffi::clReleaseProgram) };
-        let (handle, fingerprint) = (context.reference(handle), OnceLock::new());
-        Self(Arc::new(Shared { handle, context: context.clone(), fingerprint }))
+        unsafe { Self::with_options(raw, context, Options::default()) }
+    }
+
+    /// # Safety
+    /// As for `from_parts`.
+    unsafe fn with_options(raw: Raw, context: &Context, options: Options) -> Self {
+        // SAFETY: as the caller promises.
+        let handle = context.reference(unsafe { Owned::new(raw, ffi::clReleaseProgram) });
+        let fingerprint = OnceLock::new();
+        Self(Arc::new(Shared { handle, context: context.clone(), options, fingerprint }))
     }
 
     /// The context that it belongs to.

@@ -1,0 +1,59 @@
+//! The user's options, in a form that every driver takes.
+
+use std::ffi::CString;
+
+use super::plain_path::{is_plain, plain_path};
+use super::words::{Word, split_options};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Default)]
+pub(super) struct Options {
+    for_driver: String,
+    /// Each link in them, and its folder as the user wrote it.
+    links: Vec<(String, String)>,
+}
+
+impl Options {
+    pub fn new(written: &str) -> Result<Self> {
+        c_string("the options", written)?;
+        let mut options = Self::default();
+        split_options(written)?.into_iter().for_each(|word| options.push(word));
+        Ok(options)
+    }
+
+    fn push(&mut self, word: Word<'_>) {
+        let needs_help = word.is_folder && !word.written.split_ascii_whitespace().all(is_plain);
+        let folder = if word.text.is_empty() { "." } else { &word.text };
+        let Some(path) = needs_help.then(|| plain_path(folder.as_ref())).flatten() else {
+            return self.for_driver.push_str(word.written);
+        };
+        self.for_driver += &format!("-I {path} ");
+        if path != folder {
+            self.links.push((path, folder.trim_end_matches('/').to_owned()));
+        }
+    }
+
+    /// Adds the option that makes the compiler keep what launches are checked against.
+    pub fn with_argument_info(mut self) -> Self {
+        const OPTION: &str = "-cl-kernel-arg-info ";
+        if !self.for_driver.contains(OPTION.trim_end()) {
+            self.for_driver.insert_str(0, OPTION);
+        }
+        self
+    }
+
+    pub fn for_driver(&self) -> Result<CString> {
+        c_string("the options", self.for_driver.trim_ascii_end())
+    }
+
+    /// The log with each link replaced by its folder.
+    pub fn in_users_words(&self, log: String) -> String {
+        self.links.iter().fold(log, |log, (link, folder)| log.replace(link, folder))
+    }
+}
+
+pub(super) fn c_string(what: &str, text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| {
+        Error::InvalidInput(format!("there is a NUL at byte {} of {what}", error.nul_position()))
+    })
+}

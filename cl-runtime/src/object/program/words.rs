@@ -1,0 +1,94 @@
+//! The words of a string of options. Each driver has its own rules for quotes, and these take in
+//! what any of them accepts.
+
+use crate::Result;
+
+/// A word of the options, or `-I` with its folder.
+#[derive(Debug, PartialEq)]
+pub struct Word<'a> {
+    /// As the user wrote it, with the space that follows.
+    pub written: &'a str,
+    /// Without quotes. For `-I` it is the folder alone.
+    pub text: String,
+    /// Whether it is an `-I`.
+    pub is_folder: bool,
+}
+
+/// Splits the options, and refuses an `-I` that a driver would crash on.
+// Fault::BrokenIncludeCrashes
+pub fn split_options(options: &str) -> Result<Vec<Word<'_>>> {
+    let (mut words, mut rest) = (Vec::<Word<'_>>::new(), options.trim_ascii_start());
+    while !rest.is_empty() {
+        let start = rest;
+        let mut text = take_word(&mut rest);
+        if let Some(folder) = words.last().filter(|last| last.is_folder) {
+            ensure!(
+                text.starts_with('-'),
+                "`{text}` follows `{}` in the options: quote a folder that has a space",
+                folder.written.trim_end()
+            );
+        }
+        let is_folder = text.starts_with("-I");
+        if text == "-I" {
+            ensure!(!rest.is_empty(), "-I in the options needs a folder");
+            text = take_word(&mut rest);
+        } else if is_folder {
+            text.drain(..2);
+        }
+        words.push(Word { written: &start[..start.len() - rest.len()], text, is_folder });
+    }
+    Ok(words)
+}
+
+/// Takes a word and the space after it. A quote that nothing closes is a letter.
+fn take_word(rest: &mut &str) -> String {
+    let mut word = String::new();
+    while rest.starts_with(|next: char| !next.is_ascii_whitespace()) {
+        // The apostrophe in a folder such as `bob's` opens nothing.
+        let takes_apostrophe = matches!(&*word, "" | "-I") || word.ends_with('=');
+        let opens = rest.starts_with('"') || rest.starts_with('\'') && takes_apostrophe;
+        match opens.then(|| take_quoted(rest)).flatten() {
+            Some(quoted) => word += &quoted,
+            None => word.extend(take_letter(rest)),
+        }
+    }
+    *rest = rest.trim_ascii_start();
+    word
+}
+
+fn take_quoted(rest: &mut &str) -> Option<String> {
+    let ((quote, mut inside), mut quoted) = (rest.split_at(1), String::new());
+    while !inside.starts_with(quote) {
+        quoted.push(take_letter(&mut inside)?);
+    }
+    *rest = &inside[1..];
+    Some(quoted)
+}
+
+/// A backslash escapes a space or a quote, except where it separates folders.
+fn take_letter(rest: &mut &str) -> Option<char> {
+    let is_escapable = |after: &&str| !cfg!(windows) && after.starts_with([' ', '"', '\'']);
+    let mut letters = rest.strip_prefix('\\').filter(is_escapable).unwrap_or(rest).chars();
+    let letter = letters.next();
+    *rest = letters.as_str();
+    letter
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folders_lose_their_quotes_and_every_word_stays_as_written() {
+        let options = r#"-Ia -I  "b c" -DT="x -I y" -I'd e' -I bob's -I é/"f g" -I h\ i\j
+            "-Ik l" -I "m\"n" -DC=' ' -DQ=" "#;
+        let words = split_options(options).unwrap();
+        let texts = |is_folder| {
+            let chosen = words.iter().filter(|word| word.is_folder == is_folder);
+            Vec::from_iter(chosen.map(|word| &word.text))
+        };
+        assert_eq!(texts(true), ["a", "b c", "d e", "bob's", "é/f g", r"h i\j", "k l", "m\"n"]);
+        assert_eq!(texts(false), ["-DT=x -I y", "-DC= ", "-DQ=\""]);
+        assert_eq!(String::from_iter(words.iter().map(|word| word.written)), options);
+    }
+}
