@@ -130,6 +130,15 @@ faults! {
     ArgumentInfoBreaksBuild: ByReply,
         "Fails to build a kernel without arguments if argument info is on (NVIDIA)"
         => "`Program::build` tries again without it";
+    ArgumentInfoNeedsOption: On(&[Pocl]),
+        "Describes no arguments of a binary or a linked program unless argument info is asked for again"
+        => "It is asked for again. Intel's linker refuses that option";
+    BinaryForgetsArguments: Assumed,
+        "Describes no arguments of a program from a binary (Intel CPU)"
+        => "Signatures are remembered for what `binaries()` gave out, and are part of a saved program";
+    LibraryForgetsArguments: ByReply,
+        "Describes no arguments of a program that was linked with a library (Intel CPU)"
+        => "The library's objects are linked once more without it, for their signatures";
     QualifierInImageType: ByReply,
         "Puts the access qualifier into an image's type name" => "The qualifier is passed over";
     PointerIsOpaque: ByReply,

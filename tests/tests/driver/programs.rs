@@ -12,6 +12,17 @@ pub fn increment_one(rig: &Rig, program: &Program) -> i32 {
     rig.contents(&x)[0]
 }
 
+/// Asserts that the program's `increment` runs, and refuses what would crash it.
+pub fn assert_checked(rig: &Rig, program: &Program) {
+    let kernel = program.kernel("increment").unwrap();
+    assert_eq!(kernel.checks_arguments(), !NO_ARGUMENT_INFO.affects(&rig.device));
+    if kernel.checks_arguments() {
+        let launched = unsafe { rig.queue.launch(&kernel, 1, (7u64,)) }.enqueue();
+        assert_refused(launched, &["argument 0 is `global int* x`", "u64"]);
+    }
+    assert_eq!(increment_one(rig, program), 2);
+}
+
 #[test]
 fn options_reach_the_compiler() {
     on_each_device(|rig| {
@@ -119,12 +130,29 @@ fn binaries_load_again() {
     on_each_device(|rig| {
         let binaries = Program::build(&rig.context, INCREMENT, "").unwrap().binaries().unwrap();
         let loaded = unsafe { Program::from_binaries(&rig.context, &binaries, "") }.unwrap();
-        assert_eq!(increment_one(rig, &loaded), 2);
+        assert_checked(rig, &loaded);
+        let again = loaded.binaries().unwrap();
+        assert_checked(rig, &unsafe { Program::from_binaries(&rig.context, &again, "") }.unwrap());
         assert_refused(unsafe { Program::from_binaries(&rig.context, &[[]], "") }, &["empty"]);
         assert_refused(
             unsafe { Program::from_binaries(&rig.context, &[[1], [2]], "") },
             &["2 binaries for 1"],
         );
+    });
+}
+
+#[test]
+fn a_binary_keeps_the_whole_signature() {
+    const SOURCE: &str = "typedef struct { int a; } Pair;
+        kernel void many(global const float4* a, constant int* b, local uint* c, Pair d, float3 e) {}";
+    on_each_device(|rig| {
+        let built = Program::build(&rig.context, SOURCE, "").unwrap();
+        let signature = |program: &Program| format!("{:?}", program.kernel("many").unwrap());
+        let (before, binaries) = (signature(&built), built.binaries().unwrap());
+        drop(built);
+        let other = Context::new(&rig.device).unwrap();
+        let loaded = unsafe { Program::from_binaries(&other, &binaries, "") }.unwrap();
+        assert_eq!(signature(&loaded), before);
     });
 }
 
@@ -169,6 +197,27 @@ fn parts_compile_with_headers_and_link() {
     });
 }
 
+#[test]
+fn linked_kernels_keep_their_checks_also_through_libraries_and_binaries() {
+    on_each_device_without(&[CANNOT_LINK], |rig| {
+        let compile = |source| Program::compile(&rig.context, source, &[], "");
+        let link =
+            |parts: &[&Program], options| Program::link(&rig.context, parts, options).unwrap();
+        let main = "int one(void); kernel void increment(global int* x) { *x += one(); }";
+        let Some(main) = rig.if_supported(compile(main)) else { return };
+        let one = compile("int one(void) { return 1; }").unwrap();
+        let library = |part: &Program| link(&[part], "-create-library");
+
+        let linked = link(&[&main, &one], "");
+        assert_checked(rig, &linked);
+        assert_checked(rig, &link(&[&main, &library(&one)], ""));
+        assert_checked(rig, &link(&[&library(&library(&main)), &one], ""));
+        let binaries = linked.binaries().unwrap();
+        let loaded = unsafe { Program::from_binaries(&rig.context, &binaries, "") };
+        assert_checked(rig, &loaded.unwrap());
+    });
+}
+
 /// `kernel void increment(global int* x) { *x += 1; }`, assembled by hand.
 fn increment_in_spirv() -> Vec<u8> {
     let text = |text: &[u8; 12]| bytemuck::pod_collect_to_vec::<u8, u32>(text);
@@ -205,6 +254,9 @@ fn spirv_runs_where_the_device_loads_it() {
         let load = |module: &[u8]| unsafe { Program::from_spirv(&rig.context, module, "") };
         let Some(program) = rig.if_supported(load(&increment_in_spirv())) else { return };
         assert_eq!(increment_one(rig, &program), 2);
+        let kernel = program.kernel("increment").unwrap();
+        let is_described = kernel.args().all(|argument| argument.arg_address_qualifier().is_ok());
+        assert_eq!(kernel.checks_arguments(), is_described, "{kernel:?}");
         assert_refused(load(INCREMENT.as_bytes()), &["not a SPIR-V module"]);
     });
 }

@@ -21,14 +21,12 @@ use self::work_size::Limits;
 pub use self::work_size::WorkSize;
 use super::handle::Owned;
 use super::order::Reference;
+use super::program::{Declaration, MAX_PARAMETERS};
 use super::{Context, Device, Program};
 use crate::error::{Error, Result, Status};
 use crate::ffi::{self, Raw};
 use crate::types::Handle;
 use crate::{cl_properties, cl_property};
-
-/// The most parameters that we believe a kernel has.
-const MAX_PARAMETERS: u32 = 65_536;
 
 /// A function of a [`Program`], to run with [`Queue::launch`](crate::Queue::launch).
 ///
@@ -79,12 +77,23 @@ impl Kernel {
                 "the driver claims that a kernel has {count} parameters"
             )));
         }
-        kernel.parameters =
-            (0..count).map(|index| Parameter::read(&KernelArgInfo::new(&kernel, index))).collect();
+        kernel.parameters = kernel.read_parameters(count);
         let devices = kernel.context().devices().iter();
         kernel.limits =
             devices.map(|device| Limits::read(&WorkGroupInfo::new(&kernel, device))).collect();
         Ok(kernel)
+    }
+
+    fn read_parameters(&self, count: u32) -> Vec<Parameter> {
+        match self.program.stored_signature(&self.name) {
+            Some(stored) if stored.len() == count as usize => {
+                stored.iter().map(Some).map(Parameter::new).collect()
+            }
+            _ => (0..count)
+                .map(|index| Declaration::read(&KernelArgInfo::new(self, index)))
+                .map(|declared| Parameter::new(declared.as_ref()))
+                .collect(),
+        }
     }
 
     /// For another binding's kernel, whose local memory includes the arguments that it was given.
@@ -100,6 +109,14 @@ impl Kernel {
     #[inline]
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether a launch checks each argument's kind and type, and not only how many there are.
+    ///
+    /// It cannot if the driver does not describe them: before OpenCL 1.2, and on some drivers for
+    /// SPIR-V or a binary from elsewhere. A number that is passed for a pointer may then crash.
+    pub fn checks_arguments(&self) -> bool {
+        self.parameters.iter().all(Parameter::is_known)
     }
 
     /// The program that it comes from.

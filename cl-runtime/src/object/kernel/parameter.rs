@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::argument::{Argument, Payload};
 use super::scalar::{Numeric, Scalar};
-use super::views::KernelArgInfo;
-use crate::types::{AccessQualifier, AddressQualifier, TypeQualifier};
+use crate::object::program::Declaration;
+use crate::types::{AddressQualifier, TypeQualifier};
 
 pub(super) struct Parameter {
     expects: Expects,
@@ -44,15 +44,15 @@ enum Expects {
 }
 
 impl Parameter {
-    pub fn read(info: &KernelArgInfo<'_>) -> Self {
-        let Ok(space) = info.arg_address_qualifier() else {
+    pub fn new(declared: Option<&Declaration>) -> Self {
+        let Some(Declaration { space_code, qualifier_bits, has_access, type_name, name }) =
+            declared
+        else {
             return Self { expects: Expects::Anything, declaration: "?".to_owned() };
         };
-        let type_name = info.arg_type_name().unwrap_or_default();
-        let qualifiers = info.arg_type_qualifier().unwrap_or_default();
-        let has_access =
-            info.arg_access_qualifier().is_ok_and(|access| access != AccessQualifier::NONE);
-        let expects = Expects::new(space, &type_name, qualifiers, has_access);
+        let space = AddressQualifier::from_code(*space_code);
+        let qualifiers = TypeQualifier::from_bits_retain(*qualifier_bits);
+        let expects = Expects::new(space, type_name, qualifiers, *has_access);
 
         let space = match (&expects, space) {
             (Expects::Buffer(_), AddressQualifier::CONSTANT) => "constant",
@@ -62,8 +62,12 @@ impl Parameter {
             (Expects::Pipe(_), _) => "pipe",
             _ => "",
         };
-        let words = [space, &type_name, &info.arg_name().unwrap_or_default()].join(" ");
+        let words = [space, type_name, name].join(" ");
         Self { expects, declaration: words.split_whitespace().collect::<Vec<_>>().join(" ") }
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.expects != Expects::Anything
     }
 
     #[inline(always)]

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::Program;
 use super::options::{Options, c_string};
+use super::{Program, known_binaries};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
 use crate::object::Context;
@@ -17,12 +17,28 @@ const MAX_BINARY_SIZE: usize = u32::MAX as usize;
 impl Program {
     /// Loads and builds what [`binaries`](Self::binaries) gave, one for each of the context's devices.
     ///
+    /// Arguments are still checked if this process gave the binaries out. For others it depends on
+    /// the driver, and [`Kernel::checks_arguments`](crate::Kernel::checks_arguments) tells.
+    ///
     /// # Safety
     ///
     /// Drivers trust these bytes, and PoCL crashes on a binary that was cut off. Each must be whole,
     /// and from the same driver.
     // Fault::CutBinaryCrashes
     pub unsafe fn from_binaries(
+        context: &Context,
+        binaries: &[impl AsRef<[u8]>],
+        options: &str,
+    ) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        let program = unsafe { Self::load(context, binaries, options) }?;
+        let signatures = binaries.iter().find_map(|binary| known_binaries::recall(binary.as_ref()));
+        Ok(program.with_signatures(signatures))
+    }
+
+    /// # Safety
+    /// As for `from_binaries`.
+    pub(super) unsafe fn load(
         context: &Context,
         binaries: &[impl AsRef<[u8]>],
         options: &str,
@@ -37,7 +53,7 @@ impl Program {
         let (starts, sizes): (Vec<_>, Vec<_>) =
             binaries.iter().map(AsRef::as_ref).map(|bytes| (bytes.as_ptr(), bytes.len())).unzip();
         ensure!(!sizes.contains(&0), "a binary is empty");
-        let options = Options::new(options)?;
+        let options = Options::new(options)?.for_second_step(context);
         // SAFETY: the lists have one item for each device, the caller vouches for the bytes, and we
         // own the new reference.
         let program = unsafe {
@@ -106,6 +122,7 @@ impl Program {
             let (id, room) = (info::CL_PROGRAM_BINARIES::INFO.id, size_of_val(&places[..]));
             get_info(self.raw(), id, room, places.as_mut_ptr().cast(), ptr::null_mut())
         })?;
+        binaries.iter().for_each(|binary| known_binaries::remember(binary, self.signatures()));
 
         // The driver's order of devices need not be the context's.
         let mut ordered: Vec<_> = devices.into_iter().zip(binaries).collect();

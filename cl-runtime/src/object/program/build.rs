@@ -1,4 +1,4 @@
-//! Building, compiling and linking.
+//! Building and compiling.
 
 use std::fmt;
 use std::ptr::null;
@@ -6,7 +6,7 @@ use std::ptr::null;
 use super::Program;
 use super::options::{Options, c_string};
 use crate::error::{BuildLog, Error, Result};
-use crate::ffi::{self, Raw};
+use crate::ffi;
 use crate::object::view::view_source;
 use crate::object::{Context, Device, Shown};
 use crate::types::{BinaryType, BuildStatus};
@@ -67,42 +67,6 @@ impl Program {
         program.or_logs(compiled)
     }
 
-    /// Links compiled programs, or makes a library of them with the option `-create-library`.
-    pub fn link(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
-        context.require_version("linking", 1, 2)?;
-        ensure!(!parts.is_empty(), "there is nothing to link");
-        ensure!(
-            parts.iter().all(|part| part.context() == context),
-            "a program to link is of another context"
-        );
-        let link = ffi::require("clLinkProgram", |functions| functions.clLinkProgram)?;
-        let options = c_string("the options", options)?;
-        let handles: Vec<Raw> = parts.iter().map(|part| part.raw()).collect();
-        let (count, mut program) = (handles.len() as u32, None);
-        // SAFETY: the programs are alive. We own the new reference, which a failure may give too.
-        let linked = ffi::created("clLinkProgram", |code| unsafe {
-            let raw = link(
-                context.raw(),
-                0,
-                null(),
-                options.as_ptr(),
-                count,
-                handles.as_ptr(),
-                null(),
-                null(),
-                code,
-            );
-            program = (raw != Raw::NULL).then(|| Self::from_parts(raw, context));
-            raw
-        });
-        match (program, linked) {
-            (Some(program), linked) => program.or_logs(linked.map(drop)),
-            (None, linked) => {
-                Err(linked.err().unwrap_or(Error::Other("nothing was linked".into())))
-            }
-        }
-    }
-
     /// How the build went on one of the context's devices, with its log.
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<BuildInfo<'a>> {
         self.context().require_member(device).map(|()| BuildInfo { program: self, device })
@@ -126,7 +90,7 @@ impl Program {
         self.or_logs(built)
     }
 
-    fn or_logs(self, outcome: Result<()>) -> Result<Self> {
+    pub(super) fn or_logs(self, outcome: Result<()>) -> Result<Self> {
         let Err(Error::Call { function, status }) = outcome else { return outcome.map(|()| self) };
         let logs = self.context().devices().iter().map(|device| BuildLog {
             device: device.label(),

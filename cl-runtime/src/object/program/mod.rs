@@ -4,15 +4,22 @@ mod words;
 
 mod options;
 
+mod signatures;
+
+mod known_binaries;
+
 mod build;
 
 mod binary;
+mod link;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use self::build::BuildInfo;
 use self::options::Options;
+use self::signatures::Signatures;
+pub(super) use self::signatures::{Declaration, MAX_PARAMETERS};
 #[cfg(feature = "files")]
 pub use self::{
     plain_path::plain_path,
@@ -36,6 +43,9 @@ struct Shared {
     handle: Reference,
     context: Context,
     options: Options,
+    signatures: OnceLock<Arc<Signatures>>,
+    /// For a library, the compiled programs in it.
+    objects: OnceLock<Vec<Program>>,
     fingerprint: OnceLock<Fingerprint>,
 }
 
@@ -52,8 +62,9 @@ impl Program {
     unsafe fn with_options(raw: Raw, context: &Context, options: Options) -> Self {
         // SAFETY: as the caller promises.
         let handle = context.reference(unsafe { Owned::new(raw, ffi::clReleaseProgram) });
-        let fingerprint = OnceLock::new();
-        Self(Arc::new(Shared { handle, context: context.clone(), options, fingerprint }))
+        let (fingerprint, signatures, objects) = Default::default();
+        let context = context.clone();
+        Self(Arc::new(Shared { handle, context, options, fingerprint, signatures, objects }))
     }
 
     /// The context that it belongs to.

@@ -5,6 +5,8 @@ use std::ffi::CString;
 use super::plain_path::{is_plain, plain_path};
 use super::words::{Word, split_options};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
+use crate::object::Context;
 
 #[derive(Clone, Default)]
 pub(super) struct Options {
@@ -40,6 +42,15 @@ impl Options {
             self.for_driver.insert_str(0, OPTION);
         }
         self
+    }
+
+    /// For loading a binary, or linking.
+    pub fn for_second_step(self, context: &Context) -> Self {
+        let mut faults = context.devices().iter().map(|device| device.facts().faults);
+        match faults.any(|faults| faults.has(Fault::ArgumentInfoNeedsOption)) {
+            true => self.with_argument_info(),
+            false => self,
+        }
     }
 
     pub fn for_driver(&self) -> Result<CString> {

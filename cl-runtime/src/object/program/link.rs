@@ -1,0 +1,81 @@
+//! Linking.
+
+use std::ptr::null;
+use std::slice;
+use std::sync::Arc;
+
+use super::Program;
+use super::options::Options;
+use super::signatures::Signatures;
+use crate::error::{Error, Result};
+use crate::ffi::{self, Raw};
+use crate::object::Context;
+
+impl Program {
+    /// Links compiled programs, or makes a library of them with the option `-create-library`.
+    pub fn link(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
+        context.require_version("linking", 1, 2)?;
+        ensure!(!parts.is_empty(), "there is nothing to link");
+        ensure!(
+            parts.iter().all(|part| part.context() == context),
+            "a program to link is of another context"
+        );
+        let linked = Self::link_once(context, parts, options)?;
+        let objects = parts.iter().flat_map(|part| part.objects());
+        if options.contains("-create-library") {
+            linked.0.objects.get_or_init(|| objects.cloned().collect());
+            return Ok(linked);
+        }
+        // Fault::LibraryForgetsArguments
+        let has_library = parts.iter().any(|part| part.0.objects.get().is_some());
+        let signatures = (has_library && !linked.describes_each_kernel())
+            .then(|| Self::signatures_once_linked(context, &Vec::from_iter(objects), options));
+        Ok(linked.with_signatures(signatures.flatten()))
+    }
+
+    /// What a library was made of, or else the program itself.
+    fn objects(&self) -> &[Program] {
+        self.0.objects.get().map_or(slice::from_ref(self), Vec::as_slice)
+    }
+
+    fn describes_each_kernel(&self) -> bool {
+        self.num_kernels() == Ok(self.read_signatures().len())
+    }
+
+    fn signatures_once_linked(
+        context: &Context,
+        objects: &[&Program],
+        options: &str,
+    ) -> Option<Arc<Signatures>> {
+        Some(Self::link_once(context, objects, options).ok()?.signatures().clone())
+    }
+
+    fn link_once(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
+        let link = ffi::require("clLinkProgram", |functions| functions.clLinkProgram)?;
+        let options = Options::new(options)?.for_second_step(context).for_driver()?;
+        let handles: Vec<Raw> = parts.iter().map(|part| part.raw()).collect();
+        let (count, mut program) = (handles.len() as u32, None);
+        // SAFETY: the programs are alive. We own the new reference, which a failure may give too.
+        let linked = ffi::created("clLinkProgram", |code| unsafe {
+            let raw = link(
+                context.raw(),
+                0,
+                null(),
+                options.as_ptr(),
+                count,
+                handles.as_ptr(),
+                null(),
+                null(),
+                code,
+            );
+            program = (raw != Raw::NULL).then(|| Self::from_parts(raw, context));
+            raw
+        });
+        match (program, linked) {
+            (Some(program), linked) => program.or_logs(linked.map(drop)),
+            (None, linked) => {
+                Err(linked.err().unwrap_or(Error::Other("nothing was linked".into())))
+            }
+        }
+    }
+}
