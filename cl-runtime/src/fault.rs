@@ -126,7 +126,13 @@ faults! {
         "Crashes on an `-I` without a folder (PoCL), or whose folder has an unquoted space (Mesa, Oclgrind)"
         => "The options are refused";
     CutBinaryCrashes: Assumed,
-        "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`";
+        "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`. The cache verifies its entries, in a private folder";
+    BinarySharesFolder: ByReply,
+        "With its own cache off, unpacks each load of a binary into one folder, and removes that under the others (PoCL)"
+        => "Each load of a saved program gets a folder of its own";
+    DriverCacheMissesHeaders: Assumed,
+        "Takes a build from its own cache though a header has changed (reported of NVIDIA)"
+        => "`build_cached` defines a macro that changes with the headers";
     ArgumentInfoBreaksBuild: ByReply,
         "Fails to build a kernel without arguments if argument info is on (NVIDIA)"
         => "`Program::build` tries again without it";

@@ -29,6 +29,7 @@
 //! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects, the report and the profiler. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`](trait@InfoSource). |
 //! | `serde` | `Serialize` and `Deserialize` for values, maps, reports and profiles. |
 //! | `files` | Saving profiles in every format, opening reports, profiles and clinfo's output, and the profiler's config file. |
+//! | `cache` | `Program::build_cached`, and saving a program with `Program::to_bytes`. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |
@@ -58,7 +59,7 @@ mod macro_support;
 
 #[cfg(feature = "runtime")]
 mod fault;
-#[cfg(all(feature = "runtime", unix))]
+#[cfg(any(all(feature = "runtime", unix), feature = "cache"))]
 mod private_folder;
 #[cfg(feature = "runtime")]
 mod sync;

@@ -6,6 +6,7 @@
 mod arguments;
 mod bad_driver;
 mod bindings;
+mod cache;
 mod clinfo;
 mod clocks;
 mod derived;

@@ -13,6 +13,12 @@ mod build;
 mod binary;
 mod link;
 
+#[cfg(feature = "cache")]
+mod saved;
+
+#[cfg(feature = "cache")]
+mod cache;
+
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 

@@ -10,6 +10,8 @@ use crate::object::Context;
 
 #[derive(Clone, Default)]
 pub(super) struct Options {
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
+    pub written: String,
     for_driver: String,
     /// Each link in them, and its folder as the user wrote it.
     links: Vec<(String, String)>,
@@ -18,7 +20,7 @@ pub(super) struct Options {
 impl Options {
     pub fn new(written: &str) -> Result<Self> {
         c_string("the options", written)?;
-        let mut options = Self::default();
+        let mut options = Self { written: written.to_owned(), ..Self::default() };
         split_options(written)?.into_iter().for_each(|word| options.push(word));
         Ok(options)
     }

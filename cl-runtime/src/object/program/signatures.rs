@@ -21,6 +21,7 @@ pub(super) type Signatures = BTreeMap<String, Vec<Declaration>>;
 
 /// One parameter.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::object) struct Declaration {
     pub space_code: u32,
     pub qualifier_bits: u64,

@@ -1,0 +1,126 @@
+//! Every file that a build may read.
+//!
+//! Drivers search in different orders, so each folder's file of a name counts, not just the first.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::directives::header_names;
+use super::environment;
+use super::regular_file::RegularFile;
+use crate::object::program::words::split_options;
+
+const MAX_TOTAL_BYTES: u64 = 64 << 20;
+
+/// How the options begin that are known to name no file. Others may, such as `-include`.
+const SELF_CONTAINED: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
+
+#[derive(Default)]
+pub(super) struct Headers {
+    /// The hash of each, by each path that leads to it.
+    pub contents: BTreeMap<OsString, [u8; blake3::OUT_LEN]>,
+    /// What differs once one has been written, even with its old bytes.
+    pub stamps: Vec<Stamp>,
+}
+
+type Stamp = (Option<std::time::SystemTime>, [i64; 3]);
+
+impl Headers {
+    /// `None` if they cannot be known.
+    pub fn find(source: &str, options: &str) -> Option<Self> {
+        let mut folders = vec![PathBuf::new()];
+        for options in environment::extra_options()?.iter().map(String::as_str).chain([options]) {
+            folders.extend(include_folders(options)?);
+        }
+        folders.extend(environment::system_folders());
+
+        let (mut headers, mut room) = (Self::default(), MAX_TOTAL_BYTES);
+        let mut scanned = BTreeSet::new();
+        let mut waiting = candidates(source.as_bytes(), &folders)?;
+        while let Some(path) = waiting.pop() {
+            let is_there = path.metadata().is_ok_and(|metadata| !metadata.is_dir());
+            if !is_there || headers.contents.contains_key(path.as_os_str()) {
+                continue;
+            }
+            let header = RegularFile::read(&path, room).ok()?;
+            room -= header.metadata.len();
+            // Headers that include each other through `..` have paths without end.
+            let beside = path.parent()?.to_owned();
+            let real_folder = Path::new(".").join(&beside).canonicalize().ok()?;
+            if scanned.insert(real_folder.join(path.file_name()?)) {
+                waiting.extend(candidates(&header.bytes, &[&folders[..], &[beside]].concat())?);
+            }
+            headers.contents.insert(path.into(), blake3::hash(&header.bytes).into());
+            headers.stamps.push(stamp(&header.metadata));
+        }
+        Some(headers)
+    }
+}
+
+/// `None` if the options bring in more than their folders.
+fn include_folders(options: &str) -> Option<Vec<PathBuf>> {
+    // A macro among them may hold the time.
+    header_names(options.as_bytes())?;
+    let is_self_contained = |word: &str| {
+        let is_value = !word.starts_with(['-', '@']);
+        is_value
+            || SELF_CONTAINED.iter().any(|start| word.starts_with(start))
+                && !word.starts_with("-Wp,")
+    };
+    let (folders, others): (Vec<_>, Vec<_>) =
+        split_options(options).ok()?.into_iter().partition(|word| word.is_folder);
+    let is_known = others.iter().all(|word| is_self_contained(&word.text));
+    is_known.then(|| folders.into_iter().map(|word| word.text.into()).collect())
+}
+
+/// Each name that the text asks for, in each folder.
+fn candidates(text: &[u8], folders: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for name in header_names(text)? {
+        let name = name.to_path().ok()?;
+        paths.extend(folders.iter().map(|folder| folder.join(name)));
+    }
+    Some(paths)
+}
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    #[cfg(unix)]
+    let inode = {
+        use std::os::unix::fs::MetadataExt;
+        [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+    };
+    #[cfg(not(unix))]
+    let inode = [0; 3];
+    (metadata.modified().ok(), inode)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn headers_that_include_each_other_are_found_in_every_folder() {
+        let root = tempfile::tempdir().unwrap();
+        for (folder, text) in [("a", "#include \"../b/x.h\""), ("b", "#include \"../a/x.h\"")] {
+            fs::create_dir(root.path().join(folder)).unwrap();
+            fs::write(root.path().join(folder).join("x.h"), text).unwrap();
+        }
+        let options = format!("-I '{}'", root.path().join("a").display());
+        let found = Headers::find("#include <x.h>", &options).unwrap();
+        assert_eq!(BTreeSet::from_iter(found.contents.values()).len(), 2);
+    }
+
+    #[test]
+    fn an_option_that_may_read_a_file_or_the_clock_makes_them_unknown() {
+        assert!(Headers::find("", "-D A=1 -Werror -cl-std=CL2.0 -I missing").is_some());
+        for options in ["-include a.h", "-isystem lib", "@more", "-Wp,-Ilib", "-D NOW=__TIME__"] {
+            assert!(Headers::find("", options).is_none(), "{options}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Builds that are kept on disk. Whatever goes wrong here ends in an ordinary build.
+
+// Each module imports only from those above it.
+mod regular_file;
+
+mod directives;
+mod environment;
+
+mod headers;
+
+mod inputs;
+mod store;
+
+use self::inputs::Inputs;
+use self::store::Store;
+use super::Program;
+use super::options::Options;
+use crate::Result;
+use crate::object::Context;
+
+impl Program {
+    /// As [`build`](Self::build), but loads an earlier build of the same source, headers and options
+    /// for the same devices and driver. A program that was loaded has no source and no build log.
+    ///
+    /// The cache is the folder `CL_RUNTIME_CACHE_DIR`, or else `cl-runtime` in the user's cache
+    /// folder, and holds up to 256 MiB. A cache that is damaged, or that others can write, costs a
+    /// build and is never an error. So does a source whose inputs cannot be known, such as one with
+    /// `#include MACRO` or `__TIME__`.
+    pub fn build_cached(context: &Context, source: &str, options: &str) -> Result<Self> {
+        Options::new(options)?;
+        let read_inputs = || Inputs::read(context, source, options);
+        let Some((store, inputs)) = Store::open().and_then(|store| Some((store, read_inputs()?)))
+        else {
+            return Self::build(context, source, options);
+        };
+        if let Ok(saved) = store.load(&inputs.key)
+            // SAFETY: only this user can have written the bytes.
+            && let Ok(program) = unsafe { Self::from_bytes(context, &saved) }
+        {
+            return Ok(program);
+        }
+
+        let program = Self::build(context, source, &inputs.marked(options))?;
+        // Nobody knows which version the compiler saw of a header that has changed meanwhile.
+        if read_inputs().as_ref() == Some(&inputs) {
+            let _ = store.save(&inputs.key, || program.to_bytes());
+        }
+        Ok(program)
+    }
+}

@@ -1,0 +1,138 @@
+//! A program as bytes that check themselves: a mark, a hash, and the `Body` that was hashed.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::Program;
+use super::signatures::Signatures;
+use crate::error::{Error, Result};
+use crate::object::{Context, Device};
+use crate::text::Printable;
+
+/// The number changes whenever `Body` does.
+const MARK: &[u8] = b"cl-runtime program 1\n";
+
+#[derive(Serialize, Deserialize)]
+struct Body<'a> {
+    targets: Vec<Target>,
+    options: &'a str,
+    signatures: Signatures,
+    #[serde(borrow)]
+    binaries: Vec<&'a [u8]>,
+}
+
+/// What a binary is made for.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Target {
+    device: [String; 3],
+    driver_version: String,
+    platform: [String; 2],
+    /// The source sees them as macros.
+    extensions: Vec<String>,
+}
+
+impl Target {
+    pub fn each_of(context: &Context) -> Result<Vec<Self>> {
+        context.devices().iter().map(Self::of).collect()
+    }
+
+    fn of(device: &Device) -> Result<Self> {
+        Ok(Self {
+            device: [device.name()?, device.vendor()?, device.version()?],
+            driver_version: device.driver_version()?,
+            platform: [device.platform().name()?, device.platform().version()?],
+            extensions: device.extensions()?,
+        })
+    }
+}
+
+impl Program {
+    /// Its binaries, options and kernels' signatures, to save for [`from_bytes`](Self::from_bytes).
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let binaries = self.binaries()?;
+        let body = Body {
+            targets: Target::each_of(self.context())?,
+            options: &self.0.options.written,
+            signatures: Signatures::clone(self.signatures()),
+            binaries: binaries.iter().map(Vec::as_slice).collect(),
+        };
+        let body = postcard::to_stdvec(&body).map_err(|error| Error::Other(error.to_string()))?;
+        Ok([MARK, blake3::hash(&body).as_bytes(), &body].concat())
+    }
+
+    /// Loads what [`to_bytes`](Self::to_bytes) gave, in any process, and keeps the checks of its
+    /// kernels' arguments. Bytes that are damaged, or for another device or driver, give an error.
+    ///
+    /// # Safety
+    ///
+    /// The bytes are not forged. Their hash finds accidents, but anyone can compute it, and drivers
+    /// trust the binaries inside.
+    pub unsafe fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        let body = Body::verified(bytes)?;
+        ensure!(
+            body.targets == Target::each_of(context)?,
+            "the program was saved for other devices or drivers, so build it again: {}",
+            Printable(body.described_targets())
+        );
+        let binaries = Vec::from_iter(body.binaries.into_iter().map(with_own_folder));
+        // SAFETY: the binaries are whole and of this driver, unless they are forged.
+        let program = unsafe { Self::load(context, &binaries, body.options) }?;
+        Ok(program.with_signatures(Some(Arc::new(body.signatures))))
+    }
+}
+
+impl<'a> Body<'a> {
+    fn verified(bytes: &'a [u8]) -> Result<Self> {
+        let refusal = |problem: &str| Error::InvalidInput(problem.to_owned());
+        let rest = bytes.strip_prefix(MARK).ok_or_else(|| {
+            refusal("these bytes are not a program that this release's `to_bytes` saved")
+        })?;
+        rest.split_first_chunk::<{ blake3::OUT_LEN }>()
+            .filter(|(hash, body)| blake3::hash(body) == **hash)
+            .and_then(|(_, body)| postcard::from_bytes(body).ok())
+            .ok_or_else(|| refusal("the saved program is damaged or cut off, so build it again"))
+    }
+
+    fn described_targets(&self) -> String {
+        let described =
+            |target: &Target| format!("{} with driver {}", target.device[0], target.driver_version);
+        Vec::from_iter(self.targets.iter().map(described)).join(", ")
+    }
+}
+
+/// The header of such a binary names the folder, as `mkdtemp` did.
+// Fault::BinarySharesFolder
+fn with_own_folder(binary: &[u8]) -> Vec<u8> {
+    const HEADER_SIZE: usize = 80;
+    const FOLDER: &str = "_UNCACHED_";
+
+    let mut binary = binary.to_vec();
+    if let Some(header) = binary.get_mut(..HEADER_SIZE).filter(|it| it.starts_with(b"poclbin"))
+        && let Some(start) = header.find(FOLDER)
+        && let Some(letters) = header[start + FOLDER.len()..].first_chunk_mut::<6>()
+    {
+        let mut random = fastrand::Rng::with_seed(RandomState::new().hash_one(()));
+        letters.fill_with(|| random.alphanumeric() as u8);
+    }
+    binary
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_binary_that_pocl_did_not_cache_gets_another_folder() {
+        let binary = |mark: &[u8], folder: &[u8]| [mark, &[0; 29], folder, &[0; 99]].concat();
+        let uncached = binary(b"poclbin", b"_UNCACHED_abcdef");
+        let [first, second] = [(); 2].map(|()| with_own_folder(&uncached));
+        assert_ne!(first, second);
+        assert_eq!((&first[..46], &first[52..]), (&uncached[..46], &uncached[52..]));
+        for other in [binary(b"poclbin", b"AB/CDEF"), binary(b"another", b"_UNCACHED_abcdef")] {
+            assert_eq!(with_own_folder(&other), other);
+        }
+    }
+}
