@@ -1,6 +1,7 @@
 //! Prints one table, with each figure beside its peers and its target. An argument chooses parts.
 
 mod build;
+mod cache;
 mod commands;
 mod memory;
 mod merge;
@@ -14,10 +15,11 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 10] = [
+const PARTS: [(&str, fn()); 11] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
+    ("cache", cache::run),
     ("profiler", profiler::run),
     ("trace", trace::run),
     ("merge", merge::run),
