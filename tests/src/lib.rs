@@ -28,6 +28,7 @@ mod docs {
         properties = "docs/properties.md",
         runtime = "docs/runtime.md",
         memory = "docs/memory.md",
+        programs = "docs/programs.md",
         profiling = "docs/profiling.md",
         bindings = "docs/bindings.md",
     }
