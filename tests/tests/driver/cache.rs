@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
 use cl_property_tests::programs::{command, stdout_of};
-use cl_runtime::{Context, Program, Queue};
+use cl_runtime::{Context, Profiler, Program, Queue};
 
 use self::Start::{Cold, Warm};
 use crate::programs::{assert_checked, increment_one};
@@ -133,6 +133,21 @@ fn the_source_and_the_options_are_part_of_the_key() {
         }
         assert_refused(Program::build_cached(&rig.context, ADDS_STEP, ""), &["STEP"]);
         assert_eq!(files_in(CACHE).len(), 3);
+    });
+}
+
+#[test]
+fn a_profile_shows_a_built_and_a_loaded_program_as_one_variant() {
+    in_an_empty_folder(|rig| {
+        write("step.h", "");
+        let profiler = Profiler::new();
+        profiler.attach(&rig.queue).unwrap();
+        let starts = [(); 2].map(|()| step(rig, "#include \"step.h\"", "-I . -DSTEP=2").0);
+        assert_eq!(starts, [Cold, Warm]);
+        let profile = profiler.finish().unwrap();
+        let row = profile.commands.iter().find(|row| row.name == "increment").unwrap();
+        let variants = row.variants().map(|it| (it.0.options.clone().unwrap(), it.1.count));
+        assert_eq!(Vec::from_iter(variants), [("-I . -DSTEP=2".to_owned(), 2)]);
     });
 }
 

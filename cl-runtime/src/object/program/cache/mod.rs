@@ -16,7 +16,7 @@ use self::store::Store;
 use super::Program;
 use super::options::Options;
 use crate::Result;
-use crate::object::Context;
+use crate::object::{Context, Fingerprint};
 
 impl Program {
     /// As [`build`](Self::build), but loads an earlier build of the same source, headers and options
@@ -28,6 +28,13 @@ impl Program {
     /// `#include MACRO` or `__TIME__`.
     pub fn build_cached(context: &Context, source: &str, options: &str) -> Result<Self> {
         Options::new(options)?;
+        let program = Self::load_or_build(context, source, options)?;
+        // The driver would describe a loaded program differently from a built one.
+        program.0.fingerprint.get_or_init(|| Fingerprint::new(source.as_bytes(), options));
+        Ok(program)
+    }
+
+    fn load_or_build(context: &Context, source: &str, options: &str) -> Result<Self> {
         let read_inputs = || Inputs::read(context, source, options);
         let Some((store, inputs)) = Store::open().and_then(|store| Some((store, read_inputs()?)))
         else {
