@@ -13,6 +13,7 @@ mod system;
 mod driver;
 mod home;
 
+mod objects;
 mod segment;
 
 mod catalogue;
@@ -23,22 +24,19 @@ mod desk;
 
 mod session;
 
+mod fork;
 mod hooks;
 
 mod patch;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
-use std::sync::Mutex;
 
 use driver::{INVALID_VALUE, SUCCESS, Status, Table, reply};
 
 const CL_LAYER_API_VERSION: u32 = 0x4240;
 const CL_LAYER_NAME: u32 = 0x4241;
 const CL_LAYER_API_VERSION_100: u32 = 100;
-
-/// One for each loader. Leak checkers in the traced program find them here.
-static TABLES: Mutex<Vec<&Table>> = Mutex::new(Vec::new());
 
 /// # Safety
 /// As `cl_loader_layers` says.
@@ -82,7 +80,7 @@ pub unsafe extern "system" fn clInitLayer(
         hooks::install(&mut table.0);
         *entries_out = entries.min(table.0.len() as u32);
         let table: &Table = Box::leak(Box::new(table));
-        system::lock(&TABLES).push(table);
+        objects::objects().tables.push(table);
         *table_out = table;
     }
     home::announce(shared::LAYERS_VARIABLE);

@@ -8,7 +8,8 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr::{null_mut, slice_from_raw_parts_mut};
-use std::sync::Once;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::driver::{self, Function, Handle, PATCHED, SUCCESS, Status, Table};
 use crate::home::{self, Plan};
@@ -28,9 +29,10 @@ pub fn drivers_unless_layered() {
     let names =
         |name: &[u8]| loader.iter().any(|code| code.windows(name.len()).any(|it| it == name));
 
-    static ONCE: Once = Once::new();
-    if !(home::is_listed_in(LAYERS_VARIABLE) && names(b"clInitLayer")) {
-        ONCE.call_once(|| patch_drivers(names(b"clIcdGetFunctionAddressForPlatformKHR")));
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    let is_layered = home::is_listed_in(LAYERS_VARIABLE) && names(b"clInitLayer");
+    if !is_layered && !HAS_BEGUN.swap(true, Relaxed) {
+        patch_drivers(names(b"clIcdGetFunctionAddressForPlatformKHR"));
     }
 }
 

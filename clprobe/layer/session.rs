@@ -7,8 +7,8 @@
 use std::cell::Cell;
 use std::io::Write;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, Once, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use crate::catalogue::{Catalogue, Description, Subject};
 use crate::collector::{Collector, HeldEvent};
@@ -65,7 +65,7 @@ pub extern "C" fn stop_watching() {
     if_started().inspect(|session| session.watcher.stop());
 }
 
-extern "C" fn start_afresh() {
+pub fn start_afresh() {
     CURRENT.store(Box::into_raw(Box::default()), Release);
 }
 
@@ -78,8 +78,6 @@ impl Session {
             let _ = writeln!(std::io::stderr(), "clprobe: cannot trace process {pid}: {error}");
         };
         let (names, ring) = segment::create().inspect_err(report).ok()?;
-        static FORK_HANDLER: Once = Once::new();
-        FORK_HANDLER.call_once(|| system::in_forked_children(start_afresh));
         let segment = names.segment;
         Some(Box::leak(Box::new(Self {
             segment,
@@ -172,8 +170,10 @@ impl Session {
     fn start_watcher(&'static self) {
         // Exit handlers run last to first, and by now the driver has registered its own. A loader's
         // `clDeinitLayer` comes after those, which is too late.
-        static EXIT_HANDLER: Once = Once::new();
-        EXIT_HANDLER.call_once(|| _ = system::atexit(stop_watching));
+        static HAS_EXIT_HANDLER: AtomicBool = AtomicBool::new(false);
+        if !HAS_EXIT_HANDLER.swap(true, Relaxed) {
+            system::atexit(stop_watching);
+        }
         self.watcher.start(|is_asked| {
             let duty = self.desk().watchers_duty(is_asked);
             if let Duty::Collect = duty {

@@ -20,10 +20,10 @@ struct DlInfo {
 
 unsafe extern "C" {
     pub safe fn atexit(handler: extern "C" fn()) -> c_int;
-    safe fn pthread_atfork(
-        before: Option<extern "C" fn()>,
-        in_parent: Option<extern "C" fn()>,
-        in_child: Option<extern "C" fn()>,
+    pub safe fn pthread_atfork(
+        before: extern "C" fn(),
+        in_parent: extern "C" fn(),
+        in_child: extern "C" fn(),
     ) -> c_int;
     safe fn gettid() -> c_int;
     safe fn getpagesize() -> c_int;
@@ -69,12 +69,8 @@ pub fn thread_id() -> u32 {
     THREAD_ID.get()
 }
 
-pub fn in_forked_children(handler: extern "C" fn()) {
-    extern "C" fn forget_thread_id() {
-        THREAD_ID.set(0);
-    }
-    pthread_atfork(None, None, Some(forget_thread_id));
-    pthread_atfork(None, None, Some(handler));
+pub fn forget_thread_id() {
+    THREAD_ID.set(0);
 }
 
 /// Starts a thread that takes none of the program's signals.

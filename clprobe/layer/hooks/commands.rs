@@ -1,15 +1,13 @@
 //! The commands: what each is called, how large it is, and whether it blocks.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::Mutex;
 
 use super::enqueue::Command;
 use crate::catalogue::Subject;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
+use crate::objects::objects;
 use crate::session;
-use crate::system::lock;
 
 type Opaque = *mut c_void;
 type Sizes = *const usize;
@@ -160,16 +158,13 @@ unsafe fn trace_map(
     address.get()
 }
 
-/// The sizes of the mappings at each address, which is all that an unmap is given.
-static MAPPINGS: Mutex<BTreeMap<usize, Vec<u64>>> = Mutex::new(BTreeMap::new());
-
 fn mapped(address: Opaque, size: u64) -> u64 {
-    lock(&MAPPINGS).entry(address.addr()).or_default().push(size);
+    objects().mappings.entry(address.addr()).or_default().push(size);
     size
 }
 
 fn unmapped(address: Opaque) -> u64 {
-    let mut mappings = lock(&MAPPINGS);
+    let mappings = &mut objects().mappings;
     let mut sizes = mappings.remove(&address.addr()).unwrap_or_default();
     let size = sizes.pop();
     mappings.extend((!sizes.is_empty()).then_some((address.addr(), sizes)));

@@ -1,12 +1,10 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
-use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::Mutex;
 
 use crate::driver::{self, Handle, SUCCESS, Status, reply};
+use crate::objects::{CreateKhr, Request, objects};
 use crate::session;
-use crate::system::lock;
 
 const PROFILING: u64 = 2;
 const ON_DEVICE: u64 = 4;
@@ -14,29 +12,18 @@ const PROPERTIES: u64 = driver::QUEUE_PROPERTIES.1 as u64;
 const REFERENCE_COUNT: u32 = 0x1092;
 const PROPERTIES_ARRAY: u32 = driver::QUEUE_PROPERTIES_ARRAY.1;
 
-/// What the program asked for, where that was a queue without profiling.
-#[derive(Clone)]
-enum Request {
-    Flags,
-    /// With its final zero. It is empty for a null list.
-    List(Vec<u64>),
-}
-
-/// An entry stays until its address is another queue's, because events outlive their queue.
-static DISGUISED: Mutex<BTreeMap<Handle, Request>> = Mutex::new(BTreeMap::new());
-
 pub fn is_disguised(queue: Handle) -> bool {
-    lock(&DISGUISED).contains_key(&queue)
+    objects().disguised.contains_key(&queue)
 }
 
 pub fn any_is_disguised() -> bool {
-    !lock(&DISGUISED).is_empty()
+    !objects().disguised.is_empty()
 }
 
 fn set_disguise(queue: Handle, request: Option<Request>) {
     match request {
-        Some(request) => lock(&DISGUISED).insert(queue, request),
-        None => lock(&DISGUISED).remove(&queue),
+        Some(request) => objects().disguised.insert(queue, request),
+        None => objects().disguised.remove(&queue),
     };
 }
 
@@ -101,11 +88,6 @@ unsafe fn forgets_its_list(queue: Handle) -> bool {
     }
 }
 
-type CreateKhr = unsafe extern "system" fn(Handle, Handle, *const u64, *mut Status) -> Handle;
-
-/// Each driver's `clCreateCommandQueueWithPropertiesKHR`, by the address of its table.
-static CREATE_KHR: Mutex<BTreeMap<usize, CreateKhr>> = Mutex::new(BTreeMap::new());
-
 unsafe extern "system" fn create_khr(
     context: Handle,
     device: Handle,
@@ -114,7 +96,7 @@ unsafe extern "system" fn create_khr(
 ) -> Handle {
     // SAFETY: see the docs of `hooks`. Any driver's function refuses a context that it does not know.
     unsafe {
-        let known = lock(&CREATE_KHR).clone();
+        let known = objects().create_khr.clone();
         let next = known.get(&context.dispatch().addr()).or(known.values().next());
         next.map_or(Handle::NULL, |next| {
             create_from_list(list, |list| next(context, device, list, status))
@@ -146,7 +128,7 @@ hooks! { |driver, next|
         if platform == Handle::NULL || CStr::from_ptr(name) != c"clCreateCommandQueueWithPropertiesKHR" {
             return Some(function);
         }
-        lock(&CREATE_KHR).insert(platform.dispatch().addr(), function);
+        objects().create_khr.insert(platform.dispatch().addr(), function);
         Some(create_khr)
     }
 
@@ -157,7 +139,7 @@ hooks! { |driver, next|
             // Events hold references to their queue.
             session::if_started().inspect(|session| session.collect());
         }
-        let request = lock(&DISGUISED).get(&queue).cloned();
+        let request = objects().disguised.get(&queue).cloned();
         if let (PROPERTIES_ARRAY, Some(Request::List(list))) = (name, &request) {
             return match next(queue, name, 0, std::ptr::null_mut(), &mut 0) {
                 SUCCESS => reply(list, size, value, size_out),

@@ -15,6 +15,7 @@ mod saved_files;
 mod survival;
 mod trace;
 mod trace_loaders;
+mod trace_processes;
 mod two_loaders;
 
 use std::process::Command;

@@ -13,7 +13,7 @@ use crate::clprobe;
 use crate::survival::{eventually, is_gone};
 
 /// PoCL's device that runs commands inside the enqueue.
-fn on_basic(flags: &[&str]) -> Tracer {
+pub fn on_basic(flags: &[&str]) -> Tracer {
     Tracer::new(flags).env("POCL_DEVICES", "basic")
 }
 

@@ -8,6 +8,7 @@
 mod callbacks;
 mod every_command;
 mod observe;
+mod processes;
 mod rig;
 mod scenarios;
 
@@ -20,8 +21,9 @@ fn main() {
         ["gate", then] => scenarios::gate(then),
         ["crash-in-kernel"] => scenarios::crash_in_kernel(),
         ["threads"] => scenarios::threads(),
-        ["children"] => scenarios::children(),
-        ["fork"] => scenarios::fork(),
+        ["children"] => processes::children(),
+        ["fork"] => processes::fork(),
+        ["fork-during-calls"] => processes::fork_during_calls(),
         ["renamed-kernels"] => scenarios::renamed_kernels(),
         ["pause", count] => scenarios::pause(count.parse().unwrap()),
         ["bench", batches, way] => scenarios::bench(batches.parse().unwrap(), way),

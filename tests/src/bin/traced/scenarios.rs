@@ -1,7 +1,6 @@
 //! Ways to launch, to wait and to end.
 
 use std::io::stdin;
-use std::process::Command;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
@@ -148,30 +147,6 @@ pub fn threads() {
         }
     });
     end_by("_exit");
-}
-
-/// Launches once, and then starts two children at once, which launch 20 and 300 times.
-pub fn children() {
-    launch(1, "finish", "return");
-    let start = |count| {
-        let mut child = Command::new(std::env::current_exe().unwrap());
-        child.args(["launch", count, "finish", "return"]).spawn().unwrap()
-    };
-    assert!(["20", "300"].map(start).iter_mut().all(|child| child.wait().unwrap().success()));
-}
-
-/// The parent launches 1 and 20 times, and in between a forked child 300 times, on the same queue.
-pub fn fork() {
-    let rig = Rig::new();
-    rig.launch(1);
-    rig.finish();
-    let child = unsafe { libc::fork() };
-    rig.launch(if child == 0 { 300 } else { 20 });
-    rig.finish();
-    if child == 0 {
-        end_by("_exit");
-    }
-    assert_eq!(unsafe { libc::waitpid(child, null_mut(), 0) }, child);
 }
 
 /// Each kernel is likely to get the address of the last.
