@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
+use std::{env, fs, io};
 
-use crate::shared::{LOADED_FILE, PLAN_FILE};
+use crate::shared::{PLAN_FILE, note};
 use crate::system;
 
 /// The layer's own file.
@@ -37,9 +37,13 @@ impl Plan {
     }
 }
 
+pub fn leave_note(note: &str, detail: &str) -> io::Result<()> {
+    fs::File::create(path(&format!("{note}{detail}"))).map(drop)
+}
+
 /// Tells the tool that a loader has taken the layer in, through `variable`.
 pub fn announce(variable: &str) {
-    let _ = fs::File::create(path(LOADED_FILE));
+    let _ = leave_note(note::LOADED, "");
     stay_listed_in(variable);
 }
 

@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::driver::{self, Function, Handle, PATCHED, SUCCESS, Status, Table};
 use crate::home::{self, Plan};
 use crate::hooks;
-use crate::shared::{BYPASSED_FILE, DRIVERS_VARIABLE, LAYERS_VARIABLE};
+use crate::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE, note};
 use crate::system::{self, Library};
 
 /// What the first two entries of a table hold under `cl_khr_icd` 2.0: "OPENCL31", or its last half.
@@ -64,7 +64,7 @@ fn patch_drivers(loader_knows_icd_2: bool) {
         let table = unsafe { &mut *table };
         // Such a loader makes a table of its own for such a driver.
         if loader_knows_icd_2 && table[0].is_some_and(|entry| entry as usize == ICD_2_TAG) {
-            let _ = fs::File::create(home::path(BYPASSED_FILE));
+            let _ = home::leave_note(note::BYPASSED, "");
         }
         hooks::install(table);
         home::announce(DRIVERS_VARIABLE);

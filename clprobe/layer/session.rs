@@ -5,7 +5,7 @@
 //! event can wait for a callback, and releasing one can run it, while the program holds its own locks.
 
 use std::cell::Cell;
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, OnceLock};
@@ -14,9 +14,9 @@ use crate::catalogue::{Catalogue, Description, Subject};
 use crate::collector::{Collector, HeldEvent};
 use crate::desk::{Desk, Duty, Ticket};
 use crate::driver::{Handle, Table};
-use crate::home::Plan;
+use crate::home::{self, Plan};
 use crate::segment;
-use crate::shared::Segment;
+use crate::shared::{Segment, note};
 use crate::system::{self, HostNs, lock};
 use crate::watcher::Watcher;
 
@@ -69,14 +69,18 @@ pub fn start_afresh() {
     CURRENT.store(Box::into_raw(Box::default()), Release);
 }
 
+/// Stderr is the last resort: it is the program's, and may be a file that has reached its limit.
+fn report(error: &io::Error) {
+    if home::leave_note(note::NO_MEMORY, &error.raw_os_error().unwrap_or(0).to_string()).is_err() {
+        let pid = std::process::id();
+        let _ = writeln!(io::stderr(), "clprobe: cannot trace process {pid}: {error}");
+    }
+}
+
 impl Session {
     #[cold]
     fn start() -> Option<&'static Self> {
         let Plan { one_launch_in, kinds, .. } = Plan::read()?;
-        let report = |error: &_| {
-            let pid = std::process::id();
-            let _ = writeln!(std::io::stderr(), "clprobe: cannot trace process {pid}: {error}");
-        };
         let (names, ring) = segment::create().inspect_err(report).ok()?;
         let segment = names.segment;
         Some(Box::leak(Box::new(Self {

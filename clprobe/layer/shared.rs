@@ -10,11 +10,18 @@ pub const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
 
 /// Three lines: N for timing one launch in N, the kinds to record, and the user's own drivers.
 pub const PLAN_FILE: &str = "plan";
-/// The layer creates it once a loader has taken it in.
-pub const LOADED_FILE: &str = "loaded";
-/// The layer creates it if a loader will call a driver in a way that it cannot hook.
-pub const BYPASSED_FILE: &str = "bypassed";
 pub const SEGMENT_EXTENSION: &str = "records";
+
+/// What the layer tells the tool by creating an empty file, which needs no shared memory and no room.
+/// The file's name is one of these, and then any detail.
+pub mod note {
+    /// A loader has taken the layer in.
+    pub const LOADED: &str = "loaded";
+    /// A loader will call a driver in a way that the layer cannot hook.
+    pub const BYPASSED: &str = "bypassed";
+    /// A process has no shared memory. The detail is the system's error number.
+    pub const NO_MEMORY: &str = "no-memory-";
+}
 
 /// Where MPI's launchers put a process's rank.
 pub fn rank() -> Option<u32> {

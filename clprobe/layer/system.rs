@@ -1,7 +1,7 @@
 //! The parts of glibc that std does not offer.
 
 use std::cell::Cell;
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_long, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_long, c_ulong, c_void};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
@@ -27,6 +27,7 @@ unsafe extern "C" {
     ) -> c_int;
     safe fn gettid() -> c_int;
     safe fn getpagesize() -> c_int;
+    safe fn getrlimit(resource: c_int, soft_and_hard: &mut [c_ulong; 2]) -> c_int;
     safe fn flock(file: c_int, operation: c_int) -> c_int;
     safe fn posix_fallocate(file: c_int, offset: c_long, len: c_long) -> c_int;
     safe fn clock_gettime(clock: c_int, seconds_and_ns: &mut [c_long; 2]) -> c_int;
@@ -40,9 +41,11 @@ unsafe extern "C" {
 }
 
 const CLOCK_MONOTONIC: c_int = 1;
+const EFBIG: c_int = 27;
 const LOCK_EX: c_int = 2;
 const MAP_SHARED: c_int = 1;
 const PROT_READ_WRITE: c_int = 3;
+const RLIMIT_FSIZE: c_int = 1;
 const RTLD_NOW: c_int = 2;
 const RTLD_NOLOAD: c_int = 4;
 const RTLD_NODELETE: c_int = 0x1000;
@@ -87,6 +90,11 @@ pub fn share(file: File, len: usize) -> io::Result<NonNull<c_void>> {
     let descriptor = file.as_raw_fd();
     if flock(descriptor, LOCK_EX) != 0 {
         return Err(io::Error::last_os_error());
+    }
+    // To grow a file past `ulimit -f` is a signal that kills.
+    let mut limits = [0; 2];
+    if getrlimit(RLIMIT_FSIZE, &mut limits) == 0 && limits[0] < len as c_ulong {
+        return Err(io::Error::from_raw_os_error(EFBIG));
     }
     // In a sparse file, a full disk would be a SIGBUS later.
     match posix_fallocate(descriptor, 0, len as c_long) {

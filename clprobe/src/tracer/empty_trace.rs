@@ -10,9 +10,6 @@ use super::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 pub const NO_COMMANDS: &str =
     "the program used OpenCL, but enqueued no command of a kind that is recorded";
 
-pub const BYPASSED: &str = "the loader ignores layers and has a driver of cl_khr_icd 2.0, whose \
-    commands cannot be seen: put a loader with layers, such as ocl-icd, first in LD_LIBRARY_PATH";
-
 /// What `/proc` showed of the program while it ran without the layer.
 #[derive(Default)]
 pub struct Clues {

@@ -1,5 +1,6 @@
 //! The private folder that holds the layer while a program runs.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, OsString};
 use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
@@ -62,19 +63,22 @@ impl LayerFolder {
         })
     }
 
-    pub fn was_loaded(&self) -> bool {
-        self.folder.path().join(LOADED_FILE).exists()
+    pub fn has_note(&self, note: &str) -> bool {
+        self.folder.path().join(note).exists()
     }
 
-    pub fn was_bypassed(&self) -> bool {
-        self.folder.path().join(BYPASSED_FILE).exists()
+    /// The details of the notes of one kind.
+    pub fn notes(&self, note: &str) -> BTreeSet<String> {
+        let detail = |file: PathBuf| Some(file.file_name()?.to_str()?.strip_prefix(note)?.into());
+        self.files().filter_map(detail).collect()
     }
 
     pub fn segment_files(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = fs::read_dir(self.folder.path()).into_iter().flatten().flatten();
-        let is_segment =
-            |path: &PathBuf| path.extension().is_some_and(|end| end == SEGMENT_EXTENSION);
-        entries.map(|entry| entry.path()).filter(is_segment)
+        self.files().filter(|file| file.extension().is_some_and(|end| end == SEGMENT_EXTENSION))
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.folder.path()).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 }
 

@@ -9,6 +9,7 @@ mod program;
 mod segment;
 
 mod empty_trace;
+mod losses;
 mod process;
 
 use std::ffi::OsString;
@@ -23,6 +24,7 @@ use self::layer_folder::LayerFolder;
 use self::process::Process;
 use self::program::Program;
 use self::segment::Segment;
+use self::shared::note;
 pub use self::shared::rank;
 
 /// The layer's ring holds several times what a program can enqueue in this time.
@@ -42,6 +44,7 @@ pub struct Traced {
 }
 
 pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
+    program::survive_the_file_size_limit();
     let folder = LayerFolder::unpack(settings)?;
     let mut program = Program::start(command, &folder)?;
     let mut processes = Processes::new(settings);
@@ -52,7 +55,7 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
         processes.read(&folder);
         match status {
             Some(status) => break status,
-            None if !folder.was_loaded() => clues.gather(program.pid(), &folder),
+            None if !folder.has_note(note::LOADED) => clues.gather(program.pid(), &folder),
             None => {}
         }
         std::thread::sleep(PAUSE);
@@ -60,21 +63,18 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
 
     let mut processes = processes.finish();
     let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
-    let was_bypassed = folder.was_bypassed();
-    let warning = match (folder.segment_files().count(), has_commands || was_bypassed) {
-        (0, true) => None,
-        (0, false) if folder.was_loaded() => Some(empty_trace::NO_COMMANDS.to_owned()),
-        (0, false) => Some(clues.why_the_layer_never_loaded()),
-        (count, _) => Some(format!(
-            "{count} processes could not set up their shared memory, and are left out"
-        )),
-    };
+    let mut warnings = losses::warnings(&folder);
+    if !has_commands && warnings.is_empty() {
+        warnings.push(match folder.has_note(note::LOADED) {
+            true => empty_trace::NO_COMMANDS.to_owned(),
+            false => clues.why_the_layer_never_loaded(),
+        });
+    }
     if processes.is_empty() {
         processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
     }
-    let warnings = [was_bypassed.then(|| empty_trace::BYPASSED.to_owned()), warning];
     for traced in &mut processes {
-        traced.profile.warnings.extend(warnings.iter().flatten().cloned());
+        traced.profile.warnings.extend(warnings.iter().cloned());
     }
     Ok(Trace { status, processes })
 }

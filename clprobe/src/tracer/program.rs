@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use libc::{SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use libc::{
+    SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
+};
 
 use super::layer_folder::LayerFolder;
 
@@ -66,6 +68,11 @@ impl Program {
         }
         Ok(None)
     }
+}
+
+/// A write of ours past `ulimit -f` then fails, and can be reported.
+pub fn survive_the_file_size_limit() {
+    catch(SIGXFSZ);
 }
 
 /// Makes this process outlive the signal. One that is ignored stays so, for the program too.

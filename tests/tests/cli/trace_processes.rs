@@ -1,9 +1,32 @@
 //! Whatever a process does to itself or its children, it runs on, and no loss is silent.
 
+use std::process::Command;
+
+use cl_property_tests::programs::built;
+use cl_property_tests::tracing::Tracer;
+
+use crate::Ran;
 use crate::trace::on_basic;
 
 #[test]
 fn a_fork_during_another_threads_call_does_not_deadlock_the_child() {
     let traced = on_basic(&[]).of("fork-during-calls").run();
     assert_eq!(traced.status, 0, "{}", traced.stderr);
+}
+
+/// A shell in which `$0` is the program `traced`.
+fn script(flags: &[&str], text: &str) -> Tracer {
+    on_basic(flags).args(["sh", "-c", text]).args([built("traced")])
+}
+
+#[test]
+fn a_small_file_size_limit_kills_neither_the_program_nor_the_tool() {
+    let text = "$0 launch 5 finish return; ulimit -f 4000; $0 launch 7 finish exit";
+    let traced = script(&[], text).run();
+    assert_eq!(traced.counts(), (3, 5, 5), "{}", traced.stderr);
+    traced.assert_warns("are left out: it is a file of");
+
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -f 1; exec $0 trace -- true"]).arg(built("clprobe"));
+    Ran::of(&mut limited).is(2, &["cannot unpack the layer", "too large"]);
 }

@@ -1,0 +1,32 @@
+//! What the layer says that it could not trace.
+
+use std::io;
+
+use super::layer_folder::LayerFolder;
+use super::shared::{Segment, note};
+
+const BYPASSED: &str = "the loader ignores layers and has a driver of cl_khr_icd 2.0, whose \
+    commands cannot be seen: put a loader with layers, such as ocl-icd, first in LD_LIBRARY_PATH";
+
+/// For a folder whose processes have all been taken in.
+pub fn warnings(folder: &LayerFolder) -> Vec<String> {
+    let bypassed = folder.has_note(note::BYPASSED).then(|| BYPASSED.to_owned());
+    [bypassed, without_memory(folder)].into_iter().flatten().collect()
+}
+
+fn without_memory(folder: &LayerFolder) -> Option<String> {
+    let errors = folder.notes(note::NO_MEMORY);
+    let count = folder.segment_files().count().max(errors.len());
+    let causes =
+        errors.iter().filter_map(|number| number.parse().ok()).map(|number| match number {
+            libc::EFBIG => {
+                let mebibytes = size_of::<Segment>().div_ceil(1 << 20);
+                format!(": it is a file of {mebibytes} MiB, so raise `ulimit -f`")
+            }
+            _ => format!(": {}", io::Error::from_raw_os_error(number)),
+        });
+    let causes = String::from_iter(causes);
+    (count > 0).then(|| {
+        format!("{count} processes could not set up their shared memory, and are left out{causes}")
+    })
+}
