@@ -23,11 +23,19 @@ pub mod note {
     pub const NO_MEMORY: &str = "no-memory-";
 }
 
-/// Where MPI's launchers put a process's rank.
+/// Where launchers put a process's rank. Slurm's is last, because a batch script has it too.
+const RANK_VARIABLES: [&str; 7] = [
+    "OMPI_COMM_WORLD_RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "MV2_COMM_WORLD_RANK",
+    "PALS_RANKID",
+    "ALPS_APP_PE",
+    "SLURM_PROCID",
+];
+
 pub fn rank() -> Option<u32> {
-    ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"]
-        .iter()
-        .find_map(|name| std::env::var(name).ok()?.parse().ok())
+    RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
 }
 
 /// Every field is atomic, so a program that scribbles here cannot cause undefined behaviour in the

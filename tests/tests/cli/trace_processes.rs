@@ -30,3 +30,27 @@ fn a_small_file_size_limit_kills_neither_the_program_nor_the_tool() {
     limited.args(["-c", "ulimit -f 1; exec $0 trace -- true"]).arg(built("clprobe"));
     Ran::of(&mut limited).is(2, &["cannot unpack the layer", "too large"]);
 }
+
+/// The names of the files that start so.
+fn files(tracer: &Tracer, start: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(tracer.path("")).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    names.filter(|name| name.starts_with(start)).collect()
+}
+
+#[test]
+fn crays_launchers_give_the_rank_also_in_a_batch_script() {
+    for variable in ["PALS_RANKID", "ALPS_APP_PE"] {
+        let tracer = on_basic(&["--csv", "rank-{rank}"]).of("launch 5 finish return");
+        let mut tracer = tracer.env(variable, "6").env("SLURM_PROCID", "0");
+        assert_eq!(tracer.run().profile.warnings, [""; 0]);
+        assert_eq!(files(&tracer, "rank-"), ["rank-6"]);
+    }
+}
+
+#[test]
+fn processes_without_a_rank_are_not_taken_for_rank_0() {
+    let mut tracer = on_basic(&["--csv", "rank-{rank}"]).of("fork");
+    tracer.run().assert_warns("a process has no rank");
+    assert_eq!((files(&tracer, "rank-").len(), files(&tracer, "rank-pid").len()), (2, 2));
+}

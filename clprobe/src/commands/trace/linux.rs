@@ -23,7 +23,10 @@ pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> 
     }
     outputs.check(|name| filled_in(name, std::process::id(), None))?;
 
-    let Trace { status, processes } = tracer::trace(&command, &settings)?;
+    let Trace { status, mut processes } = tracer::trace(&command, &settings)?;
+    if outputs.files().any(|(name, _)| name.to_string_lossy().contains("{rank}")) {
+        processes.iter_mut().for_each(warn_if_unranked);
+    }
     let (apart, together): (Vec<_>, Vec<_>) =
         outputs.files().partition(|(name, _)| filled_in(name, 0, None) != **name);
     let mut saved: Vec<_> = apart
@@ -43,6 +46,13 @@ pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> 
     Ok(ExitCode::from(if failures > 0 && status == 0 { output::COULD_NOT_RUN } else { status }))
 }
 
+fn warn_if_unranked(Traced { rank, profile, .. }: &mut Traced) {
+    if rank.or_else(tracer::rank).is_none() {
+        let warning = "a process has no rank, so its {rank} is `pid` and its id: if its launcher has ranks, copy them to PMI_RANK";
+        profile.warnings.push(warning.to_owned());
+    }
+}
+
 /// Processes for which the name comes out the same share a file.
 fn save_apart(
     processes: &[Traced],
@@ -60,9 +70,9 @@ fn save_apart(
         .collect()
 }
 
+/// Ranks of a launcher that we do not know would all overwrite one file, if each were called 0.
 fn filled_in(name: &Path, pid: u32, rank: Option<u32>) -> PathBuf {
-    let rank = rank.or_else(tracer::rank).unwrap_or(0);
-    let fill =
-        |name: &str| name.replace("{pid}", &pid.to_string()).replace("{rank}", &rank.to_string());
+    let rank = rank.or_else(tracer::rank).map_or(format!("pid{pid}"), |rank| rank.to_string());
+    let fill = |name: &str| name.replace("{pid}", &pid.to_string()).replace("{rank}", &rank);
     name.to_str().map_or_else(|| name.to_owned(), |name| fill(name).into())
 }
