@@ -17,7 +17,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use cl_runtime::Profile;
-use cl_runtime::profile::Settings;
+use cl_runtime::profile::{Settings, Timeline};
 
 use self::empty_trace::Clues;
 use self::layer_folder::LayerFolder;
@@ -43,11 +43,18 @@ pub struct Traced {
     pub profile: Profile,
 }
 
-pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
+/// Whose timeline the cap in the settings is for.
+#[derive(Clone, Copy)]
+pub enum Cap {
+    AllProcesses,
+    EachProcess,
+}
+
+pub fn trace(command: &[OsString], settings: &Settings, cap: Cap) -> Result<Trace> {
     program::survive_the_file_size_limit();
     let folder = LayerFolder::unpack(settings)?;
     let mut program = Program::start(command, &folder)?;
-    let mut processes = Processes::new(settings);
+    let mut processes = Processes::new(settings, cap);
     let mut clues = Clues::default();
     let status = loop {
         // Asking first makes the last reading one after the program's end.
@@ -79,27 +86,34 @@ pub fn trace(command: &[OsString], settings: &Settings) -> Result<Trace> {
     Ok(Trace { status, processes })
 }
 
-/// The processes that the layer has been in. They share one cap on the timeline.
+/// The processes that the layer has been in.
 struct Processes<'a> {
     settings: &'a Settings,
     epoch_unix_ns: i64,
-    spans_left: usize,
+    cap: Cap,
+    spans: usize,
     running: Vec<Process>,
     ended: Vec<Traced>,
 }
 
 impl<'a> Processes<'a> {
-    fn new(settings: &'a Settings) -> Self {
-        let (epoch_unix_ns, spans_left) = (monotonic_epoch_unix_ns(), settings.timeline);
-        Self { settings, epoch_unix_ns, spans_left, running: Vec::new(), ended: Vec::new() }
+    fn new(settings: &'a Settings, cap: Cap) -> Self {
+        let epoch_unix_ns = monotonic_epoch_unix_ns();
+        Self { settings, epoch_unix_ns, cap, spans: 0, running: Vec::new(), ended: Vec::new() }
     }
 
     fn read(&mut self, folder: &LayerFolder) {
         let segments = folder.segment_files().filter_map(|file| Segment::take(&file));
         self.running.extend(segments.map(|it| Process::new(it, self.settings, self.epoch_unix_ns)));
+        // Many processes share what one merged file could hold, so that our memory stays small.
+        let share = Timeline::MAX_SPANS / (self.running.len() + self.ended.len()).max(1);
         let ended = self.running.extract_if(.., |process| {
-            let has_ended = process.has_ended();
-            process.read(&mut self.spans_left);
+            let (has_ended, before) = (process.has_ended(), process.spans());
+            process.read(match self.cap {
+                Cap::AllProcesses => self.settings.timeline - (self.spans - before),
+                Cap::EachProcess => self.settings.timeline.min(share),
+            });
+            self.spans += process.spans() - before;
             has_ended
         });
         self.ended.extend(ended.map(Process::finish));

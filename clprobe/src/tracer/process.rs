@@ -62,14 +62,16 @@ impl Process {
         !self.segment.is_in_use() && status().ok().is_none_or(is_zombie)
     }
 
-    /// Takes in the new records, and takes their spans from `spans_left`.
-    pub fn read(&mut self, spans_left: &mut usize) {
+    pub fn spans(&self) -> usize {
+        self.importer.ledger.timeline_len()
+    }
+
+    /// Takes in the new records. The timeline grows to `most_spans` at most.
+    pub fn read(&mut self, most_spans: usize) {
         let Self { segment, importer, .. } = self;
-        let before = importer.ledger.timeline_len();
-        importer.ledger.limit_timeline(before + *spans_left);
+        importer.ledger.limit_timeline(most_spans);
         segment.drain(|record| importer.enter(segment, record));
         importer.end_run();
-        *spans_left -= importer.ledger.timeline_len() - before;
     }
 
     pub fn finish(self) -> Traced {

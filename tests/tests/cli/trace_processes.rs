@@ -54,3 +54,16 @@ fn processes_without_a_rank_are_not_taken_for_rank_0() {
     tracer.run().assert_warns("a process has no rank");
     assert_eq!((files(&tracer, "rank-").len(), files(&tracer, "rank-pid").len()), (2, 2));
 }
+
+#[test]
+fn with_pid_each_file_has_a_timeline_of_its_own() {
+    let flags = ["--config", "short.cfg", "--timeline", "pid-{pid}"];
+    let mut tracer = script(&flags, "$0 launch 90 finish return; $0 launch 90 finish return");
+    std::fs::write(tracer.path("short.cfg"), "timeline = 40").unwrap();
+    assert_eq!(tracer.run().profile.timeline.spans().len(), 40);
+    let launches = |name: &String| {
+        std::fs::read_to_string(tracer.path(name)).unwrap().matches("work_items").count()
+    };
+    // The other two spans are the build and the wait.
+    assert_eq!(Vec::from_iter(files(&tracer, "pid-").iter().map(launches)), [38, 38]);
+}

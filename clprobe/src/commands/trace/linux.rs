@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,9 +9,8 @@ use cl_runtime::Profile;
 use cl_runtime::profile::{Format, Settings};
 
 use super::Args;
-use crate::commands::outputs::Outputs;
 use crate::output;
-use crate::tracer::{self, Trace, Traced};
+use crate::tracer::{self, Cap, Trace, Traced};
 
 pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> {
     let mut settings = match config {
@@ -23,25 +23,26 @@ pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> 
     }
     outputs.check(|name| filled_in(name, std::process::id(), None))?;
 
-    let Trace { status, mut processes } = tracer::trace(&command, &settings)?;
+    let (apart, together): (Vec<_>, Vec<_>) =
+        outputs.files().partition(|(name, _)| filled_in(name, 0, None) != **name);
+    let cap = if apart.is_empty() { Cap::AllProcesses } else { Cap::EachProcess };
+    let Trace { status, mut processes } = tracer::trace(&command, &settings, cap)?;
     if outputs.files().any(|(name, _)| name.to_string_lossy().contains("{rank}")) {
         processes.iter_mut().for_each(warn_if_unranked);
     }
-    let (apart, together): (Vec<_>, Vec<_>) =
-        outputs.files().partition(|(name, _)| filled_in(name, 0, None) != **name);
-    let mut saved: Vec<_> = apart
-        .into_iter()
-        .flat_map(|(name, format)| save_apart(&processes, &outputs, name, format))
-        .collect();
-    let mut whole = Profile::default();
-    processes.into_iter().for_each(|traced| whole.merge(traced.profile));
-    saved.extend(
-        together.into_iter().map(|(name, format)| outputs.shown(&whole, format).save(name, format)),
-    );
+    let save =
+        |profile: &Profile, file: &Path, format| outputs.shown(profile, format).save(file, format);
+    let mut saved = Vec::new();
+    for (name, format) in apart {
+        let files = by_file(&processes, name).into_iter();
+        saved.extend(files.map(|(file, parts)| save(&joined(parts, &settings), &file, format)));
+    }
+    let whole = joined(processes.into_iter().map(|traced| traced.profile).collect(), &settings);
+    saved.extend(together.into_iter().map(|(name, format)| save(&whole, name, format)));
 
     // One write, so that the tables of MPI's ranks do not mingle.
-    let _ = std::io::stderr()
-        .write_all(format!("\n{}", outputs.shown(&whole, Format::Table)).as_bytes());
+    let table = format!("\n{}", outputs.shown(&whole, Format::Table));
+    let _ = std::io::stderr().write_all(table.as_bytes());
     let failures = saved.into_iter().filter_map(Result::err).map(output::note).count();
     Ok(ExitCode::from(if failures > 0 && status == 0 { output::COULD_NOT_RUN } else { status }))
 }
@@ -54,20 +55,26 @@ fn warn_if_unranked(Traced { rank, profile, .. }: &mut Traced) {
 }
 
 /// Processes for which the name comes out the same share a file.
-fn save_apart(
-    processes: &[Traced],
-    outputs: &Outputs,
-    name: &Path,
-    format: Format,
-) -> Vec<cl_runtime::Result<()>> {
-    let mut files = BTreeMap::<_, Profile>::new();
+fn by_file(processes: &[Traced], name: &Path) -> BTreeMap<PathBuf, Vec<Profile>> {
+    let mut files = BTreeMap::<_, Vec<_>>::new();
     for Traced { pid, rank, profile } in processes {
-        files.entry(filled_in(name, *pid, *rank)).or_default().merge(profile.clone());
+        files.entry(filled_in(name, *pid, *rank)).or_default().push(profile.clone());
     }
     files
-        .into_iter()
-        .map(|(file, profile)| outputs.shown(&profile, format).save(file, format))
-        .collect()
+}
+
+/// Each part gets an equal share of the timeline, and of what shorter ones leave over.
+fn joined(mut parts: Vec<Profile>, settings: &Settings) -> Profile {
+    let mut timelines = Vec::from_iter(parts.iter_mut().map(|part| &mut part.timeline));
+    timelines.sort_by_cached_key(|timeline| Reverse(timeline.spans().len()));
+    let mut room = settings.timeline;
+    while let Some(shortest) = timelines.pop() {
+        shortest.truncate(room / (timelines.len() + 1));
+        room -= shortest.spans().len();
+    }
+    let mut whole = Profile::default();
+    whole.extend(parts);
+    whole
 }
 
 /// Ranks of a launcher that we do not know would all overwrite one file, if each were called 0.
