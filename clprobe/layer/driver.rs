@@ -158,6 +158,12 @@ impl Table {
         unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(11)(queue) }
     }
 
+    pub unsafe fn enqueue_old_marker(&self, queue: Handle, event: *mut Handle) -> Status {
+        type Enqueue = unsafe extern "system" fn(Handle, *mut Handle) -> Status;
+        // SAFETY: this is `clEnqueueMarker`, and the caller vouches for the arguments.
+        unsafe { self.get::<Enqueue>(62)(queue, event) }
+    }
+
     pub unsafe fn wait_for_event(&self, event: Handle) -> Status {
         // SAFETY: this is `clWaitForEvents`, and the caller vouches for the event.
         unsafe { self.get::<unsafe extern "system" fn(u32, &Handle) -> Status>(41)(1, &event) }

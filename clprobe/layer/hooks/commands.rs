@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::SeqCst;
 
 use super::enqueue::Command;
 use crate::catalogue::Subject;
@@ -24,7 +25,7 @@ macro_rules! commands {
                 queue: Handle, $($argument: $type,)* waits: u32, wait_list: Opaque, event: *mut Handle,
             ) -> Status, for queue => {
                 let blocks_in = None$(.or(($blocks != 0).then_some(stringify!($name))))?;
-                Command { driver: $driver, queue, subject: $subject, blocks_in, event }
+                Command { blocks_in, ..Command::new($driver, queue, $subject, event) }
                     .trace(|event| $next(queue, $($argument,)* waits, wait_list, event), || $size)
             })*
             $($others)*
@@ -93,6 +94,11 @@ commands! { |driver, next|
     139 => clEnqueueSVMMigrateMem(count: u32, addresses: Opaque, sizes: Sizes, flags: u64)
         is Other(&["copy", "migrate svm"]), of sum(sizes, count, |size| size);
 
+    72 => clEnqueueAcquireGLObjects(count: u32, objects: Opaque) is Other(&["map", "acquire gl objects"]), of 0;
+    73 => clEnqueueReleaseGLObjects(count: u32, objects: Opaque) is Other(&["unmap", "release gl objects"]), of 0;
+    120 => clEnqueueAcquireEGLObjectsKHR(count: u32, objects: Opaque) is Other(&["map", "acquire egl objects"]), of 0;
+    121 => clEnqueueReleaseEGLObjectsKHR(count: u32, objects: Opaque) is Other(&["unmap", "release egl objects"]), of 0;
+
     105 => clEnqueueMarkerWithWaitList() is Other(&["sync", "marker"]), of 0;
     106 => clEnqueueBarrierWithWaitList() is Other(&["sync", "barrier"]), of 0;
 
@@ -103,8 +109,25 @@ commands! { |driver, next|
         if event.is_null() {
             return next(queue, event);
         }
-        let subject = Other(&["sync", "marker"]);
-        Command { driver, queue, subject, blocks_in: None, event }.trace(|event| next(queue, event), || 0)
+        Command::new(driver, queue, Other(&["sync", "marker"]), event).trace(|event| next(queue, event), || 0)
+    }
+
+    63 => fn clEnqueueWaitForEvents(queue: Handle, waits: u32, wait_list: Opaque) -> Status, for queue => {
+        trace_old_barrier(driver, queue, || next(queue, waits, wait_list))
+    }
+
+    64 => fn clEnqueueBarrier(queue: Handle) -> Status, for queue => {
+        trace_old_barrier(driver, queue, || next(queue))
+    }
+
+    128 => fn clEnqueueSVMFree(
+        queue: Handle, count: u32, addresses: Opaque, free: Opaque, data: Opaque,
+        waits: u32, wait_list: Opaque, event: *mut Handle,
+    ) -> Status, for queue => {
+        // It is not relayed, so it counts as a callback for good.
+        session::CALLBACKS.fetch_add(usize::from(!free.is_null()), SeqCst);
+        Command::new(driver, queue, Other(&["unmap", "free svm"]), event)
+            .trace(|event| next(queue, count, addresses, free, data, waits, wait_list, event), || 0)
     }
 
     56 => fn clEnqueueMapBuffer(
@@ -112,7 +135,7 @@ commands! { |driver, next|
         waits: u32, wait_list: Opaque, event: *mut Handle, status: *mut Status,
     ) -> Opaque, for queue => {
         let blocks_in = (blocking != 0).then_some("clEnqueueMapBuffer");
-        let command = Command { driver, queue, subject: Other(&["map", "map buffer"]), blocks_in, event };
+        let command = Command { blocks_in, ..Command::new(driver, queue, Other(&["map", "map buffer"]), event) };
         trace_map(command, status, || size as u64, |event, status| {
             next(queue, buffer, blocking, flags, offset, size, waits, wait_list, event, status)
         })
@@ -123,7 +146,7 @@ commands! { |driver, next|
         row: Opaque, slice: Opaque, waits: u32, wait_list: Opaque, event: *mut Handle, status: *mut Status,
     ) -> Opaque, for queue => {
         let blocks_in = (blocking != 0).then_some("clEnqueueMapImage");
-        let command = Command { driver, queue, subject: Other(&["map", "map image"]), blocks_in, event };
+        let command = Command { blocks_in, ..Command::new(driver, queue, Other(&["map", "map image"]), event) };
         trace_map(command, status, || pixel_bytes(driver, image, region), |event, status| {
             next(queue, image, blocking, flags, origin, region, row, slice, waits, wait_list, event, status)
         })
@@ -132,6 +155,26 @@ commands! { |driver, next|
     37 => fn clReleaseKernel(kernel: Handle) -> Status, for kernel => {
         session::if_started().inspect(|session| session.desk().catalogue.forget_kernel(kernel));
         next(kernel)
+    }
+}
+
+/// The barriers of OpenCL 1.0 give no event, so a marker behind one ends for it.
+unsafe fn trace_old_barrier(
+    driver: &'static Table,
+    queue: Handle,
+    barrier: impl FnOnce() -> Status,
+) -> Status {
+    let enqueue = |event: *mut Handle| {
+        let status = barrier();
+        if status == SUCCESS && !event.is_null() {
+            // SAFETY: the driver has accepted the queue, and the place for the event is ours.
+            unsafe { driver.enqueue_old_marker(queue, event) };
+        }
+        status
+    };
+    // SAFETY: the caller passes the program's arguments.
+    unsafe {
+        Command::new(driver, queue, Other(&["sync", "barrier"]), null_mut()).trace(enqueue, || 0)
     }
 }
 

@@ -16,6 +16,16 @@ pub struct Command {
 }
 
 impl Command {
+    #[inline]
+    pub fn new(
+        driver: &'static Table,
+        queue: Handle,
+        subject: Subject,
+        event: *mut Handle,
+    ) -> Self {
+        Self { driver, queue, subject, blocks_in: None, event }
+    }
+
     /// `enqueue` calls the driver with a place for the event. `size` runs only if that succeeds, so
     /// it may trust the arguments.
     ///

@@ -47,3 +47,20 @@ fn clpeak_shows_every_kernel_timed() {
         Tracer::new(&[]).env("POCL_DEVICES", "pthread").args(["clpeak", "--kernel-latency"]);
     assert_eq!(kernels(&tracer.run()), (20_002, 20_002));
 }
+
+/// With `tests/stand_ins/sharing_layer.rs` between our layer and the driver.
+fn over_the_sharing_layer(scenario: &str) -> Traced {
+    let tracer = Tracer::new(&[]).of(scenario);
+    let layer = tracer.path("sharing.so");
+    compile_library("sharing_layer.rs", &layer);
+    tracer.env("OPENCL_LAYERS", layer).run()
+}
+
+const SHARING: [&str; 4] =
+    ["acquire gl objects", "release gl objects", "acquire egl objects", "release egl objects"];
+
+#[test]
+fn sharing_with_gl_and_egl_is_timed() {
+    let traced = over_the_sharing_layer("share");
+    assert_eq!(SHARING.map(|name| traced.row(name).times.timed), [1; 4]);
+}

@@ -73,6 +73,8 @@ fn buffers(rig: &Rig, host: *mut c_void) {
     });
     println!("map,map buffer,500");
     enqueue!(rig, "unmap,unmap", 500, clEnqueueUnmapMemObject(one, address));
+    check(unsafe { clEnqueueBarrier(rig.queue) });
+    println!("sync,barrier,0");
     if rig.is_at_least(1, 2) {
         enqueue!(rig, "fill,fill buffer", 400, clEnqueueFillBuffer(one, PATTERN, 4, 8, 400));
         enqueue!(
@@ -151,4 +153,5 @@ fn shared_memory(rig: &Rig, host: *mut c_void) {
     enqueue!(rig, "copy,copy svm", 700, clEnqueueSVMMemcpy(CL_TRUE, shared, host, 700));
     enqueue!(rig, "map,map svm", 800, clEnqueueSVMMap(CL_TRUE, CL_MAP_READ, shared, 800));
     enqueue!(rig, "unmap,unmap svm", 800, clEnqueueSVMUnmap(shared));
+    enqueue!(rig, "unmap,free svm", 0, clEnqueueSVMFree(1, &shared.cast_const(), None, null_mut()));
 }

@@ -7,6 +7,7 @@
 
 mod callbacks;
 mod every_command;
+mod extensions;
 mod observe;
 mod processes;
 mod rig;
@@ -31,6 +32,7 @@ fn main() {
         ["callback-chain"] => callbacks::chain(),
         ["callback-under-lock"] => callbacks::under_lock(),
         ["every-command"] => every_command::run(),
+        ["share"] => extensions::share(),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }
