@@ -9,6 +9,8 @@ use crate::segment::{Outcome, Record, Ring};
 #[derive(Clone, Copy)]
 pub struct HeldEvent {
     pub handle: Handle,
+    /// The event of a marker of ours, at whose end the command started.
+    pub marker: Option<Handle>,
     pub driver: &'static Table,
 }
 
@@ -82,6 +84,16 @@ impl Collector {
 }
 
 impl HeldEvent {
+    /// # Safety
+    /// No copy of this is used again.
+    #[inline]
+    pub unsafe fn release(self) {
+        for handle in [self.handle].into_iter().chain(self.marker) {
+            // SAFETY: the reference is ours.
+            unsafe { self.driver.release_event(handle) };
+        }
+    }
+
     #[inline]
     fn outcome(self) -> Option<Outcome> {
         // SAFETY: our reference keeps the event alive.
@@ -97,10 +109,15 @@ impl HeldEvent {
 
     #[inline]
     fn stamps(self) -> Option<Outcome> {
-        // SAFETY: our reference keeps the event alive.
-        let read = |query| unsafe { self.driver.number(self.handle, query) };
-        let queued = read(driver::QUEUED).unwrap_or(0);
-        Some(Outcome::Complete([queued, read(driver::START)?, read(driver::END)?]))
+        // SAFETY: our references keep the events alive.
+        let read = |event, query| unsafe { self.driver.number(event, query) };
+        let queued = read(self.marker.unwrap_or(self.handle), driver::QUEUED).unwrap_or(0);
+        let (mut start, end) = (read(self.handle, driver::START)?, read(self.handle, driver::END)?);
+        if let Some(marker) = self.marker {
+            // Out of order, a marker may wait for more than the command did, which then began at once.
+            start = read(marker, driver::END).filter(|ended| *ended <= start).unwrap_or(queued);
+        }
+        Some(Outcome::Complete([queued, start, end]))
     }
 
     /// Clover has no timestamps until the event has been waited on.

@@ -1,7 +1,7 @@
 //! The way on to the driver: a dispatch table, in the order of `CL/cl_icd.h`.
 
 use std::collections::BTreeSet;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -35,6 +35,10 @@ impl Handle {
         unsafe { self.0.cast::<*mut Function>().as_ref().copied().unwrap_or_default() }
     }
 }
+
+/// A command's count of events to wait for, and their list.
+#[derive(Clone, Copy, Debug)]
+pub struct WaitList(pub u32, pub *mut c_void);
 
 /// An entry of a table, whose real type its slot decides.
 pub type Function = Option<unsafe extern "system" fn()>;
@@ -89,6 +93,7 @@ const GET_PROFILING_INFO: usize = 45;
 
 pub const PLATFORM_VERSION: Query<String> = query(1, 0x0901);
 pub const DEVICE_NAME: Query<String> = query(3, 0x102b);
+const DEVICE_EXTENSIONS_WITH_VERSION: Query<Vec<u8>> = query(3, 0x1060);
 pub const QUEUE_DEVICE: Query<usize> = query(12, 0x1091);
 pub const QUEUE_PROPERTIES: Query<u64> = query(12, 0x1093);
 pub const QUEUE_PROPERTIES_ARRAY: Query<Vec<u64>> = query(12, 0x1098);
@@ -148,14 +153,45 @@ impl Table {
             // SAFETY: there is room for `size` bytes, and the caller vouches for the object.
             let status =
                 unsafe { self.get::<GetInfo>(query.0)(object, query.1, size, out, null_mut()) };
-            let text = std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?;
+            let text = CStr::from_bytes_until_nul(&bytes).ok()?;
             (status == SUCCESS).then(|| text.to_string_lossy().trim().to_owned())
+        })
+    }
+
+    pub unsafe fn bytes(&self, object: Handle, of: Query<Vec<u8>>) -> Option<Vec<u8>> {
+        // SAFETY: there is room for the size that is passed, and the caller vouches for the object.
+        unsafe {
+            let (get, name) = (self.get::<GetInfo>(of.0), of.1);
+            let mut bytes = vec![0; self.size_of(object, of)?];
+            let status = get(object, name, bytes.len(), bytes.as_mut_ptr().cast(), null_mut());
+            (status == SUCCESS).then_some(bytes)
+        }
+    }
+
+    /// The version of a device's extension, as a `cl_version`.
+    pub unsafe fn revision(&self, device: Handle, extension: &CStr) -> Option<u32> {
+        const NAME_VERSION_SIZE: usize = 4 + 64;
+        // SAFETY: the caller vouches for the device.
+        let list = unsafe { self.bytes(device, DEVICE_EXTENSIONS_WITH_VERSION) }?;
+        list.chunks_exact(NAME_VERSION_SIZE).find_map(|entry| {
+            let (version, name) = entry.split_first_chunk()?;
+            name.starts_with(extension.to_bytes_with_nul()).then(|| u32::from_ne_bytes(*version))
         })
     }
 
     pub unsafe fn release_queue(&self, queue: Handle) -> Status {
         // SAFETY: this is `clReleaseCommandQueue`, and the caller gives up a reference.
         unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(11)(queue) }
+    }
+
+    /// Gives its event.
+    pub unsafe fn enqueue_marker(&self, queue: Handle, waits: WaitList) -> Option<Handle> {
+        type Enqueue = unsafe extern "system" fn(Handle, u32, *mut c_void, &mut Handle) -> Status;
+        let mut event = Handle::NULL;
+        // SAFETY: this is `clEnqueueMarkerWithWaitList`, and the caller vouches for the arguments.
+        let status =
+            unsafe { self.get::<Option<Enqueue>>(105)?(queue, waits.0, waits.1, &mut event) };
+        (status == SUCCESS).then_some(event)
     }
 
     pub unsafe fn enqueue_old_marker(&self, queue: Handle, event: *mut Handle) -> Status {

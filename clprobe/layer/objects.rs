@@ -17,13 +17,11 @@ pub struct Objects {
     pub disguised: BTreeMap<Handle, Request>,
     /// The sizes of the mappings at each address, which is all that an unmap is given.
     pub mappings: BTreeMap<usize, Vec<u64>>,
-    /// Each driver's `clCreateCommandQueueWithPropertiesKHR`, by the address of its table.
-    pub create_khr: BTreeMap<usize, CreateKhr>,
+    /// The queues that each command buffer was made for.
+    pub command_buffers: BTreeMap<Handle, Vec<Handle>>,
     /// One for each loader. Leak checkers in the traced program find them here.
     pub tables: Vec<&'static Table>,
 }
-
-pub type CreateKhr = unsafe extern "system" fn(Handle, Handle, *const u64, *mut i32) -> Handle;
 
 /// What the program asked for, where that was a queue without profiling.
 #[derive(Clone)]
@@ -36,7 +34,7 @@ pub enum Request {
 static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
     disguised: BTreeMap::new(),
     mappings: BTreeMap::new(),
-    create_khr: BTreeMap::new(),
+    command_buffers: BTreeMap::new(),
     tables: Vec::new(),
 });
 

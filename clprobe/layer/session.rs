@@ -155,10 +155,8 @@ impl Session {
         let (settled, ended) = collector.collect();
         self.desk().note_collection(settled);
         drop(collector);
-        for HeldEvent { handle, driver } in ended {
-            // SAFETY: the reference is ours, and is not used again.
-            unsafe { driver.release_event(handle) };
-        }
+        // SAFETY: the collector has given them up.
+        ended.into_iter().for_each(|event| unsafe { event.release() });
         IS_COLLECTING.set(false);
     }
 

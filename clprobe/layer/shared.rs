@@ -21,6 +21,8 @@ pub mod note {
     pub const BYPASSED: &str = "bypassed";
     /// A process has no shared memory. The detail is the system's error number.
     pub const NO_MEMORY: &str = "no-memory-";
+    /// The program has a function whose commands the layer does not see. The detail is its name.
+    pub const UNTRACED: &str = "untraced-";
 }
 
 /// Where launchers put a process's rank. Slurm's is last, because a batch script has it too.

@@ -17,6 +17,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("objects::queries_that_do_not_apply", "clGetKernelSubGroupInfo"),
     ("objects::sub_group_queries", "clGetKernelSubGroupInfo"),
     ("programs::spirv_runs", "CL_DEVICE_IL_VERSION"),
+    ("trace_extensions::usm_commands", "cl_intel_unified_shared_memory"),
 ];
 
 /// Says why a test checks nothing here. With `ON_DEFAULT_DRIVER` set, the test fails unless it is

@@ -93,5 +93,6 @@ forward! {
     40 clGetKernelWorkGroupInfo 42 clGetEventInfo 43 clRetainEvent 44 clReleaseEvent
     45 clGetEventProfilingInfo 46 clFlush 47 clFinish 48 clEnqueueReadBuffer 49 clEnqueueWriteBuffer
     59 clEnqueueNDRangeKernel 101 clGetKernelArgInfo 105 clEnqueueMarkerWithWaitList
+    84 clCreateUserEvent 85 clSetUserEventStatus 107 clGetExtensionFunctionAddressForPlatform
     123 clCreateCommandQueueWithProperties
 }

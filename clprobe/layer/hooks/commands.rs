@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::enqueue::Command;
+use super::enqueue::{Command, list};
 use crate::catalogue::Subject;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::objects::objects;
@@ -212,13 +212,6 @@ fn unmapped(address: Opaque) -> u64 {
     let size = sizes.pop();
     mappings.extend((!sizes.is_empty()).then_some((address.addr(), sizes)));
     size.unwrap_or(0)
-}
-
-/// `items` is null, or has that many.
-#[inline]
-unsafe fn list<'a, T>(items: *const T, count: usize) -> Option<&'a [T]> {
-    // SAFETY: the caller vouches for the length.
-    (!items.is_null()).then(|| unsafe { std::slice::from_raw_parts(items, count) })
 }
 
 #[inline]

@@ -6,6 +6,12 @@
 
 use crate::driver::Function;
 
+struct Hook {
+    slot: usize,
+    name: &'static str,
+    function: Function,
+}
+
 /// Declares hooks by their slots in the dispatch table. In a body, `driver` is the table of the
 /// object after `for`, and `next` its function in that slot.
 macro_rules! hooks {
@@ -14,7 +20,7 @@ macro_rules! hooks {
         $slot:literal => fn $name:ident($($argument:ident: $type:ty),* $(,)?) -> $result:ty,
             for $object:expr => $body:block
     )*) => {
-        pub(super) fn hooks() -> Vec<(usize, crate::driver::Function)> {
+        pub(super) fn hooks() -> Vec<super::Hook> {
             use crate::driver::Function;
 
             $(
@@ -32,24 +38,37 @@ macro_rules! hooks {
             )*
             // SAFETY: the loader calls each slot with that slot's own type.
             unsafe {
-                vec![$(($slot, std::mem::transmute::<*const (), Function>($name as *const ()))),*]
+                vec![$(super::Hook {
+                    slot: $slot,
+                    name: stringify!($name),
+                    function: std::mem::transmute::<*const (), Function>($name as *const ()),
+                }),*]
             }
         }
     };
 }
 
+// Each module imports only from those above it.
+mod enqueue;
+
 mod calls;
 mod commands;
-mod enqueue;
-mod events;
 mod queues;
+
+mod command_buffers;
+mod events;
+
+mod extensions;
+
+mod lookups;
 
 /// Replaces the functions that `table` has.
 pub fn install(table: &mut [Function]) {
-    let hooks = [calls::hooks(), commands::hooks(), events::hooks(), queues::hooks()];
-    for (slot, hook) in hooks.into_iter().flatten() {
-        if let Some(function @ Some(_)) = table.get_mut(slot) {
-            *function = hook;
+    let hooks =
+        [calls::hooks(), commands::hooks(), events::hooks(), lookups::hooks(), queues::hooks()];
+    for Hook { slot, function, .. } in hooks.into_iter().flatten() {
+        if let Some(entry @ Some(_)) = table.get_mut(slot) {
+            *entry = function;
         }
     }
 }

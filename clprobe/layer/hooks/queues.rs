@@ -1,9 +1,9 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 
 use crate::driver::{self, Handle, SUCCESS, Status, reply};
-use crate::objects::{CreateKhr, Request, objects};
+use crate::objects::{Request, objects};
 use crate::session;
 
 const PROFILING: u64 = 2;
@@ -61,7 +61,7 @@ fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
 }
 
 /// `list` is as for [`read_list`].
-unsafe fn create_from_list(list: *const u64, with: impl Fn(*const u64) -> Handle) -> Handle {
+pub unsafe fn create_from_list(list: *const u64, with: impl Fn(*const u64) -> Handle) -> Handle {
     // SAFETY: the caller's promise is the same.
     let mut asked = unsafe { read_list(list) };
     let ours = with_profiling(&asked).map(|ours| {
@@ -88,22 +88,6 @@ unsafe fn forgets_its_list(queue: Handle) -> bool {
     }
 }
 
-unsafe extern "system" fn create_khr(
-    context: Handle,
-    device: Handle,
-    list: *const u64,
-    status: *mut Status,
-) -> Handle {
-    // SAFETY: see the docs of `hooks`. Any driver's function refuses a context that it does not know.
-    unsafe {
-        let known = objects().create_khr.clone();
-        let next = known.get(&context.dispatch().addr()).or(known.values().next());
-        next.map_or(Handle::NULL, |next| {
-            create_from_list(list, |list| next(context, device, list, status))
-        })
-    }
-}
-
 fn forget(queue: Handle) {
     session::if_started().inspect(|session| session.desk().catalogue.forget_queue(queue));
 }
@@ -120,16 +104,6 @@ hooks! { |driver, next|
         context: Handle, device: Handle, list: *const u64, status: *mut Status,
     ) -> Handle, for context => {
         create_from_list(list, |list| next(context, device, list, status))
-    }
-
-    107 => fn clGetExtensionFunctionAddressForPlatform(platform: Handle, name: *const c_char) -> Option<CreateKhr>,
-    for platform => {
-        let function = next(platform, name)?;
-        if platform == Handle::NULL || CStr::from_ptr(name) != c"clCreateCommandQueueWithPropertiesKHR" {
-            return Some(function);
-        }
-        objects().create_khr.insert(platform.dispatch().addr(), function);
-        Some(create_khr)
     }
 
     12 => fn clGetCommandQueueInfo(

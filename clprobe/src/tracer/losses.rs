@@ -11,7 +11,7 @@ const BYPASSED: &str = "the loader ignores layers and has a driver of cl_khr_icd
 /// For a folder whose processes have all been taken in.
 pub fn warnings(folder: &LayerFolder) -> Vec<String> {
     let bypassed = folder.has_note(note::BYPASSED).then(|| BYPASSED.to_owned());
-    [bypassed, without_memory(folder)].into_iter().flatten().collect()
+    [bypassed, without_memory(folder), untraced_functions(folder)].into_iter().flatten().collect()
 }
 
 fn without_memory(folder: &LayerFolder) -> Option<String> {
@@ -28,5 +28,12 @@ fn without_memory(folder: &LayerFolder) -> Option<String> {
     let causes = String::from_iter(causes);
     (count > 0).then(|| {
         format!("{count} processes could not set up their shared memory, and are left out{causes}")
+    })
+}
+
+fn untraced_functions(folder: &LayerFolder) -> Option<String> {
+    let names = Vec::from_iter(folder.notes(note::UNTRACED)).join(", ");
+    (!names.is_empty()).then(|| {
+        format!("the program looked up {names}: such commands are not traced, and their time counts as idle")
     })
 }

@@ -49,18 +49,42 @@ fn clpeak_shows_every_kernel_timed() {
 }
 
 /// With `tests/stand_ins/sharing_layer.rs` between our layer and the driver.
-fn over_the_sharing_layer(scenario: &str) -> Traced {
+fn over_the_sharing_layer(scenario: &str) -> Tracer {
     let tracer = Tracer::new(&[]).of(scenario);
     let layer = tracer.path("sharing.so");
     compile_library("sharing_layer.rs", &layer);
-    tracer.env("OPENCL_LAYERS", layer).run()
+    tracer.env("OPENCL_LAYERS", layer)
 }
 
 const SHARING: [&str; 4] =
     ["acquire gl objects", "release gl objects", "acquire egl objects", "release egl objects"];
 
 #[test]
-fn sharing_with_gl_and_egl_is_timed() {
-    let traced = over_the_sharing_layer("share");
-    assert_eq!(SHARING.map(|name| traced.row(name).times.timed), [1; 4]);
+fn sharing_with_gl_and_egl_is_timed_however_its_functions_were_found() {
+    for lookup in ["old", "by platform"] {
+        let traced = over_the_sharing_layer("share").env("LOOKUP", lookup).run();
+        assert_eq!(SHARING.map(|name| traced.row(name).times.timed), [2, 1, 1, 1]);
+        assert_eq!(traced.profile.warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn one_warning_names_the_untraced_commands_that_were_looked_up_and_exist() {
+    let names =
+        "clEnqueueOneIMG clEnqueueNDRangeKernel clEnqueueMemcpyINTEL clEnqueueTwoARM clOther";
+    let scenario = format!("look-up {names} {names}");
+    for lookup in ["old", "by platform"] {
+        let traced = over_the_sharing_layer(&scenario).env("LOOKUP", lookup).run();
+        traced.assert_warns(
+            "looked up clEnqueueOneIMG, clEnqueueTwoARM: such commands are not traced",
+        );
+        assert_eq!(traced.profile.warnings.len(), 1);
+    }
+    assert_eq!(Tracer::new(&[]).of(&scenario).run().profile.warnings, [""; 0]);
+}
+
+#[test]
+fn command_buffers_are_traced_under_a_loader_that_ignores_layers() {
+    let tracer = Tracer::new(&[]).env("LD_PRELOAD", &*CUDA_LIKE_LOADER);
+    assert_eq!(kernels(&tracer.of("gated-command-buffer").run()), (1, 1));
 }

@@ -33,6 +33,7 @@ mod selection;
 mod staging;
 mod svm;
 mod trace;
+mod trace_extensions;
 mod transfers;
 mod variants;
 

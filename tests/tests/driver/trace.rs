@@ -4,27 +4,27 @@ use std::collections::BTreeMap;
 
 use cl_property_tests::programs::{built, command, example, stdout_of};
 use cl_property_tests::tracing::{Traced, Tracer};
-use cl_runtime::Device;
+use cl_runtime::{Device, Profile};
 
 use crate::faults::*;
 use crate::rig::{alone, each_device_without};
 
-struct Target {
-    device: Device,
+pub struct Target {
+    pub device: Device,
     index: String,
 }
 
 impl Target {
-    fn tracer(&self, flags: &[&str]) -> Tracer {
+    pub fn tracer(&self, flags: &[&str]) -> Tracer {
         Tracer::new(flags).env("DEVICE", &self.index)
     }
 
-    fn trace(&self, scenario: &str) -> Traced {
+    pub fn trace(&self, scenario: &str) -> Traced {
         self.tracer(&[]).of(scenario).run()
     }
 
     #[track_caller]
-    fn untraced(&self, scenario: &str) -> String {
+    pub fn untraced(&self, scenario: &str) -> String {
         stdout_of(command(built("traced")).args(scenario.split(' ')).env("DEVICE", &self.index))
     }
 
@@ -37,8 +37,29 @@ impl Target {
     }
 }
 
-fn on_each_device_without(faults: &[Fault], test: impl Fn(&Target)) {
+pub fn on_each_device_without(faults: &[Fault], test: impl Fn(&Target)) {
     each_device_without(faults, |index, device| test(&Target { device, index: index.to_string() }));
+}
+
+pub const RECORD_ALL: &[&str] = &["--config", "all.cfg"];
+
+/// For a tracer with [`RECORD_ALL`], of a program that prints each command's kind, name and bytes.
+pub fn assert_prints_its_rows(mut tracer: Tracer) -> Profile {
+    std::fs::write(tracer.path("all.cfg"), "record = all").unwrap();
+    let Traced { status, stdout, stderr, profile } = tracer.run();
+    assert_eq!(status, 0, "{stderr}");
+    let mut expected = BTreeMap::<String, (u64, u64)>::new();
+    for (row, bytes) in stdout.lines().map(|line| line.rsplit_once(',').unwrap()) {
+        let sums = expected.entry(row.into()).or_default();
+        *sums = (sums.0 + 1, sums.1 + bytes.parse::<u64>().unwrap());
+    }
+    let found = profile
+        .commands
+        .iter()
+        .map(|row| (format!("{},{}", row.kind, row.name), (row.count, row.bytes)));
+    assert_eq!(BTreeMap::from_iter(found), expected);
+    assert!(profile.commands.iter().all(|row| row.unfinished + row.failed == 0), "{stderr}");
+    profile
 }
 
 #[test]
@@ -146,22 +167,8 @@ fn the_program_sees_no_difference() {
 #[test]
 fn every_command_is_recorded_with_its_size_and_blocking_calls_with_their_time() {
     on_each_device_without(&[], |target| {
-        let mut tracer = target.tracer(&["--config", "all.cfg"]).of("every-command");
-        std::fs::write(tracer.path("all.cfg"), "record = all").unwrap();
-        let Traced { status, stdout, stderr, profile } = tracer.run();
-        assert_eq!(status, 0, "{stderr}");
-        let mut expected = BTreeMap::<String, (u64, u64)>::new();
-        for (row, bytes) in stdout.lines().map(|line| line.rsplit_once(',').unwrap()) {
-            let sums = expected.entry(row.into()).or_default();
-            *sums = (sums.0 + 1, sums.1 + bytes.parse::<u64>().unwrap());
-        }
-        assert!(expected.len() >= 5, "{stdout}");
-        let found = profile
-            .commands
-            .iter()
-            .map(|row| (format!("{},{}", row.kind, row.name), (row.count, row.bytes)));
-        assert_eq!(BTreeMap::from_iter(found), expected);
-        assert!(profile.commands.iter().all(|row| row.unfinished + row.failed == 0), "{stderr}");
+        let profile = assert_prints_its_rows(target.tracer(RECORD_ALL).of("every-command"));
+        assert!(profile.commands.len() >= 5);
 
         let calls =
             |name| profile.host.iter().find(|row| row.name == name).map(|row| row.times.timed);

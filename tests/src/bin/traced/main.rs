@@ -6,6 +6,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod callbacks;
+mod command_buffers;
 mod every_command;
 mod extensions;
 mod observe;
@@ -33,6 +34,10 @@ fn main() {
         ["callback-under-lock"] => callbacks::under_lock(),
         ["every-command"] => every_command::run(),
         ["share"] => extensions::share(),
+        ["look-up", ref names @ ..] => extensions::look_up(names),
+        ["usm"] => extensions::usm(),
+        ["command-buffers"] => command_buffers::on_every_queue(),
+        ["gated-command-buffer"] => command_buffers::behind_a_gate(),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }

@@ -1,3 +1,4 @@
+use std::ffi::{CString, c_char};
 use std::ptr::{null, null_mut};
 
 use cl_property_tests::raw::check;
@@ -10,7 +11,13 @@ pub const BYTES: usize = 1024;
 const SOURCE: &str = "
     kernel void increment(global int* x) { x[get_global_id(0)] += 1; }
     kernel void decrement(global int* x) { x[get_global_id(0)] -= 1; }
+    kernel void spin(global uint* x) { for (uint i = 0; i < 10000000; i++) x[i % 4] += x[i % 3] * i; }
     kernel void stray(global int* x) { x[(size_t)1 << 44] = 1; }";
+
+unsafe extern "system" {
+    /// `cl_sys` declares it without a result.
+    fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void;
+}
 
 /// A queue without profiling, and a kernel that is ready to launch.
 pub struct Rig {
@@ -59,6 +66,16 @@ impl Rig {
             (self.program.kernel(name).unwrap(), (&raw const self.buffer).cast());
         check(unsafe { clSetKernelArg(kernel.raw_handle(), 0, size_of::<cl_mem>(), buffer) });
         kernel
+    }
+
+    /// A function of an extension, whose type is `F`. With `LOOKUP=old`, no platform is named.
+    pub fn function<F>(&self, name: &str) -> Option<F> {
+        let (name, platform) = (CString::new(name).unwrap(), self.device.platform().raw_handle());
+        let address = match std::env::var("LOOKUP").as_deref() {
+            Ok("old") => unsafe { clGetExtensionFunctionAddress(name.as_ptr()) },
+            _ => unsafe { clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr()) },
+        };
+        (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
     }
 
     pub fn new_gate(&self) -> cl_event {
