@@ -1,6 +1,6 @@
 //! Which row a command belongs to. The driver is asked once for each queue and kernel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::driver::{self, Handle, Table};
@@ -77,12 +77,14 @@ pub struct Catalogue {
     queue_numbers: BTreeMap<(usize, usize), u32>,
     /// By the addresses of the subject and the queue.
     places: BTreeMap<(usize, usize), Place>,
+    /// The keys of commands' places the other way round, since some bindings release a queue all the time.
+    subjects: BTreeSet<(usize, usize)>,
 }
 
 impl Catalogue {
     pub fn new(names: Names, kinds: Vec<String>) -> Self {
-        let (rows, queue_numbers, places) = Default::default();
-        Self { names, kinds, rows, queue_numbers, places }
+        let (rows, queue_numbers, places, subjects) = Default::default();
+        Self { names, kinds, rows, queue_numbers, places, subjects }
     }
 
     #[inline]
@@ -100,6 +102,7 @@ impl Catalogue {
             row: self.kinds.iter().any(|kind| kind == row.kind).then(|| self.row(row)).flatten(),
         };
         self.places.insert((subject.address(), queue.address()), place);
+        self.subjects.insert((queue.address(), subject.address()));
         place
     }
 
@@ -118,13 +121,21 @@ impl Catalogue {
     /// Its address may be another kernel's next.
     pub fn forget_kernel(&mut self, kernel: Handle) {
         let on_any_queue = (kernel.address(), 0)..=(kernel.address(), usize::MAX);
-        while let Some((&key, _)) = self.places.range(on_any_queue.clone()).next() {
-            self.places.remove(&key);
+        while let Some((&(kernel, queue), _)) = self.places.range(on_any_queue.clone()).next() {
+            self.forget(kernel, queue);
         }
     }
 
     pub fn forget_queue(&mut self, queue: Handle) {
-        self.places.retain(|(_, on), _| *on != queue.address());
+        let of_any_subject = (queue.address(), 0)..=(queue.address(), usize::MAX);
+        while let Some(&(queue, subject)) = self.subjects.range(of_any_subject.clone()).next() {
+            self.forget(subject, queue);
+        }
+    }
+
+    fn forget(&mut self, subject: usize, queue: usize) {
+        self.places.remove(&(subject, queue));
+        self.subjects.remove(&(queue, subject));
     }
 
     fn row(&mut self, mut name: RowName) -> Option<u32> {

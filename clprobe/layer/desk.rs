@@ -3,8 +3,10 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::backlog::Pending;
 use crate::catalogue::{Catalogue, Place};
-use crate::collector::{Arrivals, HeldEvent, Pending};
+use crate::collector::Arrivals;
+use crate::event::HeldEvent;
 use crate::segment::Record;
 use crate::shared::Segment;
 use crate::system::{self, HostNs};

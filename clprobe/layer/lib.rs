@@ -17,8 +17,12 @@ mod objects;
 mod segment;
 
 mod catalogue;
-mod collector;
+mod event;
 mod watcher;
+
+mod backlog;
+
+mod collector;
 
 mod desk;
 

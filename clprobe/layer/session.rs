@@ -11,9 +11,10 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use crate::catalogue::{Catalogue, Description, Subject};
-use crate::collector::{Collector, HeldEvent};
+use crate::collector::Collector;
 use crate::desk::{Desk, Duty, Ticket};
 use crate::driver::{Handle, Table};
+use crate::event::HeldEvent;
 use crate::home::{self, Plan};
 use crate::segment;
 use crate::shared::{Segment, note};
@@ -121,38 +122,45 @@ impl Session {
         let is_due = desk.add_command(ticket, event, size, host);
         self.keep_watching(desk);
         if is_due {
-            self.collect();
+            self.collect(&[]);
         }
     }
 
     /// Records the time in a function that blocks. What it waited for is recorded before it returns,
     /// since the program may die next.
-    pub fn returned_from(&'static self, function: &'static str, host: [HostNs; 2]) {
+    pub fn returned_from(
+        &'static self,
+        function: &'static str,
+        host: [HostNs; 2],
+        awaited: &[Handle],
+    ) {
         self.desk().add_call(function, host);
-        self.collect();
+        self.collect(awaited);
     }
 
-    /// Records every command that has ended, on any queue: a wait also covers those it depended on.
+    /// Records commands that have ended, on any queue: a wait also covers those it depended on. The
+    /// program has seen the `awaited` events end.
     #[inline(never)]
-    pub fn collect(&'static self) {
-        let desk = self.desk();
+    pub fn collect(&'static self, awaited: &[Handle]) {
+        let mut desk = self.desk();
         if desk.unsettled == 0 || IS_COLLECTING.get() {
             return;
         }
+        desk.arrivals.awaited.extend(awaited);
         if CALLBACKS.load(Acquire) > 0 {
             self.keep_watching(desk);
             self.watcher.ask();
         } else {
             drop(desk);
-            self.collect_on_this_thread();
+            self.collect_on_this_thread(false);
         }
     }
 
-    fn collect_on_this_thread(&self) {
+    fn collect_on_this_thread(&self, is_thorough: bool) {
         IS_COLLECTING.set(true);
         let mut collector = lock(&self.collector);
         collector.swap_arrivals(&mut self.desk().arrivals);
-        let (settled, ended) = collector.collect();
+        let (settled, ended) = collector.collect(is_thorough);
         self.desk().note_collection(settled);
         drop(collector);
         // SAFETY: the collector has given them up.
@@ -179,7 +187,7 @@ impl Session {
         self.watcher.start(|is_asked| {
             let duty = self.desk().watchers_duty(is_asked);
             if let Duty::Collect = duty {
-                self.collect_on_this_thread();
+                self.collect_on_this_thread(!is_asked);
             }
             !matches!(duty, Duty::End)
         });

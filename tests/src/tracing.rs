@@ -9,7 +9,7 @@ use cl_runtime::Profile;
 use cl_runtime::profile::CommandStats;
 use tempfile::TempDir;
 
-use crate::programs::{built, clprobe, interruptible};
+use crate::programs::{built, clprobe, compile_library, interruptible};
 
 /// A `clprobe trace` that saves `profile.json`.
 #[derive(Debug)]
@@ -56,6 +56,13 @@ impl Tracer {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
+    }
+
+    /// Puts a layer of `tests/stand_ins` between ours and the driver.
+    pub fn over(self, source: &str) -> Self {
+        let layer = self.path("their layer.so");
+        compile_library(source, &layer);
+        self.env("OPENCL_LAYERS", layer)
     }
 
     /// A path in the folder where the tool runs.

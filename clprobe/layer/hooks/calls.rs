@@ -2,15 +2,20 @@
 
 use std::ffi::c_void;
 
+use super::enqueue::list;
 use crate::driver::{Handle, Status};
 use crate::{session, system};
 
 type Opaque = *mut c_void;
 
 fn timed<T>(function: &'static str, call: impl FnOnce() -> T) -> T {
+    timed_wait(function, &[], call)
+}
+
+fn timed_wait<T>(function: &'static str, events: &[Handle], call: impl FnOnce() -> T) -> T {
     let (session, began) = (session::current(), system::now());
     let result = call();
-    session.inspect(|session| session.returned_from(function, [began, system::now()]));
+    session.inspect(|session| session.returned_from(function, [began, system::now()], events));
     result
 }
 
@@ -21,7 +26,7 @@ hooks! { |driver, next|
 
     41 => fn clWaitForEvents(count: u32, events: *const Handle) -> Status,
     for if count == 0 || events.is_null() { Handle::NULL } else { *events } => {
-        timed("clWaitForEvents", || next(count, events))
+        timed_wait("clWaitForEvents", list(events, count as usize).unwrap_or_default(), || next(count, events))
     }
 
     30 => fn clBuildProgram(

@@ -1,8 +1,8 @@
 //! What happens around every command.
 
 use crate::catalogue::Subject;
-use crate::collector::HeldEvent;
 use crate::driver::{Handle, SUCCESS, Status, Table, WaitList};
+use crate::event::HeldEvent;
 use crate::{session, system};
 
 pub struct Command {
@@ -64,7 +64,8 @@ impl Command {
                 && (event.is_null() || driver.retain_event(*place) == SUCCESS);
             is_held.then_some(*place)
         };
-        match (ticket, (is_timed && status == SUCCESS).then(own_reference).flatten()) {
+        let handle = (is_timed && status == SUCCESS).then(own_reference).flatten();
+        match (ticket, handle) {
             (Some(ticket), Some(handle)) => {
                 // Clover's events lag behind a blocking call. A write may rightly return early.
                 if blocks_in.is_some() && matches!(subject, Subject::Other(["read" | "map", _])) {
@@ -81,7 +82,7 @@ impl Command {
                 marker.inspect(|marker| _ = unsafe { driver.release_event(*marker) });
             }
         }
-        blocks_in.inspect(|function| session.returned_from(function, host));
+        blocks_in.inspect(|function| session.returned_from(function, host, handle.as_slice()));
         status
     }
 }

@@ -23,7 +23,7 @@ unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_voi
     // SAFETY: this is the box that was registered, and a callback is called once.
     let Callback { notify, data } = *unsafe { Box::from_raw(callback.cast()) };
     if status <= COMPLETE {
-        session::if_started().inspect(|session| session.collect());
+        session::if_started().inspect(|session| session.collect(&[event]));
     }
     // SAFETY: this is the call that the program asked for.
     unsafe { notify(event, status, data) };
@@ -42,7 +42,7 @@ hooks! { |driver, next|
             if is_one_too_many {
                 number.write_unaligned((number.read_unaligned() - 1).max(1));
             } else if name == driver::EVENT_STATUS.1 && number.read_unaligned() <= COMPLETE {
-                session.collect();
+                session.collect(&[event]);
             }
         }
         status

@@ -111,7 +111,7 @@ hooks! { |driver, next|
     ) -> Status, for queue => {
         if name == REFERENCE_COUNT {
             // Events hold references to their queue.
-            session::if_started().inspect(|session| session.collect());
+            session::if_started().inspect(|session| session.collect(&[]));
         }
         let request = objects().disguised.get(&queue).cloned();
         if let (PROPERTIES_ARRAY, Some(Request::List(list))) = (name, &request) {
@@ -146,7 +146,7 @@ hooks! { |driver, next|
     11 => fn clReleaseCommandQueue(queue: Handle) -> Status, for queue => {
         forget(queue);
         let status = next(queue);
-        session::if_started().inspect(|session| session.collect());
+        session::if_started().inspect(|session| session.collect(&[]));
         status
     }
 }

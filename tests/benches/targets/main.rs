@@ -15,13 +15,14 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 11] = [
+const PARTS: [(&str, fn()); 12] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
     ("cache", cache::run),
     ("profiler", profiler::run),
     ("trace", trace::run),
+    ("trace-growth", trace::growth),
     ("merge", merge::run),
     ("report", report::run),
     ("profiler-memory", profiler::memory),

@@ -9,7 +9,7 @@ use cl_property_tests::programs::{built, command, stdout_of};
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
 use cl_runtime::types::DeviceType;
 
-use crate::table::{AS_AT_ONE_MILLION, Contender, compare, print_figure};
+use crate::table::{AS_AT_ONE_MILLION, Contender, compare, print_figure, time};
 
 const BATCHES: u32 = 200;
 
@@ -42,6 +42,38 @@ pub fn run() {
             Contender("events by hand", Box::new(by_hand)),
         ],
     );
+}
+
+/// Ten times the work may take twelve times as long, from its start to the tool's end.
+pub fn growth() {
+    let callbacks = || Tracer::new(&[]).env("POCL_DEVICES", "pthread");
+    let kernels = || Tracer::new(&[]).over("counting_layer.rs").env("NUMBER_KERNELS", "1");
+    let rows: [(_, &dyn Fn() -> Tracer, _); 2] =
+        [("callbacks", &callbacks, 30_000), ("kernels", &kernels, 9_000)];
+    for (what, tracer, most) in rows {
+        let run = |count: u64| {
+            let mut tracer = tracer().of(&format!("many-{what} {count}"));
+            let mut tool = tracer.spawn();
+            until_waiting(&mut tool);
+            // The table of many kernels is more than a pipe holds.
+            let mut table = tool.stderr.take().unwrap();
+            let duration = time(|| {
+                resume(&mut tool);
+                std::io::copy(&mut table, &mut std::io::sink()).unwrap();
+            });
+            assert_eq!(tracer.outcome(tool).profile.processes[0].count, count + 1);
+            duration
+        };
+        compare(
+            &format!("`clprobe trace` of {most} {what}"),
+            (5, 1),
+            &[("a tenth of them", 12.0)],
+            &mut [
+                Contender("all", Box::new(|| run(most))),
+                Contender("a tenth of them", Box::new(|| run(most / 10))),
+            ],
+        );
+    }
 }
 
 /// The tool's peak, and what the layer adds to the program's.

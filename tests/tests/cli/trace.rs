@@ -226,3 +226,21 @@ fn a_temporary_folder_that_no_loader_could_name_is_passed_over() {
     fs::create_dir(&folder).unwrap();
     assert_eq!(tracer.env("TMPDIR", folder).run().counts(), (0, 5, 5));
 }
+
+fn on_pthread() -> Tracer {
+    Tracer::new(&[]).env("POCL_DEVICES", "pthread")
+}
+
+#[test]
+fn a_callback_does_not_make_the_layer_ask_about_every_command_in_flight() {
+    let traced = on_pthread().over("counting_layer.rs").of("many-callbacks 5000").run();
+    assert_eq!(traced.counts(), (0, 5001, 5001));
+    let questions: u64 = traced.stdout.lines().last().unwrap().parse().unwrap();
+    // Asking about all of them each time makes twelve million.
+    assert!(questions < 2_000_000, "{questions}");
+}
+
+#[test]
+fn among_many_commands_out_of_order_those_that_were_waited_for_are_timed() {
+    assert_eq!(on_pthread().of("wait-for-a-few 3000").run().counts(), (137, 3001, 11));
+}

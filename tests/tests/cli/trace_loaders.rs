@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cl_property_tests::programs::{built, compile_library};
+use cl_property_tests::programs::built;
 use cl_property_tests::tracing::{Traced, Tracer};
 
 use crate::installation::CUDA_LIKE_LOADER;
@@ -33,10 +33,7 @@ fn a_loader_that_ignores_layers_is_traced_whether_linked_or_opened() {
 
 #[test]
 fn the_users_own_layer_works_beside_ours_in_children_too() {
-    let tracer = Tracer::new(&[]).of("children");
-    let layer = tracer.path("their layer.so");
-    compile_library("layer.rs", &layer);
-    let traced = tracer.env("OPENCL_LAYERS", layer).run();
+    let traced = Tracer::new(&[]).over("layer.rs").of("children").run();
     assert_eq!(kernels(&traced), (321, 321));
     assert_eq!(traced.stdout.matches("the user's layer saw clFinish").count(), 3);
 }
@@ -48,21 +45,14 @@ fn clpeak_shows_every_kernel_timed() {
     assert_eq!(kernels(&tracer.run()), (20_002, 20_002));
 }
 
-/// With `tests/stand_ins/sharing_layer.rs` between our layer and the driver.
-fn over_the_sharing_layer(scenario: &str) -> Tracer {
-    let tracer = Tracer::new(&[]).of(scenario);
-    let layer = tracer.path("sharing.so");
-    compile_library("sharing_layer.rs", &layer);
-    tracer.env("OPENCL_LAYERS", layer)
-}
-
 const SHARING: [&str; 4] =
     ["acquire gl objects", "release gl objects", "acquire egl objects", "release egl objects"];
 
 #[test]
 fn sharing_with_gl_and_egl_is_timed_however_its_functions_were_found() {
     for lookup in ["old", "by platform"] {
-        let traced = over_the_sharing_layer("share").env("LOOKUP", lookup).run();
+        let traced =
+            Tracer::new(&[]).over("sharing_layer.rs").of("share").env("LOOKUP", lookup).run();
         assert_eq!(SHARING.map(|name| traced.row(name).times.timed), [2, 1, 1, 1]);
         assert_eq!(traced.profile.warnings, [""; 0]);
     }
@@ -74,7 +64,8 @@ fn one_warning_names_the_untraced_commands_that_were_looked_up_and_exist() {
         "clEnqueueOneIMG clEnqueueNDRangeKernel clEnqueueMemcpyINTEL clEnqueueTwoARM clOther";
     let scenario = format!("look-up {names} {names}");
     for lookup in ["old", "by platform"] {
-        let traced = over_the_sharing_layer(&scenario).env("LOOKUP", lookup).run();
+        let traced =
+            Tracer::new(&[]).over("sharing_layer.rs").of(&scenario).env("LOOKUP", lookup).run();
         traced.assert_warns(
             "looked up clEnqueueOneIMG, clEnqueueTwoARM: such commands are not traced",
         );

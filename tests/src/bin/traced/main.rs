@@ -9,6 +9,7 @@ mod callbacks;
 mod command_buffers;
 mod every_command;
 mod extensions;
+mod growth;
 mod observe;
 mod processes;
 mod rig;
@@ -38,6 +39,9 @@ fn main() {
         ["usm"] => extensions::usm(),
         ["command-buffers"] => command_buffers::on_every_queue(),
         ["gated-command-buffer"] => command_buffers::behind_a_gate(),
+        ["many-callbacks", count] => growth::callbacks(count.parse().unwrap()),
+        ["many-kernels", count] => growth::kernels(count.parse().unwrap()),
+        ["wait-for-a-few", count] => growth::wait_for_a_few(count.parse().unwrap()),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }

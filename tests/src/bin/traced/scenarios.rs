@@ -79,7 +79,7 @@ pub fn end_by(way: &str) {
 }
 
 /// Says so, and goes on when a line or the end comes on stdin.
-fn wait_for_the_test(news: &str) {
+pub fn wait_for_the_test(news: &str) {
     println!("waiting {} {news}", std::process::id());
     stdin().read_line(&mut String::new()).unwrap();
 }
