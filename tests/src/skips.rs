@@ -18,6 +18,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("objects::sub_group_queries", "clGetKernelSubGroupInfo"),
     ("programs::spirv_runs", "CL_DEVICE_IL_VERSION"),
     ("trace_extensions::usm_commands", "cl_intel_unified_shared_memory"),
+    ("trace_processes::a_child_that_changed_its_user", "only root"),
 ];
 
 /// Says why a test checks nothing here. With `ON_DEFAULT_DRIVER` set, the test fails unless it is

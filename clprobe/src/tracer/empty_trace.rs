@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
+use super::inspect::Libraries;
 use super::layer_folder::LayerFolder;
 use super::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
@@ -25,13 +25,12 @@ impl Clues {
         if self.looks > 256 && !self.looks.is_multiple_of(256) {
             return;
         }
-        let read = |file| fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
-        let maps = String::from_utf8_lossy(&read("maps")).into_owned();
-        let files = maps.lines().filter_map(|line| line.find('/').map(|start| &line[start..]));
-        if let Some(library) = files.into_iter().find(|file| is_opencl(file)) {
+        let libraries = Libraries::of(pid);
+        if let Some(library) = libraries.as_ref().and_then(Libraries::opencl) {
             self.library = Some(library.to_owned());
         }
-        let (environment, layer) = (read("environ"), folder.layer());
+        let (environment, layer) =
+            (fs::read(format!("/proc/{pid}/environ")).unwrap_or_default(), folder.layer());
         let mut variables = environment.split(|byte| *byte == 0);
         if !environment.is_empty() {
             self.lost_the_variables =
@@ -54,9 +53,4 @@ impl Clues {
         };
         format!("nothing was traced, because the layer never loaded: {cause}")
     }
-}
-
-fn is_opencl(file: &str) -> bool {
-    let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("libOpenCL") || name.starts_with("liboclgrind-rt")
 }

@@ -4,21 +4,26 @@
 #[path = "../../layer/shared.rs"]
 mod shared;
 
+mod clock;
+mod inspect;
 mod layer_folder;
 mod program;
 mod segment;
 
+mod descendants;
 mod empty_trace;
 mod losses;
 mod process;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::Result;
 use cl_runtime::Profile;
 use cl_runtime::profile::{Settings, Timeline};
 
+use self::descendants::Descendants;
 use self::empty_trace::Clues;
 use self::layer_folder::LayerFolder;
 use self::process::Process;
@@ -53,6 +58,7 @@ pub enum Cap {
 pub fn trace(command: &[OsString], settings: &Settings, cap: Cap) -> Result<Trace> {
     program::survive_the_file_size_limit();
     let folder = LayerFolder::unpack(settings)?;
+    let mut descendants = Descendants::new(folder.layer());
     let mut program = Program::start(command, &folder)?;
     let mut processes = Processes::new(settings, cap);
     let mut clues = Clues::default();
@@ -65,11 +71,13 @@ pub fn trace(command: &[OsString], settings: &Settings, cap: Cap) -> Result<Trac
             None if !folder.has_note(note::LOADED) => clues.gather(program.pid(), &folder),
             None => {}
         }
+        descendants.look(program.pid());
         std::thread::sleep(PAUSE);
     };
 
     let mut processes = processes.finish();
     let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
+    let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
     let mut warnings = losses::warnings(&folder);
     if !has_commands && warnings.is_empty() {
         warnings.push(match folder.has_note(note::LOADED) {
@@ -77,6 +85,7 @@ pub fn trace(command: &[OsString], settings: &Settings, cap: Cap) -> Result<Trac
             false => clues.why_the_layer_never_loaded(),
         });
     }
+    warnings.extend(descendants.warnings(|pid| pids.contains(&pid)));
     if processes.is_empty() {
         processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
     }
@@ -98,7 +107,7 @@ struct Processes<'a> {
 
 impl<'a> Processes<'a> {
     fn new(settings: &'a Settings, cap: Cap) -> Self {
-        let epoch_unix_ns = monotonic_epoch_unix_ns();
+        let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
         Self { settings, epoch_unix_ns, cap, spans: 0, running: Vec::new(), ended: Vec::new() }
     }
 
@@ -123,13 +132,4 @@ impl<'a> Processes<'a> {
         self.ended.extend(self.running.into_iter().map(Process::finish));
         self.ended
     }
-}
-
-/// The time of day at which the layer's clock read zero.
-fn monotonic_epoch_unix_ns() -> i64 {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    let uptime = Duration::new(now.tv_sec as u64, now.tv_nsec as u32);
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(uptime).as_nanos() as i64
 }

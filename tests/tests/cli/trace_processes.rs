@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use cl_property_tests::programs::built;
+use cl_property_tests::skip;
 use cl_property_tests::tracing::Tracer;
 
 use crate::Ran;
@@ -66,4 +67,29 @@ fn with_pid_each_file_has_a_timeline_of_its_own() {
     };
     // The other two spans are the build and the wait.
     assert_eq!(Vec::from_iter(files(&tracer, "pid-").iter().map(launches)), [38, 38]);
+}
+
+#[test]
+fn a_child_that_cleared_its_environment_is_named_if_it_loads_opencl() {
+    let text = "$0 launch 5 finish return; env -i sleep 1 &
+        env -i PATH=/usr/bin POCL_DEVICES=basic OCL_ICD_VENDORS=pocl.icd $0 flush-and-sleep; wait";
+    let traced = script(&[], text).run();
+    assert_eq!(traced.counts(), (0, 5, 5));
+    let pid = traced.stdout.split(' ').nth(1).unwrap();
+    traced.assert_warns(&format!("not traced: traced (pid {pid}), which loaded OpenCL without"));
+    assert_eq!(traced.profile.warnings.len(), 1, "{}", traced.stderr);
+}
+
+#[test]
+fn a_child_that_changed_its_user_is_named() {
+    // SAFETY: this only reads our own id.
+    if unsafe { libc::geteuid() } != 0 {
+        return skip("only root can change its user");
+    }
+    for when in ["before", "after"] {
+        let traced = script(&[], &format!("$0 launch 5 finish return; $0 as-nobody {when}")).run();
+        assert_eq!(traced.counts(), (0, 5, 5), "{}", traced.stderr);
+        traced.assert_warns("not traced: traced (pid");
+        traced.assert_warns("as another user");
+    }
 }

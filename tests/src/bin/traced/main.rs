@@ -42,6 +42,7 @@ fn main() {
         ["many-callbacks", count] => growth::callbacks(count.parse().unwrap()),
         ["many-kernels", count] => growth::kernels(count.parse().unwrap()),
         ["wait-for-a-few", count] => growth::wait_for_a_few(count.parse().unwrap()),
+        ["as-nobody", when] => processes::as_nobody(when),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }

@@ -65,3 +65,14 @@ pub fn fork_during_calls() {
     IS_OVER.store(true, Ordering::Relaxed);
     asker.join().unwrap();
 }
+
+/// Becomes the user `nobody`, before or after its first call, and stays a while.
+pub fn as_nobody(when: &str) {
+    let ask = || unsafe { clGetPlatformIDs(0, null_mut(), &mut 0) };
+    if when == "after" {
+        ask();
+    }
+    check(unsafe { libc::setuid(65534) });
+    ask();
+    std::thread::sleep(std::time::Duration::from_secs(1));
+}

@@ -1,0 +1,65 @@
+//! What the system shows of other processes.
+
+use std::fs;
+use std::path::Path;
+
+fn read(pid: u32, file: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).ok()?).into_owned())
+}
+
+fn status(pid: u32, key: &str) -> Option<String> {
+    let value = |line: &str| Some(line.strip_prefix(key)?.strip_prefix(":\t")?.to_owned());
+    read(pid, "status")?.lines().find_map(value)
+}
+
+/// In rising order.
+pub fn pids() -> impl Iterator<Item = u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+pub fn name(pid: u32) -> String {
+    status(pid, "Name").unwrap_or("a process".into())
+}
+
+pub fn parent(pid: u32) -> Option<u32> {
+    status(pid, "PPid")?.parse().ok()
+}
+
+/// Whether it opens files as another user than we do.
+pub fn is_another_users(pid: u32) -> bool {
+    let user = || status(pid, "Uid")?.split('\t').next_back()?.parse::<u32>().ok();
+    // SAFETY: this only reads our own id.
+    user().is_some_and(|user| user != unsafe { libc::geteuid() })
+}
+
+/// How often the environment that it started with has this path.
+pub fn variables_naming(pid: u32, file: &Path) -> Option<usize> {
+    Some(read(pid, "environ")?.matches(&*file.to_string_lossy()).count())
+}
+
+/// The files that a process has mapped. One that has ended has none.
+pub struct Libraries(String);
+
+impl Libraries {
+    pub fn of(pid: u32) -> Option<Self> {
+        read(pid, "maps").map(Self)
+    }
+
+    /// By its name alone, since links in the path are followed.
+    pub fn has(&self, file: &Path) -> bool {
+        self.files().any(|it| Path::new(it).file_name() == file.file_name())
+    }
+
+    /// A loader, or what stands in for one.
+    pub fn opencl(&self) -> Option<&str> {
+        self.files().find(|file| {
+            let name = file.rsplit('/').next().unwrap_or_default();
+            name.starts_with("libOpenCL") || name.starts_with("liboclgrind-rt")
+        })
+    }
+
+    fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.lines().filter_map(|line| line.find('/').map(|start| &line[start..]))
+    }
+}
