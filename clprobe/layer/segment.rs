@@ -12,6 +12,9 @@ use crate::system::{self, HostNs};
 /// How long the program waits for a tool that has stopped reading, before records are dropped.
 const PATIENCE_NS: HostNs = 2_000_000_000;
 
+/// This many records at most share one reading of the clock, by which their commands had ended.
+const RECORDS_PER_READING: u64 = 64;
+
 /// The rows and the text that are kept back for `(other)`.
 const SPARE_ROWS: usize = 1000;
 const SPARE_TEXT: usize = 1 << 16;
@@ -48,7 +51,7 @@ pub fn create() -> io::Result<(Names, Ring)> {
     segment.pid.store(std::process::id(), Relaxed);
     segment.rank.store(shared::rank().map_or(-1, i64::from), Relaxed);
     segment.is_ready.store(1, Release);
-    Ok((names, Ring { segment, written: 0, room_until: 0, is_abandoned: false }))
+    Ok((names, Ring { segment, written: 0, published: 0, room_until: 0, is_abandoned: false }))
 }
 
 /// The writer of rows and their text.
@@ -98,13 +101,14 @@ impl Names {
 pub struct Ring {
     segment: &'static Segment,
     written: u64,
+    published: u64,
     room_until: u64,
     /// The tool let us wait in vain, and has not read since.
     is_abandoned: bool,
 }
 
 impl Ring {
-    /// The tool sees it after the next [`publish`](Self::publish).
+    /// The tool sees it by the next [`publish`](Self::publish).
     #[inline]
     pub fn push(&mut self, record: &Record, outcome: Outcome) {
         if self.written >= self.room_until && !self.wait_for_room() {
@@ -126,9 +130,16 @@ impl Ring {
         slot.host.iter().zip(record.host).for_each(|(cell, ns)| cell.store(ns, Relaxed));
         slot.stamps.iter().zip(stamps).for_each(|(cell, ns)| cell.store(ns, Relaxed));
         self.written += 1;
+        if self.written - self.published >= RECORDS_PER_READING {
+            self.publish();
+        }
     }
 
-    pub fn publish(&self) {
+    pub fn publish(&mut self) {
+        let (ring, now) = (&self.segment.ring, system::now());
+        for number in std::mem::replace(&mut self.published, self.written)..self.written {
+            ring[number as usize % ring.len()].seen_by.store(now, Relaxed);
+        }
         self.segment.written.store(self.written, Release);
     }
 

@@ -91,8 +91,8 @@ pub struct Row {
 
 pub const HOST_KIND: &str = "host";
 
-/// A command that has ended, or a call on the host. It fills one cache line.
-#[repr(C, align(64))]
+/// A command that has ended, or a call on the host.
+#[repr(C)]
 pub struct Record {
     pub row: AtomicU32,
     pub queue: AtomicU32,
@@ -102,8 +102,11 @@ pub struct Record {
     pub is_by_chance: Flag,
     /// A kernel's work-items, or another command's bytes.
     pub size: AtomicU64,
-    /// `CLOCK_MONOTONIC` before and after the call, or zeros.
+    /// `CLOCK_MONOTONIC` before and after the call. If the clock was not read for this call, they are
+    /// the thread's last reading and zero.
     pub host: [AtomicI64; 2],
+    /// The same clock, soon after the command was seen to have ended.
+    pub seen_by: AtomicI64,
     /// QUEUED, START and END.
     pub stamps: [AtomicU64; 3],
 }

@@ -59,10 +59,24 @@ pub fn now() -> HostNs {
     let mut time = [0; 2];
     clock_gettime(CLOCK_MONOTONIC, &mut time);
     let [seconds, nanoseconds] = time.map(HostNs::from);
-    seconds * 1_000_000_000 + nanoseconds
+    let now = seconds * 1_000_000_000 + nanoseconds;
+    LAST_READING.set(now);
+    now
 }
 
-thread_local!(static THREAD_ID: Cell<u32> = const { Cell::new(0) });
+thread_local! {
+    static LAST_READING: Cell<HostNs> = const { Cell::new(0) };
+    static THREAD_ID: Cell<u32> = const { Cell::new(0) };
+}
+
+/// A time that has passed, for much less than [`now`] costs: this thread's last reading.
+#[inline]
+pub fn earlier() -> HostNs {
+    match LAST_READING.get() {
+        0 => now(),
+        reading => reading,
+    }
+}
 
 #[inline]
 pub fn thread_id() -> u32 {

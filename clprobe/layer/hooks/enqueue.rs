@@ -46,17 +46,16 @@ impl Command {
         let ticket = unsafe { session.admit(driver, queue, subject) };
         let is_timed = ticket.as_ref().is_some_and(|ticket| ticket.is_timed);
         let reads_clock = blocks_in.is_some() || ticket.as_ref().is_some_and(|it| it.reads_clock);
-        let read_clock = || if reads_clock { system::now() } else { 0 };
 
         let mut hidden = Handle::NULL;
         let place = if is_timed && event.is_null() { &raw mut hidden } else { event };
-        let before = read_clock();
+        let before = if reads_clock { system::now() } else { system::earlier() };
         let marker = starts_after.filter(|_| is_timed).and_then(|waits| {
             // SAFETY: the driver checks these as it would the command's.
             unsafe { driver.enqueue_marker(queue, waits) }
         });
         let status = enqueue(place);
-        let host = [before, read_clock()];
+        let host = [before, if reads_clock { system::now() } else { 0 }];
 
         // SAFETY: the driver has written an event there, which the program has not seen yet.
         let own_reference = || unsafe {

@@ -123,7 +123,8 @@ impl Importer {
             self.run = Some((queue, id));
         }
         let [queued, start, end] = record.stamps.each_ref().map(|ns| ns.load(Relaxed));
-        let [before, after] = [before, after].map(|ns| (ns != 0).then_some(ns));
+        let window = Window { from: before, until: record.seen_by.load(Relaxed) };
+        let [before, after] = [before, after].map(|ns| (after != 0).then_some(ns));
         self.run_records.push(Record {
             row,
             size: record.size.load(Relaxed),
@@ -134,7 +135,7 @@ impl Importer {
                 Chosen::Always
             },
             bracket: Bracket { before, after },
-            window: Window::OPEN,
+            window,
             outcome: match record.outcome.load(Relaxed) {
                 outcome::COMPLETE => Outcome::Complete(Stamps { queued, start, end }),
                 outcome::FAILED => Outcome::Failed,
