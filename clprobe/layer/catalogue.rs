@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::driver::{self, Handle, Table};
+use crate::fingerprint::Fingerprint;
+use crate::objects::objects;
 use crate::segment::{Names, RowName};
 use crate::shared::HOST_KIND;
+use crate::variants::Variants;
 
 const OUT_OF_ORDER: u64 = 1;
 
@@ -27,19 +30,22 @@ impl Subject {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Place {
     /// `None` for a kind that is not recorded.
     pub row: Option<u32>,
     pub queue: u32,
     pub is_in_order: bool,
     pub is_kernel: bool,
+    /// A kernel's, if there was room for it.
+    pub program: Option<u16>,
 }
 
 /// What the driver says of a command's queue and subject.
 pub struct Description {
     row: RowName,
     is_in_order: bool,
+    program: Option<Fingerprint>,
 }
 
 impl Description {
@@ -63,12 +69,19 @@ impl Description {
             };
             let device_name = driver.text(device, driver::DEVICE_NAME).unwrap_or_default();
             let row = RowName { name, kind, device_name, device: device.address() };
-            Some(Self { row, is_in_order })
+            let program = match subject {
+                Subject::Kernel(kernel) => driver.handle(kernel, driver::KERNEL_PROGRAM),
+                Subject::Other(_) => None,
+            };
+            let program =
+                program.map(|it| objects().programs.get(&it).cloned().unwrap_or_default());
+            Some(Self { row, is_in_order, program })
         }
     }
 }
 
 pub struct Catalogue {
+    pub variants: Variants,
     names: Names,
     kinds: Vec<String>,
     rows: BTreeMap<RowName, Option<u32>>,
@@ -84,7 +97,15 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn new(names: Names, kinds: Vec<String>) -> Self {
         let (rows, queue_numbers, places, subjects) = Default::default();
-        Self { names, kinds, rows, queue_numbers, places, subjects }
+        Self {
+            variants: Variants::new(names.segment),
+            names,
+            kinds,
+            rows,
+            queue_numbers,
+            places,
+            subjects,
+        }
     }
 
     #[inline]
@@ -93,12 +114,13 @@ impl Catalogue {
     }
 
     pub fn add(&mut self, queue: Handle, subject: Subject, description: Description) -> Place {
-        let Description { row, is_in_order } = description;
+        let Description { row, is_in_order, program } = description;
         let next_number = self.queue_numbers.len() as u32;
         let place = Place {
             queue: *self.queue_numbers.entry((queue.address(), row.device)).or_insert(next_number),
             is_in_order,
             is_kernel: row.kind == "kernel",
+            program: program.and_then(|program| self.variants.program(&program)),
             row: self.kinds.iter().any(|kind| kind == row.kind).then(|| self.row(row)).flatten(),
         };
         self.places.insert((subject.address(), queue.address()), place);
@@ -114,7 +136,7 @@ impl Catalogue {
         }
         let (name, device_name) = (function.to_owned(), String::new());
         let row = self.row(RowName { name, kind: HOST_KIND, device_name, device: 0 });
-        self.places.insert(key, Place { row, queue: 0, is_in_order: true, is_kernel: false });
+        self.places.insert(key, Place { row, ..Place::default() });
         row
     }
 

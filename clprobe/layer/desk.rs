@@ -8,8 +8,9 @@ use crate::catalogue::{Catalogue, Place};
 use crate::collector::Arrivals;
 use crate::event::HeldEvent;
 use crate::segment::Record;
-use crate::shared::Segment;
+use crate::shared::{Counts, Segment};
 use crate::system::{self, HostNs};
+use crate::variants::Key;
 
 /// A thread that never waits collects after this many commands. One that does wait collects then,
 /// because NVIDIA gives timestamps eight times as fast while a queue is idle.
@@ -46,6 +47,7 @@ pub struct Ticket {
     pub reads_clock: bool,
     place: Place,
     row: u32,
+    variant: Option<u16>,
     is_by_chance: bool,
 }
 
@@ -74,10 +76,20 @@ impl Desk {
     }
 
     #[inline]
-    pub fn count(&mut self, place: Place) -> Option<Ticket> {
+    fn counts(&self, row: u32, variant: Option<u16>) -> &'static Counts {
+        match variant {
+            Some(variant) => &self.segment.variants[variant as usize].counts,
+            None => &self.segment.rows[row as usize].counts,
+        }
+    }
+
+    #[inline]
+    pub fn count(&mut self, place: Place, launch: Option<Key>) -> Option<Ticket> {
         let row = place.row?;
-        let counts = &self.segment.rows[row as usize];
-        // A row's first launch is always timed, or a kernel that runs once would have no time.
+        let key = launch.zip(place.program).map(|(key, program)| Key { program, ..key });
+        let variant = key.and_then(|key| self.catalogue.variants.find(row, &key));
+        let counts = self.counts(row, variant);
+        // A variant's first launch is always timed, or a kernel that runs once would have no time.
         let is_by_chance =
             place.is_kernel && self.lottery.is_on() && counts.count.load(Relaxed) > 0;
         let is_timed = !is_by_chance || self.lottery.draw();
@@ -87,11 +99,11 @@ impl Desk {
         let arrived = self.arrivals.commands.len();
         let reads_clock =
             is_timed && (arrived < CLOCK_STRIDE || arrived.is_multiple_of(CLOCK_STRIDE));
-        Some(Ticket { is_timed, reads_clock, place, row, is_by_chance })
+        Some(Ticket { is_timed, reads_clock, place, row, variant, is_by_chance })
     }
 
     pub fn take_back(&mut self, ticket: Ticket) {
-        let counts = &self.segment.rows[ticket.row as usize];
+        let counts = self.counts(ticket.row, ticket.variant);
         add(&counts.count, -1);
         add(&counts.skipped, -i64::from(!ticket.is_timed));
     }
@@ -105,12 +117,18 @@ impl Desk {
         size: u64,
         host: [HostNs; 2],
     ) -> bool {
-        let Ticket { place, row, is_by_chance, .. } = ticket;
+        let Ticket { place, row, mut variant, is_by_chance, .. } = ticket;
         if !place.is_kernel {
-            add(&self.segment.rows[row as usize].bytes, size.cast_signed());
+            // Its size could not be known when it was counted.
+            variant =
+                Key::of_transfer(size).and_then(|key| self.catalogue.variants.find(row, &key));
+            add(&self.counts(row, variant).count, 1);
+            add(&self.counts(row, None).count, -1);
+            add(&self.counts(row, variant).bytes, size.cast_signed());
         }
         let record = Record {
             row,
+            variant,
             queue: place.queue,
             thread: system::thread_id(),
             is_by_chance,

@@ -13,8 +13,11 @@ mod system;
 mod driver;
 mod home;
 
-mod objects;
+mod fingerprint;
 mod segment;
+
+mod objects;
+mod variants;
 
 mod catalogue;
 mod event;

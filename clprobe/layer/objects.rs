@@ -9,6 +9,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard};
 
 use crate::driver::{Handle, Table};
+use crate::fingerprint::Fingerprint;
 use crate::system::lock;
 
 /// An entry stays until its address is another object's, because an object outlives its last release.
@@ -19,6 +20,8 @@ pub struct Objects {
     pub mappings: BTreeMap<usize, Vec<u64>>,
     /// The queues that each command buffer was made for.
     pub command_buffers: BTreeMap<Handle, Vec<Handle>>,
+    /// The programs that have been built, compiled or linked.
+    pub programs: BTreeMap<Handle, Fingerprint>,
     /// One for each loader. Leak checkers in the traced program find them here.
     pub tables: Vec<&'static Table>,
 }
@@ -35,6 +38,7 @@ static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
     disguised: BTreeMap::new(),
     mappings: BTreeMap::new(),
     command_buffers: BTreeMap::new(),
+    programs: BTreeMap::new(),
     tables: Vec::new(),
 });
 

@@ -23,6 +23,7 @@ const SPARE_TEXT: usize = 1 << 16;
 #[derive(Clone, Copy, Default)]
 pub struct Record {
     pub row: u32,
+    pub variant: Option<u16>,
     pub queue: u32,
     pub thread: u32,
     pub is_by_chance: bool,
@@ -122,6 +123,7 @@ impl Ring {
             Outcome::Refused => (shared::outcome::REFUSED, [0; 3]),
         };
         slot.row.store(record.row, Relaxed);
+        slot.variant.store(record.variant.unwrap_or(shared::NO_VARIANT), Relaxed);
         slot.queue.store(record.queue, Relaxed);
         slot.thread.store(record.thread, Relaxed);
         slot.outcome.store(code, Relaxed);

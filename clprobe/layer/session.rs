@@ -19,6 +19,7 @@ use crate::home::{self, Plan};
 use crate::segment;
 use crate::shared::{Segment, note};
 use crate::system::{self, HostNs, lock};
+use crate::variants::Key;
 use crate::watcher::Watcher;
 
 pub struct Session {
@@ -102,17 +103,23 @@ impl Session {
     /// # Safety
     /// The handles are those of a call to `driver`.
     #[inline]
-    pub unsafe fn admit(&self, driver: &Table, queue: Handle, subject: Subject) -> Option<Ticket> {
+    pub unsafe fn admit(
+        &self,
+        driver: &Table,
+        queue: Handle,
+        subject: Subject,
+        launch: Option<Key>,
+    ) -> Option<Ticket> {
         let mut desk = self.desk();
         if let Some(place) = desk.catalogue.find(queue, subject) {
-            return desk.count(place);
+            return desk.count(place, launch);
         }
         drop(desk);
         // SAFETY: the caller vouches for the handles.
         let description = unsafe { Description::ask(driver, queue, subject) }?;
         let mut desk = self.desk();
         let place = desk.catalogue.add(queue, subject, description);
-        desk.count(place)
+        desk.count(place, launch)
     }
 
     /// Takes over a reference to the event of a command that the driver accepted.

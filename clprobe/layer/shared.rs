@@ -3,7 +3,7 @@
 //! The tool makes a folder with the layer and a plan. Each traced process adds a file that holds
 //! one [`Segment`], and locks it for as long as it lives.
 
-use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 pub const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
@@ -60,6 +60,9 @@ pub struct Segment {
     pub dropped: AtomicU64,
     pub row_count: AtomicU32,
     pub rows: [Row; 12_000],
+    /// The layer fills both before it counts or records anything that names them.
+    pub variants: [Variant; 13_000],
+    pub programs: [Program; 2048],
     pub text: [AtomicU8; 1 << 20],
     pub ring: [Record; 1 << 15],
 }
@@ -74,8 +77,7 @@ pub struct Text {
     pub len: AtomicU32,
 }
 
-/// The commands of one name on one device, or the calls of one function. Counts are kept here and
-/// not in the ring, so they are exact whatever becomes of the records.
+/// The commands of one name on one device, or the calls of one function.
 #[repr(C)]
 pub struct Row {
     pub name: Text,
@@ -84,10 +86,44 @@ pub struct Row {
     pub device_name: Text,
     /// Tells two devices of one name apart.
     pub device: AtomicU64,
+    /// Of those commands that are in no variant.
+    pub counts: Counts,
+}
+
+/// They are not in the ring, so they are exact whatever becomes of the records.
+#[repr(C)]
+pub struct Counts {
     pub count: AtomicU64,
     pub skipped: AtomicU64,
     pub bytes: AtomicU64,
 }
+
+/// A row's launches of one shape and program, or its transfers of one class of size.
+#[repr(C)]
+pub struct Variant {
+    pub row: AtomicU32,
+    pub program: AtomicU16,
+    /// It is 0 for transfers.
+    pub dimensions: AtomicU8,
+    /// For transfers, the first is the power of two that their bytes round up to.
+    pub global: [AtomicU64; 3],
+    /// Zeros, where the driver chooses.
+    pub local: [AtomicU64; 3],
+    pub counts: Counts,
+}
+
+/// The profiler's fingerprint of a program.
+#[repr(C)]
+pub struct Program {
+    pub hash: AtomicU64,
+    /// Their start, and then zeros.
+    pub options: [AtomicU8; OPTIONS_LEN],
+}
+
+pub const OPTIONS_LEN: usize = 248;
+
+/// What [`Record::variant`] holds for a command that its row counts.
+pub const NO_VARIANT: u16 = u16::MAX;
 
 pub const HOST_KIND: &str = "host";
 
@@ -100,6 +136,7 @@ pub struct Record {
     pub outcome: AtomicU8,
     /// Whether sampling drew it.
     pub is_by_chance: Flag,
+    pub variant: AtomicU16,
     /// A kernel's work-items, or another command's bytes.
     pub size: AtomicU64,
     /// `CLOCK_MONOTONIC` before and after the call. If the clock was not read for this call, they are

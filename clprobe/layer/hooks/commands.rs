@@ -9,6 +9,7 @@ use crate::catalogue::Subject;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::objects::objects;
 use crate::session;
+use crate::variants::Key;
 
 type Opaque = *mut c_void;
 type Sizes = *const usize;
@@ -18,14 +19,15 @@ type Sizes = *const usize;
 macro_rules! commands {
     (|$driver:ident, $next:ident| $(
         $slot:literal => $name:ident($($argument:ident: $type:ty),* $(,)?)
-            is $subject:expr, of $size:expr $(, blocks if $blocks:ident)?;
+            is $subject:expr, $(shaped $launch:expr,)? of $size:expr $(, blocks if $blocks:ident)?;
     )* else $($others:tt)*) => {
         hooks! { |$driver, $next|
             $($slot => fn $name(
                 queue: Handle, $($argument: $type,)* waits: u32, wait_list: Opaque, event: *mut Handle,
             ) -> Status, for queue => {
                 let blocks_in = None$(.or(($blocks != 0).then_some(stringify!($name))))?;
-                Command { blocks_in, ..Command::new($driver, queue, $subject, event) }
+                let launch = None$(.or($launch))?;
+                Command { launch, blocks_in, ..Command::new($driver, queue, $subject, event) }
                     .trace(|event| $next(queue, $($argument,)* waits, wait_list, event), || $size)
             })*
             $($others)*
@@ -37,9 +39,9 @@ use Subject::{Kernel, Other};
 
 commands! { |driver, next|
     59 => clEnqueueNDRangeKernel(kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes)
-        is Kernel(kernel), of product(global, dimensions as usize);
+        is Kernel(kernel), shaped Key::of_launch(dimensions, global, local), of product(global, dimensions as usize);
     60 => clEnqueueTask(kernel: Handle)
-        is Kernel(kernel), of 1;
+        is Kernel(kernel), shaped Key::of_launch(1, &1, &1), of 1;
     61 => clEnqueueNativeKernel(function: Opaque, data: Opaque, size: usize, count: u32, buffers: Opaque, places: Opaque)
         is Other(&["kernel", "native kernel"]), of 1;
 

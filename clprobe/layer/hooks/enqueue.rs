@@ -3,12 +3,15 @@
 use crate::catalogue::Subject;
 use crate::driver::{Handle, SUCCESS, Status, Table, WaitList};
 use crate::event::HeldEvent;
+use crate::variants::Key;
 use crate::{session, system};
 
 pub struct Command {
     pub driver: &'static Table,
     pub queue: Handle,
     pub subject: Subject,
+    /// A launch's sizes.
+    pub launch: Option<Key>,
     /// The function's name, if this call waits for the command.
     pub blocks_in: Option<&'static str>,
     /// The wait list of a command whose own START cannot be trusted. Drivers give a command buffer
@@ -26,7 +29,7 @@ impl Command {
         subject: Subject,
         event: *mut Handle,
     ) -> Self {
-        Self { driver, queue, subject, blocks_in: None, starts_after: None, event }
+        Self { driver, queue, subject, launch: None, blocks_in: None, starts_after: None, event }
     }
 
     /// `enqueue` calls the driver with a place for the event. `size` runs only if that succeeds, so
@@ -40,10 +43,10 @@ impl Command {
         enqueue: impl FnOnce(*mut Handle) -> Status,
         size: impl FnOnce() -> u64,
     ) -> Status {
-        let Self { driver, queue, subject, blocks_in, starts_after, event } = self;
+        let Self { driver, queue, subject, launch, blocks_in, starts_after, event } = self;
         let Some(session) = session::current() else { return enqueue(event) };
         // SAFETY: the caller vouches for the handles.
-        let ticket = unsafe { session.admit(driver, queue, subject) };
+        let ticket = unsafe { session.admit(driver, queue, subject, launch) };
         let is_timed = ticket.as_ref().is_some_and(|ticket| ticket.is_timed);
         let reads_clock = blocks_in.is_some() || ticket.as_ref().is_some_and(|it| it.reads_clock);
 

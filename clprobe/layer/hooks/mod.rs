@@ -57,6 +57,7 @@ mod queues;
 
 mod command_buffers;
 mod events;
+mod programs;
 
 mod extensions;
 
@@ -64,8 +65,14 @@ mod lookups;
 
 /// Replaces the functions that `table` has.
 pub fn install(table: &mut [Function]) {
-    let hooks =
-        [calls::hooks(), commands::hooks(), events::hooks(), lookups::hooks(), queues::hooks()];
+    let hooks = [
+        calls::hooks(),
+        commands::hooks(),
+        events::hooks(),
+        lookups::hooks(),
+        programs::hooks(),
+        queues::hooks(),
+    ];
     for Hook { slot, function, .. } in hooks.into_iter().flatten() {
         if let Some(entry @ Some(_)) = table.get_mut(slot) {
             *entry = function;

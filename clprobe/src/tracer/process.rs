@@ -10,7 +10,7 @@ use cl_runtime::profile::{CommandKind, Settings};
 
 use super::Traced;
 use super::segment::Segment;
-use super::shared::{self, HOST_KIND, outcome};
+use super::shared::{self, Counts, HOST_KIND, NO_VARIANT, outcome};
 
 pub struct Process {
     segment: Segment,
@@ -19,13 +19,14 @@ pub struct Process {
     importer: Importer,
 }
 
-/// The ledger, and what it calls the layer's devices, queues and rows.
+/// The ledger, and what it calls the layer's devices, queues, rows and variants.
 struct Importer {
     ledger: Ledger,
     kinds: Vec<CommandKind>,
     devices: HashMap<u64, DeviceId>,
     queues: HashMap<u32, QueueId>,
     rows: Vec<Option<Row>>,
+    variants: Vec<Option<RowId>>,
     /// Neighbouring commands of one queue, which the ledger judges together.
     run: Option<(u32, QueueId)>,
     run_records: Vec<Record>,
@@ -48,6 +49,7 @@ impl Process {
             devices: HashMap::new(),
             queues: HashMap::new(),
             rows: Vec::new(),
+            variants: Vec::new(),
             run: None,
             run_records: Vec::new(),
         };
@@ -78,13 +80,10 @@ impl Process {
         let Self { segment, pid, rank, mut importer } = self;
         segment.close();
         for (row, index) in segment.rows().iter().zip(0..) {
-            // The driver may have refused every command of a row.
-            if row.count.load(Relaxed) > 0
-                && let Some(Row::Commands(_, id)) = importer.row(&segment, index)
-            {
-                importer.ledger.enqueued(id, row.count.load(Relaxed), row.bytes.load(Relaxed));
-                importer.ledger.skipped(id, row.skipped.load(Relaxed));
-            }
+            importer.count(&segment, index, NO_VARIANT, &row.counts);
+        }
+        for (variant, index) in segment.variants.iter().zip(0..) {
+            importer.count(&segment, variant.row.load(Relaxed), index, &variant.counts);
         }
 
         let mut profile = importer.ledger.into_profile();
@@ -108,6 +107,19 @@ impl Process {
 }
 
 impl Importer {
+    fn count(&mut self, segment: &Segment, row: u32, variant: u16, counts: &Counts) {
+        let [count, skipped, bytes] =
+            [&counts.count, &counts.skipped, &counts.bytes].map(|it| it.load(Relaxed));
+        // The driver may have refused every command.
+        if count > 0
+            && let Some(Row::Commands(_, row)) = self.row(segment, row)
+        {
+            let id = self.variant(segment, row, variant);
+            self.ledger.enqueued(id, count, bytes);
+            self.ledger.skipped(id, skipped);
+        }
+    }
+
     fn enter(&mut self, segment: &Segment, record: &shared::Record) {
         let [before, after] = record.host.each_ref().map(|ns| ns.load(Relaxed));
         let thread = record.thread.load(Relaxed);
@@ -116,6 +128,7 @@ impl Importer {
             Some(Row::Calls(name)) => return self.ledger.host_span(&name, thread, before, after),
             None => return,
         };
+        let row = self.variant(segment, row, record.variant.load(Relaxed));
         let queue = record.queue.load(Relaxed);
         if self.run.is_none_or(|(number, _)| number != queue) {
             self.end_run();
@@ -150,6 +163,16 @@ impl Importer {
             self.ledger.ended(queue, &self.run_records);
             self.run_records.clear();
         }
+    }
+
+    /// The row itself, if there is no such variant.
+    fn variant(&mut self, segment: &Segment, row: RowId, index: u16) -> RowId {
+        let index = usize::from(index);
+        let Some(variant) = segment.variants.get(index) else { return row };
+        self.variants.resize(self.variants.len().max(index + 1), None);
+        *self.variants[index].get_or_insert_with(|| {
+            segment.variant(variant).map_or(row, |variant| self.ledger.variant(row, &variant))
+        })
     }
 
     fn row(&mut self, segment: &Segment, index: u32) -> Option<Row> {

@@ -7,6 +7,8 @@ use std::path::Path;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use cl_runtime::profile::ledger::{Fingerprint, Variant};
+
 use super::shared::{self, Record, Row, Text};
 
 const SIZE: usize = size_of::<shared::Segment>();
@@ -46,6 +48,22 @@ impl Segment {
 
     pub fn rows(&self) -> &[Row] {
         self.rows.get(..self.row_count.load(Acquire) as usize).unwrap_or_default()
+    }
+
+    pub fn variant(&self, variant: &shared::Variant) -> Option<Variant> {
+        let [global, local] = [&variant.global, &variant.local]
+            .map(|sizes| sizes.each_ref().map(|it| it.load(Relaxed)));
+        let dimensions = usize::from(variant.dimensions.load(Relaxed));
+        if dimensions == 0 {
+            return Some(Variant::transfer(global[0]));
+        }
+        let program = self.programs.get(usize::from(variant.program.load(Relaxed)))?;
+        let options = program.options.iter().map(|cell| cell.load(Relaxed));
+        let options = Vec::from_iter(options.take_while(|byte| *byte != 0));
+        let program =
+            Fingerprint::with_hash(program.hash.load(Relaxed), &String::from_utf8_lossy(&options));
+        let local = local.get(..dimensions).filter(|_| local != [0; 3]);
+        Some(Variant::launch(global.get(..dimensions)?, local, &program))
     }
 
     /// Visits the records that are new, and then gives their room back.

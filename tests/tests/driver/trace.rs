@@ -201,6 +201,29 @@ fn commands_lie_on_the_hosts_timeline_between_the_build_and_the_wait() {
 }
 
 #[test]
+fn variants_are_those_of_the_librarys_profiler_also_when_sampled_and_past_their_limit() {
+    let variants = |profile: &Profile, name| {
+        let row = profile.commands.iter().find(|row| row.name == name).unwrap();
+        BTreeMap::from_iter(
+            row.variants().map(|(it, stats)| (it.clone(), (stats.count, stats.bytes))),
+        )
+    };
+    on_each_device_without(&[], |target| {
+        for (more, kept) in [(0, 3), (70, 65)] {
+            let mut tracer = target.tracer(&["--sample", "50"]).of(&format!("variants {more}"));
+            let (traced, library) =
+                (tracer.run(), Profile::open(tracer.path("library.json")).unwrap());
+            for (name, count) in [("add", kept), ("read buffer", 2)] {
+                assert_eq!(variants(&traced.profile, name), variants(&library, name));
+                assert_eq!(traced.row(name).variants().len(), count);
+            }
+            assert!(traced.row("add").skipped > 0);
+            assert!(traced.row("add").variants().all(|(_, stats)| stats.skipped < stats.count));
+        }
+    });
+}
+
+#[test]
 fn a_new_kernel_at_an_old_address_has_its_own_name() {
     on_each_device_without(&[], |target| {
         let traced = target.trace("renamed-kernels");

@@ -14,6 +14,7 @@ mod observe;
 mod processes;
 mod rig;
 mod scenarios;
+mod variants;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -43,6 +44,7 @@ fn main() {
         ["many-kernels", count] => growth::kernels(count.parse().unwrap()),
         ["wait-for-a-few", count] => growth::wait_for_a_few(count.parse().unwrap()),
         ["as-nobody", when] => processes::as_nobody(when),
+        ["variants", more] => variants::run(more.parse().unwrap()),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }
