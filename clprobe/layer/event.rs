@@ -40,11 +40,13 @@ impl HeldEvent {
     fn stamps(self) -> Option<Outcome> {
         // SAFETY: our references keep the events alive.
         let read = |event, query| unsafe { self.driver.number(event, query) };
-        let queued = read(self.marker.unwrap_or(self.handle), driver::QUEUED).unwrap_or(0);
+        let mut queued = read(self.handle, driver::QUEUED).unwrap_or(0);
         let (mut start, end) = (read(self.handle, driver::START)?, read(self.handle, driver::END)?);
         if let Some(marker) = self.marker {
+            // Intel's markers have no QUEUED.
+            queued = read(marker, driver::QUEUED).filter(|ns| *ns > 0).unwrap_or(queued);
             // Out of order, a marker may wait for more than the command did, which then began at once.
-            start = read(marker, driver::END).filter(|ended| *ended <= start).unwrap_or(queued);
+            start = read(marker, driver::END).filter(|ns| *ns <= start).unwrap_or(0).max(queued);
         }
         Some(Outcome::Complete([queued, start, end]))
     }
