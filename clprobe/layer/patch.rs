@@ -3,8 +3,9 @@
 //! Every loader calls a driver through the table that the driver's objects point to. So the hooks go
 //! into that table, and it does not matter how the program found or linked its loader.
 
-use std::ffi::{OsStr, c_char, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::fs;
+use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr::{null_mut, slice_from_raw_parts_mut};
@@ -13,13 +14,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::driver::{self, Function, Handle, PATCHED, SUCCESS, Status, Table};
 use crate::home::{self, Plan};
-use crate::hooks;
+use crate::hooks::{self, OLD_LOOKUP_SLOT};
 use crate::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE, note};
 use crate::system::{self, Library};
 
 /// What the first two entries of a table hold under `cl_khr_icd` 2.0: "OPENCL31", or its last half.
 const ICD_2_TAG: usize =
     if usize::BITS == 64 { 0x4f50_454e_434c_3331_u64 as usize } else { 0x434c_3331 };
+
+const OLD_LOOKUP: &CStr = c"clGetExtensionFunctionAddress";
+
+type Find = unsafe extern "system" fn(*const c_char) -> Function;
 
 pub fn drivers_unless_layered() {
     // Layers are loaded after drivers, so it is too early to see what the loader does. But it must
@@ -44,8 +49,9 @@ fn patch_drivers(loader_knows_icd_2: bool) {
         named.filter(|name| *name != *home::LAYER).filter_map(|name| Library::if_loaded(&name));
     // SAFETY: the machine lists these as drivers.
     let registered = registered().filter_map(|name| unsafe { Library::load(&name) });
+    let libraries = Vec::from_iter(named.chain(registered));
     // SAFETY: the same.
-    let platforms = named.chain(registered).flat_map(|library| unsafe { platforms_of(&library) });
+    let platforms = libraries.iter().flat_map(|library| unsafe { platforms_of(library) });
     // SAFETY: a driver gave these platforms.
     let mut tables: Vec<_> =
         platforms.filter_map(|platform| unsafe { table_of(platform) }).collect();
@@ -66,9 +72,33 @@ fn patch_drivers(loader_knows_icd_2: bool) {
         if loader_knows_icd_2 && table[0].is_some_and(|entry| entry as usize == ICD_2_TAG) {
             let _ = home::leave_note(note::BYPASSED, "");
         }
+        // This one has no object that would tell the hook whose function to call.
+        let own_lookup = table[OLD_LOOKUP_SLOT];
         hooks::install(table);
+        table[OLD_LOOKUP_SLOT] = own_lookup;
         home::announce(DRIVERS_VARIABLE);
     }
+    if PATCHED.get().is_some_and(|tables| !tables.is_empty()) {
+        // SAFETY: they are drivers.
+        libraries.iter().for_each(|library| _ = unsafe { hook_old_lookup(library) });
+    }
+}
+
+/// For the lookup that names no platform, a loader calls the function that a driver exports, and only
+/// for names that end in the driver's own suffix. Of the commands that we trace, those are Intel's.
+unsafe fn hook_old_lookup(driver: &Library) -> Option<()> {
+    // SAFETY: the caller vouches for the driver, and the hook has the type of that name.
+    unsafe {
+        let find = old_lookup_of(driver)?;
+        find(c"clEnqueueMemcpyINTEL".as_ptr())?;
+        let hook = hooks::hook_for(OLD_LOOKUP.to_str().ok()?, transmute::<Find, Function>(find)?)?;
+        driver.redirect(OLD_LOOKUP, hook as *const c_void).ok()
+    }
+}
+
+unsafe fn old_lookup_of(driver: &Library) -> Option<Find> {
+    // SAFETY: `cl_khr_icd` gives the name this type.
+    unsafe { transmute::<*mut c_void, Option<Find>>(driver.symbol(OLD_LOOKUP)) }
 }
 
 /// The libraries that the `.icd` files name, read as Khronos's loader reads them.
@@ -83,15 +113,11 @@ fn registered() -> impl Iterator<Item = PathBuf> {
 
 unsafe fn platforms_of(driver: &Library) -> Vec<Handle> {
     type List = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> Status;
-    type Find = unsafe extern "system" fn(*const c_char) -> Option<List>;
 
-    // SAFETY: `cl_khr_icd` gives these names their types, and the list has room for the count.
+    // SAFETY: `cl_khr_icd` gives this name its type, and the list has room for the count.
     unsafe {
-        let find = driver.symbol(c"clGetExtensionFunctionAddress");
-        let find = std::mem::transmute::<*mut c_void, Option<Find>>(find);
-        let Some(list) = find.and_then(|find| find(c"clIcdGetPlatformIDsKHR".as_ptr())) else {
-            return Vec::new();
-        };
+        let list = old_lookup_of(driver).and_then(|find| find(c"clIcdGetPlatformIDsKHR".as_ptr()));
+        let Some(list) = transmute::<Function, Option<List>>(list) else { return Vec::new() };
         let mut count = 0;
         if list(0, null_mut(), &mut count) != SUCCESS || !(1..=64).contains(&count) {
             return Vec::new();

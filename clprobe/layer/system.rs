@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,9 +14,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 type SignalSet = [u64; 16];
 
 #[repr(C)]
+#[derive(Default)]
 struct DlInfo {
     file: *const c_char,
-    rest: [*const c_void; 3],
+    base: *const c_void,
+    symbol: *const c_char,
+    address: *const c_void,
 }
 
 unsafe extern "C" {
@@ -33,6 +37,12 @@ unsafe extern "C" {
     safe fn clock_gettime(clock: c_int, seconds_and_ns: &mut [c_long; 2]) -> c_int;
     safe fn pthread_sigmask(how: c_int, new: &SignalSet, old: &mut SignalSet) -> c_int;
     safe fn dladdr(address: *const c_void, info: &mut DlInfo) -> c_int;
+    safe fn dladdr1(
+        address: *const c_void,
+        _: &mut DlInfo,
+        _: &mut *const usize,
+        _: c_int,
+    ) -> c_int;
     fn dlopen(file: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
     fn backtrace(frames: *mut *const c_void, most: c_int) -> c_int;
@@ -46,6 +56,7 @@ const LOCK_EX: c_int = 2;
 const MAP_SHARED: c_int = 1;
 const PROT_READ_WRITE: c_int = 3;
 const RLIMIT_FSIZE: c_int = 1;
+const RTLD_DL_SYMENT: c_int = 1;
 const RTLD_NOW: c_int = 2;
 const RTLD_NOLOAD: c_int = 4;
 const RTLD_NODELETE: c_int = 0x1000;
@@ -135,7 +146,7 @@ pub unsafe fn make_writable<T>(data: *mut [T]) -> bool {
 
 /// The library or the program that holds an address.
 pub fn file_of(address: *const c_void) -> Option<Box<Path>> {
-    let mut info = DlInfo { file: null(), rest: [null(); 3] };
+    let mut info = DlInfo::default();
     let is_found = dladdr(address, &mut info) != 0 && !info.file.is_null();
     // SAFETY: `dladdr` gave a C string.
     let name = is_found.then(|| unsafe { CStr::from_ptr(info.file) })?;
@@ -176,6 +187,26 @@ impl Library {
     pub fn symbol(&self, name: &CStr) -> *mut c_void {
         // SAFETY: the library is open, and the name is a C string.
         unsafe { dlsym(self.0.as_ptr(), name.as_ptr()) }
+    }
+
+    /// Makes later lookups of one of its functions find another.
+    ///
+    /// # Safety
+    /// The two have the same type.
+    pub unsafe fn redirect(&self, name: &CStr, to: *const c_void) -> io::Result<()> {
+        let (from, mut info, mut entry) = (self.symbol(name), DlInfo::default(), null());
+        dladdr1(from, &mut info, &mut entry, RTLD_DL_SYMENT);
+        // SAFETY: with an entry, `dladdr1` gives its name. An ELF symbol's second word is its value.
+        let (place, value) = unsafe {
+            if entry.is_null() || CStr::from_ptr(info.symbol) != name {
+                return Err(io::ErrorKind::NotFound.into());
+            }
+            (entry.add(1), *entry.add(1))
+        };
+        let value = value.wrapping_add(to.addr()).wrapping_sub(from.addr());
+        // The page may hold code too, so its protection must stay as it is.
+        let memory = File::options().write(true).open("/proc/self/mem")?;
+        memory.write_all_at(&value.to_ne_bytes(), place.addr() as u64)
     }
 }
 

@@ -7,7 +7,7 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::transmute;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 unsafe extern "C" {
     fn getenv(name: *const c_char) -> *mut c_char;
@@ -17,9 +17,13 @@ unsafe extern "C" {
     fn dlclose(library: *mut c_void) -> i32;
 }
 
+type List = extern "system" fn(u32, &mut usize, usize) -> i32;
+type Find = extern "system" fn(*const c_char) -> Option<List>;
+
+/// The function that each driver exports.
+static LOOKUPS: Mutex<Vec<Find>> = Mutex::new(Vec::new());
+
 unsafe fn platform_of(file: *const c_char) -> Option<usize> {
-    type List = extern "system" fn(u32, &mut usize, usize) -> i32;
-    type Find = extern "system" fn(*const c_char) -> Option<List>;
     unsafe {
         let library = Some(dlopen(file, 2)).filter(|library| !library.is_null())?;
         let find: Option<Find> = transmute(dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()));
@@ -27,6 +31,7 @@ unsafe fn platform_of(file: *const c_char) -> Option<usize> {
             dlclose(library);
             return None;
         };
+        LOOKUPS.lock().unwrap().extend(find);
         let mut platform = 0;
         (list(1, &mut platform, 0) == 0).then_some(platform)
     }
@@ -65,6 +70,11 @@ unsafe extern "system" fn clGetPlatformIDs(room: u32, out: *mut usize, count: Op
         unsafe { *out.add(index) = *platform };
     }
     0
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> Option<List> {
+    LOOKUPS.lock().unwrap().iter().find_map(|find| find(name))
 }
 
 /// Each passes on as many words as the longest function has, to a slot of an object's table.

@@ -3,9 +3,11 @@
 use std::ffi::{CStr, c_char};
 
 use super::{commands, extensions};
-use crate::driver::{Function, Handle, Table};
+use crate::driver::{self, Function, Handle, Table};
 use crate::home;
 use crate::shared::note;
+
+pub const OLD_LOOKUP_SLOT: usize = 65;
 
 hooks! { |driver, next|
     65 => fn clGetExtensionFunctionAddress(name: *const c_char) -> Function, for Handle::NULL => {
@@ -15,6 +17,13 @@ hooks! { |driver, next|
     107 => fn clGetExtensionFunctionAddressForPlatform(platform: Handle, name: *const c_char) -> Function,
     for platform => {
         hooked(driver, name, next(platform, name))
+    }
+}
+
+// The one that a driver exports.
+hooks_by_name! { |next|
+    fn clGetExtensionFunctionAddress(name: *const c_char) -> Function {
+        hooked(driver::of(Handle::NULL), name, next(name))
     }
 }
 

@@ -49,6 +49,8 @@ macro_rules! hooks {
 }
 
 // Each module imports only from those above it.
+#[macro_use]
+mod by_name;
 mod enqueue;
 
 mod calls;
@@ -62,6 +64,8 @@ mod programs;
 mod extensions;
 
 mod lookups;
+
+pub use lookups::{OLD_LOOKUP_SLOT, hook_for};
 
 /// Replaces the functions that `table` has.
 pub fn install(table: &mut [Function]) {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cl_property_tests::programs::built;
+use cl_property_tests::programs::{built, compile_library};
 use cl_property_tests::tracing::{Traced, Tracer};
 
 use crate::installation::CUDA_LIKE_LOADER;
@@ -78,4 +78,14 @@ fn one_warning_names_the_untraced_commands_that_were_looked_up_and_exist() {
 fn command_buffers_are_traced_under_a_loader_that_ignores_layers() {
     let tracer = Tracer::new(&[]).env("LD_PRELOAD", &*CUDA_LIKE_LOADER);
     assert_eq!(kernels(&tracer.of("gated-command-buffer").run()), (1, 1));
+}
+
+#[test]
+fn the_lookup_without_a_platform_is_traced_under_a_loader_that_ignores_layers() {
+    let tracer = Tracer::new(&[]).env("LD_PRELOAD", &*CUDA_LIKE_LOADER).env("LOOKUP", "old");
+    let (driver, folder) = (tracer.path("usm.so"), tracer.path(""));
+    compile_library("usm_driver.rs", &driver);
+    fs::write(tracer.path("usm.icd"), driver.to_str().unwrap()).unwrap();
+    let traced = tracer.env("OCL_ICD_VENDORS", folder).of("usm").run();
+    assert_eq!((traced.row("copy usm").times.timed, traced.stdout.lines().count()), (6, 6));
 }
