@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::driver::Handle;
 use crate::event::HeldEvent;
-use crate::segment::Record;
+use crate::segment::{Outcome, Record};
 
 /// A collection may ask about this many commands that no one waited for, on average.
 const QUESTIONS_PER_COLLECTION: usize = 64;
@@ -57,11 +57,12 @@ impl Backlog {
         self.numbers.contains_key(&event) || self.in_order.iter().any(|it| it.event.handle == event)
     }
 
-    /// Removes the commands that `take_if_ended` takes.
-    pub fn search(&mut self, search: Search<'_>, mut take_if_ended: impl FnMut(&Pending) -> bool) {
-        while self.in_order.front().is_some_and(&mut take_if_ended) {
-            self.in_order.pop_front();
-        }
+    /// Removes the commands that it finds ended, and gives each to `take`.
+    pub fn search(&mut self, search: Search<'_>, mut take: impl FnMut(&Pending, Outcome)) {
+        self.search_in_order(&mut take);
+        let mut take_if_ended = |pending: &Pending| {
+            pending.event.outcome().map(|outcome| take(pending, outcome)).is_some()
+        };
         self.allowance += QUESTIONS_PER_COLLECTION;
         match search {
             Search::Awaited(events) if self.allowance < self.out_of_order.len() => {
@@ -84,6 +85,18 @@ impl Backlog {
                 });
                 self.allowance = 0;
             }
+        }
+    }
+
+    fn search_in_order(&mut self, take: &mut impl FnMut(&Pending, Outcome)) {
+        while let Some(oldest) = self.in_order.front() {
+            // rusticl completes the last command of a batch first, and the others some time after.
+            let is_overtaken = || self.in_order.back().is_some_and(|last| last.event.is_complete());
+            let outcome =
+                oldest.event.outcome().or_else(|| is_overtaken().then(|| oldest.event.stamps())?);
+            let Some(outcome) = outcome else { return };
+            take(oldest, outcome);
+            self.in_order.pop_front();
         }
     }
 

@@ -54,16 +54,14 @@ impl Collector {
         self.sort_into_backlogs();
         let (ring, calls, mut ended) = (&mut self.ring, self.arrivals.calls.len(), Vec::new());
         self.arrivals.calls.drain(..).for_each(|call| ring.push(&call, Outcome::Complete([0; 3])));
-        let mut take_if_ended = |pending: &Pending| {
-            let Some(outcome) = pending.event.outcome() else { return false };
+        let mut take = |pending: &Pending, outcome| {
             ring.push(&pending.record, outcome);
             ended.push(pending.event);
-            true
         };
         let search =
             if is_thorough { Search::All } else { Search::Awaited(&self.arrivals.awaited) };
         self.backlogs.retain(|_, backlog| {
-            backlog.search(search, &mut take_if_ended);
+            backlog.search(search, &mut take);
             !backlog.is_empty()
         });
         self.arrivals.awaited.clear();

@@ -36,8 +36,13 @@ impl HeldEvent {
         }
     }
 
+    pub fn is_complete(self) -> bool {
+        // SAFETY: our reference keeps the event alive.
+        unsafe { self.driver.number(self.handle, driver::EVENT_STATUS) == Some(0) }
+    }
+
     #[inline]
-    fn stamps(self) -> Option<Outcome> {
+    pub fn stamps(self) -> Option<Outcome> {
         // SAFETY: our references keep the events alive.
         let read = |event, query| unsafe { self.driver.number(event, query) };
         let mut queued = read(self.handle, driver::QUEUED).unwrap_or(0);
