@@ -83,7 +83,7 @@ impl Desk {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, place: Place, launch: Option<Key>) -> Option<Ticket> {
         let row = place.row?;
         let key = launch.zip(place.program).map(|(key, program)| Key { program, ..key });
@@ -109,7 +109,7 @@ impl Desk {
     }
 
     /// Says whether it is time to collect.
-    #[inline]
+    #[inline(always)]
     pub fn add_command(
         &mut self,
         ticket: Ticket,

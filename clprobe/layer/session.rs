@@ -102,7 +102,7 @@ impl Session {
     ///
     /// # Safety
     /// The handles are those of a call to `driver`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn admit(
         &self,
         driver: &Table,
@@ -111,19 +111,21 @@ impl Session {
         launch: Option<Key>,
     ) -> Option<Ticket> {
         let mut desk = self.desk();
-        if let Some(place) = desk.catalogue.find(queue, subject) {
-            return desk.count(place, launch);
-        }
-        drop(desk);
-        // SAFETY: the caller vouches for the handles.
-        let description = unsafe { Description::ask(driver, queue, subject) }?;
-        let mut desk = self.desk();
-        let place = desk.catalogue.add(queue, subject, description);
+        let place = match desk.catalogue.find(queue, subject) {
+            Some(place) => place,
+            None => {
+                drop(desk);
+                // SAFETY: the caller vouches for the handles.
+                let description = unsafe { Description::ask(driver, queue, subject) }?;
+                desk = self.desk();
+                desk.catalogue.add(queue, subject, description)
+            }
+        };
         desk.count(place, launch)
     }
 
     /// Takes over a reference to the event of a command that the driver accepted.
-    #[inline]
+    #[inline(always)]
     pub fn follow(&'static self, ticket: Ticket, event: HeldEvent, size: u64, host: [HostNs; 2]) {
         let mut desk = self.desk();
         let is_due = desk.add_command(ticket, event, size, host);

@@ -44,6 +44,14 @@ impl Key {
         })
     }
 
+    /// As `==`, which would compare in memory and so wait for the sizes to be stored.
+    #[inline(always)]
+    fn is(&self, other: &Self) -> bool {
+        (0..3).all(|axis| {
+            self.global[axis] == other.global[axis] && self.local[axis] == other.local[axis]
+        }) && (self.dimensions, self.program) == (other.dimensions, other.program)
+    }
+
     #[inline]
     pub fn of_transfer(bytes: u64) -> Option<Self> {
         let class = bytes.checked_next_power_of_two().filter(|_| bytes > 0)?;
@@ -81,14 +89,15 @@ impl Variants {
         Some(*self.programs.entry(*hash).or_insert(next as u16))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, row: u32, key: &Key) -> Option<u16> {
         match self.rows.get(row as usize).and_then(|row| row.last.as_ref()) {
-            Some((last, index)) if last == key => Some(*index),
+            Some((last, index)) if last.is(key) => Some(*index),
             _ => self.find_or_add(row, *key),
         }
     }
 
+    #[inline(never)]
     fn find_or_add(&mut self, row: u32, key: Key) -> Option<u16> {
         self.rows.resize_with(self.rows.len().max(row as usize + 1), OfRow::default);
         let OfRow { last, all } = &mut self.rows[row as usize];
