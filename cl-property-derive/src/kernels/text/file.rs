@@ -1,0 +1,96 @@
+//! Finding, decoding and keeping the source's files.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{fs, io};
+
+use super::{Arena, Line, Place, Result, lex};
+
+const MAX_FILE_SIZE: u64 = 64 << 20;
+
+pub struct File<'a> {
+    /// Its path from the crate's manifest, for messages.
+    pub name: &'a str,
+    pub rows: Vec<&'a str>,
+    pub lines: Vec<Line<'a>>,
+}
+
+impl<'a> File<'a> {
+    pub fn new(name: &str, text: &str, arena: &'a Arena) -> Result<Rc<Self>> {
+        let name = &*arena.alloc_str(name);
+        let rows = Vec::from_iter(arena.alloc_str(text).split('\n'));
+        if let Some(row) = rows.iter().position(|row| row.contains('\0')) {
+            return Err(Place { file: name, line: row + 1 }.problem("there is a NUL in this line"));
+        }
+        Ok(Rc::new(Self { name, rows, lines: lex(text, name, arena)? }))
+    }
+}
+
+/// Reads each file once.
+pub struct Files<'a> {
+    pub arena: &'a Arena,
+    root: PathBuf,
+    include_folders: Vec<String>,
+    opened: Vec<(PathBuf, Rc<File<'a>>)>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(arena: &'a Arena, root: &Path, include_folders: Vec<String>) -> Self {
+        Self { arena, root: root.to_owned(), include_folders, opened: Vec::new() }
+    }
+
+    /// The full path of each file that was read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.opened.iter().map(|(path, _)| &**path)
+    }
+
+    /// The outer error is the system's, and the inner one is about the file's text.
+    pub fn open(&mut self, name: &str) -> io::Result<Result<Rc<File<'a>>>> {
+        let path = self.root.join(name).canonicalize()?;
+        if let Some((_, file)) = self.opened.iter().find(|(opened, _)| *opened == path) {
+            return Ok(Ok(file.clone()));
+        }
+        let facts = path.metadata()?;
+        if !facts.is_file() || facts.len() > MAX_FILE_SIZE {
+            return Err(io::Error::other("it is not a file of at most 64 MiB"));
+        }
+        let file = File::new(name, &decode(&fs::read(&path)?), self.arena);
+        Ok(file.inspect(|file| self.opened.push((path, file.clone()))))
+    }
+
+    /// Looks for a header, such as `"a.h"` or `<a.h>`, that is included at `place`.
+    pub fn header(&mut self, header: &str, place: Place<'_>) -> Result<Rc<File<'a>>> {
+        let (name, beside) = match (between(header, '"', '"'), between(header, '<', '>')) {
+            (Some(name), _) => (name, Path::new(place.file).parent()),
+            (_, Some(name)) => (name, None),
+            _ => return Err(place.problem("expected `#include \"file\"` or `#include <file>`")),
+        };
+        let folders = beside.into_iter().chain(self.include_folders.iter().map(Path::new));
+        let mut paths = folders.map(|folder| folder.join(name.replace('\\', "/")));
+        let path = paths.find(|path| self.root.join(path).is_file()).ok_or_else(|| {
+            place.problem(format!("cannot find {header}: name its folder in `include(\"...\")`"))
+        })?;
+        self.open(&path.to_string_lossy())
+            .map_err(|error| place.problem(format!("cannot read {header}: {error}")))?
+    }
+}
+
+fn between(text: &str, open: char, close: char) -> Option<&str> {
+    text.strip_prefix(open)?.strip_suffix(close)
+}
+
+/// Text as editors save it: UTF-16 with its mark, or UTF-8 in which a stray byte is Latin-1.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
+    };
+    let text = match bytes {
+        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
+        _ => bytes.utf8_chunks().fold(String::new(), |text, chunk| {
+            text + chunk.valid()
+                + &String::from_iter(chunk.invalid().iter().copied().map(char::from))
+        }),
+    };
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}

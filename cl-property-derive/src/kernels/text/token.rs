@@ -1,0 +1,51 @@
+use super::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Name,
+    /// The name of a macro, met inside its own expansion. It never expands.
+    SpentName,
+    Number,
+    /// A string or a character, with its quotes.
+    Quoted,
+    Symbol,
+    /// A whole `#pragma pack`, as in `pack(push,1)`.
+    Pack,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub place: Place<'a>,
+    pub follows_space: bool,
+    /// The doc comment that is about it.
+    pub doc: Option<&'a str>,
+}
+
+impl Token<'_> {
+    pub fn is_name(&self) -> bool {
+        matches!(self.kind, Kind::Name | Kind::SpentName)
+    }
+
+    /// How it changes the depth of brackets.
+    pub fn nesting(&self) -> isize {
+        match self.text.as_bytes() {
+            [b'(' | b'[' | b'{'] => 1,
+            [b')' | b']' | b'}'] => -1,
+            _ => 0,
+        }
+    }
+}
+
+/// The tokens on one line, spaced as they were written.
+pub fn spell(tokens: &[Token<'_>]) -> String {
+    let mut text = String::new();
+    for (index, token) in tokens.iter().enumerate() {
+        if index > 0 && (token.follows_space || (token.is_name() && tokens[index - 1].is_name())) {
+            text.push(' ');
+        }
+        text.push_str(token.text);
+    }
+    text
+}
