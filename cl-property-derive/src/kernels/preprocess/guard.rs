@@ -1,0 +1,36 @@
+//! How a header keeps itself from being read twice.
+
+use crate::kernels::text::{File, Line};
+
+/// The macro of an `#ifndef` that spans the whole file, and that the file then defines.
+pub fn include_guard<'a>(file: &File<'a>) -> Option<&'a str> {
+    let [first, second, ..] = &file.lines[..] else { return None };
+    let name = match first.directive()? {
+        ("ifndef", [name]) => name.text,
+        ("if", [not, defined, name] | [not, defined, _, name, _])
+            if (not.text, defined.text) == ("!", "defined") =>
+        {
+            name.text
+        }
+        _ => return None,
+    };
+    let defines = matches!(second.directive()?, ("define", [own, ..]) if own.text == name);
+    (defines && end_of_first_branch(&file.lines)? + 1 == file.lines.len()).then_some(name)
+}
+
+fn end_of_first_branch(lines: &[Line<'_>]) -> Option<usize> {
+    let mut depth = 0;
+    lines.iter().position(|line| {
+        match line.directive().unwrap_or_default().0 {
+            "if" | "ifdef" | "ifndef" => depth += 1,
+            "elif" | "elifdef" | "elifndef" | "else" => return depth == 1,
+            "endif" => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    })
+}
+
+pub fn is_pragma_once(line: &Line<'_>) -> bool {
+    matches!(line.directive(), Some(("pragma", [word])) if word.text == "once")
+}

@@ -1,0 +1,63 @@
+//! The C preprocessor.
+
+mod macros;
+
+mod substitution;
+
+mod expansion;
+
+mod bundle;
+mod condition;
+mod guard;
+mod prelude;
+
+mod open_file;
+
+mod reader;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use self::expansion::Expansion;
+pub use self::prelude::Prelude;
+use self::reader::Reader;
+use super::text::{File, Files, Kind, Result, Token};
+
+pub struct Preprocessed<'a> {
+    /// The source for the driver.
+    pub bundle: String,
+    /// The macros that the source leaves defined.
+    pub macros: BTreeSet<&'a str>,
+}
+
+/// Reads `roots` as one source, and hands each token of the result to `accept`.
+pub fn preprocess<'a>(
+    files: &mut Files<'a>,
+    prelude: &Prelude,
+    mut roots: Vec<Rc<File<'a>>>,
+    mut accept: impl FnMut(Token<'a>) -> Result<()>,
+) -> Result<Preprocessed<'a>> {
+    let mut macros = prelude.predefined(files.arena)?;
+    roots.insert(0, prelude.file(files.arena)?);
+    let mut reader = Reader::new(files, roots);
+    let mut expansion = Expansion::new(&mut macros, &mut reader);
+    while let Some(token) = expansion.next()? {
+        if token.text != "_Pragma" {
+            accept(token)?;
+        } else if let Some(pack) = pragma_operator(token, &mut expansion)? {
+            accept(pack)?;
+        }
+    }
+    Ok(Preprocessed { bundle: reader.bundle.text, macros: macros.names().collect() })
+}
+
+/// Reads the rest of `_Pragma("...")`. Only `pack` matters to a declaration.
+fn pragma_operator<'a>(word: Token<'a>, rest: &mut Expansion<'_, 'a>) -> Result<Option<Token<'a>>> {
+    match [rest.next()?, rest.next()?, rest.next()?].map(|token| token.map_or("", |it| it.text)) {
+        ["(", quoted, ")"] => {
+            let text = quoted.trim_matches(['"', ' ']);
+            Ok(text.starts_with("pack").then_some(Token { kind: Kind::Pack, text, ..word }))
+        }
+        _ => Err(word.place.problem("expected `_Pragma(\"...\")`")),
+    }
+}
