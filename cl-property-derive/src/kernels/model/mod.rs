@@ -1,0 +1,15 @@
+//! What the source declares, as plain data.
+
+mod number;
+
+mod types;
+
+mod kernel;
+mod layout;
+
+pub use kernel::{Kernel, Parameter, Passed};
+pub use layout::{Alignment, Member};
+pub use number::{Class, Number};
+pub use types::{
+    Body, Definition, Enum, Enumerator, Field, Id, Layout, Record, Space, Type, Types,
+};
