@@ -1,0 +1,77 @@
+//! `__attribute__((...))`.
+
+use super::parser::Parser;
+use super::splitter::is_attribute;
+use crate::kernels::constant::evaluate;
+use crate::kernels::model::Alignment;
+use crate::kernels::text::{Cursor, Problem, Result};
+
+/// The most that Rust can align a type to.
+const MAX_ALIGN: u64 = 1 << 29;
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    alignment: Alignment,
+    /// About one that may change a type in a way that we do not know. On a kernel, it does not matter.
+    unknown: Option<Problem>,
+}
+
+impl Attributes {
+    pub fn alignment(&self) -> Result<Alignment> {
+        self.unknown.clone().map_or(Ok(self.alignment), Err)
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// Adds any that come next to `found`.
+    pub fn attributes(
+        &mut self,
+        cursor: &mut Cursor<'_, 'a>,
+        found: &mut Attributes,
+    ) -> Result<()> {
+        while is_attribute(cursor.peek()) {
+            cursor.advance();
+            cursor.expect("(")?;
+            cursor.expect("(")?;
+            while !cursor.eat(")") {
+                let mut attribute = cursor.clone();
+                cursor.expect_name()?;
+                if cursor.peek() == "(" {
+                    cursor.skip_group();
+                }
+                if let Err(problem) = self.attribute(&mut attribute, &mut found.alignment) {
+                    found.unknown.get_or_insert(problem);
+                }
+                cursor.eat(",");
+            }
+            cursor.expect(")")?;
+        }
+        Ok(())
+    }
+
+    fn attribute(&mut self, cursor: &mut Cursor<'_, 'a>, alignment: &mut Alignment) -> Result<()> {
+        let name = cursor.expect_name()?;
+        match name.text.trim_matches('_') {
+            "packed" => alignment.is_packed = true,
+            "aligned" if cursor.eat("(") => {
+                let bytes = u64::try_from(evaluate(cursor, self)?.value).unwrap_or(0);
+                if !bytes.is_power_of_two() || bytes > MAX_ALIGN {
+                    return Err(name.place.problem("`aligned` takes a power of two, up to 2^29"));
+                }
+                alignment.at_least = alignment.at_least.max(Some(bytes));
+                cursor.expect(")")?;
+            }
+            "aligned" => {
+                return Err(name.place.problem("`aligned` without a number depends on the device"));
+            }
+            "unused" | "maybe_unused" | "deprecated" | "may_alias" | "nosvm"
+            | "max_constant_size" => {}
+            other => {
+                return Err(name
+                    .place
+                    .problem(format!("the attribute `{other}` is not understood")));
+            }
+        }
+        Ok(())
+    }
+}

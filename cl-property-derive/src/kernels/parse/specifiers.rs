@@ -1,0 +1,124 @@
+//! The words before a declaration's names, such as `global const unsigned int`.
+
+use super::attributes::Attributes;
+use super::parser::Parser;
+use crate::kernels::model::{Body, Number, Space, Type};
+use crate::kernels::text::{Cursor, Problem, Result};
+
+pub struct Specifiers<'a> {
+    pub ty: Type<'a>,
+    pub space: Space,
+    pub attributes: Attributes,
+    pub doc: Option<&'a str>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn specifiers(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<Specifiers<'a>> {
+        let (mut ty, mut space, mut attributes, mut doc) =
+            (None, None, Attributes::default(), None);
+        let (mut integer_words, mut is_pipe, place) = (Vec::new(), false, cursor.place());
+        loop {
+            doc = doc.or(cursor.rest.first().and_then(|token| token.doc));
+            self.attributes(cursor, &mut attributes)?;
+            let (word, has_type) = (cursor.peek(), ty.is_some() || !integer_words.is_empty());
+            match word {
+                _ if qualifier(word, &mut space) => {}
+                "signed" | "unsigned" | "char" | "short" | "int" | "long" if ty.is_none() => {
+                    integer_words.push(word);
+                }
+                _ if has_type => break,
+                "pipe" => is_pipe = true,
+                "struct" | "union" | "enum" => {
+                    ty = Some(Type::Defined(cursor.nested(|cursor| self.tagged(cursor, doc))?));
+                    continue;
+                }
+                _ => ty = Some(self.named_type(word).ok_or_else(|| self.unknown_type(cursor))?),
+            }
+            cursor.advance();
+        }
+        let unknown =
+            || place.problem(format!("`{}` is no type of OpenCL C", integer_words.join(" ")));
+        let ty = ty.or_else(|| integer(&integer_words).map(Type::Number)).ok_or_else(unknown)?;
+        if let Type::Defined(id) = ty
+            && let Body::Alias { space: inherited, .. } = self.types[id].body
+        {
+            space = space.or(inherited);
+        }
+        let ty = if is_pipe { Type::Pipe(Box::new(ty)) } else { ty };
+        Ok(Specifiers { ty, space, attributes, doc })
+    }
+
+    pub fn starts_type(&self, word: &str) -> bool {
+        matches!(word, "signed" | "unsigned" | "struct" | "union" | "enum" | "const")
+            || self.typedefs.contains_key(word)
+            || built_in(word).is_some()
+    }
+
+    fn named_type(&self, name: &'a str) -> Option<Type<'a>> {
+        self.typedefs.get(name).map(|id| Type::Defined(*id)).or_else(|| built_in(name))
+    }
+
+    fn unknown_type(&self, cursor: &Cursor<'_, 'a>) -> Problem {
+        match cursor.rest.first().filter(|token| token.is_name()) {
+            Some(name) => self.unread.get(name.text).cloned().unwrap_or_else(|| {
+                let cure = "if it is a macro, give it in `define(...)`";
+                name.place.problem(format!("`{}` is not a known type: {cure}", name.text))
+            }),
+            None => cursor.expected("a type"),
+        }
+    }
+}
+
+/// Whether the word only qualifies a type. Notes an address space.
+pub fn qualifier(word: &str, space: &mut Space) -> bool {
+    match word.strip_prefix("__").unwrap_or(word) {
+        "global" => *space = Some("global"),
+        "constant" => *space = Some("constant"),
+        "local" => *space = Some("local"),
+        "private" | "read_only" | "write_only" | "read_write" => {}
+        "const" | "const__" | "volatile" | "volatile__" | "restrict" | "restrict__" => {}
+        "typedef" | "static" | "extern" | "inline" | "inline__" | "kernel" | "extension__" => {}
+        _ => return false,
+    }
+    true
+}
+
+fn built_in(name: &str) -> Option<Type<'_>> {
+    const SHAPES: [&str; 12] = [
+        "1d",
+        "1d_array",
+        "1d_buffer",
+        "2d",
+        "2d_array",
+        "2d_depth",
+        "2d_array_depth",
+        "2d_msaa",
+        "2d_array_msaa",
+        "2d_msaa_depth",
+        "2d_array_msaa_depth",
+        "3d",
+    ];
+    let shape = name.strip_prefix("image").and_then(|rest| rest.strip_suffix("_t"));
+    Some(match name {
+        "void" => Type::Void,
+        "sampler_t" => Type::Sampler,
+        "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" | "event_t" | "clk_event_t"
+        | "queue_t" => Type::Unportable(name),
+        _ if shape.is_some_and(|shape| SHAPES.contains(&shape)) => Type::Image(name),
+        _ => Type::Number(Number::named(name)?),
+    })
+}
+
+/// The type of words such as `unsigned long int`.
+fn integer(words: &[&str]) -> Option<Number<'static>> {
+    let widths = words.iter().copied().filter(|word| matches!(*word, "char" | "short" | "long"));
+    let [signed, unsigned] = match Vec::from_iter(widths)[..] {
+        ["char"] if words.contains(&"signed") => ["signed char", "uchar"],
+        ["char"] => ["char", "uchar"],
+        ["short"] => ["short", "ushort"],
+        [] => ["int", "uint"],
+        ["long"] => ["long", "ulong"],
+        _ => return None,
+    };
+    Number::named(if words.contains(&"unsigned") { unsigned } else { signed })
+}
