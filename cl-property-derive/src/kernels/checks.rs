@@ -1,0 +1,143 @@
+//! OpenCL C that compiles only if the driver sees the kernels and their types as we do.
+
+use std::collections::HashSet;
+
+use super::model::{Body, Id, Kernel, Record, Type, Types};
+
+/// One line of that.
+pub struct Check<'a> {
+    pub kernel: &'a str,
+    pub code: String,
+    /// What is wrong if it fails. `None` for the kernel's prototype.
+    pub failure: Option<String>,
+}
+
+pub fn checks<'a>(kernels: &[Kernel<'a>], types: &Types<'a>) -> Vec<Check<'a>> {
+    let (checks, seen) = Default::default();
+    let mut writer = Writer { types, checks, seen, kernel: "", parameter: "" };
+    for kernel in kernels {
+        for parameter in &kernel.parameters {
+            (writer.kernel, writer.parameter) = (kernel.name, parameter.name);
+            let mut parts = std::iter::successors(Some(&parameter.ty), |ty| types.inner(ty));
+            if let Some(Type::Defined(id)) = parts.find(|ty| matches!(ty, Type::Defined(_))) {
+                writer.definition(*id, "", "", "it");
+            }
+        }
+        let declarations = Vec::from_iter(kernel.parameters.iter().map(|it| &*it.declaration));
+        let list =
+            if declarations.is_empty() { "void".to_owned() } else { declarations.join(", ") };
+        let code = format!("__kernel void {}({list});", kernel.name);
+        writer.checks.push(Check { kernel: kernel.name, code, failure: None });
+    }
+    writer.checks
+}
+
+/// In its methods, `value` is a C expression, and `field` is empty or says which field led here.
+struct Writer<'w, 'a> {
+    types: &'w Types<'a>,
+    checks: Vec<Check<'a>>,
+    seen: HashSet<Id>,
+    kernel: &'a str,
+    parameter: &'a str,
+}
+
+impl<'a> Writer<'_, 'a> {
+    /// OpenCL C has no `_Static_assert`, but every compiler refuses an array of -1 items.
+    fn assert(&mut self, condition: String, field: &str, failure: String) {
+        self.checks.push(Check {
+            kernel: self.kernel,
+            code: format!(
+                "typedef char cl_kernels_check_{}[{condition} ? 1 : -1];",
+                self.checks.len()
+            ),
+            failure: Some(format!("argument `{}`{field}: {failure}", self.parameter)),
+        });
+    }
+
+    /// A type without a name goes by a `value` of it, and by that value's `label`.
+    fn definition(&mut self, id: Id, value: &str, field: &str, label: &str) {
+        let definition = &self.types[id];
+        let spelling = definition
+            .spelling()
+            .or_else(|| (!value.is_empty()).then(|| format!("__typeof__({value})")));
+        let Some(ty) = spelling.filter(|_| self.seen.insert(id)) else { return };
+        let label = definition.spelling().map_or(label.to_owned(), |name| format!("`{name}`"));
+        let size = match &definition.body {
+            Body::Alias { target, .. } => {
+                return self.value(&format!("(*({ty}*)0)"), target, field, &label);
+            }
+            Body::Record(record) => {
+                self.fields(&ty, record, 0);
+                record.layout.size
+            }
+            Body::Enum(definition) => {
+                for it in &definition.enumerators {
+                    let condition = format!("(ulong)({}) == {}UL", it.name, it.value as u64);
+                    self.assert(condition, field, format!("`{}` is not {}", it.name, it.value));
+                }
+                definition.integer.size()
+            }
+            Body::Incomplete | Body::Unreadable(_) => return,
+        };
+        self.assert(
+            format!("sizeof({ty}) == {size}"),
+            field,
+            format!("{label} does not have {size} bytes"),
+        );
+    }
+
+    /// `start` is where a nameless `record` is in `outer`.
+    fn fields(&mut self, outer: &str, record: &Record<'a>, start: u64) {
+        for it in &record.fields {
+            let offset = start + it.offset;
+            if let Some(name) = it.name {
+                let (value, field) =
+                    (format!("(({outer}*)0)->{name}"), format!(", field `{name}`"));
+                self.value(&value, &it.ty, &field, "it");
+                let condition = format!("__builtin_offsetof({outer}, {name}) == {offset}");
+                self.assert(condition, &field, format!("it is not at byte {offset}"));
+            } else if let Type::Defined(id) = it.ty
+                && let Body::Record(inner) = &self.types[id].body
+            {
+                self.fields(outer, inner, offset);
+            }
+        }
+    }
+
+    /// Asserts that `value`, which messages call `label`, is of this type.
+    fn value(&mut self, value: &str, ty: &Type<'a>, field: &str, label: &str) {
+        // No pointer to these may be written, and the prototype covers them.
+        let mut parts = std::iter::successors(Some(ty), |ty| self.types.inner(ty));
+        if parts.any(|it| matches!(it, Type::Void | Type::Image(_) | Type::Sampler | Type::Pipe(_)))
+        {
+            return;
+        }
+        let name = self.types.spell(ty);
+        match ty {
+            Type::Pointer(target, _) => {
+                self.value(&format!("(*{value})"), target, field, "its target")
+            }
+            Type::Array(item, length) => {
+                self.value(&format!("{value}[0]"), item, field, "an item");
+                if *length > 0 {
+                    let condition = format!("sizeof({value}) == {length} * sizeof({value}[0])");
+                    self.assert(condition, field, format!("{label} does not have {length} items"));
+                }
+            }
+            Type::Defined(id) if self.types[*id].name.is_none() => {
+                self.definition(*id, value, field, label)
+            }
+            _ => {
+                let mut condition =
+                    format!("__builtin_types_compatible_p(__typeof__({value}), {name})");
+                if let Type::Number(number) = ty {
+                    condition += &format!(" && sizeof({value}) == {}", number.size());
+                }
+                self.assert(condition, field, format!("{label} is not `{name}`"));
+                if let Type::Defined(id) = ty {
+                    self.definition(*id, value, field, label);
+                }
+            }
+        }
+    }
+}
