@@ -1,0 +1,141 @@
+//! The arguments of `#[cl_kernels]`.
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Error, Ident, LitStr, Path, Result, Token};
+
+use super::preprocess::Prelude;
+use crate::attr::{comma_separated, option_name, set_once, unknown};
+use crate::runtime::Runtime;
+
+#[derive(Default)]
+pub struct KernelsArgs {
+    pub files: Vec<LitStr>,
+    pub include: Vec<LitStr>,
+    pub prelude: Prelude,
+    pub skip: Vec<Ident>,
+    pub nullable: Vec<NullableArg>,
+    pub types: Vec<OwnType>,
+    pub runtime: Runtime,
+}
+
+/// `parameter` of any kernel, or `kernel.parameter`.
+pub struct NullableArg {
+    pub kernel: Option<Ident>,
+    pub parameter: Ident,
+}
+
+/// `c_name = RustType`
+pub struct OwnType {
+    pub name: Ident,
+    pub rust: syn::Type,
+}
+
+impl Parse for KernelsArgs {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (start, mut args, mut options) = (input.span(), Self::default(), None);
+        comma_separated(input, || {
+            if input.peek(LitStr) {
+                args.files.push(input.parse()?);
+                return Ok(());
+            }
+            let option = option_name(input)?;
+            match option.to_string().as_str() {
+                "define" => args.prelude.defines.extend(list(input, define)?),
+                "undefine" => {
+                    args.prelude.undefines.extend(list(input, name)?.iter().map(Ident::to_string))
+                }
+                "include" => args.include.extend(list(input, <LitStr as Parse>::parse)?),
+                "skip" => args.skip.extend(list(input, name)?),
+                "nullable" => args.nullable.extend(list(input, NullableArg::parse)?),
+                "types" => args.types.extend(list(input, OwnType::parse)?),
+                "options" => set_once(&mut options, &option, compiler_options(input)?)?,
+                "crate" => {
+                    set_once(&mut args.runtime.0, &option, input.call(Path::parse_mod_style)?)?
+                }
+                _ => {
+                    let expected = "a file in quotes, `define`, `undefine`, `include`, `options`, \
+                                    `nullable`, `types`, `skip` or `crate`";
+                    return Err(unknown(&option, expected));
+                }
+            }
+            Ok(())
+        })?;
+        if args.files.is_empty() {
+            return Err(Error::new(
+                start,
+                "expected a file, as in `#[cl_kernels(\"kernels/sim.cl\")]`",
+            ));
+        }
+        args.prelude.options = options.unwrap_or_default();
+        Ok(args)
+    }
+}
+
+impl Parse for NullableArg {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let first = name(input)?;
+        Ok(match input.parse::<Option<Token![.]>>()? {
+            Some(_) => Self { kernel: Some(first), parameter: name(input)? },
+            None => Self { kernel: None, parameter: first },
+        })
+    }
+}
+
+impl NullableArg {
+    pub fn covers(&self, kernel: &str, parameter: &str) -> bool {
+        self.parameter == parameter && self.kernel.as_ref().is_none_or(|own| own == kernel)
+    }
+}
+
+impl Parse for OwnType {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let name = name(input)?;
+        input.parse::<Token![=]>()?;
+        Ok(Self { name, rust: input.parse()? })
+    }
+}
+
+fn list<T>(input: ParseStream, item: fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
+    let inside;
+    syn::parenthesized!(inside in input);
+    Ok(Punctuated::<T, Token![,]>::parse_terminated_with(&inside, item)?.into_iter().collect())
+}
+
+/// A name of C's, which may be a keyword of Rust's.
+fn name(input: ParseStream) -> Result<Ident> {
+    Ok(input.call(Ident::parse_any)?.unraw())
+}
+
+/// `NAME`, `NAME = tokens` or `NAME(x) = tokens`, or in quotes what would follow `-D`.
+fn define(input: ParseStream) -> Result<String> {
+    if input.peek(LitStr) {
+        return Ok(input.parse::<LitStr>()?.value());
+    }
+    let mut text = name(input)?.to_string();
+    if input.peek(syn::token::Paren) {
+        text += &input.parse::<TokenTree>()?.to_string();
+    }
+    if input.is_empty() || input.peek(Token![,]) {
+        return Ok(text);
+    }
+    input.parse::<Token![=]>()?;
+    let mut value = TokenStream::new();
+    while !input.is_empty() && !input.peek(Token![,]) {
+        value.extend([input.parse::<TokenTree>()?]);
+    }
+    Ok(format!("{text}={value}"))
+}
+
+fn compiler_options(input: ParseStream) -> Result<String> {
+    let (literal, flags) = (input.parse::<LitStr>()?, ["-D", "-U", "-I"]);
+    let options = literal.value();
+    if options.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag))) {
+        let message =
+            "write `-D`, `-U` and `-I` as `define(...)`, `undefine(...)` and `include(...)`";
+        return Err(Error::new(literal.span(), message));
+    }
+    Ok(options)
+}
