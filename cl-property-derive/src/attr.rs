@@ -118,7 +118,10 @@ pub fn lone_crate_option(args: TokenStream) -> Option<Path> {
     syn::parse::Parser::parse2(parser, args).ok()
 }
 
-fn comma_separated(input: ParseStream, mut parse_one: impl FnMut() -> Result<()>) -> Result<()> {
+pub fn comma_separated(
+    input: ParseStream,
+    mut parse_one: impl FnMut() -> Result<()>,
+) -> Result<()> {
     while !input.is_empty() {
         parse_one()?;
         if !input.is_empty() {
@@ -128,19 +131,19 @@ fn comma_separated(input: ParseStream, mut parse_one: impl FnMut() -> Result<()>
     Ok(())
 }
 
-fn option_name(input: ParseStream) -> Result<Ident> {
+pub fn option_name(input: ParseStream) -> Result<Ident> {
     let name = input.call(Ident::parse_any)?;
     input.parse::<Option<Token![=]>>()?;
     Ok(name)
 }
 
-fn set_once<T>(slot: &mut Option<T>, option: &Ident, value: T) -> Result<()> {
+pub fn set_once<T>(slot: &mut Option<T>, option: &Ident, value: T) -> Result<()> {
     match slot.replace(value) {
         Some(_) => Err(Error::new(option.span(), format!("`{option}` is given twice: remove one"))),
         None => Ok(()),
     }
 }
 
-fn unknown(option: &Ident, expected: &str) -> Error {
+pub fn unknown(option: &Ident, expected: &str) -> Error {
     Error::new(option.span(), format!("unknown option `{option}`: expected {expected}"))
 }

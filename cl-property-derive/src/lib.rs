@@ -6,6 +6,8 @@
 mod attr;
 mod block;
 mod errors;
+#[cfg(feature = "kernels")]
+mod kernels;
 mod key;
 mod method;
 mod rows;
@@ -42,4 +44,12 @@ pub fn derive_cl_properties(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(InfoSource, attributes(cl_source))]
 pub fn derive_info_source(item: TokenStream) -> TokenStream {
     source::expand(&syn::parse_macro_input!(item)).into()
+}
+
+/// Fills a module with typed launches of the kernels in files of OpenCL C.
+#[cfg(feature = "kernels")]
+#[proc_macro_attribute]
+pub fn cl_kernels(args: TokenStream, item: TokenStream) -> TokenStream {
+    let root = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    kernels::expand(args.into(), item.into(), root.as_ref()).into()
 }

@@ -1,0 +1,70 @@
+//! Writes the Rust.
+
+mod docs;
+mod names;
+
+mod catalogue;
+
+mod arguments;
+mod data;
+mod description;
+mod own_types;
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use self::arguments::Arguments;
+pub use self::arguments::is_buffer;
+use self::catalogue::Catalogue;
+use self::names::{Names, camel};
+use super::args::KernelsArgs;
+use super::model::{Kernel, Types};
+use super::preprocess::Preprocessed;
+use crate::errors::Errors;
+
+/// The module's items.
+pub fn generate<'a>(
+    args: &KernelsArgs,
+    source: &Preprocessed<'a>,
+    kernels: &[Kernel<'a>],
+    types: &Types<'a>,
+    errors: &mut Errors,
+) -> TokenStream {
+    let catalogue = &Catalogue::new(kernels, types, &args.types);
+    let (_, names) = Names::assign(&["Kernels"], kernels.iter().map(|kernel| camel(kernel.name)));
+    let arguments = Arguments { args, catalogue };
+    let structs = kernels
+        .iter()
+        .zip(&names)
+        .enumerate()
+        .map(|(index, (kernel, name))| arguments.item(kernel, name, index));
+    let description = description::item(args, source, kernels, types);
+
+    let own_types = own_types::module(&args.types);
+    let own_assertions =
+        args.types.iter().map(|own| own_types::assertion(own, catalogue, &args.runtime));
+    let mut assertions = TokenStream::from_iter(own_assertions.filter_map(|it| errors.check(it)));
+    let mut data = TokenStream::new();
+    for entry in &catalogue.entries {
+        let (name, (item, size)) =
+            (catalogue.ident(entry.id), data::item(entry, catalogue, &args.runtime));
+        data.extend(item);
+        let size = size.map(Literal::u64_unsuffixed);
+        assertions.extend(
+            size.map(
+                |size| quote!(::core::assert!(::core::mem::size_of::<types::#name>() == #size);),
+            ),
+        );
+    }
+    quote! {
+        #description
+        #(#structs)*
+        /// The types in the kernels' signatures, laid out as on the device.
+        pub mod types {
+            use super::{__own, types};
+            #data
+        }
+        #own_types
+        const _: () = { #assertions };
+    }
+}

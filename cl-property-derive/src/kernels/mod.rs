@@ -1,0 +1,20 @@
+//! `#[cl_kernels]`: from files of OpenCL C to a module of typed kernels.
+
+// Each module imports only from those above it.
+mod text;
+
+mod constant;
+
+mod preprocess;
+
+mod model;
+
+mod args;
+mod checks;
+mod parse;
+
+mod generate;
+
+mod module;
+
+pub use module::expand;
