@@ -150,6 +150,11 @@ faults! {
     PointerIsOpaque: ByReply,
         "Calls a pointer's type `__opaque_ptr`, and may give it an access qualifier (Intel's GPUs)"
         => "It takes a buffer of any type";
+    BuiltInNameIsPrefixed: ByReply,
+        "Puts `_cl_` before a kernel or an argument that is named as a built-in function, such as `step` (PoCL)"
+        => "Typed kernels accept both names";
+    LineDirectiveIsIgnored: ByReply,
+        "Ignores `#line` in a build's log (Oclgrind)" => "Typed kernels put the files and lines back";
     DeviceLimitIsLow: ByReply,
         "Reports a limit of 256 work-items for the device, and runs kernels that ask for more (AMD)"
         => "The larger of the device's and the kernel's limit counts";

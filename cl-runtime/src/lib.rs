@@ -30,6 +30,7 @@
 //! | `serde` | `Serialize` and `Deserialize` for values, maps, reports and profiles. |
 //! | `files` | Saving profiles in every format, opening reports, profiles and clinfo's output, and the profiler's config file. |
 //! | `cache` | `Program::build_cached`, and saving a program with `Program::to_bytes`. |
+//! | `kernels` | `#[cl_kernels]`, which types launches from the OpenCL C source. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |
@@ -99,6 +100,8 @@ mod interop;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::macro_support::*;
+    #[cfg(feature = "kernels")]
+    pub use crate::object::typed::support::*;
 }
 
 /// What `clprobe` shares with this crate. It pins the version, so this is no promise to others.
@@ -162,6 +165,33 @@ pub use cl_property_derive::ClProperties;
 /// `cl_runtime` was renamed or re-exported, write `#[cl_source(crate = path)]` on the struct, unless
 /// its `#[cl_property]` has that option.
 pub use cl_property_derive::InfoSource;
+/// Fills a module with typed launches of the kernels in files of OpenCL C.
+///
+/// ```text
+/// #[cl_kernels("kernels/sim.cl", define(REAL = double, TILE = 16), include("kernels/lib"))]
+/// mod sim {}
+///
+/// let kernels = sim::Kernels::build(&context)?;
+/// unsafe { kernels.launch(&queue, n, sim::ScaleFloats { y: &y, by: 1.5 }) }.enqueue()?;
+/// ```
+///
+/// The module gets a struct of arguments for each kernel, `types` with a [`Pod`](bytemuck::Pod) for
+/// each type in their signatures, and `Kernels`, which is a [`TypedKernels`]. Paths start beside the
+/// crate's `Cargo.toml`.
+///
+/// | Argument | Meaning |
+/// | --- | --- |
+/// | `"a.cl", "b.cl"` | The files, read in this order as one source. |
+/// | `define(A, B = 2, F(x) = x)` | Macros, as with `-D`. |
+/// | `undefine(cl_khr_fp64)` | Takes a predefined macro away. |
+/// | `include("folder")` | Where headers are. |
+/// | `options = "-cl-std=CL2.0"` | Options for every build. |
+/// | `nullable(bias, blur.mask)` | Pointers that may be null, in any kernel or in one. |
+/// | `types(float4 = glam::Vec4)` | A Rust type of your own for one of C's. |
+/// | `skip(name)` | Leaves a kernel out. |
+/// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
+#[cfg(feature = "kernels")]
+pub use cl_property_derive::cl_kernels;
 /// Implements [`Properties`] from the `#[cl_property]` methods of an `impl` block.
 ///
 /// ```

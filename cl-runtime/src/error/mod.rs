@@ -168,6 +168,14 @@ pub enum Error {
         problem: String,
     },
 
+    /// A device sees typed kernels otherwise than `#[cl_kernels]` did.
+    #[error("the device sees other kernels than `#[cl_kernels]` did, so give both the same macros:{}", indented(.differences))]
+    #[non_exhaustive]
+    KernelsDiffer {
+        /// A sentence for each kernel that differs, with the argument and the field.
+        differences: Vec<String>,
+    },
+
     /// No device meets the requirements.
     #[error("no OpenCL device fits{}", why_none_fits(.rejected))]
     #[non_exhaustive]
@@ -276,10 +284,12 @@ fn listed(names: &[String]) -> String {
 fn why_none_fits(rejected: &[String]) -> String {
     match rejected {
         [] => format!(", because there is none: {INSTALL_A_DRIVER}"),
-        _ => rejected
-            .iter()
-            .fold(":".to_owned(), |text, why| format!("{text}\n  {}", Printable(why))),
+        _ => format!(":{}", indented(rejected)),
     }
+}
+
+fn indented(sentences: &[String]) -> String {
+    sentences.iter().map(|sentence| format!("\n  {}", Printable(sentence))).collect()
 }
 
 fn in_brackets(lead: &str, detail: &Option<String>) -> String {

@@ -61,6 +61,8 @@ mod event;
 pub mod command;
 
 mod foreign;
+#[cfg(feature = "kernels")]
+pub(crate) mod typed;
 
 pub(crate) use action::CommandInfo;
 pub use action::{CommandKind, Fingerprint};
@@ -88,6 +90,8 @@ pub(crate) mod public {
     pub use super::program::{BuildInfo, Program};
     pub use super::queue::Queue;
     pub use super::sampler::Sampler;
+    #[cfg(feature = "kernels")]
+    pub use super::typed::{AnyBuffer, AnyImage, KernelOf, TypedKernels};
 }
 
 /// A query's outcome in a `Debug` listing: the value alone, or the error.

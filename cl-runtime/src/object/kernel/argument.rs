@@ -42,6 +42,10 @@ pub trait KernelArg {
     note = "give a struct `#[repr(C)]` and `bytemuck::Pod`"
 )]
 pub trait KernelArgs {
+    /// Whether their types are known to be the kernel's, so that a launch need not check them.
+    #[doc(hidden)]
+    const IS_TYPED: bool = false;
+
     #[doc(hidden)]
     fn count(&self) -> usize;
 
@@ -120,6 +124,20 @@ impl<'a> Argument<'a> {
     #[inline(always)]
     pub(super) fn new<T: 'static>(payload: Payload<'a>) -> Self {
         Self { payload, numeric: Numeric::of::<T>(), type_name: std::any::type_name::<T> }
+    }
+
+    #[inline(always)]
+    pub(in crate::object) fn buffer<T: Pod>(buffer: &'a Buffer<T>) -> Self {
+        Self::new::<T>(Payload::Buffer(&buffer.memory))
+    }
+
+    pub(in crate::object) fn image<T: Pod>(image: &'a Image<T>) -> Self {
+        Self::new::<T>(Payload::Image(&image.memory, image.type_name))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_image(&self) -> bool {
+        matches!(self.payload, Payload::Image(..))
     }
 
     #[inline]
@@ -220,7 +238,7 @@ impl<T: Pod> KernelArg for T {
 impl<T: Pod> KernelArg for &Buffer<T> {
     #[inline(always)]
     fn argument(&self) -> Argument<'_> {
-        Argument::new::<T>(Payload::Buffer(&self.memory))
+        Argument::buffer(self)
     }
 }
 
@@ -228,7 +246,7 @@ impl<T: Pod> KernelArg for &Buffer<T> {
 impl<T: Pod> KernelArg for &mut Buffer<T> {
     #[inline(always)]
     fn argument(&self) -> Argument<'_> {
-        Argument::new::<T>(Payload::Buffer(&self.memory))
+        Argument::buffer(self)
     }
 }
 
@@ -260,7 +278,7 @@ impl<T: Pod> KernelArg for Local<T> {
 
 impl<T: Pod> KernelArg for &Image<T> {
     fn argument(&self) -> Argument<'_> {
-        Argument::new::<T>(Payload::Image(&self.memory, self.type_name))
+        Argument::image(self)
     }
 }
 

@@ -11,8 +11,7 @@ use std::ffi::CString;
 use std::fmt;
 use std::marker::PhantomData;
 
-use self::argument::Argument;
-pub use self::argument::{KernelArg, KernelArgs, Local, Nullable, RawArg};
+pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
 pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
 pub use self::shared::SharedKernel;
@@ -145,22 +144,24 @@ impl Kernel {
 
     /// Checks and sets every argument.
     #[inline(always)]
-    pub(super) fn set_arguments(&self, arguments: &impl KernelArgs) -> Result<()> {
+    pub(super) fn set_arguments<A: KernelArgs>(&self, arguments: &A) -> Result<()> {
         if arguments.count() != self.parameters.len() {
             return Err(self.wrong_count(arguments.count()));
         }
         arguments.try_each(
             #[inline(always)]
-            |index, argument| self.set_argument(index, argument),
+            |index, argument| self.set_argument(index, argument, A::IS_TYPED),
         )
     }
 
     /// Inlined for each argument, so that the checks of other types than its own fall away.
     #[inline(always)]
-    fn set_argument(&self, index: usize, argument: Argument<'_>) -> Result<()> {
+    fn set_argument(&self, index: usize, argument: Argument<'_>, is_typed: bool) -> Result<()> {
         let parameter = &self.parameters[index];
+        // No type tells an image's shape.
+        let is_known_to_fit = is_typed && !argument.is_image();
         // A driver takes a number that is passed for a pointer as a handle, and follows it.
-        if !parameter.accepts(&argument)
+        if !(is_known_to_fit || parameter.accepts(&argument))
             || (argument.is_empty_local() && !self.takes_empty_locals())
             || argument.context().is_some_and(|own| own != self.context())
         {
