@@ -22,6 +22,12 @@ fn vector_add_prints_its_event_and_time() {
 }
 
 #[test]
+fn n_body_shrinks_its_ring() {
+    let (output, _) = run("n_body");
+    assert!(output.contains("radius is 0.69") && output.contains("Body { position:"), "{output}");
+}
+
+#[test]
 fn gated_launch_holds_and_releases() {
     let (output, _) = run("gated_launch");
     assert!(output.contains("Held for") && output.contains("right: [2, 4, 6, 8]"), "{output}");
