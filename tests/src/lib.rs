@@ -3,6 +3,7 @@
 pub mod by_hand;
 pub mod memory;
 pub mod programs;
+pub mod random_types;
 pub mod raw;
 pub mod recording;
 mod skips;

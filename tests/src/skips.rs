@@ -19,6 +19,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("programs::spirv_runs", "CL_DEVICE_IL_VERSION"),
     ("trace_extensions::usm_commands", "cl_intel_unified_shared_memory"),
     ("trace_processes::a_child_that_changed_its_user", "only root"),
+    ("typed::arguments::a_pipe", "CL_DEVICE_PIPE_SUPPORT"),
 ];
 
 /// Says why a test checks nothing here. With `ON_DEFAULT_DRIVER` set, the test fails unless it is
