@@ -18,7 +18,9 @@ mod gates;
 mod host_memory;
 mod images;
 mod instruments;
+mod kernels;
 mod launches;
+mod layouts;
 mod lifetimes;
 mod mapping;
 mod model;
@@ -35,6 +37,7 @@ mod svm;
 mod trace;
 mod trace_extensions;
 mod transfers;
+mod typed;
 mod variants;
 
 use cl_runtime::Device;

@@ -1,0 +1,2 @@
+kernel void nothing(void) {}
+kernel void store(global NUMBER* x, NUMBER value) { *x = value; }

@@ -1,0 +1,3 @@
+// Only a build with WITH_EXTRA reads this.
+#undef ONE
+#define ONE 100

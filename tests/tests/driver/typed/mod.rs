@@ -1,0 +1,6 @@
+//! `#[cl_kernels]`, on the sources in `tests/kernels`.
+
+mod arguments;
+mod differences;
+mod sources;
+mod types;
