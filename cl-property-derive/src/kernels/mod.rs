@@ -17,4 +17,7 @@ mod generate;
 
 mod module;
 
+#[cfg(test)]
+mod tests;
+
 pub use module::expand;
