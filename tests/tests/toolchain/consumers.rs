@@ -1,12 +1,19 @@
 //! Crates outside the workspace, from `consumers/`.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use cl_property_tests::programs::{stdout_of, workspace};
 
-/// Builds and runs a consumer in a folder of its own. Returns its output and its lock file.
+/// Builds and runs a consumer. Returns its output and its lock file.
 fn run(name: &str, dependencies: &str) -> (String, String) {
+    let folder = new_crate(name, dependencies);
+    (cargo_run(folder.path()), fs::read_to_string(folder.path().join("Cargo.lock")).unwrap())
+}
+
+/// A consumer's crate, in a folder of its own.
+pub fn new_crate(name: &str, dependencies: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let source = workspace().join(format!("tests/consumers/{name}.rs"));
     let dependencies = dependencies.replace("ROOT", workspace().to_str().unwrap());
@@ -18,11 +25,13 @@ fn run(name: &str, dependencies: &str) -> (String, String) {
     fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
     // The same versions as the workspace's, so that a new release elsewhere cannot fail the test.
     fs::copy(workspace().join("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
+    folder
+}
 
+pub fn cargo_run(folder: &Path) -> String {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--quiet"]).current_dir(&folder);
-    let output = stdout_of(cargo.env("CARGO_TARGET_DIR", workspace().join("target/consumers")));
-    (output, fs::read_to_string(folder.path().join("Cargo.lock")).unwrap())
+    cargo.args(["run", "--quiet"]).current_dir(folder);
+    stdout_of(cargo.env("CARGO_TARGET_DIR", workspace().join("target/consumers")))
 }
 
 #[test]

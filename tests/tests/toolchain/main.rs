@@ -3,6 +3,7 @@
 mod api;
 mod consumers;
 mod imports;
+mod kernels;
 
 #[test]
 fn each_mistake_gives_its_diagnostic() {
