@@ -10,6 +10,7 @@ mod queries;
 mod report;
 mod table;
 mod trace;
+mod typed;
 
 use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
@@ -20,6 +21,7 @@ const PARTS: [(&str, fn()); 12] = [
     ("commands", commands::run),
     ("memory", memory::run),
     ("cache", cache::run),
+    ("typed", typed::run),
     ("profiler", profiler::run),
     ("trace", trace::run),
     ("trace-growth", trace::growth),
