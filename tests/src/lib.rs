@@ -30,6 +30,7 @@ mod docs {
         runtime = "docs/runtime.md",
         memory = "docs/memory.md",
         programs = "docs/programs.md",
+        kernels = "docs/kernels.md",
         profiling = "docs/profiling.md",
         bindings = "docs/bindings.md",
     }
