@@ -36,6 +36,12 @@ kernel void offset(SPACE ELEMENT* input, global int* output,
     *output = *input + first - second + BONUS;
 }
 
+#ifdef UNSIGNED_ROWS
+typedef uint row[4];
+#else
+typedef int row[4];
+#endif
+
 #ifndef SHORTER
-kernel void last(global int* x) {}
+kernel void last(global row x) {}
 #endif

@@ -58,10 +58,12 @@ fn undefines(checks: &[Check<'_>], macros: &BTreeSet<&str>) -> String {
 
 /// As a driver would describe it.
 fn parameter<'a>(parameter: &Parameter<'a>, types: &Types<'a>) -> TokenStream {
-    let (space, ty) = match (&parameter.passed, types.resolve(&parameter.ty)) {
-        (Passed::Pointer { space, .. }, pointer @ Type::Pointer(..)) => (*space, pointer),
-        _ => ("", &parameter.ty),
+    let (space, type_name) = match &parameter.passed {
+        Passed::Pointer { space, element } => {
+            (*space, types.spell(element.as_ref().unwrap_or(&Type::Void)) + "*")
+        }
+        _ => ("", types.spell(&parameter.ty)),
     };
-    let (name, type_name) = (parameter.name, types.spell(ty));
+    let name = parameter.name;
     quote!((#space, #type_name, #name))
 }

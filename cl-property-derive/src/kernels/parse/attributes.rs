@@ -9,6 +9,17 @@ use crate::kernels::text::{Cursor, Problem, Result};
 /// The most that Rust can align a type to.
 const MAX_ALIGN: u64 = 1 << 29;
 
+/// The attributes that change no type.
+const HINTS: [&str; 7] = [
+    "unused",
+    "maybe_unused",
+    "deprecated",
+    "may_alias",
+    "nosvm",
+    "max_constant_size",
+    "sub_group_uniform",
+];
+
 #[derive(Clone, Default)]
 pub struct Attributes {
     alignment: Alignment,
@@ -64,8 +75,7 @@ impl<'a> Parser<'a> {
             "aligned" => {
                 return Err(name.place.problem("`aligned` without a number depends on the device"));
             }
-            "unused" | "maybe_unused" | "deprecated" | "may_alias" | "nosvm"
-            | "max_constant_size" => {}
+            hint if HINTS.contains(&hint) => {}
             other => {
                 return Err(name
                     .place

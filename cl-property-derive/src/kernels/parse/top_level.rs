@@ -78,12 +78,14 @@ impl<'a> Parser<'a> {
         let (start, base) = (cursor.clone(), self.specifiers(cursor)?);
         let (name, it) = self.named_declarator(cursor, &base)?;
         it.attributes.alignment()?;
-        let ty = match self.types.resolve(&it.ty) {
-            Type::Array(item, _) => Type::Pointer(item.clone(), it.space),
-            _ => it.ty,
-        };
-        let passed = Passed::new(&ty, &self.types, it.place)?;
-        Ok(Parameter { name, doc: it.doc, declaration: spell(cursor.since(&start)), ty, passed })
+        let passed = match self.types.resolve(&it.ty) {
+            Type::Array(item, _) => {
+                Passed::new(&Type::Pointer(item.clone(), it.space), &self.types, it.place)
+            }
+            _ => Passed::new(&it.ty, &self.types, it.place),
+        }?;
+        let declaration = spell(cursor.since(&start));
+        Ok(Parameter { name, doc: it.doc, declaration, ty: it.ty, passed })
     }
 }
 

@@ -44,6 +44,10 @@ fn a_type_that_differs_is_named_with_its_kernel_and_field() {
 #[test]
 fn a_signature_that_differs_is_named_with_its_kernel_and_argument() {
     on_each_device(|rig| {
+        assert_eq!(
+            difference(rig, "-D UNSIGNED_ROWS"),
+            "kernel `last`: argument `x`: an item is not `int`"
+        );
         assert_eq!(difference(rig, "-D SHORTER"), "kernel `last`: the device does not have it");
         for options in ["-D ELEMENT=uint", "-D SPACE=constant", "-D LONGER"] {
             assert!(difference(rig, options).starts_with("kernel `offset`: "));
