@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
 use cl_property_tests::programs::{command, stdout_of};
-use cl_runtime::{Context, Profiler, Program, Queue};
+use cl_runtime::{Context, Profiler, Program, Queue, cl_kernels};
 
 use self::Start::{Cold, Warm};
 use crate::programs::{assert_checked, increment_one};
@@ -362,6 +362,28 @@ fn saved_bytes_that_are_damaged_or_for_another_device_are_refused() {
         for other in crate::devices().iter().filter(|other| other.name() != rig.device.name()) {
             let loaded = unsafe { Program::from_bytes(&Context::new(other).unwrap(), &bytes) };
             assert_refused(loaded, &["other devices", &rig.device.name().unwrap()]);
+        }
+    });
+}
+
+#[cl_kernels("kernels/variants.cl", define(SPEED = 2, AGES = 2, SPACE = global, ELEMENT = int, BONUS = 0))]
+mod typed {}
+
+#[test]
+fn typed_kernels_are_cached_and_still_checked() {
+    in_an_empty_folder(|rig| {
+        for start in [Cold, Warm] {
+            let kernels = typed::Kernels::build_cached(&rig.context, "-D BONUS=100").unwrap();
+            let (input, output) = (&rig.buffer(&[10]), &rig.buffer(&[0]));
+            let offset = typed::Offset { input, output, first: 3, second: 1 };
+            unsafe { kernels.launch(&rig.queue, 1, offset) }.enqueue().unwrap();
+            assert_eq!((Start::of(kernels.program()), rig.contents(output)), (start, vec![112]));
+
+            let build = |options| typed::Kernels::build_cached(&rig.context, options);
+            assert_refused(build("-D INTEGERS"), &["kernel `weigh`", "field `mass`"]);
+            if !crate::faults::NO_ARGUMENT_INFO.rules_out(&rig.device) {
+                assert_refused(build("-D SWAPPED"), &["kernel `offset`", "argument `first`"]);
+            }
         }
     });
 }

@@ -76,21 +76,22 @@ impl Kernel {
                 "the driver claims that a kernel has {count} parameters"
             )));
         }
-        kernel.parameters = kernel.read_parameters(count);
+        kernel.parameters =
+            kernel.declarations(count).iter().map(Option::as_ref).map(Parameter::new).collect();
         let devices = kernel.context().devices().iter();
         kernel.limits =
             devices.map(|device| Limits::read(&WorkGroupInfo::new(&kernel, device))).collect();
         Ok(kernel)
     }
 
-    fn read_parameters(&self, count: u32) -> Vec<Parameter> {
+    /// What is known of each of `count` parameters, from the program's memory or the driver.
+    pub(super) fn declarations(&self, count: u32) -> Vec<Option<Declaration>> {
         match self.program.stored_signature(&self.name) {
             Some(stored) if stored.len() == count as usize => {
-                stored.iter().map(Some).map(Parameter::new).collect()
+                stored.iter().cloned().map(Some).collect()
             }
             _ => (0..count)
                 .map(|index| Declaration::read(&KernelArgInfo::new(self, index)))
-                .map(|declared| Parameter::new(declared.as_ref()))
                 .collect(),
         }
     }

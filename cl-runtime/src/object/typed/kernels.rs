@@ -45,6 +45,12 @@ impl<S: Source> TypedKernels<S> {
         Self::new(Program::build, context, options)
     }
 
+    /// As [`build_with`](Self::build_with), through the cache of [`Program::build_cached`].
+    #[cfg(feature = "cache")]
+    pub fn build_cached(context: &Context, options: &str) -> Result<Self> {
+        Self::new(Program::build_cached, context, options)
+    }
+
     fn new(build: Build, context: &Context, options: &str) -> Result<Self> {
         let options = format!("{} {options}", S::DESCRIPTION.options);
         let (program, kernels) =

@@ -1,7 +1,8 @@
 //! Compares a kernel's signature with the driver's account of it.
 
 use super::description::Declared;
-use crate::object::{Kernel, KernelArgInfo};
+use crate::object::Kernel;
+use crate::object::program::Declaration;
 use crate::types::AddressQualifier;
 
 // Fault::BuiltInNameIsPrefixed
@@ -16,16 +17,10 @@ pub(super) fn difference(
     ours: &[Declared],
     has_other_types: bool,
 ) -> Option<String> {
-    let theirs = Vec::from_iter(kernel.args());
-    let names = Vec::from_iter(theirs.iter().filter_map(name_of));
-    if names.len() == theirs.len() {
-        if let Some((.., name)) = ours.iter().find(|(.., name)| !names.iter().any(|it| it == name))
-        {
-            return Some(format!("the device has no argument `{name}`"));
-        }
-        if let Some(name) = names.iter().find(|it| !ours.iter().any(|(.., name)| it == &name)) {
-            return Some(format!("only the device has the argument `{name}`"));
-        }
+    let theirs = kernel.declarations(kernel.args().len() as u32);
+    let names: Option<Vec<_>> = theirs.iter().map(|it| name_of(it.as_ref()?)).collect();
+    if let Some(missing) = names.and_then(|names| missing_name(ours, &names)) {
+        return Some(missing);
     }
     if theirs.len() != ours.len() {
         return Some(format!(
@@ -34,30 +29,38 @@ pub(super) fn difference(
             theirs.len()
         ));
     }
-    ours.iter().zip(theirs).find_map(|(&(space, ty, name), info)| {
-        let differs = name_of(&info).is_some_and(|theirs| theirs != name)
-            || (!space.is_empty() && space_of(&info).is_some_and(|theirs| theirs != space))
-            || (has_other_types
-                && info.arg_type_name().is_ok_and(|theirs| bare(&theirs) != bare(ty)));
-        let declaration = format!("{space} {ty} {name}");
+    ours.iter().zip(theirs).zip(kernel.args()).find_map(|((&(space, ty, name), theirs), shown)| {
+        let theirs = theirs?;
+        let differs = name_of(&theirs).is_some_and(|theirs| theirs != name)
+            || (!space.is_empty() && space_of(&theirs) != space)
+            || (has_other_types && bare(&theirs.type_name) != bare(ty));
+        let ours = || format!("{space} {ty} {name}");
         differs.then(|| {
-            format!("argument `{name}` is `{}`, and `{info:?}` on the device", declaration.trim())
+            format!("argument `{name}` is `{}`, and `{shown:?}` on the device", ours().trim())
         })
     })
 }
 
-fn name_of(info: &KernelArgInfo<'_>) -> Option<String> {
-    let name = info.arg_name().ok().filter(|name| !name.is_empty())?;
-    Some(name.strip_prefix(BUILT_IN_PREFIX).map_or(name.clone(), str::to_owned))
+fn missing_name(ours: &[Declared], theirs: &[&str]) -> Option<String> {
+    let ours = Vec::from_iter(ours.iter().map(|(.., name)| *name));
+    let only_ours = ours.iter().find(|name| !theirs.contains(name));
+    let only_theirs = theirs.iter().find(|name| !ours.contains(name));
+    only_ours
+        .map(|name| format!("the device has no argument `{name}`"))
+        .or(only_theirs.map(|name| format!("only the device has the argument `{name}`")))
 }
 
-fn space_of(info: &KernelArgInfo<'_>) -> Option<&'static str> {
-    Some(match info.arg_address_qualifier().ok()? {
+fn name_of(Declaration { name, .. }: &Declaration) -> Option<&str> {
+    Some(name.strip_prefix(BUILT_IN_PREFIX).unwrap_or(name)).filter(|name| !name.is_empty())
+}
+
+fn space_of(declaration: &Declaration) -> &'static str {
+    match AddressQualifier::from_code(declaration.space_code) {
         AddressQualifier::GLOBAL => "global",
         AddressQualifier::CONSTANT => "constant",
         AddressQualifier::LOCAL => "local",
         _ => "private",
-    })
+    }
 }
 
 /// A type's last word, with its brackets and its star.
