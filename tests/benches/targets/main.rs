@@ -16,7 +16,7 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 12] = [
+const PARTS: [(&str, fn()); 13] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
