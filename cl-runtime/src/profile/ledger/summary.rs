@@ -21,8 +21,7 @@ impl Ledger {
     }
 
     fn profile_with(&self, timeline: Timeline) -> Profile {
-        let mut profile = Profile::default();
-        profile.timeline = timeline;
+        let mut profile = Profile { timeline, ..Profile::default() };
         // Only now is it known whether a device's times mean anything.
         let wrong_rates = Vec::from_iter(self.devices.iter().map(|it| it.clock.rate.wrong_rate()));
         let mut skipped = vec![Duration::ZERO; self.devices.len()];

@@ -24,7 +24,7 @@ use super::TimeUnit;
 #[non_exhaustive]
 pub struct Profile {
     #[cfg(feature = "serde")]
-    format: crate::file_format::Format,
+    pub(super) format: crate::file_format::Format,
     /// A row for each name, kind, scope and device, the most device time first.
     #[cfg_attr(feature = "serde", serde(deserialize_with = "possible_rows"))]
     pub commands: Vec<CommandStats>,
