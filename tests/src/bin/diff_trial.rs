@@ -11,7 +11,7 @@ use cl_property_tests::programs::{clprobe, command, stdout_of};
 use cl_runtime::profile::Format;
 use cl_runtime::{Buffer, Context, Device, Profiler, Program, Queue, Result};
 
-const SOURCE: &str = "kernel void mix(global uint* words, uint rounds) {
+const SOURCE: &str = "kernel void scramble(global uint* words, uint rounds) {
     uint word = words[get_global_id(0)];
     for (uint i = 0; i < rounds; i++) word = rotate(word * 5 + 1, word);
     words[get_global_id(0)] = word;
@@ -42,7 +42,7 @@ fn run(rounds_when_large: u32, file: &Path) -> Result<()> {
     let device = Device::best()?;
     let context = Context::new(&device)?;
     let (queue, profiler) = (Queue::with_profiling(&context, &device)?, Profiler::new());
-    let kernel = Program::build(&context, SOURCE, "")?.kernel("mix")?;
+    let kernel = Program::build(&context, SOURCE, "")?.kernel("scramble")?;
     let (mut host, words) = (vec![1u32; 4096], Buffer::zeroed(&context, 4096)?);
     profiler.attach(&queue)?;
     for _ in 0..15 {
