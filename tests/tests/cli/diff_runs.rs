@@ -121,6 +121,25 @@ fn a_change_inside_the_runs_spread_is_called_noise_and_fails_nothing() {
 }
 
 #[test]
+fn disturbed_runs_hide_no_slowdown_and_fake_none() {
+    // The shortest launch and the median of each run.
+    let runs = |times: [(u64, u64); 5]| {
+        let figures = |(min, median)| json!({"variants": [], "min_ns": min, "median_ns": median});
+        times.map(|it| vec![with(row("k", &[(8, "a", "", 9, 2000)]), figures(it))])
+    };
+    let calm = runs([(797, 825), (793, 825), (795, 833), (806, 845), (821, 852)]);
+    let disturbed = runs([(828, 1634), (799, 1538), (824, 858), (788, 1609), (817, 1590)]);
+    let all_disturbed = runs([(828, 1634), (799, 1038), (824, 1578), (788, 1609), (817, 1590)]);
+    let slower = runs([(1020, 1060), (985, 1917), (1044, 1126), (1032, 1101), (1045, 1134)]);
+    let (status, table, _) = diff(&disturbed, &slower, &[]);
+    assert!(status == 1 && table.contains("+23.5%"), "{table}");
+    for later in [disturbed, all_disturbed] {
+        let (status, table, _) = diff(&calm, &later, &[]);
+        assert!(status == 0 && table.contains("too noisy"), "{table}");
+    }
+}
+
+#[test]
 fn the_minimum_can_be_compared() {
     let plain = |min: u64| {
         [vec![with(row("k", &[(8, "a", "", 9, 100)]), json!({"variants": [], "min_ns": min}))]]

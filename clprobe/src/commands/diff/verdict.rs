@@ -7,6 +7,10 @@ use serde::Serialize;
 
 use super::runs::Series;
 
+/// A change counts if it is this many times the spread. Among many rows, some pass a single spread
+/// by chance.
+const SPREADS: f64 = 2.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Measure {
     #[default]
@@ -47,6 +51,8 @@ pub struct Side {
     #[serde(skip)]
     spread_ns: Option<u64>,
     #[serde(skip)]
+    fastest_ns: Option<u64>,
+    #[serde(skip)]
     device_seconds: f64,
 }
 
@@ -63,8 +69,24 @@ pub struct Verdict {
 }
 
 impl Rule {
-    pub fn judge(&self, [before, after]: [&Series; 2]) -> Verdict {
-        let (before, after) = (self.side(before), self.side(after));
+    pub fn judge(&self, series: [&Series; 2]) -> Verdict {
+        let sides = series.map(|series| self.side(series));
+        let verdict = self.compare(sides);
+        if verdict.over_threshold || verdict.spread_percent.is_none() {
+            return verdict;
+        }
+        // A disturbed run is slow on the whole, and its shortest command is as fast as ever. So if
+        // those are clearly slower, the spread is theirs, and the fastest runs say by how much.
+        let shortest = series.map(|series| Self { by: Measure::Min, ..*self }.side(series));
+        let undisturbed = self.compare([0, 1].map(|index| {
+            let side = sides[index]?;
+            Some(Side { time_ns: side.fastest_ns, spread_ns: shortest[index]?.spread_ns, ..side })
+        }));
+        let is_clear = self.compare(shortest).over_threshold && undisturbed.over_threshold;
+        if is_clear { undisturbed } else { verdict }
+    }
+
+    fn compare(&self, [before, after]: [Option<Side>; 2]) -> Verdict {
         let times = before.and_then(|side| side.time_ns).zip(after.and_then(|side| side.time_ns));
         let percent = |ns: f64| times.map(|(before, _)| 100.0 * ns / before.max(1) as f64);
         let change_percent =
@@ -76,8 +98,9 @@ impl Rule {
         let (over_threshold, too_noisy) = match (change_percent, self.threshold_percent) {
             (Some(change), Some(most)) if matters => {
                 let spread = spread_percent.unwrap_or(0.0);
-                let is_over = change > most && change > spread;
-                (is_over, !is_over && spread > most && change + spread > most)
+                let is_over = change > most && change > SPREADS * spread;
+                let may_hide_it = change > most || spread > most && change + spread > most;
+                (is_over, !is_over && may_hide_it)
             }
             _ => (false, false),
         };
@@ -91,6 +114,7 @@ impl Rule {
         Some(Side {
             count: median(&sorted(rows().map(|row| row.count)))?,
             time_ns: median(&times),
+            fastest_ns: times.first().copied(),
             spread_ns: if let [fastest, .., slowest] = times[..] {
                 Some(slowest - fastest)
             } else {
