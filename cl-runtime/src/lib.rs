@@ -79,6 +79,9 @@ mod json;
 mod table;
 
 #[cfg(feature = "runtime")]
+mod ending;
+
+#[cfg(feature = "runtime")]
 mod timing;
 
 #[cfg(feature = "runtime")]

@@ -1,6 +1,7 @@
 //! What one command's timestamps say by themselves, for `Fault::StampsAreImpossible`. The profiler's
 //! ledger also holds them to the host's clock.
 
+use crate::ending::Stamps;
 use crate::error::Untimed;
 
 /// No real clock is read this soon after its start. rusticl answers 0, 1, 2 and 3.
@@ -22,17 +23,6 @@ pub(crate) fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
 #[inline]
 pub(crate) fn is_reading(stamp: u64) -> bool {
     (EARLIEST_READING_NS..u64::MAX).contains(&stamp)
-}
-
-/// The timestamps of a command that has completed, in nanoseconds on its device's clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamps {
-    /// `CL_PROFILING_COMMAND_QUEUED`.
-    pub queued: u64,
-    /// `CL_PROFILING_COMMAND_START`.
-    pub start: u64,
-    /// `CL_PROFILING_COMMAND_END`.
-    pub end: u64,
 }
 
 impl Stamps {

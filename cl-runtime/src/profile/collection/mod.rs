@@ -1,12 +1,13 @@
 //! Collecting commands from queues, and scopes from threads.
 
+mod clock_schedule;
 mod foreign;
 pub(super) mod host;
 mod known_rows;
 mod profiler;
 mod queue_log;
+mod random_draw;
 mod recorder;
-mod sampling;
 mod scope;
 
 pub use profiler::{Profiler, Recording};

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use opencl_sys::{CL_COMPLETE, CL_RUNNING};
+
+use super::clock_schedule::{ClockSchedule, LastReading};
 use super::host;
 use super::known_rows::KnownRows;
+use super::random_draw::RandomDraw;
 use super::recorder::Recorder;
-use super::sampling::{ClockSchedule, LastReading, RandomDraw};
+use crate::ending::{CommandEvent, Stamp};
 use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
-use crate::profile::ledger::{
-    Bracket, Chosen, HostNs, Outcome, QueueId, Record, RowId, Stamps, Window,
-};
+use crate::profile::ledger::{Bracket, Chosen, HostNs, Outcome, QueueId, Record, RowId, Window};
 use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
 use crate::{Query, info};
@@ -124,7 +126,7 @@ impl QueueLog {
         let Some((last, record)) = pending.last().filter(|(_, record)| is_unseen(record)) else {
             return;
         };
-        if last.status() != Ok(ExecutionStatus::Complete) {
+        if !last.is_complete() {
             return;
         }
         let (now, thread) = (host::now(), record.thread);
@@ -182,7 +184,7 @@ impl QueueLog {
     pub fn collect(&self) -> bool {
         let state = &mut *self.state.lock();
         let count = state.pending.len();
-        take_ended(&mut state.pending, count, &mut state.ended, outcome_of);
+        take_ended(&mut state.pending, count, &mut state.ended, TrackedEvent::outcome);
         self.enter_in_ledger(state);
         state.pending.is_empty()
     }
@@ -212,12 +214,12 @@ impl QueueLog {
         let last = pending[..count].last().filter(|_| self.is_in_order);
         match last.map(|(event, _)| event.status()) {
             Some(Ok(ExecutionStatus::Complete)) => take_ended(pending, count, ended, |event| {
-                let stamps = stamps_of(event).filter(|it| it.running([None; 2]).is_ok());
+                let stamps = event.stamps().filter(|it| it.running([None; 2]).is_ok());
                 let stamps = stamps.filter(|_| !event.is_failing());
-                stamps.map(Outcome::Complete).or_else(|| outcome_of(event))
+                stamps.map(Outcome::Complete).or_else(|| event.outcome())
             }),
             Some(Ok(status)) if !status.has_ended() => {}
-            _ => take_ended(pending, pending.len(), ended, outcome_of),
+            _ => take_ended(pending, pending.len(), ended, TrackedEvent::outcome),
         }
         self.enter_in_ledger(state);
     }
@@ -255,27 +257,26 @@ fn take_ended(
     pending.extract_if(..count, has_ended).for_each(drop);
 }
 
-/// How the command ended, if it has. This never blocks.
-fn outcome_of(event: &TrackedEvent) -> Option<Outcome> {
-    match event.status() {
-        Ok(ExecutionStatus::Complete) => {
-            // Fault::StampsNeedWait
-            let stamps = stamps_of(event)
-                .or_else(|| event.handle().wait_once().ok().and_then(|()| stamps_of(event)));
-            Some(stamps.map_or(Outcome::Refused, Outcome::Complete))
-        }
-        Ok(ExecutionStatus::Failed(_)) => Some(Outcome::Failed),
-        Ok(_) => None,
-        Err(_) => Some(Outcome::Refused),
+impl CommandEvent for TrackedEvent {
+    #[inline]
+    fn raw_status(&self) -> Option<i32> {
+        Some(match self.status().ok()? {
+            ExecutionStatus::Complete => CL_COMPLETE,
+            ExecutionStatus::Failed(status) => status.code(),
+            _ => CL_RUNNING,
+        })
     }
-}
 
-#[inline]
-fn stamps_of(event: &TrackedEvent) -> Option<Stamps> {
-    let event = event.handle();
-    Some(Stamps {
-        queued: info::CL_PROFILING_COMMAND_QUEUED::read(event).unwrap_or(0),
-        start: info::CL_PROFILING_COMMAND_START::read(event).ok()?,
-        end: info::CL_PROFILING_COMMAND_END::read(event).ok()?,
-    })
+    #[inline]
+    fn stamp(&self, stamp: Stamp) -> Option<u64> {
+        match stamp {
+            Stamp::Queued => info::CL_PROFILING_COMMAND_QUEUED::read(self.handle()).ok(),
+            Stamp::Start => info::CL_PROFILING_COMMAND_START::read(self.handle()).ok(),
+            Stamp::End => info::CL_PROFILING_COMMAND_END::read(self.handle()).ok(),
+        }
+    }
+
+    fn wait_once(&self) -> Option<()> {
+        self.handle().wait_once().ok()
+    }
 }

@@ -7,8 +7,9 @@
 
 use super::rate::{RATE_TOLERANCE, RateCheck};
 use super::{Bracket, HostNs, Window};
+use crate::ending::Stamps;
 use crate::error::Untimed;
-use crate::timing::{Stamps, is_reading};
+use crate::timing::is_reading;
 
 /// Timers are coarse, and a driver may read START and END on another clock than QUEUED.
 const TOLERANCE_NS: i64 = 1_000_000;

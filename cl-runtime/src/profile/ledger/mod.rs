@@ -16,14 +16,14 @@ use indexmap::IndexMap;
 
 use self::busy::BusyTime;
 use self::clock::DeviceClock;
-pub use self::record::{Bracket, Chosen, HostNs, Outcome, Record, Window};
+pub use self::record::{Bracket, Chosen, HostNs, Record, Window};
 use self::row::Row;
 pub use super::Variant;
 use super::statistics::{Distribution, Entry, Label, MAX_VARIANTS, Track};
 use super::{CommandKind, Settings, Timeline};
+pub use crate::ending::{Outcome, Stamps};
 use crate::error::Untimed;
 pub use crate::object::Fingerprint;
-pub use crate::timing::Stamps;
 
 /// The most rows of commands, and of the host's spans. Later names share a row.
 const MAX_ROWS: usize = 10_000;

@@ -1,5 +1,5 @@
 use super::RowId;
-use crate::timing::Stamps;
+use crate::ending::{Outcome, Stamps};
 
 /// A reading of the host's monotonic clock, in nanoseconds.
 pub type HostNs = i64;
@@ -53,17 +53,6 @@ pub struct Window {
 impl Window {
     /// All of time, for either end that is not known.
     pub const OPEN: Self = Self { from: HostNs::MIN, until: HostNs::MAX };
-}
-
-/// How a command ended.
-#[derive(Clone, Copy, Debug)]
-pub enum Outcome {
-    /// The driver gave these timestamps, which are yet to be judged.
-    Complete(Stamps),
-    /// It completed, and the driver would give no timestamps.
-    Refused,
-    /// Its event has an error status.
-    Failed,
 }
 
 impl Record {

@@ -1,32 +1,8 @@
-//! Choosing which launches to time, and at which to read the host's clock.
+//! Choosing at which enqueues to read the host's clock.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::profile::ledger::HostNs;
-
-/// Draws each launch on its own, because every Nth would lock onto a loop's period.
-pub(super) struct RandomDraw {
-    state: u64,
-    threshold: u64,
-}
-
-impl RandomDraw {
-    pub fn new(one_in: u32) -> Self {
-        Self {
-            state: RandomState::new().hash_one(()) | 1,
-            threshold: u64::MAX / u64::from(one_in.max(1)),
-        }
-    }
-
-    /// One step of xorshift.
-    pub fn draw(&mut self) -> bool {
-        self.state ^= self.state << 13;
-        self.state ^= self.state >> 7;
-        self.state ^= self.state << 17;
-        self.state <= self.threshold
-    }
-}
 
 /// Clocks drift by at most 500 ns in this time.
 const READING_INTERVAL: HostNs = 1_000_000;

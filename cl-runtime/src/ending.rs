@@ -1,0 +1,75 @@
+//! Has this command ended, and when? The layer of `clprobe trace` compiles this file too, so it
+//! uses std alone.
+
+const COMPLETE: i32 = 0;
+
+/// The timestamps of a command that has completed, in nanoseconds on its device's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamps {
+    /// `CL_PROFILING_COMMAND_QUEUED`.
+    pub queued: u64,
+    /// `CL_PROFILING_COMMAND_START`.
+    pub start: u64,
+    /// `CL_PROFILING_COMMAND_END`.
+    pub end: u64,
+}
+
+/// One of the [`Stamps`], by the number of its query.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Stamp {
+    Queued = 0x1280,
+    Start = 0x1282,
+    End = 0x1283,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug)]
+pub enum Outcome {
+    /// The driver gave these timestamps, which are yet to be judged.
+    Complete(Stamps),
+    /// It completed, and the driver would give no timestamps.
+    Refused,
+    /// Its event has an error status.
+    Failed,
+}
+
+/// The event of a command. A question that the driver refuses gives `None`.
+pub(crate) trait CommandEvent {
+    /// `CL_EVENT_COMMAND_EXECUTION_STATUS`.
+    fn raw_status(&self) -> Option<i32>;
+
+    fn stamp(&self, stamp: Stamp) -> Option<u64>;
+
+    /// One call of `clWaitForEvents`.
+    fn wait_once(&self) -> Option<()>;
+
+    #[inline]
+    fn is_complete(&self) -> bool {
+        self.raw_status() == Some(COMPLETE)
+    }
+
+    #[inline]
+    fn stamps(&self) -> Option<Stamps> {
+        Some(Stamps {
+            queued: self.stamp(Stamp::Queued).unwrap_or(0),
+            start: self.stamp(Stamp::Start)?,
+            end: self.stamp(Stamp::End)?,
+        })
+    }
+
+    /// `None` until the command has ended. This never blocks.
+    #[inline]
+    fn outcome(&self) -> Option<Outcome> {
+        match self.raw_status() {
+            Some(COMPLETE) => {
+                // Fault::StampsNeedWait
+                let stamps =
+                    self.stamps().or_else(|| self.wait_once().and_then(|()| self.stamps()));
+                Some(stamps.map_or(Outcome::Refused, Outcome::Complete))
+            }
+            Some(..COMPLETE) => Some(Outcome::Failed),
+            Some(_) => None,
+            None => Some(Outcome::Refused),
+        }
+    }
+}
