@@ -131,7 +131,7 @@ faults! {
         "With its own cache off, unpacks each load of a binary into one folder, and removes that under the others (PoCL)"
         => "Each load of a saved program gets a folder of its own";
     DriverCacheMissesHeaders: Assumed,
-        "Takes a build from its own cache though a header has changed (reported of NVIDIA)"
+        "May take a build from its own cache though a header has changed (seen on none so far)"
         => "`build_cached` defines a macro that changes with the headers";
     ArgumentInfoBreaksBuild: ByReply,
         "Fails to build a kernel without arguments if argument info is on (NVIDIA)"
