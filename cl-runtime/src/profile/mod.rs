@@ -44,7 +44,7 @@ pub use collection::{Profiler, Recording, Scope, ScopePath, scope, scoped};
 pub use export::Format;
 pub use settings::Settings;
 pub use statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
-pub use statistics::{Span, Timeline, Times, Variant};
+pub use statistics::{Finding, Site, Span, Timeline, Times, Variant};
 pub use unit::TimeUnit;
 
 pub use crate::object::CommandKind;

@@ -50,10 +50,27 @@ impl TimeUnit {
     }
 
     /// The largest unit of which `time` is at least one.
-    pub(super) fn fitting(time: Duration) -> Self {
+    fn fitting(time: Duration) -> Self {
         let mut larger = [Seconds, Milliseconds, Microseconds].into_iter();
         larger.find(|unit| unit.count(time) >= 1.0).unwrap_or(Nanoseconds)
     }
+}
+
+/// For people: three digits, in `unit` or else the one that fits.
+pub(super) fn shown_time(time: Duration, unit: Option<TimeUnit>) -> String {
+    let unit = unit.unwrap_or(TimeUnit::fitting(time));
+    format!("{} {unit}", three_digits(unit.count(time), unit.decimals()))
+}
+
+pub(super) fn shown_bytes(bytes: u64) -> String {
+    let step = (bytes.max(1).ilog2() / 10).min(4) as usize;
+    let number = three_digits(bytes as f64 / (1u64 << (10 * step)) as f64, 2 * step);
+    format!("{number} {}", ["B", "KiB", "MiB", "GiB", "TiB"][step])
+}
+
+pub(super) fn three_digits(number: f64, most_decimals: usize) -> String {
+    let decimals = if number > 0.0 { 2.0 - number.log10().floor() } else { 0.0 };
+    format!("{number:.*}", (decimals as usize).min(most_decimals))
 }
 
 impl fmt::Display for TimeUnit {

@@ -41,8 +41,13 @@ enum Row {
 impl Process {
     pub fn new(segment: Segment, settings: &Settings, epoch_unix_ns: i64) -> Self {
         let (pid, rank) = (segment.pid.load(Relaxed), segment.rank.load(Relaxed).try_into().ok());
-        let process =
-            ledger::Process { program: segment.text(&segment.program), pid, rank, epoch_unix_ns };
+        let process = ledger::Process {
+            program: segment.text(&segment.program),
+            pid,
+            rank,
+            epoch_unix_ns,
+            began: 0,
+        };
         let importer = Importer {
             ledger: Ledger::new(settings.clone(), process),
             kinds: settings.record.clone(),
@@ -86,7 +91,7 @@ impl Process {
             importer.count(&segment, variant.row.load(Relaxed), index, &variant.counts);
         }
 
-        let mut profile = importer.ledger.into_profile();
+        let mut profile = importer.ledger.into_profile(0, &mut |_| None);
         let dropped = segment.dropped.load(Relaxed);
         if dropped > 0 {
             profile.warnings.push(format!(

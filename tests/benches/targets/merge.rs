@@ -30,7 +30,7 @@ fn save_ranks(folder: &Path, ranks: u32, kernels: u32) -> Vec<PathBuf> {
             ledger.ended(queue, &records);
         }
         let file = folder.join(format!("{ranks}-{kernels}-{rank}.json"));
-        ledger.into_profile().save(&file, Format::Json).map(|()| file).unwrap()
+        ledger.profile(0).save(&file, Format::Json).map(|()| file).unwrap()
     };
     (0..ranks).map(save).collect()
 }

@@ -34,14 +34,30 @@ pub fn edited(name: &str, edit: impl FnOnce(&mut Value)) -> String {
     file.to_string()
 }
 
+/// Takes out the fields that `old` lacks.
+fn as_far_as(new: &mut Value, old: &Value) {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            new.retain(|key, value| old.get(key).inspect(|old| as_far_as(value, old)).is_some())
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            new.iter_mut().zip(old).for_each(|(new, old)| as_far_as(new, old))
+        }
+        _ => {}
+    }
+}
+
 #[test]
-fn files_of_format_1_open_and_write_back_unchanged_however_they_were_saved() {
+fn files_of_format_1_open_and_write_back_whole_however_they_were_saved() {
     for name in [NVIDIA, POCL, PROFILE] {
         for bytes in as_people_save_it(&saved(name)) {
-            assert_eq!(
-                with_file(bytes, &["show", "FILE", "--json"]).is(0, &[]).stdout,
-                saved(name)
-            );
+            let mut written = with_file(bytes, &["show", "FILE", "--json"]).is(0, &[]).stdout;
+            if name == PROFILE {
+                let mut profile = serde_json::from_str(&written).unwrap();
+                as_far_as(&mut profile, &serde_json::from_str(&saved(name)).unwrap());
+                written = format!("{profile}\n");
+            }
+            assert_eq!(written, saved(name));
         }
         clprobe(&["diff", name, name]).is(0, &[]);
     }

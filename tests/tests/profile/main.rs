@@ -5,6 +5,7 @@ mod clocks;
 mod cuda;
 mod exports;
 mod files;
+mod findings;
 mod page;
 mod settings;
 mod statistics;
@@ -82,7 +83,7 @@ impl Run {
     }
 
     fn profile(&self) -> Profile {
-        self.ledger.profile()
+        self.ledger.profile(0)
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) struct CommandInfo<'a> {
     /// A kernel's work-items, or the bytes that another command covers.
     pub size: usize,
     pub launch: Option<LaunchInfo<'a>>,
+    /// Whether it is a large transfer whose host memory is not pinned.
+    pub is_pageable: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,6 +9,9 @@ pub(crate) use self::kind::{CommandInfo, HasFingerprint, LaunchInfo};
 pub use self::kind::{CommandKind, Fingerprint};
 use crate::ffi::Raw;
 
+/// Smaller transfers gain little from pinned memory.
+const LARGE_BYTES: usize = 1 << 20;
+
 /// What a command does. It has passed its checks, and owns nothing.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Action<'a> {
@@ -97,7 +100,7 @@ pub(super) type Pitches = [usize; 2];
 
 impl<'a> Action<'a> {
     #[inline]
-    pub fn info(&self) -> CommandInfo<'a> {
+    pub fn info(&self, is_pinned: impl FnOnce(usize) -> bool) -> CommandInfo<'a> {
         use CommandKind as Kind;
         let of = |kind, area: &Area, [range, rect, image, svm]: [&'static str; 4]| {
             let name = match area.form {
@@ -149,6 +152,12 @@ impl<'a> Action<'a> {
             }
             _ => None,
         };
-        CommandInfo { kind, name, size, launch }
+        let is_pageable = match *self {
+            Self::Read(_, host) | Self::Write(_, host) => {
+                size >= LARGE_BYTES && !is_pinned(host.start.0.addr())
+            }
+            _ => false,
+        };
+        CommandInfo { kind, name, size, launch, is_pageable }
     }
 }

@@ -6,6 +6,7 @@ use crate::object::action::Action;
 use crate::object::event::Origin;
 use crate::object::memory::Memory;
 use crate::object::order::{Request, TrackedEvent, Usage, Wants, no_event};
+use crate::object::pinned_block::PinnedBlock;
 use crate::object::{Event, Queue};
 
 /// The event of a command, if one was wanted.
@@ -64,8 +65,9 @@ impl<'a> Submission<'a> {
         if observers.is_empty() {
             return submit(self.wants);
         }
+        let info = action.info(|host| PinnedBlock::has_pinned(self.queue.context().order(), host));
         // A call that blocks would spoil what observers measure.
-        observers.around(&action.info(), self.wants != Wants::Nothing, |wants_event| {
+        observers.around(&info, self.wants != Wants::Nothing, |wants_event| {
             submit(if wants_event { Wants::Event } else { Wants::Nothing })
         })
     }

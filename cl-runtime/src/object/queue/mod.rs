@@ -107,9 +107,7 @@ impl Queue {
 
     /// Waits for one of its commands.
     pub(super) fn wait_for(&self, event: &TrackedEvent) -> Result<()> {
-        let outcome = self.context().order().wait(event, Some(self.ordered()));
-        self.observers().tell_of_wait();
-        outcome
+        self.observers().around_wait(|| self.context().order().wait(event, Some(self.ordered())))
     }
 
     pub(crate) fn is_profiling(&self) -> bool {

@@ -18,8 +18,8 @@ pub(crate) trait Observer: Send + Sync {
     /// Called once the driver has accepted the command, with its event if `watch` asked for one.
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<TrackedEvent>);
 
-    /// Called when the host has waited for a command, so that the queue may be idle.
-    fn waited(&self) {}
+    /// Called when the host has waited for a command since `began`, so that the queue may be idle.
+    fn waited(&self, _began: Instant) {}
 }
 
 /// An observer's interest in one command.
@@ -64,10 +64,12 @@ impl Observers {
         }
     }
 
-    pub(super) fn tell_of_wait(&self) {
-        if !self.is_empty() {
-            self.list.read().iter().for_each(|observer| observer.waited());
+    pub(super) fn around_wait(&self, wait: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (began, outcome) = ((!self.is_empty()).then(Instant::now), wait());
+        if let Some(began) = began {
+            self.list.read().iter().for_each(|observer| observer.waited(began));
         }
+        outcome
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<Arc<dyn Observer>>)) {

@@ -55,7 +55,7 @@ impl Profiler {
         let log = self.foreign_log(queue)?;
         let kind = CommandKind::of(info::CL_EVENT_COMMAND_TYPE::read(event)?);
         if self.recorder.wants(kind) {
-            let command = CommandInfo { kind, name, size: 0, launch: None };
+            let command = CommandInfo { kind, name, size: 0, launch: None, is_pageable: false };
             // SAFETY: `RawHandle` vouches for the event.
             let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) }.map(Into::into);
             let status = info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event);

@@ -43,5 +43,6 @@ pub fn process() -> Process {
         pid: std::process::id(),
         rank: None,
         epoch_unix_ns: time_of_day.as_nanos() as i64 - now(),
+        began: now(),
     }
 }

@@ -2,13 +2,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use super::host;
 use super::queue_log::QueueLog;
 use super::recorder::Recorder;
 use crate::error::{Error, Result};
 use crate::object::{Queue, WeakQueue};
-use crate::profile::ledger::{DeviceId, Ledger, Process};
+use crate::profile::ledger::{DeviceFacts, DeviceId, Ledger, Process};
 use crate::profile::{Profile, Settings};
 use crate::sync::{Mutex, Rank};
+use crate::types::DeviceType;
 use crate::{Query, RawHandle, info, kind};
 
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
@@ -108,6 +110,11 @@ impl Profiler {
         let id = known.map(|(_, id)| *id).unwrap_or_else(|| {
             let name = info::CL_DEVICE_NAME::read(device);
             let id = ledger.add_device(name.as_deref().unwrap_or("an unnamed device"));
+            let is_gpu =
+                info::CL_DEVICE_TYPE::read(device).is_ok_and(|it| it.contains(DeviceType::GPU));
+            let compute_units = info::CL_DEVICE_MAX_COMPUTE_UNITS::read(device).unwrap_or(0);
+            let shares_memory = info::CL_DEVICE_HOST_UNIFIED_MEMORY::read(device) == Ok(true);
+            ledger.describe_device(id, DeviceFacts { compute_units, is_gpu, shares_memory });
             sources.devices.push((address, id));
             id
         });
@@ -148,7 +155,7 @@ impl Profiler {
         {
             log.collect();
         }
-        self.recorder.ledger.lock().profile()
+        self.recorder.ledger.lock().profile(host::now())
     }
 
     /// Detaches from every queue, waits for the recorded commands, and gives the profile.
@@ -171,7 +178,8 @@ impl Profiler {
             log.collect();
         }
         let empty = Ledger::new(Settings::default(), Process::default());
-        let profile = std::mem::replace(&mut *self.recorder.ledger.lock(), empty).into_profile();
+        let ledger = std::mem::replace(&mut *self.recorder.ledger.lock(), empty);
+        let profile = ledger.into_profile(host::now(), &mut |_| None);
         #[cfg(feature = "files")]
         if let Some((path, format)) = self.output.take() {
             profile.save(path, format)?;

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use opencl_sys::{CL_COMPLETE, CL_RUNNING};
-
 use super::clock_schedule::{ClockSchedule, LastReading};
 use super::host;
 use super::known_rows::KnownRows;
@@ -12,7 +10,10 @@ use super::random_draw::RandomDraw;
 use super::recorder::Recorder;
 use crate::ending::{CommandEvent, Stamp};
 use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
-use crate::profile::ledger::{Bracket, Chosen, HostNs, Outcome, QueueId, Record, RowId, Window};
+use crate::profile::ledger::{
+    Bracket, Chosen, Enqueue, HabitWatch, HostCall, HostNs, Outcome, QueueId, Record, RowId,
+    Tallies, Window,
+};
 use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
 use crate::{Query, info};
@@ -43,6 +44,8 @@ struct State {
     left_last_time: usize,
     sampling: RandomDraw,
     last_reading: LastReading,
+    habits: HabitWatch,
+    tallies: Tallies,
 }
 
 /// Neighbouring commands of one row.
@@ -57,7 +60,7 @@ impl Observer for QueueLog {
     #[inline]
     fn before(&self, command: &CommandInfo<'_>) -> Option<Watch> {
         if !self.recorder.wants(command.kind) {
-            return None;
+            return self.pass_over(command);
         }
         let wants_event = self.is_to_be_timed(command);
         let began = (wants_event && self.clock_schedule.is_due()).then(Instant::now);
@@ -75,8 +78,10 @@ impl Observer for QueueLog {
         }
     }
 
-    fn waited(&self) {
+    fn waited(&self, began: Instant) {
+        let wait = HostCall { began: host::at(began), returned: host::now() };
         let state = &mut *self.state.lock();
+        state.habits.waited(None, wait, &mut state.tallies);
         // Time has passed, and the check of the clock's rate needs a reading from after it.
         self.clock_schedule.make_due();
         self.note_ends(&mut state.pending);
@@ -100,10 +105,21 @@ impl QueueLog {
                 left_last_time: 0,
                 sampling: RandomDraw::new(recorder.settings.sample),
                 last_reading: LastReading::default(),
+                habits: HabitWatch::default(),
+                tallies: Tallies::default(),
             },
         );
         let (recorder, clock_schedule) = (Arc::clone(recorder), ClockSchedule::default());
         Arc::new(Self { recorder, queue, is_in_order, clock_schedule, state })
+    }
+
+    /// A command that is not recorded may still be the reason for a wait.
+    #[inline]
+    fn pass_over(&self, command: &CommandInfo<'_>) -> Option<Watch> {
+        if command.kind != CommandKind::Sync && self.recorder.is_recording() {
+            self.state.lock().habits.interrupt();
+        }
+        None
     }
 
     #[inline]
@@ -158,6 +174,11 @@ impl QueueLog {
                 count.bytes = count.bytes.saturating_add(bytes);
             }
         }
+        let call = bracket.and_then(|it| Some(HostCall { began: it.before?, returned: it.after? }));
+        let CommandInfo { kind, is_pageable, .. } = *command;
+        let (site, is_blocking, is_repeat) = (None, false, None);
+        let enqueue = Enqueue { row, kind, bytes, site, call, is_blocking, is_pageable, is_repeat };
+        state.habits.enqueued(&enqueue, &mut state.tallies);
         if let Some(event) = event {
             let chosen = if self.is_sampled(command) && !is_first {
                 Chosen::ByChance
@@ -225,7 +246,7 @@ impl QueueLog {
     }
 
     fn enter_in_ledger(&self, state: &mut State) {
-        let State { counts, pending, ended, .. } = state;
+        let State { counts, pending, ended, tallies, .. } = state;
         // Looking again only after as many more keeps the cost of a launch constant, however far the
         // host runs ahead of the device.
         (state.until_collection, state.left_last_time) = (BATCH.max(pending.len()), pending.len());
@@ -238,6 +259,7 @@ impl QueueLog {
             ledger.enqueued(row, commands, bytes);
             ledger.skipped(row, skipped);
         }
+        ledger.tallies().take_from(tallies);
         ledger.ended(self.queue, ended);
         ended.clear();
     }
@@ -260,11 +282,7 @@ fn take_ended(
 impl CommandEvent for TrackedEvent {
     #[inline]
     fn raw_status(&self) -> Option<i32> {
-        Some(match self.status().ok()? {
-            ExecutionStatus::Complete => CL_COMPLETE,
-            ExecutionStatus::Failed(status) => status.code(),
-            _ => CL_RUNNING,
-        })
+        self.status().ok().map(ExecutionStatus::code)
     }
 
     #[inline]

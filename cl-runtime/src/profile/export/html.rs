@@ -76,7 +76,7 @@ fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
     let cell = |cell: &Cell<'_>| {
         let number = match cell.datum {
             Datum::Text(_) => None,
-            Datum::Count(count) => Some(count as f64),
+            Datum::Count(count) | Datum::Bytes(count) => Some(count as f64),
             Datum::Time(time) => time.map(|time| time.as_secs_f64()),
             Datum::Fraction(number) | Datum::BytesPerSecond(number) => number,
         };

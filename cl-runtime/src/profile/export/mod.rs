@@ -8,6 +8,8 @@ mod file;
 mod html;
 #[cfg(feature = "files")]
 mod lanes;
+mod list_sheets;
+mod prose;
 #[cfg(feature = "files")]
 mod records;
 mod sheet;

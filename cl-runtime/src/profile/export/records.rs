@@ -12,7 +12,7 @@ pub(super) fn csv(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(sheet.columns.iter().map(|column| key(column, unit)))?;
     for row in 0..sheet.row_count() {
-        csv.write_record(sheet.columns.iter().map(|column| match column.cells[row].datum {
+        csv.write_record(sheet.columns.iter().map(|column| match &column.cells[row].datum {
             Datum::Text(text) => no_formula(text),
             number => plain(number, unit),
         }))?;
@@ -27,7 +27,7 @@ pub(super) fn key_value(profile: &Profile, out: &mut dyn Write) -> io::Result<()
         for row in 0..sheet.row_count() {
             write!(out, "table={}", sheet.title)?;
             for column in &sheet.columns {
-                match plain(column.cells[row].datum, unit) {
+                match plain(&column.cells[row].datum, unit) {
                     missing if missing.is_empty() => {}
                     value => write!(out, " {}={value}", key(column, unit))?,
                 }
@@ -46,7 +46,7 @@ fn unit_of(profile: &Profile) -> TimeUnit {
 fn key(column: &Column<'_>, unit: TimeUnit) -> String {
     let name = column.heading.replace(' ', "_");
     match column.heading {
-        "total" | "min" | "mean" | "median" | "p99" | "max" | "wait" | "busy" | "idle" => {
+        "total" | "min" | "mean" | "median" | "p99" | "max" | "wait" | "busy" | "idle" | "cost" => {
             format!("{name}_{}", unit.symbol().replace('µ', "u"))
         }
         "bandwidth" => "bytes_per_s".to_owned(),
@@ -54,10 +54,10 @@ fn key(column: &Column<'_>, unit: TimeUnit) -> String {
     }
 }
 
-fn plain(datum: Datum<'_>, unit: TimeUnit) -> String {
+fn plain(datum: &Datum<'_>, unit: TimeUnit) -> String {
     let shown = match datum {
         Datum::Text(text) => Some(format!("{text:?}")),
-        Datum::Count(count) => Some(count.to_string()),
+        Datum::Count(count) | Datum::Bytes(count) => Some(count.to_string()),
         Datum::Time(time) => time.map(|time| format!("{:.*}", unit.decimals(), unit.count(time))),
         Datum::Fraction(fraction) => fraction.map(|fraction| format!("{fraction:.6}")),
         Datum::BytesPerSecond(rate) => rate.map(|rate| format!("{rate:.0}")),

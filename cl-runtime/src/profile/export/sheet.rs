@@ -1,12 +1,13 @@
 //! The tables that every form shows, before any is laid out.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
+use crate::profile::unit::{shown_bytes, shown_time, three_digits};
 use crate::profile::{CommandStats, HostStats, Profile, TimeUnit, Times};
 use crate::text::Printable;
 
 pub(super) struct Sheet<'a> {
-    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "the table shows no titles"))]
     pub title: &'static str,
     pub columns: Vec<Column<'a>>,
 }
@@ -18,22 +19,27 @@ pub(super) struct Column<'a> {
     pub cells: Vec<Cell<'a>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Cell<'a> {
     pub datum: Datum<'a>,
     pub is_estimate: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Datum<'a> {
-    Text(&'a str),
+    Text(Cow<'a, str>),
     Count(u64),
+    Bytes(u64),
     Time(Option<Duration>),
     Fraction(Option<f64>),
     BytesPerSecond(Option<f64>),
 }
 
 use Datum::*;
+
+pub(super) fn text<'a>(text: impl Into<Cow<'a, str>>) -> Datum<'a> {
+    Text(text.into())
+}
 
 impl Sheet<'_> {
     pub fn row_count(&self) -> usize {
@@ -42,21 +48,25 @@ impl Sheet<'_> {
 }
 
 impl<'a> Column<'a> {
-    fn new<R>(heading: &'static str, rows: &'a [R], datum: impl Fn(&'a R) -> Datum<'a>) -> Self {
-        let cells = rows.iter().map(|row| Cell { datum: datum(row), is_estimate: false });
+    pub fn new<R>(
+        heading: &'static str,
+        rows: impl IntoIterator<Item = R>,
+        datum: impl Fn(R) -> Datum<'a>,
+    ) -> Self {
+        let cells = rows.into_iter().map(|row| Cell { datum: datum(row), is_estimate: false });
         Self { heading, is_informative: true, cells: cells.collect() }
     }
 
-    fn estimated<R>(mut self, rows: &[R], is_estimate: impl Fn(&R) -> bool) -> Self {
+    pub fn estimated<R>(mut self, rows: &[R], is_estimate: impl Fn(&R) -> bool) -> Self {
         self.cells.iter_mut().zip(rows).for_each(|(cell, row)| cell.is_estimate = is_estimate(row));
         self
     }
 
-    fn shown_if(self, is_informative: bool) -> Self {
+    pub fn shown_if(self, is_informative: bool) -> Self {
         Self { is_informative, ..self }
     }
 
-    fn shown_unless_all(self, blank: Datum<'_>) -> Self {
+    pub fn shown_unless_all(self, blank: Datum<'_>) -> Self {
         let has_more = self.cells.iter().any(|cell| cell.datum != blank);
         self.shown_if(has_more)
     }
@@ -71,22 +81,15 @@ impl Cell<'_> {
     pub fn shown(&self, unit: Option<TimeUnit>) -> String {
         let mark = if self.is_estimate { "~" } else { "" };
         match self.datum {
-            Text(text) => Printable(text).to_string(),
+            Text(ref text) => Printable(text).to_string(),
             Count(count) => count.to_string(),
             Time(None) | Fraction(None) | BytesPerSecond(None) => "-".to_owned(),
-            Time(Some(time)) => {
-                let unit = unit.unwrap_or(TimeUnit::fitting(time));
-                format!("{mark}{} {unit}", three_digits(unit.count(time), unit.decimals()))
-            }
+            Bytes(bytes) => shown_bytes(bytes),
+            Time(Some(time)) => format!("{mark}{}", shown_time(time, unit)),
             Fraction(Some(fraction)) => format!("{mark}{:.1}%", 100.0 * fraction),
             BytesPerSecond(Some(rate)) => format!("{} GB/s", three_digits(rate / 1e9, 6)),
         }
     }
-}
-
-fn three_digits(number: f64, most_decimals: usize) -> String {
-    let decimals = if number > 0.0 { 2.0 - number.log10().floor() } else { 0.0 };
-    format!("{number:.*}", (decimals as usize).min(most_decimals))
 }
 
 impl Profile {
@@ -94,6 +97,7 @@ impl Profile {
     pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
         let mut sheets = vec![self.command_sheet(), self.host_sheet(), self.device_sheet()];
         sheets.extend((self.processes.len() > 1).then(|| self.process_sheet()));
+        sheets.extend(self.list_sheets());
         sheets.retain(|sheet| sheet.row_count() > 0);
         sheets
     }
@@ -118,10 +122,10 @@ impl Profile {
             Column::new(heading, rows, |row| Count(pick(row))).shown_unless_all(Count(0))
         };
         let mut columns = vec![
-            Column::new("scope", rows, |row| Text(&row.scope)).shown_unless_all(Text("")),
-            Column::new("name", rows, |row| Text(&row.name)),
-            Column::new("kind", rows, |row| Text(row.kind.name())),
-            Column::new("device", rows, |row| Text(&row.device)).shown_if(
+            Column::new("scope", rows, |row| text(&row.scope)).shown_unless_all(text("")),
+            Column::new("name", rows, |row| text(&row.name)),
+            Column::new("kind", rows, |row| text(row.kind.name())),
+            Column::new("device", rows, |row| text(&row.device)).shown_if(
                 rows.iter().any(|row| row.device != rows[0].device) || self.devices.is_empty(),
             ),
             count("count", |row| row.count),
@@ -143,21 +147,23 @@ impl Profile {
                 .shown_unless_all(BytesPerSecond(None)),
         ];
         if rows.iter().any(|row| row.variant_label.is_some()) {
-            let label = |row| Text(Option::as_deref(row).unwrap_or(""));
+            let label = |row| text(Option::as_deref(row).unwrap_or(""));
             columns.insert(2, Column::new("variant", rows, |row| label(&row.variant_label)));
         }
         Sheet { title: "commands", columns }
     }
 
     fn host_sheet(&self) -> Sheet<'_> {
-        let rows = &self.host[..];
+        let (rows, sampled) = (&self.host[..], |row: &HostStats| row.times.timed < row.count);
         let time = |heading, pick: fn(&Times) -> Duration| {
             Column::new(heading, rows, |row: &HostStats| if_timed(&row.times, pick(&row.times)))
+                .estimated(rows, sampled)
         };
         let columns = vec![
-            Column::new("host", rows, |row| Text(&row.name)),
-            Column::new("count", rows, |row| Count(row.times.timed)),
-            time("total", |times| times.total),
+            Column::new("host", rows, |row| text(&row.name)),
+            Column::new("count", rows, |row| Count(row.count)),
+            Column::new("total", rows, |row| if_timed(&row.times, row.host_time()))
+                .estimated(rows, sampled),
             time("min", |times| times.min),
             time("mean", |times| times.mean().unwrap_or_default()),
             time("median", |times| times.median),
@@ -175,8 +181,8 @@ impl Profile {
             Column::new("use", rows, |row| fraction(row.busy, row.busy.saturating_add(row.idle))),
         ];
         let mut columns = vec![
-            Column::new("device", rows, |row| Text(&row.name)),
-            Column::new("process", rows, |row| Text(&row.process))
+            Column::new("device", rows, |row| text(&row.name)),
+            Column::new("process", rows, |row| text(&row.process))
                 .shown_if(self.processes.len() > 1),
         ];
         columns.extend(figures.map(|column| column.estimated(rows, |row| row.is_estimate)));
@@ -195,7 +201,7 @@ impl Profile {
             Column::new("of median", rows, |row| fraction(row.device_time, median)),
         ];
         let mut columns = vec![
-            Column::new("process", rows, |row| Text(&row.name)),
+            Column::new("process", rows, |row| text(&row.name)),
             Column::new("count", rows, |row| Count(row.count)),
         ];
         columns.extend(figures.map(|column| column.estimated(rows, |row| row.is_estimate)));
@@ -207,6 +213,6 @@ fn if_timed(times: &Times, time: Duration) -> Datum<'static> {
     Time((times.timed > 0).then_some(time))
 }
 
-fn fraction(part: Duration, whole: Duration) -> Datum<'static> {
+pub(super) fn fraction(part: Duration, whole: Duration) -> Datum<'static> {
     Fraction((!whole.is_zero()).then(|| part.div_duration_f64(whole)))
 }

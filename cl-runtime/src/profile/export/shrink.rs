@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::json::write_json;
-use crate::profile::ledger::OTHER;
+use crate::profile::statistics::OTHER;
 use crate::profile::{HostStats, Profile};
 
 struct Counter(u64);
@@ -31,12 +31,15 @@ impl Profile {
         let (mut profile, mut size) = (Cow::Borrowed(self), json_size(self)?);
         while size > limit {
             let smaller = profile.to_mut();
-            let [timeline, commands, host] = [
+            let [timeline, commands, host, processes] = [
                 json_size(&smaller.timeline)?,
                 json_size(&smaller.commands)?,
                 json_size(&smaller.host)?,
+                json_size(&smaller.processes)?,
             ];
-            if timeline >= commands.max(host) {
+            if processes > timeline.max(commands).max(host) {
+                smaller.halve_memory();
+            } else if timeline >= commands.max(host) {
                 smaller.timeline.halve();
             } else {
                 if commands >= host {
@@ -63,6 +66,13 @@ impl Profile {
         }
     }
 
+    fn halve_memory(&mut self) {
+        for account in self.processes.iter_mut().filter_map(|process| process.account.as_mut()) {
+            let higher = |pair: &[(u64, u64)]| (pair[0].0, pair[0].1.max(pair[pair.len() - 1].1));
+            account.memory = account.memory.chunks(2).map(higher).collect();
+        }
+    }
+
     fn halve_host(&mut self) {
         let kept = self.host.len() / 2;
         self.host[kept..].iter_mut().for_each(|HostStats { name, .. }| OTHER.clone_into(name));
@@ -83,7 +93,7 @@ mod tests {
             ledger.enqueued(row, index, 0);
             (0..10).for_each(|_| ledger.host_span(&format!("scope {index}"), 1, 0, 1000));
         }
-        let whole = ledger.into_profile();
+        let whole = ledger.profile(0);
         assert_eq!(*whole.within(1 << 20).unwrap(), whole);
 
         let json = serde_json::to_string(&whole.within(30_000).unwrap()).unwrap();

@@ -3,8 +3,13 @@
 //! The profiler and `clprobe trace` both feed a ledger. It is public for `clprobe` alone, which
 //! pins this crate's version.
 
+mod activities;
 mod busy;
 mod clock;
+mod costs;
+mod findings;
+mod habits;
+mod host;
 mod rate;
 mod record;
 mod row;
@@ -14,12 +19,21 @@ use std::collections::{BTreeMap, VecDeque};
 
 use indexmap::IndexMap;
 
+use self::activities::Activities;
 use self::busy::BusyTime;
 use self::clock::DeviceClock;
+pub use self::costs::DeviceFacts;
+pub use self::findings::NameSite;
+pub use self::habits::{Enqueue, Habit, HabitWatch, HostCall, SiteId, Tallies};
+use self::host::HostRow;
+pub use self::host::HostRowId;
 pub use self::record::{Bracket, Chosen, HostNs, Record, Window};
 use self::row::Row;
 pub use super::Variant;
-use super::statistics::{Distribution, Entry, Label, MAX_VARIANTS, Track};
+pub use super::statistics::{
+    Account, Activity, Failure, Interrupted, Lists, LiveObjects, ProgramStats, Spent,
+};
+use super::statistics::{Entry, Label, MAX_VARIANTS, OTHER, Track};
 use super::{CommandKind, Settings, Timeline};
 pub use crate::ending::{Outcome, Stamps};
 use crate::error::Untimed;
@@ -27,7 +41,6 @@ pub use crate::object::Fingerprint;
 
 /// The most rows of commands, and of the host's spans. Later names share a row.
 const MAX_ROWS: usize = 10_000;
-pub(super) const OTHER: &str = "(other)";
 
 /// The most variants in all, beside each row's first.
 const MAX_FURTHER_VARIANTS: usize = 2000;
@@ -44,7 +57,7 @@ pub struct DeviceId(u32);
 pub struct QueueId(u32);
 
 /// A row of commands of a ledger, or a variant of one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RowId(u32);
 
 /// The process that a ledger is about.
@@ -58,6 +71,8 @@ pub struct Process {
     pub rank: Option<u32>,
     /// The time of day at which the clock of its [`HostNs`] read zero.
     pub epoch_unix_ns: i64,
+    /// When its wall time begins.
+    pub began: HostNs,
 }
 
 /// The statistics of one process, in memory that does not grow with the number of commands.
@@ -66,14 +81,16 @@ pub struct Ledger {
     settings: Settings,
     process_name: String,
     rank: Option<u32>,
+    began: HostNs,
     devices: Vec<Device>,
     queues: Vec<Queue>,
     rows: IndexMap<RowKey, RowParts>,
     /// By their `RowId`.
     parts: Vec<Row>,
     further_variants: usize,
-    /// Each has its label on the timeline.
-    host_rows: IndexMap<String, (u32, Distribution)>,
+    host_rows: IndexMap<String, HostRow>,
+    activities: Option<Activities>,
+    tallies: Tallies,
     thread_tracks: BTreeMap<u32, u32>,
     has_overflowed: bool,
     timeline: Timeline,
@@ -99,6 +116,7 @@ struct Device {
     name: String,
     /// The name, numbered if an earlier device has it too.
     label: String,
+    facts: DeviceFacts,
     clock: DeviceClock,
     busy: BusyTime,
     untimed: BTreeMap<Untimed, u64>,
@@ -117,19 +135,22 @@ struct Queue {
 impl Ledger {
     /// An empty ledger.
     pub fn new(settings: Settings, process: Process) -> Self {
-        let Process { program, pid, rank, epoch_unix_ns } = process;
+        let Process { program, pid, rank, epoch_unix_ns, began } = process;
         let ranked = rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();
         let most_spans = settings.timeline.min(Timeline::MAX_SPANS);
         Self {
             settings: settings.timeline(most_spans),
             process_name: format!("{program} ({ranked}pid {pid})"),
             rank,
+            began,
             devices: Vec::new(),
             queues: Vec::new(),
             rows: IndexMap::new(),
             parts: Vec::new(),
             further_variants: 0,
             host_rows: IndexMap::new(),
+            activities: None,
+            tallies: Tallies::default(),
             thread_tracks: BTreeMap::new(),
             has_overflowed: false,
             timeline: Timeline { epoch_unix_ns, ..Timeline::default() },
@@ -144,6 +165,16 @@ impl Ledger {
         };
         self.devices.push(Device { name: name.to_owned(), label, ..Device::default() });
         DeviceId(self.devices.len() as u32 - 1)
+    }
+
+    /// Without this, a device has no findings that depend on its kind or size.
+    pub fn describe_device(&mut self, device: DeviceId, facts: DeviceFacts) {
+        self.devices[device.0 as usize].facts = facts;
+    }
+
+    /// Where habits are counted.
+    pub fn tallies(&mut self) -> &mut Tallies {
+        &mut self.tallies
     }
 
     /// Adds a queue.
@@ -254,6 +285,8 @@ impl Ledger {
                     let steady = start.steady.abs_diff(HostNs::MIN);
                     device.busy.add(steady, steady.saturating_add(duration_ns));
                     let (start_ns, label) = (start.aligned, row.label);
+                    let returned = start_ns.saturating_add_unsigned(duration_ns);
+                    self.spend(Activity::DeviceBusy, HostCall { began: start_ns, returned });
                     if self.has_room() {
                         let (track, Record { size, thread, .. }) =
                             (self.queue_track(queue), *record);
@@ -270,36 +303,6 @@ impl Ledger {
             }
         }
         self.queues[queue.0 as usize].last_stamps = earlier;
-    }
-
-    /// Takes in the time that a thread spent in a scope or a function.
-    pub fn host_span(&mut self, name: &str, thread: u32, start_ns: HostNs, end_ns: HostNs) {
-        let is_one_too_many =
-            self.host_rows.len() >= MAX_ROWS && !self.host_rows.contains_key(name);
-        self.has_overflowed |= is_one_too_many;
-        let name = if is_one_too_many { OTHER } else { name };
-        let index = self.host_rows.get_index_of(name).unwrap_or_else(|| {
-            let label = Label { name: name.to_owned(), scope: String::new(), kind: None };
-            let row = (push(&mut self.timeline.labels, label), Distribution::default());
-            self.host_rows.insert_full(name.to_owned(), row).0
-        });
-        let duration_ns = end_ns.max(start_ns).abs_diff(start_ns);
-        self.host_rows[index].1.add(duration_ns);
-        if self.has_room() {
-            let track = *self.thread_tracks.entry(thread).or_insert_with(|| {
-                let (process, name) = (self.process_name.clone(), format!("thread {thread}"));
-                push(&mut self.timeline.tracks, Track { process, device: None, name })
-            });
-            let label = self.host_rows[index].0;
-            self.timeline.entries.push(Entry {
-                track,
-                label,
-                start_ns,
-                duration_ns,
-                size: 0,
-                thread,
-            });
-        }
     }
 
     /// Lowers or raises the timeline's cap, for ledgers that share one.

@@ -14,7 +14,7 @@ pub(super) struct Row {
     pub skipped: u64,
     pub failed: u64,
     pub untimed: u64,
-    count: u64,
+    pub count: u64,
     bytes: u64,
     timed_size: u64,
     running: Distribution,
@@ -64,6 +64,16 @@ impl Row {
         let untimed = self.untimed + self.running.count;
         let Self { skipped, failed, count, bytes, .. } = *self;
         Self { skipped, failed, untimed, count, bytes, ..Self::default() }
+    }
+
+    pub fn timed_ns(&self) -> u64 {
+        self.running.total
+    }
+
+    /// It is 0 if none was timed.
+    pub fn mean_ns(&self) -> f64 {
+        (self.running.total as f64 + self.skipped_ns() as f64)
+            / (self.running.count + self.skipped).max(1) as f64
     }
 
     fn skipped_ns(&self) -> u64 {

@@ -4,24 +4,28 @@ use std::mem;
 use std::time::Duration;
 
 use super::busy::Usage;
-use super::{Device, Ledger, MAX_ROWS, OTHER, RowId, RowKey, RowParts, Variant};
+use super::findings::{NameSite, findings};
+use super::{
+    Account, Activity, Device, HostNs, Ledger, MAX_ROWS, OTHER, RowId, RowKey, RowParts, Variant,
+};
 use crate::profile::statistics::VariantStats;
 use crate::profile::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
 
 impl Ledger {
-    /// The profile so far.
-    pub fn profile(&self) -> Profile {
-        self.profile_with(self.timeline.clone())
+    /// The profile up to now, which is `until`.
+    pub fn profile(&self, until: HostNs) -> Profile {
+        self.profile_with(self.timeline.clone(), until, &mut |_| None)
     }
 
     /// The final profile, without a second copy of the timeline.
-    pub fn into_profile(mut self) -> Profile {
+    pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
         let timeline = mem::take(&mut self.timeline);
-        self.profile_with(timeline)
+        self.profile_with(timeline, until, name_site)
     }
 
-    fn profile_with(&self, timeline: Timeline) -> Profile {
-        let mut profile = Profile { timeline, ..Profile::default() };
+    fn profile_with(&self, timeline: Timeline, until: HostNs, name_site: NameSite<'_>) -> Profile {
+        let wall = Duration::from_nanos(until.max(self.began).abs_diff(self.began));
+        let mut profile = Profile { wall, timeline, ..Profile::default() };
         // Only now is it known whether a device's times mean anything.
         let wrong_rates = Vec::from_iter(self.devices.iter().map(|it| it.clock.rate.wrong_rate()));
         let mut skipped = vec![Duration::ZERO; self.devices.len()];
@@ -37,15 +41,31 @@ impl Ledger {
                 Some(_) => profile.timeline.remove_device(&device.label),
             }
         }
-        for (name, (_, distribution)) in &self.host_rows {
-            profile.host.push(HostStats { name: name.clone(), times: distribution.times() });
-        }
+        profile.host.extend(self.host_rows.iter().map(|(name, row)| HostStats {
+            name: name.clone(),
+            count: row.times.count.saturating_add(row.skipped),
+            times: row.times.times(),
+            skipped_time: Duration::from_nanos(row.skipped_ns()),
+        }));
+        let account = self.activities.clone().map(|mut activities| {
+            for time in skipped {
+                activities.add_unplaced(Activity::DeviceBusy, time.as_nanos() as u64);
+            }
+            let is_sound = wrong_rates.iter().all(Option::is_none);
+            let (time, is_estimate) =
+                if is_sound { activities.spent(until) } else { Default::default() };
+            let start_unix_ns = profile.timeline.epoch_unix_ns.saturating_add(self.began);
+            Account { wall, time, is_estimate, start_unix_ns, ..Account::default() }
+        });
+        let time = account.as_ref().map_or(&[][..], |account| &account.time);
+        profile.findings = findings(self.costs(), wall, time, name_site);
         profile.processes.push(ProcessStats {
             name: self.process_name.clone(),
             rank: self.rank,
             count: profile.commands.iter().map(|row| row.count).fold(0, u64::saturating_add),
             device_time: profile.device_time(),
             is_estimate: profile.commands.iter().any(|row| row.skipped > 0),
+            account,
         });
         profile.warnings = self.warnings(&profile.commands);
         profile.unit = self.settings.unit;

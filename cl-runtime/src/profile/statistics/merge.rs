@@ -1,13 +1,15 @@
 use std::mem;
+use std::time::Duration;
 
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{CommandStats, HostStats, MAX_VARIANTS, Profile, Variant, VariantStats};
+use super::{CommandStats, Finding, HostStats, MAX_VARIANTS, Profile, Variant, VariantStats};
 
 impl Profile {
     /// Adds another profile, such as another process's. Rows of one name, kind, scope and device
-    /// become one, with the percentiles of all their commands. The timelines are joined.
+    /// become one, with the percentiles of all their commands. The timelines are joined, and the
+    /// wall time is the longer one.
     ///
     /// For many profiles, `extend` does the same without going over the whole for each.
     pub fn merge(&mut self, other: Self) {
@@ -19,16 +21,21 @@ impl Extend<Profile> for Profile {
     fn extend<I: IntoIterator<Item = Profile>>(&mut self, others: I) {
         let (mut commands, mut host) = (IndexMap::new(), IndexMap::new());
         let (mut warnings, mut labels) = (IndexSet::new(), IndexSet::new());
+        let mut findings = IndexMap::new();
         for other in [mem::take(self)].into_iter().chain(others) {
             for row in other.commands {
                 let key = (row.name.clone(), row.kind, row.scope.clone(), row.device.clone());
                 join(commands.entry(key), row, CommandStats::merge);
             }
             for row in other.host {
-                join(host.entry(row.name.clone()), row, |row: &mut HostStats, other| {
-                    row.times.merge(&other.times)
-                });
+                join(host.entry(row.name.clone()), row, HostStats::merge);
             }
+            for finding in other.findings {
+                let key = (finding.code.clone(), finding.site.clone());
+                join(findings.entry(key), finding, Finding::merge);
+            }
+            self.wall = self.wall.max(other.wall);
+            self.lists.append(other.lists);
             warnings.extend(other.warnings);
             self.devices.extend(other.devices);
             self.processes.extend(other.processes);
@@ -38,7 +45,29 @@ impl Extend<Profile> for Profile {
         (self.commands, self.host) =
             (commands.into_values().collect(), host.into_values().collect());
         (self.warnings, self.timeline.labels) = (Vec::from_iter(warnings), Vec::from_iter(labels));
+        self.take_findings(findings.into_values());
+        self.lists.tidy();
         self.sort();
+    }
+}
+
+impl Profile {
+    fn take_findings(&mut self, findings: impl Iterator<Item = Finding>) {
+        let walls =
+            self.processes.iter().map(|it| it.account.as_ref().map_or(self.wall, |it| it.wall));
+        let at_once =
+            walls.fold(Duration::ZERO, Duration::saturating_add).div_duration_f64(self.wall);
+        self.findings = findings.collect();
+        self.findings.iter_mut().for_each(|finding| finding.spread_over(at_once));
+        self.findings.retain(|finding| Finding::is_worthwhile(finding.cost, self.wall));
+    }
+}
+
+impl HostStats {
+    fn merge(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
+        self.times.merge(&other.times);
     }
 }
 

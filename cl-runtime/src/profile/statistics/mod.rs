@@ -1,7 +1,11 @@
 //! A profile as plain data.
 
+mod account;
+mod finding;
+mod lists;
 mod merge;
 mod rows;
+mod site;
 mod timeline;
 mod times;
 mod variant;
@@ -9,7 +13,11 @@ mod variant;
 use std::cmp::Reverse;
 use std::time::Duration;
 
+pub use self::account::{Account, Activity, Interrupted, Spent};
+pub use self::finding::Finding;
+pub use self::lists::{Failure, Lists, LiveObjects, ProgramStats};
 pub use self::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
+pub use self::site::Site;
 pub(super) use self::timeline::{Entry, Label, Track};
 pub use self::timeline::{Span, Timeline};
 pub(super) use self::times::Distribution;
@@ -18,21 +26,31 @@ pub use self::variant::Variant;
 pub(super) use self::variant::{MAX_VARIANTS, VariantStats};
 use super::TimeUnit;
 
-/// Where the time went. `Display` gives the table for a terminal.
+/// The name under which whatever is past a limit is counted.
+pub(super) const OTHER: &str = "(other)";
+
+/// Where the time went. `Display` gives the report for a terminal. That of a trace is cut to a
+/// screen, unless it is shown with `{:#}`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Profile {
     #[cfg(feature = "serde")]
     pub(super) format: crate::file_format::Format,
+    /// How long the run took. It is zero in a file from before this was measured.
+    #[cfg_attr(feature = "serde", serde(default, rename = "wall_ns", with = "nanoseconds"))]
+    pub wall: Duration,
+    /// The habits that cost 2% of that or more, the largest first.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub findings: Vec<Finding>,
     /// A row for each name, kind, scope and device, the most device time first.
     #[cfg_attr(feature = "serde", serde(deserialize_with = "possible_rows"))]
     pub commands: Vec<CommandStats>,
     /// Sentences about what was not timed, estimated or left out.
     #[cfg_attr(feature = "serde", serde(default))]
     pub warnings: Vec<String>,
-    /// The host's time in scopes and, under `clprobe trace`, in builds and blocking calls.
-    #[cfg_attr(feature = "serde", serde(default))]
+    /// The host's time in scopes and, under `clprobe trace`, in each OpenCL function.
+    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "counted_rows"))]
     pub host: Vec<HostStats>,
     /// How busy each process kept each device.
     #[cfg_attr(feature = "serde", serde(default))]
@@ -40,6 +58,9 @@ pub struct Profile {
     /// The processes that were profiled.
     #[cfg_attr(feature = "serde", serde(default))]
     pub processes: Vec<ProcessStats>,
+    #[doc(hidden)]
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub lists: Lists,
     /// The unit of the text forms. Without one, the table fits each time, and files use nanoseconds.
     #[cfg_attr(feature = "serde", serde(default))]
     pub unit: Option<TimeUnit>,
@@ -60,6 +81,24 @@ impl Profile {
         row.share_of(self.device_time())
     }
 
+    /// Changes the kernels' names wherever people read them.
+    #[doc(hidden)]
+    pub fn rename_kernels(&mut self, rename: impl Fn(&str) -> Option<String>) {
+        let rows = self.commands.iter_mut().map(|row| &mut row.name);
+        let labels = self.timeline.labels.iter_mut().map(|label| &mut label.name);
+        let built = self.lists.programs.iter_mut().flat_map(|program| &mut program.kernels);
+        for name in rows.chain(labels).chain(built) {
+            *name = rename(name).unwrap_or(std::mem::take(name));
+        }
+        for finding in &mut self.findings {
+            let word = |word: &str| {
+                let name = word.trim_end_matches([' ', ',']);
+                rename(name).map_or(word.to_owned(), |new| new + &word[name.len()..])
+            };
+            finding.cause = finding.cause.split_inclusive(' ').map(word).collect();
+        }
+    }
+
     pub(super) fn sort(&mut self) {
         self.commands.sort_by_key(|row| Reverse((row.device_time(), row.count)));
         for row in &mut self.commands {
@@ -67,7 +106,8 @@ impl Profile {
                 Reverse((it.times.total.saturating_add(it.skipped_time), it.count))
             });
         }
-        self.host.sort_by_key(|row| Reverse(row.times.total));
+        self.host.sort_by_key(|row| Reverse(row.host_time()));
+        self.findings.sort_by_key(|finding| Reverse(finding.cost));
         self.processes.sort_by_key(|process| process.rank);
     }
 }
@@ -85,6 +125,22 @@ fn possible_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<Comman
                 "`timed` is above `count` for {name}: {timed} of {count}"
             )));
         }
+    }
+    Ok(rows)
+}
+
+/// In a file from before `count`, each call was timed.
+#[cfg(feature = "serde")]
+fn counted_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<HostStats>, D::Error> {
+    let mut rows: Vec<HostStats> = serde::Deserialize::deserialize(file)?;
+    for row in &mut rows {
+        let HostStats { ref name, count, times: Times { timed, .. }, .. } = *row;
+        if (1..timed).contains(&count) {
+            return Err(serde::de::Error::custom(format_args!(
+                "`timed` is above `count` for {name}: {timed} of {count}"
+            )));
+        }
+        row.count = count.max(timed);
     }
     Ok(rows)
 }

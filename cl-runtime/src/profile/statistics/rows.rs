@@ -5,7 +5,7 @@ use std::time::Duration;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
 use super::times::average;
-use super::{Times, VariantStats};
+use super::{Account, Times, VariantStats};
 use crate::object::CommandKind;
 
 /// The commands of one name and kind, in one scope, on one device.
@@ -103,9 +103,22 @@ impl CommandStats {
 pub struct HostStats {
     /// The scope's path or the function's name.
     pub name: String,
-    /// The wall time of each visit.
+    /// How many visits there were. It is exact, also where only some were timed.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub count: u64,
+    /// The wall time of each that was timed.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub times: Times,
+    /// An estimate for the others.
+    #[cfg_attr(feature = "serde", serde(default, rename = "skipped_ns", with = "nanoseconds"))]
+    pub(in crate::profile) skipped_time: Duration,
+}
+
+impl HostStats {
+    /// The time of all visits. It is an estimate if not all were timed.
+    pub fn host_time(&self) -> Duration {
+        self.times.total.saturating_add(self.skipped_time)
+    }
 }
 
 /// One process's use of one device, from the first timed command's start to the last one's end.
@@ -144,4 +157,7 @@ pub struct ProcessStats {
     pub device_time: Duration,
     /// Whether that is an estimate from sampling.
     pub is_estimate: bool,
+    #[doc(hidden)]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub account: Option<Account>,
 }

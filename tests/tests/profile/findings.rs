@@ -1,0 +1,71 @@
+//! What becomes a finding, and what merging does to one.
+
+use std::time::Duration;
+
+use cl_runtime::Profile;
+use cl_runtime::profile::ledger::*;
+use cl_runtime::profile::{Settings, Site};
+
+const SECOND: u64 = 1_000_000_000;
+
+/// A process of ten seconds, with repeated builds of these milliseconds at these lines.
+fn rebuilding(builds: &[(u32, u64)]) -> Profile {
+    let mut ledger = Ledger::new(Settings::default(), Process::default());
+    ledger.keep_account();
+    ledger.spend(Activity::Building, HostCall { began: 0, returned: 5 * SECOND as i64 });
+    for (stack, (line, milliseconds)) in builds.iter().enumerate() {
+        let site = SiteId(1000 * stack as u32 + line);
+        ledger.tallies().count(Habit::RepeatedBuild, Some(site), 0, milliseconds * 1_000_000);
+    }
+    ledger.into_profile(10 * SECOND as i64, &mut |SiteId(number)| {
+        let mut site = Site::default();
+        site.line = Some(number % 1000);
+        Some(site)
+    })
+}
+
+fn costs(profile: &Profile) -> Vec<(u32, u128)> {
+    let findings = profile.findings.iter();
+    findings.map(|it| (it.site.as_ref().unwrap().line.unwrap(), it.cost.as_millis())).collect()
+}
+
+#[test]
+fn under_two_percent_is_left_out_unless_sites_add_up_to_more() {
+    assert_eq!(costs(&rebuilding(&[(1, 199)])), []);
+    assert_eq!(costs(&rebuilding(&[(1, 200), (2, 900), (3, 100)])), [(2, 900), (1, 200)]);
+    // Two stacks end in one line.
+    assert_eq!(costs(&rebuilding(&[(1, 150), (1, 150)])), [(1, 300)]);
+
+    let scattered = rebuilding(&[(1, 100), (2, 150), (3, 50)]);
+    assert_eq!(costs(&scattered), [(2, 300)]);
+    assert!(scattered.findings[0].cause.ends_with("the largest of 3 sites"));
+}
+
+#[test]
+fn threads_cannot_win_more_than_the_idle_time_of_that_cause() {
+    assert_eq!(costs(&rebuilding(&[(1, 8000), (2, 2000)])), [(1, 4000), (2, 1000)]);
+}
+
+#[test]
+fn ranks_side_by_side_win_the_largest_cost_and_a_sequence_wins_the_sum() {
+    let merged = |seconds| {
+        let mut whole = Profile::default();
+        whole.wall = Duration::from_secs(seconds);
+        whole.extend([300, 500, 400].map(|milliseconds| rebuilding(&[(1, milliseconds)])));
+        costs(&whole)
+    };
+    assert_eq!([0, 30, 100].map(merged), [vec![(1, 500)], vec![(1, 1200)], vec![]]);
+}
+
+#[test]
+fn a_file_from_before_counts_of_calls_has_them_all_timed() {
+    let row = |count: &str| {
+        let times =
+            r#""timed": 7, "total_ns": 7, "min_ns": 1, "median_ns": 1, "p99_ns": 1, "max_ns": 1"#;
+        serde_json::from_str::<Profile>(&format!(
+            r#"{{"format": 1, "commands": [], "host": [{{"name": "a", {count} {times}}}]}}"#
+        ))
+    };
+    assert_eq!(row("").unwrap().host[0].count, 7);
+    assert!(row(r#""count": 6,"#).unwrap_err().to_string().contains("`timed` is above `count`"));
+}
