@@ -19,6 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "-Clto",
         "-Ccodegen-units=1",
         "-Cpanic=abort",
+        "-Cforce-unwind-tables",
         "-Cstrip=debuginfo",
     ]);
     // A loader closes a library that has no platforms, while drivers' tables still point into it.

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::driver::Handle;
+use crate::ending::{CommandEvent, Outcome};
 use crate::event::HeldEvent;
-use crate::segment::{Outcome, Record};
+use crate::protocol::records::Command;
 
 /// A collection may ask about this many commands that no one waited for, on average.
 const QUESTIONS_PER_COLLECTION: usize = 64;
@@ -13,7 +14,7 @@ const QUESTIONS_PER_COLLECTION: usize = 64;
 pub struct Pending {
     pub event: HeldEvent,
     pub is_in_order: bool,
-    pub record: Record,
+    pub record: Command,
 }
 
 /// Which commands of out-of-order queues a collection asks about.
@@ -92,8 +93,10 @@ impl Backlog {
         while let Some(oldest) = self.in_order.front() {
             // rusticl completes the last command of a batch first, and the others some time after.
             let is_overtaken = || self.in_order.back().is_some_and(|last| last.event.is_complete());
-            let outcome =
-                oldest.event.outcome().or_else(|| is_overtaken().then(|| oldest.event.stamps())?);
+            let outcome = oldest
+                .event
+                .outcome()
+                .or_else(|| is_overtaken().then(|| oldest.event.stamps())?.map(Outcome::Complete));
             let Some(outcome) = outcome else { return };
             take(oldest, outcome);
             self.in_order.pop_front();

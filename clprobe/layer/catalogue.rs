@@ -1,16 +1,23 @@
-//! Which row a command belongs to. The driver is asked once for each queue and kernel.
+//! Where a command is counted. The driver is asked once for each queue and kernel.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::driver::{self, Handle, Table};
-use crate::fingerprint::Fingerprint;
+use crate::names::{DeviceFacts, Names, RowName};
 use crate::objects::objects;
-use crate::segment::{Names, RowName};
-use crate::shared::HOST_KIND;
-use crate::variants::Variants;
+use crate::protocol::records::NO_VARIANT;
+use crate::queue_log::QueueLog;
+use crate::system::lock;
+use crate::variants::{Key, Variants};
 
 const OUT_OF_ORDER: u64 = 1;
+const GPU: u64 = 4;
+
+const RECENT_PLACES: usize = 61;
 
 /// What a command is named after.
 #[derive(Clone, Copy)]
@@ -30,22 +37,24 @@ impl Subject {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Place {
     /// `None` for a kind that is not recorded.
     pub row: Option<u32>,
-    pub queue: u32,
+    /// That of the key that was asked for.
+    pub variant: u16,
+    pub log: &'static QueueLog,
     pub is_in_order: bool,
     pub is_kernel: bool,
-    /// A kernel's, if there was room for it.
-    pub program: Option<u16>,
+    /// The id of the build of a kernel's program.
+    build: u64,
 }
 
 /// What the driver says of a command's queue and subject.
-pub struct Description {
+struct Description {
     row: RowName,
     is_in_order: bool,
-    program: Option<Fingerprint>,
+    build: u64,
 }
 
 impl Description {
@@ -53,118 +62,206 @@ impl Description {
     ///
     /// # Safety
     /// The handles are those of a call to `driver`.
-    #[cold]
-    pub unsafe fn ask(driver: &Table, queue: Handle, subject: Subject) -> Option<Self> {
+    unsafe fn ask(driver: &Table, queue: Handle, subject: Subject) -> Option<Self> {
         // SAFETY: the driver checks these handles as it would the command's.
         unsafe {
             let device = driver.handle(queue, driver::QUEUE_DEVICE)?;
             let is_in_order = driver.number(queue, driver::QUEUE_PROPERTIES)? & OUT_OF_ORDER == 0;
-            let (kind, name) = match subject {
-                Subject::Other([kind, name]) => (*kind, (*name).to_owned()),
+            let (kind, name, program) = match subject {
+                Subject::Other([kind, name]) => (*kind, (*name).to_owned(), None),
                 Subject::Kernel(Handle::NULL) => return None,
                 Subject::Kernel(kernel) => {
                     let name = driver.text(kernel, driver::KERNEL_NAME);
-                    ("kernel", name.unwrap_or("an unnamed kernel".into()))
+                    let program = driver.handle(kernel, driver::KERNEL_PROGRAM);
+                    ("kernel", name.unwrap_or("an unnamed kernel".into()), program)
                 }
             };
-            let device_name = driver.text(device, driver::DEVICE_NAME).unwrap_or_default();
-            let row = RowName { name, kind, device_name, device: device.address() };
-            let program = match subject {
-                Subject::Kernel(kernel) => driver.handle(kernel, driver::KERNEL_PROGRAM),
-                Subject::Other(_) => None,
-            };
-            let program =
-                program.map(|it| objects().programs.get(&it).cloned().unwrap_or_default());
-            Some(Self { row, is_in_order, program })
+            let build = program.and_then(|it| objects().builds.get(&it).copied()).unwrap_or(0);
+            Some(Self { row: RowName { name, kind, device: device.address() }, is_in_order, build })
+        }
+    }
+}
+
+/// # Safety
+/// The queue is one of `driver`'s.
+unsafe fn facts_of(driver: &Table, queue: Handle) -> DeviceFacts {
+    // SAFETY: the caller vouches for the queue, and the driver gives its device.
+    unsafe {
+        let Some(device) = driver.handle(queue, driver::QUEUE_DEVICE) else {
+            return DeviceFacts::default();
+        };
+        DeviceFacts {
+            name: driver.text(device, driver::DEVICE_NAME).unwrap_or_default(),
+            compute_units: driver.number(device, driver::DEVICE_COMPUTE_UNITS).unwrap_or(0),
+            is_gpu: driver.number(device, driver::DEVICE_TYPE).is_some_and(|bits| bits & GPU != 0),
+            shares_memory: driver
+                .number(device, driver::DEVICE_SHARES_MEMORY)
+                .is_some_and(|it| it != 0),
         }
     }
 }
 
 pub struct Catalogue {
-    pub variants: Variants,
+    /// Counts up when a place is forgotten, which makes the threads forget theirs.
+    edition: AtomicU64,
+    /// The driver is never called under this lock.
+    entries: Mutex<Entries>,
+}
+
+struct Entries {
     names: Names,
+    variants: Variants,
     kinds: Vec<String>,
     rows: BTreeMap<RowName, Option<u32>>,
     /// By the addresses of the queue and its device. A new queue at an old address takes over the
-    /// number, which keeps this small in a program that makes a queue for each job.
-    queue_numbers: BTreeMap<(usize, usize), u32>,
+    /// log, which keeps this small in a program that makes a queue for each job.
+    logs: BTreeMap<(usize, usize), &'static QueueLog>,
     /// By the addresses of the subject and the queue.
     places: BTreeMap<(usize, usize), Place>,
-    /// The keys of commands' places the other way round, since some bindings release a queue all the time.
+    /// The same keys the other way round, since some bindings release a queue all the time.
     subjects: BTreeSet<(usize, usize)>,
+}
+
+/// The places that one thread has used lately.
+pub struct RecentPlaces([Option<Recent>; RECENT_PLACES]);
+
+struct Recent {
+    addresses: (usize, usize),
+    edition: u64,
+    key: Key,
+    place: Place,
+}
+
+impl Default for RecentPlaces {
+    fn default() -> Self {
+        Self([const { None }; RECENT_PLACES])
+    }
 }
 
 impl Catalogue {
     pub fn new(names: Names, kinds: Vec<String>) -> Self {
-        let (rows, queue_numbers, places, subjects) = Default::default();
-        Self {
-            variants: Variants::new(names.segment),
-            names,
-            kinds,
-            rows,
-            queue_numbers,
-            places,
-            subjects,
+        let (rows, logs, places, subjects) = Default::default();
+        let variants = Variants::new(names.segment);
+        let entries = Entries { names, variants, kinds, rows, logs, places, subjects };
+        Self { edition: AtomicU64::new(0), entries: Mutex::new(entries) }
+    }
+
+    /// # Safety
+    /// The handles are those of a call to `driver`.
+    #[inline(always)]
+    pub unsafe fn find(
+        &self,
+        recent: &RefCell<RecentPlaces>,
+        driver: &Table,
+        (queue, subject): (Handle, Subject),
+        key: &Key,
+    ) -> Option<Place> {
+        let (addresses, edition) =
+            ((subject.address(), queue.address()), self.edition.load(Acquire));
+        let index =
+            ((addresses.0 ^ addresses.1) / 16).wrapping_add(key.global[0] as usize) % RECENT_PLACES;
+        if let Some(known) = &recent.try_borrow().ok()?.0[index]
+            && (known.addresses, known.edition) == (addresses, edition)
+            && known.key.is(key)
+        {
+            return Some(known.place);
+        }
+        // SAFETY: the caller vouches for the handles.
+        let place = unsafe { self.find_or_add(driver, queue, subject, *key) }?;
+        recent.try_borrow_mut().ok()?.0[index] =
+            Some(Recent { addresses, edition, key: *key, place });
+        Some(place)
+    }
+
+    #[inline(never)]
+    unsafe fn find_or_add(
+        &self,
+        driver: &Table,
+        queue: Handle,
+        subject: Subject,
+        key: Key,
+    ) -> Option<Place> {
+        let mut entries = lock(&self.entries);
+        let place = match entries.places.get(&(subject.address(), queue.address())) {
+            Some(place) => *place,
+            None => {
+                drop(entries);
+                // SAFETY: the caller vouches for the handles.
+                let description = unsafe { Description::ask(driver, queue, subject) }?;
+                let is_new = !lock(&self.entries).rows.contains_key(&description.row);
+                let facts = if is_new {
+                    // SAFETY: the same.
+                    unsafe { facts_of(driver, queue) }
+                } else {
+                    DeviceFacts::default()
+                };
+                entries = lock(&self.entries);
+                entries.add(queue, subject, description, &facts)
+            }
+        };
+        let row = place.row.filter(|_| !key.is(&Key::NONE));
+        let variant = row.and_then(|row| entries.variants.find(row, place.build, key));
+        Some(Place { variant: variant.unwrap_or(NO_VARIANT), ..place })
+    }
+
+    /// Its address may be another kernel's next.
+    pub fn forget_kernel(&self, kernel: Handle) {
+        let (mut entries, on_any_queue) =
+            (lock(&self.entries), (kernel.address(), 0)..=(kernel.address(), usize::MAX));
+        while let Some((&(kernel, queue), _)) = entries.places.range(on_any_queue.clone()).next() {
+            self.forget(&mut entries, kernel, queue);
         }
     }
 
-    #[inline]
-    pub fn find(&self, queue: Handle, subject: Subject) -> Option<Place> {
-        self.places.get(&(subject.address(), queue.address())).copied()
+    pub fn forget_queue(&self, queue: Handle) {
+        let (mut entries, of_any_subject) =
+            (lock(&self.entries), (queue.address(), 0)..=(queue.address(), usize::MAX));
+        while let Some(&(queue, subject)) = entries.subjects.range(of_any_subject.clone()).next() {
+            self.forget(&mut entries, subject, queue);
+        }
     }
 
-    pub fn add(&mut self, queue: Handle, subject: Subject, description: Description) -> Place {
-        let Description { row, is_in_order, program } = description;
-        let next_number = self.queue_numbers.len() as u32;
+    fn forget(&self, entries: &mut Entries, subject: usize, queue: usize) {
+        entries.places.remove(&(subject, queue));
+        entries.subjects.remove(&(queue, subject));
+        self.edition.fetch_add(1, Release);
+    }
+}
+
+impl Entries {
+    fn add(
+        &mut self,
+        queue: Handle,
+        subject: Subject,
+        description: Description,
+        facts: &DeviceFacts,
+    ) -> Place {
+        let (Description { row, is_in_order, build }, number) =
+            (description, self.logs.len() as u32);
+        let log = self.logs.entry((queue.address(), row.device));
         let place = Place {
-            queue: *self.queue_numbers.entry((queue.address(), row.device)).or_insert(next_number),
+            log: log.or_insert_with(|| Box::leak(Box::new(QueueLog::new(number, queue)))),
+            variant: NO_VARIANT,
             is_in_order,
             is_kernel: row.kind == "kernel",
-            program: program.and_then(|program| self.variants.program(&program)),
-            row: self.kinds.iter().any(|kind| kind == row.kind).then(|| self.row(row)).flatten(),
+            build,
+            row: self
+                .kinds
+                .iter()
+                .any(|kind| kind == row.kind)
+                .then(|| self.row(row, facts))
+                .flatten(),
         };
         self.places.insert((subject.address(), queue.address()), place);
         self.subjects.insert((queue.address(), subject.address()));
         place
     }
 
-    pub fn find_function(&mut self, function: &'static str) -> Option<u32> {
-        // This runs after every wait, so it must not allocate.
-        let key = (function.as_ptr().addr(), 0);
-        if let Some(place) = self.places.get(&key) {
-            return place.row;
-        }
-        let (name, device_name) = (function.to_owned(), String::new());
-        let row = self.row(RowName { name, kind: HOST_KIND, device_name, device: 0 });
-        self.places.insert(key, Place { row, ..Place::default() });
-        row
-    }
-
-    /// Its address may be another kernel's next.
-    pub fn forget_kernel(&mut self, kernel: Handle) {
-        let on_any_queue = (kernel.address(), 0)..=(kernel.address(), usize::MAX);
-        while let Some((&(kernel, queue), _)) = self.places.range(on_any_queue.clone()).next() {
-            self.forget(kernel, queue);
-        }
-    }
-
-    pub fn forget_queue(&mut self, queue: Handle) {
-        let of_any_subject = (queue.address(), 0)..=(queue.address(), usize::MAX);
-        while let Some(&(queue, subject)) = self.subjects.range(of_any_subject.clone()).next() {
-            self.forget(subject, queue);
-        }
-    }
-
-    fn forget(&mut self, subject: usize, queue: usize) {
-        self.places.remove(&(subject, queue));
-        self.subjects.remove(&(queue, subject));
-    }
-
-    fn row(&mut self, mut name: RowName) -> Option<u32> {
-        if !self.rows.contains_key(&name) && !self.names.has_room_for(&name) {
-            self.names.segment.has_overflowed.store(1, Relaxed);
+    fn row(&mut self, mut name: RowName, facts: &DeviceFacts) -> Option<u32> {
+        if !self.rows.contains_key(&name) && !self.names.has_room_for(&name, facts) {
+            self.names.segment.has_too_many_names.store(1, Relaxed);
             name.name = "(other)".to_owned();
         }
-        *self.rows.entry(name).or_insert_with_key(|name| self.names.add_row(name))
+        *self.rows.entry(name).or_insert_with_key(|name| self.names.add_row(name, facts))
     }
 }

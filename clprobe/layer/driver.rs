@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
+use crate::protocol::Function::{self, *};
 use crate::system::{self, Library};
 
 pub type Status = i32;
@@ -22,30 +23,36 @@ unsafe impl Send for Handle {}
 impl Handle {
     pub const NULL: Self = Self(null_mut());
 
+    #[inline]
+    pub fn at(address: usize) -> Self {
+        Self(std::ptr::with_exposed_provenance_mut(address))
+    }
+
+    #[inline]
     pub fn address(self) -> usize {
-        self.0.addr()
+        self.0.expose_provenance()
     }
 
     /// The table that loaders call through, which is the first field of every object.
     ///
     /// # Safety
     /// The handle is null, or an object of a driver.
-    pub unsafe fn dispatch(self) -> *mut Function {
+    pub unsafe fn dispatch(self) -> *mut Entry {
         // SAFETY: the caller vouches for the object.
-        unsafe { self.0.cast::<*mut Function>().as_ref().copied().unwrap_or_default() }
+        unsafe { self.0.cast::<*mut Entry>().as_ref().copied().unwrap_or_default() }
     }
 }
 
 /// A command's count of events to wait for, and their list.
 #[derive(Clone, Copy, Debug)]
-pub struct WaitList(pub u32, pub *mut c_void);
+pub struct WaitList(pub u32, pub *const Handle);
 
 /// An entry of a table, whose real type its slot decides.
-pub type Function = Option<unsafe extern "system" fn()>;
+pub type Entry = Option<unsafe extern "system" fn()>;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Table(pub [Function; 150]);
+pub struct Table(pub [Entry; 150]);
 
 /// The next layer, or the loader's own way to the drivers.
 static BELOW: OnceLock<Table> = OnceLock::new();
@@ -56,7 +63,7 @@ pub static PATCHED: OnceLock<Vec<(usize, Table)>> = OnceLock::new();
 /// Says whether the table has what the layer calls. A second loader's leads to the same drivers, so
 /// the first one stands.
 pub fn set_below(table: Table) -> bool {
-    if table.0[GET_PROFILING_INFO].is_none() {
+    if table.entry(clGetEventProfilingInfo).is_none() {
         return false;
     }
     // We call into the loader and the layers below, even after the program has closed the loader.
@@ -81,51 +88,65 @@ pub unsafe fn of(object: Handle) -> &'static Table {
     unsafe { table.or(patched.first().map(|(_, table)| table)).unwrap_unchecked() }
 }
 
-/// A `clGet*Info` function's slot and one of its queries, whose value is a `T`.
+/// A `clGet*Info` function and one of its queries, whose value is a `T`.
 #[derive(Debug)]
-pub struct Query<T>(usize, pub u32, std::marker::PhantomData<T>);
+pub struct Query<T>(Function, pub u32, std::marker::PhantomData<T>);
 
-const fn query<T>(slot: usize, name: u32) -> Query<T> {
-    Query(slot, name, std::marker::PhantomData)
+const fn query<T>(function: Function, name: u32) -> Query<T> {
+    Query(function, name, std::marker::PhantomData)
 }
 
-const GET_PROFILING_INFO: usize = 45;
+#[inline]
+pub const fn timestamp(name: u32) -> Query<u64> {
+    query(clGetEventProfilingInfo, name)
+}
 
-pub const PLATFORM_VERSION: Query<String> = query(1, 0x0901);
-pub const DEVICE_NAME: Query<String> = query(3, 0x102b);
-const DEVICE_EXTENSIONS_WITH_VERSION: Query<Vec<u8>> = query(3, 0x1060);
-pub const QUEUE_DEVICE: Query<usize> = query(12, 0x1091);
-pub const QUEUE_PROPERTIES: Query<u64> = query(12, 0x1093);
-pub const QUEUE_PROPERTIES_ARRAY: Query<Vec<u64>> = query(12, 0x1098);
-pub const MEM_SIZE: Query<usize> = query(20, 0x1102);
-pub const IMAGE_ELEMENT_SIZE: Query<usize> = query(21, 0x1111);
-pub const PROGRAM_SOURCE: Query<Vec<u8>> = query(32, 0x1164);
-pub const PROGRAM_IL: Query<Vec<u8>> = query(32, 0x1169);
-pub const KERNEL_NAME: Query<String> = query(39, 0x1190);
-pub const KERNEL_PROGRAM: Query<usize> = query(39, 0x1194);
-pub const EVENT_QUEUE: Query<usize> = query(42, 0x11d0);
-pub const EVENT_STATUS: Query<i32> = query(42, 0x11d3);
-pub const QUEUED: Query<u64> = query(GET_PROFILING_INFO, 0x1280);
-pub const START: Query<u64> = query(GET_PROFILING_INFO, 0x1282);
-pub const END: Query<u64> = query(GET_PROFILING_INFO, 0x1283);
+pub const PLATFORM_VERSION: Query<String> = query(clGetPlatformInfo, 0x0901);
+pub const DEVICE_TYPE: Query<u64> = query(clGetDeviceInfo, 0x1000);
+pub const DEVICE_COMPUTE_UNITS: Query<u32> = query(clGetDeviceInfo, 0x1002);
+pub const DEVICE_SHARES_MEMORY: Query<u32> = query(clGetDeviceInfo, 0x1035);
+pub const DEVICE_NAME: Query<String> = query(clGetDeviceInfo, 0x102b);
+const DEVICE_EXTENSIONS_WITH_VERSION: Query<Vec<u8>> = query(clGetDeviceInfo, 0x1060);
+pub const QUEUE_DEVICE: Query<usize> = query(clGetCommandQueueInfo, 0x1091);
+pub const QUEUE_PROPERTIES: Query<u64> = query(clGetCommandQueueInfo, 0x1093);
+pub const QUEUE_PROPERTIES_ARRAY: Query<Vec<u64>> = query(clGetCommandQueueInfo, 0x1098);
+pub const MEM_SIZE: Query<usize> = query(clGetMemObjectInfo, 0x1102);
+pub const MEM_PARENT: Query<usize> = query(clGetMemObjectInfo, 0x1107);
+pub const IMAGE_ELEMENT_SIZE: Query<usize> = query(clGetImageInfo, 0x1111);
+const PROGRAM_DEVICES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1163);
+pub const PROGRAM_KERNEL_NAMES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1168);
+pub const PROGRAM_SOURCE: Query<Vec<u8>> = query(clGetProgramInfo, 0x1164);
+pub const PROGRAM_IL: Query<Vec<u8>> = query(clGetProgramInfo, 0x1169);
+pub const KERNEL_NAME: Query<String> = query(clGetKernelInfo, 0x1190);
+pub const KERNEL_PROGRAM: Query<usize> = query(clGetKernelInfo, 0x1194);
+pub const EVENT_QUEUE: Query<usize> = query(clGetEventInfo, 0x11d0);
+pub const EVENT_STATUS: Query<i32> = query(clGetEventInfo, 0x11d3);
+
+/// A driver that names a larger size is not believed.
+const MAX_REPLY: usize = 256 << 20;
 
 type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut usize) -> Status;
 
 /// Each method needs objects that are alive, and a function that the table has.
 impl Table {
-    pub unsafe fn copy_of(functions: *const Function, len: usize) -> Self {
+    pub unsafe fn copy_of(functions: *const Entry, len: usize) -> Self {
         // SAFETY: the caller vouches for that many.
         Self(std::array::from_fn(|slot| (slot < len).then(|| unsafe { *functions.add(slot) })?))
     }
 
-    /// `F` must be the function pointer type of that slot.
-    #[inline]
-    pub unsafe fn get<F>(&self, slot: usize) -> F {
-        // SAFETY: the caller vouches for the type.
-        unsafe { std::mem::transmute_copy(&self.0[slot]) }
+    #[inline(always)]
+    pub fn entry(&self, function: Function) -> Entry {
+        *self.0.get(function.slot()?)?
     }
 
-    #[inline]
+    /// `F` must be the function's type, or an `Option` of it.
+    #[inline(always)]
+    unsafe fn get<F>(&self, function: Function) -> F {
+        // SAFETY: the caller vouches for the type.
+        unsafe { std::mem::transmute_copy(&self.entry(function)) }
+    }
+
+    #[inline(always)]
     pub unsafe fn number<T: Default>(&self, object: Handle, query: Query<T>) -> Option<T> {
         let mut value = T::default();
         let (size, out) = (size_of::<T>(), (&raw mut value).cast());
@@ -145,8 +166,7 @@ impl Table {
 
     pub unsafe fn handle(&self, object: Handle, of: Query<usize>) -> Option<Handle> {
         // SAFETY: the caller vouches for the object.
-        let address = unsafe { self.number(object, of) }?;
-        Some(Handle(std::ptr::with_exposed_provenance_mut(address)))
+        unsafe { self.number(object, of) }.map(Handle::at)
     }
 
     pub unsafe fn text(&self, object: Handle, query: Query<String>) -> Option<String> {
@@ -165,7 +185,7 @@ impl Table {
         // SAFETY: there is room for the size that is passed, and the caller vouches for the object.
         unsafe {
             let (get, name) = (self.get::<GetInfo>(of.0), of.1);
-            let mut bytes = vec![0; self.size_of(object, of)?];
+            let mut bytes = vec![0; self.size_of(object, of).filter(|size| *size <= MAX_REPLY)?];
             let status = get(object, name, bytes.len(), bytes.as_mut_ptr().cast(), null_mut());
             (status == SUCCESS).then_some(bytes)
         }
@@ -183,41 +203,128 @@ impl Table {
     }
 
     pub unsafe fn release_queue(&self, queue: Handle) -> Status {
-        // SAFETY: this is `clReleaseCommandQueue`, and the caller gives up a reference.
-        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(11)(queue) }
+        // SAFETY: the caller gives up a reference.
+        unsafe {
+            self.get::<unsafe extern "system" fn(Handle) -> Status>(clReleaseCommandQueue)(queue)
+        }
     }
 
-    /// Gives its event.
-    pub unsafe fn enqueue_marker(&self, queue: Handle, waits: WaitList) -> Option<Handle> {
-        type Enqueue = unsafe extern "system" fn(Handle, u32, *mut c_void, &mut Handle) -> Status;
+    pub unsafe fn devices_of(&self, program: Handle) -> Vec<Handle> {
+        // SAFETY: the caller vouches for the program.
+        let bytes = unsafe { self.bytes(program, PROGRAM_DEVICES) }.unwrap_or_default();
+        bytes.as_chunks().0.iter().map(|bytes| Handle::at(usize::from_ne_bytes(*bytes))).collect()
+    }
+
+    /// Gives the size of the answer.
+    unsafe fn build_info(
+        &self,
+        (program, device): (Handle, Handle),
+        name: u32,
+        value: &mut [u8],
+    ) -> Option<usize> {
+        type Get =
+            unsafe extern "system" fn(Handle, Handle, u32, usize, *mut u8, &mut usize) -> Status;
+        let (mut size, out) = (0, if value.is_empty() { null_mut() } else { value.as_mut_ptr() });
+        // SAFETY: there is room for the size that is passed, and the caller vouches for the objects.
+        let status = unsafe {
+            self.get::<Get>(clGetProgramBuildInfo)(
+                program,
+                device,
+                name,
+                value.len(),
+                out,
+                &mut size,
+            )
+        };
+        (status == SUCCESS).then_some(size)
+    }
+
+    pub unsafe fn has_failed_build(&self, program: Handle, device: Handle) -> bool {
+        const BUILD_STATUS: u32 = 0x1181;
+        const BUILD_ERROR: i32 = -2;
+        let mut status = [0; 4];
+        // SAFETY: the caller vouches for the objects.
+        unsafe { self.build_info((program, device), BUILD_STATUS, &mut status) };
+        i32::from_ne_bytes(status) == BUILD_ERROR
+    }
+
+    pub unsafe fn build_log(&self, program: Handle, device: Handle) -> Option<Vec<u8>> {
+        const BUILD_LOG: u32 = 0x1183;
+        // SAFETY: the caller vouches for the objects.
+        let ask = |log: &mut [u8]| unsafe { self.build_info((program, device), BUILD_LOG, log) };
+        let mut log = vec![0; ask(&mut []).filter(|size| *size <= MAX_REPLY)?];
+        ask(&mut log).map(|_| log)
+    }
+
+    /// Enqueues and flushes a read, and gives its event. `to` must outlive the command.
+    pub unsafe fn start_read(
+        &self,
+        queue: Handle,
+        buffer: Handle,
+        offset: usize,
+        to: &mut [u8],
+        waits: WaitList,
+    ) -> Option<Handle> {
+        type Read = unsafe extern "system" fn(
+            Handle,
+            Handle,
+            u32,
+            usize,
+            usize,
+            *mut u8,
+            u32,
+            *const Handle,
+            &mut Handle,
+        ) -> Status;
+        let (mut event, len, to) = (Handle::NULL, to.len(), to.as_mut_ptr());
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            let status = self.get::<Read>(clEnqueueReadBuffer)(
+                queue, buffer, 0, offset, len, to, waits.0, waits.1, &mut event,
+            );
+            (status == SUCCESS)
+                .then(|| self.get::<unsafe extern "system" fn(Handle) -> Status>(clFlush)(queue))?;
+        }
+        Some(event)
+    }
+
+    /// Gives its event, or null.
+    pub unsafe fn enqueue_marker(&self, queue: Handle, waits: WaitList) -> Handle {
+        type Enqueue = unsafe extern "system" fn(Handle, u32, *const Handle, &mut Handle) -> Status;
         let mut event = Handle::NULL;
-        // SAFETY: this is `clEnqueueMarkerWithWaitList`, and the caller vouches for the arguments.
-        let status =
-            unsafe { self.get::<Option<Enqueue>>(105)?(queue, waits.0, waits.1, &mut event) };
-        (status == SUCCESS).then_some(event)
+        // SAFETY: the caller vouches for the arguments.
+        let status = unsafe {
+            self.get::<Option<Enqueue>>(clEnqueueMarkerWithWaitList)
+                .map(|enqueue| enqueue(queue, waits.0, waits.1, &mut event))
+        };
+        if status == Some(SUCCESS) { event } else { Handle::NULL }
     }
 
     pub unsafe fn enqueue_old_marker(&self, queue: Handle, event: *mut Handle) -> Status {
         type Enqueue = unsafe extern "system" fn(Handle, *mut Handle) -> Status;
-        // SAFETY: this is `clEnqueueMarker`, and the caller vouches for the arguments.
-        unsafe { self.get::<Enqueue>(62)(queue, event) }
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { self.get::<Enqueue>(clEnqueueMarker)(queue, event) }
     }
 
     pub unsafe fn wait_for_event(&self, event: Handle) -> Status {
-        // SAFETY: this is `clWaitForEvents`, and the caller vouches for the event.
-        unsafe { self.get::<unsafe extern "system" fn(u32, &Handle) -> Status>(41)(1, &event) }
+        // SAFETY: the caller vouches for the event.
+        unsafe {
+            self.get::<unsafe extern "system" fn(u32, &Handle) -> Status>(clWaitForEvents)(
+                1, &event,
+            )
+        }
     }
 
     #[inline]
     pub unsafe fn retain_event(&self, event: Handle) -> Status {
-        // SAFETY: this is `clRetainEvent`, and the caller vouches for the event.
-        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(43)(event) }
+        // SAFETY: the caller vouches for the event.
+        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(clRetainEvent)(event) }
     }
 
     #[inline]
     pub unsafe fn release_event(&self, event: Handle) -> Status {
-        // SAFETY: this is `clReleaseEvent`, and the caller gives up a reference.
-        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(44)(event) }
+        // SAFETY: the caller gives up a reference.
+        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(clReleaseEvent)(event) }
     }
 }
 

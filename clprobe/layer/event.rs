@@ -1,14 +1,14 @@
-//! Asking whether a command has ended, and when.
+//! The event of a command that is being timed.
 
 use crate::driver::{self, Handle, SUCCESS, Table};
-use crate::segment::Outcome;
+use crate::ending::{CommandEvent, Outcome, Stamp, Stamps};
 
 /// A reference of our own to an event.
 #[derive(Clone, Copy)]
 pub struct HeldEvent {
     pub handle: Handle,
-    /// The event of a marker of ours, at whose end the command started.
-    pub marker: Option<Handle>,
+    /// The event of a marker of ours, at whose end the command started, or null.
+    pub marker: Handle,
     pub driver: &'static Table,
 }
 
@@ -17,49 +17,43 @@ impl HeldEvent {
     /// No copy of this is used again.
     #[inline]
     pub unsafe fn release(self) {
-        for handle in [self.handle].into_iter().chain(self.marker) {
+        for handle in [self.handle, self.marker].into_iter().filter(|it| *it != Handle::NULL) {
             // SAFETY: the reference is ours.
             unsafe { self.driver.release_event(handle) };
         }
     }
 
+    /// The outcome, with the start that the marker gives.
     #[inline]
-    pub fn outcome(self) -> Option<Outcome> {
-        // SAFETY: our reference keeps the event alive.
-        match unsafe { self.driver.number(self.handle, driver::EVENT_STATUS) } {
-            Some(1..) => None,
-            Some(..0) => Some(Outcome::Failed),
-            Some(0) => {
-                Some(self.stamps().or_else(|| self.late_stamps()).unwrap_or(Outcome::Refused))
-            }
-            None => Some(Outcome::Refused),
+    pub fn corrected(self, outcome: Outcome) -> Outcome {
+        let Outcome::Complete(stamps) = outcome else { return outcome };
+        if self.marker == Handle::NULL {
+            return outcome;
         }
+        let marker = Self { handle: self.marker, ..self };
+        // Intel's markers have no QUEUED.
+        let queued = marker.stamp(Stamp::Queued).filter(|ns| *ns > 0).unwrap_or(stamps.queued);
+        // Out of order, a marker may wait for more than the command did, which then began at once.
+        let start = marker.stamp(Stamp::End).filter(|ns| *ns <= stamps.start).unwrap_or(0);
+        Outcome::Complete(Stamps { queued, start: start.max(queued), ..stamps })
     }
+}
 
-    pub fn is_complete(self) -> bool {
+impl CommandEvent for HeldEvent {
+    #[inline]
+    fn raw_status(&self) -> Option<i32> {
         // SAFETY: our reference keeps the event alive.
-        unsafe { self.driver.number(self.handle, driver::EVENT_STATUS) == Some(0) }
+        unsafe { self.driver.number(self.handle, driver::EVENT_STATUS) }
     }
 
     #[inline]
-    pub fn stamps(self) -> Option<Outcome> {
-        // SAFETY: our references keep the events alive.
-        let read = |event, query| unsafe { self.driver.number(event, query) };
-        let mut queued = read(self.handle, driver::QUEUED).unwrap_or(0);
-        let (mut start, end) = (read(self.handle, driver::START)?, read(self.handle, driver::END)?);
-        if let Some(marker) = self.marker {
-            // Intel's markers have no QUEUED.
-            queued = read(marker, driver::QUEUED).filter(|ns| *ns > 0).unwrap_or(queued);
-            // Out of order, a marker may wait for more than the command did, which then began at once.
-            start = read(marker, driver::END).filter(|ns| *ns <= start).unwrap_or(0).max(queued);
-        }
-        Some(Outcome::Complete([queued, start, end]))
+    fn stamp(&self, stamp: Stamp) -> Option<u64> {
+        // SAFETY: the same.
+        unsafe { self.driver.number(self.handle, driver::timestamp(stamp as u32)) }
     }
 
-    /// Clover has no timestamps until the event has been waited on.
-    #[cold]
-    fn late_stamps(self) -> Option<Outcome> {
-        // SAFETY: our reference keeps the event alive. It is complete, so this returns at once.
-        (unsafe { self.driver.wait_for_event(self.handle) } == SUCCESS).then(|| self.stamps())?
+    fn wait_once(&self) -> Option<()> {
+        // SAFETY: the same.
+        (unsafe { self.driver.wait_for_event(self.handle) } == SUCCESS).then_some(())
     }
 }

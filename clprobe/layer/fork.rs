@@ -1,6 +1,6 @@
 //! A forked child has one thread, and must never wait for what another had begun.
 
-use crate::{objects, session, system};
+use crate::{objects, session, system, thread};
 
 /// Runs as the library is loaded, and so before any hook.
 #[used]
@@ -8,11 +8,12 @@ use crate::{objects, session, system};
 static REGISTER: extern "C" fn() = register;
 
 extern "C" fn register() {
+    thread::prepare();
     system::pthread_atfork(objects::lock_for_fork, objects::unlock_after_fork, in_child);
 }
 
 extern "C" fn in_child() {
     objects::unlock_after_fork();
-    system::forget_thread_id();
+    thread::forget();
     session::start_afresh();
 }

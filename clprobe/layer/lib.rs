@@ -7,29 +7,37 @@
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 // Each module imports only from those above it.
-mod shared;
+// These two are links to the profiler's files.
+mod ending;
+mod random_draw;
+
+#[macro_use]
+mod protocol;
+
+mod stack;
 mod system;
 
 mod driver;
-mod home;
-
-mod fingerprint;
-mod segment;
-
-mod objects;
+mod folder;
+mod stream;
 mod variants;
-
-mod catalogue;
-mod event;
 mod watcher;
+
+mod event;
+mod names;
+mod objects;
+mod sites;
 
 mod backlog;
 
-mod collector;
+mod queue_log;
 
-mod desk;
+mod catalogue;
+mod collection;
 
 mod session;
+
+mod thread;
 
 mod fork;
 mod hooks;
@@ -71,7 +79,7 @@ pub unsafe extern "system" fn clGetLayerInfo(
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clInitLayer(
     entries: u32,
-    below: *const driver::Function,
+    below: *const driver::Entry,
     entries_out: *mut u32,
     table_out: *mut *const Table,
 ) -> Status {
@@ -84,13 +92,13 @@ pub unsafe extern "system" fn clInitLayer(
         if !driver::set_below(table) {
             return INVALID_VALUE;
         }
-        hooks::install(&mut table.0);
+        hooks::install(&mut table.0, |_| true);
         *entries_out = entries.min(table.0.len() as u32);
         let table: &Table = Box::leak(Box::new(table));
         objects::objects().tables.push(table);
         *table_out = table;
     }
-    home::announce(shared::LAYERS_VARIABLE);
+    folder::announce(protocol::LAYERS_VARIABLE);
     SUCCESS
 }
 
@@ -101,7 +109,7 @@ pub unsafe extern "system" fn clInitLayer(
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clInitLayerWithProperties(
     entries: u32,
-    below: *const driver::Function,
+    below: *const driver::Entry,
     entries_out: *mut u32,
     table_out: *mut *const Table,
     _properties: *const u64,
@@ -127,7 +135,7 @@ pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char)
     // SAFETY: the caller vouches for the string.
     if !name.is_null() && unsafe { CStr::from_ptr(name) } == c"clIcdGetPlatformIDsKHR" {
         patch::drivers_unless_layered();
-        home::stay_listed_in(shared::DRIVERS_VARIABLE);
+        folder::stay_listed_in(protocol::DRIVERS_VARIABLE);
     }
     null_mut()
 }

@@ -4,24 +4,31 @@
 //! thread that is gone. Nothing calls the driver or takes another lock under it.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard};
 
 use crate::driver::{Handle, Table};
-use crate::fingerprint::Fingerprint;
-use crate::system::lock;
+use crate::system::{self, lock};
+
+/// The most bytes of recent builds that are kept, so that the same one gets the same id.
+const MAX_RECENT_BYTES: usize = 8 << 20;
+const MAX_RECENT_BUILDS: usize = 256;
 
 /// An entry stays until its address is another object's, because an object outlives its last release.
 pub struct Objects {
     /// The queues that have profiling only because of us.
     pub disguised: BTreeMap<Handle, Request>,
     /// The sizes of the mappings at each address, which is all that an unmap is given.
-    pub mappings: BTreeMap<usize, Vec<u64>>,
+    mappings: BTreeMap<u64, Vec<u64>>,
     /// The queues that each command buffer was made for.
     pub command_buffers: BTreeMap<Handle, Vec<Handle>>,
-    /// The programs that have been built, compiled or linked.
-    pub programs: BTreeMap<Handle, Fingerprint>,
+    /// The id of the build, compilation or link that each program has had.
+    pub builds: BTreeMap<Handle, u64>,
+    /// Their ids, code and options, the latest first.
+    recent_builds: VecDeque<(u64, Vec<u8>, Vec<u8>)>,
+    /// For `--deep`, the offsets and sizes that have been written to each buffer.
+    pub uploads: BTreeMap<Handle, BTreeSet<(usize, usize)>>,
     /// One for each loader. Leak checkers in the traced program find them here.
     pub tables: Vec<&'static Table>,
 }
@@ -38,9 +45,52 @@ static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
     disguised: BTreeMap::new(),
     mappings: BTreeMap::new(),
     command_buffers: BTreeMap::new(),
-    programs: BTreeMap::new(),
+    builds: BTreeMap::new(),
+    recent_builds: VecDeque::new(),
+    uploads: BTreeMap::new(),
     tables: Vec::new(),
 });
+
+impl Objects {
+    /// Gives the size back.
+    pub fn mapped(&mut self, address: u64, size: u64) -> u64 {
+        self.mappings.entry(address).or_default().push(size);
+        size
+    }
+
+    /// Gives the mapping's size.
+    pub fn unmapped(&mut self, address: u64) -> u64 {
+        let mut sizes = self.mappings.remove(&address).unwrap_or_default();
+        let size = sizes.pop();
+        self.mappings.extend((!sizes.is_empty()).then_some((address, sizes)));
+        size.unwrap_or(0)
+    }
+
+    pub fn is_mapped(&self, address: u64) -> bool {
+        let nearest = self.mappings.range(..=address).next_back();
+        nearest.is_some_and(|(start, sizes)| sizes.iter().any(|size| address - start < *size))
+    }
+
+    /// Gives the build's id, and whether an earlier one has it too.
+    pub fn note_build(&mut self, program: Handle, code: &[u8], options: &[u8]) -> (u64, bool) {
+        let recent = &mut self.recent_builds;
+        let earlier = recent.iter().position(|it| (&*it.1, &*it.2) == (code, options));
+        let build = earlier.and_then(|index| recent.remove(index)).unwrap_or_else(|| {
+            // No two builds of one machine have the same time and process.
+            let id = system::now().cast_unsigned() ^ u64::from(std::process::id()).reverse_bits();
+            (id, code.to_vec(), options.to_vec())
+        });
+        let (id, mut bytes) = (build.0, 0);
+        recent.push_front(build);
+        recent.truncate(MAX_RECENT_BUILDS);
+        recent.retain(|(_, code, options)| {
+            bytes += code.len() + options.len();
+            bytes <= MAX_RECENT_BYTES
+        });
+        self.builds.insert(program, id);
+        (id, earlier.is_some())
+    }
+}
 
 type Guard = MutexGuard<'static, Objects>;
 

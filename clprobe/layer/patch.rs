@@ -12,41 +12,44 @@ use std::ptr::{null_mut, slice_from_raw_parts_mut};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::driver::{self, Function, Handle, PATCHED, SUCCESS, Status, Table};
-use crate::home::{self, Plan};
-use crate::hooks::{self, OLD_LOOKUP_SLOT};
-use crate::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE, note};
+use crate::driver::{self, Entry, Handle, PATCHED, SUCCESS, Status, Table};
+use crate::folder;
+use crate::hooks;
+use crate::protocol::{DRIVERS_VARIABLE, Function, LAYERS_VARIABLE, note};
+use crate::stack::Stack;
 use crate::system::{self, Library};
 
-/// What the first two entries of a table hold under `cl_khr_icd` 2.0: "OPENCL31", or its last half.
+/// What the entries of `clGetPlatformIDs` and `clUnloadCompiler` hold under `cl_khr_icd` 2.0: "OPENCL31", or its last half.
 const ICD_2_TAG: usize =
     if usize::BITS == 64 { 0x4f50_454e_434c_3331_u64 as usize } else { 0x434c_3331 };
 
 const OLD_LOOKUP: &CStr = c"clGetExtensionFunctionAddress";
 
-type Find = unsafe extern "system" fn(*const c_char) -> Function;
+type Find = unsafe extern "system" fn(*const c_char) -> Entry;
 
 pub fn drivers_unless_layered() {
     // Layers are loaded after drivers, so it is too early to see what the loader does. But it must
     // hold the name of each function that it looks up.
-    let mut files = system::callers().into_iter().filter_map(system::file_of);
-    let loader = files.find(|file| **file != **home::LAYER).and_then(|file| fs::read(file).ok());
+    let stack = Stack::walk(0);
+    let mut files =
+        stack.return_addresses().filter_map(|it| system::file_of(std::ptr::without_provenance(it)));
+    let loader = files.find(|file| **file != **folder::LAYER).and_then(|file| fs::read(file).ok());
     let names =
         |name: &[u8]| loader.iter().any(|code| code.windows(name.len()).any(|it| it == name));
 
     static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
-    let is_layered = home::is_listed_in(LAYERS_VARIABLE) && names(b"clInitLayer");
+    let is_layered = folder::is_listed_in(LAYERS_VARIABLE) && names(b"clInitLayer");
     if !is_layered && !HAS_BEGUN.swap(true, Relaxed) {
         patch_drivers(names(b"clIcdGetFunctionAddressForPlatformKHR"));
     }
 }
 
 fn patch_drivers(loader_knows_icd_2: bool) {
-    let Some(plan) = Plan::read() else { return };
+    let Some(plan) = folder::plan() else { return };
     // The loader has opened those before us in the variable, and opens those in the folder next.
-    let named = plan.drivers.into_iter().chain(home::listed_in(DRIVERS_VARIABLE));
+    let named = std::env::split_paths(&plan.drivers).chain(folder::listed_in(DRIVERS_VARIABLE));
     let named =
-        named.filter(|name| *name != *home::LAYER).filter_map(|name| Library::if_loaded(&name));
+        named.filter(|name| *name != *folder::LAYER).filter_map(|name| Library::if_loaded(&name));
     // SAFETY: the machine lists these as drivers.
     let registered = registered().filter_map(|name| unsafe { Library::load(&name) });
     let libraries = Vec::from_iter(named.chain(registered));
@@ -60,7 +63,7 @@ fn patch_drivers(loader_knows_icd_2: bool) {
     // SAFETY: a table of pointers is data.
     tables.retain(|table| unsafe { system::make_writable(*table) });
 
-    let copy = |table: &*mut [Function]| {
+    let copy = |table: &*mut [Entry]| {
         // SAFETY: the table has that many entries.
         (table.addr(), unsafe { Table::copy_of(table.cast(), table.len()) })
     };
@@ -68,15 +71,19 @@ fn patch_drivers(loader_knows_icd_2: bool) {
     for table in tables {
         // SAFETY: it is writable, and the program has no object yet to call through it.
         let table = unsafe { &mut *table };
+        let is_tagged = table[0].is_some_and(|entry| entry as usize == ICD_2_TAG);
         // Such a loader makes a table of its own for such a driver.
-        if loader_knows_icd_2 && table[0].is_some_and(|entry| entry as usize == ICD_2_TAG) {
-            let _ = home::leave_note(note::BYPASSED, "");
+        if loader_knows_icd_2 && is_tagged {
+            let _ = folder::leave_note(note::BYPASSED, "");
         }
-        // This one has no object that would tell the hook whose function to call.
-        let own_lookup = table[OLD_LOOKUP_SLOT];
-        hooks::install(table);
-        table[OLD_LOOKUP_SLOT] = own_lookup;
-        home::announce(DRIVERS_VARIABLE);
+        // A loader calls neither of these through the table.
+        let is_wanted = |it| {
+            !matches!(it, Function::clGetPlatformIDs | Function::clGetExtensionFunctionAddress)
+        };
+        hooks::install(table, |it| {
+            is_wanted(it) && !(is_tagged && it == Function::clUnloadCompiler)
+        });
+        folder::announce(DRIVERS_VARIABLE);
     }
     if PATCHED.get().is_some_and(|tables| !tables.is_empty()) {
         // SAFETY: they are drivers.
@@ -91,7 +98,10 @@ unsafe fn hook_old_lookup(driver: &Library) -> Option<()> {
     unsafe {
         let find = old_lookup_of(driver)?;
         find(c"clEnqueueMemcpyINTEL".as_ptr())?;
-        let hook = hooks::hook_for(OLD_LOOKUP.to_str().ok()?, transmute::<Find, Function>(find)?)?;
+        let hook = hooks::hook_for(
+            Function::clGetExtensionFunctionAddress,
+            transmute::<Find, Entry>(find)?,
+        )?;
         driver.redirect(OLD_LOOKUP, hook as *const c_void).ok()
     }
 }
@@ -117,7 +127,7 @@ unsafe fn platforms_of(driver: &Library) -> Vec<Handle> {
     // SAFETY: `cl_khr_icd` gives this name its type, and the list has room for the count.
     unsafe {
         let list = old_lookup_of(driver).and_then(|find| find(c"clIcdGetPlatformIDsKHR".as_ptr()));
-        let Some(list) = transmute::<Function, Option<List>>(list) else { return Vec::new() };
+        let Some(list) = transmute::<Entry, Option<List>>(list) else { return Vec::new() };
         let mut count = 0;
         if list(0, null_mut(), &mut count) != SUCCESS || !(1..=64).contains(&count) {
             return Vec::new();
@@ -129,7 +139,7 @@ unsafe fn platforms_of(driver: &Library) -> Vec<Handle> {
 }
 
 /// A table does not say how long it is. A platform's version says how long it must at least be.
-unsafe fn table_of(platform: Handle) -> Option<*mut [Function]> {
+unsafe fn table_of(platform: Handle) -> Option<*mut [Entry]> {
     const LENGTHS: [(&str, usize); 5] = [
         ("OpenCL 3.0", 149),
         ("OpenCL 2.1", 144),

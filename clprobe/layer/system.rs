@@ -1,7 +1,6 @@
 //! The parts of glibc that std does not offer.
 
-use std::cell::Cell;
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_long, c_ulong, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_long, c_uint, c_ulong, c_void};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
@@ -10,6 +9,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::protocol::HostNs;
 
 type SignalSet = [u64; 16];
 
@@ -45,11 +46,16 @@ unsafe extern "C" {
     ) -> c_int;
     fn dlopen(file: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
-    fn backtrace(frames: *mut *const c_void, most: c_int) -> c_int;
+    safe fn pthread_key_create(
+        key: &mut c_uint,
+        at_end: unsafe extern "C" fn(*mut c_void),
+    ) -> c_int;
+    fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
     fn mprotect(address: *mut c_void, len: usize, protection: c_int) -> c_int;
     fn mmap(_: *mut c_void, len: usize, _: c_int, _: c_int, file: c_int, _: c_long) -> *mut c_void;
 }
 
+const CLOCK_BOOTTIME: c_int = 7;
 const CLOCK_MONOTONIC: c_int = 1;
 const EFBIG: c_int = 27;
 const LOCK_EX: c_int = 2;
@@ -62,47 +68,52 @@ const RTLD_NOLOAD: c_int = 4;
 const RTLD_NODELETE: c_int = 0x1000;
 const SIG_SETMASK: c_int = 2;
 
-/// Nanoseconds on a clock that the tool shares.
-pub type HostNs = i64;
-
 #[inline]
 pub fn now() -> HostNs {
+    read(CLOCK_MONOTONIC)
+}
+
+/// Linux keeps it in hundredths of a second, on a clock that also runs while the machine sleeps.
+pub fn process_start() -> Option<HostNs> {
+    const FIELDS_AFTER_NAME: usize = 19;
+    let line = std::fs::read("/proc/self/stat").ok()?;
+    let fields = str::from_utf8(line.rsplit(|byte| *byte == b')').next()?).ok()?;
+    let ticks: HostNs = fields.split_whitespace().nth(FIELDS_AFTER_NAME)?.parse().ok()?;
+    ticks.checked_mul(10_000_000)?.checked_add(now() - read(CLOCK_BOOTTIME))
+}
+
+#[inline]
+fn read(clock: c_int) -> HostNs {
     let mut time = [0; 2];
-    clock_gettime(CLOCK_MONOTONIC, &mut time);
+    clock_gettime(clock, &mut time);
     let [seconds, nanoseconds] = time.map(HostNs::from);
-    let now = seconds * 1_000_000_000 + nanoseconds;
-    LAST_READING.set(now);
-    now
+    seconds * 1_000_000_000 + nanoseconds
 }
 
-thread_local! {
-    static LAST_READING: Cell<HostNs> = const { Cell::new(0) };
-    static THREAD_ID: Cell<u32> = const { Cell::new(0) };
-}
-
-/// A time that has passed, for much less than [`now`] costs: this thread's last reading.
-#[inline]
-pub fn earlier() -> HostNs {
-    match LAST_READING.get() {
-        0 => now(),
-        reading => reading,
-    }
-}
-
-#[inline]
 pub fn thread_id() -> u32 {
-    if THREAD_ID.get() == 0 {
-        THREAD_ID.set(gettid().cast_unsigned());
+    gettid().cast_unsigned()
+}
+
+/// A value for each thread, whose destructor runs after those of C++ and Rust, and again if it is
+/// set again meanwhile.
+pub struct ThreadKey(c_uint);
+
+impl ThreadKey {
+    pub fn new(at_end: unsafe extern "C" fn(*mut c_void)) -> Option<Self> {
+        let mut key = 0;
+        (pthread_key_create(&mut key, at_end) == 0).then_some(Self(key))
     }
-    THREAD_ID.get()
+
+    /// # Safety
+    /// The value is null, or one that the destructor takes.
+    pub unsafe fn set(&self, value: *mut c_void) {
+        // SAFETY: the key exists.
+        unsafe { pthread_setspecific(self.0, value) };
+    }
 }
 
-pub fn forget_thread_id() {
-    THREAD_ID.set(0);
-}
-
-/// Starts a thread that takes none of the program's signals.
-pub fn spawn_deaf(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+/// The program's signals are for its own threads.
+pub fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut mask = SignalSet::default();
     pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut mask);
     let thread = std::thread::Builder::new().name("clprobe".into()).spawn(work);
@@ -151,14 +162,6 @@ pub fn file_of(address: *const c_void) -> Option<Box<Path>> {
     // SAFETY: `dladdr` gave a C string.
     let name = is_found.then(|| unsafe { CStr::from_ptr(info.file) })?;
     Some(Path::new(OsStr::from_bytes(name.to_bytes())).into())
-}
-
-/// The return addresses on this thread's stack, innermost first.
-pub fn callers() -> Vec<*const c_void> {
-    let mut frames = [null(); 16];
-    // SAFETY: there is room for that many.
-    let count = unsafe { backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
-    frames.into_iter().take(count as usize).collect()
 }
 
 /// A library that stays loaded, whoever closes it.

@@ -8,10 +8,10 @@ use crate::system::{self, lock};
 const TICK: Duration = Duration::from_millis(10);
 
 /// The longest that the program waits for this thread.
-const PATIENCE: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 /// After a wait in vain there is none for this long, so such waits take a tenth of the time at most.
-const SULK: Duration = Duration::from_secs(5);
+const PAUSE_AFTER_MISS: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Watcher {
@@ -45,7 +45,7 @@ impl Watcher {
                 self.changed.notify_all();
             }
         };
-        if system::spawn_deaf(watch).is_err() {
+        if system::spawn_without_signals(watch).is_err() {
             self.stop();
         }
     }
@@ -65,12 +65,12 @@ impl Watcher {
         let mut state = lock(&self.state);
         state.asked += 1;
         self.changed.notify_all();
-        if state.missed_at.is_some_and(|at| at.elapsed() < SULK) {
+        if state.missed_at.is_some_and(|at| at.elapsed() < PAUSE_AFTER_MISS) {
             return;
         }
         let ticket = state.asked;
         let is_due = |state: &mut State| state.served < ticket && !state.is_stopped;
-        let waited = self.changed.wait_timeout_while(state, PATIENCE, is_due);
+        let waited = self.changed.wait_timeout_while(state, LONGEST_WAIT, is_due);
         let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
         state.missed_at = wait.timed_out().then(Instant::now);
     }
@@ -80,6 +80,6 @@ impl Watcher {
         let mut state = lock(&self.state);
         state.is_stopped = true;
         self.changed.notify_all();
-        drop(self.changed.wait_timeout_while(state, PATIENCE, |state| state.working > 0));
+        drop(self.changed.wait_timeout_while(state, LONGEST_WAIT, |state| state.working > 0));
     }
 }

@@ -96,7 +96,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Kernels(with) => kernels::run(with.args, timeout(with.patience)),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
-        Command::Trace(args) => trace::run(args),
+        Command::Trace(args) => trace::run(args, patience.timeout.unwrap_or(DEFAULT_TIMEOUT)),
         Command::Merge(args) => merge::run(args),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.

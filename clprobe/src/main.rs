@@ -3,6 +3,7 @@
 //! This process never calls a driver. Children do, in `isolate`, so that none can take it down.
 
 // Each module imports only from those above it.
+mod demangle;
 mod output;
 
 mod drivers;

@@ -5,6 +5,7 @@
 #[path = "../../clprobe/src"]
 mod tool {
     pub mod commands;
+    pub mod demangle;
     pub mod drivers;
     pub mod inventory;
     pub mod isolate;

@@ -6,10 +6,22 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use cl_runtime::Profile;
-use cl_runtime::profile::CommandStats;
+use cl_runtime::profile::ledger::Account;
+use cl_runtime::profile::{CommandStats, HostStats, Site};
 use tempfile::TempDir;
 
 use crate::programs::{built, clprobe, compile_library, interruptible};
+
+/// The codes of findings, for each of which `traced` has a habit and its cure.
+pub const HABITS: [&str; 7] = [
+    "small-transfers",
+    "pageable-transfer",
+    "repeated-upload",
+    "sync-after-each-launch",
+    "repeated-build",
+    "allocation-churn",
+    "underfilled-launch",
+];
 
 /// A `clprobe trace` that saves `profile.json`.
 #[derive(Debug)]
@@ -111,6 +123,26 @@ impl Traced {
         let (row, other) = (rows.next(), rows.next());
         row.filter(|_| other.is_none())
             .unwrap_or_else(|| panic!("not one row of {name}:\n{}", self.stderr))
+    }
+
+    /// The host's row of that function.
+    #[track_caller]
+    pub fn calls(&self, function: &str) -> &HostStats {
+        self.profile.host.iter().find(|row| row.name == function).expect(&self.stderr)
+    }
+
+    /// That of the first process.
+    pub fn account(&self) -> &Account {
+        self.profile.processes[0].account.as_ref().unwrap()
+    }
+
+    /// The name that `mistakes.rs` has printed for the site's line, or nothing.
+    pub fn name_of(&self, site: &Option<Site>) -> &str {
+        let place = site.as_ref().map(Site::to_string).unwrap_or_default();
+        let mut names = self.stdout.lines().filter_map(|line| line.split_once(' '));
+        names
+            .find(|(_, line)| place.ends_with(&format!("(mistakes.rs:{line})")))
+            .map_or("", |(name, _)| name)
     }
 
     /// The exit status, and how many launches of `increment` were counted and timed.

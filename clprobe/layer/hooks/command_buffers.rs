@@ -2,21 +2,36 @@
 //!
 //! The functions that record commands differ between revisions, and the layer needs none of them.
 
-use super::enqueue::{Command, list};
+use super::argument::{Handles, list};
+use super::arguments::{
+    clCreateCommandBufferKHR, clEnqueueCommandBufferKHR, clRemapCommandBufferKHR,
+};
+use super::call::Call;
+use super::enqueue::Command;
 use super::queues::is_disguised;
 use crate::catalogue::Subject::Other;
 use crate::driver::{self, Handle, Status, WaitList};
-use crate::home;
+use crate::folder;
 use crate::objects::objects;
-use crate::shared::note;
+use crate::protocol::note;
 
 const INCOMPATIBLE_COMMAND_QUEUE: Status = -1140;
 
 /// From 0.9.7 on, a buffer may run on a queue with other properties than its own has.
 const FIRST_LENIENT_REVISION: u32 = 9 << 12 | 7;
 
+pub unsafe fn create(it: clCreateCommandBufferKHR, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    unsafe { created(call.pass(it), it.queues, it.count) }
+}
+
+pub unsafe fn remap(it: clRemapCommandBufferKHR, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    unsafe { created(call.pass(it), it.queues, it.count) }
+}
+
 /// Remembers a new buffer's queues, because PoCL 3 gives a wrong answer when it is asked for them.
-pub unsafe fn created(buffer: Handle, queues: *const Handle, count: u32) -> Handle {
+unsafe fn created(buffer: Handle, queues: Handles, count: u32) -> Handle {
     if buffer != Handle::NULL {
         // SAFETY: the driver has accepted the list.
         let queues = unsafe { list(queues, count as usize) }.unwrap_or_default();
@@ -25,15 +40,8 @@ pub unsafe fn created(buffer: Handle, queues: *const Handle, count: u32) -> Hand
     buffer
 }
 
-/// The arguments are those of the call that `enqueue` makes.
-pub unsafe fn trace(
-    buffer: Handle,
-    queues: *const Handle,
-    count: u32,
-    waits: WaitList,
-    event: *mut Handle,
-    enqueue: impl FnOnce(*mut Handle) -> Status,
-) -> Status {
+pub unsafe fn enqueue(it: clEnqueueCommandBufferKHR, call: &mut Call) -> Status {
+    let clEnqueueCommandBufferKHR { count, queues, buffer, waits, wait_list, event } = it;
     let own = objects().command_buffers.get(&buffer).cloned().unwrap_or_default();
     // SAFETY: the driver reads a list of the right length too, and checks its queues as we use them.
     unsafe {
@@ -43,15 +51,22 @@ pub unsafe fn trace(
             return INCOMPATIBLE_COMMAND_QUEUE;
         }
         let Some(&queue) = queues.first() else {
-            let status = enqueue(event);
+            let status = call.pass(it);
             if status == driver::SUCCESS {
-                let _ = home::leave_note(note::UNTRACED, "clEnqueueCommandBufferKHR");
+                let _ = folder::leave_note(note::UNTRACED, "clEnqueueCommandBufferKHR");
             }
             return status;
         };
-        let command =
-            Command::new(driver::of(queue), queue, Other(&["kernel", "command buffer"]), event);
-        Command { starts_after: Some(waits), ..command }.trace(enqueue, || 0)
+        let enqueue = |call: &mut Call, event| {
+            let status = call.pass(clEnqueueCommandBufferKHR { event, ..it });
+            (status, status)
+        };
+        let command = Command::new(queue, Other(&["kernel", "command buffer"]), event);
+        Command { starts_after: Some(WaitList(waits, wait_list)), ..command }.trace(
+            call,
+            enqueue,
+            |_, _| 0,
+        )
     }
 }
 

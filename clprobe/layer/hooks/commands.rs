@@ -1,219 +1,176 @@
-//! The commands: what each is called, how large it is, and whether it blocks.
+//! The commands: what each is called, and how large it is.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::enqueue::{Command, list};
-use crate::catalogue::Subject;
+use super::argument::{Argument, Sizes, list};
+use super::arguments::*;
+use super::call::Call;
+use super::enqueue::Command;
+use crate::catalogue::Subject::{self, Kernel, Other};
+use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::objects::objects;
-use crate::session;
+use crate::protocol::records::Released;
+use crate::system;
 use crate::variants::Key;
 
-type Opaque = *mut c_void;
-type Sizes = *const usize;
+/// The arguments of a function that has a `queue` and gives an event. It blocks by its argument
+/// `blocking`, and `host` is a transfer's host memory.
+pub trait Enqueue: Arguments {
+    fn subject(self) -> Subject;
 
-/// Writes the hooks of commands whose arguments begin with the queue, and end with the wait list and
-/// the event. Other hooks follow after `else`.
-macro_rules! commands {
-    (|$driver:ident, $next:ident| $(
-        $slot:literal => $name:ident($($argument:ident: $type:ty),* $(,)?)
-            is $subject:expr, $(shaped $launch:expr,)? of $size:expr $(, blocks if $blocks:ident)?;
-    )* else $($others:tt)*) => {
-        hooks! { |$driver, $next|
-            $($slot => fn $name(
-                queue: Handle, $($argument: $type,)* waits: u32, wait_list: Opaque, event: *mut Handle,
-            ) -> Status, for queue => {
-                let blocks_in = None$(.or(($blocks != 0).then_some(stringify!($name))))?;
-                let launch = None$(.or($launch))?;
-                Command { launch, blocks_in, ..Command::new($driver, queue, $subject, event) }
-                    .trace(|event| $next(queue, $($argument,)* waits, wait_list, event), || $size)
-            })*
-            $($others)*
-        }
-    };
+    unsafe fn shape(self) -> Key;
+
+    /// Of a command that the driver has accepted.
+    unsafe fn size(self, driver: &Table, output: Self::Output) -> u64;
 }
 
-use Subject::{Kernel, Other};
+macro_rules! commands {
+    (|$it:ident, $driver:ident, $output:ident| $($name:ident is $subject:expr, $(shaped $shape:expr,)? of $size:expr;)*) => {$(
+        #[allow(unused_variables, unused_unsafe)]
+        impl Enqueue for $name {
+            #[inline(always)]
+            fn subject(self) -> Subject {
+                let $it = self;
+                $subject
+            }
 
-commands! { |driver, next|
-    59 => clEnqueueNDRangeKernel(kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes)
-        is Kernel(kernel), shaped Key::of_launch(dimensions, global, local), of product(global, dimensions as usize);
-    60 => clEnqueueTask(kernel: Handle)
-        is Kernel(kernel), shaped Key::of_launch(1, &1, &1), of 1;
-    61 => clEnqueueNativeKernel(function: Opaque, data: Opaque, size: usize, count: u32, buffers: Opaque, places: Opaque)
-        is Other(&["kernel", "native kernel"]), of 1;
+            #[inline(always)]
+            unsafe fn shape(self) -> Key {
+                let $it = self;
+                // SAFETY: see the docs of `hooks`.
+                unsafe { None$(.or($shape))?.unwrap_or(Key::NONE) }
+            }
 
-    48 => clEnqueueReadBuffer(buffer: Handle, blocking: u32, offset: usize, size: usize, to: Opaque)
-        is Other(&["read", "read buffer"]), of size as u64, blocks if blocking;
-    49 => clEnqueueWriteBuffer(buffer: Handle, blocking: u32, offset: usize, size: usize, from: Opaque)
-        is Other(&["write", "write buffer"]), of size as u64, blocks if blocking;
-    50 => clEnqueueCopyBuffer(from: Handle, to: Handle, from_offset: usize, to_offset: usize, size: usize)
-        is Other(&["copy", "copy buffer"]), of size as u64;
-    102 => clEnqueueFillBuffer(buffer: Handle, pattern: Opaque, pattern_size: usize, offset: usize, size: usize)
-        is Other(&["fill", "fill buffer"]), of size as u64;
-    104 => clEnqueueMigrateMemObjects(count: u32, objects: *const Handle, flags: u64)
-        is Other(&["copy", "migrate"]),
-        of sum(objects, count, |object| driver.number(object, driver::MEM_SIZE).unwrap_or(0));
-
-    86 => clEnqueueReadBufferRect(
-        buffer: Handle, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes,
-        row: usize, slice: usize, host_row: usize, host_slice: usize, to: Opaque,
-    ) is Other(&["read", "read buffer rect"]), of product(region, 3), blocks if blocking;
-    87 => clEnqueueWriteBufferRect(
-        buffer: Handle, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes,
-        row: usize, slice: usize, host_row: usize, host_slice: usize, from: Opaque,
-    ) is Other(&["write", "write buffer rect"]), of product(region, 3), blocks if blocking;
-    88 => clEnqueueCopyBufferRect(
-        from: Handle, to: Handle, from_origin: Sizes, to_origin: Sizes, region: Sizes,
-        from_row: usize, from_slice: usize, to_row: usize, to_slice: usize,
-    ) is Other(&["copy", "copy buffer rect"]), of product(region, 3);
-
-    51 => clEnqueueReadImage(image: Handle, blocking: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, to: Opaque)
-        is Other(&["read", "read image"]), of pixel_bytes(driver, image, region), blocks if blocking;
-    52 => clEnqueueWriteImage(image: Handle, blocking: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, from: Opaque)
-        is Other(&["write", "write image"]), of pixel_bytes(driver, image, region), blocks if blocking;
-    53 => clEnqueueCopyImage(from: Handle, to: Handle, from_origin: Sizes, to_origin: Sizes, region: Sizes)
-        is Other(&["copy", "copy image"]), of pixel_bytes(driver, from, region);
-    54 => clEnqueueCopyImageToBuffer(image: Handle, buffer: Handle, origin: Sizes, region: Sizes, offset: usize)
-        is Other(&["copy", "copy image to buffer"]), of pixel_bytes(driver, image, region);
-    55 => clEnqueueCopyBufferToImage(buffer: Handle, image: Handle, offset: usize, origin: Sizes, region: Sizes)
-        is Other(&["copy", "copy buffer to image"]), of pixel_bytes(driver, image, region);
-    103 => clEnqueueFillImage(image: Handle, colour: Opaque, origin: Sizes, region: Sizes)
-        is Other(&["fill", "fill image"]), of pixel_bytes(driver, image, region);
-    58 => clEnqueueUnmapMemObject(object: Handle, address: Opaque)
-        is Other(&["unmap", "unmap"]), of unmapped(address);
-
-    129 => clEnqueueSVMMemcpy(blocking: u32, to: Opaque, from: Opaque, size: usize)
-        is Other(&["copy", "copy svm"]), of size as u64, blocks if blocking;
-    130 => clEnqueueSVMMemFill(address: Opaque, pattern: Opaque, pattern_size: usize, size: usize)
-        is Other(&["fill", "fill svm"]), of size as u64;
-    131 => clEnqueueSVMMap(blocking: u32, flags: u64, address: Opaque, size: usize)
-        is Other(&["map", "map svm"]), of mapped(address, size as u64), blocks if blocking;
-    132 => clEnqueueSVMUnmap(address: Opaque)
-        is Other(&["unmap", "unmap svm"]), of unmapped(address);
-    139 => clEnqueueSVMMigrateMem(count: u32, addresses: Opaque, sizes: Sizes, flags: u64)
-        is Other(&["copy", "migrate svm"]), of sum(sizes, count, |size| size);
-
-    72 => clEnqueueAcquireGLObjects(count: u32, objects: Opaque) is Other(&["map", "acquire gl objects"]), of 0;
-    73 => clEnqueueReleaseGLObjects(count: u32, objects: Opaque) is Other(&["unmap", "release gl objects"]), of 0;
-    120 => clEnqueueAcquireEGLObjectsKHR(count: u32, objects: Opaque) is Other(&["map", "acquire egl objects"]), of 0;
-    121 => clEnqueueReleaseEGLObjectsKHR(count: u32, objects: Opaque) is Other(&["unmap", "release egl objects"]), of 0;
-
-    105 => clEnqueueMarkerWithWaitList() is Other(&["sync", "marker"]), of 0;
-    106 => clEnqueueBarrierWithWaitList() is Other(&["sync", "barrier"]), of 0;
-
-    else
-
-    62 => fn clEnqueueMarker(queue: Handle, event: *mut Handle) -> Status, for queue => {
-        // Without an event this call is an error, which ours would cure.
-        if event.is_null() {
-            return next(queue, event);
+            #[inline(always)]
+            unsafe fn size(self, $driver: &Table, $output: Self::Output) -> u64 {
+                let $it = self;
+                // SAFETY: the same.
+                unsafe { $size }
+            }
         }
-        Command::new(driver, queue, Other(&["sync", "marker"]), event).trace(|event| next(queue, event), || 0)
-    }
+    )*};
+}
 
-    63 => fn clEnqueueWaitForEvents(queue: Handle, waits: u32, wait_list: Opaque) -> Status, for queue => {
-        trace_old_barrier(driver, queue, || next(queue, waits, wait_list))
-    }
+commands! { |it, driver, output|
+    clEnqueueNDRangeKernel is Kernel(it.kernel), shaped Key::of_launch(it.dimensions, it.global, it.local),
+        of product(it.global, it.dimensions as usize);
+    clEnqueueTask is Kernel(it.kernel), shaped Key::of_launch(1, &1, &1), of 1;
+    clEnqueueNativeKernel is Other(&["kernel", "native kernel"]), of 1;
 
-    64 => fn clEnqueueBarrier(queue: Handle) -> Status, for queue => {
-        trace_old_barrier(driver, queue, || next(queue))
-    }
+    clEnqueueReadBuffer is Other(&["read", "read buffer"]), of it.size as u64;
+    clEnqueueWriteBuffer is Other(&["write", "write buffer"]), of it.size as u64;
+    clEnqueueCopyBuffer is Other(&["copy", "copy buffer"]), of it.size as u64;
+    clEnqueueFillBuffer is Other(&["fill", "fill buffer"]), of it.size as u64;
+    clEnqueueMapBuffer is Other(&["map", "map buffer"]), of objects().mapped(output.number(), it.size as u64);
+    clEnqueueUnmapMemObject is Other(&["unmap", "unmap"]), of objects().unmapped(it.address.number());
+    clEnqueueMigrateMemObjects is Other(&["copy", "migrate"]),
+        of sum(it.objects, it.count, |object| driver.number(object, driver::MEM_SIZE).unwrap_or(0));
 
-    128 => fn clEnqueueSVMFree(
-        queue: Handle, count: u32, addresses: Opaque, free: Opaque, data: Opaque,
-        waits: u32, wait_list: Opaque, event: *mut Handle,
-    ) -> Status, for queue => {
-        // It is not relayed, so it counts as a callback for good.
-        session::CALLBACKS.fetch_add(usize::from(!free.is_null()), SeqCst);
-        Command::new(driver, queue, Other(&["unmap", "free svm"]), event)
-            .trace(|event| next(queue, count, addresses, free, data, waits, wait_list, event), || 0)
-    }
+    clEnqueueReadBufferRect is Other(&["read", "read buffer rect"]), of product(it.region, 3);
+    clEnqueueWriteBufferRect is Other(&["write", "write buffer rect"]), of product(it.region, 3);
+    clEnqueueCopyBufferRect is Other(&["copy", "copy buffer rect"]), of product(it.region, 3);
 
-    56 => fn clEnqueueMapBuffer(
-        queue: Handle, buffer: Handle, blocking: u32, flags: u64, offset: usize, size: usize,
-        waits: u32, wait_list: Opaque, event: *mut Handle, status: *mut Status,
-    ) -> Opaque, for queue => {
-        let blocks_in = (blocking != 0).then_some("clEnqueueMapBuffer");
-        let command = Command { blocks_in, ..Command::new(driver, queue, Other(&["map", "map buffer"]), event) };
-        trace_map(command, status, || size as u64, |event, status| {
-            next(queue, buffer, blocking, flags, offset, size, waits, wait_list, event, status)
-        })
-    }
+    clEnqueueReadImage is Other(&["read", "read image"]), of pixel_bytes(driver, it.image, it.region);
+    clEnqueueWriteImage is Other(&["write", "write image"]), of pixel_bytes(driver, it.image, it.region);
+    clEnqueueCopyImage is Other(&["copy", "copy image"]), of pixel_bytes(driver, it.from, it.region);
+    clEnqueueCopyImageToBuffer is Other(&["copy", "copy image to buffer"]), of pixel_bytes(driver, it.image, it.region);
+    clEnqueueCopyBufferToImage is Other(&["copy", "copy buffer to image"]), of pixel_bytes(driver, it.image, it.region);
+    clEnqueueFillImage is Other(&["fill", "fill image"]), of pixel_bytes(driver, it.image, it.region);
+    clEnqueueMapImage is Other(&["map", "map image"]), of {
+        let bytes = pixel_bytes(driver, it.image, it.region);
+        objects().mapped(output.number(), bytes)
+    };
 
-    57 => fn clEnqueueMapImage(
-        queue: Handle, image: Handle, blocking: u32, flags: u64, origin: Sizes, region: Sizes,
-        row: Opaque, slice: Opaque, waits: u32, wait_list: Opaque, event: *mut Handle, status: *mut Status,
-    ) -> Opaque, for queue => {
-        let blocks_in = (blocking != 0).then_some("clEnqueueMapImage");
-        let command = Command { blocks_in, ..Command::new(driver, queue, Other(&["map", "map image"]), event) };
-        trace_map(command, status, || pixel_bytes(driver, image, region), |event, status| {
-            next(queue, image, blocking, flags, origin, region, row, slice, waits, wait_list, event, status)
-        })
-    }
+    clEnqueueSVMMemcpy is Other(&["copy", "copy svm"]), of it.size as u64;
+    clEnqueueSVMMemFill is Other(&["fill", "fill svm"]), of it.size as u64;
+    clEnqueueSVMMap is Other(&["map", "map svm"]), of objects().mapped(it.address.number(), it.size as u64);
+    clEnqueueSVMUnmap is Other(&["unmap", "unmap svm"]), of objects().unmapped(it.address.number());
+    clEnqueueSVMMigrateMem is Other(&["copy", "migrate svm"]), of sum(it.sizes.cast(), it.count, |size| size);
+    clEnqueueSVMFree is Other(&["unmap", "free svm"]), of 0;
 
-    37 => fn clReleaseKernel(kernel: Handle) -> Status, for kernel => {
-        session::if_started().inspect(|session| session.desk().catalogue.forget_kernel(kernel));
-        next(kernel)
+    clEnqueueMemcpyINTEL is Other(&["copy", "copy usm"]), of it.size as u64;
+    clEnqueueMemFillINTEL is Other(&["fill", "fill usm"]), of it.size as u64;
+    clEnqueueMemsetINTEL is Other(&["fill", "fill usm"]), of it.size as u64;
+    clEnqueueMigrateMemINTEL is Other(&["copy", "migrate usm"]), of it.size as u64;
+    clEnqueueMemAdviseINTEL is Other(&["sync", "advise usm"]), of 0;
+
+    clEnqueueAcquireGLObjects is Other(&["map", "acquire gl objects"]), of 0;
+    clEnqueueReleaseGLObjects is Other(&["unmap", "release gl objects"]), of 0;
+    clEnqueueAcquireEGLObjectsKHR is Other(&["map", "acquire egl objects"]), of 0;
+    clEnqueueReleaseEGLObjectsKHR is Other(&["unmap", "release egl objects"]), of 0;
+
+    clEnqueueMarker is Other(&["sync", "marker"]), of 0;
+    clEnqueueMarkerWithWaitList is Other(&["sync", "marker"]), of 0;
+    clEnqueueBarrierWithWaitList is Other(&["sync", "barrier"]), of 0;
+}
+
+#[inline(always)]
+pub unsafe fn run<A: Enqueue>(mut it: A, call: &mut Call) -> A::Output {
+    let event = it.event_out().map_or(null_mut(), |event| *event);
+    let enqueue = move |call: &mut Call, event| {
+        let mut it = it;
+        it.event_out().into_iter().for_each(|place| *place = event);
+        // SAFETY: see the docs of `hooks`.
+        let output = unsafe { call.pass(it) };
+        // SAFETY: the call has returned.
+        (output, unsafe { it.status(output) })
+    };
+    let (is_blocking, host) = (it.named("blocking").is_some_and(|it| it != 0), it.named("host"));
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        Command {
+            shape: it.shape(),
+            is_blocking,
+            host,
+            ..Command::new(queue_of(it), it.subject(), event)
+        }
+        .trace(call, enqueue, |driver, output| it.size(driver, output))
     }
+}
+
+pub unsafe fn old_marker(it: clEnqueueMarker, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`. Without an event this call is an error, which ours would cure.
+    unsafe { if it.event.is_null() { call.pass(it) } else { run(it, call) } }
 }
 
 /// The barriers of OpenCL 1.0 give no event, so a marker behind one ends for it.
-unsafe fn trace_old_barrier(
-    driver: &'static Table,
-    queue: Handle,
-    barrier: impl FnOnce() -> Status,
-) -> Status {
-    let enqueue = |event: *mut Handle| {
-        let status = barrier();
-        if status == SUCCESS && !event.is_null() {
-            // SAFETY: the driver has accepted the queue, and the place for the event is ours.
-            unsafe { driver.enqueue_old_marker(queue, event) };
-        }
-        status
-    };
-    // SAFETY: the caller passes the program's arguments.
+pub unsafe fn old_barrier<A: Arguments<Output = Status>>(it: A, call: &mut Call) -> Status {
+    let queue = queue_of(it);
+    // SAFETY: see the docs of `hooks`. The place for the event is ours.
     unsafe {
-        Command::new(driver, queue, Other(&["sync", "barrier"]), null_mut()).trace(enqueue, || 0)
+        let enqueue = |call: &mut Call, event: *mut Handle| {
+            let status = call.pass(it);
+            if status == SUCCESS && !event.is_null() {
+                driver::of(queue).enqueue_old_marker(queue, event);
+                call.stop_clock();
+            }
+            (status, status)
+        };
+        Command::new(queue, Other(&["sync", "barrier"]), null_mut()).trace(call, enqueue, |_, _| 0)
     }
 }
 
-/// A map returns an address, and its status through a pointer.
-unsafe fn trace_map(
-    command: Command,
-    status_out: *mut Status,
-    size: impl FnOnce() -> u64,
-    map: impl FnOnce(*mut Handle, *mut Status) -> Opaque,
-) -> Opaque {
-    let address = std::cell::Cell::new(null_mut());
-    let enqueue = |event| {
-        let mut status = SUCCESS;
-        address.set(map(event, &raw mut status));
-        status
-    };
-    // SAFETY: the caller passes the program's arguments.
+pub unsafe fn free_svm(it: clEnqueueSVMFree, call: &mut Call) -> Status {
+    // The program's function is not relayed, so it counts as a callback for good. It does the freeing.
+    CALLBACKS.fetch_add(usize::from(!it.free.is_null()), SeqCst);
+    // SAFETY: see the docs of `hooks`.
     unsafe {
-        let status = command.trace(enqueue, || mapped(address.get(), size()));
-        if let Some(out) = status_out.as_mut() {
-            *out = status;
+        if let Some(thread) = call.thread.filter(|_| it.free.is_null()) {
+            let (addresses, at) =
+                (list(it.addresses.cast::<usize>(), it.count as usize), system::now());
+            thread.writer.write_all(
+                addresses.unwrap_or_default().iter().map(|it| Released { object: *it as u64, at }),
+            );
         }
+        run(it, call)
     }
-    address.get()
 }
 
-fn mapped(address: Opaque, size: u64) -> u64 {
-    objects().mappings.entry(address.addr()).or_default().push(size);
-    size
-}
-
-fn unmapped(address: Opaque) -> u64 {
-    let mappings = &mut objects().mappings;
-    let mut sizes = mappings.remove(&address.addr()).unwrap_or_default();
-    let size = sizes.pop();
-    mappings.extend((!sizes.is_empty()).then_some((address.addr(), sizes)));
-    size.unwrap_or(0)
+#[inline(always)]
+fn queue_of(it: impl Arguments) -> Handle {
+    Handle::at(it.named("queue").unwrap_or(0) as usize)
 }
 
 #[inline]

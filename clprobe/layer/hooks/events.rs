@@ -1,15 +1,23 @@
 //! Shows events as they would be untraced, and notices the program waiting by polling or by callback.
 
 use std::ffi::c_void;
+use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::argument::Opaque;
+use super::arguments::*;
+use super::call::{Call, Waited};
 use super::queues;
+use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status};
-use crate::session::{self, CALLBACKS};
+use crate::thread::Thread;
 
 const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 const REFERENCE_COUNT: u32 = 0x11d2;
 const COMPLETE: i32 = 0;
+
+/// The program's user events that have no status yet.
+pub static UNSET_GATES: AtomicIsize = AtomicIsize::new(0);
 
 type Notify = unsafe extern "system" fn(Handle, i32, *mut c_void);
 
@@ -23,64 +31,79 @@ unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_voi
     // SAFETY: this is the box that was registered, and a callback is called once.
     let Callback { notify, data } = *unsafe { Box::from_raw(callback.cast()) };
     if status <= COMPLETE {
-        session::if_started().inspect(|session| session.collect(&[event]));
+        Thread::current().inspect(|thread| thread.collect(Handle::NULL, &[event]));
     }
     // SAFETY: this is the call that the program asked for.
     unsafe { notify(event, status, data) };
     CALLBACKS.fetch_sub(1, SeqCst);
 }
 
-hooks! { |driver, next|
-    42 => fn clGetEventInfo(
-        event: Handle, name: u32, size: usize, value: *mut c_void, size_out: *mut usize,
-    ) -> Status, for event => {
-        let session = session::if_started().filter(|_| !value.is_null());
-        let is_one_too_many = name == REFERENCE_COUNT && session.is_some_and(|it| it.holds(event));
-        let status = next(event, name, size, value, size_out);
-        if let (SUCCESS, Some(session)) = (status, session) {
-            let number = value.cast::<i32>();
+#[inline]
+pub unsafe fn get_info(it: clGetEventInfo, call: &mut Call) -> Status {
+    let thread = call.thread.filter(|_| !it.value.is_null());
+    let is_one_too_many = it.query == REFERENCE_COUNT
+        && thread.is_some_and(|thread| thread.session.collection.holds(it.event));
+    // SAFETY: see the docs of `hooks`. The driver has written a number for these queries.
+    unsafe {
+        let (status, number) = (call.pass(it), it.value.cast::<i32>());
+        if status == SUCCESS && thread.is_some() {
             if is_one_too_many {
                 number.write_unaligned((number.read_unaligned() - 1).max(1));
-            } else if name == driver::EVENT_STATUS.1 && number.read_unaligned() <= COMPLETE {
-                session.collect(&[event]);
+            } else if it.query == driver::EVENT_STATUS.1 && number.read_unaligned() <= COMPLETE {
+                call.waited_for = Some(Waited::Queue(Handle::NULL, it.event));
             }
         }
         status
     }
+}
 
-    45 => fn clGetEventProfilingInfo(
-        event: Handle, name: u32, size: usize, value: *mut c_void, size_out: *mut usize,
-    ) -> Status, for event => {
-        let queue = || driver.handle(event, driver::EVENT_QUEUE);
+#[inline]
+pub unsafe fn get_profiling_info(it: clGetEventProfilingInfo, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        let queue = || driver::of(it.event).handle(it.event, driver::EVENT_QUEUE);
         if queues::any_is_disguised() && queue().is_some_and(queues::is_disguised) {
             return PROFILING_INFO_NOT_AVAILABLE;
         }
-        next(event, name, size, value, size_out)
+        call.pass(it)
     }
+}
 
-    81 => fn clSetEventCallback(event: Handle, at: i32, notify: Option<Notify>, data: *mut c_void) -> Status,
-    for event => {
-        let Some(notify) = notify else { return next(event, at, None, data) };
-        let callback = Box::into_raw(Box::new(Callback { notify, data }));
+pub unsafe fn set_callback(it: clSetEventCallback, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`. The driver keeps the box unless it refuses.
+    unsafe {
+        let Some(notify) = std::mem::transmute::<Opaque, Option<Notify>>(it.notify) else {
+            return call.pass(it);
+        };
+        let callback = Box::into_raw(Box::new(Callback { notify, data: it.data }));
         CALLBACKS.fetch_add(1, SeqCst);
-        let status = next(event, at, Some(relay), callback.cast());
+        let status =
+            call.pass(clSetEventCallback { notify: relay as Opaque, data: callback.cast(), ..it });
         if status != SUCCESS {
             drop(Box::from_raw(callback));
             CALLBACKS.fetch_sub(1, SeqCst);
         }
         status
     }
+}
 
-    /// It is not relayed, so it counts as a callback for good.
-    83 => fn clSetMemObjectDestructorCallback(object: Handle, notify: *mut c_void, data: *mut c_void) -> Status,
-    for object => {
-        CALLBACKS.fetch_add(1, SeqCst);
-        next(object, notify, data)
-    }
+/// It is not relayed, so it counts as a callback for good.
+pub unsafe fn set_lasting_callback<A: Arguments>(it: A, call: &mut Call) -> A::Output {
+    CALLBACKS.fetch_add(1, SeqCst);
+    // SAFETY: see the docs of `hooks`.
+    unsafe { call.pass(it) }
+}
 
-    148 => fn clSetContextDestructorCallback(context: Handle, notify: *mut c_void, data: *mut c_void) -> Status,
-    for context => {
-        CALLBACKS.fetch_add(1, SeqCst);
-        next(context, notify, data)
-    }
+pub unsafe fn create_gate(it: clCreateUserEvent, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    let gate = unsafe { call.pass(it) };
+    UNSET_GATES.fetch_add((gate != Handle::NULL).into(), SeqCst);
+    gate
+}
+
+pub unsafe fn set_gate(it: clSetUserEventStatus, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`.
+    let status = unsafe { call.pass(it) };
+    UNSET_GATES.fetch_sub((status == SUCCESS).into(), SeqCst);
+    status
 }

@@ -1,44 +1,40 @@
 //! A function that the program looks up is called past every table, so it gets a hook in its place.
 
-use std::ffi::{CStr, c_char};
+use std::mem::transmute;
 
-use super::{commands, extensions};
-use crate::driver::{self, Function, Handle, Table};
-use crate::home;
-use crate::shared::note;
+use super::argument::{Opaque, Text, bytes_of};
+use super::arguments::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+use super::call::Call;
+use super::hook_for;
+use crate::driver::{self, Entry, Handle};
+use crate::folder;
+use crate::protocol::{Function, note};
 
-pub const OLD_LOOKUP_SLOT: usize = 65;
-
-hooks! { |driver, next|
-    65 => fn clGetExtensionFunctionAddress(name: *const c_char) -> Function, for Handle::NULL => {
-        hooked(driver, name, next(name))
-    }
-
-    107 => fn clGetExtensionFunctionAddressForPlatform(platform: Handle, name: *const c_char) -> Function,
-    for platform => {
-        hooked(driver, name, next(platform, name))
-    }
+pub unsafe fn without_platform(it: clGetExtensionFunctionAddress, call: &mut Call) -> Opaque {
+    // SAFETY: see the docs of `hooks`.
+    unsafe { hooked(Handle::NULL, it.name, call.pass(it)) }
 }
 
-// The one that a driver exports.
-hooks_by_name! { |next|
-    fn clGetExtensionFunctionAddress(name: *const c_char) -> Function {
-        hooked(driver::of(Handle::NULL), name, next(name))
-    }
+pub unsafe fn for_platform(
+    it: clGetExtensionFunctionAddressForPlatform,
+    call: &mut Call,
+) -> Opaque {
+    // SAFETY: see the docs of `hooks`.
+    unsafe { hooked(it.platform, it.name, call.pass(it)) }
 }
 
-/// `found` is what `driver` gave for `name`.
-unsafe fn hooked(driver: &Table, name: *const c_char, found: Function) -> Function {
-    let found = found?;
-    // SAFETY: the driver has accepted the name.
-    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-    let in_the_table = || {
-        let hook = commands::hooks().into_iter().find(|hook| hook.name == name)?;
-        driver.0[hook.slot].and(hook.function)
-    };
-    let hook = extensions::hook_for(&name, found).or_else(in_the_table);
+/// `found` is what the platform gave for `name`.
+unsafe fn hooked(platform: Handle, name: Text, found: Opaque) -> Opaque {
+    // SAFETY: it is null or a function.
+    let Some(function) = (unsafe { transmute::<Opaque, Entry>(found) }) else { return found };
+    // SAFETY: the driver has accepted the name and the platform.
+    let (name, driver) = unsafe { (String::from_utf8_lossy(bytes_of(name)), driver::of(platform)) };
+    let hook = Function::named(&name).and_then(|known| {
+        // What a loader gives for a function with a slot leads back to us, and would be counted twice.
+        hook_for(known, driver.entry(known).unwrap_or(function))
+    });
     if hook.is_none() && name.starts_with("clEnqueue") {
-        let _ = home::leave_note(note::UNTRACED, &name);
+        let _ = folder::leave_note(note::UNTRACED, &name);
     }
-    hook.or(Some(found))
+    hook.map_or(found, |hook| hook as Opaque)
 }

@@ -1,10 +1,10 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
-use std::ffi::c_void;
-
+use super::argument::Opaque;
+use super::arguments::*;
+use super::call::{Call, Waited};
 use crate::driver::{self, Handle, SUCCESS, Status, reply};
 use crate::objects::{Request, objects};
-use crate::session;
 
 const PROFILING: u64 = 2;
 const ON_DEVICE: u64 = 4;
@@ -27,8 +27,8 @@ fn set_disguise(queue: Handle, request: Option<Request>) {
     };
 }
 
-/// If the driver refuses our version, the program's own call gives the queue or the error.
-fn create(ours: Option<(Handle, Request)>, as_asked: impl FnOnce() -> Handle) -> Handle {
+/// If the driver has refused our version, the program's own call gives the queue or the error.
+fn ours_or(ours: Option<(Handle, Request)>, as_asked: impl FnOnce() -> Handle) -> Handle {
     let (queue, request) = match ours {
         Some((Handle::NULL, _)) | None => (as_asked(), None),
         Some((queue, request)) => (queue, Some(request)),
@@ -61,17 +61,17 @@ fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
 }
 
 /// `list` is as for [`read_list`].
-pub unsafe fn create_from_list(list: *const u64, with: impl Fn(*const u64) -> Handle) -> Handle {
+unsafe fn create_from_list(list: Opaque, mut with: impl FnMut(Opaque) -> Handle) -> Handle {
     // SAFETY: the caller's promise is the same.
-    let mut asked = unsafe { read_list(list) };
-    let ours = with_profiling(&asked).map(|ours| {
+    let mut asked = unsafe { read_list(list.cast()) };
+    let ours = with_profiling(&asked).map(|mut ours| {
         // SAFETY: the queue is a new one.
         if !list.is_null() && ours.len() > asked.len() && unsafe { forgets_its_list(with(list)) } {
             asked.clear();
         }
-        (with(ours.as_ptr()), Request::List(asked))
+        (with(ours.as_mut_ptr().cast()), Request::List(asked))
     });
-    create(ours, || with(list))
+    ours_or(ours, || with(list))
 }
 
 /// NVIDIA keeps a list only if it has flags, and only a queue made from it tells. This releases it.
@@ -88,67 +88,88 @@ unsafe fn forgets_its_list(queue: Handle) -> bool {
     }
 }
 
-fn forget(queue: Handle) {
-    session::if_started().inspect(|session| session.desk().catalogue.forget_queue(queue));
+fn forget(queue: Handle, call: &Call) {
+    call.thread.inspect(|thread| thread.session.catalogue.forget_queue(queue));
 }
 
-hooks! { |driver, next|
-    9 => fn clCreateCommandQueue(context: Handle, device: Handle, flags: u64, status: *mut Status) -> Handle,
-    for context => {
-        let with = |flags| next(context, device, flags, status);
-        let ours = (flags & PROFILING == 0).then(|| (with(flags | PROFILING), Request::Flags));
-        create(ours, || with(flags))
-    }
+pub unsafe fn create(it: clCreateCommandQueue, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    let mut with = |flags| unsafe { call.pass(clCreateCommandQueue { flags, ..it }) };
+    let ours = (it.flags & PROFILING == 0).then(|| (with(it.flags | PROFILING), Request::Flags));
+    ours_or(ours, || with(it.flags))
+}
 
-    123 => fn clCreateCommandQueueWithProperties(
-        context: Handle, device: Handle, list: *const u64, status: *mut Status,
-    ) -> Handle, for context => {
-        create_from_list(list, |list| next(context, device, list, status))
+pub unsafe fn create_with_properties(
+    it: clCreateCommandQueueWithProperties,
+    call: &mut Call,
+) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        create_from_list(it.properties, |properties| {
+            call.pass(clCreateCommandQueueWithProperties { properties, ..it })
+        })
     }
+}
 
-    12 => fn clGetCommandQueueInfo(
-        queue: Handle, name: u32, size: usize, value: *mut c_void, size_out: *mut usize,
-    ) -> Status, for queue => {
-        if name == REFERENCE_COUNT {
-            // Events hold references to their queue.
-            session::if_started().inspect(|session| session.collect(&[]));
-        }
-        let request = objects().disguised.get(&queue).cloned();
-        if let (PROPERTIES_ARRAY, Some(Request::List(list))) = (name, &request) {
-            return match next(queue, name, 0, std::ptr::null_mut(), &mut 0) {
-                SUCCESS => reply(list, size, value, size_out),
+pub unsafe fn create_with_properties_khr(
+    it: clCreateCommandQueueWithPropertiesKHR,
+    call: &mut Call,
+) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        create_from_list(it.properties, |properties| {
+            call.pass(clCreateCommandQueueWithPropertiesKHR { properties, ..it })
+        })
+    }
+}
+
+pub unsafe fn get_info(it: clGetCommandQueueInfo, call: &mut Call) -> Status {
+    if it.query == REFERENCE_COUNT {
+        // Events hold references to their queue.
+        call.thread.inspect(|thread| thread.collect(it.queue, &[]));
+    }
+    let request = objects().disguised.get(&it.queue).cloned();
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        if let (PROPERTIES_ARRAY, Some(Request::List(list))) = (it.query, &request) {
+            let (value, size_out) = (std::ptr::null_mut(), &mut 0usize);
+            let size_out = std::ptr::from_mut(size_out).cast();
+            return match call.pass(clGetCommandQueueInfo { size: 0, value, size_out, ..it }) {
+                SUCCESS => reply(list, it.size, it.value, it.size_out.cast()),
                 refusal => refusal,
             };
         }
-        let status = next(queue, name, size, value, size_out);
-        if status == SUCCESS && request.is_some() && u64::from(name) == PROPERTIES {
-            hide_profiling(value.cast());
+        let status = call.pass(it);
+        if status == SUCCESS && request.is_some() && u64::from(it.query) == PROPERTIES {
+            hide_profiling(it.value.cast());
         }
         status
     }
+}
 
-    /// OpenCL 1.0 could change a queue. Profiling stays on, and only the disguise changes.
-    13 => fn clSetCommandQueueProperty(queue: Handle, flags: u64, enable: u32, old: *mut u64) -> Status,
-    for queue => {
-        let status = next(queue, if enable == 0 { flags & !PROFILING } else { flags }, enable, old);
-        if status == SUCCESS {
-            if is_disguised(queue) {
-                hide_profiling(old);
-            }
-            if flags & PROFILING != 0 {
-                set_disguise(queue, (enable == 0).then_some(Request::Flags));
-            }
-            forget(queue);
+/// OpenCL 1.0 could change a queue. Profiling stays on, and only the disguise changes.
+pub unsafe fn set_property(it: clSetCommandQueueProperty, call: &mut Call) -> Status {
+    let flags = if it.enable == 0 { it.flags & !PROFILING } else { it.flags };
+    // SAFETY: see the docs of `hooks`.
+    let status = unsafe { call.pass(clSetCommandQueueProperty { flags, ..it }) };
+    if status == SUCCESS {
+        if is_disguised(it.queue) {
+            // SAFETY: the driver has written the old flags.
+            unsafe { hide_profiling(it.old.cast()) };
         }
-        status
+        if it.flags & PROFILING != 0 {
+            set_disguise(it.queue, (it.enable == 0).then_some(Request::Flags));
+        }
+        forget(it.queue, call);
     }
+    status
+}
 
-    11 => fn clReleaseCommandQueue(queue: Handle) -> Status, for queue => {
-        forget(queue);
-        let status = next(queue);
-        session::if_started().inspect(|session| session.collect(&[]));
-        status
-    }
+pub unsafe fn release(it: clReleaseCommandQueue, call: &mut Call) -> Status {
+    forget(it.object, call);
+    call.waited_for = Some(Waited::Queue(it.object, Handle::NULL));
+    // SAFETY: see the docs of `hooks`.
+    unsafe { call.pass(it) }
 }
 
 /// `flags` is null, or what the driver has just written a queue's properties to.

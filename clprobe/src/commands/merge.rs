@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use cl_runtime::Profile;
-use cl_runtime::profile::{Format, Timeline};
+use cl_runtime::profile::Timeline;
 
 use super::outputs::Outputs;
 use crate::output;
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
-    outputs.check(Path::to_owned)?;
+    outputs.check(None, Path::to_owned)?;
     let mut seen = HashSet::new();
     for file in &files {
         let is_new = seen.insert(file.canonicalize().unwrap_or(file.clone()));
@@ -39,9 +39,7 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
         Some(profile)
     }));
     opened?;
-    outputs
-        .files()
-        .try_for_each(|(file, format)| outputs.shown(&merged, format).save(file, format))?;
-    output::print(outputs.shown(&merged, Format::Table))?;
+    outputs.files().try_for_each(|(file, format)| outputs.save(&merged, file, format))?;
+    output::print(outputs.view.report(&merged))?;
     Ok(ExitCode::SUCCESS)
 }

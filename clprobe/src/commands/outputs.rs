@@ -10,6 +10,8 @@ use cl_runtime::__tool::check_writable;
 use cl_runtime::Profile;
 use cl_runtime::profile::Format;
 
+use crate::demangle;
+
 #[derive(clap::Args)]
 pub struct Outputs {
     /// Save the whole profile, for `show`, `diff` and `merge`
@@ -24,9 +26,41 @@ pub struct Outputs {
     /// Save the rows of commands
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub view: View,
+}
+
+/// How a profile is shown to people.
+#[derive(clap::Args)]
+pub struct View {
     /// Give each launch shape, program and size of transfer its own row, in the table, the CSV and the page
     #[arg(long)]
-    variants: bool,
+    pub variants: bool,
+    /// Print all of a trace's report, not only what fits a screen
+    #[arg(long)]
+    pub all: bool,
+}
+
+impl View {
+    /// The profile as that form is to show it. What programs read keeps the kernels' own names.
+    pub fn shown<'a>(&self, profile: &'a Profile, format: Format) -> Cow<'a, Profile> {
+        let has_rows = !matches!(format, Format::Json | Format::ChromeTrace);
+        let mut shown = if self.variants && has_rows {
+            Cow::Owned(profile.by_variant())
+        } else {
+            Cow::Borrowed(profile)
+        };
+        let is_for_people = matches!(format, Format::Table | Format::Html | Format::ChromeTrace);
+        if is_for_people && profile.commands.iter().any(|row| demangle::cpp(&row.name).is_some()) {
+            shown.to_mut().rename_kernels(demangle::cpp);
+        }
+        shown
+    }
+
+    pub fn report(&self, profile: &Profile) -> String {
+        let shown = self.shown(profile, Format::Table);
+        if self.all { format!("{shown:#}") } else { shown.to_string() }
+    }
 }
 
 impl Outputs {
@@ -40,15 +74,14 @@ impl Outputs {
         asked.into_iter().filter_map(|(file, format)| Some((file.as_deref()?, format)))
     }
 
-    /// The profile as that form is to show it.
-    pub fn shown<'a>(&self, profile: &'a Profile, format: Format) -> Cow<'a, Profile> {
-        shown(profile, format, self.variants)
+    pub fn save(&self, profile: &Profile, file: &Path, format: Format) -> Result<()> {
+        Ok(self.view.shown(profile, format).save(file, format)?)
     }
 
     /// Refuses now what could not be written later. `resolve` gives a name as it will be used.
-    pub fn check(&self, resolve: impl Fn(&Path) -> PathBuf) -> Result<()> {
+    pub fn check(&self, other: Option<&Path>, resolve: impl Fn(&Path) -> PathBuf) -> Result<()> {
         let mut seen = Vec::new();
-        for file in self.files().map(|(file, _)| resolve(file)) {
+        for file in self.files().map(|(file, _)| file).chain(other).map(resolve) {
             check_writable(&file)?;
             ensure!(
                 !is_program(&file),
@@ -66,11 +99,6 @@ impl Outputs {
         }
         Ok(())
     }
-}
-
-pub fn shown(profile: &Profile, format: Format, by_variant: bool) -> Cow<'_, Profile> {
-    let has_rows = !matches!(format, Format::Json | Format::ChromeTrace);
-    if by_variant && has_rows { Cow::Owned(profile.by_variant()) } else { Cow::Borrowed(profile) }
 }
 
 /// In `trace --json ./program input`, the name of the output was forgotten.

@@ -7,7 +7,7 @@ use cl_runtime::Profile;
 use cl_runtime::profile::{Format, TimeUnit};
 
 use super::info;
-use super::outputs::shown;
+use super::outputs::View;
 use crate::output;
 
 /// Show a saved report or profile, in any form. It needs no driver
@@ -33,18 +33,17 @@ pub struct Args {
     /// The unit of a profile's times: ns, us, ms or s
     #[arg(long)]
     unit: Option<TimeUnit>,
-    /// Give each launch shape, program and size of transfer of a profile its own row
-    #[arg(long)]
-    variants: bool,
+    #[command(flatten)]
+    view: View,
 }
 
-pub fn run(Args { file, report, csv, html, timeline, unit, variants }: Args) -> Result<ExitCode> {
+pub fn run(Args { file, report, csv, html, timeline, unit, view }: Args) -> Result<ExitCode> {
     let (saved, name) = (Saved::open(&file)?, file.display());
     if saved.contents == Contents::Report {
-        let is_for_profile = csv || html || timeline || variants || unit.is_some();
+        let is_for_profile = csv || html || timeline || view.variants || view.all || unit.is_some();
         ensure!(
             !is_for_profile,
-            "{name} is a device report: --csv, --html, --timeline, --variants and --unit are for a profile"
+            "{name} is a device report: --csv, --html, --timeline, --variants, --all and --unit are for a profile"
         );
         return info::print(report_in(saved)?, &report);
     }
@@ -64,7 +63,9 @@ pub fn run(Args { file, report, csv, html, timeline, unit, variants }: Args) -> 
         (timeline, Format::ChromeTrace),
     ];
     let format = asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
-    let format = format.unwrap_or(Format::Table);
-    output::write(|out| shown(&profile, format, variants).write(out, format))?;
+    match format {
+        Some(format) => output::write(|out| view.shown(&profile, format).write(out, format))?,
+        None => output::print(view.report(&profile))?,
+    }
     Ok(ExitCode::SUCCESS)
 }

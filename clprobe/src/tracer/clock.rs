@@ -2,11 +2,18 @@
 
 use std::time::{Duration, SystemTime};
 
+use super::protocol::HostNs;
+
 fn read(clock: libc::clockid_t) -> Duration {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a `timespec`.
     unsafe { libc::clock_gettime(clock, &mut now) };
     Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
+}
+
+/// The layer's clock.
+pub fn now() -> HostNs {
+    read(libc::CLOCK_MONOTONIC).as_nanos() as HostNs
 }
 
 pub fn threads_cpu_time() -> Duration {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::clock;
 use super::inspect::{self, Libraries};
-use super::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+use super::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
 /// Looking takes about one part in this many of a core, since a launcher may run for days.
 const PARTS_PER_LOOK: u32 = 50;

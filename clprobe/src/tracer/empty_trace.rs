@@ -5,10 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::inspect::Libraries;
 use super::layer_folder::LayerFolder;
-use super::shared::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+use super::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
 pub const NO_COMMANDS: &str =
     "the program used OpenCL, but enqueued no command of a kind that is recorded";
+
+pub const NONE_IN_WINDOW: &str =
+    "the program used OpenCL, but enqueued no recorded command between --from and --until";
 
 /// What `/proc` showed of the program while it ran without the layer.
 #[derive(Default)]

@@ -10,10 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
-use cl_runtime::profile::Settings;
 use tempfile::TempDir;
 
-use super::shared::*;
+use super::protocol::*;
 use crate::drivers::variable;
 
 const LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
@@ -24,7 +23,7 @@ pub struct LayerFolder {
 }
 
 impl LayerFolder {
-    pub fn unpack(settings: &Settings) -> Result<Self> {
+    pub fn unpack() -> Result<Self> {
         let places =
             [std::path::absolute(std::env::temp_dir())?, "/dev/shm".into(), "/var/tmp".into()];
         let private = |place: &PathBuf| {
@@ -39,16 +38,17 @@ impl LayerFolder {
         let folder = folder
             .context("found no folder for the layer: set TMPDIR to one that allows programs")?;
         let unpacked = Self { remover: start_remover(folder.path()), folder };
-
-        let kinds: Vec<_> = settings.record.iter().map(|kind| kind.name()).collect();
-        let drivers = variable(DRIVERS_VARIABLE).unwrap_or_default();
-        let plan = format!("{}\n{}\n{}\n", settings.sample, kinds.join(" "), drivers.display());
-        fs::write(unpacked.layer(), LAYER)
-            .and_then(|()| fs::write(unpacked.folder.path().join(PLAN_FILE), plan))
-            .with_context(|| {
-                format!("cannot unpack the layer to {}", unpacked.folder.path().display())
-            })?;
+        unpacked.write(&unpacked.layer(), LAYER)?;
         Ok(unpacked)
+    }
+
+    pub fn write_plan(&self, plan: &Plan) -> Result<()> {
+        self.write(&self.folder.path().join(PLAN_FILE), plan.to_string().as_bytes())
+    }
+
+    fn write(&self, file: &Path, bytes: &[u8]) -> Result<()> {
+        fs::write(file, bytes)
+            .with_context(|| format!("cannot unpack the layer to {}", self.folder.path().display()))
     }
 
     pub fn layer(&self) -> PathBuf {

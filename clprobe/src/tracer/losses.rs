@@ -3,15 +3,27 @@
 use std::io;
 
 use super::layer_folder::LayerFolder;
-use super::shared::{Segment, note};
+use super::protocol::{Segment, note};
 
 const BYPASSED: &str = "the loader ignores layers and has a driver of cl_khr_icd 2.0, whose \
     commands cannot be seen: put a loader with layers, such as ocl-icd, first in LD_LIBRARY_PATH";
 
+const TOO_MANY_DRIVERS: &str = "there are over eight drivers, and the calls of the last are not traced: name fewer in OCL_ICD_VENDORS";
+
+const NOT_COMPARED: &str = "--deep could not compare some writes: the host may not read their buffers, or a user event or a callback was waiting";
+
 /// For a folder whose processes have all been taken in.
 pub fn warnings(folder: &LayerFolder) -> Vec<String> {
-    let bypassed = folder.has_note(note::BYPASSED).then(|| BYPASSED.to_owned());
-    [bypassed, without_memory(folder), untraced_functions(folder)].into_iter().flatten().collect()
+    let noted = [
+        (note::BYPASSED, BYPASSED),
+        (note::TOO_MANY_DRIVERS, TOO_MANY_DRIVERS),
+        (note::NOT_COMPARED, NOT_COMPARED),
+    ];
+    let noted = noted
+        .into_iter()
+        .filter(|(note, _)| folder.has_note(note))
+        .map(|(_, warning)| warning.to_owned());
+    noted.chain(without_memory(folder)).chain(untraced_functions(folder)).collect()
 }
 
 fn without_memory(folder: &LayerFolder) -> Option<String> {

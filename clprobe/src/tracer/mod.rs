@@ -1,135 +1,180 @@
 //! Runs a program with the layer in it, and turns the layer's records into profiles.
 
 // Each module imports only from those above it.
-#[path = "../../layer/shared.rs"]
-mod shared;
+#[macro_use]
+#[path = "../../layer/protocol/mod.rs"]
+mod protocol;
 
 mod clock;
 mod inspect;
 mod layer_folder;
+mod memory;
 mod program;
+mod reader;
 mod segment;
+mod sites;
 
+mod builds;
 mod descendants;
 mod empty_trace;
+mod failures;
 mod losses;
+mod objects;
+
+mod call_log;
+mod commands;
+
+mod calls;
+
 mod process;
+
+mod processes;
+mod summary;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use cl_runtime::Profile;
-use cl_runtime::profile::{Settings, Timeline};
+use cl_runtime::profile::Settings;
 
+use self::call_log::CallLog;
 use self::descendants::Descendants;
 use self::empty_trace::Clues;
 use self::layer_folder::LayerFolder;
-use self::process::Process;
+use self::process::{Common, Gathered};
+pub use self::processes::Cap;
+use self::processes::Processes;
 use self::program::Program;
-use self::segment::Segment;
-use self::shared::note;
-pub use self::shared::rank;
+pub use self::protocol::rank;
+use self::protocol::{DRIVERS_VARIABLE, HostNs, Plan, note};
+use self::sites::Symbols;
+pub use self::summary::Traced;
+use crate::drivers::variable;
 
-/// The layer's ring holds several times what a program can enqueue in this time.
+/// The layer's chunks hold several times what a program can enqueue in this time.
 const PAUSE: Duration = Duration::from_millis(4);
+
+pub struct Request {
+    pub settings: Settings,
+    pub cap: Cap,
+    /// From the program's start.
+    pub window: Range<Duration>,
+    pub is_deep: bool,
+    pub log: Option<PathBuf>,
+}
 
 pub struct Trace {
     /// The program's exit status, or 128 plus the signal that killed it.
     pub status: u8,
+    /// The part of its life that is in the window.
+    pub wall: Duration,
     /// There is at least one.
     pub processes: Vec<Traced>,
+    /// Whether it may have looked for a device in vain.
+    pub may_lack_device: bool,
+    /// Whether the log is whole.
+    pub logged: Result<()>,
 }
 
-pub struct Traced {
-    pub pid: u32,
-    pub rank: Option<u32>,
-    pub profile: Profile,
+/// What following the program to its end has shown.
+struct Run {
+    pid: u32,
+    status: u8,
+    wall: Duration,
+    clues: Clues,
+    descendants: Descendants,
 }
 
-/// Whose timeline the cap in the settings is for.
-#[derive(Clone, Copy)]
-pub enum Cap {
-    AllProcesses,
-    EachProcess,
-}
-
-pub fn trace(command: &[OsString], settings: &Settings, cap: Cap) -> Result<Trace> {
+pub fn trace(command: &[OsString], request: &Request) -> Result<Trace> {
     program::survive_the_file_size_limit();
-    let folder = LayerFolder::unpack(settings)?;
-    let mut descendants = Descendants::new(folder.layer());
-    let mut program = Program::start(command, &folder)?;
-    let mut processes = Processes::new(settings, cap);
-    let mut clues = Clues::default();
-    let status = loop {
+    let log = request.log.as_deref().map(CallLog::create).transpose()?;
+    let (folder, mut common) =
+        (LayerFolder::unpack()?, Common { fingerprints: Default::default(), log });
+    let (ended, gathered) = mpsc::channel();
+    let summaries = std::thread::spawn(|| {
+        let mut symbols = Symbols::default();
+        Vec::from_iter(gathered.into_iter().map(|it| Traced::new(it, &mut symbols)))
+    });
+    let run = follow(command, request, &folder, &mut common, ended)?;
+    let mut processes = summaries.join().map_err(|_| anyhow!("cannot sum the trace up"))?;
+
+    let is_loaded = folder.has_note(note::LOADED);
+    let may_lack_device = !processes.iter().any(|it| it.has_worked)
+        && (!is_loaded || processes.is_empty() || processes.iter().any(|it| it.has_found_nothing));
+    let mut warnings = losses::warnings(&folder);
+    if warnings.is_empty() && processes.iter().all(|traced| traced.profile.commands.is_empty()) {
+        warnings.push(match is_loaded {
+            true if request.has_window() => empty_trace::NONE_IN_WINDOW.to_owned(),
+            true => empty_trace::NO_COMMANDS.to_owned(),
+            false => run.clues.why_the_layer_never_loaded(),
+        });
+    }
+    let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
+    warnings.extend(run.descendants.warnings(|pid| pids.contains(&pid)));
+    if processes.is_empty() {
+        let (pid, rank, profile) = (run.pid, rank(), Profile::default());
+        processes.push(Traced { pid, rank, profile, has_worked: false, has_found_nothing: false });
+    }
+    for traced in &mut processes {
+        traced.profile.warnings.extend(warnings.iter().cloned());
+    }
+    let logged = common.log.map_or(Ok(()), CallLog::finish);
+    Ok(Trace { status: run.status, wall: run.wall, processes, may_lack_device, logged })
+}
+
+fn follow(
+    command: &[OsString],
+    request: &Request,
+    folder: &LayerFolder,
+    common: &mut Common,
+    ended: Sender<Gathered>,
+) -> Result<Run> {
+    let (mut descendants, mut clues) = (Descendants::new(folder.layer()), Clues::default());
+    let start = clock::now();
+    let after =
+        |time: Duration| start.saturating_add(time.as_nanos().try_into().unwrap_or(HostNs::MAX));
+    let window = after(request.window.start)..after(request.window.end);
+    folder.write_plan(&request.plan(window.clone()))?;
+    common.log.iter_mut().for_each(|log| log.start = start);
+    let mut program = Program::start(command, folder)?;
+    let mut processes =
+        Processes::new(&request.settings, request.cap, window.clone(), program.pid(), ended);
+    let (status, now) = loop {
         // Asking first makes the last reading one after the program's end.
-        let status = program.status()?;
-        processes.read(&folder);
+        let (status, now) = (program.status()?, clock::now());
+        processes.read(folder, now, common);
+        common.log.iter_mut().for_each(CallLog::flush);
         match status {
-            Some(status) => break status,
-            None if !folder.has_note(note::LOADED) => clues.gather(program.pid(), &folder),
+            Some(status) => break (status, now),
+            None if !folder.has_note(note::LOADED) => clues.gather(program.pid(), folder),
             None => {}
         }
         descendants.look(program.pid());
         std::thread::sleep(PAUSE);
     };
-
-    let mut processes = processes.finish();
-    let has_commands = processes.iter().any(|traced| !traced.profile.commands.is_empty());
-    let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
-    let mut warnings = losses::warnings(&folder);
-    if !has_commands && warnings.is_empty() {
-        warnings.push(match folder.has_note(note::LOADED) {
-            true => empty_trace::NO_COMMANDS.to_owned(),
-            false => clues.why_the_layer_never_loaded(),
-        });
-    }
-    warnings.extend(descendants.warnings(|pid| pids.contains(&pid)));
-    if processes.is_empty() {
-        processes.push(Traced { pid: program.pid(), rank: rank(), profile: Profile::default() });
-    }
-    for traced in &mut processes {
-        traced.profile.warnings.extend(warnings.iter().cloned());
-    }
-    Ok(Trace { status, processes })
+    processes.close(now, common);
+    let wall = Duration::from_nanos(now.clamp(window.start, window.end).abs_diff(window.start));
+    Ok(Run { pid: program.pid(), status, wall, clues, descendants })
 }
 
-/// The processes that the layer has been in.
-struct Processes<'a> {
-    settings: &'a Settings,
-    epoch_unix_ns: i64,
-    cap: Cap,
-    spans: usize,
-    running: Vec<Process>,
-    ended: Vec<Traced>,
-}
-
-impl<'a> Processes<'a> {
-    fn new(settings: &'a Settings, cap: Cap) -> Self {
-        let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
-        Self { settings, epoch_unix_ns, cap, spans: 0, running: Vec::new(), ended: Vec::new() }
+impl Request {
+    fn has_window(&self) -> bool {
+        self.window != (Duration::ZERO..Duration::MAX)
     }
 
-    fn read(&mut self, folder: &LayerFolder) {
-        let segments = folder.segment_files().filter_map(|file| Segment::take(&file));
-        self.running.extend(segments.map(|it| Process::new(it, self.settings, self.epoch_unix_ns)));
-        // Many processes share what one merged file could hold, so that our memory stays small.
-        let share = Timeline::MAX_SPANS / (self.running.len() + self.ended.len()).max(1);
-        let ended = self.running.extract_if(.., |process| {
-            let (has_ended, before) = (process.has_ended(), process.spans());
-            process.read(match self.cap {
-                Cap::AllProcesses => self.settings.timeline - (self.spans - before),
-                Cap::EachProcess => self.settings.timeline.min(share),
-            });
-            self.spans += process.spans() - before;
-            has_ended
-        });
-        self.ended.extend(ended.map(Process::finish));
-    }
-
-    fn finish(mut self) -> Vec<Traced> {
-        self.ended.extend(self.running.into_iter().map(Process::finish));
-        self.ended
+    fn plan(&self, window: Range<HostNs>) -> Plan {
+        Plan {
+            one_launch_in: self.settings.sample,
+            window: self.has_window().then_some(window),
+            logs_calls: self.log.is_some(),
+            compares_uploads: self.is_deep,
+            kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
+            drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
+        }
     }
 }

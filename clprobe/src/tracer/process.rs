@@ -1,201 +1,298 @@
-//! Feeds one process's records to the profiler's ledger.
+//! One traced process: each of its records goes to the part that understands it.
 
-use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use cl_runtime::profile::ledger::{
-    self, Bracket, Chosen, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps, Window,
-};
+use cl_runtime::Status;
+use cl_runtime::profile::ledger::{self, Activity, HostCall, Interrupted, Ledger, SiteId};
 use cl_runtime::profile::{CommandKind, Settings};
 
-use super::Traced;
+use super::builds::{Builds, Fingerprints};
+use super::call_log::{CallLog, Caller};
+use super::calls::{Calls, Histories};
+use super::commands::{Commands, Names};
+use super::failures::Failures;
+use super::objects::{MAX_OBJECTS, Objects};
+use super::protocol::records::{Call, Overhead, Record, build, call};
+use super::protocol::{Function, HostNs, MAX_SITES};
+use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
-use super::shared::{self, Counts, HOST_KIND, NO_VARIANT, outcome};
+use super::sites::{Stacks, site_id};
+
+/// What the processes of a trace have in common.
+pub struct Common {
+    pub fingerprints: Fingerprints,
+    pub log: Option<CallLog>,
+}
 
 pub struct Process {
+    /// It has become another program, which has a segment of its own.
+    pub is_replaced: bool,
     segment: Segment,
-    pid: u32,
-    rank: Option<u32>,
-    importer: Importer,
+    reader: Reader,
+    inbox: Inbox,
 }
 
-/// The ledger, and what it calls the layer's devices, queues, rows and variants.
-struct Importer {
-    ledger: Ledger,
-    kinds: Vec<CommandKind>,
-    devices: HashMap<u64, DeviceId>,
-    queues: HashMap<u32, QueueId>,
-    rows: Vec<Option<Row>>,
-    variants: Vec<Option<RowId>>,
-    /// Neighbouring commands of one queue, which the ledger judges together.
-    run: Option<(u32, QueueId)>,
-    run_records: Vec<Record>,
+/// What understands the records.
+struct Inbox {
+    commands: Commands,
+    calls: Calls,
+    histories: Histories,
+    gathered: Gathered,
 }
 
-#[derive(Clone)]
-enum Row {
-    Commands(DeviceId, RowId),
-    Calls(std::rc::Rc<str>),
+/// All that is known of a process, but for the names of its sites.
+pub struct Gathered {
+    pub pid: u32,
+    pub rank: Option<u32>,
+    /// Its life, or the part of that in the window.
+    pub span: Range<HostNs>,
+    pub has_made_objects: bool,
+    pub ledger: Ledger,
+    pub stacks: Stacks,
+    pub objects: Objects,
+    pub builds: Builds,
+    pub failures: Failures,
+    pub interrupted: Vec<(Interrupted, Option<SiteId>)>,
+    pub warnings: Vec<String>,
 }
 
 impl Process {
-    pub fn new(segment: Segment, settings: &Settings, epoch_unix_ns: i64) -> Self {
+    /// `span` is its life from its start on, as far as that is in the window.
+    pub fn new(
+        segment: Segment,
+        settings: &Settings,
+        epoch_unix_ns: i64,
+        span: Range<HostNs>,
+    ) -> Self {
         let (pid, rank) = (segment.pid.load(Relaxed), segment.rank.load(Relaxed).try_into().ok());
-        let process = ledger::Process {
-            program: segment.text(&segment.program),
+        let (program, began) = (segment.text(&segment.program), span.start);
+        let mut ledger = Ledger::new(
+            settings.clone(),
+            ledger::Process { program, pid, rank, epoch_unix_ns, began },
+        );
+        ledger.keep_account();
+        ledger.spend(
+            Activity::StartUp,
+            HostCall { began, returned: segment.first_call_at.load(Relaxed) },
+        );
+        let (stacks, builds, failures, interrupted, warnings) = Default::default();
+        let (objects, has_made_objects) = (Objects::new(span.clone()), false);
+        let gathered = Gathered {
             pid,
             rank,
-            epoch_unix_ns,
-            began: 0,
+            span,
+            has_made_objects,
+            ledger,
+            stacks,
+            objects,
+            builds,
+            failures,
+            interrupted,
+            warnings,
         };
-        let importer = Importer {
-            ledger: Ledger::new(settings.clone(), process),
-            kinds: settings.record.clone(),
-            devices: HashMap::new(),
-            queues: HashMap::new(),
-            rows: Vec::new(),
-            variants: Vec::new(),
-            run: None,
-            run_records: Vec::new(),
-        };
-        Self { segment, pid, rank, importer }
+        let (commands, calls) = (Commands::new(settings.record.clone()), Calls::new());
+        let inbox = Inbox { commands, calls, histories: Histories::default(), gathered };
+        Self { is_replaced: false, segment, reader: Reader::new(), inbox }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.inbox.gathered.pid
     }
 
     /// An id means nothing across containers, and a sandbox may not keep locks. So both must agree.
     pub fn has_ended(&self) -> bool {
-        let status = || std::fs::read_to_string(format!("/proc/{}/status", self.pid));
+        let status = || std::fs::read_to_string(format!("/proc/{}/status", self.pid()));
         let is_zombie =
             |status: String| status.contains("State:\tZ") && status.contains("Threads:\t1\n");
-        !self.segment.is_in_use() && status().ok().is_none_or(is_zombie)
+        !self.segment.is_in_use() && (self.is_replaced || status().ok().is_none_or(is_zombie))
     }
 
     pub fn spans(&self) -> usize {
-        self.importer.ledger.timeline_len()
+        self.inbox.gathered.ledger.timeline_len()
     }
 
     /// Takes in the new records. The timeline grows to `most_spans` at most.
-    pub fn read(&mut self, most_spans: usize) {
-        let Self { segment, importer, .. } = self;
-        importer.ledger.limit_timeline(most_spans);
-        segment.drain(|record| importer.enter(segment, record));
-        importer.end_run();
+    pub fn read(&mut self, most_spans: usize, common: &mut Common) {
+        let Self { segment, reader, inbox, .. } = self;
+        inbox.gathered.ledger.limit_timeline(most_spans);
+        reader.read(segment, |author, record, texts| {
+            inbox.take(segment, author, record, texts, common)
+        });
+        inbox.commands.end_run(&mut inbox.gathered.ledger);
     }
 
-    pub fn finish(self) -> Traced {
-        let Self { segment, pid, rank, mut importer } = self;
+    /// Stops tracing it, and takes in what is not in records.
+    pub fn close(self, now: HostNs, common: &mut Common) -> Gathered {
+        let has_ended = self.has_ended();
+        let Self { segment, mut inbox, .. } = self;
         segment.close();
-        for (row, index) in segment.rows().iter().zip(0..) {
-            importer.count(&segment, index, NO_VARIANT, &row.counts);
+        let span = &mut inbox.gathered.span;
+        span.end = span.end.min(now).max(span.start);
+        if has_ended {
+            inbox.take_interrupted(&segment, now, common);
         }
-        for (variant, index) in segment.variants.iter().zip(0..) {
-            importer.count(&segment, variant.row.load(Relaxed), index, &variant.counts);
-        }
-
-        let mut profile = importer.ledger.into_profile(0, &mut |_| None);
-        let dropped = segment.dropped.load(Relaxed);
-        if dropped > 0 {
-            profile.warnings.push(format!(
-                "{dropped} records of process {pid} were dropped while clprobe did not run: their commands are counted as unfinished"
-            ));
-        }
-        if segment.is_in_use() {
-            profile.warnings.push(format!(
-                "process {pid} or a fork of it outlived the program, and later commands are left out"
-            ));
-        }
-        if segment.has_overflowed.load(Relaxed) != 0 {
-            let warning = "there are too many names, so later ones are counted as (other)";
-            profile.warnings.push(warning.to_owned());
-        }
-        Traced { pid, rank, profile }
+        let Inbox { mut commands, mut calls, mut gathered, .. } = inbox;
+        commands.enter_counts(
+            Names { segment: &segment, fingerprints: &common.fingerprints },
+            &mut gathered.ledger,
+        );
+        calls.enter_counts(&segment, &mut gathered.ledger);
+        gathered.warnings = warnings(&segment, &gathered);
+        gathered
     }
 }
 
-impl Importer {
-    fn count(&mut self, segment: &Segment, row: u32, variant: u16, counts: &Counts) {
-        let [count, skipped, bytes] =
-            [&counts.count, &counts.skipped, &counts.bytes].map(|it| it.load(Relaxed));
-        // The driver may have refused every command.
-        if count > 0
-            && let Some(Row::Commands(_, row)) = self.row(segment, row)
-        {
-            let id = self.variant(segment, row, variant);
-            self.ledger.enqueued(id, count, bytes);
-            self.ledger.skipped(id, skipped);
+impl Inbox {
+    fn take(
+        &mut self,
+        segment: &Segment,
+        author: Author,
+        record: Record,
+        texts: Option<Texts>,
+        common: &mut Common,
+    ) {
+        let Gathered { ledger, stacks, objects, builds, failures, .. } = &mut self.gathered;
+        match record {
+            Record::Call(call) => self.take_call(segment, author, call, texts, common),
+            Record::Command(command) => {
+                self.commands.enter(
+                    command,
+                    Names { segment, fingerprints: &common.fingerprints },
+                    ledger,
+                );
+            }
+            Record::Created(created) => {
+                objects.create(created, self.histories.of(author.slot).last_call_ns);
+                self.calls.has_shared_memory |= created.is_shared != 0;
+                self.gathered.has_made_objects = true;
+            }
+            Record::Retained(retained) => objects.retain(retained.object),
+            Record::Released(released) => {
+                self.histories.of(author.slot).churned = objects.release(released)
+            }
+            Record::Build(it) => {
+                let texts = texts.unwrap_or_default();
+                match (it.result, Function::ALL.get(usize::from(it.function))) {
+                    (build::BUILT, _) => {
+                        builds.add(it, texts, &mut common.fingerprints, ledger.tallies())
+                    }
+                    (build::FAILED_LATER, Some(function)) => {
+                        failures.add(
+                            *function,
+                            Status::BUILD_PROGRAM_FAILURE.code(),
+                            site_id(it.site),
+                            Some(text_of(&texts[3])),
+                        );
+                    }
+                    _ => self.histories.of(author.slot).build_log = Some(text_of(&texts[3])),
+                }
+            }
+            Record::Site(site) => stacks.add(site.id, &texts.unwrap_or_default()[0]),
+            Record::Mappings(_) => stacks.set_mappings(&texts.unwrap_or_default()[0]),
+            Record::Overhead(Overhead { began, ended }) => {
+                ledger.spend(Activity::Tracing, HostCall { began, returned: ended })
+            }
+            Record::Piece(_) => {}
         }
     }
 
-    fn enter(&mut self, segment: &Segment, record: &shared::Record) {
-        let [before, after] = record.host.each_ref().map(|ns| ns.load(Relaxed));
-        let thread = record.thread.load(Relaxed);
-        let (device, row) = match self.row(segment, record.row.load(Relaxed)) {
-            Some(Row::Commands(device, row)) => (device, row),
-            Some(Row::Calls(name)) => return self.ledger.host_span(&name, thread, before, after),
-            None => return,
-        };
-        let row = self.variant(segment, row, record.variant.load(Relaxed));
-        let queue = record.queue.load(Relaxed);
-        if self.run.is_none_or(|(number, _)| number != queue) {
-            self.end_run();
-            let id = *self.queues.entry(queue).or_insert_with(|| self.ledger.add_queue(device));
-            self.run = Some((queue, id));
+    fn take_call(
+        &mut self,
+        segment: &Segment,
+        author: Author,
+        record: Call,
+        texts: Option<Texts>,
+        common: &mut Common,
+    ) {
+        let Some(&function) = Function::ALL.get(usize::from(record.function)) else { return };
+        let Gathered { pid, ledger, failures, .. } = &mut self.gathered;
+        let history = self.histories.of(author.slot);
+        if record.status != Status::SUCCESS.code() {
+            failures.add(function, record.status, site_id(record.site), history.build_log.take());
         }
-        let [queued, start, end] = record.stamps.each_ref().map(|ns| ns.load(Relaxed));
-        let window = Window { from: before, until: record.seen_by.load(Relaxed) };
-        let [before, after] = [before, after].map(|ns| (after != 0).then_some(ns));
-        self.run_records.push(Record {
-            row,
-            size: record.size.load(Relaxed),
-            thread,
-            chosen: if record.is_by_chance.load(Relaxed) != 0 {
-                Chosen::ByChance
-            } else {
-                Chosen::Always
-            },
-            bracket: Bracket { before, after },
-            window,
-            outcome: match record.outcome.load(Relaxed) {
-                outcome::COMPLETE => Outcome::Complete(Stamps { queued, start, end }),
-                outcome::FAILED => Outcome::Failed,
-                outcome::REFUSED => Outcome::Refused,
-                _ => Outcome::Refused,
-            },
-        });
-    }
-
-    fn end_run(&mut self) {
-        if let Some((_, queue)) = self.run.take() {
-            self.ledger.ended(queue, &self.run_records);
-            self.run_records.clear();
+        if record.began == 0 {
+            return;
+        }
+        let names = Names { segment, fingerprints: &common.fingerprints };
+        let has_row = record.flags & call::HAS_ROW != 0;
+        let row = has_row
+            .then(|| self.commands.find(record.row, record.variant, names, ledger))
+            .flatten();
+        self.calls.enter((function, record), row, (author.thread, history), ledger);
+        if let Some(log) = &mut common.log {
+            let launched = row
+                .filter(|row| row.kind == CommandKind::Kernel)
+                .and(segment.rows().get(record.row as usize));
+            let kernel = launched.map(|row| segment.text(&row.name));
+            let caller = Caller { pid: *pid, thread: author.thread, kernel: kernel.as_deref() };
+            log.add(caller, function, record, Some(&texts.unwrap_or_default()));
         }
     }
 
-    /// The row itself, if there is no such variant.
-    fn variant(&mut self, segment: &Segment, row: RowId, index: u16) -> RowId {
-        let index = usize::from(index);
-        let Some(variant) = segment.variants.get(index) else { return row };
-        self.variants.resize(self.variants.len().max(index + 1), None);
-        *self.variants[index].get_or_insert_with(|| {
-            segment.variant(variant).map_or(row, |variant| self.ledger.variant(row, &variant))
-        })
-    }
-
-    fn row(&mut self, segment: &Segment, index: u32) -> Option<Row> {
-        let index = index as usize;
-        if let Some(Some(known)) = self.rows.get(index) {
-            return Some(known.clone());
+    fn take_interrupted(&mut self, segment: &Segment, now: HostNs, common: &mut Common) {
+        let Gathered { pid, ledger, interrupted, .. } = &mut self.gathered;
+        // Several threads share the first.
+        for (slot, index) in segment.threads.iter().zip(0..).skip(1) {
+            let (thread, call, began) =
+                (slot.thread.load(Relaxed), slot.call.load(Relaxed), slot.since.load(Relaxed));
+            let Some(&function) =
+                (call as u32).checked_sub(1).and_then(|it| Function::ALL.get(it as usize))
+            else {
+                continue;
+            };
+            let record =
+                Call { began, returned: now, site: (call >> 32) as u32, ..Call::default() };
+            let duration = Duration::from_nanos(if began == 0 { 0 } else { now.abs_diff(began) });
+            let call = function.name().to_owned();
+            interrupted
+                .push((Interrupted { thread, call, duration, site: None }, site_id(record.site)));
+            if began != 0 {
+                self.calls.enter(
+                    (function, record),
+                    None,
+                    (thread, self.histories.of(index)),
+                    ledger,
+                );
+                let caller = Caller { pid: *pid, thread, kernel: None };
+                if let Some(log) = &mut common.log {
+                    log.add(caller, function, record, None);
+                }
+            }
         }
-        let row = segment.rows().get(index)?;
-        let [name, kind] = [&row.name, &row.kind].map(|text| segment.text(text));
-        let known = if kind == HOST_KIND {
-            Row::Calls(name.into())
-        } else {
-            let kind = *self.kinds.iter().find(|known| known.name() == kind)?;
-            let add_device = || self.ledger.add_device(&segment.text(&row.device_name));
-            let device = *self.devices.entry(row.device.load(Relaxed)).or_insert_with(add_device);
-            Row::Commands(device, self.ledger.row_on(device, "", kind, &name))
-        };
-        self.rows.resize(self.rows.len().max(index + 1), None);
-        Some(self.rows[index].insert(known).clone())
     }
+}
+
+fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<String> {
+    let dropped = segment.dropped.load(Relaxed);
+    let warnings = [
+        (
+            dropped > 0,
+            format!(
+                "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, commands are shown as unfinished, and the rest may be wrong"
+            ),
+        ),
+        (
+            segment.is_in_use(),
+            format!(
+                "process {pid} or a fork of it outlived the program, and later commands are left out"
+            ),
+        ),
+        (
+            segment.has_too_many_names.load(Relaxed) != 0,
+            "there are too many names, so later ones are counted as (other)".to_owned(),
+        ),
+        (
+            segment.has_too_many_sites.load(Relaxed) != 0,
+            format!("calls came from over {MAX_SITES} stacks, so later ones have no site"),
+        ),
+        (
+            objects.has_forgotten(),
+            format!(
+                "over {MAX_OBJECTS} objects were alive at once, so the oldest count as alive at exit"
+            ),
+        ),
+    ];
+    warnings.into_iter().filter_map(|(holds, warning)| holds.then_some(warning)).collect()
 }

@@ -201,8 +201,10 @@ fn a_stopped_tool_costs_records_but_no_count_and_says_how_many() {
     let traced = tracer.outcome(tool);
     let row = traced.row("increment");
     assert!(row.count == 100_001 && row.unfinished > 0 && row.times.timed > 0, "{row:?}");
-    // The other record is that of `clFinish`.
-    traced.assert_warns(&format!("{} records of process", row.unfinished + 1));
+    assert_eq!(traced.calls("clEnqueueNDRangeKernel").count, 100_001);
+    let warning =
+        traced.profile.warnings.iter().find_map(|it| it.split_once(" records of process"));
+    assert!(warning.unwrap().0.parse::<u64>().unwrap() > row.unfinished);
 }
 
 #[test]

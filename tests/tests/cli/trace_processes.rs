@@ -62,11 +62,10 @@ fn with_pid_each_file_has_a_timeline_of_its_own() {
     let mut tracer = script(&flags, "$0 launch 90 finish return; $0 launch 90 finish return");
     std::fs::write(tracer.path("short.cfg"), "timeline = 40").unwrap();
     assert_eq!(tracer.run().profile.timeline.spans().len(), 40);
-    let launches = |name: &String| {
-        std::fs::read_to_string(tracer.path(name)).unwrap().matches("work_items").count()
+    let spans = |name: &String| {
+        std::fs::read_to_string(tracer.path(name)).unwrap().matches(r#""ph":"X""#).count()
     };
-    // The other two spans are the build and the wait.
-    assert_eq!(Vec::from_iter(files(&tracer, "pid-").iter().map(launches)), [38, 38]);
+    assert_eq!(Vec::from_iter(files(&tracer, "pid-").iter().map(spans)), [40, 40]);
 }
 
 #[test]
@@ -81,15 +80,16 @@ fn a_child_that_cleared_its_environment_is_named_if_it_loads_opencl() {
 }
 
 #[test]
-fn a_child_that_changed_its_user_is_named() {
+fn a_child_that_changed_its_user_is_named_unless_it_had_begun_to_call() {
     // SAFETY: this only reads our own id.
     if unsafe { libc::geteuid() } != 0 {
         return skip("only root can change its user");
     }
-    for when in ["before", "after"] {
-        let traced = script(&[], &format!("$0 launch 5 finish return; $0 as-nobody {when}")).run();
-        assert_eq!(traced.counts(), (0, 5, 5), "{}", traced.stderr);
-        traced.assert_warns("not traced: traced (pid");
-        traced.assert_warns("as another user");
-    }
+    let trace =
+        |when| script(&[], &format!("$0 launch 5 finish return; $0 as-nobody {when}")).run();
+    let [before, after] = ["before", "after"].map(trace);
+    before.assert_warns("not traced: traced (pid");
+    before.assert_warns("as another user");
+    assert_eq!(after.calls("clGetPlatformIDs").count, before.calls("clGetPlatformIDs").count + 2);
+    assert_eq!((before.counts(), after.profile.warnings.len()), ((0, 5, 5), 0));
 }

@@ -165,7 +165,7 @@ fn the_program_sees_no_difference() {
 }
 
 #[test]
-fn every_command_is_recorded_with_its_size_and_blocking_calls_with_their_time() {
+fn every_command_is_recorded_with_its_size_and_its_call_with_its_time() {
     on_each_device_without(&[], |target| {
         let profile = assert_prints_its_rows(target.tracer(RECORD_ALL).of("every-command"));
         assert!(profile.commands.len() >= 5);
@@ -179,7 +179,7 @@ fn every_command_is_recorded_with_its_size_and_blocking_calls_with_their_time() 
             "clEnqueueMapBuffer",
             "clEnqueueWriteBuffer",
         ];
-        assert_eq!(names.map(calls), [Some(1), Some(1), Some(1), Some(1), None]);
+        assert_eq!(names.map(calls), [Some(1); 5]);
     });
 }
 

@@ -35,6 +35,11 @@ impl Finding {
         Self { level: Level::Problem, ..Self::warning(code, cause, cure) }
     }
 
+    #[cfg(has_layer)]
+    pub fn sentence(&self) -> String {
+        format!("doctor says: {}; cure: {}", self.cause, self.cure.as_deref().unwrap_or("none"))
+    }
+
     pub fn text(&self) -> String {
         let level = match self.level {
             Level::Ok => output::paint(AnsiColor::Green, "ok     "),

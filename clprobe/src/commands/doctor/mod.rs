@@ -8,7 +8,7 @@ mod libraries;
 mod nodes;
 mod vendors;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -41,21 +41,49 @@ struct Diagnosis {
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let survey = Survey::take(timeout)?;
-    let mut findings = vec![loader(&survey)];
-    findings.extend(environment::examine(&survey));
-    let (loadable, of_libraries) = libraries::examine(&survey, timeout)?;
-    findings.extend(of_libraries);
-    let (clashes, of_clashes) = Clashes::examine(&survey, &loadable)?;
-    findings.extend(of_clashes);
-    findings.extend(nodes::examine(&args.dev, &survey));
-    findings.extend(devices::examine(&survey, &clashes)?);
-
+    let findings = examine(&survey, &args.dev, timeout)?;
     let diagnosis =
         Diagnosis { healthy: findings.iter().all(|one| one.level != Level::Problem), findings };
     output::print_either(args.json, &diagnosis, || {
         diagnosis.findings.iter().map(Finding::text).collect()
     })?;
     Ok(output::answer(diagnosis.healthy))
+}
+
+/// Sentences for the trace of a program that made no context. `has_asked` says that a driver told it
+/// that there is no such device.
+#[cfg(has_layer)]
+pub fn why_no_device(has_asked: bool, timeout: Duration) -> Vec<String> {
+    let Ok(survey) = Survey::take(timeout) else { return Vec::new() };
+    let devices = survey.report.platforms.iter().flat_map(|platform| &platform.devices);
+    let describe = |device: &cl_runtime::PropertyMap| {
+        Some(format!("{} ({})", device.get("CL_DEVICE_NAME")?, device.get("CL_DEVICE_TYPE")?))
+    };
+    let devices = Vec::from_iter(devices.filter_map(describe)).join(", ");
+    if !devices.is_empty() && !has_asked {
+        return Vec::new();
+    }
+    let findings = examine(&survey, "/dev".as_ref(), timeout).unwrap_or_default();
+    let problems =
+        findings.iter().filter(|finding| finding.level == Level::Problem).map(Finding::sentence);
+    let others = (!devices.is_empty()).then(|| {
+        format!(
+            "the program found no device of the type that it asked for: there is only {devices}"
+        )
+    });
+    others.into_iter().chain(problems).collect()
+}
+
+fn examine(survey: &Survey, nodes: &Path, timeout: Duration) -> Result<Vec<Finding>> {
+    let mut findings = vec![loader(survey)];
+    findings.extend(environment::examine(survey));
+    let (loadable, of_libraries) = libraries::examine(survey, timeout)?;
+    findings.extend(of_libraries);
+    let (clashes, of_clashes) = Clashes::examine(survey, &loadable)?;
+    findings.extend(of_clashes);
+    findings.extend(nodes::examine(nodes, survey));
+    findings.extend(devices::examine(survey, &clashes)?);
+    Ok(findings)
 }
 
 fn loader(survey: &Survey) -> Finding {

@@ -3,16 +3,20 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cl_runtime::Profile;
-use cl_runtime::profile::{Format, Settings};
+use cl_runtime::profile::Settings;
 
 use super::Args;
+use crate::commands::doctor;
 use crate::output;
-use crate::tracer::{self, Cap, Trace, Traced};
+use crate::tracer::{self, Cap, Request, Trace, Traced};
 
-pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> {
+/// `timeout` is for drivers that are asked why there is no device.
+pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
+    let Args { outputs, sample, from, until, deep, log, config, command } = args;
     let mut settings = match config {
         Some(file) => Settings::open(file)?,
         None => Settings::from_env()?.unwrap_or_default(),
@@ -21,30 +25,60 @@ pub fn run(Args { outputs, sample, config, command }: Args) -> Result<ExitCode> 
     if settings.paused {
         output::note("`paused` is ignored, because a traced program cannot start the profiler");
     }
-    outputs.check(|name| filled_in(name, std::process::id(), None))?;
+    let window = from.unwrap_or(Duration::ZERO)..until.unwrap_or(Duration::MAX);
+    ensure!(!window.is_empty(), "--until must be later than --from");
+    let own_name = |name: &Path| filled_in(name, std::process::id(), None);
+    outputs.check(log.as_deref(), own_name)?;
 
     let (apart, together): (Vec<_>, Vec<_>) =
-        outputs.files().partition(|(name, _)| filled_in(name, 0, None) != **name);
+        outputs.files().partition(|(name, _)| own_name(name) != **name);
     let cap = if apart.is_empty() { Cap::AllProcesses } else { Cap::EachProcess };
-    let Trace { status, mut processes } = tracer::trace(&command, &settings, cap)?;
+    let request =
+        Request { settings, cap, window, is_deep: deep, log: log.as_deref().map(own_name) };
+    let Trace { status, wall, mut processes, may_lack_device, logged } =
+        tracer::trace(&command, &request)?;
+    if may_lack_device {
+        let causes =
+            doctor::why_no_device(processes.iter().any(|it| it.has_found_nothing), timeout);
+        processes[0].profile.warnings.extend(causes);
+    }
+    let onlookers = take_onlookers(&mut processes);
     if outputs.files().any(|(name, _)| name.to_string_lossy().contains("{rank}")) {
         processes.iter_mut().for_each(warn_if_unranked);
     }
-    let save =
-        |profile: &Profile, file: &Path, format| outputs.shown(profile, format).save(file, format);
-    let mut saved = Vec::new();
+    let mut saved = vec![logged];
     for (name, format) in apart {
-        let files = by_file(&processes, name).into_iter();
-        saved.extend(files.map(|(file, parts)| save(&joined(parts, &settings), &file, format)));
+        for (file, parts) in by_file(&processes, name) {
+            saved.push(outputs.save(
+                &joined(parts, Duration::ZERO, &request.settings),
+                &file,
+                format,
+            ));
+        }
     }
-    let whole = joined(processes.into_iter().map(|traced| traced.profile).collect(), &settings);
-    saved.extend(together.into_iter().map(|(name, format)| save(&whole, name, format)));
+    let parts = processes.into_iter().map(|traced| traced.profile).chain(onlookers);
+    let whole = joined(parts.collect(), wall, &request.settings);
+    saved.extend(together.into_iter().map(|(name, format)| outputs.save(&whole, name, format)));
 
-    // One write, so that the tables of MPI's ranks do not mingle.
-    let table = format!("\n{}", outputs.shown(&whole, Format::Table));
+    // One write, so that the reports of MPI's ranks do not mingle.
+    let table = format!("\n{}", outputs.view.report(&whole));
     let _ = std::io::stderr().write_all(table.as_bytes());
     let failures = saved.into_iter().filter_map(Result::err).map(output::note).count();
     Ok(ExitCode::from(if failures > 0 && status == 0 { output::COULD_NOT_RUN } else { status }))
+}
+
+/// Processes that only asked questions while others worked, as `mpirun` does. Their calls count, but
+/// they are not listed and get no file.
+fn take_onlookers(processes: &mut Vec<Traced>) -> Vec<Profile> {
+    let is_any_working = processes.iter().any(|it| it.has_worked);
+    let onlookers = processes.extract_if(.., |it| is_any_working && !it.has_worked);
+    let unlisted = |Traced { mut profile, .. }| {
+        profile
+            .processes
+            .retain(|it| it.account.as_ref().is_some_and(|it| !it.interrupted.is_empty()));
+        profile
+    };
+    onlookers.map(unlisted).collect()
 }
 
 fn warn_if_unranked(Traced { rank, profile, .. }: &mut Traced) {
@@ -57,14 +91,14 @@ fn warn_if_unranked(Traced { rank, profile, .. }: &mut Traced) {
 /// Processes for which the name comes out the same share a file.
 fn by_file(processes: &[Traced], name: &Path) -> BTreeMap<PathBuf, Vec<Profile>> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
-    for Traced { pid, rank, profile } in processes {
+    for Traced { pid, rank, profile, .. } in processes {
         files.entry(filled_in(name, *pid, *rank)).or_default().push(profile.clone());
     }
     files
 }
 
 /// Each part gets an equal share of the timeline, and of what shorter ones leave over.
-fn joined(mut parts: Vec<Profile>, settings: &Settings) -> Profile {
+fn joined(mut parts: Vec<Profile>, wall: Duration, settings: &Settings) -> Profile {
     let mut timelines = Vec::from_iter(parts.iter_mut().map(|part| &mut part.timeline));
     timelines.sort_by_cached_key(|timeline| Reverse(timeline.spans().len()));
     let mut room = settings.timeline;
@@ -73,6 +107,7 @@ fn joined(mut parts: Vec<Profile>, settings: &Settings) -> Profile {
         room -= shortest.spans().len();
     }
     let mut whole = Profile::default();
+    whole.wall = wall;
     whole.extend(parts);
     whole
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
-use crate::shared::{PLAN_FILE, note};
+use crate::protocol::{PLAN_FILE, Plan, note};
 use crate::system;
 
 /// The layer's own file.
@@ -16,25 +16,9 @@ pub fn path(name: &str) -> PathBuf {
     LAYER.with_file_name(name)
 }
 
-/// What the tool asks for.
-pub struct Plan {
-    pub one_launch_in: u64,
-    pub kinds: Vec<String>,
-    /// `OCL_ICD_FILENAMES` as the user set it.
-    pub drivers: Vec<PathBuf>,
-}
-
-impl Plan {
-    /// There is none once the tool has ended.
-    pub fn read() -> Option<Self> {
-        let text = fs::read_to_string(path(PLAN_FILE)).ok()?;
-        let mut lines = text.lines();
-        Some(Self {
-            one_launch_in: lines.next()?.parse().ok()?,
-            kinds: lines.next()?.split(' ').map(String::from).collect(),
-            drivers: env::split_paths(lines.next().unwrap_or_default()).collect(),
-        })
-    }
+/// There is none once the tool has ended.
+pub fn plan() -> Option<Plan> {
+    Plan::parse(&fs::read_to_string(path(PLAN_FILE)).ok()?)
 }
 
 pub fn leave_note(note: &str, detail: &str) -> io::Result<()> {

@@ -1,0 +1,1 @@
+../../cl-runtime/src/ending.rs

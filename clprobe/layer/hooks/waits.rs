@@ -1,0 +1,20 @@
+//! The calls that only wait.
+
+use super::argument::list;
+use super::arguments::{clFinish, clWaitForEvents};
+use super::call::{Call, Waited};
+use crate::driver::{Handle, Status};
+
+pub unsafe fn finish(it: clFinish, call: &mut Call) -> Status {
+    call.waited_for = Some(Waited::Queue(it.queue, Handle::NULL));
+    // SAFETY: see the docs of `hooks`.
+    unsafe { call.pass(it) }
+}
+
+pub unsafe fn for_events(it: clWaitForEvents, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        call.waited_for = list(it.events, it.count as usize).map(|events| Waited::Events(events));
+        call.pass(it)
+    }
+}

@@ -1,0 +1,1 @@
+../../cl-runtime/src/profile/collection/random_draw.rs

@@ -1,0 +1,112 @@
+//! What was built, from what, and how often.
+
+use std::time::Duration;
+
+use cl_runtime::profile::ledger::{Fingerprint, Habit, ProgramStats, SiteId, Tallies};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::protocol::Function;
+use super::protocol::records::Build;
+use super::reader::{Texts, text_of};
+use super::sites::site_id;
+
+/// Past this many different builds, further ones are not told apart.
+const MAX_BUILDS: usize = 1 << 15;
+
+const LONGEST_OPTIONS: usize = 4096;
+const MAX_KERNELS: usize = 1000;
+
+/// By the layer's ids, for all processes: a forked child launches what its parent has built.
+#[derive(Default)]
+pub struct Fingerprints(FxHashMap<u64, Built>);
+
+#[derive(Clone, Default)]
+struct Built {
+    fingerprint: Fingerprint,
+    /// Whether the fingerprint covers all that it was made from. It does not for a binary.
+    is_identified: bool,
+}
+
+impl Fingerprints {
+    pub fn of(&self, id: u64) -> Fingerprint {
+        self.0.get(&id).map(|built| built.fingerprint.clone()).unwrap_or_default()
+    }
+
+    fn add(&mut self, build: &Build, code: &[u8], options: &str) -> Built {
+        if build.is_known != 0 {
+            return self.0.get(&build.id).cloned().unwrap_or_default();
+        }
+        let built = if build.function == Function::clLinkProgram as u8 {
+            let ids = code.as_chunks().0.iter().map(|id| u64::from_ne_bytes(*id));
+            let parts = Vec::from_iter(ids.map(|id| self.0.get(&id).cloned().unwrap_or_default()));
+            let hashes =
+                Vec::from_iter(parts.iter().flat_map(|part| part.fingerprint.hash.to_le_bytes()));
+            let is_identified = !parts.is_empty() && parts.iter().all(|part| part.is_identified);
+            Built { fingerprint: Fingerprint::new(&hashes, options), is_identified }
+        } else {
+            let is_identified = !code.is_empty() && build.has_headers == 0;
+            Built { fingerprint: Fingerprint::new(code, options), is_identified }
+        };
+        if self.0.len() < MAX_BUILDS {
+            self.0.insert(build.id, built.clone());
+        }
+        built
+    }
+}
+
+/// The builds of one process.
+#[derive(Default)]
+pub struct Builds {
+    /// By their hashes and kernels.
+    pub programs: FxHashMap<(u64, Vec<u8>), (ProgramStats, Option<SiteId>)>,
+    /// Their hashes, functions and devices.
+    seen: FxHashSet<(u64, u8, u64)>,
+}
+
+impl Builds {
+    /// Takes in one that has succeeded.
+    pub fn add(
+        &mut self,
+        build: Build,
+        texts: Texts,
+        known: &mut Fingerprints,
+        tallies: &mut Tallies,
+    ) {
+        let ([code, options, kernels, _], site) = (texts, site_id(build.site));
+        let options = String::from_utf8_lossy(&options);
+        let Built { fingerprint: Fingerprint { hash, .. }, is_identified } =
+            known.add(&build, &code, &options);
+        let has_room = self.programs.len() < MAX_BUILDS;
+        let is_repeat =
+            is_identified && has_room && !self.seen.insert((hash, build.function, build.devices));
+        // Outside the window it was not timed.
+        if build.ns == 0 || !has_room {
+            return;
+        }
+        if is_repeat {
+            tallies.count(Habit::RepeatedBuild, site, 0, build.ns);
+        }
+        let (program, _) =
+            self.programs.entry((hash, kernels)).or_insert_with_key(|(_, kernels)| {
+                let names = text_of(kernels);
+                let kernels = names
+                    .split(';')
+                    .filter(|name| !name.is_empty())
+                    .take(MAX_KERNELS)
+                    .map(String::from)
+                    .collect();
+                let options = options.trim().chars().take(LONGEST_OPTIONS).collect();
+                (
+                    ProgramStats {
+                        program: format!("{hash:016x}"),
+                        options,
+                        kernels,
+                        ..ProgramStats::default()
+                    },
+                    site,
+                )
+            });
+        program.builds += 1;
+        program.build_time = program.build_time.saturating_add(Duration::from_nanos(build.ns));
+    }
+}

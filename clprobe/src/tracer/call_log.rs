@@ -1,0 +1,87 @@
+//! The file of `--log`: a line for each call, as it returns.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use cl_runtime::__tool::Printable;
+use cl_runtime::info;
+
+use super::failures::status_name;
+use super::protocol::records::Call;
+use super::protocol::{Function, HostNs};
+use super::reader::{Texts, text_of};
+
+pub struct CallLog {
+    path: PathBuf,
+    /// After an error, nothing more is written.
+    file: io::Result<BufWriter<File>>,
+    /// When the program started.
+    pub start: HostNs,
+    queries: HashMap<String, &'static str>,
+}
+
+/// Who made a call, and the name of the kernel that it launched.
+pub struct Caller<'a> {
+    pub pid: u32,
+    pub thread: u32,
+    pub kernel: Option<&'a str>,
+}
+
+impl CallLog {
+    pub fn create(path: &Path) -> Result<Self> {
+        let file =
+            File::create(path).with_context(|| format!("{}: cannot write it", path.display()))?;
+        let mut queries = HashMap::new();
+        info::all().for_each(|query| {
+            _ = queries.entry(format!("query={:#x}", query.id)).or_insert(query.key)
+        });
+        Ok(Self { path: path.to_owned(), file: Ok(BufWriter::new(file)), start: 0, queries })
+    }
+
+    /// Without texts, the call never returned.
+    pub fn add(
+        &mut self,
+        Caller { pid, thread, kernel }: Caller<'_>,
+        function: Function,
+        call: Call,
+        texts: Option<&Texts>,
+    ) {
+        let seconds = call.began.saturating_sub(self.start).max(0) as f64 / 1e9;
+        let rest = texts.map_or("...) did not return".to_owned(), |[arguments, result, ..]| {
+            let arguments = text_of(arguments);
+            let named = |it: &str| {
+                self.queries.get(it).map_or(it.to_owned(), |name| format!("query={name}"))
+            };
+            let arguments = Vec::from_iter(arguments.split(", ").map(named)).join(", ");
+            let kernel = kernel.map(|name| format!(" {name}")).unwrap_or_default();
+            let result = if call.status == 0 && !result.is_empty() {
+                text_of(result)
+            } else {
+                status_name(call.status)
+            };
+            format!("{arguments}){kernel} = {result} in {} ns", call.returned.abs_diff(call.began))
+        });
+        self.write(|file| {
+            writeln!(file, "{seconds:.6} {pid} {thread} {}({}", function.name(), Printable(rest))
+        });
+    }
+
+    /// So that the file can be followed while the program runs.
+    pub fn flush(&mut self) {
+        self.write(BufWriter::flush);
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.flush();
+        self.file.map(drop).with_context(|| format!("{}: cannot write it", self.path.display()))
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
+        if let Ok(Err(error)) = self.file.as_mut().map(write) {
+            self.file = Err(error);
+        }
+    }
+}

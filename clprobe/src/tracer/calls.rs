@@ -1,0 +1,143 @@
+//! Enters one process's calls in its ledger: their times, their part of the idle time, and their habits.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use cl_runtime::profile::ledger::{
+    Activity, Enqueue, Habit, HabitWatch, HostCall, HostRowId, Ledger,
+};
+
+use super::commands::Row;
+use super::objects::{Churned, is_costly, kind_name};
+use super::protocol::records::{Call, call};
+use super::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
+use super::sites::site_id;
+
+/// Waits and builds are always on the timeline, and other calls from this length on.
+const SHORTEST_DRAWN_NS: u64 = 100_000;
+
+pub struct Calls {
+    rows: [Option<HostRowId>; Function::ALL.len()],
+    /// Then a wait may be followed by a read that is no command.
+    pub has_shared_memory: bool,
+}
+
+/// By the threads' slots.
+#[derive(Default)]
+pub struct Histories(Vec<History>);
+
+impl Histories {
+    pub fn of(&mut self, slot: u32) -> &mut History {
+        let index = slot as usize % THREAD_SLOTS;
+        self.0.resize_with(self.0.len().max(index + 1), History::default);
+        &mut self.0[index]
+    }
+}
+
+/// What a thread's next record depends on.
+#[derive(Default)]
+pub struct History {
+    pub last_call_ns: u64,
+    pub churned: Option<Churned>,
+    pub build_log: Option<String>,
+    habits: HabitWatch,
+    /// Since its last wait.
+    has_launched: bool,
+    has_transferred: bool,
+}
+
+impl Calls {
+    pub fn new() -> Self {
+        Self { rows: [None; _], has_shared_memory: false }
+    }
+
+    /// For a call that was timed. `row` is that of its command.
+    pub fn enter(
+        &mut self,
+        (function, record): (Function, Call),
+        row: Option<Row>,
+        (thread, history): (u32, &mut History),
+        ledger: &mut Ledger,
+    ) {
+        let (role, call) =
+            (function.role(), HostCall { began: record.began, returned: record.returned });
+        let (site, has) = (site_id(record.site), |flag| record.flags & flag != 0);
+        let waits = role == Role::Wait || has(call::IS_BLOCKING);
+        let host_row = self.row(function, ledger);
+        ledger.time_call(host_row, call);
+        if waits || role == Role::Build || call.ns() >= SHORTEST_DRAWN_NS {
+            ledger.draw_call(host_row, thread, call);
+        }
+        ledger.spend(if waits { history.awaited(role) } else { activity_of(role) }, call);
+        history.last_call_ns = call.ns();
+        history.has_launched = !waits && (history.has_launched || role == Role::Launch);
+        history.has_transferred = !waits && (history.has_transferred || role == Role::Transfer);
+
+        let (habits, tallies) = (&mut history.habits, ledger.tallies());
+        if let Some(it) = history.churned.take() {
+            tallies.count(
+                Habit::Churn(kind_name(it.kind)),
+                it.site,
+                it.bytes,
+                it.cost_ns(call.ns()),
+            );
+        }
+        if let Some(Row { id, kind, .. }) = row {
+            let command = Enqueue {
+                row: id,
+                kind,
+                bytes: record.bytes,
+                site,
+                call: Some(call),
+                is_blocking: waits,
+                is_pageable: has(call::IS_PAGEABLE),
+                is_repeat: has(call::IS_COMPARED).then(|| has(call::IS_REPEAT)),
+            };
+            habits.enqueued(&command, tallies);
+        } else if has(call::IS_UNRECORDED) {
+            habits.interrupt();
+        } else if role == Role::Wait {
+            habits.waited(site, call, tallies);
+            if self.has_shared_memory {
+                habits.may_have_read();
+            }
+        }
+    }
+
+    /// At the end, since the counts only ever grow.
+    pub fn enter_counts(&mut self, segment: &Segment, ledger: &mut Ledger) {
+        let mut counts = [0u64; Function::ALL.len()];
+        for slot in &segment.threads {
+            counts
+                .iter_mut()
+                .zip(&slot.counts)
+                .for_each(|(sum, count)| *sum = sum.saturating_add(count.load(Relaxed)));
+        }
+        for (&function, count) in Function::ALL.iter().zip(counts).filter(|(_, count)| *count > 0) {
+            let row = self.row(function, ledger);
+            ledger.count_calls(row, count, activity_of(function.role()));
+        }
+    }
+
+    fn row(&mut self, function: Function, ledger: &mut Ledger) -> HostRowId {
+        *self.rows[function as usize].get_or_insert_with(|| ledger.host_row(function.name()))
+    }
+}
+
+impl History {
+    /// A transfer behind a launch waits for that.
+    fn awaited(&self, role: Role) -> Activity {
+        let has_transfers_only =
+            !self.has_launched && (self.has_transferred || role == Role::Transfer);
+        if has_transfers_only { Activity::TransferWait } else { Activity::LaunchWait }
+    }
+}
+
+fn activity_of(role: Role) -> Activity {
+    match role {
+        Role::Build | Role::Create(ObjectKind::Program) => Activity::Building,
+        Role::Create(kind) | Role::Release(kind) if is_costly(kind) => Activity::Allocating,
+        Role::Transfer => Activity::TransferWait,
+        Role::Launch | Role::Wait => Activity::LaunchWait,
+        _ => Activity::OtherCalls,
+    }
+}

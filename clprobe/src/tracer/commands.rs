@@ -1,0 +1,169 @@
+//! Enters one process's commands in its ledger.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cl_runtime::profile::CommandKind;
+use cl_runtime::profile::ledger::{
+    Bracket, Chosen, DeviceFacts, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps,
+    Variant, Window,
+};
+
+use super::builds::Fingerprints;
+use super::protocol::records::{Command, NO_VARIANT, outcome};
+use super::protocol::{self, Counts};
+use super::segment::Segment;
+
+/// What the ledger calls the layer's devices, queues, rows and variants.
+pub struct Commands {
+    kinds: Vec<CommandKind>,
+    devices: HashMap<u64, DeviceId>,
+    queues: HashMap<u32, QueueId>,
+    rows: Vec<Option<Row>>,
+    variants: Vec<Option<RowId>>,
+    /// Neighbouring commands of one queue, which the ledger judges together.
+    run: Option<(u32, QueueId)>,
+    run_records: Vec<Record>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub id: RowId,
+    pub kind: CommandKind,
+    device: DeviceId,
+}
+
+/// Where the layer's rows and variants are described.
+#[derive(Clone, Copy)]
+pub struct Names<'a> {
+    pub segment: &'a Segment,
+    pub fingerprints: &'a Fingerprints,
+}
+
+impl Commands {
+    pub fn new(kinds: Vec<CommandKind>) -> Self {
+        let (devices, queues, rows, variants, run, run_records) = Default::default();
+        Self { kinds, devices, queues, rows, variants, run, run_records }
+    }
+
+    pub fn enter(&mut self, command: Command, names: Names<'_>, ledger: &mut Ledger) {
+        let Command {
+            began,
+            returned,
+            seen_by,
+            stamps: [queued, start, end],
+            size,
+            thread,
+            queue,
+            ..
+        } = command;
+        let Some(row) = self.find(command.row, command.variant, names, ledger) else { return };
+        if self.run.is_none_or(|(number, _)| number != queue) {
+            self.end_run(ledger);
+            self.run = Some((
+                queue,
+                *self.queues.entry(queue).or_insert_with(|| ledger.add_queue(row.device)),
+            ));
+        }
+        self.run_records.push(Record {
+            row: row.id,
+            size,
+            thread,
+            chosen: if command.is_by_chance != 0 { Chosen::ByChance } else { Chosen::Always },
+            bracket: Bracket { before: Some(began), after: Some(returned) },
+            window: Window { from: began, until: seen_by },
+            outcome: match command.outcome {
+                outcome::COMPLETE => Outcome::Complete(Stamps { queued, start, end }),
+                outcome::FAILED => Outcome::Failed,
+                _ => Outcome::Refused,
+            },
+        });
+    }
+
+    pub fn end_run(&mut self, ledger: &mut Ledger) {
+        if let Some((_, queue)) = self.run.take() {
+            ledger.ended(queue, &self.run_records);
+            self.run_records.clear();
+        }
+    }
+
+    /// At the end, since the counts only ever grow.
+    pub fn enter_counts(&mut self, names: Names<'_>, ledger: &mut Ledger) {
+        let of_rows = names
+            .segment
+            .rows()
+            .iter()
+            .zip(0..)
+            .map(|(row, index)| (index, NO_VARIANT, &row.counts));
+        let of_variants = names
+            .segment
+            .variants
+            .iter()
+            .zip(0..)
+            .map(|(it, index)| (it.row.load(Relaxed), index, &it.counts));
+        for (row, variant, Counts { count, skipped, bytes }) in of_rows.chain(of_variants) {
+            // The driver may have refused every command.
+            if count.load(Relaxed) > 0
+                && let Some(Row { id, .. }) = self.find(row, variant, names, ledger)
+            {
+                ledger.enqueued(id, count.load(Relaxed), bytes.load(Relaxed));
+                ledger.skipped(id, skipped.load(Relaxed));
+            }
+        }
+    }
+
+    /// The row's own id, if there is no such variant.
+    pub fn find(
+        &mut self,
+        row: u32,
+        variant: u16,
+        names: Names<'_>,
+        ledger: &mut Ledger,
+    ) -> Option<Row> {
+        let (row, index) = (self.row(row as usize, names.segment, ledger)?, usize::from(variant));
+        let Some(variant) = names.segment.variants.get(index) else { return Some(row) };
+        self.variants.resize(self.variants.len().max(index + 1), None);
+        let id = *self.variants[index].get_or_insert_with(|| {
+            variant_of(variant, names.fingerprints).map_or(row.id, |it| ledger.variant(row.id, &it))
+        });
+        Some(Row { id, ..row })
+    }
+
+    fn row(&mut self, index: usize, segment: &Segment, ledger: &mut Ledger) -> Option<Row> {
+        if let Some(Some(known)) = self.rows.get(index) {
+            return Some(*known);
+        }
+        let row = segment.rows().get(index)?;
+        let [name, kind] = [&row.name, &row.kind].map(|text| segment.text(text));
+        let kind = *self.kinds.iter().find(|known| known.name() == kind)?;
+        let device = *self.devices.entry(row.device.load(Relaxed)).or_insert_with(|| {
+            let device = ledger.add_device(&segment.text(&row.device_name));
+            let [is_gpu, shares_memory] =
+                [&row.is_gpu, &row.shares_memory].map(|it| it.load(Relaxed) != 0);
+            let compute_units = row.compute_units.load(Relaxed);
+            ledger.describe_device(device, DeviceFacts { compute_units, is_gpu, shares_memory });
+            device
+        });
+        self.rows.resize(self.rows.len().max(index + 1), None);
+        Some(*self.rows[index].insert(Row {
+            id: ledger.row_on(device, "", kind, &name),
+            kind,
+            device,
+        }))
+    }
+}
+
+fn variant_of(variant: &protocol::Variant, fingerprints: &Fingerprints) -> Option<Variant> {
+    let [global, local] =
+        [&variant.global, &variant.local].map(|sizes| sizes.each_ref().map(|it| it.load(Relaxed)));
+    let dimensions = usize::from(variant.dimensions.load(Relaxed));
+    if dimensions == 0 {
+        return Some(Variant::transfer(global[0]));
+    }
+    let local = local.get(..dimensions).filter(|_| local != [0; 3]);
+    Some(Variant::launch(
+        global.get(..dimensions)?,
+        local,
+        &fingerprints.of(variant.build.load(Relaxed)),
+    ))
+}

@@ -1,0 +1,78 @@
+//! The calls of one process that failed.
+
+use std::collections::BTreeMap;
+
+use cl_runtime::Status;
+use cl_runtime::profile::ledger::{Failure, Lists, NameSite, SiteId};
+
+use super::protocol::records::NULL_POINTER;
+use super::protocol::{Function, Role};
+
+/// Past this many, further ones are counted without their logs, and then without their sites.
+const MAX_WITH_LOGS: usize = 100;
+const MAX_WITH_SITES: usize = 1 << 14;
+
+const LONGEST_LOG: usize = 16 << 10;
+
+const NOT_FOUND: [Status; 2] = [Status::DEVICE_NOT_FOUND, Status::PLATFORM_NOT_FOUND_KHR];
+
+/// How a driver says that it has no answer to a query, or that the room for it was too small.
+const NO_ANSWER: [Status; 4] = [
+    Status::INVALID_VALUE,
+    Status::INVALID_OPERATION,
+    Status::INVALID_DEVICE_TYPE,
+    Status::KERNEL_ARG_INFO_NOT_AVAILABLE,
+];
+
+#[derive(Default)]
+pub struct Failures {
+    counts: BTreeMap<Key, u64>,
+    logs: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    function: Function,
+    status: i32,
+    site: Option<SiteId>,
+    log: Option<String>,
+}
+
+impl Failures {
+    pub fn add(
+        &mut self,
+        function: Function,
+        status: i32,
+        site: Option<SiteId>,
+        log: Option<String>,
+    ) {
+        let log =
+            log.filter(|log| !log.is_empty()).map(|log| log.chars().take(LONGEST_LOG).collect());
+        let mut key = Key { function, status, site, log };
+        if !self.counts.contains_key(&key) {
+            key.log = key.log.filter(|_| self.logs < MAX_WITH_LOGS);
+            key.site = key.site.filter(|_| self.counts.len() < MAX_WITH_SITES);
+            self.logs += usize::from(key.log.is_some());
+        }
+        *self.counts.entry(key).or_default() += 1;
+    }
+
+    /// Whether the process was told that there is no platform, or no such device.
+    pub fn has_found_nothing(&self) -> bool {
+        self.counts.keys().any(|key| NOT_FOUND.contains(&Status::new(key.status)))
+    }
+
+    pub fn list(self, lists: &mut Lists, name: NameSite<'_>) {
+        for (Key { function, status, site, log }, count) in self.counts {
+            let is_probe = NOT_FOUND.contains(&Status::new(status))
+                || function.role() == Role::Query && NO_ANSWER.contains(&Status::new(status));
+            let (call, status) = (function.name().to_owned(), status_name(status));
+            let list = if is_probe { &mut lists.probes } else { &mut lists.failures };
+            list.push(Failure { call, status, count, site: site.and_then(&mut *name), log });
+        }
+    }
+}
+
+pub fn status_name(status: i32) -> String {
+    if status == NULL_POINTER { "NULL".to_owned() } else { Status::new(status).to_string() }
+}

@@ -1,0 +1,198 @@
+//! The objects that a process has references to, and those that it makes again and again.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use cl_runtime::profile::ledger::{LiveObjects, NameSite, SiteId};
+use rustc_hash::FxHashMap;
+
+use super::memory::Memory;
+use super::protocol::records::{Created, Released};
+use super::protocol::{HostNs, ObjectKind};
+use super::sites::site_id;
+
+/// Past this many, the older half is taken to live for good.
+pub const MAX_OBJECTS: usize = 200_000;
+
+/// Bytes a nanosecond, at which an object that is used again would have to be filled.
+const FILLING_SPEED: u64 = 5;
+
+type Origin = (ObjectKind, Option<SiteId>);
+
+pub struct Objects {
+    pub memory: Memory,
+    live: FxHashMap<u64, Object>,
+    /// The count and the bytes of those that no longer fit.
+    forgotten: BTreeMap<Origin, (u64, u64)>,
+    /// How many have been released and not made again, and the largest of them.
+    spares: FxHashMap<Origin, (u64, u64)>,
+    count: u64,
+}
+
+struct Object {
+    origin: Origin,
+    /// Its place among all that were made.
+    number: u64,
+    bytes: u64,
+    parent: u64,
+    references: u32,
+    /// The objects that keep its memory alive.
+    children: u32,
+    /// The time lost in making it, if a released one could have served.
+    wasted_ns: Option<u32>,
+    /// Whether it is memory that the driver allocates at its first use.
+    is_lazy: bool,
+}
+
+/// An object that need not have been made, and is about to be released.
+pub struct Churned {
+    pub kind: ObjectKind,
+    pub site: Option<SiteId>,
+    pub bytes: u64,
+    making_ns: u64,
+    is_lazy: bool,
+}
+
+impl Churned {
+    /// A first use hides its allocation inside a command. That is taken to cost what the release does.
+    pub fn cost_ns(&self, release_ns: u64) -> u64 {
+        self.making_ns.saturating_add(release_ns.saturating_mul(1 + u64::from(self.is_lazy)))
+    }
+}
+
+impl Objects {
+    pub fn new(window: Range<HostNs>) -> Self {
+        let (live, forgotten, spares) = Default::default();
+        Self { memory: Memory::new(window), live, forgotten, spares, count: 0 }
+    }
+
+    /// `call_ns` is the time of the call that made it.
+    pub fn create(&mut self, created: Created, call_ns: u64) {
+        let Created { object, parent, bytes, at, .. } = created;
+        let Some(&kind) = ObjectKind::ALL.get(usize::from(created.kind)) else { return };
+        // A release that the layer does not see has freed the address.
+        self.remove(object, at);
+        if self.live.len() >= MAX_OBJECTS {
+            self.forget_older_half();
+        }
+        let origin = (kind, site_id(created.site));
+        let spares = is_costly(kind).then(|| self.spares.get_mut(&origin)).flatten();
+        let wasted_ns =
+            spares.filter(|(count, largest)| *count > 0 && *largest >= bytes).map(|(count, _)| {
+                *count -= 1;
+                let filling_ns = if created.is_filled != 0 { bytes / FILLING_SPEED } else { 0 };
+                call_ns.saturating_sub(filling_ns).try_into().unwrap_or(u32::MAX)
+            });
+        let parent = self.live.get_mut(&parent).map(|it| it.children += 1).map_or(0, |()| parent);
+        self.count += 1;
+        let (number, is_lazy) = (self.count, bytes > 0 && created.is_filled == 0);
+        self.live.insert(
+            object,
+            Object {
+                origin,
+                number,
+                bytes,
+                parent,
+                references: 1,
+                children: 0,
+                wasted_ns,
+                is_lazy,
+            },
+        );
+        self.memory.change(at, |held| held.saturating_add(bytes));
+    }
+
+    pub fn retain(&mut self, object: u64) {
+        if let Some(object) = self.live.get_mut(&object) {
+            object.references = object.references.saturating_add(1);
+        }
+    }
+
+    pub fn release(&mut self, Released { object: address, at }: Released) -> Option<Churned> {
+        let object = self.live.get_mut(&address)?;
+        object.references = object.references.saturating_sub(1);
+        if object.references > 0 || object.children > 0 {
+            return None;
+        }
+        let Object { origin: (kind, site), bytes, wasted_ns, is_lazy, .. } =
+            self.remove(address, at)?;
+        if is_costly(kind) {
+            let (count, largest) = self.spares.entry((kind, site)).or_default();
+            (*count, *largest) = (*count + 1, bytes.max(*largest));
+        }
+        Some(Churned { kind, site, bytes, making_ns: wasted_ns?.into(), is_lazy })
+    }
+
+    /// With its parents, if it was the last to keep them.
+    fn remove(&mut self, address: u64, at: HostNs) -> Option<Object> {
+        let object = self.live.remove(&address)?;
+        let (mut bytes, mut next) = (object.bytes, object.parent);
+        while let Some(parent) = self.live.get_mut(&next) {
+            parent.children = parent.children.saturating_sub(1);
+            if parent.references > 0 || parent.children > 0 {
+                break;
+            }
+            bytes = bytes.saturating_add(parent.bytes);
+            next = self.live.remove(&next).map_or(0, |parent| parent.parent);
+        }
+        self.memory.change(at, |held| held.saturating_sub(bytes));
+        Some(object)
+    }
+
+    /// Leaks are what fills the table, so the kinds and sites that have few objects keep theirs.
+    fn forget_older_half(&mut self) {
+        let mut counts = FxHashMap::<Origin, usize>::default();
+        self.live.values().for_each(|object| *counts.entry(object.origin).or_default() += 1);
+        let rank = |object: &Object| (std::cmp::Reverse(counts[&object.origin]), object.number);
+        let middle =
+            *Vec::from_iter(self.live.values().map(rank)).select_nth_unstable(MAX_OBJECTS / 2).1;
+        for (_, object) in self.live.extract_if(|_, object| rank(object) < middle) {
+            object.add_to(&mut self.forgotten);
+        }
+    }
+
+    pub fn has_forgotten(&self) -> bool {
+        !self.forgotten.is_empty()
+    }
+
+    pub fn list(self, name: NameSite<'_>) -> Vec<LiveObjects> {
+        let mut sums = self.forgotten;
+        self.live.values().for_each(|object| object.add_to(&mut sums));
+        let entry = |((kind, site), (count, bytes)): (Origin, _)| LiveObjects {
+            kind: kind_name(kind).to_owned(),
+            count,
+            bytes,
+            site: site.and_then(&mut *name),
+        };
+        sums.into_iter().map(entry).collect()
+    }
+}
+
+impl Object {
+    fn add_to(&self, sums: &mut BTreeMap<Origin, (u64, u64)>) {
+        let (count, bytes) = sums.entry(self.origin).or_default();
+        (*count, *bytes) = (*count + 1, bytes.saturating_add(self.bytes));
+    }
+}
+
+/// Whether making and releasing such an object counts as allocating.
+pub fn is_costly(kind: ObjectKind) -> bool {
+    kind.is_memory() || matches!(kind, ObjectKind::Kernel | ObjectKind::Queue)
+}
+
+pub fn kind_name(kind: ObjectKind) -> &'static str {
+    match kind {
+        ObjectKind::Context => "context",
+        ObjectKind::Queue => "queue",
+        ObjectKind::Buffer => "buffer",
+        ObjectKind::Image => "image",
+        ObjectKind::Pipe => "pipe",
+        ObjectKind::Svm => "svm allocation",
+        ObjectKind::Usm => "usm allocation",
+        ObjectKind::Sampler => "sampler",
+        ObjectKind::Program => "program",
+        ObjectKind::Kernel => "kernel",
+        ObjectKind::Event => "event",
+        ObjectKind::CommandBuffer => "command buffer",
+    }
+}

@@ -1,0 +1,106 @@
+//! The processes that the layer has been in.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::Sender;
+
+use cl_runtime::profile::{Settings, Timeline};
+
+use super::clock;
+use super::layer_folder::LayerFolder;
+use super::process::{Common, Gathered, Process};
+use super::protocol::HostNs;
+use super::segment::Segment;
+
+/// Whose timeline the cap in the settings is for.
+#[derive(Clone, Copy)]
+pub enum Cap {
+    AllProcesses,
+    EachProcess,
+}
+
+pub struct Processes<'a> {
+    settings: &'a Settings,
+    cap: Cap,
+    window: Range<HostNs>,
+    program: u32,
+    epoch_unix_ns: i64,
+    count: usize,
+    spans: usize,
+    running: Vec<Process>,
+    ended: Sender<Gathered>,
+}
+
+impl<'a> Processes<'a> {
+    /// The window does not begin before the program.
+    pub fn new(
+        settings: &'a Settings,
+        cap: Cap,
+        window: Range<HostNs>,
+        program: u32,
+        ended: Sender<Gathered>,
+    ) -> Self {
+        let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
+        Self {
+            settings,
+            cap,
+            window,
+            program,
+            epoch_unix_ns,
+            count: 0,
+            spans: 0,
+            running: Vec::new(),
+            ended,
+        }
+    }
+
+    /// Those that it finds ended are taken to have ended `now`.
+    pub fn read(&mut self, folder: &LayerFolder, now: HostNs, common: &mut Common) {
+        let mut segments =
+            Vec::from_iter(folder.segment_files().filter_map(|file| Segment::take(&file)));
+        // A forked child comes after its parent, whose builds it uses.
+        segments.sort_by_key(|segment| segment.first_call_at.load(Relaxed));
+        segments.into_iter().for_each(|segment| self.add(segment));
+        // Many processes share what one merged file could hold, so that our memory stays small.
+        let share = Timeline::MAX_SPANS / self.count.max(1);
+        let ended = self.running.extract_if(.., |process| {
+            let (has_ended, before) = (process.has_ended(), process.spans());
+            let most_spans = match self.cap {
+                Cap::AllProcesses => self.settings.timeline - (self.spans - before),
+                Cap::EachProcess => self.settings.timeline.min(share),
+            };
+            process.read(most_spans, common);
+            self.spans += process.spans() - before;
+            has_ended
+        });
+        for process in Vec::from_iter(ended) {
+            let _ = self.ended.send(process.close(now, common));
+        }
+    }
+
+    fn add(&mut self, segment: Segment) {
+        let pid = segment.pid.load(Relaxed);
+        let earlier = self.running.iter_mut().filter(|it| it.pid() == pid);
+        let is_successor = earlier.map(|it| it.is_replaced = true).count() > 0;
+        let first_call = segment.first_call_at.load(Relaxed);
+        let began = match pid == self.program {
+            _ if is_successor => first_call,
+            true => self.window.start,
+            false => segment.started_at.load(Relaxed).min(first_call),
+        };
+        let began = began.max(self.window.start);
+        self.running.push(Process::new(
+            segment,
+            self.settings,
+            self.epoch_unix_ns,
+            began..self.window.end,
+        ));
+        self.count += 1;
+    }
+
+    pub fn close(self, now: HostNs, common: &mut Common) {
+        for process in self.running {
+            let _ = self.ended.send(process.close(now, common));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! From a stack of return addresses to the line of the program's own that made a call.
+
+mod symbols;
+mod wrappers;
+
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use cl_runtime::profile::Site;
+use cl_runtime::profile::ledger::SiteId;
+use rustc_hash::FxHashMap;
+
+pub use self::symbols::Symbols;
+use super::protocol::MAX_SITES;
+use super::protocol::records::NO_SITE;
+
+pub fn site_id(number: u32) -> Option<SiteId> {
+    (number != NO_SITE).then_some(SiteId(number))
+}
+
+/// The stacks of one process.
+#[derive(Default)]
+pub struct Stacks {
+    modules: Vec<PathBuf>,
+    code: Vec<Mapping>,
+    frames: FxHashMap<SiteId, Box<[Frame]>>,
+}
+
+struct Mapping {
+    addresses: Range<u64>,
+    start: Frame,
+}
+
+/// A return address, as a position in a file.
+#[derive(Clone, Copy)]
+struct Frame {
+    module: u32,
+    offset: u32,
+}
+
+impl Stacks {
+    /// Takes lines of `/proc/PID/maps`, for the stacks that follow.
+    pub fn set_mappings(&mut self, lines: &[u8]) {
+        self.code =
+            lines.split(|byte| *byte == b'\n').filter_map(|line| self.mapping(line)).collect();
+    }
+
+    fn mapping(&mut self, line: &[u8]) -> Option<Mapping> {
+        let (fields, path) = line.split_at(line.iter().position(|byte| *byte == b'/')?);
+        let mut fields = str::from_utf8(fields)
+            .ok()?
+            .split([' ', '-'])
+            .filter_map(|it| u64::from_str_radix(it, 16).ok());
+        let (addresses, offset) = (fields.next()?..fields.next()?, fields.next()?.try_into().ok()?);
+        let path = Path::new(OsStr::from_bytes(path));
+        let module = self.modules.iter().position(|known| known == path).unwrap_or_else(|| {
+            self.modules.push(path.to_owned());
+            self.modules.len() - 1
+        });
+        Some(Mapping { addresses, start: Frame { module: module as u32, offset } })
+    }
+
+    pub fn add(&mut self, id: u64, return_addresses: &[u8]) {
+        let frame = |bytes: &[u8; 8]| {
+            let address = u64::from_ne_bytes(*bytes);
+            let Mapping { addresses, start } =
+                self.code.iter().find(|it| it.addresses.contains(&address))?;
+            let offset = start.offset.checked_add((address - addresses.start).try_into().ok()?)?;
+            Some(Frame { offset, ..*start })
+        };
+        if id <= MAX_SITES as u64 {
+            let frames = return_addresses.as_chunks().0.iter().take(64).filter_map(frame).collect();
+            self.frames.insert(SiteId(id as u32), frames);
+        }
+    }
+
+    /// The innermost place that is no wrapper's. A wrapper's own thread has only those, and gives its first.
+    pub fn name(&self, id: SiteId, symbols: &mut Symbols) -> Option<Site> {
+        let mut first = None;
+        for Frame { module, offset } in self.frames.get(&id)? {
+            let module = &self.modules[*module as usize];
+            if wrappers::is_system_module(module) {
+                continue;
+            }
+            // The byte before a return address is a part of the call.
+            for site in symbols.sites_at(module, offset.saturating_sub(1).into()) {
+                if !wrappers::is_wrapper(site) {
+                    return Some(site.clone());
+                }
+                first.get_or_insert_with(|| site.clone());
+            }
+        }
+        first
+    }
+}

@@ -1,0 +1,57 @@
+//! Names a process's sites, and makes its profile. Debug info is slow to read, so this has a thread of
+//! its own while other processes run.
+
+use cl_runtime::Profile;
+use cl_runtime::profile::ledger::{Interrupted, ProgramStats};
+
+use super::process::Gathered;
+use super::sites::Symbols;
+
+pub struct Traced {
+    pub pid: u32,
+    pub rank: Option<u32>,
+    pub profile: Profile,
+    /// If not, it has only asked questions, as a launcher does that looks at the machine.
+    pub has_worked: bool,
+    /// Whether it was told that there is no platform, or no such device.
+    pub has_found_nothing: bool,
+}
+
+impl Traced {
+    pub fn new(gathered: Gathered, symbols: &mut Symbols) -> Self {
+        let Gathered {
+            pid,
+            rank,
+            span,
+            ledger,
+            stacks,
+            objects,
+            builds,
+            failures,
+            interrupted,
+            ..
+        } = gathered;
+        let name = &mut |site| stacks.name(site, symbols);
+        let mut profile = ledger.into_profile(span.end, name);
+        if let Some(account) = profile.processes.first_mut().and_then(|it| it.account.as_mut()) {
+            account.memory = objects.memory.series();
+            account.peak_bytes = account.memory.iter().map(|(_, bytes)| *bytes).max().unwrap_or(0);
+            let named = interrupted
+                .into_iter()
+                .map(|(call, site)| Interrupted { site: site.and_then(&mut *name), ..call });
+            account.interrupted = named.collect();
+        }
+        let has_found_nothing = failures.has_found_nothing();
+        let lists = &mut profile.lists;
+        failures.list(lists, name);
+        lists.live_at_exit = objects.list(name);
+        let programs = builds.programs.into_values();
+        lists.programs = programs
+            .map(|(it, site)| ProgramStats { site: site.and_then(&mut *name), ..it })
+            .collect();
+        lists.tidy();
+        profile.warnings.extend(gathered.warnings);
+        let has_worked = gathered.has_made_objects || !profile.commands.is_empty();
+        Self { pid, rank, profile, has_worked, has_found_nothing }
+    }
+}
