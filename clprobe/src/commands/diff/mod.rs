@@ -1,3 +1,4 @@
+mod overview;
 mod pairing;
 mod profiles;
 mod reports;

@@ -84,6 +84,7 @@ pub fn compare(
     let least_seconds = sides[1].device_seconds() * min_share_percent / 100.0;
     let (rule, ignores_device) =
         (Rule { by, threshold_percent, least_seconds }, sides.iter().all(Runs::has_one_device));
+    let overview = sides[0].overview.compared_with(&sides[1].overview).unwrap_or_default();
     let mut rows: BTreeMap<RowKey, [Series; 2]> = BTreeMap::new();
     for (index, side) in sides.into_iter().enumerate() {
         for (key, series) in side.into_rows(ignores_device) {
@@ -93,7 +94,7 @@ pub fn compare(
     let mut lines =
         Vec::from_iter(rows.into_iter().map(|(key, series)| Line::new(key, &series, &rule)));
     lines.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
-    output::print_either(is_json, &lines, || text(&lines, by))?;
+    output::print_either(is_json, &lines, || text(&lines, by) + &overview)?;
     threshold_percent.map_or(Ok(ExitCode::SUCCESS), |threshold| conclude(&lines, threshold))
 }
 

@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use cl_runtime::Profile;
 use cl_runtime::profile::{CommandKind, CommandStats, Variant};
 
+use super::overview::Overview;
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RowKey {
     pub scope: String,
@@ -22,11 +24,21 @@ pub struct RowKey {
 #[derive(Clone, Default)]
 pub struct Series(pub BTreeMap<usize, CommandStats>);
 
-pub struct Runs(Vec<Vec<CommandStats>>);
+#[derive(Default)]
+pub struct Runs {
+    pub overview: Overview,
+    rows: Vec<Vec<CommandStats>>,
+}
 
 impl Runs {
     pub fn of(profile: Profile) -> Self {
-        Self(vec![profile.commands])
+        Self::default().with(profile)
+    }
+
+    fn with(mut self, run: Profile) -> Self {
+        self.overview.add(&run);
+        self.rows.push(run.commands);
+        self
     }
 
     /// A profile, or each `.json` file of a folder.
@@ -47,22 +59,22 @@ impl Runs {
         });
         files.sort();
         ensure!(!files.is_empty(), "the folder {} has no .json file", path.display());
-        Ok(Self(files.iter().map(|file| Ok(Profile::open(file)?.commands)).collect::<Result<_>>()?))
+        files.iter().try_fold(Self::default(), |runs, file| Ok(runs.with(Profile::open(file)?)))
     }
 
     pub fn has_one_device(&self) -> bool {
-        self.0.iter().all(|rows| rows.iter().all(|row| row.device == rows[0].device))
+        self.rows.iter().all(|rows| rows.iter().all(|row| row.device == rows[0].device))
     }
 
     /// The mean device time of a run, in seconds.
     pub fn device_seconds(&self) -> f64 {
-        let rows = self.0.iter().flatten();
-        rows.map(|row| row.device_time().as_secs_f64()).sum::<f64>() / self.0.len() as f64
+        let rows = self.rows.iter().flatten();
+        rows.map(|row| row.device_time().as_secs_f64()).sum::<f64>() / self.rows.len() as f64
     }
 
     pub fn into_rows(self, ignores_device: bool) -> BTreeMap<RowKey, Series> {
         let mut all = BTreeMap::<_, Series>::new();
-        for (run, rows) in self.0.into_iter().enumerate() {
+        for (run, rows) in self.rows.into_iter().enumerate() {
             for row in rows {
                 let device = if ignores_device { String::new() } else { row.device.clone() };
                 let key = RowKey {
