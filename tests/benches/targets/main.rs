@@ -3,6 +3,7 @@
 mod build;
 mod cache;
 mod commands;
+mod cures;
 mod memory;
 mod merge;
 mod profiler;
@@ -16,7 +17,7 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 13] = [
+const PARTS: [(&str, fn()); 14] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
@@ -25,6 +26,7 @@ const PARTS: [(&str, fn()); 13] = [
     ("profiler", profiler::run),
     ("trace", trace::run),
     ("trace-growth", trace::growth),
+    ("cures", cures::run),
     ("merge", merge::run),
     ("report", report::run),
     ("profiler-memory", profiler::memory),

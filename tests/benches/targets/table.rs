@@ -75,6 +75,20 @@ pub fn print_figure(work: &str, figure: f64, unit: &str, target: f64) {
     ]);
 }
 
+/// A row for what a cure has won in each round, beside its finding's estimate.
+pub fn print_win(code: &str, rounds: Vec<(Duration, Duration)>) {
+    let work = format!("Won by the cure of `{code}`");
+    if rounds.is_empty() {
+        return print_row([&work, "", "no finding on this device", "", "", ""]);
+    }
+    let ns = rounds.iter().map(|(won, estimate)| [won, estimate].map(|it| it.as_nanos() as f64));
+    let [won, estimate] = [0, 1].map(|index| shown(median(ns.clone().map(|it| it[index]))));
+    let ratio = median(ns.map(|[won, estimate]| won / estimate));
+    let verdict =
+        format!("0.5 to 2: {}", if (0.5..=2.0).contains(&ratio) { "met" } else { "MISSED" });
+    print_row([&work, &won, "its estimate", &estimate, &format!("{ratio:.2}"), &verdict]);
+}
+
 pub fn print_headings() {
     print_row(["Work", "Ours", "Beside", "Its time", "Ratio", "Target"]);
     print_row(["---"; 6]);

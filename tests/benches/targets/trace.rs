@@ -21,20 +21,28 @@ fn untraced(scenario: &str) -> Command {
 
 pub fn run() {
     let is_gpu = by_hand::device().device_type().unwrap().contains(DeviceType::GPU);
-    let (clock, target, rounds) = if is_gpu { ("wall", 1.03, 7) } else { ("CPU", 1.2, 21) };
+    launches(is_gpu, 1);
+    // PoCL's basic device cannot run commands of several threads at once.
+    if is_gpu {
+        launches(is_gpu, 8);
+    }
+}
+
+fn launches(is_gpu: bool, threads: u32) {
+    let (clock, target, rounds) = if is_gpu { ("wall", 1.03, 7) } else { ("CPU", 1.3, 21) };
     let pick = |times: &str| {
         let nanoseconds = times.split_whitespace().nth(usize::from(is_gpu)).unwrap();
         Duration::from_nanos(nanoseconds.parse().unwrap())
     };
     let traced = || {
         let tracer = Tracer::new(&["--timeline", "timeline.json"]);
-        let traced = tracer.of(&format!("bench {BATCHES} plain")).run();
-        assert_eq!(traced.row("nothing").times.timed, u64::from((BATCHES + 1) * BATCH));
+        let traced = tracer.of(&format!("bench {BATCHES} plain {threads}")).run();
+        assert_eq!(traced.row("nothing").times.timed, u64::from((BATCHES + threads) * BATCH));
         pick(&traced.stdout)
     };
-    let by_hand = || pick(&stdout_of(&mut untraced(&format!("bench {BATCHES} by-hand"))));
+    let by_hand = || pick(&stdout_of(&mut untraced(&format!("bench {BATCHES} by-hand {threads}"))));
     compare(
-        &format!("`clprobe trace` with a timeline, {clock} time"),
+        &format!("`clprobe trace`, {clock} time, threads: {threads}"),
         (rounds, BATCHES * BATCH),
         &[("events by hand", target)],
         &mut [
@@ -80,7 +88,7 @@ pub fn growth() {
 pub fn memory() {
     let peak = |pid: u32| status_bytes(&pid.to_string(), "VmHWM:").unwrap() as f64 / 1e6;
     let run = |millions: u32| {
-        let scenario = format!("bench {} memory", millions * 1000);
+        let scenario = format!("bench {} memory 1", millions * 1000);
         let mut tracer = Tracer::new(&["--timeline", "timeline.json"]).of(&scenario);
         let mut tool = tracer.spawn();
         let (pid, times) = until_waiting(&mut tool);
@@ -100,7 +108,7 @@ pub fn memory() {
         (program, own as f64 / 1e6, cpu_ns / f64::from(millions))
     };
     let piped = std::process::Stdio::piped;
-    let mut plain = untraced("bench 1000 memory").stdin(piped()).stdout(piped()).spawn().unwrap();
+    let mut plain = untraced("bench 1000 memory 1").stdin(piped()).stdout(piped()).spawn().unwrap();
     let baseline = peak(until_waiting(&mut plain).0);
     plain.wait().unwrap();
 

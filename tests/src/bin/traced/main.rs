@@ -10,6 +10,8 @@ mod command_buffers;
 mod every_command;
 mod extensions;
 mod growth;
+mod habits;
+mod mistakes;
 mod observe;
 mod processes;
 mod rig;
@@ -30,7 +32,9 @@ fn main() {
         ["fork-during-calls"] => processes::fork_during_calls(),
         ["renamed-kernels"] => scenarios::renamed_kernels(),
         ["pause", count] => scenarios::pause(count.parse().unwrap()),
-        ["bench", batches, way] => scenarios::bench(batches.parse().unwrap(), way),
+        ["bench", batches, way, threads] => {
+            scenarios::bench(batches.parse().unwrap(), way, threads.parse().unwrap())
+        }
         ["count-signals"] => scenarios::count_signals(),
         ["callback-chain"] => callbacks::chain(),
         ["callback-under-lock"] => callbacks::under_lock(),
@@ -45,6 +49,16 @@ fn main() {
         ["wait-for-a-few", count] => growth::wait_for_a_few(count.parse().unwrap()),
         ["as-nobody", when] => processes::as_nobody(when),
         ["variants", more] => variants::run(more.parse().unwrap()),
+        [twin @ ("habit" | "cured"), habit] => habits::run(habit, twin == "cured"),
+        ["fail-and-leak"] => mistakes::fail_and_leak(),
+        ["hang"] => mistakes::hang(),
+        ["three-phases"] => mistakes::three_phases(),
+        ["want-accelerator"] => mistakes::want_accelerator(),
+        ["short-threads", count, at_once] => {
+            mistakes::short_threads(count.parse().unwrap(), at_once.parse().unwrap())
+        }
+        ["through-bindings"] => mistakes::through_bindings(),
+        ["gated-uploads"] => mistakes::gated_uploads(),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }

@@ -2,6 +2,7 @@
 
 use std::io::stdin;
 use std::ptr::{null, null_mut};
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
@@ -180,23 +181,24 @@ pub fn count_signals() {
     std::process::exit(COUNT.load(Ordering::SeqCst));
 }
 
-/// Prints the CPU time of all threads and the wall time, in nanoseconds.
-pub fn bench(batches: u32, way: &str) {
+/// Prints the CPU time of all threads and the wall time, in nanoseconds. The threads share the batches,
+/// and each has its own queue.
+pub fn bench(batches: u32, way: &str, threads: u32) {
     let device = by_hand::device();
     let context = Context::new(&device).unwrap();
-    let kernel = Program::build(&context, by_hand::SOURCE, "").unwrap().kernel("nothing").unwrap();
-    let (raw, kernel, is_by_hand) = (Raw::load(), kernel.raw_handle(), way == "by-hand");
+    let program = Program::build(&context, by_hand::SOURCE, "").unwrap();
+    let (raw, is_by_hand) = (Raw::load(), way == "by-hand");
     let flags = if is_by_hand { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-    let (context, device) = (context.raw_handle(), device.raw_handle());
-    let queue = made(|status| unsafe { clCreateCommandQueue(context, device, flags, status) });
-    if is_by_hand {
-        by_hand::start_idle_thread();
-    }
-    let batch = || unsafe {
-        if is_by_hand {
-            by_hand::timed_batch(&raw, queue, kernel)
-        } else {
-            by_hand::plain_batch(&raw, queue, kernel)
+    let milestone = Barrier::new(threads as usize + 1);
+    let enqueue = || {
+        let (context, device, kernel) =
+            (context.raw_handle(), device.raw_handle(), program.kernel("nothing").unwrap());
+        let queue = made(|status| unsafe { clCreateCommandQueue(context, device, flags, status) });
+        let batch = if is_by_hand { by_hand::timed_batch } else { by_hand::plain_batch };
+        // The first batch warms up.
+        for count in [1, batches / threads] {
+            (0..count).for_each(|_| unsafe { batch(&raw, queue, kernel.raw_handle()) });
+            milestone.wait();
         }
     };
     let cpu_time = || {
@@ -204,9 +206,12 @@ pub fn bench(batches: u32, way: &str) {
         check(unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) });
         Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     };
-    batch();
-    let (cpu, wall) = (cpu_time(), Instant::now());
-    (0..batches).for_each(|_| batch());
-    let times = format!("{} {}", (cpu_time() - cpu).as_nanos(), wall.elapsed().as_nanos());
+    let times = std::thread::scope(|scope| {
+        (0..threads).for_each(|_| drop(scope.spawn(enqueue)));
+        milestone.wait();
+        let (cpu, wall) = (cpu_time(), Instant::now());
+        milestone.wait();
+        format!("{} {}", (cpu_time() - cpu).as_nanos(), wall.elapsed().as_nanos())
+    });
     if way == "memory" { wait_for_the_test(&times) } else { println!("{times}") }
 }

@@ -1,0 +1,145 @@
+//! Each habit gets its finding at its line, and its cured twin does not.
+
+use cl_property_tests::skip;
+use cl_property_tests::tracing::Traced;
+use cl_runtime::types::DeviceType;
+use cl_runtime::{Buffer, Device, Pinned, Profile, Profiler};
+
+use crate::faults::*;
+use crate::rig::{self, INCREMENT};
+use crate::trace::{Target, on_each_device_without};
+
+/// The habits cost too little where a command runs inside its enqueue, or drown in a simulator's time.
+fn runs_commands_aside(device: &Device) -> bool {
+    let name = device.name().unwrap();
+    !name.starts_with("basic") && !name.contains("Oclgrind")
+}
+
+fn on_each_real_device(test: impl Fn(&Target)) {
+    on_each_device_without(&[CONSTANT_TIMESTAMPS], |target| {
+        if runs_commands_aside(&target.device) {
+            test(target);
+        }
+    });
+}
+
+fn has_own_memory(device: &Device) -> bool {
+    device.device_type().unwrap().contains(DeviceType::GPU)
+        && device.host_unified_memory() == Ok(false)
+}
+
+fn trace(target: &Target, flags: &[&str], scenario: &str) -> Traced {
+    let traced = target.tracer(flags).of(scenario).run();
+    assert_eq!(traced.status, 0, "{}", traced.stderr);
+    traced
+}
+
+fn codes(profile: &Profile) -> Vec<&str> {
+    profile.findings.iter().map(|finding| &*finding.code).collect()
+}
+
+#[track_caller]
+fn assert_found_and_cured(target: &Target, flags: &[&str], code: &str) {
+    let Traced { stdout, stderr, profile, .. } = trace(target, flags, &format!("habit {code}"));
+    let finding = profile.findings.iter().find(|it| it.code == code).expect(&stderr);
+    let site = finding.site.as_ref().expect(&stderr);
+    assert!(site.file.as_ref().is_some_and(|file| file.ends_with("traced/habits.rs")), "{site:?}");
+    assert_eq!(site.line, stdout.split(' ').next().unwrap().parse().ok(), "{stderr}");
+    assert!(finding.cost >= profile.wall / 50 && finding.cost < profile.wall, "{stderr}");
+    assert!(
+        stderr.contains(&format!("to be won at {site}")) && stderr.contains(&finding.cure),
+        "{stderr}"
+    );
+
+    let cured = trace(target, flags, &format!("cured {code}"));
+    assert!(!codes(&cured.profile).contains(&code), "{}", cured.stderr);
+}
+
+#[test]
+fn small_transfers() {
+    on_each_real_device(|target| assert_found_and_cured(target, &[], "small-transfers"));
+}
+
+#[test]
+fn pageable_transfers_only_where_the_device_has_its_own_memory() {
+    on_each_real_device(|target| match has_own_memory(&target.device) {
+        true => assert_found_and_cured(target, &[], "pageable-transfer"),
+        false => assert_eq!(codes(&trace(target, &[], "habit pageable-transfer").profile), [""; 0]),
+    });
+}
+
+#[test]
+fn repeated_uploads_only_with_deep_and_if_no_kernel_has_changed_the_memory() {
+    on_each_real_device(|target| {
+        assert_found_and_cured(target, &["--deep"], "repeated-upload");
+        for (flags, scenario) in
+            [(&[][..], "habit repeated-upload"), (&["--deep"], "habit needed-upload")]
+        {
+            let traced = trace(target, flags, scenario);
+            assert!(!codes(&traced.profile).contains(&"repeated-upload"), "{}", traced.stderr);
+            assert_eq!(traced.profile.warnings, [""; 0]);
+        }
+    });
+}
+
+#[test]
+fn a_wait_after_each_launch_unless_something_is_read() {
+    on_each_real_device(|target| {
+        assert_found_and_cured(target, &[], "sync-after-each-launch");
+        let reading = trace(target, &[], "habit read-after-each-launch");
+        assert_eq!(codes(&reading.profile), [""; 0], "{}", reading.stderr);
+    });
+}
+
+#[test]
+fn repeated_builds() {
+    on_each_real_device(|target| assert_found_and_cured(target, &[], "repeated-build"));
+}
+
+#[test]
+fn allocation_churn() {
+    on_each_real_device(|target| assert_found_and_cured(target, &[], "allocation-churn"));
+}
+
+#[test]
+fn underfilled_launches() {
+    on_each_real_device(|target| match target.device.max_compute_units().unwrap() {
+        1 => skip("any launch fills a device with one compute unit"),
+        _ => assert_found_and_cured(target, &[], "underfilled-launch"),
+    });
+}
+
+#[test]
+fn the_librarys_profiler_finds_what_needs_no_layer() {
+    rig::on_each_device_without(&[CONSTANT_TIMESTAMPS], |rig| {
+        if !runs_commands_aside(&rig.device) {
+            return;
+        }
+        let (queue, kernel) = (&rig.queue, rig.kernel(INCREMENT, "increment"));
+        let [small, large] =
+            [256, 8 << 20].map(|len| Buffer::<i32>::zeroed(&rig.context, len).unwrap());
+        let launch = || unsafe { queue.launch(&kernel, 256, (&small,)) };
+        launch().wait().unwrap();
+        let finds = |code: &str, rounds, work: &dyn Fn()| {
+            let profiler = Profiler::new();
+            profiler.attach(queue).unwrap();
+            (0..rounds).for_each(|_| work());
+            let profile = profiler.finish().unwrap();
+            let finding = profile.findings.iter().find(|it| it.code == code);
+            finding
+                .inspect(|it| assert!(it.site.is_none() && profile.to_string().contains(&it.cure)))
+                .is_some()
+        };
+        let write = || queue.write(&small, &[7; 256]).wait().map(drop).unwrap();
+        assert!(finds("sync-after-each-launch", 2000, &|| launch().wait().unwrap()));
+        assert!(!finds("sync-after-each-launch", 2000, &|| launch().enqueue().unwrap()));
+        assert!(finds("small-transfers", 2000, &write));
+        assert!(!finds("small-transfers", 2000, &|| launch().enqueue().map(|()| write()).unwrap()));
+
+        let (ordinary, pinned) = (vec![7; 8 << 20], Pinned::<i32>::zeroed(queue, 8 << 20).unwrap());
+        let is_pageable = |host: &[i32]| {
+            finds("pageable-transfer", 30, &|| queue.write(&large, host).wait().map(drop).unwrap())
+        };
+        assert_eq!([&ordinary[..], &pinned].map(is_pageable), [has_own_memory(&rig.device), false]);
+    });
+}
