@@ -14,6 +14,14 @@ expect_kernels() {
 # A test's verdicts and its exit status.
 piglit_result() { timeout 120 "$@" 2>/dev/null | grep '^PIGLIT' || echo "status ${PIPESTATUS[0]}"; }
 
+# expect_same_output PROGRAM...: it must print the same when it is traced, and launch something.
+expect_same_output() {
+    [[ $("$@") == "$(target/release/clprobe trace -- "$@" 2>"$SCRATCH/log")" ]] ||
+        fail "$1 gives another result when it is traced"
+    grep -q ' kernel ' "$SCRATCH/log" || fail "$1 launched nothing: $(<"$SCRATCH/log")"
+    say "$1: the same result traced and untraced"
+}
+
 compare_piglit() {
     local test untraced same=0 passed=0
     for test in /usr/lib/*/piglit/bin/cl-{api,custom}-*; do
@@ -29,7 +37,7 @@ compare_piglit() {
 
 trace_programs() {
     need_rust
-    need_packages pocl-opencl-icd ocl-icd-libopencl1 clblast-tests python3-pyopencl python3-venv piglit
+    need_packages pocl-opencl-icd ocl-icd-libopencl1 clblast-tests python3-pyopencl python3-venv piglit ffmpeg
     cargo build --locked --quiet --release --package clprobe
     local wheel="$DRIVER_CACHE/pyopencl"
     if ! "$wheel/bin/python" -c 'import pyopencl' 2>/dev/null; then
@@ -44,5 +52,7 @@ trace_programs() {
     expect_kernels 144 clblast_test_xaxpy
     expect_kernels 100 /usr/bin/python3 tests/consumers/saxpy.py
     expect_kernels 100 "$wheel/bin/python" tests/consumers/saxpy.py
+    expect_same_output ffmpeg -v error -init_hw_device opencl=cl:0.0 -f lavfi -i testsrc2=duration=2 \
+        -vf format=rgba,hwupload,unsharp_opencl,hwdownload,format=rgba -f md5 -
     compare_piglit
 }

@@ -81,4 +81,6 @@ need_browser() {
 need_traced_programs() {
     need_command clpeak clpeak
     need_command mpirun openmpi-bin
+    need_command c++ g++
+    need_packages opencl-clhpp-headers
 }

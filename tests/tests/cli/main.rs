@@ -16,6 +16,8 @@ mod survival;
 mod trace;
 mod trace_loaders;
 mod trace_processes;
+mod trace_report;
+mod trace_sites;
 mod two_loaders;
 
 use std::process::Command;

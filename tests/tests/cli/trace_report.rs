@@ -1,0 +1,171 @@
+//! Windows of time, the log of calls, the report's length, and what survives `show` and `merge`.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use cl_property_tests::programs::{clprobe, stdout_of};
+use cl_property_tests::tracing::{Tracer, resume, until_waiting};
+use cl_runtime::Profile;
+
+use crate::trace::on_basic;
+
+#[test]
+fn a_window_leaves_out_what_begins_before_it_and_after_it() {
+    let mut tracer = on_basic(&["--from", "5s", "--until", "8000ms"]).of("three-phases");
+    let (start, mut tool) = (Instant::now(), tracer.spawn());
+    for seconds in [6.5, 9.5, 0.0] {
+        until_waiting(&mut tool);
+        std::thread::sleep(Duration::from_secs_f64(seconds).saturating_sub(start.elapsed()));
+        resume(&mut tool);
+    }
+    let traced = tracer.outcome(tool);
+    assert_eq!((traced.counts(), traced.profile.wall), ((0, 50, 50), Duration::from_secs(3)));
+    let calls = Vec::from_iter(traced.profile.host.iter().map(|row| (&*row.name, row.count)));
+    assert_eq!(calls, [("clEnqueueNDRangeKernel", 50), ("clFinish", 1)]);
+    // What was made before it is still known.
+    assert_eq!(traced.account().memory, [(0, 1024)]);
+    assert!(
+        traced
+            .row("increment")
+            .variants()
+            .all(|(it, _)| it.program.as_deref() != Some("0000000000000000"))
+    );
+
+    on_basic(&["--from", "1h"])
+        .of("launch 5 finish return")
+        .run()
+        .assert_warns("between --from and --until");
+    for (flags, cause) in [
+        (["--from=2s", "--until=1"], "must be later"),
+        (["--from=soon", "--deep"], "such as 500ms"),
+    ] {
+        crate::clprobe(&[&["trace"], &flags[..], &["true"]].concat()).is(2, &[cause]);
+    }
+}
+
+#[test]
+fn the_log_has_a_line_for_each_call_with_its_arguments() {
+    let log_of = |scenario| {
+        let mut tracer = on_basic(&["--log", "calls.txt"]).of(scenario);
+        (tracer.run().profile, fs::read_to_string(tracer.path("calls.txt")).unwrap())
+    };
+    let (profile, log) = log_of("fail-and-leak");
+    assert_eq!(log.lines().count() as u64, profile.host.iter().map(|row| row.count).sum::<u64>());
+    let has = |log: &str, parts: &[&str]| {
+        log.lines().any(|line| parts.iter().all(|it| line.contains(it)))
+    };
+    assert!(has(
+        &log,
+        &[
+            "clEnqueueReadBuffer(queue=0x",
+            "blocking=1, offset=0, size=2048",
+            ") = CL_INVALID_VALUE in "
+        ]
+    ));
+    assert!(has(&log, &["clBuildProgram(", "-DTRIED", "= CL_BUILD_PROGRAM_FAILURE"]));
+    assert!(has(&log, &["clCreateKernel(", "name=\"increment\") = 0x"]));
+    assert!(has(&log, &["clGetDeviceInfo(", "query=CL_DEVICE_TYPE,"]));
+
+    let (_, log) = log_of("crash-in-kernel");
+    assert!(has(
+        &log,
+        &["dimensions=2, offset=0, global=[8, 2], local=0", ") increment = CL_SUCCESS"]
+    ));
+    assert!(log.ends_with("clEnqueueNDRangeKernel(...) did not return\n"), "{log}");
+
+    let full = on_basic(&["--log", "/dev/full"]).of("launch 5 finish return").run();
+    assert!(full.counts() == (2, 5, 5) && full.stderr.contains("/dev/full: cannot write it"));
+}
+
+#[test]
+fn the_report_fits_a_screen_and_all_of_it_survives_show_and_merge() {
+    let mut tracer = on_basic(&[]).of("fail-and-leak");
+    let traced = tracer.run();
+    let run = |args: &[&str]| stdout_of(clprobe(args).current_dir(tracer.path("")));
+    let (brief, whole) = (run(&["show", "profile.json"]), run(&["show", "profile.json", "--all"]));
+    assert!(traced.stderr.ends_with(&brief) && brief.lines().count() <= 40, "{brief}");
+    for words in ["clSetKernelArg gave", "clGetDeviceInfo", "increment", "-cl-kernel-arg-info"] {
+        assert!(whole.contains(words) && !brief.contains(words), "{words}:\n{whole}\n{brief}");
+    }
+    assert!(
+        run(&["show", "profile.json", "--raw"])
+            .contains("table=failures failed=\"clEnqueueReadBuffer\"")
+    );
+
+    fs::copy(tracer.path("profile.json"), tracer.path("twin.json")).unwrap();
+    run(&["merge", "profile.json", "twin.json", "--json", "both.json"]);
+    let (both, mut doubled) =
+        (Profile::open(tracer.path("both.json")).unwrap(), traced.profile.lists.clone());
+    doubled.failures.iter_mut().chain(&mut doubled.probes).for_each(|it| it.count *= 2);
+    doubled
+        .live_at_exit
+        .iter_mut()
+        .for_each(|it| (it.count, it.bytes) = (2 * it.count, 2 * it.bytes));
+    doubled.programs.iter_mut().for_each(|it| (it.builds, it.build_time) = (2, 2 * it.build_time));
+    assert_eq!((&both.lists, both.wall), (&doubled, traced.profile.wall));
+    assert!(both.processes.iter().all(|it| it.account.as_ref() == Some(traced.account())));
+}
+
+#[test]
+fn diff_shows_what_a_cure_has_won() {
+    let [before, after] = ["habit", "cured"].map(|twin| {
+        let mut tracer = on_basic(&[]).of(&format!("{twin} repeated-build"));
+        (tracer.run().profile, tracer)
+    });
+    let text =
+        stdout_of(clprobe(&["diff"]).args([&before, &after].map(|it| it.1.path("profile.json"))));
+    let (walls, cost) = ([before.0.wall, after.0.wall], before.0.findings[0].cost);
+    assert!(text.contains(&format!("wall time: {:.2?} -> {:.2?} (", walls[0], walls[1])), "{text}");
+    assert!(text.ends_with(&format!("repeated-build: {cost:.2?} -> none\n")), "{text}");
+}
+
+#[test]
+fn the_three_lists_are_written_when_they_are_empty() {
+    let mut tracer = Tracer::new(&[]).args(["true"]);
+    tracer.run();
+    let json: serde_json::Value =
+        serde_json::from_slice(&fs::read(tracer.path("profile.json")).unwrap()).unwrap();
+    assert!(
+        ["failures", "live_at_exit", "findings"]
+            .iter()
+            .all(|list| json[list] == serde_json::json!([]))
+    );
+    assert!(json["wall_ns"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_program_that_found_no_device_is_told_why() {
+    let traced = on_basic(&[]).of("want-accelerator").run();
+    traced.assert_warns("found no device of the type that it asked for: there is only basic");
+
+    let tracer = Tracer::new(&[]).of("want-accelerator");
+    let vendors = tracer.path("vendors");
+    fs::create_dir(&vendors).unwrap();
+    fs::write(vendors.join("gone.icd"), "libgone.so").unwrap();
+    let traced = tracer.env("OCL_ICD_VENDORS", vendors).run();
+    traced.assert_warns("doctor says: ");
+    traced.assert_warns("libgone.so");
+}
+
+#[test]
+fn threads_may_be_many_and_short_and_their_calls_are_still_exact() {
+    for at_once in [10, 600] {
+        let traced = on_basic(&[]).of(&format!("short-threads 3000 {at_once}")).run();
+        assert_eq!(
+            ["clCreateUserEvent", "clReleaseEvent"].map(|name| traced.calls(name).count),
+            [3000; 2]
+        );
+        assert!(
+            traced.profile.lists.live_at_exit.iter().all(|it| it.kind != "event"),
+            "{}",
+            traced.stderr
+        );
+    }
+}
+
+#[test]
+fn deep_does_not_wait_behind_a_gate() {
+    let traced = Tracer::new(&["--deep"]).env("POCL_DEVICES", "pthread").of("gated-uploads").run();
+    assert_eq!((traced.status, traced.row("write buffer").count), (0, 2));
+    traced.assert_warns("--deep could not compare some writes");
+}
