@@ -209,6 +209,18 @@ impl Table {
         }
     }
 
+    pub unsafe fn retain_program(&self, program: Handle) -> Status {
+        // SAFETY: the caller vouches for the program.
+        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(clRetainProgram)(program) }
+    }
+
+    pub unsafe fn release_program(&self, program: Handle) -> Status {
+        // SAFETY: the caller gives up a reference.
+        unsafe {
+            self.get::<unsafe extern "system" fn(Handle) -> Status>(clReleaseProgram)(program)
+        }
+    }
+
     pub unsafe fn devices_of(&self, program: Handle) -> Vec<Handle> {
         // SAFETY: the caller vouches for the program.
         let bytes = unsafe { self.bytes(program, PROGRAM_DEVICES) }.unwrap_or_default();

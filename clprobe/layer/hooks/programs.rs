@@ -14,84 +14,118 @@ const FAILED_BUILDS: [Status; 4] = [-43, -11, -15, -17];
 /// The first bytes of a log are sent.
 const LONGEST_LOG: usize = 64 << 10;
 
-/// The arguments of a build, a compilation or a link, and its result.
+/// A build, a compilation or a link. It has copies of the arguments, because a callback may free them.
 struct Step {
     function: Function,
-    program: Handle,
-    devices: (Handles, u32),
-    options: Text,
+    driver: &'static Table,
+    /// Empty for all of the program's.
+    devices: Vec<Handle>,
+    options: Vec<u8>,
     has_headers: bool,
-    /// The driver may report a failure through that alone.
     has_callback: bool,
-    status: Status,
 }
 
 pub unsafe fn build(it: clBuildProgram, call: &mut Call) -> Status {
-    let clBuildProgram { program, count, devices, options, notify, .. } = it;
-    let (function, devices, has_callback) =
-        (Function::clBuildProgram, (devices, count), !notify.is_null());
     // SAFETY: see the docs of `hooks`.
-    unsafe {
-        let status = call.pass(it);
-        Step { function, program, devices, options, has_headers: false, has_callback, status }
-            .send(call, code_of);
-        status
-    }
+    unsafe { Step::new(it, it.program, it.devices, it.options).run_on(it.program, it, call) }
 }
 
 pub unsafe fn compile(it: clCompileProgram, call: &mut Call) -> Status {
-    let clCompileProgram { program, count, devices, options, notify, header_count, .. } = it;
-    let (function, devices, has_callback) =
-        (Function::clCompileProgram, (devices, count), !notify.is_null());
     // SAFETY: see the docs of `hooks`.
-    unsafe {
-        let (status, has_headers) = (call.pass(it), header_count > 0);
-        Step { function, program, devices, options, has_headers, has_callback, status }
-            .send(call, code_of);
-        status
-    }
+    unsafe { Step::new(it, it.program, it.devices, it.options).run_on(it.program, it, call) }
 }
 
 pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
-    let clLinkProgram { count, devices, options, notify, inputs, input_count, .. } = it;
-    let (function, devices, has_callback) =
-        (Function::clLinkProgram, (devices, count), !notify.is_null());
     // SAFETY: see the docs of `hooks`.
     unsafe {
+        let step = Step::new(it, it.context, it.devices, it.options);
+        let inputs = list(it.inputs, it.input_count as usize).unwrap_or_default();
+        let ids = inputs.iter().filter_map(|input| objects().builds.get(input).copied());
+        let code = ids.flat_map(u64::to_ne_bytes).collect();
         let program = call.pass(it);
-        let status = it.status(program);
-        let ids_of_inputs = |_: &Table, _| {
-            let (builds, inputs) = (&objects().builds, list(inputs, input_count as usize));
-            let ids = inputs.into_iter().flatten().filter_map(|input| builds.get(input));
-            ids.flat_map(|id| id.to_ne_bytes()).collect()
-        };
-        Step { function, program, devices, options, has_headers: false, has_callback, status }
-            .send(call, ids_of_inputs);
+        // A callback may have released it, before we could take a reference.
+        let is_alive = !step.has_callback;
+        step.send((program, is_alive), it.status(program), || code, call);
         program
     }
 }
 
 impl Step {
-    unsafe fn send(self, call: &Call, code_of: impl FnOnce(&Table, Handle) -> Vec<u8>) {
-        let Self { function, program, devices: (devices, count), status, .. } = self;
+    unsafe fn new<A: Arguments>(it: A, owner: Handle, devices: Handles, options: Text) -> Self {
+        let number = |name| it.named(name).unwrap_or(0);
+        // SAFETY: the driver reads the list and the options too.
+        unsafe {
+            Self {
+                function: A::FUNCTION,
+                driver: driver::of(owner),
+                devices: list(devices, number("count") as usize).unwrap_or_default().to_vec(),
+                options: bytes_of(options).to_vec(),
+                has_headers: number("header_count") > 0,
+                has_callback: number("notify") != 0,
+            }
+        }
+    }
+
+    unsafe fn run_on(
+        self,
+        program: Handle,
+        it: impl Arguments<Output = Status>,
+        call: &mut Call,
+    ) -> Status {
+        let driver = self.driver;
+        // SAFETY: the driver checks the program as it would the call's. Our reference keeps it alive
+        // through a callback that releases it.
+        unsafe {
+            let is_held = self.has_callback && driver.retain_program(program) == SUCCESS;
+            let (status, is_alive) = (call.pass(it), is_held || !self.has_callback);
+            self.send(
+                (program, is_alive),
+                status,
+                || if is_alive { code_of(driver, program) } else { Vec::new() },
+                call,
+            );
+            if is_held {
+                driver.release_program(program);
+            }
+            status
+        }
+    }
+
+    /// The driver is asked about the program only if it is alive.
+    unsafe fn send(
+        self,
+        (program, is_alive): (Handle, bool),
+        status: Status,
+        code: impl FnOnce() -> Vec<u8>,
+        call: &Call,
+    ) {
+        let Self { function, driver, mut devices, options, .. } = self;
         let is_accepted =
             program != Handle::NULL && (status == SUCCESS || FAILED_BUILDS.contains(&status));
         let Some(thread) = call.thread.filter(|_| is_accepted) else { return };
-        // SAFETY: the driver has accepted the program, the devices and the options.
+        // SAFETY: the driver has accepted the program and the devices.
         unsafe {
-            let (driver, options) = (driver::of(program), bytes_of(self.options));
-            let given = list(devices, count as usize).map(<[Handle]>::to_vec);
-            let devices = given.unwrap_or_else(|| driver.devices_of(program));
-            let has_failed =
-                || devices.iter().any(|device| driver.has_failed_build(program, *device));
+            if devices.is_empty() && is_alive {
+                devices = driver.devices_of(program);
+            }
+            let asked = || devices.iter().copied().filter(|_| is_alive);
             let result = match status {
-                SUCCESS if self.has_callback && has_failed() => build::FAILED_LATER,
+                SUCCESS
+                    if self.has_callback
+                        && asked().any(|it| driver.has_failed_build(program, it)) =>
+                {
+                    build::FAILED_LATER
+                }
                 SUCCESS => build::BUILT,
                 _ => build::FAILED,
             };
             let mut record = Build {
                 devices: devices.iter().map(|device| device.number()).fold(0, u64::wrapping_add),
-                ns: call.record.returned.abs_diff(call.record.began),
+                ns: if call.is_counted {
+                    call.record.returned.abs_diff(call.record.began)
+                } else {
+                    0
+                },
                 site: call.record.site,
                 function: function as u8,
                 has_headers: self.has_headers.into(),
@@ -99,27 +133,28 @@ impl Step {
                 ..Build::default()
             };
             if result != build::BUILT {
-                let logs = devices.iter().filter_map(|device| driver.build_log(program, *device));
-                let log = logs.max_by_key(Vec::len).unwrap_or_default();
+                let log = asked()
+                    .filter_map(|it| driver.build_log(program, it))
+                    .max_by_key(Vec::len)
+                    .unwrap_or_default();
                 let log = log.get(..LONGEST_LOG).unwrap_or(&log);
-                return thread.writer.write_with(record, &[&[], options, &[], log]);
+                return thread.writer.write_with(record, &[&[], &options, &[], log]);
             }
-            let code = code_of(driver, program);
-            let (id, is_known) = objects().note_build(program, &code, options);
+            let code = code();
+            let (id, is_known) = objects().note_build(program, &code, &options);
             (record.id, record.is_known) = (id, is_known.into());
-            let has_kernels = function != Function::clCompileProgram;
+            let has_kernels = is_alive && function != Function::clCompileProgram;
             let kernels = has_kernels.then(|| driver.bytes(program, driver::PROGRAM_KERNEL_NAMES));
-            let code = if is_known { &[] } else { &code[..] };
-            thread
-                .writer
-                .write_with(record, &[code, options, &kernels.flatten().unwrap_or_default()]);
+            let (code, kernels) =
+                (if is_known { &[] } else { &code[..] }, kernels.flatten().unwrap_or_default());
+            thread.writer.write_with(record, &[code, &options, &kernels]);
         }
     }
 }
 
 /// A program from a binary has none.
-fn code_of(driver: &Table, program: Handle) -> Vec<u8> {
-    // SAFETY: `send` passes a program that the driver has accepted.
+unsafe fn code_of(driver: &Table, program: Handle) -> Vec<u8> {
+    // SAFETY: the caller vouches for the program.
     let ask = |query| unsafe { driver.bytes(program, query) }.unwrap_or_default();
     let mut source = ask(driver::PROGRAM_SOURCE);
     source.truncate(source.iter().position(|byte| *byte == 0).unwrap_or(source.len()));
