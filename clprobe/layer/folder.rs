@@ -22,7 +22,7 @@ pub fn plan() -> Option<Plan> {
 }
 
 pub fn leave_note(note: &str, detail: &str) -> io::Result<()> {
-    fs::File::create(path(&format!("{note}{detail}"))).map(drop)
+    system::uncancelled(|| fs::File::create(path(&format!("{note}{detail}"))).map(drop))
 }
 
 /// Tells the tool that a loader has taken the layer in, through `variable`.

@@ -26,9 +26,9 @@ mod watcher;
 mod event;
 mod names;
 mod objects;
-mod sites;
 
 mod backlog;
+mod sites;
 
 mod queue_log;
 

@@ -1,7 +1,7 @@
 //! What the layer knows of the program's objects. A forked child inherits it, as it does the objects.
 //!
 //! This is the only lock that outlives a fork. A fork waits for it, so no child finds it held by a
-//! thread that is gone. Nothing calls the driver or takes another lock under it.
+//! thread that is gone. Nothing calls the driver or takes another of our locks under it.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::objects::objects;
 use crate::protocol::records::{Mappings, NO_SITE, Site};
 use crate::protocol::{Function, MAX_SITES, Segment};
 use crate::stack::Stack;
 use crate::stream::Writer;
-use crate::system::lock;
+use crate::system::{self, lock};
 
 /// A thread remembers this many stacks for each of this many classes of call.
 const STACKS_PER_CLASS: usize = 128;
@@ -26,6 +27,8 @@ struct Known {
     ids: BTreeMap<Vec<usize>, u32>,
     /// The mappings that the tool has been told of.
     code: Vec<Range<usize>>,
+    /// Another library may have the addresses of one that was closed since then.
+    unloads: u64,
 }
 
 impl Sites {
@@ -34,6 +37,8 @@ impl Sites {
     }
 
     fn id_of(&self, stack: &Stack, writer: &Writer) -> u32 {
+        // A fork waits for this lock, so no child finds the dynamic linker's list locked by us.
+        let unloads = (objects(), system::unloads()).1;
         let (addresses, mut known) = (Vec::from_iter(stack.return_addresses()), lock(&self.known));
         if let Some(id) = known.ids.get(&addresses) {
             return *id;
@@ -42,8 +47,9 @@ impl Sites {
             self.segment.has_too_many_sites.store(1, Relaxed);
             return NO_SITE;
         }
-        if !addresses.iter().all(|address| known.code.iter().any(|code| code.contains(address))) {
-            known.code = send_mappings(writer);
+        let is_mapped = |address| known.code.iter().any(|code| code.contains(address));
+        if known.unloads != unloads || !addresses.iter().all(is_mapped) {
+            (known.code, known.unloads) = (send_mappings(writer), unloads);
         }
         let id = known.ids.len() as u32 + 1;
         let text = Vec::from_iter(addresses.iter().flat_map(|it| (*it as u64).to_ne_bytes()));
@@ -55,7 +61,7 @@ impl Sites {
 
 /// `dladdr` would take the dynamic linker's lock, which a thread that waits for ours may hold.
 fn send_mappings(writer: &Writer) -> Vec<Range<usize>> {
-    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+    let maps = system::uncancelled(|| std::fs::read("/proc/self/maps")).unwrap_or_default();
     let (mut ranges, mut text) = (Vec::new(), Vec::new());
     let code_in = |line: &[u8]| {
         let mut fields = line.splitn(3, |byte| *byte == b' ').map(str::from_utf8);

@@ -86,7 +86,7 @@ impl Writer {
         self.leave_chunk();
         let mut deadline = None;
         while !self.take_chunk() && !self.is_abandoned.get() {
-            std::thread::sleep(Duration::from_micros(500));
+            system::uncancelled(|| std::thread::sleep(Duration::from_micros(500)));
             let is_late = system::now() > *deadline.get_or_insert(system::now() + LONGEST_WAIT_NS);
             self.is_abandoned.set(is_late || self.segment.is_closed.load(Relaxed) != 0);
         }
@@ -109,7 +109,7 @@ impl Writer {
         true
     }
 
-    fn leave_chunk(&self) {
+    pub fn leave_chunk(&self) {
         self.len.set(CHUNK_WORDS);
         if let Some(state) = self.chunk.take().and_then(|index| self.segment.states.get(index)) {
             state.store(chunk::FULL, Release);

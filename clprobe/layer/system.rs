@@ -23,12 +23,26 @@ struct DlInfo {
     address: *const c_void,
 }
 
+/// The start of `dl_phdr_info`.
+#[repr(C)]
+struct LoadedInfo {
+    _address_name_and_headers: [usize; 3],
+    _header_count: u16,
+    _loads: u64,
+    unloads: u64,
+}
+
 unsafe extern "C" {
     pub safe fn atexit(handler: extern "C" fn()) -> c_int;
     pub safe fn pthread_atfork(
         before: extern "C" fn(),
         in_parent: extern "C" fn(),
         in_child: extern "C" fn(),
+    ) -> c_int;
+    safe fn pthread_setcancelstate(state: c_int, old: &mut c_int) -> c_int;
+    safe fn dl_iterate_phdr(
+        visit: extern "C" fn(&LoadedInfo, usize, &mut u64) -> c_int,
+        data: &mut u64,
     ) -> c_int;
     safe fn gettid() -> c_int;
     safe fn getpagesize() -> c_int;
@@ -61,6 +75,7 @@ const EFBIG: c_int = 27;
 const LOCK_EX: c_int = 2;
 const MAP_SHARED: c_int = 1;
 const PROT_READ_WRITE: c_int = 3;
+const PTHREAD_CANCEL_DISABLE: c_int = 1;
 const RLIMIT_FSIZE: c_int = 1;
 const RTLD_DL_SYMENT: c_int = 1;
 const RTLD_NOW: c_int = 2;
@@ -88,6 +103,26 @@ fn read(clock: c_int) -> HostNs {
     clock_gettime(clock, &mut time);
     let [seconds, nanoseconds] = time.map(HostNs::from);
     seconds * 1_000_000_000 + nanoseconds
+}
+
+/// For files and sleeps, at which a thread that the program has cancelled would end inside the layer.
+pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
+    let mut state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut state);
+    let result = work();
+    pthread_setcancelstate(state, &mut 0);
+    result
+}
+
+/// How many libraries have been closed.
+pub fn unloads() -> u64 {
+    extern "C" fn read_first(info: &LoadedInfo, _: usize, unloads: &mut u64) -> c_int {
+        *unloads = info.unloads;
+        1
+    }
+    let mut unloads = 0;
+    dl_iterate_phdr(read_first, &mut unloads);
+    unloads
 }
 
 pub fn thread_id() -> u32 {

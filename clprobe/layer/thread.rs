@@ -74,7 +74,8 @@ impl Thread {
     #[inline]
     pub fn current() -> Option<&'static Self> {
         // SAFETY: only `end` frees it.
-        let thread = unsafe { CURRENT.get().as_ref() }.or_else(Self::start)?;
+        let thread =
+            unsafe { CURRENT.get().as_ref() }.or_else(|| system::uncancelled(Self::start))?;
         (thread.session.segment.is_closed.load(Relaxed) == 0).then_some(thread)
     }
 
@@ -114,6 +115,14 @@ impl Thread {
             || earlier < FIRST_QUICK_CALLS
             || self.session.plan.logs_calls
             || draw(&self.quick_calls)
+    }
+
+    /// There are chunks enough only for the threads that have slots of their own.
+    #[inline]
+    pub fn end_call(&self) {
+        if self.shares_slot {
+            self.writer.leave_chunk();
+        }
     }
 
     /// Whether sampling times this launch.

@@ -86,10 +86,12 @@ pub unsafe fn around<A: Arguments>(
     }
     let thread = Thread::current();
     let is_counted = thread.is_some_and(|thread| thread.session.is_in_window());
-    let is_timed = thread.is_some_and(|thread| is_counted && thread.count(function));
+    let is_timed = thread
+        .is_some_and(|thread| if is_counted { thread.count(function) } else { !role.is_quick() });
     // SAFETY: `depth` is the address of this hook's variable.
     let site = |thread: &Thread| unsafe { thread.site(function, depth) };
     let record = records::Call {
+        flags: if is_counted { 0 } else { records::call::IS_OUTSIDE_WINDOW },
         function: function as u8,
         site: thread.filter(|_| !role.is_quick()).map_or(NO_SITE, site),
         ..records::Call::default()
@@ -133,6 +135,7 @@ pub unsafe fn around<A: Arguments>(
         Some(Waited::Events(events)) => thread.collect(Handle::NULL, unsafe { &*events }),
         None => {}
     }
+    thread.end_call();
     output
 }
 

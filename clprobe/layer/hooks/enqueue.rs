@@ -128,8 +128,9 @@ impl Command {
             sized.bytes.fetch_add(size, Relaxed);
             call.record.bytes = size;
         }
-        (call.record.row, call.record.variant) = (row, place.variant);
-        call.record.flags |= call::HAS_ROW;
+        (call.record.row, call.record.variant) = (row as u16, place.variant);
+        call.record.queue = place.log.number as u16;
+        call.record.flags |= call::HAS_ROW | if place.is_in_order { call::IS_IN_ORDER } else { 0 };
         if host.is_some_and(|host| size >= LARGE_BYTES && !objects().is_mapped(host)) {
             call.record.flags |= call::IS_PAGEABLE;
         }

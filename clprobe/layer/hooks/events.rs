@@ -63,6 +63,8 @@ pub unsafe fn get_profiling_info(it: clGetEventProfilingInfo, call: &mut Call) -
     unsafe {
         let queue = || driver::of(it.event).handle(it.event, driver::EVENT_QUEUE);
         if queues::any_is_disguised() && queue().is_some_and(queues::is_disguised) {
+            call.start_clock();
+            call.stop_clock();
             return PROFILING_INFO_NOT_AVAILABLE;
         }
         call.pass(it)

@@ -80,7 +80,7 @@ unsafe fn read(it: clEnqueueWriteBuffer, offset: usize, len: usize) -> Option<Ve
         let handle = driver.start_read(it.queue, it.buffer, offset, &mut bytes, waits)?;
         let event = HeldEvent { handle, marker: Handle::NULL, driver };
         while event.raw_status().is_some_and(|status| status > 0) && may_wait() {
-            std::thread::sleep(Duration::from_micros(20));
+            system::uncancelled(|| std::thread::sleep(Duration::from_micros(20)));
         }
         let is_complete = event.is_complete();
         event.release();

@@ -113,8 +113,9 @@ records! {
         bytes: u64,
         status: i32,
         site: u32,
-        /// With [`call::HAS_ROW`], where its command is counted.
-        row: u32,
+        /// With [`call::HAS_ROW`], where its command is counted, and the low bits of its queue's number.
+        row: u16,
+        queue: u16,
         variant: u16,
         function: u8,
         flags: u8,
@@ -210,6 +211,9 @@ pub mod call {
     /// It is a write that was compared with what the device had.
     pub const IS_COMPARED: u8 = 16;
     pub const IS_REPEAT: u8 = 32;
+    pub const IS_IN_ORDER: u8 = 64;
+    /// It is not counted, but may last into the window.
+    pub const IS_OUTSIDE_WINDOW: u8 = 128;
 }
 
 /// The values of [`Build::result`].

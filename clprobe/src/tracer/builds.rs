@@ -13,6 +13,9 @@ use super::sites::site_id;
 /// Past this many different builds, further ones are not told apart.
 const MAX_BUILDS: usize = 1 << 15;
 
+/// How such code begins. Its specialization constants are not seen.
+const SPIR_V: u32 = 0x0723_0203;
+
 const LONGEST_OPTIONS: usize = 4096;
 const MAX_KERNELS: usize = 1000;
 
@@ -44,7 +47,9 @@ impl Fingerprints {
             let is_identified = !parts.is_empty() && parts.iter().all(|part| part.is_identified);
             Built { fingerprint: Fingerprint::new(&hashes, options), is_identified }
         } else {
-            let is_identified = !code.is_empty() && build.has_headers == 0;
+            let is_identified = !code.is_empty()
+                && build.has_headers == 0
+                && !code.starts_with(&SPIR_V.to_ne_bytes());
             Built { fingerprint: Fingerprint::new(code, options), is_identified }
         };
         if self.0.len() < MAX_BUILDS {
@@ -59,8 +64,8 @@ impl Fingerprints {
 pub struct Builds {
     /// By their hashes and kernels.
     pub programs: FxHashMap<(u64, Vec<u8>), (ProgramStats, Option<SiteId>)>,
-    /// Their hashes, functions and devices.
-    seen: FxHashSet<(u64, u8, u64)>,
+    /// Their hashes, functions, devices and kernels. Those may differ by a header that has changed.
+    seen: FxHashSet<(u64, u8, u64, Vec<u8>)>,
 }
 
 impl Builds {
@@ -77,14 +82,16 @@ impl Builds {
         let Built { fingerprint: Fingerprint { hash, .. }, is_identified } =
             known.add(&build, &code, &options);
         let has_room = self.programs.len() < MAX_BUILDS;
-        let is_repeat =
-            is_identified && has_room && !self.seen.insert((hash, build.function, build.devices));
+        let is_repeat = is_identified
+            && has_room
+            && !self.seen.insert((hash, build.function, build.devices, kernels.clone()));
         // Outside the window it was not timed.
         if build.ns == 0 || !has_room {
             return;
         }
-        if is_repeat {
-            tallies.count(Habit::RepeatedBuild, site, 0, build.ns);
+        if let Some(function) = Function::ALL.get(usize::from(build.function)).filter(|_| is_repeat)
+        {
+            tallies.count(Habit::RepeatedBuild(function.name()), site, 0, build.ns);
         }
         let (program, _) =
             self.programs.entry((hash, kernels)).or_insert_with_key(|(_, kernels)| {

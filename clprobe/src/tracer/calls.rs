@@ -62,20 +62,24 @@ impl Calls {
             (function.role(), HostCall { began: record.began, returned: record.returned });
         let (site, has) = (site_id(record.site), |flag| record.flags & flag != 0);
         let waits = role == Role::Wait || has(call::IS_BLOCKING);
+        ledger.spend(if waits { history.awaited(role) } else { activity_of(role) }, call);
+        history.has_launched = !waits && (history.has_launched || role == Role::Launch);
+        history.has_transferred = !waits && (history.has_transferred || role == Role::Transfer);
+        if has(call::IS_OUTSIDE_WINDOW) {
+            (history.last_call_ns, history.churned) = (0, None);
+            return;
+        }
+        history.last_call_ns = call.ns();
         let host_row = self.row(function, ledger);
         ledger.time_call(host_row, call);
         if waits || role == Role::Build || call.ns() >= SHORTEST_DRAWN_NS {
             ledger.draw_call(host_row, thread, call);
         }
-        ledger.spend(if waits { history.awaited(role) } else { activity_of(role) }, call);
-        history.last_call_ns = call.ns();
-        history.has_launched = !waits && (history.has_launched || role == Role::Launch);
-        history.has_transferred = !waits && (history.has_transferred || role == Role::Transfer);
 
         let (habits, tallies) = (&mut history.habits, ledger.tallies());
         if let Some(it) = history.churned.take() {
             tallies.count(
-                Habit::Churn(kind_name(it.kind)),
+                Habit::Churn { kind: kind_name(it.kind), release: function.name() },
                 it.site,
                 it.bytes,
                 it.cost_ns(call.ns()),
@@ -88,6 +92,7 @@ impl Calls {
                 bytes: record.bytes,
                 site,
                 call: Some(call),
+                in_order_queue: has(call::IS_IN_ORDER).then_some(record.queue.into()),
                 is_blocking: waits,
                 is_pageable: has(call::IS_PAGEABLE),
                 is_repeat: has(call::IS_COMPARED).then(|| has(call::IS_REPEAT)),

@@ -218,10 +218,12 @@ impl Inbox {
         let names = Names { segment, fingerprints: &common.fingerprints };
         let has_row = record.flags & call::HAS_ROW != 0;
         let row = has_row
-            .then(|| self.commands.find(record.row, record.variant, names, ledger))
+            .then(|| self.commands.find(record.row.into(), record.variant, names, ledger))
             .flatten();
         self.calls.enter((function, record), row, (author.thread, history), ledger);
-        if let Some(log) = &mut common.log {
+        if let Some(log) =
+            common.log.as_mut().filter(|_| record.flags & call::IS_OUTSIDE_WINDOW == 0)
+        {
             let launched = row
                 .filter(|row| row.kind == CommandKind::Kernel)
                 .and(segment.rows().get(record.row as usize));
@@ -232,7 +234,7 @@ impl Inbox {
     }
 
     fn take_interrupted(&mut self, segment: &Segment, now: HostNs, common: &mut Common) {
-        let Gathered { pid, ledger, interrupted, .. } = &mut self.gathered;
+        let Gathered { pid, span, ledger, interrupted, .. } = &mut self.gathered;
         // Several threads share the first.
         for (slot, index) in segment.threads.iter().zip(0..).skip(1) {
             let (thread, call, began) =
@@ -242,8 +244,9 @@ impl Inbox {
             else {
                 continue;
             };
+            let flags = if span.contains(&began) { 0 } else { call::IS_OUTSIDE_WINDOW };
             let record =
-                Call { began, returned: now, site: (call >> 32) as u32, ..Call::default() };
+                Call { flags, began, returned: now, site: (call >> 32) as u32, ..Call::default() };
             let duration = Duration::from_nanos(if began == 0 { 0 } else { now.abs_diff(began) });
             let call = function.name().to_owned();
             interrupted

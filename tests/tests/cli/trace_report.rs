@@ -149,7 +149,7 @@ fn a_program_that_found_no_device_is_told_why() {
 
 #[test]
 fn threads_may_be_many_and_short_and_their_calls_are_still_exact() {
-    for at_once in [10, 600] {
+    for at_once in [10, 3000] {
         let traced = on_basic(&[]).of(&format!("short-threads 3000 {at_once}")).run();
         assert_eq!(
             ["clCreateUserEvent", "clReleaseEvent"].map(|name| traced.calls(name).count),
@@ -161,6 +161,27 @@ fn threads_may_be_many_and_short_and_their_calls_are_still_exact() {
             traced.stderr
         );
     }
+}
+
+#[test]
+fn a_builds_callback_may_release_its_program() {
+    let traced = on_basic(&[]).of("release-in-callback").run();
+    assert!(
+        traced.status == 0
+            && traced.profile.lists.programs.iter().any(|it| it.kernels == ["brief"])
+    );
+}
+
+#[test]
+fn a_wait_from_before_the_window_explains_its_idle_time() {
+    let mut tracer =
+        Tracer::new(&["--from", "4s", "--until", "5s"]).env("POCL_DEVICES", "pthread").of("hang 6");
+    let traced = tracer.run();
+    assert!(
+        traced.stderr.contains("idle: waiting on a launch 100%") && traced.profile.host.is_empty(),
+        "{}",
+        traced.stderr
+    );
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use cl_property_tests::skip;
 use cl_property_tests::tracing::Traced;
-use cl_runtime::types::DeviceType;
-use cl_runtime::{Buffer, Device, Pinned, Profile, Profiler};
+use cl_runtime::types::{DeviceType, QueueProperties};
+use cl_runtime::{Buffer, Device, Pinned, Profile, Profiler, Queue};
 
 use crate::faults::*;
 use crate::rig::{self, INCREMENT};
@@ -83,11 +83,18 @@ fn repeated_uploads_only_with_deep_and_if_no_kernel_has_changed_the_memory() {
 }
 
 #[test]
-fn a_wait_after_each_launch_unless_something_is_read() {
+fn a_wait_after_each_launch_unless_it_is_needed() {
     on_each_real_device(|target| {
         assert_found_and_cured(target, &[], "sync-after-each-launch");
-        let reading = trace(target, &[], "habit read-after-each-launch");
-        assert_eq!(codes(&reading.profile), [""; 0], "{}", reading.stderr);
+        let flags = target.device.queue_on_host_properties().unwrap();
+        let unordered = flags
+            .contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
+            .then_some("wait-out-of-order");
+        for needed in ["read-after-each-launch", "wait-between-queues"].into_iter().chain(unordered)
+        {
+            let traced = trace(target, &[], &format!("habit {needed}"));
+            assert_eq!(codes(&traced.profile), [""; 0], "{}", traced.stderr);
+        }
     });
 }
 
@@ -120,9 +127,9 @@ fn the_librarys_profiler_finds_what_needs_no_layer() {
             [256, 8 << 20].map(|len| Buffer::<i32>::zeroed(&rig.context, len).unwrap());
         let launch = || unsafe { queue.launch(&kernel, 256, (&small,)) };
         launch().wait().unwrap();
-        let finds = |code: &str, rounds, work: &dyn Fn()| {
+        let finds_on = |queues: &[&Queue], code: &str, rounds, work: &dyn Fn()| {
             let profiler = Profiler::new();
-            profiler.attach(queue).unwrap();
+            queues.iter().for_each(|queue| profiler.attach(queue).unwrap());
             (0..rounds).for_each(|_| work());
             let profile = profiler.finish().unwrap();
             let finding = profile.findings.iter().find(|it| it.code == code);
@@ -130,9 +137,16 @@ fn the_librarys_profiler_finds_what_needs_no_layer() {
                 .inspect(|it| assert!(it.site.is_none() && profile.to_string().contains(&it.cure)))
                 .is_some()
         };
+        let finds = |code: &str, rounds, work: &dyn Fn()| finds_on(&[queue], code, rounds, work);
         let write = || queue.write(&small, &[7; 256]).wait().map(drop).unwrap();
         assert!(finds("sync-after-each-launch", 2000, &|| launch().wait().unwrap()));
         assert!(!finds("sync-after-each-launch", 2000, &|| launch().enqueue().unwrap()));
+        let other = Queue::with_profiling(&rig.context, &rig.device).unwrap();
+        let in_turns = || {
+            [queue, &other].map(|it| unsafe { it.launch(&kernel, 256, (&small,)) }.wait().unwrap())
+                [0]
+        };
+        assert!(!finds_on(&[queue, &other], "sync-after-each-launch", 1000, &in_turns));
         assert!(finds("small-transfers", 2000, &write));
         assert!(!finds("small-transfers", 2000, &|| launch().enqueue().map(|()| write()).unwrap()));
 

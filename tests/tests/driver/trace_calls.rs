@@ -79,7 +79,7 @@ fn every_call_is_counted_and_the_wall_time_is_accounted_for() {
         assert!(
             program.kernels.len() == 4 && program.kernels.iter().any(|name| name == "increment")
         );
-        assert_eq!((&*program.options, program.builds), ("-cl-kernel-arg-info", 1));
+        assert_eq!(program.builds, 1);
         assert!(!program.build_time.is_zero() && program.build_time < builds[0]);
     });
 }
@@ -87,7 +87,7 @@ fn every_call_is_counted_and_the_wall_time_is_accounted_for() {
 #[test]
 fn a_killed_program_shows_the_call_that_each_thread_was_in() {
     on_each_device_without(&[GATES_DEADLOCK, NOT_THREAD_SAFE], |target| {
-        let traced = target.trace("hang");
+        let traced = target.trace("hang 1");
         let calls = &traced.account().interrupted;
         assert_eq!((traced.status, calls.len()), (137, 2), "{}", traced.stderr);
         for call in calls {

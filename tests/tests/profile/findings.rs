@@ -15,7 +15,12 @@ fn rebuilding(builds: &[(u32, u64)]) -> Profile {
     ledger.spend(Activity::Building, HostCall { began: 0, returned: 5 * SECOND as i64 });
     for (stack, (line, milliseconds)) in builds.iter().enumerate() {
         let site = SiteId(1000 * stack as u32 + line);
-        ledger.tallies().count(Habit::RepeatedBuild, Some(site), 0, milliseconds * 1_000_000);
+        ledger.tallies().count(
+            Habit::RepeatedBuild("clBuildProgram"),
+            Some(site),
+            0,
+            milliseconds * 1_000_000,
+        );
     }
     ledger.into_profile(10 * SECOND as i64, &mut |SiteId(number)| {
         let mut site = Site::default();
@@ -55,6 +60,17 @@ fn ranks_side_by_side_win_the_largest_cost_and_a_sequence_wins_the_sum() {
         costs(&whole)
     };
     assert_eq!([0, 30, 100].map(merged), [vec![(1, 500)], vec![(1, 1200)], vec![]]);
+}
+
+#[test]
+fn saved_runs_that_followed_each_other_add_their_wall_times_and_costs() {
+    let mut whole = Profile::default();
+    whole.extend([0, 60, 65].map(|start| {
+        let mut run = rebuilding(&[(1, 900)]);
+        run.processes[0].account.as_mut().unwrap().start_unix_ns = start * SECOND as i64;
+        run
+    }));
+    assert_eq!((whole.wall.as_secs(), costs(&whole)), (25, vec![(1, 2250)]));
 }
 
 #[test]

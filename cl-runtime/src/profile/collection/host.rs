@@ -27,6 +27,16 @@ pub fn before_enqueue(before: Option<HostNs>) -> HostNs {
     BEFORE_LAST_ENQUEUE.get()
 }
 
+/// How often this thread has turned to another queue, now that it uses this one.
+#[inline]
+pub fn queue_switches(queue: usize) -> u32 {
+    thread_local!(static LAST: Cell<(usize, u32)> = const { Cell::new((0, 0)) });
+    let (last, switches) = LAST.get();
+    let switches = switches.wrapping_add((last != queue).into());
+    LAST.set((queue, switches));
+    switches
+}
+
 /// Threads are numbered from 1, as they are first seen.
 #[inline]
 pub fn thread() -> u32 {

@@ -177,7 +177,19 @@ impl QueueLog {
         let call = bracket.and_then(|it| Some(HostCall { began: it.before?, returned: it.after? }));
         let CommandInfo { kind, is_pageable, .. } = *command;
         let (site, is_blocking, is_repeat) = (None, false, None);
-        let enqueue = Enqueue { row, kind, bytes, site, call, is_blocking, is_pageable, is_repeat };
+        let in_order_queue =
+            self.is_in_order.then(|| host::queue_switches(std::ptr::from_ref(self).addr()));
+        let enqueue = Enqueue {
+            row,
+            in_order_queue,
+            kind,
+            bytes,
+            site,
+            call,
+            is_blocking,
+            is_pageable,
+            is_repeat,
+        };
         state.habits.enqueued(&enqueue, &mut state.tallies);
         if let Some(event) = event {
             let chosen = if self.is_sampled(command) && !is_first {

@@ -54,6 +54,8 @@ pub(super) struct Cost {
     pub site: Option<SiteId>,
     /// What it is about, in words.
     pub subject: String,
+    /// The name of the row that shows it.
+    pub row: String,
     pub count: u64,
     pub bytes: u64,
     pub spent: f64,
@@ -84,7 +86,7 @@ impl Ledger {
             }
         }
         let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
-            let (code, subject, (spent, won)) = match habit {
+            let (code, [subject, row], (spent, won)) = match habit {
                 Habit::SmallTransfer(row) => self.judge(Code::SmallTransfers, row, tally, small)?,
                 Habit::PageableTransfer(row) => {
                     self.judge(Code::PageableTransfer, row, tally, pageable)?
@@ -100,16 +102,25 @@ impl Ledger {
                     is_nearly_every.then_some(())?;
                     self.judge(Code::SyncAfterEachLaunch, row, tally, round_trip)?
                 }
-                Habit::RepeatedBuild => {
-                    (Code::RepeatedBuild, "", (tally.calls_ns(), tally.calls_ns()))
+                Habit::RepeatedBuild(function) => {
+                    (Code::RepeatedBuild, ["", function], (tally.calls_ns(), tally.calls_ns()))
                 }
-                Habit::Churn(kind) => {
-                    (Code::AllocationChurn, kind, (tally.calls_ns(), tally.calls_ns()))
+                Habit::Churn { kind, release } => {
+                    (Code::AllocationChurn, [kind, release], (tally.calls_ns(), tally.calls_ns()))
                 }
                 Habit::NeededUpload(_) | Habit::Launch(_) => return None,
             };
             let Tally { count, bytes, .. } = *tally;
-            Some(Cost { code, site, subject: subject.to_owned(), count, bytes, spent, won })
+            Some(Cost {
+                code,
+                site,
+                subject: subject.to_owned(),
+                row: row.to_owned(),
+                count,
+                bytes,
+                spent,
+                won,
+            })
         });
         let mut costs = Vec::from_iter(of_tallies);
         let overlaps = Vec::from_iter((0..self.devices.len()).map(|device| self.overlap(device)));
@@ -144,11 +155,11 @@ impl Ledger {
         row: RowId,
         tally: &Tally,
         spent_and_won: fn(&Commands<'_>, &Tally) -> Option<(f64, f64)>,
-    ) -> Option<(Code, &str, (f64, f64))> {
+    ) -> Option<(Code, [&str; 2], (f64, f64))> {
         let commands = self.commands(row);
         let subject =
             if commands.kind == CommandKind::Kernel { commands.name } else { commands.kind.name() };
-        Some((code, subject, spent_and_won(&commands, tally)?))
+        Some((code, [subject, commands.name], spent_and_won(&commands, tally)?))
     }
 
     fn commands(&self, row: RowId) -> Commands<'_> {
@@ -215,6 +226,7 @@ fn underfilled(variant: &Variant, launches: &Commands<'_>, overlap: f64) -> Opti
     (fill < 0.55 && items > 0).then(|| Cost {
         code: Code::UnderfilledLaunch,
         site: None,
+        row: name.to_owned(),
         subject: format!("{name} of size {variant} fills {used} of {compute_units} compute units"),
         count,
         bytes: 0,

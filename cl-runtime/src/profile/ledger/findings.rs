@@ -134,7 +134,7 @@ impl Cost {
             Code::RepeatedBuild => (
                 "repeated-build",
                 format!(
-                    "{count} builds had the source, options and devices of an earlier one, and took {spent}"
+                    "{count} of the builds had the source, options and devices of an earlier one, and took {spent}"
                 ),
                 "keep the program and its context, or keep its binary",
             ),
@@ -147,7 +147,7 @@ impl Cost {
             ),
             Code::UnderfilledLaunch => (
                 "underfilled-launch",
-                format!("{count} launches that are too small took {spent}: {subject}"),
+                format!("{count} of the launches were too small, and took {spent}: {subject}"),
                 "split the work among more work-groups, or do several such jobs in one launch",
             ),
         };
@@ -155,7 +155,7 @@ impl Cost {
             cause += &format!("; this is the largest of {sites} sites");
         }
         let (code, cure, cost) = (code.to_owned(), cure.to_owned(), duration(self.won));
-        Finding { code, cause, cure, cost, site, summed_cost: cost }
+        Finding { code, cause, cure, cost, site, row: self.row.clone(), summed_cost: cost }
     }
 }
 

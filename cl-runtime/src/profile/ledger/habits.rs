@@ -51,6 +51,8 @@ pub struct Enqueue {
     pub site: Option<SiteId>,
     /// Its call, if that was timed.
     pub call: Option<HostCall>,
+    /// Tells its queue from others, if that keeps its order. Otherwise a wait may be what does.
+    pub in_order_queue: Option<u32>,
     /// Whether that call waited for it.
     pub is_blocking: bool,
     /// Whether it is a large transfer whose host memory is not pinned.
@@ -70,14 +72,19 @@ pub enum Habit {
     RepeatedUpload(RowId),
     /// A write that was compared, and changed something.
     NeededUpload(RowId),
-    /// A lone launch and a wait, followed by the next launch.
+    /// A lone launch and a wait, followed by the next launch on the same in-order queue.
     RoundTrip(RowId),
     /// Any launch. Only its site is news.
     Launch(RowId),
-    /// A build of the same source with the same options for the same devices.
-    RepeatedBuild,
-    /// Making an object of this kind, and releasing it, where an earlier one could have served.
-    Churn(&'static str),
+    /// A build of the same source with the same options for the same devices, by this function.
+    RepeatedBuild(&'static str),
+    /// Making an object and releasing it, where an earlier one could have served.
+    Churn {
+        /// Such as `buffer`.
+        kind: &'static str,
+        /// The function that released it.
+        release: &'static str,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -138,6 +145,8 @@ pub struct HabitWatch {
     recent: Recent,
     /// Since the last wait, something but small transfers has been enqueued.
     has_work_ahead: bool,
+    /// That of the last launch.
+    queue: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -200,8 +209,16 @@ impl HabitWatch {
     }
 
     #[inline]
-    fn launched(&mut self, &Enqueue { row, site, call, .. }: &Enqueue, tallies: &mut Tallies) {
-        if let Recent::RoundTrip(key, tally) = self.recent {
+    fn launched(
+        &mut self,
+        &Enqueue { row, site, call, in_order_queue, .. }: &Enqueue,
+        tallies: &mut Tallies,
+    ) {
+        let earlier_queue = std::mem::replace(&mut self.queue, in_order_queue);
+        if let Recent::RoundTrip(key, tally) = self.recent
+            && earlier_queue.is_some()
+            && earlier_queue == in_order_queue
+        {
             tallies.add(key, tally);
         }
         if site.is_some() {

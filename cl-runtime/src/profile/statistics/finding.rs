@@ -21,6 +21,9 @@ pub struct Finding {
     /// Only `clprobe trace` knows it.
     #[cfg_attr(feature = "serde", serde(default))]
     pub site: Option<Site>,
+    /// The name of the row of commands or calls that shows the most of it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(in crate::profile) row: String,
     /// The costs of all processes that have the habit.
     #[cfg_attr(feature = "serde", serde(default, rename = "summed_ns", with = "nanoseconds"))]
     pub(in crate::profile) summed_cost: Duration,

@@ -9,7 +9,7 @@ use super::{CommandStats, Finding, HostStats, MAX_VARIANTS, Profile, Variant, Va
 impl Profile {
     /// Adds another profile, such as another process's. Rows of one name, kind, scope and device
     /// become one, with the percentiles of all their commands. The timelines are joined, and the
-    /// wall time is the longer one.
+    /// wall time is the longer one, or for traces that in which either ran.
     ///
     /// For many profiles, `extend` does the same without going over the whole for each.
     pub fn merge(&mut self, other: Self) {
@@ -45,6 +45,7 @@ impl Extend<Profile> for Profile {
         (self.commands, self.host) =
             (commands.into_values().collect(), host.into_values().collect());
         (self.warnings, self.timeline.labels) = (Vec::from_iter(warnings), Vec::from_iter(labels));
+        self.wall = self.wall.max(self.time_alive());
         self.take_findings(findings.into_values());
         self.lists.tidy();
         self.sort();
@@ -52,6 +53,20 @@ impl Extend<Profile> for Profile {
 }
 
 impl Profile {
+    /// The time in which any traced process ran.
+    fn time_alive(&self) -> Duration {
+        let accounts = self.processes.iter().filter_map(|process| process.account.as_ref());
+        let mut lives = Vec::from_iter(
+            accounts.map(|it| (i128::from(it.start_unix_ns), it.wall.as_nanos() as i128)),
+        );
+        lives.sort_unstable();
+        let (_, ns) = lives.into_iter().fold((i128::MIN, 0), |(reached, sum), (start, length)| {
+            let end = reached.max(start + length);
+            (end, sum + end - reached.max(start))
+        });
+        Duration::from_nanos(ns.try_into().unwrap_or(u64::MAX))
+    }
+
     fn take_findings(&mut self, findings: impl Iterator<Item = Finding>) {
         let walls =
             self.processes.iter().map(|it| it.account.as_ref().map_or(self.wall, |it| it.wall));

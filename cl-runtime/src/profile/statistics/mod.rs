@@ -87,7 +87,8 @@ impl Profile {
         let rows = self.commands.iter_mut().map(|row| &mut row.name);
         let labels = self.timeline.labels.iter_mut().map(|label| &mut label.name);
         let built = self.lists.programs.iter_mut().flat_map(|program| &mut program.kernels);
-        for name in rows.chain(labels).chain(built) {
+        let evidence = self.findings.iter_mut().map(|finding| &mut finding.row);
+        for name in rows.chain(labels).chain(built).chain(evidence) {
             *name = rename(name).unwrap_or(std::mem::take(name));
         }
         for finding in &mut self.findings {

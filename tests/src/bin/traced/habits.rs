@@ -13,7 +13,7 @@ use crate::rig::{Rig, made};
 
 const SOURCE: &str = "
     kernel void touch(global uint* x, uint step) { x[get_global_id(0) * step] += 1; }
-    kernel void look(global const uint* x, uint step) { if (x[get_global_id(0)] == step) printf(\"\"); }
+    kernel void look(global uint* x, uint never) { if (x[get_global_id(0)] == never) x[0] = 0; }
     kernel void grind(global uint* x, uint rounds) {
         uint word = x[get_global_id(0)];
         for (uint i = 0; i < rounds; i++) word = rotate(word * 5 + 1, word);
@@ -49,6 +49,12 @@ pub fn run(habit: &str, is_cured: bool) {
         "needed-upload" => bench.uploads("touch"),
         "sync-after-each-launch" => bench.round_trips(false),
         "read-after-each-launch" => bench.round_trips(true),
+        "wait-between-queues" => {
+            bench.ordered_by_waits([0; 2].map(|flags| bench.rig.new_queue(flags)))
+        }
+        "wait-out-of-order" => {
+            bench.ordered_by_waits([bench.rig.new_queue(bench.rig.out_of_order()); 2])
+        }
         "repeated-build" => bench.repeated_build(),
         "allocation-churn" => bench.allocation_churn(),
         "underfilled-launch" => bench.underfilled_launch(),
@@ -134,6 +140,29 @@ impl Bench {
                     clEnqueueReadBuffer(queue, buffer, 1, 0, 4, to, 0, null(), null_mut())
                 });
             }
+        }
+        began
+    }
+
+    /// Only the waits keep these launches in their order.
+    fn ordered_by_waits(&self, queues: [cl_command_queue; 2]) -> Instant {
+        let (kernel, began) =
+            (self.warm_kernel("touch", self.used_buffer(MIB), 1, [256, 64]), Instant::now());
+        for queue in queues.repeat(2000) {
+            check(unsafe {
+                clEnqueueNDRangeKernel(
+                    queue,
+                    kernel.raw_handle(),
+                    1,
+                    null(),
+                    &256,
+                    &64,
+                    0,
+                    null(),
+                    null_mut(),
+                )
+            });
+            check(unsafe { clFinish(queue) });
         }
         began
     }

@@ -51,7 +51,8 @@ fn main() {
         ["variants", more] => variants::run(more.parse().unwrap()),
         [twin @ ("habit" | "cured"), habit] => habits::run(habit, twin == "cured"),
         ["fail-and-leak"] => mistakes::fail_and_leak(),
-        ["hang"] => mistakes::hang(),
+        ["release-in-callback"] => mistakes::release_in_callback(),
+        ["hang", seconds] => mistakes::hang(seconds.parse().unwrap()),
         ["three-phases"] => mistakes::three_phases(),
         ["want-accelerator"] => mistakes::want_accelerator(),
         ["short-threads", count, at_once] => {

@@ -51,7 +51,7 @@ pub fn fail_and_leak() {
 }
 
 /// Two threads wait for a gate, in different calls, until the process is killed.
-pub fn hang() {
+pub fn hang(seconds: u64) {
     let rig = Rig::new();
     let gate = rig.new_gate();
     let [queue, held] =
@@ -61,7 +61,7 @@ pub fn hang() {
     std::thread::spawn(
         move || named! { "clWaitForEvents", unsafe { clWaitForEvents(1, &handle(held)) } },
     );
-    std::thread::sleep(Duration::from_secs(1));
+    std::thread::sleep(Duration::from_secs(seconds));
     end_by("kill");
 }
 
@@ -130,4 +130,16 @@ pub fn gated_uploads() {
     }
     check(unsafe { clSetUserEventStatus(gate, CL_COMPLETE) });
     rig.finish();
+}
+
+/// The callback of a build drops the only reference to its program.
+pub fn release_in_callback() {
+    extern "C" fn release(program: cl_program, _: *mut c_void) {
+        check(unsafe { clReleaseProgram(program) });
+    }
+    let (rig, source) = (Rig::new(), c"kernel void brief() {}".as_ptr());
+    let program = made(|status| unsafe {
+        clCreateProgramWithSource(rig.context.raw_handle(), 1, &source, null(), status)
+    });
+    check(unsafe { clBuildProgram(program, 0, null(), null(), Some(release), null_mut()) });
 }

@@ -53,6 +53,12 @@ impl Rig {
         made(|status| unsafe { clCreateCommandQueue(context, device, flags, status) })
     }
 
+    /// The flag, if the device has it.
+    pub fn out_of_order(&self) -> u64 {
+        self.device.queue_on_host_properties().unwrap().bits()
+            & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+    }
+
     pub fn new_buffer(&self) -> cl_mem {
         let (context, mut zeros) = (self.context.raw_handle(), [0u8; BYTES]);
         let zeros = zeros.as_mut_ptr().cast();

@@ -130,9 +130,8 @@ pub fn crash_in_kernel() {
 /// Eight threads launch 3,000 times each. They share two queues, and each has its own.
 pub fn threads() {
     let rig = Rig::new();
-    let order = rig.device.queue_on_host_properties().unwrap().bits()
-        & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let shared = [rig.queue, rig.new_queue(order)].map(|queue| queue.expose_provenance());
+    let shared =
+        [rig.queue, rig.new_queue(rig.out_of_order())].map(|queue| queue.expose_provenance());
     std::thread::scope(|scope| {
         for _ in 0..8 {
             let (own, kernel) = (rig.new_queue(0).expose_provenance(), rig.new_kernel("increment"));
