@@ -115,6 +115,7 @@ pub mod __tool {
     pub use crate::files::*;
     pub use crate::json::*;
     pub use crate::object::{Word, plain_path, split_options};
+    pub use crate::profile::{Comparison, Table, write_comparison};
     pub use crate::query::watch_queries;
     pub use crate::report::{Layout, host_facts, label, report_in, with_unit};
     pub use crate::select::fits;

@@ -42,6 +42,9 @@ pub mod instruments;
 pub use collection::{Profiler, Recording, Scope, ScopePath, scope, scoped};
 #[cfg(feature = "files")]
 pub use export::Format;
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub use export::{Comparison, Table, write_comparison};
 pub use settings::Settings;
 pub use statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
 pub use statistics::{Finding, Site, Span, Timeline, Times, Variant};

@@ -1,12 +1,10 @@
 //! The profiler's statistics and files, on commands whose timestamps the tests choose.
 
-mod browser;
 mod clocks;
 mod cuda;
 mod exports;
 mod files;
 mod findings;
-mod page;
 mod settings;
 mod statistics;
 

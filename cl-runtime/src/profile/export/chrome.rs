@@ -58,7 +58,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 impl Serialize for Events<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (timeline, is_merged) = (&self.0.timeline, self.0.processes.len() > 1);
-        let (lanes, origin) = (lanes(timeline), timeline.origin_ns());
+        let (lanes, origin) = (lanes(self.0), timeline.origin_ns());
         let (mut names, mut places) = (Vec::new(), Vec::new());
         let (mut pid, mut tid, mut last_group) = (0, 0, None);
         for Lane { track, depth, .. } in &lanes {

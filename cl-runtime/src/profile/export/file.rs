@@ -22,7 +22,7 @@ pub enum Format {
     Json,
     /// The timeline, for Perfetto.
     ChromeTrace,
-    /// One page with sortable tables and a zoomable timeline.
+    /// One page with the findings, the tables and the timeline, which needs no network.
     Html,
 }
 

@@ -1,6 +1,8 @@
 //! Laying a timeline out, so that no span hides another.
 
-use crate::profile::Timeline;
+use std::collections::HashMap;
+
+use crate::profile::Profile;
 use crate::profile::statistics::{Entry, Track};
 
 /// Spans that overlap more deeply share the last lane.
@@ -14,8 +16,8 @@ pub(super) struct Lane<'a> {
     pub entries: Vec<&'a Entry>,
 }
 
-/// Each process's host comes before its devices.
-pub(super) fn lanes(timeline: &Timeline) -> Vec<Lane<'_>> {
+/// Processes are in the order of their ranks, and each one's host comes before its devices.
+pub(super) fn lanes(Profile { timeline, processes, .. }: &Profile) -> Vec<Lane<'_>> {
     let mut entries: Vec<&Entry> = timeline.entries.iter().collect();
     entries
         .sort_by_key(|entry| (entry.track, entry.start_ns, std::cmp::Reverse(entry.duration_ns)));
@@ -35,9 +37,10 @@ pub(super) fn lanes(timeline: &Timeline) -> Vec<Lane<'_>> {
             }
         }
     }
+    let places = HashMap::<_, _>::from_iter(processes.iter().map(|it| &it.name).zip(0..));
     // The length puts `queue 2` before `queue 10`.
     lanes.sort_by_key(|Lane { track, .. }| {
-        (&track.process, &track.device, track.name.len(), &track.name)
+        (places.get(&track.process), &track.process, &track.device, track.name.len(), &track.name)
     });
     lanes
 }

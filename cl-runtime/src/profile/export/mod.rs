@@ -18,4 +18,7 @@ mod shrink;
 mod table;
 
 #[cfg(feature = "files")]
-pub use file::Format;
+pub use {
+    file::Format,
+    html::{Comparison, Table, write_comparison},
+};

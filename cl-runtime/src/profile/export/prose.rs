@@ -7,19 +7,24 @@ use indexmap::IndexMap;
 
 use crate::profile::statistics::{Activity, Failure, Interrupted};
 use crate::profile::unit::{shown_bytes, shown_time};
-use crate::profile::{Finding, Profile, Site};
+use crate::profile::{Finding, Profile, Site, TimeUnit};
 
 /// Smaller causes of idle time are left to the table.
 const LEAST_SHARE: f64 = 0.005;
 
 impl Profile {
-    /// The shares are of all processes' time.
-    pub(super) fn wall_lines(&self) -> Vec<String> {
+    /// Of all processes.
+    pub(super) fn activity_totals(&self) -> IndexMap<Activity, Duration> {
         let mut totals = IndexMap::<Activity, Duration>::new();
         for spent in self.accounts().flat_map(|(_, account)| &account.time) {
             let total = totals.entry(spent.on).or_default();
             *total = total.saturating_add(spent.total);
         }
+        totals
+    }
+
+    pub(super) fn wall_lines(&self) -> Vec<String> {
+        let mut totals = self.activity_totals();
         let whole = totals.values().copied().fold(Duration::ZERO, Duration::saturating_add);
         let mark = if self.accounts().any(|(_, account)| account.is_estimate) { "~" } else { "" };
         let share = |(on, total): (&Activity, &Duration)| {
@@ -69,37 +74,46 @@ impl Profile {
 
     pub(super) fn interrupted_lines(&self) -> Vec<String> {
         let calls = self.accounts().flat_map(|(_, account)| &account.interrupted);
-        let line = |call: &Interrupted| {
-            let time = (!call.duration.is_zero())
-                .then(|| format!(" for {}", shown_time(call.duration, self.unit)));
-            format!(
-                "interrupted: thread {} was in {}{}{}",
-                call.thread,
-                call.call,
-                time.unwrap_or_default(),
-                at("at", &call.site)
-            )
-        };
-        calls.map(line).collect()
+        calls.map(|call| call.headline(self.unit) + &at("at", &call.site)).collect()
+    }
+
+    pub(super) fn headline(&self, Finding { code, cost, .. }: &Finding) -> String {
+        let share = (!self.wall.is_zero())
+            .then(|| format!(" ({:.0}%)", 100.0 * cost.div_duration_f64(self.wall)));
+        format!(
+            "{code}: about {}{} to be won",
+            shown_time(*cost, self.unit),
+            share.unwrap_or_default()
+        )
     }
 
     pub(super) fn finding_lines(&self, finding: &Finding) -> Vec<String> {
-        let Finding { code, cause, cure, cost, site, .. } = finding;
-        let share = (!self.wall.is_zero())
-            .then(|| format!(" ({:.0}%)", 100.0 * cost.div_duration_f64(self.wall)));
-        let (cost, share) = (shown_time(*cost, self.unit), share.unwrap_or_default());
+        let Finding { cause, cure, site, .. } = finding;
         vec![
-            format!("{code}: about {cost}{share} to be won{}", at("at", site)),
+            self.headline(finding) + &at("at", site),
             format!("  {cause}"),
             format!("  cure: {cure}"),
         ]
     }
 }
 
+impl Interrupted {
+    pub(super) fn headline(&self, unit: Option<TimeUnit>) -> String {
+        let Self { thread, call, duration, .. } = self;
+        let time = (!duration.is_zero()).then(|| format!(" for {}", shown_time(*duration, unit)));
+        format!("interrupted: thread {thread} was in {call}{}", time.unwrap_or_default())
+    }
+}
+
 impl Failure {
-    pub(super) fn lines(&self, most_log_lines: usize) -> Vec<String> {
-        let Self { call, status, count, site, log } = self;
+    pub(super) fn headline(&self) -> String {
+        let Self { call, status, count, .. } = self;
         let times = if *count == 1 { String::new() } else { format!(" {count} times") };
+        format!("failed: {call} gave {status}{times}")
+    }
+
+    pub(super) fn lines(&self, most_log_lines: usize) -> Vec<String> {
+        let Self { site, log, .. } = self;
         let log = log.iter().flat_map(|log| log.lines()).filter(|line| !line.trim().is_empty());
         // A log may begin with many warnings.
         let is_cut = log.clone().count() > most_log_lines;
@@ -108,10 +122,7 @@ impl Failure {
             .skip(first)
             .take(most_log_lines)
             .map(|line| format!("  {}", line.replace('\t', " ")));
-        [format!("failed: {call} gave {status}{times}{}", at("at", site))]
-            .into_iter()
-            .chain(log)
-            .collect()
+        [self.headline() + &at("at", site)].into_iter().chain(log).collect()
     }
 }
 

@@ -11,6 +11,7 @@ mod times;
 mod variant;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::time::Duration;
 
 pub use self::account::{Account, Activity, Interrupted, Spent};
@@ -110,6 +111,8 @@ impl Profile {
         self.host.sort_by_key(|row| Reverse(row.host_time()));
         self.findings.sort_by_key(|finding| Reverse(finding.cost));
         self.processes.sort_by_key(|process| process.rank);
+        let ranks = HashMap::<_, _>::from_iter(self.processes.iter().map(|it| (&it.name, it.rank)));
+        self.devices.sort_by_key(|device| ranks.get(&device.process));
     }
 }
 

@@ -44,6 +44,12 @@ impl Times {
         average(self.total, self.timed)
     }
 
+    /// Nanoseconds, and how often they occur. A file that another program wrote may have only a median.
+    pub(in crate::profile) fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
+        let median = (self.median.as_nanos().try_into().unwrap_or(u64::MAX), self.timed);
+        self.histogram.iter().copied().chain(self.histogram.is_empty().then_some(median))
+    }
+
     pub(super) fn merge(&mut self, other: &Self) {
         if self.timed == 0 && !other.histogram.is_empty() {
             return self.clone_from(other);
@@ -52,10 +58,7 @@ impl Times {
         for times in [&*self, other].into_iter().filter(|times| times.timed > 0) {
             let ns = |time: Duration| time.as_nanos().try_into().unwrap_or(u64::MAX);
             joined.add_totals(times.timed, ns(times.total), ns(times.min), ns(times.max));
-            // A file that another program wrote may have no histogram.
-            let median = [(ns(times.median), times.timed)];
-            let buckets = if times.histogram.is_empty() { &median } else { &times.histogram[..] };
-            buckets.iter().for_each(|(ns, count)| joined.add_to_histogram(*ns, *count));
+            times.buckets().for_each(|(ns, count)| joined.add_to_histogram(ns, count));
         }
         *self = joined.times();
     }

@@ -1,92 +1,119 @@
 //! One page that needs no network. All text reaches it as JSON, and its script never makes markup of it.
+//! `page/types.d.ts` describes that JSON.
+
+mod rows;
+mod summary;
+mod tables;
+mod timeline;
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::lanes::{Lane, lanes};
-use super::sheet::{Cell, Datum, Sheet};
+use self::rows::Row;
+use self::summary::Summary;
+pub use self::tables::Table;
+use self::timeline::Timeline;
 use crate::json::write_json;
-use crate::profile::statistics::Label;
-use crate::profile::{Profile, TimeUnit};
+use crate::profile::Profile;
+
+/// Each imports only from those before it, and no two have a name in common.
+const MODULES: [&str; 14] = [
+    include_str!("page/dom.js"),
+    include_str!("page/format.js"),
+    include_str!("page/colours.js"),
+    include_str!("page/spans.js"),
+    include_str!("page/viewport.js"),
+    include_str!("page/painter.js"),
+    include_str!("page/gestures.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/table.js"),
+    include_str!("page/row_details.js"),
+    include_str!("page/range_totals.js"),
+    include_str!("page/summary.js"),
+    include_str!("page/profile_view.js"),
+    include_str!("page/main.js"),
+];
 
 #[derive(Serialize)]
 struct Page<'a> {
-    title: &'a str,
+    profiles: Vec<Shown<'a>>,
+    comparison: Option<Comparison>,
+}
+
+/// What has changed between two profiles.
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    /// A row for each row of commands, and for its variants.
+    pub table: Table,
+    /// The name and the scope of each row's commands.
+    pub subjects: Vec<(String, String)>,
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    title: String,
+    summary: Summary<'a>,
     warnings: Vec<String>,
     tables: Vec<Table>,
-    labels: &'a [Label],
-    lanes: Vec<Spans<'a>>,
+    rows: Vec<Row<'a>>,
+    timeline: Timeline<'a>,
 }
 
-#[derive(Serialize)]
-struct Table {
-    title: &'static str,
-    headings: Vec<(&'static str, IsText)>,
-    /// Each cell's text, and the number to sort it by.
-    rows: Vec<Vec<(String, Option<f64>)>>,
-}
-
-type IsText = bool;
-
-/// One lane, with an array for each field of its spans.
-#[derive(Serialize)]
-struct Spans<'a> {
-    group: String,
-    /// Only a track's first lane is named.
-    name: &'a str,
-    starts: Vec<u64>,
-    durations: Vec<u64>,
-    labels: Vec<u32>,
-    sizes: Vec<u64>,
+impl<'a> Shown<'a> {
+    fn new(profile: &'a Profile, title: String) -> Self {
+        let rows = rows::of(profile);
+        Self {
+            title,
+            summary: Summary::of(profile, &rows),
+            warnings: profile.remarks(),
+            tables: tables::of(profile),
+            timeline: Timeline::of(profile),
+            rows,
+        }
+    }
 }
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let (timeline, origin) = (&profile.timeline, profile.timeline.origin_ns());
-    let spans = lanes(timeline).into_iter().map(|Lane { track, depth, entries }| Spans {
-        group: track.group(profile.processes.len() > 1),
-        name: if depth == 0 { &track.name } else { "" },
-        starts: entries.iter().map(|entry| entry.start_ns.abs_diff(origin)).collect(),
-        durations: entries.iter().map(|entry| entry.duration_ns).collect(),
-        labels: entries.iter().map(|entry| entry.label).collect(),
-        sizes: entries.iter().map(|entry| entry.size).collect(),
-    });
-    let page = Page {
-        title: if let [only] = &profile.processes[..] { &only.name } else { "" },
-        warnings: profile.remarks(),
-        tables: profile.sheets().iter().map(|sheet| table(sheet, profile.unit)).collect(),
-        labels: &timeline.labels,
-        lanes: spans.collect(),
+    let title = match &profile.processes[..] {
+        [] => String::new(),
+        [only] => only.name.clone(),
+        all => format!("{} processes", all.len()),
     };
-
-    write!(
-        out,
-        "{}<style>\n{}</style>\n",
-        include_str!("page/page.html"),
-        include_str!("page/page.css")
-    )?;
-    write!(out, "<script type=\"application/json\" id=\"profile\">")?;
-    write_json(out, &page)?;
-    let script = [include_str!("page/tables.js"), include_str!("page/timeline.js")].join("\n");
-    write!(out, "</script>\n<script>\n{script}</script>\n")
+    Page { profiles: vec![Shown::new(profile, title)], comparison: None }.write(out)
 }
 
-fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
-    let columns = || sheet.columns.iter().filter(|column| column.is_informative);
-    let cell = |cell: &Cell<'_>| {
-        let number = match cell.datum {
-            Datum::Text(_) => None,
-            Datum::Count(count) | Datum::Bytes(count) => Some(count as f64),
-            Datum::Time(time) => time.map(|time| time.as_secs_f64()),
-            Datum::Fraction(number) | Datum::BytesPerSecond(number) => number,
-        };
-        (cell.shown(unit), number)
-    };
-    Table {
-        title: sheet.title,
-        headings: columns().map(|column| (column.heading, column.is_text())).collect(),
-        rows: (0..sheet.row_count())
-            .map(|row| columns().map(|column| cell(&column.cells[row])).collect())
-            .collect(),
+/// Writes a page with two profiles side by side, each under its title.
+pub fn write_comparison(
+    out: &mut dyn Write,
+    sides: [(String, &Profile); 2],
+    comparison: Comparison,
+) -> io::Result<()> {
+    let profiles = sides.map(|(title, profile)| Shown::new(profile, title)).into();
+    Page { profiles, comparison: Some(comparison) }.write(out)
+}
+
+impl Page<'_> {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write!(
+            out,
+            "{}<style>\n{}</style>\n",
+            include_str!("page/page.html"),
+            include_str!("page/page.css")
+        )?;
+        write!(out, "<script type=\"application/json\" id=\"data\">")?;
+        write_json(out, self)?;
+        writeln!(out, "</script>\n<script type=\"module\">")?;
+        // In one script, the modules see each other without their imports.
+        for line in MODULES.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("import "))
+        {
+            writeln!(out, "{line}")?;
+        }
+        writeln!(out, "</script>")
     }
+}
+
+/// The page counts nanoseconds in doubles.
+fn ns(time: std::time::Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
 }

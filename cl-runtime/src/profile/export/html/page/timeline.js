@@ -1,172 +1,214 @@
-const GUTTER = 110, ROW = 20, AXIS = 24, NARROWEST_NS = 50;
-// Browsers refuse a taller canvas.
-const MAX_ROWS = 750;
+/** @import { Group, Line, Marks, Range, Span, SpanTest, Timeline } from "./types.js" */
+import { add, addButton } from "./dom.js";
+import { formatBytes, formatCount, formatTime } from "./format.js";
+import { watchGestures } from "./gestures.js";
+import { AXIS_HEIGHT, Painter } from "./painter.js";
+import { bestSpan, endOf, spanNear } from "./spans.js";
+import { Viewport } from "./viewport.js";
 
-const canvas = document.querySelector("canvas");
-const tip = document.getElementById("tip");
-const endOf = (lane, index) => lane.starts[index] + lane.durations[index];
-const whole = profile.lanes.reduce((end, lane) => Math.max(end, endOf(lane, lane.starts.length - 1)), NARROWEST_NS);
-const view = { from: 0, length: whole };
+const HELP = "Drag to move, scroll or pinch to zoom, and drag along the axis for a range's totals.";
+const KEYS = "Keys: + − zoom, ← → move, N P next and previous span, ↑ ↓ lanes, R range, Esc clear.";
 
-// A heading for each group, and then its lanes.
-const allRows = profile.lanes.flatMap((lane, index) =>
-  lane.group === profile.lanes[index - 1]?.group ? [{ lane }] : [{ heading: lane.group }, { lane }]);
-const rows = allRows.slice(0, MAX_ROWS);
+/**
+ * @typedef {object} TimelineListener
+ * @property {(span: Span | null) => void} chose
+ * @property {(range: Range | null) => void} ranged
+ */
 
-// The golden angle keeps neighbouring hues apart, and one name keeps one colour.
-const hues = new Map();
-const colours = profile.labels.map(({ name, kind }) => {
-  if (!kind) return "hsl(215 15% 78%)";
-  if (!hues.has(name)) hues.set(name, (205 + 137.5 * hues.size) % 360);
-  return `hsl(${hues.get(name)} 62% 66%)`;
-});
+/** The chart and its buttons. What is marked on it belongs to the profile's view. */
+export class TimelineView {
+  isDue = false;
 
-const chartWidth = () => Math.max(canvas.clientWidth - GUTTER, 1);
-const timeAt = (x) => view.from + ((x - GUTTER) / chartWidth()) * view.length;
-const xOf = (time) => GUTTER + ((time - view.from) / view.length) * chartWidth();
+  /**
+   * @param {HTMLElement} parent
+   * @param {Timeline} timeline
+   * @param {{ length: number, colours: string[], marks: Marks }} looks
+   * @param {TimelineListener} listener
+   */
+  constructor(parent, timeline, { length, colours, marks }, listener) {
+    this.series = timeline.series;
+    this.marks = marks;
+    this.listener = listener;
+    this.lines = linesOf(timeline.groups);
+    this.lanes = timeline.groups.flatMap((group) => group.lanes);
+    this.view = new Viewport(length, () => this.redraw());
 
-// `ns` in its own unit, with enough decimals to show a difference of `step`.
-function formatTime(ns, step = ns / 100) {
-  const [size, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => ns >= size) ?? [1, "ns"];
-  return `${(ns / size).toFixed(Math.max(0, Math.ceil(Math.log10(size / Math.max(step, 1)))))} ${unit}`;
-}
+    // The buttons come first, because the text beside them changes its width.
+    const bar = add(parent, "div", "toolbar");
+    addButton(bar, "zoom-in", "+", () => this.zoom(1 / 2)).ariaLabel = "Zoom in";
+    addButton(bar, "zoom-out", "−", () => this.zoom(2)).ariaLabel = "Zoom out";
+    addButton(bar, "zoom-all", "Show all", () => this.view.show(0, Infinity));
+    addButton(bar, "total-view", "Total this view", () => listener.ranged([this.view.from, this.view.until]));
+    this.inView = add(bar, "output", "in-view");
 
-// The first span from `low` on that ends after `time`.
-function firstEndingAfter(lane, time, low = 0) {
-  for (let high = lane.starts.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if (endOf(lane, middle) > time) high = middle;
-    else low = middle + 1;
+    // The canvas stays put while its lines scroll, so the axis is always there.
+    this.chart = add(parent, "div", "chart");
+    const content = add(this.chart, "div");
+    const height = this.lines.reduce((sum, line) => sum + line.height, AXIS_HEIGHT + 2);
+    content.style.height = `${height}px`;
+    this.canvas = Object.assign(add(content, "canvas"), {
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: `Timeline. ${KEYS}`,
+    });
+    this.canvas.style.height = `min(${height}px, var(--chart-height))`;
+    this.tip = Object.assign(add(parent, "div", "tip"), { hidden: true, role: "tooltip" });
+    this.painter = new Painter(this.canvas, this.view, timeline.series, colours);
+
+    watchGestures(this.canvas, this.painter, {
+      tapped: (event) => listener.chose(this.spanAt(event)),
+      hovered: (event) => this.showTip(event),
+      ranged: listener.ranged,
+    });
+    this.canvas.onkeydown = (event) => this.press(event);
+    this.chart.onscroll = () => this.redraw();
+    new ResizeObserver(() => this.redraw()).observe(this.canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
   }
-  return low;
-}
 
-function drawAxis(pen, colour) {
-  const least = (view.length / chartWidth()) * 110;
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = Math.max(1, power * [1, 2, 5, 10].find((factor) => factor * power >= least));
-  const first = Math.ceil(view.from / step);
-  for (let tick = 0; tick <= view.length / step; tick++) {
-    const time = (first + tick) * step, x = Math.round(xOf(time));
-    pen.fillStyle = colour("--rule");
-    pen.fillRect(x, 0, 1, canvas.clientHeight);
-    pen.fillStyle = colour("--faint");
-    pen.fillText(formatTime(time, step), x + 4, AXIS / 2);
+  /** @param {HTMLElement} parent */
+  static addHelp(parent) {
+    add(add(parent, "p", "hint", `${HELP} `), "span", "keys", KEYS);
   }
-}
 
-// Draws at most one span for each pixel, so the cost does not grow with the number of commands.
-function drawLane(pen, lane, y) {
-  let index = firstEndingAfter(lane, view.from);
-  while (index < lane.starts.length && lane.starts[index] < view.from + view.length) {
-    const left = Math.max(xOf(lane.starts[index]), GUTTER);
-    const width = Math.max(Math.min(xOf(endOf(lane, index)), canvas.clientWidth) - left, 1);
-    pen.fillStyle = colours[lane.labels[index]];
-    pen.fillRect(left, y + 2, width > 3 ? width - 1 : width, ROW - 4);
-    if (width > 36) {
-      pen.save();
-      pen.beginPath();
-      pen.rect(left, y, width - 4, ROW);
-      pen.clip();
-      pen.fillStyle = "#111";
-      pen.fillText(profile.labels[lane.labels[index]].name.slice(0, 200), left + 4, y + ROW / 2);
-      pen.restore();
+  redraw() {
+    this.tip.hidden = true;
+    if (this.isDue) return;
+    this.isDue = true;
+    requestAnimationFrame(() => {
+      this.isDue = false;
+      const { from, until, length } = this.view;
+      this.inView.value = `${formatTime(from, length / 100)} to ${formatTime(until, length / 100)}`;
+      this.painter.paint(this.lines, this.chart.scrollTop, this.marks);
+    });
+  }
+
+  /**
+   * Around the chosen span, if that is in view.
+   * @param {number} factor
+   */
+  zoom(factor) {
+    const { span } = this.marks;
+    const middle = span ? span.lane.starts[span.index] + span.lane.durations[span.index] / 2 : NaN;
+    this.view.zoom(factor, middle >= this.view.from && middle <= this.view.until ? middle : undefined);
+  }
+
+  /**
+   * @param {Span} span
+   * @param {boolean} zooms Otherwise it only moves, and only if it must.
+   */
+  reveal({ lane, index }, zooms) {
+    const [start, end] = [lane.starts[index], endOf(lane, index)];
+    if (zooms) this.view.frame([start, end], 1 / 6);
+    else if (end < this.view.from || start > this.view.until)
+      this.view.show(start - this.view.length / 2, this.view.length);
+    const { top, height } = /** @type {Line} */ (this.lines.find((line) => line.lane === lane));
+    const { scrollTop, clientHeight } = this.chart;
+    if (top < scrollTop + AXIS_HEIGHT || top + height > scrollTop + clientHeight)
+      this.chart.scrollTop = top - clientHeight / 2;
+  }
+
+  /** @param {Span} span */
+  describe({ lane, index }) {
+    const { name, scope, kind } = this.series[lane.series[index]];
+    const [start, duration, size] = [lane.starts[index], lane.durations[index], lane.sizes[index]];
+    const amount = kind === "kernel" ? `${formatCount(size)} work-items` : formatBytes(size);
+    const times = `${formatTime(duration)} from ${formatTime(start, Math.min(start / 100, duration))}`;
+    return [name, scope && `in ${scope}`, times, size ? amount : "", lane.name].filter(Boolean);
+  }
+
+  /** @type {SpanTest} */
+  isFound = (lane, index) => this.marks.isFound[lane.series[index]];
+
+  /** @param {PointerEvent} event */
+  lineAt({ offsetX, offsetY }) {
+    const y = offsetY + this.chart.scrollTop;
+    const isInside = offsetX >= this.painter.gutter && offsetY >= AXIS_HEIGHT;
+    return isInside ? this.lines.find(({ top, height }) => top <= y && y < top + height) : undefined;
+  }
+
+  /** @param {PointerEvent} event */
+  spanAt(event) {
+    const lane = this.lineAt(event)?.lane;
+    const reach = (event.pointerType === "touch" ? 12 : 3) * this.painter.nsPerPixel;
+    return lane ? spanNear(lane, this.painter.timeAt(event.offsetX), reach, this.isFound) : null;
+  }
+
+  /** @param {PointerEvent | null} event */
+  showTip(event) {
+    const span = event && this.spanAt(event);
+    const step = event && this.lineAt(event)?.memory?.findLast(([from]) => from <= this.painter.timeAt(event.offsetX));
+    this.tip.textContent = span
+      ? this.describe(span).join("\n")
+      : step
+        ? `${formatBytes(step[1])} of device memory`
+        : "";
+    this.tip.hidden = !this.tip.textContent;
+    if (!event) return;
+    this.tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - this.tip.offsetWidth - 20))}px`;
+    this.tip.style.top = `${event.clientY + 16}px`;
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const { view, listener } = this;
+    /** @type {Record<string, (() => void) | undefined>} */
+    const actions = {
+      "+": () => this.zoom(1 / 2),
+      "=": () => this.zoom(1 / 2),
+      "-": () => this.zoom(2),
+      arrowleft: () => view.move(-1 / 5),
+      arrowright: () => view.move(1 / 5),
+      home: () => view.show(0, Infinity),
+      arrowup: () => this.step(-1, 0),
+      arrowdown: () => this.step(1, 0),
+      p: () => this.step(0, -1),
+      n: () => this.step(0, 1),
+      enter: () => this.step(0, 1),
+      r: () => listener.ranged([view.from, view.until]),
+      escape: () => [listener.chose, listener.ranged].forEach((tell) => tell(null)),
+    };
+    const action = actions[event.key.toLowerCase()];
+    if (event.ctrlKey || event.metaKey || event.altKey || !action) return;
+    event.preventDefault();
+    action();
+  }
+
+  /**
+   * Chooses the nearest span in a neighbouring lane, or the neighbour in this one. The first step goes to one in view.
+   * @param {number} across
+   * @param {number} along
+   */
+  step(across, along) {
+    const now = this.marks.span;
+    const time = now ? now.lane.starts[now.index] : this.view.from;
+    const position = now ? this.lanes.indexOf(now.lane) : -1;
+    const others = across < 0 ? this.lanes.slice(0, Math.max(position, 0)).reverse() : this.lanes.slice(position + 1);
+    /** @type {SpanTest} */
+    const isAhead = (lane, index) => this.isFound(lane, index) && (!now || !along || (index - now.index) * along > 0);
+    for (const lane of now && along ? [now.lane] : others) {
+      const span = bestSpan([lane], isAhead, (_, index) => -Math.abs(lane.starts[index] - time));
+      if (!span) continue;
+      this.reveal(span, false);
+      return this.listener.chose(span);
     }
-    index = firstEndingAfter(lane, timeAt(left + width), index + 1);
   }
 }
 
-function draw() {
-  const height = AXIS + rows.length * ROW + 4, style = getComputedStyle(canvas);
-  const colour = (name) => style.getPropertyValue(name);
-  canvas.style.height = `${height}px`;
-  Object.assign(canvas, { width: canvas.clientWidth * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  Object.assign(pen, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
-  drawAxis(pen, colour);
-  rows.forEach(({ heading, lane }, row) => {
-    const y = AXIS + row * ROW;
-    if (lane) {
-      drawLane(pen, lane, y);
-    } else {
-      pen.fillStyle = colour("--band");
-      pen.fillRect(0, y, canvas.clientWidth, ROW);
-    }
-    pen.fillStyle = colour(lane ? "--faint" : "--ink");
-    pen.fillText(heading ?? lane.name, lane ? 18 : 8, y + ROW / 2);
-  });
-  const [from, to] = [view.from, view.from + view.length].map((time) => formatTime(time, view.length / 100));
-  document.getElementById("range").value = `${from} to ${to}`;
+/** @param {Group[]} groups */
+function linesOf(groups) {
+  /** @type {Line[]} */
+  const lines = [];
+  let top = AXIS_HEIGHT;
+  /** @type {(line: Omit<Line, "top">) => void} */
+  const push = (line) => {
+    lines.push({ ...line, top });
+    top += line.height;
+  };
+  for (const { title, lanes, memory } of groups) {
+    push({ name: title, height: 22 });
+    for (const lane of lanes) push({ name: lane.name, height: 28, lane });
+    if (memory.length > 0) push({ name: "memory", height: 40, memory });
+  }
+  return lines;
 }
-
-function show(from, length) {
-  view.length = Math.min(Math.max(length, NARROWEST_NS), whole);
-  view.from = Math.min(Math.max(from, 0), whole - view.length);
-  tip.hidden = true;
-  draw();
-}
-
-// Keeps the moment `fixed` where it is on the screen.
-function zoom(factor, fixed = view.from + view.length / 2) {
-  const length = Math.max(view.length * factor, NARROWEST_NS);
-  show(fixed - ((fixed - view.from) * length) / view.length, length);
-}
-
-const move = (part) => show(view.from + part * view.length, view.length);
-
-function describe({ offsetX, offsetY, clientX, clientY }) {
-  const lane = offsetX >= GUTTER && rows[Math.floor((offsetY - AXIS) / ROW)]?.lane;
-  const index = lane && firstEndingAfter(lane, timeAt(offsetX - 1));
-  tip.hidden = !(lane && lane.starts[index] <= timeAt(offsetX + 1));
-  if (tip.hidden) return;
-  const { name, scope, kind } = profile.labels[lane.labels[index]];
-  const duration = lane.durations[index], size = lane.sizes[index];
-  tip.textContent = [
-    name,
-    scope && `in ${scope}`,
-    `${formatTime(duration)} from ${formatTime(lane.starts[index], duration / 10)}`,
-    size && `${size.toLocaleString()} ${kind === "kernel" ? "work-items" : "bytes"}`,
-  ].filter(Boolean).join("\n");
-  tip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
-  tip.style.top = `${clientY + 16}px`;
-}
-
-const keys = {
-  "+": () => zoom(1 / 2), "=": () => zoom(1 / 2), "-": () => zoom(2),
-  ArrowLeft: () => move(-1 / 5), ArrowRight: () => move(1 / 5), Home: () => show(0, whole),
-};
-let draggedFrom;
-canvas.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
-  event.preventDefault();
-  keys[event.key]();
-};
-canvas.onwheel = (event) => {
-  // Over the names, the wheel scrolls the lanes.
-  if (event.offsetX < GUTTER) return;
-  event.preventDefault();
-  const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-  move((event.deltaX * pixels) / chartWidth());
-  zoom(2 ** ((event.deltaY * pixels) / 240), timeAt(event.offsetX));
-};
-canvas.onpointerdown = (event) => {
-  canvas.setPointerCapture(event.pointerId);
-  draggedFrom = event.clientX;
-};
-canvas.onpointermove = (event) => {
-  if (!canvas.hasPointerCapture(event.pointerId)) return describe(event);
-  move((draggedFrom - event.clientX) / chartWidth());
-  draggedFrom = event.clientX;
-};
-canvas.onpointerleave = () => (tip.hidden = true);
-document.getElementById("zoom-in").onclick = keys["+"];
-document.getElementById("zoom-out").onclick = keys["-"];
-document.getElementById("zoom-all").onclick = keys.Home;
-matchMedia("(prefers-color-scheme: dark)").onchange = onresize = draw;
-
-if (allRows.length > rows.length) {
-  add(document.getElementById("warnings"), "li", `the timeline shows ${rows.length} of its ${allRows.length} rows; Perfetto shows all`);
-}
-document.getElementById("timeline").hidden = rows.length === 0;
-draw();

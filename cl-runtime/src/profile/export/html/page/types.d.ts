@@ -1,0 +1,142 @@
+// What `html/*.rs` writes into the page. Times are nanoseconds, and moments count from the run's start.
+
+export interface Page {
+  /** One, or the two sides of a comparison. */
+  profiles: Profile[];
+  comparison: Comparison | null;
+}
+
+export interface Comparison {
+  table: Table;
+  /** The name and the scope of each row's commands. */
+  subjects: [string, string][];
+}
+
+export interface Profile {
+  title: string;
+  summary: Summary;
+  warnings: string[];
+  tables: Table[];
+  /** Those of the commands, and then those of the host. */
+  rows: Row[];
+  timeline: Timeline;
+}
+
+export interface Summary {
+  wall: number;
+  deviceTime: number;
+  peakBytes: number;
+  isEstimate: boolean;
+  /** Where the wall time went, or without a trace the device time. */
+  parts: Part[];
+  notes: Note[];
+}
+
+export interface Part {
+  name: string;
+  time: number;
+  row: number | null;
+}
+
+/** A finding, a failure or an interrupted call. */
+export interface Note {
+  isFailure: boolean;
+  title: string;
+  site: string | null;
+  cause: string | null;
+  cure: string | null;
+  log: string | null;
+  row: number | null;
+}
+
+export interface Table {
+  title: string;
+  /** Each column's heading, and whether it is text. */
+  headings: [string, boolean][];
+  /** Each cell's text, and the number to sort it by. */
+  rows: [string, number | null][][];
+  /** Where its rows begin among the profile's, if they are there. */
+  firstRow: number | null;
+}
+
+export interface Row {
+  name: string;
+  scope: string;
+  isHost: boolean;
+  min: number;
+  max: number;
+  /** Counts of durations, in equal ratios from `min` to `max`. */
+  histogram: number[];
+  variants: Variant[];
+}
+
+export interface Variant {
+  label: string;
+  count: number;
+  total: number;
+  median: number;
+  max: number;
+  /** The least and the most work-items or bytes. */
+  sizes: [number, number] | null;
+}
+
+export interface Timeline {
+  length: number;
+  series: Series[];
+  groups: Group[];
+}
+
+/** What spans of one row have in common. */
+export interface Series {
+  name: string;
+  scope: string;
+  kind: string | null;
+  row: number | null;
+}
+
+export interface Group {
+  title: string;
+  lanes: Lane[];
+  /** Moments, and the most bytes from each until the next. */
+  memory: [number, number][];
+}
+
+/** Spans that do not overlap, by their start. */
+export interface Lane {
+  name: string;
+  /** From this moment on, a gap may be work that was not measured. */
+  unmeasuredFrom: number | null;
+  starts: number[];
+  durations: number[];
+  series: number[];
+  sizes: number[];
+}
+
+// What only the script has.
+
+export interface Span {
+  lane: Lane;
+  index: number;
+}
+
+export type Range = [from: number, until: number];
+
+export type SpanTest = (lane: Lane, index: number) => boolean;
+
+/** One line of the timeline. It is a heading if it has neither a lane nor memory. */
+export interface Line {
+  name: string;
+  top: number;
+  height: number;
+  lane?: Lane;
+  memory?: [number, number][];
+}
+
+/** What the timeline marks. */
+export interface Marks {
+  /** For each series, whether the search finds it. */
+  isFound: boolean[];
+  row: number | null;
+  span: Span | null;
+  range: Range | null;
+}
