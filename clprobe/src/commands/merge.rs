@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use cl_runtime::Profile;
-use cl_runtime::profile::Timeline;
+use cl_runtime::profile::{ProcessStats, Timeline};
 
 use super::outputs::Outputs;
 use crate::output;
@@ -33,6 +33,9 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
         (Profile::default(), Timeline::MAX_SPANS, Ok(()));
     merged.extend(files.iter().zip((1..=files.len()).rev()).map_while(|(file, files_left)| {
         let mut profile = Profile::open(file).map_err(|error| opened = Err(error)).ok()?;
+        if profile.commands.is_empty() && files.len() > 1 {
+            name_the_empty(&mut profile, file);
+        }
         // Each gets its share, or the last ranks would have no timeline at all.
         profile.timeline.truncate(spans_left / files_left);
         spans_left -= profile.timeline.spans().len();
@@ -42,4 +45,13 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
     outputs.files().try_for_each(|(file, format)| outputs.save(&merged, file, format))?;
     output::print(outputs.view.report(&merged))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Its warning that nothing was traced would seem to be about all. An older file names no process.
+fn name_the_empty(Profile { processes, warnings, .. }: &mut Profile, file: &Path) {
+    if processes.is_empty() {
+        processes.push(ProcessStats::default());
+        processes[0].name = file.display().to_string();
+    }
+    warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", processes[0].name));
 }

@@ -39,7 +39,6 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use cl_runtime::Profile;
 use cl_runtime::profile::Settings;
 
 use self::call_log::CallLog;
@@ -117,8 +116,7 @@ pub fn trace(command: &[OsString], request: &Request) -> Result<Trace> {
     let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
     warnings.extend(run.descendants.warnings(|pid| pids.contains(&pid)));
     if processes.is_empty() {
-        let (pid, rank, profile) = (run.pid, rank(), Profile::default());
-        processes.push(Traced { pid, rank, profile, has_worked: false, has_found_nothing: false });
+        processes.push(Traced::unseen(&command[0], run.pid));
     }
     for traced in &mut processes {
         traced.profile.warnings.extend(warnings.iter().cloned());

@@ -1,10 +1,15 @@
 //! Names a process's sites, and makes its profile. Debug info is slow to read, so this has a thread of
 //! its own while other processes run.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use cl_runtime::Profile;
-use cl_runtime::profile::ledger::{Interrupted, ProgramStats};
+use cl_runtime::profile::Settings;
+use cl_runtime::profile::ledger::{Interrupted, Ledger, Process, ProgramStats};
 
 use super::process::Gathered;
+use super::protocol::rank;
 use super::sites::Symbols;
 
 pub struct Traced {
@@ -18,6 +23,15 @@ pub struct Traced {
 }
 
 impl Traced {
+    /// A program that the layer was never in.
+    pub fn unseen(program: &OsStr, pid: u32) -> Self {
+        let (program, rank) =
+            (Path::new(program).file_name().unwrap_or_default().display().to_string(), rank());
+        let process = Process { program, pid, rank, ..Process::default() };
+        let profile = Ledger::new(Settings::default(), process).profile(0);
+        Self { pid, rank, profile, has_worked: false, has_found_nothing: false }
+    }
+
     pub fn new(gathered: Gathered, symbols: &mut Symbols) -> Self {
         let Gathered {
             pid,
