@@ -1,4 +1,5 @@
 mod overview;
+mod page;
 mod pairing;
 mod profiles;
 mod reports;
@@ -11,12 +12,13 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use cl_runtime::__tool::{Contents, Saved, report_in};
 
+use self::profiles::Form;
 use self::runs::Runs;
 
 /// Compare two reports by property, or two profiles by command
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  clprobe diff laptop.json server.json\n  clprobe diff main.json branch.json --threshold 10%\n  clprobe diff main-runs/ branch-runs/ --threshold 10%"
+    after_help = "Examples:\n  clprobe diff laptop.json server.json\n  clprobe diff main.json branch.json --threshold 10%\n  clprobe diff main-runs/ branch-runs/ --threshold 10%\n  clprobe diff main.json branch.json --html > diff.html"
 )]
 pub struct Args {
     /// The earlier file, or a folder with a profile of each run
@@ -38,6 +40,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// For profiles: print a page with the two side by side
+    #[arg(long, conflicts_with = "json")]
+    html: bool,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -52,15 +57,28 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(before) if before.contents == Contents::Report => {
             let after = Saved::open(&args.after)?;
             ensure!(
-                args.threshold.is_none() && args.by.is_none(),
-                "--threshold and --by are for profiles"
+                args.threshold.is_none() && args.by.is_none() && !args.html,
+                "--html, --threshold and --by are for profiles"
             );
             return reports::compare(&report_in(before)?, &report_in(after)?, args.all, args.json);
         }
-        Some(before) => Runs::of(before.parse(Contents::Profile)?),
-        None => Runs::open(&args.before)?,
+        Some(before) => {
+            Runs::default().with(&args.before, before.parse(Contents::Profile)?, args.html)
+        }
+        None => Runs::open(&args.before, args.html)?,
     };
     ensure!(!args.all, "--all is for reports");
     let (by, min_share) = (args.by.unwrap_or_default(), args.min_share.unwrap_or(0.0));
-    profiles::compare([before, Runs::open(&args.after)?], by, args.threshold, min_share, args.json)
+    let form = match (args.json, args.html) {
+        (true, _) => Form::Json,
+        (_, true) => Form::Html,
+        _ => Form::Table,
+    };
+    profiles::compare(
+        [before, Runs::open(&args.after, args.html)?],
+        by,
+        args.threshold,
+        min_share,
+        form,
+    )
 }

@@ -8,10 +8,30 @@ use cl_runtime::__tool::{Align, table};
 use cl_runtime::profile::{CommandKind, Variant};
 use serde::Serialize;
 
+use super::page;
 use super::pairing::{Pair, pair_variants};
 use super::runs::{RowKey, Runs, Series};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use crate::output;
+
+pub enum Form {
+    Table,
+    Json,
+    Html,
+}
+
+/// The comparison as people see it.
+pub struct Sheet {
+    pub headings: Vec<String>,
+    pub rows: Vec<SheetRow>,
+}
+
+pub struct SheetRow {
+    pub name: String,
+    pub scope: String,
+    /// Each one's text, and the number to sort it by.
+    pub cells: Vec<(String, Option<f64>)>,
+}
 
 #[derive(Serialize)]
 struct Line {
@@ -75,16 +95,17 @@ impl Line {
 }
 
 pub fn compare(
-    sides: [Runs; 2],
+    mut sides: [Runs; 2],
     by: Measure,
     threshold_percent: Option<f64>,
     min_share_percent: f64,
-    is_json: bool,
+    form: Form,
 ) -> Result<ExitCode> {
     let least_seconds = sides[1].device_seconds() * min_share_percent / 100.0;
     let (rule, ignores_device) =
         (Rule { by, threshold_percent, least_seconds }, sides.iter().all(Runs::has_one_device));
     let overview = sides[0].overview.compared_with(&sides[1].overview).unwrap_or_default();
+    let typical = sides.each_mut().map(|side| std::mem::take(&mut side.typical));
     let mut rows: BTreeMap<RowKey, [Series; 2]> = BTreeMap::new();
     for (index, side) in sides.into_iter().enumerate() {
         for (key, series) in side.into_rows(ignores_device) {
@@ -94,7 +115,12 @@ pub fn compare(
     let mut lines =
         Vec::from_iter(rows.into_iter().map(|(key, series)| Line::new(key, &series, &rule)));
     lines.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
-    output::print_either(is_json, &lines, || text(&lines, by) + &overview)?;
+    match form {
+        Form::Html => page::print(sheet(&lines, by), typical)?,
+        _ => output::print_either(matches!(form, Form::Json), &lines, || {
+            text(sheet(&lines, by)) + &overview
+        })?,
+    }
     threshold_percent.map_or(Ok(ExitCode::SUCCESS), |threshold| conclude(&lines, threshold))
 }
 
@@ -122,7 +148,16 @@ fn conclude(lines: &[Line], threshold: f64) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn text(lines: &[Line], by: Measure) -> String {
+fn text(Sheet { headings, rows }: Sheet) -> String {
+    let aligned =
+        headings.iter().zip([Align::Left].into_iter().chain(std::iter::repeat(Align::Right)));
+    table(
+        aligned.map(|(heading, side)| (&**heading, side)),
+        rows.into_iter().map(|row| row.cells.into_iter().map(|cell| cell.0)),
+    )
+}
+
+fn sheet(lines: &[Line], by: Measure) -> Sheet {
     let mut namesakes = BTreeMap::<String, usize>::new();
     lines.iter().for_each(|line| *namesakes.entry(line.path()).or_default() += 1);
     let mut rows = Vec::new();
@@ -137,28 +172,29 @@ fn text(lines: &[Line], by: Measure) -> String {
                 |it: &Verdict| [it.before, it.after].map(|side| side.map(|side| side.count));
             counts(&variant.verdict) == counts(&line.verdict)
         };
-        rows.push(cells(name, &line.verdict));
+        let row = |cells| SheetRow { name: line.name.clone(), scope: line.scope.clone(), cells };
+        rows.push(row(cells(name, &line.verdict)));
         if !line.variants.iter().all(is_whole) {
             for VariantLine { variant, verdict } in &line.variants {
                 let label = variant.label_among(line.variants.iter().map(|it| &it.variant));
-                rows.push(cells(format!("  {label}"), verdict));
+                rows.push(row(cells(format!("  {label}"), verdict)));
             }
         }
     }
     let has_spread = lines.iter().any(|line| line.verdict.spread_percent.is_some());
     let before = format!("{by:?} before").to_lowercase();
-    let mut numbers = vec!["count", &before, "after", "change", "spread", ""];
+    let mut headings =
+        Vec::from(["command", "count", &before, "after", "change", "spread", ""].map(String::from));
     if !has_spread {
-        numbers.remove(SPREAD_COLUMN - 1);
-        rows.iter_mut().for_each(|row| _ = row.remove(SPREAD_COLUMN));
+        headings.remove(SPREAD_COLUMN);
+        rows.iter_mut().for_each(|row| _ = row.cells.remove(SPREAD_COLUMN));
     }
-    let numbers = numbers.into_iter().map(|heading| (heading, Align::Right));
-    table([("command", Align::Left)].into_iter().chain(numbers), rows)
+    Sheet { headings, rows }
 }
 
 const SPREAD_COLUMN: usize = 5;
 
-fn cells(name: String, verdict: &Verdict) -> Vec<String> {
+fn cells(name: String, verdict: &Verdict) -> Vec<(String, Option<f64>)> {
     let Verdict { before, after, change_percent, spread_percent, .. } = *verdict;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
     let count = |side: Option<Side>| or_dash(side.map(|side| side.count.to_string()));
@@ -179,13 +215,15 @@ fn cells(name: String, verdict: &Verdict) -> Vec<String> {
         _ => "",
     };
     let spread = or_dash(spread_percent.map(|spread| format!("{spread:.1}%")));
+    let timed =
+        |side: Option<Side>| (time(side), side.and_then(|it| it.time_ns).map(|ns| ns as f64));
     vec![
-        name,
-        format!("{} -> {}", count(before), count(after)),
-        time(before),
-        time(after),
-        change,
-        spread,
-        remark.to_owned(),
+        (name, None),
+        (format!("{} -> {}", count(before), count(after)), after.map(|it| it.count as f64)),
+        timed(before),
+        timed(after),
+        (change, change_percent),
+        (spread, spread_percent),
+        (remark.to_owned(), None),
     ]
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use cl_runtime::Profile;
@@ -27,28 +28,50 @@ pub struct Series(pub BTreeMap<usize, CommandStats>);
 #[derive(Default)]
 pub struct Runs {
     pub overview: Overview,
+    pub typical: Typical,
     rows: Vec<Vec<CommandStats>>,
 }
 
-impl Runs {
-    pub fn of(profile: Profile) -> Self {
-        Self::default().with(profile)
-    }
+/// Finds the run that a page shows for a side: that of the median wall time, or else device time.
+#[derive(Default)]
+pub struct Typical {
+    runs: Vec<((Duration, Duration), PathBuf)>,
+    /// A single file may be a pipe, which cannot be read again.
+    only: Option<Profile>,
+}
 
-    fn with(mut self, run: Profile) -> Self {
+impl Typical {
+    /// With its title.
+    pub fn open(mut self) -> Result<(String, Profile)> {
+        self.runs.sort();
+        let (count, (_, file)) =
+            (self.runs.len(), self.runs.get(self.runs.len() / 2).context("there is no run")?);
+        let among = if count > 1 { format!(", the median of {count} runs") } else { String::new() };
+        Ok((
+            format!("{}{among}", file.display()),
+            self.only.map_or_else(|| Profile::open(file), Ok)?,
+        ))
+    }
+}
+
+impl Runs {
+    /// `is_shown` says that a page will need one of the runs whole.
+    pub fn with(mut self, file: &Path, run: Profile, is_shown: bool) -> Self {
         self.overview.add(&run);
+        self.typical.only = (is_shown && self.rows.is_empty()).then(|| run.clone());
+        self.typical.runs.push(((run.wall, run.device_time()), file.to_owned()));
         self.rows.push(run.commands);
         self
     }
 
     /// A profile, or each `.json` file of a folder.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, is_shown: bool) -> Result<Self> {
         if !path.is_dir() {
-            return Ok(Self::of(Profile::open(path)?));
+            return Ok(Self::default().with(path, Profile::open(path)?, is_shown));
         }
         let entries =
             fs::read_dir(path).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
-        let mut files: Vec<std::path::PathBuf> =
+        let mut files: Vec<PathBuf> =
             entries.with_context(|| format!("cannot read the folder {}", path.display()))?;
         // An archive from macOS has a hidden twin of each file.
         let is_hidden = |file: &Path| {
@@ -59,7 +82,9 @@ impl Runs {
         });
         files.sort();
         ensure!(!files.is_empty(), "the folder {} has no .json file", path.display());
-        files.iter().try_fold(Self::default(), |runs, file| Ok(runs.with(Profile::open(file)?)))
+        files.iter().try_fold(Self::default(), |runs, file| {
+            Ok(runs.with(file, Profile::open(file)?, is_shown))
+        })
     }
 
     pub fn has_one_device(&self) -> bool {
