@@ -71,10 +71,15 @@ need_peers() {
     if has apt-get; then need_packages ocl-icd-opencl-dev; fi
 }
 
-# Without a browser, the test of the HTML page says that it is skipped.
-need_browser() {
-    # Ubuntu's package is only a stub for a snap.
-    if grep -qsx ID=debian /etc/os-release; then need_command chromium chromium fonts-dejavu-core; fi
+# What checks the HTML page: Node, the tools of package.json, and two browsers.
+need_page_tools() {
+    need_command npm nodejs npm
+    # Ubuntu's browsers are only stubs for snaps.
+    if grep -qsx ID=debian /etc/os-release; then need_packages chromium firefox-esr fonts-dejavu-core; fi
+    if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+        say "Installing the packages of package.json with npm"
+        npm ci --silent --no-audit --no-fund
+    fi
 }
 
 # Other people's programs, for the tests of `clprobe trace`.
