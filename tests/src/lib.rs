@@ -2,6 +2,7 @@
 
 pub mod by_hand;
 pub mod memory;
+pub mod pages;
 pub mod programs;
 pub mod random_types;
 pub mod raw;

@@ -6,6 +6,7 @@ mod commands;
 mod cures;
 mod memory;
 mod merge;
+mod page;
 mod profiler;
 mod queries;
 mod report;
@@ -17,7 +18,7 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 14] = [
+const PARTS: [(&str, fn()); 15] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
@@ -28,6 +29,7 @@ const PARTS: [(&str, fn()); 14] = [
     ("trace-growth", trace::growth),
     ("cures", cures::run),
     ("merge", merge::run),
+    ("page", page::run),
     ("report", report::run),
     ("profiler-memory", profiler::memory),
     ("trace-memory", trace::memory),

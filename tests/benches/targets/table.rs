@@ -64,7 +64,7 @@ pub fn compare(
 
 /// A row for a figure that has no peer.
 pub fn print_figure(work: &str, figure: f64, unit: &str, target: f64) {
-    let digits = if unit == " MB" { 0 } else { 2 };
+    let digits = if unit.is_empty() { 2 } else { 0 };
     print_row([
         work,
         &format!("{figure:.digits$}{unit}"),

@@ -5,6 +5,7 @@ mod cuda;
 mod exports;
 mod files;
 mod findings;
+mod page;
 mod settings;
 mod statistics;
 

@@ -1,0 +1,124 @@
+//! Profiles whose pages the browser tests and the benchmark open.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use cl_runtime::Profile;
+use cl_runtime::profile::ledger::*;
+use cl_runtime::profile::{CommandKind, Settings, Site};
+
+use crate::programs::workspace;
+
+const MS: u64 = 1_000_000;
+
+/// The device's clock is the host's, and neither starts at zero.
+const START: u64 = 1000 * MS;
+
+/// Chromium's names, and Firefox's.
+pub const BROWSERS: [&[&str]; 2] = [
+    &["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
+    &["firefox-esr", "firefox"],
+];
+
+/// Node, with the first of these browsers that runs. `None` if there is none.
+pub fn node_with(names: &[&str]) -> Option<Command> {
+    let folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH")?));
+    let mut programs =
+        names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    let runs = |program: &PathBuf| {
+        Command::new(program).arg("--version").output().is_ok_and(|ran| ran.status.success())
+    };
+    let mut node = Command::new("node");
+    node.env("BROWSER", programs.find(runs)?).current_dir(workspace().join("tests/browser"));
+    Some(node)
+}
+
+struct Run {
+    ledger: Ledger,
+    queue: QueueId,
+}
+
+impl Run {
+    fn new(settings: Settings, rank: Option<u32>) -> Self {
+        let process =
+            Process { program: "solver".into(), rank, began: START as i64, ..Process::default() };
+        let mut ledger = Ledger::new(settings, process);
+        let device = ledger.add_device("Test GPU");
+        Self { queue: ledger.add_queue(device), ledger }
+    }
+
+    fn command(&mut self, (kind, name, size): (CommandKind, &str, u64), at: u64, ns: u64) -> RowId {
+        let variant = match kind {
+            CommandKind::Kernel => Variant::launch(&[size], None, &Fingerprint::default()),
+            _ => Variant::transfer(size),
+        };
+        let (row, start) = (self.ledger.row(self.queue, "", kind, name), START + at);
+        let row = self.ledger.variant(row, &variant);
+        let outcome = Outcome::Complete(Stamps { queued: start, start, end: start + ns });
+        let bracket = Bracket { before: Some(start as i64), after: Some(start as i64) };
+        self.ledger.enqueued(row, 1, 0);
+        let (chosen, window) = (Chosen::Always, Window::OPEN);
+        self.ledger.ended(
+            self.queue,
+            &[Record { row, size, thread: 7, chosen, bracket, window, outcome }],
+        );
+        row
+    }
+
+    fn call(&mut self, name: &str, activity: Activity, at: u64, ns: u64) {
+        let [began, returned] = [at, at + ns].map(|ns| (START + ns) as i64);
+        self.ledger.host_span(name, 7, began, returned);
+        self.ledger.spend(activity, HostCall { began, returned });
+    }
+}
+
+/// A second: a build from 60 ms, launches that are 6% busy from 400 ms, an outlier at 700 ms, and a read
+/// at 900 ms.
+pub fn trace(settings: Settings, rank: Option<u32>, outlier_ms: u64) -> Profile {
+    let (skipped, mut run) = (u64::from(settings.sample - 1), Run::new(settings, rank));
+    run.ledger.keep_account();
+    run.call("clBuildProgram", Activity::Building, 60 * MS, 300 * MS);
+    run.ledger.tallies().count(
+        Habit::RepeatedBuild("clBuildProgram"),
+        Some(SiteId(1)),
+        0,
+        150 * MS,
+    );
+    for at in (400 * MS..800 * MS).step_by(100_000) {
+        let (size, ns) = if at == 700 * MS { (4096, outlier_ms * MS) } else { (64, 6000) };
+        // Those that the outlier holds up come after it.
+        let held = at.checked_sub(700 * MS + 1).filter(|since| *since < 10 * MS);
+        let at = held.map_or(at, |since| 709 * MS + since / 10);
+        let row = run.command((CommandKind::Kernel, "relax", size), at, ns);
+        run.ledger.enqueued(row, skipped, 0);
+        run.ledger.skipped(row, skipped);
+    }
+    run.command((CommandKind::Read, "read buffer", 1 << 20), 900 * MS, 50 * MS);
+    run.call("clFinish", Activity::LaunchWait, 950 * MS, 10 * MS);
+
+    let mut site = Site::default();
+    (site.function, site.file, site.line) =
+        (Some("main".into()), Some("solver.c".into()), Some(37));
+    let mut profile = run.ledger.into_profile((2 * START) as i64, &mut |_| Some(site.clone()));
+    let account = profile.processes[0].account.as_mut().unwrap();
+    (account.memory, account.peak_bytes) =
+        (vec![(0, 0), (400 * MS, 1 << 20), (500 * MS, 2 << 20)], 2 << 20);
+    let [call, status, log] =
+        ["clBuildProgram", "CL_BUILD_PROGRAM_FAILURE", "error: no such name"].map(String::from);
+    profile.lists.failures.push(Failure { call, status, count: 1, site: None, log: Some(log) });
+    profile
+}
+
+/// 250,000 launches of 10,000 kernels. A later kernel takes longer.
+pub fn large() -> Profile {
+    let mut run = Run::new(Settings::default(), None);
+    for launch in 0..250_000 {
+        let kernel = launch / 25;
+        run.command(
+            (CommandKind::Kernel, &format!("kernel {kernel}"), 64),
+            launch * 20_000,
+            100 + kernel,
+        );
+    }
+    run.ledger.profile(0)
+}
