@@ -46,11 +46,10 @@ export class TimelineView {
     const content = add(this.chart, "div");
     const height = this.lines.reduce((sum, line) => sum + line.height, AXIS_HEIGHT + 2);
     content.style.height = `${height}px`;
-    this.canvas = Object.assign(add(content, "canvas"), {
-      tabIndex: 0,
-      role: "application",
-      ariaLabel: `Timeline. ${KEYS}`,
-    });
+    const template = /** @type {HTMLTemplateElement} */ (document.getElementById("canvas"));
+    content.append(template.content.cloneNode(true));
+    this.canvas = /** @type {HTMLCanvasElement} */ (content.firstElementChild);
+    this.canvas.ariaLabel = `Timeline. ${KEYS}`;
     this.canvas.style.height = `min(${height}px, var(--chart-height))`;
     this.tip = Object.assign(add(parent, "div", "tip"), { hidden: true, role: "tooltip" });
     this.painter = new Painter(this.canvas, this.view, timeline.series, colours);
