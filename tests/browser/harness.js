@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
 
@@ -73,7 +74,17 @@ class Page {
   async press(selector, words = "") {
     const element = await this.tab.$(words ? `${selector}::-p-text(${JSON.stringify(words)})` : selector);
     await element.evaluate((it) => it.scrollIntoView({ block: "center" }));
-    await (this.hasTouch ? element.tap() : element.click());
+    await this.until("click", () => (this.hasTouch ? element.tap() : element.click()));
+  }
+
+  /** A browser may deliver an event some time after its input. */
+  async until(type, act) {
+    await this.settle();
+    await this.tab.evaluate((type) => {
+      window.delivered = new Promise((done) => addEventListener(type, () => done(), { once: true, capture: true }));
+    }, type);
+    await act();
+    await this.tab.evaluate(() => window.delivered);
     await this.settle();
   }
 
@@ -86,8 +97,9 @@ class Page {
 
   async pressChart(part, y) {
     const place = await this.place(part, y);
-    await (this.hasTouch ? this.tab.touchscreen.tap(...place) : this.tab.mouse.click(...place));
-    await this.settle();
+    await this.until("pointerup", () =>
+      this.hasTouch ? this.tab.touchscreen.tap(...place) : this.tab.mouse.click(...place),
+    );
   }
 
   async dragChart(from, to, y) {
@@ -99,8 +111,14 @@ class Page {
     ];
     await (this.hasTouch ? touchscreen.touchStart(...start) : mouse.move(...start).then(() => mouse.down()));
     for (const place of [middle, end]) await (this.hasTouch ? touchscreen.touchMove(...place) : mouse.move(...place));
-    await (this.hasTouch ? touchscreen.touchEnd() : mouse.up());
-    await this.settle();
+    // A finger that leaves while it moves flings, and the next tap only stops that.
+    await setTimeout(300);
+    await this.until("pointerup", () => (this.hasTouch ? touchscreen.touchEnd() : mouse.up()));
+  }
+
+  async hoverChart(part, y) {
+    const place = await this.place(part, y);
+    await this.until("pointermove", () => this.tab.mouse.move(...place));
   }
 
   async keys(...keys) {

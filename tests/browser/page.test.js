@@ -109,7 +109,7 @@ checkBoth("a drag moves the view", "trace", async (page) => {
 });
 
 check("the wheel zooms around the pointer", "trace", DESKTOP, async (page) => {
-  await page.tab.mouse.move(...(await page.place(0.8, Y.firstLane)));
+  await page.hoverChart(0.8, Y.firstLane);
   await page.tab.mouse.wheel({ deltaY: -240 });
   await page.tab.waitForFunction(() => !document.querySelector(".in-view").value.startsWith("0"));
   const [from, until] = (await page.text(".in-view")).match(/[\d.]+/g).map(Number);
@@ -119,8 +119,10 @@ check("the wheel zooms around the pointer", "trace", DESKTOP, async (page) => {
 check("two fingers zoom", "trace", PHONE, async (page) => {
   await page.tab.touchscreen.touchStart(...(await page.place(0.25, Y.firstLane)));
   const second = await page.tab.touchscreen.touchStart(...(await page.place(0.5, Y.firstLane)));
-  for (const part of [0.625, 0.75]) await second.move(...(await page.place(part, Y.firstLane)));
-  await page.settle();
+  for (const part of [0.625, 0.75]) {
+    const place = await page.place(part, Y.firstLane);
+    await page.until("pointermove", () => second.move(...place));
+  }
   assert.match(await page.text(".in-view"), /^12\d ms to 62\d ms$/);
 });
 
@@ -164,7 +166,7 @@ check("device memory is drawn over time", "trace", DESKTOP, async (page) => {
   const filled = async (range) => (await page.ink(range, Y.memory - 17, 34)).coloured;
   const [none, half, all] = [await filled([0.1, 0.3]), await filled([0.42, 0.48]), await filled([0.6, 0.9])];
   assert(none === 0 && Math.abs(half - 0.5) < 0.05 && all > 0.95, `${none} ${half} ${all}`);
-  await page.tab.mouse.move(...(await page.place(0.45, Y.memory)));
+  await page.hoverChart(0.45, Y.memory);
   assert.equal(await page.text(".tip:not([hidden])"), "1 MiB of device memory");
 });
 
@@ -210,7 +212,7 @@ check(
 
 check("a hostile name stays text", "hostile", DESKTOP, async (page) => {
   const markup = "</script><img src=x onerror=";
-  await page.tab.mouse.move(...(await page.place(0.5, Y.firstLane)));
+  await page.hoverChart(0.5, Y.firstLane);
   assert((await page.text(".tip:not([hidden])")).includes(markup));
   await page.pressChart(0.5, Y.firstLane);
   for (const place of [".span-details", ".chosen", ".series", ".where"])
