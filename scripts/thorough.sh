@@ -9,6 +9,7 @@ seed_fuzzers() {
         name '*e_version' '*_sizes' global_mem_size '*e_type' pci_bus_info ils_with | tr -d ' \n')
     profile=$(cat tests/data/profile.json)
     seed profiles fixture <<<"$profile"
+    seed profiles trace <tests/data/trace.json
     for words in tests/data/clinfo*; do seed dumps "${words##*/}" <"$words"; done
     printf 'record = kernel, all\nsample = 1_0 # n\ntimeline=5\nunit = "µs"\npaused = true\n' | seed settings all
     for words in 'check\n3.0\ncl_khr_fp64\nglobal_mem_size >= 4.5GiB\ntype = gpu' \

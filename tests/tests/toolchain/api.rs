@@ -148,6 +148,7 @@ fn the_tool_keeps_every_field_of_its_json() {
     for (name, arguments) in [
         ("report", "show report-nvidia.json"),
         ("profile", "show profile.json"),
+        ("trace", "show trace.json"),
         ("list", "list --from report-nvidia.json"),
         ("check", "check --from report-nvidia.json 9.0"),
         ("diff-reports", "diff report-nvidia.json report-pocl.json"),
