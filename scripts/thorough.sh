@@ -90,7 +90,7 @@ check_with_valgrind() {
             fail "The layer leaks"
     done
     # These measure memory, leak on purpose, or compare with a child, which sees the real processor.
-    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: clocks:: examples:: clinfo:: environment_overrides)
+    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: trace_calls:: findings:: clocks:: examples:: clinfo:: environment_overrides)
     on_driver pocl env POCL_DEVICES=pthread cargo test --locked --workspace --all-features --test driver \
         --config "target.'cfg(unix)'.runner = [$(printf "'%s'," "${checked[@]}")]" -- "${skips[@]/#/--skip=}"
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::driver::{self, Handle, Table};
 use crate::names::{DeviceFacts, Names, RowName};
 use crate::objects::objects;
+use crate::protocol::Counts;
 use crate::protocol::records::NO_VARIANT;
 use crate::queue_log::QueueLog;
 use crate::system::lock;
@@ -43,6 +44,8 @@ pub struct Place {
     pub row: Option<u32>,
     /// That of the key that was asked for.
     pub variant: u16,
+    /// The variant's, or else the row's.
+    pub counts: Option<&'static Counts>,
     pub log: &'static QueueLog,
     pub is_in_order: bool,
     pub is_kernel: bool,
@@ -201,7 +204,12 @@ impl Catalogue {
         };
         let row = place.row.filter(|_| !key.is(&Key::NONE));
         let variant = row.and_then(|row| entries.variants.find(row, place.build, key));
-        Some(Place { variant: variant.unwrap_or(NO_VARIANT), ..place })
+        let segment = entries.names.segment;
+        let counts = match variant {
+            Some(variant) => segment.variants.get(usize::from(variant)).map(|it| &it.counts),
+            None => place.row.and_then(|row| segment.rows.get(row as usize)).map(|it| &it.counts),
+        };
+        Some(Place { variant: variant.unwrap_or(NO_VARIANT), counts, ..place })
     }
 
     /// Its address may be another kernel's next.
@@ -242,6 +250,7 @@ impl Entries {
         let place = Place {
             log: log.or_insert_with(|| Box::leak(Box::new(QueueLog::new(number, queue)))),
             variant: NO_VARIANT,
+            counts: None,
             is_in_order,
             is_kernel: row.kind == "kernel",
             build,

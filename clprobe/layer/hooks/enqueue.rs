@@ -11,7 +11,6 @@ use crate::driver::{self, Handle, SUCCESS, Status, Table, WaitList};
 use crate::event::HeldEvent;
 use crate::objects::objects;
 use crate::protocol::records::{self, call};
-use crate::protocol::{Counts, Segment};
 use crate::variants::Key;
 
 /// Smaller transfers gain little from pinned memory.
@@ -67,7 +66,7 @@ impl Command {
         let place = if call.is_counted { find(&shape) } else { None };
 
         // It is counted before the driver has it, because a kernel can crash the process at once.
-        let counts = place.and_then(|place| counts_of(session.segment, place));
+        let counts = place.and_then(|place| place.counts);
         let is_first = counts.is_none_or(|counts| counts.count.fetch_add(1, Relaxed) == 0);
         // A variant's first launch is always timed, or a kernel that runs once would have no time.
         let is_by_chance =
@@ -122,7 +121,7 @@ impl Command {
         if !place.is_kernel {
             // Its size could not be known when it was counted.
             place = find(&Key::of_transfer(size)).unwrap_or(place);
-            let sized = counts_of(session.segment, place).unwrap_or(counts);
+            let sized = place.counts.unwrap_or(counts);
             sized.count.fetch_add(1, Relaxed);
             take_back(&counts.count);
             sized.bytes.fetch_add(size, Relaxed);
@@ -156,12 +155,6 @@ impl Command {
         }
         output
     }
-}
-
-#[inline]
-fn counts_of(segment: &Segment, place: Place) -> Option<&Counts> {
-    let row = segment.rows.get(place.row? as usize)?;
-    Some(segment.variants.get(usize::from(place.variant)).map_or(&row.counts, |it| &it.counts))
 }
 
 fn take_back(counter: &AtomicU64) {
