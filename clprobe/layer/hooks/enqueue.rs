@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::argument::EventOut;
 use super::call::{Call, Waited};
 use crate::backlog::Pending;
-use crate::catalogue::{Place, Subject};
+use crate::catalogue::Subject;
 use crate::driver::{self, Handle, SUCCESS, Status, Table, WaitList};
 use crate::event::HeldEvent;
 use crate::objects::objects;
