@@ -118,7 +118,16 @@ fn own_contents(path: &Path, text: &str) -> Result<Contents> {
     contents.map_err(|problem| problem_with(path, problem))
 }
 
+/// The error completes a sentence about the file.
+pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| why_unparsed(&error))
+}
+
 fn unparsed(path: &Path, error: serde_json::Error) -> Error {
+    problem_with(path, why_unparsed(&error))
+}
+
+fn why_unparsed(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let lead = match error.classify() {
         serde_json::error::Category::Eof => "it is cut off: ",
@@ -126,7 +135,7 @@ fn unparsed(path: &Path, error: serde_json::Error) -> Error {
         serde_json::error::Category::Syntax => "it is not valid JSON: ",
         _ => "",
     };
-    problem_with(path, format_args!("{lead}{message}"))
+    format!("{lead}{message}")
 }
 
 /// Writes a file through a temporary one beside it, so that a failure leaves an earlier file whole.

@@ -114,7 +114,9 @@ pub mod __tool {
     pub use crate::ffi::file_of;
     pub use crate::files::*;
     pub use crate::json::*;
-    pub use crate::object::{Word, plain_path, split_options};
+    #[cfg(feature = "cache")]
+    pub use crate::object::each_header;
+    pub use crate::object::{Numeric, Scalar, Word, plain_path, split_options};
     pub use crate::profile::{Comparison, Table, write_comparison};
     pub use crate::query::watch_queries;
     pub use crate::report::{Layout, host_facts, label, report_in, with_unit};

@@ -69,10 +69,15 @@ pub use action::{CommandKind, Fingerprint};
 pub(crate) use footprint::{Tally, Totals};
 pub(crate) use handle::{Borrowed, OwnedEvent};
 pub(crate) use order::TrackedEvent;
-#[cfg(feature = "files")]
-pub use program::{Word, plain_path, split_options};
+#[cfg(all(feature = "cache", feature = "files"))]
+pub use program::each_header;
 pub(crate) use public::*;
 pub(crate) use queue::{Observer, Watch, WeakQueue};
+#[cfg(feature = "files")]
+pub use {
+    kernel::{Numeric, Scalar},
+    program::{Word, plain_path, split_options},
+};
 
 /// What the crate's root exports.
 pub(crate) mod public {

@@ -14,6 +14,8 @@ use std::marker::PhantomData;
 pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
 pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
+#[cfg(feature = "files")]
+pub use self::scalar::{Numeric, Scalar};
 pub use self::shared::SharedKernel;
 pub use self::views::{KernelArgInfo, WorkGroupInfo};
 use self::work_size::Limits;

@@ -1,5 +1,7 @@
 //! The number types that Rust and OpenCL C share.
 
+#![allow(missing_docs, reason = "only clprobe sees these")]
+
 use std::any::TypeId;
 
 /// A built-in scalar or vector type.

@@ -23,6 +23,8 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use self::build::BuildInfo;
+#[cfg(all(feature = "cache", feature = "files"))]
+pub use self::cache::each_header;
 use self::options::Options;
 use self::signatures::Signatures;
 pub(super) use self::signatures::{Declaration, MAX_PARAMETERS};

@@ -14,6 +14,17 @@ pub struct Word<'a> {
     pub is_folder: bool,
 }
 
+impl Word<'_> {
+    /// Whether it is known to name no file, as `-I` and `-include` do.
+    #[cfg(any(feature = "cache", feature = "files"))]
+    pub fn is_self_contained(&self) -> bool {
+        const STARTS: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
+        let is_value = !self.text.starts_with(['-', '@']);
+        let is_known = STARTS.iter().any(|start| self.text.starts_with(start));
+        !self.is_folder && (is_value || is_known && !self.text.starts_with("-Wp,"))
+    }
+}
+
 /// Splits the options, and refuses an `-I` that a driver would crash on.
 // Fault::BrokenIncludeCrashes
 pub fn split_options(options: &str) -> Result<Vec<Word<'_>>> {

@@ -5,15 +5,21 @@
 
 use bstr::ByteSlice;
 
-/// The clock, and the trigraphs of `#` and `\`, which only some compilers read.
-const UNPREDICTABLE: [&str; 5] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "??=", "??/"];
+const CLOCK: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+/// Those of `#` and `\`, which only some compilers read.
+const TRIGRAPHS: [&str; 2] = ["??=", "??/"];
 const DIRECTIVES: [&[u8]; 4] = [b"include", b"include_next", b"import", b"embed"];
 const OPERATORS: [&str; 2] = ["__has_include", "__has_embed"];
 
-/// `None` if what the text compiles to may depend on more than those headers.
+pub(super) fn reads_clock(text: &[u8]) -> bool {
+    let text = with_lines_joined(text);
+    CLOCK.iter().any(|word| text.contains_str(word))
+}
+
+/// `None` if the text may ask for others.
 pub(super) fn header_names(text: &[u8]) -> Option<Vec<Vec<u8>>> {
     let text = &with_lines_joined(text)[..];
-    if UNPREDICTABLE.iter().any(|word| text.contains_str(word)) {
+    if TRIGRAPHS.iter().any(|word| text.contains_str(word)) {
         return None;
     }
     let mut names = Vec::new();
@@ -132,9 +138,9 @@ mod tests {
             "#define HAS __has_include",
             "#define HAS_A __has_include(\"a.h\")",
             "??=include \"a.h\"",
-            "constant char when[] = __TI\\\nME__;",
         ] {
             assert_eq!(header_names(text.as_bytes()), None, "{text}");
         }
+        assert!(reads_clock(b"constant char when[] = __TI\\\nME__;"));
     }
 }

@@ -9,15 +9,12 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::directives::header_names;
+use super::directives::{header_names, reads_clock};
 use super::environment;
 use super::regular_file::RegularFile;
 use crate::object::program::words::split_options;
 
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
-
-/// How the options begin that are known to name no file. Others may, such as `-include`.
-const SELF_CONTAINED: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
 
 #[derive(Default)]
 pub(super) struct Headers {
@@ -34,46 +31,54 @@ impl Headers {
     pub fn find(source: &str, options: &str) -> Option<Self> {
         let mut folders = vec![PathBuf::new()];
         for options in environment::extra_options()?.iter().map(String::as_str).chain([options]) {
-            folders.extend(include_folders(options)?);
+            folders.extend(include_folders(options).filter(|_| !reads_clock(options.as_bytes()))?);
         }
         folders.extend(environment::system_folders());
 
-        let (mut headers, mut room) = (Self::default(), MAX_TOTAL_BYTES);
-        let mut scanned = BTreeSet::new();
-        let mut waiting = candidates(source.as_bytes(), &folders)?;
-        while let Some(path) = waiting.pop() {
-            let is_there = path.metadata().is_ok_and(|metadata| !metadata.is_dir());
-            if !is_there || headers.contents.contains_key(path.as_os_str()) {
-                continue;
-            }
-            let header = RegularFile::read(&path, room).ok()?;
-            room -= header.metadata.len();
-            // Headers that include each other through `..` have paths without end.
-            let beside = path.parent()?.to_owned();
-            let real_folder = Path::new(".").join(&beside).canonicalize().ok()?;
-            if scanned.insert(real_folder.join(path.file_name()?)) {
-                waiting.extend(candidates(&header.bytes, &[&folders[..], &[beside]].concat())?);
-            }
-            headers.contents.insert(path.into(), blake3::hash(&header.bytes).into());
-            headers.stamps.push(stamp(&header.metadata));
-        }
-        Some(headers)
+        let (mut headers, mut has_clock) = (Self::default(), reads_clock(source.as_bytes()));
+        each_header(source.as_bytes(), &folders, |path, bytes, metadata| {
+            has_clock |= reads_clock(bytes);
+            headers.contents.insert(path.into(), blake3::hash(bytes).into());
+            headers.stamps.push(stamp(metadata));
+        })?;
+        (!has_clock).then_some(headers)
     }
+}
+
+/// Visits each file that `source` may include, by each path that leads to it. `None` if they cannot
+/// all be known.
+pub fn each_header(
+    source: &[u8],
+    folders: &[PathBuf],
+    mut visit: impl FnMut(&Path, &[u8], &Metadata),
+) -> Option<()> {
+    let (mut visited, mut scanned, mut room) = (BTreeSet::new(), BTreeSet::new(), MAX_TOTAL_BYTES);
+    let mut waiting = candidates(source, folders)?;
+    while let Some(path) = waiting.pop() {
+        let is_there = path.metadata().is_ok_and(|metadata| !metadata.is_dir());
+        if !is_there || !visited.insert(path.as_os_str().to_owned()) {
+            continue;
+        }
+        let header = RegularFile::read(&path, room).ok()?;
+        room -= header.metadata.len();
+        // Headers that include each other through `..` have paths without end.
+        let beside = path.parent()?.to_owned();
+        let real_folder = Path::new(".").join(&beside).canonicalize().ok()?;
+        if scanned.insert(real_folder.join(path.file_name()?)) {
+            waiting.extend(candidates(&header.bytes, &[folders, &[beside]].concat())?);
+        }
+        visit(&path, &header.bytes, &header.metadata);
+    }
+    Some(())
 }
 
 /// `None` if the options bring in more than their folders.
 fn include_folders(options: &str) -> Option<Vec<PathBuf>> {
-    // A macro among them may hold the time.
+    // A macro among them may ask for a header.
     header_names(options.as_bytes())?;
-    let is_self_contained = |word: &str| {
-        let is_value = !word.starts_with(['-', '@']);
-        is_value
-            || SELF_CONTAINED.iter().any(|start| word.starts_with(start))
-                && !word.starts_with("-Wp,")
-    };
     let (folders, others): (Vec<_>, Vec<_>) =
         split_options(options).ok()?.into_iter().partition(|word| word.is_folder);
-    let is_known = others.iter().all(|word| is_self_contained(&word.text));
+    let is_known = others.iter().all(|word| word.is_self_contained());
     is_known.then(|| folders.into_iter().map(|word| word.text.into()).collect())
 }
 

@@ -11,6 +11,8 @@ mod headers;
 mod inputs;
 mod store;
 
+#[cfg(feature = "files")]
+pub use self::headers::each_header;
 use self::inputs::Inputs;
 use self::store::Store;
 use super::Program;
