@@ -106,24 +106,45 @@ pub const DEVICE_TYPE: Query<u64> = query(clGetDeviceInfo, 0x1000);
 pub const DEVICE_COMPUTE_UNITS: Query<u32> = query(clGetDeviceInfo, 0x1002);
 pub const DEVICE_SHARES_MEMORY: Query<u32> = query(clGetDeviceInfo, 0x1035);
 pub const DEVICE_NAME: Query<String> = query(clGetDeviceInfo, 0x102b);
+pub const DRIVER_VERSION: Query<String> = query(clGetDeviceInfo, 0x102d);
+pub const DEVICE_VERSION: Query<String> = query(clGetDeviceInfo, 0x102f);
 const DEVICE_EXTENSIONS_WITH_VERSION: Query<Vec<u8>> = query(clGetDeviceInfo, 0x1060);
+pub const QUEUE_CONTEXT: Query<usize> = query(clGetCommandQueueInfo, 0x1090);
 pub const QUEUE_DEVICE: Query<usize> = query(clGetCommandQueueInfo, 0x1091);
 pub const QUEUE_PROPERTIES: Query<u64> = query(clGetCommandQueueInfo, 0x1093);
 pub const QUEUE_PROPERTIES_ARRAY: Query<Vec<u64>> = query(clGetCommandQueueInfo, 0x1098);
+pub const MEM_TYPE: Query<u32> = query(clGetMemObjectInfo, 0x1100);
+pub const MEM_FLAGS: Query<u64> = query(clGetMemObjectInfo, 0x1101);
 pub const MEM_SIZE: Query<usize> = query(clGetMemObjectInfo, 0x1102);
 pub const MEM_PARENT: Query<usize> = query(clGetMemObjectInfo, 0x1107);
+pub const MEM_OFFSET: Query<usize> = query(clGetMemObjectInfo, 0x1108);
+pub const IMAGE_FORMAT: Query<[u32; 2]> = query(clGetImageInfo, 0x1110);
 pub const IMAGE_ELEMENT_SIZE: Query<usize> = query(clGetImageInfo, 0x1111);
+pub const IMAGE_ROW_PITCH: Query<usize> = query(clGetImageInfo, 0x1112);
+pub const IMAGE_WIDTH: Query<usize> = query(clGetImageInfo, 0x1114);
+pub const IMAGE_HEIGHT: Query<usize> = query(clGetImageInfo, 0x1115);
+pub const IMAGE_DEPTH: Query<usize> = query(clGetImageInfo, 0x1116);
+pub const IMAGE_LAYERS: Query<usize> = query(clGetImageInfo, 0x1117);
+pub const IMAGE_BUFFER: Query<usize> = query(clGetImageInfo, 0x1118);
+pub const IMAGE_MIP_LEVELS: Query<u32> = query(clGetImageInfo, 0x1119);
+pub const IMAGE_SAMPLES: Query<u32> = query(clGetImageInfo, 0x111a);
+pub const SAMPLER_NORMALIZED: Query<u32> = query(clGetSamplerInfo, 0x1152);
+pub const SAMPLER_ADDRESSING: Query<u32> = query(clGetSamplerInfo, 0x1153);
+pub const SAMPLER_FILTER: Query<u32> = query(clGetSamplerInfo, 0x1154);
 const PROGRAM_DEVICES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1163);
 pub const PROGRAM_KERNEL_NAMES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1168);
-pub const PROGRAM_SOURCE: Query<Vec<u8>> = query(clGetProgramInfo, 0x1164);
+const PROGRAM_SOURCE: Query<Vec<u8>> = query(clGetProgramInfo, 0x1164);
+const PROGRAM_BINARY_SIZES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1165);
 pub const PROGRAM_IL: Query<Vec<u8>> = query(clGetProgramInfo, 0x1169);
 pub const KERNEL_NAME: Query<String> = query(clGetKernelInfo, 0x1190);
+pub const KERNEL_NUM_ARGS: Query<u32> = query(clGetKernelInfo, 0x1191);
 pub const KERNEL_PROGRAM: Query<usize> = query(clGetKernelInfo, 0x1194);
 pub const EVENT_QUEUE: Query<usize> = query(clGetEventInfo, 0x11d0);
 pub const EVENT_STATUS: Query<i32> = query(clGetEventInfo, 0x11d3);
 
 /// A driver that names a larger size is not believed.
 const MAX_REPLY: usize = 256 << 20;
+const MAX_BINARY: usize = i32::MAX as usize;
 
 type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut usize) -> Status;
 
@@ -225,6 +246,20 @@ impl Table {
         // SAFETY: the caller vouches for the program.
         let bytes = unsafe { self.bytes(program, PROGRAM_DEVICES) }.unwrap_or_default();
         bytes.as_chunks().0.iter().map(|bytes| Handle::at(usize::from_ne_bytes(*bytes))).collect()
+    }
+
+    pub unsafe fn source_of(&self, program: Handle) -> Option<Vec<u8>> {
+        // SAFETY: the caller vouches for the program.
+        let mut source = unsafe { self.bytes(program, PROGRAM_SOURCE) }?;
+        source.truncate(source.iter().position(|byte| *byte == 0).unwrap_or(source.len()));
+        Some(source)
+    }
+
+    pub unsafe fn binary_sizes(&self, program: Handle) -> Option<Vec<usize>> {
+        // SAFETY: the caller vouches for the program.
+        let bytes = unsafe { self.bytes(program, PROGRAM_BINARY_SIZES) }?;
+        let sizes = bytes.as_chunks().0.iter().map(|bytes| usize::from_ne_bytes(*bytes));
+        sizes.map(|size| (size <= MAX_BINARY).then_some(size)).collect()
     }
 
     /// Gives the size of the answer.

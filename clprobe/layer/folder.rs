@@ -25,6 +25,12 @@ pub fn leave_note(note: &str, detail: &str) -> io::Result<()> {
     system::uncancelled(|| fs::File::create(path(&format!("{note}{detail}"))).map(drop))
 }
 
+/// The tool never sees a part of it.
+pub fn leave_file(name: &str, bytes: &[u8]) -> io::Result<()> {
+    let unfinished = path(&format!(".{name}"));
+    system::write_file(&unfinished, bytes).and_then(|()| fs::rename(unfinished, path(name)))
+}
+
 /// Tells the tool that a loader has taken the layer in, through `variable`.
 pub fn announce(variable: &str) {
     let _ = leave_note(note::LOADED, "");

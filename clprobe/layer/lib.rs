@@ -1,5 +1,5 @@
-//! The loader layer behind `clprobe trace`. It runs inside the traced program, and writes raw
-//! records to memory that it shares with the tool.
+//! The loader layer behind `clprobe trace` and `capture`. It runs inside the traced program, and
+//! writes raw records to memory that it shares with the tool.
 //!
 //! `cargo install` installs no library, so clprobe's build script compiles this crate, and the tool
 //! embeds it. That is why it uses std alone. A panic would abort the program, so nothing here may panic.
@@ -24,7 +24,9 @@ mod variants;
 mod watcher;
 
 mod event;
+mod inventory;
 mod names;
+
 mod objects;
 
 mod backlog;

@@ -9,6 +9,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard};
 
 use crate::driver::{Handle, Table};
+use crate::inventory::Inventory;
 use crate::system::{self, lock};
 
 /// The most bytes of recent builds that are kept, so that the same one gets the same id.
@@ -29,6 +30,8 @@ pub struct Objects {
     recent_builds: VecDeque<(u64, Vec<u8>, Vec<u8>)>,
     /// For `--deep`, the offsets and sizes that have been written to each buffer.
     pub uploads: BTreeMap<Handle, BTreeSet<(usize, usize)>>,
+    /// It is kept only for a capture.
+    pub inventory: Inventory,
     /// One for each loader. Leak checkers in the traced program find them here.
     pub tables: Vec<&'static Table>,
 }
@@ -48,6 +51,7 @@ static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
     builds: BTreeMap::new(),
     recent_builds: VecDeque::new(),
     uploads: BTreeMap::new(),
+    inventory: Inventory::new(),
     tables: Vec::new(),
 });
 
@@ -75,11 +79,9 @@ impl Objects {
     pub fn note_build(&mut self, program: Handle, code: &[u8], options: &[u8]) -> (u64, bool) {
         let recent = &mut self.recent_builds;
         let earlier = recent.iter().position(|it| (&*it.1, &*it.2) == (code, options));
-        let build = earlier.and_then(|index| recent.remove(index)).unwrap_or_else(|| {
-            // No two builds of one machine have the same time and process.
-            let id = system::now().cast_unsigned() ^ u64::from(std::process::id()).reverse_bits();
-            (id, code.to_vec(), options.to_vec())
-        });
+        let build = earlier
+            .and_then(|index| recent.remove(index))
+            .unwrap_or_else(|| (system::unique_id(), code.to_vec(), options.to_vec()));
         let (id, mut bytes) = (build.0, 0);
         recent.push_front(build);
         recent.truncate(MAX_RECENT_BUILDS);

@@ -5,10 +5,11 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use crate::protocol::HostNs;
 
@@ -66,6 +67,8 @@ unsafe extern "C" {
     ) -> c_int;
     fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
     fn mprotect(address: *mut c_void, len: usize, protection: c_int) -> c_int;
+    fn madvise(address: *mut c_void, len: usize, advice: c_int) -> c_int;
+    fn munmap(address: *mut c_void, len: usize) -> c_int;
     fn mmap(_: *mut c_void, len: usize, _: c_int, _: c_int, file: c_int, _: c_long) -> *mut c_void;
 }
 
@@ -73,6 +76,7 @@ const CLOCK_BOOTTIME: c_int = 7;
 const CLOCK_MONOTONIC: c_int = 1;
 const EFBIG: c_int = 27;
 const LOCK_EX: c_int = 2;
+const MADV_DONTNEED: c_int = 4;
 const MAP_SHARED: c_int = 1;
 const PROT_READ_WRITE: c_int = 3;
 const PTHREAD_CANCEL_DISABLE: c_int = 1;
@@ -112,6 +116,19 @@ pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     pthread_setcancelstate(state, &mut 0);
     result
+}
+
+/// Returns once `is_over`, or after `patience`.
+pub fn poll(patience: HostNs, mut is_over: impl FnMut() -> bool) {
+    let start = now();
+    while !is_over() && now() - start < patience {
+        uncancelled(|| std::thread::sleep(Duration::from_micros(20)));
+    }
+}
+
+/// No two calls on one machine have the same time and thread.
+pub fn unique_id() -> u64 {
+    now().cast_unsigned() ^ u64::from(thread_id()).reverse_bits()
 }
 
 /// How many libraries have been closed.
@@ -158,15 +175,16 @@ pub fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result
 
 /// Locks an empty file, fills it with `len` zeros and maps it, all until the process ends.
 pub fn share(file: File, len: usize) -> io::Result<NonNull<c_void>> {
-    let descriptor = file.as_raw_fd();
-    if flock(descriptor, LOCK_EX) != 0 {
+    if flock(file.as_raw_fd(), LOCK_EX) != 0 {
         return Err(io::Error::last_os_error());
     }
-    // To grow a file past `ulimit -f` is a signal that kills.
-    let mut limits = [0; 2];
-    if getrlimit(RLIMIT_FSIZE, &mut limits) == 0 && limits[0] < len as c_ulong {
-        return Err(io::Error::from_raw_os_error(EFBIG));
-    }
+    // The mapping keeps the lock, so the program is left with no descriptor of ours.
+    map(&file, len)
+}
+
+fn map(file: &File, len: usize) -> io::Result<NonNull<c_void>> {
+    let descriptor = file.as_raw_fd();
+    require_size_limit(len)?;
     // In a sparse file, a full disk would be a SIGBUS later.
     match posix_fallocate(descriptor, 0, len as c_long) {
         0 => {}
@@ -174,20 +192,76 @@ pub fn share(file: File, len: usize) -> io::Result<NonNull<c_void>> {
     }
     // SAFETY: the system chooses the address, so no memory in use is replaced.
     let memory = unsafe { mmap(null_mut(), len, PROT_READ_WRITE, MAP_SHARED, descriptor, 0) };
-    // The mapping keeps the lock, so the program is left with no descriptor of ours.
     NonNull::new(memory)
         .filter(|_| memory.addr() != usize::MAX)
         .ok_or_else(io::Error::last_os_error)
 }
 
+/// To grow a file past `ulimit -f` is a signal that kills.
+fn require_size_limit(len: usize) -> io::Result<()> {
+    let mut limits = [0; 2];
+    match getrlimit(RLIMIT_FSIZE, &mut limits) == 0 && limits[0] < len as c_ulong {
+        true => Err(io::Error::from_raw_os_error(EFBIG)),
+        false => Ok(()),
+    }
+}
+
+/// A new one for this user alone. Commands may still write to an earlier one of that name.
+fn private_file(path: &Path) -> io::Result<File> {
+    let _ = std::fs::remove_file(path);
+    File::options().read(true).write(true).create_new(true).mode(0o600).open(path)
+}
+
+pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    require_size_limit(bytes.len())?;
+    private_file(path)?.write_all_at(bytes, 0)
+}
+
+/// A file that is written through memory. It stays mapped when this is dropped.
+pub struct Mapping(NonNull<c_void>, usize);
+
+impl Mapping {
+    pub fn create(path: &Path, len: usize) -> io::Result<Self> {
+        Ok(Self(map(&private_file(path)?, len)?, len))
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.0.as_ptr().cast()
+    }
+
+    /// # Safety
+    /// Nothing uses it again.
+    pub unsafe fn unmap(&self) {
+        // SAFETY: as the caller promises.
+        unsafe { munmap(self.0.as_ptr(), self.1) };
+    }
+}
+
+/// Leaves pages to the system's cache of their file, so that they no longer count as the process's.
+///
+/// # Safety
+/// `data` is in a [`Mapping`].
+pub unsafe fn forget_pages(data: *mut [u8]) {
+    let (start, len) = whole_pages(data);
+    // SAFETY: the pages are shared, so they keep their bytes.
+    unsafe { madvise(start, len, MADV_DONTNEED) };
+}
+
+pub fn page_size() -> usize {
+    getpagesize() as usize
+}
+
+fn whole_pages<T>(data: *mut [T]) -> (*mut c_void, usize) {
+    let into_page = data.addr() % page_size();
+    (data.cast::<c_void>().wrapping_byte_sub(into_page), into_page + data.len() * size_of::<T>())
+}
+
 /// # Safety
 /// The pages that hold `data` are mapped, and hold no code.
 pub unsafe fn make_writable<T>(data: *mut [T]) -> bool {
-    let start = data.cast::<c_void>();
-    let into_page = start.addr() % getpagesize() as usize;
-    let len = into_page + data.len() * size_of::<T>();
+    let (start, len) = whole_pages(data);
     // SAFETY: this takes no access away from data.
-    unsafe { mprotect(start.wrapping_byte_sub(into_page), len, PROT_READ_WRITE) == 0 }
+    unsafe { mprotect(start, len, PROT_READ_WRITE) == 0 }
 }
 
 /// The library or the program that holds an address.

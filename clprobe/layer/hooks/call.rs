@@ -6,6 +6,7 @@ use super::argument::{Argument, Circumstances};
 use super::arguments::Arguments;
 use crate::driver::{self, Handle, SUCCESS};
 use crate::objects::objects;
+use crate::protocol::capture::Wanted;
 use crate::protocol::records::{self, Created, NO_SITE, Released, Retained};
 use crate::protocol::{Function, ObjectKind, Role};
 use crate::system;
@@ -38,6 +39,12 @@ pub enum Waited {
 }
 
 impl Call {
+    /// The launch to capture, if that is the tool's plan.
+    #[inline(always)]
+    pub fn wanted(&self) -> Option<&'static Wanted> {
+        self.thread?.session.plan.capture.as_ref()
+    }
+
     /// Calls the driver. The call's time is from the first such call to the end of the last.
     #[inline(always)]
     pub unsafe fn pass<A: Arguments>(&mut self, arguments: A) -> A::Output {
@@ -98,11 +105,16 @@ pub unsafe fn around<A: Arguments>(
     };
     let mut call = Call { thread, is_counted, record, waited_for: None, is_timed, target };
 
+    let object = Handle::at(arguments.named("object").unwrap_or(0) as usize);
+    if matches!(role, Role::Release(_)) && call.wanted().is_some() {
+        objects().inventory.released(object);
+    }
+
     // A callback's call is inside another.
     let outer = thread.map(|Thread { slot, writer, .. }| {
         if let Role::Release(kind) = role {
             let at = if kind.is_memory() { system::now() } else { 0 };
-            writer.write(Released { object: arguments.named("object").unwrap_or(0), at });
+            writer.write(Released { object: object.number(), at });
         }
         let outer = (slot.call.load(Relaxed), slot.since.load(Relaxed));
         slot.since.store(0, Relaxed);
@@ -128,6 +140,14 @@ pub unsafe fn around<A: Arguments>(
             thread.writer.write(call.record);
         }
         note_objects(thread, &call.record, arguments, output);
+    }
+    match role {
+        _ if call.wanted().is_none() || call.record.status != SUCCESS => {}
+        Role::Create(kind) => {
+            objects().inventory.created(Handle::at(output.number() as usize), kind, function);
+        }
+        Role::Retain => objects().inventory.retained(object),
+        _ => {}
     }
     match call.waited_for {
         Some(Waited::Queue(queue, event)) => thread.collect(queue, &[event]),

@@ -7,6 +7,7 @@ use super::argument::{Argument, Sizes, list};
 use super::arguments::*;
 use super::call::Call;
 use super::enqueue::Command;
+use super::turns::Turn;
 use crate::catalogue::Subject::{self, Kernel, Other};
 use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
@@ -108,6 +109,7 @@ commands! { |it, driver, output|
 
 #[inline(always)]
 pub unsafe fn run<A: Enqueue>(mut it: A, call: &mut Call) -> A::Output {
+    let _turn = call.wanted().map(|_| Turn::wait_for(queue_of(it)));
     let event = it.event_out().map_or(null_mut(), |event| *event);
     let enqueue = move |call: &mut Call, event| {
         let mut it = it;

@@ -1,8 +1,8 @@
 //! Shows events as they would be untraced, and notices the program waiting by polling or by callback.
 
 use std::ffi::c_void;
-use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
 use super::argument::Opaque;
 use super::arguments::*;
@@ -10,14 +10,20 @@ use super::call::{Call, Waited};
 use super::queues;
 use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status};
+use crate::protocol::capture::{GATE_FAILED, STAGES, Stage};
 use crate::thread::Thread;
+use crate::{folder, system};
 
 const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
+const COMMAND_TYPE: u32 = 0x11d1;
 const REFERENCE_COUNT: u32 = 0x11d2;
 const COMPLETE: i32 = 0;
 
 /// The program's user events that have no status yet.
 pub static UNSET_GATES: AtomicIsize = AtomicIsize::new(0);
+
+/// Both events are kept for good, so their addresses stay theirs.
+static STAND_IN: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
 type Notify = unsafe extern "system" fn(Handle, i32, *mut c_void);
 
@@ -38,8 +44,26 @@ unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_voi
     CALLBACKS.fetch_sub(1, SeqCst);
 }
 
+/// Makes the event that the program has for a captured launch tell of that launch.
+pub fn let_stand_in(given: Handle, launch: Handle) {
+    STAND_IN[1].store(launch.address(), SeqCst);
+    STAND_IN[0].store(given.address(), SeqCst);
+}
+
 #[inline]
-pub unsafe fn get_info(it: clGetEventInfo, call: &mut Call) -> Status {
+fn meant_by(event: Handle) -> Handle {
+    if event.address() == STAND_IN[0].load(SeqCst) {
+        Handle::at(STAND_IN[1].load(SeqCst))
+    } else {
+        event
+    }
+}
+
+#[inline]
+pub unsafe fn get_info(mut it: clGetEventInfo, call: &mut Call) -> Status {
+    if it.query == COMMAND_TYPE {
+        it.event = meant_by(it.event);
+    }
     let thread = call.thread.filter(|_| !it.value.is_null());
     let is_one_too_many = it.query == REFERENCE_COUNT
         && thread.is_some_and(|thread| thread.session.collection.holds(it.event));
@@ -67,7 +91,7 @@ pub unsafe fn get_profiling_info(it: clGetEventProfilingInfo, call: &mut Call) -
             call.stop_clock();
             return PROFILING_INFO_NOT_AVAILABLE;
         }
-        call.pass(it)
+        call.pass(clGetEventProfilingInfo { event: meant_by(it.event), ..it })
     }
 }
 
@@ -104,8 +128,17 @@ pub unsafe fn create_gate(it: clCreateUserEvent, call: &mut Call) -> Handle {
 }
 
 pub unsafe fn set_gate(it: clSetUserEventStatus, call: &mut Call) -> Status {
+    // Some drivers call the launch complete and go on to copy its memory, though it has not run.
+    if it.outcome < COMPLETE && call.wanted().is_some() && is_capture_waiting() {
+        let _ = folder::leave_note(GATE_FAILED, "");
+    }
     // SAFETY: see the docs of `hooks`.
     let status = unsafe { call.pass(it) };
     UNSET_GATES.fetch_sub((status == SUCCESS).into(), SeqCst);
     status
+}
+
+fn is_capture_waiting() -> bool {
+    let stages = system::uncancelled(|| std::fs::read(folder::path(STAGES)));
+    stages.is_ok_and(|stages| stages.get(Stage::InputsSaved as usize) == Some(&0))
 }

@@ -13,15 +13,18 @@ mod call;
 
 mod enqueue;
 mod queues;
+mod turns;
 mod waits;
 
 mod command_buffers;
 mod commands;
 mod events;
 mod lookups;
-mod programs;
 
+mod capture;
 mod uploads;
+
+mod programs;
 
 use std::mem::transmute;
 use std::ptr::null_mut;

@@ -3,7 +3,9 @@
 use super::argument::{Argument, Handles, Text, bytes_of, list};
 use super::arguments::*;
 use super::call::Call;
+use super::capture::{self, Embedded};
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
+use crate::inventory;
 use crate::objects::objects;
 use crate::protocol::records::{Build, Created, build};
 use crate::protocol::{Function, ObjectKind};
@@ -27,12 +29,20 @@ struct Step {
 
 pub unsafe fn build(it: clBuildProgram, call: &mut Call) -> Status {
     // SAFETY: see the docs of `hooks`.
-    unsafe { Step::new(it, it.program, it.devices, it.options).run_on(it.program, it, call) }
+    unsafe {
+        let step = Step::new(it, it.program, it.devices, it.options);
+        step.run_on(it.program, Embedded(&[], &[]), it, call)
+    }
 }
 
 pub unsafe fn compile(it: clCompileProgram, call: &mut Call) -> Status {
     // SAFETY: see the docs of `hooks`.
-    unsafe { Step::new(it, it.program, it.devices, it.options).run_on(it.program, it, call) }
+    unsafe {
+        let count = it.header_count as usize;
+        let (headers, names) = (list(it.headers, count), list(it.names.cast(), count));
+        let embedded = Embedded(headers.unwrap_or_default(), names.unwrap_or_default());
+        Step::new(it, it.program, it.devices, it.options).run_on(it.program, embedded, it, call)
+    }
 }
 
 pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
@@ -42,7 +52,11 @@ pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
         let inputs = list(it.inputs, it.input_count as usize).unwrap_or_default();
         let ids = inputs.iter().filter_map(|input| objects().builds.get(input).copied());
         let code = ids.flat_map(u64::to_ne_bytes).collect();
+        let origin = call.wanted().map(|_| capture::origin_of_link(step.for_capture(), inputs));
         let program = call.pass(it);
+        if let Some(origin) = origin {
+            objects().inventory.programs.insert(program, origin);
+        }
         // A callback may have released it, before we could take a reference.
         let is_alive = !step.has_callback;
         step.send((program, is_alive), it.status(program), || code, call);
@@ -66,9 +80,15 @@ impl Step {
         }
     }
 
+    fn for_capture(&self) -> inventory::Build {
+        let (devices, options) = (self.devices.clone(), self.options.clone());
+        inventory::Build { devices, options, units: Vec::new() }
+    }
+
     unsafe fn run_on(
         self,
         program: Handle,
+        embedded: Embedded<'_>,
         it: impl Arguments<Output = Status>,
         call: &mut Call,
     ) -> Status {
@@ -76,8 +96,15 @@ impl Step {
         // SAFETY: the driver checks the program as it would the call's. Our reference keeps it alive
         // through a callback that releases it.
         unsafe {
+            let capturing = call.thread.filter(|_| call.wanted().is_some());
+            if let Some(thread) = capturing {
+                capture::begin_build(thread.session, program, self.for_capture(), embedded);
+            }
             let is_held = self.has_callback && driver.retain_program(program) == SUCCESS;
             let (status, is_alive) = (call.pass(it), is_held || !self.has_callback);
+            if capturing.is_some() && status != SUCCESS {
+                capture::undo_build(program);
+            }
             self.send(
                 (program, is_alive),
                 status,
@@ -155,10 +182,10 @@ impl Step {
 /// A program from a binary has none.
 unsafe fn code_of(driver: &Table, program: Handle) -> Vec<u8> {
     // SAFETY: the caller vouches for the program.
-    let ask = |query| unsafe { driver.bytes(program, query) }.unwrap_or_default();
-    let mut source = ask(driver::PROGRAM_SOURCE);
-    source.truncate(source.iter().position(|byte| *byte == 0).unwrap_or(source.len()));
-    if source.is_empty() { ask(driver::PROGRAM_IL) } else { source }
+    unsafe {
+        let source = driver.source_of(program).filter(|source| !source.is_empty());
+        source.or_else(|| driver.bytes(program, driver::PROGRAM_IL)).unwrap_or_default()
+    }
 }
 
 pub unsafe fn create_kernels(it: clCreateKernelsInProgram, call: &mut Call) -> Status {
@@ -171,6 +198,10 @@ pub unsafe fn create_kernels(it: clCreateKernelsInProgram, call: &mut Call) -> S
         if let Some(thread) = call.thread.filter(|_| status == SUCCESS && !it.kernels.is_null()) {
             let kernels =
                 list(it.kernels, it.room.min(*count_out.cast()) as usize).unwrap_or_default();
+            if call.wanted().is_some() {
+                let inventory = &mut objects().inventory;
+                kernels.iter().for_each(|kernel| _ = inventory.kernels.remove(kernel));
+            }
             let (site, kind) = (call.record.site, ObjectKind::Kernel as u16);
             thread.writer.write_all(kernels.iter().map(|kernel| Created {
                 object: kernel.number(),

@@ -2,7 +2,6 @@
 //! memory, so a range that was written before is read back.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
 
 use super::argument::list;
 use super::arguments::clEnqueueWriteBuffer;
@@ -14,8 +13,8 @@ use crate::driver::{self, Handle, SUCCESS, Status, WaitList};
 use crate::ending::CommandEvent;
 use crate::event::HeldEvent;
 use crate::objects::objects;
-use crate::protocol::note;
 use crate::protocol::records::{Overhead, call};
+use crate::protocol::{HostNs, note};
 use crate::{folder, system};
 
 /// The first piece is small, because most writes differ at once.
@@ -79,9 +78,7 @@ unsafe fn read(it: clEnqueueWriteBuffer, offset: usize, len: usize) -> Option<Ve
         let (driver, waits) = (driver::of(it.queue), WaitList(it.waits, it.wait_list));
         let handle = driver.start_read(it.queue, it.buffer, offset, &mut bytes, waits)?;
         let event = HeldEvent { handle, marker: Handle::NULL, driver };
-        while event.raw_status().is_some_and(|status| status > 0) && may_wait() {
-            system::uncancelled(|| std::thread::sleep(Duration::from_micros(20)));
-        }
+        system::poll(HostNs::MAX, || event.raw_status().is_none_or(|it| it <= 0) || !may_wait());
         let is_complete = event.is_complete();
         event.release();
         if !is_complete {

@@ -88,18 +88,18 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     32: clGetProgramInfo(program: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     33: clGetProgramBuildInfo(program: Handle, device: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     144: clSetProgramReleaseCallback(program: Handle, notify: Opaque, data: Opaque) -> Status, Other;
-    145: clSetProgramSpecializationConstant(program: Handle, id: u32, size: usize, argument: Opaque) -> Status, Other;
+    145: clSetProgramSpecializationConstant(program: Handle, id: u32, size: usize, argument: Opaque) -> Status, Other, capture::specialize;
 
     // Kernels
     34: clCreateKernel(program: Handle, name: Text, status: StatusOut) -> Handle, Create(Kernel);
-    137: clCloneKernel(kernel: Handle, status: StatusOut) -> Handle, Create(Kernel);
+    137: clCloneKernel(kernel: Handle, status: StatusOut) -> Handle, Create(Kernel), capture::clone_kernel;
     35: clCreateKernelsInProgram(program: Handle, room: u32, kernels: Handles, count_out: Opaque) -> Status, Create(Kernel), programs::create_kernels;
     36: clRetainKernel(object: Handle) -> Status, Retain;
     37: clReleaseKernel(object: Handle) -> Status, Release(Kernel), programs::release_kernel;
-    38: clSetKernelArg(kernel: Handle, index: u32, size: usize, argument: Opaque) -> Status, Quick;
-    134: clSetKernelArgSVMPointer(kernel: Handle, index: u32, address: Opaque) -> Status, Quick;
-    clSetKernelArgMemPointerINTEL(kernel: Handle, index: u32, address: Opaque) -> Status, Quick;
-    135: clSetKernelExecInfo(kernel: Handle, query: u32, size: usize, argument: Opaque) -> Status, Quick;
+    38: clSetKernelArg(kernel: Handle, index: u32, size: usize, argument: Opaque) -> Status, Quick, capture::set_argument;
+    134: clSetKernelArgSVMPointer(kernel: Handle, index: u32, address: Opaque) -> Status, Quick, capture::set_address;
+    clSetKernelArgMemPointerINTEL(kernel: Handle, index: u32, address: Opaque) -> Status, Quick, capture::set_address;
+    135: clSetKernelExecInfo(kernel: Handle, query: u32, size: usize, argument: Opaque) -> Status, Quick, capture::set_exec_info;
     39: clGetKernelInfo(kernel: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     40: clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     101: clGetKernelArgInfo(kernel: Handle, index: u32, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
@@ -117,8 +117,8 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     85: clSetUserEventStatus(event: Handle, outcome: i32) -> Status, Other, events::set_gate;
 
     // Commands
-    59: clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, commands::run;
-    60: clEnqueueTask(queue: Handle, kernel: Handle, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, commands::run;
+    59: clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, capture::launch;
+    60: clEnqueueTask(queue: Handle, kernel: Handle, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, capture::launch;
     61: clEnqueueNativeKernel(queue: Handle, function: Opaque, data: Opaque, size: usize, count: u32, buffers: Handles, places: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, commands::run;
     48: clEnqueueReadBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, commands::run;
     49: clEnqueueWriteBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, uploads::write_buffer;

@@ -7,6 +7,7 @@
 
 #[macro_use]
 mod calls;
+pub mod capture;
 mod function;
 mod plan;
 pub mod records;

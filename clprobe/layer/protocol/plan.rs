@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::HostNs;
+use super::capture::Wanted;
 
 /// Its file has a line for each field.
 pub struct Plan {
@@ -12,6 +13,7 @@ pub struct Plan {
     pub window: Option<Range<HostNs>>,
     pub logs_calls: bool,
     pub compares_uploads: bool,
+    pub capture: Option<Wanted>,
     /// The kinds of command to record.
     pub kinds: Vec<String>,
     /// `OCL_ICD_FILENAMES` as the user set it.
@@ -22,11 +24,15 @@ impl Plan {
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let range = |(from, until): (&str, &str)| Some(from.parse().ok()?..until.parse().ok()?);
+        let wanted = |(launch, kernel): (&str, &str)| {
+            Some(Wanted { kernel: kernel.to_owned(), launch: launch.parse().ok()? })
+        };
         Some(Self {
             one_launch_in: lines.next()?.parse().ok()?,
             window: lines.next()?.split_once("..").and_then(range),
             logs_calls: lines.next()?.parse().ok()?,
             compares_uploads: lines.next()?.parse().ok()?,
+            capture: lines.next()?.split_once(' ').and_then(wanted),
             kinds: lines.next()?.split(' ').map(String::from).collect(),
             drivers: lines.next()?.to_owned(),
         })
@@ -35,12 +41,14 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { one_launch_in, window, logs_calls, compares_uploads, kinds, drivers } = self;
+        let Self { one_launch_in, window, logs_calls, compares_uploads, capture, kinds, drivers } =
+            self;
         let window = window.as_ref().map(|window| format!("{window:?}")).unwrap_or_default();
-        let kinds = kinds.join(" ");
+        let capture = capture.as_ref().map(|it| format!("{} {}", it.launch, it.kernel));
+        let (capture, kinds) = (capture.unwrap_or_default(), kinds.join(" "));
         writeln!(
             f,
-            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{kinds}\n{drivers}"
+            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{kinds}\n{drivers}"
         )
     }
 }

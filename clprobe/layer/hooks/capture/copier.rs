@@ -1,0 +1,274 @@
+//! Copies memory to files, with commands in the launch's own queue.
+//!
+//! The device writes into mappings of the files, so the copy goes on whether or not the hook stays
+//! to see it. The hook stays unless the wait might be for its own thread. Each piece goes through a
+//! buffer of ours, because the host may not read some of the program's.
+
+use std::ffi::c_void;
+use std::path::Path;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::memory::{Block, Source};
+use super::{Refusal, ask, memory_file};
+use crate::driver::{self, Handle, Status, Table};
+use crate::folder;
+use crate::hooks::argument::{EventOut, Handles};
+use crate::hooks::arguments::*;
+use crate::hooks::events::UNSET_GATES;
+use crate::hooks::turns::Hold;
+use crate::protocol::HostNs;
+use crate::protocol::capture::{Moment, STAGES, Stage};
+use crate::system::{self, Mapping};
+
+const PIECE: usize = 16 << 20;
+
+/// After this long, the command may be behind a callback that this thread is in.
+const PATIENCE_NS: HostNs = 5_000_000_000;
+
+const OUT_OF_ORDER: u64 = 1;
+const READ_WRITE: u64 = 1;
+const COPY_HOST_PTR: u64 = 1 << 5;
+const COMPLETE: i32 = 0;
+
+pub struct Copier {
+    driver: &'static Table,
+    queue: Handle,
+    is_in_order: bool,
+    hold: Hold,
+    /// Takes each piece, and holds the byte that marks a stage.
+    scratch: Handle,
+    one: Handle,
+    stages: Mapping,
+    /// Each block's, before and after.
+    files: Vec<[Mapping; 2]>,
+    /// What the next command waits for.
+    waits: Vec<Handle>,
+    events: Vec<Handle>,
+    /// Whether commands may outlast the hook.
+    pub is_deferred: bool,
+}
+
+impl Copier {
+    /// The first command waits for `waits`. All room on the disk is taken now.
+    pub unsafe fn new(queue: Handle, blocks: &[Block], waits: &[Handle]) -> Result<Self, Refusal> {
+        let create = |file: &Path, len| Mapping::create(file, len).map_err(Refusal::unwritten);
+        let files = blocks.iter().enumerate().map(|(index, block)| {
+            let file = |at: Moment| create(&memory_file(&at.file_of(index)), block.range.len());
+            Ok([file(Moment::Before)?, file(Moment::After)?])
+        });
+        // SAFETY: the caller vouches for the queue, and the driver copies the byte now.
+        unsafe {
+            let driver = driver::of(queue);
+            let flags = driver.number(queue, driver::QUEUE_PROPERTIES).unwrap_or(OUT_OF_ORDER);
+            let mut copier = Self {
+                driver,
+                queue,
+                is_in_order: flags & OUT_OF_ORDER == 0,
+                files: files.collect::<Result<_, Refusal>>()?,
+                stages: create(&folder::path(STAGES), Stage::COUNT)?,
+                hold: Hold::on(queue),
+                scratch: Handle::NULL,
+                one: Handle::NULL,
+                waits: waits.to_vec(),
+                events: Vec::new(),
+                is_deferred: UNSET_GATES.load(SeqCst) != 0,
+            };
+            let context = driver.handle(queue, driver::QUEUE_CONTEXT).unwrap_or(Handle::NULL);
+            let buffer = |flags, size, host| {
+                ask(driver, clCreateBuffer { context, flags, size, host, status: null_mut() })
+            };
+            let largest = blocks.iter().map(|block| block.range.len()).fold(1, usize::max);
+            copier.scratch = buffer(READ_WRITE, largest.min(PIECE), null_mut())?;
+            copier.one = buffer(COPY_HOST_PTR, 1, [1u8].as_mut_ptr().cast())?;
+            Ok(copier)
+        }
+    }
+
+    /// What a command must wait for to come after all of ours.
+    pub fn waits(&self) -> &[Handle] {
+        &self.waits
+    }
+
+    /// Puts our later commands behind another, whose event stays the caller's.
+    pub fn follow(&mut self, event: Handle) {
+        // Drivers mishandle a command whose events fail one after another, so none is named twice.
+        self.waits = Vec::from_iter((!self.is_in_order).then_some(event));
+    }
+
+    pub unsafe fn save(&mut self, blocks: &[Block], at: Moment) -> Result<(), Refusal> {
+        for (index, block) in blocks.iter().enumerate() {
+            let file = self.files[index][at as usize].start();
+            for view in &block.views {
+                let to = file.wrapping_add(view.range.start - block.range.start);
+                // SAFETY: the caller vouches for the memory, and the file has room for the block.
+                unsafe { self.copy(view.from, view.range.len(), to) }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The mark also waits for `waits`. Its event is ours.
+    pub unsafe fn mark(&mut self, stage: Stage, waits: &[Handle]) -> Result<Handle, Refusal> {
+        self.waits.extend(waits);
+        let byte = self.stages.start().wrapping_add(stage as usize);
+        // SAFETY: the file has a byte for each stage, which the device has written if we have waited.
+        unsafe {
+            let event = self.read(self.one, 1, byte)?;
+            // NVIDIA calls every command complete once a kernel has crashed.
+            match self.is_deferred || byte.read_volatile() != 0 {
+                true => Ok(event),
+                false => Err("the device has stopped working".into()),
+            }
+        }
+    }
+
+    unsafe fn copy(&mut self, from: Source, len: usize, to: *mut u8) -> Result<(), Refusal> {
+        let (queue, scratch, mut done) = (self.queue, self.scratch, 0);
+        while done < len {
+            // SAFETY: the piece is inside the memory, and fits our buffer and the file.
+            done += unsafe {
+                let size = match from {
+                    Source::Buffer(from) => {
+                        let (size, from_offset) = (PIECE.min(len - done), done);
+                        self.enqueue(|waits, wait_list, event| clEnqueueCopyBuffer {
+                            queue,
+                            from,
+                            to: scratch,
+                            from_offset,
+                            to_offset: 0,
+                            size,
+                            waits,
+                            wait_list,
+                            event,
+                        })?;
+                        size
+                    }
+                    Source::Image(image, pixel, whole) => {
+                        let (origin, region) = piece_of(whole, done / pixel, PIECE / pixel);
+                        self.enqueue(|waits, wait_list, event| clEnqueueCopyImageToBuffer {
+                            queue,
+                            image,
+                            buffer: scratch,
+                            origin: origin.as_ptr(),
+                            region: region.as_ptr(),
+                            offset: 0,
+                            waits,
+                            wait_list,
+                            event,
+                        })?;
+                        region.iter().product::<usize>() * pixel
+                    }
+                };
+                self.read(scratch, size, to.add(done))?;
+                size
+            };
+        }
+        Ok(())
+    }
+
+    /// `to` is in one of our files, and leaves the process's memory once it is written.
+    unsafe fn read(&mut self, buffer: Handle, size: usize, to: *mut u8) -> Result<Handle, Refusal> {
+        unsafe extern "system" fn forget(_: Handle, _: Status, piece: *mut c_void) {
+            // SAFETY: this is the box that was registered, and a deferred copy's files stay mapped.
+            unsafe { system::forget_pages(*Box::from_raw(piece.cast())) };
+        }
+
+        let (queue, piece) = (self.queue, std::ptr::slice_from_raw_parts_mut(to, size));
+        // SAFETY: the caller vouches for the buffer and the room.
+        unsafe {
+            let event = self.enqueue(|waits, wait_list, event| clEnqueueReadBuffer {
+                queue,
+                buffer,
+                blocking: 0,
+                offset: 0,
+                size,
+                host: to.cast(),
+                waits,
+                wait_list,
+                event,
+            })?;
+            if self.has_waited_for(event)? {
+                system::forget_pages(piece);
+            } else if size > system::page_size() {
+                let (notify, data) = (forget as *mut c_void, Box::into_raw(Box::new(piece)).cast());
+                // Without it the copy is as good, and only takes more memory.
+                let _ = ask(self.driver, clSetEventCallback { event, at: COMPLETE, notify, data });
+            }
+            Ok(event)
+        }
+    }
+
+    unsafe fn enqueue<A: Arguments>(
+        &mut self,
+        command: impl FnOnce(u32, Handles, EventOut) -> A,
+    ) -> Result<Handle, Refusal> {
+        let (mut event, count) = (Handle::NULL, self.waits.len() as u32);
+        let list = if count == 0 { null() } else { self.waits.as_ptr() };
+        self.hold.renew();
+        // SAFETY: the caller vouches for the command.
+        unsafe { ask(self.driver, command(count, list, &mut event)) }?;
+        self.events.push(event);
+        self.follow(event);
+        Ok(event)
+    }
+
+    unsafe fn has_waited_for(&mut self, event: Handle) -> Result<bool, Refusal> {
+        if self.is_deferred {
+            return Ok(false);
+        }
+        // Whatever goes wrong from here, the command may still write.
+        self.is_deferred = true;
+        // SAFETY: the queue is alive, and the event is ours.
+        let status = || unsafe { self.driver.number(event, driver::EVENT_STATUS) }.unwrap_or(-1);
+        // SAFETY: the same.
+        unsafe { ask(self.driver, clFlush { queue: self.queue }) }?;
+        system::poll(PATIENCE_NS, || status() <= COMPLETE || UNSET_GATES.load(SeqCst) != 0);
+        match status() {
+            failure @ ..COMPLETE => Err(Refusal::failed("a copy of its memory", failure)),
+            status => {
+                self.is_deferred = status != COMPLETE;
+                Ok(!self.is_deferred)
+            }
+        }
+    }
+}
+
+/// What commands may still use is leaked: a release can wait for them, and so for this thread.
+impl Drop for Copier {
+    fn drop(&mut self) {
+        let has_unread_copy = self.events.last().is_some_and(|last| {
+            // SAFETY: the event is ours.
+            unsafe { self.driver.number(*last, driver::EVENT_STATUS) != Some(COMPLETE) }
+        });
+        if self.is_deferred || has_unread_copy {
+            return;
+        }
+        // SAFETY: these are ours, and no command uses them.
+        unsafe {
+            self.events.iter().for_each(|event| _ = self.driver.release_event(*event));
+            for object in [self.scratch, self.one].into_iter().filter(|it| *it != Handle::NULL) {
+                let _ = ask(self.driver, clReleaseMemObject { object });
+            }
+            self.files.iter().flatten().chain([&self.stages]).for_each(|file| file.unmap());
+        }
+    }
+}
+
+/// The origin and the size of the largest box of at most `room` pixels that starts at pixel `done`,
+/// and whose pixels follow each other in a file.
+fn piece_of(
+    [width, height, depth]: [usize; 3],
+    done: usize,
+    room: usize,
+) -> ([usize; 3], [usize; 3]) {
+    let origin @ [x, y, z] = [done % width, done / width % height, done / width / height];
+    let region = if width > room {
+        [room.min(width - x), 1, 1]
+    } else if width * height > room {
+        [width, (room / width).min(height - y), 1]
+    } else {
+        [width, height, (room / (width * height)).min(depth - z)]
+    };
+    (origin, region)
+}
