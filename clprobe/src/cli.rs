@@ -18,6 +18,8 @@ Examples:
   clprobe check 'global_mem_size >= 4GiB'   Does any device have this?
   clprobe diff before.json after.json       What changed between two files
   clprobe trace -- ./program                Where its device time goes
+  clprobe capture --kernel k --out k -- ./program
+  clprobe replay k --source faster.cl       One launch alone, timed and checked
 
 Exit status: 0 for yes, 1 for no, and 2 if the command could not run.";
 
@@ -63,6 +65,8 @@ enum Command {
     Diff(diff::Args),
     Trace(trace::Args),
     Merge(merge::Args),
+    Capture(capture::Args),
+    Replay(WithDrivers<replay::Args>),
     /// Print a shell's completions
     #[command(after_help = "Example:\n  source <(clprobe completions bash)")]
     Completions {
@@ -98,6 +102,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(args) => diff::run(args),
         Command::Trace(args) => trace::run(args, patience.timeout.unwrap_or(DEFAULT_TIMEOUT)),
         Command::Merge(args) => merge::run(args),
+        Command::Capture(args) => capture::run(args),
+        Command::Replay(with) => replay::run(with.args, timeout(with.patience)),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();

@@ -44,8 +44,12 @@ pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Devic
 
 /// The first GPU of those that `words` describe, or else the first of them.
 pub fn one<'a>(report: &'a Report, words: Option<&str>) -> Result<Device<'a>, String> {
-    let devices = matching(report, words)?;
-    Ok(*devices.iter().find(|device| device.is_of_type("gpu")).unwrap_or(&devices[0]))
+    Ok(preferred(&matching(report, words)?))
+}
+
+/// There must be one.
+pub fn preferred<'a>(devices: &[Device<'a>]) -> Device<'a> {
+    *devices.iter().find(|device| device.is_of_type("gpu")).unwrap_or(&devices[0])
 }
 
 impl<'a> Device<'a> {

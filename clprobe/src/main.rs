@@ -5,8 +5,12 @@
 // Each module imports only from those above it.
 mod demangle;
 mod output;
+mod source_file;
 
+mod capture;
 mod drivers;
+
+mod replay;
 
 mod isolate;
 

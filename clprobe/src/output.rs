@@ -27,6 +27,15 @@ pub fn note(message: impl Display) {
     let _ = writeln!(io::stderr(), "clprobe: {}", Printable(message));
 }
 
+/// Shows what a compiler, a driver or a kernel has written.
+pub fn pass_on(text: &str) {
+    let _ = io::stderr().write_all(printable_lines(text).as_bytes());
+}
+
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| format!("{}\n", Printable(line.replace('\t', "    ")))).collect()
+}
+
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn write(data: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut stdout = BufWriter::new(io::stdout().lock());

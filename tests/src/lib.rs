@@ -1,6 +1,7 @@
 //! What the tests and benchmarks share.
 
 pub mod by_hand;
+pub mod capturing;
 pub mod memory;
 pub mod pages;
 pub mod programs;

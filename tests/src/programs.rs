@@ -87,6 +87,49 @@ pub fn stdout_of(command: &mut Command) -> String {
     stdout
 }
 
+/// What a program that has ended by itself left.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    /// Runs it to its end.
+    #[track_caller]
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        Self {
+            status: output.status.code().unwrap_or_else(|| panic!("killed: {stderr}")),
+            stdout,
+            stderr,
+        }
+    }
+
+    /// Asserts the status, and that stdout or stderr has each of these parts.
+    #[track_caller]
+    pub fn is(self, status: i32, parts: &[&str]) -> Self {
+        let text = format!("{}{}", self.stdout, self.stderr);
+        assert!(
+            self.status == status && parts.iter().all(|part| text.contains(part)),
+            "status {}:\n{text}",
+            self.status
+        );
+        self
+    }
+
+    /// Its stdout.
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+    }
+}
+
 /// The text as editors and shells save it.
 pub fn as_people_save_it(text: &str) -> [Vec<u8>; 4] {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));

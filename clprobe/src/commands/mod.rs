@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod capture;
 pub mod check;
 pub mod diff;
 pub mod doctor;
@@ -8,6 +9,7 @@ pub mod info;
 pub mod kernels;
 pub mod list;
 pub mod merge;
+pub mod replay;
 pub mod show;
 pub mod trace;
 

@@ -1,12 +1,16 @@
 //! Runs work that calls a driver in a child process, which is this program again.
 
 mod jobs;
+mod noise;
 mod path_variables;
 mod protocol;
 mod supervisor;
 mod worker;
 
-pub use jobs::{Build, Inspection, KernelFacts, PlatformCount, PlatformIdentity, Trial};
+pub use jobs::{
+    Build, Criteria, CudaReplay, Inspection, KernelFacts, Locals, PlatformCount, PlatformIdentity,
+    Prepared, Replay, Runs, Trial,
+};
 pub use protocol::{Job, Message, Object, Position, Skip, Step};
-pub use supervisor::{Fault, Run, Supervisor};
+pub use supervisor::{Ending, Fault, Run, Supervisor};
 pub use worker::serve_if_worker;

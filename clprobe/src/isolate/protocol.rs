@@ -5,8 +5,9 @@ use std::fmt;
 use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Inspection, PlatformCount, Trial};
+use super::{Build, CudaReplay, Inspection, PlatformCount, Prepared, Replay, Trial};
 use crate::drivers::Loader;
+use crate::replay::Outcome;
 
 /// The argument that makes this program a worker.
 pub const WORKER: &str = "--as-worker";
@@ -28,6 +29,17 @@ pub enum Job {
     Exercise { device: Position },
     /// Builds a user's source, with `folder` as the current one.
     Build { device: Position, source: String, options: String, folder: String },
+    /// Runs a captured launch.
+    Replay(Box<Replay>),
+    /// Runs it once more, through CUDA.
+    CudaReplay(Box<CudaReplay>),
+}
+
+impl Job {
+    /// Such a worker's prints are the user's, and a tool that watches it reports as it exits.
+    pub fn runs_users_kernel(&self) -> bool {
+        matches!(self, Self::Replay(_) | Self::CudaReplay(_))
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -51,6 +63,12 @@ pub enum Message {
     Inspected(Inspection),
     Exercised(Trial),
     Built(Build),
+    NotBuilt {
+        status: String,
+        log: String,
+    },
+    Prepared(Prepared),
+    Tried(Outcome),
     /// The job ended early, with this error.
     Failed(String),
     Done,
@@ -91,7 +109,7 @@ pub enum Object {
 }
 
 /// A device's place in the report, shown as `0.1`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Position {
     pub platform: usize,
     pub device: usize,

@@ -1,15 +1,17 @@
 //! The tool's side: starts a worker, listens, and ends it.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::noise::Noise;
 use super::path_variables;
 use super::protocol::{Job, MARK, Message, Step, WORKER};
 use crate::drivers::Restriction;
@@ -23,8 +25,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// A process that is stuck in the kernel does not die at once, even when killed.
 const GRACE: Duration = Duration::from_secs(2);
 
-const LAST_WORDS_BYTES: usize = 300;
-
 #[derive(Clone, Copy)]
 pub struct Supervisor<'a> {
     /// How long one step may take.
@@ -35,6 +35,13 @@ pub struct Supervisor<'a> {
 pub struct Run {
     pub messages: Vec<Message>,
     pub fault: Option<Fault>,
+}
+
+#[derive(Default)]
+pub struct Ending {
+    pub fault: Option<Fault>,
+    /// Only if the worker was left to end by itself.
+    pub status: Option<ExitStatus>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,51 +89,76 @@ impl fmt::Display for Fault {
 impl Supervisor<'_> {
     /// Fails only if no process can be started.
     pub fn run(&self, job: &Job) -> Result<Run> {
-        let mut worker =
-            Worker(self.command(job)?.spawn().context("cannot start a child process")?);
+        let mut messages = Vec::new();
+        let Ending { fault, .. } = self.follow(job, &[], &mut |message| messages.push(message))?;
+        Ok(Run { messages, fault })
+    }
+
+    /// Takes each message as it comes. `tool` is a command line that the worker's is added to.
+    pub fn follow(
+        &self,
+        job: &Job,
+        tool: &[OsString],
+        take: &mut dyn FnMut(Message),
+    ) -> Result<Ending> {
+        let (line, mut command) = (serde_json::to_string(job)? + "\n", self.command(job, tool)?);
+        let name = tool.first().map_or("a child process".into(), |tool| tool.to_string_lossy());
+        let mut worker = Worker(command.spawn().with_context(|| format!("cannot start {name}"))?);
         let (sender, receiver) = channel();
         let (stdout, stderr) = (worker.0.stdout.take(), worker.0.stderr.take());
-        let noise = Arc::new(Mutex::new(Vec::new()));
-        let kept = Arc::clone(&noise);
-        thread::Builder::new()
-            .spawn(move || stdout.map(|stdout| forward_messages(stdout, sender)))?;
-        let listener = thread::Builder::new()
-            .spawn(move || stderr.map(|stderr| keep_the_end(stderr, &kept)))?;
+        let noise = Arc::new(Noise::new(job.runs_users_kernel()));
+        let (of_stdout, of_stderr) = (Arc::clone(&noise), Arc::clone(&noise));
+        let listeners = [
+            thread::Builder::new()
+                .spawn(move || stdout.map(|pipe| forward_messages(pipe, sender, &of_stdout)))?,
+            thread::Builder::new().spawn(move || stderr.map(|pipe| of_stderr.listen(pipe)))?,
+        ];
         // The pipe stays open: the worker ends when it closes. A failure here shows as a crash.
-        let job = serde_json::to_string(job)? + "\n";
-        let _ = worker.0.stdin.as_ref().map(|mut stdin| stdin.write_all(job.as_bytes()));
+        let _ = worker.0.stdin.as_ref().map(|mut stdin| stdin.write_all(line.as_bytes()));
 
-        let (mut messages, mut step) = (Vec::new(), Step::default());
+        let mut step = Step::default();
         let how = loop {
             let is_compiling = matches!(step, Step::Doing { compiles: true, .. });
             let patience =
                 self.timeout.saturating_mul(if is_compiling { COMPILER_PATIENCE } else { 1 });
             match worker.next(&receiver, patience) {
-                Ok(Message::Done) => return Ok(Run { messages, fault: None }),
+                Ok(Message::Done) if !job.runs_users_kernel() => return Ok(Ending::default()),
+                Ok(Message::Done) => {
+                    wait_until(self.timeout, || worker.status().is_some());
+                    break None;
+                }
                 Ok(Message::Step(next)) => step = next,
-                Ok(message) => messages.push(message),
-                Err(how) => break how,
+                Ok(message) => take(message),
+                Err(how) => break Some(how),
             }
         };
+        let status = worker.status();
         drop(worker);
-        wait_until(POLL_INTERVAL, || listener.is_finished());
-        let noise = noise
-            .lock()
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-            .unwrap_or_default();
-        let last_words = noise.trim().lines().last().unwrap_or_default().to_owned();
-        Ok(Run { messages, fault: Some(Fault { step, how, last_words }) })
+        wait_until(POLL_INTERVAL, || listeners.iter().all(|it| it.is_finished()));
+        Ok(Ending {
+            fault: how.map(|how| Fault { step, how, last_words: noise.last_words() }),
+            status,
+        })
     }
 
-    fn command(&self, job: &Job) -> Result<Command> {
-        let mut command =
-            Command::new(std::env::current_exe().context("cannot find this program")?);
-        command.arg(WORKER).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    fn command(&self, job: &Job, tool: &[OsString]) -> Result<Command> {
+        let own = std::env::current_exe().context("cannot find this program")?;
+        let words = [tool, &[own.into(), WORKER.into()]].concat();
+        let mut command = Command::new(&words[0]);
+        command
+            .args(&words[1..])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         self.restriction.inspect(|restriction| restriction.apply(&mut command));
-        if matches!(job, Job::Build { .. }) {
+        if matches!(job, Job::Build { .. } | Job::Replay(_)) {
             path_variables::make_absolute(&mut command);
+        }
+        if matches!(job, Job::Build { .. }) {
+            // A build from NVIDIA's cache has no log, and so no registers.
+            command.env("CUDA_CACHE_DISABLE", "1");
         }
         Ok(command)
     }
@@ -136,6 +168,10 @@ impl Supervisor<'_> {
 struct Worker(Child);
 
 impl Worker {
+    fn status(&mut self) -> Option<ExitStatus> {
+        self.0.try_wait().ok()?
+    }
+
     fn next(&mut self, messages: &Receiver<Message>, patience: Duration) -> Result<Message, How> {
         let start = Instant::now();
         while let Some(left) = patience.checked_sub(start.elapsed()) {
@@ -144,7 +180,7 @@ impl Worker {
                 Err(RecvTimeoutError::Disconnected) => thread::sleep(Duration::from_millis(1)),
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            if let Ok(Some(status)) = self.0.try_wait() {
+            if let Some(status) = self.status() {
                 return messages.recv_timeout(POLL_INTERVAL).or(Err(How::Crashed(status)));
             }
         }
@@ -171,21 +207,12 @@ fn wait_until(patience: Duration, mut is_over: impl FnMut() -> bool) {
     }
 }
 
-fn forward_messages(pipe: impl Read, to: Sender<Message>) {
+fn forward_messages(pipe: impl Read, to: Sender<Message>, noise: &Noise) {
     for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line);
-        if let Some(Ok(message)) = line.split_once(MARK).map(|(_, json)| serde_json::from_str(json))
-        {
-            let _ = to.send(message);
+        match line.split_once(MARK).map(|(_, json)| serde_json::from_str(json)) {
+            Some(Ok(message)) => _ = to.send(message),
+            _ => noise.show(&line),
         }
-    }
-}
-
-fn keep_the_end(mut pipe: impl Read, kept: &Mutex<Vec<u8>>) {
-    let mut buffer = [0; 4096];
-    while let (Ok(length @ 1..), Ok(mut kept)) = (pipe.read(&mut buffer), kept.lock()) {
-        kept.extend(&buffer[..length]);
-        let excess = kept.len().saturating_sub(LAST_WORDS_BYTES);
-        kept.drain(..excess);
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Barrier, LazyLock, Mutex};
 
 use super::jobs;
-use super::protocol::{MARK, Message, Step, WORKER};
+use super::protocol::{Job, MARK, Message, Step, WORKER};
 
 static TO_TOOL: LazyLock<Mutex<Box<dyn Write + Send>>> =
     LazyLock::new(|| Mutex::new(private_stdout()));
@@ -16,7 +16,7 @@ pub fn serve_if_worker() {
     }
     LazyLock::force(&TO_TOOL);
     let mut job = String::new();
-    if let (Ok(_), Ok(job)) = (io::stdin().read_line(&mut job), serde_json::from_str(&job)) {
+    if let (Ok(_), Ok(job)) = (io::stdin().read_line(&mut job), serde_json::from_str::<Job>(&job)) {
         // The pipe closes however the tool ends, Ctrl-C and SIGKILL included.
         static IS_WATCHING: Barrier = Barrier::new(2);
         std::thread::spawn(|| {
@@ -27,10 +27,14 @@ pub fn serve_if_worker() {
         });
         // A thread cannot start while a driver hangs inside `dlopen`.
         IS_WATCHING.wait();
+        let ends_in_order = job.runs_users_kernel();
         if let Err(error) = jobs::run(job) {
             send(Message::Failed(format!("{error:#}")));
         }
         send(Message::Done);
+        if ends_in_order {
+            std::process::exit(0);
+        }
     }
     die()
 }

@@ -5,6 +5,8 @@
 #[path = "../../layer/protocol/mod.rs"]
 mod protocol;
 
+mod private_folder;
+
 mod clock;
 mod inspect;
 mod layer_folder;
@@ -31,6 +33,8 @@ mod process;
 mod processes;
 mod summary;
 
+mod capture;
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::ops::Range;
@@ -42,6 +46,7 @@ use anyhow::{Result, anyhow};
 use cl_runtime::profile::Settings;
 
 use self::call_log::CallLog;
+pub use self::capture::{Attempt, Outcome, capture};
 use self::descendants::Descendants;
 use self::empty_trace::Clues;
 use self::layer_folder::LayerFolder;
@@ -49,6 +54,7 @@ use self::process::{Common, Gathered};
 pub use self::processes::Cap;
 use self::processes::Processes;
 use self::program::Program;
+pub use self::protocol::capture::Wanted;
 pub use self::protocol::rank;
 use self::protocol::{DRIVERS_VARIABLE, HostNs, Plan, note};
 use self::sites::Symbols;
@@ -65,6 +71,7 @@ pub struct Request {
     pub window: Range<Duration>,
     pub is_deep: bool,
     pub log: Option<PathBuf>,
+    pub capture: Option<Wanted>,
 }
 
 pub struct Trace {
@@ -91,21 +98,30 @@ struct Run {
 
 pub fn trace(command: &[OsString], request: &Request) -> Result<Trace> {
     program::survive_the_file_size_limit();
+    trace_in(&LayerFolder::unpack()?, command, request, &mut || ())
+}
+
+/// `attend` runs every few milliseconds for as long as the program does.
+fn trace_in(
+    folder: &LayerFolder,
+    command: &[OsString],
+    request: &Request,
+    attend: &mut dyn FnMut(),
+) -> Result<Trace> {
     let log = request.log.as_deref().map(CallLog::create).transpose()?;
-    let (folder, mut common) =
-        (LayerFolder::unpack()?, Common { fingerprints: Default::default(), log });
+    let mut common = Common { fingerprints: Default::default(), log };
     let (ended, gathered) = mpsc::channel();
     let summaries = std::thread::spawn(|| {
         let mut symbols = Symbols::default();
         Vec::from_iter(gathered.into_iter().map(|it| Traced::new(it, &mut symbols)))
     });
-    let run = follow(command, request, &folder, &mut common, ended)?;
+    let run = follow(command, request, folder, &mut common, ended, attend)?;
     let mut processes = summaries.join().map_err(|_| anyhow!("cannot sum the trace up"))?;
 
     let is_loaded = folder.has_note(note::LOADED);
     let may_lack_device = !processes.iter().any(|it| it.has_worked)
         && (!is_loaded || processes.is_empty() || processes.iter().any(|it| it.has_found_nothing));
-    let mut warnings = losses::warnings(&folder);
+    let mut warnings = losses::warnings(folder);
     if warnings.is_empty() && processes.iter().all(|traced| traced.profile.commands.is_empty()) {
         warnings.push(match is_loaded {
             true if request.has_window() => empty_trace::NONE_IN_WINDOW.to_owned(),
@@ -131,6 +147,7 @@ fn follow(
     folder: &LayerFolder,
     common: &mut Common,
     ended: Sender<Gathered>,
+    attend: &mut dyn FnMut(),
 ) -> Result<Run> {
     let (mut descendants, mut clues) = (Descendants::new(folder.layer()), Clues::default());
     let start = clock::now();
@@ -139,7 +156,7 @@ fn follow(
     let window = after(request.window.start)..after(request.window.end);
     folder.write_plan(&request.plan(window.clone()))?;
     common.log.iter_mut().for_each(|log| log.start = start);
-    let mut program = Program::start(command, folder)?;
+    let mut program = Program::start(command, folder, request.capture.is_some())?;
     let mut processes =
         Processes::new(&request.settings, request.cap, window.clone(), program.pid(), ended);
     let (status, now) = loop {
@@ -152,6 +169,7 @@ fn follow(
             None if !folder.has_note(note::LOADED) => clues.gather(program.pid(), folder),
             None => {}
         }
+        attend();
         descendants.look(program.pid());
         std::thread::sleep(PAUSE);
     };
@@ -171,6 +189,7 @@ impl Request {
             window: self.has_window().then_some(window),
             logs_calls: self.log.is_some(),
             compares_uploads: self.is_deep,
+            capture: self.capture.clone(),
             kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
             drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
         }

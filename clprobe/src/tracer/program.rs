@@ -24,10 +24,12 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn start(command: &[OsString], folder: &LayerFolder) -> Result<Self> {
+    pub fn start(command: &[OsString], folder: &LayerFolder, needs_sources: bool) -> Result<Self> {
         let (name, arguments) = command.split_first().context("name a program")?;
         PASSED_ON.into_iter().for_each(catch);
         let mut program = Command::new(name);
+        // On some drivers pyopencl would load a binary that it has kept.
+        program.envs(needs_sources.then_some(("PYOPENCL_NO_CACHE", "1")));
         // SAFETY: `signal` takes these, and may be called after a fork.
         unsafe {
             // With this one ignored, the program's status would be lost.

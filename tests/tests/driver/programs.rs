@@ -219,7 +219,7 @@ fn linked_kernels_keep_their_checks_also_through_libraries_and_binaries() {
 }
 
 /// `kernel void increment(global int* x) { *x += 1; }`, assembled by hand.
-fn increment_in_spirv() -> Vec<u8> {
+pub fn increment_in_spirv() -> Vec<u8> {
     let text = |text: &[u8; 12]| bytemuck::pod_collect_to_vec::<u8, u32>(text);
     let instructions: [(u32, Vec<u32>); 17] = [
         (17, vec![4]),                                         // Capability Addresses

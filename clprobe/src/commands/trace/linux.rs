@@ -33,8 +33,14 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let (apart, together): (Vec<_>, Vec<_>) =
         outputs.files().partition(|(name, _)| own_name(name) != **name);
     let cap = if apart.is_empty() { Cap::AllProcesses } else { Cap::EachProcess };
-    let request =
-        Request { settings, cap, window, is_deep: deep, log: log.as_deref().map(own_name) };
+    let request = Request {
+        settings,
+        cap,
+        window,
+        is_deep: deep,
+        log: log.as_deref().map(own_name),
+        capture: None,
+    };
     let Trace { status, wall, mut processes, may_lack_device, logged } =
         tracer::trace(&command, &request)?;
     if may_lack_device {

@@ -2,6 +2,7 @@ use anyhow::{Context as _, Result};
 use cl_runtime::{Context, Device, Error, Program, Properties, PropertyMap};
 use serde::{Deserialize, Serialize};
 
+use super::registers::{self, Registers};
 use crate::isolate::worker::{compiling, doing};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct KernelFacts {
     /// Such as `kernel scale(global float* x, float by)`.
     pub signature: String,
     pub arguments: Vec<PropertyMap>,
+    /// Where the compiler tells them.
+    pub registers: Option<Registers>,
     /// Its work-group limits and memory use.
     #[serde(flatten)]
     pub on_device: PropertyMap,
@@ -30,7 +33,11 @@ pub fn build(device: &Device, source: &str, options: &str, folder: &str) -> Resu
     // Only now, because the loader and its drivers may be named by relative paths.
     std::env::set_current_dir(folder).context("cannot enter the file's folder")?;
     compiling("building the file");
-    let program = match Program::build(&context, source, options) {
+    let tells_registers =
+        device.extensions().unwrap_or_default().iter().any(|name| name == registers::EXTENSION);
+    let asks = tells_registers && !options.contains(registers::OPTION);
+    let options = format!("{options} {}", if asks { registers::OPTION } else { "" });
+    let program = match Program::build(&context, source, &options) {
         Err(Error::Build { status, logs, .. }) => {
             let log = logs.into_iter().map(|one| one.log).collect();
             return Ok(Build {
@@ -44,12 +51,15 @@ pub fn build(device: &Device, source: &str, options: &str, folder: &str) -> Resu
     };
 
     compiling("reading the kernels");
+    let log = program.build_info(device)?.build_log()?;
     let describe = |name: String| -> Result<KernelFacts> {
         let kernel = program.kernel(&name)?;
         let arguments = kernel.args().map(|argument| argument.properties()).collect();
         let on_device = kernel.work_group_info(device)?.properties();
-        Ok(KernelFacts { name, signature: format!("{kernel:?}"), arguments, on_device })
+        let (signature, registers) = (format!("{kernel:?}"), Registers::in_log(&log, &name));
+        Ok(KernelFacts { name, signature, arguments, registers, on_device })
     };
     let kernels = program.kernel_names()?.into_iter().map(describe).collect::<Result<_>>()?;
-    Ok(Build { device: name, error: None, log: program.build_info(device)?.build_log()?, kernels })
+    let log = if asks { registers::without_statistics(&log) } else { log };
+    Ok(Build { device: name, error: None, log, kernels })
 }

@@ -4,6 +4,8 @@ mod build;
 mod count;
 mod exercise;
 mod inspect;
+mod registers;
+mod replay;
 mod report;
 
 use anyhow::{Context, Result};
@@ -13,6 +15,7 @@ pub use self::build::{Build, KernelFacts};
 pub use self::count::{PlatformCount, PlatformIdentity};
 pub use self::exercise::Trial;
 pub use self::inspect::Inspection;
+pub use self::replay::{Criteria, CudaReplay, Locals, Prepared, Replay, Runs};
 use super::protocol::{Job, Message, Position, Step};
 use super::worker::send;
 
@@ -31,6 +34,8 @@ pub fn run(job: Job) -> Result<()> {
         Job::Build { device, source, options, folder } => {
             send(Message::Built(build::build(&device_at(device)?, &source, &options, &folder)?));
         }
+        Job::Replay(job) => replay::through_opencl(&device_at(job.device)?, &job)?,
+        Job::CudaReplay(job) => replay::through_cuda(&job)?,
     }
     Ok(())
 }

@@ -6,6 +6,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod callbacks;
+mod capturable;
 mod command_buffers;
 mod every_command;
 mod extensions;
@@ -60,6 +61,7 @@ fn main() {
         }
         ["through-bindings"] => mistakes::through_bindings(),
         ["gated-uploads"] => mistakes::gated_uploads(),
+        ["capturable", ref words @ ..] => capturable::run(words),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }

@@ -1,0 +1,88 @@
+//! Opening a capture, which may be damaged or come from someone else.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cl_runtime::__tool::read_text;
+use serde::{Deserialize, Serialize};
+
+use super::{Code, Inside, Manifest, Sealed};
+
+pub const MANIFEST_FILE: &str = "manifest.json";
+
+const MAX_MANIFEST_MIB: u64 = 16;
+
+/// One whose files are all there, inside it, and whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Capture {
+    /// Absolute, and without links.
+    folder: PathBuf,
+    pub manifest: Manifest,
+}
+
+impl Capture {
+    /// Takes the folder or its manifest.
+    pub fn open(path: &Path) -> Result<Self> {
+        let is_manifest = path.ends_with(MANIFEST_FILE) && path.is_file();
+        let named = path.parent().filter(|_| is_manifest).unwrap_or(path);
+        let file = named.join(MANIFEST_FILE);
+        let folder = Path::new(".").join(named).canonicalize();
+        let folder = folder.with_context(|| format!("cannot open {}", path.display()))?;
+        ensure!(file.is_file(), "{} is not a capture: it has no {MANIFEST_FILE}", path.display());
+        let manifest = Manifest::parse(&read_text(&file, MAX_MANIFEST_MIB)?);
+        let manifest = manifest.with_context(|| file.display().to_string())?;
+        let capture = Self { folder, manifest };
+        capture.check().with_context(|| format!("the capture {} is damaged", path.display()))?;
+        Ok(capture)
+    }
+
+    pub fn path(&self, name: &Inside) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    fn check(&self) -> Result<()> {
+        let Manifest { code, memory, .. } = &self.manifest;
+        for unit in code.units() {
+            unit.headers
+                .iter()
+                .chain([&unit.file])
+                .try_for_each(|name| self.file(name).map(drop))?;
+            // Git and archives drop a folder that is empty.
+            let mut folders = unit.include.iter().filter(|name| self.path(name).exists());
+            folders.try_for_each(|name| self.entry(name).map(drop))?;
+        }
+        let mut sealed =
+            Vec::from_iter(memory.iter().flat_map(|it| it.after.iter().chain([&it.before])));
+        if let Code::Il { module: file, .. } | Code::Binary { binary: file, .. } = code {
+            sealed.push(file);
+        }
+        sealed.sort_by_key(|sealed| &sealed.file);
+        sealed.dedup();
+        for Sealed { file, bytes, blake3 } in sealed {
+            let found = self.file(file)?.len();
+            ensure!(found == *bytes as u64, "{file} has {found} bytes, not {bytes}");
+            let hash = hash_of(&self.path(file)).with_context(|| format!("cannot read {file}"))?;
+            ensure!(hash.eq_ignore_ascii_case(blake3), "the bytes of {file} have changed");
+        }
+        Ok(())
+    }
+
+    fn file(&self, name: &Inside) -> Result<fs::Metadata> {
+        let metadata = self.entry(name)?;
+        ensure!(metadata.is_file(), "{name} is not a plain file");
+        Ok(metadata)
+    }
+
+    fn entry(&self, name: &Inside) -> Result<fs::Metadata> {
+        let unreadable = || format!("cannot read {name}");
+        let real = self.path(name).canonicalize().with_context(unreadable)?;
+        ensure!(real.starts_with(&self.folder), "{name} is a link that leads out of it");
+        real.metadata().with_context(unreadable)
+    }
+}
+
+pub fn hash_of(file: &Path) -> io::Result<String> {
+    Ok(blake3::Hasher::new().update_reader(File::open(file)?)?.finalize().to_string())
+}

@@ -1,0 +1,152 @@
+//! What a capture holds.
+
+use anyhow::{Context, Result, bail, ensure};
+use cl_runtime::__tool::{parse_json, split_options};
+use serde::{Deserialize, Serialize};
+
+use super::{Argument, Inside};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub format: u32,
+    pub kernel: String,
+    /// Which of the kernel's launches it was, from 1.
+    pub launch: u64,
+    pub device: String,
+    pub driver: String,
+    pub code: Code,
+    pub global: Vec<usize>,
+    /// `None` leaves it to the driver.
+    pub local: Option<Vec<usize>>,
+    pub offset: Option<Vec<usize>>,
+    pub arguments: Vec<Argument>,
+    pub memory: Vec<Block>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Code {
+    /// Without options for a link, there is one unit, which was built in one step.
+    Source {
+        units: Vec<Unit>,
+        link_options: Option<String>,
+    },
+    Il {
+        module: Sealed,
+        options: String,
+    },
+    Binary {
+        binary: Sealed,
+        options: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Unit {
+    pub file: Inside,
+    /// Without `-I`.
+    pub options: String,
+    /// In the order of the search.
+    pub include: Vec<Inside>,
+    pub headers: Vec<Inside>,
+}
+
+/// Memory that one argument reaches, or several that overlap.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Block {
+    pub before: Sealed,
+    /// `None` if the launch never ended.
+    pub after: Option<Sealed>,
+}
+
+/// A file that nobody edits. A driver may crash on damaged code, and damaged data would look like a
+/// kernel's fault.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sealed {
+    pub file: Inside,
+    pub bytes: usize,
+    pub blake3: String,
+}
+
+impl Manifest {
+    pub fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Outline {
+            format: u32,
+        }
+
+        match parse_json::<Outline>(text).map_err(anyhow::Error::msg)?.format {
+            FORMAT => {}
+            0 => bail!("there is no format 0"),
+            newer => bail!(
+                "format {newer} is newer than this release, which reads format {FORMAT}: upgrade it"
+            ),
+        }
+        let manifest: Self = parse_json(text).map_err(anyhow::Error::msg)?;
+        manifest.check().map(|()| manifest)
+    }
+
+    /// Whether the launch ended, so that there are results to compare with.
+    pub fn has_results(&self) -> bool {
+        self.memory.iter().all(|block| block.after.is_some())
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let dimensions = self.global.len();
+        ensure!((1..=3).contains(&dimensions), "the global size needs one to three numbers");
+        for (name, sizes) in [("local size", &self.local), ("offset", &self.offset)] {
+            let fits = sizes.as_ref().is_none_or(|sizes| sizes.len() == dimensions);
+            ensure!(fits, "the {name} needs as many numbers as the global size");
+        }
+        ensure!(!self.local.iter().flatten().any(|size| *size == 0), "the local size has a zero");
+        for (index, Block { before, after }) in self.memory.iter().enumerate() {
+            let fits = after.as_ref().is_none_or(|after| after.bytes == before.bytes);
+            ensure!(fits, "memory {index} has another size after the launch than before");
+        }
+        let sizes = Vec::from_iter(self.memory.iter().map(|block| block.before.bytes));
+        for (index, argument) in self.arguments.iter().enumerate() {
+            argument.given.check(&sizes).with_context(|| format!("argument {index}"))?;
+        }
+        let places = self.arguments.iter().filter_map(|argument| argument.given.place());
+        let used = std::collections::BTreeSet::from_iter(places.map(|place| place.memory));
+        ensure!(used.len() == sizes.len(), "there is memory that no argument reaches");
+        self.code.check()
+    }
+}
+
+impl Code {
+    pub fn units(&self) -> &[Unit] {
+        if let Self::Source { units, .. } = self { units } else { &[] }
+    }
+
+    /// Those of each step.
+    fn options(&self) -> Vec<&String> {
+        match self {
+            Self::Source { units, link_options } => {
+                units.iter().map(|unit| &unit.options).chain(link_options).collect()
+            }
+            Self::Il { options, .. } | Self::Binary { options, .. } => vec![options],
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        if let Self::Source { units, link_options } = self {
+            ensure!(!units.is_empty(), "there is no source");
+            ensure!(
+                units.len() == 1 || link_options.is_some(),
+                "several sources need link_options"
+            );
+        }
+        for options in self.options() {
+            if let Some(word) = split_options(options)?.iter().find(|it| !it.is_self_contained()) {
+                bail!("the option {} may name a file outside the capture", word.written.trim_end());
+            }
+        }
+        Ok(())
+    }
+}

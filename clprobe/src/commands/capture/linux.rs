@@ -1,0 +1,69 @@
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use cl_runtime::__tool::{Align, table, with_unit};
+use cl_runtime::info::Unit;
+
+use super::Args;
+use crate::capture::{Code, Manifest};
+use crate::output;
+use crate::tracer::{self, Attempt, Outcome, Wanted};
+
+/// The tracer's row for all the launches that were recorded in one.
+const COMMAND_BUFFER: &str = "command buffer";
+
+pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
+    let wanted = Wanted { kernel, launch };
+    let Attempt { status, outcome } = tracer::capture(&command, wanted.clone(), &out)?;
+    match &outcome {
+        Ok(Outcome::Saved(manifest)) => tell_of(manifest, &out),
+        Ok(Outcome::NeverRan { launches, warnings }) => {
+            warnings.iter().for_each(output::note);
+            tell_what_ran(&wanted, launches);
+        }
+        Err(error) => output::note(format_args!("{error:#}")),
+    }
+    let is_saved = matches!(outcome, Ok(Outcome::Saved(_)));
+    Ok(ExitCode::from(if !is_saved && status == 0 { output::COULD_NOT_RUN } else { status }))
+}
+
+fn tell_of(manifest: &Manifest, out: &Path) {
+    let Manifest { kernel, launch, device, code, memory, .. } = manifest;
+    let bytes = with_unit(memory.iter().map(|block| block.before.bytes as i128).sum(), Unit::Bytes);
+    let code = match code {
+        Code::Source { .. } => "source",
+        Code::Il { .. } => "IL",
+        Code::Binary { .. } => "binary",
+    };
+    let out = out.display();
+    output::note(format_args!(
+        "saved launch {launch} of {kernel} on {device} in {out}, with its {code} and {bytes} of memory"
+    ));
+    if !manifest.has_results() {
+        output::note("the launch never ended, so the capture has its inputs and no results");
+    }
+}
+
+fn tell_what_ran(Wanted { kernel, launch }: &Wanted, launches: &BTreeMap<String, u64>) {
+    if launches.contains_key(COMMAND_BUFFER) {
+        output::note("the program ran a command buffer, whose launches cannot be captured");
+    }
+    let kernels = Vec::from_iter(launches.iter().filter(|(name, _)| *name != COMMAND_BUFFER));
+    match launches.get(kernel) {
+        Some(count) => {
+            output::note(format_args!("{kernel} has no launch {launch}: its last was {count}"))
+        }
+        None if kernels.is_empty() => {
+            output::note(format_args!("{kernel} never ran, nor did any other kernel"))
+        }
+        None => {
+            output::note(format_args!("{kernel} never ran. These did:"));
+            let rows = kernels.iter().map(|(name, count)| [count.to_string(), name.to_string()]);
+            let table = table([("Launches", Align::Right), ("Kernel", Align::Left)], rows);
+            let _ = std::io::stderr().write_all(table.as_bytes());
+        }
+    }
+}

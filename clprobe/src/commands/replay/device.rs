@@ -1,0 +1,32 @@
+//! Which device a replay runs on.
+
+use anyhow::{Result, anyhow, ensure};
+use cl_runtime::Report;
+
+use crate::inventory::{self, Device};
+use crate::output;
+
+/// Without `words`, the one that has the captured name, and for CUDA one of NVIDIA's.
+pub fn choose<'a>(
+    report: &'a Report,
+    words: Option<&str>,
+    captured: &str,
+    has_cuda: bool,
+) -> Result<Device<'a>> {
+    report.problems.iter().for_each(output::note);
+    let mut fitting = inventory::matching(report, words).map_err(|why| anyhow!(why))?;
+    let first = fitting[0].label();
+    fitting.retain(|device| !has_cuda || device.text("CL_PLATFORM_NAME") == "NVIDIA CUDA");
+    ensure!(!fitting.is_empty(), "CUDA and its tools need an NVIDIA GPU, and {first} is none");
+    if let Some(own) = fitting.iter().find(|device| is_called(device, captured)) {
+        return Ok(*own);
+    }
+    if words.is_none() && !has_cuda {
+        output::note(format_args!("it was captured on {captured}, which is not here"));
+    }
+    Ok(inventory::preferred(&fitting))
+}
+
+pub fn is_called(device: &Device<'_>, name: &str) -> bool {
+    device.text("CL_DEVICE_NAME") == name
+}

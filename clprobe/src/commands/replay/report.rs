@@ -1,0 +1,213 @@
+//! What a replay tells: as JSON, as text, and as its exit status.
+
+use std::fmt::Write;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use cl_runtime::__tool::{Align, Printable, table};
+use serde::Serialize;
+
+use super::tools::{Findings, Tool};
+use super::workers::Tried;
+use crate::capture::Manifest;
+use crate::isolate::{Locals, Replay};
+use crate::output;
+use crate::replay::{Difference, Local, Outcome, Times};
+
+#[derive(Serialize)]
+pub struct Report {
+    kernel: String,
+    device: String,
+    /// That of the best size, or of the launch through CUDA.
+    #[serde(flatten)]
+    outcome: Outcome,
+    /// With `--cuda`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    opencl: Option<Outcome>,
+    /// With `--local all`, the best first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sizes: Option<Vec<Outcome>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<Findings>,
+}
+
+impl Report {
+    pub fn new(job: &Replay, device: String, tried: Tried, tool: Option<Findings>) -> Self {
+        let Tried { opencl: mut sizes, cuda } = tried;
+        // The right ones by their speed, then the wrong ones, and then those that did not run.
+        sizes.sort_by_key(|it| (!it.matches, it.error.is_some(), it.times.median_ns));
+        let best = sizes.first().cloned().unwrap_or_default();
+        let (outcome, opencl) = match cuda {
+            Some(cuda) => (cuda, Some(best)),
+            None => (best, None),
+        };
+        let sizes = matches!(job.locals, Locals::All { .. }).then_some(sizes);
+        Self { kernel: job.capture.manifest.kernel.clone(), device, outcome, opencl, sizes, tool }
+    }
+
+    /// Says on stderr why it could not run.
+    pub fn verdict(&self) -> ExitCode {
+        let of_opencl = self
+            .opencl
+            .as_ref()
+            .and_then(|it| Some(format!("through OpenCL, {}", it.error.as_ref()?)));
+        let of_tool = self
+            .tool
+            .as_ref()
+            .and_then(|it| Some(format!("{} failed ({})", it.name.program(), it.failure?)));
+        let errors = of_opencl.into_iter().chain(self.outcome.error.clone()).chain(of_tool);
+        let has_failed = errors.map(output::note).count() > 0;
+        match self.tool.as_ref().is_some_and(|tool| tool.found_errors) {
+            true => output::answer(false),
+            false if has_failed => ExitCode::from(output::COULD_NOT_RUN),
+            false => output::answer(self.outcome.matches),
+        }
+    }
+
+    pub fn text(&self, manifest: &Manifest) -> String {
+        let Self { kernel, device, outcome, opencl, sizes, tool } = self;
+        let mut text = format!(
+            "{} on {}, global size {}\n",
+            Printable(kernel),
+            Printable(device),
+            size(&manifest.global)
+        );
+        if let Some(sizes) = sizes {
+            text += &format!("\n{}", ranking(sizes, &manifest.local));
+        }
+        if let Some(opencl) = opencl.as_ref().filter(|it| it.error.is_none()) {
+            text += &format!("\nThrough OpenCL, with {}", described(opencl, manifest));
+        }
+        if outcome.error.is_none() {
+            let lead = match (opencl, sizes) {
+                (Some(_), _) => "Through CUDA, with",
+                (_, Some(_)) if outcome.matches => "The best is",
+                _ => "With",
+            };
+            text += &format!("\n{lead} {}", described(outcome, manifest));
+        }
+        if let Some(Findings { name, found_errors, log, .. }) = tool {
+            text += &format!("\n{}", output::printable_lines(log));
+            let has_run = outcome.error.is_none() && *name != Tool::Ncu;
+            match (found_errors, has_run) {
+                (true, _) => _ = writeln!(text, "\n{} found errors.", name.program()),
+                (false, true) => _ = writeln!(text, "{} found no error.", name.program()),
+                (false, false) => {}
+            }
+        }
+        text
+    }
+}
+
+fn described(outcome: &Outcome, manifest: &Manifest) -> String {
+    let mut text = match &outcome.local {
+        Some(local) => format!("local size {}", size(local)),
+        None => "the driver's local size".to_owned(),
+    };
+    if let Times {
+        runs,
+        median_ns: Some(median),
+        min_ns: Some(min),
+        max_ns: Some(max),
+        timed_by_host,
+    } = outcome.times
+    {
+        let [median, min, max] = [median, min, max].map(time);
+        let clock = if timed_by_host { ", by the host's clock" } else { "" };
+        text += &format!(": {median}, the median of {runs} from {min} to {max}{clock}");
+    }
+    text += "\n";
+    text += &match manifest.has_results() {
+        true => compared(&outcome.differences, "the captured ones"),
+        false => {
+            "The captured launch never ended, so there are no results to compare with.\n".to_owned()
+        }
+    };
+    text + &outcome
+        .differences_from_opencl
+        .as_ref()
+        .map_or(String::new(), |it| compared(it, "OpenCL's"))
+}
+
+fn compared(differences: &[Difference], with: &str) -> String {
+    let mut text = match differences {
+        [] => format!("The results equal {with}.\n"),
+        all if all.iter().all(|it| it.count == 0) => {
+            format!("The results are within the tolerance of {with}.\n")
+        }
+        _ => format!("The results differ from {with}.\n"),
+    };
+    text.extend(differences.iter().map(|it| format!("  {}\n", Printable(line_of(it)))));
+    if let Some(untyped) = differences.iter().find(|it| it.element == "byte") {
+        let argument = untyped.argument;
+        text += &format!(
+            "  If those bytes are numbers of one type, name it: --type {argument}=float\n"
+        );
+    }
+    text
+}
+
+fn line_of(difference: &Difference) -> String {
+    let Difference { argument, name, element, elements, count, .. } = difference;
+    let name = name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
+    let mut line = format!("argument {argument}{name}: ");
+    if let Difference {
+        first_index: Some(index),
+        expected: Some(expected),
+        found: Some(found),
+        ..
+    } = difference
+    {
+        line += &format!(
+            "{count} of {elements} {element} elements, first at index {index} ({found}, not {expected}); "
+        );
+    }
+    line += &match difference.largest_error {
+        Some(error) => format!("largest error {}", rounded(error)),
+        None => "largest error not finite".to_owned(),
+    };
+    line + &difference
+        .largest_relative_error
+        .map_or(String::new(), |it| format!(", relative {}", rounded(it)))
+}
+
+fn rounded(number: f64) -> String {
+    match number.fract() == 0.0 && number < 1e9 {
+        true => number.to_string(),
+        false => format!("{number:.2e}"),
+    }
+}
+
+fn ranking(sizes: &[Outcome], captured: &Local) -> String {
+    let own = sizes.iter().find(|it| it.local == *captured).and_then(|it| it.times.median_ns);
+    let rows = sizes.iter().map(|Outcome { local, matches, times, differences, error, .. }| {
+        let wrong = differences.iter().find(|it| it.count > 0);
+        let result = match (error, wrong) {
+            (Some(error), _) => error.clone(),
+            (_, Some(wrong)) => format!("wrong: {}", line_of(wrong)),
+            _ if *matches => "right".to_owned(),
+            _ => "unchecked".to_owned(),
+        };
+        let speed =
+            own.zip(times.median_ns).map(|(own, ns)| format!("{:.2}x", own as f64 / ns as f64));
+        let name = local.as_deref().map_or("the driver's".to_owned(), size);
+        let mark = if local == captured { " (captured)" } else { "" };
+        [
+            name + mark,
+            times.median_ns.map(time).unwrap_or_default(),
+            speed.unwrap_or_default(),
+            result,
+        ]
+    });
+    use Align::{Left, Right};
+    table([("Local size", Left), ("Median", Right), ("Speed", Right), ("Results", Left)], rows)
+}
+
+/// As `--local` takes it.
+fn size(sizes: &[usize]) -> String {
+    Vec::from_iter(sizes.iter().map(usize::to_string)).join(",")
+}
+
+fn time(ns: u64) -> String {
+    format!("{:.2?}", Duration::from_nanos(ns))
+}

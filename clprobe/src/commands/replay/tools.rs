@@ -1,0 +1,88 @@
+//! The tools that a replay can run under.
+
+use std::ffi::OsString;
+use std::fs;
+use std::process::ExitStatus;
+
+use anyhow::Result;
+use serde::Serialize;
+use tempfile::TempDir;
+
+/// What compute-sanitizer is asked to end with if it finds an error.
+const FOUND_ERRORS: i32 = 97;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tool {
+    /// NVIDIA's hardware counters
+    Ncu,
+    /// NVIDIA's checks of bounds, or with `-- --tool racecheck` of races
+    ComputeSanitizer,
+    /// A simulator's checks of bounds and races, on any machine
+    Oclgrind,
+}
+
+/// One run of a tool, whose report goes to a file of ours.
+pub struct Watch {
+    tool: Tool,
+    folder: TempDir,
+    flags: Vec<OsString>,
+}
+
+#[derive(Serialize)]
+pub struct Findings {
+    pub name: Tool,
+    pub found_errors: bool,
+    pub log: String,
+    /// How it ended, if that was a failure of its own.
+    #[serde(skip)]
+    pub failure: Option<ExitStatus>,
+}
+
+impl Tool {
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Ncu => "ncu",
+            Self::ComputeSanitizer => "compute-sanitizer",
+            Self::Oclgrind => "oclgrind",
+        }
+    }
+
+    pub fn needs_cuda(self) -> bool {
+        self != Self::Oclgrind
+    }
+}
+
+impl Watch {
+    pub fn new(tool: Tool, flags: &[OsString]) -> Result<Self> {
+        Ok(Self { tool, folder: tempfile::tempdir()?, flags: flags.to_vec() })
+    }
+
+    /// What stands before the worker's own command line.
+    pub fn command(&self) -> Vec<OsString> {
+        let found_errors = FOUND_ERRORS.to_string();
+        let ours: &[&str] = match self.tool {
+            Tool::Ncu => &["--profile-from-start", "off", "--log-file"],
+            // Its stack of the host would only show this program.
+            Tool::ComputeSanitizer => {
+                &["--error-exitcode", &found_errors, "--show-backtrace", "device", "--log-file"]
+            }
+            Tool::Oclgrind => &["--data-races", "--log"],
+        };
+        let ours =
+            [self.tool.program()].into_iter().chain(ours.iter().copied()).map(OsString::from);
+        ours.chain([self.folder.path().join("log").into()]).chain(self.flags.clone()).collect()
+    }
+
+    pub fn findings(&self, status: Option<ExitStatus>) -> Findings {
+        let log = fs::read(self.folder.path().join("log")).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log).trim().to_owned();
+        let found_errors = match self.tool {
+            Tool::Ncu => false,
+            Tool::ComputeSanitizer => status.and_then(|status| status.code()) == Some(FOUND_ERRORS),
+            Tool::Oclgrind => !log.is_empty(),
+        };
+        let failure = status.filter(|status| !status.success() && !found_errors);
+        Findings { name: self.tool, found_errors, log, failure }
+    }
+}

@@ -1,0 +1,128 @@
+//! Starts the workers of a replay, and gathers what they found.
+
+use std::ffi::OsString;
+use std::process::ExitStatus;
+
+use anyhow::{Result, anyhow, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::isolate::{
+    CudaReplay, Ending, Fault, Job, Locals, Message, Prepared, Replay, Supervisor,
+};
+use crate::output;
+use crate::replay::Outcome;
+
+/// How many times the timeout a worker gets under a tool.
+const TOOL_PATIENCE: u32 = 60;
+
+pub struct Workers<'a> {
+    supervisor: Supervisor<'a>,
+    /// The command line of a tool that the last one runs under.
+    tool: Option<Vec<OsString>>,
+    /// How the latest ended, if it did so by itself.
+    pub status: Option<ExitStatus>,
+}
+
+pub struct Tried {
+    /// One for each local size, of which there is at least one.
+    pub opencl: Vec<Outcome>,
+    pub cuda: Option<Outcome>,
+}
+
+impl<'a> Workers<'a> {
+    pub fn new(supervisor: Supervisor<'a>, tool: Option<Vec<OsString>>) -> Self {
+        Self { supervisor, tool, status: None }
+    }
+
+    /// CUDA gets its turn even if the kernel has crashed OpenCL: a tool may tell why.
+    pub fn try_all(&mut self, job: &Replay) -> Result<Tried> {
+        let (prepared, opencl) = self.through_opencl(job.clone())?;
+        let Replay { capture, criteria, runs, for_cuda: Some(folder), .. } = job.clone() else {
+            return Ok(Tried { opencl, cuda: None });
+        };
+        let has_opencl_results = opencl.iter().all(|outcome| outcome.error.is_none());
+        let job = CudaReplay { capture, folder, prepared, has_opencl_results, criteria, runs };
+        Ok(Tried { opencl, cuda: Some(self.through_cuda(job)?) })
+    }
+
+    /// A size that takes a worker down has that as its outcome, and a new worker tries the rest.
+    fn through_opencl(&mut self, mut job: Replay) -> Result<(Prepared, Vec<Outcome>)> {
+        let is_sweep = matches!(job.locals, Locals::All { .. });
+        let bar = if is_sweep { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        let bar = bar.with_style(ProgressStyle::with_template(
+            "{bar:40} {pos} of {len} local sizes, {eta} left",
+        )?);
+        let mut outcomes = Vec::new();
+        loop {
+            let (done, mut prepared) = (outcomes.len(), None);
+            let fault = self.run(&Job::Replay(job.clone().into()), &mut |message| match message {
+                Message::Prepared(told) => {
+                    bar.set_length(prepared.insert(told).locals.len() as u64)
+                }
+                Message::Tried(outcome) => {
+                    outcomes.push(outcome);
+                    bar.inc(1);
+                }
+                _ => {}
+            });
+            let (prepared, fault) = match (prepared, fault.inspect_err(|_| bar.finish_and_clear())?)
+            {
+                (Some(prepared), fault) => (prepared, fault),
+                (None, fault) => return Err(no_answer(fault)),
+            };
+            if let Some(local) = prepared
+                .locals
+                .get(outcomes.len())
+                .filter(|_| fault.is_some() || outcomes.len() == done)
+            {
+                outcomes.push(Outcome::failed(local.clone(), no_answer(fault).to_string()));
+                bar.inc(1);
+            }
+            if outcomes.len() >= prepared.locals.len() {
+                bar.finish_and_clear();
+                return Ok((prepared, outcomes));
+            }
+            job.locals = Locals::All { done: outcomes.len() };
+        }
+    }
+
+    fn through_cuda(&mut self, job: CudaReplay) -> Result<Outcome> {
+        let (local, mut tried) = (job.prepared.locals.first().cloned().flatten(), None);
+        let fault = self.run(&Job::CudaReplay(job.into()), &mut |message| {
+            if let Message::Tried(outcome) = message {
+                tried = Some(outcome);
+            }
+        })?;
+        Ok(tried.unwrap_or_else(|| Outcome::failed(local, no_answer(fault).to_string())))
+    }
+
+    /// Fails if the worker says that it cannot run the launch at all.
+    fn run(&mut self, job: &Job, take: &mut dyn FnMut(Message)) -> Result<Option<Fault>> {
+        let is_last = !matches!(job, Job::Replay(job) if job.for_cuda.is_some());
+        let tool = self.tool.as_deref().filter(|_| is_last);
+        let timeout = self.supervisor.timeout.saturating_mul(tool.map_or(1, |_| TOOL_PATIENCE));
+        let (supervisor, mut refusal) = (Supervisor { timeout, ..self.supervisor }, None);
+        let Ending { fault, status } =
+            supervisor.follow(job, tool.unwrap_or_default(), &mut |message| match message {
+                Message::NotBuilt { .. } | Message::Failed(_) => refusal = Some(message),
+                other => take(other),
+            })?;
+        self.status = status;
+        match refusal {
+            Some(Message::NotBuilt { status, log }) => {
+                output::pass_on(&log);
+                bail!("the kernel did not build: {status}")
+            }
+            Some(Message::Failed(error)) => bail!(error),
+            _ => Ok(fault),
+        }
+    }
+}
+
+fn no_answer(fault: Option<Fault>) -> anyhow::Error {
+    match fault {
+        Some(fault) if fault.is_hang() => anyhow!("it {fault}: --timeout gives it longer"),
+        Some(fault) => anyhow!("it {fault}"),
+        None => anyhow!("the driver gave no answer"),
+    }
+}

@@ -1,0 +1,39 @@
+//! The registers and spills that NVIDIA's assembler writes into a build log.
+
+use serde::{Deserialize, Serialize};
+
+/// It makes the assembler do so, on devices with [`EXTENSION`].
+pub const OPTION: &str = "-cl-nv-verbose";
+pub const EXTENSION: &str = "cl_nv_compiler_options";
+
+/// Those of one work-item.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Registers {
+    pub count: u64,
+    pub spill_store_bytes: u64,
+    pub spill_load_bytes: u64,
+}
+
+impl Registers {
+    pub fn in_log(log: &str, kernel: &str) -> Option<Self> {
+        let mut parts = log.split("Compiling entry function '");
+        let own =
+            parts.find(|part| part.split_once('\'').is_some_and(|(name, _)| name == kernel))?;
+        // The functions that it calls come later.
+        let before = |words| own.split_once(words)?.0.rsplit(' ').next()?.parse().ok();
+        Some(Self {
+            count: before(" registers")?,
+            spill_store_bytes: before(" bytes spill stores")?,
+            spill_load_bytes: before(" bytes spill loads")?,
+        })
+    }
+}
+
+/// What the log would be without [`OPTION`].
+pub fn without_statistics(log: &str) -> String {
+    let is_statistic =
+        |line: &str| line.starts_with("ptxas info") || line.contains(" bytes stack frame, ");
+    String::from_iter(log.split_inclusive('\n').filter(|line| !is_statistic(line)))
+        .trim()
+        .to_owned()
+}

@@ -1,0 +1,119 @@
+//! A replay through the CUDA driver, where NVIDIA's tools can see it. This worker calls no OpenCL.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use cl_runtime::cuda::Region;
+use serde::{Deserialize, Serialize};
+
+use super::cuda_driver::{Address, Cuda, Function};
+use super::files::{self, Contents, PTX_FILE, result_file};
+use super::judge::{Criteria, Judge};
+use super::opencl::Prepared;
+use super::trial::{Bench, Runs, Trial, running};
+use crate::capture::{Capture, Given};
+use crate::isolate::Message;
+use crate::isolate::worker::{compiling, send};
+use crate::replay::{Grid, Module, Outcome};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CudaReplay {
+    pub capture: Capture,
+    /// What the replay through OpenCL has left, and told.
+    pub folder: PathBuf,
+    pub prepared: Prepared,
+    pub has_opencl_results: bool,
+    pub criteria: Criteria,
+    pub runs: Runs,
+}
+
+struct Launch {
+    cuda: Cuda,
+    function: Function,
+    grid: Grid,
+    local_bytes: u32,
+    /// With their sizes.
+    blocks: Vec<(Address, usize)>,
+    values: Vec<Vec<u8>>,
+}
+
+pub fn run(job: &CudaReplay) -> Result<()> {
+    let CudaReplay { capture, folder, prepared, criteria, runs, .. } = job;
+    let (manifest, contents) = (&capture.manifest, Contents::open(capture)?);
+    let local =
+        prepared.locals.first().cloned().flatten().context("no local size fits the launch")?;
+    let launch = Launch::new(job, &local).context("cannot run it through CUDA")?;
+    let results = (0..manifest.memory.len()).map(|block| files::map(&result_file(folder, block)));
+    let opencl: Option<Vec<_>> = job.has_opencl_results.then(|| results.collect()).transpose()?;
+    let judge = Judge::new(criteria, &manifest.arguments, prepared.parameters.clone(), |_| ())?;
+    let trial =
+        Trial { contents: &contents, opencl: opencl.as_deref(), judge: &judge, runs: *runs };
+    let outcome = trial.run(&launch, Some(local.clone()));
+    send(Message::Tried(
+        outcome.unwrap_or_else(|error| Outcome::failed(Some(local), format!("{error:#}"))),
+    ));
+    Ok(())
+}
+
+impl Launch {
+    fn new(job: &CudaReplay, local: &[usize]) -> Result<Self> {
+        let (manifest, binary) = (&job.capture.manifest, fs::read(job.folder.join(PTX_FILE))?);
+        let ptx =
+            String::from_utf8_lossy(binary.split(|byte| *byte == 0).next().unwrap_or_default());
+        let arguments = Vec::from_iter(manifest.arguments.iter().map(|argument| &argument.given));
+        let grid = Grid::new(&manifest.global, local, manifest.offset.as_deref())?;
+        let module = Module::translate(&ptx, &manifest.kernel, &arguments, &grid)?;
+        compiling("loading the kernel into CUDA");
+        let cuda = Cuda::open(job.prepared.uuid)?;
+        let function = cuda.load(&module, &manifest.kernel)?;
+        let sizes = manifest.memory.iter().map(|block| block.before.bytes);
+        let blocks =
+            sizes.map(|size| Ok((cuda.allocate(size)?, size))).collect::<Result<Vec<_>>>()?;
+        let mut values = Vec::new();
+        for (index, (given, size)) in arguments.into_iter().zip(module.parameters).enumerate() {
+            let value = match given {
+                Given::Value { hex } => hex.clone(),
+                Given::Buffer(place) => {
+                    (blocks[place.memory].0.0 + place.offset as u64).to_ne_bytes().into()
+                }
+                _ => vec![0; size],
+            };
+            ensure!(
+                value.len() == size,
+                "argument {index} has {} bytes, and its PTX takes {size}",
+                value.len()
+            );
+            values.push(value);
+        }
+        Ok(Self {
+            cuda,
+            function,
+            grid,
+            local_bytes: module.local_bytes.try_into()?,
+            blocks,
+            values,
+        })
+    }
+}
+
+impl Bench for Launch {
+    fn write(&self, block: usize, bytes: &[u8]) -> Result<()> {
+        self.cuda.write(self.blocks[block].0, bytes)
+    }
+
+    /// A tool is shown the first alone.
+    fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
+        let _shown = is_first.then(Region::enter).transpose()?;
+        running();
+        // SAFETY: each value has been given the size of its parameter.
+        unsafe { self.cuda.launch(self.function, &self.grid, self.local_bytes, &self.values) }
+            .map(Some)
+    }
+
+    fn read(&self, block: usize) -> Result<Vec<u8>> {
+        let (address, size) = self.blocks[block];
+        self.cuda.read(address, size)
+    }
+}

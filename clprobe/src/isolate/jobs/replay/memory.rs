@@ -1,0 +1,188 @@
+//! The captured arguments as objects of one context.
+
+use anyhow::{Context as _, Result, bail, ensure};
+use cl_runtime::bytemuck::{Pod, cast_slice, cast_vec};
+use cl_runtime::types::{AddressQualifier, MemFlags};
+use cl_runtime::{
+    ArgList, Buffer, Context, Image, ImageShape, KernelArgInfo, Local, Nullable, Queue, RawArg,
+    Sampler,
+};
+
+use crate::capture::{self, Access, Given, Manifest, Place, Shape};
+
+/// A buffer of these suits a pointer to anything.
+type Byte = [u8; 1];
+
+/// A buffer or an image of any pixel.
+pub trait Memory {
+    fn write(&self, queue: &Queue, bytes: &[u8]) -> Result<()>;
+
+    fn read(&self, queue: &Queue) -> Result<Vec<u8>>;
+
+    fn pass(&self, to: &mut ArgList<'_>);
+}
+
+macro_rules! memory {
+    ($($type:ident),*) => {$(
+        impl<T: Pod> Memory for $type<T> {
+            fn write(&self, queue: &Queue, bytes: &[u8]) -> Result<()> {
+                Ok(queue.write(self, cast_slice::<u8, T>(bytes)).wait().map(drop)?)
+            }
+
+            fn read(&self, queue: &Queue) -> Result<Vec<u8>> {
+                Ok(cast_vec(queue.read_to_vec(self)?))
+            }
+
+            fn pass(&self, to: &mut ArgList<'_>) {
+                to.push(self.clone());
+            }
+        }
+    )*};
+}
+
+memory!(Buffer, Image);
+
+pub struct Objects<'a> {
+    pub blocks: Vec<Box<dyn Memory>>,
+    pub arguments: ArgList<'a>,
+}
+
+impl<'a> Objects<'a> {
+    /// No block has its contents yet. There is a parameter for each argument.
+    pub fn new<'k>(
+        context: &Context,
+        manifest: &'a Manifest,
+        parameters: impl Iterator<Item = KernelArgInfo<'k>>,
+    ) -> Result<Self> {
+        let (mut blocks, mut buffers) = (Vec::<Box<dyn Memory>>::new(), Vec::new());
+        for (index, block) in manifest.memory.iter().enumerate() {
+            let cannot = || format!("cannot make memory {index}");
+            if let Some(image) = image_alone_in(manifest, index) {
+                blocks.push(new_image(context, image, None).with_context(cannot)?);
+                buffers.push(None);
+            } else {
+                // SAFETY: each run writes all of it first.
+                let buffer = unsafe { Buffer::<Byte>::uninit(context, block.before.bytes) }
+                    .with_context(cannot)?;
+                blocks.push(Box::new(buffer.clone()));
+                buffers.push(Some(buffer));
+            }
+        }
+
+        let (mut arguments, mut views) = (ArgList::new(), Vec::<(&Given, Box<dyn Memory>)>::new());
+        for (index, (argument, parameter)) in manifest.arguments.iter().zip(parameters).enumerate()
+        {
+            let (given, named) = (&argument.given, || format!("argument {index}"));
+            match given.place().map(|place| (place, &buffers[place.memory])) {
+                None => {
+                    pass_plain(context, given, parameter, &mut arguments).with_context(named)?
+                }
+                Some((place, None)) => blocks[place.memory].pass(&mut arguments),
+                Some((place, Some(block))) => {
+                    if !views.iter().any(|(earlier, _)| *earlier == given) {
+                        views.push((given, view_of(block, place, given).with_context(named)?));
+                    }
+                    let same = views.iter().filter(|(earlier, _)| *earlier == given);
+                    same.for_each(|(_, view)| view.pass(&mut arguments));
+                }
+            }
+        }
+        Ok(Self { blocks, arguments })
+    }
+}
+
+/// The image that is all of a block, and needs no buffer under it.
+fn image_alone_in(manifest: &Manifest, block: usize) -> Option<&capture::Image> {
+    let each = manifest.arguments.iter().map(|argument| &argument.given);
+    let mut users = each.filter(|given| given.place().is_some_and(|place| place.memory == block));
+    let first @ Given::Image { place, image } = users.next()? else { return None };
+    let is_whole = place.bytes == manifest.memory[block].before.bytes;
+    (is_whole && image.shape != Shape::Image1dBuffer && users.all(|other| other == first))
+        .then_some(image)
+}
+
+fn view_of(block: &Buffer<Byte>, place: Place, given: &Given) -> Result<Box<dyn Memory>> {
+    let part = || block.sub_buffer(place.range());
+    match given {
+        // PoCL makes no image of a sub-buffer, and an image may be shorter than its buffer.
+        Given::Image { image, .. } => {
+            let is_at_start = place.offset == 0 && block.len().is_multiple_of(image.pixel_size()?);
+            new_image(
+                block.context(),
+                image,
+                Some(&if is_at_start { block.clone() } else { part()? }),
+            )
+        }
+        _ => Ok(Box::new(if place.bytes == block.len() { block.clone() } else { part()? })),
+    }
+}
+
+fn new_image(
+    context: &Context,
+    image: &capture::Image,
+    over: Option<&Buffer<Byte>>,
+) -> Result<Box<dyn Memory>> {
+    fn of<T: Pod>(
+        context: &Context,
+        image: &capture::Image,
+        over: Option<&Buffer<Byte>>,
+    ) -> Result<Box<dyn Memory>> {
+        let shape = match (image.shape, &image.size[..]) {
+            (Shape::Image1d | Shape::Image1dBuffer, &[width]) => ImageShape::Line(width),
+            (Shape::Image1dArray, &[width, layers]) => ImageShape::LineArray([width, layers]),
+            (Shape::Image2d, &[x, y]) => ImageShape::Plane([x, y]),
+            (Shape::Image2dArray, &[x, y, layers]) => ImageShape::PlaneArray([x, y, layers]),
+            (Shape::Image3d, &[x, y, z]) => ImageShape::Volume([x, y, z]),
+            (shape, size) => bail!("{size:?} is not the size of an {shape:?}"),
+        };
+        let flags = match image.access {
+            Access::ReadOnly => MemFlags::READ_ONLY,
+            Access::WriteOnly => MemFlags::WRITE_ONLY,
+            Access::ReadWrite => MemFlags::READ_WRITE,
+        };
+        Ok(Box::new(match over {
+            Some(buffer) => Image::from_buffer(&buffer.cast::<T>()?, image.format(), shape)?,
+            None => Image::<T>::zeroed_with_flags(context, image.format(), shape, flags)?,
+        }))
+    }
+
+    let make = match image.pixel_size()? {
+        1 => of::<[u8; 1]>,
+        2 => of::<[u8; 2]>,
+        4 => of::<[u8; 4]>,
+        8 => of::<[u8; 8]>,
+        _ => of::<[u8; 16]>,
+    };
+    make(context, image, over)
+}
+
+fn pass_plain<'a>(
+    context: &Context,
+    given: &'a Given,
+    parameter: KernelArgInfo<'_>,
+    to: &mut ArgList<'a>,
+) -> Result<()> {
+    let space = parameter.arg_address_qualifier().ok();
+    let is_memory = matches!(space, Some(AddressQualifier::GLOBAL | AddressQualifier::CONSTANT));
+    match *given {
+        Given::Value { ref hex } if is_memory && *hex == [0; size_of::<usize>()] => {
+            to.push(Nullable::<Byte>(None))
+        }
+        Given::Value { ref hex } => {
+            let is_plain = space.is_none_or(|space| space == AddressQualifier::PRIVATE);
+            let is_sampler = parameter.arg_type_name().is_ok_and(|name| name == "sampler_t");
+            ensure!(is_plain && !is_sampler, "it is `{parameter:?}`, but was captured as a value");
+            // SAFETY: the parameter takes a value, as far as the driver tells.
+            to.push(unsafe { RawArg::new(&hex[..]) })
+        }
+        Given::LocalOrNull { .. } if is_memory => to.push(Nullable::<Byte>(None)),
+        Given::Local { bytes } | Given::LocalOrNull { bytes } => to.push(Local::<u8>::new(bytes)),
+        Given::Sampler { normalized, addressing, filter } => {
+            let new = if normalized { Sampler::normalized } else { Sampler::new };
+            // A list cannot own one, and the worker ends with the replay.
+            to.push(&*Box::leak(Box::new(new(context, addressing, filter)?)))
+        }
+        Given::Null | Given::Buffer(_) | Given::Image { .. } => to.push(Nullable::<Byte>(None)),
+    };
+    Ok(())
+}

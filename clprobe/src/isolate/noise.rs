@@ -1,0 +1,52 @@
+//! What a worker prints beside its messages: the words of drivers, kernels and tools.
+
+use std::io::{BufRead, BufReader, Read};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::output;
+
+const LAST_WORDS_CHARACTERS: usize = 300;
+
+/// A longer one is broken.
+const LONGEST_LINE: u64 = 4096;
+
+/// A kernel may print a line for each work-item.
+const MOST_LINES_SHOWN: usize = 10_000;
+
+pub struct Noise {
+    is_shown: bool,
+    lines_shown: AtomicUsize,
+    last_words: Mutex<String>,
+}
+
+impl Noise {
+    pub fn new(is_shown: bool) -> Self {
+        Self { is_shown, lines_shown: AtomicUsize::new(0), last_words: Mutex::default() }
+    }
+
+    pub fn listen(&self, pipe: impl Read) {
+        let (mut pipe, mut bytes) = (BufReader::new(pipe), Vec::new());
+        while let Ok(1..) = pipe.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes) {
+            let line = String::from_utf8_lossy(&bytes);
+            self.show(&line);
+            if let (false, Ok(mut last)) = (line.trim().is_empty(), self.last_words.lock()) {
+                *last = line.trim().chars().take(LAST_WORDS_CHARACTERS).collect();
+            }
+            bytes.clear();
+        }
+    }
+
+    pub fn show(&self, line: &str) {
+        match self.is_shown.then(|| self.lines_shown.fetch_add(1, Ordering::Relaxed)) {
+            Some(..MOST_LINES_SHOWN) => output::pass_on(line),
+            Some(MOST_LINES_SHOWN) => output::note("the rest of the kernel's output is left out"),
+            _ => {}
+        }
+    }
+
+    /// The last line on stderr.
+    pub fn last_words(&self) -> String {
+        self.last_words.lock().map(|words| words.clone()).unwrap_or_default()
+    }
+}

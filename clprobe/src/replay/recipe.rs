@@ -1,0 +1,122 @@
+//! What a replay builds: the captured code, with the user's changes.
+
+use std::path::{Path, PathBuf, absolute};
+
+use anyhow::{Context, Result, bail, ensure};
+use cl_runtime::__tool::{plain_path, split_options};
+use serde::{Deserialize, Serialize};
+
+use crate::capture::{Capture, Code, Unit};
+use crate::source_file::SourceFile;
+
+/// Stands for the captured options among the user's.
+const CAPTURED: &str = "{captured}";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Recipe {
+    /// The kernel is in the first source.
+    Source {
+        sources: Vec<Source>,
+        link_options: Option<String>,
+    },
+    Il {
+        file: PathBuf,
+        options: String,
+    },
+    Binary {
+        file: PathBuf,
+        options: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub text: String,
+    pub options: String,
+    /// The current folder of its build, where drivers look first.
+    pub folder: PathBuf,
+}
+
+pub struct Changes<'a> {
+    pub source: Option<&'a Path>,
+    pub options: Option<&'a str>,
+    /// Whether the compiler is to keep the lines of the source, for NVIDIA's tools.
+    pub has_line_info: bool,
+}
+
+impl Recipe {
+    pub fn new(capture: &Capture, changes: &Changes<'_>) -> Result<Self> {
+        let (kernel, code) = (&capture.manifest.kernel, &capture.manifest.code);
+        let (units, link_options) = match (code, changes.source) {
+            (Code::Source { units, link_options }, _) => (units, link_options.clone()),
+            (Code::Il { options, .. } | Code::Binary { options, .. }, Some(file)) => {
+                let source = changes.source(&SourceFile::read(file)?, options, Vec::new())?;
+                return Ok(Self::Source { sources: vec![source], link_options: None });
+            }
+            (Code::Il { module, options }, None) => {
+                return Ok(Self::Il {
+                    file: capture.path(&module.file),
+                    options: changes.options(options),
+                });
+            }
+            (Code::Binary { binary, options }, None) => {
+                return Ok(Self::Binary {
+                    file: capture.path(&binary.file),
+                    options: changes.options(options),
+                });
+            }
+        };
+        let read = |unit: &'_ Unit| SourceFile::read(&capture.path(&unit.file));
+        let mut units =
+            units.iter().map(|unit| Ok((read(unit)?, unit))).collect::<Result<Vec<_>>>()?;
+        let has_kernel = |(file, _): &(SourceFile, _)| {
+            file.text
+                .split(|it: char| !it.is_alphanumeric() && it != '_')
+                .any(|word| word == kernel)
+        };
+        let holders = units.iter().filter(|unit| has_kernel(unit)).count();
+        units.sort_by_key(|unit| !has_kernel(unit));
+        if let Some(file) = changes.source {
+            ensure!(
+                units.len() == 1 || holders == 1,
+                "{holders} of the capture's sources name {kernel}, so --source is ambiguous: edit a copy of the capture"
+            );
+            units[0].0 = SourceFile::read(file)?;
+        }
+        let sources = units.iter().map(|(file, unit)| {
+            let folders = unit.include.iter().map(|name| capture.path(name));
+            changes.source(file, &unit.options, folders.filter(|it| it.is_dir()).collect())
+        });
+        Ok(Self::Source { sources: sources.collect::<Result<_>>()?, link_options })
+    }
+}
+
+impl Changes<'_> {
+    fn options(&self, captured: &str) -> String {
+        self.options.map_or(captured.to_owned(), |own| own.replace(CAPTURED, captured))
+    }
+
+    /// Headers are looked for beside the user's file, in the user's `-I`, and then among the captured.
+    fn source(&self, file: &SourceFile, captured: &str, include: Vec<PathBuf>) -> Result<Source> {
+        let options = self.options(captured);
+        let words = split_options(&options)?;
+        let (named, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.is_folder);
+        let beside = Path::new(".").join(file.path.parent().unwrap_or(Path::new("")));
+        let first = (self.source == Some(&file.path) || include.is_empty()).then_some(beside);
+        let named = named.iter().map(|word| Path::new(".").join(&word.text));
+        let folders = first.into_iter().chain(named).chain(include).map(absolute);
+        let folders = folders.collect::<Result<Vec<_>, _>>().context("cannot look for headers")?;
+        let mut options = String::new();
+        for folder in &folders {
+            match plain_path(folder).or_else(|| Some(folder.to_str()?.to_owned())) {
+                Some(path) => options += &format!("-I \"{path}\" "),
+                None => bail!("cannot look for headers in {}", folder.display()),
+            }
+        }
+        options += if self.has_line_info { "-nv-line-info " } else { "" };
+        options.extend(others.iter().map(|word| word.written));
+        // Tools that show the source open it by this name, from another folder.
+        let text = file.text_as(&absolute(&file.path)?);
+        Ok(Source { text, options, folder: folders[0].clone() })
+    }
+}

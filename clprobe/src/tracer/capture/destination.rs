@@ -1,0 +1,62 @@
+//! The folder of a capture, which appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cl_runtime::__tool::write_pretty_json;
+
+use crate::capture::{MANIFEST_FILE, Manifest};
+use crate::tracer::private_folder::PrivateFolder;
+
+pub struct Destination {
+    path: PathBuf,
+    /// Beside it, so that one rename puts all of it there.
+    unfinished: PrivateFolder,
+}
+
+impl Destination {
+    /// Fails now, and not once the program has run.
+    pub fn prepare(named: &Path) -> Result<Self> {
+        let cannot = || format!("cannot make the folder {}", named.display());
+        let path = match named.canonicalize() {
+            Ok(path) if fs::read_dir(&path).is_ok_and(|mut files| files.next().is_none()) => path,
+            _ if named.symlink_metadata().is_ok() => {
+                bail!("{} exists, and nothing is overwritten: name a new folder", named.display())
+            }
+            _ => std::path::absolute(named).with_context(cannot)?,
+        };
+        let unfinished = match PrivateFolder::new(path.parent().with_context(cannot)?, ".clprobe-")
+        {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                bail!("{}: the folder above it does not exist", cannot())
+            }
+            made => made.map_err(|error| io::Error::from(error.kind())).with_context(cannot)?,
+        };
+        Ok(Self { path, unfinished })
+    }
+
+    pub fn unfinished(&self) -> &Path {
+        self.unfinished.path()
+    }
+
+    /// A rename takes the place of an empty folder, and of nothing else.
+    pub fn finish(self, manifest: &Manifest) -> Result<()> {
+        let folder = self.unfinished();
+        write_pretty_json(
+            &mut io::BufWriter::new(File::create_new(folder.join(MANIFEST_FILE))?),
+            manifest,
+        )?;
+        sync(folder)?;
+        fs::rename(folder, &self.path)
+            .with_context(|| format!("cannot make {}", self.path.display()))
+    }
+}
+
+fn sync(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        fs::read_dir(path)?.try_for_each(|entry| sync(&entry?.path()))?;
+    }
+    File::open(path)?.sync_all()
+}

@@ -1,0 +1,125 @@
+//! Runs a program under the tracer, and saves the one launch that the layer hands over.
+
+// Each module imports only from those above it.
+mod destination;
+mod source;
+
+mod sources;
+
+mod draft;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use cl_runtime::profile::{CommandKind, Settings};
+
+use self::destination::Destination;
+use self::draft::Draft;
+use self::sources::Sources;
+use super::layer_folder::LayerFolder;
+use super::protocol::capture::*;
+use super::{Cap, Request, Trace, trace_in};
+use crate::capture::Manifest;
+use crate::output;
+
+pub struct Attempt {
+    /// The program's, as a shell gives it.
+    pub status: u8,
+    pub outcome: Result<Outcome>,
+}
+
+pub enum Outcome {
+    Saved(Box<Manifest>),
+    /// How often each kernel did run, and what the tracer could not see.
+    NeverRan {
+        launches: BTreeMap<String, u64>,
+        warnings: Vec<String>,
+    },
+}
+
+pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<Attempt> {
+    super::program::survive_the_file_size_limit();
+    let (destination, folder) = (Destination::prepare(out)?, LayerFolder::unpack()?);
+    std::os::unix::fs::symlink(destination.unfinished(), folder.path(MEMORY_FOLDER))?;
+    let request = Request {
+        settings: Settings::default().timeline(0),
+        cap: Cap::AllProcesses,
+        window: Duration::ZERO..Duration::MAX,
+        is_deep: false,
+        log: None,
+        capture: Some(wanted.clone()),
+    };
+    let (mut sources, mut polls_since_saved) = (Sources::default(), 0u32);
+    let trace = trace_in(&folder, command, &request, &mut || {
+        sources.answer(&folder);
+        let is_saved = polls_since_saved > 0 || has_reached(&folder, Stage::OutputsSaved);
+        polls_since_saved = polls_since_saved.saturating_add(is_saved.into());
+        if polls_since_saved == POLLS_BEFORE_NOTE {
+            output::note(
+                "the launch has been copied: the capture is made when the program ends, as by Ctrl-C",
+            );
+        }
+    })?;
+    let outcome = match folder.has_note(CLAIM) {
+        true => save(&folder, &wanted, &sources, destination)
+            .map(|manifest| Outcome::Saved(manifest.into()))
+            .with_context(|| {
+                format!("launch {} of {} cannot be captured", wanted.launch, wanted.kernel)
+            }),
+        false => Ok(never_ran(&trace)),
+    };
+    Ok(Attempt { status: trace.status, outcome })
+}
+
+/// About five seconds. A short program is not interrupted by a remark.
+const POLLS_BEFORE_NOTE: u32 = 1200;
+
+fn has_reached(folder: &LayerFolder, stage: Stage) -> bool {
+    fs::read(folder.path(STAGES)).is_ok_and(|stages| stages.get(stage as usize) == Some(&1))
+}
+
+fn save(
+    folder: &LayerFolder,
+    wanted: &Wanted,
+    sources: &Sources,
+    to: Destination,
+) -> Result<Manifest> {
+    if let Ok(reason) = fs::read_to_string(folder.path(REFUSAL)) {
+        bail!(reason);
+    }
+    let has_ended = has_reached(folder, Stage::LaunchEnded);
+    if folder.has_note(GATE_FAILED) {
+        bail!("a user event failed while it waited");
+    } else if !has_reached(folder, Stage::InputsSaved) {
+        bail!("the program ended before it could start");
+    } else if has_ended && !has_reached(folder, Stage::OutputsSaved) {
+        bail!("the program ended before its results were copied");
+    }
+    let draft: Draft = serde_json::from_slice(&fs::read(folder.path(LAUNCH))?)?;
+    if draft.lacks_source() {
+        output::note(
+            "a macro or an option names one of the source's headers, so the device's binary is saved instead",
+        );
+    }
+    let manifest = draft.finish(wanted, has_ended, sources, to.unfinished())?;
+    to.finish(&manifest).map(|()| manifest)
+}
+
+fn never_ran(trace: &Trace) -> Outcome {
+    let (mut launches, mut warnings) = (BTreeMap::new(), Vec::new());
+    for profile in trace.processes.iter().map(|traced| &traced.profile) {
+        for row in profile.commands.iter().filter(|row| row.kind == CommandKind::Kernel) {
+            let most: &mut u64 = launches.entry(row.name.clone()).or_default();
+            let alike = profile.commands.iter().filter(|other| other.name == row.name);
+            *most = alike.map(|other| other.count).sum::<u64>().max(*most);
+        }
+        warnings.extend(profile.warnings.iter().cloned());
+    }
+    warnings.sort();
+    warnings.dedup();
+    Outcome::NeverRan { launches, warnings }
+}

@@ -1,0 +1,39 @@
+//! Takes in each source that the program builds, since any may turn out to have the kernel.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::rc::Rc;
+
+use super::source::Source;
+use crate::tracer::layer_folder::LayerFolder;
+use crate::tracer::protocol::capture::{NEEDS_BINARY, UNIT};
+
+#[derive(Default)]
+pub struct Sources {
+    by_id: HashMap<u64, Rc<Source>>,
+    /// A program may build the same one without end.
+    distinct: HashSet<Rc<Source>>,
+}
+
+impl Sources {
+    /// A thread of the program waits for each answer.
+    pub fn answer(&mut self, folder: &LayerFolder) {
+        for id in folder.notes(UNIT).iter().filter_map(|id| id.parse::<u64>().ok()) {
+            let question = folder.path(&format!("{UNIT}{id}"));
+            let told = fs::read(&question).ok().and_then(|json| serde_json::from_slice(&json).ok());
+            match told.as_ref().and_then(Source::gather) {
+                Some(source) => {
+                    let source = self.distinct.get(&source).cloned().unwrap_or(source.into());
+                    self.distinct.insert(Rc::clone(&source));
+                    self.by_id.insert(id, source);
+                }
+                None => _ = fs::write(folder.path(&format!("{NEEDS_BINARY}{id}")), ""),
+            }
+            let _ = fs::remove_file(question);
+        }
+    }
+
+    pub fn get(&self, id: u64) -> Option<&Source> {
+        self.by_id.get(&id).map(Rc::as_ref)
+    }
+}
