@@ -42,6 +42,8 @@ pub struct Changes<'a> {
     pub options: Option<&'a str>,
     /// Whether the compiler is to keep the lines of the source, for NVIDIA's tools.
     pub has_line_info: bool,
+    /// Oclgrind would quote the wrong line of a source that begins with its file's name.
+    pub is_for_oclgrind: bool,
 }
 
 impl Recipe {
@@ -116,7 +118,11 @@ impl Changes<'_> {
         options += if self.has_line_info { "-nv-line-info " } else { "" };
         options.extend(others.iter().map(|word| word.written));
         // Tools that show the source open it by this name, from another folder.
-        let text = file.text_as(&absolute(&file.path)?);
+        let text = if self.is_for_oclgrind {
+            file.text.clone()
+        } else {
+            file.text_as(&absolute(&file.path)?)
+        };
         Ok(Source { text, options, folder: folders[0].clone() })
     }
 }

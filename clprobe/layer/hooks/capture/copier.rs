@@ -4,14 +4,14 @@
 //! to see it. The hook stays unless the wait might be for its own thread. Each piece goes through a
 //! buffer of ours, because the host may not read some of the program's.
 
-use std::ffi::c_void;
 use std::path::Path;
-use std::ptr::{null, null_mut};
+use std::ptr::{null, null_mut, slice_from_raw_parts_mut};
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::memory::{Block, Source};
+use super::sweeper::Sweeper;
 use super::{Refusal, ask, memory_file};
-use crate::driver::{self, Handle, Status, Table};
+use crate::driver::{self, Handle, Table};
 use crate::folder;
 use crate::hooks::argument::{EventOut, Handles};
 use crate::hooks::arguments::*;
@@ -22,6 +22,8 @@ use crate::protocol::capture::{Moment, STAGES, Stage};
 use crate::system::{self, Mapping};
 
 const PIECE: usize = 16 << 20;
+/// A smaller one is not worth a thread.
+const SMALL_PIECE: usize = 256 << 10;
 
 /// After this long, the command may be behind a callback that this thread is in.
 const PATIENCE_NS: HostNs = 5_000_000_000;
@@ -45,6 +47,7 @@ pub struct Copier {
     /// What the next command waits for.
     waits: Vec<Handle>,
     events: Vec<Handle>,
+    sweeper: Option<Sweeper>,
     /// Whether commands may outlast the hook.
     pub is_deferred: bool,
 }
@@ -72,6 +75,7 @@ impl Copier {
                 one: Handle::NULL,
                 waits: waits.to_vec(),
                 events: Vec::new(),
+                sweeper: None,
                 is_deferred: UNSET_GATES.load(SeqCst) != 0,
             };
             let context = driver.handle(queue, driver::QUEUE_CONTEXT).unwrap_or(Handle::NULL);
@@ -160,21 +164,31 @@ impl Copier {
                         region.iter().product::<usize>() * pixel
                     }
                 };
-                self.read(scratch, size, to.add(done))?;
+                self.read_piece(slice_from_raw_parts_mut(to.add(done), size))?;
                 size
             };
         }
         Ok(())
     }
 
-    /// `to` is in one of our files, and leaves the process's memory once it is written.
-    unsafe fn read(&mut self, buffer: Handle, size: usize, to: *mut u8) -> Result<Handle, Refusal> {
-        unsafe extern "system" fn forget(_: Handle, _: Status, piece: *mut c_void) {
-            // SAFETY: this is the box that was registered, and a deferred copy's files stay mapped.
-            unsafe { system::forget_pages(*Box::from_raw(piece.cast())) };
+    /// The piece is in one of our files, and leaves the process's memory once it is written.
+    unsafe fn read_piece(&mut self, piece: *mut [u8]) -> Result<(), Refusal> {
+        // SAFETY: the caller vouches for the piece. A deferred copy's files stay mapped.
+        unsafe {
+            self.read(self.scratch, piece.len(), piece.cast())?;
+            if !self.is_deferred {
+                system::forget_pages(piece);
+            } else if piece.len() >= SMALL_PIECE {
+                let is_written = self.sweeper.get_or_insert_with(Sweeper::start).watch(piece);
+                self.read(self.one, 1, is_written)?;
+            }
         }
+        Ok(())
+    }
 
-        let (queue, piece) = (self.queue, std::ptr::slice_from_raw_parts_mut(to, size));
+    /// Waits for it if it can. If not, the copy is deferred from now on.
+    unsafe fn read(&mut self, buffer: Handle, size: usize, to: *mut u8) -> Result<Handle, Refusal> {
+        let queue = self.queue;
         // SAFETY: the caller vouches for the buffer and the room.
         unsafe {
             let event = self.enqueue(|waits, wait_list, event| clEnqueueReadBuffer {
@@ -188,12 +202,8 @@ impl Copier {
                 wait_list,
                 event,
             })?;
-            if self.has_waited_for(event)? {
-                system::forget_pages(piece);
-            } else if size > system::page_size() {
-                let (notify, data) = (forget as *mut c_void, Box::into_raw(Box::new(piece)).cast());
-                // Without it the copy is as good, and only takes more memory.
-                let _ = ask(self.driver, clSetEventCallback { event, at: COMPLETE, notify, data });
+            if !self.is_deferred {
+                self.wait_for(event)?;
             }
             Ok(event)
         }
@@ -213,10 +223,7 @@ impl Copier {
         Ok(event)
     }
 
-    unsafe fn has_waited_for(&mut self, event: Handle) -> Result<bool, Refusal> {
-        if self.is_deferred {
-            return Ok(false);
-        }
+    unsafe fn wait_for(&mut self, event: Handle) -> Result<(), Refusal> {
         // Whatever goes wrong from here, the command may still write.
         self.is_deferred = true;
         // SAFETY: the queue is alive, and the event is ours.
@@ -228,7 +235,7 @@ impl Copier {
             failure @ ..COMPLETE => Err(Refusal::failed("a copy of its memory", failure)),
             status => {
                 self.is_deferred = status != COMPLETE;
-                Ok(!self.is_deferred)
+                Ok(())
             }
         }
     }

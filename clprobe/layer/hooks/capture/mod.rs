@@ -6,6 +6,7 @@ mod json;
 mod code;
 mod memory;
 mod settings;
+mod sweeper;
 
 mod arguments;
 mod copier;

@@ -104,11 +104,12 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let capture = Capture::open(&args.folder)?;
     args.check(&capture.manifest)?;
     let (source, options) = (args.source.as_deref(), args.options.as_deref());
+    let (has_line_info, is_for_oclgrind) = (args.has_cuda(), args.under == Some(Tool::Oclgrind));
     let recipe =
-        Recipe::new(&capture, &Changes { source, options, has_line_info: args.has_cuda() })?;
+        Recipe::new(&capture, &Changes { source, options, has_line_info, is_for_oclgrind })?;
 
     // Oclgrind takes the place of the loader, and has one device.
-    let survey = (args.under != Some(Tool::Oclgrind)).then(|| Survey::take(timeout)).transpose()?;
+    let survey = (!is_for_oclgrind).then(|| Survey::take(timeout)).transpose()?;
     let (words, captured_on) = (args.device.words.as_deref(), &capture.manifest.device);
     let chosen =
         survey.as_ref().map(|it| device::choose(&it.report, words, captured_on, args.has_cuda()));

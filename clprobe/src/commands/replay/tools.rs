@@ -67,7 +67,7 @@ impl Watch {
             Tool::ComputeSanitizer => {
                 &["--error-exitcode", &found_errors, "--show-backtrace", "device", "--log-file"]
             }
-            Tool::Oclgrind => &["--data-races", "--log"],
+            Tool::Oclgrind => &["--data-races", "--max-errors", "10", "--log"],
         };
         let ours =
             [self.tool.program()].into_iter().chain(ours.iter().copied()).map(OsString::from);

@@ -1,7 +1,8 @@
 //! The folder of a capture, which appears whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -44,19 +45,21 @@ impl Destination {
     /// A rename takes the place of an empty folder, and of nothing else.
     pub fn finish(self, manifest: &Manifest) -> Result<()> {
         let folder = self.unfinished();
-        write_pretty_json(
-            &mut io::BufWriter::new(File::create_new(folder.join(MANIFEST_FILE))?),
-            manifest,
-        )?;
-        sync(folder)?;
+        write_pretty_json(&mut File::create_new(folder.join(MANIFEST_FILE))?, manifest)?;
+        secure(folder)?;
         fs::rename(folder, &self.path)
             .with_context(|| format!("cannot make {}", self.path.display()))
     }
 }
 
-fn sync(path: &Path) -> io::Result<()> {
-    if path.is_dir() {
-        fs::read_dir(path)?.try_for_each(|entry| sync(&entry?.path()))?;
+/// Each file stays private if it is moved out, and outlasts a loss of power.
+fn secure(path: &Path) -> io::Result<()> {
+    let is_folder = path.is_dir();
+    if is_folder {
+        fs::read_dir(path)?.try_for_each(|entry| secure(&entry?.path()))?;
     }
+    // Some file systems have no permissions to set.
+    let _ =
+        fs::set_permissions(path, Permissions::from_mode(if is_folder { 0o700 } else { 0o600 }));
     File::open(path)?.sync_all()
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use cl_runtime::__tool::split_options;
+use cl_runtime::__tool::{Word, split_options};
 use serde::Deserialize;
 
 use super::sources::Sources;
@@ -81,10 +81,12 @@ impl Draft {
 
 impl DraftCode {
     fn finish(self, sources: &Sources, folder: &Path) -> Result<Code> {
-        // The others are for the front end, which has done its work.
+        // The others are for the front end, which has done its work. A replay asks for argument info
+        // itself, where the linker takes that option.
+        let is_kept =
+            |word: &&Word<'_>| word.text.starts_with("-cl-") && word.text != "-cl-kernel-arg-info";
         let words = split_options(&self.options).unwrap_or_default();
-        let kept =
-            words.iter().filter(|word| word.text.starts_with("-cl-")).map(|word| word.written);
+        let kept = words.iter().filter(is_kept).map(|word| word.written);
         let options = String::from_iter(kept).trim_end().to_owned();
         Ok(match self.kind {
             Kind::Source => {
