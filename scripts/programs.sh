@@ -1,4 +1,4 @@
-# Traces other people's programs. They are too large for `./dev test`: piglit alone is 2 GB.
+# Traces and captures other people's programs. They are too large for `./dev test`: piglit alone is 2 GB.
 
 # expect_kernels COUNT PROGRAM...: it must succeed, with that many kernels, all timed.
 expect_kernels() {
@@ -22,6 +22,17 @@ expect_same_output() {
     say "$1: the same result traced and untraced"
 }
 
+# expect_replay KERNEL PROGRAM...: its second launch must replay with the same results.
+expect_replay() {
+    local kernel=$1
+    shift
+    rm -rf "$SCRATCH/launch"
+    target/release/clprobe capture --kernel "$kernel" --launch 2 --out "$SCRATCH/launch" -- "$@" >"$SCRATCH/log" 2>&1 &&
+        target/release/clprobe replay "$SCRATCH/launch" --tolerance 0 >"$SCRATCH/log" 2>&1 ||
+        fail "$kernel of $1 does not replay: $(tail "$SCRATCH/log")"
+    say "$1: $kernel replays with the same results"
+}
+
 compare_piglit() {
     local test untraced same=0 passed=0
     for test in /usr/lib/*/piglit/bin/cl-{api,custom}-*; do
@@ -37,7 +48,7 @@ compare_piglit() {
 
 trace_programs() {
     need_rust
-    need_packages pocl-opencl-icd ocl-icd-libopencl1 clblast-tests python3-pyopencl python3-venv piglit ffmpeg
+    need_packages pocl-opencl-icd ocl-icd-libopencl1 clblast-tests libclblast-dev python3-pyopencl python3-venv piglit ffmpeg
     cargo build --locked --quiet --release --package clprobe
     local wheel="$DRIVER_CACHE/pyopencl"
     if ! "$wheel/bin/python" -c 'import pyopencl' 2>/dev/null; then
@@ -53,6 +64,11 @@ trace_programs() {
     expect_kernels 100 /usr/bin/python3 tests/consumers/saxpy.py
     expect_kernels 100 "$wheel/bin/python" tests/consumers/saxpy.py
     expect_same_output ffmpeg -v error -init_hw_device opencl=cl:0.0 -f lavfi -i testsrc2=duration=2 \
+        -vf format=rgba,hwupload,unsharp_opencl,hwdownload,format=rgba -f md5 -
+    cc -O2 tests/consumers/gemm.c -o "$SCRATCH/gemm" -lclblast -lOpenCL
+    expect_replay XgemmDirectTN "$SCRATCH/gemm"
+    expect_replay saxpy "$wheel/bin/python" tests/consumers/saxpy.py
+    expect_replay unsharp_local ffmpeg -v error -init_hw_device opencl=cl:0.0 -f lavfi -i testsrc2=duration=1 \
         -vf format=rgba,hwupload,unsharp_opencl,hwdownload,format=rgba -f md5 -
     compare_piglit
 }

@@ -11,6 +11,9 @@ seed_fuzzers() {
     seed profiles fixture <<<"$profile"
     seed profiles trace <tests/data/trace.json
     for words in tests/data/clinfo*; do seed dumps "${words##*/}" <"$words"; done
+    printf '%s\0%s' "$(<tests/data/capture/manifest.json)" "$(<tests/data/ptx/mix_all.ptx)" | seed captures sample
+    sed 's/"kind": "buffer"/"kind": "image", "image": {"shape": "image2d", "size": [8, 8], "order": "CL_RGBA", "channel_type": "CL_FLOAT", "access": "read_only"}/;T;:rest;n;b rest' \
+        tests/data/capture/manifest.json | seed captures image
     printf 'record = kernel, all\nsample = 1_0 # n\ntimeline=5\nunit = "µs"\npaused = true\n' | seed settings all
     for words in 'check\n3.0\ncl_khr_fp64\nglobal_mem_size >= 4.5GiB\ntype = gpu' \
         'check\nmax_work_item_sizes[2]\n<\n0x40\nname ~ h\n--json' 'get\nname\n-d\n1.0' 'list\n--json' \

@@ -4,12 +4,15 @@
 
 #[path = "../../clprobe/src"]
 mod tool {
+    pub mod capture;
     pub mod commands;
     pub mod demangle;
     pub mod drivers;
     pub mod inventory;
     pub mod isolate;
     pub mod output;
+    pub mod replay;
+    pub mod source_file;
     pub mod survey;
 }
 

@@ -1,5 +1,6 @@
 //! `clprobe` as a user runs it.
 
+mod capture;
 mod diff_runs;
 mod doctor;
 mod doctor_loaders;
@@ -11,6 +12,7 @@ mod installation;
 mod kernels;
 mod merge;
 mod other_vendors;
+mod replay;
 mod saved_files;
 mod survival;
 mod trace;

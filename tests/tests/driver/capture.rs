@@ -46,7 +46,7 @@ fn aliases_local_memory_nulls_structs_and_offsets_are_kept() {
             };
             assert_eq!(
                 json!([place(1), place(2), place(3)]),
-                json!([[1, 0, 1280], [1, 1024, 256], [1, 0, 1280]])
+                json!([[1, 0, 4352], [1, 4096, 256], [1, 0, 4352]])
             );
             let table = &manifest["memory"][2];
             assert_eq!(
@@ -257,7 +257,7 @@ fn a_linked_program_keeps_each_source() {
 
 #[test]
 fn spirv_is_saved_as_it_is() {
-    on_each_bench(&[], |bench, device| {
+    on_each_bench(&[OPENCL_1_1], |bench, device| {
         if device.il_version().unwrap_or_default().is_empty() {
             return skip("it needs CL_DEVICE_IL_VERSION");
         }

@@ -154,6 +154,8 @@ fn the_tool_keeps_every_field_of_its_json() {
         ("diff-reports", "diff report-nvidia.json report-pocl.json"),
         ("diff-profiles", "diff profile.json profile.json"),
         ("doctor", "doctor"),
+        ("replay", "replay capture --local 2,2 --under oclgrind"),
+        ("replay", "replay capture-linked --local all --runs 1"),
         ("kernels", &format!("kernels {}", source.path().display())),
     ] {
         let mut command = clprobe(&Vec::from_iter(arguments.split(' ').chain(["--json"])));

@@ -27,7 +27,7 @@ kernel void mix_all(global real* out, global int* whole, global int* part, globa
     out[id] += shared[member ^ 1] + by.z * item.at.y + pair[id % 2];
     part[id] += table[id % 4] * PRIMES[id % 4] + step;
     barrier(CLK_GLOBAL_MEM_FENCE);
-    whole[id] = whole[256 + id] + item.count;
+    whole[id] = whole[1024 + id] + item.count;
     barrier(CLK_GLOBAL_MEM_FENCE);
     again[64 + id] = again[id] + (absent == 0);
 }";
@@ -37,9 +37,9 @@ pub fn of_every_kind(rig: &Rig, dimensions: usize) {
     #[repr(C, align(8))]
     struct Item([u8; 4], i32, [f32; 2]);
 
-    let (kernel, numbers) = (kernel_of(rig, MIX), Vec::from_iter(0..320));
+    let (kernel, numbers) = (kernel_of(rig, MIX), Vec::from_iter(0..1088));
     let (out, whole) = (buffer_of(rig, 0, &[0.5f32; 256]), buffer_of(rig, 0, &numbers));
-    let region = [1024usize, 256];
+    let region = [4096usize, 256];
     let part = made(|status| unsafe {
         clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, region.as_ptr().cast(), status)
     });
@@ -59,7 +59,7 @@ pub fn of_every_kind(rig: &Rig, dimensions: usize) {
         launch(rig.queue, kernel, sizes, &[]);
     }
     print_contents(rig, out, 1024);
-    print_contents(rig, whole, 1280);
+    print_contents(rig, whole, 4352);
 }
 
 fn launch_once(rig: &Rig, source: &str, arguments: &ArgList<'_>) -> Queue {

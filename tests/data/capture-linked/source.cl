@@ -1,0 +1,2 @@
+#include "twice.h"
+float twice(float x) { return 2 * x; }

@@ -1,0 +1,116 @@
+//! `clprobe capture`: its folder, and programs that do not go as planned.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use cl_property_tests::capturing::Bench;
+use cl_property_tests::programs::{built, command, interruptible};
+use cl_property_tests::tracing::{resume, signal, until_waiting};
+
+use crate::Ran;
+
+const THREE_LAUNCHES: &str = "capturable arguments 1";
+
+#[test]
+fn the_folder_is_private_and_takes_the_place_of_nothing() {
+    let bench = Bench::new(None);
+    let capture =
+        || Ran::of(bench.capturing("mix_all").arg(built("traced")).args(THREE_LAUNCHES.split(' ')));
+    fs::create_dir(bench.path("launch")).unwrap();
+    capture().is(0, &["saved launch 1 of mix_all", "with its source and 5.27 KiB"]);
+    let mode = |name| fs::metadata(bench.path(name)).unwrap().permissions().mode() & 0o777;
+    assert_eq!(
+        ["launch", "launch/manifest.json", "launch/memory-0.before"].map(mode),
+        [0o700, 0o600, 0o600]
+    );
+
+    let manifest = bench.manifest();
+    assert_eq!(capture().is(2, &["launch exists, and nothing is overwritten"]).stdout, "");
+    assert_eq!(bench.manifest(), manifest);
+    for out in ["launch/source.cl", "absent/launch"] {
+        let flags = ["capture", "--kernel", "k", "--out", out, "echo", "ran"];
+        let refused = Ran::of(&mut bench.inside(cl_property_tests::programs::clprobe(&flags)));
+        assert_eq!(refused.is(2, &[out]).stdout, "");
+    }
+    assert_eq!(bench.files(), ["launch"]);
+}
+
+#[test]
+fn files_that_appear_there_meanwhile_stay() {
+    let bench = Bench::new(None);
+    let script = format!("mkdir launch && echo mine >launch/source.cl && \"$0\" {THREE_LAUNCHES}");
+    Ran::of(bench.capturing("mix_all").args(["sh", "-c", &script]).arg(built("traced")))
+        .is(2, &["not empty"]);
+    assert_eq!(fs::read_to_string(bench.path("launch/source.cl")).unwrap(), "mine\n");
+    assert_eq!(bench.files(), ["launch"]);
+}
+
+#[test]
+fn a_launch_that_never_came_is_answered_with_those_that_did() {
+    let bench = Bench::new(None);
+    bench.capture("mix", THREE_LAUNCHES).is(2, &["mix never ran", "3  mix_all"]);
+    bench
+        .capture("mix_all --launch 4", THREE_LAUNCHES)
+        .is(2, &["mix_all has no launch 4: its last was 3"]);
+    Ran::of(bench.capturing("k").args(["sh", "-c", "exit 7"]))
+        .is(7, &["nor did any other", "never loaded"]);
+    assert!(bench.files().is_empty());
+}
+
+#[test]
+fn of_several_processes_one_is_captured() {
+    let bench = Bench::new(None);
+    let script = "for n in 1 2 3; do \"$0\" capturable arguments $n & done; wait";
+    Ran::of(bench.capturing("mix_all").args(["sh", "-c", script]).arg(built("traced")))
+        .is(0, &["saved"]);
+    bench.replay(&["--runs", "1"]).is(0, &["equal"]);
+}
+
+#[test]
+fn a_kernel_that_crashes_the_program_is_captured_without_results() {
+    let bench = Bench::new(None);
+    bench
+        .capture("stray", "crash-in-kernel")
+        .is(128 + libc::SIGSEGV, &["its inputs and no results"]);
+    bench.replay(&[]).is(2, &["crashed", "while running the kernel"]);
+    let mended = bench.write("mended.cl", "kernel void stray(global int* x) {}");
+    let report = mended.replay(&["--source", "mended.cl", "--json"]).is(1, &[]).json();
+    assert!(report["matches"] == false && report["median_ns"].is_u64(), "{report}");
+}
+
+#[test]
+fn a_file_that_cannot_be_written_leaves_nothing_and_spares_the_program() {
+    let (bench, scenario) = (Bench::new(None), "capturable images");
+    let mut limited = bench.inside(command("bash"));
+    limited.args(["-c", "ulimit -f 17000 && exec \"$@\"", "bash"]).arg(built("clprobe"));
+    limited.args(bench.capturing("work").get_args()).arg(built("traced")).args(scenario.split(' '));
+    let refused = Ran::of(&mut limited).is(2, &["its files cannot be written: File too large"]);
+    assert_eq!((refused.stdout, bench.files().len()), (bench.uncaptured(scenario).stdout, 0));
+}
+
+#[test]
+fn ctrl_c_ends_the_program_and_keeps_the_capture_and_a_killed_tool_leaves_none() {
+    for (by, files) in [(libc::SIGINT, &["launch"][..]), (libc::SIGKILL, &[])] {
+        let bench = Bench::new(None);
+        let mut command = bench.capturing("increment");
+        command
+            .arg(built("traced"))
+            .args(["pause", "3"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
+        let mut tool = interruptible(&mut command).stderr(Stdio::null()).spawn().unwrap();
+        until_waiting(&mut tool);
+        signal(by, tool.id().into());
+        if by == libc::SIGKILL {
+            resume(&mut tool);
+        }
+        let _still_open = tool.stdin.take();
+        tool.wait().unwrap();
+        (0..500)
+            .take_while(|_| bench.files() != files)
+            .for_each(|_| std::thread::sleep(Duration::from_millis(10)));
+        assert_eq!(bench.files(), files);
+    }
+}
