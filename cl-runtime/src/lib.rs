@@ -117,7 +117,7 @@ pub mod __tool {
     #[cfg(feature = "cache")]
     pub use crate::object::each_header;
     pub use crate::object::{Numeric, Scalar, Word, plain_path, split_options};
-    pub use crate::profile::{Comparison, Table, write_comparison};
+    pub use crate::profile::{Comparison, Table, shown_bytes, shown_time, write_comparison};
     pub use crate::query::watch_queries;
     pub use crate::report::{Layout, host_facts, label, report_in, with_unit};
     pub use crate::select::fits;

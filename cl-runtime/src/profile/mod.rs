@@ -49,5 +49,8 @@ pub use settings::Settings;
 pub use statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
 pub use statistics::{Finding, Site, Span, Timeline, Times, Variant};
 pub use unit::TimeUnit;
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub use unit::{shown_bytes, shown_time};
 
 pub use crate::object::CommandKind;

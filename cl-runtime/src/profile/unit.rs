@@ -57,12 +57,13 @@ impl TimeUnit {
 }
 
 /// For people: three digits, in `unit` or else the one that fits.
-pub(super) fn shown_time(time: Duration, unit: Option<TimeUnit>) -> String {
+pub fn shown_time(time: Duration, unit: Option<TimeUnit>) -> String {
     let unit = unit.unwrap_or(TimeUnit::fitting(time));
     format!("{} {unit}", three_digits(unit.count(time), unit.decimals()))
 }
 
-pub(super) fn shown_bytes(bytes: u64) -> String {
+/// For people: three digits.
+pub fn shown_bytes(bytes: u64) -> String {
     let step = (bytes.max(1).ilog2() / 10).min(4) as usize;
     let number = three_digits(bytes as f64 / (1u64 << (10 * step)) as f64, 2 * step);
     format!("{number} {}", ["B", "KiB", "MiB", "GiB", "TiB"][step])

@@ -177,7 +177,7 @@ fn a_launch_that_the_driver_refuses_does_not_count() {
 
 #[test]
 fn a_gibibyte_adds_little_to_the_programs_memory() {
-    on_each_bench(&[GATES_DEADLOCK, SLOW_LAUNCHES], |bench, _| {
+    on_each_bench(&[GATES_DEADLOCK, OPENCL_1_1, SIMULATES], |bench, _| {
         for scenario in ["capturable gibibyte free", "capturable gibibyte gated"] {
             let peaks = [bench.uncaptured(scenario), bench.capture("work", scenario)];
             let [plain, captured] =

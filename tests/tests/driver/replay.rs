@@ -45,7 +45,7 @@ fn a_difference_is_told_in_the_type_behind_a_typedef() {
         bench.write("edited.cl", SMOOTH.replace("* SCALE", "* SCALE + (id >= 200) * 0.125f"));
         let told =
             "argument 0 (out): 56 of 256 float elements, first at index 200 (401.125, not 401.0)";
-        bench.replay(&["--source", "edited.cl"]).is(1, &[told, "largest error 1.25e-1"]);
+        bench.replay(&["--source", "edited.cl"]).is(1, &[told, "largest error 0.125"]);
         bench
             .replay(&["--source", "edited.cl", "--tolerance", "1e-3"])
             .is(0, &["within the tolerance"]);

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cl_runtime::__tool::{Align, table, with_unit};
-use cl_runtime::info::Unit;
+use cl_runtime::__tool::{Align, shown_bytes, table};
 
 use super::Args;
 use crate::capture::{Code, Manifest};
@@ -32,7 +31,7 @@ pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
 
 fn tell_of(manifest: &Manifest, out: &Path) {
     let Manifest { kernel, launch, device, code, memory, .. } = manifest;
-    let bytes = with_unit(memory.iter().map(|block| block.before.bytes as i128).sum(), Unit::Bytes);
+    let bytes = shown_bytes(memory.iter().map(|block| block.before.bytes as u64).sum());
     let code = match code {
         Code::Source { .. } => "source",
         Code::Il { .. } => "IL",

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use cl_runtime::__tool::{Align, Printable, table};
+use cl_runtime::__tool::{Align, Printable, shown_time, table};
 use serde::Serialize;
 
 use super::tools::{Findings, Tool};
@@ -171,11 +171,14 @@ fn line_of(difference: &Difference) -> String {
         .map_or(String::new(), |it| format!(", relative {}", rounded(it)))
 }
 
+/// To three digits.
 fn rounded(number: f64) -> String {
-    match number.fract() == 0.0 && number < 1e9 {
-        true => number.to_string(),
-        false => format!("{number:.2e}"),
-    }
+    let scientific = format!("{number:.2e}");
+    scientific
+        .parse()
+        .ok()
+        .filter(|it| (1e-3..1e6).contains(it))
+        .map_or(scientific, |it: f64| it.to_string())
 }
 
 fn ranking(sizes: &[Outcome], captured: &Local) -> String {
@@ -209,5 +212,5 @@ fn size(sizes: &[usize]) -> String {
 }
 
 fn time(ns: u64) -> String {
-    format!("{:.2?}", Duration::from_nanos(ns))
+    shown_time(Duration::from_nanos(ns), None)
 }
