@@ -11,7 +11,7 @@ seed_fuzzers() {
     seed profiles fixture <<<"$profile"
     seed profiles trace <tests/data/trace.json
     for words in tests/data/clinfo*; do seed dumps "${words##*/}" <"$words"; done
-    printf '%s\0%s' "$(<tests/data/capture/manifest.json)" "$(<tests/data/ptx/mix_all.ptx)" | seed captures sample
+    printf '%s\0%s' "$(sed 's/"mix_all"/"sizes"/' tests/data/capture/manifest.json)" "$(<tests/data/ptx/kernels.ptx)" | seed captures sample
     sed 's/"kind": "buffer"/"kind": "image", "image": {"shape": "image2d", "size": [8, 8], "order": "CL_RGBA", "channel_type": "CL_FLOAT", "access": "read_only"}/;T;:rest;n;b rest' \
         tests/data/capture/manifest.json | seed captures image
     printf 'record = kernel, all\nsample = 1_0 # n\ntimeline=5\nunit = "µs"\npaused = true\n' | seed settings all

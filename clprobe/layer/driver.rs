@@ -104,6 +104,7 @@ pub const fn timestamp(name: u32) -> Query<u64> {
 pub const PLATFORM_VERSION: Query<String> = query(clGetPlatformInfo, 0x0901);
 pub const DEVICE_TYPE: Query<u64> = query(clGetDeviceInfo, 0x1000);
 pub const DEVICE_COMPUTE_UNITS: Query<u32> = query(clGetDeviceInfo, 0x1002);
+pub const DEVICE_MAX_GROUP_SIZE: Query<usize> = query(clGetDeviceInfo, 0x1004);
 pub const DEVICE_SHARES_MEMORY: Query<u32> = query(clGetDeviceInfo, 0x1035);
 pub const DEVICE_NAME: Query<String> = query(clGetDeviceInfo, 0x102b);
 pub const DRIVER_VERSION: Query<String> = query(clGetDeviceInfo, 0x102d);
@@ -293,6 +294,14 @@ impl Table {
         // SAFETY: the caller vouches for the objects.
         unsafe { self.build_info((program, device), BUILD_STATUS, &mut status) };
         i32::from_ne_bytes(status) == BUILD_ERROR
+    }
+
+    pub unsafe fn has_global_variables(&self, program: Handle, device: Handle) -> bool {
+        const GLOBAL_VARIABLE_BYTES: u32 = 0x1185;
+        let mut bytes = [0; size_of::<usize>()];
+        // SAFETY: the caller vouches for the objects.
+        unsafe { self.build_info((program, device), GLOBAL_VARIABLE_BYTES, &mut bytes) };
+        usize::from_ne_bytes(bytes) > 0
     }
 
     pub unsafe fn build_log(&self, program: Handle, device: Handle) -> Option<Vec<u8>> {

@@ -9,6 +9,11 @@ pub struct Wanted {
     pub launch: u64,
 }
 
+/// As in the source. PoCL puts this before the name of a built-in function, such as `step`.
+pub fn plain_name(kernel: &str) -> &str {
+    kernel.strip_prefix("_cl_").unwrap_or(kernel)
+}
+
 /// A link to the folder that takes the memory.
 pub const MEMORY_FOLDER: &str = "memory";
 /// In that folder, for a program that is not captured as source.

@@ -50,6 +50,8 @@ pub struct Unit {
     pub file: Inside,
     /// Without `-I`.
     pub options: String,
+    /// The folder that it was built in, if that has a header.
+    pub current: Option<Inside>,
     /// In the order of the search.
     pub include: Vec<Inside>,
     pub headers: Vec<Inside>,

@@ -71,28 +71,23 @@ impl Comparison<'_> {
         })
     }
 
-    /// The median size of the numbers that the launch wrote, rounded down to a power of two. A sum that
-    /// cancels out has the rounding errors of its terms, so its error is measured against this.
+    /// The median size of the numbers that the launch wrote. A sum that cancels out has the rounding
+    /// errors of its terms, so its error is measured against this.
     fn typical_result(&self, element: &Element) -> f64 {
-        const MANTISSA_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-        let mut by_exponent = [0usize; 1 << 11];
+        const MOST_SAMPLES: usize = 1 << 16;
         let pairs = self.expected.chunks(element.size()).zip(self.before.chunks(element.size()));
         let written = pairs.filter(|(after, before)| after != before);
-        for number in written.flat_map(|(after, _)| element.lanes(after)) {
-            match number {
-                Number::Whole(_) => return 0.0,
-                Number::Real(real) if real.is_normal() => {
-                    by_exponent[(real.abs().to_bits() >> MANTISSA_BITS) as usize] += 1;
-                }
-                Number::Real(_) => {}
-            }
-        }
-        let (half, mut seen) = (by_exponent.iter().sum::<usize>().div_ceil(2), 0);
-        let median = by_exponent.iter().position(|count| {
-            seen += count;
-            seen >= half
+        // An odd step does not keep to one column of a matrix.
+        let samples = written.clone().step_by((written.count() / MOST_SAMPLES) | 1);
+        let sizes = samples.flat_map(|(after, _)| element.lanes(after)).filter_map(|it| match it {
+            Number::Real(real) if real.is_normal() => Some(real.abs()),
+            _ => None,
         });
-        f64::from_bits((median.unwrap_or(0) as u64) << MANTISSA_BITS)
+        let mut sizes = Vec::from_iter(sizes);
+        sizes.sort_by(f64::total_cmp);
+        // Most may be a mark such as FLT_MAX, beside which any error would be small.
+        sizes.dedup();
+        sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
     }
 }
 
@@ -147,6 +142,13 @@ mod tests {
             compare("float", [&before, &with_third(1e-6), &with_third(third)], None).unwrap().count
         };
         assert_eq!([count(-1e-4), count(1e-2)], [0, 1]);
+    }
+
+    #[test]
+    fn a_mark_that_fills_most_of_the_results_hides_no_error() {
+        let with_first = |first| [first, f32::MAX, f32::MAX, f32::MAX];
+        let wrong = compare("float", [&[0.0; 4], &with_first(1.0), &with_first(-12345.0)], None);
+        assert_eq!(wrong.unwrap().count, 1);
     }
 
     #[test]

@@ -99,7 +99,8 @@ impl Module {
         }
         if list.contains(".const") {
             // A load does not say whether it is from an argument or from a table in the source.
-            text = pattern(r"\.const\b")?.replace_all(&text, ".global").into_owned();
+            let space = pattern(r#"(?m)^([^"\n]*?)\.const\b"#)?;
+            text = space.replace_all(&text, "$1.global").into_owned();
         }
         text = pattern(r"\.ptr\s*\.shared\s*(\.align\s+\d+)?")?.replace_all(&text, "").into_owned();
         if local_bytes > 0 {
@@ -169,7 +170,7 @@ fn with_local_at(ptx: &str, parameter: &str, offset: usize) -> Result<String> {
     let load = pattern(&format!(r"ld\.param\.[bus](32|64)\s+([%\w]+),\s*\[{name}(?:\+0)?\];"))?;
     let address = format!("mov.u$1 $2, {LOCAL_MEMORY}; add.u$1 $2, $2, {offset};");
     let text = load.replace_all(ptx, address).into_owned();
-    let mentions = pattern(&format!(r"{name}\b"))?.find_iter(&text).count();
+    let mentions = pattern(&format!(r"[^\w$]{name}\b"))?.find_iter(&text).count();
     ensure!(mentions == 1, "its PTX uses the local argument {parameter} in an unknown way");
     Ok(text)
 }
@@ -186,5 +187,97 @@ fn with_sizes(ptx: &str, grid: &Grid) -> Result<String> {
     match unknown {
         Some(register) => bail!("its PTX reads {register}, which only OpenCL's driver can fill"),
         None => Ok(text.into_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample() -> String {
+        std::fs::read_to_string("../tests/data/ptx/kernels.ptx").unwrap()
+    }
+
+    fn translate(ptx: &str, kernel: &str, arguments: &[&Given]) -> Result<Module> {
+        Module::translate(
+            ptx,
+            kernel,
+            arguments,
+            &Grid::new(&[64, 30], &[4, 2], Some(&[100, 200]))?,
+        )
+    }
+
+    /// Asserts that the module has each statement, whatever its spaces.
+    #[track_caller]
+    fn assert_has(module: &Module, statements: &[&str]) {
+        let text = Vec::from_iter(module.text.split_whitespace()).join(" ");
+        statements.iter().for_each(|it| assert!(text.contains(it), "no {it} in {}", module.text));
+    }
+
+    #[test]
+    fn the_launchs_sizes_take_the_place_of_registers_also_in_functions() {
+        let module = translate(&sample(), "sizes", &[&Given::Null]).unwrap();
+        let offsets = ["%r5, 100;", "%r9, 200;", "%r1, 0;", "%r1, 100;"];
+        let (groups, dimensions) =
+            (["%r14, 16;", "%r15, 15;", "%r13, 1;", "%r18, 0;"], ["%r23, 2;"]);
+        assert_has(
+            &module,
+            &[&offsets[..], &groups, &dimensions, &[".const .align 4 .b8 PRIMES"]].concat(),
+        );
+        assert_eq!(
+            ["%envreg", ".entry", ".texref"].map(|it| module.text.matches(it).count()),
+            [0, 1, 0]
+        );
+    }
+
+    #[test]
+    fn local_arguments_get_aligned_places_of_their_own() {
+        let [tags, sums] = [Given::LocalOrNull { bytes: 8 }, Given::Local { bytes: 256 }];
+        let with_helper = sample() + ".func block_scratch(.param .b64 block_scratch_param_1) {}";
+        let module =
+            translate(&with_helper, "scratch", &[&Given::Null, &tags, &sums, &Given::Null])
+                .unwrap();
+        assert_eq!((&module.parameters[..], module.local_bytes), (&[8, 8, 8, 24][..], 272));
+        assert_has(
+            &module,
+            &[
+                ".address_size 64 .extern .shared .align 128 .b8 clprobe_local_memory[];",
+                ".param .u64 scratch_param_1, .param .u64 scratch_param_2,",
+                "mov.u64 %rd2, clprobe_local_memory; add.u64 %rd2, %rd2, 0;",
+                "mov.u64 %rd3, clprobe_local_memory; add.u64 %rd3, %rd3, 16;",
+            ],
+        );
+    }
+
+    #[test]
+    fn constant_arguments_and_tables_become_global_and_a_files_name_stays() {
+        let ptx = sample().replace("kernels.cl", "a.const.cl");
+        let module = translate(&ptx, "lookup", &[&Given::Null; 2]).unwrap();
+        let loads = ["ld.global.u32 %r5, [%rd10];", "ld.global.u32 %r6, [%rd12];"];
+        assert_has(&module, &[&loads[..], &[".global .align 4 .b8 PRIMES", "a.const.cl"]].concat());
+        assert_eq!(module.text.matches(".const").count(), 1);
+    }
+
+    #[test]
+    fn what_has_no_translation_is_refused() {
+        let (ptx, null, local) = (sample(), &Given::Null, &Given::Local { bytes: 4 });
+        let used_oddly = ptx.replace("[scratch_param_2]", "[scratch_param_2+4]");
+        let refusals = [
+            (
+                translate(&ptx, "sample", &[null; 3]).err(),
+                "argument 1: CUDA has no `.param .texref",
+            ),
+            (translate(&ptx, "absent", &[]).err(), "with a kernel absent"),
+            (translate(&ptx, "lookup", &[null, local]).err(), "argument 1 is local memory"),
+            (translate(&ptx[..ptx.len() / 2], "sizes", &[null]).err(), "cut off"),
+            (translate(&ptx.replace("envreg9", "envreg12"), "sizes", &[null]).err(), "%envreg12"),
+            (translate(&used_oddly, "scratch", &[null, local, local, null]).err(), "unknown way"),
+            (Grid::new(&[10], &[4], None).err(), "no partial groups"),
+            (Grid::new(&[1, 1 << 16], &[1, 1], None).err(), "65535 groups"),
+        ];
+        for (error, words) in refusals {
+            let message = format!("{:#}", error.expect(words));
+            assert!(message.contains(words), "{message}");
+        }
     }
 }

@@ -33,15 +33,13 @@ pub enum Recipe {
 pub struct Source {
     pub text: String,
     pub options: String,
-    /// The current folder of its build, where drivers look first.
+    /// The current folder of its build.
     pub folder: PathBuf,
 }
 
 pub struct Changes<'a> {
     pub source: Option<&'a Path>,
     pub options: Option<&'a str>,
-    /// Whether the compiler is to keep the lines of the source, for NVIDIA's tools.
-    pub has_line_info: bool,
     /// Oclgrind would quote the wrong line of a source that begins with its file's name.
     pub is_for_oclgrind: bool,
 }
@@ -52,19 +50,19 @@ impl Recipe {
         let (units, link_options) = match (code, changes.source) {
             (Code::Source { units, link_options }, _) => (units, link_options.clone()),
             (Code::Il { options, .. } | Code::Binary { options, .. }, Some(file)) => {
-                let source = changes.source(&SourceFile::read(file)?, options, Vec::new())?;
+                let source = changes.source(&SourceFile::read(file)?, options, Vec::new(), None)?;
                 return Ok(Self::Source { sources: vec![source], link_options: None });
             }
             (Code::Il { module, options }, None) => {
                 return Ok(Self::Il {
                     file: capture.path(&module.file),
-                    options: changes.options(options),
+                    options: changes.without_front_end(options)?,
                 });
             }
             (Code::Binary { binary, options }, None) => {
                 return Ok(Self::Binary {
                     file: capture.path(&binary.file),
-                    options: changes.options(options),
+                    options: changes.without_front_end(options)?,
                 });
             }
         };
@@ -86,10 +84,21 @@ impl Recipe {
             units[0].0 = SourceFile::read(file)?;
         }
         let sources = units.iter().map(|(file, unit)| {
-            let folders = unit.include.iter().map(|name| capture.path(name));
-            changes.source(file, &unit.options, folders.filter(|it| it.is_dir()).collect())
+            let existing = |name| Some(capture.path(name)).filter(|folder| folder.is_dir());
+            let (include, current) = (
+                unit.include.iter().filter_map(existing),
+                unit.current.as_ref().and_then(existing),
+            );
+            changes.source(file, &unit.options, include.collect(), current)
         });
         Ok(Self::Source { sources: sources.collect::<Result<_>>()?, link_options })
+    }
+
+    /// The same, but NVIDIA's compiler keeps the lines of the source for its tools.
+    pub fn with_line_info(&self) -> Option<Self> {
+        let Self::Source { mut sources, link_options } = self.clone() else { return None };
+        sources.iter_mut().for_each(|source| source.options.insert_str(0, "-nv-line-info "));
+        Some(Self::Source { sources, link_options })
     }
 }
 
@@ -98,15 +107,31 @@ impl Changes<'_> {
         self.options.map_or(captured.to_owned(), |own| own.replace(CAPTURED, captured))
     }
 
+    /// Code that is past the preprocessor takes none of its options.
+    fn without_front_end(&self, captured: &str) -> Result<String> {
+        let words = split_options(captured)?;
+        let later = words.iter().filter(|word| word.text.starts_with("-cl-"));
+        Ok(self.options(&String::from_iter(later.map(|word| word.written))))
+    }
+
     /// Headers are looked for beside the user's file, in the user's `-I`, and then among the captured.
-    fn source(&self, file: &SourceFile, captured: &str, include: Vec<PathBuf>) -> Result<Source> {
+    fn source(
+        &self,
+        file: &SourceFile,
+        captured: &str,
+        include: Vec<PathBuf>,
+        current: Option<PathBuf>,
+    ) -> Result<Source> {
         let options = self.options(captured);
         let words = split_options(&options)?;
         let (named, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.is_folder);
         let beside = Path::new(".").join(file.path.parent().unwrap_or(Path::new("")));
-        let first = (self.source == Some(&file.path) || include.is_empty()).then_some(beside);
+        let first = (self.source == Some(&file.path)).then_some(&beside);
+        let folder = absolute(first.or(current.as_ref()).unwrap_or(&beside))?;
         let named = named.iter().map(|word| Path::new(".").join(&word.text));
-        let folders = first.into_iter().chain(named).chain(include).map(absolute);
+        // The current one comes last too, for drivers that do not look there by themselves.
+        let folders =
+            first.cloned().into_iter().chain(named).chain(include).chain(current).map(absolute);
         let folders = folders.collect::<Result<Vec<_>, _>>().context("cannot look for headers")?;
         let mut options = String::new();
         for folder in &folders {
@@ -115,7 +140,6 @@ impl Changes<'_> {
                 None => bail!("cannot look for headers in {}", folder.display()),
             }
         }
-        options += if self.has_line_info { "-nv-line-info " } else { "" };
         options.extend(others.iter().map(|word| word.written));
         // Tools that show the source open it by this name, from another folder.
         let text = if self.is_for_oclgrind {
@@ -123,6 +147,6 @@ impl Changes<'_> {
         } else {
             file.text_as(&absolute(&file.path)?)
         };
-        Ok(Source { text, options, folder: folders[0].clone() })
+        Ok(Source { text, options, folder })
     }
 }

@@ -54,7 +54,7 @@ use self::process::{Common, Gathered};
 pub use self::processes::Cap;
 use self::processes::Processes;
 use self::program::Program;
-pub use self::protocol::capture::Wanted;
+pub use self::protocol::capture::{Wanted, plain_name};
 pub use self::protocol::rank;
 use self::protocol::{DRIVERS_VARIABLE, HostNs, Plan, note};
 use self::sites::Symbols;

@@ -42,9 +42,9 @@ fn files_that_appear_there_meanwhile_stay() {
     let bench = Bench::new(None);
     let script = format!("mkdir launch && echo mine >launch/source.cl && \"$0\" {THREE_LAUNCHES}");
     Ran::of(bench.capturing("mix_all").args(["sh", "-c", &script]).arg(built("traced")))
-        .is(2, &["not empty"]);
+        .is(2, &["not empty", ".capture instead"]);
     assert_eq!(fs::read_to_string(bench.path("launch/source.cl")).unwrap(), "mine\n");
-    assert_eq!(bench.files(), ["launch"]);
+    assert!(bench.path(&bench.files()[1]).join("manifest.json").is_file());
 }
 
 #[test]

@@ -227,14 +227,16 @@ fn headers_are_saved_as_they_were_at_the_build() {
 fn a_binary_is_saved_where_the_source_is_unknown_or_not_whole() {
     on_each_bench(&[], |bench, _| {
         bench
-            .write("twice.h", "#define twice(x) (2 * x)")
+            .write("twice.h", "#define twice(x) (TWO * x)")
             .write("plain.cl", format!("#include \"twice.h\"\n{WORK}"));
         bench.write("computed.cl", format!("#define NAME \"twice.h\"\n#include NAME\n{WORK}"));
-        for scenario in
-            ["capturable file binary plain.cl -I .", "capturable file source computed.cl -I ."]
-        {
+        for scenario in [
+            "capturable file binary plain.cl -D TWO=2 -I .",
+            "capturable file source computed.cl -D TWO=2 -I .",
+        ] {
             assert_eq!(assert_replays(bench, "work", scenario)["code"]["kind"], "binary");
-            bench.replay(&["--source", "plain.cl"]).is(0, EQUAL);
+            let options = if scenario.contains("binary") { "-D TWO=2" } else { "{captured}" };
+            bench.replay(&["--source", "plain.cl", "--options", options]).is(0, EQUAL);
             bench.replay(&["--under", "oclgrind"]).is(2, &["only a binary", "--source"]);
         }
     });
@@ -267,5 +269,44 @@ fn spirv_is_saved_as_it_is() {
             "capturable file il a.spv",
         );
         assert_eq!(fs::read(bench.path("launch/program.spv")).unwrap(), increment_in_spirv());
+    });
+}
+
+#[test]
+fn the_current_folder_keeps_its_place_in_the_search() {
+    on_each_bench(&[], |bench, _| {
+        bench
+            .write("twice.h", "#define twice(x) (2 * x)")
+            .write("lib/twice.h", "#define twice(x) (3 * x)");
+        for name in ["<twice.h>", "\"twice.h\""] {
+            bench.write("work.cl", format!("#include {name}\n{WORK}"));
+            assert_replays(bench, "work", "capturable file source work.cl -I lib");
+        }
+    });
+}
+
+#[test]
+fn a_kernel_with_the_name_of_a_built_in_function_keeps_it() {
+    on_each_bench(&[], |bench, _| {
+        bench
+            .write("step.cl", "kernel void step(global float* out) { out[get_global_id(0)] = 1; }");
+        assert_eq!(
+            assert_replays(bench, "step", "capturable file source step.cl")["kernel"],
+            "step"
+        );
+    });
+}
+
+#[test]
+fn global_variables_get_a_warning() {
+    on_each_bench(&[], |bench, device| {
+        if device.max_global_variable_size().unwrap_or(0) == 0 {
+            return skip("it needs CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE");
+        }
+        let source = "global int n; kernel void work(global int* out) { atomic_inc(&n); }";
+        let scenario = "capturable file source work.cl -cl-std=CL3.0";
+        bench.write("work.cl", source).capture("work", scenario).is(0, &["has global variables"]);
+        let with_table = bench.capture("mix_all", "capturable arguments 1").is(0, &[]);
+        assert!(!with_table.stderr.contains("variables"), "{}", with_table.stderr);
     });
 }

@@ -35,18 +35,16 @@ struct Argument {
     view: Option<View>,
 }
 
-/// The arguments as JSON, and the memory that they reach.
+/// The arguments as JSON, and the memory that they reach. Parameters are asked for if `is_told`.
 pub unsafe fn describe(
     driver: &Table,
-    (kernel, device): (Handle, Handle),
+    kernel: Handle,
     settings: &Settings,
+    is_told: bool,
 ) -> Result<(String, Vec<Block>), Refusal> {
     if settings.reaches_further {
         return Err("clSetKernelExecInfo lets it follow pointers into shared memory".into());
     }
-    // SAFETY: the caller vouches for the device. An older driver may crash on the query.
-    let version = unsafe { driver.text(device, driver::DEVICE_VERSION) };
-    let is_told = version.is_some_and(|version| *version >= *"OpenCL 1.2");
     let (mut arguments, mut views) = (Vec::new(), Vec::<View>::new());
     for (&index, setting) in &settings.arguments {
         // SAFETY: the caller vouches for the kernel.

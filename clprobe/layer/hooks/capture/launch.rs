@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use super::copier::Copier;
 use super::memory::Block;
-use super::{Refusal, arguments, code, json};
+use super::{Refusal, arguments, code, json, memory_file};
 use crate::driver::{self, Handle, SUCCESS, Status};
 use crate::hooks::argument::{Sizes, list};
 use crate::hooks::arguments::*;
@@ -15,7 +15,9 @@ use crate::hooks::call::Call;
 use crate::hooks::commands::{self, Enqueue};
 use crate::hooks::events;
 use crate::objects::objects;
-use crate::protocol::capture::{CLAIM, LAUNCH, Moment, REFUSAL, Stage, Wanted};
+use crate::protocol::capture::{
+    CLAIM, GATE_FAILED, LAUNCH, Moment, REFUSAL, STAGES, Stage, Wanted, plain_name,
+};
 use crate::{folder, system};
 
 /// The wanted kernel's, but for those that the driver has refused.
@@ -78,7 +80,7 @@ unsafe fn look_at<A: Launch>(it: A, wanted: &Wanted, call: &mut Call) -> Status 
     let mut send = |range| unsafe { commands::run(it.ordered_as(range), call) };
     // SAFETY: the driver checks the kernel as it would the launch's.
     let name = || unsafe { driver::of(range.queue).text(range.kernel, driver::KERNEL_NAME) };
-    if IS_TAKEN.load(SeqCst) || name().as_ref() != Some(&wanted.kernel) {
+    if IS_TAKEN.load(SeqCst) || name().as_deref().map(plain_name) != Some(&wanted.kernel) {
         return send(range);
     }
     let is_ours = LAUNCHES.fetch_add(1, SeqCst) + 1 >= wanted.launch && system::uncancelled(claim);
@@ -105,7 +107,9 @@ fn claim() -> bool {
 
 /// A launch that the driver has refused is none, so the next one gets its turn.
 fn withdraw() {
-    let _ = [LAUNCH, REFUSAL, CLAIM].map(|name| fs::remove_file(folder::path(name)));
+    let memory = fs::read_dir(memory_file("")).into_iter().flatten().flatten();
+    let notes = [LAUNCH, REFUSAL, STAGES, GATE_FAILED, CLAIM].map(folder::path);
+    memory.map(|entry| entry.path()).chain(notes).for_each(|file| _ = fs::remove_file(file));
     IS_TAKEN.store(false, SeqCst);
 }
 
@@ -180,7 +184,7 @@ unsafe fn save_inputs(
         if waits.iter().any(|event| driver.number(*event, driver::EVENT_STATUS) < Some(0)) {
             return Err("an event that it waits for has failed".into());
         }
-        let (description, blocks) = describe(it)?;
+        let (description, blocks) = describe(it, waits)?;
         folder::leave_file(LAUNCH, description.as_bytes()).map_err(Refusal::unwritten)?;
         let mut copier = Copier::new(it.queue, &blocks, waits)?;
         copier.save(&blocks, Moment::Before)?;
@@ -189,7 +193,10 @@ unsafe fn save_inputs(
     }
 }
 
-unsafe fn describe(it: clEnqueueNDRangeKernel) -> Result<(String, Vec<Block>), Refusal> {
+unsafe fn describe(
+    it: clEnqueueNDRangeKernel,
+    waits: &[Handle],
+) -> Result<(String, Vec<Block>), Refusal> {
     const UNTOLD: &str = "the driver does not describe its queue and its kernel";
     let settings = objects().inventory.kernels.get(&it.kernel).cloned().unwrap_or_default();
     // SAFETY: the driver checks the handles as it would the launch's, and reads the same sizes.
@@ -204,12 +211,26 @@ unsafe fn describe(it: clEnqueueNDRangeKernel) -> Result<(String, Vec<Block>), R
         if !(1..=3).contains(&it.dimensions) || it.global.is_null() {
             return Err("it has no size in one to three dimensions".into());
         }
+        // Behind a gate, our copies would hold the queue up after the driver has refused the launch.
+        let local = list(it.local, it.dimensions as usize).unwrap_or_default();
+        let most = driver.number(device, driver::DEVICE_MAX_GROUP_SIZE).unwrap_or(usize::MAX);
+        let is_over = local.iter().fold(1, |items, size| size.saturating_mul(items)) > most;
+        if is_over && !waits.is_empty() {
+            return Err(
+                "it waits for an event, and its local size is over the device's limit".into()
+            );
+        }
         let sizes = |sizes: Sizes| {
             let sizes = list(sizes, it.dimensions as usize);
             json::or_null(sizes.map(|sizes| json::list(sizes.iter().map(usize::to_string))))
         };
         let text = |query| json::text(&driver.text(device, query).unwrap_or_default());
-        let (arguments, blocks) = arguments::describe(driver, (it.kernel, device), &settings)?;
+        // A driver may crash on a query that is newer than its device.
+        let version = driver.text(device, driver::DEVICE_VERSION).unwrap_or_default();
+        let has_variables =
+            *version >= *"OpenCL 2.0" && driver.has_global_variables(program, device);
+        let is_told = *version >= *"OpenCL 1.2";
+        let (arguments, blocks) = arguments::describe(driver, it.kernel, &settings, is_told)?;
         let description = json::object(&[
             ("device", &text(driver::DEVICE_NAME)),
             ("driver", &text(driver::DRIVER_VERSION)),
@@ -218,6 +239,7 @@ unsafe fn describe(it: clEnqueueNDRangeKernel) -> Result<(String, Vec<Block>), R
             ("local", &sizes(it.local)),
             ("offset", &sizes(it.offset)),
             ("arguments", &arguments),
+            ("has_variables", &has_variables),
             ("blocks", &blocks.len()),
         ]);
         Ok((description, blocks))

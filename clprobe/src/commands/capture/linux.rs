@@ -9,13 +9,13 @@ use cl_runtime::__tool::{Align, shown_bytes, table};
 use super::Args;
 use crate::capture::{Code, Manifest};
 use crate::output;
-use crate::tracer::{self, Attempt, Outcome, Wanted};
+use crate::tracer::{self, Attempt, Outcome, Wanted, plain_name};
 
 /// The tracer's row for all the launches that were recorded in one.
 const COMMAND_BUFFER: &str = "command buffer";
 
 pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
-    let wanted = Wanted { kernel, launch };
+    let wanted = Wanted { kernel: plain_name(&kernel).to_owned(), launch };
     let Attempt { status, outcome } = tracer::capture(&command, wanted.clone(), &out)?;
     match &outcome {
         Ok(Outcome::Saved(manifest)) => tell_of(manifest, &out),

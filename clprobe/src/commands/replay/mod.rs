@@ -104,9 +104,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let capture = Capture::open(&args.folder)?;
     args.check(&capture.manifest)?;
     let (source, options) = (args.source.as_deref(), args.options.as_deref());
-    let (has_line_info, is_for_oclgrind) = (args.has_cuda(), args.under == Some(Tool::Oclgrind));
-    let recipe =
-        Recipe::new(&capture, &Changes { source, options, has_line_info, is_for_oclgrind })?;
+    let is_for_oclgrind = args.under == Some(Tool::Oclgrind);
+    let recipe = Recipe::new(&capture, &Changes { source, options, is_for_oclgrind })?;
 
     // Oclgrind takes the place of the loader, and has one device.
     let survey = (!is_for_oclgrind).then(|| Survey::take(timeout)).transpose()?;

@@ -7,7 +7,7 @@ pub const OPTION: &str = "-cl-nv-verbose";
 pub const EXTENSION: &str = "cl_nv_compiler_options";
 
 /// Those of one work-item.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Registers {
     pub count: u64,
     pub spill_store_bytes: u64,
@@ -36,4 +36,26 @@ pub fn without_statistics(log: &str) -> String {
     String::from_iter(log.split_inclusive('\n').filter(|line| !is_statistic(line)))
         .trim()
         .to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kernel_has_its_own_figures_and_the_warnings_stay() {
+        let log = std::fs::read_to_string("../tests/data/ptx/kernels.log").unwrap();
+        let log =
+            log.replacen("0 bytes spill stores, 0 bytes", "176 bytes spill stores, 312 bytes", 1);
+        let figures = |kernel| {
+            Registers::in_log(&log, kernel)
+                .map(|it| [it.count, it.spill_store_bytes, it.spill_load_bytes])
+        };
+        assert_eq!(
+            ["sample", "lookup", "look"].map(figures),
+            [Some([10, 176, 312]), Some([12, 0, 0]), None]
+        );
+        let rest = without_statistics(&log);
+        assert_eq!([rest.lines().count(), rest.matches("Warning").count()], [4, 4]);
+    }
 }

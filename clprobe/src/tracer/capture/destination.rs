@@ -47,8 +47,12 @@ impl Destination {
         let folder = self.unfinished();
         write_pretty_json(&mut File::create_new(folder.join(MANIFEST_FILE))?, manifest)?;
         secure(folder)?;
-        fs::rename(folder, &self.path)
-            .with_context(|| format!("cannot make {}", self.path.display()))
+        let Err(error) = fs::rename(folder, &self.path) else { return Ok(()) };
+        // The program may have run for hours.
+        let spare = self.path.with_extension(format!("{}.capture", std::process::id()));
+        fs::rename(folder, &spare)
+            .with_context(|| format!("cannot make {}", self.path.display()))?;
+        bail!("cannot make {}: {error}. It is in {} instead", self.path.display(), spare.display())
     }
 }
 

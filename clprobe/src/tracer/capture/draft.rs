@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use cl_runtime::__tool::{Word, split_options};
+use cl_runtime::__tool::split_options;
 use serde::Deserialize;
 
 use super::sources::Sources;
@@ -22,6 +22,8 @@ pub struct Draft {
     offset: Option<Vec<usize>>,
     arguments: Vec<Argument>,
     blocks: usize,
+    /// At program scope. Intel counts constant tables too.
+    has_variables: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,9 +45,20 @@ enum Kind {
 }
 
 impl Draft {
-    /// Whether the program was built from a source that is not in the capture.
-    pub fn lacks_source(&self) -> bool {
-        self.code.kind == Kind::Binary && !self.code.units.is_empty()
+    /// What the capture lacks.
+    pub fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        let DraftCode { kind, units, options, is_linked } = &self.code;
+        let is_old_c = !units.is_empty()
+            && !is_linked
+            && !["=CL2", "=CL3", "=CLC"].iter().any(|it| options.contains(it));
+        [
+            (*kind == Kind::Binary && !units.is_empty())
+                .then_some("a macro or an option names one of the source's headers, so the device's binary is saved instead"),
+            (self.has_variables && !is_old_c)
+                .then_some("the program has global variables, which cannot be captured: if kernels write them, a replay differs"),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// Completes `folder`, which has the layer's files, but for the manifest itself.
@@ -56,7 +69,7 @@ impl Draft {
         sources: &Sources,
         folder: &Path,
     ) -> Result<Manifest> {
-        let Self { device, driver, code, global, local, offset, arguments, blocks } = self;
+        let Self { device, driver, code, global, local, offset, arguments, blocks, .. } = self;
         let (kernel, launch) = (wanted.kernel.clone(), wanted.launch);
         let code = code.finish(sources, folder)?;
         let memory =
@@ -81,13 +94,7 @@ impl Draft {
 
 impl DraftCode {
     fn finish(self, sources: &Sources, folder: &Path) -> Result<Code> {
-        // The others are for the front end, which has done its work. A replay asks for argument info
-        // itself, where the linker takes that option.
-        let is_kept =
-            |word: &&Word<'_>| word.text.starts_with("-cl-") && word.text != "-cl-kernel-arg-info";
-        let words = split_options(&self.options).unwrap_or_default();
-        let kept = words.iter().filter(is_kept).map(|word| word.written);
-        let options = String::from_iter(kept).trim_end().to_owned();
+        let options = portable(&self.options);
         Ok(match self.kind {
             Kind::Source => {
                 let units = self.units.iter().zip(1..).map(|(id, number)| {
@@ -104,6 +111,19 @@ impl DraftCode {
             }
         })
     }
+}
+
+/// Without those that name files. A replay asks for argument info itself, where the driver takes that.
+fn portable(options: &str) -> String {
+    let (mut kept, mut is_kept) = (String::new(), true);
+    for word in split_options(options).unwrap_or_default() {
+        // A value goes with the option before it.
+        if word.is_folder || word.text.starts_with(['-', '@']) {
+            is_kept = word.is_self_contained() && word.text != "-cl-kernel-arg-info";
+        }
+        kept += if is_kept { word.written } else { "" };
+    }
+    kept.trim_end().to_owned()
 }
 
 /// Memory that the launch has left as it was is saved once.

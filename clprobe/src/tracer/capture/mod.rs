@@ -64,12 +64,11 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<Attem
             );
         }
     })?;
+    let cannot = || format!("launch {} of {} cannot be captured", wanted.launch, wanted.kernel);
     let outcome = match folder.has_note(CLAIM) {
-        true => save(&folder, &wanted, &sources, destination)
-            .map(|manifest| Outcome::Saved(manifest.into()))
-            .with_context(|| {
-                format!("launch {} of {} cannot be captured", wanted.launch, wanted.kernel)
-            }),
+        true => complete(&folder, &wanted, &sources, destination.unfinished())
+            .with_context(cannot)
+            .and_then(|it| destination.finish(&it).map(|()| Outcome::Saved(it.into()))),
         false => Ok(never_ran(&trace)),
     };
     Ok(Attempt { status: trace.status, outcome })
@@ -82,11 +81,11 @@ fn has_reached(folder: &LayerFolder, stage: Stage) -> bool {
     fs::read(folder.path(STAGES)).is_ok_and(|stages| stages.get(stage as usize) == Some(&1))
 }
 
-fn save(
+fn complete(
     folder: &LayerFolder,
     wanted: &Wanted,
     sources: &Sources,
-    to: Destination,
+    to: &Path,
 ) -> Result<Manifest> {
     if let Ok(reason) = fs::read_to_string(folder.path(REFUSAL)) {
         bail!(reason);
@@ -100,20 +99,15 @@ fn save(
         bail!("the program ended before its results were copied");
     }
     let draft: Draft = serde_json::from_slice(&fs::read(folder.path(LAUNCH))?)?;
-    if draft.lacks_source() {
-        output::note(
-            "a macro or an option names one of the source's headers, so the device's binary is saved instead",
-        );
-    }
-    let manifest = draft.finish(wanted, has_ended, sources, to.unfinished())?;
-    to.finish(&manifest).map(|()| manifest)
+    draft.warnings().for_each(output::note);
+    draft.finish(wanted, has_ended, sources, to)
 }
 
 fn never_ran(trace: &Trace) -> Outcome {
     let (mut launches, mut warnings) = (BTreeMap::new(), Vec::new());
     for profile in trace.processes.iter().map(|traced| &traced.profile) {
         for row in profile.commands.iter().filter(|row| row.kind == CommandKind::Kernel) {
-            let most: &mut u64 = launches.entry(row.name.clone()).or_default();
+            let most: &mut u64 = launches.entry(plain_name(&row.name).into()).or_default();
             let alike = profile.commands.iter().filter(|other| other.name == row.name);
             *most = alike.map(|other| other.count).sum::<u64>().max(*most);
         }

@@ -30,6 +30,7 @@ pub struct Told {
 pub struct Source {
     text: Vec<u8>,
     options: String,
+    current: Option<PathBuf>,
     include: Vec<PathBuf>,
     headers: BTreeMap<PathBuf, Vec<u8>>,
     /// Those that a path with `..` only passes through.
@@ -46,9 +47,8 @@ impl Source {
         let (folders, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.is_folder);
         others.iter().all(|word| word.is_self_contained()).then_some(())?;
         let current = Path::new(OsStr::from_bytes(&told.folder));
-        let named = [""].into_iter().chain(folders.iter().map(|word| &*word.text));
-        let folders =
-            Vec::from_iter(named.filter_map(|name| current.join(name).canonicalize().ok()));
+        let named = folders.iter().filter_map(|word| current.join(&word.text).canonicalize().ok());
+        let folders = Vec::from_iter([current.to_owned()].into_iter().chain(named));
 
         let embedded = told.embedded.iter().map(|(name, text)| Some((name.to_path().ok()?, text)));
         let embedded = embedded.collect::<Option<BTreeMap<_, _>>>()?;
@@ -71,11 +71,11 @@ impl Source {
             let name = Path::new(EMBEDDED).join(name.strip_prefix(".").unwrap_or(name));
             source.headers.insert(name, text.clone()).is_none().then_some(())?;
         }
-        let mut paths = source.headers.keys().chain(&source.include);
+        let mut paths = source.headers.keys().chain(&source.include).chain(&source.current);
         paths.all(|path| inside("headers", path).is_ok()).then_some(source)
     }
 
-    /// The paths are absolute.
+    /// The paths are absolute, and the first folder is the current one.
     fn mirroring(
         text: &[u8],
         options: &str,
@@ -83,9 +83,10 @@ impl Source {
         found: BTreeMap<PathBuf, Vec<u8>>,
     ) -> Option<Self> {
         let is_used = |folder: &&PathBuf| found.keys().any(|path| path.starts_with(folder));
-        let include = Vec::from_iter(folders.iter().filter(is_used).cloned());
+        let current = folders.first().filter(is_used);
+        let include = Vec::from_iter(folders.iter().skip(1).filter(is_used).cloned());
         let passages = BTreeSet::from_iter(found.keys().flat_map(|path| passages_of(path)));
-        let root = common_ancestor(include.iter().chain(&passages));
+        let root = common_ancestor(include.iter().chain(current).chain(&passages));
         let relative = |path: &Path| Some(without_dots(path).strip_prefix(&root).ok()?.to_owned());
 
         // A header that is named by its whole path is looked for from the root instead.
@@ -115,7 +116,8 @@ impl Source {
             include.map(|folder| relative(folder)).collect::<Option<indexmap::IndexSet<_>>>()?;
         let passages = passages.iter().map(|folder| relative(folder)).collect::<Option<_>>()?;
         let (options, include) = (options.to_owned(), include.into_iter().collect());
-        Some(Self { text, options, include, headers, passages })
+        let current = current.and_then(|folder| relative(folder));
+        Some(Self { text, options, current, include, headers, passages })
     }
 
     /// `suffix` keeps the units of a linked program apart.
@@ -133,6 +135,7 @@ impl Source {
         Ok(Unit {
             file: write(inside(&format!("source{suffix}.cl"), "".as_ref())?, &self.text)?,
             options: self.options.clone(),
+            current: self.current.as_ref().map(|name| inside(&headers, name)).transpose()?,
             include: self
                 .include
                 .iter()

@@ -65,7 +65,11 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let context = ManuallyDrop::new(Context::new(device)?);
     let queue = ManuallyDrop::new(Queue::with_profiling(&context, device)?);
     compiling("building the kernel");
-    let built = program::build(&context, recipe, "");
+    let built = if for_cuda.is_some() {
+        program::build_for_tools(&context, recipe)
+    } else {
+        program::build(&context, recipe, "")
+    };
     if let Some(Error::Build { status, logs, .. }) =
         built.as_ref().err().and_then(|it| it.downcast_ref())
     {
@@ -73,7 +77,7 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
         send(Message::NotBuilt { status: status.to_string(), log });
         return Ok(());
     }
-    let kernel = ManuallyDrop::new(built?.kernel(&manifest.kernel)?);
+    let kernel = ManuallyDrop::new(program::kernel(&built?, &manifest.kernel)?);
     let (wanted, given) = (kernel.args().len(), manifest.arguments.len());
     ensure!(wanted == given, "`{:?}` takes {wanted} arguments, and {given} were captured", *kernel);
     let resolve =

@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result};
 use cl_runtime::{Buffer, Context, Kernel, Program, Queue};
 
 use crate::capture::Argument;
+use crate::output;
 use crate::replay::{Element, Parameter, Recipe, Source};
 
 const PROBE: &str = "clprobe_element_types";
@@ -45,6 +46,16 @@ pub fn build(context: &Context, recipe: &Recipe, addition: &str) -> Result<Progr
     }
 }
 
+/// NVIDIA's compiler fails on some sources, such as CLBlast's, if it is to keep their lines.
+pub fn build_for_tools(context: &Context, recipe: &Recipe) -> Result<Program> {
+    if let Some(Ok(program)) = recipe.with_line_info().map(|recipe| build(context, &recipe, "")) {
+        return Ok(program);
+    }
+    let program = build(context, recipe, "")?;
+    output::note("the compiler cannot keep this code's lines, so NVIDIA's tools will show none");
+    Ok(program)
+}
+
 fn from_source(
     context: &Context,
     sources: &[Source],
@@ -62,6 +73,13 @@ fn from_source(
         parts.push(Program::compile(context, &text, &[], options)?);
     }
     Ok(Program::link(context, &Vec::from_iter(&parts), link_options.unwrap_or_default())?)
+}
+
+/// PoCL renames one that has the name of a built-in function.
+pub fn kernel(program: &Program, name: &str) -> Result<Kernel> {
+    Ok(program
+        .kernel(name)
+        .or_else(|error| program.kernel(&format!("_cl_{name}")).or(Err(error)))?)
 }
 
 /// By what the driver tells now, or else by what it told the captured program.

@@ -82,7 +82,7 @@ pub fn shared_queue(rig: &Rig) {
     });
 }
 
-/// Programs that tune themselves try sizes that the driver refuses.
+/// Programs that tune themselves try sizes that the driver refuses. This one has a gate that stays shut.
 pub fn refused_first(rig: &Rig) {
     let (buffer, too_large) = (buffer_of(rig, 0, &vec![1; WORDS]), &WORDS);
     let work = adding(rig, "work", buffer);
@@ -94,8 +94,8 @@ pub fn refused_first(rig: &Rig) {
             null(),
             too_large,
             too_large,
-            0,
-            null(),
+            1,
+            &rig.new_gate(),
             null_mut(),
         )
     };
