@@ -63,6 +63,7 @@ tables!(platform, device, device_vendor, context, queue, memory, sampler, progra
 /// let query = cl_runtime::info::find("CL_DEVICE_UUID").unwrap();
 /// assert_eq!((query.key, query.id), ("CL_DEVICE_UUID_KHR", 0x106A));
 /// ```
+#[inline]
 pub fn find(name: &str) -> Option<&'static QueryInfo> {
     all().find(|query| query.is_spelled(name))
 }

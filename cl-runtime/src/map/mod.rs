@@ -42,7 +42,7 @@ pub enum Entry {
 /// snapshots give the values that its object gave.
 #[derive(Clone, Default)]
 pub struct PropertyMap {
-    slots: IndexMap<Key, Slot>,
+    slots: IndexMap<Key, Slot, foldhash::fast::RandomState>,
     pub(crate) is_partial: bool,
 }
 

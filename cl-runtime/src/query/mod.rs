@@ -51,6 +51,6 @@ pub trait Query {
     /// ```
     #[inline(always)]
     fn read(source: &(impl InfoSource<Self::Kind> + ?Sized)) -> Result<Self::Value> {
-        read::value(Self::INFO, Self::Format::SHAPE, source, Self::Format::decode)
+        read::value_of::<Self>(source)
     }
 }

@@ -3,9 +3,10 @@
 //! The usual way asks for the size and then for the value. We fetch first, into a stack buffer:
 //! that halves the driver calls, and it works on drivers whose size call fails or says 0.
 
-use super::{InfoSource, QueryInfo};
+use super::source::{AnyKind, OfKind};
+use super::{InfoSource, Query, QueryInfo};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
-use crate::types::Shape;
+use crate::types::{Decode, Shape};
 
 const FIXED_BUFFER: usize = 32;
 const SHORT_BUFFER: usize = 256;
@@ -22,12 +23,33 @@ const MARGIN: usize = 96;
 #[repr(align(8))]
 struct Aligned<const N: usize>([u8; N]);
 
+/// An accessor. Only the way for its own shape is compiled into it.
 #[inline(always)]
-pub(super) fn value<T, K, S: InfoSource<K> + ?Sized>(
+pub(super) fn value_of<Q: Query + ?Sized>(
+    source: &(impl InfoSource<Q::Kind> + ?Sized),
+) -> Result<Q::Value> {
+    let decode = |reply: &[u8]| decoded(Q::INFO, reply, Q::Format::decode);
+    if const { exact_size(Q::Format::SHAPE).is_some() } {
+        let size = exact_size(Q::Format::SHAPE).unwrap_or(0);
+        with_reply(Q::INFO, source, &mut Aligned([0; FIXED_BUFFER]).0[..size], true, decode)
+    } else if const { matches!(Q::Format::SHAPE, Shape::Short) } {
+        with_reply(Q::INFO, source, &mut Aligned([0; SHORT_BUFFER]).0, false, decode)
+    } else {
+        value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), Q::Format::decode)
+    }
+}
+
+/// That of a number, or of a small struct.
+#[inline(always)]
+const fn exact_size(shape: Shape) -> Option<usize> {
+    if let Shape::Fixed(size @ ..=FIXED_BUFFER) = shape { Some(size) } else { None }
+}
+
+pub(super) fn value<T>(
     query: &'static QueryInfo,
     shape: Shape,
-    source: &S,
-    decode: impl Fn(&[u8]) -> Option<T> + Copy,
+    source: &dyn InfoSource<AnyKind>,
+    decode: fn(&[u8]) -> Option<T>,
 ) -> Result<T> {
     let decode = |reply: &[u8]| decoded(query, reply, decode);
     match shape {

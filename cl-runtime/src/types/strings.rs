@@ -1,4 +1,4 @@
-use bstr::ByteSlice;
+use std::ffi::CStr;
 
 use super::encode::each;
 use super::{Decode, Shape, Value};
@@ -6,11 +6,13 @@ use super::{Decode, Shape, Value};
 /// What follows the first NUL is padding or garbage.
 // Fault::StringIsUnclean
 fn before_nul(bytes: &[u8]) -> &[u8] {
-    bytes.find_byte(0).map_or(bytes, |end| &bytes[..end])
+    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
 }
 
 pub(super) fn text(bytes: &[u8]) -> String {
-    before_nul(bytes).trim_ascii().to_str_lossy().into_owned()
+    let bytes = before_nul(bytes).trim_ascii();
+    // The lossy one goes byte by byte.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)
 }
 
 fn separated(reply: &[u8], is_separator: fn(&u8) -> bool) -> Vec<String> {
@@ -83,7 +85,7 @@ impl Decode for Log {
 
     fn decode(reply: &[u8]) -> Option<String> {
         let parts = reply.split(|byte| *byte == 0).map(<[u8]>::trim_ascii_end);
-        let log = bstr::join("\n", parts.filter(|part| !part.is_empty()));
+        let log = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(&b'\n');
         Some(text(&log))
     }
 
@@ -101,7 +103,7 @@ impl Decode for Verbatim {
     const SHAPE: Shape = Shape::Long;
 
     fn decode(reply: &[u8]) -> Option<String> {
-        Some(before_nul(reply).to_str_lossy().into_owned())
+        Some(String::from_utf8_lossy(before_nul(reply)).into_owned())
     }
 
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
