@@ -25,6 +25,7 @@ impl Status {
 }
 
 impl fmt::Display for Status {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.name() {
             Some(name) => f.pad(name),
@@ -34,6 +35,7 @@ impl fmt::Display for Status {
 }
 
 impl fmt::Debug for Status {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -50,6 +52,7 @@ macro_rules! statuses {
             )*
 
             /// The C name, for a code that this crate knows.
+            #[inline]
             pub const fn name(self) -> Option<&'static str> {
                 match self.0 {
                     $($code => Some(concat!("CL_", stringify!($name))),)*
@@ -58,11 +61,11 @@ macro_rules! statuses {
             }
 
             /// The status that is displayed like this.
+            #[inline]
             pub(crate) fn from_text(text: &str) -> Option<Self> {
-                match text {
-                    $(concat!("CL_", stringify!($name)) => Some(Self::$name),)*
-                    _ => text.parse().ok().map(Self),
-                }
+                const NAMED: &[(&str, i32)] = &[$((concat!("CL_", stringify!($name)), $code),)*];
+                let named = NAMED.iter().find(|(name, _)| *name == text).map(|(_, code)| *code);
+                named.or_else(|| text.parse().ok()).map(Self)
             }
         }
     };

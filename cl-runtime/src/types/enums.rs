@@ -55,10 +55,12 @@ macro_rules! enums {
 
             #[inline]
             fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-                let code: $repr = match value.as_str() {
-                    $(Some(concat!($prefix, stringify!($constant), $suffix)) => $code,)*
+                const NAMED: &[(&str, $repr)] =
+                    &[$((concat!($prefix, stringify!($constant), $suffix), $code),)*];
+                let code = match NAMED.iter().find(|(name, _)| Some(*name) == value.as_str()) {
+                    Some((_, code)) => *code,
                     // A negative one is shown as its two's complement.
-                    _ => number(value)? as $repr,
+                    None => number(value)? as $repr,
                 };
                 Some(code.to_ne_bytes().into())
             }
@@ -249,6 +251,7 @@ impl ExecutionStatus {
     }
 
     /// Whether the command completed or failed.
+    #[inline]
     pub const fn has_ended(self) -> bool {
         self.code() <= 0
     }
@@ -262,6 +265,7 @@ impl FixedSize for ExecutionStatus {
         i32::from_bytes(bytes).map(Self::from_code)
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         let text = value.as_str()?;
         let stage = (0..=3).find(|code| Self::from_code(*code).to_string() == text);
@@ -273,12 +277,14 @@ impl FixedSize for ExecutionStatus {
 saved_as_value!(ExecutionStatus);
 
 impl From<ExecutionStatus> for Value {
+    #[inline]
     fn from(status: ExecutionStatus) -> Self {
         Self::Enum { code: status.code().into(), name: status.to_string() }
     }
 }
 
 impl fmt::Display for ExecutionStatus {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Queued => f.pad("CL_QUEUED"),

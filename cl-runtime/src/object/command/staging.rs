@@ -34,12 +34,14 @@ pub(super) struct Split {
 }
 
 impl Split {
+    #[inline]
     pub fn new(threads: usize, piece_size: usize) -> Self {
         let threads = threads.clamp(1, MOST_THREADS);
         Self { threads, piece_size: piece_size.clamp(1, PIECE_SIZE) }
     }
 
     /// `None` where the plain transfer is faster.
+    #[inline]
     pub fn for_speed(queue: &Queue, host: *mut [u8]) -> Option<Self> {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -66,6 +68,7 @@ impl Staging<'_> {
     /// # Safety
     /// The area is inside a live buffer of the queue's context. The host's memory is readable, and
     /// for a read writable and unused.
+    #[inline]
     pub unsafe fn run(&self, direction: Direction) -> Option<Result<()>> {
         let context = self.to.queue.context();
         let block = StagingPool::take(&context.0.staging, context.order(), self.to.queue.device())?;
@@ -111,6 +114,7 @@ struct Piece {
 }
 
 impl Pipeline<'_> {
+    #[inline]
     fn write(&mut self) -> Result<()> {
         for (older, newer) in self.steps() {
             if let Some(piece) = self.piece(older) {
@@ -125,6 +129,7 @@ impl Pipeline<'_> {
         Ok(())
     }
 
+    #[inline]
     fn read(&mut self) -> Result<()> {
         for (older, newer) in self.steps() {
             if let Some(piece) = self.piece(older) {
@@ -141,6 +146,7 @@ impl Pipeline<'_> {
     }
 
     /// Each piece that is due for its second stage, with the next one of the same copier.
+    #[inline]
     fn steps(&self) -> impl Iterator<Item = (Option<usize>, Option<usize>)> + use<> {
         let Split { threads, piece_size } = self.staging.split;
         let pieces = self.staging.area.bytes.div_ceil(piece_size);
@@ -148,6 +154,7 @@ impl Pipeline<'_> {
             .map(move |step| (step.checked_sub(threads), (step < pieces).then_some(step)))
     }
 
+    #[inline]
     fn piece(&self, number: Option<usize>) -> Option<Piece> {
         let &Staging { area, host, split: Split { threads, piece_size }, .. } = self.staging;
         let (start, chunk_index) = (number? * piece_size, number? % (2 * threads));
@@ -164,6 +171,7 @@ impl Pipeline<'_> {
         })
     }
 
+    #[inline]
     fn send(&mut self, piece: &Piece, action: Action<'_>) -> Result<()> {
         let to = Submission { wants: Wants::Event, ..self.staging.to };
         // SAFETY: the piece is inside the area, and its chunk is left alone until the event's end.
@@ -172,6 +180,7 @@ impl Pipeline<'_> {
         to.queue.flush()
     }
 
+    #[inline]
     fn wait_for_bus(&mut self, piece: &Piece) -> Result<()> {
         self.on_the_bus[piece.chunk_index].take().map_or(Ok(()), |event| event.wait())
     }
@@ -185,6 +194,7 @@ struct Copier {
 }
 
 impl Copier {
+    #[inline]
     fn spawn<'scope>(scope: &'scope thread::Scope<'scope, '_>) -> Option<Self> {
         let ((copies, to_do), (done, ends)) = (channel::<(Raw, Raw, usize)>(), channel());
         let work = move || {
@@ -198,11 +208,13 @@ impl Copier {
         Some(Self { copies, ends, is_busy: false })
     }
 
+    #[inline]
     fn start(&mut self, from: Raw, into: Raw, bytes: usize) -> Result<()> {
         self.is_busy = true;
         self.copies.send((from, into, bytes)).map_err(ended_early)
     }
 
+    #[inline]
     fn wait(&mut self) -> Result<()> {
         if mem::take(&mut self.is_busy) { self.ends.recv().map_err(ended_early) } else { Ok(()) }
     }

@@ -38,14 +38,25 @@ struct Plan<'a, T> {
     view: Result<View<'a, T>>,
     /// The shape of the host's array and the box's origin in it, if the box is not all of it.
     host_grid: Option<[[usize; 3]; 2]>,
-    staging: Staged,
+    staged: Option<Staged>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Staged {
-    Never,
-    IfFaster,
-    Always(Split),
+struct Staged {
+    /// `None` for the fastest way, which may be the plain one.
+    split: Option<Split>,
+    /// Only a program that asks for staging names these, and so has them compiled.
+    choose: fn(&Queue, *mut [u8]) -> Option<Split>,
+    run: unsafe fn(&Staging<'_>, Direction) -> Option<Result<()>>,
+}
+
+impl Staged {
+    #[inline]
+    fn new(split: Option<Split>) -> Option<Self> {
+        // SAFETY: the terms are those of `Staging::run`.
+        let run = |staging: &Staging<'_>, direction| unsafe { staging.run(direction) };
+        Some(Self { split, choose: Split::for_speed, run })
+    }
 }
 
 impl Queue {
@@ -78,11 +89,7 @@ impl Queue {
 
 impl<'a, T, H, D> Transfer<'a, T, H, D> {
     fn new(view: Result<View<'a, T>>, host: H) -> Self {
-        Self {
-            plan: Plan { view, host_grid: None, staging: Staged::Never },
-            host,
-            direction: PhantomData,
-        }
+        Self { plan: Plan { view, host_grid: None, staged: None }, host, direction: PhantomData }
     }
 }
 
@@ -100,14 +107,14 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
     /// It stays the plain transfer on other drivers than NVIDIA's, with under four cores or 16 MiB,
     /// and for pinned memory, rects, images and `start()`.
     pub fn staged(mut self) -> Self {
-        self.operation.plan.staging = Staged::IfFaster;
+        self.operation.plan.staged = Staged::new(None);
         self
     }
 
     /// Stages on any device and at any size, for this project's tests and benchmarks.
     #[doc(hidden)]
     pub fn __staged_in(mut self, threads: usize, piece_size: usize) -> Self {
-        self.operation.plan.staging = Staged::Always(Split::new(threads, piece_size));
+        self.operation.plan.staged = Staged::new(Some(Split::new(threads, piece_size)));
         self
     }
 }
@@ -230,25 +237,25 @@ impl<T> Plan<'_, T> {
     /// # Safety
     /// As for [`start`](Self::start). The command has ended when this returns.
     unsafe fn run(self, to: Submission<'_>, direction: Direction, host: *mut [T]) -> Result<()> {
-        let staging = self.staging(to, host);
+        let staging = self.staged.and_then(|it| Some((it.run, self.staging(it, to, host)?)));
         // SAFETY: as the caller promises, and the view is inside a live buffer.
         unsafe {
-            let staged = staging.and_then(|staging| staging.run(direction));
+            let staged = staging.and_then(|(run, staging)| run(&staging, direction));
             staged.unwrap_or_else(|| self.start(to, direction, host)?.wait())
         }
     }
 
     /// `None` also for a transfer that is wrong, which the plain way refuses.
-    fn staging<'s>(&'s self, to: Submission<'s>, host: *mut [T]) -> Option<Staging<'s>> {
+    fn staging<'s>(
+        &'s self,
+        staged: Staged,
+        to: Submission<'s>,
+        host: *mut [T],
+    ) -> Option<Staging<'s>> {
         let view = self.view.as_ref().ok().filter(|view| view.len() == host.len())?;
         let (area, host) = (view.area(), host.cast::<u8>());
-        let split = match self.staging {
-            Staged::Never => None,
-            Staged::IfFaster => {
-                Split::for_speed(to.queue, ptr::slice_from_raw_parts_mut(host, area.bytes))
-            }
-            Staged::Always(split) => Some(split),
-        }?;
+        let bytes = ptr::slice_from_raw_parts_mut(host, area.bytes);
+        let split = staged.split.or_else(|| (staged.choose)(to.queue, bytes))?;
         let is_range =
             matches!(area.form, Form::Range) && self.host_grid.is_none() && area.bytes > 0;
         is_range.then_some(Staging { to, usage: to.usage(view.memory).ok()?, area, host, split })

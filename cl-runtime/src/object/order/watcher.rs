@@ -94,7 +94,7 @@ impl Order {
         let watched = Watched { order, queue, event: event_kept, since, has_waiter: false, then };
         let mut news = NEWS.lock();
         if !news.has_thread {
-            spawn("cl-runtime watcher", || without_blocking(serve))?;
+            spawn("cl-runtime watcher", Box::new(|| without_blocking(serve)))?;
             news.has_thread = true;
         }
         let key = news.next_key;
@@ -212,13 +212,16 @@ impl Watched {
         }
         let (own_order, queue) = (Arc::clone(&order), Arc::clone(queue));
         let started = self.event.try_clone().and_then(|event| {
-            spawn("cl-runtime waiter", move || {
-                let _ = own_order.wait(&event, Some(&queue));
-                own_order.is_checked_for_loss.store(false, Ordering::Relaxed);
-                drop((event, own_order));
-                NEWS.lock().waited.push(key);
-                NEWS_CAME.notify_one();
-            })
+            spawn(
+                "cl-runtime waiter",
+                Box::new(move || {
+                    let _ = own_order.wait(&event, Some(&queue));
+                    own_order.is_checked_for_loss.store(false, Ordering::Relaxed);
+                    drop((event, own_order));
+                    NEWS.lock().waited.push(key);
+                    NEWS_CAME.notify_one();
+                }),
+            )
         });
         self.has_waiter = started.is_ok();
         if !self.has_waiter {

@@ -31,12 +31,12 @@ impl Worker {
             return Ok(sender.clone());
         }
         let (sender, receiver) = channel::<Task>();
-        spawn(self.name, move || receiver.into_iter().for_each(survive))?;
+        spawn(self.name, Box::new(move || receiver.into_iter().for_each(survive)))?;
         Ok(tasks.insert(sender).clone())
     }
 }
 
-pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+pub(super) fn spawn(name: &str, work: Task) -> Result<()> {
     let started = thread::Builder::new().name(name.into()).spawn(work);
     started
         .map(drop)
