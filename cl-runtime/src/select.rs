@@ -16,6 +16,7 @@ impl Device {
     ///
     /// The environment variable `CL_RUNTIME_DEVICE` overrides the choice, in the words of
     /// [`Selector::matching`].
+    #[inline]
     pub fn best() -> Result<Self> {
         Self::select().best()
     }
@@ -72,6 +73,7 @@ pub fn fits(
 
 impl Selector {
     /// It is of one of these types.
+    #[inline]
     pub fn of_type(self, types: DeviceType) -> Self {
         self.require(info::CL_DEVICE_TYPE, format!(", not {types}"), move |own| {
             own.intersects(types)
@@ -79,11 +81,13 @@ impl Selector {
     }
 
     /// Its vendor's name contains this text, in any letter case.
+    #[inline]
     pub fn vendor(self, text: &str) -> Self {
         self.containing(info::CL_DEVICE_VENDOR, text)
     }
 
     /// Its name, or on AMD its board's, contains this text, in any letter case.
+    #[inline]
     pub fn name(self, text: &str) -> Self {
         let (by_name, lower) =
             (Self::default().containing(info::CL_DEVICE_NAME, text), text.to_lowercase());
@@ -97,6 +101,7 @@ impl Selector {
     }
 
     /// It has this version of OpenCL, or a later one.
+    #[inline]
     pub fn min_version(self, least: Version) -> Self {
         let shortfall = format!(", not {} or later", info::Need::Version(least));
         self.require(info::CL_DEVICE_VERSION, shortfall, move |text| {
@@ -105,6 +110,7 @@ impl Selector {
     }
 
     /// It has this extension.
+    #[inline]
     pub fn extension(self, name: &str) -> Self {
         let name = name.to_owned();
         self.with(move |candidate| match info::CL_DEVICE_EXTENSIONS::read(candidate.device) {
@@ -125,6 +131,7 @@ impl Selector {
     /// It fits what a person typed: a position in the report such as `0.1`; `gpu`, `cpu` or
     /// `accelerator`; or a part of its name, its board's, its vendor's or its platform's, in any
     /// letter case.
+    #[inline]
     pub fn matching(self, words: &str) -> Self {
         let words = words.trim().to_lowercase();
         let position = words.split_once('.');
@@ -150,6 +157,7 @@ impl Selector {
     }
 
     /// The likely fastest device that meets the requirements, and `CL_RUNTIME_DEVICE` if it is set.
+    #[inline]
     pub fn best(self) -> Result<Device> {
         let words = std::env::var_os(OVERRIDE).unwrap_or_default().to_string_lossy().into_owned();
         let mut selector = self;
@@ -165,6 +173,7 @@ impl Selector {
 
     /// Every available device that meets the requirements, the likely fastest first. There is at
     /// least one.
+    #[inline]
     pub fn all(self) -> Result<Vec<Device>> {
         let (platforms, mut rejected) = (Platform::all()?, Vec::new());
         let devices = platforms.iter().enumerate().map(|(p, platform)| {
@@ -180,6 +189,7 @@ impl Selector {
     }
 
     /// What [`all`](Self::all) would have given on the machine that the report describes.
+    #[inline]
     pub fn all_in(self, report: &Report) -> Result<Vec<&PropertyMap>> {
         self.choose(report.platforms.iter().map(|it| (&it.properties, &it.devices[..])), Vec::new())
     }
@@ -222,6 +232,7 @@ impl Selector {
         if fitting.is_empty() { Err(Error::NoDevice { rejected }) } else { Ok(fitting) }
     }
 
+    #[inline]
     fn shortfalls(&self, candidate: &Candidate<'_>) -> Vec<String> {
         self.requirements.iter().filter_map(|requirement| requirement(candidate)).collect()
     }
@@ -260,11 +271,13 @@ impl Selector {
     }
 }
 
+#[inline]
 fn rejection(device: &AnyDevice<'_>, why: &str) -> String {
     format!("{}: {why}", label(device).as_deref().unwrap_or("an unnamed device"))
 }
 
 /// Compute units are comparable only within one class of device, so the class comes first.
+#[inline]
 fn likely_speed(device: &AnyDevice<'_>) -> impl Ord + use<> {
     let types = info::CL_DEVICE_TYPE::read(device).unwrap_or_default();
     let is_cpu = types.contains(DeviceType::CPU);
@@ -277,6 +290,7 @@ fn likely_speed(device: &AnyDevice<'_>) -> impl Ord + use<> {
 }
 
 impl fmt::Debug for Selector {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Selector").field("requirements", &self.requirements.len()).finish()
     }

@@ -48,6 +48,7 @@ fn aligned(rows: &[Vec<String>], alignments: &[Align]) -> String {
     text
 }
 
+#[inline]
 fn cell(text: String) -> String {
     let text = Printable(text).to_string();
     match text.char_indices().nth(MAX_CELL_CHARACTERS) {

@@ -57,6 +57,7 @@ struct Slot {
 impl PropertyMap {
     /// The property's value, under any spelling of its query. `None` if it has none:
     /// [`entry`](Self::entry) tells why.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
         match self.entry(key)? {
             Entry::Value(value) => Some(value),
@@ -65,6 +66,7 @@ impl PropertyMap {
     }
 
     /// The property's entry, under any spelling of its query. `None` if it was not declared.
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         let is_alias = |slot: &&Slot| slot.query.is_some_and(|query| query.is_spelled(key));
         self.slots.get(key).or_else(|| self.slots.values().find(is_alias)).map(|slot| &slot.entry)
@@ -76,11 +78,13 @@ impl PropertyMap {
     }
 
     /// Every entry, unsupported ones included.
+    #[inline]
     pub fn iter(&self) -> Entries<'_> {
         Entries(self.slots.iter())
     }
 
     /// The properties that have a value.
+    #[inline]
     pub fn values(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.iter().filter_map(|(key, entry)| match entry {
             Entry::Value(value) => Some((key, value)),
@@ -89,6 +93,7 @@ impl PropertyMap {
     }
 
     /// The properties that failed.
+    #[inline]
     pub fn errors(&self) -> impl Iterator<Item = (&str, &Error)> {
         self.iter().filter_map(|(key, entry)| match entry {
             Entry::Error(error) => Some((key, error)),
@@ -102,12 +107,14 @@ impl PropertyMap {
     }
 
     /// Whether the map has no entry.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.slots.is_empty()
     }
 
     /// Whether a key that it lacks is unknown, rather than unsupported, as in a map that was read
     /// from clinfo's output. A query for such a key gives [`Error::NotRecorded`].
+    #[inline]
     pub fn is_partial(&self) -> bool {
         self.is_partial
     }
@@ -119,6 +126,7 @@ impl PropertyMap {
 
     /// The same map with scalars only: a list becomes `KEY[0]`, `KEY[1]` and so on, and a record
     /// `KEY.field`. An empty list leaves no entry.
+    #[inline]
     pub fn flattened(&self) -> PropertyMap {
         let mut flat = Self { is_partial: self.is_partial, ..Self::default() };
         for (key, slot) in &self.slots {
@@ -130,6 +138,7 @@ impl PropertyMap {
         flat
     }
 
+    #[inline]
     fn insert_scalars(&mut self, key: &str, value: &Value, query: Option<&'static QueryInfo>) {
         if let Value::Record(fields) = value {
             for (name, field) in fields {
@@ -158,6 +167,7 @@ impl PropertyMap {
         self.insert(query.key, entry, Some(query));
     }
 
+    #[inline]
     fn brief_errors(&self) -> IndexMap<&str, String> {
         self.errors().map(|(key, error)| (key, error.brief(key))).collect()
     }
@@ -174,6 +184,7 @@ impl<K: AsRef<str>> FromIterator<(K, Entry)> for PropertyMap {
 }
 
 impl PartialEq for PropertyMap {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         let [ours, theirs]: [IndexMap<_, _>; 2] = [self, other].map(|map| map.values().collect());
         ours == theirs
@@ -183,6 +194,7 @@ impl PartialEq for PropertyMap {
 }
 
 impl fmt::Display for PropertyMap {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.iter().try_for_each(|(key, entry)| match entry {
             Entry::Value(value) => writeln!(f, "{}: {value}", Printable(key)),
@@ -195,6 +207,7 @@ impl fmt::Display for PropertyMap {
 }
 
 impl fmt::Debug for PropertyMap {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map().entries(self).finish()
     }
@@ -207,16 +220,19 @@ pub struct Entries<'a>(indexmap::map::Iter<'a, Key, Slot>);
 impl<'a> Iterator for Entries<'a> {
     type Item = (&'a str, &'a Entry);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         self.0.next().map(|(key, slot)| (&**key, &slot.entry))
     }
 
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.0.size_hint()
     }
 }
 
 impl DoubleEndedIterator for Entries<'_> {
+    #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         self.0.next_back().map(|(key, slot)| (&**key, &slot.entry))
     }
@@ -225,6 +241,7 @@ impl DoubleEndedIterator for Entries<'_> {
 impl ExactSizeIterator for Entries<'_> {}
 
 impl fmt::Debug for Entries<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.clone()).finish()
     }
@@ -234,6 +251,7 @@ impl<'a> IntoIterator for &'a PropertyMap {
     type Item = (&'a str, &'a Entry);
     type IntoIter = Entries<'a>;
 
+    #[inline]
     fn into_iter(self) -> Entries<'a> {
         self.iter()
     }

@@ -7,17 +7,20 @@ use crate::text::Printable;
 
 impl PropertyMap {
     /// A query of the caller's own has only its name in a file, and may share its id with ours.
+    #[inline]
     fn entry_for(&self, query: &QueryInfo) -> Option<&Entry> {
         let slot = self.slots.get(query.key).or_else(|| self.slot_with(query.id));
         slot.map(|slot| &slot.entry)
     }
 
+    #[inline]
     fn slot_with(&self, id: u32) -> Option<&Slot> {
         self.slots.values().find(|slot| slot.query.is_some_and(|query| query.id == id))
     }
 }
 
 /// A file keeps only the text of an error.
+#[inline]
 fn status_in(error: &Error) -> Option<Status> {
     error.status().or_else(|| Status::from_text(&error.to_string()))
 }

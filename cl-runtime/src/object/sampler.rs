@@ -14,11 +14,13 @@ pub struct Sampler {
 
 impl Sampler {
     /// A sampler whose coordinates count pixels.
+    #[inline]
     pub fn new(context: &Context, addressing: AddressingMode, filter: FilterMode) -> Result<Self> {
         Self::create(context, false, addressing, filter)
     }
 
     /// A sampler whose coordinates run from 0 to 1.
+    #[inline]
     pub fn normalized(
         context: &Context,
         addressing: AddressingMode,
@@ -27,6 +29,7 @@ impl Sampler {
         Self::create(context, true, addressing, filter)
     }
 
+    #[inline]
     fn create(
         context: &Context,
         normalized: bool,
@@ -48,6 +51,7 @@ impl Sampler {
     }
 
     /// The context that it belongs to.
+    #[inline]
     pub fn context(&self) -> &Context {
         &self.context
     }
@@ -83,6 +87,7 @@ impl Sampler {
 raw_handle!(Sampler for Sampler, |sampler, query| sampler.handle.raw(), sampler.context.support(query));
 
 impl fmt::Debug for Sampler {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sampler")
             .field("normalized", &Shown(self.normalized_coords()))

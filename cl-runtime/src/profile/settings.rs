@@ -37,6 +37,7 @@ pub struct Settings {
 }
 
 impl Default for Settings {
+    #[inline]
     fn default() -> Self {
         let record = CommandKind::ALL.into_iter().filter(|kind| *kind != CommandKind::Sync);
         Self { record: record.collect(), sample: 1, timeline: 250_000, unit: None, paused: false }
@@ -55,11 +56,13 @@ impl Settings {
     }
 
     /// Sets [`timeline`](field@Self::timeline).
+    #[inline]
     pub fn timeline(self, most_spans: usize) -> Self {
         Self { timeline: most_spans, ..self }
     }
 
     /// Sets [`unit`](field@Self::unit).
+    #[inline]
     pub fn unit(self, unit: TimeUnit) -> Self {
         Self { unit: Some(unit), ..self }
     }
@@ -84,6 +87,7 @@ impl Settings {
         text.parse().map_err(|error| crate::files::problem_with(path, error))
     }
 
+    #[inline]
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
         match name {
             "record" => self.record = kinds(value)?,
@@ -106,6 +110,7 @@ impl Settings {
 impl FromStr for Settings {
     type Err = Error;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self> {
         let (mut settings, mut seen) = (Self::default(), Vec::new());
         for (line, number) in text.replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
@@ -128,10 +133,12 @@ impl FromStr for Settings {
     }
 }
 
+#[inline]
 fn unquoted(value: &str) -> &str {
     value.trim().trim_matches(['"', '\''])
 }
 
+#[inline]
 fn number(value: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
     let number = value.replace('_', "").parse().ok().filter(|number| range.contains(number));
     let (least, most) = range.into_inner();
@@ -139,6 +146,7 @@ fn number(value: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
         .ok_or_else(|| format!("{value:?} is not a number from {least} to {most}, in plain digits"))
 }
 
+#[inline]
 fn kinds(list: &str) -> Result<Vec<CommandKind>, String> {
     let unknown = |word: &str| {
         let known = CommandKind::ALL.map(CommandKind::name).join(", ");

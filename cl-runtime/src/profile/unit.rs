@@ -26,6 +26,7 @@ use TimeUnit::*;
 
 impl TimeUnit {
     /// How many of this unit `time` is.
+    #[inline]
     pub fn count(self, time: Duration) -> f64 {
         time.as_nanos() as f64 / 10f64.powi(self.decimals() as i32)
     }
@@ -50,6 +51,7 @@ impl TimeUnit {
     }
 
     /// The largest unit of which `time` is at least one.
+    #[inline]
     fn fitting(time: Duration) -> Self {
         let mut larger = [Seconds, Milliseconds, Microseconds].into_iter();
         larger.find(|unit| unit.count(time) >= 1.0).unwrap_or(Nanoseconds)
@@ -57,24 +59,28 @@ impl TimeUnit {
 }
 
 /// For people: three digits, in `unit` or else the one that fits.
+#[inline]
 pub fn shown_time(time: Duration, unit: Option<TimeUnit>) -> String {
     let unit = unit.unwrap_or(TimeUnit::fitting(time));
     format!("{} {unit}", three_digits(unit.count(time), unit.decimals()))
 }
 
 /// For people: three digits.
+#[inline]
 pub fn shown_bytes(bytes: u64) -> String {
     let step = (bytes.max(1).ilog2() / 10).min(4) as usize;
     let number = three_digits(bytes as f64 / (1u64 << (10 * step)) as f64, 2 * step);
     format!("{number} {}", ["B", "KiB", "MiB", "GiB", "TiB"][step])
 }
 
+#[inline]
 pub(super) fn three_digits(number: f64, most_decimals: usize) -> String {
     let decimals = if number > 0.0 { 2.0 - number.log10().floor() } else { 0.0 };
     format!("{number:.*}", (decimals as usize).min(most_decimals))
 }
 
 impl fmt::Display for TimeUnit {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.symbol())
     }
@@ -83,6 +89,7 @@ impl fmt::Display for TimeUnit {
 impl FromStr for TimeUnit {
     type Err = Error;
 
+    #[inline]
     fn from_str(symbol: &str) -> Result<Self, Error> {
         // Keyboards give the micro sign or the Greek letter.
         match symbol.to_lowercase().as_str() {

@@ -7,6 +7,7 @@ struct Host {
 }
 
 /// The report's `host`. Without `opens_loader` it runs no code of OpenCL's.
+#[inline]
 pub fn host_facts(opens_loader: bool) -> PropertyMap {
     Host { loader: opens_loader.then(loader).and_then(Result::ok) }.properties()
 }
@@ -24,6 +25,7 @@ impl Host {
     }
 
     #[cl_property("HOST_NUM_CORES")]
+    #[inline]
     fn cores(&self) -> Option<usize> {
         std::thread::available_parallelism().ok().map(usize::from)
     }
@@ -49,6 +51,7 @@ impl Host {
     }
 
     #[cl_property("CL_BINDING_UNAVAILABLE_FUNCTIONS")]
+    #[inline]
     fn unavailable_functions(&self) -> Option<Vec<&'static str>> {
         Some(self.loader?.unavailable_functions())
     }

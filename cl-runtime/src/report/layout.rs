@@ -25,6 +25,7 @@ impl Report {
 
 /// Sections, rows labelled with their keys, and numbers with their units.
 impl Display for Report {
+    #[inline]
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         Layout::whole(self).fmt(f)
     }
@@ -44,6 +45,7 @@ pub struct Layout<'a> {
 }
 
 impl Display for Layout<'_> {
+    #[inline]
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut blocks = Vec::new();
         if self.report.host.is_partial() && !self.is_raw {
@@ -90,11 +92,13 @@ impl Display for Layout<'_> {
 }
 
 impl<'a> Layout<'a> {
+    #[inline]
     fn whole(report: &'a Report) -> Self {
         Self { report, is_raw: false, devices: None, shows_key: &|_| true }
     }
 
     /// One object under its heading, or nothing if it has no key to show.
+    #[inline]
     fn block(
         &self,
         heading: &str,
@@ -113,10 +117,12 @@ impl<'a> Layout<'a> {
     }
 }
 
+#[inline]
 fn flat(map: &PropertyMap) -> String {
     rows(2, map.iter())
 }
 
+#[inline]
 fn sections(device: &PropertyMap) -> String {
     let mut text = String::new();
     for section in Device::SECTIONS {
@@ -151,6 +157,7 @@ fn rows<'a>(indent: usize, entries: impl Iterator<Item = (&'a str, &'a Entry)>) 
     text
 }
 
+#[inline]
 fn lines(value: &Value, unit: Option<Unit>) -> Vec<String> {
     let items: Vec<String> = match (value, value.as_list()) {
         (_, Some(items)) => items.iter().map(|item| scalar(item, unit)).collect(),
@@ -166,6 +173,7 @@ fn lines(value: &Value, unit: Option<Unit>) -> Vec<String> {
     }
 }
 
+#[inline]
 fn scalar(value: &Value, unit: Option<Unit>) -> String {
     let number = value.as_u64().map(i128::from).or(value.as_i64().map(i128::from));
     if let (Some(number), Some(unit)) = (number, unit) {

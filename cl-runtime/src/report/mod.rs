@@ -50,6 +50,7 @@ pub struct PlatformReport {
 
 impl Report {
     /// Reads every driver, in this process. What fails is in `problems` or in a map's errors.
+    #[inline]
     pub fn collect() -> Self {
         let mut report = Self { host: host_facts(true), ..Self::default() };
         match Platform::all() {
@@ -62,6 +63,7 @@ impl Report {
         report
     }
 
+    #[inline]
     fn add(&mut self, platform: &Platform) {
         let properties = platform.properties();
         let devices = platform.devices().unwrap_or_else(|error| {

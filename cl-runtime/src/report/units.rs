@@ -3,6 +3,7 @@
 use crate::info::Unit;
 
 /// Such as `48 KiB`.
+#[inline]
 pub fn with_unit(number: i128, unit: Unit) -> String {
     match unit {
         Unit::Bits => format!("{number} bits"),
@@ -17,6 +18,7 @@ pub fn with_unit(number: i128, unit: Unit) -> String {
 }
 
 /// A rounded size keeps the exact one beside it, because people allocate up to these limits.
+#[inline]
 fn bytes(count: i128) -> String {
     let units = [(50, "PiB"), (40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")];
     match units.into_iter().find(|(shift, _)| count >> shift > 0) {

@@ -21,11 +21,13 @@ pub(crate) fn decode_to_value<F: Decode>(reply: &[u8]) -> Option<Value> {
 }
 
 /// A number, or the `0x` text under which unknown bits and constants are saved.
+#[inline]
 pub(super) fn number(value: &Value) -> Option<u64> {
     let hex = || u64::from_str_radix(value.as_text()?.strip_prefix("0x")?, 16).ok();
     value.as_u64().or_else(hex)
 }
 
+#[inline]
 pub(super) fn from_hex(text: &str) -> Option<Vec<u8>> {
     let digit = |letter: u8| char::from(letter).to_digit(16);
     let (pairs, []) = text.as_bytes().as_chunks() else { return None };
@@ -33,6 +35,7 @@ pub(super) fn from_hex(text: &str) -> Option<Vec<u8>> {
 }
 
 /// The bytes of each item of a list, one after another.
+#[inline]
 pub(super) fn each(list: &Value, item: fn(&Value) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
     Some(list.as_list()?.iter().map(item).collect::<Option<Vec<_>>>()?.concat())
 }

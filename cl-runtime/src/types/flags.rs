@@ -74,6 +74,7 @@ macro_rules! flags {
     )*};
 }
 
+#[inline]
 fn names(bits: u64, known: &[(u32, &str)]) -> Vec<String> {
     let set = known.iter().filter(|(bit, _)| bits >> bit & 1 == 1);
     let unknown = known.iter().fold(bits, |rest, (bit, _)| rest & !(1 << bit));
@@ -82,6 +83,7 @@ fn names(bits: u64, known: &[(u32, &str)]) -> Vec<String> {
 }
 
 /// From the names, or from the number itself.
+#[inline]
 fn bits(value: &Value, known: &[(u32, &str)]) -> Option<u64> {
     let Some(names) = value.as_list() else { return number(value) };
     names.iter().try_fold(0, |bits, name| {

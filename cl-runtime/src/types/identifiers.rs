@@ -11,11 +11,13 @@ pub struct Handle(usize);
 
 impl Handle {
     /// The address that the driver gave.
+    #[inline]
     pub const fn address(self) -> usize {
         self.0
     }
 
     /// Whether there is no such object, as for the parent of a root device.
+    #[inline]
     pub const fn is_null(self) -> bool {
         self.0 == 0
     }
@@ -24,21 +26,25 @@ impl Handle {
 impl FixedSize for Handle {
     const SIZE: usize = usize::SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         usize::from_bytes(bytes).map(Self)
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         usize::bytes_for(&if *value == Value::Null { 0 } else { number(value)? }.into())
     }
 }
 
 impl fmt::Display for Handle {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#x}", self.0)
     }
 }
 
+#[inline]
 pub(super) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
@@ -52,6 +58,7 @@ macro_rules! byte_ids {
         impl FixedSize for $name {
             const SIZE: usize = $size;
 
+            #[inline]
             fn from_bytes(bytes: &[u8]) -> Option<Self> {
                 bytes.try_into().ok().map(Self)
             }
@@ -63,6 +70,7 @@ macro_rules! byte_ids {
         }
 
         impl fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.pad(&hex(&self.0))
             }
@@ -93,6 +101,7 @@ pub struct PciAddress {
 impl FixedSize for PciAddress {
     const SIZE: usize = 4 * u32::SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self {
@@ -103,6 +112,7 @@ impl FixedSize for PciAddress {
         })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         let text = value.as_text()?;
         let parts = text.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok());
@@ -112,6 +122,7 @@ impl FixedSize for PciAddress {
 }
 
 impl fmt::Display for PciAddress {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { domain, bus, device, function } = self;
         f.pad(&format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
@@ -130,6 +141,7 @@ impl Decode for TopologyAmd {
     type Value = Option<PciAddress>;
     const SHAPE: Shape = Shape::Fixed(24);
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Option<PciAddress>> {
         let mut fields = Fields(reply);
         let topology_type: u32 = fields.next()?;
@@ -143,6 +155,7 @@ impl Decode for TopologyAmd {
         }))
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         if *value == Value::Null {
             return Some(vec![0; 24]);

@@ -25,10 +25,12 @@ impl Decode for Vec<u8> {
     type Value = Self;
     const SHAPE: Shape = Shape::Long;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Self> {
         Some(reply.to_vec())
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         from_hex(&value.as_text()?)
     }
@@ -37,10 +39,12 @@ impl Decode for Vec<u8> {
 impl FixedSize for [usize; 3] {
     const SIZE: usize = size_of::<Self>();
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         Vec::<usize>::decode(bytes)?.try_into().ok()
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         Vec::<usize>::reply_for(value).filter(|bytes| bytes.len() == Self::SIZE)
     }
@@ -84,6 +88,7 @@ pub enum Partition {
 pub struct PartitionType(pub Option<Partition>);
 
 impl PartitionType {
+    #[inline]
     fn from_list(list: &[u64]) -> Option<Self> {
         let Some((&scheme, arguments)) = list.split_first().filter(|(scheme, _)| **scheme != 0)
         else {
@@ -103,6 +108,7 @@ impl PartitionType {
 }
 
 /// The list of words that a [`PartitionType`] was made from.
+#[inline]
 fn partition_list(value: &Value) -> Option<Vec<u64>> {
     let items = value.as_list()?;
     let Some((scheme, arguments)) = items.split_first() else { return Some(vec![0]) };
@@ -122,11 +128,13 @@ impl Decode for PartitionType {
     type Value = Self;
     const SHAPE: Shape = Shape::Short;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Self> {
         let list = Vec::<usize>::decode(reply)?.into_iter().map(|word| word as u64);
         Self::from_list(&list.collect::<Vec<_>>())
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         Vec::<usize>::reply_for(&partition_list(value)?.into())
     }
@@ -140,10 +148,12 @@ impl Decode for PartitionExt {
     type Value = PartitionType;
     const SHAPE: Shape = Shape::Short;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<PartitionType> {
         PartitionType::from_list(&Vec::<u64>::decode(reply)?)
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         Vec::<u64>::reply_for(&partition_list(value)?.into())
     }
@@ -151,6 +161,7 @@ impl Decode for PartitionExt {
 
 /// The scheme, then its arguments.
 impl From<PartitionType> for Value {
+    #[inline]
     fn from(PartitionType(partition): PartitionType) -> Self {
         fn list<T: Into<Value>>(scheme: PartitionScheme, arguments: Vec<T>) -> Value {
             Value::List(
@@ -178,6 +189,7 @@ impl Decode for ProgramBinaries {
     type Value = Vec<Vec<u8>>;
     const SHAPE: Shape = Shape::CallerPointers;
 
+    #[inline]
     fn decode(_: &[u8]) -> Option<Vec<Vec<u8>>> {
         None
     }

@@ -37,6 +37,7 @@ impl FixedSize for bool {
         }
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         Some(u32::from(value.as_bool()?).to_ne_bytes().into())
     }

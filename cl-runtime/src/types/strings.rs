@@ -5,24 +5,29 @@ use super::{Decode, Shape, Value};
 
 /// What follows the first NUL is padding or garbage.
 // Fault::StringIsUnclean
+#[inline]
 fn before_nul(bytes: &[u8]) -> &[u8] {
     CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
 }
 
+#[inline]
 pub(super) fn text(bytes: &[u8]) -> String {
     let bytes = before_nul(bytes).trim_ascii();
     // The lossy one goes byte by byte.
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)
 }
 
+#[inline]
 fn separated(reply: &[u8], is_separator: fn(&u8) -> bool) -> Vec<String> {
     before_nul(reply).split(is_separator).map(text).filter(|item| !item.is_empty()).collect()
 }
 
+#[inline]
 fn with_nul(text: &Value) -> Option<Vec<u8>> {
     Some(text.as_str()?.bytes().chain([0]).collect())
 }
 
+#[inline]
 fn joined(separator: &str, list: &Value) -> Option<Vec<u8>> {
     let items = list.as_list()?;
     let items: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
@@ -34,10 +39,12 @@ impl Decode for String {
     type Value = Self;
     const SHAPE: Shape = Shape::Short;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Self> {
         Some(text(reply))
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         with_nul(value)
     }
@@ -48,10 +55,12 @@ impl Decode for Vec<String> {
     type Value = Self;
     const SHAPE: Shape = Shape::Long;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Self> {
         Some(separated(reply, u8::is_ascii_whitespace))
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         joined(" ", value)
     }
@@ -65,10 +74,12 @@ impl Decode for SemicolonSeparated {
     type Value = Vec<String>;
     const SHAPE: Shape = Shape::Long;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Vec<String>> {
         Some(separated(reply, |byte| *byte == b';'))
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         joined(";", value)
     }
@@ -83,12 +94,14 @@ impl Decode for Log {
     type Value = String;
     const SHAPE: Shape = Shape::Long;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<String> {
         let parts = reply.split(|byte| *byte == 0).map(<[u8]>::trim_ascii_end);
         let log = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(&b'\n');
         Some(text(&log))
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         with_nul(value)
     }
@@ -102,10 +115,12 @@ impl Decode for Verbatim {
     type Value = String;
     const SHAPE: Shape = Shape::Long;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<String> {
         Some(String::from_utf8_lossy(before_nul(reply)).into_owned())
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         with_nul(value)
     }
@@ -121,10 +136,12 @@ impl Decode for StringPointers {
     const SHAPE: Shape = Shape::StringPointers;
 
     /// Receives the strings themselves, each with its NUL.
+    #[inline]
     fn decode(strings: &[u8]) -> Option<Vec<String>> {
         Some(strings.split_inclusive(|byte| *byte == 0).map(text).collect())
     }
 
+    #[inline]
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
         each(value, with_nul)
     }

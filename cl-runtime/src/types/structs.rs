@@ -10,6 +10,7 @@ use super::{
 
 const NAME_FIELD_SIZE: usize = 64;
 
+#[inline]
 fn name_field(record: &Value) -> Option<Vec<u8>> {
     let mut bytes = Vec::from(record.field("name")?.as_str()?);
     bytes.resize(NAME_FIELD_SIZE, 0);
@@ -26,6 +27,7 @@ macro_rules! record {
         }
 
         impl From<$name> for Value {
+            #[inline]
             fn from(record: $name) -> Self {
                 Self::Record(vec![$((stringify!($field).to_owned(), record.$field.into())),*])
             }
@@ -48,17 +50,20 @@ record! {
 impl FixedSize for NameVersion {
     const SIZE: usize = Version::SIZE + NAME_FIELD_SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self { version: fields.next()?, name: text(fields.bytes(NAME_FIELD_SIZE)?) })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         Some([field::<Version>(value, "version")?, name_field(value)?].concat())
     }
 }
 
 impl fmt::Display for NameVersion {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.name, self.version)
     }
@@ -108,11 +113,13 @@ impl ImageFormat {
 impl FixedSize for ImageFormat {
     const SIZE: usize = ChannelOrder::SIZE + ChannelType::SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self { order: fields.next()?, data_type: fields.next()? })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         Some(
             [field::<ChannelOrder>(value, "order")?, field::<ChannelType>(value, "data_type")?]
@@ -143,6 +150,7 @@ record! {
 impl FixedSize for DotProductAcceleration {
     const SIZE: usize = 6 * bool::SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self {
@@ -155,6 +163,7 @@ impl FixedSize for DotProductAcceleration {
         })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         let operands = ["signed", "unsigned", "mixed_signedness"];
         let names =
@@ -181,6 +190,7 @@ record! {
 impl FixedSize for QueueFamilyIntel {
     const SIZE: usize = (2 * u64::SIZE + u32::SIZE + NAME_FIELD_SIZE).next_multiple_of(u64::SIZE);
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self {
@@ -191,6 +201,7 @@ impl FixedSize for QueueFamilyIntel {
         })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         let mut bytes = [
             field::<QueueProperties>(value, "properties")?,
@@ -222,6 +233,7 @@ record! {
 impl FixedSize for KernelAllocationIntel {
     const SIZE: usize = 2 * usize::SIZE + 2 * u32::SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self {
@@ -232,6 +244,7 @@ impl FixedSize for KernelAllocationIntel {
         })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         let fields = [
             field::<Handle>(value, "base")?,

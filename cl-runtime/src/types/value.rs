@@ -62,11 +62,13 @@ impl Value {
     }
 
     /// The value of an integer that is not negative.
+    #[inline]
     pub fn as_u64(&self) -> Option<u64> {
         self.integer()?.try_into().ok()
     }
 
     /// The value of an integer that fits an `i64`.
+    #[inline]
     pub fn as_i64(&self) -> Option<i64> {
         self.integer()?.try_into().ok()
     }
@@ -75,6 +77,7 @@ impl Value {
     ///
     /// A version, an address or an id is text only once it has been saved and loaded.
     /// [`as_text`](Self::as_text) gives the same for both.
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Enum { name: text, .. } => Some(text),
@@ -83,11 +86,13 @@ impl Value {
     }
 
     /// The text of any value that is saved as text, such as `3.0.0` for a version.
+    #[inline]
     pub fn as_text(&self) -> Option<Cow<'_, str>> {
         if let Plain::Text(text) = self.plain() { Some(text) } else { None }
     }
 
     /// The items of a list, or the names of flags.
+    #[inline]
     pub fn as_list(&self) -> Option<Cow<'_, [Value]>> {
         match self {
             Self::List(items) => Some(items.into()),
@@ -97,6 +102,7 @@ impl Value {
     }
 
     /// A record's field.
+    #[inline]
     pub fn field(&self, name: &str) -> Option<&Value> {
         let Self::Record(fields) = self else { return None };
         fields.iter().find(|(field, _)| field == name).map(|(_, value)| value)
@@ -111,6 +117,7 @@ impl Value {
     }
 
     /// The one definition of the form that files, comparisons and `Display` share.
+    #[inline]
     pub(crate) fn plain(&self) -> Plain<'_> {
         match self {
             Self::Null => Plain::Null,
@@ -145,6 +152,7 @@ pub(crate) enum Plain<'a> {
 }
 
 impl PartialEq for Value {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.plain() == other.plain()
     }
@@ -152,6 +160,7 @@ impl PartialEq for Value {
 
 /// One line, with control characters escaped.
 impl fmt::Display for Value {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.plain() {
             Plain::Null => f.pad("null"),
@@ -176,6 +185,7 @@ impl fmt::Display for Value {
 macro_rules! conversions {
     ($(|$value:ident: $($type:ty),+| $convert:expr;)*) => {$($(
         impl From<$type> for Value {
+            #[inline]
             fn from($value: $type) -> Self {
                 $convert
             }

@@ -29,6 +29,7 @@ impl Version {
     /// assert_eq!(Version::from_text("OpenCL C 1.2"), Some(Version::new(1, 2)));
     /// assert_eq!(Version::from_text("vendor-1.5.0-RC1"), None);
     /// ```
+    #[inline]
     pub fn from_text(text: &str) -> Option<Self> {
         let rest = text.strip_prefix("OpenCL ")?;
         let (major, rest) = rest.strip_prefix("C ").unwrap_or(rest).split_once('.')?;
@@ -64,12 +65,14 @@ impl Version {
 impl FixedSize for Version {
     const SIZE: usize = u32::SIZE;
 
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let packed = u32::from_bytes(bytes)?;
         let bits = |shift: u32, count: u32| ((packed >> shift) & ((1 << count) - 1)) as u16;
         Some(Self { major: bits(22, 10), minor: bits(12, 10), patch: bits(0, 12) })
     }
 
+    #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
         let parts = Vec::from_iter(value.as_text()?.splitn(3, '.').map(str::parse::<u32>));
         let [Ok(major @ ..1024), Ok(minor @ ..1024), Ok(patch @ ..4096)] = parts[..] else {
@@ -82,12 +85,14 @@ impl FixedSize for Version {
 saved_as_value!(Version);
 
 impl fmt::Display for Version {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{}.{}.{}", self.major, self.minor, self.patch))
     }
 }
 
 impl fmt::Debug for Version {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

@@ -57,6 +57,7 @@ impl Mapping {
         Ok(mapping)
     }
 
+    #[inline]
     fn end(&mut self, to: Submission<'_>) -> Result<Sent> {
         ensure!(
             to.queue.context() == self.queue.context(),
@@ -73,6 +74,7 @@ impl Mapping {
 
     /// Nobody would hear that this unmap has failed. So for `Fault::FailedUnmapLosesWrites` it goes
     /// round the held commands of its queue.
+    #[inline]
     fn end_unasked(&mut self) -> Result<Event> {
         let (queue, map) = (self.queue.clone(), self.map.clone());
         let after = [&map];
@@ -86,6 +88,7 @@ impl Mapping {
     }
 
     /// For `Fault::FailedMapIsWrittenBack`: an unmap that fails frees the mapping, and copies nothing.
+    #[inline]
     fn discard(&mut self) -> Result<Event> {
         let (queue, gate) = (self.new_queue()?, UserEvent::new(self.queue.context())?);
         let after = [&*gate];
@@ -93,6 +96,7 @@ impl Mapping {
         to.event(self.end(to)?)
     }
 
+    #[inline]
     fn new_queue(&self) -> Result<Queue> {
         let properties = self.queue.ordered().properties & QueueProperties::PROFILING_ENABLE;
         Queue::with_properties(self.queue.context(), self.queue.device(), properties)
@@ -109,12 +113,14 @@ fn holds<T>(start: Raw, [row, slice]: Pitches, [width, height, depth]: [usize; 3
 
 /// The unmap that the user asks for.
 impl Operation for Mapping {
+    #[inline]
     fn submit(mut self, to: Submission<'_>) -> Result<Sent> {
         self.end(to)
     }
 }
 
 impl Drop for Mapping {
+    #[inline]
     fn drop(&mut self) {
         let Some(memory) = self.memory.clone() else { return };
         let has_failed = |map: &Event| map.tracked().ensure_not_failed().is_err();

@@ -52,6 +52,7 @@ impl<R: Send + Sync + 'static> Pending<R> {
     }
 }
 
+#[inline]
 fn polled_after_end() -> Error {
     Error::InvalidInput("a future was polled after its end".into())
 }

@@ -7,6 +7,7 @@ use crate::types::{Partition, PartitionScheme};
 
 impl Device {
     /// Splits the device into sub-devices, each with some of its compute units.
+    #[inline]
     pub fn partition(&self, partition: &Partition) -> Result<Vec<Device>> {
         let (scheme, arguments): (_, Vec<usize>) = match partition {
             Partition::Equally(units) => (PartitionScheme::EQUALLY, vec![*units as usize]),

@@ -50,11 +50,13 @@ impl Event {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn listeners(&self) -> &Arc<Mutex<Listeners>> {
         self.0.listeners.get_or_init(|| Arc::new(Mutex::new(Rank::Leaf, Listeners::default())))
     }
 
     /// Makes sure that the listeners will be told. Threads that race here watch twice, which is harmless.
+    #[inline]
     pub(super) fn watch(&self) -> Result<()> {
         let listeners = Arc::clone(self.listeners());
         if listeners.lock().progress != Progress::Unwatched {
@@ -71,6 +73,7 @@ impl Event {
     }
 }
 
+#[inline]
 fn tell(listeners: &Mutex<Listeners>) {
     let mut listeners = listeners.lock();
     listeners.progress = Progress::Ended;

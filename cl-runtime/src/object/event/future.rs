@@ -22,6 +22,7 @@ impl IntoFuture for &Event {
     type Output = Result<()>;
     type IntoFuture = EventFuture;
 
+    #[inline]
     fn into_future(self) -> EventFuture {
         self.clone().into_future()
     }
@@ -31,6 +32,7 @@ impl IntoFuture for Event {
     type Output = Result<()>;
     type IntoFuture = EventFuture;
 
+    #[inline]
     fn into_future(self) -> EventFuture {
         EventFuture { watched: self.watch(), event: Some(self), key: None }
     }
@@ -39,6 +41,7 @@ impl IntoFuture for Event {
 impl Future for EventFuture {
     type Output = Result<()>;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
         let Self { event: Some(event), watched, key } = self.get_mut() else {
             return Poll::Pending;
@@ -62,6 +65,7 @@ impl Future for EventFuture {
 }
 
 impl Drop for EventFuture {
+    #[inline]
     fn drop(&mut self) {
         let Some(event) = self.event.take() else { return };
         let waker = self.key.and_then(|key| event.listeners().lock().wakers.remove(&key));

@@ -18,6 +18,7 @@ pub struct Timestamps<'a>(&'a Event);
 
 impl Event {
     /// The command's timestamps. It must have completed, on a queue with profiling.
+    #[inline]
     pub fn timestamps(&self) -> Result<Timestamps<'_>> {
         let why_not = match (self.queue(), self.status()?) {
             (None, _) => Untimed::UserEvent,
@@ -33,31 +34,37 @@ impl Event {
 
 impl Timestamps<'_> {
     /// How long the command ran: END minus START.
+    #[inline]
     pub fn running(&self) -> Result<Duration> {
         interval(self.command_start()?, self.command_end()?)
     }
 
     /// How long it stayed in the queue: SUBMIT minus QUEUED.
+    #[inline]
     pub fn in_queue(&self) -> Result<Duration> {
         interval(self.command_queued()?, self.command_submit()?)
     }
 
     /// How long the device took to start it: START minus SUBMIT.
+    #[inline]
     pub fn starting(&self) -> Result<Duration> {
         interval(self.command_submit()?, self.command_start()?)
     }
 
     /// How long the kernels that it enqueued outlasted it: COMPLETE minus END. Needs OpenCL 2.0.
+    #[inline]
     pub fn completing(&self) -> Result<Duration> {
         interval(self.command_end()?, self.command_complete()?)
     }
 
     /// The whole of it: END minus QUEUED.
+    #[inline]
     pub fn total(&self) -> Result<Duration> {
         interval(self.command_queued()?, self.command_end()?)
     }
 }
 
+#[inline]
 fn interval(from: u64, to: u64) -> Result<Duration> {
     timing::interval(from, to).map(Duration::from_nanos).map_err(Error::NotTimed)
 }
@@ -91,12 +98,14 @@ impl InfoSource<kind::Profiling> for Timestamps<'_> {
         InfoSource::<kind::Profiling>::read_info(self.0, id, out)
     }
 
+    #[inline]
     fn support(&self, query: &QueryInfo) -> Option<Support> {
         Some(self.0.context().support(query))
     }
 }
 
 impl fmt::Debug for Timestamps<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Timestamps")
             .field("in_queue", &Shown(self.in_queue()))

@@ -17,6 +17,7 @@ pub struct UserEvent {
 
 impl UserEvent {
     /// An unset event.
+    #[inline]
     pub fn new(context: &Context) -> Result<Self> {
         context.require_version("a user event", 1, 1)?;
         let event = Event::new(context.order().new_gate()?, Origin::User(context.clone()));
@@ -24,6 +25,7 @@ impl UserEvent {
     }
 
     /// Lets the commands behind it run.
+    #[inline]
     pub fn complete(mut self) -> Result<()> {
         self.is_set = true;
         self.context().order().complete_gate(self.tracked())
@@ -34,6 +36,7 @@ impl UserEvent {
     ///
     /// Such a queue keeps its order. While another gate still holds one of its commands, it may
     /// refuse new ones with an error that [is transient](crate::Error::is_transient).
+    #[inline]
     pub fn fail(mut self) -> Result<()> {
         self.is_set = true;
         self.context().order().fail_gate(self.tracked())
@@ -43,12 +46,14 @@ impl UserEvent {
 impl Deref for UserEvent {
     type Target = Event;
 
+    #[inline]
     fn deref(&self) -> &Event {
         &self.event
     }
 }
 
 impl Drop for UserEvent {
+    #[inline]
     fn drop(&mut self) {
         if !self.is_set {
             let _ = self.context().order().fail_gate(self.tracked());
@@ -57,6 +62,7 @@ impl Drop for UserEvent {
 }
 
 impl fmt::Debug for UserEvent {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.event.fmt(f)
     }

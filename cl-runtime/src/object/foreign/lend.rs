@@ -13,6 +13,7 @@ macro_rules! retained_handle {
             ///
             /// This crate cannot see what is done through the handle. No command may use memory that
             /// it has mapped, and nothing may use a kernel while it launches that.
+            #[inline]
             pub fn retained_handle(&self) -> Result<*mut c_void> {
                 let handle = RawHandle::<kind::$kind>::raw_handle(self);
                 // SAFETY: `self` keeps the object alive.
@@ -36,6 +37,7 @@ retained_handle! {
 
 impl Device {
     /// The handle with a new reference, which only a sub-device counts.
+    #[inline]
     pub fn retained_handle(&self) -> Result<*mut c_void> {
         // SAFETY: `self` keeps the device alive, and one with a parent has OpenCL 1.2.
         self.parent()

@@ -18,6 +18,7 @@ const MAX_ANCESTORS: u32 = 3;
 
 impl Memory {
     /// The owner of its storage is adopted too, because further sub-buffers are made from that.
+    #[inline]
     fn adopt(memory: &Borrowed<kind::Mem>, ancestors: u32) -> Result<Arc<Self>> {
         let parent = (ancestors > 0).then(|| info::CL_MEM_ASSOCIATED_MEMOBJECT::read(memory).ok());
         // SAFETY: a memory object keeps its context and its parent alive, and we own the new reference.
@@ -38,6 +39,7 @@ impl Memory {
     }
 }
 
+#[inline]
 fn wrong_type(found: MemObjectType, wanted: &str) -> Error {
     Error::InvalidInput(format!("the handle is a {found}, and cannot be {wanted}"))
 }

@@ -11,6 +11,7 @@ use super::handle::Borrowed;
 use crate::types::Handle;
 
 impl Handle {
+    #[inline]
     pub(crate) fn as_pointer(self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(self.address())
     }

@@ -18,6 +18,7 @@ impl Platform {
     ///
     /// # Safety
     /// `handle` is a platform.
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         let platform = unsafe { Borrowed::<kind::Platform>::new(handle) }?;
@@ -31,12 +32,14 @@ impl Device {
     ///
     /// # Safety
     /// `handle` is a live device, from the loader that this crate [uses](crate::RawHandle#safety).
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         Self::adopt(unsafe { Borrowed::new(handle) }?, &Self::all()?, MAX_PARTITION_DEPTH)
     }
 
     /// The platform comes from the lists, for `Fault::PlatformIsNoHandle`.
+    #[inline]
     fn adopt(device: Borrowed<kind::Device>, roots: &[Self], depth_left: u32) -> Result<Self> {
         if let Some(root) = roots.iter().find(|root| root.raw == device.0) {
             return Ok(root.clone());
@@ -54,6 +57,7 @@ impl Device {
     }
 }
 
+#[inline]
 fn unlisted(what: &str) -> Error {
     Error::InvalidInput(format!("the handle is no {what} that the loader lists"))
 }
@@ -65,6 +69,7 @@ impl Context {
     /// `handle` is a live context, from the loader that this crate [uses](crate::RawHandle#safety).
     /// While a command waits for an unset user event that is not a [`UserEvent`](crate::UserEvent),
     /// no object of this crate is dropped, except events: OpenCL leaves such a release undefined.
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A context keeps its devices alive.
         unsafe {
@@ -87,6 +92,7 @@ impl Queue {
     ///
     /// # Safety
     /// `handle` is a live host queue, whose context meets the terms of [`Context::retain_raw`].
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A queue keeps its context and device alive.
         unsafe {
@@ -105,6 +111,7 @@ impl Sampler {
     ///
     /// # Safety
     /// `handle` is a live sampler, whose context meets the terms of [`Context::retain_raw`].
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A sampler keeps its context alive.
         unsafe {
@@ -123,6 +130,7 @@ impl Program {
     /// # Safety
     /// `handle` is a live program, whose context meets the terms of [`Context::retain_raw`]. It is
     /// not built again while the result lives.
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A program keeps its context alive.
         unsafe {
@@ -141,6 +149,7 @@ impl Kernel {
     /// # Safety
     /// `handle` is a live kernel, whose program meets the terms of [`Program::retain_raw`]. Nothing
     /// else uses it during a launch.
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A kernel keeps its program alive.
         unsafe {
@@ -164,6 +173,7 @@ impl Event {
     /// # Safety
     /// `handle` is a live event, whose context meets the terms of [`Context::retain_raw`]. Its queue
     /// has not been released.
+    #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         unsafe {

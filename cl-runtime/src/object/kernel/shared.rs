@@ -19,6 +19,7 @@ struct Shared {
 }
 
 impl From<Kernel> for SharedKernel {
+    #[inline]
     fn from(kernel: Kernel) -> Self {
         let (program, name) = (kernel.program.clone(), kernel.name.clone());
         Self(Arc::new(Shared { kernel: Mutex::new(Rank::Kernel, kernel), program, name }))
@@ -32,6 +33,7 @@ impl SharedKernel {
     }
 
     /// The program that it comes from.
+    #[inline]
     pub fn program(&self) -> &Program {
         &self.0.program
     }
@@ -43,6 +45,7 @@ impl SharedKernel {
 }
 
 impl fmt::Debug for SharedKernel {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.with(|kernel| format!("{kernel:?}")))
     }

@@ -181,6 +181,7 @@ fn raw_format(format: ImageFormat) -> cl_image_format {
     }
 }
 
+#[inline]
 fn require_pitch(width: usize, device: &Device) -> Result<()> {
     const KEY: &str = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT";
     let alignment = device.image_pitch_alignment().unwrap_or(0) as usize;
@@ -223,11 +224,13 @@ impl<T> Clone for Image<T> {
 
 impl Context {
     /// The formats that an image of this type can have.
+    #[inline]
     pub fn image_formats(&self, image_type: MemObjectType) -> Result<Vec<ImageFormat>> {
         self.image_formats_with_flags(image_type, MemFlags::READ_WRITE)
     }
 
     /// The same for an image with these flags.
+    #[inline]
     pub fn image_formats_with_flags(
         &self,
         image_type: MemObjectType,
@@ -251,6 +254,7 @@ impl Context {
         Ok(formats.into_iter().map(typed).collect())
     }
 
+    #[inline]
     pub(in crate::object) fn require_images(&self, what: &'static str) -> Result<()> {
         if self.devices().iter().any(|device| device.facts().has_images) {
             return Ok(());

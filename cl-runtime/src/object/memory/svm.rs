@@ -92,6 +92,7 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
+    #[inline]
     fn new(order: &Arc<Order>, size: usize) -> Result<Self> {
         let allocate = ffi::require("clSVMAlloc", |functions| functions.clSVMAlloc)?;
         // SAFETY: the context is alive, and its devices have the function. Zero aligns for any vector.
@@ -106,6 +107,7 @@ impl Allocation {
 }
 
 impl Drop for Allocation {
+    #[inline]
     fn drop(&mut self) {
         let Ok(free) = ffi::require("clSVMFree", |functions| functions.clSVMFree) else { return };
         let (start, order) = (self.start, Arc::clone(&self.order));
@@ -115,6 +117,7 @@ impl Drop for Allocation {
 }
 
 impl fmt::Debug for Allocation {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.start.fmt(f)
     }

@@ -77,6 +77,7 @@ impl Program {
     ///
     /// Drivers trust these bytes. They must be a valid module for OpenCL.
     #[doc(alias = "from_il")]
+    #[inline]
     pub unsafe fn from_spirv(context: &Context, module: &[u8], options: &str) -> Result<Self> {
         for device in context.devices() {
             let languages = device.il_version().unwrap_or_default();
@@ -102,6 +103,7 @@ impl Program {
     /// The built code for each of the context's devices, to save for
     /// [`from_binaries`](Self::from_binaries).
     #[doc(alias = "CL_PROGRAM_BINARIES")]
+    #[inline]
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
         let key = info::CL_PROGRAM_BINARIES::INFO.key;
         let (sizes, devices) = (self.binary_sizes()?, self.devices_handle()?);
@@ -136,6 +138,7 @@ impl Program {
 
 /// # Safety
 /// `words` are a valid module, and the devices have OpenCL 1.2 and load SPIR-V.
+#[inline]
 unsafe fn create_with_il(context: &Context, words: &[u32]) -> Result<Raw> {
     type CreateWithIl = unsafe extern "system" fn(Raw, *const c_void, usize, *mut i32) -> Raw;
     const EXTENSION_FUNCTION: &str = "clCreateProgramWithILKHR";

@@ -13,6 +13,7 @@ const MAX_BINARIES: usize = 1024;
 /// By the binary's hash, with the latest at the back.
 static KNOWN: Mutex<VecDeque<(u64, Arc<Signatures>)>> = Mutex::new(Rank::Leaf, VecDeque::new());
 
+#[inline]
 pub(super) fn remember(binary: &[u8], signatures: &Arc<Signatures>) {
     let (hash, mut known) = (hash_of(binary), KNOWN.lock());
     known.retain(|(other, _)| *other != hash);
@@ -22,11 +23,13 @@ pub(super) fn remember(binary: &[u8], signatures: &Arc<Signatures>) {
     known.push_back((hash, signatures.clone()));
 }
 
+#[inline]
 pub(super) fn recall(binary: &[u8]) -> Option<Arc<Signatures>> {
     let hash = hash_of(binary);
     KNOWN.lock().iter().find(|(other, _)| *other == hash).map(|(_, signatures)| signatures.clone())
 }
 
+#[inline]
 fn hash_of(binary: &[u8]) -> u64 {
     static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     HASHER.hash_one(binary)

@@ -13,6 +13,7 @@ use crate::object::Context;
 
 impl Program {
     /// Links compiled programs, or makes a library of them with the option `-create-library`.
+    #[inline]
     pub fn link(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
         context.require_version("linking", 1, 2)?;
         ensure!(!parts.is_empty(), "there is nothing to link");
@@ -34,14 +35,17 @@ impl Program {
     }
 
     /// What a library was made of, or else the program itself.
+    #[inline]
     fn objects(&self) -> &[Program] {
         self.0.objects.get().map_or(slice::from_ref(self), Vec::as_slice)
     }
 
+    #[inline]
     fn describes_each_kernel(&self) -> bool {
         self.num_kernels() == Ok(self.read_signatures().len())
     }
 
+    #[inline]
     fn signatures_once_linked(
         context: &Context,
         objects: &[&Program],
@@ -50,6 +54,7 @@ impl Program {
         Some(Self::link_once(context, objects, options).ok()?.signatures().clone())
     }
 
+    #[inline]
     fn link_once(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
         let link = ffi::require("clLinkProgram", |functions| functions.clLinkProgram)?;
         let options = Options::new(options)?.for_second_step(context).for_driver()?;

@@ -29,10 +29,12 @@ impl ClockSchedule {
         left == 0
     }
 
+    #[inline]
     pub fn make_due(&self) {
         self.countdown.store(0, Ordering::Relaxed);
     }
 
+    #[inline]
     pub fn note_reading(&self, last: &mut LastReading, at: HostNs) {
         let is_recent = at - last.at < READING_INTERVAL;
         *last = LastReading {

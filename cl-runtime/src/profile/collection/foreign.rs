@@ -21,6 +21,7 @@ const LONGEST_DELAY_NS: HostNs = 60_000_000_000;
 
 impl Sources {
     /// We are not told when such a queue goes, so the idle ones are forgotten.
+    #[inline]
     fn prune_foreign(&mut self) {
         if self.foreign.len() >= FIRST_PRUNING.max(2 * self.foreign_left_by_last_pruning) {
             self.foreign.retain(|_, log| Arc::strong_count(log) > 1 || !log.close_if_empty());
@@ -75,6 +76,7 @@ impl Profiler {
     ///
     /// # Safety
     /// Both are alive, and come from the loader that this crate [uses](RawHandle#safety).
+    #[inline]
     pub unsafe fn record_raw_event(
         &self,
         name: &str,

@@ -10,10 +10,12 @@ use crate::profile::ledger::{HostNs, Process, Window};
 /// All profilers and instruments of a process count from one moment.
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
+#[inline]
 pub fn at(instant: Instant) -> HostNs {
     instant.saturating_duration_since(*EPOCH).as_nanos() as HostNs
 }
 
+#[inline]
 pub fn now() -> HostNs {
     EPOCH.elapsed().as_nanos() as HostNs
 }
@@ -45,6 +47,7 @@ pub fn thread() -> u32 {
     NUMBER.with(|number| *number)
 }
 
+#[inline]
 pub fn process() -> Process {
     let program = std::env::current_exe().unwrap_or_default();
     let time_of_day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();

@@ -52,6 +52,7 @@ impl Shape {
     }
 }
 
+#[inline]
 fn variant_of(command: &CommandInfo<'_>) -> Variant {
     let Some(launch) = command.launch else { return Variant::transfer(command.size as u64) };
     let wide = |sizes: &[usize]| Vec::from_iter(sizes.iter().map(|size| *size as u64));
@@ -76,6 +77,7 @@ impl KnownRow {
 
 impl KnownRows {
     /// Whether the command would be the first of its variant here.
+    #[inline]
     pub fn is_new(&mut self, command: &CommandInfo<'_>) -> bool {
         with_current_scope(|scope| {
             let row = self.0.get_mut(&RowName(scope, command.kind, command.name));
@@ -101,6 +103,7 @@ impl KnownRows {
     }
 
     #[cold]
+    #[inline]
     fn add(
         &mut self,
         scope: &str,

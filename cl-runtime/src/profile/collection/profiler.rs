@@ -41,11 +41,13 @@ struct Attached {
 
 impl Profiler {
     /// A profiler with the default settings, which is recording.
+    #[inline]
     pub fn new() -> Self {
         Self::with_settings(Settings::default())
     }
 
     /// A profiler that records as `settings` say.
+    #[inline]
     pub fn with_settings(settings: Settings) -> Self {
         Self {
             recorder: Recorder::new(settings),
@@ -79,6 +81,7 @@ impl Profiler {
     }
 
     /// Records the queue's commands from now on. The queue must have profiling.
+    #[inline]
     pub fn attach(&self, queue: &Queue) -> Result<()> {
         if !queue.is_profiling() {
             let cure = "create it with `Queue::with_profiling`";
@@ -122,6 +125,7 @@ impl Profiler {
     }
 
     /// Leaves the queue as it was. Its commands so far stay in the profile.
+    #[inline]
     pub fn detach(&self, queue: &Queue) {
         let sources = self.sources.lock();
         for attached in sources.queues.iter().filter(|attached| attached.queue.is(queue)) {
@@ -131,11 +135,13 @@ impl Profiler {
     }
 
     /// Records until [`stop`](Self::stop). Calls do not nest.
+    #[inline]
     pub fn start(&self) {
         self.recorder.start();
     }
 
     /// Stops recording, except while a [`recording`](Self::recording) guard lives.
+    #[inline]
     pub fn stop(&self) {
         self.recorder.stop();
     }
@@ -148,6 +154,7 @@ impl Profiler {
     }
 
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
+    #[inline]
     pub fn snapshot(&self) -> Profile {
         let sources = self.sources.lock();
         for log in
@@ -162,10 +169,12 @@ impl Profiler {
     ///
     /// It does not wait for commands that a [`UserEvent`](crate::UserEvent) holds. It fails only
     /// if the output of `initialize` cannot be written.
+    #[inline]
     pub fn finish(mut self) -> Result<Profile> {
         self.conclude()
     }
 
+    #[inline]
     fn conclude(&mut self) -> Result<Profile> {
         for Attached { queue, log } in self.detach_all() {
             log.wait(|event| queue.wait_unless_held(event));
@@ -187,6 +196,7 @@ impl Profiler {
         Ok(profile)
     }
 
+    #[inline]
     fn detach_all(&mut self) -> Vec<Attached> {
         let queues = std::mem::take(&mut self.sources.lock().queues);
         for Attached { queue, log, .. } in &queues {
@@ -197,12 +207,14 @@ impl Profiler {
 }
 
 impl Default for Profiler {
+    #[inline]
     fn default() -> Self {
         Self::new()
     }
 }
 
 impl Drop for Profiler {
+    #[inline]
     fn drop(&mut self) {
         #[cfg(feature = "files")]
         if self.output.is_some()
@@ -217,6 +229,7 @@ impl Drop for Profiler {
 }
 
 impl fmt::Debug for Profiler {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Profiler")
             .field("settings", &self.recorder.settings)
@@ -231,6 +244,7 @@ impl fmt::Debug for Profiler {
 pub struct Recording<'a>(&'a Profiler);
 
 impl Drop for Recording<'_> {
+    #[inline]
     fn drop(&mut self) {
         self.0.recorder.remove_guard();
     }

@@ -78,6 +78,7 @@ impl Observer for QueueLog {
         }
     }
 
+    #[inline]
     fn waited(&self, began: Instant) {
         let wait = HostCall { began: host::at(began), returned: host::now() };
         let state = &mut *self.state.lock();
@@ -93,6 +94,7 @@ impl Observer for QueueLog {
 }
 
 impl QueueLog {
+    #[inline]
     pub fn new(recorder: &Arc<Recorder>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
         let state = Mutex::new(
             Rank::QueueLog,
@@ -137,6 +139,7 @@ impl QueueLog {
     }
 
     /// If the last command has ended, notes the time for it and for those that were before it.
+    #[inline]
     fn note_ends(&self, pending: &mut [(TrackedEvent, Record)]) {
         let is_unseen = |record: &Record| record.window.until == Window::OPEN.until;
         let Some((last, record)) = pending.last().filter(|(_, record)| is_unseen(record)) else {
@@ -156,6 +159,7 @@ impl QueueLog {
     }
 
     /// Counts a command that was enqueued no earlier than `from`, and times it if it has an event.
+    #[inline]
     pub fn add(
         &self,
         command: &CommandInfo<'_>,
@@ -214,6 +218,7 @@ impl QueueLog {
     }
 
     /// Moves every command that has ended to the ledger. Says whether none is left.
+    #[inline]
     pub fn collect(&self) -> bool {
         let state = &mut *self.state.lock();
         let count = state.pending.len();
@@ -224,6 +229,7 @@ impl QueueLog {
 
     /// For a queue that gets no more commands: collects, and gives its place in the ledger up if
     /// nothing is left. Says whether it did.
+    #[inline]
     pub fn close_if_empty(&self) -> bool {
         let is_empty = self.collect();
         if is_empty {
@@ -257,6 +263,7 @@ impl QueueLog {
         self.enter_in_ledger(state);
     }
 
+    #[inline]
     fn enter_in_ledger(&self, state: &mut State) {
         let State { counts, pending, ended, tallies, .. } = state;
         // Looking again only after as many more keeps the cost of a launch constant, however far the
@@ -306,6 +313,7 @@ impl CommandEvent for TrackedEvent {
         }
     }
 
+    #[inline]
     fn wait_once(&self) -> Option<()> {
         self.handle().wait_once().ok()
     }

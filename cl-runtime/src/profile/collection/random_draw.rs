@@ -10,6 +10,7 @@ pub(crate) struct RandomDraw {
 }
 
 impl RandomDraw {
+    #[inline]
     pub fn new(one_in: u32) -> Self {
         Self {
             state: RandomState::new().hash_one(()) | 1,

@@ -24,6 +24,7 @@ const STARTED: usize = 1;
 const GUARD: usize = 2;
 
 impl Recorder {
+    #[inline]
     pub fn new(settings: Settings) -> Arc<Self> {
         let recorder = Arc::new(Self {
             ledger: Mutex::new(Rank::Ledger, Ledger::new(settings.clone(), host::process())),
@@ -51,10 +52,12 @@ impl Recorder {
         self.kinds & 1 << kind as u32 != 0 && self.is_recording()
     }
 
+    #[inline]
     pub fn start(&self) {
         self.switch.fetch_or(STARTED, Ordering::Relaxed);
     }
 
+    #[inline]
     pub fn stop(&self) {
         self.switch.fetch_and(!STARTED, Ordering::Relaxed);
     }

@@ -6,6 +6,7 @@ use crate::profile::statistics::{Account, Failure};
 use crate::profile::{ProcessStats, Profile, Site};
 
 impl Profile {
+    #[inline]
     pub(super) fn list_sheets(&self) -> [Sheet<'_>; 8] {
         [
             self.time_sheet(),
@@ -19,6 +20,7 @@ impl Profile {
         ]
     }
 
+    #[inline]
     pub(super) fn accounts(&self) -> impl Iterator<Item = (&ProcessStats, &Account)> + Clone {
         self.processes.iter().filter_map(|process| Some((process, process.account.as_ref()?)))
     }
@@ -27,6 +29,7 @@ impl Profile {
         Column::new("process", rows, |row| text(&row.name)).shown_if(self.processes.len() > 1)
     }
 
+    #[inline]
     fn time_sheet(&self) -> Sheet<'_> {
         let rows = self.accounts().flat_map(|(process, account)| {
             let parts = account.time.iter().filter(|spent| !spent.total.is_zero());
@@ -45,6 +48,7 @@ impl Profile {
         Sheet { title: "time", columns }
     }
 
+    #[inline]
     fn memory_sheet(&self) -> Sheet<'_> {
         let rows = self.accounts().filter(|(_, account)| account.peak_bytes > 0);
         let columns = vec![
@@ -54,6 +58,7 @@ impl Profile {
         Sheet { title: "memory", columns }
     }
 
+    #[inline]
     fn live_sheet(&self) -> Sheet<'_> {
         let rows = &self.lists.live_at_exit;
         let columns = vec![
@@ -65,6 +70,7 @@ impl Profile {
         Sheet { title: "live_at_exit", columns }
     }
 
+    #[inline]
     fn program_sheet(&self) -> Sheet<'_> {
         let rows = &self.lists.programs;
         let columns = vec![
@@ -78,6 +84,7 @@ impl Profile {
         Sheet { title: "programs", columns }
     }
 
+    #[inline]
     fn interrupted_sheet(&self) -> Sheet<'_> {
         let rows = self.accounts().flat_map(|(process, account)| {
             account.interrupted.iter().map(move |call| (process, call))
@@ -92,6 +99,7 @@ impl Profile {
         Sheet { title: "interrupted", columns }
     }
 
+    #[inline]
     fn finding_sheet(&self) -> Sheet<'_> {
         let rows = &self.findings[..];
         let columns = vec![
@@ -105,6 +113,7 @@ impl Profile {
     }
 }
 
+#[inline]
 fn failure_sheet<'a>(title: &'static str, heading: &'static str, rows: &'a [Failure]) -> Sheet<'a> {
     let columns = vec![
         Column::new(heading, rows, |row| text(&row.call)),
@@ -117,6 +126,7 @@ fn failure_sheet<'a>(title: &'static str, heading: &'static str, rows: &'a [Fail
     Sheet { title, columns }
 }
 
+#[inline]
 fn site(site: &Option<Site>) -> Datum<'static> {
     text(site.as_ref().map(Site::to_string).unwrap_or_default())
 }

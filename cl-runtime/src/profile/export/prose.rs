@@ -14,6 +14,7 @@ const LEAST_SHARE: f64 = 0.005;
 
 impl Profile {
     /// Of all processes.
+    #[inline]
     pub(super) fn activity_totals(&self) -> IndexMap<Activity, Duration> {
         let mut totals = IndexMap::<Activity, Duration>::new();
         for spent in self.accounts().flat_map(|(_, account)| &account.time) {
@@ -23,6 +24,7 @@ impl Profile {
         totals
     }
 
+    #[inline]
     pub(super) fn wall_lines(&self) -> Vec<String> {
         let mut totals = self.activity_totals();
         let whole = totals.values().copied().fold(Duration::ZERO, Duration::saturating_add);
@@ -51,6 +53,7 @@ impl Profile {
         [busy].into_iter().chain((!idle.is_empty()).then(|| format!("idle: {idle}"))).collect()
     }
 
+    #[inline]
     pub(super) fn memory_lines(&self) -> Vec<String> {
         let peak =
             self.accounts().map(|(_, account)| account.peak_bytes).max().filter(|it| *it > 0);
@@ -72,11 +75,13 @@ impl Profile {
         lines
     }
 
+    #[inline]
     pub(super) fn interrupted_lines(&self) -> Vec<String> {
         let calls = self.accounts().flat_map(|(_, account)| &account.interrupted);
         calls.map(|call| call.headline(self.unit) + &at("at", &call.site)).collect()
     }
 
+    #[inline]
     pub(super) fn headline(&self, Finding { code, cost, .. }: &Finding) -> String {
         let share = (!self.wall.is_zero())
             .then(|| format!(" ({:.0}%)", 100.0 * cost.div_duration_f64(self.wall)));
@@ -87,6 +92,7 @@ impl Profile {
         )
     }
 
+    #[inline]
     pub(super) fn finding_lines(&self, finding: &Finding) -> Vec<String> {
         let Finding { cause, cure, site, .. } = finding;
         vec![
@@ -98,6 +104,7 @@ impl Profile {
 }
 
 impl Interrupted {
+    #[inline]
     pub(super) fn headline(&self, unit: Option<TimeUnit>) -> String {
         let Self { thread, call, duration, .. } = self;
         let time = (!duration.is_zero()).then(|| format!(" for {}", shown_time(*duration, unit)));
@@ -106,12 +113,14 @@ impl Interrupted {
 }
 
 impl Failure {
+    #[inline]
     pub(super) fn headline(&self) -> String {
         let Self { call, status, count, .. } = self;
         let times = if *count == 1 { String::new() } else { format!(" {count} times") };
         format!("failed: {call} gave {status}{times}")
     }
 
+    #[inline]
     pub(super) fn lines(&self, most_log_lines: usize) -> Vec<String> {
         let Self { site, log, .. } = self;
         let log = log.iter().flat_map(|log| log.lines()).filter(|line| !line.trim().is_empty());
@@ -126,10 +135,12 @@ impl Failure {
     }
 }
 
+#[inline]
 pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+#[inline]
 fn at(preposition: &str, site: &Option<Site>) -> String {
     site.as_ref().map(|site| format!(" {preposition} {site}")).unwrap_or_default()
 }

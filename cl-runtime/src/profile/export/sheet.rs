@@ -42,6 +42,7 @@ pub(super) fn text<'a>(text: impl Into<Cow<'a, str>>) -> Datum<'a> {
 }
 
 impl Sheet<'_> {
+    #[inline]
     pub fn row_count(&self) -> usize {
         self.columns.first().map_or(0, |column| column.cells.len())
     }
@@ -66,11 +67,13 @@ impl<'a> Column<'a> {
         Self { is_informative, ..self }
     }
 
+    #[inline]
     pub fn shown_unless_all(self, blank: Datum<'_>) -> Self {
         let has_more = self.cells.iter().any(|cell| cell.datum != blank);
         self.shown_if(has_more)
     }
 
+    #[inline]
     pub fn is_text(&self) -> bool {
         self.cells.iter().any(|cell| matches!(cell.datum, Text(_)))
     }
@@ -78,6 +81,7 @@ impl<'a> Column<'a> {
 
 impl Cell<'_> {
     /// For people. An estimate starts with `~`.
+    #[inline]
     pub fn shown(&self, unit: Option<TimeUnit>) -> String {
         let mark = if self.is_estimate { "~" } else { "" };
         match self.datum {
@@ -94,6 +98,7 @@ impl Cell<'_> {
 
 impl Profile {
     /// Those that have rows. Processes are listed if there are several.
+    #[inline]
     pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
         let mut sheets = vec![self.command_sheet(), self.host_sheet(), self.device_sheet()];
         sheets.extend((self.processes.len() > 1).then(|| self.process_sheet()));
@@ -103,6 +108,7 @@ impl Profile {
     }
 
     /// The warnings, and what the timeline lacks.
+    #[inline]
     pub(super) fn remarks(&self) -> Vec<String> {
         let (kept, left_out) = (self.timeline.entries.len(), self.timeline.left_out);
         let capped = (kept > 0 && left_out > 0).then(|| {
@@ -111,6 +117,7 @@ impl Profile {
         self.warnings.iter().cloned().chain(capped).collect()
     }
 
+    #[inline]
     pub(super) fn command_sheet(&self) -> Sheet<'_> {
         let (rows, whole) = (&self.commands[..], self.device_time());
         let sampled = |row: &CommandStats| row.skipped > 0;
@@ -153,6 +160,7 @@ impl Profile {
         Sheet { title: "commands", columns }
     }
 
+    #[inline]
     fn host_sheet(&self) -> Sheet<'_> {
         let (rows, sampled) = (&self.host[..], |row: &HostStats| row.times.timed < row.count);
         let time = |heading, pick: fn(&Times) -> Duration| {
@@ -173,6 +181,7 @@ impl Profile {
         Sheet { title: "host", columns }
     }
 
+    #[inline]
     fn device_sheet(&self) -> Sheet<'_> {
         let rows = &self.devices[..];
         let figures = [
@@ -190,6 +199,7 @@ impl Profile {
     }
 
     /// A straggler stands out by its device time over the median process's.
+    #[inline]
     fn process_sheet(&self) -> Sheet<'_> {
         let rows = &self.processes[..];
         let mut times: Vec<_> =
@@ -213,6 +223,7 @@ fn if_timed(times: &Times, time: Duration) -> Datum<'static> {
     Time((times.timed > 0).then_some(time))
 }
 
+#[inline]
 pub(super) fn fraction(part: Duration, whole: Duration) -> Datum<'static> {
     Fraction((!whole.is_zero()).then(|| part.div_duration_f64(whole)))
 }

@@ -27,6 +27,7 @@ const ALL: Limits = {
 };
 
 impl fmt::Display for Profile {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_trace = self.accounts().next().is_some();
         let limits = if is_trace && !f.alternate() { SCREEN } else { ALL };
@@ -65,6 +66,7 @@ impl fmt::Display for Profile {
 }
 
 impl Profile {
+    #[inline]
     fn table(&self, sheet: &Sheet<'_>, most_rows: usize) -> String {
         let columns = || sheet.columns.iter().filter(|column| column.is_informative);
         let headings = columns().map(|column| {
@@ -84,6 +86,7 @@ fn first(
     lines(entries.take(limits.entries).flatten().chain(rest))
 }
 
+#[inline]
 fn left_out(count: usize, most: usize, noun: &str) -> Option<String> {
     (count > most)
         .then(|| format!("and {}, which --all shows", counted((count - most) as u64, noun)))

@@ -29,6 +29,7 @@ impl Instrument for DeviceTimer {
         "device timer"
     }
 
+    #[inline]
     fn start(&mut self) -> Result<()> {
         let profiler = Profiler::with_settings(Settings::default().timeline(usize::MAX));
         self.queues.iter().try_for_each(|queue| profiler.attach(queue))?;
@@ -36,11 +37,13 @@ impl Instrument for DeviceTimer {
         Ok(())
     }
 
+    #[inline]
     fn stop(&mut self) -> Result<()> {
         self.last = self.running.take().map(Profiler::finish).transpose()?.unwrap_or_default();
         Ok(())
     }
 
+    #[inline]
     fn measurements(&self) -> Vec<Measurement> {
         let mut measurements = self.reading.of(&commands(&self.last.timeline));
         for row in self.last.commands.iter().filter(|row| row.times.timed < row.count) {
@@ -55,6 +58,7 @@ impl Instrument for DeviceTimer {
     }
 }
 
+#[inline]
 fn commands(timeline: &Timeline) -> Vec<Interval> {
     let mut intervals = Vec::new();
     for entry in &timeline.entries {

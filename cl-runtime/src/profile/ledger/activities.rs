@@ -34,6 +34,7 @@ pub(super) struct Activities {
 }
 
 impl Activities {
+    #[inline]
     pub fn new(from: HostNs) -> Self {
         let (ends, totals) = ([from; _], [0; _]);
         Self { from, stretches: Vec::new(), settled_until: from, ends, totals, unplaced: totals }
@@ -57,6 +58,7 @@ impl Activities {
     }
 
     /// The parts of the time up to `until`, and whether a hundredth of it or more is estimated.
+    #[inline]
     pub fn spent(mut self, until: HostNs) -> (Vec<Spent>, bool) {
         self.settle(self.stretches.len(), until);
         self.advance_to(until);
@@ -65,6 +67,7 @@ impl Activities {
         (Activity::ALL.map(spent).into(), moved > until.abs_diff(self.from) / 100)
     }
 
+    #[inline]
     fn settle(&mut self, count: usize, until: HostNs) {
         self.stretches.sort_by_key(|(start, ..)| *start);
         for index in 0..count {
@@ -75,6 +78,7 @@ impl Activities {
         self.stretches.drain(..count);
     }
 
+    #[inline]
     fn advance_to(&mut self, moment: HostNs) {
         self.ends[Activity::OwnCode as usize] = moment;
         for (end, total) in self.ends.iter().zip(&mut self.totals) {
@@ -84,6 +88,7 @@ impl Activities {
     }
 
     /// Takes its unplaced time from later activities, in proportion. Says how much that was.
+    #[inline]
     fn place(&mut self, activity: Activity) -> u64 {
         let givers = GIVERS.into_iter().filter(|it| *it > activity).map(|it| it as usize);
         let available: u64 = givers.clone().map(|giver| self.totals[giver]).sum();

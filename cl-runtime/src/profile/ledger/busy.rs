@@ -38,6 +38,7 @@ impl BusyTime {
         }
     }
 
+    #[inline]
     pub fn usage(&self) -> Option<Usage> {
         let mut joined = self.clone();
         joined.join_overlapping();
@@ -46,6 +47,7 @@ impl BusyTime {
         Some(Usage { busy, idle: whole.idle, is_estimate: joined.is_estimate })
     }
 
+    #[inline]
     fn join_overlapping(&mut self) {
         self.stretches.sort_by_key(|stretch| stretch.start);
         self.stretches.dedup_by(|later, earlier| {
@@ -62,6 +64,7 @@ impl BusyTime {
     }
 
     /// Keeps the newest half as it is, and folds the rest eight to one.
+    #[inline]
     fn fold_oldest(&mut self) {
         let old = self.stretches.len().saturating_sub(MAX_STRETCHES / 2);
         let fold = |group: &[Stretch]| group.iter().copied().reduce(Stretch::folded_with);
@@ -71,11 +74,13 @@ impl BusyTime {
 }
 
 impl Stretch {
+    #[inline]
     fn folded_with(self, later: Self) -> Self {
         Self { end: later.end, idle: self.idle + (later.start - self.end) + later.idle, ..self }
     }
 
     /// The idle time that remains when `covered` of the stretch turns out busy, and whether that is exact.
+    #[inline]
     fn idle_outside(self, covered: u64) -> (u64, bool) {
         let length = self.end - self.start;
         let rest = u128::from(self.idle) * u128::from(length - covered) / u128::from(length.max(1));

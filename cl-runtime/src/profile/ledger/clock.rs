@@ -96,6 +96,7 @@ impl DeviceClock {
     }
 
     #[cold]
+    #[inline]
     fn begin_era(&mut self, lower: Bound, upper: Bound, bracket: Bracket) {
         self.has_jumped |= !self.eras.is_empty();
         if self.eras.len() == MOST_ERAS {

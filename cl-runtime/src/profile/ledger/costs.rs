@@ -73,6 +73,7 @@ struct Commands<'a> {
 }
 
 impl Ledger {
+    #[inline]
     pub(super) fn costs(&self) -> Vec<Cost> {
         let mut round_trips = IndexMap::<RowId, u64>::new();
         let mut launch_sites = IndexMap::<RowId, Vec<_>>::new();
@@ -149,6 +150,7 @@ impl Ledger {
         costs
     }
 
+    #[inline]
     fn judge(
         &self,
         code: Code,
@@ -162,6 +164,7 @@ impl Ledger {
         Some((code, [subject, commands.name], spent_and_won(&commands, tally)?))
     }
 
+    #[inline]
     fn commands(&self, row: RowId) -> Commands<'_> {
         let part = &self.parts[row.0 as usize];
         let (key, _) = self.rows.get_index(part.index).expect("a part has its row");
@@ -171,6 +174,7 @@ impl Ledger {
     }
 
     /// How many of a device's commands ran at a time, on average.
+    #[inline]
     fn overlap(&self, device: usize) -> f64 {
         let rows = self.rows.iter().filter(|(key, _)| key.device.0 as usize == device);
         let parts = rows.flat_map(|(_, parts)| parts.variants.values().chain([&parts.plain]));
@@ -186,12 +190,14 @@ impl Commands<'_> {
     }
 }
 
+#[inline]
 fn small(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
     let spent = commands.running(tally).max(tally.calls_ns() + tally.waits_ns as f64);
     let overhead = spent - tally.bytes as f64 / BULK_SPEED;
     (overhead > spent / 2.0).then_some((spent, overhead * SHARE_WITHOUT_EVENTS))
 }
 
+#[inline]
 fn pageable(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
     let (facts, spent, bytes) =
         (commands.device.facts, commands.running(tally), tally.bytes as f64);
@@ -200,18 +206,21 @@ fn pageable(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
         .then_some((spent, spent * SHARE_WON_BY_PINNING - pinning))
 }
 
+#[inline]
 fn repeated(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
     let spent = commands.running(tally).max(tally.calls_ns());
     Some((spent, spent))
 }
 
 /// Without the waits, the slower of the host and the device sets the pace.
+#[inline]
 fn round_trip(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
     let spent = tally.calls_ns() + tally.waits_ns as f64;
     (commands.mean > 0.0 && commands.mean < LONGEST_SHORT_LAUNCH_NS)
         .then(|| (spent, spent - tally.calls_ns().max(commands.running(tally))))
 }
 
+#[inline]
 fn underfilled(variant: &Variant, launches: &Commands<'_>, overlap: f64) -> Option<Cost> {
     let product = |sizes: &Vec<u64>| sizes.iter().copied().fold(1, u64::saturating_mul);
     let DeviceFacts { compute_units, is_gpu, .. } = launches.device.facts;

@@ -13,6 +13,7 @@ use crate::profile::{Finding, Site};
 pub type NameSite<'a> = &'a mut dyn FnMut(SiteId) -> Option<Site>;
 
 /// `time` is the account of `wall`, if there is one.
+#[inline]
 pub(super) fn findings(
     mut costs: Vec<Cost>,
     wall: Duration,
@@ -61,6 +62,7 @@ fn sum<'a>(costs: impl IntoIterator<Item = &'a Cost>) -> Option<Cost> {
 }
 
 impl Code {
+    #[inline]
     fn most_to_win(self, time: &[Spent]) -> Option<Duration> {
         let idle = |cause| Some(time.iter().find(|spent| spent.on == cause)?.total);
         match self {
@@ -83,6 +85,7 @@ impl Code {
     }
 
     /// The subject of several costs, of which the largest has this one.
+    #[inline]
     fn mixed(self, subject: String) -> String {
         match self {
             Self::SmallTransfers | Self::PageableTransfer => "transfer".to_owned(),
@@ -93,10 +96,12 @@ impl Code {
 }
 
 impl Cost {
+    #[inline]
     fn matters_in(&self, wall: Duration) -> bool {
         self.count >= self.code.least_count() && Finding::is_worthwhile(duration(self.won), wall)
     }
 
+    #[inline]
     fn finding(&self, site: Option<Site>, sites: usize) -> Finding {
         let Self { subject, count, .. } = self;
         let (spent, bytes) = (shown_time(duration(self.spent), None), shown_bytes(self.bytes));

@@ -103,6 +103,7 @@ impl Tally {
     }
 
     /// The time in all calls, of which some may not have been timed.
+    #[inline]
     pub fn calls_ns(&self) -> f64 {
         self.timed_calls_ns as f64 * self.count as f64 / self.timed_calls.max(1) as f64
     }
@@ -114,14 +115,17 @@ pub struct Tallies(pub(super) IndexMap<(Habit, Option<SiteId>), Tally, FxBuildHa
 
 impl Tallies {
     /// Counts one occurrence.
+    #[inline]
     pub fn count(&mut self, habit: Habit, site: Option<SiteId>, bytes: u64, ns: u64) {
         self.add((habit, site), Tally::of_call(bytes, Some(ns)));
     }
 
+    #[inline]
     pub(in crate::profile) fn take_from(&mut self, other: &mut Self) {
         other.0.drain(..).for_each(|(key, tally)| self.add(key, tally));
     }
 
+    #[inline]
     fn add(&mut self, mut key: (Habit, Option<SiteId>), added: Tally) {
         if self.0.len() >= MAX_TALLIES && !self.0.contains_key(&key) {
             key.1 = None;
@@ -177,6 +181,7 @@ impl HabitWatch {
     }
 
     /// Takes in a wait for commands.
+    #[inline]
     pub fn waited(&mut self, site: Option<SiteId>, wait: HostCall, tallies: &mut Tallies) {
         match &mut self.recent {
             Recent::LoneLaunch(row, launch) => {
@@ -231,6 +236,7 @@ impl HabitWatch {
         self.has_work_ahead = true;
     }
 
+    #[inline]
     fn transferred(&mut self, command: &Enqueue, tallies: &mut Tallies) {
         let Enqueue { row, kind, bytes, site, call, is_blocking, .. } = *command;
         let ns = call.map(HostCall::ns);

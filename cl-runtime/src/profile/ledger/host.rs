@@ -25,6 +25,7 @@ impl HostRow {
 
 impl Ledger {
     /// Finds or adds the row of a scope or a function.
+    #[inline]
     pub fn host_row(&mut self, name: &str) -> HostRowId {
         let is_one_too_many =
             self.host_rows.len() >= MAX_ROWS && !self.host_rows.contains_key(name);
@@ -39,6 +40,7 @@ impl Ledger {
     }
 
     /// Takes in the time that a thread spent in a scope, for its row and the timeline.
+    #[inline]
     pub fn host_span(&mut self, name: &str, thread: u32, began: HostNs, returned: HostNs) {
         let (row, call) = (self.host_row(name), HostCall { began, returned });
         self.time_call(row, call);
@@ -52,6 +54,7 @@ impl Ledger {
     }
 
     /// Adds a call to the timeline.
+    #[inline]
     pub fn draw_call(&mut self, row: HostRowId, thread: u32, call: HostCall) {
         if self.has_room() {
             let track = *self.thread_tracks.entry(thread).or_insert_with(|| {
@@ -72,6 +75,7 @@ impl Ledger {
     }
 
     /// At the end, says how many calls there were. Those that were not timed are estimated.
+    #[inline]
     pub fn count_calls(&mut self, row: HostRowId, count: u64, activity: Activity) {
         let row = &mut self.host_rows[row.0];
         row.skipped = count.saturating_sub(row.times.count);
@@ -81,6 +85,7 @@ impl Ledger {
     }
 
     /// Has the profile account for the wall time, for a feeder that sees every call.
+    #[inline]
     pub fn keep_account(&mut self) {
         self.activities = Some(Activities::new(self.began));
     }

@@ -134,6 +134,7 @@ struct Queue {
 
 impl Ledger {
     /// An empty ledger.
+    #[inline]
     pub fn new(settings: Settings, process: Process) -> Self {
         let Process { program, pid, rank, epoch_unix_ns, began } = process;
         let ranked = rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();
@@ -158,6 +159,7 @@ impl Ledger {
     }
 
     /// Adds a device, which may have the name of another.
+    #[inline]
     pub fn add_device(&mut self, name: &str) -> DeviceId {
         let label = match self.devices.iter().filter(|device| device.name == name).count() {
             0 => name.to_owned(),
@@ -178,6 +180,7 @@ impl Ledger {
     }
 
     /// Adds a queue.
+    #[inline]
     pub fn add_queue(&mut self, device: DeviceId) -> QueueId {
         let Device { queues, removed_queues, .. } = &mut self.devices[device.0 as usize];
         if *queues >= NUMBERED_QUEUES
@@ -191,6 +194,7 @@ impl Ledger {
     }
 
     /// Notes that a queue has gone, and that all of its commands have been entered.
+    #[inline]
     pub fn remove_queue(&mut self, id: QueueId) {
         let queue = &mut self.queues[id.0 as usize];
         queue.last_stamps = None;
@@ -198,11 +202,13 @@ impl Ledger {
     }
 
     /// Finds or adds the row of such commands on `queue`.
+    #[inline]
     pub fn row(&mut self, queue: QueueId, scope: &str, kind: CommandKind, name: &str) -> RowId {
         self.row_on(self.queues[queue.0 as usize].device, scope, kind, name)
     }
 
     /// Finds or adds the row of such commands on `device`.
+    #[inline]
     pub fn row_on(
         &mut self,
         device: DeviceId,
@@ -225,6 +231,7 @@ impl Ledger {
     }
 
     /// Finds or adds a variant of a row. Past the limits it is the row itself.
+    #[inline]
     pub fn variant(&mut self, row: RowId, variant: &Variant) -> RowId {
         let Row { index, label, .. } = self.parts[row.0 as usize];
         let RowParts { variants, plain } = &mut self.rows[index];
@@ -256,6 +263,7 @@ impl Ledger {
     }
 
     /// Takes in the ends of commands that were counted, all from one queue.
+    #[inline]
     pub fn ended(&mut self, queue: QueueId, records: &[Record]) {
         let Queue { device, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
         for (index, record) in records.iter().enumerate() {

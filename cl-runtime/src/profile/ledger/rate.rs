@@ -67,6 +67,7 @@ impl Stretch {
         self.longest - self.shortest + READING_ERROR_NS <= RATE_TOLERANCE * self.shortest
     }
 
+    #[inline]
     fn rate(&self) -> f64 {
         self.device / self.shortest.midpoint(self.longest)
     }
@@ -119,6 +120,7 @@ impl RateCheck {
         }
     }
 
+    #[inline]
     fn add_reading(&mut self, reading: Reading) {
         if self.stretches.len() >= MOST_STRETCHES {
             return;
@@ -144,6 +146,7 @@ impl RateCheck {
     }
 
     /// The device's nanoseconds in one of the host's, if that is not one.
+    #[inline]
     pub fn wrong_rate(&self) -> Option<f64> {
         let open = self.open.map(|[first, last]| Stretch::between(first, last));
         let all = || self.stretches.iter().chain(open.iter().filter(|it| it.shortest > 0.0));
@@ -169,6 +172,7 @@ impl RateCheck {
 }
 
 impl WholeRun {
+    #[inline]
     fn bears_out(&self, rate: f64) -> bool {
         let Stretch { device, longest, .. } = Stretch::between(self.first_queued, self.last_end);
         let most = (1.0 + RATE_TOLERANCE) * longest + SURE_ERROR_NS;

@@ -37,6 +37,7 @@ impl Sum {
 }
 
 impl Row {
+    #[inline]
     pub fn new(index: usize, label: u32) -> Self {
         Self { index, label, ..Self::default() }
     }
@@ -71,6 +72,7 @@ impl Row {
     }
 
     /// It is 0 if none was timed.
+    #[inline]
     pub fn mean_ns(&self) -> f64 {
         (self.running.total as f64 + self.skipped_ns() as f64)
             / (self.running.count + self.skipped).max(1) as f64
@@ -83,6 +85,7 @@ impl Row {
         estimate.unwrap_or(0).try_into().unwrap_or(u64::MAX)
     }
 
+    #[inline]
     pub fn stats(&self, key: &RowKey, device: &str) -> CommandStats {
         let settled = self.skipped.saturating_add(self.running.count + self.failed + self.untimed);
         CommandStats {

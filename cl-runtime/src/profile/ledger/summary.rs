@@ -13,16 +13,19 @@ use crate::profile::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile
 
 impl Ledger {
     /// The profile up to now, which is `until`.
+    #[inline]
     pub fn profile(&self, until: HostNs) -> Profile {
         self.profile_with(self.timeline.clone(), until, &mut |_| None)
     }
 
     /// The final profile, without a second copy of the timeline.
+    #[inline]
     pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
         let timeline = mem::take(&mut self.timeline);
         self.profile_with(timeline, until, name_site)
     }
 
+    #[inline]
     fn profile_with(&self, timeline: Timeline, until: HostNs, name_site: NameSite<'_>) -> Profile {
         let wall = Duration::from_nanos(until.max(self.began).abs_diff(self.began));
         let mut profile = Profile { wall, timeline, ..Profile::default() };
@@ -73,6 +76,7 @@ impl Ledger {
         profile
     }
 
+    #[inline]
     fn row_stats(&self, key: &RowKey, parts: &RowParts, is_timed: bool) -> CommandStats {
         let stats = |id: &RowId| {
             let (part, device) =
@@ -94,6 +98,7 @@ impl Ledger {
         row
     }
 
+    #[inline]
     fn device_stats(&self, device: &Device, skipped: Duration) -> Option<DeviceStats> {
         let Usage { busy, idle, is_estimate } = device.busy.usage()?;
         Some(DeviceStats {
@@ -106,6 +111,7 @@ impl Ledger {
     }
 
     /// They hold no counts, which the rows have, so that merged profiles say each thing once.
+    #[inline]
     fn warnings(&self, rows: &[CommandStats]) -> Vec<String> {
         let mut warnings = Vec::new();
         for device in &self.devices {
@@ -135,6 +141,7 @@ impl Ledger {
 }
 
 impl Device {
+    #[inline]
     fn clock_warnings(&self) -> Vec<String> {
         let name = &self.label;
         if let Some(rate) = self.clock.rate.wrong_rate() {

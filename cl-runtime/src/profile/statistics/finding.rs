@@ -33,11 +33,13 @@ impl Finding {
     /// A finding is worth at least one part in this many of the run.
     const PARTS_OF_RUN: u32 = 50;
 
+    #[inline]
     pub(in crate::profile) fn is_worthwhile(cost: Duration, wall: Duration) -> bool {
         cost >= wall / Self::PARTS_OF_RUN && !cost.is_zero()
     }
 
     /// Keeps the evidence of the process that loses the most.
+    #[inline]
     pub(super) fn merge(&mut self, other: Self) {
         let summed_cost = self.summed_cost.saturating_add(other.summed_cost);
         if other.cost > self.cost {
@@ -48,6 +50,7 @@ impl Finding {
 
     /// Processes that run one after another win the sum of their costs, and those side by side the
     /// largest. `at_once` is how many ran at a time, on average.
+    #[inline]
     pub(super) fn spread_over(&mut self, at_once: f64) {
         let shared = self.summed_cost.as_secs_f64() / at_once.max(1.0);
         self.cost = self.cost.max(Duration::try_from_secs_f64(shared).unwrap_or_default());

@@ -86,37 +86,45 @@ trait Joined {
 }
 
 impl Joined for Failure {
+    #[inline]
     fn key(&self) -> impl Hash + Eq + use<> {
         (self.call.clone(), self.status.clone(), self.site.clone(), self.log.clone())
     }
 
+    #[inline]
     fn weight(&self) -> impl Ord + use<> {
         (self.log.is_some(), self.count)
     }
 
+    #[inline]
     fn join(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
     }
 
+    #[inline]
     fn make_anonymous(&mut self) {
         (self.site, self.log) = (None, None);
     }
 }
 
 impl Joined for LiveObjects {
+    #[inline]
     fn key(&self) -> impl Hash + Eq + use<> {
         (self.kind.clone(), self.site.clone())
     }
 
+    #[inline]
     fn weight(&self) -> impl Ord + use<> {
         (self.bytes, self.count)
     }
 
+    #[inline]
     fn join(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
         self.bytes = self.bytes.saturating_add(other.bytes);
     }
 
+    #[inline]
     fn make_anonymous(&mut self) {
         self.site = None;
     }
@@ -124,19 +132,23 @@ impl Joined for LiveObjects {
 
 impl Joined for ProgramStats {
     /// Programs from binaries have no source to tell them apart.
+    #[inline]
     fn key(&self) -> impl Hash + Eq + use<> {
         (self.program.clone(), self.kernels.clone())
     }
 
+    #[inline]
     fn weight(&self) -> impl Ord + use<> {
         self.build_time
     }
 
+    #[inline]
     fn join(&mut self, other: Self) {
         self.builds = self.builds.saturating_add(other.builds);
         self.build_time = self.build_time.saturating_add(other.build_time);
     }
 
+    #[inline]
     fn make_anonymous(&mut self) {
         let Self { builds, build_time, .. } = *self;
         *self = Self { program: super::OTHER.to_owned(), builds, build_time, ..Self::default() };
@@ -144,6 +156,7 @@ impl Joined for ProgramStats {
 }
 
 impl Lists {
+    #[inline]
     pub(super) fn append(&mut self, other: Self) {
         self.failures.extend(other.failures);
         self.probes.extend(other.probes);
@@ -152,6 +165,7 @@ impl Lists {
     }
 
     /// Joins what is alike, and puts the largest first.
+    #[inline]
     pub fn tidy(&mut self) {
         tidy(&mut self.failures);
         tidy(&mut self.probes);

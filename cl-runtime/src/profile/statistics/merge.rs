@@ -12,6 +12,7 @@ impl Profile {
     /// wall time is the longer one, or for traces that in which either ran.
     ///
     /// For many profiles, `extend` does the same without going over the whole for each.
+    #[inline]
     pub fn merge(&mut self, other: Self) {
         self.extend([other]);
     }
@@ -54,6 +55,7 @@ impl Extend<Profile> for Profile {
 
 impl Profile {
     /// The time in which any traced process ran.
+    #[inline]
     fn time_alive(&self) -> Duration {
         let accounts = self.processes.iter().filter_map(|process| process.account.as_ref());
         let mut lives = Vec::from_iter(
@@ -79,6 +81,7 @@ impl Profile {
 }
 
 impl HostStats {
+    #[inline]
     fn merge(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
         self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
@@ -96,6 +99,7 @@ fn join<K, T>(entry: Entry<'_, K, T>, row: T, merge: impl Fn(&mut T, T)) {
 impl CommandStats {
     /// Adds the commands of another row, variant by variant.
     #[doc(hidden)]
+    #[inline]
     pub fn merge(&mut self, mut other: Self) {
         if !(self.variants.is_empty() && other.variants.is_empty()) {
             for row in [&mut *self, &mut other].into_iter().filter(|row| row.variants.is_empty()) {
@@ -107,6 +111,7 @@ impl CommandStats {
         self.variant_label = None;
     }
 
+    #[inline]
     fn add_variant(&mut self, mut added: VariantStats) {
         let position =
             |variant: &Variant| self.variants.iter().position(|it| it.variant == *variant);
@@ -120,6 +125,7 @@ impl CommandStats {
         self.variants[index] = VariantStats::new(added.variant, &joined);
     }
 
+    #[inline]
     pub(in crate::profile) fn add_figures(&mut self, other: &Self) {
         self.times.merge(&other.times);
         self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);

@@ -72,12 +72,14 @@ pub struct Profile {
 
 impl Profile {
     /// The device time of all commands. Overlapping ones add up; [`DeviceStats::busy`] counts them once.
+    #[inline]
     pub fn device_time(&self) -> Duration {
         let each = self.commands.iter().map(CommandStats::device_time);
         each.fold(Duration::ZERO, Duration::saturating_add)
     }
 
     /// A row's part of [`device_time`](Self::device_time), from 0 to 1. `None` if none of it was timed.
+    #[inline]
     pub fn share(&self, row: &CommandStats) -> Option<f64> {
         row.share_of(self.device_time())
     }
@@ -101,6 +103,7 @@ impl Profile {
         }
     }
 
+    #[inline]
     pub(super) fn sort(&mut self) {
         self.commands.sort_by_key(|row| Reverse((row.device_time(), row.count)));
         for row in &mut self.commands {

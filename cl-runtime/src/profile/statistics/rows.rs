@@ -61,28 +61,33 @@ pub struct CommandStats {
 
 impl CommandStats {
     /// How long all of them ran. It is an estimate if any was [`skipped`](Self::skipped).
+    #[inline]
     pub fn device_time(&self) -> Duration {
         self.times.total.saturating_add(self.skipped_time)
     }
 
     /// How many completed without usable timestamps. A warning gives the cause.
+    #[inline]
     pub fn untimed(&self) -> u64 {
         let others = [self.times.timed, self.skipped, self.failed, self.unfinished];
         others.into_iter().fold(self.count, u64::saturating_sub)
     }
 
     /// The average time that one ran, of all whose time is known or estimated.
+    #[inline]
     pub fn mean(&self) -> Option<Duration> {
         let count = self.times.timed.saturating_add(self.skipped);
         average(self.device_time(), count).filter(|_| self.times.timed > 0)
     }
 
     /// The average time that one waited to start: START minus QUEUED.
+    #[inline]
     pub fn mean_wait(&self) -> Option<Duration> {
         average(self.wait_time, self.waited)
     }
 
     /// Bytes a second, for transfers and fills. A map may move nothing, so it has none.
+    #[inline]
     pub fn bandwidth(&self) -> Option<f64> {
         let moves =
             self.timed_bytes > 0 && !matches!(self.kind, CommandKind::Map | CommandKind::Unmap);
@@ -90,6 +95,7 @@ impl CommandStats {
         (moves && seconds > 0.0).then(|| self.timed_bytes as f64 / seconds)
     }
 
+    #[inline]
     pub(in crate::profile) fn share_of(&self, whole: Duration) -> Option<f64> {
         (self.times.timed > 0 && !whole.is_zero())
             .then(|| self.device_time().div_duration_f64(whole))
@@ -116,6 +122,7 @@ pub struct HostStats {
 
 impl HostStats {
     /// The time of all visits. It is an estimate if not all were timed.
+    #[inline]
     pub fn host_time(&self) -> Duration {
         self.times.total.saturating_add(self.skipped_time)
     }

@@ -18,6 +18,7 @@ pub struct Site {
 
 /// Such as `main (solver.c:37)`, without the file's folder.
 impl fmt::Display for Site {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.as_deref().and_then(|file| file.rsplit('/').next());
         let line = file.zip(self.line).map(|(file, line)| format!("{file}:{line}"));

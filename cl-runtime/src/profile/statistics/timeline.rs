@@ -75,6 +75,7 @@ impl Timeline {
     pub const MAX_SPANS: usize = 2_000_000;
 
     /// The spans, in the order in which they were collected.
+    #[inline]
     pub fn spans(&self) -> impl ExactSizeIterator<Item = Span<'_>> {
         let origin = self.origin_ns();
         self.entries.iter().map(move |entry| {
@@ -94,6 +95,7 @@ impl Timeline {
     }
 
     /// How many spans came after the cap was reached.
+    #[inline]
     pub fn left_out(&self) -> u64 {
         self.left_out
     }
@@ -124,17 +126,20 @@ impl Timeline {
         self.labels = labels.iter().map(|old| self.labels[*old as usize].clone()).collect();
     }
 
+    #[inline]
     pub(in crate::profile) fn remove_device(&mut self, name: &str) {
         let Self { entries, tracks, .. } = self;
         entries.retain(|entry| tracks[entry.track as usize].device.as_deref() != Some(name));
     }
 
+    #[inline]
     pub(in crate::profile) fn origin_ns(&self) -> i64 {
         self.entries.iter().map(|entry| entry.start_ns).min().unwrap_or(0)
     }
 
     /// Joins by the time of day, which is as good as the machines' clocks agree. `labels` stand
     /// in for its own, each once, until the last merge.
+    #[inline]
     pub(super) fn merge(&mut self, other: Self, labels: &mut IndexSet<Label>) {
         if self.entries.is_empty() {
             self.epoch_unix_ns = other.epoch_unix_ns;

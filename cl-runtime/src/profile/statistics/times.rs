@@ -40,16 +40,19 @@ pub struct Times {
 
 impl Times {
     /// The average, unless nothing was timed.
+    #[inline]
     pub fn mean(&self) -> Option<Duration> {
         average(self.total, self.timed)
     }
 
     /// Nanoseconds, and how often they occur. A file that another program wrote may have only a median.
+    #[inline]
     pub(in crate::profile) fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
         let median = (self.median.as_nanos().try_into().unwrap_or(u64::MAX), self.timed);
         self.histogram.iter().copied().chain(self.histogram.is_empty().then_some(median))
     }
 
+    #[inline]
     pub(super) fn merge(&mut self, other: &Self) {
         if self.timed == 0 && !other.histogram.is_empty() {
             return self.clone_from(other);
@@ -64,6 +67,7 @@ impl Times {
     }
 }
 
+#[inline]
 pub(super) fn average(total: Duration, count: u64) -> Option<Duration> {
     let nanoseconds = total.as_nanos().checked_div(count.into())?;
     Some(Duration::from_nanos(nanoseconds.try_into().unwrap_or(u64::MAX)))
@@ -105,6 +109,7 @@ impl Distribution {
         }
     }
 
+    #[inline]
     pub fn times(&self) -> Times {
         let Some(histogram) = &self.histogram else { return Times::default() };
         let middle_of = |ns| histogram.median_equivalent(ns).min(self.max).max(self.min);

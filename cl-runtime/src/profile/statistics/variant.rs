@@ -34,6 +34,7 @@ pub struct Variant {
 
 impl Variant {
     #[doc(hidden)]
+    #[inline]
     pub fn launch(global: &[u64], local: Option<&[u64]>, program: &Fingerprint) -> Self {
         Self {
             global: Some(global.to_vec()),
@@ -55,6 +56,7 @@ impl Variant {
     }
 
     /// The same without its program.
+    #[inline]
     pub fn shape(&self) -> Self {
         Self { program: None, options: None, ..self.clone() }
     }
@@ -78,6 +80,7 @@ impl Variant {
 
 /// The shape, such as `1920x1080 by 16x8` or `up to 4 KiB`.
 impl fmt::Display for Variant {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sizes = |sizes: &[u64]| Vec::from_iter(sizes.iter().map(u64::to_string)).join("x");
         match (&self.global, &self.local, self.bytes_up_to) {
@@ -109,11 +112,13 @@ macro_rules! variant_stats {
         }
 
         impl VariantStats {
+            #[inline]
             pub fn new(variant: Variant, row: &CommandStats) -> Self {
                 Self { variant, $($field: Clone::clone(&row.$field),)* }
             }
 
             /// The row, if it had had only these commands.
+            #[inline]
             pub(super) fn as_row(&self, row: &CommandStats) -> CommandStats {
                 CommandStats {
                     name: row.name.clone(),
@@ -152,6 +157,7 @@ impl CommandStats {
 
 impl Profile {
     /// The same with a row for each variant, which a column names in the table, the CSV and the page.
+    #[inline]
     pub fn by_variant(&self) -> Self {
         let mut profile = self.clone();
         profile.commands.clear();
