@@ -64,6 +64,8 @@ impl Rows {
         let (params, _, bounds) = generics.split_for_impl();
         let (collect, guards) = (self.collect(), self.uniqueness_guards(generics));
         let section_list = self.section_list(generics, sections);
+        let (rows, keys) =
+            (self.rows.len(), sections.iter().map(|it| self.section_item(it, "KEYS")));
         let sections = sections.iter().map(|title| self.section_item(title, "collect"));
         quote! {
             #[automatically_derived]
@@ -71,7 +73,7 @@ impl Rows {
                 #[inline]
                 #[allow(deprecated)]
                 fn properties(&self) -> #runtime::PropertyMap {
-                    #runtime::__private::MapBuilder::gather(|builder| {
+                    #runtime::__private::MapBuilder::gather(#rows #(+ #keys.len())*, |builder| {
                         #collect
                         #(#sections(self, builder);)*
                     })

@@ -16,9 +16,10 @@ pub struct MapBuilder {
 }
 
 impl MapBuilder {
-    /// The map that `collect` builds.
-    pub fn gather(collect: impl FnOnce(&mut Self)) -> PropertyMap {
+    /// The map that `collect` builds, which has at most `len` entries.
+    pub fn gather(len: usize, collect: impl FnOnce(&mut Self)) -> PropertyMap {
         let mut builder = Self::default();
+        builder.map.slots.reserve_exact(len);
         collect(&mut builder);
         builder.map
     }

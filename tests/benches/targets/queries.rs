@@ -91,7 +91,7 @@ pub fn run() {
     compare(
         &format!("A device's `properties()`, {} values", ids.len()),
         (ROUNDS, 20),
-        &[],
+        &[("raw FFI, as bytes", 3.0)],
         &mut [
             Contender::repeating("cl-runtime", 20, || ours.properties()),
             Contender::repeating("raw FFI, as bytes", 20, || {
