@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::protocol::QUIET;
 use crate::output;
 
 const LAST_WORDS_CHARACTERS: usize = 300;
@@ -26,14 +27,23 @@ impl Noise {
     }
 
     pub fn listen(&self, pipe: impl Read) {
-        let (mut pipe, mut bytes) = (BufReader::new(pipe), Vec::new());
+        let (mut pipe, mut bytes, mut is_quiet) = (BufReader::new(pipe), Vec::new(), false);
         while let Ok(1..) = pipe.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes) {
             let line = String::from_utf8_lossy(&bytes);
-            self.show(&line);
-            if let (false, Ok(mut last)) = (line.trim().is_empty(), self.last_words.lock()) {
-                *last = line.trim().chars().take(LAST_WORDS_CHARACTERS).collect();
+            match QUIET.iter().position(|mark| line.trim_end().ends_with(mark)) {
+                Some(mark) => is_quiet = mark == 0,
+                None => self.hear(&line, is_quiet),
             }
             bytes.clear();
+        }
+    }
+
+    fn hear(&self, line: &str, is_quiet: bool) {
+        if !is_quiet {
+            self.show(line);
+        }
+        if let (false, Ok(mut last)) = (line.trim().is_empty(), self.last_words.lock()) {
+            *last = line.trim().chars().take(LAST_WORDS_CHARACTERS).collect();
         }
     }
 

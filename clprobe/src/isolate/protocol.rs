@@ -15,6 +15,9 @@ pub const WORKER: &str = "--as-worker";
 /// Starts each message, because a preloaded library can print before the worker runs.
 pub const MARK: &str = "\u{1}clprobe ";
 
+/// Lines on stderr, between which nothing is meant for the user.
+pub const QUIET: [&str; 2] = ["\u{1}clprobe quiet", "\u{1}clprobe loud"];
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
     /// Reads everything, and then tries each listed driver that the loader has not loaded.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Barrier, LazyLock, Mutex};
 
 use super::jobs;
-use super::protocol::{Job, MARK, Message, Step, WORKER};
+use super::protocol::{Job, MARK, Message, QUIET, Step, WORKER};
 
 static TO_TOOL: LazyLock<Mutex<Box<dyn Write + Send>>> =
     LazyLock::new(|| Mutex::new(private_stdout()));
@@ -43,6 +43,14 @@ pub(super) fn send(message: Message) {
     if let (Ok(json), Ok(mut pipe)) = (serde_json::to_string(&message), TO_TOOL.lock()) {
         let _ = pipe.write_all(format!("{MARK}{json}\n").as_bytes()).and_then(|()| pipe.flush());
     }
+}
+
+/// What drivers print meanwhile is not shown.
+pub(super) fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    let _ = writeln!(io::stderr(), "{}", QUIET[0]);
+    let result = work();
+    let _ = writeln!(io::stderr(), "{}", QUIET[1]);
+    result
 }
 
 pub(super) fn doing(what: &str) {

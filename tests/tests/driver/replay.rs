@@ -115,6 +115,15 @@ fn cuda_tools_see_the_launch_and_its_source_lines() {
             .replay(&["--under", "ncu"])
             .is(0, &["work (16, 1, 1)x(16, 1, 1)", "Registers Per Thread"]);
         bench.replay(&["--under", "compute-sanitizer"]).is(0, &["found no error"]);
+        bench.write(
+            "racy.cl",
+            SMOOTH
+                .replace("barrier(CLK_LOCAL_MEM_FENCE)", "")
+                .replace("member % 16", "15 - member"),
+        );
+        let flags =
+            ["--source", "racy.cl", "--under", "compute-sanitizer", "--", "--tool", "racecheck"];
+        assert!(bench.replay(&flags).stdout.contains("racy.cl:6"));
         for index in ["256", "1ul << 40"] {
             write_stray(bench, index);
             let flags = ["--source", "stray.cl", "--under", "compute-sanitizer"];

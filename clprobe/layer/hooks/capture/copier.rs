@@ -1,14 +1,14 @@
 //! Copies memory to files, with commands in the launch's own queue.
 //!
 //! The device writes into mappings of the files, so the copy goes on whether or not the hook stays
-//! to see it. The hook stays unless the wait might be for its own thread. Each piece goes through a
-//! buffer of ours, because the host may not read some of the program's.
+//! to see it. The hook stays unless the wait might be for its own thread.
 
 use std::path::Path;
 use std::ptr::{null, null_mut, slice_from_raw_parts_mut};
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::memory::{Block, Source};
+use super::piece::{PIECE, Piece};
 use super::sweeper::Sweeper;
 use super::{Refusal, ask, memory_file};
 use crate::driver::{self, Handle, Table};
@@ -21,7 +21,6 @@ use crate::protocol::HostNs;
 use crate::protocol::capture::{Moment, STAGES, Stage};
 use crate::system::{self, Mapping};
 
-const PIECE: usize = 16 << 20;
 /// A smaller one is not worth a thread.
 const SMALL_PIECE: usize = 256 << 10;
 
@@ -31,6 +30,8 @@ const PATIENCE_NS: HostNs = 5_000_000_000;
 const OUT_OF_ORDER: u64 = 1;
 const READ_WRITE: u64 = 1;
 const COPY_HOST_PTR: u64 = 1 << 5;
+/// `CL_MEM_HOST_WRITE_ONLY` and `CL_MEM_HOST_NO_ACCESS`.
+const HIDDEN_FROM_HOST: u64 = 1 << 7 | 1 << 9;
 const COMPLETE: i32 = 0;
 
 pub struct Copier {
@@ -38,8 +39,9 @@ pub struct Copier {
     queue: Handle,
     is_in_order: bool,
     hold: Hold,
-    /// Takes each piece, and holds the byte that marks a stage.
+    /// For memory that the host may not read.
     scratch: Handle,
+    /// Holds the byte that marks progress.
     one: Handle,
     stages: Mapping,
     /// Each block's, before and after.
@@ -78,13 +80,7 @@ impl Copier {
                 sweeper: None,
                 is_deferred: UNSET_GATES.load(SeqCst) != 0,
             };
-            let context = driver.handle(queue, driver::QUEUE_CONTEXT).unwrap_or(Handle::NULL);
-            let buffer = |flags, size, host| {
-                ask(driver, clCreateBuffer { context, flags, size, host, status: null_mut() })
-            };
-            let largest = blocks.iter().map(|block| block.range.len()).fold(1, usize::max);
-            copier.scratch = buffer(READ_WRITE, largest.min(PIECE), null_mut())?;
-            copier.one = buffer(COPY_HOST_PTR, 1, [1u8].as_mut_ptr().cast())?;
+            copier.one = copier.new_buffer(COPY_HOST_PTR, 1, &mut 1)?;
             Ok(copier)
         }
     }
@@ -118,7 +114,7 @@ impl Copier {
         let byte = self.stages.start().wrapping_add(stage as usize);
         // SAFETY: the file has a byte for each stage, which the device has written if we have waited.
         unsafe {
-            let event = self.read(self.one, 1, byte)?;
+            let event = self.set(byte)?;
             // NVIDIA calls every command complete once a kernel has crashed.
             match self.is_deferred || byte.read_volatile() != 0 {
                 true => Ok(event),
@@ -128,80 +124,124 @@ impl Copier {
     }
 
     unsafe fn copy(&mut self, from: Source, len: usize, to: *mut u8) -> Result<(), Refusal> {
-        let (queue, scratch, mut done) = (self.queue, self.scratch, 0);
+        let (Source::Buffer(memory) | Source::Image(memory, ..)) = from;
+        // SAFETY: the caller vouches for the memory.
+        let flags = unsafe { self.driver.number(memory, driver::MEM_FLAGS) }.unwrap_or(0);
+        let mut done = 0;
         while done < len {
-            // SAFETY: the piece is inside the memory, and fits our buffer and the file.
-            done += unsafe {
-                let size = match from {
-                    Source::Buffer(from) => {
-                        let (size, from_offset) = (PIECE.min(len - done), done);
-                        self.enqueue(|waits, wait_list, event| clEnqueueCopyBuffer {
-                            queue,
-                            from,
-                            to: scratch,
-                            from_offset,
-                            to_offset: 0,
-                            size,
-                            waits,
-                            wait_list,
-                            event,
-                        })?;
-                        size
-                    }
-                    Source::Image(image, pixel, whole) => {
-                        let (origin, region) = piece_of(whole, done / pixel, PIECE / pixel);
-                        self.enqueue(|waits, wait_list, event| clEnqueueCopyImageToBuffer {
-                            queue,
-                            image,
-                            buffer: scratch,
-                            origin: origin.as_ptr(),
-                            region: region.as_ptr(),
-                            offset: 0,
-                            waits,
-                            wait_list,
-                            event,
-                        })?;
-                        region.iter().product::<usize>() * pixel
-                    }
-                };
-                self.read_piece(slice_from_raw_parts_mut(to.add(done), size))?;
-                size
-            };
+            let piece = Piece::of(from, done, len);
+            let place = slice_from_raw_parts_mut(to.wrapping_add(done), piece.len());
+            // SAFETY: the piece is inside the memory, and fits our buffer and the file. A deferred
+            // copy's files stay mapped.
+            unsafe {
+                let readable =
+                    if flags & HIDDEN_FROM_HOST == 0 { piece } else { self.reveal(piece)? };
+                self.read(readable, place.cast())?;
+                if !self.is_deferred {
+                    system::forget_pages(place);
+                } else if place.len() >= SMALL_PIECE {
+                    let is_written = self.sweeper.get_or_insert_with(Sweeper::start).watch(place);
+                    self.set(is_written)?;
+                }
+            }
+            done += piece.len();
         }
         Ok(())
     }
 
-    /// The piece is in one of our files, and leaves the process's memory once it is written.
-    unsafe fn read_piece(&mut self, piece: *mut [u8]) -> Result<(), Refusal> {
-        // SAFETY: the caller vouches for the piece. A deferred copy's files stay mapped.
+    /// Copies it into a buffer of ours.
+    unsafe fn reveal(&mut self, piece: Piece) -> Result<Piece, Refusal> {
+        // SAFETY: the caller vouches for the piece, and none is larger than the buffer.
         unsafe {
-            self.read(self.scratch, piece.len(), piece.cast())?;
-            if !self.is_deferred {
-                system::forget_pages(piece);
-            } else if piece.len() >= SMALL_PIECE {
-                let is_written = self.sweeper.get_or_insert_with(Sweeper::start).watch(piece);
-                self.read(self.one, 1, is_written)?;
+            if self.scratch == Handle::NULL {
+                self.scratch = self.new_buffer(READ_WRITE, PIECE, null_mut())?;
             }
+            let (queue, to) = (self.queue, self.scratch);
+            match piece {
+                Piece::Bytes { buffer: from, offset: from_offset, size } => {
+                    self.enqueue(|waits, wait_list, event| clEnqueueCopyBuffer {
+                        queue,
+                        from,
+                        to,
+                        from_offset,
+                        to_offset: 0,
+                        size,
+                        waits,
+                        wait_list,
+                        event,
+                    })
+                }
+                Piece::Pixels { image, ref origin, ref region, .. } => {
+                    self.enqueue(|waits, wait_list, event| clEnqueueCopyImageToBuffer {
+                        queue,
+                        image,
+                        buffer: to,
+                        origin: origin.as_ptr(),
+                        region: region.as_ptr(),
+                        offset: 0,
+                        waits,
+                        wait_list,
+                        event,
+                    })
+                }
+            }?;
+            Ok(Piece::Bytes { buffer: to, offset: 0, size: piece.len() })
         }
-        Ok(())
+    }
+
+    unsafe fn new_buffer(&self, flags: u64, size: usize, host: *mut u8) -> Result<Handle, Refusal> {
+        // SAFETY: the queue is alive, and the caller vouches for the host's bytes.
+        unsafe {
+            let context =
+                self.driver.handle(self.queue, driver::QUEUE_CONTEXT).unwrap_or(Handle::NULL);
+            ask(
+                self.driver,
+                clCreateBuffer { context, flags, size, host: host.cast(), status: null_mut() },
+            )
+        }
+    }
+
+    /// Has the device write a 1 there.
+    unsafe fn set(&mut self, byte: *mut u8) -> Result<Handle, Refusal> {
+        // SAFETY: the caller vouches for the byte.
+        unsafe { self.read(Piece::Bytes { buffer: self.one, offset: 0, size: 1 }, byte) }
     }
 
     /// Waits for it if it can. If not, the copy is deferred from now on.
-    unsafe fn read(&mut self, buffer: Handle, size: usize, to: *mut u8) -> Result<Handle, Refusal> {
-        let queue = self.queue;
-        // SAFETY: the caller vouches for the buffer and the room.
+    unsafe fn read(&mut self, piece: Piece, to: *mut u8) -> Result<Handle, Refusal> {
+        let (queue, host) = (self.queue, to.cast());
+        // SAFETY: the caller vouches for the piece and the room.
         unsafe {
-            let event = self.enqueue(|waits, wait_list, event| clEnqueueReadBuffer {
-                queue,
-                buffer,
-                blocking: 0,
-                offset: 0,
-                size,
-                host: to.cast(),
-                waits,
-                wait_list,
-                event,
-            })?;
+            let event = match piece {
+                Piece::Bytes { buffer, offset, size } => {
+                    self.enqueue(|waits, wait_list, event| clEnqueueReadBuffer {
+                        queue,
+                        buffer,
+                        blocking: 0,
+                        offset,
+                        size,
+                        host,
+                        waits,
+                        wait_list,
+                        event,
+                    })
+                }
+                Piece::Pixels { image, ref origin, ref region, .. } => {
+                    self.enqueue(|waits, wait_list, event| clEnqueueReadImage {
+                        queue,
+                        image,
+                        blocking: 0,
+                        origin: origin.as_ptr(),
+                        region: region.as_ptr(),
+                        row: 0,
+                        slice: 0,
+                        host,
+                        waits,
+                        wait_list,
+                        event,
+                    })
+                }
+            }?;
             if !self.is_deferred {
                 self.wait_for(event)?;
             }
@@ -260,22 +300,4 @@ impl Drop for Copier {
             self.files.iter().flatten().chain([&self.stages]).for_each(|file| file.unmap());
         }
     }
-}
-
-/// The origin and the size of the largest box of at most `room` pixels that starts at pixel `done`,
-/// and whose pixels follow each other in a file.
-fn piece_of(
-    [width, height, depth]: [usize; 3],
-    done: usize,
-    room: usize,
-) -> ([usize; 3], [usize; 3]) {
-    let origin @ [x, y, z] = [done % width, done / width % height, done / width / height];
-    let region = if width > room {
-        [room.min(width - x), 1, 1]
-    } else if width * height > room {
-        [width, (room / width).min(height - y), 1]
-    } else {
-        [width, height, (room / (width * height)).min(depth - z)]
-    };
-    (origin, region)
 }

@@ -9,6 +9,8 @@ mod settings;
 mod sweeper;
 
 mod arguments;
+mod piece;
+
 mod copier;
 
 mod launch;

@@ -63,10 +63,16 @@ impl Watch {
         let found_errors = FOUND_ERRORS.to_string();
         let ours: &[&str] = match self.tool {
             Tool::Ncu => &["--profile-from-start", "off", "--log-file"],
-            // Its stack of the host would only show this program.
-            Tool::ComputeSanitizer => {
-                &["--error-exitcode", &found_errors, "--show-backtrace", "device", "--log-file"]
-            }
+            // Without padding, a step past one buffer is inside the next. The host's stack is only ours.
+            Tool::ComputeSanitizer => &[
+                "--error-exitcode",
+                &found_errors,
+                "--padding",
+                "4096",
+                "--show-backtrace",
+                "device",
+                "--log-file",
+            ],
             Tool::Oclgrind => &["--data-races", "--max-errors", "10", "--log"],
         };
         let ours =

@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result};
 use cl_runtime::{Buffer, Context, Kernel, Program, Queue};
 
 use crate::capture::Argument;
+use crate::isolate::worker::quietly;
 use crate::output;
 use crate::replay::{Element, Parameter, Recipe, Source};
 
@@ -27,11 +28,11 @@ const SCALARS: [(&str, &str); 11] = [
 ];
 const LANES: [&str; 6] = ["", "2", "3", "4", "8", "16"];
 
-/// `addition` follows the source that has the kernel.
+/// `addition` follows the source that has the kernel. A failure has the log, so prints are not shown.
 pub fn build(context: &Context, recipe: &Recipe, addition: &str) -> Result<Program> {
     // SAFETY: the capture's hash shows that these are the bytes that a driver took before. One that
     // crashes on them all the same ends only this worker.
-    unsafe {
+    quietly(|| unsafe {
         match recipe {
             Recipe::Source { sources, link_options } => {
                 from_source(context, sources, link_options.as_deref(), addition)
@@ -43,7 +44,7 @@ pub fn build(context: &Context, recipe: &Recipe, addition: &str) -> Result<Progr
                 Ok(Program::from_binaries(context, &[fs::read(file)?], options)?)
             }
         }
-    }
+    })
 }
 
 /// NVIDIA's compiler fails on some sources, such as CLBlast's, if it is to keep their lines.

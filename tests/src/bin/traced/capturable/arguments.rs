@@ -1,7 +1,9 @@
 //! Each kind of argument.
 
 use cl_property_tests::memory::status_bytes;
-use cl_runtime::types::{AddressingMode, ChannelOrder, ChannelType, FilterMode, ImageFormat};
+use cl_runtime::types::{
+    AddressingMode, ChannelOrder, ChannelType, FilterMode, ImageFormat, MemFlags,
+};
 use cl_runtime::{ArgList, Buffer, Image, ImageShape, Pipe, Program, Queue, Sampler, Svm};
 
 use super::*;
@@ -76,7 +78,7 @@ fn pixels(count: usize) -> Vec<[f32; 4]> {
     (0..count).map(|index| [index as f32 / 4096.0, 0.01, 0.02, 0.03]).collect()
 }
 
-/// The plane and the volume are copied in several pieces.
+/// The plane and the volume are copied in several pieces, and the host may not read the plane.
 pub fn images(rig: &Rig) {
     const SOURCE: &str = "
     kernel void work(write_only image2d_t out, read_only image1d_t line, read_only image1d_array_t lines,
@@ -102,7 +104,10 @@ pub fn images(rig: &Rig) {
         (PlaneArray([4, 2, 3]), 24),
         (Volume([128, 128, 70]), 128 * 128 * 70),
     ] {
-        arguments.push(Image::from_slice(&rig.context, FLOATS, shape, &pixels(count)).unwrap());
+        let flags =
+            if matches!(shape, Plane(_)) { MemFlags::HOST_NO_ACCESS } else { MemFlags::READ_ONLY };
+        arguments
+            .push(Image::with_flags(&rig.context, FLOATS, shape, &pixels(count), flags).unwrap());
     }
     println!("{:?}", launch_once(rig, SOURCE, arguments.push(&sampler)).read_to_vec(&out).unwrap());
 }
