@@ -1,8 +1,9 @@
 //! An event, with what we know of it beyond the driver's word.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::id::Id;
 use crate::error::{Error, Result, Status};
 use crate::object::handle::OwnedEvent;
 use crate::types::ExecutionStatus;
@@ -10,17 +11,6 @@ use crate::{Query, info};
 
 /// The status of a gate that is failed, and of what it held.
 pub(super) const FAILURE: Status = Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-
-/// Names a gate, a node or a queue. Later ones are greater, and none is 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Id(pub u64);
-
-impl Id {
-    pub fn next() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
 
 /// What a node or a gate shares with its events. Each flag changes once.
 #[derive(Debug)]

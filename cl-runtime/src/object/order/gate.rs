@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::{mem, thread};
 
-use super::event::{FAILURE, Id, NodeState, TrackedEvent};
+use super::event::{FAILURE, NodeState, TrackedEvent};
 use super::failed_events::{self, FailedEvents};
 use super::graph::Node;
+use super::id::Id;
 use super::queue::QueueRecord;
 use super::{Order, State};
 use crate::error::{Result, Status};

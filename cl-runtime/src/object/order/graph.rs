@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::event::{Id, NodeState, TrackedEvent};
+use super::event::{NodeState, TrackedEvent};
+use super::id::Id;
 use crate::error::Result;
 use crate::ffi::Raw;
 use crate::object::handle::{Owned, OwnedEvent};

@@ -3,8 +3,9 @@
 use std::mem;
 use std::sync::atomic::Ordering;
 
-use super::event::{Id, NodeState, TrackedEvent};
+use super::event::{NodeState, TrackedEvent};
 use super::graph::{Edge, Node};
+use super::id::Id;
 use super::queue::QueueRecord;
 use super::route::Route;
 use super::usage::Unmap;

@@ -51,6 +51,8 @@
 //! refuses a marker that order depends on.
 
 // Each module imports only from those above it.
+mod id;
+
 mod event;
 
 mod blocking;
@@ -79,9 +81,10 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::blocking::without_blocking;
+use self::event::NodeState;
 pub(crate) use self::event::TrackedEvent;
-use self::event::{Id, NodeState};
 use self::graph::Graph;
+use self::id::Id;
 use self::queue::QueueRecord;
 pub(super) use self::queue::{OrderedQueue, no_event};
 pub(super) use self::release::Reference;

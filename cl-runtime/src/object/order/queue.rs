@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::event::Id;
+use super::id::Id;
 use crate::error::{Error, Result};
 use crate::fault::{Fault, Faults};
 use crate::ffi::{self, Enqueue, Raw};

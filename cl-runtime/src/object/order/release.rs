@@ -9,7 +9,8 @@ use std::mem;
 use std::sync::Arc;
 
 use super::blocking::{may_block, without_blocking};
-use super::event::{Id, TrackedEvent};
+use super::event::TrackedEvent;
+use super::id::Id;
 use super::worker::{Task, Worker};
 use super::{Order, OrderedQueue, State, Usage, failed_events};
 use crate::error::Result;

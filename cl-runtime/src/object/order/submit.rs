@@ -1,6 +1,7 @@
 //! The one path by which a command reaches the driver: its checks, and the way of a free one.
 
-use super::event::{Id, TrackedEvent};
+use super::event::TrackedEvent;
+use super::id::Id;
 use super::queue::no_event;
 use super::usage::Unmap;
 use super::{Order, OrderedQueue, State, Usage};

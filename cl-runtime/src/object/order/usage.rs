@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::event::{Id, TrackedEvent};
+use super::event::TrackedEvent;
+use super::id::Id;
 use crate::error::{Busy, Result};
 use crate::sync::{Mutex, Rank};
 
@@ -104,7 +105,7 @@ impl Usage {
 
     #[inline]
     pub(super) fn may_be_with_host(&self) -> bool {
-        self.storage.is_with_host.load(Ordering::Relaxed)
+        self.storage.is_with_host.load(Ordering::Acquire)
     }
 
     /// The unmaps that a command must follow. It is an error if the memory is mapped.
@@ -137,7 +138,8 @@ impl Usage {
             unmaps.pop_front();
         }
         if mapped.is_empty() && unmaps.is_empty() {
-            self.storage.is_with_host.store(false, Ordering::Relaxed);
+            // A command that reads this waits for no unmap, and must still see the unmaps' writes.
+            self.storage.is_with_host.store(false, Ordering::Release);
         }
     }
 
