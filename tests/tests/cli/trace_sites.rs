@@ -51,7 +51,7 @@ fn without_debug_info_there_is_the_symbol_and_without_that_the_module() {
     for (script, function) in [("", Some("solver::prepare<float>")), ("strip leak", None)] {
         let (.., site) = trace_cpp(&[], script);
         assert_eq!((site.function.as_deref(), &site.file, site.line), (function, &None, None));
-        assert!(site.module.unwrap().starts_with("leak+0x"));
+        assert!(site.address.unwrap().starts_with("leak+0x"));
     }
 }
 

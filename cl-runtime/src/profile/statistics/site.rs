@@ -13,7 +13,7 @@ pub struct Site {
     pub line: Option<u32>,
     /// Without a line: the program or library and the address in it, as in `solver+0x12a4`.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
-    pub module: Option<String>,
+    pub address: Option<String>,
 }
 
 /// Such as `main (solver.c:37)`, without the file's folder.
@@ -22,7 +22,7 @@ impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.as_deref().and_then(|file| file.rsplit('/').next());
         let line = file.zip(self.line).map(|(file, line)| format!("{file}:{line}"));
-        match (self.function.as_deref(), line.as_deref().or(self.module.as_deref()).or(file)) {
+        match (self.function.as_deref(), line.as_deref().or(self.address.as_deref()).or(file)) {
             (Some(function), Some(place)) => write!(f, "{function} ({place})"),
             (function, place) => f.write_str(function.or(place).unwrap_or("an unknown place")),
         }

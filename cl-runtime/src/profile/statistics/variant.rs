@@ -55,12 +55,6 @@ impl Variant {
         bytes.checked_next_power_of_two().unwrap_or(u64::MAX)
     }
 
-    /// The same without its program.
-    #[inline]
-    pub fn shape(&self) -> Self {
-        Self { program: None, options: None, ..self.clone() }
-    }
-
     /// As little as tells it from the `others` of its row.
     #[doc(hidden)]
     pub fn label_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> String {

@@ -129,8 +129,10 @@ impl Series {
         let mut shapes = BTreeMap::<_, Programs>::new();
         for (run, row) in &self.0 {
             for (variant, stats) in row.variants() {
+                let mut shape = variant.clone();
+                (shape.program, shape.options) = (None, None);
                 shapes
-                    .entry(variant.shape())
+                    .entry(shape)
                     .or_default()
                     .entry(variant.clone())
                     .or_default()

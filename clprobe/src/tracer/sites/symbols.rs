@@ -80,7 +80,7 @@ impl Module {
                 demangled(name).or(outermost.function.take()).or(Some(name.clone()));
         }
         for site in sites.iter_mut().filter(|site| site.line.is_none()) {
-            site.module =
+            site.address =
                 Some(format!("{}+{address:#x}", file.file_name().unwrap_or_default().display()));
         }
         sites
