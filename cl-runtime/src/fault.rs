@@ -117,6 +117,9 @@ faults! {
     NewerCallCrashes: Assumed,
         "Hangs or crashes on a call newer than the device (Oclgrind, rusticl)"
         => "Checks the version and the capability first";
+    LoaderIsOlder: ByReply,
+        "Sits behind a loader that lacks its newer functions (wine's has those of 1.2)"
+        => "The older call, or else `Error::Unsupported`, which names the loader";
     SourceLengthIsIgnored: Assumed,
         "Reads a source up to its NUL, whatever its length" => "The source ends in a NUL";
     IncludeFolderIsSplit: Assumed,

@@ -11,6 +11,7 @@ use opencl_sys::{cl_bitfield, cl_bool, cl_image_desc, cl_image_format, cl_int, c
 
 use super::{Raw, loader};
 use crate::error::{Error, Result, Status};
+use crate::types::Version;
 
 /// A `clGet*Info` function that takes one handle.
 pub(crate) type GetInfo =
@@ -255,6 +256,19 @@ functions! {
     map {
         clEnqueueMapBuffer(buffer: Raw, blocking: cl_bool, flags: cl_bitfield, offset: usize, size: usize);
         clEnqueueMapImage(image: Raw, blocking: cl_bool, flags: cl_bitfield, origin: Xyz<'_>, size: Xyz<'_>, row: *mut usize, slice: *mut usize);
+    }
+}
+
+impl Functions {
+    /// The version of the newest of these that the library has. None is newer than 2.1.
+    pub(super) fn version(&self) -> Version {
+        let brings = [
+            (self.clGetKernelSubGroupInfo.is_some(), Version::new(2, 1)),
+            (self.clCreateCommandQueueWithProperties.is_some(), Version::new(2, 0)),
+            (self.clEnqueueMarkerWithWaitList.is_some(), Version::new(1, 2)),
+            (self.clCreateUserEvent.is_some(), Version::new(1, 1)),
+        ];
+        brings.iter().find(|(is_there, _)| *is_there).map_or(Version::new(1, 0), |found| found.1)
     }
 }
 

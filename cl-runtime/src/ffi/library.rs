@@ -9,6 +9,7 @@ use libloading::Library;
 use super::functions::Functions;
 use super::lone_driver::LoneDriver;
 use crate::error::{Error, Result};
+use crate::types::Version;
 
 /// The environment variable that names the library to use instead of the system's.
 const OVERRIDE: &str = "CL_RUNTIME_LIBRARY";
@@ -27,6 +28,8 @@ const CORE_FUNCTIONS: &str = include_str!("entry_points.txt");
 /// The loaded library. It stays loaded: drivers do not survive being unloaded.
 pub(crate) struct Loader {
     pub functions: Functions,
+    /// That of its functions, which may be older than its devices.
+    pub version: Version,
     pub path: String,
     /// Set if the library is one driver, and so cannot pass on other drivers' handles.
     pub lone_driver: Option<LoneDriver>,
@@ -93,7 +96,8 @@ impl Loader {
         let functions = unsafe { Functions::resolve(|function| symbol(&library, function)) };
         let path = symbol(&library, "clGetPlatformIDs").and_then(file_of);
         let path = path.as_deref().unwrap_or(name).to_string_lossy().into_owned();
-        let mut loader = Self { functions, path, lone_driver: None, library };
+        let version = functions.version();
+        let mut loader = Self { functions, version, path, lone_driver: None, library };
         loader.lone_driver = LoneDriver::find(&loader);
         loader
     }
@@ -125,8 +129,26 @@ pub fn file_of(address: *mut c_void) -> Option<std::ffi::OsString> {
     }
 }
 
-/// Only Unix tells.
-#[cfg(not(unix))]
-pub fn file_of(_: *mut c_void) -> Option<std::ffi::OsString> {
-    None
+/// The library that holds an address.
+#[cfg(windows)]
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "the address is only looked up")]
+pub fn file_of(address: *mut c_void) -> Option<std::ffi::OsString> {
+    use std::os::windows::ffi::OsStringExt;
+
+    use windows_sys::Win32::System::LibraryLoader::{
+        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+        GetModuleFileNameW, GetModuleHandleExW,
+    };
+
+    const LONGEST_PATH: u32 = 1 << 15;
+    const BY_ADDRESS: u32 =
+        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+
+    let (mut module, mut path) = (std::ptr::null_mut(), vec![0; LONGEST_PATH as usize]);
+    // SAFETY: with that flag any address will do, and `path` has that much room.
+    let length = unsafe {
+        (!address.is_null() && GetModuleHandleExW(BY_ADDRESS, address.cast(), &mut module) != 0)
+            .then(|| GetModuleFileNameW(module, path.as_mut_ptr(), LONGEST_PATH))?
+    };
+    (length > 0).then(|| OsStringExt::from_wide(&path[..length as usize]))
 }

@@ -25,7 +25,8 @@ impl LoneDriver {
         type GetPlatforms = unsafe extern "system" fn(u32, *mut Raw, *mut u32) -> i32;
 
         // Asking a loader would start every driver.
-        if Path::new(&loader.path).file_name()?.to_str()?.contains("OpenCL") {
+        let name = Path::new(&loader.path).file_name()?.to_str()?;
+        if name.contains("OpenCL") || name.eq_ignore_ascii_case("OpenCL.dll") {
             return None;
         }
         let mut platform = Raw::NULL;

@@ -114,6 +114,10 @@ impl Context {
         self.devices().iter().all(|device| device.facts().is_at_least(major, minor))
     }
 
+    pub(super) fn can_call(&self, major: u16, minor: u16) -> bool {
+        self.devices().iter().all(|device| device.facts().can_call(major, minor))
+    }
+
     /// A query is promised only if every device promises it.
     pub(super) fn support(&self, query: &QueryInfo) -> Support {
         let each = self.devices().iter().map(|device| device.support_for(query));

@@ -152,7 +152,7 @@ unsafe fn map(to: Enqueue<'_>, area: &Area, flags: u64) -> Result<HostArea> {
 unsafe fn marker(to: Enqueue<'_>, device: &Device) -> Result<()> {
     // SAFETY: as for `call`, and the device has each function that is called.
     unsafe {
-        if device.facts().is_at_least(1, 2) {
+        if device.facts().can_call(1, 2) {
             return ffi::clEnqueueMarkerWithWaitList(to);
         }
         if !to.wait_list.is_empty() {
@@ -169,7 +169,7 @@ unsafe fn marker(to: Enqueue<'_>, device: &Device) -> Result<()> {
 unsafe fn barrier(to: Enqueue<'_>, device: &Device) -> Result<()> {
     // SAFETY: as for `marker`.
     unsafe {
-        if device.facts().is_at_least(1, 2) {
+        if device.facts().can_call(1, 2) {
             return ffi::clEnqueueBarrierWithWaitList(to);
         }
         ffi::clEnqueueBarrier(to.queue)?;

@@ -3,7 +3,8 @@
 use super::Device;
 use crate::error::{Error, Result};
 use crate::fault::{Faults, Identity};
-use crate::info::{self, Need, QueryInfo};
+use crate::ffi;
+use crate::info::{Need, QueryInfo};
 use crate::kind::PromiseIds;
 use crate::query::{InfoSource, Promises, Support, read};
 use crate::types::{DeviceType, QueueProperties, SvmCapabilities, Version};
@@ -11,6 +12,8 @@ use crate::types::{DeviceType, QueueProperties, SvmCapabilities, Version};
 #[derive(Debug)]
 pub(crate) struct Facts {
     promises: Promises,
+    /// The newest version whose functions both the device and the loader have.
+    callable: Version,
     pub max_work_group_size: usize,
     pub max_work_item_sizes: Vec<usize>,
     pub max_global_size: u64,
@@ -35,7 +38,10 @@ impl Facts {
         let has_2_0_feature = |query: fn(&Device) -> Result<bool>| {
             is_at_least(2, 0) && (!is_at_least(3, 0) || query(device) == Ok(true))
         };
+        // Fault::NewerCallCrashes, Fault::LoaderIsOlder
+        let callable = promises.version.unwrap_or(OLDEST).min(loader_version());
         Self {
+            callable,
             max_work_group_size: device.max_work_group_size().unwrap_or(usize::MAX),
             max_work_item_sizes: device.max_work_item_sizes().unwrap_or_default(),
             max_global_size: if device.address_bits() == Ok(32) {
@@ -62,12 +68,22 @@ impl Facts {
         }
     }
 
-    /// A version that cannot be parsed promises only 1.0, for `Fault::NewerCallCrashes`.
+    /// For what the device takes and answers. A version that cannot be parsed promises only 1.0.
     pub fn is_at_least(&self, major: u16, minor: u16) -> bool {
-        self.promises.version.unwrap_or(Version::new(1, 0)) >= Version::new(major, minor)
+        self.promises.version.unwrap_or(OLDEST) >= Version::new(major, minor)
+    }
+
+    /// Whether the functions that this version brought may be called.
+    pub fn can_call(&self, major: u16, minor: u16) -> bool {
+        self.callable >= Version::new(major, minor)
     }
 }
 
+fn loader_version() -> Version {
+    ffi::loader().map_or(OLDEST, |loader| loader.version)
+}
+
+const OLDEST: Version = Version::new(1, 0);
 const CORE_SUB_GROUPS: Version = Version::new(2, 1);
 
 /// Before 2.1 the extension has a function of its own, and the driver's table lacks the core one.
@@ -101,6 +117,7 @@ impl Device {
     pub(crate) fn sub_group_support_for(&self, query: &QueryInfo) -> Support {
         let is_core = query.needs.contains(&Need::Version(CORE_SUB_GROUPS));
         match self.support_for(query) {
+            _ if loader_version() < CORE_SUB_GROUPS => Support::Absent,
             Support::Absent if is_core && self.facts().has_sub_groups => Support::Unknown,
             support => support,
         }
@@ -110,9 +127,33 @@ impl Device {
         read::bytes(&|out| self.read_info(id, out)).ok()
     }
 
+    /// Fails unless the functions that this version brought may be called.
     pub(crate) fn require_version(&self, what: &'static str, major: u16, minor: u16) -> Result<()> {
-        let needs = || info::Need::Version(Version::new(major, minor)).to_string();
-        if self.facts().is_at_least(major, minor) { Ok(()) } else { Err(self.lacks(what, needs())) }
+        let version = Version::new(major, minor);
+        match self.facts() {
+            facts if facts.can_call(major, minor) => Ok(()),
+            facts if facts.is_at_least(major, minor) => Err(self.is_out_of_reach(what, version)),
+            _ => Err(self.lacks(what, Need::Version(version))),
+        }
+    }
+
+    pub(crate) fn require_sub_groups(&self, what: &'static str) -> Result<()> {
+        if !self.facts().has_sub_groups {
+            Err(self.lacks(what, "sub-groups and OpenCL 2.1"))
+        } else if loader_version() < CORE_SUB_GROUPS {
+            Err(self.is_out_of_reach(what, CORE_SUB_GROUPS))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn is_out_of_reach(&self, what: &'static str, version: Version) -> Error {
+        let path = ffi::loader().map_or("the loader", |loader| &loader.path);
+        let [wanted, found] = [version, loader_version()].map(Need::Version);
+        let device = self.label();
+        let needs = format!("a loader of {wanted} to reach {device}, and {path} is of {found}");
+        Error::Unsupported { what, needs }
     }
 
     #[cold]

@@ -129,8 +129,7 @@ impl<'a> WorkGroupInfo<'a> {
     }
 
     fn without_sub_groups(&self) -> Option<Error> {
-        let lacks = || self.device.lacks("clGetKernelSubGroupInfo", "sub-groups and OpenCL 2.1");
-        (!self.device.facts().has_sub_groups).then(lacks)
+        self.device.require_sub_groups("clGetKernelSubGroupInfo").err()
     }
 }
 

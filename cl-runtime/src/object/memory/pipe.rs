@@ -21,6 +21,7 @@ impl<T: Pod> Pipe<T> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_pipes) {
             return Err(device.lacks("a pipe", "CL_DEVICE_PIPE_SUPPORT"));
         }
+        context.require_version("a pipe", 2, 0)?;
         allocation_size::<T>(context, Some(packets as usize))?;
         let packet_size = u32::try_from(size_of::<T>()).unwrap_or(u32::MAX);
         // SAFETY: the context is alive and has pipes, and we own the new reference.

@@ -25,6 +25,7 @@ impl<T: Pod> Svm<T> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_svm) {
             return Err(device.lacks("shared virtual memory", "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"));
         }
+        context.require_version("shared virtual memory", 2, 0)?;
         let size = allocation_size::<T>(context, Some(len))?;
         let allocation = Allocation::new(context.order(), size)?;
         let (start, backing) = (allocation.start, Backing::Svm(Some(allocation)));

@@ -15,7 +15,7 @@ pub(super) fn device_to_fill(
 ) -> Option<&Device> {
     let suits = |device: &&Device| {
         let facts = device.facts();
-        facts.is_at_least(1, 2) && size as u64 <= facts.max_mem_alloc_size && can_use(device)
+        facts.can_call(1, 2) && size as u64 <= facts.max_mem_alloc_size && can_use(device)
     };
     context.devices().iter().find(suits).filter(|_| size >= SMALLEST_FILL)
 }

@@ -55,7 +55,7 @@ pub(super) fn create_queue(
 ) -> Result<Owned> {
     // SAFETY: both objects are alive, the list ends in a zero, and we own the new reference.
     unsafe {
-        let raw = if device.facts().is_at_least(2, 0) {
+        let raw = if device.facts().can_call(2, 0) {
             let list = [info::CL_QUEUE_PROPERTIES::INFO.id.into(), properties.bits(), 0];
             ffi::clCreateCommandQueueWithProperties(context.raw, device.raw, list.as_ptr())
         } else {

@@ -102,7 +102,7 @@ impl Order {
         news.added.push((key, watched));
         drop(news);
         NEWS_CAME.notify_one();
-        if self.devices.iter().all(|device| device.facts().is_at_least(1, 1)) {
+        if self.devices.iter().all(|device| device.facts().can_call(1, 1)) {
             // SAFETY: the event is alive, and the data is a number, so a late call finds nothing freed.
             let _ = unsafe {
                 let (event, key) = (event.handle().raw(), ptr::without_provenance_mut(key));

@@ -88,6 +88,7 @@ impl Program {
                     .lacks("a SPIR-V program", "OpenCL 1.2 with SPIR-V in CL_DEVICE_IL_VERSION"));
             }
         }
+        context.require_version("a SPIR-V program", 1, 2)?;
         const MAGIC: u32 = 0x0723_0203;
         let has_magic = [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()]
             .iter()
@@ -146,7 +147,7 @@ unsafe fn create_with_il(context: &Context, words: &[u32]) -> Result<Raw> {
     let (module, size) = (words.as_ptr().cast(), size_of_val(words));
     // SAFETY: as the caller promises, and `cl_khr_il_program` gives its function this type.
     unsafe {
-        if context.is_at_least(2, 1) {
+        if context.can_call(2, 1) {
             return ffi::clCreateProgramWithIL(context.raw(), module, size);
         }
         let find = ffi::require("clGetExtensionFunctionAddressForPlatform", |functions| {
@@ -154,8 +155,12 @@ unsafe fn create_with_il(context: &Context, words: &[u32]) -> Result<Raw> {
         })?;
         let address =
             find(context.platform().raw, c_string("a name", EXTENSION_FUNCTION)?.as_ptr());
-        let create = std::mem::transmute::<*mut c_void, Option<CreateWithIl>>(address)
-            .ok_or_else(|| context.devices()[0].lacks("a SPIR-V program", EXTENSION_FUNCTION))?;
+        let Some(create) = std::mem::transmute::<*mut c_void, Option<CreateWithIl>>(address) else {
+            if context.is_at_least(2, 1) {
+                context.require_version("a SPIR-V program", 2, 1)?;
+            }
+            return Err(context.devices()[0].lacks("a SPIR-V program", EXTENSION_FUNCTION));
+        };
         ffi::created(EXTENSION_FUNCTION, |code| create(context.raw(), module, size, code))
     }
 }

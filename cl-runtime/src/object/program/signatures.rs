@@ -65,7 +65,7 @@ impl Program {
     }
 
     pub(super) fn read_signatures(&self) -> Signatures {
-        let names = self.context().is_at_least(1, 2).then(|| self.kernel_names().ok());
+        let names = self.context().can_call(1, 2).then(|| self.kernel_names().ok());
         let signature = |name: String| self.read_signature(&name).map(|read| (name, read));
         names.flatten().into_iter().flatten().filter_map(signature).collect()
     }
