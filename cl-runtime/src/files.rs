@@ -172,6 +172,10 @@ fn unwritable(path: &Path, error: io::Error) -> Error {
 
 /// A temporary file and the path that it is to replace. A device or a pipe is written in place.
 fn stand_in_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+    // Windows has no metadata for `NUL`, `CON` or a pipe.
+    if cfg!(windows) && std::path::absolute(path)?.to_string_lossy().starts_with(r"\\.\") {
+        return Ok(None);
+    }
     let (target, permissions) = match fs::metadata(path) {
         Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Ok(existing) if !existing.is_file() || path.starts_with("/dev/fd") => return Ok(None),

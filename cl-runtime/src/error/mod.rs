@@ -22,14 +22,21 @@ pub const MAX_REPLY_SIZE: usize = 64 << 20;
 const INSTALL_A_LOADER: &str = if cfg!(windows) {
     "install your GPU's driver, which brings OpenCL.dll"
 } else if cfg!(target_os = "macos") {
-    "macOS ships OpenCL.framework; for a newer one, `brew install opencl-icd-loader pocl`"
+    "install one with `brew install opencl-icd-loader pocl`, and name its libOpenCL.dylib in \
+     CL_RUNTIME_LIBRARY, or unset that to use macOS's own OpenCL.framework"
 } else {
     "install an ICD loader and a driver, on Debian or Ubuntu with \
      `apt install ocl-icd-libopencl1 pocl-opencl-icd`"
 };
 
-pub(crate) const INSTALL_A_DRIVER: &str = "install your GPU vendor's driver, or PoCL for the CPU \
-                                           (`apt install pocl-opencl-icd` on Debian or Ubuntu)";
+pub(crate) const INSTALL_A_DRIVER: &str = if cfg!(windows) {
+    "install your GPU vendor's driver, or Intel's CPU Runtime for OpenCL"
+} else if cfg!(target_os = "macos") {
+    "use macOS's own OpenCL.framework, or install PoCL for the CPU (`brew install pocl`)"
+} else {
+    "install your GPU vendor's driver, or PoCL for the CPU \
+     (`apt install pocl-opencl-icd` on Debian or Ubuntu)"
+};
 
 /// Any failure in this crate.
 #[derive(Clone, PartialEq, thiserror::Error)]

@@ -29,6 +29,10 @@ impl Options {
         let needs_help = word.is_folder && !word.written.split_ascii_whitespace().all(is_plain);
         let folder = if word.text.is_empty() { "." } else { &word.text };
         let Some(path) = needs_help.then(|| plain_path(folder.as_ref())).flatten() else {
+            if cfg!(windows) && needs_help {
+                // A compiler takes a backslash before the closing quote as an escape.
+                return self.for_driver += &format!("-I \"{}\" ", folder.replace('\\', "/"));
+            }
             return self.for_driver.push_str(word.written);
         };
         self.for_driver += &format!("-I {path} ");

@@ -3,7 +3,7 @@
 //! Processes share it without a lock: an entry appears by a rename, and never changes. Nothing is
 //! synced, because a saved program checks itself.
 
-use std::fs::{self, DirEntry};
+use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -47,7 +47,9 @@ impl Store {
             return Err(ErrorKind::InvalidData.into());
         }
         // The time of the last use, for `evict`. A cache that is read-only still serves.
-        let _ = file.set_modified(SystemTime::now());
+        // Windows sets it only through a handle that may write.
+        let file = if cfg!(windows) { File::options().append(true).open(&path) } else { Ok(file) };
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
         Ok(bytes.split_off(blake3::OUT_LEN))
     }
 
