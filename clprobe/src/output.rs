@@ -1,9 +1,10 @@
 //! Data goes to stdout, messages to stderr, and the answer to the exit status.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use anyhow::{Context, Result};
 use cl_runtime::__tool::{Printable, write_pretty_json};
@@ -38,7 +39,9 @@ pub fn printable_lines(text: &str) -> String {
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn write(data: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    // Without colour there is nothing to strip, and the data must stay as it is.
+    let choice = if has_colour() { ColorChoice::Always } else { ColorChoice::AlwaysAnsi };
+    let mut stdout = BufWriter::new(AutoStream::new(io::stdout().lock(), choice));
     match data(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.context("cannot write to stdout"),
@@ -60,9 +63,10 @@ pub fn print_either(
 
 /// `text` made printable, and in colour if stdout is a terminal that wants it.
 pub fn paint(colour: AnsiColor, text: impl Display) -> String {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-    let has_colour = io::stdout().is_terminal() && !is_set("NO_COLOR") && !is_dumb;
-    let style = if has_colour { colour.on_default() } else { anstyle::Style::new() };
+    let style = if has_colour() { colour.on_default() } else { anstyle::Style::new() };
     format!("{style}{}{style:#}", Printable(text))
+}
+
+fn has_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
