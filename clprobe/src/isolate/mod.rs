@@ -5,6 +5,9 @@ mod noise;
 mod path_variables;
 mod protocol;
 mod supervisor;
+#[cfg_attr(unix, path = "system/unix.rs")]
+#[cfg_attr(windows, path = "system/windows.rs")]
+mod system;
 mod worker;
 
 pub use jobs::{

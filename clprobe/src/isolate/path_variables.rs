@@ -5,10 +5,12 @@ use std::path::{Path, absolute};
 use std::process::Command;
 
 /// Where drivers find libraries and programs while they build. An empty item is the current folder.
-const LISTS: [&str; 2] = ["LD_LIBRARY_PATH", "PATH"];
+const LISTS: [&str; 3] = ["DYLD_LIBRARY_PATH", "LD_LIBRARY_PATH", "PATH"];
 
 /// Where they write.
-const FOLDERS: [&str; 6] = [
+const FOLDERS: [&str; 8] = [
+    "TEMP",
+    "TMP",
     "TMPDIR",
     "XDG_CACHE_HOME",
     "POCL_CACHE_DIR",
@@ -19,12 +21,13 @@ const FOLDERS: [&str; 6] = [
 
 pub fn make_absolute(command: &mut Command) {
     let from_here = |path: &Path| absolute(Path::new(".").join(path)).ok();
-    for (name, value) in env::vars_os().filter(|(_, value)| !value.is_empty()) {
-        if LISTS.iter().any(|list| name == *list) {
-            let paths = env::split_paths(&value).filter_map(|path| from_here(&path));
-            command.envs(env::join_paths(paths).ok().map(|paths| (name, paths)));
-        } else if FOLDERS.iter().any(|folder| name == *folder) {
-            command.envs(from_here(value.as_ref()).map(|path| (name, path)));
-        }
+    // By name, because Windows may spell one in any case.
+    let set = |name| Some((name, env::var_os(name).filter(|value| !value.is_empty())?));
+    for (name, value) in LISTS.into_iter().filter_map(set) {
+        let paths = env::split_paths(&value).filter_map(|path| from_here(&path));
+        command.envs(env::join_paths(paths).ok().map(|paths| (name, paths)));
+    }
+    for (name, value) in FOLDERS.into_iter().filter_map(set) {
+        command.envs(from_here(value.as_ref()).map(|path| (name, path)));
     }
 }

@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 use super::noise::Noise;
 use super::path_variables;
 use super::protocol::{Job, MARK, Message, Step, WORKER};
+use super::system::{self, ProcessTree};
 use crate::drivers::Restriction;
 
 /// How many times the timeout a compiler gets.
@@ -66,7 +67,7 @@ impl Fault {
     /// Such as "hung for 10s".
     pub fn verb(&self) -> String {
         match self.how {
-            How::Crashed(status) if status.code().is_some() => {
+            How::Crashed(status) if !system::is_crash(status) => {
                 format!("ended the process ({status})")
             }
             How::Crashed(status) => format!("crashed ({status})"),
@@ -103,9 +104,11 @@ impl Supervisor<'_> {
     ) -> Result<Ending> {
         let (line, mut command) = (serde_json::to_string(job)? + "\n", self.command(job, tool)?);
         let name = tool.first().map_or("a child process".into(), |tool| tool.to_string_lossy());
-        let mut worker = Worker(command.spawn().with_context(|| format!("cannot start {name}"))?);
+        let spawned = ProcessTree::spawn(&mut command);
+        let (child, tree) = spawned.with_context(|| format!("cannot start {name}"))?;
+        let mut worker = Worker { child, tree: Some(tree) };
         let (sender, receiver) = channel();
-        let (stdout, stderr) = (worker.0.stdout.take(), worker.0.stderr.take());
+        let (stdout, stderr) = (worker.child.stdout.take(), worker.child.stderr.take());
         let noise = Arc::new(Noise::new(job.runs_users_kernel()));
         let (of_stdout, of_stderr) = (Arc::clone(&noise), Arc::clone(&noise));
         let listeners = [
@@ -114,7 +117,7 @@ impl Supervisor<'_> {
             thread::Builder::new().spawn(move || stderr.map(|pipe| of_stderr.listen(pipe)))?,
         ];
         // The pipe stays open: the worker ends when it closes. A failure here shows as a crash.
-        let _ = worker.0.stdin.as_ref().map(|mut stdin| stdin.write_all(line.as_bytes()));
+        let _ = worker.child.stdin.as_ref().map(|mut stdin| stdin.write_all(line.as_bytes()));
 
         let mut step = Step::default();
         let how = loop {
@@ -150,8 +153,6 @@ impl Supervisor<'_> {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         self.restriction.inspect(|restriction| restriction.apply(&mut command));
         if matches!(job, Job::Build { .. } | Job::Replay(_)) {
             path_variables::make_absolute(&mut command);
@@ -165,11 +166,14 @@ impl Supervisor<'_> {
 }
 
 /// Dropping it kills the process, and all that its drivers have started.
-struct Worker(Child);
+struct Worker {
+    child: Child,
+    tree: Option<ProcessTree>,
+}
 
 impl Worker {
     fn status(&mut self) -> Option<ExitStatus> {
-        self.0.try_wait().ok()?
+        self.child.try_wait().ok()?
     }
 
     fn next(&mut self, messages: &Receiver<Message>, patience: Duration) -> Result<Message, How> {
@@ -190,13 +194,9 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        #[cfg(unix)]
-        // SAFETY: this only sends a signal, to the group that the worker leads.
-        unsafe {
-            libc::killpg(self.0.id().cast_signed(), libc::SIGKILL)
-        };
-        let _ = self.0.kill();
-        wait_until(GRACE, || !matches!(self.0.try_wait(), Ok(None)));
+        drop(self.tree.take());
+        let _ = self.child.kill();
+        wait_until(GRACE, || !matches!(self.child.try_wait(), Ok(None)));
     }
 }
 

@@ -1,0 +1,62 @@
+//! A worker leads a process group, and ends it when the tool's pipe closes.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Barrier;
+
+/// A worker and all that it starts. Dropping it kills them.
+pub struct ProcessTree(libc::pid_t);
+
+impl ProcessTree {
+    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        let child = command.process_group(0).spawn()?;
+        let group = child.id().cast_signed();
+        Ok((child, Self(group)))
+    }
+}
+
+impl Drop for ProcessTree {
+    fn drop(&mut self) {
+        // SAFETY: this only sends a signal, to the group that the worker leads.
+        unsafe { libc::killpg(self.0, libc::SIGKILL) };
+    }
+}
+
+pub fn is_crash(status: ExitStatus) -> bool {
+    status.code().is_none()
+}
+
+pub fn copy_of_stdout() -> io::Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+/// A crash leaves no core file.
+pub fn crash_quietly() {
+    // SAFETY: the limit is a valid one.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+}
+
+/// The pipe closes however the tool ends, Ctrl-C and SIGKILL included.
+pub fn end_with_the_tool() {
+    static IS_WATCHING: Barrier = Barrier::new(2);
+    std::thread::spawn(|| {
+        let mut stdin = io::stdin().lock();
+        IS_WATCHING.wait();
+        let _ = io::copy(&mut stdin, &mut io::sink());
+        end_at_once()
+    });
+    // A thread cannot start while a driver hangs inside `dlopen`.
+    IS_WATCHING.wait();
+}
+
+/// With whatever the drivers have started. Their destructors may crash or hang.
+pub fn end_at_once() -> ! {
+    // SAFETY: the signal goes to the group that this process leads, if it leads one.
+    unsafe {
+        libc::killpg(libc::getpid(), libc::SIGKILL);
+        libc::_exit(0)
+    }
+}

@@ -1,0 +1,78 @@
+//! A worker is in a job object, which Windows ends when the tool's handle to it closes.
+
+use std::fs::File;
+use std::io;
+use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrNull, OwnedHandle};
+use std::process::{Child, Command, ExitStatus};
+use std::ptr::null;
+
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SEM_NOOPENFILEERRORBOX, SetErrorMode,
+};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectExtendedLimitInformation, SetInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
+
+/// A worker and all that it starts. Dropping it kills them.
+pub struct ProcessTree(OwnedHandle);
+
+impl ProcessTree {
+    /// A worker starts nothing before it has read what to do, and by then it is in the job object.
+    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        let tree = Self::new()?;
+        let child = command.spawn()?;
+        // SAFETY: both handles are open.
+        check(unsafe { AssignProcessToJobObject(tree.0.as_raw_handle(), child.as_raw_handle()) })?;
+        Ok((child, tree))
+    }
+
+    fn new() -> io::Result<Self> {
+        // SAFETY: the result is null, or a handle that we own.
+        let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null())) };
+        let job = OwnedHandle::try_from(job).map_err(|_| io::Error::last_os_error())?;
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags =
+            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        // SAFETY: the handle is open, and the structure is that class's.
+        check(unsafe {
+            SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)
+        })?;
+        Ok(Self(job))
+    }
+}
+
+fn check(success: i32) -> io::Result<()> {
+    if success != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// An unhandled exception's code becomes the status: a warning's, an error's or a language's own.
+pub fn is_crash(status: ExitStatus) -> bool {
+    status.code().is_none_or(|code| matches!(code.cast_unsigned() >> 28, 0x8 | 0xC | 0xE))
+}
+
+pub fn copy_of_stdout() -> io::Result<File> {
+    Ok(io::stdout().as_handle().try_clone_to_owned()?.into())
+}
+
+/// Neither a crash nor a bad DLL opens a dialog, which would wait for a click.
+pub fn crash_quietly() {
+    // SAFETY: it only sets flags of this process.
+    unsafe {
+        SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX)
+    };
+}
+
+/// The job object sees to it. A thread that waited on stdin would hang each DLL whose C runtime
+/// examines that handle as it loads.
+pub fn end_with_the_tool() {}
+
+/// `exit` would run the drivers' `DllMain`, which may crash or hang, and `abort` is reported as a crash.
+pub fn end_at_once() -> ! {
+    // SAFETY: it ends this process.
+    unsafe { TerminateProcess(GetCurrentProcess(), 0) };
+    std::process::exit(0)
+}
