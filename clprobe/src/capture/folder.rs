@@ -28,7 +28,8 @@ impl Capture {
         let is_manifest = path.ends_with(MANIFEST_FILE) && path.is_file();
         let named = path.parent().filter(|_| is_manifest).unwrap_or(path);
         let file = named.join(MANIFEST_FILE);
-        let folder = Path::new(".").join(named).canonicalize();
+        // Compilers do not take the form that `fs::canonicalize` gives on Windows.
+        let folder = dunce::canonicalize(Path::new(".").join(named));
         let folder = folder.with_context(|| format!("cannot open {}", path.display()))?;
         ensure!(file.is_file(), "{} is not a capture: it has no {MANIFEST_FILE}", path.display());
         let manifest = Manifest::parse(&read_text(&file, MAX_MANIFEST_MIB)?);
@@ -79,7 +80,10 @@ impl Capture {
     fn entry(&self, name: &Inside) -> Result<fs::Metadata> {
         let unreadable = || format!("cannot read {name}");
         let real = self.path(name).canonicalize().with_context(unreadable)?;
-        ensure!(real.starts_with(&self.folder), "{name} is a link that leads out of it");
+        ensure!(
+            real.starts_with(self.folder.canonicalize()?),
+            "{name} is a link that leads out of it"
+        );
         real.metadata().with_context(unreadable)
     }
 }

@@ -39,7 +39,10 @@ impl Includes {
     /// `log` with each header under a path that opens from the current folder. `file` has one already.
     pub fn as_the_user_names_them(&self, log: &str, file: &str) -> String {
         let renamed = |word: &str| {
-            let (path, place) = word.split_once(':').filter(|(path, _)| *path != file)?;
+            // On Windows a colon may also follow a drive's letter.
+            let is_after_path = |(at, _): &(usize, _)| !cfg!(windows) || *at != 1;
+            let (path, place) = word.split_at(word.match_indices(':').find(is_after_path)?.0);
+            (path != file).then_some(())?;
             let in_folder = self.names.iter().filter_map(|(told, written)| {
                 Some((written, Path::new(path).strip_prefix(told).ok()?))
             });
@@ -47,7 +50,7 @@ impl Includes {
             let nearest = in_folder.min_by_key(|(_, name)| name.as_os_str().len());
             let (folder, name) = nearest.or_else(beside)?;
             let path = folder.join(name);
-            path.is_file().then(|| format!("{}:{place}", path.display()))
+            path.is_file().then(|| format!("{}{place}", path.display()))
         };
         let words = log.split_inclusive(char::is_whitespace);
         words.map(|word| renamed(word).unwrap_or_else(|| word.to_owned())).collect()
