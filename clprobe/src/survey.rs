@@ -2,7 +2,7 @@
 //!
 //! One worker reads everything through the loader. If a query takes it down, the next one passes
 //! that query over. If a driver does so on load, each is started alone to find which, and the next
-//! worker's loader is shown only the others.
+//! worker's loader is shown only the others, if it can be told which to load.
 
 use std::thread;
 use std::time::Duration;
@@ -53,8 +53,7 @@ impl Survey {
         while let Some(fault) = survey.read()? {
             let can_leave_out = survey.loader.reads(VENDORS) && !survey.in_use().is_empty();
             if fault.step == Step::Loader || !can_leave_out {
-                survey.report.problems.push(format!("the loader or a driver {fault}"));
-                survey.loader_error = Some(format!("the loader or a driver {fault}"));
+                survey.give_up(&fault)?;
                 break;
             }
             let faulty = survey.find_the_faulty(&fault)?;
@@ -168,6 +167,23 @@ impl Survey {
             Step::Query { object, .. } => format!("{} {fault}", driver(object.platform())),
             _ => format!("a driver {fault}"),
         }));
+    }
+
+    /// The loader cannot be kept from any driver, so all that is left is to name those that fail.
+    fn give_up(&mut self, fault: &Fault) -> Result<()> {
+        let fault_alone = |driver: &Listed| {
+            let Ok(library) = driver.library.clone() else { return Ok(None) };
+            let run =
+                self.supervisor().run(&Job::Inspect { library, loader: self.loader.clone() })?;
+            Ok(run.fault.map(|fault| format!("the driver {driver} {fault}")))
+        };
+        let named = Vec::from_iter(in_parallel(&self.listed, fault_alone)?.into_iter().flatten());
+        if named.is_empty() {
+            let problem = format!("the loader or a driver {fault}");
+            self.report.problems.push(self.loader_error.insert(problem).clone());
+        }
+        self.report.problems.extend(named);
+        Ok(())
     }
 
     /// Finds at least one among the drivers in use, which together gave `fault`.

@@ -1,10 +1,11 @@
 //! Each loader's way from its variables and `.icd` files to the names of libraries.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{FILENAMES, Family, Loader, VENDOR_PATH, VENDORS, variable};
+use super::{FILENAMES, Family, Loader, Registration, VENDOR_PATH, VENDORS, VENDORS_KEY, variable};
 
 /// An `.icd` file holds one path.
 const MAX_ICD_BYTES: u64 = 8192;
@@ -17,18 +18,35 @@ pub struct Listed {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(not(windows), allow(dead_code, reason = "only Windows has a registry"))]
 pub enum Source {
     File(PathBuf),
     Variable(&'static str),
+    /// A value of [`VENDORS_KEY`].
+    Registry,
+    /// A display adapter, by its name.
+    Adapter(String),
+    /// Microsoft's OpenCL on Direct3D 12.
+    Package,
 }
 
-impl std::fmt::Display for Listed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (&self.library, &self.source) {
-            (Ok(library), Source::File(file)) => write!(f, "{library} (from {})", file.display()),
-            (Ok(library), Source::Variable(name)) => write!(f, "{library} (from {name})"),
-            (Err(_), Source::File(file)) => write!(f, "{}", file.display()),
-            (Err(_), Source::Variable(name)) => f.write_str(name),
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(file) => file.display().fmt(f),
+            Self::Variable(name) => f.write_str(name),
+            Self::Registry => write!(f, r"HKLM\{VENDORS_KEY}"),
+            Self::Adapter(name) => write!(f, "the display adapter {name}"),
+            Self::Package => f.write_str("Microsoft's OpenCL and OpenGL Compatibility Pack"),
+        }
+    }
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.library {
+            Ok(library) => write!(f, "{library} (from {})", self.source),
+            Err(_) => self.source.fmt(f),
         }
     }
 }
@@ -54,6 +72,10 @@ impl Loader {
         let mut listed = if self.reads(FILENAMES) { Listed::in_filenames() } else { Vec::new() };
         listed.extend(match (self.family, self.setting(VENDORS)) {
             (Family::Other, _) => Vec::new(),
+            (Family::Windows, _) => {
+                let taken = Registration::all().into_iter().filter(|one| one.skipped.is_none());
+                taken.map(|one| one.driver).collect()
+            }
             (_, None) => self.in_folder(&self.default_folder()),
             (_, Some(folder)) if self.misses_final_slash(&folder) => Vec::new(),
             (Family::OclIcd, Some(file)) if !file.is_dir() => vec![self.only_driver(file)],

@@ -16,7 +16,9 @@ const MAX_LOADER_BYTES: u64 = 16 << 20;
 pub enum Family {
     OclIcd,
     Khronos,
-    /// It reads no `.icd` file: one driver in a loader's place, or the library of macOS or Windows.
+    /// Khronos's loader on Windows, which reads the registry instead of `.icd` files.
+    Windows,
+    /// It lists no drivers: one driver in a loader's place, or the framework of macOS.
     Other,
 }
 
@@ -29,18 +31,26 @@ pub struct Loader {
     pub needs_final_slash: bool,
     /// Whether it looks for `.icd` files in subfolders, as conda-forge's ocl-icd does.
     pub enters_subfolders: bool,
+    /// Whether it reads no variable because this process runs as administrator.
+    pub distrusts_variables: bool,
     variables: Vec<String>,
 }
 
 /// With no loader, drivers are judged by the one that we tell people to install.
 impl Default for Loader {
     fn default() -> Self {
+        let (family, variables): (_, &[&str]) = match std::env::consts::OS {
+            "windows" => (Family::Windows, &[FILENAMES]),
+            "macos" => (Family::Other, &[]),
+            _ => (Family::OclIcd, &[VENDORS, VENDOR_PATH]),
+        };
         Self {
-            family: Family::OclIcd,
+            family,
             own_folder: SYSTEM_FOLDER.into(),
             needs_final_slash: false,
             enters_subfolders: false,
-            variables: vec![VENDORS.into(), VENDOR_PATH.into()],
+            distrusts_variables: false,
+            variables: variables.iter().map(ToString::to_string).collect(),
         }
     }
 }
@@ -49,9 +59,31 @@ impl Loader {
     pub fn at(path: &str) -> Self {
         let is_small = fs::metadata(path).is_ok_and(|file| file.len() <= MAX_LOADER_BYTES);
         let bytes = if is_small { fs::read(path).unwrap_or_default() } else { Vec::new() };
-        Self::with_text(&String::from_utf8_lossy(&bytes))
+        let text = String::from_utf8_lossy(&bytes);
+        #[cfg(windows)]
+        return Self::of_windows(path.as_ref(), &text);
+        #[cfg(not(windows))]
+        Self::with_text(&text)
     }
 
+    #[cfg(windows)]
+    fn of_windows(path: &std::path::Path, text: &str) -> Self {
+        let is_loader = text.contains(super::VENDORS_KEY)
+            || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("OpenCL.dll"));
+        let mut loader = Self::default();
+        if !is_loader {
+            loader.family = Family::Other;
+        }
+        // A build that asks for its token trusts no variable of an administrator's process.
+        loader.distrusts_variables =
+            text.contains("GetTokenInformation") && super::windows::is_elevated();
+        if loader.distrusts_variables || !text.contains(FILENAMES) {
+            loader.variables.clear();
+        }
+        loader
+    }
+
+    #[cfg(any(test, not(windows)))]
     fn with_text(text: &str) -> Self {
         let folder = folder_in(text);
         let family = if text.contains("OCL Icd free software") {
@@ -61,10 +93,7 @@ impl Loader {
         } else {
             Family::Other
         };
-        let is_read = |name: &&str| match family {
-            Family::Other => cfg!(windows) && *name == FILENAMES,
-            _ => text.contains(name),
-        };
+        let is_read = |name: &&str| family != Family::Other && text.contains(name);
         let variables = [VENDORS, VENDOR_PATH, FILENAMES].into_iter().filter(is_read);
         Self {
             family,
@@ -72,6 +101,7 @@ impl Loader {
             needs_final_slash: family == Family::Khronos
                 && folder.is_some_and(|folder| folder.ends_with('/')),
             enters_subfolders: family == Family::OclIcd && text.contains("_file_is_dir"),
+            distrusts_variables: false,
             variables: variables.map(str::to_owned).collect(),
         }
     }
@@ -81,6 +111,7 @@ impl Loader {
     }
 
     /// Whether it refuses a driver with an undefined symbol, even one that is never used.
+    #[cfg(unix)]
     pub fn binds_at_once(&self) -> bool {
         self.family == Family::Khronos
     }
@@ -89,12 +120,14 @@ impl Loader {
         match self.family {
             Family::OclIcd => "ocl-icd",
             Family::Khronos => "Khronos's loader",
+            Family::Windows => "the loader of Windows",
             Family::Other => "this library",
         }
     }
 }
 
 /// The C string that names a folder of `.icd` files.
+#[cfg(any(test, not(windows)))]
 fn folder_in(text: &str) -> Option<&str> {
     let is_binary = |character: char| character.is_control() || character == '\u{fffd}';
     ["/OpenCL/vendors\0", "/OpenCL/vendors/\0"].into_iter().find_map(|ending| {

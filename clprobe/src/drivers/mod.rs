@@ -3,19 +3,26 @@
 mod clash;
 mod listing;
 mod loader;
+mod registration;
 mod restriction;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsString;
 
 pub use clash::{in_words, narrow_down};
 pub use listing::{Listed, Source};
 pub use loader::{Family, Loader};
+pub use registration::{Registration, Skipped};
 pub use restriction::Restriction;
 
 pub const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
 pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
 pub const SYSTEM_FOLDER: &str = "/etc/OpenCL/vendors";
+
+/// Under `HKEY_LOCAL_MACHINE`. Windows shows a 32-bit program another key by this name.
+pub const VENDORS_KEY: &str = r"SOFTWARE\Khronos\OpenCL\Vendors";
 
 pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::system::CHECK_THE_HARDWARE;
 use super::{Clashes, Finding, Level};
 use crate::inventory::{self, Device};
 use crate::isolate::{Job, Message, Trial};
@@ -54,7 +55,7 @@ fn without_devices(index: usize, name: &str) -> Finding {
     Finding::warning(
         "platform-without-devices",
         format!("platform {index}, {name}, has no devices"),
-        "if the machine has its hardware, check that the kernel module is loaded; if not, remove the driver",
+        format!("if the machine has its hardware, {CHECK_THE_HARDWARE}; if not, remove the driver"),
     )
 }
 

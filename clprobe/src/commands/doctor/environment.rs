@@ -26,7 +26,7 @@ const DEVICE_FILTERS: [(&str, Vendor, &str); 6] = [
 
 pub fn examine(survey: &Survey) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if survey.loader.family != Family::Other {
+    if matches!(survey.loader.family, Family::OclIcd | Family::Khronos) {
         findings.extend(misread(&survey.loader));
         findings.extend(hidden_drivers(survey));
         findings.extend(ignored(survey));
@@ -57,7 +57,8 @@ pub fn misread(loader: &Loader) -> Option<Finding> {
         )
     } else {
         let name = value.file_name()?.to_string_lossy();
-        (value.is_file() || name.ends_with(".icd") || name.contains(".so")).then_some(())?;
+        (value.is_file() || name.ends_with(".icd") || name.contains(std::env::consts::DLL_SUFFIX))
+            .then_some(())?;
         (
             format!("names the file {shown}, and Khronos's loader takes only a folder"),
             format!("name a folder of .icd files in it, or the driver's library in {FILENAMES}"),

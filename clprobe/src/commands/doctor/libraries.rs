@@ -1,19 +1,23 @@
 //! Each `.icd` file, its library, and that library's dependencies.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::system::{self, CHECK_THE_HARDWARE, INSTALL_A_DRIVER, SEARCH_PATH};
 use super::{Finding, environment};
 use crate::drivers::{Family, Listed, Loader, Source, VENDORS};
 use crate::isolate::{Inspection, Job, Message, Supervisor};
 use crate::survey::{Survey, in_parallel};
 
-const INSTALL: &str = "install your GPU vendor's OpenCL driver, or PoCL for the CPU: on Debian or Ubuntu, \
-                       nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd or pocl-opencl-icd";
+/// Why the system cannot load a library.
+pub enum Unloadable {
+    IsMissing,
+    /// Another architecture.
+    IsFor(String),
+    /// A library that is missing.
+    Needs(String),
+}
 
 /// A driver that loads without the loader, and how many platforms it then has.
 pub struct Loadable<'a> {
@@ -50,6 +54,11 @@ pub fn examine(survey: &Survey, timeout: Duration) -> Result<(Vec<Loadable<'_>>,
 }
 
 fn no_icd_file(loader: &Loader) -> Finding {
+    if loader.family == Family::Windows {
+        let cause =
+            format!("no driver is registered, by a display adapter or in {}", Source::Registry);
+        return Finding::problem("no-icd-file", cause, INSTALL_A_DRIVER);
+    }
     if environment::misread(loader).is_some() {
         let cause = format!("{} finds no .icd file through {VENDORS}", loader.name());
         return Finding::problem("no-icd-file", cause, "start with the first warning above");
@@ -59,12 +68,12 @@ fn no_icd_file(loader: &Loader) -> Finding {
         Ok(_) => format!("no driver is registered: {} has no .icd file", folder.display()),
         Err(error) => format!("no .icd file can be read: {}: {error}", folder.display()),
     };
-    Finding::problem("no-icd-file", cause, INSTALL)
+    Finding::problem("no-icd-file", cause, INSTALL_A_DRIVER)
 }
 
 fn listed_twice(driver: &Listed, earlier: &Listed, loader: &Loader) -> Finding {
     let fact = format!("{driver} is the same driver as {earlier}");
-    if loader.family == Family::Khronos {
+    if loader.family != Family::OclIcd {
         return Finding::ok("driver", format!("{fact}, and is loaded once"));
     }
     Finding::warning(
@@ -78,8 +87,7 @@ fn loaded(driver: &Listed, platforms: u32) -> Finding {
     if platforms > 0 {
         return Finding::ok("driver", format!("{driver} loads"));
     }
-    let cure = "if the machine has this vendor's hardware, check that its kernel module is loaded and is of \
-                the same version as the library; a container must be given the device";
+    let cure = format!("if the machine has this vendor's hardware, {CHECK_THE_HARDWARE}");
     Finding::warning("no-platform", format!("{driver} loads, but offers no platform"), cure)
 }
 
@@ -89,6 +97,9 @@ pub fn removal(driver: &Listed) -> String {
         Source::Variable(name) => {
             format!("take {} out of {name}", driver.library.as_deref().unwrap_or("it"))
         }
+        Source::Registry => format!("remove its value from {}", driver.source),
+        Source::Adapter(name) => format!("disable {name} in Device Manager"),
+        Source::Package => format!("uninstall {}", driver.source),
     }
 }
 
@@ -108,6 +119,8 @@ fn inspect(
         Err(error) => {
             return problem("bad-icd-file", format!("cannot be read: {error}"), "make it readable");
         }
+        // The registry holds no lines.
+        Ok(library) if loader.family == Family::Windows => library,
         Ok(library) if library.contains('\n') && !library.contains('\r') => {
             return problem(
                 "bad-icd-file",
@@ -133,25 +146,23 @@ fn inspect(
             Ok(Ok((path, platforms)))
         }
         (_, Some(Message::Inspected(Inspection::Unloadable(error)))) => {
-            let missing =
-                error.split_once(": cannot open shared object file: No such").map(|(name, _)| name);
-            match (other_architecture(library), missing) {
-                (Some(theirs), _) if missing.is_none_or(|name| name == library) => problem(
+            match system::why_unloadable(library, &error) {
+                Some(Unloadable::IsFor(theirs)) => problem(
                     "wrong-architecture",
                     format!("is for {theirs}, and this program for {}", std::env::consts::ARCH),
                     "install the driver's build for this architecture",
                 ),
-                (_, Some(name)) if name == library => problem(
+                Some(Unloadable::IsMissing) => problem(
                     "missing-library",
                     "does not exist".to_owned(),
                     "install the driver again",
                 ),
-                (_, Some(name)) => problem(
+                Some(Unloadable::Needs(name)) => problem(
                     "missing-dependency",
                     format!("needs {name}, which is not found"),
-                    &format!("install {name} or add its folder to LD_LIBRARY_PATH"),
+                    &format!("install {name} or add its folder to {SEARCH_PATH}"),
                 ),
-                _ => problem(
+                None => problem(
                     "unloadable-library",
                     format!("cannot be loaded: {error}"),
                     "install a build for this system",
@@ -171,31 +182,4 @@ fn is_one_clean_line(library: &str) -> bool {
     let is_odd =
         |character: char| character.is_control() || matches!(character, '\u{feff}' | '\u{fffd}');
     !library.is_empty() && library == library.trim() && !library.contains(is_odd)
-}
-
-/// The system's loader passes such a file over in silence, and then says that there is none.
-fn other_architecture(library: &str) -> Option<String> {
-    let ours = architecture(&std::env::current_exe().ok()?)?;
-    let search_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let multiarch =
-        std::fs::read_dir("/usr/lib").into_iter().flatten().flatten().map(|entry| entry.path());
-    let folders = std::env::split_paths(&search_path)
-        .chain(["/usr/lib", "/usr/lib32"].map(PathBuf::from))
-        .chain(multiarch);
-    let found: Vec<_> = folders.filter_map(|folder| architecture(&folder.join(library))).collect();
-    found.first().filter(|_| !found.contains(&ours)).cloned()
-}
-
-/// From the class and the machine in an ELF header.
-fn architecture(path: &Path) -> Option<String> {
-    let mut header = [0; 20];
-    path.is_file().then(|| File::open(path))?.ok()?.read_exact(&mut header).ok()?;
-    let [0x7f, b'E', b'L', b'F', class, .., low, high] = header else { return None };
-    let machine = match u16::from_le_bytes([low, high]) {
-        3 | 62 => "x86".to_owned(),
-        40 | 183 => "Arm".to_owned(),
-        243 => "RISC-V".to_owned(),
-        other => format!("ELF machine {other}"),
-    };
-    Some(format!("{}-bit {machine}", 32 * u32::from(class)))
 }

@@ -6,6 +6,11 @@ mod environment;
 mod finding;
 mod libraries;
 mod nodes;
+mod registry;
+#[cfg_attr(not(any(windows, target_os = "macos")), path = "system/linux.rs")]
+#[cfg_attr(target_os = "macos", path = "system/macos.rs")]
+#[cfg_attr(windows, path = "system/windows.rs")]
+mod system;
 mod vendors;
 
 use std::path::{Path, PathBuf};
@@ -77,6 +82,7 @@ pub fn why_no_device(has_asked: bool, timeout: Duration) -> Vec<String> {
 fn examine(survey: &Survey, nodes: &Path, timeout: Duration) -> Result<Vec<Finding>> {
     let mut findings = vec![loader(survey)];
     findings.extend(environment::examine(survey));
+    findings.extend(registry::examine(survey));
     let (loadable, of_libraries) = libraries::examine(survey, timeout)?;
     findings.extend(of_libraries);
     let (clashes, of_clashes) = Clashes::examine(survey, &loadable)?;
@@ -91,6 +97,7 @@ fn loader(survey: &Survey) -> Finding {
         let path = survey.report.host.get("CL_BINDING_LOADER").map(ToString::to_string);
         let rules = match survey.loader.family {
             Family::Other => "reads no .icd file".to_owned(),
+            Family::Windows => "takes its drivers from the registry".to_owned(),
             _ => format!("is {}", survey.loader.name()),
         };
         let fact = format!("the loader is {}, which {rules}", path.unwrap_or_default());

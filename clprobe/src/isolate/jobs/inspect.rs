@@ -27,19 +27,30 @@ pub enum Inspection {
 /// The library stays loaded, because drivers do not survive being unloaded.
 pub(super) fn open(library: &str, loader: &Loader) -> Result<&'static Library, String> {
     // SAFETY: the machine lists this library as a driver, and a crash ends only this worker.
-    let opened = unsafe {
-        match loader.binds_at_once() {
-            #[cfg(unix)]
-            true => {
-                libloading::os::unix::Library::open(Some(library), libc::RTLD_NOW).map(Into::into)
-            }
-            _ => Library::new(library),
-        }
-    };
+    let opened = unsafe { open_as(loader, library) };
     match opened {
         Ok(library) => Ok(Box::leak(Box::new(library))),
         Err(error) => Err(error.source().unwrap_or(&error).to_string()),
     }
+}
+
+#[cfg(unix)]
+unsafe fn open_as(loader: &Loader, library: &str) -> Result<Library, libloading::Error> {
+    let binding = if loader.binds_at_once() { libc::RTLD_NOW } else { libc::RTLD_LAZY };
+    // SAFETY: as for the caller.
+    unsafe { libloading::os::unix::Library::open(Some(library), binding | libc::RTLD_LOCAL) }
+        .map(Into::into)
+}
+
+/// A driver's own folder is searched for what it needs.
+#[cfg(windows)]
+unsafe fn open_as(_: &Loader, library: &str) -> Result<Library, libloading::Error> {
+    use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+
+    let has_folder = std::path::Path::new(library).is_absolute();
+    let flags = if has_folder { LOAD_WITH_ALTERED_SEARCH_PATH } else { 0 };
+    // SAFETY: as for the caller.
+    unsafe { Library::load_with_flags(library, flags) }.map(Into::into)
 }
 
 pub fn inspect(name: &str, loader: &Loader) -> Inspection {

@@ -1,0 +1,33 @@
+//! What Windows has on record, of which its loader takes only a part.
+
+#![cfg_attr(not(windows), allow(dead_code, reason = "only Windows has a registry"))]
+
+use super::Listed;
+
+pub struct Registration {
+    pub driver: Listed,
+    pub skipped: Option<Skipped>,
+}
+
+/// Why the loader passes a driver over.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Skipped {
+    /// Its value is not 0.
+    Disabled,
+    NotADword,
+    /// The loader stops reading at a value of more than four bytes.
+    AfterLongValue,
+    AwaitsRestart,
+}
+
+impl Registration {
+    #[cfg(windows)]
+    pub fn all() -> Vec<Self> {
+        super::windows::registrations()
+    }
+
+    #[cfg(not(windows))]
+    pub fn all() -> Vec<Self> {
+        Vec::new()
+    }
+}
