@@ -1,8 +1,15 @@
-//! The memory of a process, on Linux.
+//! The memory of a process.
 
 /// This process's resident memory.
+#[cfg(target_os = "linux")]
 pub fn resident_bytes() -> usize {
     status_bytes("self", "VmRSS:").unwrap()
+}
+
+/// This process's resident memory.
+#[cfg(not(target_os = "linux"))]
+pub fn resident_bytes() -> usize {
+    memory_stats::memory_stats().unwrap().physical_mem
 }
 
 /// A size from `/proc/PROCESS/status`, if the process is still there.

@@ -1,12 +1,32 @@
 //! Running the workspace's own programs.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-/// Looks near the running test, so that copies of the binaries work on a machine without cargo.
+/// The variable that lists folders of libraries.
+pub const LIBRARY_PATH: &str = if cfg!(windows) {
+    "PATH"
+} else if cfg!(target_os = "macos") {
+    "DYLD_LIBRARY_PATH"
+} else {
+    "LD_LIBRARY_PATH"
+};
+
+/// One of the workspace's programs.
 pub fn built(name: &str) -> PathBuf {
+    built_file(&format!("{name}{EXE_SUFFIX}"))
+}
+
+/// `stand_ins/faulty_layer.rs`.
+pub fn faulty_layer() -> PathBuf {
+    built_file(&format!("examples/{DLL_PREFIX}faulty_layer{DLL_SUFFIX}"))
+}
+
+/// Looks near the running test, so that copies of the binaries work on a machine without cargo.
+fn built_file(name: &str) -> PathBuf {
     let test = std::env::current_exe().unwrap();
     let mut candidates = test.ancestors().skip(1).take(2).map(|folder| folder.join(name));
     candidates.find(|path| path.is_file()).unwrap_or_else(|| {
@@ -49,6 +69,12 @@ pub fn interruptible(command: &mut Command) -> &mut Command {
     }
 }
 
+/// Windows has no such signal.
+#[cfg(windows)]
+pub fn interruptible(command: &mut Command) -> &mut Command {
+    command
+}
+
 /// `clprobe` with these arguments.
 pub fn clprobe(args: &[&str]) -> Command {
     let mut command = command(built("clprobe"));
@@ -66,8 +92,13 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Compiles one file of `tests/stand_ins` into the shared library `library`.
+/// Compiles one file of `tests/stand_ins` into the shared library `library`. For another target than
+/// the host, `./dev platforms` has done so already.
 pub fn compile_library(source: &str, library: &Path) {
+    if let Some(folder) = std::env::var_os("BUILT_STAND_INS") {
+        std::fs::copy(Path::new(&folder).join(source).with_extension(""), library).unwrap();
+        return;
+    }
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2024", "--crate-type=cdylib", "-Dwarnings", "-o"]).arg(library);
     stdout_of(rustc.arg(workspace().join("tests/stand_ins").join(source)));

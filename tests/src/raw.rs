@@ -23,6 +23,15 @@ type Transfer = unsafe extern "system" fn(
     *mut Handle,
 ) -> i32;
 
+/// The system's loader.
+pub const LOADER: &str = if cfg!(windows) {
+    "OpenCL.dll"
+} else if cfg!(target_os = "macos") {
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+} else {
+    "libOpenCL.so.1"
+};
+
 macro_rules! functions {
     ($($field:ident = $name:literal: $type:ty;)*) => {
         /// Functions of the system's loader.
@@ -36,7 +45,7 @@ macro_rules! functions {
             pub fn load() -> Self {
                 // SAFETY: this is the OpenCL loader, and the fields have its functions' types.
                 unsafe {
-                    let library = std::mem::ManuallyDrop::new(Library::new("libOpenCL.so.1").unwrap());
+                    let library = std::mem::ManuallyDrop::new(Library::new(LOADER).unwrap());
                     Self { $($field: *library.get($name).unwrap(),)* }
                 }
             }

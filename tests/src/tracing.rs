@@ -173,6 +173,7 @@ pub fn resume(tool: &mut Child) {
 }
 
 /// Sends a signal to a process, or with a negative id to a group.
+#[cfg(unix)]
 #[track_caller]
 pub fn signal(signal: i32, target: i64) {
     // SAFETY: this only sends a signal, to a process that the test started.

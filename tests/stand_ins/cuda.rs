@@ -31,7 +31,33 @@ extern "system" fn cuProfilerInitialize(config: *const c_char, output: *const c_
 /// A thread called `other` has a context of its own.
 #[unsafe(no_mangle)]
 extern "system" fn cuCtxGetCurrent(context: &mut usize) -> i32 {
-    let name = std::fs::read_to_string("/proc/thread-self/comm").unwrap();
-    *context = if name.trim() == "other" { 2 } else { 1 };
+    *context = if is_other_thread() { 2 } else { 1 };
     0
+}
+
+#[cfg(unix)]
+fn is_other_thread() -> bool {
+    unsafe extern "C" {
+        fn pthread_self() -> usize;
+        fn pthread_getname_np(thread: usize, name: &mut [u8; 64], room: usize) -> i32;
+    }
+    let mut name = [0; 64];
+    // SAFETY: there is that much room.
+    unsafe { pthread_getname_np(pthread_self(), &mut name, 64) };
+    name.starts_with(b"other\0")
+}
+
+#[cfg(windows)]
+fn is_other_thread() -> bool {
+    #[link(name = "kernel32", kind = "raw-dylib")]
+    unsafe extern "system" {
+        fn GetCurrentThread() -> usize;
+        fn GetThreadDescription(thread: usize, name: &mut *const u16) -> i32;
+    }
+    let mut name = std::ptr::null();
+    // SAFETY: the name ends in a NUL, where the comparison stops.
+    unsafe {
+        GetThreadDescription(GetCurrentThread(), &mut name) >= 0
+            && "other\0".encode_utf16().enumerate().all(|(at, unit)| *name.add(at) == unit)
+    }
 }

@@ -8,6 +8,7 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::io::Write;
+use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -52,15 +53,7 @@ struct Script {
 }
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
-    unsafe extern "C" {
-        fn dladdr(address: *const (), info: &mut [*const c_char; 4]) -> i32;
-    }
-    let mut info = [std::ptr::null(); 4];
-    // SAFETY: the first field of `Dl_info` is the library's path.
-    let path = unsafe {
-        dladdr(succeed as _, &mut info);
-        CStr::from_ptr(info[0]).to_str().unwrap().to_owned()
-    };
+    let path = system::own_path();
     let mut script = Script { path, replies: HashMap::new(), faults: HashMap::new() };
     for line in std::fs::read_to_string(format!("{}.tsv", script.path)).unwrap().lines().skip(1) {
         match line.split('\t').collect::<Vec<_>>()[..] {
@@ -77,7 +70,9 @@ static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
 });
 
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
 static ON_LOAD: extern "C" fn() = {
     extern "C" fn on_load() {
         enter("load");
@@ -91,7 +86,7 @@ fn enter(place: &str) -> &'static str {
     let _ = log.and_then(|mut log| log.write_all(format!("{place} {}\n", std::process::id()).as_bytes()));
     let fault = SCRIPT.faults.get(place).map_or("", String::as_str);
     let fault = match fault.split_once(" beside ") {
-        Some((fault, other)) if is_loaded(other) => fault,
+        Some((fault, other)) if system::is_loaded(&format!("{other}.so")) => fault,
         Some(_) => "",
         None => fault,
     };
@@ -108,7 +103,7 @@ fn enter(place: &str) -> &'static str {
         }
         "hang" => std::thread::sleep(Duration::MAX),
         "spawn_and_hang" => {
-            let helper = std::process::Command::new("sleep").arg("1000").spawn().unwrap();
+            let helper = system::idle_process().spawn().unwrap();
             enter(&format!("helper {}\nparent", helper.id()));
             std::thread::sleep(Duration::MAX);
         }
@@ -121,8 +116,61 @@ fn enter(place: &str) -> &'static str {
     fault
 }
 
-fn is_loaded(name: &str) -> bool {
-    std::fs::read_to_string("/proc/self/maps").unwrap().contains(&format!("/{name}.so"))
+#[cfg(unix)]
+mod system {
+    use super::*;
+
+    pub fn own_path() -> String {
+        unsafe extern "C" {
+            fn dladdr(address: *const (), info: &mut [*const c_char; 4]) -> i32;
+        }
+        let mut info = [std::ptr::null(); 4];
+        // SAFETY: the first field of `Dl_info` is the library's path.
+        unsafe {
+            dladdr(succeed as _, &mut info);
+            CStr::from_ptr(info[0]).to_str().unwrap().to_owned()
+        }
+    }
+
+    pub fn is_loaded(name: &str) -> bool {
+        std::fs::read_to_string("/proc/self/maps").unwrap().contains(&format!("/{name}"))
+    }
+
+    pub fn idle_process() -> Command {
+        let mut sleep = Command::new("sleep");
+        sleep.arg("1000");
+        sleep
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use super::*;
+
+    unsafe extern "system" {
+        static __ImageBase: u8;
+        fn GetModuleFileNameW(module: *const u8, path: *mut u16, room: u32) -> u32;
+        fn GetModuleHandleA(name: *const u8) -> usize;
+    }
+
+    pub fn own_path() -> String {
+        let mut path = [0; 1024];
+        // SAFETY: a library's handle is its first byte, and there is that much room.
+        let length = unsafe { GetModuleFileNameW(&raw const __ImageBase, path.as_mut_ptr(), 1024) };
+        String::from_utf16(&path[..length as usize]).unwrap()
+    }
+
+    pub fn is_loaded(name: &str) -> bool {
+        // SAFETY: the name is a C string.
+        unsafe { GetModuleHandleA(format!("{name}\0").as_ptr()) != 0 }
+    }
+
+    pub fn idle_process() -> Command {
+        const CREATE_SUSPENDED: u32 = 4;
+        let mut any = Command::new(std::env::current_exe().unwrap());
+        std::os::windows::process::CommandExt::creation_flags(&mut any, CREATE_SUSPENDED);
+        any
+    }
 }
 
 fn answer(id: u32, room: usize, out: *mut u8, size: *mut usize) -> i32 {

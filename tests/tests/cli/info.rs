@@ -31,8 +31,8 @@ fn raw_lines_are_keys_and_values() {
 
 #[test]
 fn without_a_driver_it_says_so() {
-    let empty = tempfile::tempdir().unwrap();
-    let report = report(|command| command.env("OCL_ICD_VENDORS", empty.path()));
+    let empty = crate::installation::Installation::new();
+    let report = report(|command| empty.apply(command));
     assert_eq!(report["platforms"], json!([]));
     assert!(report["problems"][0].as_str().unwrap().contains("no OpenCL driver"));
 }
@@ -46,8 +46,13 @@ fn a_missing_library_is_named_with_what_to_install() {
 
 #[test]
 fn a_library_that_is_no_loader_lacks_every_function() {
-    let report = report(|command| command.env("CL_RUNTIME_LIBRARY", "libm.so.6"));
+    let library = match std::env::consts::OS {
+        "windows" => "kernel32.dll",
+        "macos" => "libSystem.B.dylib",
+        _ => "libm.so.6",
+    };
+    let report = report(|command| command.env("CL_RUNTIME_LIBRARY", library));
     let problem = report["problems"][0].as_str().unwrap();
-    assert!(problem.contains("libm.so.6 lacks clGetPlatformIDs"), "{problem}");
+    assert!(problem.contains(&format!("{library} lacks clGetPlatformIDs")), "{problem}");
     assert_eq!(report["host"]["CL_BINDING_UNAVAILABLE_FUNCTIONS"][0], "clGetPlatformIDs");
 }

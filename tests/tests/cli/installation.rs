@@ -1,4 +1,4 @@
-//! A folder of `.icd` files, with real and fake drivers.
+//! A folder of `.icd` files, with real and fake drivers. On Windows a variable lists their libraries.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,11 +17,20 @@ pub static FAKE_LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     library
 });
 
+#[cfg(target_os = "linux")]
 pub static CUDA_LIKE_LOADER: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cuda-like-loader");
     fs::create_dir_all(&folder).unwrap();
     compile_library("loader.rs", &folder.join("libOpenCL.so.1"));
     folder.join("libOpenCL.so.1")
+});
+
+#[cfg(windows)]
+static WINDOWS_LOADER: LazyLock<PathBuf> = LazyLock::new(|| {
+    // Wine puts its own in the place of any `OpenCL.dll`.
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stand-in-OpenCL.dll");
+    compile_library("windows_loader.rs", &library);
+    library
 });
 
 /// What a fake driver replays: by default NVIDIA's recording.
@@ -38,6 +47,7 @@ impl Fake {
     }
 
     /// One that `doctor` finds nothing wrong with: it has no compiler, so no kernel is tried.
+    #[cfg(any(target_os = "linux", windows))]
     pub fn healthy() -> Self {
         Self::new().reply("CL_DEVICE_COMPILER_AVAILABLE", [0; 4])
     }
@@ -93,16 +103,26 @@ impl Installation {
         self.register(name)
     }
 
+    #[cfg(target_os = "linux")]
     pub fn pocl(self) -> Self {
         self.icd("pocl", fs::read("/etc/OpenCL/vendors/pocl.icd").unwrap())
     }
 
     /// Makes this the system's installation, as far as `command` can tell.
+    #[cfg(unix)]
     pub fn apply<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env_remove("OCL_ICD_FILENAMES").env_remove("POCL_DEVICES");
         command
             .env("OPENCL_VENDOR_PATH", self.path("vendors"))
             .env("OCL_ICD_VENDORS", self.path("vendors/"))
+    }
+
+    #[cfg(windows)]
+    pub fn apply<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        let files = fs::read_dir(self.path("vendors")).unwrap();
+        let lines = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
+        let libraries = std::env::join_paths(lines.map(|line| line.trim().to_owned())).unwrap();
+        command.env("CL_RUNTIME_LIBRARY", &*WINDOWS_LOADER).env("OCL_ICD_FILENAMES", libraries)
     }
 
     pub fn command(&self, args: &[&str]) -> Command {

@@ -1,9 +1,9 @@
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
+use cl_property_tests::emulation::WineLacks;
 use cl_property_tests::programs::{self, as_people_save_it};
 
 use crate::{Ran, clprobe};
@@ -17,6 +17,8 @@ fn a_source_shows_the_same_kernels_however_it_was_saved() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("scale.cl");
     fs::write(folder.path().join("real.h"), "typedef float real;").unwrap();
+    // From its folder, where even a driver behind wine finds the header.
+    let clprobe = |args: &[&str]| Ran::of(programs::clprobe(args).current_dir(&folder));
     let args = ["kernels", file.to_str().unwrap(), "--options", "-D SIDE=8"];
     for bytes in as_people_save_it(SOURCE) {
         fs::write(&file, bytes).unwrap();
@@ -35,7 +37,8 @@ fn a_failed_build_is_a_no_with_the_files_name_and_line() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let name = file.path().to_str().unwrap();
     fs::write(name, "\nkernel void k() { oops; }").unwrap();
-    clprobe(&["kernels", name]).is(1, &["Did not build", &format!("{name}:2:"), "oops"]);
+    clprobe(&["kernels", name])
+        .is(1, &["Did not build", &format!("{}:2:", name.replace('\\', "/")), "oops"]);
 
     file.as_file().set_len(17 << 20).unwrap();
     clprobe(&["kernels", name]).is(2, &["limit of 16 MiB"]);
@@ -68,9 +71,15 @@ const NAMED_BY_HEADER: &str = "#include \"name.h\"\nkernel void NAME(global int*
 
 #[test]
 fn a_header_beside_the_file_wins_whatever_the_folder_is_called() {
-    let names: [&[u8]; 5] =
-        [b"plain", b"my kernels", b"bob's \"best\"", "größe".as_bytes(), b"latin\xe9"];
-    for folder in names.map(|name| Path::new(OsStr::from_bytes(name))) {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
+    let names = ["plain", "my kernels", "bob's", "größe"].map(OsStr::new).into_iter();
+    #[cfg(target_os = "linux")]
+    let names = names.chain(
+        [&b"bob's \"best\""[..], b"latin\xe9"].map(std::os::unix::ffi::OsStrExt::from_bytes),
+    );
+    for folder in names.map(Path::new) {
         let project = Project::new();
         project.write(folder.join("k.cl"), NAMED_BY_HEADER);
         project.write(folder.join("name.h"), "#define NAME beside");
@@ -85,6 +94,9 @@ fn a_header_beside_the_file_wins_whatever_the_folder_is_called() {
 
 #[test]
 fn the_include_folders_come_next_and_the_current_folder_last() {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
     let project = Project::new();
     project.write("src/k.cl", NAMED_BY_HEADER);
     project.write("name.h", "#define NAME current");
@@ -104,6 +116,9 @@ fn the_include_folders_come_next_and_the_current_folder_last() {
 
 #[test]
 fn computed_nested_and_parent_includes_start_at_the_file_too() {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
     let project = Project::new();
     let source =
         "#define HEADER \"inner/first.h\"\n#include HEADER\nkernel void NAME(global int* x) {}";
@@ -118,6 +133,9 @@ fn computed_nested_and_parent_includes_start_at_the_file_too() {
 
 #[test]
 fn the_log_names_a_header_by_a_path_that_opens() {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
     let project = Project::new();
     project.write("my src/k.cl", "#include \"near.h\"\n#include \"far.h\"\n");
     project.write("my src/near.h", "oops a;\n");
@@ -126,6 +144,7 @@ fn the_log_names_a_header_by_a_path_that_opens() {
         .is(1, &[" ./my src/near.h:1:", " my lib/far.h:2:"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn relative_paths_in_the_environment_still_start_at_the_current_folder() {
     let project = Project::new();

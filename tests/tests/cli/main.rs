@@ -1,8 +1,13 @@
 //! `clprobe` as a user runs it.
+//!
+//! Tracing, capture and folders of `.icd` files are Linux's.
 
+#[cfg(target_os = "linux")]
 mod capture;
 mod diff_runs;
+#[cfg(target_os = "linux")]
 mod doctor;
+#[cfg(target_os = "linux")]
 mod doctor_loaders;
 mod dumps;
 mod faulty_queries;
@@ -11,16 +16,29 @@ mod info;
 mod installation;
 mod kernels;
 mod merge;
+#[cfg(unix)]
+mod old_loader;
 mod other_vendors;
 mod replay;
 mod saved_files;
+#[cfg(target_os = "linux")]
 mod survival;
+#[cfg(target_os = "linux")]
 mod trace;
+#[cfg(target_os = "linux")]
 mod trace_loaders;
+#[cfg(target_os = "linux")]
 mod trace_processes;
+#[cfg(target_os = "linux")]
+mod trace_ranks;
+#[cfg(target_os = "linux")]
 mod trace_report;
+#[cfg(target_os = "linux")]
 mod trace_sites;
+#[cfg(target_os = "linux")]
 mod two_loaders;
+#[cfg(windows)]
+mod windows;
 
 use cl_property_tests::programs::{Ran, workspace};
 

@@ -16,15 +16,19 @@ fn on_stand_in<T>(cases: &[(Recording, T)], test: impl Fn(&Device, &T)) {
     let library = folder.path().join("libframework.so");
     compile_library("framework.rs", &library);
     for (index, (recording, _)) in cases.iter().enumerate() {
-        let replies = recording.replies.iter().map(|(id, reply)| {
-            let hex = String::from_iter(reply.iter().flatten().map(|byte| format!("{byte:02x}")));
-            format!("{id}={hex} ")
-        });
         let mut child = Command::new(std::env::current_exe().unwrap());
         child.args(["--exact", std::thread::current().name().unwrap()]);
-        child.env("CASE", index.to_string()).env("REPLIES", String::from_iter(replies));
+        child.env("CASE", index.to_string()).env("REPLIES", replies(recording));
         assert!(stdout_of(child.env("CL_RUNTIME_LIBRARY", &library)).contains("1 passed"));
     }
+}
+
+/// The value of the stand-in's `REPLIES`.
+pub fn replies(recording: &Recording) -> String {
+    String::from_iter(recording.replies.iter().map(|(id, reply)| {
+        let hex = String::from_iter(reply.iter().flatten().map(|byte| format!("{byte:02x}")));
+        format!("{id}={hex} ")
+    }))
 }
 
 fn device(version: &str, extensions: &str) -> Recording {

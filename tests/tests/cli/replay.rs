@@ -1,23 +1,28 @@
 //! `clprobe replay` of the saved capture: damaged, edited, and under Oclgrind.
 
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::process::Command;
+use std::path::Path;
 
 use cl_property_tests::capturing::Bench;
-use cl_property_tests::programs::{as_people_save_it, clprobe, stdout_of, workspace};
+use cl_property_tests::emulation::WineLacks;
+use cl_property_tests::programs::{as_people_save_it, clprobe, workspace};
 use serde_json::{Value, json};
 
 use crate::Ran;
 
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
+            false => _ = fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
+        }
+    }
+}
+
 fn with_sample() -> Bench {
     let bench = Bench::new(None);
-    stdout_of(
-        Command::new("cp")
-            .arg("-r")
-            .arg(workspace().join("tests/data/capture"))
-            .arg(bench.path("launch")),
-    );
+    copy_folder(&workspace().join("tests/data/capture"), &bench.path("launch"));
     bench
 }
 
@@ -49,6 +54,9 @@ fn a_capture_of_format_1_replays_however_its_text_was_saved() {
 #[test]
 fn captures_of_format_1_with_an_image_and_with_a_link_replay() {
     for sample in ["capture-image", "capture-linked"] {
+        if sample == "capture-linked" && WineLacks::LINKING.rules_out() {
+            continue;
+        }
         crate::clprobe(&["replay", sample, "--runs", "1"]).is(0, &["equal the captured"]);
     }
 }
@@ -56,7 +64,7 @@ fn captures_of_format_1_with_an_image_and_with_a_link_replay() {
 #[test]
 fn a_damaged_folder_is_refused_with_its_cause() {
     type Damage = fn(&Bench);
-    let damages: [(Damage, &str); 8] = [
+    let damages: &[(Damage, &str)] = &[
         (
             |it| _ = it.write("launch/memory-0.after", [0; 1024]),
             "the bytes of memory-0.after have changed",
@@ -69,17 +77,21 @@ fn a_damaged_folder_is_refused_with_its_cause() {
         (|it| _ = it.write("launch/source.cl", ""), "mix_all"),
         (|it| _ = it.write("launch/manifest.json", r#"{"format": 1, "#), "it is cut off"),
         (|it| fs::remove_file(it.path("launch/manifest.json")).unwrap(), "is not a capture"),
+        #[cfg(unix)]
         (
             |it| {
                 fs::rename(it.path("launch/memory-0.before"), it.path("outside")).unwrap();
-                symlink("../outside", it.path("launch/memory-0.before")).unwrap();
+                std::os::unix::fs::symlink("../outside", it.path("launch/memory-0.before"))
+                    .unwrap();
             },
             "a link that leads out",
         ),
+        #[cfg(unix)]
         (
             |it| {
                 fs::remove_file(it.path("launch/source.cl")).unwrap();
-                stdout_of(Command::new("mkfifo").arg(it.path("launch/source.cl")));
+                let mut mkfifo = std::process::Command::new("mkfifo");
+                Ran::of(mkfifo.arg(it.path("launch/source.cl"))).is(0, &[]);
             },
             "source.cl is not a plain file",
         ),
@@ -139,8 +151,10 @@ fn flags_that_cannot_work_are_refused() {
     }
     let mut without_tool = bench.inside(clprobe(&["replay", "launch", "--under", "oclgrind"]));
     Ran::of(without_tool.env("PATH", "/nowhere")).is(2, &["cannot start oclgrind"]);
-    bench.capture("work", "capturable image-of-buffer").is(0, &[]);
-    bench.replay(&["--cuda"]).is(2, &["argument 1 is an image"]);
+    if cfg!(target_os = "linux") {
+        bench.capture("work", "capturable image-of-buffer").is(0, &[]);
+        bench.replay(&["--cuda"]).is(2, &["argument 1 is an image"]);
+    }
 }
 
 const FIRST_STATEMENT: &str = "size_t id = 0,";
@@ -154,6 +168,7 @@ fn a_kernel_that_hangs_is_reported() {
     assert!(report["matches"] == false && report["median_ns"].is_null(), "{report}");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_size_that_crashes_does_not_end_the_search() {
     let bench = Bench::new(None);
@@ -172,6 +187,9 @@ fn a_size_that_crashes_does_not_end_the_search() {
 
 #[test]
 fn a_kernels_prints_stay_text_and_out_of_the_json() {
+    if WineLacks::PRINTS.rules_out() {
+        return;
+    }
     let bench = with_edit(FIRST_STATEMENT, r#"printf("\033[31mred\n"); size_t id = 0,"#);
     let ran = bench.replay(&["--source", "edited.cl", "--runs", "0", "--json"]).is(0, &[]);
     assert_eq!(
@@ -180,6 +198,7 @@ fn a_kernels_prints_stay_text_and_out_of_the_json() {
     );
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn oclgrind_finds_a_stray_write_and_a_race_at_their_lines() {
     let under = ["--source", "edited.cl", "--under", "oclgrind"];

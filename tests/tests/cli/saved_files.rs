@@ -80,6 +80,7 @@ fn a_bad_file_gets_a_message_that_says_how() {
         assert_eq!(with_file(contents, &["list", "--from", "FILE"]).is(2, &[problem]).stdout, "");
     }
     clprobe(&["diff", POCL, PROFILE]).is(2, &["it is a profile, not a device report"]);
+    #[cfg(unix)]
     clprobe(&["show", "/dev/zero"]).is(2, &["limit of 256 MiB"]);
 }
 

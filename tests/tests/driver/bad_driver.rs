@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::process::Command;
 
-use cl_property_tests::programs::{built, command, stdout_of};
+use cl_property_tests::emulation::WineLacks;
+use cl_property_tests::programs::{command, faulty_layer, stdout_of};
 use cl_runtime::{Buffer, Context, Error, Program, Queue, WorkSize};
 
 use crate::faults::*;
@@ -12,7 +13,7 @@ use crate::rig::*;
 /// Runs a program under `stand_ins/faulty_layer.rs`, and gives what it printed.
 #[track_caller]
 pub fn run_with_fault(program: &mut Command, fault: &str) -> String {
-    let layer = built("examples/libfaulty_layer.so");
+    let layer = faulty_layer();
     let output = stdout_of(program.env("OPENCL_LAYERS", layer).env("FAULT", fault));
     assert!(output.contains("the layer has struck"), "the loader ignores layers:\n{output}");
     output
@@ -20,6 +21,9 @@ pub fn run_with_fault(program: &mut Command, fault: &str) -> String {
 
 /// Runs the calling test again for each device, in a process with that fault.
 fn with_fault(fault: &str, excluded: &[Fault], test: impl Fn(&Rig)) {
+    if WineLacks::LAYERS.rules_out() {
+        return;
+    }
     if let Ok(index) = std::env::var("DEVICE") {
         return alone(|| test(&Rig::new(crate::devices().remove(index.parse().unwrap()))));
     }

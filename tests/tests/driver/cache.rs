@@ -1,7 +1,6 @@
 //! `build_cached` takes its folder from the environment, so each test runs again as a child.
 
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs::{self, File};
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,6 +16,7 @@ use crate::programs::{assert_checked, increment_one};
 use crate::rig::*;
 
 const CACHE: &str = "cache";
+const USERS_CACHE: &str = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" };
 const IN_CHILD: &str = "CACHE_TEST_CHILD";
 const ADDS_STEP: &str = "kernel void increment(global int* x) { *x += STEP; }";
 
@@ -97,19 +97,26 @@ fn only_entry() -> PathBuf {
     entry
 }
 
+#[cfg(unix)]
 fn make_pipe(path: impl AsRef<Path>) {
     stdout_of(Command::new("mkfifo").arg(path.as_ref()));
+}
+
+#[cfg(unix)]
+fn set_mode(path: impl AsRef<Path>, mode: u32) {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
 }
 
 #[test]
 fn another_process_loads_the_build_with_its_checks() {
     with_children(print_start, |folder| {
         assert_eq!([(); 2].map(|()| start_of(&mut child(folder))), [Cold, Warm]);
-        let in_users_cache = || {
-            start_of(child(folder).env("CL_RUNTIME_CACHE_DIR", "").env("XDG_CACHE_HOME", folder))
-        };
+        let in_users_cache =
+            || start_of(child(folder).env("CL_RUNTIME_CACHE_DIR", "").env(USERS_CACHE, folder));
         assert_eq!([in_users_cache(), in_users_cache()], [Cold, Warm]);
-        assert_eq!(fs::metadata(folder.join("cl-runtime")).unwrap().mode() & 0o777, 0o700);
+        let _made = fs::metadata(folder.join("cl-runtime")).unwrap();
+        #[cfg(unix)]
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&_made) & 0o777, 0o700);
     });
 }
 
@@ -184,10 +191,12 @@ fn a_header_that_appears_in_the_current_folder_is_noticed() {
 fn a_build_whose_inputs_are_unknown_is_not_kept() {
     in_an_empty_folder(|rig| {
         write("step.h", "#define STEP 1");
+        #[cfg(unix)]
         make_pipe("pipe.h");
         for lines in [
             "#define NAME \"step.h\"\n#include NAME",
             "#define STEP (sizeof(__TIME__) / 9)",
+            #[cfg(unix)]
             "#if 0\n#include \"pipe.h\"\n#endif\n#define STEP 1",
         ] {
             assert_eq!(step(rig, lines, "-I ."), (Cold, 1));
@@ -231,13 +240,15 @@ fn a_damaged_entry_is_replaced() {
         let mut flipped = whole.clone();
         flipped[whole.len() - 9] ^= 1;
         let resize = |len| File::options().write(true).open(entry).unwrap().set_len(len).unwrap();
-        let damages: [&dyn Fn(); 7] = [
+        let damages: &[&dyn Fn()] = &[
             &|| resize(0),
             &|| resize(whole.len() as u64 / 2),
             &|| resize(1 << 33),
             &|| fs::write(entry, &flipped).unwrap(),
             &|| fs::write(entry, &of_another_program).unwrap(),
-            &|| fs::set_permissions(entry, Permissions::from_mode(0o666)).unwrap(),
+            #[cfg(unix)]
+            &|| set_mode(entry, 0o666),
+            #[cfg(unix)]
             &|| fs::remove_file(entry).map(|()| make_pipe(entry)).unwrap(),
         ];
         for (index, damage) in damages.iter().enumerate() {
@@ -247,6 +258,7 @@ fn a_damaged_entry_is_replaced() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_folder_that_is_unusable_or_shared_costs_a_build() {
     in_an_empty_folder(|rig| {
@@ -255,10 +267,9 @@ fn a_folder_that_is_unusable_or_shared_costs_a_build() {
         fs::remove_file(CACHE).unwrap();
         assert_eq!([start(rig), start(rig)], [Cold, Warm]);
 
-        let set_mode = |mode| fs::set_permissions(CACHE, Permissions::from_mode(mode)).unwrap();
-        set_mode(0o770);
+        set_mode(CACHE, 0o770);
         assert_eq!([start(rig), step(rig, "", "-D STEP=1").0], [Cold, Cold]);
-        set_mode(0o700);
+        set_mode(CACHE, 0o700);
 
         let entry = only_entry();
         fs::remove_file(&entry).and_then(|()| fs::create_dir(&entry)).unwrap();
@@ -273,7 +284,8 @@ fn the_oldest_entries_and_orphans_go_and_other_files_stay() {
         let days_ago = |days: u64| SystemTime::now() - Duration::from_secs(days * 24 * 60 * 60);
         start(rig);
         let used_again = only_entry();
-        File::open(&used_again).unwrap().set_modified(days_ago(9)).unwrap();
+        let entry = File::options().append(true).open(&used_again);
+        entry.and_then(|entry| entry.set_modified(days_ago(9))).unwrap();
         assert_eq!(start(rig), Warm);
 
         let named = |digit: &str, suffix| digit.repeat(64) + suffix;

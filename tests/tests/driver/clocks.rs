@@ -3,7 +3,9 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use cl_property_tests::programs::{built, clprobe, command};
+use cl_property_tests::emulation::WineLacks;
+use cl_property_tests::programs::{clprobe, command, faulty_layer};
+#[cfg(target_os = "linux")]
 use cl_property_tests::tracing::Tracer;
 use cl_runtime::{Profile, Profiler};
 
@@ -45,6 +47,9 @@ fn launching<'a>(program: &'a mut Command, index: &str) -> &'a mut Command {
 }
 
 fn check_each_fault(profile_with: impl Fn(&str, &str) -> Profile) {
+    if WineLacks::LAYERS.rules_out() {
+        return;
+    }
     on_each_device_in_a_child(&[CONSTANT_TIMESTAMPS], |index| {
         for (fault, words, timed) in FAULTS {
             let began = Instant::now();
@@ -74,12 +79,12 @@ fn the_profiler_believes_no_false_time() {
     });
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_tracer_believes_no_false_time() {
     check_each_fault(|fault, index| {
         let tracer = Tracer::new(&[]).args([std::env::current_exe().unwrap()]);
-        let mut tracer =
-            tracer.env("OPENCL_LAYERS", built("examples/libfaulty_layer.so")).env("FAULT", fault);
+        let mut tracer = tracer.env("OPENCL_LAYERS", faulty_layer()).env("FAULT", fault);
         launching(&mut tracer.command, index);
         tracer.run().profile
     });
@@ -87,12 +92,15 @@ fn the_tracer_believes_no_false_time() {
 
 #[test]
 fn doctor_names_each_false_clock() {
+    if WineLacks::LAYERS.rules_out() {
+        return;
+    }
     if crate::devices().iter().any(|device| CONSTANT_TIMESTAMPS.rules_out(device)) {
         return;
     }
     for (fault, words, _) in FAULTS {
         let mut doctor = clprobe(&["doctor", "--json"]);
-        doctor.env("OPENCL_LAYERS", built("examples/libfaulty_layer.so")).env("FAULT", fault);
+        doctor.env("OPENCL_LAYERS", faulty_layer()).env("FAULT", fault);
         let findings = String::from_utf8(doctor.output().unwrap().stdout).unwrap();
         assert!(
             findings.contains("bad-timestamps") && findings.contains(words),

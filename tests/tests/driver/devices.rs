@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 use std::ffi::c_void;
 
+use cl_property_tests::emulation::WineLacks;
 use cl_property_tests::raw::{GetInfo, Raw};
 use cl_runtime::{
     Device, Entry, InfoSource, Platform, Properties, PropertyMap, RawHandle, Status, Value,
@@ -28,6 +29,9 @@ fn raw_read(get_info: GetInfo, handle: *mut c_void, id: u32) -> Result<Vec<u8>, 
 fn assert_matches_raw_reads(map: &PropertyMap, get_info: GetInfo, handle: *mut c_void) {
     assert!(map.values().count() >= 5, "{map:?}");
     for (key, entry) in map.iter().filter(|(_, entry)| **entry != Entry::Unsupported) {
+        if key == "CL_DEVICE_EXECUTION_CAPABILITIES" && WineLacks::SIZE_QUERY.rules_out() {
+            continue;
+        }
         match (entry, raw_read(get_info, handle, info::find(key).unwrap().id)) {
             (Entry::Error(error), Err(status)) => assert_eq!(error.status(), Some(status), "{key}"),
             (Entry::Value(Value::Unsigned(bits) | Value::Flags { bits, .. }), Ok(mut reply)) => {
@@ -74,6 +78,9 @@ fn a_healthy_device_and_its_platform_show_no_error() {
 
 #[test]
 fn a_platform_behind_the_loader_names_its_drivers_file() {
+    if WineLacks::DRIVER_FILES.rules_out() {
+        return;
+    }
     for device in devices() {
         let file = device.platform().driver_file().unwrap();
         assert!(std::path::Path::new(&file).is_file() && !file.contains("libOpenCL.so"), "{file}");

@@ -11,7 +11,8 @@ fn annotate_prints_a_real_device() {
 /// Runs it from an empty folder, which is also its temporary one.
 fn run(name: &str) -> (String, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    (stdout_of(example(name).current_dir(&folder).env("TMPDIR", folder.path())), folder)
+    let temporary = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+    (stdout_of(example(name).current_dir(&folder).env(temporary, folder.path())), folder)
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::task::{self, Waker};
 
+use cl_property_tests::emulation::WineLacks;
 use cl_runtime::types::MemFlags;
 use cl_runtime::{Buffer, Pinned, StartTransfer};
 
@@ -100,6 +101,9 @@ impl Drop for Owner {
 
 #[test]
 fn a_buffer_over_host_memory_keeps_its_owner_until_the_driver_is_done() {
+    if WineLacks::MEMORY_CALLBACKS.rules_out() {
+        return;
+    }
     on_each_device(|rig| {
         let ((sender, dropped), words) = (channel(), vec![1, 2]);
         let (address, queue) = (words.as_ptr(), rig.new_queue());
@@ -125,6 +129,9 @@ fn a_buffer_over_host_memory_keeps_its_owner_until_the_driver_is_done() {
 
 #[test]
 fn host_memory_must_be_aligned_for_its_elements() {
+    if WineLacks::MEMORY_CALLBACKS.rules_out() {
+        return;
+    }
     #[repr(C, align(64))]
     struct Askew([f32; 2], [[f32; 2]; 8]);
 

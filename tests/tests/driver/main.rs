@@ -7,14 +7,18 @@ mod arguments;
 mod bad_driver;
 mod bindings;
 mod cache;
+#[cfg(target_os = "linux")]
 mod capture;
+#[cfg(unix)]
 mod clinfo;
 mod clocks;
 mod derived;
 mod devices;
 mod events;
 mod examples;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some concern only tracing"))]
 mod faults;
+#[cfg(target_os = "linux")]
 mod findings;
 mod gates;
 mod host_memory;
@@ -31,14 +35,18 @@ mod ordering;
 mod profiler;
 mod programs;
 mod releases;
+#[cfg(target_os = "linux")]
 mod replay;
 mod rig;
 mod scopes;
 mod selection;
 mod staging;
 mod svm;
+#[cfg(target_os = "linux")]
 mod trace;
+#[cfg(target_os = "linux")]
 mod trace_calls;
+#[cfg(target_os = "linux")]
 mod trace_extensions;
 mod transfers;
 mod typed;

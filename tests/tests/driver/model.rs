@@ -1,5 +1,6 @@
 //! A quick run of the program `model`. `./dev soak` makes a long one.
 
+use cl_property_tests::emulation::WineLacks;
 use cl_property_tests::programs::{built, command, stdout_of};
 
 use crate::bad_driver::run_with_fault;
@@ -28,6 +29,9 @@ fn random_programs_do_what_the_model_allows() {
 
 #[test]
 fn they_do_so_also_when_most_waits_fail() {
+    if WineLacks::LAYERS.rules_out() {
+        return;
+    }
     on_each_device_in_a_child(EXCLUDED, |index| {
         let mut model = command(built("model"));
         let tally = run_with_fault(model.args(["50", "1000"]).env("DEVICE", index), "some-waits");

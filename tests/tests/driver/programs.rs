@@ -1,5 +1,6 @@
 use std::fs;
 
+use cl_property_tests::emulation::WineLacks;
 use cl_runtime::{Context, Error, Program, Queue};
 
 use crate::faults::*;
@@ -63,6 +64,9 @@ fn an_include_folder_may_have_any_name() {
 
 #[test]
 fn logs_name_an_include_folder_as_it_was_written() {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
     let folder = tempfile::Builder::new().prefix("my headers").tempdir().unwrap();
     let options = format!("-I '{}'", folder.path().display());
     let header = folder.path().join("step.h");
@@ -177,6 +181,9 @@ fn one_program_and_one_buffer_serve_every_device_of_a_context() {
 
 #[test]
 fn parts_compile_with_headers_and_link() {
+    if WineLacks::LINKING.rules_out() {
+        return;
+    }
     on_each_device_without(&[CANNOT_LINK], |rig| {
         let compile = |source| {
             Program::compile(&rig.context, source, &[("step.h", "int step_size(void);")], "")
@@ -199,6 +206,9 @@ fn parts_compile_with_headers_and_link() {
 
 #[test]
 fn linked_kernels_keep_their_checks_also_through_libraries_and_binaries() {
+    if WineLacks::LINKING.rules_out() {
+        return;
+    }
     on_each_device_without(&[CANNOT_LINK], |rig| {
         let compile = |source| Program::compile(&rig.context, source, &[], "");
         let link =

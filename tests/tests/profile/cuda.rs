@@ -1,15 +1,16 @@
 //! CUDA's profiler control against a stand-in for the driver, which logs each call to stdout.
 
-use cl_property_tests::programs::{compile_library, example, stdout_of};
+use cl_property_tests::programs::{LIBRARY_PATH, compile_library, example, stdout_of};
 use cl_runtime::cuda::{self, Error, OutputMode, Region};
 
+const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const INSIDE: &str = "WITH_CUDA_STAND_IN";
 
 fn with_stand_in(test: &str, statuses: &str) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
-    compile_library("cuda.rs", &folder.path().join("libcuda.so.1"));
+    compile_library("cuda.rs", &folder.path().join(DRIVER));
     let mut this = std::process::Command::new(std::env::current_exe().unwrap());
-    this.args(["--exact", test]).env(INSIDE, statuses).env("LD_LIBRARY_PATH", folder.path());
+    this.args(["--exact", test]).env(INSIDE, statuses).env(LIBRARY_PATH, folder.path());
     let output = stdout_of(&mut this);
     output.lines().filter_map(|line| Some(line.split_once("called ")?.1.to_owned())).collect()
 }
@@ -66,7 +67,7 @@ fn each_failure_has_its_own_error() {
 #[test]
 fn without_cuda_the_example_explains_why_it_cannot_run() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("libcuda.so.1"), "not a library").unwrap();
-    let output = stdout_of(example("cuda_profiler").env("LD_LIBRARY_PATH", folder.path()));
+    std::fs::write(folder.path().join(DRIVER), "not a library").unwrap();
+    let output = stdout_of(example("cuda_profiler").env(LIBRARY_PATH, folder.path()));
     assert!(output.contains("no CUDA driver") && output.contains("NVIDIA GPU"), "{output}");
 }

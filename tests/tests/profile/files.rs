@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use cl_property_tests::programs::as_people_save_it;
 use cl_runtime::__tool::write_whole;
@@ -61,13 +60,17 @@ fn a_failed_write_is_an_error_and_leaves_the_earlier_file() {
     assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 
-    for unwritable in [folder.path(), &folder.path().join("no/such"), "/dev/full".as_ref()] {
+    let full = cfg!(target_os = "linux").then_some("/dev/full".as_ref());
+    for unwritable in [folder.path(), &folder.path().join("no/such")].into_iter().chain(full) {
         assert!(Profile::default().save(unwritable, Format::Json).is_err(), "{unwritable:?}");
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn saving_follows_a_link_and_keeps_the_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let folder = tempfile::tempdir().unwrap();
     let (target, link) = (folder.path().join("target"), folder.path().join("link"));
     fs::write(&target, "").unwrap();

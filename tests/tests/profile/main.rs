@@ -5,6 +5,7 @@ mod cuda;
 mod exports;
 mod files;
 mod findings;
+#[cfg(target_os = "linux")]
 mod page;
 mod settings;
 mod statistics;

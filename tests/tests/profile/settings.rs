@@ -41,7 +41,11 @@ fn a_wrong_setting_is_an_error_with_its_line() {
 #[test]
 fn the_environment_overrides_the_config_file() {
     if std::env::var_os("CL_RUNTIME_PROFILE_CONFIG").is_some() {
-        let profiler = Profiler::initialize(Some("missing.cfg".as_ref()), "/dev/null", Format::Csv);
+        let profiler = Profiler::initialize(
+            Some("missing.cfg".as_ref()),
+            if cfg!(windows) { "NUL" } else { "/dev/null" },
+            Format::Csv,
+        );
         return assert_eq!(profiler.unwrap().snapshot().unit, Some(TimeUnit::Seconds));
     }
     let file = tempfile::NamedTempFile::new().unwrap();

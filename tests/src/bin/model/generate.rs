@@ -22,6 +22,7 @@ pub struct Generator {
 #[derive(Clone, Copy)]
 pub struct Abilities {
     pub has_out_of_order: bool,
+    pub has_host_memory: bool,
     pub has_svm: bool,
 }
 
@@ -111,7 +112,9 @@ impl Generator {
                 is_in_order: !self.device.has_out_of_order || self.random.u8(..3) > 0,
             },
             6..12 if count(|it| it == Object::Buffer) < MOST_BUFFERS => {
-                let kinds = [Storage::Device, Storage::Device, Storage::Host, Storage::Svm];
+                let host =
+                    if self.device.has_host_memory { Storage::Host } else { Storage::Device };
+                let kinds = [Storage::Device, Storage::Device, host, Storage::Svm];
                 Call::NewBuffer(
                     *self.random.choice(&kinds[..3 + usize::from(self.device.has_svm)])?,
                 )

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::time::{Duration, Instant};
 
+use cl_property_tests::emulation::WineLacks;
 use cl_runtime::types::QueueProperties;
 use cl_runtime::{Context, Device, Profiler, Program, Queue, Svm};
 
@@ -45,6 +46,7 @@ fn main() {
     let out_of_order = QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let abilities = Abilities {
         has_out_of_order: Queue::with_properties(&context, &device, out_of_order).is_ok(),
+        has_host_memory: !WineLacks::MEMORY_CALLBACKS.rules_out(),
         has_svm: Svm::<u8>::zeroed(&context, 1).is_ok(),
     };
 

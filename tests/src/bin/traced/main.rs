@@ -5,20 +5,39 @@
 // The handles live until the process ends, and every command stays inside its memory.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+#[cfg(target_os = "linux")]
 mod callbacks;
+#[cfg(target_os = "linux")]
 mod capturable;
+#[cfg(target_os = "linux")]
 mod command_buffers;
+#[cfg(target_os = "linux")]
 mod every_command;
+#[cfg(target_os = "linux")]
 mod extensions;
+#[cfg(target_os = "linux")]
 mod growth;
+#[cfg(target_os = "linux")]
 mod habits;
+#[cfg(target_os = "linux")]
 mod mistakes;
+#[cfg(target_os = "linux")]
 mod observe;
+#[cfg(target_os = "linux")]
 mod processes;
+#[cfg(target_os = "linux")]
 mod rig;
+#[cfg(target_os = "linux")]
 mod scenarios;
+#[cfg(target_os = "linux")]
 mod variants;
 
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    panic!("only Linux has tracing");
+}
+
+#[cfg(target_os = "linux")]
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();

@@ -1,0 +1,41 @@
+//! The emulators of `./dev platforms`, and the tests that cannot run in them.
+
+use crate::skip;
+
+/// What is missing under wine, whose loader passes calls on to a driver for Linux.
+#[derive(Clone, Copy, Debug)]
+pub struct WineLacks(&'static str);
+
+#[allow(missing_docs)]
+impl WineLacks {
+    pub const DRIVER_FILES: Self = Self("the driver is no DLL");
+    pub const LAYERS: Self = Self("the loader loads no layer");
+    pub const LINKING: Self = Self("clCompileProgram and clLinkProgram are not implemented");
+    pub const MEMORY_CALLBACKS: Self = Self("clSetMemObjectDestructorCallback is not implemented");
+    pub const PATHS: Self = Self("the driver knows neither Windows's paths nor a change of folder");
+    pub const PRINTS: Self = Self("the driver prints past Windows's pipes");
+    pub const SIZE_QUERY: Self =
+        Self("asking for the size of CL_DEVICE_EXECUTION_CAPABILITIES crashes");
+
+    /// True, and a note, under wine.
+    #[track_caller]
+    pub fn rules_out(self) -> bool {
+        is_wine().then(|| skip(format_args!("under wine, {}", self.0))).is_some()
+    }
+}
+
+fn is_wine() -> bool {
+    // SAFETY: every process on Windows has the library, and the function is not called.
+    cfg!(windows)
+        && unsafe {
+            libloading::Library::new("ntdll.dll").unwrap().get::<fn()>("wine_get_version").is_ok()
+        }
+}
+
+/// True, and a note, under qemu.
+#[track_caller]
+pub fn qemu_rules_out(reason: &str) -> bool {
+    std::env::var_os("TEST_UNDER_QEMU")
+        .map(|_| skip(format_args!("under qemu, {reason}")))
+        .is_some()
+}
