@@ -1,7 +1,6 @@
 # Windows under wine, aarch64 under qemu, and a check for macOS, all on x86-64 Debian.
 
 PLATFORMS=(wine arm macos)
-PLATFORM_SUITES=(--test reflection --test profile --test cli --test driver)
 PLATFORM_CACHE="$DRIVER_CACHE/platforms"
 PLATFORM_BUILDS="$PWD/target/platforms"
 CROSS_RUST_VERSION=1.94.0
@@ -86,6 +85,12 @@ cross_lint() {
 # cross_build TARGET: what the tests run beside themselves.
 cross_build() { cargo build --locked --workspace --all-features --bins --examples --target "$1"; }
 
+# cross_test TARGET POCL_DEVICES ARGUMENT...
+cross_test() {
+    on_driver pocl env POCL_DEVICES="$2" \
+        cargo test --locked --workspace --all-features --no-fail-fast --target "$1" "${@:3}"
+}
+
 # Rust's programs need ProcessPrng, which wine 8 has only under an older name.
 make_wine_prefix() {
     local exports="$WINEPREFIX/bcryptprimitives.def"
@@ -117,13 +122,13 @@ test_on_wine() {
     # For MinGW, clippy takes a thread-local that is `const` for one that is not.
     cross_lint $WINDOWS -A clippy::missing_const_for_thread_local
     cross_build $WINDOWS
-    on_driver pocl cargo test --locked --workspace --all-features --no-fail-fast --target $WINDOWS \
-        --bin clprobe --test registry "${PLATFORM_SUITES[@]}" -- "$@"
+    cross_test $WINDOWS "pthread basic" --bin=clprobe --test={registry,reflection,profile,cli,driver} -- "$@"
 }
 
 use_arm() {
     need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    export QEMU_LD_PREFIX="$PLATFORM_CACHE/arm64"
+    # The default CPU has SVE, which is slow to emulate.
+    export QEMU_LD_PREFIX="$PLATFORM_CACHE/arm64" QEMU_CPU=cortex-a72
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS="-L $PLATFORM_CACHE/arm64-tools"
     cached "$QEMU_LD_PREFIX" unpack_arm_packages "$QEMU_LD_PREFIX"
@@ -147,8 +152,11 @@ test_on_arm() {
     cross_lint $ARM
     cross_build $ARM
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$PWD/scripts/as-aarch64"
-    on_driver pocl env ARM_TOOLS="$PLATFORM_CACHE/arm64-tools" \
-        cargo test --locked --workspace --all-features --no-fail-fast --target $ARM "${PLATFORM_SUITES[@]}" -- "$@"
+    export ARM_TOOLS="$PLATFORM_CACHE/arm64-tools"
+    local status=0
+    # Each device compiles each kernel anew, which takes qemu ten seconds.
+    cross_test $ARM pthread --test=driver -- "$@" || status=$?
+    cross_test $ARM "pthread basic" --test={reflection,profile,cli} -- "$@" && return $status
 }
 
 test_on_macos() { cross_lint $MACOS; }

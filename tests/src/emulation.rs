@@ -16,6 +16,9 @@ impl WineLacks {
     pub const PRINTS: Self = Self("the driver prints past Windows's pipes");
     pub const SIZE_QUERY: Self =
         Self("asking for the size of CL_DEVICE_EXECUTION_CAPABILITIES crashes");
+    pub const SPACES: Self = Self("PoCL 3.1 gets no link for an include folder that has a space");
+    pub const STACK: Self =
+        Self("the driver runs on a small stack of wine's own, whatever the thread's");
 
     /// True, and a note, under wine.
     #[track_caller]

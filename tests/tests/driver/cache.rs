@@ -1,6 +1,7 @@
 //! `build_cached` takes its folder from the environment, so each test runs again as a child.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
+use cl_property_tests::emulation::WineLacks;
 use cl_property_tests::programs::{command, stdout_of};
 use cl_runtime::{Context, Profiler, Program, Queue, cl_kernels};
 
@@ -160,6 +162,9 @@ fn a_profile_shows_a_built_and_a_loaded_program_as_one_variant() {
 
 #[test]
 fn a_header_that_changes_or_is_shadowed_is_built_again() {
+    if WineLacks::SPACES.rules_out() {
+        return;
+    }
     in_an_empty_folder(|rig| {
         let lines = "#ifndef __OPENCL_VERSION__\n#include <stdint.h>\n#endif\n#include <outer.h>";
         let step = || step(rig, lines, "-I first -I \"my lib\"");
@@ -210,7 +215,10 @@ fn a_header_that_changes_during_a_build_leaves_no_stale_entry() {
     in_an_empty_folder(|rig| {
         let set_step = |step: i32| {
             write("next.h", &format!("#define STEP {step}"));
-            fs::rename("next.h", "step.h").unwrap();
+            // Windows refuses while the header is being read.
+            while let Err(error) = fs::rename("next.h", "step.h") {
+                assert!(cfg!(windows) && error.kind() == ErrorKind::PermissionDenied, "{error}");
+            }
         };
         let step = || step(rig, "#include \"step.h\"", "-I .").1;
         let is_done = AtomicBool::new(false);

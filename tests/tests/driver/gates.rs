@@ -118,7 +118,8 @@ fn objects_dropped_while_gated_are_released_when_the_last_gate_ends() {
         assert_eq!(witness.reference_count().unwrap(), 2);
         second.complete().unwrap();
         until(|| witness.reference_count().unwrap() == 1);
-        assert_eq!(rig.contents(&x), [2]);
+        // Unlike a read, a map waits for the other queue's launch.
+        assert_eq!(*rig.queue.map(&x).wait().unwrap(), [2]);
     });
 }
 

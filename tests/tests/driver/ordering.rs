@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
+use cl_property_tests::emulation::WineLacks;
 use cl_runtime::types::{ExecutionStatus, MemFlags};
 use cl_runtime::{Buffer, Error, Event, Profiler, Properties, Queue, RawHandle, Result};
 
@@ -223,6 +224,9 @@ fn a_barrier_that_was_held_still_holds_later_commands_back() {
 
 #[test]
 fn a_gate_fails_under_a_hundred_thousand_commands() {
+    if WineLacks::STACK.rules_out() {
+        return;
+    }
     with_gates(&[], |rig| {
         let (kernel, x, gate) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]), rig.gate());
         let launch = || unsafe { rig.queue.launch(&kernel, 1, (&x,)) };

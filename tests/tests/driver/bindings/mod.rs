@@ -30,9 +30,9 @@ plain! {
     |handle: *mut c_void| handle.addr().into();
 }
 
-/// The peers leave separated lists as text.
+/// The peers leave separated lists as text, and ocl leaves a reply's padding too.
 fn words(text: &str) -> Value {
-    text.split([' ', ';', '\n']).filter(|word| !word.is_empty()).collect::<Vec<_>>().into()
+    text.split([' ', ';', '\n', '\0']).filter(|word| !word.is_empty()).collect::<Vec<_>>().into()
 }
 
 /// One of our values, as the peers would give it.
