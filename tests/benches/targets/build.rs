@@ -36,6 +36,12 @@ fn twin<'a>(name: &'a str, program: &str, dependency: &str) -> Contender<'a> {
     Contender(name, Box::new(build))
 }
 
+#[cfg(not(unix))]
+fn time_of_children() -> Duration {
+    panic!("only Unix adds up the time of children")
+}
+
+#[cfg(unix)]
 fn time_of_children() -> Duration {
     // SAFETY: zeros are a valid `rusage`, which the call fills.
     let usage = unsafe {
