@@ -35,10 +35,13 @@ fn is_wine() -> bool {
         }
 }
 
-/// True, and a note, under qemu.
+/// Whether this program is emulated for another architecture.
+pub fn is_qemu() -> bool {
+    std::env::var_os("TEST_UNDER_QEMU").is_some()
+}
+
+/// True, and a note, under qemu, where a program or a driver of the system is for another architecture.
 #[track_caller]
-pub fn qemu_rules_out(reason: &str) -> bool {
-    std::env::var_os("TEST_UNDER_QEMU")
-        .map(|_| skip(format_args!("under qemu, {reason}")))
-        .is_some()
+pub fn qemu_lacks(program: &str) -> bool {
+    is_qemu().then(|| skip(format_args!("under qemu, {program} is the host's"))).is_some()
 }

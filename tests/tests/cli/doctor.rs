@@ -3,6 +3,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::programs::{built, stdout_of};
 use cl_property_tests::recording::CLOVER;
 
@@ -177,6 +178,9 @@ fn a_driver_that_the_loader_leaves_out() {
 
 #[test]
 fn real_rusticl_when_it_is_not_enabled_and_when_it_is() {
+    if qemu_lacks("rusticl") {
+        return;
+    }
     let Ok(icd) = fs::read("/etc/OpenCL/vendors/rusticl.icd") else {
         return cl_property_tests::skip("rusticl is not installed");
     };
@@ -274,6 +278,9 @@ fn a_device_filter_is_named_if_its_vendors_driver_is_there_under_any_name() {
 
 #[test]
 fn a_driver_in_the_loaders_place_is_not_judged_by_icd_files() {
+    if qemu_lacks("oclgrind") {
+        return;
+    }
     let installation = Installation::new().icd("gone", "libgone.so\n");
     let mut command = Command::new("oclgrind");
     installation.apply(&mut command).arg(built("clprobe")).args(doctor(&installation).get_args());

@@ -201,6 +201,9 @@ fn a_kernels_prints_stay_text_and_out_of_the_json() {
 #[cfg(target_os = "linux")]
 #[test]
 fn oclgrind_finds_a_stray_write_and_a_race_at_their_lines() {
+    if cl_property_tests::emulation::qemu_lacks("oclgrind") {
+        return;
+    }
     let under = ["--source", "edited.cl", "--under", "oclgrind"];
     with_edit(FIRST_STATEMENT, FIRST_STATEMENT)
         .replay(&under)

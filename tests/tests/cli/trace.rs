@@ -5,6 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 
+use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::programs::{as_people_save_it, built};
 use cl_property_tests::tracing::{Tracer, resume, signal, until_waiting};
 use cl_runtime::Profile;
@@ -40,6 +41,9 @@ fn a_program_that_enqueues_nothing_is_told_from_one_that_was_not_traced() {
         .run();
     assert_eq!(cleared.status, 4);
     cleared.assert_warns("never loaded: the program was started without OPENCL_LAYERS");
+    if qemu_lacks("oclgrind") {
+        return;
+    }
     let simulated = Tracer::new(&[]).args(["oclgrind"]).of("flush-and-sleep").run();
     simulated.assert_warns("never loaded: the program has /");
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::programs::{built, compile_library};
 use cl_property_tests::tracing::{Traced, Tracer};
 
@@ -40,6 +41,9 @@ fn the_users_own_layer_works_beside_ours_in_children_too() {
 
 #[test]
 fn clpeak_shows_every_kernel_timed() {
+    if qemu_lacks("clpeak") {
+        return;
+    }
     let mut tracer =
         Tracer::new(&[]).env("POCL_DEVICES", "pthread").args(["clpeak", "--kernel-latency"]);
     assert_eq!(kernels(&tracer.run()), (20_002, 20_002));

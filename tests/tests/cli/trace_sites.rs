@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::programs::{stdout_of, workspace};
 use cl_property_tests::tracing::{Traced, Tracer};
 use cl_runtime::profile::Site;
@@ -33,6 +34,9 @@ fn trace_cpp(flags: &[&str], script: &str) -> (Tracer, Traced, Site) {
 
 #[test]
 fn the_frames_of_the_cpp_bindings_are_skipped_inlined_or_not() {
+    if qemu_lacks("c++") {
+        return;
+    }
     let apart =
         "objcopy --only-keep-debug leak leak.debug; objcopy -S --add-gnu-debuglink=leak.debug leak";
     for (flags, script) in
@@ -48,6 +52,9 @@ fn the_frames_of_the_cpp_bindings_are_skipped_inlined_or_not() {
 
 #[test]
 fn without_debug_info_there_is_the_symbol_and_without_that_the_module() {
+    if qemu_lacks("c++") {
+        return;
+    }
     for (script, function) in [("", Some("solver::prepare<float>")), ("strip leak", None)] {
         let (.., site) = trace_cpp(&[], script);
         assert_eq!((site.function.as_deref(), &site.file, site.line), (function, &None, None));
@@ -57,6 +64,9 @@ fn without_debug_info_there_is_the_symbol_and_without_that_the_module() {
 
 #[test]
 fn kernels_are_demangled_for_people_and_not_for_programs() {
+    if qemu_lacks("c++") {
+        return;
+    }
     let (tracer, traced, _) = trace_cpp(&[], "");
     let (mangled, read) =
         ("_ZTSN6solver5RelaxIfEE", |name| std::fs::read_to_string(tracer.path(name)).unwrap());

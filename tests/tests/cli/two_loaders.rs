@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::programs::{built, example, stdout_of};
 
 fn under_oclgrind() -> Option<Command> {
@@ -16,6 +17,9 @@ fn under_oclgrind() -> Option<Command> {
 
 #[test]
 fn the_mismatch_is_an_error_whose_cure_works() {
+    if qemu_lacks("oclgrind") {
+        return;
+    }
     let Some(mut command) = under_oclgrind() else { return };
     // opencl3 itself goes on to crash, because its driver's own calls reach Oclgrind.
     let output = String::from_utf8(command.output().unwrap().stdout).unwrap();

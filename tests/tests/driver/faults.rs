@@ -1,5 +1,6 @@
 //! Drivers' own faults that rule a test out. `docs/drivers.md` lists each.
 
+use cl_property_tests::emulation::is_qemu;
 use cl_property_tests::skip;
 use cl_runtime::Device;
 
@@ -15,6 +16,7 @@ impl Fault {
         let platform = device.platform();
         let names =
             [platform.name(), platform.version(), device.name()].map(Result::unwrap).join(" ");
+        let names = if is_qemu() { names + QEMU[0] } else { names };
         self.drivers.iter().any(|parts| parts.iter().all(|part| names.contains(part)))
     }
 
@@ -41,6 +43,7 @@ macro_rules! faults {
 
 const POCL_3_BASIC: &[&str] = &["PoCL 3.", "basic"];
 const POCL_7: &[&str] = &["PoCL 7."];
+const QEMU: &[&str] = &[" under qemu"];
 const NVIDIA: &[&str] = &["NVIDIA CUDA"];
 const RUSTICL: &[&str] = &["rusticl"];
 const CLOVER: &[&str] = &["Clover"];
@@ -62,7 +65,7 @@ faults! {
     IMAGE_KERNELS_ABORT on CLOVER: "the compiler aborts on a kernel that reads an image";
     NO_COPY_INTO_IMAGE on CLOVER: "a copy from a buffer into part of an image is refused";
     CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
-    SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND: "a million launches take too long, so 21,000 stand in";
+    SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND, QEMU: "a million launches take too long, so 21,000 stand in";
     SIMULATES on OCLGRIND: "the larger examples take too long to simulate";
     REFUSES_SUB_GROUP_SIZE on POCL_7: "`CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL` is promised and refused";
     REFUSES_SEMAPHORE_TYPES on NVIDIA: "the two `SEMAPHORE_TYPES_KHR` queries are promised and refused";

@@ -123,6 +123,20 @@ impl Rig {
         Version::from_text(&self.device.version().unwrap()) >= Some(Version::new(major, minor))
     }
 
+    /// True, and a note, for clang's layout on aarch64, which is not OpenCL's.
+    #[track_caller]
+    pub fn underaligns_wide_vectors(&self) -> bool {
+        let is_so = cfg!(target_arch = "aarch64") && {
+            let source = "kernel void align(global int* x) { *x = __alignof__(float8); }";
+            let (kernel, x) = (self.kernel(source, "align"), self.buffer(&[0]));
+            unsafe { self.queue.launch(&kernel, 1, (&x,)) }.wait().unwrap();
+            self.contents(&x) == [16]
+        };
+        is_so
+            .then(|| skip(format_args!("{:?} aligns no vector to more than 16 bytes", self.device)))
+            .is_some()
+    }
+
     /// `None`, and a note, if the device lacks the feature. Any other error fails the test.
     #[track_caller]
     pub fn if_supported<T>(&self, result: Result<T>) -> Option<T> {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::pages::{BROWSERS, large, node_with, trace};
 use cl_property_tests::programs::{clprobe, stdout_of};
 use cl_property_tests::skip;
@@ -43,6 +44,9 @@ fn write_pages(folder: &Path) {
 
 #[test]
 fn the_page_works_in_chromium_and_firefox() {
+    if qemu_lacks("each browser") {
+        return;
+    }
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pages");
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir(&folder).unwrap();
