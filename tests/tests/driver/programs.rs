@@ -38,6 +38,7 @@ fn options_reach_the_compiler() {
 
 const ADDS_STEP: &str = "#include <step.h>\nkernel void increment(global int* x) { *x += STEP; }";
 
+#[cfg(unix)]
 #[test]
 fn an_include_folder_may_have_any_name() {
     let root = tempfile::tempdir().unwrap();
