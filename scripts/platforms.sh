@@ -159,7 +159,8 @@ test_on_arm() {
     cross_test $ARM "pthread basic" --test={reflection,profile,cli} -- "$@" && return $status
 }
 
-test_on_macos() { cross_lint $MACOS; }
+# blake3's build script would otherwise need Apple's C compiler.
+test_on_macos() { CARGO_FEATURE_PURE=1 cross_lint $MACOS; }
 
 # test_platforms [PART] [FILTER...]
 test_platforms() {
