@@ -6,6 +6,7 @@ pub mod stand_ins;
 #[path = "../../../../cl-runtime/src/object/order/usage.rs"]
 mod usage;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::thread;
 
@@ -58,10 +59,10 @@ fn a_command_is_refused_or_the_map_waits_for_its_queue() {
 fn a_command_that_waits_for_no_unmap_sees_what_the_unmap_wrote() {
     in_every_order(|| {
         let (usage, memory, unmap) =
-            (Arc::new(Usage::default()), Arc::new(UnsafeCell::new(0)), OwnedEvent::default());
+            (Arc::new(Usage::default()), Rc::new(UnsafeCell::new(0)), OwnedEvent::default());
         usage.begin_mapping();
         usage.end_mapping(Unmap { event: unmap.clone().into(), queue: QUEUE });
-        let (of_other, of_driver) = (Arc::clone(&usage), Arc::clone(&memory));
+        let (of_other, of_driver) = (Arc::clone(&usage), Rc::clone(&memory));
         let driver = thread::spawn(move || {
             // SAFETY: loom fails the test if this races.
             of_driver.with_mut(|byte| unsafe { *byte = 1 });
