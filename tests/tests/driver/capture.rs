@@ -4,7 +4,7 @@ use std::fs;
 
 use cl_property_tests::capturing::Bench;
 use cl_property_tests::skip;
-use cl_runtime::Device;
+use cl_runtime::{Device, Properties};
 use serde_json::{Value, json};
 
 use crate::faults::*;
@@ -300,7 +300,12 @@ fn a_kernel_with_the_name_of_a_built_in_function_keeps_it() {
 #[test]
 fn global_variables_get_a_warning() {
     on_each_bench(&[], |bench, device| {
-        if device.max_global_variable_size().unwrap_or(0) == 0 {
+        // Oclgrind answers the query, though its version has no such variables.
+        let most = device
+            .properties()
+            .get("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE")
+            .and_then(|it| it.as_u64());
+        if most.unwrap_or(0) == 0 {
             return skip("it needs CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE");
         }
         let source = "global int n; kernel void work(global int* out) { atomic_inc(&n); }";
