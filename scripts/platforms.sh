@@ -109,11 +109,12 @@ use_wine() {
     need_packages wine wine64 gcc-mingw-w64-x86-64-win32
     export WINEPREFIX="$PLATFORM_CACHE/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
     export LC_ALL=C.UTF-8 TEST_MAY_WRITE_REGISTRY=1
-    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
     export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="-L $PLATFORM_CACHE/opencl-imports"
     unset DISPLAY WAYLAND_DISPLAY
     cached "$CROSS_RUST/lib/rustlib/$WINDOWS" build_windows_std
     cached "$WINEPREFIX" make_wine_prefix
+    build_stand_ins x86_64-unknown-linux-gnu cc wine_signals
+    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="env LD_PRELOAD=$BUILT_STAND_INS/wine_signals wine"
     build_stand_ins $WINDOWS x86_64-w64-mingw32-gcc cuda framework icd windows_loader
 }
 
@@ -133,7 +134,7 @@ use_arm() {
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS="-L $PLATFORM_CACHE/arm64-tools"
     cached "$QEMU_LD_PREFIX" unpack_arm_packages "$QEMU_LD_PREFIX"
     cached "$PLATFORM_CACHE/arm64-tools" make_arm_tools "$PLATFORM_CACHE/arm64-tools"
-    build_stand_ins $ARM aarch64-linux-gnu-gcc $(basename -s .rs tests/stand_ins/*.rs | grep -v -e windows -e faulty)
+    build_stand_ins $ARM aarch64-linux-gnu-gcc $(basename -s .rs tests/stand_ins/*.rs | grep -v -e windows -e wine -e faulty)
 }
 
 # The loader to link, and what PoCL and the tests start by name. The compilers stay native, for speed.
