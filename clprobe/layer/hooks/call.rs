@@ -17,6 +17,7 @@ const COPY_HOST_PTR: u64 = 1 << 5;
 const SVM_FINE_GRAIN: u64 = 1 << 10;
 
 /// One call, on its way through a handler.
+#[derive(Clone)]
 pub struct Call {
     /// There is none once the tool has ended.
     pub thread: Option<&'static Thread>,

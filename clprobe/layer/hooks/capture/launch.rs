@@ -68,7 +68,13 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
     unsafe {
         match call.wanted() {
             None => commands::run(it, call),
-            Some(wanted) => look_at(it, wanted, call),
+            // A copy, so that a trace can keep the call in registers.
+            Some(wanted) => {
+                let mut copy = call.clone();
+                let status = look_at(it, wanted, &mut copy);
+                *call = copy;
+                status
+            }
         }
     }
 }
