@@ -222,12 +222,10 @@ fn round_trip(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
 
 #[inline]
 fn underfilled(variant: &Variant, launches: &Commands<'_>, overlap: f64) -> Option<Cost> {
-    let product = |sizes: &Vec<u64>| sizes.iter().copied().fold(1, u64::saturating_mul);
     let DeviceFacts { compute_units, is_gpu, .. } = launches.device.facts;
-    let items = product(variant.global.as_ref()?);
+    let items = variant.items()?;
     let lanes = if is_gpu { LANES_OF_GPU } else { 1 };
-    let groups =
-        variant.local.as_ref().map_or(items, |local| items.div_ceil(product(local).max(1)));
+    let groups = items.div_ceil(variant.items_per_group().unwrap_or(1).max(1));
     let used = groups.min(items.div_ceil(lanes));
     // Launches of other queues may fill the rest.
     let fill = used as f64 * overlap / f64::from(compute_units);

@@ -21,8 +21,8 @@ pub use self::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
 pub use self::site::Site;
 pub(super) use self::timeline::{Entry, Label, Track};
 pub use self::timeline::{Span, Timeline};
-pub(super) use self::times::Distribution;
 pub use self::times::Times;
+pub(super) use self::times::{Distribution, ns};
 pub use self::variant::Variant;
 pub(super) use self::variant::{MAX_VARIANTS, VariantStats};
 use super::TimeUnit;
@@ -160,7 +160,7 @@ mod nanoseconds {
     use serde::{Deserialize, Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u64(time.as_nanos().try_into().unwrap_or(u64::MAX))
+        serializer.serialize_u64(super::ns(*time))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

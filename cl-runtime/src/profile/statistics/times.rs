@@ -38,6 +38,12 @@ pub struct Times {
     histogram: Vec<(u64, u64)>,
 }
 
+/// Nanoseconds as files and histograms hold them, which is up to 584 years.
+#[inline]
+pub(in crate::profile) fn ns(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
 impl Times {
     /// The average, unless nothing was timed.
     #[inline]
@@ -48,7 +54,7 @@ impl Times {
     /// Nanoseconds, and how often they occur. A file that another program wrote may have only a median.
     #[inline]
     pub(in crate::profile) fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
-        let median = (self.median.as_nanos().try_into().unwrap_or(u64::MAX), self.timed);
+        let median = (ns(self.median), self.timed);
         self.histogram.iter().copied().chain(self.histogram.is_empty().then_some(median))
     }
 
@@ -59,7 +65,6 @@ impl Times {
         }
         let mut joined = Distribution::default();
         for times in [&*self, other].into_iter().filter(|times| times.timed > 0) {
-            let ns = |time: Duration| time.as_nanos().try_into().unwrap_or(u64::MAX);
             joined.add_totals(times.timed, ns(times.total), ns(times.min), ns(times.max));
             times.buckets().for_each(|(ns, count)| joined.add_to_histogram(ns, count));
         }

@@ -55,6 +55,18 @@ impl Variant {
         bytes.checked_next_power_of_two().unwrap_or(u64::MAX)
     }
 
+    /// The work-items of a launch.
+    #[inline]
+    pub(in crate::profile) fn items(&self) -> Option<u64> {
+        self.global.as_deref().map(product)
+    }
+
+    /// The work-items of each group, if the launch gave that.
+    #[inline]
+    pub(in crate::profile) fn items_per_group(&self) -> Option<u64> {
+        self.local.as_deref().map(product)
+    }
+
     /// As little as tells it from the `others` of its row.
     #[doc(hidden)]
     pub fn label_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> String {
@@ -70,6 +82,11 @@ impl Variant {
         };
         program.map_or(self.to_string(), |program| format!("{self}, {program}"))
     }
+}
+
+#[inline]
+fn product(sizes: &[u64]) -> u64 {
+    sizes.iter().copied().fold(1, u64::saturating_mul)
 }
 
 /// The shape, such as `1920x1080 by 16x8` or `up to 4 KiB`.

@@ -112,8 +112,3 @@ impl Page<'_> {
         writeln!(out, "</script>")
     }
 }
-
-/// The page counts nanoseconds in doubles.
-fn ns(time: std::time::Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
-}

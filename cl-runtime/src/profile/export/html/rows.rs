@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::ns;
+use crate::profile::statistics::ns;
 use crate::profile::{CommandStats, Profile, Times, Variant};
 
 const BINS: usize = 30;
@@ -63,9 +63,10 @@ fn variants(row: &CommandStats) -> Vec<VariantRow> {
 
 /// The least and the most that a span of the variant has as its size.
 pub(super) fn sizes_of(variant: &Variant) -> Option<(u64, u64)> {
-    let items =
-        variant.global.as_ref().map(|sizes| sizes.iter().copied().fold(1, u64::saturating_mul));
-    items.map(|items| (items, items)).or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
+    variant
+        .items()
+        .map(|items| (items, items))
+        .or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
 }
 
 /// Counts in equal ratios from the shortest to the longest.

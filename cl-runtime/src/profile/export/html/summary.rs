@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::ns;
 use super::rows::Row;
 use crate::profile::statistics::Activity;
+use crate::profile::statistics::ns;
 use crate::profile::{Profile, Site};
 
 /// Without a trace's account, this many rows of commands are parts of their own.

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::ns;
 use super::rows::sizes_of;
 use crate::profile::export::lanes::{self, lanes};
+use crate::profile::statistics::ns;
 use crate::profile::statistics::{Account, Entry};
 use crate::profile::{CommandKind, Profile};
 
