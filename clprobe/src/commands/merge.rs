@@ -43,7 +43,7 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
     }));
     opened?;
     outputs.files().try_for_each(|(file, format)| outputs.save(&merged, file, format))?;
-    output::print(outputs.view.report(&merged))?;
+    output::print(outputs.view.report(&merged, &std::io::stdout()))?;
     Ok(ExitCode::SUCCESS)
 }
 

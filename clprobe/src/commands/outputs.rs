@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -57,9 +57,19 @@ impl View {
         shown
     }
 
-    pub fn report(&self, profile: &Profile) -> String {
+    /// A pipe gets every row of commands, because a script may be looking for one.
+    pub fn report(&self, profile: &Profile, stream: &impl IsTerminal) -> String {
+        const ROWS_ON_A_SCREEN: usize = 10;
+
         let shown = self.shown(profile, Format::Table);
-        if self.all { format!("{shown:#}") } else { shown.to_string() }
+        let is_trace = profile.processes.iter().any(|process| process.account.is_some());
+        if self.all {
+            format!("{shown:#}")
+        } else if stream.is_terminal() && is_trace {
+            format!("{shown:.ROWS_ON_A_SCREEN$}")
+        } else {
+            shown.to_string()
+        }
     }
 }
 

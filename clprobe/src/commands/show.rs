@@ -65,7 +65,7 @@ pub fn run(Args { file, report, csv, html, timeline, unit, view }: Args) -> Resu
     let format = asked.into_iter().find_map(|(is_asked, format)| is_asked.then_some(format));
     match format {
         Some(format) => output::write(|out| view.shown(&profile, format).write(out, format))?,
-        None => output::print(view.report(&profile))?,
+        None => output::print(view.report(&profile, &std::io::stdout()))?,
     }
     Ok(ExitCode::SUCCESS)
 }

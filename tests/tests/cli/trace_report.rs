@@ -3,9 +3,10 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use cl_property_tests::programs::{clprobe, stdout_of};
+use cl_property_tests::programs::{built, clprobe, command, stdout_of, workspace};
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
 use cl_runtime::Profile;
+use cl_runtime::profile::Format;
 
 use crate::trace::on_basic;
 
@@ -75,6 +76,22 @@ fn the_log_has_a_line_for_each_call_with_its_arguments() {
 
     let full = on_basic(&["--log", "/dev/full"]).of("launch 5 finish return").run();
     assert!(full.counts() == (2, 5, 5) && full.stderr.contains("/dev/full: cannot write it"));
+}
+
+#[test]
+fn only_a_terminal_has_rows_of_commands_left_out() {
+    let mut trace = Profile::open(workspace().join("tests/data/trace.json")).unwrap();
+    trace.commands = vec![trace.commands[0].clone(); 60];
+    trace.commands.iter_mut().zip(0..).for_each(|(row, number)| row.name = format!("row_{number}"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    trace.save(&file, Format::Json).unwrap();
+    let rows_in = |text: &str| text.lines().filter(|line| line.starts_with("row_")).count();
+
+    assert_eq!(rows_in(&trace.to_string()), 60);
+    assert_eq!(rows_in(&stdout_of(clprobe(&["show"]).arg(file.path()))), 60);
+    let line = format!("'{}' show '{}'", built("clprobe").display(), file.path().display());
+    let on_terminal = stdout_of(command("script").args(["-qec", &line, "/dev/null"]));
+    assert!(rows_in(&on_terminal) == 10 && on_terminal.contains("50 more rows"), "{on_terminal}");
 }
 
 #[test]

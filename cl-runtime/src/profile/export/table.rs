@@ -10,7 +10,6 @@ use crate::text::Printable;
 
 /// How much of each part a report shows.
 struct Limits {
-    commands: usize,
     functions: usize,
     /// Of failures, of interrupted calls, and of findings.
     entries: usize,
@@ -19,18 +18,17 @@ struct Limits {
     has_lists: bool,
 }
 
-const SCREEN: Limits =
-    Limits { commands: 10, functions: 5, entries: 3, log_lines: 4, has_lists: false };
+const BRIEF: Limits = Limits { functions: 5, entries: 3, log_lines: 4, has_lists: false };
 const ALL: Limits = {
     const NONE: usize = usize::MAX;
-    Limits { commands: NONE, functions: NONE, entries: NONE, log_lines: NONE, has_lists: true }
+    Limits { functions: NONE, entries: NONE, log_lines: NONE, has_lists: true }
 };
 
 impl fmt::Display for Profile {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_trace = self.accounts().next().is_some();
-        let limits = if is_trace && !f.alternate() { SCREEN } else { ALL };
+        let limits = if is_trace && !f.alternate() { BRIEF } else { ALL };
         let mut parts = Vec::new();
         if self.commands.is_empty() {
             parts.push("No commands were recorded.\n".to_owned());
@@ -38,7 +36,7 @@ impl fmt::Display for Profile {
         let has_variants = self.commands.iter().any(|row| row.variant_label.is_some());
         for sheet in self.sheets() {
             let (most, noun) = match sheet.title {
-                "commands" if !has_variants => (limits.commands, "more row"),
+                "commands" if !has_variants => (f.precision().unwrap_or(usize::MAX), "more row"),
                 "host" => (limits.functions, "more function"),
                 "commands" | "devices" | "processes" => (usize::MAX, ""),
                 "failures" | "interrupted" | "findings" => continue,

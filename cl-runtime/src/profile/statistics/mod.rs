@@ -30,8 +30,8 @@ use super::TimeUnit;
 /// The name under which whatever is past a limit is counted.
 pub(super) const OTHER: &str = "(other)";
 
-/// Where the time went. `Display` gives the report for a terminal. That of a trace is cut to a
-/// screen, unless it is shown with `{:#}`.
+/// Where the time went. `Display` gives the report for a terminal, with every row of commands, or with
+/// `{:.10}` the first ten. The rest of a trace's report is brief, unless it is shown with `{:#}`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

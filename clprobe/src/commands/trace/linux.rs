@@ -67,7 +67,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     saved.extend(together.into_iter().map(|(name, format)| outputs.save(&whole, name, format)));
 
     // One write, so that the reports of MPI's ranks do not mingle.
-    let table = format!("\n{}", outputs.view.report(&whole));
+    let table = format!("\n{}", outputs.view.report(&whole, &std::io::stderr()));
     let _ = std::io::stderr().write_all(table.as_bytes());
     let failures = saved.into_iter().filter_map(Result::err).map(output::note).count();
     Ok(ExitCode::from(if failures > 0 && status == 0 { output::COULD_NOT_RUN } else { status }))
