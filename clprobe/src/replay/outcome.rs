@@ -53,7 +53,7 @@ impl Times {
     pub fn of(mut times: Vec<Duration>, timed_by_host: bool) -> Self {
         times.sort();
         let ns = |time: Option<&Duration>| u64::try_from(time?.as_nanos()).ok();
-        let (runs, median_ns) = (times.len(), ns(times.get(times.len() / 2)));
+        let (runs, median_ns) = (times.len(), ns(times.get(times.len().saturating_sub(1) / 2)));
         Self { runs, median_ns, min_ns: ns(times.first()), max_ns: ns(times.last()), timed_by_host }
     }
 }

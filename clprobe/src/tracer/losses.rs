@@ -39,7 +39,9 @@ fn without_memory(folder: &LayerFolder) -> Option<String> {
         });
     let causes = String::from_iter(causes);
     (count > 0).then(|| {
-        format!("{count} processes could not set up their shared memory, and are left out{causes}")
+        format!(
+            "processes that could not set up their shared memory ({count}) are left out{causes}"
+        )
     })
 }
 
