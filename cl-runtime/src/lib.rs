@@ -34,7 +34,6 @@
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |
-//! | `check-lock-order` | For work on this crate: a panic if it takes its locks in the wrong order. |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "runtime"), forbid(unsafe_code))]

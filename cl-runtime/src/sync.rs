@@ -6,7 +6,7 @@ use std::sync::{self, Condvar, MutexGuard, PoisonError, RwLockReadGuard, RwLockW
 use std::time::Duration;
 
 /// A thread takes only locks of a later rank than all that it holds. `object::order` says what each
-/// guards, and the feature `check-lock-order` panics on a breach.
+/// guards, and the feature `__check-lock-order` panics on a breach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
     Kernel,
@@ -95,9 +95,9 @@ impl<G: DerefMut> DerefMut for Guard<G> {
 }
 
 /// Notes for as long as it lives that this thread holds a lock of some rank.
-struct Taken(#[cfg(feature = "check-lock-order")] u32);
+struct Taken(#[cfg(feature = "__check-lock-order")] u32);
 
-#[cfg(not(feature = "check-lock-order"))]
+#[cfg(not(feature = "__check-lock-order"))]
 impl Taken {
     #[inline]
     fn new(_: Rank) -> Self {
@@ -105,7 +105,7 @@ impl Taken {
     }
 }
 
-#[cfg(feature = "check-lock-order")]
+#[cfg(feature = "__check-lock-order")]
 mod check {
     use std::cell::Cell;
 

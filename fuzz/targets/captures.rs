@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     Manifest::parse(&serde_json::to_string(&manifest).unwrap()).unwrap();
 
     let units = manifest.code.units().iter();
-    let code = units.flat_map(|unit| unit.headers.iter().chain(&unit.include).chain(&unit.current).chain([&unit.file]));
+    let code = units.flat_map(|unit| unit.headers.iter().chain(&unit.include).chain(&unit.current_folder).chain([&unit.file]));
     let memory = manifest.memory.iter().flat_map(|it| it.after.iter().chain([&it.before]));
     for name in code.chain(memory.map(|sealed| &sealed.file)) {
         let path = Path::new("/capture").join(name);

@@ -51,8 +51,11 @@ impl Capture {
                 .chain([&unit.file])
                 .try_for_each(|name| self.file(name).map(drop))?;
             // Git and archives drop a folder that is empty.
-            let mut folders =
-                unit.include.iter().chain(&unit.current).filter(|name| self.path(name).exists());
+            let mut folders = unit
+                .include
+                .iter()
+                .chain(&unit.current_folder)
+                .filter(|name| self.path(name).exists());
             folders.try_for_each(|name| self.entry(name).map(drop))?;
         }
         let mut sealed =

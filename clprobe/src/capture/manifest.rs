@@ -51,7 +51,7 @@ pub struct Unit {
     /// Without `-I`.
     pub options: String,
     /// The folder that it was built in, if that has a header.
-    pub current: Option<Inside>,
+    pub current_folder: Option<Inside>,
     /// In the order of the search.
     pub include: Vec<Inside>,
     pub headers: Vec<Inside>,

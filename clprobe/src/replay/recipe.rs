@@ -87,7 +87,7 @@ impl Recipe {
             let existing = |name| Some(capture.path(name)).filter(|folder| folder.is_dir());
             let (include, current) = (
                 unit.include.iter().filter_map(existing),
-                unit.current.as_ref().and_then(existing),
+                unit.current_folder.as_ref().and_then(existing),
             );
             changes.source(file, &unit.options, include.collect(), current)
         });

@@ -11,7 +11,7 @@ pub const NO_COMMANDS: &str =
     "the program used OpenCL, but enqueued no command of a kind that is recorded";
 
 pub const NONE_IN_WINDOW: &str =
-    "the program used OpenCL, but enqueued no recorded command between --from and --until";
+    "the program used OpenCL, but enqueued no recorded command between --since and --until";
 
 /// What `/proc` showed of the program while it ran without the layer.
 #[derive(Default)]

@@ -12,7 +12,7 @@ use crate::trace::on_basic;
 
 #[test]
 fn a_window_leaves_out_what_begins_before_it_and_after_it() {
-    let mut tracer = on_basic(&["--from", "5s", "--until", "8000ms"]).of("three-phases");
+    let mut tracer = on_basic(&["--since", "5s", "--until", "8000ms"]).of("three-phases");
     let (start, mut tool) = (Instant::now(), tracer.spawn());
     for seconds in [6.5, 9.5, 0.0] {
         until_waiting(&mut tool);
@@ -32,13 +32,13 @@ fn a_window_leaves_out_what_begins_before_it_and_after_it() {
             .all(|(it, _)| it.program.as_deref() != Some("0000000000000000"))
     );
 
-    on_basic(&["--from", "1h"])
+    on_basic(&["--since", "1h"])
         .of("launch 5 finish return")
         .run()
-        .assert_warns("between --from and --until");
+        .assert_warns("between --since and --until");
     for (flags, cause) in [
-        (["--from=2s", "--until=1"], "must be later"),
-        (["--from=soon", "--deep"], "such as 500ms"),
+        (["--since=2s", "--until=1"], "must be later"),
+        (["--since=soon", "--deep"], "such as 500ms"),
     ] {
         crate::clprobe(&[&["trace"], &flags[..], &["true"]].concat()).is(2, &[cause]);
     }
@@ -191,8 +191,9 @@ fn a_builds_callback_may_release_its_program() {
 
 #[test]
 fn a_wait_from_before_the_window_explains_its_idle_time() {
-    let mut tracer =
-        Tracer::new(&["--from", "4s", "--until", "5s"]).env("POCL_DEVICES", "pthread").of("hang 6");
+    let mut tracer = Tracer::new(&["--since", "4s", "--until", "5s"])
+        .env("POCL_DEVICES", "pthread")
+        .of("hang 6");
     let traced = tracer.run();
     assert!(
         traced.stderr.contains("idle: waiting on a launch 100%") && traced.profile.host.is_empty(),

@@ -153,6 +153,7 @@ fn the_tool_keeps_every_field_of_its_json() {
         ("check", "check --from report-nvidia.json 9.0"),
         ("diff-reports", "diff report-nvidia.json report-pocl.json"),
         ("diff-profiles", "diff profile.json profile.json"),
+        ("diff-profiles", "diff trace.json trace.json"),
         ("doctor", "doctor"),
         ("replay", "replay capture --local 2,2 --under oclgrind"),
         ("replay", "replay capture-linked --local all --runs 1"),

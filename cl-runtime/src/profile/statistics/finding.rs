@@ -25,7 +25,7 @@ pub struct Finding {
     #[cfg_attr(feature = "serde", serde(default))]
     pub(in crate::profile) row: String,
     /// The costs of all processes that have the habit.
-    #[cfg_attr(feature = "serde", serde(default, rename = "summed_ns", with = "nanoseconds"))]
+    #[cfg_attr(feature = "serde", serde(default, rename = "summed_cost_ns", with = "nanoseconds"))]
     pub(in crate::profile) summed_cost: Duration,
 }
 

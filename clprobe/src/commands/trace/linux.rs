@@ -16,7 +16,7 @@ use crate::tracer::{self, Cap, Request, Trace, Traced};
 
 /// `timeout` is for drivers that are asked why there is no device.
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let Args { outputs, sample, from, until, deep, log, config, command } = args;
+    let Args { outputs, sample, since, until, deep, log, config, command } = args;
     let mut settings = match config {
         Some(file) => Settings::open(file)?,
         None => Settings::from_env()?.unwrap_or_default(),
@@ -25,8 +25,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     if settings.paused {
         output::note("`paused` is ignored, because a traced program cannot start the profiler");
     }
-    let window = from.unwrap_or(Duration::ZERO)..until.unwrap_or(Duration::MAX);
-    ensure!(!window.is_empty(), "--until must be later than --from");
+    let window = since.unwrap_or(Duration::ZERO)..until.unwrap_or(Duration::MAX);
+    ensure!(!window.is_empty(), "--until must be later than --since");
     let own_name = |name: &Path| filled_in(name, std::process::id(), None);
     outputs.check(log.as_deref(), own_name)?;
 

@@ -13,7 +13,7 @@ const AFTER_HELP: &str = "\
 Examples:
   clprobe trace -- ./solver --steps 100
   clprobe trace --html profile.html -- python3 train.py
-  clprobe trace --from 2s --log calls.txt -- ./solver
+  clprobe trace --since 2s --log calls.txt -- ./solver
   mpirun -n 4 clprobe trace --json 'rank-{rank}.json' -- ./solver
 
 In a file's name, {rank} and {pid} keep processes apart.
@@ -30,7 +30,7 @@ pub struct Args {
     sample: Option<u32>,
     /// Leave out what begins earlier than this after the program's start, such as 2s or 500ms
     #[arg(long, value_name = "TIME", value_parser = time)]
-    from: Option<Duration>,
+    since: Option<Duration>,
     /// Leave out what begins later than this
     #[arg(long, value_name = "TIME", value_parser = time)]
     until: Option<Duration>,

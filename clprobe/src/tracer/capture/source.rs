@@ -135,7 +135,7 @@ impl Source {
         Ok(Unit {
             file: write(inside(&format!("source{suffix}.cl"), "".as_ref())?, &self.text)?,
             options: self.options.clone(),
-            current: self.current.as_ref().map(|name| inside(&headers, name)).transpose()?,
+            current_folder: self.current.as_ref().map(|name| inside(&headers, name)).transpose()?,
             include: self
                 .include
                 .iter()
