@@ -22,7 +22,9 @@ pub use self::site::Site;
 pub(super) use self::timeline::{Entry, Label, Track};
 pub use self::timeline::{Span, Timeline};
 pub use self::times::Times;
-pub(super) use self::times::{Distribution, ns};
+pub(super) use self::times::Distribution;
+#[cfg(feature = "files")]
+pub(super) use self::times::ns;
 pub use self::variant::Variant;
 pub(super) use self::variant::{MAX_VARIANTS, VariantStats};
 use super::TimeUnit;
