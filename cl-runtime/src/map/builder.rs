@@ -33,25 +33,24 @@ impl MapBuilder {
 
     #[inline(never)]
     fn add(&mut self, query: &'static QueryInfo, outcome: Result<Option<Value>, Error>) {
-        match outcome.map_or_else(Entry::Error, supported) {
-            Entry::Error(Error::NotRecorded { .. }) => self.map.is_partial = true,
-            entry => self.map.insert(query.key, entry, Some(query)),
+        // An entry is made where it stays. Moving one that was just written stalls the processor.
+        match outcome {
+            Ok(None) => _ = self.map.place(query),
+            Ok(Some(value)) => *self.map.place(query) = Entry::Value(value),
+            Err(Error::NotRecorded { .. }) => self.map.is_partial = true,
+            Err(error) => *self.map.place(query) = Entry::Error(error),
         }
     }
 
     /// Adds a query's value that was read earlier.
     pub(crate) fn kept(&mut self, query: &'static QueryInfo, value: Option<impl Into<Value>>) {
-        self.map.insert(query.key, supported(value), Some(query));
+        self.add(query, Ok(value.map(Into::into)));
     }
 
     /// Adds what a method with a body returned.
     pub fn computed(&mut self, key: &'static str, outcome: impl Computed) {
         self.map.insert(key, outcome.into_entry(), None);
     }
-}
-
-fn supported(value: Option<impl Into<Value>>) -> Entry {
-    value.map_or(Entry::Unsupported, |value| Entry::Value(value.into()))
 }
 
 /// What a computed property may return.

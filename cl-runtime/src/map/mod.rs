@@ -157,6 +157,14 @@ impl PropertyMap {
         self.slots.insert(key.into(), Slot { entry, query });
     }
 
+    /// The query's entry, which is made unsupported.
+    #[inline]
+    fn place(&mut self, query: &'static QueryInfo) -> &mut Entry {
+        let slot = Slot { entry: Entry::Unsupported, query: Some(query) };
+        let (index, _) = self.slots.insert_full(query.key.into(), slot);
+        &mut self.slots[index].entry
+    }
+
     #[cfg(feature = "files")]
     pub(crate) fn partial() -> Self {
         Self { is_partial: true, ..Self::default() }

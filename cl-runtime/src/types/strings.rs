@@ -12,14 +12,19 @@ fn before_nul(bytes: &[u8]) -> &[u8] {
 
 #[inline]
 pub(super) fn text(bytes: &[u8]) -> String {
-    let bytes = before_nul(bytes).trim_ascii();
+    lossy(before_nul(bytes).trim_ascii())
+}
+
+#[inline]
+fn lossy(bytes: &[u8]) -> String {
     // The lossy one goes byte by byte.
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)
 }
 
 #[inline]
-fn separated(reply: &[u8], is_separator: fn(&u8) -> bool) -> Vec<String> {
-    before_nul(reply).split(is_separator).map(text).filter(|item| !item.is_empty()).collect()
+fn separated(reply: &[u8], is_separator: impl Fn(&u8) -> bool) -> Vec<String> {
+    let items = before_nul(reply).split(is_separator).map(<[u8]>::trim_ascii);
+    items.filter(|item| !item.is_empty()).map(lossy).collect()
 }
 
 #[inline]
