@@ -25,7 +25,7 @@ struct KnownRow {
 }
 
 /// A [`Variant`] in numbers.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 struct Shape {
     program_or_size_class: u64,
     global: [usize; 3],
@@ -33,6 +33,15 @@ struct Shape {
 }
 
 impl Shape {
+    /// A derived `==` would compare in memory, and so wait for the sizes to be stored.
+    #[inline(always)]
+    fn is(&self, other: &Self) -> bool {
+        self.program_or_size_class == other.program_or_size_class
+            && (0..3).all(|axis| {
+                self.global[axis] == other.global[axis] && self.local[axis] == other.local[axis]
+            })
+    }
+
     /// `None` for a command that has no variants.
     #[inline]
     fn of(command: &CommandInfo<'_>) -> Option<Self> {
@@ -67,7 +76,7 @@ impl KnownRow {
     #[inline]
     fn find(&mut self, shape: Option<Shape>) -> Option<RowId> {
         let Some(shape) = shape else { return Some(self.plain) };
-        let index = self.variants.iter().position(|(known, _)| *known == shape)?;
+        let index = self.variants.iter().position(|(known, _)| known.is(&shape))?;
         if index > 0 {
             self.variants[..=index].rotate_right(1);
         }

@@ -292,10 +292,11 @@ fn take_ended(
     ended: &mut Vec<Record>,
     outcome_of: impl Fn(&TrackedEvent) -> Option<Outcome>,
 ) {
-    let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
-        outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
-    };
-    pending.extract_if(..count, has_ended).for_each(drop);
+    let mut looks = 0..count;
+    pending.retain(|(event, record)| {
+        let outcome = looks.next().and_then(|_| outcome_of(event));
+        outcome.map(|outcome| ended.push(Record { outcome, ..*record })).is_none()
+    });
 }
 
 impl CommandEvent for TrackedEvent {

@@ -21,8 +21,8 @@ pub use self::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
 pub use self::site::Site;
 pub(super) use self::timeline::{Entry, Label, Track};
 pub use self::timeline::{Span, Timeline};
-pub use self::times::Times;
 pub(super) use self::times::Distribution;
+pub use self::times::Times;
 #[cfg(feature = "files")]
 pub(super) use self::times::ns;
 pub use self::variant::Variant;
