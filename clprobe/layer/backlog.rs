@@ -90,13 +90,16 @@ impl Backlog {
     }
 
     fn search_in_order(&mut self, take: &mut impl FnMut(&Pending, Outcome)) {
+        let have_all_ended = self.in_order.back().is_some_and(|last| last.event.is_complete());
         while let Some(oldest) = self.in_order.front() {
-            // rusticl completes the last command of a batch first, and the others some time after.
-            let is_overtaken = || self.in_order.back().is_some_and(|last| last.event.is_complete());
-            let outcome = oldest
-                .event
-                .outcome()
-                .or_else(|| is_overtaken().then(|| oldest.event.stamps())?.map(Outcome::Complete));
+            let outcome = match have_all_ended.then(|| oldest.event.stamps()).flatten() {
+                // A command that failed has no such times, so its status need not be asked.
+                Some(it) if 0 < it.queued && it.queued <= it.start && it.start <= it.end => {
+                    Some(Outcome::Complete(it))
+                }
+                // rusticl completes the last command of a batch first, and the others some time after.
+                stamps => oldest.event.outcome().or(stamps.map(Outcome::Complete)),
+            };
             let Some(outcome) = outcome else { return };
             take(oldest, outcome);
             self.in_order.pop_front();
