@@ -50,7 +50,7 @@ fn as_far_as(new: &mut Value, old: &Value) {
 
 #[test]
 fn files_of_format_1_open_and_write_back_whole_however_they_were_saved() {
-    for name in [NVIDIA, POCL, PROFILE, TRACE] {
+    for name in [NVIDIA, POCL, PROFILE, TRACE, "trace-timed.json"] {
         for bytes in as_people_save_it(&saved(name)) {
             let mut written = with_file(bytes, &["show", "FILE", "--json"]).is(0, &[]).stdout;
             if name == PROFILE {
