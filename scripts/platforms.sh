@@ -83,7 +83,11 @@ cross_lint() {
 }
 
 # cross_build TARGET: what the tests run beside themselves.
-cross_build() { cargo build --locked --workspace --all-features --bins --examples --target "$1"; }
+cross_build() {
+    cargo build --locked --workspace --exclude clprobe --all-features --bins --examples --target "$1"
+    # Alone, as users build it. With the workspace's features it has ocl, for which GNU ld links the loader.
+    cargo build --locked --package clprobe --target "$1"
+}
 
 # cross_test TARGET POCL_DEVICES ARGUMENT...
 cross_test() {
