@@ -43,5 +43,11 @@ pub fn is_qemu() -> bool {
 /// True, and a note, under qemu, where a program or a driver of the system is for another architecture.
 #[track_caller]
 pub fn qemu_lacks(program: &str) -> bool {
-    is_qemu().then(|| skip(format_args!("under qemu, {program} is the host's"))).is_some()
+    qemu_rules_out(&format!("{program} is the host's"))
+}
+
+/// True, and a note with the reason, under qemu.
+#[track_caller]
+pub fn qemu_rules_out(reason: &str) -> bool {
+    is_qemu().then(|| skip(format_args!("under qemu, {reason}"))).is_some()
 }

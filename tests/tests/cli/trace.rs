@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 
-use cl_property_tests::emulation::qemu_lacks;
+use cl_property_tests::emulation::{qemu_lacks, qemu_rules_out};
 use cl_property_tests::programs::{as_people_save_it, built};
 use cl_property_tests::tracing::{Tracer, resume, signal, until_waiting};
 use cl_runtime::Profile;
@@ -77,7 +77,9 @@ fn what_cannot_work_is_refused_before_the_program_starts() {
     fs::write(&program, "#!/bin/sh").unwrap();
     clprobe(&["trace", "--json", program.path().to_str().unwrap(), "true"])
         .is(2, &["is a program"]);
-    clprobe(&["trace", "--", "no-such-program"]).is(2, &["cannot run no-such-program"]);
+    if !qemu_rules_out("`posix_spawn` does not tell that a program is missing") {
+        clprobe(&["trace", "--", "no-such-program"]).is(2, &["cannot run no-such-program"]);
+    }
 }
 
 #[test]
@@ -147,6 +149,9 @@ fn a_kernel_that_crashes_the_program_is_counted() {
 
 #[test]
 fn a_forked_child_has_its_own_records_and_with_pid_its_own_file() {
+    if qemu_rules_out("a forked child aborts when it starts a thread") {
+        return;
+    }
     let mut tracer = on_basic(&["--csv", "{pid}.csv"]).of("fork");
     let traced = tracer.run();
     assert_eq!(traced.counts(), (0, 321, 321));

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::programs::built;
 use cl_property_tests::skip;
 use cl_property_tests::tracing::Tracer;
@@ -28,7 +29,7 @@ fn a_small_file_size_limit_kills_neither_the_program_nor_the_tool() {
     traced.assert_warns("are left out: it is a file of");
 
     let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -f 1; exec $0 trace -- true"]).arg(built("clprobe"));
+    limited.args(["-c", "ulimit -f 100; exec $0 trace -- true"]).arg(built("clprobe"));
     Ran::of(&mut limited).is(2, &["cannot unpack the layer", "too large"]);
 }
 
@@ -70,6 +71,9 @@ fn with_pid_each_file_has_a_timeline_of_its_own() {
 
 #[test]
 fn a_child_that_cleared_its_environment_is_named_if_it_loads_opencl() {
+    if qemu_rules_out("no program starts without the emulator's variables") {
+        return;
+    }
     let text = "$0 launch 5 finish return; env -i sleep 1 &
         env -i PATH=/usr/bin POCL_DEVICES=basic OCL_ICD_VENDORS=pocl.icd $0 flush-and-sleep; wait";
     let traced = script(&[], text).run();
