@@ -75,6 +75,14 @@ diff_trial() {
     done
 }
 
+# test_under COMMAND...: runs the driver tests that valgrind can.
+test_under() {
+    # These measure memory, leak on purpose, or compare with a child, which sees the real processor.
+    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: trace_calls:: findings:: clocks:: examples:: clinfo:: environment_overrides)
+    on_driver pocl env POCL_DEVICES=pthread cargo test --locked --workspace --all-features --test driver \
+        --config "target.'cfg(unix)'.runner = [$(printf "'%s'," "$@")]" -- "${skips[@]/#/--skip=}"
+}
+
 check_with_valgrind() {
     need_rust
     need_peers
@@ -92,8 +100,9 @@ check_with_valgrind() {
         awk -v RS='== \n' '/definitely lost/ && /libclprobe_layer/ && !/libpocl/ { print; exit 1 }' target/valgrind.log ||
             fail "The layer leaks"
     done
-    # These measure memory, leak on purpose, or compare with a child, which sees the real processor.
-    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: trace_calls:: findings:: clocks:: examples:: clinfo:: environment_overrides)
-    on_driver pocl env POCL_DEVICES=pthread cargo test --locked --workspace --all-features --test driver \
-        --config "target.'cfg(unix)'.runner = [$(printf "'%s'," "${checked[@]}")]" -- "${skips[@]/#/--skip=}"
+    # A kernel takes a minute to compile under the checks, and PoCL keeps valgrind's processor apart in its cache.
+    say "Filling PoCL's cache of kernels"
+    test_under valgrind --quiet --tool=none
+    say "Checking the runtime's tests"
+    test_under "${checked[@]}"
 }
