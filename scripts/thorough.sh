@@ -78,7 +78,8 @@ diff_trial() {
 # test_under COMMAND...: runs the driver tests that valgrind can.
 test_under() {
     # These measure memory, leak on purpose, or compare with a child, which sees the real processor.
-    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: trace_calls:: findings:: clocks:: examples:: clinfo:: environment_overrides)
+    local skips=(memory_flat releases:: hundred_thousand forgotten model:: bad_driver:: trace:: trace_calls:: findings::
+        clocks:: examples:: clinfo:: capture:: replay:: environment_overrides in_another_process)
     on_driver pocl env POCL_DEVICES=pthread cargo test --locked --workspace --all-features --test driver \
         --config "target.'cfg(unix)'.runner = [$(printf "'%s'," "$@")]" -- "${skips[@]/#/--skip=}"
 }
