@@ -3,6 +3,14 @@
 
 const COMPLETE: i32 = 0;
 
+/// No real clock is read this soon after its start. rusticl answers 0, 1, 2 and 3.
+pub(crate) const EARLIEST_READING_NS: u64 = 1000;
+
+#[inline]
+pub(crate) fn is_reading(stamp: u64) -> bool {
+    (EARLIEST_READING_NS..u64::MAX).contains(&stamp)
+}
+
 /// The timestamps of a command that has completed, in nanoseconds on its device's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamps {
@@ -12,6 +20,16 @@ pub struct Stamps {
     pub start: u64,
     /// `CL_PROFILING_COMMAND_END`.
     pub end: u64,
+}
+
+impl Stamps {
+    /// A command that failed has no such times. So once a later one of its in-order queue is
+    /// complete, they spare the question for its status.
+    #[inline]
+    pub(crate) fn show_a_run(&self) -> bool {
+        let Self { queued, start, end } = *self;
+        is_reading(queued) && queued <= start && start <= end && is_reading(end)
+    }
 }
 
 /// One of the [`Stamps`], by the number of its query.

@@ -1,11 +1,8 @@
 //! What one command's timestamps say by themselves, for `Fault::StampsAreImpossible`. The profiler's
 //! ledger also holds them to the host's clock.
 
-use crate::ending::Stamps;
+use crate::ending::{EARLIEST_READING_NS, Stamps, is_reading};
 use crate::error::Untimed;
-
-/// No real clock is read this soon after its start. rusticl answers 0, 1, 2 and 3.
-const EARLIEST_READING_NS: u64 = 1000;
 
 /// The nanoseconds between two timestamps. Each interval is judged alone, because a driver can get
 /// one wrong and the others right.
@@ -18,11 +15,6 @@ pub(crate) fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
     } else {
         to.checked_sub(from).ok_or(Untimed::Reversed)
     }
-}
-
-#[inline]
-pub(crate) fn is_reading(stamp: u64) -> bool {
-    (EARLIEST_READING_NS..u64::MAX).contains(&stamp)
 }
 
 impl Stamps {

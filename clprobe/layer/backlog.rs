@@ -93,10 +93,7 @@ impl Backlog {
         let have_all_ended = self.in_order.back().is_some_and(|last| last.event.is_complete());
         while let Some(oldest) = self.in_order.front() {
             let outcome = match have_all_ended.then(|| oldest.event.stamps()).flatten() {
-                // A command that failed has no such times, so its status need not be asked.
-                Some(it) if 0 < it.queued && it.queued <= it.start && it.start <= it.end => {
-                    Some(Outcome::Complete(it))
-                }
+                Some(stamps) if stamps.show_a_run() => Some(Outcome::Complete(stamps)),
                 // rusticl completes the last command of a batch first, and the others some time after.
                 stamps => oldest.event.outcome().or(stamps.map(Outcome::Complete)),
             };

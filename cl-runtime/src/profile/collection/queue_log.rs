@@ -253,8 +253,7 @@ impl QueueLog {
         let last = pending[..count].last().filter(|_| self.is_in_order);
         match last.map(|(event, _)| event.status()) {
             Some(Ok(ExecutionStatus::Complete)) => take_ended(pending, count, ended, |event| {
-                let stamps = event.stamps().filter(|it| it.running([None; 2]).is_ok());
-                let stamps = stamps.filter(|_| !event.is_failing());
+                let stamps = event.stamps().filter(|it| it.show_a_run() && !event.is_failing());
                 stamps.map(Outcome::Complete).or_else(|| event.outcome())
             }),
             Some(Ok(status)) if !status.has_ended() => {}
@@ -292,11 +291,10 @@ fn take_ended(
     ended: &mut Vec<Record>,
     outcome_of: impl Fn(&TrackedEvent) -> Option<Outcome>,
 ) {
-    let mut looks = 0..count;
-    pending.retain(|(event, record)| {
-        let outcome = looks.next().and_then(|_| outcome_of(event));
-        outcome.map(|outcome| ended.push(Record { outcome, ..*record })).is_none()
-    });
+    let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
+        outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
+    };
+    pending.extract_if(..count, has_ended).for_each(drop);
 }
 
 impl CommandEvent for TrackedEvent {

@@ -7,9 +7,8 @@
 
 use super::rate::{RATE_TOLERANCE, RateCheck};
 use super::{Bracket, HostNs, Window};
-use crate::ending::Stamps;
+use crate::ending::{Stamps, is_reading};
 use crate::error::Untimed;
-use crate::timing::is_reading;
 
 /// Timers are coarse, and a driver may read START and END on another clock than QUEUED.
 const TOLERANCE_NS: i64 = 1_000_000;
