@@ -13,6 +13,7 @@
 //! | `low-limit` | Says that each device's work-groups have at most 16 work-items |
 //! | `alignment` | Says that the first device that is asked needs sub-buffers at multiples of 1 MiB |
 //! | `fills` | Refuses to fill a buffer |
+//! | `third`, `third-zeros` | Says that the third launch has failed, and gives it no timestamps, or zeros |
 //! | `hour` | Gives every tenth END an hour late |
 //! | `start` | Gives 1 for each START |
 //! | `fast`, `slow` | Has a clock that runs 40 times too fast, or too slow |
@@ -20,11 +21,12 @@
 
 #![allow(non_snake_case)]
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Once, OnceLock};
 
 const SLOTS: usize = 124;
 const OUT_OF_RESOURCES: i32 = -5;
+const PROFILING_INFO_NOT_AVAILABLE: i32 = -7;
 const EXECUTION_STATUS: u32 = 0x11d3;
 const RUNNING: i32 = 1;
 const START: u32 = 0x1282;
@@ -38,6 +40,8 @@ static BELOW: OnceLock<[usize; SLOTS]> = OnceLock::new();
 static FIRST_DEVICE: OnceLock<usize> = OnceLock::new();
 static ENDS: AtomicU32 = AtomicU32::new(0);
 static HAS_READ: AtomicBool = AtomicBool::new(false);
+static LAUNCHES: AtomicU32 = AtomicU32::new(0);
+static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 
 fn is_lost() -> bool {
@@ -52,10 +56,15 @@ fn refuses_work() -> bool {
     is_lost() || has_crashed()
 }
 
+fn has_failed(event: usize) -> bool {
+    event == FAILED_EVENT.load(Relaxed)
+}
+
 fn false_stamp(key: u32, stamp: u64) -> u64 {
     let earlier_ends = ENDS.fetch_add((key == END).into(), Relaxed);
     match &**FAULT {
         "hour" if key == END && earlier_ends % 10 == 9 => stamp + HOUR,
+        "third-zeros" => 0,
         "start" if key == START => 1,
         "fast" => stamp.wrapping_mul(40),
         "slow" => stamp / 40,
@@ -115,10 +124,19 @@ hooks! {
         };
     // clGetEventProfilingInfo.
     45: fn(event: usize, key: u32, room: usize, value: *mut u64, size: usize) -> i32,
-        if !value.is_null() && ["hour", "start", "fast", "slow", "jump", "wrap"].contains(&&**FAULT)
+        if !value.is_null() && (has_failed(event) || ["hour", "start", "fast", "slow", "jump", "wrap"].contains(&&**FAULT))
         => match below(event, key, room, value, size) {
+            _ if *FAULT == "third" => PROFILING_INFO_NOT_AVAILABLE,
             // SAFETY: the driver has written a stamp there.
             0 => unsafe { value.write_unaligned(false_stamp(key, value.read_unaligned())); 0 },
+            status => status,
+        };
+    // clEnqueueNDRangeKernel.
+    59: fn(queue: usize, kernel: usize, dimensions: u32, offset: usize, global: usize, local: usize, count: u32, after: usize, event: *mut usize) -> i32,
+        if FAULT.starts_with("third") && !event.is_null() && LAUNCHES.fetch_add(1, Relaxed) == 2
+        => match below(queue, kernel, dimensions, offset, global, local, count, after, event) {
+            // SAFETY: the driver has written an event there.
+            0 => { FAILED_EVENT.store(unsafe { *event }, Relaxed); 0 },
             status => status,
         };
     // clEnqueueFillBuffer.
@@ -138,9 +156,9 @@ hooks! {
     // clGetEventInfo and clSetEventCallback.
     42: fn(event: usize, key: u32, room: usize, value: *mut i32, size: *mut usize) -> i32,
         // SAFETY: a status has four bytes, and either pointer may be null.
-        if is_lost() && key == EXECUTION_STATUS => unsafe {
+        if (is_lost() || has_failed(event)) && key == EXECUTION_STATUS => unsafe {
             size.as_mut().into_iter().for_each(|size| *size = 4);
-            put(value.as_mut(), RUNNING, 0)
+            put(value.as_mut(), if is_lost() { RUNNING } else { OUT_OF_RESOURCES }, 0)
         };
     81: fn(event: usize, status: i32, callback: usize, data: usize) -> i32, if is_lost() => 0;
     // clEnqueueReadBuffer, which loses the device.

@@ -33,10 +33,17 @@ fn launches_for_a_parent() {
         (Rig::new(crate::devices().remove(index.parse().unwrap())), Profiler::new());
     let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]));
     let file = std::env::var_os("PROFILE").inspect(|_| profiler.attach(&rig.queue).unwrap());
+    let waits_once = std::env::var("FAULT").unwrap().starts_with("third");
     for _ in 0..LAUNCHES {
-        unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.wait().unwrap();
-        std::thread::sleep(Duration::from_millis(3));
+        let launch = unsafe { rig.queue.launch(&kernel, 1, (&x,)) };
+        if waits_once {
+            launch.enqueue().unwrap();
+        } else {
+            launch.wait().unwrap();
+            std::thread::sleep(Duration::from_millis(3));
+        }
     }
+    rig.queue.finish().unwrap();
     file.inspect(|file| {
         profiler.finish().unwrap().save(file, cl_runtime::profile::Format::Json).unwrap()
     });
@@ -69,25 +76,54 @@ fn check_each_fault(profile_with: impl Fn(&str, &str) -> Profile) {
     });
 }
 
+fn check_a_failure_before_complete_commands(profile_with: impl Fn(&str, &str) -> Profile) {
+    if WineLacks::LAYERS.rules_out() {
+        return;
+    }
+    on_each_device_in_a_child(&[CONSTANT_TIMESTAMPS], |index| {
+        for fault in ["third", "third-zeros"] {
+            let profile = profile_with(fault, index);
+            let row = profile.commands.iter().find(|row| row.name == "increment").unwrap();
+            assert_eq!((row.failed, row.times.timed), (1, LAUNCHES - 1), "{fault}:\n{profile}");
+        }
+    });
+}
+
+fn profiled(fault: &str, index: &str) -> Profile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut child = command(std::env::current_exe().unwrap());
+    run_with_fault(launching(&mut child, index).env("PROFILE", file.path()), fault);
+    Profile::open(file.path()).unwrap()
+}
+
+#[cfg(target_os = "linux")]
+fn traced(fault: &str, index: &str) -> Profile {
+    let tracer = Tracer::new(&[]).args([std::env::current_exe().unwrap()]);
+    let mut tracer = tracer.env("OPENCL_LAYERS", faulty_layer()).env("FAULT", fault);
+    launching(&mut tracer.command, index);
+    tracer.run().profile
+}
+
 #[test]
 fn the_profiler_believes_no_false_time() {
-    check_each_fault(|fault, index| {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let mut child = command(std::env::current_exe().unwrap());
-        run_with_fault(launching(&mut child, index).env("PROFILE", file.path()), fault);
-        Profile::open(file.path()).unwrap()
-    });
+    check_each_fault(profiled);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn the_tracer_believes_no_false_time() {
-    check_each_fault(|fault, index| {
-        let tracer = Tracer::new(&[]).args([std::env::current_exe().unwrap()]);
-        let mut tracer = tracer.env("OPENCL_LAYERS", faulty_layer()).env("FAULT", fault);
-        launching(&mut tracer.command, index);
-        tracer.run().profile
-    });
+    check_each_fault(traced);
+}
+
+#[test]
+fn the_profiler_finds_a_failure_before_complete_commands() {
+    check_a_failure_before_complete_commands(profiled);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_tracer_finds_a_failure_before_complete_commands() {
+    check_a_failure_before_complete_commands(traced);
 }
 
 #[test]
