@@ -93,10 +93,7 @@ fn a_wait_after_each_launch_unless_it_is_needed() {
         for needed in ["read-after-each-launch", "wait-between-queues"].into_iter().chain(unordered)
         {
             let traced = trace(target, &[], &format!("habit {needed}"));
-            // Four work-groups do underfill most devices, which shows where a launch is slow.
-            let mut found = codes(&traced.profile);
-            found.retain(|code| *code != "underfilled-launch");
-            assert_eq!(found, [""; 0], "{}", traced.stderr);
+            assert_eq!(codes(&traced.profile), [""; 0], "{}", traced.stderr);
         }
     });
 }

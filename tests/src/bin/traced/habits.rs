@@ -128,9 +128,10 @@ impl Bench {
 
     fn round_trips(&self, reads: bool) -> Instant {
         let (queue, buffer, mut word) = (self.rig.queue, self.used_buffer(MIB), 0u32);
-        let (kernel, began) = (self.warm_kernel("touch", buffer, 1, [256, 64]), Instant::now());
+        let shape = self.filling_shape();
+        let (kernel, began) = (self.warm_kernel("touch", buffer, 1, shape), Instant::now());
         for _ in 0..20_000 {
-            self.launch(&kernel, [256, 64]);
+            self.launch(&kernel, shape);
             if !self.is_cured {
                 check(blamed! { clFinish(queue) });
             }
@@ -146,8 +147,9 @@ impl Bench {
 
     /// Only the waits keep these launches in their order.
     fn ordered_by_waits(&self, queues: [cl_command_queue; 2]) -> Instant {
+        let shape @ [global, local] = self.filling_shape();
         let (kernel, began) =
-            (self.warm_kernel("touch", self.used_buffer(MIB), 1, [256, 64]), Instant::now());
+            (self.warm_kernel("touch", self.used_buffer(MIB), 1, shape), Instant::now());
         for queue in queues.repeat(2000) {
             check(unsafe {
                 clEnqueueNDRangeKernel(
@@ -155,8 +157,8 @@ impl Bench {
                     kernel.raw_handle(),
                     1,
                     null(),
-                    &256,
-                    &64,
+                    &global,
+                    &local,
                     0,
                     null(),
                     null_mut(),
@@ -211,6 +213,11 @@ impl Bench {
             );
         }
         began
+    }
+
+    /// A small launch, with a work-group for each compute unit.
+    fn filling_shape(&self) -> [usize; 2] {
+        [64 * self.rig.device.max_compute_units().unwrap() as usize, 64]
     }
 
     fn buffer(&self, flags: u64, size: usize) -> cl_mem {
