@@ -172,7 +172,7 @@ impl PropertyMap {
 
     #[cfg(feature = "files")]
     pub(crate) fn insert_query(&mut self, query: &'static QueryInfo, entry: Entry) {
-        self.insert(query.key, entry, Some(query));
+        *self.place(query) = entry;
     }
 
     #[inline]
