@@ -177,6 +177,9 @@ faults! {
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";
+    EmptyCommandEndsEarly: On(&[Nvidia]),
+        "Calls a map or unmap that copies nothing complete, while the commands before it still run"
+        => "Its event is that of a marker behind it";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a transfer that should not block, and blocks in a large one all the same"
         => "`wait()` makes a blocking call where it can, outside the context's lock";

@@ -15,6 +15,8 @@ use crate::error::Result;
 use crate::ffi::{self, Raw};
 use crate::sync::{Mutex, Rank};
 
+const MAP_FLAGS: u64 = CL_MAP_READ | CL_MAP_WRITE;
+
 /// The end and the context of each block, by its start.
 static BLOCKS: Mutex<BTreeMap<usize, (usize, Raw)>> = Mutex::new(Rank::Leaf, BTreeMap::new());
 
@@ -37,8 +39,7 @@ impl PinnedBlock {
             let raw = ffi::clCreateBuffer(order.context(), flags, size, ptr::null())?;
             let (buffer, area) =
                 (Owned::new(raw, ffi::clReleaseMemObject), &Area::range(raw, 0, size));
-            let flags = CL_MAP_READ | CL_MAP_WRITE;
-            order.run_aside(device, &Action::Map { area, flags, reply: &reply })?;
+            order.run_aside(device, &Action::Map { area, flags: MAP_FLAGS, reply: &reply })?;
             reply.get().start.0.write_bytes(0, size);
             buffer
         };
@@ -98,7 +99,7 @@ impl Drop for PinnedBlock {
         let (order, device) = (Arc::clone(&self.order), self.device.clone());
         self.order.after_held_commands(move || {
             // SAFETY: this is the address that the map gave, and its owner is gone.
-            let _ = unsafe { order.run_aside(&device, &Action::Unmap(&area, host)) };
+            let _ = unsafe { order.run_aside(&device, &Action::Unmap(&area, host, MAP_FLAGS)) };
             drop(buffer);
         });
     }

@@ -34,6 +34,26 @@ fn mapped_memory_refuses_commands_through_every_alias() {
 }
 
 #[test]
+fn a_map_for_writing_waits_for_the_kernels_of_each_queue() {
+    on_each_device(|rig| {
+        let kernel = rig.slow_kernel();
+        for queue in
+            [rig.queue.clone(), rig.new_queue()].into_iter().chain(rig.out_of_order_queue())
+        {
+            let data = rig.buffer(&[1, 0]);
+            kernel.write(&rig.queue, &data, 20, LONG);
+            let written = rig.queue.marker().event().unwrap();
+            rig.queue.flush().unwrap();
+            let mut guard = queue.map_write(&data).wait().unwrap();
+            guard[0] = 30;
+            drop(guard);
+            written.wait().unwrap();
+            assert_eq!(rig.contents(&data), [30, 0]);
+        }
+    });
+}
+
+#[test]
 fn a_mapped_sub_buffer_blocks_only_what_overlaps_it() {
     on_each_device(|rig| {
         let step = rig.device.mem_base_addr_align().unwrap() as usize / 32;

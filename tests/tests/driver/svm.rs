@@ -1,3 +1,4 @@
+use cl_runtime::types::ExecutionStatus;
 use cl_runtime::{RawArg, Svm};
 
 use crate::faults::*;
@@ -68,5 +69,27 @@ fn it_is_freed_only_after_its_commands_free_or_held() {
             gate.complete().unwrap();
             assert_eq!(read.wait().unwrap(), [7]);
         }
+    });
+}
+
+#[test]
+fn a_map_or_unmap_that_copies_nothing_still_ends_after_its_events() {
+    on_each_device(|rig| {
+        let Some(memory) = rig.if_supported(Svm::<u32>::zeroed(&rig.context, 4)) else { return };
+        let (other, kernel, scratch) = (rig.new_queue(), rig.slow_kernel(), rig.buffer(&[0, 0]));
+        let slow_event = || {
+            kernel.write(&other, &scratch, 1, LONG);
+            let event = other.marker().event().unwrap();
+            other.flush().unwrap();
+            event
+        };
+
+        let (guard, before_unmap) = (rig.queue.map(&memory).wait().unwrap(), slow_event());
+        rig.queue.unmap(guard).after(&before_unmap).wait().unwrap();
+        assert_eq!(before_unmap.status(), Ok(ExecutionStatus::Complete));
+
+        let before_map = slow_event();
+        let _guard = rig.queue.map_write(&memory).after(&before_map).wait().unwrap();
+        assert_eq!(before_map.status(), Ok(ExecutionStatus::Complete));
     });
 }

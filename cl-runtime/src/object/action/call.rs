@@ -45,10 +45,10 @@ impl Action<'_> {
                 Self::Map { area, flags, reply } => {
                     map(to, area, flags).map(|host| reply.set(host))
                 }
-                Self::Unmap(Area { form: Form::Svm, .. }, host) => {
+                Self::Unmap(Area { form: Form::Svm, .. }, host, _) => {
                     ffi::clEnqueueSVMUnmap(to, host.start)
                 }
-                Self::Unmap(area, host) => {
+                Self::Unmap(area, host, _) => {
                     ffi::clEnqueueUnmapMemObject(to, area.memory, host.start.0)
                 }
                 Self::Marker => marker(to, device),

@@ -5,6 +5,8 @@ mod kind;
 
 use std::cell::Cell;
 
+use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION};
+
 pub(crate) use self::kind::{CommandInfo, HasFingerprint, LaunchInfo};
 pub use self::kind::{CommandKind, Fingerprint};
 use crate::ffi::Raw;
@@ -38,7 +40,8 @@ pub(super) enum Action<'a> {
         flags: u64,
         reply: &'a Cell<HostArea>,
     },
-    Unmap(&'a Area, HostArea),
+    /// With the flags of its map.
+    Unmap(&'a Area, HostArea, u64),
     Marker,
     Barrier,
 }
@@ -99,6 +102,16 @@ impl HostArea {
 pub(super) type Pitches = [usize; 2];
 
 impl<'a> Action<'a> {
+    /// Whether it is a map or an unmap that has nothing to copy.
+    #[inline(always)]
+    pub fn copies_nothing(&self) -> bool {
+        matches!(
+            self,
+            Self::Map { flags: CL_MAP_WRITE_INVALIDATE_REGION, .. }
+                | Self::Unmap(_, _, CL_MAP_READ)
+        )
+    }
+
     #[inline]
     pub fn info(&self, is_pinned: impl FnOnce(usize) -> bool) -> CommandInfo<'a> {
         use CommandKind as Kind;
@@ -141,7 +154,9 @@ impl<'a> Action<'a> {
             Self::Map { area, .. } => {
                 of(Kind::Map, area, ["map buffer", "map buffer", "map image", "map svm"])
             }
-            Self::Unmap(area, _) => of(Kind::Unmap, area, ["unmap", "unmap", "unmap", "unmap svm"]),
+            Self::Unmap(area, ..) => {
+                of(Kind::Unmap, area, ["unmap", "unmap", "unmap", "unmap svm"])
+            }
             Self::Marker => (Kind::Sync, "marker", 0),
             Self::Barrier => (Kind::Sync, "barrier", 0),
         };

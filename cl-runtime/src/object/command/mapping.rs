@@ -22,6 +22,7 @@ pub struct Mapping {
     /// `None` once the unmap has been enqueued.
     memory: Option<Arc<Memory>>,
     area: Area,
+    flags: u64,
     /// What the driver gave.
     mapped: HostArea,
     /// The region inside that.
@@ -47,7 +48,7 @@ impl Mapping {
         let host =
             HostArea { start, pitches: if rows_are_layers { [slice, 0] } else { [row, slice] } };
         let (queue, memory) = (to.queue.clone(), Some(Arc::clone(view.memory)));
-        let mapping = Self { queue, map, memory, area, mapped, host, size: view.grid.size };
+        let mapping = Self { queue, map, memory, area, flags, mapped, host, size: view.grid.size };
         if !holds::<T>(start, host.pitches, [mapping.size[0], area.size[1], area.size[2]]) {
             let name = std::any::type_name::<T>();
             return Err(Error::Other(format!(
@@ -64,8 +65,8 @@ impl Mapping {
             "the mapping belongs to another context"
         );
         let Some(memory) = &self.memory else { return to.send_marker() };
-        let (to, action) =
-            (Submission { wants: Wants::Event, ..to }, Action::Unmap(&self.area, self.mapped));
+        let to = Submission { wants: Wants::Event, ..to };
+        let action = Action::Unmap(&self.area, self.mapped, self.flags);
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
         let sent = unsafe { to.send(&action, &[memory.usage()]) }?;
         self.memory = None;

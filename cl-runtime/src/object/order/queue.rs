@@ -105,8 +105,23 @@ impl OrderedQueue {
         // SAFETY: as the caller promises, and the driver gives us a reference to the event.
         unsafe {
             action.call(Enqueue { queue: self.raw, wait_list, event }, &self.device, blocks)?;
-            Ok((raw != Raw::NULL).then(|| OwnedEvent::new(raw)))
+            let event = (raw != Raw::NULL).then(|| OwnedEvent::new(raw));
+            if action.copies_nothing() && self.faults.has(Fault::EmptyCommandEndsEarly) {
+                return Ok(event.and_then(|event| self.marker_behind(&event, wait_list)));
+            }
+            Ok(event)
         }
+    }
+
+    /// An event that ends after a command of this queue, and after all that it was to wait for.
+    ///
+    /// # Safety
+    /// The queue and the events are alive.
+    #[inline(never)]
+    unsafe fn marker_behind(&self, command: &OwnedEvent, wait_list: &[Raw]) -> Option<OwnedEvent> {
+        let wait_list = [wait_list, &[command.raw()]].concat();
+        // SAFETY: as the caller promises. A marker has no handles.
+        unsafe { self.enqueue(&Action::Marker, &wait_list, true, false) }.ok()?
     }
 
     /// A marker or a barrier of our own, of which no observer is told.
