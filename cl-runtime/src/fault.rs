@@ -180,6 +180,9 @@ faults! {
     EmptyCommandEndsEarly: On(&[Nvidia]),
         "Calls a map or unmap that copies nothing complete, while the commands before it still run"
         => "Its event is that of a marker behind it";
+    SvmAllocationRaces: On(&[Nvidia]),
+        "Gives no shared virtual memory while another thread allocates or frees some, and then maybe never again"
+        => "One thread allocates or frees at a time";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a transfer that should not block, and blocks in a large one all the same"
         => "`wait()` makes a blocking call where it can, outside the context's lock";

@@ -93,3 +93,18 @@ fn a_map_or_unmap_that_copies_nothing_still_ends_after_its_events() {
         assert_eq!(before_map.status(), Ok(ExecutionStatus::Complete));
     });
 }
+
+#[test]
+fn threads_allocate_and_free_it_at_once() {
+    on_each_device_without(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+        let allocate = || Svm::<u32>::zeroed(&rig.context, 1024);
+        if rig.if_supported(allocate()).is_none() {
+            return;
+        }
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..100).for_each(|_| assert_eq!(allocate().unwrap().len(), 1024)));
+            }
+        });
+    });
+}

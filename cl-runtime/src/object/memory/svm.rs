@@ -7,9 +7,11 @@ use bytemuck::Pod;
 use super::zeroing::fill_with_zeros;
 use super::{Backing, Buffer, BufferSlice, Memory, Region, View, allocation_size};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 use crate::ffi::{self, Raw};
-use crate::object::Context;
 use crate::object::order::Order;
+use crate::object::{Context, Device};
+use crate::sync::{Mutex, Rank};
 use crate::types::MemFlags;
 
 /// Coarse-grained shared virtual memory: an array that has one address on the host and on the
@@ -96,6 +98,7 @@ impl Allocation {
     #[inline]
     fn new(order: &Arc<Order>, size: usize) -> Result<Self> {
         let allocate = ffi::require("clSVMAlloc", |functions| functions.clSVMAlloc)?;
+        let _alone = allocating_alone(order);
         // SAFETY: the context is alive, and its devices have the function. Zero aligns for any vector.
         let start = unsafe { allocate(order.context(), MemFlags::READ_WRITE.bits(), size, 0) };
         if start == Raw::NULL {
@@ -112,9 +115,19 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         let Ok(free) = ffi::require("clSVMFree", |functions| functions.clSVMFree) else { return };
         let (start, order) = (self.start, Arc::clone(&self.order));
-        // SAFETY: this is the address that the context gave, and no command has it.
-        self.order.after_held_commands(move || unsafe { free(order.context(), start) });
+        self.order.after_held_commands(move || {
+            let _alone = allocating_alone(&order);
+            // SAFETY: this is the address that the context gave, and no command has it.
+            unsafe { free(order.context(), start) }
+        });
     }
+}
+
+#[inline]
+fn allocating_alone(order: &Order) -> Option<impl Sized + use<>> {
+    static TURN: Mutex<()> = Mutex::new(Rank::Leaf, ());
+    let races = |device: &Device| device.facts().faults.has(Fault::SvmAllocationRaces);
+    order.devices().iter().any(races).then(|| TURN.lock())
 }
 
 impl fmt::Debug for Allocation {
