@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 use std::{mem, thread};
 
 use super::event::{FAILURE, NodeState, TrackedEvent};
@@ -171,7 +172,7 @@ impl Order {
                 queues.push(node.queue);
             }
         }
-        let mut with_failures = Vec::new();
+        let (mut with_failures, mut waiting_since) = (Vec::new(), None);
         for mut node in state.graph.remove_from(gate) {
             let (queue, mut record) = (node.queue, state.queues.get_mut(&node.queue));
             queues.push(queue);
@@ -180,7 +181,7 @@ impl Order {
             }
             if node.state.is_failing() && self.faults.has(Fault::FailureSpreads) {
                 // Until the driver has got this far, it would fail new commands too.
-                let _ = node.last.wait_once();
+                self.wait_under_lock(&node.last, *waiting_since.get_or_insert_with(Instant::now));
             }
             self.end_hold(&node, record.as_deref_mut());
             self.leave_own_queue(&mut node, record.as_deref());

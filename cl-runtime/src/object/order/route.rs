@@ -2,6 +2,7 @@
 
 use std::slice;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use super::event::TrackedEvent;
 use super::graph::Node;
@@ -93,7 +94,7 @@ impl Order {
             let action = if node.is_barrier { Action::Barrier } else { Action::Marker };
             // SAFETY: the record keeps the queue alive.
             if unsafe { record.queue.enqueue_own(action, slice::from_ref(&node.last)) }.is_err() {
-                let _ = node.last.wait_once();
+                self.wait_under_lock(&node.last, Instant::now());
             }
         }
         self.release_elsewhere(own_queue);

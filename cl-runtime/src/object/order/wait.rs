@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::ffi;
 use crate::object::action::Action;
+use crate::object::handle::OwnedEvent;
 use crate::types::ExecutionStatus::{Complete, Failed};
 use crate::types::QueueProperties;
 
@@ -67,6 +68,15 @@ impl Order {
             }
             thread::sleep(pause);
             pause = LONGEST_PAUSE.min(2 * pause);
+        }
+    }
+
+    /// For a caller that holds the lock, and so cannot probe the context. Waits that fail early are
+    /// tried again, for a limited time from `began`.
+    pub(super) fn wait_under_lock(&self, event: &OwnedEvent, began: Instant) {
+        let is_patient = || !self.is_lost() && began.elapsed() < PATIENCE_WITH_REFUSAL;
+        while event.wait_once().is_err() && !event.has_ended() && is_patient() {
+            thread::sleep(FIRST_PAUSE);
         }
     }
 
