@@ -1,3 +1,5 @@
+use cl_runtime::types::ExecutionStatus;
+
 use crate::faults::*;
 use crate::rig::*;
 
@@ -45,9 +47,9 @@ fn a_map_for_writing_waits_for_the_kernels_of_each_queue() {
             let written = rig.queue.marker().event().unwrap();
             rig.queue.flush().unwrap();
             let mut guard = queue.map_write(&data).wait().unwrap();
+            assert_eq!(written.status(), Ok(ExecutionStatus::Complete));
             guard[0] = 30;
             drop(guard);
-            written.wait().unwrap();
             assert_eq!(rig.contents(&data), [30, 0]);
         }
     });

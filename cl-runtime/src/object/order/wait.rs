@@ -75,7 +75,8 @@ impl Order {
     /// tried again, for a limited time from `began`.
     pub(super) fn wait_under_lock(&self, event: &OwnedEvent, began: Instant) {
         let is_patient = || !self.is_lost() && began.elapsed() < PATIENCE_WITH_REFUSAL;
-        while event.wait_once().is_err() && !event.has_ended() && is_patient() {
+        while event.wait_once().is_err_and(|error| error.status() != Some(FAILURE)) && is_patient()
+        {
             thread::sleep(FIRST_PAUSE);
         }
     }
