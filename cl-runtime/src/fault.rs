@@ -243,6 +243,9 @@ faults! {
     FailureSpreads: OnAllBut(&[IntelCpu, Rusticl, Oclgrind]),
         "Fails the later commands of the queue too, and for a moment new ones (PoCL, NVIDIA, Clover)"
         => "The queue refuses commands while it has a held one, and the failure is waited out";
+    FailureLingers: On(&[Nvidia]),
+        "Now and then fails a new command, though the queue's failed ones have ended"
+        => "The queue's repair is repeated until the driver has accepted it";
     FailureLosesOrder: Assumed,
         "Lets commands overtake earlier ones once one has failed (PoCL)"
         => "A barrier restores the order";

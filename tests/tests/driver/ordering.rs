@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use std::{hint, thread};
 
 use cl_property_tests::emulation::WineLacks;
-use cl_runtime::types::{ExecutionStatus, MemFlags};
+use cl_runtime::types::{DeviceType, ExecutionStatus, MemFlags};
 use cl_runtime::{Buffer, Error, Event, Profiler, Properties, Queue, RawHandle, Result};
 
 use crate::faults::*;
@@ -33,6 +33,24 @@ fn a_queue_keeps_its_order_when_one_gate_fails_and_another_is_unset() {
         rig.queue.marker().after(&failing).enqueue().unwrap();
         failing.fail().unwrap();
         assert_eq!(rig.contents(&data)[0], 20);
+    });
+}
+
+#[test]
+fn a_command_that_follows_a_gates_failure_at_once_runs() {
+    with_gates(&[], |rig| {
+        // NVIDIA fails about one in 2,500 unless the queue is repaired until that holds.
+        let is_gpu = rig.device.device_type().unwrap().contains(DeviceType::GPU);
+        let (kernel, data) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]));
+        for queue in [rig.queue.clone()].into_iter().chain(rig.out_of_order_queue()) {
+            let launch = || unsafe { queue.launch(&kernel, 1, (&data,)) };
+            for _ in 0..if is_gpu { 15_000 } else { 100 } {
+                let gate = rig.gate();
+                launch().after(&gate).enqueue().unwrap();
+                gate.fail().unwrap();
+                launch().wait().unwrap();
+            }
+        }
     });
 }
 

@@ -1,9 +1,10 @@
 //! One queue of the driver: its held commands, the end of its free ones, and its repair.
 
 use std::collections::BTreeSet;
-use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
 
 use super::id::Id;
 use crate::error::{Error, Result};
@@ -12,11 +13,14 @@ use crate::ffi::{self, Enqueue, Raw};
 use crate::object::Device;
 use crate::object::action::Action;
 use crate::object::handle::{Owned, OwnedEvent};
-use crate::types::QueueProperties;
+use crate::types::{ExecutionStatus, QueueProperties};
 use crate::{Query, info};
 
 /// Free commands' events are first checked for their end when there are this many.
 const FIRST_PRUNING: usize = 64;
+
+/// How long a repair waits to learn whether `Fault::FailureLingers` has failed it.
+const LONGEST_LINGERING: Duration = Duration::from_millis(100);
 
 /// What may be read of a queue without the lock. All wrappers of one handle share it.
 #[derive(Debug)]
@@ -223,7 +227,26 @@ impl QueueRecord {
         self.flush()?;
         self.prune();
         let action = if self.queue.is_in_order() { Action::Marker } else { Action::Barrier };
-        // SAFETY: the record keeps the queue alive.
-        unsafe { self.queue.enqueue_own(action, &self.free_ends) }.map(drop)
+        let deadline = Instant::now() + LONGEST_LINGERING;
+        loop {
+            // SAFETY: the record keeps the queue alive.
+            let repair = unsafe { self.queue.enqueue_own(action, &self.free_ends) }?;
+            if !self.queue.faults.has(Fault::FailureLingers) || !self.fails(&repair, deadline)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Whether the driver fails a new command before `deadline`, rather than submit it. A wait would
+    /// also be for the commands before it, which another binding's user event may hold.
+    fn fails(&self, command: &OwnedEvent, deadline: Instant) -> Result<bool> {
+        self.flush()?;
+        while Instant::now() < deadline {
+            match command.status()? {
+                ExecutionStatus::Queued => thread::yield_now(),
+                status => return Ok(matches!(status, ExecutionStatus::Failed(_))),
+            }
+        }
+        Ok(false)
     }
 }
