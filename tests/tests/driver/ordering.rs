@@ -38,19 +38,20 @@ fn a_queue_keeps_its_order_when_one_gate_fails_and_another_is_unset() {
 
 #[test]
 fn a_command_that_follows_a_gates_failure_at_once_runs() {
-    with_gates(&[], |rig| {
-        // NVIDIA fails about one in 2,500 unless the queue is repaired until that holds.
+    with_gates(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
         let is_gpu = rig.device.device_type().unwrap().contains(DeviceType::GPU);
-        let (kernel, data) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]));
-        for queue in [rig.queue.clone()].into_iter().chain(rig.out_of_order_queue()) {
-            let launch = || unsafe { queue.launch(&kernel, 1, (&data,)) };
-            for _ in 0..if is_gpu { 15_000 } else { 100 } {
+        let race = |queue: Queue| {
+            let data = rig.buffer(&[0]);
+            for _ in 0..if is_gpu { 4000 } else { 20 } {
                 let gate = rig.gate();
-                launch().after(&gate).enqueue().unwrap();
+                queue.fill(&data, 1).after(&gate).enqueue().unwrap();
+                (0..8).for_each(|_| queue.marker().enqueue().unwrap());
                 gate.fail().unwrap();
-                launch().wait().unwrap();
+                queue.fill(&data, 2).wait().unwrap();
             }
-        }
+        };
+        // The other threads delay the driver's own.
+        thread::scope(|scope| (0..6).for_each(|_| drop(scope.spawn(|| race(rig.new_queue())))));
     });
 }
 
