@@ -18,7 +18,9 @@ pub const BATCH: u32 = 1000;
 /// scheduling in it.
 pub fn device() -> Device {
     let gpu = Device::select().of_type(DeviceType::GPU).best();
-    gpu.or_else(|_| Device::select().name("basic").best()).unwrap()
+    let named = |name| Device::select().name(name).best();
+    // It has had the second name since PoCL 4.
+    gpu.or_else(|_| named("basic")).or_else(|_| named("cpu-minimal")).unwrap()
 }
 
 /// glibc's locks and allocator are cheaper until a process has a second thread.
