@@ -245,7 +245,7 @@ faults! {
         => "The queue refuses commands while it has a held one, and the failure is waited out";
     FailureLingers: On(&[Nvidia]),
         "Now and then fails a new command, though the queue's failed ones have ended"
-        => "The queue's repair is repeated until the driver has accepted it";
+        => "The queue's repair is watched for up to 20 ms, and repeated if it fails";
     FailureLosesOrder: Assumed,
         "Lets commands overtake earlier ones once one has failed (PoCL)"
         => "A barrier restores the order";

@@ -20,7 +20,7 @@ use crate::{Query, info};
 const FIRST_PRUNING: usize = 64;
 
 /// How long a repair waits to learn whether `Fault::FailureLingers` has failed it.
-const LONGEST_LINGERING: Duration = Duration::from_millis(100);
+const LONGEST_LINGERING: Duration = Duration::from_millis(20);
 
 /// What may be read of a queue without the lock. All wrappers of one handle share it.
 #[derive(Debug)]
@@ -237,14 +237,15 @@ impl QueueRecord {
         }
     }
 
-    /// Whether the driver fails a new command before `deadline`, rather than submit it. A wait would
-    /// also be for the commands before it, which another binding's user event may hold.
+    /// Whether the driver fails a new command before `deadline`. A wait could last as long as the
+    /// commands before it, which another binding's user event may hold.
     fn fails(&self, command: &OwnedEvent, deadline: Instant) -> Result<bool> {
         self.flush()?;
         while Instant::now() < deadline {
             match command.status()? {
-                ExecutionStatus::Queued => thread::yield_now(),
-                status => return Ok(matches!(status, ExecutionStatus::Failed(_))),
+                ExecutionStatus::Complete => break,
+                ExecutionStatus::Failed(_) => return Ok(true),
+                _ => thread::yield_now(),
             }
         }
         Ok(false)
