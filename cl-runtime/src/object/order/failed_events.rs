@@ -1,17 +1,13 @@
 //! Keeps failed commands' events for as long as the driver may use them.
 //!
 //! With `Fault::FailedEventIsTouched`, a command that ends goes on to visit all that waited for it,
-//! failed or not. No call tells when that is over, so only time can. No thread serves this list,
-//! because one could be in the driver when the process exits.
+//! failed or not.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
+use super::aging_events::AgingEvents;
 use crate::object::handle::OwnedEvent;
 use crate::sync::{Mutex, Rank};
-
-/// The visit takes microseconds.
-const GRACE: Duration = Duration::from_millis(250);
 
 /// More than can be added between two calls of [`release_old`], so that the list shrinks.
 const CHECKS_AT_A_TIME: usize = 4;
@@ -24,7 +20,7 @@ pub(super) struct FailedEvents {
 }
 
 static WAITING: Mutex<VecDeque<FailedEvents>> = Mutex::new(Rank::Leaf, VecDeque::new());
-static AGING: Mutex<VecDeque<(Instant, Vec<OwnedEvent>)>> = Mutex::new(Rank::Leaf, VecDeque::new());
+static AGING: AgingEvents = AgingEvents::new();
 
 pub(super) fn keep(failed: FailedEvents) {
     WAITING.lock().push_front(failed);
@@ -35,14 +31,10 @@ pub(super) fn release_old() {
         let Some(mut failed) = WAITING.lock().pop_front() else { break };
         while failed.waited_for.pop_if(|event| event.has_ended()).is_some() {}
         if failed.waited_for.is_empty() {
-            AGING.lock().push_back((Instant::now(), failed.events));
+            failed.events.into_iter().for_each(|event| AGING.add(event));
         } else {
             WAITING.lock().push_back(failed);
         }
     }
-    let mut aging = AGING.lock();
-    let count = aging.partition_point(|(since, _)| since.elapsed() > GRACE);
-    let old = Vec::from_iter(aging.drain(..count));
-    drop(aging);
-    drop(old);
+    AGING.release_old();
 }

@@ -53,6 +53,7 @@
 // Each module imports only from those above it.
 mod id;
 
+mod aging_events;
 mod event;
 
 mod blocking;
