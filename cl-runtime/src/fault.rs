@@ -201,6 +201,9 @@ faults! {
     CallbackIsUnreliable: Assumed,
         "Skips a callback after a failure, or calls it with success"
         => "The callback is only a hint: the event itself is read";
+    CallbackDeadlocks: On(&[Nvidia]),
+        "May deadlock if the thread of an event's callback is the last to release the event"
+        => "A watched event is kept for 250 ms after its end, or as long as its context";
     StampsNeedWait: Assumed,
         "Has no timestamps until the event is waited on (Clover)" => "The event is waited on";
     StampsAreImpossible: ByReply,

@@ -81,6 +81,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use self::aging_events::AgingEvents;
 pub(super) use self::blocking::without_blocking;
 use self::event::NodeState;
 pub(crate) use self::event::TrackedEvent;
@@ -109,6 +110,8 @@ pub(crate) struct Order {
     releases: Mutex<Releases>,
     clean_ups: Arc<Unfinished>,
     idle_queues: Mutex<Vec<Arc<OrderedQueue>>>,
+    /// For `Fault::CallbackDeadlocks`.
+    called_back: AgingEvents,
     faults: Faults,
     /// The error that showed the context to be lost.
     lost: OnceLock<Error>,
@@ -137,6 +140,7 @@ impl Order {
             releases: Mutex::new(Rank::Leaf, Releases::default()),
             clean_ups: Arc::default(),
             idle_queues: Mutex::new(Rank::Leaf, Vec::new()),
+            called_back: AgingEvents::new(),
             faults: faults.fold(Faults::default(), Faults::union),
             lost: OnceLock::new(),
             lent_gates: AtomicUsize::new(0),

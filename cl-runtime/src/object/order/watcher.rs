@@ -188,11 +188,18 @@ fn serve() {
             hinted.clear();
             next_sweep = Instant::now() + SWEEP_INTERVAL.max(PAUSE_PER_SWEEP * now.elapsed());
         }
-        for Watched { event, then, .. } in due.iter().filter_map(|key| all.remove(key)) {
+        for Watched { order, event, then, .. } in due.iter().filter_map(|key| all.remove(key)) {
             // Whoever is woken may end the process.
-            drop(event);
+            let_go(event, &order);
             survive(then);
         }
+    }
+}
+
+fn let_go(event: TrackedEvent, order: &Weak<Order>) {
+    if let Some(order) = order.upgrade().filter(|it| it.faults.has(Fault::CallbackDeadlocks)) {
+        order.called_back.add(event.into_handle());
+        order.called_back.release_old();
     }
 }
 
