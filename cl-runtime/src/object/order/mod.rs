@@ -47,8 +47,8 @@
 //! | `Leaf` | Everything else. No lock is taken under one, so a driver's callback may take one |
 //!
 //! No user's code runs under a lock. Under `Order` the device is waited for only on behalf of
-//! `Fault::WaitingDeadlocks` and `Fault::FailureSpreads`, or if the driver withholds an event or
-//! refuses a marker that order depends on.
+//! `Fault::WaitingDeadlocks`, `Fault::FailureSpreads` and `Fault::FailureLingers`, or if the driver
+//! withholds an event or refuses a marker that order depends on.
 
 // Each module imports only from those above it.
 mod id;
