@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use cl_property_tests::emulation::qemu_rules_out;
+use cl_property_tests::emulation::{is_qemu, qemu_rules_out};
 use cl_property_tests::programs::{built, clprobe, command, stdout_of, workspace};
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
 use cl_runtime::Profile;
@@ -197,9 +197,12 @@ fn a_builds_callback_may_release_its_program() {
 
 #[test]
 fn a_wait_from_before_the_window_explains_its_idle_time() {
-    let mut tracer = Tracer::new(&["--since", "4s", "--until", "5s"])
+    // The program must have started to wait by then.
+    let seconds = if is_qemu() { 30 } else { 4 };
+    let [since, until] = [seconds, seconds + 1].map(|seconds| format!("{seconds}s"));
+    let mut tracer = Tracer::new(&["--since", &since, "--until", &until])
         .env("POCL_DEVICES", "pthread")
-        .of("hang 6");
+        .of(&format!("hang {}", seconds + 2));
     let traced = tracer.run();
     assert!(
         traced.stderr.contains("idle: waiting on a launch 100%") && traced.profile.host.is_empty(),

@@ -1,6 +1,6 @@
 //! A quick run of the program `model`. `./dev soak` makes a long one.
 
-use cl_property_tests::emulation::WineLacks;
+use cl_property_tests::emulation::{WineLacks, is_qemu};
 use cl_property_tests::programs::{built, command, stdout_of};
 
 use crate::bad_driver::run_with_fault;
@@ -22,8 +22,11 @@ fn assert_has_met_everything(tally: &str, programs: usize) {
 #[test]
 fn random_programs_do_what_the_model_allows() {
     on_each_device_in_a_child(EXCLUDED, |index| {
-        let tally = stdout_of(command(built("model")).arg("300").env("DEVICE", index));
-        assert_has_met_everything(&tally, 300);
+        // Under qemu, 300 take seven minutes and 10 GB.
+        let programs = if is_qemu() { 50 } else { 300 };
+        let tally =
+            stdout_of(command(built("model")).arg(programs.to_string()).env("DEVICE", index));
+        assert_has_met_everything(&tally, programs);
     });
 }
 
