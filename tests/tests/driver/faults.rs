@@ -45,6 +45,7 @@ const POCL_3_BASIC: &[&str] = &["PoCL 3.", "basic"];
 const POCL_7: &[&str] = &["PoCL 7."];
 const QEMU: &[&str] = &[" under qemu"];
 const NVIDIA: &[&str] = &["NVIDIA CUDA"];
+const INTEL: &[&str] = &["Intel(R) OpenCL"];
 const RUSTICL: &[&str] = &["rusticl"];
 const CLOVER: &[&str] = &["Clover"];
 const OCLGRIND: &[&str] = &["Oclgrind"];
@@ -52,6 +53,7 @@ const OCLGRIND: &[&str] = &["Oclgrind"];
 faults! {
     GATES_DEADLOCK on POCL_3_BASIC: "setting a user event under a command deadlocks";
     THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
+    FINISH_DEADLOCKS on INTEL: "threads that call `clFinish` on shared queues may deadlock";
     FOREIGN_GATES_HANG on OCLGRIND: "a flush hangs behind another binding's user event";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";

@@ -130,7 +130,7 @@ fn commands_behind_a_failed_gate_are_counted_and_not_timed() {
 #[test]
 fn many_threads_on_shared_and_out_of_order_queues_are_exact() {
     on_each_device_without(
-        &[NOT_THREAD_SAFE, THREADS_DEADLOCK, THREADS_REPEAT_COMMANDS],
+        &[NOT_THREAD_SAFE, THREADS_DEADLOCK, THREADS_REPEAT_COMMANDS, FINISH_DEADLOCKS],
         |target| {
             target.assert_whole(&target.trace("threads"), 4, 24_000);
         },
