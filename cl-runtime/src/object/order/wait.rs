@@ -71,12 +71,11 @@ impl Order {
         }
     }
 
-    /// For a caller that holds the lock, and so cannot probe the context. Waits that fail early are
-    /// tried again, for a limited time from `began`.
+    /// For a caller that holds the lock, and so cannot probe the context. For
+    /// `Fault::WaitFailsEarly` it waits again, for a limited time from `began`.
     pub(super) fn wait_under_lock(&self, event: &OwnedEvent, began: Instant) {
         let is_patient = || !self.is_lost() && began.elapsed() < PATIENCE_WITH_REFUSAL;
-        while event.wait_once().is_err_and(|error| error.status() != Some(FAILURE)) && is_patient()
-        {
+        while event.wait_once().is_err() && !event.has_ended() && is_patient() {
             thread::sleep(FIRST_PAUSE);
         }
     }
