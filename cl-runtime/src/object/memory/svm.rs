@@ -9,8 +9,8 @@ use super::{Backing, Buffer, BufferSlice, Memory, Region, View, allocation_size}
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
+use crate::object::Context;
 use crate::object::order::Order;
-use crate::object::{Context, Device};
 use crate::sync::{Mutex, Rank};
 use crate::types::MemFlags;
 
@@ -126,8 +126,7 @@ impl Drop for Allocation {
 #[inline]
 fn allocating_alone(order: &Order) -> Option<impl Sized + use<>> {
     static TURN: Mutex<()> = Mutex::new(Rank::Leaf, ());
-    let races = |device: &Device| device.facts().faults.has(Fault::SvmAllocationRaces);
-    order.devices().iter().any(races).then(|| TURN.lock())
+    order.faults().has(Fault::SvmAllocationRaces).then(|| TURN.lock())
 }
 
 impl fmt::Debug for Allocation {

@@ -160,6 +160,12 @@ impl Order {
     pub(super) fn devices(&self) -> &[Device] {
         &self.devices
     }
+
+    /// Those of any of its devices.
+    #[inline]
+    pub(super) fn faults(&self) -> Faults {
+        self.faults
+    }
 }
 
 impl State {

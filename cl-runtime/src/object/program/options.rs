@@ -52,8 +52,7 @@ impl Options {
 
     /// For loading a binary, or linking.
     pub fn for_second_step(self, context: &Context) -> Self {
-        let mut faults = context.devices().iter().map(|device| device.facts().faults);
-        match faults.any(|faults| faults.has(Fault::ArgumentInfoNeedsOption)) {
+        match context.order().faults().has(Fault::ArgumentInfoNeedsOption) {
             true => self.with_argument_info(),
             false => self,
         }
