@@ -98,8 +98,9 @@ impl Drop for PinnedBlock {
         let (area, host) = (Area::range(buffer.raw, 0, self.size), HostArea::at(self.start));
         let (order, device) = (Arc::clone(&self.order), self.device.clone());
         self.order.after_held_commands(move || {
+            let unmap = Action::Unmap { area: &area, host, map_flags: MAP_FLAGS };
             // SAFETY: this is the address that the map gave, and its owner is gone.
-            let _ = unsafe { order.run_aside(&device, &Action::Unmap(&area, host, MAP_FLAGS)) };
+            let _ = unsafe { order.run_aside(&device, &unmap) };
             drop(buffer);
         });
     }

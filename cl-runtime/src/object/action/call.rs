@@ -45,10 +45,10 @@ impl Action<'_> {
                 Self::Map { area, flags, reply } => {
                     map(to, area, flags).map(|host| reply.set(host))
                 }
-                Self::Unmap(Area { form: Form::Svm, .. }, host, _) => {
+                Self::Unmap { area: Area { form: Form::Svm, .. }, host, .. } => {
                     ffi::clEnqueueSVMUnmap(to, host.start)
                 }
-                Self::Unmap(area, host, _) => {
+                Self::Unmap { area, host, .. } => {
                     ffi::clEnqueueUnmapMemObject(to, area.memory, host.start.0)
                 }
                 Self::Marker => marker(to, device),

@@ -5,7 +5,7 @@ mod kind;
 
 use std::cell::Cell;
 
-use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION};
+use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, cl_map_flags};
 
 pub(crate) use self::kind::{CommandInfo, HasFingerprint, LaunchInfo};
 pub use self::kind::{CommandKind, Fingerprint};
@@ -37,11 +37,14 @@ pub(super) enum Action<'a> {
     FillImage(&'a Area, [u32; 4]),
     Map {
         area: &'a Area,
-        flags: u64,
+        flags: cl_map_flags,
         reply: &'a Cell<HostArea>,
     },
-    /// With the flags of its map.
-    Unmap(&'a Area, HostArea, u64),
+    Unmap {
+        area: &'a Area,
+        host: HostArea,
+        map_flags: cl_map_flags,
+    },
     Marker,
     Barrier,
 }
@@ -108,7 +111,7 @@ impl<'a> Action<'a> {
         matches!(
             self,
             Self::Map { flags: CL_MAP_WRITE_INVALIDATE_REGION, .. }
-                | Self::Unmap(_, _, CL_MAP_READ)
+                | Self::Unmap { map_flags: CL_MAP_READ, .. }
         )
     }
 
@@ -154,7 +157,7 @@ impl<'a> Action<'a> {
             Self::Map { area, .. } => {
                 of(Kind::Map, area, ["map buffer", "map buffer", "map image", "map svm"])
             }
-            Self::Unmap(area, ..) => {
+            Self::Unmap { area, .. } => {
                 of(Kind::Unmap, area, ["unmap", "unmap", "unmap", "unmap svm"])
             }
             Self::Marker => (Kind::Sync, "marker", 0),

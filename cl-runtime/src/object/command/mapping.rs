@@ -66,7 +66,7 @@ impl Mapping {
         );
         let Some(memory) = &self.memory else { return to.send_marker() };
         let to = Submission { wants: Wants::Event, ..to };
-        let action = Action::Unmap(&self.area, self.mapped, self.flags);
+        let action = Action::Unmap { area: &self.area, host: self.mapped, map_flags: self.flags };
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
         let sent = unsafe { to.send(&action, &[memory.usage()]) }?;
         self.memory = None;

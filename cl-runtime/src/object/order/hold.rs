@@ -28,7 +28,10 @@ impl Order {
         let waits = self.check(request)?;
         let is_plain = request.after.is_empty()
             && waits.is_empty()
-            && !matches!(request.action, Action::Map { .. } | Action::Unmap(..) | Action::Barrier);
+            && !matches!(
+                request.action,
+                Action::Map { .. } | Action::Unmap { .. } | Action::Barrier
+            );
         // SAFETY: as the caller promises.
         let sent = unsafe {
             if is_plain && !request.queue.is_tracked() {
@@ -110,7 +113,7 @@ impl Order {
         }?;
         match (request.action, request.uses, &event) {
             (Action::Map { .. }, [usage], _) => usage.begin_mapping(),
-            (Action::Unmap(..), [usage], Some(event)) => {
+            (Action::Unmap { .. }, [usage], Some(event)) => {
                 // Another queue's commands are going to wait for it.
                 let _ = state.record(queue)?.flush();
                 usage.end_mapping(Unmap { event: event.try_clone()?, queue: queue.id });

@@ -39,7 +39,7 @@ impl Request<'_> {
         self.queue.is_tracked()
             || self.queue.faults.has(Fault::WaitingDeadlocks)
             || self.queue.faults.has(Fault::SubBuffersRace)
-            || matches!(self.action, Action::Map { .. } | Action::Unmap(..) | Action::Barrier)
+            || matches!(self.action, Action::Map { .. } | Action::Unmap { .. } | Action::Barrier)
             || self.after.iter().any(|event| event.is_held())
     }
 
@@ -133,7 +133,8 @@ impl Order {
         // Fault::FailedEventIsIgnored
         request.after.iter().try_for_each(|event| event.ensure_not_failed())?;
         let mut unmaps = Vec::new();
-        for usage in request.uses.iter().filter(|_| !matches!(request.action, Action::Unmap(..))) {
+        for usage in request.uses.iter().filter(|_| !matches!(request.action, Action::Unmap { .. }))
+        {
             for Unmap { event, queue } in usage.unmaps_under_way()? {
                 let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();
                 if (queue == request.queue.id && request.queue.is_in_order())
