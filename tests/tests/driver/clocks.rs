@@ -53,11 +53,15 @@ fn launching<'a>(program: &'a mut Command, index: &str) -> &'a mut Command {
     program.args(["--exact", "clocks::launches_for_a_parent", "--nocapture"]).env("DEVICE", index)
 }
 
-fn check_each_fault(profile_with: impl Fn(&str, &str) -> Profile) {
-    if WineLacks::LAYERS.rules_out() {
-        return;
+/// Gives the test each `DEVICE` whose clock the faulty layer can falsify.
+fn on_each_clock(test: impl Fn(&str)) {
+    if !WineLacks::LAYERS.rules_out() {
+        on_each_device_in_a_child(&[CONSTANT_TIMESTAMPS], test);
     }
-    on_each_device_in_a_child(&[CONSTANT_TIMESTAMPS], |index| {
+}
+
+fn check_each_fault(profile_with: impl Fn(&str, &str) -> Profile) {
+    on_each_clock(|index| {
         for (fault, words, timed) in FAULTS {
             let began = Instant::now();
             let profile = profile_with(fault, index);
@@ -77,10 +81,7 @@ fn check_each_fault(profile_with: impl Fn(&str, &str) -> Profile) {
 }
 
 fn check_a_failure_before_complete_commands(profile_with: impl Fn(&str, &str) -> Profile) {
-    if WineLacks::LAYERS.rules_out() {
-        return;
-    }
-    on_each_device_in_a_child(&[CONSTANT_TIMESTAMPS], |index| {
+    on_each_clock(|index| {
         for fault in ["third", "third-zeros"] {
             let profile = profile_with(fault, index);
             let row = profile.commands.iter().find(|row| row.name == "increment").unwrap();
