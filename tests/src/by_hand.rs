@@ -19,7 +19,7 @@ pub const BATCH: u32 = 1000;
 pub fn device() -> Device {
     let gpu = Device::select().of_type(DeviceType::GPU).best();
     let named = |name| Device::select().name(name).best();
-    // It has had the second name since PoCL 4.
+    // PoCL 3.1 gives it the first name, and PoCL 5 the second.
     gpu.or_else(|_| named("basic")).or_else(|_| named("cpu-minimal")).unwrap()
 }
 
