@@ -2,13 +2,12 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::time::Duration;
 
 use crate::protocol::records::{Header, Piece, Plain};
 use crate::protocol::{CHUNK_WORDS, HostNs, Segment, chunk};
 use crate::system;
 
-/// How long a thread waits for a tool that has stopped reading, before records are dropped.
+/// A tool that frees no chunk for this long has stopped reading, and records are dropped.
 const LONGEST_WAIT_NS: HostNs = 2_000_000_000;
 
 const PIECE_BYTES: usize = 8 * (CHUNK_WORDS - 1 - Piece::WORDS);
@@ -84,11 +83,15 @@ impl Writer {
     #[inline(never)]
     fn change_chunk(&self) {
         self.leave_chunk();
-        let mut deadline = None;
-        while !self.take_chunk() && !self.is_abandoned.get() {
-            system::uncancelled(|| std::thread::sleep(Duration::from_micros(500)));
-            let is_late = system::now() > *deadline.get_or_insert(system::now() + LONGEST_WAIT_NS);
-            self.is_abandoned.set(is_late || self.segment.is_closed.load(Relaxed) != 0);
+        let is_closed = || self.segment.is_closed.load(Relaxed) != 0;
+        loop {
+            let freed = self.segment.freed.load(Acquire);
+            if self.take_chunk() || self.is_abandoned.get() {
+                return;
+            }
+            let has_freed_more = || self.segment.freed.load(Relaxed) != freed;
+            system::poll(LONGEST_WAIT_NS, || has_freed_more() || is_closed());
+            self.is_abandoned.set(!has_freed_more());
         }
     }
 

@@ -8,6 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::ptr::{NonNull, null, null_mut};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -122,8 +124,17 @@ pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
 pub fn poll(patience: HostNs, mut is_over: impl FnMut() -> bool) {
     let start = now();
     while !is_over() && now() - start < patience {
-        uncancelled(|| std::thread::sleep(Duration::from_micros(20)));
+        pause();
     }
+}
+
+/// Threads that pause together wake no more often than one alone. Otherwise thousands of them would
+/// take the processors from whatever they wait for.
+fn pause() {
+    static PAUSING: AtomicU32 = AtomicU32::new(0);
+    let threads = PAUSING.fetch_add(1, Relaxed) + 1;
+    uncancelled(|| std::thread::sleep(threads * Duration::from_micros(20)));
+    PAUSING.fetch_sub(1, Relaxed);
 }
 
 /// No two calls on one machine have the same time and thread.

@@ -9,12 +9,4 @@ pub mod sync {
     pub use loom::sync::atomic;
 }
 
-/// A sleep lets another thread run.
-pub mod thread {
-    pub use loom::thread::*;
-
-    /// Loom has no time.
-    pub fn sleep(_: std::time::Duration) {
-        yield_now();
-    }
-}
+pub use loom::thread;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use cl_property_tests::emulation::{is_qemu, qemu_rules_out};
+use cl_property_tests::emulation::is_qemu;
 use cl_property_tests::programs::{built, clprobe, command, stdout_of, workspace};
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
 use cl_runtime::Profile;
@@ -167,12 +167,8 @@ fn a_program_that_found_no_device_is_told_why() {
 
 #[test]
 fn threads_may_be_many_and_short_and_their_calls_are_still_exact() {
-    for at_once in [10, 3000] {
-        if at_once > 10
-            && qemu_rules_out("so many threads starve the tool, and records are dropped")
-        {
-            continue;
-        }
+    // With more threads than chunks it is a race whether some must wait, so that case is repeated.
+    for at_once in [10, 3000, 3000, 3000, 3000] {
         let traced = on_basic(&[]).of(&format!("short-threads 3000 {at_once}")).run();
         assert_eq!(
             ["clCreateUserEvent", "clReleaseEvent"].map(|name| traced.calls(name).count),

@@ -19,12 +19,10 @@ use crate::in_every_order;
 
 /// No time passes, so a writer never gives up.
 pub mod system {
-    pub fn now() -> i64 {
-        0
-    }
-
-    pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
-        work()
+    pub fn poll(_patience: i64, mut is_over: impl FnMut() -> bool) {
+        while !is_over() {
+            std::thread::yield_now();
+        }
     }
 }
 
