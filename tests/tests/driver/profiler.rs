@@ -166,7 +166,7 @@ fn queues_that_come_and_go_leave_memory_flat() {
         let (profiler, data) =
             (Profiler::with_settings(Settings::default().timeline(100)), rig.buffer(&[0]));
         let count = 10_000;
-        let [_, before, after] = [(); 3].map(|()| {
+        let sizes = [(); 4].map(|()| {
             for _ in 0..count {
                 let queue = Queue::with_profiling(&rig.context, &rig.device).unwrap();
                 profiler.attach(&queue).unwrap();
@@ -174,8 +174,11 @@ fn queues_that_come_and_go_leave_memory_flat() {
             }
             settled(resident_bytes)
         });
-        assert!(after < before + (300 << 10), "from {before} to {after}");
-        assert_eq!(profiler.finish().unwrap().commands[0].count, 3 * count);
+        // A leak shows in every round, and a step of the allocator in one. The device's busy time
+        // takes 24 of these bytes for each command, until its list is full.
+        let is_flat = |round: &[usize]| round[1] < round[0] + 30 * count as usize;
+        assert!(sizes.windows(2).any(is_flat), "{sizes:?}");
+        assert_eq!(profiler.finish().unwrap().commands[0].count, 4 * count);
     });
 }
 
