@@ -7,7 +7,7 @@ use crate::protocol::records::{Header, Piece, Plain};
 use crate::protocol::{CHUNK_WORDS, HostNs, Segment, chunk};
 use crate::system;
 
-/// A tool that frees no chunk for this long has stopped reading, and records are dropped.
+/// A tool that shows no progress for this long has stopped reading, and records are dropped.
 const LONGEST_WAIT_NS: HostNs = 2_000_000_000;
 
 const PIECE_BYTES: usize = 8 * (CHUNK_WORDS - 1 - Piece::WORDS);
@@ -85,13 +85,13 @@ impl Writer {
         self.leave_chunk();
         let is_closed = || self.segment.is_closed.load(Relaxed) != 0;
         loop {
-            let freed = self.segment.freed.load(Acquire);
+            let progress = self.segment.progress.load(Acquire);
             if self.take_chunk() || self.is_abandoned.get() {
                 return;
             }
-            let has_freed_more = || self.segment.freed.load(Relaxed) != freed;
-            system::poll(LONGEST_WAIT_NS, || has_freed_more() || is_closed());
-            self.is_abandoned.set(!has_freed_more());
+            let has_progressed = || self.segment.progress.load(Relaxed) != progress;
+            system::poll(LONGEST_WAIT_NS, || has_progressed() || is_closed());
+            self.is_abandoned.set(!has_progressed());
         }
     }
 

@@ -123,17 +123,23 @@ pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
 /// Returns once `is_over`, or after `patience`.
 pub fn poll(patience: HostNs, mut is_over: impl FnMut() -> bool) {
     let start = now();
-    while !is_over() && now() - start < patience {
-        pause();
+    while !is_over()
+        && let waited = now() - start
+        && waited < patience
+    {
+        pause(Duration::from_nanos(waited.cast_unsigned()));
     }
 }
 
-/// Threads that pause together wake no more often than one alone. Otherwise thousands of them would
-/// take the processors from whatever they wait for.
-fn pause() {
+/// It lengthens with the wait, and with the threads that pause. Otherwise a crowd of processes or
+/// threads would take the processors from whatever it waits for.
+fn pause(waited: Duration) {
+    const FOR_EACH_THREAD: Duration = Duration::from_micros(20);
+    const LONGEST_ALONE: Duration = Duration::from_millis(2);
     static PAUSING: AtomicU32 = AtomicU32::new(0);
     let threads = PAUSING.fetch_add(1, Relaxed) + 1;
-    uncancelled(|| std::thread::sleep(threads * Duration::from_micros(20)));
+    let time = LONGEST_ALONE.min(waited / 16).max(threads * FOR_EACH_THREAD);
+    uncancelled(|| std::thread::sleep(time));
     PAUSING.fetch_sub(1, Relaxed);
 }
 

@@ -22,8 +22,8 @@ pub struct Segment {
     pub started_at: AtomicI64,
     pub first_call_at: AtomicI64,
     pub dropped: AtomicU64,
-    /// The chunks that the tool has freed. It shows a thread that others beat to them that the tool runs.
-    pub freed: AtomicU64,
+    /// Grows when the tool frees a chunk, and while it is busy with other processes.
+    pub progress: AtomicU64,
     pub row_count: AtomicU32,
     pub rows: [Row; 12_000],
     /// The layer fills one before it counts or records anything that names it.

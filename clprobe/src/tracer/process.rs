@@ -123,6 +123,10 @@ impl Process {
         inbox.commands.end_run(&mut inbox.gathered.ledger);
     }
 
+    pub fn show_progress(&self) {
+        self.segment.progress.fetch_add(1, Relaxed);
+    }
+
     /// Stops tracing it, and takes in what is not in records.
     pub fn close(self, now: HostNs, common: &mut Common) -> Gathered {
         let has_ended = self.has_ended();

@@ -12,6 +12,9 @@ use super::process::{Common, Gathered, Process};
 use super::protocol::HostNs;
 use super::segment::Segment;
 
+/// In a long pass, those that wait for their turn are shown this often that the tool still reads.
+const BETWEEN_SIGNS_NS: HostNs = 100_000_000;
+
 /// Whose timeline the cap in the settings is for.
 #[derive(Clone, Copy)]
 pub enum Cap {
@@ -63,7 +66,8 @@ impl<'a> Processes<'a> {
         segments.into_iter().for_each(|segment| self.add(segment));
         // Many processes share what one merged file could hold, so that our memory stays small.
         let share = Timeline::MAX_SPANS / self.count.max(1);
-        let ended = self.running.extract_if(.., |process| {
+        let (mut index, mut ended, mut next_sign) = (0, Vec::new(), now + BETWEEN_SIGNS_NS);
+        while let Some(process) = self.running.get_mut(index) {
             let (has_ended, before) = (process.has_ended(), process.spans());
             let most_spans = match self.cap {
                 Cap::AllProcesses => self.settings.timeline - (self.spans - before),
@@ -71,9 +75,16 @@ impl<'a> Processes<'a> {
             };
             process.read(most_spans, common);
             self.spans += process.spans() - before;
-            has_ended
-        });
-        for process in Vec::from_iter(ended) {
+            match has_ended {
+                true => ended.push(self.running.remove(index)),
+                false => index += 1,
+            }
+            if clock::now() > next_sign {
+                self.running.iter().for_each(Process::show_progress);
+                next_sign = clock::now() + BETWEEN_SIGNS_NS;
+            }
+        }
+        for process in ended {
             let _ = self.ended.send(process.close(now, common));
         }
     }

@@ -68,7 +68,7 @@ impl Reader {
             self.positions[index] = 0;
             segment.chunks[index].len.store(0, Relaxed);
             segment.states[index].store(chunk::FREE, Release);
-            segment.freed.fetch_add(1, Release);
+            segment.progress.fetch_add(1, Release);
         }
     }
 

@@ -33,6 +33,17 @@ fn a_small_file_size_limit_kills_neither_the_program_nor_the_tool() {
     Ran::of(&mut limited).is(2, &["cannot unpack the layer", "too large"]);
 }
 
+#[test]
+fn processes_that_outrun_the_tool_wait_for_their_turn_and_lose_no_record() {
+    if qemu_rules_out("two million launches take too long") {
+        return;
+    }
+    // Each fills its segment, and reading them all takes longer than a stopped tool is waited for.
+    let text = "for _ in $(seq 32); do $0 launch 70000 finish return & done; wait";
+    let traced = script(&[], text).run();
+    assert_eq!(traced.counts(), (0, 32 * 70_000, 32 * 70_000), "{}", traced.stderr);
+}
+
 /// The names of the files that start so.
 fn files(tracer: &Tracer, start: &str) -> Vec<String> {
     let entries = std::fs::read_dir(tracer.path("")).unwrap();

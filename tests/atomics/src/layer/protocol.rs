@@ -15,7 +15,7 @@ pub const CHUNK_WORDS: usize = 4;
 pub struct Segment {
     pub is_closed: AtomicU8,
     pub dropped: AtomicU64,
-    pub freed: AtomicU64,
+    pub progress: AtomicU64,
     pub order: AtomicU64,
     pub states: [AtomicU8; CHUNKS],
     pub chunks: [Chunk; CHUNKS],
