@@ -7,7 +7,7 @@ use cl_property_tests::raw::check;
 use cl_runtime::{Program, RawHandle};
 use cl_sys::*;
 
-use crate::rig::{BYTES, Rig, made};
+use crate::rig::{BYTES, Rig, launch, made};
 use crate::scenarios::{end_by, wait_for_the_test};
 
 /// Prints the name and the line, which the call must be on too.
@@ -54,8 +54,10 @@ pub fn fail_and_leak() {
 pub fn hang(seconds: u64) {
     let rig = Rig::new();
     let gate = rig.new_gate();
-    let [queue, held] =
-        [rig.queue, rig.launch_with_event(&[gate])].map(|it| it.expose_provenance());
+    // rusticl's `clFinish` would return early from a queue that the other thread's wait has flushed.
+    let queue = rig.new_queue(0);
+    launch(queue, rig.kernel.raw_handle(), &[gate], null_mut());
+    let [queue, held] = [queue, rig.launch_with_event(&[gate])].map(|it| it.expose_provenance());
     let handle = std::ptr::with_exposed_provenance_mut;
     std::thread::spawn(move || named! { "clFinish", unsafe { clFinish(handle(queue)) } });
     std::thread::spawn(
