@@ -1,5 +1,3 @@
-use std::ffi::CStr;
-
 use super::encode::each;
 use super::{Decode, Shape, Value};
 
@@ -7,18 +5,26 @@ use super::{Decode, Shape, Value};
 // Fault::StringIsUnclean
 #[inline]
 fn before_nul(bytes: &[u8]) -> &[u8] {
-    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
+    // An accessor owes its speed to bstr. Reflection alone does without, to build faster.
+    #[cfg(feature = "runtime")]
+    let end = bstr::ByteSlice::find_byte(bytes, 0);
+    #[cfg(not(feature = "runtime"))]
+    let end = bytes.iter().position(|byte| *byte == 0);
+    end.map_or(bytes, |end| &bytes[..end])
 }
 
-#[inline]
+/// Inlined, it makes an accessor a fifth slower.
 pub(super) fn text(bytes: &[u8]) -> String {
     lossy(before_nul(bytes).trim_ascii())
 }
 
 #[inline]
 fn lossy(bytes: &[u8]) -> String {
-    // The lossy one goes byte by byte.
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)
+    #[cfg(feature = "runtime")]
+    let text = bstr::ByteSlice::to_str_lossy(bytes);
+    #[cfg(not(feature = "runtime"))]
+    let text = String::from_utf8_lossy(bytes);
+    text.into_owned()
 }
 
 #[inline]
