@@ -32,12 +32,14 @@ impl Order {
                 request.action,
                 Action::Map { .. } | Action::Unmap { .. } | Action::Barrier
             );
-        // SAFETY: as the caller promises.
+        if is_plain && !request.queue.is_tracked() {
+            state.note_uses(request, None);
+            // SAFETY: as the caller promises.
+            return unsafe { self.enqueue_free(request, &[]) }.map(|event| event.map(Into::into));
+        }
+        // SAFETY: the same.
         let sent = unsafe {
-            if is_plain && !request.queue.is_tracked() {
-                state.note_uses(request, None);
-                self.enqueue_free(request, &[]).map(|event| event.map(Into::into))
-            } else if is_plain && let Some(node) = state.node_to_join(request) {
+            if is_plain && let Some(node) = state.node_to_join(request) {
                 self.join(state, request, node)
             } else {
                 self.submit_in_full(state, request, waits)

@@ -99,12 +99,12 @@ fn tell(
     call: impl FnOnce(bool) -> Result<Option<TrackedEvent>>,
 ) -> Result<Option<TrackedEvent>> {
     let Some(watch) = observer.before(command) else { return call(wants_event) };
-    let mut event = call(wants_event || watch.wants_event)?;
-    let theirs = match (watch.wants_event, wants_event) {
-        (false, _) => None,
-        (true, false) => event.take(),
-        (true, true) => event.as_ref().and_then(|event| event.try_clone().ok()),
-    };
+    if watch.wants_event && !wants_event {
+        observer.after(command, watch, call(true)?);
+        return Ok(None);
+    }
+    let event = call(wants_event)?;
+    let theirs = event.as_ref().filter(|_| watch.wants_event).and_then(|it| it.try_clone().ok());
     observer.after(command, watch, theirs);
     Ok(event)
 }

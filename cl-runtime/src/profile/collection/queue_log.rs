@@ -222,7 +222,7 @@ impl QueueLog {
     pub fn collect(&self) -> bool {
         let state = &mut *self.state.lock();
         let count = state.pending.len();
-        take_ended(&mut state.pending, count, &mut state.ended, TrackedEvent::outcome);
+        take_ended(&mut state.pending, count, &mut state.ended);
         self.enter_in_ledger(state);
         state.pending.is_empty()
     }
@@ -252,12 +252,12 @@ impl QueueLog {
         let State { pending, ended, .. } = state;
         let last = pending[..count].last().filter(|_| self.is_in_order);
         match last.map(|(event, _)| event.status()) {
-            Some(Ok(ExecutionStatus::Complete)) => take_ended(pending, count, ended, |event| {
-                let stamps = event.stamps().filter(|it| it.show_a_run() && !event.is_failing());
-                stamps.map(Outcome::Complete).or_else(|| event.outcome())
-            }),
+            Some(Ok(ExecutionStatus::Complete)) => {
+                let taken = take_while_timed(pending, count, ended);
+                take_ended(pending, count - taken, ended);
+            }
             Some(Ok(status)) if !status.has_ended() => {}
-            _ => take_ended(pending, pending.len(), ended, TrackedEvent::outcome),
+            _ => take_ended(pending, pending.len(), ended),
         }
         self.enter_in_ledger(state);
     }
@@ -285,16 +285,27 @@ impl QueueLog {
 
 /// Looks at the first `count`.
 #[inline]
-fn take_ended(
+fn take_ended(pending: &mut Vec<(TrackedEvent, Record)>, count: usize, ended: &mut Vec<Record>) {
+    let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
+        event.outcome().map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
+    };
+    pending.extract_if(..count, has_ended).for_each(drop);
+}
+
+/// The same without asking for a status, up to the first whose timestamps show no run. Says how many
+/// it took.
+#[inline]
+fn take_while_timed(
     pending: &mut Vec<(TrackedEvent, Record)>,
     count: usize,
     ended: &mut Vec<Record>,
-    outcome_of: impl Fn(&TrackedEvent) -> Option<Outcome>,
-) {
-    let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
-        outcome_of(event).map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
-    };
-    pending.extract_if(..count, has_ended).for_each(drop);
+) -> usize {
+    let before = ended.len();
+    ended.extend(pending[..count].iter().map_while(|(event, record)| {
+        let stamps = event.stamps().filter(|it| it.show_a_run() && !event.is_failing())?;
+        Some(Record { outcome: Outcome::Complete(stamps), ..*record })
+    }));
+    pending.drain(..ended.len() - before).len()
 }
 
 impl CommandEvent for TrackedEvent {
@@ -303,7 +314,7 @@ impl CommandEvent for TrackedEvent {
         self.status().ok().map(ExecutionStatus::code)
     }
 
-    #[inline]
+    #[inline(always)]
     fn stamp(&self, stamp: Stamp) -> Option<u64> {
         match stamp {
             Stamp::Queued => info::CL_PROFILING_COMMAND_QUEUED::read(self.handle()).ok(),
