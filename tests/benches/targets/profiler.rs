@@ -10,7 +10,7 @@ use cl_runtime::profile::Settings;
 use cl_runtime::types::DeviceType;
 use cl_runtime::{Context, Device, Event, Kernel, Profiler, Program, Queue, RawHandle};
 
-use crate::table::{AS_AT_ONE_MILLION, Contender, compare, print_figure, time};
+use crate::table::{AS_AT_ONE_MILLION, Contender, compare, print_figure};
 
 const BATCHES: u32 = 5;
 
@@ -86,17 +86,23 @@ pub fn memory() {
     let queue = Queue::with_profiling(kernel.context(), &device).unwrap();
     batch(&queue, &kernel);
     let (before, profiler) = (resident_bytes(), attached(&queue, Settings::default()));
-    let million = |()| time(|| (0..1_000_000 / BATCH).for_each(|_| batch(&queue, &kernel)));
-    let times = [(); 10].map(million);
+    (0..10_000_000 / BATCH).for_each(|_| batch(&queue, &kernel));
     let profile = profiler.snapshot();
     let added = resident_bytes().saturating_sub(before) as f64 / 1e6;
     assert_eq!(profile.commands[0].times.timed, 10_000_000);
     print_figure("Profiler's memory, ten million launches", added, " MB", 32.0);
-    let mean = times.iter().sum::<std::time::Duration>() / 10;
-    print_figure(
-        "Time per launch, over that at one million",
-        mean.div_duration_f64(times[0]),
-        "",
-        AS_AT_ONE_MILLION,
+
+    let new_queue = Queue::with_profiling(kernel.context(), &device).unwrap();
+    let _new_profiler = attached(&new_queue, Settings::default());
+    compare(
+        "A profiled launch after those",
+        (1_000_000 / (BATCHES * BATCH) as usize, BATCHES * BATCH),
+        &[("one of the first million", AS_AT_ONE_MILLION)],
+        &mut [
+            Contender::repeating("the profiler", BATCHES, || batch(&queue, &kernel)),
+            Contender::repeating("one of the first million", BATCHES, || {
+                batch(&new_queue, &kernel)
+            }),
+        ],
     );
 }

@@ -112,7 +112,10 @@ pub fn memory() {
     let baseline = peak(until_waiting(&mut plain).0);
     plain.wait().unwrap();
 
-    let [(.., short), (program, tool, long)] = [1, 10].map(run);
+    // As many launches on each side, around the same moment, so that the machine's changes cancel.
+    let five_short = || (0..5).map(|_| run(1).2).sum::<f64>();
+    let (earlier, (program, tool, long), later) = (five_short(), run(10), five_short());
+    let short = (earlier + later) / 10.0;
     print_figure("Tracer's memory, ten million launches", program - baseline + tool, " MB", 64.0);
     print_figure("Time per launch, over that at one million", long / short, "", AS_AT_ONE_MILLION);
 }
