@@ -162,7 +162,7 @@ fn follow(
     let (status, now) = loop {
         // Asking first makes the last reading one after the program's end.
         let (status, now) = (program.status()?, clock::now());
-        processes.read(folder, now, common);
+        processes.read(folder, status.is_some().then_some(now), common);
         common.log.iter_mut().for_each(CallLog::flush);
         match status {
             Some(status) => break (status, now),

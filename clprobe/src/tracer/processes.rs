@@ -57,8 +57,8 @@ impl<'a> Processes<'a> {
         }
     }
 
-    /// Those that it finds ended are taken to have ended `now`.
-    pub fn read(&mut self, folder: &LayerFolder, now: HostNs, common: &mut Common) {
+    /// A process is taken to end when it is found ended, or with the trace.
+    pub fn read(&mut self, folder: &LayerFolder, trace_end: Option<HostNs>, common: &mut Common) {
         let mut segments =
             Vec::from_iter(folder.segment_files().filter_map(|file| Segment::take(&file)));
         // A forked child comes after its parent, whose builds it uses.
@@ -66,26 +66,29 @@ impl<'a> Processes<'a> {
         segments.into_iter().for_each(|segment| self.add(segment));
         // Many processes share what one merged file could hold, so that our memory stays small.
         let share = Timeline::MAX_SPANS / self.count.max(1);
-        let (mut index, mut ended, mut next_sign) = (0, Vec::new(), now + BETWEEN_SIGNS_NS);
-        while let Some(process) = self.running.get_mut(index) {
-            let (has_ended, before) = (process.has_ended(), process.spans());
+        let (mut ended, mut next_sign) = (Vec::new(), clock::now() + BETWEEN_SIGNS_NS);
+        let mut unread = std::mem::take(&mut self.running).into_iter();
+        while let Some(mut process) = unread.next() {
+            // A moment from before the asking could be earlier than its last calls.
+            let end = process.has_ended().then(|| trace_end.unwrap_or_else(clock::now));
+            let before = process.spans();
             let most_spans = match self.cap {
                 Cap::AllProcesses => self.settings.timeline - (self.spans - before),
                 Cap::EachProcess => self.settings.timeline.min(share),
             };
             process.read(most_spans, common);
             self.spans += process.spans() - before;
-            match has_ended {
-                true => ended.push(self.running.remove(index)),
-                false => index += 1,
+            match end {
+                Some(end) => ended.push((process, end)),
+                None => self.running.push(process),
             }
             if clock::now() > next_sign {
-                self.running.iter().for_each(Process::show_progress);
+                self.running.iter().chain(unread.as_slice()).for_each(Process::show_progress);
                 next_sign = clock::now() + BETWEEN_SIGNS_NS;
             }
         }
-        for process in ended {
-            let _ = self.ended.send(process.close(now, common));
+        for (process, end) in ended {
+            let _ = self.ended.send(process.close(end, common));
         }
     }
 

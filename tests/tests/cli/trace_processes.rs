@@ -5,7 +5,8 @@ use std::process::Command;
 use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::programs::built;
 use cl_property_tests::skip;
-use cl_property_tests::tracing::Tracer;
+use cl_property_tests::tracing::{Tracer, resume, until_waiting};
+use cl_runtime::profile::ledger::Activity;
 
 use crate::Ran;
 use crate::trace::on_basic;
@@ -42,6 +43,25 @@ fn processes_that_outrun_the_tool_wait_for_their_turn_and_lose_no_record() {
     let text = "for _ in $(seq 32); do $0 launch 70000 finish return & done; wait";
     let traced = script(&[], text).run();
     assert_eq!(traced.counts(), (0, 32 * 70_000, 32 * 70_000), "{}", traced.stderr);
+}
+
+#[test]
+fn a_process_that_ends_while_the_tool_reads_another_is_accounted_for_to_its_end() {
+    // Nobody reads the log yet, so the tool stalls among the calls of the first. The second goes on after those.
+    let text = "$0 pause 10000 | { read _; $0 pause 100; }; echo waiting 0 ended";
+    let mut tracer = script(&["--log", "/dev/stderr"], text);
+    let mut tool = tracer.spawn();
+    for _ in 0..2 {
+        until_waiting(&mut tool);
+        resume(&mut tool);
+    }
+    until_waiting(&mut tool);
+
+    let processes = tracer.outcome(tool).profile.processes;
+    let second = processes.iter().find(|process| process.count == 101).unwrap();
+    let time = &second.account.as_ref().unwrap().time;
+    let busy = time.iter().find(|it| it.on == Activity::DeviceBusy).unwrap();
+    assert_eq!(busy.total, second.device_time);
 }
 
 /// The names of the files that start so.
