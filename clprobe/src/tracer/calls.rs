@@ -76,15 +76,12 @@ impl Calls {
             ledger.draw_call(host_row, thread, call);
         }
 
-        let (habits, tallies) = (&mut history.habits, ledger.tallies());
         if let Some(it) = history.churned.take() {
-            tallies.count(
-                Habit::Churn { kind: kind_name(it.kind), release: function.name() },
-                it.site,
-                it.bytes,
-                it.cost_ns(call.ns()),
-            );
+            let habit = Habit::Churn { kind: kind_name(it.kind), release: function.name() };
+            let cost_ns = it.cost_ns(call.ns(), ledger);
+            ledger.tallies().count(habit, it.site, it.bytes, cost_ns);
         }
+        let (habits, tallies) = (&mut history.habits, ledger.tallies());
         if let Some(Row { id, kind, .. }) = row {
             let command = Enqueue {
                 row: id,

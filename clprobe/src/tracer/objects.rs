@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cl_runtime::profile::ledger::{LiveObjects, NameSite, SiteId};
+use cl_runtime::profile::ledger::{Ledger, LiveObjects, NameSite, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
@@ -54,9 +54,9 @@ pub struct Churned {
 }
 
 impl Churned {
-    /// A first use hides its allocation inside a command. That is taken to cost what the release does.
-    pub fn cost_ns(&self, release_ns: u64) -> u64 {
-        self.making_ns.saturating_add(release_ns.saturating_mul(1 + u64::from(self.is_lazy)))
+    pub fn cost_ns(&self, release_ns: u64, ledger: &Ledger) -> u64 {
+        let first_use = if self.is_lazy { ledger.first_use_in_releases(self.bytes) } else { 0 };
+        self.making_ns.saturating_add(release_ns.saturating_mul(1 + u64::from(first_use)))
     }
 }
 

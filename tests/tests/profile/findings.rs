@@ -52,6 +52,19 @@ fn threads_cannot_win_more_than_the_idle_time_of_that_cause() {
 }
 
 #[test]
+fn the_first_use_of_memory_costs_three_releases_only_for_large_blocks_on_cpus() {
+    let mut ledger = Ledger::new(Settings::default(), Process::default());
+    let costs = |ledger: &Ledger| [4096, 1 << 20].map(|bytes| ledger.first_use_in_releases(bytes));
+    assert_eq!(costs(&ledger), [1, 1]);
+    for (is_gpu, expected) in [(false, [1, 3]), (true, [1, 1])] {
+        let device = ledger.add_device("device");
+        ledger
+            .describe_device(device, DeviceFacts { compute_units: 2, is_gpu, shares_memory: true });
+        assert_eq!(costs(&ledger), expected);
+    }
+}
+
+#[test]
 fn ranks_side_by_side_win_the_largest_cost_and_a_sequence_wins_the_sum() {
     let merged = |seconds| {
         let mut whole = Profile::default();

@@ -17,6 +17,10 @@ const FASTEST_PAGEABLE_SPEED: f64 = 20.0;
 const PINNING_SPEED: f64 = 2.0;
 const SHARE_WON_BY_PINNING: f64 = 0.6;
 
+/// On a CPU, the first use of a block this large faults in its pages, and the release unmaps them.
+const LEAST_PAGED_BYTES: u64 = 1 << 20;
+const FAULTING_OVER_UNMAPPING: u32 = 3;
+
 const LONGEST_SHORT_LAUNCH_NS: f64 = 1e6;
 
 /// No launch is shorter, however wide.
@@ -73,6 +77,14 @@ struct Commands<'a> {
 }
 
 impl Ledger {
+    /// The first use of memory hides its allocation inside a command. That costs this many releases.
+    #[inline]
+    pub fn first_use_in_releases(&self, bytes: u64) -> u32 {
+        let is_cpu = |it: &Device| !it.facts.is_gpu && it.facts.shares_memory;
+        let has_only_cpus = !self.devices.is_empty() && self.devices.iter().all(is_cpu);
+        if has_only_cpus && bytes >= LEAST_PAGED_BYTES { FAULTING_OVER_UNMAPPING } else { 1 }
+    }
+
     #[inline]
     pub(super) fn costs(&self) -> Vec<Cost> {
         let mut round_trips = IndexMap::<RowId, u64>::new();

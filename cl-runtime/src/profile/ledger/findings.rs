@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::Ledger;
 use super::costs::{Code, Cost};
 use super::habits::SiteId;
 use crate::profile::statistics::{Activity, Spent};
@@ -15,16 +16,17 @@ pub type NameSite<'a> = &'a mut dyn FnMut(SiteId) -> Option<Site>;
 /// `time` is the account of `wall`, if there is one.
 #[inline]
 pub(super) fn findings(
-    mut costs: Vec<Cost>,
+    ledger: &Ledger,
     wall: Duration,
     time: &[Spent],
     name: NameSite<'_>,
 ) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let (mut costs, mut findings) = (ledger.costs(), Vec::new());
     costs.sort_by(|one, other| one.code.cmp(&other.code).then(other.won.total_cmp(&one.won)));
     for costs in costs.chunk_by_mut(|one, next| one.code == next.code) {
         // Threads lose time side by side, and some of it while the device is busy anyway.
-        let limit = costs[0].code.most_to_win(time).unwrap_or(wall).min(wall).as_nanos() as f64;
+        let limit =
+            costs[0].code.most_to_win(time, ledger).unwrap_or(wall).min(wall).as_nanos() as f64;
         let scale = (limit / costs.iter().map(|cost| cost.won).sum::<f64>()).min(1.0);
         costs.iter_mut().for_each(|cost| cost.won *= scale);
         if !sum(&*costs).is_some_and(|all| all.matters_in(wall)) {
@@ -63,13 +65,13 @@ fn sum<'a>(costs: impl IntoIterator<Item = &'a Cost>) -> Option<Cost> {
 
 impl Code {
     #[inline]
-    fn most_to_win(self, time: &[Spent]) -> Option<Duration> {
+    fn most_to_win(self, time: &[Spent], ledger: &Ledger) -> Option<Duration> {
         let idle = |cause| Some(time.iter().find(|spent| spent.on == cause)?.total);
         match self {
             Self::SyncAfterEachLaunch => idle(Activity::LaunchWait),
             Self::RepeatedBuild => idle(Activity::Building),
-            // As much again may be hidden in the first uses.
-            Self::AllocationChurn => idle(Activity::Allocating).map(|time| 2 * time),
+            Self::AllocationChurn => idle(Activity::Allocating)
+                .map(|time| time * (1 + ledger.first_use_in_releases(u64::MAX))),
             _ => None,
         }
     }

@@ -61,7 +61,7 @@ impl Ledger {
             Account { wall, time, is_estimate, start_unix_ns, ..Account::default() }
         });
         let time = account.as_ref().map_or(&[][..], |account| &account.time);
-        profile.findings = findings(self.costs(), wall, time, name_site);
+        profile.findings = findings(self, wall, time, name_site);
         profile.processes.push(ProcessStats {
             name: self.process_name.clone(),
             rank: self.rank,
