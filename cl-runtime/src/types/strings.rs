@@ -128,7 +128,7 @@ impl Decode for Verbatim {
 
     #[inline]
     fn decode(reply: &[u8]) -> Option<String> {
-        Some(String::from_utf8_lossy(before_nul(reply)).into_owned())
+        Some(lossy(before_nul(reply)))
     }
 
     #[inline]

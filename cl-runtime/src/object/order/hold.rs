@@ -26,12 +26,8 @@ impl Order {
     ) -> Result<Option<TrackedEvent>> {
         let state = &mut *self.state.write();
         let waits = self.check(request)?;
-        let is_plain = request.after.is_empty()
-            && waits.is_empty()
-            && !matches!(
-                request.action,
-                Action::Map { .. } | Action::Unmap { .. } | Action::Barrier
-            );
+        let is_plain =
+            request.after.is_empty() && waits.is_empty() && !request.orders_later_commands();
         if is_plain && !request.queue.is_tracked() {
             state.note_uses(request, None);
             // SAFETY: as the caller promises.

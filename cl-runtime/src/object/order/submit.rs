@@ -39,8 +39,14 @@ impl Request<'_> {
         self.queue.is_tracked()
             || self.queue.faults.has(Fault::WaitingDeadlocks)
             || self.queue.faults.has(Fault::SubBuffersRace)
-            || matches!(self.action, Action::Map { .. } | Action::Unmap { .. } | Action::Barrier)
+            || self.orders_later_commands()
             || self.after.iter().any(|event| event.is_held())
+    }
+
+    /// Whether later commands may have to wait for it, or be refused, without naming it.
+    #[inline(always)]
+    pub(super) fn orders_later_commands(&self) -> bool {
+        matches!(self.action, Action::Map { .. } | Action::Unmap { .. } | Action::Barrier)
     }
 
     #[inline(always)]
