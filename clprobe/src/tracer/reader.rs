@@ -64,10 +64,12 @@ impl Reader {
             }
         }
         self.found.clear();
-        for index in spent {
+        for &index in &spent {
             self.positions[index] = 0;
             segment.chunks[index].len.store(0, Relaxed);
             segment.states[index].store(chunk::FREE, Release);
+        }
+        if !spent.is_empty() {
             segment.progress.fetch_add(1, Release);
         }
     }
