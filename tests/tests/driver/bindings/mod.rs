@@ -30,9 +30,10 @@ plain! {
     |handle: *mut c_void| handle.addr().into();
 }
 
-/// The peers leave separated lists as text, and ocl leaves a reply's padding too.
+/// The peers leave separated lists as text, and keep what follows its end. Under wine, opencl3 has old memory there.
 fn words(text: &str) -> Value {
-    text.split([' ', ';', '\n', '\0']).filter(|word| !word.is_empty()).collect::<Vec<_>>().into()
+    let text = text.split_once('\0').map_or(text, |(text, _)| text);
+    text.split([' ', ';', '\n']).filter(|word| !word.is_empty()).collect::<Vec<_>>().into()
 }
 
 /// One of our values, as the peers would give it.
