@@ -74,7 +74,12 @@ fn a_map_sees_earlier_writes_while_another_thread_drops_a_gate() {
                 spin_until(20);
                 drop(failing);
             });
-            spin_until(round as u64 / 2 % 60);
+            let delay = round as u64 / 2 % 60;
+            spin_until(delay);
+            // On a busy machine, the other thread may never come first by itself.
+            while delay == 59 && !dropper.is_finished() {
+                thread::yield_now();
+            }
             match queues[round % 2].map(&data).wait() {
                 Ok(slice) => {
                     assert_eq!(slice[0], 20);
