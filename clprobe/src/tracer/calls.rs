@@ -3,11 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use cl_runtime::profile::ledger::{
-    Activity, Enqueue, Habit, HabitWatch, HostCall, HostRowId, Ledger,
+    Activity, Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger,
 };
 
 use super::commands::Row;
-use super::objects::{Churned, is_costly, kind_name};
+use super::objects::is_costly;
 use super::protocol::records::{Call, call};
 use super::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
 use super::sites::site_id;
@@ -76,10 +76,8 @@ impl Calls {
             ledger.draw_call(host_row, thread, call);
         }
 
-        if let Some(it) = history.churned.take() {
-            let habit = Habit::Churn { kind: kind_name(it.kind), release: function.name() };
-            let cost_ns = it.cost_ns(call.ns(), ledger);
-            ledger.tallies().count(habit, it.site, it.bytes, cost_ns);
+        if let Some(object) = history.churned.take() {
+            ledger.count_churn(object, function.name(), call.ns());
         }
         let (habits, tallies) = (&mut history.habits, ledger.tallies());
         if let Some(Row { id, kind, .. }) = row {

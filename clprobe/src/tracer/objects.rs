@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cl_runtime::profile::ledger::{Ledger, LiveObjects, NameSite, SiteId};
+use cl_runtime::profile::ledger::{Churned, LiveObjects, NameSite, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
@@ -42,22 +42,6 @@ struct Object {
     wasted_ns: Option<u32>,
     /// Whether it is memory that the driver allocates at its first use.
     is_lazy: bool,
-}
-
-/// An object that need not have been made, and is about to be released.
-pub struct Churned {
-    pub kind: ObjectKind,
-    pub site: Option<SiteId>,
-    pub bytes: u64,
-    making_ns: u64,
-    is_lazy: bool,
-}
-
-impl Churned {
-    pub fn cost_ns(&self, release_ns: u64, ledger: &Ledger) -> u64 {
-        let first_use = if self.is_lazy { ledger.first_use_in_releases(self.bytes) } else { 0 };
-        self.making_ns.saturating_add(release_ns.saturating_mul(1 + u64::from(first_use)))
-    }
 }
 
 impl Objects {
@@ -108,6 +92,7 @@ impl Objects {
         }
     }
 
+    /// Gives the object if it need not have been made.
     pub fn release(&mut self, Released { object: address, at }: Released) -> Option<Churned> {
         let object = self.live.get_mut(&address)?;
         object.references = object.references.saturating_sub(1);
@@ -120,7 +105,7 @@ impl Objects {
             let (count, largest) = self.spares.entry((kind, site)).or_default();
             (*count, *largest) = (*count + 1, bytes.max(*largest));
         }
-        Some(Churned { kind, site, bytes, making_ns: wasted_ns?.into(), is_lazy })
+        Some(Churned { kind: kind_name(kind), site, bytes, making_ns: wasted_ns?.into(), is_lazy })
     }
 
     /// With its parents, if it was the last to keep them.
@@ -180,7 +165,7 @@ pub fn is_costly(kind: ObjectKind) -> bool {
     kind.is_memory() || matches!(kind, ObjectKind::Kernel | ObjectKind::Queue)
 }
 
-pub fn kind_name(kind: ObjectKind) -> &'static str {
+fn kind_name(kind: ObjectKind) -> &'static str {
     match kind {
         ObjectKind::Context => "context",
         ObjectKind::Queue => "queue",

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cl_runtime::Profile;
 use cl_runtime::profile::ledger::*;
-use cl_runtime::profile::{Settings, Site};
+use cl_runtime::profile::{CommandKind, Finding, Settings, Site};
 
 const SECOND: u64 = 1_000_000_000;
 
@@ -51,17 +51,45 @@ fn threads_cannot_win_more_than_the_idle_time_of_that_cause() {
     assert_eq!(costs(&rebuilding(&[(1, 8000), (2, 2000)])), [(1, 4000), (2, 1000)]);
 }
 
+/// A run of ten seconds that releases 50 buffers in two, and waits for launches for some more.
+fn churning(is_gpu: bool, bytes: u64, waiting_seconds: u64) -> Finding {
+    let mut ledger = Ledger::new(Settings::default(), Process::default());
+    ledger.keep_account();
+    let device = ledger.add_device("device");
+    ledger.describe_device(device, DeviceFacts { compute_units: 2, is_gpu, shares_memory: true });
+    let [allocated, waited] = [2, 2 + waiting_seconds].map(|seconds| (seconds * SECOND) as i64);
+    ledger.spend(Activity::Allocating, HostCall { began: 0, returned: allocated });
+    ledger.spend(Activity::LaunchWait, HostCall { began: allocated, returned: waited });
+    let buffer = Churned { kind: "buffer", site: None, bytes, making_ns: 0, is_lazy: true };
+    (0..50).for_each(|_| ledger.count_churn(buffer, "clReleaseMemObject", 2 * SECOND / 50));
+    ledger.into_profile(10 * SECOND as i64, &mut |_| None).findings.remove(0)
+}
+
 #[test]
 fn the_first_use_of_memory_costs_three_releases_only_for_large_blocks_on_cpus() {
+    let seconds = |(is_gpu, bytes)| churning(is_gpu, bytes, 7).cost.as_secs();
+    assert_eq!([(false, 4096), (false, 1 << 20), (true, 1 << 20)].map(seconds), [4, 8, 4]);
+}
+
+#[test]
+fn first_uses_cost_no_more_than_the_commands_that_hide_them_and_the_evidence_is_measured() {
+    let finding = churning(false, 1 << 20, 3);
+    assert_eq!(finding.cost, Duration::from_secs(5));
+    assert!(finding.cause.ends_with("those calls took 2.00 s"), "{}", finding.cause);
+}
+
+#[test]
+fn threads_that_transfer_side_by_side_win_none_of_the_programs_own_time() {
     let mut ledger = Ledger::new(Settings::default(), Process::default());
-    let costs = |ledger: &Ledger| [4096, 1 << 20].map(|bytes| ledger.first_use_in_releases(bytes));
-    assert_eq!(costs(&ledger), [1, 1]);
-    for (is_gpu, expected) in [(false, [1, 3]), (true, [1, 1])] {
-        let device = ledger.add_device("device");
-        ledger
-            .describe_device(device, DeviceFacts { compute_units: 2, is_gpu, shares_memory: true });
-        assert_eq!(costs(&ledger), expected);
+    ledger.keep_account();
+    let device = ledger.add_device("device");
+    let row = ledger.row_on(device, "", CommandKind::Write, "write buffer");
+    ledger.spend(Activity::TransferWait, HostCall { began: 0, returned: 3 * SECOND as i64 });
+    for _thread in 0..8 {
+        ledger.tallies().count(Habit::RepeatedUpload(row), None, 1 << 30, 3 * SECOND);
     }
+    let profile = ledger.into_profile(10 * SECOND as i64, &mut |_| None);
+    assert_eq!(profile.findings[0].cost, Duration::from_secs(3));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::habits::{Habit, SiteId, Tally};
+use super::habits::{Churned, Habit, SiteId, Tally};
 use super::{Device, Ledger, RowId, Variant};
 use crate::profile::CommandKind;
 
@@ -77,9 +77,19 @@ struct Commands<'a> {
 }
 
 impl Ledger {
+    /// Counts an object that the function `release` has just released, in `release_ns`.
+    #[inline]
+    pub fn count_churn(&mut self, object: Churned, release: &'static str, release_ns: u64) {
+        let Churned { kind, site, bytes, making_ns, is_lazy } = object;
+        let first_use = if is_lazy { self.first_use_in_releases(bytes) } else { 0 };
+        let mut tally = Tally::of_call(bytes, Some(making_ns.saturating_add(release_ns)));
+        tally.waits_ns = release_ns.saturating_mul(first_use.into());
+        self.tallies.add((Habit::Churn { kind, release }, site), tally);
+    }
+
     /// The first use of memory hides its allocation inside a command. That costs this many releases.
     #[inline]
-    pub fn first_use_in_releases(&self, bytes: u64) -> u32 {
+    pub(super) fn first_use_in_releases(&self, bytes: u64) -> u32 {
         let is_cpu = |it: &Device| !it.facts.is_gpu && it.facts.shares_memory;
         let has_only_cpus = !self.devices.is_empty() && self.devices.iter().all(is_cpu);
         if has_only_cpus && bytes >= LEAST_PAGED_BYTES { FAULTING_OVER_UNMAPPING } else { 1 }
@@ -119,7 +129,8 @@ impl Ledger {
                     (Code::RepeatedBuild, ["", function], (tally.calls_ns(), tally.calls_ns()))
                 }
                 Habit::Churn { kind, release } => {
-                    (Code::AllocationChurn, [kind, release], (tally.calls_ns(), tally.calls_ns()))
+                    let won = tally.calls_ns() + tally.waits_ns as f64;
+                    (Code::AllocationChurn, [kind, release], (tally.calls_ns(), won))
                 }
                 Habit::NeededUpload(_) | Habit::Launch(_) => return None,
             };

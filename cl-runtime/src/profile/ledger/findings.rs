@@ -10,6 +10,10 @@ use crate::profile::statistics::{Activity, Spent};
 use crate::profile::unit::{shown_bytes, shown_time};
 use crate::profile::{Finding, Site};
 
+/// The parts of the wall time that fewer or faster commands can shorten.
+const IN_COMMANDS: [Activity; 4] =
+    [Activity::DeviceBusy, Activity::TransferWait, Activity::LaunchWait, Activity::OtherCalls];
+
 /// Gives a site its name. That may be slow, so it is asked only for a habit that matters.
 pub type NameSite<'a> = &'a mut dyn FnMut(SiteId) -> Option<Site>;
 
@@ -66,13 +70,20 @@ fn sum<'a>(costs: impl IntoIterator<Item = &'a Cost>) -> Option<Cost> {
 impl Code {
     #[inline]
     fn most_to_win(self, time: &[Spent], ledger: &Ledger) -> Option<Duration> {
-        let idle = |cause| Some(time.iter().find(|spent| spent.on == cause)?.total);
+        let total = |cause| Some(time.iter().find(|spent| spent.on == cause)?.total);
+        let in_commands = || IN_COMMANDS.into_iter().map(total).sum::<Option<Duration>>();
         match self {
-            Self::SyncAfterEachLaunch => idle(Activity::LaunchWait),
-            Self::RepeatedBuild => idle(Activity::Building),
-            Self::AllocationChurn => idle(Activity::Allocating)
-                .map(|time| time * (1 + ledger.first_use_in_releases(u64::MAX))),
-            _ => None,
+            Self::SyncAfterEachLaunch => total(Activity::LaunchWait),
+            Self::RepeatedBuild => total(Activity::Building),
+            Self::AllocationChurn => {
+                let in_calls = total(Activity::Allocating)?;
+                let in_first_uses = in_calls * ledger.first_use_in_releases(u64::MAX);
+                Some(in_calls + in_first_uses.min(in_commands()?))
+            }
+            Self::SmallTransfers
+            | Self::PageableTransfer
+            | Self::RepeatedUpload
+            | Self::UnderfilledLaunch => in_commands(),
         }
     }
 
@@ -148,7 +159,7 @@ impl Cost {
             Code::AllocationChurn => (
                 "allocation-churn",
                 format!(
-                    "{count} {subject}s were made and released where an earlier one could have served, at a cost of about {spent}"
+                    "{count} {subject}s were made and released where an earlier one could have served, and those calls took {spent}"
                 ),
                 "make them once, outside the loop, and use them again",
             ),

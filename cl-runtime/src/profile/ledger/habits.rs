@@ -87,17 +87,33 @@ pub enum Habit {
     },
 }
 
+/// An object that was made where a released one could have served.
+#[derive(Clone, Copy, Debug)]
+pub struct Churned {
+    /// Such as `buffer`.
+    pub kind: &'static str,
+    /// Where it was made.
+    pub site: Option<SiteId>,
+    /// Its size, if it is memory.
+    pub bytes: u64,
+    /// The time lost in making it.
+    pub making_ns: u64,
+    /// Whether it is memory that the driver allocates at its first use.
+    pub is_lazy: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tally {
     pub count: u64,
     pub bytes: u64,
+    /// What it costs outside its own calls, while the host waits for commands.
     pub waits_ns: u64,
     timed_calls: u64,
     timed_calls_ns: u64,
 }
 
 impl Tally {
-    fn of_call(bytes: u64, ns: Option<u64>) -> Self {
+    pub fn of_call(bytes: u64, ns: Option<u64>) -> Self {
         let (timed_calls, timed_calls_ns) = (ns.is_some().into(), ns.unwrap_or(0));
         Self { count: 1, bytes, waits_ns: 0, timed_calls, timed_calls_ns }
     }
@@ -126,7 +142,7 @@ impl Tallies {
     }
 
     #[inline]
-    fn add(&mut self, mut key: (Habit, Option<SiteId>), added: Tally) {
+    pub(super) fn add(&mut self, mut key: (Habit, Option<SiteId>), added: Tally) {
         if self.0.len() >= MAX_TALLIES && !self.0.contains_key(&key) {
             key.1 = None;
         }

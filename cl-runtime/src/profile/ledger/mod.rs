@@ -24,7 +24,7 @@ use self::busy::BusyTime;
 use self::clock::DeviceClock;
 pub use self::costs::DeviceFacts;
 pub use self::findings::NameSite;
-pub use self::habits::{Enqueue, Habit, HabitWatch, HostCall, SiteId, Tallies};
+pub use self::habits::{Churned, Enqueue, Habit, HabitWatch, HostCall, SiteId, Tallies};
 use self::host::HostRow;
 pub use self::host::HostRowId;
 pub use self::record::{Bracket, Chosen, HostNs, Record, Window};
