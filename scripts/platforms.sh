@@ -134,6 +134,8 @@ use_arm() {
     need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     # The default CPU has SVE, which is slow to emulate.
     export QEMU_LD_PREFIX="$PLATFORM_CACHE/arm64" QEMU_CPU=cortex-a72
+    # Otherwise a child that qemu forks may inherit a lock of GLib's allocator, and hang before its exec.
+    export G_SLICE=always-malloc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS="-L $PLATFORM_CACHE/arm64-tools"
     cached "$QEMU_LD_PREFIX" unpack_arm_packages "$QEMU_LD_PREFIX"
