@@ -22,7 +22,7 @@ pub struct Segment {
     pub started_at: AtomicI64,
     pub first_call_at: AtomicI64,
     pub dropped: AtomicU64,
-    /// Grows when the tool frees chunks, and while it is busy with other processes.
+    /// Grows when the tool frees chunks, and while it reads the records of any process.
     pub progress: AtomicU64,
     pub row_count: AtomicU32,
     pub rows: [Row; 12_000],

@@ -14,6 +14,7 @@ mod memory;
 mod program;
 mod reader;
 mod segment;
+mod segments;
 mod sites;
 
 mod builds;
@@ -157,12 +158,18 @@ fn follow(
     folder.write_plan(&request.plan(window.clone()))?;
     common.log.iter_mut().for_each(|log| log.start = start);
     let mut program = Program::start(command, folder, request.capture.is_some())?;
-    let mut processes =
-        Processes::new(&request.settings, request.cap, window.clone(), program.pid(), ended);
+    let mut processes = Processes::new(
+        folder,
+        &request.settings,
+        request.cap,
+        window.clone(),
+        program.pid(),
+        ended,
+    );
     let (status, now) = loop {
         // Asking first makes the last reading one after the program's end.
         let (status, now) = (program.status()?, clock::now());
-        processes.read(folder, status.is_some().then_some(now), common);
+        processes.read(status.is_some().then_some(now), common);
         common.log.iter_mut().for_each(CallLog::flush);
         match status {
             Some(status) => break (status, now),

@@ -1,6 +1,7 @@
 //! One traced process: each of its records goes to the part that understands it.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -20,6 +21,9 @@ use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
 use super::sites::{Stacks, site_id};
 
+/// The clock says whether a sign of progress is due, and is read once for this many records.
+const RECORDS_PER_READING: usize = 64;
+
 /// What the processes of a trace have in common.
 pub struct Common {
     pub fingerprints: Fingerprints,
@@ -29,7 +33,7 @@ pub struct Common {
 pub struct Process {
     /// It has become another program, which has a segment of its own.
     pub is_replaced: bool,
-    segment: Segment,
+    segment: Rc<Segment>,
     reader: Reader,
     inbox: Inbox,
 }
@@ -61,7 +65,7 @@ pub struct Gathered {
 impl Process {
     /// `span` is its life from its start on, as far as that is in the window.
     pub fn new(
-        segment: Segment,
+        segment: Rc<Segment>,
         settings: &Settings,
         epoch_unix_ns: i64,
         span: Range<HostNs>,
@@ -114,17 +118,23 @@ impl Process {
     }
 
     /// Takes in the new records. The timeline grows to `most_spans` at most.
-    pub fn read(&mut self, most_spans: usize, common: &mut Common) {
+    pub fn read(
+        &mut self,
+        most_spans: usize,
+        common: &mut Common,
+        mut show_progress: impl FnMut(),
+    ) {
         let Self { segment, reader, inbox, .. } = self;
         inbox.gathered.ledger.limit_timeline(most_spans);
+        let mut count = 0;
         reader.read(segment, |author, record, texts| {
-            inbox.take(segment, author, record, texts, common)
+            inbox.take(segment, author, record, texts, common);
+            count += 1;
+            if count % RECORDS_PER_READING == 0 {
+                show_progress();
+            }
         });
         inbox.commands.end_run(&mut inbox.gathered.ledger);
-    }
-
-    pub fn show_progress(&self) {
-        self.segment.progress.fetch_add(1, Relaxed);
     }
 
     /// Stops tracing it, and takes in what is not in records.

@@ -1,6 +1,7 @@
 //! The processes that the layer has been in.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 
@@ -11,9 +12,7 @@ use super::layer_folder::LayerFolder;
 use super::process::{Common, Gathered, Process};
 use super::protocol::HostNs;
 use super::segment::Segment;
-
-/// In a long pass, those that wait for their turn are shown this often that the tool still reads.
-const BETWEEN_SIGNS_NS: HostNs = 100_000_000;
+use super::segments::Segments;
 
 /// Whose timeline the cap in the settings is for.
 #[derive(Clone, Copy)]
@@ -23,6 +22,7 @@ pub enum Cap {
 }
 
 pub struct Processes<'a> {
+    segments: Segments<'a>,
     settings: &'a Settings,
     cap: Cap,
     window: Range<HostNs>,
@@ -37,6 +37,7 @@ pub struct Processes<'a> {
 impl<'a> Processes<'a> {
     /// The window does not begin before the program.
     pub fn new(
+        folder: &'a LayerFolder,
         settings: &'a Settings,
         cap: Cap,
         window: Range<HostNs>,
@@ -45,6 +46,7 @@ impl<'a> Processes<'a> {
     ) -> Self {
         let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
         Self {
+            segments: Segments::new(folder),
             settings,
             cap,
             window,
@@ -58,17 +60,12 @@ impl<'a> Processes<'a> {
     }
 
     /// A process is taken to end when it is found ended, or with the trace.
-    pub fn read(&mut self, folder: &LayerFolder, trace_end: Option<HostNs>, common: &mut Common) {
-        let mut segments =
-            Vec::from_iter(folder.segment_files().filter_map(|file| Segment::take(&file)));
-        // A forked child comes after its parent, whose builds it uses.
-        segments.sort_by_key(|segment| segment.first_call_at.load(Relaxed));
-        segments.into_iter().for_each(|segment| self.add(segment));
+    pub fn read(&mut self, trace_end: Option<HostNs>, common: &mut Common) {
+        self.segments.take_new().into_iter().for_each(|segment| self.add(segment));
         // Many processes share what one merged file could hold, so that our memory stays small.
         let share = Timeline::MAX_SPANS / self.count.max(1);
-        let (mut ended, mut next_sign) = (Vec::new(), clock::now() + BETWEEN_SIGNS_NS);
-        let mut unread = std::mem::take(&mut self.running).into_iter();
-        while let Some(mut process) = unread.next() {
+        let mut ended = Vec::new();
+        for mut process in std::mem::take(&mut self.running) {
             // A moment from before the asking could be earlier than its last calls.
             let end = process.has_ended().then(|| trace_end.unwrap_or_else(clock::now));
             let before = process.spans();
@@ -76,23 +73,21 @@ impl<'a> Processes<'a> {
                 Cap::AllProcesses => self.settings.timeline - (self.spans - before),
                 Cap::EachProcess => self.settings.timeline.min(share),
             };
-            process.read(most_spans, common);
+            process.read(most_spans, common, || self.segments.show_progress());
             self.spans += process.spans() - before;
             match end {
                 Some(end) => ended.push((process, end)),
                 None => self.running.push(process),
             }
-            if clock::now() > next_sign {
-                self.running.iter().chain(unread.as_slice()).for_each(Process::show_progress);
-                next_sign = clock::now() + BETWEEN_SIGNS_NS;
-            }
+            self.segments.show_progress();
         }
         for (process, end) in ended {
             let _ = self.ended.send(process.close(end, common));
+            self.segments.show_progress();
         }
     }
 
-    fn add(&mut self, segment: Segment) {
+    fn add(&mut self, segment: Rc<Segment>) {
         let pid = segment.pid.load(Relaxed);
         let earlier = self.running.iter_mut().filter(|it| it.pid() == pid);
         let is_successor = earlier.map(|it| it.is_replaced = true).count() > 0;

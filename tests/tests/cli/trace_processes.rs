@@ -1,6 +1,8 @@
 //! Whatever a process does to itself or its children, it runs on, and no loss is silent.
 
+use std::io::{BufRead, BufReader, Read};
 use std::process::Command;
+use std::time::Duration;
 
 use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::programs::built;
@@ -43,6 +45,25 @@ fn processes_that_outrun_the_tool_wait_for_their_turn_and_lose_no_record() {
     let text = "for _ in $(seq 32); do $0 launch 70000 finish return & done; wait";
     let traced = script(&[], text).run();
     assert_eq!(traced.counts(), (0, 32 * 70_000, 32 * 70_000), "{}", traced.stderr);
+}
+
+#[test]
+fn a_long_pass_over_one_process_costs_no_record_of_it_or_of_one_that_starts_meanwhile() {
+    // Each fills its segment. The log is read slowly, so the tool takes seconds for the first one's.
+    let text = "$0 launch 70000 finish return & read _; $0 launch 70000 finish return; wait";
+    let mut tracer = script(&["--log", "/dev/stderr"], text);
+    let mut tool = tracer.spawn();
+    let mut log = BufReader::new(tool.stderr.take().unwrap());
+    for step in 0..200 {
+        assert_eq!(log.by_ref().lines().take(100).count(), 100);
+        std::thread::sleep(Duration::from_millis(20));
+        if step == 30 {
+            resume(&mut tool);
+        }
+    }
+    std::io::copy(&mut log, &mut std::io::sink()).unwrap();
+    let traced = tracer.outcome(tool);
+    assert_eq!(traced.counts(), (0, 140_000, 140_000), "{:?}", traced.profile.warnings);
 }
 
 #[test]
