@@ -21,7 +21,8 @@ check_installed() {
 check_crate_files() {
     local scratch=$1 name patches=() device
     say "Installing from .crate files"
-    cargo package --quiet --locked --allow-dirty --all-features \
+    # Cargo's own verification would build on its copy of this version from an earlier run.
+    cargo package --quiet --locked --allow-dirty --no-verify \
         --package cl-property-derive --package cl-runtime --package clprobe
     for name in cl-property-derive cl-runtime clprobe; do
         mkdir "$scratch/$name"
@@ -36,6 +37,8 @@ check_crate_files() {
         patches+=("patch.crates-io.$name.path = '$scratch/$name'")
     done
     printf '%s\n' "${patches[@]}" >"$scratch/patches.toml"
+    cargo check --quiet --all-features --config "$scratch/patches.toml" \
+        --manifest-path "$scratch/cl-runtime/Cargo.toml"
     device=$(consume "$scratch/from-crates" "[dependencies]
 cl-runtime = '$(version)'
 [patch.crates-io]
