@@ -24,8 +24,10 @@ impl<'a> Segments<'a> {
         Self { folder, new: Vec::new(), all: Vec::new(), next_sign: clock::now() }
     }
 
-    /// A forked child comes after its parent, whose builds it uses.
+    /// Begins a pass. A forked child comes after its parent, whose builds it uses.
     pub fn take_new(&mut self) -> Vec<Rc<Segment>> {
+        // A short pass gives no sign, or a thread for which no chunk can be freed would wait for ever.
+        self.next_sign = clock::now() + BETWEEN_SIGNS_NS;
         self.search();
         self.new.sort_by_key(|segment| segment.first_call_at.load(Relaxed));
         std::mem::take(&mut self.new)
