@@ -52,11 +52,14 @@ fn threads_cannot_win_more_than_the_idle_time_of_that_cause() {
 }
 
 /// A run of ten seconds that releases 50 buffers in two, and waits for launches for some more.
-fn churning(is_gpu: bool, bytes: u64, waiting_seconds: u64) -> Finding {
+fn churning(are_gpus: &[bool], bytes: u64, waiting_seconds: u64) -> Finding {
     let mut ledger = Ledger::new(Settings::default(), Process::default());
     ledger.keep_account();
-    let device = ledger.add_device("device");
-    ledger.describe_device(device, DeviceFacts { compute_units: 2, is_gpu, shares_memory: true });
+    for &is_gpu in are_gpus {
+        let device = ledger.add_device("device");
+        ledger
+            .describe_device(device, DeviceFacts { compute_units: 2, is_gpu, shares_memory: true });
+    }
     let [allocated, waited] = [2, 2 + waiting_seconds].map(|seconds| (seconds * SECOND) as i64);
     ledger.spend(Activity::Allocating, HostCall { began: 0, returned: allocated });
     ledger.spend(Activity::LaunchWait, HostCall { began: allocated, returned: waited });
@@ -67,13 +70,18 @@ fn churning(is_gpu: bool, bytes: u64, waiting_seconds: u64) -> Finding {
 
 #[test]
 fn the_first_use_of_memory_costs_three_releases_only_for_large_blocks_on_cpus() {
-    let seconds = |(is_gpu, bytes)| churning(is_gpu, bytes, 7).cost.as_secs();
-    assert_eq!([(false, 4096), (false, 1 << 20), (true, 1 << 20)].map(seconds), [4, 8, 4]);
+    let seconds = |are_gpus: &[bool]| {
+        [4096, 1 << 20].map(|bytes| churning(are_gpus, bytes, 7).cost.as_secs())
+    };
+    assert_eq!(seconds(&[]), [4, 4]);
+    assert_eq!(seconds(&[false]), [4, 8]);
+    assert_eq!(seconds(&[true]), [4, 4]);
+    assert_eq!(seconds(&[false, true]), [4, 4]);
 }
 
 #[test]
 fn first_uses_cost_no_more_than_the_commands_that_hide_them_and_the_evidence_is_measured() {
-    let finding = churning(false, 1 << 20, 3);
+    let finding = churning(&[false], 1 << 20, 3);
     assert_eq!(finding.cost, Duration::from_secs(5));
     assert!(finding.cause.ends_with("those calls took 2.00 s"), "{}", finding.cause);
 }
