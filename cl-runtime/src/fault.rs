@@ -12,6 +12,7 @@ enum Driver {
     Pocl,
     OldPoclBasic,
     NewPocl,
+    PoclBefore7,
     IntelCpu,
     Nvidia,
     Rusticl,
@@ -36,6 +37,9 @@ impl Identity<'_> {
             Pocl => self.platform_name == "Portable Computing Language",
             OldPoclBasic => is_old_pocl() && self.device_name.starts_with("basic"),
             NewPocl => self.is(Pocl) && !is_old_pocl(),
+            PoclBefore7 => {
+                is_old_pocl() || ["PoCL 4.", "PoCL 5.", "PoCL 6."].iter().any(version_has)
+            }
             IntelCpu => self.platform_name == "Intel(R) OpenCL" && self.is_cpu,
             Nvidia => self.platform_name == "NVIDIA CUDA",
             Rusticl => self.platform_name == "rusticl",
@@ -170,7 +174,26 @@ faults! {
 
     // Commands and waits.
     OverlapIsMissed: Assumed,
-        "Misses the overlap of a copy between two sub-buffers" => "The copy is refused";
+        "Misses the overlap of a copy between two sub-buffers, or between rects of two shapes, and corrupts the data (PoCL 7.1, Intel CPU)"
+        => "The copy is refused";
+    OverlapIsImagined: ByReply,
+        "Refuses a copy between rects that only interleave (Clover)"
+        => "The copy goes through a scratch buffer";
+    SubBufferCopyIsBroken: On(&[PoclBefore7, Rusticl]),
+        "Crashes on a rect or image copy that involves a sub-buffer, or adds its offset twice"
+        => "The copy names the parent";
+    BufferImageIsBroken: On(&[Pocl, Rusticl]),
+        "Crashes on a fill or a copy of a buffer's image, or counts its pixels as bytes in any transfer"
+        => "Each command but a launch names the buffer";
+    SubBufferHasNoImage: On(&[Pocl, Rusticl]),
+        "Refuses an image of a sub-buffer, or fails every command on it"
+        => "An image of the parent if the sub-buffer is at its start, or else `Error::Unsupported`";
+    OffsetCountsPixels: On(&[Clover]),
+        "Takes the buffer's offset in a copy with an image as pixels"
+        => "The copy goes through a scratch buffer";
+    LayersAreMisplaced: On(&[Rusticl]),
+        "Misplaces the layers in a copy of an array of lines"
+        => "One copy for each layer";
     FirstLayerIsIgnored: Assumed,
         "Maps a region of an array of lines from layer 0, whatever its origin (rusticl)"
         => "The layers before the region are mapped too";
@@ -318,6 +341,7 @@ mod tests {
             Pocl => "PoCL",
             OldPoclBasic => "PoCL 3.1's basic device",
             NewPocl => "PoCL after 3.1",
+            PoclBefore7 => "PoCL before 7",
             IntelCpu => "Intel CPU",
             Nvidia => "NVIDIA",
             Rusticl => "rusticl",

@@ -65,7 +65,6 @@ faults! {
     NOT_THREAD_SAFE on OCLGRIND: "the driver is not thread-safe";
     THREADS_REPEAT_COMMANDS on CLOVER: "a command runs twice when two threads flush its queue";
     IMAGE_KERNELS_ABORT on CLOVER: "the compiler aborts on a kernel that reads an image";
-    NO_COPY_INTO_IMAGE on CLOVER: "a copy from a buffer into part of an image is refused";
     CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
     SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND, QEMU: "a million launches take too long, so 21,000 stand in";
     SIMULATES on OCLGRIND: "the larger examples take too long to simulate";

@@ -42,7 +42,7 @@ fn every_shape_is_read_written_and_mapped() {
 
 #[test]
 fn regions_are_copied_between_images_and_buffers() {
-    on_each_device_without(&[NO_COPY_INTO_IMAGE], |rig| {
+    on_each_device(|rig| {
         let (Some(from), Some(into)) = (image(rig, [4, 3], 12), image(rig, [2, 2], 4)) else {
             return;
         };
@@ -248,5 +248,39 @@ fn a_kernel_reads_a_depth_image() {
         let color = image(rig, [2, 2], 4).unwrap();
         let launch = unsafe { rig.queue.launch(&kernel, 1, (&color, &out)) };
         assert_refused(launch.wait(), &["image2d_depth_t", "image2d_t"]);
+    });
+}
+
+#[test]
+fn a_buffers_image_is_filled_as_any_other_in_every_format() {
+    fn compare<T: bytemuck::Pod + PartialEq + std::fmt::Debug>(rig: &Rig, format: ImageFormat) {
+        let color = match format.data_type.to_string() {
+            name if name.contains("UNSIGNED") => Color::Uint([1, 20, 130, 240]),
+            name if name.contains("SIGNED") => Color::Int([1, -20, 120, -100]),
+            // PoCL rounds down, so these are nearer to the step below them in every channel type.
+            _ => Color::Float([567.0, 711.0, 880.0, 1024.0].map(|it| it / 1024.0)),
+        };
+        let of_buffer = Image::from_buffer(&rig.buffer(&[T::zeroed(); 64]), format, 64).unwrap();
+        let pixels = [of_buffer, Image::zeroed(&rig.context, format, 64).unwrap()].map(|image| {
+            rig.queue.fill_image(image.region(1, 2), color).enqueue().unwrap();
+            rig.queue.read_to_vec(image.region(0, 4)).unwrap()
+        });
+        assert_ne!(pixels[0][1], T::zeroed(), "{format:?}");
+        assert_eq!(pixels[0], pixels[1], "{format:?}");
+    }
+
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let formats = rig.context.image_formats(MemObjectType::IMAGE1D_BUFFER).unwrap();
+        assert!(formats.len() >= 10, "{formats:?}");
+        for format in formats {
+            match format.pixel_size() {
+                Some(1) => compare::<u8>(rig, format),
+                Some(2) => compare::<u16>(rig, format),
+                Some(4) => compare::<u32>(rig, format),
+                Some(8) => compare::<u64>(rig, format),
+                Some(16) => compare::<[u32; 4]>(rig, format),
+                _ => {}
+            }
+        }
     });
 }

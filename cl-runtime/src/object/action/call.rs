@@ -118,9 +118,17 @@ unsafe fn copy(to: Enqueue<'_>, from: &Area, into: &Area) -> Result<()> {
             (_, Form::Image) => {
                 ffi::clEnqueueCopyBufferToImage(to, source, target, out_of[0], at, &into.size)
             }
-            (Form::Rect([from_row, from_slice]), Form::Rect([into_row, into_slice])) => {
+            (Form::Rect(_), _) | (_, Form::Rect(_)) => {
+                let size @ [width, height, _] =
+                    if matches!(from.form, Form::Rect(_)) { &from.size } else { &into.size };
+                // A range is a rect whose rows leave no gaps.
+                let [[from_row, from_slice], [into_row, into_slice]] =
+                    [from.form, into.form].map(|form| match form {
+                        Form::Rect(pitches) => pitches,
+                        _ => [*width, width * height],
+                    });
                 ffi::clEnqueueCopyBufferRect(
-                    to, source, target, out_of, at, &from.size, from_row, from_slice, into_row,
+                    to, source, target, out_of, at, size, from_row, from_slice, into_row,
                     into_slice,
                 )
             }

@@ -59,7 +59,7 @@ pub(super) struct Area {
     pub bytes: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Form {
     Range,
     Rect(Pitches),
@@ -85,6 +85,18 @@ impl Area {
     /// A run of a buffer's bytes.
     pub fn range(memory: Raw, start: usize, bytes: usize) -> Self {
         Self { memory, form: Form::Range, origin: [start, 0, 0], size: [bytes, 1, 1], bytes }
+    }
+
+    /// One of the `count` layers of an array of lines, or of a range that holds them.
+    pub fn layer(self, index: usize, count: usize) -> Self {
+        let ([x, y, _], bytes) = (self.origin, self.bytes / count);
+        match self.form {
+            _ if count == 1 => self,
+            Form::Image => {
+                Self { origin: [x, y + index, 0], size: [self.size[0], 1, 1], bytes, ..self }
+            }
+            _ => Self::range(self.memory, x + index * bytes, bytes),
+        }
     }
 
     fn svm_start(&self) -> Raw {
@@ -145,6 +157,9 @@ impl<'a> Action<'a> {
             } => (Kind::Copy, "copy image", *bytes),
             Self::Copy { from, into: Area { form: Form::Image, .. } } => {
                 (Kind::Copy, "copy buffer to image", from.bytes)
+            }
+            Self::Copy { from, into: Area { form: Form::Rect(_), .. } } => {
+                (Kind::Copy, "copy buffer rect", from.bytes)
             }
             Self::Copy { from, .. } => of(
                 Kind::Copy,

@@ -1,38 +1,13 @@
 use bytemuck::Pod;
 
-use super::{BufferSlice, Command, ImageRegion, Operation, Region, Sent, Submission};
-use crate::error::Result;
+use super::color::pixel_of;
+use super::{BufferSlice, Color, Command, ImageRegion, Operation, Region, Sent, Submission};
+use crate::error::{Error, Result};
 use crate::object::Queue;
-use crate::object::action::Action;
+use crate::object::action::{Action, Form};
 use crate::object::memory::View;
-use crate::types::ChannelType;
 
 const MAX_PATTERN_SIZE: usize = 128;
-
-/// Red, green, blue and alpha, in the number type that kernels read from the image.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Color {
-    /// For normalised and floating-point channels.
-    Float([f32; 4]),
-    /// For `SIGNED_INT*` channels.
-    Int([i32; 4]),
-    /// For `UNSIGNED_INT*` channels.
-    Uint([u32; 4]),
-}
-
-impl Color {
-    fn bits_for(self, channel: ChannelType) -> Option<[u32; 4]> {
-        use ChannelType as T;
-        let is_signed = matches!(channel, T::SIGNED_INT8 | T::SIGNED_INT16 | T::SIGNED_INT32);
-        let is_unsigned =
-            matches!(channel, T::UNSIGNED_INT8 | T::UNSIGNED_INT16 | T::UNSIGNED_INT32);
-        match self {
-            Self::Float(color) => (!is_signed && !is_unsigned).then(|| color.map(f32::to_bits)),
-            Self::Int(color) => is_signed.then(|| color.map(i32::cast_unsigned)),
-            Self::Uint(color) => is_unsigned.then_some(color),
-        }
-    }
-}
 
 impl Queue {
     /// Sets every element of a buffer or a slice. Needs OpenCL 1.2, and an element whose size is a
@@ -85,15 +60,24 @@ impl<T: Pod> Operation for FillBuffer<'_, T> {
 impl<T: Pod> Operation for FillImage<'_, T> {
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
         let Self { region, color } = self;
-        let channel = region.image().format()?.data_type;
-        let (view, bits) = (region.view()?, color.bits_for(channel));
-        to.queue.device().require_version("filling an image", 1, 2)?;
-        ensure!(bits.is_some(), "{color:?} is not a color for {channel}");
+        let (format, view, device) = (region.image().format()?, region.view()?, to.queue.device());
+        device.require_version("filling an image", 1, 2)?;
+        let bits = color.bits_for(format.data_type).ok_or_else(|| {
+            Error::InvalidInput(format!("{color:?} is not a color for {}", format.data_type))
+        })?;
         if view.len() == 0 {
             return to.send_marker();
         }
-        let (area, bits) = (view.area(), bits.unwrap_or_default());
-        // SAFETY: the view is inside a live image.
-        unsafe { to.send(&Action::FillImage(&area, bits), &[to.usage(view.memory)?]) }
+        let (area, uses) = (view.area(), [to.usage(view.memory)?]);
+        if area.form == Form::Image {
+            // SAFETY: the view is inside a live image.
+            return unsafe { to.send(&Action::FillImage(&area, bits), &uses) };
+        }
+        // For `Fault::BufferImageIsBroken`, the area is one of the image's buffer.
+        let pixel = pixel_of(bits, format).ok_or_else(|| {
+            device.lacks("filling a buffer's image of this format", "a driver that survives it")
+        })?;
+        // SAFETY: the area is inside the live buffer that the image is made of.
+        unsafe { to.send(&Action::FillBuffer(&area, &pixel), &uses) }
     }
 }

@@ -9,7 +9,9 @@
 //! | `start()` | no | a [`Pending`] that owns the host's memory | reads, writes and maps |
 //! | `wait()` | yes | the host's memory, or nothing | all |
 
+mod color;
 mod copy;
+mod copy_steps;
 mod fill;
 mod launch;
 mod map;
@@ -24,7 +26,7 @@ pub(super) mod transfer;
 
 use std::fmt;
 
-pub use self::fill::Color;
+pub use self::color::Color;
 pub use self::map::Map;
 pub use self::mapped::{Access, Mapped, MappedImage, ReadOnly, ReadWrite};
 pub use self::pending::{Pending, PendingFuture};

@@ -10,10 +10,11 @@ use super::{
     Buffer, ImageShape, Memory, Place, Region, allocation_size, creation_flags, kernel_access,
     zeros,
 };
+use crate::fault::Fault;
 use crate::ffi;
 use crate::object::{Context, Device, Shown};
 use crate::types::{ChannelOrder, ChannelType, Handle, ImageFormat, MemFlags, MemObjectType};
-use crate::{Result, cl_properties, cl_property};
+use crate::{Error, Result, Status, cl_properties, cl_property};
 
 /// The most formats that we believe a driver has.
 const MAX_FORMATS: u32 = 4096;
@@ -106,7 +107,15 @@ impl<T: Pod> Image<T> {
             "{} pixels do not make a {shape:?}",
             buffer.len()
         );
-        let mut descriptor = cl_image_desc { buffer: buffer.memory.raw().0, ..shape.descriptor() };
+        let (root, offset) = buffer.memory.root();
+        let takes_sub_buffers = !context.order().faults().has(Fault::SubBufferHasNoImage);
+        if !takes_sub_buffers && offset > 0 {
+            return Err(
+                context.devices()[0].lacks("an image of a sub-buffer", "a driver that has one")
+            );
+        }
+        let storage = if takes_sub_buffers { &buffer.memory } else { root };
+        let mut descriptor = cl_image_desc { buffer: storage.raw().0, ..shape.descriptor() };
         match shape {
             ImageShape::Line(_) => descriptor.image_type = MemObjectType::IMAGE1D_BUFFER.code(),
             ImageShape::Plane([width, _]) => {
@@ -114,16 +123,11 @@ impl<T: Pod> Image<T> {
             }
             _ => ensure!(false, "a buffer can be a line or a plane, and not a {shape:?}"),
         }
-        let (root, offset) = buffer.memory.root();
         // SAFETY: the buffer is alive and holds the whole image, and we own the new reference.
         let memory = unsafe {
-            let raw = ffi::clCreateImage(
-                context.raw(),
-                0,
-                &raw_format(format),
-                &descriptor,
-                ptr::null(),
-            )?;
+            let raw =
+                ffi::clCreateImage(context.raw(), 0, &raw_format(format), &descriptor, ptr::null())
+                    .map_err(|error| explain_refusal(error, buffer))?;
             Memory::new(raw, context, Some(Place { root, offset, size }))
         };
         Ok(Self::from_parts(memory, shape, format))
@@ -179,6 +183,16 @@ fn raw_format(format: ImageFormat) -> cl_image_format {
         image_channel_order: format.order.code(),
         image_channel_data_type: format.data_type.code(),
     }
+}
+
+/// A device that states no alignment for images may refuse every image of the host's memory.
+fn explain_refusal<T>(error: Error, buffer: &Buffer<T>) -> Error {
+    let is_hosts = buffer.flags().is_ok_and(|flags| flags.contains(MemFlags::USE_HOST_PTR));
+    if !is_hosts || error.status() != Some(Status::INVALID_OPERATION) {
+        return error;
+    }
+    let device = &buffer.context().devices()[0];
+    device.lacks("an image of the host's memory", "a CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT")
 }
 
 #[inline]

@@ -73,6 +73,7 @@ mod buffer;
 mod host_memory;
 mod image;
 mod image_shape;
+mod overlap;
 mod pipe;
 mod region;
 mod svm;
@@ -88,6 +89,7 @@ pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
 use self::svm::Allocation;
 pub use self::svm::Svm;
+use super::action::Area;
 use super::handle::{Borrowed, Owned};
 use super::order::{DroppedSubBuffers, Reference, Usage};
 use super::{Context, Device};
@@ -183,6 +185,12 @@ impl Memory {
     }
 
     #[inline]
+    /// A range or a rect of this object's bytes, as a part of the object that owns the storage.
+    pub(super) fn in_parent(&self, area: Area) -> Area {
+        let (Some(parent), [x, y, z]) = (&self.parent, area.origin) else { return area };
+        Area { memory: parent.raw, origin: [self.offset + x, y, z], ..area }
+    }
+
     pub(super) fn usage(&self) -> &Usage {
         &self.usage
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{Buffer, Image, ImageShape, Memory};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 use crate::kind::sealed::Sealed;
 use crate::object::action::{Area, Form};
 
@@ -127,20 +128,24 @@ impl<'a, T> View<'a, T> {
         self.len() * size_of::<T>()
     }
 
-    /// Where a linear region starts, in bytes.
-    pub(crate) fn offset(&self) -> usize {
-        self.grid.origin[0] * size_of::<T>()
-    }
-
+    /// The region as the driver is told of it.
     pub(in crate::object) fn area(&self) -> Area {
         let (origin, size, pitches) = self.grid.in_bytes::<T>();
-        let (form, origin, size) = match self.layout {
-            Layout::Linear if self.memory.is_svm() => (Form::Svm, origin, size),
-            Layout::Linear => (Form::Range, origin, size),
-            Layout::Rect => (Form::Rect(pitches), origin, size),
-            Layout::Image(_) => (Form::Image, self.grid.origin, self.grid.size),
+        let (memory, bytes) = (self.memory.raw(), self.bytes());
+        let is_broken = || self.memory.context.order().faults().has(Fault::BufferImageIsBroken);
+        let form = match self.layout {
+            Layout::Linear if self.memory.is_svm() => Form::Svm,
+            Layout::Linear => Form::Range,
+            Layout::Rect => Form::Rect(pitches),
+            Layout::Image(ImageShape::Line(_)) if self.memory.parent.is_some() && is_broken() => {
+                return self.memory.in_parent(Area::range(memory, origin[0], bytes));
+            }
+            Layout::Image(_) => {
+                let Grid { origin, size, .. } = self.grid;
+                return Area { memory, form: Form::Image, origin, size, bytes };
+            }
         };
-        Area { memory: self.memory.raw(), form, origin, size, bytes: self.bytes() }
+        Area { memory, form, origin, size, bytes }
     }
 }
 

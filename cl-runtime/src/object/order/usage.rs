@@ -99,10 +99,6 @@ impl Usage {
         Self { last_user: NOBODY.into(), part, storage: Arc::clone(&self.storage) }
     }
 
-    pub fn overlaps(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.storage, &other.storage) && self.part.overlaps(other.part)
-    }
-
     #[inline]
     pub(super) fn may_be_with_host(&self) -> bool {
         self.storage.is_with_host.load(Ordering::Acquire)
