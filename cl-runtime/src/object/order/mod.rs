@@ -55,6 +55,7 @@ mod id;
 
 mod aging_events;
 mod event;
+mod parts;
 
 mod blocking;
 mod failed_events;

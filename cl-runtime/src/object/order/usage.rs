@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::event::TrackedEvent;
 use super::id::Id;
+use super::parts::{Part, PartMap};
 use crate::error::{Busy, Result};
 use crate::sync::{Mutex, Rank};
 
@@ -25,13 +26,6 @@ pub(in crate::object) struct Usage {
     storage: Arc<Storage>,
 }
 
-/// A range of bytes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Part {
-    start: usize,
-    end: usize,
-}
-
 /// What a buffer shares with its sub-buffers and images.
 #[derive(Debug)]
 struct Storage {
@@ -45,10 +39,11 @@ struct Details {
     /// The queues and nodes that have had a command on it, each with a part that covers those.
     users: FxHashMap<Id, Part>,
     left_by_last_pruning: usize,
-    mapped: Vec<Part>,
+    mapped: PartMap<()>,
     claimed: Vec<Part>,
-    /// Each follows those before it that it overlaps, which matter again if a gate fails it.
-    unmaps: VecDeque<(Part, Unmap)>,
+    /// Each part's unmaps, numbered from old to new. An unmap follows the older ones that it
+    /// overlaps, which matter again if a gate fails it.
+    unmaps: PartMap<VecDeque<(Id, Unmap)>>,
 }
 
 #[derive(Debug)]
@@ -60,27 +55,27 @@ pub(super) struct Unmap {
 /// Keeps maps away during a transfer that reaches the driver outside the context's lock, or in pieces.
 pub(in crate::object) struct Claim<'a>(&'a Usage);
 
-impl Part {
-    fn overlaps(self, other: Self) -> bool {
-        self.start < other.end && other.start < self.end
-    }
-
-    fn covers(self, other: Self) -> bool {
-        self.with(other) == self
-    }
-
-    fn with(self, other: Self) -> Self {
-        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
-    }
-
-    fn remove_from(self, parts: &mut Vec<Self>) {
-        parts.iter().position(|part| *part == self).map(|index| parts.swap_remove(index));
-    }
-}
-
 impl Unmap {
     fn has_ended(&self) -> bool {
         self.event.is_failing() || self.event.handle().has_ended()
+    }
+}
+
+impl Details {
+    /// Forgets the part's newest and oldest unmaps while they have ended. Says whether any is left.
+    fn forget_ended_unmaps(&mut self, part: Part) -> bool {
+        let unmaps = self.unmaps.entry(part);
+        while unmaps.back().is_some_and(|(_, unmap)| unmap.has_ended()) {
+            unmaps.pop_back();
+        }
+        while unmaps.len() > 1 && unmaps[0].1.has_ended() {
+            unmaps.pop_front();
+        }
+        let is_any_left = !unmaps.is_empty();
+        if !is_any_left {
+            self.unmaps.remove(part);
+        }
+        is_any_left
     }
 }
 
@@ -107,33 +102,37 @@ impl Usage {
     /// The unmaps that a command must follow. It is an error if the memory is mapped.
     pub(super) fn unmaps_under_way(&self) -> Result<Vec<Unmap>> {
         self.forget_ended_unmaps();
-        let details = self.storage.details.lock();
-        if details.mapped.iter().any(|part| part.overlaps(self.part)) {
+        let mut details = self.storage.details.lock();
+        if details.mapped.overlapping(self.part).next().is_some() {
             return Err(Busy::MAPPED.into());
         }
-        let (mut parts, mut unmaps) = (Vec::<Part>::new(), Vec::new());
-        for (part, unmap) in details.unmaps.iter().rev() {
-            let is_followed = parts.iter().any(|later| later.covers(*part));
-            if part.overlaps(self.part) && !is_followed && !unmap.has_ended() {
-                unmaps.push(Unmap { event: unmap.event.try_clone()?, queue: unmap.queue });
-                if part.covers(self.part) {
-                    break;
-                }
-                parts.push(*part);
+        let mut newest = Vec::new();
+        for part in Vec::from_iter(details.unmaps.overlapping(self.part)) {
+            if details.forget_ended_unmaps(part)
+                && let Some((number, Unmap { event, queue })) = details.unmaps.entry(part).back()
+            {
+                newest.push((*number, part, Unmap { event: event.try_clone()?, queue: *queue }));
+            }
+        }
+        newest.sort_unstable_by_key(|(number, ..)| *number);
+
+        let (mut later, mut unmaps) = (PartMap::<()>::default(), Vec::new());
+        for (_, part, unmap) in newest.into_iter().rev() {
+            if !later.overlapping(part).any(|other| other.covers(part)) {
+                unmaps.push(unmap);
+                later.entry(part);
+            }
+            if part.covers(self.part) {
+                break;
             }
         }
         Ok(unmaps)
     }
 
     pub fn forget_ended_unmaps(&self) {
-        let Details { unmaps, mapped, .. } = &mut *self.storage.details.lock();
-        while unmaps.back().is_some_and(|(_, unmap)| unmap.has_ended()) {
-            unmaps.pop_back();
-        }
-        while unmaps.front().is_some_and(|(_, unmap)| unmap.has_ended()) {
-            unmaps.pop_front();
-        }
-        if mapped.is_empty() && unmaps.is_empty() {
+        let details = &mut *self.storage.details.lock();
+        while details.unmaps.first().is_some_and(|part| !details.forget_ended_unmaps(part)) {}
+        if details.mapped.is_empty() && details.unmaps.is_empty() {
             // A command that reads this waits for no unmap, and must still see the unmaps' writes.
             self.storage.is_with_host.store(false, Ordering::Release);
         }
@@ -179,24 +178,25 @@ impl Usage {
     /// Call it with the context's lock to oneself. Only an unmap lifts it.
     pub(super) fn begin_mapping(&self) {
         let mut details = self.storage.details.lock();
-        details.mapped.push(self.part);
+        details.mapped.entry(self.part);
         self.storage.is_with_host.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn end_mapping(&self, unmap: Unmap) {
         let mut details = self.storage.details.lock();
-        self.part.remove_from(&mut details.mapped);
-        details.unmaps.push_back((self.part, unmap));
+        details.mapped.remove(self.part);
+        details.unmaps.entry(self.part).push_back((Id::next(), unmap));
     }
 
     /// For a mapping that the host has given up, and that the driver would not end.
     pub fn abandon_mapping(&self) {
-        self.part.remove_from(&mut self.storage.details.lock().mapped);
+        self.storage.details.lock().mapped.remove(self.part);
     }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        self.0.part.remove_from(&mut self.0.storage.details.lock().claimed);
+        let claimed = &mut self.0.storage.details.lock().claimed;
+        claimed.iter().position(|part| *part == self.0.part).map(|it| claimed.swap_remove(it));
     }
 }

@@ -2,6 +2,8 @@
 
 #[path = "../../../../cl-runtime/src/object/order/event.rs"]
 mod event;
+#[path = "../../../../cl-runtime/src/object/order/parts.rs"]
+mod parts;
 pub mod stand_ins;
 #[path = "../../../../cl-runtime/src/object/order/usage.rs"]
 mod usage;
@@ -23,7 +25,7 @@ use crate::in_every_order;
 
 /// Loom has no atomic that a static can hold.
 mod id {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub struct Id(pub u64);
 
     impl Id {
