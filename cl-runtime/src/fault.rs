@@ -239,19 +239,21 @@ faults! {
         => "No verdict on the clock rests on that return alone";
     ExitCrashes: Assumed,
         "Crashes if the process exits under a running command"
-        => "Dropping a queue or a context waits for its commands";
-    NotThreadSafe: On(&[Oclgrind]),
-        "Is not thread-safe" => "Postponed work runs on the thread that sets the gate";
+        => "The drop that ends a context waits for its commands, and a thread's end for those of the queues that it dropped";
+    ArgumentIsNotKept: Assumed,
+        "Frees a sampler, or an image of a buffer, under a launch that is queued (PoCL)"
+        => "The object is released once the queues that have used it have got that far";
 
     // Gates.
     WaitingDeadlocks: On(&[OldPoclBasic]),
         "Deadlocks on a command that cannot start at once"
         => "Threads enqueue in turn, events are waited for on the host, and a gate is refused";
-    FlushBlocks: On(&[Oclgrind]),
-        "Hangs in `clFlush` behind a gate" => "The flush happens when no command of the queue is held";
+    RunsInsideCalls: On(&[Oclgrind]),
+        "Runs commands inside `clFlush` and waits, and hangs there behind a gate"
+        => "The flush happens when no command of the queue is held. A drop, or the setting of a gate, does the clean-ups itself";
     ReleaseBlocks: OnAllBut(&[Pocl, IntelCpu]),
-        "Waits in a release for the commands that use the object (NVIDIA)"
-        => "A postponed release runs on the clean-up thread";
+        "Waits in a release for all running commands, and keeps other threads out meanwhile (NVIDIA)"
+        => "While a queue may be busy, the clean-up thread releases the object once those commands have ended";
     HoldsOutOfOrderQueue: On(&[Nvidia, Clover, Oclgrind]),
         "Holds all later commands of an out-of-order queue behind a held one"
         => "They count as held";

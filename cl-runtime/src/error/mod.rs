@@ -143,6 +143,14 @@ pub enum Error {
         status: Status,
     },
 
+    /// The context refuses all work, as it does after a kernel has crashed on a GPU.
+    #[error("the context is lost, so make a new one: {cause}")]
+    #[non_exhaustive]
+    ContextLost {
+        /// The error that showed the loss.
+        cause: Box<Error>,
+    },
+
     /// A program did not build.
     #[error("{function} failed with {status}{}{}", then_cure(*.status), lines(.logs))]
     #[non_exhaustive]
@@ -230,6 +238,7 @@ impl Error {
             | Self::Call { status, .. }
             | Self::CommandFailed { status, .. }
             | Self::Build { status, .. } => Some(*status),
+            Self::ContextLost { cause } => cause.status(),
             _ => None,
         }
     }

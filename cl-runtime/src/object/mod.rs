@@ -2,16 +2,19 @@
 
 /// Implements `RawHandle` for an object, which asks its context or device what is promised.
 macro_rules! raw_handle {
-    ($(<$param:ident>)? $kind:ident for $type:ty, |$this:ident, $query:ident| $raw:expr, $support:expr) => {
+    ($kind:ident for $type:ty, |$this:ident, $query:ident| $raw:expr, $support:expr) => {
         // SAFETY: the object holds a reference to the handle, which came from our loader.
-        unsafe impl $(<$param>)? $crate::RawHandle<$crate::kind::$kind> for $type {
+        unsafe impl $crate::RawHandle<$crate::kind::$kind> for $type {
             #[inline]
             fn raw_handle(&self) -> *mut std::ffi::c_void {
                 let $this = self;
                 $raw.0
             }
 
-            fn query_support(&self, $query: &$crate::info::QueryInfo) -> Option<$crate::query::Support> {
+            fn query_support(
+                &self,
+                $query: &$crate::info::QueryInfo,
+            ) -> Option<$crate::query::Support> {
                 let $this = self;
                 Some($support)
             }

@@ -1,5 +1,6 @@
 //! Host memory that the driver has pinned: an `ALLOC_HOST_PTR` buffer that stays mapped.
 
+use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ptr;
@@ -10,42 +11,47 @@ use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_W
 use super::Device;
 use super::action::{Action, Area, HostArea};
 use super::handle::Owned;
-use super::order::Order;
-use crate::error::Result;
+use super::order::{Order, Reference};
+use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
 use crate::sync::{Mutex, Rank};
 
 const MAP_FLAGS: u64 = CL_MAP_READ | CL_MAP_WRITE;
+const PAGE_SIZE: usize = 4096;
 
 /// The end and the context of each block, by its start.
 static BLOCKS: Mutex<BTreeMap<usize, (usize, Raw)>> = Mutex::new(Rank::Leaf, BTreeMap::new());
 
 /// It starts as zeros. It does not own its `Context`, so that a context and a clean-up may own it.
 pub(super) struct PinnedBlock {
-    /// `None` only in the drop.
-    buffer: Option<Owned>,
+    /// `None` on a CPU device, where the block is from the allocator.
+    buffer: Option<Reference>,
     start: Raw,
-    size: usize,
+    layout: Layout,
     device: Device,
     order: Arc<Order>,
 }
 
 impl PinnedBlock {
+    /// `size` is not zero.
+    #[inline]
     pub fn new(order: &Arc<Order>, device: &Device, size: usize) -> Result<Self> {
-        let (flags, reply) = (CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, Cell::new(HostArea::NULL));
-        // SAFETY: the context is alive, we own the new reference, and the area is all of the buffer.
-        // Once the map has ended, that many bytes are ours to write.
-        let buffer = unsafe {
-            let raw = ffi::clCreateBuffer(order.context(), flags, size, ptr::null())?;
-            let (buffer, area) =
-                (Owned::new(raw, ffi::clReleaseMemObject), &Area::range(raw, 0, size));
-            order.run_aside(device, &Action::Map { area, flags: MAP_FLAGS, reply: &reply })?;
-            reply.get().start.0.write_bytes(0, size);
-            buffer
+        let too_large = || Error::Other(format!("the host has no memory for {size} bytes"));
+        let layout = Layout::from_size_align(size, PAGE_SIZE).map_err(|_| too_large())?;
+        // A CPU device has no bus, and its map would wait until a kernel leaves it a core.
+        let (buffer, start) = if device.facts().is_cpu {
+            // SAFETY: the size is not zero.
+            (None, Raw(unsafe { alloc::alloc(layout) }.cast()))
+        } else {
+            map_new_buffer(order, device, size).map(|(buffer, start)| (Some(buffer), start))?
         };
-        let (start, order) = (reply.get().start, Arc::clone(order));
+        if start == Raw::NULL {
+            return Err(too_large());
+        }
+        // SAFETY: that many bytes are ours to write.
+        unsafe { start.0.write_bytes(0, size) };
         BLOCKS.lock().insert(start.0.addr(), (start.0.addr() + size, order.context()));
-        Ok(Self { buffer: Some(buffer), start, size, device: device.clone(), order })
+        Ok(Self { buffer, start, layout, device: device.clone(), order: Arc::clone(order) })
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -56,6 +62,21 @@ impl PinnedBlock {
     pub fn has_pinned(order: &Order, address: usize) -> bool {
         let nearest = BLOCKS.lock().range(..=address).next_back().map(|(_, block)| *block);
         nearest.is_some_and(|(end, context)| address < end && context == order.context())
+    }
+}
+
+/// A new buffer in pinned memory, and the address at which all of it is mapped.
+#[inline]
+fn map_new_buffer(order: &Arc<Order>, device: &Device, size: usize) -> Result<(Reference, Raw)> {
+    let (flags, reply) = (CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, Cell::new(HostArea::NULL));
+    // SAFETY: the context is alive, we own the new reference, and the area is all of the buffer.
+    unsafe {
+        let raw =
+            order.with_room(|| ffi::clCreateBuffer(order.context(), flags, size, ptr::null()))?;
+        let buffer = Reference::new(Owned::new(raw, ffi::clReleaseMemObject), order);
+        let map = Action::Map { area: &Area::range(raw, 0, size), flags: MAP_FLAGS, reply: &reply };
+        let (event, queue) = order.start_aside(device, &map, &[])?;
+        order.wait(&event, Some(&queue)).map(|()| (buffer, reply.get().start))
     }
 }
 
@@ -94,14 +115,16 @@ impl StagingPool {
 impl Drop for PinnedBlock {
     fn drop(&mut self) {
         BLOCKS.lock().remove(&self.start.0.addr());
-        let Some(buffer) = self.buffer.take() else { return };
-        let (area, host) = (Area::range(buffer.raw, 0, self.size), HostArea::at(self.start));
-        let (order, device) = (Arc::clone(&self.order), self.device.clone());
-        self.order.after_held_commands(move || {
-            let unmap = Action::Unmap { area: &area, host, map_flags: MAP_FLAGS };
-            // SAFETY: this is the address that the map gave, and its owner is gone.
-            let _ = unsafe { order.run_aside(&device, &unmap) };
-            drop(buffer);
-        });
+        let Some(buffer) = self.buffer.take() else {
+            // SAFETY: `new` allocated the block with this layout.
+            return unsafe { alloc::dealloc(self.start.0.cast(), self.layout) };
+        };
+        let (area, host) =
+            (Area::range(buffer.raw(), 0, self.layout.size()), HostArea::at(self.start));
+        let unmap = Action::Unmap { area: &area, host, map_flags: MAP_FLAGS };
+        // SAFETY: this is the address that the map gave, and its owner is gone.
+        if let Ok(end) = unsafe { self.order.start_aside(&self.device, &unmap, &[]) } {
+            self.order.after_ends(vec![end], move |_| drop(buffer));
+        }
     }
 }

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use super::handle::Owned;
-use super::order::Reference;
+use super::order::{Reference, Usage};
 use super::{Context, Shown};
 use crate::types::{AddressingMode, FilterMode, Handle};
 use crate::{Result, cl_properties, cl_property, ffi};
@@ -9,7 +9,8 @@ use crate::{Result, cl_properties, cl_property, ffi};
 /// How a kernel reads an image.
 pub struct Sampler {
     pub(super) handle: Reference,
-    pub(super) context: Context,
+    context: Context,
+    pub(super) usage: Usage,
 }
 
 impl Sampler {
@@ -47,13 +48,30 @@ impl Sampler {
             )?;
             Owned::new(raw, ffi::clReleaseSampler)
         };
-        Ok(Self { handle: context.reference(handle), context: context.clone() })
+        Ok(Self::from_parts(handle, context))
+    }
+
+    #[inline]
+    pub(super) fn from_parts(handle: Owned, context: &Context) -> Self {
+        Self {
+            handle: context.reference(handle),
+            context: context.clone(),
+            usage: Usage::default(),
+        }
     }
 
     /// The context that it belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.context
+    }
+}
+
+impl Drop for Sampler {
+    #[inline]
+    fn drop(&mut self) {
+        // Fault::ArgumentIsNotKept
+        self.context.order().drop_after_users(&self.usage, self.handle.take());
     }
 }
 

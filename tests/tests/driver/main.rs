@@ -14,6 +14,7 @@ mod clinfo;
 mod clocks;
 mod derived;
 mod devices;
+mod drops;
 mod events;
 mod examples;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some concern only tracing"))]

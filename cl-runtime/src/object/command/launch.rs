@@ -71,6 +71,8 @@ impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
                 local_bytes = argument.local_bytes().saturating_add(local_bytes);
                 if let Some(memory) = argument.memory() {
                     uses.push(memory.usage_on(to.queue.device())?);
+                } else if let Some(sampler) = argument.sampler() {
+                    uses.push(&sampler.usage);
                 }
                 Ok(())
             },

@@ -72,7 +72,7 @@ impl Queue {
         self.map_with::<_, ReadWrite, _>(region.into(), MappedImage::new)
     }
 
-    /// Ends a mapping of this context. Dropping its guard does the same, and waits for it.
+    /// Ends a mapping of this context. Dropping its guard does the same.
     ///
     /// Later commands on the memory wait for the unmap. While a [`UserEvent`](crate::UserEvent) holds
     /// it, those are refused that neither follow it in its queue nor name its event. If that gate

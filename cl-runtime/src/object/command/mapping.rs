@@ -130,11 +130,9 @@ impl Drop for Mapping {
             unmap => unmap,
         };
         match unmap {
-            // Another binding sees the host's writes only after the unmap.
-            Ok(unmap) => {
-                unmap.after_end(drop);
-                memory.usage().forget_ended_unmaps();
-            }
+            // Our commands wait for the unmap on the device, but another binding's cannot.
+            Ok(unmap) if memory.is_shared() => unmap.wait_in_drop(),
+            Ok(_) => {}
             Err(_) => memory.usage().abandon_mapping(),
         }
     }

@@ -10,9 +10,9 @@ use crate::object::order::without_blocking;
 /// A read, a write or a map that is under way. It owns the host's memory `R`, and hands it back from
 /// [`wait`](Self::wait) or `.await`.
 ///
-/// Dropping it waits for the command. If a [`UserEvent`](crate::UserEvent) holds that, the drop
-/// returns at once, and the memory is freed when the command ends.
-#[must_use = "dropping this waits for the command"]
+/// Dropping it does not wait, so a timeout may drop it. The command goes on, and the memory is freed
+/// when the command ends.
+#[must_use = "only `wait` or `.await` tells whether the command has succeeded"]
 pub struct Pending<R: Send + Sync + 'static> {
     event: Event,
     /// Boxed, because to move a `Box<[T]>` would claim that the driver does not use its elements.
@@ -73,8 +73,7 @@ impl<R: Send + Sync + 'static> fmt::Debug for Pending<R> {
 
 /// Resolves to what [`Pending::wait`] would return.
 ///
-/// Once it has been polled, dropping it does not block, so a timeout may. The command goes on, and
-/// the memory is freed when that ends.
+/// Once it has been polled, its drop does not wait even if it is the last owner of its context.
 #[derive(Debug)]
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct PendingFuture<R: Send + Sync + 'static>(EventFuture, Owner<R>);

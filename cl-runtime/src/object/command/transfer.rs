@@ -157,6 +157,15 @@ fn free_after_end<H: Send + 'static>(host: Box<H>, event: &Event) {
     event.after_end(|ending| ending.dispose_of(host));
 }
 
+/// Nobody can wait for the write any more, so later commands on other queues do.
+fn leave_write_unawaited<H: Send + 'static>(host: Box<H>, event: &Event) {
+    let is_running = !event.status().is_ok_and(|status| status.has_ended());
+    if let Some(queue) = event.queue().filter(|_| is_running) {
+        queue.context().order().leave_unawaited(queue.ordered());
+    }
+    free_after_end(host, event);
+}
+
 /// Gives `start()` to reads and writes of memory that they own: a `Vec<T>`, a `Box<[T]>`, a
 /// [`Pinned<T>`], or for a write an `Arc<[T]>`.
 ///
@@ -229,7 +238,11 @@ impl<T, H: Send + Sync + 'static, D> Command<'_, Transfer<'_, T, H, D>> {
         // SAFETY: as the caller promises, and `Pending` keeps the owner.
         let started = unsafe { self.operation.plan.start(to, direction, address(&mut host)) };
         let (host, event) = hand_back(host, started, to.queue)?;
-        Ok(Pending::new(event, host, free_after_end))
+        let give_up = match direction {
+            Direction::Read => free_after_end,
+            Direction::Write => leave_write_unawaited,
+        };
+        Ok(Pending::new(event, host, give_up))
     }
 }
 

@@ -21,6 +21,7 @@ pub(crate) struct Facts {
     pub max_mem_alloc_size: u64,
     pub sub_buffer_alignment: usize,
     pub queue_properties: QueueProperties,
+    pub is_cpu: bool,
     pub has_images: bool,
     pub has_pipes: bool,
     pub has_svm: bool,
@@ -40,6 +41,7 @@ impl Facts {
         };
         // Fault::NewerCallCrashes, Fault::LoaderIsOlder
         let callable = promises.version.unwrap_or(OLDEST).min(loader_version());
+        let is_cpu = device.device_type().is_ok_and(|types| types.contains(DeviceType::CPU));
         Self {
             callable,
             max_work_group_size: device.max_work_group_size().unwrap_or(usize::MAX),
@@ -55,6 +57,7 @@ impl Facts {
                 .mem_base_addr_align()
                 .map_or(1, |bits| (bits as usize / 8).max(1)),
             queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
+            is_cpu,
             has_images: device.image_support() != Ok(false),
             has_pipes: has_2_0_feature(Device::pipe_support),
             has_svm: is_at_least(2, 0)
@@ -63,7 +66,7 @@ impl Facts {
                     .is_ok_and(|it| it.contains(SvmCapabilities::COARSE_GRAIN_BUFFER)),
             has_sub_groups: has_sub_groups(device, &promises),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
-            faults: faults_of(device),
+            faults: faults_of(device, is_cpu),
             promises,
         }
     }
@@ -97,13 +100,13 @@ fn has_sub_groups(device: &Device, promises: &Promises) -> bool {
     has_extension && of_platform() >= Some(CORE_SUB_GROUPS)
 }
 
-fn faults_of(device: &Device) -> Faults {
+fn faults_of(device: &Device, is_cpu: bool) -> Faults {
     let platform = device.platform();
     Faults::of(Identity {
         platform_name: &platform.name().unwrap_or_default(),
         platform_version: &platform.version().unwrap_or_default(),
         device_name: &device.label(),
-        is_cpu: device.device_type().is_ok_and(|types| types.contains(DeviceType::CPU)),
+        is_cpu,
     })
 }
 

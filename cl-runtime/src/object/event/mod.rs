@@ -11,7 +11,7 @@ use self::completion::Listeners;
 pub use self::future::EventFuture;
 pub use self::timestamps::Timestamps;
 pub use self::user::UserEvent;
-use super::order::{Ending, TrackedEvent};
+use super::order::{Ending, TrackedEvent, may_block};
 use super::{Context, Queue, Shown};
 use crate::error::Result;
 use crate::info::QueryInfo;
@@ -95,12 +95,19 @@ impl Event {
         &self.0.event
     }
 
-    /// For a drop: runs `task` once the command has ended, without waiting where that could hang.
+    /// Waits for the command, unless a gate may hold it or this thread must not block.
+    pub(super) fn wait_in_drop(&self) {
+        if may_block() && self.context().order().is_sure_to_end(self.tracked()) {
+            let _ = self.wait();
+        }
+    }
+
+    /// For a drop: runs `task` once the command has ended, without waiting for that.
     /// It must own no object of ours, or the context's last drop would not wait for it.
     pub(super) fn after_end(&self, task: impl FnOnce(Ending) + Send + 'static) {
         match (self.queue(), self.tracked().try_clone()) {
             (Some(queue), Ok(event)) => {
-                self.context().order().after_ends(vec![event], queue.ordered(), task)
+                self.context().order().after_ends(vec![(event, Arc::clone(queue.ordered()))], task)
             }
             _ => task(Ending::Unknown),
         }

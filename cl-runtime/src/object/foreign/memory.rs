@@ -31,10 +31,14 @@ impl Memory {
             let place = parent.as_ref().map(|parent| -> Result<_> {
                 let (root, base) = parent.root();
                 let offset = base.saturating_add(info::CL_MEM_OFFSET::read(memory)?);
-                Ok(Place { root, offset, size: info::CL_MEM_SIZE::read(memory)? })
+                let is_image = info::CL_MEM_TYPE::read(memory)? != MemObjectType::BUFFER;
+                Ok(Place { root, offset, size: info::CL_MEM_SIZE::read(memory)?, is_image })
             });
             let place = place.transpose()?;
-            ffi::clRetainMemObject(memory.0).map(|()| Self::new(memory.0, &context, place))
+            ffi::clRetainMemObject(memory.0)?;
+            let adopted = Self::new(memory.0, &context, place);
+            adopted.share();
+            Ok(adopted)
         }
     }
 }

@@ -119,7 +119,7 @@ impl Sampler {
             let context =
                 Context::retain_raw(info::CL_SAMPLER_CONTEXT::read(&sampler)?.as_pointer())?;
             let handle = sampler.retained(ffi::clRetainSampler, ffi::clReleaseSampler)?;
-            Ok(Self { handle: context.reference(handle), context })
+            Ok(Self::from_parts(handle, &context))
         }
     }
 }

@@ -152,6 +152,11 @@ impl<'a> Argument<'a> {
     }
 
     #[inline]
+    pub(in crate::object) fn sampler(&self) -> Option<&'a Sampler> {
+        if let Payload::Sampler(sampler) = self.payload { Some(sampler) } else { None }
+    }
+
+    #[inline]
     pub(super) fn context(&self) -> Option<&'a Context> {
         match self.payload {
             Payload::Sampler(sampler) => Some(sampler.context()),

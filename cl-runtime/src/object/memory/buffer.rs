@@ -33,7 +33,7 @@ impl<T: Pod> Buffer<T> {
         Self::with_flags(context, data, MemFlags::READ_WRITE)
     }
 
-    /// A buffer of `len` zeros. A large one is filled on the device, and this waits for that.
+    /// A buffer of `len` zeros. A large one is filled on the device, before its first command.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         Self::zeroed_with_flags(context, len, MemFlags::READ_WRITE)
     }
@@ -48,7 +48,7 @@ impl<T: Pod> Buffer<T> {
     pub fn zeroed_with_flags(context: &Context, len: usize, flags: MemFlags) -> Result<Self> {
         let size = allocation_size::<T>(context, Some(len))?;
         if let Some(device) = device_to_fill(context, size, |_| true) {
-            // SAFETY: it is given out only once it is filled.
+            // SAFETY: no command reads it before the fill has ended.
             let buffer = unsafe { Self::uninit_with_flags(context, len, flags) }?;
             if fill_with_zeros(&buffer.view()?, device).is_ok() {
                 return Ok(buffer);
@@ -91,10 +91,11 @@ impl<T: Pod> Buffer<T> {
         data: *const T,
     ) -> Result<Self> {
         let (size, data) = (allocation_size::<T>(context, Some(len))?, data.cast());
+        let flags = creation_flags(flags, data)?;
         // SAFETY: with these flags the driver only reads `size` bytes, now. We own the new reference.
         let memory = unsafe {
-            let raw = ffi::clCreateBuffer(context.raw(), creation_flags(flags, data)?, size, data)?;
-            Memory::new(raw, context, None)
+            let create = || ffi::clCreateBuffer(context.raw(), flags, size, data);
+            Memory::new(context.order().with_room(create)?, context, None)
         };
         Ok(Self::from_parts(memory, len))
     }
@@ -125,7 +126,7 @@ impl<T: Pod> Buffer<T> {
         let memory = unsafe {
             let by_region = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
             let raw = ffi::clCreateSubBuffer(root.raw(), 0, by_region, &[offset, size])?;
-            Memory::new(raw, context, Some(Place { root, offset, size }))
+            Memory::new(raw, context, Some(Place { root, offset, size, is_image: false }))
         };
         Ok(Self::from_parts(memory, range.len()))
     }

@@ -62,7 +62,7 @@ impl<T: Pod> Image<T> {
         unsafe { Self::create(context, format, shape, flags, pixels.as_ptr()) }
     }
 
-    /// An image whose pixels are all zero. A large one is filled on the device, and this waits for that.
+    /// An image whose pixels are all zero. A large one is filled on the device, before its first command.
     pub fn zeroed(
         context: &Context,
         format: ImageFormat,
@@ -81,7 +81,7 @@ impl<T: Pod> Image<T> {
         let shape = shape.into();
         let size = Self::checked_size(context, format, shape)?;
         if let Some(device) = device_to_fill(context, size, |device| device.facts().has_images) {
-            // SAFETY: it is given out only once it is filled.
+            // SAFETY: no command reads it before the fill has ended.
             let image = unsafe { Self::create(context, format, shape, flags, ptr::null()) }?;
             if fill_with_zeros(&image.view()?, device).is_ok() {
                 return Ok(image);
@@ -128,7 +128,7 @@ impl<T: Pod> Image<T> {
             let raw =
                 ffi::clCreateImage(context.raw(), 0, &raw_format(format), &descriptor, ptr::null())
                     .map_err(|error| explain_refusal(error, buffer))?;
-            Memory::new(raw, context, Some(Place { root, offset, size }))
+            Memory::new(raw, context, Some(Place { root, offset, size, is_image: true }))
         };
         Ok(Self::from_parts(memory, shape, format))
     }
@@ -162,7 +162,7 @@ impl<T: Pod> Image<T> {
         // SAFETY: as the caller promises, and each function is called only where the devices have
         // it. We own the new reference.
         let memory = unsafe {
-            let raw = match (context.require_version("an image of this shape", 1, 2), shape) {
+            let create = || match (context.require_version("an image of this shape", 1, 2), shape) {
                 (Ok(()), _) => ffi::clCreateImage(ours, flags, layout, &shape.descriptor(), pixels),
                 (_, ImageShape::Plane([x, y])) => {
                     ffi::clCreateImage2D(ours, flags, layout, x, y, 0, pixels)
@@ -172,7 +172,7 @@ impl<T: Pod> Image<T> {
                 }
                 (Err(too_old), _) => Err(too_old),
             };
-            Memory::new(raw?, context, None)
+            Memory::new(context.order().with_room(create)?, context, None)
         };
         Ok(Self::from_parts(memory, shape, format))
     }
@@ -326,7 +326,7 @@ impl<T> Image<T> {
     pub fn buffer_handle(&self) -> Result<Handle>;
 }
 
-raw_handle!(<T> Image for Image<T>, |image, query| image.memory.raw(), image.context().support(query));
+memory_handle!(Image for Image);
 
 impl<T> fmt::Debug for Image<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

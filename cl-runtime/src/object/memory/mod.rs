@@ -1,5 +1,28 @@
 //! Buffers, images and pipes.
 
+/// Implements `RawHandle` for a memory object. A query does not count as sharing the handle.
+macro_rules! memory_handle {
+    ($kind:ident for $name:ident) => {
+        // SAFETY: the object holds a reference to the handle, which came from our loader.
+        unsafe impl<T> $crate::RawHandle<$crate::kind::$kind> for $name<T> {
+            fn raw_handle(&self) -> *mut std::ffi::c_void {
+                self.memory.share().0
+            }
+
+            fn handle_to_query(&self) -> *mut std::ffi::c_void {
+                self.memory.raw().0
+            }
+
+            fn query_support(
+                &self,
+                query: &$crate::info::QueryInfo,
+            ) -> Option<$crate::query::Support> {
+                Some(self.context().support(query))
+            }
+        }
+    };
+}
+
 /// The `CL_MEM_*` queries, which all three have, as the section "Memory".
 macro_rules! memory_object {
     ($name:ident) => {
@@ -65,7 +88,7 @@ macro_rules! memory_object {
             pub fn reference_count(&self) -> Result<u32>;
         }
 
-        raw_handle!(<T> Mem for $name<T>, |this, query| this.memory.raw(), this.context().support(query));
+        memory_handle!(Mem for $name);
     };
 }
 
@@ -81,6 +104,7 @@ mod zeroing;
 
 use std::ffi::c_void;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::buffer::Buffer;
 pub use self::image::Image;
@@ -108,7 +132,11 @@ pub struct Memory {
     parent: Option<Arc<Memory>>,
     /// Where in the storage it starts.
     offset: usize,
+    /// Whether it is an image of its parent, and not a sub-buffer.
+    is_image: bool,
     usage: Usage,
+    /// Another binding has the handle, so it uses the memory without our knowledge.
+    is_shared: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
     /// What it adds to its context's footprint.
     own_bytes: u64,
@@ -126,6 +154,7 @@ pub(super) struct Place<'a> {
     pub root: &'a Arc<Memory>,
     pub offset: usize,
     pub size: usize,
+    pub is_image: bool,
 }
 
 impl Memory {
@@ -163,6 +192,8 @@ impl Memory {
             context: context.clone(),
             parent: place.as_ref().map(|it| Arc::clone(it.root)),
             offset: place.as_ref().map_or(0, |it| it.offset),
+            is_image: place.as_ref().is_some_and(|it| it.is_image),
+            is_shared: AtomicBool::new(false),
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
             own_bytes: own_bytes as u64,
@@ -177,6 +208,24 @@ impl Memory {
 
     pub(super) fn is_svm(&self) -> bool {
         matches!(self.backing, Backing::Svm(_))
+    }
+
+    /// The handle for another binding, whose commands cannot wait for ours on the device. So this waits
+    /// until the storage is zeroed, and until the guards that were dropped are unmapped.
+    pub(super) fn share(&self) -> Raw {
+        let (root, order) = (self.parent.as_deref().unwrap_or(self), self.context.order());
+        root.is_shared.store(true, Ordering::Relaxed);
+        for event in root.usage.unfinished_changes() {
+            if order.is_sure_to_end(&event) {
+                // The other binding's own commands show a failure.
+                let _ = order.wait(&event, None);
+            }
+        }
+        self.raw
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.parent.as_deref().unwrap_or(self).is_shared.load(Ordering::Relaxed)
     }
 
     /// The object that owns the storage, and where in it this one starts.
@@ -220,8 +269,16 @@ impl Drop for Memory {
     fn drop(&mut self) {
         let order = self.context.order();
         match (&mut self.backing, &self.parent) {
+            // Fault::ArgumentIsNotKept
+            (Backing::Object(handle), Some(_)) if self.is_image => {
+                order.drop_after_users(&self.usage, handle.take());
+            }
             (Backing::Object(handle), Some(parent)) => {
                 order.release_sub_buffer(handle.take(), &parent.dropped_sub_buffers);
+            }
+            // Nothing else would keep the process from ending under the fill: Fault::ExitCrashes.
+            (Backing::Object(handle), None) if self.usage.is_being_zeroed() => {
+                order.drop_after_users(&self.usage, handle.take());
             }
             (Backing::Object(_), None) => {}
             (Backing::Svm(allocation), _) => order.drop_after_users(&self.usage, allocation.take()),

@@ -54,7 +54,7 @@ impl<T> Pipe<T> {
     pub fn pipe_properties(&self) -> Result<Vec<isize>>;
 }
 
-raw_handle!(<T> Pipe for Pipe<T>, |pipe, query| pipe.memory.raw(), pipe.context().support(query));
+memory_handle!(Pipe for Pipe);
 
 impl<T> fmt::Debug for Pipe<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

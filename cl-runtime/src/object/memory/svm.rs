@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::zeroing::fill_with_zeros;
 use super::{Backing, Buffer, BufferSlice, Memory, Region, View, allocation_size};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Status};
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
 use crate::object::Context;
@@ -22,14 +22,14 @@ use crate::types::MemFlags;
 pub struct Svm<T>(pub(in crate::object) Buffer<T>);
 
 impl<T: Pod> Svm<T> {
-    /// `len` zeros. It waits until the device has filled them.
+    /// `len` zeros, which the device fills before the first command on them.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_svm) {
             return Err(device.lacks("shared virtual memory", "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"));
         }
         context.require_version("shared virtual memory", 2, 0)?;
         let size = allocation_size::<T>(context, Some(len))?;
-        let allocation = Allocation::new(context.order(), size)?;
+        let allocation = context.order().with_room(|| Allocation::new(context.order(), size))?;
         let (start, backing) = (allocation.start, Backing::Svm(Some(allocation)));
         let elements =
             Buffer::from_parts(Memory::with_backing(start, backing, context, None, size), len);
@@ -46,8 +46,11 @@ impl<T> Svm<T> {
     }
 
     /// Its address. The host may follow that only inside a mapping.
+    ///
+    /// A launch that gets the address as a [`RawArg`](crate::RawArg) cannot wait for the fill of
+    /// [`zeroed`](Self::zeroed) or for a dropped guard's unmap, so this call waits for those.
     pub fn as_ptr(&self) -> *mut T {
-        self.0.memory.raw().0.cast()
+        self.0.memory.share().0.cast()
     }
 
     /// Some of its elements, for a command to work on.
@@ -102,9 +105,8 @@ impl Allocation {
         // SAFETY: the context is alive, and its devices have the function. Zero aligns for any vector.
         let start = unsafe { allocate(order.context(), MemFlags::READ_WRITE.bits(), size, 0) };
         if start == Raw::NULL {
-            return Err(Error::Other(format!(
-                "the driver has no {size} bytes of shared virtual memory"
-            )));
+            let status = Status::MEM_OBJECT_ALLOCATION_FAILURE;
+            return Err(Error::Call { function: "clSVMAlloc", status });
         }
         Ok(Self { start, order: Arc::clone(order) })
     }
@@ -115,7 +117,7 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         let Ok(free) = ffi::require("clSVMFree", |functions| functions.clSVMFree) else { return };
         let (start, order) = (self.start, Arc::clone(&self.order));
-        self.order.after_held_commands(move || {
+        self.order.release(move || {
             let _alone = allocating_alone(&order);
             // SAFETY: this is the address that the context gave, and no command has it.
             unsafe { free(order.context(), start) }

@@ -20,14 +20,15 @@ pub(super) fn device_to_fill(
     context.devices().iter().find(suits).filter(|_| size >= SMALLEST_FILL)
 }
 
-/// Waits until the new object is all zeros.
+/// Starts to make the new object all zeros. Its commands wait for that on the device.
+#[inline]
 pub(super) fn fill_with_zeros<T>(all: &View<'_, T>, device: &Device) -> crate::Result<()> {
-    let area = all.area();
+    let (area, memory) = (all.area(), all.memory);
     let action = match area.form {
         Form::Image => Action::FillImage(&area, [0; 4]),
         _ if area.bytes.is_multiple_of(4) => Action::FillBuffer(&area, &[0; 4]),
         _ => Action::FillBuffer(&area, &[0]),
     };
-    // SAFETY: the view is inside a live object.
-    unsafe { all.memory.context.order().run_aside(device, &action) }
+    // SAFETY: the view is inside a live object, whose drop keeps it until the fill has ended.
+    unsafe { memory.context.order().start_zeroing(device, &action, memory.usage()) }
 }

@@ -1,10 +1,11 @@
-//! Whether a drop on this thread may wait for the device.
+//! Whether a drop on this thread may make a call that can block: a release, or the wait that ends a
+//! context.
 
 use std::cell::Cell;
 
 thread_local!(static MAY_BLOCK: Cell<bool> = const { Cell::new(true) });
 
-pub(super) fn may_block() -> bool {
+pub(in crate::object) fn may_block() -> bool {
     MAY_BLOCK.get()
 }
 

@@ -58,7 +58,7 @@ impl Order {
         }
         self.lent_gates.fetch_add(1, Ordering::Relaxed);
         drop(state);
-        if !self.faults.has(Fault::NotThreadSafe)
+        if !self.faults.has(Fault::RunsInsideCalls)
             && let Ok(kept) = gate.try_clone()
         {
             let order = Arc::downgrade(self);
@@ -70,7 +70,7 @@ impl Order {
         }
     }
 
-    pub(in crate::object) fn complete_gate(&self, gate: &TrackedEvent) -> Result<()> {
+    pub(in crate::object) fn complete_gate(self: &Arc<Self>, gate: &TrackedEvent) -> Result<()> {
         // A wait may have given up on a command that it holds, so that one must never run.
         let alive = self.ensure_not_lost();
         alive
@@ -78,7 +78,7 @@ impl Order {
             .and(self.set_gate(gate, if alive.is_ok() { Status::SUCCESS } else { FAILURE }))
     }
 
-    pub(in crate::object) fn fail_gate(&self, gate: &TrackedEvent) -> Result<()> {
+    pub(in crate::object) fn fail_gate(self: &Arc<Self>, gate: &TrackedEvent) -> Result<()> {
         self.set_gate(gate, FAILURE)
     }
 
@@ -92,7 +92,7 @@ impl Order {
         }
     }
 
-    fn set_gate(&self, gate: &TrackedEvent, status: Status) -> Result<()> {
+    fn set_gate(self: &Arc<Self>, gate: &TrackedEvent, status: Status) -> Result<()> {
         let outcome = self.set_gate_in(&mut self.state.write(), gate, status);
         self.run_due_releases();
         if self.faults.has(Fault::FailedEventIsTouched) {

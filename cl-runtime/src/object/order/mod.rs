@@ -24,9 +24,12 @@
 //! 6. No wait list has an event that a gate has failed. A broken queue takes no command, and is
 //!    repaired as soon as it has no held one.
 //! 7. A release waits for the nodes that were held at the drop, and for no others.
-//! 8. A drop never waits for a held command, nor at all on the watcher thread or in a polled future.
-//! 9. A wait returns when its command has ended or the context is lost. Host memory that we own is
-//!    leaked in the second case.
+//! 8. Only the drop that ends a context waits for the device, and not on the watcher thread or in a
+//!    polled future. A mapping of memory that another binding has is the exception: its drop waits for
+//!    the unmap.
+//! 9. New memory's first commands wait for the fill that zeroes it.
+//! 10. A wait returns when its command has ended or the context is lost. Host memory that we own is
+//!     leaked in the second case.
 //!
 //! # Locks
 //!
@@ -42,7 +45,7 @@
 //! | `Ledger` | A profiler's statistics |
 //! | `Contexts` | The process's contexts |
 //! | `Order` | A context's gates, nodes and queues. Commands that change none of them share it |
-//! | `Usage` | Who uses one storage: a buffer, with its sub-buffers and images |
+//! | `Usage` | Who uses one storage: a buffer, with its sub-buffers and images. Also a context's unawaited commands |
 //! | `Footprint` | The size of a context's memory objects |
 //! | `Leaf` | Everything else. No lock is taken under one, so a driver's callback may take one |
 //!
@@ -61,11 +64,13 @@ mod blocking;
 mod failed_events;
 mod graph;
 mod queue;
+mod unfinished;
 mod usage;
 mod worker;
 
 // These add the methods of `Order`.
 
+mod clean_up;
 mod gate;
 mod hold;
 mod own_queues;
@@ -74,6 +79,7 @@ mod release;
 mod route;
 mod sub_buffers;
 mod submit;
+mod unawaited;
 mod wait;
 mod watcher;
 
@@ -83,20 +89,22 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use self::aging_events::AgingEvents;
-pub(super) use self::blocking::without_blocking;
+pub(super) use self::blocking::{may_block, without_blocking};
+pub(super) use self::clean_up::Ending;
 use self::event::NodeState;
 pub(crate) use self::event::TrackedEvent;
 use self::graph::Graph;
 use self::id::Id;
+use self::own_queues::OwnQueues;
 use self::queue::QueueRecord;
 pub(super) use self::queue::{OrderedQueue, no_event};
 pub(super) use self::release::Reference;
 use self::release::Releases;
 pub(super) use self::sub_buffers::DroppedSubBuffers;
 pub(super) use self::submit::{Request, Wants};
+use self::unawaited::Unawaited;
+use self::unfinished::Unfinished;
 pub(super) use self::usage::Usage;
-pub(super) use self::watcher::Ending;
-use self::worker::Unfinished;
 pub(super) use self::worker::{CLOSURES, Task, survive};
 use super::Device;
 use super::handle::Owned;
@@ -110,7 +118,10 @@ pub(crate) struct Order {
     state: RwLock<State>,
     releases: Mutex<Releases>,
     clean_ups: Arc<Unfinished>,
-    idle_queues: Mutex<Vec<Arc<OrderedQueue>>>,
+    /// The clean-ups that need no gate to be set.
+    sure_clean_ups: Arc<Unfinished>,
+    unawaited: Unawaited,
+    own_queues: Mutex<OwnQueues>,
     /// For `Fault::CallbackDeadlocks`.
     called_back: AgingEvents,
     faults: Faults,
@@ -122,6 +133,8 @@ pub(crate) struct Order {
     has_other_binding: AtomicBool,
     /// A thread is waiting in the driver, to learn whether the context is lost.
     is_checked_for_loss: AtomicBool,
+    /// The threads whose wait may be the only one that is told of a crash.
+    doubts: AtomicUsize,
     context: Owned,
     devices: Vec<Device>,
 }
@@ -140,13 +153,16 @@ impl Order {
             state: RwLock::new(Rank::Order, State::default()),
             releases: Mutex::new(Rank::Leaf, Releases::default()),
             clean_ups: Arc::default(),
-            idle_queues: Mutex::new(Rank::Leaf, Vec::new()),
+            sure_clean_ups: Arc::default(),
+            unawaited: Unawaited::default(),
+            own_queues: Mutex::new(Rank::Leaf, OwnQueues::default()),
             called_back: AgingEvents::new(),
             faults: faults.fold(Faults::default(), Faults::union),
             lost: OnceLock::new(),
             lent_gates: AtomicUsize::new(0),
             has_other_binding: AtomicBool::new(false),
             is_checked_for_loss: AtomicBool::new(false),
+            doubts: AtomicUsize::new(0),
             context,
             devices,
         })

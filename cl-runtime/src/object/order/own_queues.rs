@@ -2,13 +2,27 @@
 
 use std::sync::Arc;
 
-use super::queue::{create_queue, no_event};
-use super::{Order, OrderedQueue, Request, Wants};
+use super::clean_up::End;
+use super::queue::{QueueRecord, create_queue, no_event};
+use super::{Order, OrderedQueue, Request, Usage, Wants};
 use crate::error::Result;
 use crate::object::Device;
 use crate::object::action::Action;
 use crate::object::handle::Owned;
 use crate::types::QueueProperties;
+
+/// The context's own queues on each device. The host waits for a map, so none goes behind a fill.
+#[derive(Default)]
+pub(super) struct OwnQueues {
+    for_maps: Vec<Arc<OrderedQueue>>,
+    for_others: Vec<Arc<OrderedQueue>>,
+}
+
+impl OwnQueues {
+    fn list(&mut self, is_for_maps: bool) -> &mut Vec<Arc<OrderedQueue>> {
+        if is_for_maps { &mut self.for_maps } else { &mut self.for_others }
+    }
+}
 
 impl Order {
     /// A queue of the driver that the order does not know. The reference keeps it alive.
@@ -22,33 +36,53 @@ impl Order {
         Ok((handle, queue))
     }
 
-    /// Runs a command on memory that nobody else can use yet, or any more, and waits for it.
+    /// Enqueues a command on memory that nobody else can use yet, or any more.
     ///
     /// # Safety
     /// As for [`Action::call`].
-    pub(in crate::object) unsafe fn run_aside(
+    pub(in crate::object) unsafe fn start_aside(
         &self,
         device: &Device,
         action: &Action<'_>,
-    ) -> Result<()> {
-        let queue = self.idle_queue(device)?;
+        uses: &[&Usage],
+    ) -> Result<End> {
+        let queue = self.own_queue(device, matches!(action, Action::Map { .. }))?;
         let (wants, may_be_held) = (Wants::Event, false);
-        let request = Request { queue: &queue, action, uses: &[], after: &[], wants, may_be_held };
+        let request = Request { queue: &queue, action, uses, after: &[], wants, may_be_held };
         // SAFETY: as the caller promises. The queue stays open as long as the order lives.
-        let sent = unsafe { self.submit(&request) };
-        let outcome = sent.and_then(|event| self.wait(&event.ok_or_else(no_event)?, Some(&queue)));
-        self.idle_queues.lock().push(queue);
-        outcome
+        let event = unsafe { self.submit(&request) }?.ok_or_else(no_event)?;
+        // Other queues' commands are going to wait for it.
+        let _ = self.flush(&queue);
+        Ok((event, queue))
     }
 
-    /// Each is for one thread at a time, so that none waits for another's command.
-    fn idle_queue(&self, device: &Device) -> Result<Arc<OrderedQueue>> {
-        let mut idle = self.idle_queues.lock();
-        if let Some(index) = idle.iter().position(|queue| queue.device == *device) {
-            return Ok(idle.swap_remove(index));
+    /// Enqueues the fill that zeroes new memory, and puts it before every other command on that.
+    ///
+    /// # Safety
+    /// As for [`Action::call`].
+    pub(in crate::object) unsafe fn start_zeroing(
+        &self,
+        device: &Device,
+        fill: &Action<'_>,
+        usage: &Usage,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.start_aside(device, fill, &[usage]) }.map(|(it, _)| usage.begin_zeroing(it))
+    }
+
+    fn own_queue(&self, device: &Device, is_for_maps: bool) -> Result<Arc<OrderedQueue>> {
+        let has_device = |queue: &&Arc<OrderedQueue>| queue.device == *device;
+        let known = self.own_queues.lock().list(is_for_maps).iter().find(has_device).cloned();
+        if let Some(queue) = known {
+            return Ok(queue);
         }
-        drop(idle);
-        let properties = QueueProperties::empty();
-        Ok(self.open_queue(self.create_queue(device, properties)?, device, properties, false))
+        let (handle, mut queue) = self.unlisted_queue(device, QueueProperties::empty())?;
+        queue.is_own = true;
+        let mut record = QueueRecord::new(queue);
+        record.handles.push(handle);
+        let queue = Arc::clone(&record.queue);
+        self.state.write().queues.insert(queue.id, record);
+        self.own_queues.lock().list(is_for_maps).push(Arc::clone(&queue));
+        Ok(queue)
     }
 }

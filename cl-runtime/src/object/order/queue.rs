@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
+use super::event::TrackedEvent;
 use super::id::Id;
 use crate::error::{Error, Result};
 use crate::fault::{Fault, Faults};
@@ -22,6 +23,10 @@ const FIRST_PRUNING: usize = 64;
 /// How long a repair waits to learn whether `Fault::FailureLingers` has failed it.
 const LONGEST_LINGERING: Duration = Duration::from_millis(20);
 
+/// What a queue's `last_event` is if the command had none, which is also a null pointer's address.
+const UNKNOWN: usize = 0;
+const IDLE: usize = 1;
+
 /// What may be read of a queue without the lock. All wrappers of one handle share it.
 #[derive(Debug)]
 pub(in crate::object) struct OrderedQueue {
@@ -34,6 +39,11 @@ pub(in crate::object) struct OrderedQueue {
     /// Changes only with the lock to oneself.
     is_tracked: AtomicBool,
     pub(super) has_had_barrier: AtomicBool,
+    /// The address of an event whose end means that the queue is idle, or `IDLE`, or `UNKNOWN`. Threads
+    /// that race can make it wrong, so it only decides which thread does a clean-up.
+    last_event: AtomicUsize,
+    /// No caller sees the queue, so it has only short commands.
+    pub(super) is_own: bool,
 }
 
 /// The rest, which the lock guards.
@@ -79,6 +89,8 @@ impl OrderedQueue {
             raw: handle.raw,
             is_tracked: AtomicBool::new(false),
             has_had_barrier: AtomicBool::new(false),
+            last_event: AtomicUsize::new(IDLE),
+            is_own: false,
         }
     }
 
@@ -90,6 +102,17 @@ impl OrderedQueue {
     #[inline]
     pub(super) fn is_tracked(&self) -> bool {
         self.is_tracked.load(Ordering::Relaxed)
+    }
+
+    /// Whether a long command may be running: the host has not waited for the last one.
+    pub(super) fn may_be_busy(&self) -> bool {
+        !self.is_own && self.last_event.load(Ordering::Relaxed) != IDLE
+    }
+
+    /// Notes that the host has waited for one of the queue's commands.
+    pub(super) fn note_end(&self, event: &OwnedEvent) {
+        let (event, relaxed) = (event.raw().0.addr(), Ordering::Relaxed);
+        let _ = self.last_event.compare_exchange(event, IDLE, relaxed, relaxed);
     }
 
     /// Calls the driver. It gives an event if one is wanted, unless the driver withholds it.
@@ -109,6 +132,10 @@ impl OrderedQueue {
         // SAFETY: as the caller promises, and the driver gives us a reference to the event.
         unsafe {
             action.call(Enqueue { queue: self.raw, wait_list, event }, &self.device, blocks)?;
+            let follows_all =
+                self.is_in_order() || (matches!(action, Action::Marker) && wait_list.is_empty());
+            let last_event = if follows_all { raw.0.addr() } else { UNKNOWN };
+            self.last_event.store(last_event, Ordering::Relaxed);
             let event = (raw != Raw::NULL).then(|| OwnedEvent::new(raw));
             if action.copies_nothing() && self.faults.has(Fault::EmptyCommandEndsEarly) {
                 return Ok(event.and_then(|event| self.marker_behind(&event, wait_list)));
@@ -162,7 +189,7 @@ impl QueueRecord {
     }
 
     pub fn flush(&self) -> Result<()> {
-        if self.queue.is_tracked() && self.queue.faults.has(Fault::FlushBlocks) {
+        if self.queue.is_tracked() && self.queue.faults.has(Fault::RunsInsideCalls) {
             return Ok(());
         }
         // SAFETY: the record keeps the queue alive.
@@ -177,6 +204,11 @@ impl QueueRecord {
         // Not `clFinish`, for Fault::FinishReturnsEarly.
         // SAFETY: the record keeps the queue alive.
         Ok(vec![unsafe { self.queue.enqueue_own(Action::Marker, &[]) }?])
+    }
+
+    /// As `free_ends`, each with its queue.
+    pub fn free_ends_to_watch(&self) -> Result<Vec<(TrackedEvent, Arc<OrderedQueue>)>> {
+        Ok(self.free_ends()?.into_iter().map(|it| (it.into(), Arc::clone(&self.queue))).collect())
     }
 
     /// Nodes whose end means that the held commands so far have ended.
@@ -218,7 +250,7 @@ impl QueueRecord {
         }
         (self.is_broken, self.free_ends, self.left_by_last_pruning) = (false, Vec::new(), 0);
         self.queue.is_tracked.store(false, Ordering::Relaxed);
-        if self.queue.faults.has(Fault::FlushBlocks) { self.flush() } else { Ok(()) }
+        if self.queue.faults.has(Fault::RunsInsideCalls) { self.flush() } else { Ok(()) }
     }
 
     /// Puts later commands behind all earlier ones that are left, for `Fault::FailureLosesOrder`.

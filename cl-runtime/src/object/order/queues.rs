@@ -1,7 +1,10 @@
 //! A queue's life in the order: opening it, flushing and finishing it, and closing it.
 
 use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
+use super::blocking::may_block;
 use super::event::TrackedEvent;
 use super::graph::Node;
 use super::queue::{QueueRecord, create_queue};
@@ -12,6 +15,9 @@ use crate::ffi;
 use crate::object::Device;
 use crate::object::handle::Owned;
 use crate::types::QueueProperties;
+
+/// How long the drop of an idle queue gives its last marker, to spare the program two threads.
+const PATIENCE_WITH_MARKER: Duration = Duration::from_millis(2);
 
 impl Order {
     pub(in crate::object) fn create_queue(
@@ -45,7 +51,7 @@ impl Order {
     }
 
     pub(in crate::object) fn flush(&self, queue: &OrderedQueue) -> Result<()> {
-        if queue.faults.has(Fault::FlushBlocks) {
+        if queue.faults.has(Fault::RunsInsideCalls) {
             return self.state.read().record(queue)?.flush();
         }
         // SAFETY: the queue is open.
@@ -80,19 +86,44 @@ impl Order {
         }
     }
 
-    /// Releases a wrapper's reference. If `waits`, that is after the commands so far have ended.
-    pub(in crate::object) fn close_queue(self: &Arc<Self>, queue: &Arc<OrderedQueue>, waits: bool) {
-        let ends = if waits { self.ends(queue) } else { Ok(Vec::new()) };
+    /// Releases a wrapper's reference. If `is_used`, that is after the commands so far have ended.
+    pub(in crate::object) fn close_queue(
+        self: &Arc<Self>,
+        queue: &Arc<OrderedQueue>,
+        is_used: bool,
+    ) {
+        let seems_idle = !queue.may_be_busy();
+        let ends = if is_used { self.ends(queue) } else { Ok(Vec::new()) };
         // Once its record has gone, no map waits for its commands.
         let ends = ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default();
+        let patience =
+            if seems_idle && may_block() { PATIENCE_WITH_MARKER } else { Duration::ZERO };
+        if !self.end_within(patience, &ends, queue) {
+            self.leave_unawaited(queue);
+        }
+        let ends = Vec::from_iter(ends.into_iter().map(|event| (event, Arc::clone(queue))));
         let (order, id) = (Arc::clone(self), queue.id);
-        self.after_ends(ends, queue, move |_| {
+        self.after_ends(ends, move |_| {
             let mut state = order.state.write();
             let Some(record) = state.queues.get_mut(&id) else { return };
             let ours = record.handles.pop();
             let rest = record.handles.is_empty().then(|| state.queues.remove(&id));
             drop(state);
-            order.after_held_commands(move || drop((rest, ours)));
+            rest.iter().for_each(|_| order.unawaited.forget(id));
+            order.release(move || drop((rest, ours)));
         });
+    }
+
+    fn end_within(&self, patience: Duration, ends: &[TrackedEvent], queue: &OrderedQueue) -> bool {
+        let have_ended = || ends.iter().all(|event| event.handle().has_ended());
+        let began = Instant::now();
+        // Under `Fault::RunsInsideCalls`, a flush would hang behind a gate that is unseen.
+        if !ends.is_empty() && !patience.is_zero() && !self.may_gates_hold_unseen() {
+            let _ = self.flush(queue);
+            while !have_ended() && began.elapsed() < patience {
+                thread::yield_now();
+            }
+        }
+        have_ended()
     }
 }

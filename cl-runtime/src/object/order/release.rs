@@ -1,24 +1,24 @@
-//! Releases and other clean-ups, which must not wait for a held command.
+//! Releases, which must wait for no command.
 //!
 //! OpenCL forbids any release while a user event holds any command, so a pipeline that always has
 //! a gate open could never free memory. The danger is a release that waits for a held command, or
 //! frees what one needs. Only a command from before the drop can have the object.
+//!
+//! With `Fault::ReleaseBlocks`, a release waits for all running commands, and keeps other threads out
+//! of the driver meanwhile. So it is put off until the commands that run at the drop have ended.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::sync::Arc;
 
-use super::blocking::{may_block, without_blocking};
-use super::event::TrackedEvent;
+use super::Order;
+use super::blocking::may_block;
+use super::clean_up::End;
 use super::id::Id;
-use super::worker::{Task, Worker};
-use super::{Order, OrderedQueue, State, Usage, failed_events};
-use crate::error::Result;
+use super::worker::Task;
 use crate::fault::Fault;
 use crate::ffi::Raw;
 use crate::object::handle::Owned;
-
-static CLEAN_UP: Worker = Worker::new("cl-runtime clean-up");
 
 /// One reference to an object of a context, whose release waits for the commands that are held.
 pub(in crate::object) struct Reference {
@@ -52,7 +52,7 @@ impl Reference {
 impl Drop for Reference {
     fn drop(&mut self) {
         if let Some(handle) = self.handle.take() {
-            self.order.after_held_commands(move || drop(handle));
+            self.order.release(move || drop(handle));
         }
     }
 }
@@ -69,6 +69,8 @@ pub(super) struct Releases {
     held: BTreeSet<Id>,
     /// Each with the newest node that was held when it was added.
     postponed: VecDeque<(Id, Task)>,
+    /// Releases that would block now. They run together once the oldest one's commands have ended.
+    blocked: Vec<Task>,
 }
 
 impl Releases {
@@ -99,87 +101,64 @@ impl Drop for Releases {
 }
 
 impl Order {
-    /// Runs `task` when the commands that are held now no longer are.
-    pub(in crate::object) fn after_held_commands(&self, task: impl FnOnce() + Send + 'static) {
-        let mut releases = self.releases.lock();
-        if let Some(&newest) = releases.held.last() {
-            return releases.postponed.push_back((newest, Box::new(task)));
-        }
-        drop(releases);
-        if may_block() { task() } else { self.clean_up(task) }
-    }
-
-    /// For memory that the driver does not keep for its commands. It is leaked if their end is unknown.
-    pub(in crate::object) fn drop_after_users(
-        self: &Arc<Self>,
-        usage: &Usage,
-        memory: impl Send + Sync + 'static,
-    ) {
-        let ends = self.state.write().ends_of_users(usage);
-        let Ok(ends) = ends else { return mem::forget(memory) };
-        let memory = Arc::new(memory);
-        for (queue, events) in ends {
-            let memory = Arc::clone(&memory);
-            self.after_ends(events, &queue, move |ending| ending.dispose_of(memory));
+    /// Runs `task`, which releases an object, as soon as that waits for no command.
+    pub(in crate::object) fn release(self: &Arc<Self>, task: impl FnOnce() + Send + 'static) {
+        if let Some(task) = self.postpone(Box::new(task)) {
+            self.release_when_idle(task, may_block());
         }
     }
 
     /// For a caller that holds the context's lock.
     pub(super) fn release_elsewhere(&self, handle: Owned) {
-        without_blocking(|| self.after_held_commands(move || drop(handle)));
+        if let Some(task) = self.postpone(Box::new(move || drop(handle))) {
+            self.clean_up(task);
+        }
     }
 
-    pub(super) fn run_due_releases(&self) {
+    /// Keeps the task until the commands that are held now no longer are, or gives it back if none is.
+    fn postpone(&self, task: Task) -> Option<Task> {
+        let mut releases = self.releases.lock();
+        let Some(&newest) = releases.held.last() else { return Some(task) };
+        releases.postponed.push_back((newest, task));
+        None
+    }
+
+    pub(super) fn run_due_releases(self: &Arc<Self>) {
         let mut releases = self.releases.lock();
         let (due, has_held) = (releases.take_due(), releases.has_held());
         drop(releases);
-        if due.is_empty() {
-            return;
-        }
-        let run = move || due.into_iter().for_each(|task| task());
-        let is_harmless = !has_held && !self.faults.has(Fault::ReleaseBlocks) && may_block();
-        if is_harmless { run() } else { self.clean_up(run) }
-    }
-
-    /// Runs `task` where its blocking harms no one.
-    pub(super) fn clean_up(&self, task: impl FnOnce() + Send + 'static) {
-        if self.faults.has(Fault::NotThreadSafe) {
-            return task();
-        }
-        run_on_clean_up_thread(self.clean_ups.count(task));
-    }
-
-    /// For the context's last drop, because of `Fault::ExitCrashes`.
-    pub(in crate::object) fn finish_clean_ups(&self) {
-        if may_block() {
-            self.clean_ups.wait();
-            failed_events::release_old();
+        if !due.is_empty() {
+            let run = Box::new(move || due.into_iter().for_each(|task| task()));
+            self.release_when_idle(run, may_block() && !has_held);
         }
     }
-}
 
-impl State {
-    /// Events whose end means that all commands on the memory have ended, each with its queue.
-    fn ends_of_users(&self, usage: &Usage) -> Result<Vec<(Arc<OrderedQueue>, Vec<TrackedEvent>)>> {
-        let mut ends = Vec::new();
-        for id in usage.users() {
-            let node = self.graph.node(id);
-            let Some(record) = self.queues.get(&node.map_or(id, |node| node.queue)) else {
-                continue;
-            };
-            let events = match node {
-                Some(node) => vec![node.event()?],
-                None => record.free_ends()?.into_iter().map(TrackedEvent::from).collect(),
-            };
-            ends.push((Arc::clone(&record.queue), events));
+    fn release_when_idle(self: &Arc<Self>, task: Task, may_run_here: bool) {
+        let would_block = self.faults.has(Fault::ReleaseBlocks)
+            && !self.faults.has(Fault::RunsInsideCalls)
+            && self.state.read().queues.values().any(|record| record.queue.may_be_busy());
+        if !would_block {
+            return if may_run_here { task() } else { self.clean_up(task) };
         }
-        Ok(ends)
+        let task = self.counted(!self.may_gates_hold_unseen(), task);
+        let mut releases = self.releases.lock();
+        releases.blocked.push(task);
+        let is_first = releases.blocked.len() == 1;
+        drop(releases);
+        if is_first {
+            let order = Arc::clone(self);
+            self.after_ends(self.ends_of_busy_queues(), move |_| {
+                let blocked = mem::take(&mut order.releases.lock().blocked);
+                let run = move || blocked.into_iter().for_each(|task| task());
+                if may_run_here { run() } else { order.clean_up(run) }
+            });
+        }
     }
-}
 
-pub(super) fn run_on_clean_up_thread(task: Task) {
-    match CLEAN_UP.start() {
-        Ok(tasks) => _ = tasks.send(task),
-        Err(_) => task(),
+    /// A queue that gives no marker is left out, which at worst makes a release block.
+    fn ends_of_busy_queues(&self) -> Vec<End> {
+        let state = self.state.read();
+        let busy = state.queues.values().filter(|record| record.queue.may_be_busy());
+        busy.flat_map(|record| record.free_ends_to_watch()).flatten().collect()
     }
 }

@@ -83,28 +83,49 @@ impl Order {
         &self,
         request: &Request<'_>,
     ) -> Result<Option<TrackedEvent>> {
+        let mut refusal = None;
         // Most commands take this way, which inlines to a few loads around the driver's call.
         if request.after.is_empty() && !request.needs_lock_to_itself() && !request.should_block() {
             let state = self.state.read();
             if !request.queue.is_tracked() && !self.needs_check(request) {
                 state.note_uses(request, None);
                 // SAFETY: as the caller promises.
-                return unsafe { self.enqueue_free(request, &[]) }.map(|it| it.map(Into::into));
+                match unsafe { self.enqueue_free(request, &[]) } {
+                    Ok(event) => return Ok(event.map(Into::into)),
+                    Err(error) => refusal = Some(error),
+                }
             }
         }
         // A copy, so that the way above can keep the action in registers.
         let action = *request.action;
         // SAFETY: as the caller promises.
-        unsafe { self.submit_with_waits(&Request { action: &action, ..*request }) }
+        unsafe { self.submit_with_room(&Request { action: &action, ..*request }, refusal) }
     }
 
+    /// Some drivers allocate memory at its first command. `refusal` is that of a first try.
     #[inline(never)]
+    unsafe fn submit_with_room(
+        &self,
+        request: &Request<'_>,
+        refusal: Option<Error>,
+    ) -> Result<Option<TrackedEvent>> {
+        // SAFETY: as for `submit`.
+        let submit = || unsafe { self.submit_with_waits(request) };
+        match refusal.map_or_else(submit, Err) {
+            // The clean-up thread sends unmaps, and must not wait for itself.
+            Err(error) if !matches!(request.action, Action::Unmap { .. }) => {
+                self.retry_with_room(error, submit)
+            }
+            sent => sent,
+        }
+    }
+
     unsafe fn submit_with_waits(&self, request: &Request<'_>) -> Result<Option<TrackedEvent>> {
         if !request.needs_lock_to_itself() {
             let state = self.state.read();
             if !request.queue.is_tracked() {
-                let unmaps = self.check(request)?;
-                let wait_list = request.wait_list(&unmaps);
+                let waits = self.check(request)?;
+                let wait_list = request.wait_list(&waits);
                 state.note_uses(request, None);
                 // SAFETY: as for `submit`.
                 return unsafe {
@@ -120,7 +141,7 @@ impl Order {
         unsafe { self.submit_alone(request) }
     }
 
-    /// Refuses what may not run, and gives the unmaps that the command must follow.
+    /// Refuses what may not run, and gives the events that the command must follow.
     #[inline(always)]
     pub(super) fn check(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
         let is_plain = request.after.is_empty() && !self.needs_check(request);
@@ -130,7 +151,9 @@ impl Order {
     /// For a command that names no event.
     #[inline(always)]
     fn needs_check(&self, request: &Request<'_>) -> bool {
-        self.lost.get().is_some() || request.uses.iter().any(|usage| usage.may_be_with_host())
+        self.lost.get().is_some()
+            || !self.unawaited.is_empty()
+            || request.uses.iter().any(|usage| usage.needs_check())
     }
 
     #[inline(never)]
@@ -138,9 +161,12 @@ impl Order {
         self.ensure_not_lost()?;
         // Fault::FailedEventIsIgnored
         request.after.iter().try_for_each(|event| event.ensure_not_failed())?;
-        let mut unmaps = Vec::new();
-        for usage in request.uses.iter().filter(|_| !matches!(request.action, Action::Unmap { .. }))
-        {
+        if matches!(request.action, Action::Unmap { .. }) {
+            return Ok(Vec::new());
+        }
+        let mut waits = self.unawaited.before(request)?;
+        for usage in request.uses {
+            waits.extend(usage.zeroing_under_way()?);
             for Unmap { event, queue } in usage.unmaps_under_way()? {
                 let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();
                 if (queue == request.queue.id && request.queue.is_in_order())
@@ -152,15 +178,14 @@ impl Order {
                 if event.is_held() {
                     return Err(Busy::UNMAP_IS_HELD.into());
                 }
-                unmaps.push(event);
+                waits.push(event);
             }
         }
-        Ok(unmaps)
+        Ok(waits)
     }
 
     pub(super) fn ensure_not_lost(&self) -> Result<()> {
-        let refusal =
-            |cause| Error::Other(format!("the context is lost, so make a new one: {cause}"));
+        let refusal = |cause: &Error| Error::ContextLost { cause: cause.clone().into() };
         self.lost.get().map(refusal).map_or(Ok(()), Err)
     }
 

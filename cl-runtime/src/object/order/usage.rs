@@ -11,6 +11,7 @@ use super::id::Id;
 use super::parts::{Part, PartMap};
 use crate::error::{Busy, Result};
 use crate::sync::{Mutex, Rank};
+use crate::types::ExecutionStatus;
 
 const NOBODY: u64 = 0;
 
@@ -29,8 +30,9 @@ pub(in crate::object) struct Usage {
 /// What a buffer shares with its sub-buffers and images.
 #[derive(Debug)]
 struct Storage {
-    /// Set from a map until the end of all unmaps, so most commands read nothing else.
-    is_with_host: AtomicBool,
+    /// Set while it is being zeroed, and from a map until the end of all unmaps. Most commands read
+    /// nothing else.
+    needs_check: AtomicBool,
     details: Mutex<Details>,
 }
 
@@ -39,6 +41,8 @@ struct Details {
     /// The queues and nodes that have had a command on it, each with a part that covers those.
     users: FxHashMap<Id, Part>,
     left_by_last_pruning: usize,
+    /// The fill that zeroes new memory, until it has completed.
+    zeroing: Option<TrackedEvent>,
     mapped: PartMap<()>,
     claimed: Vec<Part>,
     /// Each part's unmaps, numbered from old to new. An unmap follows the older ones that it
@@ -82,7 +86,7 @@ impl Details {
 impl Default for Usage {
     fn default() -> Self {
         let details = Mutex::new(Rank::Usage, Details::default());
-        let storage = Arc::new(Storage { is_with_host: AtomicBool::new(false), details });
+        let storage = Arc::new(Storage { needs_check: AtomicBool::new(false), details });
         Self { last_user: NOBODY.into(), part: Part { start: 0, end: usize::MAX }, storage }
     }
 }
@@ -95,8 +99,30 @@ impl Usage {
     }
 
     #[inline]
-    pub(super) fn may_be_with_host(&self) -> bool {
-        self.storage.is_with_host.load(Ordering::Acquire)
+    pub(super) fn needs_check(&self) -> bool {
+        self.storage.needs_check.load(Ordering::Acquire)
+    }
+
+    /// For new memory: makes every command on it wait for the fill that zeroes it.
+    pub fn begin_zeroing(&self, fill: TrackedEvent) {
+        self.storage.details.lock().zeroing = Some(fill);
+        self.storage.needs_check.store(true, Ordering::Relaxed);
+    }
+
+    /// The fill that a command must follow. A fill that has failed stays an error, because the memory
+    /// then holds somebody else's bytes.
+    pub fn zeroing_under_way(&self) -> Result<Option<TrackedEvent>> {
+        let zeroing = &mut self.storage.details.lock().zeroing;
+        let Some(fill) = zeroing else { return Ok(None) };
+        match fill.status()? {
+            ExecutionStatus::Complete => Ok(zeroing.take().and(None)),
+            ExecutionStatus::Failed(status) => Err(fill.failure(status)),
+            _ => fill.try_clone().map(Some),
+        }
+    }
+
+    pub fn is_being_zeroed(&self) -> bool {
+        self.needs_check() && self.zeroing_under_way().is_ok_and(|fill| fill.is_some())
     }
 
     /// The unmaps that a command must follow. It is an error if the memory is mapped.
@@ -106,6 +132,18 @@ impl Usage {
         if details.mapped.overlapping(self.part).next().is_some() {
             return Err(Busy::MAPPED.into());
         }
+        self.newest_unmaps(&mut details)
+    }
+
+    /// The fill and the unmaps that have yet to end before another binding may use the memory.
+    pub fn unfinished_changes(&self) -> Vec<TrackedEvent> {
+        let zeroing = self.zeroing_under_way().into_iter().flatten();
+        let unmaps = self.newest_unmaps(&mut self.storage.details.lock());
+        zeroing.chain(unmaps.into_iter().flatten().map(|unmap| unmap.event)).collect()
+    }
+
+    /// Leaves out each unmap that a later one covers.
+    fn newest_unmaps(&self, details: &mut Details) -> Result<Vec<Unmap>> {
         let mut newest = Vec::new();
         for part in Vec::from_iter(details.unmaps.overlapping(self.part)) {
             if details.forget_ended_unmaps(part)
@@ -132,9 +170,9 @@ impl Usage {
     pub fn forget_ended_unmaps(&self) {
         let details = &mut *self.storage.details.lock();
         while details.unmaps.first().is_some_and(|part| !details.forget_ended_unmaps(part)) {}
-        if details.mapped.is_empty() && details.unmaps.is_empty() {
+        if details.zeroing.is_none() && details.mapped.is_empty() && details.unmaps.is_empty() {
             // A command that reads this waits for no unmap, and must still see the unmaps' writes.
-            self.storage.is_with_host.store(false, Ordering::Release);
+            self.storage.needs_check.store(false, Ordering::Release);
         }
     }
 
@@ -179,7 +217,7 @@ impl Usage {
     pub(super) fn begin_mapping(&self) {
         let mut details = self.storage.details.lock();
         details.mapped.entry(self.part);
-        self.storage.is_with_host.store(true, Ordering::Relaxed);
+        self.storage.needs_check.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn end_mapping(&self, unmap: Unmap) {

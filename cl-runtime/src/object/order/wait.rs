@@ -43,6 +43,22 @@ impl Order {
         event: &TrackedEvent,
         queue: Option<&OrderedQueue>,
     ) -> Result<()> {
+        self.wait_for_driver(event, queue)
+            .or_else(|error| self.ensure_not_lost().and(Err(error)))?;
+        // Another wait may have had the one error of Fault::CrashIsCalledComplete.
+        while self.doubts.load(Ordering::SeqCst) > 0 && !self.is_lost() {
+            thread::sleep(FIRST_PAUSE);
+        }
+        self.ensure_not_lost()
+    }
+
+    /// A wait whose outcome no caller sees. A failure is an end too.
+    pub(super) fn wait_unseen(&self, event: &TrackedEvent, queue: &OrderedQueue) {
+        let _doubt = event.handle().has_ended().then(|| Doubt::new(self));
+        let _ = self.wait_for_driver(event, Some(queue));
+    }
+
+    fn wait_for_driver(&self, event: &TrackedEvent, queue: Option<&OrderedQueue>) -> Result<()> {
         let (mut last_sign_of_life, mut pause) = (None, FIRST_PAUSE);
         loop {
             if event.is_held() && event.is_failing() {
@@ -53,8 +69,8 @@ impl Order {
             match (event.status(), waited) {
                 (Ok(Failed(status)), _) => return Err(event.failure(status)),
                 (Ok(Complete) | Err(_), Ok(())) if !event.is_failing() => {
-                    // Another wait may have had the one error of Fault::CrashIsCalledComplete.
-                    return self.ensure_not_lost();
+                    queue.inspect(|queue| queue.note_end(event.handle()));
+                    return Ok(());
                 }
                 (Err(_), Ok(())) => return Err(event.failure(FAILURE)),
                 (Ok(_), Ok(())) => {}
@@ -96,6 +112,7 @@ impl Order {
         }
         if is_complete == Ok(true) {
             // With Fault::CrashIsCalledComplete, a second wait would succeed.
+            let _doubt = Doubt::new(self);
             while self.probe(queue, None) != Probe::Works {
                 if last_sign_of_life.elapsed() > PATIENCE_WITH_REFUSAL {
                     return Err(self.lose(error));
@@ -174,11 +191,20 @@ impl Order {
     pub(in crate::object) fn is_lost(&self) -> bool {
         self.lost.get().is_some()
     }
+}
 
-    /// Whether the command ends without a gate being set, as far as we can know.
-    pub(in crate::object) fn is_sure_to_end(&self, event: &TrackedEvent) -> bool {
-        let may_be_held_unseen = self.lent_gates.load(Ordering::Relaxed) > 0
-            || (self.has_other_binding.load(Ordering::Relaxed) && self.releases.lock().has_held());
-        !event.is_held() && !may_be_held_unseen
+/// Counts a thread that may be about to find the context lost.
+struct Doubt<'a>(&'a Order);
+
+impl<'a> Doubt<'a> {
+    fn new(order: &'a Order) -> Self {
+        order.doubts.fetch_add(1, Ordering::SeqCst);
+        Self(order)
+    }
+}
+
+impl Drop for Doubt<'_> {
+    fn drop(&mut self) {
+        self.0.doubts.fetch_sub(1, Ordering::SeqCst);
     }
 }

@@ -10,10 +10,8 @@ use std::sync::{Arc, Condvar, Weak};
 use std::time::{Duration, Instant};
 use std::{mem, ptr};
 
-use super::blocking::{may_block, without_blocking};
+use super::blocking::without_blocking;
 use super::event::TrackedEvent;
-use super::queue::QueueRecord;
-use super::release::run_on_clean_up_thread;
 use super::worker::{Task, spawn, survive};
 use super::{Order, OrderedQueue};
 use crate::error::Result;
@@ -64,23 +62,6 @@ struct Watched {
     then: Task,
 }
 
-/// Whether the driver is done with the host's memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::object) enum Ending {
-    Ended,
-    /// The context is lost, or the event cannot be followed.
-    Unknown,
-}
-
-impl Ending {
-    /// Drops memory that the commands used, unless the driver may still have it.
-    pub fn dispose_of<M>(self, memory: M) {
-        if self == Self::Unknown {
-            mem::forget(memory);
-        }
-    }
-}
-
 impl Order {
     /// Calls `then` on the watcher thread once a wait for the event would not block.
     pub(in crate::object) fn watch(
@@ -110,49 +91,6 @@ impl Order {
             };
         }
         Ok(())
-    }
-
-    /// For a drop: runs `task` once the commands have ended, here if waiting is safe and otherwise on
-    /// the clean-up thread.
-    pub(in crate::object) fn after_ends(
-        self: &Arc<Self>,
-        ends: Vec<TrackedEvent>,
-        queue: &Arc<OrderedQueue>,
-        task: impl FnOnce(Ending) + Send + 'static,
-    ) {
-        let is_safe = may_block() && ends.iter().all(|event| self.is_sure_to_end(event));
-        let can_watch = !is_safe && !self.faults.has(Fault::NotThreadSafe);
-        let watched =
-            Vec::from_iter(ends.iter().filter(|_| can_watch).flat_map(TrackedEvent::try_clone));
-        let (order, own_queue) = (Arc::clone(self), Arc::clone(queue));
-        let conclude = move || {
-            // A failure is an end too.
-            ends.into_iter().for_each(|event| _ = order.wait(&event, Some(&own_queue)));
-            task(if order.is_lost() { Ending::Unknown } else { Ending::Ended });
-        };
-        if is_safe {
-            return conclude();
-        } else if !can_watch {
-            return self.after_held_commands(conclude);
-        }
-        // It may have been closed meanwhile.
-        let _ = self.state.read().record(queue).and_then(QueueRecord::flush);
-        let last =
-            Arc::new(CleanUpOnDrop(Mutex::new(Rank::Leaf, Some(self.clean_ups.count(conclude)))));
-        for event in watched {
-            let last = Arc::clone(&last);
-            let _ = self.watch(&event, Some(queue), move || drop(last));
-        }
-    }
-}
-
-/// The task waits for its events itself, so to run it early is safe.
-struct CleanUpOnDrop(Mutex<Option<Task>>);
-
-impl Drop for CleanUpOnDrop {
-    fn drop(&mut self) {
-        let task = self.0.lock().take();
-        task.into_iter().for_each(run_on_clean_up_thread);
     }
 }
 

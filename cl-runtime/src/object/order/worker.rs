@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Condvar};
 use std::{mem, thread};
 
 use crate::error::{Error, Result};
@@ -48,41 +47,4 @@ pub(in crate::object) fn survive(task: impl FnOnce()) {
     let payload = catch_unwind(AssertUnwindSafe(task));
     // A panic's payload may itself panic when dropped.
     mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
-}
-
-/// Counts tasks, so that their end can be waited for.
-pub(super) struct Unfinished {
-    count: Mutex<usize>,
-    changed: Condvar,
-}
-
-struct Counted(Arc<Unfinished>);
-
-impl Default for Unfinished {
-    fn default() -> Self {
-        Self { count: Mutex::new(Rank::Leaf, 0), changed: Condvar::new() }
-    }
-}
-
-impl Unfinished {
-    /// It counts until it has run, and has dropped all that it owns.
-    pub fn count(self: &Arc<Self>, task: impl FnOnce() + Send + 'static) -> Task {
-        *self.count.lock() += 1;
-        let counted = Counted(Arc::clone(self));
-        Box::new(move || {
-            task();
-            drop(counted);
-        })
-    }
-
-    pub fn wait(&self) {
-        drop(self.count.lock_when(&self.changed, None, |count| *count == 0));
-    }
-}
-
-impl Drop for Counted {
-    fn drop(&mut self) {
-        *self.0.count.lock() -= 1;
-        self.0.changed.notify_all();
-    }
 }

@@ -20,9 +20,9 @@ use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
 /// Each method that makes a [`Command`](crate::command::Command) only describes it. Finish with
 /// `enqueue`, `event`, `start` or `wait`.
 ///
-/// Dropping the last clone, and the last of its events, waits for its commands: drivers crash if a
-/// process exits under a running one. If a [`UserEvent`](crate::UserEvent) holds one of them, the
-/// drop returns at once, and it is the context's last drop that waits.
+/// Dropping a queue does not wait. Its commands go on, and later commands on the memory that they use
+/// follow them. The context's last drop waits for them, because drivers crash if a process exits under
+/// a running command.
 #[derive(Clone)]
 pub struct Queue(Arc<Shared>);
 

@@ -44,7 +44,7 @@ fn a_command_is_refused_or_the_map_waits_for_its_queue() {
         let (for_command, for_drop) = (Arc::clone(&shared), Arc::clone(&shared));
         let command = thread::spawn(move || {
             let (_shared, usage) = (for_command.0.read().unwrap(), &for_command.1);
-            let is_refused = usage.may_be_with_host() && usage.unmaps_under_way().is_err();
+            let is_refused = usage.needs_check() && usage.unmaps_under_way().is_err();
             (!is_refused).then(|| usage.note(QUEUE, None, |_| true))
         });
         let dropped_guard = thread::spawn(move || for_drop.1.forget_ended_unmaps());
@@ -71,7 +71,7 @@ fn a_command_that_waits_for_no_unmap_sees_what_the_unmap_wrote() {
             unmap.end();
         });
         let other = thread::spawn(move || of_other.forget_ended_unmaps());
-        if !usage.may_be_with_host() || usage.unmaps_under_way().unwrap().is_empty() {
+        if !usage.needs_check() || usage.unmaps_under_way().unwrap().is_empty() {
             // SAFETY: the same.
             assert_eq!(memory.with(|byte| unsafe { *byte }), 1);
         }

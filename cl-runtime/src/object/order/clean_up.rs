@@ -1,0 +1,201 @@
+//! What a drop leaves to be done once some commands have ended. The drop itself does not wait.
+
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::blocking::may_block;
+use super::event::TrackedEvent;
+use super::queue::QueueRecord;
+use super::unfinished::ticket_of_this_thread;
+use super::worker::{Task, Worker};
+use super::{Order, OrderedQueue, State, Usage, failed_events};
+use crate::error::{Error, Result, Status};
+use crate::fault::Fault;
+use crate::sync::{Mutex, Rank};
+
+static CLEAN_UP: Worker = Worker::new("cl-runtime clean-up");
+
+/// One clean-up may hand its memory on to a second, so an allocation waits up to twice.
+const RETRIES: usize = 2;
+
+/// A command's event, and its queue.
+pub(in crate::object) type End = (TrackedEvent, Arc<OrderedQueue>);
+
+/// Whether the driver is done with the host's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::object) enum Ending {
+    Ended,
+    /// The context is lost, or the event cannot be followed.
+    Unknown,
+}
+
+impl Ending {
+    /// Drops memory that the commands used, unless the driver may still have it.
+    pub fn dispose_of<M>(self, memory: M) {
+        if self == Self::Unknown {
+            mem::forget(memory);
+        }
+    }
+}
+
+impl Order {
+    /// Runs `task` once the commands have ended: here if they have already, and otherwise on the
+    /// clean-up thread. The task must own no `Context`, or that one's last drop would not wait for it.
+    pub(in crate::object) fn after_ends(
+        self: &Arc<Self>,
+        ends: Vec<End>,
+        task: impl FnOnce(Ending) + Send + 'static,
+    ) {
+        self.after_all(ends, Box::new(task));
+    }
+
+    fn after_all(self: &Arc<Self>, ends: Vec<End>, task: Box<dyn FnOnce(Ending) + Send>) {
+        let has_ended = |(event, _): &&End| !event.is_held() && event.handle().has_ended();
+        let running = Vec::from_iter(ends.iter().filter(|end| !has_ended(end)));
+        let is_sure = running.iter().all(|(event, _)| self.is_sure_to_end(event));
+        let is_done = running.is_empty();
+        let can_watch = !self.faults.has(Fault::RunsInsideCalls);
+        let watched =
+            Vec::from_iter(running.into_iter().filter(|_| can_watch).flat_map(|(event, queue)| {
+                event.try_clone().map(|event| (event, Arc::clone(queue)))
+            }));
+        let order = Arc::clone(self);
+        let conclude = move || {
+            ends.into_iter().for_each(|(event, queue)| order.wait_unseen(&event, &queue));
+            task(if order.is_lost() { Ending::Unknown } else { Ending::Ended });
+        };
+        if may_block() && (is_done || !can_watch && is_sure) {
+            return conclude();
+        } else if !can_watch {
+            return self.release(conclude);
+        }
+        let task = Mutex::new(Rank::Leaf, Some(self.counted(is_sure, conclude)));
+        let last = Arc::new(CleanUpOnDrop(task));
+        for (event, queue) in watched {
+            // The queue may have been closed meanwhile.
+            let _ = self.state.read().record(&queue).and_then(QueueRecord::flush);
+            let last = Arc::clone(&last);
+            let _ = self.watch(&event, Some(&queue), move || drop(last));
+        }
+    }
+
+    /// For an object that the driver does not keep alive for its commands. The object is leaked if
+    /// their end is unknown.
+    pub(in crate::object) fn drop_after_users(
+        self: &Arc<Self>,
+        usage: &Usage,
+        object: impl Send + 'static,
+    ) {
+        let ends = self.state.write().ends_of_users(usage);
+        match ends {
+            Ok(ends) => self.after_ends(ends, move |ending| ending.dispose_of(object)),
+            Err(_) => mem::forget(object),
+        }
+    }
+
+    /// Runs `task` where its blocking harms no one.
+    pub(super) fn clean_up(&self, task: impl FnOnce() + Send + 'static) {
+        if self.faults.has(Fault::RunsInsideCalls) {
+            return task();
+        }
+        run_on_clean_up_thread(self.counted(false, task));
+    }
+
+    /// Makes the context's last drop wait for `task`. A task that `is_sure` to run without a gate being
+    /// set is also waited for by an allocation that has failed, and by this thread's end.
+    pub(super) fn counted(&self, is_sure: bool, task: impl FnOnce() + Send + 'static) -> Task {
+        let tickets = [
+            is_sure.then(|| self.sure_clean_ups.ticket()),
+            (is_sure && may_block()).then(ticket_of_this_thread).flatten(),
+            Some(self.clean_ups.ticket()),
+        ];
+        Box::new(move || {
+            task();
+            drop(tickets);
+        })
+    }
+
+    /// Calls `allocate`, and again if it lacks memory that a drop has yet to give back.
+    pub(in crate::object) fn with_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        allocate().or_else(|error| self.retry_with_room(error, allocate))
+    }
+
+    #[cold]
+    pub(super) fn retry_with_room<T>(
+        &self,
+        mut error: Error,
+        allocate: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        for _ in 0..RETRIES {
+            let lacks_memory = matches!(
+                error.status(),
+                Some(Status::MEM_OBJECT_ALLOCATION_FAILURE | Status::OUT_OF_HOST_MEMORY)
+            );
+            if !lacks_memory {
+                break;
+            }
+            // The last clean-up may have ended just now, so the try is repeated either way.
+            self.sure_clean_ups.wait_for_present();
+            match allocate() {
+                Err(next) => error = next,
+                allocated => return allocated,
+            }
+        }
+        Err(error)
+    }
+
+    /// For the context's last drop, because of `Fault::ExitCrashes`.
+    pub(in crate::object) fn finish_clean_ups(&self) {
+        if may_block() {
+            self.clean_ups.wait();
+            failed_events::release_old();
+        }
+    }
+
+    /// Whether the command ends without a gate being set, as far as we can know.
+    pub(in crate::object) fn is_sure_to_end(&self, event: &TrackedEvent) -> bool {
+        !event.is_held() && !self.may_gates_hold_unseen()
+    }
+
+    /// Whether one of our gates may be holding commands through another binding's.
+    pub(super) fn may_gates_hold_unseen(&self) -> bool {
+        self.lent_gates.load(Ordering::Relaxed) > 0
+            || (self.has_other_binding.load(Ordering::Relaxed) && self.releases.lock().has_held())
+    }
+}
+
+impl State {
+    /// Events whose end means that all commands on the object have ended.
+    fn ends_of_users(&self, usage: &Usage) -> Result<Vec<End>> {
+        let mut ends = Vec::new();
+        for id in usage.users() {
+            let node = self.graph.node(id);
+            let Some(record) = self.queues.get(&node.map_or(id, |node| node.queue)) else {
+                continue;
+            };
+            match node {
+                Some(node) => ends.push((node.event()?, Arc::clone(&record.queue))),
+                None => ends.extend(record.free_ends_to_watch()?),
+            }
+        }
+        Ok(ends)
+    }
+}
+
+/// The task waits for its events itself, so to run it early is safe.
+struct CleanUpOnDrop(Mutex<Option<Task>>);
+
+impl Drop for CleanUpOnDrop {
+    fn drop(&mut self) {
+        let task = self.0.lock().take();
+        task.into_iter().for_each(run_on_clean_up_thread);
+    }
+}
+
+fn run_on_clean_up_thread(task: Task) {
+    match CLEAN_UP.start() {
+        Ok(tasks) => _ = tasks.send(task),
+        Err(_) => task(),
+    }
+}
