@@ -12,6 +12,7 @@ mod capture;
 #[cfg(unix)]
 mod clinfo;
 mod clocks;
+mod combinations;
 mod derived;
 mod devices;
 mod drops;

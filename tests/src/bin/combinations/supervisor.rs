@@ -1,0 +1,88 @@
+//! Hands cases to a child process one at a time, and starts another child when one fails.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, ExitCode, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+use std::{env, thread};
+
+use cl_property_tests::emulation::is_qemu;
+use cl_property_tests::programs::command;
+
+use crate::bench::Bench;
+use crate::case::Case;
+use crate::scene;
+
+/// The argument that makes this program a child.
+pub const WORKER: &str = "worker";
+
+/// Tells a child's answers from what drivers print.
+const ANSWER: &str = "verdict: ";
+
+/// Runs the cases whose numbers arrive on stdin. A wrong result is a panic, which ends the process.
+pub fn work(cases: &[Case]) -> ExitCode {
+    let bench = Bench::new();
+    for line in io::stdin().lines() {
+        let verdict = scene::run(&bench, &cases[line.unwrap().parse::<usize>().unwrap()]);
+        println!("{ANSWER}{verdict:?}");
+    }
+    ExitCode::SUCCESS
+}
+
+/// Prints each case that fails, and then how often each verdict came.
+pub fn run(cases: &[Case], chosen: Vec<usize>) -> ExitCode {
+    let (mut worker, mut tally, mut failures) = (Worker::start(), BTreeMap::new(), 0);
+    for index in chosen {
+        match worker.ask(index) {
+            Ok(verdict) => *tally.entry(verdict).or_insert(0) += 1,
+            Err(cause) => {
+                println!("case {index} failed ({cause}): {:?}", cases[index]);
+                (worker, failures) = (Worker::start(), failures + 1);
+            }
+        }
+    }
+    // Closing its stdin lets the last child exit, where drivers crash too.
+    drop(worker.child.stdin.take());
+    let status = worker.child.wait().unwrap();
+    if !status.success() {
+        println!("the last child failed as it ended ({status})");
+        failures += 1;
+    }
+    tally.iter().for_each(|(verdict, count)| println!("{count} {verdict}"));
+    println!("{failures} Failed");
+    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+struct Worker {
+    child: Child,
+    answers: Receiver<String>,
+}
+
+impl Worker {
+    fn start() -> Self {
+        let mut worker = command(env::current_exe().unwrap());
+        let mut child =
+            worker.arg(WORKER).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, answers)) =
+            (BufReader::new(child.stdout.take().unwrap()).lines(), channel());
+        thread::spawn(move || {
+            let mut answers =
+                lines.map_while(Result::ok).filter_map(|it| Some(it.strip_prefix(ANSWER)?.into()));
+            answers.try_for_each(|answer| sender.send(answer))
+        });
+        Self { child, answers }
+    }
+
+    /// The case's verdict, or how the child ended.
+    fn ask(&mut self, index: usize) -> Result<String, String> {
+        let patience = Duration::from_secs(if is_qemu() { 600 } else { 60 });
+        // A child that has died shows below.
+        let _ = writeln!(self.child.stdin.as_ref().unwrap(), "{index}");
+        self.answers.recv_timeout(patience).map_err(|silence| {
+            let hangs = silence == RecvTimeoutError::Timeout && self.child.kill().is_ok();
+            let status = self.child.wait().unwrap();
+            if hangs { "it hangs".into() } else { status.to_string() }
+        })
+    }
+}
