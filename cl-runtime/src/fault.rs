@@ -240,6 +240,9 @@ faults! {
     ExitCrashes: Assumed,
         "Crashes if the process exits under a running command"
         => "The drop that ends a context waits for its commands, and a thread's end for those of the queues that it dropped";
+    NotThreadSafe: On(&[Clover, Oclgrind]),
+        "Corrupts its memory, or runs a command twice, when two threads call it at once"
+        => "One lock around all of its calls. A wait for a held command polls, outside that lock";
     ArgumentIsNotKept: Assumed,
         "Frees a sampler, or an image of a buffer, under a launch that is queued (PoCL)"
         => "The object is released once the queues that have used it have got that far";
@@ -254,6 +257,9 @@ faults! {
     ReleaseBlocks: OnAllBut(&[Pocl, IntelCpu]),
         "Waits in a release for all running commands, and keeps other threads out meanwhile (NVIDIA)"
         => "While a queue may be busy, the clean-up thread releases the object once those commands have ended";
+    ArgumentsAreReadLate: On(&[Clover]),
+        "Runs a held launch with its kernel's latest arguments"
+        => "Each held launch gets a kernel of its own";
     HoldsOutOfOrderQueue: On(&[Nvidia, Clover, Oclgrind]),
         "Holds all later commands of an out-of-order queue behind a held one"
         => "They count as held";

@@ -5,11 +5,12 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
+use std::any::Any;
 use std::ffi::{c_char, c_void};
 
 use opencl_sys::{cl_bitfield, cl_bool, cl_image_desc, cl_image_format, cl_int, cl_uint};
 
-use super::{Raw, loader};
+use super::{Raw, loader, turn_for};
 use crate::error::{Error, Result, Status};
 use crate::types::Version;
 
@@ -73,6 +74,14 @@ impl Enqueue<'_> {
     }
 }
 
+/// The first argument if it is a handle, or else null. The caller of a function that starts with a
+/// list, such as `clWaitForEvents`, takes the driver's turn itself.
+macro_rules! first_handle {
+    ($first:ident $($rest:ident)*) => {
+        (&$first as &dyn Any).downcast_ref().copied().unwrap_or(Raw::NULL)
+    };
+}
+
 /// The groups differ in how a function reports: by its result or through a last argument, and
 /// with or without a queue, a wait list and an event.
 macro_rules! functions {
@@ -119,7 +128,10 @@ macro_rules! functions {
             pub(crate) unsafe fn $call($($call_arg: $call_type),*) -> Result<()> {
                 let function = require(stringify!($call), |functions| functions.$call)?;
                 // SAFETY: the caller meets the function's requirements.
-                check(stringify!($call), unsafe { function($($call_arg),*) })
+                check(stringify!($call), unsafe {
+                    let _turn = turn_for(first_handle!($($call_arg)*));
+                    function($($call_arg),*)
+                })
             }
         )*
 
@@ -127,7 +139,10 @@ macro_rules! functions {
             pub(crate) unsafe fn $create($($create_arg: $create_type),*) -> Result<Raw> {
                 let function = require(stringify!($create), |functions| functions.$create)?;
                 // SAFETY: the caller meets the function's requirements.
-                created(stringify!($create), |code| unsafe { function($($create_arg,)* code) })
+                created(stringify!($create), |code| unsafe {
+                    let _turn = turn_for(first_handle!($($create_arg)*));
+                    function($($create_arg,)* code)
+                })
             }
         )*
 
@@ -137,7 +152,10 @@ macro_rules! functions {
                 let function = require(stringify!($enqueue), |functions| functions.$enqueue)?;
                 let (count, list) = (to.wait_list.len() as cl_uint, to.list());
                 // SAFETY: the caller meets the function's requirements.
-                let code = unsafe { function(to.queue, $($enqueue_arg,)* count, list, to.event) };
+                let code = unsafe {
+                    let _turn = turn_for(to.queue);
+                    function(to.queue, $($enqueue_arg,)* count, list, to.event)
+                };
                 check(stringify!($enqueue), code)
             }
         )*
@@ -148,6 +166,7 @@ macro_rules! functions {
                 let (count, list) = (to.wait_list.len() as cl_uint, to.list());
                 // SAFETY: the caller meets the function's requirements.
                 created(stringify!($map), |code| unsafe {
+                    let _turn = turn_for(to.queue);
                     Raw(function(to.queue, $($map_arg,)* count, list, to.event, code))
                 })
             }

@@ -4,6 +4,7 @@ mod functions;
 mod library;
 mod lone_driver;
 mod raw_handle;
+mod serial;
 
 pub(crate) use functions::*;
 pub use library::file_of;
@@ -11,6 +12,7 @@ pub(crate) use library::{Loader, loader};
 pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;
 pub(crate) use raw_handle::fill;
+pub(crate) use serial::{serialise_driver_of, turn_for};
 
 use std::ffi::c_void;
 

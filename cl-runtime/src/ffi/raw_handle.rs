@@ -5,7 +5,7 @@ use std::ptr;
 
 use opencl_sys::cl_int;
 
-use super::{GetInfo, Raw, ensure_ours, loader, require};
+use super::{GetInfo, Raw, ensure_ours, loader, require, turn_for};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
 use crate::info::{self, QueryInfo};
 use crate::kind;
@@ -112,7 +112,10 @@ unsafe fn ask(
     let function = function.filter(|_| !WRITES_THROUGH_POINTERS.contains(&id));
     let function = function.ok_or(Status::INVALID_OPERATION)?;
     // SAFETY: the caller vouches for the handle, and `fill` for the buffer.
-    fill(out, |room, value, size| unsafe { function(handle, id, room, value, size) })
+    fill(out, |room, value, size| unsafe {
+        let _turn = turn_for(handle);
+        function(handle, id, room, value, size)
+    })
 }
 
 /// Calls `get_info` with the last three arguments of a `clGet*Info` function.

@@ -52,8 +52,11 @@ impl Context {
         let handles: Vec<Raw> = distinct.iter().map(|device| device.raw).collect();
         let properties =
             [opencl_sys::CL_CONTEXT_PLATFORM as usize, platform.raw.0.expose_provenance(), 0];
+        // Reading the facts tells whether the driver's calls must take turns.
+        distinct[0].facts();
         // SAFETY: the devices are alive, the list ends in a zero, and we own the new reference.
         let handle = unsafe {
+            let _turn = ffi::turn_for(handles[0]);
             let (count, none) = (handles.len() as u32, ptr::null());
             let raw =
                 ffi::clCreateContext(properties.as_ptr(), count, handles.as_ptr(), none, none)?;

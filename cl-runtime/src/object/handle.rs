@@ -108,7 +108,10 @@ impl OwnedEvent {
     #[inline]
     pub(crate) fn wait_once(&self) -> Result<()> {
         // SAFETY: `self` keeps the event alive.
-        unsafe { ffi::clWaitForEvents(1, &self.0) }
+        unsafe {
+            let _turn = ffi::turn_for(self.0);
+            ffi::clWaitForEvents(1, &self.0)
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Queries that take more than one handle.
 
-/// Makes a view an `InfoSource`. `$arguments` are those before the query's id, and `$input` any
+/// Makes a view an `InfoSource`. `$handle` and `$argument` go before the query's id, and `$input` any
 /// between it and the buffer. The view's `absence` says why the device lacks the function.
 macro_rules! view_source {
     (
         $kind:ident for $type:ty, $function:ident,
-        |$this:ident| ($($argument:expr),*) ($($input:expr),*), $absence:expr,
+        |$this:ident| ($handle:expr, $argument:expr) ($($input:expr),*), $absence:expr,
         |$query:ident| $support:expr
     ) => {
         impl $crate::InfoSource<$crate::kind::$kind> for $type {
@@ -18,7 +18,8 @@ macro_rules! view_source {
                 // SAFETY: the view borrows its objects, the device has the function, and `fill`
                 // vouches for the buffer.
                 $crate::ffi::fill(out, |room, value, size| unsafe {
-                    function($($argument,)* id, $($input,)* room, value, size)
+                    let _turn = $crate::ffi::turn_for($handle);
+                    function($handle, $argument, id, $($input,)* room, value, size)
                 })
             }
 

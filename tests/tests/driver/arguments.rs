@@ -164,8 +164,7 @@ fn too_few_dimensions_for_the_required_size_are_called_that() {
 #[test]
 fn threads_share_a_kernel_and_each_launch_keeps_its_arguments() {
     const SOURCE: &str = "kernel void add(global int* x, int step) { *x += step; }";
-    let faults = [NOT_THREAD_SAFE, ARGUMENTS_ARE_READ_LATE];
-    on_each_device_without(&faults, |rig| {
+    on_each_device(|rig| {
         let kernel = &SharedKernel::from(rig.kernel(SOURCE, "add"));
         std::thread::scope(|scope| {
             for step in 1..=8 {

@@ -67,7 +67,7 @@ fn a_lost_device_ends_a_wait_with_an_error_and_the_context_takes_no_more() {
 
 #[test]
 fn a_lost_device_ends_a_future_and_a_closure_with_an_error() {
-    with_fault("lost", &[NOT_THREAD_SAFE], |rig| {
+    with_fault("lost", &[], |rig| {
         let (data, (sender, receiver)) = (rig.buffer(&[1]), std::sync::mpsc::channel());
         let read = rig.queue.read(&data, vec![0]).start().unwrap();
         read.event().on_completion(move |outcome| sender.send(outcome).unwrap()).unwrap();

@@ -59,7 +59,7 @@ fn one_wait_covers_events_of_several_contexts() {
 
 #[test]
 fn a_closure_runs_without_a_flush_on_our_thread_and_may_block() {
-    on_each_device_without(&[NOT_THREAD_SAFE], |rig| {
+    on_each_device(|rig| {
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
         let event = unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.event().unwrap();
         let (queue, (sender, receiver)) = (rig.queue.clone(), channel());
@@ -77,7 +77,7 @@ fn a_closure_runs_without_a_flush_on_our_thread_and_may_block() {
 
 #[test]
 fn a_panicking_closure_stops_no_other() {
-    on_each_device_without(&[NOT_THREAD_SAFE], |rig| {
+    on_each_device(|rig| {
         let (event, (sender, receiver)) = (rig.event(), channel());
         for index in 0..100 {
             let sender = sender.clone();
@@ -94,7 +94,7 @@ fn a_panicking_closure_stops_no_other() {
 
 #[test]
 fn a_closure_that_blocks_delays_no_future_and_no_release() {
-    on_each_device_without(&[NOT_THREAD_SAFE, GATES_DEADLOCK], |rig| {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
         let ((begin, has_begun), (_unblock, blocked)) = (channel(), channel::<()>());
         let block = move |_| {
             begin.send(()).unwrap();
@@ -118,7 +118,7 @@ fn a_closure_that_blocks_delays_no_future_and_no_release() {
 
 #[test]
 fn events_and_transfers_can_be_awaited() {
-    on_each_device_without(&[NOT_THREAD_SAFE], |rig| {
+    on_each_device(|rig| {
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 3]));
         let result = pollster::block_on(async {
             rig.queue.write(&x, vec![1, 2, 3]).start()?.await?;

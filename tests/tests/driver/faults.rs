@@ -59,7 +59,6 @@ faults! {
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";
     KEEPS_OLD_EVENTS on CLOVER: "an event holds earlier ones, and so their queue, until each is waited on";
-    ARGUMENTS_ARE_READ_LATE on CLOVER: "a held launch runs with its kernel's latest arguments";
     SLOW_GATES on NVIDIA: "a user event takes a millisecond to make once thousands are unset";
     OPENCL_1_1 on CLOVER: "the calls of OpenCL 1.2 are missing";
     NO_ARGUMENT_INFO on CLOVER: "kernels do not describe their arguments";

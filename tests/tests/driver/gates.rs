@@ -43,7 +43,7 @@ fn a_device_that_would_deadlock_refuses_the_gate() {
 
 #[test]
 fn a_dropped_gate_ends_every_wait_closure_and_future_behind_it() {
-    with_gate(&[NOT_THREAD_SAFE], |rig, gate| {
+    with_gate(&[], |rig, gate| {
         let (kernel, x) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[1]));
         let event = unsafe { rig.queue.launch(&kernel, 1, (&x,)) }.after(&gate).event().unwrap();
         let (future, (sender, receiver)) = ((&event).into_future(), channel());
@@ -87,7 +87,7 @@ fn nothing_is_enqueued_behind_a_gate_that_has_failed() {
 
 #[test]
 fn another_thread_can_open_the_gate_of_a_blocking_read() {
-    with_gate(&[NOT_THREAD_SAFE], |rig, gate| {
+    with_gate(&[], |rig, gate| {
         let (event, x) = (gate.clone(), rig.buffer(&[3]));
         let opener = std::thread::spawn(move || {
             std::thread::sleep(Duration::from_millis(50));

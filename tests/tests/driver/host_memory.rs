@@ -50,7 +50,7 @@ fn pinned_memory_outlives_its_context_and_serves_another() {
 
 #[test]
 fn pinned_memory_is_made_and_given_up_behind_a_gate_without_waiting() {
-    on_each_device_without(&[GATES_DEADLOCK, NOT_THREAD_SAFE], |rig| {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
         let Rig { queue, context, .. } = Rig::new(rig.device.clone());
         let gate = cl_runtime::UserEvent::new(&context).unwrap();
         let buffer = Buffer::<i32>::zeroed(&context, 1 << 18).unwrap();

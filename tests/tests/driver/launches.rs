@@ -183,7 +183,7 @@ fn a_required_local_size_is_used_and_enforced() {
 
 #[test]
 fn many_threads_share_one_queue() {
-    on_each_device_without(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+    on_each_device(|rig| {
         let program = rig.kernel(INCREMENT, "increment").program().clone();
         let shared = rig.buffer(&[0; 16]);
         std::thread::scope(|scope| {

@@ -7,7 +7,7 @@ use crate::bad_driver::run_with_fault;
 use crate::faults::*;
 use crate::rig::on_each_device_in_a_child;
 
-const EXCLUDED: &[Fault] = &[GATES_DEADLOCK, NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS];
+const EXCLUDED: &[Fault] = &[GATES_DEADLOCK, OPENCL_1_1];
 
 #[track_caller]
 fn assert_has_met_everything(tally: &str, programs: usize) {

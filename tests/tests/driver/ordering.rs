@@ -38,7 +38,7 @@ fn a_queue_keeps_its_order_when_one_gate_fails_and_another_is_unset() {
 
 #[test]
 fn a_command_that_follows_a_gates_failure_at_once_runs() {
-    with_gates(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+    with_gates(&[OPENCL_1_1], |rig| {
         let is_gpu = rig.device.device_type().unwrap().contains(DeviceType::GPU);
         let race = |queue: Queue| {
             let data = rig.buffer(&[0]);
@@ -57,7 +57,7 @@ fn a_command_that_follows_a_gates_failure_at_once_runs() {
 
 #[test]
 fn a_map_sees_earlier_writes_while_another_thread_drops_a_gate() {
-    with_gates(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+    with_gates(&[], |rig| {
         let (kernel, mut mapped) = (rig.slow_kernel(), [0, 0]);
         let queues = [rig.queue.clone(), rig.new_queue()];
         for round in 0..2000 {
@@ -266,7 +266,7 @@ fn a_gate_fails_under_a_hundred_thousand_commands() {
 
 #[test]
 fn another_binding_may_set_our_gate() {
-    with_gates(&[NOT_THREAD_SAFE], |rig| {
+    with_gates(&[], |rig| {
         let (data, gate) = (rig.buffer(&[3]), rig.gate());
         let read = rig.queue.read(&data, vec![0]).after(&gate).start().unwrap();
         opencl3::event::set_user_event_status(gate.raw_handle(), 0).unwrap();
@@ -278,7 +278,7 @@ fn another_binding_may_set_our_gate() {
 
 #[test]
 fn no_drop_waits_for_another_bindings_command_behind_a_held_one() {
-    with_gates(&[NOT_THREAD_SAFE, OPENCL_1_1], |rig| {
+    with_gates(&[OPENCL_1_1], |rig| {
         let (gate, shared) = (rig.gate(), rig.new_queue());
         let held = rig.queue.marker().after(&gate).event().unwrap();
         let theirs =

@@ -102,7 +102,7 @@ fn every_kind_of_command_is_recorded_under_its_scope() {
 
 #[test]
 fn counts_are_exact_with_threads_snapshots_and_out_of_order_queues() {
-    on_each_device_without(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+    on_each_device(|rig| {
         let queues: Vec<_> =
             [rig.queue.clone()].into_iter().chain(rig.out_of_order_queue()).collect();
         let profiler = Profiler::new();
@@ -140,7 +140,7 @@ fn counts_are_exact_with_threads_snapshots_and_out_of_order_queues() {
 
 #[test]
 fn threads_that_share_a_queue_and_wait_often_lose_no_timing() {
-    let faults = [NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS, CONSTANT_TIMESTAMPS];
+    let faults = [SIMULATES, CONSTANT_TIMESTAMPS];
     on_each_device_without(&faults, |rig| {
         let profiler = attached(&rig.queue, Settings::default());
         std::thread::scope(|threads| {

@@ -46,7 +46,7 @@ fn a_release_waits_for_the_gates_that_held_a_command_at_the_drop_and_for_no_othe
 
 #[test]
 fn a_hundred_thousand_frames_with_a_gate_always_unset_run_in_flat_memory() {
-    on_each_device_without(&[GATES_DEADLOCK, ARGUMENTS_ARE_READ_LATE], |rig| {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
         let (kernel, count) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0]));
         let frames = if SLOW_LAUNCHES.rules_out(&rig.device) { 2000 } else { 100_000 };
         let (mut last, mut sizes) = (None, Vec::new());
@@ -83,7 +83,7 @@ fn a_million_gates_may_be_unset_at_once() {
 
 #[test]
 fn a_polled_future_is_dropped_at_once_and_its_memory_goes_when_the_command_ends() {
-    on_each_device_without(&[GATES_DEADLOCK, NOT_THREAD_SAFE, FOREIGN_GATES_HANG], |rig| {
+    on_each_device_without(&[GATES_DEADLOCK, FOREIGN_GATES_HANG], |rig| {
         let (data, brake) = (rig.buffer(&vec![1u8; 64 * MIB]), rig.brake());
         assert_eq!(rig.contents(&data)[0], 1);
         let read = rig.queue.read(&data, vec![2; 64 * MIB]).after(&brake).start().unwrap();
@@ -101,7 +101,7 @@ fn a_polled_future_is_dropped_at_once_and_its_memory_goes_when_the_command_ends(
 
 #[test]
 fn futures_that_time_out_on_one_event_leave_nothing_behind() {
-    on_each_device_without(&[NOT_THREAD_SAFE], |rig| {
+    on_each_device(|rig| {
         let (gate, context) = (rig.gate(), &mut Context::from_waker(Waker::noop()));
         let mut time_out = || assert!(pin!((&*gate).into_future()).poll(context).is_pending());
         time_out();
@@ -113,7 +113,7 @@ fn futures_that_time_out_on_one_event_leave_nothing_behind() {
 
 #[test]
 fn sub_buffers_come_and_go_while_another_thread_uses_their_parent() {
-    on_each_device_without(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+    on_each_device(|rig| {
         let (parent, mut last) = (rig.buffer(&[0; 1024]), None);
         std::thread::scope(|threads| {
             let reader = threads.spawn(|| {

@@ -6,7 +6,6 @@ use std::{future, thread};
 use cl_runtime::Profiler;
 use cl_runtime::profile::{ScopePath, scope, scoped};
 
-use crate::faults::*;
 use crate::rig::*;
 
 async fn yield_once() {
@@ -19,7 +18,7 @@ async fn yield_once() {
 
 #[test]
 fn a_scope_follows_a_future_and_a_worker_and_nothing_else() {
-    on_each_device_without(&[NOT_THREAD_SAFE], |rig| {
+    on_each_device(|rig| {
         let (profiler, buffer) = (Profiler::new(), rig.buffer(&[0]));
         profiler.attach(&rig.queue).unwrap();
         let read = || drop(rig.contents(&buffer));

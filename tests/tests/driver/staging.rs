@@ -68,7 +68,7 @@ fn it_is_refused_as_the_plain_transfer_is() {
 
 #[test]
 fn more_transfers_than_blocks_wait_for_their_gates_and_keep_maps_away() {
-    on_each_device_without(&[GATES_DEADLOCK, NOT_THREAD_SAFE], |rig| {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
         let buffers = [(); 4].map(|()| rig.buffer(&[0; 64]));
         let (passes, fails) = (rig.gate(), rig.gate());
         let gates = [&fails, &passes, &passes, &passes].map(|gate| cl_runtime::Event::clone(gate));

@@ -96,7 +96,7 @@ fn a_map_or_unmap_that_copies_nothing_still_ends_after_its_events() {
 
 #[test]
 fn threads_allocate_and_free_it_at_once() {
-    on_each_device_without(&[NOT_THREAD_SAFE, THREADS_REPEAT_COMMANDS], |rig| {
+    on_each_device(|rig| {
         let allocate = || Svm::<u32>::zeroed(&rig.context, 1024);
         if rig.if_supported(allocate()).is_none() {
             return;

@@ -1,7 +1,8 @@
 use smallvec::SmallVec;
 
 use super::{Command, Operation, Sent, Submission};
-use crate::error::Result;
+use crate::error::{Busy, Result};
+use crate::fault::Fault;
 use crate::object::action::Action;
 use crate::object::{Kernel, KernelArgs, Queue, SharedKernel, WorkSize};
 
@@ -62,7 +63,30 @@ impl<A: KernelArgs> Operation for Launch<'_, SharedKernel, A> {
 impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
     #[inline]
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
-        let Self { kernel, size, args } = &self;
+        // With `Fault::ArgumentsAreReadLate`, a held launch needs a kernel that no later one changes.
+        let reads_late = to.queue.ordered().faults.has(Fault::ArgumentsAreReadLate);
+        let (mut needs_twin, mut twin) =
+            (reads_late && to.queue.context().order().is_shared(), None);
+        loop {
+            let kernel = match needs_twin {
+                true => twin.insert(self.kernel.program().kernel(self.kernel.name())?),
+                false => self.kernel,
+            };
+            let may_be_held = !reads_late || needs_twin;
+            match self.send(kernel, Submission { may_be_held, ..to }) {
+                Err(error) if !may_be_held && error == Busy::WOULD_BE_HELD.into() => {
+                    needs_twin = true
+                }
+                sent => return sent,
+            }
+        }
+    }
+}
+
+impl<A: KernelArgs> Launch<'_, Kernel, A> {
+    #[inline(always)]
+    fn send(&self, kernel: &Kernel, to: Submission<'_>) -> Result<Sent> {
+        let Self { size, args, .. } = self;
         let limits = kernel.limits_on(to.queue.context(), to.queue.device())?;
         let (mut local_bytes, mut uses) = (0, SmallVec::<[_; 16]>::new());
         args.try_each(

@@ -2,7 +2,7 @@
 
 use super::Device;
 use crate::error::{Error, Result};
-use crate::fault::{Faults, Identity};
+use crate::fault::{Fault, Faults, Identity};
 use crate::ffi;
 use crate::info::{Need, QueryInfo};
 use crate::kind::PromiseIds;
@@ -42,6 +42,11 @@ impl Facts {
         // Fault::NewerCallCrashes, Fault::LoaderIsOlder
         let callable = promises.version.unwrap_or(OLDEST).min(loader_version());
         let is_cpu = device.device_type().is_ok_and(|types| types.contains(DeviceType::CPU));
+        let faults = faults_of(device, is_cpu);
+        if faults.has(Fault::NotThreadSafe) {
+            // SAFETY: the device is alive, and the drivers with this fault have dispatch tables.
+            unsafe { ffi::serialise_driver_of(device.raw) };
+        }
         Self {
             callable,
             max_work_group_size: device.max_work_group_size().unwrap_or(usize::MAX),
@@ -66,7 +71,7 @@ impl Facts {
                     .is_ok_and(|it| it.contains(SvmCapabilities::COARSE_GRAIN_BUFFER)),
             has_sub_groups: has_sub_groups(device, &promises),
             has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
-            faults: faults_of(device, is_cpu),
+            faults,
             promises,
         }
     }

@@ -82,12 +82,32 @@ impl Order {
         self.set_gate(gate, FAILURE)
     }
 
+    /// Whether another binding has a queue or a gate, and so may hold commands without our knowledge.
+    pub(in crate::object) fn is_shared(&self) -> bool {
+        self.has_other_binding.load(Ordering::Relaxed)
+            || self.lent_gates.load(Ordering::Relaxed) > 0
+    }
+
+    /// Takes note of the gates that another binding has set, where no watcher may look for that.
+    pub(super) fn follow_lent_gates(&self) {
+        if self.lent_gates.load(Ordering::Relaxed) > 0 {
+            let is_set = |gate: &TrackedEvent| gate.handle().has_ended();
+            self.set_gates(&mut self.state.write(), is_set, Status::SUCCESS);
+        }
+    }
+
     pub(super) fn fail_all_gates(&self, state: &mut State) {
-        let unset = state.gates.iter().filter(|(_, node)| !node.is_failing());
-        for (raw, node) in Vec::from_iter(unset.map(|(raw, node)| (*raw, Arc::clone(node)))) {
+        self.set_gates(state, |gate| !gate.is_failing(), FAILURE);
+    }
+
+    fn set_gates(&self, state: &mut State, is_chosen: fn(&TrackedEvent) -> bool, status: Status) {
+        let unset = state.gates.iter().map(|(raw, node)| (*raw, Arc::clone(node)));
+        for (raw, node) in Vec::from_iter(unset) {
             // SAFETY: its owner needs the lock to give it up, and the reference is only borrowed.
             let gate = TrackedEvent::of(&node, unsafe { OwnedEvent::new(raw) });
-            let _ = self.set_gate_in(state, &gate, FAILURE);
+            if is_chosen(&gate) {
+                let _ = self.set_gate_in(state, &gate, status);
+            }
             mem::forget(gate.into_handle());
         }
     }

@@ -33,7 +33,7 @@ pub(in crate::object) struct OrderedQueue {
     pub device: Device,
     pub properties: QueueProperties,
     pub(super) id: Id,
-    pub(super) faults: Faults,
+    pub faults: Faults,
     /// The queue's record keeps it alive.
     pub raw: Raw,
     /// Changes only with the lock to oneself.

@@ -65,6 +65,9 @@ impl Order {
                 // Its gate may be one that the driver would not set.
                 self.ensure_not_lost()?;
             }
+            if self.faults.has(Fault::NotThreadSafe) {
+                self.wait_until_free(event, queue);
+            }
             let waited = event.handle().wait_once();
             match (event.status(), waited) {
                 (Ok(Failed(status)), _) => return Err(event.failure(status)),
@@ -84,6 +87,23 @@ impl Order {
             }
             thread::sleep(pause);
             pause = LONGEST_PAUSE.min(2 * pause);
+        }
+    }
+
+    /// A wait in the driver would keep out the thread that is going to set the command's gate.
+    #[cold]
+    fn wait_until_free(&self, event: &TrackedEvent, queue: Option<&OrderedQueue>) {
+        // A driver that runs commands only inside a wait cannot be polled for an unseen gate.
+        let can_poll = !self.faults.has(Fault::RunsInsideCalls);
+        let is_running = || event.status().is_ok_and(|status| !status.has_ended());
+        while (event.is_held() || can_poll && self.is_shared()) && is_running() && !self.is_lost() {
+            match queue {
+                Some(queue) if can_poll => {
+                    _ = self.state.read().record(queue).map(QueueRecord::flush)
+                }
+                _ => self.follow_lent_gates(),
+            }
+            thread::sleep(FIRST_PAUSE);
         }
     }
 

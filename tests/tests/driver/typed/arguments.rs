@@ -144,7 +144,7 @@ fn memory_and_queues_of_another_context_are_refused() {
 
 #[test]
 fn threads_share_the_kernels() {
-    on_each_device_without(&[NOT_THREAD_SAFE, THREADS_DEADLOCK, ARGUMENTS_ARE_READ_LATE], |rig| {
+    on_each_device_without(&[THREADS_DEADLOCK], |rig| {
         let kernels = &nothing::Kernels::build(&rig.context).unwrap();
         let store_many = |first| {
             let (queue, x) = (rig.new_queue(), &rig.buffer(&[0]));
