@@ -18,6 +18,8 @@ enum Driver {
     Rusticl,
     Clover,
     Oclgrind,
+    /// Any other driver, such as those of AMD's and Intel's GPUs.
+    Unknown,
 }
 
 /// What tells one driver from another.
@@ -45,6 +47,9 @@ impl Identity<'_> {
             Rusticl => self.platform_name == "rusticl",
             Clover => self.platform_name == "Clover",
             Oclgrind => version_has(&"Oclgrind"),
+            Unknown => ![Pocl, IntelCpu, Nvidia, Rusticl, Clover, Oclgrind]
+                .into_iter()
+                .any(|it| self.is(it)),
         }
     }
 }
@@ -57,7 +62,7 @@ enum Recognised {
     ByReply,
     /// Trying would hang or crash, or the remedy has a price.
     On(&'static [Driver]),
-    /// The remedy is the safe choice for a driver that we have not met.
+    /// The listed drivers were measured not to have the fault.
     OnAllBut(&'static [Driver]),
 }
 
@@ -200,19 +205,22 @@ faults! {
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";
-    EmptyCommandEndsEarly: On(&[Nvidia]),
+    EmptyCommandEndsEarly: On(&[Nvidia, Unknown]),
         "Calls a map or unmap that copies nothing complete, while the commands before it still run"
         => "Its event is that of a marker behind it";
-    SvmAllocationRaces: On(&[Nvidia]),
+    SvmAllocationRaces: On(&[Nvidia, Unknown]),
         "Gives no shared virtual memory while another thread allocates or frees some, and then maybe never again"
         => "One thread allocates or frees at a time";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a transfer that should not block, and blocks in a large one all the same"
         => "`wait()` makes a blocking call where it can, outside the context's lock";
+    MapBlocks: Assumed,
+        "Waits for earlier commands inside a map or unmap that should not block (Intel's GPUs)"
+        => "The call is made outside the context's lock";
     OrdinaryMemoryIsSlow: On(&[Nvidia]),
         "Moves memory that is not pinned through one thread, at a fraction of the bus's speed"
         => "`staged()` copies it through pinned memory on several threads";
-    FinishReturnsEarly: On(&[Rusticl]),
+    FinishReturnsEarly: On(&[Rusticl, Unknown]),
         "Returns early from `clFinish` after a flush"
         => "Its success is not believed, and `finish` waits on a marker on every driver";
     WaitFailsEarly: ByReply,
@@ -224,7 +232,7 @@ faults! {
     CallbackIsUnreliable: Assumed,
         "Skips a callback after a failure, or calls it with success"
         => "The callback is only a hint: the event itself is read";
-    CallbackDeadlocks: On(&[Nvidia]),
+    CallbackDeadlocks: On(&[Nvidia, Unknown]),
         "May deadlock if the thread of an event's callback is the last to release the event"
         => "A watched event is kept for 250 ms after its end, or as long as its context";
     StampsNeedWait: Assumed,
@@ -260,9 +268,9 @@ faults! {
     ArgumentsAreReadLate: On(&[Clover]),
         "Runs a held launch with its kernel's latest arguments"
         => "Each held launch gets a kernel of its own";
-    HoldsOutOfOrderQueue: On(&[Nvidia, Clover, Oclgrind]),
-        "Holds all later commands of an out-of-order queue behind a held one"
-        => "They count as held";
+    HoldsOutOfOrderQueue: OnAllBut(&[Pocl, IntelCpu]),
+        "Holds all later commands of an out-of-order queue behind a held one (NVIDIA, Intel's GPUs, Oclgrind)"
+        => "They are made to wait for it, and count as held";
     MarkerIgnoresWaitList: On(&[Pocl]),
         "Makes a marker wait for all earlier commands, whatever its wait list"
         => "It counts as held if one of those is";
@@ -277,13 +285,16 @@ faults! {
     FailureSpreads: OnAllBut(&[IntelCpu, Rusticl, Oclgrind]),
         "Fails the later commands of the queue too, and for a moment new ones (PoCL, NVIDIA, Clover)"
         => "The queue refuses commands while it has a held one, and the failure is waited out";
-    FailureLingers: On(&[Nvidia]),
+    FailureStopsShort: On(&[Unknown]),
+        "Fails only a command that waits for a user event or another queue's event, and runs the later ones on stale data (AMD)"
+        => "Each held command waits for a latch, which fails with its gate";
+    FailureLingers: On(&[Nvidia, Unknown]),
         "Now and then fails a new command, though the queue's failed ones have ended"
         => "The queue's repair is watched for up to 20 ms, and repeated if it fails";
     FailureLosesOrder: Assumed,
         "Lets commands overtake earlier ones once one has failed (PoCL)"
         => "A barrier restores the order";
-    FailureRaces: On(&[Pocl]),
+    FailureRaces: On(&[Pocl, Unknown]),
         "Runs and frees a command at once, if a gate fails it just as its last other event ends"
         => "The command also waits for a latch: a hidden user event that is set after its gates";
     FailureBreaksQueue: On(&[IntelCpu]),
@@ -295,10 +306,10 @@ faults! {
     FailedEventIsIgnored: Assumed,
         "Never ends a command behind an event that has failed (PoCL 3.1), or runs it"
         => "The command is refused";
-    FailedEventIsTouched: On(&[Pocl]),
+    FailedEventIsTouched: On(&[Pocl, Unknown]),
         "Uses a failed command's event without a reference, as late as the end of what it waited for"
         => "A held command has a hidden event, which outlives all of that by 250 ms";
-    FailureRecurses: On(&[Pocl, Clover]),
+    FailureRecurses: On(&[Pocl, Clover, Unknown]),
         "Overflows the stack when a gate fails under thousands of commands"
         => "The gate is set on a thread with room for them";
     FailedUnmapLosesWrites: Assumed,
@@ -355,6 +366,7 @@ mod tests {
             Rusticl => "rusticl",
             Clover => "Clover",
             Oclgrind => "Oclgrind",
+            Unknown => "any unknown driver",
         };
         let names = |drivers: &[Driver]| Vec::from_iter(drivers.iter().map(name)).join(", ");
         match recognised {
@@ -393,16 +405,18 @@ mod tests {
         assert_eq!(Vec::from_iter(named.symmetric_difference(&listed)), [""; 0]);
     }
 
+    /// A new fault that names its drivers must name `Unknown` too, or be listed here and in the docs.
     #[test]
-    fn a_driver_that_we_have_not_met_gets_the_safe_remedies() {
-        let faults = |platform_name, is_cpu| {
-            let (platform_version, device_name) = ("OpenCL 3.0", "a device");
-            let faults =
-                Faults::of(Identity { platform_name, platform_version, device_name, is_cpu });
-            [Fault::FailureSpreads, Fault::ReleaseBlocks, Fault::FailureBreaksQueue]
-                .map(|fault| faults.has(fault))
-        };
-        assert_eq!(faults("Intel(R) OpenCL", true), [false, false, true]);
-        assert_eq!(faults("Intel(R) OpenCL", false), [true, true, false]);
+    fn an_unknown_driver_gets_every_remedy_but_those_that_the_docs_excuse() {
+        let (platform_name, platform_version) = ("Intel(R) OpenCL", "OpenCL 3.0");
+        let gpu = Identity { platform_name, platform_version, device_name: "", is_cpu: false };
+        let docs = fs::read_to_string("../docs/drivers.md").unwrap();
+        let (_, section) = docs.split_once("## Unknown drivers").unwrap();
+        let excuses = section.split("\n## ").next().unwrap();
+        for (fault, _) in RECOGNITION.iter().filter(|(_, it)| matches!(it, On(_) | OnAllBut(_))) {
+            let is_excused = excuses.contains(&format!("`{fault:?}`"));
+            assert_ne!(Faults::of(gpu).has(*fault), is_excused, "{fault:?}");
+        }
+        assert!(!Faults::of(Identity { is_cpu: true, ..gpu }).has(Fault::FailureStopsShort));
     }
 }

@@ -16,6 +16,7 @@ pub(crate) enum Rank {
     Recorders,
     Ledger,
     Contexts,
+    QueueTurn,
     Order,
     Usage,
     Footprint,

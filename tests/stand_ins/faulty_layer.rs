@@ -13,6 +13,10 @@
 //! | `low-limit` | Says that each device's work-groups have at most 16 work-items |
 //! | `alignment` | Says that the first device that is asked needs sub-buffers at multiples of 1 MiB |
 //! | `fills` | Refuses to fill a buffer |
+//! | `unknown` | Hides its platform's name, and calls each device a GPU |
+//! | `intel-gpu` | As `unknown`. It also runs every queue in order, and waits inside each map and unmap that is free |
+//! | `amd` | As `unknown`. A fill also ignores the events of its own queue |
+//! | `full` | Has room for two buffers, and is slow to release one |
 //! | `third`, `third-zeros` | Says that the third launch has failed, and gives it no timestamps, or zeros |
 //! | `hour` | Gives every tenth END an hour late |
 //! | `start` | Gives 1 for each START |
@@ -34,6 +38,14 @@ const END: u32 = 0x1283;
 const HOUR: u64 = 3_600_000_000_000;
 const MAX_WORK_GROUP_SIZE: u32 = 0x1004;
 const MEM_BASE_ADDR_ALIGN: u32 = 0x1019;
+const DEVICE_TYPE: u32 = 0x1000;
+const GPU: usize = 4;
+const PLATFORM_VERSION: u32 = 0x901;
+const PLATFORM_NAME: u32 = 0x902;
+const QUEUE_PROPERTIES: u64 = 0x1093;
+const OUT_OF_ORDER: u64 = 1;
+const EVENT_QUEUE: u32 = 0x11d0;
+const ALLOCATION_FAILURE: i32 = -4;
 
 static FAULT: LazyLock<String> = LazyLock::new(|| std::env::var("FAULT").unwrap());
 static BELOW: OnceLock<[usize; SLOTS]> = OnceLock::new();
@@ -43,6 +55,41 @@ static HAS_READ: AtomicBool = AtomicBool::new(false);
 static LAUNCHES: AtomicU32 = AtomicU32::new(0);
 static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
+static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
+static BUFFERS: AtomicU32 = AtomicU32::new(0);
+
+fn is_unknown() -> bool {
+    ["unknown", "intel-gpu", "amd", "full"].contains(&&**FAULT)
+}
+
+/// # Safety
+/// `F` is the type of the driver's function in that slot of the dispatch table.
+unsafe fn driver<F>(slot: usize) -> F {
+    // SAFETY: as the caller promises.
+    unsafe { std::mem::transmute_copy(&BELOW.wait()[slot]) }
+}
+
+/// Waits for the queue, as Intel's driver does unless a user event may be holding it.
+fn finish_unless_held(queue: usize) {
+    if UNSET_USER_EVENTS.load(Relaxed) == 0 {
+        // SAFETY: the slot is that of clFinish.
+        unsafe { driver::<extern "system" fn(usize) -> i32>(47)(queue) };
+    }
+}
+
+/// The events of a wait list that are of other queues, or of none.
+fn foreign_events(queue: usize, count: u32, events: *const usize) -> Vec<usize> {
+    type GetEventInfo = extern "system" fn(usize, u32, usize, &mut usize, usize) -> i32;
+    // SAFETY: the list has that many events, and the slot is that of clGetEventInfo.
+    let (events, ask) =
+        unsafe { ((0..count as usize).map(|it| *events.add(it)), driver::<GetEventInfo>(42)) };
+    let mut owner = 0;
+    events
+        .filter(|event| {
+            ask(*event, EVENT_QUEUE, size_of::<usize>(), &mut owner, 0) != 0 || owner != queue
+        })
+        .collect()
+}
 
 fn is_lost() -> bool {
     *FAULT == "lost" && HAS_READ.load(Relaxed)
@@ -108,9 +155,23 @@ fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
 
 hooks! {
     below;
+    // clGetPlatformInfo, whose text is overwritten behind the "OpenCL 3.0 " of a version.
+    1: fn(platform: usize, key: u32, room: usize, value: *mut u8, size: usize) -> i32,
+        if is_unknown() && !value.is_null() && matches!(key, PLATFORM_NAME | PLATFORM_VERSION)
+        => match below(platform, key, room, value, size) {
+            0 => {
+                // SAFETY: the caller has that much room.
+                let text = unsafe { std::slice::from_raw_parts_mut(value, room) }.iter_mut();
+                let kept = if key == PLATFORM_VERSION { "OpenCL 3.0 ".len() } else { 0 };
+                text.take_while(|letter| **letter != 0).skip(kept).for_each(|letter| *letter = b'x');
+                0
+            }
+            status => status,
+        };
     // clGetDeviceInfo, whose own answer is overwritten.
     3: fn(device: usize, key: u32, room: usize, value: *mut usize, size: usize) -> i32,
         if !value.is_null() && match key {
+            DEVICE_TYPE => is_unknown(),
             MAX_WORK_GROUP_SIZE => *FAULT == "low-limit",
             MEM_BASE_ADDR_ALIGN => *FAULT == "alignment" && *FIRST_DEVICE.get_or_init(|| device) == device,
             _ => false,
@@ -118,6 +179,8 @@ hooks! {
         => match below(device, key, room, value, size) {
             // SAFETY: the driver has written a value of that type there.
             0 if key == MAX_WORK_GROUP_SIZE => unsafe { value.write_unaligned(16); 0 },
+            // SAFETY: the same.
+            0 if key == DEVICE_TYPE => unsafe { value.write_unaligned(GPU); 0 },
             // SAFETY: the same.
             0 => unsafe { value.cast::<u32>().write_unaligned(8 << 20); 0 },
             status => status,
@@ -140,13 +203,38 @@ hooks! {
             status => status,
         };
     // clEnqueueFillBuffer.
-    102: fn(queue: usize, memory: usize, pattern: usize, pattern_size: usize, offset: usize, size: usize, count: u32, after: usize, event: usize) -> i32,
-        if *FAULT == "fills" => OUT_OF_RESOURCES;
+    102: fn(queue: usize, memory: usize, pattern: usize, pattern_size: usize, offset: usize, size: usize, count: u32, after: *const usize, event: usize) -> i32,
+        if *FAULT == "fills" || *FAULT == "amd"
+        => match foreign_events(queue, count, after) {
+            _ if *FAULT == "fills" => OUT_OF_RESOURCES,
+            kept => below(queue, memory, pattern, pattern_size, offset, size, kept.len() as u32, kept.first().map_or(std::ptr::null(), |_| kept.as_ptr()), event),
+        };
+    // clEnqueueMapBuffer and clEnqueueUnmapMemObject.
+    56: fn(queue: usize, memory: usize, blocks: u32, flags: u64, offset: usize, size: usize, count: u32, after: usize, event: usize, status: usize) -> usize,
+        if *FAULT == "intel-gpu"
+        => { finish_unless_held(queue); below(queue, memory, blocks, flags, offset, size, count, after, event, status) };
+    58: fn(queue: usize, memory: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
+        if *FAULT == "intel-gpu" => { finish_unless_held(queue); below(queue, memory, host, count, after, event) };
+    // clCreateBuffer and clReleaseMemObject.
+    14: fn(context: usize, flags: u64, size: usize, host: usize, status: Out<'_>) -> usize,
+        if *FAULT == "full" && BUFFERS.fetch_update(Relaxed, Relaxed, |it| (it < 2).then_some(it + 1)).is_err()
+        => put(status, ALLOCATION_FAILURE, 0);
+    18: fn(memory: usize) -> i32,
+        if *FAULT == "full"
+        => { std::thread::sleep(std::time::Duration::from_millis(20)); BUFFERS.fetch_sub(1, Relaxed); below(memory) };
+    // clCreateUserEvent.
+    84: fn(context: usize, status: usize) -> usize,
+        if *FAULT == "intel-gpu" => { UNSET_USER_EVENTS.fetch_add(1, Relaxed); below(context, status) };
     // clCreateCommandQueue, and with properties.
     9: fn(context: usize, device: usize, properties: u64, status: Out<'_>) -> usize,
         if refuses_work() => put(status, OUT_OF_RESOURCES, 0);
-    123: fn(context: usize, device: usize, properties: usize, status: Out<'_>) -> usize,
-        if refuses_work() => put(status, OUT_OF_RESOURCES, 0);
+    123: fn(context: usize, device: usize, properties: Option<&[u64; 3]>, status: Out<'_>) -> usize,
+        if refuses_work() || *FAULT == "intel-gpu"
+        => match properties {
+            _ if refuses_work() => put(status, OUT_OF_RESOURCES, 0),
+            Some(&[QUEUE_PROPERTIES, bits, 0]) => below(context, device, Some(&[QUEUE_PROPERTIES, bits & !OUT_OF_ORDER, 0]), status),
+            _ => below(context, device, properties, status),
+        };
     // clWaitForEvents and clFinish.
     41: fn(count: u32, events: usize) -> i32,
         if is_lost() || *FAULT == "all-waits" || (*FAULT == "some-waits" && WAITS.fetch_add(1, Relaxed) % 3 < 2)
@@ -166,7 +254,9 @@ hooks! {
         if { HAS_READ.store(true, Relaxed); (is_lost() && blocks != 0) || *FAULT == "no-event" }
         => if is_lost() { OUT_OF_RESOURCES } else { below(queue, memory, blocks, offset, size, host, count, after, 0) };
     // clSetUserEventStatus and clEnqueueMarkerWithWaitList.
-    85: fn(event: usize, status: i32) -> i32, if *FAULT == "gates" => OUT_OF_RESOURCES;
+    85: fn(event: usize, status: i32) -> i32,
+        if *FAULT == "gates" || *FAULT == "intel-gpu"
+        => if *FAULT == "gates" { OUT_OF_RESOURCES } else { UNSET_USER_EVENTS.fetch_sub(1, Relaxed); below(event, status) };
     105: fn(queue: usize, count: u32, after: usize, event: usize) -> i32,
         if refuses_work() || *FAULT == "markers" => OUT_OF_RESOURCES;
 }

@@ -20,7 +20,7 @@ pub fn run_with_fault(program: &mut Command, fault: &str) -> String {
 }
 
 /// Runs the calling test again for each device, in a process with that fault.
-fn with_fault(fault: &str, excluded: &[Fault], test: impl Fn(&Rig)) {
+pub fn with_fault(fault: &str, excluded: &[Fault], test: impl Fn(&Rig)) {
     if WineLacks::LAYERS.rules_out() {
         return;
     }

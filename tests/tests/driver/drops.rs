@@ -22,14 +22,14 @@ kernel void look(read_only image2d_t from, sampler_t sampler, global uint* x) {
 }";
 
 /// Keeps all of a device's cores busy.
-struct Load<'a> {
+pub struct Load<'a> {
     kernel: &'a Kernel,
     groups: usize,
     running: OnceLock<Event>,
 }
 
 impl Load<'_> {
-    fn start(&self, queue: &Queue, counter: &Buffer<u32>) {
+    pub fn start(&self, queue: &Queue, counter: &Buffer<u32>) {
         let size = WorkSize::new(self.groups).local(1);
         unsafe { queue.launch(self.kernel, size, (counter,)) }.enqueue().unwrap();
         // An event keeps its queue alive, so this one is of another queue.
@@ -44,7 +44,7 @@ impl Load<'_> {
 /// Asserts that `work`, which starts the load, can return before the load has ended. The load grows
 /// until it has, so a slow machine makes the test longer and never fails it.
 #[track_caller]
-fn assert_does_not_wait(rig: &Rig, work: impl Fn(&Load<'_>)) {
+pub fn assert_does_not_wait(rig: &Rig, work: impl Fn(&Load<'_>)) {
     let kernel = &rig.kernel(SOURCE.split_once("kernel void look").unwrap().0, "spin");
     let has_returned_early = |groups| {
         let (load, began) =

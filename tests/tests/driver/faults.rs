@@ -53,6 +53,7 @@ const OCLGRIND: &[&str] = &["Oclgrind"];
 faults! {
     GATES_DEADLOCK on POCL_3_BASIC: "setting a user event under a command deadlocks";
     THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
+    NEEDS_ITS_NAME on POCL_3_BASIC, POCL_7, INTEL, CLOVER, OCLGRIND: "it needs a remedy that an unknown driver does not get";
     LAUNCHES_BLOCK on POCL_3_BASIC, CLOVER, OCLGRIND: "a kernel runs inside a call of the host";
     FINISH_DEADLOCKS on INTEL: "threads that call `clFinish` on shared queues may deadlock";
     FOREIGN_GATES_HANG on OCLGRIND: "a flush hangs behind another binding's user event";

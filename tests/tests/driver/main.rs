@@ -52,6 +52,7 @@ mod trace_calls;
 mod trace_extensions;
 mod transfers;
 mod typed;
+mod unknown_drivers;
 mod variants;
 
 use cl_runtime::Device;

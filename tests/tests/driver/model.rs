@@ -41,3 +41,17 @@ fn they_do_so_also_when_most_waits_fail() {
         assert_has_met_everything(&tally, 50);
     });
 }
+
+#[test]
+fn they_do_so_also_on_a_driver_whose_name_is_hidden() {
+    if WineLacks::LAYERS.rules_out() {
+        return;
+    }
+    on_each_device_in_a_child(&[NEEDS_ITS_NAME], |index| {
+        for fault in ["unknown", "intel-gpu"] {
+            let mut model = command(built("model"));
+            let tally = run_with_fault(model.args(["50", "2000"]).env("DEVICE", index), fault);
+            assert_has_met_everything(&tally, 50);
+        }
+    });
+}

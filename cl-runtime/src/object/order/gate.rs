@@ -181,9 +181,9 @@ impl Order {
             if let Some(record) = &mut record {
                 record.is_broken |= node.breaks_queue;
             }
-            if let Some(latch) =
-                node.latch.as_ref().filter(|_| self.faults.has(Fault::FailureIsMiscounted))
-            {
+            let needs_latch_to_fail = self.faults.has(Fault::FailureIsMiscounted)
+                || (self.faults.has(Fault::FailureStopsShort) && !node.last.has_ended());
+            if let Some(latch) = node.latch.as_ref().filter(|_| needs_latch_to_fail) {
                 let _ = set_status(latch.raw(), FAILURE);
             }
             // PoCL fails it at once, whatever else it waits for.

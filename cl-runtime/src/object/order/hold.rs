@@ -1,6 +1,7 @@
 //! Commands that need the lock to themselves: maps, unmaps, and those that may be held.
 
 use std::mem;
+use std::ops::Deref;
 use std::sync::atomic::Ordering;
 
 use super::event::{NodeState, TrackedEvent};
@@ -24,8 +25,11 @@ impl Order {
         &self,
         request: &Request<'_>,
     ) -> Result<Option<TrackedEvent>> {
-        let state = &mut *self.state.write();
-        let waits = self.check(request)?;
+        // Only these commands can make a queue tracked, or call the driver outside the lock.
+        let needs_turn = !request.after.is_empty() || request.orders_later_commands();
+        let _turn = needs_turn.then(|| request.queue.turn.lock());
+        let mut lock = self.state.write();
+        let (state, mut waits) = (&mut *lock, self.check(request)?);
         let is_plain =
             request.after.is_empty() && waits.is_empty() && !request.orders_later_commands();
         if is_plain && !request.queue.is_tracked() {
@@ -33,13 +37,17 @@ impl Order {
             // SAFETY: as the caller promises.
             return unsafe { self.enqueue_free(request, &[]) }.map(|event| event.map(Into::into));
         }
-        // SAFETY: the same.
-        let sent = unsafe {
-            if is_plain && let Some(node) = state.node_to_join(request) {
-                self.join(state, request, node)
-            } else {
-                self.submit_in_full(state, request, waits)
+        let sent = if is_plain && let Some(node) = state.node_to_join(request) {
+            // SAFETY: as the caller promises.
+            unsafe { self.join(state, request, node) }
+        } else {
+            let holders = state.prepare(request, &mut waits)?;
+            if holders.is_empty() && request.can_leave_lock() {
+                // SAFETY: as the caller promises, and `waits` keeps its events alive.
+                return unsafe { self.map_outside_lock(request, &waits, lock) };
             }
+            // SAFETY: as for the map.
+            unsafe { self.submit_in_full(state, request, &waits, holders) }
         };
         if self.is_lost() && request.queue.is_tracked() {
             self.end_unseen_command(state, request.queue);
@@ -67,8 +75,10 @@ impl Order {
     ) -> Result<Option<TrackedEvent>> {
         state.note_uses(request, Some(id));
         let node = state.graph.node_to_extend(id).ok_or_else(closed)?;
-        // SAFETY: as for `submit`.
-        let event = unsafe { self.enqueue_tracked(request, &[]) }?;
+        let latch = node.latch.as_ref().filter(|_| self.faults.has(Fault::FailureStopsShort));
+        // SAFETY: as for `submit`, and the node keeps its latch alive.
+        let event =
+            unsafe { self.enqueue_tracked(request, latch.map(OwnedEvent::raw).as_slice()) }?;
         node.earlier.push(mem::replace(&mut node.last, event));
         Ok(self.share(request, || node.event()))
     }
@@ -78,23 +88,15 @@ impl Order {
         &self,
         state: &mut State,
         request: &Request<'_>,
-        mut waits: Vec<TrackedEvent>,
+        waits: &[TrackedEvent],
+        holders: Vec<Edge>,
     ) -> Result<Option<TrackedEvent>> {
         let queue = request.queue;
-        // A repair that the driver refused is tried again.
-        state.record_mut(queue)?.settle()?;
-        if state.record(queue)?.is_broken {
-            return Err(Busy::QUEUE_IS_BROKEN.into());
-        }
-        if let (Action::Map { .. }, [usage]) = (request.action, request.uses) {
-            waits.extend(state.earlier_users(usage, queue)?);
-        }
-        let holders = state.holders(request, &mut waits)?;
         if queue.faults.has(Fault::WaitingDeadlocks) {
             if !holders.is_empty() {
                 return Err(Busy::WOULD_BE_HELD.into());
             }
-            let events = request.after.iter().copied().chain(&waits).map(TrackedEvent::handle);
+            let events = request.after.iter().copied().chain(waits).map(TrackedEvent::handle);
             events.filter(|it| !it.has_ended()).try_for_each(OwnedEvent::wait_once)?;
         }
         if matches!(request.action, Action::Barrier) {
@@ -104,9 +106,9 @@ impl Order {
         // SAFETY: as for `submit`, and `waits` keeps its events alive.
         let event = unsafe {
             if holders.is_empty() {
-                self.add_free(state, request, &request.wait_list(&waits))
+                self.add_free(state, request, &request.wait_list(waits))
             } else {
-                self.add_held(state, request, &waits, holders)
+                self.add_held(state, request, waits, holders)
             }
         }?;
         match (request.action, request.uses, &event) {
@@ -119,6 +121,37 @@ impl Order {
             _ => {}
         }
         Ok(event)
+    }
+
+    /// Sends a map or an unmap that is free. With `Fault::MapBlocks` the call waits for the device, so
+    /// `lock` is given up first. The queue's turn keeps a held command from getting in front.
+    unsafe fn map_outside_lock(
+        &self,
+        request: &Request<'_>,
+        waits: &[TrackedEvent],
+        lock: impl Deref<Target = State>,
+    ) -> Result<Option<TrackedEvent>> {
+        let (usage, is_map) = (request.uses[0], matches!(request.action, Action::Map { .. }));
+        lock.note_uses(request, None);
+        if is_map {
+            usage.begin_mapping();
+        }
+        drop(lock);
+        // SAFETY: as for `submit`.
+        let sent = unsafe { self.enqueue_free(request, &request.wait_list(waits)) };
+        match &sent {
+            Err(_) if is_map => usage.abandon_mapping(),
+            Ok(Some(event)) if !is_map => {
+                // Another queue's commands are going to wait for the unmap.
+                let _ = self.flush(request.queue);
+                usage.end_mapping(Unmap {
+                    event: event.try_clone()?.into(),
+                    queue: request.queue.id,
+                });
+            }
+            _ => {}
+        }
+        sent.map(|event| event.map(Into::into))
     }
 
     unsafe fn add_free(
@@ -256,6 +289,25 @@ impl State {
     }
 
     #[inline]
+    /// Refuses a command that its queue cannot take, and gives the gates and nodes that would hold it.
+    /// It adds to `waits` all that the command must wait for.
+    fn prepare(
+        &mut self,
+        request: &Request<'_>,
+        waits: &mut Vec<TrackedEvent>,
+    ) -> Result<Vec<Edge>> {
+        let record = self.record_mut(request.queue)?;
+        // A repair that the driver refused is tried again.
+        record.settle()?;
+        if record.is_broken {
+            return Err(Busy::QUEUE_IS_BROKEN.into());
+        }
+        if let (Action::Map { .. }, [usage]) = (request.action, request.uses) {
+            waits.extend(self.earlier_users(usage, request.queue)?);
+        }
+        self.holders(request, waits)
+    }
+
     fn node_to_join(&self, request: &Request<'_>) -> Option<Id> {
         let record = self.queues.get(&request.queue.id).filter(|record| !record.is_broken)?;
         let id = *record.held.last()?;

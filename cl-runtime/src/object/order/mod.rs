@@ -13,8 +13,9 @@
 //! # Invariants
 //!
 //! 1. Every command reaches the driver through [`Order::submit`]. Its check and its enqueue are one
-//!    step under the lock `Order`, and a gate is set only with that lock to itself. The exception is
-//!    a blocking transfer, which leaves a claim on its memory in the lock's place.
+//!    step under the lock `Order`, and a gate is set only with that lock to itself. The exceptions are
+//!    the calls that may block: a transfer leaves a claim on its memory in the lock's place, and a free
+//!    map or unmap leaves the memory mapped.
 //! 2. Only held commands are remembered. An idle gate changes nothing.
 //! 3. A free command never becomes held, and no gate can fail it.
 //! 4. A tracked queue has events whose end means that all of its free commands have ended. In any
@@ -44,6 +45,7 @@
 //! | `Recorders` | The process's profilers |
 //! | `Ledger` | A profiler's statistics |
 //! | `Contexts` | The process's contexts |
+//! | `QueueTurn` | A queue's freedom from held commands, while one of its maps is outside the next lock |
 //! | `Order` | A context's gates, nodes and queues. Commands that change none of them share it |
 //! | `Usage` | Who uses one storage: a buffer, with its sub-buffers and images. Also a context's unawaited commands |
 //! | `Footprint` | The size of a context's memory objects |

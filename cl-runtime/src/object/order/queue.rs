@@ -14,6 +14,7 @@ use crate::ffi::{self, Enqueue, Raw};
 use crate::object::Device;
 use crate::object::action::Action;
 use crate::object::handle::{Owned, OwnedEvent};
+use crate::sync::{Mutex, Rank};
 use crate::types::{ExecutionStatus, QueueProperties};
 use crate::{Query, info};
 
@@ -42,6 +43,8 @@ pub(in crate::object) struct OrderedQueue {
     /// The address of an event whose end means that the queue is idle, or `IDLE`, or `UNKNOWN`. Threads
     /// that race can make it wrong, so it only decides which thread does a clean-up.
     last_event: AtomicUsize,
+    /// Held by a map or an unmap until the driver has it, and by a command that may come to be held.
+    pub(super) turn: Mutex<()>,
     /// No caller sees the queue, so it has only short commands.
     pub(super) is_own: bool,
 }
@@ -90,6 +93,7 @@ impl OrderedQueue {
             is_tracked: AtomicBool::new(false),
             has_had_barrier: AtomicBool::new(false),
             last_event: AtomicUsize::new(IDLE),
+            turn: Mutex::new(Rank::QueueTurn, ()),
             is_own: false,
         }
     }
@@ -102,6 +106,11 @@ impl OrderedQueue {
     #[inline]
     pub(super) fn is_tracked(&self) -> bool {
         self.is_tracked.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub(super) fn takes_one_call_at_a_time(&self) -> bool {
+        self.faults.has(Fault::WaitingDeadlocks) || self.faults.has(Fault::SubBuffersRace)
     }
 
     /// Whether a long command may be running: the host has not waited for the last one.

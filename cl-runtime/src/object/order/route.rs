@@ -59,7 +59,7 @@ impl Order {
                 events.push(self.end_without_failure(queue, &elsewhere)?.into());
             }
         }
-        if is_miscounted || has(Fault::FailureRaces) {
+        if is_miscounted || has(Fault::FailureRaces) || has(Fault::FailureStopsShort) {
             // SAFETY: the context is alive, and we own the new reference.
             route.latch =
                 Some(unsafe { OwnedEvent::new(ffi::clCreateUserEvent(self.context.raw)?) });

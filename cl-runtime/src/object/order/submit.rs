@@ -37,10 +37,16 @@ impl Request<'_> {
     #[inline(always)]
     fn needs_lock_to_itself(&self) -> bool {
         self.queue.is_tracked()
-            || self.queue.faults.has(Fault::WaitingDeadlocks)
-            || self.queue.faults.has(Fault::SubBuffersRace)
+            || self.queue.takes_one_call_at_a_time()
             || self.orders_later_commands()
             || self.after.iter().any(|event| event.is_held())
+    }
+
+    /// For a free command: whether it is a map or an unmap that may reach the driver outside the lock.
+    pub(super) fn can_leave_lock(&self) -> bool {
+        matches!((self.action, self.uses), (Action::Map { .. } | Action::Unmap { .. }, [_]))
+            && !self.queue.is_tracked()
+            && !self.queue.takes_one_call_at_a_time()
     }
 
     /// Whether later commands may have to wait for it, or be refused, without naming it.

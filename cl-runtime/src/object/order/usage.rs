@@ -226,7 +226,7 @@ impl Usage {
         details.unmaps.entry(self.part).push_back((Id::next(), unmap));
     }
 
-    /// For a mapping that the host has given up, and that the driver would not end.
+    /// For a mapping that the driver would not begin, or would not end.
     pub fn abandon_mapping(&self) {
         self.storage.details.lock().mapped.remove(self.part);
     }

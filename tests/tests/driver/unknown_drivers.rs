@@ -1,0 +1,96 @@
+//! Drivers that we cannot run, as a layer imitates them from their source.
+
+use std::thread;
+use std::time::Duration;
+
+use cl_runtime::{Buffer, Pinned, Status};
+
+use crate::bad_driver::with_fault;
+use crate::drops::assert_does_not_wait;
+use crate::faults::*;
+use crate::rig::*;
+
+#[test]
+fn a_command_behind_a_held_one_of_an_out_of_order_queue_counts_as_held() {
+    with_fault("intel-gpu", &[NEEDS_ITS_NAME], |rig| {
+        let Some(queue) = rig.out_of_order_queue() else { return };
+        let (held, other) = (rig.buffer(&[0]), rig.buffer(&[0]));
+        let mut guard = queue.map_mut(&other).wait().unwrap();
+        let gate = rig.gate();
+        queue.fill(&held, 1).after(&gate).enqueue().unwrap();
+        guard[0] = 2;
+        // An unmap that the runtime took to be free would hold this read until the gate is set.
+        drop(guard);
+        assert_eq!(rig.contents(&other), [2]);
+        gate.complete().unwrap();
+    });
+}
+
+#[test]
+fn other_threads_go_on_while_the_driver_waits_inside_a_map_or_an_unmap() {
+    with_fault("intel-gpu", &[NEEDS_ITS_NAME], |rig| {
+        let (counter, mapped, other) = (rig.buffer(&[0u32; 2]), rig.buffer(&[0]), rig.buffer(&[0]));
+        let (queue, mut maps) = (&rig.new_queue(), Vec::new());
+        for is_unmap in [false, true] {
+            let waiting = std::sync::Mutex::new(&mut maps);
+            assert_does_not_wait(rig, |load| {
+                waiting
+                    .lock()
+                    .unwrap()
+                    .drain(..)
+                    .for_each(|map: thread::JoinHandle<()>| map.join().unwrap());
+                let guard = is_unmap.then(|| queue.map(&mapped).wait().unwrap());
+                load.start(queue, &counter);
+                let (queue, mapped) = (queue.clone(), mapped.clone());
+                let map = move || drop(guard.unwrap_or_else(|| queue.map(&mapped).wait().unwrap()));
+                waiting.lock().unwrap().push(thread::spawn(map));
+                thread::sleep(Duration::from_millis(20));
+                rig.queue.fill(&other, 1).enqueue().unwrap();
+            });
+        }
+        maps.into_iter().for_each(|map| map.join().unwrap());
+    });
+}
+
+/// rusticl runs the commands behind a failed one, as AMD's driver does.
+#[test]
+fn a_command_is_called_failed_only_if_it_has_not_run() {
+    with_fault("amd", &[NEEDS_ITS_NAME], |rig| {
+        let (data, gate) = (rig.buffer(&[0; 3]), rig.gate());
+        let fill = |index: usize| rig.queue.fill(data.slice(index..=index), 1);
+        let first = fill(0).after(&gate).event().unwrap();
+        let (follower, dependent) =
+            (fill(1).event().unwrap(), fill(2).after(&first).event().unwrap());
+        gate.fail().unwrap();
+        let have_run = [first, follower, dependent].map(|event| i32::from(event.wait().is_ok()));
+        assert_eq!(rig.contents(&data), have_run);
+        assert_eq!((have_run[0], have_run[2]), (0, 0));
+    });
+}
+
+#[test]
+fn an_allocation_waits_for_the_memory_that_a_drop_has_yet_to_release() {
+    with_fault("full", &[NEEDS_ITS_NAME], |rig| {
+        let (kernel, kept) = (rig.slow_kernel(), rig.buffer(&[0u32; 2]));
+        for value in 0..5 {
+            let data = rig.buffer(&[0u32; 2]);
+            kernel.write(&rig.queue, &data, value, SHORT);
+            rig.queue.copy(&data, &kept).enqueue().unwrap();
+        }
+        assert_eq!(rig.contents(&kept)[0], 4);
+        let (_second, third) = (rig.buffer(&[0]), Buffer::from_slice(&rig.context, &[0]));
+        assert_eq!(third.unwrap_err().status(), Some(Status::MEM_OBJECT_ALLOCATION_FAILURE));
+    });
+}
+
+#[test]
+fn a_gpus_pinned_memory_is_the_drivers_and_goes_back_to_it() {
+    with_fault("full", &[NEEDS_ITS_NAME], |rig| {
+        let data = rig.buffer(&[7u8; 64]);
+        for _ in 0..5 {
+            let pinned = Pinned::<u8>::zeroed(&rig.queue, 64).unwrap();
+            assert!(Buffer::from_slice(&rig.context, &[0]).is_err());
+            assert_eq!(rig.queue.read(&data, pinned).wait().unwrap()[..], [7; 64]);
+        }
+    });
+}
