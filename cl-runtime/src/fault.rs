@@ -247,7 +247,7 @@ faults! {
         => "No verdict on the clock rests on that return alone";
     ExitCrashes: Assumed,
         "Crashes if the process exits under a running command"
-        => "The drop that ends a context waits for its commands, and a thread's end for those of the queues that it dropped";
+        => "The drop that ends a context waits for its commands, and the process's exit waits up to 5 s for those of the objects that it has dropped";
     NotThreadSafe: On(&[Clover, Oclgrind]),
         "Corrupts its memory, or runs a command twice, when two threads call it at once"
         => "One lock around all of its calls. A wait for a held command polls, outside that lock";

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 
 use super::blocking::may_block;
 use super::event::TrackedEvent;
+use super::exit::ticket_for_exit;
 use super::queue::QueueRecord;
-use super::unfinished::ticket_of_this_thread;
 use super::worker::{Task, Worker};
 use super::{Order, OrderedQueue, State, Usage, failed_events};
 use crate::error::{Error, Result, Status};
@@ -103,11 +103,11 @@ impl Order {
     }
 
     /// Makes the context's last drop wait for `task`. A task that `is_sure` to run without a gate being
-    /// set is also waited for by an allocation that has failed, and by this thread's end.
+    /// set is also waited for by an allocation that has failed, and by the process's exit.
     pub(super) fn counted(&self, is_sure: bool, task: impl FnOnce() + Send + 'static) -> Task {
         let tickets = [
             is_sure.then(|| self.sure_clean_ups.ticket()),
-            (is_sure && may_block()).then(ticket_of_this_thread).flatten(),
+            (is_sure && may_block()).then(ticket_for_exit),
             Some(self.clean_ups.ticket()),
         ];
         Box::new(move || {
@@ -136,7 +136,7 @@ impl Order {
                 break;
             }
             // The last clean-up may have ended just now, so the try is repeated either way.
-            self.sure_clean_ups.wait_for_present();
+            self.sure_clean_ups.wait_for_present(None);
             match allocate() {
                 Err(next) => error = next,
                 allocated => return allocated,

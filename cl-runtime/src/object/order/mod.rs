@@ -61,12 +61,13 @@ mod id;
 mod aging_events;
 mod event;
 mod parts;
+mod unfinished;
 
 mod blocking;
+mod exit;
 mod failed_events;
 mod graph;
 mod queue;
-mod unfinished;
 mod usage;
 mod worker;
 

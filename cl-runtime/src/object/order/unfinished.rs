@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Condvar};
+use std::time::Duration;
 
 use super::id::Id;
 use crate::sync::{Mutex, Rank};
@@ -32,11 +33,11 @@ impl Unfinished {
         drop(self.tickets.lock_when(&self.changed, None, BTreeSet::is_empty));
     }
 
-    /// Waits for the work that there is now.
-    pub fn wait_for_present(&self) {
+    /// Waits for the work that there is now, or until `patience` has passed.
+    pub fn wait_for_present(&self, patience: Option<Duration>) {
         let newest = Id::next();
         let is_done = |tickets: &BTreeSet<Id>| tickets.first().is_none_or(|it| *it > newest);
-        drop(self.tickets.lock_when(&self.changed, None, is_done));
+        drop(self.tickets.lock_when(&self.changed, patience, is_done));
     }
 }
 
@@ -45,30 +46,4 @@ impl Drop for Ticket {
         self.0.tickets.lock().remove(&self.1);
         self.0.changed.notify_all();
     }
-}
-
-/// A ticket that this thread waits for when it ends, because of `Fault::ExitCrashes`.
-///
-/// A context's last drop waits for its clean-ups, but a context in a `static` is never dropped. The
-/// main thread's locals are destroyed before any of the driver's exit handlers run. Windows needs no
-/// ticket, since it stops all other threads first.
-pub(super) fn ticket_of_this_thread() -> Option<Ticket> {
-    struct AtThreadEnd {
-        work: Arc<Unfinished>,
-        process: u32,
-    }
-
-    impl Drop for AtThreadEnd {
-        fn drop(&mut self) {
-            // The child of a fork has none of the threads that would do the work.
-            if self.process == std::process::id() {
-                self.work.wait();
-            }
-        }
-    }
-
-    thread_local! {
-        static END: AtThreadEnd = AtThreadEnd { work: Arc::default(), process: std::process::id() };
-    }
-    cfg!(unix).then(|| END.try_with(|end| end.work.ticket()).ok()).flatten()
 }

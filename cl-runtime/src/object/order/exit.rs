@@ -1,0 +1,48 @@
+//! Keeps the process from exiting under the commands of what it has dropped: `Fault::ExitCrashes`.
+//!
+//! A context's last drop waits for its clean-ups, but a context in a `static` is never dropped.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use super::unfinished::{Ticket, Unfinished};
+
+/// A program that gives up on a kernel which hangs must still be able to exit.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// With the process that has the threads to do the work, which the child of a fork does not.
+static CLEAN_UPS: OnceLock<(u32, Arc<Unfinished>)> = OnceLock::new();
+
+/// A ticket that the process waits for when it exits.
+pub(super) fn ticket_for_exit() -> Ticket {
+    struct EndOfMainThread;
+
+    impl Drop for EndOfMainThread {
+        fn drop(&mut self) {
+            wait_for_clean_ups();
+        }
+    }
+
+    // A driver may register an exit handler after ours, which then runs first. The main thread's
+    // locals are destroyed before any handler runs.
+    thread_local!(static END: EndOfMainThread = const { EndOfMainThread });
+    if cfg!(unix) && thread::current().name() == Some("main") {
+        let _ = END.try_with(|_| {});
+    }
+    let (_, clean_ups) = CLEAN_UPS.get_or_init(|| {
+        // SAFETY: the handler only waits. Windows needs none, as it stops all other threads first.
+        #[cfg(unix)]
+        let _ = unsafe { libc::atexit(wait_for_clean_ups) };
+        (process::id(), Arc::default())
+    });
+    clean_ups.ticket()
+}
+
+extern "C" fn wait_for_clean_ups() {
+    static DEADLINE: OnceLock<Instant> = OnceLock::new();
+    if let Some((_, clean_ups)) = CLEAN_UPS.get().filter(|(owner, _)| *owner == process::id()) {
+        let deadline = DEADLINE.get_or_init(|| Instant::now() + PATIENCE);
+        clean_ups.wait_for_present(Some(deadline.saturating_duration_since(Instant::now())));
+    }
+}
