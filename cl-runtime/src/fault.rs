@@ -137,6 +137,18 @@ faults! {
     BrokenIncludeCrashes: Assumed,
         "Crashes on an `-I` without a folder (PoCL), or whose folder has an unquoted space (Mesa, Oclgrind)"
         => "The options are refused";
+    MissingValueCrashes: Assumed,
+        "Crashes on options that end in one without its value, such as `-D` (PoCL)"
+        => "The options are refused";
+    OptionsOutgrowBuffer: On(&[Pocl]),
+        "Overruns a buffer when `-g`, `-cl-denorms-are-zero` or an option of a library is repeated"
+        => "Spaces before the options make room, and a library gets each option once";
+    StrayWordCrashes: On(&[Rusticl, Oclgrind]),
+        "Crashes on a word in the options that is no option, such as the second half of `-DA='1 2'`"
+        => "A word that the driver would split is put in double quotes. Any other stray word is refused";
+    QuoteEndsWord: On(&[Rusticl]),
+        "Ends a word of the options at each double quote, so that a quoted value is a stray word"
+        => "The quotes go around the whole word";
     CutBinaryCrashes: Assumed,
         "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`. The cache verifies its entries, in a private folder";
     BinarySharesFolder: ByReply,

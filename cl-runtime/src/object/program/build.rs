@@ -39,7 +39,7 @@ impl Program {
         context.require_version("compiling without linking", 1, 2)?;
         let options = Options::new(options)?.with_argument_info();
         let (options, program) =
-            (options.for_driver()?, Self::with_source(context, source, options)?);
+            (options.for_driver(context)?, Self::with_source(context, source, options)?);
         let headers = headers.iter().map(|(name, source)| {
             let header = Self::with_source(context, source, Options::default())?;
             Ok((c_string("a header's name", name)?, header))
@@ -83,7 +83,7 @@ impl Program {
     }
 
     pub(super) fn built(self) -> Result<Self> {
-        let options = self.0.options.for_driver()?;
+        let options = self.0.options.for_driver(self.context())?;
         // SAFETY: the program is alive, and nobody else has it yet.
         let built =
             unsafe { ffi::clBuildProgram(self.raw(), 0, null(), options.as_ptr(), null(), null()) };

@@ -57,7 +57,7 @@ impl Program {
     #[inline]
     fn link_once(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
         let link = ffi::require("clLinkProgram", |functions| functions.clLinkProgram)?;
-        let options = Options::new(options)?.for_second_step(context).for_driver()?;
+        let options = Options::new(options)?.for_second_step(context).for_driver(context)?;
         let handles: Vec<Raw> = parts.iter().map(|part| part.raw()).collect();
         let (count, mut program) = (handles.len() as u32, None);
         // SAFETY: the programs are alive. We own the new reference, which a failure may give too.

@@ -2,6 +2,8 @@
 mod plain_path;
 mod words;
 
+mod dialect;
+
 mod options;
 
 mod signatures;

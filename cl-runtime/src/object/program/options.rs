@@ -2,11 +2,15 @@
 
 use std::ffi::CString;
 
+use super::dialect::Dialect;
 use super::plain_path::{is_plain, plain_path};
-use super::words::{Word, split_options};
+use super::words::{Word, require_values, split_options};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::object::Context;
+
+/// PoCL takes a time that grows with the square of the options' length.
+const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 pub(super) struct Options {
@@ -19,9 +23,12 @@ pub(super) struct Options {
 
 impl Options {
     pub fn new(written: &str) -> Result<Self> {
+        require_bounded(written)?;
         c_string("the options", written)?;
+        let words = split_options(written)?;
+        require_values(words.iter().map(|word| if word.is_folder { "" } else { &word.text }))?;
         let mut options = Self { written: written.to_owned(), ..Self::default() };
-        split_options(written)?.into_iter().for_each(|word| options.push(word));
+        words.into_iter().for_each(|word| options.push(word));
         Ok(options)
     }
 
@@ -58,14 +65,28 @@ impl Options {
         }
     }
 
-    pub fn for_driver(&self) -> Result<CString> {
-        c_string("the options", self.for_driver.trim_ascii_end())
+    pub fn for_driver(&self, context: &Context) -> Result<CString> {
+        let options = self.for_driver.trim_ascii_end();
+        let Some(dialect) = Dialect::of(context.order().faults()) else {
+            return c_string("the options", options);
+        };
+        let translated = dialect.translate(options)?;
+        require_bounded(&translated)?;
+        c_string("the options", &translated)
     }
 
     /// The log with each link replaced by its folder.
     pub fn in_users_words(&self, log: String) -> String {
         self.links.iter().fold(log, |log, (link, folder)| log.replace(link, folder))
     }
+}
+
+fn require_bounded(options: &str) -> Result<()> {
+    ensure!(
+        options.len() <= MAX_BYTES,
+        "the options take more than 1 MiB: define the macros in the source, and repeat no option"
+    );
+    Ok(())
 }
 
 pub(super) fn c_string(what: &str, text: &str) -> Result<CString> {

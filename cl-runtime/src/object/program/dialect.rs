@@ -1,0 +1,156 @@
+//! How the drivers that crash on odd options read them, and options that those drivers survive.
+//!
+//! `words` reads options as their author meant them. A driver has rules of its own for quotes, and
+//! what it crashes on is decided by the words that it sees.
+
+use std::collections::HashSet;
+
+use super::words::{require_values, split_options, takes_no_value};
+use crate::Result;
+use crate::fault::{Fault, Faults};
+
+/// Each of these drivers splits options at spaces, except between double quotes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    /// Keeps the quotes in the word.
+    Pocl,
+    /// Ends a word at each quote.
+    Rusticl,
+    /// Drops the quotes, and lets a backslash escape a space.
+    Oclgrind,
+}
+
+impl Dialect {
+    /// `None` for a driver that can be given the options as they are.
+    pub fn of(faults: Faults) -> Option<Self> {
+        let dialects = [
+            (Fault::OptionsOutgrowBuffer, Self::Pocl),
+            (Fault::QuoteEndsWord, Self::Rusticl),
+            (Fault::StrayWordCrashes, Self::Oclgrind),
+        ];
+        dialects.into_iter().find(|(fault, _)| faults.has(*fault)).map(|(_, dialect)| dialect)
+    }
+
+    /// Options of the same meaning that the driver survives, or an error if there are none.
+    pub fn translate(self, options: &str) -> Result<String> {
+        let words = self.split(options);
+        if self == Self::Pocl {
+            let fitted = fit_pocls_buffers(options, &words)?;
+            require_values(self.split(&fitted).iter().map(String::as_str))?;
+            return Ok(fitted);
+        }
+        if stray_word(&words).is_none() {
+            return Ok(options.to_owned());
+        }
+        let requoted = self.requote(options)?;
+        let words = self.split(&requoted);
+        let stray = stray_word(&words).map(|word| word.trim());
+        ensure!(
+            stray.is_none(),
+            "this driver would take `{}` in the options for a file to compile: start each option \
+             with `-`, close each quote, and define a macro that holds a `\"` in the source",
+            stray.unwrap_or_default()
+        );
+        Ok(requoted)
+    }
+
+    /// The words that the driver makes of the options.
+    pub fn split(self, options: &str) -> Vec<String> {
+        let (mut words, mut word, mut is_quoted) = (Vec::new(), String::new(), false);
+        // The driver appends options of its own, and a quote that is left open takes those in.
+        for letter in options.chars().chain([' ']) {
+            is_quoted ^= letter == '"';
+            match (letter, self) {
+                ('"', Self::Rusticl) => words.push(std::mem::take(&mut word)),
+                ('"', Self::Oclgrind) => {}
+                (' ', Self::Oclgrind) if word.ends_with('\\') => {
+                    word.replace_range(word.len() - 1.., " ");
+                }
+                (' ', _) if !is_quoted => words.push(std::mem::take(&mut word)),
+                _ => word.push(letter),
+            }
+        }
+        words.push(word);
+        words.retain(|word| !word.is_empty());
+        words
+    }
+
+    /// Puts each word that the driver would take apart into double quotes, as a whole.
+    fn requote(self, options: &str) -> Result<String> {
+        let words = split_options(options)?.into_iter().map(|word| {
+            let written = word.written.trim_ascii_end();
+            let is_taken_apart = !word.is_folder && self.split(written).len() > 1;
+            match is_taken_apart && !word.text.contains('"') {
+                true => format!("\"{}\"", word.text),
+                false => written.to_owned(),
+            }
+        });
+        Ok(Vec::from_iter(words).join(" "))
+    }
+}
+
+/// The first word that is neither an option nor an option's value.
+fn stray_word(words: &[String]) -> Option<&String> {
+    let mut may_be_value = false;
+    words.iter().find(|word| {
+        let is_option = word.starts_with('-') && word.len() > 1;
+        let is_stray = !is_option && !may_be_value;
+        may_be_value = is_option && !takes_no_value(word);
+        is_stray
+    })
+}
+
+/// PoCL rewrites the options into a buffer that is this much longer than they are. It also collects
+/// the options of a library in a buffer of this size.
+const POCL_SPARE_BYTES: usize = 512;
+
+fn fit_pocls_buffers(options: &str, words: &[String]) -> Result<String> {
+    let makes_library = words.iter().any(|word| word.starts_with("-enable-link-options"));
+    let options = if makes_library { without_repeats(words)? } else { options.to_owned() };
+    // Spaces make the buffer longer, and are not copied into it. Ordinary options need none, and
+    // leave half of the spare bytes to those of `POCL_EXTRA_BUILD_FLAGS`.
+    let growth: usize = words.iter().map(|word| growth_in_pocl(word)).sum();
+    Ok(" ".repeat(growth.saturating_sub(POCL_SPARE_BYTES / 2)) + &options)
+}
+
+/// The most bytes that any release of PoCL adds when it rewrites the word.
+fn growth_in_pocl(word: &str) -> usize {
+    match word {
+        "-cl-denorms-are-zero" => "-fdenormal-fp-math=positive-zero".len() - word.len(),
+        // Up to 5.0 this becomes three or four of clang's options. Later releases copy it twice.
+        _ if word.starts_with("-g") => 80 + word.len(),
+        _ => 0,
+    }
+}
+
+/// The options of a library, with each `-cl-` option once. To a linker they are all switches.
+fn without_repeats(words: &[String]) -> Result<String> {
+    let mut switches = HashSet::new();
+    let kept = words.iter().filter(|word| !word.starts_with("-cl") || switches.insert(*word));
+    let options = Vec::from_iter(kept.map(String::as_str)).join(" ");
+    ensure!(
+        switches.iter().map(|switch| switch.len()).sum::<usize>() < POCL_SPARE_BYTES,
+        "PoCL takes less than {POCL_SPARE_BYTES} bytes of different `-cl-` options for a library"
+    );
+    Ok(options)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Dialect::*;
+
+    #[test]
+    fn options_that_a_driver_survives_stay_as_written() {
+        let options = "-DC='c'  -D N=1 \"-DS=a b\" -ferror-limit 5 -g -cl-denorms-are-zero";
+        for dialect in [Pocl, Rusticl, Oclgrind] {
+            assert_eq!(dialect.translate(options).unwrap(), options);
+        }
+    }
+
+    #[test]
+    fn only_the_words_that_a_driver_would_take_apart_are_quoted_again() {
+        let options = r#"-DC='c' -DA="1 + 2" -DB='3 + 4'"#;
+        assert_eq!(Rusticl.translate(options).unwrap(), r#"-DC='c' "-DA=1 + 2" "-DB=3 + 4""#);
+        assert_eq!(Oclgrind.translate(options).unwrap(), r#"-DC='c' -DA="1 + 2" "-DB=3 + 4""#);
+    }
+}
