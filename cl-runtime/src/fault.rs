@@ -149,6 +149,15 @@ faults! {
     QuoteEndsWord: On(&[Rusticl]),
         "Ends a word of the options at each double quote, so that a quoted value is a stray word"
         => "The quotes go around the whole word";
+    ClangOptionCrashes: On(&[Rusticl, Oclgrind]),
+        "Passes any option on to clang, and crashes on some, such as `-x c`"
+        => "On a CPU, a build with an uncommon option is tried in a child process first";
+    CompilerCrashes: On(&[Clover]),
+        "Crashes when it builds a kernel that recurses or reads an image"
+        => "Each build is tried in a child process first";
+    BinaryQueryCrashes: On(&[Pocl]),
+        "Compiles every kernel when it is asked for a binary or its size, and crashes on some that it has built"
+        => "On a CPU, a child process asks first. If the child crashes, the program has no binary and is not cached";
     CutBinaryCrashes: Assumed,
         "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`. The cache verifies its entries, in a private folder";
     BinarySharesFolder: ByReply,

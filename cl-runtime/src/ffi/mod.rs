@@ -1,11 +1,13 @@
 //! The way to the driver: finding the loader, its functions, and queries through raw handles.
 
+mod dispatch;
 mod functions;
 mod library;
 mod lone_driver;
 mod raw_handle;
 mod serial;
 
+pub(crate) use dispatch::{Slot, drivers_own};
 pub(crate) use functions::*;
 pub use library::file_of;
 pub(crate) use library::{Loader, loader};

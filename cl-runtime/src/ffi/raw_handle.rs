@@ -37,6 +37,13 @@ pub unsafe trait RawHandle<K> {
     fn query_support(&self, _query: &QueryInfo) -> Option<Support> {
         None
     }
+
+    /// Why the driver must not be asked the query with this id.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn query_danger(&self, _id: u32) -> Option<Error> {
+        None
+    }
 }
 
 // One impl for each kind: a generic one would forbid other crates' impls once `runtime` is on.
@@ -46,6 +53,9 @@ macro_rules! sources {
         impl<T: RawHandle<kind::$handle> + ?Sized> InfoSource<kind::$kind> for T {
             #[inline(always)]
             fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
+                if self.query_danger(id).is_some() {
+                    return Err(Status::INVALID_OPERATION);
+                }
                 let handle = Raw(self.handle_to_query());
                 // SAFETY: `RawHandle` vouches for the handle, and the function is its kind's.
                 unsafe {
@@ -59,6 +69,10 @@ macro_rules! sources {
                 let handle = Raw(self.handle_to_query());
                 // SAFETY: as above.
                 unsafe { read_strings(ensure_ours(handle).and(function), handle, query) }
+            }
+
+            fn read_saved(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
+                self.query_danger(query.id).map(Err)
             }
 
             fn support(&self, query: &QueryInfo) -> Option<Support> {

@@ -4,9 +4,10 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::options::{Options, c_string};
-use super::{Program, known_binaries};
+use super::{Program, known_binaries, trial};
 use crate::error::{Error, Result};
-use crate::ffi::{self, Raw};
+use crate::fault::Fault;
+use crate::ffi::{self, GetInfo, Raw, Slot};
 use crate::object::Context;
 use crate::object::memory::zeros;
 use crate::{Query, info};
@@ -102,7 +103,8 @@ impl Program {
     }
 
     /// The built code for each of the context's devices, to save for
-    /// [`from_binaries`](Self::from_binaries).
+    /// [`from_binaries`](Self::from_binaries). PoCL compiles every kernel for this, and a kernel that
+    /// would crash it gives an error.
     #[doc(alias = "CL_PROGRAM_BINARIES")]
     #[inline]
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
@@ -134,6 +136,35 @@ impl Program {
             ours.iter().position(|device| device.raw.0.addr() == handle.address())
         });
         Ok(ordered.into_iter().map(|(_, binary)| binary).collect())
+    }
+
+    /// Fails if asking for the binaries or their sizes would crash the driver. The trial leaves the
+    /// compiled kernels in PoCL's folder, so this process does not compile them again.
+    pub(super) fn require_binaries(&self) -> Result<()> {
+        let context = self.context();
+        if !context.order().faults().has(Fault::BinaryQueryCrashes) {
+            return Ok(());
+        }
+        let try_query = || {
+            let (program, id) = (self.raw(), info::CL_PROGRAM_BINARY_SIZES::INFO.id);
+            let ask = |get_info: GetInfo| {
+                let mut sizes = vec![0usize; context.devices().len()];
+                let (room, sizes) = (size_of_val(&sizes[..]), sizes.as_mut_ptr().cast());
+                // SAFETY: the program is alive, and `sizes` has that much room.
+                unsafe { get_info(program, id, room, sizes, ptr::null_mut()) }
+            };
+            // SAFETY: the type is that of the function.
+            let survives = || unsafe { trial::survives(context, Slot::GET_PROGRAM_INFO, ask) };
+            if !trial::is_possible(context) || survives()? {
+                return Ok(());
+            }
+            Err(Error::Other(
+                "the program has no binary, because the driver crashes when it compiles one of the \
+                 kernels: look for recursion, a `goto` around a barrier, or a very long name"
+                    .into(),
+            ))
+        };
+        self.0.binary_trial.get_or_init(try_query).clone()
     }
 }
 

@@ -1,16 +1,33 @@
 //! Building and compiling.
 
+use std::ffi::{c_char, c_void};
 use std::fmt;
 use std::ptr::null;
 
-use super::Program;
 use super::options::{Options, c_string};
-use crate::error::{BuildLog, Error, Result};
-use crate::ffi;
+use super::{Program, trial};
+use crate::error::{BuildLog, Error, Result, Status};
+use crate::ffi::{self, Raw, Slot};
 use crate::object::view::view_source;
 use crate::object::{Context, Device, Shown};
 use crate::types::{BinaryType, BuildStatus};
 use crate::{Query, cl_properties, cl_property, info};
+
+/// A callback and its data, which we never pass.
+type Unused = *const c_void;
+type BuildProgram =
+    unsafe extern "system" fn(Raw, u32, *const Raw, *const c_char, Unused, Unused) -> i32;
+type CompileProgram = unsafe extern "system" fn(
+    Raw,
+    u32,
+    *const Raw,
+    *const c_char,
+    u32,
+    *const Raw,
+    *const *const c_char,
+    Unused,
+    Unused,
+) -> i32;
 
 impl Program {
     /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
@@ -50,19 +67,27 @@ impl Program {
         let count = headers.len() as u32;
         let (handles, names) =
             if count == 0 { (null(), null()) } else { (handles.as_ptr(), names.as_ptr()) };
-        // SAFETY: the programs and strings are alive, and both lists have `count` items.
+        let (raw, options) = (program.raw(), options.as_ptr());
+        // SAFETY: the programs and strings are alive, both lists have `count` items, and the type is
+        // that of the function.
         let compiled = unsafe {
-            ffi::clCompileProgram(
-                program.raw(),
-                0,
-                null(),
-                options.as_ptr(),
-                count,
-                handles,
-                names,
-                null(),
-                null(),
-            )
+            let compile = |function: CompileProgram| {
+                function(raw, 0, null(), options, count, handles, names, null(), null())
+            };
+            program.try_first(Slot::COMPILE_PROGRAM, compile)?;
+            trial::between_forks(context, || {
+                ffi::clCompileProgram(
+                    raw,
+                    0,
+                    null(),
+                    options,
+                    count,
+                    handles,
+                    names,
+                    null(),
+                    null(),
+                )
+            })
         };
         program.or_logs(compiled)
     }
@@ -84,10 +109,34 @@ impl Program {
 
     pub(super) fn built(self) -> Result<Self> {
         let options = self.0.options.for_driver(self.context())?;
-        // SAFETY: the program is alive, and nobody else has it yet.
-        let built =
-            unsafe { ffi::clBuildProgram(self.raw(), 0, null(), options.as_ptr(), null(), null()) };
+        let (raw, options) = (self.raw(), options.as_ptr());
+        // SAFETY: the program is alive, nobody else has it yet, and the type is that of the function.
+        let built = unsafe {
+            let build = |function: BuildProgram| function(raw, 0, null(), options, null(), null());
+            self.try_first(Slot::BUILD_PROGRAM, build)?;
+            trial::between_forks(self.context(), || {
+                ffi::clBuildProgram(raw, 0, null(), options, null(), null())
+            })
+        };
         self.or_logs(built)
+    }
+
+    /// Fails as a build does if `call` would crash the driver.
+    ///
+    /// # Safety
+    /// As for `trial::survives`.
+    unsafe fn try_first<F: Copy>(&self, slot: Slot, call: impl Fn(F) -> i32) -> Result<()> {
+        let context = self.context();
+        // SAFETY: as the caller promises.
+        if !self.0.options.need_trial(context) || unsafe { trial::survives(context, slot, call) }? {
+            return Ok(());
+        }
+        let logs = context.devices().iter().map(|device| BuildLog {
+            device: device.label(),
+            log: "the driver's compiler crashes on this source with these options".into(),
+        });
+        let status = Status::BUILD_PROGRAM_FAILURE;
+        Err(Error::Build { function: slot.name, status, logs: logs.collect() })
     }
 
     pub(super) fn or_logs(self, outcome: Result<()>) -> Result<Self> {

@@ -3,6 +3,7 @@ mod plain_path;
 mod words;
 
 mod dialect;
+mod trial;
 
 mod options;
 
@@ -21,6 +22,7 @@ mod saved;
 #[cfg(feature = "cache")]
 mod cache;
 
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -40,8 +42,10 @@ use super::handle::Owned;
 use super::order::Reference;
 use super::{Context, Shown};
 use crate::ffi::{self, Raw};
+use crate::info::{self, QueryInfo};
+use crate::query::Support;
 use crate::types::Handle;
-use crate::{Result, cl_properties, cl_property};
+use crate::{Error, Query, RawHandle, Result, cl_properties, cl_property, kind};
 
 /// Kernels, built for every device of a context. Clones refer to the same program.
 ///
@@ -57,6 +61,8 @@ struct Shared {
     /// For a library, the compiled programs in it.
     objects: OnceLock<Vec<Program>>,
     fingerprint: OnceLock<Fingerprint>,
+    /// Whether the driver survives being asked for the binaries.
+    binary_trial: OnceLock<Result<()>>,
 }
 
 impl Program {
@@ -72,9 +78,17 @@ impl Program {
     unsafe fn with_options(raw: Raw, context: &Context, options: Options) -> Self {
         // SAFETY: as the caller promises.
         let handle = context.reference(unsafe { Owned::new(raw, ffi::clReleaseProgram) });
-        let (fingerprint, signatures, objects) = Default::default();
+        let (fingerprint, signatures, objects, binary_trial) = Default::default();
         let context = context.clone();
-        Self(Arc::new(Shared { handle, context, options, fingerprint, signatures, objects }))
+        Self(Arc::new(Shared {
+            handle,
+            context,
+            options,
+            fingerprint,
+            signatures,
+            objects,
+            binary_trial,
+        }))
     }
 
     /// The context that it belongs to.
@@ -106,7 +120,8 @@ impl Program {
     #[cl_property("CL_PROGRAM_IL")]
     pub fn il(&self) -> Result<Vec<u8>>;
 
-    /// The size of each device's binary. PoCL compiles every kernel to answer.
+    /// The size of each device's binary. PoCL compiles every kernel to answer, and a kernel that
+    /// would crash it gives an error.
     #[cl_property("CL_PROGRAM_BINARY_SIZES")]
     pub fn binary_sizes(&self) -> Result<Vec<usize>>;
 
@@ -143,7 +158,22 @@ impl Program {
     pub fn reference_count(&self) -> Result<u32>;
 }
 
-raw_handle!(Program for Program, |program, query| program.raw(), program.context().support(query));
+// SAFETY: the program holds a reference to the handle, which came from our loader.
+unsafe impl RawHandle<kind::Program> for Program {
+    #[inline]
+    fn raw_handle(&self) -> *mut c_void {
+        self.raw().0
+    }
+
+    fn query_support(&self, query: &QueryInfo) -> Option<Support> {
+        Some(self.context().support(query))
+    }
+
+    fn query_danger(&self, id: u32) -> Option<Error> {
+        let compiles_kernels = id == info::CL_PROGRAM_BINARY_SIZES::INFO.id;
+        compiles_kernels.then(|| self.require_binaries().err())?
+    }
+}
 
 impl HasFingerprint for Program {
     fn fingerprint(&self) -> &Fingerprint {

@@ -55,8 +55,12 @@ pub(super) fn require_values<'a>(mut words: impl Iterator<Item = &'a str>) -> Re
 
 /// Whether the option is known to be whole, so that the next word cannot be its value.
 pub(super) fn takes_no_value(option: &str) -> bool {
-    let is_known = COMMON_STARTS.iter().chain(&["-I"]).any(|start| option.starts_with(start));
-    is_known && !TAKE_VALUES.contains(&option)
+    is_common(option) && !TAKE_VALUES.contains(&option)
+}
+
+/// Whether the option is of a kind that programs commonly give, unlike most of clang's own.
+pub(super) fn is_common(option: &str) -> bool {
+    COMMON_STARTS.iter().chain(&["-I"]).any(|start| option.starts_with(start))
 }
 
 /// Splits the options, and refuses an `-I` that a driver would crash on.
