@@ -10,7 +10,9 @@ use self::Recognised::*;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Driver {
     Pocl,
+    OldPocl,
     OldPoclBasic,
+    Pocl4To6,
     NewPocl,
     PoclBefore7,
     IntelCpu,
@@ -37,6 +39,8 @@ impl Identity<'_> {
         let is_old_pocl = || ["PoCL 1.", "PoCL 3.", "pocl 1."].iter().any(version_has);
         match driver {
             Pocl => self.platform_name == "Portable Computing Language",
+            OldPocl => is_old_pocl(),
+            Pocl4To6 => ["PoCL 4.", "PoCL 5.", "PoCL 6."].iter().any(version_has),
             OldPoclBasic => is_old_pocl() && self.device_name.starts_with("basic"),
             NewPocl => self.is(Pocl) && !is_old_pocl(),
             PoclBefore7 => {
@@ -158,6 +162,18 @@ faults! {
     BinaryQueryCrashes: On(&[Pocl]),
         "Compiles every kernel when it is asked for a binary or its size, and crashes on some that it has built"
         => "On a CPU, a child process asks first. If the child crashes, the program has no binary and is not cached";
+    NamelessHeaderCrashes: Assumed,
+        "Crashes on a header whose name is empty or ends in `/` (rusticl, Oclgrind)"
+        => "The header is refused";
+    HeadersAreFiles: On(&[Pocl]),
+        "Writes each header to disk by its name: a long one crashes, an absolute one is not found, and one with `..` stays behind for later builds"
+        => "A long or absolute name is refused. For `..` the source is compiled in a deeper folder";
+    KernelNameIsFileName: On(&[OldPocl]),
+        "Aborts at the first launch of a kernel whose name is too long for a file"
+        => "`Program::kernel` refuses a name of over 252 bytes";
+    KernelNameIsCut: On(&[Pocl4To6]),
+        "Cuts a long kernel's name at the first launch, and aborts when it finds no such symbol"
+        => "`Program::kernel` refuses a name of over 1,000 bytes";
     CutBinaryCrashes: Assumed,
         "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`. The cache verifies its entries, in a private folder";
     BinarySharesFolder: ByReply,
@@ -379,6 +395,8 @@ mod tests {
     fn shown(recognised: Recognised) -> String {
         let name = |driver: &Driver| match driver {
             Pocl => "PoCL",
+            OldPocl => "PoCL up to 3.1",
+            Pocl4To6 => "PoCL 4 to 6",
             OldPoclBasic => "PoCL 3.1's basic device",
             NewPocl => "PoCL after 3.1",
             PoclBefore7 => "PoCL before 7",

@@ -46,6 +46,7 @@ pub struct Kernel {
 impl Program {
     /// The kernel with this name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.require_usable_name(name)?;
         let unknown =
             || Error::UnknownKernel { name: name.to_owned(), available: self.known_kernels() };
         let c_name = CString::new(name).map_err(|_| unknown())?;

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::fmt;
 use std::ptr::null;
 
+use super::names::Unit;
 use super::options::{Options, c_string};
 use super::{Program, trial};
 use crate::error::{BuildLog, Error, Result, Status};
@@ -54,9 +55,10 @@ impl Program {
         options: &str,
     ) -> Result<Self> {
         context.require_version("compiling without linking", 1, 2)?;
+        let Unit { source, headers } = Unit::new(context, source, headers)?;
         let options = Options::new(options)?.with_argument_info();
         let (options, program) =
-            (options.for_driver(context)?, Self::with_source(context, source, options)?);
+            (options.for_driver(context)?, Self::with_source(context, &source, options)?);
         let headers = headers.iter().map(|(name, source)| {
             let header = Self::with_source(context, source, Options::default())?;
             Ok((c_string("a header's name", name)?, header))

@@ -3,6 +3,7 @@ mod plain_path;
 mod words;
 
 mod dialect;
+mod names;
 mod trial;
 
 mod options;
