@@ -1,8 +1,9 @@
 //! Programs from and to bytes.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::{env, ptr};
 
+use super::names::POCL_CACHE_VARIABLES;
 use super::options::{Options, c_string};
 use super::{Program, known_binaries, trial};
 use crate::error::{Error, Result};
@@ -147,7 +148,13 @@ impl Program {
         }
         let try_query = || {
             let (program, id) = (self.raw(), info::CL_PROGRAM_BINARY_SIZES::INFO.id);
+            let can_leave_folder = pocl_finds_files_from_anywhere();
             let ask = |get_info: GetInfo| {
+                if can_leave_folder {
+                    // Before some crashes PoCL draws the kernel into a file in the current folder.
+                    // Nobody can write in this one.
+                    let _ = env::set_current_dir("/proc");
+                }
                 let mut sizes = vec![0usize; context.devices().len()];
                 let (room, sizes) = (size_of_val(&sizes[..]), sizes.as_mut_ptr().cast());
                 // SAFETY: the program is alive, and `sizes` has that much room.
@@ -166,6 +173,15 @@ impl Program {
         };
         self.0.binary_trial.get_or_init(try_query).clone()
     }
+}
+
+/// Whether the paths to PoCL's cache and to its linker are all absolute.
+fn pocl_finds_files_from_anywhere() -> bool {
+    let mut lists =
+        POCL_CACHE_VARIABLES.iter().chain(&["PATH", "LD_LIBRARY_PATH"]).filter_map(env::var_os);
+    lists.all(|list| {
+        env::split_paths(&list).all(|path| path.is_absolute() || path.as_os_str().is_empty())
+    })
 }
 
 /// # Safety

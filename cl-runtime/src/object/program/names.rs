@@ -102,13 +102,16 @@ impl Program {
     }
 }
 
+/// One of these gives the start of the path of PoCL's cache folder.
+pub(super) const POCL_CACHE_VARIABLES: [&str; 3] = ["POCL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"];
+
 /// The bytes that are left for names in a path of PoCL's.
 fn room_in_pocls_paths() -> usize {
     const LONGEST_PATH: usize = 1020;
     /// Such as `/.cache/pocl/kcache`, a program's hash, and the sizes of a launch.
     const POCLS_OWN_PARTS: usize = 110;
 
-    let cache_folder = ["POCL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"].iter().filter_map(env::var_os);
+    let cache_folder = POCL_CACHE_VARIABLES.iter().filter_map(env::var_os);
     let longest = cache_folder.map(|folder| folder.len()).max().unwrap_or(0);
     (LONGEST_PATH - POCLS_OWN_PARTS).saturating_sub(longest)
 }
