@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use super::directives::{header_names, reads_clock};
 use super::environment;
 use super::regular_file::RegularFile;
-use crate::object::program::words::split_options;
+use crate::object::program::words::{Word, split_options};
 
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 
@@ -76,10 +76,22 @@ pub fn each_header(
 fn include_folders(options: &str) -> Option<Vec<PathBuf>> {
     // A macro among them may ask for a header.
     header_names(options.as_bytes())?;
-    let (folders, others): (Vec<_>, Vec<_>) =
-        split_options(options).ok()?.into_iter().partition(|word| word.is_folder);
+    let words = split_options(options).ok().filter(|words| !words.iter().any(may_hide_option))?;
+    let (folders, others): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.is_folder);
     let is_known = others.iter().all(|word| word.is_self_contained());
     is_known.then(|| folders.into_iter().map(|word| word.text.into()).collect())
+}
+
+/// Whether a driver with other rules for quotes may find an option inside the word, as PoCL finds
+/// `-I a` in `-DX='1 -I a -DY=1'`. A minus before a number or a space begins no option.
+fn may_hide_option(word: &Word<'_>) -> bool {
+    let written = word.written.trim_start_matches(['"', '\'']).as_bytes();
+    let may_end_word = |byte: &u8| byte.is_ascii_whitespace() || b"\"'\\".contains(byte);
+    written.windows(3).any(|bytes| match bytes {
+        [before, b'@', _] => may_end_word(before),
+        [before, b'-', next] => may_end_word(before) && !b" .(0123456789".contains(next),
+        _ => false,
+    })
 }
 
 /// Each name that the text asks for, in each folder.
@@ -125,6 +137,14 @@ mod tests {
     fn an_option_that_may_read_a_file_or_the_clock_makes_them_unknown() {
         assert!(Headers::find("", "-D A=1 -Werror -cl-std=CL2.0 -I missing").is_some());
         for options in ["-include a.h", "-isystem lib", "@more", "-Wp,-Ilib", "-D NOW=__TIME__"] {
+            assert!(Headers::find("", options).is_none(), "{options}");
+        }
+    }
+
+    #[test]
+    fn an_option_inside_quotes_makes_them_unknown() {
+        assert!(Headers::find("", r#""-DA=1 -2" -DB='a - b' -DC="-1" -I "d-e f""#).is_some());
+        for options in ["-DX='1 -I a'", r#"-DX="-Ia""#, r#"-DX='1 -"I"a'"#, "-DX='1 @more'"] {
             assert!(Headers::find("", options).is_none(), "{options}");
         }
     }
