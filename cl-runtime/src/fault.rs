@@ -182,6 +182,9 @@ faults! {
     DriverCacheMissesHeaders: Assumed,
         "May take a build from its own cache though a header has changed (seen on none so far)"
         => "`build_cached` defines a macro that changes with the headers";
+    SettingIsReadOnce: Assumed,
+        "Reads some of its environment variables once, and others at each build (PoCL, Intel CPU)"
+        => "The cache is not used once one of them has changed in the process";
     ArgumentInfoBreaksBuild: ByReply,
         "Fails to build a kernel without arguments if argument info is on (NVIDIA)"
         => "`Program::build` tries again without it";

@@ -45,7 +45,10 @@ pub(crate) fn loader() -> Result<&'static Loader, &'static Error> {
 
 impl Loader {
     fn find() -> Result<Self> {
-        if let Some(path) = std::env::var_os(OVERRIDE).filter(|path| !path.is_empty()) {
+        let chosen = std::env::var_os(OVERRIDE).filter(|path| !path.is_empty());
+        #[cfg(feature = "cache")]
+        super::settings::begin_watching(process_has_loader(chosen.as_deref()));
+        if let Some(path) = chosen {
             return Self::open(&path).map_err(|reason| Error::NoLoader {
                 reason: format!("{OVERRIDE} is set, and {reason}"),
             });
@@ -107,6 +110,23 @@ impl Loader {
         let is_missing = |function: &&str| symbol(&self.library, function).is_none();
         CORE_FUNCTIONS.split_whitespace().filter(is_missing).collect()
     }
+}
+
+/// Whether the program is linked to an OpenCL library, or another binding has opened one.
+#[cfg(feature = "cache")]
+fn process_has_loader(chosen: Option<&OsStr>) -> bool {
+    let mut names = NAMES.iter().map(OsStr::new).chain(chosen);
+    #[cfg(unix)]
+    {
+        use libloading::os::unix::{Library, RTLD_LAZY};
+
+        // SAFETY: with this flag nothing is loaded, so no code runs.
+        let is_loaded =
+            |name| unsafe { Library::open(Some(name), RTLD_LAZY | libc::RTLD_NOLOAD) }.is_ok();
+        symbol(&Library::this().into(), "clGetPlatformIDs").is_some() || names.any(is_loaded)
+    }
+    #[cfg(windows)]
+    names.any(|name| libloading::os::windows::Library::open_already_loaded(name).is_ok())
 }
 
 pub(super) fn symbol(library: &Library, name: &str) -> Option<*mut c_void> {

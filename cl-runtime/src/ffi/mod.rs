@@ -6,6 +6,8 @@ mod library;
 mod lone_driver;
 mod raw_handle;
 mod serial;
+#[cfg(feature = "cache")]
+mod settings;
 
 pub(crate) use dispatch::{Slot, drivers_own};
 pub(crate) use functions::*;
@@ -15,6 +17,8 @@ pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;
 pub(crate) use raw_handle::fill;
 pub(crate) use serial::{serialise_driver_of, turn_for};
+#[cfg(feature = "cache")]
+pub(crate) use settings::{note_settings, steady_settings};
 
 use std::ffi::c_void;
 

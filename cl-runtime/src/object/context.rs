@@ -49,6 +49,8 @@ impl Context {
             }
         }
 
+        #[cfg(feature = "cache")]
+        ffi::note_settings();
         let handles: Vec<Raw> = distinct.iter().map(|device| device.raw).collect();
         let properties =
             [opencl_sys::CL_CONTEXT_PLATFORM as usize, platform.raw.0.expose_provenance(), 0];

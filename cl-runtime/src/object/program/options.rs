@@ -67,6 +67,9 @@ impl Options {
     }
 
     pub fn for_driver(&self, context: &Context) -> Result<CString> {
+        // Each build, compile and link passes here, and may make the driver read its settings.
+        #[cfg(feature = "cache")]
+        crate::ffi::note_settings();
         let options = self.for_driver.trim_ascii_end();
         let Some(dialect) = Dialect::of(context.order().faults()) else {
             return c_string("the options", options);

@@ -1,28 +1,12 @@
-//! The environment variables that change what drivers compile.
+//! The options and the include folders that drivers take from the environment.
 
-use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// How the names of drivers' settings begin.
-const DRIVER_SETTINGS: [&str; 10] = [
-    "AMD_OCL_",
-    "CLOVER_",
-    "CL_CONFIG_",
-    "IGC_",
-    "Inject",
-    "NEO",
-    "OCLGRIND_",
-    "POCL_",
-    "RUSTICL_",
-    "VOLCANO_",
-];
+use crate::object::Program;
+use crate::object::program::dialect::Dialect;
 
-/// Those of them that people change from run to run, and that leave the code as it is.
-const HARMLESS: [&str; 4] = ["POCL_CACHE_DIR", "POCL_DEBUG", "POCL_DEVICES", "POCL_TRACING"];
-
-/// Those that hold options for the compiler.
+/// The variables that hold options for the compiler.
 const EXTRA_OPTIONS: [&str; 8] = [
     "AMD_OCL_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS_APPEND",
@@ -31,15 +15,9 @@ const EXTRA_OPTIONS: [&str; 8] = [
     "IGC_ExtraOCLOptions",
     "InjectApiBuildOptions",
     "OCLGRIND_BUILD_OPTIONS",
-    "POCL_EXTRA_BUILD_FLAGS",
+    POCL_EXTRA_OPTIONS,
 ];
-
-pub(super) fn driver_settings() -> BTreeMap<OsString, OsString> {
-    let matters = |name: &str| {
-        DRIVER_SETTINGS.iter().any(|start| name.starts_with(start)) && !HARMLESS.contains(&name)
-    };
-    env::vars_os().filter(|(name, _)| name.to_str().is_some_and(matters)).collect()
-}
+const POCL_EXTRA_OPTIONS: &str = "POCL_EXTRA_BUILD_FLAGS";
 
 /// `None` if any is not text.
 pub(super) fn extra_options() -> Option<Vec<String>> {
@@ -53,4 +31,30 @@ pub(super) fn system_folders() -> Vec<PathBuf> {
         folders.extend(env::split_paths(&list));
     }
     folders
+}
+
+/// False if the driver's report of a build shows other extra options than the environment has. PoCL
+/// keeps the first that it has seen, and may have seen them in a build of another binding.
+pub(super) fn had_current_options(program: &Program) -> bool {
+    let context = program.context();
+    if Dialect::of(context.order().faults()) != Some(Dialect::Pocl) {
+        return true;
+    }
+    let extra = env::var(POCL_EXTRA_OPTIONS).unwrap_or_default();
+    let given = program.0.options.for_driver(context);
+    let expected = given.map(|given| format!("{} {extra}", given.to_string_lossy()));
+    let reported = program.build_info(&context.devices()[0]).and_then(|it| it.build_options());
+    matches!((expected, reported), (Ok(expected), Ok(reported))
+        if telling_words(&expected) == telling_words(&reported))
+}
+
+/// The words that change the code and that PoCL reports, in the spelling that it is given them in.
+fn telling_words(options: &str) -> Vec<String> {
+    const RESPELT_OR_DROPPED: [&str; 6] =
+        ["-g", "-debug", "-dwarf", "-cl-uniform", "-create-library", "-enable-link-options"];
+
+    let options = options.replace("-fdenormal-fp-math=positive-zero", "-cl-denorms-are-zero");
+    let mut words = Dialect::Pocl.split(options.trim());
+    words.retain(|word| !RESPELT_OR_DROPPED.iter().any(|start| word.starts_with(start)));
+    words
 }

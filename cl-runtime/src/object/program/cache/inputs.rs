@@ -3,8 +3,8 @@
 use blake3::Hash;
 use serde::Serialize;
 
-use super::environment::driver_settings;
 use super::headers::Headers;
+use crate::ffi::steady_settings;
 use crate::object::Context;
 use crate::object::program::saved::Target;
 
@@ -21,7 +21,7 @@ impl Inputs {
     pub fn read(context: &Context, source: &str, options: &str) -> Option<Self> {
         let Headers { contents, stamps } = Headers::find(source, options)?;
         let compiler =
-            (env!("CARGO_PKG_VERSION"), Target::each_of(context).ok()?, driver_settings());
+            (env!("CARGO_PKG_VERSION"), Target::each_of(context).ok()?, steady_settings()?);
         Some(Self {
             key: hash_of(&(compiler, source, options, &contents))?,
             edition: if contents.is_empty() { None } else { Some(hash_of(&(contents, stamps))?) },

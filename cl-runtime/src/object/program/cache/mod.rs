@@ -11,6 +11,7 @@ mod headers;
 mod inputs;
 mod store;
 
+use self::environment::had_current_options;
 #[cfg(feature = "files")]
 pub use self::headers::each_header;
 use self::inputs::Inputs;
@@ -45,13 +46,14 @@ impl Program {
         if let Ok(saved) = store.load(&inputs.key)
             // SAFETY: only this user can have written the bytes.
             && let Ok(program) = unsafe { Self::from_bytes(context, &saved) }
+            && had_current_options(&program)
         {
             return Ok(program);
         }
 
         let program = Self::build(context, source, &inputs.marked(options))?;
         // Nobody knows which version the compiler saw of a header that has changed meanwhile.
-        if read_inputs().as_ref() == Some(&inputs) {
+        if read_inputs().as_ref() == Some(&inputs) && had_current_options(&program) {
             let _ = store.save(&inputs.key, || program.to_bytes());
         }
         Ok(program)
