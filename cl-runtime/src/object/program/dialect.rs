@@ -4,10 +4,11 @@
 //! what it crashes on is decided by the words that it sees.
 
 use std::collections::HashSet;
+use std::mem::take;
 
-use super::words::{require_values, split_options, takes_no_value};
-use crate::Result;
+use super::words::{require_values, split_options, takes_value};
 use crate::fault::{Fault, Faults};
+use crate::{Error, Result};
 
 /// Each of these drivers splits options at spaces, except between double quotes.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +19,8 @@ pub(super) enum Dialect {
     Rusticl,
     /// Drops the quotes, and lets a backslash escape a space.
     Oclgrind,
+    /// Reads single quotes and backslashes too, as a shell does.
+    Clover,
 }
 
 impl Dialect {
@@ -26,6 +29,7 @@ impl Dialect {
         let dialects = [
             (Fault::OptionsOutgrowBuffer, Self::Pocl),
             (Fault::QuoteEndsWord, Self::Rusticl),
+            (Fault::ApostropheIsQuote, Self::Clover),
             (Fault::StrayWordCrashes, Self::Oclgrind),
         ];
         dialects.into_iter().find(|(fault, _)| faults.has(*fault)).map(|(_, dialect)| dialect)
@@ -33,42 +37,51 @@ impl Dialect {
 
     /// Options of the same meaning that the driver survives, or an error if there are none.
     pub fn translate(self, options: &str) -> Result<String> {
-        let words = self.split(options);
-        if self == Self::Pocl {
-            let fitted = fit_pocls_buffers(options, &words)?;
-            require_values(self.split(&fitted).iter().map(String::as_str))?;
-            return Ok(fitted);
+        let translated = match self {
+            Self::Pocl => fit_pocls_buffers(options, &self.split(options))?,
+            _ if stray_word(&self.split(options)).is_some() => self.requote(options)?,
+            _ => options.to_owned(),
+        };
+        let words = self.split(&translated);
+        require_values(words.iter().map(String::as_str))?;
+        match stray_word(&words).filter(|_| self != Self::Pocl) {
+            None => Ok(translated),
+            Some(stray) => Err(Error::InvalidInput(format!(
+                "this driver would take `{}` in the options for a file to compile: start each option \
+                 with `-`, close each quote, and define a macro that holds a `\"` in the source",
+                stray.trim()
+            ))),
         }
-        if stray_word(&words).is_none() {
-            return Ok(options.to_owned());
-        }
-        let requoted = self.requote(options)?;
-        let words = self.split(&requoted);
-        let stray = stray_word(&words).map(|word| word.trim());
-        ensure!(
-            stray.is_none(),
-            "this driver would take `{}` in the options for a file to compile: start each option \
-             with `-`, close each quote, and define a macro that holds a `\"` in the source",
-            stray.unwrap_or_default()
-        );
-        Ok(requoted)
     }
 
     /// The words that the driver makes of the options.
     pub fn split(self, options: &str) -> Vec<String> {
-        let (mut words, mut word, mut is_quoted) = (Vec::new(), String::new(), false);
-        // The driver appends options of its own, and a quote that is left open takes those in.
-        for letter in options.chars().chain([' ']) {
-            is_quoted ^= letter == '"';
+        let (mut words, mut word, mut open_quote) = (Vec::new(), String::new(), None);
+        // The driver appends words of its own, and a quote that is left open takes those in.
+        let mut letters = options.chars().chain([' ']);
+        while let Some(letter) = letters.next() {
+            let is_quote = letter == '"' || letter == '\'' && self == Self::Clover;
+            if is_quote && open_quote.is_none_or(|open| open == letter) {
+                open_quote = open_quote.xor(Some(letter));
+                match self {
+                    Self::Pocl => word.push(letter),
+                    Self::Rusticl => words.push(take(&mut word)),
+                    Self::Oclgrind | Self::Clover => {}
+                }
+                continue;
+            }
             match (letter, self) {
-                ('"', Self::Rusticl) => words.push(std::mem::take(&mut word)),
-                ('"', Self::Oclgrind) => {}
+                ('\\', Self::Clover) => word.extend(letters.next()),
                 (' ', Self::Oclgrind) if word.ends_with('\\') => {
                     word.replace_range(word.len() - 1.., " ");
                 }
-                (' ', _) if !is_quoted => words.push(std::mem::take(&mut word)),
+                (' ', _) if open_quote.is_none() => words.push(take(&mut word)),
                 _ => word.push(letter),
             }
+        }
+        if self == Self::Clover && !word.is_empty() {
+            // An unfinished word has swallowed the source's name, so it is as bad as a stray one.
+            word.insert(0, ' ');
         }
         words.push(word);
         words.retain(|word| !word.is_empty());
@@ -91,11 +104,12 @@ impl Dialect {
 
 /// The first word that is neither an option nor an option's value.
 fn stray_word(words: &[String]) -> Option<&String> {
-    let mut may_be_value = false;
+    let mut is_value = false;
     words.iter().find(|word| {
-        let is_option = word.starts_with('-') && word.len() > 1;
-        let is_stray = !is_option && !may_be_value;
-        may_be_value = is_option && !takes_no_value(word);
+        // `-` is the standard input, and `--` makes files of all later words.
+        let is_option = word.starts_with('-') && !matches!(word.as_str(), "-" | "--");
+        let is_stray = !is_option && !is_value;
+        is_value = !is_value && takes_value(word);
         is_stray
     })
 }
@@ -142,7 +156,7 @@ mod tests {
     #[test]
     fn options_that_a_driver_survives_stay_as_written() {
         let options = "-DC='c'  -D N=1 \"-DS=a b\" -ferror-limit 5 -g -cl-denorms-are-zero";
-        for dialect in [Pocl, Rusticl, Oclgrind] {
+        for dialect in [Pocl, Rusticl, Oclgrind, Clover] {
             assert_eq!(dialect.translate(options).unwrap(), options);
         }
     }

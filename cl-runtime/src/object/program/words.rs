@@ -3,9 +3,6 @@
 
 use crate::Result;
 
-/// How the options begin that programs commonly give, apart from `-I`. None of them names a file.
-const COMMON_STARTS: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
-
 /// A word of the options, or `-I` with its folder.
 #[derive(Debug, PartialEq)]
 pub struct Word<'a> {
@@ -21,46 +18,33 @@ impl Word<'_> {
     /// Whether it is known to name no file, as `-I` and `-include` do.
     #[cfg(any(feature = "cache", feature = "files"))]
     pub fn is_self_contained(&self) -> bool {
+        const STARTS: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
         let is_value = !self.text.starts_with(['-', '@']);
-        let is_known = COMMON_STARTS.iter().any(|start| self.text.starts_with(start));
+        let is_known = STARTS.iter().any(|start| self.text.starts_with(start));
         !self.is_folder && (is_value || is_known && !self.text.starts_with("-Wp,"))
     }
 }
 
-/// The options of OpenCL and of clang whose value, if it is not attached, is the next word.
-const TAKE_VALUES: [&str; 13] = [
-    "-D",
-    "-I",
-    "-U",
-    "-Xclang",
-    "-idirafter",
-    "-imacros",
-    "-include",
-    "-iquote",
-    "-isystem",
-    "-mllvm",
-    "-o",
-    "-s",
-    "-x",
-];
+/// The options of OpenCL and of clang's front end whose value, if not attached, is the next word.
+const TAKE_VALUES: &str = "-D -F -I -MQ -MT -U -aux-triple -c-isystem -dependency-file \
+    -fbracket-depth -fconstexpr-depth -fconstexpr-steps -fdiagnostics-format -ferror-limit \
+    -fmacro-backtrace-limit -ftabstop -ftemplate-depth -fvisibility -idirafter -iframework -imacros \
+    -include -include-pch -internal-isystem -iprefix -iquote -isysroot -isystem -ivfsoverlay \
+    -iwithprefix -iwithprefixbefore -main-file-name -mfloat-abi -mlink-bitcode-file \
+    -mlink-builtin-bitcode -mllvm -mrelocation-model -mthread-model -o -pic-level -resource-dir \
+    -stack-protector -target-abi -target-cpu -target-feature -triple -tune-cpu -working-directory -x";
+
+pub(super) fn takes_value(option: &str) -> bool {
+    TAKE_VALUES.split(' ').any(|known| known == option)
+}
 
 /// Refuses options that end where a value should follow.
 // Fault::MissingValueCrashes
 pub(super) fn require_values<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<()> {
-    while let Some(option) = words.find(|word| TAKE_VALUES.contains(word)) {
+    while let Some(option) = words.find(|word| takes_value(word)) {
         ensure!(words.next().is_some(), "{option} in the options needs a value");
     }
     Ok(())
-}
-
-/// Whether the option is known to be whole, so that the next word cannot be its value.
-pub(super) fn takes_no_value(option: &str) -> bool {
-    is_common(option) && !TAKE_VALUES.contains(&option)
-}
-
-/// Whether the option is of a kind that programs commonly give, unlike most of clang's own.
-pub(super) fn is_common(option: &str) -> bool {
-    COMMON_STARTS.iter().chain(&["-I"]).any(|start| option.starts_with(start))
 }
 
 /// Splits the options, and refuses an `-I` that a driver would crash on.
