@@ -147,18 +147,18 @@ faults! {
     OptionsOutgrowBuffer: On(&[Pocl]),
         "Overruns a buffer when `-g`, `-cl-denorms-are-zero` or an option of a library is repeated"
         => "Spaces before the options make room, and a library gets each option once";
-    StrayWordCrashes: On(&[Rusticl, Oclgrind]),
+    StrayWordCrashes: On(&[Rusticl, Clover, Oclgrind]),
         "Crashes on a word in the options that is no option, such as the second half of `-DA='1 2'`"
         => "A word that the driver would split is put in double quotes. Any other stray word is refused";
     QuoteEndsWord: On(&[Rusticl]),
         "Ends a word of the options at each double quote, so that a quoted value is a stray word"
         => "The quotes go around the whole word";
-    ClangOptionCrashes: On(&[Rusticl, Oclgrind]),
-        "Passes any option on to clang, and crashes on some, such as `-x c`"
-        => "On a CPU, a build with an uncommon option is tried in a child process first";
-    CompilerCrashes: On(&[Clover]),
-        "Crashes when it builds a kernel that recurses or reads an image"
-        => "Each build is tried in a child process first";
+    ApostropheIsQuote: On(&[Clover]),
+        "Reads the options as a shell does, and loses the source after a last backslash"
+        => "Stray words are looked for by those rules, and an unfinished word is refused";
+    CompilerCrashes: On(&[Rusticl, Clover, Oclgrind]),
+        "Crashes in a build, or when it makes the kernel, on recursion, inline assembly, some of clang's options, or a read of an image (Clover)"
+        => "On a CPU, a child process first builds the program and makes its kernels. If the child crashes, the build fails";
     BinaryQueryCrashes: On(&[Pocl]),
         "Compiles every kernel when it is asked for a binary or its size, and crashes on some that it has built"
         => "On a CPU, a child process asks first. If the child crashes, the program has no binary and is not cached";

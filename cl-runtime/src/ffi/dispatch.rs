@@ -16,6 +16,7 @@ pub(crate) struct Slot {
 impl Slot {
     pub const BUILD_PROGRAM: Self = Self { name: "clBuildProgram", index: 30 };
     pub const GET_PROGRAM_INFO: Self = Self { name: "clGetProgramInfo", index: 32 };
+    pub const CREATE_KERNELS: Self = Self { name: "clCreateKernelsInProgram", index: 35 };
     pub const COMPILE_PROGRAM: Self = Self { name: "clCompileProgram", index: 98 };
 }
 

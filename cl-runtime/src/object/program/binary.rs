@@ -100,7 +100,9 @@ impl Program {
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(module);
         let options = Options::new(options)?;
         // SAFETY: the caller vouches for the module, and we own the new reference.
-        unsafe { Self::with_options(create_with_il(context, &words)?, context, options) }.built()
+        unsafe { Self::with_options(create_with_il(context, &words)?, context, options) }
+            .tried()?
+            .built()
     }
 
     /// The built code for each of the context's devices, to save for
@@ -139,39 +141,48 @@ impl Program {
         Ok(ordered.into_iter().map(|(_, binary)| binary).collect())
     }
 
-    /// Fails if asking for the binaries or their sizes would crash the driver. The trial leaves the
-    /// compiled kernels in PoCL's folder, so this process does not compile them again.
+    /// Fails if asking for the binaries or their sizes would crash the driver.
     pub(super) fn require_binaries(&self) -> Result<()> {
         let context = self.context();
-        if !context.order().faults().has(Fault::BinaryQueryCrashes) {
-            return Ok(());
+        let needs_trial =
+            context.order().faults().has(Fault::BinaryQueryCrashes) && trial::is_possible(context);
+        match needs_trial {
+            true => self.0.binary_trial.get_or_init(|| self.try_binary_query()).clone(),
+            false => Ok(()),
         }
-        let try_query = || {
-            let (program, id) = (self.raw(), info::CL_PROGRAM_BINARY_SIZES::INFO.id);
-            let can_leave_folder = pocl_finds_files_from_anywhere();
-            let ask = |get_info: GetInfo| {
+    }
+
+    /// The child leaves the compiled kernels in PoCL's folder, so they are not compiled again.
+    fn try_binary_query(&self) -> Result<()> {
+        /// The pauses between these add up to a minute, for another thread's long compilation.
+        const MAX_FORKS: u32 = 80;
+
+        let (context, can_leave_folder) = (self.context(), pocl_finds_files_from_anywhere());
+        // SAFETY: the type is that of the function, the program is alive, and `sizes` has that much room.
+        let verdict = unsafe {
+            let get_info: GetInfo =
+                ffi::drivers_own(context.platform().raw, Slot::GET_PROGRAM_INFO)?;
+            trial::survives(MAX_FORKS, &|| {
                 if can_leave_folder {
                     // Before some crashes PoCL draws the kernel into a file in the current folder.
                     // Nobody can write in this one.
                     let _ = env::set_current_dir("/proc");
                 }
                 let mut sizes = vec![0usize; context.devices().len()];
-                let (room, sizes) = (size_of_val(&sizes[..]), sizes.as_mut_ptr().cast());
-                // SAFETY: the program is alive, and `sizes` has that much room.
-                unsafe { get_info(program, id, room, sizes, ptr::null_mut()) }
-            };
-            // SAFETY: the type is that of the function.
-            let survives = || unsafe { trial::survives(context, Slot::GET_PROGRAM_INFO, ask) };
-            if !trial::is_possible(context) || survives()? {
-                return Ok(());
-            }
-            Err(Error::Other(
-                "the program has no binary, because the driver crashes when it compiles one of the \
-                 kernels: look for recursion, a `goto` around a barrier, or a very long name"
-                    .into(),
-            ))
+                let (id, room) = (info::CL_PROGRAM_BINARY_SIZES::INFO.id, size_of_val(&sizes[..]));
+                get_info(self.raw(), id, room, sizes.as_mut_ptr().cast(), ptr::null_mut());
+            })
         };
-        self.0.binary_trial.get_or_init(try_query).clone()
+        let reason = match verdict {
+            Ok(true) => return Ok(()),
+            Ok(false) => {
+                "the driver crashes or hangs when it compiles one of the kernels: look for \
+                          recursion, a `goto` around a barrier, or a very long name"
+                    .to_owned()
+            }
+            Err(error) => format!("no child process could try the driver first: {error}"),
+        };
+        Err(Error::Other(format!("the program has no binary, because {reason}")))
     }
 }
 

@@ -1,46 +1,30 @@
 //! Building and compiling.
 
-use std::ffi::{c_char, c_void};
 use std::fmt;
 use std::ptr::null;
 
 use super::names::Unit;
 use super::options::{Options, c_string};
 use super::{Program, trial};
-use crate::error::{BuildLog, Error, Result, Status};
-use crate::ffi::{self, Raw, Slot};
+use crate::error::{BuildLog, Error, Result};
+use crate::ffi;
 use crate::object::view::view_source;
 use crate::object::{Context, Device, Shown};
 use crate::types::{BinaryType, BuildStatus};
 use crate::{Query, cl_properties, cl_property, info};
-
-/// A callback and its data, which we never pass.
-type Unused = *const c_void;
-type BuildProgram =
-    unsafe extern "system" fn(Raw, u32, *const Raw, *const c_char, Unused, Unused) -> i32;
-type CompileProgram = unsafe extern "system" fn(
-    Raw,
-    u32,
-    *const Raw,
-    *const c_char,
-    u32,
-    *const Raw,
-    *const *const c_char,
-    Unused,
-    Unused,
-) -> i32;
 
 impl Program {
     /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
     /// each device's log. Quote an include folder that has a space: `-I "my kernels"`.
     pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
         let options = Options::new(options)?;
-        match Self::with_source(context, source, for_source(context, options.clone()))?.built() {
+        let build = |options| Self::with_source(context, source, options)?.tried()?.built();
+        match build(for_source(context, options.clone())) {
             // Fault::ArgumentInfoBreaksBuild
             Err(Error::Build { logs, .. })
                 if logs.iter().any(|one| one.log.contains("Parsing error near '}'")) =>
             {
-                Self::with_source(context, source, options)?.built()
+                build(options)
             }
             built => built,
         }
@@ -70,13 +54,9 @@ impl Program {
         let (handles, names) =
             if count == 0 { (null(), null()) } else { (handles.as_ptr(), names.as_ptr()) };
         let (raw, options) = (program.raw(), options.as_ptr());
-        // SAFETY: the programs and strings are alive, both lists have `count` items, and the type is
-        // that of the function.
+        // SAFETY: the programs and strings are alive, and both lists have `count` items.
         let compiled = unsafe {
-            let compile = |function: CompileProgram| {
-                function(raw, 0, null(), options, count, handles, names, null(), null())
-            };
-            program.try_first(Slot::COMPILE_PROGRAM, compile)?;
+            program.try_compile(options, count, handles, names)?;
             trial::between_forks(context, || {
                 ffi::clCompileProgram(
                     raw,
@@ -111,34 +91,11 @@ impl Program {
 
     pub(super) fn built(self) -> Result<Self> {
         let options = self.0.options.for_driver(self.context())?;
-        let (raw, options) = (self.raw(), options.as_ptr());
-        // SAFETY: the program is alive, nobody else has it yet, and the type is that of the function.
-        let built = unsafe {
-            let build = |function: BuildProgram| function(raw, 0, null(), options, null(), null());
-            self.try_first(Slot::BUILD_PROGRAM, build)?;
-            trial::between_forks(self.context(), || {
-                ffi::clBuildProgram(raw, 0, null(), options, null(), null())
-            })
-        };
-        self.or_logs(built)
-    }
-
-    /// Fails as a build does if `call` would crash the driver.
-    ///
-    /// # Safety
-    /// As for `trial::survives`.
-    unsafe fn try_first<F: Copy>(&self, slot: Slot, call: impl Fn(F) -> i32) -> Result<()> {
-        let context = self.context();
-        // SAFETY: as the caller promises.
-        if !self.0.options.need_trial(context) || unsafe { trial::survives(context, slot, call) }? {
-            return Ok(());
-        }
-        let logs = context.devices().iter().map(|device| BuildLog {
-            device: device.label(),
-            log: "the driver's compiler crashes on this source with these options".into(),
+        // SAFETY: the program is alive, and nobody else has it yet.
+        let built = trial::between_forks(self.context(), || unsafe {
+            ffi::clBuildProgram(self.raw(), 0, null(), options.as_ptr(), null(), null())
         });
-        let status = Status::BUILD_PROGRAM_FAILURE;
-        Err(Error::Build { function: slot.name, status, logs: logs.collect() })
+        self.or_logs(built)
     }
 
     pub(super) fn or_logs(self, outcome: Result<()>) -> Result<Self> {

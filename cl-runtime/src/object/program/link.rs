@@ -77,7 +77,7 @@ impl Program {
             raw
         });
         match (program, linked) {
-            (Some(program), linked) => program.or_logs(linked.map(drop)),
+            (Some(program), linked) => program.or_logs(linked.map(drop))?.with_kernels_tried(),
             (None, linked) => {
                 Err(linked.err().unwrap_or(Error::Other("nothing was linked".into())))
             }

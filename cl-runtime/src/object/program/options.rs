@@ -4,8 +4,7 @@ use std::ffi::CString;
 
 use super::dialect::Dialect;
 use super::plain_path::{is_plain, plain_path};
-use super::trial;
-use super::words::{Word, is_common, require_values, split_options};
+use super::words::{Word, require_values, split_options};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::object::Context;
@@ -77,20 +76,6 @@ impl Options {
         let translated = dialect.translate(options)?;
         require_bounded(&translated)?;
         c_string("the options", &translated)
-    }
-
-    /// Whether the driver may crash in a build with these options, or in any build.
-    pub fn need_trial(&self, context: &Context) -> bool {
-        let faults = context.order().faults();
-        let has_rare_option = |dialect: Dialect| {
-            let words = dialect.split(&self.for_driver);
-            words.iter().any(|word| word.starts_with('-') && !is_common(word))
-        };
-        // Clover compiles without its device, so a child can do so for a GPU too.
-        faults.has(Fault::CompilerCrashes)
-            || faults.has(Fault::ClangOptionCrashes)
-                && Dialect::of(faults).is_some_and(has_rare_option)
-                && trial::is_possible(context)
     }
 
     /// The log with each link replaced by its folder.

@@ -23,11 +23,13 @@ pub(super) enum Ending {
     Returned,
     /// The call waited for a lock of a thread that the child lacks.
     Stuck,
-    /// The driver crashed, exited, or used up `MAX_CPU_SECONDS`.
+    /// The call used up `MAX_CPU_TIME`.
+    Endless,
+    /// The driver crashed or exited.
     Crashed,
 }
 
-const MAX_CPU_SECONDS: libc::rlim_t = 600;
+const MAX_CPU_TIME: Duration = Duration::from_secs(300);
 
 /// The child tells its ending through a pipe, because its exit status is lost if the program
 /// ignores `SIGCHLD` or reaps all children itself.
@@ -83,7 +85,9 @@ impl Child {
         let ((mut reader, mut writer), mut first) = (self.report, [0]);
         writer.write_all(&[Ending::Crashed as u8])?;
         reader.read_exact(&mut first)?;
-        let told = [Ending::Returned, Ending::Stuck].into_iter().find(|it| [*it as u8] == first);
+        let told = [Ending::Returned, Ending::Stuck, Ending::Endless]
+            .into_iter()
+            .find(|it| [*it as u8] == first);
         Ok(told.unwrap_or(Ending::Crashed))
     }
 }
@@ -128,14 +132,12 @@ unsafe fn leave_the_programs_files() {
 /// This is the child.
 unsafe fn forget_the_programs_handlers() {
     const LAST_SIGNAL: c_int = 64;
-    let limit = |value| libc::rlimit { rlim_cur: value, rlim_max: value };
     // SAFETY: these calls take any numbers, and change only the child.
     unsafe {
         for signal in 1..=LAST_SIGNAL {
             libc::signal(signal, libc::SIG_DFL);
         }
-        libc::setrlimit(libc::RLIMIT_CPU, &limit(MAX_CPU_SECONDS));
-        libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         // Linux ignores that limit where it hands core dumps to a program.
         #[cfg(target_os = "linux")]
         libc::prctl(libc::PR_SET_DUMPABLE, 0 as libc::c_ulong);
@@ -190,5 +192,8 @@ extern "C" fn on_tick(_: c_int) {
     IDLE_TICKS.store(idle_ticks, Relaxed);
     if idle_ticks == IDLE_TICKS_WHEN_STUCK || is_orphan {
         end(Ending::Stuck);
+    }
+    if Duration::from_nanos(nanos) > MAX_CPU_TIME {
+        end(Ending::Endless);
     }
 }

@@ -2,16 +2,20 @@
 //!
 //! Some calls crash inside the driver's compiler, on programs that nothing tells from others ahead
 //! of time. Only Linux and macOS can fork, so elsewhere every trial passes.
+//!
+//! A trial calls the driver's own functions. So layers, such as that of `clprobe trace`, see none of it.
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod child;
 
+mod builds;
+
+use std::io;
+
 use crate::fault::Fault;
-use crate::ffi::{self, Slot};
 use crate::object::Context;
 use crate::sync::{Rank, RwLock};
 use crate::types::DeviceType;
-use crate::{Error, Result};
 
 /// Builds share this lock, and a fork has it alone. A child then inherits none of the locks that
 /// the driver holds during a build.
@@ -25,72 +29,58 @@ pub(super) fn is_possible(context: &Context) -> bool {
 
 /// Runs a build at a time when no trial forks.
 pub(super) fn between_forks<T>(context: &Context, build: impl FnOnce() -> T) -> T {
-    let reasons = [Fault::BinaryQueryCrashes, Fault::CompilerCrashes, Fault::ClangOptionCrashes];
+    let reasons = [Fault::BinaryQueryCrashes, Fault::CompilerCrashes];
     let may_fork = reasons.into_iter().any(|fault| context.order().faults().has(fault));
     let _no_fork = may_fork.then(|| BUILDING.read());
     build()
 }
 
-/// Whether a child survives `call`, which is given the driver's own function. So layers, such as
-/// that of `clprobe trace`, see nothing of the trial.
+/// Whether a child survives `call`. Fails if none of `max_forks` children could tell, because each
+/// inherited a lock that another thread held. The pause before each fork is 20 ms longer than the last.
 ///
 /// # Safety
-/// `F` is the type of the function in `slot`, and `call` does not panic.
-pub(super) unsafe fn survives<F: Copy>(
-    context: &Context,
-    slot: Slot,
-    call: impl Fn(F) -> i32,
-) -> Result<bool> {
-    // SAFETY: the platform is the loader's, and the caller vouches for the type.
-    let function = unsafe { ffi::drivers_own::<F>(context.platform().raw, slot) }?;
-    in_children(&|| _ = call(function)).map_err(|error| {
-        Error::Other(format!("cannot try {} in a child process first: {error}", slot.name))
-    })
-}
-
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn in_children(_: &dyn Fn()) -> std::io::Result<bool> {
-    Ok(true)
-}
-
-/// Forks until a child gives a verdict.
+/// `call` does not panic.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
-fn in_children(call: &dyn Fn()) -> std::io::Result<bool> {
+pub(super) unsafe fn survives(max_forks: u32, call: &dyn Fn()) -> io::Result<bool> {
+    use std::thread;
     use std::time::Duration;
-    use std::{io, thread};
 
     use self::child::{Call, Child, Ending};
 
-    /// That of a main thread, for a compiler that recurses.
+    /// As much as a main thread has, because compilers recurse.
     const STACK_BYTES: usize = 8 << 20;
-    /// The pauses add up to about a minute.
-    const MAX_FORKS: u32 = 80;
     const PAUSE_STEP: Duration = Duration::from_millis(20);
 
     let call = &Call(call);
     let fork_until_verdict = || {
         let mut has_crashed = false;
-        for earlier_forks in 0..MAX_FORKS {
+        for earlier_forks in 0..max_forks {
             // PoCL also compiles on threads of its own, at a kernel's first launch. While no new
             // build can begin, those threads run out of work.
             let no_builds = BUILDING.write();
             thread::sleep(PAUSE_STEP * earlier_forks);
-            // SAFETY: this thread is started below, and `survives` has the promise about `call`.
+            // SAFETY: this thread is started below, and the caller vouches for `call`.
             let child = unsafe { Child::fork(call) }?;
             drop(no_builds);
             match child.wait()? {
                 Ending::Returned => return Ok(true),
-                Ending::Crashed if has_crashed => return Ok(false),
                 // One crash may come of a library that another thread was loading during the fork.
-                Ending::Crashed => has_crashed = true,
+                Ending::Crashed if !has_crashed => has_crashed = true,
+                Ending::Crashed | Ending::Endless => return Ok(false),
                 Ending::Stuck => {}
             }
         }
-        Err(io::Error::other("other threads have kept the driver's compiler busy for a minute"))
+        let busy = || io::Error::other("other threads keep the driver's compiler busy");
+        has_crashed.then_some(false).ok_or_else(busy)
     };
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("cl-runtime trial".into());
         let forker = builder.stack_size(STACK_BYTES).spawn_scoped(scope, fork_until_verdict)?;
         forker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+pub(super) unsafe fn survives(_max_forks: u32, _call: &dyn Fn()) -> io::Result<bool> {
+    Ok(true)
 }
