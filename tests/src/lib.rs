@@ -4,6 +4,7 @@ pub mod by_hand;
 pub mod capturing;
 pub mod emulation;
 pub mod memory;
+pub mod odd_builds;
 pub mod pages;
 pub mod programs;
 pub mod random_types;

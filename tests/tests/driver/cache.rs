@@ -132,6 +132,101 @@ fn a_drivers_extra_options_are_part_of_the_key() {
     });
 }
 
+const POCL_OPTIONS: &str = "POCL_EXTRA_BUILD_FLAGS";
+const STEP_IS_1_UNLESS_DEFINED: &str = "#ifndef STEP\n#define STEP 1\n#endif";
+
+/// Only for a child, which runs one test.
+fn set_pocls_options(options: Option<&str>) {
+    match options {
+        Some(options) => unsafe { env::set_var(POCL_OPTIONS, options) },
+        None => unsafe { env::remove_var(POCL_OPTIONS) },
+    }
+}
+
+/// Starts the drivers, and makes one read its settings, without a call of the runtime.
+fn build_with_another_binding() {
+    let device = opencl3::platform::get_platforms().unwrap().into_iter().find_map(|platform| {
+        platform.get_devices(opencl3::device::CL_DEVICE_TYPE_ALL).ok()?.first().copied()
+    });
+    let context = opencl3::context::Context::from_device(&device.unwrap().into()).unwrap();
+    opencl3::program::Program::create_and_build_from_source(&context, INCREMENT, "").unwrap();
+}
+
+#[test]
+fn a_setting_that_changes_in_the_process_gives_and_leaves_no_stale_entry() {
+    let in_child = || {
+        let story = env::var("STORY").unwrap();
+        for event in story.split(", ") {
+            match event {
+                "they build" => build_with_another_binding(),
+                "we build" => drop(first_rig().kernel(INCREMENT, "increment")),
+                "unset" => set_pocls_options(None),
+                options => set_pocls_options(Some(options)),
+            }
+        }
+        let rig = &first_rig();
+        let (start, cached) = step(rig, STEP_IS_1_UNLESS_DEFINED, "");
+        let source = format!("{STEP_IS_1_UNLESS_DEFINED}\n{ADDS_STEP}");
+        let built = Program::build(&rig.context, &source, "").unwrap();
+        assert_eq!(cached, increment_one(rig, &built) - 1, "after {story}");
+        println!("<{start:?}>");
+    };
+    with_children(in_child, |folder| {
+        let start = |first: Option<&str>, story: &str| {
+            let first = first.map(|options| (POCL_OPTIONS, options));
+            start_of(child(folder).envs(first).env("STORY", story))
+        };
+        let changing_stories = || {
+            assert_eq!(start(Some("-DSTEP=2"), "we build, -DSTEP=3"), Cold);
+            assert_eq!(start(Some("-DSTEP=2"), "they build, -DSTEP=3"), Cold);
+            assert_eq!(start(None, "we build, -DSTEP=2, we build, unset"), Cold);
+            // Only a driver that keeps the setting is stale here, which the child checks.
+            start(None, "-DSTEP=2, they build, unset");
+        };
+        changing_stories();
+        let steady_stories = || [None, Some("-DSTEP=3")].map(|first| start(first, "they build"));
+        steady_stories();
+        assert_eq!(steady_stories(), [Warm; 2]);
+        changing_stories();
+    });
+}
+
+#[test]
+fn options_that_a_driver_rewrites_are_cached() {
+    in_an_empty_folder(|rig| {
+        for options in
+            ["-g", "-cl-denorms-are-zero  -w", "-cl-fast-relaxed-math\t", "-DA=\"1 + 2\""]
+        {
+            let options = format!("-D STEP=2 {options}");
+            if Program::build(&rig.context, ADDS_STEP, &options).is_ok() {
+                assert_eq!(
+                    [(); 2].map(|()| step(rig, "", &options)),
+                    [(Cold, 2), (Warm, 2)],
+                    "{options}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn a_folder_that_only_the_driver_sees_in_the_options_leaves_no_stale_entry() {
+    in_an_empty_folder(|rig| {
+        let source = format!(
+            "#if __has_include(<step.h>)\n#include <step.h>\n#endif\n{STEP_IS_1_UNLESS_DEFINED}\n{ADDS_STEP}"
+        );
+        let (options, context) = ("-DX='1 -I a -DY=1'", &rig.context);
+        for step in [2, 3] {
+            write("a/step.h", &format!("#define STEP {step}"));
+            let [cached, built] = [Program::build_cached, Program::build].map(|build| {
+                build(context, &source, options).ok().map(|it| increment_one(rig, &it))
+            });
+            assert_eq!(cached, built);
+        }
+        assert_eq!(files_in(CACHE), [""; 0].map(PathBuf::from));
+    });
+}
+
 #[test]
 fn the_source_and_the_options_are_part_of_the_key() {
     in_an_empty_folder(|rig| {
