@@ -84,3 +84,51 @@ pub(super) unsafe fn survives(max_forks: u32, call: &dyn Fn()) -> io::Result<boo
 pub(super) unsafe fn survives(_max_forks: u32, _call: &dyn Fn()) -> io::Result<bool> {
     Ok(true)
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::sync::Mutex;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    use super::*;
+
+    fn verdict(call: &dyn Fn()) -> Option<bool> {
+        // SAFETY: no call of these tests panics.
+        unsafe { survives(3, call) }.ok()
+    }
+
+    #[test]
+    fn a_child_that_inherits_a_held_lock_gives_no_verdict() {
+        let lock = Mutex::new(());
+        let held = lock.lock();
+        assert_eq!(verdict(&|| drop(lock.lock())), None);
+        drop(held);
+        assert_eq!(verdict(&|| drop(lock.lock())), Some(true));
+    }
+
+    #[test]
+    fn a_child_that_waits_for_a_slow_linker_is_not_stuck() {
+        // SAFETY: the string ends in a NUL.
+        assert_eq!(verdict(&|| _ = unsafe { libc::system(c"sleep 0.2".as_ptr()) }), Some(true));
+    }
+
+    #[test]
+    fn an_exit_is_a_crash_and_runs_no_handler_of_the_program() {
+        static IS_CHILD: AtomicBool = AtomicBool::new(false);
+        extern "C" fn get_stuck_in_a_child() {
+            while IS_CHILD.load(Relaxed) {
+                // SAFETY: this only waits.
+                unsafe { libc::pause() };
+            }
+        }
+        // SAFETY: the handler does nothing in this process.
+        unsafe { libc::atexit(get_stuck_in_a_child) };
+        let exit = || {
+            IS_CHILD.store(true, Relaxed);
+            // SAFETY: the child has one thread.
+            unsafe { libc::exit(0) }
+        };
+        assert_eq!(verdict(&exit), Some(false));
+        assert_eq!(verdict(&|| std::process::abort()), Some(false));
+    }
+}
