@@ -5,7 +5,6 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, fs, thread};
 
-use cl_property_tests::emulation::WineLacks;
 use cl_property_tests::odd_builds::OddBuild;
 use cl_property_tests::programs::{command, stdout_of};
 use cl_runtime::{Program, Properties, Query, info};
@@ -44,7 +43,7 @@ fn platform_has(rig: &Rig, part: &str) -> bool {
 }
 
 fn can_link(rig: &Rig) -> bool {
-    rig.is_at_least(1, 2) && !WineLacks::LINKING.rules_out() && !CANNOT_LINK.rules_out(&rig.device)
+    rig.is_at_least(1, 2) && !CANNOT_LINK.rules_out(&rig.device)
 }
 
 /// Calls `test` with the outcome of each way to make `increment` that takes options.
@@ -183,7 +182,6 @@ fn a_kernel_with_a_long_name_runs_or_is_refused() {
     });
 }
 
-#[cfg(unix)]
 #[test]
 fn a_program_that_crashes_the_code_generator_is_built_and_has_no_binary() {
     in_a_child(|rig| {

@@ -6,6 +6,7 @@
 mod arguments;
 mod bad_driver;
 mod bindings;
+#[cfg(unix)]
 mod builds;
 mod cache;
 #[cfg(target_os = "linux")]
