@@ -7,6 +7,7 @@ mod names;
 mod trial;
 
 mod options;
+mod surroundings;
 
 mod signatures;
 
@@ -28,11 +29,11 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use self::build::BuildInfo;
-#[cfg(all(feature = "cache", feature = "files"))]
-pub use self::cache::each_header;
 use self::options::Options;
 use self::signatures::Signatures;
 pub(super) use self::signatures::{Declaration, MAX_PARAMETERS};
+#[cfg(all(feature = "cache", feature = "files"))]
+pub use self::surroundings::headers::each_header;
 #[cfg(feature = "files")]
 pub use self::{
     plain_path::plain_path,

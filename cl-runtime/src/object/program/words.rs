@@ -16,7 +16,6 @@ pub struct Word<'a> {
 
 impl Word<'_> {
     /// Whether it is known to name no file, as `-I` and `-include` do.
-    #[cfg(any(feature = "cache", feature = "files"))]
     pub fn is_self_contained(&self) -> bool {
         const STARTS: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
         let is_value = !self.text.starts_with(['-', '@']);

@@ -3,10 +3,10 @@
 use blake3::Hash;
 use serde::Serialize;
 
-use super::headers::Headers;
 use crate::ffi::steady_settings;
 use crate::object::Context;
 use crate::object::program::saved::Target;
+use crate::object::program::surroundings::headers::Headers;
 
 #[derive(PartialEq)]
 pub(super) struct Inputs {

@@ -1,23 +1,13 @@
 //! Builds that are kept on disk. Whatever goes wrong here ends in an ordinary build.
 
-// Each module imports only from those above it.
-mod regular_file;
-
-mod directives;
-mod environment;
-
-mod headers;
-
 mod inputs;
 mod store;
 
-use self::environment::had_current_options;
-#[cfg(feature = "files")]
-pub use self::headers::each_header;
 use self::inputs::Inputs;
 use self::store::Store;
 use super::Program;
 use super::options::Options;
+use super::surroundings::environment::had_current_options;
 use crate::Result;
 use crate::object::{Context, Fingerprint};
 

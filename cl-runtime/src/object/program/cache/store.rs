@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use blake3::Hash;
 use etcetera::BaseStrategy;
 
-use super::regular_file::RegularFile;
+use crate::object::program::surroundings::regular_file::RegularFile;
 use crate::private_folder;
 
 const MAX_TOTAL_BYTES: u64 = 256 << 20;

@@ -16,10 +16,10 @@ use crate::object::program::words::{Word, split_options};
 
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 
-#[derive(Default)]
-pub(super) struct Headers {
-    /// The hash of each, by each path that leads to it.
-    pub contents: BTreeMap<OsString, [u8; blake3::OUT_LEN]>,
+#[derive(Default, Hash)]
+pub struct Headers {
+    /// The bytes of each, by each path that leads to it.
+    pub contents: BTreeMap<OsString, Vec<u8>>,
     /// What differs once one has been written, even with its old bytes.
     pub stamps: Vec<Stamp>,
 }
@@ -38,7 +38,7 @@ impl Headers {
         let (mut headers, mut has_clock) = (Self::default(), reads_clock(source.as_bytes()));
         each_header(source.as_bytes(), &folders, |path, bytes, metadata| {
             has_clock |= reads_clock(bytes);
-            headers.contents.insert(path.into(), blake3::hash(bytes).into());
+            headers.contents.insert(path.into(), bytes.to_vec());
             headers.stamps.push(stamp(metadata));
         })?;
         (!has_clock).then_some(headers)

@@ -4,7 +4,8 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-pub(super) struct RegularFile {
+pub struct RegularFile {
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub file: File,
     /// From before the read.
     pub metadata: Metadata,

@@ -3,8 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::object::Program;
-use crate::object::program::dialect::Dialect;
+#[cfg(feature = "cache")]
+use crate::object::{Program, program::dialect::Dialect};
 
 /// The variables that hold options for the compiler.
 const EXTRA_OPTIONS: [&str; 8] = [
@@ -35,7 +35,8 @@ pub(super) fn system_folders() -> Vec<PathBuf> {
 
 /// False if the driver's report of a build shows other extra options than the environment has. PoCL
 /// keeps the first that it has seen, and may have seen them in a build of another binding.
-pub(super) fn had_current_options(program: &Program) -> bool {
+#[cfg(feature = "cache")]
+pub fn had_current_options(program: &Program) -> bool {
     let context = program.context();
     if Dialect::of(context.order().faults()) != Some(Dialect::Pocl) {
         return true;
@@ -49,6 +50,7 @@ pub(super) fn had_current_options(program: &Program) -> bool {
 }
 
 /// The words that change the code and that PoCL reports, in the spelling that it is given them in.
+#[cfg(feature = "cache")]
 fn telling_words(options: &str) -> Vec<String> {
     const RESPELT_OR_DROPPED: [&str; 6] =
         ["-g", "-debug", "-dwarf", "-cl-uniform", "-create-library", "-enable-link-options"];

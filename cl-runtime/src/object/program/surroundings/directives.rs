@@ -17,7 +17,7 @@ pub(super) fn reads_clock(text: &[u8]) -> bool {
 }
 
 /// `None` if the text may ask for others.
-pub(super) fn header_names(text: &[u8]) -> Option<Vec<Vec<u8>>> {
+pub fn header_names(text: &[u8]) -> Option<Vec<Vec<u8>>> {
     let text = &with_lines_joined(text)[..];
     if TRIGRAPHS.iter().any(|word| text.contains_str(word)) {
         return None;
