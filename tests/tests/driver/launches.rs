@@ -178,6 +178,10 @@ fn a_required_local_size_is_used_and_enforced() {
             run(rig, &kernel, WorkSize::new(8).local(2), (&out,)),
             &["CL_KERNEL_COMPILE_WORK_GROUP_SIZE"],
         );
+        assert_refused(
+            run(rig, &kernel, 6, (&out,)),
+            &["[4] does not divide the global size [6]", "reqd_work_group_size", "up to [8]"],
+        );
     });
 }
 

@@ -120,7 +120,7 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
         // SAFETY: every argument has just been checked and set, by the one thread that can use the
         // kernel now.
         unsafe { to.send(&action, &uses) }.map_err(|error| {
-            limits.explain(&error, local).map_or(error, |problem| kernel.refusal(problem))
+            limits.explain(&error, size).map_or(error, |problem| kernel.refusal(problem))
         })
     }
 }

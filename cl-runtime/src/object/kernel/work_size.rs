@@ -147,26 +147,56 @@ impl Limits {
             let is_devices = self.most_items == facts.max_work_group_size;
             let key = if is_devices { "CL_DEVICE_MAX" } else { "CL_KERNEL" };
             format!("is over {key}_WORK_GROUP_SIZE, {}", self.most_items)
-        } else if !facts.has_uneven_work_groups
-            && (0..3).any(|axis| !size.global[axis].is_multiple_of(local[axis]))
-        {
-            format!("does not divide the global size {:?}", &size.global[..shown.len()])
+        } else if !facts.has_uneven_work_groups && !divides(local, size) {
+            return Err(self.not_divided(size, local));
         } else {
             return Ok(());
         };
         Err(format!("the local size {shown:?} {problem}"))
     }
 
-    /// Names the kernel's own limit once the driver has refused. It is not checked beforehand,
-    /// for `Fault::WorkGroupLimitIsLow`: NVIDIA reports 256 for kernels that run with 1024.
     #[cold]
-    pub fn explain(&self, error: &Error, local: Option<&[usize; 3]>) -> Option<String> {
-        let (items, most) = (items(local?), self.work_group_size);
-        let is_about_size =
-            matches!(error.status()?, Status::INVALID_WORK_GROUP_SIZE | Status::OUT_OF_RESOURCES);
-        (is_about_size && items > most)
-            .then(|| format!("a work-group of {items} is over CL_KERNEL_WORK_GROUP_SIZE, {most}"))
+    fn not_divided(&self, size: &WorkSize, local: &[usize; 3]) -> String {
+        let dimensions = size.dimensions as usize;
+        let (global, local) = (&size.global[..dimensions], &local[..dimensions]);
+        let problem =
+            format!("the local size {local:?} does not divide the global size {global:?}");
+        if self.required_local.is_none() {
+            return problem;
+        }
+        let rounded = global
+            .iter()
+            .zip(local)
+            .map(|(all, group)| all.div_ceil(*group).saturating_mul(*group));
+        format!(
+            "{problem}, and reqd_work_group_size allows no other: round the global size up to {:?}, \
+             and let the kernel pass over the extra work-items",
+            Vec::from_iter(rounded)
+        )
     }
+
+    /// Names the limit that the driver has refused a launch for. Two cannot be checked beforehand.
+    /// One is the kernel's own, for `Fault::WorkGroupLimitIsLow`: NVIDIA reports 256 for kernels that
+    /// run with 1024. And a device that has uneven work-groups gives them only to some builds.
+    #[cold]
+    pub fn explain(&self, error: &Error, size: &WorkSize) -> Option<String> {
+        let (status, local) = (error.status()?, size.local.or(self.required_local)?);
+        let (items, most) = (items(&local), self.work_group_size);
+        match status {
+            Status::INVALID_WORK_GROUP_SIZE if !divides(&local, size) => {
+                Some(self.not_divided(size, &local))
+            }
+            Status::INVALID_WORK_GROUP_SIZE | Status::OUT_OF_RESOURCES if items > most => {
+                Some(format!("a work-group of {items} is over CL_KERNEL_WORK_GROUP_SIZE, {most}"))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[inline]
+fn divides(local: &[usize; 3], size: &WorkSize) -> bool {
+    (0..3).all(|axis| size.global[axis].is_multiple_of(local[axis]))
 }
 
 fn items(local: &[usize; 3]) -> usize {
