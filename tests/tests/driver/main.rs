@@ -3,6 +3,7 @@
 // Every kernel here stays inside its buffers, or is refused before it runs.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod access;
 mod arguments;
 mod bad_driver;
 mod bindings;

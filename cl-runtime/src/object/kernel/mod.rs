@@ -166,6 +166,7 @@ impl Kernel {
         let is_known_to_fit = is_typed && !argument.is_image();
         // A driver takes a number that is passed for a pointer as a handle, and follows it.
         if !(is_known_to_fit || parameter.accepts(&argument))
+            || parameter.contradicted_flag(&argument).is_some()
             || (argument.is_empty_local() && !self.takes_empty_locals())
             || argument.context().is_some_and(|own| own != self.context())
         {
@@ -206,7 +207,10 @@ impl Kernel {
                 parameter.way_out(&argument).map(|way| format!(": {way}")).unwrap_or_default()
             }
             None if argument.is_empty_local() => ": before OpenCL 3.1 it needs one element".into(),
-            None => " of another context".into(),
+            None => match parameter.contradicted_flag(&argument) {
+                Some(flag) => format!(" with the flag {flag}: create the memory without that flag"),
+                None => " of another context".into(),
+            },
         };
         self.refusal(format!("argument {index} is `{parameter}`, but was given {argument}{remark}"))
     }

@@ -4,11 +4,13 @@ use std::fmt;
 
 use super::argument::{Argument, Payload};
 use super::scalar::{Numeric, Scalar};
-use crate::object::program::Declaration;
-use crate::types::{AddressQualifier, TypeQualifier};
+use crate::object::program::{Access, Declaration};
+use crate::types::{AddressQualifier, MemFlags, TypeQualifier};
 
 pub(super) struct Parameter {
     expects: Expects,
+    /// The flags of memory that the parameter's qualifiers contradict.
+    refused_flags: MemFlags,
     /// Such as `global const float* x`.
     declaration: String,
 }
@@ -45,25 +47,42 @@ enum Expects {
 
 impl Parameter {
     pub fn new(declared: Option<&Declaration>) -> Self {
-        let Some(Declaration { space_code, qualifier_bits, has_access, type_name, name }) =
-            declared
+        let Some(Declaration { space_code, qualifier_bits, access, type_name, name }) = declared
         else {
-            return Self { expects: Expects::Anything, declaration: "?".to_owned() };
+            let (refused_flags, declaration) = (MemFlags::empty(), "?".to_owned());
+            return Self { expects: Expects::Anything, refused_flags, declaration };
         };
         let space = AddressQualifier::from_code(*space_code);
         let qualifiers = TypeQualifier::from_bits_retain(*qualifier_bits);
-        let expects = Expects::new(space, type_name, qualifiers, *has_access);
+        let expects = Expects::new(space, type_name, qualifiers, *access != Access::None);
 
-        let space = match (&expects, space) {
-            (Expects::Buffer(_), AddressQualifier::CONSTANT) => "constant",
-            (Expects::Buffer(_), _) if qualifiers.contains(TypeQualifier::CONST) => "global const",
-            (Expects::Buffer(_), _) => "global",
-            (Expects::Local(_), _) => "local",
-            (Expects::Pipe(_), _) => "pipe",
-            _ => "",
+        let (is_constant, is_const) =
+            (space == AddressQualifier::CONSTANT, qualifiers.contains(TypeQualifier::CONST));
+        let (qualifier, refused_flags) = match (&expects, access) {
+            (Expects::Buffer(_), _) if is_constant => ("constant", MemFlags::WRITE_ONLY),
+            (Expects::Buffer(_), _) if is_const => ("global const", MemFlags::WRITE_ONLY),
+            (Expects::Buffer(_), _) => ("global", MemFlags::empty()),
+            (Expects::Local(_), _) => ("local", MemFlags::empty()),
+            (Expects::Pipe(_), _) => ("pipe", MemFlags::empty()),
+            (Expects::Image(_), Access::ReadOnly) => ("read_only", MemFlags::WRITE_ONLY),
+            (Expects::Image(_), Access::WriteOnly) => ("write_only", MemFlags::READ_ONLY),
+            (Expects::Image(_), Access::ReadWrite) => {
+                ("read_write", MemFlags::READ_ONLY | MemFlags::WRITE_ONLY)
+            }
+            _ => ("", MemFlags::empty()),
         };
-        let words = [space, type_name, name].join(" ");
-        Self { expects, declaration: words.split_whitespace().collect::<Vec<_>>().join(" ") }
+        // Fault::QualifierInImageType
+        let qualifier =
+            if type_name.contains(&format!("{qualifier} image")) { "" } else { qualifier };
+        let words = [qualifier, type_name, name].join(" ");
+        let declaration = Vec::from_iter(words.split_whitespace()).join(" ");
+        Self { expects, refused_flags, declaration }
+    }
+
+    /// The flag of the argument's memory that forbids what the parameter's qualifier declares.
+    #[inline(always)]
+    pub fn contradicted_flag(&self, argument: &Argument<'_>) -> Option<MemFlags> {
+        Some(argument.memory()?.access_limit & self.refused_flags).filter(|it| !it.is_empty())
     }
 
     pub fn is_known(&self) -> bool {

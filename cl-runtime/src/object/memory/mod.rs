@@ -134,6 +134,8 @@ pub struct Memory {
     offset: usize,
     /// Whether it is an image of its parent, and not a sub-buffer.
     is_image: bool,
+    /// `READ_ONLY` or `WRITE_ONLY`, if one of them limits what kernels may do with the memory.
+    pub(super) access_limit: MemFlags,
     usage: Usage,
     /// Another binding has the handle, so it uses the memory without our knowledge.
     is_shared: AtomicBool,
@@ -167,13 +169,9 @@ impl Memory {
         };
         let own_bytes =
             if place.is_none() { info::CL_MEM_SIZE::read(&object).unwrap_or(0) } else { 0 };
-        Self::with_backing(
-            raw,
-            Backing::Object(context.reference(handle)),
-            context,
-            place,
-            own_bytes,
-        )
+        let flags = info::CL_MEM_FLAGS::read(&object).unwrap_or(MemFlags::READ_WRITE);
+        let backing = Backing::Object(context.reference(handle));
+        Self::with_backing(raw, backing, context, place, own_bytes, flags)
     }
 
     fn with_backing(
@@ -182,7 +180,9 @@ impl Memory {
         context: &Context,
         place: Option<Place<'_>>,
         own_bytes: usize,
+        flags: MemFlags,
     ) -> Arc<Self> {
+        let flags = place.as_ref().map_or(flags, |it| flags | it.root.access_limit);
         if place.is_none() {
             context.0.footprint.lock().add(own_bytes as u64);
         }
@@ -194,6 +194,7 @@ impl Memory {
             offset: place.as_ref().map_or(0, |it| it.offset),
             is_image: place.as_ref().is_some_and(|it| it.is_image),
             is_shared: AtomicBool::new(false),
+            access_limit: flags & (MemFlags::READ_ONLY | MemFlags::WRITE_ONLY),
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
             own_bytes: own_bytes as u64,

@@ -31,8 +31,10 @@ impl<T: Pod> Svm<T> {
         let size = allocation_size::<T>(context, Some(len))?;
         let allocation = context.order().with_room(|| Allocation::new(context.order(), size))?;
         let (start, backing) = (allocation.start, Backing::Svm(Some(allocation)));
-        let elements =
-            Buffer::from_parts(Memory::with_backing(start, backing, context, None, size), len);
+        let elements = Buffer::from_parts(
+            Memory::with_backing(start, backing, context, None, size, MemFlags::READ_WRITE),
+            len,
+        );
         fill_with_zeros(&elements.view()?, &context.devices()[0])?;
         Ok(Self(elements))
     }

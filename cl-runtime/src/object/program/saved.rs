@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::object::{Context, Device};
 use crate::text::Printable;
 
-/// The number changes whenever `Body` does.
+/// The number changes whenever earlier bytes would no longer be read rightly.
 const MARK: &[u8] = b"cl-runtime program 1\n";
 
 #[derive(Serialize, Deserialize)]

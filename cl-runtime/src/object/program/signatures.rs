@@ -25,9 +25,21 @@ pub(super) type Signatures = BTreeMap<String, Vec<Declaration>>;
 pub(in crate::object) struct Declaration {
     pub space_code: u32,
     pub qualifier_bits: u64,
-    pub has_access: bool,
+    pub access: Access,
     pub type_name: String,
     pub name: String,
+}
+
+/// The access qualifier of an image or a pipe. Saved programs hold these by their position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::object) enum Access {
+    None,
+    /// The parameter has a qualifier, but which one is not known.
+    Untold,
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
 }
 
 impl Declaration {
@@ -37,8 +49,13 @@ impl Declaration {
             space_code: info::CL_KERNEL_ARG_ADDRESS_QUALIFIER::read(argument).ok()?.code(),
             qualifier_bits: info::CL_KERNEL_ARG_TYPE_QUALIFIER::read(argument)
                 .map_or(0, |qualifiers| qualifiers.bits()),
-            has_access: info::CL_KERNEL_ARG_ACCESS_QUALIFIER::read(argument)
-                .is_ok_and(|access| access != AccessQualifier::NONE),
+            access: match info::CL_KERNEL_ARG_ACCESS_QUALIFIER::read(argument) {
+                Ok(AccessQualifier::NONE) | Err(_) => Access::None,
+                Ok(AccessQualifier::READ_ONLY) => Access::ReadOnly,
+                Ok(AccessQualifier::WRITE_ONLY) => Access::WriteOnly,
+                Ok(AccessQualifier::READ_WRITE) => Access::ReadWrite,
+                Ok(_) => Access::Untold,
+            },
             type_name: info::CL_KERNEL_ARG_TYPE_NAME::read(argument).unwrap_or_default(),
             name: info::CL_KERNEL_ARG_NAME::read(argument).unwrap_or_default(),
         })
