@@ -47,7 +47,7 @@ impl Loader {
     fn find() -> Result<Self> {
         let chosen = std::env::var_os(OVERRIDE).filter(|path| !path.is_empty());
         #[cfg(feature = "cache")]
-        super::settings::begin_watching(process_has_loader(chosen.as_deref()));
+        super::steady_settings::begin_watching(process_has_loader(chosen.as_deref()));
         if let Some(path) = chosen {
             return Self::open(&path).map_err(|reason| Error::NoLoader {
                 reason: format!("{OVERRIDE} is set, and {reason}"),

@@ -6,8 +6,9 @@ mod library;
 mod lone_driver;
 mod raw_handle;
 mod serial;
-#[cfg(feature = "cache")]
 mod settings;
+#[cfg(feature = "cache")]
+mod steady_settings;
 
 pub(crate) use dispatch::{Slot, drivers_own};
 pub(crate) use functions::*;
@@ -17,8 +18,9 @@ pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;
 pub(crate) use raw_handle::fill;
 pub(crate) use serial::{serialise_driver_of, turn_for};
+pub(crate) use settings::current_settings;
 #[cfg(feature = "cache")]
-pub(crate) use settings::{note_settings, steady_settings};
+pub(crate) use steady_settings::{note_settings, steady_settings};
 
 use std::ffi::c_void;
 

@@ -55,6 +55,7 @@ mod trace_calls;
 mod trace_extensions;
 mod transfers;
 mod typed;
+mod typedefs;
 mod unknown_drivers;
 mod variants;
 

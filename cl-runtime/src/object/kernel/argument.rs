@@ -6,7 +6,8 @@ use std::{fmt, ptr};
 
 use bytemuck::Pod;
 
-use super::parameter::Parameter;
+use super::data_type::RustType;
+use super::expects::Expects;
 use super::scalar::Numeric;
 use crate::error::Result;
 use crate::ffi::{self, Raw};
@@ -19,7 +20,8 @@ use crate::object::{Buffer, Context, Image, Pipe, Sampler, Svm};
 /// | --- | --- |
 /// | `int`, `float` and the like | `i32`, `f32` and the like |
 /// | `float4`, `float3` | `[f32; 4]`, `[f32; 3]` |
-/// | a struct or a typedef | any [`Pod`] of its layout |
+/// | a typedef | what the type behind it takes |
+/// | a struct | any [`Pod`] of its layout |
 /// | `global T*`, `constant T*` | `&Buffer<T>` or `&Svm<T>`, or [`Nullable`] if it may be null |
 /// | `local T*` | [`Local<T>`] |
 /// | `image2d_t` and the like, `sampler_t`, `pipe T` | `&Image<_>`, `&Sampler`, `&Pipe<T>` |
@@ -101,8 +103,8 @@ impl<'a> RawArg<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Argument<'a> {
     pub(super) payload: Payload<'a>,
-    /// The value's type, or that of the elements behind a pointer, if OpenCL C has it.
-    pub(super) numeric: Option<Numeric>,
+    /// The value's type, or that of the elements behind a pointer.
+    pub(super) rust_type: RustType,
     type_name: fn() -> &'static str,
 }
 
@@ -123,7 +125,7 @@ pub(super) enum Payload<'a> {
 impl<'a> Argument<'a> {
     #[inline(always)]
     pub(super) fn new<T: 'static>(payload: Payload<'a>) -> Self {
-        Self { payload, numeric: Numeric::of::<T>(), type_name: std::any::type_name::<T> }
+        Self { payload, rust_type: RustType::of::<T>(), type_name: std::any::type_name::<T> }
     }
 
     #[inline(always)]
@@ -138,6 +140,20 @@ impl<'a> Argument<'a> {
     #[inline(always)]
     pub(super) fn is_image(&self) -> bool {
         matches!(self.payload, Payload::Image(..))
+    }
+
+    /// Whether the parameter's type makes no difference, so that it need not be learned.
+    #[inline(always)]
+    pub(super) fn suits_any_type(&self) -> bool {
+        let given = self.rust_type;
+        match self.payload {
+            Payload::Buffer(_) | Payload::Svm(_) | Payload::Pipe(_) => given.is_untyped(),
+            Payload::Local { .. } => {
+                given.is_untyped() || given.numeric.is_some_and(Numeric::is_byte)
+            }
+            Payload::Null | Payload::Unchecked { .. } | Payload::UncheckedAddress(_) => true,
+            Payload::Value(_) | Payload::Image(..) | Payload::Sampler(_) => false,
+        }
     }
 
     #[inline]
@@ -181,7 +197,7 @@ impl<'a> Argument<'a> {
     /// # Safety
     /// The kernel is alive and not shared, and its parameter takes the argument.
     #[inline(always)]
-    pub(super) unsafe fn set(&self, kernel: Raw, index: u32, parameter: &Parameter) -> Result<()> {
+    pub(super) unsafe fn set(&self, kernel: Raw, index: u32, expects: &Expects) -> Result<()> {
         // SAFETY: as the caller promises, and each value below has that many bytes.
         let set =
             |size, value: *const c_void| unsafe { ffi::clSetKernelArg(kernel, index, size, value) };
@@ -189,14 +205,15 @@ impl<'a> Argument<'a> {
         let address = |start| unsafe { ffi::clSetKernelArgSVMPointer(kernel, index, start) };
         let handle = |raw: Raw| set(size_of::<Raw>(), (&raw const raw).cast());
         match self.payload {
-            Payload::Value(bytes) if self.numeric.is_some_and(|it| it.lanes == 3) => {
+            Payload::Value(bytes) if self.rust_type.numeric.is_some_and(|it| it.lanes == 3) => {
                 let mut padded = [0u64; 4];
                 bytemuck::bytes_of_mut(&mut padded)[..bytes.len()].copy_from_slice(bytes);
                 let as_vector = || set(bytes.len() / 3 * 4, padded.as_ptr().cast());
-                match parameter.is_vector_of_three() {
-                    true => as_vector(),
-                    // It may be a struct of three, or a vector by another name.
-                    false => set(bytes.len(), padded.as_ptr().cast()).or_else(|_| as_vector()),
+                let as_struct = || set(bytes.len(), padded.as_ptr().cast());
+                match expects.is_vector_of_three() {
+                    Some(true) => as_vector(),
+                    Some(false) => as_struct(),
+                    None => as_struct().or_else(|_| as_vector()),
                 }
             }
             Payload::Value(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
@@ -217,7 +234,7 @@ impl fmt::Display for Argument<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = (self.type_name)();
         match self.payload {
-            Payload::Value(_) if self.numeric.is_some() => write!(f, "`{name}`"),
+            Payload::Value(_) if self.rust_type.numeric.is_some() => write!(f, "`{name}`"),
             Payload::Value(bytes) => write!(f, "`{name}` of {} bytes", bytes.len()),
             Payload::Buffer(_) => write!(f, "`&Buffer<{name}>`"),
             Payload::Local { bytes } => write!(f, "`Local<{name}>` of {bytes} bytes"),

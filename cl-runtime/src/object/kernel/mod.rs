@@ -1,4 +1,6 @@
 mod argument;
+mod data_type;
+mod expects;
 mod list;
 mod parameter;
 mod scalar;
@@ -12,6 +14,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
+use self::expects::Expects;
 pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
 #[cfg(feature = "files")]
@@ -79,8 +82,7 @@ impl Kernel {
                 "the driver claims that a kernel has {count} parameters"
             )));
         }
-        kernel.parameters =
-            kernel.declarations(count).iter().map(Option::as_ref).map(Parameter::new).collect();
+        kernel.parameters = kernel.declarations(count).into_iter().map(Parameter::new).collect();
         let devices = kernel.context().devices().iter();
         kernel.limits =
             devices.map(|device| Limits::read(&WorkGroupInfo::new(&kernel, device))).collect();
@@ -118,8 +120,12 @@ impl Kernel {
     ///
     /// It cannot if the driver does not describe them: before OpenCL 1.2, and on some drivers for
     /// SPIR-V or a binary from elsewhere. A number that is passed for a pointer may then crash.
+    ///
+    /// A typedef or a struct among the parameters also needs the source, with its headers as they
+    /// were at the build. To learn such types, this or the first launch runs the compiler once for
+    /// the whole program.
     pub fn checks_arguments(&self) -> bool {
-        self.parameters.iter().all(Parameter::is_known)
+        self.parameters.iter().all(|parameter| parameter.is_fully_known(&self.program, &self.name))
     }
 
     /// The program that it comes from.
@@ -162,19 +168,23 @@ impl Kernel {
     #[inline(always)]
     fn set_argument(&self, index: usize, argument: Argument<'_>, is_typed: bool) -> Result<()> {
         let parameter = &self.parameters[index];
+        let expects = match is_typed || argument.suits_any_type() {
+            true => &parameter.as_told,
+            false => parameter.as_learned(&self.program, &self.name),
+        };
         // No type tells an image's shape.
         let is_known_to_fit = is_typed && !argument.is_image();
         // A driver takes a number that is passed for a pointer as a handle, and follows it.
-        if !(is_known_to_fit || parameter.accepts(&argument))
+        if !(is_known_to_fit || expects.accepts(&argument))
             || parameter.contradicted_flag(&argument).is_some()
             || (argument.is_empty_local() && !self.takes_empty_locals())
             || argument.context().is_some_and(|own| own != self.context())
         {
-            return Err(self.wrong_argument(index, argument, None));
+            return Err(self.wrong_argument(index, expects, argument, None));
         }
         // SAFETY: the kernel is alive and not shared, and the argument has been checked.
-        let set = unsafe { argument.set(self.raw(), index as u32, parameter) };
-        set.map_err(|error| self.wrong_argument(index, argument, Some(error)))
+        let set = unsafe { argument.set(self.raw(), index as u32, expects) };
+        set.map_err(|error| self.wrong_argument(index, expects, argument, Some(error)))
     }
 
     #[cold]
@@ -197,14 +207,15 @@ impl Kernel {
     fn wrong_argument(
         &self,
         index: usize,
+        expects: &Expects,
         argument: Argument<'_>,
         refused: Option<Error>,
     ) -> Error {
         let parameter = &self.parameters[index];
         let remark = match refused {
             Some(error) => format!(" ({error})"),
-            None if !parameter.accepts(&argument) => {
-                parameter.way_out(&argument).map(|way| format!(": {way}")).unwrap_or_default()
+            None if !expects.accepts(&argument) => {
+                expects.way_out(&argument).map(|way| format!(": {way}")).unwrap_or_default()
             }
             None if argument.is_empty_local() => ": before OpenCL 3.1 it needs one element".into(),
             None => match parameter.contradicted_flag(&argument) {
@@ -212,7 +223,11 @@ impl Kernel {
                 None => " of another context".into(),
             },
         };
-        self.refusal(format!("argument {index} is `{parameter}`, but was given {argument}{remark}"))
+        let learned = parameter.what_was_learned(&self.program, &self.name);
+        let learned = learned.map(|it| format!(", where {it}")).unwrap_or_default();
+        self.refusal(format!(
+            "argument {index} is `{parameter}`{learned}, but was given {argument}{remark}"
+        ))
     }
 }
 

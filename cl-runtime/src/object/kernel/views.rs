@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Kernel;
 use crate::info::{self, QueryInfo};
+use crate::object::program::Meaning;
 use crate::object::view::view_source;
 use crate::object::{Device, Shown};
 use crate::query::Support;
@@ -34,6 +35,18 @@ pub struct KernelArgInfo<'a> {
 impl<'a> KernelArgInfo<'a> {
     pub(super) fn new(kernel: &'a Kernel, index: u32) -> Self {
         Self { kernel, index }
+    }
+
+    /// The built-in type of the value, or of the elements behind the pointer, with typedefs seen
+    /// through: `float` for a `global real*`. `None` for a struct, or if it cannot be learned.
+    ///
+    /// This may run the compiler, as [`Kernel::checks_arguments`] does.
+    pub fn built_in_type(&self) -> Option<&'a str> {
+        let Kernel { parameters, program, name, .. } = self.kernel;
+        match parameters[self.index as usize].meaning(program, name)? {
+            Meaning::BuiltIn(name) => Some(name),
+            _ => None,
+        }
     }
 }
 

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ptr::null;
 
-use super::names::Unit;
+use super::names::GivenFiles;
 use super::options::{Options, c_string};
+use super::unit::Unit;
 use super::{Program, trial};
 use crate::error::{BuildLog, Error, Result};
 use crate::ffi;
@@ -17,8 +18,10 @@ impl Program {
     /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
     /// each device's log. Quote an include folder that has a space: `-I "my kernels"`.
     pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
-        let options = Options::new(options)?;
-        let build = |options| Self::with_source(context, source, options)?.tried()?.built();
+        let (unit, options) = (Unit::new(source, &[], options), Options::new(options)?);
+        let build = |options| {
+            Self::with_source(context, source, options)?.made_of(unit.clone()).tried()?.built()
+        };
         match build(for_source(context, options.clone())) {
             // Fault::ArgumentInfoBreaksBuild
             Err(Error::Build { logs, .. })
@@ -39,7 +42,8 @@ impl Program {
         options: &str,
     ) -> Result<Self> {
         context.require_version("compiling without linking", 1, 2)?;
-        let Unit { source, headers } = Unit::new(context, source, headers)?;
+        let unit = Unit::new(source, headers, options);
+        let GivenFiles { source, headers } = GivenFiles::new(context, source, headers)?;
         let options = Options::new(options)?.with_argument_info();
         let (options, program) =
             (options.for_driver(context)?, Self::with_source(context, &source, options)?);
@@ -71,7 +75,7 @@ impl Program {
                 )
             })
         };
-        program.or_logs(compiled)
+        program.made_of(unit).or_logs(compiled)
     }
 
     /// How the build went on one of the context's devices, with its log.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Program;
 use super::options::Options;
 use super::signatures::Signatures;
+use super::unit::Units;
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
 use crate::object::Context;
@@ -77,10 +78,19 @@ impl Program {
             raw
         });
         match (program, linked) {
-            (Some(program), linked) => program.or_logs(linked.map(drop))?.with_kernels_tried(),
+            (Some(program), linked) => {
+                program.made_of(units_of(parts)).or_logs(linked.map(drop))?.with_kernels_tried()
+            }
             (None, linked) => {
                 Err(linked.err().unwrap_or(Error::Other("nothing was linked".into())))
             }
         }
     }
+}
+
+/// A part whose source is not known might be the one that defines any of the kernels.
+#[inline]
+fn units_of(parts: &[&Program]) -> Units {
+    let are_known = parts.iter().all(|part| !part.units().is_empty());
+    parts.iter().filter(|_| are_known).flat_map(|part| part.units()).cloned().collect()
 }

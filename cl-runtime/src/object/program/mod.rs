@@ -8,6 +8,9 @@ mod trial;
 
 mod options;
 mod surroundings;
+mod type_name;
+
+mod unit;
 
 mod signatures;
 
@@ -24,6 +27,8 @@ mod saved;
 #[cfg(feature = "cache")]
 mod cache;
 
+mod probe;
+
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -34,6 +39,8 @@ use self::signatures::Signatures;
 pub(super) use self::signatures::{Access, Declaration, MAX_PARAMETERS};
 #[cfg(all(feature = "cache", feature = "files"))]
 pub use self::surroundings::headers::each_header;
+pub(super) use self::type_name::{IMAGE_TYPES, Meaning, Named};
+use self::unit::Units;
 #[cfg(feature = "files")]
 pub use self::{
     plain_path::plain_path,
@@ -60,6 +67,10 @@ struct Shared {
     context: Context,
     options: Options,
     signatures: OnceLock<Arc<Signatures>>,
+    units: OnceLock<Units>,
+    /// Where to keep what is learned of its types, if it is from `build_cached`.
+    #[cfg(feature = "cache")]
+    cache_entry: OnceLock<cache::Entry>,
     /// For a library, the compiled programs in it.
     objects: OnceLock<Vec<Program>>,
     fingerprint: OnceLock<Fingerprint>,
@@ -80,16 +91,17 @@ impl Program {
     unsafe fn with_options(raw: Raw, context: &Context, options: Options) -> Self {
         // SAFETY: as the caller promises.
         let handle = context.reference(unsafe { Owned::new(raw, ffi::clReleaseProgram) });
-        let (fingerprint, signatures, objects, binary_trial) = Default::default();
-        let context = context.clone();
         Self(Arc::new(Shared {
             handle,
-            context,
+            context: context.clone(),
             options,
-            fingerprint,
-            signatures,
-            objects,
-            binary_trial,
+            signatures: OnceLock::new(),
+            units: OnceLock::new(),
+            #[cfg(feature = "cache")]
+            cache_entry: OnceLock::new(),
+            objects: OnceLock::new(),
+            fingerprint: OnceLock::new(),
+            binary_trial: OnceLock::new(),
         }))
     }
 

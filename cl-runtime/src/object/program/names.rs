@@ -10,12 +10,12 @@ use crate::object::Context;
 use crate::text::Printable;
 
 /// A source and its named headers, as the driver gets them.
-pub(super) struct Unit<'a> {
+pub(super) struct GivenFiles<'a> {
     pub source: Cow<'a, str>,
     pub headers: Vec<(Cow<'a, str>, &'a str)>,
 }
 
-impl<'a> Unit<'a> {
+impl<'a> GivenFiles<'a> {
     pub fn new(context: &Context, source: &'a str, headers: &[(&'a str, &'a str)]) -> Result<Self> {
         // Fault::NamelessHeaderCrashes
         for (name, _) in headers {

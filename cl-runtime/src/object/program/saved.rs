@@ -1,4 +1,5 @@
-//! A program as bytes that check themselves: a mark, a hash, and the `Body` that was hashed.
+//! A program as bytes that check themselves: a mark, a hash, and what was hashed. That is the
+//! `Body`, and then the `Meanings` of its types' names if those have been learned.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
@@ -7,7 +8,9 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::Program;
-use super::signatures::Signatures;
+use super::signatures::{Kernels, Signatures};
+use super::type_name::Meanings;
+use super::unit::Units;
 use crate::error::{Error, Result};
 use crate::object::{Context, Device};
 use crate::text::Printable;
@@ -19,7 +22,7 @@ const MARK: &[u8] = b"cl-runtime program 1\n";
 struct Body<'a> {
     targets: Vec<Target>,
     options: &'a str,
-    signatures: Signatures,
+    kernels: Kernels,
     #[serde(borrow)]
     binaries: Vec<&'a [u8]>,
 }
@@ -51,16 +54,22 @@ impl Target {
 
 impl Program {
     /// Its binaries, options and kernels' signatures, to save for [`from_bytes`](Self::from_bytes).
+    ///
+    /// The source is not saved, so this first asks the compiler about the typedefs and structs among
+    /// the kernels' parameters, unless a launch has done so.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.saved_with(self.meanings())
+    }
+
+    pub(super) fn saved_with(&self, meanings: Option<&Meanings>) -> Result<Vec<u8>> {
         let binaries = self.binaries()?;
         let body = Body {
             targets: Target::each_of(self.context())?,
             options: &self.0.options.written,
-            signatures: Signatures::clone(self.signatures()),
+            kernels: self.signatures().kernels.clone(),
             binaries: binaries.iter().map(Vec::as_slice).collect(),
         };
-        let body = postcard::to_stdvec(&body).map_err(|error| Error::Other(error.to_string()))?;
-        Ok([MARK, blake3::hash(&body).as_bytes(), &body].concat())
+        body.sealed(meanings)
     }
 
     /// Loads what [`to_bytes`](Self::to_bytes) gave, in any process, and keeps the checks of its
@@ -71,7 +80,20 @@ impl Program {
     /// The bytes are not forged. Their hash finds accidents, but anyone can compute it, and drivers
     /// trust the binaries inside.
     pub unsafe fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
-        let body = Body::verified(bytes)?;
+        // SAFETY: as the caller promises.
+        unsafe { Self::from_saved(context, bytes, Units::new) }
+    }
+
+    /// `units` is called only if there are types that the bytes do not explain.
+    ///
+    /// # Safety
+    /// As for `from_bytes`.
+    pub(super) unsafe fn from_saved(
+        context: &Context,
+        bytes: &[u8],
+        units: impl FnOnce() -> Units,
+    ) -> Result<Self> {
+        let (body, meanings) = Body::verified(bytes)?;
         ensure!(
             body.targets == Target::each_of(context)?,
             "the program was saved for other devices or drivers, so build it again: {}",
@@ -80,19 +102,40 @@ impl Program {
         let binaries = Vec::from_iter(body.binaries.into_iter().map(with_own_folder));
         // SAFETY: the binaries are whole and of this driver, unless they are forged.
         let program = unsafe { Self::load(context, &binaries, body.options) }?;
-        Ok(program.with_signatures(Some(Arc::new(body.signatures))))
+        let signatures = match meanings {
+            Some(_) => {
+                Signatures { kernels: body.kernels, units: Units::new(), meanings: meanings.into() }
+            }
+            None => Signatures::new(body.kernels, units),
+        };
+        Ok(program.with_signatures(Some(Arc::new(signatures))))
     }
 }
 
+/// The saved program, with these meanings in the place of any that it has.
+pub(super) fn with_meanings(saved: &[u8], meanings: &Meanings) -> Result<Vec<u8>> {
+    Body::verified(saved)?.0.sealed(Some(meanings))
+}
+
 impl<'a> Body<'a> {
-    fn verified(bytes: &'a [u8]) -> Result<Self> {
+    fn sealed(&self, meanings: Option<&Meanings>) -> Result<Vec<u8>> {
+        let contents = match meanings {
+            Some(meanings) => postcard::to_stdvec(&(self, meanings)),
+            None => postcard::to_stdvec(self),
+        };
+        let contents = contents.map_err(|error| Error::Other(error.to_string()))?;
+        Ok([MARK, blake3::hash(&contents).as_bytes(), &contents].concat())
+    }
+
+    fn verified(bytes: &'a [u8]) -> Result<(Self, Option<Meanings>)> {
         let refusal = |problem: &str| Error::InvalidInput(problem.to_owned());
         let rest = bytes.strip_prefix(MARK).ok_or_else(|| {
             refusal("these bytes are not a program that this release's `to_bytes` saved")
         })?;
         rest.split_first_chunk::<{ blake3::OUT_LEN }>()
-            .filter(|(hash, body)| blake3::hash(body) == **hash)
-            .and_then(|(_, body)| postcard::from_bytes(body).ok())
+            .filter(|(hash, contents)| blake3::hash(contents) == **hash)
+            .and_then(|(_, contents)| postcard::take_from_bytes(contents).ok())
+            .map(|(body, rest)| (body, postcard::from_bytes(rest).ok()))
             .ok_or_else(|| refusal("the saved program is damaged or cut off, so build it again"))
     }
 
@@ -123,6 +166,20 @@ fn with_own_folder(binary: &[u8]) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::object::program::Access;
+
+    #[test]
+    fn bytes_without_meanings_or_access_qualifiers_still_load() {
+        let image = (0x119B_u32, 0u64, true, "image2d_t", "picture");
+        let kernels = std::collections::BTreeMap::from([("paint", vec![image])]);
+        let contents = (Vec::<Target>::new(), "-DA", kernels, vec![&b"binary"[..]]);
+        let contents = postcard::to_stdvec(&contents).unwrap();
+        let saved = [MARK, blake3::hash(&contents).as_bytes(), &contents].concat();
+
+        let (body, meanings) = Body::verified(&saved).unwrap();
+        assert_eq!((body.kernels["paint"][0].access, meanings), (Access::Untold, None));
+        assert_eq!(body.binaries, [b"binary"]);
+    }
 
     #[test]
     fn only_a_binary_that_pocl_did_not_cache_gets_another_folder() {

@@ -2,22 +2,45 @@
 //! of it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Program;
 use super::options::c_string;
+use super::type_name::{Meanings, Named};
+use super::unit::{Unit, Units};
 use crate::ffi;
 use crate::object::Context;
 use crate::object::handle::Owned;
 use crate::object::view::view_source;
-use crate::types::AccessQualifier;
+use crate::types::{AccessQualifier, TypeQualifier};
 use crate::{InfoSource, Query, info, kind};
 
 /// The most parameters that we believe a kernel has.
 pub(in crate::object) const MAX_PARAMETERS: u32 = 65_536;
 
 /// The parameters of each kernel that the driver described in full, by its name.
-pub(super) type Signatures = BTreeMap<String, Vec<Declaration>>;
+pub(super) type Kernels = BTreeMap<String, Vec<Declaration>>;
+
+/// All that is known of a program's kernels. A program that is made from its binaries shares this.
+#[derive(Default)]
+pub(super) struct Signatures {
+    pub kernels: Kernels,
+    /// What the compiler can be asked about. Empty if there is nothing to ask.
+    pub units: Units,
+    /// Set once the compiler has been asked, to `None` if that was in vain.
+    pub meanings: OnceLock<Option<Meanings>>,
+}
+
+impl Signatures {
+    /// `units` is called only if a parameter's type has a name that the source declares.
+    pub fn new(kernels: Kernels, units: impl FnOnce() -> Units) -> Self {
+        let is_declared =
+            |it: &Declaration| matches!(Named::parse(&it.type_name), Named::Declared(_));
+        let units =
+            if kernels.values().flatten().any(is_declared) { units() } else { Units::new() };
+        Self { kernels, units, meanings: OnceLock::new() }
+    }
+}
 
 /// One parameter.
 #[derive(Clone, Debug)]
@@ -60,17 +83,43 @@ impl Declaration {
             name: info::CL_KERNEL_ARG_NAME::read(argument).unwrap_or_default(),
         })
     }
+
+    pub fn qualifiers(&self) -> TypeQualifier {
+        TypeQualifier::from_bits_retain(self.qualifier_bits)
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        self.qualifiers().contains(TypeQualifier::PIPE)
+    }
 }
 
 impl Program {
     /// A kernel's parameters, if they are known without asking the driver.
     pub(in crate::object) fn stored_signature(&self, kernel: &str) -> Option<&[Declaration]> {
-        Some(self.0.signatures.get()?.get(kernel)?)
+        Some(self.0.signatures.get()?.kernels.get(kernel)?)
     }
 
     /// The stored signatures, or else the driver's.
     pub(super) fn signatures(&self) -> &Arc<Signatures> {
-        self.0.signatures.get_or_init(|| Arc::new(self.read_signatures()))
+        let read = || Arc::new(Signatures::new(self.read_signatures(), || self.units().clone()));
+        self.0.signatures.get_or_init(read)
+    }
+
+    /// The sources that it was made of. For another binding's program, the driver is asked.
+    pub(super) fn units(&self) -> &Units {
+        let from_driver = || {
+            let options = |device| self.build_info(device).ok()?.build_options().ok();
+            let mut each = self.context().devices().iter().map(options);
+            let options = each.next()?.filter(|first| each.all(|it| it.as_ref() == Some(first)))?;
+            Unit::of_earlier_build(&self.source().ok()?, &options)
+        };
+        self.0.units.get_or_init(|| Units::from_iter(from_driver()))
+    }
+
+    /// For a new program. Only the first call counts.
+    pub(super) fn made_of(self, units: impl IntoIterator<Item = Arc<Unit>>) -> Self {
+        self.0.units.get_or_init(|| Units::from_iter(units));
+        self
     }
 
     /// For a new program, whose kernels are those of another that the driver did describe.
@@ -78,16 +127,17 @@ impl Program {
         if let Some(signatures) = signatures {
             self.0.signatures.get_or_init(|| signatures);
         }
-        self
+        // A driver may find a source inside a binary, but not the options that it was built with.
+        self.made_of([])
     }
 
-    pub(super) fn read_signatures(&self) -> Signatures {
+    pub(super) fn read_signatures(&self) -> Kernels {
         let names = self.context().can_call(1, 2).then(|| self.kernel_names().ok());
         let signature = |name: String| self.read_signature(&name).map(|read| (name, read));
         names.flatten().into_iter().flatten().filter_map(signature).collect()
     }
 
-    fn read_signature(&self, name: &str) -> Option<Vec<Declaration>> {
+    pub(super) fn read_signature(&self, name: &str) -> Option<Vec<Declaration>> {
         let name = c_string("a kernel's name", name).ok()?;
         // SAFETY: the program is alive, and we own the new reference.
         let handle = unsafe {

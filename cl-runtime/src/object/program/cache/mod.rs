@@ -3,13 +3,24 @@
 mod inputs;
 mod store;
 
+use blake3::Hash;
+
 use self::inputs::Inputs;
 use self::store::Store;
 use super::Program;
 use super::options::Options;
+use super::saved::with_meanings;
 use super::surroundings::environment::had_current_options;
+use super::type_name::Meanings;
+use super::unit::{Unit, Units};
 use crate::Result;
 use crate::object::{Context, Fingerprint};
+
+/// The place of one program in the cache.
+pub(super) struct Entry {
+    store: Store,
+    key: Hash,
+}
 
 impl Program {
     /// As [`build`](Self::build), but loads an earlier build of the same source, headers and options
@@ -33,19 +44,36 @@ impl Program {
         else {
             return Self::build(context, source, options);
         };
-        if let Ok(saved) = store.load(&inputs.key)
+        let (options, key) = (inputs.marked(options), inputs.key);
+        let is_unchanged = || read_inputs().as_ref() == Some(&inputs);
+        let units =
+            || Units::from_iter(Unit::new(source, &[], &options).filter(|_| is_unchanged()));
+        if let Ok(saved) = store.load(&key)
             // SAFETY: only this user can have written the bytes.
-            && let Ok(program) = unsafe { Self::from_bytes(context, &saved) }
+            && let Ok(program) = unsafe { Self::from_saved(context, &saved, units) }
             && had_current_options(&program)
         {
+            program.0.cache_entry.get_or_init(|| Entry { store, key });
             return Ok(program);
         }
 
-        let program = Self::build(context, source, &inputs.marked(options))?;
+        let program = Self::build(context, source, &options)?;
         // Nobody knows which version the compiler saw of a header that has changed meanwhile.
-        if read_inputs().as_ref() == Some(&inputs) && had_current_options(&program) {
-            let _ = store.save(&inputs.key, || program.to_bytes());
+        if is_unchanged()
+            && had_current_options(&program)
+            && store.save(&key, || program.saved_with(None)).is_ok()
+        {
+            program.0.cache_entry.get_or_init(|| Entry { store, key });
         }
         Ok(program)
+    }
+
+    /// Adds what the compiler has told to the program's entry, so that no later process asks again.
+    pub(super) fn keep_in_cache(&self, meanings: &Meanings) {
+        if let Some(Entry { store, key }) = self.0.cache_entry.get()
+            && let Ok(saved) = store.load(key)
+        {
+            let _ = store.save(key, || with_meanings(&saved, meanings));
+        }
     }
 }

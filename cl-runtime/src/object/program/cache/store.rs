@@ -1,6 +1,6 @@
 //! The cache's folder. An entry is a file that is named by its key, and begins with it.
 //!
-//! Processes share it without a lock: an entry appears by a rename, and never changes. Nothing is
+//! Processes share it without a lock: an entry appears or is replaced by a rename. Nothing is
 //! synced, because a saved program checks itself.
 
 use std::fs::{self, DirEntry, File};

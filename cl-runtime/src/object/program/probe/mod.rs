@@ -1,0 +1,79 @@
+//! Asks the compiler what the typedefs and structs among kernels' parameters are.
+//!
+//! A driver tells only a type's name, such as `real`. A *probe* is the program's source once more,
+//! with kernels added whose signatures spell out the answers. A probe is built and never launched,
+//! so it waits for no queue. It is written so that it compiles whenever the source does, because
+//! some drivers print to stderr when a build fails.
+
+// Each module imports only from those above it.
+mod question;
+
+mod text;
+
+mod replies;
+
+use std::collections::BTreeSet;
+
+use self::question::Question;
+use self::replies::replies_to;
+use self::text::probe_source;
+use super::Program;
+use super::signatures::Signatures;
+use super::type_name::{Meaning, Meanings};
+use super::unit::Unit;
+
+impl Program {
+    /// What a kernel's source means by a type's name. The first call may run the compiler.
+    pub(in crate::object) fn meaning(&self, kernel: &str, name: &str) -> Option<&Meaning> {
+        self.meanings()?.get(kernel)?.get(name)
+    }
+
+    /// `None` if they cannot be learned.
+    pub(super) fn meanings(&self) -> Option<&Meanings> {
+        let signatures = self.signatures();
+        let learn = || {
+            let meanings = self.ask_each_unit(signatures)?;
+            #[cfg(feature = "cache")]
+            self.keep_in_cache(&meanings);
+            Some(meanings)
+        };
+        signatures.meanings.get_or_init(learn).as_ref()
+    }
+
+    fn ask_each_unit(&self, Signatures { kernels, units, .. }: &Signatures) -> Option<Meanings> {
+        let mut questions = Vec::new();
+        for (kernel, parameters) in kernels {
+            for question in parameters.iter().filter_map(|it| Question::about(kernel, it)) {
+                if !questions.contains(&question) {
+                    questions.push(question);
+                }
+            }
+        }
+        // C++ has neither the built-in function that compares types, nor one scope for all names.
+        let is_cpp = |unit: &Unit| unit.options.to_ascii_lowercase().contains("clc++");
+        if units.is_empty() || units.iter().any(|unit| is_cpp(unit)) {
+            return None;
+        }
+
+        let (mut meanings, mut disputed) = (Meanings::new(), BTreeSet::new());
+        for unit in units {
+            let is_relevant =
+                |it: &&Question<'_>| units.len() == 1 || unit.may_have(it.identifier());
+            let asked = Vec::from_iter(questions.iter().filter(is_relevant));
+            if asked.is_empty() {
+                continue;
+            }
+            let source = probe_source(&unit.source, &asked, units.len() > 1);
+            let replies = replies_to(self.context(), unit, &source)?;
+            for (question, reply) in asked.iter().zip(&*replies) {
+                let Some(meaning) = question.read_answer(reply) else { continue };
+                let known = meanings.entry(question.kernel.to_owned()).or_default();
+                if *known.entry(question.name.clone()).or_insert(meaning.clone()) != meaning {
+                    disputed.insert(question.kernel);
+                }
+            }
+        }
+        meanings.retain(|kernel, _| !disputed.contains(&**kernel));
+        Some(meanings)
+    }
+}

@@ -1,0 +1,125 @@
+//! What to ask the compiler about a parameter's type, and how to read the answer.
+//!
+//! An answer is the type of a parameter of the probe, `char[BUILT_IN][ENUM][SIZE]*`, whose name the
+//! driver tells like any other. Each bound is one more than its number, because none may be zero.
+
+use crate::object::program::signatures::{Access, Declaration};
+use crate::object::program::type_name::{
+    IMAGE_TYPES, LANES, Meaning, Named, OTHER_BUILT_INS, SCALARS,
+};
+
+/// Asks what a name means to one kernel.
+#[derive(PartialEq)]
+pub(super) struct Question<'a> {
+    pub kernel: &'a str,
+    pub name: String,
+    role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Value,
+    /// The type may be incomplete.
+    Element,
+    /// With its access qualifier, which is part of the type.
+    Image(&'static str),
+}
+
+/// The extensions without which some built-in types cannot be named.
+pub(super) const EXTENSIONS: [&str; 5] = [
+    "cl_khr_fp64",
+    "cl_khr_fp16",
+    "cl_khr_3d_image_writes",
+    "cl_khr_depth_images",
+    "cl_khr_gl_msaa_sharing",
+];
+
+/// The built-in types but images. An answer names one by its position, from 1.
+pub(super) fn built_ins() -> impl Iterator<Item = String> {
+    let numbers = SCALARS.into_iter().flat_map(|scalar| LANES.map(|it| format!("{scalar}{it}")));
+    numbers.chain(OTHER_BUILT_INS.map(String::from))
+}
+
+/// An expression for the position of `subject` among the candidates, or for 0.
+pub(super) fn position_among(subject: &str, candidates: impl Iterator<Item = String>) -> String {
+    let term = |(candidate, position): (String, u32)| {
+        let term = format!("{position} * __cl_runtime_is({subject}, {candidate})");
+        match extension_for(&candidate) {
+            Some(extension) => format!("__cl_runtime_with_{extension}({term})"),
+            None => term,
+        }
+    };
+    format!("({})", Vec::from_iter(candidates.zip(1..).map(term)).join(" + "))
+}
+
+fn extension_for(built_in: &str) -> Option<&'static str> {
+    let [doubles, halves, volume_writes, depth, multisampling] = EXTENSIONS;
+    match built_in {
+        "half" => None,
+        "__write_only image3d_t" | "__read_write image3d_t" => Some(volume_writes),
+        _ if built_in.starts_with("double") => Some(doubles),
+        _ if built_in.starts_with("half") => Some(halves),
+        _ if built_in.contains("msaa") => Some(multisampling),
+        _ if built_in.contains("depth") => Some(depth),
+        _ => None,
+    }
+}
+
+impl<'a> Question<'a> {
+    /// `None` if the driver's name for the type says all that can be known.
+    pub fn about(kernel: &'a str, parameter: &Declaration) -> Option<Self> {
+        let Named::Declared(name) = Named::parse(&parameter.type_name) else { return None };
+        // A tag that first appears among the parameters is incomplete everywhere else.
+        let may_be_incomplete = parameter.type_name.ends_with('*') || name.contains(' ');
+        let role = match parameter.access {
+            _ if may_be_incomplete || parameter.is_pipe() => Role::Element,
+            Access::None => Role::Value,
+            Access::ReadOnly => Role::Image("__read_only"),
+            Access::WriteOnly => Role::Image("__write_only"),
+            Access::ReadWrite => Role::Image("__read_write"),
+            Access::Untold => return None,
+        };
+        Some(Self { kernel, name, role })
+    }
+
+    /// The name without the keyword of a tag.
+    pub fn identifier(&self) -> &str {
+        self.name.rsplit(' ').next().unwrap_or_default()
+    }
+
+    /// The declarations that the answer needs, and the bounds of its array. `id` is unique.
+    pub fn in_opencl_c(&self, id: usize) -> (String, String) {
+        let name = &self.name;
+        let with_size = |size: &str| {
+            format!(
+                "[1 + __cl_runtime_built_in({name})][1 + __cl_runtime_is_enum({name})][1 + {size}]"
+            )
+        };
+        match self.role {
+            Role::Value => (String::new(), with_size(&format!("sizeof({name})"))),
+            Role::Element => {
+                let size = format!("__cl_runtime_size_{id}");
+                let measure = format!("__cl_runtime_measure({name}, __cl_runtime_{id}, {size})");
+                (measure, with_size(&size))
+            }
+            Role::Image(access) => {
+                let images = IMAGE_TYPES.iter().map(|image| format!("{access} {image}"));
+                (String::new(), format!("[1 + {}][1][1]", position_among(name, images)))
+            }
+        }
+    }
+
+    /// `None` if the name is not that of an answer.
+    pub fn read_answer(&self, type_name: &str) -> Option<Meaning> {
+        let number = |bound: &str| bound.split_once(']')?.0.parse::<usize>().ok()?.checked_sub(1);
+        let numbers: Option<Vec<_>> = type_name.split('[').skip(1).map(number).collect();
+        let [position, is_enum, size] = numbers?.try_into().ok()?;
+        Some(match (self.role, position.checked_sub(1)) {
+            (Role::Image(_), index) => Meaning::BuiltIn((*IMAGE_TYPES.get(index?)?).to_owned()),
+            _ if is_enum == 1 => Meaning::Enum,
+            (_, Some(index)) => Meaning::BuiltIn(built_ins().nth(index)?),
+            _ if size == 0 => Meaning::Incomplete,
+            _ => Meaning::Sized(size),
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! The source of a probe: the user's own, between `before.cl` and `after.cl`, and then kernels whose
+//! parameters answer the questions.
+
+use std::collections::BTreeSet;
+
+use super::question::{EXTENSIONS, Question, built_ins, position_among};
+
+/// Every device takes this many pointers in one kernel.
+const ANSWERS_PER_KERNEL: usize = 32;
+
+pub(super) fn kernel_name(index: usize) -> String {
+    format!("cl_runtime_probe_{index}")
+}
+
+/// If the source `is_one_of_several`, it answers only for the kernels that it declares.
+pub(super) fn probe_source(
+    source: &str,
+    questions: &[&Question<'_>],
+    is_one_of_several: bool,
+) -> String {
+    let mut text = include_str!("before.cl").to_owned();
+    for kernel in BTreeSet::from_iter(questions.iter().map(|question| question.kernel)) {
+        text += &format!("#define __cl_runtime_has_{kernel}\n");
+        if is_one_of_several {
+            text += &watch_for(kernel);
+        }
+    }
+    // A compiler takes a byte-order mark only at the very start.
+    text.extend(["#line 1\n", source.trim_start_matches('\u{feff}'), include_str!("after.cl")]);
+
+    // The driver's names are those after preprocessing, so no macro may change them again.
+    let identifiers = questions.iter().map(|question| question.identifier().to_owned());
+    text.extend(built_ins().chain(identifiers).map(|word| format!("#undef {word}\n")));
+    text.extend(EXTENSIONS.map(with_extension));
+    text += &format!("#define __cl_runtime_built_in(T) {}\n", position_among("T", built_ins()));
+    let groups = questions.chunks(ANSWERS_PER_KERNEL).enumerate();
+    text.extend(groups.map(|(index, questions)| answering_kernel(index, questions)));
+    text
+}
+
+/// Hides the kernel's `__cl_runtime_has_` macro until the source declares a function of that name.
+fn watch_for(kernel: &str) -> String {
+    format!(
+        r#"#pragma push_macro("__cl_runtime_has_{kernel}")
+#undef __cl_runtime_has_{kernel}
+#define {kernel}(...) _Pragma("pop_macro(\"__cl_runtime_has_{kernel}\")") {kernel}(__VA_ARGS__)
+"#
+    )
+}
+
+/// Defines a macro that keeps a term only if the device has the extension.
+fn with_extension(extension: &str) -> String {
+    format!(
+        "#ifdef {extension}
+#pragma OPENCL EXTENSION {extension} : enable
+#define __cl_runtime_with_{extension}(term) term
+#else
+#define __cl_runtime_with_{extension}(term) 0
+#endif
+"
+    )
+}
+
+/// A question about a kernel that the source lacks gets a plain `char*`, which is no answer.
+fn answering_kernel(index: usize, questions: &[&Question<'_>]) -> String {
+    let (mut text, mut parameters) = (String::new(), Vec::new());
+    for (question, id) in questions.iter().zip(index * ANSWERS_PER_KERNEL..) {
+        let (declarations, bounds) = question.in_opencl_c(id);
+        let if_present = format!("#ifdef __cl_runtime_has_{}", question.kernel);
+        text += &format!("{if_present}\n{declarations}\n#endif\n");
+        parameters.push(format!(
+            "__global char (*__cl_runtime_answer_{id})\n{if_present}\n{bounds}\n#endif\n"
+        ));
+    }
+    text + &format!("__kernel void {}(\n{}) {{}}\n", kernel_name(index), parameters.join(", "))
+}
