@@ -63,6 +63,22 @@ fn a_difference_is_told_in_the_type_behind_a_typedef() {
 }
 
 #[test]
+fn an_image_whose_flags_contradict_its_qualifier_is_still_replayed() {
+    on_each_bench(&[OPENCL_1_1], |bench, _| {
+        bench.capture("work", "capturable images").is(0, &[]);
+        for access in ["read_only", "write_only"] {
+            let mut manifest = bench.manifest();
+            let arguments = manifest["arguments"].as_array_mut().unwrap().iter_mut();
+            let images = Vec::from_iter(arguments.filter_map(|it| it.pointer_mut("/image/access")));
+            assert!(images.len() > 1);
+            images.into_iter().for_each(|told| *told = json!(access));
+            bench.write("launch/manifest.json", manifest.to_string());
+            bench.replay(&[]).is(0, EQUAL);
+        }
+    });
+}
+
+#[test]
 fn every_local_size_is_checked_and_the_right_ones_are_ranked() {
     on_each_bench(&[], |bench, _| {
         capture_smooth(bench);

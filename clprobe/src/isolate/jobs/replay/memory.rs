@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use cl_runtime::bytemuck::{Pod, cast_slice, cast_vec};
-use cl_runtime::types::{AddressQualifier, MemFlags};
+use cl_runtime::types::{AccessQualifier, AddressQualifier, MemFlags};
 use cl_runtime::{
     ArgList, Buffer, Context, Image, ImageShape, KernelArgInfo, Local, Nullable, Queue, RawArg,
     Sampler,
@@ -54,10 +54,13 @@ impl<'a> Objects<'a> {
         manifest: &'a Manifest,
         parameters: impl Iterator<Item = KernelArgInfo<'k>>,
     ) -> Result<Self> {
+        let parameters = Vec::from_iter(parameters);
         let (mut blocks, mut buffers) = (Vec::<Box<dyn Memory>>::new(), Vec::new());
         for (index, block) in manifest.memory.iter().enumerate() {
             let cannot = || format!("cannot make memory {index}");
             if let Some(image) = image_alone_in(manifest, index) {
+                let access = access_for(image, index, manifest, &parameters);
+                let image = &capture::Image { access, ..image.clone() };
                 blocks.push(new_image(context, image, None).with_context(cannot)?);
                 buffers.push(None);
             } else {
@@ -99,6 +102,26 @@ fn image_alone_in(manifest: &Manifest, block: usize) -> Option<&capture::Image> 
     let is_whole = place.bytes == manifest.memory[block].before.bytes;
     (is_whole && image.shape != Shape::Image1dBuffer && users.all(|other| other == first))
         .then_some(image)
+}
+
+/// The captured access, unless a parameter's qualifier contradicts it. Drivers run such a launch,
+/// so it can be captured, but cl-runtime would refuse it.
+fn access_for(
+    image: &capture::Image,
+    block: usize,
+    manifest: &Manifest,
+    parameters: &[KernelArgInfo<'_>],
+) -> Access {
+    let own = match image.access {
+        Access::ReadOnly => AccessQualifier::READ_ONLY,
+        Access::WriteOnly => AccessQualifier::WRITE_ONLY,
+        Access::ReadWrite => return Access::ReadWrite,
+    };
+    let is_contradicted = manifest.arguments.iter().zip(parameters).any(|(argument, parameter)| {
+        argument.given.place().is_some_and(|place| place.memory == block)
+            && parameter.arg_access_qualifier().is_ok_and(|qualifier| qualifier != own)
+    });
+    if is_contradicted { Access::ReadWrite } else { image.access }
 }
 
 fn view_of(block: &Buffer<Byte>, place: Place, given: &Given) -> Result<Box<dyn Memory>> {

@@ -68,7 +68,7 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let built = if for_cuda.is_some() {
         program::build_for_tools(&context, recipe)
     } else {
-        program::build(&context, recipe, "")
+        program::build(&context, recipe)
     };
     if let Some(Error::Build { status, logs, .. }) =
         built.as_ref().err().and_then(|it| it.downcast_ref())
@@ -80,8 +80,7 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let kernel = ManuallyDrop::new(program::kernel(&built?, &manifest.kernel)?);
     let (wanted, given) = (kernel.args().len(), manifest.arguments.len());
     ensure!(wanted == given, "`{:?}` takes {wanted} arguments, and {given} were captured", *kernel);
-    let resolve =
-        |parameters: &mut [Parameter]| program::resolve_typedefs(&queue, recipe, parameters);
+    let resolve = |parameters: &mut [Parameter]| program::resolve_typedefs(&kernel, parameters);
     let judge = Judge::new(
         criteria,
         &manifest.arguments,

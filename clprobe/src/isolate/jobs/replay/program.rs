@@ -3,39 +3,21 @@
 use std::{env, fs};
 
 use anyhow::{Context as _, Result};
-use cl_runtime::{Buffer, Context, Kernel, Program, Queue};
+use cl_runtime::{Context, Kernel, Program};
 
 use crate::capture::Argument;
 use crate::isolate::worker::quietly;
 use crate::output;
-use crate::replay::{Element, Parameter, Recipe, Source};
+use crate::replay::{Parameter, Recipe, Source};
 
-const PROBE: &str = "clprobe_element_types";
-
-/// Each with the extension that it needs.
-const SCALARS: [(&str, &str); 11] = [
-    ("char", ""),
-    ("uchar", ""),
-    ("short", ""),
-    ("ushort", ""),
-    ("int", ""),
-    ("uint", ""),
-    ("long", ""),
-    ("ulong", ""),
-    ("float", ""),
-    ("double", "cl_khr_fp64"),
-    ("half", "cl_khr_fp16"),
-];
-const LANES: [&str; 6] = ["", "2", "3", "4", "8", "16"];
-
-/// `addition` follows the source that has the kernel. A failure has the log, so prints are not shown.
-pub fn build(context: &Context, recipe: &Recipe, addition: &str) -> Result<Program> {
+/// A failure has the log, so prints are not shown.
+pub fn build(context: &Context, recipe: &Recipe) -> Result<Program> {
     // SAFETY: the capture's hash shows that these are the bytes that a driver took before. One that
     // crashes on them all the same ends only this worker.
     quietly(|| unsafe {
         match recipe {
             Recipe::Source { sources, link_options } => {
-                from_source(context, sources, link_options.as_deref(), addition)
+                from_source(context, sources, link_options.as_deref())
             }
             Recipe::Il { file, options } => {
                 Ok(Program::from_spirv(context, &fs::read(file)?, options)?)
@@ -49,10 +31,10 @@ pub fn build(context: &Context, recipe: &Recipe, addition: &str) -> Result<Progr
 
 /// NVIDIA's compiler fails on some sources, such as CLBlast's, if it is to keep their lines.
 pub fn build_for_tools(context: &Context, recipe: &Recipe) -> Result<Program> {
-    if let Some(Ok(program)) = recipe.with_line_info().map(|recipe| build(context, &recipe, "")) {
+    if let Some(Ok(program)) = recipe.with_line_info().map(|recipe| build(context, &recipe)) {
         return Ok(program);
     }
-    let program = build(context, recipe, "")?;
+    let program = build(context, recipe)?;
     output::note("the compiler cannot keep this code's lines, so NVIDIA's tools will show none");
     Ok(program)
 }
@@ -61,17 +43,15 @@ fn from_source(
     context: &Context,
     sources: &[Source],
     link_options: Option<&str>,
-    mut addition: &str,
 ) -> Result<Program> {
     let mut parts = Vec::new();
     for Source { text, options, folder } in sources {
         env::set_current_dir(folder)
             .with_context(|| format!("cannot enter {}", folder.display()))?;
-        let text = format!("{text}\n{}", std::mem::take(&mut addition));
         if link_options.is_none() {
-            return Ok(Program::build(context, &text, options)?);
+            return Ok(Program::build(context, text, options)?);
         }
-        parts.push(Program::compile(context, &text, &[], options)?);
+        parts.push(Program::compile(context, text, &[], options)?);
     }
     Ok(Program::link(context, &Vec::from_iter(&parts), link_options.unwrap_or_default())?)
 }
@@ -96,51 +76,14 @@ pub fn parameters(kernel: &Kernel, captured: &[Argument]) -> Vec<Parameter> {
     kernel.args().zip(captured).map(parameter).collect()
 }
 
-/// Drivers tell a typedef's own name, such as `real`. This builds the source once more, with a kernel
-/// that tells which type each name stands for. Names that it cannot resolve stay.
-pub fn resolve_typedefs(queue: &Queue, recipe: &Recipe, parameters: &mut [Parameter]) {
-    let is_typedef = |name: &&mut String| {
-        let is_word = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        is_word && !name.is_empty() && Element::named(name).is_none()
-    };
-    let names = parameters.iter_mut().filter_map(|it| it.element.as_mut()).filter(is_typedef);
-    let names = Vec::from_iter(names);
-    if names.is_empty() || !matches!(recipe, Recipe::Source { .. }) {
-        return;
-    }
-    let types = Vec::from_iter(
-        SCALARS.iter().flat_map(|it| LANES.map(|lanes| (format!("{}{lanes}", it.0), it.1))),
-    );
-    let mut probe = format!("__kernel void {PROBE}(__global uchar* clprobe_found) {{\n");
-    for (number, (builtin, extension)) in (1..).zip(&types) {
-        let guard =
-            if extension.is_empty() { "#if 1".to_owned() } else { format!("#ifdef {extension}") };
-        probe += &format!("{guard}\n");
-        for (index, name) in names.iter().enumerate() {
-            probe += &format!(
-                "if (__builtin_types_compatible_p({name}, {builtin})) clprobe_found[{index}] = {number};\n"
-            );
-        }
-        probe += "#endif\n";
-    }
-    let pragmas = SCALARS.iter().filter(|it| !it.1.is_empty());
-    let pragmas = pragmas
-        .map(|(_, it)| format!("#ifdef {it}\n#pragma OPENCL EXTENSION {it} : enable\n#endif\n"));
-    let found =
-        run_probe(queue, recipe, &format!("{}{probe}}}", String::from_iter(pragmas)), names.len());
-    for (name, number) in names.into_iter().zip(found.unwrap_or_default()) {
-        if let Some((builtin, _)) =
-            usize::from(number).checked_sub(1).and_then(|index| types.get(index))
+/// Drivers tell a typedef's own name, such as `real`, and a comparison needs `float`. Names that
+/// stand for no built-in type stay.
+pub fn resolve_typedefs(kernel: &Kernel, parameters: &mut [Parameter]) {
+    for (told, parameter) in kernel.args().zip(parameters) {
+        if let Some(element) = &mut parameter.element
+            && let Some(built_in) = told.built_in_type()
         {
-            name.clone_from(builtin);
+            built_in.clone_into(element);
         }
     }
-}
-
-fn run_probe(queue: &Queue, recipe: &Recipe, probe: &str, count: usize) -> Result<Vec<u8>> {
-    let kernel = build(queue.context(), recipe, probe)?.kernel(PROBE)?;
-    let found = Buffer::<u8>::zeroed(queue.context(), count)?;
-    // SAFETY: one work-item writes at most a byte for each name.
-    unsafe { queue.launch(&kernel, 1, (&found,)) }.wait()?;
-    Ok(queue.read_to_vec(&found)?)
 }
