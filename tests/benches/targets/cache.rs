@@ -10,19 +10,20 @@ use crate::table::{Contender, compare, time};
 /// Names a file of OpenCL C to build in the place of ours.
 const SOURCE_FILE: &str = "BENCH_SOURCE";
 
+pub const DRIVER_CACHES_OFF: [(&str, &str); 3] = [
+    ("POCL_KERNEL_CACHE", "0"),
+    ("CUDA_CACHE_DISABLE", "1"),
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+];
+
 pub fn run() {
     let cache = tempfile::tempdir().unwrap();
     // SAFETY: this part has a process to itself, which has no second thread yet.
     unsafe {
         env::set_var("CL_RUNTIME_CACHE_DIR", cache.path());
-        env::set_var("POCL_KERNEL_CACHE", "0");
-        env::set_var("CUDA_CACHE_DISABLE", "1");
-        env::set_var("MESA_SHADER_CACHE_DISABLE", "true");
+        DRIVER_CACHES_OFF.into_iter().for_each(|(name, value)| env::set_var(name, value));
     }
-    let source = match env::var_os(SOURCE_FILE) {
-        Some(file) => fs::read_to_string(file).unwrap(),
-        None => matrix_products(),
-    };
+    let source = source_or(matrix_products);
     let context = Context::new(&Device::best().unwrap()).unwrap();
     let build = || {
         let build = || time_until_built(|| Program::build(&context, &source, ""));
@@ -39,6 +40,11 @@ pub fn run() {
     compare("`build_cached`, warm", (7, 1), &[("`build`", 0.1)], &mut [warm, build()]);
 }
 
+/// The source that the user has named, or else ours.
+pub fn source_or(ours: fn() -> String) -> String {
+    env::var_os(SOURCE_FILE).map_or_else(ours, |file| fs::read_to_string(file).unwrap())
+}
+
 /// Without the release, in which PoCL removes its files.
 fn time_until_built(build: impl FnOnce() -> Result<Program>) -> Duration {
     let mut program = None;
@@ -47,6 +53,11 @@ fn time_until_built(build: impl FnOnce() -> Result<Program>) -> Duration {
 
 /// A tiled product for each of several types and tiles, as a tuned library has them.
 fn matrix_products() -> String {
+    let of_type = |real| ["4", "6", "8", "12", "16", "24"].map(|tile| matrix_product(real, tile));
+    ["float", "float2", "float4", "float8"].map(of_type).concat().concat()
+}
+
+pub fn matrix_product(real: &str, tile: &str) -> String {
     const PRODUCT: &str = "
         kernel void product_REAL_TILE(int n, global const REAL* a, global const REAL* b, global REAL* c) {
             local REAL rows[TILE][TILE], columns[TILE][TILE];
@@ -62,9 +73,5 @@ fn matrix_products() -> String {
             }
             c[j * n + i] = tanh(sum);
         }";
-    let of_type = |real| {
-        ["4", "6", "8", "12", "16", "24"]
-            .map(|tile| PRODUCT.replace("REAL", real).replace("TILE", tile))
-    };
-    ["float", "float2", "float4", "float8"].map(of_type).concat().concat()
+    PRODUCT.replace("REAL", real).replace("TILE", tile)
 }

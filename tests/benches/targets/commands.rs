@@ -18,6 +18,8 @@ use crate::table::{Contender, compare, time};
 
 const SOURCE: &str =
     "kernel void axpy(global float* y, global const float* x, float a) { *y += a * *x; }";
+const WITH_TYPEDEFS: &str = "typedef float real; typedef struct { real a; } factor;
+    kernel void axpy(global real* y, global const real* x, factor by) { *y += by.a * *x; }";
 const LAUNCHES: u32 = 1000;
 const TRANSFER_BYTES: usize = 64 << 20;
 
@@ -44,11 +46,21 @@ fn launches(queue: &Queue) {
     let (raw_y, raw_x) = (handle::<kind::Mem>(&y), handle::<kind::Mem>(&x));
 
     let ours = || unsafe { queue.launch(&kernel, 1, (&y, &x, 2f32)) };
-    let by_hand = |event: *mut *mut c_void| unsafe {
+    let by_hand = |raw_kernel| unsafe {
         check((raw.set_kernel_arg)(raw_kernel, 0, 8, (&raw const raw_y).cast()));
         check((raw.set_kernel_arg)(raw_kernel, 1, 8, (&raw const raw_x).cast()));
         check((raw.set_kernel_arg)(raw_kernel, 2, 4, std::ptr::from_ref(&2f32).cast()));
-        check((raw.enqueue_kernel)(raw_queue, raw_kernel, 1, null(), &1, null(), 0, null(), event));
+        check((raw.enqueue_kernel)(
+            raw_queue,
+            raw_kernel,
+            1,
+            null(),
+            &1,
+            null(),
+            0,
+            null(),
+            null_mut(),
+        ));
     };
     let held = |launch: &dyn Fn()| unsafe {
         let gate = (raw.create_user_event)(handle(context), null_mut());
@@ -92,9 +104,22 @@ fn launches(queue: &Queue) {
         &[("raw FFI", 1.1)],
         &mut [
             Contender("cl-runtime", Box::new(|| held(&|| ours().enqueue().unwrap()))),
-            Contender("raw FFI", Box::new(|| held(&|| by_hand(null_mut())))),
+            Contender("raw FFI", Box::new(|| held(&|| by_hand(raw_kernel)))),
             Contender("opencl3", Box::new(|| held(&with_opencl3))),
             Contender("ocl", Box::new(held_in_ocl)),
+        ],
+    );
+
+    let renamed = Program::build(context, WITH_TYPEDEFS, "").unwrap().kernel("axpy").unwrap();
+    let raw_renamed = handle(&renamed);
+    let with_typedefs = || unsafe { queue.launch(&renamed, 1, (&y, &x, 2f32)) }.enqueue().unwrap();
+    compare(
+        "The same with typedefs and a struct",
+        (101, LAUNCHES),
+        &[("raw FFI", 1.1)],
+        &mut [
+            Contender("cl-runtime", Box::new(|| held(&with_typedefs))),
+            Contender("raw FFI", Box::new(|| held(&|| by_hand(raw_renamed)))),
         ],
     );
 
@@ -111,7 +136,7 @@ fn launches(queue: &Queue) {
         &[("raw FFI", 1.3)],
         &mut [
             Contender("cl-runtime", Box::new(behind_our_gate)),
-            Contender("raw FFI", Box::new(|| held(&|| by_hand(null_mut())))),
+            Contender("raw FFI", Box::new(|| held(&|| by_hand(raw_kernel)))),
         ],
     );
 }

@@ -13,17 +13,19 @@ mod report;
 mod table;
 mod trace;
 mod typed;
+mod typedefs;
 
 use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 15] = [
+const PARTS: [(&str, fn()); 16] = [
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
     ("cache", cache::run),
     ("typed", typed::run),
+    ("typedefs", typedefs::run),
     ("profiler", profiler::run),
     ("trace", trace::run),
     ("trace-growth", trace::growth),
