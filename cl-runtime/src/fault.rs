@@ -197,6 +197,9 @@ faults! {
     LibraryForgetsArguments: ByReply,
         "Describes no arguments of a program that was linked with a library (Intel CPU)"
         => "The library's objects are linked once more without it, for their signatures";
+    BuildWaitsForKernels: On(&[Nvidia]),
+        "Waits in a build or a link until the running kernels have ended"
+        => "A probe for typedefs is only compiled, and its answers are read from the object if it shows them";
     QualifierInImageType: ByReply,
         "Puts the access qualifier into an image's type name" => "The qualifier is passed over";
     PointerIsOpaque: ByReply,

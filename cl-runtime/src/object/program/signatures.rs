@@ -137,7 +137,7 @@ impl Program {
         names.flatten().into_iter().flatten().filter_map(signature).collect()
     }
 
-    pub(super) fn read_signature(&self, name: &str) -> Option<Vec<Declaration>> {
+    fn read_signature(&self, name: &str) -> Option<Vec<Declaration>> {
         let name = c_string("a kernel's name", name).ok()?;
         // SAFETY: the program is alive, and we own the new reference.
         let handle = unsafe {

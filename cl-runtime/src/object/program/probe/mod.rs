@@ -10,12 +10,12 @@ mod question;
 
 mod text;
 
-mod replies;
+mod answers;
 
 use std::collections::BTreeSet;
 
+use self::answers::answers_of;
 use self::question::Question;
-use self::replies::replies_to;
 use self::text::probe_source;
 use super::Program;
 use super::signatures::Signatures;
@@ -64,9 +64,9 @@ impl Program {
                 continue;
             }
             let source = probe_source(&unit.source, &asked, units.len() > 1);
-            let replies = replies_to(self.context(), unit, &source)?;
-            for (question, reply) in asked.iter().zip(&*replies) {
-                let Some(meaning) = question.read_answer(reply) else { continue };
+            for answer in &*answers_of(self.context(), unit, &source)? {
+                let question = asked.get(answer.id)?;
+                let Some(meaning) = question.meaning_of(answer) else { continue };
                 let known = meanings.entry(question.kernel.to_owned()).or_default();
                 if *known.entry(question.name.clone()).or_insert(meaning.clone()) != meaning {
                     disputed.insert(question.kernel);

@@ -1,6 +1,6 @@
 //! What to ask the compiler about a parameter's type, and how to read the answer.
 //!
-//! An answer is the type of a parameter of the probe, `char[BUILT_IN][ENUM][SIZE]*`, whose name the
+//! An answer is the type of a parameter of the probe, `char[ID][BUILT_IN][ENUM][SIZE]*`, whose name the
 //! driver tells like any other. Each bound is one more than its number, because none may be zero.
 
 use crate::object::program::signatures::{Access, Declaration};
@@ -23,6 +23,26 @@ enum Role {
     Element,
     /// With its access qualifier, which is part of the type.
     Image(&'static str),
+}
+
+/// What the compiler has said to one question.
+pub(super) struct Answer {
+    /// The question's index among those of the probe.
+    pub id: usize,
+    /// Among the built-in types that the question allows, or 0.
+    position: usize,
+    is_enum: bool,
+    size: usize,
+}
+
+impl Answer {
+    /// `None` if the name is not that of an answer.
+    pub fn parse(type_name: &str) -> Option<Self> {
+        let number = |bound: &str| bound.split_once(']')?.0.parse::<usize>().ok()?.checked_sub(1);
+        let numbers: Option<Vec<_>> = type_name.split('[').skip(1).map(number).collect();
+        let [id, position, is_enum, size] = numbers?.try_into().ok()?;
+        Some(Self { id, position, is_enum: is_enum == 1, size })
+    }
 }
 
 /// The extensions without which some built-in types cannot be named.
@@ -87,12 +107,13 @@ impl<'a> Question<'a> {
         self.name.rsplit(' ').next().unwrap_or_default()
     }
 
-    /// The declarations that the answer needs, and the bounds of its array. `id` is unique.
+    /// The declarations that the answer needs, and the bounds of its array.
     pub fn in_opencl_c(&self, id: usize) -> (String, String) {
         let name = &self.name;
         let with_size = |size: &str| {
             format!(
-                "[1 + __cl_runtime_built_in({name})][1 + __cl_runtime_is_enum({name})][1 + {size}]"
+                "[1 + {id}][1 + __cl_runtime_built_in({name})]\
+                 [1 + __cl_runtime_is_enum({name})][1 + {size}]"
             )
         };
         match self.role {
@@ -104,19 +125,16 @@ impl<'a> Question<'a> {
             }
             Role::Image(access) => {
                 let images = IMAGE_TYPES.iter().map(|image| format!("{access} {image}"));
-                (String::new(), format!("[1 + {}][1][1]", position_among(name, images)))
+                (String::new(), format!("[1 + {id}][1 + {}][1][1]", position_among(name, images)))
             }
         }
     }
 
-    /// `None` if the name is not that of an answer.
-    pub fn read_answer(&self, type_name: &str) -> Option<Meaning> {
-        let number = |bound: &str| bound.split_once(']')?.0.parse::<usize>().ok()?.checked_sub(1);
-        let numbers: Option<Vec<_>> = type_name.split('[').skip(1).map(number).collect();
-        let [position, is_enum, size] = numbers?.try_into().ok()?;
+    /// `None` for an image of a type that has no name here.
+    pub fn meaning_of(&self, &Answer { position, is_enum, size, .. }: &Answer) -> Option<Meaning> {
         Some(match (self.role, position.checked_sub(1)) {
             (Role::Image(_), index) => Meaning::BuiltIn((*IMAGE_TYPES.get(index?)?).to_owned()),
-            _ if is_enum == 1 => Meaning::Enum,
+            _ if is_enum => Meaning::Enum,
             (_, Some(index)) => Meaning::BuiltIn(built_ins().nth(index)?),
             _ if size == 0 => Meaning::Incomplete,
             _ => Meaning::Sized(size),

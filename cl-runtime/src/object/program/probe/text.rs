@@ -8,10 +8,6 @@ use super::question::{EXTENSIONS, Question, built_ins, position_among};
 /// Every device takes this many pointers in one kernel.
 const ANSWERS_PER_KERNEL: usize = 32;
 
-pub(super) fn kernel_name(index: usize) -> String {
-    format!("cl_runtime_probe_{index}")
-}
-
 /// If the source `is_one_of_several`, it answers only for the kernels that it declares.
 pub(super) fn probe_source(
     source: &str,
@@ -72,5 +68,5 @@ fn answering_kernel(index: usize, questions: &[&Question<'_>]) -> String {
             "__global char (*__cl_runtime_answer_{id})\n{if_present}\n{bounds}\n#endif\n"
         ));
     }
-    text + &format!("__kernel void {}(\n{}) {{}}\n", kernel_name(index), parameters.join(", "))
+    text + &format!("__kernel void cl_runtime_probe_{index}(\n{}) {{}}\n", parameters.join(", "))
 }
