@@ -150,6 +150,28 @@ fn a_probe_survives_macros_and_werror_in_silence() {
 }
 
 #[test]
+fn a_header_of_another_current_folder_gives_no_verdict_and_no_noise() {
+    let in_child = |rig: &Rig| {
+        let (before, folders) = (
+            env::current_dir().unwrap(),
+            ["float", "short"].map(|real| {
+                let folder = tempfile::tempdir().unwrap();
+                std::fs::write(folder.path().join("real.h"), format!("typedef {real} real;"))
+                    .unwrap();
+                folder
+            }),
+        );
+        env::set_current_dir(&folders[0]).unwrap();
+        let programs = [(); 2].map(|()| build_set(rig, "#include <real.h>", "-I ."));
+        for (program, folder) in programs.iter().zip([folders[1].path(), &before]) {
+            env::set_current_dir(folder).unwrap();
+            assert_unchecked(rig, program);
+        }
+    };
+    with_children(&[], in_child, assert_silent);
+}
+
+#[test]
 fn the_parts_of_a_linked_program_are_probed_in_silence() {
     with_children(&[CANNOT_LINK], |rig| assert_takes_floats(rig, &linked(rig)), assert_silent);
 }
