@@ -22,8 +22,9 @@ impl Queue {
     /// # Safety
     ///
     /// Kernel code can read and write anywhere, on a CPU device even in this process. The kernel
-    /// must stay inside its arguments' memory at this size, and be free of data races. Where the
-    /// driver cannot describe a parameter, as for a struct, the argument must be of its type.
+    /// must stay inside its arguments' memory at this size, and be free of data races. A struct
+    /// must have the layout of the kernel's, and unless the kernel
+    /// [checks its arguments](Kernel::checks_arguments), each must be of its parameter's type.
     #[inline]
     pub unsafe fn launch<'a>(
         &'a self,
