@@ -137,6 +137,9 @@ impl Usage {
 
     /// The fill and the unmaps that have yet to end before another binding may use the memory.
     pub fn unfinished_changes(&self) -> Vec<TrackedEvent> {
+        if !self.needs_check() {
+            return Vec::new();
+        }
         let zeroing = self.zeroing_under_way().into_iter().flatten();
         let unmaps = self.newest_unmaps(&mut self.storage.details.lock());
         zeroing.chain(unmaps.into_iter().flatten().map(|unmap| unmap.event)).collect()

@@ -128,6 +128,7 @@ impl Program {
         // SAFETY: each place has the room that the driver asked for, and the program cannot change.
         ffi::check("clGetProgramInfo", unsafe {
             let (id, room) = (info::CL_PROGRAM_BINARIES::INFO.id, size_of_val(&places[..]));
+            let _turn = ffi::turn_for(self.raw());
             get_info(self.raw(), id, room, places.as_mut_ptr().cast(), ptr::null_mut())
         })?;
         binaries.iter().for_each(|binary| known_binaries::remember(binary, self.signatures()));
@@ -162,7 +163,7 @@ impl Program {
         let verdict = unsafe {
             let get_info: GetInfo =
                 ffi::drivers_own(context.platform().raw, Slot::GET_PROGRAM_INFO)?;
-            trial::survives(MAX_FORKS, &|| {
+            trial::survives(self.raw(), MAX_FORKS, &|| {
                 if can_leave_folder {
                     // Before some crashes PoCL draws the kernel into a file in the current folder.
                     // Nobody can write in this one.

@@ -63,6 +63,7 @@ impl Program {
         let (count, mut program) = (handles.len() as u32, None);
         // SAFETY: the programs are alive. We own the new reference, which a failure may give too.
         let linked = ffi::created("clLinkProgram", |code| unsafe {
+            let turn = ffi::turn_for(context.raw());
             let raw = link(
                 context.raw(),
                 0,
@@ -74,6 +75,7 @@ impl Program {
                 null(),
                 code,
             );
+            drop(turn);
             program = (raw != Raw::NULL).then(|| Self::from_parts(raw, context));
             raw
         });

@@ -104,7 +104,7 @@ impl Program {
         // A program cannot do without its build, so that goes ahead where no child can tell, as in
         // a sandbox that forbids forks.
         // SAFETY: as the caller promises.
-        if unsafe { survives(MAX_FORKS, call) }.unwrap_or(true) {
+        if unsafe { survives(self.raw(), MAX_FORKS, call) }.unwrap_or(true) {
             return Ok(());
         }
         let logs = self.context().devices().iter().map(|device| BuildLog {

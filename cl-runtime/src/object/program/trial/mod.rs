@@ -13,6 +13,7 @@ mod builds;
 use std::io;
 
 use crate::fault::Fault;
+use crate::ffi::Raw;
 use crate::object::Context;
 use crate::sync::{Rank, RwLock};
 use crate::types::DeviceType;
@@ -39,9 +40,9 @@ pub(super) fn between_forks<T>(context: &Context, build: impl FnOnce() -> T) -> 
 /// inherited a lock that another thread held. The pause before each fork is 20 ms longer than the last.
 ///
 /// # Safety
-/// `call` does not panic.
+/// `call` does not panic. `handle` is null, or a live object of the driver that it calls.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
-pub(super) unsafe fn survives(max_forks: u32, call: &dyn Fn()) -> io::Result<bool> {
+pub(super) unsafe fn survives(handle: Raw, max_forks: u32, call: &dyn Fn()) -> io::Result<bool> {
     use std::thread;
     use std::time::Duration;
 
@@ -59,8 +60,12 @@ pub(super) unsafe fn survives(max_forks: u32, call: &dyn Fn()) -> io::Result<boo
             // build can begin, those threads run out of work.
             let no_builds = BUILDING.write();
             thread::sleep(PAUSE_STEP * earlier_forks);
-            // SAFETY: this thread is started below, and the caller vouches for `call`.
-            let child = unsafe { Child::fork(call) }?;
+            // SAFETY: this thread is started below, and the caller vouches for the rest.
+            let child = unsafe {
+                // A driver that is not thread-safe must not be copied in the middle of a call.
+                let _turn = crate::ffi::turn_for(handle);
+                Child::fork(call)
+            }?;
             drop(no_builds);
             match child.wait()? {
                 Ending::Returned => return Ok(true),
@@ -81,7 +86,7 @@ pub(super) unsafe fn survives(max_forks: u32, call: &dyn Fn()) -> io::Result<boo
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-pub(super) unsafe fn survives(_max_forks: u32, _call: &dyn Fn()) -> io::Result<bool> {
+pub(super) unsafe fn survives(_: Raw, _max_forks: u32, _call: &dyn Fn()) -> io::Result<bool> {
     Ok(true)
 }
 
@@ -94,7 +99,7 @@ mod tests {
 
     fn verdict(call: &dyn Fn()) -> Option<bool> {
         // SAFETY: no call of these tests panics.
-        unsafe { survives(3, call) }.ok()
+        unsafe { survives(Raw::NULL, 3, call) }.ok()
     }
 
     #[test]
