@@ -51,6 +51,21 @@ fuzz() {
     ((${#failed[@]} == 0)) || fail "Inputs that break ${failed[*]} are in fuzz/artifacts"
 }
 
+# test_combinations [NAME...]: every case of tests/src/bin/combinations, on each of those drivers.
+test_combinations() {
+    local names=("$@") name failed=()
+    ((${#names[@]})) || names=("${DRIVERS[@]}")
+    need_rust
+    need_peers
+    cargo build --locked --quiet --workspace --all-features --bin combinations
+    for name in "${names[@]}"; do
+        say "Every combination on $name"
+        on_driver "$name" env POCL_DEVICES=pthread JOBS="$(nproc)" target/debug/combinations all ||
+            failed+=("$name")
+    done
+    ((${#failed[@]} == 0)) || fail "Combinations failed on: ${failed[*]}"
+}
+
 # soak [profile | ordering] [SECONDS]
 soak() {
     local part=both

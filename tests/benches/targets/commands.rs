@@ -30,6 +30,7 @@ pub fn run() {
     launches(&queue);
     transfers(&queue);
     growth(&queue);
+    mapped_sub_buffers(&queue);
 }
 
 fn handle<K>(object: &impl RawHandle<K>) -> *mut c_void {
@@ -251,4 +252,54 @@ fn growth(queue: &Queue) {
             ],
         );
     }
+}
+
+/// Maps many sub-buffers of one buffer at once, and then unmaps them. The driver's own cost may grow
+/// faster than their number, so raw calls do the same.
+fn mapped_sub_buffers(queue: &Queue) {
+    let step = queue.device().mem_base_addr_align().unwrap() as usize / 8;
+    let parts = |count: usize| {
+        let parent = Buffer::<u8>::zeroed(queue.context(), count * step).unwrap();
+        Vec::from_iter((0..count).map(|it| parent.sub_buffer(it * step..(it + 1) * step).unwrap()))
+    };
+    let ours = |parts: &[Buffer<u8>]| {
+        drop(Vec::from_iter(parts.iter().map(|part| queue.map(part).wait().unwrap())));
+        queue.finish().unwrap();
+    };
+    let (many, few, lent) = (parts(40_000), parts(4000), parts(40_000));
+    let lent =
+        Vec::from_iter(lent.iter().map(|part| (RawHandle::<kind::Mem>::raw_handle(part), part)));
+    let raw = || unsafe {
+        let (handle, mut status) = (queue.raw_handle(), 0);
+        let map = |memory| {
+            let read = cl_sys::CL_MAP_READ;
+            cl_sys::clEnqueueMapBuffer(
+                handle,
+                memory,
+                1,
+                read,
+                0,
+                step,
+                0,
+                null(),
+                null_mut(),
+                &mut status,
+            )
+        };
+        let hosts = Vec::from_iter(lent.iter().map(|(memory, _)| *memory).map(map));
+        for ((memory, _), host) in lent.iter().zip(hosts) {
+            check(cl_sys::clEnqueueUnmapMemObject(handle, *memory, host, 0, null(), null_mut()));
+        }
+        check(cl_sys::clFinish(handle));
+    };
+    compare(
+        "One of 40,000 mapped sub-buffers",
+        (5, 40_000),
+        &[("one of 4,000", 2.0)],
+        &mut [
+            Contender::repeating("cl-runtime", 1, || ours(&many)),
+            Contender::repeating("one of 4,000", 10, || ours(&few)),
+            Contender::repeating("raw FFI", 1, raw),
+        ],
+    );
 }

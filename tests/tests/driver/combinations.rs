@@ -1,4 +1,4 @@
-//! A sample of the program `combinations`. `./dev soak combinations` runs every case.
+//! A sample of the program `combinations`. `./dev combinations` runs every case.
 
 use cl_property_tests::emulation::is_qemu;
 use cl_property_tests::programs::{built, command, stdout_of};

@@ -7,8 +7,8 @@
 //! | `500`, `500 SEED` | A sample of that many, with each command among them |
 //! | `case 4242` | The case of that number, in this process |
 //!
-//! `DEVICE` is an index into all devices. Child processes run the cases, so a crash or a hang is one
-//! failed case, and the rest still run.
+//! `DEVICE` is an index into all devices. Child processes run the cases, `JOBS` at a time, so a crash
+//! or a hang is one failed case, and the rest still run.
 
 mod bench;
 mod case;

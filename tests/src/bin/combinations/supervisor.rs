@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ExitCode, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, iter, thread};
 
 use cl_property_tests::emulation::is_qemu;
 use cl_property_tests::programs::command;
@@ -20,6 +21,8 @@ pub const WORKER: &str = "worker";
 /// Tells a child's answers from what drivers print.
 const ANSWER: &str = "verdict: ";
 
+const FAILED: &str = "Failed";
+
 /// Runs the cases whose numbers arrive on stdin. A wrong result is a panic, which ends the process.
 pub fn work(cases: &[Case]) -> ExitCode {
     let bench = Bench::new();
@@ -32,26 +35,30 @@ pub fn work(cases: &[Case]) -> ExitCode {
 
 /// Prints each case that fails, and then how often each verdict came.
 pub fn run(cases: &[Case], chosen: Vec<usize>) -> ExitCode {
-    let (mut worker, mut tally, mut failures) = (Worker::start(), BTreeMap::new(), 0);
-    for index in chosen {
-        match worker.ask(index) {
-            Ok(verdict) => *tally.entry(verdict).or_insert(0) += 1,
-            Err(cause) => {
+    let children = env::var("JOBS").map_or(1, |count| count.parse().unwrap());
+    let (next, tally) = (Mutex::new(chosen.into_iter()), Mutex::new(BTreeMap::new()));
+    let count = |verdict: String| *tally.lock().unwrap().entry(verdict).or_insert(0) += 1;
+    let supervise = || {
+        let mut worker = Worker::start();
+        for index in iter::from_fn(|| next.lock().unwrap().next()) {
+            count(worker.ask(index).unwrap_or_else(|cause| {
                 println!("case {index} failed ({cause}): {:?}", cases[index]);
-                (worker, failures) = (Worker::start(), failures + 1);
-            }
+                worker = Worker::start();
+                FAILED.into()
+            }));
         }
-    }
-    // Closing its stdin lets the last child exit, where drivers crash too.
-    drop(worker.child.stdin.take());
-    let status = worker.child.wait().unwrap();
-    if !status.success() {
-        println!("the last child failed as it ended ({status})");
-        failures += 1;
-    }
+        // Closing its stdin lets the last child exit, where drivers crash too.
+        drop(worker.child.stdin.take());
+        let status = worker.child.wait().unwrap();
+        if !status.success() {
+            println!("the last child failed as it ended ({status})");
+            count(FAILED.into());
+        }
+    };
+    thread::scope(|scope| (0..children).for_each(|_| _ = scope.spawn(supervise)));
+    let tally = tally.into_inner().unwrap();
     tally.iter().for_each(|(verdict, count)| println!("{count} {verdict}"));
-    println!("{failures} Failed");
-    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if tally.contains_key(FAILED) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 struct Worker {
