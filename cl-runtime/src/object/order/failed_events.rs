@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::aging_events::AgingEvents;
+use super::aging::Aging;
 use crate::object::handle::OwnedEvent;
 use crate::sync::{Mutex, Rank};
 
@@ -20,7 +20,7 @@ pub(super) struct FailedEvents {
 }
 
 static WAITING: Mutex<VecDeque<FailedEvents>> = Mutex::new(Rank::Leaf, VecDeque::new());
-static AGING: AgingEvents = AgingEvents::new();
+static AGING: Aging<OwnedEvent> = Aging::new();
 
 pub(super) fn keep(failed: FailedEvents) {
     WAITING.lock().push_front(failed);

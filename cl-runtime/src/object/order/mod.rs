@@ -58,7 +58,7 @@
 // Each module imports only from those above it.
 mod id;
 
-mod aging_events;
+mod aging;
 mod event;
 mod parts;
 mod unfinished;
@@ -91,7 +91,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use self::aging_events::AgingEvents;
+use self::aging::Aging;
 pub(super) use self::blocking::{may_block, without_blocking};
 pub(super) use self::clean_up::Ending;
 use self::event::NodeState;
@@ -110,7 +110,7 @@ use self::unfinished::Unfinished;
 pub(super) use self::usage::Usage;
 pub(super) use self::worker::{CLOSURES, Task, survive};
 use super::Device;
-use super::handle::Owned;
+use super::handle::{Owned, OwnedEvent};
 use crate::error::Error;
 use crate::fault::Faults;
 use crate::ffi::Raw;
@@ -126,7 +126,7 @@ pub(crate) struct Order {
     unawaited: Unawaited,
     own_queues: Mutex<OwnQueues>,
     /// For `Fault::CallbackDeadlocks`.
-    called_back: AgingEvents,
+    called_back: Aging<OwnedEvent>,
     faults: Faults,
     /// The error that showed the context to be lost.
     lost: OnceLock<Error>,
@@ -159,7 +159,7 @@ impl Order {
             sure_clean_ups: Arc::default(),
             unawaited: Unawaited::default(),
             own_queues: Mutex::new(Rank::Leaf, OwnQueues::default()),
-            called_back: AgingEvents::new(),
+            called_back: Aging::new(),
             faults: faults.fold(Faults::default(), Faults::union),
             lost: OnceLock::new(),
             lent_gates: AtomicUsize::new(0),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::aging::Aging;
 use super::blocking::may_block;
 use super::event::TrackedEvent;
 use super::graph::Node;
@@ -18,6 +19,9 @@ use crate::types::QueueProperties;
 
 /// How long the drop of an idle queue gives its last marker, to spare the program two threads.
 const PATIENCE_WITH_MARKER: Duration = Duration::from_millis(2);
+
+/// Closed queues, for `Fault::TaskDestroysQueue`.
+static AGING: Aging<Option<Owned>> = Aging::new();
 
 impl Order {
     pub(in crate::object) fn create_queue(
@@ -103,6 +107,8 @@ impl Order {
         }
         let ends = Vec::from_iter(ends.into_iter().map(|event| (event, Arc::clone(queue))));
         let (order, id) = (Arc::clone(self), queue.id);
+        let must_age =
+            is_used && !queue.is_in_order() && queue.faults.has(Fault::TaskDestroysQueue);
         self.after_ends(ends, move |_| {
             let mut state = order.state.write();
             let Some(record) = state.queues.get_mut(&id) else { return };
@@ -110,7 +116,13 @@ impl Order {
             let rest = record.handles.is_empty().then(|| state.queues.remove(&id));
             drop(state);
             rest.iter().for_each(|_| order.unawaited.forget(id));
-            order.release(move || drop((rest, ours)));
+            order.release(move || {
+                drop(rest);
+                if must_age {
+                    AGING.release_old();
+                    AGING.add(ours);
+                }
+            });
         });
     }
 

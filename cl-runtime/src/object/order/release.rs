@@ -5,7 +5,7 @@
 //! frees what one needs. Only a command from before the drop can have the object.
 //!
 //! With `Fault::ReleaseBlocks`, a release waits for all running commands, and keeps other threads out
-//! of the driver meanwhile. So it is put off until the commands that run at the drop have ended.
+//! of the driver meanwhile. So it is put off until the context is idle.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::mem;
@@ -19,6 +19,10 @@ use super::worker::Task;
 use crate::fault::Fault;
 use crate::ffi::Raw;
 use crate::object::handle::Owned;
+
+/// How often a release waits for the running commands, only to find new ones. A program that is never
+/// idle must still get its memory back.
+const MOST_WAITS: u32 = 4;
 
 /// One reference to an object of a context, whose release waits for the commands that are held.
 pub(in crate::object) struct Reference {
@@ -69,8 +73,10 @@ pub(super) struct Releases {
     held: BTreeSet<Id>,
     /// Each with the newest node that was held when it was added.
     postponed: VecDeque<(Id, Task)>,
-    /// Releases that would block now. They run together once the oldest one's commands have ended.
-    blocked: Vec<Task>,
+    /// Releases that would block now.
+    blocked: VecDeque<Task>,
+    /// A clean-up is under way that is going to run the blocked releases.
+    is_idleness_awaited: bool,
 }
 
 impl Releases {
@@ -136,23 +142,48 @@ impl Order {
     fn release_when_idle(self: &Arc<Self>, task: Task, may_run_here: bool) {
         let would_block = self.faults.has(Fault::ReleaseBlocks)
             && !self.faults.has(Fault::RunsInsideCalls)
-            && self.state.read().queues.values().any(|record| record.queue.may_be_busy());
+            && self.may_be_busy();
         if !would_block {
             return if may_run_here { task() } else { self.clean_up(task) };
         }
         let task = self.counted(!self.may_gates_hold_unseen(), task);
         let mut releases = self.releases.lock();
-        releases.blocked.push(task);
-        let is_first = releases.blocked.len() == 1;
+        releases.blocked.push_back(task);
+        let is_first = !mem::replace(&mut releases.is_idleness_awaited, true);
         drop(releases);
         if is_first {
-            let order = Arc::clone(self);
-            self.after_ends(self.ends_of_busy_queues(), move |_| {
-                let blocked = mem::take(&mut order.releases.lock().blocked);
-                let run = move || blocked.into_iter().for_each(|task| task());
-                if may_run_here { run() } else { order.clean_up(run) }
-            });
+            self.await_idleness(MOST_WAITS);
         }
+    }
+
+    fn await_idleness(self: &Arc<Self>, waits_left: u32) {
+        let order = Arc::clone(self);
+        self.after_ends(self.ends_of_busy_queues(), move |_| {
+            Arc::clone(&order).clean_up(move || order.release_blocked(waits_left - 1));
+        });
+    }
+
+    /// The program may enqueue more at any moment, so each release checks that it has not.
+    fn release_blocked(self: &Arc<Self>, waits_left: u32) {
+        let count = self.releases.lock().blocked.len();
+        for _ in 0..count {
+            if waits_left > 0 && self.may_be_busy() {
+                break;
+            }
+            let task = self.releases.lock().blocked.pop_front();
+            task.into_iter().for_each(|task| task());
+        }
+        let mut releases = self.releases.lock();
+        let is_any_left = !releases.blocked.is_empty();
+        releases.is_idleness_awaited = is_any_left;
+        drop(releases);
+        if is_any_left {
+            self.await_idleness(if waits_left == 0 { MOST_WAITS } else { waits_left });
+        }
+    }
+
+    fn may_be_busy(&self) -> bool {
+        self.state.read().queues.values().any(|record| record.queue.may_be_busy())
     }
 
     /// A queue that gives no marker is left out, which at worst makes a release block.
