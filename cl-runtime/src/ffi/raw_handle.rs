@@ -38,10 +38,10 @@ pub unsafe trait RawHandle<K> {
         None
     }
 
-    /// Why the driver must not be asked the query with this id.
+    /// The reply or the error to give in the driver's place, if this query would crash the driver.
     #[doc(hidden)]
     #[inline(always)]
-    fn query_danger(&self, _id: u32) -> Option<Error> {
+    fn own_reply(&self, _id: u32) -> Option<Result<Vec<u8>>> {
         None
     }
 }
@@ -53,8 +53,8 @@ macro_rules! sources {
         impl<T: RawHandle<kind::$handle> + ?Sized> InfoSource<kind::$kind> for T {
             #[inline(always)]
             fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-                if self.query_danger(id).is_some() {
-                    return Err(Status::INVALID_OPERATION);
+                if let Some(reply) = self.own_reply(id) {
+                    return copy_reply(reply, out);
                 }
                 let handle = Raw(self.handle_to_query());
                 // SAFETY: `RawHandle` vouches for the handle, and the function is its kind's.
@@ -72,7 +72,7 @@ macro_rules! sources {
             }
 
             fn read_saved(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
-                self.query_danger(query.id).map(Err)
+                self.own_reply(query.id)
             }
 
             fn support(&self, query: &QueryInfo) -> Option<Support> {
@@ -101,6 +101,16 @@ sources! {
     Kernel from Kernel by clGetKernelInfo;
     Event from Event by clGetEventInfo;
     Profiling from Event by clGetEventProfilingInfo;
+}
+
+/// Answers as a `clGet*Info` function does.
+#[cold]
+fn copy_reply(reply: Result<Vec<u8>>, out: &mut [u8]) -> Result<usize, Status> {
+    let reply = reply.map_err(|_| Status::INVALID_OPERATION)?;
+    if !out.is_empty() {
+        out.get_mut(..reply.len()).ok_or(Status::INVALID_VALUE)?.copy_from_slice(&reply);
+    }
+    Ok(reply.len())
 }
 
 /// For these the driver takes the buffer's bytes as pointers, and writes through them.

@@ -169,6 +169,10 @@ fn a_kernel_with_a_long_name_runs_or_is_refused() {
             let source = format!("{INCREMENT} kernel void {name}(global int* x) {{ *x = 7; }}");
             let program = Program::build_cached(&rig.context, &source, "").unwrap();
             assert_eq!(increment_one(rig, &program), 2);
+            if rig.is_at_least(1, 2) {
+                assert_eq!(program.num_kernels(), Ok(2));
+                assert!(program.kernel_names().unwrap().contains(&name));
+            }
             match program.kernel(&name) {
                 Ok(kernel) => {
                     let x = rig.buffer(&[0]);

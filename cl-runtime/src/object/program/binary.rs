@@ -111,6 +111,13 @@ impl Program {
     #[doc(alias = "CL_PROGRAM_BINARIES")]
     #[inline]
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
+        let binaries = self.read_binaries()?;
+        binaries.iter().for_each(|binary| known_binaries::remember(binary, self.signatures()));
+        Ok(binaries)
+    }
+
+    #[inline]
+    pub(super) fn read_binaries(&self) -> Result<Vec<Vec<u8>>> {
         let key = info::CL_PROGRAM_BINARIES::INFO.key;
         let (sizes, devices) = (self.binary_sizes()?, self.devices_handle()?);
         if sizes.len() != devices.len() || sizes.iter().any(|size| *size > MAX_BINARY_SIZE) {
@@ -131,7 +138,6 @@ impl Program {
             let _turn = ffi::turn_for(self.raw());
             get_info(self.raw(), id, room, places.as_mut_ptr().cast(), ptr::null_mut())
         })?;
-        binaries.iter().for_each(|binary| known_binaries::remember(binary, self.signatures()));
 
         // The driver's order of devices need not be the context's.
         let mut ordered: Vec<_> = devices.into_iter().zip(binaries).collect();

@@ -19,6 +19,7 @@ mod known_binaries;
 mod build;
 
 mod binary;
+mod kernel_names;
 mod link;
 
 #[cfg(feature = "cache")]
@@ -54,7 +55,7 @@ use crate::ffi::{self, Raw};
 use crate::info::{self, QueryInfo};
 use crate::query::Support;
 use crate::types::Handle;
-use crate::{Error, Query, RawHandle, Result, cl_properties, cl_property, kind};
+use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
 
 /// Kernels, built for every device of a context. Clones refer to the same program.
 ///
@@ -183,9 +184,11 @@ unsafe impl RawHandle<kind::Program> for Program {
         Some(self.context().support(query))
     }
 
-    fn query_danger(&self, id: u32) -> Option<Error> {
-        let compiles_kernels = id == info::CL_PROGRAM_BINARY_SIZES::INFO.id;
-        compiles_kernels.then(|| self.require_binaries().err())?
+    fn own_reply(&self, id: u32) -> Option<Result<Vec<u8>>> {
+        match id == info::CL_PROGRAM_BINARY_SIZES::INFO.id {
+            true => self.require_binaries().err().map(Err),
+            false => self.reply_about_names(id),
+        }
     }
 }
 
