@@ -14,7 +14,6 @@ enum Driver {
     OldPoclBasic,
     Pocl4To6,
     NewPocl,
-    PoclBefore7,
     IntelCpu,
     Nvidia,
     Rusticl,
@@ -43,9 +42,6 @@ impl Identity<'_> {
             Pocl4To6 => ["PoCL 4.", "PoCL 5.", "PoCL 6."].iter().any(version_has),
             OldPoclBasic => is_old_pocl() && self.device_name.starts_with("basic"),
             NewPocl => self.is(Pocl) && !is_old_pocl(),
-            PoclBefore7 => {
-                is_old_pocl() || ["PoCL 4.", "PoCL 5.", "PoCL 6."].iter().any(version_has)
-            }
             IntelCpu => self.platform_name == "Intel(R) OpenCL" && self.is_cpu,
             Nvidia => self.platform_name == "NVIDIA CUDA",
             Rusticl => self.platform_name == "rusticl",
@@ -197,6 +193,9 @@ faults! {
     LibraryForgetsArguments: ByReply,
         "Describes no arguments of a program that was linked with a library (Intel CPU)"
         => "The library's objects are linked once more without it, for their signatures";
+    LongNamesOverrunList: On(&[Nvidia]),
+        "Overruns a buffer when it lists or counts a program's kernels, if their names are long"
+        => "If a name has over 120 bytes, the names are read from the PTX";
     BuildWaitsForKernels: On(&[Nvidia]),
         "Waits in a build or a link until the running kernels have ended"
         => "A probe for typedefs is only compiled, and its answers are read from the object if it shows them";
@@ -227,8 +226,8 @@ faults! {
     OverlapIsImagined: ByReply,
         "Refuses a copy between rects that only interleave (Clover)"
         => "The copy goes through a scratch buffer";
-    SubBufferCopyIsBroken: On(&[PoclBefore7, Rusticl]),
-        "Crashes on a rect or image copy that involves a sub-buffer, or adds its offset twice"
+    SubBufferCopyIsBroken: On(&[OldPocl, Pocl4To6, Nvidia, Rusticl]),
+        "Crashes, or misplaces the bytes, in a copy of a sub-buffer with a rect, an image or its own storage"
         => "The copy names the parent";
     BufferImageIsBroken: On(&[Pocl, Rusticl]),
         "Crashes on a fill or a copy of a buffer's image, or counts its pixels as bytes in any transfer"
@@ -245,6 +244,12 @@ faults! {
     FirstLayerIsIgnored: Assumed,
         "Maps a region of an array of lines from layer 0, whatever its origin (rusticl)"
         => "The layers before the region are mapped too";
+    LayersNeedImageCopies: On(&[Nvidia]),
+        "Refuses to copy an array of lines, except one layer at a time and with another image"
+        => "One copy for each layer, through a scratch image";
+    VolumeFillBlocks: On(&[Nvidia, Unknown]),
+        "Waits inside the fill of a 3D image, and so hangs behind a gate"
+        => "A scratch plane is filled, and copied into each slice";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";
@@ -260,6 +265,9 @@ faults! {
     MapBlocks: Assumed,
         "Waits for earlier commands inside a map or unmap that should not block (Intel's GPUs)"
         => "The call is made outside the context's lock";
+    FirstUseBlocks: On(&[Nvidia]),
+        "Waits for all running kernels inside the first command on memory that began as a copy of the host's"
+        => "`zeroed` fills on the device at any size";
     OrdinaryMemoryIsSlow: On(&[Nvidia]),
         "Moves memory that is not pinned through one thread, at a fraction of the bus's speed"
         => "`staged()` copies it through pinned memory on several threads";
@@ -294,6 +302,9 @@ faults! {
     NotThreadSafe: On(&[Clover, Oclgrind]),
         "Corrupts its memory, or runs a command twice, when two threads call it at once"
         => "One lock around all of its calls. A wait for a held command polls, outside that lock";
+    TaskDestroysQueue: On(&[IntelCpu, Unknown]),
+        "Deadlocks if an out-of-order queue is released just after its last kernel has ended"
+        => "The queue is kept for at least 250 ms, and released when a later one is dropped";
     ArgumentIsNotKept: Assumed,
         "Frees a sampler, or an image of a buffer, under a launch that is queued (PoCL)"
         => "The object is released once the queues that have used it have got that far";
@@ -307,7 +318,7 @@ faults! {
         => "The flush happens when no command of the queue is held. A drop, or the setting of a gate, does the clean-ups itself";
     ReleaseBlocks: OnAllBut(&[Pocl, IntelCpu]),
         "Waits in a release for all running commands, and keeps other threads out meanwhile (NVIDIA)"
-        => "While a queue may be busy, the clean-up thread releases the object once those commands have ended";
+        => "While a queue may be busy, the release is left to the clean-up thread, which waits up to four times for the context to be idle";
     ArgumentsAreReadLate: On(&[Clover]),
         "Runs a held launch with its kernel's latest arguments"
         => "Each held launch gets a kernel of its own";
@@ -405,7 +416,6 @@ mod tests {
             Pocl4To6 => "PoCL 4 to 6",
             OldPoclBasic => "PoCL 3.1's basic device",
             NewPocl => "PoCL after 3.1",
-            PoclBefore7 => "PoCL before 7",
             IntelCpu => "Intel CPU",
             Nvidia => "NVIDIA",
             Rusticl => "rusticl",

@@ -113,6 +113,7 @@ fn zeroed_memory_is_made_without_waiting_for_a_kernel() {
             for size in [4, MIB] {
                 drop(Buffer::<u8>::zeroed(context, size).unwrap());
                 drop(Image::<u32>::zeroed(context, RGBA8, [size.isqrt(); 2]).unwrap());
+                drop(Image::<u32>::zeroed(context, RGBA8, [size.isqrt() / 2, 64, 4]).unwrap());
                 drop(Pinned::<u8>::zeroed(&rig.queue, size).unwrap());
                 drop(Svm::<u8>::zeroed(context, size));
             }

@@ -29,7 +29,7 @@ impl Queue {
     }
 }
 
-impl<T> Operation for Copy<'_, T> {
+impl<T: Pod> Operation for Copy<'_, T> {
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
         let (from, into) = (self.from?, self.into?);
         check(&from, &into)?;

@@ -3,9 +3,11 @@ use bytemuck::Pod;
 use super::color::pixel_of;
 use super::{BufferSlice, Color, Command, ImageRegion, Operation, Region, Sent, Submission};
 use crate::error::{Error, Result};
-use crate::object::Queue;
-use crate::object::action::{Action, Form};
-use crate::object::memory::View;
+use crate::fault::Fault;
+use crate::object::action::{Action, Area, Form};
+use crate::object::memory::{ImageShape, Layout, View};
+use crate::object::{Image, Queue};
+use crate::types::ImageFormat;
 
 const MAX_PATTERN_SIZE: usize = 128;
 
@@ -60,7 +62,8 @@ impl<T: Pod> Operation for FillBuffer<'_, T> {
 impl<T: Pod> Operation for FillImage<'_, T> {
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
         let Self { region, color } = self;
-        let (format, view, device) = (region.image().format()?, region.view()?, to.queue.device());
+        let (view, device) = (region.view()?, to.queue.device());
+        let format = view.memory.format()?;
         device.require_version("filling an image", 1, 2)?;
         let bits = color.bits_for(format.data_type).ok_or_else(|| {
             Error::InvalidInput(format!("{color:?} is not a color for {}", format.data_type))
@@ -69,7 +72,11 @@ impl<T: Pod> Operation for FillImage<'_, T> {
             return to.send_marker();
         }
         let (area, uses) = (view.area(), [to.usage(view.memory)?]);
-        if area.form == Form::Image {
+        if matches!(view.layout, Layout::Image(ImageShape::Volume(_)))
+            && device.facts().faults.has(Fault::VolumeFillBlocks)
+        {
+            return fill_slice_by_slice(to, &view, format, bits);
+        } else if area.form == Form::Image {
             // SAFETY: the view is inside a live image.
             return unsafe { to.send(&Action::FillImage(&area, bits), &uses) };
         }
@@ -80,4 +87,26 @@ impl<T: Pod> Operation for FillImage<'_, T> {
         // SAFETY: the area is inside the live buffer that the image is made of.
         unsafe { to.send(&Action::FillBuffer(&area, &pixel), &uses) }
     }
+}
+
+/// Fills a scratch plane, and copies that into each slice of a volume.
+fn fill_slice_by_slice<T: Pod>(
+    to: Submission<'_>,
+    volume: &View<'_, T>,
+    format: ImageFormat,
+    color: [u32; 4],
+) -> Result<Sent> {
+    let (whole @ Area { origin: [x, y, z], size: [width, height, depth], .. }, context) =
+        (volume.area(), to.queue.context());
+    let plane = Image::<T>::zeroed(context, format, [width, height])?;
+    let from = &plane.view()?.area();
+    let slices = Vec::from_iter((z..z + depth).map(|z| Area {
+        origin: [x, y, z],
+        memory: whole.memory,
+        ..*from
+    }));
+    let copies = slices.iter().map(|into| Action::Copy { from, into });
+    let steps = Vec::from_iter([Action::FillImage(from, color)].into_iter().chain(copies));
+    // SAFETY: each area is inside the live volume or the plane.
+    unsafe { to.send_chain(&steps, &[to.usage(volume.memory)?, plane.memory.usage()]) }
 }

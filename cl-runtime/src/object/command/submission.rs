@@ -86,6 +86,29 @@ impl<'a> Submission<'a> {
         Request { queue: queue.ordered(), action, uses, after, wants, may_be_held }
     }
 
+    /// Sends the steps of one command. Each waits for the one before, so the last one's event speaks
+    /// for all.
+    ///
+    /// # Safety
+    /// As for [`send`](Self::send).
+    #[inline]
+    pub(super) unsafe fn send_chain(self, steps: &[Action<'_>], uses: &[&Usage]) -> Result<Sent> {
+        let Some((last, earlier)) = steps.split_last() else { return self.send_marker() };
+        // A map between two steps would leave the command half done.
+        let _claims = Vec::from_iter(uses.iter().filter(|_| steps.len() > 1).map(|it| it.claim()));
+        let send = |step, previous: Option<Event>, wants| {
+            let previous = previous.as_ref();
+            let after = if previous.is_some() { previous.as_slice() } else { self.after };
+            // SAFETY: as the caller promises.
+            unsafe { Submission { after, wants, ..self }.send(step, uses) }
+        };
+        let mut previous = None;
+        for step in earlier {
+            previous = Some(self.event(send(step, previous, Wants::Event)?)?);
+        }
+        send(last, previous, self.wants)
+    }
+
     /// A command with nothing to do still orders others and has an event.
     pub(super) fn send_marker(self) -> Result<Sent> {
         // SAFETY: it has no handles.

@@ -80,7 +80,12 @@ impl<T: Pod> Image<T> {
     ) -> Result<Self> {
         let shape = shape.into();
         let size = Self::checked_size(context, format, shape)?;
-        if let Some(device) = device_to_fill(context, size, |device| device.facts().has_images) {
+        let can_fill = |device: &Device| {
+            let blocks = matches!(shape, ImageShape::Volume(_))
+                && device.facts().faults.has(Fault::VolumeFillBlocks);
+            device.facts().has_images && !blocks
+        };
+        if let Some(device) = device_to_fill(context, size, can_fill) {
             // SAFETY: no command reads it before the fill has ended.
             let image = unsafe { Self::create(context, format, shape, flags, ptr::null()) }?;
             if fill_with_zeros(&image.view()?, device).is_ok() {

@@ -119,7 +119,7 @@ use super::order::{DroppedSubBuffers, Reference, Usage};
 use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
-use crate::types::MemFlags;
+use crate::types::{ImageFormat, MemFlags};
 use crate::{Query, info, kind};
 
 /// A memory object of any kind, without its element type.
@@ -205,6 +205,12 @@ impl Memory {
     #[inline]
     pub(super) fn raw(&self) -> Raw {
         self.raw
+    }
+
+    /// For an image.
+    pub(super) fn format(&self) -> Result<ImageFormat> {
+        // SAFETY: the handle is alive, and a driver refuses the query for what is no image.
+        info::CL_IMAGE_FORMAT::read(&unsafe { Borrowed::<kind::Image>::unchecked(self.raw) })
     }
 
     pub(super) fn is_svm(&self) -> bool {

@@ -194,12 +194,6 @@ impl<T> Image<T> {
     }
 }
 
-impl<'a, T> ImageRegion<'a, T> {
-    pub(crate) fn image(&self) -> &'a Image<T> {
-        self.0
-    }
-}
-
 impl<T> BufferSlice<'_, T> {
     pub(super) fn checked_range(&self) -> Result<Range<usize>> {
         let len = self.buffer.len;

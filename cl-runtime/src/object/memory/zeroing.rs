@@ -1,6 +1,7 @@
 //! Making new memory zero on the device, before anyone can see it.
 
 use super::View;
+use crate::fault::Fault;
 use crate::object::action::{Action, Form};
 use crate::object::{Context, Device};
 
@@ -17,7 +18,8 @@ pub(super) fn device_to_fill(
         let facts = device.facts();
         facts.can_call(1, 2) && size as u64 <= facts.max_mem_alloc_size && can_use(device)
     };
-    context.devices().iter().find(suits).filter(|_| size >= SMALLEST_FILL)
+    let is_better = size >= SMALLEST_FILL || context.order().faults().has(Fault::FirstUseBlocks);
+    context.devices().iter().find(suits).filter(|_| is_better)
 }
 
 /// Starts to make the new object all zeros. Its commands wait for that on the device.

@@ -8,7 +8,6 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 use std::{env, iter, thread};
 
-use cl_property_tests::emulation::is_qemu;
 use cl_property_tests::programs::command;
 
 use crate::bench::Bench;
@@ -74,16 +73,21 @@ impl Worker {
         let (lines, (sender, answers)) =
             (BufReader::new(child.stdout.take().unwrap()).lines(), channel());
         thread::spawn(move || {
-            let mut answers =
-                lines.map_while(Result::ok).filter_map(|it| Some(it.strip_prefix(ANSWER)?.into()));
-            answers.try_for_each(|answer| sender.send(answer))
+            lines.map_while(Result::ok).try_for_each(|line| match line.strip_prefix(ANSWER) {
+                Some(answer) => sender.send(answer.to_owned()),
+                None => {
+                    println!("{line}");
+                    Ok(())
+                }
+            })
         });
         Self { child, answers }
     }
 
     /// The case's verdict, or how the child ended.
     fn ask(&mut self, index: usize) -> Result<String, String> {
-        let patience = Duration::from_secs(if is_qemu() { 600 } else { 60 });
+        let seconds = env::var("TEST_TIMEOUT").map_or(120, |seconds| seconds.parse().unwrap());
+        let patience = Duration::from_secs(seconds);
         // A child that has died shows below.
         let _ = writeln!(self.child.stdin.as_ref().unwrap(), "{index}");
         self.answers.recv_timeout(patience).map_err(|silence| {
