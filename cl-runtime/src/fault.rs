@@ -198,7 +198,7 @@ faults! {
         => "If a name has over 120 bytes, the names are read from the PTX";
     BuildWaitsForKernels: On(&[Nvidia]),
         "Waits in a build or a link until the running kernels have ended"
-        => "A probe for typedefs is only compiled, and its answers are read from the object if it shows them";
+        => "While a queue may be busy, a probe for typedefs is only compiled, and its answers are read from the object if it shows them";
     QualifierInImageType: ByReply,
         "Puts the access qualifier into an image's type name" => "The qualifier is passed over";
     PointerIsOpaque: ByReply,

@@ -182,7 +182,8 @@ impl Order {
         }
     }
 
-    fn may_be_busy(&self) -> bool {
+    /// Whether any of the context's queues may be running a long command.
+    pub(in crate::object) fn may_be_busy(&self) -> bool {
         self.state.read().queues.values().any(|record| record.queue.may_be_busy())
     }
 

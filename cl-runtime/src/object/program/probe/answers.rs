@@ -45,7 +45,9 @@ fn key_of(context: &Context, unit: &Unit, source: &str) -> u64 {
 
 fn run_compiler(context: &Context, unit: &Unit, source: &str) -> Option<Answers> {
     let options = format!("-w {}", unit.options);
-    let build_waits = context.order().faults().has(Fault::BuildWaitsForKernels);
+    // The driver's own cache serves only a build, so that is preferred where it waits for nothing.
+    let order = context.order();
+    let build_waits = order.faults().has(Fault::BuildWaitsForKernels) && order.may_be_busy();
     let probe = if unit.headers.is_empty() && !build_waits {
         Program::build(context, source, &options)
     } else {
