@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use cl_property_tests::memory::resident_bytes;
 use cl_runtime::profile::{CommandKind, CommandStats, Format, Settings, scope};
-use cl_runtime::{Event, Profile, Profiler, Queue, UserEvent};
+use cl_runtime::{Event, Profile, Profiler, Queue, RawHandle, UserEvent, kind};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -188,8 +188,9 @@ fn an_idle_gate_changes_no_time() {
         let (_idle, kernel) = (rig.gate(), rig.slow_kernel());
         let [data, other] = [(); 2].map(|()| rig.buffer(&[1, 0]));
         let profiler = attached(&rig.queue, Settings::default());
+        // With the handle lent, the guard's drop waits for its unmap, and so for the kernel.
+        RawHandle::<kind::Mem>::raw_handle(&data);
         {
-            // The guard's drop waits for its unmap, and so for the kernel.
             let (_scope, _guard) = (scope("frame"), rig.queue.map_mut(&data).wait().unwrap());
             kernel.write(&rig.queue, &other, 20, LONG);
         }
