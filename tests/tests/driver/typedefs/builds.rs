@@ -150,6 +150,13 @@ fn a_probe_survives_macros_and_werror_in_silence() {
 }
 
 #[test]
+fn a_program_of_opencl_c_1_1_is_checked() {
+    on_each_describing_device(|rig| {
+        assert_takes_floats(rig, &build_set(rig, "typedef float real;", "-cl-std=CL1.1"));
+    });
+}
+
+#[test]
 fn a_header_of_another_current_folder_gives_no_verdict_and_no_noise() {
     let in_child = |rig: &Rig| {
         let (before, folders) = (
