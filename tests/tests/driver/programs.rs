@@ -1,6 +1,7 @@
 use std::fs;
 
 use cl_property_tests::emulation::WineLacks;
+use cl_runtime::types::Partition;
 use cl_runtime::{Context, Error, Program, Queue};
 
 use crate::faults::*;
@@ -269,5 +270,15 @@ fn spirv_runs_where_the_device_loads_it() {
         let is_described = kernel.args().all(|argument| argument.arg_address_qualifier().is_ok());
         assert_eq!(kernel.checks_arguments(), is_described, "{kernel:?}");
         assert_refused(load(INCREMENT.as_bytes()), &["not a SPIR-V module"]);
+    });
+}
+
+#[test]
+fn sub_devices_have_a_binary_each() {
+    on_each_device(|rig| {
+        let Ok(parts) = rig.device.partition(&Partition::Equally(1)) else { return };
+        let program = Program::build(&Context::with_devices(&parts).unwrap(), INCREMENT, "");
+        let binaries = program.unwrap().binaries().unwrap();
+        assert_eq!(binaries.iter().filter(|binary| !binary.is_empty()).count(), parts.len());
     });
 }

@@ -1,7 +1,7 @@
 //! Programs from and to bytes.
 
 use std::ffi::c_void;
-use std::{env, ptr};
+use std::{env, iter, ptr};
 
 use super::names::POCL_CACHE_VARIABLES;
 use super::options::{Options, c_string};
@@ -9,8 +9,8 @@ use super::{Program, known_binaries, trial};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::ffi::{self, GetInfo, Raw, Slot};
-use crate::object::Context;
 use crate::object::memory::zeros;
+use crate::object::{Context, Device};
 use crate::{Query, info};
 
 /// The largest binary that we believe in: 4 GiB less a byte.
@@ -139,13 +139,14 @@ impl Program {
             get_info(self.raw(), id, room, places.as_mut_ptr().cast(), ptr::null_mut())
         })?;
 
-        // The driver's order of devices need not be the context's.
-        let mut ordered: Vec<_> = devices.into_iter().zip(binaries).collect();
-        let ours = self.context().devices();
-        ordered.sort_by_key(|(handle, _)| {
-            ours.iter().position(|device| device.raw.0.addr() == handle.address())
-        });
-        Ok(ordered.into_iter().map(|(_, binary)| binary).collect())
+        // The driver's order of devices need not be the context's, and PoCL lists a sub-device's root.
+        let binary_for = |device: &Device| {
+            let position =
+                |it: &Device| devices.iter().position(|at| at.address() == it.raw.0.addr());
+            let index = iter::successors(Some(device), |it| it.parent()).find_map(position);
+            index.map(|index| binaries[index].clone()).unwrap_or_default()
+        };
+        Ok(self.context().devices().iter().map(binary_for).collect())
     }
 
     /// Fails if asking for the binaries or their sizes would crash the driver.
