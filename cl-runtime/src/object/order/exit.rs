@@ -2,9 +2,9 @@
 //!
 //! A context's last drop waits for its clean-ups, but a context in a `static` is never dropped.
 
+use std::process;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use std::{process, thread};
 
 use super::unfinished::{Ticket, Unfinished};
 
@@ -14,8 +14,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// With the process that has the threads to do the work, which the child of a fork does not.
 static CLEAN_UPS: OnceLock<(u32, Arc<Unfinished>)> = OnceLock::new();
 
-/// A ticket that the process waits for when it exits.
-pub(super) fn ticket_for_exit() -> Ticket {
+/// On the main thread: makes that thread's end wait for the tickets of all threads.
+pub(super) fn watch_main_thread() {
     struct EndOfMainThread;
 
     impl Drop for EndOfMainThread {
@@ -27,9 +27,14 @@ pub(super) fn ticket_for_exit() -> Ticket {
     // A driver may register an exit handler after ours, which then runs first. The main thread's
     // locals are destroyed before any handler runs.
     thread_local!(static END: EndOfMainThread = const { EndOfMainThread });
-    if cfg!(unix) && thread::current().name() == Some("main") {
+    if is_main_thread() {
         let _ = END.try_with(|_| {});
     }
+}
+
+/// A ticket that the process waits for when it exits.
+pub(super) fn ticket_for_exit() -> Ticket {
+    watch_main_thread();
     let (_, clean_ups) = CLEAN_UPS.get_or_init(|| {
         // SAFETY: the handler only waits. Windows needs none, as it stops all other threads first.
         #[cfg(unix)]
@@ -37,6 +42,15 @@ pub(super) fn ticket_for_exit() -> Ticket {
         (process::id(), Arc::default())
     });
     clean_ups.ticket()
+}
+
+/// Only glibc is known to destroy a thread's locals first.
+fn is_main_thread() -> bool {
+    // SAFETY: the call has no arguments.
+    #[cfg(target_os = "linux")]
+    return unsafe { libc::syscall(libc::SYS_gettid) } as u32 == process::id();
+    #[cfg(not(target_os = "linux"))]
+    false
 }
 
 extern "C" fn wait_for_clean_ups() {

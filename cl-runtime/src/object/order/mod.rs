@@ -151,6 +151,7 @@ struct State {
 
 impl Order {
     pub(super) fn new(context: Owned, devices: Vec<Device>) -> Arc<Self> {
+        exit::watch_main_thread();
         let faults = devices.iter().map(|device| device.facts().faults);
         Arc::new(Self {
             state: RwLock::new(Rank::Order, State::default()),
