@@ -369,6 +369,9 @@ faults! {
     FailedUnmapLosesWrites: Assumed,
         "Loses the host's writes if a gate fails an unmap (NVIDIA)"
         => "A dropped guard's unmap goes round held commands, on a queue of its own";
+    MappingNeedsQueue: On(&[Clover, Unknown]),
+        "Uses a map's queue without a reference when it frees memory whose unmap has failed"
+        => "Memory whose unmap was held keeps that queue";
     FailedMapIsWrittenBack: Assumed,
         "Overwrites the memory when a map that failed is unmapped (NVIDIA)"
         => "That unmap is made to fail too, which frees the mapping";

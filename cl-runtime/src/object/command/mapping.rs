@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::{Operation, Sent, Submission};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 use crate::ffi::Raw;
 use crate::object::action::{Action, Area, HostArea, Pitches};
 use crate::object::memory::{ImageShape, Layout, Memory, View};
-use crate::object::order::Wants;
+use crate::object::order::{TrackedEvent, Wants};
 use crate::object::{Event, Queue, UserEvent};
 use crate::types::QueueProperties;
 
@@ -69,6 +70,11 @@ impl Mapping {
         let action = Action::Unmap { area: &self.area, host: self.mapped, map_flags: self.flags };
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
         let sent = unsafe { to.send(&action, &[memory.usage()]) }?;
+        // A gate may fail the unmap, and the driver then ends the mapping when it frees the memory.
+        let needs_queue = self.queue.ordered().faults.has(Fault::MappingNeedsQueue);
+        if needs_queue && sent.as_ref().is_some_and(TrackedEvent::has_been_held) {
+            let _ = memory.keep_queue(self.queue.ordered());
+        }
         self.memory = None;
         Ok(sent)
     }

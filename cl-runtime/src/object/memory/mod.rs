@@ -115,10 +115,11 @@ use self::svm::Allocation;
 pub use self::svm::Svm;
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
-use super::order::{DroppedSubBuffers, Reference, Usage};
+use super::order::{DroppedSubBuffers, OrderedQueue, Reference, Usage};
 use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
+use crate::sync::{Mutex, Rank};
 use crate::types::{ImageFormat, MemFlags};
 use crate::{Query, info, kind};
 
@@ -140,6 +141,8 @@ pub struct Memory {
     /// Another binding has the handle, so it uses the memory without our knowledge.
     is_shared: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
+    /// For `Fault::MappingNeedsQueue`.
+    kept_queues: Mutex<Vec<Owned>>,
     /// What it adds to its context's footprint.
     own_bytes: u64,
 }
@@ -197,6 +200,7 @@ impl Memory {
             access_limit: flags & (MemFlags::READ_ONLY | MemFlags::WRITE_ONLY),
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
+            kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
             own_bytes: own_bytes as u64,
         })
     }
@@ -220,15 +224,33 @@ impl Memory {
     /// The handle for another binding, whose commands cannot wait for ours on the device. So this waits
     /// until the storage is zeroed, and until the guards that were dropped are unmapped.
     pub(super) fn share(&self) -> Raw {
-        let (root, order) = (self.parent.as_deref().unwrap_or(self), self.context.order());
+        let root = self.parent.as_deref().unwrap_or(self);
         root.is_shared.store(true, Ordering::Relaxed);
-        for event in root.usage.unfinished_changes() {
+        root.wait_for_changes();
+        self.raw
+    }
+
+    fn wait_for_changes(&self) {
+        let order = self.context.order();
+        for event in self.usage.unfinished_changes() {
             if order.is_sure_to_end(&event) {
-                // The other binding's own commands show a failure.
+                // The next command on the memory shows a failure.
                 let _ = order.wait(&event, None);
             }
         }
-        self.raw
+    }
+
+    /// Keeps a queue alive in the driver for as long as this object is.
+    pub(super) fn keep_queue(&self, queue: &OrderedQueue) -> Result<()> {
+        if !self.kept_queues.lock().iter().any(|kept| kept.raw == queue.raw) {
+            // SAFETY: the queue is open, and the functions are those of its kind.
+            let kept = unsafe {
+                Borrowed::<kind::Queue>::unchecked(queue.raw)
+                    .retained(ffi::clRetainCommandQueue, ffi::clReleaseCommandQueue)
+            }?;
+            self.kept_queues.lock().push(kept);
+        }
+        Ok(())
     }
 
     pub(super) fn is_shared(&self) -> bool {
@@ -275,6 +297,9 @@ fn require_aligned(offset: usize, device: &Device) -> Result<()> {
 impl Drop for Memory {
     fn drop(&mut self) {
         let order = self.context.order();
+        if let Backing::Object(handle) = &mut self.backing {
+            handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
+        }
         match (&mut self.backing, &self.parent) {
             // Fault::ArgumentIsNotKept
             (Backing::Object(handle), Some(_)) if self.is_image => {
@@ -288,7 +313,9 @@ impl Drop for Memory {
                 order.drop_after_users(&self.usage, handle.take());
             }
             (Backing::Object(_), None) => {}
-            (Backing::Svm(allocation), _) => order.drop_after_users(&self.usage, allocation.take()),
+            (Backing::Svm(allocation), _) => {
+                order.drop_after_users(&self.usage, allocation.take())
+            }
         }
         self.context.0.footprint.lock().remove(self.own_bytes);
     }

@@ -96,6 +96,11 @@ impl TrackedEvent {
     }
 
     #[inline]
+    pub(crate) fn has_been_held(&self) -> bool {
+        self.node.is_some()
+    }
+
+    #[inline]
     pub(crate) fn is_failing(&self) -> bool {
         self.node.as_ref().is_some_and(|node| node.is_failing())
     }

@@ -29,12 +29,19 @@ pub(in crate::object) struct Reference {
     /// `None` once it has been given up.
     handle: Option<Owned>,
     raw: Raw,
+    /// References to objects that must outlive this one.
+    supports: Vec<Owned>,
     order: Arc<Order>,
 }
 
 impl Reference {
     pub fn new(handle: Owned, order: &Arc<Order>) -> Self {
-        Self { raw: handle.raw, handle: Some(handle), order: Arc::clone(order) }
+        Self {
+            raw: handle.raw,
+            handle: Some(handle),
+            supports: Vec::new(),
+            order: Arc::clone(order),
+        }
     }
 
     #[inline]
@@ -44,7 +51,13 @@ impl Reference {
 
     /// Moves the duty to release it out of an owner that is being dropped.
     pub fn take(&mut self) -> Self {
-        Self { handle: self.handle.take(), raw: self.raw, order: Arc::clone(&self.order) }
+        let (handle, supports) = (self.handle.take(), mem::take(&mut self.supports));
+        Self { handle, raw: self.raw, supports, order: Arc::clone(&self.order) }
+    }
+
+    /// Keeps these references until just after this one's release.
+    pub fn release_before(&mut self, supports: Vec<Owned>) {
+        self.supports = supports;
     }
 
     /// For an object that no command has.
@@ -56,7 +69,8 @@ impl Reference {
 impl Drop for Reference {
     fn drop(&mut self) {
         if let Some(handle) = self.handle.take() {
-            self.order.release(move || drop(handle));
+            let supports = mem::take(&mut self.supports);
+            self.order.release(move || drop((handle, supports)));
         }
     }
 }
