@@ -1,3 +1,4 @@
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 use std::{fmt, mem, ptr, slice};
 
@@ -21,6 +22,8 @@ pub(super) struct Shared {
     order: Arc<Order>,
     pub footprint: Mutex<Footprint>,
     pub staging: Mutex<StagingPool>,
+    /// The bytes of memory that was dropped unused, and that only its zeroing keeps alive.
+    pub wasted_bytes: Arc<AtomicUsize>,
 }
 
 /// A handle that is adopted again must find its gates and queues, so each has one `Shared`.
@@ -74,8 +77,12 @@ impl Context {
         Self(known.and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
             let (raw, footprint) = (handle.raw, Mutex::new(Rank::Footprint, Footprint::default()));
             let staging = Mutex::new(Rank::Leaf, StagingPool::default());
-            let shared =
-                Arc::new(Shared { order: Order::new(handle, devices), footprint, staging });
+            let shared = Arc::new(Shared {
+                order: Order::new(handle, devices),
+                footprint,
+                staging,
+                wasted_bytes: Arc::default(),
+            });
             live.push((raw, Arc::downgrade(&shared)));
             shared
         }))

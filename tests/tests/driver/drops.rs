@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::sync::OnceLock;
 
+use cl_property_tests::memory::resident_bytes;
 use cl_property_tests::programs::{command, stdout_of};
 use cl_runtime::types::{AddressingMode, FilterMode};
 use cl_runtime::{Buffer, Context, Event, Image, Kernel, Pinned, Program, Queue};
@@ -196,4 +197,19 @@ fn a_process_outlasts_the_commands_of_a_dropped_queue_whose_context_is_never_dro
         rig.kernel(r#"kernel void say(int n) { printf("the kernel has ended %d\n", n); }"#, "say");
     rig.slow_kernel().write(&rig.queue, &rig.buffer(&[0; 2]), 0, LONG);
     unsafe { rig.queue.launch(&last, 1, (1,)) }.enqueue().unwrap();
+}
+
+#[test]
+fn zeroed_memory_that_is_dropped_unused_does_not_pile_up() {
+    on_each_device(|rig| {
+        let before = resident_bytes();
+        for _ in 0..1000 {
+            drop(Buffer::<u8>::zeroed(&rig.context, MIB).unwrap());
+            drop(Svm::<u8>::zeroed(&rig.context, MIB));
+            assert!(resident_bytes() < before + 400 * MIB);
+        }
+        // The fill of this buffer is behind all the others.
+        assert_eq!(rig.contents(&Buffer::<u8>::zeroed(&rig.context, MIB).unwrap())[0], 0);
+        assert!(resident_bytes() < before + 400 * MIB);
+    });
 }

@@ -113,6 +113,7 @@ pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
 use self::svm::Allocation;
 pub use self::svm::Svm;
+use self::zeroing::Waste;
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
 use super::order::{DroppedSubBuffers, OrderedQueue, Reference, Usage};
@@ -296,7 +297,7 @@ fn require_aligned(offset: usize, device: &Device) -> Result<()> {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        let order = self.context.order();
+        let (order, waste) = (self.context.order(), self.parent.is_none().then(|| Waste::of(self)));
         if let Backing::Object(handle) = &mut self.backing {
             handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
         }
@@ -310,11 +311,11 @@ impl Drop for Memory {
             }
             // Nothing else would keep the process from ending under the fill: Fault::ExitCrashes.
             (Backing::Object(handle), None) if self.usage.is_being_zeroed() => {
-                order.drop_after_users(&self.usage, handle.take());
+                order.drop_after_users(&self.usage, (handle.take(), waste));
             }
             (Backing::Object(_), None) => {}
             (Backing::Svm(allocation), _) => {
-                order.drop_after_users(&self.usage, allocation.take())
+                order.drop_after_users(&self.usage, (allocation.take(), waste))
             }
         }
         self.context.0.footprint.lock().remove(self.own_bytes);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::zeroing::fill_with_zeros;
+use super::zeroing::{Waste, fill_with_zeros};
 use super::{Backing, Buffer, BufferSlice, Memory, Region, View, allocation_size};
 use crate::error::{Error, Result, Status};
 use crate::fault::Fault;
@@ -36,6 +36,10 @@ impl<T: Pod> Svm<T> {
             len,
         );
         fill_with_zeros(&elements.view()?, &context.devices()[0])?;
+        if Waste::is_too_much(context) {
+            // The host cannot zero such memory, so here it can only wait.
+            elements.memory.wait_for_changes();
+        }
         Ok(Self(elements))
     }
 }

@@ -206,6 +206,10 @@ impl Usage {
         users.iter().filter(|(_, part)| part.overlaps(self.part)).map(|(id, _)| *id).collect()
     }
 
+    pub fn has_one_user(&self) -> bool {
+        self.storage.details.lock().users.len() == 1
+    }
+
     /// Take it before the transfer's first check, or under the same lock.
     pub fn claim(&self) -> Claim<'_> {
         self.storage.details.lock().claimed.push(self.part);
