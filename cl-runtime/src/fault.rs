@@ -250,6 +250,9 @@ faults! {
     VolumeFillBlocks: On(&[Nvidia, Unknown]),
         "Waits inside the fill of a 3D image, and so hangs behind a gate"
         => "A scratch plane is filled, and copied into each slice";
+    SubBufferRereadsHost: On(&[Clover]),
+        "Reads the host's slice again, long after it has gone, to make a sub-buffer of its copy"
+        => "The buffer is a copy of a first one, which is made from the slice";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";

@@ -75,8 +75,7 @@ fn map_new_buffer(order: &Arc<Order>, device: &Device, size: usize) -> Result<(R
             order.with_room(|| ffi::clCreateBuffer(order.context(), flags, size, ptr::null()))?;
         let buffer = Reference::new(Owned::new(raw, ffi::clReleaseMemObject), order);
         let map = Action::Map { area: &Area::range(raw, 0, size), flags: MAP_FLAGS, reply: &reply };
-        let (event, queue) = order.start_aside(device, &map, &[])?;
-        order.wait(&event, Some(&queue)).map(|()| (buffer, reply.get().start))
+        order.run_aside(device, &map).map(|()| (buffer, reply.get().start))
     }
 }
 

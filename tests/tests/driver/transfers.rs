@@ -213,3 +213,12 @@ fn a_barrier_and_a_marker_order_an_out_of_order_queue() {
         assert_eq!(rig.queue.read(&x, [0; 256]).after(&all_done).wait().unwrap(), [20; 256]);
     });
 }
+
+#[test]
+fn a_sub_buffer_is_made_after_the_slice_of_its_parent_has_gone() {
+    on_each_device(|rig| {
+        // The allocator gives a vector of this size back to the system, so a late read would crash.
+        let parent = rig.buffer(&vec![1u32; 16 << 20]);
+        assert_eq!(rig.contents(&parent.sub_buffer(..4).unwrap()), [1; 4]);
+    });
+}

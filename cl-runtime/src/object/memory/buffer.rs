@@ -11,7 +11,9 @@ use super::zeroing::{device_to_fill, fill_with_zeros};
 use super::{
     Memory, Place, allocation_size, creation_flags, require_aligned, whole_elements, zeros,
 };
+use crate::fault::Fault;
 use crate::object::Context;
+use crate::object::action::Action;
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
 
@@ -41,7 +43,16 @@ impl<T: Pod> Buffer<T> {
     /// A copy of `data`, with flags that limit access or ask for pinned host memory.
     pub fn with_flags(context: &Context, data: &[T], flags: MemFlags) -> Result<Self> {
         // SAFETY: the slice has that many elements.
-        unsafe { Self::create(context, data.len(), flags, data.as_ptr()) }
+        let buffer = unsafe { Self::create(context, data.len(), flags, data.as_ptr()) }?;
+        if !context.order().faults().has(Fault::SubBufferRereadsHost) {
+            return Ok(buffer);
+        }
+        // SAFETY: the copy writes all of the second buffer, and both live until it has ended.
+        unsafe {
+            let second = Self::uninit_with_flags(context, data.len(), flags)?;
+            let copy = Action::Copy { from: &buffer.view()?.area(), into: &second.view()?.area() };
+            context.order().run_aside(&context.devices()[0], &copy).map(|()| second)
+        }
     }
 
     /// As [`zeroed`](Self::zeroed), with the flags of [`with_flags`](Self::with_flags).

@@ -56,6 +56,20 @@ impl Order {
         Ok((event, queue))
     }
 
+    /// As `start_aside`, and waits for the command.
+    ///
+    /// # Safety
+    /// As for [`Action::call`].
+    pub(in crate::object) unsafe fn run_aside(
+        &self,
+        device: &Device,
+        action: &Action<'_>,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises.
+        let (event, queue) = unsafe { self.start_aside(device, action, &[]) }?;
+        self.wait(&event, Some(&queue))
+    }
+
     /// Enqueues the fill that zeroes new memory, and puts it before every other command on that.
     ///
     /// # Safety
