@@ -253,6 +253,9 @@ faults! {
     SubBufferRereadsHost: On(&[Clover]),
         "Reads the host's slice again, long after it has gone, to make a sub-buffer of its copy"
         => "The buffer is a copy of a first one, which is made from the slice";
+    AlignmentIsOfHost: ByReply,
+        "Refuses to fill a sub-buffer of host memory that is not aligned as a device's (Intel CPU)"
+        => "The fill names the parent";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";

@@ -151,3 +151,25 @@ fn host_memory_must_be_aligned_for_its_elements() {
         assert_refused(empty, &["size of zero"]);
     });
 }
+
+#[test]
+fn a_sub_buffer_of_host_memory_is_filled_wherever_that_starts() {
+    struct Shifted(Vec<u32>);
+
+    impl AsMut<[u32]> for Shifted {
+        fn as_mut(&mut self) -> &mut [u32] {
+            let start = self.0.as_ptr().align_offset(128) + 4;
+            &mut self.0[start..start + 4]
+        }
+    }
+
+    if WineLacks::MEMORY_CALLBACKS.rules_out() {
+        return;
+    }
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let parent =
+            Buffer::from_owner(&rig.context, Shifted(vec![0; 64]), MemFlags::empty()).unwrap();
+        rig.queue.fill(&parent.sub_buffer(..2).unwrap(), 7).wait().unwrap();
+        assert_eq!(rig.contents(&parent), [7, 7, 0, 0]);
+    });
+}

@@ -2,7 +2,7 @@ use bytemuck::Pod;
 
 use super::color::pixel_of;
 use super::{BufferSlice, Color, Command, ImageRegion, Operation, Region, Sent, Submission};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Status};
 use crate::fault::Fault;
 use crate::object::action::{Action, Area, Form};
 use crate::object::memory::{ImageShape, Layout, View};
@@ -54,8 +54,14 @@ impl<T: Pod> Operation for FillBuffer<'_, T> {
             return to.send_marker();
         }
         let (area, pattern) = (view.area(), bytemuck::bytes_of(&self.value));
-        // SAFETY: the view is inside a live buffer.
-        unsafe { to.send(&Action::FillBuffer(&area, pattern), &[to.usage(view.memory)?]) }
+        let uses = [to.usage(view.memory)?];
+        // SAFETY: the area is inside a live buffer.
+        let fill = |area| unsafe { to.send(&Action::FillBuffer(&area, pattern), &uses) };
+        fill(area).or_else(|error| match error.status() {
+            // Fault::AlignmentIsOfHost
+            Some(Status::MISALIGNED_SUB_BUFFER_OFFSET) => fill(view.memory.in_parent(area)),
+            _ => Err(error),
+        })
     }
 }
 
