@@ -256,6 +256,9 @@ faults! {
     AlignmentIsOfHost: ByReply,
         "Refuses to fill a sub-buffer of host memory that is not aligned as a device's (Intel CPU)"
         => "The fill names the parent";
+    BarrierOrdersNothing: On(&[Oclgrind]),
+        "Lets a marker or a barrier of an out-of-order queue end before the earlier commands"
+        => "The queue is made in order, which OpenCL allows it to be";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";

@@ -222,3 +222,15 @@ fn a_sub_buffer_is_made_after_the_slice_of_its_parent_has_gone() {
         assert_eq!(rig.contents(&parent.sub_buffer(..4).unwrap()), [1; 4]);
     });
 }
+
+#[test]
+fn a_read_follows_a_finish_or_a_barrier_of_an_out_of_order_queue() {
+    on_each_device(|rig| {
+        let Some(queue) = rig.out_of_order_queue() else { return };
+        let (data, zero) = (rig.buffer(&[0]), rig.buffer(&[0]));
+        queue.copy(&rig.buffer(&[7]), &data).enqueue().and_then(|()| queue.finish()).unwrap();
+        assert_eq!(queue.read_to_vec(&data).unwrap(), [7]);
+        queue.copy(&zero, &data).enqueue().and_then(|()| queue.barrier().enqueue()).unwrap();
+        assert_eq!(queue.read_to_vec(&data).unwrap(), [0]);
+    });
+}

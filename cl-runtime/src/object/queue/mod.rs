@@ -10,6 +10,7 @@ pub(crate) use self::observer::{Observer, Watch, WeakQueue};
 use super::handle::Owned;
 use super::order::{OrderedQueue, TrackedEvent};
 use super::{Context, Device};
+use crate::fault::Fault;
 use crate::info::{self, QueryInfo};
 use crate::query::Support;
 use crate::types::{Handle, QueueProperties};
@@ -56,6 +57,20 @@ impl Queue {
         if !lacking.is_empty() {
             return Err(device.lacks("this queue", lacking));
         }
+        let properties = match device.facts().faults.has(Fault::BarrierOrdersNothing) {
+            true => properties - QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE,
+            false => properties,
+        };
+        let handle = context.order().create_queue(device, properties)?;
+        Ok(Self::from_parts(handle, context, device, properties, false))
+    }
+
+    /// A new queue on the device that this one's was split from. Only PoCL takes that for a member of
+    /// the context.
+    pub(super) fn on_whole_device(&self) -> Result<Self> {
+        let (context, part) = (self.context(), self.device());
+        let device = iter::successors(Some(part), |it| it.parent()).last().unwrap_or(part);
+        let properties = self.ordered().properties & QueueProperties::PROFILING_ENABLE;
         let handle = context.order().create_queue(device, properties)?;
         Ok(Self::from_parts(handle, context, device, properties, false))
     }
