@@ -250,6 +250,9 @@ faults! {
     VolumeFillBlocks: On(&[Nvidia, Unknown]),
         "Waits inside the fill of a 3D image, and so hangs behind a gate"
         => "A scratch plane is filled, and copied into each slice";
+    SubDeviceImagesCrash: On(&[Pocl]),
+        "Crashes on any command on an image, other than a launch, in a sub-device's queue"
+        => "The command runs on the whole device, between two markers, and `zeroed` copies the host's zeros";
     SubBufferRereadsHost: On(&[Clover]),
         "Reads the host's slice again, long after it has gone, to make a sub-buffer of its copy"
         => "The buffer is a copy of a first one, which is made from the slice";

@@ -284,3 +284,33 @@ fn a_buffers_image_is_filled_as_any_other_in_every_format() {
         }
     });
 }
+
+#[test]
+fn commands_on_an_image_keep_their_place_in_a_sub_devices_queue() {
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let Ok(parts) = rig.device.partition(&Partition::Equally(1)) else { return };
+        let part = Rig::new(parts[0].clone());
+        let (queue, data) = (&part.queue, part.buffer(&[0, 0]));
+        let image = Image::<i32>::zeroed(&part.context, RGBA8, [512, 512]).unwrap();
+        let corner = || image.region([510, 511], [2, 1]);
+        assert_eq!(queue.read_to_vec(corner()).unwrap(), [0, 0]);
+
+        let (gate, copy) = (part.gate(), part.buffer(&[0, 0]));
+        queue.fill(&data, 7).after(&gate).enqueue().unwrap();
+        queue.copy(&data, corner()).enqueue().unwrap();
+        queue.copy(corner(), &copy).enqueue().unwrap();
+        queue.fill(&data, 1).enqueue().unwrap();
+        gate.complete().unwrap();
+        assert_eq!(part.contents(&copy), [7, 7]);
+
+        queue.fill_image(corner(), Color::Uint([1, 0, 0, 0])).enqueue().unwrap();
+        queue.map_image_mut(corner()).wait().unwrap().row_mut(0, 0).unwrap()[1] += 1;
+        assert_eq!(queue.read_to_vec(corner()).unwrap(), [1, 2]);
+
+        let gate = part.gate();
+        let failed = queue.copy(&data, corner()).after(&gate).event().unwrap();
+        drop(gate);
+        failed.wait().unwrap_err();
+        assert_eq!(queue.read_to_vec(corner()).unwrap(), [1, 2]);
+    });
+}

@@ -117,6 +117,20 @@ impl HostArea {
 pub(super) type Pitches = [usize; 2];
 
 impl<'a> Action<'a> {
+    /// Whether it names an image, which a launch does only through its kernel.
+    #[inline(always)]
+    pub fn transfers_image(&self) -> bool {
+        match self {
+            Self::Read(area, _)
+            | Self::Write(area, _)
+            | Self::FillImage(area, _)
+            | Self::Map { area, .. }
+            | Self::Unmap { area, .. } => area.form == Form::Image,
+            Self::Copy { from, into } => from.form == Form::Image || into.form == Form::Image,
+            Self::Launch { .. } | Self::FillBuffer(..) | Self::Marker | Self::Barrier => false,
+        }
+    }
+
     /// Whether it is a map or an unmap that has nothing to copy.
     #[inline(always)]
     pub fn copies_nothing(&self) -> bool {

@@ -46,7 +46,9 @@ impl<'a> Submission<'a> {
         self.queue.note_own_use();
         // SAFETY: as the caller promises.
         unsafe {
-            if self.after.is_empty() && self.observed.observers().is_empty() {
+            if action.transfers_image() && self.queue.device().crashes_on_images() {
+                self.send_to_whole_device(*action, uses)
+            } else if self.after.is_empty() && self.observed.observers().is_empty() {
                 self.queue.context().order().submit(&self.request(action, uses, &[]))
             } else {
                 self.send_in_full(*action, uses)
@@ -70,6 +72,25 @@ impl<'a> Submission<'a> {
         observers.around(&info, self.wants != Wants::Nothing, |wants_event| {
             submit(if wants_event { Wants::Event } else { Wants::Nothing })
         })
+    }
+
+    /// For `Fault::SubDeviceImagesCrash`. Two markers keep the command's place in its own queue.
+    #[cold]
+    unsafe fn send_to_whole_device(self, action: Action<'_>, uses: &[&Usage]) -> Result<Sent> {
+        let whole = &self.queue.on_whole_device()?;
+        let marker = Submission { observed: whole, wants: Wants::Event, ..self };
+        let after = [&marker.event(marker.send_marker()?)?];
+        let to = Submission { queue: whole, after: &after, wants: Wants::Event, ..self };
+        // SAFETY: as for `send`.
+        let command = unsafe { to.send_in_full(action, uses) }?.ok_or_else(no_event)?;
+        let (order, after) = (self.queue.context().order(), [&command]);
+        let end = marker.request(&Action::Marker, &[], &after);
+        // SAFETY: a marker has no handles.
+        if whole.flush().and_then(|()| unsafe { order.submit(&end) }).is_err() {
+            // The caller must still get the event, because the command may be using its memory.
+            let _ = whole.wait_for(&command);
+        }
+        Ok(Some(command))
     }
 
     #[inline(always)]

@@ -131,6 +131,12 @@ impl Device {
         }
     }
 
+    /// Whether any command on an image but a launch would crash the driver.
+    #[inline]
+    pub(crate) fn crashes_on_images(&self) -> bool {
+        self.parent().is_some() && self.facts().faults.has(Fault::SubDeviceImagesCrash)
+    }
+
     fn reply_to(&self, id: u32) -> Option<Vec<u8>> {
         read::bytes(&|out| self.read_info(id, out)).ok()
     }

@@ -83,7 +83,7 @@ impl<T: Pod> Image<T> {
         let can_fill = |device: &Device| {
             let blocks = matches!(shape, ImageShape::Volume(_))
                 && device.facts().faults.has(Fault::VolumeFillBlocks);
-            device.facts().has_images && !blocks
+            device.facts().has_images && !blocks && !device.crashes_on_images()
         };
         if let Some(device) = device_to_fill(context, size, can_fill) {
             // SAFETY: no command reads it before the fill has ended.

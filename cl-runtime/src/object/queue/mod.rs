@@ -2,6 +2,7 @@ mod observer;
 
 use std::ffi::c_void;
 use std::fmt;
+use std::iter;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
