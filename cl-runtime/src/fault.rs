@@ -253,6 +253,8 @@ faults! {
     SubDeviceImagesCrash: On(&[Pocl]),
         "Crashes on any command on an image, other than a launch, in a sub-device's queue"
         => "The command runs on the whole device, between two markers, and `zeroed` copies the host's zeros";
+    LoneBufferImageCrashes: On(&[OldPocl, Pocl4To6]),
+        "Crashes in a launch whose only memory is an image of a buffer" => "The launch is refused";
     SubBufferRereadsHost: On(&[Clover]),
         "Reads the host's slice again, long after it has gone, to make a sub-buffer of its copy"
         => "The buffer is a copy of a first one, which is made from the slice";

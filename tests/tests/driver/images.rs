@@ -314,3 +314,16 @@ fn commands_on_an_image_keep_their_place_in_a_sub_devices_queue() {
         assert_eq!(queue.read_to_vec(corner()).unwrap(), [1, 2]);
     });
 }
+
+#[test]
+fn a_launch_whose_only_memory_is_an_image_of_a_buffer_runs_or_is_refused() {
+    const SOURCE: &str = "kernel void paint(write_only image1d_buffer_t line) { write_imageui(line, 1, (uint4)(7)); }";
+    on_each_device_without(&[OPENCL_1_1], |rig| {
+        let (kernel, buffer) = (rig.kernel(SOURCE, "paint"), rig.buffer(&pixels([0, 0])));
+        let line = Image::from_buffer(&buffer, RGBA8, 2).unwrap();
+        match unsafe { rig.queue.launch(&kernel, 1, (&line,)) }.wait() {
+            Err(error) => assert!(error.to_string().contains("add a buffer"), "{error}"),
+            Ok(()) => assert_eq!(rig.contents(&buffer), pixels([0, 7])),
+        }
+    });
+}

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
 use super::{Command, Operation, Sent, Submission};
-use crate::error::{Busy, Result};
+use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::object::action::Action;
 use crate::object::{Kernel, KernelArgs, Queue, SharedKernel, WorkSize};
@@ -89,12 +89,13 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
     fn send(&self, kernel: &Kernel, to: Submission<'_>) -> Result<Sent> {
         let Self { size, args, .. } = self;
         let limits = kernel.limits_on(to.queue.context(), to.queue.device())?;
-        let (mut local_bytes, mut uses) = (0, SmallVec::<[_; 16]>::new());
+        let (mut local_bytes, mut memories, mut uses) = (0, 0, SmallVec::<[_; 16]>::new());
         args.try_each(
             #[inline(always)]
             |_, argument| {
                 local_bytes = argument.local_bytes().saturating_add(local_bytes);
                 if let Some(memory) = argument.memory() {
+                    memories += 1;
                     uses.push(memory.usage_on(to.queue.device())?);
                 } else if let Some(sampler) = argument.sampler() {
                     uses.push(&sampler.usage);
@@ -102,6 +103,12 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
                 Ok(())
             },
         )?;
+        if memories == 1 && to.queue.ordered().faults.has(Fault::LoneBufferImageCrashes) {
+            args.try_each(|_, argument| match argument.memory() {
+                Some(memory) if memory.is_image_of_buffer() => Err(lone_image_refusal(kernel)),
+                _ => Ok(()),
+            })?;
+        }
         // The limits come first, for Fault::LocalIsAllocatedAtOnce.
         let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
         kernel.set_arguments(args)?;
@@ -124,4 +131,11 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
             limits.explain(&error, size).map_or(error, |problem| kernel.refusal(problem))
         })
     }
+}
+
+#[cold]
+fn lone_image_refusal(kernel: &Kernel) -> Error {
+    let problem = "this PoCL crashes if a launch's only memory is an image of a buffer: \
+                   add a buffer to the kernel's parameters";
+    kernel.refusal(problem.into())
 }

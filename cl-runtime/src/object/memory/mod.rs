@@ -212,6 +212,10 @@ impl Memory {
         self.raw
     }
 
+    pub(super) fn is_image_of_buffer(&self) -> bool {
+        self.is_image
+    }
+
     /// For an image.
     pub(super) fn format(&self) -> Result<ImageFormat> {
         // SAFETY: the handle is alive, and a driver refuses the query for what is no image.
