@@ -10,7 +10,8 @@ use std::ffi::{c_char, c_void};
 
 use opencl_sys::{cl_bitfield, cl_bool, cl_image_desc, cl_image_format, cl_int, cl_uint};
 
-use super::{Raw, loader, turn_for};
+use super::serial::in_turn;
+use super::{Raw, loader};
 use crate::error::{Error, Result, Status};
 use crate::types::Version;
 
@@ -124,13 +125,12 @@ macro_rules! functions {
         }
 
         $(
-            #[inline]
+            #[inline(always)]
             pub(crate) unsafe fn $call($($call_arg: $call_type),*) -> Result<()> {
                 let function = require(stringify!($call), |functions| functions.$call)?;
                 // SAFETY: the caller meets the function's requirements.
                 check(stringify!($call), unsafe {
-                    let _turn = turn_for(first_handle!($($call_arg)*));
-                    function($($call_arg),*)
+                    in_turn(first_handle!($($call_arg)*), move || function($($call_arg),*))
                 })
             }
         )*
@@ -140,8 +140,7 @@ macro_rules! functions {
                 let function = require(stringify!($create), |functions| functions.$create)?;
                 // SAFETY: the caller meets the function's requirements.
                 created(stringify!($create), |code| unsafe {
-                    let _turn = turn_for(first_handle!($($create_arg)*));
-                    function($($create_arg,)* code)
+                    in_turn(first_handle!($($create_arg)*), move || function($($create_arg,)* code))
                 })
             }
         )*
@@ -153,8 +152,7 @@ macro_rules! functions {
                 let (count, list) = (to.wait_list.len() as cl_uint, to.list());
                 // SAFETY: the caller meets the function's requirements.
                 let code = unsafe {
-                    let _turn = turn_for(to.queue);
-                    function(to.queue, $($enqueue_arg,)* count, list, to.event)
+                    in_turn(to.queue, move || function(to.queue, $($enqueue_arg,)* count, list, to.event))
                 };
                 check(stringify!($enqueue), code)
             }
@@ -166,8 +164,7 @@ macro_rules! functions {
                 let (count, list) = (to.wait_list.len() as cl_uint, to.list());
                 // SAFETY: the caller meets the function's requirements.
                 created(stringify!($map), |code| unsafe {
-                    let _turn = turn_for(to.queue);
-                    Raw(function(to.queue, $($map_arg,)* count, list, to.event, code))
+                    Raw(in_turn(to.queue, move || function(to.queue, $($map_arg,)* count, list, to.event, code)))
                 })
             }
         )*

@@ -47,7 +47,29 @@ pub(crate) unsafe fn serialise_driver_of(handle: Raw) {
 #[inline(always)]
 pub(crate) unsafe fn turn_for(handle: Raw) -> Option<Turn> {
     // SAFETY: as the caller promises.
-    (TABLES[0].load(Ordering::Relaxed) != 0).then(|| unsafe { look_up(handle) }).flatten()
+    any_driver_takes_turns().then(|| unsafe { look_up(handle) }).flatten()
+}
+
+/// Makes a call during a [`turn_for`] the handle. Other drivers' calls pay for one load, and no drop.
+///
+/// # Safety
+/// As for `turn_for`.
+#[inline(always)]
+pub(super) unsafe fn in_turn<R>(handle: Raw, call: impl FnOnce() -> R) -> R {
+    #[cold]
+    #[inline(never)]
+    unsafe fn after_look_up<R>(handle: Raw, call: impl FnOnce() -> R) -> R {
+        // SAFETY: as for `in_turn`.
+        let _turn = unsafe { look_up(handle) };
+        call()
+    }
+    // SAFETY: as the caller promises.
+    if any_driver_takes_turns() { unsafe { after_look_up(handle, call) } } else { call() }
+}
+
+#[inline(always)]
+fn any_driver_takes_turns() -> bool {
+    TABLES[0].load(Ordering::Relaxed) != 0
 }
 
 #[cold]
