@@ -4,6 +4,7 @@ use super::{Command, Operation, Sent, Submission};
 use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::object::action::Action;
+use crate::object::kernel::Argument;
 use crate::object::{Kernel, KernelArgs, Queue, SharedKernel, WorkSize};
 
 struct Launch<'a, K, A> {
@@ -64,30 +65,62 @@ impl<A: KernelArgs> Operation for Launch<'_, SharedKernel, A> {
 impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
     #[inline]
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
-        // With `Fault::ArgumentsAreReadLate`, a held launch needs a kernel that no later one changes.
-        let reads_late = to.queue.ordered().faults.has(Fault::ArgumentsAreReadLate);
-        let (mut needs_twin, mut twin) =
-            (reads_late && to.queue.context().order().is_shared(), None);
-        loop {
-            let kernel = match needs_twin {
-                true => twin.insert(self.kernel.program().kernel(self.kernel.name())?),
-                false => self.kernel,
-            };
-            let may_be_held = !reads_late || needs_twin;
-            match self.send(kernel, Submission { may_be_held, ..to }) {
-                Err(error) if !may_be_held && error == Busy::WOULD_BE_HELD.into() => {
-                    needs_twin = true
-                }
+        if !to.queue.ordered().faults.has(Fault::ArgumentsAreReadLate) {
+            return self.send(to);
+        }
+        let Self { kernel, size, args } = self;
+        Launch { kernel, size, args: Erased::of(&args)? }.send_or_use_twin(to)
+    }
+}
+
+/// Arguments without their Rust types, so that a rare way is compiled once for all launches.
+struct Erased<'a>(Vec<Argument<'a>>);
+
+impl<'a> Erased<'a> {
+    #[cold]
+    fn of(args: &'a impl KernelArgs) -> Result<Self> {
+        let mut erased = Vec::new();
+        args.try_each(|_, argument| {
+            erased.push(argument);
+            Ok(())
+        })?;
+        Ok(Self(erased))
+    }
+}
+
+impl KernelArgs for Erased<'_> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn try_each<'a>(
+        &'a self,
+        mut visit: impl FnMut(usize, Argument<'a>) -> Result<()>,
+    ) -> Result<()> {
+        self.0.iter().enumerate().try_for_each(|(index, argument)| visit(index, *argument))
+    }
+}
+
+impl Launch<'_, Kernel, Erased<'_>> {
+    /// With `Fault::ArgumentsAreReadLate`, a held launch needs a kernel that no later one changes.
+    #[cold]
+    fn send_or_use_twin(self, to: Submission<'_>) -> Result<Sent> {
+        // Another binding's gates can hold the launch without our knowledge.
+        if !to.queue.context().order().is_shared() {
+            match self.send(Submission { may_be_held: false, ..to }) {
+                Err(error) if error == Busy::WOULD_BE_HELD.into() => {}
                 sent => return sent,
             }
         }
+        let twin = self.kernel.program().kernel(self.kernel.name())?;
+        Launch { kernel: &twin, ..self }.send(to)
     }
 }
 
 impl<A: KernelArgs> Launch<'_, Kernel, A> {
     #[inline(always)]
-    fn send(&self, kernel: &Kernel, to: Submission<'_>) -> Result<Sent> {
-        let Self { size, args, .. } = self;
+    fn send(&self, to: Submission<'_>) -> Result<Sent> {
+        let Self { kernel, size, args } = self;
         let limits = kernel.limits_on(to.queue.context(), to.queue.device())?;
         let (mut local_bytes, mut memories, mut uses) = (0, 0, SmallVec::<[_; 16]>::new());
         args.try_each(
