@@ -87,7 +87,11 @@ impl<O: Operation> Command<'_, O> {
     /// Enqueues the command without an event.
     #[inline]
     pub fn enqueue(self) -> Result<()> {
-        self.operation.submit(self.target.submission(Wants::Nothing)).map(drop)
+        // The first arm reads the outcome in place. A copy of it would stall behind its own stores.
+        match self.operation.submit(self.target.submission(Wants::Nothing)) {
+            Ok(None) => Ok(()),
+            sent => sent.map(drop),
+        }
     }
 
     /// Enqueues the command, and returns its event.

@@ -59,6 +59,7 @@ impl DataType {
     pub fn takes_value(self, given: RustType) -> bool {
         let size = given.layout.size();
         match (self, given.numeric) {
+            _ if self.is_exactly(given) => true,
             (Self::Numeric(wanted), Some(given)) => {
                 is_scalar(wanted.scalar, given.scalar)
                     && given.size() == wanted.size()
@@ -72,6 +73,12 @@ impl DataType {
         }
     }
 
+    /// The common case, which takes one comparison. A vector of three is longer in OpenCL C.
+    #[inline(always)]
+    fn is_exactly(self, given: RustType) -> bool {
+        given.numeric.is_some_and(|given| given.lanes != 3 && self == Self::Numeric(given))
+    }
+
     /// Memory may be read in vectors of any width, and as bytes whatever it holds. Where a struct is
     /// on either side, one side's element must be a whole number of the other's.
     #[inline(always)]
@@ -79,7 +86,7 @@ impl DataType {
         let size = given.layout.size();
         let nests_with = |wanted: usize| size.is_multiple_of(wanted) || wanted.is_multiple_of(size);
         match (self, given.numeric) {
-            _ if given.is_untyped() => true,
+            _ if self.is_exactly(given) || given.is_untyped() => true,
             (Self::Numeric(wanted), Some(given)) => {
                 (is_scalar(wanted.scalar, given.scalar) && (wanted.lanes, given.lanes) != (3, 3))
                     || wanted.is_byte()
