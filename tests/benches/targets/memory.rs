@@ -98,7 +98,11 @@ fn staged(queue: &Queue, buffer: &Buffer<u8>, is_gpu: bool) {
 fn zeroed(queue: &Queue) {
     let ours = || {
         let mut kept = None;
-        time(|| kept = Some(Buffer::<u8>::zeroed(queue.context(), BYTES).unwrap()))
+        time(|| {
+            let buffer = kept.insert(Buffer::<u8>::zeroed(queue.context(), BYTES).unwrap());
+            // Lending the handle waits for the fill, which `zeroed` only starts.
+            RawHandle::<kind::Mem>::raw_handle(buffer);
+        })
     };
     let by_hand = || unsafe {
         let (mut buffer, zero) = (null_mut(), std::ptr::from_ref(&0u32).cast());
