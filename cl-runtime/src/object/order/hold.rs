@@ -288,9 +288,9 @@ impl State {
         self.queues.get_mut(&queue.id).ok_or_else(closed)
     }
 
-    #[inline]
     /// Refuses a command that its queue cannot take, and gives the gates and nodes that would hold it.
-    /// It adds to `waits` all that the command must wait for.
+    /// `waits` gains all that the command must wait for.
+    #[inline]
     fn prepare(
         &mut self,
         request: &Request<'_>,
