@@ -45,7 +45,8 @@ fn main() {
     let program = Program::build(&context, SOURCE, "").unwrap();
     let out_of_order = QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let abilities = Abilities {
-        has_out_of_order: Queue::with_properties(&context, &device, out_of_order).is_ok(),
+        has_out_of_order: Queue::with_properties(&context, &device, out_of_order)
+            .is_ok_and(|queue| queue.queue_properties() == Ok(out_of_order)),
         has_host_memory: !WineLacks::MEMORY_CALLBACKS.rules_out(),
         has_svm: Svm::<u8>::zeroed(&context, 1).is_ok(),
     };
