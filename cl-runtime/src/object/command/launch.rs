@@ -136,17 +136,17 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
                 Ok(())
             },
         )?;
-        if memories == 1 && to.queue.ordered().faults.has(Fault::LoneBufferImageCrashes) {
-            args.try_each(|_, argument| match argument.memory() {
-                Some(memory) if memory.is_image_of_buffer() => Err(lone_image_refusal(kernel)),
-                _ => Ok(()),
-            })?;
-        }
         // The limits come first, for Fault::LocalIsAllocatedAtOnce.
         let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
         kernel.set_arguments(args)?;
         if size.global.contains(&0) {
             return to.send_marker();
+        }
+        if memories == 1 && to.queue.ordered().faults.has(Fault::LoneBufferImageCrashes) {
+            args.try_each(|_, argument| match argument.memory() {
+                Some(memory) if memory.is_image_of_buffer() => Err(lone_image_refusal(kernel)),
+                _ => Ok(()),
+            })?;
         }
 
         let action = Action::Launch {
