@@ -359,6 +359,9 @@ faults! {
     FailureLingers: On(&[Nvidia, Unknown]),
         "Now and then fails a new command, though the queue's failed ones have ended"
         => "The queue's repair is watched for up to 20 ms, and repeated if it fails";
+    FailureSkipsEarlier: On(&[Oclgrind]),
+        "Runs the commands behind a failed one without those in front of it"
+        => "A held command's wait list starts with a marker, which runs the earlier commands";
     FailureLosesOrder: Assumed,
         "Lets commands overtake earlier ones once one has failed (PoCL)"
         => "A barrier restores the order";

@@ -37,6 +37,21 @@ fn a_queue_keeps_its_order_when_one_gate_fails_and_another_is_unset() {
 }
 
 #[test]
+fn a_read_behind_a_failed_command_fails_or_sees_the_commands_before_that() {
+    with_gates(&[], |rig| {
+        let (data, gate) = (rig.buffer(&[1]), rig.gate());
+        rig.queue.fill(&data, 20).enqueue().unwrap();
+        rig.queue.marker().after(&gate).enqueue().unwrap();
+        let read = rig.queue.read(&data, vec![0]).start().unwrap();
+        gate.fail().unwrap();
+        match read.wait() {
+            Ok(values) => assert_eq!(values, [20]),
+            failure => assert_failed(failure),
+        }
+    });
+}
+
+#[test]
 fn a_command_that_follows_a_gates_failure_at_once_runs() {
     with_gates(&[OPENCL_1_1], |rig| {
         let is_gpu = rig.device.device_type().unwrap().contains(DeviceType::GPU);

@@ -41,6 +41,10 @@ impl Order {
             route.own_queue = Some(self.unlisted_queue(&queue.device, properties)?);
             events = state.events_in_front(request)?;
         }
+        if has(Fault::FailureSkipsEarlier) {
+            // SAFETY: the queue is open.
+            events.push(unsafe { queue.enqueue_own(Action::Marker, &[]) }?.into());
+        }
         for event in request.after.iter().copied().chain(waits) {
             events.push(event.try_clone()?);
         }
@@ -65,7 +69,10 @@ impl Order {
                 Some(unsafe { OwnedEvent::new(ffi::clCreateUserEvent(self.context.raw)?) });
         }
         route.wait_list = events.iter().map(|event| event.handle().raw()).collect();
-        if has(Fault::FailedEventIsTouched) || has(Fault::FailureIsMiscounted) {
+        if [Fault::FailedEventIsTouched, Fault::FailureIsMiscounted, Fault::FailureSkipsEarlier]
+            .into_iter()
+            .any(has)
+        {
             route.kept = events.into_iter().map(TrackedEvent::into_handle).collect();
         }
         Ok(route)
