@@ -13,7 +13,9 @@ use super::{
 };
 use crate::fault::Fault;
 use crate::object::Context;
-use crate::object::action::Action;
+use crate::object::action::{Action, Area};
+use crate::object::handle::Owned;
+use crate::object::order::Reference;
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
 
@@ -42,16 +44,23 @@ impl<T: Pod> Buffer<T> {
 
     /// A copy of `data`, with flags that limit access or ask for pinned host memory.
     pub fn with_flags(context: &Context, data: &[T], flags: MemFlags) -> Result<Self> {
-        // SAFETY: the slice has that many elements.
-        let buffer = unsafe { Self::create(context, data.len(), flags, data.as_ptr()) }?;
         if !context.order().faults().has(Fault::SubBufferRereadsHost) {
-            return Ok(buffer);
+            // SAFETY: the slice has that many elements.
+            return unsafe { Self::create(context, data.len(), flags, data.as_ptr()) };
         }
-        // SAFETY: the copy writes all of the second buffer, and both live until it has ended.
+        let (order, size) = (context.order(), size_of_val(data));
+        // SAFETY: the driver reads the slice now. The copy writes all of the buffer, and both objects
+        // live until it has ended.
         unsafe {
-            let second = Self::uninit_with_flags(context, data.len(), flags)?;
-            let copy = Action::Copy { from: &buffer.view()?.area(), into: &second.view()?.area() };
-            context.order().run_aside(&context.devices()[0], &copy).map(|()| second)
+            let (buffer, host) =
+                (Self::uninit_with_flags(context, data.len(), flags)?, data.as_ptr().cast());
+            let flags = creation_flags(MemFlags::empty(), host)?;
+            let first =
+                order.with_room(|| ffi::clCreateBuffer(context.raw(), flags, size, host))?;
+            let _first = Reference::new(Owned::new(first, ffi::clReleaseMemObject), order);
+            let copy =
+                Action::Copy { from: &Area::range(first, 0, size), into: &buffer.view()?.area() };
+            order.run_aside(&context.devices()[0], &copy).map(|()| buffer)
         }
     }
 
