@@ -353,7 +353,7 @@ faults! {
     FailureSpreads: OnAllBut(&[IntelCpu, Rusticl, Oclgrind]),
         "Fails the later commands of the queue too, and for a moment new ones (PoCL, NVIDIA, Clover)"
         => "The queue refuses commands while it has a held one, and the failure is waited out";
-    FailureStopsShort: On(&[Unknown]),
+    FailureStopsShort: On(&[Oclgrind, Unknown]),
         "Fails only a command that waits for a user event or another queue's event, and runs the later ones on stale data (AMD)"
         => "Each held command waits for a latch, which fails with its gate";
     FailureLingers: On(&[Nvidia, Unknown]),
