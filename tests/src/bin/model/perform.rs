@@ -31,7 +31,7 @@ kernel void append(global volatile uint* logs, uint id, uint spins) {
     log[0] = length + 1;
 }";
 
-/// About how much longer one work-item's spin takes on a GPU.
+/// About how much longer one work-item's spin takes on a GPU, or on a simulator of one.
 const GPU_SLOWDOWN: u32 = 200;
 
 type Guard = Mapped<u32, ReadWrite>;
@@ -214,8 +214,8 @@ impl Caller<'_> {
             }
             (Work::Append { spins }, Some(buffer), _) => {
                 let (kernel, logs) = (self.program.kernel("append")?, buffer.len() / LOG_WORDS);
-                let is_cpu = queue.device().device_type()?.contains(DeviceType::CPU);
-                let spins = if is_cpu { spins } else { spins / GPU_SLOWDOWN };
+                let is_gpu = queue.device().device_type()?.contains(DeviceType::GPU);
+                let spins = if is_gpu { spins / GPU_SLOWDOWN } else { spins };
                 let memory: &dyn KernelArg = match buffer {
                     Memory::Buffer(buffer) => &{ buffer },
                     Memory::Svm(memory) => &{ memory },
