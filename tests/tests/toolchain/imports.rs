@@ -8,7 +8,11 @@ use cl_property_tests::programs::workspace;
 /// The code of a module and of those inside it, without comments.
 fn code_of(module: &Path) -> String {
     match fs::read_dir(module) {
-        Ok(files) => files.map(|file| code_of(&file.unwrap().path().with_extension(""))).collect(),
+        Ok(files) => files
+            .map(|file| file.unwrap().path())
+            .filter(|path| path.extension().is_none_or(|it| it == "rs"))
+            .map(|path| code_of(&path.with_extension("")))
+            .collect(),
         Err(_) => {
             let text = fs::read_to_string(module.with_extension("rs")).unwrap();
             text.lines().flat_map(|line| [line.split("//").next().unwrap(), "\n"]).collect()
