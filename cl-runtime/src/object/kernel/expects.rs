@@ -3,7 +3,7 @@
 use super::argument::{Argument, Payload};
 use super::data_type::DataType;
 use super::scalar::{Numeric, Scalar};
-use crate::object::program::{Access, Declaration, IMAGE_TYPES, Meaning};
+use crate::object::program::{Declaration, IMAGE_TYPES, ImageAccess, Meaning};
 use crate::types::AddressQualifier;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +26,7 @@ impl Expects {
         let is = |name: &str| matches!(meaning, Some(Meaning::BuiltIn(it)) if it == name);
         let (data, image) = (DataType::new(meaning), IMAGE_TYPES.into_iter().find(|it| is(it)));
         let (is_pointer, has_access) =
-            (declared.type_name.ends_with('*'), declared.access != Access::None);
+            (declared.type_name.ends_with('*'), declared.access != ImageAccess::None);
         // Fault::PointerIsOpaque
         let is_opaque = declared.type_name.starts_with("__opaque_ptr");
         match AddressQualifier::from_code(declared.space_code) {
@@ -169,14 +169,14 @@ fn is_word(given: Option<Numeric>) -> bool {
 mod tests {
     use super::*;
 
-    fn expects(space: AddressQualifier, type_name: &str, access: Access) -> Expects {
+    fn expects(space: AddressQualifier, type_name: &str, access: ImageAccess) -> Expects {
         let (space_code, type_name, name) = (space.code(), type_name.to_owned(), String::new());
         Expects::new(&Declaration { space_code, qualifier_bits: 0, access, type_name, name }, None)
     }
 
     #[test]
     fn without_a_type_name_the_address_space_still_counts() {
-        let expects = |space| expects(space, "", Access::None);
+        let expects = |space| expects(space, "", ImageAccess::None);
         assert_eq!(expects(AddressQualifier::GLOBAL), Expects::Buffer(DataType::Unknown));
         assert_eq!(expects(AddressQualifier::PRIVATE), Expects::Value(DataType::Unknown));
         assert_eq!(expects(AddressQualifier::from_code(0)), Expects::Anything);
@@ -185,8 +185,8 @@ mod tests {
     #[test]
     fn an_opaque_pointer_is_not_taken_for_an_image() {
         let expects = |space, access| expects(space, "__opaque_ptr;8", access);
-        let (any, access) = (DataType::Unknown, Access::ReadWrite);
-        assert_eq!(expects(AddressQualifier::GLOBAL, Access::None), Expects::Buffer(any));
+        let (any, access) = (DataType::Unknown, ImageAccess::ReadWrite);
+        assert_eq!(expects(AddressQualifier::GLOBAL, ImageAccess::None), Expects::Buffer(any));
         assert_eq!(expects(AddressQualifier::GLOBAL, access), Expects::BufferOrImage);
         assert_eq!(expects(AddressQualifier::CONSTANT, access), Expects::Buffer(any));
         assert_eq!(expects(AddressQualifier::LOCAL, access), Expects::Local(any));

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::argument::Argument;
 use super::expects::Expects;
 use crate::object::Program;
-use crate::object::program::{Access, Declaration, Meaning, Named};
+use crate::object::program::{Declaration, ImageAccess, Meaning, Named};
 use crate::types::{AddressQualifier, MemFlags, TypeQualifier};
 
 pub(super) struct Parameter {
@@ -92,9 +92,9 @@ fn qualifiers_of(declared: &Declaration, expects: Expects) -> (&'static str, Mem
         (Expects::Buffer(_), _) => ("global", MemFlags::empty()),
         (Expects::Local(_), _) => ("local", MemFlags::empty()),
         (Expects::Pipe(_), _) => ("pipe", MemFlags::empty()),
-        (Expects::Image(_), Access::ReadOnly) => ("read_only", MemFlags::WRITE_ONLY),
-        (Expects::Image(_), Access::WriteOnly) => ("write_only", MemFlags::READ_ONLY),
-        (Expects::Image(_), Access::ReadWrite) => {
+        (Expects::Image(_), ImageAccess::ReadOnly) => ("read_only", MemFlags::WRITE_ONLY),
+        (Expects::Image(_), ImageAccess::WriteOnly) => ("write_only", MemFlags::READ_ONLY),
+        (Expects::Image(_), ImageAccess::ReadWrite) => {
             ("read_write", MemFlags::READ_ONLY | MemFlags::WRITE_ONLY)
         }
         _ => ("", MemFlags::empty()),

@@ -37,7 +37,7 @@ use std::sync::{Arc, OnceLock};
 pub use self::build::BuildInfo;
 use self::options::Options;
 use self::signatures::Signatures;
-pub(super) use self::signatures::{Access, Declaration, MAX_PARAMETERS};
+pub(super) use self::signatures::{Declaration, ImageAccess, MAX_PARAMETERS};
 #[cfg(all(feature = "cache", feature = "files"))]
 pub use self::surroundings::headers::each_header;
 pub(super) use self::type_name::{IMAGE_TYPES, Meaning, Named};

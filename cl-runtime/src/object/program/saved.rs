@@ -166,7 +166,7 @@ fn with_own_folder(binary: &[u8]) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::object::program::Access;
+    use crate::object::program::ImageAccess;
 
     #[test]
     fn bytes_without_meanings_or_access_qualifiers_still_load() {
@@ -177,7 +177,7 @@ mod tests {
         let saved = [MARK, blake3::hash(&contents).as_bytes(), &contents].concat();
 
         let (body, meanings) = Body::verified(&saved).unwrap();
-        assert_eq!((body.kernels["paint"][0].access, meanings), (Access::Untold, None));
+        assert_eq!((body.kernels["paint"][0].access, meanings), (ImageAccess::Untold, None));
         assert_eq!(body.binaries, [b"binary"]);
     }
 

@@ -48,7 +48,7 @@ impl Signatures {
 pub(in crate::object) struct Declaration {
     pub space_code: u32,
     pub qualifier_bits: u64,
-    pub access: Access,
+    pub access: ImageAccess,
     pub type_name: String,
     pub name: String,
 }
@@ -56,7 +56,7 @@ pub(in crate::object) struct Declaration {
 /// The access qualifier of an image or a pipe. Saved programs hold these by their position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
-pub(in crate::object) enum Access {
+pub(in crate::object) enum ImageAccess {
     None,
     /// The parameter has a qualifier, but which one is not known.
     Untold,
@@ -73,11 +73,11 @@ impl Declaration {
             qualifier_bits: info::CL_KERNEL_ARG_TYPE_QUALIFIER::read(argument)
                 .map_or(0, |qualifiers| qualifiers.bits()),
             access: match info::CL_KERNEL_ARG_ACCESS_QUALIFIER::read(argument) {
-                Ok(AccessQualifier::NONE) | Err(_) => Access::None,
-                Ok(AccessQualifier::READ_ONLY) => Access::ReadOnly,
-                Ok(AccessQualifier::WRITE_ONLY) => Access::WriteOnly,
-                Ok(AccessQualifier::READ_WRITE) => Access::ReadWrite,
-                Ok(_) => Access::Untold,
+                Ok(AccessQualifier::NONE) | Err(_) => ImageAccess::None,
+                Ok(AccessQualifier::READ_ONLY) => ImageAccess::ReadOnly,
+                Ok(AccessQualifier::WRITE_ONLY) => ImageAccess::WriteOnly,
+                Ok(AccessQualifier::READ_WRITE) => ImageAccess::ReadWrite,
+                Ok(_) => ImageAccess::Untold,
             },
             type_name: info::CL_KERNEL_ARG_TYPE_NAME::read(argument).unwrap_or_default(),
             name: info::CL_KERNEL_ARG_NAME::read(argument).unwrap_or_default(),

@@ -3,7 +3,7 @@
 //! An answer is the type of a parameter of the probe, `char[ID][BUILT_IN][ENUM][SIZE]*`, whose name the
 //! driver tells like any other. Each bound is one more than its number, because none may be zero.
 
-use crate::object::program::signatures::{Access, Declaration};
+use crate::object::program::signatures::{Declaration, ImageAccess};
 use crate::object::program::type_name::{
     IMAGE_TYPES, LANES, Meaning, Named, OTHER_BUILT_INS, SCALARS,
 };
@@ -93,11 +93,11 @@ impl<'a> Question<'a> {
         let may_be_incomplete = parameter.type_name.ends_with('*') || name.contains(' ');
         let role = match parameter.access {
             _ if may_be_incomplete || parameter.is_pipe() => Role::Element,
-            Access::None => Role::Value,
-            Access::ReadOnly => Role::Image("__read_only"),
-            Access::WriteOnly => Role::Image("__write_only"),
-            Access::ReadWrite => Role::Image("__read_write"),
-            Access::Untold => return None,
+            ImageAccess::None => Role::Value,
+            ImageAccess::ReadOnly => Role::Image("__read_only"),
+            ImageAccess::WriteOnly => Role::Image("__write_only"),
+            ImageAccess::ReadWrite => Role::Image("__read_write"),
+            ImageAccess::Untold => return None,
         };
         Some(Self { kernel, name, role })
     }
