@@ -42,8 +42,6 @@
 extern crate self as cl_runtime;
 
 // Each module imports only from those above it.
-mod text;
-
 mod error;
 
 pub mod kind;
@@ -68,20 +66,6 @@ mod sync;
 mod clinfo;
 #[cfg(feature = "runtime")]
 mod ffi;
-#[cfg(all(feature = "runtime", feature = "serde"))]
-mod file_format;
-#[cfg(feature = "files")]
-mod files;
-#[cfg(feature = "files")]
-mod json;
-#[cfg(feature = "runtime")]
-mod table;
-
-#[cfg(feature = "runtime")]
-mod ending;
-
-#[cfg(feature = "runtime")]
-mod timing;
 
 #[cfg(feature = "runtime")]
 mod object;
@@ -91,8 +75,11 @@ mod report;
 #[cfg(feature = "runtime")]
 mod select;
 
-#[cfg(feature = "runtime")]
+#[cfg(feature = "profiler")]
 pub mod profile;
+
+#[cfg(feature = "files")]
+mod saved;
 
 #[cfg(feature = "cuda")]
 pub mod cuda;
@@ -111,17 +98,14 @@ pub mod __private {
 #[cfg(feature = "files")]
 pub mod __tool {
     pub use crate::ffi::file_of;
-    pub use crate::files::*;
-    pub use crate::json::*;
-    #[cfg(feature = "cache")]
-    pub use crate::object::each_header;
-    pub use crate::object::{Numeric, Scalar, Word, plain_path, split_options};
-    pub use crate::profile::{Comparison, Table, shown_bytes, shown_time, write_comparison};
+    pub use crate::object::for_tool::*;
     pub use crate::query::watch_queries;
-    pub use crate::report::{Layout, host_facts, label, report_in, with_unit};
+    pub use crate::report::{Layout, host_facts, label, with_unit};
     pub use crate::select::fits;
-    pub use crate::table::*;
-    pub use crate::text::Printable;
+    pub use cl_profile::files::*;
+    pub use cl_profile::json::*;
+    pub use cl_profile::table::*;
+    pub use cl_profile::text::Printable;
 }
 
 /// Makes a struct a snapshot: plain data, read once by a generated `query` function.
@@ -248,14 +232,17 @@ pub use cl_property_derive::cl_properties;
 pub use cl_property_derive::cl_property;
 pub use error::{BuildLog, Error, MAX_REPLY_SIZE, Result, Status, Untimed};
 pub use map::{Entries, Entry, Properties, PropertyMap};
+#[cfg(feature = "profiler")]
+pub use profile::{Profile, Profiler};
 pub use query::{InfoSource, Query};
+#[cfg(feature = "files")]
+pub use saved::SavedFile;
 pub use types::Value;
 #[cfg(feature = "runtime")]
 pub use {
     bytemuck,
     ffi::RawHandle,
     object::public::*,
-    profile::{Profile, Profiler},
     report::{PlatformReport, Report},
     select::Selector,
 };

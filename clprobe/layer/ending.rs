@@ -1,1 +1,1 @@
-../../cl-runtime/src/ending.rs
+../../libs/cl-profile/src/ending.rs

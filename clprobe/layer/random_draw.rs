@@ -1,1 +1,1 @@
-../../cl-runtime/src/profile/collection/random_draw.rs
+../../libs/cl-profile/src/random_draw.rs

@@ -1,7 +1,8 @@
 //! Finding devices and keys in a report, by what a person typed.
 
 use anyhow::{Result, bail};
-use cl_runtime::__tool::{Printable, fits, label};
+use cl_profile::text::Printable;
+use cl_runtime::__tool::{fits, label};
 use cl_runtime::{Entry, PropertyMap, Report, Value, info};
 
 use crate::isolate::Position;

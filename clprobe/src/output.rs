@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use anyhow::{Context, Result};
-use cl_runtime::__tool::{Printable, write_pretty_json};
+use cl_profile::json::write_pretty_json;
+use cl_profile::text::Printable;
 use serde::Serialize;
 
 const NO: u8 = 1;

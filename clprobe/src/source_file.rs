@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use cl_runtime::__tool::read_text;
+use cl_profile::files::read_text;
 
 const MAX_MIB: u64 = 16;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use cl_profile::ledger::*;
 use cl_runtime::Profile;
-use cl_runtime::profile::ledger::*;
 use cl_runtime::profile::{CommandKind, Settings, Site};
 
 use crate::programs::workspace;

@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use cl_profile::ledger::Account;
 use cl_runtime::Profile;
-use cl_runtime::profile::ledger::Account;
 use cl_runtime::profile::{CommandStats, HostStats, Site};
 use tempfile::TempDir;
 

@@ -3,15 +3,14 @@
 mod busy;
 mod cures;
 mod status;
-mod untimed;
 
 use std::fmt;
 
 pub(crate) use busy::Busy;
+pub use cl_profile::Untimed;
 pub use status::Status;
-pub use untimed::Untimed;
 
-use crate::text::Printable;
+use cl_profile::text::Printable;
 
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -263,6 +262,16 @@ impl Error {
                 let rest = message.strip_prefix(shown_key).and_then(|rest| rest.strip_prefix(": "));
                 rest.unwrap_or(&message).to_owned()
             }
+        }
+    }
+}
+
+#[cfg(feature = "profiler")]
+impl From<cl_profile::Error> for Error {
+    fn from(error: cl_profile::Error) -> Self {
+        match error {
+            cl_profile::Error::File { path, problem } => Self::File { path, problem },
+            cl_profile::Error::InvalidInput(message) => Self::InvalidInput(message),
         }
     }
 }

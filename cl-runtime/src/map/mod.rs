@@ -13,8 +13,8 @@ use indexmap::IndexMap;
 
 use crate::error::Error;
 use crate::info::{self, QueryInfo};
-use crate::text::Printable;
 use crate::types::Value;
+use cl_profile::text::Printable;
 
 /// An object that can list its properties. The macros implement it.
 pub trait Properties {

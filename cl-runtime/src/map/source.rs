@@ -3,7 +3,7 @@
 use super::{Entry, PropertyMap, Slot};
 use crate::error::{Error, Result, Status};
 use crate::query::{InfoSource, QueryInfo, Support};
-use crate::text::Printable;
+use cl_profile::text::Printable;
 
 impl PropertyMap {
     /// A query of the caller's own has only its name in a file, and may share its id with ours.

@@ -68,19 +68,14 @@ mod foreign;
 pub(crate) mod typed;
 
 pub(crate) use action::CommandInfo;
-pub use action::{CommandKind, Fingerprint};
+pub(crate) use cl_profile::{CommandKind, Fingerprint};
 pub(crate) use footprint::{Tally, Totals};
 pub(crate) use handle::{Borrowed, OwnedEvent};
 pub(crate) use order::TrackedEvent;
-#[cfg(all(feature = "cache", feature = "files"))]
-pub use program::each_header;
+#[cfg(feature = "files")]
+pub use program::for_tool;
 pub(crate) use public::*;
 pub(crate) use queue::{Observer, Watch, WeakQueue};
-#[cfg(feature = "files")]
-pub use {
-    kernel::{Numeric, Scalar},
-    program::{Word, plain_path, split_options},
-};
 
 /// What the crate's root exports.
 pub(crate) mod public {

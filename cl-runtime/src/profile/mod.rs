@@ -24,33 +24,12 @@
 //! the iterations of a benchmark.
 
 // Each module imports only from those above it.
-mod unit;
-
-mod statistics;
-
-mod settings;
-
-#[doc(hidden)]
-pub mod ledger;
-
-mod export;
-
 mod collection;
 
 pub mod instruments;
 
+#[cfg(feature = "files")]
+pub use cl_profile::Format;
+pub use cl_profile::{CommandKind, CommandStats, DeviceStats, Finding, HostStats, ProcessStats};
+pub use cl_profile::{Profile, Settings, Site, Span, TimeUnit, Timeline, Times, Variant};
 pub use collection::{Profiler, Recording, Scope, ScopePath, scope, scoped};
-#[cfg(feature = "files")]
-pub use export::Format;
-#[cfg(feature = "files")]
-#[doc(hidden)]
-pub use export::{Comparison, Table, write_comparison};
-pub use settings::Settings;
-pub use statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
-pub use statistics::{Finding, Site, Span, Timeline, Times, Variant};
-pub use unit::TimeUnit;
-#[cfg(feature = "files")]
-#[doc(hidden)]
-pub use unit::{shown_bytes, shown_time};
-
-pub use crate::object::CommandKind;

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{PlatformReport, Report};
-use crate::file_format::Format;
 use crate::{Entry, PropertyMap, Value};
+use cl_profile::file_format::Format;
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "a report: an object with \"format\", \"host\" and \"platforms\"")]
@@ -20,31 +20,6 @@ struct Saved<'a> {
     platforms: Cow<'a, [PlatformReport]>,
     #[serde(default)]
     problems: Cow<'a, [String]>,
-}
-
-#[cfg(feature = "files")]
-impl Report {
-    /// Reads a report that was saved as JSON, of up to 256 MiB.
-    ///
-    /// It also reads clinfo's text, `--raw` and `--json` output, from anywhere in a file of up to
-    /// 16 MiB. Those maps are [partial](PropertyMap::is_partial).
-    pub fn open(path: impl AsRef<std::path::Path>) -> crate::Result<Self> {
-        report_in(crate::files::Saved::open(path.as_ref())?)
-    }
-}
-
-/// The report that a file holds, whoever wrote it.
-#[cfg(feature = "files")]
-pub fn report_in(mut saved: crate::files::Saved) -> crate::Result<Report> {
-    let Some(dump) = saved.dump.take() else { return saved.parse(crate::files::Contents::Report) };
-    let platforms = dump.platforms.into_iter();
-    let platforms =
-        platforms.map(|it| PlatformReport { properties: it.properties, devices: it.devices });
-    Ok(Report {
-        host: PropertyMap::partial(),
-        platforms: platforms.collect(),
-        problems: dump.problems,
-    })
 }
 
 impl Serialize for Report {

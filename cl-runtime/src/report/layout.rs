@@ -7,8 +7,8 @@ use super::units::with_unit;
 use super::{PlatformReport, Report};
 use crate::info::{self, Unit};
 use crate::macro_support::Sections;
-use crate::text::Printable;
 use crate::{Device, Entry, PropertyMap, Value};
+use cl_profile::text::Printable;
 
 /// Values start in this column, unless their key is longer.
 const VALUE_COLUMN: usize = 52;

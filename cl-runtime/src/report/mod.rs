@@ -11,7 +11,7 @@ pub use self::host::host_facts;
 pub(crate) use self::names::board_name;
 pub use self::names::label;
 #[cfg(feature = "files")]
-pub use self::{file::report_in, layout::Layout, units::with_unit};
+pub use self::{layout::Layout, units::with_unit};
 use crate::error::INSTALL_A_DRIVER;
 use crate::{Platform, Properties, PropertyMap};
 

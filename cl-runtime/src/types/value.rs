@@ -3,7 +3,7 @@ use std::fmt;
 
 use super::identifiers::hex;
 use super::{Handle, Luid, PciAddress, Uuid, Version};
-use crate::text::Printable;
+use cl_profile::text::Printable;
 
 /// A property's value, whatever its type.
 ///

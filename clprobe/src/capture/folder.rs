@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cl_runtime::__tool::read_text;
+use cl_profile::files::read_text;
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Inside, Manifest, Sealed};

@@ -1,7 +1,8 @@
 //! What a capture holds.
 
 use anyhow::{Context, Result, bail, ensure};
-use cl_runtime::__tool::{parse_json, split_options};
+use cl_profile::files::parse_json;
+use cl_runtime::__tool::split_options;
 use serde::{Deserialize, Serialize};
 
 use super::{Argument, Inside};

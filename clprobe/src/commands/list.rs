@@ -2,7 +2,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use cl_runtime::__tool::{Align, table};
+use cl_profile::table::{Align, table};
 use cl_runtime::Value;
 use serde::Serialize;
 

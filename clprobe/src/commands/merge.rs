@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use cl_profile::{ProcessStats, Timeline};
 use cl_runtime::Profile;
-use cl_runtime::profile::{ProcessStats, Timeline};
 
 use super::outputs::Outputs;
 use crate::output;

@@ -6,9 +6,9 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use cl_runtime::__tool::check_writable;
+use cl_profile::Format;
+use cl_profile::files::check_writable;
 use cl_runtime::Profile;
-use cl_runtime::profile::Format;
 
 use crate::demangle;
 

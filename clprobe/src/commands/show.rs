@@ -2,9 +2,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use cl_runtime::__tool::{Contents, Saved, report_in};
-use cl_runtime::Profile;
-use cl_runtime::profile::{Format, TimeUnit};
+use cl_profile::{Format, TimeUnit};
+use cl_runtime::SavedFile;
 
 use super::info;
 use super::outputs::View;
@@ -38,22 +37,25 @@ pub struct Args {
 }
 
 pub fn run(Args { file, report, csv, html, timeline, unit, view }: Args) -> Result<ExitCode> {
-    let (saved, name) = (Saved::open(&file)?, file.display());
-    if saved.contents == Contents::Report {
-        let is_for_profile = csv || html || timeline || view.variants || view.all || unit.is_some();
-        ensure!(
-            !is_for_profile,
-            "{name} is a device report: --csv, --html, --timeline, --variants, --all and --unit are for a profile"
-        );
-        return info::print(report_in(saved)?, &report);
-    }
+    let name = file.display();
+    let mut profile = match SavedFile::open(&file)? {
+        SavedFile::Profile(profile) => *profile,
+        SavedFile::Report(saved) => {
+            let is_for_profile =
+                csv || html || timeline || view.variants || view.all || unit.is_some();
+            ensure!(
+                !is_for_profile,
+                "{name} is a device report: --csv, --html, --timeline, --variants, --all and --unit are for a profile"
+            );
+            return info::print(*saved, &report);
+        }
+    };
 
     let is_for_report = !report.patterns.is_empty() || report.device.words.is_some();
     ensure!(
         !is_for_report,
         "{name} is a profile: patterns and --device are for a report, and `> FILE` saves the output"
     );
-    let mut profile: Profile = saved.parse(Contents::Profile)?;
     profile.unit = unit.or(profile.unit);
     let asked = [
         (report.form.raw, Format::KeyValue),

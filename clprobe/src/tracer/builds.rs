@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cl_runtime::profile::ledger::{Fingerprint, Habit, ProgramStats, SiteId, Tallies};
+use cl_profile::ledger::{Fingerprint, Habit, ProgramStats, SiteId, Tallies};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::protocol::Function;

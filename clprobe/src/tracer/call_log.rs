@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cl_runtime::__tool::Printable;
+use cl_profile::text::Printable;
 use cl_runtime::info;
 
 use super::failures::status_name;

@@ -2,9 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl_runtime::profile::ledger::{
-    Activity, Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger,
-};
+use cl_profile::ledger::{Activity, Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
 
 use super::commands::Row;
 use super::objects::is_costly;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl_runtime::profile::CommandKind;
-use cl_runtime::profile::ledger::{
+use cl_profile::CommandKind;
+use cl_profile::ledger::{
     Bracket, Chosen, DeviceFacts, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps,
     Variant, Window,
 };

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use cl_profile::ledger::{Failure, Lists, NameSite, SiteId};
 use cl_runtime::Status;
-use cl_runtime::profile::ledger::{Failure, Lists, NameSite, SiteId};
 
 use super::protocol::records::NULL_POINTER;
 use super::protocol::{Function, Role};

@@ -44,7 +44,7 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use cl_runtime::profile::Settings;
+use cl_profile::Settings;
 
 use self::call_log::CallLog;
 pub use self::capture::{Attempt, Outcome, capture};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cl_runtime::profile::ledger::{Churned, LiveObjects, NameSite, SiteId};
+use cl_profile::ledger::{Churned, LiveObjects, NameSite, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use cl_profile::ledger::{self, Activity, HostCall, Interrupted, Ledger, SiteId};
+use cl_profile::{CommandKind, Settings};
 use cl_runtime::Status;
-use cl_runtime::profile::ledger::{self, Activity, HostCall, Interrupted, Ledger, SiteId};
-use cl_runtime::profile::{CommandKind, Settings};
 
 use super::builds::{Builds, Fingerprints};
 use super::call_log::{CallLog, Caller};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 
-use cl_runtime::profile::{Settings, Timeline};
+use cl_profile::{Settings, Timeline};
 
 use super::clock;
 use super::layer_folder::LayerFolder;

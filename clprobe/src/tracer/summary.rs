@@ -4,9 +4,9 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use cl_profile::Settings;
+use cl_profile::ledger::{Interrupted, Ledger, Process, ProgramStats};
 use cl_runtime::Profile;
-use cl_runtime::profile::Settings;
-use cl_runtime::profile::ledger::{Interrupted, Ledger, Process, ProgramStats};
 
 use super::process::Gathered;
 use super::protocol::rank;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use cl_profile::ledger::*;
 use cl_property_tests::programs::{clprobe, stdout_of};
 use cl_runtime::Profile;
-use cl_runtime::profile::ledger::*;
 use cl_runtime::profile::{CommandKind, Format, Settings};
 
 use crate::table::{Contender, compare};

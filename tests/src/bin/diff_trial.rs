@@ -53,7 +53,7 @@ fn run(rounds_when_large: u32, file: &Path) -> Result<()> {
         }
         queue.read(&words, &mut host).wait()?;
     }
-    profiler.finish()?.save(file, Format::Json)
+    Ok(profiler.finish()?.save(file, Format::Json)?)
 }
 
 /// All of the earlier side's runs come first, as in a job that builds one commit and then another.

@@ -4,11 +4,11 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::Command;
 use std::time::Duration;
 
+use cl_profile::ledger::Activity;
 use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::programs::built;
 use cl_property_tests::skip;
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
-use cl_runtime::profile::ledger::Activity;
 
 use crate::Ran;
 use crate::trace::on_basic;

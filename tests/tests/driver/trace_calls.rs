@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cl_runtime::profile::ledger::Activity;
+use cl_profile::ledger::Activity;
 
 use crate::faults::*;
 use crate::trace::on_each_device_without;

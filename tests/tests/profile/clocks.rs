@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use cl_profile::ledger::{Bracket, Chosen, Record, Window};
 use cl_runtime::Profile;
 use cl_runtime::profile::CommandKind;
-use cl_runtime::profile::ledger::{Bracket, Chosen, Record, Window};
 use fastrand::Rng;
 
 use crate::{Run, complete};

@@ -1,5 +1,5 @@
+use cl_profile::ledger::Process;
 use cl_runtime::Profile;
-use cl_runtime::profile::ledger::Process;
 use cl_runtime::profile::{CommandKind, Format, Settings, TimeUnit};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 use std::fs;
 
+use cl_profile::files::write_whole;
 use cl_property_tests::programs::as_people_save_it;
-use cl_runtime::__tool::write_whole;
 use cl_runtime::profile::Format;
 use cl_runtime::{Profile, Report};
 

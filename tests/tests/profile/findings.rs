@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use cl_profile::ledger::*;
 use cl_runtime::Profile;
-use cl_runtime::profile::ledger::*;
 use cl_runtime::profile::{CommandKind, Finding, Settings, Site};
 
 const SECOND: u64 = 1_000_000_000;

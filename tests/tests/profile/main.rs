@@ -10,10 +10,10 @@ mod page;
 mod settings;
 mod statistics;
 
-use cl_runtime::Profile;
-use cl_runtime::profile::ledger::{
+use cl_profile::ledger::{
     Bracket, Chosen, Ledger, Outcome, Process, QueueId, Record, Stamps, Window,
 };
+use cl_runtime::Profile;
 use cl_runtime::profile::{CommandKind, Settings};
 
 /// Markup, a formula, a terminal escape and each format's own delimiters.

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use cl_runtime::profile::ledger::{Outcome, Process};
+use cl_profile::ledger::{Outcome, Process};
 use cl_runtime::profile::{CommandKind, Settings};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -5,10 +5,10 @@ mod kind;
 
 use std::cell::Cell;
 
+use cl_profile::CommandKind;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, cl_map_flags};
 
 pub(crate) use self::kind::{CommandInfo, HasFingerprint, LaunchInfo};
-pub use self::kind::{CommandKind, Fingerprint};
 use crate::ffi::Raw;
 
 /// Smaller transfers gain little from pinned memory.

@@ -7,7 +7,8 @@ use crate::info::QueryInfo;
 use crate::object::Shown;
 use crate::query::Support;
 use crate::types::ExecutionStatus;
-use crate::{InfoSource, cl_properties, cl_property, kind, timing};
+use crate::{InfoSource, cl_properties, cl_property, kind};
+use cl_profile::timing;
 
 /// When a completed command passed each stage, in nanoseconds on the device's clock.
 ///

@@ -47,7 +47,7 @@ pub use self::{
     plain_path::plain_path,
     words::{Word, split_options},
 };
-use super::action::{Fingerprint, HasFingerprint};
+use super::action::HasFingerprint;
 use super::handle::Owned;
 use super::order::Reference;
 use super::{Context, Shown};
@@ -56,6 +56,7 @@ use crate::info::{self, QueryInfo};
 use crate::query::Support;
 use crate::types::Handle;
 use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
+use cl_profile::Fingerprint;
 
 /// Kernels, built for every device of a context. Clones refer to the same program.
 ///
@@ -208,4 +209,13 @@ impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Program").field("kernels", &Shown(self.kernel_names())).finish()
     }
+}
+
+/// What `clprobe` takes from here until `cl-source` has it.
+#[cfg(feature = "files")]
+pub mod for_tool {
+    #[cfg(feature = "cache")]
+    pub use super::each_header;
+    pub use super::{Word, plain_path, split_options};
+    pub use crate::object::kernel::{Numeric, Scalar};
 }

@@ -7,7 +7,7 @@ use super::Program;
 use crate::Result;
 use crate::fault::Fault;
 use crate::object::Context;
-use crate::text::Printable;
+use cl_profile::text::Printable;
 
 /// A source and its named headers, as the driver gets them.
 pub(super) struct GivenFiles<'a> {

@@ -13,7 +13,7 @@ use super::type_name::Meanings;
 use super::unit::Units;
 use crate::error::{Error, Result};
 use crate::object::{Context, Device};
-use crate::text::Printable;
+use cl_profile::text::Printable;
 
 /// The number changes whenever earlier bytes would no longer be read rightly.
 const MARK: &[u8] = b"cl-runtime program 1\n";

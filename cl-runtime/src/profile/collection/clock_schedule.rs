@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::profile::ledger::HostNs;
+use cl_profile::ledger::HostNs;
 
 /// Clocks drift by at most 500 ns in this time.
 const READING_INTERVAL: HostNs = 1_000_000;
@@ -22,19 +22,16 @@ pub(super) struct LastReading {
 }
 
 impl ClockSchedule {
-    #[inline]
     pub fn is_due(&self) -> bool {
         let left = self.countdown.load(Ordering::Relaxed);
         self.countdown.store(left.saturating_sub(1), Ordering::Relaxed);
         left == 0
     }
 
-    #[inline]
     pub fn make_due(&self) {
         self.countdown.store(0, Ordering::Relaxed);
     }
 
-    #[inline]
     pub fn note_reading(&self, last: &mut LastReading, at: HostNs) {
         let is_recent = at - last.at < READING_INTERVAL;
         *last = LastReading {

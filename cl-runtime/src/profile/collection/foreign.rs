@@ -9,9 +9,9 @@ use super::{Profiler, host};
 use crate::error::{Error, Result};
 use crate::ffi::Raw;
 use crate::object::{Borrowed, CommandInfo, CommandKind, OwnedEvent};
-use crate::profile::ledger::{Bracket, HostNs, Window};
-use crate::types::QueueProperties;
+use crate::types::{CommandType, QueueProperties};
 use crate::{Query, RawHandle, info, kind};
+use cl_profile::ledger::{Bracket, HostNs, Window};
 
 /// Other bindings' queues are first checked for being idle when there are this many.
 const FIRST_PRUNING: usize = 64;
@@ -21,7 +21,6 @@ const LONGEST_DELAY_NS: HostNs = 60_000_000_000;
 
 impl Sources {
     /// We are not told when such a queue goes, so the idle ones are forgotten.
-    #[inline]
     fn prune_foreign(&mut self) {
         if self.foreign.len() >= FIRST_PRUNING.max(2 * self.foreign_left_by_last_pruning) {
             self.foreign.retain(|_, log| Arc::strong_count(log) > 1 || !log.close_if_empty());
@@ -54,7 +53,7 @@ impl Profiler {
             return Err(Error::InvalidInput("the event is not a command of this queue".into()));
         }
         let log = self.foreign_log(queue)?;
-        let kind = CommandKind::of(info::CL_EVENT_COMMAND_TYPE::read(event)?);
+        let kind = kind_of(info::CL_EVENT_COMMAND_TYPE::read(event)?);
         if self.recorder.wants(kind) {
             let command = CommandInfo { kind, name, size: 0, launch: None, is_pageable: false };
             // SAFETY: `RawHandle` vouches for the event.
@@ -76,7 +75,6 @@ impl Profiler {
     ///
     /// # Safety
     /// Both are alive, and come from the loader that this crate [uses](RawHandle#safety).
-    #[inline]
     pub unsafe fn record_raw_event(
         &self,
         name: &str,
@@ -105,5 +103,24 @@ impl Profiler {
             sources.foreign.insert(key, log);
         }
         Ok(Arc::clone(&sources.foreign[&key]))
+    }
+}
+
+/// The kind of an event's command, by its `CL_EVENT_COMMAND_TYPE`.
+fn kind_of(command: CommandType) -> CommandKind {
+    use CommandType as T;
+    match command {
+        T::NDRANGE_KERNEL | T::TASK | T::NATIVE_KERNEL | T::COMMAND_BUFFER_KHR => {
+            CommandKind::Kernel
+        }
+        T::READ_BUFFER | T::READ_BUFFER_RECT | T::READ_IMAGE => CommandKind::Read,
+        T::WRITE_BUFFER | T::WRITE_BUFFER_RECT | T::WRITE_IMAGE => CommandKind::Write,
+        T::COPY_BUFFER | T::COPY_BUFFER_RECT | T::COPY_IMAGE | T::SVM_MEMCPY => CommandKind::Copy,
+        T::COPY_IMAGE_TO_BUFFER | T::COPY_BUFFER_TO_IMAGE => CommandKind::Copy,
+        T::MIGRATE_MEM_OBJECTS | T::SVM_MIGRATE_MEM => CommandKind::Copy,
+        T::FILL_BUFFER | T::FILL_IMAGE | T::SVM_MEMFILL => CommandKind::Fill,
+        T::MAP_BUFFER | T::MAP_IMAGE | T::SVM_MAP => CommandKind::Map,
+        T::UNMAP_MEM_OBJECT | T::SVM_UNMAP => CommandKind::Unmap,
+        _ => CommandKind::Sync,
     }
 }

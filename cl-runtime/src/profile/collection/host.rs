@@ -5,17 +5,15 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Instant, SystemTime};
 
-use crate::profile::ledger::{HostNs, Process, Window};
+use cl_profile::ledger::{HostNs, Process, Window};
 
 /// All profilers and instruments of a process count from one moment.
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
-#[inline]
 pub fn at(instant: Instant) -> HostNs {
     instant.saturating_duration_since(*EPOCH).as_nanos() as HostNs
 }
 
-#[inline]
 pub fn now() -> HostNs {
     EPOCH.elapsed().as_nanos() as HostNs
 }
@@ -23,14 +21,12 @@ pub fn now() -> HostNs {
 thread_local!(static BEFORE_LAST_ENQUEUE: Cell<HostNs> = const { Cell::new(Window::OPEN.from) });
 
 /// A reading that is no later than this thread's last enqueue. That one's own is `before`, if it has one.
-#[inline]
 pub fn before_enqueue(before: Option<HostNs>) -> HostNs {
     before.inspect(|before| BEFORE_LAST_ENQUEUE.set(*before));
     BEFORE_LAST_ENQUEUE.get()
 }
 
 /// How often this thread has turned to another queue, now that it uses this one.
-#[inline]
 pub fn queue_switches(queue: usize) -> u32 {
     thread_local!(static LAST: Cell<(usize, u32)> = const { Cell::new((0, 0)) });
     let (last, switches) = LAST.get();
@@ -40,14 +36,12 @@ pub fn queue_switches(queue: usize) -> u32 {
 }
 
 /// Threads are numbered from 1, as they are first seen.
-#[inline]
 pub fn thread() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
     thread_local!(static NUMBER: u32 = NEXT.fetch_add(1, Ordering::Relaxed));
     NUMBER.with(|number| *number)
 }
 
-#[inline]
 pub fn process() -> Process {
     let program = std::env::current_exe().unwrap_or_default();
     let time_of_day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();

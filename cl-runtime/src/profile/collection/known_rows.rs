@@ -7,8 +7,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::with_current_scope;
 use crate::object::{CommandInfo, CommandKind};
-use crate::profile::ledger::{Ledger, QueueId, RowId, Variant};
 use crate::sync::Mutex;
+use cl_profile::ledger::{Ledger, QueueId, RowId, Variant};
 
 /// The most rows that are remembered. The ledger has its own limit.
 const MAX_KNOWN_ROWS: usize = 1 << 14;
@@ -43,7 +43,6 @@ impl Shape {
     }
 
     /// `None` for a command that has no variants.
-    #[inline]
     fn of(command: &CommandInfo<'_>) -> Option<Self> {
         let padded =
             |sizes: &[usize]| std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(0));
@@ -61,7 +60,6 @@ impl Shape {
     }
 }
 
-#[inline]
 fn variant_of(command: &CommandInfo<'_>) -> Variant {
     let Some(launch) = command.launch else { return Variant::transfer(command.size as u64) };
     let wide = |sizes: &[usize]| Vec::from_iter(sizes.iter().map(|size| *size as u64));
@@ -73,7 +71,6 @@ fn variant_of(command: &CommandInfo<'_>) -> Variant {
 }
 
 impl KnownRow {
-    #[inline]
     fn find(&mut self, shape: Option<Shape>) -> Option<RowId> {
         let Some(shape) = shape else { return Some(self.plain) };
         let index = self.variants.iter().position(|(known, _)| known.is(&shape))?;
@@ -86,7 +83,6 @@ impl KnownRow {
 
 impl KnownRows {
     /// Whether the command would be the first of its variant here.
-    #[inline]
     pub fn is_new(&mut self, command: &CommandInfo<'_>) -> bool {
         with_current_scope(|scope| {
             let row = self.0.get_mut(&RowName(scope, command.kind, command.name));
@@ -95,7 +91,6 @@ impl KnownRows {
     }
 
     /// Where the command counts, and whether it was new.
-    #[inline]
     pub fn find(
         &mut self,
         command: &CommandInfo<'_>,
@@ -112,7 +107,6 @@ impl KnownRows {
     }
 
     #[cold]
-    #[inline]
     fn add(
         &mut self,
         scope: &str,
@@ -144,14 +138,12 @@ impl KnownRows {
 struct RowName<'a>(&'a str, CommandKind, &'a str);
 
 impl Hash for RowName<'_> {
-    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.0, self.1, self.2).hash(state);
     }
 }
 
 impl Equivalent<(String, CommandKind, String)> for RowName<'_> {
-    #[inline]
     fn equivalent(&self, (scope, kind, name): &(String, CommandKind, String)) -> bool {
         // An empty string's address is not readable, which makes some `memcmp`s very slow.
         let is_same = |ours: &str, theirs: &str| {

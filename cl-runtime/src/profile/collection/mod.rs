@@ -6,7 +6,6 @@ pub(super) mod host;
 mod known_rows;
 mod profiler;
 mod queue_log;
-mod random_draw;
 mod recorder;
 mod scope;
 

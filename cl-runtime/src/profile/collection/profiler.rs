@@ -7,11 +7,11 @@ use super::queue_log::QueueLog;
 use super::recorder::Recorder;
 use crate::error::{Error, Result};
 use crate::object::{Queue, WeakQueue};
-use crate::profile::ledger::{DeviceFacts, DeviceId, Ledger, Process};
 use crate::profile::{Profile, Settings};
 use crate::sync::{Mutex, Rank};
 use crate::types::DeviceType;
 use crate::{Query, RawHandle, info, kind};
+use cl_profile::ledger::{DeviceFacts, DeviceId, Ledger, Process};
 
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
 /// Threads may share it. The [module](crate::profile) has an example.
@@ -41,13 +41,11 @@ struct Attached {
 
 impl Profiler {
     /// A profiler with the default settings, which is recording.
-    #[inline]
     pub fn new() -> Self {
         Self::with_settings(Settings::default())
     }
 
     /// A profiler that records as `settings` say.
-    #[inline]
     pub fn with_settings(settings: Settings) -> Self {
         Self {
             recorder: Recorder::new(settings),
@@ -73,7 +71,7 @@ impl Profiler {
             (named, _) => named.unwrap_or_default(),
         };
         let output = output.as_ref();
-        crate::files::check_writable(output)?;
+        cl_profile::files::check_writable(output)?;
         let mut profiler = Self::with_settings(settings);
         // The program may change its folder before it ends.
         profiler.output = Some((std::path::absolute(output).unwrap_or(output.to_owned()), format));
@@ -81,7 +79,6 @@ impl Profiler {
     }
 
     /// Records the queue's commands from now on. The queue must have profiling.
-    #[inline]
     pub fn attach(&self, queue: &Queue) -> Result<()> {
         if !queue.is_profiling() {
             let cure = "create it with `Queue::with_profiling`";
@@ -125,7 +122,6 @@ impl Profiler {
     }
 
     /// Leaves the queue as it was. Its commands so far stay in the profile.
-    #[inline]
     pub fn detach(&self, queue: &Queue) {
         let sources = self.sources.lock();
         for attached in sources.queues.iter().filter(|attached| attached.queue.is(queue)) {
@@ -135,13 +131,11 @@ impl Profiler {
     }
 
     /// Records until [`stop`](Self::stop). Calls do not nest.
-    #[inline]
     pub fn start(&self) {
         self.recorder.start();
     }
 
     /// Stops recording, except while a [`recording`](Self::recording) guard lives.
-    #[inline]
     pub fn stop(&self) {
         self.recorder.stop();
     }
@@ -154,7 +148,6 @@ impl Profiler {
     }
 
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
-    #[inline]
     pub fn snapshot(&self) -> Profile {
         let sources = self.sources.lock();
         for log in
@@ -169,12 +162,10 @@ impl Profiler {
     ///
     /// It does not wait for commands that a [`UserEvent`](crate::UserEvent) holds. It fails only
     /// if the output of `initialize` cannot be written.
-    #[inline]
     pub fn finish(mut self) -> Result<Profile> {
         self.conclude()
     }
 
-    #[inline]
     fn conclude(&mut self) -> Result<Profile> {
         for Attached { queue, log } in self.detach_all() {
             log.wait(|event| queue.wait_unless_held(event));
@@ -196,7 +187,6 @@ impl Profiler {
         Ok(profile)
     }
 
-    #[inline]
     fn detach_all(&mut self) -> Vec<Attached> {
         let queues = std::mem::take(&mut self.sources.lock().queues);
         for Attached { queue, log, .. } in &queues {
@@ -207,14 +197,12 @@ impl Profiler {
 }
 
 impl Default for Profiler {
-    #[inline]
     fn default() -> Self {
         Self::new()
     }
 }
 
 impl Drop for Profiler {
-    #[inline]
     fn drop(&mut self) {
         #[cfg(feature = "files")]
         if self.output.is_some()
@@ -229,7 +217,6 @@ impl Drop for Profiler {
 }
 
 impl fmt::Debug for Profiler {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Profiler")
             .field("settings", &self.recorder.settings)
@@ -244,7 +231,6 @@ impl fmt::Debug for Profiler {
 pub struct Recording<'a>(&'a Profiler);
 
 impl Drop for Recording<'_> {
-    #[inline]
     fn drop(&mut self) {
         self.0.recorder.remove_guard();
     }

@@ -6,17 +6,17 @@ use std::time::Instant;
 use super::clock_schedule::{ClockSchedule, LastReading};
 use super::host;
 use super::known_rows::KnownRows;
-use super::random_draw::RandomDraw;
 use super::recorder::Recorder;
-use crate::ending::{CommandEvent, Stamp};
 use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
-use crate::profile::ledger::{
-    Bracket, Chosen, Enqueue, HabitWatch, HostCall, HostNs, Outcome, QueueId, Record, RowId,
-    Tallies, Window,
-};
 use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
 use crate::{Query, info};
+use cl_profile::ending::{CommandEvent, Stamp};
+use cl_profile::ledger::{
+    Bracket, Chosen, Enqueue, HabitWatch, HostCall, HostNs, Outcome, QueueId, Record, RowId,
+    Tallies, Window,
+};
+use cl_profile::random_draw::RandomDraw;
 
 /// Events are looked at after a wait, if this many have come since the last look. NVIDIA gives
 /// timestamps eight times as fast while a queue is idle.
@@ -57,7 +57,6 @@ struct Count {
 }
 
 impl Observer for QueueLog {
-    #[inline]
     fn before(&self, command: &CommandInfo<'_>) -> Option<Watch> {
         if !self.recorder.wants(command.kind) {
             return self.pass_over(command);
@@ -67,7 +66,6 @@ impl Observer for QueueLog {
         Some(Watch { wants_event, began })
     }
 
-    #[inline]
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, event: Option<TrackedEvent>) {
         match watch.began {
             None => self.add(command, None, host::before_enqueue(None), event),
@@ -78,7 +76,6 @@ impl Observer for QueueLog {
         }
     }
 
-    #[inline]
     fn waited(&self, began: Instant) {
         let wait = HostCall { began: host::at(began), returned: host::now() };
         let state = &mut *self.state.lock();
@@ -94,7 +91,6 @@ impl Observer for QueueLog {
 }
 
 impl QueueLog {
-    #[inline]
     pub fn new(recorder: &Arc<Recorder>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
         let state = Mutex::new(
             Rank::QueueLog,
@@ -116,7 +112,6 @@ impl QueueLog {
     }
 
     /// A command that is not recorded may still be the reason for a wait.
-    #[inline]
     fn pass_over(&self, command: &CommandInfo<'_>) -> Option<Watch> {
         if command.kind != CommandKind::Sync && self.recorder.is_recording() {
             self.state.lock().habits.interrupt();
@@ -124,13 +119,11 @@ impl QueueLog {
         None
     }
 
-    #[inline]
     fn is_sampled(&self, command: &CommandInfo<'_>) -> bool {
         self.recorder.settings.sample > 1 && command.kind == CommandKind::Kernel
     }
 
     /// A variant's first launch is always timed, or a kernel that runs once would have no time.
-    #[inline]
     pub fn is_to_be_timed(&self, command: &CommandInfo<'_>) -> bool {
         !self.is_sampled(command) || {
             let state = &mut *self.state.lock();
@@ -139,7 +132,6 @@ impl QueueLog {
     }
 
     /// If the last command has ended, notes the time for it and for those that were before it.
-    #[inline]
     fn note_ends(&self, pending: &mut [(TrackedEvent, Record)]) {
         let is_unseen = |record: &Record| record.window.until == Window::OPEN.until;
         let Some((last, record)) = pending.last().filter(|(_, record)| is_unseen(record)) else {
@@ -159,7 +151,6 @@ impl QueueLog {
     }
 
     /// Counts a command that was enqueued no earlier than `from`, and times it if it has an event.
-    #[inline]
     pub fn add(
         &self,
         command: &CommandInfo<'_>,
@@ -218,7 +209,6 @@ impl QueueLog {
     }
 
     /// Moves every command that has ended to the ledger. Says whether none is left.
-    #[inline]
     pub fn collect(&self) -> bool {
         let state = &mut *self.state.lock();
         let count = state.pending.len();
@@ -229,7 +219,6 @@ impl QueueLog {
 
     /// For a queue that gets no more commands: collects, and gives its place in the ledger up if
     /// nothing is left. Says whether it did.
-    #[inline]
     pub fn close_if_empty(&self) -> bool {
         let is_empty = self.collect();
         if is_empty {
@@ -262,7 +251,6 @@ impl QueueLog {
         self.enter_in_ledger(state);
     }
 
-    #[inline]
     fn enter_in_ledger(&self, state: &mut State) {
         let State { counts, pending, ended, tallies, .. } = state;
         // Looking again only after as many more keeps the cost of a launch constant, however far the
@@ -284,7 +272,6 @@ impl QueueLog {
 }
 
 /// Looks at the first `count`.
-#[inline]
 fn take_ended(pending: &mut Vec<(TrackedEvent, Record)>, count: usize, ended: &mut Vec<Record>) {
     let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
         event.outcome().map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
@@ -294,7 +281,6 @@ fn take_ended(pending: &mut Vec<(TrackedEvent, Record)>, count: usize, ended: &m
 
 /// The same without asking for a status, up to the first whose timestamps show no run. Says how many
 /// it took.
-#[inline]
 fn take_while_timed(
     pending: &mut Vec<(TrackedEvent, Record)>,
     count: usize,
@@ -309,7 +295,6 @@ fn take_while_timed(
 }
 
 impl CommandEvent for TrackedEvent {
-    #[inline]
     fn raw_status(&self) -> Option<i32> {
         self.status().ok().map(ExecutionStatus::code)
     }
@@ -323,7 +308,6 @@ impl CommandEvent for TrackedEvent {
         }
     }
 
-    #[inline]
     fn wait_once(&self) -> Option<()> {
         self.handle().wait_once().ok()
     }

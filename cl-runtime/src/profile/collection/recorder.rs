@@ -2,9 +2,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::host;
-use crate::profile::ledger::Ledger;
 use crate::profile::{CommandKind, Settings};
 use crate::sync::{Mutex, Rank, RwLock};
+use cl_profile::ledger::Ledger;
 
 /// Scopes belong to no profiler, so they report to all of these.
 static RECORDERS: RwLock<Vec<Weak<Recorder>>> = RwLock::new(Rank::Recorders, Vec::new());
@@ -24,7 +24,6 @@ const STARTED: usize = 1;
 const GUARD: usize = 2;
 
 impl Recorder {
-    #[inline]
     pub fn new(settings: Settings) -> Arc<Self> {
         let recorder = Arc::new(Self {
             ledger: Mutex::new(Rank::Ledger, Ledger::new(settings.clone(), host::process())),
@@ -42,22 +41,18 @@ impl Recorder {
         RECORDERS.read().iter().filter_map(Weak::upgrade).for_each(visit);
     }
 
-    #[inline]
     pub fn is_recording(&self) -> bool {
         self.switch.load(Ordering::Relaxed) != 0
     }
 
-    #[inline]
     pub fn wants(&self, kind: CommandKind) -> bool {
         self.kinds & 1 << kind as u32 != 0 && self.is_recording()
     }
 
-    #[inline]
     pub fn start(&self) {
         self.switch.fetch_or(STARTED, Ordering::Relaxed);
     }
 
-    #[inline]
     pub fn stop(&self) {
         self.switch.fetch_and(!STARTED, Ordering::Relaxed);
     }

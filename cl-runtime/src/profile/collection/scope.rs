@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::host;
 use super::recorder::Recorder;
-use crate::profile::ledger::HostNs;
+use cl_profile::ledger::HostNs;
 
 thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes::NONE) });
 
@@ -25,7 +25,6 @@ impl OpenScopes {
 /// Every profiler and instrument sees the scope, so a library can mark its work without knowing of
 /// them. A profiler that is recording when the scope ends also keeps its time on the host. Each
 /// thread has its own scopes: [`scoped`] is for a future, and [`ScopePath`] for another thread.
-#[inline]
 pub fn scope(name: &str) -> Scope {
     ScopePath::nested(name).open(Some(host::now()))
 }
@@ -65,7 +64,6 @@ pub struct ScopePath(Option<Arc<str>>);
 
 impl ScopePath {
     /// That of this thread's innermost scope, or of none.
-    #[inline]
     pub fn current() -> Self {
         let innermost = OPEN.try_with(|open| Some(open.borrow().stack.last()?.1.clone()));
         innermost.ok().flatten().unwrap_or(Self(None))
@@ -73,12 +71,10 @@ impl ScopePath {
 
     /// Files this thread's commands under the path until the guard is dropped. That adds no time on
     /// the host, which the scope itself keeps.
-    #[inline]
     pub fn enter(&self) -> Scope {
         self.clone().open(None)
     }
 
-    #[inline]
     fn nested(name: &str) -> Self {
         Self(Some(match Self::current().0 {
             Some(outer) => [&outer, "/", name].concat().into(),
@@ -90,7 +86,6 @@ impl ScopePath {
         self.0.as_deref().unwrap_or("")
     }
 
-    #[inline]
     fn open(self, start: Option<HostNs>) -> Scope {
         let id = OPEN.try_with(|open| {
             let OpenScopes { stack, next_id } = &mut *open.borrow_mut();
@@ -101,7 +96,6 @@ impl ScopePath {
         Scope { id: id.unwrap_or(0), start, not_send: PhantomData }
     }
 
-    #[inline]
     fn record(&self, start: HostNs) {
         let end = host::now();
         Recorder::each(|recorder| {
@@ -123,7 +117,6 @@ pub struct Scope {
 }
 
 impl Drop for Scope {
-    #[inline]
     fn drop(&mut self) {
         let closed = OPEN.try_with(|open| {
             let stack = &mut open.borrow_mut().stack;
@@ -138,7 +131,6 @@ impl Drop for Scope {
 }
 
 /// Calls `visit` with this thread's path, which is empty outside any scope.
-#[inline]
 pub fn with_current_scope<R>(mut visit: impl FnMut(&str) -> R) -> R {
     let visited = OPEN
         .try_with(|open| visit(open.borrow().stack.last().map_or("", |(_, path)| path.as_str())));

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use super::reading::{Interval, scoped};
 use super::{Instrument, Measurement, Reading};
 use crate::error::Result;
@@ -29,7 +31,6 @@ impl Instrument for DeviceTimer {
         "device timer"
     }
 
-    #[inline]
     fn start(&mut self) -> Result<()> {
         let profiler = Profiler::with_settings(Settings::default().timeline(usize::MAX));
         self.queues.iter().try_for_each(|queue| profiler.attach(queue))?;
@@ -37,13 +38,11 @@ impl Instrument for DeviceTimer {
         Ok(())
     }
 
-    #[inline]
     fn stop(&mut self) -> Result<()> {
         self.last = self.running.take().map(Profiler::finish).transpose()?.unwrap_or_default();
         Ok(())
     }
 
-    #[inline]
     fn measurements(&self) -> Vec<Measurement> {
         let mut measurements = self.reading.of(&commands(&self.last.timeline));
         for row in self.last.commands.iter().filter(|row| row.times.timed < row.count) {
@@ -58,17 +57,15 @@ impl Instrument for DeviceTimer {
     }
 }
 
-#[inline]
 fn commands(timeline: &Timeline) -> Vec<Interval> {
-    let mut intervals = Vec::new();
-    for entry in &timeline.entries {
-        let label = &timeline.labels[entry.label as usize];
-        if label.kind.is_some() {
-            let (start, end) =
-                (entry.start_ns, entry.start_ns.saturating_add_unsigned(entry.duration_ns));
-            intervals.push(Interval { name: scoped(&label.scope, &label.name), start, end });
-        }
-    }
+    let origin_ns = timeline.origin_ns();
+    let on_host_clock = |time: Duration| origin_ns.saturating_add(time.as_nanos() as i64);
+    let commands = timeline.spans().filter(|span| span.kind.is_some());
+    let mut intervals = Vec::from_iter(commands.map(|span| Interval {
+        name: scoped(span.scope, span.name),
+        start: on_host_clock(span.start),
+        end: on_host_clock(span.start + span.duration),
+    }));
     intervals.sort_by_key(|interval| interval.start);
     intervals
 }

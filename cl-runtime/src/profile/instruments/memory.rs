@@ -15,7 +15,6 @@ pub struct BufferMemory {
 
 impl BufferMemory {
     /// An instrument for `context`.
-    #[inline]
     pub fn new(context: &Context) -> Self {
         Self { context: context.clone(), running: None, last: Totals::default() }
     }
@@ -26,19 +25,16 @@ impl Instrument for BufferMemory {
         "buffer memory"
     }
 
-    #[inline]
     fn start(&mut self) -> Result<()> {
         self.running = Some(self.context.begin_tally());
         Ok(())
     }
 
-    #[inline]
     fn stop(&mut self) -> Result<()> {
         self.last = self.running.take().map(|tally| tally.totals()).unwrap_or_default();
         Ok(())
     }
 
-    #[inline]
     fn measurements(&self) -> Vec<Measurement> {
         let Totals { objects_created, bytes_allocated, peak_bytes, bytes_in_use } = self.last;
         vec![

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Measurement;
 use crate::profile::TimeUnit;
-use crate::profile::ledger::HostNs;
+use cl_profile::ledger::HostNs;
 
 /// What a timer gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,13 +26,11 @@ pub(super) struct Interval {
 }
 
 /// Such as `solve/step/saxpy`.
-#[inline]
 pub(super) fn scoped(scope: &str, name: &str) -> String {
     if scope.is_empty() { name.to_owned() } else { format!("{scope}/{name}") }
 }
 
 impl Reading {
-    #[inline]
     pub(super) fn of(self, intervals: &[Interval]) -> Vec<Measurement> {
         let (Self::Durations(unit) | Self::Timestamps(unit)) = self;
         let measured = |name: String, ns: HostNs| {

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::{Instrument, Measurement};
 use crate::error::{Error, Result};
-use crate::table::{Align, table};
+use cl_profile::table::{Align, table};
 
 /// Runs a test under instruments: by default one iteration to warm up, and then ten.
 ///
@@ -57,7 +57,6 @@ type Hook<'a> = fn(&mut (dyn Instrument + 'a)) -> Result<()>;
 
 impl<'a> Runner<'a> {
     /// A runner without instruments.
-    #[inline]
     pub fn new() -> Self {
         Self { instruments: Vec::new(), warm_up: 1, iterations: 10 }
     }
@@ -114,7 +113,6 @@ impl<'a> Runner<'a> {
         closing.fold(outcome, |outcome, closed| outcome.and(closed.map_err(E::from)))
     }
 
-    #[inline]
     fn take_measurements(&self, samples: &mut Samples) {
         for (position, instrument) in self.instruments.iter().enumerate() {
             for Measurement { name, value, unit } in instrument.measurements() {
@@ -125,14 +123,12 @@ impl<'a> Runner<'a> {
 }
 
 impl Default for Runner<'_> {
-    #[inline]
     fn default() -> Self {
         Self::new()
     }
 }
 
 impl fmt::Debug for Runner<'_> {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Runner")
             .field("instruments", &self.instruments.iter().map(|one| one.id()).collect::<Vec<_>>())
@@ -144,7 +140,6 @@ impl fmt::Debug for Runner<'_> {
 
 impl Summary {
     /// There is at least one value.
-    #[inline]
     fn new(instrument: String, name: String, unit: Cow<'static, str>, values: Vec<f64>) -> Self {
         let mut sorted = values.clone();
         sorted.sort_by(f64::total_cmp);
@@ -169,7 +164,6 @@ impl Summary {
 
 impl Results {
     /// The summary of one instrument's measurement.
-    #[inline]
     pub fn get(&self, instrument: &str, name: &str) -> Option<&Summary> {
         self.summaries
             .iter()
@@ -178,7 +172,6 @@ impl Results {
 }
 
 impl fmt::Display for Results {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let texts = ["instrument", "measurement", "unit"].map(|heading| (heading, Align::Left));
         let numbers =

@@ -26,19 +26,16 @@ impl SchedulerTimer {
         Self { queues: queues.into_iter().cloned().collect(), reading, log }
     }
 
-    #[inline]
     fn detach(&self) {
         self.queues.iter().for_each(|queue| queue.remove_observer(&*self.log));
     }
 }
 
 impl Observer for Log {
-    #[inline]
     fn before(&self, _: &CommandInfo<'_>) -> Option<Watch> {
         Some(Watch { wants_event: false, began: Some(Instant::now()) })
     }
 
-    #[inline]
     fn after(&self, command: &CommandInfo<'_>, watch: Watch, _: Option<TrackedEvent>) {
         let end = host::now();
         let name = with_current_scope(|scope| scoped(scope, command.name));
@@ -51,7 +48,6 @@ impl Instrument for SchedulerTimer {
         "scheduler timer"
     }
 
-    #[inline]
     fn start(&mut self) -> Result<()> {
         // The clock's epoch must come before the first reading.
         host::now();
@@ -60,20 +56,17 @@ impl Instrument for SchedulerTimer {
         Ok(())
     }
 
-    #[inline]
     fn stop(&mut self) -> Result<()> {
         self.detach();
         Ok(())
     }
 
-    #[inline]
     fn measurements(&self) -> Vec<Measurement> {
         self.reading.of(&self.log.0.lock())
     }
 }
 
 impl Drop for SchedulerTimer {
-    #[inline]
     fn drop(&mut self) {
         self.detach();
     }

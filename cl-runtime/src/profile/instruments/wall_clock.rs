@@ -12,7 +12,6 @@ pub struct WallClock {
 
 impl WallClock {
     /// Its one measurement is named `iteration`.
-    #[inline]
     pub fn new(reading: Reading) -> Self {
         Self { reading, iteration: Interval { name: "iteration".to_owned(), start: 0, end: 0 } }
     }
@@ -23,19 +22,16 @@ impl Instrument for WallClock {
         "wall clock"
     }
 
-    #[inline]
     fn start(&mut self) -> Result<()> {
         self.iteration.start = host::now();
         Ok(())
     }
 
-    #[inline]
     fn stop(&mut self) -> Result<()> {
         self.iteration.end = host::now();
         Ok(())
     }
 
-    #[inline]
     fn measurements(&self) -> Vec<Measurement> {
         self.reading.of(std::slice::from_ref(&self.iteration))
     }

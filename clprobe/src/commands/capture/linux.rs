@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cl_runtime::__tool::{Align, shown_bytes, table};
+use cl_profile::shown_bytes;
+use cl_profile::table::{Align, table};
 
 use super::Args;
 use crate::capture::{Code, Manifest};

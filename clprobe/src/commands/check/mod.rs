@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use cl_runtime::__tool::Printable;
+use cl_profile::text::Printable;
 use serde::Serialize;
 
 use self::requirement::{Requirement, Shortfall};

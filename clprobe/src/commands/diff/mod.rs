@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use cl_runtime::__tool::{Contents, Saved, report_in};
+use cl_runtime::{Report, SavedFile};
 
 use self::profiles::Form;
 use self::runs::Runs;
@@ -53,18 +53,15 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let before = match (!args.before.is_dir()).then(|| Saved::open(&args.before)).transpose()? {
-        Some(before) if before.contents == Contents::Report => {
-            let after = Saved::open(&args.after)?;
+    let before = match (!args.before.is_dir()).then(|| SavedFile::open(&args.before)).transpose()? {
+        Some(SavedFile::Report(before)) => {
             ensure!(
                 args.threshold.is_none() && args.by.is_none() && !args.html,
                 "--html, --threshold and --by are for profiles"
             );
-            return reports::compare(&report_in(before)?, &report_in(after)?, args.all, args.json);
+            return reports::compare(&before, &Report::open(&args.after)?, args.all, args.json);
         }
-        Some(before) => {
-            Runs::default().with(&args.before, before.parse(Contents::Profile)?, args.html)
-        }
+        Some(SavedFile::Profile(before)) => Runs::default().with(&args.before, *before, args.html),
         None => Runs::open(&args.before, args.html)?,
     };
     ensure!(!args.all, "--all is for reports");

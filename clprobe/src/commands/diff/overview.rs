@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use cl_runtime::__tool::Printable;
+use cl_profile::text::Printable;
 use cl_runtime::Profile;
 
 #[derive(Default)]

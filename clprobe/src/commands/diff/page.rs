@@ -1,8 +1,8 @@
 //! `diff --html`.
 
 use anyhow::Result;
-use cl_runtime::__tool::{Comparison, Table, write_comparison};
-use cl_runtime::profile::Format;
+use cl_profile::Format;
+use cl_profile::{Comparison, Table, write_comparison};
 
 use super::profiles::Sheet;
 use super::runs::Typical;

@@ -1,6 +1,6 @@
 //! Which variant of the later profile is which of the earlier one.
 
-use cl_runtime::profile::Variant;
+use cl_profile::Variant;
 
 use super::runs::{Programs, Series};
 

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use cl_runtime::__tool::{Align, table};
-use cl_runtime::profile::{CommandKind, Variant};
+use cl_profile::table::{Align, table};
+use cl_profile::{CommandKind, Variant};
 use serde::Serialize;
 
 use super::page;

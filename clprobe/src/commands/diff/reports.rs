@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use cl_runtime::__tool::Printable;
+use cl_profile::text::Printable;
 use cl_runtime::{Entry, PropertyMap, Report, Value, info};
 use serde::Serialize;
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use cl_profile::{CommandKind, CommandStats, Variant};
 use cl_runtime::Profile;
-use cl_runtime::profile::{CommandKind, CommandStats, Variant};
 
 use super::overview::Overview;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cl_runtime::profile::CommandStats;
+use cl_profile::CommandStats;
 use serde::Serialize;
 
 use super::runs::Series;

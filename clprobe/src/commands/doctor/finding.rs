@@ -1,5 +1,5 @@
 use anstyle::AnsiColor;
-use cl_runtime::__tool::Printable;
+use cl_profile::text::Printable;
 use serde::Serialize;
 
 use crate::output;

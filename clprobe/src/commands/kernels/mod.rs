@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use cl_runtime::__tool::{Printable, with_unit};
+use cl_profile::text::Printable;
+use cl_runtime::__tool::with_unit;
 use cl_runtime::{Entry, info};
 
 use self::includes::Includes;

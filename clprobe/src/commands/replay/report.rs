@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use cl_runtime::__tool::{Align, Printable, shown_time, table};
+use cl_profile::shown_time;
+use cl_profile::table::{Align, table};
+use cl_profile::text::Printable;
 use serde::Serialize;
 
 use super::tools::{Findings, Tool};

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use cl_profile::Settings;
 use cl_runtime::Profile;
-use cl_runtime::profile::Settings;
 
 use super::Args;
 use crate::commands::doctor;

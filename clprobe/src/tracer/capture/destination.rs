@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use cl_runtime::__tool::write_pretty_json;
+use cl_profile::json::write_pretty_json;
 
 use crate::capture::{MANIFEST_FILE, Manifest};
 use crate::tracer::private_folder::PrivateFolder;

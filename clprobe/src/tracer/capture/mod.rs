@@ -15,7 +15,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use cl_runtime::profile::{CommandKind, Settings};
+use cl_profile::{CommandKind, Settings};
 
 use self::destination::Destination;
 use self::draft::Draft;

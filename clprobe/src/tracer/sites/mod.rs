@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use cl_runtime::profile::Site;
-use cl_runtime::profile::ledger::SiteId;
+use cl_profile::Site;
+use cl_profile::ledger::SiteId;
 use rustc_hash::FxHashMap;
 
 pub use self::symbols::Symbols;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cl_runtime::profile::Site;
+use cl_profile::Site;
 
 use crate::tracer::protocol::Function;
 

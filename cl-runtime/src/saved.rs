@@ -1,0 +1,67 @@
+//! Opening a file that holds a report, a profile or clinfo's output.
+
+use std::path::Path;
+
+use cl_profile::files::{Contents, MAX_SAVED_MIB, read_text, unparsed};
+
+use crate::clinfo::{self, Dump, MAX_DUMP_MIB};
+use crate::error::Result;
+use crate::map::PropertyMap;
+use crate::profile::Profile;
+use crate::report::{PlatformReport, Report};
+
+/// What a saved file holds, for a program that takes either kind.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SavedFile {
+    /// A saved [`Report`], or clinfo's output.
+    Report(Box<Report>),
+    /// A saved [`Profile`].
+    Profile(Box<Profile>),
+}
+
+impl SavedFile {
+    /// Reads the file once, so `path` may name a pipe.
+    ///
+    /// # Errors
+    /// [`Error::File`](crate::Error::File) if the file cannot be read, is over 256 MiB, or holds
+    /// neither a report nor a profile.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = read_text(path, MAX_SAVED_MIB)?;
+        let parsed = match Contents::of(path, &text) {
+            Ok(Contents::Report) => serde_json::from_str(&text).map(Self::Report),
+            Ok(Contents::Profile) => serde_json::from_str(&text).map(Self::Profile),
+            Err(not_ours) if text.len() > MAX_DUMP_MIB << 20 => return Err(not_ours.into()),
+            Err(not_ours) => match clinfo::find(&text).transpose() {
+                Some(dump) => dump.map(|dump| Self::Report(Box::new(report_of(dump)))),
+                None => return Err(not_ours.into()),
+            },
+        };
+        Ok(parsed.map_err(|error| unparsed(path, error))?)
+    }
+}
+
+impl Report {
+    /// Reads a report that was saved as JSON, of up to 256 MiB.
+    ///
+    /// It also reads clinfo's text, `--raw` and `--json` output, from anywhere in a file of up to
+    /// 16 MiB. Those maps are [partial](PropertyMap::is_partial).
+    ///
+    /// # Errors
+    /// [`Error::File`](crate::Error::File) if the file cannot be read, or holds no report.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        match SavedFile::open(&path)? {
+            SavedFile::Report(report) => Ok(*report),
+            SavedFile::Profile(_) => {
+                Err(Contents::Profile.in_place_of(Contents::Report, path.as_ref()).into())
+            }
+        }
+    }
+}
+
+fn report_of(dump: Dump) -> Report {
+    let platforms = dump.platforms.into_iter();
+    let platforms =
+        platforms.map(|it| PlatformReport { properties: it.properties, devices: it.devices });
+    Report { host: PropertyMap::partial(), platforms: platforms.collect(), problems: dump.problems }
+}

@@ -1,0 +1,84 @@
+//! The words that describe a command, for those who record one and those who read a profile.
+
+use std::fmt;
+
+/// What tells one build of a kernel from another, in any run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fingerprint {
+    /// FNV-1a of the source, a zero and the options.
+    pub hash: u64,
+    /// The start of the options, without the one that this crate adds.
+    pub options: String,
+}
+
+impl Fingerprint {
+    const LONGEST_OPTIONS: usize = 200;
+
+    /// From the hash that another process has made.
+    pub fn with_hash(hash: u64, options: &str) -> Self {
+        let options = options.replace("-cl-kernel-arg-info", "");
+        Self { hash, options: options.trim().chars().take(Self::LONGEST_OPTIONS).collect() }
+    }
+
+    /// A program from a binary has no source.
+    pub fn new(source: &[u8], options: &str) -> Self {
+        let bytes = source.iter().chain(&[0]).chain(options.as_bytes());
+        let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+        Self::with_hash(bytes.fold(0xcbf2_9ce4_8422_2325, step), options)
+    }
+}
+
+/// What a command does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum CommandKind {
+    /// Runs a kernel.
+    Kernel,
+    /// Moves data from the device to the host.
+    Read,
+    /// Moves data from the host to the device.
+    Write,
+    /// Moves data on the device.
+    Copy,
+    /// Repeats a value over memory.
+    Fill,
+    /// Maps memory for the host.
+    Map,
+    /// Ends a mapping.
+    Unmap,
+    /// Only orders other commands: a marker or a barrier.
+    Sync,
+}
+
+impl CommandKind {
+    /// Every kind, in the order of their declaration.
+    pub const ALL: [Self; 8] = {
+        use CommandKind::*;
+        [Kernel, Read, Write, Copy, Fill, Map, Unmap, Sync]
+    };
+
+    /// The name in files and settings, such as `kernel`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Copy => "copy",
+            Self::Fill => "fill",
+            Self::Map => "map",
+            Self::Unmap => "unmap",
+            Self::Sync => "sync",
+        }
+    }
+}
+
+impl fmt::Display for CommandKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

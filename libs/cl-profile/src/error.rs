@@ -1,0 +1,30 @@
+use std::path::PathBuf;
+
+use crate::text::Printable;
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any failure in this crate. `?` turns it into the variant of the same name in `cl_runtime::Error`.
+#[derive(Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// A file cannot be read or written, or does not hold what it should.
+    #[error("{}: {}", Printable(.path.display()), Printable(.problem))]
+    File {
+        /// The file, as it was named.
+        path: PathBuf,
+        /// What is wrong with the file.
+        problem: String,
+    },
+
+    /// The text of a setting or a unit is wrong. The message says how.
+    #[error("{}", Printable(.0))]
+    InvalidInput(String),
+}
+
+/// Shows the message, because `unwrap` and a `main` that returns an error use this form.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,58 @@
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::{chrome, html, records};
+use crate::Profile;
+use crate::error::Result;
+use crate::files::{self, Contents, MAX_SAVED_MIB};
+use crate::json::write_json;
+
+/// A form in which a [`Profile`] is written. Names stay text in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// What `Display` gives.
+    Table,
+    /// A line of `key=value` pairs for each row of each table, and for each warning.
+    KeyValue,
+    /// The rows of commands.
+    Csv,
+    /// The whole profile, which [`Profile::open`] reads back. One that would be over the 256 MiB
+    /// that opens loses spans, and has its smallest rows joined, and says so.
+    Json,
+    /// The timeline, for Perfetto.
+    ChromeTrace,
+    /// One page with the findings, the tables and the timeline, which needs no network.
+    Html,
+}
+
+impl Profile {
+    /// Reads a profile that was saved as JSON, of up to 256 MiB.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = files::read_text(path, MAX_SAVED_MIB)?;
+        match Contents::of(path, &text)? {
+            Contents::Profile => {
+                serde_json::from_str(&text).map_err(|it| files::unparsed(path, it))
+            }
+            other => Err(other.in_place_of(Contents::Profile, path)),
+        }
+    }
+
+    /// Writes a file. If that fails, an earlier file of the name stays whole.
+    pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<()> {
+        files::write_whole(path.as_ref(), |out| self.write(out, format))
+    }
+
+    /// Writes to a stream, which should be buffered.
+    pub fn write(&self, mut out: impl Write, format: Format) -> io::Result<()> {
+        match format {
+            Format::Table => write!(out, "{self}"),
+            Format::KeyValue => records::key_value(self, &mut out),
+            Format::Csv => records::csv(self, &mut out),
+            Format::Json => write_json(&mut out, &self.within(MAX_SAVED_MIB << 20)?),
+            Format::ChromeTrace => chrome::write(self, &mut out),
+            Format::Html => html::write(self, &mut out),
+        }
+    }
+}

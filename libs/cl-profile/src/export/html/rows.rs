@@ -1,0 +1,94 @@
+//! What the rows of commands and calls open to.
+
+use serde::Serialize;
+
+use crate::statistics::ns;
+use crate::{CommandStats, Profile, Times, Variant};
+
+const BINS: usize = 30;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Row<'a> {
+    pub name: &'a str,
+    scope: &'a str,
+    pub is_host: bool,
+    min: u64,
+    max: u64,
+    histogram: Vec<u64>,
+    variants: Vec<VariantRow>,
+}
+
+#[derive(Serialize)]
+struct VariantRow {
+    label: String,
+    count: u64,
+    total: u64,
+    median: u64,
+    max: u64,
+    sizes: Option<(u64, u64)>,
+}
+
+/// Those of the commands, and then those of the host.
+pub(super) fn of(profile: &Profile) -> Vec<Row<'_>> {
+    let row = |name, scope, is_host, times: &Times, variants| Row {
+        name,
+        scope,
+        is_host,
+        min: ns(times.min),
+        max: ns(times.max),
+        histogram: histogram(times),
+        variants,
+    };
+    let commands = profile
+        .commands
+        .iter()
+        .map(|it| row(&*it.name, &*it.scope, false, &it.times, variants(it)));
+    commands
+        .chain(profile.host.iter().map(|it| row(&it.name, "", true, &it.times, Vec::new())))
+        .collect()
+}
+
+fn variants(row: &CommandStats) -> Vec<VariantRow> {
+    let variants = row.variants().map(|(variant, stats)| VariantRow {
+        label: variant.label_among(row.variants.iter().map(|it| &it.variant)),
+        count: stats.count,
+        total: ns(stats.device_time()),
+        median: ns(stats.times.median),
+        max: ns(stats.times.max),
+        sizes: sizes_of(variant),
+    });
+    variants.collect()
+}
+
+/// The least and the most that a span of the variant has as its size.
+pub(super) fn sizes_of(variant: &Variant) -> Option<(u64, u64)> {
+    variant
+        .items()
+        .map(|items| (items, items))
+        .or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
+}
+
+/// Counts in equal ratios from the shortest to the longest.
+fn histogram(times: &Times) -> Vec<u64> {
+    let logarithm = |ns: u64| (ns.max(1) as f64).ln();
+    let (low, high) = (logarithm(ns(times.min)), logarithm(ns(times.max)));
+    let mut bins = vec![
+        0u64;
+        if times.timed == 0 {
+            0
+        } else if low < high {
+            BINS
+        } else {
+            1
+        }
+    ];
+    let last = bins.len().saturating_sub(1);
+    for (ns, count) in times.buckets() {
+        let position = (logarithm(ns) - low) / (high - low) * BINS as f64;
+        if let Some(bin) = bins.get_mut((position as usize).min(last)) {
+            *bin = bin.saturating_add(count);
+        }
+    }
+    bins
+}

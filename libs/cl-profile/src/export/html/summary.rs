@@ -1,0 +1,138 @@
+//! What the page opens with. Each part names the row that is its evidence.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::rows::Row;
+use crate::statistics::Activity;
+use crate::statistics::ns;
+use crate::{Profile, Site};
+
+/// Without a trace's account, this many rows of commands are parts of their own.
+const NAMED_COMMANDS: usize = 6;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Summary<'a> {
+    wall: u64,
+    device_time: u64,
+    peak_bytes: u64,
+    is_estimate: bool,
+    parts: Vec<Part>,
+    notes: Vec<Note<'a>>,
+}
+
+#[derive(Serialize)]
+struct Part {
+    name: String,
+    time: u64,
+    row: Option<usize>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Note<'a> {
+    is_failure: bool,
+    title: String,
+    site: Option<String>,
+    cause: Option<&'a str>,
+    cure: Option<&'a str>,
+    log: Option<&'a str>,
+    row: Option<usize>,
+}
+
+impl<'a> Summary<'a> {
+    pub fn of(profile: &'a Profile, rows: &[Row<'_>]) -> Self {
+        let accounts = || profile.accounts().map(|(_, account)| account);
+        let activities = activities(profile, rows);
+        Self {
+            wall: ns(profile.wall),
+            device_time: ns(profile.device_time()),
+            peak_bytes: accounts().map(|it| it.peak_bytes).max().unwrap_or(0),
+            is_estimate: accounts().any(|it| it.is_estimate)
+                || profile.processes.iter().any(|it| it.is_estimate),
+            parts: if activities.is_empty() { commands(profile) } else { activities },
+            notes: notes(profile, rows),
+        }
+    }
+}
+
+fn activities(profile: &Profile, rows: &[Row<'_>]) -> Vec<Part> {
+    let mut totals = profile.activity_totals();
+    let whole = totals.values().copied().fold(Duration::ZERO, Duration::saturating_add);
+    totals.retain(|on, total| *total > whole / 1000 || *on == Activity::DeviceBusy);
+    totals.sort_by_key(|on, total| (*on != Activity::DeviceBusy, Reverse(*total)));
+    let part = |(on, total): (Activity, _)| {
+        let row = rows.iter().position(|row| {
+            on == if row.is_host { likely_activity(row.name) } else { Activity::DeviceBusy }
+        });
+        Part { name: on.words().to_owned(), time: ns(total), row }
+    };
+    totals.into_iter().map(part).collect()
+}
+
+/// Only for a link. The account itself knows what each call waited for.
+fn likely_activity(function: &str) -> Activity {
+    let words: [(&[&str], _); 4] = [
+        (&["BuildProgram", "CompileProgram", "LinkProgram"], Activity::Building),
+        (&["Finish", "WaitForEvents", "NDRange", "EnqueueTask"], Activity::LaunchWait),
+        (&["Enqueue"], Activity::TransferWait),
+        (
+            &[
+                "CreateBuffer",
+                "CreateImage",
+                "ReleaseMem",
+                "Alloc",
+                "Free",
+                "eKernel",
+                "eCommandQueue",
+            ],
+            Activity::Allocating,
+        ),
+    ];
+    let found =
+        words.into_iter().find(|(words, _)| words.iter().any(|word| function.contains(word)));
+    found.map_or(Activity::OtherCalls, |(_, activity)| activity)
+}
+
+fn commands(profile: &Profile) -> Vec<Part> {
+    let (named, rest) = profile.commands.split_at(profile.commands.len().min(NAMED_COMMANDS));
+    let named = named.iter().enumerate().map(|(row, it)| Part {
+        name: it.name.clone(),
+        time: ns(it.device_time()),
+        row: Some(row),
+    });
+    let time = rest.iter().map(|row| ns(row.device_time())).fold(0, u64::saturating_add);
+    named
+        .chain([Part { name: "other commands".to_owned(), time, row: None }])
+        .filter(|part| part.time > 0)
+        .collect()
+}
+
+/// The largest finding is the first, and what went wrong comes before the others.
+fn notes<'a>(profile: &'a Profile, rows: &[Row<'_>]) -> Vec<Note<'a>> {
+    let note = |title, site: &Option<Site>, evidence: &str| {
+        let row = rows.iter().position(|row| row.name == evidence);
+        Note {
+            title,
+            site: site.as_ref().map(Site::to_string),
+            row,
+            is_failure: true,
+            ..Note::default()
+        }
+    };
+    let mut findings = profile.findings.iter().map(|it| {
+        let (cause, cure) = (Some(&*it.cause), Some(&*it.cure));
+        Note { cause, cure, is_failure: false, ..note(profile.headline(it), &it.site, &it.row) }
+    });
+    let interrupted = profile.accounts().flat_map(|(_, account)| &account.interrupted);
+    let interrupted = interrupted.map(|it| note(it.headline(profile.unit), &it.site, &it.call));
+    let failures = profile
+        .lists
+        .failures
+        .iter()
+        .map(|it| Note { log: it.log.as_deref(), ..note(it.headline(), &it.site, &it.call) });
+    findings.next().into_iter().chain(interrupted).chain(failures).chain(findings).collect()
+}

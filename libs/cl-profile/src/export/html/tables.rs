@@ -1,0 +1,69 @@
+use serde::Serialize;
+
+use crate::export::sheet::{Cell, Datum, Sheet};
+use crate::{Profile, TimeUnit};
+
+/// A table of the page.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Table {
+    title: &'static str,
+    headings: Vec<(String, IsText)>,
+    rows: Vec<Vec<SortedText>>,
+    first_row: Option<usize>,
+}
+
+type IsText = bool;
+
+/// A cell's text, and the number to sort it by.
+type SortedText = (String, Option<f64>);
+
+impl Table {
+    /// One that is no profile's own.
+    pub fn new(
+        title: &'static str,
+        headings: Vec<(String, IsText)>,
+        rows: Vec<Vec<SortedText>>,
+    ) -> Self {
+        Self { title, headings, rows, first_row: None }
+    }
+}
+
+/// Those that the summary does not stand for.
+pub(super) fn of(profile: &Profile) -> Vec<Table> {
+    let is_summed_up = |sheet: &Sheet<'_>| match sheet.title {
+        "findings" | "failures" | "interrupted" => true,
+        "time" | "memory" => profile.processes.len() == 1,
+        _ => false,
+    };
+    let table = |sheet: &Sheet<'_>| {
+        let first_row = [("commands", 0), ("host", profile.commands.len())]
+            .into_iter()
+            .find(|it| it.0 == sheet.title);
+        Table { first_row: first_row.map(|it| it.1), ..table(sheet, profile.unit) }
+    };
+    profile.sheets().iter().filter(|sheet| !is_summed_up(sheet)).map(table).collect()
+}
+
+fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
+    let mut columns = Vec::from_iter(sheet.columns.iter().filter(|column| column.is_informative));
+    // The first stays in view, and a phone has room for one or two more.
+    let leading = ["name", "host", "variant", "total", "share"];
+    if matches!(sheet.title, "commands" | "host") {
+        columns.sort_by_key(|column| {
+            leading.iter().position(|it| *it == column.heading).unwrap_or(leading.len())
+        });
+    }
+    let cell = |cell: &Cell<'_>| {
+        let number = match cell.datum {
+            Datum::Text(_) => None,
+            Datum::Count(count) | Datum::Bytes(count) => Some(count as f64),
+            Datum::Time(time) => time.map(|time| time.as_secs_f64()),
+            Datum::Fraction(number) | Datum::BytesPerSecond(number) => number,
+        };
+        (cell.shown(unit), number)
+    };
+    let row = |row: usize| columns.iter().map(|column| cell(&column.cells[row])).collect();
+    let headings = columns.iter().map(|column| (column.heading.to_owned(), column.is_text()));
+    Table::new(sheet.title, headings.collect(), (0..sheet.row_count()).map(row).collect())
+}

@@ -1,0 +1,196 @@
+//! The timeline's lanes, with an array for each field of their spans.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::rows::sizes_of;
+use crate::export::lanes::{self, lanes};
+use crate::statistics::ns;
+use crate::statistics::{Account, Entry};
+use crate::{CommandKind, Profile};
+
+#[derive(Serialize)]
+pub(super) struct Timeline<'a> {
+    length: u64,
+    series: Vec<Series<'a>>,
+    groups: Vec<Group<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+struct Series<'a> {
+    name: &'a str,
+    scope: &'a str,
+    kind: Option<CommandKind>,
+    row: Option<usize>,
+}
+
+#[derive(Default, Serialize)]
+struct Group<'a> {
+    title: String,
+    lanes: Vec<Lane<'a>>,
+    memory: Vec<(u64, u64)>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Lane<'a> {
+    /// Only a track's first lane is named.
+    name: &'a str,
+    unmeasured_from: Option<u64>,
+    starts: Vec<u64>,
+    durations: Vec<u64>,
+    series: Vec<usize>,
+    sizes: Vec<u64>,
+}
+
+/// A row's name, scope, kind and device. The host's have neither of the last two.
+type RowKey<'a> = (&'a str, &'a str, Option<CommandKind>, Option<&'a str>);
+
+struct Builder<'a> {
+    profile: &'a Profile,
+    origin: i64,
+    /// There are several of a key if each variant has its row.
+    rows: HashMap<RowKey<'a>, Vec<usize>>,
+    /// The devices that have commands without a time.
+    gappy_devices: HashSet<&'a str>,
+    series: IndexSet<Series<'a>>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn of(profile: &'a Profile) -> Self {
+        let mut builder = Builder::new(profile);
+        let (all, is_merged) = (lanes(profile), profile.processes.len() > 1);
+        let mut by_process = HashMap::<&str, Vec<_>>::new();
+        let mut names = IndexSet::<&str>::from_iter(profile.processes.iter().map(|it| &*it.name));
+        for lanes in all.chunk_by(|one, next| {
+            (&one.track.process, &one.track.device) == (&next.track.process, &next.track.device)
+        }) {
+            let (track, lanes) =
+                (lanes[0].track, lanes.iter().map(|it| builder.lane(it)).collect());
+            by_process.entry(&track.process).or_default().push(Group {
+                title: track.group(is_merged),
+                lanes,
+                memory: Vec::new(),
+            });
+            names.insert(&track.process);
+        }
+        let processes =
+            HashMap::<_, _>::from_iter(profile.processes.iter().map(|it| (&*it.name, it)));
+        let mut groups = Vec::new();
+        for name in names {
+            let (mut own, process) =
+                (by_process.remove(name).unwrap_or_default(), processes.get(name));
+            if is_merged && own.is_empty() {
+                let what =
+                    if process.is_some_and(|it| it.count > 0) { "spans" } else { "commands" };
+                own.push(Group { title: format!("{name}: no {what}"), ..Group::default() });
+            }
+            if let Some((last, account)) =
+                own.last_mut().zip(process.and_then(|it| it.account.as_ref()))
+            {
+                last.memory = builder.memory(account);
+            }
+            groups.extend(own);
+        }
+        let ends = profile.timeline.entries.iter().map(|entry| builder.end_of(entry));
+        let lives =
+            profile.accounts().map(|(_, it)| builder.start_of(it).saturating_add(ns(it.wall)));
+        Self {
+            length: ends.chain(lives).max().unwrap_or(0),
+            series: Vec::from_iter(builder.series),
+            groups,
+        }
+    }
+}
+
+impl<'a> Builder<'a> {
+    fn new(profile: &'a Profile) -> Self {
+        let commands = profile
+            .commands
+            .iter()
+            .map(|it| (&*it.name, &*it.scope, Some(it.kind), Some(&*it.device)));
+        let mut rows = HashMap::<_, Vec<_>>::new();
+        for (index, key) in
+            commands.chain(profile.host.iter().map(|it| (&*it.name, "", None, None))).enumerate()
+        {
+            rows.entry(key).or_default().push(index);
+        }
+        let gappy = profile.commands.iter().filter(|row| row.skipped > 0 || row.untimed() > 0);
+        let starts = profile
+            .accounts()
+            .map(|(_, it)| it.start_unix_ns.saturating_sub(profile.timeline.epoch_unix_ns));
+        let origin = starts
+            .chain(profile.timeline.entries.iter().map(|entry| entry.start_ns))
+            .min()
+            .unwrap_or(0);
+        Self {
+            profile,
+            origin,
+            rows,
+            gappy_devices: gappy.map(|row| &*row.device).collect(),
+            series: IndexSet::new(),
+        }
+    }
+
+    fn start_of(&self, account: &Account) -> u64 {
+        account
+            .start_unix_ns
+            .saturating_sub(self.profile.timeline.epoch_unix_ns)
+            .abs_diff(self.origin)
+    }
+
+    fn end_of(&self, entry: &Entry) -> u64 {
+        entry.start_ns.abs_diff(self.origin).saturating_add(entry.duration_ns)
+    }
+
+    fn lane(&mut self, lanes::Lane { track, depth, entries }: &lanes::Lane<'a>) -> Lane<'a> {
+        let device = track.device.as_deref();
+        let is_gappy = device.is_some_and(|device| self.gappy_devices.contains(device));
+        let cut =
+            entries.last().filter(|_| self.profile.timeline.left_out > 0).map(|it| self.end_of(it));
+        let mut last = None;
+        let series = |entry: &&Entry| match last {
+            Some((key, series)) if key == (entry.label, entry.size) => series,
+            _ => last.insert(((entry.label, entry.size), self.series_of(entry, device))).1,
+        };
+        Lane {
+            name: if *depth == 0 { &track.name } else { "" },
+            unmeasured_from: if is_gappy { Some(0) } else { cut },
+            series: entries.iter().map(series).collect(),
+            starts: entries.iter().map(|entry| entry.start_ns.abs_diff(self.origin)).collect(),
+            durations: entries.iter().map(|entry| entry.duration_ns).collect(),
+            sizes: entries.iter().map(|entry| entry.size).collect(),
+        }
+    }
+
+    fn series_of(&mut self, entry: &Entry, device: Option<&'a str>) -> usize {
+        let label = &self.profile.timeline.labels[entry.label as usize];
+        let rows = self
+            .rows
+            .get(&(&label.name, &label.scope, label.kind, device))
+            .map_or(&[][..], Vec::as_slice);
+        let has_its_size = |row: &usize| {
+            let variants = self.profile.commands.get(*row).into_iter().flat_map(|it| &it.variants);
+            variants
+                .filter_map(|it| sizes_of(&it.variant))
+                .any(|(least, most)| (least..=most).contains(&entry.size))
+        };
+        let row = rows
+            .iter()
+            .copied()
+            .find(|row| rows.len() == 1 || has_its_size(row))
+            .or(rows.last().copied());
+        self.series
+            .insert_full(Series { name: &label.name, scope: &label.scope, kind: label.kind, row })
+            .0
+    }
+
+    /// It ends with a zero, at the process's end.
+    fn memory(&self, account: &Account) -> Vec<(u64, u64)> {
+        let steps = account.memory.iter().copied().chain([(ns(account.wall), 0)]);
+        let steps = steps.map(|(at, bytes)| (self.start_of(account).saturating_add(at), bytes));
+        if account.peak_bytes > 0 { steps.collect() } else { Vec::new() }
+    }
+}

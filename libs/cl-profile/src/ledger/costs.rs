@@ -1,0 +1,255 @@
+//! What the cure of each habit would win. `docs/findings.md` gives the reasons for the figures.
+
+use indexmap::IndexMap;
+
+use super::habits::{Churned, Habit, SiteId, Tally};
+use super::{Device, Ledger, RowId, Variant};
+use crate::CommandKind;
+
+/// Bytes a nanosecond, or GB/s, at which even one large transfer moves ordinary memory.
+const BULK_SPEED: f64 = 5.0;
+
+/// The events that time small transfers are a part of their overhead: half of it on NVIDIA, little on PoCL.
+const SHARE_WITHOUT_EVENTS: f64 = 0.75;
+
+/// Memory that moves faster was pinned by some means that we cannot see.
+const FASTEST_PAGEABLE_SPEED: f64 = 20.0;
+const PINNING_SPEED: f64 = 2.0;
+const SHARE_WON_BY_PINNING: f64 = 0.6;
+
+/// On a CPU, the first use of a block this large faults in its pages, and the release unmaps them.
+const LEAST_PAGED_BYTES: u64 = 1 << 20;
+const FAULTING_OVER_UNMAPPING: u32 = 3;
+
+const LONGEST_SHORT_LAUNCH_NS: f64 = 1e6;
+
+/// No launch is shorter, however wide.
+const SHORTEST_LAUNCH_NS: f64 = 1e4;
+
+/// The fewest work-items that keep a GPU's compute unit busy.
+const LANES_OF_GPU: u64 = 64;
+
+/// What judging needs to know of a device.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceFacts {
+    /// It is 0 if that is not known.
+    pub compute_units: u32,
+    /// Whether its type says so.
+    pub is_gpu: bool,
+    /// Whether it has the host's memory.
+    pub shares_memory: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Code {
+    SmallTransfers,
+    PageableTransfer,
+    RepeatedUpload,
+    SyncAfterEachLaunch,
+    RepeatedBuild,
+    AllocationChurn,
+    UnderfilledLaunch,
+}
+
+/// One habit at one site. Times are in nanoseconds.
+#[derive(Clone, Debug)]
+pub(super) struct Cost {
+    pub code: Code,
+    pub site: Option<SiteId>,
+    /// What it is about, in words.
+    pub subject: String,
+    /// The name of the row that shows it.
+    pub row: String,
+    pub count: u64,
+    pub bytes: u64,
+    pub spent: f64,
+    pub won: f64,
+}
+
+/// A row or variant, as far as costs depend on it.
+struct Commands<'a> {
+    name: &'a str,
+    kind: CommandKind,
+    device: &'a Device,
+    count: u64,
+    /// It is 0 without trustworthy timestamps.
+    mean: f64,
+}
+
+impl Ledger {
+    /// Counts an object that the function `release` has just released, in `release_ns`.
+    pub fn count_churn(&mut self, object: Churned, release: &'static str, release_ns: u64) {
+        let Churned { kind, site, bytes, making_ns, is_lazy } = object;
+        let first_use = if is_lazy { self.first_use_in_releases(bytes) } else { 0 };
+        let mut tally = Tally::of_call(bytes, Some(making_ns.saturating_add(release_ns)));
+        tally.waits_ns = release_ns.saturating_mul(first_use.into());
+        self.tallies.add((Habit::Churn { kind, release }, site), tally);
+    }
+
+    /// The first use of memory hides its allocation inside a command. That costs this many releases.
+    pub(super) fn first_use_in_releases(&self, bytes: u64) -> u32 {
+        let is_cpu = |it: &Device| !it.facts.is_gpu && it.facts.shares_memory;
+        let has_only_cpus = !self.devices.is_empty() && self.devices.iter().all(is_cpu);
+        if has_only_cpus && bytes >= LEAST_PAGED_BYTES { FAULTING_OVER_UNMAPPING } else { 1 }
+    }
+
+    pub(super) fn costs(&self) -> Vec<Cost> {
+        let mut round_trips = IndexMap::<RowId, u64>::new();
+        let mut launch_sites = IndexMap::<RowId, Vec<_>>::new();
+        for (&(habit, site), tally) in &self.tallies.0 {
+            match habit {
+                Habit::RoundTrip(row) => *round_trips.entry(row).or_default() += tally.count,
+                Habit::Launch(row) => {
+                    launch_sites.entry(row).or_default().push((site, tally.count))
+                }
+                _ => {}
+            }
+        }
+        let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
+            let (code, [subject, row], (spent, won)) = match habit {
+                Habit::SmallTransfer(row) => self.judge(Code::SmallTransfers, row, tally, small)?,
+                Habit::PageableTransfer(row) => {
+                    self.judge(Code::PageableTransfer, row, tally, pageable)?
+                }
+                Habit::RepeatedUpload(row) => {
+                    // A write that is needed now and then cannot be taken out.
+                    let needed = self.tallies.0.get(&(Habit::NeededUpload(row), site));
+                    needed.is_none_or(|it| it.count <= tally.count / 10).then_some(())?;
+                    self.judge(Code::RepeatedUpload, row, tally, repeated)?
+                }
+                Habit::RoundTrip(row) => {
+                    let is_nearly_every = round_trips[&row] >= self.commands(row).count / 5 * 4;
+                    is_nearly_every.then_some(())?;
+                    self.judge(Code::SyncAfterEachLaunch, row, tally, round_trip)?
+                }
+                Habit::RepeatedBuild(function) => {
+                    (Code::RepeatedBuild, ["", function], (tally.calls_ns(), tally.calls_ns()))
+                }
+                Habit::Churn { kind, release } => {
+                    let won = tally.calls_ns() + tally.waits_ns as f64;
+                    (Code::AllocationChurn, [kind, release], (tally.calls_ns(), won))
+                }
+                Habit::NeededUpload(_) | Habit::Launch(_) => return None,
+            };
+            let Tally { count, bytes, .. } = *tally;
+            Some(Cost {
+                code,
+                site,
+                subject: subject.to_owned(),
+                row: row.to_owned(),
+                count,
+                bytes,
+                spent,
+                won,
+            })
+        });
+        let mut costs = Vec::from_iter(of_tallies);
+        let overlaps = Vec::from_iter((0..self.devices.len()).map(|device| self.overlap(device)));
+        for (key, parts) in &self.rows {
+            for (variant, row) in &parts.variants {
+                let Some(whole) =
+                    underfilled(variant, &self.commands(*row), overlaps[key.device.0 as usize])
+                else {
+                    continue;
+                };
+                let unknown = [(None, whole.count)];
+                let sites = launch_sites.get(row).map_or(&unknown[..], Vec::as_slice);
+                costs.extend(sites.iter().map(|&(site, count)| {
+                    let share = count as f64 / whole.count as f64;
+                    Cost {
+                        site,
+                        count,
+                        spent: whole.spent * share,
+                        won: whole.won * share,
+                        ..whole.clone()
+                    }
+                }));
+            }
+        }
+        costs.retain(|cost| cost.won > 0.0);
+        costs
+    }
+
+    fn judge(
+        &self,
+        code: Code,
+        row: RowId,
+        tally: &Tally,
+        spent_and_won: fn(&Commands<'_>, &Tally) -> Option<(f64, f64)>,
+    ) -> Option<(Code, [&str; 2], (f64, f64))> {
+        let commands = self.commands(row);
+        let subject =
+            if commands.kind == CommandKind::Kernel { commands.name } else { commands.kind.name() };
+        Some((code, [subject, commands.name], spent_and_won(&commands, tally)?))
+    }
+
+    fn commands(&self, row: RowId) -> Commands<'_> {
+        let part = &self.parts[row.0 as usize];
+        let (key, _) = self.rows.get_index(part.index).expect("a part has its row");
+        let device = &self.devices[key.device.0 as usize];
+        let mean = if device.clock.rate.wrong_rate().is_some() { 0.0 } else { part.mean_ns() };
+        Commands { name: &key.name, kind: key.kind, device, count: part.count, mean }
+    }
+
+    /// How many of a device's commands ran at a time, on average.
+    fn overlap(&self, device: usize) -> f64 {
+        let rows = self.rows.iter().filter(|(key, _)| key.device.0 as usize == device);
+        let parts = rows.flat_map(|(_, parts)| parts.variants.values().chain([&parts.plain]));
+        let running: f64 = parts.map(|row| self.parts[row.0 as usize].timed_ns() as f64).sum();
+        let busy = self.devices[device].busy.usage().map_or(0, |usage| usage.busy);
+        (running / busy.max(1) as f64).max(1.0)
+    }
+}
+
+impl Commands<'_> {
+    fn running(&self, tally: &Tally) -> f64 {
+        self.mean * tally.count as f64
+    }
+}
+
+fn small(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
+    let spent = commands.running(tally).max(tally.calls_ns() + tally.waits_ns as f64);
+    let overhead = spent - tally.bytes as f64 / BULK_SPEED;
+    (overhead > spent / 2.0).then_some((spent, overhead * SHARE_WITHOUT_EVENTS))
+}
+
+fn pageable(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
+    let (facts, spent, bytes) =
+        (commands.device.facts, commands.running(tally), tally.bytes as f64);
+    let pinning = bytes / tally.count as f64 / PINNING_SPEED;
+    (facts.is_gpu && !facts.shares_memory && bytes / spent < FASTEST_PAGEABLE_SPEED)
+        .then_some((spent, spent * SHARE_WON_BY_PINNING - pinning))
+}
+
+fn repeated(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
+    let spent = commands.running(tally).max(tally.calls_ns());
+    Some((spent, spent))
+}
+
+/// Without the waits, the slower of the host and the device sets the pace.
+fn round_trip(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
+    let spent = tally.calls_ns() + tally.waits_ns as f64;
+    (commands.mean > 0.0 && commands.mean < LONGEST_SHORT_LAUNCH_NS)
+        .then(|| (spent, spent - tally.calls_ns().max(commands.running(tally))))
+}
+
+fn underfilled(variant: &Variant, launches: &Commands<'_>, overlap: f64) -> Option<Cost> {
+    let DeviceFacts { compute_units, is_gpu, .. } = launches.device.facts;
+    let items = variant.items()?;
+    let lanes = if is_gpu { LANES_OF_GPU } else { 1 };
+    let groups = items.div_ceil(variant.items_per_group().unwrap_or(1).max(1));
+    let used = groups.min(items.div_ceil(lanes));
+    // Launches of other queues may fill the rest.
+    let fill = used as f64 * overlap / f64::from(compute_units);
+    let (count, name, mean) = (launches.count, launches.name, launches.mean);
+    (fill < 0.55 && items > 0).then(|| Cost {
+        code: Code::UnderfilledLaunch,
+        site: None,
+        row: name.to_owned(),
+        subject: format!("{name} of size {variant} fills {used} of {compute_units} compute units"),
+        count,
+        bytes: 0,
+        spent: mean * count as f64,
+        won: (mean - SHORTEST_LAUNCH_NS.max(mean * fill)) * count as f64 / overlap,
+    })
+}

@@ -1,0 +1,93 @@
+//! The host's side of a ledger: scopes, calls, and the wall time that they account for.
+
+use super::activities::Activities;
+use super::{HostCall, HostNs, Ledger, MAX_ROWS, OTHER, push};
+use crate::statistics::{Activity, Distribution, Entry, Label, Track};
+
+/// A scope's or a function's row in a ledger.
+#[derive(Clone, Copy, Debug)]
+pub struct HostRowId(usize);
+
+#[derive(Debug, Default)]
+pub(super) struct HostRow {
+    /// Its index among the timeline's labels.
+    label: u32,
+    pub times: Distribution,
+    /// Calls that were counted and not timed.
+    pub skipped: u64,
+}
+
+impl HostRow {
+    pub fn skipped_ns(&self) -> u64 {
+        (self.times.total.checked_div(self.times.count).unwrap_or(0)).saturating_mul(self.skipped)
+    }
+}
+
+impl Ledger {
+    /// Finds or adds the row of a scope or a function.
+    pub fn host_row(&mut self, name: &str) -> HostRowId {
+        let is_one_too_many =
+            self.host_rows.len() >= MAX_ROWS && !self.host_rows.contains_key(name);
+        self.has_overflowed |= is_one_too_many;
+        let name = if is_one_too_many { OTHER } else { name };
+        HostRowId(self.host_rows.get_index_of(name).unwrap_or_else(|| {
+            let label = Label { name: name.to_owned(), scope: String::new(), kind: None };
+            let row =
+                HostRow { label: push(&mut self.timeline.labels, label), ..HostRow::default() };
+            self.host_rows.insert_full(name.to_owned(), row).0
+        }))
+    }
+
+    /// Takes in the time that a thread spent in a scope, for its row and the timeline.
+    pub fn host_span(&mut self, name: &str, thread: u32, began: HostNs, returned: HostNs) {
+        let (row, call) = (self.host_row(name), HostCall { began, returned });
+        self.time_call(row, call);
+        self.draw_call(row, thread, call);
+    }
+
+    /// Adds a call to its row.
+    pub fn time_call(&mut self, row: HostRowId, call: HostCall) {
+        self.host_rows[row.0].times.add(call.ns());
+    }
+
+    /// Adds a call to the timeline.
+    pub fn draw_call(&mut self, row: HostRowId, thread: u32, call: HostCall) {
+        if self.has_room() {
+            let track = *self.thread_tracks.entry(thread).or_insert_with(|| {
+                let (process, name) = (self.process_name.clone(), format!("thread {thread}"));
+                push(&mut self.timeline.tracks, Track { process, device: None, name })
+            });
+            let (label, start_ns, duration_ns) =
+                (self.host_rows[row.0].label, call.began, call.ns());
+            self.timeline.entries.push(Entry {
+                track,
+                label,
+                start_ns,
+                duration_ns,
+                size: 0,
+                thread,
+            });
+        }
+    }
+
+    /// At the end, says how many calls there were. Those that were not timed are estimated.
+    pub fn count_calls(&mut self, row: HostRowId, count: u64, activity: Activity) {
+        let row = &mut self.host_rows[row.0];
+        row.skipped = count.saturating_sub(row.times.count);
+        if let Some(activities) = &mut self.activities {
+            activities.add_unplaced(activity, row.skipped_ns());
+        }
+    }
+
+    /// Has the profile account for the wall time, for a feeder that sees every call.
+    pub fn keep_account(&mut self) {
+        self.activities = Some(Activities::new(self.began));
+    }
+
+    /// Adds to that account.
+    pub fn spend(&mut self, activity: Activity, HostCall { began, returned }: HostCall) {
+        if let Some(activities) = &mut self.activities {
+            activities.add(activity, began, returned);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use std::time::Duration;
+
+use super::{Chosen, Record, RowKey};
+use crate::statistics::Distribution;
+use crate::{CommandKind, CommandStats};
+
+/// [`CommandStats`] of one variant, while commands are still being added.
+#[derive(Debug, Default)]
+pub(super) struct Row {
+    /// That of its row.
+    pub index: usize,
+    /// Its index among the timeline's labels.
+    pub label: u32,
+    pub skipped: u64,
+    pub failed: u64,
+    pub untimed: u64,
+    pub count: u64,
+    bytes: u64,
+    timed_size: u64,
+    running: Distribution,
+    waiting: Sum,
+    /// Only these estimate the skipped launches: a first launch is always timed, and often slow.
+    drawn: Sum,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Sum {
+    count: u64,
+    ns: u64,
+}
+
+impl Sum {
+    fn add(&mut self, ns: u64) {
+        *self = Self { count: self.count + 1, ns: self.ns.saturating_add(ns) };
+    }
+}
+
+impl Row {
+    pub fn new(index: usize, label: u32) -> Self {
+        Self { index, label, ..Self::default() }
+    }
+
+    pub fn enqueue(&mut self, count: u64, bytes: u64) {
+        self.count = self.count.saturating_add(count);
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    pub fn add(&mut self, record: &Record, running_ns: u64, waiting_ns: Option<u64>) {
+        self.running.add(running_ns);
+        self.timed_size = self.timed_size.saturating_add(record.size);
+        if let Some(ns) = waiting_ns {
+            self.waiting.add(ns);
+        }
+        if record.chosen == Chosen::ByChance {
+            self.drawn.add(running_ns);
+        }
+    }
+
+    /// As if no command had had usable timestamps.
+    pub fn without_times(&self) -> Self {
+        let untimed = self.untimed + self.running.count;
+        let Self { skipped, failed, count, bytes, .. } = *self;
+        Self { skipped, failed, untimed, count, bytes, ..Self::default() }
+    }
+
+    pub fn timed_ns(&self) -> u64 {
+        self.running.total
+    }
+
+    /// It is 0 if none was timed.
+    pub fn mean_ns(&self) -> f64 {
+        (self.running.total as f64 + self.skipped_ns() as f64)
+            / (self.running.count + self.skipped).max(1) as f64
+    }
+
+    fn skipped_ns(&self) -> u64 {
+        let all = Sum { count: self.running.count, ns: self.running.total };
+        let Sum { count, ns } = if self.drawn.count > 0 { self.drawn } else { all };
+        let estimate = (u128::from(ns) * u128::from(self.skipped)).checked_div(count.into());
+        estimate.unwrap_or(0).try_into().unwrap_or(u64::MAX)
+    }
+
+    pub fn stats(&self, key: &RowKey, device: &str) -> CommandStats {
+        let settled = self.skipped.saturating_add(self.running.count + self.failed + self.untimed);
+        CommandStats {
+            name: key.name.clone(),
+            kind: key.kind,
+            scope: key.scope.clone(),
+            device: device.to_owned(),
+            count: self.count,
+            times: self.running.times(),
+            skipped: self.skipped,
+            skipped_time: Duration::from_nanos(self.skipped_ns()),
+            failed: self.failed,
+            unfinished: self.count.saturating_sub(settled),
+            bytes: self.bytes,
+            timed_bytes: if key.kind == CommandKind::Kernel { 0 } else { self.timed_size },
+            waited: self.waiting.count,
+            wait_time: Duration::from_nanos(self.waiting.ns),
+            variants: Vec::new(),
+            variant_label: None,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Reading a [`Profile`] out of a ledger.
+
+use std::mem;
+use std::time::Duration;
+
+use super::busy::Usage;
+use super::findings::{NameSite, findings};
+use super::{
+    Account, Activity, Device, HostNs, Ledger, MAX_ROWS, OTHER, RowId, RowKey, RowParts, Variant,
+};
+use crate::statistics::VariantStats;
+use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
+
+impl Ledger {
+    /// The profile up to now, which is `until`.
+    pub fn profile(&self, until: HostNs) -> Profile {
+        self.profile_with(self.timeline.clone(), until, &mut |_| None)
+    }
+
+    /// The final profile, without a second copy of the timeline.
+    pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
+        let timeline = mem::take(&mut self.timeline);
+        self.profile_with(timeline, until, name_site)
+    }
+
+    fn profile_with(&self, timeline: Timeline, until: HostNs, name_site: NameSite<'_>) -> Profile {
+        let wall = Duration::from_nanos(until.max(self.began).abs_diff(self.began));
+        let mut profile = Profile { wall, timeline, ..Profile::default() };
+        // Only now is it known whether a device's times mean anything.
+        let wrong_rates = Vec::from_iter(self.devices.iter().map(|it| it.clock.rate.wrong_rate()));
+        let mut skipped = vec![Duration::ZERO; self.devices.len()];
+        for (key, parts) in &self.rows {
+            let index = key.device.0 as usize;
+            let row = self.row_stats(key, parts, wrong_rates[index].is_none());
+            skipped[index] = skipped[index].saturating_add(row.skipped_time);
+            profile.commands.push(row);
+        }
+        for (index, device) in self.devices.iter().enumerate() {
+            match wrong_rates[index] {
+                None => profile.devices.extend(self.device_stats(device, skipped[index])),
+                Some(_) => profile.timeline.remove_device(&device.label),
+            }
+        }
+        profile.host.extend(self.host_rows.iter().map(|(name, row)| HostStats {
+            name: name.clone(),
+            count: row.times.count.saturating_add(row.skipped),
+            times: row.times.times(),
+            skipped_time: Duration::from_nanos(row.skipped_ns()),
+        }));
+        let account = self.activities.clone().map(|mut activities| {
+            for time in skipped {
+                activities.add_unplaced(Activity::DeviceBusy, time.as_nanos() as u64);
+            }
+            let is_sound = wrong_rates.iter().all(Option::is_none);
+            let (time, is_estimate) =
+                if is_sound { activities.spent(until) } else { Default::default() };
+            let start_unix_ns = profile.timeline.epoch_unix_ns.saturating_add(self.began);
+            Account { wall, time, is_estimate, start_unix_ns, ..Account::default() }
+        });
+        let time = account.as_ref().map_or(&[][..], |account| &account.time);
+        profile.findings = findings(self, wall, time, name_site);
+        profile.processes.push(ProcessStats {
+            name: self.process_name.clone(),
+            rank: self.rank,
+            count: profile.commands.iter().map(|row| row.count).fold(0, u64::saturating_add),
+            device_time: profile.device_time(),
+            is_estimate: profile.commands.iter().any(|row| row.skipped > 0),
+            account,
+        });
+        profile.warnings = self.warnings(&profile.commands);
+        profile.unit = self.settings.unit;
+        profile.sort();
+        profile
+    }
+
+    fn row_stats(&self, key: &RowKey, parts: &RowParts, is_timed: bool) -> CommandStats {
+        let stats = |id: &RowId| {
+            let (part, device) =
+                (&self.parts[id.0 as usize], &self.devices[key.device.0 as usize].label);
+            if is_timed { part.stats(key, device) } else { part.without_times().stats(key, device) }
+        };
+        let mut row = stats(&parts.plain);
+        let others = (row.count > 0).then(|| VariantStats::new(Variant::default(), &row));
+        // The driver may have refused every command of a variant.
+        for (variant, part) in
+            parts.variants.iter().map(|(it, id)| (it, stats(id))).filter(|it| it.1.count > 0)
+        {
+            row.add_figures(&part);
+            row.variants.push(VariantStats::new(variant.clone(), &part));
+        }
+        if !row.variants.is_empty() {
+            row.variants.extend(others);
+        }
+        row
+    }
+
+    fn device_stats(&self, device: &Device, skipped: Duration) -> Option<DeviceStats> {
+        let Usage { busy, idle, is_estimate } = device.busy.usage()?;
+        Some(DeviceStats {
+            name: device.label.clone(),
+            process: self.process_name.clone(),
+            busy: Duration::from_nanos(busy).saturating_add(skipped),
+            idle: Duration::from_nanos(idle).saturating_sub(skipped),
+            is_estimate: is_estimate || !skipped.is_zero(),
+        })
+    }
+
+    /// They hold no counts, which the rows have, so that merged profiles say each thing once.
+    fn warnings(&self, rows: &[CommandStats]) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for device in &self.devices {
+            let name = &device.label;
+            warnings.extend(device.clock_warnings());
+            let rows = || rows.iter().filter(|row| row.device == *name);
+            if rows().any(|row| row.failed > 0) {
+                warnings.push(format!("commands on {name} failed, and are not timed"));
+            }
+            if rows().any(|row| row.unfinished > 0) {
+                warnings.push(format!("commands on {name} had not ended, and are not timed"));
+            }
+        }
+        if rows.iter().any(|row| row.skipped > 0) {
+            let one_in = self.settings.sample;
+            warnings.push(format!(
+                "about one launch in {one_in} was timed: counts are exact, and those rows' times are estimates"
+            ));
+        }
+        if self.has_overflowed {
+            warnings.push(format!(
+                "names and scopes after the first {MAX_ROWS} are counted as {OTHER}"
+            ));
+        }
+        warnings
+    }
+}
+
+impl Device {
+    fn clock_warnings(&self) -> Vec<String> {
+        let name = &self.label;
+        if let Some(rate) = self.clock.rate.wrong_rate() {
+            let (times, way) = if rate > 1.0 { (rate, "fast") } else { (1.0 / rate, "slow") };
+            let digits = 2usize.saturating_sub(times.log10() as usize);
+            return vec![format!(
+                "commands on {name} were not timed: its clock runs {times:.digits$} times too {way}"
+            )];
+        }
+        let untimed = self.untimed.keys();
+        let untimed = untimed.map(|cause| format!("commands on {name} were not timed: {cause}"));
+        let jumped = self.clock.has_jumped.then(|| {
+            format!("the clock of {name} jumped or wrapped: a command that ran just then may have a wrong time")
+        });
+        untimed.chain(jumped).collect()
+    }
+}

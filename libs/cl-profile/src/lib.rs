@@ -1,0 +1,51 @@
+//! An OpenCL profile as data.
+
+#![forbid(unsafe_code)]
+
+// Each module imports only from those above it.
+pub mod text;
+
+mod command;
+pub mod ending;
+pub mod random_draw;
+mod untimed;
+
+pub mod timing;
+
+#[cfg(feature = "profile")]
+mod error;
+#[cfg(feature = "serde")]
+pub mod file_format;
+#[cfg(feature = "files")]
+pub mod files;
+#[cfg(feature = "files")]
+pub mod json;
+#[cfg(feature = "profile")]
+pub mod table;
+#[cfg(feature = "profile")]
+mod unit;
+
+#[cfg(feature = "profile")]
+mod statistics;
+
+#[cfg(feature = "profile")]
+mod settings;
+
+#[cfg(feature = "profile")]
+pub mod ledger;
+
+#[cfg(feature = "profile")]
+mod export;
+
+pub use command::{CommandKind, Fingerprint};
+#[cfg(feature = "files")]
+pub use export::{Comparison, Format, Table, write_comparison};
+pub use untimed::Untimed;
+#[cfg(feature = "profile")]
+pub use {
+    error::{Error, Result},
+    settings::Settings,
+    statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile},
+    statistics::{Finding, Site, Span, Timeline, Times, Variant},
+    unit::{TimeUnit, shown_bytes, shown_time},
+};

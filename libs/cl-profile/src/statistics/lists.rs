@@ -1,0 +1,181 @@
+//! The lists that only `clprobe trace` fills. Each entry stands for all that are alike.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+
+use super::Site;
+#[cfg(feature = "serde")]
+use super::nanoseconds;
+
+/// A list keeps this many apart. The smaller ones lose what sets them apart, and are joined.
+const MAX_ENTRIES: usize = 1000;
+
+/// What a program's calls of OpenCL showed.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+pub struct Lists {
+    /// The calls that failed.
+    pub failures: Vec<Failure>,
+    /// Those that only asked whether something is there, and were told no.
+    pub probes: Vec<Failure>,
+    /// The objects that the program had not released at its end.
+    pub live_at_exit: Vec<LiveObjects>,
+    /// What was built, compiled or linked.
+    pub programs: Vec<ProgramStats>,
+}
+
+/// Calls of one function from one site, with one status.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Failure {
+    /// Such as `clEnqueueReadBuffer`.
+    pub call: String,
+    /// Such as `CL_INVALID_VALUE`.
+    pub status: String,
+    /// How many failed so.
+    pub count: u64,
+    /// Where they were made.
+    pub site: Option<Site>,
+    /// A failed build's log.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub log: Option<String>,
+}
+
+/// Objects of one kind from one site.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct LiveObjects {
+    /// Such as `buffer`.
+    pub kind: String,
+    /// How many there are.
+    pub count: u64,
+    /// The memory that they hold.
+    pub bytes: u64,
+    /// Where they were made.
+    pub site: Option<Site>,
+}
+
+/// The builds of one source with the same options.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct ProgramStats {
+    /// As in [`Variant::program`](super::Variant::program).
+    pub program: String,
+    /// The options, as they were given.
+    pub options: String,
+    /// The kernels' names.
+    pub kernels: Vec<String>,
+    /// How often it was built.
+    pub builds: u64,
+    /// The time of all those builds.
+    #[cfg_attr(feature = "serde", serde(rename = "build_ns", with = "nanoseconds"))]
+    pub build_time: Duration,
+    /// Where it was first built.
+    pub site: Option<Site>,
+}
+
+trait Joined {
+    fn key(&self) -> impl Hash + Eq + use<Self>;
+    fn weight(&self) -> impl Ord + use<Self>;
+    fn join(&mut self, other: Self);
+    fn make_anonymous(&mut self);
+}
+
+impl Joined for Failure {
+    fn key(&self) -> impl Hash + Eq + use<> {
+        (self.call.clone(), self.status.clone(), self.site.clone(), self.log.clone())
+    }
+
+    fn weight(&self) -> impl Ord + use<> {
+        (self.log.is_some(), self.count)
+    }
+
+    fn join(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+    }
+
+    fn make_anonymous(&mut self) {
+        (self.site, self.log) = (None, None);
+    }
+}
+
+impl Joined for LiveObjects {
+    fn key(&self) -> impl Hash + Eq + use<> {
+        (self.kind.clone(), self.site.clone())
+    }
+
+    fn weight(&self) -> impl Ord + use<> {
+        (self.bytes, self.count)
+    }
+
+    fn join(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+
+    fn make_anonymous(&mut self) {
+        self.site = None;
+    }
+}
+
+impl Joined for ProgramStats {
+    /// Programs from binaries have no source to tell them apart.
+    fn key(&self) -> impl Hash + Eq + use<> {
+        (self.program.clone(), self.kernels.clone())
+    }
+
+    fn weight(&self) -> impl Ord + use<> {
+        self.build_time
+    }
+
+    fn join(&mut self, other: Self) {
+        self.builds = self.builds.saturating_add(other.builds);
+        self.build_time = self.build_time.saturating_add(other.build_time);
+    }
+
+    fn make_anonymous(&mut self) {
+        let Self { builds, build_time, .. } = *self;
+        *self = Self { program: super::OTHER.to_owned(), builds, build_time, ..Self::default() };
+    }
+}
+
+impl Lists {
+    pub(super) fn append(&mut self, other: Self) {
+        self.failures.extend(other.failures);
+        self.probes.extend(other.probes);
+        self.live_at_exit.extend(other.live_at_exit);
+        self.programs.extend(other.programs);
+    }
+
+    /// Joins what is alike, and puts the largest first.
+    pub fn tidy(&mut self) {
+        tidy(&mut self.failures);
+        tidy(&mut self.probes);
+        tidy(&mut self.live_at_exit);
+        tidy(&mut self.programs);
+    }
+}
+
+fn tidy<T: Joined>(list: &mut Vec<T>) {
+    join_alike(list);
+    if list.len() > MAX_ENTRIES {
+        list[MAX_ENTRIES..].iter_mut().for_each(T::make_anonymous);
+        join_alike(list);
+    }
+}
+
+fn join_alike<T: Joined>(list: &mut Vec<T>) {
+    let mut joined = IndexMap::<_, T>::new();
+    for item in list.drain(..) {
+        match joined.entry(item.key()) {
+            Entry::Occupied(mut earlier) => earlier.get_mut().join(item),
+            Entry::Vacant(place) => drop(place.insert(item)),
+        }
+    }
+    list.extend(joined.into_values());
+    list.sort_by_key(|item| Reverse(item.weight()));
+}

@@ -1,0 +1,139 @@
+use std::mem;
+use std::time::Duration;
+
+use indexmap::map::Entry;
+use indexmap::{IndexMap, IndexSet};
+
+use super::{CommandStats, Finding, HostStats, MAX_VARIANTS, Profile, Variant, VariantStats};
+
+impl Profile {
+    /// Adds another profile, such as another process's. Rows of one name, kind, scope and device
+    /// become one, with the percentiles of all their commands. The timelines are joined, and the
+    /// wall time is the longer one, or for traces that in which either ran.
+    ///
+    /// For many profiles, `extend` does the same without going over the whole for each.
+    pub fn merge(&mut self, other: Self) {
+        self.extend([other]);
+    }
+}
+
+impl Extend<Profile> for Profile {
+    fn extend<I: IntoIterator<Item = Profile>>(&mut self, others: I) {
+        let (mut commands, mut host) = (IndexMap::new(), IndexMap::new());
+        let (mut warnings, mut labels) = (IndexSet::new(), IndexSet::new());
+        let mut findings = IndexMap::new();
+        for other in [mem::take(self)].into_iter().chain(others) {
+            for row in other.commands {
+                let key = (row.name.clone(), row.kind, row.scope.clone(), row.device.clone());
+                join(commands.entry(key), row, CommandStats::merge);
+            }
+            for row in other.host {
+                join(host.entry(row.name.clone()), row, HostStats::merge);
+            }
+            for finding in other.findings {
+                let key = (finding.code.clone(), finding.site.clone());
+                join(findings.entry(key), finding, Finding::merge);
+            }
+            self.wall = self.wall.max(other.wall);
+            self.lists.append(other.lists);
+            warnings.extend(other.warnings);
+            self.devices.extend(other.devices);
+            self.processes.extend(other.processes);
+            self.timeline.merge(other.timeline, &mut labels);
+            self.unit = self.unit.or(other.unit);
+        }
+        (self.commands, self.host) =
+            (commands.into_values().collect(), host.into_values().collect());
+        (self.warnings, self.timeline.labels) = (Vec::from_iter(warnings), Vec::from_iter(labels));
+        self.wall = self.wall.max(self.time_alive());
+        self.take_findings(findings.into_values());
+        self.lists.tidy();
+        self.sort();
+    }
+}
+
+impl Profile {
+    /// The time in which any traced process ran.
+    fn time_alive(&self) -> Duration {
+        let accounts = self.processes.iter().filter_map(|process| process.account.as_ref());
+        let mut lives = Vec::from_iter(
+            accounts.map(|it| (i128::from(it.start_unix_ns), it.wall.as_nanos() as i128)),
+        );
+        lives.sort_unstable();
+        let (_, ns) = lives.into_iter().fold((i128::MIN, 0), |(reached, sum), (start, length)| {
+            let end = reached.max(start + length);
+            (end, sum + end - reached.max(start))
+        });
+        Duration::from_nanos(ns.try_into().unwrap_or(u64::MAX))
+    }
+
+    fn take_findings(&mut self, findings: impl Iterator<Item = Finding>) {
+        let walls =
+            self.processes.iter().map(|it| it.account.as_ref().map_or(self.wall, |it| it.wall));
+        let at_once =
+            walls.fold(Duration::ZERO, Duration::saturating_add).div_duration_f64(self.wall);
+        self.findings = findings.collect();
+        self.findings.iter_mut().for_each(|finding| finding.spread_over(at_once));
+        self.findings.retain(|finding| Finding::is_worthwhile(finding.cost, self.wall));
+    }
+}
+
+impl HostStats {
+    fn merge(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
+        self.times.merge(&other.times);
+    }
+}
+
+fn join<K, T>(entry: Entry<'_, K, T>, row: T, merge: impl Fn(&mut T, T)) {
+    match entry {
+        Entry::Occupied(mut earlier) => merge(earlier.get_mut(), row),
+        Entry::Vacant(place) => drop(place.insert(row)),
+    }
+}
+
+impl CommandStats {
+    /// Adds the commands of another row, variant by variant.
+    #[doc(hidden)]
+    pub fn merge(&mut self, mut other: Self) {
+        if !(self.variants.is_empty() && other.variants.is_empty()) {
+            for row in [&mut *self, &mut other].into_iter().filter(|row| row.variants.is_empty()) {
+                row.variants = vec![VariantStats::new(Variant::default(), row)];
+            }
+            mem::take(&mut other.variants).into_iter().for_each(|it| self.add_variant(it));
+        }
+        self.add_figures(&other);
+        self.variant_label = None;
+    }
+
+    fn add_variant(&mut self, mut added: VariantStats) {
+        let position =
+            |variant: &Variant| self.variants.iter().position(|it| it.variant == *variant);
+        let named = self.variants.len() - usize::from(position(&Variant::default()).is_some());
+        if position(&added.variant).is_none() && named >= MAX_VARIANTS {
+            added.variant = Variant::default();
+        }
+        let Some(index) = position(&added.variant) else { return self.variants.push(added) };
+        let mut joined = self.variants[index].as_row(self);
+        joined.add_figures(&added.as_row(self));
+        self.variants[index] = VariantStats::new(added.variant, &joined);
+    }
+
+    pub(crate) fn add_figures(&mut self, other: &Self) {
+        self.times.merge(&other.times);
+        self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
+        self.wait_time = self.wait_time.saturating_add(other.wait_time);
+        for (ours, theirs) in [
+            (&mut self.count, other.count),
+            (&mut self.skipped, other.skipped),
+            (&mut self.failed, other.failed),
+            (&mut self.unfinished, other.unfinished),
+            (&mut self.bytes, other.bytes),
+            (&mut self.timed_bytes, other.timed_bytes),
+            (&mut self.waited, other.waited),
+        ] {
+            *ours = ours.saturating_add(theirs);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The commands of a row that do the same work.
+
+use std::fmt;
+use std::time::Duration;
+
+#[cfg(feature = "serde")]
+use super::nanoseconds;
+use super::{CommandStats, Profile, Times};
+use crate::Fingerprint;
+
+/// The most variants of a row, beside the one for all others.
+pub(crate) const MAX_VARIANTS: usize = 64;
+
+/// One launch shape of one program, or one size class of transfer. With all fields empty, it stands
+/// for the row's other commands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct Variant {
+    /// A launch's work-items along each dimension.
+    pub global: Option<Vec<u64>>,
+    /// Its work-group's, unless the driver chose.
+    pub local: Option<Vec<u64>>,
+    /// A hash of its program's source and options, which is the same in each run.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub program: Option<String>,
+    /// The start of those options.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub options: Option<String>,
+    /// A power of two. Each transfer has at most this many bytes, and more than half as many.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub bytes_up_to: Option<u64>,
+}
+
+impl Variant {
+    #[doc(hidden)]
+    pub fn launch(global: &[u64], local: Option<&[u64]>, program: &Fingerprint) -> Self {
+        Self {
+            global: Some(global.to_vec()),
+            local: local.map(<[u64]>::to_vec),
+            program: Some(format!("{:016x}", program.hash)),
+            options: (!program.options.is_empty()).then(|| program.options.clone()),
+            bytes_up_to: None,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn transfer(bytes: u64) -> Self {
+        Self { bytes_up_to: Some(Self::size_class(bytes)), ..Self::default() }
+    }
+
+    /// The power of two under which a transfer of this many bytes is counted.
+    pub fn size_class(bytes: u64) -> u64 {
+        bytes.checked_next_power_of_two().unwrap_or(u64::MAX)
+    }
+
+    /// The work-items of a launch.
+    pub(crate) fn items(&self) -> Option<u64> {
+        self.global.as_deref().map(product)
+    }
+
+    /// The work-items of each group, if the launch gave that.
+    pub(crate) fn items_per_group(&self) -> Option<u64> {
+        self.local.as_deref().map(product)
+    }
+
+    /// As little as tells it from the `others` of its row.
+    #[doc(hidden)]
+    pub fn label_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> String {
+        let rivals =
+            others.into_iter().filter(|it| it.program.is_some() && it.program != self.program);
+        let rivals = Vec::from_iter(rivals);
+        let program = match (&self.program, &self.options) {
+            _ if rivals.is_empty() => None,
+            (_, Some(options)) if rivals.iter().all(|it| it.options != self.options) => {
+                Some(options.clone())
+            }
+            (hash, _) => hash.as_ref().map(|hash| format!("program {hash:.8}")),
+        };
+        program.map_or(self.to_string(), |program| format!("{self}, {program}"))
+    }
+}
+
+fn product(sizes: &[u64]) -> u64 {
+    sizes.iter().copied().fold(1, u64::saturating_mul)
+}
+
+/// The shape, such as `1920x1080 by 16x8` or `up to 4 KiB`.
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sizes = |sizes: &[u64]| Vec::from_iter(sizes.iter().map(u64::to_string)).join("x");
+        match (&self.global, &self.local, self.bytes_up_to) {
+            (Some(global), Some(local), _) => write!(f, "{} by {}", sizes(global), sizes(local)),
+            (Some(global), None, _) => f.write_str(&sizes(global)),
+            (None, _, Some(bytes)) => {
+                let step = (bytes.trailing_zeros() / 10).min(3);
+                write!(
+                    f,
+                    "up to {} {}",
+                    bytes >> (10 * step),
+                    ["B", "KiB", "MiB", "GiB"][step as usize]
+                )
+            }
+            (None, _, None) => f.write_str("(other)"),
+        }
+    }
+}
+
+macro_rules! variant_stats {
+    ($($(#[$serde:meta])? $field:ident: $type:ty,)*) => {
+        /// A row's figures, for one variant.
+        #[derive(Clone, Debug, PartialEq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub(crate) struct VariantStats {
+            #[cfg_attr(feature = "serde", serde(flatten))]
+            pub variant: Variant,
+            $($(#[cfg_attr(feature = "serde", $serde)])? pub $field: $type,)*
+        }
+
+        impl VariantStats {
+            pub fn new(variant: Variant, row: &CommandStats) -> Self {
+                Self { variant, $($field: Clone::clone(&row.$field),)* }
+            }
+
+            /// The row, if it had had only these commands.
+            pub(super) fn as_row(&self, row: &CommandStats) -> CommandStats {
+                CommandStats {
+                    name: row.name.clone(),
+                    kind: row.kind,
+                    scope: row.scope.clone(),
+                    device: row.device.clone(),
+                    $($field: Clone::clone(&self.$field),)*
+                    variants: Vec::new(),
+                    variant_label: None,
+                }
+            }
+        }
+    };
+}
+
+variant_stats! {
+    count: u64,
+    #[serde(flatten)] times: Times,
+    #[serde(default)] skipped: u64,
+    #[serde(default, rename = "skipped_ns", with = "nanoseconds")] skipped_time: Duration,
+    #[serde(default)] failed: u64,
+    #[serde(default)] unfinished: u64,
+    #[serde(default)] bytes: u64,
+    #[serde(default)] timed_bytes: u64,
+    #[serde(default)] waited: u64,
+    #[serde(default, rename = "wait_ns", with = "nanoseconds")] wait_time: Duration,
+}
+
+impl CommandStats {
+    /// Each variant, with the row as it would be for those commands alone. There are none for
+    /// markers, for other bindings' events, and in a file from before variants.
+    pub fn variants(&self) -> impl ExactSizeIterator<Item = (&Variant, CommandStats)> {
+        self.variants.iter().map(|stats| (&stats.variant, stats.as_row(self)))
+    }
+}
+
+impl Profile {
+    /// The same with a row for each variant, which a column names in the table, the CSV and the page.
+    pub fn by_variant(&self) -> Self {
+        let mut profile = self.clone();
+        profile.commands.clear();
+        for row in &self.commands {
+            if row.variants.is_empty() {
+                profile
+                    .commands
+                    .push(CommandStats { variant_label: Some(String::new()), ..row.clone() });
+            }
+            for stats in &row.variants {
+                let label = stats.variant.label_among(row.variants.iter().map(|it| &it.variant));
+                let (variants, variant_label) = (vec![stats.clone()], Some(label));
+                profile.commands.push(CommandStats {
+                    variants,
+                    variant_label,
+                    ..stats.as_row(row)
+                });
+            }
+        }
+        profile
+    }
+}

@@ -1,0 +1,57 @@
+//! Tables for a terminal.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::text::Printable;
+
+/// Longer text is cut, so that one name does not push every row off the screen.
+const MAX_CELL_CHARACTERS: usize = 160;
+
+const GAP: &str = "  ";
+
+/// The side of its column that a cell keeps to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+/// Lines of aligned columns, each with its line break.
+pub fn table<'a>(
+    headings: impl IntoIterator<Item = (&'a str, Align)>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
+) -> String {
+    let (headings, alignments): (Vec<_>, Vec<_>) =
+        headings.into_iter().map(|(heading, align)| (heading.to_owned(), align)).unzip();
+    let rows = rows.into_iter().map(|row| row.into_iter().map(cell).collect());
+    aligned(&Vec::from_iter([headings].into_iter().chain(rows)), &alignments)
+}
+
+fn aligned(rows: &[Vec<String>], alignments: &[Align]) -> String {
+    let widest =
+        |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
+    let widths = Vec::from_iter((0..alignments.len()).map(|column| widest(column).unwrap_or(0)));
+    let mut text = String::new();
+    for row in rows {
+        let mut line = String::new();
+        for ((cell, width), align) in row.iter().zip(&widths).zip(alignments) {
+            let padding = &" ".repeat(width - cell.width());
+            line.extend(if *align == Align::Left {
+                [cell, padding, GAP]
+            } else {
+                [padding, cell, GAP]
+            });
+        }
+        text.extend([line.trim_end(), "\n"]);
+    }
+    text
+}
+
+fn cell(text: String) -> String {
+    let text = Printable(text).to_string();
+    match text.char_indices().nth(MAX_CELL_CHARACTERS) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text,
+    }
+}
