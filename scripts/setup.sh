@@ -76,9 +76,10 @@ need_page_tools() {
     need_command npm nodejs npm
     # Ubuntu's browsers are only stubs for snaps.
     if grep -qsx ID=debian /etc/os-release; then need_packages chromium firefox-esr fonts-dejavu-core; fi
-    if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
-        say "Installing the packages of package.json with npm"
-        npm ci --silent --no-audit --no-fund
+    local page=libs/cl-profile/page
+    if [[ ! $page/node_modules/.package-lock.json -nt $page/package-lock.json ]]; then
+        say "Installing the packages of $page/package.json with npm"
+        npm --prefix "$page" ci --silent --no-audit --no-fund
     fi
 }
 

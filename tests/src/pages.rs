@@ -29,7 +29,8 @@ pub fn node_with(names: &[&str]) -> Option<Command> {
         Command::new(program).arg("--version").output().is_ok_and(|ran| ran.status.success())
     };
     let mut node = Command::new("node");
-    node.env("BROWSER", programs.find(runs)?).current_dir(workspace().join("tests/browser"));
+    node.env("BROWSER", programs.find(runs)?);
+    node.current_dir(workspace().join("libs/cl-profile/page/tests"));
     Some(node)
 }
 

@@ -1,4 +1,4 @@
-//! Writes the pages that `tests/browser` opens, and runs those tests.
+//! Writes the pages that the tests in `libs/cl-profile/page/tests` open, and runs those tests.
 
 use std::fs;
 use std::path::Path;

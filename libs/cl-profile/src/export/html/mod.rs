@@ -1,5 +1,5 @@
 //! One page that needs no network. All text reaches it as JSON, and its script never makes markup of it.
-//! `page/types.d.ts` describes that JSON.
+//! `page/src/types.d.ts` describes that JSON.
 
 mod rows;
 mod summary;
@@ -17,22 +17,28 @@ use self::timeline::Timeline;
 use crate::Profile;
 use crate::json::write_json;
 
-/// Each imports only from those before it, and no two have a name in common.
+macro_rules! page_file {
+    ($name:literal) => {
+        include_str!(concat!("../../../page/src/", $name))
+    };
+}
+
+/// The page's script. Each module imports only from those before it, and no two declare the same name.
 const MODULES: [&str; 14] = [
-    include_str!("page/dom.js"),
-    include_str!("page/format.js"),
-    include_str!("page/colours.js"),
-    include_str!("page/spans.js"),
-    include_str!("page/viewport.js"),
-    include_str!("page/painter.js"),
-    include_str!("page/gestures.js"),
-    include_str!("page/timeline.js"),
-    include_str!("page/table.js"),
-    include_str!("page/row_details.js"),
-    include_str!("page/range_totals.js"),
-    include_str!("page/summary.js"),
-    include_str!("page/profile_view.js"),
-    include_str!("page/main.js"),
+    page_file!("dom.js"),
+    page_file!("format.js"),
+    page_file!("colours.js"),
+    page_file!("spans.js"),
+    page_file!("viewport.js"),
+    page_file!("painter.js"),
+    page_file!("gestures.js"),
+    page_file!("timeline.js"),
+    page_file!("table.js"),
+    page_file!("row_details.js"),
+    page_file!("range_totals.js"),
+    page_file!("summary.js"),
+    page_file!("profile_view.js"),
+    page_file!("main.js"),
 ];
 
 #[derive(Serialize)]
@@ -95,12 +101,7 @@ pub fn write_comparison(
 
 impl Page<'_> {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        write!(
-            out,
-            "{}<style>\n{}</style>\n",
-            include_str!("page/page.html"),
-            include_str!("page/page.css")
-        )?;
+        write!(out, "{}<style>\n{}</style>\n", page_file!("page.html"), page_file!("page.css"))?;
         write!(out, "<script type=\"application/json\" id=\"data\">")?;
         write_json(out, self)?;
         writeln!(out, "</script>\n<script type=\"module\">")?;

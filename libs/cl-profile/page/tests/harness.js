@@ -1,4 +1,4 @@
-// Opens the pages in the folder `PAGES`, which `tests/profile/page.rs` writes, in the browser `BROWSER`.
+// Opens the pages in the folder `PAGES`, which `tests/tests/profile/page.rs` writes, in the browser `BROWSER`.
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
