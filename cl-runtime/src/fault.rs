@@ -1,7 +1,10 @@
 //! What drivers get wrong: each fault, how it is recognised, and the remedy.
 //!
-//! The code that applies a remedy names its fault. Tests hold that code and `docs/drivers.md` to
+//! The code that applies a remedy names its fault. Tests check that code and `docs/drivers.md` against
 //! this table.
+//!
+//! A *gate* is one of our user events, and a command that waits behind an unset gate is *held*. A
+//! *latch* is a hidden user event that the runtime adds to a held command's wait list.
 
 use self::Driver::*;
 use self::Recognised::*;
@@ -23,7 +26,7 @@ enum Driver {
     Unknown,
 }
 
-/// What tells one driver from another.
+/// The names and the device type by which a driver is recognised.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Identity<'a> {
     pub platform_name: &'a str,
@@ -56,13 +59,14 @@ impl Identity<'_> {
 
 #[derive(Clone, Copy, Debug)]
 enum Recognised {
-    /// The remedy harms no driver, so all get it.
+    /// The remedy harms no driver, so every driver gets it.
     Assumed,
     /// The fault shows in what the driver answers.
     ByReply,
-    /// Trying would hang or crash, or the remedy has a price.
+    /// Only the listed drivers get the remedy: testing for the fault would hang or crash, and the
+    /// remedy has a cost.
     On(&'static [Driver]),
-    /// The listed drivers were measured not to have the fault.
+    /// Every driver gets the remedy except those listed, which were seen not to have the fault.
     OnAllBut(&'static [Driver]),
 }
 
@@ -83,141 +87,156 @@ macro_rules! faults {
 faults! {
     // Queries.
     StringIsUnclean: ByReply,
-        "Pads a string, omits its NUL, leaves garbage after that, or sends bytes that are not UTF-8"
-        => "The text before the NUL, trimmed, with U+FFFD for such bytes";
-    LogHasNuls: ByReply, "Puts NULs inside a build log" => "All of the log";
+        "Pads a string, omits its NUL, leaves garbage after the NUL, or sends bytes that are not UTF-8"
+        => "The value is the text before the NUL, trimmed, with U+FFFD for invalid bytes";
+    LogHasNuls: ByReply,
+        "Puts NULs inside a build log"
+        => "The text after them is kept too";
     WrongWidth: ByReply,
-        "Answers with 4 bytes for 8, or 8 for 4 (PoCL, NVIDIA)" => "The value, if it fits";
+        "Answers a query with 4 bytes where 8 are specified, or 8 for 4 (PoCL, NVIDIA)"
+        => "The value is accepted if it fits the specified type";
     PartialElement: ByReply,
         "Ends an array with part of an element"
-        => "The array if that part is zero, or else an error";
-    SizeIsUntold: ByReply, "Fails the size call, or says 0" => "The value, up to 256 KiB";
+        => "The partial element is dropped if it is zero, and is otherwise an error";
+    SizeIsUntold: ByReply,
+        "Fails the call that asks for a value's size, or reports a size of 0"
+        => "The value is read without knowing its size, up to 256 KiB";
     EmptyArrayIsRefused: ByReply,
-        "Says 0 and then refuses the fetch (NVIDIA)" => "An empty array";
+        "Reports an array's size as 0, and then refuses to return the array (NVIDIA)"
+        => "The value is an empty array";
     ValueIsCut: ByReply,
-        "Cuts the value to the buffer and reports success" => "The whole value";
+        "Truncates a value to the caller's buffer and reports success"
+        => "The whole value is read with a larger buffer";
     UnknownQueryCrashes: Assumed,
-        "Crashes on a query that it does not know" => "A map asks only what is advertised";
+        "Crashes on a query that it does not know"
+        => "`properties()` asks only the queries that the driver advertises";
     RevisionIsUntold: ByReply,
-        "Lacks an extension's later queries, and tells no revision or always the same (AMD, Arm, NVIDIA)"
-        => "Their refusal means unsupported";
+        "Lacks the queries of an extension's later revisions, and reports no revision or always the same one (AMD, Arm, NVIDIA)"
+        => "If the driver refuses such a query, it counts as unsupported";
     NoDefaultQueueIsRefused: ByReply,
         "Refuses `CL_QUEUE_DEVICE_DEFAULT` while the device has no default queue (Intel CPU)"
-        => "That means unsupported";
+        => "The query counts as unsupported";
     SharingQueryCrashes: Assumed,
         "Crashes when asked for the Direct3D or VA-API surface of ordinary memory (Intel's GPUs)"
         => "The queries of such surfaces are not declared";
     SubGroupsFollowPlatform: Assumed,
         "Answers the sub-group queries of OpenCL 2.1 on a 2.0 device, if its platform is 2.1 (AMD)"
-        => "They are asked if the device has `cl_khr_subgroups` and either has that version";
+        => "The queries are asked if the device has `cl_khr_subgroups`, and the device or its platform is 2.1";
     QueryInputIsUnchecked: Assumed,
-        "Does not check that a sub-group query has its input" => "The query is refused";
+        "Does not check that a sub-group query was given its input value"
+        => "A query without its input is refused";
 
     // Devices, programs and kernels.
-    AllTypesAreRejected: ByReply, "Rejects `CL_DEVICE_TYPE_ALL`" => "Asks type by type";
+    AllTypesAreRejected: ByReply,
+        "Rejects `CL_DEVICE_TYPE_ALL` in `clGetDeviceIDs`"
+        => "Each type of device is asked for separately";
     DiscoveryRaces: Assumed,
-        "Finds no device for a second thread while it starts" => "One thread asks at a time";
+        "Reports no device to a second thread while the first is starting the driver"
+        => "One thread lists devices at a time";
     PlatformIsNoHandle: Assumed,
-        "Gives a `CL_DEVICE_PLATFORM` that is no handle"
-        => "An adopted device's platform comes from the loader's lists";
+        "Answers `CL_DEVICE_PLATFORM` with a value that is not a valid handle"
+        => "The platform of another binding's device is found in the loader's lists of devices";
     HandleHasNoTable: Assumed,
-        "Gives handles that begin with no dispatch table (Apple)"
-        => "A handle is looked into only if its platform has `cl_khr_icd`";
+        "Gives handles that do not begin with a dispatch table (Apple)"
+        => "A handle's dispatch table is read only if its platform has `cl_khr_icd`";
     NewerCallCrashes: Assumed,
-        "Hangs or crashes on a call newer than the device (Oclgrind, rusticl)"
-        => "Checks the version and the capability first";
+        "Hangs or crashes on a function from a later OpenCL version than the device's (Oclgrind, rusticl)"
+        => "The device's version and capability are checked before the call";
     LoaderIsOlder: ByReply,
         "Sits behind a loader that lacks its newer functions (wine's has those of 1.2)"
-        => "The older call, or else `Error::Unsupported`, which names the loader";
+        => "An older function is called, or else the result is `Error::Unsupported`, which names the loader";
     SourceLengthIsIgnored: Assumed,
-        "Reads a source up to its NUL, whatever its length" => "The source ends in a NUL";
+        "Reads a source up to its NUL, whatever length it is given"
+        => "A NUL is appended to the source";
     IncludeFolderIsSplit: Assumed,
-        "Finds no header in an include folder that has a space or is in quotes (PoCL 3.1), or that has a quote"
-        => "The driver is given a link with a plain path, and the log names the folder again";
+        "Finds no header in an include folder whose path has a space or is in quotes (PoCL 3.1), or contains a quote"
+        => "The driver is given a link with a plain path, and the real path is put back into the build log";
     BrokenIncludeCrashes: Assumed,
         "Crashes on an `-I` without a folder (PoCL), or whose folder has an unquoted space (Mesa, Oclgrind)"
         => "The options are refused";
     MissingValueCrashes: Assumed,
-        "Crashes on options that end in one without its value, such as `-D` (PoCL)"
+        "Crashes if the last build option lacks its value, as a final `-D` does (PoCL)"
         => "The options are refused";
     OptionsOutgrowBuffer: On(&[Pocl]),
-        "Overruns a buffer when `-g`, `-cl-denorms-are-zero` or an option of a library is repeated"
-        => "Spaces before the options make room, and a library gets each option once";
+        "Overruns a buffer when `-g`, `-cl-denorms-are-zero` or an option for linking a library is repeated"
+        => "Spaces before the options enlarge the buffer, and a library is given each option once";
     StrayWordCrashes: On(&[Rusticl, Clover, Oclgrind]),
-        "Crashes on a word in the options that is no option, such as the second half of `-DA='1 2'`"
+        "Crashes on a word in the build options that is not an option, such as the second half of `-DA='1 2'`"
         => "A word that the driver would split is put in double quotes. Any other stray word is refused";
     QuoteEndsWord: On(&[Rusticl]),
-        "Ends a word of the options at each double quote, so that a quoted value is a stray word"
-        => "The quotes go around the whole word";
+        "Ends a word of the build options at each double quote, so that a quoted value becomes a stray word"
+        => "The quotes are put around the whole word";
     ApostropheIsQuote: On(&[Clover]),
-        "Reads the options as a shell does, and loses the source after a last backslash"
-        => "Stray words are looked for by those rules, and an unfinished word is refused";
+        "Splits the build options as a shell does, and loses the source if they end in a backslash"
+        => "Stray words are looked for by the shell's rules, and an unfinished word is refused";
     CompilerCrashes: On(&[Rusticl, Clover, Oclgrind]),
-        "Crashes in a build, or when it makes the kernel, on recursion, inline assembly, some of clang's options, or a read of an image (Clover)"
+        "Crashes in a build or in `clCreateKernel`, on recursion, inline assembly, some of clang's options, or a read of an image (Clover)"
         => "On a CPU, a child process first builds the program and makes its kernels. If the child crashes, the build fails";
     BinaryQueryCrashes: On(&[Pocl]),
-        "Compiles every kernel when it is asked for a binary or its size, and crashes on some that it has built"
+        "Compiles every kernel to machine code when asked for a binary or its size, and crashes on some kernels that did build"
         => "On a CPU, a child process asks first. If the child crashes, the program has no binary and is not cached";
     NamelessHeaderCrashes: Assumed,
         "Crashes on a header whose name is empty or ends in `/` (rusticl, Oclgrind)"
         => "The header is refused";
     HeadersAreFiles: On(&[Pocl]),
-        "Writes each header to disk by its name: a long one crashes, an absolute one is not found, and one with `..` stays behind for later builds"
+        "Writes each header to disk under its name: a long name crashes it, an absolute one is not found, and one with `..` leaves a file behind for later builds"
         => "A long or absolute name is refused. For `..` the source is compiled in a deeper folder";
     KernelNameIsFileName: On(&[OldPocl]),
-        "Aborts at the first launch of a kernel whose name is too long for a file"
+        "Aborts at the first launch of a kernel whose name is too long for a file name"
         => "`Program::kernel` refuses a name of over 252 bytes";
     KernelNameIsCut: On(&[Pocl4To6]),
-        "Cuts a long kernel's name at the first launch, and aborts when it finds no such symbol"
+        "Truncates a long kernel name at the first launch, and aborts when it finds no such symbol"
         => "`Program::kernel` refuses a name of over 1,000 bytes";
     CutBinaryCrashes: Assumed,
         "Crashes on a binary that was cut off (PoCL)" => "Loading a binary is `unsafe`. The cache verifies its entries, in a private folder";
     BinarySharesFolder: ByReply,
-        "With its own cache off, unpacks each load of a binary into one folder, and removes that under the others (PoCL)"
+        "With its own cache off, unpacks every load of one binary into the same folder, and removes the folder while other loads still use it (PoCL)"
         => "Each load of a saved program gets a folder of its own";
     DriverCacheMissesHeaders: Assumed,
         "May take a build from its own cache though a header has changed (seen on none so far)"
         => "`build_cached` defines a macro that changes with the headers";
     SettingIsReadOnce: Assumed,
         "Reads some of its environment variables once, and others at each build (PoCL, Intel CPU)"
-        => "The cache is not used once one of them has changed in the process";
+        => "The cache is not used once the process has changed one of those variables";
     ArgumentInfoBreaksBuild: ByReply,
-        "Fails to build a kernel without arguments if argument info is on (NVIDIA)"
-        => "`Program::build` tries again without it";
+        "Fails to build a kernel that has no arguments if `-cl-kernel-arg-info` is given (NVIDIA)"
+        => "`Program::build` tries again without that option";
     ArgumentInfoNeedsOption: On(&[Pocl]),
-        "Describes no arguments of a binary or a linked program unless argument info is asked for again"
-        => "It is asked for again. Intel's linker refuses that option";
+        "Describes no arguments of a binary or a linked program unless `-cl-kernel-arg-info` is given again"
+        => "The option is given again, but only to this driver, since Intel's linker refuses it";
     BinaryForgetsArguments: Assumed,
         "Describes no arguments of a program from a binary (Intel CPU)"
-        => "Signatures are remembered for what `binaries()` gave out, and are part of a saved program";
+        => "Signatures are remembered for the binaries that `binaries()` returned, and are part of a saved program";
     LibraryForgetsArguments: ByReply,
         "Describes no arguments of a program that was linked with a library (Intel CPU)"
-        => "The library's objects are linked once more without it, for their signatures";
+        => "The library's objects are linked once more directly, to get their signatures";
     LongNamesOverrunList: On(&[Nvidia]),
         "Overruns a buffer when it lists or counts a program's kernels, if their names are long"
-        => "If a name has over 120 bytes, the names are read from the PTX";
+        => "If a kernel's name has over 120 bytes, the names are read from the PTX";
     BuildWaitsForKernels: On(&[Nvidia]),
         "Waits in a build or a link until the running kernels have ended"
-        => "While a queue may be busy, a probe for typedefs is only compiled, and its answers are read from the object if it shows them";
+        => "While a queue may be busy, the probe that resolves typedefs is compiled but not linked, and its answers are read from the compiled object if they show there";
     QualifierInImageType: ByReply,
-        "Puts the access qualifier into an image's type name" => "The qualifier is passed over";
+        "Puts the access qualifier into an image's type name"
+        => "The qualifier is ignored";
     PointerIsOpaque: ByReply,
-        "Calls a pointer's type `__opaque_ptr`, and may give it an access qualifier (Intel's GPUs)"
-        => "It takes a buffer of any type";
+        "Reports a pointer's type as `__opaque_ptr`, and may give it an access qualifier (Intel's GPUs)"
+        => "The parameter accepts a buffer of any type";
     BuiltInNameIsPrefixed: ByReply,
-        "Puts `_cl_` before a kernel or an argument that is named as a built-in function, such as `step` (PoCL)"
+        "Puts `_cl_` before the name of a kernel or an argument that is also the name of a built-in function, such as `step` (PoCL)"
         => "Typed kernels accept both names";
     LineDirectiveIsIgnored: ByReply,
-        "Ignores `#line` in a build's log (Oclgrind)" => "Typed kernels put the files and lines back";
+        "Ignores `#line` in a build's log (Oclgrind)"
+        => "Typed kernels put the real files and lines back into the log";
     DeviceLimitIsLow: ByReply,
         "Reports a limit of 256 work-items for the device, and runs kernels that ask for more (AMD)"
         => "The larger of the device's and the kernel's limit counts";
     WorkGroupLimitIsLow: ByReply,
         "Reports a kernel's work-group limit as lower than it is (NVIDIA)"
-        => "That limit is named only once the driver has refused";
+        => "The launch is tried anyway, and the error names the limit only if the driver refuses";
     LocalIsAllocatedAtOnce: Assumed,
         "Allocates local memory as soon as the argument is set (Oclgrind)"
-        => "Limits are checked first";
+        => "The size is checked against the device's limit before the argument is set";
 
     // Commands and waits.
     OverlapIsMissed: Assumed,
@@ -227,109 +246,112 @@ faults! {
         "Refuses a copy between rects that only interleave (Clover)"
         => "The copy goes through a scratch buffer";
     SubBufferCopyIsBroken: On(&[OldPocl, Pocl4To6, Nvidia, Rusticl]),
-        "Crashes, or misplaces the bytes, in a copy of a sub-buffer with a rect, an image or its own storage"
-        => "The copy names the parent";
+        "Crashes, or misplaces the bytes, in a copy between a sub-buffer and a rect, an image or another part of the same buffer"
+        => "The copy is made on the parent buffer";
     BufferImageIsBroken: On(&[Pocl, Rusticl]),
-        "Crashes on a fill or a copy of a buffer's image, or counts its pixels as bytes in any transfer"
-        => "Each command but a launch names the buffer";
+        "Crashes on a fill or a copy of an image made from a buffer, or counts that image's pixels as bytes in any transfer"
+        => "Every command but a launch is made on the buffer";
     SubBufferHasNoImage: On(&[Pocl, Rusticl]),
-        "Refuses an image of a sub-buffer, or fails every command on it"
-        => "An image of the parent if the sub-buffer is at its start, or else `Error::Unsupported`";
+        "Refuses to make an image from a sub-buffer, or fails every command on that image"
+        => "The image is made from the parent if the sub-buffer is at its start, or else the result is `Error::Unsupported`";
     OffsetCountsPixels: On(&[Clover]),
-        "Takes the buffer's offset in a copy with an image as pixels"
+        "Reads the buffer's offset as pixels, not bytes, in a copy between a buffer and an image"
         => "The copy goes through a scratch buffer";
     LayersAreMisplaced: On(&[Rusticl]),
-        "Misplaces the layers in a copy of an array of lines"
-        => "One copy for each layer";
+        "Misplaces the layers in a copy of a 1D image array"
+        => "Each layer is copied separately";
     FirstLayerIsIgnored: Assumed,
-        "Maps a region of an array of lines from layer 0, whatever its origin (rusticl)"
+        "Maps a region of a 1D image array from layer 0, whatever the region's origin (rusticl)"
         => "The layers before the region are mapped too";
     LayersNeedImageCopies: On(&[Nvidia]),
-        "Refuses to copy an array of lines, except one layer at a time and with another image"
-        => "One copy for each layer, through a scratch image";
+        "Refuses to copy a 1D image array, except one layer at a time and to or from another image"
+        => "Each layer is copied separately, through a scratch image";
     VolumeFillBlocks: On(&[Nvidia, Unknown]),
         "Waits inside the fill of a 3D image, and so hangs behind a gate"
         => "A scratch plane is filled, and copied into each slice";
     SubDeviceImagesCrash: On(&[Pocl]),
         "Crashes on any command on an image, other than a launch, in a sub-device's queue"
-        => "The command runs on the whole device, between two markers, and `zeroed` copies the host's zeros";
+        => "The command runs on the whole device, between two markers, and `zeroed` copies zeros from the host";
     LoneBufferImageCrashes: On(&[OldPocl, Pocl4To6]),
-        "Crashes in a launch whose only memory is an image of a buffer" => "The launch is refused";
+        "Crashes in a launch whose only memory argument is an image made from a buffer"
+        => "The launch is refused";
     SubBufferRereadsHost: On(&[Clover]),
-        "Reads the host's slice again, long after it has gone, to make a sub-buffer of its copy"
-        => "The buffer is a copy of a first one, which is made from the slice";
+        "Rereads the host memory that a buffer was copied from, long after it was freed, to make a sub-buffer"
+        => "The host memory is copied into a temporary buffer, and that buffer into the real one";
     AlignmentIsOfHost: ByReply,
-        "Refuses to fill a sub-buffer of host memory that is not aligned as a device's (Intel CPU)"
-        => "The fill names the parent";
+        "Refuses to fill a sub-buffer over host memory that lacks the device's alignment (Intel CPU)"
+        => "The fill is made on the parent buffer";
     BarrierOrdersNothing: On(&[Oclgrind]),
         "Lets a marker or a barrier of an out-of-order queue end before the earlier commands"
-        => "The queue is made in order, which OpenCL allows it to be";
+        => "The queue is created as an in-order queue, which OpenCL allows";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
-        => "Threads enqueue in turn, and a sub-buffer is released between them, once no command has it";
+        => "Threads enqueue one at a time, and a sub-buffer is released between two enqueues, once no command uses it";
     EmptyCommandEndsEarly: On(&[Nvidia, Unknown]),
-        "Calls a map or unmap that copies nothing complete, while the commands before it still run"
-        => "Its event is that of a marker behind it";
+        "Reports a map or unmap that copies nothing as complete, while the commands before it still run"
+        => "The caller gets the event of a marker enqueued after the command";
     SvmAllocationRaces: On(&[Nvidia, Unknown]),
-        "Gives no shared virtual memory while another thread allocates or frees some, and then maybe never again"
+        "Fails to allocate shared virtual memory while another thread allocates or frees some, and may then fail for good"
         => "One thread allocates or frees at a time";
     TransferBlocksAnyway: On(&[Nvidia]),
-        "Is slower at a transfer that should not block, and blocks in a large one all the same"
+        "Is slower at a non-blocking transfer than at a blocking one, and blocks in a large one anyway"
         => "`wait()` makes a blocking call where it can, outside the context's lock";
     MapBlocks: Assumed,
-        "Waits for earlier commands inside a map or unmap that should not block (Intel's GPUs)"
+        "Waits for earlier commands inside a non-blocking map or unmap (Intel's GPUs)"
         => "The call is made outside the context's lock";
     FirstUseBlocks: On(&[Nvidia]),
-        "Waits for all running kernels inside the first command on memory that began as a copy of the host's"
-        => "`zeroed` fills on the device at any size";
+        "Waits for all running kernels inside the first command on memory that was created as a copy of host memory"
+        => "`zeroed` uses a fill on the device at any size";
     OrdinaryMemoryIsSlow: On(&[Nvidia]),
         "Moves memory that is not pinned through one thread, at a fraction of the bus's speed"
-        => "`staged()` copies it through pinned memory on several threads";
+        => "`staged()` copies such memory through pinned chunks on several threads";
     FinishReturnsEarly: On(&[Rusticl, Unknown]),
         "Returns early from `clFinish` after a flush"
-        => "Its success is not believed, and `finish` waits on a marker on every driver";
+        => "A successful `clFinish` is not trusted, and `finish` waits for a marker on every driver";
     WaitFailsEarly: ByReply,
         "Fails a wait while the command still runs"
-        => "Waits again, by other means too, until the context refuses all work";
+        => "The wait is repeated, also with other calls, until the command ends or the context refuses all work";
     CrashIsCalledComplete: ByReply,
-        "Calls every command complete after a kernel has crashed, and fails only the first wait (NVIDIA)"
-        => "That wait's error stands, and the context is lost, unless it still works";
+        "Reports every command as complete after a kernel has crashed, and fails only the first wait (NVIDIA)"
+        => "Unless the context still works, the first wait's error is kept and the context counts as lost";
     CallbackIsUnreliable: Assumed,
-        "Skips a callback after a failure, or calls it with success"
-        => "The callback is only a hint: the event itself is read";
+        "Skips the callback of a failed command, or passes it a status of success"
+        => "A callback is only a hint to read the event's status";
     CallbackDeadlocks: On(&[Nvidia, Unknown]),
-        "May deadlock if the thread of an event's callback is the last to release the event"
-        => "A watched event is kept for 250 ms after its end, or as long as its context";
+        "May deadlock if the last reference to an event is released on the thread that runs its callback"
+        => "An event with a callback is kept for 250 ms after its end, or for as long as its context lives";
     StampsNeedWait: Assumed,
-        "Has no timestamps until the event is waited on (Clover)" => "The event is waited on";
+        "Has no timestamps until the event is waited on (Clover)"
+        => "The event is waited on before its timestamps are read";
     StampsAreImpossible: ByReply,
-        "Gives constant, zero or reversed timestamps" => "An error instead of a duration";
+        "Gives constant, zero or reversed timestamps"
+        => "The result is an error instead of a duration";
     ClockDisagrees: ByReply,
         "Gives timestamps outside the command's life, or has a clock that jumps, wraps or does not count nanoseconds"
-        => "A profile holds them to the host's clock, leaves out what is wrong, and warns";
+        => "A profile checks the timestamps against the host's clock, leaves out the wrong ones, and warns";
     QueuedIsLate: Assumed,
-        "Reads QUEUED milliseconds after the enqueue has returned, while threads share a queue (NVIDIA)"
-        => "No verdict on the clock rests on that return alone";
+        "Takes the `QUEUED` timestamp milliseconds after the enqueue has returned, while threads share a queue (NVIDIA)"
+        => "A late `QUEUED` alone never marks the clock as wrong";
     ExitCrashes: Assumed,
-        "Crashes if the process exits under a running command"
-        => "The drop that ends a context waits for its commands, and the process's exit waits up to 5 s for those of the objects that it has dropped";
+        "Crashes if the process exits while a command runs"
+        => "The drop of a context's last object waits for its commands, and at exit the process waits up to 5 s for the commands of dropped objects";
     NotThreadSafe: On(&[Clover, Oclgrind]),
         "Corrupts its memory, or runs a command twice, when two threads call it at once"
-        => "One lock around all of its calls. A wait for a held command polls, outside that lock";
+        => "One lock is held around every call of the driver. A wait for a held command polls, outside that lock";
     TaskDestroysQueue: On(&[IntelCpu, Unknown]),
         "Deadlocks if an out-of-order queue is released just after its last kernel has ended"
         => "The queue is kept for at least 250 ms, and released when a later one is dropped";
     ArgumentIsNotKept: Assumed,
-        "Frees a sampler, or an image of a buffer, under a launch that is queued (PoCL)"
-        => "The object is released once the queues that have used it have got that far";
+        "Frees a released sampler, or image made from a buffer, while a queued launch still needs it (PoCL)"
+        => "The object is released only once the queues that used it have finished the commands enqueued before its drop";
 
     // Gates.
     WaitingDeadlocks: On(&[OldPoclBasic]),
         "Deadlocks on a command that cannot start at once"
-        => "Threads enqueue in turn, events are waited for on the host, and a gate is refused";
+        => "Threads enqueue one at a time, a wait list is waited for on the host, and a command that a gate would hold is refused";
     RunsInsideCalls: On(&[Oclgrind]),
-        "Runs commands inside `clFlush` and waits, and hangs there behind a gate"
-        => "The flush happens when no command of the queue is held. A drop, or the setting of a gate, does the clean-ups itself";
+        "Runs commands inside `clFlush` and inside waits, and hangs there if a gate holds one"
+        => "A flush is put off until no command of the queue is held. Clean-ups run on the thread that drops an object or sets a gate";
     ReleaseBlocks: OnAllBut(&[Pocl, IntelCpu]),
         "Waits in a release for all running commands, and keeps other threads out meanwhile (NVIDIA)"
         => "While a queue may be busy, the release is left to the clean-up thread, which waits up to four times for the context to be idle";
@@ -338,63 +360,63 @@ faults! {
         => "Each held launch gets a kernel of its own";
     HoldsOutOfOrderQueue: OnAllBut(&[Pocl, IntelCpu]),
         "Holds all later commands of an out-of-order queue behind a held one (NVIDIA, Intel's GPUs, Oclgrind)"
-        => "They are made to wait for it, and count as held";
+        => "The later commands are made to wait for the held one, and count as held";
     MarkerIgnoresWaitList: On(&[Pocl]),
         "Makes a marker wait for all earlier commands, whatever its wait list"
-        => "It counts as held if one of those is";
+        => "The marker counts as held if any earlier command is";
     BarrierForgetsBarrier: Assumed,
         "Lets a barrier with a wait list overtake an earlier barrier (PoCL)"
         => "A held barrier is put on later commands' wait lists";
 
     // Gates that fail.
     FailureIsCalledComplete: Assumed,
-        "Calls a command complete that a failed gate kept from running (Intel CPU)"
+        "Reports a command as complete when a failed gate kept it from running (Intel CPU)"
         => "The runtime knows what the gate held, and reports the failure";
     FailureSpreads: OnAllBut(&[IntelCpu, Rusticl, Oclgrind]),
-        "Fails the later commands of the queue too, and for a moment new ones (PoCL, NVIDIA, Clover)"
-        => "The queue refuses commands while it has a held one, and the failure is waited out";
+        "After a command fails, fails the later commands of its queue too, and for a moment newly enqueued ones (PoCL, NVIDIA, Clover)"
+        => "The queue refuses new commands while it has a held one, and the runtime waits until the driver has failed the rest";
     FailureStopsShort: On(&[Oclgrind, Unknown]),
         "Fails only a command that waits for a user event or another queue's event, and runs the later ones on stale data (AMD)"
-        => "Each held command waits for a latch, which fails with its gate";
+        => "Each held command also waits for a latch, which fails when its gate does";
     FailureLingers: On(&[Nvidia, Unknown]),
         "Now and then fails a new command, though the queue's failed ones have ended"
-        => "The queue's repair is watched for up to 20 ms, and repeated if it fails";
+        => "The marker or barrier that repairs the queue is watched for up to 20 ms, and enqueued again if it fails";
     FailureSkipsEarlier: On(&[Oclgrind]),
-        "Runs the commands behind a failed one without those in front of it"
+        "Runs the commands after a failed one without first running those before it"
         => "A held command's wait list starts with a marker, which runs the earlier commands";
     FailureLosesOrder: Assumed,
         "Lets commands overtake earlier ones once one has failed (PoCL)"
         => "A barrier restores the order";
     FailureRaces: On(&[Pocl, Unknown]),
         "Runs and frees a command at once, if a gate fails it just as its last other event ends"
-        => "The command also waits for a latch: a hidden user event that is set after its gates";
+        => "The command also waits for a latch, which is set only after its gates";
     FailureBreaksQueue: On(&[IntelCpu]),
         "Crashes or hangs once a command of an out-of-order queue has failed"
-        => "Each held command goes to an in-order queue of its own, and a marker joins it up when it is free";
+        => "Each held command goes to a hidden in-order queue of its own. Once no gate holds it, a marker in the real queue waits for it";
     FailureIsMiscounted: On(&[IntelCpu]),
-        "Frees a command twice if two of its events fail, and runs it if one of its own queue fails"
-        => "Only a latch can fail the command. It waits for other queues' held commands through markers";
+        "Frees a command twice if two events in its wait list fail, and runs it if the failed event is from the same queue"
+        => "Only a latch can fail a held command, which waits for other queues' held commands through markers";
     FailedEventIsIgnored: Assumed,
-        "Never ends a command behind an event that has failed (PoCL 3.1), or runs it"
+        "Never ends a command that is enqueued to wait for an event that has already failed (PoCL 3.1), or runs that command"
         => "The command is refused";
     FailedEventIsTouched: On(&[Pocl, Unknown]),
-        "Uses a failed command's event without a reference, as late as the end of what it waited for"
-        => "A held command has a hidden event, which outlives all of that by 250 ms";
+        "Uses a failed command's event without holding a reference, until everything that the command waited for has ended"
+        => "Each held command gets a hidden event, which is kept until 250 ms after all of those have ended";
     FailureRecurses: On(&[Pocl, Clover, Unknown]),
-        "Overflows the stack when a gate fails under thousands of commands"
-        => "The gate is set on a thread with room for them";
+        "Overflows the stack when a gate that holds thousands of commands fails"
+        => "The gate is set on a thread with a large enough stack";
     FailedUnmapLosesWrites: Assumed,
         "Loses the host's writes if a gate fails an unmap (NVIDIA)"
-        => "A dropped guard's unmap goes round held commands, on a queue of its own";
+        => "The unmap of a dropped guard goes to a queue of its own, so that it does not wait behind held commands";
     MappingNeedsQueue: On(&[Clover, Unknown]),
-        "Uses a map's queue without a reference when it frees memory whose unmap has failed"
-        => "Memory whose unmap was held keeps that queue";
+        "Uses a map's queue without holding a reference when it frees memory whose unmap has failed"
+        => "Memory whose unmap was held keeps the map's queue alive";
     FailedMapIsWrittenBack: Assumed,
         "Overwrites the memory when a map that failed is unmapped (NVIDIA)"
-        => "That unmap is made to fail too, which frees the mapping";
+        => "The unmap is made to fail too, which frees the mapping without writing";
 }
 
-/// The faults that a device is known by its name to have.
+/// The set of faults that a device is taken to have, from its [`Identity`]. One bit for each fault.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Faults(u128);
 
@@ -480,7 +502,7 @@ mod tests {
         assert_eq!(Vec::from_iter(named.symmetric_difference(&listed)), [""; 0]);
     }
 
-    /// A new fault that names its drivers must name `Unknown` too, or be listed here and in the docs.
+    /// A new fault that names its drivers must name `Unknown` too, or be excused in the docs.
     #[test]
     fn an_unknown_driver_gets_every_remedy_but_those_that_the_docs_excuse() {
         let (platform_name, platform_version) = ("Intel(R) OpenCL", "OpenCL 3.0");
