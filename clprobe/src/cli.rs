@@ -12,14 +12,14 @@ use crate::output;
 const AFTER_HELP: &str = "\
 Examples:
   clprobe                                   Every property of every device
-  clprobe info --json > report.json         The same, for a bug report
-  clprobe doctor                            What is wrong, and the cure
+  clprobe info --json > report.json         Every property as JSON, for a bug report
+  clprobe doctor                            What is wrong with OpenCL here, and the fix
   clprobe get max_compute_units             One value, for a script
   clprobe check 'global_mem_size >= 4GiB'   Does any device have this?
   clprobe diff before.json after.json       What changed between two files
-  clprobe trace -- ./program                Where its device time goes
+  clprobe trace -- ./program                Where the program's time goes
   clprobe capture --kernel k --out k -- ./program
-  clprobe replay k --source faster.cl       One launch alone, timed and checked
+  clprobe replay k --source faster.cl       Time and check a captured launch
 
 Exit status: 0 for yes, 1 for no, and 2 if the command could not run.";
 
@@ -37,14 +37,15 @@ struct Cli {
 
 #[derive(clap::Args)]
 struct Patience {
-    /// How long a driver may take over one call [default: 10]. A compiler gets 12 times as long
+    /// How long a driver's call may take before it counts as hung [default: 10]. A build gets 12 times as long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 }
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
-// A command that calls drivers. A doc comment here would replace the command's own.
+// The arguments of a command that calls drivers. A doc comment here would replace the command's own
+// help text.
 #[derive(clap::Args)]
 struct WithDrivers<A: clap::Args> {
     #[command(flatten)]
@@ -67,7 +68,7 @@ enum Command {
     Merge(merge::Args),
     Capture(capture::Args),
     Replay(WithDrivers<replay::Args>),
-    /// Print a shell's completions
+    /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(clprobe completions bash)")]
     Completions {
         shell: clap_complete::Shell,
@@ -78,7 +79,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.trim_end_matches('s').parse().ok().filter(|seconds| *seconds > 0.0);
     seconds
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("it takes seconds, above 0")
+        .ok_or("write a number of seconds above 0, such as 30")
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -105,7 +106,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Capture(args) => capture::run(args),
         Command::Replay(with) => replay::run(with.args, timeout(with.patience)),
         Command::Completions { shell } => {
-            // The generator panics on a closed pipe.
+            // The generator panics on a closed pipe, so it writes to memory first.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "clprobe", &mut script);
             output::write(|out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)

@@ -28,7 +28,8 @@ pub fn devices(report: &Report) -> Vec<Device<'_>> {
     devices
 }
 
-/// Those that `words` describe, or all. It is an error to have none.
+/// The devices that `words`, the value of `-d`, describe, or all devices without it. Finding no
+/// device is an error.
 pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Device<'a>>, String> {
     let all = devices(report);
     let fitting: Vec<_> =
@@ -43,12 +44,12 @@ pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Devic
     }
 }
 
-/// The first GPU of those that `words` describe, or else the first of them.
+/// The first GPU among the devices that `words` describe, or else the first of those devices.
 pub fn one<'a>(report: &'a Report, words: Option<&str>) -> Result<Device<'a>, String> {
     Ok(preferred(&matching(report, words)?))
 }
 
-/// There must be one.
+/// The first GPU, or else the first device. `devices` must not be empty.
 pub fn preferred<'a>(devices: &[Device<'a>]) -> Device<'a> {
     *devices.iter().find(|device| device.is_of_type("gpu")).unwrap_or(&devices[0])
 }
@@ -67,22 +68,23 @@ impl<'a> Device<'a> {
         self.value(key).map(Value::to_string).unwrap_or_default()
     }
 
-    /// Whether nobody knows if the device has the key.
+    /// Whether the report is a clinfo dump that does not show this key, so that the device may or
+    /// may not have it.
     pub fn is_unknown(&self, key: &str) -> bool {
         self.properties.is_partial() && self.entry(key).is_none()
     }
 
-    /// With its board's, if that is another.
+    /// The device's name, with AMD's board name if that differs.
     pub fn name(&self) -> String {
         Printable(label(self.properties).unwrap_or_default()).to_string()
     }
 
-    /// Such as `0.1 NVIDIA H200`.
+    /// The device's position and name, such as `0.1 NVIDIA H200`.
     pub fn label(&self) -> String {
         format!("{} {}", self.position, self.name()).trim_end().to_owned()
     }
 
-    /// Such as `gpu`.
+    /// The device's types in short form, such as `gpu`.
     pub fn types(&self) -> Vec<String> {
         let flags = self.value("CL_DEVICE_TYPE").and_then(Value::as_list).unwrap_or_default();
         let short = flags
@@ -95,13 +97,14 @@ impl<'a> Device<'a> {
         self.types().iter().any(|own| own == name)
     }
 
-    /// The same words as `CL_RUNTIME_DEVICE` takes.
+    /// Whether `words` describe this device, by the rules of `CL_RUNTIME_DEVICE`.
     fn fits(&self, words: &str) -> bool {
         fits(words, self.properties, self.platform, (self.position.platform, self.position.device))
     }
 }
 
-/// The key that was meant, in any letter case and with or without `CL_DEVICE_`.
+/// The full name of the key that the user typed, in any letter case and with or without
+/// `CL_DEVICE_`. The error suggests the nearest key.
 pub fn resolve_key(typed: &str, report: &Report) -> Result<String> {
     const PREFIXES: [&str; 3] = ["", "CL_DEVICE_", "CL_"];
 

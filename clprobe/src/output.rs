@@ -18,7 +18,7 @@ pub fn answer(is_yes: bool) -> ExitCode {
     if is_yes { ExitCode::SUCCESS } else { ExitCode::from(NO) }
 }
 
-/// Says why the answer is no.
+/// Prints why the answer is no, and returns the exit status for no.
 pub fn no(reason: impl Display) -> ExitCode {
     note(reason);
     answer(false)
@@ -29,7 +29,8 @@ pub fn note(message: impl Display) {
     let _ = writeln!(io::stderr(), "clprobe: {}", Printable(message));
 }
 
-/// Shows what a compiler, a driver or a kernel has written.
+/// Prints what a compiler, a driver or a kernel has written to stderr, with control characters
+/// escaped.
 pub fn pass_on(text: &str) {
     let _ = io::stderr().write_all(printable_lines(text).as_bytes());
 }
@@ -38,9 +39,10 @@ pub fn printable_lines(text: &str) -> String {
     text.lines().map(|line| format!("{}\n", Printable(line.replace('\t', "    ")))).collect()
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
+/// Writes to stdout. A broken pipe is not an error: a reader such as `head` has seen enough.
 pub fn write(data: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    // Without colour there is nothing to strip, and the data must stay as it is.
+    // Without colour we add no escape codes, so the stream must not strip any: they would be part
+    // of the data.
     let choice = if has_colour() { ColorChoice::Always } else { ColorChoice::AlwaysAnsi };
     let mut stdout = BufWriter::new(AutoStream::new(io::stdout().lock(), choice));
     match data(&mut stdout).and_then(|()| stdout.flush()) {

@@ -1,8 +1,9 @@
 //! The report of this machine, whatever its drivers do.
 //!
-//! One worker reads everything through the loader. If a query takes it down, the next one passes
-//! that query over. If a driver does so on load, each is started alone to find which, and the next
-//! worker's loader is shown only the others, if it can be told which to load.
+//! One worker process reads everything through the loader. If a query crashes or hangs the worker,
+//! the next worker skips that query. If a driver crashes or hangs while it loads, each driver is
+//! started alone to find which one. The next worker's loader is then shown only the other drivers,
+//! provided that it can be told which to load.
 
 use std::thread;
 use std::time::Duration;
@@ -14,26 +15,27 @@ use cl_runtime::{Error, PlatformReport, Report};
 use crate::drivers::{Listed, Loader, Restriction, VENDORS, in_words, narrow_down};
 use crate::isolate::{Fault, Job, Message, Object, PlatformIdentity, Run, Skip, Step, Supervisor};
 
-/// After this many, the rest of an object's queries are not asked.
+/// After this many crashes or hangs in one object's queries, the rest of them are not asked.
 const MAX_CRASHES: usize = 16;
 const MAX_HANGS: usize = 2;
 
-/// A driver that fails at another place each time would never let us finish.
+/// Without a limit on restarts, a driver that fails at a new place each time would never let us
+/// finish.
 const MAX_RESTARTS: usize = 200;
 
 #[derive(Default)]
 pub struct Survey {
     pub report: Report,
     pub loader: Loader,
-    /// Why there is no loader, if there is none.
+    /// The error from loading the OpenCL library, if that failed.
     pub loader_error: Option<String>,
     /// The drivers that this loader finds.
     pub listed: Vec<Listed>,
-    /// Those of them that fail on load.
+    /// The listed drivers that crash or hang while they load.
     pub left_out: Vec<LeftOut>,
-    /// Those of the report's problems that came after the drivers had loaded.
+    /// The problems of the report that arose in queries, after the drivers had loaded.
     pub query_problems: Vec<String>,
-    /// The driver of each platform, where that can be told.
+    /// The path of each platform's driver library, where it can be found out.
     libraries: Vec<Option<String>>,
     timeout: Duration,
     /// Hides the drivers that are left out.
@@ -42,7 +44,7 @@ pub struct Survey {
 
 pub struct LeftOut {
     pub driver: Listed,
-    /// The drivers that it clashes with, if it works alone.
+    /// The drivers that this one clashes with. Empty if it also fails alone.
     pub beside: Vec<Listed>,
     pub problem: String,
 }
@@ -74,7 +76,8 @@ impl Survey {
         Ok(survey)
     }
 
-    /// For work on the devices of this survey, under their positions in it.
+    /// A supervisor whose workers see the same drivers as this survey, so that each device has the
+    /// same position.
     pub fn supervisor(&self) -> Supervisor<'_> {
         Supervisor { timeout: self.timeout, restriction: self.restriction.as_ref() }
     }
@@ -93,7 +96,8 @@ impl Survey {
         self.listed.iter().filter(is_in_use).collect()
     }
 
-    /// Returns a fault on load, which no skip can get past.
+    /// Reads the report, starting a new worker after each query that crashes or hangs. Returns the
+    /// fault if a driver fails while it loads, since skipping a query cannot avoid that.
     fn read(&mut self) -> Result<Option<Fault>> {
         let mut faults: Vec<Fault> = Vec::new();
         loop {
@@ -169,7 +173,7 @@ impl Survey {
         }));
     }
 
-    /// The loader cannot be kept from any driver, so all that is left is to name those that fail.
+    /// Names the drivers that fail to load, for when the loader cannot be told to leave them out.
     fn give_up(&mut self, fault: &Fault) -> Result<()> {
         let fault_alone = |driver: &Listed| {
             let Ok(library) = driver.library.clone() else { return Ok(None) };
@@ -186,7 +190,8 @@ impl Survey {
         Ok(())
     }
 
-    /// Finds at least one among the drivers in use, which together gave `fault`.
+    /// Finds at least one driver to leave out, among the drivers in use, which together gave
+    /// `fault`.
     fn find_the_faulty(&self, fault: &Fault) -> Result<Vec<LeftOut>> {
         let (drivers, timeout) = (self.in_use(), self.timeout);
         let start = |drivers: &[&Listed]| -> Result<Option<Fault>> {
@@ -231,7 +236,7 @@ fn skip_for_last(faults: &[Fault]) -> Skip {
     Skip { step: last.step.clone(), reason: format!("the driver {}", last.verb()), is_final }
 }
 
-/// Several at a time, so that hangs are waited out together.
+/// Runs `work` on several items at a time, so that their timeouts overlap if drivers hang.
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,

@@ -7,13 +7,13 @@ use cl_runtime::{Entry, Value};
 use super::{DeviceChoice, Source};
 use crate::{inventory, output};
 
-/// Print one bare value of one device: by default the first GPU, or else the first device
+/// Print the value of one property: by default of the first GPU, or else of the first device
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  clprobe get name\n  clprobe get -d 0.1 CL_DEVICE_GLOBAL_MEM_SIZE\n  clprobe get extensions | grep fp64"
 )]
 pub struct Args {
-    /// In any letter case, with or without CL_DEVICE_. A platform's or the host's key works too
+    /// The property, in any letter case, with or without CL_DEVICE_. Keys of the platform and the host work too
     key: String,
     #[command(flatten)]
     device: DeviceChoice,
@@ -47,7 +47,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A line for each item of a list.
+/// The value as plain text, with one line for each item of a list.
 fn bare(value: &Value) -> String {
     match (value.as_list(), value) {
         (Some(items), _) => items.iter().map(bare).collect(),

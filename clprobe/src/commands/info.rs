@@ -27,7 +27,7 @@ pub struct Args {
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Form {
-    /// Print plain lines of keys and values
+    /// Print plain `KEY: value` lines, without sections or units
     #[arg(long, conflicts_with = "json")]
     pub(super) raw: bool,
     /// Print JSON

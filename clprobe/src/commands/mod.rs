@@ -26,7 +26,7 @@ use crate::survey::Survey;
 
 #[derive(clap::Args, Default)]
 struct DeviceChoice {
-    /// A position such as 0.1; gpu, cpu or accelerator; or a part of a name, vendor or platform
+    /// Choose devices by a position such as 0.1, by gpu, cpu or accelerator, or by a part of the name, vendor or platform
     #[arg(short = 'd', long = "device", value_name = "DEVICE")]
     words: Option<String>,
 }
@@ -39,7 +39,7 @@ struct Source {
 }
 
 impl Source {
-    /// Tells of the report's problems, because they may be why a device is missing.
+    /// Reads the report, and prints its problems, because they may be why a device is missing.
     fn report(&self, timeout: Duration) -> Result<Report> {
         let report = match &self.from {
             Some(file) => Report::open(file)?,

@@ -1,4 +1,4 @@
-//! Finding which drivers fail together, of several that each work alone.
+//! Finds which drivers fail together, among several that each work alone.
 
 use std::fmt::Display;
 
@@ -23,7 +23,7 @@ pub fn narrow_down<Driver: Copy, Failure>(
     Ok((drivers, failure))
 }
 
-/// Such as "a and b".
+/// Lists the drivers for a message, as in "a and b".
 pub fn in_words(drivers: impl IntoIterator<Item = impl Display>) -> String {
     drivers.into_iter().map(|driver| driver.to_string()).collect::<Vec<_>>().join(" and ")
 }

@@ -1,4 +1,5 @@
-//! Each loader's way from its variables and `.icd` files to the names of libraries.
+//! Lists the driver libraries that a loader finds through its environment variables and `.icd`
+//! files.
 
 use std::fmt;
 use std::fs::{self, File};
@@ -67,7 +68,7 @@ impl Listed {
 }
 
 impl Loader {
-    /// In the order in which it meets them.
+    /// The drivers that this loader finds, in the order in which it finds them.
     pub fn drivers(&self) -> Vec<Listed> {
         let mut listed = if self.reads(FILENAMES) { Listed::in_filenames() } else { Vec::new() };
         listed.extend(match (self.family, self.setting(VENDORS)) {
@@ -84,7 +85,8 @@ impl Loader {
         listed
     }
 
-    /// A variable's value, if it has an effect. Only ocl-icd takes an empty one as unset.
+    /// An environment variable's value, if this loader reads it. Only ocl-icd treats an empty value
+    /// as unset.
     pub fn setting(&self, name: &str) -> Option<PathBuf> {
         let value = std::env::var_os(name).filter(|_| self.reads(name))?;
         (self.family != Family::OclIcd || !value.is_empty()).then(|| value.into())
@@ -105,7 +107,7 @@ impl Loader {
         listed
     }
 
-    /// `entered` keeps a loop of links from going on for ever.
+    /// `entered` holds the folders visited so far, so that a loop of symbolic links ends.
     fn add_folder(&self, folder: &Path, entered: &mut Vec<PathBuf>, listed: &mut Vec<Listed>) {
         match fs::canonicalize(folder) {
             Ok(real) if !entered.contains(&real) => entered.push(real),
@@ -120,7 +122,8 @@ impl Loader {
         }
     }
 
-    /// ocl-icd also takes an `.icd` file or a library. A bare name is first tried in its folder.
+    /// ocl-icd also accepts an `.icd` file or a library in `OCL_ICD_VENDORS`. It looks for a bare
+    /// file name in its `.icd` folder first.
     fn only_driver(&self, name: PathBuf) -> Listed {
         if !self.is_icd(&name) {
             return Listed::named(VENDORS, &name);
@@ -135,8 +138,8 @@ impl Loader {
             || self.family == Family::Khronos && path.file_name() == Some(".icd".as_ref())
     }
 
-    /// ocl-icd takes the first line. Khronos's loader takes it all, less one final line feed. Neither
-    /// trims anything else, so this must not.
+    /// ocl-icd takes the file's first line as the library's name. Khronos's loader takes the whole
+    /// file, less one final line feed. Neither trims anything else, so this function must not.
     fn read_icd(&self, path: PathBuf) -> Listed {
         let read = || {
             // Opening a pipe would block.

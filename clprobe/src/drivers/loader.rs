@@ -1,6 +1,7 @@
 //! Which ICD loader a library is, and so by which rules it finds drivers.
 //!
-//! This is read from the text in its file. Asking it would start every driver, and CUDA's does not say.
+//! The loader is identified by the strings in its library file. Calling it would start every
+//! driver, and CUDA's loader has no query that identifies it.
 
 use std::fs;
 use std::path::PathBuf;
@@ -18,25 +19,27 @@ pub enum Family {
     Khronos,
     /// Khronos's loader on Windows, which reads the registry instead of `.icd` files.
     Windows,
-    /// It lists no drivers: one driver in a loader's place, or the framework of macOS.
+    /// Not an ICD loader: a single driver in the loader's place, or the OpenCL framework of macOS.
     Other,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Loader {
     pub family: Family,
-    /// The folder of `.icd` files that it was built with.
+    /// The folder of `.icd` files that is compiled into the loader.
     pub own_folder: PathBuf,
-    /// Whether it joins a folder and a file's name with nothing between them, as CUDA's does.
+    /// Whether the loader joins a folder and a file name without a slash between them, as CUDA's
+    /// does.
     pub needs_final_slash: bool,
-    /// Whether it looks for `.icd` files in subfolders, as conda-forge's ocl-icd does.
+    /// Whether the loader looks for `.icd` files in subfolders, as conda-forge's ocl-icd does.
     pub enters_subfolders: bool,
-    /// Whether it reads no variable because this process runs as administrator.
+    /// Whether the loader ignores environment variables because this process runs as administrator.
     pub distrusts_variables: bool,
     variables: Vec<String>,
 }
 
-/// With no loader, drivers are judged by the one that we tell people to install.
+/// If no loader is installed, drivers are checked by the rules of the loader that we tell people to
+/// install.
 impl Default for Loader {
     fn default() -> Self {
         let (family, variables): (_, &[&str]) = match std::env::consts::OS {
@@ -74,7 +77,8 @@ impl Loader {
         if !is_loader {
             loader.family = Family::Other;
         }
-        // A build that asks for its token trusts no variable of an administrator's process.
+        // A loader that imports `GetTokenInformation` ignores environment variables in an
+        // administrator's process.
         loader.distrusts_variables =
             text.contains("GetTokenInformation") && super::windows::is_elevated();
         if loader.distrusts_variables || !text.contains(FILENAMES) {
@@ -110,7 +114,7 @@ impl Loader {
         self.variables.iter().any(|name| name == variable)
     }
 
-    /// Whether it refuses a driver with an undefined symbol, even one that is never used.
+    /// Whether the loader refuses a driver with an undefined symbol, even one that is never used.
     #[cfg(unix)]
     pub fn binds_at_once(&self) -> bool {
         self.family == Family::Khronos
@@ -126,7 +130,7 @@ impl Loader {
     }
 }
 
-/// The C string that names a folder of `.icd` files.
+/// Finds the path of the `.icd` folder among the C strings of a loader's file.
 #[cfg(any(test, not(windows)))]
 fn folder_in(text: &str) -> Option<&str> {
     let is_binary = |character: char| character.is_control() || character == '\u{fffd}';

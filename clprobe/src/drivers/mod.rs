@@ -21,7 +21,8 @@ pub const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
 pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
 pub const SYSTEM_FOLDER: &str = "/etc/OpenCL/vendors";
 
-/// Under `HKEY_LOCAL_MACHINE`. Windows shows a 32-bit program another key by this name.
+/// The registry key that lists drivers, under `HKEY_LOCAL_MACHINE`. For a 32-bit program, Windows
+/// redirects this name to a separate key.
 pub const VENDORS_KEY: &str = r"SOFTWARE\Khronos\OpenCL\Vendors";
 
 pub fn variable(name: &str) -> Option<OsString> {

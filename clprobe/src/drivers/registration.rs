@@ -1,4 +1,4 @@
-//! What Windows has on record, of which its loader takes only a part.
+//! The drivers that are registered with Windows, including those that its loader skips.
 
 #![cfg_attr(not(windows), allow(dead_code, reason = "only Windows has a registry"))]
 
@@ -9,10 +9,10 @@ pub struct Registration {
     pub skipped: Option<Skipped>,
 }
 
-/// Why the loader passes a driver over.
+/// Why the loader skips a registered driver.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Skipped {
-    /// Its value is not 0.
+    /// The driver's registry value is not 0.
     Disabled,
     NotADword,
     /// The loader stops reading at a value of more than four bytes.

@@ -6,7 +6,8 @@ use tempfile::TempDir;
 
 use super::{FILENAMES, Listed, Source, VENDORS};
 
-/// Shows a child's loader only some of the listed drivers, if it reads `OCL_ICD_VENDORS`.
+/// Makes a child process's loader see only some of the listed drivers. This works only if the
+/// loader reads `OCL_ICD_VENDORS`.
 pub struct Restriction {
     folder: TempDir,
     libraries: OsString,
@@ -18,7 +19,8 @@ impl Restriction {
             drivers.iter().partition(|driver| driver.source == Source::Variable(FILENAMES));
         let libraries = std::env::join_paths(by_variable.iter().flat_map(|driver| &driver.library));
 
-        // Loaders take a folder's files as it lists them. So list first, and fill them in that order.
+        // Loaders load drivers in the order in which the system lists the folder. To keep the
+        // drivers' order, create empty files, list them, and fill them in that order.
         let folder = tempfile::tempdir()?;
         (0..by_file.len())
             .try_for_each(|index| fs::write(folder.path().join(format!("{index}.icd")), ""))?;

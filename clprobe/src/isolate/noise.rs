@@ -1,4 +1,4 @@
-//! What a worker prints beside its messages: the words of drivers, kernels and tools.
+//! A worker's output other than its messages: whatever drivers, kernels and tools print.
 
 use std::io::{BufRead, BufReader, Read};
 use std::sync::Mutex;
@@ -9,7 +9,7 @@ use crate::output;
 
 const LAST_WORDS_CHARACTERS: usize = 300;
 
-/// A longer one is broken.
+/// A longer line is split into pieces of this many bytes.
 const LONGEST_LINE: u64 = 4096;
 
 /// A kernel may print a line for each work-item.

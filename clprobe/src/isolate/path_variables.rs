@@ -1,13 +1,15 @@
-//! Keeps the relative paths in a worker's environment true after it changes its folder.
+//! Makes the relative paths in a worker's environment absolute, so that they stay valid after the
+//! worker changes its current folder.
 
 use std::env;
 use std::path::{Path, absolute};
 use std::process::Command;
 
-/// Where drivers find libraries and programs while they build. An empty item is the current folder.
+/// The search paths in which drivers find libraries and programs during a build. An empty item
+/// means the current folder.
 const LISTS: [&str; 3] = ["DYLD_LIBRARY_PATH", "LD_LIBRARY_PATH", "PATH"];
 
-/// Where they write.
+/// The variables that name folders to which drivers write.
 const FOLDERS: [&str; 8] = [
     "TEMP",
     "TMP",
@@ -21,7 +23,8 @@ const FOLDERS: [&str; 8] = [
 
 pub fn make_absolute(command: &mut Command) {
     let from_here = |path: &Path| absolute(Path::new(".").join(path)).ok();
-    // By name, because Windows may spell one in any case.
+    // Each variable is looked up by name, because on Windows a listing of the environment may spell
+    // it in any letter case.
     let set = |name| Some((name, env::var_os(name).filter(|value| !value.is_empty())?));
     for (name, value) in LISTS.into_iter().filter_map(set) {
         let paths = env::split_paths(&value).filter_map(|path| from_here(&path));

@@ -15,7 +15,7 @@ pub const WORKER: &str = "--as-worker";
 /// Starts each message, because a preloaded library can print before the worker runs.
 pub const MARK: &str = "\u{1}clprobe ";
 
-/// Lines on stderr, between which nothing is meant for the user.
+/// A pair of marker lines on the worker's stderr. The output between them is not shown to the user.
 pub const QUIET: [&str; 2] = ["\u{1}clprobe quiet", "\u{1}clprobe loud"];
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub enum Job {
     Load,
     /// Counts each platform's devices.
     Count,
-    /// Opens one driver as `loader` would, but without it.
+    /// Opens one driver's library directly, the way `loader` would.
     Inspect { library: String, loader: Loader },
     /// Runs a small kernel.
     Exercise { device: Position },
@@ -34,12 +34,13 @@ pub enum Job {
     Build { device: Position, source: String, options: String, folder: String },
     /// Runs a captured launch.
     Replay(Box<Replay>),
-    /// Runs it once more, through CUDA.
+    /// Runs a captured launch through the CUDA driver.
     CudaReplay(Box<CudaReplay>),
 }
 
 impl Job {
-    /// Such a worker's prints are the user's, and a tool that watches it reports as it exits.
+    /// Whether the job runs a kernel of the user's. Such a worker's output is shown, and it must
+    /// exit normally, because a tool that it runs under writes its report at exit.
     pub fn runs_users_kernel(&self) -> bool {
         matches!(self, Self::Replay(_) | Self::CudaReplay(_))
     }
@@ -51,7 +52,7 @@ pub enum Message {
     Step(Step),
     Host(PropertyMap),
     Loader(Loader),
-    /// The driver of each platform, where that can be told.
+    /// The path of each platform's driver library, where it can be found out.
     Platforms(Vec<Option<String>>),
     Properties(Object, PropertyMap),
     DevicesRefused {
@@ -89,19 +90,20 @@ pub enum Step {
         object: Object,
         id: u32,
     },
-    /// Such as "building a kernel". A compiler is given more time.
+    /// Any other step, in words such as "building a kernel". A step that compiles gets a longer
+    /// timeout.
     Doing {
         what: String,
         compiles: bool,
     },
 }
 
-/// A step that took a worker down, and is passed over from then on.
+/// A step that crashed or hung a worker, and that later workers skip.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skip {
     pub step: Step,
     pub reason: String,
-    /// Gives up on the object's later queries too.
+    /// Whether the object's later queries are skipped too.
     pub is_final: bool,
 }
 

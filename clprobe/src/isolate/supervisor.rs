@@ -1,4 +1,4 @@
-//! The tool's side: starts a worker, listens, and ends it.
+//! The parent's side: starts a worker process, reads its messages, and kills it if it hangs.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -17,13 +17,15 @@ use super::protocol::{Job, MARK, Message, Step, WORKER};
 use super::system::{self, ProcessTree};
 use crate::drivers::Restriction;
 
-/// How many times the timeout a compiler gets.
+/// A build gets this multiple of the timeout.
 const COMPILER_PATIENCE: u32 = 12;
 
-/// How often to look whether a silent worker is dead. A process that it forked can keep its pipe open.
+/// How often to check whether a silent worker has died. Its pipe does not tell, because a process
+/// that the worker forked can keep the pipe open.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// A process that is stuck in the kernel does not die at once, even when killed.
+/// How long to wait for a killed worker. A process that is stuck in the operating system's kernel
+/// does not die at once.
 const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -41,7 +43,7 @@ pub struct Run {
 #[derive(Default)]
 pub struct Ending {
     pub fault: Option<Fault>,
-    /// Only if the worker was left to end by itself.
+    /// The worker's exit status, if it ended by itself and was not killed.
     pub status: Option<ExitStatus>,
 }
 
@@ -64,7 +66,7 @@ impl Fault {
         matches!(self.how, How::Hung(_))
     }
 
-    /// Such as "hung for 10s".
+    /// What the driver did, for a message, such as "hung for 10s".
     pub fn verb(&self) -> String {
         match self.how {
             How::Crashed(status) if !system::is_crash(status) => {
@@ -88,14 +90,16 @@ impl fmt::Display for Fault {
 }
 
 impl Supervisor<'_> {
-    /// Fails only if no process can be started.
+    /// Runs `job` in a worker, and collects its messages. A crash or a hang is part of the result:
+    /// this fails only if no process can be started.
     pub fn run(&self, job: &Job) -> Result<Run> {
         let mut messages = Vec::new();
         let Ending { fault, .. } = self.follow(job, &[], &mut |message| messages.push(message))?;
         Ok(Run { messages, fault })
     }
 
-    /// Takes each message as it comes. `tool` is a command line that the worker's is added to.
+    /// Runs `job` in a worker, and passes each message to `take` as it arrives. `tool`, unless it
+    /// is empty, is the command line of a program such as `ncu` to run the worker under.
     pub fn follow(
         &self,
         job: &Job,
@@ -116,7 +120,8 @@ impl Supervisor<'_> {
                 .spawn(move || stdout.map(|pipe| forward_messages(pipe, sender, &of_stdout)))?,
             thread::Builder::new().spawn(move || stderr.map(|pipe| of_stderr.listen(pipe)))?,
         ];
-        // The pipe stays open: the worker ends when it closes. A failure here shows as a crash.
+        // The worker ends when its stdin closes, so the pipe stays open. If this write fails, the
+        // worker has died, which is reported as a crash below.
         let _ = worker.child.stdin.as_ref().map(|mut stdin| stdin.write_all(line.as_bytes()));
 
         let mut step = Step::default();
@@ -158,14 +163,15 @@ impl Supervisor<'_> {
             path_variables::make_absolute(&mut command);
         }
         if matches!(job, Job::Build { .. }) {
-            // A build from NVIDIA's cache has no log, and so no registers.
+            // A build from NVIDIA's cache has no log, which is where the register counts come from.
             command.env("CUDA_CACHE_DISABLE", "1");
         }
         Ok(command)
     }
 }
 
-/// Dropping it kills the process, and all that its drivers have started.
+/// A running worker. Dropping it kills the process, and every process that its drivers have
+/// started.
 struct Worker {
     child: Child,
     tree: Option<ProcessTree>,

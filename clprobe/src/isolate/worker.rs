@@ -1,4 +1,4 @@
-//! The child's side.
+//! The worker's side: reads a job from stdin, runs it, and sends messages to the parent.
 
 use std::io::{self, Write};
 use std::sync::{LazyLock, Mutex};
@@ -9,7 +9,7 @@ use super::{jobs, system};
 static TO_TOOL: LazyLock<Mutex<Box<dyn Write + Send>>> =
     LazyLock::new(|| Mutex::new(private_stdout()));
 
-/// Does not return if this process is a worker.
+/// If this process was started as a worker, runs its job and exits. Otherwise returns at once.
 pub fn serve_if_worker() {
     if std::env::args_os().nth(1).is_none_or(|argument| argument != WORKER) {
         return;
@@ -37,7 +37,7 @@ pub(super) fn send(message: Message) {
     }
 }
 
-/// What drivers print meanwhile is not shown.
+/// Runs `work`, and has the parent hide what drivers print meanwhile.
 pub(super) fn quietly<T>(work: impl FnOnce() -> T) -> T {
     let _ = writeln!(io::stderr(), "{}", QUIET[0]);
     let result = work();
@@ -53,7 +53,8 @@ pub(super) fn compiling(what: &str) {
     send(Message::Step(Step::Doing { what: what.to_owned(), compiles: true }));
 }
 
-/// Takes stdout away from the drivers, whose prints go to stderr instead.
+/// Keeps stdout for the worker's messages, and sends whatever drivers print there to stderr
+/// instead.
 fn private_stdout() -> Box<dyn Write + Send> {
     const STDOUT: i32 = 1;
     const STDERR: i32 = 2;

@@ -12,7 +12,7 @@ use crate::capture::{Code, Manifest};
 use crate::output;
 use crate::tracer::{self, Attempt, Outcome, Wanted, plain_name};
 
-/// The tracer's row for all the launches that were recorded in one.
+/// The name under which the tracer counts the runs of command buffers.
 const COMMAND_BUFFER: &str = "command buffer";
 
 pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {

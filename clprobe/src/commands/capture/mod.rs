@@ -18,13 +18,13 @@ The exit status is the program's, or 2 if that is 0 and nothing was captured.";
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// The kernel's name
+    /// The name of the kernel to capture
     #[arg(long, value_name = "NAME", value_parser = name)]
     kernel: String,
-    /// Which of its launches, from 1
+    /// Which launch of the kernel to capture, counting from 1
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(1..))]
     launch: u64,
-    /// The folder to make
+    /// The folder to save the capture in, which must be new or empty
     #[arg(long, value_name = "FOLDER")]
     out: PathBuf,
     /// The program and its arguments

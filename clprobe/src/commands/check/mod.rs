@@ -18,8 +18,8 @@ Requirements:
   cl_khr_fp64                An extension, or a feature such as __opencl_c_pipes
   image_support              A key whose value is true
   'global_mem_size >= 4GiB'  A comparison by >=, >, <=, <, = or !=
-  'type = gpu'               On a list, = means that it has this member
-  'name ~ h200'              Text that contains this
+  'type = gpu'               For a list, = means that the list has this member
+  'name ~ h200'              The value's text contains this
 
 Example:
   clprobe check 3.0 cl_khr_fp64 'max_work_item_sizes[2] >= 64'";
@@ -28,7 +28,7 @@ Example:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// One device must meet them all
+    /// The requirements. The answer is yes if one device meets them all
     #[arg(required = true, value_name = "REQUIREMENT")]
     requirements: Vec<String>,
     #[command(flatten)]
@@ -54,7 +54,8 @@ struct Verdict {
     label: String,
     met: bool,
     lacks: Vec<String>,
-    /// Only values that could not be read stand in its way.
+    /// Whether the device fails no requirement, but a value that one needs is unknown or
+    /// unreadable.
     #[serde(rename = "undecided")]
     is_undecided: bool,
 }

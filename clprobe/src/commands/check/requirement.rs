@@ -9,7 +9,7 @@ use cl_runtime::{Entry, Report, Value};
 
 use crate::inventory::{Device, resolve_key};
 
-/// Longer ones first, so that `>=` is not read as `>`.
+/// The longer operators come first, so that `>=` is not read as `>`.
 const OPERATORS: [(&str, Operator); 8] = {
     use Operator::*;
     [
@@ -46,7 +46,8 @@ pub struct Comparison {
     key: String,
     index: Option<usize>,
     operator: Operator,
-    /// In lower case. A key on its own has none, and must be true.
+    /// The value to compare with, in lower case. `None` for a key on its own, whose value must be
+    /// true.
     wanted: Option<String>,
 }
 
@@ -56,7 +57,8 @@ pub struct Shortfall {
 }
 
 impl Requirement {
-    /// A comparison may come as three arguments, with only its operator in quotes.
+    /// Parses the command line's requirements. A comparison may come as three arguments, with only
+    /// its operator in quotes.
     pub fn parse_all(arguments: &[String], report: &Report) -> Result<Vec<Self>> {
         let mut joined: Vec<String> = Vec::new();
         for argument in
@@ -126,7 +128,8 @@ impl Requirement {
         Ok(Self::Comparison(Comparison { typed, key, index, operator, wanted }))
     }
 
-    /// An error if the requirement makes no sense for the key's type.
+    /// How the device falls short of this requirement, if it does. Fails if the requirement makes
+    /// no sense for the key's type.
     pub fn judge(&self, device: &Device<'_>) -> Result<Option<Shortfall>> {
         let key = match self {
             Self::Extension(name) if name.starts_with("__") => "CL_DEVICE_OPENCL_C_FEATURES",
@@ -237,12 +240,13 @@ fn name_of(item: &Value) -> String {
     item.field("name").unwrap_or(item).to_string().to_lowercase()
 }
 
-/// A constant may be given by its end, as `gpu` for `CL_DEVICE_TYPE_GPU`.
+/// Whether `wanted` names the value `own`. A constant may be given by its last words, as `gpu` for
+/// `CL_DEVICE_TYPE_GPU`.
 fn is_named(own: &str, wanted: &str) -> bool {
     own == wanted || (own.starts_with("cl_") && own.ends_with(&format!("_{wanted}")))
 }
 
-/// The first run of dotted numbers.
+/// The parts of the first version number in `text`, such as `[3, 0]` for "OpenCL 3.0 CUDA".
 fn version_in(text: &str) -> Option<Vec<u64>> {
     let digits = &text[text.find(|character: char| character.is_ascii_digit())?..];
     let run =
@@ -250,7 +254,7 @@ fn version_in(text: &str) -> Option<Vec<u64>> {
     run.trim_end_matches('.').split('.').map(|part| part.parse().ok()).collect()
 }
 
-/// A number with a suffix, in the query's own unit.
+/// Converts a number with a suffix, such as `4gib`, to the query's own unit.
 fn amount(typed: &str, unit: Option<Unit>) -> Result<f64> {
     if let Some(hex) = typed.strip_prefix("0x") {
         return Ok(u64::from_str_radix(hex, 16).context("expected a hex number")? as f64);

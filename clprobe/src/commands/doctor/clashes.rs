@@ -41,7 +41,7 @@ impl<'a> Clashes<'a> {
         clashes.built_in = built_in.into_iter().map(|platform| platform.identity).collect();
         let alone = in_parallel(&in_use, |driver| clashes.count(&[driver.listed]))?;
         for (driver, platforms) in in_use.into_iter().zip(alone) {
-            // The survey has met the fault of one that fails alone.
+            // The survey has already reported a driver that fails alone.
             let Ok(platforms) = platforms else { continue };
             if platforms.len() < driver.platforms as usize {
                 findings.push(refused_by_loader(survey, driver, platforms.len()));
@@ -58,7 +58,8 @@ impl<'a> Clashes<'a> {
         self.harmed.contains(&self.survey.identity_of(platform))
     }
 
-    /// For a device that cannot run a kernel: the clash, if it can when its driver is alone.
+    /// For a device that cannot run a kernel, finds the drivers that clash with its driver, if the
+    /// kernel does run when that driver is alone.
     pub fn explain_failed_kernel(&self, device: Position, label: &str) -> Result<Option<Finding>> {
         let identity = self.survey.identity_of(device.platform);
         let is_its_platform = |platform: &PlatformCount| platform.identity == identity;
@@ -66,7 +67,7 @@ impl<'a> Clashes<'a> {
         let Some(owner) = owner.filter(|_| self.drivers.len() > 1) else { return Ok(None) };
 
         let failure_of = |drivers: &[&Listed]| -> Result<Option<String>> {
-            // A platform's position depends on the others.
+            // A platform's position depends on which other drivers are loaded.
             let platforms = self.count(drivers)?.unwrap_or_default();
             let Some(platform) = platforms.iter().position(is_its_platform) else {
                 return Ok(None);
@@ -117,7 +118,8 @@ impl<'a> Clashes<'a> {
                 driver.platforms.iter().filter(|one| is_listed(one)).map(|one| (driver.listed, one))
             })
         };
-        // The totals decide. Names only say whose the loss is.
+        // The totals decide whether anything is lost. The platforms' names only tell which driver
+        // lost it.
         if together.len() >= alone().count()
             && together.iter().map(|one| one.devices).sum::<usize>()
                 >= alone().map(|(_, one)| one.devices).sum()

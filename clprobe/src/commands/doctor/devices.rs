@@ -29,7 +29,7 @@ pub fn examine(survey: &Survey, clashes: &Clashes<'_>) -> Result<Vec<Finding>> {
             "start with the first finding above",
         ));
     }
-    // One at a time, because they may share their hardware.
+    // The devices are tried one at a time, because they may share their hardware.
     for device in devices {
         let label = format!("device {}", device.label());
         let own = exercise(survey, device, &label)?;
@@ -62,7 +62,7 @@ fn without_devices(index: usize, name: &str) -> Finding {
 fn exercise(survey: &Survey, device: Device<'_>, label: &str) -> Result<Vec<Finding>> {
     if device.value("CL_DEVICE_COMPILER_AVAILABLE") == Some(&false.into()) {
         let cause = format!("{label} has no compiler, so no kernel was tried");
-        return Ok(vec![Finding::warning("no-compiler", cause, "give it programs as binaries")]);
+        return Ok(vec![Finding::warning("no-compiler", cause, "load programs for it from binaries")]);
     }
     let mut run = survey.supervisor().run(&Job::Exercise { device: device.position })?;
     Ok(match (run.messages.pop(), run.fault) {

@@ -34,13 +34,14 @@ pub fn examine(survey: &Survey) -> Vec<Finding> {
     findings.extend(DEVICE_FILTERS.iter().filter_map(|(name, vendor, effect)| {
         // An empty value hides every device.
         let value = std::env::var_os(name).filter(|_| vendor.is_installed(survey))?;
-        let cure = format!("if one is missing, unset {name}");
+        let cure = format!("if a device is missing, unset {name}");
         Some(Finding::warning("hidden-by-variable", format!("{name}={value:?} {effect}"), cure))
     }));
     findings
 }
 
-/// A value of `OCL_ICD_VENDORS` that works with ocl-icd, and gives Khronos's loader no driver.
+/// Warns of a value of `OCL_ICD_VENDORS` that would work with ocl-icd, but with which Khronos's
+/// loader finds no driver.
 pub fn misread(loader: &Loader) -> Option<Finding> {
     let value = loader.setting(VENDORS).filter(|_| loader.family == Family::Khronos)?;
     let shown = value.display();
@@ -61,13 +62,14 @@ pub fn misread(loader: &Loader) -> Option<Finding> {
             .then_some(())?;
         (
             format!("names the file {shown}, and Khronos's loader takes only a folder"),
-            format!("name a folder of .icd files in it, or the driver's library in {FILENAMES}"),
+            format!("set it to a folder of .icd files, or put the driver's library in {FILENAMES}"),
         )
     };
     Some(Finding::warning("misread-variable", format!("{VENDORS} {cause}"), cure))
 }
 
-/// Drivers in the folder that the loader would read but for a variable, or but for its build.
+/// Warns of drivers that the loader misses because a variable replaces their folder, or because the
+/// loader was built for another folder.
 fn hidden_drivers(survey: &Survey) -> Option<Finding> {
     let loader = &survey.loader;
     let replaced = [(VENDORS, loader.default_folder()), (VENDOR_PATH, loader.own_folder.clone())];
@@ -87,7 +89,8 @@ fn hidden_drivers(survey: &Survey) -> Option<Finding> {
     ))
 }
 
-/// Variables of other loaders, where they name a driver that this one does not find anyway.
+/// Warns of variables that only other loaders read, if they name a driver that this loader does not
+/// find.
 fn ignored(survey: &Survey) -> Vec<Finding> {
     let loader = &survey.loader;
     let folder =
@@ -111,7 +114,7 @@ fn ignored(survey: &Survey) -> Vec<Finding> {
     unread.filter_map(examine).collect()
 }
 
-/// Names those of `drivers` that the loader does not find, if there are any.
+/// Lists in words the `drivers` that the loader does not find, if there are any.
 fn not_listed(mut drivers: Vec<Listed>, survey: &Survey) -> Option<String> {
     drivers.retain(|driver| survey.listed.iter().all(|seen| seen.library != driver.library));
     (!drivers.is_empty()).then(|| in_words(drivers))

@@ -13,9 +13,9 @@ use crate::survey::{Survey, in_parallel};
 /// Why the system cannot load a library.
 pub enum Unloadable {
     IsMissing,
-    /// Another architecture.
+    /// The library is built for this other architecture.
     IsFor(String),
-    /// A library that is missing.
+    /// The library depends on this other library, which is missing.
     Needs(String),
 }
 
@@ -28,7 +28,7 @@ pub struct Loadable<'a> {
 /// A driver that loads: its real path and how many platforms it has.
 type Working = (String, u32);
 
-/// Also returns the drivers that load, each once.
+/// Checks each listed driver. Returns the drivers that load, each once, and the findings.
 pub fn examine(survey: &Survey, timeout: Duration) -> Result<(Vec<Loadable<'_>>, Vec<Finding>)> {
     let Survey { listed, loader, .. } = survey;
     if listed.is_empty() && survey.report.platforms.is_empty() && loader.family != Family::Other {
@@ -119,7 +119,8 @@ fn inspect(
         Err(error) => {
             return problem("bad-icd-file", format!("cannot be read: {error}"), "make it readable");
         }
-        // The registry holds no lines.
+        // On Windows the name comes from the registry, so the checks of an `.icd` file's lines do
+        // not apply.
         Ok(library) if loader.family == Family::Windows => library,
         Ok(library) if library.contains('\n') && !library.contains('\r') => {
             return problem(
@@ -172,7 +173,7 @@ fn inspect(
         (Some(fault), _) => problem("driver-fault", fault.to_string(), "update the driver"),
         _ => problem(
             "not-a-driver",
-            "hands out no clIcdGetPlatformIDsKHR".to_owned(),
+            "does not provide clIcdGetPlatformIDsKHR".to_owned(),
             "name the driver's own library",
         ),
     }

@@ -26,11 +26,11 @@ use crate::drivers::Family;
 use crate::survey::Survey;
 use crate::{drivers, output};
 
-/// Find what is wrong with this machine's OpenCL, and say how to cure it
+/// Find what is wrong with this machine's OpenCL, and say how to fix it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  clprobe doctor --json > doctor.json")]
 pub struct Args {
-    /// Where the device nodes are
+    /// The folder of the GPUs' device nodes
     #[arg(long, value_name = "FOLDER", default_value = "/dev")]
     dev: PathBuf,
     /// Print JSON
@@ -55,8 +55,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     Ok(output::answer(diagnosis.healthy))
 }
 
-/// Sentences for the trace of a program that made no context. `has_asked` says that a driver told it
-/// that there is no such device.
+/// Explains, for the warnings of a trace, why the traced program created no context. `has_asked` is
+/// true if the program asked for a type of device and a driver answered that there is none.
 #[cfg(has_layer)]
 pub fn why_no_device(has_asked: bool, timeout: Duration) -> Vec<String> {
     let Ok(survey) = Survey::take(timeout) else { return Vec::new() };

@@ -54,8 +54,9 @@ pub fn examine(dev: &Path, survey: &Survey) -> Vec<Finding> {
     nodes.iter().filter_map(|node| examine(node)).collect()
 }
 
-/// A closed node may be a display's, or another user's GPU. It is to blame only if there is no device
-/// at all, or none of the driver that needs it.
+/// Whether a node that this user may not open explains a missing device. The node may belong to a
+/// display or to another user's GPU, so it is blamed only if there is no device at all, or none
+/// from the driver that needs it.
 #[cfg(unix)]
 fn is_missed(dev: &Path, node: &Path, survey: &Survey) -> bool {
     survey.report.platforms.iter().all(|platform| platform.devices.is_empty())

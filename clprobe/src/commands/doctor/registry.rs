@@ -1,4 +1,4 @@
-//! Drivers that the loader of Windows passes over.
+//! Drivers that are registered with Windows, but that its loader skips.
 
 use super::Finding;
 use crate::drivers::{FILENAMES, Family, Listed, Registration, Skipped, Source, in_words};

@@ -8,8 +8,9 @@ use cl_runtime::PlatformReport;
 
 use crate::survey::Survey;
 
-/// A part of its library's name and of its platform's. Either will do, because a driver that is kept
-/// from its devices may offer no platform, and a library can be renamed.
+/// A vendor's driver, known by a part of its library's name or of its platform's name. Either is
+/// enough, because a driver that cannot reach its devices may offer no platform, and a library can
+/// be renamed.
 #[derive(Clone, Copy)]
 pub struct Vendor {
     library: &'static str,

@@ -6,7 +6,8 @@ use cl_runtime::Report;
 use crate::inventory::{self, Device};
 use crate::output;
 
-/// Without `words`, the one that has the captured name, and for CUDA one of NVIDIA's.
+/// Among the devices that `words` describe, prefers the one with the captured name, and then a GPU.
+/// With CUDA, only NVIDIA's devices count.
 pub fn choose<'a>(
     report: &'a Report,
     words: Option<&str>,
@@ -17,12 +18,12 @@ pub fn choose<'a>(
     let mut fitting = inventory::matching(report, words).map_err(|why| anyhow!(why))?;
     let first = fitting[0].label();
     fitting.retain(|device| !has_cuda || device.text("CL_PLATFORM_NAME") == "NVIDIA CUDA");
-    ensure!(!fitting.is_empty(), "CUDA and its tools need an NVIDIA GPU, and {first} is none");
+    ensure!(!fitting.is_empty(), "CUDA and its tools need an NVIDIA GPU, and {first} is not one");
     if let Some(own) = fitting.iter().find(|device| is_called(device, captured)) {
         return Ok(*own);
     }
     if words.is_none() && !has_cuda {
-        output::note(format_args!("it was captured on {captured}, which is not here"));
+        output::note(format_args!("the launch was captured on {captured}, which is not here"));
     }
     Ok(inventory::preferred(&fitting))
 }

@@ -40,38 +40,38 @@ const TIME_FOR_EACH_SIZE: Duration = Duration::from_millis(100);
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// What `clprobe capture` made
+    /// The folder that `clprobe capture` made
     folder: PathBuf,
     #[command(flatten)]
     device: DeviceChoice,
-    /// Build this instead of the captured code
+    /// Build this file of OpenCL C instead of the captured code
     #[arg(long, value_name = "FILE")]
     source: Option<PathBuf>,
-    /// The compiler's options, instead of the captured ones. In them, {captured} stands for those
+    /// Build with these options instead of the captured ones. Write {captured} to include the captured options
     #[arg(long, allow_hyphen_values = true)]
     options: Option<String>,
-    /// Another local size, or `all` to check and rank every legal one
+    /// Use this local size, or `all` to check and rank every size that the launch allows
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = locals)]
     local: Option<Locals>,
-    /// The error that a real number may have [default: 1e-5 for float, 1e-12 for double, 1e-2 for half]
+    /// The relative error allowed in a floating-point result [default: 1e-5 for float, 1e-12 for double, 1e-2 for half]
     #[arg(long, value_name = "RELATIVE", value_parser = tolerance)]
     tolerance: Option<f64>,
-    /// Compare a buffer, by its name or index, as this type: out=float4
+    /// Compare the buffer of this argument, given by name or index, as elements of this type: out=float4
     #[arg(long = "type", value_name = "ARGUMENT=TYPE", value_parser = typed)]
     types: Vec<(String, String)>,
-    /// How many timed runs follow the first [default: 3 to 25, for about a second]
+    /// How many timed runs follow the warm-up run [default: 3 to 25, for about a second]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
     runs: Option<u32>,
-    /// Also run it through the CUDA driver, which NVIDIA's tools can see
+    /// Also run the launch through the CUDA driver, which NVIDIA's tools can see
     #[arg(long)]
     cuda: bool,
-    /// Run it once under a tool, and show the tool's report
+    /// Run the launch once under a tool, and show the tool's report
     #[arg(long, value_name = "TOOL")]
     under: Option<Tool>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The tool's own flags
+    /// Flags to pass to the tool of --under
     #[arg(last = true, value_name = "FLAGS", requires = "under")]
     flags: Vec<OsString>,
 }
@@ -107,7 +107,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let is_for_oclgrind = args.under == Some(Tool::Oclgrind);
     let recipe = Recipe::new(&capture, &Changes { source, options, is_for_oclgrind })?;
 
-    // Oclgrind takes the place of the loader, and has one device.
+    // Oclgrind takes the place of the loader and has one device, so it needs no survey.
     let survey = (!is_for_oclgrind).then(|| Survey::take(timeout)).transpose()?;
     let (words, captured_on) = (args.device.words.as_deref(), &capture.manifest.device);
     let chosen =

@@ -1,4 +1,4 @@
-//! What a replay tells: as JSON, as text, and as its exit status.
+//! The result of a replay: as JSON, as text, and as an exit status.
 
 use std::fmt::Write;
 use std::process::ExitCode;
@@ -20,13 +20,13 @@ use crate::replay::{Difference, Local, Outcome, Times};
 pub struct Report {
     kernel: String,
     device: String,
-    /// That of the best size, or of the launch through CUDA.
+    /// The outcome of the best local size, or with `--cuda` of the launch through CUDA.
     #[serde(flatten)]
     outcome: Outcome,
-    /// With `--cuda`.
+    /// With `--cuda`, the outcome of the launch through OpenCL.
     #[serde(skip_serializing_if = "Option::is_none")]
     opencl: Option<Outcome>,
-    /// With `--local all`, the best first.
+    /// With `--local all`, the outcome of each local size, the best first.
     #[serde(skip_serializing_if = "Option::is_none")]
     sizes: Option<Vec<Outcome>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,7 +36,8 @@ pub struct Report {
 impl Report {
     pub fn new(job: &Replay, device: String, tried: Tried, tool: Option<Findings>) -> Self {
         let Tried { opencl: mut sizes, cuda } = tried;
-        // The right ones by their speed, then the wrong ones, and then those that did not run.
+        // Sizes with right results come first, by speed, then those with wrong results, and then
+        // those that did not run.
         sizes.sort_by_key(|it| (!it.matches, it.error.is_some(), it.times.median_ns));
         let best = sizes.first().cloned().unwrap_or_default();
         let (outcome, opencl) = match cuda {
@@ -47,7 +48,7 @@ impl Report {
         Self { kernel: job.capture.manifest.kernel.clone(), device, outcome, opencl, sizes, tool }
     }
 
-    /// Says on stderr why it could not run.
+    /// The exit status. If the launch or the tool could not run, this also prints why on stderr.
     pub fn verdict(&self) -> ExitCode {
         let of_opencl = self
             .opencl
@@ -173,7 +174,7 @@ fn line_of(difference: &Difference) -> String {
         .map_or(String::new(), |it| format!(", relative {}", rounded(it)))
 }
 
-/// To three digits.
+/// The number rounded to three significant digits.
 fn rounded(number: f64) -> String {
     let scientific = format!("{number:.2e}");
     scientific
@@ -208,7 +209,7 @@ fn ranking(sizes: &[Outcome], captured: &Local) -> String {
     table([("Local size", Left), ("Median", Right), ("Speed", Right), ("Results", Left)], rows)
 }
 
-/// As `--local` takes it.
+/// A work size in the form that `--local` takes, such as `16,8`.
 fn size(sizes: &[usize]) -> String {
     Vec::from_iter(sizes.iter().map(usize::to_string)).join(",")
 }

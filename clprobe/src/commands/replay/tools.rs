@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tempfile::TempDir;
 
-/// What compute-sanitizer is asked to end with if it finds an error.
+/// The exit status that compute-sanitizer is told to use if it finds an error.
 const FOUND_ERRORS: i32 = 97;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
@@ -16,13 +16,13 @@ const FOUND_ERRORS: i32 = 97;
 pub enum Tool {
     /// NVIDIA's hardware counters
     Ncu,
-    /// NVIDIA's checks of bounds, or with `-- --tool racecheck` of races
+    /// NVIDIA's checker of out-of-bounds accesses, or with `-- --tool racecheck` of data races
     ComputeSanitizer,
-    /// A simulator's checks of bounds and races, on any machine
+    /// A simulator that finds out-of-bounds accesses and data races, on any machine
     Oclgrind,
 }
 
-/// One run of a tool, whose report goes to a file of ours.
+/// One run of a tool, which writes its report to a temporary file.
 pub struct Watch {
     tool: Tool,
     folder: TempDir,
@@ -34,7 +34,7 @@ pub struct Findings {
     pub name: Tool,
     pub found_errors: bool,
     pub log: String,
-    /// How it ended, if that was a failure of its own.
+    /// The tool's exit status, if the tool itself failed.
     #[serde(skip)]
     pub failure: Option<ExitStatus>,
 }
@@ -58,12 +58,13 @@ impl Watch {
         Ok(Self { tool, folder: tempfile::tempdir()?, flags: flags.to_vec() })
     }
 
-    /// What stands before the worker's own command line.
+    /// The tool's command line, to which the worker's is appended.
     pub fn command(&self) -> Vec<OsString> {
         let found_errors = FOUND_ERRORS.to_string();
         let ours: &[&str] = match self.tool {
             Tool::Ncu => &["--profile-from-start", "off", "--log-file"],
-            // Without padding, a step past one buffer is inside the next. The host's stack is only ours.
+            // Without padding, an access just past one buffer would land in the next, unnoticed.
+            // The host's backtrace is left out, because it would show only clprobe's code.
             Tool::ComputeSanitizer => &[
                 "--error-exitcode",
                 &found_errors,

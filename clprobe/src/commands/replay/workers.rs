@@ -12,19 +12,19 @@ use crate::isolate::{
 use crate::output;
 use crate::replay::Outcome;
 
-/// How many times the timeout a worker gets under a tool.
+/// A worker that runs under a tool gets this multiple of the timeout.
 const TOOL_PATIENCE: u32 = 60;
 
 pub struct Workers<'a> {
     supervisor: Supervisor<'a>,
-    /// The command line of a tool that the last one runs under.
+    /// The command line of the tool that the last worker runs under, if any.
     tool: Option<Vec<OsString>>,
-    /// How the latest ended, if it did so by itself.
+    /// The exit status of the latest worker, if it ended by itself.
     pub status: Option<ExitStatus>,
 }
 
 pub struct Tried {
-    /// One for each local size, of which there is at least one.
+    /// An outcome for each local size. There is at least one.
     pub opencl: Vec<Outcome>,
     pub cuda: Option<Outcome>,
 }
@@ -34,7 +34,8 @@ impl<'a> Workers<'a> {
         Self { supervisor, tool, status: None }
     }
 
-    /// CUDA gets its turn even if the kernel has crashed OpenCL: a tool may tell why.
+    /// Runs the launch through OpenCL, and then through CUDA if that was asked for. CUDA runs even
+    /// if the kernel has crashed OpenCL's worker, because a tool may then tell why.
     pub fn try_all(&mut self, job: &Replay) -> Result<Tried> {
         let (prepared, opencl) = self.through_opencl(job.clone())?;
         let Replay { capture, criteria, runs, for_cuda: Some(folder), .. } = job.clone() else {
@@ -45,7 +46,8 @@ impl<'a> Workers<'a> {
         Ok(Tried { opencl, cuda: Some(self.through_cuda(job)?) })
     }
 
-    /// A size that takes a worker down has that as its outcome, and a new worker tries the rest.
+    /// Tries each local size. If one crashes or hangs the worker, that is its outcome, and a new
+    /// worker tries the remaining sizes.
     fn through_opencl(&mut self, mut job: Replay) -> Result<(Prepared, Vec<Outcome>)> {
         let is_sweep = matches!(job.locals, Locals::All { .. });
         let bar = if is_sweep { ProgressBar::no_length() } else { ProgressBar::hidden() };
@@ -121,8 +123,8 @@ impl<'a> Workers<'a> {
 
 fn no_answer(fault: Option<Fault>) -> anyhow::Error {
     match fault {
-        Some(fault) if fault.is_hang() => anyhow!("it {fault}: --timeout gives it longer"),
-        Some(fault) => anyhow!("it {fault}"),
+        Some(fault) if fault.is_hang() => anyhow!("the replay {fault}: --timeout gives it longer"),
+        Some(fault) => anyhow!("the replay {fault}"),
         None => anyhow!("the driver gave no answer"),
     }
 }

@@ -1,4 +1,5 @@
-//! The driver that each display adapter names, itself or in a software component below it.
+//! The OpenCL driver of each display adapter, named in the adapter's registry key or in that of one
+//! of its software components.
 
 use std::ptr::{null, null_mut};
 
@@ -52,7 +53,7 @@ fn present_devices(class: &GUID) -> Vec<Device> {
 }
 
 /// # Safety
-/// `member` is of `set`.
+/// `member` must be an element of the device information set `set`.
 unsafe fn describe(set: HDEVINFO, member: &SP_DEVINFO_DATA) -> Device {
     let (node, mut parent, mut status, mut problem) = (member.DevInst, 0, 0, 0);
     let mut name = [0u16; LINE_LEN as usize];
@@ -86,10 +87,11 @@ unsafe fn describe(set: HDEVINFO, member: &SP_DEVINFO_DATA) -> Device {
     }
 }
 
-/// A 32-bit program on a 64-bit system has a driver of its own.
+/// The registry value that names the driver. A 32-bit program on a 64-bit system has a driver of
+/// its own.
 fn value_name() -> &'static str {
     let mut is_wow = 0;
-    // SAFETY: it only writes the answer.
+    // SAFETY: the call only writes to `is_wow`.
     unsafe { IsWow64Process(GetCurrentProcess(), &mut is_wow) };
     if is_wow != 0 { "OpenCLDriverNameWow" } else { "OpenCLDriverName" }
 }

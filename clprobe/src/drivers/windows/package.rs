@@ -19,7 +19,8 @@ pub fn registration() -> Option<Registration> {
     Some(super::registration(Source::Package, library, None))
 }
 
-/// Wine lacks the functions, so they are looked up, as the loader does.
+/// The folder in which the app is installed. Wine lacks the package functions, so they are looked
+/// up at run time, as the loader does.
 fn folder() -> Option<String> {
     type FindPackages =
         unsafe extern "system" fn(PCWSTR, &mut u32, *mut PWSTR, &mut u32, PWSTR) -> u32;

@@ -1,4 +1,4 @@
-//! The key in which each value's name is a driver's library.
+//! The drivers in Khronos's `Vendors` registry key, where each value's name is a driver's library.
 
 use windows_registry::{LOCAL_MACHINE, Type, Value};
 

@@ -8,7 +8,7 @@ use crate::isolate::worker::{compiling, doing};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Build {
     pub device: String,
-    /// Why it did not build, if it did not.
+    /// The status of the build, if it failed.
     pub error: Option<String>,
     pub log: String,
     pub kernels: Vec<KernelFacts>,
@@ -20,9 +20,9 @@ pub struct KernelFacts {
     /// Such as `kernel scale(global float* x, float by)`.
     pub signature: String,
     pub arguments: Vec<PropertyMap>,
-    /// Where the compiler tells them.
+    /// The register and spill counts, if the compiler reports them.
     pub registers: Option<Registers>,
-    /// Its work-group limits and memory use.
+    /// The kernel's work-group limits and memory use.
     #[serde(flatten)]
     pub on_device: PropertyMap,
 }
@@ -30,7 +30,8 @@ pub struct KernelFacts {
 pub fn build(device: &Device, source: &str, options: &str, folder: &str) -> Result<Build> {
     doing("creating a context");
     let (context, name) = (Context::new(device)?, device.name()?);
-    // Only now, because the loader and its drivers may be named by relative paths.
+    // The folder changes only after the drivers have loaded, because they and the loader may be
+    // named by relative paths.
     std::env::set_current_dir(folder).context("cannot enter the file's folder")?;
     compiling("building the file");
     let tells_registers =

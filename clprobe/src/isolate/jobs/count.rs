@@ -5,7 +5,8 @@ use super::platforms;
 use crate::isolate::protocol::{Message, Step};
 use crate::isolate::worker::send;
 
-/// What tells a platform from the others, whichever drivers are loaded beside it.
+/// Identifies a platform across workers, where its position depends on which other drivers are
+/// loaded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlatformIdentity {
     pub name: String,
@@ -18,7 +19,7 @@ pub struct PlatformCount {
     pub devices: usize,
 }
 
-/// Needs an ICD loader.
+/// Counts each platform's devices. Finding a platform's driver library needs an ICD loader.
 pub fn count() -> Result<Vec<PlatformCount>> {
     let counts = platforms()?.into_iter().enumerate().map(|(index, platform)| {
         send(Message::Step(Step::Devices { platform: index }));

@@ -10,14 +10,16 @@ const SOURCE: &str =
     "kernel void probe(global uint* x) { x[get_global_id(0)] += get_global_id(0); }";
 const LEN: u32 = 1024;
 
-/// Enough, and far enough apart, to show a fault that strikes now and then, or a clock of another rate.
+/// There are enough launches, far enough apart, to show timestamps that are wrong only now and
+/// then, or a clock that runs at the wrong rate.
 const LAUNCHES: u32 = 24;
 const PAUSE: Duration = Duration::from_millis(1);
 
 /// A kernel ran, and its results were right.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Trial {
-    /// Its shortest run, or the profiler's warnings.
+    /// The time of the kernel's shortest run, or the profiler's warnings if the timestamps are
+    /// wrong.
     pub time: Result<Duration, String>,
 }
 

@@ -14,9 +14,9 @@ use crate::isolate::worker::send;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Inspection {
-    /// With the system's message.
+    /// The library cannot be loaded. Holds the dynamic linker's message.
     Unloadable(String),
-    /// It lacks the functions by which a loader finds a driver's platforms.
+    /// The library lacks the functions by which a loader finds a driver's platforms.
     NotADriver,
     Driver {
         path: String,
@@ -42,7 +42,7 @@ unsafe fn open_as(loader: &Loader, library: &str) -> Result<Library, libloading:
         .map(Into::into)
 }
 
-/// A driver's own folder is searched for what it needs.
+/// As under Khronos's loader, the driver's own folder is searched for the DLLs that it needs.
 #[cfg(windows)]
 unsafe fn open_as(_: &Loader, library: &str) -> Result<Library, libloading::Error> {
     use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
@@ -67,7 +67,8 @@ pub fn inspect(name: &str, loader: &Loader) -> Inspection {
         let Ok(find) = library.get::<FindFunction>("clGetExtensionFunctionAddress") else {
             return Inspection::NotADriver;
         };
-        // Only ocl-icd makes do with an exported function that the driver does not hand out.
+        // Only ocl-icd accepts an exported `clIcdGetPlatformIDsKHR` that
+        // `clGetExtensionFunctionAddress` does not return.
         let exported = library.get::<ListPlatforms>("clIcdGetPlatformIDsKHR").ok();
         let exported = exported.filter(|_| loader.family == Family::OclIcd).map(|list| *list);
         let Some(list) = find(c"clIcdGetPlatformIDsKHR".as_ptr()).or(exported) else {

@@ -22,7 +22,8 @@ use super::worker::send;
 pub fn run(job: Job) -> Result<()> {
     match job {
         Job::Report { skips } => report::read(skips)?,
-        // ocl-icd lists devices on load too, but only if it has several platforms to sort.
+        // ocl-icd lists devices while it loads, but only if it has several platforms to sort.
+        // Listing them here too makes a driver fail the same way when it is alone.
         Job::Load => platforms()?.iter().for_each(|platform| drop(platform.devices())),
         Job::Count => send(Message::Counted(count::count()?)),
         Job::Inspect { library, loader } => {

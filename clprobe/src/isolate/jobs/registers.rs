@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-/// It makes the assembler do so, on devices with [`EXTENSION`].
+/// The build option that makes the assembler log them, on devices with [`EXTENSION`].
 pub const OPTION: &str = "-cl-nv-verbose";
 pub const EXTENSION: &str = "cl_nv_compiler_options";
 
-/// Those of one work-item.
+/// The registers and spills of one work-item.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Registers {
     pub count: u64,
@@ -19,7 +19,7 @@ impl Registers {
         let mut parts = log.split("Compiling entry function '");
         let own =
             parts.find(|part| part.split_once('\'').is_some_and(|(name, _)| name == kernel))?;
-        // The functions that it calls come later.
+        // The first figures are the kernel's own. Those of the functions that it calls come later.
         let before = |words| own.split_once(words)?.0.rsplit(' ').next()?.parse().ok();
         Some(Self {
             count: before(" registers")?,

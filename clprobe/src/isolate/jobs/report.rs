@@ -17,7 +17,8 @@ pub fn read(skips: Vec<Skip>) -> Result<()> {
     let host = host_facts(true);
     let path = host.get("CL_BINDING_LOADER").map(ToString::to_string);
     let loader = path.map_or_else(Loader::default, |path| Loader::at(&path));
-    // Before the loader starts, because it may cut `OCL_ICD_FILENAMES` in place.
+    // The drivers are listed before the loader starts, because CUDA's loader truncates
+    // `OCL_ICD_FILENAMES` in place.
     let libraries: Vec<String> =
         loader.drivers().into_iter().flat_map(|driver| driver.library).collect();
     send(Message::Host(host));
@@ -50,7 +51,8 @@ pub fn read(skips: Vec<Skip>) -> Result<()> {
         }
     }
 
-    // Loaders say nothing of a driver that they cannot load.
+    // Loaders do not report a driver that they cannot load, so each library is opened here to get
+    // its error.
     doing("looking for drivers that were not loaded");
     for library in libraries {
         if let Err(error) = inspect::open(&library, &loader) {

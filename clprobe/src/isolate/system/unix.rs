@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Barrier;
 
-/// A worker and all that it starts. Dropping it kills them.
+/// A worker and every process that it starts. Dropping the value kills them all.
 pub struct ProcessTree(libc::pid_t);
 
 impl ProcessTree {
@@ -33,13 +33,14 @@ pub fn copy_of_stdout() -> io::Result<File> {
     Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
 }
 
-/// A crash leaves no core file.
+/// Keeps a crash from leaving a core file.
 pub fn crash_quietly() {
     // SAFETY: the limit is a valid one.
     unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
 }
 
-/// The pipe closes however the tool ends, Ctrl-C and SIGKILL included.
+/// Starts a thread that ends this worker when its stdin closes, which happens however the parent
+/// ends, even by Ctrl-C or SIGKILL.
 pub fn end_with_the_tool() {
     static IS_WATCHING: Barrier = Barrier::new(2);
     std::thread::spawn(|| {
@@ -48,11 +49,13 @@ pub fn end_with_the_tool() {
         let _ = io::copy(&mut stdin, &mut io::sink());
         end_at_once()
     });
-    // A thread cannot start while a driver hangs inside `dlopen`.
+    // Wait until the thread runs, because it could not start later while a driver hangs inside
+    // `dlopen`.
     IS_WATCHING.wait();
 }
 
-/// With whatever the drivers have started. Their destructors may crash or hang.
+/// Kills this worker and every process that its drivers have started. A normal exit would run the
+/// drivers' destructors, which may crash or hang.
 pub fn end_at_once() -> ! {
     // SAFETY: the signal goes to the group that this process leads, if it leads one.
     unsafe {

@@ -16,7 +16,7 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
-/// A worker and all that it starts. Dropping it kills them.
+/// A worker and every process that it starts. Dropping the value kills them all.
 pub struct ProcessTree(OwnedHandle);
 
 impl ProcessTree {
@@ -49,7 +49,8 @@ fn check(success: i32) -> io::Result<()> {
     if success != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
-/// An unhandled exception's code becomes the status: a warning's, an error's or a language's own.
+/// Whether the exit status is the code of an unhandled exception. Such a code starts with 0x8 for a
+/// warning, 0xC for an error, or 0xE for a language's own exception.
 pub fn is_crash(status: ExitStatus) -> bool {
     status.code().is_none_or(|code| matches!(code.cast_unsigned() >> 28, 0x8 | 0xC | 0xE))
 }
@@ -58,21 +59,21 @@ pub fn copy_of_stdout() -> io::Result<File> {
     Ok(io::stdout().as_handle().try_clone_to_owned()?.into())
 }
 
-/// Neither a crash nor a bad DLL opens a dialog, which would wait for a click.
+/// Keeps a crash or a bad DLL from opening a dialog, which would wait for a click.
 pub fn crash_quietly() {
-    // SAFETY: it only sets flags of this process.
+    // SAFETY: the call only sets flags of this process.
     unsafe {
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX)
     };
 }
 
-/// The job object sees to it. A thread that waited on stdin would hang each DLL whose C runtime
-/// examines that handle as it loads.
+/// Does nothing, because the job object ends the worker with its parent. A thread that waited on
+/// stdin, as on Unix, would hang each DLL whose C runtime examines that handle as it loads.
 pub fn end_with_the_tool() {}
 
 /// `exit` would run the drivers' `DllMain`, which may crash or hang, and `abort` is reported as a crash.
 pub fn end_at_once() -> ! {
-    // SAFETY: it ends this process.
+    // SAFETY: the call only ends this process.
     unsafe { TerminateProcess(GetCurrentProcess(), 0) };
     std::process::exit(0)
 }

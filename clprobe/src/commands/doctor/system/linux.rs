@@ -23,7 +23,8 @@ pub fn why_unloadable(library: &str, error: &str) -> Option<Unloadable> {
     }
 }
 
-/// The system's loader passes such a file over in silence, and then says that there is none.
+/// The library's architecture, if it is not ours. The dynamic linker silently skips such a file,
+/// and then reports that the library does not exist.
 fn other_architecture(library: &str) -> Option<String> {
     let ours = architecture(&std::env::current_exe().ok()?)?;
     let search_path = std::env::var_os(SEARCH_PATH).unwrap_or_default();
@@ -36,7 +37,7 @@ fn other_architecture(library: &str) -> Option<String> {
     found.first().filter(|_| !found.contains(&ours)).cloned()
 }
 
-/// From the class and the machine in an ELF header.
+/// A file's architecture, from the class and the machine in its ELF header.
 fn architecture(path: &Path) -> Option<String> {
     let mut header = [0; 20];
     path.is_file().then(|| File::open(path))?.ok()?.read_exact(&mut header).ok()?;

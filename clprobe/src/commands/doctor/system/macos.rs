@@ -3,10 +3,10 @@
 use super::libraries::Unloadable;
 
 pub const INSTALL_A_DRIVER: &str = "install PoCL with `brew install pocl`, or unset CL_RUNTIME_LIBRARY to use macOS's own OpenCL.framework";
-pub const CHECK_THE_HARDWARE: &str = "check that System Information lists it, and update macOS";
+pub const CHECK_THE_HARDWARE: &str = "check that System Information lists the device, and update macOS";
 pub const SEARCH_PATH: &str = "DYLD_LIBRARY_PATH";
 
-/// dyld tells each place that it has tried, and what was wrong there.
+/// Reads dyld's error message, which lists each place that dyld tried and what was wrong there.
 pub fn why_unloadable(_: &str, error: &str) -> Option<Unloadable> {
     let between = |start, end| Some(error.split_once(start)?.1.split(end).next()?.to_owned());
     between("Library not loaded: ", '\n')

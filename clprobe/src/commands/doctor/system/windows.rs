@@ -10,7 +10,7 @@ use super::libraries::Unloadable;
 pub const INSTALL_A_DRIVER: &str = "install the graphics driver from your GPU vendor's site, since that of Windows Update \
                                     may lack OpenCL, or Intel's CPU Runtime for OpenCL";
 pub const CHECK_THE_HARDWARE: &str =
-    "check that Device Manager shows it without an error, and install its driver again";
+    "check that Device Manager shows the device without an error, and install its driver again";
 pub const SEARCH_PATH: &str = "PATH";
 
 /// Windows gives one error for a missing library and for a missing dependency, and names neither.
@@ -36,7 +36,7 @@ pub fn why_unloadable(library: &str, _: &str) -> Option<Unloadable> {
     Some(Unloadable::Needs(missing.into_owned()))
 }
 
-/// Such a name stands for a part of Windows, and is no file.
+/// Whether an import names an API set, which stands for a part of Windows and is not a file.
 fn is_api_set(name: &str) -> bool {
     ["api-", "ext-"].iter().any(|start| name.to_lowercase().starts_with(start))
 }
