@@ -1,5 +1,8 @@
 # Proves that the library and the tool install and run outside the checkout.
 
+# What the tool and the library are built from. With clprobe, these are the published packages.
+LIBRARY_PACKAGES=(cl-profile cl-source cl-property-derive cl-runtime clprobe-layer)
+
 # consume FOLDER MANIFEST_TAIL: builds a new crate on the library, and prints the device that it reads.
 consume() {
     mkdir -p "$1/src"
@@ -19,12 +22,11 @@ check_installed() {
 }
 
 check_crate_files() {
-    local scratch=$1 name patches=() device
+    local scratch=$1 name patches=() device published=("${LIBRARY_PACKAGES[@]}" clprobe)
     say "Installing from .crate files"
     # Cargo's own verification would build on its copy of this version from an earlier run.
-    cargo package --quiet --locked --allow-dirty --no-verify \
-        --package cl-property-derive --package cl-runtime --package clprobe
-    for name in cl-property-derive cl-runtime clprobe; do
+    cargo package --quiet --locked --allow-dirty --no-verify "${published[@]/#/--package=}"
+    for name in "${published[@]}"; do
         mkdir "$scratch/$name"
         tar -xf "$CARGO_TARGET_DIR/package/$name-$(version).crate" -C "$scratch/$name" --strip-components 1
         [[ -s $scratch/$name/README.md && -s $scratch/$name/LICENSE-MIT ]] ||
@@ -33,7 +35,7 @@ check_crate_files() {
         find "$scratch/$name" -type f -exec touch {} +
     done
     # Nothing is published, so the unpacked folders stand in for the registry.
-    for name in cl-property-derive cl-runtime; do
+    for name in "${LIBRARY_PACKAGES[@]}"; do
         patches+=("patch.crates-io.$name.path = '$scratch/$name'")
     done
     printf '%s\n' "${patches[@]}" >"$scratch/patches.toml"

@@ -18,7 +18,7 @@ mod survey;
 
 mod inventory;
 
-#[cfg(has_layer)]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod tracer;
 
 mod commands;

@@ -14,6 +14,7 @@ mod tool {
     pub mod replay;
     pub mod source_file;
     pub mod survey;
+    pub mod tracer;
 }
 
 use std::sync::LazyLock;

@@ -12,8 +12,6 @@ use super::private_folder::PrivateFolder;
 use super::protocol::*;
 use crate::drivers::variable;
 
-const LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
-
 pub struct LayerFolder(PrivateFolder);
 
 impl LayerFolder {
@@ -25,7 +23,7 @@ impl LayerFolder {
         let unpacked = folder
             .map(Self)
             .context("found no folder for the layer: set TMPDIR to one that allows programs")?;
-        unpacked.write(&unpacked.layer(), LAYER)?;
+        unpacked.write(&unpacked.layer(), clprobe_layer::LIBRARY)?;
         Ok(unpacked)
     }
 

@@ -1,10 +1,6 @@
 //! Runs a program with the layer in it, and turns the layer's records into profiles.
 
 // Each module imports only from those above it.
-#[macro_use]
-#[path = "../../layer/protocol/mod.rs"]
-mod protocol;
-
 mod private_folder;
 
 mod clock;
@@ -45,6 +41,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use cl_profile::Settings;
+use clprobe_layer::protocol;
 
 use self::call_log::CallLog;
 pub use self::capture::{Attempt, Outcome, capture};

@@ -5,9 +5,8 @@
 // Each module imports only from those above it.
 pub mod text;
 
+pub mod collect;
 mod command;
-pub mod ending;
-pub mod random_draw;
 mod untimed;
 
 pub mod timing;

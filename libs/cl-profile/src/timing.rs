@@ -2,7 +2,7 @@
 //! ledger also holds them to the host's clock.
 
 use crate::Untimed;
-use crate::ending::{EARLIEST_READING_NS, Stamps, is_reading};
+use crate::collect::{EARLIEST_READING_NS, Stamps, is_reading};
 
 /// The nanoseconds between two timestamps. Each interval is judged alone, because a driver can get
 /// one wrong and the others right.

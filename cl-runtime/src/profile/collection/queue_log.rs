@@ -1,5 +1,6 @@
 //! One queue's commands, from their enqueue until they are in the ledger.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,13 +11,12 @@ use super::recorder::Recorder;
 use crate::object::{CommandInfo, CommandKind, Observer, TrackedEvent, Watch};
 use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
-use crate::{Query, info};
-use cl_profile::ending::{CommandEvent, Stamp};
+use crate::{Query, RawHandle, info};
+use cl_profile::collect::{Backlog, CommandEvent, RandomDraw, Stamp};
 use cl_profile::ledger::{
     Bracket, Chosen, Enqueue, HabitWatch, HostCall, HostNs, Outcome, QueueId, Record, RowId,
     Tallies, Window,
 };
-use cl_profile::random_draw::RandomDraw;
 
 /// Events are looked at after a wait, if this many have come since the last look. NVIDIA gives
 /// timestamps eight times as fast while a queue is idle.
@@ -38,7 +38,7 @@ struct State {
     /// Commands that the ledger has not counted yet.
     counts: Vec<Count>,
     /// Roughly in the queue's order: threads that share it may come here the other way round.
-    pending: Vec<(TrackedEvent, Record)>,
+    pending: Backlog<TrackedEvent, Record>,
     ended: Vec<Record>,
     until_collection: usize,
     left_last_time: usize,
@@ -82,10 +82,10 @@ impl Observer for QueueLog {
         state.habits.waited(None, wait, &mut state.tallies);
         // Time has passed, and the check of the clock's rate needs a reading from after it.
         self.clock_schedule.make_due();
-        self.note_ends(&mut state.pending);
-        let left_last_time = state.left_last_time;
-        if state.pending.len() >= left_last_time + BATCH_AFTER_WAIT.max(left_last_time) {
-            self.collect_oldest(state, state.pending.len());
+        self.note_ends(&mut state.pending.commands);
+        let (count, left_last_time) = (state.pending.commands.len(), state.left_last_time);
+        if count >= left_last_time + BATCH_AFTER_WAIT.max(left_last_time) {
+            self.collect_oldest(state, count);
         }
     }
 }
@@ -97,7 +97,7 @@ impl QueueLog {
             State {
                 rows: KnownRows::default(),
                 counts: Vec::new(),
-                pending: Vec::new(),
+                pending: Backlog::default(),
                 ended: Vec::new(),
                 until_collection: BATCH,
                 left_last_time: 0,
@@ -132,9 +132,9 @@ impl QueueLog {
     }
 
     /// If the last command has ended, notes the time for it and for those that were before it.
-    fn note_ends(&self, pending: &mut [(TrackedEvent, Record)]) {
+    fn note_ends(&self, pending: &mut VecDeque<(TrackedEvent, Record)>) {
         let is_unseen = |record: &Record| record.window.until == Window::OPEN.until;
-        let Some((last, record)) = pending.last().filter(|(_, record)| is_unseen(record)) else {
+        let Some((last, record)) = pending.back().filter(|(_, record)| is_unseen(record)) else {
             return;
         };
         if !last.is_complete() {
@@ -195,24 +195,22 @@ impl QueueLog {
             let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
             let bracket = bracket.copied().unwrap_or_default();
             let window = Window { from, ..Window::OPEN };
-            state
-                .pending
-                .push((event, Record { row, size, thread, chosen, bracket, window, outcome }));
+            let record = Record { row, size, thread, chosen, bracket, window, outcome };
+            state.pending.commands.push_back((event, record));
         }
         if let Some(at) = bracket.and_then(|bracket| bracket.after) {
             self.clock_schedule.note_reading(&mut state.last_reading, at);
         }
         state.until_collection -= 1;
         if state.until_collection == 0 {
-            self.collect_oldest(state, state.pending.len() / 2);
+            self.collect_oldest(state, state.pending.commands.len() / 2);
         }
     }
 
     /// Moves every command that has ended to the ledger. Says whether none is left.
     pub fn collect(&self) -> bool {
         let state = &mut *self.state.lock();
-        let count = state.pending.len();
-        take_ended(&mut state.pending, count, &mut state.ended);
+        state.pending.take_all(add_to(&mut state.ended));
         self.enter_in_ledger(state);
         state.pending.is_empty()
     }
@@ -229,24 +227,23 @@ impl QueueLog {
 
     /// Calls `wait` for each command, without the lock.
     pub fn wait(&self, wait: impl Fn(&TrackedEvent)) {
-        let pending = std::mem::take(&mut self.state.lock().pending);
-        pending.iter().for_each(|(event, _)| wait(event));
-        self.state.lock().pending.splice(..0, pending);
+        let mut commands = std::mem::take(&mut self.state.lock().pending.commands);
+        commands.iter().for_each(|(event, _)| wait(event));
+        let newer = &mut self.state.lock().pending.commands;
+        commands.append(newer);
+        *newer = commands;
     }
 
-    /// Takes what has ended among the oldest `count` commands. In an in-order queue, the last one's
-    /// status says whether to look, and that most of them will have timestamps.
+    /// Collects the oldest `count` commands of an in-order queue, unless the last of them is still to
+    /// end. In an out-of-order queue, or after a failure, any command may have ended.
     #[inline(never)]
     fn collect_oldest(&self, state: &mut State, count: usize) {
         let State { pending, ended, .. } = state;
-        let last = pending[..count].last().filter(|_| self.is_in_order);
+        let last = pending.commands.range(..count).next_back().filter(|_| self.is_in_order);
         match last.map(|(event, _)| event.status()) {
-            Some(Ok(ExecutionStatus::Complete)) => {
-                let taken = take_while_timed(pending, count, ended);
-                take_ended(pending, count - taken, ended);
-            }
+            Some(Ok(ExecutionStatus::Complete)) => pending.take_in_order(count, add_to(ended)),
             Some(Ok(status)) if !status.has_ended() => {}
-            _ => take_ended(pending, pending.len(), ended),
+            _ => pending.take_all(add_to(ended)),
         }
         self.enter_in_ledger(state);
     }
@@ -255,7 +252,8 @@ impl QueueLog {
         let State { counts, pending, ended, tallies, .. } = state;
         // Looking again only after as many more keeps the cost of a launch constant, however far the
         // host runs ahead of the device.
-        (state.until_collection, state.left_last_time) = (BATCH.max(pending.len()), pending.len());
+        let left = pending.commands.len();
+        (state.until_collection, state.left_last_time) = (BATCH.max(left), left);
 
         let now = host::now();
         ended.iter_mut().for_each(|record| record.window.until = record.window.until.min(now));
@@ -271,30 +269,15 @@ impl QueueLog {
     }
 }
 
-/// Looks at the first `count`.
-fn take_ended(pending: &mut Vec<(TrackedEvent, Record)>, count: usize, ended: &mut Vec<Record>) {
-    let has_ended = |(event, record): &mut (TrackedEvent, Record)| {
-        event.outcome().map(|outcome| ended.push(Record { outcome, ..*record })).is_some()
-    };
-    pending.extract_if(..count, has_ended).for_each(drop);
-}
-
-/// The same without asking for a status, up to the first whose timestamps show no run. Says how many
-/// it took.
-fn take_while_timed(
-    pending: &mut Vec<(TrackedEvent, Record)>,
-    count: usize,
-    ended: &mut Vec<Record>,
-) -> usize {
-    let before = ended.len();
-    ended.extend(pending[..count].iter().map_while(|(event, record)| {
-        let stamps = event.stamps().filter(|it| it.show_a_run() && !event.is_failing())?;
-        Some(Record { outcome: Outcome::Complete(stamps), ..*record })
-    }));
-    pending.drain(..ended.len() - before).len()
+fn add_to(ended: &mut Vec<Record>) -> impl FnMut(&TrackedEvent, &Record, Outcome) {
+    |_, record, outcome| ended.push(Record { outcome, ..*record })
 }
 
 impl CommandEvent for TrackedEvent {
+    fn address(&self) -> usize {
+        self.handle().raw_handle().addr()
+    }
+
     fn raw_status(&self) -> Option<i32> {
         self.status().ok().map(ExecutionStatus::code)
     }
@@ -302,6 +285,8 @@ impl CommandEvent for TrackedEvent {
     #[inline(always)]
     fn stamp(&self, stamp: Stamp) -> Option<u64> {
         match stamp {
+            // A driver may give timestamps to a command that a gate has failed.
+            Stamp::Start if self.is_failing() => None,
             Stamp::Queued => info::CL_PROFILING_COMMAND_QUEUED::read(self.handle()).ok(),
             Stamp::Start => info::CL_PROFILING_COMMAND_START::read(self.handle()).ok(),
             Stamp::End => info::CL_PROFILING_COMMAND_END::read(self.handle()).ok(),

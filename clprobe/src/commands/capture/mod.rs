@@ -1,10 +1,10 @@
-#[cfg(has_layer)]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-#[cfg(has_layer)]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub use linux::run;
 
 const AFTER_HELP: &str = "\
@@ -38,7 +38,7 @@ fn name(text: &str) -> Result<String, &'static str> {
     name.map(String::from).ok_or("no kernel has such a name")
 }
 
-#[cfg(not(has_layer))]
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
     anyhow::bail!("capture is not supported on this system: it needs Linux with glibc")
 }

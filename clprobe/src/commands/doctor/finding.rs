@@ -35,7 +35,7 @@ impl Finding {
         Self { level: Level::Problem, ..Self::warning(code, cause, cure) }
     }
 
-    #[cfg(has_layer)]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     pub fn sentence(&self) -> String {
         format!("doctor says: {}; cure: {}", self.cause, self.cure.as_deref().unwrap_or("none"))
     }

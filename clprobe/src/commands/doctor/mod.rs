@@ -57,7 +57,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 
 /// Explains, for the warnings of a trace, why the traced program created no context. `has_asked` is
 /// true if the program asked for a type of device and a driver answered that there is none.
-#[cfg(has_layer)]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub fn why_no_device(has_asked: bool, timeout: Duration) -> Vec<String> {
     let Ok(survey) = Survey::take(timeout) else { return Vec::new() };
     let devices = survey.report.platforms.iter().flat_map(|platform| &platform.devices);

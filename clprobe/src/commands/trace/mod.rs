@@ -1,4 +1,4 @@
-#[cfg(has_layer)]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;
 
 use std::ffi::OsString;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::outputs::Outputs;
-#[cfg(has_layer)]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub use linux::run;
 
 const AFTER_HELP: &str = "\
@@ -58,7 +58,7 @@ fn time(text: &str) -> Result<Duration, &'static str> {
         .ok_or("write a time such as 500ms, 2.5s, 10min or 1h")
 }
 
-#[cfg(not(has_layer))]
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn run(_: Args, _: Duration) -> anyhow::Result<std::process::ExitCode> {
     anyhow::bail!("trace is not supported on this system: it needs Linux with glibc")
 }

@@ -8,7 +8,7 @@
 use super::rate::{RATE_TOLERANCE, RateCheck};
 use super::{Bracket, HostNs, Window};
 use crate::Untimed;
-use crate::ending::{Stamps, is_reading};
+use crate::collect::{Stamps, is_reading};
 
 /// Timers are coarse, and a driver may read START and END on another clock than QUEUED.
 const TOLERANCE_NS: i64 = 1_000_000;

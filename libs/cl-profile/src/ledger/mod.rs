@@ -37,7 +37,7 @@ use super::statistics::{Entry, Label, MAX_VARIANTS, OTHER, Track};
 use super::{CommandKind, Settings, Timeline};
 pub use crate::Fingerprint;
 use crate::Untimed;
-pub use crate::ending::{Outcome, Stamps};
+pub use crate::collect::{Outcome, Stamps};
 
 /// The most rows of commands, and of the host's spans. Later names share a row.
 const MAX_ROWS: usize = 10_000;

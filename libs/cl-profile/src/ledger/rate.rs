@@ -5,7 +5,7 @@
 //! rate all of them. But QUEUED may be late, so the whole run must bear the verdict out.
 
 use super::{HostNs, Record};
-use crate::ending::{Stamps, is_reading};
+use crate::collect::{Stamps, is_reading};
 
 /// Real clocks differ by a twentieth of a percent, and by more only while the time of day is corrected.
 pub(super) const RATE_TOLERANCE: f64 = 0.02;

@@ -1,5 +1,5 @@
 use super::RowId;
-use crate::ending::{Outcome, Stamps};
+use crate::collect::{Outcome, Stamps};
 
 /// A reading of the host's monotonic clock, in nanoseconds.
 pub type HostNs = i64;

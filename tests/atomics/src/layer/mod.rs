@@ -3,7 +3,7 @@
 pub mod protocol;
 #[path = "../../../../clprobe/src/tracer/reader.rs"]
 mod reader;
-#[path = "../../../../clprobe/layer/stream.rs"]
+#[path = "../../../../clprobe/layer/library/stream.rs"]
 mod stream;
 
 use std::sync::Arc;

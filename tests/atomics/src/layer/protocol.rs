@@ -1,11 +1,11 @@
 //! The part of a segment that records pass through, small enough to be filled and used again.
 
-#[path = "../../../../clprobe/layer/protocol/records.rs"]
+#[path = "../../../../clprobe/layer/src/protocol/records.rs"]
 pub mod records;
 
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
-pub type HostNs = i64;
+pub use self::records::HostNs;
 
 pub const CHUNKS: usize = 2;
 /// Two records of one word.

@@ -1,1 +1,0 @@
-../../libs/cl-profile/src/ending.rs

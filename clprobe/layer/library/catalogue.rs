@@ -1,0 +1,277 @@
+//! Where a command is counted. The driver is asked once for each queue and kernel.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use clprobe_layer::protocol::Counts;
+use clprobe_layer::protocol::records::NO_VARIANT;
+
+use crate::driver::{self, Handle, Table};
+use crate::names::{DeviceFacts, Names, RowName};
+use crate::objects::objects;
+use crate::queue_log::QueueLog;
+use crate::system::lock;
+use crate::variants::{Key, Variants};
+
+const OUT_OF_ORDER: u64 = 1;
+const GPU: u64 = 4;
+
+const RECENT_PLACES: usize = 61;
+
+/// What a command is named after.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Kernel(Handle),
+    /// A kind, such as `read`, and a name, such as `read buffer`.
+    Other(&'static [&'static str; 2]),
+}
+
+impl Subject {
+    #[inline]
+    fn address(self) -> usize {
+        match self {
+            Self::Kernel(kernel) => kernel.address(),
+            Self::Other(names) => std::ptr::from_ref(names).addr(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// `None` for a kind that is not recorded.
+    pub row: Option<u32>,
+    /// That of the key that was asked for.
+    pub variant: u16,
+    /// The variant's, or else the row's.
+    pub counts: Option<&'static Counts>,
+    pub log: &'static QueueLog,
+    pub is_in_order: bool,
+    pub is_kernel: bool,
+    /// The id of the build of a kernel's program.
+    build: u64,
+}
+
+/// What the driver says of a command's queue and subject.
+struct Description {
+    row: RowName,
+    is_in_order: bool,
+    build: u64,
+}
+
+impl Description {
+    /// `None` if the driver does not know the objects, in which case it will refuse the command.
+    ///
+    /// # Safety
+    /// The handles are those of a call to `driver`.
+    unsafe fn ask(driver: &Table, queue: Handle, subject: Subject) -> Option<Self> {
+        // SAFETY: the driver checks these handles as it would the command's.
+        unsafe {
+            let device = driver.handle(queue, driver::QUEUE_DEVICE)?;
+            let is_in_order = driver.number(queue, driver::QUEUE_PROPERTIES)? & OUT_OF_ORDER == 0;
+            let (kind, name, program) = match subject {
+                Subject::Other([kind, name]) => (*kind, (*name).to_owned(), None),
+                Subject::Kernel(Handle::NULL) => return None,
+                Subject::Kernel(kernel) => {
+                    let name = driver.text(kernel, driver::KERNEL_NAME);
+                    let program = driver.handle(kernel, driver::KERNEL_PROGRAM);
+                    ("kernel", name.unwrap_or("an unnamed kernel".into()), program)
+                }
+            };
+            let build = program.and_then(|it| objects().builds.get(&it).copied()).unwrap_or(0);
+            Some(Self { row: RowName { name, kind, device: device.address() }, is_in_order, build })
+        }
+    }
+}
+
+/// # Safety
+/// The queue is one of `driver`'s.
+unsafe fn facts_of(driver: &Table, queue: Handle) -> DeviceFacts {
+    // SAFETY: the caller vouches for the queue, and the driver gives its device.
+    unsafe {
+        let Some(device) = driver.handle(queue, driver::QUEUE_DEVICE) else {
+            return DeviceFacts::default();
+        };
+        DeviceFacts {
+            name: driver.text(device, driver::DEVICE_NAME).unwrap_or_default(),
+            compute_units: driver.number(device, driver::DEVICE_COMPUTE_UNITS).unwrap_or(0),
+            is_gpu: driver.number(device, driver::DEVICE_TYPE).is_some_and(|bits| bits & GPU != 0),
+            shares_memory: driver
+                .number(device, driver::DEVICE_SHARES_MEMORY)
+                .is_some_and(|it| it != 0),
+        }
+    }
+}
+
+pub struct Catalogue {
+    /// Counts up when a place is forgotten, which makes the threads forget theirs.
+    edition: AtomicU64,
+    /// The driver is never called under this lock.
+    entries: Mutex<Entries>,
+}
+
+struct Entries {
+    names: Names,
+    variants: Variants,
+    kinds: Vec<String>,
+    rows: BTreeMap<RowName, Option<u32>>,
+    /// By the addresses of the queue and its device. A new queue at an old address takes over the
+    /// log, which keeps this small in a program that makes a queue for each job.
+    logs: BTreeMap<(usize, usize), &'static QueueLog>,
+    /// By the addresses of the subject and the queue.
+    places: BTreeMap<(usize, usize), Place>,
+    /// The same keys the other way round, since some bindings release a queue all the time.
+    subjects: BTreeSet<(usize, usize)>,
+}
+
+/// The places that one thread has used lately.
+pub struct RecentPlaces([Option<Recent>; RECENT_PLACES]);
+
+struct Recent {
+    addresses: (usize, usize),
+    edition: u64,
+    key: Key,
+    place: Place,
+}
+
+impl Default for RecentPlaces {
+    fn default() -> Self {
+        Self([const { None }; RECENT_PLACES])
+    }
+}
+
+impl Catalogue {
+    pub fn new(names: Names, kinds: Vec<String>) -> Self {
+        let (rows, logs, places, subjects) = Default::default();
+        let variants = Variants::new(names.segment);
+        let entries = Entries { names, variants, kinds, rows, logs, places, subjects };
+        Self { edition: AtomicU64::new(0), entries: Mutex::new(entries) }
+    }
+
+    /// # Safety
+    /// The handles are those of a call to `driver`.
+    #[inline(always)]
+    pub unsafe fn find(
+        &self,
+        recent: &RefCell<RecentPlaces>,
+        driver: &Table,
+        (queue, subject): (Handle, Subject),
+        key: &Key,
+    ) -> Option<Place> {
+        let (addresses, edition) =
+            ((subject.address(), queue.address()), self.edition.load(Acquire));
+        let index =
+            ((addresses.0 ^ addresses.1) / 16).wrapping_add(key.global[0] as usize) % RECENT_PLACES;
+        if let Some(known) = &recent.try_borrow().ok()?.0[index]
+            && (known.addresses, known.edition) == (addresses, edition)
+            && known.key.is(key)
+        {
+            return Some(known.place);
+        }
+        // SAFETY: the caller vouches for the handles.
+        let place = unsafe { self.find_or_add(driver, queue, subject, *key) }?;
+        recent.try_borrow_mut().ok()?.0[index] =
+            Some(Recent { addresses, edition, key: *key, place });
+        Some(place)
+    }
+
+    #[inline(never)]
+    unsafe fn find_or_add(
+        &self,
+        driver: &Table,
+        queue: Handle,
+        subject: Subject,
+        key: Key,
+    ) -> Option<Place> {
+        let mut entries = lock(&self.entries);
+        let place = match entries.places.get(&(subject.address(), queue.address())) {
+            Some(place) => *place,
+            None => {
+                drop(entries);
+                // SAFETY: the caller vouches for the handles.
+                let description = unsafe { Description::ask(driver, queue, subject) }?;
+                let is_new = !lock(&self.entries).rows.contains_key(&description.row);
+                let facts = if is_new {
+                    // SAFETY: the same.
+                    unsafe { facts_of(driver, queue) }
+                } else {
+                    DeviceFacts::default()
+                };
+                entries = lock(&self.entries);
+                entries.add(queue, subject, description, &facts)
+            }
+        };
+        let row = place.row.filter(|_| !key.is(&Key::NONE));
+        let variant = row.and_then(|row| entries.variants.find(row, place.build, key));
+        let segment = entries.names.segment;
+        let counts = match variant {
+            Some(variant) => segment.variants.get(usize::from(variant)).map(|it| &it.counts),
+            None => place.row.and_then(|row| segment.rows.get(row as usize)).map(|it| &it.counts),
+        };
+        Some(Place { variant: variant.unwrap_or(NO_VARIANT), counts, ..place })
+    }
+
+    /// Its address may be another kernel's next.
+    pub fn forget_kernel(&self, kernel: Handle) {
+        let (mut entries, on_any_queue) =
+            (lock(&self.entries), (kernel.address(), 0)..=(kernel.address(), usize::MAX));
+        while let Some((&(kernel, queue), _)) = entries.places.range(on_any_queue.clone()).next() {
+            self.forget(&mut entries, kernel, queue);
+        }
+    }
+
+    pub fn forget_queue(&self, queue: Handle) {
+        let (mut entries, of_any_subject) =
+            (lock(&self.entries), (queue.address(), 0)..=(queue.address(), usize::MAX));
+        while let Some(&(queue, subject)) = entries.subjects.range(of_any_subject.clone()).next() {
+            self.forget(&mut entries, subject, queue);
+        }
+    }
+
+    fn forget(&self, entries: &mut Entries, subject: usize, queue: usize) {
+        entries.places.remove(&(subject, queue));
+        entries.subjects.remove(&(queue, subject));
+        self.edition.fetch_add(1, Release);
+    }
+}
+
+impl Entries {
+    fn add(
+        &mut self,
+        queue: Handle,
+        subject: Subject,
+        description: Description,
+        facts: &DeviceFacts,
+    ) -> Place {
+        let (Description { row, is_in_order, build }, number) =
+            (description, self.logs.len() as u32);
+        let log = self.logs.entry((queue.address(), row.device));
+        let place = Place {
+            log: log.or_insert_with(|| Box::leak(Box::new(QueueLog::new(number, queue)))),
+            variant: NO_VARIANT,
+            counts: None,
+            is_in_order,
+            is_kernel: row.kind == "kernel",
+            build,
+            row: self
+                .kinds
+                .iter()
+                .any(|kind| kind == row.kind)
+                .then(|| self.row(row, facts))
+                .flatten(),
+        };
+        self.places.insert((subject.address(), queue.address()), place);
+        self.subjects.insert((queue.address(), subject.address()));
+        place
+    }
+
+    fn row(&mut self, mut name: RowName, facts: &DeviceFacts) -> Option<u32> {
+        if !self.rows.contains_key(&name) && !self.names.has_room_for(&name, facts) {
+            self.names.segment.has_too_many_names.store(1, Relaxed);
+            name.name = "(other)".to_owned();
+        }
+        *self.rows.entry(name).or_insert_with_key(|name| self.names.add_row(name, facts))
+    }
+}

@@ -1,0 +1,137 @@
+//! Which thread collects which queue's commands, and when.
+//!
+//! While the driver has a callback of the program's, only the watcher collects: asking about an event
+//! can wait for a callback, and releasing one can run it, while the program holds its own locks.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use clprobe_layer::protocol::Segment;
+use clprobe_layer::protocol::records::Overhead;
+
+use crate::driver::Handle;
+use crate::queue_log::{Pending, QueueLog};
+use crate::stream::Writer;
+use crate::system::{self, lock};
+use crate::watcher::Watcher;
+
+/// The watcher ends after this many looks at nothing. A process lives as long as any of its threads.
+const MAX_IDLE_LOOKS: u32 = 20;
+
+/// The program's callbacks that are yet to be called, or are running.
+pub static CALLBACKS: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// A callback can bring the thread that collects back into a hook.
+    static IS_COLLECTING: Cell<bool> = const { Cell::new(false) };
+}
+
+pub struct Collection {
+    segment: &'static Segment,
+    /// Locked after a log's state.
+    listed: Mutex<Listed>,
+    watcher: Watcher,
+    /// Stops the watcher.
+    at_exit: extern "C" fn(),
+}
+
+/// The logs that may have commands.
+#[derive(Default)]
+struct Listed {
+    logs: BTreeMap<u32, &'static QueueLog>,
+    /// It is 0 while there is no watcher.
+    idle_looks_left: u32,
+}
+
+impl Collection {
+    pub fn new(segment: &'static Segment, at_exit: extern "C" fn()) -> Self {
+        Self { segment, listed: Mutex::default(), watcher: Watcher::default(), at_exit }
+    }
+
+    /// Takes over a command that the driver has accepted, with its reference to the event.
+    #[inline(always)]
+    pub fn follow(&'static self, log: &'static QueueLog, command: Pending, writer: &Writer) {
+        let mut needs_watcher = false;
+        let is_due = log.add(command, || needs_watcher = self.list(log));
+        if needs_watcher {
+            self.start_watcher();
+        }
+        if is_due {
+            self.collect(&[log], writer);
+        }
+    }
+
+    /// Records what a wait has covered, before it returns: the program may die next. It was for `queue`,
+    /// unless that is null, and the program has seen the `awaited` events end.
+    #[inline(never)]
+    pub fn after_wait(&self, queue: Handle, awaited: &[Handle], writer: &Writer) {
+        if !IS_COLLECTING.get() {
+            let mut logs = self.logs(|log| log.may_be_covered_by(queue));
+            logs.retain(|log| log.note_wait(awaited));
+            self.collect(&logs, writer);
+        }
+    }
+
+    pub fn holds(&self, event: Handle) -> bool {
+        self.logs(|_| true).iter().any(|log| log.holds(event))
+    }
+
+    pub fn stop_watching(&self) {
+        self.watcher.stop();
+    }
+
+    fn logs(&self, is_wanted: impl Fn(&QueueLog) -> bool) -> Vec<&'static QueueLog> {
+        lock(&self.listed).logs.values().copied().filter(|log| is_wanted(log)).collect()
+    }
+
+    #[inline(never)]
+    fn collect(&self, logs: &[&QueueLog], writer: &Writer) {
+        if logs.is_empty() || IS_COLLECTING.replace(true) {
+            return;
+        }
+        let began = system::now();
+        match CALLBACKS.load(Acquire) {
+            0 => logs.iter().for_each(|log| log.collect(writer, false)),
+            _ => self.watcher.ask(),
+        }
+        IS_COLLECTING.set(false);
+        writer.write(Overhead { began, ended: system::now() });
+    }
+
+    /// Keeps the watcher from ending. Says whether one has to be started.
+    #[cold]
+    fn list(&self, log: &'static QueueLog) -> bool {
+        let mut listed = lock(&self.listed);
+        listed.logs.insert(log.number, log);
+        std::mem::replace(&mut listed.idle_looks_left, MAX_IDLE_LOOKS) == 0
+    }
+
+    #[cold]
+    fn start_watcher(&'static self) {
+        // Exit handlers run last to first, and by now the driver has registered its own. A loader's
+        // `clDeinitLayer` comes after those, which is too late.
+        static HAS_EXIT_HANDLER: AtomicBool = AtomicBool::new(false);
+        if !HAS_EXIT_HANDLER.swap(true, Relaxed) {
+            system::atexit(self.at_exit);
+        }
+        let writer = Writer::new(self.segment, 0, 0);
+        self.watcher.start(move |is_asked| self.look(is_asked, &writer));
+    }
+
+    /// Says whether the watcher goes on.
+    fn look(&self, is_asked: bool, writer: &Writer) -> bool {
+        IS_COLLECTING.set(true);
+        for log in self.logs(|_| true) {
+            if log.is_due(is_asked, || _ = lock(&self.listed).logs.remove(&log.number)) {
+                log.collect(writer, !is_asked);
+            }
+        }
+        let mut listed = lock(&self.listed);
+        let is_idle = listed.logs.is_empty() && !is_asked;
+        listed.idle_looks_left = listed.idle_looks_left.saturating_sub(is_idle.into());
+        listed.idle_looks_left > 0
+    }
+}

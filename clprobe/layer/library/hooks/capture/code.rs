@@ -1,0 +1,138 @@
+//! A program's code: its sources as they are built, and what a launch has run.
+
+use std::env;
+use std::sync::atomic::Ordering::Relaxed;
+
+use clprobe_layer::protocol::capture::{BINARY_FILE, IL_FILE, NEEDS_BINARY, UNIT};
+use clprobe_layer::protocol::{Function, HostNs};
+
+use super::json;
+use super::refusal::{Refusal, ask};
+use crate::driver::{self, Handle, Table};
+use crate::hooks::argument::{Text, bytes_of};
+use crate::hooks::arguments::*;
+use crate::inventory::{Build, Origin};
+use crate::objects::objects;
+use crate::session::Session;
+use crate::{folder, system};
+
+/// The tool answers within milliseconds, unless it has been stopped.
+const ANSWER_NS: HostNs = 60_000_000_000;
+
+/// The headers that `clCompileProgram` is given, and their names.
+pub struct Embedded<'a>(pub &'a [Handle], pub &'a [Text]);
+
+/// Runs before the driver has the call: its callback may launch a kernel, or remove the headers.
+pub unsafe fn begin_build(
+    session: &Session,
+    program: Handle,
+    mut build: Build,
+    embedded: Embedded<'_>,
+) {
+    let made_by = objects().inventory.programs.get(&program).map(|origin| origin.made_by);
+    if made_by == Some(Function::clCreateProgramWithSource) {
+        // SAFETY: the driver is about to read the same.
+        let unit = unsafe { describe_unit(program, &build.options, embedded) };
+        build.units.extend(unit.and_then(|unit| system::uncancelled(|| hand_over(session, &unit))));
+    }
+    if let Some(origin) = objects().inventory.programs.get_mut(&program) {
+        origin.builds.push(build);
+    }
+}
+
+/// The earlier build stands if the driver has refused this one.
+pub fn undo_build(program: Handle) {
+    objects().inventory.programs.get_mut(&program).map(|origin| origin.builds.pop());
+}
+
+pub fn origin_of_link(mut build: Build, inputs: &[Handle]) -> Origin {
+    let programs = &objects().inventory.programs;
+    let units_of = |input| {
+        // Sources that differ by device would have to be told apart.
+        let [only] = &programs.get(input)?.builds[..] else { return None };
+        (!only.units.is_empty()).then(|| only.units.clone())
+    };
+    let units: Option<Vec<_>> = inputs.iter().map(units_of).collect();
+    build.units = units.unwrap_or_default().concat();
+    Origin { made_by: Function::clLinkProgram, is_specialized: false, builds: vec![build] }
+}
+
+unsafe fn describe_unit(program: Handle, options: &[u8], embedded: Embedded<'_>) -> Option<String> {
+    // SAFETY: the caller vouches for the programs and the names.
+    unsafe {
+        let source = |program| Some(json::numbers(&driver::of(program).source_of(program)?));
+        let header = |(header, name): (&Handle, &Text)| {
+            Some(json::list([json::numbers(bytes_of(*name)), source(*header)?]))
+        };
+        let embedded: Option<Vec<_>> = embedded.0.iter().zip(embedded.1).map(header).collect();
+        // It may have been removed, and then it holds no header.
+        let folder = env::current_dir().unwrap_or_else(|_| folder::path(""));
+        Some(json::object(&[
+            ("source", &source(program)?),
+            ("options", &json::numbers(options)),
+            ("embedded", &json::list(embedded?)),
+            ("folder", &json::numbers(folder.as_os_str().as_encoded_bytes())),
+        ]))
+    }
+}
+
+/// Gives the unit's id once the tool has it.
+fn hand_over(session: &Session, unit: &str) -> Option<u64> {
+    let id = system::unique_id();
+    let name = format!("{UNIT}{id}");
+    folder::leave_file(&name, unit.as_bytes()).ok()?;
+    let is_taken = || !folder::path(&name).exists();
+    system::poll(ANSWER_NS, || is_taken() || session.segment.is_closed.load(Relaxed) != 0);
+    is_taken().then_some(id)
+}
+
+/// The source if the tool has all of it, or else the IL, or else the device's binary.
+pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Result<String, Refusal> {
+    use Function::*;
+    let (made_by, is_specialized, build) = match objects().inventory.programs.get(&program) {
+        Some(it) => (Some(it.made_by), it.is_specialized, it.build_for(device).cloned()),
+        None => (None, false, None),
+    };
+    let (options, units) = build.map(|it| (it.options, it.units)).unwrap_or_default();
+    let is_whole = |id: &u64| !folder::path(&format!("{NEEDS_BINARY}{id}")).exists();
+    let is_il = matches!(made_by, Some(clCreateProgramWithIL | clCreateProgramWithILKHR));
+    // SAFETY: the caller vouches for the program.
+    let il = || unsafe { driver.bytes(program, driver::PROGRAM_IL) }.filter(|il| !il.is_empty());
+    let save = |name, code: Vec<u8>| {
+        system::write_file(&folder::memory_file(name), &code).map_err(Refusal::unwritten)
+    };
+    let kind = if made_by == Some(clCreateProgramWithBuiltInKernels) {
+        return Err("it is a built-in kernel, which has no code to save".into());
+    } else if !units.is_empty() && units.iter().all(is_whole) {
+        "source"
+    } else if let Some(il) = (is_il && !is_specialized).then(il).flatten() {
+        save(IL_FILE, il).map(|()| "il")?
+    } else {
+        // SAFETY: the same.
+        let binary = unsafe { binary_for(driver, program, device) };
+        save(BINARY_FILE, binary.ok_or("the driver gives no binary of its program")?)
+            .map(|()| "binary")?
+    };
+    Ok(json::object(&[
+        ("kind", &json::text(kind)),
+        ("units", &json::numbers(&units)),
+        ("options", &json::text(&String::from_utf8_lossy(&options))),
+        ("is_linked", &(made_by == Some(clLinkProgram))),
+    ]))
+}
+
+unsafe fn binary_for(driver: &Table, program: Handle, device: Handle) -> Option<Vec<u8>> {
+    const PROGRAM_BINARIES: u32 = 0x1166;
+    // SAFETY: each place has the room that the driver asked for. Some take no null for a device.
+    unsafe {
+        let (sizes, devices) = (driver.binary_sizes(program)?, driver.devices_of(program));
+        let index = devices.iter().position(|own| *own == device);
+        let index = index.or((devices.len() == 1).then_some(0))?;
+        let mut binaries = Vec::from_iter(sizes.into_iter().map(|size| vec![0u8; size]));
+        let mut places = Vec::from_iter(binaries.iter_mut().map(Vec::as_mut_ptr));
+        let (size, value) = (size_of_val(&places[..]), places.as_mut_ptr().cast());
+        let (query, size_out) = (PROGRAM_BINARIES, std::ptr::null_mut());
+        ask(driver, clGetProgramInfo { program, query, size, value, size_out }).ok()?;
+        binaries.into_iter().nth(index).filter(|binary| !binary.is_empty())
+    }
+}

@@ -1,0 +1,164 @@
+//! The memory that a launch's arguments reach, as blocks: arguments that overlap share one.
+
+use std::ops::Range;
+
+use super::json;
+use super::refusal::Refusal;
+use crate::driver::{self, Handle, Query, Table};
+
+const IMAGE_2D: u32 = 0x10f1;
+const IMAGE_3D: u32 = 0x10f2;
+const IMAGE_2D_ARRAY: u32 = 0x10f3;
+const IMAGE_1D: u32 = 0x10f4;
+const IMAGE_1D_ARRAY: u32 = 0x10f5;
+const IMAGE_1D_BUFFER: u32 = 0x10f6;
+const BUFFER: u32 = 0x10f0;
+
+const WRITE_ONLY: u64 = 1 << 1;
+const READ_ONLY: u64 = 1 << 2;
+
+/// An image of an image of a sub-buffer of a buffer has the most.
+const MAX_ANCESTORS: usize = 3;
+
+/// What one argument reaches.
+#[derive(Clone)]
+pub struct View {
+    /// What its bytes are copied from.
+    pub from: Source,
+    /// The object that owns the memory, and where in that it is.
+    root: Handle,
+    pub range: Range<usize>,
+    /// Whether its bytes lie in the root just as they do in a file.
+    is_plain: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Buffer(Handle),
+    /// With the bytes of a pixel, and its size as a region.
+    Image(Handle, usize, [usize; 3]),
+}
+
+pub struct Block {
+    root: Handle,
+    pub range: Range<usize>,
+    /// Together they cover it.
+    pub views: Vec<View>,
+}
+
+impl View {
+    pub unsafe fn of_buffer(driver: &Table, buffer: Handle) -> Option<Self> {
+        // SAFETY: the caller vouches for the buffer.
+        let ((root, start), size) =
+            unsafe { (place_of(driver, buffer), driver.number(buffer, driver::MEM_SIZE)?) };
+        let range = start..start.checked_add(size).filter(|_| size > 0)?;
+        Some(Self { from: Source::Buffer(buffer), root, range, is_plain: true })
+    }
+
+    /// With its description, as JSON.
+    pub unsafe fn of_image(driver: &Table, image: Handle) -> Result<(Self, String), Refusal> {
+        // SAFETY: the caller vouches for the image, which keeps its parent alive.
+        unsafe {
+            let size = |query: Query<usize>| driver.number(image, query).unwrap_or(0);
+            let count = |query: Query<u32>| driver.number(image, query).unwrap_or(0);
+            if count(driver::IMAGE_MIP_LEVELS) > 1 || count(driver::IMAGE_SAMPLES) > 1 {
+                return Err("is an image with mipmaps or several samples".into());
+            }
+            let (width, height) = (size(driver::IMAGE_WIDTH), size(driver::IMAGE_HEIGHT));
+            let (depth, layers) = (size(driver::IMAGE_DEPTH), size(driver::IMAGE_LAYERS));
+            let (shape, sizes) = match count(driver::MEM_TYPE) {
+                IMAGE_1D => ("image1d", vec![width]),
+                IMAGE_1D_BUFFER => ("image1d_buffer", vec![width]),
+                IMAGE_1D_ARRAY => ("image1d_array", vec![width, layers]),
+                IMAGE_2D => ("image2d", vec![width, height]),
+                IMAGE_2D_ARRAY => ("image2d_array", vec![width, height, layers]),
+                IMAGE_3D => ("image3d", vec![width, height, depth]),
+                _ => return Err("is an image of an unknown type".into()),
+            };
+            let pixel = size(driver::IMAGE_ELEMENT_SIZE);
+            let bytes = sizes.iter().try_fold(pixel, |bytes, size| bytes.checked_mul(*size));
+            let format = driver.number(image, driver::IMAGE_FORMAT);
+            let (Some(bytes @ 1..), Some([order, channel_type])) = (bytes, format) else {
+                return Err("is an image that the driver does not describe".into());
+            };
+
+            let is_buffer = |it: &Handle| driver.number(*it, driver::MEM_TYPE) == Some(BUFFER);
+            let is_tight = sizes.len() == 1 || size(driver::IMAGE_ROW_PITCH) == width * pixel;
+            let buffer = parent_of(driver, image).filter(|it| is_tight && is_buffer(it));
+            let region = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
+            let from = buffer.map_or(Source::Image(image, pixel, region), Source::Buffer);
+            let (root, start) = place_of(driver, image);
+            let range = start..start.saturating_add(bytes);
+            let access = match driver.number(image, driver::MEM_FLAGS).unwrap_or(0) {
+                flags if flags & READ_ONLY != 0 => "read_only",
+                flags if flags & WRITE_ONLY != 0 => "write_only",
+                _ => "read_write",
+            };
+            let description = json::object(&[
+                ("shape", &json::text(shape)),
+                ("size", &json::list(sizes.iter().map(usize::to_string))),
+                ("order", &order),
+                ("channel_type", &channel_type),
+                ("access", &json::text(access)),
+            ]);
+            Ok((Self { from, root, range, is_plain: buffer.is_some() }, description))
+        }
+    }
+
+    /// Whether a replay could not make the two share memory as they do.
+    pub fn is_tangled_with(&self, other: &Self) -> bool {
+        self.root == other.root && self.from != other.from && !(self.is_plain && other.is_plain)
+    }
+}
+
+unsafe fn parent_of(driver: &Table, memory: Handle) -> Option<Handle> {
+    // SAFETY: the caller vouches for the memory. Drivers tell an image's buffer by either query.
+    let ask = |query| unsafe { driver.handle(memory, query) }.filter(|it| *it != Handle::NULL);
+    // SAFETY: the same.
+    let is_image = || unsafe { driver.number(memory, driver::MEM_TYPE) } != Some(BUFFER);
+    ask(driver::MEM_PARENT).or_else(|| is_image().then(|| ask(driver::IMAGE_BUFFER))?)
+}
+
+/// The object that owns the memory, and the offset in that.
+unsafe fn place_of(driver: &Table, mut memory: Handle) -> (Handle, usize) {
+    let mut offset = 0;
+    for _ in 0..MAX_ANCESTORS {
+        // SAFETY: the caller vouches for the memory, which keeps its parent alive.
+        unsafe {
+            let Some(parent) = parent_of(driver, memory) else { break };
+            // There is one sub-buffer at most, whose offset its images may repeat.
+            offset = driver.number(memory, driver::MEM_OFFSET).unwrap_or(0).max(offset);
+            memory = parent;
+        }
+    }
+    (memory, offset)
+}
+
+impl Block {
+    /// In the order of the first argument of each.
+    pub fn covering(views: &[View]) -> Vec<Self> {
+        let mut sorted = Vec::from_iter(views);
+        sorted.sort_by_key(|view| (view.root, view.range.start, !view.range.end));
+        let mut blocks = Vec::<Self>::new();
+        for view in sorted {
+            match blocks.last_mut().filter(|block| block.holds(view)) {
+                Some(block) if view.range.end <= block.range.end => {}
+                Some(block) => {
+                    block.range.end = view.range.end;
+                    block.views.push(view.clone());
+                }
+                None => blocks.push(Self {
+                    root: view.root,
+                    range: view.range.clone(),
+                    views: vec![view.clone()],
+                }),
+            }
+        }
+        blocks.sort_by_key(|block| views.iter().position(|view| block.holds(view)));
+        blocks
+    }
+
+    pub fn holds(&self, view: &View) -> bool {
+        self.root == view.root && self.range.contains(&view.range.start)
+    }
+}

@@ -1,0 +1,41 @@
+//! Why a launch cannot be captured, and the calls of our own whose failure is such a reason.
+
+use std::io;
+
+use crate::driver::{SUCCESS, Status, Table};
+use crate::hooks::arguments::Arguments;
+
+/// Completes "the launch cannot be captured: ...".
+pub struct Refusal(pub String);
+
+impl Refusal {
+    pub fn unwritten(error: io::Error) -> Self {
+        Self(format!("its files cannot be written: {error}"))
+    }
+
+    pub fn failed(what: &str, status: Status) -> Self {
+        Self(format!("{what} failed with status {status}"))
+    }
+}
+
+impl From<&str> for Refusal {
+    fn from(reason: &str) -> Self {
+        Self(reason.to_owned())
+    }
+}
+
+/// Makes a call of our own, which the driver must be able to take.
+pub unsafe fn ask<A: Arguments>(driver: &Table, mut it: A) -> Result<A::Output, Refusal> {
+    let (name, mut status) = (A::FUNCTION.name(), SUCCESS);
+    let function =
+        driver.entry(A::FUNCTION).ok_or_else(|| Refusal(format!("there is no {name}")))?;
+    it.status_out().into_iter().for_each(|place| *place = &raw mut status);
+    // SAFETY: the caller vouches for the arguments.
+    unsafe {
+        let output = it.pass_to(function as *mut ());
+        match it.status(output) {
+            SUCCESS => Ok(output),
+            failure => Err(Refusal::failed(name, failure)),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What happens around every command.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use clprobe_layer::protocol::records::{self, call};
+
+use super::argument::EventOut;
+use super::call::{Call, Waited};
+use crate::catalogue::Subject;
+use crate::driver::{self, Handle, SUCCESS, Status, Table, WaitList};
+use crate::event::HeldEvent;
+use crate::objects::objects;
+use crate::queue_log::Pending;
+use crate::variants::Key;
+
+/// Smaller transfers gain little from pinned memory.
+const LARGE_BYTES: u64 = 1 << 20;
+
+pub struct Command {
+    pub queue: Handle,
+    pub subject: Subject,
+    /// A launch's sizes.
+    pub shape: Key,
+    /// Whether the call waits for the command.
+    pub is_blocking: bool,
+    /// The address of a transfer's host memory.
+    pub host: Option<u64>,
+    /// The wait list of a command whose own START cannot be trusted. Drivers give a command buffer
+    /// the times of a marker behind it, so it starts when a marker of ours before it ends.
+    pub starts_after: Option<WaitList>,
+    /// Where the program wants the event, or null.
+    pub event: EventOut,
+}
+
+impl Command {
+    #[inline]
+    pub fn new(queue: Handle, subject: Subject, event: EventOut) -> Self {
+        Self {
+            queue,
+            subject,
+            shape: Key::NONE,
+            is_blocking: false,
+            host: None,
+            starts_after: None,
+            event,
+        }
+    }
+
+    /// `enqueue` calls the driver with a place for the event. `size` runs only if that succeeds, so
+    /// it may trust the arguments. The fields are the arguments of the same call.
+    #[inline(always)]
+    pub unsafe fn trace<T: Copy>(
+        self,
+        call: &mut Call,
+        enqueue: impl FnOnce(&mut Call, EventOut) -> (T, Status),
+        size: impl FnOnce(&Table, T) -> u64,
+    ) -> T {
+        let Self { queue, subject, shape, is_blocking, host, starts_after, event } = self;
+        let Some(thread) = call.thread else { return enqueue(call, event).0 };
+        // SAFETY: the caller vouches for the handles.
+        let (session, driver) = (thread.session, unsafe { driver::of(queue) });
+        // SAFETY: the same.
+        let find = |key: &Key| unsafe {
+            session.catalogue.find(&thread.places, driver, (queue, subject), key)
+        };
+        let place = if call.is_counted { find(&shape) } else { None };
+
+        // It is counted before the driver has it, because a kernel can crash the process at once.
+        let counts = place.and_then(|place| place.counts);
+        let is_first = counts.is_none_or(|counts| counts.count.fetch_add(1, Relaxed) == 0);
+        // A variant's first launch is always timed, or a kernel that runs once would have no time.
+        let is_by_chance =
+            session.plan.one_launch_in > 1 && !is_first && place.is_some_and(|it| it.is_kernel);
+        let is_timed = counts.is_some() && (!is_by_chance || thread.draws_launch());
+        let skipped = counts.filter(|_| !is_timed).map(|counts| &counts.skipped);
+        skipped.inspect(|skipped| _ = skipped.fetch_add(1, Relaxed));
+
+        let mut hidden = Handle::NULL;
+        let event_out = if is_timed && event.is_null() { &raw mut hidden } else { event };
+        let marker = starts_after.filter(|_| is_timed).map_or(Handle::NULL, |waits| {
+            call.start_clock();
+            // SAFETY: the driver checks these as it would the command's.
+            unsafe { driver.enqueue_marker(queue, waits) }
+        });
+        let (output, status) = enqueue(call, event_out);
+        // SAFETY: the driver has written an event there, which the program has not seen yet.
+        let has_reference = is_timed
+            && status == SUCCESS
+            && unsafe {
+                *event_out != Handle::NULL
+                    && (event.is_null() || driver.retain_event(*event_out) == SUCCESS)
+            };
+        // SAFETY: the same.
+        let handle = if has_reference { unsafe { *event_out } } else { Handle::NULL };
+        let held = HeldEvent { handle, marker, driver };
+        if is_blocking {
+            call.record.flags |= call::IS_BLOCKING;
+            call.waited_for = Some(Waited::Queue(queue, handle));
+        }
+        if !has_reference {
+            // SAFETY: it is not used again.
+            unsafe { held.release() };
+        }
+        if status != SUCCESS {
+            counts.map(|counts| &counts.count).into_iter().chain(skipped).for_each(take_back);
+            return output;
+        }
+
+        // Maps are followed outside the window too.
+        let size = size(driver, output);
+        let Some(mut place) = place else { return output };
+        if !event.is_null() {
+            place.log.note_event_given();
+        }
+        let Some((row, counts)) = place.row.zip(counts) else {
+            if !matches!(subject, Subject::Other(["sync", _])) {
+                call.record.flags |= call::IS_UNRECORDED;
+            }
+            return output;
+        };
+        if !place.is_kernel {
+            // Its size could not be known when it was counted.
+            place = find(&Key::of_transfer(size)).unwrap_or(place);
+            let sized = place.counts.unwrap_or(counts);
+            sized.count.fetch_add(1, Relaxed);
+            take_back(&counts.count);
+            sized.bytes.fetch_add(size, Relaxed);
+            call.record.bytes = size;
+        }
+        (call.record.row, call.record.variant) = (row as u16, place.variant);
+        call.record.queue = place.log.number as u16;
+        call.record.flags |= call::HAS_ROW | if place.is_in_order { call::IS_IN_ORDER } else { 0 };
+        if host.is_some_and(|host| size >= LARGE_BYTES && !objects().is_mapped(host)) {
+            call.record.flags |= call::IS_PAGEABLE;
+        }
+        if has_reference {
+            // Clover's events lag behind a blocking call. A write may rightly return early.
+            if is_blocking && matches!(subject, Subject::Other(["read" | "map", _])) {
+                // SAFETY: we have a reference.
+                unsafe { driver.wait_for_event(handle) };
+            }
+            let record = records::Command {
+                began: call.record.began,
+                returned: call.record.returned,
+                size,
+                thread: thread.id,
+                queue: place.log.number,
+                row,
+                variant: place.variant,
+                is_by_chance: is_by_chance.into(),
+                ..records::Command::default()
+            };
+            let pending = Pending { event: held, is_in_order: place.is_in_order, record };
+            session.collection.follow(place.log, pending, &thread.writer);
+        }
+        output
+    }
+}
+
+fn take_back(counter: &AtomicU64) {
+    counter.fetch_sub(1, Relaxed);
+}

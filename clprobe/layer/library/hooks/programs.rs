@@ -1,0 +1,222 @@
+//! Builds: what they were made from, and what came of them.
+
+use clprobe_layer::protocol::records::{Build, Created, build};
+use clprobe_layer::protocol::{Function, ObjectKind};
+
+use super::argument::{Argument, Handles, Text, bytes_of, list};
+use super::arguments::*;
+use super::call::Call;
+use super::capture::{self, Embedded};
+use crate::driver::{self, Handle, SUCCESS, Status, Table};
+use crate::inventory;
+use crate::objects::objects;
+
+/// The statuses that come with a log: bad options, and a failure to build, to compile and to link.
+const FAILED_BUILDS: [Status; 4] = [-43, -11, -15, -17];
+
+/// The first bytes of a log are sent.
+const LONGEST_LOG: usize = 64 << 10;
+
+/// A build, a compilation or a link. It has copies of the arguments, because a callback may free them.
+struct Step {
+    function: Function,
+    driver: &'static Table,
+    /// Empty for all of the program's.
+    devices: Vec<Handle>,
+    options: Vec<u8>,
+    has_headers: bool,
+    has_callback: bool,
+}
+
+pub unsafe fn build(it: clBuildProgram, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        let step = Step::new(it, it.program, it.devices, it.options);
+        step.run_on(it.program, Embedded(&[], &[]), it, call)
+    }
+}
+
+pub unsafe fn compile(it: clCompileProgram, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        let count = it.header_count as usize;
+        let (headers, names) = (list(it.headers, count), list(it.names.cast(), count));
+        let embedded = Embedded(headers.unwrap_or_default(), names.unwrap_or_default());
+        Step::new(it, it.program, it.devices, it.options).run_on(it.program, embedded, it, call)
+    }
+}
+
+pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    unsafe {
+        let step = Step::new(it, it.context, it.devices, it.options);
+        let inputs = list(it.inputs, it.input_count as usize).unwrap_or_default();
+        let ids = inputs.iter().filter_map(|input| objects().builds.get(input).copied());
+        let code = ids.flat_map(u64::to_ne_bytes).collect();
+        let origin = call.wanted().map(|_| capture::origin_of_link(step.for_capture(), inputs));
+        let program = call.pass(it);
+        if let Some(origin) = origin {
+            objects().inventory.programs.insert(program, origin);
+        }
+        // A callback may have released it, before we could take a reference.
+        let is_alive = !step.has_callback;
+        step.send((program, is_alive), it.status(program), || code, call);
+        program
+    }
+}
+
+impl Step {
+    unsafe fn new<A: Arguments>(it: A, owner: Handle, devices: Handles, options: Text) -> Self {
+        let number = |name| it.named(name).unwrap_or(0);
+        // SAFETY: the driver reads the list and the options too.
+        unsafe {
+            Self {
+                function: A::FUNCTION,
+                driver: driver::of(owner),
+                devices: list(devices, number("count") as usize).unwrap_or_default().to_vec(),
+                options: bytes_of(options).to_vec(),
+                has_headers: number("header_count") > 0,
+                has_callback: number("notify") != 0,
+            }
+        }
+    }
+
+    fn for_capture(&self) -> inventory::Build {
+        let (devices, options) = (self.devices.clone(), self.options.clone());
+        inventory::Build { devices, options, units: Vec::new() }
+    }
+
+    unsafe fn run_on(
+        self,
+        program: Handle,
+        embedded: Embedded<'_>,
+        it: impl Arguments<Output = Status>,
+        call: &mut Call,
+    ) -> Status {
+        let driver = self.driver;
+        // SAFETY: the driver checks the program as it would the call's. Our reference keeps it alive
+        // through a callback that releases it.
+        unsafe {
+            let capturing = call.thread.filter(|_| call.wanted().is_some());
+            if let Some(thread) = capturing {
+                capture::begin_build(thread.session, program, self.for_capture(), embedded);
+            }
+            let is_held = self.has_callback && driver.retain_program(program) == SUCCESS;
+            let (status, is_alive) = (call.pass(it), is_held || !self.has_callback);
+            if capturing.is_some() && status != SUCCESS {
+                capture::undo_build(program);
+            }
+            self.send(
+                (program, is_alive),
+                status,
+                || if is_alive { code_of(driver, program) } else { Vec::new() },
+                call,
+            );
+            if is_held {
+                driver.release_program(program);
+            }
+            status
+        }
+    }
+
+    /// The driver is asked about the program only if it is alive.
+    unsafe fn send(
+        self,
+        (program, is_alive): (Handle, bool),
+        status: Status,
+        code: impl FnOnce() -> Vec<u8>,
+        call: &Call,
+    ) {
+        let Self { function, driver, mut devices, options, .. } = self;
+        let is_accepted =
+            program != Handle::NULL && (status == SUCCESS || FAILED_BUILDS.contains(&status));
+        let Some(thread) = call.thread.filter(|_| is_accepted) else { return };
+        // SAFETY: the driver has accepted the program and the devices.
+        unsafe {
+            if devices.is_empty() && is_alive {
+                devices = driver.devices_of(program);
+            }
+            let asked = || devices.iter().copied().filter(|_| is_alive);
+            let result = match status {
+                SUCCESS
+                    if self.has_callback
+                        && asked().any(|it| driver.has_failed_build(program, it)) =>
+                {
+                    build::FAILED_LATER
+                }
+                SUCCESS => build::BUILT,
+                _ => build::FAILED,
+            };
+            let mut record = Build {
+                devices: devices.iter().map(|device| device.number()).fold(0, u64::wrapping_add),
+                ns: if call.is_counted {
+                    call.record.returned.abs_diff(call.record.began)
+                } else {
+                    0
+                },
+                site: call.record.site,
+                function: function as u8,
+                has_headers: self.has_headers.into(),
+                result,
+                ..Build::default()
+            };
+            if result != build::BUILT {
+                let log = asked()
+                    .filter_map(|it| driver.build_log(program, it))
+                    .max_by_key(Vec::len)
+                    .unwrap_or_default();
+                let log = log.get(..LONGEST_LOG).unwrap_or(&log);
+                return thread.writer.write_with(record, &[&[], &options, &[], log]);
+            }
+            let code = code();
+            let (id, is_known) = objects().note_build(program, &code, &options);
+            (record.id, record.is_known) = (id, is_known.into());
+            let has_kernels = is_alive && function != Function::clCompileProgram;
+            let kernels = has_kernels.then(|| driver.bytes(program, driver::PROGRAM_KERNEL_NAMES));
+            let (code, kernels) =
+                (if is_known { &[] } else { &code[..] }, kernels.flatten().unwrap_or_default());
+            thread.writer.write_with(record, &[code, &options, &kernels]);
+        }
+    }
+}
+
+/// A program from a binary has none.
+unsafe fn code_of(driver: &Table, program: Handle) -> Vec<u8> {
+    // SAFETY: the caller vouches for the program.
+    unsafe {
+        let source = driver.source_of(program).filter(|source| !source.is_empty());
+        source.or_else(|| driver.bytes(program, driver::PROGRAM_IL)).unwrap_or_default()
+    }
+}
+
+pub unsafe fn create_kernels(it: clCreateKernelsInProgram, call: &mut Call) -> Status {
+    let mut own_count = 0u32;
+    let is_ours = it.count_out.is_null() && !it.kernels.is_null();
+    let count_out = if is_ours { (&raw mut own_count).cast() } else { it.count_out };
+    // SAFETY: see the docs of `hooks`. The driver has written the count, and that many kernels.
+    unsafe {
+        let status = call.pass(clCreateKernelsInProgram { count_out, ..it });
+        if let Some(thread) = call.thread.filter(|_| status == SUCCESS && !it.kernels.is_null()) {
+            let kernels =
+                list(it.kernels, it.room.min(*count_out.cast()) as usize).unwrap_or_default();
+            if call.wanted().is_some() {
+                let inventory = &mut objects().inventory;
+                kernels.iter().for_each(|kernel| _ = inventory.kernels.remove(kernel));
+            }
+            let (site, kind) = (call.record.site, ObjectKind::Kernel as u16);
+            thread.writer.write_all(kernels.iter().map(|kernel| Created {
+                object: kernel.number(),
+                site,
+                kind,
+                ..Created::default()
+            }));
+        }
+        status
+    }
+}
+
+pub unsafe fn release_kernel(it: clReleaseKernel, call: &mut Call) -> Status {
+    call.thread.inspect(|thread| thread.session.catalogue.forget_kernel(it.object));
+    // SAFETY: see the docs of `hooks`.
+    unsafe { call.pass(it) }
+}

@@ -1,0 +1,194 @@
+//! One queue's commands, from their enqueue until their records are written.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cl_profile::collect::{Backlog, Outcome, Stamps};
+use clprobe_layer::protocol::HostNs;
+use clprobe_layer::protocol::records::{Command, outcome};
+
+use crate::driver::Handle;
+use crate::event::HeldEvent;
+use crate::stream::Writer;
+use crate::system::{self, lock};
+
+/// A thread that never waits collects after this many commands. One that does wait collects then,
+/// because NVIDIA gives timestamps eight times as fast while a queue is idle.
+const BATCH: usize = 2048;
+
+/// This many records at most share one reading of the clock, by which their commands had ended.
+const RECORDS_PER_READING: usize = 64;
+
+/// The watcher leaves a queue that is being filled alone for this long.
+const MAX_DELAY_NS: HostNs = 100_000_000;
+
+/// A command that has been enqueued, and that has not been seen to end.
+#[derive(Clone, Copy)]
+pub struct Pending {
+    pub event: HeldEvent,
+    pub is_in_order: bool,
+    pub record: Command,
+}
+
+pub struct QueueLog {
+    pub number: u32,
+    queue: usize,
+    /// The program has an event of it, so a wait elsewhere may cover its commands.
+    gives_events: AtomicBool,
+    /// Locked before the state.
+    backlogs: Mutex<Backlogs>,
+    state: Mutex<State>,
+}
+
+/// The driver is never called under its lock.
+#[derive(Default)]
+struct State {
+    arrivals: Arrivals,
+    /// Commands whose records have not been written.
+    unsettled: usize,
+    /// Those that the last collection left.
+    left: usize,
+    collected_at: HostNs,
+    /// Since the watcher's last look.
+    has_enqueued: bool,
+    is_listed: bool,
+}
+
+/// What has come since the last collection.
+#[derive(Default)]
+struct Arrivals {
+    commands: Vec<Pending>,
+    /// The addresses of the events that the program has seen end. The events may be gone by now.
+    awaited: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Backlogs {
+    /// By the enqueuing thread, and by whether the queue was in order. Only one thread's commands are
+    /// sure to arrive in the order of their queue.
+    by_thread: BTreeMap<(u32, bool), Backlog<HeldEvent, Command>>,
+    /// Kept for their room.
+    arrivals: Arrivals,
+    ended: Vec<Command>,
+}
+
+impl QueueLog {
+    pub fn new(number: u32, queue: Handle) -> Self {
+        let (gives_events, backlogs, state) = Default::default();
+        Self { number, queue: queue.address(), gives_events, backlogs, state }
+    }
+
+    /// Calls `list` if the watcher does not know of the log. Says whether it is time to collect.
+    #[inline]
+    pub fn add(&self, command: Pending, list: impl FnOnce()) -> bool {
+        let mut state = lock(&self.state);
+        state.arrivals.commands.push(command);
+        (state.unsettled, state.has_enqueued) = (state.unsettled + 1, true);
+        if !std::mem::replace(&mut state.is_listed, true) {
+            list();
+        }
+        // Looking again only after as many more keeps the cost of a launch constant.
+        state.arrivals.commands.len() >= BATCH.max(state.left)
+    }
+
+    #[inline]
+    pub fn note_event_given(&self) {
+        self.gives_events.store(true, Relaxed);
+    }
+
+    /// Whether a wait for `queue`, or with a null for some events, may have waited for these commands.
+    pub fn may_be_covered_by(&self, queue: Handle) -> bool {
+        self.queue == queue.address() || self.gives_events.load(Relaxed)
+    }
+
+    /// Notes that the program has seen these events end. Says whether there is anything to collect.
+    pub fn note_wait(&self, awaited: &[Handle]) -> bool {
+        let mut state = lock(&self.state);
+        if state.unsettled > 0 {
+            state.arrivals.awaited.extend(awaited.iter().map(|event| event.address()));
+        }
+        state.unsettled > 0
+    }
+
+    /// For the watcher: says whether to collect, and calls `unlist` if there is nothing left.
+    pub fn is_due(&self, is_asked: bool, unlist: impl FnOnce()) -> bool {
+        let mut state = lock(&self.state);
+        let is_busy = std::mem::take(&mut state.has_enqueued);
+        if state.unsettled == 0 && !is_busy {
+            state.is_listed = false;
+            unlist();
+        }
+        let is_overdue = || system::now() - state.collected_at > MAX_DELAY_NS;
+        state.unsettled > 0 && (is_asked || !is_busy || is_overdue())
+    }
+
+    /// Writes a record for each command that it finds ended. It waits for none.
+    pub fn collect(&self, writer: &Writer, is_thorough: bool) {
+        let mut backlogs = lock(&self.backlogs);
+        let Backlogs { by_thread, arrivals, ended } = &mut *backlogs;
+        std::mem::swap(arrivals, &mut lock(&self.state).arrivals);
+        let key_of = |pending: &Pending| (pending.record.thread, pending.is_in_order);
+        for run in arrivals.commands.chunk_by(|one, next| key_of(one) == key_of(next)) {
+            let commands = &mut by_thread.entry(key_of(&run[0])).or_default().commands;
+            commands.extend(run.iter().map(|pending| (pending.event, pending.record)));
+        }
+        let mut events = Vec::with_capacity(arrivals.commands.len());
+        let mut take = |event: &HeldEvent, record: &Command, outcome| {
+            ended.push(ended_so(*record, event.corrected(outcome)));
+            events.push(*event);
+            if ended.len() == RECORDS_PER_READING {
+                write(ended, writer);
+            }
+        };
+        by_thread.retain(|(_, is_in_order), backlog| {
+            match (is_in_order, is_thorough) {
+                (true, _) => backlog.take_in_order(usize::MAX, &mut take),
+                (false, true) => backlog.take_all(&mut take),
+                (false, false) => backlog.take_awaited(&arrivals.awaited, &mut take),
+            }
+            !backlog.is_empty()
+        });
+        let collected_at = write(ended, writer);
+        arrivals.commands.clear();
+        arrivals.awaited.clear();
+
+        let mut state = lock(&self.state);
+        state.unsettled -= events.len();
+        (state.left, state.collected_at) = (state.unsettled, collected_at);
+        drop((state, backlogs));
+        // SAFETY: the backlogs have given them up.
+        events.into_iter().for_each(|event| unsafe { event.release() });
+    }
+
+    /// Whether one of the event's references is ours. During a collection that may be missed, which
+    /// leaves a reference count no staler than OpenCL allows.
+    pub fn holds(&self, event: Handle) -> bool {
+        let backlogs = self.backlogs.try_lock();
+        let has_arrived =
+            lock(&self.state).arrivals.commands.iter().any(|it| it.event.handle == event);
+        has_arrived
+            || backlogs
+                .is_ok_and(|it| it.by_thread.values().any(|backlog| backlog.holds(event.address())))
+    }
+}
+
+#[inline]
+fn ended_so(command: Command, outcome: Outcome) -> Command {
+    let (outcome, stamps) = match outcome {
+        Outcome::Complete(Stamps { queued, start, end }) => {
+            (outcome::COMPLETE, [queued, start, end])
+        }
+        Outcome::Failed => (outcome::FAILED, [0; 3]),
+        Outcome::Refused => (outcome::REFUSED, [0; 3]),
+    };
+    Command { outcome, stamps, ..command }
+}
+
+/// Gives the time by which they had ended.
+fn write(ended: &mut Vec<Command>, writer: &Writer) -> HostNs {
+    let seen_by = system::now();
+    writer.write_all(ended.drain(..).map(|command| Command { seen_by, ..command }));
+    seen_by
+}

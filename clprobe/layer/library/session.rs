@@ -1,0 +1,78 @@
+//! What the threads of one traced process share.
+
+use std::io::{self, Write};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use clprobe_layer::protocol::{Plan, Segment, note};
+
+use crate::catalogue::Catalogue;
+use crate::collection::Collection;
+use crate::sites::Sites;
+use crate::{folder, names, system};
+
+pub struct Session {
+    pub segment: &'static Segment,
+    pub plan: Plan,
+    pub sites: Sites,
+    pub catalogue: Catalogue,
+    pub collection: Collection,
+}
+
+type Slot = OnceLock<Option<&'static Session>>;
+
+static FIRST: Slot = Slot::new();
+/// A forked child starts afresh. The parent's locks may be held, and its events are not the child's.
+static CURRENT: AtomicPtr<Slot> = AtomicPtr::new((&raw const FIRST).cast_mut());
+
+fn slot() -> &'static Slot {
+    // SAFETY: it only ever points to slots that live for good.
+    unsafe { &*CURRENT.load(Acquire) }
+}
+
+/// Starts on first use. There is none if the tool had ended by then.
+pub fn current() -> Option<&'static Session> {
+    *slot().get_or_init(Session::start)
+}
+
+pub extern "C" fn stop_watching() {
+    if let Some(Some(session)) = slot().get() {
+        session.collection.stop_watching();
+    }
+}
+
+pub fn start_afresh() {
+    CURRENT.store(Box::into_raw(Box::default()), Release);
+}
+
+/// Stderr is the last resort: it is the program's, and may be a file that has reached its limit.
+fn report(error: &io::Error) {
+    if folder::leave_note(note::NO_MEMORY, &error.raw_os_error().unwrap_or(0).to_string()).is_err()
+    {
+        let pid = std::process::id();
+        let _ = writeln!(io::stderr(), "clprobe: cannot trace process {pid}: {error}");
+    }
+}
+
+impl Session {
+    #[cold]
+    fn start() -> Option<&'static Self> {
+        let plan = folder::plan()?;
+        let names = names::create_segment().inspect_err(report).ok()?;
+        let segment = names.segment;
+        Some(Box::leak(Box::new(Self {
+            segment,
+            sites: Sites::new(segment),
+            catalogue: Catalogue::new(names, plan.kinds.clone()),
+            collection: Collection::new(segment, stop_watching),
+            plan,
+        })))
+    }
+
+    /// Whether a call that begins now is counted.
+    #[inline]
+    pub fn is_in_window(&self) -> bool {
+        self.plan.window.as_ref().is_none_or(|window| window.contains(&system::now()))
+    }
+}

@@ -1,0 +1,153 @@
+//! What each thread of the program has to itself, so that a call takes no lock of the process.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use cl_profile::collect::RandomDraw;
+use clprobe_layer::protocol::records::NO_SITE;
+use clprobe_layer::protocol::{Function, ThreadSlot};
+
+use crate::catalogue::RecentPlaces;
+use crate::driver::Handle;
+use crate::session::{self, Session};
+use crate::sites::RecentSites;
+use crate::stream::Writer;
+use crate::system::{self, ThreadKey};
+
+/// Of a quick function, this many calls are timed, and from then on one in this many.
+const FIRST_QUICK_CALLS: u64 = 1000;
+const ONE_QUICK_CALL_IN: u32 = 32;
+
+/// The driver is not called during a borrow, since a callback can bring the thread back into a hook.
+/// A signal's handler can too, so a borrow may fail.
+pub struct Thread {
+    pub session: &'static Session,
+    pub id: u32,
+    pub slot: &'static ThreadSlot,
+    pub writer: Writer,
+    pub places: RefCell<RecentPlaces>,
+    shares_slot: bool,
+    sites: RefCell<RecentSites>,
+    quick_calls: RefCell<RandomDraw>,
+    launches: RefCell<RandomDraw>,
+}
+
+thread_local! {
+    /// It has no destructor, since programs call OpenCL from their own.
+    static CURRENT: Cell<*mut Thread> = const { Cell::new(null_mut()) };
+}
+
+static KEY: OnceLock<Option<ThreadKey>> = OnceLock::new();
+
+/// Runs before any hook, so that no fork finds it half done.
+pub fn prepare() {
+    KEY.get_or_init(|| ThreadKey::new(end));
+}
+
+/// For the only thread of a forked child. What it had is the parent's.
+pub fn forget() {
+    set_current(null_mut());
+}
+
+fn set_current(thread: *mut Thread) {
+    CURRENT.set(thread);
+    if let Some(Some(key)) = KEY.get() {
+        // SAFETY: `end` takes such a value.
+        unsafe { key.set(thread.cast()) };
+    }
+}
+
+unsafe extern "C" fn end(thread: *mut c_void) {
+    CURRENT.set(null_mut());
+    // SAFETY: this is the box of `Thread::start`, and no hook is running.
+    let thread = unsafe { Box::from_raw(thread.cast::<Thread>()) };
+    if !thread.shares_slot {
+        thread.slot.call.store(0, Relaxed);
+        thread.slot.thread.store(0, Release);
+    }
+}
+
+impl Thread {
+    /// There is none once the tool has ended. It lives until the thread does, and so through a hook.
+    #[inline]
+    pub fn current() -> Option<&'static Self> {
+        // SAFETY: only `end` frees it.
+        let thread =
+            unsafe { CURRENT.get().as_ref() }.or_else(|| system::uncancelled(Self::start))?;
+        (thread.session.segment.is_closed.load(Relaxed) == 0).then_some(thread)
+    }
+
+    #[cold]
+    fn start() -> Option<&'static Self> {
+        let (session, id) = (session::current()?, system::thread_id());
+        let slots = &session.segment.threads;
+        let is_taken =
+            |index: &usize| slots[*index].thread.compare_exchange(0, id, Acquire, Relaxed).is_ok();
+        let index = (1..slots.len()).find(is_taken).unwrap_or(0);
+        let thread = Box::into_raw(Box::new(Self {
+            session,
+            id,
+            slot: &slots[index],
+            writer: Writer::new(session.segment, id, index as u32),
+            places: RefCell::default(),
+            shares_slot: index == 0,
+            sites: RefCell::default(),
+            quick_calls: RandomDraw::new(ONE_QUICK_CALL_IN).into(),
+            launches: RandomDraw::new(session.plan.one_launch_in).into(),
+        }));
+        set_current(thread);
+        // SAFETY: only `end` frees it.
+        unsafe { thread.as_ref() }
+    }
+
+    /// Counts a call, and says whether to time it.
+    #[inline(always)]
+    pub fn count(&self, function: Function) -> bool {
+        let counter = &self.slot.counts[function as usize];
+        let earlier = counter.load(Relaxed);
+        match self.shares_slot {
+            true => _ = counter.fetch_add(1, Relaxed),
+            false => counter.store(earlier.wrapping_add(1), Relaxed),
+        }
+        !function.role().is_quick()
+            || earlier < FIRST_QUICK_CALLS
+            || self.session.plan.logs_calls
+            || draw(&self.quick_calls)
+    }
+
+    /// There are chunks enough only for the threads that have slots of their own.
+    #[inline]
+    pub fn end_call(&self) {
+        if self.shares_slot {
+            self.writer.leave_chunk();
+        }
+    }
+
+    /// Whether sampling times this launch.
+    #[inline]
+    pub fn draws_launch(&self) -> bool {
+        draw(&self.launches)
+    }
+
+    /// # Safety
+    /// As for [`RecentSites::find`].
+    #[inline]
+    pub unsafe fn site(&self, function: Function, depth: usize) -> u32 {
+        let Ok(mut recent) = self.sites.try_borrow_mut() else { return NO_SITE };
+        // SAFETY: the caller's promise is the same.
+        unsafe { recent.find(function, depth, &self.session.sites, &self.writer) }
+    }
+
+    /// As [`Collection::after_wait`](crate::collection::Collection::after_wait).
+    pub fn collect(&self, queue: Handle, awaited: &[Handle]) {
+        self.session.collection.after_wait(queue, awaited, &self.writer);
+    }
+}
+
+#[inline]
+fn draw(from: &RefCell<RandomDraw>) -> bool {
+    from.try_borrow_mut().is_ok_and(|mut from| from.draw())
+}

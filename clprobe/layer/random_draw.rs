@@ -1,1 +1,0 @@
-../../libs/cl-profile/src/random_draw.rs
