@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use cl_runtime::Result;
 use cl_runtime::command::Pending;
 use cl_runtime::profile::{Format, Profile};
 use cl_runtime::{Buffer, Context, Device, Kernel, Pinned, Profiler, Program, Queue};
-use cl_runtime::{Result, StartTransfer};
 
 const SOURCE: &str = "
 kernel void scramble(global uint* words, uint rounds) {

@@ -42,7 +42,7 @@
 extern crate self as cl_runtime;
 
 // Each module imports only from those above it.
-mod error;
+pub mod error;
 
 pub mod kind;
 pub mod types;
@@ -71,7 +71,7 @@ mod ffi;
 mod object;
 
 #[cfg(feature = "runtime")]
-mod report;
+pub mod report;
 #[cfg(feature = "runtime")]
 mod select;
 
@@ -97,15 +97,7 @@ pub mod __private {
 #[doc(hidden)]
 #[cfg(feature = "files")]
 pub mod __tool {
-    pub use crate::ffi::file_of;
     pub use crate::object::for_tool::*;
-    pub use crate::query::watch_queries;
-    pub use crate::report::{Layout, host_facts, label, with_unit};
-    pub use crate::select::fits;
-    pub use cl_profile::files::*;
-    pub use cl_profile::json::*;
-    pub use cl_profile::table::*;
-    pub use cl_profile::text::Printable;
 }
 
 /// Makes a struct a snapshot: plain data, read once by a generated `query` function.
@@ -165,7 +157,7 @@ pub use cl_property_derive::InfoSource;
 /// ```
 ///
 /// The module gets a struct of arguments for each kernel, `types` with a [`Pod`](bytemuck::Pod) for
-/// each type in their signatures, and `Kernels`, which is a [`TypedKernels`]. Paths start beside the
+/// each type in their signatures, and `Kernels`, which is a [`TypedKernels`](kernel::TypedKernels). Paths start beside the
 /// crate's `Cargo.toml`.
 ///
 /// | Argument | Meaning |
@@ -230,7 +222,7 @@ pub use cl_property_derive::cl_properties;
 /// | `name = ident` | On a struct, the accessor's name. By default `CL_DEVICE_NAME` gives `name`. |
 /// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
 pub use cl_property_derive::cl_property;
-pub use error::{BuildLog, Error, MAX_REPLY_SIZE, Result, Status, Untimed};
+pub use error::{Error, Result, Status};
 pub use map::{Entries, Entry, Properties, PropertyMap};
 #[cfg(feature = "profiler")]
 pub use profile::{Profile, Profiler};
@@ -239,10 +231,4 @@ pub use query::{InfoSource, Query};
 pub use saved::SavedFile;
 pub use types::Value;
 #[cfg(feature = "runtime")]
-pub use {
-    bytemuck,
-    ffi::RawHandle,
-    object::public::*,
-    report::{PlatformReport, Report},
-    select::Selector,
-};
+pub use {bytemuck, ffi::RawHandle, object::public::*, report::Report, select::Selector};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use crate::error::{Error, Result};
-use crate::report::{board_name, label};
+use crate::report::{board_name, device_label};
 use crate::types::{DeviceType, Value, Version};
 use crate::{Device, InfoSource, Platform, PropertyMap, Query, Report, info, kind};
 
@@ -16,6 +16,9 @@ impl Device {
     ///
     /// The environment variable `CL_RUNTIME_DEVICE` overrides the choice, in the words of
     /// [`Selector::matching`].
+    ///
+    /// # Errors
+    /// [`Error::NoLoader`] if OpenCL is not installed, and [`Error::NoDevice`] if there is no device.
     #[inline]
     pub fn best() -> Result<Self> {
         Self::select().best()
@@ -59,20 +62,8 @@ struct Candidate<'a> {
     position: Option<(usize, usize)>,
 }
 
-/// Whether the device at this position in a report fits what a person typed.
-#[cfg(feature = "files")]
-pub fn fits(
-    words: &str,
-    device: &PropertyMap,
-    platform: &PropertyMap,
-    position: (usize, usize),
-) -> bool {
-    let candidate = Candidate { device, platform: Some(platform), position: Some(position) };
-    Selector::default().matching(words).shortfalls(&candidate).is_empty()
-}
-
 impl Selector {
-    /// It is of one of these types.
+    /// Requires one of these device types.
     #[inline]
     pub fn of_type(self, types: DeviceType) -> Self {
         self.require(info::CL_DEVICE_TYPE, format!(", not {types}"), move |own| {
@@ -80,13 +71,13 @@ impl Selector {
         })
     }
 
-    /// Its vendor's name contains this text, in any letter case.
+    /// Requires the vendor's name to contain this text, in any letter case.
     #[inline]
     pub fn vendor(self, text: &str) -> Self {
         self.containing(info::CL_DEVICE_VENDOR, text)
     }
 
-    /// Its name, or on AMD its board's, contains this text, in any letter case.
+    /// Requires the device's name, or on AMD its board's, to contain this text, in any letter case.
     #[inline]
     pub fn name(self, text: &str) -> Self {
         let (by_name, lower) =
@@ -100,7 +91,7 @@ impl Selector {
         })
     }
 
-    /// It has this version of OpenCL, or a later one.
+    /// Requires this version of OpenCL, or a later one.
     #[inline]
     pub fn min_version(self, least: Version) -> Self {
         let shortfall = format!(", not {} or later", info::Need::Version(least));
@@ -109,7 +100,7 @@ impl Selector {
         })
     }
 
-    /// It has this extension.
+    /// Requires this extension.
     #[inline]
     pub fn extension(self, name: &str) -> Self {
         let name = name.to_owned();
@@ -119,7 +110,7 @@ impl Selector {
         })
     }
 
-    /// Its value for `query` passes `test`.
+    /// Requires the device's value for `query` to pass `test`.
     pub fn property<Q: Query<Kind = kind::Device> + 'static>(
         self,
         query: Q,
@@ -128,9 +119,9 @@ impl Selector {
         self.require(query, ", which fails the test".to_owned(), test)
     }
 
-    /// It fits what a person typed: a position in the report such as `0.1`; `gpu`, `cpu` or
-    /// `accelerator`; or a part of its name, its board's, its vendor's or its platform's, in any
-    /// letter case.
+    /// Requires the device to fit what a person typed: a position in the report such as `0.1`; `gpu`,
+    /// `cpu` or `accelerator`; or a part of its name, its board's, its vendor's or its platform's, in
+    /// any letter case.
     #[inline]
     pub fn matching(self, words: &str) -> Self {
         let words = words.trim().to_lowercase();
@@ -146,7 +137,7 @@ impl Selector {
             }),
             _ => self.with(move |&Candidate { device, platform, .. }| {
                 let names = [
-                    label(device),
+                    device_label(device),
                     info::CL_DEVICE_VENDOR::read(device).ok(),
                     platform.and_then(|platform| info::CL_PLATFORM_NAME::read(platform).ok()),
                 ];
@@ -157,6 +148,9 @@ impl Selector {
     }
 
     /// The likely fastest device that meets the requirements, and `CL_RUNTIME_DEVICE` if it is set.
+    ///
+    /// # Errors
+    /// [`Error::NoDevice`], which says what each device lacks, or [`Error::NoLoader`].
     #[inline]
     pub fn best(self) -> Result<Device> {
         let words = std::env::var_os(OVERRIDE).unwrap_or_default().to_string_lossy().into_owned();
@@ -171,8 +165,10 @@ impl Selector {
         Ok(selector.all()?.remove(0))
     }
 
-    /// Every available device that meets the requirements, the likely fastest first. There is at
-    /// least one.
+    /// Every available device that meets the requirements, the likely fastest first.
+    ///
+    /// # Errors
+    /// [`Error::NoDevice`], which says what each device lacks, in place of an empty list.
     #[inline]
     pub fn all(self) -> Result<Vec<Device>> {
         let (platforms, mut rejected) = (Platform::all()?, Vec::new());
@@ -189,14 +185,31 @@ impl Selector {
     }
 
     /// What [`all`](Self::all) would have given on the machine that the report describes.
+    ///
+    /// # Errors
+    /// [`Error::NoDevice`], which says what each device lacks, in place of an empty list.
     #[inline]
     pub fn all_in(self, report: &Report) -> Result<Vec<&PropertyMap>> {
         self.choose(report.platforms.iter().map(|it| (&it.properties, &it.devices[..])), Vec::new())
     }
 
-    /// Tries the requirements on one device, live or saved. The error says what it lacks.
+    /// Whether the report has a device at this position that meets the requirements, available or not.
+    pub fn accepts_in(&self, report: &Report, platform: usize, device: usize) -> bool {
+        let position = Some((platform, device));
+        let found =
+            report.platforms.get(platform).and_then(|it| Some((it, it.devices.get(device)?)));
+        found.is_some_and(|(platform, device)| {
+            let platform: &dyn InfoSource<kind::Platform> = &platform.properties;
+            self.shortfalls(&Candidate { device, platform: Some(platform), position }).is_empty()
+        })
+    }
+
+    /// Tries the requirements on one device, live or saved.
     ///
     /// The device has no position and no platform here, so [`matching`](Self::matching) finds neither.
+    ///
+    /// # Errors
+    /// [`Error::NoDevice`], which says what the device lacks.
     pub fn check(&self, device: &impl InfoSource<kind::Device>) -> Result<()> {
         let why = self.shortfalls(&Candidate { device, platform: None, position: None }).join("; ");
         if why.is_empty() {
@@ -273,7 +286,7 @@ impl Selector {
 
 #[inline]
 fn rejection(device: &AnyDevice<'_>, why: &str) -> String {
-    format!("{}: {why}", label(device).as_deref().unwrap_or("an unnamed device"))
+    format!("{}: {why}", device_label(device).as_deref().unwrap_or("an unnamed device"))
 }
 
 /// Compute units are comparable only within one class of device, so the class comes first.

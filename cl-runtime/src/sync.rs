@@ -1,25 +1,39 @@
 //! Locks that have a rank, and ignore poison: none guards data that a panic could leave
 //! half-changed, and `Drop` must not panic.
 
+use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 use std::sync::{self, Condvar, MutexGuard, PoisonError, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
-/// A thread takes only locks of a later rank than all that it holds. `object::order` says what each
-/// guards, and the feature `__check-lock-order` panics on a breach.
+/// The order of all locks. A thread takes only locks of a later rank than all that it holds, and a
+/// build with debug assertions panics on a breach. No user's code runs under a lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(feature = "profiler"), expect(dead_code, reason = "some ranks are the profiler's"))]
 pub(crate) enum Rank {
+    /// A kernel's arguments, until its launch is enqueued.
     Kernel,
+    /// A profiler's queues.
     Sources,
+    /// A queue's observers, around each of its commands.
     Observers,
+    /// A profiler's commands of one queue.
     QueueLog,
+    /// The process's profilers.
     Recorders,
+    /// A profiler's statistics.
     Ledger,
+    /// The process's contexts.
     Contexts,
+    /// A queue's freedom from held commands, while one of its maps is outside the `Order` lock.
     QueueTurn,
+    /// A context's gates, nodes and queues. Commands that change none of them share this lock.
     Order,
+    /// The users of one buffer with its sub-buffers and images, or a context's unawaited commands.
     Usage,
+    /// The size of a context's memory objects.
     Footprint,
+    /// Everything else. No lock is taken under one of these, so a driver's callback may take one.
     Leaf,
 }
 
@@ -95,45 +109,37 @@ impl<G: DerefMut> DerefMut for Guard<G> {
     }
 }
 
-/// Notes for as long as it lives that this thread holds a lock of some rank.
-struct Taken(#[cfg(feature = "__check-lock-order")] u32);
+thread_local!(static HELD_RANKS: Cell<u32> = const { Cell::new(0) });
 
-#[cfg(not(feature = "__check-lock-order"))]
+/// With debug assertions, notes for as long as it lives that this thread holds a lock of some rank.
+struct Taken(#[cfg(debug_assertions)] Rank);
+
 impl Taken {
-    #[inline]
-    fn new(_: Rank) -> Self {
-        Self()
+    fn new(rank: Rank) -> Self {
+        if cfg!(debug_assertions) {
+            let (held, bit) = (HELD_RANKS.get(), 1 << rank as u32);
+            assert!(held < bit, "a lock of rank {rank:?} is taken under the ranks {held:#b}");
+            HELD_RANKS.set(held | bit);
+        }
+        Self(
+            #[cfg(debug_assertions)]
+            rank,
+        )
     }
 }
 
-#[cfg(feature = "__check-lock-order")]
-mod check {
-    use std::cell::Cell;
-
-    use super::{Rank, Taken};
-
-    thread_local!(static RANKS: Cell<u32> = const { Cell::new(0) });
-
-    impl Taken {
-        pub(super) fn new(rank: Rank) -> Self {
-            let (ranks, bit) = (RANKS.get(), 1 << rank as u32);
-            assert!(ranks < bit, "a lock of rank {rank:?} is taken under the ranks {ranks:#b}");
-            RANKS.set(ranks | bit);
-            Self(bit)
-        }
+#[cfg(debug_assertions)]
+impl Drop for Taken {
+    fn drop(&mut self) {
+        HELD_RANKS.set(HELD_RANKS.get() & !(1 << self.0 as u32));
     }
+}
 
-    impl Drop for Taken {
-        fn drop(&mut self) {
-            RANKS.set(RANKS.get() & !self.0);
-        }
-    }
-
-    #[test]
-    #[should_panic = "rank Order"]
-    fn a_lock_out_of_order_is_caught() {
-        let [order, usage] = [Rank::Order, Rank::Usage].map(|rank| super::Mutex::new(rank, ()));
-        drop((order.lock(), usage.lock()));
-        let _breach = (usage.lock(), order.lock());
-    }
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic = "rank Order"]
+fn a_lock_out_of_order_is_caught() {
+    let [order, usage] = [Rank::Order, Rank::Usage].map(|rank| Mutex::new(rank, ()));
+    drop((order.lock(), usage.lock()));
+    let _breach = (usage.lock(), order.lock());
 }

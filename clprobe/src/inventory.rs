@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use cl_profile::text::Printable;
-use cl_runtime::__tool::{fits, label};
-use cl_runtime::{Entry, PropertyMap, Report, Value, info};
+use cl_runtime::report::device_label;
+use cl_runtime::{Entry, PropertyMap, Report, Selector, Value, info};
 
 use crate::isolate::Position;
 
@@ -32,8 +32,10 @@ pub fn devices(report: &Report) -> Vec<Device<'_>> {
 /// device is an error.
 pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Device<'a>>, String> {
     let all = devices(report);
-    let fitting: Vec<_> =
-        all.iter().filter(|device| words.is_none_or(|words| device.fits(words))).copied().collect();
+    let selector = words.into_iter().fold(Selector::default(), Selector::matching);
+    let fits =
+        |it: &Device<'_>| selector.accepts_in(report, it.position.platform, it.position.device);
+    let fitting = Vec::from_iter(all.iter().copied().filter(fits));
     match (words, fitting.is_empty()) {
         (_, false) => Ok(fitting),
         (Some(words), _) if !all.is_empty() => {
@@ -76,7 +78,7 @@ impl<'a> Device<'a> {
 
     /// The device's name, with AMD's board name if that differs.
     pub fn name(&self) -> String {
-        Printable(label(self.properties).unwrap_or_default()).to_string()
+        Printable(device_label(self.properties).unwrap_or_default()).to_string()
     }
 
     /// The device's position and name, such as `0.1 NVIDIA H200`.
@@ -95,11 +97,6 @@ impl<'a> Device<'a> {
 
     pub fn is_of_type(&self, name: &str) -> bool {
         self.types().iter().any(|own| own == name)
-    }
-
-    /// Whether `words` describe this device, by the rules of `CL_RUNTIME_DEVICE`.
-    fn fits(&self, words: &str) -> bool {
-        fits(words, self.properties, self.platform, (self.position.platform, self.position.device))
     }
 }
 

@@ -9,8 +9,9 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use cl_runtime::__tool::host_facts;
-use cl_runtime::{Error, PlatformReport, Report};
+use cl_runtime::report::PlatformReport;
+use cl_runtime::report::host_facts;
+use cl_runtime::{Error, Report};
 
 use crate::drivers::{Listed, Loader, Restriction, VENDORS, in_words, narrow_down};
 use crate::isolate::{Fault, Job, Message, Object, PlatformIdentity, Run, Skip, Step, Supervisor};

@@ -36,7 +36,7 @@ pub(super) fn dump_in(text: &str) -> serde_json::Result<Option<Dump>> {
         for device in online {
             dump.begin_device();
             // With `--list`, a device is only its name.
-            device.as_str().inspect(|name| dump.add_cell("CL_DEVICE_NAME", name));
+            device.as_text().inspect(|name| dump.add_cell("CL_DEVICE_NAME", name));
             entries(device).for_each(|(query, entry)| dump.add_to_device(query, entry));
         }
     }

@@ -1,4 +1,4 @@
-//! What can go wrong, and what to do about it.
+//! [`Error`], and the details that its variants carry.
 
 mod busy;
 mod cures;
@@ -6,7 +6,7 @@ mod status;
 
 use std::fmt;
 
-pub(crate) use busy::Busy;
+pub use busy::Busy;
 pub use cl_profile::Untimed;
 pub use status::Status;
 
@@ -37,7 +37,24 @@ pub(crate) const INSTALL_A_DRIVER: &str = if cfg!(windows) {
      (`apt install pocl-opencl-icd` on Debian or Ubuntu)"
 };
 
-/// Any failure in this crate.
+/// Any failure in this crate. Its message names the cause, and what to do where that is known.
+///
+/// ```
+/// # #[cfg(feature = "runtime")] {
+/// use cl_runtime::{Buffer, Context, Device, Error, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+/// let buffer = Buffer::from_slice(&context, &[1, 2, 3])?;
+///
+/// let mapping = queue.map(&buffer).wait()?;
+/// assert!(matches!(queue.read_to_vec(&buffer), Err(Error::Busy { .. })));
+/// drop(mapping);
+/// assert_eq!(queue.read_to_vec(&buffer)?, [1, 2, 3]);
+/// # }
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 #[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -79,7 +96,7 @@ pub enum Error {
     Unsupported {
         /// What was attempted.
         what: &'static str,
-        /// What it takes.
+        /// The version, extension or feature that is missing.
         needs: String,
     },
 
@@ -142,6 +159,15 @@ pub enum Error {
         status: Status,
     },
 
+    /// The call was refused for a state that will pass, such as memory that is mapped. The call did
+    /// nothing, and may succeed later.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Busy {
+        /// The state that is in the way.
+        cause: Busy,
+    },
+
     /// The context refuses all work, as it does after a kernel has crashed on a GPU.
     #[error("the context is lost, so make a new one: {cause}")]
     #[non_exhaustive]
@@ -182,7 +208,7 @@ pub enum Error {
         problem: String,
     },
 
-    /// A device sees typed kernels otherwise than `#[cl_kernels]` did.
+    /// A device's compiler sees other signatures or types than `#[cl_kernels]` did.
     #[error("the device sees other kernels than `#[cl_kernels]` did, so give both the same macros:{}", indented(.differences))]
     #[non_exhaustive]
     KernelsDiffer {
@@ -208,12 +234,11 @@ pub enum Error {
     File {
         /// The file, as it was named.
         path: std::path::PathBuf,
-        /// What is wrong with it.
+        /// What is wrong with the file.
         problem: String,
     },
 
-    /// The call's arguments are wrong, or [not usable yet](Error::is_transient), so the driver was
-    /// not asked. The text says how.
+    /// The call's arguments are wrong, so the driver was not asked. The text says what is wrong.
     #[error("{}", Printable(.0))]
     InvalidInput(String),
 
@@ -242,15 +267,10 @@ impl Error {
         }
     }
 
-    /// Whether the cause is a state that will pass, and not a mistake: the memory is mapped, a user
-    /// event holds what the call needs, or the command has not ended. The call did nothing, and may
-    /// succeed once that has changed.
+    /// Whether the same call may succeed later: the error is [`Busy`](Self::Busy), or a command's
+    /// timestamps were asked for before the command had ended.
     pub fn is_transient(&self) -> bool {
-        match self {
-            Self::InvalidInput(text) => Busy::has_text(text),
-            Self::NotTimed(cause) => *cause == Untimed::Unfinished,
-            _ => false,
-        }
+        matches!(self, Self::Busy { .. } | Self::NotTimed(Untimed::Unfinished))
     }
 
     /// The error as shown beside its key in a map.

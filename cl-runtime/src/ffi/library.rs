@@ -82,7 +82,7 @@ impl Loader {
     #[cfg(unix)]
     fn in_process() -> Option<Self> {
         let process: Library = libloading::os::unix::Library::this().into();
-        let path = file_of(symbol(&process, "clGetPlatformIDs")?)?;
+        let path = library_containing(symbol(&process, "clGetPlatformIDs")?)?;
         // SAFETY: the library is loaded already. Opening it again keeps it so, whoever closes it.
         std::mem::forget(unsafe { Library::new(&path) });
         Some(Self::new(process, &path))
@@ -97,7 +97,7 @@ impl Loader {
     fn new(library: Library, name: &OsStr) -> Self {
         // SAFETY: in an OpenCL library these names are the OpenCL functions, and it stays loaded.
         let functions = unsafe { Functions::resolve(|function| symbol(&library, function)) };
-        let path = symbol(&library, "clGetPlatformIDs").and_then(file_of);
+        let path = symbol(&library, "clGetPlatformIDs").and_then(library_containing);
         let path = path.as_deref().unwrap_or(name).to_string_lossy().into_owned();
         let version = functions.version();
         let mut loader = Self { functions, version, path, lone_driver: None, library };
@@ -135,10 +135,10 @@ pub(super) fn symbol(library: &Library, name: &str) -> Option<*mut c_void> {
     (!address.is_null()).then_some(address)
 }
 
-/// The library that holds an address.
+/// The path of the loaded library that holds an address, such as that of an OpenCL function.
 #[cfg(unix)]
 #[allow(clippy::not_unsafe_ptr_arg_deref, reason = "the address is only looked up")]
-pub fn file_of(address: *mut c_void) -> Option<std::ffi::OsString> {
+pub fn library_containing(address: *mut c_void) -> Option<std::ffi::OsString> {
     use std::os::unix::ffi::OsStrExt;
 
     // SAFETY: `dladdr` takes any address, and a name that it returns is a live C string.
@@ -149,10 +149,10 @@ pub fn file_of(address: *mut c_void) -> Option<std::ffi::OsString> {
     }
 }
 
-/// The library that holds an address.
+/// The path of the loaded library that holds an address, such as that of an OpenCL function.
 #[cfg(windows)]
 #[allow(clippy::not_unsafe_ptr_arg_deref, reason = "the address is only looked up")]
-pub fn file_of(address: *mut c_void) -> Option<std::ffi::OsString> {
+pub fn library_containing(address: *mut c_void) -> Option<std::ffi::OsString> {
     use std::os::windows::ffi::OsStringExt;
 
     use windows_sys::Win32::System::LibraryLoader::{

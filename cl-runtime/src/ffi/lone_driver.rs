@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use super::library::{Loader, file_of, symbol};
+use super::library::{Loader, library_containing, symbol};
 use super::{Raw, fill, loader};
 use crate::error::{Error, Result};
 use crate::query::read;
@@ -38,7 +38,7 @@ impl LoneDriver {
                 .then_some(())?;
             loader.table_of_platform(platform)?
         };
-        (file_of(table.0)? == *loader.path).then_some(Self { table })
+        (library_containing(table.0)? == *loader.path).then_some(Self { table })
     }
 }
 
@@ -82,7 +82,7 @@ impl Loader {
     unsafe fn other_owner(&self, driver: &LoneDriver, handle: Raw) -> Option<String> {
         // SAFETY: the handle is the lone driver's, or came through an ICD loader.
         let table = (handle != Raw::NULL).then(|| unsafe { table_of(handle) })?;
-        let owner = file_of(Some(table).filter(|table| *table != driver.table)?.0)?;
+        let owner = library_containing(Some(table).filter(|table| *table != driver.table)?.0)?;
         Some(owner.to_string_lossy().into_owned()).filter(|owner| *owner != self.path)
     }
 }

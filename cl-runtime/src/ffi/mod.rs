@@ -12,7 +12,7 @@ mod steady_settings;
 
 pub(crate) use dispatch::{Slot, drivers_own};
 pub(crate) use functions::*;
-pub use library::file_of;
+pub use library::library_containing;
 pub(crate) use library::{Loader, loader};
 pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;

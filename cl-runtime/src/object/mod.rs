@@ -74,27 +74,35 @@ pub(crate) use handle::{Borrowed, OwnedEvent};
 pub(crate) use order::TrackedEvent;
 #[cfg(feature = "files")]
 pub use program::for_tool;
-pub(crate) use public::*;
+#[cfg(feature = "profiler")]
 pub(crate) use queue::{Observer, Watch, WeakQueue};
+
+pub(crate) use self::public::*;
 
 /// What the crate's root exports.
 pub(crate) mod public {
     pub use super::command;
-    pub use super::command::{pinned::Pinned, transfer::StartTransfer};
+    pub use super::command::pinned::Pinned;
     pub use super::context::Context;
     pub use super::device::Device;
     pub use super::event::{Event, Timestamps, UserEvent};
-    pub use super::kernel::{
-        ArgList, Kernel, KernelArg, KernelArgInfo, KernelArgs, ListedArg, Local, Nullable, RawArg,
-        SharedKernel, WorkGroupInfo, WorkSize,
-    };
+    pub use super::kernel::{ArgList, Kernel, Local, Nullable, RawArg, WorkSize};
     pub use super::memory::{Buffer, Image, ImageShape, Pipe, Svm};
     pub use super::platform::Platform;
-    pub use super::program::{BuildInfo, Program};
+    pub use super::program::Program;
     pub use super::queue::Queue;
     pub use super::sampler::Sampler;
-    #[cfg(feature = "kernels")]
-    pub use super::typed::{AnyBuffer, AnyImage, KernelOf, TypedKernels};
+
+    /// The traits of a launch's arguments, and the views that programs and kernels return. Most
+    /// programs use these without naming them.
+    pub mod kernel {
+        pub use crate::object::kernel::{
+            KernelArg, KernelArgInfo, KernelArgs, ListedArg, WorkGroupInfo,
+        };
+        pub use crate::object::program::BuildInfo;
+        #[cfg(feature = "kernels")]
+        pub use crate::object::typed::{AnyBuffer, AnyImage, KernelOf, TypedKernels};
+    }
 }
 
 /// A query's outcome in a `Debug` listing: the value alone, or the error.

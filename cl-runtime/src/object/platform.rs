@@ -28,15 +28,15 @@ impl Platform {
         Ok(discovery::platforms()?.into_iter().map(|raw| Self { raw }).collect())
     }
 
-    /// The driver's library, where that can be told. For `clprobe`.
-    #[doc(hidden)]
+    /// The path of the driver's library, or `None` for a driver without `cl_khr_icd`.
     pub fn driver_file(&self) -> Option<String> {
         // SAFETY: the handle came from the loader.
         let table = unsafe { ffi::loader().ok()?.table_of_platform(self.raw) }?;
         // NVIDIA's table is in no file.
         // SAFETY: the table has `clGetPlatformInfo` second, through which the loader has just called.
-        let by_function = || ffi::file_of(unsafe { table.0.cast::<*mut c_void>().add(1).read() });
-        Some(ffi::file_of(table.0).or_else(by_function)?.to_string_lossy().into_owned())
+        let by_function =
+            || ffi::library_containing(unsafe { table.0.cast::<*mut c_void>().add(1).read() });
+        Some(ffi::library_containing(table.0).or_else(by_function)?.to_string_lossy().into_owned())
     }
 
     /// Reads another binding's platform as we read our own.

@@ -69,7 +69,6 @@ impl QueryInfo {
     }
 
     /// Whether the value is an address or a list of them, which mean nothing in another process.
-    #[doc(hidden)]
     pub fn holds_handles(&self) -> bool {
         let sample = (self.codec.decode)(&1usize.to_ne_bytes());
         match &sample {

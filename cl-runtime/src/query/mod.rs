@@ -14,7 +14,7 @@ pub(crate) use promises::Promises;
 pub use promises::Support;
 pub use source::InfoSource;
 pub use support::SupportCheck;
-#[cfg(feature = "files")]
+#[cfg(feature = "runtime")]
 pub use support::watch_queries;
 
 use crate::error::Result;

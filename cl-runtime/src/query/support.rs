@@ -9,15 +9,18 @@ use crate::error::{Error, Result, Status};
 use crate::kind::{Kind, PromiseIds};
 use crate::types::{Decode, Shape};
 
-/// Is told a query's id before a map asks it. An error becomes the entry, and the driver is not asked.
 type Watcher = Box<dyn Fn(u32) -> Result<()> + Send + Sync>;
 
 static WATCHER: OnceLock<Watcher> = OnceLock::new();
 
-/// Lets `clprobe` know which query a driver crashes on, and pass it over the next time.
-#[cfg(feature = "files")]
-pub fn watch_queries(watcher: Watcher) {
-    WATCHER.get_or_init(|| watcher);
+/// Calls `watcher` with a query's id before any `properties()` of this process asks the driver for it.
+/// If it returns an error, that becomes the map's entry, and the driver is not asked.
+///
+/// A child process can so report which query crashes a driver, and skip it the next time. Only the
+/// first watcher of a process counts.
+#[cfg(feature = "runtime")]
+pub fn watch_queries(watcher: impl Fn(u32) -> Result<()> + Send + Sync + 'static) {
+    WATCHER.get_or_init(|| Box::new(watcher));
 }
 
 fn announce(id: u32) -> Result<()> {

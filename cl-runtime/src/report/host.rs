@@ -6,7 +6,8 @@ struct Host {
     loader: Option<&'static Loader>,
 }
 
-/// The report's `host`. Without `opens_loader` it runs no code of OpenCL's.
+/// The map for [`Report::host`](super::Report::host). Without `opens_loader`, no OpenCL library is
+/// loaded, and the map lacks the loader's facts.
 #[inline]
 pub fn host_facts(opens_loader: bool) -> PropertyMap {
     Host { loader: opens_loader.then(loader).and_then(Result::ok) }.properties()

@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::names::label;
-use super::units::with_unit;
+use super::names::device_label;
 use super::{PlatformReport, Report};
 use crate::info::{self, Unit};
 use crate::macro_support::Sections;
@@ -38,7 +37,7 @@ pub struct Layout<'a> {
     pub report: &'a Report,
     /// Gives `KEY: value` lines instead of sections.
     pub is_raw: bool,
-    /// The positions of the devices to show, if not all.
+    /// The devices to show, if not all, each by its platform's index and its own.
     pub devices: Option<&'a [(usize, usize)]>,
     /// Which keys to show.
     pub shows_key: &'a dyn Fn(&str) -> bool,
@@ -70,7 +69,7 @@ impl Display for Layout<'_> {
             for (d, device) in devices.iter().enumerate().filter(|(d, _)| is_shown(d)) {
                 blocks.push(self.block(
                     &format!("Device {p}.{d}"),
-                    label(device).map(Value::from).as_ref(),
+                    device_label(device).map(Value::from).as_ref(),
                     device,
                     sections,
                 ));
@@ -177,10 +176,10 @@ fn lines(value: &Value, unit: Option<Unit>) -> Vec<String> {
 fn scalar(value: &Value, unit: Option<Unit>) -> String {
     let number = value.as_u64().map(i128::from).or(value.as_i64().map(i128::from));
     if let (Some(number), Some(unit)) = (number, unit) {
-        with_unit(number, unit)
+        unit.show(number)
     } else if let (Some(name), Some(version)) = (value.field("name"), value.field("version")) {
         format!("{name} {version}")
-    } else if *value == Value::Null || value.as_str() == Some("") {
+    } else if *value == Value::Null || value.as_text().is_some_and(|text| text.is_empty()) {
         "(none)".to_owned()
     } else {
         value.to_string()

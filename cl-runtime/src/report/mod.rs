@@ -1,4 +1,7 @@
-//! Everything that OpenCL says about this machine.
+//! Everything that OpenCL says about this machine: the [`Report`], and its parts.
+//!
+//! Most programs need only `Report`. The rest is for a tool that lays a report out in its own way, or
+//! that gathers one in child processes so as to survive a driver's crash, as `clprobe` does.
 
 #[cfg(feature = "serde")]
 mod file;
@@ -8,11 +11,12 @@ mod names;
 mod units;
 
 pub use self::host::host_facts;
+pub use self::layout::Layout;
 pub(crate) use self::names::board_name;
-pub use self::names::label;
-#[cfg(feature = "files")]
-pub use self::{layout::Layout, units::with_unit};
+pub use self::names::device_label;
 use crate::error::INSTALL_A_DRIVER;
+pub use crate::ffi::library_containing;
+pub use crate::query::watch_queries;
 use crate::{Platform, Properties, PropertyMap};
 
 /// The host, each platform and each device, as plain data.
@@ -67,8 +71,8 @@ impl Report {
     fn add(&mut self, platform: &Platform) {
         let properties = platform.properties();
         let devices = platform.devices().unwrap_or_else(|error| {
-            let name = properties.get("CL_PLATFORM_NAME").and_then(|name| name.as_str());
-            let name = name.unwrap_or("a platform");
+            let name = properties.get("CL_PLATFORM_NAME").and_then(|name| name.as_text());
+            let name = name.unwrap_or("a platform".into());
             self.problems.push(format!("cannot list the devices of {name}: {error}"));
             Vec::new()
         });

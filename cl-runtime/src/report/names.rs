@@ -10,8 +10,8 @@ pub(crate) fn board_name(device: &(impl InfoSource<kind::Device> + ?Sized)) -> O
     board.ok()?.filter(|board| !board.is_empty())
 }
 
-/// Such as `gfx906 (AMD Radeon VII)`.
-pub fn label(device: &(impl InfoSource<kind::Device> + ?Sized)) -> Option<String> {
+/// The name of a live or saved device, with its board's if that is another: `gfx906 (AMD Radeon VII)`.
+pub fn device_label(device: &(impl InfoSource<kind::Device> + ?Sized)) -> Option<String> {
     let name = info::CL_DEVICE_NAME::read(device).ok()?;
     Some(match board_name(device).filter(|board| *board != name) {
         Some(board) => format!("{name} ({board})"),

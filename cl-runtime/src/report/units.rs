@@ -2,18 +2,20 @@
 
 use crate::info::Unit;
 
-/// Such as `48 KiB`.
-#[inline]
-pub fn with_unit(number: i128, unit: Unit) -> String {
-    match unit {
-        Unit::Bits => format!("{number} bits"),
-        Unit::Bytes => bytes(number),
-        Unit::Kibibytes => bytes(number * 1024),
-        Unit::Pixels => format!("{number} pixels"),
-        Unit::Megahertz => format!("{number} MHz"),
-        Unit::Nanoseconds => format!("{number} ns"),
-        Unit::Celsius => format!("{number} °C"),
-        Unit::Hex => format!("{number:#x}"),
+impl Unit {
+    /// A number of this unit as the report shows it, such as `48 KiB`.
+    #[inline]
+    pub fn show(self, number: i128) -> String {
+        match self {
+            Self::Bits => format!("{number} bits"),
+            Self::Bytes => bytes(number),
+            Self::Kibibytes => bytes(number * 1024),
+            Self::Pixels => format!("{number} pixels"),
+            Self::Megahertz => format!("{number} MHz"),
+            Self::Nanoseconds => format!("{number} ns"),
+            Self::Celsius => format!("{number} °C"),
+            Self::Hex => format!("{number:#x}"),
+        }
     }
 }
 
@@ -41,6 +43,6 @@ mod tests {
         assert_eq!(bytes(1023), "1023 bytes");
         assert_eq!(bytes(48 << 10), "48 KiB");
         assert_eq!(bytes(3 << 29), "1.50 GiB (1610612736 bytes)");
-        assert_eq!(with_unit(2048, Unit::Kibibytes), "2 MiB");
+        assert_eq!(Unit::Kibibytes.show(2048), "2 MiB");
     }
 }

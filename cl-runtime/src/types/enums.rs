@@ -57,7 +57,7 @@ macro_rules! enums {
             fn bytes_for(value: &Value) -> Option<Vec<u8>> {
                 const NAMED: &[(&str, $repr)] =
                     &[$((concat!($prefix, stringify!($constant), $suffix), $code),)*];
-                let code = match NAMED.iter().find(|(name, _)| Some(*name) == value.as_str()) {
+                let code = match NAMED.iter().find(|(name, _)| Some(*name) == value.as_text().as_deref()) {
                     Some((_, code)) => *code,
                     // A negative one is shown as its two's complement.
                     None => number(value)? as $repr,
@@ -267,7 +267,7 @@ impl FixedSize for ExecutionStatus {
 
     #[inline]
     fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-        let text = value.as_str()?;
+        let text = &*value.as_text()?;
         let stage = (0..=3).find(|code| Self::from_code(*code).to_string() == text);
         let code = stage.or_else(|| Some(Status::from_text(text)?.code()));
         Some(code.or_else(|| number(value)?.try_into().ok())?.to_ne_bytes().into())

@@ -87,7 +87,7 @@ fn names(bits: u64, known: &[(u32, &str)]) -> Vec<String> {
 fn bits(value: &Value, known: &[(u32, &str)]) -> Option<u64> {
     let Some(names) = value.as_list() else { return number(value) };
     names.iter().try_fold(0, |bits, name| {
-        let bit = known.iter().find(|(_, known)| name.as_str() == Some(known));
+        let bit = known.iter().find(|(_, known)| name.as_text().as_deref() == Some(known));
         Some(bits | bit.map(|(bit, _)| 1 << bit).or_else(|| number(name))?)
     })
 }

@@ -35,13 +35,13 @@ fn separated(reply: &[u8], is_separator: impl Fn(&u8) -> bool) -> Vec<String> {
 
 #[inline]
 fn with_nul(text: &Value) -> Option<Vec<u8>> {
-    Some(text.as_str()?.bytes().chain([0]).collect())
+    Some(text.as_text()?.bytes().chain([0]).collect())
 }
 
 #[inline]
 fn joined(separator: &str, list: &Value) -> Option<Vec<u8>> {
     let items = list.as_list()?;
-    let items: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
+    let items: Option<Vec<_>> = items.iter().map(Value::as_text).collect();
     with_nul(&items?.join(separator).into())
 }
 

@@ -12,7 +12,7 @@ const NAME_FIELD_SIZE: usize = 64;
 
 #[inline]
 fn name_field(record: &Value) -> Option<Vec<u8>> {
-    let mut bytes = Vec::from(record.field("name")?.as_str()?);
+    let mut bytes = Vec::from(&*record.field("name")?.as_text()?);
     bytes.resize(NAME_FIELD_SIZE, 0);
     Some(bytes)
 }

@@ -8,7 +8,7 @@ use cl_profile::text::Printable;
 /// A property's value, whatever its type.
 ///
 /// A value read from a file has only the variants that JSON has. So values compare, display and
-/// convert by that plain form, and the `as_*` methods give the same for both, except `as_str`.
+/// convert by that plain form, and the `as_*` methods give the same for both.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Value {
@@ -71,18 +71,6 @@ impl Value {
     #[inline]
     pub fn as_i64(&self) -> Option<i64> {
         self.integer()?.try_into().ok()
-    }
-
-    /// The text of a string, or the name of an enum.
-    ///
-    /// A version, an address or an id is text only once it has been saved and loaded.
-    /// [`as_text`](Self::as_text) gives the same for both.
-    #[inline]
-    pub fn as_str(&self) -> Option<&str> {
-        match self {
-            Self::Text(text) | Self::Enum { name: text, .. } => Some(text),
-            _ => None,
-        }
     }
 
     /// The text of any value that is saved as text, such as `3.0.0` for a version.

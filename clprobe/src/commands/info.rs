@@ -2,7 +2,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use cl_runtime::__tool::Layout;
+use cl_runtime::report::Layout;
 use cl_runtime::{Entry, Report};
 use wildmatch::WildMatch;
 

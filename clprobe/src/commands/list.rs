@@ -77,7 +77,7 @@ fn text(lines: &[Line<'_>]) -> String {
             .and_then(Value::as_u64)
             .map(|bytes| bytes as f64 / f64::from(1 << 30));
         let version =
-            line.version.and_then(Value::as_str).and_then(cl_runtime::types::Version::from_text);
+            line.version.and_then(|text| cl_runtime::types::Version::from_text(&text.as_text()?));
         [
             line.position.clone(),
             if line.label.is_empty() { shown(line.name) } else { line.label.clone() },

@@ -1,9 +1,8 @@
 //! Memory whose flags forbid what a parameter's qualifier declares.
 
+use cl_runtime::kernel::KernelArgs;
 use cl_runtime::types::{ChannelOrder, ChannelType, ImageFormat, MemFlags};
-use cl_runtime::{
-    ArgList, Buffer, Image, Kernel, KernelArgs, Nullable, Program, RawHandle, Result,
-};
+use cl_runtime::{ArgList, Buffer, Image, Kernel, Nullable, Program, RawHandle, Result};
 use cl_runtime::{cl_kernels, kind};
 
 use crate::faults::*;

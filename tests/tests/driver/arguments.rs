@@ -1,7 +1,8 @@
 //! Launches that OpenCL allows, and the ways out that refusals name.
 
-use cl_runtime::{ArgList, SharedKernel, WorkSize, kind};
-use cl_runtime::{Buffer, Kernel, KernelArgs, Local, Nullable, RawArg, RawHandle, Result};
+use cl_runtime::kernel::KernelArgs;
+use cl_runtime::{ArgList, WorkSize, kind};
+use cl_runtime::{Buffer, Kernel, Local, Nullable, RawArg, RawHandle, Result};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -165,13 +166,13 @@ fn too_few_dimensions_for_the_required_size_are_called_that() {
 fn threads_share_a_kernel_and_each_launch_keeps_its_arguments() {
     const SOURCE: &str = "kernel void add(global int* x, int step) { *x += step; }";
     on_each_device(|rig| {
-        let kernel = &SharedKernel::from(rig.kernel(SOURCE, "add"));
+        let kernel = &rig.kernel(SOURCE, "add");
         std::thread::scope(|scope| {
             for step in 1..=8 {
                 scope.spawn(move || {
                     let (queue, x) = (rig.new_queue(), rig.buffer(&[0]));
                     for _ in 0..2000 {
-                        unsafe { kernel.launch(&queue, 1, (&x, step)) }.enqueue().unwrap();
+                        unsafe { queue.launch(kernel, 1, (&x, step)) }.enqueue().unwrap();
                     }
                     assert_eq!(queue.read_to_vec(&x).unwrap(), [2000 * step]);
                 });

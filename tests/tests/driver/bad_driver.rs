@@ -162,12 +162,3 @@ fn memory_that_the_device_will_not_fill_is_zeroed_from_the_host() {
         assert!(rig.queue.read(&buffer, vec![1; 1 << 20]).wait().unwrap() == vec![0; 1 << 20]);
     });
 }
-
-#[test]
-fn a_staged_read_of_a_lost_device_gives_an_error() {
-    with_fault("lost", &[], |rig| {
-        let data = rig.buffer(&[1; 64]);
-        let read = rig.queue.read(&data, [0; 64]).__staged_in(2, 16);
-        assert_refused(read.wait(), &["CL_OUT_OF_RESOURCES"]);
-    });
-}

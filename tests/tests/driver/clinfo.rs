@@ -24,7 +24,9 @@ fn every_value_that_clinfo_reads_is_in_our_report_and_equal() {
         let mut ours = map.get(key).cloned();
         if let (Some(Value::List(flags)), false) = (&mut ours, key == "CL_DEVICE_SINGLE_FP_CONFIG")
         {
-            flags.retain(|flag| flag.as_str() != Some("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT"));
+            flags.retain(|flag| {
+                flag.as_text().as_deref() != Some("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT")
+            });
         }
         match &ours {
             // NVIDIA leaves a LUID that is not valid unwritten, and clinfo shows what its buffer held.
@@ -100,11 +102,11 @@ fn is_equal(ours: &Value, theirs: &str) -> bool {
         }
         words
     };
-    ours.as_str() == Some(theirs)
+    ours.as_text().as_deref() == Some(theirs)
         || words(&spelled_out(ours)) == words(theirs)
         || (ours.as_list().is_some_and(|items| items.is_empty()) && theirs == "CL_NONE")
-        || ours.as_str().is_some_and(|ours| ours == theirs.replace('-', "").to_lowercase())
-        || ours.as_str().is_some_and(|ours| theirs.strip_prefix("PCI-E, ") == Some(ours))
+        || ours.as_text().is_some_and(|ours| ours == theirs.replace('-', "").to_lowercase())
+        || ours.as_text().is_some_and(|ours| theirs.strip_prefix("PCI-E, ") == Some(&ours))
 }
 
 /// Our value as clinfo lays it out.

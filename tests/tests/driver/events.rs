@@ -1,8 +1,9 @@
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
+use cl_runtime::error::Untimed;
 use cl_runtime::types::ExecutionStatus;
-use cl_runtime::{Context, Error, Event, Queue, Untimed, UserEvent};
+use cl_runtime::{Context, Error, Event, Queue, UserEvent};
 
 use crate::faults::*;
 use crate::rig::*;

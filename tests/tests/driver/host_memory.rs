@@ -6,7 +6,7 @@ use std::task::{self, Waker};
 
 use cl_property_tests::emulation::WineLacks;
 use cl_runtime::types::MemFlags;
-use cl_runtime::{Buffer, Pinned, StartTransfer};
+use cl_runtime::{Buffer, Pinned};
 
 use crate::faults::*;
 use crate::rig::*;
@@ -31,7 +31,7 @@ fn each_owner_of_memory_is_started_and_handed_back() {
 
         queue.write(&buffer, boxed).start().unwrap().wait().unwrap();
         queue.write(buffer.slice(..2), &pinned[1..]).wait().unwrap();
-        queue.write(buffer.slice(2..), (9..10).collect()).start().unwrap().wait().unwrap();
+        queue.write(buffer.slice(2..), vec![9]).start().unwrap().wait().unwrap();
         assert_eq!(rig.contents(&buffer), [5, 6, 9]);
         assert_refused(Pinned::<u8>::zeroed(queue, 0), &["size of zero"]);
         assert_refused(Pinned::<u64>::zeroed(queue, usize::MAX), &["overflows"]);

@@ -1,5 +1,7 @@
 use bytemuck::{Pod, Zeroable};
-use cl_runtime::{KernelArg, KernelArgs, Local, Result, WorkSize};
+use cl_runtime::kernel::KernelArg;
+use cl_runtime::kernel::KernelArgs;
+use cl_runtime::{Local, Result, WorkSize};
 
 use crate::faults::*;
 use crate::rig::*;

@@ -22,7 +22,7 @@ fn assert_failed<T>(outcome: Result<T>) {
 #[track_caller]
 fn assert_transient<T>(outcome: Result<T>, words: &str) {
     let error = outcome.map(drop).unwrap_err();
-    assert!(error.is_transient() && error.to_string().contains(words), "{error}");
+    assert!(matches!(error, Error::Busy { .. }) && error.to_string().contains(words), "{error}");
 }
 
 #[test]

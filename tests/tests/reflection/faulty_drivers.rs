@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use cl_property_tests::recording::{Recording, answer};
-use cl_runtime::{Error, InfoSource, MAX_REPLY_SIZE, Query, Status, info, kind};
+use cl_runtime::error::MAX_REPLY_SIZE;
+use cl_runtime::{Error, InfoSource, Query, Status, info, kind};
 
 struct Driver<F>(F);
 

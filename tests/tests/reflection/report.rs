@@ -1,5 +1,6 @@
 use cl_property_tests::recording::{NVIDIA, Recording};
-use cl_runtime::{PlatformReport, Report};
+use cl_runtime::Report;
+use cl_runtime::report::PlatformReport;
 use serde_json::json;
 
 use crate::recordings::read;

@@ -166,7 +166,7 @@ fn as_text_is_the_same_before_and_after_saving() {
     let saved = reloaded(&live);
     assert!(live.values().all(|(key, value)| value.as_text() == saved.get(key).unwrap().as_text()));
     let version = live.get("CL_DEVICE_NUMERIC_VERSION").unwrap();
-    assert_eq!((version.as_str(), version.as_text().as_deref()), (None, Some("3.0.0")));
+    assert_eq!(version.as_text().as_deref(), Some("3.0.0"));
     assert_eq!(Value::from(3u32).as_text(), None);
 }
 

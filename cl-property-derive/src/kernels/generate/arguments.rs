@@ -21,8 +21,10 @@ impl<'a> Arguments<'_, 'a> {
         let (mut fields, mut visits) = (Vec::new(), Vec::new());
         for (position, (parameter, ident)) in kernel.parameters.iter().zip(idents).enumerate() {
             let docs = docs(parameter.doc, &format!("`{}`", parameter.declaration));
-            let (mut ty, mut argument) =
-                (self.field_type(parameter), quote!(#runtime::KernelArg::argument(&self.#ident)));
+            let (mut ty, mut argument) = (
+                self.field_type(parameter),
+                quote!(#runtime::kernel::KernelArg::argument(&self.#ident)),
+            );
             if is_buffer(parameter)
                 && self.args.nullable.iter().any(|it| it.covers(kernel.name, parameter.name))
             {
@@ -48,11 +50,11 @@ impl<'a> Arguments<'_, 'a> {
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug)]
             pub struct #name #declared #body
 
-            impl #runtime::KernelOf<__Source> for #name #elided {
+            impl #runtime::kernel::KernelOf<__Source> for #name #elided {
                 const INDEX: usize = #index;
             }
 
-            impl #runtime::KernelArgs for #name #elided {
+            impl #runtime::kernel::KernelArgs for #name #elided {
                 #[inline(always)]
                 fn count(&self) -> usize {
                     #count
@@ -77,9 +79,9 @@ impl<'a> Arguments<'_, 'a> {
             Passed::Value(_) => quote!(#data),
             Passed::Pointer { space: "local", element: None } => quote!(#runtime::Local<u8>),
             Passed::Pointer { space: "local", .. } => quote!(#runtime::Local<#data>),
-            Passed::Pointer { element: None, .. } => quote!(&'a dyn #runtime::AnyBuffer),
+            Passed::Pointer { element: None, .. } => quote!(&'a dyn #runtime::kernel::AnyBuffer),
             Passed::Pointer { .. } => quote!(&'a #runtime::Buffer<#data>),
-            Passed::Image => quote!(&'a dyn #runtime::AnyImage),
+            Passed::Image => quote!(&'a dyn #runtime::kernel::AnyImage),
             Passed::Sampler => quote!(&'a #runtime::Sampler),
             Passed::Pipe(_) => quote!(&'a #runtime::Pipe<#data>),
         }

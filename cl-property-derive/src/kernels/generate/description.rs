@@ -44,7 +44,7 @@ pub fn item<'a>(
         }
 
         /// Builds and launches this module's kernels.
-        pub type Kernels = #runtime::TypedKernels<__Source>;
+        pub type Kernels = #runtime::kernel::TypedKernels<__Source>;
     }
 }
 

@@ -5,20 +5,22 @@ use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::object::action::Action;
 use crate::object::kernel::Argument;
-use crate::object::{Kernel, KernelArgs, Queue, SharedKernel, WorkSize};
+use crate::object::kernel::KernelArgs;
+use crate::object::{Kernel, Queue, WorkSize};
 
-struct Launch<'a, K, A> {
-    kernel: &'a K,
+struct Launch<'a, A> {
+    kernel: &'a Kernel,
     size: WorkSize,
     args: A,
 }
 
 impl Queue {
     /// Runs `kernel` once for each work-item of `size`, with `args`: a tuple of buffers, numbers and
-    /// other [`KernelArg`](crate::KernelArg)s.
+    /// other [`KernelArg`](crate::kernel::KernelArg)s.
     ///
     /// The arguments are checked against what the driver tells of the kernel's parameters, and the
-    /// sizes against the device's limits.
+    /// sizes against the device's limits. If they do not fit, the command ends in an [`Error::Launch`]
+    /// that names the argument or the limit.
     ///
     /// # Safety
     ///
@@ -37,32 +39,7 @@ impl Queue {
     }
 }
 
-impl SharedKernel {
-    /// As [`Queue::launch`], from any thread.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Queue::launch`].
-    #[inline]
-    pub unsafe fn launch<'a>(
-        &'a self,
-        queue: &'a Queue,
-        size: impl Into<WorkSize>,
-        args: impl KernelArgs,
-    ) -> Command<'a, impl Operation> {
-        queue.command(Launch { kernel: self, size: size.into(), args })
-    }
-}
-
-impl<A: KernelArgs> Operation for Launch<'_, SharedKernel, A> {
-    #[inline]
-    fn submit(self, to: Submission<'_>) -> Result<Sent> {
-        let Self { kernel, size, args } = self;
-        kernel.with(|kernel| Launch { kernel, size, args }.submit(to))
-    }
-}
-
-impl<A: KernelArgs> Operation for Launch<'_, Kernel, A> {
+impl<A: KernelArgs> Operation for Launch<'_, A> {
     #[inline]
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
         if !to.queue.ordered().faults.has(Fault::ArgumentsAreReadLate) {
@@ -101,14 +78,14 @@ impl KernelArgs for Erased<'_> {
     }
 }
 
-impl Launch<'_, Kernel, Erased<'_>> {
+impl Launch<'_, Erased<'_>> {
     /// With `Fault::ArgumentsAreReadLate`, a held launch needs a kernel that no later one changes.
     #[cold]
     fn send_or_use_twin(self, to: Submission<'_>) -> Result<Sent> {
         // Another binding's gates can hold the launch without our knowledge.
         if !to.queue.context().order().is_shared() {
             match self.send(Submission { may_be_held: false, ..to }) {
-                Err(error) if error == Busy::WOULD_BE_HELD.into() => {}
+                Err(Error::Busy { cause: Busy::WouldWaitForUserEvent }) => {}
                 sent => return sent,
             }
         }
@@ -117,7 +94,7 @@ impl Launch<'_, Kernel, Erased<'_>> {
     }
 }
 
-impl<A: KernelArgs> Launch<'_, Kernel, A> {
+impl<A: KernelArgs> Launch<'_, A> {
     #[inline(always)]
     fn send(&self, to: Submission<'_>) -> Result<Sent> {
         let Self { kernel, size, args } = self;
@@ -138,6 +115,7 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
         )?;
         // The limits come first, for Fault::LocalIsAllocatedAtOnce.
         let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
+        let _turn = kernel.take_turn();
         kernel.set_arguments(args)?;
         if size.global.contains(&0) {
             return to.send_marker();
@@ -158,8 +136,8 @@ impl<A: KernelArgs> Launch<'_, Kernel, A> {
             global: &size.global,
             local,
         };
-        // SAFETY: every argument has just been checked and set, by the one thread that can use the
-        // kernel now.
+        // SAFETY: every argument has just been checked and set, and no other thread can change
+        // them during our turn.
         unsafe { to.send(&action, &uses) }.map_err(|error| {
             limits.explain(&error, size).map_or(error, |problem| kernel.refusal(problem))
         })

@@ -223,3 +223,74 @@ impl Copier {
 fn ended_early(_: impl Sized) -> Error {
     Error::Other("a thread of a staged transfer has ended early".into())
 }
+
+/// Only NVIDIA's driver is staged for, so these tests choose the split themselves.
+#[cfg(test)]
+mod tests {
+    use std::{iter, thread};
+
+    use crate::error::Busy;
+    use crate::{Buffer, Context, Device, Error, Event, Queue, UserEvent};
+
+    fn new_queue() -> Queue {
+        let device = Device::best().unwrap();
+        Queue::new(&Context::new(&device).unwrap(), &device).unwrap()
+    }
+
+    #[test]
+    fn any_length_arrives_whole_in_any_pieces() {
+        let queue = new_queue();
+        for (threads, piece_size, len) in
+            [(1, 8, 1), (1, 7, 30), (3, 8, 12), (3, 6, 100), (8, 64, 20)]
+        {
+            let buffer = Buffer::from_slice(queue.context(), &vec![-1; len + 2]).unwrap();
+            let (inner, data) = (buffer.slice(1..=len), Vec::from_iter(0..len as i32));
+            queue.write(inner, &data).staged_in(threads, piece_size).wait().unwrap();
+            assert_eq!(queue.read_to_vec(&buffer).unwrap(), [&[-1], &data[..], &[-1]].concat());
+            let read = queue.read(inner, vec![7; len]).staged_in(threads, piece_size);
+            assert_eq!(read.wait().unwrap(), data);
+        }
+    }
+
+    #[test]
+    fn it_is_refused_as_the_plain_transfer_is() {
+        let queue = new_queue();
+        let buffer = Buffer::from_slice(queue.context(), &[0; 8]).unwrap();
+        let write = |len| queue.write(&buffer, vec![1; len]).staged_in(2, 4).wait();
+        assert!(write(9).unwrap_err().to_string().contains("9 elements"));
+        let mapped = queue.map(&buffer).wait().unwrap();
+        assert_eq!(write(8), Err(Busy::Mapped.into()));
+        assert_eq!(*mapped, [0; 8]);
+        drop(mapped);
+        let corner = queue.read(buffer.rect([4, 2], [0, 0], [2, 2]), [1; 4]).staged_in(2, 4);
+        assert_eq!(corner.wait(), Ok([0; 4]));
+    }
+
+    #[test]
+    fn more_transfers_than_blocks_wait_for_their_gates_and_keep_maps_away() {
+        let queue = new_queue();
+        let (context, other_queue) =
+            (queue.context(), || Queue::new(queue.context(), queue.device()).unwrap());
+        let buffers = [(); 4].map(|()| Buffer::from_slice(context, &[0; 64]).unwrap());
+        let [passes, fails] = [(); 2].map(|()| UserEvent::new(context).unwrap());
+        let gates = [&fails, &passes, &passes, &passes].map(|gate| Event::clone(gate));
+        thread::scope(|scope| {
+            let writes = [0, 1, 2, 3].map(|index| {
+                let (buffer, gate, queue) = (&buffers[index], &gates[index], other_queue());
+                let thread = scope.spawn(move || {
+                    let write = || queue.write(buffer, [1; 64]).after(gate).staged_in(2, 16).wait();
+                    iter::repeat_with(write).find(|it| !matches!(it, Err(Error::Busy { .. })))
+                });
+                let is_claimed =
+                    || other_queue().map(buffer).start().err() == Some(Busy::Transferring.into());
+                assert!(index >= 2 || (0..1_000_000).any(|_| is_claimed()));
+                thread
+            });
+            fails.fail().and(passes.complete()).unwrap();
+            let succeeded = writes.map(|it| it.join().unwrap().unwrap().is_ok());
+            assert_eq!(succeeded, [false, true, true, true]);
+        });
+        let sum = |buffer| queue.read_to_vec(&buffer).unwrap().iter().sum::<i32>();
+        assert_eq!(buffers.map(sum), [0, 64, 64, 64]);
+    }
+}

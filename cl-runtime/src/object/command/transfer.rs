@@ -11,13 +11,12 @@ use super::staging::{Split, Staging};
 use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
 use crate::ffi::Raw;
-use crate::kind::sealed::Sealed;
 use crate::object::action::{Action, Direction, Form, HostArea};
 use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
 use crate::object::order::Wants;
 use crate::object::{Event, Queue};
 
-/// A move between a region of `T`s and the host's memory `H`, in the direction `D`.
+/// A read or a write between a region of `T`s and the host's memory `H`, in the direction `D`.
 #[derive(Debug)]
 pub struct Transfer<'a, T, H, D> {
     plan: Plan<'a, T>,
@@ -25,11 +24,11 @@ pub struct Transfer<'a, T, H, D> {
     direction: PhantomData<D>,
 }
 
-/// From the device to the host.
+/// The direction of a [`Transfer`] from the device to the host.
 #[derive(Debug)]
 pub enum Read {}
 
-/// From the host to the device.
+/// The direction of a [`Transfer`] from the host to the device.
 #[derive(Debug)]
 pub enum Write {}
 
@@ -79,7 +78,14 @@ impl Queue {
         self.command(Transfer::new(into.view(), host))
     }
 
-    /// Reads into a new `Vec`, and waits for it.
+    /// Reads a buffer, an image or a part of one into a new `Vec`, and waits for the read.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::Error::InvalidInput) if the region is out of bounds, or
+    ///   the memory is of another context.
+    /// - [`Busy`](crate::Error::Busy) while the memory is mapped.
+    /// - [`CommandFailed`](crate::Error::CommandFailed) or [`ContextLost`](crate::Error::ContextLost)
+    ///   if the transfer fails on the device.
     pub fn read_to_vec<'a, T: Pod>(&'a self, from: impl Region<'a, Item = T>) -> Result<Vec<T>> {
         let view = from.view()?;
         let host = zeros(view.len())?;
@@ -104,23 +110,30 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
     /// keeps the chunks: 48 MiB, or 96 MiB once two such transfers have run at once. The pieces are
     /// separate commands of the queue, so after an error some may have arrived.
     ///
-    /// It stays the plain transfer on other drivers than NVIDIA's, with under four cores or 16 MiB,
+    /// The transfer stays a plain one on other drivers than NVIDIA's, with under four cores or 16 MiB,
     /// and for pinned memory, rects, images and `start()`.
     pub fn staged(mut self) -> Self {
         self.operation.plan.staged = Staged::new(None);
         self
     }
 
-    /// Stages on any device and at any size, for this project's tests and benchmarks.
-    #[doc(hidden)]
-    pub fn __staged_in(mut self, threads: usize, piece_size: usize) -> Self {
+    /// Stages on any device and at any size.
+    #[cfg(test)]
+    pub(super) fn staged_in(mut self, threads: usize, piece_size: usize) -> Self {
         self.operation.plan.staged = Staged::new(Some(Split::new(threads, piece_size)));
         self
     }
 }
 
 impl<T: Pod, H: AsMut<[T]>> Command<'_, Transfer<'_, T, H, Read>> {
-    /// Reads, waits, and gives the host's memory back.
+    /// Enqueues the read, waits for it, and gives the host's memory back.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::Error::InvalidInput) if the lengths differ, the region is out of
+    ///   bounds, or the memory is of another context.
+    /// - [`Busy`](crate::Error::Busy) while the memory is mapped.
+    /// - [`CommandFailed`](crate::Error::CommandFailed) or [`ContextLost`](crate::Error::ContextLost)
+    ///   if the transfer fails on the device.
     pub fn wait(self) -> Result<H> {
         let Transfer { plan, mut host, .. } = self.operation;
         let to = self.target.submission(Wants::End);
@@ -131,7 +144,10 @@ impl<T: Pod, H: AsMut<[T]>> Command<'_, Transfer<'_, T, H, Read>> {
 }
 
 impl<T: Pod, H: AsRef<[T]>> Command<'_, Transfer<'_, T, H, Write>> {
-    /// Writes, waits, and gives the host's memory back.
+    /// Enqueues the write, waits for it, and gives the host's memory back.
+    ///
+    /// # Errors
+    /// The same as those of a read.
     pub fn wait(self) -> Result<H> {
         let Transfer { plan, mut host, .. } = self.operation;
         let to = self.target.submission(Wants::End);
@@ -166,34 +182,41 @@ fn leave_write_unawaited<H: Send + 'static>(host: Box<H>, event: &Event) {
     free_after_end(host, event);
 }
 
-/// Gives `start()` to reads and writes of memory that they own: a `Vec<T>`, a `Box<[T]>`, a
-/// [`Pinned<T>`], or for a write an `Arc<[T]>`.
+/// Host memory that a transfer in the direction `D` can own while it runs: a `Vec<T>`, a `Box<[T]>`,
+/// a [`Pinned<T>`], or for a write an `Arc<[T]>`.
 ///
-/// Borrowed memory can only be waited for, because the borrow would end if the result were forgotten.
-pub trait StartTransfer: Sealed {
-    /// The host's memory.
-    type Host: Send + Sync + 'static;
+/// Borrowed memory can only be waited for, because the borrow would end if the [`Pending`] were forgotten.
+#[diagnostic::on_unimplemented(
+    message = "`start()` needs host memory that the transfer can own, and `{Self}` is not that",
+    label = "call `wait()` instead, or pass a `Vec`, a `Box<[T]>` or a `Pinned` by value"
+)]
+pub trait OwnedMemory<T, D>: sealed::Elements<T, D> + Send + Sync + 'static {}
 
-    /// Enqueues the transfer. The result owns the host's memory until the transfer has ended.
-    fn start(self) -> Result<Pending<Self::Host>>;
+mod sealed {
+    /// Only for types whose elements stay where they are for as long as the owner is left alone.
+    pub trait Elements<T, D> {
+        const IS_READ: bool;
+
+        fn elements(&mut self) -> *mut [T];
+    }
 }
 
-impl<T, H, D> Sealed for Command<'_, Transfer<'_, T, H, D>> {}
+macro_rules! owned_memory {
+    ($($direction:ident $host:ty: $elements:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Pod + Send + Sync> OwnedMemory<T, $direction> for $host {}
 
-macro_rules! owning_start {
-    ($($direction:ident $host:ty: $address:ident;)*) => {$(
-        impl<T: Pod + Send + Sync> StartTransfer for Command<'_, Transfer<'_, T, $host, $direction>> {
-            type Host = $host;
+        impl<T> sealed::Elements<T, $direction> for $host {
+            const IS_READ: bool = matches!(Direction::$direction, Direction::Read);
 
-            fn start(self) -> Result<Pending<$host>> {
-                // SAFETY: this type alone owns its elements, or shares them only for reading.
-                unsafe { self.start_owned(Direction::$direction, $address) }
+            fn elements(&mut self) -> *mut [T] {
+                $elements(self)
             }
         }
     )*};
 }
 
-owning_start! {
+owned_memory! {
     Read Vec<T>: writable;
     Read Box<[T]>: writable;
     Read Pinned<T>: writable;
@@ -203,21 +226,6 @@ owning_start! {
     Write Arc<[T]>: readable;
 }
 
-// With these, `write(&buffer, iter.collect()).start()` infers a `Vec`.
-macro_rules! inherent_start {
-    ($($direction:ident)*) => {$(
-        impl<T: Pod + Send + Sync> Command<'_, Transfer<'_, T, Vec<T>, $direction>> {
-            /// Enqueues the transfer. The result owns the `Vec` until the transfer has ended. Other
-            /// owners of memory need [`StartTransfer`] in scope.
-            pub fn start(self) -> Result<Pending<Vec<T>>> {
-                StartTransfer::start(self)
-            }
-        }
-    )*};
-}
-
-inherent_start!(Read Write);
-
 fn writable<T>(host: &mut impl AsMut<[T]>) -> *mut [T] {
     host.as_mut()
 }
@@ -226,22 +234,24 @@ fn readable<T>(host: &mut impl AsRef<[T]>) -> *mut [T] {
     ptr::from_ref(host.as_ref()).cast_mut()
 }
 
-impl<T, H: Send + Sync + 'static, D> Command<'_, Transfer<'_, T, H, D>> {
-    /// # Safety
-    /// The elements at `address` are fit for the direction for as long as their owner is left alone.
-    unsafe fn start_owned(
-        self,
-        direction: Direction,
-        address: fn(&mut H) -> *mut [T],
-    ) -> Result<Pending<H>> {
-        let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
-        // SAFETY: as the caller promises, and `Pending` keeps the owner.
-        let started = unsafe { self.operation.plan.start(to, direction, address(&mut host)) };
-        let (host, event) = hand_back(host, started, to.queue)?;
-        let give_up = match direction {
-            Direction::Read => free_after_end,
-            Direction::Write => leave_write_unawaited,
+impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
+    /// Enqueues the transfer without waiting. The result owns the host's memory until the transfer has
+    /// ended, and then hands it back.
+    ///
+    /// # Errors
+    /// As for `wait`, except that a failure on the device shows only in the [`Pending`].
+    pub fn start(self) -> Result<Pending<H>>
+    where
+        H: OwnedMemory<T, D>,
+    {
+        let (direction, give_up): (_, fn(_, &_)) = match H::IS_READ {
+            true => (Direction::Read, free_after_end),
+            false => (Direction::Write, leave_write_unawaited),
         };
+        let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
+        // SAFETY: `Pending` keeps the owner, which has its elements alone or shares them only for reading.
+        let started = unsafe { self.operation.plan.start(to, direction, H::elements(&mut host)) };
+        let (host, event) = hand_back(host, started, to.queue)?;
         Ok(Pending::new(event, host, give_up))
     }
 }

@@ -35,7 +35,7 @@ impl UserEvent {
     /// their queues.
     ///
     /// Such a queue keeps its order. While another gate still holds one of its commands, it may
-    /// refuse new ones with an error that [is transient](crate::Error::is_transient).
+    /// refuse new ones with [`Error::Busy`](crate::Error::Busy).
     #[inline]
     pub fn fail(mut self) -> Result<()> {
         self.is_set = true;

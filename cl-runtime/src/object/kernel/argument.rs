@@ -195,7 +195,7 @@ impl<'a> Argument<'a> {
     }
 
     /// # Safety
-    /// The kernel is alive and not shared, and its parameter takes the argument.
+    /// The kernel is alive, no other thread sets its arguments, and its parameter takes the argument.
     #[inline(always)]
     pub(super) unsafe fn set(&self, kernel: Raw, index: u32, expects: &Expects) -> Result<()> {
         // SAFETY: as the caller promises, and each value below has that many bytes.

@@ -4,14 +4,12 @@ mod expects;
 mod list;
 mod parameter;
 mod scalar;
-mod shared;
 mod views;
 mod work_size;
 
-use std::cell::Cell;
 use std::ffi::CString;
 use std::fmt;
-use std::marker::PhantomData;
+use std::sync::Arc;
 
 pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
 use self::expects::Expects;
@@ -19,7 +17,6 @@ pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
 #[cfg(feature = "files")]
 pub use self::scalar::{Numeric, Scalar};
-pub use self::shared::SharedKernel;
 pub use self::views::{KernelArgInfo, WorkGroupInfo};
 use self::work_size::Limits;
 pub use self::work_size::WorkSize;
@@ -29,25 +26,49 @@ use super::program::{Declaration, MAX_PARAMETERS};
 use super::{Context, Device, Program};
 use crate::error::{Error, Result, Status};
 use crate::ffi::{self, Raw};
+use crate::sync::{Mutex, Rank};
 use crate::types::Handle;
 use crate::{cl_properties, cl_property};
 
-/// A function of a [`Program`], to run with [`Queue::launch`](crate::Queue::launch).
+/// A `kernel` function of a [`Program`], to run with [`Queue::launch`](crate::Queue::launch).
 ///
-/// It can move to another thread, but not be shared with one, because a launch sets its arguments
-/// in the driver. Get another from [`Program::kernel`] for each thread, or make it a [`SharedKernel`].
-pub struct Kernel {
+/// Clones refer to the same kernel, and any number of threads may launch it at once. Each launch has
+/// the kernel to itself only while its arguments are set and its command is enqueued.
+///
+/// ```
+/// use cl_runtime::{Buffer, Context, Device, Program, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+/// let source = "kernel void scale(global float* x, float by) { x[get_global_id(0)] *= by; }";
+/// let scale = Program::build(&context, source, "")?.kernel("scale")?;
+///
+/// let x = Buffer::from_slice(&context, &[1.0f32, 2.0])?;
+/// // SAFETY: each work-item uses one element of `x`.
+/// unsafe { queue.launch(&scale, x.len(), (&x, 3.0f32)) }.enqueue()?;
+/// assert_eq!(queue.read_to_vec(&x)?, [3.0, 6.0]);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Kernel(Arc<Shared>);
+
+struct Shared {
     handle: Reference,
     program: Program,
     name: String,
     parameters: Vec<Parameter>,
-    /// For each of the context's devices.
+    /// The kernel's limits on each of the context's devices.
     limits: Vec<Limits>,
-    not_sync: PhantomData<Cell<()>>,
+    /// The driver keeps one set of arguments for each kernel, so launches take turns.
+    turn: Mutex<()>,
 }
 
 impl Program {
-    /// The kernel with this name.
+    /// The program's kernel function with this name.
+    ///
+    /// # Errors
+    /// [`Error::UnknownKernel`], which lists the names that exist, if there is none.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         self.require_usable_name(name)?;
         let unknown =
@@ -73,25 +94,34 @@ impl Program {
 impl Kernel {
     /// Reads everything that launches are checked against, once.
     pub(super) fn reflect(handle: Owned, program: Program, name: String) -> Result<Self> {
-        let (handle, parameters, limits) =
-            (program.context().reference(handle), Vec::new(), Vec::new());
-        let mut kernel = Self { handle, program, name, parameters, limits, not_sync: PhantomData };
+        let (handle, turn) = (program.context().reference(handle), Mutex::new(Rank::Kernel, ()));
+        let (parameters, limits) = (Vec::new(), Vec::new());
+        let kernel = Self(Arc::new(Shared { handle, program, name, parameters, limits, turn }));
         let count = kernel.num_args()?;
         if count > MAX_PARAMETERS {
             return Err(Error::Other(format!(
                 "the driver claims that a kernel has {count} parameters"
             )));
         }
-        kernel.parameters = kernel.declarations(count).into_iter().map(Parameter::new).collect();
-        let devices = kernel.context().devices().iter();
-        kernel.limits =
-            devices.map(|device| Limits::read(&WorkGroupInfo::new(&kernel, device))).collect();
-        Ok(kernel)
+        let parameters = kernel.declarations(count).into_iter().map(Parameter::new).collect();
+        let limits = kernel.read_limits();
+        Ok(kernel.edited(|shared| (shared.parameters, shared.limits) = (parameters, limits)))
+    }
+
+    fn read_limits(&self) -> Vec<Limits> {
+        let devices = self.context().devices().iter();
+        devices.map(|device| Limits::read(&WorkGroupInfo::new(self, device))).collect()
+    }
+
+    /// Completes a new kernel, which has no clones yet.
+    fn edited(mut self, edit: impl FnOnce(&mut Shared)) -> Self {
+        Arc::get_mut(&mut self.0).map(edit);
+        self
     }
 
     /// What is known of each of `count` parameters, from the program's memory or the driver.
     pub(super) fn declarations(&self, count: u32) -> Vec<Option<Declaration>> {
-        match self.program.stored_signature(&self.name) {
+        match self.0.program.stored_signature(&self.0.name) {
             Some(stored) if stored.len() == count as usize => {
                 stored.iter().cloned().map(Some).collect()
             }
@@ -102,60 +132,69 @@ impl Kernel {
     }
 
     /// For another binding's kernel, whose local memory includes the arguments that it was given.
-    pub(super) fn without_earlier_arguments(mut self) -> Self {
-        match self.program.kernel(&self.name) {
-            Ok(unused) => self.limits = unused.limits,
-            Err(_) => self.limits.iter_mut().for_each(|limits| limits.own_local_bytes = 0),
-        }
-        self
+    pub(super) fn without_earlier_arguments(self) -> Self {
+        let of_unused = self.program().kernel(self.name()).map(|unused| unused.read_limits());
+        self.edited(|shared| match of_unused {
+            Ok(limits) => shared.limits = limits,
+            Err(_) => shared.limits.iter_mut().for_each(|limits| limits.own_local_bytes = 0),
+        })
     }
 
     /// The function's name.
     #[inline]
     pub fn name(&self) -> &str {
-        &self.name
+        &self.0.name
     }
 
     /// Whether a launch checks each argument's kind and type, and not only how many there are.
     ///
-    /// It cannot if the driver does not describe them: before OpenCL 1.2, and on some drivers for
+    /// A launch cannot check them if the driver does not describe the parameters: before OpenCL 1.2, and on some drivers for
     /// SPIR-V or a binary from elsewhere. A number that is passed for a pointer may then crash.
     ///
     /// A typedef or a struct among the parameters also needs the source, with its headers as they
     /// were at the build. To learn such types, this or the first launch runs the compiler once for
     /// the whole program.
     pub fn checks_arguments(&self) -> bool {
-        self.parameters.iter().all(|parameter| parameter.is_fully_known(&self.program, &self.name))
+        self.0
+            .parameters
+            .iter()
+            .all(|parameter| parameter.is_fully_known(&self.0.program, &self.0.name))
     }
 
-    /// The program that it comes from.
+    /// The program that the kernel comes from.
     pub fn program(&self) -> &Program {
-        &self.program
+        &self.0.program
     }
 
-    /// The context that it belongs to.
+    /// The context that the kernel belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
-        self.program.context()
+        self.0.program.context()
     }
 
     #[inline]
     pub(super) fn raw(&self) -> Raw {
-        self.handle.raw()
+        self.0.handle.raw()
     }
 
     #[inline]
     pub(super) fn limits_on(&self, context: &Context, device: &Device) -> Result<&Limits> {
-        let limits = self.limits.iter().find(|limits| limits.device == *device);
+        let limits = self.0.limits.iter().find(|limits| limits.device == *device);
         limits.filter(|_| context == self.context()).ok_or_else(|| {
             self.refusal("its program was built in another context than the queue's".to_owned())
         })
     }
 
-    /// Checks and sets every argument.
+    /// Keeps other threads' launches away from the kernel's arguments, until the result is dropped.
+    #[inline]
+    pub(super) fn take_turn(&self) -> impl Sized {
+        self.0.turn.lock()
+    }
+
+    /// Checks and sets every argument. The caller has [taken its turn](Self::take_turn).
     #[inline(always)]
     pub(super) fn set_arguments<A: KernelArgs>(&self, arguments: &A) -> Result<()> {
-        if arguments.count() != self.parameters.len() {
+        if arguments.count() != self.0.parameters.len() {
             return Err(self.wrong_count(arguments.count()));
         }
         arguments.try_each(
@@ -167,10 +206,10 @@ impl Kernel {
     /// Inlined for each argument, so that the checks of other types than its own fall away.
     #[inline(always)]
     fn set_argument(&self, index: usize, argument: Argument<'_>, is_typed: bool) -> Result<()> {
-        let parameter = &self.parameters[index];
+        let parameter = &self.0.parameters[index];
         let expects = match is_typed || argument.suits_any_type() {
             true => &parameter.as_told,
-            false => parameter.as_learned(&self.program, &self.name),
+            false => parameter.as_learned(&self.0.program, &self.0.name),
         };
         // No type tells an image's shape.
         let is_known_to_fit = is_typed && !argument.is_image();
@@ -182,7 +221,7 @@ impl Kernel {
         {
             return Err(self.wrong_argument(index, expects, argument, None));
         }
-        // SAFETY: the kernel is alive and not shared, and the argument has been checked.
+        // SAFETY: the kernel is alive, it is our turn, and the argument has been checked.
         let set = unsafe { argument.set(self.raw(), index as u32, expects) };
         set.map_err(|error| self.wrong_argument(index, expects, argument, Some(error)))
     }
@@ -194,12 +233,12 @@ impl Kernel {
 
     #[cold]
     pub(super) fn refusal(&self, problem: String) -> Error {
-        Error::Launch { kernel: self.name.clone(), problem }
+        Error::Launch { kernel: self.0.name.clone(), problem }
     }
 
     #[cold]
     fn wrong_count(&self, given: usize) -> Error {
-        let wanted = self.parameters.len();
+        let wanted = self.0.parameters.len();
         self.refusal(format!("it takes {wanted} arguments and was given {given}: {self:?}"))
     }
 
@@ -211,7 +250,7 @@ impl Kernel {
         argument: Argument<'_>,
         refused: Option<Error>,
     ) -> Error {
-        let parameter = &self.parameters[index];
+        let parameter = &self.0.parameters[index];
         let remark = match refused {
             Some(error) => format!(" ({error})"),
             None if !expects.accepts(&argument) => {
@@ -223,7 +262,7 @@ impl Kernel {
                 None => " of another context".into(),
             },
         };
-        let learned = parameter.what_was_learned(&self.program, &self.name);
+        let learned = parameter.what_was_learned(&self.0.program, &self.0.name);
         let learned = learned.map(|it| format!(", where {it}")).unwrap_or_default();
         self.refusal(format!(
             "argument {index} is `{parameter}`{learned}, but was given {argument}{remark}"
@@ -237,15 +276,15 @@ impl Kernel {
     #[cl_property("CL_KERNEL_FUNCTION_NAME")]
     pub fn function_name(&self) -> Result<String>;
 
-    /// How many arguments it takes.
+    /// How many arguments the kernel takes.
     #[cl_property("CL_KERNEL_NUM_ARGS")]
     pub fn num_args(&self) -> Result<u32>;
 
-    /// The attributes in its source.
+    /// The `__attribute__`s that the kernel has in its source.
     #[cl_property("CL_KERNEL_ATTRIBUTES")]
     pub fn attributes(&self) -> Result<String>;
 
-    /// The most warps of it that a compute unit runs at once.
+    /// The most warps of this kernel that a compute unit runs at once.
     #[cl_property("CL_KERNEL_MAX_WARP_COUNT_ARM")]
     pub fn max_warp_count_arm(&self) -> Result<u32>;
 
@@ -267,7 +306,7 @@ raw_handle!(Kernel for Kernel, |kernel, query| kernel.raw(), kernel.context().su
 /// The signature, as far as the driver tells it.
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parameters: Vec<_> = self.parameters.iter().map(Parameter::to_string).collect();
-        write!(f, "kernel {}({})", self.name, parameters.join(", "))
+        let parameters: Vec<_> = self.0.parameters.iter().map(Parameter::to_string).collect();
+        write!(f, "kernel {}({})", self.0.name, parameters.join(", "))
     }
 }

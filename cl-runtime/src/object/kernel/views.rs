@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Kernel;
+use super::{Kernel, Shared};
 use crate::info::{self, QueryInfo};
 use crate::object::program::Meaning;
 use crate::object::view::view_source;
@@ -16,10 +16,13 @@ use crate::{Error, InfoSource, Query, Result, Status, cl_properties, cl_property
 impl Kernel {
     /// What the source says about each argument. Drivers may know nothing about a binary's.
     pub fn args(&self) -> impl ExactSizeIterator<Item = KernelArgInfo<'_>> {
-        (0..self.parameters.len() as u32).map(|index| KernelArgInfo::new(self, index))
+        (0..self.0.parameters.len() as u32).map(|index| KernelArgInfo::new(self, index))
     }
 
-    /// Its work-group and sub-group facts on one of the context's devices.
+    /// The kernel's work-group and sub-group limits on one of the context's devices.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if the device is not in the kernel's context.
     pub fn work_group_info<'a>(&'a self, device: &'a Device) -> Result<WorkGroupInfo<'a>> {
         self.context().require_member(device).map(|()| WorkGroupInfo::new(self, device))
     }
@@ -42,7 +45,7 @@ impl<'a> KernelArgInfo<'a> {
     ///
     /// This may run the compiler, as [`Kernel::checks_arguments`] does.
     pub fn built_in_type(&self) -> Option<&'a str> {
-        let Kernel { parameters, program, name, .. } = self.kernel;
+        let Shared { parameters, program, name, .. } = &*self.kernel.0;
         match parameters[self.index as usize].meaning(program, name)? {
             Meaning::BuiltIn(name) => Some(name),
             _ => None,
@@ -82,7 +85,7 @@ view_source! {
 
 impl fmt::Debug for KernelArgInfo<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.kernel.parameters[self.index as usize])
+        write!(f, "{}", self.kernel.0.parameters[self.index as usize])
     }
 }
 
@@ -103,18 +106,27 @@ impl<'a> WorkGroupInfo<'a> {
     }
 
     /// The largest sub-group in a work-group of this size.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] on a device without sub-groups, and [`Error::InvalidInput`] for a zero.
     #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE")]
     pub fn max_sub_group_size_for_ndrange(&self, local: &[usize]) -> Result<usize> {
         info::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE::read(&self.with_local_size(local)?)
     }
 
     /// The number of sub-groups in a work-group of this size.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] on a device without sub-groups, and [`Error::InvalidInput`] for a zero.
     #[doc(alias = "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE")]
     pub fn sub_group_count_for_ndrange(&self, local: &[usize]) -> Result<usize> {
         info::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE::read(&self.with_local_size(local)?)
     }
 
     /// A local size that gives this many sub-groups, or zeros if there is none.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] on a device without sub-groups, and [`Error::InvalidInput`] for a zero.
     #[doc(alias = "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT")]
     pub fn local_size_for_sub_group_count(&self, count: usize) -> Result<[usize; 3]> {
         // The driver takes the number of dimensions from the buffer's size, so that must be exact.
@@ -164,7 +176,7 @@ impl WorkGroupInfo<'_> {
     #[cl_property("CL_KERNEL_GLOBAL_WORK_SIZE")]
     pub fn global_work_size(&self) -> Result<[usize; 3]>;
 
-    /// The bytes of local memory that it uses, with its last launch's arguments.
+    /// The bytes of local memory that the kernel uses, with its last launch's arguments.
     #[cl_property("CL_KERNEL_LOCAL_MEM_SIZE")]
     pub fn local_mem_size(&self) -> Result<u64>;
 
@@ -172,11 +184,11 @@ impl WorkGroupInfo<'_> {
     #[cl_property("CL_KERNEL_PRIVATE_MEM_SIZE")]
     pub fn private_mem_size(&self) -> Result<u64>;
 
-    /// The bytes of registers that it spills.
+    /// The bytes of registers that the kernel spills.
     #[cl_property("CL_KERNEL_SPILL_MEM_SIZE_INTEL")]
     pub fn spill_mem_size_intel(&self) -> Result<u64>;
 
-    /// The memory that it uses.
+    /// The allocations that the kernel uses.
     #[cl_property("CL_KERNEL_ALLOCATIONS_INFO_INTEL")]
     pub fn allocations_info_intel(&self) -> Result<Vec<KernelAllocationIntel>>;
 

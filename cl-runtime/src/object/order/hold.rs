@@ -94,7 +94,7 @@ impl Order {
         let queue = request.queue;
         if queue.faults.has(Fault::WaitingDeadlocks) {
             if !holders.is_empty() {
-                return Err(Busy::WOULD_BE_HELD.into());
+                return Err(Busy::WouldWaitForUserEvent.into());
             }
             let events = request.after.iter().copied().chain(waits).map(TrackedEvent::handle);
             events.filter(|it| !it.has_ended()).try_for_each(OwnedEvent::wait_once)?;
@@ -180,7 +180,7 @@ impl Order {
         mut holders: Vec<Edge>,
     ) -> Result<Option<TrackedEvent>> {
         if !request.may_be_held {
-            return Err(Busy::WOULD_BE_HELD.into());
+            return Err(Busy::WouldWaitForUserEvent.into());
         }
         state.record_mut(request.queue)?.track()?;
         let mut add = || {
@@ -300,7 +300,7 @@ impl State {
         // A repair that the driver refused is tried again.
         record.settle()?;
         if record.is_broken {
-            return Err(Busy::QUEUE_IS_BROKEN.into());
+            return Err(Busy::QueueIsBroken.into());
         }
         if let (Action::Map { .. }, [usage]) = (request.action, request.uses) {
             waits.extend(self.earlier_users(usage, request.queue)?);
@@ -318,7 +318,7 @@ impl State {
     /// the memory.
     fn earlier_users(&self, usage: &Usage, queue: &OrderedQueue) -> Result<Vec<TrackedEvent>> {
         if usage.is_claimed() {
-            return Err(Busy::TRANSFERRING.into());
+            return Err(Busy::Transferring.into());
         }
         let is_implied = |other: Id| other == queue.id && queue.is_in_order();
         let spreads = queue.faults.has(Fault::FailureSpreads);
@@ -363,7 +363,7 @@ impl State {
 
         let is_failing = |id| self.graph.node(id).is_some_and(|node| node.state.is_failing());
         if holders.iter().any(|holder| holder.passes_failure && is_failing(holder.id)) {
-            return Err(Busy::BEHIND_FAILURE.into());
+            return Err(Busy::BehindFailure.into());
         }
         Ok(holders)
     }

@@ -34,24 +34,7 @@
 //!
 //! # Locks
 //!
-//! A thread takes only locks that are further down than all that it holds.
-//!
-//! | Rank | Guards |
-//! | --- | --- |
-//! | `Kernel` | A shared kernel's arguments, until its launch is enqueued |
-//! | `Sources` | A profiler's queues |
-//! | `Observers` | A queue's observers, around each of its commands |
-//! | `QueueLog` | A profiler's commands of one queue |
-//! | `Recorders` | The process's profilers |
-//! | `Ledger` | A profiler's statistics |
-//! | `Contexts` | The process's contexts |
-//! | `QueueTurn` | A queue's freedom from held commands, while one of its maps is outside the next lock |
-//! | `Order` | A context's gates, nodes and queues. Commands that change none of them share it |
-//! | `Usage` | Who uses one storage: a buffer, with its sub-buffers and images. Also a context's unawaited commands |
-//! | `Footprint` | The size of a context's memory objects |
-//! | `Leaf` | Everything else. No lock is taken under one, so a driver's callback may take one |
-//!
-//! No user's code runs under a lock. Under `Order` the device is waited for only on behalf of
+//! `sync::Rank` has the order of all locks. Under `Order` the device is waited for only on behalf of
 //! `Fault::WaitingDeadlocks`, `Fault::FailureSpreads` and `Fault::FailureLingers`, or if the driver
 //! withholds an event or refuses a marker that order depends on.
 
@@ -194,12 +177,4 @@ impl State {
     fn knows(&self, id: Id) -> bool {
         self.queues.contains_key(&id) || self.graph.node(id).is_some()
     }
-}
-
-#[test]
-fn the_table_of_locks_has_the_ranks_in_their_order() {
-    let rows = include_str!("mod.rs").lines().filter_map(|line| line.strip_prefix("//! | `"));
-    let ranks: String =
-        rows.map(|row| format!("    {},\n", row.split('`').next().unwrap())).collect();
-    assert!(include_str!("../../sync.rs").contains(&format!("enum Rank {{\n{ranks}}}")), "{ranks}");
 }

@@ -182,7 +182,7 @@ impl Order {
                 }
                 // Waiting for it would hold a command that the caller takes to be free.
                 if event.is_held() {
-                    return Err(Busy::UNMAP_IS_HELD.into());
+                    return Err(Busy::UnmapWaitsForUserEvent.into());
                 }
                 waits.push(event);
             }

@@ -130,7 +130,7 @@ impl Usage {
         self.forget_ended_unmaps();
         let mut details = self.storage.details.lock();
         if details.mapped.overlapping(self.part).next().is_some() {
-            return Err(Busy::MAPPED.into());
+            return Err(Busy::Mapped.into());
         }
         self.newest_unmaps(&mut details)
     }

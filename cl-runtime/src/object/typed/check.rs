@@ -4,12 +4,12 @@ use super::description::{Check, Description};
 use super::log::with_users_places;
 use super::signature::{self, BUILT_IN_PREFIX};
 use crate::error::{Error, Result};
-use crate::object::{Kernel, Program, SharedKernel};
+use crate::object::{Kernel, Program};
 
 pub(super) fn checked(
     description: &Description,
     build: &dyn Fn(&str) -> Result<Program>,
-) -> Result<(Program, Vec<SharedKernel>)> {
+) -> Result<(Program, Vec<Kernel>)> {
     let build = |text: &str| build(text).map_err(|error| with_users_places(error, text));
     let error = match build(&description.text_with_checks()) {
         Ok(program) => return Ok((program.clone(), compare(description, &program, &[])?)),
@@ -25,11 +25,7 @@ pub(super) fn checked(
 }
 
 /// The kernels, unless one has failed a check or differs from the driver's account of it.
-fn compare(
-    description: &Description,
-    program: &Program,
-    failed: &[&Check],
-) -> Result<Vec<SharedKernel>> {
+fn compare(description: &Description, program: &Program, failed: &[&Check]) -> Result<Vec<Kernel>> {
     let (mut kernels, mut differences) = (Vec::new(), Vec::new());
     for (name, ours) in description.names.iter().zip(description.signatures) {
         let mut failed = failed.iter().filter(|(kernel, ..)| kernel == name);
@@ -37,7 +33,7 @@ fn compare(
         let difference = match kernel_named(program, name) {
             Ok(kernel) => {
                 let difference = signature::difference(&kernel, ours, prototype.is_some());
-                kernels.push(kernel.into());
+                kernels.push(kernel);
                 difference
                     .or_else(|| {
                         failed

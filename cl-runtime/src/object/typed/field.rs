@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use bytemuck::Pod;
 
 use crate::object::kernel::Argument;
-use crate::object::{Buffer, Image, KernelArg, Nullable};
+use crate::object::kernel::KernelArg;
+use crate::object::{Buffer, Image, Nullable};
 
 /// A [`Buffer`] of any element, which is what a typed kernel's `void*` takes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Buffer`")]

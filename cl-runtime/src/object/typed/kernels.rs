@@ -6,7 +6,8 @@ use super::description::Source;
 use crate::error::Result;
 use crate::object::command::{Command, Operation};
 use crate::object::kernel::Argument;
-use crate::object::{Context, KernelArgs, Program, Queue, SharedKernel, WorkSize};
+use crate::object::kernel::KernelArgs;
+use crate::object::{Context, Kernel, Program, Queue, WorkSize};
 
 /// The kernels of one [`#[cl_kernels]`](macro@crate::cl_kernels) module, which calls this `Kernels`.
 ///
@@ -14,7 +15,7 @@ use crate::object::{Context, KernelArgs, Program, Queue, SharedKernel, WorkSize}
 pub struct TypedKernels<S> {
     program: Program,
     /// In the order of `NAMES`.
-    kernels: Vec<SharedKernel>,
+    kernels: Vec<Kernel>,
     source: PhantomData<fn() -> S>,
 }
 
@@ -77,7 +78,7 @@ impl<S: Source> TypedKernels<S> {
         args: A,
     ) -> Command<'a, impl Operation> {
         // SAFETY: as the caller promises, and `build` has checked the arguments' types.
-        unsafe { self.kernels[A::INDEX].launch(queue, size, Typed(args)) }
+        unsafe { queue.launch(&self.kernels[A::INDEX], size, Typed(args)) }
     }
 }
 

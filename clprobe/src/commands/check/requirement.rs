@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use cl_runtime::__tool::with_unit;
 use cl_runtime::info::{self, Unit};
 use cl_runtime::{Entry, Report, Value};
 
@@ -185,7 +184,7 @@ impl Comparison {
         let shown = value
             .as_u64()
             .zip(unit)
-            .map_or(value.to_string(), |(number, unit)| with_unit(number.into(), unit));
+            .map_or(value.to_string(), |(number, unit)| unit.show(number.into()));
         Ok((!is_met).then(|| format!("{key} is {shown:.200}, which fails {typed}")))
     }
 

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use cl_runtime::PlatformReport;
+use cl_runtime::report::PlatformReport;
 
 use crate::survey::Survey;
 

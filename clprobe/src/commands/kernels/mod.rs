@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use cl_profile::text::Printable;
-use cl_runtime::__tool::with_unit;
 use cl_runtime::{Entry, info};
 
 use self::includes::Includes;
@@ -74,7 +73,7 @@ fn describe(Build { device, error, log, kernels }: &Build) -> String {
         for (key, entry) in on_device {
             let shown = match (entry, info::find(key).and_then(|query| query.unit)) {
                 (Entry::Value(value), Some(unit)) if value.as_u64().is_some() => {
-                    with_unit(value.as_u64().unwrap_or_default().into(), unit)
+                    unit.show(value.as_u64().unwrap_or_default().into())
                 }
                 (Entry::Value(value), _) => value.to_string(),
                 (Entry::Error(error), _) => format!("<error: {}>", Printable(error)),

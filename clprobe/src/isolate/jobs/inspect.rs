@@ -4,7 +4,7 @@ use std::error::Error;
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-use cl_runtime::__tool::file_of;
+use cl_runtime::report::library_containing;
 use libloading::Library;
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +78,8 @@ pub fn inspect(name: &str, loader: &Loader) -> Inspection {
         if list(0, null_mut(), &mut platforms) != 0 {
             platforms = 0;
         }
-        let path = file_of(*find as *mut c_void).and_then(|path| std::fs::canonicalize(path).ok());
+        let path = library_containing(*find as *mut c_void)
+            .and_then(|path| std::fs::canonicalize(path).ok());
         Inspection::Driver {
             path: path.map_or(name.to_owned(), |path| path.display().to_string()),
             platforms,

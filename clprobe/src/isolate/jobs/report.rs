@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-use cl_runtime::__tool::{host_facts, watch_queries};
+use cl_runtime::report::{host_facts, watch_queries};
 use cl_runtime::{Error, Properties};
 
 use super::{inspect, platforms};
@@ -65,7 +65,7 @@ pub fn read(skips: Vec<Skip>) -> Result<()> {
 fn watch(skips: Vec<Skip>) -> Reading {
     let reading = Arc::new(Mutex::new((Object::Platform(0), false)));
     let shared = Arc::clone(&reading);
-    watch_queries(Box::new(move |id| {
+    watch_queries(move |id| {
         let (object, is_given_up) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
         let step = Step::Query { object: *object, id };
         if let Some(skip) = skips.iter().find(|skip| skip.step == step) {
@@ -77,6 +77,6 @@ fn watch(skips: Vec<Skip>) -> Reading {
         }
         send(Message::Step(step));
         Ok(())
-    }));
+    });
     reading
 }

@@ -16,10 +16,8 @@ pub mod error {
         pub const EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: Self = Self;
     }
 
-    pub struct Busy;
-
-    impl Busy {
-        pub const MAPPED: Self = Self;
+    pub enum Busy {
+        Mapped,
     }
 
     impl From<Busy> for Error {

@@ -57,7 +57,6 @@ pub enum Host {
     Pinned,
     /// An `Arc`, for a write.
     Shared,
-    Staged,
     /// A `map_write`.
     Replacing,
 }

@@ -169,9 +169,7 @@ impl Generator {
         };
         let hosts: &[Host] = match (work, ending) {
             (Work::Map, Ending::Wait) => &[Host::Plain, Host::Plain, Host::Replacing],
-            (Work::Read | Work::Overwrite, Ending::Wait) => {
-                &[Host::Plain, Host::Pinned, Host::Staged]
-            }
+            (Work::Read | Work::Overwrite, Ending::Wait) => &[Host::Plain, Host::Pinned],
             (Work::Read, _) => &[Host::Plain, Host::Boxed, Host::Pinned],
             (Work::Overwrite, _) => &[Host::Plain, Host::Boxed, Host::Pinned, Host::Shared],
             _ => &[Host::Plain],

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cl_runtime::command::{BufferSlice, Pending};
 use cl_runtime::types::MemFlags;
-use cl_runtime::{Buffer, Context, Event, Pinned, Queue, Result, StartTransfer, Svm};
+use cl_runtime::{Buffer, Context, Event, Pinned, Queue, Result, Svm};
 
 use crate::call::{Call, Ending, Host, LOGS, Storage};
 use crate::perform::{LOG_WORDS, Object, Outcome, end, nothing};
@@ -67,10 +67,10 @@ fn seen(host: impl AsRef<[u32]>) -> (Vec<u32>, Option<Object>) {
 }
 
 fn started<H: AsRef<[u32]> + Send + Sync + 'static>(
-    transfer: impl StartTransfer<Host = H>,
+    pending: Result<Pending<H>>,
     is_read: bool,
 ) -> Outcome {
-    Ok((Vec::new(), Some(Object::Transfer(Box::new((transfer.start()?, is_read))))))
+    Ok((Vec::new(), Some(Object::Transfer(Box::new((pending?, is_read))))))
 }
 
 pub struct Transfer<'a> {
@@ -89,14 +89,15 @@ impl Transfer<'_> {
             };
         }
         match self.way {
-            (Host::Staged, _) => read!(words).__staged_in(2, 500).wait().map(seen),
             (Host::Pinned, Ending::Wait) => {
                 read!(Pinned::from_slice(self.queue, &words)?).wait().map(seen)
             }
             (_, Ending::Wait) => read!(words).wait().map(seen),
-            (Host::Pinned, _) => started(read!(Pinned::from_slice(self.queue, &words)?), true),
-            (Host::Boxed, _) => started(read!(words.into_boxed_slice()), true),
-            _ => started(read!(words), true),
+            (Host::Pinned, _) => {
+                started(read!(Pinned::from_slice(self.queue, &words)?).start(), true)
+            }
+            (Host::Boxed, _) => started(read!(words.into_boxed_slice()).start(), true),
+            _ => started(read!(words).start(), true),
         }
     }
 
@@ -107,16 +108,16 @@ impl Transfer<'_> {
             };
         }
         match self.way {
-            // In one piece, because a gate may fail between two, and the model has no half writes.
-            (Host::Staged, _) => write!(words).__staged_in(2, usize::MAX).wait().map(nothing),
             (Host::Pinned, Ending::Wait) => {
                 write!(Pinned::from_slice(self.queue, &words)?).wait().map(nothing)
             }
             (_, Ending::Wait) => write!(words).wait().map(nothing),
-            (Host::Pinned, _) => started(write!(Pinned::from_slice(self.queue, &words)?), false),
-            (Host::Boxed, _) => started(write!(words.into_boxed_slice()), false),
-            (Host::Shared, _) => started(write!(Arc::<[u32]>::from(words)), false),
-            _ => started(write!(words), false),
+            (Host::Pinned, _) => {
+                started(write!(Pinned::from_slice(self.queue, &words)?).start(), false)
+            }
+            (Host::Boxed, _) => started(write!(words.into_boxed_slice()).start(), false),
+            (Host::Shared, _) => started(write!(Arc::<[u32]>::from(words)).start(), false),
+            _ => started(write!(words).start(), false),
         }
     }
 }

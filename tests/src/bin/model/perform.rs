@@ -10,11 +10,10 @@ use std::time::{Duration, Instant};
 use std::{hint, ptr, task, thread};
 
 use cl_runtime::command::{self, Mapped, Operation, Pending, ReadWrite};
+use cl_runtime::kernel::KernelArg;
 use cl_runtime::types::DeviceType;
 use cl_runtime::types::QueueProperties;
-use cl_runtime::{
-    Buffer, Event, KernelArg, Profiler, Program, Queue, RawHandle, Result, UserEvent, kind,
-};
+use cl_runtime::{Buffer, Event, Profiler, Program, Queue, RawHandle, Result, UserEvent, kind};
 
 use crate::call::{Call, Command, Ending, Host, Id, LOGS, Log, Reply, Round, Setting, Work};
 use crate::memory::{Memory, Started, Transfer};

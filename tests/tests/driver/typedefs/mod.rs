@@ -5,7 +5,8 @@ mod builds;
 mod programs;
 mod types;
 
-use cl_runtime::{Buffer, Kernel, KernelArgs, Program, Result};
+use cl_runtime::kernel::KernelArgs;
+use cl_runtime::{Buffer, Kernel, Program, Result};
 
 use crate::faults::*;
 use crate::rig::*;

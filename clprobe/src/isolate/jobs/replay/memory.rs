@@ -2,10 +2,10 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use cl_runtime::bytemuck::{Pod, cast_slice, cast_vec};
+use cl_runtime::kernel::KernelArgInfo;
 use cl_runtime::types::{AccessQualifier, AddressQualifier, MemFlags};
 use cl_runtime::{
-    ArgList, Buffer, Context, Image, ImageShape, KernelArgInfo, Local, Nullable, Queue, RawArg,
-    Sampler,
+    ArgList, Buffer, Context, Image, ImageShape, Local, Nullable, Queue, RawArg, Sampler,
 };
 
 use crate::capture::{self, Access, Given, Manifest, Place, Shape};

@@ -65,7 +65,7 @@ pub fn kernel(program: &Program, name: &str) -> Result<Kernel> {
 
 /// By what the driver tells now, or else by what it told the captured program.
 pub fn parameters(kernel: &Kernel, captured: &[Argument]) -> Vec<Parameter> {
-    let parameter = |(told, captured): (cl_runtime::KernelArgInfo<'_>, &Argument)| {
+    let parameter = |(told, captured): (cl_runtime::kernel::KernelArgInfo<'_>, &Argument)| {
         let known = |told: cl_runtime::Result<String>, captured: &Option<String>| {
             told.ok().filter(|text| !text.is_empty()).or_else(|| captured.clone())
         };
