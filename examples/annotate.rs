@@ -1,4 +1,5 @@
-//! The three ways to annotate: a wrapper struct, methods, and a snapshot.
+//! Shows the three places for `#[cl_property]`: on a wrapper struct, on methods, and on the fields
+//! of a snapshot.
 
 #![forbid(unsafe_code)]
 
@@ -21,7 +22,7 @@ struct Card<'a>(&'a Device);
 
 #[cl_properties]
 impl Card<'_> {
-    /// Who made it.
+    /// The device's vendor.
     #[cl_property("CL_DEVICE_VENDOR")]
     fn maker(&self) -> Result<String>;
 

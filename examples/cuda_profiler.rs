@@ -15,7 +15,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Handle = *mut c_void;
 
 fn main() -> Result<()> {
-    // Without a context this only tells whether there is a driver.
+    // There is no CUDA context yet, so this call only tells whether there is a driver.
     if let Err(error @ cuda::Error::NoDriver { .. }) = cuda::stop() {
         println!("This example cannot run here, because {error}.");
         return Ok(());

@@ -1,4 +1,4 @@
-//! Holds a kernel back with a user event, and then releases it.
+//! Holds a kernel back with a user event, and then completes the event to let the kernel run.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ fn main() -> Result<()> {
     println!("On {}", device.name()?);
 
     let gate = UserEvent::new(&context)?;
-    // SAFETY: each work-item uses one element, and there are as many of both.
+    // SAFETY: each work-item uses one element, and the buffer has one for each work-item.
     let event = unsafe { queue.launch(&twice, numbers.len(), (&numbers,)) }.after(&gate).event()?;
     queue.flush()?;
     std::thread::sleep(Duration::from_millis(100));

@@ -1,4 +1,5 @@
-//! Benchmarks one iteration under each shipped instrument, and under one of its own.
+//! Measures one iteration of a benchmark with each of the library's instruments, and with a custom
+//! one.
 
 use std::cell::Cell;
 
@@ -12,7 +13,7 @@ const SOURCE: &str =
     "kernel void square(global uint* x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
 const LEN: usize = 1 << 16;
 
-/// Reports how many results the iteration found right.
+/// A custom instrument, which reports how many of the iteration's results were right.
 struct Checked<'a>(&'a Cell<usize>);
 
 impl Instrument for Checked<'_> {
@@ -50,7 +51,7 @@ fn main() -> Result<()> {
     let results = runner.run(|| -> Result<()> {
         let _layer = profile::scope("layer");
         let numbers = Buffer::from_slice(&context, &vec![3u32; LEN])?;
-        // SAFETY: each work-item uses one element, and there are LEN of both.
+        // SAFETY: each work-item uses one element, and the buffer has one for each work-item.
         unsafe { queue.launch(&square, LEN, (&numbers,)) }.enqueue()?;
         right.set(queue.read_to_vec(&numbers)?.into_iter().filter(|number| *number == 9).count());
         Ok(())

@@ -44,7 +44,7 @@ struct Renderer {
     queue: Queue,
     kernel: Kernel,
     steps: Buffer<u32>,
-    /// Rows a second, as last measured.
+    /// The device's speed in rows per second, as last measured.
     speed: f64,
 }
 
@@ -62,7 +62,8 @@ impl Renderer {
             steps: Buffer::zeroed(&context, WIDTH * HEIGHT)?,
             speed: 1.0,
         };
-        // Drivers finish compiling at the first launch, which must not count as slowness.
+        // Drivers finish compiling a kernel at its first launch, so warm up before measuring the
+        // speed.
         renderer.render(0..1, &mut [0; WIDTH])?;
         renderer.render(1..2, &mut [0; WIDTH])?;
         Ok(renderer)
@@ -79,7 +80,8 @@ impl Renderer {
     }
 }
 
-/// Divides the rows by speed. Every device keeps one, so that it is still measured.
+/// Divides the rows among the devices by their speed. Every device gets at least one row, so that
+/// its speed is still measured.
 fn slices(renderers: &[Renderer]) -> Vec<Range<usize>> {
     let total: f64 = renderers.iter().map(|renderer| renderer.speed).sum();
     let shared = (HEIGHT - renderers.len()) as f64;
@@ -111,7 +113,7 @@ fn render_frame(renderers: &mut [Renderer], mut image: &mut [u32]) -> Result<()>
     Ok(())
 }
 
-/// The same sum on the host.
+/// Computes one pixel on the host as the kernel does, to check the result.
 fn steps_at(column: usize, row: usize) -> u32 {
     let [left, top, pixel] = VIEW.map(f64::from);
     let (cx, cy) = (left + column as f64 * pixel, top + row as f64 * pixel);
@@ -142,7 +144,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         render_frame(&mut renderers, &mut image)?;
     }
 
-    // Near the set's edge, rounding changes the count.
+    // Near the set's edge, rounding changes the number of steps, so a few samples may differ.
     let samples: Vec<usize> = (0..image.len()).step_by(97).collect();
     let agreeing =
         samples.iter().filter(|&&at| image[at] == steps_at(at % WIDTH, at / WIDTH)).count();

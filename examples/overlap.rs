@@ -18,7 +18,8 @@ kernel void scramble(global uint* words, uint rounds) {
 const WORDS: usize = 4 << 20;
 const BATCHES: u32 = 12;
 
-/// The memory of one batch that is under way. With three, each stage always has one.
+/// The memory of one batch in flight. With three slots, the upload, the kernel and the download
+/// each have a batch to work on.
 struct Slot {
     on_device: Buffer<u32>,
     upload: Pending<Pinned<u32>>,
@@ -39,11 +40,11 @@ fn main() -> Result<()> {
     let context = Context::new(&device)?;
     let queue = || Queue::with_profiling(&context, &device);
     let kernel = Program::build(&context, SOURCE, "")?.kernel("scramble")?;
-    // About as long as a transfer takes.
+    // Enough rounds that the kernel takes about as long as a transfer.
     let rounds = if device.host_unified_memory()? { 2 } else { 500 };
     let pipeline = Pipeline { up: queue()?, work: queue()?, down: queue()?, kernel, rounds };
 
-    // Pinning and a kernel's first launch are slow, so the profile begins after these.
+    // Pinning memory and a kernel's first launch are slow, so both happen before profiling begins.
     let mut memory = Vec::new();
     for seed in 0..3 {
         let input = Pinned::from_slice(&pipeline.up, &vec![seed; WORDS])?;

@@ -1,5 +1,5 @@
-//! A tiny binding with its own loader. It needs only `InfoSource`, so it would also build with
-//! `default-features = false`.
+//! A tiny binding that loads OpenCL itself, and gets its accessors from the macros. It needs only
+//! `InfoSource`, so it would also build with `default-features = false`.
 
 use std::error::Error;
 use std::ffi::c_void;
@@ -38,7 +38,7 @@ impl InfoSource<kind::Device> for Device<'_> {
 fn first_device(library: &Library) -> Result<Device<'_>, Box<dyn Error>> {
     const ALL_TYPES: u64 = 0xFFFF_FFFF;
     let (mut platforms, mut handle) = ([null_mut(); 16], null_mut());
-    // SAFETY: the types are those of OpenCL's header, and each call states its room.
+    // SAFETY: the types are those of OpenCL's header, and each call passes its buffer's length.
     unsafe {
         library.get::<GetPlatformIds>("clGetPlatformIDs")?(16, platforms.as_mut_ptr(), null_mut());
         let get_devices = library.get::<GetDeviceIds>("clGetDeviceIDs")?;

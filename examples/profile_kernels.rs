@@ -1,4 +1,4 @@
-//! Profiles a small heat solver, prints the table, and saves the page.
+//! Profiles a small heat solver, prints the profile's table, and saves it as an HTML page.
 
 use cl_runtime::profile::{self, Format};
 use cl_runtime::{Buffer, Context, Device, Profiler, Program, Queue, Result};
@@ -27,7 +27,7 @@ fn main() -> Result<()> {
     let context = Context::new(&device)?;
     let queue = Queue::with_profiling(&context, &device)?;
     let program = Program::build(&context, SOURCE, "")?;
-    // Drivers finish compiling a kernel at its first launch.
+    // Drivers finish compiling a kernel at its first launch, so warm up before profiling.
     solve(&queue, &program, 1)?;
 
     let profiler = Profiler::new();

@@ -22,7 +22,7 @@ fn main() -> Result<()> {
     let b = Buffer::from_slice(&context, &vec![0.5f32; LEN])?;
     let sum = Buffer::<f32>::zeroed(&context, LEN)?;
 
-    // SAFETY: each work-item uses one element of each buffer, and there are LEN of both.
+    // SAFETY: each work-item uses one element of each buffer, and each buffer has LEN elements.
     let event = unsafe { queue.launch(&add, LEN, (&a, &b, &sum)) }.event()?;
     println!("Before waiting: {event:?}");
     event.wait()?;

@@ -1,7 +1,8 @@
-//! Switches an attached NVIDIA tool, such as Nsight Compute, on and off.
+//! Starts and stops the recording of an NVIDIA profiler, such as Nsight Compute, that the program
+//! runs under.
 //!
-//! These calls time nothing themselves, and the tools do not see OpenCL kernels. They are for a
-//! program that also uses CUDA. The driver's library is loaded at run time.
+//! These calls time nothing themselves, and NVIDIA's profilers do not see OpenCL kernels, so this
+//! module is for a program that also uses CUDA. The CUDA driver's library is loaded at run time.
 //!
 //! ```no_run
 //! // Run under: ncu --profile-from-start off PROGRAM
@@ -46,7 +47,7 @@ pub enum Error {
     #[non_exhaustive]
     NotSupported { function: &'static str },
 
-    /// A path cannot be passed to C.
+    /// A path contains a NUL, so it cannot be passed to C.
     #[error("a path for CUDA's profiler has a NUL in it")]
     InvalidPath,
 
@@ -56,14 +57,15 @@ pub enum Error {
     Call { function: &'static str, code: i32 },
 }
 
-/// The message, because `unwrap` and a `main` that returns an error show this form.
+/// Shows the same message as `Display`, because `unwrap` and a `main` that returns an error use
+/// `Debug`.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
     }
 }
 
-/// `CUoutput_mode`.
+/// The format of the output file that [`initialize`] names: CUDA's `CUoutput_mode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputMode {
     /// `CU_OUT_KEY_VALUE_PAIR`.
@@ -72,7 +74,12 @@ pub enum OutputMode {
     Csv = 1,
 }
 
-/// `cuProfilerInitialize`. Drivers since CUDA 12 answer [`Error::NotSupported`].
+/// Calls `cuProfilerInitialize`, which gives the profiler a configuration file and an output file.
+///
+/// # Errors
+///
+/// [`Error::NotSupported`] on drivers since CUDA 12, and [`Error::InvalidPath`] if a path contains
+/// a NUL. Otherwise as for [`start`].
 pub fn initialize(
     config: impl AsRef<Path>,
     output: impl AsRef<Path>,
@@ -91,35 +98,51 @@ pub fn initialize(
     }
 }
 
-/// `cuProfilerStart`. Calls do not nest: a [`Region`] does.
+/// Starts the profiler's recording for the current CUDA context, with `cuProfilerStart`. Calls do
+/// not nest: use a [`Region`] for that.
+///
+/// # Errors
+///
+/// [`Error::NoDriver`] without NVIDIA's driver, [`Error::NoContext`] if this thread has no current
+/// CUDA context, and [`Error::NotSupported`] or [`Error::Call`] if the driver refuses the call.
 pub fn start() -> Result<(), Error> {
     switch("cuProfilerStart")
 }
 
-/// `cuProfilerStop`.
+/// Stops the profiler's recording for the current CUDA context, with `cuProfilerStop`.
+///
+/// # Errors
+///
+/// As for [`start`].
 pub fn stop() -> Result<(), Error> {
     switch("cuProfilerStop")
 }
 
-/// Keeps the tool on for the current context, for as long as it lives. Regions of one context nest,
-/// also across threads: the first one starts the tool, and the last one to end stops it. That context
-/// must be current when a region is dropped.
+/// Keeps the profiler recording the current CUDA context for as long as this value lives. Regions
+/// of one context nest, also across threads: the first starts the recording, and the last to end
+/// stops it. The same context must be current when a region is dropped.
 #[derive(Debug)]
 #[must_use = "the region ends when this is dropped"]
 pub struct Region {
     context: usize,
-    /// Stopping needs a current context, which this thread is known to have had.
+    /// Keeps the region on its thread, because stopping needs the context that is current there.
     not_send: PhantomData<*const ()>,
 }
 
-/// The context of each.
+/// The CUDA context of each open region.
 static OPEN_REGIONS: Mutex<Vec<usize>> = Mutex::new(Rank::Leaf, Vec::new());
 
 impl Region {
-    /// Starts the tool, unless a region is open already.
+    /// Opens a region, and starts the recording unless the current context has an open region
+    /// already.
+    ///
+    /// # Errors
+    ///
+    /// As for [`start`].
     pub fn enter() -> Result<Self, Error> {
         let mut open = OPEN_REGIONS.lock();
-        // Repeating the call is harmless, and tells this thread if it has no context.
+        // Starting again inside another region is harmless, and fails if this thread has no
+        // context.
         start()?;
         let mut context = 0;
         type GetCurrent = unsafe extern "system" fn(*mut usize) -> c_int;

@@ -1,13 +1,15 @@
-//! The kinds of OpenCL object: one for each `clGet*Info` function.
+//! The kinds of query: one marker type for each `clGet*Info` function. A kind ties a query to the
+//! objects that can answer it, as in `InfoSource<kind::Device>`.
 
 /// Implemented by each type in [`kind`](self), and by no other.
 pub trait Kind: sealed::Sealed + 'static {
-    /// Set on the two kinds that advertise for themselves.
+    /// `Some` for platforms and devices, which report their own version and extensions.
     #[doc(hidden)]
     const PROMISE_IDS: Option<PromiseIds>;
 }
 
-/// The queries by which a platform or device advertises.
+/// The ids of the queries that tell what a platform or device supports: its version, its
+/// extensions, and their revisions.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PromiseIds {
@@ -27,7 +29,7 @@ pub(crate) mod sealed {
 
 macro_rules! kinds {
     ($($function:ident: $kind:ident, $promise_ids:expr;)*) => {$(
-        #[doc = concat!("What `", stringify!($function), "` asks about.")]
+        #[doc = concat!("The kind of the queries of `", stringify!($function), "`.")]
         #[derive(Debug)]
         pub enum $kind {}
 

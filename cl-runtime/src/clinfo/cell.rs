@@ -1,6 +1,8 @@
-//! From the text of a cell to the value that we would have read.
+//! Turns a cell, the text that clinfo prints for one query, into the value that the query would
+//! have given us.
 //!
-//! A query's own format decides which reading of the text is meant, so no table repeats the types.
+//! Each way to read the text is tried until the query's own decoder accepts one, so no table has to
+//! repeat the queries' types.
 
 use super::labels::{CONSTANTS, INTEROPS};
 use crate::info::QueryInfo;
@@ -9,12 +11,13 @@ use crate::{Entry, Status, Value};
 
 const UNITS: [&str; 8] = ["", "bytes", "bits", "pixels", "images", "mhz", "ns", "c"];
 
-/// `None` if the cell cannot be read, which leaves its key unknown.
+/// The entry for a cell, or `None` if the cell cannot be read, which leaves its key unknown.
 pub(super) fn entry(query: &'static QueryInfo, text: &str) -> Option<Entry> {
     let text = text.trim();
     if text.starts_with('<') && text.ends_with('>') && text.contains(" : ") {
         let status = Status::new(text.trim_end_matches('>').rsplit_once("error ")?.1.parse().ok()?);
-        // clinfo also asks what we would have known to be unsupported.
+        // clinfo also asks optional queries that `properties()` would skip as unsupported, so their
+        // refusal is not an error.
         let is_fault = status != Status::INVALID_VALUE || query.is_universal();
         return is_fault.then(|| Entry::Error(query.refusal(status)));
     }
@@ -33,7 +36,7 @@ const READINGS: &[fn(&str) -> Option<Value>] = &[
     |text| number(text).map(Value::from),
     |text| truth(text).map(Value::from),
     |text| version(number(text)?),
-    // A separated list splits itself.
+    // The decoder of a separated list splits the text itself.
     |text| Some(vec![text].into()),
     |text| Some(constants(text)),
     |text| numbers(text).map(Value::from),
@@ -44,7 +47,7 @@ const READINGS: &[fn(&str) -> Option<Value>] = &[
     interops,
 ];
 
-/// Such as `0x10de`, `1002h`, `65536 (64KiB)` or `1410MHz`.
+/// Reads a number such as `0x10de`, `1002h`, `65536 (64KiB)` or `1410MHz`.
 pub(super) fn number(text: &str) -> Option<u64> {
     let text = text.split('(').next()?.trim();
     if let Some(hex) = text.strip_prefix("0x").or(text.strip_suffix('h')) {
@@ -55,7 +58,7 @@ pub(super) fn number(text: &str) -> Option<u64> {
     text.strip_suffix(unit).filter(|_| is_unit)?.parse().ok()
 }
 
-/// Such as `1024x1024x64 pixels`, `8, 16` or `4160 (4MiB) 3904 (3.8MiB)`.
+/// Reads a list of numbers such as `1024x1024x64 pixels`, `8, 16` or `4160 (4MiB) 3904 (3.8MiB)`.
 pub(super) fn numbers(text: &str) -> Option<Vec<u64>> {
     let outside_brackets = text.split(['(', ')']).step_by(2);
     let words = outside_brackets.flat_map(|part| part.split([' ', '\t', ',', '/', '|', '[', ']']));
@@ -88,13 +91,13 @@ fn constants(text: &str) -> Value {
     Vec::from_iter(names.filter(|name| !["", "CL_NONE"].contains(name))).into()
 }
 
-/// `PCI-E, 0000:01:00.0`, also without the domain, or AMD's `PCI[ B#1, D#0, F#0 ]`.
+/// Reads `PCI-E, 0000:01:00.0`, with or without the domain, or AMD's `PCI[ B#1, D#0, F#0 ]`.
 fn pci_address(text: &str) -> Option<PciAddress> {
     let parts: Vec<u32> = if let Some(address) = text.strip_prefix("PCI-E, ") {
         let parts = address.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok());
         parts.collect::<Option<_>>()?
     } else {
-        // Each is printed as a signed byte.
+        // AMD's program prints each number as a signed byte.
         let byte = |part: &str| Some(part.split_once('#')?.1.trim().parse::<i16>().ok()? as u8);
         let parts = text.strip_prefix("PCI[")?.strip_suffix(']')?.split(',');
         parts.map(|part| byte(part).map(u32::from)).collect::<Option<_>>()?
@@ -110,7 +113,7 @@ pub(super) fn record<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Record(fields.map(|(name, value)| (name.to_owned(), value)).into())
 }
 
-/// `OpenCL C:0x400000 OpenCL C:0x401000`
+/// Reads names with packed versions, as in `OpenCL C:0x400000 OpenCL C:0x401000`.
 fn names_and_versions(mut text: &str) -> Option<Value> {
     let mut items = Vec::new();
     while !text.is_empty() {
@@ -122,7 +125,8 @@ fn names_and_versions(mut text: &str) -> Option<Value> {
     Some(Value::List(items))
 }
 
-/// `NAME:COUNT:PROPERTY | PROPERTY:CAPABILITY`, with a space before the next.
+/// Reads Intel's queue families, each as `NAME:COUNT:PROPERTY | PROPERTY:CAPABILITY`, with spaces
+/// between the families.
 fn queue_families(text: &str) -> Option<Value> {
     let joined = text.replace(" | ", "|");
     let (mut text, mut families) = (joined.as_str(), Vec::new());
@@ -142,7 +146,8 @@ fn queue_families(text: &str) -> Option<Value> {
     Some(Value::List(families))
 }
 
-/// Groups of names between bars. The driver ends each group with a zero.
+/// Reads Intel's simultaneous interops: groups of names, separated by `|`. In the driver's reply,
+/// each group ends with a zero.
 fn interops(text: &str) -> Option<Value> {
     let code = |word| INTEROPS.iter().find(|it| it.0 == word).map(|it| it.1).or(number(word));
     let groups = text.split('|').map(|group| group.split_whitespace().map(code).chain([Some(0)]));

@@ -5,7 +5,8 @@ use crate::info::{self, QueryInfo};
 use crate::types::{DeviceType, FpConfig};
 use crate::{Entry, PropertyMap, Query, Value};
 
-/// A platform's devices follow at most this many other platforms that show none.
+/// How many platforms without devices are searched past, to find the one that a list of devices
+/// belongs to.
 const MOST_PLATFORMS_PASSED_OVER: usize = 64;
 
 #[derive(Debug, Default)]
@@ -24,7 +25,8 @@ pub(crate) struct Platform {
     announced_devices: Option<u64>,
 }
 
-/// A platform's or a device's query. clinfo shows a kernel's and the loader's too.
+/// The platform or device query with this name. clinfo also shows queries of a kernel and of the
+/// loader, which are left out.
 pub(super) fn query_named(key: &str) -> Option<&'static QueryInfo> {
     let is_ours = ["CL_PLATFORM_", "CL_DEVICE_", "CL_DRIVER_"].iter().any(|it| key.starts_with(it));
     is_ours.then(|| info::find(key)).flatten()
@@ -44,7 +46,8 @@ impl Dump {
         self.platforms.push(Platform { properties, devices: Vec::new(), announced_devices: None });
     }
 
-    /// A key that the last platform has already belongs to the next.
+    /// Adds an entry to the last platform. If that platform already has the key, or its devices
+    /// have begun, the entry starts a new platform.
     pub(super) fn add_to_platform(&mut self, query: &'static QueryInfo, entry: Entry) {
         let is_closed = |last: &Platform| {
             last.properties.entry(query.key).is_some()
@@ -59,7 +62,8 @@ impl Dump {
         }
     }
 
-    /// clinfo lists the platforms, and then names each again above its devices.
+    /// Starts a platform's list of devices. clinfo first lists all platforms, and then repeats each
+    /// platform's name above its devices.
     pub(super) fn begin_devices(&mut self, announced: Option<u64>) {
         let first_unlisted = self.owner.map_or(0, |owner| owner + 1);
         if self.platforms.len() <= first_unlisted {
@@ -104,10 +108,11 @@ impl Dump {
         self.platforms[self.owner?].devices.last_mut()
     }
 
-    /// The first value stands: a later one is some other program's.
+    /// Adds an entry to the current device. If a key comes twice, the first value stays, since the
+    /// later one is from some other program's output.
     pub(super) fn add_to_device(&mut self, query: &'static QueryInfo, entry: Entry) {
         let Some(device) = self.device().filter(|it| it.entry(query.key).is_none()) else { return };
-        // NVIDIA leaves such an id unwritten, and clinfo shows what its buffer held.
+        // NVIDIA does not write a LUID that is not valid, so clinfo shows whatever its buffer held.
         let is_invalid_luid = query.id == info::CL_DEVICE_LUID_KHR::INFO.id
             && device.get("CL_DEVICE_LUID_VALID_KHR") == Some(&Value::Bool(false));
         if !is_invalid_luid {
@@ -125,8 +130,9 @@ impl Dump {
         }
     }
 
-    /// The text and the raw form show this bit for single precision only, as OpenCL has it. PoCL's
-    /// CPU devices have set it for double precision since 1.0.
+    /// Adds `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` to the double precision of PoCL's CPU devices,
+    /// which have set it since PoCL 1.0. clinfo's text and raw forms show this bit for single
+    /// precision only, as OpenCL specifies it.
     pub(super) fn restore_hidden_bit(&mut self) {
         for device in self.platforms.iter_mut().flat_map(|platform| &mut platform.devices) {
             let is_such_a_device = info::CL_DEVICE_VERSION::read(device)
@@ -144,7 +150,8 @@ impl Dump {
         }
     }
 
-    /// Says what clinfo counted and the text does not show.
+    /// Adds a problem for platforms or devices that clinfo counted, but that the text does not
+    /// show.
     pub(super) fn note_gaps(&mut self) {
         let gap = |announced: Option<u64>, shown: usize, what: &str| {
             let announced = announced.filter(|announced| *announced > shown as u64)?;

@@ -1,4 +1,5 @@
-//! `clinfo --json`. It repeats keys inside an object, which a [`Value`] keeps.
+//! Reads the output of `clinfo --json`. That output repeats keys inside an object, so it is parsed
+//! as a [`Value`], which keeps them all.
 
 use serde::Deserialize;
 
@@ -43,7 +44,8 @@ pub(super) fn dump_in(text: &str) -> serde_json::Result<Option<Dump>> {
     Ok(Some(dump))
 }
 
-/// A report of ours has other keys in its platforms.
+/// Where clinfo's JSON starts in the text. Our own reports have `platforms` too, but with other
+/// keys inside.
 fn start_in(text: &str) -> Option<usize> {
     text.match_indices("\"platforms\"").find_map(|(at, key)| {
         let rest =
@@ -80,7 +82,8 @@ fn entry(query: &'static QueryInfo, value: &Value) -> Option<Entry> {
     }
 }
 
-/// The driver's own number, beside its names. Some versions write `" raw "`.
+/// The driver's raw number, which clinfo gives beside the names. Some versions spell the key `" raw
+/// "`.
 fn raw(value: &Value) -> Option<u64> {
     value.field("raw").or(value.field(" raw "))?.as_u64()
 }

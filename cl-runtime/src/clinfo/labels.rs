@@ -1,4 +1,5 @@
-//! The words that the two programs print, misspellings included, and what each stands for.
+//! The labels that clinfo and AMD's program of that name print, misspellings included, and what
+//! each stands for.
 
 use self::Meaning::*;
 
@@ -18,7 +19,8 @@ pub(super) enum Meaning {
     Bits(&'static str, &'static Bits),
     Bit(&'static str),
     WorkItemSize(usize),
-    /// It is listed so that no shorter label is taken for it.
+    /// A row that is not read. Its label is listed so that it is not mistaken for a shorter label
+    /// that it starts with.
     Other,
 }
 
@@ -43,7 +45,8 @@ const FLOATING_POINT: &Bits = &[
     "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT",
 ];
 
-/// OpenCL has the last bit for single precision only.
+/// The floating-point bits without the last, for correctly rounded division, which OpenCL specifies
+/// for single precision only.
 const ALL_BUT_DIVISION: &Bits = FLOATING_POINT.split_at(7).0;
 
 type Labels = [(&'static str, Meaning)];
@@ -273,7 +276,7 @@ pub(super) const TEXT: &Labels = &[
     ("Core Temperature (Altera)", Key("CL_DEVICE_CORE_TEMPERATURE_ALTERA")),
 ];
 
-/// Its floating-point rows leave two bits out, so they are not here.
+/// The labels of AMD's program. Its floating-point rows leave two bits out, so they are not listed.
 pub(super) const AMD: &Labels = &[
     ("Name", Key("CL_DEVICE_NAME")),
     ("Vendor", Key("CL_DEVICE_VENDOR")),

@@ -1,4 +1,5 @@
-//! The three forms that have a row on each line. A line that is no row is passed over.
+//! Reads the three forms that have one row on each line: clinfo's text, its `--raw`, and AMD's
+//! text. A line that is not a row is skipped.
 
 use super::cell;
 use super::dump::{Dump, is_of_platform, query_named};
@@ -29,22 +30,23 @@ struct Reader {
 enum Place {
     #[default]
     Platforms,
-    /// With its tag.
+    /// Inside a device. Holds the raw form's tag for the device, such as `NV/0`.
     Device(String),
     OfflineDevices,
-    /// What follows names platforms and devices again, or is another program's.
+    /// Past the end of the dump. The rest names platforms and devices again, or is another
+    /// program's output.
     AfterDump,
 }
 
 /// A value that takes several lines.
 enum Open {
-    /// A terminal or a mail program may have broken the line.
+    /// A list of extensions, whose line a terminal or a mail program may have wrapped.
     Extensions {
         key: &'static str,
         text: String,
         is_wrapped: bool,
     },
-    /// In the raw form's spelling.
+    /// A list of names with versions, collected in the raw form's spelling.
     Versioned {
         key: &'static str,
         text: String,
@@ -60,7 +62,8 @@ enum Open {
 impl Reader {
     fn end_dump(&mut self) {
         self.close_value();
-        // Other programs count platforms in the same words.
+        // Other programs also print "Number of platforms", so a count alone is not a dump, unless
+        // it is 0.
         let is_clinfos =
             |dump: &Dump| !dump.platforms.is_empty() || dump.announced_platforms == Some(0);
         self.dumps.extend(self.dump.take().map(|(dump, _)| dump).filter(is_clinfos));
@@ -190,7 +193,7 @@ impl Reader {
 
 fn is_first_of_device(row: &Row<'_>) -> bool {
     match row.form {
-        // rocminfo has this label too, and other words.
+        // rocminfo prints this label too, but its value does not start with `CL_`.
         Form::Amd => row.meaning == Meaning::Key("CL_DEVICE_TYPE") && row.cell.starts_with("CL_"),
         Form::Text | Form::Raw => row.meaning == Meaning::Key("CL_DEVICE_NAME"),
     }
@@ -207,7 +210,8 @@ fn begins_device(row: &Row<'_>, place: &Place, dump: &Dump) -> bool {
     has_new_tag || (is_first_of_device(row) && (row.is_aligned || dump.awaits_device()))
 }
 
-/// A cell such as `16384x8192 pixels`, `8.6` or `64, Little-Endian`.
+/// Adds a cell that holds several keys' values, such as `16384x8192 pixels`, `8.6` or `64,
+/// Little-Endian`.
 fn add_parts(dump: &mut Dump, keys: &[&str], text: &str) {
     let text = text.split('(').next().unwrap_or(text);
     let parts = Vec::from_iter(text.trim_end_matches("pixels").split(['x', '/', '.', ',']));
@@ -216,7 +220,8 @@ fn add_parts(dump: &mut Dump, keys: &[&str], text: &str) {
     }
 }
 
-/// From `cl_khr_icd   0x400000 (1.0.0)` to `cl_khr_icd:0x400000 `.
+/// Rewrites the text form's `cl_khr_icd   0x400000 (1.0.0)` as the raw form's `cl_khr_icd:0x400000
+/// `.
 fn name_and_version(line: &str) -> Option<String> {
     let (rest, _) = line.strip_suffix(')')?.rsplit_once('(')?;
     let (name, packed) = rest.trim_end().rsplit_once(char::is_whitespace)?;
@@ -225,7 +230,8 @@ fn name_and_version(line: &str) -> Option<String> {
     (is_name && cell::number(packed).is_some()).then(|| format!("{name}:{packed} "))
 }
 
-/// The first word may be the rest of a name. On its own, it could be prose.
+/// Whether a line continues a wrapped list of extensions. Its first word may be the rest of a name,
+/// but a lone word could also be prose.
 fn is_more_extensions(line: &str, is_wrapped: bool) -> bool {
     let is_name = |word: &str| word.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
     let mut words = line.split_whitespace();

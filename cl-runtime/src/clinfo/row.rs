@@ -1,4 +1,4 @@
-//! What one line of a dump says, whatever has become of its spaces.
+//! Splits one line of a dump into a label and a cell, even if its spaces have been collapsed.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::dump::query_named;
 use super::labels::{self, Meaning};
 
-/// No label has more words.
+/// The number of words in the longest label.
 const LONGEST_LABEL: usize = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,10 +21,11 @@ pub(super) enum Form {
 pub(super) struct Row<'a> {
     pub form: Form,
     pub meaning: Meaning,
-    /// Such as `NV/0`, in the raw form.
+    /// The raw form's tag for the platform and device, such as `NV/0`.
     pub tag: &'a str,
     pub cell: &'a str,
-    /// The cell is set off as in a table, so the line is not a sentence.
+    /// Whether a wide gap sets the cell off as in a table, which shows that the line is not a
+    /// sentence.
     pub is_aligned: bool,
 }
 
@@ -37,7 +38,7 @@ static MEANINGS: LazyLock<HashMap<(Form, String), Meaning>> = LazyLock::new(|| {
     rows.collect()
 });
 
-/// Without the indentation, and the marks of a quotation or a comment.
+/// The line without its indentation, and without the `>` or `#` of a quotation or a comment.
 pub(super) fn bare(line: &str) -> &str {
     let line = line.trim_start_matches(|letter: char| letter == '>' || letter.is_whitespace());
     line.strip_prefix('#')
@@ -48,7 +49,7 @@ pub(super) fn bare(line: &str) -> &str {
 
 impl<'a> Row<'a> {
     pub fn of(line: &'a str) -> Option<Self> {
-        // A fence may be on the line of the first or the last row.
+        // A Markdown fence may be on the same line as the first or the last row.
         let line = bare(line).trim_matches('`');
         Self::raw(line).or_else(|| Self::amd(line)).or_else(|| Self::text(line))
     }
@@ -73,7 +74,7 @@ impl<'a> Row<'a> {
         Some(Self::new(Form::Amd, *meaning, cell))
     }
 
-    /// The longest label that the line begins with.
+    /// Reads a row of clinfo's text form, by the longest known label that the line begins with.
     fn text(line: &'a str) -> Option<Self> {
         let (mut key, mut rest, mut found) = ((Form::Text, String::new()), line, None);
         for _ in 0..LONGEST_LABEL {
@@ -84,7 +85,8 @@ impl<'a> Row<'a> {
             found =
                 MEANINGS.get(&key).map(|meaning| Self::new(Form::Text, *meaning, cell)).or(found);
             if cell.is_empty() || is_wide(cell) {
-                // What lies between the label that we know and the gap is more of the label.
+                // If more words lie between the known label and the gap, the real label is a longer
+                // one that we do not know.
                 return found.filter(|row| row.is_aligned || cell.is_empty());
             }
             key.1.push(' ');

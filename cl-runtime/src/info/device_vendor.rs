@@ -1,7 +1,7 @@
 //! Queries of a device, from extensions with specifications of their own.
 //!
-//! Fault::RevisionIsUntold: some of them gained queries in revisions that no driver reports. Those
-//! queries are `absent on INVALID_VALUE`.
+//! Fault::RevisionIsUntold: some of these extensions gained queries in revisions that no driver
+//! reports. Those queries are marked `absent on INVALID_VALUE`.
 
 use crate::types::*;
 
@@ -14,7 +14,7 @@ table! {
         CL_DEVICE_GPU_OVERLAP_NV = 0x4004, bool, needs "cl_nv_device_attribute_query";
         CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV = 0x4005, bool, needs "cl_nv_device_attribute_query";
         CL_DEVICE_INTEGRATED_MEMORY_NV = 0x4006, bool, needs "cl_nv_device_attribute_query";
-        // The specification lacks these four, and so do older drivers.
+        // The next four queries are not in the specification, and older drivers lack them.
         CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV = 0x4007, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
         CL_DEVICE_PCI_BUS_ID_NV = 0x4008, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
         CL_DEVICE_PCI_SLOT_ID_NV = 0x4009, u32, needs "cl_nv_device_attribute_query", absent on INVALID_VALUE;
@@ -22,7 +22,8 @@ table! {
     }
 
     Device in "extensions/amd/cl_amd_device_attribute_query.txt" {
-        // All but the timer offset came later, and many are answered only for a GPU.
+        // Every query but the timer offset was added in a later revision, and many are answered
+        // only for a GPU.
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD = 0x4030, usize, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
         CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD = 0x4031, usize, needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
         CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD = 0x4033, usize [Bytes], needs "cl_amd_device_attribute_query", absent on INVALID_VALUE;
@@ -77,12 +78,13 @@ table! {
     }
 
     Device in "extensions/arm/cl_arm_core_id.txt" {
-        // From revision 2, but drivers that have it report 1.0.0.
+        // This query is from revision 2, but drivers that have it report revision 1.0.0.
         CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM = 0x40BF, u64 [Hex], needs "cl_arm_core_id", absent on INVALID_VALUE;
     }
 
     Device in "extensions/img/cl_img_mem_properties.html" {
-        // From revision 1.1.1 of the text. The registry gives the extension no number.
+        // This query is from revision 1.1.1 of the specification, but the registry gives the
+        // extension no revision number.
         CL_DEVICE_MEMORY_CAPABILITIES_IMG = 0x40D8, MemAllocFlagsImg, needs "cl_img_mem_properties", absent on INVALID_VALUE;
     }
 

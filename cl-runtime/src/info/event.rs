@@ -12,7 +12,7 @@ table! {
     }
 
     Event in "extensions/arm/cl_arm_controlled_kernel_termination.html" {
-        // Only a launch that has ended has a reason.
+        // Only a launch that has ended has a termination reason.
         CL_EVENT_COMMAND_TERMINATION_REASON_ARM = 0x41ED, TerminationReasonArm, needs "cl_arm_controlled_kernel_termination", with CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM, absent on INVALID_EVENT | INVALID_OPERATION;
     }
 

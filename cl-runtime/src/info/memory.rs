@@ -1,7 +1,7 @@
 //! Queries of a buffer, an image and a pipe.
 //!
-//! Fault::SharingQueryCrashes: nothing tells whether memory was made from another API's surface, so
-//! the queries that only such memory has are left out.
+//! Fault::SharingQueryCrashes: no query tells whether memory was made from another API's surface,
+//! so the queries that only such memory answers are left out.
 
 use crate::types::*;
 

@@ -3,7 +3,8 @@
 //! `#[cl_property("CL_DEVICE_NAME")]` means [`CL_DEVICE_NAME`] here. Each marker implements
 //! [`Query`](crate::Query), and its page gives its type, its requirements and its specification.
 
-/// Lines of [`cl_query!`](crate::cl_query), grouped by kind and by the page that specifies them.
+/// Declares queries through [`cl_query!`](crate::cl_query), grouped by kind and by the page of the
+/// Khronos registry that specifies them.
 macro_rules! table {
     ($($kind:ident in $page:literal {$(
         $key:ident $(| $alias:ident)* = $id:literal, $format:ty $([$unit:ident])?,
@@ -33,7 +34,7 @@ macro_rules! tables {
     ($($table:ident),*) => {
         $(pub use $table::*;)*
 
-        /// Every query in this module, once.
+        /// Every query in this module, each once however many names it has.
         pub fn all() -> impl Iterator<Item = &'static QueryInfo> {
             [$($table::TABLE),*].into_iter().flatten().copied()
         }
@@ -57,7 +58,7 @@ pub use crate::query::{Need, QueryInfo, Unit};
 
 tables!(platform, device, device_vendor, context, queue, memory, sampler, program, kernel, event);
 
-/// The query with this C name, under any of its spellings.
+/// Finds a query by any of its C names.
 ///
 /// ```
 /// let query = cl_runtime::info::find("CL_DEVICE_UUID").unwrap();

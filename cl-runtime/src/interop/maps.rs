@@ -1,7 +1,8 @@
-//! The maps of other bindings' objects, with the keys of our own.
+//! The property maps of other bindings' objects, with the same keys as our own objects' maps.
 //!
-//! Our objects know their device, and so what it promises. Finding another binding's would mean
-//! following a handle in a reply. So every query is asked, and one that is refused is unsupported.
+//! Our own objects know their device, and so which queries it supports. Finding the device of
+//! another binding's object would mean trusting a handle from a reply. So here every query is
+//! asked, and a refused one counts as unsupported.
 
 use crate::{Properties, PropertyMap, RawHandle, cl_property, kind};
 

@@ -1,6 +1,7 @@
 //! `RawHandle` and `Properties` for other bindings' objects.
 
-/// For each type: the kinds of its handle, the function that reads its map, and how to get the handle.
+/// Implements both traits. Each line gives a type, the kinds of query that its handle answers, the
+/// function that reads its map, and how to get its handle.
 macro_rules! foreign_types {
     ($([$($generics:tt)*] $type:ty: $kind:ident $(+ $second:ident)?, $map:path, |$this:ident| $handle:expr;)*) => {$(
         foreign_types!(@handle [$($generics)*] $type: $kind $($second)?, |$this| $handle);
@@ -12,8 +13,8 @@ macro_rules! foreign_types {
         }
     )*};
     (@handle [$($generics:tt)*] $type:ty: $kind:ident $($second:ident)?, |$this:ident| $handle:expr) => {
-        // SAFETY: the object holds its handle for as long as it lives. One from another loader is
-        // noticed before it is used. That opencl3 lets safe code put any pointer there is the one
+        // SAFETY: the object holds its handle for as long as it lives. A handle of another loader is
+        // noticed before it is used. opencl3 lets safe code put any pointer there, which is the one
         // exception to this crate's soundness.
         unsafe impl<$($generics)*> crate::RawHandle<crate::kind::$kind> for $type {
             #[inline]

@@ -19,8 +19,8 @@ fn sampler_handle(sampler: &ocl::Sampler) -> *mut std::ffi::c_void {
     unsafe { sampler.as_ptr() }
 }
 
-/// Null for an empty event, which every loader refuses.
+/// The event's handle. That of an empty event is null, which every loader refuses.
 fn event_handle(event: &ocl::Event) -> *mut std::ffi::c_void {
-    // SAFETY: as above.
+    // SAFETY: the pointer is only lent, and never released.
     unsafe { *event.as_core().as_ptr_ref() }
 }

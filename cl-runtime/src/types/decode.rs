@@ -1,18 +1,19 @@
 use super::Value;
 
-/// A way to turn a reply's bytes into a value.
+/// A way to turn a reply, the bytes that a `clGet*Info` call returns, into a value.
 ///
-/// Most types decode themselves. Where one Rust type has several encodings, as `Vec<String>` has,
-/// a separate type such as [`SemicolonSeparated`](super::SemicolonSeparated) names the encoding.
-/// For a vendor's struct, implement [`FixedSize`].
+/// Most types decode themselves. Where one Rust type has several encodings, as `Vec<String>` has, a
+/// separate type such as [`SemicolonSeparated`](super::SemicolonSeparated) names the encoding. To
+/// decode a vendor's struct, implement [`FixedSize`] instead of this trait.
 pub trait Decode {
     /// What an accessor returns.
     type Value: Clone + Into<Value>;
 
-    /// How much room the reply needs.
+    /// How large the reply is likely to be.
     const SHAPE: Shape;
 
-    /// The value, or `None` if `reply` cannot be one. It must not panic, whatever the bytes.
+    /// Decodes the reply, or returns `None` if it is not a value of this type. An implementation
+    /// must not panic, whatever the bytes.
     fn decode(reply: &[u8]) -> Option<Self::Value>;
 
     /// A reply that decodes to the value, if the type can be rebuilt from a saved value.
@@ -28,11 +29,11 @@ pub trait Decode {
 pub enum Shape {
     /// Exactly this many bytes.
     Fixed(usize),
-    /// Any length, mostly that of a name.
+    /// Any length, but usually short, like a name.
     Short,
-    /// Any length, often some kilobytes.
+    /// Any length, and often several kilobytes, like a list of extensions.
     Long,
-    /// Pointers to strings, which only a real driver's handle may follow.
+    /// Pointers to strings, which may be dereferenced only if the reply comes from a real driver.
     #[doc(hidden)]
     StringPointers,
     /// The driver writes through pointers that the caller puts in the buffer.
@@ -40,12 +41,13 @@ pub enum Shape {
     CallerPointers,
 }
 
-/// A value of one size, which can also be an array's element.
+/// A value whose C type has a fixed size, so that it can also be an element of an array.
 pub trait FixedSize: Clone + Into<Value> {
     /// The size of the C type, with its padding.
     const SIZE: usize;
 
-    /// The value, or `None` if `bytes` cannot be one. Drivers do send other lengths than `SIZE`.
+    /// Decodes the bytes, or returns `None` if they are not a value of this type. Check the length:
+    /// drivers do send other lengths than `SIZE`.
     fn from_bytes(bytes: &[u8]) -> Option<Self>;
 
     /// `SIZE` bytes that give the value, if the type can be rebuilt from a saved value.

@@ -1,8 +1,8 @@
-//! The way back from a [`Value`], live or saved, to the reply that decodes to it.
+//! Encodes a [`Value`], live or loaded, back into the driver's reply that would decode to it.
 
 use super::{Decode, FixedSize, Value};
 
-/// A query's format with its type forgotten.
+/// The functions that decode and encode one query's replies, with the value's type erased.
 #[derive(Clone, Copy, Debug)]
 pub struct Codec {
     pub(crate) reply_for: fn(&Value) -> Option<Vec<u8>>,
@@ -10,7 +10,7 @@ pub struct Codec {
 }
 
 impl Codec {
-    /// That of the format `F`.
+    /// The codec of the format `F`.
     pub const fn of<F: Decode>() -> Self {
         Self { reply_for: F::reply_for, decode: decode_to_value::<F> }
     }
@@ -44,7 +44,8 @@ pub(super) fn field<T: FixedSize>(record: &Value, name: &str) -> Option<Vec<u8>>
     T::bytes_for(record.field(name)?)
 }
 
-/// Saves each type as its [`Value`] is saved, and loads it through the driver's form.
+/// Implements serde's traits for each type. A type is saved as its [`Value`] is, and loaded by
+/// rebuilding the driver's reply and decoding that.
 macro_rules! saved_as_value {
     ($($type:ty),*) => {$(
         #[cfg(feature = "serde")]

@@ -25,7 +25,7 @@ macro_rules! enums {
                 pub const $constant: Self = Self($code);
             )*
 
-            /// The constant with this number, known or not.
+            /// The constant with this numeric value, whether or not this crate has a name for it.
             pub const fn from_code(code: $repr) -> Self {
                 Self(code)
             }
@@ -35,7 +35,7 @@ macro_rules! enums {
                 self.0
             }
 
-            /// The C name, for a number that this crate knows.
+            /// The constant's C name, or `None` if this crate does not know the value.
             #[inline]
             pub const fn name(self) -> Option<&'static str> {
                 match self.0 {
@@ -59,7 +59,7 @@ macro_rules! enums {
                     &[$((concat!($prefix, stringify!($constant), $suffix), $code),)*];
                 let code = match NAMED.iter().find(|(name, _)| Some(*name) == value.as_text().as_deref()) {
                     Some((_, code)) => *code,
-                    // A negative one is shown as its two's complement.
+                    // An unknown negative value is shown in hex, as its two's complement.
                     None => number(value)? as $repr,
                 };
                 Some(code.to_ne_bytes().into())
@@ -95,19 +95,19 @@ macro_rules! enums {
 }
 
 enums! {
-    /// The cache in front of a device's global memory.
+    /// The type of a device's global memory cache.
     CacheType(u32) = "CL_" _ "" { NONE = 0, READ_ONLY_CACHE = 1, READ_WRITE_CACHE = 2 }
 
-    /// Whether local memory is storage of its own or a part of global memory.
+    /// Whether local memory is dedicated storage, or a part of global memory.
     LocalMemType(u32) = "CL_" _ "" { NONE = 0, LOCAL = 1, GLOBAL = 2 }
 
-    /// A way to split a device.
+    /// A way to partition a device into sub-devices.
     PartitionScheme(usize) = "CL_DEVICE_PARTITION_" _ "" {
         EQUALLY = 0x1086, BY_COUNTS = 0x1087, BY_AFFINITY_DOMAIN = 0x1088, EQUALLY_EXT = 0x4050,
         BY_COUNTS_EXT = 0x4051, BY_NAMES_INTEL = 0x4052, BY_AFFINITY_DOMAIN_EXT = 0x4053,
     }
 
-    /// A way to split a device under `cl_ext_device_fission`.
+    /// A way to partition a device under `cl_ext_device_fission`.
     PartitionSchemeExt(u64) = "CL_DEVICE_PARTITION_" _ "_EXT" {
         EQUALLY = 0x4050, BY_COUNTS = 0x4051, BY_NAMES = 0x4052, BY_AFFINITY_DOMAIN = 0x4053,
     }
@@ -133,7 +133,7 @@ enums! {
         OPAQUE_WIN32_NAME = 0x2069, ANDROID_HARDWARE_BUFFER = 0x2070,
     }
 
-    /// What a memory object is.
+    /// The type of a memory object: a buffer, a pipe or a kind of image.
     MemObjectType(u32) = "CL_MEM_OBJECT_" _ "" {
         BUFFER = 0x10F0, IMAGE2D = 0x10F1, IMAGE3D = 0x10F2, IMAGE2D_ARRAY = 0x10F3,
         IMAGE1D = 0x10F4, IMAGE1D_ARRAY = 0x10F5, IMAGE1D_BUFFER = 0x10F6, PIPE = 0x10F7,
@@ -156,19 +156,19 @@ enums! {
         HALF_FLOAT = 0x10DD, FLOAT = 0x10DE, UNORM_INT24 = 0x10DF, UNORM_INT_101010_2 = 0x10E0,
     }
 
-    /// What a sampler reads outside the image.
+    /// What a sampler returns for coordinates outside the image.
     AddressingMode(u32) = "CL_ADDRESS_" _ "" {
         NONE = 0x1130, CLAMP_TO_EDGE = 0x1131, CLAMP = 0x1132, REPEAT = 0x1133,
         MIRRORED_REPEAT = 0x1134,
     }
 
-    /// What a sampler reads between pixels.
+    /// How a sampler interpolates between pixels.
     FilterMode(u32) = "CL_FILTER_" _ "" { NEAREST = 0x1140, LINEAR = 0x1141 }
 
-    /// How far a program's build on one device has come.
+    /// The status of a program's build on one device.
     BuildStatus(i32) = "CL_BUILD_" _ "" { SUCCESS = 0, NONE = -1, ERROR = -2, IN_PROGRESS = -3 }
 
-    /// What a program's binary for one device is.
+    /// The type of a program's binary for one device, such as a library or an executable.
     BinaryType(u32) = "CL_PROGRAM_BINARY_TYPE_" _ "" {
         NONE = 0, COMPILED_OBJECT = 1, LIBRARY = 2, EXECUTABLE = 4, INTERMEDIATE = 0x40E1,
     }
@@ -178,12 +178,12 @@ enums! {
         GLOBAL = 0x119B, LOCAL = 0x119C, CONSTANT = 0x119D, PRIVATE = 0x119E,
     }
 
-    /// How a kernel uses an image or a pipe.
+    /// Whether a kernel may read an image or a pipe, write it, or both.
     AccessQualifier(u32) = "CL_KERNEL_ARG_ACCESS_" _ "" {
         READ_ONLY = 0x11A0, WRITE_ONLY = 0x11A1, READ_WRITE = 0x11A2, NONE = 0x11A3,
     }
 
-    /// The command that an event stands for.
+    /// The type of the command that an event belongs to.
     CommandType(u32) = "CL_COMMAND_" _ "" {
         NDRANGE_KERNEL = 0x11F0, TASK = 0x11F1, NATIVE_KERNEL = 0x11F2, READ_BUFFER = 0x11F3,
         WRITE_BUFFER = 0x11F4, COPY_BUFFER = 0x11F5, READ_IMAGE = 0x11F6, WRITE_IMAGE = 0x11F7,
@@ -207,26 +207,26 @@ enums! {
     }
 }
 
-/// How far a command has come.
+/// The execution status of a command, as its event reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ExecutionStatus {
-    /// In its queue.
+    /// Enqueued, and not yet submitted to the device.
     Queued,
-    /// Handed to the device.
+    /// Submitted to the device, and not yet running.
     Submitted,
-    /// Under way.
+    /// Running on the device.
     Running,
-    /// Done.
+    /// Completed without an error.
     Complete,
-    /// Ended by this error.
+    /// Terminated with this error.
     Failed(Status),
     /// Not ended, in a stage that OpenCL does not name.
     Unknown(i32),
 }
 
 impl ExecutionStatus {
-    /// The status with this number.
+    /// The status with this value of `CL_EVENT_COMMAND_EXECUTION_STATUS`.
     pub const fn from_code(code: i32) -> Self {
         match code {
             ..0 => Self::Failed(Status::new(code)),

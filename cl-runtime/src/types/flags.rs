@@ -26,7 +26,8 @@ macro_rules! flags {
         }
 
         impl $name {
-            /// The C name of each known bit that is set, then any others as one hex string.
+            /// The C name of each known bit that is set, followed by one hex string for any unknown
+            /// bits.
             #[inline]
             pub fn names(self) -> Vec<String> {
                 names(self.0, Self::KNOWN)
@@ -82,7 +83,7 @@ fn names(bits: u64, known: &[(u32, &str)]) -> Vec<String> {
     set.map(|(_, name)| (*name).to_owned()).chain(unknown).collect()
 }
 
-/// From the names, or from the number itself.
+/// The bits of a saved value, which is a list of names or the number itself.
 #[inline]
 fn bits(value: &Value, known: &[(u32, &str)]) -> Option<u64> {
     let Some(names) = value.as_list() else { return number(value) };
@@ -93,12 +94,13 @@ fn bits(value: &Value, known: &[(u32, &str)]) -> Option<u64> {
 }
 
 flags! {
-    /// What kind of device it is. Some drivers set several bits.
+    /// The type of a device, such as CPU or GPU. Some drivers set several bits.
     DeviceType = "CL_DEVICE_TYPE_" _ "" {
         DEFAULT = 0, CPU = 1, GPU = 2, ACCELERATOR = 3, CUSTOM = 4,
     }
 
-    /// What a device's floating-point arithmetic offers at one precision.
+    /// The rounding modes and other capabilities of a device's arithmetic at one floating-point
+    /// precision.
     FpConfig = "CL_FP_" _ "" {
         DENORM = 0, INF_NAN = 1, ROUND_TO_NEAREST = 2, ROUND_TO_ZERO = 3, ROUND_TO_INF = 4,
         FMA = 5, SOFT_FLOAT = 6, CORRECTLY_ROUNDED_DIVIDE_SQRT = 7,
@@ -107,13 +109,13 @@ flags! {
     /// Whether a device runs OpenCL kernels, native functions or both.
     ExecCapabilities = "CL_EXEC_" _ "" { KERNEL = 0, NATIVE_KERNEL = 1 }
 
-    /// How a queue runs and times its commands.
+    /// The properties of a command queue, such as out-of-order execution and profiling.
     QueueProperties = "CL_QUEUE_" _ "" {
         OUT_OF_ORDER_EXEC_MODE_ENABLE = 0, PROFILING_ENABLE = 1, ON_DEVICE = 2,
         ON_DEVICE_DEFAULT = 3, NO_SYNC_OPERATIONS_INTEL = 29, THREAD_LOCAL_EXEC_ENABLE_INTEL = 31,
     }
 
-    /// The levels of the memory hierarchy along which a device can be split.
+    /// The levels of the memory hierarchy along which a device can be partitioned.
     AffinityDomain = "CL_DEVICE_AFFINITY_DOMAIN_" _ "" {
         NUMA = 0, L4_CACHE = 1, L3_CACHE = 2, L2_CACHE = 3, L1_CACHE = 4, NEXT_PARTITIONABLE = 5,
     }
@@ -140,7 +142,8 @@ flags! {
     /// Whether kernels can enqueue kernels.
     DeviceEnqueueCapabilities = "CL_DEVICE_QUEUE_" _ "" { SUPPORTED = 0, REPLACEABLE_DEFAULT = 1 }
 
-    /// Who may use a memory object, and where its storage comes from.
+    /// The flags of a memory object: whether kernels and the host may read and write it, and where
+    /// its storage comes from.
     MemFlags = "CL_MEM_" _ "" {
         READ_WRITE = 0, WRITE_ONLY = 1, READ_ONLY = 2, USE_HOST_PTR = 3, ALLOC_HOST_PTR = 4,
         COPY_HOST_PTR = 5, IMMUTABLE_EXT = 6, HOST_WRITE_ONLY = 7, HOST_READ_ONLY = 8,
@@ -172,7 +175,7 @@ flags! {
         UNIVERSAL_SYNC = 0, REMAP_QUEUES = 1, AUTOMATIC_REMAP = 2,
     }
 
-    /// The parts of a recorded launch that can be changed afterwards.
+    /// The parts of a launch in a command buffer that can be changed after it is recorded.
     MutableDispatchFields = "CL_MUTABLE_DISPATCH_" _ "_KHR" {
         GLOBAL_OFFSET = 0, GLOBAL_SIZE = 1, LOCAL_SIZE = 2, ARGUMENTS = 3, EXEC_INFO = 4,
     }

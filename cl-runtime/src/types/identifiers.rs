@@ -4,8 +4,8 @@ use super::decode::Fields;
 use super::encode::{from_hex, number, saved_as_value};
 use super::{Decode, FixedSize, Shape, Value};
 
-/// The address of an OpenCL object, to show or compare. It owns nothing and is never followed,
-/// because drivers do answer with addresses that are not objects.
+/// The raw handle of an OpenCL object, only to show or compare. It holds no reference and is never
+/// dereferenced, because drivers do answer with addresses that are not valid objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle(usize);
 
@@ -90,11 +90,11 @@ byte_ids! {
 pub struct PciAddress {
     /// The PCI domain, also called the segment.
     pub domain: u32,
-    /// The bus in that domain.
+    /// The bus number within the domain.
     pub bus: u32,
-    /// The slot on that bus.
+    /// The device (slot) number on the bus.
     pub device: u32,
-    /// The function of that device.
+    /// The function number within the device.
     pub function: u32,
 }
 
@@ -133,7 +133,8 @@ saved_as_value!(Handle, Uuid, Luid, PciAddress);
 
 const TYPE_PCIE: u32 = 1;
 
-/// Decodes `cl_device_topology_amd` as a [`PciAddress`] in domain 0, or `None` off the PCI bus.
+/// Decodes `cl_device_topology_amd` as a [`PciAddress`] in domain 0, or as `None` for a device that
+/// is not on the PCI bus.
 #[derive(Debug)]
 pub enum TopologyAmd {}
 

@@ -9,7 +9,8 @@ impl<T: FixedSize> Decode for Vec<T> {
 
     fn decode(reply: &[u8]) -> Option<Self> {
         let elements = reply.chunks_exact(T::SIZE);
-        // Fault::PartialElement is a zero of the wrong width. Any other rest is lost data.
+        // With Fault::PartialElement, the bytes after the last whole element are a terminating zero
+        // of the wrong width. If they are not zero, data has been lost.
         if elements.remainder().iter().any(|byte| *byte != 0) {
             return None;
         }
@@ -50,7 +51,7 @@ impl FixedSize for [usize; 3] {
     }
 }
 
-/// Decodes an array that may end with a zero as a `Vec<T>` without it.
+/// Decodes an array that may end with a terminating zero, as a `Vec<T>` without that zero.
 #[derive(Debug)]
 pub struct ZeroTerminated<T>(PhantomData<T>);
 
@@ -69,7 +70,7 @@ impl<T: FixedSize> Decode for ZeroTerminated<T> {
     }
 }
 
-/// How a sub-device was split from its parent.
+/// How a sub-device was partitioned from its parent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Partition {
@@ -107,7 +108,7 @@ impl PartitionType {
     }
 }
 
-/// The list of words that a [`PartitionType`] was made from.
+/// Rebuilds the driver's list of partition properties from a saved [`PartitionType`].
 #[inline]
 fn partition_list(value: &Value) -> Option<Vec<u64>> {
     let items = value.as_list()?;
@@ -159,7 +160,7 @@ impl Decode for PartitionExt {
     }
 }
 
-/// The scheme, then its arguments.
+/// The value holds the partition scheme, followed by the scheme's arguments.
 impl From<PartitionType> for Value {
     #[inline]
     fn from(PartitionType(partition): PartitionType) -> Self {

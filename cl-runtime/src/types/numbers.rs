@@ -1,6 +1,6 @@
 use super::{FixedSize, Value};
 
-// Each takes both widths, for Fault::WrongWidth.
+// Each integer type accepts a reply of 4 or of 8 bytes, for Fault::WrongWidth.
 macro_rules! integers {
     ($($integer:ty),* ; from $narrow:ty, $wide:ty) => {$(
         impl FixedSize for $integer {

@@ -5,7 +5,8 @@ use super::{Decode, Shape, Value};
 // Fault::StringIsUnclean
 #[inline]
 fn before_nul(bytes: &[u8]) -> &[u8] {
-    // An accessor owes its speed to bstr. Reflection alone does without, to build faster.
+    // bstr's search makes string accessors faster. A build without the runtime does without that
+    // dependency, to compile faster.
     #[cfg(feature = "runtime")]
     let end = bstr::ByteSlice::find_byte(bytes, 0);
     #[cfg(not(feature = "runtime"))]
@@ -13,7 +14,7 @@ fn before_nul(bytes: &[u8]) -> &[u8] {
     end.map_or(bytes, |end| &bytes[..end])
 }
 
-/// Inlined, it makes an accessor a fifth slower.
+/// Not inlined, because inlining makes a string accessor a fifth slower.
 pub(super) fn text(bytes: &[u8]) -> String {
     lossy(before_nul(bytes).trim_ascii())
 }
@@ -45,7 +46,7 @@ fn joined(separator: &str, list: &Value) -> Option<Vec<u8>> {
     with_nul(&items?.join(separator).into())
 }
 
-/// Cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
+/// The text is cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
 impl Decode for String {
     type Value = Self;
     const SHAPE: Shape = Shape::Short;
@@ -61,7 +62,7 @@ impl Decode for String {
     }
 }
 
-/// Separated by white space, as extensions are.
+/// The items are separated by white space, as in a list of extensions.
 impl Decode for Vec<String> {
     type Value = Self;
     const SHAPE: Shape = Shape::Long;
@@ -118,7 +119,7 @@ impl Decode for Log {
     }
 }
 
-/// Decodes source code as a `String`, untrimmed so that its line numbers hold.
+/// Decodes source code as a `String`, without trimming it, so that its line numbers stay right.
 #[derive(Debug)]
 pub enum Verbatim {}
 
@@ -137,8 +138,9 @@ impl Decode for Verbatim {
     }
 }
 
-/// Decodes `const char*[]` as a `Vec<String>`. It is unsupported on a plain
-/// [`InfoSource`](trait@crate::InfoSource), whose bytes are never followed as pointers.
+/// Decodes `const char*[]` as a `Vec<String>`. Such a query is unsupported on a plain
+/// [`InfoSource`](trait@crate::InfoSource), because bytes from safe code are never dereferenced as
+/// pointers.
 #[derive(Debug)]
 pub enum StringPointers {}
 
@@ -146,7 +148,7 @@ impl Decode for StringPointers {
     type Value = Vec<String>;
     const SHAPE: Shape = Shape::StringPointers;
 
-    /// Receives the strings themselves, each with its NUL.
+    /// The input is not the pointers but the strings that they point to, each with its NUL.
     #[inline]
     fn decode(strings: &[u8]) -> Option<Vec<String>> {
         Some(strings.split_inclusive(|byte| *byte == 0).map(text).collect())

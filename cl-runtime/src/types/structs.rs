@@ -40,9 +40,9 @@ macro_rules! record {
 record! {
     /// An extension, language or kernel, with its version.
     NameVersion {
-        /// Such as `cl_khr_fp64`.
+        /// The name, such as `cl_khr_fp64`.
         name: String,
-        /// The version of that name.
+        /// The version of the extension, language or kernel.
         version: Version,
     }
 }
@@ -81,12 +81,13 @@ record! {
 }
 
 impl ImageFormat {
-    /// Such as `RGBA` with `UNORM_INT8`.
+    /// The format with this channel order and type, such as `RGBA` with `UNORM_INT8`.
     pub const fn new(order: ChannelOrder, data_type: ChannelType) -> Self {
         Self { order, data_type }
     }
 
-    /// The bytes in a pixel, for a format whose size the specification fixes.
+    /// The size of a pixel in bytes, or `None` if the specification does not fix it for this
+    /// format.
     pub fn pixel_size(self) -> Option<usize> {
         use {ChannelOrder as O, ChannelType as T};
         let channels = match self.order {
@@ -136,7 +137,7 @@ record! {
         signed: bool,
         /// Both operands unsigned.
         unsigned: bool,
-        /// One operand of each kind.
+        /// One operand signed, and one unsigned.
         mixed_signedness: bool,
         /// Signed, with a saturating sum.
         accumulating_saturating_signed: bool,
@@ -174,9 +175,9 @@ impl FixedSize for DotProductAcceleration {
 }
 
 record! {
-    /// A group of like queues on an Intel device.
+    /// A family of command queues with the same capabilities, on an Intel device.
     QueueFamilyIntel {
-        /// Such as `ccs` or `bcs`.
+        /// The family's name, such as `ccs` (compute) or `bcs` (copy).
         name: String,
         /// How many queues the family has.
         count: u32,
@@ -225,7 +226,8 @@ record! {
         size: usize,
         /// Where the memory lives.
         memory_type: UnifiedMemoryTypeIntel,
-        /// The argument that it belongs to, or -1.
+        /// The index of the kernel argument that the memory belongs to, or -1 if it belongs to
+        /// none.
         arg_index: i32,
     }
 }

@@ -28,27 +28,27 @@ pub enum Value {
     List(Vec<Value>),
     /// A struct's fields, in order.
     Record(Vec<(String, Value)>),
-    /// A bitfield. Its plain form is the list of names.
+    /// A bitfield. It is saved and shown as the list of names.
     Flags {
         /// All of the driver's bits.
         bits: u64,
         /// The C name of each known bit, then any others as one hex string.
         names: Vec<String>,
     },
-    /// One of a set of constants. Its plain form is the name.
+    /// One of a set of constants. It is saved and shown as the name.
     Enum {
         /// The driver's number.
         code: i64,
         /// The C name, or the number if it has none.
         name: String,
     },
-    /// A numeric version. Its plain form is `"3.0.0"`.
+    /// A numeric version, saved and shown as in `"3.0.0"`.
     Version(Version),
-    /// A place on the PCI bus. Its plain form is `"0000:86:00.0"`.
+    /// An address on the PCI bus, saved and shown as in `"0000:86:00.0"`.
     PciAddress(PciAddress),
-    /// A UUID, a LUID or binary code. Its plain form is lower-case hex.
+    /// A UUID, a LUID or binary code, saved and shown as lower-case hex.
     Bytes(Vec<u8>),
-    /// An object's address, not null. Its plain form is `"0x55d0c0de0000"`.
+    /// An object's handle that is not null, saved and shown as in `"0x55d0c0de0000"`.
     Handle(Handle),
 }
 
@@ -89,7 +89,7 @@ impl Value {
         }
     }
 
-    /// A record's field.
+    /// The field with this name, if the value is a record that has one.
     #[inline]
     pub fn field(&self, name: &str) -> Option<&Value> {
         let Self::Record(fields) = self else { return None };
@@ -146,7 +146,7 @@ impl PartialEq for Value {
     }
 }
 
-/// One line, with control characters escaped.
+/// Shows the value on one line, with control characters escaped.
 impl fmt::Display for Value {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -37,9 +37,10 @@ impl Version {
         Some(Self::new(major.parse().ok()?, minor.parse().ok()?))
     }
 
-    /// The architecture, release and revision in a value of `CL_DEVICE_IP_VERSION_INTEL`, as Intel
-    /// writes them. Its GPU drivers do not pack them as a `cl_version`, so the query's own value
-    /// has the right bits and the wrong numbers. A CPU's value holds none.
+    /// Unpacks a value of `CL_DEVICE_IP_VERSION_INTEL` into the architecture, release and revision
+    /// that Intel uses. Intel's GPU drivers do not pack these as a `cl_version`, so the query's own
+    /// value has the right bits but the wrong numbers. Returns `None` for a CPU, whose value holds
+    /// no architecture.
     ///
     /// ```
     /// use cl_runtime::types::Version;
@@ -55,7 +56,7 @@ impl Version {
             (0, major) => {
                 Some(Self { major, minor: (minor & 0xF) << 4 | patch >> 8, patch: patch & 0xFF })
             }
-            // Newer ones pack 10 and 8 bits, leave out 8, and end with 6.
+            // Newer drivers pack 10 bits, 8 bits, 8 unused bits and 6 bits.
             _ => Some(Self { major, minor: minor >> 2, patch: patch & 0x3F }),
         }
     }

@@ -62,7 +62,11 @@ fn without_devices(index: usize, name: &str) -> Finding {
 fn exercise(survey: &Survey, device: Device<'_>, label: &str) -> Result<Vec<Finding>> {
     if device.value("CL_DEVICE_COMPILER_AVAILABLE") == Some(&false.into()) {
         let cause = format!("{label} has no compiler, so no kernel was tried");
-        return Ok(vec![Finding::warning("no-compiler", cause, "load programs for it from binaries")]);
+        return Ok(vec![Finding::warning(
+            "no-compiler",
+            cause,
+            "load programs for it from binaries",
+        )]);
     }
     let mut run = survey.supervisor().run(&Job::Exercise { device: device.position })?;
     Ok(match (run.messages.pop(), run.fault) {

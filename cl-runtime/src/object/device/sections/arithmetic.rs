@@ -3,43 +3,45 @@ use crate::{Device, Result, cl_properties, cl_property};
 
 #[cl_properties(section = "Arithmetic")]
 impl Device {
-    /// What `half` arithmetic offers.
+    /// The rounding modes and other capabilities of `half` arithmetic.
     #[cl_property("CL_DEVICE_HALF_FP_CONFIG")]
     pub fn half_fp_config(&self) -> Result<FpConfig>;
 
-    /// What `float` arithmetic offers.
+    /// The rounding modes and other capabilities of `float` arithmetic.
     #[cl_property("CL_DEVICE_SINGLE_FP_CONFIG")]
     pub fn single_fp_config(&self) -> Result<FpConfig>;
 
-    /// What `double` arithmetic offers. Empty without double precision.
+    /// The rounding modes and other capabilities of `double` arithmetic. Empty if the device has no
+    /// double precision.
     #[cl_property("CL_DEVICE_DOUBLE_FP_CONFIG")]
     pub fn double_fp_config(&self) -> Result<FpConfig>;
 
-    /// The best width of a `char` vector.
+    /// The preferred number of elements in a vector of `char`.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR")]
     pub fn preferred_vector_width_char(&self) -> Result<u32>;
 
-    /// The best width of a `short` vector.
+    /// The preferred number of elements in a vector of `short`.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT")]
     pub fn preferred_vector_width_short(&self) -> Result<u32>;
 
-    /// The best width of an `int` vector.
+    /// The preferred number of elements in a vector of `int`.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT")]
     pub fn preferred_vector_width_int(&self) -> Result<u32>;
 
-    /// The best width of a `long` vector.
+    /// The preferred number of elements in a vector of `long`.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG")]
     pub fn preferred_vector_width_long(&self) -> Result<u32>;
 
-    /// The best width of a `half` vector, or 0 without the type.
+    /// The preferred number of elements in a vector of `half`, or 0 if the device lacks that type.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF")]
     pub fn preferred_vector_width_half(&self) -> Result<u32>;
 
-    /// The best width of a `float` vector.
+    /// The preferred number of elements in a vector of `float`.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT")]
     pub fn preferred_vector_width_float(&self) -> Result<u32>;
 
-    /// The best width of a `double` vector, or 0 without the type.
+    /// The preferred number of elements in a vector of `double`, or 0 if the device lacks that
+    /// type.
     #[cl_property("CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE")]
     pub fn preferred_vector_width_double(&self) -> Result<u32>;
 

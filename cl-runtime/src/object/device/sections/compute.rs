@@ -3,23 +3,23 @@ use crate::{Device, Result, cl_properties, cl_property};
 
 #[cl_properties(section = "Compute")]
 impl Device {
-    /// How many compute units run work-groups at once.
+    /// The number of compute units, which run work-groups in parallel.
     #[cl_property("CL_DEVICE_MAX_COMPUTE_UNITS")]
     pub fn max_compute_units(&self) -> Result<u32>;
 
-    /// The highest clock, in MHz. Slow on NVIDIA: half a millisecond a call.
+    /// The maximum clock frequency, in MHz. On NVIDIA, each call takes half a millisecond.
     #[cl_property("CL_DEVICE_MAX_CLOCK_FREQUENCY")]
     pub fn max_clock_frequency(&self) -> Result<u32>;
 
-    /// The most dimensions that a launch can have.
+    /// The maximum number of dimensions that a launch can have.
     #[cl_property("CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS")]
     pub fn max_work_item_dimensions(&self) -> Result<u32>;
 
-    /// The most work-items along each dimension of a work-group.
+    /// The maximum number of work-items along each dimension of a work-group.
     #[cl_property("CL_DEVICE_MAX_WORK_ITEM_SIZES")]
     pub fn max_work_item_sizes(&self) -> Result<Vec<usize>>;
 
-    /// The most work-items in a work-group.
+    /// The maximum number of work-items in a work-group.
     #[cl_property("CL_DEVICE_MAX_WORK_GROUP_SIZE")]
     pub fn max_work_group_size(&self) -> Result<usize>;
 
@@ -27,7 +27,8 @@ impl Device {
     #[cl_property("CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE")]
     pub fn preferred_work_group_size_multiple(&self) -> Result<usize>;
 
-    /// Whether the local size need not divide the global size.
+    /// Whether the device supports non-uniform work-groups, in which the local size need not divide
+    /// the global size.
     #[cl_property("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT")]
     pub fn non_uniform_work_group_support(&self) -> Result<bool>;
 
@@ -35,31 +36,32 @@ impl Device {
     #[cl_property("CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT")]
     pub fn work_group_collective_functions_support(&self) -> Result<bool>;
 
-    /// The most sub-groups in a work-group, or 0 without sub-groups.
+    /// The maximum number of sub-groups in a work-group, or 0 without sub-groups.
     #[cl_property("CL_DEVICE_MAX_NUM_SUB_GROUPS")]
     pub fn max_num_sub_groups(&self) -> Result<u32>;
 
-    /// Whether one sub-group can wait for another.
+    /// Whether sub-groups make independent forward progress, so that one can wait for another.
     #[cl_property("CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS")]
     pub fn sub_group_independent_forward_progress(&self) -> Result<bool>;
 
-    /// The most named barriers in a work-group.
+    /// The maximum number of named barriers in a work-group.
     #[cl_property("CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR")]
     pub fn max_named_barrier_count_khr(&self) -> Result<u32>;
 
-    /// The most bytes that a kernel's arguments can take together.
+    /// The maximum total size of a kernel's arguments, in bytes.
     #[cl_property("CL_DEVICE_MAX_PARAMETER_SIZE")]
     pub fn max_parameter_size(&self) -> Result<usize>;
 
-    /// Whether it runs native functions as well as kernels.
+    /// Whether the device runs native functions as well as kernels.
     #[cl_property("CL_DEVICE_EXECUTION_CAPABILITIES")]
     pub fn execution_capabilities(&self) -> Result<ExecCapabilities>;
 
-    /// The room for a launch's `printf` output, in bytes.
+    /// The size of the buffer for a launch's `printf` output, in bytes.
     #[cl_property("CL_DEVICE_PRINTF_BUFFER_SIZE")]
     pub fn printf_buffer_size(&self) -> Result<usize>;
 
-    /// The timer's step in nanoseconds. Timestamps need no scaling by it.
+    /// The resolution of the profiling timer, in nanoseconds. Timestamps are in nanoseconds
+    /// whatever the resolution.
     #[cl_property("CL_DEVICE_PROFILING_TIMER_RESOLUTION")]
     pub fn profiling_timer_resolution(&self) -> Result<usize>;
 

@@ -7,23 +7,23 @@ impl Device {
     #[cl_property("CL_DEVICE_NAME")]
     pub fn name(&self) -> Result<String>;
 
-    /// Who makes the device.
+    /// The name of the device's vendor.
     #[cl_property("CL_DEVICE_VENDOR")]
     pub fn vendor(&self) -> Result<String>;
 
-    /// The maker's PCI or Khronos id.
+    /// The vendor's PCI id, or the id that Khronos has assigned to it.
     #[cl_property("CL_DEVICE_VENDOR_ID")]
     pub fn vendor_id(&self) -> Result<u32>;
 
-    /// Whether it is a CPU, a GPU or something else.
+    /// Whether the device is a CPU, a GPU or something else.
     #[cl_property("CL_DEVICE_TYPE")]
     pub fn device_type(&self) -> Result<DeviceType>;
 
-    /// The OpenCL version, then the vendor's own text.
+    /// The device's OpenCL version followed by the vendor's own text, such as `OpenCL 3.0 CUDA`.
     #[cl_property("CL_DEVICE_VERSION")]
     pub fn version(&self) -> Result<String>;
 
-    /// The OpenCL version.
+    /// The device's OpenCL version, as numbers.
     #[cl_property("CL_DEVICE_NUMERIC_VERSION")]
     pub fn numeric_version(&self) -> Result<Version>;
 
@@ -43,7 +43,7 @@ impl Device {
     #[cl_property("CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED")]
     pub fn latest_conformance_version_passed(&self) -> Result<String>;
 
-    /// The address of the device's platform. [`Device::platform`] gives the object.
+    /// The raw handle of the device's platform. [`Device::platform`] gives the object.
     #[cl_property("CL_DEVICE_PLATFORM")]
     pub fn platform_handle(&self) -> Result<Handle>;
 
@@ -55,7 +55,7 @@ impl Device {
     #[cl_property("CL_DRIVER_UUID_KHR")]
     pub fn driver_uuid_khr(&self) -> Result<Uuid>;
 
-    /// Whether the LUID and the node mask mean anything.
+    /// Whether the device's LUID and node mask are valid.
     #[cl_property("CL_DEVICE_LUID_VALID_KHR")]
     pub fn luid_valid_khr(&self) -> Result<bool>;
 

@@ -3,43 +3,45 @@ use crate::{Device, Result, cl_properties, cl_property};
 
 #[cl_properties(section = "Languages")]
 impl Device {
-    /// Whether it can compile source.
+    /// Whether the device has a compiler, to build programs from source.
     #[cl_property("CL_DEVICE_COMPILER_AVAILABLE")]
     pub fn compiler_available(&self) -> Result<bool>;
 
-    /// Whether it can link programs.
+    /// Whether the device has a linker, to link compiled programs.
     #[cl_property("CL_DEVICE_LINKER_AVAILABLE")]
     pub fn linker_available(&self) -> Result<bool>;
 
-    /// The newest OpenCL C that is fully backward compatible, then the vendor's own text.
+    /// The newest fully backward compatible version of OpenCL C that the device compiles, followed
+    /// by the vendor's own text.
     #[cl_property("CL_DEVICE_OPENCL_C_VERSION")]
     pub fn opencl_c_version(&self) -> Result<String>;
 
-    /// That version as numbers.
+    /// The newest fully backward compatible version of OpenCL C that the device compiles, as
+    /// numbers.
     #[cl_property("CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR")]
     pub fn opencl_c_numeric_version_khr(&self) -> Result<Version>;
 
-    /// Every version of OpenCL C that it compiles.
+    /// Every version of OpenCL C that the device compiles.
     #[cl_property("CL_DEVICE_OPENCL_C_ALL_VERSIONS")]
     pub fn opencl_c_all_versions(&self) -> Result<Vec<NameVersion>>;
 
-    /// The optional features of OpenCL C that it has.
+    /// The optional features of OpenCL C that the device has.
     #[cl_property("CL_DEVICE_OPENCL_C_FEATURES")]
     pub fn opencl_c_features(&self) -> Result<Vec<NameVersion>>;
 
-    /// The version of C++ for OpenCL that it compiles.
+    /// The version of C++ for OpenCL that the device compiles.
     #[cl_property("CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT")]
     pub fn cxx_for_opencl_numeric_version_ext(&self) -> Result<Version>;
 
-    /// The intermediate languages that it loads, such as `SPIR-V_1.2`.
+    /// The intermediate languages that the device loads, such as `SPIR-V_1.2`.
     #[cl_property("CL_DEVICE_IL_VERSION")]
     pub fn il_version(&self) -> Result<Vec<String>>;
 
-    /// Those languages, with their versions as numbers.
+    /// The intermediate languages that the device loads, with their versions as numbers.
     #[cl_property("CL_DEVICE_ILS_WITH_VERSION")]
     pub fn ils_with_version(&self) -> Result<Vec<NameVersion>>;
 
-    /// The versions of SPIR, the forerunner of SPIR-V, that it loads.
+    /// The versions of SPIR, the forerunner of SPIR-V, that the device loads.
     #[cl_property("CL_DEVICE_SPIR_VERSIONS")]
     pub fn spir_versions(&self) -> Result<Vec<String>>;
 
@@ -59,18 +61,18 @@ impl Device {
     #[cl_property("CL_DEVICE_BUILT_IN_KERNELS")]
     pub fn built_in_kernels(&self) -> Result<Vec<String>>;
 
-    /// Those kernels, with their versions.
+    /// The kernels built into the device, with their versions.
     #[cl_property("CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION")]
     pub fn built_in_kernels_with_version(&self) -> Result<Vec<NameVersion>>;
 }
 
 #[cl_properties(section = "Extensions")]
 impl Device {
-    /// The extensions' names, in the driver's order.
+    /// The names of the device's extensions, in the driver's order.
     #[cl_property("CL_DEVICE_EXTENSIONS")]
     pub fn extensions(&self) -> Result<Vec<String>>;
 
-    /// The extensions, with their versions.
+    /// The device's extensions, with their versions.
     #[cl_property("CL_DEVICE_EXTENSIONS_WITH_VERSION")]
     pub fn extensions_with_version(&self) -> Result<Vec<NameVersion>>;
 }

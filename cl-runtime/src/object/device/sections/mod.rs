@@ -1,4 +1,4 @@
-//! A device's accessors, in the order and under the titles of the report.
+//! A device's accessors, with one file for each section of the report, in the report's order.
 
 mod amd;
 mod arithmetic;

@@ -14,15 +14,16 @@ impl Device {
     #[cl_property("CL_DEVICE_JOB_SLOTS_ARM")]
     pub fn job_slots_arm(&self) -> Result<u32>;
 
-    /// The kinds of shared virtual memory, before OpenCL 2.0.
+    /// The kinds of shared virtual memory that the device supports through Arm's extension, which
+    /// predates OpenCL 2.0.
     #[cl_property("CL_DEVICE_SVM_CAPABILITIES_ARM")]
     pub fn svm_capabilities_arm(&self) -> Result<SvmCapabilitiesArm>;
 
-    /// Its scheduling controls.
+    /// The device's scheduling controls.
     #[cl_property("CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM")]
     pub fn scheduling_controls_capabilities_arm(&self) -> Result<SchedulingControlsArm>;
 
-    /// The most warps that a compute unit runs at once.
+    /// The maximum number of warps that a compute unit runs at once.
     #[cl_property("CL_DEVICE_MAX_WARP_COUNT_ARM")]
     pub fn max_warp_count_arm(&self) -> Result<u32>;
 
@@ -37,11 +38,11 @@ impl Device {
 
 #[cl_properties(section = "Imagination")]
 impl Device {
-    /// The allocation flags that it accepts.
+    /// The allocation flags that the device accepts.
     #[cl_property("CL_DEVICE_MEMORY_CAPABILITIES_IMG")]
     pub fn memory_capabilities_img(&self) -> Result<MemAllocFlagsImg>;
 
-    /// Its scheduling controls.
+    /// The device's scheduling controls.
     #[cl_property("CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_IMG")]
     pub fn scheduling_controls_capabilities_img(&self) -> Result<SchedulingControlsImg>;
 
@@ -55,14 +56,14 @@ impl Device {
         &self,
     ) -> Result<DeviceEnqueueCapabilities>;
 
-    /// The memory that its safety mechanisms take, in bytes.
+    /// The memory that the device's safety mechanisms take, in bytes.
     #[cl_property("CL_DEVICE_SAFETY_MEM_SIZE_IMG")]
     pub fn safety_mem_size_img(&self) -> Result<u64>;
 }
 
 #[cl_properties(section = "Qualcomm")]
 impl Device {
-    /// Its page size, in bytes.
+    /// The device's page size, in bytes.
     #[cl_property("CL_DEVICE_PAGE_SIZE_QCOM")]
     pub fn page_size_qcom(&self) -> Result<usize>;
 

@@ -6,76 +6,78 @@ use crate::{Device, Result, cl_properties, cl_property};
 
 #[cl_properties(section = "Sharing")]
 impl Device {
-    /// Whether the program had better synchronise shared objects itself.
+    /// Whether the device prefers that the program itself synchronise objects shared with OpenGL or
+    /// Direct3D.
     #[cl_property("CL_DEVICE_PREFERRED_INTEROP_USER_SYNC")]
     pub fn preferred_interop_user_sync(&self) -> Result<bool>;
 
-    /// The handles through which it takes in other APIs' memory.
+    /// The types of handle from which the device can import another API's memory.
     #[cl_property("CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR")]
     pub fn external_memory_import_handle_types_khr(&self) -> Result<Vec<MemoryHandleType>>;
 
-    /// The handles whose images it takes to be laid out in rows.
+    /// The types of handle whose imported images the device assumes to have a linear layout.
     #[cl_property("CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR")]
     pub fn external_memory_import_assume_linear_images_handle_types_khr(
         &self,
     ) -> Result<Vec<MemoryHandleType>>;
 
-    /// The kinds of semaphore.
+    /// The types of semaphore that the device supports.
     #[cl_property("CL_DEVICE_SEMAPHORE_TYPES_KHR")]
     pub fn semaphore_types_khr(&self) -> Result<Vec<SemaphoreType>>;
 
-    /// The handles through which it takes in semaphores.
+    /// The types of handle from which the device can import a semaphore.
     #[cl_property("CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR")]
     pub fn semaphore_import_handle_types_khr(&self) -> Result<Vec<SemaphoreHandleType>>;
 
-    /// The handles through which it gives out semaphores.
+    /// The types of handle to which the device can export a semaphore.
     #[cl_property("CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
     pub fn semaphore_export_handle_types_khr(&self) -> Result<Vec<SemaphoreHandleType>>;
 }
 
 #[cl_properties(section = "Partitioning")]
 impl Device {
-    /// The most sub-devices that it can be split into.
+    /// The maximum number of sub-devices that the device can be partitioned into.
     #[cl_property("CL_DEVICE_PARTITION_MAX_SUB_DEVICES")]
     pub fn partition_max_sub_devices(&self) -> Result<u32>;
 
-    /// The ways in which it can be split.
+    /// The ways in which the device can be partitioned.
     #[cl_property("CL_DEVICE_PARTITION_PROPERTIES")]
     pub fn partition_properties(&self) -> Result<Vec<PartitionScheme>>;
 
-    /// The levels of the memory hierarchy along which it can be split.
+    /// The levels of the memory hierarchy along which the device can be partitioned.
     #[cl_property("CL_DEVICE_PARTITION_AFFINITY_DOMAIN")]
     pub fn partition_affinity_domain(&self) -> Result<AffinityDomain>;
 
-    /// How it was split from its parent.
+    /// How this sub-device was partitioned from its parent.
     #[cl_property("CL_DEVICE_PARTITION_TYPE")]
     pub fn partition_type(&self) -> Result<PartitionType>;
 
-    /// The address of the device that it was split from, or null.
+    /// The handle of this sub-device's parent, or null for a root device.
     #[cl_property("CL_DEVICE_PARENT_DEVICE")]
     pub fn parent_device_handle(&self) -> Result<Handle>;
 
-    /// A sub-device's reference count, and 1 on any other.
+    /// A sub-device's reference count, or 1 for a root device.
     #[cl_property("CL_DEVICE_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 
-    /// The ways in which it can be split, before OpenCL 1.2.
+    /// The ways in which the device can be partitioned under `cl_ext_device_fission`.
     #[cl_property("CL_DEVICE_PARTITION_TYPES_EXT")]
     pub fn partition_types_ext(&self) -> Result<Vec<PartitionSchemeExt>>;
 
-    /// The levels along which it can be split, before OpenCL 1.2.
+    /// The levels of the memory hierarchy along which the device can be partitioned under
+    /// `cl_ext_device_fission`.
     #[cl_property("CL_DEVICE_AFFINITY_DOMAINS_EXT")]
     pub fn affinity_domains_ext(&self) -> Result<Vec<AffinityDomainExt>>;
 
-    /// How it was split from its parent, before OpenCL 1.2.
+    /// How this sub-device was partitioned from its parent under `cl_ext_device_fission`.
     #[cl_property("CL_DEVICE_PARTITION_STYLE_EXT")]
     pub fn partition_style_ext(&self) -> Result<PartitionType>;
 
-    /// The address of its parent, before OpenCL 1.2.
+    /// The handle of this sub-device's parent under `cl_ext_device_fission`.
     #[cl_property("CL_DEVICE_PARENT_DEVICE_EXT")]
     pub fn parent_device_ext_handle(&self) -> Result<Handle>;
 
-    /// Its reference count, before OpenCL 1.2.
+    /// The device's reference count under `cl_ext_device_fission`.
     #[cl_property("CL_DEVICE_REFERENCE_COUNT_EXT")]
     pub fn reference_count_ext(&self) -> Result<u32>;
 }

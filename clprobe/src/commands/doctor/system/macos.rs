@@ -3,7 +3,8 @@
 use super::libraries::Unloadable;
 
 pub const INSTALL_A_DRIVER: &str = "install PoCL with `brew install pocl`, or unset CL_RUNTIME_LIBRARY to use macOS's own OpenCL.framework";
-pub const CHECK_THE_HARDWARE: &str = "check that System Information lists the device, and update macOS";
+pub const CHECK_THE_HARDWARE: &str =
+    "check that System Information lists the device, and update macOS";
 pub const SEARCH_PATH: &str = "DYLD_LIBRARY_PATH";
 
 /// Reads dyld's error message, which lists each place that dyld tried and what was wrong there.
