@@ -1,9 +1,8 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::{TimeUnit, Timeline};
-use crate::CommandKind;
 use crate::error::{Error, Result};
+use crate::{CommandKind, TimeUnit, Timeline};
 
 /// What a profiler records. It also parses from the text of a config file:
 ///

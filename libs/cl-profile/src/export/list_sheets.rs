@@ -2,7 +2,7 @@
 
 use super::sheet::Datum::*;
 use super::sheet::{Column, Datum, Sheet, fraction, text};
-use crate::statistics::{Account, Failure};
+use crate::statistics::Failure;
 use crate::{ProcessStats, Profile, Site};
 
 impl Profile {
@@ -17,10 +17,6 @@ impl Profile {
             self.interrupted_sheet(),
             self.finding_sheet(),
         ]
-    }
-
-    pub(super) fn accounts(&self) -> impl Iterator<Item = (&ProcessStats, &Account)> + Clone {
-        self.processes.iter().filter_map(|process| Some((process, process.account.as_ref()?)))
     }
 
     fn process_column<'a>(&self, rows: impl Iterator<Item = &'a ProcessStats>) -> Column<'a> {

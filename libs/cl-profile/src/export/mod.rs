@@ -1,21 +1,27 @@
 //! A profile's forms for people and for other programs.
 
-#[cfg(feature = "files")]
-mod chrome;
-#[cfg(feature = "files")]
-mod file;
-#[cfg(feature = "files")]
-mod html;
+// Each module imports only from those above it.
 #[cfg(feature = "files")]
 mod lanes;
-mod list_sheets;
 mod prose;
-#[cfg(feature = "files")]
-mod records;
 mod sheet;
 #[cfg(feature = "files")]
 mod shrink;
+
+mod list_sheets;
+
+mod profile_sheets;
+
+#[cfg(feature = "files")]
+mod chrome;
+#[cfg(feature = "files")]
+mod html;
+#[cfg(feature = "files")]
+mod records;
 mod table;
+
+#[cfg(feature = "files")]
+mod file;
 
 #[cfg(feature = "files")]
 pub use {

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use crate::text::Printable;
-use crate::unit::{shown_bytes, shown_time, three_digits};
-use crate::{CommandStats, HostStats, Profile, TimeUnit, Times};
+use crate::unit::{TimeUnit, shown_bytes, shown_time, three_digits};
 
 pub(super) struct Sheet<'a> {
     pub title: &'static str,
@@ -90,127 +89,6 @@ impl Cell<'_> {
             BytesPerSecond(Some(rate)) => format!("{} GB/s", three_digits(rate / 1e9, 6)),
         }
     }
-}
-
-impl Profile {
-    /// Those that have rows. Processes are listed if there are several.
-    pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
-        let mut sheets = vec![self.command_sheet(), self.host_sheet(), self.device_sheet()];
-        sheets.extend((self.processes.len() > 1).then(|| self.process_sheet()));
-        sheets.extend(self.list_sheets());
-        sheets.retain(|sheet| sheet.row_count() > 0);
-        sheets
-    }
-
-    /// The warnings, and what the timeline lacks.
-    pub(super) fn remarks(&self) -> Vec<String> {
-        let (kept, left_out) = (self.timeline.entries.len(), self.timeline.left_out);
-        let capped = (kept > 0 && left_out > 0).then(|| {
-            format!("the timeline holds the first {kept} spans and leaves {left_out} out; the statistics are whole")
-        });
-        self.warnings.iter().cloned().chain(capped).collect()
-    }
-
-    pub(super) fn command_sheet(&self) -> Sheet<'_> {
-        let (rows, whole) = (&self.commands[..], self.device_time());
-        let sampled = |row: &CommandStats| row.skipped > 0;
-        let time = |heading, pick: fn(&CommandStats) -> Duration| {
-            Column::new(heading, rows, |row| if_timed(&row.times, pick(row)))
-                .estimated(rows, sampled)
-        };
-        let count = |heading, pick: fn(&CommandStats) -> u64| {
-            Column::new(heading, rows, |row| Count(pick(row))).shown_unless_all(Count(0))
-        };
-        let mut columns = vec![
-            Column::new("scope", rows, |row| text(&row.scope)).shown_unless_all(text("")),
-            Column::new("name", rows, |row| text(&row.name)),
-            Column::new("kind", rows, |row| text(row.kind.name())),
-            Column::new("device", rows, |row| text(&row.device)).shown_if(
-                rows.iter().any(|row| row.device != rows[0].device) || self.devices.is_empty(),
-            ),
-            count("count", |row| row.count),
-            count("timed", |row| row.times.timed).shown_if(true),
-            count("skipped", |row| row.skipped).shown_if(false),
-            count("failed", |row| row.failed),
-            count("unfinished", |row| row.unfinished),
-            time("total", CommandStats::device_time),
-            Column::new("share", rows, |row| Fraction(row.share_of(whole)))
-                .estimated(rows, |_| self.processes.iter().any(|process| process.is_estimate)),
-            time("min", |row| row.times.min),
-            time("mean", |row| row.mean().unwrap_or_default()),
-            time("median", |row| row.times.median),
-            time("p99", |row| row.times.p99),
-            time("max", |row| row.times.max),
-            Column::new("wait", rows, |row| Time(row.mean_wait())).estimated(rows, sampled),
-            count("bytes", |row| row.bytes).shown_if(false),
-            Column::new("bandwidth", rows, |row| BytesPerSecond(row.bandwidth()))
-                .shown_unless_all(BytesPerSecond(None)),
-        ];
-        if rows.iter().any(|row| row.variant_label.is_some()) {
-            let label = |row| text(Option::as_deref(row).unwrap_or(""));
-            columns.insert(2, Column::new("variant", rows, |row| label(&row.variant_label)));
-        }
-        Sheet { title: "commands", columns }
-    }
-
-    fn host_sheet(&self) -> Sheet<'_> {
-        let (rows, sampled) = (&self.host[..], |row: &HostStats| row.times.timed < row.count);
-        let time = |heading, pick: fn(&Times) -> Duration| {
-            Column::new(heading, rows, |row: &HostStats| if_timed(&row.times, pick(&row.times)))
-                .estimated(rows, sampled)
-        };
-        let columns = vec![
-            Column::new("host", rows, |row| text(&row.name)),
-            Column::new("count", rows, |row| Count(row.count)),
-            Column::new("total", rows, |row| if_timed(&row.times, row.host_time()))
-                .estimated(rows, sampled),
-            time("min", |times| times.min),
-            time("mean", |times| times.mean().unwrap_or_default()),
-            time("median", |times| times.median),
-            time("p99", |times| times.p99),
-            time("max", |times| times.max),
-        ];
-        Sheet { title: "host", columns }
-    }
-
-    fn device_sheet(&self) -> Sheet<'_> {
-        let rows = &self.devices[..];
-        let figures = [
-            Column::new("busy", rows, |row| Time(Some(row.busy))),
-            Column::new("idle", rows, |row| Time(Some(row.idle))),
-            Column::new("use", rows, |row| fraction(row.busy, row.busy.saturating_add(row.idle))),
-        ];
-        let mut columns = vec![
-            Column::new("device", rows, |row| text(&row.name)),
-            Column::new("process", rows, |row| text(&row.process))
-                .shown_if(self.processes.len() > 1),
-        ];
-        columns.extend(figures.map(|column| column.estimated(rows, |row| row.is_estimate)));
-        Sheet { title: "devices", columns }
-    }
-
-    /// A straggler stands out by its device time over the median process's.
-    fn process_sheet(&self) -> Sheet<'_> {
-        let rows = &self.processes[..];
-        let mut times: Vec<_> =
-            rows.iter().map(|row| row.device_time).filter(|time| !time.is_zero()).collect();
-        times.sort();
-        let median = times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or_default();
-        let figures = [
-            Column::new("total", rows, |row| Time(Some(row.device_time))),
-            Column::new("of median", rows, |row| fraction(row.device_time, median)),
-        ];
-        let mut columns = vec![
-            Column::new("process", rows, |row| text(&row.name)),
-            Column::new("count", rows, |row| Count(row.count)),
-        ];
-        columns.extend(figures.map(|column| column.estimated(rows, |row| row.is_estimate)));
-        Sheet { title: "processes", columns }
-    }
-}
-
-fn if_timed(times: &Times, time: Duration) -> Datum<'static> {
-    Time((times.timed > 0).then_some(time))
 }
 
 pub(super) fn fraction(part: Duration, whole: Duration) -> Datum<'static> {

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::HostNs;
+use super::record::HostNs;
 use crate::statistics::{Activity, Spent};
 
 const MAX_STRETCHES: usize = 1 << 16;

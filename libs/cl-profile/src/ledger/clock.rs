@@ -6,7 +6,7 @@
 //! or loaded host only widens that.
 
 use super::rate::{RATE_TOLERANCE, RateCheck};
-use super::{Bracket, HostNs, Window};
+use super::record::{Bracket, HostNs, Window};
 use crate::Untimed;
 use crate::collect::{Stamps, is_reading};
 

@@ -2,9 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::habits::{Churned, Habit, SiteId, Tally};
-use super::{Device, Ledger, RowId, Variant};
-use crate::CommandKind;
+use super::device::{Device, DeviceFacts};
+use super::habits::{Churned, Habit, Tally};
+use super::record::{RowId, SiteId};
+use super::state::Ledger;
+use crate::{CommandKind, Variant};
 
 /// Bytes a nanosecond, or GB/s, at which even one large transfer moves ordinary memory.
 const BULK_SPEED: f64 = 5.0;
@@ -28,17 +30,6 @@ const SHORTEST_LAUNCH_NS: f64 = 1e4;
 
 /// The fewest work-items that keep a GPU's compute unit busy.
 const LANES_OF_GPU: u64 = 64;
-
-/// What judging needs to know of a device.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct DeviceFacts {
-    /// It is 0 if that is not known.
-    pub compute_units: u32,
-    /// Whether its type says so.
-    pub is_gpu: bool,
-    /// Whether it has the host's memory.
-    pub shares_memory: bool,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Code {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::Ledger;
 use super::costs::{Code, Cost};
-use super::habits::SiteId;
+use super::record::SiteId;
+use super::state::Ledger;
 use crate::statistics::{Activity, Spent};
 use crate::unit::{shown_bytes, shown_time};
 use crate::{Finding, Site};

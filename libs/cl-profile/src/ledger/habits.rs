@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{HostNs, RowId};
+use super::record::{HostCall, RowId, SiteId};
 use crate::CommandKind;
 
 /// The largest transfer that counts as small.
@@ -16,26 +16,6 @@ const LONGEST_OVERHEAD_NS: u64 = 100_000;
 const LONGEST_WAIT_NS: u64 = 2_000_000;
 
 const MAX_TALLIES: usize = 1 << 15;
-
-/// A place in the program, which has a name only at the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SiteId(pub u32);
-
-/// When a call was made, and when it returned.
-#[derive(Clone, Copy, Debug)]
-pub struct HostCall {
-    /// On the host's clock.
-    pub began: HostNs,
-    /// The same.
-    pub returned: HostNs,
-}
-
-impl HostCall {
-    /// How long it took.
-    pub fn ns(self) -> u64 {
-        self.returned.max(self.began).abs_diff(self.began)
-    }
-}
 
 /// A command that the driver has accepted.
 #[derive(Clone, Copy, Debug)]

@@ -1,27 +1,14 @@
 //! The host's side of a ledger: scopes, calls, and the wall time that they account for.
 
 use super::activities::Activities;
-use super::{HostCall, HostNs, Ledger, MAX_ROWS, OTHER, push};
-use crate::statistics::{Activity, Distribution, Entry, Label, Track};
+use super::record::{HostCall, HostNs};
+use super::row::HostRow;
+use super::state::{Ledger, MAX_ROWS, push};
+use crate::statistics::{Activity, Entry, Label, OTHER, Track};
 
 /// A scope's or a function's row in a ledger.
 #[derive(Clone, Copy, Debug)]
 pub struct HostRowId(usize);
-
-#[derive(Debug, Default)]
-pub(super) struct HostRow {
-    /// Its index among the timeline's labels.
-    label: u32,
-    pub times: Distribution,
-    /// Calls that were counted and not timed.
-    pub skipped: u64,
-}
-
-impl HostRow {
-    pub fn skipped_ns(&self) -> u64 {
-        (self.times.total.checked_div(self.times.count).unwrap_or(0)).saturating_mul(self.skipped)
-    }
-}
 
 impl Ledger {
     /// Finds or adds the row of a scope or a function.
@@ -82,12 +69,5 @@ impl Ledger {
     /// Has the profile account for the wall time, for a feeder that sees every call.
     pub fn keep_account(&mut self) {
         self.activities = Some(Activities::new(self.began));
-    }
-
-    /// Adds to that account.
-    pub fn spend(&mut self, activity: Activity, HostCall { began, returned }: HostCall) {
-        if let Some(activities) = &mut self.activities {
-            activities.add(activity, began, returned);
-        }
     }
 }

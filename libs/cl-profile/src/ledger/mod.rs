@@ -1,337 +1,36 @@
 //! Turns records of commands into a profile.
-//!
-//! The profiler and `clprobe trace` both feed a ledger. It is public for `clprobe` alone, which
-//! pins this crate's version.
+
+// Each module imports only from those above it.
+mod record;
 
 mod activities;
 mod busy;
-mod clock;
-mod costs;
-mod findings;
 mod habits;
-mod host;
 mod rate;
-mod record;
 mod row;
+
+mod clock;
+
+mod device;
+
+mod state;
+
+mod costs;
+mod host;
+
+mod findings;
+
 mod summary;
 
-use std::collections::{BTreeMap, VecDeque};
-
-use indexmap::IndexMap;
-
-use self::activities::Activities;
-use self::busy::BusyTime;
-use self::clock::DeviceClock;
-pub use self::costs::DeviceFacts;
+pub use self::device::DeviceFacts;
 pub use self::findings::NameSite;
-pub use self::habits::{Churned, Enqueue, Habit, HabitWatch, HostCall, SiteId, Tallies};
-use self::host::HostRow;
+pub use self::habits::{Churned, Enqueue, Habit, HabitWatch, Tallies};
 pub use self::host::HostRowId;
-pub use self::record::{Bracket, Chosen, HostNs, Record, Window};
-use self::row::Row;
-pub use super::Variant;
-pub use super::statistics::{
+pub use self::record::{Bracket, Chosen, HostCall, HostNs, Record, Window};
+pub use self::record::{DeviceId, QueueId, RowId, SiteId};
+pub use self::state::{Ledger, Process};
+pub use crate::collect::{Outcome, Stamps};
+pub use crate::statistics::{
     Account, Activity, Failure, Interrupted, Lists, LiveObjects, ProgramStats, Spent,
 };
-use super::statistics::{Entry, Label, MAX_VARIANTS, OTHER, Track};
-use super::{CommandKind, Settings, Timeline};
-pub use crate::Fingerprint;
-use crate::Untimed;
-pub use crate::collect::{Outcome, Stamps};
-
-/// The most rows of commands, and of the host's spans. Later names share a row.
-const MAX_ROWS: usize = 10_000;
-
-/// The most variants in all, beside each row's first.
-const MAX_FURTHER_VARIANTS: usize = 2000;
-
-/// Past this many queues of a device, a new one takes the number and the track of one that has gone.
-const NUMBERED_QUEUES: u32 = 64;
-
-/// A device of a ledger.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct DeviceId(u32);
-
-/// A queue of a ledger.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct QueueId(u32);
-
-/// A row of commands of a ledger, or a variant of one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RowId(u32);
-
-/// The process that a ledger is about.
-#[derive(Clone, Debug, Default)]
-pub struct Process {
-    /// The program's name.
-    pub program: String,
-    /// Its id.
-    pub pid: u32,
-    /// Its MPI rank.
-    pub rank: Option<u32>,
-    /// The time of day at which the clock of its [`HostNs`] read zero.
-    pub epoch_unix_ns: i64,
-    /// When its wall time begins.
-    pub began: HostNs,
-}
-
-/// The statistics of one process, in memory that does not grow with the number of commands.
-#[derive(Debug)]
-pub struct Ledger {
-    settings: Settings,
-    process_name: String,
-    rank: Option<u32>,
-    began: HostNs,
-    devices: Vec<Device>,
-    queues: Vec<Queue>,
-    rows: IndexMap<RowKey, RowParts>,
-    /// By their `RowId`.
-    parts: Vec<Row>,
-    further_variants: usize,
-    host_rows: IndexMap<String, HostRow>,
-    activities: Option<Activities>,
-    tallies: Tallies,
-    thread_tracks: BTreeMap<u32, u32>,
-    has_overflowed: bool,
-    timeline: Timeline,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct RowKey {
-    device: DeviceId,
-    scope: String,
-    kind: CommandKind,
-    name: String,
-}
-
-#[derive(Debug)]
-struct RowParts {
-    variants: IndexMap<Variant, RowId>,
-    /// For the commands of no variant.
-    plain: RowId,
-}
-
-#[derive(Debug, Default)]
-struct Device {
-    name: String,
-    /// The name, numbered if an earlier device has it too.
-    label: String,
-    facts: DeviceFacts,
-    clock: DeviceClock,
-    busy: BusyTime,
-    untimed: BTreeMap<Untimed, u64>,
-    queues: u32,
-    removed_queues: VecDeque<QueueId>,
-}
-
-#[derive(Debug)]
-struct Queue {
-    device: DeviceId,
-    number: u32,
-    track: Option<u32>,
-    last_stamps: Option<Stamps>,
-}
-
-impl Ledger {
-    /// An empty ledger.
-    pub fn new(settings: Settings, process: Process) -> Self {
-        let Process { program, pid, rank, epoch_unix_ns, began } = process;
-        let ranked = rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();
-        let most_spans = settings.timeline.min(Timeline::MAX_SPANS);
-        Self {
-            settings: settings.timeline(most_spans),
-            process_name: format!("{program} ({ranked}pid {pid})"),
-            rank,
-            began,
-            devices: Vec::new(),
-            queues: Vec::new(),
-            rows: IndexMap::new(),
-            parts: Vec::new(),
-            further_variants: 0,
-            host_rows: IndexMap::new(),
-            activities: None,
-            tallies: Tallies::default(),
-            thread_tracks: BTreeMap::new(),
-            has_overflowed: false,
-            timeline: Timeline { epoch_unix_ns, ..Timeline::default() },
-        }
-    }
-
-    /// Adds a device, which may have the name of another.
-    pub fn add_device(&mut self, name: &str) -> DeviceId {
-        let label = match self.devices.iter().filter(|device| device.name == name).count() {
-            0 => name.to_owned(),
-            earlier => format!("{name} #{}", earlier + 1),
-        };
-        self.devices.push(Device { name: name.to_owned(), label, ..Device::default() });
-        DeviceId(self.devices.len() as u32 - 1)
-    }
-
-    /// Without this, a device has no findings that depend on its kind or size.
-    pub fn describe_device(&mut self, device: DeviceId, facts: DeviceFacts) {
-        self.devices[device.0 as usize].facts = facts;
-    }
-
-    /// Where habits are counted.
-    pub fn tallies(&mut self) -> &mut Tallies {
-        &mut self.tallies
-    }
-
-    /// Adds a queue.
-    pub fn add_queue(&mut self, device: DeviceId) -> QueueId {
-        let Device { queues, removed_queues, .. } = &mut self.devices[device.0 as usize];
-        if *queues >= NUMBERED_QUEUES
-            && let Some(removed) = removed_queues.pop_front()
-        {
-            return removed;
-        }
-        *queues += 1;
-        self.queues.push(Queue { device, number: *queues, track: None, last_stamps: None });
-        QueueId(self.queues.len() as u32 - 1)
-    }
-
-    /// Notes that a queue has gone, and that all of its commands have been entered.
-    pub fn remove_queue(&mut self, id: QueueId) {
-        let queue = &mut self.queues[id.0 as usize];
-        queue.last_stamps = None;
-        self.devices[queue.device.0 as usize].removed_queues.push_back(id);
-    }
-
-    /// Finds or adds the row of such commands on `queue`.
-    pub fn row(&mut self, queue: QueueId, scope: &str, kind: CommandKind, name: &str) -> RowId {
-        self.row_on(self.queues[queue.0 as usize].device, scope, kind, name)
-    }
-
-    /// Finds or adds the row of such commands on `device`.
-    pub fn row_on(
-        &mut self,
-        device: DeviceId,
-        scope: &str,
-        kind: CommandKind,
-        name: &str,
-    ) -> RowId {
-        let mut key = RowKey { device, scope: scope.to_owned(), kind, name: name.to_owned() };
-        if self.rows.len() >= MAX_ROWS && !self.rows.contains_key(&key) {
-            (key.scope, key.name, self.has_overflowed) = (String::new(), OTHER.to_owned(), true);
-        }
-        let entry = self.rows.entry(key);
-        let index = entry.index();
-        let parts = entry.or_insert_with_key(|RowKey { name, scope, .. }| {
-            let label = Label { name: name.clone(), scope: scope.clone(), kind: Some(kind) };
-            let row = Row::new(index, push(&mut self.timeline.labels, label));
-            RowParts { variants: IndexMap::new(), plain: RowId(push(&mut self.parts, row)) }
-        });
-        parts.plain
-    }
-
-    /// Finds or adds a variant of a row. Past the limits it is the row itself.
-    pub fn variant(&mut self, row: RowId, variant: &Variant) -> RowId {
-        let Row { index, label, .. } = self.parts[row.0 as usize];
-        let RowParts { variants, plain } = &mut self.rows[index];
-        if let Some(known) = variants.get(variant) {
-            return *known;
-        }
-        let is_further = !variants.is_empty();
-        if variants.len() >= MAX_VARIANTS
-            || (is_further && self.further_variants >= MAX_FURTHER_VARIANTS)
-        {
-            return *plain;
-        }
-        self.further_variants += usize::from(is_further);
-        let id = RowId(push(&mut self.parts, Row::new(index, label)));
-        variants.insert(variant.clone(), id);
-        id
-    }
-
-    /// Counts commands that were enqueued. Each is unfinished until it is skipped or has ended.
-    pub fn enqueued(&mut self, row: RowId, count: u64, bytes: u64) {
-        self.parts[row.0 as usize].enqueue(count, bytes);
-    }
-
-    /// Notes that sampling passed over commands that were counted.
-    pub fn skipped(&mut self, row: RowId, count: u64) {
-        let skipped = &mut self.parts[row.0 as usize].skipped;
-        *skipped = skipped.saturating_add(count);
-    }
-
-    /// Takes in the ends of commands that were counted, all from one queue.
-    pub fn ended(&mut self, queue: QueueId, records: &[Record]) {
-        let Queue { device, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
-        for (index, record) in records.iter().enumerate() {
-            let later = records.get(index + 1).and_then(Record::stamps);
-            let device = &mut self.devices[device.0 as usize];
-            let judged = match record.outcome {
-                Outcome::Complete(stamps) => {
-                    device.clock.rate.add(stamps, record);
-                    stamps.running([earlier, later]).and_then(|ns| {
-                        Ok((stamps, ns, device.clock.place(stamps, record.bracket, record.window)?))
-                    })
-                }
-                Outcome::Failed => Err(Untimed::Failed),
-                Outcome::Refused => Err(Untimed::Refused),
-            };
-            earlier = record.stamps();
-            let row = &mut self.parts[record.row.0 as usize];
-            match judged {
-                Err(Untimed::Failed) => row.failed += 1,
-                Err(cause) => {
-                    row.untimed += 1;
-                    *device.untimed.entry(cause).or_default() += 1;
-                }
-                Ok((stamps, duration_ns, start)) => {
-                    row.add(record, duration_ns, stamps.waiting().ok());
-                    // The order of signed numbers, in unsigned ones.
-                    let steady = start.steady.abs_diff(HostNs::MIN);
-                    device.busy.add(steady, steady.saturating_add(duration_ns));
-                    let (start_ns, label) = (start.aligned, row.label);
-                    let returned = start_ns.saturating_add_unsigned(duration_ns);
-                    self.spend(Activity::DeviceBusy, HostCall { began: start_ns, returned });
-                    if self.has_room() {
-                        let (track, Record { size, thread, .. }) =
-                            (self.queue_track(queue), *record);
-                        self.timeline.entries.push(Entry {
-                            track,
-                            label,
-                            start_ns,
-                            duration_ns,
-                            size,
-                            thread,
-                        });
-                    }
-                }
-            }
-        }
-        self.queues[queue.0 as usize].last_stamps = earlier;
-    }
-
-    /// Lowers or raises the timeline's cap, for ledgers that share one.
-    pub fn limit_timeline(&mut self, most_spans: usize) {
-        self.settings.timeline = most_spans;
-    }
-
-    /// How many spans the timeline holds.
-    pub fn timeline_len(&self) -> usize {
-        self.timeline.entries.len()
-    }
-
-    /// Whether the timeline takes one more span. If not, that span is counted as left out.
-    fn has_room(&mut self) -> bool {
-        let has_room = self.timeline.entries.len() < self.settings.timeline;
-        self.timeline.left_out += u64::from(!has_room);
-        has_room
-    }
-
-    fn queue_track(&mut self, queue: QueueId) -> u32 {
-        let Queue { device, number, track, .. } = &mut self.queues[queue.0 as usize];
-        *track.get_or_insert_with(|| {
-            let device = Some(self.devices[device.0 as usize].label.clone());
-            let (process, name) = (self.process_name.clone(), format!("queue {number}"));
-            push(&mut self.timeline.tracks, Track { process, device, name })
-        })
-    }
-}
-
-fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
-    list.push(item);
-    list.len() as u32 - 1
-}
+pub use crate::{Fingerprint, Variant};

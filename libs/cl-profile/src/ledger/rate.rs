@@ -4,7 +4,7 @@
 //! on the host. A loaded machine only widens those bounds. A jump spoils one stretch, and a wrong
 //! rate all of them. But QUEUED may be late, so the whole run must bear the verdict out.
 
-use super::{HostNs, Record};
+use super::record::{HostNs, Record};
 use crate::collect::{Stamps, is_reading};
 
 /// Real clocks differ by a twentieth of a percent, and by more only while the time of day is corrected.

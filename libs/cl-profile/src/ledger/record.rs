@@ -1,8 +1,41 @@
-use super::RowId;
+//! What a feeder tells the ledger about a command or a call, and the ids that it does so with.
+
 use crate::collect::{Outcome, Stamps};
 
 /// A reading of the host's monotonic clock, in nanoseconds.
 pub type HostNs = i64;
+
+/// A device of a ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeviceId(pub(super) u32);
+
+/// A queue of a ledger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct QueueId(pub(super) u32);
+
+/// A row of commands of a ledger, or a variant of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RowId(pub(super) u32);
+
+/// A place in the program, which has a name only at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteId(pub u32);
+
+/// When a call was made, and when it returned.
+#[derive(Clone, Copy, Debug)]
+pub struct HostCall {
+    /// On the host's clock.
+    pub began: HostNs,
+    /// The same.
+    pub returned: HostNs,
+}
+
+impl HostCall {
+    /// How long it took.
+    pub fn ns(self) -> u64 {
+        self.returned.max(self.began).abs_diff(self.began)
+    }
+}
 
 /// What is known of one command once it has ended.
 #[derive(Clone, Copy, Debug)]

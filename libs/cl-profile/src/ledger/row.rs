@@ -1,8 +1,27 @@
+//! The rows of commands and of the host's calls, while they are still being added to.
+
 use std::time::Duration;
 
-use super::{Chosen, Record, RowKey};
+use indexmap::IndexMap;
+
+use super::record::{Chosen, DeviceId, Record, RowId};
 use crate::statistics::Distribution;
-use crate::{CommandKind, CommandStats};
+use crate::{CommandKind, CommandStats, Variant};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RowKey {
+    pub device: DeviceId,
+    pub scope: String,
+    pub kind: CommandKind,
+    pub name: String,
+}
+
+#[derive(Debug)]
+pub(super) struct RowParts {
+    pub variants: IndexMap<Variant, RowId>,
+    /// For the commands of no variant.
+    pub plain: RowId,
+}
 
 /// [`CommandStats`] of one variant, while commands are still being added.
 #[derive(Debug, Default)]
@@ -100,5 +119,20 @@ impl Row {
             variants: Vec::new(),
             variant_label: None,
         }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct HostRow {
+    /// Its index among the timeline's labels.
+    pub label: u32,
+    pub times: Distribution,
+    /// Calls that were counted and not timed.
+    pub skipped: u64,
+}
+
+impl HostRow {
+    pub fn skipped_ns(&self) -> u64 {
+        (self.times.total.checked_div(self.times.count).unwrap_or(0)).saturating_mul(self.skipped)
     }
 }

@@ -4,11 +4,12 @@ use std::mem;
 use std::time::Duration;
 
 use super::busy::Usage;
+use super::device::Device;
 use super::findings::{NameSite, findings};
-use super::{
-    Account, Activity, Device, HostNs, Ledger, MAX_ROWS, OTHER, RowId, RowKey, RowParts, Variant,
-};
-use crate::statistics::VariantStats;
+use super::record::{HostNs, RowId};
+use super::row::{RowKey, RowParts};
+use super::state::{Ledger, MAX_ROWS};
+use crate::statistics::{Account, Activity, OTHER, Variant, VariantStats};
 use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
 
 impl Ledger {
@@ -131,24 +132,5 @@ impl Ledger {
             ));
         }
         warnings
-    }
-}
-
-impl Device {
-    fn clock_warnings(&self) -> Vec<String> {
-        let name = &self.label;
-        if let Some(rate) = self.clock.rate.wrong_rate() {
-            let (times, way) = if rate > 1.0 { (rate, "fast") } else { (1.0 / rate, "slow") };
-            let digits = 2usize.saturating_sub(times.log10() as usize);
-            return vec![format!(
-                "commands on {name} were not timed: its clock runs {times:.digits$} times too {way}"
-            )];
-        }
-        let untimed = self.untimed.keys();
-        let untimed = untimed.map(|cause| format!("commands on {name} were not timed: {cause}"));
-        let jumped = self.clock.has_jumped.then(|| {
-            format!("the clock of {name} jumped or wrapped: a command that ran just then may have a wrong time")
-        });
-        untimed.chain(jumped).collect()
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::Site;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
+use super::site::Site;
 
 /// A process's time and memory, and how it ended.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
-use super::Site;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
+use super::site::Site;
 
 /// A habit of the program that costs time, and its cure.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,9 +7,10 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::Site;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
+use super::rows::OTHER;
+use super::site::Site;
 
 /// A list keeps this many apart. The smaller ones lose what sets them apart, and are joined.
 const MAX_ENTRIES: usize = 1000;
@@ -139,7 +140,7 @@ impl Joined for ProgramStats {
 
     fn make_anonymous(&mut self) {
         let Self { builds, build_time, .. } = *self;
-        *self = Self { program: super::OTHER.to_owned(), builds, build_time, ..Self::default() };
+        *self = Self { program: OTHER.to_owned(), builds, build_time, ..Self::default() };
     }
 }
 

@@ -4,7 +4,10 @@ use std::time::Duration;
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{CommandStats, Finding, HostStats, MAX_VARIANTS, Profile, Variant, VariantStats};
+use super::finding::Finding;
+use super::profile::Profile;
+use super::rows::{CommandStats, HostStats, VariantStats};
+use super::variant::{MAX_VARIANTS, Variant};
 
 impl Profile {
     /// Adds another profile, such as another process's. Rows of one name, kind, scope and device

@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
+use super::account::Account;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
-use super::times::average;
-use super::{Account, Times, VariantStats};
+use super::times::{Times, average};
+use super::variant::Variant;
 use crate::CommandKind;
+
+/// The name of the row, or list entry, that counts everything past a limit.
+pub(crate) const OTHER: &str = "(other)";
 
 /// The commands of one name and kind, in one scope, on one device.
 ///
@@ -160,4 +164,57 @@ pub struct ProcessStats {
     #[doc(hidden)]
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub account: Option<Account>,
+}
+
+macro_rules! variant_stats {
+    ($($(#[$serde:meta])? $field:ident: $type:ty,)*) => {
+        /// A row's figures, for one variant.
+        #[derive(Clone, Debug, PartialEq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub(crate) struct VariantStats {
+            #[cfg_attr(feature = "serde", serde(flatten))]
+            pub variant: Variant,
+            $($(#[cfg_attr(feature = "serde", $serde)])? pub $field: $type,)*
+        }
+
+        impl VariantStats {
+            pub fn new(variant: Variant, row: &CommandStats) -> Self {
+                Self { variant, $($field: Clone::clone(&row.$field),)* }
+            }
+
+            /// The row, if it had had only these commands.
+            pub(super) fn as_row(&self, row: &CommandStats) -> CommandStats {
+                CommandStats {
+                    name: row.name.clone(),
+                    kind: row.kind,
+                    scope: row.scope.clone(),
+                    device: row.device.clone(),
+                    $($field: Clone::clone(&self.$field),)*
+                    variants: Vec::new(),
+                    variant_label: None,
+                }
+            }
+        }
+    };
+}
+
+variant_stats! {
+    count: u64,
+    #[serde(flatten)] times: Times,
+    #[serde(default)] skipped: u64,
+    #[serde(default, rename = "skipped_ns", with = "nanoseconds")] skipped_time: Duration,
+    #[serde(default)] failed: u64,
+    #[serde(default)] unfinished: u64,
+    #[serde(default)] bytes: u64,
+    #[serde(default)] timed_bytes: u64,
+    #[serde(default)] waited: u64,
+    #[serde(default, rename = "wait_ns", with = "nanoseconds")] wait_time: Duration,
+}
+
+impl CommandStats {
+    /// Each variant, with the row as it would be for those commands alone. There are none for
+    /// markers, for other bindings' events, and in a file from before variants.
+    pub fn variants(&self) -> impl ExactSizeIterator<Item = (&Variant, CommandStats)> {
+        self.variants.iter().map(|stats| (&stats.variant, stats.as_row(self)))
+    }
 }

@@ -6,6 +6,7 @@ use hdrhistogram::Histogram;
 
 #[cfg(feature = "serde")]
 use super::nanoseconds;
+use super::nanoseconds::ns;
 
 /// Two digits put a percentile within 1% of a real duration.
 const SIGNIFICANT_DIGITS: u8 = 2;
@@ -36,11 +37,6 @@ pub struct Times {
     /// Nanoseconds and how often they occur. Percentiles cannot be merged without this.
     #[cfg_attr(feature = "serde", serde(default))]
     histogram: Vec<(u64, u64)>,
-}
-
-/// Nanoseconds as files and histograms hold them, which is up to 584 years.
-pub(crate) fn ns(time: Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
 }
 
 impl Times {

@@ -1,11 +1,7 @@
 //! The commands of a row that do the same work.
 
 use std::fmt;
-use std::time::Duration;
 
-#[cfg(feature = "serde")]
-use super::nanoseconds;
-use super::{CommandStats, Profile, Times};
 use crate::Fingerprint;
 
 /// The most variants of a row, beside the one for all others.
@@ -103,83 +99,5 @@ impl fmt::Display for Variant {
             }
             (None, _, None) => f.write_str("(other)"),
         }
-    }
-}
-
-macro_rules! variant_stats {
-    ($($(#[$serde:meta])? $field:ident: $type:ty,)*) => {
-        /// A row's figures, for one variant.
-        #[derive(Clone, Debug, PartialEq)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        pub(crate) struct VariantStats {
-            #[cfg_attr(feature = "serde", serde(flatten))]
-            pub variant: Variant,
-            $($(#[cfg_attr(feature = "serde", $serde)])? pub $field: $type,)*
-        }
-
-        impl VariantStats {
-            pub fn new(variant: Variant, row: &CommandStats) -> Self {
-                Self { variant, $($field: Clone::clone(&row.$field),)* }
-            }
-
-            /// The row, if it had had only these commands.
-            pub(super) fn as_row(&self, row: &CommandStats) -> CommandStats {
-                CommandStats {
-                    name: row.name.clone(),
-                    kind: row.kind,
-                    scope: row.scope.clone(),
-                    device: row.device.clone(),
-                    $($field: Clone::clone(&self.$field),)*
-                    variants: Vec::new(),
-                    variant_label: None,
-                }
-            }
-        }
-    };
-}
-
-variant_stats! {
-    count: u64,
-    #[serde(flatten)] times: Times,
-    #[serde(default)] skipped: u64,
-    #[serde(default, rename = "skipped_ns", with = "nanoseconds")] skipped_time: Duration,
-    #[serde(default)] failed: u64,
-    #[serde(default)] unfinished: u64,
-    #[serde(default)] bytes: u64,
-    #[serde(default)] timed_bytes: u64,
-    #[serde(default)] waited: u64,
-    #[serde(default, rename = "wait_ns", with = "nanoseconds")] wait_time: Duration,
-}
-
-impl CommandStats {
-    /// Each variant, with the row as it would be for those commands alone. There are none for
-    /// markers, for other bindings' events, and in a file from before variants.
-    pub fn variants(&self) -> impl ExactSizeIterator<Item = (&Variant, CommandStats)> {
-        self.variants.iter().map(|stats| (&stats.variant, stats.as_row(self)))
-    }
-}
-
-impl Profile {
-    /// The same with a row for each variant, which a column names in the table, the CSV and the page.
-    pub fn by_variant(&self) -> Self {
-        let mut profile = self.clone();
-        profile.commands.clear();
-        for row in &self.commands {
-            if row.variants.is_empty() {
-                profile
-                    .commands
-                    .push(CommandStats { variant_label: Some(String::new()), ..row.clone() });
-            }
-            for stats in &row.variants {
-                let label = stats.variant.label_among(row.variants.iter().map(|it| &it.variant));
-                let (variants, variant_label) = (vec![stats.clone()], Some(label));
-                profile.commands.push(CommandStats {
-                    variants,
-                    variant_label,
-                    ..stats.as_row(row)
-                });
-            }
-        }
-        profile
     }
 }

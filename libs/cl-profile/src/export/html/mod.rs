@@ -1,7 +1,9 @@
 //! One page that needs no network. All text reaches it as JSON, and its script never makes markup of it.
 //! `page/src/types.d.ts` describes that JSON.
 
+// Each module imports only from those above it.
 mod rows;
+
 mod summary;
 mod tables;
 mod timeline;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::statistics::ns;
+use crate::statistics::nanoseconds::ns;
 use crate::{CommandStats, Profile, Times, Variant};
 
 const BINS: usize = 30;

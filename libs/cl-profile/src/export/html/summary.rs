@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::rows::Row;
 use crate::statistics::Activity;
-use crate::statistics::ns;
+use crate::statistics::nanoseconds::ns;
 use crate::{Profile, Site};
 
 /// Without a trace's account, this many rows of commands are parts of their own.

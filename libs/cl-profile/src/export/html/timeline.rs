@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::rows::sizes_of;
 use crate::export::lanes::{self, lanes};
-use crate::statistics::ns;
+use crate::statistics::nanoseconds::ns;
 use crate::statistics::{Account, Entry};
 use crate::{CommandKind, Profile};
 

@@ -1,0 +1,51 @@
+//! What the ledger knows of one device.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::busy::BusyTime;
+use super::clock::DeviceClock;
+use super::record::QueueId;
+use crate::Untimed;
+
+/// What judging needs to know of a device.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceFacts {
+    /// It is 0 if that is not known.
+    pub compute_units: u32,
+    /// Whether its type says so.
+    pub is_gpu: bool,
+    /// Whether it has the host's memory.
+    pub shares_memory: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Device {
+    pub name: String,
+    /// The name, numbered if an earlier device has it too.
+    pub label: String,
+    pub facts: DeviceFacts,
+    pub clock: DeviceClock,
+    pub busy: BusyTime,
+    pub untimed: BTreeMap<Untimed, u64>,
+    pub queues: u32,
+    pub removed_queues: VecDeque<QueueId>,
+}
+
+impl Device {
+    pub fn clock_warnings(&self) -> Vec<String> {
+        let name = &self.label;
+        if let Some(rate) = self.clock.rate.wrong_rate() {
+            let (times, way) = if rate > 1.0 { (rate, "fast") } else { (1.0 / rate, "slow") };
+            let digits = 2usize.saturating_sub(times.log10() as usize);
+            return vec![format!(
+                "commands on {name} were not timed: its clock runs {times:.digits$} times too {way}"
+            )];
+        }
+        let untimed = self.untimed.keys();
+        let untimed = untimed.map(|cause| format!("commands on {name} were not timed: {cause}"));
+        let jumped = self.clock.has_jumped.then(|| {
+            format!("the clock of {name} jumped or wrapped: a command that ran just then may have a wrong time")
+        });
+        untimed.chain(jumped).collect()
+    }
+}
