@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use crate::error::Result;
+use crate::error::{Result, Status};
 use crate::ffi::{self, Raw, RawHandle};
-use crate::types::ExecutionStatus;
+use crate::types::{CommandType, ExecutionStatus};
 use crate::{Query, info};
 
 /// A function that retains or releases.
@@ -99,9 +99,19 @@ impl OwnedEvent {
         info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(self)
     }
 
-    /// Whether the driver says so.
+    /// Whether the driver says that the command has completed or failed.
     pub(super) fn has_ended(&self) -> bool {
         self.status().is_ok_and(|status| status.has_ended())
+    }
+
+    pub(super) fn is_user_event(&self) -> bool {
+        info::CL_EVENT_COMMAND_TYPE::read(self) == Ok(CommandType::USER)
+    }
+
+    /// Completes or fails a user event.
+    pub(super) fn set_status(&self, status: Status) -> Result<()> {
+        // SAFETY: `self` keeps the event alive.
+        unsafe { ffi::clSetUserEventStatus(self.0, status.code()) }
     }
 
     /// One wait, which may fail before the command has ended.

@@ -6,6 +6,7 @@ use crate::fault::Fault;
 use crate::object::action::Action;
 use crate::object::kernel::Argument;
 use crate::object::kernel::KernelArgs;
+use crate::object::order::IfHeld;
 use crate::object::{Kernel, Queue, WorkSize};
 
 struct Launch<'a, A> {
@@ -84,7 +85,7 @@ impl Launch<'_, Erased<'_>> {
     fn send_or_use_twin(self, to: Submission<'_>) -> Result<Sent> {
         // Another binding's gates can hold the launch without our knowledge.
         if !to.queue.context().order().is_shared() {
-            match self.send(Submission { may_be_held: false, ..to }) {
+            match self.send(Submission { if_held: IfHeld::Refuse, ..to }) {
                 Err(Error::Busy { cause: Busy::WouldWaitForUserEvent }) => {}
                 sent => return sent,
             }

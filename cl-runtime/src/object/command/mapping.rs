@@ -10,9 +10,8 @@ use crate::fault::Fault;
 use crate::ffi::Raw;
 use crate::object::action::{Action, Area, HostArea, Pitches};
 use crate::object::memory::{ImageShape, Layout, Memory, View};
-use crate::object::order::{TrackedEvent, Wants};
-use crate::object::{Event, Queue, UserEvent};
-use crate::types::QueueProperties;
+use crate::object::order::{IfHeld, TrackedEvent, Wants};
+use crate::object::{Event, Queue};
 
 /// A mapped region without its element type. Commands on the memory are refused while it lives, and
 /// for good if it is forgotten.
@@ -78,36 +77,6 @@ impl Mapping {
         self.memory = None;
         Ok(sent)
     }
-
-    /// Nobody would hear that this unmap has failed. So for `Fault::FailedUnmapLosesWrites` it goes
-    /// round the held commands of its queue.
-    #[inline]
-    fn end_unasked(&mut self) -> Result<Event> {
-        let (queue, map) = (self.queue.clone(), self.map.clone());
-        let after = [&map];
-        let to = Submission::new(&queue, &after, Wants::Event);
-        if let Ok(sent) = self.end(Submission { may_be_held: false, ..to }) {
-            return to.event(sent);
-        }
-        let bypass = self.new_queue()?;
-        let to = Submission { queue: &bypass, ..to };
-        to.event(self.end(to)?)
-    }
-
-    /// For `Fault::FailedMapIsWrittenBack`: an unmap that fails frees the mapping, and copies nothing.
-    #[inline]
-    fn discard(&mut self) -> Result<Event> {
-        let (queue, gate) = (self.new_queue()?, UserEvent::new(self.queue.context())?);
-        let after = [&*gate];
-        let to = Submission::new(&queue, &after, Wants::Event);
-        to.event(self.end(to)?)
-    }
-
-    #[inline]
-    fn new_queue(&self) -> Result<Queue> {
-        let properties = self.queue.ordered().properties & QueueProperties::PROFILING_ENABLE;
-        Queue::with_properties(self.queue.context(), self.queue.device(), properties)
-    }
 }
 
 /// Whether each row is an aligned slice of `T` that overlaps no other.
@@ -130,12 +99,11 @@ impl Drop for Mapping {
     #[inline]
     fn drop(&mut self) {
         let Some(memory) = self.memory.clone() else { return };
-        let has_failed = |map: &Event| map.tracked().ensure_not_failed().is_err();
-        let unmap = match self.end_unasked() {
-            Err(_) if has_failed(&self.map) => self.discard(),
-            unmap => unmap,
-        };
-        match unmap {
+        let (queue, map) = (self.queue.clone(), self.map.clone());
+        let after = [&map];
+        let to =
+            Submission { if_held: IfHeld::Bypass, ..Submission::new(&queue, &after, Wants::Event) };
+        match self.end(to).and_then(|sent| to.event(sent)) {
             // Our commands wait for the unmap on the device, but another binding's cannot.
             Ok(unmap) if memory.is_shared() => unmap.wait_in_drop(),
             Ok(_) => {}

@@ -1,11 +1,10 @@
 //! From a checked command to its context's order, past the queue's observers.
 
 use crate::error::Result;
-use crate::fault::Fault;
 use crate::object::action::Action;
 use crate::object::event::Origin;
 use crate::object::memory::Memory;
-use crate::object::order::{Request, TrackedEvent, Usage, Wants, no_event};
+use crate::object::order::{IfHeld, Request, TrackedEvent, Usage, Wants, no_event};
 use crate::object::pinned_block::PinnedBlock;
 use crate::object::{Event, Queue};
 
@@ -20,13 +19,13 @@ pub struct Submission<'a> {
     pub(super) observed: &'a Queue,
     pub(super) after: &'a [&'a Event],
     pub(super) wants: Wants,
-    pub(super) may_be_held: bool,
+    pub(super) if_held: IfHeld,
 }
 
 impl<'a> Submission<'a> {
     #[inline]
     pub(super) fn new(queue: &'a Queue, after: &'a [&'a Event], wants: Wants) -> Self {
-        Self { queue, observed: queue, after, wants, may_be_held: true }
+        Self { queue, observed: queue, after, wants, if_held: IfHeld::Wait }
     }
 
     /// The usage of memory that the queue may use.
@@ -62,8 +61,9 @@ impl<'a> Submission<'a> {
         let after = if self.after.is_empty() { Vec::new() } else { self.checked_events()? };
         let (request, observers) = (self.request(&action, uses, &after), self.observed.observers());
         // SAFETY: as for `send`.
-        let submit =
-            |wants| unsafe { self.queue.context().order().submit(&Request { wants, ..request }) };
+        let submit = |wants| unsafe {
+            self.queue.context().order().submit_or_bypass(&Request { wants, ..request })
+        };
         if observers.is_empty() {
             return submit(self.wants);
         }
@@ -86,7 +86,7 @@ impl<'a> Submission<'a> {
         let (order, after) = (self.queue.context().order(), [&command]);
         let end = marker.request(&Action::Marker, &[], &after);
         // SAFETY: a marker has no handles.
-        if whole.flush().and_then(|()| unsafe { order.submit(&end) }).is_err() {
+        if whole.flush().and_then(|()| unsafe { order.submit_or_bypass(&end) }).is_err() {
             // The caller must still get the event, because the command may be using its memory.
             let _ = whole.wait_for(&command);
         }
@@ -103,8 +103,8 @@ impl<'a> Submission<'a> {
     where
         'a: 'r,
     {
-        let Self { queue, wants, may_be_held, .. } = self;
-        Request { queue: queue.ordered(), action, uses, after, wants, may_be_held }
+        let Self { queue, wants, if_held, .. } = self;
+        Request { queue: queue.ordered(), action, uses, after, wants, if_held }
     }
 
     /// Sends the steps of one command. Each waits for the one before, so the last one's event speaks
@@ -142,22 +142,13 @@ impl<'a> Submission<'a> {
     }
 
     fn checked_events(&self) -> Result<Vec<&'a TrackedEvent>> {
-        let device = self.queue.device();
         for event in self.after {
             ensure!(
                 event.context() == self.queue.context(),
                 "{event:?} is of another context: wait for it on the host instead"
             );
-            match event.queue() {
-                // A queue that is never flushed may never run the command.
-                Some(other) if other != self.queue => other.flush()?,
-                None if device.facts().faults.has(Fault::WaitingDeadlocks) => {
-                    return Err(
-                        device.lacks("waiting for a user event", "a driver that survives it")
-                    );
-                }
-                _ => {}
-            }
+            // A queue that is never flushed may never run the command.
+            event.queue().filter(|other| *other != self.queue).map_or(Ok(()), Queue::flush)?;
         }
         Ok(self.after.iter().map(|event| event.tracked()).collect())
     }

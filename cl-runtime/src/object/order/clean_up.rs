@@ -7,9 +7,10 @@ use std::sync::atomic::Ordering;
 use super::blocking::may_block;
 use super::event::TrackedEvent;
 use super::exit::ticket_for_exit;
+use super::failure::kept_events;
 use super::queue::QueueRecord;
 use super::worker::{Task, Worker};
-use super::{Order, OrderedQueue, State, Usage, failed_events};
+use super::{Order, OrderedQueue, State, Usage};
 use crate::error::{Error, Result, Status};
 use crate::fault::Fault;
 use crate::sync::{Mutex, Rank};
@@ -149,7 +150,7 @@ impl Order {
     pub(in crate::object) fn finish_clean_ups(&self) {
         if may_block() {
             self.clean_ups.wait();
-            failed_events::release_old();
+            kept_events::release_old();
         }
     }
 

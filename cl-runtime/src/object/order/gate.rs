@@ -1,27 +1,21 @@
 //! Making and setting gates, and what follows for the commands that they held.
 
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
-use std::{mem, thread};
 
 use super::event::{FAILURE, NodeState, TrackedEvent};
-use super::failed_events::{self, FailedEvents};
+use super::failure::kept_events::{self, FailedEvents};
 use super::graph::Node;
 use super::id::Id;
 use super::queue::QueueRecord;
 use super::{Order, State};
 use crate::error::{Result, Status};
 use crate::fault::Fault;
-use crate::ffi::{self, Raw};
+use crate::ffi;
 use crate::object::handle::OwnedEvent;
 use crate::types::ExecutionStatus;
-
-/// With `Fault::FailureRecurses`, what each failing command may take of the stack.
-const STACK_PER_COMMAND: usize = 2048;
-
-/// So much is taken from the caller's own stack, and left spare on a new one.
-const SPARE_STACK: usize = 256 << 10;
 
 impl Order {
     pub(in crate::object) fn new_gate(&self) -> Result<TrackedEvent> {
@@ -116,14 +110,14 @@ impl Order {
         let outcome = self.set_gate_in(&mut self.state.write(), gate, status);
         self.run_due_releases();
         if self.faults.has(Fault::FailedEventIsTouched) {
-            failed_events::release_old();
+            kept_events::release_old();
         }
         outcome
     }
 
     fn set_gate_in(&self, state: &mut State, gate: &TrackedEvent, status: Status) -> Result<()> {
         let handle = gate.handle();
-        let Some(node) = gate.held_node() else { return set_status(handle.raw(), status) };
+        let Some(node) = gate.held_node() else { return handle.set_status(status) };
         let is_lent = node.is_lent.load(Ordering::Relaxed);
         let fails = match is_lent.then(|| handle.status()) {
             Some(Ok(theirs)) if theirs.has_ended() => theirs != ExecutionStatus::Complete,
@@ -135,7 +129,7 @@ impl Order {
             false => Vec::new(),
         };
 
-        let set = || self.set_status_with_room(state, handle.raw(), status, &failing);
+        let set = || self.set_status_with_room(state, handle, status, &failing);
         let outcome = set().or_else(|error| if handle.has_ended() { Err(error) } else { set() });
         if let Err(error) = &outcome
             && !handle.has_ended()
@@ -152,27 +146,6 @@ impl Order {
         outcome
     }
 
-    fn set_status_with_room(
-        &self,
-        state: &State,
-        gate: Raw,
-        status: Status,
-        failing: &[Id],
-    ) -> Result<()> {
-        let nodes = failing.iter().filter_map(|id| state.graph.node(*id));
-        let stack = nodes.map(|node| 1 + node.earlier.len()).sum::<usize>() * STACK_PER_COMMAND;
-        if stack <= SPARE_STACK || !self.faults.has(Fault::FailureRecurses) {
-            return set_status(gate, status);
-        }
-        let roomy = thread::Builder::new().stack_size(stack + SPARE_STACK);
-        let outcome = thread::scope(|scope| {
-            roomy.spawn_scoped(scope, || set_status(gate, status)).ok()?.join().ok()
-        });
-        outcome.unwrap_or_else(|| {
-            ffi::check("clSetUserEventStatus", Status::OUT_OF_HOST_MEMORY.code())
-        })
-    }
-
     /// Brings the nodes and queues up to date with a gate that has been set.
     fn follow_gate(&self, state: &mut State, gate: Id, failing: &[Id]) {
         let (mut queues, mut failed) = (Vec::new(), FailedEvents::default());
@@ -184,7 +157,7 @@ impl Order {
             let needs_latch_to_fail = self.faults.has(Fault::FailureIsMiscounted)
                 || (self.faults.has(Fault::FailureStopsShort) && !node.last.has_ended());
             if let Some(latch) = node.latch.as_ref().filter(|_| needs_latch_to_fail) {
-                let _ = set_status(latch.raw(), FAILURE);
+                let _ = latch.set_status(FAILURE);
             }
             // PoCL fails it at once, whatever else it waits for.
             if self.faults.has(Fault::FailureSpreads) && node.last.has_ended() {
@@ -197,7 +170,7 @@ impl Order {
             let (queue, mut record) = (node.queue, state.queues.get_mut(&node.queue));
             queues.push(queue);
             if let Some(latch) = node.latch.as_ref().filter(|latch| !latch.has_ended()) {
-                let _ = set_status(latch.raw(), Status::SUCCESS);
+                let _ = latch.set_status(Status::SUCCESS);
             }
             if node.state.is_failing() && self.faults.has(Fault::FailureSpreads) {
                 // Until the driver has got this far, it would fail new commands too.
@@ -226,7 +199,7 @@ impl Order {
         if !failed.events.is_empty() {
             let records = distinct(with_failures).filter_map(|queue| state.queues.get(&queue));
             failed.waited_for.extend(records.flat_map(QueueRecord::free_ends).flatten());
-            failed_events::keep(failed);
+            kept_events::keep(failed);
         }
     }
 
@@ -236,11 +209,6 @@ impl Order {
             self.releases.lock().end_hold(node.state.id);
         }
     }
-}
-
-fn set_status(event: Raw, status: Status) -> Result<()> {
-    // SAFETY: each caller holds a reference to the user event.
-    unsafe { ffi::clSetUserEventStatus(event, status.code()) }
 }
 
 fn distinct(mut ids: Vec<Id>) -> impl Iterator<Item = Id> {

@@ -5,12 +5,12 @@ use std::ops::Deref;
 use std::sync::atomic::Ordering;
 
 use super::event::{NodeState, TrackedEvent};
+use super::failure::route::Route;
 use super::graph::{Edge, Node};
 use super::id::Id;
 use super::queue::QueueRecord;
-use super::route::Route;
 use super::usage::Unmap;
-use super::{Order, OrderedQueue, Request, State, Usage, Wants};
+use super::{IfHeld, Order, OrderedQueue, Request, State, Usage, Wants};
 use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::ffi::Raw;
@@ -179,7 +179,7 @@ impl Order {
         waits: &[TrackedEvent],
         mut holders: Vec<Edge>,
     ) -> Result<Option<TrackedEvent>> {
-        if !request.may_be_held {
+        if request.if_held != IfHeld::Wait {
             return Err(Busy::WouldWaitForUserEvent.into());
         }
         state.record_mut(request.queue)?.track()?;
@@ -311,7 +311,7 @@ impl State {
     fn node_to_join(&self, request: &Request<'_>) -> Option<Id> {
         let record = self.queues.get(&request.queue.id).filter(|record| !record.is_broken)?;
         let id = *record.held.last()?;
-        (request.may_be_held && self.graph.node(id)?.takes_followers).then_some(id)
+        (request.if_held == IfHeld::Wait && self.graph.node(id)?.takes_followers).then_some(id)
     }
 
     /// What a map on `queue` must wait for: each queue's free commands, and the held ones that use

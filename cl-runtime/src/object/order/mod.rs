@@ -48,13 +48,13 @@ mod unfinished;
 
 mod blocking;
 mod exit;
-mod failed_events;
 mod graph;
 mod queue;
 mod usage;
 mod worker;
 
 // These add the methods of `Order`.
+mod failure;
 
 mod clean_up;
 mod gate;
@@ -62,7 +62,6 @@ mod hold;
 mod own_queues;
 mod queues;
 mod release;
-mod route;
 mod sub_buffers;
 mod submit;
 mod unawaited;
@@ -87,7 +86,7 @@ pub(super) use self::queue::{OrderedQueue, no_event};
 pub(super) use self::release::Reference;
 use self::release::Releases;
 pub(super) use self::sub_buffers::DroppedSubBuffers;
-pub(super) use self::submit::{Request, Wants};
+pub(super) use self::submit::{IfHeld, Request, Wants};
 use self::unawaited::Unawaited;
 use self::unfinished::Unfinished;
 pub(super) use self::usage::Usage;

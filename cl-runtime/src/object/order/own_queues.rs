@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::clean_up::End;
 use super::queue::{QueueRecord, create_queue, no_event};
-use super::{Order, OrderedQueue, Request, Usage, Wants};
+use super::{IfHeld, Order, OrderedQueue, Request, Usage, Wants};
 use crate::error::Result;
 use crate::object::Device;
 use crate::object::action::Action;
@@ -47,10 +47,10 @@ impl Order {
         uses: &[&Usage],
     ) -> Result<End> {
         let queue = self.own_queue(device, matches!(action, Action::Map { .. }))?;
-        let (wants, may_be_held) = (Wants::Event, false);
-        let request = Request { queue: &queue, action, uses, after: &[], wants, may_be_held };
+        let (wants, if_held) = (Wants::Event, IfHeld::Refuse);
+        let request = Request { queue: &queue, action, uses, after: &[], wants, if_held };
         // SAFETY: as the caller promises. The queue stays open as long as the order lives.
-        let event = unsafe { self.submit(&request) }?.ok_or_else(no_event)?;
+        let event = unsafe { self.submit_out_of_line(&request) }?.ok_or_else(no_event)?;
         // Other queues' commands are going to wait for it.
         let _ = self.flush(&queue);
         Ok((event, queue))

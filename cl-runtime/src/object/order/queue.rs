@@ -1,10 +1,9 @@
-//! One queue of the driver: its held commands, the end of its free ones, and its repair.
+//! One queue of the driver: its held commands, and the end of its free ones.
 
 use std::collections::BTreeSet;
+use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
-use std::{ptr, thread};
 
 use super::event::TrackedEvent;
 use super::id::Id;
@@ -15,14 +14,11 @@ use crate::object::Device;
 use crate::object::action::Action;
 use crate::object::handle::{Owned, OwnedEvent};
 use crate::sync::{Mutex, Rank};
-use crate::types::{ExecutionStatus, QueueProperties};
+use crate::types::QueueProperties;
 use crate::{Query, info};
 
 /// Free commands' events are first checked for their end when there are this many.
 const FIRST_PRUNING: usize = 64;
-
-/// How long a repair waits to learn whether `Fault::FailureLingers` has failed it.
-const LONGEST_LINGERING: Duration = Duration::from_millis(20);
 
 /// What a queue's `last_event` is if the command had none, which is also a null pointer's address.
 const UNKNOWN: usize = 0;
@@ -49,7 +45,7 @@ pub(in crate::object) struct OrderedQueue {
     pub(super) is_own: bool,
 }
 
-/// The rest, which the lock guards.
+/// The state of a queue that the lock `Order` guards.
 pub(super) struct QueueRecord {
     pub queue: Arc<OrderedQueue>,
     /// A reference for each wrapper, until its commands have ended.
@@ -61,7 +57,7 @@ pub(super) struct QueueRecord {
     pub behind_all: Option<Id>,
     pub is_broken: bool,
     /// While it is tracked, its free commands have ended when these have.
-    free_ends: Vec<OwnedEvent>,
+    pub free_ends: Vec<OwnedEvent>,
     left_by_last_pruning: usize,
 }
 
@@ -244,7 +240,7 @@ impl QueueRecord {
         self.free_ends.push(event);
     }
 
-    fn prune(&mut self) {
+    pub fn prune(&mut self) {
         self.free_ends.retain(|event| !event.has_ended());
         self.left_by_last_pruning = self.free_ends.len();
     }
@@ -260,35 +256,5 @@ impl QueueRecord {
         (self.is_broken, self.free_ends, self.left_by_last_pruning) = (false, Vec::new(), 0);
         self.queue.is_tracked.store(false, Ordering::Relaxed);
         if self.queue.faults.has(Fault::RunsInsideCalls) { self.flush() } else { Ok(()) }
-    }
-
-    /// Puts later commands behind all earlier ones that are left, for `Fault::FailureLosesOrder`.
-    fn repair(&mut self) -> Result<()> {
-        // Clover lets go of failed commands in a flush, and until then fails each new one.
-        self.flush()?;
-        self.prune();
-        let action = if self.queue.is_in_order() { Action::Marker } else { Action::Barrier };
-        let deadline = Instant::now() + LONGEST_LINGERING;
-        loop {
-            // SAFETY: the record keeps the queue alive.
-            let repair = unsafe { self.queue.enqueue_own(action, &self.free_ends) }?;
-            if !self.queue.faults.has(Fault::FailureLingers) || !self.fails(&repair, deadline)? {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Whether the driver fails a new command before `deadline`. A wait could last as long as the
-    /// commands before it, which another binding's user event may hold.
-    fn fails(&self, command: &OwnedEvent, deadline: Instant) -> Result<bool> {
-        self.flush()?;
-        while Instant::now() < deadline {
-            match command.status()? {
-                ExecutionStatus::Complete => break,
-                ExecutionStatus::Failed(_) => return Ok(true),
-                _ => thread::yield_now(),
-            }
-        }
-        Ok(false)
     }
 }

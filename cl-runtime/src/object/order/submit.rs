@@ -20,8 +20,16 @@ pub(in crate::object) struct Request<'a> {
     pub uses: &'a [&'a Usage],
     pub after: &'a [&'a TrackedEvent],
     pub wants: Wants,
-    /// If not, a command that would be held is refused.
-    pub may_be_held: bool,
+    pub if_held: IfHeld,
+}
+
+/// What becomes of a command that a gate would hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum IfHeld {
+    Wait,
+    Refuse,
+    /// Only [`Order::submit_or_bypass`] goes round the held commands. `submit` refuses.
+    Bypass,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +116,18 @@ impl Order {
         unsafe { self.submit_with_room(&Request { action: &action, ..*request }, refusal) }
     }
 
+    /// As [`submit`](Self::submit), for the callers whose speed does not justify a copy of its code.
+    ///
+    /// # Safety
+    /// As for `submit`.
+    pub(super) unsafe fn submit_out_of_line(
+        &self,
+        request: &Request<'_>,
+    ) -> Result<Option<TrackedEvent>> {
+        // SAFETY: as the caller promises.
+        unsafe { self.submit_with_room(request, None) }
+    }
+
     /// Some drivers allocate memory at its first command. `refusal` is that of a first try.
     #[inline(never)]
     unsafe fn submit_with_room(
@@ -165,6 +185,12 @@ impl Order {
     #[inline(never)]
     fn check_in_full(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
         self.ensure_not_lost()?;
+        if request.queue.faults.has(Fault::WaitingDeadlocks)
+            && request.after.iter().any(|event| event.handle().is_user_event())
+        {
+            let device = &request.queue.device;
+            return Err(device.lacks("waiting for a user event", "a driver that survives it"));
+        }
         // Fault::FailedEventIsIgnored
         request.after.iter().try_for_each(|event| event.ensure_not_failed())?;
         if matches!(request.action, Action::Unmap { .. }) {

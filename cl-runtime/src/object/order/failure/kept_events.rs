@@ -5,15 +5,15 @@
 
 use std::collections::VecDeque;
 
-use super::aging::Aging;
 use crate::object::handle::OwnedEvent;
+use crate::object::order::aging::Aging;
 use crate::sync::{Mutex, Rank};
 
 /// More than can be added between two calls of [`release_old`], so that the list shrinks.
 const CHECKS_AT_A_TIME: usize = 4;
 
 #[derive(Default)]
-pub(super) struct FailedEvents {
+pub(in crate::object::order) struct FailedEvents {
     pub events: Vec<OwnedEvent>,
     /// All that they waited for has ended when these have.
     pub waited_for: Vec<OwnedEvent>,
@@ -22,11 +22,11 @@ pub(super) struct FailedEvents {
 static WAITING: Mutex<VecDeque<FailedEvents>> = Mutex::new(Rank::Leaf, VecDeque::new());
 static AGING: Aging<OwnedEvent> = Aging::new();
 
-pub(super) fn keep(failed: FailedEvents) {
+pub(in crate::object::order) fn keep(failed: FailedEvents) {
     WAITING.lock().push_front(failed);
 }
 
-pub(super) fn release_old() {
+pub(in crate::object::order) fn release_old() {
     for _ in 0..CHECKS_AT_A_TIME {
         let Some(mut failed) = WAITING.lock().pop_front() else { break };
         while failed.waited_for.pop_if(|event| event.has_ended()).is_some() {}

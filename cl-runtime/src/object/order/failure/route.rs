@@ -4,19 +4,19 @@ use std::slice;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use super::event::TrackedEvent;
-use super::graph::Node;
-use super::queue::QueueRecord;
-use super::{Order, OrderedQueue, Request, State};
 use crate::error::Result;
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
 use crate::object::action::Action;
 use crate::object::handle::{Owned, OwnedEvent};
+use crate::object::order::event::TrackedEvent;
+use crate::object::order::graph::Node;
+use crate::object::order::queue::QueueRecord;
+use crate::object::order::{Order, OrderedQueue, Request, State};
 use crate::types::QueueProperties;
 
 #[derive(Default)]
-pub(super) struct Route {
+pub(in crate::object::order) struct Route {
     /// Without the latch.
     pub wait_list: Vec<Raw>,
     pub latch: Option<OwnedEvent>,
@@ -28,7 +28,7 @@ pub(super) struct Route {
 
 impl Order {
     /// `waits` are what ordering adds to the caller's events. The queue is tracked.
-    pub(super) fn route(
+    pub(in crate::object::order) fn route(
         &self,
         state: &State,
         request: &Request<'_>,
@@ -95,7 +95,11 @@ impl Order {
     }
 
     /// For a node that is no longer held: makes its queue's later markers and barriers wait for it.
-    pub(super) fn leave_own_queue(&self, node: &mut Node, record: Option<&QueueRecord>) {
+    pub(in crate::object::order) fn leave_own_queue(
+        &self,
+        node: &mut Node,
+        record: Option<&QueueRecord>,
+    ) {
         let Some(own_queue) = node.own_queue.take() else { return };
         if let Some(record) = record.filter(|_| !node.state.is_failing()) {
             let action = if node.is_barrier { Action::Barrier } else { Action::Marker };
