@@ -497,7 +497,9 @@ mod tests {
     #[test]
     fn the_code_names_these_faults_and_no_others() {
         let mut named = BTreeSet::new();
-        add_named_faults(Path::new("src"), &mut named);
+        for folder in ["src", "../libs/cl-profile/src"] {
+            add_named_faults(Path::new(folder), &mut named);
+        }
         let listed = RECOGNITION.iter().map(|(fault, _)| format!("{fault:?}")).collect();
         assert_eq!(Vec::from_iter(named.symmetric_difference(&listed)), [""; 0]);
     }

@@ -33,6 +33,8 @@ pub(crate) enum Rank {
     Usage,
     /// The size of a context's memory objects.
     Footprint,
+    /// The futures and closures that wait for one event.
+    Listeners,
     /// Everything else. No lock is taken under one of these, so a driver's callback may take one.
     Leaf,
 }

@@ -7,10 +7,11 @@
 
 use std::any::Any;
 use std::ffi::{c_char, c_void};
+use std::mem::transmute;
 
 use opencl_sys::{cl_bitfield, cl_bool, cl_image_desc, cl_image_format, cl_int, cl_uint};
 
-use super::serial::in_turn;
+use super::serial::turn_for;
 use super::{Raw, loader};
 use crate::error::{Error, Result, Status};
 use crate::types::Version;
@@ -83,24 +84,39 @@ macro_rules! first_handle {
     };
 }
 
+/// The loader's function of this name, or the error that says why there is none.
+macro_rules! function {
+    ($name:ident) => {
+        match $crate::ffi::loader() {
+            Ok($crate::ffi::Loader {
+                functions: $crate::ffi::Functions { $name: Some(function), .. },
+                ..
+            }) => Ok(*function),
+            _ => Err($crate::ffi::missing(stringify!($name))),
+        }
+    };
+}
+
+pub(crate) use function;
+
 /// The groups differ in how a function reports: by its result or through a last argument, and
 /// with or without a queue, a wait list and an event.
 macro_rules! functions {
     (
         unwrapped { $($info:ident: $info_type:ty;)* }
-        status { $($call:ident($($call_arg:ident: $call_type:ty),*);)* }
+        status { $($(#[$call_attribute:meta])? $call:ident($($call_arg:ident: $call_type:ty),*);)* }
         create { $($create:ident($($create_arg:ident: $create_type:ty),*);)* }
-        enqueue { $($enqueue:ident($($enqueue_arg:ident: $enqueue_type:ty),*);)* }
+        enqueue { $($(#[$enqueue_attribute:meta])? $enqueue:ident($($enqueue_arg:ident: $enqueue_type:ty),*);)* }
         map { $($map:ident($($map_arg:ident: $map_type:ty),*);)* }
     ) => {
         pub(crate) struct Functions {
             $(pub $info: Option<$info_type>,)*
-            $($call: Option<unsafe extern "system" fn($($call_type),*) -> cl_int>,)*
-            $($create: Option<unsafe extern "system" fn($($create_type,)* *mut cl_int) -> Raw>,)*
-            $($enqueue: Option<
+            $(pub $call: Option<unsafe extern "system" fn($($call_type),*) -> cl_int>,)*
+            $(pub $create: Option<unsafe extern "system" fn($($create_type,)* *mut cl_int) -> Raw>,)*
+            $(pub $enqueue: Option<
                 unsafe extern "system" fn(Raw, $($enqueue_type,)* cl_uint, *const Raw, *mut Raw) -> cl_int,
             >,)*
-            $($map: Option<
+            $(pub $map: Option<
                 unsafe extern "system" fn(
                     Raw, $($map_type,)* cl_uint, *const Raw, *mut Raw, *mut cl_int,
                 ) -> *mut c_void,
@@ -109,63 +125,67 @@ macro_rules! functions {
 
         impl Functions {
             /// # Safety
-            /// `find` gives the OpenCL function of each name, or nothing.
-            pub(super) unsafe fn resolve(find: impl Fn(&str) -> Option<*mut c_void>) -> Self {
+            /// `find` gives the OpenCL function of each name, or null.
+            #[allow(clippy::missing_transmute_annotations, reason = "each field has its own type")]
+            pub(super) unsafe fn resolve(find: &dyn Fn(&str) -> *mut c_void) -> Self {
                 // SAFETY: the caller vouches for the functions, and the table has their signatures.
                 unsafe {
                     Self {
-                        $($info: find(stringify!($info)).map(|address| function_at(address)),)*
-                        $($call: find(stringify!($call)).map(|address| function_at(address)),)*
-                        $($create: find(stringify!($create)).map(|address| function_at(address)),)*
-                        $($enqueue: find(stringify!($enqueue)).map(|address| function_at(address)),)*
-                        $($map: find(stringify!($map)).map(|address| function_at(address)),)*
+                        $($info: transmute(find(stringify!($info))),)*
+                        $($call: transmute(find(stringify!($call))),)*
+                        $($create: transmute(find(stringify!($create))),)*
+                        $($enqueue: transmute(find(stringify!($enqueue))),)*
+                        $($map: transmute(find(stringify!($map))),)*
                     }
                 }
             }
         }
 
         $(
-            #[inline(always)]
+            $(#[$call_attribute])?
             pub(crate) unsafe fn $call($($call_arg: $call_type),*) -> Result<()> {
-                let function = require(stringify!($call), |functions| functions.$call)?;
+                let function = function!($call)?;
                 // SAFETY: the caller meets the function's requirements.
                 check(stringify!($call), unsafe {
-                    in_turn(first_handle!($($call_arg)*), move || function($($call_arg),*))
+                    let _turn = turn_for(first_handle!($($call_arg)*));
+                    function($($call_arg),*)
                 })
             }
         )*
 
         $(
             pub(crate) unsafe fn $create($($create_arg: $create_type),*) -> Result<Raw> {
-                let function = require(stringify!($create), |functions| functions.$create)?;
+                let (function, mut code) = (function!($create)?, 0);
                 // SAFETY: the caller meets the function's requirements.
-                created(stringify!($create), |code| unsafe {
-                    in_turn(first_handle!($($create_arg)*), move || function($($create_arg,)* code))
-                })
+                let raw = unsafe {
+                    let _turn = turn_for(first_handle!($($create_arg)*));
+                    function($($create_arg,)* &mut code)
+                };
+                created(stringify!($create), raw, code)
             }
         )*
 
         $(
-            #[inline(always)]
+            $(#[$enqueue_attribute])?
             pub(crate) unsafe fn $enqueue(to: Enqueue<'_>, $($enqueue_arg: $enqueue_type),*) -> Result<()> {
-                let function = require(stringify!($enqueue), |functions| functions.$enqueue)?;
-                let (count, list) = (to.wait_list.len() as cl_uint, to.list());
+                let (function, count) = (function!($enqueue)?, to.wait_list.len() as cl_uint);
                 // SAFETY: the caller meets the function's requirements.
-                let code = unsafe {
-                    in_turn(to.queue, move || function(to.queue, $($enqueue_arg,)* count, list, to.event))
-                };
-                check(stringify!($enqueue), code)
+                check(stringify!($enqueue), unsafe {
+                    let _turn = turn_for(to.queue);
+                    function(to.queue, $($enqueue_arg,)* count, to.list(), to.event)
+                })
             }
         )*
 
         $(
             pub(crate) unsafe fn $map(to: Enqueue<'_>, $($map_arg: $map_type),*) -> Result<Raw> {
-                let function = require(stringify!($map), |functions| functions.$map)?;
-                let (count, list) = (to.wait_list.len() as cl_uint, to.list());
+                let (function, count, mut code) = (function!($map)?, to.wait_list.len() as cl_uint, 0);
                 // SAFETY: the caller meets the function's requirements.
-                created(stringify!($map), |code| unsafe {
-                    Raw(in_turn(to.queue, move || function(to.queue, $($map_arg,)* count, list, to.event, code)))
-                })
+                let start = unsafe {
+                    let _turn = turn_for(to.queue);
+                    function(to.queue, $($map_arg,)* count, to.list(), to.event, &mut code)
+                };
+                created(stringify!($map), Raw(start), code)
             }
         )*
     };
@@ -201,6 +221,7 @@ functions! {
         clGetSupportedImageFormats(context: Raw, flags: cl_bitfield, image_type: cl_uint, room: cl_uint, formats: *mut [cl_uint; 2], count: *mut cl_uint);
         clBuildProgram(program: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, notify: Unused, data: Unused);
         clCompileProgram(program: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, header_count: cl_uint, headers: *const Raw, names: *const *const c_char, notify: Unused, data: Unused);
+        #[inline(always)]
         clSetKernelArg(kernel: Raw, index: cl_uint, size: usize, value: *const c_void);
         clSetKernelArgSVMPointer(kernel: Raw, index: cl_uint, address: Raw);
         clFlush(queue: Raw);
@@ -247,6 +268,7 @@ functions! {
         clCreateUserEvent(context: Raw);
     }
     enqueue {
+        #[inline(always)]
         clEnqueueNDRangeKernel(kernel: Raw, dimensions: cl_uint, offset: Option<Xyz<'_>>, global: Xyz<'_>, local: Option<Xyz<'_>>);
         clEnqueueReadBuffer(buffer: Raw, blocking: cl_bool, offset: usize, size: usize, host: *mut c_void);
         clEnqueueWriteBuffer(buffer: Raw, blocking: cl_bool, offset: usize, size: usize, host: *mut c_void);
@@ -288,21 +310,8 @@ impl Functions {
     }
 }
 
-/// # Safety
-/// `F` is the function pointer type of the function at `address`.
-unsafe fn function_at<F>(address: *mut c_void) -> F {
-    // SAFETY: as the caller promises.
-    unsafe { std::mem::transmute_copy(&address) }
-}
-
-/// The function that `pick` selects, or why there is none.
-#[inline(always)]
-pub(crate) fn require<F>(name: &'static str, pick: impl Fn(&Functions) -> Option<F>) -> Result<F> {
-    loader().ok().and_then(|loader| pick(&loader.functions)).ok_or_else(|| missing(name))
-}
-
 #[cold]
-fn missing(function: &'static str) -> Error {
+pub(crate) fn missing(function: &'static str) -> Error {
     match loader() {
         Ok(loader) => Error::MissingFunction { function, loader: loader.path.clone() },
         Err(error) => error.clone(),
@@ -314,13 +323,8 @@ pub(crate) fn check(function: &'static str, code: cl_int) -> Result<()> {
     if code == 0 { Ok(()) } else { Err(Error::Call { function, status: Status::new(code) }) }
 }
 
-/// Runs a function that returns an object and writes its status through a pointer.
-pub(crate) fn created(
-    function: &'static str,
-    create: impl FnOnce(*mut cl_int) -> Raw,
-) -> Result<Raw> {
-    let mut code = 0;
-    let raw = create(&mut code);
+/// The outcome of a function that returns an object, and writes its status through a pointer.
+pub(crate) fn created(function: &'static str, raw: Raw, code: cl_int) -> Result<Raw> {
     check(function, code)?;
     if raw == Raw::NULL {
         return Err(Error::Other(format!("{function} reported success, but returned nothing")));

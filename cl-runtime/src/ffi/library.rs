@@ -96,7 +96,8 @@ impl Loader {
 
     fn new(library: Library, name: &OsStr) -> Self {
         // SAFETY: in an OpenCL library these names are the OpenCL functions, and it stays loaded.
-        let functions = unsafe { Functions::resolve(|function| symbol(&library, function)) };
+        let functions =
+            unsafe { Functions::resolve(&|name| symbol(&library, name).unwrap_or_default()) };
         let path = symbol(&library, "clGetPlatformIDs").and_then(library_containing);
         let path = path.as_deref().unwrap_or(name).to_string_lossy().into_owned();
         let version = functions.version();

@@ -5,7 +5,7 @@ use std::ptr;
 
 use opencl_sys::cl_int;
 
-use super::{GetInfo, Raw, ensure_ours, loader, require, turn_for};
+use super::{GetInfo, Raw, ensure_ours, function, loader, turn_for};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
 use crate::info::{self, QueryInfo};
 use crate::kind;
@@ -65,7 +65,7 @@ macro_rules! sources {
             }
 
             fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
-                let function = require(stringify!($function), |functions| functions.$function);
+                let function = function!($function);
                 let handle = Raw(self.handle_to_query());
                 // SAFETY: as above.
                 unsafe { read_strings(ensure_ours(handle).and(function), handle, query) }
@@ -80,7 +80,7 @@ macro_rules! sources {
             }
 
             fn obstacle(&self) -> Option<Error> {
-                let function = require(stringify!($function), |functions| functions.$function);
+                let function = function!($function);
                 // SAFETY: as above.
                 unsafe { ensure_ours(Raw(self.handle_to_query())) }.and(function).err()
             }

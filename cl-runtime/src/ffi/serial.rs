@@ -4,6 +4,7 @@
 //! starts with the address of its driver's dispatch table, which tells them apart.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -18,11 +19,16 @@ static LOCK: Mutex<()> = Mutex::new(());
 thread_local!(static HAS_LOCK: Cell<bool> = const { Cell::new(false) });
 
 /// Keeps other threads out of the driver until it is dropped.
-pub(crate) struct Turn(#[expect(dead_code, reason = "it is only held")] MutexGuard<'static, ()>);
+pub(crate) struct Turn(ManuallyDrop<MutexGuard<'static, ()>>);
 
 impl Drop for Turn {
+    /// Out of line, so that a call of any other driver pays for one branch.
+    #[cold]
+    #[inline(never)]
     fn drop(&mut self) {
         HAS_LOCK.set(false);
+        // SAFETY: the guard is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.0) };
     }
 }
 
@@ -47,29 +53,7 @@ pub(crate) unsafe fn serialise_driver_of(handle: Raw) {
 #[inline(always)]
 pub(crate) unsafe fn turn_for(handle: Raw) -> Option<Turn> {
     // SAFETY: as the caller promises.
-    any_driver_takes_turns().then(|| unsafe { look_up(handle) }).flatten()
-}
-
-/// Makes a call during a [`turn_for`] the handle. Other drivers' calls pay for one load, and no drop.
-///
-/// # Safety
-/// As for `turn_for`.
-#[inline(always)]
-pub(super) unsafe fn in_turn<R>(handle: Raw, call: impl FnOnce() -> R) -> R {
-    #[cold]
-    #[inline(never)]
-    unsafe fn after_look_up<R>(handle: Raw, call: impl FnOnce() -> R) -> R {
-        // SAFETY: as for `in_turn`.
-        let _turn = unsafe { look_up(handle) };
-        call()
-    }
-    // SAFETY: as the caller promises.
-    if any_driver_takes_turns() { unsafe { after_look_up(handle, call) } } else { call() }
-}
-
-#[inline(always)]
-fn any_driver_takes_turns() -> bool {
-    TABLES[0].load(Ordering::Relaxed) != 0
+    if TABLES[0].load(Ordering::Relaxed) == 0 { None } else { unsafe { look_up(handle) } }
 }
 
 #[cold]
@@ -79,5 +63,5 @@ unsafe fn look_up(handle: Raw) -> Option<Turn> {
     let is_listed = TABLES.iter().any(|slot| slot.load(Ordering::Relaxed) == table);
     // Another binding's callback, which runs inside our call, may call us again.
     (is_listed && !HAS_LOCK.replace(true))
-        .then(|| Turn(LOCK.lock().unwrap_or_else(PoisonError::into_inner)))
+        .then(|| Turn(ManuallyDrop::new(LOCK.lock().unwrap_or_else(PoisonError::into_inner))))
 }

@@ -2,6 +2,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 use std::{fmt, mem, ptr, slice};
 
+#[cfg(feature = "profiler")]
 use super::footprint::{Footprint, Tally};
 use super::handle::Owned;
 use super::order::{Order, Reference};
@@ -20,6 +21,7 @@ pub struct Context(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     order: Arc<Order>,
+    #[cfg(feature = "profiler")]
     pub footprint: Mutex<Footprint>,
     pub staging: Mutex<StagingPool>,
     /// The bytes of memory that was dropped unused, and that only its zeroing keeps alive.
@@ -75,11 +77,12 @@ impl Context {
         live.retain(|(_, shared)| shared.strong_count() > 0);
         let known = live.iter().find(|(raw, _)| *raw == handle.raw);
         Self(known.and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
-            let (raw, footprint) = (handle.raw, Mutex::new(Rank::Footprint, Footprint::default()));
+            let raw = handle.raw;
             let staging = Mutex::new(Rank::Leaf, StagingPool::default());
             let shared = Arc::new(Shared {
                 order: Order::new(handle, devices),
-                footprint,
+                #[cfg(feature = "profiler")]
+                footprint: Mutex::new(Rank::Footprint, Footprint::default()),
                 staging,
                 wasted_bytes: Arc::default(),
             });
@@ -136,6 +139,7 @@ impl Context {
         each.max().unwrap_or(Support::Unknown)
     }
 
+    #[cfg(feature = "profiler")]
     pub(crate) fn begin_tally(&self) -> Tally {
         self.0.footprint.lock().begin_tally()
     }

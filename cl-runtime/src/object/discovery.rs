@@ -38,10 +38,10 @@ pub(super) unsafe fn devices(platform: Raw) -> Result<Vec<Raw>> {
         }
         Err(error) => return Err(error),
     };
-    for device in other_types.iter().flat_map(|one| of_type(one.bits()).unwrap_or_default()) {
-        if !devices.contains(&device) {
-            devices.push(device);
-        }
+    for one_type in other_types {
+        let mut found = of_type(one_type.bits()).unwrap_or_default();
+        found.retain(|device| !devices.contains(device));
+        devices.append(&mut found);
     }
     Ok(devices)
 }

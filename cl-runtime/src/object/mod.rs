@@ -35,6 +35,7 @@ macro_rules! ensure {
 mod view;
 
 mod discovery;
+#[cfg(feature = "profiler")]
 mod footprint;
 mod handle;
 
@@ -67,17 +68,20 @@ mod foreign;
 #[cfg(feature = "kernels")]
 pub(crate) mod typed;
 
-pub(crate) use action::CommandInfo;
-pub(crate) use cl_profile::{CommandKind, Fingerprint};
-pub(crate) use footprint::{Tally, Totals};
-pub(crate) use handle::{Borrowed, OwnedEvent};
-pub(crate) use order::TrackedEvent;
+#[cfg(any(feature = "profiler", feature = "opencl3", feature = "ocl"))]
+pub(crate) use self::handle::Borrowed;
+pub(crate) use self::handle::OwnedEvent;
 #[cfg(feature = "files")]
-pub use program::for_tool;
-#[cfg(feature = "profiler")]
-pub(crate) use queue::{Observer, Watch, WeakQueue};
-
+pub use self::program::for_tool;
 pub(crate) use self::public::*;
+#[cfg(feature = "profiler")]
+pub(crate) use {
+    self::action::CommandInfo,
+    self::footprint::{Tally, Totals},
+    self::order::TrackedEvent,
+    self::queue::{Observer, Watch, WeakQueue},
+    cl_profile::{CommandKind, Fingerprint},
+};
 
 /// What the crate's root exports.
 pub(crate) mod public {

@@ -2,7 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -19,10 +19,10 @@ use crate::sync::{Mutex, Rank};
 const MAP_FLAGS: u64 = CL_MAP_READ | CL_MAP_WRITE;
 const PAGE_SIZE: usize = 4096;
 
-/// The end and the context of each block, by its start.
-static BLOCKS: Mutex<BTreeMap<usize, (usize, Raw)>> = Mutex::new(Rank::Leaf, BTreeMap::new());
+/// The addresses and the context of each block, in the order of the addresses.
+static BLOCKS: Mutex<Vec<(Range<usize>, Raw)>> = Mutex::new(Rank::Leaf, Vec::new());
 
-/// It starts as zeros. It does not own its `Context`, so that a context and a clean-up may own it.
+/// A block starts as zeros. It does not own its `Context`, so that a context and a clean-up may own it.
 pub(super) struct PinnedBlock {
     /// `None` on a CPU device, where the block is from the allocator.
     buffer: Option<Reference>,
@@ -50,7 +50,10 @@ impl PinnedBlock {
         }
         // SAFETY: that many bytes are ours to write.
         unsafe { start.0.write_bytes(0, size) };
-        BLOCKS.lock().insert(start.0.addr(), (start.0.addr() + size, order.context()));
+        let (mut blocks, address) = (BLOCKS.lock(), start.0.addr());
+        let index = blocks.partition_point(|(block, _)| block.start < address);
+        blocks.insert(index, (address..address + size, order.context()));
+        drop(blocks);
         Ok(Self { buffer, start, layout, device: device.clone(), order: Arc::clone(order) })
     }
 
@@ -60,8 +63,10 @@ impl PinnedBlock {
 
     /// Whether one of the context's blocks has this address.
     pub fn has_pinned(order: &Order, address: usize) -> bool {
-        let nearest = BLOCKS.lock().range(..=address).next_back().map(|(_, block)| *block);
-        nearest.is_some_and(|(end, context)| address < end && context == order.context())
+        let blocks = BLOCKS.lock();
+        let nearest = blocks.get(blocks.partition_point(|(block, _)| block.end <= address));
+        nearest
+            .is_some_and(|(block, context)| block.start <= address && *context == order.context())
     }
 }
 
@@ -113,7 +118,7 @@ impl StagingPool {
 
 impl Drop for PinnedBlock {
     fn drop(&mut self) {
-        BLOCKS.lock().remove(&self.start.0.addr());
+        BLOCKS.lock().retain(|(block, _)| block.start != self.start.0.addr());
         let Some(buffer) = self.buffer.take() else {
             // SAFETY: `new` allocated the block with this layout.
             return unsafe { alloc::dealloc(self.start.0.cast(), self.layout) };

@@ -32,8 +32,7 @@ macro_rules! view_source {
                 let $this = self;
                 let _ = $this;
                 let absence: Option<$crate::Error> = $absence;
-                let name = stringify!($function);
-                absence.or_else(|| $crate::ffi::require(name, |functions| functions.$function).err())
+                absence.or_else(|| $crate::ffi::function!($function).err())
             }
         }
     };

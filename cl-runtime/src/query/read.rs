@@ -39,12 +39,19 @@ pub(super) fn value_of<Q: Query + ?Sized>(
     }
 }
 
-/// That of a number, or of a small struct.
+/// As an accessor, for a value that is read once. All such reads of one type share their code.
+#[cfg(feature = "runtime")]
+pub(crate) fn once<Q: Query>(_: Q, source: &impl InfoSource<Q::Kind>) -> Result<Q::Value> {
+    value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), Q::Format::decode)
+}
+
+/// The size of a number, or of a small struct.
 #[inline(always)]
 const fn exact_size(shape: Shape) -> Option<usize> {
     if let Shape::Fixed(size @ ..=FIXED_BUFFER) = shape { Some(size) } else { None }
 }
 
+#[inline(never)]
 pub(super) fn value<T>(
     query: &'static QueryInfo,
     shape: Shape,

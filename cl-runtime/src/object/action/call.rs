@@ -20,12 +20,23 @@ impl Action<'_> {
         device: &Device,
         blocks: bool,
     ) -> Result<()> {
-        // SAFETY: as the caller promises. The driver copies a pattern or a color at once.
+        // SAFETY: as the caller promises.
         unsafe {
             match *self {
                 Self::Launch { kernel, dimensions, offset, global, local, .. } => {
                     ffi::clEnqueueNDRangeKernel(to, kernel, dimensions, offset, global, local)
                 }
+                other => other.call_out_of_line(to, device, blocks),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn call_out_of_line(self, to: Enqueue<'_>, device: &Device, blocks: bool) -> Result<()> {
+        // SAFETY: as for `call`. The driver copies a pattern or a color at once.
+        unsafe {
+            match self {
+                Self::Launch { .. } => self.call(to, device, blocks),
                 Self::Read(area, host) => transfer(to, Direction::Read, blocks.into(), area, host),
                 Self::Write(area, host) => {
                     transfer(to, Direction::Write, blocks.into(), area, host)

@@ -1,18 +1,16 @@
 //! A command as plain data, and the call of the driver that it stands for.
 
 mod call;
-mod kind;
+#[cfg(feature = "profiler")]
+mod info;
 
 use std::cell::Cell;
 
-use cl_profile::CommandKind;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, cl_map_flags};
 
-pub(crate) use self::kind::{CommandInfo, HasFingerprint, LaunchInfo};
+#[cfg(feature = "profiler")]
+pub(crate) use self::info::{CommandInfo, HasFingerprint};
 use crate::ffi::Raw;
-
-/// Smaller transfers gain little from pinned memory.
-const LARGE_BYTES: usize = 1 << 20;
 
 /// What a command does. It has passed its checks, and owns nothing.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +18,9 @@ pub(super) enum Action<'a> {
     /// The kernel's arguments have been set.
     Launch {
         kernel: Raw,
+        #[cfg(feature = "profiler")]
         name: &'a str,
+        #[cfg(feature = "profiler")]
         program: &'a dyn HasFingerprint,
         dimensions: u32,
         offset: Option<&'a [usize; 3]>,
@@ -116,7 +116,7 @@ impl HostArea {
 /// The bytes from one row to the next, and from one slice to the next.
 pub(super) type Pitches = [usize; 2];
 
-impl<'a> Action<'a> {
+impl Action<'_> {
     /// Whether it names an image, which a launch does only through its kernel.
     #[inline(always)]
     pub fn transfers_image(&self) -> bool {
@@ -139,72 +139,5 @@ impl<'a> Action<'a> {
             Self::Map { flags: CL_MAP_WRITE_INVALIDATE_REGION, .. }
                 | Self::Unmap { map_flags: CL_MAP_READ, .. }
         )
-    }
-
-    #[inline]
-    pub fn info(&self, is_pinned: impl FnOnce(usize) -> bool) -> CommandInfo<'a> {
-        use CommandKind as Kind;
-        let of = |kind, area: &Area, [range, rect, image, svm]: [&'static str; 4]| {
-            let name = match area.form {
-                Form::Range => range,
-                Form::Rect(_) => rect,
-                Form::Image => image,
-                Form::Svm => svm,
-            };
-            (kind, name, area.bytes)
-        };
-        let (kind, name, size) = match *self {
-            Self::Launch { name, global, .. } => {
-                (Kind::Kernel, name, global.iter().copied().fold(1, usize::wrapping_mul))
-            }
-            Self::Read(area, _) => {
-                of(Kind::Read, area, ["read buffer", "read buffer rect", "read image", "read svm"])
-            }
-            Self::Write(area, _) => of(
-                Kind::Write,
-                area,
-                ["write buffer", "write buffer rect", "write image", "write svm"],
-            ),
-            Self::Copy {
-                from: Area { form: Form::Image, bytes, .. },
-                into: Area { form: Form::Image, .. },
-            } => (Kind::Copy, "copy image", *bytes),
-            Self::Copy { from, into: Area { form: Form::Image, .. } } => {
-                (Kind::Copy, "copy buffer to image", from.bytes)
-            }
-            Self::Copy { from, into: Area { form: Form::Rect(_), .. } } => {
-                (Kind::Copy, "copy buffer rect", from.bytes)
-            }
-            Self::Copy { from, .. } => of(
-                Kind::Copy,
-                from,
-                ["copy buffer", "copy buffer rect", "copy image to buffer", "copy svm"],
-            ),
-            Self::FillBuffer(area, _) | Self::FillImage(area, _) => {
-                of(Kind::Fill, area, ["fill buffer", "fill buffer", "fill image", "fill svm"])
-            }
-            Self::Map { area, .. } => {
-                of(Kind::Map, area, ["map buffer", "map buffer", "map image", "map svm"])
-            }
-            Self::Unmap { area, .. } => {
-                of(Kind::Unmap, area, ["unmap", "unmap", "unmap", "unmap svm"])
-            }
-            Self::Marker => (Kind::Sync, "marker", 0),
-            Self::Barrier => (Kind::Sync, "barrier", 0),
-        };
-        let launch = match *self {
-            Self::Launch { dimensions, global, local, program, .. } => {
-                let used = |sizes: &'a [usize; 3]| &sizes[..dimensions as usize];
-                Some(LaunchInfo { global: used(global), local: local.map(used), program })
-            }
-            _ => None,
-        };
-        let is_pageable = match *self {
-            Self::Read(_, host) | Self::Write(_, host) => {
-                size >= LARGE_BYTES && !is_pinned(host.start.0.addr())
-            }
-            _ => false,
-        };
-        CommandInfo { kind, name, size, launch, is_pageable }
     }
 }

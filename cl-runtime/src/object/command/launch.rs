@@ -85,13 +85,18 @@ impl Launch<'_, Erased<'_>> {
     fn send_or_use_twin(self, to: Submission<'_>) -> Result<Sent> {
         // Another binding's gates can hold the launch without our knowledge.
         if !to.queue.context().order().is_shared() {
-            match self.send(Submission { if_held: IfHeld::Refuse, ..to }) {
+            match self.send_erased(Submission { if_held: IfHeld::Refuse, ..to }) {
                 Err(Error::Busy { cause: Busy::WouldWaitForUserEvent }) => {}
                 sent => return sent,
             }
         }
         let twin = self.kernel.program().kernel(self.kernel.name())?;
-        Launch { kernel: &twin, ..self }.send(to)
+        Launch { kernel: &twin, ..self }.send_erased(to)
+    }
+
+    #[inline(never)]
+    fn send_erased(&self, to: Submission<'_>) -> Result<Sent> {
+        self.send(to)
     }
 }
 
@@ -130,7 +135,9 @@ impl<A: KernelArgs> Launch<'_, A> {
 
         let action = Action::Launch {
             kernel: kernel.raw(),
+            #[cfg(feature = "profiler")]
             name: kernel.name(),
+            #[cfg(feature = "profiler")]
             program: kernel.program(),
             dimensions: size.dimensions,
             offset: (size.offset != [0; 3]).then_some(&size.offset),
@@ -139,7 +146,7 @@ impl<A: KernelArgs> Launch<'_, A> {
         };
         // SAFETY: every argument has just been checked and set, and no other thread can change
         // them during our turn.
-        unsafe { to.send(&action, &uses) }.map_err(|error| {
+        unsafe { to.send_launch(&action, &uses) }.map_err(|error| {
             limits.explain(&error, size).map_or(error, |problem| kernel.refusal(problem))
         })
     }

@@ -5,6 +5,7 @@ use crate::object::action::Action;
 use crate::object::event::Origin;
 use crate::object::memory::Memory;
 use crate::object::order::{IfHeld, Request, TrackedEvent, Usage, Wants, no_event};
+#[cfg(feature = "profiler")]
 use crate::object::pinned_block::PinnedBlock;
 use crate::object::{Event, Queue};
 
@@ -16,6 +17,7 @@ pub type Sent = Option<TrackedEvent>;
 pub struct Submission<'a> {
     pub(super) queue: &'a Queue,
     /// The queue whose observers are told.
+    #[cfg_attr(not(feature = "profiler"), expect(dead_code))]
     pub(super) observed: &'a Queue,
     pub(super) after: &'a [&'a Event],
     pub(super) wants: Wants,
@@ -40,38 +42,54 @@ impl<'a> Submission<'a> {
     /// # Safety
     /// The action's handles are alive and of the queue's context, its areas are inside their memory,
     /// and the host's memory outlives the command.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) unsafe fn send(self, action: &Action<'_>, uses: &[&Usage]) -> Result<Sent> {
-        self.queue.note_own_use();
         // SAFETY: as the caller promises.
         unsafe {
-            if action.transfers_image() && self.queue.device().crashes_on_images() {
-                self.send_to_whole_device(*action, uses)
-            } else if self.after.is_empty() && self.observed.observers().is_empty() {
-                self.queue.context().order().submit(&self.request(action, uses, &[]))
-            } else {
-                self.send_in_full(*action, uses)
+            match action.transfers_image() && self.queue.device().crashes_on_images() {
+                true => self.send_to_whole_device(*action, uses),
+                false => self.send_in_full(*action, uses),
             }
         }
     }
 
-    /// It takes a copy of the action, so that the short way can keep that in registers.
+    /// As [`send`](Self::send), for a launch. Most launches inline to a few loads around the driver's call.
+    ///
+    /// # Safety
+    /// As for `send`.
+    #[inline(always)]
+    pub(super) unsafe fn send_launch(self, action: &Action<'_>, uses: &[&Usage]) -> Result<Sent> {
+        let is_plain = self.after.is_empty();
+        #[cfg(feature = "profiler")]
+        let is_plain = is_plain && self.observed.observers().is_none();
+        // SAFETY: as the caller promises.
+        unsafe {
+            if !is_plain {
+                return self.send_in_full(*action, uses);
+            }
+            self.queue.note_own_use();
+            self.queue.context().order().submit(&self.request(action, uses, &[]))
+        }
+    }
+
+    /// Takes a copy of the action, so that a plain launch can keep its action in registers.
     #[inline(never)]
     unsafe fn send_in_full(self, action: Action<'_>, uses: &[&Usage]) -> Result<Sent> {
+        self.queue.note_own_use();
         let after = if self.after.is_empty() { Vec::new() } else { self.checked_events()? };
-        let (request, observers) = (self.request(&action, uses, &after), self.observed.observers());
-        // SAFETY: as for `send`.
-        let submit = |wants| unsafe {
-            self.queue.context().order().submit_or_bypass(&Request { wants, ..request })
-        };
-        if observers.is_empty() {
-            return submit(self.wants);
+        let (request, order) = (self.request(&action, uses, &after), self.queue.context().order());
+        #[cfg(feature = "profiler")]
+        if let Some(observers) = self.observed.observers() {
+            let info = action.info(|host| PinnedBlock::has_pinned(order, host));
+            return observers.around(&info, self.wants != Wants::Nothing, |wants_event| {
+                // A call that blocks would spoil what observers measure.
+                let wants = if wants_event { Wants::Event } else { Wants::Nothing };
+                // SAFETY: as for `send`.
+                unsafe { order.submit_or_bypass(&Request { wants, ..request }) }
+            });
         }
-        let info = action.info(|host| PinnedBlock::has_pinned(self.queue.context().order(), host));
-        // A call that blocks would spoil what observers measure.
-        observers.around(&info, self.wants != Wants::Nothing, |wants_event| {
-            submit(if wants_event { Wants::Event } else { Wants::Nothing })
-        })
+        // SAFETY: as for `send`.
+        unsafe { order.submit_or_bypass(&request) }
     }
 
     /// For `Fault::SubDeviceImagesCrash`. Two markers keep the command's place in its own queue.
@@ -112,7 +130,6 @@ impl<'a> Submission<'a> {
     ///
     /// # Safety
     /// As for [`send`](Self::send).
-    #[inline]
     pub(super) unsafe fn send_chain(self, steps: &[Action<'_>], uses: &[&Usage]) -> Result<Sent> {
         let Some((last, earlier)) = steps.split_last() else { return self.send_marker() };
         // A map between two steps would leave the command half done.

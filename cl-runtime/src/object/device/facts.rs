@@ -4,9 +4,10 @@ use super::Device;
 use crate::error::{Error, Result};
 use crate::fault::{Fault, Faults, Identity};
 use crate::ffi;
-use crate::info::{Need, QueryInfo};
+use crate::info::{self, Need, QueryInfo};
 use crate::kind::PromiseIds;
-use crate::query::{InfoSource, Promises, Support, read};
+use crate::query::read::{self, once};
+use crate::query::{InfoSource, Promises, Support};
 use crate::types::{DeviceType, QueueProperties, SvmCapabilities, Version};
 
 #[derive(Debug)]
@@ -36,12 +37,13 @@ impl Facts {
         let promises = Promises::read(PromiseIds::DEVICE, &mut |id| device.reply_to(id));
         let is_at_least = |major, minor| promises.version >= Some(Version::new(major, minor));
         // OpenCL 3.0 made the features of 2.0 optional.
-        let has_2_0_feature = |query: fn(&Device) -> Result<bool>| {
-            is_at_least(2, 0) && (!is_at_least(3, 0) || query(device) == Ok(true))
+        let has_2_0_feature = |query: &dyn Fn() -> Result<bool>| {
+            is_at_least(2, 0) && (!is_at_least(3, 0) || query() == Ok(true))
         };
         // Fault::NewerCallCrashes, Fault::LoaderIsOlder
         let callable = promises.version.unwrap_or(OLDEST).min(loader_version());
-        let is_cpu = device.device_type().is_ok_and(|types| types.contains(DeviceType::CPU));
+        let is_cpu =
+            once(info::CL_DEVICE_TYPE, device).is_ok_and(|types| types.contains(DeviceType::CPU));
         let faults = faults_of(device, is_cpu);
         if faults.has(Fault::NotThreadSafe) {
             // SAFETY: the device is alive, and the drivers with this fault have dispatch tables.
@@ -49,28 +51,32 @@ impl Facts {
         }
         Self {
             callable,
-            max_work_group_size: device.max_work_group_size().unwrap_or(usize::MAX),
-            max_work_item_sizes: device.max_work_item_sizes().unwrap_or_default(),
-            max_global_size: if device.address_bits() == Ok(32) {
+            max_work_group_size: once(info::CL_DEVICE_MAX_WORK_GROUP_SIZE, device)
+                .unwrap_or(usize::MAX),
+            max_work_item_sizes: once(info::CL_DEVICE_MAX_WORK_ITEM_SIZES, device)
+                .unwrap_or_default(),
+            max_global_size: if once(info::CL_DEVICE_ADDRESS_BITS, device) == Ok(32) {
                 u32::MAX.into()
             } else {
                 u64::MAX
             },
-            local_mem_size: device.local_mem_size().unwrap_or(u64::MAX),
-            max_mem_alloc_size: device.max_mem_alloc_size().unwrap_or(u64::MAX),
-            sub_buffer_alignment: device
-                .mem_base_addr_align()
+            local_mem_size: once(info::CL_DEVICE_LOCAL_MEM_SIZE, device).unwrap_or(u64::MAX),
+            max_mem_alloc_size: once(info::CL_DEVICE_MAX_MEM_ALLOC_SIZE, device)
+                .unwrap_or(u64::MAX),
+            sub_buffer_alignment: once(info::CL_DEVICE_MEM_BASE_ADDR_ALIGN, device)
                 .map_or(1, |bits| (bits as usize / 8).max(1)),
-            queue_properties: device.queue_on_host_properties().unwrap_or(QueueProperties::all()),
+            queue_properties: once(info::CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, device)
+                .unwrap_or(QueueProperties::all()),
             is_cpu,
-            has_images: device.image_support() != Ok(false),
-            has_pipes: has_2_0_feature(Device::pipe_support),
+            has_images: once(info::CL_DEVICE_IMAGE_SUPPORT, device) != Ok(false),
+            has_pipes: has_2_0_feature(&|| once(info::CL_DEVICE_PIPE_SUPPORT, device)),
             has_svm: is_at_least(2, 0)
-                && device
-                    .svm_capabilities()
+                && once(info::CL_DEVICE_SVM_CAPABILITIES, device)
                     .is_ok_and(|it| it.contains(SvmCapabilities::COARSE_GRAIN_BUFFER)),
             has_sub_groups: has_sub_groups(device, &promises),
-            has_uneven_work_groups: has_2_0_feature(Device::non_uniform_work_group_support),
+            has_uneven_work_groups: has_2_0_feature(&|| {
+                once(info::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, device)
+            }),
             faults,
             promises,
         }
@@ -98,18 +104,20 @@ const CORE_SUB_GROUPS: Version = Version::new(2, 1);
 fn has_sub_groups(device: &Device, promises: &Promises) -> bool {
     let has_extension = promises.meets(Need::Extension("cl_khr_subgroups")) == Some(true);
     if promises.version >= Some(CORE_SUB_GROUPS) {
-        return has_extension || device.max_num_sub_groups().is_ok_and(|most| most > 0);
+        return has_extension
+            || once(info::CL_DEVICE_MAX_NUM_SUB_GROUPS, device).is_ok_and(|most| most > 0);
     }
     // Fault::SubGroupsFollowPlatform
-    let of_platform = || Version::from_text(&device.platform().version().ok()?);
+    let of_platform =
+        || Version::from_text(&once(info::CL_PLATFORM_VERSION, &device.platform()).ok()?);
     has_extension && of_platform() >= Some(CORE_SUB_GROUPS)
 }
 
 fn faults_of(device: &Device, is_cpu: bool) -> Faults {
     let platform = device.platform();
     Faults::of(Identity {
-        platform_name: &platform.name().unwrap_or_default(),
-        platform_version: &platform.version().unwrap_or_default(),
+        platform_name: &once(info::CL_PLATFORM_NAME, &platform).unwrap_or_default(),
+        platform_version: &once(info::CL_PLATFORM_VERSION, &platform).unwrap_or_default(),
         device_name: &device.label(),
         is_cpu,
     })

@@ -39,7 +39,7 @@ impl Event {
     /// else. They may make any OpenCL call. A panic ends that closure alone.
     pub fn on_completion(&self, closure: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let (tasks, event) = (CLOSURES.start()?, self.clone());
-        let hand_over = move || _ = tasks.send(Box::new(move || closure(event.wait())));
+        let hand_over = move || tasks.send(Box::new(move || closure(event.wait())));
         self.watch()?;
         let mut listeners = self.listeners().lock();
         if listeners.progress == Progress::Ended {
@@ -52,7 +52,7 @@ impl Event {
 
     #[inline]
     pub(super) fn listeners(&self) -> &Arc<Mutex<Listeners>> {
-        self.0.listeners.get_or_init(|| Arc::new(Mutex::new(Rank::Leaf, Listeners::default())))
+        self.0.listeners.get_or_init(|| Arc::new(Mutex::new(Rank::Listeners, Listeners::default())))
     }
 
     /// Makes sure that the listeners will be told. Threads that race here watch twice, which is harmless.

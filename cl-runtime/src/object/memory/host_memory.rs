@@ -1,7 +1,6 @@
 //! Buffers whose storage is the host's own memory.
 
 use std::ffi::c_void;
-use std::sync::mpsc::Sender;
 
 use bytemuck::Pod;
 
@@ -9,14 +8,14 @@ use super::{Buffer, Memory, allocation_size, creation_flags};
 use crate::error::Result;
 use crate::ffi::{self, Raw};
 use crate::object::Context;
-use crate::object::order::{CLOSURES, Task};
+use crate::object::order::{CLOSURES, Started, Task};
 use crate::types::MemFlags;
 
 /// That of `double16`, the largest type of OpenCL C.
 const LARGEST_ALIGNMENT: usize = 128;
 
 /// The drop of an owner, and the thread for it: it is the user's code, so not for a driver's callback.
-struct Disposal(Sender<Task>, Task);
+struct Disposal(Started, Task);
 
 impl<T: Pod> Buffer<T> {
     /// A buffer that uses the elements of `owner` as its storage, such as a `Vec` or a mapped file.
@@ -72,7 +71,7 @@ impl<H> Drop for InPlace<H> {
 unsafe extern "system" fn dispose(_: Raw, disposal: *mut c_void) {
     // SAFETY: the driver calls once, with the pointer that `from_owner` gave it.
     let Disposal(thread, task) = *unsafe { Box::from_raw(disposal.cast()) };
-    let _ = thread.send(task).map_err(std::mem::forget);
+    thread.send(task);
 }
 
 /// A CPU driver fills and loads host memory in place, with instructions that crash otherwise.

@@ -144,7 +144,7 @@ pub struct Memory {
     dropped_sub_buffers: DroppedSubBuffers,
     /// For `Fault::MappingNeedsQueue`.
     kept_queues: Mutex<Vec<Owned>>,
-    /// What it adds to its context's footprint.
+    /// The size of the storage, if this object owns that, and otherwise 0.
     own_bytes: u64,
 }
 
@@ -187,6 +187,7 @@ impl Memory {
         flags: MemFlags,
     ) -> Arc<Self> {
         let flags = place.as_ref().map_or(flags, |it| flags | it.root.access_limit);
+        #[cfg(feature = "profiler")]
         if place.is_none() {
             context.0.footprint.lock().add(own_bytes as u64);
         }
@@ -322,6 +323,7 @@ impl Drop for Memory {
                 order.drop_after_users(&self.usage, (allocation.take(), waste))
             }
         }
+        #[cfg(feature = "profiler")]
         self.context.0.footprint.lock().remove(self.own_bytes);
     }
 }

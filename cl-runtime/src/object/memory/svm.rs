@@ -106,7 +106,7 @@ pub(super) struct Allocation {
 impl Allocation {
     #[inline]
     fn new(order: &Arc<Order>, size: usize) -> Result<Self> {
-        let allocate = ffi::require("clSVMAlloc", |functions| functions.clSVMAlloc)?;
+        let allocate = ffi::function!(clSVMAlloc)?;
         let _alone = allocating_alone(order);
         // SAFETY: the context is alive, and its devices have the function. Zero aligns for any vector.
         let start = unsafe { allocate(order.context(), MemFlags::READ_WRITE.bits(), size, 0) };
@@ -121,7 +121,7 @@ impl Allocation {
 impl Drop for Allocation {
     #[inline]
     fn drop(&mut self) {
-        let Ok(free) = ffi::require("clSVMFree", |functions| functions.clSVMFree) else { return };
+        let Ok(free) = ffi::function!(clSVMFree) else { return };
         let (start, order) = (self.start, Arc::clone(&self.order));
         self.order.release(move || {
             let _alone = allocating_alone(&order);

@@ -52,15 +52,16 @@ impl Order {
     }
 
     fn after_all(self: &Arc<Self>, ends: Vec<End>, task: Box<dyn FnOnce(Ending) + Send>) {
-        let has_ended = |(event, _): &&End| !event.is_held() && event.handle().has_ended();
-        let running = Vec::from_iter(ends.iter().filter(|end| !has_ended(end)));
-        let is_sure = running.iter().all(|(event, _)| self.is_sure_to_end(event));
-        let is_done = running.is_empty();
         let can_watch = !self.faults.has(Fault::RunsInsideCalls);
-        let watched =
-            Vec::from_iter(running.into_iter().filter(|_| can_watch).flat_map(|(event, queue)| {
-                event.try_clone().map(|event| (event, Arc::clone(queue)))
-            }));
+        let (mut is_done, mut is_sure, mut watched) = (true, true, Vec::new());
+        for (event, queue) in &ends {
+            if event.is_held() || !event.handle().has_ended() {
+                (is_done, is_sure) = (false, is_sure && self.is_sure_to_end(event));
+                if can_watch && let Ok(event) = event.try_clone() {
+                    watched.push((event, Arc::clone(queue)));
+                }
+            }
+        }
         let order = Arc::clone(self);
         let conclude = move || {
             ends.into_iter().for_each(|(event, queue)| order.wait_unseen(&event, &queue));
@@ -177,7 +178,7 @@ impl State {
             };
             match node {
                 Some(node) => ends.push((node.event()?, Arc::clone(&record.queue))),
-                None => ends.extend(record.free_ends_to_watch()?),
+                None => record.add_free_ends(&mut ends)?,
             }
         }
         Ok(ends)
@@ -196,7 +197,7 @@ impl Drop for CleanUpOnDrop {
 
 fn run_on_clean_up_thread(task: Task) {
     match CLEAN_UP.start() {
-        Ok(tasks) => _ = tasks.send(task),
+        Ok(tasks) => tasks.send(task),
         Err(_) => task(),
     }
 }

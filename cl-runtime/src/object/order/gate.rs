@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::event::{FAILURE, NodeState, TrackedEvent};
 use super::failure::kept_events::{self, FailedEvents};
 use super::graph::Node;
-use super::id::Id;
+use super::id::{Id, IdSet};
 use super::queue::QueueRecord;
 use super::{Order, State};
 use crate::error::{Result, Status};
@@ -148,7 +148,7 @@ impl Order {
 
     /// Brings the nodes and queues up to date with a gate that has been set.
     fn follow_gate(&self, state: &mut State, gate: Id, failing: &[Id]) {
-        let (mut queues, mut failed) = (Vec::new(), FailedEvents::default());
+        let (mut queues, mut failed) = (IdSet::default(), FailedEvents::default());
         for node in failing.iter().filter_map(|id| state.graph.node(*id)) {
             let mut record = state.queues.get_mut(&node.queue);
             if let Some(record) = &mut record {
@@ -162,13 +162,13 @@ impl Order {
             // PoCL fails it at once, whatever else it waits for.
             if self.faults.has(Fault::FailureSpreads) && node.last.has_ended() {
                 self.end_hold(node, record);
-                queues.push(node.queue);
+                queues.insert(node.queue);
             }
         }
-        let (mut with_failures, mut waiting_since) = (Vec::new(), None);
+        let (mut with_failures, mut waiting_since) = (IdSet::default(), None);
         for mut node in state.graph.remove_from(gate) {
             let (queue, mut record) = (node.queue, state.queues.get_mut(&node.queue));
-            queues.push(queue);
+            queues.insert(queue);
             if let Some(latch) = node.latch.as_ref().filter(|latch| !latch.has_ended()) {
                 let _ = latch.set_status(Status::SUCCESS);
             }
@@ -183,7 +183,7 @@ impl Order {
             if is_failing && self.faults.has(Fault::FailedEventIsTouched) {
                 failed.events.extend(earlier.into_iter().chain([last]));
                 failed.waited_for.extend(waited_for);
-                with_failures.push(queue);
+                with_failures.insert(queue);
                 continue;
             }
             state.graph.recycle(earlier);
@@ -192,27 +192,22 @@ impl Order {
             }
         }
 
-        for queue in distinct(queues) {
+        for queue in queues.iter() {
             // If the repair fails, the queue's next command tries it again and gets the error.
             let _ = state.queues.get_mut(&queue).map(QueueRecord::settle);
         }
         if !failed.events.is_empty() {
-            let records = distinct(with_failures).filter_map(|queue| state.queues.get(&queue));
-            failed.waited_for.extend(records.flat_map(QueueRecord::free_ends).flatten());
+            for record in with_failures.iter().filter_map(|queue| state.queues.get(&queue)) {
+                failed.waited_for.append(&mut record.free_ends().unwrap_or_default());
+            }
             kept_events::keep(failed);
         }
     }
 
     fn end_hold(&self, node: &Node, record: Option<&mut QueueRecord>) {
         if node.state.end_hold() {
-            record.map(|record| record.held.remove(&node.state.id));
+            record.into_iter().for_each(|record| record.held.remove(node.state.id));
             self.releases.lock().end_hold(node.state.id);
         }
     }
-}
-
-fn distinct(mut ids: Vec<Id>) -> impl Iterator<Item = Id> {
-    ids.sort_unstable();
-    ids.dedup();
-    ids.into_iter()
 }

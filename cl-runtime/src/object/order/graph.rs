@@ -115,7 +115,7 @@ impl Graph {
     pub fn remove_from(&mut self, gate: Id) -> Vec<Node> {
         let (mut removed, mut to_visit) = (Vec::new(), vec![gate]);
         while let Some(id) = to_visit.pop() {
-            for Edge { id, .. } in self.dependents.remove(&id).into_iter().flatten() {
+            for Edge { id, .. } in self.dependents.remove(&id).unwrap_or_default() {
                 let Some((_, holders)) = self.nodes.get_mut(&id) else { continue };
                 *holders -= 1;
                 if *holders == 0 {

@@ -310,7 +310,7 @@ impl State {
 
     fn node_to_join(&self, request: &Request<'_>) -> Option<Id> {
         let record = self.queues.get(&request.queue.id).filter(|record| !record.is_broken)?;
-        let id = *record.held.last()?;
+        let id = record.held.newest()?;
         (request.if_held == IfHeld::Wait && self.graph.node(id)?.takes_followers).then_some(id)
     }
 
@@ -347,14 +347,14 @@ impl State {
         let mut holders = Vec::new();
         if queue.is_in_order() {
             let passes_failure = queue.faults.has(Fault::FailureSpreads);
-            holders.extend(record.held.last().map(|&id| Edge { id, passes_failure }));
+            holders.extend(record.held.newest().map(|id| Edge { id, passes_failure }));
         } else if request.waits_for_all() {
             holders.extend(record.held_ends().map(|id| Edge { id, passes_failure: true }));
         } else {
             let in_front = match queue.faults.has(Fault::HoldsOutOfOrderQueue) {
-                true => record.held.last().copied(),
+                true => record.held.newest(),
                 // Fault::BarrierForgetsBarrier
-                false => record.barrier.filter(|id| record.held.contains(id)),
+                false => record.barrier.filter(|id| record.held.contains(*id)),
             };
             waits.extend(in_front.and_then(|id| self.graph.node(id)).map(Node::event).transpose()?);
         }

@@ -90,7 +90,7 @@ pub(super) use self::submit::{IfHeld, Request, Wants};
 use self::unawaited::Unawaited;
 use self::unfinished::Unfinished;
 pub(super) use self::usage::Usage;
-pub(super) use self::worker::{CLOSURES, Task, survive};
+pub(super) use self::worker::{CLOSURES, Started, Task, survive};
 use super::Device;
 use super::handle::{Owned, OwnedEvent};
 use crate::error::Error;

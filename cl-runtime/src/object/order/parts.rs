@@ -1,10 +1,9 @@
-//! Ranges of one storage's bytes, and a map that finds those which overlap a given one.
+//! Ranges of one storage's bytes, and a set that finds those which overlap a given one.
 
-use std::collections::BTreeMap;
-use std::iter;
+use std::collections::BTreeSet;
 
 /// A range of bytes that is not empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Part {
     pub start: usize,
     pub end: usize,
@@ -32,49 +31,45 @@ impl Part {
 /// A part, behind the longest length that has as many binary digits as its own.
 type Key = (usize, Part);
 
-/// A value for each of many parts, which may overlap each other.
+/// Many parts, which may overlap each other.
 ///
 /// Parts of about one length are sorted together. A search then knows how far before its own start
 /// such a part can begin, so a buffer's thousands of sub-buffers are not all visited.
-#[derive(Debug)]
-pub(super) struct PartMap<V>(BTreeMap<Key, V>);
+#[derive(Debug, Default)]
+pub(super) struct PartSet(BTreeSet<Key>);
 
-impl<V> Default for PartMap<V> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<V> PartMap<V> {
+impl PartSet {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// The part's value, which is made if it has none.
-    pub fn entry(&mut self, part: Part) -> &mut V
-    where
-        V: Default,
-    {
-        self.0.entry(part.key()).or_default()
+    pub fn insert(&mut self, part: Part) {
+        self.0.insert(part.key());
     }
 
     pub fn remove(&mut self, part: Part) {
         self.0.remove(&part.key());
     }
 
-    /// Any one of its parts.
+    /// Any one of the parts.
     pub fn first(&self) -> Option<Part> {
-        self.0.keys().next().map(|(_, part)| *part)
+        self.0.first().map(|(_, part)| *part)
     }
 
-    pub fn overlapping(&self, part: Part) -> impl Iterator<Item = Part> {
-        let at = |longest, start| (longest, Part { start, end: 0 });
-        let class_from = move |length| Some(self.0.range(at(length, 0)..).next()?.0.0);
-        let classes = iter::successors(class_from(0), move |last| class_from(last.checked_add(1)?));
-        let nearby = classes.flat_map(move |longest| {
-            self.0.range(at(longest, part.start.saturating_sub(longest))..at(longest, part.end))
-        });
-        nearby.map(|((_, other), _)| *other).filter(move |other| other.overlaps(part))
+    pub fn overlapping(&self, part: Part) -> Vec<Part> {
+        let at = |longest, start| self.0.range((longest, Part { start, end: 0 })..);
+        let (mut found, mut class) = (Vec::new(), at(0, 0).next());
+        while let Some(&(longest, _)) = class {
+            for &(length, other) in at(longest, part.start.saturating_sub(longest)) {
+                if length > longest || other.start >= part.end {
+                    break;
+                } else if other.overlaps(part) {
+                    found.push(other);
+                }
+            }
+            class = longest.checked_add(1).and_then(|longer| at(longer, 0).next());
+        }
+        found
     }
 }
 
@@ -82,10 +77,10 @@ impl<V> PartMap<V> {
 fn a_search_finds_the_parts_that_overlap_and_no_others() {
     let short = (0..24).flat_map(|start| (start + 1..24).map(move |end| Part { start, end }));
     let all = Vec::from_iter(short.chain([Part { start: 0, end: usize::MAX }]));
-    let mut map = PartMap::<()>::default();
-    all.iter().for_each(|part| *map.entry(*part));
+    let mut set = PartSet::default();
+    all.iter().for_each(|part| set.insert(*part));
     for part in &all {
-        let mut found = Vec::from_iter(map.overlapping(*part));
+        let mut found = set.overlapping(*part);
         let mut expected = Vec::from_iter(all.iter().copied().filter(|it| it.overlaps(*part)));
         found.sort();
         expected.sort();

@@ -1,12 +1,11 @@
 //! One queue of the driver: its held commands, and the end of its free ones.
 
-use std::collections::BTreeSet;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::event::TrackedEvent;
-use super::id::Id;
+use super::id::{Id, IdSet};
 use crate::error::{Error, Result};
 use crate::fault::{Fault, Faults};
 use crate::ffi::{self, Enqueue, Raw};
@@ -50,7 +49,7 @@ pub(super) struct QueueRecord {
     pub queue: Arc<OrderedQueue>,
     /// A reference for each wrapper, until its commands have ended.
     pub handles: Vec<Owned>,
-    pub held: BTreeSet<Id>,
+    pub held: IdSet,
     /// The node of the last barrier that was held.
     pub barrier: Option<Id>,
     /// The last held node that waits for all earlier ones.
@@ -184,7 +183,7 @@ impl QueueRecord {
         Self {
             queue: Arc::new(queue),
             handles: Vec::new(),
-            held: BTreeSet::new(),
+            held: IdSet::default(),
             barrier: None,
             behind_all: None,
             is_broken: false,
@@ -211,15 +210,18 @@ impl QueueRecord {
         Ok(vec![unsafe { self.queue.enqueue_own(Action::Marker, &[]) }?])
     }
 
-    /// As `free_ends`, each with its queue.
-    pub fn free_ends_to_watch(&self) -> Result<Vec<(TrackedEvent, Arc<OrderedQueue>)>> {
-        Ok(self.free_ends()?.into_iter().map(|it| (it.into(), Arc::clone(&self.queue))).collect())
+    /// Adds the [`free_ends`](Self::free_ends) to a list, each with its queue.
+    pub fn add_free_ends(&self, ends: &mut Vec<(TrackedEvent, Arc<OrderedQueue>)>) -> Result<()> {
+        for event in self.free_ends()? {
+            ends.push((event.into(), Arc::clone(&self.queue)));
+        }
+        Ok(())
     }
 
     /// Nodes whose end means that the held commands so far have ended.
     pub fn held_ends(&self) -> impl Iterator<Item = Id> {
-        let first = self.behind_all.filter(|id| self.held.contains(id));
-        self.held.range(first.unwrap_or(Id(0))..).copied()
+        let first = self.behind_all.filter(|id| self.held.contains(*id));
+        self.held.since(first.unwrap_or(Id(0)))
     }
 
     /// Call it before a command is held: afterwards, a marker would be held too.

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::aging::Aging;
 use super::blocking::may_block;
 use super::event::TrackedEvent;
-use super::graph::Node;
 use super::queue::{QueueRecord, create_queue};
 use super::{Order, OrderedQueue, State};
 use crate::error::Result;
@@ -66,15 +65,17 @@ impl Order {
     pub(in crate::object) fn ends(&self, queue: &OrderedQueue) -> Result<Vec<TrackedEvent>> {
         self.with_leave_to_enqueue(queue, |state| {
             let record = state.record(queue)?;
-            let free = record.free_ends()?.into_iter().map(|event| Ok(event.into()));
-            let held = record.held.iter().filter_map(|id| state.graph.node(*id));
-            free.chain(held.map(Node::event)).collect()
+            let mut ends = Vec::from_iter(record.free_ends()?.into_iter().map(TrackedEvent::from));
+            for node in record.held.iter().filter_map(|id| state.graph.node(id)) {
+                ends.push(node.event()?);
+            }
+            Ok(ends)
         })
     }
 
     pub(super) fn wait_for_free_commands(&self, queue: &OrderedQueue) {
         let ends = self.with_leave_to_enqueue(queue, |state| state.record(queue)?.free_ends());
-        for event in ends.map_err(|cause| self.finish_or_lose(queue, cause)).into_iter().flatten() {
+        for event in ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default() {
             let _ = self.wait(&event.into(), Some(queue));
         }
     }

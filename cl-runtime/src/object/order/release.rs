@@ -7,14 +7,14 @@
 //! With `Fault::ReleaseBlocks`, a release waits for all running commands, and keeps other threads out
 //! of the driver meanwhile. So it is put off until the context is idle.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
 use super::Order;
 use super::blocking::may_block;
 use super::clean_up::End;
-use super::id::Id;
+use super::id::{Id, IdSet};
 use super::worker::Task;
 use crate::fault::Fault;
 use crate::ffi::Raw;
@@ -84,7 +84,7 @@ impl std::fmt::Debug for Reference {
 /// It has a lock of its own, so that a drop waits for no other thread's enqueue.
 #[derive(Default)]
 pub(super) struct Releases {
-    held: BTreeSet<Id>,
+    held: IdSet,
     /// Each with the newest node that was held when it was added.
     postponed: VecDeque<(Id, Task)>,
     /// Releases that would block now.
@@ -99,7 +99,7 @@ impl Releases {
     }
 
     pub fn end_hold(&mut self, node: Id) {
-        self.held.remove(&node);
+        self.held.remove(node);
     }
 
     pub fn has_held(&self) -> bool {
@@ -107,7 +107,7 @@ impl Releases {
     }
 
     fn take_due(&mut self) -> Vec<Task> {
-        let is_due = |newest: &Id| self.held.first().is_none_or(|oldest| oldest > newest);
+        let is_due = |newest: &Id| self.held.oldest().is_none_or(|oldest| oldest > *newest);
         let count = self.postponed.iter().take_while(|(newest, _)| is_due(newest)).count();
         self.postponed.drain(..count).map(|(_, task)| task).collect()
     }
@@ -138,7 +138,7 @@ impl Order {
     /// Keeps the task until the commands that are held now no longer are, or gives it back if none is.
     fn postpone(&self, task: Task) -> Option<Task> {
         let mut releases = self.releases.lock();
-        let Some(&newest) = releases.held.last() else { return Some(task) };
+        let Some(newest) = releases.held.newest() else { return Some(task) };
         releases.postponed.push_back((newest, task));
         None
     }
@@ -203,8 +203,10 @@ impl Order {
 
     /// A queue that gives no marker is left out, which at worst makes a release block.
     fn ends_of_busy_queues(&self) -> Vec<End> {
-        let state = self.state.read();
-        let busy = state.queues.values().filter(|record| record.queue.may_be_busy());
-        busy.flat_map(|record| record.free_ends_to_watch()).flatten().collect()
+        let mut ends = Vec::new();
+        for record in self.state.read().queues.values().filter(|it| it.queue.may_be_busy()) {
+            let _ = record.add_free_ends(&mut ends);
+        }
+        ends
     }
 }

@@ -223,7 +223,7 @@ impl Order {
 
     /// # Safety
     /// As for [`submit`](Self::submit), and the events are alive.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn enqueue_free(
         &self,
         request: &Request<'_>,

@@ -39,15 +39,20 @@ impl Unawaited {
             return Ok(Vec::new());
         }
         let is_implied = |user: &Id| *user == request.queue.id && request.queue.is_in_order();
-        let users = request.uses.iter().flat_map(|usage| usage.users());
-        let users = Vec::from_iter(users.filter(|user| !is_implied(user)));
+        let mut users = Vec::new();
+        request.uses.iter().for_each(|usage| users.append(&mut usage.users()));
         self.change(|ends| {
             ends.retain(|_, events| {
                 while events.pop_if(|event| event.has_ended()).is_some() {}
                 !events.is_empty()
             });
-            let events = ends.iter().filter(|(queue, _)| users.contains(queue));
-            events.flat_map(|(_, events)| events).map(|it| Ok(it.try_clone()?.into())).collect()
+            let mut waits = Vec::new();
+            for (_, events) in ends.iter().filter(|(it, _)| users.contains(it) && !is_implied(it)) {
+                for event in events {
+                    waits.push(event.try_clone()?.into());
+                }
+            }
+            Ok(waits)
         })
     }
 

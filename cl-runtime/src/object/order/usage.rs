@@ -1,6 +1,6 @@
 //! Who may be using some memory.
 
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::event::TrackedEvent;
 use super::id::Id;
-use super::parts::{Part, PartMap};
+use super::parts::{Part, PartSet};
 use crate::error::{Busy, Result};
 use crate::sync::{Mutex, Rank};
 use crate::types::ExecutionStatus;
@@ -43,11 +43,13 @@ struct Details {
     left_by_last_pruning: usize,
     /// The fill that zeroes new memory, until it has completed.
     zeroing: Option<TrackedEvent>,
-    mapped: PartMap<()>,
+    mapped: PartSet,
     claimed: Vec<Part>,
     /// Each part's unmaps, numbered from old to new. An unmap follows the older ones that it
     /// overlaps, which matter again if a gate fails it.
-    unmaps: PartMap<VecDeque<(Id, Unmap)>>,
+    unmaps: FxHashMap<Part, VecDeque<(Id, Unmap)>>,
+    /// The keys of `unmaps`.
+    unmapped: PartSet,
 }
 
 #[derive(Debug)]
@@ -68,7 +70,7 @@ impl Unmap {
 impl Details {
     /// Forgets the part's newest and oldest unmaps while they have ended. Says whether any is left.
     fn forget_ended_unmaps(&mut self, part: Part) -> bool {
-        let unmaps = self.unmaps.entry(part);
+        let Some(unmaps) = self.unmaps.get_mut(&part) else { return false };
         while unmaps.back().is_some_and(|(_, unmap)| unmap.has_ended()) {
             unmaps.pop_back();
         }
@@ -77,7 +79,8 @@ impl Details {
         }
         let is_any_left = !unmaps.is_empty();
         if !is_any_left {
-            self.unmaps.remove(part);
+            self.unmaps.remove(&part);
+            self.unmapped.remove(part);
         }
         is_any_left
     }
@@ -129,7 +132,7 @@ impl Usage {
     pub(super) fn unmaps_under_way(&self) -> Result<Vec<Unmap>> {
         self.forget_ended_unmaps();
         let mut details = self.storage.details.lock();
-        if details.mapped.overlapping(self.part).next().is_some() {
+        if !details.mapped.overlapping(self.part).is_empty() {
             return Err(Busy::Mapped.into());
         }
         self.newest_unmaps(&mut details)
@@ -140,28 +143,28 @@ impl Usage {
         if !self.needs_check() {
             return Vec::new();
         }
-        let zeroing = self.zeroing_under_way().into_iter().flatten();
-        let unmaps = self.newest_unmaps(&mut self.storage.details.lock());
-        zeroing.chain(unmaps.into_iter().flatten().map(|unmap| unmap.event)).collect()
+        let mut changes = Vec::from_iter(self.zeroing_under_way().unwrap_or_default());
+        for unmap in self.newest_unmaps(&mut self.storage.details.lock()).unwrap_or_default() {
+            changes.push(unmap.event);
+        }
+        changes
     }
 
     /// Leaves out each unmap that a later one covers.
     fn newest_unmaps(&self, details: &mut Details) -> Result<Vec<Unmap>> {
-        let mut newest = Vec::new();
-        for part in Vec::from_iter(details.unmaps.overlapping(self.part)) {
-            if details.forget_ended_unmaps(part)
-                && let Some((number, Unmap { event, queue })) = details.unmaps.entry(part).back()
-            {
-                newest.push((*number, part, Unmap { event: event.try_clone()?, queue: *queue }));
+        let mut newest = BinaryHeap::new();
+        for part in details.unmapped.overlapping(self.part) {
+            if details.forget_ended_unmaps(part) {
+                newest.extend(details.unmaps[&part].back().map(|(number, _)| (*number, part)));
             }
         }
-        newest.sort_unstable_by_key(|(number, ..)| *number);
-
-        let (mut later, mut unmaps) = (PartMap::<()>::default(), Vec::new());
-        for (_, part, unmap) in newest.into_iter().rev() {
-            if !later.overlapping(part).any(|other| other.covers(part)) {
-                unmaps.push(unmap);
-                later.entry(part);
+        let (mut later, mut unmaps) = (PartSet::default(), Vec::new());
+        while let Some((_, part)) = newest.pop() {
+            if !later.overlapping(part).iter().any(|other| other.covers(part))
+                && let Some((_, Unmap { event, queue })) = details.unmaps[&part].back()
+            {
+                unmaps.push(Unmap { event: event.try_clone()?, queue: *queue });
+                later.insert(part);
             }
             if part.covers(self.part) {
                 break;
@@ -172,7 +175,7 @@ impl Usage {
 
     pub fn forget_ended_unmaps(&self) {
         let details = &mut *self.storage.details.lock();
-        while details.unmaps.first().is_some_and(|part| !details.forget_ended_unmaps(part)) {}
+        while details.unmapped.first().is_some_and(|part| !details.forget_ended_unmaps(part)) {}
         if details.zeroing.is_none() && details.mapped.is_empty() && details.unmaps.is_empty() {
             // A command that reads this waits for no unmap, and must still see the unmaps' writes.
             self.storage.needs_check.store(false, Ordering::Release);
@@ -223,14 +226,15 @@ impl Usage {
     /// Call it with the context's lock to oneself. Only an unmap lifts it.
     pub(super) fn begin_mapping(&self) {
         let mut details = self.storage.details.lock();
-        details.mapped.entry(self.part);
+        details.mapped.insert(self.part);
         self.storage.needs_check.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn end_mapping(&self, unmap: Unmap) {
         let mut details = self.storage.details.lock();
         details.mapped.remove(self.part);
-        details.unmaps.entry(self.part).push_back((Id::next(), unmap));
+        details.unmapped.insert(self.part);
+        details.unmaps.entry(self.part).or_default().push_back((Id::next(), unmap));
     }
 
     /// For a mapping that the driver would not begin, or would not end.

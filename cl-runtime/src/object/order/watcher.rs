@@ -3,12 +3,13 @@
 //! With `Fault::CallbackIsUnreliable`, the driver's callback is only a hint to look. So the thread
 //! also looks at every event from time to time.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Condvar, Weak};
 use std::time::{Duration, Instant};
 use std::{mem, ptr};
+
+use rustc_hash::FxHashMap;
 
 use super::blocking::without_blocking;
 use super::event::TrackedEvent;
@@ -100,8 +101,8 @@ extern "system" fn hint(_: Raw, _: i32, key: *mut c_void) {
 }
 
 fn serve() {
-    let (mut all, mut hinted) = (BTreeMap::<usize, Watched>::new(), Vec::new());
-    let mut next_sweep = Instant::now();
+    let (mut all, mut hinted) = (FxHashMap::<usize, Watched>::default(), Vec::new());
+    let (mut keys, mut next_sweep) = (Vec::new(), Instant::now());
     loop {
         let until_sweep = next_sweep.saturating_duration_since(Instant::now());
         let patience = if hinted.is_empty() { until_sweep } else { SECOND_LOOK };
@@ -112,11 +113,17 @@ fn serve() {
         hinted.append(&mut news.hinted);
         drop(news);
 
-        all.extend(added);
+        for (key, watched) in added {
+            keys.push(key);
+            all.insert(key, watched);
+        }
         due.extend(hinted.extract_if(.., |key| all.get(key).is_none_or(Watched::has_ended)));
         let now = Instant::now();
         if now >= next_sweep {
-            for (key, watched) in &mut all {
+            // Commands that have ended are told of in the order in which they were first watched.
+            keys.retain(|key| all.contains_key(key));
+            for key in &keys {
+                let Some(watched) = all.get_mut(key) else { continue };
                 if watched.has_ended() {
                     due.push(*key);
                 } else if now - watched.since > SUSPICIOUS_AGE {

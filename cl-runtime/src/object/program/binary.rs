@@ -131,7 +131,7 @@ impl Program {
             if binary.is_empty() { ptr::null_mut() } else { binary.as_mut_ptr() }
         };
         let mut places: Vec<*mut u8> = binaries.iter_mut().map(place).collect();
-        let get_info = ffi::require("clGetProgramInfo", |functions| functions.clGetProgramInfo)?;
+        let get_info = ffi::function!(clGetProgramInfo)?;
         // SAFETY: each place has the room that the driver asked for, and the program cannot change.
         ffi::check("clGetProgramInfo", unsafe {
             let (id, room) = (info::CL_PROGRAM_BINARIES::INFO.id, size_of_val(&places[..]));
@@ -216,9 +216,7 @@ unsafe fn create_with_il(context: &Context, words: &[u32]) -> Result<Raw> {
         if context.can_call(2, 1) {
             return ffi::clCreateProgramWithIL(context.raw(), module, size);
         }
-        let find = ffi::require("clGetExtensionFunctionAddressForPlatform", |functions| {
-            functions.clGetExtensionFunctionAddressForPlatform
-        })?;
+        let find = ffi::function!(clGetExtensionFunctionAddressForPlatform)?;
         let address =
             find(context.platform().raw, c_string("a name", EXTENSION_FUNCTION)?.as_ptr());
         let Some(create) = std::mem::transmute::<*mut c_void, Option<CreateWithIl>>(address) else {
@@ -227,6 +225,8 @@ unsafe fn create_with_il(context: &Context, words: &[u32]) -> Result<Raw> {
             }
             return Err(context.devices()[0].lacks("a SPIR-V program", EXTENSION_FUNCTION));
         };
-        ffi::created(EXTENSION_FUNCTION, |code| create(context.raw(), module, size, code))
+        let mut code = 0;
+        let raw = create(context.raw(), module, size, &mut code);
+        ffi::created(EXTENSION_FUNCTION, raw, code)
     }
 }

@@ -57,28 +57,20 @@ impl Program {
 
     #[inline]
     fn link_once(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
-        let link = ffi::require("clLinkProgram", |functions| functions.clLinkProgram)?;
+        let link = ffi::function!(clLinkProgram)?;
         let options = Options::new(options)?.for_second_step(context).for_driver(context)?;
         let handles: Vec<Raw> = parts.iter().map(|part| part.raw()).collect();
-        let (count, mut program) = (handles.len() as u32, None);
+        let (count, mut code) = (handles.len() as u32, 0);
         // SAFETY: the programs are alive. We own the new reference, which a failure may give too.
-        let linked = ffi::created("clLinkProgram", |code| unsafe {
-            let turn = ffi::turn_for(context.raw());
-            let raw = link(
-                context.raw(),
-                0,
-                null(),
-                options.as_ptr(),
-                count,
-                handles.as_ptr(),
-                null(),
-                null(),
-                code,
-            );
+        let (raw, program) = unsafe {
+            let (turn, options, parts) =
+                (ffi::turn_for(context.raw()), options.as_ptr(), handles.as_ptr());
+            let raw =
+                link(context.raw(), 0, null(), options, count, parts, null(), null(), &mut code);
             drop(turn);
-            program = (raw != Raw::NULL).then(|| Self::from_parts(raw, context));
-            raw
-        });
+            (raw, (raw != Raw::NULL).then(|| Self::from_parts(raw, context)))
+        };
+        let linked = ffi::created("clLinkProgram", raw, code);
         match (program, linked) {
             (Some(program), linked) => {
                 program.made_of(units_of(parts)).or_logs(linked.map(drop))?.with_kernels_tried()

@@ -47,6 +47,7 @@ pub use self::{
     plain_path::plain_path,
     words::{Word, split_options},
 };
+#[cfg(feature = "profiler")]
 use super::action::HasFingerprint;
 use super::handle::Owned;
 use super::order::Reference;
@@ -56,6 +57,7 @@ use crate::info::{self, QueryInfo};
 use crate::query::Support;
 use crate::types::Handle;
 use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
+#[cfg(feature = "profiler")]
 use cl_profile::Fingerprint;
 
 /// Kernels, built for every device of a context. Clones refer to the same program.
@@ -75,6 +77,7 @@ struct Shared {
     cache_entry: OnceLock<cache::Entry>,
     /// For a library, the compiled programs in it.
     objects: OnceLock<Vec<Program>>,
+    #[cfg(feature = "profiler")]
     fingerprint: OnceLock<Fingerprint>,
     /// Whether the driver survives being asked for the binaries.
     binary_trial: OnceLock<Result<()>>,
@@ -102,6 +105,7 @@ impl Program {
             #[cfg(feature = "cache")]
             cache_entry: OnceLock::new(),
             objects: OnceLock::new(),
+            #[cfg(feature = "profiler")]
             fingerprint: OnceLock::new(),
             binary_trial: OnceLock::new(),
         }))
@@ -193,6 +197,7 @@ unsafe impl RawHandle<kind::Program> for Program {
     }
 }
 
+#[cfg(feature = "profiler")]
 impl HasFingerprint for Program {
     fn fingerprint(&self) -> &Fingerprint {
         self.0.fingerprint.get_or_init(|| {

@@ -1,3 +1,4 @@
+#[cfg(feature = "profiler")]
 mod observer;
 
 use std::ffi::c_void;
@@ -6,7 +7,9 @@ use std::iter;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+#[cfg(feature = "profiler")]
 use self::observer::Observers;
+#[cfg(feature = "profiler")]
 pub(crate) use self::observer::{Observer, Watch, WeakQueue};
 use super::handle::Owned;
 use super::order::{OrderedQueue, TrackedEvent};
@@ -30,6 +33,7 @@ pub struct Queue(Arc<Shared>);
 
 struct Shared {
     ordered: Arc<OrderedQueue>,
+    #[cfg(feature = "profiler")]
     observers: Observers,
     /// It was adopted and has had no command of ours, so it is not ours to wait for.
     is_only_watched: AtomicBool,
@@ -85,6 +89,7 @@ impl Queue {
     ) -> Self {
         Self(Arc::new(Shared {
             ordered: context.order().open_queue(handle, device, properties, is_adopted),
+            #[cfg(feature = "profiler")]
             observers: Observers::default(),
             is_only_watched: is_adopted.into(),
             context: context.clone(),
@@ -123,7 +128,12 @@ impl Queue {
 
     /// Waits for one of its commands.
     pub(super) fn wait_for(&self, event: &TrackedEvent) -> Result<()> {
-        self.observers().around_wait(|| self.context().order().wait(event, Some(self.ordered())))
+        let wait = || self.context().order().wait(event, Some(self.ordered()));
+        #[cfg(feature = "profiler")]
+        if let Some(observers) = self.observers() {
+            return observers.around_wait(wait);
+        }
+        wait()
     }
 
     pub(crate) fn is_profiling(&self) -> bool {
@@ -139,9 +149,11 @@ impl Queue {
         &self.0.ordered
     }
 
+    /// The queue's observers, if it has any.
+    #[cfg(feature = "profiler")]
     #[inline]
-    pub(super) fn observers(&self) -> &Observers {
-        &self.0.observers
+    pub(super) fn observers(&self) -> Option<&Observers> {
+        Some(&self.0.observers).filter(|observers| !observers.is_empty())
     }
 
     fn support(&self, query: &QueryInfo) -> Support {

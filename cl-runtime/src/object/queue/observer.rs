@@ -65,10 +65,8 @@ impl Observers {
     }
 
     pub(super) fn around_wait(&self, wait: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (began, outcome) = ((!self.is_empty()).then(Instant::now), wait());
-        if let Some(began) = began {
-            self.list.read().iter().for_each(|observer| observer.waited(began));
-        }
+        let (began, outcome) = (Instant::now(), wait());
+        self.list.read().iter().for_each(|observer| observer.waited(began));
         outcome
     }
 
