@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cl_runtime::{Entry, Value};
 
-use super::{DeviceChoice, Source};
+use super::options::{DeviceChoice, Source};
 use crate::{inventory, output};
 
 /// Print the value of one property: by default of the first GPU, or else of the first device

@@ -6,7 +6,7 @@ use cl_runtime::report::Layout;
 use cl_runtime::{Entry, Report};
 use wildmatch::WildMatch;
 
-use super::DeviceChoice;
+use super::options::DeviceChoice;
 use crate::survey::Survey;
 use crate::{inventory, output};
 

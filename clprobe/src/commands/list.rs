@@ -6,7 +6,7 @@ use cl_profile::table::{Align, table};
 use cl_runtime::Value;
 use serde::Serialize;
 
-use super::{DeviceChoice, Source};
+use super::options::{DeviceChoice, Source};
 use crate::inventory::{self, Device};
 use crate::output;
 

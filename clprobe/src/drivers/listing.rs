@@ -1,69 +1,27 @@
 //! Lists the driver libraries that a loader finds through its environment variables and `.icd`
 //! files.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{FILENAMES, Family, Loader, Registration, VENDOR_PATH, VENDORS, VENDORS_KEY, variable};
+use super::listed::{Listed, Source};
+use super::loader::{Family, Loader};
+use super::places::{FILENAMES, VENDOR_PATH, VENDORS};
+use super::registration::Registration;
 
 /// An `.icd` file holds one path.
 const MAX_ICD_BYTES: u64 = 8192;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Listed {
-    pub source: Source,
-    /// The library's name, exactly as the loader takes it, or why the file cannot be read.
-    pub library: Result<String, String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(not(windows), allow(dead_code, reason = "only Windows has a registry"))]
-pub enum Source {
-    File(PathBuf),
-    Variable(&'static str),
-    /// A value of [`VENDORS_KEY`].
-    Registry,
-    /// A display adapter, by its name.
-    Adapter(String),
-    /// Microsoft's OpenCL on Direct3D 12.
-    Package,
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(file) => file.display().fmt(f),
-            Self::Variable(name) => f.write_str(name),
-            Self::Registry => write!(f, r"HKLM\{VENDORS_KEY}"),
-            Self::Adapter(name) => write!(f, "the display adapter {name}"),
-            Self::Package => f.write_str("Microsoft's OpenCL and OpenGL Compatibility Pack"),
-        }
-    }
-}
-
-impl fmt::Display for Listed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.library {
-            Ok(library) => write!(f, "{library} (from {})", self.source),
-            Err(_) => self.source.fmt(f),
-        }
-    }
-}
-
-impl Listed {
-    fn named(variable: &'static str, library: &Path) -> Self {
-        Self { source: Source::Variable(variable), library: Ok(library.to_string_lossy().into()) }
+impl Registration {
+    #[cfg(windows)]
+    pub fn all() -> Vec<Self> {
+        super::windows::registrations()
     }
 
-    /// The libraries in `OCL_ICD_FILENAMES`, whether or not the loader reads it.
-    pub fn in_filenames() -> Vec<Self> {
-        let libraries = variable(FILENAMES).unwrap_or_default();
-        std::env::split_paths(&libraries)
-            .filter(|library| !library.as_os_str().is_empty())
-            .map(|library| Self::named(FILENAMES, &library))
-            .collect()
+    #[cfg(not(windows))]
+    pub fn all() -> Vec<Self> {
+        Vec::new()
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FILENAMES, SYSTEM_FOLDER, VENDOR_PATH, VENDORS};
+use super::places::{FILENAMES, SYSTEM_FOLDER, VENDOR_PATH, VENDORS};
 
 /// Loaders are far smaller. A larger library is a driver in a loader's place.
 const MAX_LOADER_BYTES: u64 = 16 << 20;
@@ -71,7 +71,7 @@ impl Loader {
 
     #[cfg(windows)]
     fn of_windows(path: &std::path::Path, text: &str) -> Self {
-        let is_loader = text.contains(super::VENDORS_KEY)
+        let is_loader = text.contains(super::places::VENDORS_KEY)
             || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("OpenCL.dll"));
         let mut loader = Self::default();
         if !is_loader {

@@ -2,7 +2,7 @@
 
 #![cfg_attr(not(windows), allow(dead_code, reason = "only Windows has a registry"))]
 
-use super::Listed;
+use super::listed::{Listed, Source};
 
 pub struct Registration {
     pub driver: Listed,
@@ -21,13 +21,7 @@ pub enum Skipped {
 }
 
 impl Registration {
-    #[cfg(windows)]
-    pub fn all() -> Vec<Self> {
-        super::windows::registrations()
-    }
-
-    #[cfg(not(windows))]
-    pub fn all() -> Vec<Self> {
-        Vec::new()
+    pub fn new(source: Source, library: String, skipped: Option<Skipped>) -> Self {
+        Self { driver: Listed { source, library: Ok(library) }, skipped }
     }
 }

@@ -4,7 +4,8 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::{FILENAMES, Listed, Source, VENDORS};
+use super::listed::{Listed, Source};
+use super::places::{FILENAMES, VENDORS};
 
 /// Makes a child process's loader see only some of the listed drivers. This works only if the
 /// loader reads `OCL_ICD_VENDORS`.

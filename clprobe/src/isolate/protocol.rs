@@ -5,7 +5,9 @@ use std::fmt;
 use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, CudaReplay, Inspection, PlatformCount, Prepared, Replay, Trial};
+use super::job_data::{
+    Build, CudaReplay, Inspection, PlatformCount, Position, Prepared, Replay, Trial,
+};
 use crate::drivers::Loader;
 use crate::replay::Outcome;
 
@@ -113,23 +115,10 @@ pub enum Object {
     Device(Position),
 }
 
-/// A device's place in the report, shown as `0.1`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Position {
-    pub platform: usize,
-    pub device: usize,
-}
-
 impl Object {
     pub fn platform(self) -> usize {
         let (Self::Platform(platform) | Self::Device(Position { platform, .. })) = self;
         platform
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.platform, self.device)
     }
 }
 

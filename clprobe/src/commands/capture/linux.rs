@@ -7,7 +7,7 @@ use anyhow::Result;
 use cl_profile::shown_bytes;
 use cl_profile::table::{Align, table};
 
-use super::Args;
+use super::args::Args;
 use crate::capture::{Code, Manifest};
 use crate::output;
 use crate::tracer::{self, Attempt, Outcome, Wanted, plain_name};

@@ -1,42 +1,11 @@
+// Each module imports only from those above it.
+mod args;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-
+pub use self::args::Args;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use linux::run;
-
-const AFTER_HELP: &str = "\
-Example:
-  clprobe capture --kernel relax --launch 10 --out relax -- ./solver --steps 100
-
-The folder holds the program's code and data.
-The exit status is the program's, or 2 if that is 0 and nothing was captured.";
-
-/// Run a program, and save one launch of a kernel for `clprobe replay`
-#[derive(clap::Args)]
-#[command(after_help = AFTER_HELP)]
-pub struct Args {
-    /// The name of the kernel to capture
-    #[arg(long, value_name = "NAME", value_parser = name)]
-    kernel: String,
-    /// Which launch of the kernel to capture, counting from 1
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(1..))]
-    launch: u64,
-    /// The folder to save the capture in, which must be new or empty
-    #[arg(long, value_name = "FOLDER")]
-    out: PathBuf,
-    /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
-    command: Vec<OsString>,
-}
-
-fn name(text: &str) -> Result<String, &'static str> {
-    let name =
-        Some(text.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));
-    name.map(String::from).ok_or("no kernel has such a name")
-}
+pub use self::linux::run;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {

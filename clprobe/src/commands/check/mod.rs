@@ -9,7 +9,7 @@ use cl_profile::text::Printable;
 use serde::Serialize;
 
 use self::requirement::{Requirement, Shortfall};
-use super::{DeviceChoice, Source};
+use super::options::{DeviceChoice, Source};
 use crate::{inventory, output};
 
 const AFTER_HELP: &str = "\

@@ -1,10 +1,15 @@
+// Each module imports only from those above it.
 mod overview;
+mod reports;
+mod sheet;
+
+mod runs;
+
 mod page;
 mod pairing;
-mod profiles;
-mod reports;
-mod runs;
 mod verdict;
+
+mod profiles;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -4,8 +4,8 @@ use anyhow::Result;
 use cl_profile::Format;
 use cl_profile::{Comparison, Table, write_comparison};
 
-use super::profiles::Sheet;
 use super::runs::Typical;
+use super::sheet::Sheet;
 use crate::commands::outputs::View;
 use crate::output;
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::page;
 use super::pairing::{Pair, pair_variants};
 use super::runs::{RowKey, Runs, Series};
+use super::sheet::{Sheet, SheetRow};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use crate::output;
 
@@ -18,19 +19,6 @@ pub enum Form {
     Table,
     Json,
     Html,
-}
-
-/// The comparison as people see it.
-pub struct Sheet {
-    pub headings: Vec<String>,
-    pub rows: Vec<SheetRow>,
-}
-
-pub struct SheetRow {
-    pub name: String,
-    pub scope: String,
-    /// Each one's text, and the number to sort it by.
-    pub cells: Vec<(String, Option<f64>)>,
 }
 
 #[derive(Serialize)]

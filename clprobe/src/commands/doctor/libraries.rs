@@ -5,19 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::system::{self, CHECK_THE_HARDWARE, INSTALL_A_DRIVER, SEARCH_PATH};
+use super::unloadable::Unloadable;
 use super::{Finding, environment};
 use crate::drivers::{Family, Listed, Loader, Source, VENDORS};
 use crate::isolate::{Inspection, Job, Message, Supervisor};
 use crate::survey::{Survey, in_parallel};
-
-/// Why the system cannot load a library.
-pub enum Unloadable {
-    IsMissing,
-    /// The library is built for this other architecture.
-    IsFor(String),
-    /// The library depends on this other library, which is missing.
-    Needs(String),
-}
 
 /// A driver that loads without the loader, and how many platforms it then has.
 pub struct Loadable<'a> {

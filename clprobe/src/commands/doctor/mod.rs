@@ -1,17 +1,24 @@
 //! Walks from the loader to a running kernel, and says where the chain breaks.
 
-mod clashes;
-mod devices;
-mod environment;
+// Each module imports only from those above it.
 mod finding;
-mod libraries;
-mod nodes;
+mod unloadable;
+
 mod registry;
 #[cfg_attr(not(any(windows, target_os = "macos")), path = "system/linux.rs")]
 #[cfg_attr(target_os = "macos", path = "system/macos.rs")]
 #[cfg_attr(windows, path = "system/windows.rs")]
 mod system;
 mod vendors;
+
+mod environment;
+mod nodes;
+
+mod libraries;
+
+mod clashes;
+
+mod devices;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -9,7 +9,7 @@ use cl_profile::text::Printable;
 use cl_runtime::{Entry, info};
 
 use self::includes::Includes;
-use super::DeviceChoice;
+use super::options::DeviceChoice;
 use crate::isolate::{Build, Job, KernelFacts, Message};
 use crate::source_file::{SourceFile, plain_name};
 use crate::survey::Survey;

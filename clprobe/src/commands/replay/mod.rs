@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 use self::report::Report;
 use self::tools::{Tool, Watch};
 use self::workers::Workers;
-use super::DeviceChoice;
+use super::options::DeviceChoice;
 use crate::capture::{Capture, Given, Manifest};
 use crate::isolate::{Criteria, Locals, Position, Replay, Runs, Supervisor};
 use crate::output;

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use cl_profile::Settings;
 use cl_runtime::Profile;
 
-use super::Args;
+use super::args::Args;
 use crate::commands::doctor;
 use crate::output;
 use crate::tracer::{self, Cap, Request, Trace, Traced};

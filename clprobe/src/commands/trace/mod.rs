@@ -1,64 +1,13 @@
+// Each module imports only from those above it.
+mod args;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-use std::time::Duration;
-
-use super::outputs::Outputs;
+pub use self::args::Args;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use linux::run;
-
-const AFTER_HELP: &str = "\
-Examples:
-  clprobe trace -- ./solver --steps 100
-  clprobe trace --html profile.html -- python3 train.py
-  clprobe trace --since 2s --log calls.txt -- ./solver
-  mpirun -n 4 clprobe trace --json 'rank-{rank}.json' -- ./solver
-
-In a file's name, {rank} and {pid} keep processes apart.
-The report goes to stderr. The exit status is the program's.";
-
-/// Run a program, and show where its time went, what failed and what to change
-#[derive(clap::Args)]
-#[command(after_help = AFTER_HELP)]
-pub struct Args {
-    #[command(flatten)]
-    outputs: Outputs,
-    /// Time about one launch in this many. Counts stay exact
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    sample: Option<u32>,
-    /// Leave out what begins earlier than this after the program's start, such as 2s or 500ms
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    since: Option<Duration>,
-    /// Leave out what begins later than this
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    until: Option<Duration>,
-    /// Also look for writes of bytes that the device has already. It slows them down
-    #[arg(long)]
-    deep: bool,
-    /// Write a line for each call, with its arguments
-    #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
-    /// The profiler's config file. By default, the one that CL_RUNTIME_PROFILE_CONFIG names
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
-    command: Vec<OsString>,
-}
-
-fn time(text: &str) -> Result<Duration, &'static str> {
-    let units = [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("", 1.0)];
-    let seconds = units
-        .into_iter()
-        .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
-    seconds
-        .and_then(|it| Duration::try_from_secs_f64(it).ok())
-        .ok_or("write a time such as 500ms, 2.5s, 10min or 1h")
-}
+pub use self::linux::run;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn run(_: Args, _: Duration) -> anyhow::Result<std::process::ExitCode> {
+pub fn run(_: Args, _: std::time::Duration) -> anyhow::Result<std::process::ExitCode> {
     anyhow::bail!("trace is not supported on this system: it needs Linux with glibc")
 }

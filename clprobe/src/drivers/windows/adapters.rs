@@ -10,7 +10,7 @@ use windows_sys::Win32::System::Registry::KEY_QUERY_VALUE;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, IsWow64Process};
 use windows_sys::core::GUID;
 
-use super::{registration, text};
+use super::wide::text;
 use crate::drivers::{Registration, Skipped, Source};
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ fn driver_of(adapter: &Device, components: &[Device]) -> Option<Registration> {
     let device = named.min_by_key(|device| device.awaits_restart)?;
     let skipped =
         (adapter.awaits_restart || device.awaits_restart).then_some(Skipped::AwaitsRestart);
-    Some(registration(Source::Adapter(adapter.name.clone()), device.library.clone()?, skipped))
+    Some(Registration::new(Source::Adapter(adapter.name.clone()), device.library.clone()?, skipped))
 }
 
 fn present_devices(class: &GUID) -> Vec<Device> {

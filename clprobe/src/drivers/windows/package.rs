@@ -16,7 +16,7 @@ pub fn registration() -> Option<Registration> {
         other => other,
     };
     let library = format!(r"{}\{architecture}\OpenCLOn12.dll", folder()?);
-    Some(super::registration(Source::Package, library, None))
+    Some(Registration::new(Source::Package, library, None))
 }
 
 /// The folder in which the app is installed. Wine lacks the package functions, so they are looked
@@ -41,5 +41,5 @@ fn folder() -> Option<String> {
         let name = *names.first().filter(|_| status == ERROR_SUCCESS && count > 0)?;
         (find_folder(name, &mut room, folder.as_mut_ptr()) == ERROR_SUCCESS).then_some(())?;
     }
-    Some(super::text(&folder))
+    Some(super::wide::text(&folder))
 }

@@ -2,8 +2,8 @@
 
 use windows_registry::{LOCAL_MACHINE, Type, Value};
 
-use super::registration;
-use crate::drivers::{Registration, Skipped, Source, VENDORS_KEY};
+use crate::drivers::places::VENDORS_KEY;
+use crate::drivers::{Registration, Skipped, Source};
 
 pub fn registrations() -> Vec<Registration> {
     let Ok(key) = LOCAL_MACHINE.open(VENDORS_KEY) else { return Vec::new() };
@@ -15,7 +15,7 @@ pub fn registrations() -> Vec<Registration> {
             _ => Some(Skipped::NotADword),
         };
         has_stopped |= value.len() > size_of::<u32>();
-        registration(Source::Registry, library, skipped)
+        Registration::new(Source::Registry, library, skipped)
     };
     key.values().into_iter().flatten().map(judge).collect()
 }

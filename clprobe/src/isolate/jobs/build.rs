@@ -1,31 +1,9 @@
 use anyhow::{Context as _, Result};
-use cl_runtime::{Context, Device, Error, Program, Properties, PropertyMap};
-use serde::{Deserialize, Serialize};
+use cl_runtime::{Context, Device, Error, Program, Properties};
 
-use super::registers::{self, Registers};
-use crate::isolate::worker::{compiling, doing};
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Build {
-    pub device: String,
-    /// The status of the build, if it failed.
-    pub error: Option<String>,
-    pub log: String,
-    pub kernels: Vec<KernelFacts>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct KernelFacts {
-    pub name: String,
-    /// Such as `kernel scale(global float* x, float by)`.
-    pub signature: String,
-    pub arguments: Vec<PropertyMap>,
-    /// The register and spill counts, if the compiler reports them.
-    pub registers: Option<Registers>,
-    /// The kernel's work-group limits and memory use.
-    #[serde(flatten)]
-    pub on_device: PropertyMap,
-}
+use super::registers;
+use crate::isolate::channel::{compiling, doing};
+use crate::isolate::job_data::{Build, KernelFacts, Registers};
 
 pub fn build(device: &Device, source: &str, options: &str, folder: &str) -> Result<Build> {
     doing("creating a context");

@@ -1,23 +1,9 @@
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use super::platforms;
+use super::devices::platforms;
+use crate::isolate::channel::send;
+use crate::isolate::job_data::{PlatformCount, PlatformIdentity};
 use crate::isolate::protocol::{Message, Step};
-use crate::isolate::worker::send;
-
-/// Identifies a platform across workers, where its position depends on which other drivers are
-/// loaded.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PlatformIdentity {
-    pub name: String,
-    pub library: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct PlatformCount {
-    pub identity: PlatformIdentity,
-    pub devices: usize,
-}
 
 /// Counts each platform's devices. Finding a platform's driver library needs an ICD loader.
 pub fn count() -> Result<Vec<PlatformCount>> {

@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cl_runtime::{Buffer, Context, Device, Profiler, Program, Queue};
-use serde::{Deserialize, Serialize};
 
-use crate::isolate::worker::{compiling, doing};
+use crate::isolate::channel::{compiling, doing};
+use crate::isolate::job_data::Trial;
 
 const SOURCE: &str =
     "kernel void probe(global uint* x) { x[get_global_id(0)] += get_global_id(0); }";
@@ -14,14 +14,6 @@ const LEN: u32 = 1024;
 /// then, or a clock that runs at the wrong rate.
 const LAUNCHES: u32 = 24;
 const PAUSE: Duration = Duration::from_millis(1);
-
-/// A kernel ran, and its results were right.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Trial {
-    /// The time of the kernel's shortest run, or the profiler's warnings if the timestamps are
-    /// wrong.
-    pub time: Result<Duration, String>,
-}
 
 pub fn exercise(device: &Device) -> Result<Trial> {
     doing("creating a context and a queue");

@@ -6,23 +6,11 @@ use std::ptr::null_mut;
 
 use cl_runtime::report::library_containing;
 use libloading::Library;
-use serde::{Deserialize, Serialize};
 
 use crate::drivers::{Family, Loader};
+use crate::isolate::channel::send;
+use crate::isolate::job_data::Inspection;
 use crate::isolate::protocol::{Message, Step};
-use crate::isolate::worker::send;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Inspection {
-    /// The library cannot be loaded. Holds the dynamic linker's message.
-    Unloadable(String),
-    /// The library lacks the functions by which a loader finds a driver's platforms.
-    NotADriver,
-    Driver {
-        path: String,
-        platforms: u32,
-    },
-}
 
 /// The library stays loaded, because drivers do not survive being unloaded.
 pub(super) fn open(library: &str, loader: &Loader) -> Result<&'static Library, String> {

@@ -1,23 +1,21 @@
 //! What a worker does. Only this module calls drivers.
 
-mod build;
-mod count;
+// Each module imports only from those above it.
+mod devices;
 mod exercise;
 mod inspect;
 mod registers;
 mod replay;
+
+mod build;
+mod count;
 mod report;
 
-use anyhow::{Context, Result};
-use cl_runtime::{Device, Platform};
+use anyhow::Result;
 
-pub use self::build::{Build, KernelFacts};
-pub use self::count::{PlatformCount, PlatformIdentity};
-pub use self::exercise::Trial;
-pub use self::inspect::Inspection;
-pub use self::replay::{Criteria, CudaReplay, Locals, Prepared, Replay, Runs};
-use super::protocol::{Job, Message, Position, Step};
-use super::worker::send;
+use self::devices::{device_at, platforms};
+use super::channel::send;
+use super::protocol::{Job, Message};
 
 pub fn run(job: Job) -> Result<()> {
     match job {
@@ -39,16 +37,4 @@ pub fn run(job: Job) -> Result<()> {
         Job::CudaReplay(job) => replay::through_cuda(&job)?,
     }
     Ok(())
-}
-
-fn platforms() -> Result<Vec<Platform>> {
-    send(Message::Step(Step::Drivers));
-    Ok(Platform::all()?)
-}
-
-fn device_at(position: Position) -> Result<Device> {
-    let platform = platforms()?.get(position.platform).copied();
-    send(Message::Step(Step::Devices { platform: position.platform }));
-    let devices = platform.map(|platform| platform.devices()).transpose()?.unwrap_or_default();
-    devices.into_iter().nth(position.device).with_context(|| format!("device {position} is gone"))
 }

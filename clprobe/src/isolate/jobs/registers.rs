@@ -1,18 +1,10 @@
 //! The registers and spills that NVIDIA's assembler writes into a build log.
 
-use serde::{Deserialize, Serialize};
+use crate::isolate::job_data::Registers;
 
 /// The build option that makes the assembler log them, on devices with [`EXTENSION`].
 pub const OPTION: &str = "-cl-nv-verbose";
 pub const EXTENSION: &str = "cl_nv_compiler_options";
-
-/// The registers and spills of one work-item.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Registers {
-    pub count: u64,
-    pub spill_store_bytes: u64,
-    pub spill_load_bytes: u64,
-}
 
 impl Registers {
     pub fn in_log(log: &str, kernel: &str) -> Option<Self> {

@@ -4,10 +4,12 @@ use anyhow::Result;
 use cl_runtime::report::{host_facts, watch_queries};
 use cl_runtime::{Error, Properties};
 
-use super::{inspect, platforms};
+use super::devices::platforms;
+use super::inspect;
 use crate::drivers::Loader;
-use crate::isolate::protocol::{Message, Object, Position, Skip, Step};
-use crate::isolate::worker::{doing, send};
+use crate::isolate::channel::{doing, send};
+use crate::isolate::job_data::Position;
+use crate::isolate::protocol::{Message, Object, Skip, Step};
 
 /// The object whose map is being read, and whether it has been given up on.
 type Reading = Arc<Mutex<(Object, bool)>>;

@@ -21,8 +21,9 @@ use self::destination::Destination;
 use self::draft::Draft;
 use self::sources::Sources;
 use super::layer_folder::LayerFolder;
+use super::processes::Cap;
 use super::protocol::capture::*;
-use super::{Cap, Request, Trace, trace_in};
+use super::run::{Request, Trace, trace_in};
 use crate::capture::Manifest;
 use crate::output;
 

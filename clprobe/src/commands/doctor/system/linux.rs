@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::libraries::Unloadable;
+use super::unloadable::Unloadable;
 
 pub const INSTALL_A_DRIVER: &str = "install your GPU vendor's OpenCL driver, or PoCL for the CPU: on Debian or Ubuntu, \
                                     nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd or pocl-opencl-icd";

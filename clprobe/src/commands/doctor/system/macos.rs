@@ -1,6 +1,6 @@
 //! Why a library does not load on macOS, and what to do there.
 
-use super::libraries::Unloadable;
+use super::unloadable::Unloadable;
 
 pub const INSTALL_A_DRIVER: &str = "install PoCL with `brew install pocl`, or unset CL_RUNTIME_LIBRARY to use macOS's own OpenCL.framework";
 pub const CHECK_THE_HARDWARE: &str =

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use object::{Architecture, Object};
 
-use super::libraries::Unloadable;
+use super::unloadable::Unloadable;
 
 pub const INSTALL_A_DRIVER: &str = "install the graphics driver from your GPU vendor's site, since that of Windows Update \
                                     may lack OpenCL, or Intel's CPU Runtime for OpenCL";

@@ -1,33 +1,20 @@
 //! A replay through the CUDA driver, where NVIDIA's tools can see it. This worker calls no OpenCL.
 
 use std::fs;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use cl_runtime::cuda::Region;
-use serde::{Deserialize, Serialize};
 
 use super::cuda_driver::{Address, Cuda, Function};
 use super::files::{self, Contents, PTX_FILE, result_file};
-use super::judge::{Criteria, Judge};
-use super::opencl::Prepared;
-use super::trial::{Bench, Runs, Trial, running};
-use crate::capture::{Capture, Given};
+use super::judge::Judge;
+use super::trial::{Bench, Trial, running};
+use crate::capture::Given;
 use crate::isolate::Message;
-use crate::isolate::worker::{compiling, send};
+use crate::isolate::channel::{compiling, send};
+use crate::isolate::job_data::CudaReplay;
 use crate::replay::{Grid, Module, Outcome};
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct CudaReplay {
-    pub capture: Capture,
-    /// What the replay through OpenCL has left, and told.
-    pub folder: PathBuf,
-    pub prepared: Prepared,
-    pub has_opencl_results: bool,
-    pub criteria: Criteria,
-    pub runs: Runs,
-}
 
 struct Launch {
     cuda: Cuda,

@@ -3,18 +3,10 @@
 use std::cell::LazyCell;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
 use crate::capture::{Argument, Given};
+use crate::isolate::job_data::Criteria;
 use crate::replay::{Comparison, Difference, Element, Parameter};
-
-/// What the user counts as equal.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Criteria {
-    pub tolerance: Option<f64>,
-    /// An argument's name or index, and the type to compare it as.
-    pub types: Vec<(String, String)>,
-}
 
 pub struct Judge<'a> {
     criteria: &'a Criteria,

@@ -13,7 +13,5 @@ mod trial;
 mod cuda;
 mod opencl;
 
-pub use self::cuda::{CudaReplay, run as through_cuda};
-pub use self::judge::Criteria;
-pub use self::opencl::{Locals, Prepared, Replay, run as through_opencl};
-pub use self::trial::Runs;
+pub use self::cuda::run as through_cuda;
+pub use self::opencl::run as through_opencl;

@@ -2,53 +2,23 @@
 
 use std::fs;
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use cl_runtime::types::{DeviceType, ExecutionStatus};
 use cl_runtime::{Context, Device, Error, Kernel, Queue, WorkSize};
-use serde::{Deserialize, Serialize};
 
 use super::files::{Contents, PTX_FILE, result_file};
-use super::judge::{Criteria, Judge};
+use super::judge::Judge;
 use super::memory::Objects;
 use super::program;
-use super::trial::{Bench, Runs, Trial, running};
-use crate::capture::{Capture, Manifest};
-use crate::isolate::worker::{compiling, doing, send};
-use crate::isolate::{Message, Position};
-use crate::replay::{GroupLimits, Local, Outcome, Parameter, Recipe};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Replay {
-    pub capture: Capture,
-    pub device: Position,
-    pub recipe: Recipe,
-    pub locals: Locals,
-    pub criteria: Criteria,
-    pub runs: Runs,
-    /// Where to leave the PTX and the results, for a replay through CUDA.
-    pub for_cuda: Option<PathBuf>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Locals {
-    One(Local),
-    /// An earlier worker has tried the first ones.
-    All {
-        done: usize,
-    },
-}
-
-/// Sent before the first launch. An [`Outcome`] follows for each size, until one spoils the context.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Prepared {
-    pub locals: Vec<Local>,
-    /// Only for CUDA.
-    pub parameters: Vec<Parameter>,
-    pub uuid: Option<[u8; 16]>,
-}
+use super::trial::{Bench, Trial, running};
+use crate::capture::Manifest;
+use crate::isolate::Message;
+use crate::isolate::channel::{compiling, doing, send};
+use crate::isolate::job_data::{Locals, Prepared, Replay};
+use crate::replay::{GroupLimits, Local, Outcome, Parameter};
 
 struct Launch<'a> {
     queue: &'a Queue,

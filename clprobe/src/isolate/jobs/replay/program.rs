@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use cl_runtime::{Context, Kernel, Program};
 
 use crate::capture::Argument;
-use crate::isolate::worker::quietly;
+use crate::isolate::channel::quietly;
 use crate::output;
 use crate::replay::{Parameter, Recipe, Source};
 

@@ -4,20 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use memmap2::Mmap;
-use serde::{Deserialize, Serialize};
 
 use super::files::Contents;
 use super::judge::Judge;
-use crate::isolate::worker::{compiling, doing};
+use crate::isolate::channel::{compiling, doing};
+use crate::isolate::job_data::Runs;
 use crate::replay::{Comparison, Difference, Local, Outcome, Times};
-
-/// How many timed runs follow the first.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Runs {
-    Exactly(usize),
-    /// As many of the usual number as fit.
-    Within(Duration),
-}
 
 const FEWEST_RUNS: usize = 3;
 const USUAL_RUNS: usize = 25;

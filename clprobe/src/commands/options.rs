@@ -1,0 +1,36 @@
+//! The options that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use cl_runtime::Report;
+
+use crate::output;
+use crate::survey::Survey;
+
+#[derive(clap::Args, Default)]
+pub struct DeviceChoice {
+    /// Choose devices by a position such as 0.1, by gpu, cpu or accelerator, or by a part of the name, vendor or platform
+    #[arg(short = 'd', long = "device", value_name = "DEVICE")]
+    pub words: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// Read a report that `clprobe info --json` saved, or clinfo's output, instead of this machine
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+}
+
+impl Source {
+    /// Reads the report, and prints its problems, because they may be why a device is missing.
+    pub fn report(&self, timeout: Duration) -> Result<Report> {
+        let report = match &self.from {
+            Some(file) => Report::open(file)?,
+            None => Survey::take(timeout)?.report,
+        };
+        report.problems.iter().for_each(output::note);
+        Ok(report)
+    }
+}

@@ -1,0 +1,145 @@
+//! What the jobs take and give, as plain data that crosses the pipe between the tool and a worker.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cl_runtime::PropertyMap;
+use serde::{Deserialize, Serialize};
+
+use crate::capture::Capture;
+use crate::replay::{Local, Parameter, Recipe};
+
+/// A device's place in the report, shown as `0.1`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub platform: usize,
+    pub device: usize,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.platform, self.device)
+    }
+}
+
+/// Identifies a platform across workers, where its position depends on which other drivers are
+/// loaded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlatformIdentity {
+    pub name: String,
+    pub library: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlatformCount {
+    pub identity: PlatformIdentity,
+    pub devices: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Inspection {
+    /// The library cannot be loaded. Holds the dynamic linker's message.
+    Unloadable(String),
+    /// The library lacks the functions by which a loader finds a driver's platforms.
+    NotADriver,
+    Driver {
+        path: String,
+        platforms: u32,
+    },
+}
+
+/// A kernel ran, and its results were right.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Trial {
+    /// The time of the kernel's shortest run, or the profiler's warnings if the timestamps are
+    /// wrong.
+    pub time: Result<Duration, String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Build {
+    pub device: String,
+    /// The status of the build, if it failed.
+    pub error: Option<String>,
+    pub log: String,
+    pub kernels: Vec<KernelFacts>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KernelFacts {
+    pub name: String,
+    /// Such as `kernel scale(global float* x, float by)`.
+    pub signature: String,
+    pub arguments: Vec<PropertyMap>,
+    /// The register and spill counts, if the compiler reports them.
+    pub registers: Option<Registers>,
+    /// The kernel's work-group limits and memory use.
+    #[serde(flatten)]
+    pub on_device: PropertyMap,
+}
+
+/// The registers and spills of one work-item.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Registers {
+    pub count: u64,
+    pub spill_store_bytes: u64,
+    pub spill_load_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    pub capture: Capture,
+    pub device: Position,
+    pub recipe: Recipe,
+    pub locals: Locals,
+    pub criteria: Criteria,
+    pub runs: Runs,
+    /// Where to leave the PTX and the results, for a replay through CUDA.
+    pub for_cuda: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Locals {
+    One(Local),
+    /// An earlier worker has tried the first ones.
+    All {
+        done: usize,
+    },
+}
+
+/// Sent before the first launch. An [`Outcome`](crate::replay::Outcome) follows for each size, until one spoils the context.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prepared {
+    pub locals: Vec<Local>,
+    /// Only for CUDA.
+    pub parameters: Vec<Parameter>,
+    pub uuid: Option<[u8; 16]>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CudaReplay {
+    pub capture: Capture,
+    /// What the replay through OpenCL has left, and told.
+    pub folder: PathBuf,
+    pub prepared: Prepared,
+    pub has_opencl_results: bool,
+    pub criteria: Criteria,
+    pub runs: Runs,
+}
+
+/// What the user counts as equal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Criteria {
+    pub tolerance: Option<f64>,
+    /// An argument's name or index, and the type to compare it as.
+    pub types: Vec<(String, String)>,
+}
+
+/// How many timed runs follow the first.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Runs {
+    Exactly(usize),
+    /// As many of the usual number as fit.
+    Within(Duration),
+}
