@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::profiler::Sources;
+use super::host;
+use super::profiler::{Profiler, Sources};
 use super::queue_log::QueueLog;
-use super::{Profiler, host};
 use crate::error::{Error, Result};
 use crate::ffi::Raw;
 use crate::object::{Borrowed, CommandInfo, CommandKind, OwnedEvent};

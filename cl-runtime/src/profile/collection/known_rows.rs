@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
-use super::with_current_scope;
+use super::scope::with_current_scope;
 use crate::object::{CommandInfo, CommandKind};
 use crate::sync::Mutex;
 use cl_profile::ledger::{Ledger, QueueId, RowId, Variant};

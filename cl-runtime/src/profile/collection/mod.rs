@@ -1,13 +1,20 @@
 //! Collecting commands from queues, and scopes from threads.
 
+// Each module imports only from those above it.
 mod clock_schedule;
-mod foreign;
 pub(super) mod host;
-mod known_rows;
-mod profiler;
-mod queue_log;
+
 mod recorder;
+
 mod scope;
+
+mod known_rows;
+
+mod queue_log;
+
+mod profiler;
+
+mod foreign;
 
 pub use profiler::{Profiler, Recording};
 pub(super) use scope::with_current_scope;

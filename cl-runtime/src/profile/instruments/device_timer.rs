@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use super::reading::{Interval, scoped};
-use super::{Instrument, Measurement, Reading};
+use super::instrument::{Instrument, Measurement};
+use super::reading::{Interval, Reading, scoped};
 use crate::error::Result;
 use crate::object::Queue;
 use crate::profile::{Profile, Profiler, Settings, Timeline};

@@ -1,4 +1,4 @@
-use super::{Instrument, Measurement};
+use super::instrument::{Instrument, Measurement};
 use crate::error::Result;
 use crate::object::{Context, Tally, Totals};
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::Measurement;
+use super::instrument::Measurement;
 use crate::profile::TimeUnit;
 use cl_profile::ledger::HostNs;
 

@@ -3,7 +3,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
-use super::{Instrument, Measurement};
+use super::instrument::{Instrument, Measurement};
 use crate::error::{Error, Result};
 use cl_profile::table::{Align, table};
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::reading::{Interval, scoped};
-use super::{Instrument, Measurement, Reading};
+use super::instrument::{Instrument, Measurement};
+use super::reading::{Interval, Reading, scoped};
 use crate::error::Result;
 use crate::object::{CommandInfo, Observer, Queue, TrackedEvent, Watch};
 use crate::profile::collection::{host, with_current_scope};

@@ -1,5 +1,5 @@
-use super::reading::Interval;
-use super::{Instrument, Measurement, Reading};
+use super::instrument::{Instrument, Measurement};
+use super::reading::{Interval, Reading};
 use crate::error::Result;
 use crate::profile::collection::host;
 
