@@ -1,12 +1,12 @@
 //! The arguments of `#[cl_kernels]`.
 
+use cl_source::declarations::Prelude;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Error, Ident, LitStr, Path, Result, Token};
 
-use super::preprocess::Prelude;
 use crate::attr::{comma_separated, option_name, set_once, unknown};
 use crate::runtime::Runtime;
 

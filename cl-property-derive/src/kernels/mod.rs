@@ -1,17 +1,7 @@
 //! `#[cl_kernels]`: from files of OpenCL C to a module of typed kernels.
 
 // Each module imports only from those above it.
-mod text;
-
-mod constant;
-
-mod preprocess;
-
-mod model;
-
 mod args;
-mod checks;
-mod parse;
 
 mod generate;
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::rc::Rc;
 
+use cl_source::declarations::{Arena, File, Files, Found, Kernel, Problem, parse};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
@@ -11,9 +12,6 @@ use syn::{Attribute, Error, Ident, LitStr, Result, Token, Visibility};
 
 use super::args::KernelsArgs;
 use super::generate::{generate, is_buffer};
-use super::model::Kernel;
-use super::parse::{Found, parse};
-use super::text::{Arena, File, Files, Problem};
 use crate::errors::Errors;
 
 /// `root` is the folder at which paths start.

@@ -1,1 +1,4 @@
 //! OpenCL C as text.
+
+#[cfg(feature = "declarations")]
+pub mod declarations;

@@ -4,12 +4,10 @@ use std::path::Path;
 
 use cl_property_tests::random_types;
 use cl_runtime::Program;
+use cl_source::declarations::{
+    Arena, Body, File, Files, Place, Prelude, Type, Types, checks, parse,
+};
 
-use crate::kernels::checks::checks;
-use crate::kernels::model::{Body, Type, Types};
-use crate::kernels::parse::parse;
-use crate::kernels::preprocess::Prelude;
-use crate::kernels::text::{Arena, File, Files};
 use crate::rig::*;
 
 const RECORDS: usize = 25;
@@ -84,8 +82,7 @@ fn offsets<'a>(types: &Types<'a>, ty: &Type<'a>) -> Vec<(String, u64)> {
     };
     match types.resolve(ty) {
         Type::Array(item, length) => {
-            let size =
-                types.layout(item, crate::kernels::text::Place { file: "", line: 0 }).unwrap().size;
+            let size = types.layout(item, Place { file: "", line: 0 }).unwrap().size;
             below(format!("[{}]", length - 1), (length - 1) * size, item)
         }
         Type::Defined(id) => match &types[*id].body {

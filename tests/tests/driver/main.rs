@@ -29,7 +29,6 @@ mod gates;
 mod host_memory;
 mod images;
 mod instruments;
-mod kernels;
 mod launches;
 mod layouts;
 mod lifetimes;

@@ -1,5 +1,6 @@
 //! The struct of one kernel's arguments.
 
+use cl_source::declarations::{Kernel, Parameter, Passed};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -7,7 +8,6 @@ use super::catalogue::Catalogue;
 use super::docs::docs;
 use super::names::Names;
 use crate::kernels::args::KernelsArgs;
-use crate::kernels::model::{Kernel, Parameter, Passed};
 
 pub struct Arguments<'s, 'a> {
     pub args: &'s KernelsArgs,

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cl_source::declarations::{Body, Class, Id, Kernel, Number, Type, Types};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::names::{Names, camel};
 use crate::kernels::args::OwnType;
-use crate::kernels::model::{Body, Class, Id, Kernel, Number, Type, Types};
 
 pub struct Catalogue<'c, 'a> {
     pub types: &'c Types<'a>,

@@ -1,12 +1,12 @@
 //! `mod types`: a `Pod` for each struct, union, enum and typedef.
 
+use cl_source::declarations::{Body, Enum, Field, Record};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 use super::catalogue::{Catalogue, Entry, primitive};
 use super::docs::docs;
 use super::names::Names;
-use crate::kernels::model::{Body, Enum, Field, Record};
 use crate::runtime::Runtime;
 
 /// The item, and the size that Rust must give it if it is a new type.

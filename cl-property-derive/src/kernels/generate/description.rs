@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use cl_source::declarations::{
+    Check, Kernel, Parameter, Passed, Preprocessed, Type, Types, checks,
+};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::kernels::args::KernelsArgs;
-use crate::kernels::checks::{Check, checks};
-use crate::kernels::model::{Kernel, Parameter, Passed, Type, Types};
-use crate::kernels::preprocess::Preprocessed;
 
 pub fn item<'a>(
     args: &KernelsArgs,

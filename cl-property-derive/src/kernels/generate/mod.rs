@@ -10,6 +10,7 @@ mod data;
 mod description;
 mod own_types;
 
+use cl_source::declarations::{Kernel, Preprocessed, Types};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -18,8 +19,6 @@ pub use self::arguments::is_buffer;
 use self::catalogue::Catalogue;
 use self::names::{Names, camel};
 use super::args::KernelsArgs;
-use super::model::{Kernel, Types};
-use super::preprocess::Preprocessed;
 use crate::errors::Errors;
 
 /// The module's items.

@@ -1,5 +1,6 @@
 //! The Rust types that the user gave for C's.
 
+use cl_source::declarations::Place;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -7,7 +8,6 @@ use syn::{Error, Result};
 
 use super::catalogue::Catalogue;
 use crate::kernels::args::OwnType;
-use crate::kernels::text::Place;
 use crate::runtime::Runtime;
 
 /// A module in which each path means what it does beside the attribute.

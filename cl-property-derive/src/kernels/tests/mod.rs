@@ -1,8 +1,6 @@
 //! What the stages make of a source, without a driver.
 
 mod declarations;
-mod files;
-mod macros;
 
 use std::fs;
 
@@ -41,4 +39,18 @@ fn assert_one_error(expansion: &str, message: &str) {
         errors.len() == 1 && errors[0].contains(message),
         "{message:?} is not all of {errors:?}"
     );
+}
+
+#[test]
+fn cargo_is_told_of_each_file_that_was_read() {
+    let files: [(_, &[u8]); 3] = [
+        ("a.cl", b"#include <t.h>\nkernel void k(t a) {}"),
+        ("lib/t.h", b"typedef int t;"),
+        ("lib/unused.h", b""),
+    ];
+    let module = expansion(&files, quote!(include("lib")));
+    assert!(!module.contains("compile_error"), "{module}");
+    let is_tracked = |name: &str| module.contains(&format!("include_bytes ! (\"/{name}\")"));
+    assert_eq!(files.map(|(name, _)| is_tracked(name)), [true, true, false]);
+    assert_one_error(&expansion(&files, quote!()), "a.cl:1: cannot find <t.h>");
 }

@@ -1,7 +1,7 @@
 //! Where OpenCL C puts each field.
 
 use super::{Body, Field, Layout, Record, Type, Types};
-use crate::kernels::text::{MAX_DEPTH, Place, Result};
+use crate::declarations::text::{MAX_DEPTH, Place, Result};
 
 /// What Rust allows a type on every target.
 const MAX_SIZE: u64 = i32::MAX as u64;

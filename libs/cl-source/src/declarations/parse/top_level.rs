@@ -3,8 +3,8 @@
 use super::declarator::Declarator;
 use super::parser::Parser;
 use super::splitter::{Declaration, is_attribute};
-use crate::kernels::model::{Body, Definition, Kernel, Parameter, Passed, Type};
-use crate::kernels::text::{Cursor, Kind, Result, Token, spell};
+use crate::declarations::model::{Body, Definition, Kernel, Parameter, Passed, Type};
+use crate::declarations::text::{Cursor, Kind, Result, Token, spell};
 
 /// A kernel is known by its name, even if its signature cannot be read.
 pub struct Found<'a> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::macros::Macros;
-use crate::kernels::text::{Arena, File, Result};
+use crate::declarations::text::{Arena, File, Result};
 
 /// The name that messages give the text of `define(...)`.
 const NAME: &str = "<cl_kernels>";

@@ -2,8 +2,8 @@
 
 use super::expansion::expand_operands;
 use super::macros::Macros;
-use crate::kernels::constant::{Integer, Scope, evaluate};
-use crate::kernels::text::{Cursor, Place, Result, Token};
+use crate::declarations::constant::{Integer, Scope, evaluate};
+use crate::declarations::text::{Cursor, Place, Result, Token};
 
 pub fn holds<'a>(
     directive: &str,

@@ -1,9 +1,9 @@
 //! The names in a declaration's constant expressions: enumerators, `sizeof` and casts.
 
 use super::parser::Parser;
-use crate::kernels::constant::{Integer, Scope};
-use crate::kernels::model::{Class, Number, Type};
-use crate::kernels::text::{Cursor, Result};
+use crate::declarations::constant::{Integer, Scope};
+use crate::declarations::model::{Class, Number, Type};
+use crate::declarations::text::{Cursor, Result};
 
 impl<'a> Scope<'a> for Parser<'a> {
     const INT_BITS: u32 = 32;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::pack::Pack;
-use crate::kernels::constant::Integer;
-use crate::kernels::model::{Id, Types};
-use crate::kernels::text::Problem;
+use crate::declarations::constant::Integer;
+use crate::declarations::model::{Id, Types};
+use crate::declarations::text::Problem;
 
 #[derive(Default)]
 pub struct Parser<'a> {

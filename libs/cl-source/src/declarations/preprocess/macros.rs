@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::kernels::text::{Arena, Cursor, Place, Result, Token};
+use crate::declarations::text::{Arena, Cursor, Place, Result, Token};
 
 /// The tokens that one use of a macro may make, and that all uses together may.
 const ONE_USE: usize = 1 << 20;

@@ -1,6 +1,6 @@
 //! `#pragma pack`.
 
-use crate::kernels::text::{Result, Token};
+use crate::declarations::text::{Result, Token};
 
 #[derive(Default)]
 pub struct Pack {

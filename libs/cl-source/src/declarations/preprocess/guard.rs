@@ -1,6 +1,6 @@
 //! How a header keeps itself from being read twice.
 
-use crate::kernels::text::{File, Line};
+use crate::declarations::text::{File, Line};
 
 /// The macro of an `#ifndef` that spans the whole file, and that the file then defines.
 pub fn include_guard<'a>(file: &File<'a>) -> Option<&'a str> {

@@ -1,14 +1,14 @@
 use std::path::Path;
 
-use super::{assert_one_error, expansion_of};
-use crate::kernels::preprocess::{Prelude, preprocess};
-use crate::kernels::text::{Arena, File, Files};
+use super::assert_refused;
+use crate::declarations::preprocess::{Prelude, preprocess};
+use crate::declarations::text::{Arena, File, Files};
 
 fn preprocessed(source: &str, prelude: &Prelude) -> String {
-    let (arena, mut words) = (Arena::new(), Vec::new());
+    let (arena, mut words) = (Arena::default(), Vec::new());
     let roots = vec![File::new("a.cl", source, &arena).unwrap()];
     let mut files = Files::new(&arena, Path::new(""), Vec::new());
-    let accept = |token: crate::kernels::text::Token<'_>| {
+    let accept = |token: crate::declarations::text::Token<'_>| {
         words.push(token.text.to_owned());
         Ok(())
     };
@@ -69,7 +69,7 @@ fn conditions_are_computed_as_c_says() {
 }
 
 #[test]
-fn a_bad_directive_is_one_error_with_its_line() {
+fn a_bad_directive_is_refused_with_its_line() {
     for (source, message) in [
         ("\n#error no luck", "a.cl:2: #error no luck"),
         ("#if 1\n\n", "a.cl:1: this conditional has no `#endif`"),
@@ -83,7 +83,7 @@ fn a_bad_directive_is_one_error_with_its_line() {
         ("#import <a>", "a.cl:1: `#import` is not supported"),
         ("\n/* open", "a.cl:2: this comment never ends"),
     ] {
-        assert_one_error(&expansion_of(source), message);
+        assert_refused(&[("a.cl", source.as_bytes())], message);
     }
 }
 
@@ -108,6 +108,6 @@ fn what_runs_away_is_refused() {
         (format!("#if {}", many("(")), "nests more than 64 deep"),
         (format!("#if {}", many("1 ? 1 : ")), "nests more than 64 deep"),
     ] {
-        assert_one_error(&expansion_of(&source), message);
+        assert_refused(&[("a.cl", source.as_bytes())], message);
     }
 }

@@ -1,7 +1,7 @@
 //! A macro's body, with the arguments of one use put in.
 
 use super::macros::{Macro, Macros};
-use crate::kernels::text::{Kind, Place, Result, Token, lex, spell};
+use crate::declarations::text::{Kind, Place, Result, Token, lex, spell};
 
 /// Expands the macros in an argument.
 pub type Expand<'e, 'a> = &'e dyn Fn(&mut Macros<'a>, &[Token<'a>]) -> Result<Vec<Token<'a>>>;

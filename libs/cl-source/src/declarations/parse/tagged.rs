@@ -2,11 +2,11 @@
 
 use super::attributes::Attributes;
 use super::parser::Parser;
-use crate::kernels::constant::{Integer, evaluate};
-use crate::kernels::model::{
+use crate::declarations::constant::{Integer, evaluate};
+use crate::declarations::model::{
     Alignment, Body, Class, Definition, Enum, Enumerator, Id, Member, Number, Type,
 };
-use crate::kernels::text::{Cursor, Result};
+use crate::declarations::text::{Cursor, Result};
 
 impl<'a> Parser<'a> {
     /// Reads a use or a definition, from its keyword on.

@@ -1,7 +1,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::Number;
-use crate::kernels::text::Problem;
+use crate::declarations::text::Problem;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type<'a> {

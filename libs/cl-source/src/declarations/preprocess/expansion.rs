@@ -5,7 +5,7 @@ use std::{mem, slice, vec};
 
 use super::macros::{Macro, Macros};
 use super::substitution::Substitution;
-use crate::kernels::text::{Kind, MAX_DEPTH, Result, Token};
+use crate::declarations::text::{Kind, MAX_DEPTH, Result, Token};
 
 /// Where tokens come from. A file changes the macros as it is read.
 pub trait Input<'a> {

@@ -3,9 +3,9 @@
 use super::attributes::Attributes;
 use super::parser::Parser;
 use super::specifiers::{Specifiers, qualifier};
-use crate::kernels::constant::evaluate;
-use crate::kernels::model::{Space, Type};
-use crate::kernels::text::{Cursor, MAX_DEPTH, Place, Result};
+use crate::declarations::constant::evaluate;
+use crate::declarations::model::{Space, Type};
+use crate::declarations::text::{Cursor, MAX_DEPTH, Place, Result};
 
 pub struct Declarator<'a> {
     pub name: Option<&'a str>,

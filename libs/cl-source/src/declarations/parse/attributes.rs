@@ -2,9 +2,9 @@
 
 use super::parser::Parser;
 use super::splitter::is_attribute;
-use crate::kernels::constant::evaluate;
-use crate::kernels::model::Alignment;
-use crate::kernels::text::{Cursor, Problem, Result};
+use crate::declarations::constant::evaluate;
+use crate::declarations::model::Alignment;
+use crate::declarations::text::{Cursor, Problem, Result};
 
 /// The most that Rust can align a type to.
 const MAX_ALIGN: u64 = 1 << 29;

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::kernels::text::{Kind, Place, Result, Token};
+use crate::declarations::text::{Kind, Place, Result, Token};
 
 /// Without its `;` or its body.
 pub struct Declaration<'a> {

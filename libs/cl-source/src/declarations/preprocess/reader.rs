@@ -9,7 +9,7 @@ use super::expansion::{Input, expand_operands};
 use super::guard::is_pragma_once;
 use super::macros::Macros;
 use super::open_file::OpenFile;
-use crate::kernels::text::{
+use crate::declarations::text::{
     Cursor, File, Files, Kind, Line, MAX_DEPTH, Place, Result, Token, spell,
 };
 

@@ -1,5 +1,5 @@
 use super::{Type, Types};
-use crate::kernels::text::{Place, Result};
+use crate::declarations::text::{Place, Result};
 
 pub struct Kernel<'a> {
     pub name: &'a str,

@@ -1,7 +1,7 @@
 //! The one source that the driver gets: the user's own text, with each header in the place of its
 //! `#include`. Conditionals and macros are left to the driver.
 
-use crate::kernels::text::{File, Place, Result};
+use crate::declarations::text::{File, Place, Result};
 
 const MAX_SIZE: usize = 64 << 20;
 

@@ -2,8 +2,8 @@
 
 use super::attributes::Attributes;
 use super::parser::Parser;
-use crate::kernels::model::{Body, Number, Space, Type};
-use crate::kernels::text::{Cursor, Problem, Result};
+use crate::declarations::model::{Body, Number, Space, Type};
+use crate::declarations::text::{Cursor, Problem, Result};
 
 pub struct Specifiers<'a> {
     pub ty: Type<'a>,

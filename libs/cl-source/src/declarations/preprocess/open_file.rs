@@ -7,7 +7,7 @@ use super::bundle::Bundle;
 use super::condition;
 use super::guard::{include_guard, is_pragma_once};
 use super::macros::Macros;
-use crate::kernels::text::{File, Line, Place, Result};
+use crate::declarations::text::{File, Line, Place, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Branch {
