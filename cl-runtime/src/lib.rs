@@ -93,13 +93,6 @@ pub mod __private {
     pub use crate::object::typed::support::*;
 }
 
-/// What `clprobe` shares with this crate. It pins the version, so this is no promise to others.
-#[doc(hidden)]
-#[cfg(feature = "files")]
-pub mod __tool {
-    pub use crate::object::for_tool::*;
-}
-
 /// Makes a struct a snapshot: plain data, read once by a generated `query` function.
 ///
 /// ```

@@ -4,8 +4,6 @@
 
 #[path = "../../tests/tests/reflection/every_query/source.rs"]
 mod every_query;
-#[path = "../../cl-runtime/src/object/kernel/scalar.rs"]
-mod scalar;
 
 use cl_runtime::{InfoSource, Properties, PropertyMap, Status, info, types::Version};
 use every_query::EveryQuery;
@@ -42,6 +40,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = (
         Version::from_text(&text),
         info::find(&text),
-        scalar::Numeric::named(&text).map(|it| it.size()),
+        cl_source::built_in::Numeric::named(&text).map(|it| it.size()),
     );
 });

@@ -71,8 +71,6 @@ pub(crate) mod typed;
 #[cfg(any(feature = "profiler", feature = "opencl3", feature = "ocl"))]
 pub(crate) use self::handle::Borrowed;
 pub(crate) use self::handle::OwnedEvent;
-#[cfg(feature = "files")]
-pub use self::program::for_tool;
 pub(crate) use self::public::*;
 #[cfg(feature = "profiler")]
 pub(crate) use {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use cl_profile::files::parse_json;
-use cl_runtime::__tool::split_options;
+use cl_source::options::split_options;
 use serde::{Deserialize, Serialize};
 
 use super::{Argument, Inside};

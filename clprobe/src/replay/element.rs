@@ -1,7 +1,7 @@
 //! What memory holds, so that it can be compared as numbers.
 
-use cl_runtime::__tool::{Numeric, Scalar};
 use cl_runtime::types::ChannelType;
+use cl_source::built_in::{Numeric, Scalar};
 
 use crate::capture::Image;
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf, absolute};
 
-use anyhow::{Context, Result, bail, ensure};
-use cl_runtime::__tool::{plain_path, split_options};
+use anyhow::{Context, Result, ensure};
+use cl_runtime::Program;
+use cl_source::options::split_options;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Capture, Code, Unit};
@@ -135,10 +136,7 @@ impl Changes<'_> {
         let folders = folders.collect::<Result<Vec<_>, _>>().context("cannot look for headers")?;
         let mut options = String::new();
         for folder in &folders {
-            match plain_path(folder).or_else(|| Some(folder.to_str()?.to_owned())) {
-                Some(path) => options += &format!("-I \"{path}\" "),
-                None => bail!("cannot look for headers in {}", folder.display()),
-            }
+            options += &(Program::include_option(folder)? + " ");
         }
         options.extend(others.iter().map(|word| word.written));
         // Tools that show the source open it by this name, from another folder.

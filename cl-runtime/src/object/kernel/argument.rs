@@ -6,9 +6,10 @@ use std::{fmt, ptr};
 
 use bytemuck::Pod;
 
+use cl_source::built_in::Numeric;
+
 use super::data_type::RustType;
 use super::expects::Expects;
-use super::scalar::Numeric;
 use crate::error::Result;
 use crate::ffi::{self, Raw};
 use crate::object::memory::Memory;

@@ -2,7 +2,8 @@
 
 use std::alloc::Layout;
 
-use super::scalar::{Numeric, Scalar};
+use cl_source::built_in::{Numeric, Scalar};
+
 use crate::object::program::Meaning;
 
 /// A type of OpenCL C that holds data.

@@ -1,8 +1,9 @@
 //! The arguments that a parameter takes. Where its type is not known, an argument passes.
 
+use cl_source::built_in::{Numeric, Scalar};
+
 use super::argument::{Argument, Payload};
 use super::data_type::DataType;
-use super::scalar::{Numeric, Scalar};
 use crate::object::program::{Declaration, IMAGE_TYPES, ImageAccess, Meaning};
 use crate::types::AddressQualifier;
 

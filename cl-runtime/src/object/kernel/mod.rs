@@ -3,7 +3,6 @@ mod data_type;
 mod expects;
 mod list;
 mod parameter;
-mod scalar;
 mod views;
 mod work_size;
 
@@ -15,8 +14,6 @@ pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawAr
 use self::expects::Expects;
 pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
-#[cfg(feature = "files")]
-pub use self::scalar::{Numeric, Scalar};
 pub use self::views::{KernelArgInfo, WorkGroupInfo};
 use self::work_size::Limits;
 pub use self::work_size::WorkSize;

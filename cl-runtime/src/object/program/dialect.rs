@@ -6,7 +6,8 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use super::words::{require_values, split_options, takes_value};
+use cl_source::options::{Word, split_options, takes_value};
+
 use crate::fault::{Fault, Faults};
 use crate::{Error, Result};
 
@@ -90,7 +91,7 @@ impl Dialect {
 
     /// Puts each word that the driver would take apart into double quotes, as a whole.
     fn requote(self, options: &str) -> Result<String> {
-        let words = split_options(options)?.into_iter().map(|word| {
+        let words = parse_options(options)?.into_iter().map(|word| {
             let written = word.written.trim_ascii_end();
             let is_taken_apart = !word.is_folder && self.split(written).len() > 1;
             match is_taken_apart && !word.text.contains('"') {
@@ -100,6 +101,21 @@ impl Dialect {
         });
         Ok(Vec::from_iter(words).join(" "))
     }
+}
+
+/// Splits the options, and refuses an `-I` that a driver would crash on.
+// Fault::BrokenIncludeCrashes
+pub(super) fn parse_options(options: &str) -> Result<Vec<Word<'_>>> {
+    split_options(options).map_err(|error| Error::InvalidInput(error.to_string()))
+}
+
+/// Refuses options that end where a value should follow.
+// Fault::MissingValueCrashes
+pub(super) fn require_values<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<()> {
+    while let Some(option) = words.find(|word| takes_value(word)) {
+        ensure!(words.next().is_some(), "{option} in the options needs a value");
+    }
+    Ok(())
 }
 
 /// The first word that is neither an option nor an option's value.

@@ -1,13 +1,11 @@
 // Each module imports only from those above it.
 mod plain_path;
-mod words;
 
 mod dialect;
 mod names;
 mod trial;
 
 mod options;
-mod surroundings;
 mod type_name;
 
 mod unit;
@@ -38,15 +36,8 @@ pub use self::build::BuildInfo;
 use self::options::Options;
 use self::signatures::Signatures;
 pub(super) use self::signatures::{Declaration, ImageAccess, MAX_PARAMETERS};
-#[cfg(all(feature = "cache", feature = "files"))]
-pub use self::surroundings::headers::each_header;
 pub(super) use self::type_name::{IMAGE_TYPES, Meaning, Named};
 use self::unit::Units;
-#[cfg(feature = "files")]
-pub use self::{
-    plain_path::plain_path,
-    words::{Word, split_options},
-};
 #[cfg(feature = "profiler")]
 use super::action::HasFingerprint;
 use super::handle::Owned;
@@ -214,13 +205,4 @@ impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Program").field("kernels", &Shown(self.kernel_names())).finish()
     }
-}
-
-/// What `clprobe` takes from here until `cl-source` has it.
-#[cfg(feature = "files")]
-pub mod for_tool {
-    #[cfg(feature = "cache")]
-    pub use super::each_header;
-    pub use super::{Word, plain_path, split_options};
-    pub use crate::object::kernel::{Numeric, Scalar};
 }

@@ -2,9 +2,10 @@
 
 use std::ffi::CString;
 
-use super::dialect::Dialect;
+use cl_source::options::Word;
+
+use super::dialect::{Dialect, parse_options, require_values};
 use super::plain_path::{is_plain, plain_path};
-use super::words::{Word, require_values, split_options};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::object::Context;
@@ -25,7 +26,7 @@ impl Options {
     pub fn new(written: &str) -> Result<Self> {
         require_bounded(written)?;
         c_string("the options", written)?;
-        let words = split_options(written)?;
+        let words = parse_options(written)?;
         require_values(words.iter().map(|word| if word.is_folder { "" } else { &word.text }))?;
         let mut options = Self { written: written.to_owned(), ..Self::default() };
         words.into_iter().for_each(|word| options.push(word));

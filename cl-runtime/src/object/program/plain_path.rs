@@ -2,6 +2,29 @@
 
 use std::path::Path;
 
+use super::Program;
+use crate::{Error, Result};
+
+impl Program {
+    /// The option `-I FOLDER`, written so that every driver finds the folder's headers.
+    ///
+    /// Use this for a path that is known only at run time. Drivers differ on spaces and quotes, so
+    /// on Unix the option names a link to such a folder, and the build's log shows that link.
+    ///
+    /// # Errors
+    /// Fails if the path has a `"` or is not UTF-8, and no link to it can be made.
+    pub fn include_option(folder: &Path) -> Result<String> {
+        let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        match (plain_path(folder), folder.to_str()) {
+            (Some(plain), _) => Ok(format!("-I {plain}")),
+            (None, Some(path)) if !path.contains('"') => Ok(format!("-I \"{path}\"")),
+            _ => Err(Error::InvalidInput(format!(
+                "no option can name the include folder {folder:?}: give it a simpler name"
+            ))),
+        }
+    }
+}
+
 /// Whether the path needs no quotes.
 pub fn is_plain(path: &str) -> bool {
     let marks = if cfg!(windows) { "/._-+\\:" } else { "/._-+" };

@@ -3,8 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::surroundings::directives::header_names;
-use super::surroundings::headers::Headers;
+use cl_source::headers::{Headers, header_names};
+
 use crate::ffi::current_settings;
 
 /// The sources of a program, of which a linked one has several. Empty unless all are known.

@@ -5,7 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cl_runtime::__tool::{plain_path, split_options};
+use cl_runtime::Program;
+use cl_source::options::split_options;
 
 #[derive(Default)]
 pub struct Includes {
@@ -30,8 +31,6 @@ impl Includes {
         if std::env::current_dir().is_ok() {
             includes.add(Path::new(""))?;
         }
-        let folders = includes.names.iter().map(|(told, _)| format!("-I \"{told}\" "));
-        includes.options = folders.collect();
         includes.options.extend(others.iter().map(|word| word.written));
         Ok(includes)
     }
@@ -59,8 +58,9 @@ impl Includes {
     fn add(&mut self, folder: &Path) -> Result<String> {
         let cannot = || format!("cannot look for headers in {}", folder.join(".").display());
         let absolute = std::path::absolute(Path::new(".").join(folder)).with_context(cannot)?;
-        let told = plain_path(&absolute).or_else(|| Some(absolute.to_str()?.to_owned()));
-        let told = told.with_context(cannot)?;
+        let option = Program::include_option(&absolute)?;
+        let told = split_options(&option)?.remove(0).text;
+        self.options.extend([&option, " "]);
         self.names.push((told.clone(), folder.to_owned()));
         Ok(told)
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use cl_runtime::__tool::split_options;
+use cl_source::options::split_options;
 use serde::Deserialize;
 
 use super::sources::Sources;

@@ -9,7 +9,8 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use bstr::ByteSlice;
-use cl_runtime::__tool::{each_header, split_options};
+use cl_source::headers::each_header;
+use cl_source::options::split_options;
 use serde::Deserialize;
 
 use crate::capture::{Inside, Unit};

@@ -1,12 +1,12 @@
 //! All that a build depends on.
 
 use blake3::Hash;
+use cl_source::headers::Headers;
 use serde::Serialize;
 
 use crate::ffi::steady_settings;
 use crate::object::Context;
 use crate::object::program::saved::Target;
-use crate::object::program::surroundings::headers::Headers;
 
 #[derive(PartialEq)]
 pub(super) struct Inputs {

@@ -1,16 +1,17 @@
 //! Builds that are kept on disk. Whatever goes wrong here ends in an ordinary build.
 
+mod extra_options;
 mod inputs;
 mod store;
 
 use blake3::Hash;
 
+use self::extra_options::had_current_options;
 use self::inputs::Inputs;
 use self::store::Store;
 use super::Program;
 use super::options::Options;
 use super::saved::with_meanings;
-use super::surroundings::environment::had_current_options;
 use super::type_name::Meanings;
 use super::unit::{Unit, Units};
 use crate::Result;

@@ -9,9 +9,9 @@ use std::path::{self, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use blake3::Hash;
+use cl_source::headers::RegularFile;
 use etcetera::BaseStrategy;
 
-use crate::object::program::surroundings::regular_file::RegularFile;
 use crate::private_folder;
 
 const MAX_TOTAL_BYTES: u64 = 256 << 20;

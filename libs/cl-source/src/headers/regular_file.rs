@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 pub struct RegularFile {
-    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub file: File,
     /// From before the read.
     pub metadata: Metadata,

@@ -36,7 +36,6 @@ macro_rules! scalars {
                 }
             }
 
-            #[inline]
             pub fn size(self) -> usize {
                 match self {
                     $(Self::$scalar => size_of::<$rust>(),)*
@@ -48,7 +47,6 @@ macro_rules! scalars {
         impl Numeric {
             /// What `T` is in OpenCL C. This folds to a constant, and works for any `Pod` without
             /// a trait that other crates' types would lack.
-            #[inline(always)]
             pub fn of<T: 'static>() -> Option<Self> {
                 None $(.or_else(|| Some(Self { scalar: Scalar::$scalar, lanes: lanes::<T, $rust>()? })))*
             }
@@ -70,7 +68,6 @@ scalars! {
 }
 
 /// How many `S` make a `T`, if `T` is `S` or an array of a vector's length.
-#[inline(always)]
 fn lanes<T: 'static, S: 'static>() -> Option<u8> {
     macro_rules! match_types {
         ($($type:ty => $lanes:literal),*) => {
@@ -101,13 +98,11 @@ impl Numeric {
         }
     }
 
-    #[inline]
     pub fn is_byte(self) -> bool {
         self.lanes == 1 && matches!(self.scalar, Scalar::Char | Scalar::Uchar)
     }
 
     /// A vector of three takes the room of four.
-    #[inline]
     pub fn size(self) -> usize {
         self.scalar.size() * usize::from(self.lanes).next_power_of_two()
     }

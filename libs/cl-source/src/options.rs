@@ -1,7 +1,19 @@
 //! The words of a string of options. Each driver has its own rules for quotes, and these take in
 //! what any of them accepts.
 
-use crate::Result;
+use std::fmt;
+
+/// Options in which the folder of an `-I` is missing or has an unquoted space.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OptionsError(String);
+
+impl fmt::Display for OptionsError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for OptionsError {}
 
 /// A word of the options, or `-I` with its folder.
 #[derive(Debug, PartialEq)]
@@ -33,36 +45,27 @@ const TAKE_VALUES: &str = "-D -F -I -MQ -MT -U -aux-triple -c-isystem -dependenc
     -mlink-builtin-bitcode -mllvm -mrelocation-model -mthread-model -o -pic-level -resource-dir \
     -stack-protector -target-abi -target-cpu -target-feature -triple -tune-cpu -working-directory -x";
 
-pub(super) fn takes_value(option: &str) -> bool {
+pub fn takes_value(option: &str) -> bool {
     TAKE_VALUES.split(' ').any(|known| known == option)
 }
 
-/// Refuses options that end where a value should follow.
-// Fault::MissingValueCrashes
-pub(super) fn require_values<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<()> {
-    while let Some(option) = words.find(|word| takes_value(word)) {
-        ensure!(words.next().is_some(), "{option} in the options needs a value");
-    }
-    Ok(())
-}
-
 /// Splits the options, and refuses an `-I` that a driver would crash on.
-// Fault::BrokenIncludeCrashes
-pub fn split_options(options: &str) -> Result<Vec<Word<'_>>> {
+pub fn split_options(options: &str) -> Result<Vec<Word<'_>>, OptionsError> {
     let (mut words, mut rest) = (Vec::<Word<'_>>::new(), options.trim_ascii_start());
     while !rest.is_empty() {
         let start = rest;
         let mut text = take_word(&mut rest);
-        if let Some(folder) = words.last().filter(|last| last.is_folder) {
-            ensure!(
-                text.starts_with('-'),
+        if let Some(folder) = words.last().filter(|last| last.is_folder && !text.starts_with('-')) {
+            return Err(OptionsError(format!(
                 "`{text}` follows `{}` in the options: quote a folder that has a space",
                 folder.written.trim_end()
-            );
+            )));
         }
         let is_folder = text.starts_with("-I");
         if text == "-I" {
-            ensure!(!rest.is_empty(), "-I in the options needs a folder");
+            if rest.is_empty() {
+                return Err(OptionsError("-I in the options needs a folder".into()));
+            }
             text = take_word(&mut rest);
         } else if is_folder {
             text.drain(..2);

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use super::directives::{header_names, reads_clock};
 use super::environment;
 use super::regular_file::RegularFile;
-use crate::object::program::words::{Word, split_options};
+use crate::options::{Word, split_options};
 
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 
