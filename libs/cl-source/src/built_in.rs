@@ -1,70 +1,88 @@
-//! The number types that Rust and OpenCL C share.
-
-#![allow(missing_docs, reason = "only clprobe sees these")]
+//! The built-in types of OpenCL C: numbers, with the Rust types that stand for them, and images.
 
 use std::any::TypeId;
 
-/// A built-in scalar or vector type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Numeric {
-    pub scalar: Scalar,
-    pub lanes: u8,
-}
+/// The name of each type of image.
+pub const IMAGE_TYPES: [&str; 12] = [
+    "image1d_t",
+    "image1d_array_t",
+    "image1d_buffer_t",
+    "image2d_t",
+    "image2d_array_t",
+    "image2d_depth_t",
+    "image2d_array_depth_t",
+    "image2d_msaa_t",
+    "image2d_array_msaa_t",
+    "image2d_msaa_depth_t",
+    "image2d_array_msaa_depth_t",
+    "image3d_t",
+];
 
 macro_rules! scalars {
-    ($($scalar:ident = $rust:ty, $c:literal;)*) => {
+    ($($scalar:ident = $c:literal, $rust:ty;)*) => {
+        /// A number type of which OpenCL C has vectors.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Scalar {
-            $($scalar,)*
-            /// Rust has no such type. A `u16` or any other two bytes stand for it.
-            Half,
+            $(#[doc = concat!("`", $c, "`, which Rust holds in `", stringify!($rust), "`.")] $scalar,)*
         }
 
         impl Scalar {
-            fn named(name: &str) -> Option<Self> {
-                match name {
-                    $($c => Some(Self::$scalar),)*
-                    "half" => Some(Self::Half),
-                    _ => None,
-                }
+            /// Every scalar: the integers from narrow to wide, and then the floating-point types.
+            pub const ALL: [Self; 11] = [$(Self::$scalar),*];
+
+            /// The name in OpenCL C, such as `uint`.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$scalar => $c,)* }
             }
 
+            /// The name of the Rust type, such as `u32`. Rust has no `half`, so `u16` holds its bits.
             pub fn rust_name(self) -> &'static str {
-                match self {
-                    $(Self::$scalar => stringify!($rust),)*
-                    Self::Half => "u16",
-                }
+                match self { $(Self::$scalar => stringify!($rust),)* }
             }
 
+            /// The size in bytes.
             pub fn size(self) -> usize {
-                match self {
-                    $(Self::$scalar => size_of::<$rust>(),)*
-                    Self::Half => 2,
-                }
+                match self { $(Self::$scalar => size_of::<$rust>(),)* }
             }
         }
 
         impl Numeric {
-            /// What `T` is in OpenCL C. This folds to a constant, and works for any `Pod` without
-            /// a trait that other crates' types would lack.
+            /// What the Rust type `T` is in OpenCL C: `[f32; 4]` is `float4`, and `u16` is `ushort`.
+            // This folds to a constant, and needs no trait that other crates' types would lack.
             pub fn of<T: 'static>() -> Option<Self> {
-                None $(.or_else(|| Some(Self { scalar: Scalar::$scalar, lanes: lanes::<T, $rust>()? })))*
+                $(if let Some(lanes) = lanes::<T, $rust>() {
+                    return Some(Self { scalar: Scalar::$scalar, lanes });
+                })*
+                None
             }
         }
     };
 }
 
 scalars! {
-    Char = i8, "char";
-    Uchar = u8, "uchar";
-    Short = i16, "short";
-    Ushort = u16, "ushort";
-    Int = i32, "int";
-    Uint = u32, "uint";
-    Long = i64, "long";
-    Ulong = u64, "ulong";
-    Float = f32, "float";
-    Double = f64, "double";
+    Char = "char", i8;
+    Uchar = "uchar", u8;
+    Short = "short", i16;
+    Ushort = "ushort", u16;
+    Int = "int", i32;
+    Uint = "uint", u32;
+    Long = "long", i64;
+    Ulong = "ulong", u64;
+    Float = "float", f32;
+    Double = "double", f64;
+    Half = "half", u16;
+}
+
+impl Scalar {
+    /// Whether the type is `half`, `float` or `double`.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Half | Self::Float | Self::Double)
+    }
+
+    /// Whether the type is an integer that can be negative.
+    pub fn is_signed_integer(self) -> bool {
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+    }
 }
 
 /// How many `S` make a `T`, if `T` is `S` or an array of a vector's length.
@@ -77,34 +95,59 @@ fn lanes<T: 'static, S: 'static>() -> Option<u8> {
     match_types!(S => 1, [S; 2] => 2, [S; 3] => 3, [S; 4] => 4, [S; 8] => 8, [S; 16] => 16)
 }
 
+/// A built-in scalar or vector type, such as `int` or `float4`.
+///
+/// ```
+/// use cl_source::built_in::Numeric;
+///
+/// let vector = Numeric::named("float3").unwrap();
+/// assert_eq!((vector.size(), &*vector.rust_name()), (16, "[f32; 4]"));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Numeric {
+    /// The type of each component.
+    pub scalar: Scalar,
+    /// The number of components, which is 1 for a scalar.
+    pub lanes: u8,
+}
+
 impl Numeric {
+    /// What follows a scalar's name in the name of a type, with that type's number of components.
+    pub const SUFFIXES: [(&str, u8); 6] =
+        [("", 1), ("2", 2), ("3", 3), ("4", 4), ("8", 8), ("16", 16)];
+
     /// Parses a name such as `float4` or `unsigned int`. A typedef or a struct gives `None`.
     pub fn named(name: &str) -> Option<Self> {
-        let name = name.trim().replace("unsigned ", "u");
-        let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let lanes = match &name[scalar.len()..] {
-            "" => 1,
-            // `int32` and `float64` are somebody's typedefs.
-            digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))?,
-        };
-        Some(Self { scalar: Scalar::named(scalar)?, lanes })
+        let name = name.trim_ascii();
+        let (sign, name) = name.strip_prefix("unsigned ").map_or(("", name), |rest| ("u", rest));
+        Scalar::ALL.iter().find_map(|&scalar| {
+            let rest = name.strip_prefix(scalar.name().strip_prefix(sign)?)?;
+            let &(_, lanes) = Self::SUFFIXES.iter().find(|(suffix, _)| *suffix == rest)?;
+            Some(Self { scalar, lanes })
+        })
     }
 
-    /// The Rust type that has its size.
+    /// How many scalars the type has room for. A vector of three takes the room of four.
+    pub fn stored_lanes(self) -> usize {
+        usize::from(self.lanes).next_power_of_two()
+    }
+
+    /// The size in bytes, which is also the alignment.
+    pub fn size(self) -> usize {
+        self.scalar.size() * self.stored_lanes()
+    }
+
+    /// The name of the Rust type that has the same size, such as `[f32; 4]`.
     pub fn rust_name(self) -> String {
-        match (self.scalar.rust_name(), self.lanes.next_power_of_two()) {
+        match (self.scalar.rust_name(), self.stored_lanes()) {
             (scalar, 1) => scalar.to_owned(),
             (scalar, lanes) => format!("[{scalar}; {lanes}]"),
         }
     }
 
+    /// Whether the type is `char` or `uchar`.
     pub fn is_byte(self) -> bool {
         self.lanes == 1 && matches!(self.scalar, Scalar::Char | Scalar::Uchar)
-    }
-
-    /// A vector of three takes the room of four.
-    pub fn size(self) -> usize {
-        self.scalar.size() * usize::from(self.lanes).next_power_of_two()
     }
 }
 
@@ -117,8 +160,9 @@ mod tests {
         assert_eq!(Numeric::of::<[f32; 4]>(), Some(Numeric { scalar: Scalar::Float, lanes: 4 }));
         assert_eq!(Numeric::named("float4"), Numeric::of::<[f32; 4]>());
         assert_eq!(Numeric::named("unsigned int"), Numeric::of::<u32>());
+        assert_eq!(Numeric::named("ushort"), Numeric::of::<u16>());
         assert_eq!(Numeric::named("double3").map(Numeric::size), Some(32));
-        for name in ["real", "int32", "struct pair", ""] {
+        for name in ["real", "int32", "struct pair", "float04", "unsigned float", ""] {
             assert_eq!(Numeric::named(name), None, "{name}");
         }
         assert_eq!(Numeric::of::<[f32; 5]>(), None);

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cl_source::declarations::{Body, Class, Id, Kernel, Number, Type, Types};
+use cl_source::built_in::Scalar;
+use cl_source::declarations::{Body, Id, Kernel, Number, Type, Types};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -135,21 +136,20 @@ impl<'c, 'a> Catalogue<'c, 'a> {
                 quote!(types::#name)
             }
             Type::Number(number) => self.own(number.name).unwrap_or_else(|| {
-                let scalar = self.own(number.scalar_name()).unwrap_or_else(|| primitive(*number));
-                if number.lanes == 1 { scalar } else { array(scalar, number.lanes) }
+                let scalar = self
+                    .own(number.scalar_name())
+                    .unwrap_or_else(|| primitive(number.numeric.scalar));
+                match number.numeric.stored_lanes() {
+                    1 => scalar,
+                    lanes => array(scalar, lanes as u64),
+                }
             }),
             _ => quote!(()),
         }
     }
 }
 
-/// A half is its bits, as Rust has no such type.
-pub fn primitive(number: Number<'_>) -> TokenStream {
-    let letter = match number.class {
-        Class::Signed => 'i',
-        Class::Float if number.scalar_size > 2 => 'f',
-        Class::Unsigned | Class::Float => 'u',
-    };
-    let name = format_ident!("{letter}{}", number.scalar_size * 8);
+pub fn primitive(scalar: Scalar) -> TokenStream {
+    let name = format_ident!("{}", scalar.rust_name());
     quote!(#name)
 }

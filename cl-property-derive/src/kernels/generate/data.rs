@@ -34,7 +34,7 @@ pub fn item(
             (data.union(it, runtime), it.layout.size)
         }
         (_, Body::Record(it)) => (data.structure(it), it.layout.size),
-        (_, Body::Enum(it)) => (data.enumeration(it), it.integer.size()),
+        (_, Body::Enum(it)) => (data.enumeration(it), it.integer.size() as u64),
         (_, Body::Incomplete | Body::Unreadable(_)) => return Default::default(),
     };
     // SAFETY of the impls: each field is `Pod`, and the fields' sizes add up to `size`, which the

@@ -1,10 +1,10 @@
 //! The arguments that a parameter takes. Where its type is not known, an argument passes.
 
-use cl_source::built_in::{Numeric, Scalar};
+use cl_source::built_in::{IMAGE_TYPES, Numeric, Scalar};
 
 use super::argument::{Argument, Payload};
 use super::data_type::DataType;
-use crate::object::program::{Declaration, IMAGE_TYPES, ImageAccess, Meaning};
+use crate::object::program::{Declaration, ImageAccess, Meaning};
 use crate::types::AddressQualifier;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -36,7 +36,7 @@ pub use self::build::BuildInfo;
 use self::options::Options;
 use self::signatures::Signatures;
 pub(super) use self::signatures::{Declaration, ImageAccess, MAX_PARAMETERS};
-pub(super) use self::type_name::{IMAGE_TYPES, Meaning, Named};
+pub(super) use self::type_name::{Meaning, Named};
 use self::unit::Units;
 #[cfg(feature = "profiler")]
 use super::action::HasFingerprint;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use cl_source::built_in::{IMAGE_TYPES, Numeric};
+
 /// What a type is, with every typedef seen through.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
@@ -20,26 +22,8 @@ pub(in crate::object) enum Meaning {
 /// program may each give a name another meaning.
 pub(super) type Meanings = BTreeMap<String, BTreeMap<String, Meaning>>;
 
-/// The scalars that have vectors.
-pub(super) const SCALARS: [&str; 11] =
-    ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"];
-pub(super) const LANES: [&str; 6] = ["", "2", "3", "4", "8", "16"];
+/// The built-in types that are neither numbers nor images.
 pub(super) const OTHER_BUILT_INS: [&str; 3] = ["void", "bool", "sampler_t"];
-
-pub(in crate::object) const IMAGE_TYPES: [&str; 12] = [
-    "image1d_t",
-    "image1d_array_t",
-    "image1d_buffer_t",
-    "image2d_t",
-    "image2d_array_t",
-    "image2d_depth_t",
-    "image2d_array_depth_t",
-    "image2d_msaa_t",
-    "image2d_array_msaa_t",
-    "image2d_msaa_depth_t",
-    "image2d_array_msaa_depth_t",
-    "image3d_t",
-];
 
 /// The type of a value, or of the elements behind a pointer, as far as its name tells.
 #[derive(Debug, PartialEq)]
@@ -85,7 +69,7 @@ fn is_qualifier(word: &str) -> bool {
 }
 
 fn is_number(name: &str) -> bool {
-    SCALARS.iter().filter_map(|scalar| name.strip_prefix(scalar)).any(|rest| LANES.contains(&rest))
+    Numeric::named(name).is_some()
 }
 
 fn is_identifier(word: &str) -> bool {

@@ -75,7 +75,7 @@ impl<'a> Writer<'_, 'a> {
                     let condition = format!("(ulong)({}) == {}UL", it.name, it.value as u64);
                     self.assert(condition, field, format!("`{}` is not {}", it.name, it.value));
                 }
-                definition.integer.size()
+                definition.integer.size() as u64
             }
             Body::Incomplete | Body::Unreadable(_) => return,
         };

@@ -17,8 +17,8 @@ mod tests;
 
 pub use self::checks::{Check, checks};
 pub use self::model::{
-    Body, Class, Definition, Enum, Enumerator, Field, Id, Kernel, Layout, Number, Parameter,
-    Passed, Record, Space, Type, Types,
+    Body, Definition, Enum, Enumerator, Field, Id, Kernel, Layout, Number, Parameter, Passed,
+    Record, Space, Type, Types,
 };
 pub use self::parse::{Found, Unit, parse};
 pub use self::preprocess::{Prelude, Preprocessed};

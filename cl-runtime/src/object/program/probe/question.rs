@@ -3,10 +3,10 @@
 //! An answer is the type of a parameter of the probe, `char[ID][BUILT_IN][ENUM][SIZE]*`, whose name the
 //! driver tells like any other. Each bound is one more than its number, because none may be zero.
 
+use cl_source::built_in::{IMAGE_TYPES, Numeric, Scalar};
+
 use crate::object::program::signatures::{Declaration, ImageAccess};
-use crate::object::program::type_name::{
-    IMAGE_TYPES, LANES, Meaning, Named, OTHER_BUILT_INS, SCALARS,
-};
+use crate::object::program::type_name::{Meaning, Named, OTHER_BUILT_INS};
 
 /// Asks what a name means to one kernel.
 #[derive(PartialEq)]
@@ -56,7 +56,9 @@ pub(super) const EXTENSIONS: [&str; 5] = [
 
 /// The built-in types but images. An answer names one by its position, from 1.
 pub(super) fn built_ins() -> impl Iterator<Item = String> {
-    let numbers = SCALARS.into_iter().flat_map(|scalar| LANES.map(|it| format!("{scalar}{it}")));
+    let vectors =
+        |scalar: Scalar| Numeric::SUFFIXES.map(|(suffix, _)| [scalar.name(), suffix].concat());
+    let numbers = Scalar::ALL.into_iter().flat_map(vectors);
     numbers.chain(OTHER_BUILT_INS.map(String::from))
 }
 

@@ -44,7 +44,7 @@ impl<'a> Types<'a> {
                     Layout { align: align.unwrap_or(target.align), ..target }
                 }
                 Body::Record(record) => record.layout,
-                Body::Enum(definition) => plain(definition.integer.size()),
+                Body::Enum(definition) => plain(definition.integer.size() as u64),
             },
             Type::Pointer(..) | Type::Unportable(_) => {
                 return refuse("has a size that depends on the device");

@@ -9,7 +9,7 @@ mod layout;
 
 pub use kernel::{Kernel, Parameter, Passed};
 pub use layout::{Alignment, Member};
-pub use number::{Class, Number};
+pub use number::Number;
 pub use types::{
     Body, Definition, Enum, Enumerator, Field, Id, Layout, Record, Space, Type, Types,
 };

@@ -1,55 +1,38 @@
-//! The built-in scalars and vectors.
+//! The number types that a declaration can name.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Class {
-    Signed,
-    Unsigned,
-    Float,
-}
+use crate::built_in::{Numeric, Scalar};
 
+/// A scalar, a vector, an atomic or `bool`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Number<'a> {
-    /// Such as `uint` or `float4`.
+    /// The name in OpenCL C, such as `float4` or `atomic_int`.
     pub name: &'a str,
-    pub class: Class,
-    pub scalar_size: u64,
-    /// The scalars that it has room for, which is four in a vector of three.
-    pub lanes: u64,
+    /// The scalar or vector type that holds its value.
+    pub numeric: Numeric,
 }
 
 impl<'a> Number<'a> {
+    /// The type of that name, or `None` if no built-in number has it.
     pub fn named(name: &'a str) -> Option<Self> {
-        let scalar = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-        let lanes = match &name[scalar.len()..] {
-            "" => 1,
-            "2" => 2,
-            "3" | "4" => 4,
-            "8" => 8,
-            "16" => 16,
-            _ => return None,
+        let scalar = |scalar| Numeric { scalar, lanes: 1 };
+        let numeric = match (name, name.strip_prefix("atomic_")) {
+            ("bool", _) => scalar(Scalar::Uchar),
+            ("signed char", _) => scalar(Scalar::Char),
+            (_, Some("flag")) => scalar(Scalar::Int),
+            (_, Some(value)) => {
+                Numeric::named(value).filter(|it| it.lanes == 1 && it.size() >= 4)?
+            }
+            (_, None) => Numeric::named(name)?,
         };
-        let (class, scalar_size) = match scalar {
-            "bool" if lanes == 1 => (Class::Unsigned, 1),
-            "char" | "signed char" => (Class::Signed, 1),
-            "uchar" => (Class::Unsigned, 1),
-            "short" => (Class::Signed, 2),
-            "ushort" => (Class::Unsigned, 2),
-            "int" | "atomic_int" | "atomic_flag" => (Class::Signed, 4),
-            "uint" | "atomic_uint" => (Class::Unsigned, 4),
-            "long" | "atomic_long" => (Class::Signed, 8),
-            "ulong" | "atomic_ulong" => (Class::Unsigned, 8),
-            "half" => (Class::Float, 2),
-            "float" | "atomic_float" => (Class::Float, 4),
-            "double" | "atomic_double" => (Class::Float, 8),
-            _ => return None,
-        };
-        Some(Self { name, class, scalar_size, lanes })
+        Some(Self { name, numeric })
     }
 
+    /// The size in bytes, which is also the alignment.
     pub fn size(self) -> u64 {
-        self.scalar_size * self.lanes
+        self.numeric.size() as u64
     }
 
+    /// The name without a vector's length.
     pub fn scalar_name(self) -> &'a str {
         self.name.trim_end_matches(|letter: char| letter.is_ascii_digit())
     }

@@ -1,6 +1,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::Number;
+use crate::built_in::Scalar;
 use crate::declarations::text::Problem;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +63,7 @@ pub struct Field<'a> {
 
 pub struct Enum<'a> {
     pub enumerators: Vec<Enumerator<'a>>,
-    pub integer: Number<'a>,
+    pub integer: Scalar,
 }
 
 pub struct Enumerator<'a> {

@@ -1,8 +1,9 @@
 //! The names in a declaration's constant expressions: enumerators, `sizeof` and casts.
 
 use super::parser::Parser;
+use crate::built_in::Numeric;
 use crate::declarations::constant::{Integer, Scope};
-use crate::declarations::model::{Class, Number, Type};
+use crate::declarations::model::{Number, Type};
 use crate::declarations::text::{Cursor, Result};
 
 impl<'a> Scope<'a> for Parser<'a> {
@@ -32,10 +33,10 @@ impl<'a> Scope<'a> for Parser<'a> {
         }
         let (place, ty) = (cursor.place(), self.type_in_brackets(cursor)?);
         match *self.types.resolve(&ty) {
-            Type::Number(Number { name, class, scalar_size, lanes: 1 })
-                if class != Class::Float && name != "bool" =>
+            Type::Number(Number { name, numeric: Numeric { scalar, lanes: 1 } })
+                if !scalar.is_float() && name != "bool" =>
             {
-                Ok(Some((scalar_size as u32 * 8, class == Class::Signed)))
+                Ok(Some((scalar.size() as u32 * 8, scalar.is_signed_integer())))
             }
             _ => Err(place.problem("only a cast to an integer is understood here")),
         }

@@ -2,6 +2,7 @@
 
 use super::attributes::Attributes;
 use super::parser::Parser;
+use crate::built_in::IMAGE_TYPES;
 use crate::declarations::model::{Body, Number, Space, Type};
 use crate::declarations::text::{Cursor, Problem, Result};
 
@@ -84,27 +85,12 @@ pub fn qualifier(word: &str, space: &mut Space) -> bool {
 }
 
 fn built_in(name: &str) -> Option<Type<'_>> {
-    const SHAPES: [&str; 12] = [
-        "1d",
-        "1d_array",
-        "1d_buffer",
-        "2d",
-        "2d_array",
-        "2d_depth",
-        "2d_array_depth",
-        "2d_msaa",
-        "2d_array_msaa",
-        "2d_msaa_depth",
-        "2d_array_msaa_depth",
-        "3d",
-    ];
-    let shape = name.strip_prefix("image").and_then(|rest| rest.strip_suffix("_t"));
     Some(match name {
         "void" => Type::Void,
         "sampler_t" => Type::Sampler,
         "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" | "event_t" | "clk_event_t"
         | "queue_t" => Type::Unportable(name),
-        _ if shape.is_some_and(|shape| SHAPES.contains(&shape)) => Type::Image(name),
+        _ if IMAGE_TYPES.contains(&name) => Type::Image(name),
         _ => Type::Number(Number::named(name)?),
     })
 }

@@ -2,10 +2,9 @@
 
 use super::attributes::Attributes;
 use super::parser::Parser;
+use crate::built_in::Scalar;
 use crate::declarations::constant::{Integer, evaluate};
-use crate::declarations::model::{
-    Alignment, Body, Class, Definition, Enum, Enumerator, Id, Member, Number, Type,
-};
+use crate::declarations::model::{Alignment, Body, Definition, Enum, Enumerator, Id, Member, Type};
 use crate::declarations::text::{Cursor, Result};
 
 impl<'a> Parser<'a> {
@@ -130,11 +129,10 @@ fn enumeration<'a>(
     if alignment.at_least.is_some() {
         return Err(end.place().problem("`aligned` is not understood on an enum"));
     }
-    let names = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
-    let mut integers = names.into_iter().filter_map(Number::named);
+    let mut integers = Scalar::ALL.into_iter().filter(|scalar| !scalar.is_float());
     let integer = integers.find(|integer| {
         let wrap =
-            |value| Integer::new(value, integer.size() as u32 * 8, integer.class == Class::Signed);
+            |value| Integer::new(value, integer.size() as u32 * 8, integer.is_signed_integer());
         (alignment.is_packed || integer.size() >= 4)
             && enumerators.iter().all(|it| wrap(it.value).value == it.value)
     });
