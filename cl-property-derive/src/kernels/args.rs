@@ -1,6 +1,7 @@
 //! The arguments of `#[cl_kernels]`.
 
 use cl_source::declarations::Prelude;
+use cl_source::options::{BuildOptions, Word};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -130,9 +131,13 @@ fn define(input: ParseStream) -> Result<String> {
 }
 
 fn compiler_options(input: ParseStream) -> Result<String> {
-    let (literal, flags) = (input.parse::<LitStr>()?, ["-D", "-U", "-I"]);
+    let literal = input.parse::<LitStr>()?;
     let options = literal.value();
-    if options.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag))) {
+    let has_own_argument = |word: &Word<'_>| {
+        word.is_folder || word.text.starts_with("-D") || word.text.starts_with("-U")
+    };
+    // Only an `-I` can fail to parse.
+    if BuildOptions::parse(&options).map_or(true, |it| it.words.iter().any(has_own_argument)) {
         let message =
             "write `-D`, `-U` and `-I` as `define(...)`, `undefine(...)` and `include(...)`";
         return Err(Error::new(literal.span(), message));

@@ -50,7 +50,8 @@ fn items(args: &KernelsArgs, root: &Path, errors: &mut Errors) -> Result<TokenSt
         return Err(unreadable(folder, "there is no such folder"));
     }
     let arena = Arena::new();
-    let mut files = Files::new(&arena, root, args.include.iter().map(LitStr::value).collect());
+    let mut files =
+        Files::new(&arena, root, args.include.iter().map(|it| it.value().into()).collect());
     let roots =
         args.files.iter().map(|name| open(name, &mut files, args)).collect::<Result<_>>()?;
     let unit = parse(&mut files, &args.prelude, roots).map_err(|problem| locate(&problem, args))?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use cl_profile::files::parse_json;
-use cl_source::options::split_options;
+use cl_source::options::BuildOptions;
 use serde::{Deserialize, Serialize};
 
 use super::{Argument, Inside};
@@ -146,7 +146,8 @@ impl Code {
             );
         }
         for options in self.options() {
-            if let Some(word) = split_options(options)?.iter().find(|it| !it.is_self_contained()) {
+            let words = BuildOptions::parse(options)?.words;
+            if let Some(word) = words.iter().find(|it| !it.is_self_contained()) {
                 bail!("the option {} may name a file outside the capture", word.written.trim_end());
             }
         }

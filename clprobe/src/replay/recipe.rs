@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use cl_runtime::Program;
-use cl_source::options::split_options;
+use cl_source::options::BuildOptions;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Capture, Code, Unit};
@@ -110,7 +110,7 @@ impl Changes<'_> {
 
     /// Code that is past the preprocessor takes none of its options.
     fn without_front_end(&self, captured: &str) -> Result<String> {
-        let words = split_options(captured)?;
+        let words = BuildOptions::parse(captured)?.words;
         let later = words.iter().filter(|word| word.text.starts_with("-cl-"));
         Ok(self.options(&String::from_iter(later.map(|word| word.written))))
     }
@@ -124,12 +124,11 @@ impl Changes<'_> {
         current: Option<PathBuf>,
     ) -> Result<Source> {
         let options = self.options(captured);
-        let words = split_options(&options)?;
-        let (named, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.is_folder);
+        let given = BuildOptions::parse(&options)?;
         let beside = Path::new(".").join(file.path.parent().unwrap_or(Path::new("")));
         let first = (self.source == Some(&file.path)).then_some(&beside);
         let folder = absolute(first.or(current.as_ref()).unwrap_or(&beside))?;
-        let named = named.iter().map(|word| Path::new(".").join(&word.text));
+        let named = given.include_folders().map(|folder| Path::new(".").join(folder));
         // The current one comes last too, for drivers that do not look there by themselves.
         let folders =
             first.cloned().into_iter().chain(named).chain(include).chain(current).map(absolute);
@@ -138,7 +137,7 @@ impl Changes<'_> {
         for folder in &folders {
             options += &(Program::include_option(folder)? + " ");
         }
-        options.extend(others.iter().map(|word| word.written));
+        options += &given.without_folders();
         // Tools that show the source open it by this name, from another folder.
         let text = if self.is_for_oclgrind {
             file.text.clone()

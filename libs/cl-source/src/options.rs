@@ -1,5 +1,4 @@
-//! The words of a string of options. Each driver has its own rules for quotes, and these take in
-//! what any of them accepts.
+//! The options of a build, such as `-D N=4 -I "my kernels"`.
 
 use std::fmt;
 
@@ -15,19 +14,20 @@ impl fmt::Display for OptionsError {
 
 impl std::error::Error for OptionsError {}
 
-/// A word of the options, or `-I` with its folder.
+/// One word of the options. An `-I` and its folder count as one word.
 #[derive(Debug, PartialEq)]
 pub struct Word<'a> {
-    /// As the user wrote it, with the space that follows.
+    /// The word as the user wrote it, with the space that follows.
     pub written: &'a str,
-    /// Without quotes. For `-I` it is the folder alone.
+    /// The word without its quotes. For `-I` this is the folder alone.
     pub text: String,
-    /// Whether it is an `-I`.
+    /// Whether the word is an `-I`.
     pub is_folder: bool,
 }
 
 impl Word<'_> {
-    /// Whether it is known to name no file, as `-I` and `-include` do.
+    /// Whether the word is known to name no file or folder. `-I`, `-include` and any unknown option
+    /// give `false`.
     pub fn is_self_contained(&self) -> bool {
         const STARTS: [&str; 9] = ["-D", "-U", "-O", "-W", "-w", "-g", "-cl-", "-nv-", "-fno-"];
         let is_value = !self.text.starts_with(['-', '@']);
@@ -45,37 +45,79 @@ const TAKE_VALUES: &str = "-D -F -I -MQ -MT -U -aux-triple -c-isystem -dependenc
     -mlink-builtin-bitcode -mllvm -mrelocation-model -mthread-model -o -pic-level -resource-dir \
     -stack-protector -target-abi -target-cpu -target-feature -triple -tune-cpu -working-directory -x";
 
+/// Whether the word after `option` is its value, as in `-D N=4`.
 pub fn takes_value(option: &str) -> bool {
     TAKE_VALUES.split(' ').any(|known| known == option)
 }
 
-/// Splits the options, and refuses an `-I` that a driver would crash on.
-pub fn split_options(options: &str) -> Result<Vec<Word<'_>>, OptionsError> {
-    let (mut words, mut rest) = (Vec::<Word<'_>>::new(), options.trim_ascii_start());
-    while !rest.is_empty() {
-        let start = rest;
-        let mut text = take_word(&mut rest);
-        if let Some(folder) = words.last().filter(|last| last.is_folder && !text.starts_with('-')) {
-            return Err(OptionsError(format!(
-                "`{text}` follows `{}` in the options: quote a folder that has a space",
-                folder.written.trim_end()
-            )));
-        }
-        let is_folder = text.starts_with("-I");
-        if text == "-I" {
-            if rest.is_empty() {
-                return Err(OptionsError("-I in the options needs a folder".into()));
-            }
-            text = take_word(&mut rest);
-        } else if is_folder {
-            text.drain(..2);
-        }
-        words.push(Word { written: &start[..start.len() - rest.len()], text, is_folder });
-    }
-    Ok(words)
+/// A string of options, split into words.
+///
+/// Each driver has its own rules for quotes. These rules take in what any driver accepts.
+///
+/// ```
+/// use cl_source::options::BuildOptions;
+///
+/// let options = BuildOptions::parse(r#"-Ilib -D N=4 -I "my kernels""#)?;
+/// assert!(options.include_folders().eq(["lib", "my kernels"]));
+/// assert_eq!(options.without_folders(), "-D N=4");
+/// # Ok::<(), cl_source::options::OptionsError>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct BuildOptions<'a> {
+    /// The words, in the order in which they were written.
+    pub words: Vec<Word<'a>>,
 }
 
-/// Takes a word and the space after it. A quote that nothing closes is a letter.
+impl<'a> BuildOptions<'a> {
+    /// Splits `options` into words.
+    ///
+    /// # Errors
+    /// Fails if an `-I` has no folder, or if its folder has a space and no quotes.
+    pub fn parse(options: &'a str) -> Result<Self, OptionsError> {
+        let (mut words, mut rest) = (Vec::<Word<'_>>::new(), options.trim_ascii_start());
+        while !rest.is_empty() {
+            let start = rest;
+            let mut text = take_word(&mut rest);
+            if let Some(folder) =
+                words.last().filter(|last| last.is_folder && !text.starts_with('-'))
+            {
+                return Err(OptionsError(format!(
+                    "`{text}` follows `{}` in the options: quote a folder that has a space",
+                    folder.written.trim_end()
+                )));
+            }
+            let is_folder = text.starts_with("-I");
+            if text == "-I" {
+                if rest.is_empty() {
+                    return Err(OptionsError("-I in the options needs a folder".into()));
+                }
+                text = take_word(&mut rest);
+            } else if is_folder {
+                text.drain(..2);
+            }
+            words.push(Word { written: &start[..start.len() - rest.len()], text, is_folder });
+        }
+        Ok(Self { words })
+    }
+
+    /// The folder of each `-I`, without quotes.
+    pub fn include_folders(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().filter(|word| word.is_folder).map(|word| &*word.text)
+    }
+
+    /// The options as they were written, without any `-I`.
+    pub fn without_folders(&self) -> String {
+        let others = self.words.iter().filter(|word| !word.is_folder);
+        String::from_iter(others.map(|word| word.written)).trim_ascii_end().to_owned()
+    }
+
+    /// Whether the folders of `-I` are the only paths that the options name.
+    pub fn names_only_folders(&self) -> bool {
+        self.words.iter().all(|word| word.is_folder || word.is_self_contained())
+    }
+}
+
+/// Takes a word and the space after it. A quote that nothing closes is an ordinary character.
 fn take_word(rest: &mut &str) -> String {
     let mut word = String::new();
     while rest.starts_with(|next: char| !next.is_ascii_whitespace()) {
@@ -117,7 +159,7 @@ mod tests {
     fn folders_lose_their_quotes_and_every_word_stays_as_written() {
         let options = r#"-Ia -I  "b c" -DT="x -I y" -I'd e' -I bob's -I é/"f g" -I h\ i\j
             "-Ik l" -I "m\"n" -DC=' ' -DQ=" "#;
-        let words = split_options(options).unwrap();
+        let words = BuildOptions::parse(options).unwrap().words;
         let texts = |is_folder| {
             let chosen = words.iter().filter(|word| word.is_folder == is_folder);
             Vec::from_iter(chosen.map(|word| &word.text))

@@ -1,12 +1,12 @@
 //! How the drivers that crash on odd options read them, and options that those drivers survive.
 //!
-//! `words` reads options as their author meant them. A driver has rules of its own for quotes, and
+//! `BuildOptions` reads options as their author meant them. A driver has rules of its own for quotes, and
 //! what it crashes on is decided by the words that it sees.
 
 use std::collections::HashSet;
 use std::mem::take;
 
-use cl_source::options::{Word, split_options, takes_value};
+use cl_source::options::{BuildOptions, Word, takes_value};
 
 use crate::fault::{Fault, Faults};
 use crate::{Error, Result};
@@ -106,7 +106,8 @@ impl Dialect {
 /// Splits the options, and refuses an `-I` that a driver would crash on.
 // Fault::BrokenIncludeCrashes
 pub(super) fn parse_options(options: &str) -> Result<Vec<Word<'_>>> {
-    split_options(options).map_err(|error| Error::InvalidInput(error.to_string()))
+    let parsed = BuildOptions::parse(options);
+    Ok(parsed.map_err(|error| Error::InvalidInput(error.to_string()))?.words)
 }
 
 /// Refuses options that end where a value should follow.

@@ -1,7 +1,5 @@
 //! The names of a program's kernels, for `Fault::LongNamesOverrunList`.
 
-use bstr::ByteSlice;
-
 use super::Program;
 use crate::error::Result;
 use crate::fault::Fault;
@@ -20,21 +18,20 @@ impl Program {
             return None;
         }
         let binaries = self.read_binaries().ok()?;
-        let names = entries_of(binaries.first()?);
+        let ptx = String::from_utf8_lossy(binaries.first()?);
+        let names = entries_of(&ptx);
         names.iter().any(|name| name.len() > LONGEST_SAFE_NAME).then(|| match wants_names {
-            true => Ok([names.join(&b';'), vec![0]].concat()),
+            true => Ok((names.join(";") + "\0").into_bytes()),
             false => Ok(names.len().to_ne_bytes().into()),
         })
     }
 }
 
 /// The kernels that a text of PTX defines, each on a line such as `.visible .entry NAME(`.
-fn entries_of(ptx: &[u8]) -> Vec<&[u8]> {
-    fn name_in(line: &[u8]) -> Option<&[u8]> {
-        let mut words = line.fields_with(|letter| letter.is_whitespace() || letter == '(');
-        words
-            .find(|word| !matches!(*word, b".visible" | b".weak"))
-            .filter(|it| *it == b".entry")?;
+fn entries_of(ptx: &str) -> Vec<&str> {
+    fn name_in(line: &str) -> Option<&str> {
+        let mut words = line.split('(').next()?.split_ascii_whitespace();
+        words.find(|word| !matches!(*word, ".visible" | ".weak")).filter(|it| *it == ".entry")?;
         words.next()
     }
     ptx.lines().filter_map(name_in).collect()
@@ -42,6 +39,6 @@ fn entries_of(ptx: &[u8]) -> Vec<&[u8]> {
 
 #[test]
 fn only_the_entries_of_ptx_are_kernels() {
-    let ptx = b"// .entry remark(\n.func helper(\n.entry first(\n.visible .entry second()\n";
-    assert_eq!(entries_of(ptx), [&b"first"[..], b"second"]);
+    let ptx = "// .entry remark(\n.func helper(\n.entry first(\n.visible .entry second()\n";
+    assert_eq!(entries_of(ptx), ["first", "second"]);
 }

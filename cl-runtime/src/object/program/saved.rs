@@ -4,7 +4,6 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::Program;
@@ -150,11 +149,11 @@ impl<'a> Body<'a> {
 // Fault::BinarySharesFolder
 fn with_own_folder(binary: &[u8]) -> Vec<u8> {
     const HEADER_SIZE: usize = 80;
-    const FOLDER: &str = "_UNCACHED_";
+    const FOLDER: &[u8] = b"_UNCACHED_";
 
     let mut binary = binary.to_vec();
     if let Some(header) = binary.get_mut(..HEADER_SIZE).filter(|it| it.starts_with(b"poclbin"))
-        && let Some(start) = header.find(FOLDER)
+        && let Some(start) = header.windows(FOLDER.len()).position(|it| it == FOLDER)
         && let Some(letters) = header[start + FOLDER.len()..].first_chunk_mut::<6>()
     {
         let mut random = fastrand::Rng::with_seed(RandomState::new().hash_one(()));

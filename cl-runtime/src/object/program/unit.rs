@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use cl_source::headers::{Headers, header_names};
+use cl_source::headers::{Headers, includes_nothing};
 
 use crate::ffi::current_settings;
 
@@ -39,7 +39,7 @@ impl Unit {
 
     /// For a source that was compiled at an unknown time, when any header may have been different.
     pub fn of_earlier_build(source: &str, options: &str) -> Option<Arc<Self>> {
-        let stands_alone = !source.is_empty() && header_names(source.as_bytes())?.is_empty();
+        let stands_alone = !source.is_empty() && includes_nothing(source);
         stands_alone.then(|| Self::new(source, &[], options))?
     }
 
@@ -60,9 +60,9 @@ impl Unit {
 impl Surroundings {
     fn read(source: &str, headers: &[(String, String)], options: &str) -> Option<Self> {
         let texts = [source].into_iter().chain(headers.iter().map(|(_, text)| &**text));
-        let files = Headers::find(&Vec::from_iter(texts).join("\n\n"), options)?;
+        let found = Headers::of_build(&Vec::from_iter(texts).join("\n\n"), options)?;
         let mut hasher = DefaultHasher::new();
-        (&files, current_settings()).hash(&mut hasher);
-        Some(Self { hash: hasher.finish(), has_files: !files.contents.is_empty() })
+        (&found, current_settings()).hash(&mut hasher);
+        Some(Self { hash: hasher.finish(), has_files: !found.files.is_empty() })
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cl_runtime::Program;
-use cl_source::options::split_options;
+use cl_source::options::BuildOptions;
 
 #[derive(Default)]
 pub struct Includes {
@@ -20,18 +20,17 @@ pub struct Includes {
 
 impl Includes {
     pub fn new(file: &Path, options: &str) -> Result<Self> {
-        let words = split_options(options)?;
-        let (folders, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.is_folder);
+        let options = BuildOptions::parse(options)?;
         let mut includes = Self::default();
         includes.folder = includes.add(file.parent().unwrap_or(Path::new("")))?;
-        for folder in folders {
-            includes.add(folder.text.as_ref())?;
+        for folder in options.include_folders() {
+            includes.add(folder.as_ref())?;
         }
         // It may have been removed.
         if std::env::current_dir().is_ok() {
             includes.add(Path::new(""))?;
         }
-        includes.options.extend(others.iter().map(|word| word.written));
+        includes.options += &options.without_folders();
         Ok(includes)
     }
 
@@ -59,7 +58,7 @@ impl Includes {
         let cannot = || format!("cannot look for headers in {}", folder.join(".").display());
         let absolute = std::path::absolute(Path::new(".").join(folder)).with_context(cannot)?;
         let option = Program::include_option(&absolute)?;
-        let told = split_options(&option)?.remove(0).text;
+        let told = String::from_iter(BuildOptions::parse(&option)?.include_folders());
         self.options.extend([&option, " "]);
         self.names.push((told.clone(), folder.to_owned()));
         Ok(told)

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use cl_source::options::split_options;
+use cl_source::options::BuildOptions;
 use serde::Deserialize;
 
 use super::sources::Sources;
@@ -116,7 +116,7 @@ impl DraftCode {
 /// Without those that name files. A replay asks for argument info itself, where the driver takes that.
 fn portable(options: &str) -> String {
     let (mut kept, mut is_kept) = (String::new(), true);
-    for word in split_options(options).unwrap_or_default() {
+    for word in BuildOptions::parse(options).unwrap_or_default().words {
         // A value goes with the option before it.
         if word.is_folder || word.text.starts_with(['-', '@']) {
             is_kept = word.is_self_contained() && word.text != "-cl-kernel-arg-info";

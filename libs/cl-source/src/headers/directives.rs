@@ -1,64 +1,71 @@
 //! The names of the headers that a text may ask for.
 //!
-//! It errs towards too many. Conditions are not evaluated, and nothing is taken to be inside a
-//! comment or a string, so no quirk of a compiler's lexer can hide a directive.
+//! The scan errs towards too many names. It evaluates no condition, and takes nothing to be inside a
+//! comment or a string, so no quirk of a compiler's lexer can hide a directive. That is why it does
+//! not use the lexer of `declarations`, which must choose one reading.
 
-use bstr::ByteSlice;
+use crate::header_name::HeaderName;
+use crate::lines::join_continued;
 
 const CLOCK: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
-/// Those of `#` and `\`, which only some compilers read.
-const TRIGRAPHS: [&str; 2] = ["??=", "??/"];
 const DIRECTIVES: [&[u8]; 4] = [b"include", b"include_next", b"import", b"embed"];
 const OPERATORS: [&str; 2] = ["__has_include", "__has_embed"];
 
-pub(super) fn reads_clock(text: &[u8]) -> bool {
-    let text = with_lines_joined(text);
-    CLOCK.iter().any(|word| text.contains_str(word))
+/// Each directive is read only this far, so that the scan's time is in proportion to the text.
+const MAX_DIRECTIVE_BYTES: usize = 8192;
+
+/// What a text may ask of the world outside it.
+pub(super) struct Requests {
+    pub names: Vec<HeaderName>,
+    /// Whether the text names a macro such as `__TIME__`.
+    pub reads_clock: bool,
 }
 
-/// `None` if the text may ask for others.
-pub fn header_names(text: &[u8]) -> Option<Vec<Vec<u8>>> {
-    let text = &with_lines_joined(text)[..];
-    if TRIGRAPHS.iter().any(|word| text.contains_str(word)) {
-        return None;
-    }
-    let mut names = Vec::new();
-    for sign in ["#", "%:"] {
-        for start in text.find_iter(sign).filter(|start| may_begin_line(&text[..*start])) {
-            let (directive, rest) = split_word(&text[start + sign.len()..]);
-            if DIRECTIVES.contains(&directive) {
-                names.push(literal_name(rest)?);
+impl Requests {
+    /// `None` if the text may ask for a header that the scan cannot name.
+    pub fn of(text: &[u8]) -> Option<Self> {
+        let (text, _) = join_continued(text);
+        let (mut names, mut reads_clock) = (Vec::new(), false);
+        for (at, byte) in text.iter().enumerate() {
+            if !matches!(byte, b'#' | b'%' | b'?' | b'_') {
+                continue;
+            }
+            let (before, rest) = (&text[..at], &text[at..text.len().min(at + MAX_DIRECTIVE_BYTES)]);
+            let starts_with = |word: &&str| rest.starts_with(word.as_bytes());
+            match rest {
+                // Only some compilers read these trigraphs as `#` and `\`.
+                [b'?', b'?', b'=' | b'/', ..] => return None,
+                [b'#', rest @ ..] | [b'%', b':', rest @ ..] if may_begin_line(before) => {
+                    let (directive, rest) = split_word(rest)?;
+                    if DIRECTIVES.contains(&directive) {
+                        names.push(HeaderName::read(after_blanks(rest)?)?);
+                    }
+                }
+                [b'_', b'_', ..] if CLOCK.iter().any(starts_with) => reads_clock = true,
+                [b'_', b'_', ..] if OPERATORS.iter().any(starts_with) => {
+                    let mut line = before.rsplit(|byte| *byte == b'\n').next()?.to_vec();
+                    (line.len() < MAX_DIRECTIVE_BYTES).then_some(())?;
+                    line.retain(u8::is_ascii_graphic);
+                    if !only_mentions_operator(&line) {
+                        // In a macro, the operator would look beside whichever file expands it.
+                        (line.starts_with(b"#if") || line.starts_with(b"#elif")).then_some(())?;
+                        let operand = after_blanks(split_word(rest)?.1)?.strip_prefix(b"(")?;
+                        names.push(HeaderName::read(after_blanks(operand)?)?);
+                    }
+                }
+                _ => {}
             }
         }
+        Some(Self { names, reads_clock })
     }
-    for start in OPERATORS.iter().flat_map(|operator| text.find_iter(operator)) {
-        let line = text[..start].rsplit_str("\n").next()?;
-        let line = Vec::from_iter(line.iter().copied().filter(u8::is_ascii_graphic));
-        if only_mentions_operator(&line) {
-            continue;
-        }
-        // In a macro, it would look beside whichever file expands that.
-        if !line.starts_with(b"#if") && !line.starts_with(b"#elif") {
-            return None;
-        }
-        let (_, rest) = split_word(&text[start..]);
-        names.push(literal_name(after_blanks(rest).strip_prefix(b"(")?)?);
-    }
-    Some(names)
 }
 
-/// Each line ends in `\n`, and a continued one is joined to the next.
-fn with_lines_joined(text: &[u8]) -> Vec<u8> {
-    let text = text.replace("\r\n", "\n").replace("\n\r", "\n").replace("\r", "\n");
-    let mut joined = Vec::with_capacity(text.len());
-    for line in text.lines_with_terminator() {
-        let continued = line.trim_end_with(char::is_whitespace).strip_suffix(b"\\");
-        joined.extend_from_slice(continued.unwrap_or(line));
-    }
-    joined
+/// Whether `source` is certain to ask for no header.
+pub fn includes_nothing(source: &str) -> bool {
+    Requests::of(source.as_bytes()).is_some_and(|requests| requests.names.is_empty())
 }
 
-/// Also a byte-order mark, and any other byte that a compiler might pass over.
+/// A space, a byte-order mark, or any other byte that a compiler might pass over.
 fn is_blank(byte: &u8) -> bool {
     !byte.is_ascii_graphic() && *byte != b'\n'
 }
@@ -74,36 +81,36 @@ fn only_mentions_operator(line: &[u8]) -> bool {
         || line.starts_with(b"#") && (line.ends_with(b"defined") || line.ends_with(b"defined("))
 }
 
-/// A comment is a blank too.
-fn after_blanks(mut text: &[u8]) -> &[u8] {
+/// Passes over blanks and comments. `None` if the text ends before they do.
+fn after_blanks(mut text: &[u8]) -> Option<&[u8]> {
     loop {
-        text = &text[text.iter().take_while(|byte| is_blank(byte)).count()..];
-        let Some(comment) = text.strip_prefix(b"/*") else { return text };
-        text = comment.split_once_str("*/").unwrap_or_default().1;
+        text = &text[text.iter().position(|byte| !is_blank(byte))?..];
+        text = match text {
+            [b'/'] => return None,
+            [b'/', b'*', rest @ ..] => &rest[rest.windows(2).position(|pair| pair == b"*/")? + 2..],
+            _ => return Some(text),
+        };
     }
 }
 
-fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
-    let text = after_blanks(text);
-    let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-    text.split_at(text.iter().take_while(is_letter).count())
-}
-
-/// `None` if a macro computes the name.
-fn literal_name(text: &[u8]) -> Option<Vec<u8>> {
-    let (close, rest) = match after_blanks(text).split_first()? {
-        (b'"', rest) => ("\"", rest),
-        (b'<', rest) => (">", rest),
-        _ => return None,
-    };
-    let (name, _) = rest.lines().next()?.split_once_str(close)?;
-    // That may escape the quote.
-    (!name.ends_with(b"\\")).then(|| name.to_vec())
+/// The next word, and what follows it. `None` if the text ends before the word does.
+fn split_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let text = after_blanks(text)?;
+    Some(
+        text.split_at(text.iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')?),
+    )
 }
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use super::*;
+
+    fn header_names(text: &[u8]) -> Option<Vec<PathBuf>> {
+        let names = Requests::of(text)?.names;
+        Some(names.iter().flat_map(|name| name.places(Some("".as_ref()), &[])).collect())
+    }
 
     #[test]
     fn every_spelling_of_a_directive_is_found() {
@@ -113,12 +120,13 @@ mod tests {
             "int x;\r#import <a//b.h>\r",
             "#inc\\\nlude \\ \r\n \"a/\\\n/b.h\"",
             "/* one\n two */ # /* three\n */ include_next /**/ <a//b.h>",
+            "// Only ASCII spaces may follow a backslash: \\\u{a0}\n#include <a//b.h>",
             "%:include <a//b.h>",
             "#if 0\nit's \"/*\"\n#else\n#include <a//b.h>\n#endif",
             "#if defined(__has_include) && __has_include /**/ (<a//b.h>)",
             "#ifdef __has_include\n# elif !__has_include_next(\"a//b.h\")\n#endif // __has_include",
         ] {
-            assert_eq!(header_names(text.as_bytes()), Some(vec![b"a//b.h".to_vec()]), "{text}");
+            assert_eq!(header_names(text.as_bytes()), Some(vec!["a//b.h".into()]), "{text}");
         }
     }
 
@@ -141,6 +149,16 @@ mod tests {
         ] {
             assert_eq!(header_names(text.as_bytes()), None, "{text}");
         }
-        assert!(reads_clock(b"constant char when[] = __TI\\\nME__;"));
+        assert!(Requests::of(b"constant char when[] = __TI\\\nME__;").unwrap().reads_clock);
+    }
+
+    #[test]
+    fn a_directive_that_is_too_long_to_read_is_unknown() {
+        for length in MAX_DIRECTIVE_BYTES - 20..MAX_DIRECTIVE_BYTES + 20 {
+            for blank in [" ".repeat(length), format!("/*{}*/", " ".repeat(length))] {
+                let names = header_names(format!("#{blank}include <a.h>").as_bytes());
+                assert!(names.is_none_or(|names| names.len() == 1), "{length}");
+            }
+        }
     }
 }

@@ -15,16 +15,15 @@ const EXTRA_OPTIONS: [&str; 8] = [
     "POCL_EXTRA_BUILD_FLAGS",
 ];
 
-/// `None` if any is not text.
+/// The value of each such variable that is set. `None` if one is not UTF-8.
 pub(super) fn extra_options() -> Option<Vec<String>> {
     EXTRA_OPTIONS.iter().filter_map(env::var_os).map(|value| value.into_string().ok()).collect()
 }
 
-/// Where a driver that is built on clang may look unasked. Intel's and rusticl do.
-pub(super) fn system_folders() -> Vec<PathBuf> {
-    let mut folders = vec!["/usr/local/include".into(), "/usr/include".into()];
+/// Adds the folders in which a driver that is built on clang may look unasked. Intel's and rusticl do.
+pub(super) fn add_system_folders(folders: &mut Vec<PathBuf>) {
+    folders.extend(["/usr/local/include".into(), "/usr/include".into()]);
     for list in ["CPATH", "C_INCLUDE_PATH"].iter().filter_map(env::var_os) {
         folders.extend(env::split_paths(&list));
     }
-    folders
 }

@@ -4,14 +4,23 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+/// An ordinary file that was read whole.
+#[derive(Debug)]
 pub struct RegularFile {
+    /// The file, still open for reading.
     pub file: File,
-    /// From before the read.
+    /// The metadata from just before the read.
     pub metadata: Metadata,
+    /// The contents.
     pub bytes: Vec<u8>,
 }
 
 impl RegularFile {
+    /// Reads the file at `path`, without ever blocking on a pipe or a terminal.
+    ///
+    /// # Errors
+    /// Fails if the path cannot be read, is no regular file, has over `max_bytes`, or changes its
+    /// length meanwhile.
     pub fn read(path: &Path, max_bytes: u64) -> io::Result<Self> {
         let mut options = File::options();
         #[cfg(unix)]

@@ -1,85 +1,106 @@
-//! Every file that a build may read.
-//!
-//! Drivers search in different orders, so each folder's file of a name counts, not just the first.
+//! Finds every file that a build may read.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use bstr::ByteSlice;
-
-use super::directives::{header_names, reads_clock};
+use super::directives::Requests;
 use super::environment;
 use super::regular_file::RegularFile;
-use crate::options::{Word, split_options};
+use crate::options::{BuildOptions, Word};
 
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 
-#[derive(Default, Hash)]
-pub struct Headers {
-    /// The bytes of each, by each path that leads to it.
-    pub contents: BTreeMap<OsString, Vec<u8>>,
-    /// What differs once one has been written, even with its old bytes.
-    pub stamps: Vec<Stamp>,
+/// A file that a build may read.
+#[derive(Debug, Hash)]
+pub struct Header {
+    /// An include folder, joined with the name in the directive.
+    pub path: PathBuf,
+    /// The file's contents.
+    pub bytes: Vec<u8>,
+    /// Changes whenever the file is written, even with the bytes that it had.
+    pub stamp: Stamp,
 }
 
-type Stamp = (Option<std::time::SystemTime>, [i64; 3]);
+/// A file's time of modification and, on Unix, its inode's number and time of change.
+pub type Stamp = (Option<SystemTime>, [i64; 3]);
+
+/// Every file that a build may read.
+///
+/// Drivers search their folders in different orders, so each file of a name counts, and not only
+/// the first. A header under an `#if` counts whether or not the branch is taken.
+///
+/// ```
+/// use cl_source::headers::Headers;
+///
+/// let headers = Headers::of_build("kernel void k() {}", "-D N=4 -I kernels").unwrap();
+/// assert!(headers.files.is_empty());
+/// assert!(Headers::of_build("#include CONFIG", "").is_none());
+/// ```
+#[derive(Debug, Hash)]
+pub struct Headers {
+    /// The files in the order in which they were found, once for each path that leads to them.
+    pub files: Vec<Header>,
+    reads_clock: bool,
+}
 
 impl Headers {
-    /// `None` if they cannot be known.
-    pub fn find(source: &str, options: &str) -> Option<Self> {
+    /// The files that building `source` with `options` may read in this process: in the current
+    /// folder, the folders of `-I`, the system's, and those that drivers take from the environment.
+    ///
+    /// Gives `None` if the result of the build may depend on more than these files: a macro names a
+    /// header, an option such as `-include` names a file, the source uses `__TIME__`, or the headers
+    /// are unreadable or over 64 MiB.
+    pub fn of_build(source: &str, options: &str) -> Option<Self> {
         let mut folders = vec![PathBuf::new()];
-        for options in environment::extra_options()?.iter().map(String::as_str).chain([options]) {
-            folders.extend(include_folders(options).filter(|_| !reads_clock(options.as_bytes()))?);
+        for extra in environment::extra_options()? {
+            add_include_folders(&extra, &mut folders)?;
         }
-        folders.extend(environment::system_folders());
+        add_include_folders(options, &mut folders)?;
+        environment::add_system_folders(&mut folders);
+        Self::in_folders(source.as_bytes(), &folders).filter(|headers| !headers.reads_clock)
+    }
 
-        let (mut headers, mut has_clock) = (Self::default(), reads_clock(source.as_bytes()));
-        each_header(source.as_bytes(), &folders, |path, bytes, metadata| {
-            has_clock |= reads_clock(bytes);
-            headers.contents.insert(path.into(), bytes.to_vec());
-            headers.stamps.push(stamp(metadata));
-        })?;
-        (!has_clock).then_some(headers)
+    /// The files that `source` may include from `folders`. `None` if they cannot all be known.
+    pub(crate) fn in_folders(source: &[u8], folders: &[PathBuf]) -> Option<Self> {
+        let (mut found, mut waiting) = (Self { files: Vec::new(), reads_clock: false }, Vec::new());
+        let (mut visited, mut scanned, mut room) =
+            (HashSet::new(), HashSet::new(), MAX_TOTAL_BYTES);
+        let mut scan = |text: &[u8], beside: Option<&Path>, waiting: &mut Vec<PathBuf>| {
+            let requests = Requests::of(text)?;
+            found.reads_clock |= requests.reads_clock;
+            for name in &requests.names {
+                waiting.append(&mut name.places(beside, folders));
+            }
+            Some(())
+        };
+        scan(source, None, &mut waiting)?;
+        while let Some(path) = waiting.pop() {
+            let is_there = path.metadata().is_ok_and(|metadata| !metadata.is_dir());
+            if !is_there || !visited.insert(path.as_os_str().to_owned()) {
+                continue;
+            }
+            let RegularFile { metadata, bytes, .. } = RegularFile::read(&path, room).ok()?;
+            room -= metadata.len();
+            // Headers that include each other through `..` have paths without end.
+            let real_folder = Path::new(".").join(path.parent()?).canonicalize().ok()?;
+            if scanned.insert(real_folder.join(path.file_name()?).into_os_string()) {
+                scan(&bytes, path.parent(), &mut waiting)?;
+            }
+            found.files.push(Header { path, bytes, stamp: stamp(&metadata) });
+        }
+        Some(found)
     }
 }
 
-/// Visits each file that `source` may include, by each path that leads to it. `None` if they cannot
-/// all be known.
-pub fn each_header(
-    source: &[u8],
-    folders: &[PathBuf],
-    mut visit: impl FnMut(&Path, &[u8], &Metadata),
-) -> Option<()> {
-    let (mut visited, mut scanned, mut room) = (BTreeSet::new(), BTreeSet::new(), MAX_TOTAL_BYTES);
-    let mut waiting = candidates(source, folders)?;
-    while let Some(path) = waiting.pop() {
-        let is_there = path.metadata().is_ok_and(|metadata| !metadata.is_dir());
-        if !is_there || !visited.insert(path.as_os_str().to_owned()) {
-            continue;
-        }
-        let header = RegularFile::read(&path, room).ok()?;
-        room -= header.metadata.len();
-        // Headers that include each other through `..` have paths without end.
-        let beside = path.parent()?.to_owned();
-        let real_folder = Path::new(".").join(&beside).canonicalize().ok()?;
-        if scanned.insert(real_folder.join(path.file_name()?)) {
-            waiting.extend(candidates(&header.bytes, &[folders, &[beside]].concat())?);
-        }
-        visit(&path, &header.bytes, &header.metadata);
-    }
-    Some(())
-}
-
-/// `None` if the options bring in more than their folders.
-fn include_folders(options: &str) -> Option<Vec<PathBuf>> {
-    // A macro among them may ask for a header.
-    header_names(options.as_bytes())?;
-    let words = split_options(options).ok().filter(|words| !words.iter().any(may_hide_option))?;
-    let (folders, others): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.is_folder);
-    let is_known = others.iter().all(|word| word.is_self_contained());
-    is_known.then(|| folders.into_iter().map(|word| word.text.into()).collect())
+/// `None` if the options may bring in more than their folders.
+fn add_include_folders(options: &str, folders: &mut Vec<PathBuf>) -> Option<()> {
+    // A macro among the options may ask for a header or the time.
+    Requests::of(options.as_bytes()).filter(|requests| !requests.reads_clock)?;
+    let options = BuildOptions::parse(options).ok()?;
+    options.include_folders().for_each(|folder| folders.push(folder.into()));
+    (options.names_only_folders() && !options.words.iter().any(may_hide_option)).then_some(())
 }
 
 /// Whether a driver with other rules for quotes may find an option inside the word, as PoCL finds
@@ -92,16 +113,6 @@ fn may_hide_option(word: &Word<'_>) -> bool {
         [before, b'-', next] => may_end_word(before) && !b" .(0123456789".contains(next),
         _ => false,
     })
-}
-
-/// Each name that the text asks for, in each folder.
-fn candidates(text: &[u8], folders: &[PathBuf]) -> Option<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for name in header_names(text)? {
-        let name = name.to_path().ok()?;
-        paths.extend(folders.iter().map(|folder| folder.join(name)));
-    }
-    Some(paths)
 }
 
 fn stamp(metadata: &Metadata) -> Stamp {
@@ -129,23 +140,26 @@ mod tests {
             fs::write(root.path().join(folder).join("x.h"), text).unwrap();
         }
         let options = format!("-I '{}'", root.path().join("a").display());
-        let found = Headers::find("#include <x.h>", &options).unwrap();
-        assert_eq!(BTreeSet::from_iter(found.contents.values()).len(), 2);
+        let found = Headers::of_build("#include <x.h>", &options).unwrap();
+        assert_eq!(
+            HashSet::<_>::from_iter(found.files.iter().map(|header| &header.bytes)).len(),
+            2
+        );
     }
 
     #[test]
     fn an_option_that_may_read_a_file_or_the_clock_makes_them_unknown() {
-        assert!(Headers::find("", "-D A=1 -Werror -cl-std=CL2.0 -I missing").is_some());
+        assert!(Headers::of_build("", "-D A=1 -Werror -cl-std=CL2.0 -I missing").is_some());
         for options in ["-include a.h", "-isystem lib", "@more", "-Wp,-Ilib", "-D NOW=__TIME__"] {
-            assert!(Headers::find("", options).is_none(), "{options}");
+            assert!(Headers::of_build("", options).is_none(), "{options}");
         }
     }
 
     #[test]
     fn an_option_inside_quotes_makes_them_unknown() {
-        assert!(Headers::find("", r#""-DA=1 -2" -DB='a - b' -DC="-1" -I "d-e f""#).is_some());
+        assert!(Headers::of_build("", r#""-DA=1 -2" -DB='a - b' -DC="-1" -I "d-e f""#).is_some());
         for options in ["-DX='1 -I a'", r#"-DX="-Ia""#, r#"-DX='1 -"I"a'"#, "-DX='1 @more'"] {
-            assert!(Headers::find("", options).is_none(), "{options}");
+            assert!(Headers::of_build("", options).is_none(), "{options}");
         }
     }
 }

@@ -19,7 +19,9 @@ pub(super) struct Inputs {
 impl Inputs {
     /// `None` if they cannot be known.
     pub fn read(context: &Context, source: &str, options: &str) -> Option<Self> {
-        let Headers { contents, stamps } = Headers::find(source, options)?;
+        let files = Headers::of_build(source, options)?.files;
+        let contents = Vec::from_iter(files.iter().map(|it| (it.path.as_os_str(), &it.bytes)));
+        let stamps = Vec::from_iter(files.iter().map(|it| it.stamp));
         let compiler =
             (env!("CARGO_PKG_VERSION"), Target::each_of(context).ok()?, steady_settings()?);
         Some(Self {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::macros::Macros;
 use crate::declarations::text::{Arena, File, Result};
+use crate::options::{BuildOptions, Word};
 
 /// The name that messages give the text of `define(...)`.
 const NAME: &str = "<cl_kernels>";
@@ -22,7 +23,9 @@ impl Prelude {
     /// What we take the driver to define, unless the attribute says otherwise.
     pub fn predefined<'a>(&self, arena: &'a Arena) -> Result<Macros<'a>> {
         let mut text = include_str!("predefined.h").to_owned();
-        for option in self.options.split_whitespace() {
+        for Word { text: option, .. } in
+            BuildOptions::parse(&self.options).unwrap_or_default().words
+        {
             if let Some(version) = option.strip_prefix("-cl-std=CL") {
                 text += &format!("#define __OPENCL_C_VERSION__ {}0\n", version.replace('.', ""));
             } else if option == "-cl-fast-relaxed-math" {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::{fs, io};
 
 use super::{Arena, Line, Place, Result, lex};
+use crate::header_name::HeaderName;
 
 const MAX_FILE_SIZE: u64 = 64 << 20;
 
@@ -18,7 +19,8 @@ pub struct File<'a> {
 impl<'a> File<'a> {
     pub fn new(name: &str, text: &str, arena: &'a Arena) -> Result<Rc<Self>> {
         let name = &*arena.alloc_str(name);
-        let rows = Vec::from_iter(arena.alloc_str(text).split('\n'));
+        let text = &*arena.alloc_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        let rows = Vec::from_iter(text.split('\n'));
         if let Some(row) = rows.iter().position(|row| row.contains('\0')) {
             return Err(Place { file: name, line: row + 1 }.problem("there is a NUL in this line"));
         }
@@ -30,12 +32,12 @@ impl<'a> File<'a> {
 pub struct Files<'a> {
     pub arena: &'a Arena,
     root: PathBuf,
-    include_folders: Vec<String>,
+    include_folders: Vec<PathBuf>,
     opened: Vec<(PathBuf, Rc<File<'a>>)>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(arena: &'a Arena, root: &Path, include_folders: Vec<String>) -> Self {
+    pub fn new(arena: &'a Arena, root: &Path, include_folders: Vec<PathBuf>) -> Self {
         Self { arena, root: root.to_owned(), include_folders, opened: Vec::new() }
     }
 
@@ -60,23 +62,16 @@ impl<'a> Files<'a> {
 
     /// Looks for a header, such as `"a.h"` or `<a.h>`, that is included at `place`.
     pub fn header(&mut self, header: &str, place: Place<'_>) -> Result<Rc<File<'a>>> {
-        let (name, beside) = match (between(header, '"', '"'), between(header, '<', '>')) {
-            (Some(name), _) => (name, Path::new(place.file).parent()),
-            (_, Some(name)) => (name, None),
-            _ => return Err(place.problem("expected `#include \"file\"` or `#include <file>`")),
-        };
-        let folders = beside.into_iter().chain(self.include_folders.iter().map(Path::new));
-        let mut paths = folders.map(|folder| folder.join(name.replace('\\', "/")));
+        let name = HeaderName::read(header.as_bytes())
+            .ok_or_else(|| place.problem("expected `#include \"file\"` or `#include <file>`"))?;
+        let beside = Path::new(place.file).parent().filter(|_| name.is_quoted);
+        let mut paths = name.places(beside, &self.include_folders).into_iter();
         let path = paths.find(|path| self.root.join(path).is_file()).ok_or_else(|| {
             place.problem(format!("cannot find {header}: name its folder in `include(\"...\")`"))
         })?;
         self.open(&path.to_string_lossy())
             .map_err(|error| place.problem(format!("cannot read {header}: {error}")))?
     }
-}
-
-fn between(text: &str, open: char, close: char) -> Option<&str> {
-    text.strip_prefix(open)?.strip_suffix(close)
 }
 
 /// Text as editors save it: UTF-16 with its mark, or UTF-8 in which a stray byte is Latin-1.
@@ -92,5 +87,5 @@ fn decode(bytes: &[u8]) -> String {
                 + &String::from_iter(chunk.invalid().iter().copied().map(char::from))
         }),
     };
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    text.trim_start_matches('\u{feff}').to_owned()
 }

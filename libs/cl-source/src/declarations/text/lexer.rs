@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::comment::DocComment;
 use super::{Arena, Kind, Place, Result, Token};
+use crate::lines::join_continued;
 
 /// What a directive would span: a backslash or a comment carries it over several lines of the file.
 #[derive(Debug)]
@@ -26,21 +27,10 @@ impl<'a> Line<'a> {
 
 /// The lines that have tokens.
 pub fn lex<'a>(text: &str, file: &'a str, arena: &'a Arena) -> Result<Vec<Line<'a>>> {
-    let (mut joined, mut row_ends) = (String::with_capacity(text.len() + 1), Vec::new());
-    for row in text.split('\n') {
-        match row.trim_ascii_end().strip_suffix('\\') {
-            Some(start) => joined.push_str(start),
-            None => joined.extend([row, "\n"]),
-        }
-        row_ends.push(joined.len());
-    }
-    if !joined.ends_with('\n') {
-        joined.push('\n');
-        row_ends.push(joined.len());
-    }
+    let (joined, row_ends) = join_continued(text.as_bytes());
+    let text = arena.alloc_str(&String::from_utf8_lossy(&joined));
     let (lines, tokens, doc) = Default::default();
-    Lexer { text: arena.alloc_str(&joined), file, arena, row_ends, row: 0, lines, tokens, doc }
-        .run()
+    Lexer { text, file, arena, row_ends, row: 0, lines, tokens, doc }.run()
 }
 
 struct Lexer<'a> {
