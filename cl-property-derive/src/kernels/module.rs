@@ -49,7 +49,7 @@ fn items(args: &KernelsArgs, root: &Path, errors: &mut Errors) -> Result<TokenSt
     if let Some(folder) = args.include.iter().find(|folder| !root.join(folder.value()).is_dir()) {
         return Err(unreadable(folder, "there is no such folder"));
     }
-    let arena = Arena::new();
+    let arena = Arena::default();
     let mut files =
         Files::new(&arena, root, args.include.iter().map(|it| it.value().into()).collect());
     let roots =

@@ -39,7 +39,7 @@ fn random_structs_are_laid_out_as_on_the_device() {
 
 /// Has a kernel measure each record, and returns how many figures it compared.
 fn compare(rig: &Rig, source: &str) -> usize {
-    let arena = Arena::new();
+    let arena = Arena::default();
     let file = File::new("random.cl", source, &arena).unwrap();
     let mut files = Files::new(&arena, Path::new(""), Vec::new());
     let mut unit = parse(&mut files, &Prelude::default(), vec![file]).unwrap();

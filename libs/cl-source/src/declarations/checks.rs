@@ -4,14 +4,18 @@ use std::collections::HashSet;
 
 use super::model::{Body, Id, Kernel, Record, Type, Types};
 
-/// One line of that.
+/// One line of OpenCL C that compiles only if the device agrees with the parser.
+#[derive(Debug)]
 pub struct Check<'a> {
+    /// The name of the kernel that the line is about.
     pub kernel: &'a str,
+    /// The line, to be put after the source.
     pub code: String,
-    /// What is wrong if it fails. `None` for the kernel's prototype.
+    /// What is wrong if the line does not compile. `None` for the kernel's prototype.
     pub failure: Option<String>,
 }
 
+/// The assertions of each size, offset and enumerator that `kernels` use, and their prototypes.
 pub fn checks<'a>(kernels: &[Kernel<'a>], types: &Types<'a>) -> Vec<Check<'a>> {
     let (checks, seen) = Default::default();
     let mut writer = Writer { types, checks, seen, kernel: "", parameter: "" };
@@ -106,7 +110,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// Asserts that `value`, which messages call `label`, is of this type.
     fn value(&mut self, value: &str, ty: &Type<'a>, field: &str, label: &str) {
-        // No pointer to these may be written, and the prototype covers them.
+        // OpenCL C allows no pointer to these types, and the kernel's prototype checks them.
         let mut parts = std::iter::successors(Some(ty), |ty| self.types.inner(ty));
         if parts.any(|it| matches!(it, Type::Void | Type::Image(_) | Type::Sampler | Type::Pipe(_)))
         {

@@ -1,4 +1,10 @@
-//! The kernels and types that a source declares, read without a driver.
+//! The kernels and types that a source declares. Needs the feature `declarations`.
+//!
+//! Open the source with [`Files`] or [`File::new`], and give it to [`parse`], as the crate's first
+//! page shows. The result borrows its text from an [`Arena`].
+//!
+//! No driver is called, so the macros of a particular device are unknown, and the bodies of functions
+//! are not read. [`checks`] writes assertions with which the device's compiler can confirm the result.
 
 // Each module imports only from those above it.
 mod text;

@@ -16,7 +16,7 @@ impl Integer {
         Self { value, bits: bits.max(32), is_signed: is_signed || bits < 32 }
     }
 
-    /// In the first of `int`, `uint`, `long` and `ulong` that holds it.
+    /// `value` in the first of `int`, `uint`, `long` and `ulong` that holds it.
     pub fn fitting(value: i128) -> Option<Self> {
         Self::in_first([(32, true), (32, false), (64, true), (64, false)], value)
     }
@@ -56,7 +56,7 @@ impl Integer {
         Self::new(value, self.bits, self.is_signed)
     }
 
-    /// In the type that an operator gives it beside `other`.
+    /// This value after C's usual arithmetic conversions with `other`.
     pub fn beside(self, other: Self) -> Self {
         let bits = self.bits.max(other.bits);
         Self::new(self.value, bits, [self, other].iter().all(|it| it.is_signed || it.bits < bits))

@@ -1,33 +1,56 @@
 use super::{Type, Types};
 use crate::declarations::text::{Place, Result};
 
+/// A kernel's signature.
+#[derive(Debug)]
 pub struct Kernel<'a> {
+    /// The kernel's name.
     pub name: &'a str,
+    /// The text of the kernel's doc comment.
     pub doc: Option<&'a str>,
+    /// The line that has the kernel's name.
     pub place: Place<'a>,
+    /// The parameters, in order.
     pub parameters: Vec<Parameter<'a>>,
 }
 
+/// One parameter of a kernel.
+#[derive(Debug)]
 pub struct Parameter<'a> {
+    /// The parameter's name.
     pub name: &'a str,
+    /// The text of the parameter's doc comment.
     pub doc: Option<&'a str>,
-    /// Such as `global const float* x`, with macros expanded.
+    /// The declaration with macros expanded, such as `global const float* x`.
     pub declaration: String,
+    /// The type as it was declared.
     pub ty: Type<'a>,
+    /// What the host passes for the parameter.
     pub passed: Passed<'a>,
 }
 
-/// What the host passes. An element of `None` is `void`.
+/// What the host passes for a parameter.
+#[derive(Debug)]
 pub enum Passed<'a> {
+    /// A value of this type.
     Value(Type<'a>),
-    Pointer { space: &'static str, element: Option<Type<'a>> },
+    /// A buffer, or the size of local memory.
+    Pointer {
+        /// `global`, `constant` or `local`.
+        space: &'static str,
+        /// The type of the elements, or `None` for `void`.
+        element: Option<Type<'a>>,
+    },
+    /// An image.
     Image,
+    /// A sampler.
     Sampler,
+    /// A pipe with packets of this type.
     Pipe(Type<'a>),
 }
 
 impl<'a> Passed<'a> {
-    pub fn new(ty: &Type<'a>, types: &Types<'a>, place: Place<'_>) -> Result<Self> {
+    pub(crate) fn new(ty: &Type<'a>, types: &Types<'a>, place: Place<'_>) -> Result<Self> {
         let data = |ty: &Type<'a>| types.layout(ty, place).map(|_| ty.clone());
         Ok(match types.resolve(ty) {
             Type::Pointer(_, None) => {

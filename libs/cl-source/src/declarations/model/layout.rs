@@ -23,7 +23,11 @@ pub struct Member<'a> {
 }
 
 impl<'a> Types<'a> {
-    /// The layout of a type that is used at `place`, if the host can hold one.
+    /// The size and alignment of `ty`. An error names `place`, where the type is used.
+    ///
+    /// # Errors
+    /// Fails if the host cannot hold the type: it is no data, is undefined or unreadable, has a size
+    /// that depends on the device, is over 2 GiB, or nests too deep.
     pub fn layout(&self, ty: &Type<'a>, place: Place<'_>) -> Result<Layout> {
         let refuse = |why: &str| Err(place.problem(format!("`{}` {why}", self.spell(ty))));
         let plain = |size| Layout { size, align: size, own_align: size, depth: 0 };
@@ -63,7 +67,7 @@ impl<'a> Types<'a> {
     }
 
     /// Lays out a struct or a union. `pack` is the limit of a `#pragma pack`.
-    pub fn record(
+    pub(crate) fn record(
         &self,
         members: Vec<Member<'a>>,
         is_union: bool,

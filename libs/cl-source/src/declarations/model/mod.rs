@@ -1,5 +1,6 @@
 //! What the source declares, as plain data.
 
+// Each module imports only from those above it.
 mod number;
 
 mod types;

@@ -4,86 +4,132 @@ use super::Number;
 use crate::built_in::Scalar;
 use crate::declarations::text::Problem;
 
+/// A type of OpenCL C.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type<'a> {
+    /// `void`.
     Void,
+    /// A built-in scalar or vector.
     Number(Number<'a>),
+    /// A struct, a union, an enum or a typedef, which [`Types`] holds.
     Defined(Id),
+    /// An array, with the type of its items and its length.
     Array(Box<Self>, u64),
+    /// A pointer, with the type and the address space that it points to.
     Pointer(Box<Self>, Space),
+    /// An image, with the name of its type.
     Image(&'a str),
+    /// `sampler_t`.
     Sampler,
+    /// A pipe, with the type of its packets.
     Pipe(Box<Self>),
-    /// Such as `size_t`: each device has its own idea of it.
+    /// A type whose size depends on the device, such as `size_t`.
     Unportable(&'a str),
 }
 
 /// `global`, `constant` or `local`, if the source says one of them.
 pub type Space = Option<&'static str>;
 
+/// The index of a [`Definition`] in its [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id(usize);
 
 /// A struct, a union, an enum or a typedef.
+#[derive(Debug)]
 pub struct Definition<'a> {
+    /// `struct`, `union`, `enum` or `typedef`.
     pub keyword: &'a str,
+    /// The tag or the typedef's name, if there is one.
     pub name: Option<&'a str>,
+    /// The text of the definition's doc comment.
     pub doc: Option<&'a str>,
+    /// What the type consists of.
     pub body: Body<'a>,
 }
 
+/// What a defined type consists of.
+#[derive(Debug)]
 pub enum Body<'a> {
+    /// A tag that is declared and never defined.
     Incomplete,
-    /// This is only an error once a kernel needs the type.
+    /// A definition that cannot be understood, which is an error only once a kernel needs the type.
     Unreadable(Problem),
+    /// A typedef.
     Alias {
+        /// The type that the name stands for.
         target: Type<'a>,
+        /// The address space, if the typedef has one.
         space: Space,
+        /// The alignment that an `aligned` attribute asks for.
         align: Option<u64>,
     },
+    /// A struct or a union.
     Record(Record<'a>),
+    /// An enum.
     Enum(Enum<'a>),
 }
 
+/// A struct or a union, laid out as on the device.
+#[derive(Debug)]
 pub struct Record<'a> {
+    /// The fields, in order.
     pub fields: Vec<Field<'a>>,
+    /// The size and alignment of the whole.
     pub layout: Layout,
     /// Whether some field is less aligned than its type would be.
     pub is_packed: bool,
 }
 
+/// One field of a struct or a union.
+#[derive(Debug)]
 pub struct Field<'a> {
-    /// `None` for a struct or a union whose fields count as the outer one's.
+    /// The field's name. `None` for a struct or a union whose fields count as the outer one's.
     pub name: Option<&'a str>,
+    /// The text of the field's doc comment.
     pub doc: Option<&'a str>,
+    /// The field's type.
     pub ty: Type<'a>,
+    /// The bytes from the record's start to the field.
     pub offset: u64,
+    /// The field's size in bytes.
     pub size: u64,
 }
 
+/// The constants of an enum, and its integer type.
+#[derive(Debug)]
 pub struct Enum<'a> {
+    /// The constants, in order.
     pub enumerators: Vec<Enumerator<'a>>,
+    /// The integer type that holds every constant.
     pub integer: Scalar,
 }
 
+/// One constant of an enum.
+#[derive(Debug)]
 pub struct Enumerator<'a> {
+    /// The constant's name.
     pub name: &'a str,
+    /// The text of the constant's doc comment.
     pub doc: Option<&'a str>,
+    /// The constant's value.
     pub value: i128,
 }
 
+/// The size and alignment of a type on the device.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
+    /// The size in bytes.
     pub size: u64,
+    /// The alignment in bytes.
     pub align: u64,
-    /// Without the `aligned` of a typedef, which an alias in Rust cannot have.
+    /// The alignment without the `aligned` of a typedef, which an alias in Rust cannot have.
     pub own_align: u64,
-    /// How many types it is made of, one inside the other.
-    pub depth: usize,
+    /// How many types are nested in this one.
+    pub(crate) depth: usize,
 }
 
 impl Definition<'_> {
-    /// How C refers to it.
+    /// How C refers to the type, such as `struct point`. `None` if the type has no name.
     pub fn spelling(&self) -> Option<String> {
         let name = self.name?;
         Some(if self.keyword == "typedef" {
@@ -94,11 +140,12 @@ impl Definition<'_> {
     }
 }
 
-#[derive(Default)]
+/// The types that a source defines. Index it with an [`Id`].
+#[derive(Debug, Default)]
 pub struct Types<'a>(Vec<Definition<'a>>);
 
 impl<'a> Types<'a> {
-    pub fn add(&mut self, definition: Definition<'a>) -> Id {
+    pub(crate) fn add(&mut self, definition: Definition<'a>) -> Id {
         self.0.push(definition);
         Id(self.0.len() - 1)
     }
@@ -124,7 +171,7 @@ impl<'a> Types<'a> {
         if let Body::Alias { target, .. } = &self[*id].body { Some(target) } else { None }
     }
 
-    /// As a driver names it in `CL_KERNEL_ARG_TYPE_NAME`.
+    /// The name that a driver gives the type in `CL_KERNEL_ARG_TYPE_NAME`.
     pub fn spell(&self, ty: &Type<'a>) -> String {
         match ty {
             Type::Void => "void".to_owned(),

@@ -23,7 +23,7 @@ const HINTS: [&str; 7] = [
 #[derive(Clone, Default)]
 pub struct Attributes {
     alignment: Alignment,
-    /// About one that may change a type in a way that we do not know. On a kernel, it does not matter.
+    /// The first attribute that may change a type in an unknown way. On a kernel it does not matter.
     unknown: Option<Problem>,
 }
 
@@ -34,7 +34,7 @@ impl Attributes {
 }
 
 impl<'a> Parser<'a> {
-    /// Adds any that come next to `found`.
+    /// Reads the attributes at the cursor into `found`.
     pub fn attributes(
         &mut self,
         cursor: &mut Cursor<'_, 'a>,

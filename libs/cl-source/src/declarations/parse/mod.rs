@@ -1,15 +1,18 @@
-//! Reads the declarations of preprocessed OpenCL C. It never looks into a function's body.
+//! Reads the declarations of preprocessed OpenCL C. The bodies of functions are passed over.
 
+// Each module imports only from those above it.
 mod pack;
 mod splitter;
 
 mod parser;
 
-// These call each other, as C's grammar does.
+// These add methods to `Parser`, which call each other as the rules of C's grammar do.
 mod attributes;
 mod constants;
-mod declarator;
+
 mod specifiers;
+
+mod declarator;
 mod tagged;
 
 mod top_level;
@@ -23,13 +26,22 @@ use super::model::Types;
 use super::preprocess::{Prelude, Preprocessed, preprocess};
 use super::text::{File, Files, Result};
 
-/// All that is known of one program.
+/// Everything that one program declares.
+#[derive(Debug)]
 pub struct Unit<'a> {
+    /// The source with its headers copied in.
     pub source: Preprocessed<'a>,
+    /// Each struct, union, enum and typedef.
     pub types: Types<'a>,
+    /// Each kernel that has a body, in the order of the source.
     pub kernels: Vec<Found<'a>>,
 }
 
+/// Reads `roots` as one source, after the macros of `prelude`. Headers are opened through `files`.
+///
+/// # Errors
+/// Fails if a directive or a macro is wrong, a header is missing, or brackets do not match. A
+/// signature that cannot be understood fails only that kernel, in [`Found::kernel`].
 pub fn parse<'a>(
     files: &mut Files<'a>,
     prelude: &Prelude,

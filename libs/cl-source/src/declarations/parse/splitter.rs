@@ -4,7 +4,7 @@ use std::mem;
 
 use crate::declarations::text::{Kind, Place, Result, Token};
 
-/// Without its `;` or its body.
+/// A top-level declaration, without its `;` or its body.
 pub struct Declaration<'a> {
     pub tokens: Vec<Token<'a>>,
     pub has_body: bool,

@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
         Ok(members)
     }
 
-    /// Such as `float x, y[2]`.
+    /// Reads one declaration of fields, such as `float x, y[2]`.
     fn member_line(
         &mut self,
         cursor: &mut Cursor<'_, 'a>,

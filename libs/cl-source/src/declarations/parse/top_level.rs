@@ -1,4 +1,4 @@
-//! The declarations of a file: typedefs and kernels. Of any other, only the types that it defines.
+//! The declarations of a file: typedefs and kernels. Any other is read only for the types it defines.
 
 use super::declarator::Declarator;
 use super::parser::Parser;
@@ -6,9 +6,12 @@ use super::splitter::{Declaration, is_attribute};
 use crate::declarations::model::{Body, Definition, Kernel, Parameter, Passed, Type};
 use crate::declarations::text::{Cursor, Kind, Result, Token, spell};
 
-/// A kernel is known by its name, even if its signature cannot be read.
+/// A kernel of the source. Its name is known even if its signature cannot be read.
+#[derive(Debug)]
 pub struct Found<'a> {
+    /// The kernel's name.
     pub name: &'a str,
+    /// The signature, or why it cannot be read.
     pub kernel: Result<Kernel<'a>>,
 }
 

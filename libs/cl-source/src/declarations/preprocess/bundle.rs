@@ -11,7 +11,7 @@ pub struct Bundle {
     /// The id of each branch that the text now ends in, outermost first. Include guards are none.
     branches: Vec<usize>,
     last_branch: usize,
-    /// Each guarded header that it has, and the innermost branch around that copy.
+    /// Each guarded header in the text, and the innermost branch around that copy.
     headers: Vec<(String, Option<usize>)>,
 }
 

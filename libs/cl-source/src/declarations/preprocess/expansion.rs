@@ -47,7 +47,7 @@ pub struct Expansion<'e, 'a> {
     put_back: Option<Token<'a>>,
     /// The space and the doc comment before a macro, which go to the next token.
     carried: (bool, Option<&'a str>),
-    /// In how many macros' arguments this is.
+    /// How deep this expansion is nested in the arguments of other macros.
     depth: usize,
 }
 
@@ -97,7 +97,7 @@ impl<'e, 'a> Expansion<'e, 'a> {
             "__LINE__" => (Kind::Number, token.place.line.to_string()),
             "__COUNTER__" => (Kind::Number, self.macros.count().to_string()),
             "__FILE__" => {
-                // Such that `#include __FILE__` finds it.
+                // The name has no folder, so that `#include __FILE__` finds the file.
                 let name = token.place.file.rsplit(['/', '\\']).next().unwrap_or_default();
                 (Kind::Quoted, format!("\"{name}\""))
             }

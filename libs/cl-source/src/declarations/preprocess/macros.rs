@@ -11,12 +11,12 @@ const ONE_USE: usize = 1 << 20;
 const ALL_USES: usize = 1 << 24;
 
 pub struct Macro<'a> {
-    /// `None` if it is used without brackets.
+    /// `None` if the macro is used without brackets.
     pub parameters: Option<Vec<&'a str>>,
     /// Whether the last parameter takes all further arguments.
     pub is_variadic: bool,
     pub is_expanding: Cell<bool>,
-    /// Without and with what is in its `__VA_OPT__(...)`.
+    /// The body without and with the contents of its `__VA_OPT__(...)`.
     bodies: [Vec<Token<'a>>; 2],
 }
 

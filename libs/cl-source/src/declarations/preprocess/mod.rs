@@ -1,5 +1,6 @@
 //! The C preprocessor.
 
+// Each module imports only from those above it.
 mod macros;
 
 mod substitution;
@@ -23,8 +24,10 @@ pub use self::prelude::Prelude;
 use self::reader::Reader;
 use super::text::{File, Files, Kind, Result, Token};
 
+/// What the preprocessor leaves besides the declarations.
+#[derive(Debug)]
 pub struct Preprocessed<'a> {
-    /// The source for the driver.
+    /// One source for the driver: the user's own text, with each header in the place of its `#include`.
     pub bundle: String,
     /// The macros that the source leaves defined.
     pub macros: BTreeSet<&'a str>,

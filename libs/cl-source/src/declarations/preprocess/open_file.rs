@@ -14,7 +14,7 @@ enum Branch {
     Taken,
     /// No branch has been taken yet.
     Sought,
-    /// An earlier one was taken, or the whole conditional is passed over.
+    /// An earlier branch was taken, or the whole conditional is passed over.
     Passed,
 }
 
@@ -27,7 +27,7 @@ pub struct Conditional<'a> {
 pub struct OpenFile<'a> {
     pub file: Rc<File<'a>>,
     pub guard: Option<&'a str>,
-    /// Whether it has `#pragma once`.
+    /// Whether the file has `#pragma once`.
     pub is_once: bool,
     /// A header under a branch that is not taken is only copied, for the driver may take it.
     pub is_only_copied: bool,

@@ -9,19 +9,20 @@ use crate::options::{BuildOptions, Word};
 /// The name that messages give the text of `define(...)`.
 const NAME: &str = "<cl_kernels>";
 
-/// What the attribute says about macros.
-#[derive(Default)]
+/// The macros to define or remove before the first line of the source.
+#[derive(Debug, Default)]
 pub struct Prelude {
-    /// Each as after `-D`: `NAME`, `NAME=value` or `NAME(x)=value`.
+    /// Each macro as it would follow `-D`: `NAME`, `NAME=value` or `NAME(x)=value`.
     pub defines: Vec<String>,
+    /// The names of predefined macros to remove, such as `cl_khr_fp64`.
     pub undefines: Vec<String>,
-    /// The compiler's options, of which some define a macro.
+    /// The compiler's options. Only `-cl-std` and `-cl-fast-relaxed-math` are read, for their macros.
     pub options: String,
 }
 
 impl Prelude {
-    /// What we take the driver to define, unless the attribute says otherwise.
-    pub fn predefined<'a>(&self, arena: &'a Arena) -> Result<Macros<'a>> {
+    /// The macros that the driver is assumed to define, apart from those in `defines`.
+    pub(crate) fn predefined<'a>(&self, arena: &'a Arena) -> Result<Macros<'a>> {
         let mut text = include_str!("predefined.h").to_owned();
         for Word { text: option, .. } in
             BuildOptions::parse(&self.options).unwrap_or_default().words
@@ -40,8 +41,9 @@ impl Prelude {
         Ok(macros)
     }
 
-    /// What both we and the driver read first. A `-D` at run time wins over it.
-    pub fn file<'a>(&self, arena: &'a Arena) -> Result<Rc<File<'a>>> {
+    /// The directives that both this preprocessor and the driver read first. A `-D` at run time
+    /// wins over them.
+    pub(crate) fn file<'a>(&self, arena: &'a Arena) -> Result<Rc<File<'a>>> {
         let undefines = self.undefines.iter().map(|name| format!("#undef {name}\n"));
         let defines = self.defines.iter().map(|define| {
             let (head, value) = define.split_once('=').unwrap_or((define, "1"));

@@ -1,5 +1,5 @@
-//! Walks the files and obeys their directives. It gives the tokens of the branches that are taken,
-//! and writes the bundle as it goes.
+//! Walks the files and obeys their directives. The reader gives the tokens of the branches that
+//! are taken, and writes the bundle as it goes.
 
 use std::rc::Rc;
 use std::vec;

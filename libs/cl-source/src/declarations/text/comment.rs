@@ -2,7 +2,7 @@
 
 pub struct DocComment {
     pub text: String,
-    /// Whether it has a `<`, and so is about what comes before it.
+    /// Whether the comment opens with `<`, and so describes the declaration before it.
     pub looks_back: bool,
 }
 

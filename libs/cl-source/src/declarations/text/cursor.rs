@@ -1,4 +1,8 @@
-use super::{MAX_DEPTH, Place, Problem, Result, Token};
+use super::{Place, Problem, Result, Token};
+
+/// How deep anything may nest: includes, macros' arguments, expressions and types. Each is read by
+/// recursion, so this guards the stack.
+pub const MAX_DEPTH: usize = 64;
 
 /// The tokens that a parser has yet to read.
 #[derive(Clone)]
@@ -70,7 +74,7 @@ impl<'t, 'a> Cursor<'t, 'a> {
         }
     }
 
-    /// Every recursion of a parser goes through here.
+    /// Runs `parse` one level deeper. Every recursion of a parser goes through here, to be bounded.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
             return Err(self.place().problem(format!("this nests more than {MAX_DEPTH} deep")));

@@ -9,17 +9,23 @@ use crate::header_name::HeaderName;
 
 const MAX_FILE_SIZE: u64 = 64 << 20;
 
+/// One source or header, split into tokens.
+#[derive(Debug)]
 pub struct File<'a> {
-    /// Its path from the crate's manifest, for messages.
-    pub name: &'a str,
-    pub rows: Vec<&'a str>,
-    pub lines: Vec<Line<'a>>,
+    /// The file's path from the root of its `Files`, for messages.
+    pub(crate) name: &'a str,
+    pub(crate) rows: Vec<&'a str>,
+    pub(crate) lines: Vec<Line<'a>>,
 }
 
 impl<'a> File<'a> {
+    /// Makes a file from `text`. Messages call it `name`, and its headers are looked for beside that.
+    ///
+    /// # Errors
+    /// Fails if the text has a NUL, or a comment that never ends.
     pub fn new(name: &str, text: &str, arena: &'a Arena) -> Result<Rc<Self>> {
-        let name = &*arena.alloc_str(name);
-        let text = &*arena.alloc_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        let name = arena.alloc_str(name);
+        let text = arena.alloc_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
         let rows = Vec::from_iter(text.split('\n'));
         if let Some(row) = rows.iter().position(|row| row.contains('\0')) {
             return Err(Place { file: name, line: row + 1 }.problem("there is a NUL in this line"));
@@ -28,25 +34,31 @@ impl<'a> File<'a> {
     }
 }
 
-/// Reads each file once.
+/// Opens sources and their headers, and reads each file once.
+#[derive(Debug)]
 pub struct Files<'a> {
-    pub arena: &'a Arena,
+    pub(crate) arena: &'a Arena,
     root: PathBuf,
     include_folders: Vec<PathBuf>,
     opened: Vec<(PathBuf, Rc<File<'a>>)>,
 }
 
 impl<'a> Files<'a> {
+    /// Relative paths start at `root`. `include_folders` are searched in order, as those of `-I` are.
     pub fn new(arena: &'a Arena, root: &Path, include_folders: Vec<PathBuf>) -> Self {
         Self { arena, root: root.to_owned(), include_folders, opened: Vec::new() }
     }
 
-    /// The full path of each file that was read.
+    /// The full path of each file that was read, for a build system to watch.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.opened.iter().map(|(path, _)| &**path)
     }
 
-    /// The outer error is the system's, and the inner one is about the file's text.
+    /// Reads the file `name`, which may be UTF-8, Latin-1, or UTF-16 with a byte-order mark.
+    ///
+    /// # Errors
+    /// The outer error means that `name` is no readable file of at most 64 MiB. The inner error is
+    /// that of [`File::new`].
     pub fn open(&mut self, name: &str) -> io::Result<Result<Rc<File<'a>>>> {
         let path = self.root.join(name).canonicalize()?;
         if let Some((_, file)) = self.opened.iter().find(|(opened, _)| *opened == path) {
@@ -61,7 +73,7 @@ impl<'a> Files<'a> {
     }
 
     /// Looks for a header, such as `"a.h"` or `<a.h>`, that is included at `place`.
-    pub fn header(&mut self, header: &str, place: Place<'_>) -> Result<Rc<File<'a>>> {
+    pub(crate) fn header(&mut self, header: &str, place: Place<'_>) -> Result<Rc<File<'a>>> {
         let name = HeaderName::read(header.as_bytes())
             .ok_or_else(|| place.problem("expected `#include \"file\"` or `#include <file>`"))?;
         let beside = Path::new(place.file).parent().filter(|_| name.is_quoted);

@@ -6,16 +6,16 @@ use super::comment::DocComment;
 use super::{Arena, Kind, Place, Result, Token};
 use crate::lines::join_continued;
 
-/// What a directive would span: a backslash or a comment carries it over several lines of the file.
+/// A logical line, which a backslash or a comment can carry over several rows of the file.
 #[derive(Debug)]
 pub struct Line<'a> {
     pub tokens: Vec<Token<'a>>,
-    /// Those lines, counted from 0.
+    /// The rows of the file that the line spans, counted from 0.
     pub rows: Range<usize>,
 }
 
 impl<'a> Line<'a> {
-    /// What follows its `#`, if it is a directive.
+    /// The directive's name and operands, if the line starts with `#`.
     pub fn directive(&self) -> Option<(&'a str, &[Token<'a>])> {
         match &self.tokens[..] {
             [hash, name, operands @ ..] if hash.text == "#" => Some((name.text, operands)),
@@ -34,7 +34,7 @@ pub fn lex<'a>(text: &str, file: &'a str, arena: &'a Arena) -> Result<Vec<Line<'
 }
 
 struct Lexer<'a> {
-    /// Without the backslashes that join rows. It ends in a newline.
+    /// The file with its continued rows joined, and a newline at its end.
     text: &'a str,
     file: &'a str,
     arena: &'a Arena,
@@ -66,7 +66,7 @@ impl<'a> Lexer<'a> {
                 _ => {
                     let (kind, length) = measure(rest);
                     let text = &self.text[at..at + length];
-                    let doc = self.doc.take().map(|doc| &*self.arena.alloc_str(&doc));
+                    let doc = self.doc.take().map(|doc| self.arena.alloc_str(&doc));
                     self.tokens.push(Token { kind, text, place, follows_space, doc });
                     (at, follows_space) = (at + length, false);
                     continue;
@@ -102,7 +102,7 @@ impl<'a> Lexer<'a> {
             Some(line) if self.tokens.is_empty() => &mut line.tokens,
             _ => &mut self.tokens,
         };
-        // The declaration's own token, and not what closes it.
+        // The comment goes to a token of the declaration, and not to the punctuation after it.
         let mut last_few = line.iter_mut().rev().take(4);
         if let Some(token) = last_few.find(|token| !matches!(token.text, "," | ";" | ")" | "{")) {
             let earlier = token.doc.filter(|doc| doc.len() < 4096).unwrap_or_default();

@@ -3,7 +3,7 @@ use super::Place;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Name,
-    /// The name of a macro, met inside its own expansion. It never expands.
+    /// The name of a macro, met inside its own expansion. Such a name never expands.
     SpentName,
     Number,
     /// A string or a character, with its quotes.
@@ -19,7 +19,7 @@ pub struct Token<'a> {
     pub text: &'a str,
     pub place: Place<'a>,
     pub follows_space: bool,
-    /// The doc comment that is about it.
+    /// The doc comment that describes this token's declaration.
     pub doc: Option<&'a str>,
 }
 
@@ -28,7 +28,7 @@ impl Token<'_> {
         matches!(self.kind, Kind::Name | Kind::SpentName)
     }
 
-    /// How it changes the depth of brackets.
+    /// How the token changes the depth of brackets.
     pub fn nesting(&self) -> isize {
         match self.text.as_bytes() {
             [b'(' | b'[' | b'{'] => 1,
