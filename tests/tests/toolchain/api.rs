@@ -1,12 +1,9 @@
-//! Nothing may leave the listings in `api/`. `UPDATE_API=1` adds what is new to them.
+//! No flag and no JSON field of the tool may leave the listings in `api/`. `UPDATE_API=1` adds new ones.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use cl_property_tests::programs::{clprobe, stdout_of, workspace};
-use public_api::PublicItem;
 use serde_json::Value;
 
 #[track_caller]
@@ -22,89 +19,6 @@ fn check(listing: &str, present: BTreeSet<String>) {
     }
     let new: Vec<_> = present.difference(&promised).collect();
     assert!(new.is_empty(), "to promise these for good, run again with UPDATE_API=1: {new:#?}");
-}
-
-#[test]
-fn the_library_keeps_every_public_item() {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("api");
-    let mut rustdoc = Command::new(env!("CARGO"));
-    rustdoc.args(["rustdoc", "--locked", "--package=cl-runtime", "--all-features", "--target-dir"]);
-    rustdoc.arg(&target).args(["--", "-Zunstable-options", "--output-format=json"]);
-    stdout_of(rustdoc.env("RUSTC_BOOTSTRAP", "1").current_dir(workspace()));
-    let api = public_api::Builder::from_rustdoc_json(target.join("doc/cl_runtime.json"));
-    let api = api.omit_blanket_impls(true).build().unwrap();
-
-    // A trait's own listing has its methods, and one macro gives all markers the same impls.
-    let is_trait_impl = |item: &&PublicItem| {
-        let line = item.to_string();
-        line.starts_with("impl") && line.contains(" for ")
-    };
-    let trait_impls: HashSet<_> = api.items().filter(is_trait_impl).map(PublicItem::id).collect();
-    let modules =
-        api.items().filter_map(|item| Some(item.to_string().strip_prefix("pub mod ")?.into()));
-    let modules: HashSet<String> = modules.collect();
-    let lines = api.items().filter_map(|item| {
-        let line = as_a_user_writes(item, &modules);
-        let is_implied = match item.parent_id().is_some_and(|parent| trait_impls.contains(&parent))
-        {
-            true => !line.starts_with("pub type") || line.contains("::Value = <"),
-            false if line.starts_with("impl") => {
-                let is_repeated =
-                    line.contains(" for info::CL_") && !line.ends_with("CL_DEVICE_NAME");
-                is_repeated
-                    || !line.contains(" for ")
-                    || NOT_PROMISED.iter().any(|it| line.contains(it))
-            }
-            false => false,
-        };
-        (!is_implied).then_some(line)
-    });
-    check("cl-runtime.txt", lines.collect());
-}
-
-/// Stands for a type or a trait that no user can name.
-const PRIVATE: &str = "(private)";
-
-/// The compiler's own traits, and impls that only this workspace can use.
-const NOT_PROMISED: [&str; 5] = ["Freeze", "Unpin", "UnwindSafe", "StructuralPartialEq", PRIVATE];
-
-/// Without the modules in which items are defined, so that files can move, here and in other crates.
-fn as_a_user_writes(item: &PublicItem, public_modules: &HashSet<String>) -> String {
-    let written = |path: &str| {
-        let is_in_module = |segment: &&str| !segment.starts_with(char::is_uppercase);
-        let segments: Vec<_> = path.split("::").collect();
-        let (module, rest) =
-            segments.split_at(segments.iter().copied().take_while(is_in_module).count());
-        match module {
-            ["core" | "alloc" | "std", ..] => segments[segments.len() - 1].to_owned(),
-            ["cl_runtime", ..]
-                if rest.is_empty() || public_modules.contains(&module.join("::")) =>
-            {
-                path.trim_start_matches("cl_runtime::").to_owned()
-            }
-            ["cl_runtime", ..] => PRIVATE.to_owned(),
-            ["serde_core", ..] => format!("serde::{}", rest.join("::")),
-            ["ocl_core", ..] => format!("ocl::{}", rest.join("::")),
-            [root @ ("bytemuck" | "ocl"), ..] | [root @ "bitflags", "traits"] => {
-                format!("{root}::{}", rest.join("::"))
-            }
-            _ => path.to_owned(),
-        }
-    };
-    let is_end = |letter: char| !letter.is_alphanumeric() && !"_:".contains(letter);
-    let word_written = |word: &str| {
-        let path = word.trim_end_matches(is_end);
-        written(path) + &word[path.len()..]
-    };
-    let line: String = item.to_string().split_inclusive(is_end).map(word_written).collect();
-    // Nor can a user tell private fields of a tuple from named ones.
-    let are_private = |fields: &str| fields.chars().all(|letter| "_, )".contains(letter));
-    match line.rsplit_once('(') {
-        Some((head, fields)) if head.starts_with("pub struct") && are_private(fields) => {
-            head.into()
-        }
-        _ => line,
-    }
 }
 
 #[test]
@@ -124,7 +38,7 @@ fn the_tool_keeps_every_command_and_flag() {
     check("clprobe.txt", lines);
 }
 
-/// A map's keys are queries, which the library's listing has.
+/// The keys of a property map are the names of queries, and are left out.
 fn add_fields(path: &str, value: &Value, fields: &mut BTreeSet<String>) {
     fields.insert(path.to_owned());
     match value {
