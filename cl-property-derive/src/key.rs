@@ -108,7 +108,9 @@ impl Key {
         };
         // rustc rejects an alias that repeats the item's name.
         let alias = (accessor != key).then(|| quote::quote!(#[doc(alias = #key)]));
-        quote::quote!(#[doc = ""] #[doc = #sentence] #alias)
+        let errors =
+            "# Errors\nFails if the object lacks the query, or if the driver's reply is malformed.";
+        quote::quote!(#[doc = ""] #[doc = #sentence] #[doc = ""] #[doc = #errors] #alias)
     }
 }
 

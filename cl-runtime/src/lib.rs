@@ -17,24 +17,34 @@
 //! # Ok::<(), cl_runtime::Error>(())
 //! ```
 //!
-//! - [`macro@cl_property`], [`macro@cl_properties`] and [`ClProperties`] annotate your own types.
-//! - [`info`] lists the queries, and [`types`] the types of their values.
-//! - [`PropertyMap`] is what `properties()` returns.
-//! - `Device`, `Context`, `Queue`, `Program` and `Buffer` run kernels, and `profile` times them.
+//! Depend on this crate to query devices, to run kernels, or to give your own binding's types these
+//! accessors. It re-exports the macros, and loads OpenCL at run time.
+//!
+//! | To | Read the guide | Start at |
+//! | --- | --- | --- |
+//! | Annotate your own types | [Macros](guide::macros) | [`macro@cl_property`], [`ClProperties`], and the queries in [`info`] |
+//! | Read, save and compare properties | [Properties](guide::properties) | [`Properties`], [`PropertyMap`], and the values in [`types`] |
+//! | Run a kernel | [Running kernels](guide::runtime), [Programs](guide::programs) | [`Device`], [`Context`], [`Program`], [`Kernel`], [`Queue`] |
+//! | Move data | [Memory](guide::memory) | [`Buffer`], [`Image`], [`command`] |
+//! | Type launches from the OpenCL C source | [Typed kernels](guide::kernels) | `#[cl_kernels]` |
+//! | Find where the time goes | [Profiling](guide::profiling) | `Profiler` |
+//! | Work beside opencl3, ocl or your own binding | [Other bindings](guide::bindings) | [`RawHandle`], [`InfoSource`](trait@InfoSource) |
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects, the report and the profiler. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`](trait@InfoSource). |
+//! | `runtime` (default) | The loader, `RawHandle`, the OpenCL objects and the report. Without it the crate has no `unsafe` and no opencl-sys, and reads through [`InfoSource`](trait@InfoSource). |
+//! | `profiler` | `Profiler` and the module `profile`, which time commands. |
 //! | `serde` | `Serialize` and `Deserialize` for values, maps, reports and profiles. |
-//! | `files` | Saving profiles in every format, opening reports, profiles and clinfo's output, and the profiler's config file. |
+//! | `files` | Saving profiles in every format, opening reports, profiles and clinfo's output, and the profiler's config file. Includes `profiler` and `serde`. |
 //! | `cache` | `Program::build_cached`, and saving a program with `Program::to_bytes`. |
 //! | `kernels` | `#[cl_kernels]`, which types launches from the OpenCL C source. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |
 
+#![warn(clippy::missing_errors_doc)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "runtime"), forbid(unsafe_code))]
 
@@ -85,6 +95,12 @@ mod saved;
 pub mod cuda;
 #[cfg(any(feature = "opencl3", feature = "ocl"))]
 mod interop;
+
+/// The guides. Start with [`guide::macros`] to annotate a type, or [`guide::runtime`] to run a kernel.
+#[cfg(all(doc, not(doctest)))]
+pub mod guide {
+    include!(concat!(env!("OUT_DIR"), "/guides.rs"));
+}
 
 #[doc(hidden)]
 pub mod __private {

@@ -2,6 +2,8 @@
 //!
 //! Most of the traits exist for their bounds: when one fails, its message is the macro's error.
 
+#![expect(clippy::missing_errors_doc, reason = "only generated code calls these")]
+
 use crate::error::{Error, Result};
 pub use crate::map::MapBuilder;
 use crate::query::{InfoSource, Query};

@@ -20,7 +20,7 @@ use crate::types::Version;
 pub(crate) type GetInfo =
     unsafe extern "system" fn(Raw, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
-/// One that also takes a device or an argument's index.
+/// A `clGet*Info` function that also takes a device or an argument's index.
 pub(crate) type GetInfoFor<T> =
     unsafe extern "system" fn(Raw, T, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
@@ -35,7 +35,7 @@ type GetSubGroupInfo = unsafe extern "system" fn(
     *mut usize,
 ) -> cl_int;
 
-/// It returns a program with the log even when it fails.
+/// `clLinkProgram` returns a program with the log even when it fails.
 type LinkProgram = unsafe extern "system" fn(
     Raw,
     cl_uint,

@@ -28,7 +28,7 @@ const CORE_FUNCTIONS: &str = include_str!("entry_points.txt");
 /// The loaded library. It stays loaded: drivers do not survive being unloaded.
 pub(crate) struct Loader {
     pub functions: Functions,
-    /// That of its functions, which may be older than its devices.
+    /// The OpenCL version of the library's functions, which may be older than its devices.
     pub version: Version,
     pub path: String,
     /// Set if the library is one driver, and so cannot pass on other drivers' handles.

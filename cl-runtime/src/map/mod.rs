@@ -25,11 +25,11 @@ pub trait Properties {
 /// What reading one property gave.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
-    /// Its value.
+    /// The property's value.
     Value(Value),
     /// The object does not have the property, which is no fault.
     Unsupported,
-    /// The object should have it, but reading it failed.
+    /// The object should have the property, but reading it failed.
     Error(Error),
 }
 
@@ -40,6 +40,19 @@ pub enum Entry {
 ///
 /// A map is an [`InfoSource`](trait@crate::InfoSource), live or loaded: queries, accessors and
 /// snapshots give the values that its object gave.
+///
+/// ```
+/// # #[cfg(feature = "runtime")] {
+/// use cl_runtime::{Device, Properties};
+///
+/// let map = Device::best()?.properties();
+/// assert!(map.get("CL_DEVICE_MAX_COMPUTE_UNITS").and_then(|units| units.as_u64()) > Some(0));
+/// for (key, value) in map.values() {
+///     println!("{key} is {value}");
+/// }
+/// # }
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct PropertyMap {
     slots: IndexMap<Key, Slot, foldhash::fast::RandomState>,
@@ -124,7 +137,7 @@ impl PropertyMap {
         self.slots.retain(|key, slot| keep(key, &slot.entry));
     }
 
-    /// The same map with scalars only: a list becomes `KEY[0]`, `KEY[1]` and so on, and a record
+    /// A copy of the map with scalars only: a list becomes `KEY[0]`, `KEY[1]` and so on, and a record
     /// `KEY.field`. An empty list leaves no entry.
     #[inline]
     pub fn flattened(&self) -> PropertyMap {

@@ -25,7 +25,7 @@ fn status_in(error: &Error) -> Option<Status> {
     error.status().or_else(|| Status::from_text(&error.to_string()))
 }
 
-/// It answers every kind, because it does not know what it describes.
+/// A map answers queries of every kind, because it does not know what it describes.
 impl<K> InfoSource<K> for PropertyMap {
     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
         let reply = match self.slot_with(id) {

@@ -16,6 +16,15 @@ use crate::types::Handle;
 use crate::{Result, cl_properties, cl_property};
 
 /// Devices that share buffers, programs and events. Clones refer to the same context.
+///
+/// ```
+/// use cl_runtime::{Context, Device};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// assert_eq!(context.devices(), [device]);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Context(pub(super) Arc<Shared>);
 
@@ -33,12 +42,20 @@ static LIVE: Mutex<Vec<(Raw, Weak<Shared>)>> = Mutex::new(Rank::Contexts, Vec::n
 
 impl Context {
     /// A context for one device.
+    ///
+    /// # Errors
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses, as for a device that another process
+    /// holds.
     #[doc(alias = "from_device")]
     pub fn new(device: &Device) -> Result<Self> {
         Self::with_devices(slice::from_ref(device))
     }
 
     /// A context for several devices of one platform.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if there is no device or they are of several
+    /// platforms, and otherwise as for [`new`](Self::new).
     pub fn with_devices(devices: &[Device]) -> Result<Self> {
         ensure!(!devices.is_empty(), "a context needs at least one device");
         let platform = devices[0].platform();
@@ -91,12 +108,12 @@ impl Context {
         }))
     }
 
-    /// Its devices. There is at least one.
+    /// The context's devices. There is at least one.
     pub fn devices(&self) -> &[Device] {
         self.0.order.devices()
     }
 
-    /// The platform of its devices.
+    /// The platform of the context's devices.
     pub fn platform(&self) -> Platform {
         self.devices()[0].platform()
     }
@@ -155,7 +172,7 @@ impl Drop for Shared {
 
 #[cl_properties]
 impl Context {
-    /// How many devices it has.
+    /// How many devices the context has.
     #[cl_property("CL_CONTEXT_NUM_DEVICES")]
     pub fn num_devices(&self) -> Result<u32>;
 
@@ -163,7 +180,7 @@ impl Context {
     #[cl_property("CL_CONTEXT_DEVICES")]
     pub fn devices_handle(&self) -> Result<Vec<Handle>>;
 
-    /// The list of names and values that it was created with.
+    /// The list of names and values that the context was created with.
     #[cl_property("CL_CONTEXT_PROPERTIES")]
     pub fn context_properties(&self) -> Result<Vec<isize>>;
 
@@ -175,7 +192,7 @@ impl Context {
     #[cl_property("CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR")]
     pub fn d3d11_prefer_shared_resources_khr(&self) -> Result<bool>;
 
-    /// The driver's count of references. It is only good for finding leaks.
+    /// The driver's count of references to the object, which is only good for finding leaks.
     #[cl_property("CL_CONTEXT_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 }

@@ -24,6 +24,10 @@ pub struct Platform {
 
 impl Platform {
     /// Every platform, in the loader's order. With a loader but no driver, the list is empty.
+    ///
+    /// # Errors
+    /// [`Error::NoLoader`](crate::Error::NoLoader) if OpenCL is not installed, and
+    /// [`Error::Call`](crate::Error::Call) if the loader fails.
     pub fn all() -> Result<Vec<Self>> {
         Ok(discovery::platforms()?.into_iter().map(|raw| Self { raw }).collect())
     }
@@ -108,7 +112,7 @@ impl Platform {
     #[cl_property("CL_PLATFORM_EXTENSIONS")]
     pub fn extensions(&self) -> Result<Vec<String>>;
 
-    /// Those extensions, with their versions.
+    /// The extensions that every device has, with their versions.
     #[cl_property("CL_PLATFORM_EXTENSIONS_WITH_VERSION")]
     pub fn extensions_with_version(&self) -> Result<Vec<NameVersion>>;
 }

@@ -15,12 +15,20 @@ pub struct Sampler {
 
 impl Sampler {
     /// A sampler whose coordinates count pixels.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`](crate::Error::Unsupported) on a device without images, and
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses the modes.
     #[inline]
     pub fn new(context: &Context, addressing: AddressingMode, filter: FilterMode) -> Result<Self> {
         Self::create(context, false, addressing, filter)
     }
 
     /// A sampler whose coordinates run from 0 to 1.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`](crate::Error::Unsupported) on a device without images, and
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses the modes.
     #[inline]
     pub fn normalized(
         context: &Context,
@@ -60,7 +68,7 @@ impl Sampler {
         }
     }
 
-    /// The context that it belongs to.
+    /// The context that the sampler belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.context
@@ -81,15 +89,15 @@ impl Sampler {
     #[cl_property("CL_SAMPLER_NORMALIZED_COORDS")]
     pub fn normalized_coords(&self) -> Result<bool>;
 
-    /// What it reads outside the image.
+    /// What a kernel reads outside the image.
     #[cl_property("CL_SAMPLER_ADDRESSING_MODE")]
     pub fn addressing_mode(&self) -> Result<AddressingMode>;
 
-    /// What it reads between pixels.
+    /// What a kernel reads between pixels.
     #[cl_property("CL_SAMPLER_FILTER_MODE")]
     pub fn filter_mode(&self) -> Result<FilterMode>;
 
-    /// The list of names and values that it was created with.
+    /// The list of names and values that the sampler was created with.
     #[cl_property("CL_SAMPLER_PROPERTIES")]
     pub fn sampler_properties(&self) -> Result<Vec<u64>>;
 
@@ -97,7 +105,7 @@ impl Sampler {
     #[cl_property("CL_SAMPLER_CONTEXT")]
     pub fn context_handle(&self) -> Result<Handle>;
 
-    /// The driver's count of references. It is only good for finding leaks.
+    /// The driver's count of references to the object, which is only good for finding leaks.
     #[cl_property("CL_SAMPLER_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 }

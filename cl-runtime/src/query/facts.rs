@@ -10,7 +10,7 @@ use crate::types::{Codec, Value, Version};
 pub struct QueryInfo {
     /// The C name under which maps and files list it, whatever the driver.
     pub key: &'static str,
-    /// Its other C names.
+    /// The query's other C names.
     pub aliases: &'static [&'static str],
     /// The `param_name` of the `clGet*Info` call.
     pub id: u32,
@@ -85,7 +85,7 @@ impl QueryInfo {
         Error::Query { key: self.key, status, needs }
     }
 
-    /// Such as "OpenCL 3.1 or cl_khr_integer_dot_product 2.0.0".
+    /// The needs as a phrase, such as "OpenCL 3.1 or cl_khr_integer_dot_product 2.0.0".
     fn needs_in_words(&self) -> String {
         let since = self.since.map(|revision| format!(" {revision}")).unwrap_or_default();
         let with = self.capability.map(|bit| format!(" with {}", bit.name)).unwrap_or_default();

@@ -49,6 +49,10 @@ pub trait Query {
     ///     info::CL_DEVICE_MAX_COMPUTE_UNITS::read(device)
     /// }
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::Query`](crate::Error::Query) if the source refuses the query, and
+    /// [`Error::MalformedReply`](crate::Error::MalformedReply) if its reply is no value of this type.
     #[inline(always)]
     fn read(source: &(impl InfoSource<Self::Kind> + ?Sized)) -> Result<Self::Value> {
         read::value_of::<Self>(source)

@@ -10,11 +10,11 @@ use crate::types::{Decode, NameVersion, Version};
 /// Whether an object should have a query, from the surest yes to no.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Support {
-    /// It is asked, and a refusal is an error.
+    /// The query is asked, and a refusal is an error.
     Promised,
-    /// It is asked, and `CL_INVALID_VALUE` means unsupported.
+    /// The query is asked, and `CL_INVALID_VALUE` means unsupported.
     Unknown,
-    /// It is not asked.
+    /// The query is not asked.
     // Fault::UnknownQueryCrashes
     Absent,
 }

@@ -37,6 +37,10 @@ use crate::error::{Error, Result, Status};
 pub trait InfoSource<K> {
     /// As `clGet*Info`: fills `out` and returns the value's size. An empty `out` asks for the size
     /// alone.
+    ///
+    /// # Errors
+    /// The status that a driver would give, such as `CL_INVALID_VALUE` for an unknown query or too
+    /// small a buffer.
     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status>;
 
     /// Follows a reply of `const char*[]`, and returns the strings, each with its NUL.

@@ -92,6 +92,11 @@ impl Queue {
 
 impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
     /// Maps the region, and waits until the host may use it.
+    ///
+    /// # Errors
+    /// [`Error::Busy`](crate::Error::Busy) while the memory is mapped or another thread transfers it,
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) for a region that is empty or out of bounds,
+    /// and otherwise as for [`Event::wait`].
     pub fn wait(mut self) -> Result<G> {
         let initialise = self.operation.initialise;
         // The old elements may go only if the guard is sure to be initialised before its unmap.
@@ -108,6 +113,9 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
     }
 
     /// Enqueues the map. Commands on the memory are refused from now on.
+    ///
+    /// # Errors
+    /// As for `wait`, except that a failure on the device shows only in the [`Pending`].
     pub fn start(self) -> Result<Pending<G>>
     where
         G: Send + Sync + 'static,

@@ -39,6 +39,9 @@ impl<R: Send + Sync + 'static> Pending<R> {
     }
 
     /// Waits until the command has ended.
+    ///
+    /// # Errors
+    /// As for [`Event::wait`]. The memory is not handed back then.
     pub fn wait(mut self) -> Result<R> {
         self.event.wait()?;
         self.take_result()

@@ -13,6 +13,20 @@ use crate::object::pinned_block::PinnedBlock;
 /// goes wherever a `Vec` goes in [`Queue::read`] and [`Queue::write`].
 ///
 /// Pinning takes about a millisecond for each MiB, so keep it for many transfers.
+///
+/// ```
+/// use cl_runtime::{Buffer, Context, Device, Pinned, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+///
+/// let (buffer, host) = (Buffer::<f32>::zeroed(&context, 1024)?, Pinned::zeroed(&queue, 1024)?);
+/// let uploading = queue.write(&buffer, host).start()?;
+/// // The host is free for other work here. The wait hands the memory back, for the next transfer.
+/// let host: Pinned<f32> = uploading.wait()?;
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 pub struct Pinned<T> {
     block: PinnedBlock,
     len: usize,
@@ -21,6 +35,11 @@ pub struct Pinned<T> {
 
 impl<T: Pod> Pinned<T> {
     /// `len` zeros, pinned for the queue's context and device. It waits for none of the queue's commands.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
+    /// room.
     pub fn zeroed(queue: &Queue, len: usize) -> Result<Self> {
         let size = allocation_size::<T>(queue.context(), Some(len))?;
         let block = PinnedBlock::new(queue.context().order(), queue.device(), size)?;
@@ -33,6 +52,11 @@ impl<T: Pod> Pinned<T> {
     }
 
     /// A pinned copy of `data`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
+    /// room.
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
         let mut pinned = Self::zeroed(queue, data.len())?;
         pinned.copy_from_slice(data);

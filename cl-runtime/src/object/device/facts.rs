@@ -129,7 +129,7 @@ impl Device {
         self.facts().promises.support(query, &mut |id| self.reply_to(id))
     }
 
-    /// The same for a kernel's sub-group query, which the platform's version may bring.
+    /// Whether a kernel on this device has a sub-group query, which the platform's version may bring.
     pub(crate) fn sub_group_support_for(&self, query: &QueryInfo) -> Support {
         let is_core = query.needs.contains(&Need::Version(CORE_SUB_GROUPS));
         match self.support_for(query) {

@@ -42,8 +42,12 @@ struct Shared {
 impl Device {
     /// Every device of every platform.
     ///
-    /// A platform that fails does not hide the others' devices. Its error is returned only if no
-    /// device is found at all; [`Platform::devices`] gives it in any case.
+    /// A platform that fails does not hide the others' devices.
+    /// [`Platform::devices`] gives its error.
+    ///
+    /// # Errors
+    /// [`Error::NoLoader`](crate::Error::NoLoader) if OpenCL is not installed, and a failing platform's
+    /// error if no device is found at all.
     pub fn all() -> Result<Vec<Self>> {
         let (mut devices, mut first_error) = (Vec::new(), None);
         for platform in Platform::all()? {
@@ -90,6 +94,9 @@ impl Device {
 
 impl Platform {
     /// The platform's devices, which may be none.
+    ///
+    /// # Errors
+    /// [`Error::Call`](crate::Error::Call) if the driver cannot list its devices.
     pub fn devices(&self) -> Result<Vec<Device>> {
         // SAFETY: the handle came from the loader, and platforms live as long as the process.
         let devices = unsafe { discovery::devices(self.raw) }?;

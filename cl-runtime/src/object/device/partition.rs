@@ -7,6 +7,11 @@ use crate::types::{Partition, PartitionScheme};
 
 impl Device {
     /// Splits the device into sub-devices, each with some of its compute units.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`](crate::Error::Unsupported) if the device cannot be split in this way,
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) for an empty part, and
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses the sizes.
     #[inline]
     pub fn partition(&self, partition: &Partition) -> Result<Vec<Device>> {
         let (scheme, arguments): (_, Vec<usize>) = match partition {

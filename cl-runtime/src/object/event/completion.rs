@@ -14,13 +14,13 @@ use crate::error::Result;
 use crate::object::order::{CLOSURES, survive};
 use crate::sync::{Mutex, Rank};
 
-/// All that wait for one event. The driver gets one callback for them, however many come and go.
+/// The futures and closures that wait for one event. The driver gets one callback for them, however many come and go.
 #[derive(Default)]
 pub(super) struct Listeners {
     pub progress: Progress,
     pub wakers: FxHashMap<u64, Waker>,
     pub next_key: u64,
-    /// Each hands a closure to its thread.
+    /// Each of these hands a user's closure to the thread that runs it.
     closures: Vec<Box<dyn FnOnce() + Send>>,
 }
 
@@ -37,6 +37,10 @@ impl Event {
     ///
     /// All closures run on one thread of the runtime, so a slow one delays the others, and nothing
     /// else. They may make any OpenCL call. A panic ends that closure alone.
+    ///
+    /// # Errors
+    /// An error, in place of calling the closure, if the runtime's thread cannot start or the queue
+    /// cannot be flushed.
     pub fn on_completion(&self, closure: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let (tasks, event) = (CLOSURES.start()?, self.clone());
         let hand_over = move || tasks.send(Box::new(move || closure(event.wait())));

@@ -14,7 +14,7 @@ pub struct EventFuture {
     /// `None` only in the drop.
     event: Option<Event>,
     watched: Result<()>,
-    /// Its waker's, once it has been polled.
+    /// The key of the future's waker among the event's listeners, once it has been polled.
     key: Option<u64>,
 }
 

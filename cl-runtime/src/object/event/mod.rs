@@ -22,6 +22,19 @@ use crate::{Query, RawHandle, cl_properties, cl_property, info, kind};
 
 /// One command's progress. Clones refer to the same event, and `.await` waits for it on any
 /// executor.
+///
+/// ```
+/// use cl_runtime::{Buffer, Context, Device, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::with_profiling(&context, &device)?;
+///
+/// let filled = queue.fill(&Buffer::<u32>::zeroed(&context, 1 << 20)?, 7).event()?;
+/// filled.wait()?;
+/// println!("the fill took {:?}", filled.timestamps()?.running()?);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event(Arc<Shared>);
 
@@ -51,11 +64,19 @@ impl Event {
     }
 
     /// How far the command has come. Seeing it complete does not make its results visible: wait.
+    ///
+    /// # Errors
+    /// [`Error::Query`](crate::Error::Query) if the driver gives no answer. A failed command is a
+    /// status, and no error.
     pub fn status(&self) -> Result<ExecutionStatus> {
         self.tracked().status()
     }
 
-    /// Waits until the command has ended. It is an error if it failed.
+    /// Waits until the command has ended.
+    ///
+    /// # Errors
+    /// [`Error::CommandFailed`](crate::Error::CommandFailed) if the command or one that it waited for
+    /// has failed, and [`Error::ContextLost`](crate::Error::ContextLost) after a crash on the device.
     pub fn wait(&self) -> Result<()> {
         match &self.0.origin {
             Origin::Command(queue) => queue.wait_for(self.tracked()),
@@ -63,7 +84,10 @@ impl Event {
         }
     }
 
-    /// Waits for all of these, which may be of different contexts. Returns the first failure.
+    /// Waits for all of these events, which may be of different contexts.
+    ///
+    /// # Errors
+    /// The first failure, as for [`wait`](Self::wait). The other events have still been waited for.
     pub fn wait_all<'a>(events: impl IntoIterator<Item = &'a Event>) -> Result<()> {
         let events: Vec<&Event> = events.into_iter().collect();
         // Every device should be working while we wait for the first.
@@ -78,7 +102,7 @@ impl Event {
         events.iter().map(|event| event.wait()).fold(outcome, Result::and)
     }
 
-    /// The context that it belongs to.
+    /// The context that the event belongs to.
     pub fn context(&self) -> &Context {
         self.0.origin.context()
     }
@@ -116,7 +140,7 @@ impl Event {
 
 #[cl_properties]
 impl Event {
-    /// The command that it stands for.
+    /// The type of the event's command.
     #[cl_property("CL_EVENT_COMMAND_TYPE")]
     pub fn command_type(&self) -> Result<CommandType>;
 
@@ -137,7 +161,7 @@ impl Event {
     #[cl_property("CL_EVENT_CONTEXT")]
     pub fn context_handle(&self) -> Result<Handle>;
 
-    /// The driver's count of references. It is only good for finding leaks.
+    /// The driver's count of references to the object, which is only good for finding leaks.
     #[cl_property("CL_EVENT_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 }

@@ -19,6 +19,10 @@ pub struct Timestamps<'a>(&'a Event);
 
 impl Event {
     /// The command's timestamps. It must have completed, on a queue with profiling.
+    ///
+    /// # Errors
+    /// [`Error::NotTimed`] if the command has not ended or has failed, or if its queue has no
+    /// profiling.
     #[inline]
     pub fn timestamps(&self) -> Result<Timestamps<'_>> {
         let why_not = match (self.queue(), self.status()?) {
@@ -35,30 +39,50 @@ impl Event {
 
 impl Timestamps<'_> {
     /// How long the command ran: END minus START.
+    ///
+    /// # Errors
+    /// [`Error::NotTimed`] if the timestamps are impossible, and [`Error::Query`] if the driver gives
+    /// none.
     #[inline]
     pub fn running(&self) -> Result<Duration> {
         interval(self.command_start()?, self.command_end()?)
     }
 
-    /// How long it stayed in the queue: SUBMIT minus QUEUED.
+    /// How long the command stayed in the queue: SUBMIT minus QUEUED.
+    ///
+    /// # Errors
+    /// [`Error::NotTimed`] if the timestamps are impossible, and [`Error::Query`] if the driver gives
+    /// none.
     #[inline]
     pub fn in_queue(&self) -> Result<Duration> {
         interval(self.command_queued()?, self.command_submit()?)
     }
 
-    /// How long the device took to start it: START minus SUBMIT.
+    /// How long the device took to start the command: START minus SUBMIT.
+    ///
+    /// # Errors
+    /// [`Error::NotTimed`] if the timestamps are impossible, and [`Error::Query`] if the driver gives
+    /// none.
     #[inline]
     pub fn starting(&self) -> Result<Duration> {
         interval(self.command_submit()?, self.command_start()?)
     }
 
-    /// How long the kernels that it enqueued outlasted it: COMPLETE minus END. Needs OpenCL 2.0.
+    /// How long the kernels that the command enqueued on the device outlasted it: COMPLETE minus END. Needs OpenCL 2.0.
+    ///
+    /// # Errors
+    /// [`Error::NotTimed`] if the timestamps are impossible, and [`Error::Query`] if the driver gives
+    /// none.
     #[inline]
     pub fn completing(&self) -> Result<Duration> {
         interval(self.command_end()?, self.command_complete()?)
     }
 
-    /// The whole of it: END minus QUEUED.
+    /// The time from the command's enqueue to its end: END minus QUEUED.
+    ///
+    /// # Errors
+    /// [`Error::NotTimed`] if the timestamps are impossible, and [`Error::Query`] if the driver gives
+    /// none.
     #[inline]
     pub fn total(&self) -> Result<Duration> {
         interval(self.command_queued()?, self.command_end()?)
@@ -76,19 +100,19 @@ impl Timestamps<'_> {
     #[cl_property("CL_PROFILING_COMMAND_QUEUED")]
     pub fn command_queued(&self) -> Result<u64>;
 
-    /// When the driver handed it to the device.
+    /// When the driver handed the command to the device.
     #[cl_property("CL_PROFILING_COMMAND_SUBMIT")]
     pub fn command_submit(&self) -> Result<u64>;
 
-    /// When it began to run.
+    /// When the command began to run.
     #[cl_property("CL_PROFILING_COMMAND_START")]
     pub fn command_start(&self) -> Result<u64>;
 
-    /// When it stopped running.
+    /// When the command stopped running.
     #[cl_property("CL_PROFILING_COMMAND_END")]
     pub fn command_end(&self) -> Result<u64>;
 
-    /// When the kernels that it enqueued had ended too.
+    /// When the kernels that the command enqueued on the device had ended too.
     #[cl_property("CL_PROFILING_COMMAND_COMPLETE")]
     pub fn command_complete(&self) -> Result<u64>;
 }

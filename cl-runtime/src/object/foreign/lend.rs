@@ -13,6 +13,9 @@ macro_rules! retained_handle {
             ///
             /// This crate cannot see what is done through the handle. No command may use memory that
             /// it has mapped, and nothing may use a kernel while it launches that.
+            ///
+            /// # Errors
+            /// [`Error::Call`](crate::Error::Call) if the driver refuses another reference.
             #[inline]
             pub fn retained_handle(&self) -> Result<*mut c_void> {
                 let handle = RawHandle::<kind::$kind>::raw_handle(self);
@@ -37,6 +40,9 @@ retained_handle! {
 
 impl Device {
     /// The handle with a new reference, which only a sub-device counts.
+    ///
+    /// # Errors
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses another reference.
     #[inline]
     pub fn retained_handle(&self) -> Result<*mut c_void> {
         // SAFETY: `self` keeps the device alive, and one with a parent has OpenCL 1.2.

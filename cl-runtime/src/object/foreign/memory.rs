@@ -55,6 +55,10 @@ impl<T: Pod> Buffer<T> {
     /// `handle` is a live memory object, whose context meets the terms of [`Context::retain_raw`].
     /// Its contents are initialised before they are read, and host memory that it uses outlives the
     /// result. While the result is mapped, nothing uses the memory through another wrapper.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle, another kind of memory, or a size that does not suit
+    /// `T`, and [`Error::TwoLoaders`] for a handle of another OpenCL library.
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         let memory = unsafe { Borrowed::<kind::Mem>::new(handle) }?;
@@ -72,6 +76,10 @@ impl<T: Pod> Image<T> {
     ///
     /// # Safety
     /// As for [`Buffer::retain_raw`].
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle, another kind of memory, or a size that does not suit
+    /// `T`, and [`Error::TwoLoaders`] for a handle of another OpenCL library.
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. Image queries are asked only once the type is known.
         let (memory, image) =
@@ -110,6 +118,10 @@ impl<T: Pod> Pipe<T> {
     ///
     /// # Safety
     /// `handle` is a live memory object, whose context meets the terms of [`Context::retain_raw`].
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle, another kind of memory, or a size that does not suit
+    /// `T`, and [`Error::TwoLoaders`] for a handle of another OpenCL library.
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. The pipe query is asked only once the type is known.
         let (memory, pipe) =

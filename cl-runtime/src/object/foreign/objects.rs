@@ -18,6 +18,10 @@ impl Platform {
     ///
     /// # Safety
     /// `handle` is a platform.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
@@ -32,6 +36,10 @@ impl Device {
     ///
     /// # Safety
     /// `handle` is a live device, from the loader that this crate [uses](crate::RawHandle#safety).
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
@@ -69,6 +77,10 @@ impl Context {
     /// `handle` is a live context, from the loader that this crate [uses](crate::RawHandle#safety).
     /// While a command waits for an unset user event that is not a [`UserEvent`](crate::UserEvent),
     /// no object of this crate is dropped, except events: OpenCL leaves such a release undefined.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A context keeps its devices alive.
@@ -92,6 +104,10 @@ impl Queue {
     ///
     /// # Safety
     /// `handle` is a live host queue, whose context meets the terms of [`Context::retain_raw`].
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A queue keeps its context and device alive.
@@ -111,6 +127,10 @@ impl Sampler {
     ///
     /// # Safety
     /// `handle` is a live sampler, whose context meets the terms of [`Context::retain_raw`].
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A sampler keeps its context alive.
@@ -130,6 +150,10 @@ impl Program {
     /// # Safety
     /// `handle` is a live program, whose context meets the terms of [`Context::retain_raw`]. It is
     /// not built again while the result lives.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A program keeps its context alive.
@@ -149,6 +173,10 @@ impl Kernel {
     /// # Safety
     /// `handle` is a live kernel, whose program meets the terms of [`Program::retain_raw`]. Nothing
     /// else uses it during a launch.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises. A kernel keeps its program alive.
@@ -173,6 +201,10 @@ impl Event {
     /// # Safety
     /// `handle` is a live event, whose context meets the terms of [`Context::retain_raw`]. Its queue
     /// has not been released.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for a null handle or a device that the loader does not list, and
+    /// [`Error::TwoLoaders`] for a handle of another OpenCL library.
     #[inline]
     pub unsafe fn retain_raw(handle: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.

@@ -52,6 +52,9 @@ impl<'a> ArgList<'a> {
     }
 
     /// Replaces an argument that has been pushed.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the list has no argument at `index`.
     pub fn set(&mut self, index: usize, argument: impl ListedArg + 'a) -> Result<()> {
         ensure!(index < self.0.len(), "a list of {} has no argument {index}", self.0.len());
         self.0[index] = Box::new(argument);

@@ -293,7 +293,7 @@ impl Kernel {
     #[cl_property("CL_KERNEL_CONTEXT")]
     pub fn context_handle(&self) -> Result<Handle>;
 
-    /// The driver's count of references. It is only good for finding leaks.
+    /// The driver's count of references to the object, which is only good for finding leaks.
     #[cl_property("CL_KERNEL_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 }

@@ -16,7 +16,7 @@ pub(super) struct Parameter {
     as_learned: OnceLock<Expects>,
     /// The flags of memory that the parameter's qualifiers contradict.
     refused_flags: MemFlags,
-    /// Such as `global const`.
+    /// The qualifiers as a source has them, such as `global const`.
     qualifiers: &'static str,
     declared: Option<Declaration>,
     named: Named,
@@ -101,7 +101,7 @@ fn qualifiers_of(declared: &Declaration, expects: Expects) -> (&'static str, Mem
     }
 }
 
-/// Such as `global const float* x`.
+/// Shows the parameter as a source has it, such as `global const float* x`.
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(Declaration { type_name, name, .. }) = &self.declared else {

@@ -25,6 +25,19 @@ use crate::{Result, cl_properties, cl_property, ffi};
 /// Clones refer to the same memory, which lives until the last one is dropped.
 ///
 /// `T` is any [`Pod`]: a number, an array such as `[f32; 4]` for `float4`, or a `#[repr(C)]` struct.
+///
+/// ```
+/// use cl_runtime::{Buffer, Context, Device, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+///
+/// let buffer = Buffer::from_slice(&context, &[1, 2, 3, 4])?;
+/// queue.write(buffer.slice(2..), [8, 9]).wait()?;
+/// assert_eq!(queue.read_to_vec(&buffer)?, [1, 2, 8, 9]);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 pub struct Buffer<T> {
     pub(in crate::object) memory: Arc<Memory>,
     pub(in crate::object) len: usize,
@@ -33,16 +46,30 @@ pub struct Buffer<T> {
 
 impl<T: Pod> Buffer<T> {
     /// A buffer that starts as a copy of `data`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
+    /// room.
     pub fn from_slice(context: &Context, data: &[T]) -> Result<Self> {
         Self::with_flags(context, data, MemFlags::READ_WRITE)
     }
 
     /// A buffer of `len` zeros. A large one is filled on the device, before its first command.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
+    /// room.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         Self::zeroed_with_flags(context, len, MemFlags::READ_WRITE)
     }
 
     /// A copy of `data`, with flags that limit access or ask for pinned host memory.
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice), and [`Error::InvalidInput`](crate::Error::InvalidInput)
+    /// for a flag such as `USE_HOST_PTR`.
     pub fn with_flags(context: &Context, data: &[T], flags: MemFlags) -> Result<Self> {
         if !context.order().faults().has(Fault::SubBufferRereadsHost) {
             // SAFETY: the slice has that many elements.
@@ -65,6 +92,10 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// As [`zeroed`](Self::zeroed), with the flags of [`with_flags`](Self::with_flags).
+    ///
+    /// # Errors
+    /// As for [`zeroed`](Self::zeroed), and [`Error::InvalidInput`](crate::Error::InvalidInput) for a
+    /// flag such as `USE_HOST_PTR`.
     pub fn zeroed_with_flags(context: &Context, len: usize, flags: MemFlags) -> Result<Self> {
         let size = allocation_size::<T>(context, Some(len))?;
         if let Some(device) = device_to_fill(context, size, |_| true) {
@@ -83,6 +114,11 @@ impl<T: Pod> Buffer<T> {
     ///
     /// No element is read or mapped before a command has written it, except by
     /// [`map_write`](crate::Queue::map_write). That goes for copies of it too.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
+    /// room.
     pub unsafe fn uninit(context: &Context, len: usize) -> Result<Self> {
         // SAFETY: as the caller promises.
         unsafe { Self::uninit_with_flags(context, len, MemFlags::READ_WRITE) }
@@ -93,6 +129,10 @@ impl<T: Pod> Buffer<T> {
     /// # Safety
     ///
     /// As for `uninit`.
+    ///
+    /// # Errors
+    /// As for [`uninit`](Self::uninit), and [`Error::InvalidInput`](crate::Error::InvalidInput) for a
+    /// flag such as `USE_HOST_PTR`.
     pub unsafe fn uninit_with_flags(
         context: &Context,
         len: usize,
@@ -120,7 +160,11 @@ impl<T: Pod> Buffer<T> {
         Ok(Self::from_parts(memory, len))
     }
 
-    /// The same memory as elements of another type, whose size must divide the buffer's.
+    /// A view of the buffer's memory as elements of another type, whose size must divide the buffer's.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the sizes do not divide, or the buffer's
+    /// host memory is not aligned for `U`.
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
         let len = whole_elements::<U>(self.len * size_of::<T>())?;
         require_vector_alignment::<U>(self.host_ptr_handle().map_or(0, Handle::address))?;
@@ -129,9 +173,13 @@ impl<T: Pod> Buffer<T> {
 
     /// A buffer that aliases a part of this one, to pass to a kernel.
     ///
-    /// It must start at a multiple of `CL_DEVICE_MEM_BASE_ADDR_ALIGN` of each device that uses it.
+    /// A sub-buffer must start at a multiple of `CL_DEVICE_MEM_BASE_ADDR_ALIGN` of each device that uses it.
     /// For transfers, [`slice`](Self::slice) has no such rule. Mapping a buffer blocks commands on
     /// all that overlap it.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the range is empty, out of bounds or
+    /// misaligned, and [`Error::Unsupported`](crate::Error::Unsupported) before OpenCL 1.1.
     pub fn sub_buffer(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let context = self.context();
         context.require_version("a sub-buffer", 1, 1)?;

@@ -11,7 +11,7 @@ use crate::object::Context;
 use crate::object::order::{CLOSURES, Started, Task};
 use crate::types::MemFlags;
 
-/// That of `double16`, the largest type of OpenCL C.
+/// The alignment of `double16`, the largest type of OpenCL C.
 const LARGEST_ALIGNMENT: usize = 128;
 
 /// The drop of an owner, and the thread for it: it is the user's code, so not for a driver's callback.
@@ -25,6 +25,10 @@ impl<T: Pod> Buffer<T> {
     /// [`on_completion`](crate::Event::on_completion). Its elements are sure to be current only in a
     /// mapping. They must be aligned as OpenCL's vector of their size is, and a kernel must not read
     /// them as a wider one.
+    ///
+    /// # Errors
+    /// As for [`with_flags`](Self::with_flags), and [`Error::InvalidInput`](crate::Error::InvalidInput)
+    /// if the elements are misaligned.
     #[doc(alias = "USE_HOST_PTR", alias = "CL_MEM_USE_HOST_PTR")]
     pub fn from_owner(
         context: &Context,

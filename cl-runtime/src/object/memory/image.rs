@@ -23,16 +23,35 @@ const MAX_FORMATS: u32 = 4096;
 ///
 /// `T` is one pixel as the host holds it, such as `[u8; 4]` for `RGBA` with `UNORM_INT8`. With the
 /// order `DEPTH`, a plane is an `image2d_depth_t`. Clones refer to the same memory.
+///
+/// ```
+/// use cl_runtime::types::{ChannelOrder, ChannelType, ImageFormat};
+/// use cl_runtime::{Context, Device, Image, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+///
+/// let format = ImageFormat::new(ChannelOrder::RGBA, ChannelType::UNORM_INT8);
+/// let (red, blue) = ([255u8, 0, 0, 255], [0, 0, 255, 255]);
+/// let image = Image::from_slice(&context, format, [2, 2], &[red, red, blue, blue])?;
+/// assert_eq!(queue.read_to_vec(image.region([0, 1], [2, 1]))?, [blue, blue]);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 pub struct Image<T> {
     pub(in crate::object) memory: Arc<Memory>,
     shape: ImageShape,
-    /// In OpenCL C.
+    /// The image's type in OpenCL C.
     pub(in crate::object) type_name: &'static str,
     pixel: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Pod> Image<T> {
     /// An image that starts as a copy of `pixels`, row after row.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if the pixels do not fit the format or the shape, [`Error::Unsupported`]
+    /// on a device without images, and [`Error::Call`] if the driver lacks the format or has no room.
     pub fn from_slice(
         context: &Context,
         format: ImageFormat,
@@ -44,6 +63,9 @@ impl<T: Pod> Image<T> {
 
     /// As [`from_slice`](Self::from_slice), with the flags of [`Buffer::with_flags`]. Some formats
     /// are only for `READ_ONLY` images.
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice).
     pub fn with_flags(
         context: &Context,
         format: ImageFormat,
@@ -63,6 +85,9 @@ impl<T: Pod> Image<T> {
     }
 
     /// An image whose pixels are all zero. A large one is filled on the device, before its first command.
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice).
     pub fn zeroed(
         context: &Context,
         format: ImageFormat,
@@ -72,6 +97,9 @@ impl<T: Pod> Image<T> {
     }
 
     /// As [`zeroed`](Self::zeroed), with the flags of [`Buffer::with_flags`].
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice).
     pub fn zeroed_with_flags(
         context: &Context,
         format: ImageFormat,
@@ -99,6 +127,10 @@ impl<T: Pod> Image<T> {
     ///
     /// A line is an `image1d_buffer_t`, which needs OpenCL 1.2. A plane is an `image2d_t`, on devices
     /// with a `CL_DEVICE_IMAGE_PITCH_ALIGNMENT`, which its width must be a multiple of.
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice), and [`Error::Unsupported`] if the device has no such
+    /// image of a buffer.
     pub fn from_buffer(
         buffer: &Buffer<T>,
         format: ImageFormat,
@@ -229,7 +261,7 @@ impl<T> Image<T> {
         Self { memory, shape, type_name, pixel: PhantomData }
     }
 
-    /// The shape that it was created with.
+    /// The shape that the image was created with.
     pub fn shape(&self) -> ImageShape {
         self.shape
     }
@@ -243,12 +275,18 @@ impl<T> Clone for Image<T> {
 
 impl Context {
     /// The formats that an image of this type can have.
+    ///
+    /// # Errors
+    /// [`Error::Call`] if the driver refuses the type or the flags.
     #[inline]
     pub fn image_formats(&self, image_type: MemObjectType) -> Result<Vec<ImageFormat>> {
         self.image_formats_with_flags(image_type, MemFlags::READ_WRITE)
     }
 
-    /// The same for an image with these flags.
+    /// The formats that an image of this type and with these flags can have.
+    ///
+    /// # Errors
+    /// [`Error::Call`] if the driver refuses the type or the flags.
     #[inline]
     pub fn image_formats_with_flags(
         &self,
@@ -326,7 +364,7 @@ impl<T> Image<T> {
     #[cl_property("CL_IMAGE_NUM_SAMPLES")]
     pub fn num_samples(&self) -> Result<u32>;
 
-    /// The address of the buffer that it was made from, or null.
+    /// The address of the buffer that the image was made from, or null.
     #[cl_property("CL_IMAGE_BUFFER")]
     pub fn buffer_handle(&self) -> Result<Handle>;
 }

@@ -27,19 +27,20 @@ macro_rules! memory_handle {
 macro_rules! memory_object {
     ($name:ident) => {
         impl<T> $name<T> {
-            /// The context that it belongs to.
+            /// The context that the memory belongs to.
             pub fn context(&self) -> &$crate::Context {
                 &self.memory.context
             }
         }
 
+        #[expect(clippy::missing_errors_doc, reason = "the macro writes that section")]
         #[cl_properties(section = "Memory")]
         impl<T> $name<T> {
-            /// What kind of memory object it is.
+            /// Whether the object is a buffer, a pipe or one of the kinds of image.
             #[cl_property("CL_MEM_TYPE")]
             pub fn mem_type(&self) -> Result<MemObjectType>;
 
-            /// The flags that it was created with.
+            /// The flags that the memory was created with.
             #[cl_property("CL_MEM_FLAGS")]
             pub fn flags(&self) -> Result<MemFlags>;
 
@@ -55,27 +56,27 @@ macro_rules! memory_object {
             #[cl_property("CL_MEM_ASSOCIATED_MEMOBJECT")]
             pub fn associated_memobject_handle(&self) -> Result<Handle>;
 
-            /// The address of the host memory that it uses, or null.
+            /// The address of the host memory that the object uses, or null.
             #[cl_property("CL_MEM_HOST_PTR")]
             pub fn host_ptr_handle(&self) -> Result<Handle>;
 
-            /// Whether that memory is shared virtual memory.
+            /// Whether the object's host memory is shared virtual memory.
             #[cl_property("CL_MEM_USES_SVM_POINTER")]
             pub fn uses_svm_pointer(&self) -> Result<bool>;
 
-            /// The same, on an Arm device before OpenCL 2.0.
+            /// Whether the object's host memory is shared virtual memory, on an Arm device before OpenCL 2.0.
             #[cl_property("CL_MEM_USES_SVM_POINTER_ARM")]
             pub fn uses_svm_pointer_arm(&self) -> Result<bool>;
 
-            /// Its address on each device, if it was created to have one.
+            /// The memory's address on each device, if it was created to have one.
             #[cl_property("CL_MEM_DEVICE_ADDRESS_EXT")]
             pub fn device_address_ext(&self) -> Result<Vec<u64>>;
 
-            /// The list of names and values that it was created with.
+            /// The list of names and values that the memory was created with.
             #[cl_property("CL_MEM_PROPERTIES")]
             pub fn mem_properties(&self) -> Result<Vec<u64>>;
 
-            /// How often it is mapped.
+            /// How many mappings of the memory exist.
             #[cl_property("CL_MEM_MAP_COUNT")]
             pub fn map_count(&self) -> Result<u32>;
 
@@ -83,7 +84,7 @@ macro_rules! memory_object {
             #[cl_property("CL_MEM_CONTEXT")]
             pub fn context_handle(&self) -> Result<Handle>;
 
-            /// The driver's count of references. It is only good for finding leaks.
+            /// The driver's count of references to the object, which is only good for finding leaks.
             #[cl_property("CL_MEM_REFERENCE_COUNT")]
             pub fn reference_count(&self) -> Result<u32>;
         }
@@ -279,7 +280,7 @@ impl Memory {
         &self.usage
     }
 
-    /// Its usage, if the device can use it.
+    /// The memory's usage, or an error if it is misaligned for the device.
     #[inline(always)]
     pub(super) fn usage_on(&self, device: &Device) -> Result<&Usage> {
         if self.offset != 0 {

@@ -17,6 +17,11 @@ pub struct Pipe<T> {
 
 impl<T: Pod> Pipe<T> {
     /// An empty pipe with room for `packets` packets.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`](crate::Error::Unsupported) on a device without pipes, and
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) or [`Error::Call`](crate::Error::Call) for a
+    /// size that is zero or too large.
     pub fn new(context: &Context, packets: u32) -> Result<Self> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_pipes) {
             return Err(device.lacks("a pipe", "CL_DEVICE_PIPE_SUPPORT"));
@@ -45,11 +50,11 @@ impl<T> Pipe<T> {
     #[cl_property("CL_PIPE_PACKET_SIZE")]
     pub fn packet_size(&self) -> Result<u32>;
 
-    /// The most packets that it holds.
+    /// The most packets that the pipe holds.
     #[cl_property("CL_PIPE_MAX_PACKETS")]
     pub fn max_packets(&self) -> Result<u32>;
 
-    /// The list of names and values that it was created with.
+    /// The list of names and values that the pipe was created with.
     #[cl_property("CL_PIPE_PROPERTIES")]
     pub fn pipe_properties(&self) -> Result<Vec<isize>>;
 }

@@ -17,12 +17,29 @@ use crate::types::MemFlags;
 /// Coarse-grained shared virtual memory: an array that has one address on the host and on the
 /// devices, so that its elements can point at each other. Clones refer to the same memory.
 ///
-/// It goes where a [`Buffer`] goes in a launch, a map, a read, a write, a copy and a fill. A kernel
+/// An `Svm` goes where a [`Buffer`] goes in a launch, a map, a read, a write, a copy and a fill. A kernel
 /// may follow a pointer only into memory that is among its arguments.
+///
+/// ```
+/// use cl_runtime::{Context, Device, Queue, Svm};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+///
+/// let shared = Svm::<u32>::zeroed(&context, 3)?;
+/// queue.map_mut(&shared).wait()?[1] = 7;
+/// assert_eq!(queue.read_to_vec(&shared)?, [0, 7, 0]);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 pub struct Svm<T>(pub(in crate::object) Buffer<T>);
 
 impl<T: Pod> Svm<T> {
     /// `len` zeros, which the device fills before the first command on them.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] on a device without shared virtual memory, and an error if the size is
+    /// zero or the driver has no room.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_svm) {
             return Err(device.lacks("shared virtual memory", "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"));
@@ -51,7 +68,7 @@ impl<T> Svm<T> {
         self.0.len()
     }
 
-    /// Its address. The host may follow that only inside a mapping.
+    /// The memory's address. The host may dereference it only inside a mapping.
     ///
     /// A launch that gets the address as a [`RawArg`](crate::RawArg) cannot wait for the fill of
     /// [`zeroed`](Self::zeroed) or for a dropped guard's unmap, so this call waits for those.
@@ -59,12 +76,12 @@ impl<T> Svm<T> {
         self.0.memory.share().0.cast()
     }
 
-    /// Some of its elements, for a command to work on.
+    /// A range of the elements, for a command to work on.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> BufferSlice<'_, T> {
         self.0.slice(range)
     }
 
-    /// The context that it belongs to.
+    /// The context that the memory belongs to.
     pub fn context(&self) -> &Context {
         self.0.context()
     }
@@ -97,7 +114,7 @@ impl<T> fmt::Debug for Svm<T> {
     }
 }
 
-/// The driver counts no references to it, so it may be dropped only once no command uses it.
+/// The driver counts no references to shared virtual memory, so this may be dropped only once no command uses it.
 pub(super) struct Allocation {
     start: Raw,
     order: Arc<Order>,

@@ -16,10 +16,10 @@ const LONGEST_SPARE_LIST: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Graph {
-    /// Each with the number of gates and nodes that still hold it. One that has failed stays until
-    /// that is 0 too.
+    /// The nodes, each with the number of gates and nodes that still hold it. A failed node stays
+    /// until that number is 0 too.
     nodes: FxHashMap<Id, (Node, usize)>,
-    /// By the gate or node that holds them.
+    /// For each gate or node, the nodes that it holds.
     dependents: FxHashMap<Id, Vec<Edge>>,
     /// An empty list that a node has grown. Growing one makes glibc tidy all that the driver has
     /// freed, which costs each launch a quarter more.
@@ -35,7 +35,7 @@ pub(super) struct Node {
     pub earlier: Vec<OwnedEvent>,
     /// A next command without a wait list would share its fate.
     pub takes_followers: bool,
-    /// Its failure would cost the queue its order.
+    /// The node's failure would cost the queue its order.
     pub breaks_queue: bool,
     pub is_barrier: bool,
     /// A hidden user event that it waits for too, and that is set after its gates.

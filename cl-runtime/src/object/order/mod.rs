@@ -164,7 +164,7 @@ impl Order {
         &self.devices
     }
 
-    /// Those of any of its devices.
+    /// The faults that any of the context's devices has.
     #[inline]
     pub(super) fn faults(&self) -> Faults {
         self.faults

@@ -81,11 +81,11 @@ impl std::fmt::Debug for Reference {
     }
 }
 
-/// It has a lock of its own, so that a drop waits for no other thread's enqueue.
+/// The releases that must wait. They have a lock of their own, so that a drop waits for no other thread's enqueue.
 #[derive(Default)]
 pub(super) struct Releases {
     held: IdSet,
-    /// Each with the newest node that was held when it was added.
+    /// Releases, each with the newest node that was held when it was added.
     postponed: VecDeque<(Id, Task)>,
     /// Releases that would block now.
     blocked: VecDeque<Task>,
@@ -114,7 +114,7 @@ impl Releases {
 }
 
 impl Drop for Releases {
-    /// Any that are left are behind a gate that the driver would not set.
+    /// Any releases that are left are behind a gate that the driver would not set.
     fn drop(&mut self) {
         self.postponed.drain(..).for_each(mem::forget);
     }

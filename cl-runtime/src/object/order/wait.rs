@@ -21,7 +21,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 /// A context is lost when it has refused a marker on a new queue for this long.
 const PATIENCE_WITH_REFUSAL: Duration = Duration::from_secs(2);
 
-/// One that takes the marker, and fails each wait for it, may only be busy.
+/// A context that takes the marker, and fails each wait for it, may only be busy.
 const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(10);
 
 /// What a new queue shows of its context.
@@ -30,7 +30,7 @@ enum Probe {
     Refuses,
     IsSilent,
     Works,
-    /// It works, and a marker behind the command has ended.
+    /// The context works, and a marker behind the command has ended.
     SawTheEnd,
 }
 
@@ -62,7 +62,7 @@ impl Order {
         let (mut last_sign_of_life, mut pause) = (None, FIRST_PAUSE);
         loop {
             if event.is_held() && event.is_failing() {
-                // Its gate may be one that the driver would not set.
+                // The command's gate may be one that the driver would not set.
                 self.ensure_not_lost()?;
             }
             if self.faults.has(Fault::NotThreadSafe) {

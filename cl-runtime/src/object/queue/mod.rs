@@ -28,6 +28,20 @@ use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
 /// Dropping a queue does not wait. Its commands go on, and later commands on the memory that they use
 /// follow them. The context's last drop waits for them, because drivers crash if a process exits under
 /// a running command.
+///
+/// ```
+/// use cl_runtime::{Buffer, Context, Device, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::new(&context, &device)?;
+///
+/// let (from, into) = (Buffer::<f32>::zeroed(&context, 2)?, Buffer::zeroed(&context, 2)?);
+/// queue.fill(&from, 0.5).enqueue()?;
+/// queue.copy(&from, &into).enqueue()?;
+/// assert_eq!(queue.read_to_vec(&into)?, [0.5, 0.5]);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Queue(Arc<Shared>);
 
@@ -35,23 +49,34 @@ struct Shared {
     ordered: Arc<OrderedQueue>,
     #[cfg(feature = "profiler")]
     observers: Observers,
-    /// It was adopted and has had no command of ours, so it is not ours to wait for.
+    /// The queue was adopted and has had no command of ours, so it is not ours to wait for.
     is_only_watched: AtomicBool,
     context: Context,
 }
 
 impl Queue {
     /// A queue that runs its commands in order.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the device is not in the context, and
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses.
     pub fn new(context: &Context, device: &Device) -> Result<Self> {
         Self::with_properties(context, device, QueueProperties::empty())
     }
 
     /// A queue that runs its commands in order, and records their timestamps.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn with_profiling(context: &Context, device: &Device) -> Result<Self> {
         Self::with_properties(context, device, QueueProperties::PROFILING_ENABLE)
     }
 
     /// A queue with any properties, such as [`QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE`].
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), and [`Error::Unsupported`](crate::Error::Unsupported) if the device
+    /// lacks a property.
     pub fn with_properties(
         context: &Context,
         device: &Device,
@@ -103,30 +128,37 @@ impl Queue {
         }
     }
 
-    /// The context that it belongs to.
+    /// The context that the queue belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
-    /// The device that runs its commands.
+    /// The device that runs the queue's commands.
     #[inline]
     pub fn device(&self) -> &Device {
         &self.0.ordered.device
     }
 
-    /// Hands the commands so far to the device, without waiting for them.
+    /// Hands the commands enqueued so far to the device, without waiting for them.
+    ///
+    /// # Errors
+    /// [`Error::Call`](crate::Error::Call) if the driver refuses, as after a kernel has crashed.
     pub fn flush(&self) -> Result<()> {
         self.context().order().flush(self.ordered())
     }
 
-    /// Waits until the commands so far have ended.
+    /// Waits until the commands enqueued so far have ended.
+    ///
+    /// # Errors
+    /// [`Error::CommandFailed`](crate::Error::CommandFailed) if the driver reports a failed command,
+    /// and [`Error::ContextLost`](crate::Error::ContextLost) after a crash on the device.
     pub fn finish(&self) -> Result<()> {
         let ends = self.context().order().ends(self.ordered())?;
         ends.iter().map(|event| self.wait_for(event)).fold(Ok(()), Result::and)
     }
 
-    /// Waits for one of its commands.
+    /// Waits for one of the queue's commands.
     pub(super) fn wait_for(&self, event: &TrackedEvent) -> Result<()> {
         let wait = || self.context().order().wait(event, Some(self.ordered()));
         #[cfg(feature = "profiler")]
@@ -172,11 +204,11 @@ impl Drop for Shared {
 
 #[cl_properties]
 impl Queue {
-    /// Whether it profiles, and whether it runs commands out of order.
+    /// Whether the queue has profiling, and whether it runs commands out of order.
     #[cl_property("CL_QUEUE_PROPERTIES")]
     pub fn queue_properties(&self) -> Result<QueueProperties>;
 
-    /// The list of names and values that it was created with.
+    /// The list of names and values that the queue was created with.
     #[cl_property("CL_QUEUE_PROPERTIES_ARRAY")]
     pub fn properties_array(&self) -> Result<Vec<u64>>;
 
@@ -196,15 +228,15 @@ impl Queue {
     #[cl_property("CL_QUEUE_SIZE")]
     pub fn size(&self) -> Result<u32>;
 
-    /// The position of its family in [`Device::queue_family_properties_intel`].
+    /// The position of the queue's family in [`Device::queue_family_properties_intel`].
     #[cl_property("CL_QUEUE_FAMILY_INTEL")]
     pub fn family_intel(&self) -> Result<u32>;
 
-    /// Which of that family's queues it submits to.
+    /// Which of that family's queues this queue submits to.
     #[cl_property("CL_QUEUE_INDEX_INTEL")]
     pub fn index_intel(&self) -> Result<u32>;
 
-    /// The driver's count of references. It is only good for finding leaks.
+    /// The driver's count of references to the object, which is only good for finding leaks.
     #[cl_property("CL_QUEUE_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 }

@@ -2,7 +2,7 @@
 
 /// Implemented by a marker in each module of kernels.
 pub trait Source {
-    /// That module's.
+    /// What the macro has read of that module's kernels.
     const DESCRIPTION: &'static Description;
 }
 
@@ -15,7 +15,7 @@ pub struct Description {
     pub options: &'static str,
     /// The kernels that were not skipped.
     pub names: &'static [&'static str],
-    /// One for each name.
+    /// The signature of each kernel in `names`.
     pub signatures: &'static [&'static [Declared]],
     /// In the order of the kernels.
     pub checks: &'static [Check],

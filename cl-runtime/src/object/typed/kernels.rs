@@ -35,18 +35,28 @@ impl<S: Source> TypedKernels<S> {
     /// The kernels' names, as in the source and in its order.
     pub const NAMES: &'static [&'static str] = S::DESCRIPTION.names;
 
-    /// Builds the source that the program carries. If the device sees a signature or a type otherwise
-    /// than the macro did, the error is [`KernelsDiffer`](crate::Error::KernelsDiffer).
+    /// Builds the source that the program carries.
+    ///
+    /// # Errors
+    /// [`Error::Build`](crate::Error::Build) if the source does not compile, and
+    /// [`Error::KernelsDiffer`](crate::Error::KernelsDiffer) if the device's compiler sees a signature
+    /// or a type differently from the macro.
     pub fn build(context: &Context) -> Result<Self> {
         Self::build_with(context, "")
     }
 
     /// As [`build`](Self::build), with further options. A `-D` here wins over `define(...)`.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build).
     pub fn build_with(context: &Context, options: &str) -> Result<Self> {
         Self::new(Program::build, context, options)
     }
 
     /// As [`build_with`](Self::build_with), through the cache of [`Program::build_cached`].
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build).
     #[cfg(feature = "cache")]
     pub fn build_cached(context: &Context, options: &str) -> Result<Self> {
         Self::new(Program::build_cached, context, options)
