@@ -1,6 +1,7 @@
 //! `clprobe` reports, checks and compares OpenCL devices, and profiles unmodified programs.
 //!
-//! This process never calls a driver. Children do, in `isolate`, so that none can take it down.
+//! This process never calls a driver. Child processes do, in `isolate`, so that no driver can
+//! take the tool down.
 
 // Each module imports only from those above it.
 mod demangle;

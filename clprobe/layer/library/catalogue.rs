@@ -41,11 +41,11 @@ impl Subject {
 
 #[derive(Clone, Copy)]
 pub struct Place {
-    /// `None` for a kind that is not recorded.
+    /// The command's row, or `None` for a kind that is not recorded.
     pub row: Option<u32>,
-    /// That of the key that was asked for.
+    /// The variant for the key that was asked for, or `NO_VARIANT`.
     pub variant: u16,
-    /// The variant's, or else the row's.
+    /// The counts of the variant, or of the row if there is no variant.
     pub counts: Option<&'static Counts>,
     pub log: &'static QueueLog,
     pub is_in_order: bool,
@@ -62,7 +62,8 @@ struct Description {
 }
 
 impl Description {
-    /// `None` if the driver does not know the objects, in which case it will refuse the command.
+    /// Gives `None` if the driver does not know the objects, in which case it will refuse the
+    /// command.
     ///
     /// # Safety
     /// The handles are those of a call to `driver`.
@@ -106,7 +107,7 @@ unsafe fn facts_of(driver: &Table, queue: Handle) -> DeviceFacts {
 }
 
 pub struct Catalogue {
-    /// Counts up when a place is forgotten, which makes the threads forget theirs.
+    /// Counts up when a place is forgotten, which invalidates every thread's `RecentPlaces`.
     edition: AtomicU64,
     /// The driver is never called under this lock.
     entries: Mutex<Entries>,
@@ -117,12 +118,13 @@ struct Entries {
     variants: Variants,
     kinds: Vec<String>,
     rows: BTreeMap<RowName, Option<u32>>,
-    /// By the addresses of the queue and its device. A new queue at an old address takes over the
-    /// log, which keeps this small in a program that makes a queue for each job.
+    /// The logs, by the addresses of the queue and its device. A new queue at an old address takes
+    /// over the log, which keeps this map small in a program that makes a queue for each job.
     logs: BTreeMap<(usize, usize), &'static QueueLog>,
     /// By the addresses of the subject and the queue.
     places: BTreeMap<(usize, usize), Place>,
-    /// The same keys the other way round, since some bindings release a queue all the time.
+    /// The keys of `places` with the queue first. Some bindings release a queue all the time, so
+    /// its places must be quick to find.
     subjects: BTreeSet<(usize, usize)>,
 }
 
@@ -194,7 +196,7 @@ impl Catalogue {
                 let description = unsafe { Description::ask(driver, queue, subject) }?;
                 let is_new = !lock(&self.entries).rows.contains_key(&description.row);
                 let facts = if is_new {
-                    // SAFETY: the same.
+                    // SAFETY: the caller vouches for the handles.
                     unsafe { facts_of(driver, queue) }
                 } else {
                     DeviceFacts::default()
@@ -213,7 +215,8 @@ impl Catalogue {
         Some(Place { variant: variant.unwrap_or(NO_VARIANT), counts, ..place })
     }
 
-    /// Its address may be another kernel's next.
+    /// Forgets the places of a kernel that is being released, because a new kernel may get its
+    /// address.
     pub fn forget_kernel(&self, kernel: Handle) {
         let (mut entries, on_any_queue) =
             (lock(&self.entries), (kernel.address(), 0)..=(kernel.address(), usize::MAX));

@@ -18,7 +18,8 @@ use crate::stream::Writer;
 use crate::system::{self, lock};
 use crate::watcher::Watcher;
 
-/// The watcher ends after this many looks at nothing. A process lives as long as any of its threads.
+/// The watcher ends after this many looks that find nothing. It must end, because a process lives
+/// as long as any of its threads.
 const MAX_IDLE_LOOKS: u32 = 20;
 
 /// The program's callbacks that are yet to be called, or are running.
@@ -34,7 +35,7 @@ pub struct Collection {
     /// Locked after a log's state.
     listed: Mutex<Listed>,
     watcher: Watcher,
-    /// Stops the watcher.
+    /// The exit handler that stops the watcher.
     at_exit: extern "C" fn(),
 }
 
@@ -42,7 +43,7 @@ pub struct Collection {
 #[derive(Default)]
 struct Listed {
     logs: BTreeMap<u32, &'static QueueLog>,
-    /// It is 0 while there is no watcher.
+    /// The idle looks after which the watcher ends, or 0 while there is no watcher.
     idle_looks_left: u32,
 }
 
@@ -64,8 +65,9 @@ impl Collection {
         }
     }
 
-    /// Records what a wait has covered, before it returns: the program may die next. It was for `queue`,
-    /// unless that is null, and the program has seen the `awaited` events end.
+    /// Records the commands that a wait has covered, before the wait returns, because the program
+    /// may die next. The wait was for `queue`, unless that is null, and the program has seen the
+    /// `awaited` events end.
     #[inline(never)]
     pub fn after_wait(&self, queue: Handle, awaited: &[Handle], writer: &Writer) {
         if !IS_COLLECTING.get() {
@@ -101,7 +103,8 @@ impl Collection {
         writer.write(Overhead { began, ended: system::now() });
     }
 
-    /// Keeps the watcher from ending. Says whether one has to be started.
+    /// Adds a log to the watcher's list, and keeps the watcher from ending. Says whether a watcher
+    /// has to be started.
     #[cold]
     fn list(&self, log: &'static QueueLog) -> bool {
         let mut listed = lock(&self.listed);
@@ -121,7 +124,7 @@ impl Collection {
         self.watcher.start(move |is_asked| self.look(is_asked, &writer));
     }
 
-    /// Says whether the watcher goes on.
+    /// One round of the watcher over the listed logs. Says whether the watcher goes on.
     fn look(&self, is_asked: bool, writer: &Writer) -> bool {
         IS_COLLECTING.set(true);
         for log in self.logs(|_| true) {

@@ -1,4 +1,4 @@
-//! The way on to the driver: a dispatch table, in the order of `CL/cl_icd.h`.
+//! How the layer calls the driver: through a dispatch table, in the order of `CL/cl_icd.h`.
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_void};
@@ -58,11 +58,11 @@ pub struct Table(pub [Entry; 150]);
 /// The next layer, or the loader's own way to the drivers.
 static BELOW: OnceLock<Table> = OnceLock::new();
 
-/// Drivers' tables that we wrote our hooks into: where each is, and what it held.
+/// The drivers' tables that we wrote our hooks into: the address of each, and its original entries.
 pub static PATCHED: OnceLock<Vec<(usize, Table)>> = OnceLock::new();
 
-/// Says whether the table has what the layer calls. A second loader's leads to the same drivers, so
-/// the first one stands.
+/// Remembers the loader's table, and says whether it has the functions that the layer calls. A
+/// second loader's table leads to the same drivers, so the first table is kept.
 pub fn set_below(table: Table) -> bool {
     if table.entry(clGetEventProfilingInfo).is_none() {
         return false;
@@ -153,7 +153,7 @@ type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut u
 /// Each method needs objects that are alive, and a function that the table has.
 impl Table {
     pub unsafe fn copy_of(functions: *const Entry, len: usize) -> Self {
-        // SAFETY: the caller vouches for that many.
+        // SAFETY: the caller vouches for `len` entries.
         Self(std::array::from_fn(|slot| (slot < len).then(|| unsafe { *functions.add(slot) })?))
     }
 
@@ -264,7 +264,7 @@ impl Table {
         sizes.map(|size| (size <= MAX_BINARY).then_some(size)).collect()
     }
 
-    /// Gives the size of the answer.
+    /// Asks `clGetProgramBuildInfo`, and gives the size of the answer.
     unsafe fn build_info(
         &self,
         (program, device): (Handle, Handle),
@@ -345,7 +345,7 @@ impl Table {
         Some(event)
     }
 
-    /// Gives its event, or null.
+    /// Gives the marker's event, or null if the driver has refused the marker.
     pub unsafe fn enqueue_marker(&self, queue: Handle, waits: WaitList) -> Handle {
         type Enqueue = unsafe extern "system" fn(Handle, u32, *const Handle, &mut Handle) -> Status;
         let mut event = Handle::NULL;

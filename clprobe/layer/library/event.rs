@@ -4,18 +4,19 @@ use cl_profile::collect::{CommandEvent, Outcome, Stamp, Stamps};
 
 use crate::driver::{self, Handle, SUCCESS, Table};
 
-/// A reference of our own to an event.
+/// A reference of the layer's own to a command's event.
 #[derive(Clone, Copy)]
 pub struct HeldEvent {
     pub handle: Handle,
-    /// The event of a marker of ours, at whose end the command started, or null.
+    /// The event of a marker of ours whose end is the command's start, or null if there is no such
+    /// marker.
     pub marker: Handle,
     pub driver: &'static Table,
 }
 
 impl HeldEvent {
     /// # Safety
-    /// No copy of this is used again.
+    /// No copy of this `HeldEvent` is used again.
     #[inline]
     pub unsafe fn release(self) {
         for handle in [self.handle, self.marker].into_iter().filter(|it| *it != Handle::NULL) {
@@ -34,7 +35,8 @@ impl HeldEvent {
         let marker = Self { handle: self.marker, ..self };
         // Intel's markers have no QUEUED.
         let queued = marker.stamp(Stamp::Queued).filter(|ns| *ns > 0).unwrap_or(stamps.queued);
-        // Out of order, a marker may wait for more than the command did, which then began at once.
+        // In an out-of-order queue, a marker may wait for more than the command did. The command is
+        // then taken to have begun at once.
         let start = marker.stamp(Stamp::End).filter(|ns| *ns <= stamps.start).unwrap_or(0);
         Outcome::Complete(Stamps { queued, start: start.max(queued), ..stamps })
     }
@@ -54,12 +56,12 @@ impl CommandEvent for HeldEvent {
 
     #[inline]
     fn stamp(&self, stamp: Stamp) -> Option<u64> {
-        // SAFETY: the same.
+        // SAFETY: our reference keeps the event alive.
         unsafe { self.driver.number(self.handle, driver::timestamp(stamp as u32)) }
     }
 
     fn wait_once(&self) -> Option<()> {
-        // SAFETY: the same.
+        // SAFETY: our reference keeps the event alive.
         (unsafe { self.driver.wait_for_event(self.handle) } == SUCCESS).then_some(())
     }
 }

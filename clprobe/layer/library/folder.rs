@@ -23,7 +23,7 @@ pub fn memory_file(name: &str) -> PathBuf {
     path(MEMORY_FOLDER).join(name)
 }
 
-/// There is none once the tool has ended.
+/// Reads the tool's plan. Gives `None` once the tool has ended and removed the folder.
 pub fn plan() -> Option<Plan> {
     Plan::parse(&fs::read_to_string(path(PLAN_FILE)).ok()?)
 }
@@ -32,7 +32,7 @@ pub fn leave_note(note: &str, detail: &str) -> io::Result<()> {
     system::uncancelled(|| fs::File::create(path(&format!("{note}{detail}"))).map(drop))
 }
 
-/// The tool never sees a part of it.
+/// Writes a file under another name and then renames it, so that the tool never sees a part of it.
 pub fn leave_file(name: &str, bytes: &[u8]) -> io::Result<()> {
     let unfinished = path(&format!(".{name}"));
     system::write_file(&unfinished, bytes).and_then(|()| fs::rename(unfinished, path(name)))

@@ -16,35 +16,36 @@ pub struct Inventory {
 #[derive(Clone, Default)]
 pub struct Settings {
     pub arguments: BTreeMap<u32, Setting>,
-    /// Whether `clSetKernelExecInfo` has given it memory beside those.
+    /// Whether `clSetKernelExecInfo` has given the kernel memory beside its arguments.
     pub reaches_further: bool,
 }
 
 #[derive(Clone)]
 pub enum Setting {
     Value(Vec<u8>),
-    /// A size without a value.
+    /// A size without a value, as for local memory.
     Room(usize),
     Object(ObjectKind, Handle),
-    /// In SVM or USM.
+    /// An address in SVM or USM.
     Address(ObjectKind),
 }
 
 pub struct Origin {
     pub made_by: Function,
-    /// Only its binary has the constants that it was given.
+    /// Whether the program was given specialization constants, which only its binary holds.
     pub is_specialized: bool,
-    /// The latest last.
+    /// The program's builds, with the latest last.
     pub builds: Vec<Build>,
 }
 
 /// A build, a compilation or a link.
 #[derive(Clone)]
 pub struct Build {
-    /// Empty for all of the program's.
+    /// The devices that were named. The list is empty for all of the program's devices.
     pub devices: Vec<Handle>,
     pub options: Vec<u8>,
-    /// The ids under which the tool has its sources. Empty unless it was made of source alone.
+    /// The ids under which the tool has the build's sources. The list is empty unless the program
+    /// was made of source alone.
     pub units: Vec<u64>,
 }
 
@@ -63,7 +64,7 @@ impl Inventory {
         use ObjectKind::*;
         match kind {
             Buffer | Image | Pipe | Sampler | Queue => _ = self.live.insert(object, (kind, 1)),
-            // Their handlers have described these.
+            // The handlers of these two functions have described the new object already.
             _ if matches!(made_by, Function::clCloneKernel | Function::clLinkProgram) => {}
             Kernel => _ = self.kernels.remove(&object),
             Program => {
@@ -92,7 +93,8 @@ impl Inventory {
         self.live.get(&object).map(|(kind, _)| *kind)
     }
 
-    /// Bytes are taken for a handle only if they are that of a live object.
+    /// Interprets a kernel's argument. Its bytes count as a handle only if they are the address of
+    /// a live object.
     pub fn setting_of(&self, bytes: &[u8]) -> Setting {
         let handle = bytes.try_into().ok().map(usize::from_ne_bytes).map(Handle::at);
         let object = handle.and_then(|handle| Some(Setting::Object(self.kind_of(handle)?, handle)));

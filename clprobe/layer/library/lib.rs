@@ -68,7 +68,7 @@ pub unsafe extern "system" fn clGetLayerInfo(
     }
 }
 
-/// What ocl-icd calls up to 2.3.4.
+/// Installs the hooks. ocl-icd calls this function up to its version 2.3.4.
 ///
 /// # Safety
 /// As `cl_loader_layers` says.
@@ -98,7 +98,7 @@ pub unsafe extern "system" fn clInitLayer(
     SUCCESS
 }
 
-/// What later loaders call.
+/// Installs the hooks. Later loaders call this function in the place of `clInitLayer`.
 ///
 /// # Safety
 /// As `cl_loader_layers` says.
@@ -110,19 +110,20 @@ pub unsafe extern "system" fn clInitLayerWithProperties(
     table_out: *mut *const Table,
     _properties: *const u64,
 ) -> Status {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller has promised what this call needs.
     unsafe { clInitLayer(entries, below, entries_out, table_out) }
 }
 
-/// Later loaders call this as the program exits, or as it closes them.
+/// Later loaders call this function as the program exits, or as the program closes the loader.
 #[unsafe(no_mangle)]
 pub extern "system" fn clDeinitLayer() -> Status {
     session::stop_watching();
     SUCCESS
 }
 
-/// A loader calls this on each library of `OCL_ICD_FILENAMES`, where the tool lists the layer too.
-/// That is the way into a loader that ignores layers. The null makes it drop this "driver".
+/// A loader calls this function on each library of `OCL_ICD_FILENAMES`, where the tool lists the
+/// layer too. So the layer gets into a loader that ignores layers. The null result makes the loader
+/// drop this "driver".
 ///
 /// # Safety
 /// `name` is null or a C string.

@@ -8,12 +8,12 @@ use clprobe_layer::protocol::{self, SEGMENT_EXTENSION, Segment, Text};
 
 use crate::{folder, system};
 
-/// The rows and the text that are kept back for `(other)`.
+/// The rows and the bytes of text that are kept back for the rows named `(other)`.
 const SPARE_ROWS: usize = 1000;
 const SPARE_TEXT: usize = 1 << 16;
 
 pub fn create_segment() -> io::Result<Names> {
-    // A process that calls `exec` keeps its id.
+    // A process that calls `exec` keeps its id, so the file's name has the time too.
     let now = system::now();
     let file = File::create_new(folder::path(&format!(
         "{}-{now}.{SEGMENT_EXTENSION}",

@@ -1,7 +1,9 @@
-//! What the layer knows of the program's objects. A forked child inherits it, as it does the objects.
+//! What the layer knows of the program's objects. A forked child inherits this knowledge with the
+//! objects.
 //!
-//! This is the only lock that outlives a fork. A fork waits for it, so no child finds it held by a
-//! thread that is gone. Nothing calls the driver or takes another of our locks under it.
+//! The lock here is the only one that outlives a fork. A fork waits for the lock, so no child finds
+//! it held by a thread that is gone. Nothing calls the driver or takes another of our locks under
+//! it.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -12,7 +14,8 @@ use crate::driver::{Handle, Table};
 use crate::inventory::Inventory;
 use crate::system::{self, lock};
 
-/// The most bytes of recent builds that are kept, so that the same one gets the same id.
+/// The most bytes of recent builds that are kept, so that a repeated build gets the id of the
+/// first.
 const MAX_RECENT_BYTES: usize = 8 << 20;
 const MAX_RECENT_BUILDS: usize = 256;
 
@@ -26,13 +29,14 @@ pub struct Objects {
     pub command_buffers: BTreeMap<Handle, Vec<Handle>>,
     /// The id of the build, compilation or link that each program has had.
     pub builds: BTreeMap<Handle, u64>,
-    /// Their ids, code and options, the latest first.
+    /// The id, code and options of each recent build, with the latest first.
     recent_builds: VecDeque<(u64, Vec<u8>, Vec<u8>)>,
     /// For `--deep`, the offsets and sizes that have been written to each buffer.
     pub uploads: BTreeMap<Handle, BTreeSet<(usize, usize)>>,
-    /// It is kept only for a capture.
+    /// The inventory is filled only during a capture.
     pub inventory: Inventory,
-    /// One for each loader. Leak checkers in the traced program find them here.
+    /// The table of hooks that each loader was given. Leak checkers in the traced program find them
+    /// here.
     pub tables: Vec<&'static Table>,
 }
 
@@ -40,7 +44,7 @@ pub struct Objects {
 #[derive(Clone)]
 pub enum Request {
     Flags,
-    /// With its final zero. It is empty for a null list.
+    /// The list of properties with its final zero, or nothing for a null list.
     List(Vec<u64>),
 }
 
@@ -56,13 +60,13 @@ static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
 });
 
 impl Objects {
-    /// Gives the size back.
+    /// Remembers a new mapping, and gives its size back.
     pub fn mapped(&mut self, address: u64, size: u64) -> u64 {
         self.mappings.entry(address).or_default().push(size);
         size
     }
 
-    /// Gives the mapping's size.
+    /// Forgets the latest mapping at this address, and gives its size.
     pub fn unmapped(&mut self, address: u64) -> u64 {
         let mut sizes = self.mappings.remove(&address).unwrap_or_default();
         let size = sizes.pop();
@@ -75,7 +79,7 @@ impl Objects {
         nearest.is_some_and(|(start, sizes)| sizes.iter().any(|size| address - start < *size))
     }
 
-    /// Gives the build's id, and whether an earlier one has it too.
+    /// Remembers a build. Gives its id, and whether an earlier build has that id too.
     pub fn note_build(&mut self, program: Handle, code: &[u8], options: &[u8]) -> (u64, bool) {
         let recent = &mut self.recent_builds;
         let earlier = recent.iter().position(|it| (&*it.1, &*it.2) == (code, options));
@@ -101,7 +105,8 @@ pub fn objects() -> Guard {
 }
 
 thread_local! {
-    /// It has no destructor, so a thread can still fork while it ends.
+    /// The guard of `OBJECTS` during a fork. It has no destructor, so a thread can still fork while
+    /// it ends.
     static HELD_FOR_FORK: Cell<Option<ManuallyDrop<Guard>>> = const { Cell::new(None) };
 }
 

@@ -1,7 +1,7 @@
 //! Tracing under a loader that ignores layers, such as the one in NVIDIA's CUDA toolkit.
 //!
-//! Every loader calls a driver through the table that the driver's objects point to. So the hooks go
-//! into that table, and it does not matter how the program found or linked its loader.
+//! Every loader calls a driver through the table that the driver's objects point to. So the hooks
+//! go into that table, and it does not matter how the program found or linked its loader.
 
 use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::fs;
@@ -20,7 +20,8 @@ use crate::hooks;
 use crate::stack::Stack;
 use crate::system::{self, Library};
 
-/// What the entries of `clGetPlatformIDs` and `clUnloadCompiler` hold under `cl_khr_icd` 2.0: "OPENCL31", or its last half.
+/// The tag that the entries of `clGetPlatformIDs` and `clUnloadCompiler` hold under `cl_khr_icd`
+/// 2.0: "OPENCL31", or its last half on a 32-bit system.
 const ICD_2_TAG: usize =
     if usize::BITS == 64 { 0x4f50_454e_434c_3331_u64 as usize } else { 0x434c_3331 };
 
@@ -29,8 +30,8 @@ const OLD_LOOKUP: &CStr = c"clGetExtensionFunctionAddress";
 type Find = unsafe extern "system" fn(*const c_char) -> Entry;
 
 pub fn drivers_unless_layered() {
-    // Layers are loaded after drivers, so it is too early to see what the loader does. But it must
-    // hold the name of each function that it looks up.
+    // Layers are loaded after drivers, so it is too early to see what the loader does. But the
+    // loader's file must hold the name of each function that it looks up.
     let stack = Stack::walk(0);
     let mut files =
         stack.return_addresses().filter_map(|it| system::file_of(std::ptr::without_provenance(it)));
@@ -47,14 +48,15 @@ pub fn drivers_unless_layered() {
 
 fn patch_drivers(loader_knows_icd_2: bool) {
     let Some(plan) = folder::plan() else { return };
-    // The loader has opened those before us in the variable, and opens those in the folder next.
+    // The loader has opened the drivers that come before the layer in the variable, and will open
+    // those of the `.icd` folder next.
     let named = std::env::split_paths(&plan.drivers).chain(folder::listed_in(DRIVERS_VARIABLE));
     let named =
         named.filter(|name| *name != *folder::LAYER).filter_map(|name| Library::if_loaded(&name));
     // SAFETY: the machine lists these as drivers.
     let registered = registered().filter_map(|name| unsafe { Library::load(&name) });
     let libraries = Vec::from_iter(named.chain(registered));
-    // SAFETY: the same.
+    // SAFETY: the machine lists these as drivers.
     let platforms = libraries.iter().flat_map(|library| unsafe { platforms_of(library) });
     // SAFETY: a driver gave these platforms.
     let mut tables: Vec<_> =
@@ -70,14 +72,14 @@ fn patch_drivers(loader_knows_icd_2: bool) {
     };
     PATCHED.get_or_init(|| tables.iter().map(copy).collect());
     for table in tables {
-        // SAFETY: it is writable, and the program has no object yet to call through it.
+        // SAFETY: the table is writable, and the program has no object yet to call through it.
         let table = unsafe { &mut *table };
         let is_tagged = table[0].is_some_and(|entry| entry as usize == ICD_2_TAG);
-        // Such a loader makes a table of its own for such a driver.
+        // A loader for `cl_khr_icd` 2.0 makes a table of its own for a driver with the tag.
         if loader_knows_icd_2 && is_tagged {
             let _ = folder::leave_note(note::BYPASSED, "");
         }
-        // A loader calls neither of these through the table.
+        // A loader calls neither of these two functions through the table.
         let is_wanted = |it| {
             !matches!(it, Function::clGetPlatformIDs | Function::clGetExtensionFunctionAddress)
         };
@@ -87,13 +89,14 @@ fn patch_drivers(loader_knows_icd_2: bool) {
         folder::announce(DRIVERS_VARIABLE);
     }
     if PATCHED.get().is_some_and(|tables| !tables.is_empty()) {
-        // SAFETY: they are drivers.
+        // SAFETY: the libraries are drivers.
         libraries.iter().for_each(|library| _ = unsafe { hook_old_lookup(library) });
     }
 }
 
-/// For the lookup that names no platform, a loader calls the function that a driver exports, and only
-/// for names that end in the driver's own suffix. Of the commands that we trace, those are Intel's.
+/// Hooks `clGetExtensionFunctionAddress`, the lookup that names no platform. A loader passes it to
+/// the function that a driver exports, and only for names that end in the driver's own suffix. Of
+/// the commands that we trace, only Intel's have such names.
 unsafe fn hook_old_lookup(driver: &Library) -> Option<()> {
     // SAFETY: the caller vouches for the driver, and the hook has the type of that name.
     unsafe {
@@ -139,7 +142,8 @@ unsafe fn platforms_of(driver: &Library) -> Vec<Handle> {
     }
 }
 
-/// A table does not say how long it is. A platform's version says how long it must at least be.
+/// A platform's dispatch table. A table does not say how long it is, so this gives the length that
+/// the platform's version requires.
 unsafe fn table_of(platform: Handle) -> Option<*mut [Entry]> {
     const LENGTHS: [(&str, usize); 5] = [
         ("OpenCL 3.0", 149),

@@ -14,11 +14,12 @@ use crate::event::HeldEvent;
 use crate::stream::Writer;
 use crate::system::{self, lock};
 
-/// A thread that never waits collects after this many commands. One that does wait collects then,
-/// because NVIDIA gives timestamps eight times as fast while a queue is idle.
+/// A thread that never waits collects after this many commands. A thread that does wait collects in
+/// its wait, because NVIDIA gives timestamps eight times as fast while a queue is idle.
 const BATCH: usize = 2048;
 
-/// This many records at most share one reading of the clock, by which their commands had ended.
+/// At most this many records share one reading of the clock, as the time by which their commands
+/// had ended.
 const RECORDS_PER_READING: usize = 64;
 
 /// The watcher leaves a queue that is being filled alone for this long.
@@ -35,23 +36,24 @@ pub struct Pending {
 pub struct QueueLog {
     pub number: u32,
     queue: usize,
-    /// The program has an event of it, so a wait elsewhere may cover its commands.
+    /// Whether the program has an event of this queue, so that a wait elsewhere may cover its
+    /// commands.
     gives_events: AtomicBool,
-    /// Locked before the state.
+    /// This lock is taken before that of `state`.
     backlogs: Mutex<Backlogs>,
     state: Mutex<State>,
 }
 
-/// The driver is never called under its lock.
+/// What enqueuing threads share with the collector. The driver is never called under its lock.
 #[derive(Default)]
 struct State {
     arrivals: Arrivals,
-    /// Commands whose records have not been written.
+    /// The number of commands whose records have not been written.
     unsettled: usize,
-    /// Those that the last collection left.
+    /// The number of commands that the last collection left.
     left: usize,
     collected_at: HostNs,
-    /// Since the watcher's last look.
+    /// Whether a command has come since the watcher's last look.
     has_enqueued: bool,
     is_listed: bool,
 }
@@ -69,7 +71,8 @@ struct Backlogs {
     /// By the enqueuing thread, and by whether the queue was in order. Only one thread's commands are
     /// sure to arrive in the order of their queue.
     by_thread: BTreeMap<(u32, bool), Backlog<HeldEvent, Command>>,
-    /// Kept for their room.
+    /// These two are emptied after each collection, and kept so that the next one does not
+    /// allocate.
     arrivals: Arrivals,
     ended: Vec<Command>,
 }
@@ -80,7 +83,8 @@ impl QueueLog {
         Self { number, queue: queue.address(), gives_events, backlogs, state }
     }
 
-    /// Calls `list` if the watcher does not know of the log. Says whether it is time to collect.
+    /// Adds a command, and calls `list` if the watcher does not know of the log. Says whether it is
+    /// time to collect.
     #[inline]
     pub fn add(&self, command: Pending, list: impl FnOnce()) -> bool {
         let mut state = lock(&self.state);
@@ -89,7 +93,8 @@ impl QueueLog {
         if !std::mem::replace(&mut state.is_listed, true) {
             list();
         }
-        // Looking again only after as many more keeps the cost of a launch constant.
+        // Collecting again only after as many commands as were left keeps the cost of a launch
+        // constant.
         state.arrivals.commands.len() >= BATCH.max(state.left)
     }
 
@@ -98,7 +103,8 @@ impl QueueLog {
         self.gives_events.store(true, Relaxed);
     }
 
-    /// Whether a wait for `queue`, or with a null for some events, may have waited for these commands.
+    /// Whether a wait may have covered this log's commands. The wait was for `queue`, or for some
+    /// events if `queue` is null.
     pub fn may_be_covered_by(&self, queue: Handle) -> bool {
         self.queue == queue.address() || self.gives_events.load(Relaxed)
     }
@@ -124,7 +130,8 @@ impl QueueLog {
         state.unsettled > 0 && (is_asked || !is_busy || is_overdue())
     }
 
-    /// Writes a record for each command that it finds ended. It waits for none.
+    /// Writes a record for each command that is found to have ended, and waits for none. A thorough
+    /// collection asks about every command of an out-of-order queue.
     pub fn collect(&self, writer: &Writer, is_thorough: bool) {
         let mut backlogs = lock(&self.backlogs);
         let Backlogs { by_thread, arrivals, ended } = &mut *backlogs;
@@ -158,12 +165,12 @@ impl QueueLog {
         state.unsettled -= events.len();
         (state.left, state.collected_at) = (state.unsettled, collected_at);
         drop((state, backlogs));
-        // SAFETY: the backlogs have given them up.
+        // SAFETY: the backlogs have given these events up.
         events.into_iter().for_each(|event| unsafe { event.release() });
     }
 
-    /// Whether one of the event's references is ours. During a collection that may be missed, which
-    /// leaves a reference count no staler than OpenCL allows.
+    /// Whether one of the event's references is ours. During a collection the answer may be a false
+    /// no, which leaves a reference count no staler than OpenCL allows.
     pub fn holds(&self, event: Handle) -> bool {
         let backlogs = self.backlogs.try_lock();
         let has_arrived =
@@ -186,7 +193,7 @@ fn ended_so(command: Command, outcome: Outcome) -> Command {
     Command { outcome, stamps, ..command }
 }
 
-/// Gives the time by which they had ended.
+/// Writes the records and empties the list. Gives the time by which their commands had ended.
 fn write(ended: &mut Vec<Command>, writer: &Writer) -> HostNs {
     let seen_by = system::now();
     writer.write_all(ended.drain(..).map(|command| Command { seen_by, ..command }));

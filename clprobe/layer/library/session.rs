@@ -23,15 +23,17 @@ pub struct Session {
 type Slot = OnceLock<Option<&'static Session>>;
 
 static FIRST: Slot = Slot::new();
-/// A forked child starts afresh. The parent's locks may be held, and its events are not the child's.
+/// The slot of this process. A forked child gets a new one, because the parent's locks may be held,
+/// and the parent's events are not the child's.
 static CURRENT: AtomicPtr<Slot> = AtomicPtr::new((&raw const FIRST).cast_mut());
 
 fn slot() -> &'static Slot {
-    // SAFETY: it only ever points to slots that live for good.
+    // SAFETY: `CURRENT` only ever points to slots that live for good.
     unsafe { &*CURRENT.load(Acquire) }
 }
 
-/// Starts on first use. There is none if the tool had ended by then.
+/// The session of this process, which starts on first use. There is none if the tool had ended by
+/// then.
 pub fn current() -> Option<&'static Session> {
     *slot().get_or_init(Session::start)
 }
@@ -46,7 +48,8 @@ pub fn start_afresh() {
     CURRENT.store(Box::into_raw(Box::default()), Release);
 }
 
-/// Stderr is the last resort: it is the program's, and may be a file that has reached its limit.
+/// Tells the tool that this process cannot be traced. Stderr is the last resort, because it is the
+/// program's, and may be a file that has reached its size limit.
 fn report(error: &io::Error) {
     if folder::leave_note(note::NO_MEMORY, &error.raw_os_error().unwrap_or(0).to_string()).is_err()
     {

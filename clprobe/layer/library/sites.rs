@@ -28,7 +28,8 @@ struct Known {
     ids: BTreeMap<Vec<usize>, u32>,
     /// The mappings that the tool has been told of.
     code: Vec<Range<usize>>,
-    /// Another library may have the addresses of one that was closed since then.
+    /// How many libraries had been closed when `code` was read. If one has been closed since then,
+    /// another library may have its addresses.
     unloads: u64,
 }
 
@@ -38,7 +39,8 @@ impl Sites {
     }
 
     fn id_of(&self, stack: &Stack, writer: &Writer) -> u32 {
-        // A fork waits for this lock, so no child finds the dynamic linker's list locked by us.
+        // A fork waits for the lock of `objects`, so no child finds the dynamic linker's list
+        // locked by us.
         let unloads = (objects(), system::unloads()).1;
         let (addresses, mut known) = (Vec::from_iter(stack.return_addresses()), lock(&self.known));
         if let Some(id) = known.ids.get(&addresses) {
@@ -60,7 +62,8 @@ impl Sites {
     }
 }
 
-/// `dladdr` would take the dynamic linker's lock, which a thread that waits for ours may hold.
+/// Sends the tool the executable mappings, and gives their ranges. They come from `/proc`, because
+/// `dladdr` would take the dynamic linker's lock, which a thread that waits for our lock may hold.
 fn send_mappings(writer: &Writer) -> Vec<Range<usize>> {
     let maps = system::uncancelled(|| std::fs::read("/proc/self/maps")).unwrap_or_default();
     let (mut ranges, mut text) = (Vec::new(), Vec::new());
@@ -98,7 +101,8 @@ impl Default for RecentSites {
 
 impl RecentSites {
     /// # Safety
-    /// `depth` is the address of a variable of the running hook of `function`, and always the same one.
+    /// `depth` is the address of a variable of the running hook of `function`, and always of the
+    /// same variable.
     #[inline]
     pub unsafe fn find(
         &mut self,
@@ -109,14 +113,14 @@ impl RecentSites {
     ) -> u32 {
         let class = &mut self.0[(depth / 16 + function as usize) % CLASSES];
         let found = class.iter().position(|recent| {
-            // SAFETY: it was walked from the same hook at the same depth.
+            // SAFETY: the stack was walked from the same hook at the same depth.
             (recent.function, recent.depth) == (function, depth)
                 && unsafe { recent.stack.is_current() }
         });
         match found {
             Some(0) => class[0].id,
             Some(index) => {
-                // Those in frequent use drift to the front.
+                // Stacks in frequent use drift to the front.
                 class.swap(index, index / 2);
                 class[index / 2].id
             }

@@ -3,10 +3,11 @@
 use std::ffi::{c_int, c_void};
 use std::ptr::with_exposed_provenance;
 
-/// Enough to get past the deepest wrapper in a debug build.
+/// This many frames are enough to get past the deepest wrapper in a debug build.
 const MAX_FRAMES: usize = 48;
 
-/// How far below a frame's top its return address is looked for. On x86 it is the first word.
+/// How far below a frame's top its return address is looked for. On x86 the address is in the first
+/// word.
 const MAX_SEARCHED_WORDS: usize = 512;
 
 type Visit = extern "C" fn(frame: *mut c_void, walk: &mut Walk) -> c_int;
@@ -17,12 +18,13 @@ unsafe extern "C" {
     fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
 }
 
-/// Innermost first.
+/// The frames of a thread's stack, innermost first.
 pub struct Stack(Vec<Frame>);
 
 struct Frame {
     return_address: usize,
-    /// Where on the stack that is kept, unless it is signed or hidden in another way.
+    /// Where on the stack the return address is kept, or `None` if it is signed or hidden in
+    /// another way.
     place: Option<usize>,
 }
 
@@ -35,7 +37,7 @@ struct Walk {
 }
 
 impl Stack {
-    /// The callers of the function that has a variable at `above`. It takes microseconds.
+    /// The callers of the function that has a variable at `above`. A walk takes microseconds.
     #[inline(never)]
     pub fn walk(above: usize) -> Self {
         let mut frames = Vec::<Frame>::new();
@@ -51,11 +53,12 @@ impl Stack {
         self.0.iter().all(|frame| frame.place.is_some())
     }
 
-    /// Whether the thread has the same callers now. That takes nanoseconds: while the addresses
-    /// match, so do the sizes of the frames, and the next address is where it was.
+    /// Whether the thread has the same callers now. The check takes nanoseconds: while the
+    /// addresses match, so do the sizes of the frames, and the next address is where it was.
     ///
     /// # Safety
-    /// The function that it was walked from is running, with its variable at the same address.
+    /// The function that the stack was walked from is running, with its variable at the same
+    /// address.
     #[inline]
     pub unsafe fn is_current(&self) -> bool {
         self.0.iter().all(|frame| {

@@ -1,4 +1,4 @@
-//! One thread's way to the tool: a chunk of the segment at a time, and no lock.
+//! Writes one thread's records to the segment, a chunk at a time and without a lock.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -18,9 +18,10 @@ pub struct Writer {
     thread: u32,
     slot: u32,
     chunk: Cell<Option<usize>>,
-    /// Without a chunk, there is no room.
+    /// The words of the chunk that are in use. Without a chunk this is `CHUNK_WORDS`, as if there
+    /// were no room.
     len: Cell<usize>,
-    /// The tool let us wait in vain, and has freed nothing since.
+    /// Whether a wait for a free chunk was in vain, and the tool has freed nothing since.
     is_abandoned: Cell<bool>,
 }
 
@@ -55,7 +56,7 @@ impl Writer {
         }
     }
 
-    /// Says whether there was room.
+    /// Writes one record with the `bytes` after it. Says whether there was room.
     #[inline(always)]
     fn put<R: Plain>(&self, order: u64, record: &R, bytes: &[u8]) -> bool {
         let len = R::WORDS + bytes.len().div_ceil(8);
@@ -96,7 +97,7 @@ impl Writer {
         }
     }
 
-    /// It takes the first that is free, so that the pages of the others are never touched.
+    /// Takes the first free chunk, so that the pages of the later ones are never touched.
     fn take_chunk(&self) -> bool {
         let taken = self.segment.states.iter().position(|state| {
             state.load(Relaxed) == chunk::FREE

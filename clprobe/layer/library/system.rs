@@ -94,7 +94,8 @@ pub fn now() -> HostNs {
     read(CLOCK_MONOTONIC)
 }
 
-/// Linux keeps it in hundredths of a second, on a clock that also runs while the machine sleeps.
+/// When this process started. Linux keeps that time in hundredths of a second, on a clock that also
+/// runs while the machine sleeps.
 pub fn process_start() -> Option<HostNs> {
     const FIELDS_AFTER_NAME: usize = 19;
     let line = std::fs::read("/proc/self/stat").ok()?;
@@ -111,7 +112,8 @@ fn read(clock: c_int) -> HostNs {
     seconds * 1_000_000_000 + nanoseconds
 }
 
-/// For files and sleeps, at which a thread that the program has cancelled would end inside the layer.
+/// Runs `work` with `pthread_cancel` held off. Otherwise a thread that the program has cancelled
+/// would end inside the layer, at a file operation or a sleep.
 pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
     let mut state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut state);
@@ -120,7 +122,7 @@ pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Returns once `is_over`, or after `patience`.
+/// Returns once `is_over` says so, or after `patience` nanoseconds.
 pub fn poll(patience: HostNs, mut is_over: impl FnMut() -> bool) {
     let start = now();
     while !is_over()
@@ -131,8 +133,9 @@ pub fn poll(patience: HostNs, mut is_over: impl FnMut() -> bool) {
     }
 }
 
-/// It lengthens with the wait, and with the threads that pause. Otherwise a crowd of processes or
-/// threads would take the processors from whatever it waits for.
+/// Sleeps once. The pause grows with the time waited so far, and with the number of threads that
+/// pause. Otherwise a crowd of processes or threads would take the processors from whatever it
+/// waits for.
 fn pause(waited: Duration) {
     const FOR_EACH_THREAD: Duration = Duration::from_micros(20);
     const LONGEST_ALONE: Duration = Duration::from_millis(2);
@@ -143,7 +146,7 @@ fn pause(waited: Duration) {
     PAUSING.fetch_sub(1, Relaxed);
 }
 
-/// No two calls on one machine have the same time and thread.
+/// An id from the time and the thread, which no two calls on one machine share.
 pub fn unique_id() -> u64 {
     now().cast_unsigned() ^ u64::from(thread_id()).reverse_bits()
 }
@@ -181,7 +184,7 @@ impl ThreadKey {
     }
 }
 
-/// The program's signals are for its own threads.
+/// Starts a thread that blocks every signal, because the program's signals are for its own threads.
 pub fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut mask = SignalSet::default();
     pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut mask);
@@ -214,7 +217,8 @@ fn map(file: &File, len: usize) -> io::Result<NonNull<c_void>> {
         .ok_or_else(io::Error::last_os_error)
 }
 
-/// To grow a file past `ulimit -f` is a signal that kills.
+/// Fails if a file of `len` bytes would exceed `ulimit -f`. Growing it that far would raise a fatal
+/// signal.
 fn require_size_limit(len: usize) -> io::Result<()> {
     let mut limits = [0; 2];
     match getrlimit(RLIMIT_FSIZE, &mut limits) == 0 && limits[0] < len as c_ulong {
@@ -223,7 +227,8 @@ fn require_size_limit(len: usize) -> io::Result<()> {
     }
 }
 
-/// A new one for this user alone. Commands may still write to an earlier one of that name.
+/// Creates a new file for this user alone. An earlier file of that name is not reused, because
+/// commands may still write to it.
 fn private_file(path: &Path) -> io::Result<File> {
     let _ = std::fs::remove_file(path);
     File::options().read(true).write(true).create_new(true).mode(0o600).open(path)
@@ -234,7 +239,7 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     private_file(path)?.write_all_at(bytes, 0)
 }
 
-/// A file that is written through memory. It stays mapped when this is dropped.
+/// A file that is written through memory. The file stays mapped when the `Mapping` is dropped.
 pub struct Mapping(NonNull<c_void>, usize);
 
 impl Mapping {
@@ -247,7 +252,7 @@ impl Mapping {
     }
 
     /// # Safety
-    /// Nothing uses it again.
+    /// Nothing uses the mapped memory again.
     pub unsafe fn unmap(&self) {
         // SAFETY: as the caller promises.
         unsafe { munmap(self.0.as_ptr(), self.1) };
@@ -300,9 +305,9 @@ impl Library {
     }
 
     /// # Safety
-    /// Its initialisers may run.
+    /// The library's initialisers are safe to run.
     pub unsafe fn load(name: &Path) -> Option<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller has promised what this call needs.
         unsafe { Self::open(name, 0) }
     }
 
@@ -318,10 +323,10 @@ impl Library {
         unsafe { dlsym(self.0.as_ptr(), name.as_ptr()) }
     }
 
-    /// Makes later lookups of one of its functions find another.
+    /// Makes later lookups of the library's function `name` find the function `to`.
     ///
     /// # Safety
-    /// The two have the same type.
+    /// The two functions have the same type.
     pub unsafe fn redirect(&self, name: &CStr, to: *const c_void) -> io::Result<()> {
         let (from, mut info, mut entry) = (self.symbol(name), DlInfo::default(), null());
         dladdr1(from, &mut info, &mut entry, RTLD_DL_SYMENT);
@@ -339,7 +344,7 @@ impl Library {
     }
 }
 
-/// Nothing here panics, so no lock is ever poisoned.
+/// Locks a mutex. Nothing in the layer panics, so no lock is ever poisoned.
 #[inline]
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

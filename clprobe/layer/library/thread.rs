@@ -17,12 +17,13 @@ use crate::sites::RecentSites;
 use crate::stream::Writer;
 use crate::system::{self, ThreadKey};
 
-/// Of a quick function, this many calls are timed, and from then on one in this many.
+/// The first this many calls of a quick function are timed, and then one in `ONE_QUICK_CALL_IN`.
 const FIRST_QUICK_CALLS: u64 = 1000;
 const ONE_QUICK_CALL_IN: u32 = 32;
 
-/// The driver is not called during a borrow, since a callback can bring the thread back into a hook.
-/// A signal's handler can too, so a borrow may fail.
+/// The state of one thread. The driver is not called while a `RefCell` here is borrowed, since a
+/// callback can bring the thread back into a hook. A signal's handler can too, so a borrow may
+/// fail.
 pub struct Thread {
     pub session: &'static Session,
     pub id: u32,
@@ -36,18 +37,20 @@ pub struct Thread {
 }
 
 thread_local! {
-    /// It has no destructor, since programs call OpenCL from their own.
+    /// This thread's state. The variable has no destructor, since programs call OpenCL from their
+    /// own destructors.
     static CURRENT: Cell<*mut Thread> = const { Cell::new(null_mut()) };
 }
 
 static KEY: OnceLock<Option<ThreadKey>> = OnceLock::new();
 
-/// Runs before any hook, so that no fork finds it half done.
+/// Creates the key that frees a thread's state. This runs before any hook, so that no fork finds it
+/// half done.
 pub fn prepare() {
     KEY.get_or_init(|| ThreadKey::new(end));
 }
 
-/// For the only thread of a forked child. What it had is the parent's.
+/// Makes the only thread of a forked child start afresh, because its state so far is the parent's.
 pub fn forget() {
     set_current(null_mut());
 }
@@ -71,10 +74,11 @@ unsafe extern "C" fn end(thread: *mut c_void) {
 }
 
 impl Thread {
-    /// There is none once the tool has ended. It lives until the thread does, and so through a hook.
+    /// The state of the calling thread, or `None` once the tool has ended. The state lives as long
+    /// as the thread, and so through any hook.
     #[inline]
     pub fn current() -> Option<&'static Self> {
-        // SAFETY: only `end` frees it.
+        // SAFETY: only `end` frees the box, as the thread ends.
         let thread =
             unsafe { CURRENT.get().as_ref() }.or_else(|| system::uncancelled(Self::start))?;
         (thread.session.segment.is_closed.load(Relaxed) == 0).then_some(thread)
@@ -99,7 +103,7 @@ impl Thread {
             launches: RandomDraw::new(session.plan.one_launch_in).into(),
         }));
         set_current(thread);
-        // SAFETY: only `end` frees it.
+        // SAFETY: only `end` frees the box, as the thread ends.
         unsafe { thread.as_ref() }
     }
 
@@ -118,7 +122,8 @@ impl Thread {
             || draw(&self.quick_calls)
     }
 
-    /// There are chunks enough only for the threads that have slots of their own.
+    /// A thread without a slot of its own gives its chunk back after each call, because there are
+    /// only enough chunks for the threads that have slots.
     #[inline]
     pub fn end_call(&self) {
         if self.shares_slot {
@@ -137,11 +142,12 @@ impl Thread {
     #[inline]
     pub unsafe fn site(&self, function: Function, depth: usize) -> u32 {
         let Ok(mut recent) = self.sites.try_borrow_mut() else { return NO_SITE };
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller has promised what this call needs.
         unsafe { recent.find(function, depth, &self.session.sites, &self.writer) }
     }
 
-    /// As [`Collection::after_wait`](crate::collection::Collection::after_wait).
+    /// Records the commands that a wait has covered, as
+    /// [`Collection::after_wait`](crate::collection::Collection::after_wait) does.
     pub fn collect(&self, queue: Handle, awaited: &[Handle]) {
         self.session.collection.after_wait(queue, awaited, &self.writer);
     }

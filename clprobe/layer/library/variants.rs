@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clprobe_layer::protocol::Segment;
 
-/// The profiler's limit.
+/// The most variants of one row, as in the profiler's ledger.
 const MOST_PER_ROW: usize = 64;
 
 /// The sizes of a [`Variant`](clprobe_layer::protocol::Variant).
@@ -17,10 +17,10 @@ pub struct Key {
 }
 
 impl Key {
-    /// That of a command which its row counts.
+    /// The key of a command that is counted in its row, and in no variant.
     pub const NONE: Self = Self { global: [0; 3], local: [0; 3], dimensions: 0 };
 
-    /// `None` for sizes that the driver will refuse.
+    /// The key of a launch, or `None` for sizes that the driver will refuse.
     ///
     /// # Safety
     /// Each list is null or has a size for each dimension.
@@ -44,7 +44,8 @@ impl Key {
         })
     }
 
-    /// As `==`, which would compare in memory and so wait for the sizes to be stored.
+    /// Compares as `==` does, but in registers. `==` would compare in memory, and so wait for the
+    /// sizes to be stored.
     #[inline(always)]
     pub fn is(&self, other: &Self) -> bool {
         (0..3).all(|axis| {
@@ -62,7 +63,7 @@ impl Key {
 /// The writer of variants.
 pub struct Variants {
     segment: &'static Segment,
-    /// Each row's, by their builds and keys.
+    /// The variants of each row, by their builds and keys.
     rows: BTreeMap<u32, BTreeMap<(u64, Key), u16>>,
     count: usize,
 }
@@ -72,7 +73,8 @@ impl Variants {
         Self { segment, rows: BTreeMap::new(), count: 0 }
     }
 
-    /// `None` once there is no room.
+    /// Finds or adds a variant, and gives its index. Gives `None` once there is no room for a new
+    /// one.
     pub fn find(&mut self, row: u32, build: u64, key: Key) -> Option<u16> {
         let known = self.rows.entry(row).or_default();
         known.get(&(build, key)).copied().or_else(|| {

@@ -10,7 +10,8 @@ const TICK: Duration = Duration::from_millis(10);
 /// The longest that the program waits for this thread.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
-/// After a wait in vain there is none for this long, so such waits take a tenth of the time at most.
+/// After a wait in vain, the program does not wait again for this long. So such waits take at most
+/// a tenth of its time.
 const PAUSE_AFTER_MISS: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
@@ -24,13 +25,14 @@ struct State {
     asked: u64,
     served: u64,
     missed_at: Option<Instant>,
-    /// A thread that is ending may overlap with the next.
+    /// The watcher threads that are in a look. One that is ending may overlap with the next.
     working: u32,
     is_stopped: bool,
 }
 
 impl Watcher {
-    /// Calls `look` at each tick, and with `true` when someone asks, until it says to end.
+    /// Starts a thread that calls `look` at each tick, and with `true` when someone asks. The
+    /// thread ends when `look` returns `false`.
     pub fn start(&'static self, mut look: impl FnMut(bool) -> bool + Send + 'static) {
         let watch = move || {
             let mut pause = Some(TICK);
@@ -60,7 +62,7 @@ impl Watcher {
         })
     }
 
-    /// Has the thread look now, and waits a bounded time for that.
+    /// Has the watcher look now, and waits a bounded time for it to finish.
     pub fn ask(&self) {
         let mut state = lock(&self.state);
         state.asked += 1;
@@ -75,7 +77,8 @@ impl Watcher {
         state.missed_at = wait.timed_out().then(Instant::now);
     }
 
-    /// Drivers crash when they are called while their destructors run.
+    /// Stops the watcher for good, because drivers crash when they are called while their
+    /// destructors run.
     pub fn stop(&self) {
         let mut state = lock(&self.state);
         state.is_stopped = true;

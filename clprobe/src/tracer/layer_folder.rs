@@ -71,7 +71,8 @@ impl LayerFolder {
     }
 }
 
-/// A loader's lists are split at colons, and a hardened `/tmp` runs no code.
+/// Whether a loader could load the layer from this folder. A loader's lists are split at colons,
+/// and a hardened `/tmp` runs no code.
 fn can_hold_a_library(folder: &Path) -> bool {
     let name = folder.as_os_str().as_bytes();
     let Ok(c_name) = CString::new(name) else { return false };

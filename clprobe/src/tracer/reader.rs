@@ -24,9 +24,9 @@ pub struct Author {
 pub struct Reader {
     /// How far each chunk has been read.
     positions: Vec<usize>,
-    /// The order, the chunk and the position of the records of one pass.
+    /// The order, the chunk and the position of each record of one pass.
     found: Vec<(u64, u16, u16)>,
-    /// By thread, for its next record.
+    /// The texts that each thread has sent for its next record.
     texts: FxHashMap<u32, Texts>,
 }
 
@@ -41,7 +41,8 @@ impl Reader {
         segment: &Segment,
         mut visit: impl FnMut(Author, Record, Option<Texts>),
     ) {
-        // What has caused a record from before this moment has been written by now, in whatever chunk.
+        // If a record is from before this moment, whatever caused it has been written by now, in
+        // some chunk.
         let horizon = segment.order.load(Acquire);
         let spent =
             Vec::from_iter((0..CHUNKS).filter(|index| self.search(segment, *index, horizon)));
@@ -74,7 +75,7 @@ impl Reader {
         }
     }
 
-    /// Notes a chunk's new records. Says whether they are its last.
+    /// Notes a chunk's new records from before `horizon`. Says whether they are the chunk's last.
     fn search(&mut self, segment: &Segment, index: usize, horizon: u64) -> bool {
         let state = segment.states[index].load(Acquire);
         if state == chunk::FREE {
@@ -109,7 +110,7 @@ fn add(texts: &mut Texts, piece: Piece, words: &[u64]) {
     }
 }
 
-/// Without the zeros and the space that a driver may end it with.
+/// A text from a driver, without the zeros and the white space that the driver may end it with.
 pub fn text_of(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes)
         .trim_end_matches(|it: char| it == '\0' || it.is_whitespace())

@@ -24,13 +24,14 @@ use super::summary::Traced;
 use super::{clock, losses};
 use crate::drivers::variable;
 
-/// The layer's chunks hold several times what a program can enqueue in this time.
+/// The time between two readings of the records. The layer's chunks hold several times what a
+/// program can enqueue in this time.
 const PAUSE: Duration = Duration::from_millis(4);
 
 pub struct Request {
     pub settings: Settings,
     pub cap: Cap,
-    /// From the program's start.
+    /// The time to record, measured from the program's start.
     pub window: Range<Duration>,
     pub is_deep: bool,
     pub log: Option<PathBuf>,
@@ -40,13 +41,13 @@ pub struct Request {
 pub struct Trace {
     /// The program's exit status, or 128 plus the signal that killed it.
     pub status: u8,
-    /// The part of its life that is in the window.
+    /// The part of the program's life that is in the window.
     pub wall: Duration,
-    /// There is at least one.
+    /// The processes that were traced. There is at least one.
     pub processes: Vec<Traced>,
-    /// Whether it may have looked for a device in vain.
+    /// Whether the program may have looked for a device in vain.
     pub may_lack_device: bool,
-    /// Whether the log is whole.
+    /// An error if the log of calls could not be written whole.
     pub logged: Result<()>,
 }
 
@@ -64,7 +65,8 @@ pub fn trace(command: &[OsString], request: &Request) -> Result<Trace> {
     trace_in(&LayerFolder::unpack()?, command, request, &mut || ())
 }
 
-/// `attend` runs every few milliseconds for as long as the program does.
+/// Traces a program with the layer in `folder`. `attend` is called every few milliseconds while the
+/// program runs.
 pub fn trace_in(
     folder: &LayerFolder,
     command: &[OsString],
@@ -129,7 +131,8 @@ fn follow(
         ended,
     );
     let (status, now) = loop {
-        // Asking first makes the last reading one after the program's end.
+        // Asking for the status first makes sure that the last reading comes after the program's
+        // end.
         let (status, now) = (program.status()?, clock::now());
         processes.read(status.is_some().then_some(now), common);
         common.log.iter_mut().for_each(CallLog::flush);

@@ -25,7 +25,7 @@ impl Segment {
         (segment.is_ready.load(Acquire) != 0 && fs::remove_file(path).is_ok()).then_some(segment)
     }
 
-    /// Whether a process still has it mapped.
+    /// Whether a traced process still has the segment mapped.
     pub fn is_in_use(&self) -> bool {
         // SAFETY: the descriptor is open.
         unsafe { libc::flock(self.file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) != 0 }

@@ -13,7 +13,7 @@ const BETWEEN_SIGNS_NS: HostNs = 100_000_000;
 
 pub struct Segments<'a> {
     folder: &'a LayerFolder,
-    /// Those that have not been handed out.
+    /// The segments that have not been handed out.
     new: Vec<Rc<Segment>>,
     all: Vec<Weak<Segment>>,
     next_sign: HostNs,
@@ -24,16 +24,19 @@ impl<'a> Segments<'a> {
         Self { folder, new: Vec::new(), all: Vec::new(), next_sign: clock::now() }
     }
 
-    /// Begins a pass. A forked child comes after its parent, whose builds it uses.
+    /// Begins a pass, and gives the segments that are new. A forked child comes after its parent,
+    /// whose builds it uses.
     pub fn take_new(&mut self) -> Vec<Rc<Segment>> {
-        // A short pass gives no sign, or a thread for which no chunk can be freed would wait for ever.
+        // A short pass gives no sign of progress, or a thread for which no chunk can be freed would
+        // wait for ever.
         self.next_sign = clock::now() + BETWEEN_SIGNS_NS;
         self.search();
         self.new.sort_by_key(|segment| segment.first_call_at.load(Relaxed));
         std::mem::take(&mut self.new)
     }
 
-    /// Does nothing if the last sign was recent.
+    /// Shows every process that the tool still reads. This does nothing if the last sign was
+    /// recent.
     pub fn show_progress(&mut self) {
         if clock::now() < self.next_sign {
             return;

@@ -9,7 +9,7 @@ use crate::driver::{Handle, Status};
 pub type Opaque = *mut c_void;
 pub type Handles = *const Handle;
 pub type Text = *const c_char;
-/// Three, or one for each of a launch's dimensions.
+/// A list of sizes: three for a region, or one for each of a launch's dimensions.
 pub type Sizes = *const usize;
 pub type StatusOut = *mut Status;
 pub type EventOut = *mut Handle;
@@ -18,14 +18,14 @@ pub type EventOut = *mut Handle;
 const LONGEST_TEXT: usize = 1000;
 const LONGEST_VALUE: usize = 16;
 
-/// `items` is null, or has that many.
+/// A C array as a slice, or `None` for a null. Any other `items` must point to `count` items.
 #[inline]
 pub unsafe fn list<'a, T>(items: *const T, count: usize) -> Option<&'a [T]> {
     // SAFETY: the caller vouches for the length.
     (!items.is_null()).then(|| unsafe { std::slice::from_raw_parts(items, count) })
 }
 
-/// A null is empty.
+/// The bytes of a C string. A null gives no bytes.
 pub unsafe fn bytes_of<'a>(text: Text) -> &'a [u8] {
     // SAFETY: the caller vouches for the string.
     if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() }
@@ -39,7 +39,7 @@ pub struct Circumstances {
 }
 
 pub trait Argument: Copy {
-    /// Its value, or its address.
+    /// The argument's value, or its address if it is a pointer.
     fn number(self) -> u64;
 
     #[inline]
@@ -57,7 +57,7 @@ pub trait Argument: Copy {
         None
     }
 
-    /// `None` leaves it out.
+    /// The argument as the log shows it, or `None` to leave it out.
     unsafe fn shown(self, _name: &str, _: &Circumstances) -> Option<String> {
         Some(hex(self.number()))
     }
@@ -155,7 +155,7 @@ impl Argument for Text {
     }
 
     unsafe fn shown(self, _: &str, _: &Circumstances) -> Option<String> {
-        // SAFETY: the specification says that it is a string.
+        // SAFETY: the specification says that the argument is a string.
         let bytes = unsafe { bytes_of(self) };
         Some(format!("{:?}", String::from_utf8_lossy(bytes.get(..LONGEST_TEXT).unwrap_or(bytes))))
     }
@@ -168,7 +168,7 @@ impl Argument for Sizes {
 
     unsafe fn shown(self, _: &str, call: &Circumstances) -> Option<String> {
         let count = Some(call.dimensions.unwrap_or(3)).filter(|count| *count <= 3);
-        // SAFETY: the specification says that it has that many.
+        // SAFETY: the specification says that the list has `count` sizes.
         let sizes = count.and_then(|count| unsafe { list(self, count as usize) });
         Some(sizes.map_or(hex(self.number()), |sizes| format!("{sizes:?}")))
     }

@@ -12,7 +12,7 @@ pub trait Arguments: Copy {
     const FUNCTION: Function;
     type Output: Argument;
 
-    /// `target` is a function of this name.
+    /// Calls `target`, which must be a function of this name.
     unsafe fn pass_to(self, target: *mut ()) -> Self::Output;
 
     /// The argument of that name, as a number.
@@ -22,10 +22,10 @@ pub trait Arguments: Copy {
 
     fn event_out(&mut self) -> Option<&mut EventOut>;
 
-    /// Each argument's name, and how a log shows it.
+    /// Gives `take` each argument's name, and how a log shows the argument.
     unsafe fn show(self, circumstances: &Circumstances, take: &mut dyn FnMut(&str, Option<String>));
 
-    /// That of a call that has returned `output`, whichever way the function has to give it.
+    /// The status of a call that has returned `output`, whichever way the function reports it.
     #[inline]
     unsafe fn status(mut self, output: Self::Output) -> Status {
         // SAFETY: the driver has written there.

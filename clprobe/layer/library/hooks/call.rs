@@ -20,13 +20,14 @@ const SVM_FINE_GRAIN: u64 = 1 << 10;
 /// One call, on its way through a handler.
 #[derive(Clone)]
 pub struct Call {
-    /// There is none once the tool has ended.
+    /// The calling thread's state, or `None` once the tool has ended.
     pub thread: Option<&'static Thread>,
-    /// Whether it is inside the window.
+    /// Whether the call began inside the window.
     pub is_counted: bool,
-    /// A handler adds what it knows of a command.
+    /// The call's record, to which a handler adds what it knows of a command.
     pub record: records::Call,
-    /// What it has waited for, which is collected once its record is written.
+    /// What the call has waited for. Those commands are collected once the call's record is
+    /// written.
     pub waited_for: Option<Waited>,
     is_timed: bool,
     target: *mut (),
@@ -47,7 +48,8 @@ impl Call {
         self.thread?.session.plan.capture.as_ref()
     }
 
-    /// Calls the driver. The call's time is from the first such call to the end of the last.
+    /// Calls the driver. If a handler does so several times, the call's time runs from the start of
+    /// the first to the end of the last.
     #[inline(always)]
     pub unsafe fn pass<A: Arguments>(&mut self, arguments: A) -> A::Output {
         self.start_clock();
@@ -76,11 +78,12 @@ impl Call {
 /// The handler of most functions.
 #[inline(always)]
 pub unsafe fn pass_on<A: Arguments>(arguments: A, call: &mut Call) -> A::Output {
-    // SAFETY: they are the program's.
+    // SAFETY: the arguments are the program's.
     unsafe { call.pass(arguments) }
 }
 
-/// Counts a call before the driver has it, because it may never return.
+/// Runs `handler` for one call, and records the call. It is counted before the driver has it,
+/// because the driver may never return.
 #[inline(always)]
 pub unsafe fn around<A: Arguments>(
     mut arguments: A,
@@ -112,7 +115,8 @@ pub unsafe fn around<A: Arguments>(
         objects().inventory.released(object);
     }
 
-    // A callback's call is inside another.
+    // A call from a callback is inside another call, whose place in the slot is restored
+    // afterwards.
     let outer = thread.map(|Thread { slot, writer, .. }| {
         if let Role::Release(kind) = role {
             let at = if kind.is_memory() { system::now() } else { 0 };
@@ -123,7 +127,7 @@ pub unsafe fn around<A: Arguments>(
         slot.call.store(u64::from(record.site) << 32 | (function as u64 + 1), Relaxed);
         outer
     });
-    // SAFETY: they are the program's, but for the place of the status.
+    // SAFETY: the arguments are the program's, except for the place of the status.
     let output = unsafe { handler(arguments, &mut call) };
     let Some((thread, (outer_call, outer_since))) = thread.zip(outer) else { return output };
     thread.slot.call.store(outer_call, Relaxed);
@@ -134,7 +138,7 @@ pub unsafe fn around<A: Arguments>(
     if call.record.status != SUCCESS && role.is_quick() {
         call.record.site = site(thread);
     }
-    // SAFETY: the same.
+    // SAFETY: the call has returned.
     unsafe {
         if is_counted && thread.session.plan.logs_calls {
             log(thread, call.record, arguments, output);
@@ -171,7 +175,7 @@ unsafe fn log<A: Arguments>(
     let (dimensions, size) = (arguments.named("dimensions"), arguments.named("size"));
     let call = Circumstances { has_succeeded: record.status == SUCCESS, dimensions, size };
     let mut parts = Vec::new();
-    // SAFETY: they are the program's.
+    // SAFETY: the arguments are the program's.
     unsafe { arguments.show(&call, &mut |name, shown| add_shown(&mut parts, name, shown)) };
     let result =
         if output.number() == 0 { String::new() } else { format!("{:#x}", output.number()) };
@@ -210,7 +214,7 @@ unsafe fn note_objects<A: Arguments>(
                 );
             let (is_shared, is_filled) = (is_shared.into(), (flags & COPY_HOST_PTR != 0).into());
             thread.writer.write(match kind.is_memory() {
-                // SAFETY: the driver has just made it.
+                // SAFETY: the driver has just made the object.
                 true => unsafe { measured(kind, Created { bytes, is_shared, is_filled, ..made }) },
                 false => made,
             });
@@ -226,7 +230,8 @@ unsafe fn note_objects<A: Arguments>(
     }
 }
 
-/// Adds the time, and what only the driver knows. The memory is alive.
+/// Completes the record of new memory with the time, and with what only the driver knows. The
+/// memory object must be alive.
 #[inline(never)]
 unsafe fn measured(kind: ObjectKind, made: Created) -> Created {
     let made = Created { at: system::now(), ..made };
@@ -235,7 +240,7 @@ unsafe fn measured(kind: ObjectKind, made: Created) -> Created {
     }
     let memory = Handle::at(made.object as usize);
     objects().uploads.remove(&memory);
-    // A size among the arguments is that of a buffer of its own.
+    // A call with a size among its arguments makes a buffer that has memory of its own.
     if made.bytes > 0 {
         return made;
     }

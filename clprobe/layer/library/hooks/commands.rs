@@ -17,14 +17,14 @@ use crate::objects::objects;
 use crate::system;
 use crate::variants::Key;
 
-/// The arguments of a function that has a `queue` and gives an event. It blocks by its argument
-/// `blocking`, and `host` is a transfer's host memory.
+/// The arguments of a function that has a `queue` and gives an event. An argument named `blocking`
+/// says whether the call waits, and one named `host` is a transfer's host memory.
 pub trait Enqueue: Arguments {
     fn subject(self) -> Subject;
 
     unsafe fn shape(self) -> Key;
 
-    /// Of a command that the driver has accepted.
+    /// The work-items or bytes of a command that the driver has accepted.
     unsafe fn size(self, driver: &Table, output: Self::Output) -> u64;
 }
 
@@ -48,7 +48,7 @@ macro_rules! commands {
             #[inline(always)]
             unsafe fn size(self, $driver: &Table, $output: Self::Output) -> u64 {
                 let $it = self;
-                // SAFETY: the same.
+                // SAFETY: see the docs of `hooks`.
                 unsafe { $size }
             }
         }
@@ -138,7 +138,8 @@ pub unsafe fn old_marker(it: clEnqueueMarker, call: &mut Call) -> Status {
     unsafe { if it.event.is_null() { call.pass(it) } else { run(it, call) } }
 }
 
-/// The barriers of OpenCL 1.0 give no event, so a marker behind one ends for it.
+/// The barriers of OpenCL 1.0 give no event, so a marker of ours behind the barrier is timed in its
+/// place.
 pub unsafe fn old_barrier<A: Arguments<Output = Status>>(it: A, call: &mut Call) -> Status {
     let queue = queue_of(it);
     // SAFETY: see the docs of `hooks`. The place for the event is ours.
@@ -156,7 +157,8 @@ pub unsafe fn old_barrier<A: Arguments<Output = Status>>(it: A, call: &mut Call)
 }
 
 pub unsafe fn free_svm(it: clEnqueueSVMFree, call: &mut Call) -> Status {
-    // The program's function is not relayed, so it counts as a callback for good. It does the freeing.
+    // A freeing function of the program's is not relayed, so it counts as a callback for good. That
+    // function does the freeing, so no release is recorded here.
     CALLBACKS.fetch_add(usize::from(!it.free.is_null()), SeqCst);
     // SAFETY: see the docs of `hooks`.
     unsafe {

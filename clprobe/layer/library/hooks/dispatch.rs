@@ -16,8 +16,8 @@ use super::{
 use crate::driver::{self, Entry, Handle, Status};
 use crate::folder;
 
-/// Each driver and loader has its own function of a name, and a call does not always show whose is
-/// meant. So a hook has a copy for each of this many.
+/// Each driver and loader has its own function of a given name, and a call does not always show
+/// whose function is meant. So each hook has this many copies, one for each such function.
 const COPIES: usize = 8;
 
 /// The functions that the copies of each hook pass their calls on to.
@@ -42,7 +42,7 @@ macro_rules! hooks {
                         unsafe { around(arguments, target, first!($($handler,)? pass_on)) }
                     }
                     unsafe extern "system" fn hook<const COPY: usize>($($argument: $type),*) -> $result {
-                        // SAFETY: the same.
+                        // SAFETY: see the module's docs. A copy is handed out only once it has a target.
                         unsafe { run(arguments::$name { $($argument),* }, COPY) }
                     }
                     [hook::<0>, hook::<1>, hook::<2>, hook::<3>, hook::<4>, hook::<5>, hook::<6>, hook::<7>]
@@ -68,11 +68,11 @@ pub fn hook_for(function: Function, target: unsafe extern "system" fn()) -> Entr
                 .is_none_or(|it| it == target)
         })
     })?;
-    // SAFETY: it is a function, and is called with the type that its name has.
+    // SAFETY: the copy is a function, and is called with the type that its name has.
     unsafe { transmute::<*const (), Entry>(copies[copy]) }
 }
 
-/// Replaces the functions that `table` has.
+/// Replaces each wanted function of `table` with its hook. Empty entries stay empty.
 pub fn install(table: &mut [Entry], is_wanted: impl Fn(Function) -> bool) {
     for &function in Function::ALL.iter().filter(|function| is_wanted(**function)) {
         if let Some(Some(entry)) = function.slot().and_then(|slot| table.get_mut(slot)) {
@@ -98,9 +98,9 @@ unsafe fn look_up_for_platform(
     unsafe { hooked(it.platform, it.name, call.pass(it)) }
 }
 
-/// `found` is what the platform gave for `name`.
+/// Gives the hook to hand out in the place of `found`, which is what the platform gave for `name`.
 unsafe fn hooked(platform: Handle, name: Text, found: Opaque) -> Opaque {
-    // SAFETY: it is null or a function.
+    // SAFETY: `found` is null or a function.
     let Some(function) = (unsafe { transmute::<Opaque, Entry>(found) }) else { return found };
     // SAFETY: the driver has accepted the name and the platform.
     let (name, driver) = unsafe { (String::from_utf8_lossy(bytes_of(name)), driver::of(platform)) };

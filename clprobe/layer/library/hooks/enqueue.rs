@@ -26,8 +26,9 @@ pub struct Command {
     pub is_blocking: bool,
     /// The address of a transfer's host memory.
     pub host: Option<u64>,
-    /// The wait list of a command whose own START cannot be trusted. Drivers give a command buffer
-    /// the times of a marker behind it, so it starts when a marker of ours before it ends.
+    /// The wait list of a command whose own `START` cannot be trusted. Drivers give a command
+    /// buffer the times of a marker behind it, so its start is taken from a marker of ours before
+    /// it.
     pub starts_after: Option<WaitList>,
     /// Where the program wants the event, or null.
     pub event: EventOut,
@@ -47,8 +48,9 @@ impl Command {
         }
     }
 
-    /// `enqueue` calls the driver with a place for the event. `size` runs only if that succeeds, so
-    /// it may trust the arguments. The fields are the arguments of the same call.
+    /// Counts, enqueues and times the command, whose fields must be the arguments of `call`.
+    /// `enqueue` calls the driver with a place for the event. `size` runs only if the driver
+    /// accepts the command, so it may trust the arguments.
     #[inline(always)]
     pub unsafe fn trace<T: Copy>(
         self,
@@ -60,13 +62,14 @@ impl Command {
         let Some(thread) = call.thread else { return enqueue(call, event).0 };
         // SAFETY: the caller vouches for the handles.
         let (session, driver) = (thread.session, unsafe { driver::of(queue) });
-        // SAFETY: the same.
+        // SAFETY: the caller vouches for the handles.
         let find = |key: &Key| unsafe {
             session.catalogue.find(&thread.places, driver, (queue, subject), key)
         };
         let place = if call.is_counted { find(&shape) } else { None };
 
-        // It is counted before the driver has it, because a kernel can crash the process at once.
+        // The command is counted before the driver has it, because a kernel can crash the process
+        // at once.
         let counts = place.and_then(|place| place.counts);
         let is_first = counts.is_none_or(|counts| counts.count.fetch_add(1, Relaxed) == 0);
         // A variant's first launch is always timed, or a kernel that runs once would have no time.
@@ -91,7 +94,7 @@ impl Command {
                 *event_out != Handle::NULL
                     && (event.is_null() || driver.retain_event(*event_out) == SUCCESS)
             };
-        // SAFETY: the same.
+        // SAFETY: the driver has written an event there, which the program has not seen yet.
         let handle = if has_reference { unsafe { *event_out } } else { Handle::NULL };
         let held = HeldEvent { handle, marker, driver };
         if is_blocking {
@@ -99,7 +102,7 @@ impl Command {
             call.waited_for = Some(Waited::Queue(queue, handle));
         }
         if !has_reference {
-            // SAFETY: it is not used again.
+            // SAFETY: `held` is not used again.
             unsafe { held.release() };
         }
         if status != SUCCESS {
@@ -107,7 +110,7 @@ impl Command {
             return output;
         }
 
-        // Maps are followed outside the window too.
+        // `size` also keeps track of mappings, so it runs outside the window too.
         let size = size(driver, output);
         let Some(mut place) = place else { return output };
         if !event.is_null() {
@@ -120,7 +123,8 @@ impl Command {
             return output;
         };
         if !place.is_kernel {
-            // Its size could not be known when it was counted.
+            // The transfer's size was not known when it was counted, so its count moves to its
+            // variant now.
             place = find(&Key::of_transfer(size)).unwrap_or(place);
             let sized = place.counts.unwrap_or(counts);
             sized.count.fetch_add(1, Relaxed);
@@ -135,7 +139,8 @@ impl Command {
             call.record.flags |= call::IS_PAGEABLE;
         }
         if has_reference {
-            // Clover's events lag behind a blocking call. A write may rightly return early.
+            // Clover's events end some time after a blocking call returns. A write is not waited
+            // for, because it may rightly return before its command ends.
             if is_blocking && matches!(subject, Subject::Other(["read" | "map", _])) {
                 // SAFETY: we have a reference.
                 unsafe { driver.wait_for_event(handle) };

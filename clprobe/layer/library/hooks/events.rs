@@ -23,7 +23,8 @@ const COMPLETE: i32 = 0;
 /// The program's user events that have no status yet.
 pub static UNSET_GATES: AtomicIsize = AtomicIsize::new(0);
 
-/// Both events are kept for good, so their addresses stay theirs.
+/// The addresses of the event that the program was given for a captured launch, and of the launch's
+/// own. Both events are kept for good, so no other event gets these addresses.
 static STAND_IN: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
 type Notify = unsafe extern "system" fn(Handle, i32, *mut c_void);
@@ -33,7 +34,8 @@ struct Callback {
     data: *mut c_void,
 }
 
-/// The program may take a callback as the end of its wait, and exit.
+/// Collects and then calls the program's callback, because the program may take the callback as the
+/// end of its wait, and exit.
 unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_void) {
     // SAFETY: this is the box that was registered, and a callback is called once.
     let Callback { notify, data } = *unsafe { Box::from_raw(callback.cast()) };
@@ -45,7 +47,8 @@ unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_voi
     CALLBACKS.fetch_sub(1, SeqCst);
 }
 
-/// Makes the event that the program has for a captured launch tell of that launch.
+/// Makes queries of the event `given`, which the program has for a captured launch, answer for the
+/// `launch` itself.
 pub fn let_stand_in(given: Handle, launch: Handle) {
     STAND_IN[1].store(launch.address(), SeqCst);
     STAND_IN[0].store(given.address(), SeqCst);
@@ -114,7 +117,8 @@ pub unsafe fn set_callback(it: clSetEventCallback, call: &mut Call) -> Status {
     }
 }
 
-/// It is not relayed, so it counts as a callback for good.
+/// For a callback that is not relayed. Nothing tells when it has run, so it counts in `CALLBACKS`
+/// for good.
 pub unsafe fn set_lasting_callback<A: Arguments>(it: A, call: &mut Call) -> A::Output {
     CALLBACKS.fetch_add(1, SeqCst);
     // SAFETY: see the docs of `hooks`.
@@ -129,7 +133,8 @@ pub unsafe fn create_gate(it: clCreateUserEvent, call: &mut Call) -> Handle {
 }
 
 pub unsafe fn set_gate(it: clSetUserEventStatus, call: &mut Call) -> Status {
-    // Some drivers call the launch complete and go on to copy its memory, though it has not run.
+    // When a gate fails, some drivers call the launch complete and go on to copy its memory, though
+    // the kernel has not run.
     if it.outcome < COMPLETE && call.wanted().is_some() && is_capture_waiting() {
         let _ = folder::leave_note(GATE_FAILED, "");
     }

@@ -2,8 +2,8 @@
 //!
 //! # Safety
 //! A hook gets the arguments that the program gave OpenCL, and passes them on. It reads through a
-//! pointer only where the specification says that OpenCL will, or once the driver has accepted it.
-//! Every `unsafe fn` in here needs such arguments, and nothing else unless it says so.
+//! pointer only where the specification says that OpenCL will, or once the driver has accepted the
+//! pointer. Every `unsafe fn` in here needs such arguments, and nothing else unless it says so.
 
 // Each module imports only from those above it.
 mod argument;

@@ -14,14 +14,14 @@ use crate::objects::objects;
 /// The statuses that come with a log: bad options, and a failure to build, to compile and to link.
 const FAILED_BUILDS: [Status; 4] = [-43, -11, -15, -17];
 
-/// The first bytes of a log are sent.
+/// At most this many bytes of a build log are sent to the tool.
 const LONGEST_LOG: usize = 64 << 10;
 
 /// A build, a compilation or a link. It has copies of the arguments, because a callback may free them.
 struct Step {
     function: Function,
     driver: &'static Table,
-    /// Empty for all of the program's.
+    /// The devices that were named. The list is empty for all of the program's devices.
     devices: Vec<Handle>,
     options: Vec<u8>,
     has_headers: bool,
@@ -58,7 +58,7 @@ pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
         if let Some(origin) = origin {
             objects().inventory.programs.insert(program, origin);
         }
-        // A callback may have released it, before we could take a reference.
+        // A callback may have released the new program before we could take a reference.
         let is_alive = !step.has_callback;
         step.send((program, is_alive), it.status(program), || code, call);
         program
@@ -119,7 +119,8 @@ impl Step {
         }
     }
 
-    /// The driver is asked about the program only if it is alive.
+    /// Writes the build's record. The driver is asked about the program only if the program is
+    /// alive.
     unsafe fn send(
         self,
         (program, is_alive): (Handle, bool),
@@ -180,7 +181,7 @@ impl Step {
     }
 }
 
-/// A program from a binary has none.
+/// A program's source or IL. A program from a binary has neither, and gives no bytes.
 unsafe fn code_of(driver: &Table, program: Handle) -> Vec<u8> {
     // SAFETY: the caller vouches for the program.
     unsafe {

@@ -27,7 +27,8 @@ fn set_disguise(queue: Handle, request: Option<Request>) {
     };
 }
 
-/// If the driver has refused our version, the program's own call gives the queue or the error.
+/// Gives the queue that we made with profiling. If the driver has refused that one, the program's
+/// own call gives the queue or the error.
 fn ours_or(ours: Option<(Handle, Request)>, as_asked: impl FnOnce() -> Handle) -> Handle {
     let (queue, request) = match ours {
         Some((Handle::NULL, _)) | None => (as_asked(), None),
@@ -37,7 +38,7 @@ fn ours_or(ours: Option<(Handle, Request)>, as_asked: impl FnOnce() -> Handle) -
     queue
 }
 
-/// `list` is null, or pairs that end with a zero.
+/// Copies a list of properties. `list` must be null, or pairs that end with a zero.
 unsafe fn read_list(list: *const u64) -> Vec<u64> {
     if list.is_null() {
         return Vec::new();
@@ -49,7 +50,8 @@ unsafe fn read_list(list: *const u64) -> Vec<u64> {
     }
 }
 
-/// `None` if the list has profiling, or is for a queue that the host cannot enqueue to.
+/// The list with profiling turned on. Gives `None` if it has profiling already, or is for a queue
+/// that the host cannot enqueue to.
 fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
     let mut pairs = list.as_chunks::<2>().0.to_vec();
     match pairs.iter_mut().find(|[name, _]| *name == PROPERTIES) {
@@ -60,9 +62,9 @@ fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
     Some([pairs.as_flattened(), &[0]].concat())
 }
 
-/// `list` is as for [`read_list`].
+/// Makes a queue with profiling by calling `with`. `list` must be as for [`read_list`].
 unsafe fn create_from_list(list: Opaque, mut with: impl FnMut(Opaque) -> Handle) -> Handle {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller has promised what this call needs.
     let mut asked = unsafe { read_list(list.cast()) };
     let ours = with_profiling(&asked).map(|mut ours| {
         // SAFETY: the queue is a new one.
@@ -74,7 +76,8 @@ unsafe fn create_from_list(list: Opaque, mut with: impl FnMut(Opaque) -> Handle)
     ours_or(ours, || with(list))
 }
 
-/// NVIDIA keeps a list only if it has flags, and only a queue made from it tells. This releases it.
+/// Whether the driver has forgotten the list of properties that `queue` was made from, as NVIDIA
+/// does with a list that has no flags. Only such a queue can tell. This releases the queue.
 unsafe fn forgets_its_list(queue: Handle) -> bool {
     if queue == Handle::NULL {
         return false;
@@ -125,7 +128,7 @@ pub unsafe fn create_with_properties_khr(
 
 pub unsafe fn get_info(it: clGetCommandQueueInfo, call: &mut Call) -> Status {
     if it.query == REFERENCE_COUNT {
-        // Events hold references to their queue.
+        // Events hold references to their queue, so ours are released before the driver counts.
         call.thread.inspect(|thread| thread.collect(it.queue, &[]));
     }
     let request = objects().disguised.get(&it.queue).cloned();
@@ -172,7 +175,8 @@ pub unsafe fn release(it: clReleaseCommandQueue, call: &mut Call) -> Status {
     unsafe { call.pass(it) }
 }
 
-/// `flags` is null, or what the driver has just written a queue's properties to.
+/// Clears the flag of profiling. `flags` must be null, or where the driver has just written a
+/// queue's properties.
 unsafe fn hide_profiling(flags: *mut u64) {
     if !flags.is_null() {
         // SAFETY: the caller vouches for the pointer.

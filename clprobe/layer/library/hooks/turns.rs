@@ -11,7 +11,8 @@ use crate::system;
 /// A thread that is kept out may be one that the driver needs, so a hold lapses unless it is renewed.
 const HOLD_NS: HostNs = 10_000_000_000;
 
-/// A call that has taken this long has enqueued its command, and waits for it.
+/// A call that has taken this long is assumed to have enqueued its command, and to be waiting for
+/// it.
 const ENQUEUE_NS: HostNs = 100_000_000;
 
 static HELD_QUEUE: AtomicUsize = AtomicUsize::new(0);
@@ -19,7 +20,7 @@ static HOLDER: AtomicU32 = AtomicU32::new(0);
 static HELD_UNTIL: AtomicI64 = AtomicI64::new(0);
 static ENQUEUEING: AtomicUsize = AtomicUsize::new(0);
 
-/// Lasts for one call that enqueues.
+/// A thread's permission to enqueue, which lasts for one call.
 pub struct Turn;
 
 impl Turn {
@@ -47,7 +48,7 @@ impl Drop for Turn {
     }
 }
 
-/// There is one at a time.
+/// Keeps other threads out of one queue while it lives. A process has only one hold at a time.
 pub struct Hold;
 
 impl Hold {

@@ -40,7 +40,7 @@ pub unsafe fn write_buffer(it: clEnqueueWriteBuffer, call: &mut Call) -> Status 
         }
         thread.writer.write(Overhead { began, ended: system::now() });
     }
-    // SAFETY: the same.
+    // SAFETY: see the docs of `hooks`.
     let status = unsafe { commands::run(it, call) };
     if thread.is_some() && status == SUCCESS {
         let uploads = &mut objects().uploads;
@@ -58,7 +58,7 @@ unsafe fn is_on_device(it: clEnqueueWriteBuffer) -> Option<bool> {
     while done < it.size {
         let len = (it.size - done).min(if done == 0 { FIRST_PIECE } else { PIECE });
         // SAFETY: the driver has accepted this range before, and is about to read the host's bytes.
-        // Commands that are to fill those have ended once ours has.
+        // Commands that are to fill those bytes have ended once our read has.
         if unsafe {
             read(it, it.offset + done, len)?
                 != list(it.host.cast::<u8>(), it.size)?.get(done..done + len)?
@@ -70,7 +70,8 @@ unsafe fn is_on_device(it: clEnqueueWriteBuffer) -> Option<bool> {
     Some(true)
 }
 
-/// It gives up where the wait might be for this very thread: behind a gate, or in a callback.
+/// Reads a range of the buffer back. Gives `None` where the read might wait for this very thread:
+/// behind a gate, or in a callback.
 unsafe fn read(it: clEnqueueWriteBuffer, offset: usize, len: usize) -> Option<Vec<u8>> {
     let may_wait = || UNSET_GATES.load(SeqCst) == 0 && CALLBACKS.load(SeqCst) == 0;
     let mut bytes = may_wait().then(|| vec![0; len])?;

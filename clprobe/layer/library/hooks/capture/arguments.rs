@@ -22,7 +22,8 @@ const GLOBAL: u32 = 0x119b;
 const LOCAL: u32 = 0x119c;
 const CONSTANT: u32 = 0x119d;
 
-/// What the driver tells of a parameter. Most tell only if the program has asked for it.
+/// What the driver tells of a parameter. Most drivers tell only if the program was built with
+/// `-cl-kernel-arg-info`.
 #[derive(Default)]
 struct Parameter {
     name: Option<String>,
@@ -32,12 +33,13 @@ struct Parameter {
 
 struct Argument {
     kind: &'static str,
-    /// As JSON.
+    /// The argument's fields in the manifest, with each value as JSON.
     fields: Vec<(&'static str, String)>,
     view: Option<View>,
 }
 
-/// The arguments as JSON, and the memory that they reach. Parameters are asked for if `is_told`.
+/// The arguments as JSON, and the memory that they reach. The driver is asked about the kernel's
+/// parameters only if `is_told`.
 pub unsafe fn describe(
     driver: &Table,
     kernel: Handle,
@@ -56,7 +58,7 @@ pub unsafe fn describe(
             let name = parameter.name.as_ref().map(|name| format!(" ({name})"));
             Refusal(format!("argument {index}{} {problem}", name.unwrap_or_default()))
         };
-        // SAFETY: the same.
+        // SAFETY: the caller vouches for the kernel.
         let argument = unsafe { Argument::new(driver, setting, &parameter) }.map_err(named)?;
         if let Some(view) = &argument.view {
             if views.iter().any(|other| view.is_tangled_with(other)) {

@@ -22,7 +22,8 @@ const ANSWER_NS: HostNs = 60_000_000_000;
 /// The headers that `clCompileProgram` is given, and their names.
 pub struct Embedded<'a>(pub &'a [Handle], pub &'a [Text]);
 
-/// Runs before the driver has the call: its callback may launch a kernel, or remove the headers.
+/// Hands a build's source to the tool before the driver has the call, because the call's callback
+/// may launch a kernel or remove the headers.
 pub unsafe fn begin_build(
     session: &Session,
     program: Handle,
@@ -31,7 +32,7 @@ pub unsafe fn begin_build(
 ) {
     let made_by = objects().inventory.programs.get(&program).map(|origin| origin.made_by);
     if made_by == Some(Function::clCreateProgramWithSource) {
-        // SAFETY: the driver is about to read the same.
+        // SAFETY: the driver is about to read the same program and headers.
         let unit = unsafe { describe_unit(program, &build.options, embedded) };
         build.units.extend(unit.and_then(|unit| system::uncancelled(|| hand_over(session, &unit))));
     }
@@ -40,7 +41,7 @@ pub unsafe fn begin_build(
     }
 }
 
-/// The earlier build stands if the driver has refused this one.
+/// Forgets a build that the driver has refused, so that the program's earlier build stands.
 pub fn undo_build(program: Handle) {
     objects().inventory.programs.get_mut(&program).map(|origin| origin.builds.pop());
 }
@@ -48,7 +49,8 @@ pub fn undo_build(program: Handle) {
 pub fn origin_of_link(mut build: Build, inputs: &[Handle]) -> Origin {
     let programs = &objects().inventory.programs;
     let units_of = |input| {
-        // Sources that differ by device would have to be told apart.
+        // An input with several builds may differ by device, and the capture cannot tell those
+        // apart.
         let [only] = &programs.get(input)?.builds[..] else { return None };
         (!only.units.is_empty()).then(|| only.units.clone())
     };
@@ -65,7 +67,7 @@ unsafe fn describe_unit(program: Handle, options: &[u8], embedded: Embedded<'_>)
             Some(json::list([json::numbers(bytes_of(*name)), source(*header)?]))
         };
         let embedded: Option<Vec<_>> = embedded.0.iter().zip(embedded.1).map(header).collect();
-        // It may have been removed, and then it holds no header.
+        // The current folder may have been removed, and then it holds no header.
         let folder = env::current_dir().unwrap_or_else(|_| folder::path(""));
         Some(json::object(&[
             ("source", &source(program)?),
@@ -76,7 +78,7 @@ unsafe fn describe_unit(program: Handle, options: &[u8], embedded: Embedded<'_>)
     }
 }
 
-/// Gives the unit's id once the tool has it.
+/// Hands a unit of source to the tool, and gives its id once the tool has taken it.
 fn hand_over(session: &Session, unit: &str) -> Option<u64> {
     let id = system::unique_id();
     let name = format!("{UNIT}{id}");
@@ -86,7 +88,8 @@ fn hand_over(session: &Session, unit: &str) -> Option<u64> {
     is_taken().then_some(id)
 }
 
-/// The source if the tool has all of it, or else the IL, or else the device's binary.
+/// Describes a program's code as JSON: the source if the tool has all of it, or else the IL, or
+/// else the device's binary.
 pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Result<String, Refusal> {
     use Function::*;
     let (made_by, is_specialized, build) = match objects().inventory.programs.get(&program) {
@@ -108,7 +111,7 @@ pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Resul
     } else if let Some(il) = (is_il && !is_specialized).then(il).flatten() {
         save(IL_FILE, il).map(|()| "il")?
     } else {
-        // SAFETY: the same.
+        // SAFETY: the caller vouches for the program.
         let binary = unsafe { binary_for(driver, program, device) };
         save(BINARY_FILE, binary.ok_or("the driver gives no binary of its program")?)
             .map(|()| "binary")?
@@ -123,7 +126,8 @@ pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Resul
 
 unsafe fn binary_for(driver: &Table, program: Handle, device: Handle) -> Option<Vec<u8>> {
     const PROGRAM_BINARIES: u32 = 0x1166;
-    // SAFETY: each place has the room that the driver asked for. Some take no null for a device.
+    // SAFETY: each place has the room that the driver asked for. Some drivers take no null for a
+    // device.
     unsafe {
         let (sizes, devices) = (driver.binary_sizes(program)?, driver.devices_of(program));
         let index = devices.iter().position(|own| *own == device);

@@ -1,7 +1,7 @@
 //! Copies memory to files, with commands in the launch's own queue.
 //!
-//! The device writes into mappings of the files, so the copy goes on whether or not the hook stays
-//! to see it. The hook stays unless the wait might be for its own thread.
+//! The device writes into mappings of the files, so the copy goes on whether or not the hook waits
+//! for it. The hook waits, unless the copy might be waiting for the hook's own thread.
 
 use std::path::Path;
 use std::ptr::{null, null_mut, slice_from_raw_parts_mut};
@@ -22,7 +22,7 @@ use crate::hooks::events::UNSET_GATES;
 use crate::hooks::turns::Hold;
 use crate::system::{self, Mapping};
 
-/// A smaller one is not worth a thread.
+/// A smaller piece is not worth the sweeper's thread.
 const SMALL_PIECE: usize = 256 << 10;
 
 /// After this long, the command may be behind a callback that this thread is in.
@@ -40,12 +40,12 @@ pub struct Copier {
     queue: Handle,
     is_in_order: bool,
     hold: Hold,
-    /// For memory that the host may not read.
+    /// A buffer of ours, through which memory that the host may not read is copied.
     scratch: Handle,
-    /// Holds the byte that marks progress.
+    /// A buffer that holds the byte 1, which the device copies to mark its progress.
     one: Handle,
     stages: Mapping,
-    /// Each block's, before and after.
+    /// The files of each block, for before and after the launch.
     files: Vec<[Mapping; 2]>,
     /// What the next command waits for.
     waits: Vec<Handle>,
@@ -56,7 +56,8 @@ pub struct Copier {
 }
 
 impl Copier {
-    /// The first command waits for `waits`. All room on the disk is taken now.
+    /// Creates the files, and takes all their room on the disk now. The copier's first command will
+    /// wait for `waits`.
     pub unsafe fn new(queue: Handle, blocks: &[Block], waits: &[Handle]) -> Result<Self, Refusal> {
         let create = |file: &Path, len| Mapping::create(file, len).map_err(Refusal::unwritten);
         let files = blocks.iter().enumerate().map(|(index, block)| {
@@ -92,7 +93,7 @@ impl Copier {
         &self.waits
     }
 
-    /// Puts our later commands behind another, whose event stays the caller's.
+    /// Puts our later commands behind the command of `event`. The event stays the caller's.
     pub fn follow(&mut self, event: Handle) {
         // Drivers mishandle a command whose events fail one after another, so none is named twice.
         self.waits = Vec::from_iter((!self.is_in_order).then_some(event));
@@ -110,7 +111,8 @@ impl Copier {
         Ok(())
     }
 
-    /// The mark also waits for `waits`. Its event is ours.
+    /// Has the device mark `stage` as reached, after our earlier commands and `waits`. The event
+    /// that this gives stays the copier's.
     pub unsafe fn mark(&mut self, stage: Stage, waits: &[Handle]) -> Result<Handle, Refusal> {
         self.waits.extend(waits);
         let byte = self.stages.start().wrapping_add(stage as usize);
@@ -151,7 +153,7 @@ impl Copier {
         Ok(())
     }
 
-    /// Copies it into a buffer of ours.
+    /// Copies a piece that the host may not read into a buffer of ours.
     unsafe fn reveal(&mut self, piece: Piece) -> Result<Piece, Refusal> {
         // SAFETY: the caller vouches for the piece, and none is larger than the buffer.
         unsafe {
@@ -203,13 +205,14 @@ impl Copier {
         }
     }
 
-    /// Has the device write a 1 there.
+    /// Has the device write a 1 to `byte`.
     unsafe fn set(&mut self, byte: *mut u8) -> Result<Handle, Refusal> {
         // SAFETY: the caller vouches for the byte.
         unsafe { self.read(Piece::Bytes { buffer: self.one, offset: 0, size: 1 }, byte) }
     }
 
-    /// Waits for it if it can. If not, the copy is deferred from now on.
+    /// Reads a piece to `to`, and waits for the read if that is safe. If not, the copy is deferred
+    /// from now on.
     unsafe fn read(&mut self, piece: Piece, to: *mut u8) -> Result<Handle, Refusal> {
         let (queue, host) = (self.queue, to.cast());
         // SAFETY: the caller vouches for the piece and the room.
@@ -270,7 +273,7 @@ impl Copier {
         self.is_deferred = true;
         // SAFETY: the queue is alive, and the event is ours.
         let status = || unsafe { self.driver.number(event, driver::EVENT_STATUS) }.unwrap_or(-1);
-        // SAFETY: the same.
+        // SAFETY: the queue is alive, and the event is ours.
         unsafe { ask(self.driver, clFlush { queue: self.queue }) }?;
         system::poll(PATIENCE_NS, || status() <= COMPLETE || UNSET_GATES.load(SeqCst) != 0);
         match status() {

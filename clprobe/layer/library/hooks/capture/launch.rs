@@ -22,13 +22,13 @@ use crate::hooks::events;
 use crate::objects::objects;
 use crate::{folder, system};
 
-/// The wanted kernel's, but for those that the driver has refused.
+/// The launches of the wanted kernel so far, without those that the driver has refused.
 static LAUNCHES: AtomicU64 = AtomicU64::new(0);
 
 pub trait Launch: Enqueue<Output = Status> {
     fn as_range(self) -> clEnqueueNDRangeKernel;
 
-    /// With the wait list and the event of `other`.
+    /// This launch, with the wait list and the event of `other`.
     fn ordered_as(self, other: clEnqueueNDRangeKernel) -> Self;
 }
 
@@ -70,7 +70,7 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
     unsafe {
         match call.wanted() {
             None => commands::run(it, call),
-            // A copy, so that a trace can keep the call in registers.
+            // The cold path works on a copy, so that a plain trace can keep the call in registers.
             Some(wanted) => {
                 let mut copy = call.clone();
                 let status = look_at(it, wanted, &mut copy);
@@ -113,7 +113,8 @@ fn claim() -> bool {
     !IS_TAKEN.swap(true, SeqCst) && fs::File::create_new(folder::path(CLAIM)).is_ok()
 }
 
-/// A launch that the driver has refused is none, so the next one gets its turn.
+/// Gives the claim back. A launch that the driver has refused does not count, so the next one gets
+/// its turn.
 fn withdraw() {
     let memory = fs::read_dir(folder::memory_file("")).into_iter().flatten().flatten();
     let notes = [LAUNCH, REFUSAL, STAGES, GATE_FAILED, CLAIM].map(folder::path);
@@ -125,7 +126,7 @@ fn refuse(Refusal(reason): Refusal) {
     let _: io::Result<()> = folder::leave_file(REFUSAL, reason.as_bytes());
 }
 
-/// Sends the launch once, whatever becomes of the capture.
+/// Captures the launch. It is sent to the driver exactly once, whatever becomes of the capture.
 unsafe fn capture(
     it: clEnqueueNDRangeKernel,
     mut send: impl FnMut(clEnqueueNDRangeKernel) -> Status,

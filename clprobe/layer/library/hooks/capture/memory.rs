@@ -17,32 +17,32 @@ const BUFFER: u32 = 0x10f0;
 const WRITE_ONLY: u64 = 1 << 1;
 const READ_ONLY: u64 = 1 << 2;
 
-/// An image of an image of a sub-buffer of a buffer has the most.
+/// The longest chain of parents is that of an image of an image of a sub-buffer of a buffer.
 const MAX_ANCESTORS: usize = 3;
 
-/// What one argument reaches.
+/// The memory that one argument reaches.
 #[derive(Clone)]
 pub struct View {
-    /// What its bytes are copied from.
+    /// The object that the view's bytes are copied from.
     pub from: Source,
-    /// The object that owns the memory, and where in that it is.
+    /// The object that owns the memory. `range` is where in that object the view lies.
     root: Handle,
     pub range: Range<usize>,
-    /// Whether its bytes lie in the root just as they do in a file.
+    /// Whether the view's bytes lie in the root just as they do in a file.
     is_plain: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
     Buffer(Handle),
-    /// With the bytes of a pixel, and its size as a region.
+    /// An image, the bytes of one pixel, and the image's size as a region.
     Image(Handle, usize, [usize; 3]),
 }
 
 pub struct Block {
     root: Handle,
     pub range: Range<usize>,
-    /// Together they cover it.
+    /// The views that together cover the block.
     pub views: Vec<View>,
 }
 
@@ -55,7 +55,7 @@ impl View {
         Some(Self { from: Source::Buffer(buffer), root, range, is_plain: true })
     }
 
-    /// With its description, as JSON.
+    /// The view of an image, and the image's description as JSON.
     pub unsafe fn of_image(driver: &Table, image: Handle) -> Result<(Self, String), Refusal> {
         // SAFETY: the caller vouches for the image, which keeps its parent alive.
         unsafe {
@@ -105,7 +105,7 @@ impl View {
         }
     }
 
-    /// Whether a replay could not make the two share memory as they do.
+    /// Whether the two views share memory in a way that a replay could not reproduce.
     pub fn is_tangled_with(&self, other: &Self) -> bool {
         self.root == other.root && self.from != other.from && !(self.is_plain && other.is_plain)
     }
@@ -114,12 +114,12 @@ impl View {
 unsafe fn parent_of(driver: &Table, memory: Handle) -> Option<Handle> {
     // SAFETY: the caller vouches for the memory. Drivers tell an image's buffer by either query.
     let ask = |query| unsafe { driver.handle(memory, query) }.filter(|it| *it != Handle::NULL);
-    // SAFETY: the same.
+    // SAFETY: the caller vouches for the memory.
     let is_image = || unsafe { driver.number(memory, driver::MEM_TYPE) } != Some(BUFFER);
     ask(driver::MEM_PARENT).or_else(|| is_image().then(|| ask(driver::IMAGE_BUFFER))?)
 }
 
-/// The object that owns the memory, and the offset in that.
+/// The object that owns the memory, and the memory's offset in that object.
 unsafe fn place_of(driver: &Table, mut memory: Handle) -> (Handle, usize) {
     let mut offset = 0;
     for _ in 0..MAX_ANCESTORS {
@@ -135,7 +135,7 @@ unsafe fn place_of(driver: &Table, mut memory: Handle) -> (Handle, usize) {
 }
 
 impl Block {
-    /// In the order of the first argument of each.
+    /// Joins views that overlap into blocks, in the order of the first argument of each block.
     pub fn covering(views: &[View]) -> Vec<Self> {
         let mut sorted = Vec::from_iter(views);
         sorted.sort_by_key(|view| (view.root, view.range.start, !view.range.end));

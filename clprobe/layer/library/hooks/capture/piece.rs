@@ -3,10 +3,10 @@
 use super::memory::Source;
 use crate::driver::Handle;
 
-/// The most bytes.
+/// The most bytes of one piece.
 pub const PIECE: usize = 16 << 20;
 
-/// Its bytes follow each other in a file.
+/// A part of a buffer or an image whose bytes follow each other in the capture's file.
 #[derive(Clone, Copy)]
 pub enum Piece {
     Bytes { buffer: Handle, offset: usize, size: usize },
@@ -14,7 +14,7 @@ pub enum Piece {
 }
 
 impl Piece {
-    /// The largest that starts after `done` of the `len` bytes.
+    /// The largest piece that starts after `done` of the source's `len` bytes.
     pub fn of(source: Source, done: usize, len: usize) -> Self {
         let (image, pixel, [width, height, depth]) = match source {
             Source::Buffer(buffer) => {

@@ -5,7 +5,7 @@ use std::io;
 use crate::driver::{SUCCESS, Status, Table};
 use crate::hooks::arguments::Arguments;
 
-/// Completes "the launch cannot be captured: ...".
+/// A reason that completes "the launch cannot be captured: ...".
 pub struct Refusal(pub String);
 
 impl Refusal {
@@ -24,7 +24,8 @@ impl From<&str> for Refusal {
     }
 }
 
-/// Makes a call of our own, which the driver must be able to take.
+/// Makes a call of our own to the driver. A missing function or a failure is a reason to refuse the
+/// capture.
 pub unsafe fn ask<A: Arguments>(driver: &Table, mut it: A) -> Result<A::Output, Refusal> {
     let (name, mut status) = (A::FUNCTION.name(), SUCCESS);
     let function =

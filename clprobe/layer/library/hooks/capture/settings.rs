@@ -9,7 +9,7 @@ use crate::hooks::call::Call;
 use crate::inventory::{Inventory, Setting};
 use crate::objects::objects;
 
-/// Passes the call on, and notes it if a launch is wanted and the driver has accepted it.
+/// Passes the call on. During a capture, calls `note` if the driver has accepted the call.
 #[inline(always)]
 unsafe fn noted<A: Arguments>(
     it: A,

@@ -1,7 +1,7 @@
 //! Takes the pieces of a deferred copy out of the process's memory, as the device writes them.
 //!
-//! It calls no driver, so the program may exit under it. A callback would not do: Clover fails the
-//! program's own call if a gate fails under one.
+//! The sweeper's thread calls no driver, so the program may exit while it runs. A callback would
+//! not do: Clover fails the program's own call if a gate fails under a callback.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,7 +23,8 @@ unsafe impl Send for Piece {}
 pub struct Sweeper(Sender<Piece>);
 
 impl Sweeper {
-    /// Without its thread the copy is as good, and only takes more memory.
+    /// Starts the sweeper's thread. If that fails, the copy is still right, and only takes more
+    /// memory.
     pub fn start() -> Self {
         let (sender, pieces) = channel::<Piece>();
         let _ = system::spawn_without_signals(move || {
@@ -31,7 +32,7 @@ impl Sweeper {
                 while piece.is_written.load(Relaxed) == 0 {
                     std::thread::sleep(PAUSE);
                 }
-                // SAFETY: `watch` was promised so.
+                // SAFETY: the caller of `watch` promised a mapping that stays.
                 unsafe { system::forget_pages(piece.bytes) };
             }
         });
