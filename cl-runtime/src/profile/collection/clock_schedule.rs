@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use cl_profile::ledger::HostNs;
 
-/// Clocks drift by at most 500 ns in this time.
+/// The host's clock is read about this often. Clocks drift by at most 500 ns in this time.
 const READING_INTERVAL: HostNs = 1_000_000;
 const MAX_STRIDE: u32 = 64;
 
-/// Says when to read the host's clock around an enqueue: at each one if they are rare, and at fewer
-/// as they come faster. Threads may race here, which only moves a reading.
+/// Says when to read the host's clock around an enqueue: at every enqueue if they are rare, and at
+/// fewer as they come faster. Threads may race here, which only moves a reading.
 #[derive(Default)]
 pub(super) struct ClockSchedule {
     countdown: AtomicU32,

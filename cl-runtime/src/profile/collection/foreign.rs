@@ -20,7 +20,8 @@ const FIRST_PRUNING: usize = 64;
 const LONGEST_DELAY_NS: HostNs = 60_000_000_000;
 
 impl Sources {
-    /// We are not told when such a queue goes, so the idle ones are forgotten.
+    /// Forgets the idle queues of other bindings, because nothing tells us when such a queue is
+    /// released.
     fn prune_foreign(&mut self) {
         if self.foreign.len() >= FIRST_PRUNING.max(2 * self.foreign_left_by_last_pruning) {
             self.foreign.retain(|_, log| Arc::strong_count(log) > 1 || !log.close_if_empty());
@@ -33,9 +34,15 @@ impl Profiler {
     /// Records a command of another binding, such as opencl3 or ocl, under `name` and the current
     /// scope. The event is retained, so the caller may drop its own at once.
     ///
-    /// Call it right after the enqueue: that moment places the device's clock on the timeline, and
-    /// its timestamps are believed only if that was within a minute. It takes the queue because an event can outlive that. [`finish`](Self::finish) waits for the
-    /// command, so set any user event that gates it first.
+    /// Call this right after the enqueue. That moment places the device's clock on the timeline,
+    /// and the command's timestamps are believed only if the enqueue was within a minute before it.
+    /// The queue is a parameter because an event can outlive its queue. [`finish`](Self::finish)
+    /// waits for the command, so first set any user event that gates it.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if the event is null or is not a command of `queue`, or if the queue
+    /// was created without `CL_QUEUE_PROFILING_ENABLE`. The driver's error if it refuses a query of
+    /// either.
     pub fn record_event(
         &self,
         name: &str,
@@ -70,11 +77,15 @@ impl Profiler {
         Ok(())
     }
 
-    /// As [`record_event`](Self::record_event), for a `cl_command_queue` and a `cl_event`. The caller keeps its
-    /// references.
+    /// As [`record_event`](Self::record_event), for a `cl_command_queue` and a `cl_event`. The
+    /// caller keeps its references.
+    ///
+    /// # Errors
+    /// As for `record_event`, and if either pointer is null.
     ///
     /// # Safety
-    /// Both are alive, and come from the loader that this crate [uses](RawHandle#safety).
+    /// The queue and the event are alive, and come from the loader that this crate
+    /// [uses](RawHandle#safety).
     pub unsafe fn record_raw_event(
         &self,
         name: &str,
@@ -86,7 +97,7 @@ impl Profiler {
     }
 
     fn foreign_log(&self, queue: &impl RawHandle<kind::Queue>) -> Result<Arc<QueueLog>> {
-        // Asked each time, because a new queue may have an old one's address.
+        // The queue is asked each time, because a new queue may have an old one's address.
         if !info::CL_QUEUE_PROPERTIES::read(queue)?.contains(QueueProperties::PROFILING_ENABLE) {
             let cure = "create it with CL_QUEUE_PROFILING_ENABLE";
             return Err(Error::InvalidInput(format!("the queue records no timestamps: {cure}")));
@@ -98,7 +109,8 @@ impl Profiler {
             // SAFETY: the queue keeps its device alive.
             let device = unsafe { Borrowed::new(device.as_pointer()) }?;
             sources.prune_foreign();
-            // The caller may record its events in any order.
+            // The log counts as out of order, because the caller may record its events in any
+            // order.
             let log = self.new_log(&mut sources, &device, false);
             sources.foreign.insert(key, log);
         }

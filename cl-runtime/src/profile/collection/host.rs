@@ -20,13 +20,15 @@ pub fn now() -> HostNs {
 
 thread_local!(static BEFORE_LAST_ENQUEUE: Cell<HostNs> = const { Cell::new(Window::OPEN.from) });
 
-/// A reading that is no later than this thread's last enqueue. That one's own is `before`, if it has one.
+/// A reading of the clock that is no later than this thread's current enqueue. `before` is that
+/// enqueue's own reading, if it has one. Otherwise an earlier enqueue's reading serves.
 pub fn before_enqueue(before: Option<HostNs>) -> HostNs {
     before.inspect(|before| BEFORE_LAST_ENQUEUE.set(*before));
     BEFORE_LAST_ENQUEUE.get()
 }
 
-/// How often this thread has turned to another queue, now that it uses this one.
+/// Notes that this thread uses `queue`, and gives how often it has turned from one queue to
+/// another.
 pub fn queue_switches(queue: usize) -> u32 {
     thread_local!(static LAST: Cell<(usize, u32)> = const { Cell::new((0, 0)) });
     let (last, switches) = LAST.get();
@@ -35,7 +37,7 @@ pub fn queue_switches(queue: usize) -> u32 {
     switches
 }
 
-/// Threads are numbered from 1, as they are first seen.
+/// This thread's number. Threads are numbered from 1, as they are first seen.
 pub fn thread() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
     thread_local!(static NUMBER: u32 = NEXT.fetch_add(1, Ordering::Relaxed));

@@ -18,9 +18,9 @@ pub(super) struct KnownRows(IndexMap<(String, CommandKind, String), KnownRow, Fx
 
 struct KnownRow {
     plain: RowId,
-    /// The last one that was used is the first. The ledger limits their number.
+    /// The row's variants, with the most recently used first. The ledger limits their number.
     variants: Vec<(Shape, RowId)>,
-    /// A command has had to go without a variant of its own.
+    /// Whether the ledger has refused a command a variant of its own.
     is_full: bool,
 }
 
@@ -33,7 +33,8 @@ struct Shape {
 }
 
 impl Shape {
-    /// A derived `==` would compare in memory, and so wait for the sizes to be stored.
+    /// Compares in registers. A derived `==` would compare in memory, and so wait for the sizes to
+    /// be stored.
     #[inline(always)]
     fn is(&self, other: &Self) -> bool {
         self.program_or_size_class == other.program_or_size_class
@@ -42,7 +43,7 @@ impl Shape {
             })
     }
 
-    /// `None` for a command that has no variants.
+    /// The command's shape, or `None` for a command that has no variants.
     fn of(command: &CommandInfo<'_>) -> Option<Self> {
         let padded =
             |sizes: &[usize]| std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(0));
@@ -90,7 +91,7 @@ impl KnownRows {
         })
     }
 
-    /// Where the command counts, and whether it was new.
+    /// The row or variant that counts the command, and whether the command is the first there.
     pub fn find(
         &mut self,
         command: &CommandInfo<'_>,

@@ -14,7 +14,30 @@ use crate::{Query, RawHandle, info, kind};
 use cl_profile::ledger::{DeviceFacts, DeviceId, Ledger, Process};
 
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
-/// Threads may share it. The [module](crate::profile) has an example.
+/// Threads may share a profiler. Wall time is measured from [`new`](Self::new) to
+/// [`finish`](Self::finish) or [`snapshot`](Self::snapshot).
+///
+/// This profiler records only what is enqueued while its guard lives:
+///
+/// ```
+/// use cl_runtime::{Buffer, Context, Device, Profiler, Queue};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&device)?;
+/// let queue = Queue::with_profiling(&context, &device)?;
+/// let buffer = Buffer::<u32>::zeroed(&context, 1024)?;
+///
+/// let profiler = Profiler::new();
+/// profiler.attach(&queue)?;
+/// profiler.stop();
+/// queue.fill(&buffer, 1).wait()?;
+/// {
+///     let _recording = profiler.recording();
+///     queue.fill(&buffer, 2).wait()?;
+/// }
+/// assert_eq!(profiler.finish()?.commands[0].count, 1);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
 pub struct Profiler {
     pub(super) recorder: Arc<Recorder>,
     pub(super) sources: Mutex<Sources>,
@@ -25,10 +48,10 @@ pub struct Profiler {
 
 #[derive(Default)]
 pub(super) struct Sources {
-    /// By the address of the device's handle.
+    /// The ledger's id of each device, by the address of the device's handle.
     devices: Vec<(usize, DeviceId)>,
     queues: Vec<Attached>,
-    /// Other bindings' queues, by their address and their device's.
+    /// The logs of other bindings' queues, by the addresses of the queue and its device.
     pub foreign: BTreeMap<(usize, usize), Arc<QueueLog>>,
     pub foreign_left_by_last_pruning: usize,
 }
@@ -57,9 +80,13 @@ impl Profiler {
 
     /// Sets a profiler up in one call, as `cuProfilerInitialize` does, but without CUDA.
     ///
-    /// `CL_RUNTIME_PROFILE_CONFIG` overrides `config`, and with neither the settings are the defaults.
-    /// [`finish`](Self::finish), or else dropping the profiler, saves the profile to `output`. A path
-    /// that cannot be written is refused now.
+    /// The file that `CL_RUNTIME_PROFILE_CONFIG` names overrides `config`, and with neither the
+    /// settings are the defaults. [`finish`](Self::finish), or else dropping the profiler, saves
+    /// the profile to `output`.
+    ///
+    /// # Errors
+    /// Fails if the config file cannot be read or is not valid, or if `output` cannot be written.
+    /// The output is checked now, so that a long run does not end with nowhere to save its profile.
     #[cfg(feature = "files")]
     pub fn initialize(
         config: Option<&std::path::Path>,
@@ -78,7 +105,11 @@ impl Profiler {
         Ok(profiler)
     }
 
-    /// Records the queue's commands from now on. The queue must have profiling.
+    /// Records the queue's commands from now on.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if the queue records no timestamps. Create it with
+    /// [`Queue::with_profiling`].
     pub fn attach(&self, queue: &Queue) -> Result<()> {
         if !queue.is_profiling() {
             let cure = "create it with `Queue::with_profiling`";
@@ -121,7 +152,7 @@ impl Profiler {
         QueueLog::new(&self.recorder, ledger.add_queue(id), is_in_order)
     }
 
-    /// Leaves the queue as it was. Its commands so far stay in the profile.
+    /// Stops recording the queue. Its commands so far stay in the profile.
     pub fn detach(&self, queue: &Queue) {
         let sources = self.sources.lock();
         for attached in sources.queues.iter().filter(|attached| attached.queue.is(queue)) {
@@ -160,8 +191,11 @@ impl Profiler {
 
     /// Detaches from every queue, waits for the recorded commands, and gives the profile.
     ///
-    /// It does not wait for commands that a [`UserEvent`](crate::UserEvent) holds. It fails only
-    /// if the output of `initialize` cannot be written.
+    /// Commands that a [`UserEvent`](crate::UserEvent) holds are not waited for, and are shown as
+    /// unfinished.
+    ///
+    /// # Errors
+    /// Fails only for a profiler from `initialize`, if its output cannot be written.
     pub fn finish(mut self) -> Result<Profile> {
         self.conclude()
     }
@@ -173,7 +207,8 @@ impl Profiler {
         }
         let foreign = std::mem::take(&mut self.sources.lock().foreign);
         for log in foreign.values() {
-            // No memory of ours is at stake, and a command that goes on is shown as unfinished.
+            // A failed wait is ignored: no memory of ours is at stake, and a command that goes on
+            // is shown as unfinished.
             log.wait(|event| _ = event.handle().wait_once());
             log.collect();
         }
@@ -225,7 +260,7 @@ impl fmt::Debug for Profiler {
     }
 }
 
-/// The guard of [`Profiler::recording`].
+/// Keeps a profiler recording until it is dropped. [`Profiler::recording`] gives this guard.
 #[derive(Debug)]
 #[must_use = "recording ends when this is dropped"]
 pub struct Recording<'a>(&'a Profiler);

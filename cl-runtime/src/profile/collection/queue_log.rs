@@ -18,11 +18,11 @@ use cl_profile::ledger::{
     Tallies, Window,
 };
 
-/// Events are looked at after a wait, if this many have come since the last look. NVIDIA gives
-/// timestamps eight times as fast while a queue is idle.
+/// A wait is followed by a collection if this many commands have come since the last one. NVIDIA
+/// gives timestamps eight times as fast while a queue is idle.
 const BATCH_AFTER_WAIT: usize = 32;
 
-/// Without a wait, they are looked at each time this many more have come.
+/// Without a wait, there is a collection each time that this many more commands have come.
 const BATCH: usize = 2048;
 
 pub(super) struct QueueLog {
@@ -37,7 +37,8 @@ struct State {
     rows: KnownRows,
     /// Commands that the ledger has not counted yet.
     counts: Vec<Count>,
-    /// Roughly in the queue's order: threads that share it may come here the other way round.
+    /// The timed commands that have not been seen to end. They are only roughly in the queue's
+    /// order, because threads that share the queue may come here the other way round.
     pending: Backlog<TrackedEvent, Record>,
     ended: Vec<Record>,
     until_collection: usize,
@@ -80,7 +81,8 @@ impl Observer for QueueLog {
         let wait = HostCall { began: host::at(began), returned: host::now() };
         let state = &mut *self.state.lock();
         state.habits.waited(None, wait, &mut state.tallies);
-        // Time has passed, and the check of the clock's rate needs a reading from after it.
+        // Time has passed in the wait, and the check of the clock's rate needs a reading from after
+        // it.
         self.clock_schedule.make_due();
         self.note_ends(&mut state.pending.commands);
         let (count, left_last_time) = (state.pending.commands.len(), state.left_last_time);
@@ -111,7 +113,7 @@ impl QueueLog {
         Arc::new(Self { recorder, queue, is_in_order, clock_schedule, state })
     }
 
-    /// A command that is not recorded may still be the reason for a wait.
+    /// Notes a command that is not recorded, because it may still be the reason for a wait.
     fn pass_over(&self, command: &CommandInfo<'_>) -> Option<Watch> {
         if command.kind != CommandKind::Sync && self.recorder.is_recording() {
             self.state.lock().habits.interrupt();
@@ -131,7 +133,8 @@ impl QueueLog {
         }
     }
 
-    /// If the last command has ended, notes the time for it and for those that were before it.
+    /// If the last command has ended, notes the time by which it had, also for the commands before
+    /// it.
     fn note_ends(&self, pending: &mut VecDeque<(TrackedEvent, Record)>) {
         let is_unseen = |record: &Record| record.window.until == Window::OPEN.until;
         let Some((last, record)) = pending.back().filter(|(_, record)| is_unseen(record)) else {
@@ -207,7 +210,7 @@ impl QueueLog {
         }
     }
 
-    /// Moves every command that has ended to the ledger. Says whether none is left.
+    /// Moves every command that has ended to the ledger. Says whether no command is left.
     pub fn collect(&self) -> bool {
         let state = &mut *self.state.lock();
         state.pending.take_all(add_to(&mut state.ended));
@@ -215,8 +218,8 @@ impl QueueLog {
         state.pending.is_empty()
     }
 
-    /// For a queue that gets no more commands: collects, and gives its place in the ledger up if
-    /// nothing is left. Says whether it did.
+    /// Collects a queue that gets no more commands. If none is left, gives up the queue's place in
+    /// the ledger and returns `true`.
     pub fn close_if_empty(&self) -> bool {
         let is_empty = self.collect();
         if is_empty {
@@ -250,8 +253,8 @@ impl QueueLog {
 
     fn enter_in_ledger(&self, state: &mut State) {
         let State { counts, pending, ended, tallies, .. } = state;
-        // Looking again only after as many more keeps the cost of a launch constant, however far the
-        // host runs ahead of the device.
+        // Collecting again only after as many commands as are left keeps the cost of a launch
+        // constant, however far the host runs ahead of the device.
         let left = pending.commands.len();
         (state.until_collection, state.left_last_time) = (BATCH.max(left), left);
 

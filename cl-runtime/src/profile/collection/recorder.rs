@@ -6,17 +6,18 @@ use crate::profile::{CommandKind, Settings};
 use crate::sync::{Mutex, Rank, RwLock};
 use cl_profile::ledger::Ledger;
 
-/// Scopes belong to no profiler, so they report to all of these.
+/// The recorders of all profilers. A scope belongs to no profiler, so it reports to all of these.
 static RECORDERS: RwLock<Vec<Weak<Recorder>>> = RwLock::new(Rank::Recorders, Vec::new());
 
 /// What a profiler shares with its queues.
 pub(super) struct Recorder {
     pub settings: Settings,
-    /// Locked once for each batch.
+    /// The ledger is locked once for each batch of commands, and not for each command.
     pub ledger: Mutex<Ledger>,
     /// A bit for each kind of command that is recorded.
     kinds: u32,
-    /// `STARTED`, plus `GUARD` for each guard. Anything but zero records.
+    /// `STARTED` after `start`, plus `GUARD` for each live guard. Commands are recorded unless this
+    /// is zero.
     switch: AtomicUsize,
 }
 

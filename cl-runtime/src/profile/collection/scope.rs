@@ -29,10 +29,11 @@ pub fn scope(name: &str) -> Scope {
     ScopePath::nested(name).open(Some(host::now()))
 }
 
-/// Files the commands of `future` under `name`, on whichever threads it is polled. That is inside
-/// the scope in which this is called. Its time on the host runs from its first poll to its end.
+/// Files the commands of `future` under `name`, on whichever threads it is polled. The new scope is
+/// nested in the scope in which `scoped` is called. Its time on the host runs from the future's
+/// first poll to its end.
 ///
-/// Nest these, and hold no guard of [`scope`] across an `.await`.
+/// Inside a future, nest calls of `scoped`, and hold no guard of [`scope`] across an `.await`.
 pub fn scoped<F: IntoFuture>(name: &str, future: F) -> impl Future<Output = F::Output> + use<F> {
     let (path, future) = (ScopePath::nested(name), future.into_future());
     async move {
@@ -63,14 +64,14 @@ pub fn scoped<F: IntoFuture>(name: &str, future: F) -> impl Future<Output = F::O
 pub struct ScopePath(Option<Arc<str>>);
 
 impl ScopePath {
-    /// That of this thread's innermost scope, or of none.
+    /// The path of this thread's innermost scope. Outside any scope, the path is empty.
     pub fn current() -> Self {
         let innermost = OPEN.try_with(|open| Some(open.borrow().stack.last()?.1.clone()));
         innermost.ok().flatten().unwrap_or(Self(None))
     }
 
-    /// Files this thread's commands under the path until the guard is dropped. That adds no time on
-    /// the host, which the scope itself keeps.
+    /// Files this thread's commands under the path until the guard is dropped. This adds no time on
+    /// the host, because the scope that the path came from measures its own.
     pub fn enter(&self) -> Scope {
         self.clone().open(None)
     }
@@ -106,12 +107,12 @@ impl ScopePath {
     }
 }
 
-/// The guard of [`scope`] and [`ScopePath::enter`].
+/// Keeps a scope open until it is dropped. [`scope`] and [`ScopePath::enter`] give this guard.
 #[derive(Debug)]
 #[must_use = "the scope ends when this is dropped"]
 pub struct Scope {
     id: u64,
-    /// `None` if it is not timed.
+    /// When the scope began, or `None` if its time on the host is not measured.
     start: Option<HostNs>,
     not_send: PhantomData<*const ()>,
 }
@@ -134,6 +135,6 @@ impl Drop for Scope {
 pub fn with_current_scope<R>(mut visit: impl FnMut(&str) -> R) -> R {
     let visited = OPEN
         .try_with(|open| visit(open.borrow().stack.last().map_or("", |(_, path)| path.as_str())));
-    // The thread is ending.
+    // The thread's scopes are gone if the thread is ending.
     visited.unwrap_or_else(|_| visit(""))
 }

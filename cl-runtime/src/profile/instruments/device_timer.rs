@@ -8,8 +8,8 @@ use crate::profile::{Profile, Profiler, Settings, Timeline};
 
 /// Times each command on its device, under names such as `solve/step/saxpy`.
 ///
-/// Stopping it waits for the iteration's commands. Those without a usable time are counted under
-/// `name not timed`.
+/// Stopping the timer waits for the iteration's commands. Commands without a usable time are
+/// counted under `name not timed`.
 #[derive(Debug)]
 pub struct DeviceTimer {
     queues: Vec<Queue>,
@@ -19,7 +19,7 @@ pub struct DeviceTimer {
 }
 
 impl DeviceTimer {
-    /// The queues need profiling.
+    /// A timer for these queues, which must come from [`Queue::with_profiling`].
     pub fn new<'a>(queues: impl IntoIterator<Item = &'a Queue>, reading: Reading) -> Self {
         let queues = queues.into_iter().cloned().collect();
         Self { queues, reading, running: None, last: Profile::default() }

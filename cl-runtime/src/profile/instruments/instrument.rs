@@ -4,24 +4,36 @@ use crate::error::Result;
 
 /// Measures each iteration of a test. A [`Runner`](super::Runner) calls the methods in the order that they have here.
 pub trait Instrument {
-    /// The name under which its measurements are listed.
+    /// The name under which the instrument's measurements are listed.
     fn id(&self) -> &str;
 
     /// Called once, after the warm-up.
+    ///
+    /// # Errors
+    /// An error ends the run before its first measured iteration.
     fn test_start(&mut self) -> Result<()> {
         Ok(())
     }
 
     /// Called before each iteration.
+    ///
+    /// # Errors
+    /// An error ends the run, and this instrument's `stop` is not called for that iteration.
     fn start(&mut self) -> Result<()>;
 
-    /// Called after each iteration, also if it failed.
+    /// Called after each iteration, also if the iteration failed.
+    ///
+    /// # Errors
+    /// An error ends the run, once the other instruments have been stopped.
     fn stop(&mut self) -> Result<()>;
 
-    /// What it measured in the last iteration.
+    /// What the instrument measured in the last iteration.
     fn measurements(&self) -> Vec<Measurement>;
 
     /// Called once, after the last iteration or a failure.
+    ///
+    /// # Errors
+    /// An error becomes the result of the run, unless the run has failed already.
     fn test_stop(&mut self) -> Result<()> {
         Ok(())
     }
@@ -31,11 +43,11 @@ pub trait Instrument {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Measurement {
-    /// What was measured. Iterations are summarised by this.
+    /// What was measured. A runner sums up the iterations' measurements of one name.
     pub name: String,
-    /// The number.
+    /// The measured value, in `unit`.
     pub value: f64,
-    /// Such as `ms` or `bytes`.
+    /// The value's unit, such as `ms` or `bytes`.
     pub unit: Cow<'static, str>,
 }
 

@@ -4,8 +4,8 @@ use crate::object::{Context, Tally, Totals};
 
 /// Follows the memory of a context's buffers, images and pipes.
 ///
-/// It gives `created` and `allocated` for the iteration, and `peak` and `in use` with the objects
-/// from before it. A sub-buffer counts as nothing.
+/// The measurements `created` and `allocated` count the iteration's own objects. `peak` and `in
+/// use` also count the objects from before the iteration. A sub-buffer adds nothing.
 #[derive(Debug)]
 pub struct BufferMemory {
     context: Context,

@@ -6,18 +6,18 @@ use super::instrument::Measurement;
 use crate::profile::TimeUnit;
 use cl_profile::ledger::HostNs;
 
-/// What a timer gives.
+/// Whether a timer gives durations or timestamps, and in which unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reading {
     /// For each name, the sum of its durations in the iteration.
     Durations(TimeUnit),
-    /// `name start` and `name end`, then `name #2 start` and so on. All timers of a process count
-    /// from one moment on the host's clock.
+    /// For each name, the times `name start` and `name end`, then `name #2 start` and so on. All
+    /// timers of a process count from one moment on the host's clock.
     Timestamps(TimeUnit),
 }
 
-/// Something that a timer saw.
+/// A command, an enqueue or an iteration that a timer saw.
 #[derive(Clone, Debug)]
 pub(super) struct Interval {
     pub name: String,
@@ -25,7 +25,7 @@ pub(super) struct Interval {
     pub end: HostNs,
 }
 
-/// Such as `solve/step/saxpy`.
+/// Joins a scope's path and a name, as in `solve/step/saxpy`.
 pub(super) fn scoped(scope: &str, name: &str) -> String {
     if scope.is_empty() { name.to_owned() } else { format!("{scope}/{name}") }
 }

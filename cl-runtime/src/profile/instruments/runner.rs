@@ -22,7 +22,8 @@ pub struct Runner<'a> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Results {
-    /// By instrument, and then in the order of their first measurement.
+    /// A summary of each measurement, ordered by instrument, and then by when it was first
+    /// measured.
     pub summaries: Vec<Summary>,
 }
 
@@ -38,19 +39,19 @@ pub struct Summary {
     pub unit: Cow<'static, str>,
     /// Each iteration's value.
     pub values: Vec<f64>,
-    /// The least.
+    /// The smallest value.
     pub min: f64,
-    /// The middle one, or the average of the two.
+    /// The middle value, or the average of the two in the middle.
     pub median: f64,
-    /// The average.
+    /// The average of the values.
     pub mean: f64,
-    /// The greatest.
+    /// The largest value.
     pub max: f64,
     /// The sample standard deviation, or 0 for one value.
     pub deviation: f64,
 }
 
-/// By the instrument's position, the name and the unit.
+/// The values of each measurement, by the instrument's position, the name and the unit.
 type Samples = IndexMap<(usize, String, Cow<'static, str>), Vec<f64>>;
 
 type Hook<'a> = fn(&mut (dyn Instrument + 'a)) -> Result<()>;
@@ -78,6 +79,9 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the test. After a failure, each instrument that was started is still stopped.
+    ///
+    /// # Errors
+    /// The first error of `iteration` or of an instrument.
     pub fn run<E: From<Error>>(
         &mut self,
         mut iteration: impl FnMut() -> Result<(), E>,
@@ -139,7 +143,7 @@ impl fmt::Debug for Runner<'_> {
 }
 
 impl Summary {
-    /// There is at least one value.
+    /// Sums up `values`, of which there must be at least one.
     fn new(instrument: String, name: String, unit: Cow<'static, str>, values: Vec<f64>) -> Self {
         let mut sorted = values.clone();
         sorted.sort_by(f64::total_cmp);

@@ -20,7 +20,7 @@ pub struct SchedulerTimer {
 struct Log(Mutex<Vec<Interval>>);
 
 impl SchedulerTimer {
-    /// The queues need no profiling.
+    /// A timer for these queues, which need not record timestamps.
     pub fn new<'a>(queues: impl IntoIterator<Item = &'a Queue>, reading: Reading) -> Self {
         let log = Arc::new(Log(Mutex::new(Rank::Leaf, Vec::new())));
         Self { queues: queues.into_iter().cloned().collect(), reading, log }

@@ -11,7 +11,7 @@ pub struct WallClock {
 }
 
 impl WallClock {
-    /// Its one measurement is named `iteration`.
+    /// A wall clock, whose one measurement is named `iteration`.
     pub fn new(reading: Reading) -> Self {
         Self { reading, iteration: Interval { name: "iteration".to_owned(), start: 0, end: 0 } }
     }
