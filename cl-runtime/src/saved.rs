@@ -2,13 +2,18 @@
 
 use std::path::Path;
 
-use cl_profile::files::{Contents, MAX_SAVED_MIB, read_text, unparsed};
+use cl_profile::Error;
+use cl_profile::file_format::{Contents, MAX_SAVED_MIB};
+use cl_profile::files::read_text;
+use cl_profile::json::{explain, parse_json};
 
 use crate::clinfo::{self, Dump, MAX_DUMP_MIB};
 use crate::error::Result;
 use crate::map::PropertyMap;
 use crate::profile::Profile;
 use crate::report::{PlatformReport, Report};
+
+const NEITHER: &str = "it is neither a report nor a profile: `--json` saves those, and clinfo's output of up to 16 MiB is read too";
 
 /// What a saved file holds, for a program that takes either kind.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,16 +33,20 @@ impl SavedFile {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = read_text(path, MAX_SAVED_MIB)?;
-        let parsed = match Contents::of(path, &text) {
-            Ok(Contents::Report) => serde_json::from_str(&text).map(Self::Report),
-            Ok(Contents::Profile) => serde_json::from_str(&text).map(Self::Profile),
-            Err(not_ours) if text.len() > MAX_DUMP_MIB << 20 => return Err(not_ours.into()),
-            Err(not_ours) => match clinfo::find(&text).transpose() {
-                Some(dump) => dump.map(|dump| Self::Report(Box::new(report_of(dump)))),
-                None => return Err(not_ours.into()),
-            },
+        let parsed = match Contents::of(&text) {
+            Ok(Contents::Report) => parse_json(&text).map(Self::Report),
+            Ok(Contents::Profile) => parse_json(&text).map(Self::Profile),
+            not_ours => {
+                let dump =
+                    if text.len() > MAX_DUMP_MIB << 20 { Ok(None) } else { clinfo::find(&text) };
+                match dump.map_err(explain) {
+                    Ok(Some(dump)) => Ok(Self::Report(Box::new(report_of(dump)))),
+                    Ok(None) => Err(not_ours.err().unwrap_or(NEITHER.to_owned())),
+                    Err(problem) => Err(problem),
+                }
+            }
         };
-        Ok(parsed.map_err(|error| unparsed(path, error))?)
+        Ok(parsed.map_err(|problem| Error::file(path, problem))?)
     }
 }
 
@@ -53,7 +62,7 @@ impl Report {
         match SavedFile::open(&path)? {
             SavedFile::Report(report) => Ok(*report),
             SavedFile::Profile(_) => {
-                Err(Contents::Profile.in_place_of(Contents::Report, path.as_ref()).into())
+                Err(Error::file(path.as_ref(), "it is a profile, not a device report").into())
             }
         }
     }

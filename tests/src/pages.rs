@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use cl_profile::Fingerprint;
 use cl_profile::ledger::*;
 use cl_runtime::Profile;
-use cl_runtime::profile::{CommandKind, Settings, Site};
+use cl_runtime::profile::{Activity, CommandKind, Failure, Settings, Site, Variant};
 
 use crate::programs::workspace;
 
@@ -36,7 +37,9 @@ pub fn node_with(names: &[&str]) -> Option<Command> {
 
 struct Run {
     ledger: Ledger,
+    device: DeviceId,
     queue: QueueId,
+    program: Fingerprint,
 }
 
 impl Run {
@@ -45,12 +48,12 @@ impl Run {
             Process { program: "solver".into(), rank, began: START as i64, ..Process::default() };
         let mut ledger = Ledger::new(settings, process);
         let device = ledger.add_device("Test GPU");
-        Self { queue: ledger.add_queue(device), ledger }
+        Self { queue: ledger.add_queue(device), device, ledger, program: Fingerprint::default() }
     }
 
     fn command(&mut self, (kind, name, size): (CommandKind, &str, u64), at: u64, ns: u64) -> RowId {
         let variant = match kind {
-            CommandKind::Kernel => Variant::launch(&[size], None, &Fingerprint::default()),
+            CommandKind::Kernel => Variant::launch(&[size], None, &self.program),
             _ => Variant::transfer(size),
         };
         let (row, start) = (self.ledger.row(self.queue, "", kind, name), START + at);
@@ -104,10 +107,22 @@ pub fn trace(settings: Settings, rank: Option<u32>, outlier_ms: u64) -> Profile 
     let account = profile.processes[0].account.as_mut().unwrap();
     (account.memory, account.peak_bytes) =
         (vec![(0, 0), (400 * MS, 1 << 20), (500 * MS, 2 << 20)], 2 << 20);
-    let [call, status, log] =
-        ["clBuildProgram", "CL_BUILD_PROGRAM_FAILURE", "error: no such name"].map(String::from);
-    profile.lists.failures.push(Failure { call, status, count: 1, site: None, log: Some(log) });
+    let mut failure = Failure::default();
+    [failure.call, failure.status] =
+        ["clBuildProgram", "CL_BUILD_PROGRAM_FAILURE"].map(String::from);
+    (failure.count, failure.log) = (1, Some("error: no such name".into()));
+    profile.failures.push(failure);
     profile
+}
+
+/// One launch that leaves most of a GPU idle. Its finding has the most fields of any.
+pub fn underfilled() -> Profile {
+    let mut run = Run::new(Settings::default(), None);
+    run.program = Fingerprint::new(b"", "-DTILE=16");
+    let facts = DeviceFacts { compute_units: 100, is_gpu: true, shares_memory: false };
+    run.ledger.describe_device(run.device, facts);
+    run.command((CommandKind::Kernel, "relax", 64), 0, MS);
+    run.ledger.profile((START + MS) as i64)
 }
 
 /// 250,000 launches of 10,000 kernels. A later kernel takes longer.

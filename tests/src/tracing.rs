@@ -5,23 +5,12 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use cl_profile::ledger::Account;
+use cl_profile::Account;
 use cl_runtime::Profile;
 use cl_runtime::profile::{CommandStats, HostStats, Site};
 use tempfile::TempDir;
 
 use crate::programs::{built, clprobe, compile_library, interruptible};
-
-/// The codes of findings, for each of which `traced` has a habit and its cure.
-pub const HABITS: [&str; 7] = [
-    "small-transfers",
-    "pageable-transfer",
-    "repeated-upload",
-    "sync-after-each-launch",
-    "repeated-build",
-    "allocation-churn",
-    "underfilled-launch",
-];
 
 /// A `clprobe trace` that saves `profile.json`.
 #[derive(Debug)]

@@ -7,12 +7,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{PlatformReport, Report};
 use crate::{Entry, PropertyMap, Value};
-use cl_profile::file_format::Format;
+use cl_profile::file_format::Version;
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "a report: an object with \"format\", \"host\" and \"platforms\"")]
 struct Saved<'a> {
-    format: Format,
+    format: Version,
     host: IndexMap<Cow<'a, str>, Cow<'a, Value>>,
     /// Whether the host's map is.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -27,13 +27,13 @@ impl Serialize for Report {
         let host = self.host.values().map(|(key, value)| (key.into(), Cow::Borrowed(value)));
         let (platforms, problems) = ((&self.platforms).into(), (&self.problems).into());
         let (host, partial) = (host.collect(), self.host.is_partial());
-        Saved { format: Format, host, partial, platforms, problems }.serialize(serializer)
+        Saved { format: Version, host, partial, platforms, problems }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Report {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Saved { format: Format, host, partial, platforms, problems } =
+        let Saved { format: Version, host, partial, platforms, problems } =
             Saved::deserialize(deserializer)?;
         let host = host.into_iter().map(|(key, value)| (key, Entry::Value(value.into_owned())));
         let mut host = PropertyMap::from_iter(host);

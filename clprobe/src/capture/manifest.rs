@@ -1,7 +1,7 @@
 //! What a capture holds.
 
 use anyhow::{Context, Result, bail, ensure};
-use cl_profile::files::parse_json;
+use cl_profile::json::parse_json;
 use cl_source::options::BuildOptions;
 use serde::{Deserialize, Serialize};
 

@@ -62,7 +62,7 @@ impl View {
         const ROWS_ON_A_SCREEN: usize = 10;
 
         let shown = self.shown(profile, Format::Table);
-        let is_trace = profile.processes.iter().any(|process| process.account.is_some());
+        let is_trace = profile.accounts().next().is_some();
         if self.all {
             format!("{shown:#}")
         } else if stream.is_terminal() && is_trace {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use cl_profile::ledger::{Fingerprint, Habit, ProgramStats, SiteId, Tallies};
+use cl_profile::ledger::{Habit, SiteId, Tallies};
+use cl_profile::{Fingerprint, ProgramStats};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::protocol::Function;
@@ -95,23 +96,12 @@ impl Builds {
         }
         let (program, _) =
             self.programs.entry((hash, kernels)).or_insert_with_key(|(_, kernels)| {
-                let names = text_of(kernels);
-                let kernels = names
-                    .split(';')
-                    .filter(|name| !name.is_empty())
-                    .take(MAX_KERNELS)
-                    .map(String::from)
-                    .collect();
-                let options = options.trim().chars().take(LONGEST_OPTIONS).collect();
-                (
-                    ProgramStats {
-                        program: format!("{hash:016x}"),
-                        options,
-                        kernels,
-                        ..ProgramStats::default()
-                    },
-                    site,
-                )
+                let (names, mut program) = (text_of(kernels), ProgramStats::default());
+                let names = names.split(';').filter(|name| !name.is_empty());
+                program.program = format!("{hash:016x}");
+                program.options = options.trim().chars().take(LONGEST_OPTIONS).collect();
+                program.kernels = names.take(MAX_KERNELS).map(String::from).collect();
+                (program, site)
             });
         program.builds += 1;
         program.build_time = program.build_time.saturating_add(Duration::from_nanos(build.ns));

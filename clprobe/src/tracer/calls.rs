@@ -2,7 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl_profile::ledger::{Activity, Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
+use cl_profile::Activity;
+use cl_profile::ledger::{Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
 
 use super::commands::Row;
 use super::objects::is_costly;

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl_profile::CommandKind;
 use cl_profile::ledger::{
-    Bracket, Chosen, DeviceFacts, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps,
-    Variant, Window,
+    Bracket, Chosen, DeviceFacts, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps, Window,
 };
+use cl_profile::{CommandKind, Variant};
 
 use super::builds::Fingerprints;
 use super::protocol::records::{Command, NO_VARIANT, outcome};

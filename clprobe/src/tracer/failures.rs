@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use cl_profile::ledger::{Failure, Lists, NameSite, SiteId};
+use cl_profile::ledger::{NameSite, SiteId};
+use cl_profile::{Failure, Profile};
 use cl_runtime::Status;
 
 use super::protocol::records::NULL_POINTER;
@@ -62,13 +63,14 @@ impl Failures {
         self.counts.keys().any(|key| NOT_FOUND.contains(&Status::new(key.status)))
     }
 
-    pub fn list(self, lists: &mut Lists, name: NameSite<'_>) {
+    pub fn list(self, profile: &mut Profile, name: NameSite<'_>) {
         for (Key { function, status, site, log }, count) in self.counts {
             let is_probe = NOT_FOUND.contains(&Status::new(status))
                 || function.role() == Role::Query && NO_ANSWER.contains(&Status::new(status));
-            let (call, status) = (function.name().to_owned(), status_name(status));
-            let list = if is_probe { &mut lists.probes } else { &mut lists.failures };
-            list.push(Failure { call, status, count, site: site.and_then(&mut *name), log });
+            let mut failure = Failure::default();
+            (failure.call, failure.status) = (function.name().to_owned(), status_name(status));
+            (failure.count, failure.site, failure.log) = (count, site.and_then(&mut *name), log);
+            if is_probe { &mut profile.probes } else { &mut profile.failures }.push(failure);
         }
     }
 }

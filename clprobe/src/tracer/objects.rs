@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cl_profile::ledger::{Churned, LiveObjects, NameSite, SiteId};
+use cl_profile::LiveObjects;
+use cl_profile::ledger::{Churned, NameSite, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
@@ -143,11 +144,11 @@ impl Objects {
     pub fn list(self, name: NameSite<'_>) -> Vec<LiveObjects> {
         let mut sums = self.forgotten;
         self.live.values().for_each(|object| object.add_to(&mut sums));
-        let entry = |((kind, site), (count, bytes)): (Origin, _)| LiveObjects {
-            kind: kind_name(kind).to_owned(),
-            count,
-            bytes,
-            site: site.and_then(&mut *name),
+        let entry = |((kind, site), sum): (Origin, _)| {
+            let mut live = LiveObjects::default();
+            (live.kind, live.site) = (kind_name(kind).to_owned(), site.and_then(&mut *name));
+            (live.count, live.bytes) = sum;
+            live
         };
         sums.into_iter().map(entry).collect()
     }

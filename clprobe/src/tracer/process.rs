@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use cl_profile::ledger::{self, Activity, HostCall, Interrupted, Ledger, SiteId};
-use cl_profile::{CommandKind, Settings};
+use cl_profile::ledger::{self, HostCall, Ledger, SiteId};
+use cl_profile::{Activity, CommandKind, Interrupted, Settings};
 use cl_runtime::Status;
 
 use super::builds::{Builds, Fingerprints};
@@ -261,10 +261,10 @@ impl Inbox {
             let flags = if span.contains(&began) { 0 } else { call::IS_OUTSIDE_WINDOW };
             let record =
                 Call { flags, began, returned: now, site: (call >> 32) as u32, ..Call::default() };
-            let duration = Duration::from_nanos(if began == 0 { 0 } else { now.abs_diff(began) });
-            let call = function.name().to_owned();
-            interrupted
-                .push((Interrupted { thread, call, duration, site: None }, site_id(record.site)));
+            let mut call = Interrupted::default();
+            (call.thread, call.call) = (thread, function.name().to_owned());
+            call.duration = Duration::from_nanos(if began == 0 { 0 } else { now.abs_diff(began) });
+            interrupted.push((call, site_id(record.site)));
             if began != 0 {
                 self.calls.enter(
                     (function, record),

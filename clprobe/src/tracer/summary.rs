@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use cl_profile::Settings;
-use cl_profile::ledger::{Interrupted, Ledger, Process, ProgramStats};
+use cl_profile::ledger::{Ledger, Process};
 use cl_runtime::Profile;
 
 use super::process::Gathered;
@@ -50,20 +50,19 @@ impl Traced {
         if let Some(account) = profile.processes.first_mut().and_then(|it| it.account.as_mut()) {
             account.memory = objects.memory.series();
             account.peak_bytes = account.memory.iter().map(|(_, bytes)| *bytes).max().unwrap_or(0);
-            let named = interrupted
-                .into_iter()
-                .map(|(call, site)| Interrupted { site: site.and_then(&mut *name), ..call });
-            account.interrupted = named.collect();
+            for (mut call, site) in interrupted {
+                call.site = site.and_then(&mut *name);
+                account.interrupted.push(call);
+            }
         }
         let has_found_nothing = failures.has_found_nothing();
-        let lists = &mut profile.lists;
-        failures.list(lists, name);
-        lists.live_at_exit = objects.list(name);
-        let programs = builds.programs.into_values();
-        lists.programs = programs
-            .map(|(it, site)| ProgramStats { site: site.and_then(&mut *name), ..it })
-            .collect();
-        lists.tidy();
+        failures.list(&mut profile, name);
+        profile.live_at_exit = objects.list(name);
+        for (mut program, site) in builds.programs.into_values() {
+            program.site = site.and_then(&mut *name);
+            profile.programs.push(program);
+        }
+        profile.tidy_lists();
         profile.warnings.extend(gathered.warnings);
         let has_worked = gathered.has_made_objects || !profile.commands.is_empty();
         Self { pid, rank, profile, has_worked, has_found_nothing }

@@ -14,17 +14,13 @@ pub struct Fingerprint {
 impl Fingerprint {
     const LONGEST_OPTIONS: usize = 200;
 
-    /// From the hash that another process has made.
-    pub fn with_hash(hash: u64, options: &str) -> Self {
-        let options = options.replace("-cl-kernel-arg-info", "");
-        Self { hash, options: options.trim().chars().take(Self::LONGEST_OPTIONS).collect() }
-    }
-
-    /// A program from a binary has no source.
+    /// The fingerprint of a build of `source` with `options`. For a binary, `source` is empty.
     pub fn new(source: &[u8], options: &str) -> Self {
         let bytes = source.iter().chain(&[0]).chain(options.as_bytes());
         let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
-        Self::with_hash(bytes.fold(0xcbf2_9ce4_8422_2325, step), options)
+        let hash = bytes.fold(0xcbf2_9ce4_8422_2325, step);
+        let options = options.replace("-cl-kernel-arg-info", "");
+        Self { hash, options: options.trim().chars().take(Self::LONGEST_OPTIONS).collect() }
     }
 }
 

@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 use crate::text::Printable;
 
@@ -22,9 +23,16 @@ pub enum Error {
     InvalidInput(String),
 }
 
+impl Error {
+    /// An [`Error::File`] about `path`. The `problem` reads like "it is empty".
+    pub fn file(path: &Path, problem: impl fmt::Display) -> Self {
+        Self::File { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
 /// Shows the message, because `unwrap` and a `main` that returns an error use this form.
-impl std::fmt::Debug for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        std::fmt::Display::fmt(self, f)
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::error::Category;
 
 use crate::text::is_unprintable;
 
@@ -16,6 +18,26 @@ pub fn write_json(out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> 
 pub fn write_pretty_json(out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(Escaping(out), data)?;
     writeln!(out)
+}
+
+/// Parses the text of a JSON file.
+///
+/// # Errors
+/// Gives the words of [`explain`] if the text is not JSON, or not a `T`.
+pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(explain)
+}
+
+/// Says why a JSON file did not parse, in words that follow its name, such as "it is cut off".
+pub fn explain(error: serde_json::Error) -> String {
+    let message = error.to_string();
+    let lead = match error.classify() {
+        Category::Eof => "it is cut off: ",
+        _ if message.starts_with("recursion limit") => "it nests deeper than the limit of 128: ",
+        Category::Syntax => "it is not valid JSON: ",
+        _ => "",
+    };
+    format!("{lead}{message}")
 }
 
 /// JSON itself escapes only the controls below U+0020. The others, and `<`, occur only in strings.

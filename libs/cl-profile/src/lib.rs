@@ -13,8 +13,6 @@ pub mod timing;
 
 #[cfg(feature = "profile")]
 mod error;
-#[cfg(feature = "serde")]
-pub mod file_format;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(feature = "files")]
@@ -23,6 +21,9 @@ pub mod json;
 pub mod table;
 #[cfg(feature = "profile")]
 mod unit;
+
+#[cfg(feature = "serde")]
+pub mod file_format;
 
 #[cfg(feature = "profile")]
 mod statistics;
@@ -38,13 +39,16 @@ mod export;
 
 pub use command::{CommandKind, Fingerprint};
 #[cfg(feature = "files")]
-pub use export::{Comparison, Format, Table, write_comparison};
+pub use export::{Comparison, ComparisonRow, Format};
 pub use untimed::Untimed;
 #[cfg(feature = "profile")]
 pub use {
     error::{Error, Result},
     settings::Settings,
+    statistics::{Account, Activity, Interrupted, Spent},
     statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile},
-    statistics::{Finding, Site, Span, Timeline, Times, Variant},
+    statistics::{Evidence, Finding, FindingCode, Occupancy},
+    statistics::{Failure, LiveObjects, ProgramStats},
+    statistics::{Site, Span, Timeline, Times, Variant},
     unit::{TimeUnit, shown_bytes, shown_time},
 };

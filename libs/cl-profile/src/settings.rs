@@ -80,7 +80,7 @@ impl Settings {
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = crate::files::read_text(path, 1)?;
-        text.parse().map_err(|error| crate::files::problem_with(path, error))
+        text.parse().map_err(|error| Error::file(path, error))
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {

@@ -11,9 +11,10 @@ const GAP: &str = "  ";
 
 /// The side of its column that a cell keeps to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Align {
+    /// For text.
     Left,
+    /// For numbers.
     Right,
 }
 

@@ -2,11 +2,10 @@
 //! ledger also holds them to the host's clock.
 
 use crate::Untimed;
-use crate::collect::{EARLIEST_READING_NS, Stamps, is_reading};
+use crate::collect::{EARLIEST_READING_NS, is_reading};
 
 /// The nanoseconds between two timestamps. Each interval is judged alone, because a driver can get
 /// one wrong and the others right.
-#[inline]
 pub fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
     if to > 0 && from.max(to) < EARLIEST_READING_NS {
         Err(Untimed::Constant)
@@ -14,22 +13,6 @@ pub fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
         Err(Untimed::Zero)
     } else {
         to.checked_sub(from).ok_or(Untimed::Reversed)
-    }
-}
-
-impl Stamps {
-    /// How long the command ran. `neighbours` are those of the commands around it in its queue: no
-    /// clock gives two commands the same readings.
-    #[inline]
-    pub fn running(self, neighbours: [Option<Self>; 2]) -> Result<u64, Untimed> {
-        let running = interval(self.start, self.end)?;
-        if neighbours.contains(&Some(self)) { Err(Untimed::Constant) } else { Ok(running) }
-    }
-
-    /// How long it waited to start.
-    #[inline]
-    pub fn waiting(self) -> Result<u64, Untimed> {
-        interval(self.queued, self.start)
     }
 }
 

@@ -70,6 +70,12 @@ pub fn shown_bytes(bytes: u64) -> String {
     format!("{number} {}", ["B", "KiB", "MiB", "GiB", "TiB"][step])
 }
 
+/// A count with its noun, such as `1 build` or `2 launches`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+}
+
 pub(crate) fn three_digits(number: f64, most_decimals: usize) -> String {
     let decimals = if number > 0.0 { 2.0 - number.log10().floor() } else { 0.0 };
     format!("{number:.*}", (decimals as usize).min(most_decimals))

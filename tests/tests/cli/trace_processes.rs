@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::Command;
 use std::time::Duration;
 
-use cl_profile::ledger::Activity;
+use cl_profile::Activity;
 use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::programs::built;
 use cl_property_tests::skip;

@@ -113,14 +113,16 @@ fn the_report_fits_a_screen_and_all_of_it_survives_show_and_merge() {
     fs::copy(tracer.path("profile.json"), tracer.path("twin.json")).unwrap();
     run(&["merge", "profile.json", "twin.json", "--json", "both.json"]);
     let (both, mut doubled) =
-        (Profile::open(tracer.path("both.json")).unwrap(), traced.profile.lists.clone());
+        (Profile::open(tracer.path("both.json")).unwrap(), traced.profile.clone());
     doubled.failures.iter_mut().chain(&mut doubled.probes).for_each(|it| it.count *= 2);
     doubled
         .live_at_exit
         .iter_mut()
         .for_each(|it| (it.count, it.bytes) = (2 * it.count, 2 * it.bytes));
     doubled.programs.iter_mut().for_each(|it| (it.builds, it.build_time) = (2, 2 * it.build_time));
-    assert_eq!((&both.lists, both.wall), (&doubled, traced.profile.wall));
+    assert_eq!((&both.failures, &both.probes), (&doubled.failures, &doubled.probes));
+    assert_eq!((&both.live_at_exit, &both.programs), (&doubled.live_at_exit, &doubled.programs));
+    assert_eq!(both.wall, traced.profile.wall);
     assert!(both.processes.iter().all(|it| it.account.as_ref() == Some(traced.account())));
 }
 
@@ -175,7 +177,7 @@ fn threads_may_be_many_and_short_and_their_calls_are_still_exact() {
             [3000; 2]
         );
         assert!(
-            traced.profile.lists.live_at_exit.iter().all(|it| it.kind != "event"),
+            traced.profile.live_at_exit.iter().all(|it| it.kind != "event"),
             "{}",
             traced.stderr
         );
@@ -185,10 +187,7 @@ fn threads_may_be_many_and_short_and_their_calls_are_still_exact() {
 #[test]
 fn a_builds_callback_may_release_its_program() {
     let traced = on_basic(&[]).of("release-in-callback").run();
-    assert!(
-        traced.status == 0
-            && traced.profile.lists.programs.iter().any(|it| it.kernels == ["brief"])
-    );
+    assert!(traced.status == 0 && traced.profile.programs.iter().any(|it| it.kernels == ["brief"]));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::trace::on_basic;
 fn the_frames_of_rusts_bindings_are_skipped() {
     let traced = on_basic(&[]).of("through-bindings").run();
     let name_of = |bytes| {
-        let live = traced.profile.lists.live_at_exit.iter().find(|it| it.bytes == bytes);
+        let live = traced.profile.live_at_exit.iter().find(|it| it.bytes == bytes);
         traced.name_of(&live.expect(&traced.stderr).site)
     };
     assert_eq!([1001, 1002, 1003].map(name_of), ["cl-runtime", "opencl3", "ocl"]);
@@ -27,7 +27,7 @@ fn trace_cpp(flags: &[&str], script: &str) -> (Tracer, Traced, Site) {
     stdout_of(compiler.args(flags).arg(source).args(["-lOpenCL", "-o"]).arg(tracer.path("leak")));
     stdout_of(Command::new("sh").args(["-ec", script]).current_dir(tracer.path("")));
     let traced = tracer.run();
-    let [live] = &traced.profile.lists.live_at_exit[..] else { panic!("{}", traced.stderr) };
+    let [live] = &traced.profile.live_at_exit[..] else { panic!("{}", traced.stderr) };
     let site = live.site.clone().unwrap();
     (tracer, traced, site)
 }

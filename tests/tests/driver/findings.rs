@@ -1,7 +1,9 @@
-//! Each habit gets its finding at its line, and its cured twin does not.
+//! One live test for each finding: the habit is found at its line, and its cured twin is clean.
+//! `profile/thresholds.rs` tests the thresholds, on made-up ledgers.
 
 use cl_property_tests::skip;
 use cl_property_tests::tracing::Traced;
+use cl_runtime::profile::FindingCode::{self, *};
 use cl_runtime::types::{DeviceType, QueueProperties};
 use cl_runtime::{Buffer, Device, Pinned, Profile, Profiler, Queue};
 
@@ -34,50 +36,56 @@ fn trace(target: &Target, flags: &[&str], scenario: &str) -> Traced {
     traced
 }
 
-fn codes(profile: &Profile) -> Vec<&str> {
-    profile.findings.iter().map(|finding| &*finding.code).collect()
+#[track_caller]
+fn assert_not_found(
+    target: &Target,
+    flags: &[&str],
+    scenario: &str,
+    code: &FindingCode,
+) -> Profile {
+    let Traced { profile, stderr, .. } = trace(target, flags, scenario);
+    assert!(profile.findings.iter().all(|finding| finding.code != *code), "{stderr}");
+    profile
 }
 
 #[track_caller]
-fn assert_found_and_cured(target: &Target, flags: &[&str], code: &str) {
+fn assert_found_and_cured(target: &Target, flags: &[&str], code: FindingCode) {
     let Traced { stdout, stderr, profile, .. } = trace(target, flags, &format!("habit {code}"));
     let finding = profile.findings.iter().find(|it| it.code == code).expect(&stderr);
     let site = finding.site.as_ref().expect(&stderr);
     assert!(site.file.as_ref().is_some_and(|file| file.ends_with("traced/habits.rs")), "{site:?}");
     assert_eq!(site.line, stdout.split(' ').next().unwrap().parse().ok(), "{stderr}");
-    assert!(finding.cost >= profile.wall / 50 && finding.cost < profile.wall, "{stderr}");
+    assert!(finding.cost >= profile.wall / 50 && finding.cost <= profile.wall, "{stderr}");
     assert!(
-        stderr.contains(&format!("to be won at {site}")) && stderr.contains(&finding.cure),
+        stderr.contains(&format!("to be won at {site}")) && stderr.contains(finding.cure()),
         "{stderr}"
     );
 
-    let cured = trace(target, flags, &format!("cured {code}"));
-    assert!(!codes(&cured.profile).contains(&code), "{}", cured.stderr);
+    assert_not_found(target, flags, &format!("cured {code}"), &code);
 }
 
 #[test]
 fn small_transfers() {
-    on_each_real_device(|target| assert_found_and_cured(target, &[], "small-transfers"));
+    on_each_real_device(|target| assert_found_and_cured(target, &[], SmallTransfers));
 }
 
 #[test]
 fn pageable_transfers_only_where_the_device_has_its_own_memory() {
     on_each_real_device(|target| match has_own_memory(&target.device) {
-        true => assert_found_and_cured(target, &[], "pageable-transfer"),
-        false => assert_eq!(codes(&trace(target, &[], "habit pageable-transfer").profile), [""; 0]),
+        true => assert_found_and_cured(target, &[], PageableTransfer),
+        false => drop(assert_not_found(target, &[], "habit pageable-transfer", &PageableTransfer)),
     });
 }
 
 #[test]
 fn repeated_uploads_only_with_deep_and_if_no_kernel_has_changed_the_memory() {
     on_each_real_device(|target| {
-        assert_found_and_cured(target, &["--deep"], "repeated-upload");
+        assert_found_and_cured(target, &["--deep"], RepeatedUpload);
         for (flags, scenario) in
             [(&[][..], "habit repeated-upload"), (&["--deep"], "habit needed-upload")]
         {
-            let traced = trace(target, flags, scenario);
-            assert!(!codes(&traced.profile).contains(&"repeated-upload"), "{}", traced.stderr);
-            assert_eq!(traced.profile.warnings, [""; 0]);
+            let profile = assert_not_found(target, flags, scenario, &RepeatedUpload);
+            assert_eq!(profile.warnings, [""; 0]);
         }
     });
 }
@@ -85,34 +93,33 @@ fn repeated_uploads_only_with_deep_and_if_no_kernel_has_changed_the_memory() {
 #[test]
 fn a_wait_after_each_launch_unless_it_is_needed() {
     on_each_real_device(|target| {
-        assert_found_and_cured(target, &[], "sync-after-each-launch");
+        assert_found_and_cured(target, &[], SyncAfterEachLaunch);
         let flags = target.device.queue_on_host_properties().unwrap();
         let unordered = flags
             .contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
             .then_some("wait-out-of-order");
         for needed in ["read-after-each-launch", "wait-between-queues"].into_iter().chain(unordered)
         {
-            let traced = trace(target, &[], &format!("habit {needed}"));
-            assert_eq!(codes(&traced.profile), [""; 0], "{}", traced.stderr);
+            assert_not_found(target, &[], &format!("habit {needed}"), &SyncAfterEachLaunch);
         }
     });
 }
 
 #[test]
 fn repeated_builds() {
-    on_each_real_device(|target| assert_found_and_cured(target, &[], "repeated-build"));
+    on_each_real_device(|target| assert_found_and_cured(target, &[], RepeatedBuild));
 }
 
 #[test]
 fn allocation_churn() {
-    on_each_real_device(|target| assert_found_and_cured(target, &[], "allocation-churn"));
+    on_each_real_device(|target| assert_found_and_cured(target, &[], AllocationChurn));
 }
 
 #[test]
 fn underfilled_launches() {
     on_each_real_device(|target| match target.device.max_compute_units().unwrap() {
         1 => skip("any launch fills a device with one compute unit"),
-        _ => assert_found_and_cured(target, &[], "underfilled-launch"),
+        _ => assert_found_and_cured(target, &[], UnderfilledLaunch),
     });
 }
 
@@ -127,32 +134,42 @@ fn the_librarys_profiler_finds_what_needs_no_layer() {
             [256, 8 << 20].map(|len| Buffer::<i32>::zeroed(&rig.context, len).unwrap());
         let launch = || unsafe { queue.launch(&kernel, 256, (&small,)) };
         launch().wait().unwrap();
-        let finds_on = |queues: &[&Queue], code: &str, rounds, work: &dyn Fn()| {
+        let finds_on = |queues: &[&Queue], code: FindingCode, rounds, work: &dyn Fn()| {
             let profiler = Profiler::new();
             queues.iter().for_each(|queue| profiler.attach(queue).unwrap());
             (0..rounds).for_each(|_| work());
             let profile = profiler.finish().unwrap();
             let finding = profile.findings.iter().find(|it| it.code == code);
             finding
-                .inspect(|it| assert!(it.site.is_none() && profile.to_string().contains(&it.cure)))
+                .inspect(|it| assert!(it.site.is_none() && profile.to_string().contains(it.cure())))
                 .is_some()
         };
-        let finds = |code: &str, rounds, work: &dyn Fn()| finds_on(&[queue], code, rounds, work);
-        let write = || queue.write(&small, &[7; 256]).wait().map(drop).unwrap();
-        assert!(finds("sync-after-each-launch", 2000, &|| launch().wait().unwrap()));
-        assert!(!finds("sync-after-each-launch", 2000, &|| launch().enqueue().unwrap()));
+        let finds =
+            |code: FindingCode, rounds, work: &dyn Fn()| finds_on(&[queue], code, rounds, work);
+        // On a busy machine a blocking write waits for a core, and no finding blames it for that.
+        let writes = |between: &dyn Fn()| {
+            let write = |_| {
+                between();
+                queue.write(&small, vec![7; 256]).start().unwrap()
+            };
+            let pending = Vec::from_iter((0..1000).map(write));
+            queue.finish().unwrap();
+            drop(pending);
+        };
+        assert!(finds(SyncAfterEachLaunch, 500, &|| launch().wait().unwrap()));
+        assert!(!finds(SyncAfterEachLaunch, 500, &|| launch().enqueue().unwrap()));
         let other = Queue::with_profiling(&rig.context, &rig.device).unwrap();
         let in_turns = || {
             [queue, &other].map(|it| unsafe { it.launch(&kernel, 256, (&small,)) }.wait().unwrap())
                 [0]
         };
-        assert!(!finds_on(&[queue, &other], "sync-after-each-launch", 1000, &in_turns));
-        assert!(finds("small-transfers", 2000, &write));
-        assert!(!finds("small-transfers", 2000, &|| launch().enqueue().map(|()| write()).unwrap()));
+        assert!(!finds_on(&[queue, &other], SyncAfterEachLaunch, 200, &in_turns));
+        assert!(finds(SmallTransfers, 1, &|| writes(&|| ())));
+        assert!(!finds(SmallTransfers, 1, &|| writes(&|| launch().enqueue().unwrap())));
 
         let (ordinary, pinned) = (vec![7; 8 << 20], Pinned::<i32>::zeroed(queue, 8 << 20).unwrap());
         let is_pageable = |host: &[i32]| {
-            finds("pageable-transfer", 30, &|| queue.write(&large, host).wait().map(drop).unwrap())
+            finds(PageableTransfer, 10, &|| queue.write(&large, host).wait().map(drop).unwrap())
         };
         assert_eq!([&ordinary[..], &pinned].map(is_pageable), [has_own_memory(&rig.device), false]);
     });

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cl_profile::ledger::Activity;
+use cl_profile::Activity;
 
 use crate::faults::*;
 use crate::trace::on_each_device_without;
@@ -11,8 +11,8 @@ use crate::trace::on_each_device_without;
 fn failures_and_leaks_have_their_lines_even_after_a_kill() {
     on_each_device_without(&[], |target| {
         let traced = target.trace("fail-and-leak");
-        let (lists, report) = (&traced.profile.lists, &traced.stderr);
-        let failures = lists
+        let (profile, report) = (&traced.profile, &traced.stderr);
+        let failures = profile
             .failures
             .iter()
             .map(|it| (&*it.call, &*it.status, it.count, traced.name_of(&it.site)));
@@ -32,20 +32,20 @@ fn failures_and_leaks_have_their_lines_even_after_a_kill() {
             matches!(build, [("clBuildProgram", "CL_BUILD_PROGRAM_FAILURE", _, "build"), ..]),
             "{report}"
         );
-        assert!(lists.failures[0].log.as_ref().unwrap().contains("no_such_name"));
+        assert!(profile.failures[0].log.as_ref().unwrap().contains("no_such_name"));
         assert!(
             report.contains("no_such_name") && !report.contains("failed: clGetDeviceInfo"),
             "{report}"
         );
         assert!(
-            lists
+            profile
                 .probes
                 .iter()
                 .any(|it| it.call == "clGetDeviceInfo" && traced.name_of(&it.site) == "probe")
         );
 
         let live = |name| {
-            let found = lists.live_at_exit.iter().find(|it| traced.name_of(&it.site) == name);
+            let found = profile.live_at_exit.iter().find(|it| traced.name_of(&it.site) == name);
             found.map(|it| (&*it.kind, it.count, it.bytes))
         };
         assert_eq!(
@@ -75,7 +75,7 @@ fn every_call_is_counted_and_the_wall_time_is_accounted_for() {
             .map(|name| traced.calls(name).times.total);
         assert_eq!(building, builds.iter().sum());
 
-        let [program] = &traced.profile.lists.programs[..] else { panic!("{}", traced.stderr) };
+        let [program] = &traced.profile.programs[..] else { panic!("{}", traced.stderr) };
         assert!(
             program.kernels.len() == 4 && program.kernels.iter().any(|name| name == "increment")
         );

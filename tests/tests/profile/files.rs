@@ -34,7 +34,7 @@ fn a_file_that_is_no_profile_says_what_it_is() {
             "it is a device report, not a profile",
         ),
         (text(&profile, Format::ChromeTrace), "timeline for Perfetto"),
-        (text(&profile, Format::Csv), "neither a report nor a profile"),
+        (text(&profile, Format::Csv), "it is not a profile"),
     ] {
         fs::write(&file, contents).unwrap();
         let message = Profile::open(&file).unwrap_err().to_string();

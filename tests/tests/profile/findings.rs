@@ -1,10 +1,14 @@
-//! What becomes a finding, and what merging does to one.
+//! Which costs become a finding, and what merging and saving do to one.
 
 use std::time::Duration;
 
 use cl_profile::ledger::*;
+use cl_property_tests::programs::workspace;
 use cl_runtime::Profile;
-use cl_runtime::profile::{CommandKind, Finding, Settings, Site};
+use cl_runtime::profile::{Activity, CommandKind, Finding, FindingCode, Format, Settings, Site};
+use serde_json::{Value, json};
+
+use crate::exports::text;
 
 const SECOND: u64 = 1_000_000_000;
 
@@ -43,7 +47,9 @@ fn under_two_percent_is_left_out_unless_sites_add_up_to_more() {
 
     let scattered = rebuilding(&[(1, 100), (2, 150), (3, 50)]);
     assert_eq!(costs(&scattered), [(2, 300)]);
-    assert!(scattered.findings[0].cause.ends_with("the largest of 3 sites"));
+    let evidence = scattered.findings[0].evidence.as_ref().unwrap();
+    assert_eq!((evidence.count, evidence.sites, evidence.time.as_millis()), (3, 3, 300));
+    assert!(scattered.findings[0].cause().contains("the costliest of 3 call sites"));
 }
 
 #[test]
@@ -83,7 +89,7 @@ fn the_first_use_of_memory_costs_three_releases_only_for_large_blocks_on_cpus() 
 fn first_uses_cost_no_more_than_the_commands_that_hide_them_and_the_evidence_is_measured() {
     let finding = churning(&[false], 1 << 20, 3);
     assert_eq!(finding.cost, Duration::from_secs(5));
-    assert!(finding.cause.ends_with("those calls took 2.00 s"), "{}", finding.cause);
+    assert_eq!(finding.evidence.unwrap().time, Duration::from_secs(2));
 }
 
 #[test]
@@ -133,4 +139,58 @@ fn a_file_from_before_counts_of_calls_has_them_all_timed() {
     };
     assert_eq!(row("").unwrap().host[0].count, 7);
     assert!(row(r#""count": 6,"#).unwrap_err().to_string().contains("`timed` is above `count`"));
+}
+
+fn json_of(profile: &Profile) -> Value {
+    serde_json::from_str(&text(profile, Format::Json)).unwrap()
+}
+
+#[test]
+fn a_saved_finding_has_both_its_data_and_its_sentences() {
+    let profile = rebuilding(&[(1, 900)]);
+    let (json, finding) = (json_of(&profile), &profile.findings[0]);
+    let saved = &json["findings"][0];
+    assert_eq!(
+        [&saved["code"], &saved["cause"], &saved["cure"]],
+        ["repeated-build", &finding.cause(), finding.cure()]
+    );
+    assert_eq!(saved["evidence"]["time_ns"], 900_000_000);
+    assert_eq!(serde_json::from_value::<Profile>(json).unwrap(), profile);
+}
+
+#[test]
+fn files_that_have_only_sentences_show_them_and_are_saved_unchanged() {
+    for (name, code) in [
+        ("trace.json", FindingCode::RepeatedBuild),
+        ("trace-timed.json", FindingCode::SmallTransfers),
+    ] {
+        let path = workspace().join("tests/data").join(name);
+        let original: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        let profile = Profile::open(path).unwrap();
+        assert_eq!((&profile.findings[0].code, &profile.findings[0].evidence), (&code, &None));
+        let [cause, cure] =
+            ["cause", "cure"].map(|it| original["findings"][0][it].as_str().unwrap());
+        assert!(profile.to_string().ends_with(&format!("  {cause}\n  cure: {cure}\n")));
+        assert_eq!(json_of(&profile), original);
+    }
+}
+
+#[test]
+fn a_code_of_a_later_release_is_shown_merged_and_saved() {
+    let mut json = json_of(&rebuilding(&[(1, 900)]));
+    for (field, words) in [("code", "new-habit"), ("cause", "it happened"), ("cure", "stop it")] {
+        json["findings"][0][field] = json!(words);
+    }
+    let mut profile: Profile = serde_json::from_value(json.clone()).unwrap();
+    assert_eq!(profile.findings[0].code, FindingCode::Unknown("new-habit".into()));
+    assert_eq!(json_of(&profile), json);
+
+    profile.extend([profile.clone(), rebuilding(&[(1, 500)])]);
+    assert_eq!(costs(&profile), [(1, 900), (1, 500)]);
+    let report = profile.to_string();
+    assert!(
+        report.contains("new-habit: about 900 ms")
+            && report.contains("  it happened\n  cure: stop it\n"),
+        "{report}"
+    );
 }

@@ -9,6 +9,7 @@ mod findings;
 mod page;
 mod settings;
 mod statistics;
+mod thresholds;
 
 use cl_profile::ledger::{
     Bracket, Chosen, Ledger, Outcome, Process, QueueId, Record, Stamps, Window,

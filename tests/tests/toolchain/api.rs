@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use cl_property_tests::pages;
 use cl_property_tests::programs::{clprobe, stdout_of, workspace};
+use cl_runtime::Profile;
+use cl_runtime::profile::Site;
 use serde_json::Value;
 
 #[track_caller]
@@ -54,11 +57,37 @@ fn add_fields(path: &str, value: &Value, fields: &mut BTreeSet<String>) {
     }
 }
 
+/// A profile of the library and a trace, in which each list has an entry and each option a value.
+fn fullest_profiles() -> [(&'static str, Profile); 2] {
+    let open = |name| Profile::open(workspace().join("tests/data").join(name)).unwrap();
+    let mut profile = open("trace-timed.json");
+    profile.merge(open("trace.json"));
+    let mut library = open("profile.json");
+    library.commands.extend(profile.commands.clone());
+    library.findings = pages::underfilled().findings;
+
+    let mut site = Site::default();
+    site.address = Some("solver+0x12a4".to_owned());
+    let site = Some(site);
+    profile.findings = library.findings.clone();
+    profile.findings.iter_mut().for_each(|it| it.site = site.clone());
+    profile.failures.iter_mut().for_each(|it| it.site = site.clone());
+    profile.probes.iter_mut().for_each(|it| it.site = site.clone());
+    profile.live_at_exit.iter_mut().for_each(|it| it.site = site.clone());
+    profile.programs.iter_mut().for_each(|it| it.site = site.clone());
+    let accounts = profile.processes.iter_mut().filter_map(|it| it.account.as_mut());
+    accounts.flat_map(|it| &mut it.interrupted).for_each(|it| it.site = site.clone());
+    [("profile", library), ("trace", profile)]
+}
+
 #[test]
 fn the_tool_keeps_every_field_of_its_json() {
     let source = tempfile::NamedTempFile::new().unwrap();
     fs::write(&source, "kernel void k(global int* x) {}").unwrap();
     let mut fields = BTreeSet::new();
+    for (name, profile) in fullest_profiles() {
+        add_fields(&format!("{name} "), &serde_json::to_value(profile).unwrap(), &mut fields);
+    }
     for (name, arguments) in [
         ("report", "show report-nvidia.json"),
         ("profile", "show profile.json"),

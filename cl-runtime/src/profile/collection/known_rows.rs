@@ -8,7 +8,8 @@ use rustc_hash::FxBuildHasher;
 use super::scope::with_current_scope;
 use crate::object::{CommandInfo, CommandKind};
 use crate::sync::Mutex;
-use cl_profile::ledger::{Ledger, QueueId, RowId, Variant};
+use cl_profile::Variant;
+use cl_profile::ledger::{Ledger, QueueId, RowId};
 
 /// The most rows that are remembered. The ledger has its own limit.
 const MAX_KNOWN_ROWS: usize = 1 << 14;

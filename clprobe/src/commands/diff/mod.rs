@@ -1,7 +1,8 @@
+//! `clprobe diff`: compares two reports, or two sets of profiles.
+
 // Each module imports only from those above it.
 mod overview;
 mod reports;
-mod sheet;
 
 mod runs;
 

@@ -19,7 +19,7 @@ impl Overview {
         self.walls.extend(Some(run.wall).filter(|wall| !wall.is_zero()));
         self.walls.sort();
         for finding in &run.findings {
-            let cost = self.costs.entry(finding.code.clone()).or_default();
+            let cost = self.costs.entry(finding.code.to_string()).or_default();
             *cost = cost.saturating_add(finding.cost);
         }
     }

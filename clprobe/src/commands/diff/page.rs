@@ -1,29 +1,21 @@
-//! `diff --html`.
+//! `diff --html`: the table of changes above one run of each side.
 
 use anyhow::Result;
-use cl_profile::Format;
-use cl_profile::{Comparison, Table, write_comparison};
+use cl_profile::{Comparison, Format};
 
 use super::runs::Typical;
-use super::sheet::Sheet;
 use crate::commands::outputs::View;
-use crate::output;
+use crate::{demangle, output};
 
-pub fn print(Sheet { headings, rows }: Sheet, sides: [Typical; 2]) -> Result<()> {
-    let last = headings.len() - 1;
-    let headings = headings
-        .into_iter()
-        .enumerate()
-        .map(|(column, heading)| (heading, column == 0 || column == last));
-    let subjects = rows
-        .iter()
-        .map(|row| (crate::demangle::cpp(&row.name).unwrap_or(row.name.clone()), row.scope.clone()))
-        .collect();
-    let table =
-        Table::new("changes", headings.collect(), rows.into_iter().map(|row| row.cells).collect());
+pub fn print(mut changes: Comparison, sides: [Typical; 2]) -> Result<()> {
+    // The page finds a change's rows by name, and shows those rows demangled.
+    for row in &mut changes.rows {
+        row.name = demangle::cpp(&row.name).unwrap_or(row.name.clone());
+    }
     let [before, after] = sides.map(Typical::open);
     let (sides, view) = ([before?, after?], View { variants: false, all: false });
     let shown = sides.each_ref().map(|(_, profile)| view.shown(profile, Format::Html));
-    let sides = [0, 1].map(|side| (sides[side].0.clone(), &*shown[side]));
-    output::write(|out| write_comparison(out, sides, Comparison { table, subjects }))
+    output::write(|out| {
+        changes.write_html(out, [0, 1].map(|side| (&*sides[side].0, &*shown[side])))
+    })
 }

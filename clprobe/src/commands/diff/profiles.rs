@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use cl_profile::table::{Align, table};
-use cl_profile::{CommandKind, Variant};
+use cl_profile::{CommandKind, Comparison, ComparisonRow, Variant};
 use serde::Serialize;
 
 use super::page;
 use super::pairing::{Pair, pair_variants};
 use super::runs::{RowKey, Runs, Series};
-use super::sheet::{Sheet, SheetRow};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use crate::output;
 
@@ -104,9 +103,9 @@ pub fn compare(
         Vec::from_iter(rows.into_iter().map(|(key, series)| Line::new(key, &series, &rule)));
     lines.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
     match form {
-        Form::Html => page::print(sheet(&lines, by), typical)?,
+        Form::Html => page::print(comparison(&lines, by), typical)?,
         _ => output::print_either(matches!(form, Form::Json), &lines, || {
-            text(sheet(&lines, by)) + &overview
+            text(comparison(&lines, by)) + &overview
         })?,
     }
     threshold_percent.map_or(Ok(ExitCode::SUCCESS), |threshold| conclude(&lines, threshold))
@@ -136,7 +135,7 @@ fn conclude(lines: &[Line], threshold: f64) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn text(Sheet { headings, rows }: Sheet) -> String {
+fn text(Comparison { headings, rows }: Comparison) -> String {
     let aligned =
         headings.iter().zip([Align::Left].into_iter().chain(std::iter::repeat(Align::Right)));
     table(
@@ -145,7 +144,7 @@ fn text(Sheet { headings, rows }: Sheet) -> String {
     )
 }
 
-fn sheet(lines: &[Line], by: Measure) -> Sheet {
+fn comparison(lines: &[Line], by: Measure) -> Comparison {
     let mut namesakes = BTreeMap::<String, usize>::new();
     lines.iter().for_each(|line| *namesakes.entry(line.path()).or_default() += 1);
     let mut rows = Vec::new();
@@ -160,7 +159,8 @@ fn sheet(lines: &[Line], by: Measure) -> Sheet {
                 |it: &Verdict| [it.before, it.after].map(|side| side.map(|side| side.count));
             counts(&variant.verdict) == counts(&line.verdict)
         };
-        let row = |cells| SheetRow { name: line.name.clone(), scope: line.scope.clone(), cells };
+        let row =
+            |cells| ComparisonRow { name: line.name.clone(), scope: line.scope.clone(), cells };
         rows.push(row(cells(name, &line.verdict)));
         if !line.variants.iter().all(is_whole) {
             for VariantLine { variant, verdict } in &line.variants {
@@ -177,7 +177,7 @@ fn sheet(lines: &[Line], by: Measure) -> Sheet {
         headings.remove(SPREAD_COLUMN);
         rows.iter_mut().for_each(|row| _ = row.cells.remove(SPREAD_COLUMN));
     }
-    Sheet { headings, rows }
+    Comparison { headings, rows }
 }
 
 const SPREAD_COLUMN: usize = 5;

@@ -3,9 +3,10 @@ use std::path::Path;
 
 use super::{chrome, html, records};
 use crate::Profile;
-use crate::error::Result;
-use crate::files::{self, Contents, MAX_SAVED_MIB};
-use crate::json::write_json;
+use crate::error::{Error, Result};
+use crate::file_format::{Contents, MAX_SAVED_MIB};
+use crate::files;
+use crate::json::{parse_json, write_json};
 
 /// A form in which a [`Profile`] is written. Names stay text in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,12 +32,15 @@ impl Profile {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = files::read_text(path, MAX_SAVED_MIB)?;
-        match Contents::of(path, &text)? {
-            Contents::Profile => {
-                serde_json::from_str(&text).map_err(|it| files::unparsed(path, it))
+        let parsed = Contents::of(&text).and_then(|contents| match contents {
+            Contents::Profile => parse_json(&text),
+            Contents::Report => Err("it is a device report, not a profile".to_owned()),
+            Contents::Other => {
+                Err("it is not a profile: `clprobe trace --json` or `Format::Json` saves one"
+                    .to_owned())
             }
-            other => Err(other.in_place_of(Contents::Profile, path)),
-        }
+        });
+        parsed.map_err(|problem| Error::file(path, problem))
     }
 
     /// Writes a file. If that fails, an earlier file of the name stays whole.

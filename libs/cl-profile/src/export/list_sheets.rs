@@ -12,8 +12,8 @@ impl Profile {
             self.memory_sheet(),
             self.live_sheet(),
             self.program_sheet(),
-            failure_sheet("probes", "probe", &self.lists.probes),
-            failure_sheet("failures", "failed", &self.lists.failures),
+            failure_sheet("probes", "probe", &self.probes),
+            failure_sheet("failures", "failed", &self.failures),
             self.interrupted_sheet(),
             self.finding_sheet(),
         ]
@@ -34,7 +34,7 @@ impl Profile {
             Column::new("share", rows, |(_, account, spent)| fraction(spent.total, account.wall)),
         ];
         let mut columns = vec![
-            Column::new("wall time", rows, |(.., spent)| text(spent.on.words())),
+            Column::new("wall time", rows, |(.., spent)| text(spent.on.name())),
             self.process_column(rows.iter().map(|row| row.0)),
         ];
         columns.extend(figures.map(|it| it.estimated(rows, |(_, account, _)| account.is_estimate)));
@@ -51,7 +51,7 @@ impl Profile {
     }
 
     fn live_sheet(&self) -> Sheet<'_> {
-        let rows = &self.lists.live_at_exit;
+        let rows = &self.live_at_exit;
         let columns = vec![
             Column::new("alive at exit", rows, |row| text(&row.kind)),
             Column::new("count", rows, |row| Count(row.count)),
@@ -62,7 +62,7 @@ impl Profile {
     }
 
     fn program_sheet(&self) -> Sheet<'_> {
-        let rows = &self.lists.programs;
+        let rows = &self.programs;
         let columns = vec![
             Column::new("program", rows, |row| text(format!("{:.8}", row.program))),
             Column::new("builds", rows, |row| Count(row.builds)),
@@ -91,11 +91,11 @@ impl Profile {
     fn finding_sheet(&self) -> Sheet<'_> {
         let rows = &self.findings[..];
         let columns = vec![
-            Column::new("finding", rows, |row| text(&row.code)),
+            Column::new("finding", rows, |row| text(row.code.name())),
             Column::new("cost", rows, |row| Time(Some(row.cost))).estimated(rows, |_| true),
             Column::new("site", rows, |row| site(&row.site)).shown_unless_all(text("")),
-            Column::new("cause", rows, |row| text(&row.cause)),
-            Column::new("cure", rows, |row| text(&row.cure)),
+            Column::new("cause", rows, |row| text(row.cause())),
+            Column::new("cure", rows, |row| text(row.cure())),
         ];
         Sheet { title: "findings", columns }
     }

@@ -1,6 +1,7 @@
 //! A profile's forms for people and for other programs.
 
 // Each module imports only from those above it.
+mod findings;
 #[cfg(feature = "files")]
 mod lanes;
 mod prose;
@@ -26,5 +27,5 @@ mod file;
 #[cfg(feature = "files")]
 pub use {
     file::Format,
-    html::{Comparison, Table, write_comparison},
+    html::{Comparison, ComparisonRow},
 };

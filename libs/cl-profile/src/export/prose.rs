@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use crate::statistics::{Activity, Failure, Interrupted};
-use crate::unit::{shown_bytes, shown_time};
+use crate::unit::{counted, shown_bytes, shown_time};
 use crate::{Finding, Profile, Site, TimeUnit};
 
 /// Smaller causes of idle time are left to the table.
@@ -29,7 +29,7 @@ impl Profile {
         let mark = if self.accounts().any(|(_, account)| account.is_estimate) { "~" } else { "" };
         let share = |(on, total): (&Activity, &Duration)| {
             let share = total.div_duration_f64(whole);
-            (share >= LEAST_SHARE).then(|| format!("{} {mark}{:.0}%", on.words(), 100.0 * share))
+            (share >= LEAST_SHARE).then(|| format!("{} {mark}{:.0}%", on.name(), 100.0 * share))
         };
         let mut wall = format!("wall time: {}", shown_time(self.wall, self.unit));
         let Some(busy) = totals.shift_remove(&Activity::DeviceBusy).filter(|_| !whole.is_zero())
@@ -57,11 +57,11 @@ impl Profile {
         let mut lines =
             Vec::from_iter(peak.map(|peak| format!("peak memory: {}", shown_bytes(peak))));
         let mut counts = IndexMap::<&str, u64>::new();
-        for live in &self.lists.live_at_exit {
+        for live in &self.live_at_exit {
             let count = counts.entry(&live.kind).or_default();
             *count = count.saturating_add(live.count);
         }
-        if let Some(most) = self.lists.live_at_exit.first() {
+        if let Some(most) = self.live_at_exit.first() {
             let kinds = Vec::from_iter(counts.iter().map(|(kind, count)| counted(*count, kind)));
             lines.push(format!("alive at exit: {}", kinds.join(", ")));
             let (what, size) = (counted(most.count, &most.kind), shown_bytes(most.bytes));
@@ -88,11 +88,10 @@ impl Profile {
     }
 
     pub(super) fn finding_lines(&self, finding: &Finding) -> Vec<String> {
-        let Finding { cause, cure, site, .. } = finding;
         vec![
-            self.headline(finding) + &at("at", site),
-            format!("  {cause}"),
-            format!("  cure: {cure}"),
+            self.headline(finding) + &at("at", &finding.site),
+            format!("  {}", finding.cause()),
+            format!("  cure: {}", finding.cure()),
         ]
     }
 }
@@ -124,10 +123,6 @@ impl Failure {
             .map(|line| format!("  {}", line.replace('\t', " ")));
         [self.headline() + &at("at", site)].into_iter().chain(log).collect()
     }
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn at(preposition: &str, site: &Option<Site>) -> String {

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::prose::counted;
 use super::sheet::Sheet;
 use crate::Profile;
 use crate::table::{Align, table};
 use crate::text::Printable;
+use crate::unit::counted;
 
 /// How much of each part a report shows.
 struct Limits {
@@ -46,7 +46,7 @@ impl fmt::Display for Profile {
         }
         parts.push(lines(self.wall_lines().into_iter().chain(self.memory_lines())));
 
-        let failures = self.lists.failures.iter().map(|failure| failure.lines(limits.log_lines));
+        let failures = self.failures.iter().map(|failure| failure.lines(limits.log_lines));
         let interrupted = self.interrupted_lines().into_iter().map(|line| vec![line]);
         parts.push(
             first(failures, &limits, "more failure") + &first(interrupted, &limits, "more thread"),

@@ -1,12 +1,14 @@
 //! What the cure of each habit would win. `docs/findings.md` gives the reasons for the figures.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 
 use super::device::{Device, DeviceFacts};
 use super::habits::{Churned, Habit, Tally};
 use super::record::{RowId, SiteId};
 use super::state::Ledger;
-use crate::{CommandKind, Variant};
+use crate::{CommandKind, Evidence, FindingCode, Occupancy, Variant};
 
 /// Bytes a nanosecond, or GB/s, at which even one large transfer moves ordinary memory.
 const BULK_SPEED: f64 = 5.0;
@@ -28,32 +30,21 @@ const LONGEST_SHORT_LAUNCH_NS: f64 = 1e6;
 /// No launch is shorter, however wide.
 const SHORTEST_LAUNCH_NS: f64 = 1e4;
 
+/// Launches that fill less than this part of the compute units are underfilled.
+const MOST_UNDERFILLED: f64 = 0.55;
+
 /// The fewest work-items that keep a GPU's compute unit busy.
 const LANES_OF_GPU: u64 = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Code {
-    SmallTransfers,
-    PageableTransfer,
-    RepeatedUpload,
-    SyncAfterEachLaunch,
-    RepeatedBuild,
-    AllocationChurn,
-    UnderfilledLaunch,
-}
-
-/// One habit at one site. Times are in nanoseconds.
+/// What one habit costs at one site.
 #[derive(Clone, Debug)]
 pub(super) struct Cost {
-    pub code: Code,
+    pub code: FindingCode,
     pub site: Option<SiteId>,
-    /// What it is about, in words.
-    pub subject: String,
-    /// The name of the row that shows it.
+    /// The name of the row that shows the habit.
     pub row: String,
-    pub count: u64,
-    pub bytes: u64,
-    pub spent: f64,
+    pub evidence: Evidence,
+    /// The nanoseconds that a fix would save.
     pub won: f64,
 }
 
@@ -97,81 +88,63 @@ impl Ledger {
             }
         }
         let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
-            let (code, [subject, row], (spent, won)) = match habit {
-                Habit::SmallTransfer(row) => self.judge(Code::SmallTransfers, row, tally, small)?,
+            let cost = |code, row: &str, (spent, won)| {
+                let Tally { count, bytes, .. } = *tally;
+                let evidence =
+                    Evidence { count, bytes, time: duration(spent), ..Evidence::default() };
+                Cost { code, site, row: row.to_owned(), evidence, won }
+            };
+            let of_commands = |code, row, estimate: fn(&Commands<'_>, &Tally) -> Option<_>| {
+                let commands = self.commands(row);
+                let mut cost = cost(code, commands.name, estimate(&commands, tally)?);
+                cost.evidence.command_kind = Some(commands.kind);
+                Some(cost)
+            };
+            let in_calls = tally.calls_ns();
+            match habit {
+                Habit::SmallTransfer(row) => of_commands(FindingCode::SmallTransfers, row, small),
                 Habit::PageableTransfer(row) => {
-                    self.judge(Code::PageableTransfer, row, tally, pageable)?
+                    of_commands(FindingCode::PageableTransfer, row, pageable)
                 }
                 Habit::RepeatedUpload(row) => {
                     // A write that is needed now and then cannot be taken out.
                     let needed = self.tallies.0.get(&(Habit::NeededUpload(row), site));
                     needed.is_none_or(|it| it.count <= tally.count / 10).then_some(())?;
-                    self.judge(Code::RepeatedUpload, row, tally, repeated)?
+                    of_commands(FindingCode::RepeatedUpload, row, repeated)
                 }
                 Habit::RoundTrip(row) => {
                     let is_nearly_every = round_trips[&row] >= self.commands(row).count / 5 * 4;
                     is_nearly_every.then_some(())?;
-                    self.judge(Code::SyncAfterEachLaunch, row, tally, round_trip)?
+                    of_commands(FindingCode::SyncAfterEachLaunch, row, round_trip)
                 }
                 Habit::RepeatedBuild(function) => {
-                    (Code::RepeatedBuild, ["", function], (tally.calls_ns(), tally.calls_ns()))
+                    Some(cost(FindingCode::RepeatedBuild, function, (in_calls, in_calls)))
                 }
                 Habit::Churn { kind, release } => {
-                    let won = tally.calls_ns() + tally.waits_ns as f64;
-                    (Code::AllocationChurn, [kind, release], (tally.calls_ns(), won))
+                    let won = in_calls + tally.waits_ns as f64;
+                    let mut cost = cost(FindingCode::AllocationChurn, release, (in_calls, won));
+                    cost.evidence.object_kind = Some(kind.to_owned());
+                    Some(cost)
                 }
-                Habit::NeededUpload(_) | Habit::Launch(_) => return None,
-            };
-            let Tally { count, bytes, .. } = *tally;
-            Some(Cost {
-                code,
-                site,
-                subject: subject.to_owned(),
-                row: row.to_owned(),
-                count,
-                bytes,
-                spent,
-                won,
-            })
+                Habit::NeededUpload(_) | Habit::Launch(_) => None,
+            }
         });
         let mut costs = Vec::from_iter(of_tallies);
         let overlaps = Vec::from_iter((0..self.devices.len()).map(|device| self.overlap(device)));
         for (key, parts) in &self.rows {
             for (variant, row) in &parts.variants {
-                let Some(whole) =
-                    underfilled(variant, &self.commands(*row), overlaps[key.device.0 as usize])
-                else {
-                    continue;
-                };
-                let unknown = [(None, whole.count)];
+                let (launches, overlap) = (self.commands(*row), overlaps[key.device.0 as usize]);
+                let unknown = [(None, launches.count)];
                 let sites = launch_sites.get(row).map_or(&unknown[..], Vec::as_slice);
-                costs.extend(sites.iter().map(|&(site, count)| {
-                    let share = count as f64 / whole.count as f64;
-                    Cost {
-                        site,
-                        count,
-                        spent: whole.spent * share,
-                        won: whole.won * share,
-                        ..whole.clone()
-                    }
-                }));
+                costs.extend(
+                    sites
+                        .iter()
+                        .filter_map(|at_site| underfilled(variant, &launches, overlap, *at_site)),
+                );
             }
         }
         costs.retain(|cost| cost.won > 0.0);
         costs
-    }
-
-    fn judge(
-        &self,
-        code: Code,
-        row: RowId,
-        tally: &Tally,
-        spent_and_won: fn(&Commands<'_>, &Tally) -> Option<(f64, f64)>,
-    ) -> Option<(Code, [&str; 2], (f64, f64))> {
-        let commands = self.commands(row);
-        let subject =
-            if commands.kind == CommandKind::Kernel { commands.name } else { commands.kind.name() };
-        Some((code, [subject, commands.name], spent_and_won(&commands, tally)?))
     }
 
     fn commands(&self, row: RowId) -> Commands<'_> {
@@ -224,7 +197,13 @@ fn round_trip(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
         .then(|| (spent, spent - tally.calls_ns().max(commands.running(tally))))
 }
 
-fn underfilled(variant: &Variant, launches: &Commands<'_>, overlap: f64) -> Option<Cost> {
+/// The cost of the `count` launches of a variant that came from `site`.
+fn underfilled(
+    variant: &Variant,
+    launches: &Commands<'_>,
+    overlap: f64,
+    (site, count): (Option<SiteId>, u64),
+) -> Option<Cost> {
     let DeviceFacts { compute_units, is_gpu, .. } = launches.device.facts;
     let items = variant.items()?;
     let lanes = if is_gpu { LANES_OF_GPU } else { 1 };
@@ -232,15 +211,26 @@ fn underfilled(variant: &Variant, launches: &Commands<'_>, overlap: f64) -> Opti
     let used = groups.min(items.div_ceil(lanes));
     // Launches of other queues may fill the rest.
     let fill = used as f64 * overlap / f64::from(compute_units);
-    let (count, name, mean) = (launches.count, launches.name, launches.mean);
-    (fill < 0.55 && items > 0).then(|| Cost {
-        code: Code::UnderfilledLaunch,
-        site: None,
-        row: name.to_owned(),
-        subject: format!("{name} of size {variant} fills {used} of {compute_units} compute units"),
-        count,
-        bytes: 0,
-        spent: mean * count as f64,
+    let mean = launches.mean;
+    (fill < MOST_UNDERFILLED && items > 0).then(|| Cost {
+        code: FindingCode::UnderfilledLaunch,
+        site,
+        row: launches.name.to_owned(),
+        evidence: Evidence {
+            count,
+            time: duration(mean * count as f64),
+            command_kind: Some(launches.kind),
+            occupancy: Some(Occupancy {
+                variant: variant.clone(),
+                used_units: used,
+                compute_units,
+            }),
+            ..Evidence::default()
+        },
         won: (mean - SHORTEST_LAUNCH_NS.max(mean * fill)) * count as f64 / overlap,
     })
+}
+
+pub(super) fn duration(ns: f64) -> Duration {
+    Duration::from_nanos(ns as u64)
 }

@@ -30,7 +30,3 @@ pub use self::record::{Bracket, Chosen, HostCall, HostNs, Record, Window};
 pub use self::record::{DeviceId, QueueId, RowId, SiteId};
 pub use self::state::{Ledger, Process};
 pub use crate::collect::{Outcome, Stamps};
-pub use crate::statistics::{
-    Account, Activity, Failure, Interrupted, Lists, LiveObjects, ProgramStats, Spent,
-};
-pub use crate::{Fingerprint, Variant};

@@ -1,6 +1,8 @@
 //! What a feeder tells the ledger about a command or a call, and the ids that it does so with.
 
+use crate::Untimed;
 use crate::collect::{Outcome, Stamps};
+use crate::timing::interval;
 
 /// A reading of the host's monotonic clock, in nanoseconds.
 pub type HostNs = i64;
@@ -91,5 +93,19 @@ impl Window {
 impl Record {
     pub(super) fn stamps(&self) -> Option<Stamps> {
         if let Outcome::Complete(stamps) = self.outcome { Some(stamps) } else { None }
+    }
+}
+
+impl Stamps {
+    /// How long the command ran. `neighbours` are those of the commands around it in its queue: no
+    /// clock gives two commands the same readings.
+    pub(super) fn running(self, neighbours: [Option<Self>; 2]) -> Result<u64, Untimed> {
+        let running = interval(self.start, self.end)?;
+        if neighbours.contains(&Some(self)) { Err(Untimed::Constant) } else { Ok(running) }
+    }
+
+    /// How long it waited to start.
+    pub(super) fn waiting(self) -> Result<u64, Untimed> {
+        interval(self.queued, self.start)
     }
 }

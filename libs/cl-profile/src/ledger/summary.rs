@@ -58,8 +58,7 @@ impl Ledger {
             let start_unix_ns = profile.timeline.epoch_unix_ns.saturating_add(self.began);
             Account { wall, time, is_estimate, start_unix_ns, ..Account::default() }
         });
-        let time = account.as_ref().map_or(&[][..], |account| &account.time);
-        profile.findings = findings(self, wall, time, name_site);
+        profile.findings = findings(self, wall, account.as_ref(), name_site);
         profile.processes.push(ProcessStats {
             name: self.process_name.clone(),
             rank: self.rank,

@@ -9,6 +9,7 @@ use super::site::Site;
 /// A process's time and memory, and how it ended.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
 pub struct Account {
     /// From its start to its end, or the part of that in the window.
     #[cfg_attr(feature = "serde", serde(rename = "wall_ns", with = "nanoseconds"))]
@@ -27,9 +28,17 @@ pub struct Account {
     pub interrupted: Vec<Interrupted>,
 }
 
+impl Account {
+    /// The part of [`wall`](Self::wall) that went to `activity`. `None` if [`time`](Self::time) is empty.
+    pub fn time_on(&self, activity: Activity) -> Option<Duration> {
+        Some(self.time.iter().find(|spent| spent.on == activity)?.total)
+    }
+}
+
 /// A part of the wall time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Spent {
     /// What went on.
     pub on: Activity,
@@ -42,6 +51,7 @@ pub struct Spent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
 pub enum Activity {
     /// A command runs.
     DeviceBusy,
@@ -79,7 +89,8 @@ impl Activity {
         ]
     };
 
-    pub(crate) fn words(self) -> &'static str {
+    /// The words that reports use, such as `waiting on a launch`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::DeviceBusy => "device busy",
             Self::Building => "building",
@@ -95,8 +106,9 @@ impl Activity {
 }
 
 /// A call that never returned.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Interrupted {
     /// The system's id of the thread.
     pub thread: u32,

@@ -1,32 +1,151 @@
+//! A finding as data. `export/findings.rs` puts it into words.
+
+use std::fmt;
 use std::time::Duration;
 
 #[cfg(feature = "serde")]
 use super::nanoseconds;
 use super::site::Site;
+use super::variant::Variant;
+use crate::CommandKind;
 
-/// A habit of the program that costs time, and its cure.
+/// A habit of the program that costs time, with the evidence and an estimate of what a fix saves.
+///
+/// The fields are for programs. [`cause`](Self::cause) and [`cure`](Self::cure) put them into
+/// sentences for people.
+///
+/// ```
+/// use cl_profile::{FindingCode, Profile};
+///
+/// /// Fails a CI job if the program builds the same source twice.
+/// fn check(profile: &Profile) -> Result<(), String> {
+///     match profile.findings.iter().find(|finding| finding.code == FindingCode::RepeatedBuild) {
+///         Some(finding) => Err(format!("{}: {}", finding.cause(), finding.cure())),
+///         None => Ok(()),
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Finding {
-    /// A fixed name for the habit, such as `small-transfers`.
-    pub code: String,
-    /// The evidence.
-    pub cause: String,
-    /// What to change.
-    pub cure: String,
-    /// An estimate of the time that the cure wins.
-    #[cfg_attr(feature = "serde", serde(rename = "cost_ns", with = "nanoseconds"))]
+    /// Which habit the program has.
+    pub code: FindingCode,
+    /// An estimate of the wall time that fixing the habit saves.
     pub cost: Duration,
-    /// Only `clprobe trace` knows it.
-    #[cfg_attr(feature = "serde", serde(default))]
+    /// The line to change. Only `clprobe trace` records sites.
     pub site: Option<Site>,
-    /// The name of the row of commands or calls that shows the most of it.
-    #[cfg_attr(feature = "serde", serde(default))]
-    pub(crate) row: String,
-    /// The costs of all processes that have the habit.
-    #[cfg_attr(feature = "serde", serde(default, rename = "summed_cost_ns", with = "nanoseconds"))]
+    /// The name of the row, in [`commands`](crate::Profile::commands) or
+    /// [`host`](crate::Profile::host), that shows most of the habit. For launches it is the kernel's
+    /// name.
+    pub row: String,
+    /// What was measured. A file saved by release 0.1 has only sentences, and gives `None`.
+    pub evidence: Option<Evidence>,
+    /// The sum of the costs in all merged processes that have the habit.
     pub(crate) summed_cost: Duration,
+    /// Kept from a file if this release cannot word the finding itself.
+    pub(crate) saved_words: Option<SavedWords>,
+}
+
+/// The sentences of a saved finding that has no evidence, or an unknown code.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SavedWords {
+    pub cause: String,
+    pub cure: String,
+    /// The name by which `cause` calls the finding's row.
+    pub row: String,
+}
+
+/// The habit that a [`Finding`] reports. Later releases add codes.
+///
+/// `Display` gives the [name](Self::name) that reports and files use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum FindingCode {
+    /// `small-transfers`: many small reads or writes follow each other directly.
+    SmallTransfers,
+    /// `pageable-transfer`: large transfers with a discrete GPU use host memory that is not pinned.
+    PageableTransfer,
+    /// `repeated-upload`: writes send bytes that the buffer already holds.
+    RepeatedUpload,
+    /// `sync-after-each-launch`: the host waits after each short launch, and reads no result.
+    SyncAfterEachLaunch,
+    /// `repeated-build`: one source is built again with the same options for the same devices.
+    RepeatedBuild,
+    /// `allocation-churn`: memory, kernels or queues are created and released in a loop.
+    AllocationChurn,
+    /// `underfilled-launch`: launches have too few work-groups for the device's compute units.
+    UnderfilledLaunch,
+    /// The name of a code that this release does not know, from a file saved by a later one.
+    Unknown(String),
+}
+
+impl FindingCode {
+    /// Every code that this release can report.
+    pub const ALL: &[Self] = &[
+        Self::SmallTransfers,
+        Self::PageableTransfer,
+        Self::RepeatedUpload,
+        Self::SyncAfterEachLaunch,
+        Self::RepeatedBuild,
+        Self::AllocationChurn,
+        Self::UnderfilledLaunch,
+    ];
+
+    /// The name in reports and files, such as `small-transfers`. It never changes.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::SmallTransfers => "small-transfers",
+            Self::PageableTransfer => "pageable-transfer",
+            Self::RepeatedUpload => "repeated-upload",
+            Self::SyncAfterEachLaunch => "sync-after-each-launch",
+            Self::RepeatedBuild => "repeated-build",
+            Self::AllocationChurn => "allocation-churn",
+            Self::UnderfilledLaunch => "underfilled-launch",
+            Self::Unknown(name) => name,
+        }
+    }
+}
+
+impl fmt::Display for FindingCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The measurements behind a [`Finding`]. A field that does not apply to its code is 0 or `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct Evidence {
+    /// How many transfers, launches, builds or objects showed the habit.
+    pub count: u64,
+    /// The bytes that those transfers moved, or that those objects held.
+    pub bytes: u64,
+    /// The time that they took. [`Finding::cost`] estimates how much time a fix saves.
+    #[cfg_attr(feature = "serde", serde(rename = "time_ns", with = "nanoseconds"))]
+    pub time: Duration,
+    /// How many call sites the figures add up. With more than one, each site was too cheap for a
+    /// finding of its own, and [`Finding::site`] is the costliest.
+    pub sites: u64,
+    /// The kind of the commands, unless they are of several kinds.
+    pub command_kind: Option<CommandKind>,
+    /// The kind of the objects, such as `buffer`, unless they are of several kinds.
+    pub object_kind: Option<String>,
+    /// For [`FindingCode::UnderfilledLaunch`], how much of the device the costliest launches use.
+    pub occupancy: Option<Occupancy>,
+}
+
+/// How many of a device's compute units the launches of one shape keep busy.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The launches' global size, local size and program.
+    pub variant: Variant,
+    /// The compute units that one such launch has work for.
+    pub used_units: u64,
+    /// The device's `CL_DEVICE_MAX_COMPUTE_UNITS`.
+    pub compute_units: u32,
 }
 
 impl Finding {

@@ -15,23 +15,10 @@ use super::site::Site;
 /// A list keeps this many apart. The smaller ones lose what sets them apart, and are joined.
 const MAX_ENTRIES: usize = 1000;
 
-/// What a program's calls of OpenCL showed.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
-pub struct Lists {
-    /// The calls that failed.
-    pub failures: Vec<Failure>,
-    /// Those that only asked whether something is there, and were told no.
-    pub probes: Vec<Failure>,
-    /// The objects that the program had not released at its end.
-    pub live_at_exit: Vec<LiveObjects>,
-    /// What was built, compiled or linked.
-    pub programs: Vec<ProgramStats>,
-}
-
 /// Calls of one function from one site, with one status.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Failure {
     /// Such as `clEnqueueReadBuffer`.
     pub call: String,
@@ -47,8 +34,9 @@ pub struct Failure {
 }
 
 /// Objects of one kind from one site.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct LiveObjects {
     /// Such as `buffer`.
     pub kind: String,
@@ -63,6 +51,7 @@ pub struct LiveObjects {
 /// The builds of one source with the same options.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct ProgramStats {
     /// As in [`Variant::program`](super::Variant::program).
     pub program: String,
@@ -79,7 +68,7 @@ pub struct ProgramStats {
     pub site: Option<Site>,
 }
 
-trait Joined {
+pub(super) trait Joined {
     fn key(&self) -> impl Hash + Eq + use<Self>;
     fn weight(&self) -> impl Ord + use<Self>;
     fn join(&mut self, other: Self);
@@ -144,24 +133,8 @@ impl Joined for ProgramStats {
     }
 }
 
-impl Lists {
-    pub(super) fn append(&mut self, other: Self) {
-        self.failures.extend(other.failures);
-        self.probes.extend(other.probes);
-        self.live_at_exit.extend(other.live_at_exit);
-        self.programs.extend(other.programs);
-    }
-
-    /// Joins what is alike, and puts the largest first.
-    pub fn tidy(&mut self) {
-        tidy(&mut self.failures);
-        tidy(&mut self.probes);
-        tidy(&mut self.live_at_exit);
-        tidy(&mut self.programs);
-    }
-}
-
-fn tidy<T: Joined>(list: &mut Vec<T>) {
+/// Joins the entries that are alike, and puts the largest first.
+pub(super) fn tidy<T: Joined>(list: &mut Vec<T>) {
     join_alike(list);
     if list.len() > MAX_ENTRIES {
         list[MAX_ENTRIES..].iter_mut().for_each(T::make_anonymous);

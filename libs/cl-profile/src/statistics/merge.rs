@@ -38,7 +38,10 @@ impl Extend<Profile> for Profile {
                 join(findings.entry(key), finding, Finding::merge);
             }
             self.wall = self.wall.max(other.wall);
-            self.lists.append(other.lists);
+            self.failures.extend(other.failures);
+            self.probes.extend(other.probes);
+            self.live_at_exit.extend(other.live_at_exit);
+            self.programs.extend(other.programs);
             warnings.extend(other.warnings);
             self.devices.extend(other.devices);
             self.processes.extend(other.processes);
@@ -50,7 +53,7 @@ impl Extend<Profile> for Profile {
         (self.warnings, self.timeline.labels) = (Vec::from_iter(warnings), Vec::from_iter(labels));
         self.wall = self.wall.max(self.time_alive());
         self.take_findings(findings.into_values());
-        self.lists.tidy();
+        self.tidy_lists();
         self.sort();
     }
 }
@@ -98,7 +101,6 @@ fn join<K, T>(entry: Entry<'_, K, T>, row: T, merge: impl Fn(&mut T, T)) {
 
 impl CommandStats {
     /// Adds the commands of another row, variant by variant.
-    #[doc(hidden)]
     pub fn merge(&mut self, mut other: Self) {
         if !(self.variants.is_empty() && other.variants.is_empty()) {
             for row in [&mut *self, &mut other].into_iter().filter(|row| row.variants.is_empty()) {

@@ -18,8 +18,9 @@ mod profile;
 mod merge;
 
 pub use self::account::{Account, Activity, Interrupted, Spent};
-pub use self::finding::Finding;
-pub use self::lists::{Failure, Lists, LiveObjects, ProgramStats};
+pub(crate) use self::finding::SavedWords;
+pub use self::finding::{Evidence, Finding, FindingCode, Occupancy};
+pub use self::lists::{Failure, LiveObjects, ProgramStats};
 pub use self::profile::Profile;
 pub use self::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
 pub(crate) use self::rows::{OTHER, VariantStats};

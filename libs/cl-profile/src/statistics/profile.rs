@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::account::Account;
 use super::finding::Finding;
-use super::lists::Lists;
+use super::lists::{Failure, LiveObjects, ProgramStats, tidy};
 #[cfg(feature = "serde")]
 use super::nanoseconds;
 use super::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
 use super::timeline::Timeline;
+use crate::CommandKind;
 use crate::unit::TimeUnit;
 
 /// Where the time went. `Display` gives the report for a terminal, with every row of commands, or with
@@ -20,7 +21,7 @@ use crate::unit::TimeUnit;
 #[non_exhaustive]
 pub struct Profile {
     #[cfg(feature = "serde")]
-    pub(crate) format: crate::file_format::Format,
+    pub(crate) format: crate::file_format::Version,
     /// How long the run took. It is zero in a file from before this was measured.
     #[cfg_attr(feature = "serde", serde(default, rename = "wall_ns", with = "nanoseconds"))]
     pub wall: Duration,
@@ -42,9 +43,18 @@ pub struct Profile {
     /// The processes that were profiled.
     #[cfg_attr(feature = "serde", serde(default))]
     pub processes: Vec<ProcessStats>,
-    #[doc(hidden)]
-    #[cfg_attr(feature = "serde", serde(flatten))]
-    pub lists: Lists,
+    /// The OpenCL calls that returned an error. Only `clprobe trace` fills this list and the next three.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub failures: Vec<Failure>,
+    /// The calls whose error only answered a question, such as a query that the driver does not have.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub probes: Vec<Failure>,
+    /// The objects that the program had not released when it ended.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub live_at_exit: Vec<LiveObjects>,
+    /// The programs that were built, compiled or linked.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub programs: Vec<ProgramStats>,
     /// The unit of the text forms. Without one, the table fits each time, and files use nanoseconds.
     #[cfg_attr(feature = "serde", serde(default))]
     pub unit: Option<TimeUnit>,
@@ -65,7 +75,8 @@ impl Profile {
         row.share_of(self.device_time())
     }
 
-    pub(crate) fn accounts(&self) -> impl Iterator<Item = (&ProcessStats, &Account)> + Clone {
+    /// Each traced process, with the account of its wall time and memory.
+    pub fn accounts(&self) -> impl Iterator<Item = (&ProcessStats, &Account)> + Clone {
         self.processes.iter().filter_map(|process| Some((process, process.account.as_ref()?)))
     }
 
@@ -92,23 +103,29 @@ impl Profile {
         profile
     }
 
-    /// Changes the kernels' names wherever people read them.
-    #[doc(hidden)]
+    /// Replaces each kernel's name for which `rename` gives another, such as its demangled form.
     pub fn rename_kernels(&mut self, rename: impl Fn(&str) -> Option<String>) {
-        let rows = self.commands.iter_mut().map(|row| &mut row.name);
-        let labels = self.timeline.labels.iter_mut().map(|label| &mut label.name);
-        let built = self.lists.programs.iter_mut().flat_map(|program| &mut program.kernels);
-        let evidence = self.findings.iter_mut().map(|finding| &mut finding.row);
-        for name in rows.chain(labels).chain(built).chain(evidence) {
+        let rows = self.commands.iter_mut().filter(|row| row.kind == CommandKind::Kernel);
+        let rows = Vec::from_iter(rows.map(|row| &mut row.name));
+        let mut names = Vec::from_iter(self.findings.iter_mut().map(|finding| &mut finding.row));
+        names.retain(|name| rows.contains(name));
+        let labels =
+            self.timeline.labels.iter_mut().filter(|label| label.kind == Some(CommandKind::Kernel));
+        names.extend(labels.map(|label| &mut label.name).chain(rows));
+        names.extend(self.programs.iter_mut().flat_map(|program| &mut program.kernels));
+        for name in names {
             *name = rename(name).unwrap_or(std::mem::take(name));
         }
-        for finding in &mut self.findings {
-            let word = |word: &str| {
-                let name = word.trim_end_matches([' ', ',']);
-                rename(name).map_or(word.to_owned(), |new| new + &word[name.len()..])
-            };
-            finding.cause = finding.cause.split_inclusive(' ').map(word).collect();
-        }
+    }
+
+    /// Joins the entries that are alike in [`failures`](Self::failures), [`probes`](Self::probes),
+    /// [`live_at_exit`](Self::live_at_exit) and [`programs`](Self::programs), and puts the largest
+    /// first. Entries after a list's first 1,000 lose their sites. Call this after adding entries.
+    pub fn tidy_lists(&mut self) {
+        tidy(&mut self.failures);
+        tidy(&mut self.probes);
+        tidy(&mut self.live_at_exit);
+        tidy(&mut self.programs);
     }
 
     pub(crate) fn sort(&mut self) {

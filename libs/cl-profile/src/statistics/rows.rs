@@ -161,7 +161,7 @@ pub struct ProcessStats {
     pub device_time: Duration,
     /// Whether that is an estimate from sampling.
     pub is_estimate: bool,
-    #[doc(hidden)]
+    /// Where the process's wall time and memory went. Only `clprobe trace` keeps an account.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub account: Option<Account>,
 }

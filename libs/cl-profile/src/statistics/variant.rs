@@ -29,7 +29,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    #[doc(hidden)]
+    /// The variant of launches with these sizes, of a kernel from `program`.
     pub fn launch(global: &[u64], local: Option<&[u64]>, program: &Fingerprint) -> Self {
         Self {
             global: Some(global.to_vec()),
@@ -40,7 +40,7 @@ impl Variant {
         }
     }
 
-    #[doc(hidden)]
+    /// The variant of transfers in the [size class](Self::size_class) of `bytes`.
     pub fn transfer(bytes: u64) -> Self {
         Self { bytes_up_to: Some(Self::size_class(bytes)), ..Self::default() }
     }
@@ -61,7 +61,6 @@ impl Variant {
     }
 
     /// As little as tells it from the `others` of its row.
-    #[doc(hidden)]
     pub fn label_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> String {
         let rivals =
             others.into_iter().filter(|it| it.program.is_some() && it.program != self.program);

@@ -1,9 +1,10 @@
 //! For each finding, a program with the habit and its cured twin. Each prints the line that is to
-//! blame, and the nanoseconds that its work took.
+//! blame, and the nanoseconds that its work took. The tests run them briefly, and the benchmark
+//! runs them with `long`, for a fixed number of rounds.
 
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use cl_property_tests::raw::check;
 use cl_runtime::{Kernel, Program, RawHandle};
@@ -22,6 +23,9 @@ const SOURCE: &str = "
 
 const MIB: usize = 1 << 20;
 
+/// Ends a brief run whose cured rounds take next to no time.
+const MOST_BATCHES: usize = 200;
+
 static LINE: AtomicU32 = AtomicU32::new(0);
 
 /// The call must be on the same line.
@@ -36,13 +40,15 @@ struct Bench {
     rig: Rig,
     program: Program,
     is_cured: bool,
+    is_long: bool,
+    started: Instant,
 }
 
-pub fn run(habit: &str, is_cured: bool) {
-    let rig = Rig::new();
+pub fn run(habit: &str, is_cured: bool, is_long: bool) {
+    let (started, rig) = (Instant::now(), Rig::new());
     let program = Program::build(&rig.context, SOURCE, "").unwrap();
-    let bench = Bench { rig, program, is_cured };
-    let began = match habit {
+    let bench = Bench { rig, program, is_cured, is_long, started };
+    let took = match habit {
         "small-transfers" => bench.small_transfers(),
         "pageable-transfer" => bench.pageable_transfer(),
         "repeated-upload" => bench.uploads("look"),
@@ -60,26 +66,46 @@ pub fn run(habit: &str, is_cured: bool) {
         "underfilled-launch" => bench.underfilled_launch(),
         _ => panic!("no habit is called {habit}"),
     };
-    bench.rig.finish();
-    println!("{} {}", LINE.load(Ordering::Relaxed), began.elapsed().as_nanos());
+    println!("{} {}", LINE.load(Ordering::Relaxed), took.as_nanos());
 }
 
-/// Each habit gives the time at which its work began.
+/// Each habit returns the time that its work took.
 impl Bench {
-    fn small_transfers(&self) -> Instant {
-        let (queue, host) = (self.rig.queue, vec![7u8; 20_000 * 64]);
-        let (buffer, began) = (self.used_buffer(host.len()), Instant::now());
-        let size = if self.is_cured { host.len() } else { 64 };
-        for (piece, at) in host.chunks(size).zip((0..).step_by(size)) {
-            let from = piece.as_ptr().cast();
-            check(
-                blamed! { clEnqueueWriteBuffer(queue, buffer, 1, at, size, from, 0, null(), null_mut()) },
-            );
+    /// Calls `round` with the number of each round. A long run has `long` rounds.
+    ///
+    /// A brief run has batches of `brief` rounds, until they have taken as long as the start-up did.
+    /// The habit is then far above 2% of the run, however slow the driver or busy the machine.
+    fn repeat(&self, [brief, long]: [usize; 2], mut round: impl FnMut(usize)) -> Duration {
+        let (batches, rounds) = if self.is_long { (1, long) } else { (MOST_BATCHES, brief) };
+        let began = Instant::now();
+        for batch in 0..batches {
+            (batch * rounds..(batch + 1) * rounds).for_each(&mut round);
+            self.rig.finish();
+            if began.elapsed() >= began - self.started {
+                break;
+            }
         }
-        began
+        began.elapsed()
     }
 
-    fn pageable_transfer(&self) -> Instant {
+    /// The writes of a brief run do not block. On a busy machine a blocking write waits milliseconds
+    /// for a core, and no finding blames the write for that.
+    fn small_transfers(&self) -> Duration {
+        let (pieces, blocks) = if self.is_long { (20_000, CL_TRUE) } else { (2000, CL_FALSE) };
+        let (queue, host) = (self.rig.queue, vec![7u8; pieces * 64]);
+        let buffer = self.used_buffer(host.len());
+        let size = if self.is_cured { host.len() } else { 64 };
+        self.repeat([1, 1], |_| {
+            for (piece, at) in host.chunks(size).zip((0..).step_by(size)) {
+                let from = piece.as_ptr().cast();
+                check(
+                    blamed! { clEnqueueWriteBuffer(queue, buffer, blocks, at, size, from, 0, null(), null_mut()) },
+                );
+            }
+        })
+    }
+
+    fn pageable_transfer(&self) -> Duration {
         let (queue, size) = (self.rig.queue, 32 * MIB);
         let (buffer, mut ordinary, began) =
             (self.used_buffer(size), vec![7u8; size], Instant::now());
@@ -102,35 +128,34 @@ impl Bench {
             });
             unsafe { host.write_bytes(7, size) };
         }
-        for _ in 0..100 {
+        // Pinning is a part of the cure's cost.
+        began.elapsed() + self.repeat([10, 100], |_| {
             check(
                 blamed! { clEnqueueWriteBuffer(queue, buffer, 1, 0, size, host, 0, null(), null_mut()) },
             );
-        }
-        began
+        })
     }
 
     /// The same table is written before each launch of the kernel.
-    fn uploads(&self, kernel: &str) -> Instant {
+    fn uploads(&self, kernel: &str) -> Duration {
         let (queue, table) = (self.rig.queue, vec![7u8; 16 * MIB]);
         let (buffer, from) = (self.used_buffer(table.len()), table.as_ptr().cast());
-        let (kernel, began) = (self.warm_kernel(kernel, buffer, 1, [4096, 64]), Instant::now());
-        for round in 0..100 {
+        let kernel = self.warm_kernel(kernel, buffer, 1, [4096, 64]);
+        self.repeat([4, 100], |round| {
             if round == 0 || !self.is_cured {
                 check(
                     blamed! { clEnqueueWriteBuffer(queue, buffer, 1, 0, table.len(), from, 0, null(), null_mut()) },
                 );
             }
             self.launch(&kernel, [4096, 64]);
-        }
-        began
+        })
     }
 
-    fn round_trips(&self, reads: bool) -> Instant {
+    fn round_trips(&self, reads: bool) -> Duration {
         let (queue, buffer, mut word) = (self.rig.queue, self.used_buffer(MIB), 0u32);
         let shape = self.filling_shape();
-        let (kernel, began) = (self.warm_kernel("touch", buffer, 1, shape), Instant::now());
-        for _ in 0..20_000 {
+        let kernel = self.warm_kernel("touch", buffer, 1, shape);
+        self.repeat([200, 20_000], |_| {
             self.launch(&kernel, shape);
             if !self.is_cured {
                 check(blamed! { clFinish(queue) });
@@ -141,16 +166,15 @@ impl Bench {
                     clEnqueueReadBuffer(queue, buffer, 1, 0, 4, to, 0, null(), null_mut())
                 });
             }
-        }
-        began
+        })
     }
 
     /// Only the waits keep these launches in their order.
-    fn ordered_by_waits(&self, queues: [cl_command_queue; 2]) -> Instant {
+    fn ordered_by_waits(&self, queues: [cl_command_queue; 2]) -> Duration {
         let shape @ [global, local] = self.filling_shape();
-        let (kernel, began) =
-            (self.warm_kernel("touch", self.used_buffer(MIB), 1, shape), Instant::now());
-        for queue in queues.repeat(2000) {
+        let kernel = self.warm_kernel("touch", self.used_buffer(MIB), 1, shape);
+        self.repeat([200, 4000], |round| {
+            let queue = queues[round % 2];
             check(unsafe {
                 clEnqueueNDRangeKernel(
                     queue,
@@ -165,14 +189,16 @@ impl Bench {
                 )
             });
             check(unsafe { clFinish(queue) });
-        }
-        began
+        })
     }
 
-    fn repeated_build(&self) -> Instant {
-        let (context, began) = (self.rig.context.raw_handle(), Instant::now());
+    fn repeated_build(&self) -> Duration {
+        let context = self.rig.context.raw_handle();
         let source = c"kernel void twice(global float* x) { x[get_global_id(0)] *= 2; }".as_ptr();
-        for _ in 0..if self.is_cured { 1 } else { 20 } {
+        self.repeat([2, 20], |round| {
+            if self.is_cured && round > 0 {
+                return;
+            }
             let program = made(|status| unsafe {
                 clCreateProgramWithSource(context, 1, &source, null(), status)
             });
@@ -180,39 +206,36 @@ impl Bench {
                 blamed! { clBuildProgram(program, 0, null(), c"-DN=1".as_ptr(), None, null_mut()) },
             );
             check(unsafe { clReleaseProgram(program) });
-        }
-        began
+        })
     }
 
     /// Each round needs scratch memory, of which it touches every page.
-    fn allocation_churn(&self) -> Instant {
+    fn allocation_churn(&self) -> Duration {
         let (context, size) = (self.rig.context.raw_handle(), 64 * MIB);
         let (kept, shape) = (self.used_buffer(size), [size / 4096, 64]);
-        let (kernel, began) = (self.warm_kernel("touch", kept, 1024, shape), Instant::now());
-        for _ in 0..50 {
+        let kernel = self.warm_kernel("touch", kept, 1024, shape);
+        self.repeat([22, 50], |_| {
             let make = || blamed! { clCreateBuffer(context, 0, size, null_mut(), null_mut()) };
             let scratch = (!self.is_cured).then(make);
             set_argument(&kernel, 0, scratch.unwrap_or(kept));
             self.launch(&kernel, shape);
             self.rig.finish();
             scratch.inspect(|scratch| check(unsafe { clReleaseMemObject(*scratch) }));
-        }
-        began
+        })
     }
 
-    fn underfilled_launch(&self) -> Instant {
+    fn underfilled_launch(&self) -> Duration {
         let units = self.rig.device.max_compute_units().unwrap();
         let (queue, groups) = (self.rig.queue, if self.is_cured { 2 * units } else { 1 });
         let (global, local) = (64 * groups as usize, 64);
         let kernel = self.warm_kernel("grind", self.used_buffer(MIB), 1, [global, local]);
         set_argument(&kernel, 1, 400_000 / groups);
-        let (raw, began) = (kernel.raw_handle(), Instant::now());
-        for _ in 0..30 {
+        let raw = kernel.raw_handle();
+        self.repeat([1, 30], |_| {
             check(
                 blamed! { clEnqueueNDRangeKernel(queue, raw, 1, null(), &global, &local, 0, null(), null_mut()) },
             );
-        }
-        began
+        })
     }
 
     /// A small launch, with a work-group for each compute unit.

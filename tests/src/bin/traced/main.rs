@@ -69,7 +69,9 @@ fn main() {
         ["wait-for-a-few", count] => growth::wait_for_a_few(count.parse().unwrap()),
         ["as-nobody", when] => processes::as_nobody(when),
         ["variants", more] => variants::run(more.parse().unwrap()),
-        [twin @ ("habit" | "cured"), habit] => habits::run(habit, twin == "cured"),
+        [twin @ ("habit" | "cured"), habit, ref length @ ..] => {
+            habits::run(habit, twin == "cured", length == ["long"])
+        }
         ["fail-and-leak"] => mistakes::fail_and_leak(),
         ["release-in-callback"] => mistakes::release_in_callback(),
         ["hang", seconds] => mistakes::hang(seconds.parse().unwrap()),

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use self::rows::Row;
 use self::summary::Summary;
-pub use self::tables::Table;
+use self::tables::Table;
 use self::timeline::Timeline;
 use crate::Profile;
 use crate::json::write_json;
@@ -46,16 +46,34 @@ const MODULES: [&str; 14] = [
 #[derive(Serialize)]
 struct Page<'a> {
     profiles: Vec<Shown<'a>>,
-    comparison: Option<Comparison>,
+    comparison: Option<Changes>,
 }
 
-/// What has changed between two profiles.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
+struct Changes {
+    table: Table,
+    /// The name and the scope of the commands that each row of the table is about.
+    subjects: Vec<(String, String)>,
+}
+
+/// A table of the changes between two profiles, such as `clprobe diff` makes.
+#[derive(Clone, Debug)]
 pub struct Comparison {
-    /// A row for each row of commands, and for its variants.
-    pub table: Table,
-    /// The name and the scope of each row's commands.
-    pub subjects: Vec<(String, String)>,
+    /// The heading of each column.
+    pub headings: Vec<String>,
+    /// The rows, in the order in which they are shown.
+    pub rows: Vec<ComparisonRow>,
+}
+
+/// One row of a [`Comparison`].
+#[derive(Clone, Debug)]
+pub struct ComparisonRow {
+    /// The [name](crate::CommandStats::name) of the commands that a click on this row leads to.
+    pub name: String,
+    /// The [scope](crate::CommandStats::scope) of those commands.
+    pub scope: String,
+    /// For each column, the cell's text and, if it is a figure, the number to sort it by.
+    pub cells: Vec<(String, Option<f64>)>,
 }
 
 #[derive(Serialize)]
@@ -91,14 +109,22 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     Page { profiles: vec![Shown::new(profile, title)], comparison: None }.write(out)
 }
 
-/// Writes a page with two profiles side by side, each under its title.
-pub fn write_comparison(
-    out: &mut dyn Write,
-    sides: [(String, &Profile); 2],
-    comparison: Comparison,
-) -> io::Result<()> {
-    let profiles = sides.map(|(title, profile)| Shown::new(profile, title)).into();
-    Page { profiles, comparison: Some(comparison) }.write(out)
+impl Comparison {
+    /// Writes a page with this table above two profiles, each under its title.
+    ///
+    /// # Errors
+    /// Fails if writing to `out` fails.
+    pub fn write_html(self, mut out: impl Write, sides: [(&str, &Profile); 2]) -> io::Result<()> {
+        let (subjects, rows): (_, Vec<_>) =
+            self.rows.into_iter().map(|row| ((row.name, row.scope), row.cells)).unzip();
+        let is_text = |column: usize| {
+            rows.iter().filter_map(|cells| cells.get(column)).all(|cell| cell.1.is_none())
+        };
+        let headings = self.headings.into_iter().zip((0..).map(is_text)).collect();
+        let table = Table { title: "changes", headings, rows, first_row: None };
+        let profiles = sides.map(|(title, profile)| Shown::new(profile, title.to_owned())).into();
+        Page { profiles, comparison: Some(Changes { table, subjects }) }.write(&mut out)
+    }
 }
 
 impl Page<'_> {

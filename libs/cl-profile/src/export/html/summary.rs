@@ -37,7 +37,7 @@ struct Note<'a> {
     is_failure: bool,
     title: String,
     site: Option<String>,
-    cause: Option<&'a str>,
+    cause: Option<String>,
     cure: Option<&'a str>,
     log: Option<&'a str>,
     row: Option<usize>,
@@ -68,7 +68,7 @@ fn activities(profile: &Profile, rows: &[Row<'_>]) -> Vec<Part> {
         let row = rows.iter().position(|row| {
             on == if row.is_host { likely_activity(row.name) } else { Activity::DeviceBusy }
         });
-        Part { name: on.words().to_owned(), time: ns(total), row }
+        Part { name: on.name().to_owned(), time: ns(total), row }
     };
     totals.into_iter().map(part).collect()
 }
@@ -124,13 +124,12 @@ fn notes<'a>(profile: &'a Profile, rows: &[Row<'_>]) -> Vec<Note<'a>> {
         }
     };
     let mut findings = profile.findings.iter().map(|it| {
-        let (cause, cure) = (Some(&*it.cause), Some(&*it.cure));
+        let (cause, cure) = (Some(it.cause()), Some(it.cure()));
         Note { cause, cure, is_failure: false, ..note(profile.headline(it), &it.site, &it.row) }
     });
     let interrupted = profile.accounts().flat_map(|(_, account)| &account.interrupted);
     let interrupted = interrupted.map(|it| note(it.headline(profile.unit), &it.site, &it.call));
     let failures = profile
-        .lists
         .failures
         .iter()
         .map(|it| Note { log: it.log.as_deref(), ..note(it.headline(), &it.site, &it.call) });

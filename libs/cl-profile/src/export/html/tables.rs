@@ -6,28 +6,18 @@ use crate::{Profile, TimeUnit};
 /// A table of the page.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Table {
-    title: &'static str,
-    headings: Vec<(String, IsText)>,
-    rows: Vec<Vec<SortedText>>,
-    first_row: Option<usize>,
+pub(super) struct Table {
+    pub title: &'static str,
+    pub headings: Vec<(String, IsText)>,
+    pub rows: Vec<Vec<SortedText>>,
+    /// For commands and the host, the index of the table's first row among the page's `rows`.
+    pub first_row: Option<usize>,
 }
 
 type IsText = bool;
 
 /// A cell's text, and the number to sort it by.
 type SortedText = (String, Option<f64>);
-
-impl Table {
-    /// One that is no profile's own.
-    pub fn new(
-        title: &'static str,
-        headings: Vec<(String, IsText)>,
-        rows: Vec<Vec<SortedText>>,
-    ) -> Self {
-        Self { title, headings, rows, first_row: None }
-    }
-}
 
 /// Those that the summary does not stand for.
 pub(super) fn of(profile: &Profile) -> Vec<Table> {
@@ -65,5 +55,6 @@ fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
     };
     let row = |row: usize| columns.iter().map(|column| cell(&column.cells[row])).collect();
     let headings = columns.iter().map(|column| (column.heading.to_owned(), column.is_text()));
-    Table::new(sheet.title, headings.collect(), (0..sheet.row_count()).map(row).collect())
+    let rows = (0..sheet.row_count()).map(row).collect();
+    Table { title: sheet.title, headings: headings.collect(), rows, first_row: None }
 }
