@@ -27,6 +27,21 @@ impl Program {
     /// Drivers trust these bytes, and PoCL crashes on a binary that was cut off. Each must be whole,
     /// and from the same driver.
     // Fault::CutBinaryCrashes
+    /// Loads and builds the result of [`binaries`](Self::binaries): one binary for each of the context's devices.
+    ///
+    /// Launches still check their arguments if this process made the binaries. For binaries from
+    /// another process that depends on the driver, and
+    /// [`Kernel::checks_arguments`](crate::Kernel::checks_arguments) tells.
+    ///
+    /// # Errors
+    /// - [`Error::InvalidInput`] if there is not one binary for each device, a binary is empty, or the
+    ///   options would crash a driver.
+    /// - [`Error::Call`] or [`Error::Build`] if the driver refuses a binary.
+    ///
+    /// # Safety
+    ///
+    /// Each binary must be whole, and made by the same driver. Drivers trust these bytes, and PoCL
+    /// crashes on a binary that was cut off.
     pub unsafe fn from_binaries(
         context: &Context,
         binaries: &[impl AsRef<[u8]>],
@@ -48,13 +63,13 @@ impl Program {
         let devices: Vec<Raw> = context.devices().iter().map(|device| device.raw).collect();
         ensure!(
             binaries.len() == devices.len(),
-            "{} binaries for {} devices",
+            "{} binaries for {} devices: pass one binary for each device of the context",
             binaries.len(),
             devices.len()
         );
         let (starts, sizes): (Vec<_>, Vec<_>) =
             binaries.iter().map(AsRef::as_ref).map(|bytes| (bytes.as_ptr(), bytes.len())).unzip();
-        ensure!(!sizes.contains(&0), "a binary is empty");
+        ensure!(!sizes.contains(&0), "a binary is empty: pass what `Program::binaries` returned");
         let options = Options::new(options)?.for_second_step(context);
         // SAFETY: the lists have one item for each device, the caller vouches for the bytes, and we
         // own the new reference.
@@ -75,9 +90,15 @@ impl Program {
 
     /// Loads and builds a SPIR-V module.
     ///
+    /// # Errors
+    /// - [`Error::Unsupported`] if a device cannot load SPIR-V.
+    /// - [`Error::InvalidInput`] if the bytes do not start as SPIR-V does, or the options would crash
+    ///   a driver.
+    /// - [`Error::Call`] or [`Error::Build`] if the driver refuses the module.
+    ///
     /// # Safety
     ///
-    /// Drivers trust these bytes. They must be a valid module for OpenCL.
+    /// `module` must be valid SPIR-V for OpenCL, because drivers trust these bytes.
     #[doc(alias = "from_il")]
     #[inline]
     pub unsafe fn from_spirv(context: &Context, module: &[u8], options: &str) -> Result<Self> {
@@ -106,8 +127,11 @@ impl Program {
     }
 
     /// The built code for each of the context's devices, to save for
-    /// [`from_binaries`](Self::from_binaries). PoCL compiles every kernel for this, and a kernel that
-    /// would crash it gives an error.
+    /// [`from_binaries`](Self::from_binaries).
+    ///
+    /// # Errors
+    /// Fails if the driver refuses the query, or if there is no memory for the binaries. PoCL compiles
+    /// every kernel to answer, and a kernel that would crash PoCL gives an error too.
     #[doc(alias = "CL_PROGRAM_BINARIES")]
     #[inline]
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {

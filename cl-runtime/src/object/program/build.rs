@@ -15,8 +15,15 @@ use crate::types::{BinaryType, BuildStatus};
 use crate::{Query, cl_properties, cl_property, info};
 
 impl Program {
-    /// Builds OpenCL C with `options` such as `"-D N=4 -cl-std=CL2.0"`. If it fails, the error has
-    /// each device's log. Quote an include folder that has a space: `-I "my kernels"`.
+    /// Builds OpenCL C `source` for every device of the context.
+    ///
+    /// `options` go to the compiler, as in `"-D N=4 -cl-std=CL2.0"`. Quote an include folder that has a
+    /// space, as in `-I "my kernels"`, or let [`include_option`](Self::include_option) write the option.
+    ///
+    /// # Errors
+    /// - [`Error::Build`], with each device's log, if the compiler refuses the source or the options.
+    /// - [`Error::InvalidInput`] if either text has a NUL, or the options would crash a driver, as an
+    ///   `-I` without a folder does.
     pub fn build(context: &Context, source: &str, options: &str) -> Result<Self> {
         let (unit, options) = (Unit::new(source, &[], options), Options::new(options)?);
         let build = |options| {
@@ -33,8 +40,14 @@ impl Program {
         }
     }
 
-    /// Compiles OpenCL C for [`link`](Self::link). `headers` are the names and sources of files that
-    /// it can `#include`. Needs OpenCL 1.2.
+    /// Compiles OpenCL C `source` into an object for [`link`](Self::link).
+    ///
+    /// `headers` holds the name and the text of each further file that the source can `#include`.
+    ///
+    /// # Errors
+    /// - [`Error::Unsupported`] before OpenCL 1.2.
+    /// - [`Error::InvalidInput`] if the driver cannot take a header's name.
+    /// - Otherwise the errors of [`build`](Self::build).
     pub fn compile(
         context: &Context,
         source: &str,
@@ -78,7 +91,10 @@ impl Program {
         program.made_of(unit).or_logs(compiled)
     }
 
-    /// How the build went on one of the context's devices, with its log.
+    /// The status, options and log of the program's build on `device`.
+    ///
+    /// # Errors
+    /// Fails if `device` is not one of the context's devices.
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<BuildInfo<'a>> {
         self.context().require_member(device).map(|()| BuildInfo { program: self, device })
     }
@@ -118,7 +134,9 @@ fn for_source(context: &Context, options: Options) -> Options {
     if context.is_at_least(1, 2) { options.with_argument_info() } else { options }
 }
 
-/// A program's build on one device, from [`Program::build_info`].
+/// The outcome of a program's build on one device, from [`Program::build_info`].
+///
+/// Each accessor fails if the driver does not support its query or refuses it.
 #[derive(Clone, Copy)]
 pub struct BuildInfo<'a> {
     program: &'a Program,
@@ -127,7 +145,7 @@ pub struct BuildInfo<'a> {
 
 #[cl_properties]
 impl BuildInfo<'_> {
-    /// How the build went.
+    /// Whether the build succeeded.
     #[cl_property("CL_PROGRAM_BUILD_STATUS")]
     pub fn build_status(&self) -> Result<BuildStatus>;
 
@@ -141,11 +159,11 @@ impl BuildInfo<'_> {
         Ok(self.program.0.options.in_users_words(info::CL_PROGRAM_BUILD_LOG::read(self)?))
     }
 
-    /// Whether the result can run, or must be linked.
+    /// Whether the program is an executable, or an object or a library that must be linked.
     #[cl_property("CL_PROGRAM_BINARY_TYPE")]
     pub fn binary_type(&self) -> Result<BinaryType>;
 
-    /// The bytes of its program-scope variables.
+    /// The bytes that the program-scope variables take in global memory.
     #[cl_property("CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE")]
     pub fn build_global_variable_total_size(&self) -> Result<usize>;
 }

@@ -103,7 +103,7 @@ impl Dialect {
     }
 }
 
-/// Splits the options, and refuses an `-I` that a driver would crash on.
+/// Splits the options as their author meant them, and refuses an `-I` that a driver would crash on.
 // Fault::BrokenIncludeCrashes
 pub(super) fn parse_options(options: &str) -> Result<Vec<Word<'_>>> {
     let parsed = BuildOptions::parse(options);

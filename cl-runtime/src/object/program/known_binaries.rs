@@ -10,7 +10,7 @@ use crate::sync::{Mutex, Rank};
 
 const MAX_BINARIES: usize = 1024;
 
-/// By the binary's hash, with the latest at the back.
+/// The signatures by their binary's hash, with the latest at the back.
 static KNOWN: Mutex<VecDeque<(u64, Arc<Signatures>)>> = Mutex::new(Rank::Leaf, VecDeque::new());
 
 #[inline]

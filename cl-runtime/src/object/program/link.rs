@@ -13,14 +13,23 @@ use crate::ffi::{self, Raw};
 use crate::object::Context;
 
 impl Program {
-    /// Links compiled programs, or makes a library of them with the option `-create-library`.
+    /// Links objects from [`compile`](Self::compile), and libraries, into a program whose kernels can run.
+    ///
+    /// With the option `-create-library`, the result is a library for a later link.
+    ///
+    /// # Errors
+    /// - [`Error::Unsupported`] before OpenCL 1.2.
+    /// - [`Error::InvalidInput`] if `parts` is empty, a part belongs to another context, or the options
+    ///   would crash a driver.
+    /// - [`Error::Build`], with each device's log, if the linker fails. Some drivers keep no log of a
+    ///   failed link, and give [`Error::Call`].
     #[inline]
     pub fn link(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
         context.require_version("linking", 1, 2)?;
-        ensure!(!parts.is_empty(), "there is nothing to link");
+        ensure!(!parts.is_empty(), "there is nothing to link: pass at least one compiled program");
         ensure!(
             parts.iter().all(|part| part.context() == context),
-            "a program to link is of another context"
+            "a program to link belongs to another context"
         );
         let linked = Self::link_once(context, parts, options)?;
         let objects = parts.iter().flat_map(|part| part.objects());
@@ -35,7 +44,7 @@ impl Program {
         Ok(linked.with_signatures(signatures.flatten()))
     }
 
-    /// What a library was made of, or else the program itself.
+    /// The objects that a library was made of, or else the program itself.
     #[inline]
     fn objects(&self) -> &[Program] {
         self.0.objects.get().map_or(slice::from_ref(self), Vec::as_slice)
@@ -75,9 +84,9 @@ impl Program {
             (Some(program), linked) => {
                 program.made_of(units_of(parts)).or_logs(linked.map(drop))?.with_kernels_tried()
             }
-            (None, linked) => {
-                Err(linked.err().unwrap_or(Error::Other("nothing was linked".into())))
-            }
+            (None, linked) => Err(linked.err().unwrap_or(Error::Other(
+                "the driver reported a successful link, but returned no program".into(),
+            ))),
         }
     }
 }

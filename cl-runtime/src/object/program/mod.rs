@@ -51,9 +51,25 @@ use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
 #[cfg(feature = "profiler")]
 use cl_profile::Fingerprint;
 
-/// Kernels, built for every device of a context. Clones refer to the same program.
+/// Kernels that are built for every device of a context.
 ///
-/// A program never changes: each constructor builds it.
+/// Each constructor builds the program, which never changes afterwards. Clones refer to the same
+/// program. Take a kernel from it with [`kernel`](Self::kernel).
+///
+/// ```no_run
+/// use cl_runtime::{Context, Program};
+///
+/// # fn example(context: &Context) -> cl_runtime::Result<()> {
+/// let source = "kernel void scale(global float* x) { x[get_global_id(0)] *= FACTOR; }";
+/// let program = Program::build(context, source, "-D FACTOR=2.0f")?;
+/// assert_eq!(program.kernel_names()?, ["scale"]);
+/// let scale = program.kernel("scale")?;
+/// # Ok(())
+/// # }
+/// ```
+///
+/// An accessor of a query, such as [`kernel_names`](Self::kernel_names), fails if the driver does not
+/// support that query or refuses it.
 #[derive(Clone)]
 pub struct Program(Arc<Shared>);
 
@@ -63,7 +79,7 @@ struct Shared {
     options: Options,
     signatures: OnceLock<Arc<Signatures>>,
     units: OnceLock<Units>,
-    /// Where to keep what is learned of its types, if it is from `build_cached`.
+    /// For a program from `build_cached`, the entry that also keeps what its typedefs stand for.
     #[cfg(feature = "cache")]
     cache_entry: OnceLock<cache::Entry>,
     /// For a library, the compiled programs in it.
@@ -102,7 +118,7 @@ impl Program {
         }))
     }
 
-    /// The context that it belongs to.
+    /// The context that the program was built for.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.0.context
@@ -115,56 +131,57 @@ impl Program {
 
 #[cl_properties]
 impl Program {
-    /// How many kernels it has.
+    /// The number of kernels in the program.
     #[cl_property("CL_PROGRAM_NUM_KERNELS")]
     pub fn num_kernels(&self) -> Result<usize>;
 
-    /// The kernels' names.
+    /// The names of the program's kernels.
     #[cl_property("CL_PROGRAM_KERNEL_NAMES")]
     pub fn kernel_names(&self) -> Result<Vec<String>>;
 
-    /// The source, or nothing if it was not made from any.
+    /// The OpenCL C source. It is empty if the program was not made from source.
     #[cl_property("CL_PROGRAM_SOURCE")]
     pub fn source(&self) -> Result<String>;
 
-    /// The SPIR-V, or nothing if it was not made from any.
+    /// The SPIR-V module. It is empty if the program was not made from SPIR-V.
     #[cl_property("CL_PROGRAM_IL")]
     pub fn il(&self) -> Result<Vec<u8>>;
 
-    /// The size of each device's binary. PoCL compiles every kernel to answer, and a kernel that
-    /// would crash it gives an error.
+    /// The size of each device's binary, in bytes.
+    ///
+    /// PoCL compiles every kernel to answer this query. A kernel that would crash PoCL gives an error.
     #[cl_property("CL_PROGRAM_BINARY_SIZES")]
     pub fn binary_sizes(&self) -> Result<Vec<usize>>;
 
-    /// Whether it has global constructors.
+    /// Whether the program has global constructors.
     #[cl_property("CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT")]
     pub fn scope_global_ctors_present(&self) -> Result<bool>;
 
-    /// Whether it has global destructors.
+    /// Whether the program has global destructors.
     #[cl_property("CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT")]
     pub fn scope_global_dtors_present(&self) -> Result<bool>;
 
-    /// How many host pipes it declares.
+    /// The number of host pipes that the program declares.
     #[cl_property("CL_PROGRAM_NUM_HOST_PIPES_INTEL")]
     pub fn num_host_pipes_intel(&self) -> Result<usize>;
 
-    /// Those pipes' names.
+    /// The names of the host pipes that the program declares.
     #[cl_property("CL_PROGRAM_HOST_PIPE_NAMES_INTEL")]
     pub fn host_pipe_names_intel(&self) -> Result<Vec<String>>;
 
-    /// How many devices it is for.
+    /// The number of devices that the program was built for.
     #[cl_property("CL_PROGRAM_NUM_DEVICES")]
     pub fn num_devices(&self) -> Result<u32>;
 
-    /// Those devices' addresses.
+    /// The raw handles of the devices that the program was built for.
     #[cl_property("CL_PROGRAM_DEVICES")]
     pub fn devices_handle(&self) -> Result<Vec<Handle>>;
 
-    /// The context's address.
+    /// The raw handle of the program's context.
     #[cl_property("CL_PROGRAM_CONTEXT")]
     pub fn context_handle(&self) -> Result<Handle>;
 
-    /// The driver's count of references. It is only good for finding leaks.
+    /// The driver's count of references to the program, which is good only for finding leaks.
     #[cl_property("CL_PROGRAM_REFERENCE_COUNT")]
     pub fn reference_count(&self) -> Result<u32>;
 }

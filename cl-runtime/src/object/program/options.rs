@@ -18,7 +18,7 @@ pub(super) struct Options {
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub written: String,
     for_driver: String,
-    /// Each link in them, and its folder as the user wrote it.
+    /// Each link in `for_driver`, and its folder as the user wrote it.
     links: Vec<(String, String)>,
 }
 
@@ -58,7 +58,7 @@ impl Options {
         self
     }
 
-    /// For loading a binary, or linking.
+    /// The options for loading a binary, or for linking.
     pub fn for_second_step(self, context: &Context) -> Self {
         match context.order().faults().has(Fault::ArgumentInfoNeedsOption) {
             true => self.with_argument_info(),
@@ -79,7 +79,7 @@ impl Options {
         c_string("the options", &translated)
     }
 
-    /// The log with each link replaced by its folder.
+    /// The log, with each link replaced by the folder that the user wrote.
     pub fn in_users_words(&self, log: String) -> String {
         self.links.iter().fold(log, |log, (link, folder)| log.replace(link, folder))
     }

@@ -31,7 +31,7 @@ pub fn is_plain(path: &str) -> bool {
     path.chars().all(|character| character.is_ascii_alphanumeric() || marks.contains(character))
 }
 
-/// The folder's own path if that is plain, or else that of a link to it, if one can be made.
+/// The folder's path if it is plain, or else the path of a link to the folder, if one can be made.
 // Fault::IncludeFolderIsSplit
 pub fn plain_path(folder: &Path) -> Option<String> {
     match folder.to_str() {
@@ -71,7 +71,7 @@ mod link {
         if !leads_there() {
             remove_dangling(&links);
         }
-        // It may exist already, or another process may be making it.
+        // The link may exist already, or another process may be making it.
         (std::os::unix::fs::symlink(folder, &link).is_ok() || leads_there()).then(|| path.into())
     }
 

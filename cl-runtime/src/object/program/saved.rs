@@ -52,10 +52,13 @@ impl Target {
 }
 
 impl Program {
-    /// Its binaries, options and kernels' signatures, to save for [`from_bytes`](Self::from_bytes).
+    /// The program's binaries, options and kernel signatures, to save for [`from_bytes`](Self::from_bytes).
     ///
-    /// The source is not saved, so this first asks the compiler about the typedefs and structs among
-    /// the kernels' parameters, unless a launch has done so.
+    /// The source is not saved. So this method first asks the compiler about the typedefs and structs
+    /// among the kernels' parameters, unless a launch has done so.
+    ///
+    /// # Errors
+    /// Fails as [`binaries`](Self::binaries) does, or if a device does not tell its name and version.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.saved_with(self.meanings())
     }
@@ -71,13 +74,18 @@ impl Program {
         body.sealed(meanings)
     }
 
-    /// Loads what [`to_bytes`](Self::to_bytes) gave, in any process, and keeps the checks of its
-    /// kernels' arguments. Bytes that are damaged, or for another device or driver, give an error.
+    /// Loads a program that [`to_bytes`](Self::to_bytes) saved, in any process. Launches of its kernels
+    /// still check their arguments.
+    ///
+    /// # Errors
+    /// - [`Error::InvalidInput`] if the bytes are damaged, are no saved program, or were saved for
+    ///   another device or driver.
+    /// - [`Error::Call`] or [`Error::Build`] if the driver refuses the binaries.
     ///
     /// # Safety
     ///
-    /// The bytes are not forged. Their hash finds accidents, but anyone can compute it, and drivers
-    /// trust the binaries inside.
+    /// The bytes must not be forged. Their hash detects accidents, but anyone can compute it, and
+    /// drivers trust the binaries inside.
     pub unsafe fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
         // SAFETY: as the caller promises.
         unsafe { Self::from_saved(context, bytes, Units::new) }
@@ -147,6 +155,7 @@ impl<'a> Body<'a> {
 
 /// The header of such a binary names the folder, as `mkdtemp` did.
 // Fault::BinarySharesFolder
+/// Gives a binary that PoCL did not cache a folder of its own. The binary's header names the folder.
 fn with_own_folder(binary: &[u8]) -> Vec<u8> {
     const HEADER_SIZE: usize = 80;
     const FOLDER: &[u8] = b"_UNCACHED_";

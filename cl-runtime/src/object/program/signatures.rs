@@ -42,7 +42,7 @@ impl Signatures {
     }
 }
 
-/// One parameter.
+/// One parameter of a kernel, as the driver describes it.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::object) struct Declaration {
@@ -105,7 +105,7 @@ impl Program {
         self.0.signatures.get_or_init(read)
     }
 
-    /// The sources that it was made of. For another binding's program, the driver is asked.
+    /// The sources that the program was made of. For another binding's program, the driver is asked.
     pub(super) fn units(&self) -> &Units {
         let from_driver = || {
             let options = |device| self.build_info(device).ok()?.build_options().ok();
@@ -116,13 +116,13 @@ impl Program {
         self.0.units.get_or_init(|| Units::from_iter(from_driver()))
     }
 
-    /// For a new program. Only the first call counts.
+    /// Records the sources of a new program. Only the first call counts.
     pub(super) fn made_of(self, units: impl IntoIterator<Item = Arc<Unit>>) -> Self {
         self.0.units.get_or_init(|| Units::from_iter(units));
         self
     }
 
-    /// For a new program, whose kernels are those of another that the driver did describe.
+    /// Gives a new program the signatures of an equal one that the driver did describe.
     pub(super) fn with_signatures(self, signatures: Option<Arc<Signatures>>) -> Self {
         if let Some(signatures) = signatures {
             self.0.signatures.get_or_init(|| signatures);

@@ -37,7 +37,8 @@ impl Unit {
         Some(Arc::new(Self { source, headers, options, surroundings }))
     }
 
-    /// For a source that was compiled at an unknown time, when any header may have been different.
+    /// The unit of a source that was compiled at an unknown time. `None` if it has any header, because
+    /// that header may have been different then.
     pub fn of_earlier_build(source: &str, options: &str) -> Option<Arc<Self>> {
         let stands_alone = !source.is_empty() && includes_nothing(source);
         stands_alone.then(|| Self::new(source, &[], options))?

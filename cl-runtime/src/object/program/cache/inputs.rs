@@ -17,7 +17,7 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    /// `None` if they cannot be known.
+    /// `None` if the inputs cannot all be known.
     pub fn read(context: &Context, source: &str, options: &str) -> Option<Self> {
         let files = Headers::of_build(source, options)?.files;
         let contents = Vec::from_iter(files.iter().map(|it| (it.path.as_os_str(), &it.bytes)));

@@ -24,13 +24,18 @@ pub(super) struct Entry {
 }
 
 impl Program {
-    /// As [`build`](Self::build), but loads an earlier build of the same source, headers and options
-    /// for the same devices and driver. A program that was loaded has no source and no build log.
+    /// Builds as [`build`](Self::build) does, but keeps the result on disk for later processes.
     ///
-    /// The cache is the folder `CL_RUNTIME_CACHE_DIR`, or else `cl-runtime` in the user's cache
-    /// folder, and holds up to 256 MiB. A cache that is damaged, or that others can write, costs a
-    /// build and is never an error. So does a source whose inputs cannot be known, such as one with
-    /// `#include MACRO` or `__TIME__`.
+    /// An earlier build is loaded if it had the same source, headers, options, devices and driver. A
+    /// loaded program has no source and no build log.
+    ///
+    /// The cache is the folder `CL_RUNTIME_CACHE_DIR`, or else `cl-runtime` in the user's cache folder,
+    /// and holds up to 256 MiB. A source whose inputs cannot be known, such as one with
+    /// `#include MACRO` or `__TIME__`, is built every time.
+    ///
+    /// # Errors
+    /// Fails only as [`build`](Self::build) does. A cache that is damaged, or that other users can
+    /// write, costs a build and is never an error.
     pub fn build_cached(context: &Context, source: &str, options: &str) -> Result<Self> {
         Options::new(options)?;
         let program = Self::load_or_build(context, source, options)?;

@@ -15,7 +15,7 @@ const MAX_PROBES: usize = 1024;
 
 type Answers = Arc<[Answer]>;
 
-/// By a hash of all that the probe depends on, with the latest at the back.
+/// Earlier answers, by a hash of all that the probe depends on, with the latest at the back.
 static EARLIER: Mutex<VecDeque<(u64, Answers)>> = Mutex::new(Rank::Leaf, VecDeque::new());
 
 /// `source` is the probe of `unit`. `None` if the unit cannot be compiled as it once was.

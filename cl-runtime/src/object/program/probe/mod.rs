@@ -28,7 +28,7 @@ impl Program {
         self.meanings()?.get(kernel)?.get(name)
     }
 
-    /// `None` if they cannot be learned.
+    /// What each declared type among the kernels' parameters stands for. `None` if that cannot be learned.
     pub(super) fn meanings(&self) -> Option<&Meanings> {
         let signatures = self.signatures();
         let learn = || {

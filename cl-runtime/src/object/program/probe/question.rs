@@ -19,9 +19,9 @@ pub(super) struct Question<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Value,
-    /// The type may be incomplete.
+    /// What a pointer points to, which may be an incomplete type.
     Element,
-    /// With its access qualifier, which is part of the type.
+    /// An image with its access qualifier, which is part of the type.
     Image(&'static str),
 }
 
@@ -29,7 +29,7 @@ enum Role {
 pub(super) struct Answer {
     /// The question's index among those of the probe.
     pub id: usize,
-    /// Among the built-in types that the question allows, or 0.
+    /// The type's position among the built-in types that the question allows, or 0.
     position: usize,
     is_enum: bool,
     size: usize,
