@@ -55,7 +55,7 @@ impl PropertyArgs {
     }
 }
 
-/// Goes by the last segment, so that a re-exported macro is recognised too.
+/// Compares only the path's last segment, so that a re-exported macro is recognised too.
 pub fn is_cl_property(meta: &Meta) -> bool {
     meta.path().segments.last().is_some_and(|last| last.ident == "cl_property")
 }

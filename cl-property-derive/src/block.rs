@@ -1,7 +1,7 @@
 //! `#[cl_properties]` on an `impl` block.
 //!
-//! It only reads the methods. Their own attributes expand them and report their mistakes, so a
-//! faulty method is left out of the map in silence.
+//! This macro only reads the methods. Their own attributes expand them and report their mistakes,
+//! so a faulty method is left out of the map in silence.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};

@@ -96,7 +96,7 @@ impl Key {
         };
         let name = short.into_iter().chain([long]).find(is_free);
         name.map(|name| Ident::new(name, self.span))
-            .ok_or_else(|| self.error("this key gives no method name: add `name = ...`"))
+            .ok_or_else(|| self.error("no method name can be made from this key: add `name = ...`"))
     }
 
     /// A sentence for the accessor's docs, and an alias so that searching for the key finds it.

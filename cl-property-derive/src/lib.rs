@@ -1,24 +1,32 @@
-//! The macros of `cl-runtime`, which re-exports and documents them. Depend on that crate.
+//! The procedural macros of `cl-runtime`.
 //!
-//! No macro here knows which queries exist. Each turns a key into the path of a marker type, and
-//! leaves it to rustc to check the name, the value type and the kind of object.
+//! Do not depend on this crate. Depend on `cl-runtime`, which re-exports each macro and documents it
+//! with examples. The generated code needs that crate too.
+//!
+//! No macro here knows which OpenCL queries exist. Each turns a key such as `"CL_DEVICE_NAME"` into
+//! the path of a marker type, and rustc then checks the name, the value's type and the kind of object.
+
+// Each module imports only from those above it.
+mod errors;
+mod runtime;
+
+mod key;
 
 mod attr;
-mod block;
-mod errors;
+mod rows;
+
 #[cfg(feature = "kernels")]
 mod kernels;
-mod key;
 mod method;
-mod rows;
-mod runtime;
 mod snapshot;
 mod source;
 mod wrapper;
 
+mod block;
+
 use proc_macro::TokenStream;
 
-/// Generates the accessor of an OpenCL info query, on a wrapper struct or on a method.
+/// Generates the accessor of an OpenCL info query. Put it on a wrapper struct or on a method.
 #[proc_macro_attribute]
 pub fn cl_property(args: TokenStream, item: TokenStream) -> TokenStream {
     match syn::parse(item.clone()) {
@@ -34,19 +42,19 @@ pub fn cl_properties(args: TokenStream, item: TokenStream) -> TokenStream {
     block::expand(args.into(), item.into()).into()
 }
 
-/// Makes a struct a snapshot: `query` reads each `#[cl_property]` field once.
+/// Gives a struct the function `query`, which fills each `#[cl_property]` field from an OpenCL object.
 #[proc_macro_derive(ClProperties, attributes(cl_property))]
 pub fn derive_cl_properties(item: TokenStream) -> TokenStream {
     snapshot::expand(&syn::parse_macro_input!(item)).into()
 }
 
-/// Makes a struct answer the queries that its only field, or its `#[cl_source]` one, answers.
+/// Makes a struct forward OpenCL info queries to its only field, or to the field marked `#[cl_source]`.
 #[proc_macro_derive(InfoSource, attributes(cl_source))]
 pub fn derive_info_source(item: TokenStream) -> TokenStream {
     source::expand(&syn::parse_macro_input!(item)).into()
 }
 
-/// Fills a module with typed launches of the kernels in files of OpenCL C.
+/// Reads files of OpenCL C, and fills a module with a typed struct of arguments for each kernel.
 #[cfg(feature = "kernels")]
 #[proc_macro_attribute]
 pub fn cl_kernels(args: TokenStream, item: TokenStream) -> TokenStream {

@@ -39,7 +39,8 @@ pub fn expand(item: &DeriveInput) -> TokenStream {
     }
 }
 
-/// Tells a derive below a stack of `#[cl_property]` where the crate is. It will not see the stack.
+/// Tells a derive below a stack of `#[cl_property]` where the crate is, since the derive will
+/// not see those attributes.
 pub fn pass_on_crate(item: &mut DeriveInput, runtime: &Runtime) {
     let derives_it = |attr: &Attribute| {
         let names = |list: &syn::MetaList| list.tokens.to_string().contains("InfoSource");

@@ -57,7 +57,7 @@ fn items(args: &KernelsArgs, root: &Path, errors: &mut Errors) -> Result<TokenSt
     let unit = parse(&mut files, &args.prelude, roots).map_err(|problem| locate(&problem, args))?;
     let kernels = chosen(unit.kernels, args, errors);
     let items = generate(args, &unit.source, &kernels, &unit.types, errors);
-    // This is how Cargo learns to rebuild when one of them changes.
+    // `include_bytes!` makes Cargo rebuild the crate when one of the files changes.
     let paths = files.paths().filter_map(Path::to_str);
     Ok(quote!(#items #(const _: &[u8] = ::core::include_bytes!(#paths);)*))
 }
@@ -100,7 +100,7 @@ fn chosen<'a>(found: Vec<Found<'a>>, args: &KernelsArgs, errors: &mut Errors) ->
     }
     for (mut problem, names) in problems {
         problem.message +=
-            &format!("\nto do without what needs it, add `skip({})`", names.join(", "));
+            &format!("\nto leave out the kernels that need it, add `skip({})`", names.join(", "));
         errors.push(locate(&problem, args));
     }
     kernels
@@ -123,7 +123,8 @@ fn check_nullable(kernels: &[Kernel<'_>], args: &KernelsArgs, errors: &mut Error
     }
 }
 
-/// Rust cannot point into a `.cl` file, so the error goes on its name, or for a header on the first.
+/// Rust cannot point into a `.cl` file, so the error goes on that file's name in the attribute.
+/// An error in a header goes on the first name.
 fn locate(problem: &Problem, args: &KernelsArgs) -> Error {
     let file = args.files.iter().find(|name| name.value() == problem.file).or(args.files.first());
     Error::new(file.map_or_else(Span::call_site, LitStr::span), &problem.message)

@@ -13,7 +13,7 @@ use crate::kernels::args::OwnType;
 pub struct Catalogue<'c, 'a> {
     pub types: &'c Types<'a>,
     pub own_types: &'c [OwnType],
-    /// One for each item of `mod types`.
+    /// One entry for each item of `mod types`.
     pub entries: Vec<Entry<'a>>,
     /// Each C name that was reached, with its type.
     pub by_name: HashMap<&'a str, Type<'a>>,

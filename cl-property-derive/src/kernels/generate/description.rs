@@ -56,7 +56,7 @@ fn undefines(checks: &[Check<'_>], macros: &BTreeSet<&str>) -> String {
     taken.into_iter().flat_map(|name| ["#undef ", name, "\n"]).collect()
 }
 
-/// As a driver would describe it.
+/// A parameter's address space, type and name, as a driver would describe them.
 fn parameter<'a>(parameter: &Parameter<'a>, types: &Types<'a>) -> TokenStream {
     let (space, type_name) = match &parameter.passed {
         Passed::Pointer { space, element } => {

@@ -1,5 +1,6 @@
 //! Writes the Rust.
 
+// Each module imports only from those above it.
 mod docs;
 mod names;
 

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, Span};
 
-/// Of every edition.
+/// The keywords of every edition of Rust.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
     return static struct trait true try type typeof unsafe unsized use virtual where while yield";
 
-/// These cannot be raw identifiers.
+/// The names that cannot be raw identifiers.
 const UNUSABLE: [&str; 5] = ["self", "Self", "super", "crate", "_"];
 
 /// The names of one scope. Of two that collide, the later gets a number.
@@ -18,7 +18,7 @@ const UNUSABLE: [&str; 5] = ["self", "Self", "super", "crate", "_"];
 pub struct Names {
     taken: HashSet<String>,
     last_numbers: HashMap<String, usize>,
-    /// What some name becomes by itself, and so no number may make.
+    /// The names that the source itself uses, which a numbered name must not take.
     wanted: HashSet<String>,
 }
 

@@ -91,7 +91,7 @@ fn what_cannot_be_understood_is_one_error_with_its_line_until_it_is_skipped() {
         ("typedef struct { global int* p; } t;", "`int*` has a size that depends on the device"),
         ("typedef struct { size_t n; } t;", "`size_t` has a size that depends on the device"),
         ("typedef struct { int a[N]; } t;", "`N` is not a known constant"),
-        ("typedef struct { int a[-1]; } t;", "-1 is no array's length"),
+        ("typedef struct { int a[-1]; } t;", "-1 is not a valid length for an array"),
         ("typedef struct { int a[1 << 30][1 << 30]; } t;", "`int[1073741824]` is over 2 GiB"),
         ("typedef struct s { struct s a; } t;", "`struct s` is not defined"),
         (
@@ -102,7 +102,7 @@ fn what_cannot_be_understood_is_one_error_with_its_line_until_it_is_skipped() {
             "typedef float t __attribute__((vector_size(16)));",
             "the attribute `vector_size` is not understood",
         ),
-        ("typedef long long t;", "`long long` is no type of OpenCL C"),
+        ("typedef long long t;", "`long long` is not a type of OpenCL C"),
         ("typedef REAL t;", "`REAL` is not a known type"),
         (&format!("typedef int t0; {nested} typedef t200 t;"), "`struct` nests more than 64 deep"),
         (&format!("typedef int {}t;", "*".repeat(9999)), "this type nests more than 64 deep"),

@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
         let length = if cursor.peek() == "]" { 0 } else { evaluate(cursor, self)?.value };
         cursor.expect("]")?;
         let length = u32::try_from(length)
-            .map_err(|_| place.problem(format!("{length} is no array's length")))?;
+            .map_err(|_| place.problem(format!("{length} is not a valid length for an array")))?;
         Ok(length.into())
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Parser<'a> {
             cursor.advance();
         }
         let unknown =
-            || place.problem(format!("`{}` is no type of OpenCL C", integer_words.join(" ")));
+            || place.problem(format!("`{}` is not a type of OpenCL C", integer_words.join(" ")));
         let ty = ty.or_else(|| integer(&integer_words).map(Type::Number)).ok_or_else(unknown)?;
         if let Type::Defined(id) = ty
             && let Body::Alias { space: inherited, .. } = self.types[id].body

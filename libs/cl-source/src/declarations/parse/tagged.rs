@@ -108,7 +108,7 @@ impl<'a> Parser<'a> {
                 false => enumerators.last().map_or(0, |last| last.value + 1),
             };
             let integer = Integer::fitting(value)
-                .ok_or_else(|| name.place.problem("this is over 64 bits"))?;
+                .ok_or_else(|| name.place.problem("the enumerator's value has over 64 bits"))?;
             self.enumerators.insert(name.text, integer);
             let doc = cursor.since(&start).iter().find_map(|token| token.doc);
             enumerators.push(Enumerator { name: name.text, doc, value });

@@ -34,7 +34,7 @@ impl<'a> Scope<'a> for Macros<'a> {
             "defined" => self.is_defined(cursor.expect_name()?.text),
             text if has_brackets => {
                 let message =
-                    format!("`{text}` is no macro here: give it a value in `define(...)`");
+                    format!("`{text}` is not a known macro: give it a value in `define(...)`");
                 return Err(name.place.problem(message));
             }
             text => text == "true",

@@ -135,7 +135,11 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         self.includes += 1;
         if self.open.len() >= MAX_DEPTH || self.includes > MAX_INCLUDES {
-            let cause = if is_open { "includes itself" } else { "is one include too many" };
+            let cause = if is_open {
+                "includes itself"
+            } else {
+                "is past the limit of nested or repeated includes"
+            };
             return Err(place.problem(format!("{name} {cause}: give each header an include guard")));
         }
         current.leave_out(&line.rows, &mut self.bundle);

@@ -49,5 +49,10 @@ fn a_guarded_header_is_copied_once_and_endless_unguarded_ones_are_refused() {
         outline(&Vec::from_iter(files.iter().map(|(name, text)| (&**name, text.as_bytes()))), &[])
     };
     assert_eq!(ladder("#pragma once\n").unwrap().matches("int mark").count(), 40);
-    assert!(ladder("").unwrap_err().message.contains("is one include too many"));
+    assert!(
+        ladder("")
+            .unwrap_err()
+            .message
+            .contains("is past the limit of nested or repeated includes")
+    );
 }

@@ -76,7 +76,7 @@ fn a_bad_directive_is_refused_with_its_line() {
         ("#if 1\n#else\n#else\n#endif", "a.cl:3: `#else` has no `#if`"),
         ("#if 1 / 0\n#endif", "a.cl:1: `1 / 0` has no value"),
         ("#if 1.5\n#endif", "a.cl:1: expected an integer, found `1.5`"),
-        ("#if __has_builtin(x)\n#endif", "a.cl:1: `__has_builtin` is no macro here"),
+        ("#if __has_builtin(x)\n#endif", "a.cl:1: `__has_builtin` is not a known macro"),
         ("#define F(a) a\n\nF(1, 2)", "a.cl:3: the macro `F` takes 1 arguments and was given 2"),
         ("#define F(a) a\nF(1", "a.cl:2: the macro `F` lacks its `)`"),
         ("#define P(a) a ## +\nP(x)", "a.cl:2: `##` makes `x+`"),

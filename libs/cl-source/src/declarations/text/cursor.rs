@@ -77,7 +77,9 @@ impl<'t, 'a> Cursor<'t, 'a> {
     /// Runs `parse` one level deeper. Every recursion of a parser goes through here, to be bounded.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            return Err(self.place().problem(format!("this nests more than {MAX_DEPTH} deep")));
+            return Err(self
+                .place()
+                .problem(format!("this expression or type nests more than {MAX_DEPTH} deep")));
         }
         self.depth += 1;
         let parsed = parse(self);
