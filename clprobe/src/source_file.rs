@@ -23,13 +23,13 @@ impl SourceFile {
         Ok(Self { path: path.to_owned(), text })
     }
 
-    /// A compiler's log then has this name, and not that of the driver's temporary file.
+    /// The text after a `#line`, so that a compiler's log says `name` and not a temporary file's.
     pub fn text_as(&self, name: &Path) -> String {
         format!("#line 1 \"{}\"\n{}", plain_name(name), self.text)
     }
 }
 
-/// As a log gives it.
+/// The file's name as a compiler's log will give it.
 pub fn plain_name(file: &Path) -> String {
     file.display()
         .to_string()

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Argument {
-    /// Most drivers tell this and the type only if the program asks.
+    /// Most drivers tell a parameter's name and type only if the program asks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
@@ -56,7 +56,7 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     pub shape: Shape,
-    /// In pixels, and then the layers of an array.
+    /// The size in pixels along each axis, and then the number of an array's layers.
     pub size: Vec<usize>,
     pub order: ChannelOrder,
     pub channel_type: ChannelType,

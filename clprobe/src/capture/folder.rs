@@ -14,16 +14,16 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 
 const MAX_MANIFEST_MIB: u64 = 16;
 
-/// One whose files are all there, inside it, and whole.
+/// A capture whose files all exist, lie inside its folder, and are whole.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Capture {
-    /// Absolute, and without links.
+    /// The absolute path, without links.
     folder: PathBuf,
     pub manifest: Manifest,
 }
 
 impl Capture {
-    /// Takes the folder or its manifest.
+    /// `path` is the capture's folder or its manifest.
     pub fn open(path: &Path) -> Result<Self> {
         let is_manifest = path.ends_with(MANIFEST_FILE) && path.is_file();
         let named = path.parent().filter(|_| is_manifest).unwrap_or(path);

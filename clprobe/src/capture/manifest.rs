@@ -14,13 +14,13 @@ pub const FORMAT: u32 = 1;
 pub struct Manifest {
     pub format: u32,
     pub kernel: String,
-    /// Which of the kernel's launches it was, from 1.
+    /// The number of this launch among the kernel's launches, from 1.
     pub launch: u64,
     pub device: String,
     pub driver: String,
     pub code: Code,
     pub global: Vec<usize>,
-    /// `None` leaves it to the driver.
+    /// `None` leaves the local size to the driver.
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
     pub arguments: Vec<Argument>,
@@ -49,11 +49,11 @@ pub enum Code {
 #[serde(deny_unknown_fields)]
 pub struct Unit {
     pub file: Inside,
-    /// Without `-I`.
+    /// The build's options, without any `-I`.
     pub options: String,
-    /// The folder that it was built in, if that has a header.
+    /// The folder that the unit was built in, if that folder has a header.
     pub current_folder: Option<Inside>,
-    /// In the order of the search.
+    /// The include folders, in the order in which they are searched.
     pub include: Vec<Inside>,
     pub headers: Vec<Inside>,
 }
@@ -127,7 +127,7 @@ impl Code {
         if let Self::Source { units, .. } = self { units } else { &[] }
     }
 
-    /// Those of each step.
+    /// The options of each step of the build.
     fn options(&self) -> Vec<&String> {
         match self {
             Self::Source { units, link_options } => {

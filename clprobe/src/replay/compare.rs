@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::element::{Element, Number};
 
-/// Of equal length.
+/// The contents of one argument's memory to compare, in slices of equal length.
 pub struct Comparison<'a> {
     pub before: &'a [u8],
     pub expected: &'a [u8],
@@ -16,14 +16,14 @@ pub struct Comparison<'a> {
 pub struct Difference {
     pub argument: usize,
     pub name: Option<String>,
-    /// The type that it was compared as.
+    /// The type that the memory was compared as.
     #[serde(rename = "type")]
     pub element: String,
     pub elements: usize,
-    /// Those of them that are beyond the tolerance.
+    /// How many elements are beyond the tolerance.
     pub count: usize,
     pub first_index: Option<usize>,
-    /// The first number of that element that is beyond it.
+    /// The first number of that element that is beyond the tolerance.
     pub expected: Option<String>,
     pub found: Option<String>,
     /// `None` if only one side is finite.
@@ -33,7 +33,7 @@ pub struct Difference {
 }
 
 impl Comparison<'_> {
-    /// Whole numbers must be equal whatever the tolerance. Any two NaNs are.
+    /// Whole numbers must be equal whatever the tolerance. Any two NaNs count as equal.
     pub fn run(&self, element: &Element, tolerance: Option<f64>) -> Option<Difference> {
         let tolerance = tolerance.unwrap_or(element.usual_tolerance());
         let floor = element.full_scale().unwrap_or_else(|| self.typical_result(element));
@@ -91,7 +91,7 @@ impl Comparison<'_> {
     }
 }
 
-/// The absolute and the relative one.
+/// The absolute and the relative error of a pair of numbers.
 fn errors(pair: (Number, Number), floor: f64) -> (f64, Option<f64>) {
     match pair {
         (Number::Real(a), Number::Real(b)) if a == b || a.is_nan() && b.is_nan() => (0.0, None),

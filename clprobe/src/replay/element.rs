@@ -10,7 +10,7 @@ use crate::capture::Image;
 pub struct Element {
     pub name: String,
     numeric: Numeric,
-    /// Whether its whole numbers stand for fractions, as most pixels' do.
+    /// Whether the element's whole numbers stand for fractions, as most pixels' do.
     is_normalized: bool,
 }
 
@@ -23,12 +23,12 @@ pub enum Number {
 const BYTE: Numeric = Numeric { scalar: Scalar::Uchar, lanes: 1 };
 
 impl Element {
-    /// For a type of OpenCL C, such as `float4`.
+    /// The element for a type of OpenCL C, such as `float4`.
     pub fn named(name: &str) -> Option<Self> {
         Some(Self { name: name.to_owned(), numeric: Numeric::named(name)?, is_normalized: false })
     }
 
-    /// For a struct, or a type that is not known.
+    /// The element for a struct, or a type that is not known.
     pub fn byte() -> Self {
         Self { name: "byte".to_owned(), numeric: BYTE, is_normalized: false }
     }
@@ -58,7 +58,7 @@ impl Element {
         self.numeric.size()
     }
 
-    /// It leaves room for sums in another order, and none for a narrower type.
+    /// A tolerance that allows for sums in another order, but not for a narrower type.
     pub fn usual_tolerance(&self) -> f64 {
         match self.numeric.scalar {
             Scalar::Half => 1e-2,
@@ -72,7 +72,7 @@ impl Element {
         self.is_normalized.then_some(1.0)
     }
 
-    /// Those of one element, without the padding of a vector of three.
+    /// The numbers of one element, without the padding of a vector of three.
     pub fn lanes<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Number> + 'a {
         let Numeric { scalar, lanes } = self.numeric;
         bytes.chunks(scalar.size()).take(lanes.into()).map(move |lane| self.read(lane))
@@ -107,7 +107,7 @@ impl Element {
         }
     }
 
-    /// With no more digits than its type has.
+    /// Writes a number with no more digits than its type has.
     pub fn show(&self, number: Number) -> String {
         match (number, self.numeric.scalar) {
             (Number::Whole(whole), _) => whole.to_string(),

@@ -1,6 +1,6 @@
 //! The local sizes that a launch can have.
 
-/// One kernel's, on one device.
+/// The limits of one kernel's work-groups on one device.
 pub struct GroupLimits {
     pub items: usize,
     pub along_axes: Vec<usize>,
@@ -11,7 +11,8 @@ pub struct GroupLimits {
 const MOST_ITEMS: usize = 1 << 16;
 
 impl GroupLimits {
-    /// The smallest first: a group that is too large for its local memory may spoil what runs later.
+    /// The possible local sizes, smallest first: a group that is too large for its local memory may
+    /// spoil what runs later.
     pub fn sizes_for(&self, global: &[usize]) -> Vec<Vec<usize>> {
         if let Some(required) = self.required {
             return vec![required[..global.len()].to_vec()];
@@ -31,7 +32,7 @@ impl GroupLimits {
         sizes
     }
 
-    /// One that suits a GPU, for where no driver chooses.
+    /// A local size that suits a GPU, for a launch in which no driver chooses one.
     pub fn usual_size_for(&self, global: &[usize]) -> Option<Vec<usize>> {
         let sizes = self.sizes_for(global).into_iter();
         sizes

@@ -6,30 +6,30 @@ use serde::{Deserialize, Serialize};
 
 use super::Difference;
 
-/// `None` leaves it to the driver.
+/// A local size. `None` leaves the choice to the driver.
 pub type Local = Option<Vec<usize>>;
 
-/// What is known of one of the kernel's.
+/// What is known of one of the kernel's parameters.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: Option<String>,
-    /// The type that it points to.
+    /// The type that the parameter points to.
     pub element: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub local: Local,
-    /// Whether it ran, had results to compare with, and gave them.
+    /// Whether the launch ran, had results to compare with, and gave them.
     pub matches: bool,
     #[serde(flatten)]
     pub times: Times,
-    /// From the captured results.
+    /// The differences from the captured results.
     pub differences: Vec<Difference>,
-    /// For a launch through CUDA.
+    /// For a launch through CUDA, the differences from OpenCL's results.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub differences_from_opencl: Option<Vec<Difference>>,
-    /// Why it did not run to its end.
+    /// Why the launch did not run to its end.
     pub error: Option<String>,
 }
 
@@ -39,7 +39,7 @@ pub struct Times {
     pub median_ns: Option<u64>,
     pub min_ns: Option<u64>,
     pub max_ns: Option<u64>,
-    /// It is if the device has no usable clock. The times then include the launch's overhead.
+    /// The host's clock is used if the device has no usable one. The times then include the launch's overhead.
     pub timed_by_host: bool,
 }
 

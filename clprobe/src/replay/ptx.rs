@@ -11,7 +11,7 @@ use crate::capture::Given;
 /// The array that holds all of a kernel's `local` arguments.
 const LOCAL_MEMORY: &str = "clprobe_local_memory";
 
-/// That of the widest load, which a kernel may make through a pointer to any type.
+/// The alignment of the widest load, which a kernel may make through a pointer to any type.
 const LOCAL_ALIGNMENT: usize = 16;
 
 /// A launch's sizes as CUDA takes them.
@@ -114,7 +114,7 @@ impl Module {
 struct Declaration<'a> {
     name: &'a str,
     size: usize,
-    /// If it points to local memory.
+    /// The alignment, if the parameter points to local memory.
     local_alignment: Option<usize>,
 }
 
@@ -151,7 +151,7 @@ fn with_only(ptx: &str, kernel: &str) -> Result<String> {
     Ok(text + &ptx[done..])
 }
 
-/// Up to the line that closes its body.
+/// The length of the entry that `ptx` starts with, up to the line that closes its body.
 fn length_of_entry(ptx: &str) -> Option<usize> {
     let (mut length, mut opened, mut closed) = (0, 0, 0);
     for line in ptx.split_inclusive('\n') {

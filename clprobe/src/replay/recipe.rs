@@ -34,7 +34,7 @@ pub enum Recipe {
 pub struct Source {
     pub text: String,
     pub options: String,
-    /// The current folder of its build.
+    /// The folder in which the source is built.
     pub folder: PathBuf,
 }
 
@@ -95,7 +95,7 @@ impl Recipe {
         Ok(Self::Source { sources: sources.collect::<Result<_>>()?, link_options })
     }
 
-    /// The same, but NVIDIA's compiler keeps the lines of the source for its tools.
+    /// This recipe, with the option that makes NVIDIA's compiler keep source lines for its tools.
     pub fn with_line_info(&self) -> Option<Self> {
         let Self::Source { mut sources, link_options } = self.clone() else { return None };
         sources.iter_mut().for_each(|source| source.options.insert_str(0, "-nv-line-info "));
@@ -129,7 +129,7 @@ impl Changes<'_> {
         let first = (self.source == Some(&file.path)).then_some(&beside);
         let folder = absolute(first.or(current.as_ref()).unwrap_or(&beside))?;
         let named = given.include_folders().map(|folder| Path::new(".").join(folder));
-        // The current one comes last too, for drivers that do not look there by themselves.
+        // The current folder comes last too, for drivers that do not look there by themselves.
         let folders =
             first.cloned().into_iter().chain(named).chain(include).chain(current).map(absolute);
         let folders = folders.collect::<Result<Vec<_>, _>>().context("cannot look for headers")?;

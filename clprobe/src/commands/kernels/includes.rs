@@ -14,7 +14,7 @@ pub struct Includes {
     pub folder: String,
     /// The user's options, with each `-I` as a path that opens from there.
     pub options: String,
-    /// Each folder as the compiler is told it, and as the user wrote it. The file's is the first.
+    /// Each folder as the compiler is told it, and as the user wrote it. The file's own comes first.
     names: Vec<(String, PathBuf)>,
 }
 
@@ -26,7 +26,7 @@ impl Includes {
         for folder in options.include_folders() {
             includes.add(folder.as_ref())?;
         }
-        // It may have been removed.
+        // The current folder may have been removed.
         if std::env::current_dir().is_ok() {
             includes.add(Path::new(""))?;
         }
@@ -34,7 +34,7 @@ impl Includes {
         Ok(includes)
     }
 
-    /// `log` with each header under a path that opens from the current folder. `file` has one already.
+    /// `log` with each header under a path that opens from the current folder. The path `file` stays.
     pub fn as_the_user_names_them(&self, log: &str, file: &str) -> String {
         let renamed = |word: &str| {
             // On Windows a colon may also follow a drive's letter.

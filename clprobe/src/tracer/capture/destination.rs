@@ -13,7 +13,7 @@ use crate::tracer::private_folder::PrivateFolder;
 
 pub struct Destination {
     path: PathBuf,
-    /// Beside it, so that one rename puts all of it there.
+    /// A folder beside the destination, so that one rename puts the whole capture in place.
     unfinished: PrivateFolder,
 }
 

@@ -22,16 +22,16 @@ pub struct Draft {
     offset: Option<Vec<usize>>,
     arguments: Vec<Argument>,
     blocks: usize,
-    /// At program scope. Intel counts constant tables too.
+    /// Whether there are variables at program scope. Intel counts constant tables too.
     has_variables: bool,
 }
 
 #[derive(Deserialize)]
 struct DraftCode {
     kind: Kind,
-    /// The sources that it was made of, if it was.
+    /// The ids of the sources that the program was made of, if it was made of any.
     units: Vec<u64>,
-    /// Those of the last step.
+    /// The options of the build's last step.
     options: String,
     is_linked: bool,
 }
@@ -113,7 +113,8 @@ impl DraftCode {
     }
 }
 
-/// Without those that name files. A replay asks for argument info itself, where the driver takes that.
+/// The options without those that name files, and without `-cl-kernel-arg-info`, which a replay
+/// adds itself where the driver takes it.
 fn portable(options: &str) -> String {
     let (mut kept, mut is_kept) = (String::new(), true);
     for word in BuildOptions::parse(options).unwrap_or_default().words {

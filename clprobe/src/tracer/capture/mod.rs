@@ -28,7 +28,7 @@ use crate::capture::Manifest;
 use crate::output;
 
 pub struct Attempt {
-    /// The program's, as a shell gives it.
+    /// The program's exit status, as a shell gives it.
     pub status: u8,
     pub outcome: Result<Outcome>,
 }

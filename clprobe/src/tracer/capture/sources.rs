@@ -11,7 +11,7 @@ use crate::tracer::protocol::capture::{NEEDS_BINARY, UNIT};
 #[derive(Default)]
 pub struct Sources {
     by_id: HashMap<u64, Rc<Source>>,
-    /// A program may build the same one without end.
+    /// A program may build the same source without end.
     distinct: HashSet<Rc<Source>>,
 }
 

@@ -21,7 +21,7 @@ struct Launch {
     function: Function,
     grid: Grid,
     local_bytes: u32,
-    /// With their sizes.
+    /// The address and size of each block of memory.
     blocks: Vec<(Address, usize)>,
     values: Vec<Vec<u8>>,
 }
@@ -90,7 +90,7 @@ impl Bench for Launch {
         self.cuda.write(self.blocks[block].0, bytes)
     }
 
-    /// A tool is shown the first alone.
+    /// A profiling tool is shown only the first launch.
     fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
         let _shown = is_first.then(Region::enter).transpose()?;
         running();

@@ -21,7 +21,7 @@ pub struct Address(pub u64);
 #[derive(Clone, Copy)]
 pub struct Function(Object);
 
-/// With a context that is current on this thread.
+/// The CUDA driver, with a context that is current on this thread.
 pub struct Cuda(&'static Library);
 
 /// Each argument has the type that `cuda.h` gives it.
@@ -34,7 +34,7 @@ macro_rules! call {
 }
 
 impl Cuda {
-    /// On the device with this id. One that has told none must be the first.
+    /// Starts on the device with this id. A device that has told no id must be the first.
     pub fn open(uuid: Option<[u8; 16]>) -> Result<Self> {
         // SAFETY: this is NVIDIA's driver, and each pointer is to a variable of its type.
         unsafe {

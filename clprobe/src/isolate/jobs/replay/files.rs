@@ -8,14 +8,14 @@ use memmap2::Mmap;
 
 use crate::capture::{Capture, Sealed};
 
-/// In the folder where a replay through OpenCL leaves what one through CUDA needs.
+/// The name under which a replay through OpenCL leaves the PTX for a replay through CUDA.
 pub const PTX_FILE: &str = "kernel.ptx";
 
 pub fn result_file(folder: &Path, block: usize) -> PathBuf {
     folder.join(block.to_string())
 }
 
-/// Each of the capture's blocks.
+/// The contents of each of the capture's blocks of memory.
 pub struct Contents {
     pub before: Vec<Mmap>,
     pub after: Option<Vec<Mmap>>,

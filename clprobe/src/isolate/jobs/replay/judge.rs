@@ -11,7 +11,7 @@ use crate::replay::{Comparison, Difference, Element, Parameter};
 pub struct Judge<'a> {
     criteria: &'a Criteria,
     arguments: &'a [Argument],
-    /// Finding their types may take a build, which equal bytes do not need.
+    /// Finding the parameters' types may take a build, which equal bytes do not need.
     parameters: LazyCell<Vec<Parameter>, Box<dyn FnOnce() -> Vec<Parameter> + 'a>>,
 }
 

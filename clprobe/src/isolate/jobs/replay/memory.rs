@@ -10,7 +10,7 @@ use cl_runtime::{
 
 use crate::capture::{self, Access, Given, Manifest, Place, Shape};
 
-/// A buffer of these suits a pointer to anything.
+/// A buffer of this element type suits a pointer to anything.
 type Byte = [u8; 1];
 
 /// A buffer or an image of any pixel.

@@ -10,8 +10,9 @@ mod memory;
 
 mod trial;
 
-mod cuda;
 mod opencl;
+
+mod cuda;
 
 pub use self::cuda::run as through_cuda;
 pub use self::opencl::run as through_opencl;

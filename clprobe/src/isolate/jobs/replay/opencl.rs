@@ -103,11 +103,11 @@ fn limits_of(kernel: &Kernel, device: &Device) -> Result<GroupLimits> {
     })
 }
 
-/// With how many of them to pass over.
+/// The local sizes to try, and how many of them to pass over.
 fn locals_of(job: &Replay, limits: &GroupLimits) -> (Vec<Local>, usize) {
     let Manifest { global, local: captured, .. } = &job.capture.manifest;
     match &job.locals {
-        // Both drivers must use the same, and CUDA's does not choose.
+        // Both drivers must use the same local size, and CUDA's driver does not choose one.
         Locals::One(None) if job.for_cuda.is_some() => (vec![limits.usual_size_for(global)], 0),
         Locals::One(local) => (vec![local.clone()], 0),
         Locals::All { done } => {

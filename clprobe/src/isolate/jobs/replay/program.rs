@@ -56,14 +56,14 @@ fn from_source(
     Ok(Program::link(context, &Vec::from_iter(&parts), link_options.unwrap_or_default())?)
 }
 
-/// PoCL renames one that has the name of a built-in function.
+/// Finds the kernel. PoCL renames a kernel that has the name of a built-in function.
 pub fn kernel(program: &Program, name: &str) -> Result<Kernel> {
     Ok(program
         .kernel(name)
         .or_else(|error| program.kernel(&format!("_cl_{name}")).or(Err(error)))?)
 }
 
-/// By what the driver tells now, or else by what it told the captured program.
+/// The kernel's parameters, as the driver describes them now or did to the captured program.
 pub fn parameters(kernel: &Kernel, captured: &[Argument]) -> Vec<Parameter> {
     let parameter = |(told, captured): (cl_runtime::kernel::KernelArgInfo<'_>, &Argument)| {
         let known = |told: cl_runtime::Result<String>, captured: &Option<String>| {

@@ -17,7 +17,7 @@ const USUAL_RUNS: usize = 25;
 pub trait Bench {
     fn write(&self, block: usize, bytes: &[u8]) -> Result<()>;
 
-    /// Waits for it, and gives its time by the device's clock, if that works.
+    /// Launches and waits. Gives the kernel's time by the device's clock, if that clock works.
     fn launch(&self, is_first: bool) -> Result<Option<Duration>>;
 
     fn read(&self, block: usize) -> Result<Vec<u8>>;
