@@ -60,6 +60,10 @@ fn an_include_folder_may_have_any_name() {
             let options = option.replace('@', root.path().to_str().unwrap()) + " -D SIGN=-1";
             let program = Program::build(&rig.context, ADDS_STEP, &options).unwrap();
             assert_eq!(increment_one(rig, &program), 1 - step, "{options}");
+
+            let options = Program::include_option(&folder).unwrap() + " -D SIGN=1";
+            let program = Program::build(&rig.context, ADDS_STEP, &options).unwrap();
+            assert_eq!(increment_one(rig, &program), 1 + step, "{options}");
         }
     });
 }
