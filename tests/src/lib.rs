@@ -29,6 +29,8 @@ mod docs {
         readme = "README.md",
         contributing = "CONTRIBUTING.md",
         library_readme = "cl-runtime/README.md",
+        profile_readme = "libs/cl-profile/README.md",
+        findings = "docs/findings.md",
         macros = "docs/macros.md",
         properties = "docs/properties.md",
         runtime = "docs/runtime.md",

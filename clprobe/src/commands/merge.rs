@@ -1,3 +1,5 @@
+//! `clprobe merge`: joins saved profiles.
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,7 +17,7 @@ use crate::output;
     after_help = "Example:\n  clprobe merge rank-*.json --json all.json --timeline all.trace.json"
 )]
 pub struct Args {
-    /// What `--json` saved
+    /// Profiles that `--json` saved
     #[arg(required = true, value_name = "PROFILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -36,7 +38,7 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
         if profile.commands.is_empty() && files.len() > 1 {
             name_the_empty(&mut profile, file);
         }
-        // Each gets its share, or the last ranks would have no timeline at all.
+        // Each file gets its share of the spans, or the last ranks would have no timeline at all.
         profile.timeline.truncate(spans_left / files_left);
         spans_left -= profile.timeline.spans().len();
         Some(profile)
@@ -47,7 +49,8 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Its warning that nothing was traced would seem to be about all. An older file names no process.
+/// Puts the process's name before an empty profile's warnings, which would otherwise seem to be
+/// about all the files. A file that names no process is called by its path.
 fn name_the_empty(Profile { processes, warnings, .. }: &mut Profile, file: &Path) {
     if processes.is_empty() {
         processes.push(ProcessStats::default());

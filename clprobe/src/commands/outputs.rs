@@ -42,7 +42,8 @@ pub struct View {
 }
 
 impl View {
-    /// The profile as that form is to show it. What programs read keeps the kernels' own names.
+    /// The profile as `format` is to show it. Formats that programs read keep kernels' names
+    /// mangled.
     pub fn shown<'a>(&self, profile: &'a Profile, format: Format) -> Cow<'a, Profile> {
         let has_rows = !matches!(format, Format::Json | Format::ChromeTrace);
         let mut shown = if self.variants && has_rows {
@@ -57,7 +58,8 @@ impl View {
         shown
     }
 
-    /// A pipe gets every row of commands, because a script may be looking for one.
+    /// The report for `stream`. A pipe gets every row of commands, because a script may be looking
+    /// for one.
     pub fn report(&self, profile: &Profile, stream: &impl IsTerminal) -> String {
         const ROWS_ON_A_SCREEN: usize = 10;
 
@@ -88,21 +90,22 @@ impl Outputs {
         Ok(self.view.shown(profile, format).save(file, format)?)
     }
 
-    /// Refuses now what could not be written later. `resolve` gives a name as it will be used.
+    /// Fails before the run if a file could not be written after it. `resolve` fills in a name's
+    /// placeholders.
     pub fn check(&self, other: Option<&Path>, resolve: impl Fn(&Path) -> PathBuf) -> Result<()> {
         let mut seen = Vec::new();
         for file in self.files().map(|(file, _)| file).chain(other).map(resolve) {
             check_writable(&file)?;
             ensure!(
                 !is_program(&file),
-                "{} is a program: put the file's name after the flag",
+                "{} is a program: put the output file's name after the flag",
                 file.display()
             );
             let place = std::path::absolute(&file)?;
             let is_overwritten = seen.contains(&place) && !place.starts_with("/dev");
             ensure!(
                 !is_overwritten,
-                "{} is named twice: give each form its own file",
+                "{} is named twice: give each format its own file",
                 file.display()
             );
             seen.push(place);
@@ -111,7 +114,8 @@ impl Outputs {
     }
 }
 
-/// In `trace --json ./program input`, the name of the output was forgotten.
+/// Catches `trace --json ./program input`, where the output's name was forgotten and the program
+/// would be overwritten.
 fn is_program(file: &Path) -> bool {
     let mut start = [0; 4];
     let is_read =

@@ -1,3 +1,5 @@
+//! `clprobe show`: prints a saved report or profile.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -9,14 +11,14 @@ use super::info;
 use super::outputs::View;
 use crate::output;
 
-/// Show a saved report or profile, in any form. It needs no driver
+/// Show a saved device report or profile, in any format. No driver is needed
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  clprobe show report.json -d gpu mem\n  clprobe show profile.json --html > profile.html"
 )]
 #[group(skip)]
 pub struct Args {
-    /// What `--json` saved, or clinfo's output
+    /// A report or profile that `--json` saved, or a file with clinfo's output
     file: PathBuf,
     #[command(flatten)]
     report: info::Args,

@@ -1,4 +1,4 @@
-//! What was built, from what, and how often.
+//! Records which programs were built, from which source and options, and how often.
 
 use std::time::Duration;
 
@@ -14,20 +14,23 @@ use super::sites::site_id;
 /// Past this many different builds, further ones are not told apart.
 const MAX_BUILDS: usize = 1 << 15;
 
-/// How such code begins. Its specialization constants are not seen.
+/// The magic number of SPIR-V. The layer does not see specialization constants, so two builds of
+/// the same SPIR-V may differ.
 const SPIR_V: u32 = 0x0723_0203;
 
 const LONGEST_OPTIONS: usize = 4096;
 const MAX_KERNELS: usize = 1000;
 
-/// By the layer's ids, for all processes: a forked child launches what its parent has built.
+/// The fingerprint of each build, by the layer's id. All processes share them, because a forked
+/// child launches what its parent has built.
 #[derive(Default)]
 pub struct Fingerprints(FxHashMap<u64, Built>);
 
 #[derive(Clone, Default)]
 struct Built {
     fingerprint: Fingerprint,
-    /// Whether the fingerprint covers all that it was made from. It does not for a binary.
+    /// Whether the fingerprint covers everything that the program was made from. For a binary it
+    /// does not.
     is_identified: bool,
 }
 
@@ -63,14 +66,15 @@ impl Fingerprints {
 /// The builds of one process.
 #[derive(Default)]
 pub struct Builds {
-    /// By their hashes and kernels.
+    /// The statistics and the first site of each program, by its hash and its kernels' names.
     pub programs: FxHashMap<(u64, Vec<u8>), (ProgramStats, Option<SiteId>)>,
-    /// Their hashes, functions, devices and kernels. Those may differ by a header that has changed.
+    /// The hash, function, devices and kernels of each build so far. Different kernels reveal a
+    /// header that has changed.
     seen: FxHashSet<(u64, u8, u64, Vec<u8>)>,
 }
 
 impl Builds {
-    /// Takes in one that has succeeded.
+    /// Adds a build that has succeeded.
     pub fn add(
         &mut self,
         build: Build,
@@ -86,7 +90,7 @@ impl Builds {
         let is_repeat = is_identified
             && has_room
             && !self.seen.insert((hash, build.function, build.devices, kernels.clone()));
-        // Outside the window it was not timed.
+        // A build outside `--since` and `--until` was not timed, and is not listed.
         if build.ns == 0 || !has_room {
             return;
         }

@@ -16,7 +16,7 @@ use super::reader::{Texts, text_of};
 
 pub struct CallLog {
     path: PathBuf,
-    /// After an error, nothing more is written.
+    /// The file, or the first error, after which nothing more is written.
     file: io::Result<BufWriter<File>>,
     /// When the program started.
     pub start: HostNs,
@@ -41,7 +41,7 @@ impl CallLog {
         Ok(Self { path: path.to_owned(), file: Ok(BufWriter::new(file)), start: 0, queries })
     }
 
-    /// Without texts, the call never returned.
+    /// Writes a call's line. `texts` is `None` for a call that never returned.
     pub fn add(
         &mut self,
         Caller { pid, thread, kernel }: Caller<'_>,
@@ -69,7 +69,7 @@ impl CallLog {
         });
     }
 
-    /// So that the file can be followed while the program runs.
+    /// Writes out the buffer, so that the file can be followed while the program runs.
     pub fn flush(&mut self) {
         self.write(BufWriter::flush);
     }

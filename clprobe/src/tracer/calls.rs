@@ -16,11 +16,12 @@ const SHORTEST_DRAWN_NS: u64 = 100_000;
 
 pub struct Calls {
     rows: [Option<HostRowId>; Function::ALL.len()],
-    /// Then a wait may be followed by a read that is no command.
+    /// Whether the host can read device memory directly, so that a wait may be needed for a read
+    /// that is not a command.
     pub has_shared_memory: bool,
 }
 
-/// By the threads' slots.
+/// The history of each thread, by its slot in the segment.
 #[derive(Default)]
 pub struct Histories(Vec<History>);
 
@@ -32,14 +33,14 @@ impl Histories {
     }
 }
 
-/// What a thread's next record depends on.
+/// What interpreting a thread's next record needs to know of its earlier ones.
 #[derive(Default)]
 pub struct History {
     pub last_call_ns: u64,
     pub churned: Option<Churned>,
     pub build_log: Option<String>,
     habits: HabitWatch,
-    /// Since its last wait.
+    /// Whether the thread has enqueued a launch since its last wait.
     has_launched: bool,
     has_transferred: bool,
 }
@@ -49,7 +50,7 @@ impl Calls {
         Self { rows: [None; _], has_shared_memory: false }
     }
 
-    /// For a call that was timed. `row` is that of its command.
+    /// Enters a call that was timed. `row` is the row of the command that it enqueued, if any.
     pub fn enter(
         &mut self,
         (function, record): (Function, Call),
@@ -102,7 +103,8 @@ impl Calls {
         }
     }
 
-    /// At the end, since the counts only ever grow.
+    /// Enters the exact number of calls of each function. The counts only grow, so they are read
+    /// once, at the end.
     pub fn enter_counts(&mut self, segment: &Segment, ledger: &mut Ledger) {
         let mut counts = [0u64; Function::ALL.len()];
         for slot in &segment.threads {
@@ -123,7 +125,7 @@ impl Calls {
 }
 
 impl History {
-    /// A transfer behind a launch waits for that.
+    /// What a waiting call is waiting for. A transfer behind a launch is waiting for that launch.
     fn awaited(&self, role: Role) -> Activity {
         let has_transfers_only =
             !self.has_launched && (self.has_transferred || role == Role::Transfer);

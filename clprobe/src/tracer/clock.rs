@@ -11,7 +11,7 @@ fn read(clock: libc::clockid_t) -> Duration {
     Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
 }
 
-/// The layer's clock.
+/// Reads the monotonic clock, which the layer uses too.
 pub fn now() -> HostNs {
     read(libc::CLOCK_MONOTONIC).as_nanos() as HostNs
 }

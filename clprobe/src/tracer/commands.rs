@@ -13,7 +13,7 @@ use super::protocol::records::{Command, NO_VARIANT, outcome};
 use super::protocol::{self, Counts};
 use super::segment::Segment;
 
-/// What the ledger calls the layer's devices, queues, rows and variants.
+/// Maps the layer's devices, queues, rows and variants to the ledger's ids.
 pub struct Commands {
     kinds: Vec<CommandKind>,
     devices: HashMap<u64, DeviceId>,
@@ -86,7 +86,8 @@ impl Commands {
         }
     }
 
-    /// At the end, since the counts only ever grow.
+    /// Enters the exact number of commands of each row. The counts only grow, so they are read
+    /// once, at the end.
     pub fn enter_counts(&mut self, names: Names<'_>, ledger: &mut Ledger) {
         let of_rows = names
             .segment
@@ -111,7 +112,7 @@ impl Commands {
         }
     }
 
-    /// The row's own id, if there is no such variant.
+    /// Finds the ledger's id of a row's variant, or of the row itself if there is no such variant.
     pub fn find(
         &mut self,
         row: u32,

@@ -8,7 +8,8 @@ use super::clock;
 use super::inspect::{self, Libraries};
 use super::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
-/// Looking takes about one part in this many of a core, since a launcher may run for days.
+/// Scanning `/proc` may use about one part in this many of a core, since a launcher may run for
+/// days.
 const PARTS_PER_LOOK: u32 = 50;
 
 /// The most processes that a warning names.
@@ -16,7 +17,7 @@ const NAMED: usize = 3;
 
 pub struct Descendants {
     layer: PathBuf,
-    /// Each process of the machine at the last look, and whether it is the program's.
+    /// Every process of the machine at the last scan, and whether it descends from the program.
     is_ours: BTreeMap<u32, bool>,
     suspects: BTreeMap<u32, Suspect>,
     next_look: Instant,
@@ -25,7 +26,8 @@ pub struct Descendants {
 struct Suspect {
     name: String,
     obstacle: Obstacle,
-    /// A fork that changes its user has its parent's libraries, for the moment until its `exec`.
+    /// Whether the obstacle is certain. A fork that changes its user still has its parent's
+    /// libraries until its `exec`, so it must be seen twice.
     is_confirmed: bool,
 }
 
@@ -33,12 +35,12 @@ struct Suspect {
 enum Obstacle {
     Environment,
     User,
-    /// Its libraries cannot be seen.
+    /// The process belongs to another user, and its libraries cannot be read.
     UserAndUnknown,
 }
 
 impl Descendants {
-    /// Before the program starts, when no process is its own.
+    /// Call this before the program starts, when no process can be its descendant.
     pub fn new(layer: PathBuf) -> Self {
         let is_ours = inspect::pids().map(|pid| (pid, false)).collect();
         Self { layer, is_ours, suspects: BTreeMap::new(), next_look: Instant::now() }
@@ -65,7 +67,7 @@ impl Descendants {
 
     fn find_new_ones(&mut self) {
         let known = std::mem::take(&mut self.is_ours);
-        // Ids count up, so a parent that is new too has been entered.
+        // Pids count up, so a parent that is also new has been entered already.
         for pid in inspect::pids() {
             let is_ours = known.get(&pid).copied().unwrap_or_else(|| {
                 inspect::parent(pid).is_some_and(|parent| {
@@ -91,13 +93,13 @@ impl Descendants {
         }
     }
 
-    /// One for each obstacle. A process may have been traced all the same, by a way in that it had left.
+    /// One warning for each obstacle. Processes that were traced in spite of theirs are left out.
     pub fn warnings(&self, was_traced: impl Fn(u32) -> bool) -> Vec<String> {
         let causes = [
             (
                 Obstacle::Environment,
                 format!(
-                    "loaded OpenCL without {LAYERS_VARIABLE} and {DRIVERS_VARIABLE}: pass them on"
+                    "loaded OpenCL without {LAYERS_VARIABLE} and {DRIVERS_VARIABLE}: pass those variables on to child processes"
                 ),
             ),
             (Obstacle::User, "loaded OpenCL as another user: run clprobe as that user".to_owned()),

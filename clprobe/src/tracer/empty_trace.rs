@@ -1,4 +1,4 @@
-//! Why a trace is empty.
+//! Explains why a trace is empty.
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -23,7 +23,7 @@ pub struct Clues {
 
 impl Clues {
     pub fn gather(&mut self, pid: u32, folder: &LayerFolder) {
-        // A launcher may run for days.
+        // A launcher may run for days, so later looks are rarer.
         self.looks = self.looks.wrapping_add(1);
         if self.looks > 256 && !self.looks.is_multiple_of(256) {
             return;
@@ -45,10 +45,10 @@ impl Clues {
         let variables = format!("{LAYERS_VARIABLE} and {DRIVERS_VARIABLE}");
         let cause = match (&self.library, self.lost_the_variables) {
             (_, true) => format!(
-                "the program was started without {variables}, which name the layer: pass them on"
+                "the program was started without {variables}, which name the layer: pass those variables on to it"
             ),
             (Some(library), false) => format!(
-                "the program has {library}, and either made no OpenCL call, or that library has no driver or heeds neither of {variables}"
+                "the program has {library}, and either made no OpenCL call, or that library has no driver or reads neither of {variables}"
             ),
             (None, false) => format!(
                 "the program made no OpenCL call, or made it in a process that lacks {variables}, is setuid, is of another architecture or has no ICD loader"

@@ -9,7 +9,8 @@ use cl_runtime::Status;
 use super::protocol::records::NULL_POINTER;
 use super::protocol::{Function, Role};
 
-/// Past this many, further ones are counted without their logs, and then without their sites.
+/// Past these many distinct failures, further ones are counted without their logs, and then without
+/// their sites.
 const MAX_WITH_LOGS: usize = 100;
 const MAX_WITH_SITES: usize = 1 << 14;
 

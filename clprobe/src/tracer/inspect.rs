@@ -1,4 +1,4 @@
-//! What the system shows of other processes.
+//! What `/proc` shows of other processes.
 
 use std::fs;
 use std::path::Path;
@@ -12,7 +12,7 @@ fn status(pid: u32, key: &str) -> Option<String> {
     read(pid, "status")?.lines().find_map(value)
 }
 
-/// In rising order.
+/// The ids of all processes, in rising order.
 pub fn pids() -> impl Iterator<Item = u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
@@ -26,19 +26,19 @@ pub fn parent(pid: u32) -> Option<u32> {
     status(pid, "PPid")?.parse().ok()
 }
 
-/// Whether it opens files as another user than we do.
+/// Whether the process opens files as another user than we do.
 pub fn is_another_users(pid: u32) -> bool {
     let user = || status(pid, "Uid")?.split('\t').next_back()?.parse::<u32>().ok();
     // SAFETY: this only reads our own id.
     user().is_some_and(|user| user != unsafe { libc::geteuid() })
 }
 
-/// How often the environment that it started with has this path.
+/// How often this path occurs in the environment that the process started with.
 pub fn variables_naming(pid: u32, file: &Path) -> Option<usize> {
     Some(read(pid, "environ")?.matches(&*file.to_string_lossy()).count())
 }
 
-/// The files that a process has mapped. One that has ended has none.
+/// The files that a process has mapped. A process that has ended has none.
 pub struct Libraries(String);
 
 impl Libraries {
@@ -46,12 +46,13 @@ impl Libraries {
         read(pid, "maps").map(Self)
     }
 
-    /// By its name alone, since links in the path are followed.
+    /// Whether this file is mapped. Only names are compared, since `/proc` shows paths with their
+    /// links resolved.
     pub fn has(&self, file: &Path) -> bool {
         self.files().any(|it| Path::new(it).file_name() == file.file_name())
     }
 
-    /// A loader, or what stands in for one.
+    /// The path of the mapped ICD loader, or of Oclgrind's replacement for one.
     pub fn opencl(&self) -> Option<&str> {
         self.files().find(|file| {
             let name = file.rsplit('/').next().unwrap_or_default();

@@ -8,11 +8,11 @@ use super::protocol::{Segment, note};
 const BYPASSED: &str = "the loader ignores layers and has a driver of cl_khr_icd 2.0, whose \
     commands cannot be seen: put a loader with layers, such as ocl-icd, first in LD_LIBRARY_PATH";
 
-const TOO_MANY_DRIVERS: &str = "there are over eight drivers, and the calls of the last are not traced: name fewer in OCL_ICD_VENDORS";
+const TOO_MANY_DRIVERS: &str = "only the first eight drivers are traced, and there are more: name fewer drivers in OCL_ICD_VENDORS";
 
 const NOT_COMPARED: &str = "--deep could not compare some writes: the host may not read their buffers, or a user event or a callback was waiting";
 
-/// For a folder whose processes have all been taken in.
+/// The warnings about what was not traced. Call this once every process has been read.
 pub fn warnings(folder: &LayerFolder) -> Vec<String> {
     let noted = [
         (note::BYPASSED, BYPASSED),
@@ -33,7 +33,7 @@ fn without_memory(folder: &LayerFolder) -> Option<String> {
         errors.iter().filter_map(|number| number.parse().ok()).map(|number| match number {
             libc::EFBIG => {
                 let mebibytes = size_of::<Segment>().div_ceil(1 << 20);
-                format!(": it is a file of {mebibytes} MiB, so raise `ulimit -f`")
+                format!(": that memory is a file of {mebibytes} MiB, so raise `ulimit -f`")
             }
             _ => format!(": {}", io::Error::from_raw_os_error(number)),
         });

@@ -8,17 +8,17 @@ const MAX_STEPS: usize = 256;
 
 pub struct Memory {
     window: Range<HostNs>,
-    /// Now, and as the window began.
+    /// The bytes held now. `first` is the bytes held when the window began.
     bytes: u64,
     first: u64,
-    /// The time that each step covers. It doubles whenever there are too many.
+    /// The nanoseconds that each step covers. The width doubles whenever there are too many steps.
     width: u64,
     steps: Vec<Step>,
 }
 
 #[derive(Clone, Copy)]
 struct Step {
-    /// Counts widths from the window's start.
+    /// The step's start, in widths from the window's start.
     number: u64,
     most: u64,
     last: u64,
@@ -57,7 +57,8 @@ impl Memory {
         }
     }
 
-    /// Nanoseconds from the window's start, and the most bytes from then until the next.
+    /// Pairs of nanoseconds from the window's start, and the most bytes held from then until the
+    /// next pair.
     pub fn series(&self) -> Vec<(u64, u64)> {
         let points =
             self.steps.iter().flat_map(|it| [(it.number, it.most), (it.number + 1, it.last)]);

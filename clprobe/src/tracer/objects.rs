@@ -12,10 +12,10 @@ use super::protocol::records::{Created, Released};
 use super::protocol::{HostNs, ObjectKind};
 use super::sites::site_id;
 
-/// Past this many, the older half is taken to live for good.
+/// Past this many live objects, the older half is forgotten, and assumed never to be released.
 pub const MAX_OBJECTS: usize = 200_000;
 
-/// Bytes a nanosecond, at which an object that is used again would have to be filled.
+/// The speed in GB/s at which a reused buffer would still have to be filled with its data.
 const FILLING_SPEED: u64 = 5;
 
 type Origin = (ObjectKind, Option<SiteId>);
@@ -23,25 +23,26 @@ type Origin = (ObjectKind, Option<SiteId>);
 pub struct Objects {
     pub memory: Memory,
     live: FxHashMap<u64, Object>,
-    /// The count and the bytes of those that no longer fit.
+    /// The count and the bytes of the objects that were forgotten.
     forgotten: BTreeMap<Origin, (u64, u64)>,
-    /// How many have been released and not made again, and the largest of them.
+    /// How many objects of each origin were released and could be reused, and the size of the
+    /// largest.
     spares: FxHashMap<Origin, (u64, u64)>,
     count: u64,
 }
 
 struct Object {
     origin: Origin,
-    /// Its place among all that were made.
+    /// The object's position in the order of creation.
     number: u64,
     bytes: u64,
     parent: u64,
     references: u32,
-    /// The objects that keep its memory alive.
+    /// How many objects, such as sub-buffers, keep this object's memory alive.
     children: u32,
-    /// The time lost in making it, if a released one could have served.
+    /// The time lost in creating the object, if a released one could have been reused.
     wasted_ns: Option<u32>,
-    /// Whether it is memory that the driver allocates at its first use.
+    /// Whether the object is memory that the driver allocates only at its first use.
     is_lazy: bool,
 }
 
@@ -51,11 +52,11 @@ impl Objects {
         Self { memory: Memory::new(window), live, forgotten, spares, count: 0 }
     }
 
-    /// `call_ns` is the time of the call that made it.
+    /// Adds a new object. `call_ns` is the duration of the call that created it.
     pub fn create(&mut self, created: Created, call_ns: u64) {
         let Created { object, parent, bytes, at, .. } = created;
         let Some(&kind) = ObjectKind::ALL.get(usize::from(created.kind)) else { return };
-        // A release that the layer does not see has freed the address.
+        // If the address is still known, a release that the layer did not see has freed it.
         self.remove(object, at);
         if self.live.len() >= MAX_OBJECTS {
             self.forget_older_half();
@@ -93,7 +94,8 @@ impl Objects {
         }
     }
 
-    /// Gives the object if it need not have been made.
+    /// Drops a reference. Returns the object if it is gone now and an earlier one could have been
+    /// reused in its place.
     pub fn release(&mut self, Released { object: address, at }: Released) -> Option<Churned> {
         let object = self.live.get_mut(&address)?;
         object.references = object.references.saturating_sub(1);
@@ -109,7 +111,7 @@ impl Objects {
         Some(Churned { kind: kind_name(kind), site, bytes, making_ns: wasted_ns?.into(), is_lazy })
     }
 
-    /// With its parents, if it was the last to keep them.
+    /// Removes an object, and each parent that only this object kept alive.
     fn remove(&mut self, address: u64, at: HostNs) -> Option<Object> {
         let object = self.live.remove(&address)?;
         let (mut bytes, mut next) = (object.bytes, object.parent);

@@ -21,7 +21,8 @@ use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
 use super::sites::{Stacks, site_id};
 
-/// The clock says whether a sign of progress is due, and is read once for this many records.
+/// Whether a sign of progress is due is checked once in this many records, since it reads the
+/// clock.
 const RECORDS_PER_READING: usize = 64;
 
 /// What the processes of a trace have in common.
@@ -31,14 +32,14 @@ pub struct Common {
 }
 
 pub struct Process {
-    /// It has become another program, which has a segment of its own.
+    /// Set once the process has called `exec`. The new program has a segment of its own.
     pub is_replaced: bool,
     segment: Rc<Segment>,
     reader: Reader,
     inbox: Inbox,
 }
 
-/// What understands the records.
+/// The parts that interpret a process's records.
 struct Inbox {
     commands: Commands,
     calls: Calls,
@@ -46,11 +47,11 @@ struct Inbox {
     gathered: Gathered,
 }
 
-/// All that is known of a process, but for the names of its sites.
+/// Everything that is known of a process, except the names of its sites.
 pub struct Gathered {
     pub pid: u32,
     pub rank: Option<u32>,
-    /// Its life, or the part of that in the window.
+    /// The process's lifetime, or the part of it between `--since` and `--until`.
     pub span: Range<HostNs>,
     pub has_made_objects: bool,
     pub ledger: Ledger,
@@ -63,7 +64,7 @@ pub struct Gathered {
 }
 
 impl Process {
-    /// `span` is its life from its start on, as far as that is in the window.
+    /// `span` runs from the process's start, or from `--since` if that is later, to `--until`.
     pub fn new(
         segment: Rc<Segment>,
         settings: &Settings,
@@ -105,7 +106,8 @@ impl Process {
         self.inbox.gathered.pid
     }
 
-    /// An id means nothing across containers, and a sandbox may not keep locks. So both must agree.
+    /// Both the segment's lock and `/proc` must show that the process has ended. A pid means
+    /// nothing across containers, and a sandbox may not keep locks.
     pub fn has_ended(&self) -> bool {
         let status = || std::fs::read_to_string(format!("/proc/{}/status", self.pid()));
         let is_zombie =
@@ -117,7 +119,7 @@ impl Process {
         self.inbox.gathered.ledger.timeline_len()
     }
 
-    /// Takes in the new records. The timeline grows to `most_spans` at most.
+    /// Reads the new records. The timeline grows to at most `most_spans`.
     pub fn read(
         &mut self,
         most_spans: usize,
@@ -137,7 +139,7 @@ impl Process {
         inbox.commands.end_run(&mut inbox.gathered.ledger);
     }
 
-    /// Stops tracing it, and takes in what is not in records.
+    /// Stops tracing the process, and reads the counters that are kept outside the records.
     pub fn close(self, now: HostNs, common: &mut Common) -> Gathered {
         let has_ended = self.has_ended();
         let Self { segment, mut inbox, .. } = self;
@@ -249,7 +251,7 @@ impl Inbox {
 
     fn take_interrupted(&mut self, segment: &Segment, now: HostNs, common: &mut Common) {
         let Gathered { pid, span, ledger, interrupted, .. } = &mut self.gathered;
-        // Several threads share the first.
+        // The first slot is skipped, because several threads share it.
         for (slot, index) in segment.threads.iter().zip(0..).skip(1) {
             let (thread, call, began) =
                 (slot.thread.load(Relaxed), slot.call.load(Relaxed), slot.since.load(Relaxed));
@@ -287,7 +289,7 @@ fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<
         (
             dropped > 0,
             format!(
-                "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, commands are shown as unfinished, and the rest may be wrong"
+                "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, the lost commands are shown as unfinished, and other figures may be wrong"
             ),
         ),
         (
@@ -298,11 +300,13 @@ fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<
         ),
         (
             segment.has_too_many_names.load(Relaxed) != 0,
-            "there are too many names, so later ones are counted as (other)".to_owned(),
+            "there are too many kernel names, so later kernels are counted as (other)".to_owned(),
         ),
         (
             segment.has_too_many_sites.load(Relaxed) != 0,
-            format!("calls came from over {MAX_SITES} stacks, so later ones have no site"),
+            format!(
+                "calls came from over {MAX_SITES} different stacks, so later calls have no source line"
+            ),
         ),
         (
             objects.has_forgotten(),

@@ -1,4 +1,4 @@
-//! The processes that the layer has been in.
+//! Keeps track of every process that has loaded the layer.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use super::protocol::HostNs;
 use super::segment::Segment;
 use super::segments::Segments;
 
-/// Whose timeline the cap in the settings is for.
+/// Whether the settings' cap on the timeline is for all processes together, or for each.
 #[derive(Clone, Copy)]
 pub enum Cap {
     AllProcesses,
@@ -35,7 +35,7 @@ pub struct Processes<'a> {
 }
 
 impl<'a> Processes<'a> {
-    /// The window does not begin before the program.
+    /// `window` is the time to trace, and must not begin before the program does.
     pub fn new(
         folder: &'a LayerFolder,
         settings: &'a Settings,
@@ -59,14 +59,16 @@ impl<'a> Processes<'a> {
         }
     }
 
-    /// A process is taken to end when it is found ended, or with the trace.
+    /// Reads every process's new records, and hands on the processes that have ended. Their end is
+    /// `trace_end` if that is given, and otherwise now.
     pub fn read(&mut self, trace_end: Option<HostNs>, common: &mut Common) {
         self.segments.take_new().into_iter().for_each(|segment| self.add(segment));
         // Many processes share what one merged file could hold, so that our memory stays small.
         let share = Timeline::MAX_SPANS / self.count.max(1);
         let mut ended = Vec::new();
         for mut process in std::mem::take(&mut self.running) {
-            // A moment from before the asking could be earlier than its last calls.
+            // The clock is read after the check, since an earlier reading could precede the
+            // process's last calls.
             let end = process.has_ended().then(|| trace_end.unwrap_or_else(clock::now));
             let before = process.spans();
             let most_spans = match self.cap {

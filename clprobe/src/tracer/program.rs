@@ -30,9 +30,9 @@ impl Program {
         let mut program = Command::new(name);
         // On some drivers pyopencl would load a binary that it has kept.
         program.envs(needs_sources.then_some(("PYOPENCL_NO_CACHE", "1")));
-        // SAFETY: `signal` takes these, and may be called after a fork.
+        // SAFETY: these are valid arguments of `signal`, which may be called after a fork.
         unsafe {
-            // With this one ignored, the program's status would be lost.
+            // While SIGCHLD is ignored, the program's exit status would be lost.
             if libc::signal(SIGCHLD, SIG_DFL) == SIG_IGN {
                 program.pre_exec(|| {
                     libc::signal(SIGCHLD, SIG_IGN);
@@ -51,7 +51,8 @@ impl Program {
         self.child.id()
     }
 
-    /// As a shell gives it, once the program has ended. Until then it gets our signals.
+    /// The program's exit status as a shell gives it, once it has ended. Until then, this passes on
+    /// the signals that the tool has caught.
     pub fn status(&mut self) -> Result<Option<u8>> {
         if let Some(status) = self.child.try_wait().context("cannot wait for the program")? {
             let code = status.code().or(status.signal().map(|signal| 128 + signal));
@@ -72,12 +73,14 @@ impl Program {
     }
 }
 
-/// A write of ours past `ulimit -f` then fails, and can be reported.
+/// Makes a write past `ulimit -f` fail with an error that can be reported, instead of killing the
+/// tool.
 pub fn survive_the_file_size_limit() {
     catch(SIGXFSZ);
 }
 
-/// Makes this process outlive the signal. One that is ignored stays so, for the program too.
+/// Makes this process survive the signal. A signal that is ignored stays ignored, for the program
+/// too.
 fn catch(signal: c_int) {
     extern "C" fn note(signal: c_int) {
         CAUGHT.fetch_or(1 << signal, Ordering::Relaxed);
@@ -91,8 +94,8 @@ fn catch(signal: c_int) {
     }
 }
 
-/// A signal does not say whether it went to the whole group, as Ctrl-C does, and so has reached the
-/// program already. This member of the group ends if it did.
+/// A shell in our process group, which ends if a signal went to the whole group, as Ctrl-C does.
+/// Such a signal has reached the program already, and must not be passed on again.
 struct Witness(Option<Child>);
 
 impl Witness {
@@ -115,12 +118,13 @@ impl Witness {
 
 impl Drop for Witness {
     fn drop(&mut self) {
-        // This closes its stdin first.
+        // `wait` closes the shell's stdin first, which ends it.
         self.0.as_mut().map(Child::wait);
     }
 }
 
-/// Called once the program has its own copy of the limit.
+/// Raises the limit on open files, since each traced process needs one. The program has started by
+/// now, and keeps its own limit.
 fn allow_a_file_for_each_process() {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: both take a pointer to an `rlimit`.

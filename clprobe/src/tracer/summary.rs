@@ -1,5 +1,5 @@
-//! Names a process's sites, and makes its profile. Debug info is slow to read, so this has a thread of
-//! its own while other processes run.
+//! Names a process's sites, and makes its profile. Debug info is slow to read, so this runs on its
+//! own thread while other processes are still traced.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -16,14 +16,15 @@ pub struct Traced {
     pub pid: u32,
     pub rank: Option<u32>,
     pub profile: Profile,
-    /// If not, it has only asked questions, as a launcher does that looks at the machine.
+    /// Whether the process created objects or enqueued commands. A launcher that inspects the
+    /// machine only makes queries.
     pub has_worked: bool,
-    /// Whether it was told that there is no platform, or no such device.
+    /// Whether the process was told that there is no platform, or no such device.
     pub has_found_nothing: bool,
 }
 
 impl Traced {
-    /// A program that the layer was never in.
+    /// The empty result for a program that never loaded the layer.
     pub fn unseen(program: &OsStr, pid: u32) -> Self {
         let (program, rank) =
             (Path::new(program).file_name().unwrap_or_default().display().to_string(), rank());

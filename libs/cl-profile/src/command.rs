@@ -1,13 +1,14 @@
-//! The words that describe a command, for those who record one and those who read a profile.
+//! The terms that describe a command, both while it is recorded and in a profile.
 
 use std::fmt;
 
-/// What tells one build of a kernel from another, in any run.
+/// Identifies one build of a program. It is the same in every run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Fingerprint {
-    /// FNV-1a of the source, a zero and the options.
+    /// The FNV-1a hash of the source, a zero byte and the build options.
     pub hash: u64,
-    /// The start of the options, without the one that this crate adds.
+    /// The first 200 characters of the options, without `-cl-kernel-arg-info`, which the runtime
+    /// and the tracer add by themselves.
     pub options: String,
 }
 

@@ -1,3 +1,5 @@
+//! The crate's error.
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -12,13 +14,13 @@ pub enum Error {
     /// A file cannot be read or written, or does not hold what it should.
     #[error("{}: {}", Printable(.path.display()), Printable(.problem))]
     File {
-        /// The file, as it was named.
+        /// The file's path, as the caller gave it.
         path: PathBuf,
         /// What is wrong with the file.
         problem: String,
     },
 
-    /// The text of a setting or a unit is wrong. The message says how.
+    /// The text of a setting or a unit is invalid. The message says what is allowed.
     #[error("{}", Printable(.0))]
     InvalidInput(String),
 }

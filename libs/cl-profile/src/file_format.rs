@@ -1,4 +1,4 @@
-//! The `"format"` field of every file that we save.
+//! What saved reports and profiles share: a version, a size limit, and a way to tell them apart.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -7,7 +7,8 @@ pub const MAX_SAVED_MIB: u64 = 256;
 
 const CURRENT: u32 = 1;
 
-/// Writes the current version, and refuses to read one that this release does not know.
+/// The type of a file's `"format"` field. It serialises as the current version, and refuses to
+/// deserialise from a version that this release does not know.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Version;
 

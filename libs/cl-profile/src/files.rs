@@ -1,4 +1,4 @@
-//! Reading and writing whole files.
+//! Reads text files within a size limit, and writes files so that a failure loses nothing.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
@@ -8,7 +8,10 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-/// A text file's contents. A byte-order mark decides between UTF-8 and UTF-16.
+/// Reads a text file or a pipe. A byte-order mark decides between UTF-8 and UTF-16.
+///
+/// # Errors
+/// [`Error::File`] if the file cannot be read, or is larger than `max_mib` MiB.
 pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
     let (mut bytes, limit) = (Vec::new(), max_mib.saturating_mul(1 << 20));
     let too_large = || Error::file(path, format_args!("it is over the limit of {max_mib} MiB"));
@@ -17,7 +20,7 @@ pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
     if file.metadata().map_err(unreadable)?.len() > limit {
         return Err(too_large());
     }
-    // A pipe has no length.
+    // A pipe has no length, so the read itself needs a limit too.
     if file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)? as u64
         > limit
     {
@@ -27,6 +30,10 @@ pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
 }
 
 /// Writes a file through a temporary one beside it, so that a failure leaves an earlier file whole.
+/// A device or a pipe is written directly.
+///
+/// # Errors
+/// [`Error::File`] if the file cannot be written, or `write` fails.
 pub fn write_whole(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -46,7 +53,10 @@ pub fn write_whole(
     written.map_err(|error| unwritable(path, error))
 }
 
-/// Fails now if [`write_whole`] would fail for a reason that is known already. It changes nothing.
+/// Checks before a long run that [`write_whole`] will be able to write `path`. It changes no file.
+///
+/// # Errors
+/// [`Error::File`] if `path` is a folder or is read-only, or its folder is missing or read-only.
 pub fn check_writable(path: &Path) -> Result<()> {
     stand_in_for(path).map(drop).map_err(|error| unwritable(path, error))
 }
@@ -58,7 +68,8 @@ fn unwritable(path: &Path, error: io::Error) -> Error {
     }
 }
 
-/// A temporary file and the path that it is to replace. A device or a pipe is written in place.
+/// Creates a temporary file, and gives the path that it is to replace. Gives `None` for a device or
+/// a pipe, which is written in place.
 fn stand_in_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     // Windows has no metadata for `NUL`, `CON` or a pipe.
     if cfg!(windows) && std::path::absolute(path)?.to_string_lossy().starts_with(r"\\.\") {
@@ -78,7 +89,7 @@ fn stand_in_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         Err(_) => (std::path::absolute(path)?, None),
     };
-    // The default for a temporary file would hide the result from other users.
+    // tempfile's default permissions would hide the result from other users.
     let create = |path: &Path| File::create_new(path);
     let temporary = tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), create)?;
     if let Some(permissions) = permissions {

@@ -1,4 +1,5 @@
-//! JSON whose strings stay text in a terminal and inside a page's `<script>`.
+//! Writes JSON that is safe in a terminal and inside a page's `<script>`, and explains JSON that
+//! does not parse.
 
 use std::io::{self, Write};
 
@@ -8,13 +9,19 @@ use serde_json::error::Category;
 
 use crate::text::is_unprintable;
 
-/// Writes one line.
+/// Writes `data` on one line, with `<` and all control characters escaped.
+///
+/// # Errors
+/// Fails if writing to `out` fails, or `data` cannot be serialised.
 pub fn write_json(out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(Escaping(out), data)?;
     writeln!(out)
 }
 
-/// Writes indented lines.
+/// Like [`write_json`], but on indented lines.
+///
+/// # Errors
+/// Fails if writing to `out` fails, or `data` cannot be serialised.
 pub fn write_pretty_json(out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(Escaping(out), data)?;
     writeln!(out)
@@ -40,7 +47,8 @@ pub fn explain(error: serde_json::Error) -> String {
     format!("{lead}{message}")
 }
 
-/// JSON itself escapes only the controls below U+0020. The others, and `<`, occur only in strings.
+/// Escapes `<` and the control characters above U+001F, which JSON itself leaves alone. They can
+/// occur only inside strings, so the JSON need not be parsed.
 struct Escaping<'a>(&'a mut dyn Write);
 
 impl Write for Escaping<'_> {

@@ -1,4 +1,42 @@
-//! An OpenCL profile as data.
+//! An OpenCL profile as data: its statistics, its findings, and the formats in which it is saved.
+//!
+//! Depend on this crate to read, merge or convert the files that `clprobe trace --json` and
+//! `cl-runtime`'s profiler save, or to make profiles from events that you collect yourself. It calls
+//! no OpenCL function and needs no driver. To profile your own Rust program, depend on `cl-runtime`
+//! instead, whose `profile` module re-exports the types that you need.
+//!
+//! ```no_run
+//! use cl_profile::{Format, Profile};
+//!
+//! let mut profile = Profile::open("rank-0.json")?;
+//! profile.merge(Profile::open("rank-1.json")?);
+//! for row in &profile.commands {
+//!     println!("{}: {} commands in {:?}", row.name, row.count, row.device_time());
+//! }
+//! for finding in &profile.findings {
+//!     println!("{}: {}; {}", finding.code, finding.cause(), finding.cure());
+//! }
+//! profile.save("both.html", Format::Html)?;
+//! # Ok::<(), cl_profile::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Read a run's figures | [`Profile`], with its [`CommandStats`], [`HostStats`] and [`Timeline`] |
+//! | Learn what to change | [`Finding`], with its [`FindingCode`] and [`Evidence`] |
+//! | Read what only a trace has | [`Failure`], [`LiveObjects`], [`ProgramStats`] and [`Account`] |
+//! | Save or show a profile | [`Format`], and [`Comparison`] for two side by side |
+//! | Make a profile from events | [`ledger`], with [`collect`] to find the commands that have ended |
+//! | Read and write files as `clprobe` does | [`files`], [`file_format`], [`json`], [`table`] and [`text`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | None | [`CommandKind`], [`Fingerprint`], [`Untimed`], [`collect`], [`timing`] and [`text`], with no dependency |
+//! | `profile` | [`Profile`], its report for a terminal, and the [`ledger`] |
+//! | `serde` | `Serialize` and `Deserialize` for those types |
+//! | `files`, the default | Both of those, opening and saving files, and every [`Format`] |
 
 #![forbid(unsafe_code)]
 

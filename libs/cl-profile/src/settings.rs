@@ -1,10 +1,13 @@
+//! What a profiler records, as a value or as a config file.
+
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
 use crate::{CommandKind, TimeUnit, Timeline};
 
-/// What a profiler records. It also parses from the text of a config file:
+/// What a profiler records. Build the settings with the methods, or parse the text of a config
+/// file:
 ///
 /// ```
 /// use cl_profile::{CommandKind, Settings, TimeUnit};
@@ -24,14 +27,15 @@ use crate::{CommandKind, TimeUnit, Timeline};
 pub struct Settings {
     /// The kinds of command to record. By default, all but markers and barriers.
     pub record: Vec<CommandKind>,
-    /// Times about one kernel launch in this many, and always the first of each row. By default 1.
+    /// Only about one kernel launch in this many is timed, and always the first of each variant.
+    /// The default, 1, times every launch.
     pub sample: u32,
     /// The most spans on the timeline, at 40 bytes each. By default 250,000, and at most
     /// [`Timeline::MAX_SPANS`].
     pub timeline: usize,
     /// The unit of the table, the CSV and the key-value text.
     pub unit: Option<TimeUnit>,
-    /// Records nothing until `start` or `recording` is called.
+    /// If set, the profiler records nothing until its `start` or `recording` is called.
     pub paused: bool,
 }
 
@@ -68,14 +72,21 @@ impl Settings {
         Self { paused, ..self }
     }
 
-    /// Reads the config file that `CL_RUNTIME_PROFILE_CONFIG` names, if it is set.
+    /// Reads the config file that `CL_RUNTIME_PROFILE_CONFIG` names. Gives `None` if it is not set.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
     #[cfg(feature = "files")]
     pub fn from_env() -> Result<Option<Self>> {
         let named = std::env::var_os("CL_RUNTIME_PROFILE_CONFIG").filter(|path| !path.is_empty());
         named.map(Self::open).transpose()
     }
 
-    /// Reads a config file of up to 1 MiB.
+    /// Reads a config file.
+    ///
+    /// # Errors
+    /// [`Error::File`] if the file cannot be read, is over 1 MiB, or has a line that is not a valid
+    /// setting.
     #[cfg(feature = "files")]
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
         let path = path.as_ref();
@@ -141,7 +152,7 @@ fn number(value: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
 fn kinds(list: &str) -> Result<Vec<CommandKind>, String> {
     let unknown = |word: &str| {
         let known = CommandKind::ALL.map(CommandKind::name).join(", ");
-        format!("{word:?} is no kind of command: choose from {known}, or all")
+        format!("{word:?} is not a kind of command: choose from {known}, or all")
     };
     let mut kinds = Vec::new();
     for word in list.split([',', ' ', '\t']).map(unquoted).filter(|word| !word.is_empty()) {

@@ -1,4 +1,4 @@
-//! Tables for a terminal.
+//! Lays out tables for a terminal.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -9,7 +9,7 @@ const MAX_CELL_CHARACTERS: usize = 160;
 
 const GAP: &str = "  ";
 
-/// The side of its column that a cell keeps to.
+/// How the cells of a column are aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
     /// For text.
@@ -18,7 +18,16 @@ pub enum Align {
     Right,
 }
 
-/// Lines of aligned columns, each with its line break.
+/// Lays out a line of headings and a line for each row. Control characters in a cell are escaped,
+/// and a cell is cut after 160 characters.
+///
+/// ```
+/// use cl_profile::table::{Align, table};
+///
+/// let rows = [["blur", "7"].map(String::from)];
+/// let text = table([("kernel", Align::Left), ("count", Align::Right)], rows);
+/// assert_eq!(text.lines().last(), Some("blur        7"));
+/// ```
 pub fn table<'a>(
     headings: impl IntoIterator<Item = (&'a str, Align)>,
     rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,

@@ -1,8 +1,13 @@
-//! Showing text that came from a driver or a file.
+//! Safe display of text that came from a driver or a file.
 
 use std::fmt::{self, Write};
 
 /// Displays a value with its control characters escaped, so that none reaches a terminal.
+///
+/// ```
+/// let name = cl_profile::text::Printable("blur\u{1b}[2J");
+/// assert_eq!(name.to_string(), r"blur\u{1b}[2J");
+/// ```
 #[derive(Debug)]
 pub struct Printable<T>(pub T);
 
@@ -20,7 +25,7 @@ impl<T: fmt::Display> fmt::Display for Printable<T> {
     }
 }
 
-/// A control character, or one that reorders the text around it.
+/// Whether this is a control character, or one that reorders the text around it.
 pub(crate) fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -1,11 +1,16 @@
-//! What one command's timestamps say by themselves, for `Fault::StampsAreImpossible`. The profiler's
-//! ledger also holds them to the host's clock.
+//! Judges a command's timestamps by themselves, since some drivers give impossible ones.
+//!
+//! This is for code that reads a single event. The ledger also compares timestamps with the host's
+//! clock.
 
 use crate::Untimed;
 use crate::collect::{EARLIEST_READING_NS, is_reading};
 
-/// The nanoseconds between two timestamps. Each interval is judged alone, because a driver can get
-/// one wrong and the others right.
+/// The nanoseconds between two of a command's timestamps, such as START and END. Each interval is
+/// judged alone, because a driver can get one wrong and the others right.
+///
+/// # Errors
+/// Gives the reason if either timestamp is not the reading of a clock, or `to` is before `from`.
 pub fn interval(from: u64, to: u64) -> Result<u64, Untimed> {
     if to > 0 && from.max(to) < EARLIEST_READING_NS {
         Err(Untimed::Constant)

@@ -1,3 +1,5 @@
+//! Units of time, and figures as people read them.
+
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
@@ -25,12 +27,12 @@ pub enum TimeUnit {
 use TimeUnit::*;
 
 impl TimeUnit {
-    /// How many of this unit `time` is.
+    /// Converts `time` to this unit.
     pub fn count(self, time: Duration) -> f64 {
         time.as_nanos() as f64 / 10f64.powi(self.decimals() as i32)
     }
 
-    /// The decimal places that show whole nanoseconds.
+    /// How many decimal places show whole nanoseconds in this unit.
     pub(crate) fn decimals(self) -> usize {
         match self {
             Nanoseconds => 0,
@@ -57,13 +59,14 @@ impl TimeUnit {
     }
 }
 
-/// For people: three digits, in `unit` or else the one that fits.
+/// Formats a time with three significant digits, such as `1.25 ms`. Without a `unit`, the largest
+/// that fits is used.
 pub fn shown_time(time: Duration, unit: Option<TimeUnit>) -> String {
     let unit = unit.unwrap_or(TimeUnit::fitting(time));
     format!("{} {unit}", three_digits(unit.count(time), unit.decimals()))
 }
 
-/// For people: three digits.
+/// Formats a size with three significant digits, such as `1.50 MiB`.
 pub fn shown_bytes(bytes: u64) -> String {
     let step = (bytes.max(1).ilog2() / 10).min(4) as usize;
     let number = three_digits(bytes as f64 / (1u64 << (10 * step)) as f64, 2 * step);
@@ -97,7 +100,9 @@ impl FromStr for TimeUnit {
             "us" | "\u{b5}s" | "\u{3bc}s" => Ok(Microseconds),
             "ms" => Ok(Milliseconds),
             "s" => Ok(Seconds),
-            _ => Err(Error::InvalidInput(format!("{symbol:?} is no unit: use ns, us, ms or s"))),
+            _ => Err(Error::InvalidInput(format!(
+                "{symbol:?} is not a unit of time: use ns, us, ms or s"
+            ))),
         }
     }
 }

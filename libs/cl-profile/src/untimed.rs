@@ -1,3 +1,5 @@
+//! The reasons why a command has no usable time.
+
 use std::fmt;
 
 /// Why a command's timestamps give no duration.
@@ -20,9 +22,9 @@ pub enum Untimed {
     Constant,
     /// The end is before the start.
     Reversed,
-    /// By the host's clock, it would have started before it was enqueued.
+    /// By the host's clock, the command would have started before it was enqueued.
     BeforeEnqueue,
-    /// By the host's clock, it would have run after it was seen to have ended.
+    /// By the host's clock, the command would still have been running after the host saw it end.
     AfterEnd,
 }
 

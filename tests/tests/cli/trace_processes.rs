@@ -29,7 +29,7 @@ fn a_small_file_size_limit_kills_neither_the_program_nor_the_tool() {
     let text = "$0 launch 5 finish return; ulimit -f 4000; $0 launch 7 finish exit";
     let traced = script(&[], text).run();
     assert_eq!(traced.counts(), (3, 5, 5), "{}", traced.stderr);
-    traced.assert_warns("are left out: it is a file of");
+    traced.assert_warns("are left out: that memory is a file of");
 
     let mut limited = Command::new("sh");
     limited.args(["-c", "ulimit -f 100; exec $0 trace -- true"]).arg(built("clprobe"));

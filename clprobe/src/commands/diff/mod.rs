@@ -29,12 +29,13 @@ use self::runs::Runs;
 pub struct Args {
     /// The earlier file, or a folder with a profile of each run
     before: PathBuf,
-    /// The later file, or such a folder
+    /// The later file, or a folder with a profile of each run
     after: PathBuf,
     /// For reports: also compare values that change between reads, such as handles and free memory
     #[arg(long)]
     all: bool,
-    /// For profiles: exit with 1 if a command is slower by more than this, and than its runs' spread
+    /// For profiles: exit with 1 if a command is slower by more than this, and by more than twice
+    /// the spread of its runs
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     threshold: Option<f64>,
     /// For profiles: only a command with at least this share of the later device time can fail the threshold
@@ -55,7 +56,7 @@ fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').trim().parse::<f64>().ok();
     number
         .filter(|number| number.is_finite() && *number >= 0.0)
-        .ok_or("it takes a percentage, such as 10%")
+        .ok_or("write a percentage, such as 10%")
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {

@@ -1,4 +1,5 @@
-//! The wall time and the findings of two sides. They show what a cure has won, and fail nothing.
+//! Compares the wall time and the findings of two sides. This shows what a fix has saved, and never
+//! affects the exit status.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use cl_runtime::Profile;
 
 #[derive(Default)]
 pub struct Overview {
-    /// Of the runs that have one.
+    /// The wall times of the runs that have one, in rising order.
     walls: Vec<Duration>,
     /// What the findings of each code cost in all runs.
     costs: BTreeMap<String, Duration>,
@@ -33,7 +34,7 @@ impl Overview {
         mean.map_or("none".to_owned(), |cost| format!("{cost:.2?}"))
     }
 
-    /// Older files have neither.
+    /// The lines of the comparison. `None` if a side's files have no wall time.
     pub fn compared_with(&self, later: &Self) -> Option<String> {
         let (before, after) = (self.wall()?, later.wall()?);
         let change = 100.0 * (after.div_duration_f64(before) - 1.0);

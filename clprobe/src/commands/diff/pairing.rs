@@ -1,16 +1,17 @@
-//! Which variant of the later profile is which of the earlier one.
+//! Pairs each variant of the earlier profile with the same variant of the later one.
 
 use cl_profile::Variant;
 
 use super::runs::{Programs, Series};
 
 pub struct Pair {
-    /// It has a program only where that told it from others.
+    /// The variant names a program only if that was needed to tell it from others.
     pub variant: Variant,
     pub series: [Series; 2],
 }
 
-/// By shape. Only several programs of one shape are told apart, by their hash or else their options.
+/// Pairs variants by their shape. If one shape has several programs, they are paired by their
+/// hashes, or else by their options.
 pub fn pair_variants(before: &Series, after: &Series) -> Vec<Pair> {
     let (mut pairs, mut later_shapes) = (Vec::new(), after.variants());
     for (shape, earlier) in before.variants() {
@@ -30,7 +31,8 @@ pub fn pair_variants(before: &Series, after: &Series) -> Vec<Pair> {
     pairs
 }
 
-/// Whether a run has two programs. One whose hash changes from run to run is no tie.
+/// Whether one run has two programs with this shape. A single program whose hash changes from run
+/// to run does not count.
 fn has_tie(programs: &Programs) -> bool {
     let mut runs = Vec::from_iter(programs.values().flat_map(|series| series.0.keys()));
     runs.sort();

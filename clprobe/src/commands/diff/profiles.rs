@@ -1,3 +1,5 @@
+//! Compares two sets of profiles row by row, and decides the exit status.
+
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
@@ -26,10 +28,11 @@ struct Line {
     name: String,
     kind: CommandKind,
     device: String,
-    /// The sides are the whole row's, and the rest is its worst variant's.
+    /// `before` and `after` are the whole row's figures. The other fields are those of its worst
+    /// variant.
     #[serde(flatten)]
     verdict: Verdict,
-    /// Those that both sides have, the worst first.
+    /// The variants that both sides have, the worst first.
     variants: Vec<VariantLine>,
 }
 

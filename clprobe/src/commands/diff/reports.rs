@@ -1,3 +1,5 @@
+//! Compares two device reports property by property.
+
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::process::ExitCode;
 
@@ -9,7 +11,7 @@ use serde::Serialize;
 
 use crate::{inventory, output};
 
-/// These change between two reads of one machine, as handles do.
+/// These properties change between two reads of one machine, as handles do.
 const VOLATILE: [&str; 5] = [
     "CL_DEVICE_REFERENCE_COUNT",
     "CL_DEVICE_REFERENCE_COUNT_EXT",
@@ -24,7 +26,7 @@ const VOLATILE_ON_ONE_CPU: [&str; 3] =
 
 #[derive(Serialize)]
 struct Difference {
-    /// The object's name in each report. One that is in only one report has no changes.
+    /// The object's name in each report. An object that is in only one report has no changes.
     before: Option<String>,
     after: Option<String>,
     changes: Vec<Change>,
@@ -65,7 +67,8 @@ pub fn compare(
     is_json: bool,
 ) -> Result<ExitCode> {
     let problems = [before, after].map(|report| {
-        // A dump's are about its text, and it does not show ours.
+        // The problems of a report from clinfo are about parsing its text, so they cannot be
+        // compared with ours.
         let is_comparable = !before.host.is_partial() && !after.host.is_partial();
         if !is_comparable {
             report.problems.iter().for_each(output::note);
@@ -112,7 +115,7 @@ fn objects<'a>(report: &'a Report, problems: &'a PropertyMap) -> [Vec<Object<'a>
     ]
 }
 
-/// By name where it can, and the rest in their order.
+/// Pairs objects by name where possible, and the rest in their order.
 fn pair<'a>(
     before: Vec<Object<'a>>,
     after: Vec<Object<'a>>,
@@ -185,7 +188,8 @@ fn shown(entry: &Entry) -> Option<Value> {
     }
 }
 
-/// In a list of numbers the order matters, so that is compared whole.
+/// Describes how a value has changed. In a list of numbers the order matters, so such a list is
+/// compared whole.
 fn change(before: Option<Value>, after: Option<Value>) -> Option<How> {
     let members = |value: &Option<Value>| {
         let items = value.as_ref()?.as_list()?.into_owned();

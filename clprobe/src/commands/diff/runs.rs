@@ -41,7 +41,7 @@ pub struct Typical {
 }
 
 impl Typical {
-    /// With its title.
+    /// Opens the typical run, and gives it with its title.
     pub fn open(mut self) -> Result<(String, Profile)> {
         self.runs.sort();
         let (count, (_, file)) =
@@ -55,7 +55,7 @@ impl Typical {
 }
 
 impl Runs {
-    /// `is_shown` says that a page will need one of the runs whole.
+    /// Adds a run. `is_shown` says that the page will need one whole profile of this side.
     pub fn with(mut self, file: &Path, run: Profile, is_shown: bool) -> Self {
         self.overview.add(&run);
         self.typical.only = (is_shown && self.rows.is_empty()).then(|| run.clone());
@@ -64,7 +64,7 @@ impl Runs {
         self
     }
 
-    /// A profile, or each `.json` file of a folder.
+    /// Opens a profile, or each `.json` file of a folder.
     pub fn open(path: &Path, is_shown: bool) -> Result<Self> {
         if !path.is_dir() {
             return Ok(Self::default().with(path, Profile::open(path)?, is_shown));
@@ -116,7 +116,7 @@ impl Runs {
 }
 
 impl Series {
-    /// What a run has twice counts as one.
+    /// Adds a run's row. If the run already has one, the two are merged.
     pub fn add(&mut self, run: usize, row: CommandStats) {
         match self.0.entry(run) {
             Entry::Occupied(mut earlier) => earlier.get_mut().merge(row),
@@ -124,7 +124,7 @@ impl Series {
         }
     }
 
-    /// By shape, and then by the whole variant.
+    /// The series of each variant, grouped by shape.
     pub fn variants(&self) -> BTreeMap<Variant, Programs> {
         let mut shapes = BTreeMap::<_, Programs>::new();
         for (run, row) in &self.0 {

@@ -1,4 +1,4 @@
-//! Whether some commands have become slower.
+//! Decides whether a row or variant has become slower.
 
 use std::time::Duration;
 
@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::runs::Series;
 
-/// A change counts if it is this many times the spread. Among many rows, some pass a single spread
-/// by chance.
+/// A change counts only if it is this many times the spread. Among many rows, some exceed a single
+/// spread by chance.
 const SPREADS: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -37,15 +37,15 @@ impl Measure {
 pub struct Rule {
     pub by: Measure,
     pub threshold_percent: Option<f64>,
-    /// Commands with less device time in a later run fail nothing.
+    /// A row with less device time than this, in a later run, cannot fail the threshold.
     pub least_seconds: f64,
 }
 
-/// The median over the runs.
+/// One side's figures, each the median over its runs.
 #[derive(Clone, Copy, Serialize)]
 pub struct Side {
     pub count: u64,
-    /// `None` if none was timed.
+    /// The compared time. `None` if no command was timed.
     pub time_ns: Option<u64>,
     /// From the fastest run's time to the slowest one's. `None` with one run.
     #[serde(skip)]
@@ -64,7 +64,7 @@ pub struct Verdict {
     pub over_threshold: bool,
     /// The larger of the sides' spreads, over the earlier time.
     pub spread_percent: Option<f64>,
-    /// The runs differ too much to say whether it is over the threshold.
+    /// Whether the runs differ too much to say if the change is over the threshold.
     pub too_noisy: bool,
 }
 
@@ -75,8 +75,9 @@ impl Rule {
         if verdict.over_threshold || verdict.spread_percent.is_none() {
             return verdict;
         }
-        // A disturbed run is slow on the whole, and its shortest command is as fast as ever. So if
-        // those are clearly slower, the spread is theirs, and the fastest runs say by how much.
+        // A run on a busy machine is slow on the whole, but its shortest command is as fast as
+        // ever. So if the shortest commands are clearly slower too, use their spread, and take the
+        // size of the change from the fastest runs.
         let shortest = series.map(|series| Self { by: Measure::Min, ..*self }.side(series));
         let undisturbed = self.compare([0, 1].map(|index| {
             let side = sides[index]?;
@@ -137,7 +138,7 @@ fn median(sorted: &[u64]) -> Option<u64> {
 }
 
 impl Verdict {
-    /// Those that fail are the worst, and then the largest change.
+    /// A key to sort by: rows over the threshold are the worst, and then the largest change.
     pub fn badness(&self) -> (bool, f64) {
         (self.over_threshold, self.change_percent.unwrap_or(f64::NEG_INFINITY))
     }

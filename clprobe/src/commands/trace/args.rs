@@ -25,13 +25,13 @@ pub struct Args {
     /// Time about one launch in this many. Counts stay exact
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub sample: Option<u32>,
-    /// Leave out what begins earlier than this after the program's start, such as 2s or 500ms
+    /// Leave out calls that begin earlier than this after the program's start, such as 2s or 500ms
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub since: Option<Duration>,
-    /// Leave out what begins later than this
+    /// Leave out calls that begin later than this after the program's start
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub until: Option<Duration>,
-    /// Also look for writes of bytes that the device has already. It slows them down
+    /// Also look for writes of bytes that the buffer already holds. This slows writes down
     #[arg(long)]
     pub deep: bool,
     /// Write a line for each call, with its arguments

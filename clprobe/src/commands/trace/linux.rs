@@ -1,3 +1,5 @@
+//! Runs a trace, and saves and prints its results.
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -14,7 +16,7 @@ use crate::commands::doctor;
 use crate::output;
 use crate::tracer::{self, Cap, Request, Trace, Traced};
 
-/// `timeout` is for drivers that are asked why there is no device.
+/// `timeout` limits the drivers that are asked why the program found no device.
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let Args { outputs, sample, since, until, deep, log, config, command } = args;
     let mut settings = match config {
@@ -73,8 +75,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     Ok(ExitCode::from(if failures > 0 && status == 0 { output::COULD_NOT_RUN } else { status }))
 }
 
-/// Processes that only asked questions while others worked, as `mpirun` does. Their calls count, but
-/// they are not listed and get no file.
+/// Removes the processes that only made queries while others worked, as `mpirun` does. Their calls
+/// count, but they are not listed and get no file.
 fn take_onlookers(processes: &mut Vec<Traced>) -> Vec<Profile> {
     let is_any_working = processes.iter().any(|it| it.has_worked);
     let onlookers = processes.extract_if(.., |it| is_any_working && !it.has_worked);
@@ -89,7 +91,7 @@ fn take_onlookers(processes: &mut Vec<Traced>) -> Vec<Profile> {
 
 fn warn_if_unranked(Traced { rank, profile, .. }: &mut Traced) {
     if rank.or_else(tracer::rank).is_none() {
-        let warning = "a process has no rank, so its {rank} is `pid` and its id: if its launcher has ranks, copy them to PMI_RANK";
+        let warning = "a process has no rank, so {rank} in its file name becomes `pid` and its process id: if your launcher numbers its ranks, copy the number to the variable PMI_RANK";
         profile.warnings.push(warning.to_owned());
     }
 }
@@ -103,7 +105,8 @@ fn by_file(processes: &[Traced], name: &Path) -> BTreeMap<PathBuf, Vec<Profile>>
     files
 }
 
-/// Each part gets an equal share of the timeline, and of what shorter ones leave over.
+/// Merges profiles. Each gets an equal share of the timeline's cap, and of what shorter timelines
+/// leave over.
 fn joined(mut parts: Vec<Profile>, wall: Duration, settings: &Settings) -> Profile {
     let mut timelines = Vec::from_iter(parts.iter_mut().map(|part| &mut part.timeline));
     timelines.sort_by_cached_key(|timeline| Reverse(timeline.spans().len()));
@@ -118,7 +121,8 @@ fn joined(mut parts: Vec<Profile>, wall: Duration, settings: &Settings) -> Profi
     whole
 }
 
-/// Ranks of a launcher that we do not know would all overwrite one file, if each were called 0.
+/// Replaces `{pid}` and `{rank}` in a file's name. A process without a known rank uses its pid,
+/// since all would overwrite one file if each were called rank 0.
 fn filled_in(name: &Path, pid: u32, rank: Option<u32>) -> PathBuf {
     let rank = rank.or_else(tracer::rank).map_or(format!("pid{pid}"), |rank| rank.to_string());
     let fill = |name: &str| name.replace("{pid}", &pid.to_string()).replace("{rank}", &rank);

@@ -1,4 +1,4 @@
-//! From a stack of return addresses to the line of the program's own that made a call.
+//! Finds the line of the program's own code that made a call, from a stack of return addresses.
 
 mod symbols;
 mod wrappers;
@@ -41,7 +41,7 @@ struct Frame {
 }
 
 impl Stacks {
-    /// Takes lines of `/proc/PID/maps`, for the stacks that follow.
+    /// Reads lines of `/proc/PID/maps`, which then apply to the stacks that are added later.
     pub fn set_mappings(&mut self, lines: &[u8]) {
         self.code =
             lines.split(|byte| *byte == b'\n').filter_map(|line| self.mapping(line)).collect();
@@ -76,7 +76,8 @@ impl Stacks {
         }
     }
 
-    /// The innermost place that is no wrapper's. A wrapper's own thread has only those, and gives its first.
+    /// The innermost place in the stack that is outside every wrapper library. If a wrapper's own
+    /// thread made the call, this is the wrapper's innermost place.
     pub fn name(&self, id: SiteId, symbols: &mut Symbols) -> Option<Site> {
         let mut first = None;
         for Frame { module, offset } in self.frames.get(&id)? {

@@ -27,7 +27,7 @@ struct Module {
 }
 
 impl Symbols {
-    /// One for each function that was inlined at this position of the file, innermost first.
+    /// A site for each function that was inlined at this position of the file, innermost first.
     pub fn sites_at(&mut self, file: &Path, offset: u64) -> &[Site] {
         let module =
             self.0.entry(file.to_owned()).or_insert_with(|| Module::open(file).unwrap_or_default());
@@ -103,7 +103,7 @@ fn lines_at(debug_info: &Loader, address: u64) -> Option<Vec<Site>> {
 }
 
 fn demangled(symbol: &str) -> Option<String> {
-    // A name of C++ without parameters would pass for Rust's, and comes out the same.
+    // A C++ name without parameters also parses as a Rust name, with the same result.
     let rust = rustc_demangle::try_demangle(symbol).ok();
     rust.map(|name| format!("{name:#}")).or_else(|| demangle::cpp(symbol))
 }

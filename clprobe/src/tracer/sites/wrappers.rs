@@ -6,7 +6,7 @@ use cl_profile::Site;
 
 use crate::tracer::protocol::Function;
 
-/// How the names of their files begin.
+/// How the file names of such libraries begin.
 const MODULES: [&str; 6] =
     ["libclprobe_layer", "libOpenCL", "libc.so", "libc-2.", "libstdc++", "libffi"];
 
@@ -37,7 +37,7 @@ const PATHS: [&str; 8] = [
     "/cl-runtime/src/",
 ];
 
-/// Cargo unpacks each into a folder of its name and version.
+/// Rust's bindings. Cargo unpacks each into a folder named after the crate and its version.
 const CRATES: [&str; 6] = ["cl-runtime", "opencl3", "cl3", "opencl-sys", "ocl", "ocl-core"];
 
 pub fn is_system_module(module: &Path) -> bool {

@@ -1,3 +1,5 @@
+//! Opens and saves profiles.
+
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -8,18 +10,20 @@ use crate::file_format::{Contents, MAX_SAVED_MIB};
 use crate::files;
 use crate::json::{parse_json, write_json};
 
-/// A form in which a [`Profile`] is written. Names stay text in each.
+/// A format in which a [`Profile`] is written. Each escapes names, so that a hostile kernel name
+/// cannot become markup, a formula or a terminal command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
-    /// What `Display` gives.
+    /// The report for a terminal, as `Display` gives it.
     Table,
     /// A line of `key=value` pairs for each row of each table, and for each warning.
     KeyValue,
-    /// The rows of commands.
+    /// The rows of commands, for a spreadsheet.
     Csv,
-    /// The whole profile, which [`Profile::open`] reads back. One that would be over the 256 MiB
-    /// that opens loses spans, and has its smallest rows joined, and says so.
+    /// The whole profile, which [`Profile::open`] reads back. If the file would be over that
+    /// method's limit of 256 MiB, spans are dropped or the smallest rows are joined, and a warning
+    /// says so.
     Json,
     /// The timeline, for Perfetto.
     ChromeTrace,
@@ -28,7 +32,11 @@ pub enum Format {
 }
 
 impl Profile {
-    /// Reads a profile that was saved as JSON, of up to 256 MiB.
+    /// Reads a profile that was saved as [`Format::Json`], or by `clprobe trace --json`.
+    ///
+    /// # Errors
+    /// [`Error::File`] if the file cannot be read, is over 256 MiB, or is not a profile of a format
+    /// that this release knows.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = files::read_text(path, MAX_SAVED_MIB)?;
@@ -43,12 +51,19 @@ impl Profile {
         parsed.map_err(|problem| Error::file(path, problem))
     }
 
-    /// Writes a file. If that fails, an earlier file of the name stays whole.
+    /// Saves the profile in a file.
+    ///
+    /// # Errors
+    /// [`Error::File`] if the file cannot be written. An earlier file of that name then stays
+    /// whole.
     pub fn save(&self, path: impl AsRef<Path>, format: Format) -> Result<()> {
         files::write_whole(path.as_ref(), |out| self.write(out, format))
     }
 
-    /// Writes to a stream, which should be buffered.
+    /// Writes the profile to a stream, which should be buffered.
+    ///
+    /// # Errors
+    /// Fails if writing to `out` fails, or if the JSON cannot be brought under 256 MiB.
     pub fn write(&self, mut out: impl Write, format: Format) -> io::Result<()> {
         match format {
             Format::Table => write!(out, "{self}"),

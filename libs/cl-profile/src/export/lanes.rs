@@ -1,4 +1,4 @@
-//! Laying a timeline out, so that no span hides another.
+//! Lays a timeline out in lanes, so that no span hides another.
 
 use std::collections::HashMap;
 
@@ -8,10 +8,10 @@ use crate::statistics::{Entry, Track};
 /// Spans that overlap more deeply share the last lane.
 const MAX_DEPTH: usize = 64;
 
-/// Spans of one track that do not overlap, by their start.
+/// Spans of one track that do not overlap, in the order of their starts.
 pub(super) struct Lane<'a> {
     pub track: &'a Track,
-    /// Which of its track's lanes it is. For scopes, that is how deeply they nest.
+    /// The lane's index within its track. For scopes, that is how deeply they nest.
     pub depth: usize,
     pub entries: Vec<&'a Entry>,
 }
@@ -38,7 +38,7 @@ pub(super) fn lanes(Profile { timeline, processes, .. }: &Profile) -> Vec<Lane<'
         }
     }
     let places = HashMap::<_, _>::from_iter(processes.iter().map(|it| &it.name).zip(0..));
-    // The length puts `queue 2` before `queue 10`.
+    // Sorting by the name's length puts `queue 2` before `queue 10`.
     lanes.sort_by_key(|Lane { track, .. }| {
         (places.get(&track.process), &track.process, &track.device, track.name.len(), &track.name)
     });
@@ -46,7 +46,8 @@ pub(super) fn lanes(Profile { timeline, processes, .. }: &Profile) -> Vec<Lane<'
 }
 
 impl Track {
-    /// The device or the host, after the process if there are several.
+    /// The title of the track's group: its device or "host", after the process if there are
+    /// several.
     pub(super) fn group(&self, has_several_processes: bool) -> String {
         let owner = self.device.as_deref().unwrap_or("host");
         if has_several_processes { format!("{}: {owner}", self.process) } else { owner.to_owned() }

@@ -1,4 +1,4 @@
-//! A profile's forms for people and for other programs.
+//! The formats in which a profile is shown to people and saved for programs.
 
 // Each module imports only from those above it.
 mod findings;

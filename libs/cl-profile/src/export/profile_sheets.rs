@@ -7,7 +7,7 @@ use super::sheet::{Column, Datum, Sheet, fraction, text};
 use crate::{CommandStats, HostStats, Profile, Times};
 
 impl Profile {
-    /// Those that have rows. Processes are listed if there are several.
+    /// All of the profile's tables that have rows. Processes are listed only if there are several.
     pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
         let mut sheets = vec![self.command_sheet(), self.host_sheet(), self.device_sheet()];
         sheets.extend((self.processes.len() > 1).then(|| self.process_sheet()));
@@ -16,11 +16,11 @@ impl Profile {
         sheets
     }
 
-    /// The warnings, and what the timeline lacks.
+    /// The warnings, and one more if the timeline has left spans out.
     pub(super) fn remarks(&self) -> Vec<String> {
         let (kept, left_out) = (self.timeline.entries.len(), self.timeline.left_out);
         let capped = (kept > 0 && left_out > 0).then(|| {
-            format!("the timeline holds the first {kept} spans and leaves {left_out} out; the statistics are whole")
+            format!("the timeline holds the first {kept} spans and leaves {left_out} out; the statistics cover every command")
         });
         self.warnings.iter().cloned().chain(capped).collect()
     }
@@ -103,7 +103,7 @@ impl Profile {
         Sheet { title: "devices", columns }
     }
 
-    /// A straggler stands out by its device time over the median process's.
+    /// Compares each process's device time with the median, so that a slow rank stands out.
     fn process_sheet(&self) -> Sheet<'_> {
         let rows = &self.processes[..];
         let mut times: Vec<_> =

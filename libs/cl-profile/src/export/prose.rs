@@ -1,4 +1,4 @@
-//! The parts of the terminal's report that are sentences. Each is a list of lines.
+//! The parts of the terminal's report that are sentences and not tables. Each is a list of lines.
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::{Finding, Profile, Site, TimeUnit};
 const LEAST_SHARE: f64 = 0.005;
 
 impl Profile {
-    /// Of all processes.
+    /// The time of each activity, summed over all processes.
     pub(super) fn activity_totals(&self) -> IndexMap<Activity, Duration> {
         let mut totals = IndexMap::<Activity, Duration>::new();
         for spent in self.accounts().flat_map(|(_, account)| &account.time) {
@@ -114,7 +114,7 @@ impl Failure {
     pub(super) fn lines(&self, most_log_lines: usize) -> Vec<String> {
         let Self { site, log, .. } = self;
         let log = log.iter().flat_map(|log| log.lines()).filter(|line| !line.trim().is_empty());
-        // A log may begin with many warnings.
+        // A log may begin with many warnings, so a shortened one starts at its first error.
         let is_cut = log.clone().count() > most_log_lines;
         let first = log.clone().position(|line| is_cut && line.contains("error")).unwrap_or(0);
         let log = log

@@ -6,7 +6,7 @@ use super::sheet::{Column, Datum};
 use crate::text::Printable;
 use crate::{Profile, TimeUnit};
 
-/// The rows of commands.
+/// Writes the rows of commands.
 pub(super) fn csv(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let (sheet, unit) = (profile.command_sheet(), unit_of(profile));
     let mut csv = csv::Writer::from_writer(out);
@@ -20,7 +20,7 @@ pub(super) fn csv(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     csv.flush()
 }
 
-/// Every table, and the warnings.
+/// Writes every table, and the warnings.
 pub(super) fn key_value(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let unit = unit_of(profile);
     for sheet in profile.sheets() {

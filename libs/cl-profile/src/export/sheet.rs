@@ -1,4 +1,4 @@
-//! The tables that every form shows, before any is laid out.
+//! A table as typed cells, which each format then lays out in its own way.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -13,7 +13,7 @@ pub(super) struct Sheet<'a> {
 
 pub(super) struct Column<'a> {
     pub heading: &'static str,
-    /// People are spared a column that says nothing. Files always have it.
+    /// Whether people are shown this column. Files for programs have every column.
     pub is_informative: bool,
     pub cells: Vec<Cell<'a>>,
 }
@@ -76,7 +76,7 @@ impl<'a> Column<'a> {
 }
 
 impl Cell<'_> {
-    /// For people. An estimate starts with `~`.
+    /// The cell's text for people. An estimate starts with `~`.
     pub fn shown(&self, unit: Option<TimeUnit>) -> String {
         let mark = if self.is_estimate { "~" } else { "" };
         match self.datum {

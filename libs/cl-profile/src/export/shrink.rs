@@ -1,4 +1,4 @@
-//! Making a profile small enough to be opened again.
+//! Makes a profile small enough for its file to be opened again.
 
 use std::borrow::Cow;
 use std::io::{self, Write};

@@ -1,4 +1,4 @@
-//! The form for a terminal.
+//! The report for a terminal.
 
 use std::fmt;
 
@@ -11,10 +11,10 @@ use crate::unit::counted;
 /// How much of each part a report shows.
 struct Limits {
     functions: usize,
-    /// Of failures, of interrupted calls, and of findings.
+    /// The most failures, interrupted calls and findings, each.
     entries: usize,
     log_lines: usize,
-    /// Whether it has the tables that the sentences sum up.
+    /// Whether the report also has the full tables that its sentences sum up.
     has_lists: bool,
 }
 

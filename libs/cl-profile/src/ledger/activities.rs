@@ -1,7 +1,7 @@
-//! Dividing the wall time among activities, which overlap and arrive out of order.
+//! Divides the wall time among activities, whose stretches overlap and arrive out of order.
 //!
-//! The recent ones are kept, and the older half is settled whenever there are too many. Only one
-//! that reaches back into what has been settled makes the sums inexact.
+//! Recent stretches are kept. Whenever there are too many, the older half is settled: added to the
+//! totals and dropped. The totals are exact unless a later stretch reaches back into settled time.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::statistics::{Activity, Spent};
 
 const MAX_STRETCHES: usize = 1 << 16;
 
-/// Time that has no place of its own is taken from these.
+/// Time whose length is known, but not its moment, is taken from these activities.
 const GIVERS: [Activity; 5] = [
     Activity::TransferWait,
     Activity::LaunchWait,
@@ -29,7 +29,7 @@ pub(super) struct Activities {
     /// The latest end among the stretches that have been settled.
     ends: ByActivity<HostNs>,
     totals: ByActivity<u64>,
-    /// Of which only the length is known.
+    /// The time of which only the length is known.
     unplaced: ByActivity<u64>,
 }
 
@@ -81,7 +81,8 @@ impl Activities {
         }
     }
 
-    /// Takes its unplaced time from later activities, in proportion. Says how much that was.
+    /// Takes an activity's unplaced time from the activities after it, in proportion to their
+    /// totals. Returns how much time was moved.
     fn place(&mut self, activity: Activity) -> u64 {
         let givers = GIVERS.into_iter().filter(|it| *it > activity).map(|it| it as usize);
         let available: u64 = givers.clone().map(|giver| self.totals[giver]).sum();

@@ -16,7 +16,7 @@ pub(super) struct BusyTime {
 struct Stretch {
     start: u64,
     end: u64,
-    /// The gaps that were folded into it.
+    /// The length of the gaps that were folded into this stretch.
     idle: u64,
 }
 

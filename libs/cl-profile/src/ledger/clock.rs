@@ -1,9 +1,9 @@
-//! Holding a device's timestamps to the host's clock, for `Fault::ClockDisagrees`.
+//! Aligns a device's timestamps with the host's clock and checks them, for `Fault::ClockDisagrees`.
 //!
-//! Few drivers have `clGetDeviceAndHostTimer`. But QUEUED is read during the enqueue, so the host's
-//! readings around that call give the offset between the clocks. With `Fault::QueuedIsLate` that is
-//! only a good guess, so verdicts rest on what is sure: the command lies inside its window. A slow
-//! or loaded host only widens that.
+//! Few drivers have `clGetDeviceAndHostTimer`. But the driver reads QUEUED during the enqueue, so
+//! the host's readings around that call give the offset between the clocks. With
+//! `Fault::QueuedIsLate` that offset is only a good guess. So a timestamp is rejected only on what
+//! is certain: the command lies inside its `Window`, which a slow or loaded host only widens.
 
 use super::rate::{RATE_TOLERANCE, RateCheck};
 use super::record::{Bracket, HostNs, Window};
@@ -13,7 +13,7 @@ use crate::collect::{Stamps, is_reading};
 /// Timers are coarse, and a driver may read START and END on another clock than QUEUED.
 const TOLERANCE_NS: i64 = 1_000_000;
 
-/// Such a second clock may fall behind by one part in this many, from its first reading on.
+/// A driver's second clock may fall behind by one part in this many, from its first reading on.
 const PARTS_PER_DRIFT: i64 = 2000;
 
 /// Commands of a queue that is collected late may be from before this many jumps.
@@ -21,7 +21,7 @@ const MOST_ERAS: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct DeviceClock {
-    /// The one in which the last command lay is the last.
+    /// The era of the most recent command is last.
     eras: Vec<Era>,
     pub has_jumped: bool,
     pub rate: RateCheck,
@@ -31,15 +31,15 @@ pub(super) struct DeviceClock {
 #[derive(Debug)]
 struct Era {
     first_stamp: u64,
-    /// Host minus device, as it was first guessed.
+    /// The host's clock minus the device's, as it was first guessed.
     first_offset: i64,
-    /// The same, moved just far enough to fit each bracket. That follows a drift.
+    /// The first offset, moved just far enough to fit each bracket, so that it follows a drift.
     offset: i64,
     lower: Bound,
     upper: Bound,
 }
 
-/// At this stamp the host's clock was at least, or at most, this.
+/// When the device's clock read `stamp`, the host's read at least, or at most, `host`.
 #[derive(Clone, Copy, Debug)]
 struct Bound {
     stamp: u64,
@@ -49,12 +49,12 @@ struct Bound {
 /// Where a command starts on the host's clock.
 pub(super) struct Start {
     pub aligned: HostNs,
-    /// Less exact, but it keeps the device's own gaps between commands.
+    /// Less exact than `aligned`, but it keeps the device's own gaps between commands.
     pub steady: HostNs,
 }
 
 impl DeviceClock {
-    /// For stamps whose START and END are readings, and in order.
+    /// Places a command on the host's clock. Its START and END must be real readings, and in order.
     pub fn place(
         &mut self,
         stamps: Stamps,

@@ -1,4 +1,4 @@
-//! What the cure of each habit would win. `docs/findings.md` gives the reasons for the figures.
+//! Estimates the time that fixing each habit would save. `docs/findings.md` lists the rules.
 
 use std::time::Duration;
 
@@ -10,13 +10,15 @@ use super::record::{RowId, SiteId};
 use super::state::Ledger;
 use crate::{CommandKind, Evidence, FindingCode, Occupancy, Variant};
 
-/// Bytes a nanosecond, or GB/s, at which even one large transfer moves ordinary memory.
+/// The speed, in GB/s or bytes per nanosecond, at which one large transfer would move the same
+/// data.
 const BULK_SPEED: f64 = 5.0;
 
-/// The events that time small transfers are a part of their overhead: half of it on NVIDIA, little on PoCL.
+/// The share of small transfers' overhead that remains without the events that time them. Those
+/// events are half of the overhead on NVIDIA, and little on PoCL.
 const SHARE_WITHOUT_EVENTS: f64 = 0.75;
 
-/// Memory that moves faster was pinned by some means that we cannot see.
+/// A transfer faster than this, in GB/s, has memory that was pinned in a way that we cannot see.
 const FASTEST_PAGEABLE_SPEED: f64 = 20.0;
 const PINNING_SPEED: f64 = 2.0;
 const SHARE_WON_BY_PINNING: f64 = 0.6;
@@ -27,7 +29,7 @@ const FAULTING_OVER_UNMAPPING: u32 = 3;
 
 const LONGEST_SHORT_LAUNCH_NS: f64 = 1e6;
 
-/// No launch is shorter, however wide.
+/// No launch gets shorter than this, however well it fills the device.
 const SHORTEST_LAUNCH_NS: f64 = 1e4;
 
 /// Launches that fill less than this part of the compute units are underfilled.
@@ -48,18 +50,19 @@ pub(super) struct Cost {
     pub won: f64,
 }
 
-/// A row or variant, as far as costs depend on it.
+/// What the estimates need to know of a row or variant.
 struct Commands<'a> {
     name: &'a str,
     kind: CommandKind,
     device: &'a Device,
     count: u64,
-    /// It is 0 without trustworthy timestamps.
+    /// The mean running time in nanoseconds, or 0 without trustworthy timestamps.
     mean: f64,
 }
 
 impl Ledger {
-    /// Counts an object that the function `release` has just released, in `release_ns`.
+    /// Counts an object that could have been reused. The function `release` has just released it,
+    /// which took `release_ns`.
     pub fn count_churn(&mut self, object: Churned, release: &'static str, release_ns: u64) {
         let Churned { kind, site, bytes, making_ns, is_lazy } = object;
         let first_use = if is_lazy { self.first_use_in_releases(bytes) } else { 0 };
@@ -68,7 +71,8 @@ impl Ledger {
         self.tallies.add((Habit::Churn { kind, release }, site), tally);
     }
 
-    /// The first use of memory hides its allocation inside a command. That costs this many releases.
+    /// What the first use of new memory costs, as a multiple of its release. Drivers allocate
+    /// inside the first command, where the time cannot be measured.
     pub(super) fn first_use_in_releases(&self, bytes: u64) -> u32 {
         let is_cpu = |it: &Device| !it.facts.is_gpu && it.facts.shares_memory;
         let has_only_cpus = !self.devices.is_empty() && self.devices.iter().all(is_cpu);

@@ -7,21 +7,21 @@ use super::clock::DeviceClock;
 use super::record::QueueId;
 use crate::Untimed;
 
-/// What judging needs to know of a device.
+/// What findings need to know of a device.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceFacts {
-    /// It is 0 if that is not known.
+    /// `CL_DEVICE_MAX_COMPUTE_UNITS`, or 0 if that is not known.
     pub compute_units: u32,
-    /// Whether its type says so.
+    /// Whether `CL_DEVICE_TYPE` says that the device is a GPU.
     pub is_gpu: bool,
-    /// Whether it has the host's memory.
+    /// Whether the device shares the host's memory, as a CPU or an integrated GPU does.
     pub shares_memory: bool,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Device {
     pub name: String,
-    /// The name, numbered if an earlier device has it too.
+    /// The name, with a number added if an earlier device has the same name.
     pub label: String,
     pub facts: DeviceFacts,
     pub clock: DeviceClock,

@@ -1,4 +1,4 @@
-//! From the costs of habits to the findings that are worth reading.
+//! Chooses the costs that are large enough to report, and makes findings of them.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -12,7 +12,8 @@ use crate::{Account, Activity, Evidence, Finding, FindingCode, Site};
 const IN_COMMANDS: [Activity; 4] =
     [Activity::DeviceBusy, Activity::TransferWait, Activity::LaunchWait, Activity::OtherCalls];
 
-/// Gives a site its name. That may be slow, so it is asked only for a habit that matters.
+/// Finds a site's function, file and line. Reading debug info is slow, so the ledger asks only for
+/// the sites of habits that matter.
 pub type NameSite<'a> = &'a mut dyn FnMut(SiteId) -> Option<Site>;
 
 /// The findings of a run that took `wall`, in no particular order.
@@ -25,7 +26,8 @@ pub(super) fn findings(
     let (mut costs, mut findings) = (ledger.costs(), Vec::new());
     costs.sort_by(|one, other| one.code.cmp(&other.code).then(other.won.total_cmp(&one.won)));
     for costs in costs.chunk_by_mut(|one, next| one.code == next.code) {
-        // Threads lose time side by side, and some of it while the device is busy anyway.
+        // Threads lose time side by side, and partly while the device is busy anyway. So the sum of
+        // their costs is scaled down to what the run can get shorter by.
         let limit = account.and_then(|account| most_to_win(&costs[0].code, account, ledger));
         let limit = limit.unwrap_or(wall).min(wall).as_nanos() as f64;
         let scale = (limit / costs.iter().map(|cost| cost.won).sum::<f64>()).min(1.0);

@@ -1,4 +1,5 @@
-//! Noticing habits in the order of a program's calls. What they cost is judged at the end.
+//! Notices habits in the order of a program's calls. `costs.rs` estimates at the end what they
+//! cost.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -9,10 +10,11 @@ use crate::CommandKind;
 /// The largest transfer that counts as small.
 const SMALL_BYTES: u64 = 64 << 10;
 
-/// A small transfer that takes longer is waiting for something else.
+/// A small transfer that takes longer than this is waiting for something else.
 const LONGEST_OVERHEAD_NS: u64 = 100_000;
 
-/// So is a longer wait for a short launch, such as for a driver that compiles at the first one.
+/// A wait for a short launch that takes longer is waiting for something else too, such as a driver
+/// that compiles the kernel at its first launch.
 const LONGEST_WAIT_NS: u64 = 2_000_000;
 
 const MAX_TALLIES: usize = 1 << 15;
@@ -20,64 +22,66 @@ const MAX_TALLIES: usize = 1 << 15;
 /// A command that the driver has accepted.
 #[derive(Clone, Copy, Debug)]
 pub struct Enqueue {
-    /// The row or variant that counted it.
+    /// The row or variant that counted the command.
     pub row: RowId,
-    /// What it does.
+    /// What the command does.
     pub kind: CommandKind,
-    /// Those that a transfer moves.
+    /// The bytes that a transfer moves.
     pub bytes: u64,
-    /// Where it was enqueued.
+    /// Where the program enqueued the command.
     pub site: Option<SiteId>,
-    /// Its call, if that was timed.
+    /// When the enqueue began and returned, if it was timed.
     pub call: Option<HostCall>,
-    /// Tells its queue from others, if that keeps its order. Otherwise a wait may be what does.
+    /// A number that tells this in-order queue from others. It is `None` for an out-of-order queue,
+    /// where a wait may be what orders the commands.
     pub in_order_queue: Option<u32>,
-    /// Whether that call waited for it.
+    /// Whether the enqueue waited for the command to end.
     pub is_blocking: bool,
-    /// Whether it is a large transfer whose host memory is not pinned.
+    /// Whether this is a large transfer whose host memory is not pinned.
     pub is_pageable: bool,
-    /// For a write that was compared, whether the device had those bytes already.
+    /// For a write that was compared with the buffer, whether the buffer already held those bytes.
     pub is_repeat: Option<bool>,
 }
 
-/// Something that may be worth a finding.
+/// One occurrence of something that may be worth a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Habit {
-    /// One that follows another in the same direction, with no other command between them.
+    /// A small transfer that follows another in the same direction, with no other command between
+    /// them.
     SmallTransfer(RowId),
-    /// As [`Enqueue::is_pageable`].
+    /// A large transfer whose host memory is not pinned.
     PageableTransfer(RowId),
-    /// A write of bytes that the device had.
+    /// A write of bytes that the buffer already held.
     RepeatedUpload(RowId),
-    /// A write that was compared, and changed something.
+    /// A write that was compared with the buffer, and changed it.
     NeededUpload(RowId),
-    /// A lone launch and a wait, followed by the next launch on the same in-order queue.
+    /// A single launch and a wait, followed by the next launch on the same in-order queue.
     RoundTrip(RowId),
-    /// Any launch. Only its site is news.
+    /// A launch was enqueued. Records the line that enqueued it.
     Launch(RowId),
-    /// A build of the same source with the same options for the same devices, by this function.
+    /// The named function built the same source again, with the same options for the same devices.
     RepeatedBuild(&'static str),
-    /// Making an object and releasing it, where an earlier one could have served.
+    /// An object was created and released, where an earlier one could have been reused.
     Churn {
-        /// Such as `buffer`.
+        /// The kind of object, such as `buffer`.
         kind: &'static str,
-        /// The function that released it.
+        /// The function that released the object.
         release: &'static str,
     },
 }
 
-/// An object that was made where a released one could have served.
+/// An object that was created where a released one could have been reused.
 #[derive(Clone, Copy, Debug)]
 pub struct Churned {
-    /// Such as `buffer`.
+    /// The object's kind, such as `buffer`.
     pub kind: &'static str,
-    /// Where it was made.
+    /// Where the program created the object.
     pub site: Option<SiteId>,
-    /// Its size, if it is memory.
+    /// The object's size, if it is memory.
     pub bytes: u64,
-    /// The time lost in making it.
+    /// The nanoseconds that were lost in creating the object.
     pub making_ns: u64,
-    /// Whether it is memory that the driver allocates at its first use.
+    /// Whether the object is memory that the driver allocates only at its first use.
     pub is_lazy: bool,
 }
 
@@ -85,7 +89,7 @@ pub struct Churned {
 pub(super) struct Tally {
     pub count: u64,
     pub bytes: u64,
-    /// What it costs outside its own calls, while the host waits for commands.
+    /// The time that the habit costs outside its own calls, while the host waits for commands.
     pub waits_ns: u64,
     timed_calls: u64,
     timed_calls_ns: u64,
@@ -108,7 +112,7 @@ impl Tally {
 pub struct Tallies(pub(super) IndexMap<(Habit, Option<SiteId>), Tally, FxBuildHasher>);
 
 impl Tallies {
-    /// Counts one occurrence.
+    /// Counts one occurrence of a habit, which covered `bytes` and took `ns` on the host.
     pub fn count(&mut self, habit: Habit, site: Option<SiteId>, bytes: u64, ns: u64) {
         self.add((habit, site), Tally::of_call(bytes, Some(ns)));
     }
@@ -135,13 +139,13 @@ impl Tallies {
     }
 }
 
-/// Follows one sequence of enqueues and waits: a thread's, or a queue's.
+/// Looks for habits in one sequence of enqueues and waits, such as a thread's or a queue's.
 #[derive(Debug, Default)]
 pub struct HabitWatch {
     recent: Recent,
-    /// Since the last wait, something but small transfers has been enqueued.
+    /// Whether anything but small transfers has been enqueued since the last wait.
     has_work_ahead: bool,
-    /// That of the last launch.
+    /// The in-order queue of the last launch.
     queue: Option<u32>,
 }
 
@@ -154,13 +158,13 @@ enum Recent {
     SmallTransfers {
         kind: CommandKind,
         last: (Habit, Option<SiteId>),
-        /// The time of a wait that those so far can still be blamed for.
+        /// How much of a later wait can still be blamed on the small transfers so far.
         overhead_left_ns: u64,
     },
 }
 
 impl HabitWatch {
-    /// Takes in the next command.
+    /// Notes the next command that was enqueued.
     pub fn enqueued(&mut self, command: &Enqueue, tallies: &mut Tallies) {
         match command.kind {
             CommandKind::Kernel => self.launched(command, tallies),
@@ -171,7 +175,7 @@ impl HabitWatch {
         self.has_work_ahead &= !command.is_blocking;
     }
 
-    /// Takes in a wait for commands.
+    /// Notes a call that waited for commands, such as `clFinish`.
     pub fn waited(&mut self, site: Option<SiteId>, wait: HostCall, tallies: &mut Tallies) {
         match &mut self.recent {
             Recent::LoneLaunch(row, launch) => {
@@ -191,14 +195,15 @@ impl HabitWatch {
         self.has_work_ahead = false;
     }
 
-    /// The host may have read a result without a command, so the last wait was needed.
+    /// Notes that the host may have read a result without a command, so its last wait was needed.
     pub fn may_have_read(&mut self) {
         if let Recent::RoundTrip(..) = self.recent {
             self.recent = Recent::Other;
         }
     }
 
-    /// Something else came between, such as a command that is not recorded.
+    /// Ends the current pattern, because something else came between, such as a command that is not
+    /// recorded.
     pub fn interrupt(&mut self) {
         (self.recent, self.has_work_ahead) = (Recent::Other, true);
     }

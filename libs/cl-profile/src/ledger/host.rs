@@ -25,14 +25,14 @@ impl Ledger {
         }))
     }
 
-    /// Takes in the time that a thread spent in a scope, for its row and the timeline.
+    /// Enters the time that a thread spent in a scope, both in the scope's row and on the timeline.
     pub fn host_span(&mut self, name: &str, thread: u32, began: HostNs, returned: HostNs) {
         let (row, call) = (self.host_row(name), HostCall { began, returned });
         self.time_call(row, call);
         self.draw_call(row, thread, call);
     }
 
-    /// Adds a call to its row.
+    /// Adds a call's duration to its row.
     pub fn time_call(&mut self, row: HostRowId, call: HostCall) {
         self.host_rows[row.0].times.add(call.ns());
     }
@@ -57,7 +57,8 @@ impl Ledger {
         }
     }
 
-    /// At the end, says how many calls there were. Those that were not timed are estimated.
+    /// Sets the exact number of a row's calls, once they have all been made. The time of the calls
+    /// that were not timed is estimated, and is accounted to `activity`.
     pub fn count_calls(&mut self, row: HostRowId, count: u64, activity: Activity) {
         let row = &mut self.host_rows[row.0];
         row.skipped = count.saturating_sub(row.times.count);
@@ -66,7 +67,8 @@ impl Ledger {
         }
     }
 
-    /// Has the profile account for the wall time, for a feeder that sees every call.
+    /// Gives the profile an [`Account`](crate::Account) of the wall time. This makes sense only if
+    /// every OpenCL call is given to [`spend`](Self::spend).
     pub fn keep_account(&mut self) {
         self.activities = Some(Activities::new(self.began));
     }

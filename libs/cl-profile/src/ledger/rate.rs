@@ -1,4 +1,4 @@
-//! Whether a device's clock runs as fast as the host's.
+//! Checks whether a device's clock runs as fast as the host's.
 //!
 //! Two enqueues give a stretch of both clocks, and the host's readings around them bound its length
 //! on the host. A loaded machine only widens those bounds. A jump spoils one stretch, and a wrong
@@ -51,7 +51,7 @@ impl Stretch {
         }
     }
 
-    /// By how many of the host's nanoseconds it misses a clock of this rate.
+    /// By how many of the host's nanoseconds this stretch disagrees with a clock of that rate.
     fn miss(&self, rate: f64) -> f64 {
         let (length, room) = (self.device / rate, RATE_TOLERANCE * self.longest);
         (self.shortest - room - length).max(length - self.longest - room)
@@ -61,7 +61,7 @@ impl Stretch {
         self.miss(rate) <= READING_ERROR_NS
     }
 
-    /// Whether it allows hardly another rate than the host's.
+    /// Whether this stretch is exact enough to rule out any rate but the host's.
     fn is_precise(&self) -> bool {
         self.longest - self.shortest + READING_ERROR_NS <= RATE_TOLERANCE * self.shortest
     }
@@ -85,12 +85,12 @@ struct WholeRun {
     first_queued: Reading,
     last_queued: Reading,
     last_end: Reading,
-    /// `None` once a second one has enqueued.
+    /// The one thread that has enqueued, or `None` once a second thread has.
     only_thread: Option<u32>,
 }
 
 impl RateCheck {
-    /// Also for a command whose other stamps are wrong.
+    /// Adds a command's readings. They count even if its other timestamps are wrong.
     pub fn add(&mut self, stamps: Stamps, &Record { bracket, window, thread, .. }: &Record) {
         if let (Some(earliest), Some(latest)) = (bracket.before, bracket.after)
             && is_reading(stamps.queued)
@@ -123,12 +123,13 @@ impl RateCheck {
         }
         let [first, last] = self.open.get_or_insert([reading; 2]);
         let stretch = Stretch::between(*first, reading);
-        // Another queue's may be older, and a coarse clock may not have ticked yet.
+        // A reading from another queue may be older, and a coarse clock may not have ticked yet.
         if reading.earliest <= last.earliest || reading.stamp == last.stamp {
             return;
         }
         if !stretch.allows(1.0) {
-            // If that was a jump, the time before it speaks for the clock.
+            // If the clock has just jumped, the stretch before the jump is evidence that its rate
+            // is right.
             let before = Stretch::between(*first, *last);
             self.stretches.extend((before.shortest > READING_ERROR_NS).then_some(before));
         }
@@ -141,14 +142,15 @@ impl RateCheck {
         *last = reading;
     }
 
-    /// The device's nanoseconds in one of the host's, if that is not one.
+    /// The device's nanoseconds for each of the host's, if the clocks are proven to run at
+    /// different rates.
     pub fn wrong_rate(&self) -> Option<f64> {
         let open = self.open.map(|[first, last]| Stretch::between(first, last));
         let all = || self.stretches.iter().chain(open.iter().filter(|it| it.shortest > 0.0));
         let mut wrong = Vec::from_iter(all().filter(|it| !it.allows(1.0) && it.device > 0.0));
         wrong.sort_by(|one, other| one.rate().total_cmp(&other.rate()));
         let middle = wrong.get(wrong.len() / 2)?;
-        // The sharpest of those that agree with it, because it may itself be blurred.
+        // The middle stretch may be imprecise, so take the most precise one that agrees with it.
         let is_alike = |it: &&&Stretch| it.allows(middle.rate()) || middle.allows(it.rate());
         let blur = |it: &&&Stretch| (it.longest - it.shortest + READING_ERROR_NS) / it.longest;
         let sharpest = wrong.iter().filter(is_alike).min_by(|a, b| blur(a).total_cmp(&blur(b)))?;

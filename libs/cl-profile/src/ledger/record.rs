@@ -1,4 +1,4 @@
-//! What a feeder tells the ledger about a command or a call, and the ids that it does so with.
+//! What the ledger is told about a command or a call, and the ids of the things in a ledger.
 
 use crate::Untimed;
 use crate::collect::{Outcome, Stamps};
@@ -19,21 +19,22 @@ pub struct QueueId(pub(super) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RowId(pub(super) u32);
 
-/// A place in the program, which has a name only at the end.
+/// A call site. Its number is the caller's choice, and [`NameSite`](super::NameSite) turns it into
+/// a file and a line at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(pub u32);
 
 /// When a call was made, and when it returned.
 #[derive(Clone, Copy, Debug)]
 pub struct HostCall {
-    /// On the host's clock.
+    /// When the call was made.
     pub began: HostNs,
-    /// The same.
+    /// When the call returned.
     pub returned: HostNs,
 }
 
 impl HostCall {
-    /// How long it took.
+    /// How many nanoseconds the call took.
     pub fn ns(self) -> u64 {
         self.returned.max(self.began).abs_diff(self.began)
     }
@@ -42,51 +43,51 @@ impl HostCall {
 /// What is known of one command once it has ended.
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
-    /// The row that counted it.
+    /// The row or variant that counted the command.
     pub row: RowId,
     /// A kernel's work-items, or another command's bytes.
     pub size: u64,
-    /// The thread that enqueued it.
+    /// The thread that enqueued the command.
     pub thread: u32,
-    /// Why it was timed.
+    /// Why the command was timed.
     pub chosen: Chosen,
-    /// When the host enqueued it.
+    /// The host's clock around the enqueue.
     pub bracket: Bracket,
-    /// What its timestamps must lie inside.
+    /// The time within which the command must have run.
     pub window: Window,
-    /// How it ended.
+    /// How the command ended.
     pub outcome: Outcome,
 }
 
 /// Why a command was timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chosen {
-    /// All such commands are.
+    /// Every command of this sort is timed.
     Always,
-    /// Sampling drew it, so it stands for those that were skipped.
+    /// Sampling drew this launch, so its time stands for the launches that were skipped.
     ByChance,
 }
 
 /// The host's clock around an enqueue. Either reading may be missing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bracket {
-    /// No later than QUEUED.
+    /// A reading from just before the enqueue.
     pub before: Option<HostNs>,
-    /// No earlier than QUEUED.
+    /// A reading from just after the enqueue.
     pub after: Option<HostNs>,
 }
 
 /// Readings of the host's clock that are sure to enclose a command, however loosely.
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
-    /// No later than its enqueue.
+    /// A reading from some time before the enqueue.
     pub from: HostNs,
-    /// No earlier than when it was seen to have ended.
+    /// A reading from some time after the command was seen to have ended.
     pub until: HostNs,
 }
 
 impl Window {
-    /// All of time, for either end that is not known.
+    /// All of time. Use its `from` or `until` for an end that is not known.
     pub const OPEN: Self = Self { from: HostNs::MIN, until: HostNs::MAX };
 }
 
@@ -97,14 +98,14 @@ impl Record {
 }
 
 impl Stamps {
-    /// How long the command ran. `neighbours` are those of the commands around it in its queue: no
-    /// clock gives two commands the same readings.
+    /// How long the command ran. `neighbours` are the timestamps of the commands before and after
+    /// it in its queue. No real clock gives two commands the same readings.
     pub(super) fn running(self, neighbours: [Option<Self>; 2]) -> Result<u64, Untimed> {
         let running = interval(self.start, self.end)?;
         if neighbours.contains(&Some(self)) { Err(Untimed::Constant) } else { Ok(running) }
     }
 
-    /// How long it waited to start.
+    /// How long the command waited to start.
     pub(super) fn waiting(self) -> Result<u64, Untimed> {
         interval(self.queued, self.start)
     }

@@ -19,16 +19,16 @@ pub(super) struct RowKey {
 #[derive(Debug)]
 pub(super) struct RowParts {
     pub variants: IndexMap<Variant, RowId>,
-    /// For the commands of no variant.
+    /// The figures of the commands that belong to no variant.
     pub plain: RowId,
 }
 
 /// [`CommandStats`] of one variant, while commands are still being added.
 #[derive(Debug, Default)]
 pub(super) struct Row {
-    /// That of its row.
+    /// The index, in `Ledger::rows`, of the row that this variant belongs to.
     pub index: usize,
-    /// Its index among the timeline's labels.
+    /// The index of the row's label in the timeline.
     pub label: u32,
     pub skipped: u64,
     pub failed: u64,
@@ -38,7 +38,8 @@ pub(super) struct Row {
     timed_size: u64,
     running: Distribution,
     waiting: Sum,
-    /// Only these estimate the skipped launches: a first launch is always timed, and often slow.
+    /// The launches that sampling drew. Only they estimate the skipped ones, because a first launch
+    /// is always timed and often slow.
     drawn: Sum,
 }
 
@@ -75,7 +76,7 @@ impl Row {
         }
     }
 
-    /// As if no command had had usable timestamps.
+    /// The same counts, as if no command had had usable timestamps.
     pub fn without_times(&self) -> Self {
         let untimed = self.untimed + self.running.count;
         let Self { skipped, failed, count, bytes, .. } = *self;
@@ -86,7 +87,7 @@ impl Row {
         self.running.total
     }
 
-    /// It is 0 if none was timed.
+    /// The mean running time, or 0 if no command was timed.
     pub fn mean_ns(&self) -> f64 {
         (self.running.total as f64 + self.skipped_ns() as f64)
             / (self.running.count + self.skipped).max(1) as f64
@@ -124,7 +125,7 @@ impl Row {
 
 #[derive(Debug, Default)]
 pub(super) struct HostRow {
-    /// Its index among the timeline's labels.
+    /// The index of this row's label in the timeline.
     pub label: u32,
     pub times: Distribution,
     /// Calls that were counted and not timed.

@@ -13,13 +13,14 @@ use crate::collect::{Outcome, Stamps};
 use crate::statistics::{Activity, Entry, Label, MAX_VARIANTS, OTHER, Track};
 use crate::{CommandKind, Settings, Timeline, Untimed, Variant};
 
-/// The most rows of commands, and of the host's spans. Later names share a row.
+/// The most rows of commands, and the most rows of the host. Further names share the row `(other)`.
 pub(super) const MAX_ROWS: usize = 10_000;
 
-/// The most variants in all, beside each row's first.
+/// The most variants in all rows together, not counting each row's first.
 const MAX_FURTHER_VARIANTS: usize = 2000;
 
-/// Past this many queues of a device, a new one takes the number and the track of one that has gone.
+/// Once a device has had this many queues, a new queue takes over the number and the timeline track
+/// of one that was removed.
 const NUMBERED_QUEUES: u32 = 64;
 
 /// The process that a ledger is about.
@@ -27,17 +28,19 @@ const NUMBERED_QUEUES: u32 = 64;
 pub struct Process {
     /// The program's name.
     pub program: String,
-    /// Its id.
+    /// The process id.
     pub pid: u32,
-    /// Its MPI rank.
+    /// The MPI rank, if there is one.
     pub rank: Option<u32>,
-    /// The time of day at which the clock of its [`HostNs`] read zero.
+    /// When the clock behind this process's [`HostNs`] read zero, in nanoseconds since the Unix
+    /// epoch.
     pub epoch_unix_ns: i64,
-    /// When its wall time begins.
+    /// When the process's wall time begins.
     pub began: HostNs,
 }
 
-/// The statistics of one process, in memory that does not grow with the number of commands.
+/// Collects the statistics of one process, in memory that does not grow with the number of
+/// commands. The [module's page](super) has an example.
 #[derive(Debug)]
 pub struct Ledger {
     pub(super) settings: Settings,
@@ -47,7 +50,7 @@ pub struct Ledger {
     pub(super) devices: Vec<Device>,
     queues: Vec<Queue>,
     pub(super) rows: IndexMap<RowKey, RowParts>,
-    /// By their `RowId`.
+    /// The figures of each row and variant, indexed by `RowId`.
     pub(super) parts: Vec<Row>,
     further_variants: usize,
     pub(super) host_rows: IndexMap<String, HostRow>,
@@ -67,7 +70,7 @@ struct Queue {
 }
 
 impl Ledger {
-    /// An empty ledger.
+    /// Creates an empty ledger.
     pub fn new(settings: Settings, process: Process) -> Self {
         let Process { program, pid, rank, epoch_unix_ns, began } = process;
         let ranked = rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();
@@ -101,17 +104,17 @@ impl Ledger {
         DeviceId(self.devices.len() as u32 - 1)
     }
 
-    /// Without this, a device has no findings that depend on its kind or size.
+    /// Tells the ledger a device's kind and size. Findings that depend on them need this call.
     pub fn describe_device(&mut self, device: DeviceId, facts: DeviceFacts) {
         self.devices[device.0 as usize].facts = facts;
     }
 
-    /// Where habits are counted.
+    /// The counts of habits, which a [`HabitWatch`](super::HabitWatch) adds to.
     pub fn tallies(&mut self) -> &mut Tallies {
         &mut self.tallies
     }
 
-    /// Adds a queue.
+    /// Adds a queue of `device`. Each queue is a track of the timeline.
     pub fn add_queue(&mut self, device: DeviceId) -> QueueId {
         let Device { queues, removed_queues, .. } = &mut self.devices[device.0 as usize];
         if *queues >= NUMBERED_QUEUES
@@ -124,19 +127,20 @@ impl Ledger {
         QueueId(self.queues.len() as u32 - 1)
     }
 
-    /// Notes that a queue has gone, and that all of its commands have been entered.
+    /// Notes that a queue was released. Enter all of its commands first, because its id may be
+    /// given out again.
     pub fn remove_queue(&mut self, id: QueueId) {
         let queue = &mut self.queues[id.0 as usize];
         queue.last_stamps = None;
         self.devices[queue.device.0 as usize].removed_queues.push_back(id);
     }
 
-    /// Finds or adds the row of such commands on `queue`.
+    /// Finds or adds the row for this scope, kind and name on the device of `queue`.
     pub fn row(&mut self, queue: QueueId, scope: &str, kind: CommandKind, name: &str) -> RowId {
         self.row_on(self.queues[queue.0 as usize].device, scope, kind, name)
     }
 
-    /// Finds or adds the row of such commands on `device`.
+    /// Finds or adds the row for this scope, kind and name on `device`.
     pub fn row_on(
         &mut self,
         device: DeviceId,
@@ -158,7 +162,8 @@ impl Ledger {
         parts.plain
     }
 
-    /// Finds or adds a variant of a row. Past the limits it is the row itself.
+    /// Finds or adds a variant of a row. If there are too many variants, this gives the row's own
+    /// id.
     pub fn variant(&mut self, row: RowId, variant: &Variant) -> RowId {
         let Row { index, label, .. } = self.parts[row.0 as usize];
         let RowParts { variants, plain } = &mut self.rows[index];
@@ -177,18 +182,19 @@ impl Ledger {
         id
     }
 
-    /// Counts commands that were enqueued. Each is unfinished until it is skipped or has ended.
+    /// Counts `count` enqueued commands that cover `bytes` together. Each counts as unfinished
+    /// until it is given to [`skipped`](Self::skipped) or [`ended`](Self::ended).
     pub fn enqueued(&mut self, row: RowId, count: u64, bytes: u64) {
         self.parts[row.0 as usize].enqueue(count, bytes);
     }
 
-    /// Notes that sampling passed over commands that were counted.
+    /// Notes that sampling does not time `count` of the enqueued commands.
     pub fn skipped(&mut self, row: RowId, count: u64) {
         let skipped = &mut self.parts[row.0 as usize].skipped;
         *skipped = skipped.saturating_add(count);
     }
 
-    /// Takes in the ends of commands that were counted, all from one queue.
+    /// Enters commands of one queue that have ended, and judges their timestamps.
     pub fn ended(&mut self, queue: QueueId, records: &[Record]) {
         let Queue { device, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
         for (index, record) in records.iter().enumerate() {
@@ -214,7 +220,7 @@ impl Ledger {
                 }
                 Ok((stamps, duration_ns, start)) => {
                     row.add(record, duration_ns, stamps.waiting().ok());
-                    // The order of signed numbers, in unsigned ones.
+                    // This shift makes the signed times unsigned, and keeps their order.
                     let steady = start.steady.abs_diff(HostNs::MIN);
                     device.busy.add(steady, steady.saturating_add(duration_ns));
                     let (start_ns, label) = (start.aligned, row.label);
@@ -238,14 +244,14 @@ impl Ledger {
         self.queues[queue.0 as usize].last_stamps = earlier;
     }
 
-    /// Adds to that account.
+    /// Adds a stretch of time to the account that [`keep_account`](Self::keep_account) began.
     pub fn spend(&mut self, activity: Activity, HostCall { began, returned }: HostCall) {
         if let Some(activities) = &mut self.activities {
             activities.add(activity, began, returned);
         }
     }
 
-    /// Lowers or raises the timeline's cap, for ledgers that share one.
+    /// Changes the cap on the timeline's spans, so that several ledgers can share one cap.
     pub fn limit_timeline(&mut self, most_spans: usize) {
         self.settings.timeline = most_spans;
     }
@@ -255,7 +261,7 @@ impl Ledger {
         self.timeline.entries.len()
     }
 
-    /// Whether the timeline takes one more span. If not, that span is counted as left out.
+    /// Whether the timeline has room for one more span. If not, this counts the span as left out.
     pub(super) fn has_room(&mut self) -> bool {
         let has_room = self.timeline.entries.len() < self.settings.timeline;
         self.timeline.left_out += u64::from(!has_room);

@@ -1,4 +1,4 @@
-//! Reading a [`Profile`] out of a ledger.
+//! Makes a [`Profile`] from a ledger.
 
 use std::mem;
 use std::time::Duration;
@@ -13,12 +13,13 @@ use crate::statistics::{Account, Activity, OTHER, Variant, VariantStats};
 use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
 
 impl Ledger {
-    /// The profile up to now, which is `until`.
+    /// The profile so far, with a wall time that ends at `until`. Its findings have no sites.
     pub fn profile(&self, until: HostNs) -> Profile {
         self.profile_with(self.timeline.clone(), until, &mut |_| None)
     }
 
-    /// The final profile, without a second copy of the timeline.
+    /// The final profile, whose findings have the sites that `name_site` gives. Unlike
+    /// [`profile`](Self::profile), this does not copy the timeline.
     pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
         let timeline = mem::take(&mut self.timeline);
         self.profile_with(timeline, until, name_site)
@@ -105,7 +106,7 @@ impl Ledger {
         })
     }
 
-    /// They hold no counts, which the rows have, so that merged profiles say each thing once.
+    /// The warnings hold no counts, so that equal warnings of merged profiles become one.
     fn warnings(&self, rows: &[CommandStats]) -> Vec<String> {
         let mut warnings = Vec::new();
         for device in &self.devices {
@@ -122,7 +123,7 @@ impl Ledger {
         if rows.iter().any(|row| row.skipped > 0) {
             let one_in = self.settings.sample;
             warnings.push(format!(
-                "about one launch in {one_in} was timed: counts are exact, and those rows' times are estimates"
+                "about one launch in {one_in} was timed: counts are exact, and the times of sampled rows are estimates"
             ));
         }
         if self.has_overflowed {

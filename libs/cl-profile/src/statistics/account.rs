@@ -1,4 +1,4 @@
-//! What `clprobe trace` knows of one process beside its commands.
+//! What `clprobe trace` knows of one process besides its commands.
 
 use std::time::Duration;
 
@@ -6,25 +6,40 @@ use std::time::Duration;
 use super::nanoseconds;
 use super::site::Site;
 
-/// A process's time and memory, and how it ended.
+/// Where a traced process's wall time went, how much memory it held, and how it ended.
+///
+/// ```
+/// use cl_profile::{Activity, Profile};
+///
+/// fn print_build_times(trace: &Profile) {
+///     for (process, account) in trace.accounts() {
+///         if let Some(building) = account.time_on(Activity::Building) {
+///             println!("{}: {building:?} of {:?}", process.name, account.wall);
+///         }
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Account {
-    /// From its start to its end, or the part of that in the window.
+    /// The time from the process's start to its end, or the part of it between `--since` and
+    /// `--until`.
     #[cfg_attr(feature = "serde", serde(rename = "wall_ns", with = "nanoseconds"))]
     pub wall: Duration,
-    /// They add up to `wall`. There are none if a device's clock cannot be trusted.
+    /// The parts of `wall`, one for each [`Activity`]. The list is empty if a device's clock cannot
+    /// be trusted.
     pub time: Vec<Spent>,
-    /// Whether some of those are estimates.
+    /// Whether 1% or more of `time` is estimated, as it is when sampling skips launches.
     pub is_estimate: bool,
-    /// The most memory that its objects held at once.
+    /// The most memory that the process's OpenCL objects held at once.
     pub peak_bytes: u64,
-    /// When `wall` began, on the clock of the time of day.
+    /// When `wall` began, in nanoseconds since the Unix epoch.
     pub start_unix_ns: i64,
-    /// Nanoseconds from then, and the most bytes that it held between that moment and the next.
+    /// Memory over time. Each pair has nanoseconds since `start_unix_ns`, and the most bytes that
+    /// were held from that moment until the next pair's.
     pub memory: Vec<(u64, u64)>,
-    /// The calls that its threads were in at its end.
+    /// The OpenCL calls that the process's threads were still in when it ended.
     pub interrupted: Vec<Interrupted>,
 }
 
@@ -35,41 +50,42 @@ impl Account {
     }
 }
 
-/// A part of the wall time.
+/// The part of the wall time that went to one activity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Spent {
-    /// What went on.
+    /// What the process was doing.
     pub on: Activity,
-    /// For how long.
+    /// The sum of the time that it spent so.
     #[cfg_attr(feature = "serde", serde(rename = "total_ns", with = "nanoseconds"))]
     pub total: Duration,
 }
 
-/// A moment counts as the first of these that holds. So all but the first are causes of idle time.
+/// What a process is doing at some moment. If several hold at once, the moment counts as the first
+/// in this order. So every activity but the first is a cause of idle devices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
 #[non_exhaustive]
 pub enum Activity {
-    /// A command runs.
+    /// A command is running on a device.
     DeviceBusy,
-    /// A thread makes a program, or builds one.
+    /// A thread is creating or building a program.
     Building,
-    /// One makes or releases memory.
+    /// A thread is creating or releasing memory, a kernel or a queue.
     Allocating,
-    /// One enqueues a transfer, or waits for transfers alone.
+    /// A thread is enqueuing a transfer, or waiting for transfers alone.
     TransferWait,
-    /// One enqueues a launch, or waits for launches.
+    /// A thread is enqueuing a launch, or waiting for launches.
     LaunchWait,
-    /// One is in any other call.
+    /// A thread is in any other OpenCL call.
     OtherCalls,
-    /// The layer works on one.
+    /// The tracer itself is at work in one of the program's threads.
     Tracing,
-    /// The first call has not reached a driver yet.
+    /// The process's first OpenCL call has not reached a driver yet.
     StartUp,
-    /// None of these.
+    /// The program is running its own code, or waiting for something other than OpenCL.
     OwnCode,
 }
 
@@ -105,18 +121,18 @@ impl Activity {
     }
 }
 
-/// A call that never returned.
+/// An OpenCL call that never returned, because the process crashed or was ended.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Interrupted {
-    /// The system's id of the thread.
+    /// The operating system's id of the calling thread.
     pub thread: u32,
-    /// Such as `clFinish`.
+    /// The function's name, such as `clFinish`.
     pub call: String,
-    /// How long it had lasted. It is zero for a call that was not timed.
+    /// How long the call had lasted. It is zero for a call that was not timed.
     #[cfg_attr(feature = "serde", serde(rename = "duration_ns", with = "nanoseconds"))]
     pub duration: Duration,
-    /// Where it was made.
+    /// Where the program made the call.
     pub site: Option<Site>,
 }

@@ -149,7 +149,7 @@ pub struct Occupancy {
 }
 
 impl Finding {
-    /// A finding is worth at least one part in this many of the run.
+    /// A finding must cost at least one part in this many of the wall time.
     const PARTS_OF_RUN: u32 = 50;
 
     pub(crate) fn is_worthwhile(cost: Duration, wall: Duration) -> bool {
@@ -165,8 +165,9 @@ impl Finding {
         self.summed_cost = summed_cost;
     }
 
-    /// Processes that run one after another win the sum of their costs, and those side by side the
-    /// largest. `at_once` is how many ran at a time, on average.
+    /// Sets the cost of a merged finding. Processes that ran one after another would save the sum
+    /// of their costs, and processes that ran side by side only the largest. `at_once` is how many
+    /// ran at a time, on average.
     pub(super) fn spread_over(&mut self, at_once: f64) {
         let shared = self.summed_cost.as_secs_f64() / at_once.max(1.0);
         self.cost = self.cost.max(Duration::try_from_secs_f64(shared).unwrap_or_default());

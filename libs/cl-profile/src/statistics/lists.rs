@@ -1,4 +1,5 @@
-//! The lists that only `clprobe trace` fills. Each entry stands for all that are alike.
+//! The entries of the lists that only `clprobe trace` fills. One entry stands for all that are
+//! alike.
 
 use std::cmp::Reverse;
 use std::hash::Hash;
@@ -12,39 +13,39 @@ use super::nanoseconds;
 use super::rows::OTHER;
 use super::site::Site;
 
-/// A list keeps this many apart. The smaller ones lose what sets them apart, and are joined.
+/// A list keeps this many entries apart. Smaller entries lose their details, and are joined.
 const MAX_ENTRIES: usize = 1000;
 
-/// Calls of one function from one site, with one status.
+/// The calls of one OpenCL function, from one site, that returned the same error.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Failure {
-    /// Such as `clEnqueueReadBuffer`.
+    /// The function's name, such as `clEnqueueReadBuffer`.
     pub call: String,
-    /// Such as `CL_INVALID_VALUE`.
+    /// The error's name, such as `CL_INVALID_VALUE`.
     pub status: String,
-    /// How many failed so.
+    /// How many calls failed in this way.
     pub count: u64,
-    /// Where they were made.
+    /// Where the program made the calls.
     pub site: Option<Site>,
-    /// A failed build's log.
+    /// The compiler's log, if the call was a build.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub log: Option<String>,
 }
 
-/// Objects of one kind from one site.
+/// Objects of one kind, created at one site, that the program never released.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct LiveObjects {
-    /// Such as `buffer`.
+    /// The kind of object, such as `buffer` or `event`.
     pub kind: String,
-    /// How many there are.
+    /// How many objects were still alive.
     pub count: u64,
-    /// The memory that they hold.
+    /// The bytes of memory that those objects held.
     pub bytes: u64,
-    /// Where they were made.
+    /// Where the program created the objects.
     pub site: Option<Site>,
 }
 
@@ -53,18 +54,18 @@ pub struct LiveObjects {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ProgramStats {
-    /// As in [`Variant::program`](super::Variant::program).
+    /// A hash of the source and options, as in [`Variant::program`](crate::Variant::program).
     pub program: String,
-    /// The options, as they were given.
+    /// The build options, as the program gave them.
     pub options: String,
     /// The kernels' names.
     pub kernels: Vec<String>,
-    /// How often it was built.
+    /// How often the program was built.
     pub builds: u64,
-    /// The time of all those builds.
+    /// The total time of those builds.
     #[cfg_attr(feature = "serde", serde(rename = "build_ns", with = "nanoseconds"))]
     pub build_time: Duration,
-    /// Where it was first built.
+    /// Where the program was first built.
     pub site: Option<Site>,
 }
 
@@ -113,7 +114,7 @@ impl Joined for LiveObjects {
 }
 
 impl Joined for ProgramStats {
-    /// Programs from binaries have no source to tell them apart.
+    /// Programs from binaries have no source to tell them apart, so their kernels' names do.
     fn key(&self) -> impl Hash + Eq + use<> {
         (self.program.clone(), self.kernels.clone())
     }

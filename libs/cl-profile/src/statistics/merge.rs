@@ -1,3 +1,5 @@
+//! Joins the profiles of several processes or runs.
+
 use std::mem;
 use std::time::Duration;
 
@@ -11,10 +13,11 @@ use super::variant::{MAX_VARIANTS, Variant};
 
 impl Profile {
     /// Adds another profile, such as another process's. Rows of one name, kind, scope and device
-    /// become one, with the percentiles of all their commands. The timelines are joined, and the
-    /// wall time is the longer one, or for traces that in which either ran.
+    /// become one row, with the percentiles of all their commands, and the timelines are joined.
+    /// The wall time becomes the longer of the two, or for traces the time in which either was
+    /// running.
     ///
-    /// For many profiles, `extend` does the same without going over the whole for each.
+    /// To merge many profiles, use `extend`, which sorts and tidies only once.
     pub fn merge(&mut self, other: Self) {
         self.extend([other]);
     }
@@ -100,7 +103,8 @@ fn join<K, T>(entry: Entry<'_, K, T>, row: T, merge: impl Fn(&mut T, T)) {
 }
 
 impl CommandStats {
-    /// Adds the commands of another row, variant by variant.
+    /// Adds the commands of another row to this one, variant by variant. The row keeps its own
+    /// name, kind, scope and device.
     pub fn merge(&mut self, mut other: Self) {
         if !(self.variants.is_empty() && other.variants.is_empty()) {
             for row in [&mut *self, &mut other].into_iter().filter(|row| row.variants.is_empty()) {

@@ -14,21 +14,37 @@ use super::timeline::Timeline;
 use crate::CommandKind;
 use crate::unit::TimeUnit;
 
-/// Where the time went. `Display` gives the report for a terminal, with every row of commands, or with
-/// `{:.10}` the first ten. The rest of a trace's report is brief, unless it is shown with `{:#}`.
+/// Where a run's time went: its commands, the host's calls, findings and a timeline.
+///
+/// `Display` gives the report for a terminal, with every row of commands. `{:.10}` limits it to the
+/// first ten rows. A trace's other lists are shortened, unless the format is `{:#}`.
+///
+/// ```
+/// use cl_profile::Profile;
+///
+/// fn print_problems(trace: &Profile) {
+///     for failure in &trace.failures {
+///         println!("{} returned {} {} times", failure.call, failure.status, failure.count);
+///     }
+///     for finding in &trace.findings {
+///         println!("{}: a fix saves about {:?}", finding.code, finding.cost);
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Profile {
     #[cfg(feature = "serde")]
     pub(crate) format: crate::file_format::Version,
-    /// How long the run took. It is zero in a file from before this was measured.
+    /// How long the run took. It is zero if the profile comes from a file without `wall_ns`.
     #[cfg_attr(feature = "serde", serde(default, rename = "wall_ns", with = "nanoseconds"))]
     pub wall: Duration,
-    /// The habits that cost 2% of that or more, the largest first.
+    /// The habits that cost 2% of the wall time or more, the costliest first.
     #[cfg_attr(feature = "serde", serde(default))]
     pub findings: Vec<Finding>,
-    /// A row for each name, kind, scope and device, the most device time first.
+    /// The commands, with a row for each name, kind, scope and device. The row with the most device
+    /// time is first.
     #[cfg_attr(feature = "serde", serde(deserialize_with = "possible_rows"))]
     pub commands: Vec<CommandStats>,
     /// Sentences about what was not timed, estimated or left out.
@@ -55,7 +71,8 @@ pub struct Profile {
     /// The programs that were built, compiled or linked.
     #[cfg_attr(feature = "serde", serde(default))]
     pub programs: Vec<ProgramStats>,
-    /// The unit of the text forms. Without one, the table fits each time, and files use nanoseconds.
+    /// The unit of times in the text formats. Without one, the table picks a unit for each time,
+    /// and files use nanoseconds.
     #[cfg_attr(feature = "serde", serde(default))]
     pub unit: Option<TimeUnit>,
     /// Each command and scope on the host's clock, up to a cap.
@@ -64,13 +81,15 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// The device time of all commands. Overlapping ones add up; [`DeviceStats::busy`] counts them once.
+    /// The sum of all commands' running times. Commands that overlap each count in full, whereas
+    /// [`DeviceStats::busy`] counts that time once.
     pub fn device_time(&self) -> Duration {
         let each = self.commands.iter().map(CommandStats::device_time);
         each.fold(Duration::ZERO, Duration::saturating_add)
     }
 
-    /// A row's part of [`device_time`](Self::device_time), from 0 to 1. `None` if none of it was timed.
+    /// A row's share of [`device_time`](Self::device_time), from 0 to 1. `None` if none of the
+    /// row's commands was timed.
     pub fn share(&self, row: &CommandStats) -> Option<f64> {
         row.share_of(self.device_time())
     }
@@ -80,7 +99,8 @@ impl Profile {
         self.processes.iter().filter_map(|process| Some((process, process.account.as_ref()?)))
     }
 
-    /// The same with a row for each variant, which a column names in the table, the CSV and the page.
+    /// A copy of the profile with a row for each [`Variant`](crate::Variant). The table, the CSV
+    /// and the page then have a column that names the variant.
     pub fn by_variant(&self) -> Self {
         let mut profile = self.clone();
         profile.commands.clear();
@@ -160,7 +180,7 @@ fn possible_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<Comman
     Ok(rows)
 }
 
-/// In a file from before `count`, each call was timed.
+/// Reads the host's rows. In a row without `count`, every call was timed.
 #[cfg(feature = "serde")]
 fn counted_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<HostStats>, D::Error> {
     let mut rows: Vec<HostStats> = serde::Deserialize::deserialize(file)?;

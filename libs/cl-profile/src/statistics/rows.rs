@@ -28,65 +28,70 @@ pub struct CommandStats {
     pub scope: String,
     /// The device's name. The second device of a name ends in `#2`.
     pub device: String,
-    /// How many were enqueued. Sampling leaves this exact.
+    /// How many commands were enqueued. The count is exact even with sampling.
     pub count: u64,
-    /// How long those that were timed ran: END minus START.
+    /// How long the timed commands ran: END minus START.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub times: Times,
-    /// How many sampling passed over.
+    /// How many launches sampling did not time.
     #[cfg_attr(feature = "serde", serde(default))]
     pub skipped: u64,
-    /// An estimate of how long those ran.
+    /// An estimate of how long the skipped launches ran.
     #[cfg_attr(feature = "serde", serde(default, rename = "skipped_ns", with = "nanoseconds"))]
     pub skipped_time: Duration,
-    /// How many failed.
+    /// How many commands ended with an error status.
     #[cfg_attr(feature = "serde", serde(default))]
     pub failed: u64,
-    /// How many had not ended when the profile was taken.
+    /// How many commands had not ended when the profile was taken.
     #[cfg_attr(feature = "serde", serde(default))]
     pub unfinished: u64,
-    /// The bytes that all of them cover.
+    /// The bytes that all the commands moved, filled or mapped.
     #[cfg_attr(feature = "serde", serde(default))]
     pub bytes: u64,
     #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) timed_bytes: u64,
-    /// How many have a usable time from QUEUED to START, and the sum of those times.
+    /// How many commands have a usable time from QUEUED to START. `wait_time` is the sum of those
+    /// times.
     #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) waited: u64,
     #[cfg_attr(feature = "serde", serde(default, rename = "wait_ns", with = "nanoseconds"))]
     pub(crate) wait_time: Duration,
-    /// They add up to the row, unless there are none.
+    /// The figures of each variant. Unless the list is empty, they add up to the row's.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub(crate) variants: Vec<VariantStats>,
-    /// Set in a profile that shows a row for each variant.
+    /// The variant's name, in a profile that has a row for each variant.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) variant_label: Option<String>,
 }
 
 impl CommandStats {
-    /// How long all of them ran. It is an estimate if any was [`skipped`](Self::skipped).
+    /// How long all the row's commands ran. It is an estimate if any was
+    /// [`skipped`](Self::skipped).
     pub fn device_time(&self) -> Duration {
         self.times.total.saturating_add(self.skipped_time)
     }
 
-    /// How many completed without usable timestamps. A warning gives the cause.
+    /// How many commands completed without usable timestamps. One of the profile's warnings gives
+    /// the cause.
     pub fn untimed(&self) -> u64 {
         let others = [self.times.timed, self.skipped, self.failed, self.unfinished];
         others.into_iter().fold(self.count, u64::saturating_sub)
     }
 
-    /// The average time that one ran, of all whose time is known or estimated.
+    /// The average running time of the commands that were timed or skipped. `None` if none was
+    /// timed.
     pub fn mean(&self) -> Option<Duration> {
         let count = self.times.timed.saturating_add(self.skipped);
         average(self.device_time(), count).filter(|_| self.times.timed > 0)
     }
 
-    /// The average time that one waited to start: START minus QUEUED.
+    /// The average time that a command waited to start: START minus QUEUED.
     pub fn mean_wait(&self) -> Option<Duration> {
         average(self.wait_time, self.waited)
     }
 
-    /// Bytes a second, for transfers and fills. A map may move nothing, so it has none.
+    /// Bytes per second, for transfers and fills. Maps and unmaps give `None`, since they may move
+    /// nothing.
     pub fn bandwidth(&self) -> Option<f64> {
         let moves =
             self.timed_bytes > 0 && !matches!(self.kind, CommandKind::Map | CommandKind::Unmap);
@@ -107,19 +112,20 @@ impl CommandStats {
 pub struct HostStats {
     /// The scope's path or the function's name.
     pub name: String,
-    /// How many visits there were. It is exact, also where only some were timed.
+    /// How often the scope was entered or the function was called. The count is exact even if only
+    /// some calls were timed.
     #[cfg_attr(feature = "serde", serde(default))]
     pub count: u64,
-    /// The wall time of each that was timed.
+    /// The wall times of the calls that were timed.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub times: Times,
-    /// An estimate for the others.
+    /// An estimate of the time in the calls that were not timed.
     #[cfg_attr(feature = "serde", serde(default, rename = "skipped_ns", with = "nanoseconds"))]
     pub(crate) skipped_time: Duration,
 }
 
 impl HostStats {
-    /// The time of all visits. It is an estimate if not all were timed.
+    /// The total time in this scope or function. It is an estimate if not every call was timed.
     pub fn host_time(&self) -> Duration {
         self.times.total.saturating_add(self.skipped_time)
     }
@@ -130,18 +136,18 @@ impl HostStats {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeviceStats {
-    /// As in [`CommandStats::device`].
+    /// The device's name, as in [`CommandStats::device`].
     pub name: String,
-    /// As in [`ProcessStats::name`].
+    /// The process's name, as in [`ProcessStats::name`].
     pub process: String,
     /// The time in which at least one command ran.
     #[cfg_attr(feature = "serde", serde(rename = "busy_ns", with = "nanoseconds"))]
     pub busy: Duration,
-    /// The rest.
+    /// The time in which no command ran.
     #[cfg_attr(feature = "serde", serde(rename = "idle_ns", with = "nanoseconds"))]
     pub idle: Duration,
-    /// Set under sampling, and if a command was collected tens of thousands of commands after others
-    /// that it overlaps.
+    /// Whether `busy` and `idle` are estimates. They are with sampling, and if a command was
+    /// collected tens of thousands of commands after others that it overlaps.
     pub is_estimate: bool,
 }
 
@@ -150,16 +156,16 @@ pub struct DeviceStats {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ProcessStats {
-    /// Such as `solver (rank 3, pid 4711)`.
+    /// The program's name and ids, such as `solver (rank 3, pid 4711)`.
     pub name: String,
-    /// Its MPI rank, if `clprobe trace` ran it under one.
+    /// The process's MPI rank, if `clprobe trace` saw one.
     pub rank: Option<u32>,
-    /// How many commands it enqueued.
+    /// How many commands the process enqueued.
     pub count: u64,
-    /// How long they ran.
+    /// How long those commands ran in total.
     #[cfg_attr(feature = "serde", serde(rename = "device_ns", with = "nanoseconds"))]
     pub device_time: Duration,
-    /// Whether that is an estimate from sampling.
+    /// Whether `device_time` is an estimate from sampling.
     pub is_estimate: bool,
     /// Where the process's wall time and memory went. Only `clprobe trace` keeps an account.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
@@ -182,7 +188,7 @@ macro_rules! variant_stats {
                 Self { variant, $($field: Clone::clone(&row.$field),)* }
             }
 
-            /// The row, if it had had only these commands.
+            /// The row as it would be with only this variant's commands.
             pub(super) fn as_row(&self, row: &CommandStats) -> CommandStats {
                 CommandStats {
                     name: row.name.clone(),
@@ -212,8 +218,8 @@ variant_stats! {
 }
 
 impl CommandStats {
-    /// Each variant, with the row as it would be for those commands alone. There are none for
-    /// markers, for other bindings' events, and in a file from before variants.
+    /// Each variant, with the row as it would be for that variant's commands alone. Markers, other
+    /// bindings' events and rows of a file without `variants` have none.
     pub fn variants(&self) -> impl ExactSizeIterator<Item = (&Variant, CommandStats)> {
         self.variants.iter().map(|stats| (&stats.variant, stats.as_row(self)))
     }

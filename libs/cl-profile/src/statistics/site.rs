@@ -1,3 +1,5 @@
+//! Where in the program a call was made.
+
 use std::fmt;
 
 /// The place of a call in the program's own code, as far as that is known.
@@ -11,12 +13,12 @@ pub struct Site {
     pub file: Option<String>,
     /// The line in that file.
     pub line: Option<u32>,
-    /// Without a line: the program or library and the address in it, as in `solver+0x12a4`.
+    /// If the line is unknown, the program or library and the address in it, as in `solver+0x12a4`.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub address: Option<String>,
 }
 
-/// Such as `main (solver.c:37)`, without the file's folder.
+/// Shows the site like `main (solver.c:37)`, without the file's folder.
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.as_deref().and_then(|file| file.rsplit('/').next());

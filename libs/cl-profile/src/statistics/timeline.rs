@@ -1,10 +1,13 @@
+//! Each command and scope as a span of time on the host's clock.
+
 use std::time::Duration;
 
 use indexmap::IndexSet;
 
 use crate::CommandKind;
 
-/// Commands and the host's scopes on one clock. Past its cap it only counts what it leaves out.
+/// The commands and the host's scopes on one clock. Spans past the cap of
+/// [`Settings::timeline`](field@crate::Settings::timeline) are only counted.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(try_from = "saved::Unchecked"))]
@@ -35,7 +38,7 @@ pub(crate) struct Label {
     pub kind: Option<CommandKind>,
 }
 
-/// A [`Span`] as it is kept. It is saved as an array of these numbers.
+/// A [`Span`] as it is stored. A file has it as an array of these numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(from = "Numbers", into = "Numbers"))]
@@ -62,9 +65,9 @@ pub struct Span<'a> {
     pub device: Option<&'a str>,
     /// The queue or the thread, such as `queue 1`.
     pub track: &'a str,
-    /// When it began, after the earliest span's start.
+    /// When the span began, counted from the start of the earliest span.
     pub start: Duration,
-    /// How long it took.
+    /// How long the command ran, or the thread was in the scope.
     pub duration: Duration,
     /// A kernel's work-items, or another command's bytes. It is 0 where that is not known.
     pub size: u64,
@@ -104,7 +107,7 @@ impl Timeline {
         self.left_out
     }
 
-    /// Keeps the first `most_spans`, and counts the rest as left out.
+    /// Keeps the first `most_spans` spans, and counts the rest as left out.
     pub fn truncate(&mut self, most_spans: usize) {
         let excess = self.entries.len().saturating_sub(most_spans);
         self.left_out = self.left_out.saturating_add(excess as u64);
@@ -135,8 +138,9 @@ impl Timeline {
         entries.retain(|entry| tracks[entry.track as usize].device.as_deref() != Some(name));
     }
 
-    /// Joins by the time of day, which is as good as the machines' clocks agree. `labels` stand
-    /// in for its own, each once, until the last merge.
+    /// Joins two timelines by the time of day, so the result is as exact as the machines' clocks
+    /// agree. `labels` collects the distinct labels, and the caller stores them after the last
+    /// merge.
     pub(super) fn merge(&mut self, other: Self, labels: &mut IndexSet<Label>) {
         if self.entries.is_empty() {
             self.epoch_unix_ns = other.epoch_unix_ns;

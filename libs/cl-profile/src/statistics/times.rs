@@ -1,4 +1,4 @@
-//! Summarising many durations in bounded memory.
+//! Summarises any number of durations in bounded memory.
 
 use std::time::Duration;
 
@@ -19,33 +19,35 @@ const SIGNIFICANT_DIGITS: u8 = 2;
 pub struct Times {
     /// How many durations there are.
     pub timed: u64,
-    /// Their sum.
+    /// The sum of the durations.
     #[cfg_attr(feature = "serde", serde(rename = "total_ns", with = "nanoseconds"))]
     pub total: Duration,
-    /// The shortest.
+    /// The shortest duration.
     #[cfg_attr(feature = "serde", serde(rename = "min_ns", with = "nanoseconds"))]
     pub min: Duration,
-    /// The one in the middle, or the lower of the two.
+    /// The middle duration. Of an even number, it is the lower of the middle two.
     #[cfg_attr(feature = "serde", serde(rename = "median_ns", with = "nanoseconds"))]
     pub median: Duration,
-    /// The shortest that 99% do not exceed.
+    /// The 99th percentile: 99% of the durations are no longer than this.
     #[cfg_attr(feature = "serde", serde(rename = "p99_ns", with = "nanoseconds"))]
     pub p99: Duration,
-    /// The longest.
+    /// The longest duration.
     #[cfg_attr(feature = "serde", serde(rename = "max_ns", with = "nanoseconds"))]
     pub max: Duration,
-    /// Nanoseconds and how often they occur. Percentiles cannot be merged without this.
+    /// Pairs of nanoseconds and how often they occur. Merging needs them to find the new
+    /// percentiles.
     #[cfg_attr(feature = "serde", serde(default))]
     histogram: Vec<(u64, u64)>,
 }
 
 impl Times {
-    /// The average, unless nothing was timed.
+    /// The average duration. `None` if nothing was timed.
     pub fn mean(&self) -> Option<Duration> {
         average(self.total, self.timed)
     }
 
-    /// Nanoseconds, and how often they occur. A file that another program wrote may have only a median.
+    /// Pairs of nanoseconds and how often they occur. A file that another program wrote may have no
+    /// histogram, and then the median stands for every duration.
     pub(crate) fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
         let median = (ns(self.median), self.timed);
         self.histogram.iter().copied().chain(self.histogram.is_empty().then_some(median))
@@ -69,7 +71,7 @@ pub(super) fn average(total: Duration, count: u64) -> Option<Duration> {
     Some(Duration::from_nanos(nanoseconds.try_into().unwrap_or(u64::MAX)))
 }
 
-/// [`Times`] while durations are still being added. All are in nanoseconds.
+/// [`Times`] while durations are still being added. All times are in nanoseconds.
 #[derive(Debug, Default)]
 pub(crate) struct Distribution {
     pub count: u64,
@@ -97,7 +99,7 @@ impl Distribution {
             self.histogram = Histogram::new(SIGNIFICANT_DIGITS).ok();
         }
         if let Some(histogram) = &mut self.histogram {
-            // It grows to hold any value up to a century.
+            // The histogram grows to hold any value up to a century, so this cannot fail.
             let _ = histogram.record_n(ns.min(1 << 62), count);
         }
     }

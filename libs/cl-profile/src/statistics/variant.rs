@@ -1,29 +1,31 @@
-//! The commands of a row that do the same work.
+//! Divides a row into groups of commands that do the same work.
 
 use std::fmt;
 
 use crate::Fingerprint;
 
-/// The most variants of a row, beside the one for all others.
+/// The most variants of a row, not counting the one that holds all further commands.
 pub(crate) const MAX_VARIANTS: usize = 64;
 
-/// One launch shape of one program, or one size class of transfer. With all fields empty, it stands
-/// for the row's other commands.
+/// The commands of a row that do the same work: launches of one shape from one program, or
+/// transfers of one size class. A variant whose fields are all `None` holds the row's other
+/// commands.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Variant {
-    /// A launch's work-items along each dimension.
+    /// A launch's global size along each dimension.
     pub global: Option<Vec<u64>>,
-    /// Its work-group's, unless the driver chose.
+    /// The launch's local size. `None` if the driver chose it.
     pub local: Option<Vec<u64>>,
-    /// A hash of its program's source and options, which is the same in each run.
+    /// A hash of the program's source and build options, which is the same in every run.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub program: Option<String>,
-    /// The start of those options.
+    /// The first 200 characters of the build options.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub options: Option<String>,
-    /// A power of two. Each transfer has at most this many bytes, and more than half as many.
+    /// The size class of transfers, a power of two. Each transfer has at most this many bytes, and
+    /// more than half as many.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub bytes_up_to: Option<u64>,
 }
@@ -60,7 +62,8 @@ impl Variant {
         self.local.as_deref().map(product)
     }
 
-    /// As little as tells it from the `others` of its row.
+    /// The shortest label that tells this variant from the `others` of its row: its shape, and if
+    /// their programs differ, its options or its program's hash.
     pub fn label_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> String {
         let rivals =
             others.into_iter().filter(|it| it.program.is_some() && it.program != self.program);
@@ -80,7 +83,7 @@ fn product(sizes: &[u64]) -> u64 {
     sizes.iter().copied().fold(1, u64::saturating_mul)
 }
 
-/// The shape, such as `1920x1080 by 16x8` or `up to 4 KiB`.
+/// Shows the shape, such as `1920x1080 by 16x8` or `up to 4 KiB`.
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sizes = |sizes: &[u64]| Vec::from_iter(sizes.iter().map(u64::to_string)).join("x");

@@ -1,4 +1,4 @@
-//! What the rows of commands and calls open to.
+//! The histogram and the variants that the page shows when a row is opened.
 
 use serde::Serialize;
 
@@ -29,7 +29,7 @@ struct VariantRow {
     sizes: Option<(u64, u64)>,
 }
 
-/// Those of the commands, and then those of the host.
+/// The rows of commands, followed by the rows of the host.
 pub(super) fn of(profile: &Profile) -> Vec<Row<'_>> {
     let row = |name, scope, is_host, times: &Times, variants| Row {
         name,
@@ -69,7 +69,7 @@ pub(super) fn sizes_of(variant: &Variant) -> Option<(u64, u64)> {
         .or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
 }
 
-/// Counts in equal ratios from the shortest to the longest.
+/// Counts the durations in bins on a logarithmic scale, from the shortest to the longest.
 fn histogram(times: &Times) -> Vec<u64> {
     let logarithm = |ns: u64| (ns.max(1) as f64).ln();
     let (low, high) = (logarithm(ns(times.min)), logarithm(ns(times.max)));

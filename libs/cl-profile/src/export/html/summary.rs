@@ -1,4 +1,4 @@
-//! What the page opens with. Each part names the row that is its evidence.
+//! The summary at the top of the page. Each part names the row that is its evidence.
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::statistics::Activity;
 use crate::statistics::nanoseconds::ns;
 use crate::{Profile, Site};
 
-/// Without a trace's account, this many rows of commands are parts of their own.
+/// In a profile without a trace's account, this many rows of commands are named in the summary.
 const NAMED_COMMANDS: usize = 6;
 
 #[derive(Serialize)]
@@ -73,7 +73,7 @@ fn activities(profile: &Profile, rows: &[Row<'_>]) -> Vec<Part> {
     totals.into_iter().map(part).collect()
 }
 
-/// Only for a link. The account itself knows what each call waited for.
+/// Guesses a function's activity from its name, only to choose the row that a link leads to.
 fn likely_activity(function: &str) -> Activity {
     let words: [(&[&str], _); 4] = [
         (&["BuildProgram", "CompileProgram", "LinkProgram"], Activity::Building),
@@ -111,7 +111,7 @@ fn commands(profile: &Profile) -> Vec<Part> {
         .collect()
 }
 
-/// The largest finding is the first, and what went wrong comes before the others.
+/// The largest finding comes first, then interrupted and failed calls, and then the other findings.
 fn notes<'a>(profile: &'a Profile, rows: &[Row<'_>]) -> Vec<Note<'a>> {
     let note = |title, site: &Option<Site>, evidence: &str| {
         let row = rows.iter().position(|row| row.name == evidence);

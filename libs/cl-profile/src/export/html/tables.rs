@@ -1,3 +1,5 @@
+//! The page's tables, with each cell as text and as a number to sort by.
+
 use serde::Serialize;
 
 use crate::export::sheet::{Cell, Datum, Sheet};
@@ -19,7 +21,7 @@ type IsText = bool;
 /// A cell's text, and the number to sort it by.
 type SortedText = (String, Option<f64>);
 
-/// Those that the summary does not stand for.
+/// The profile's tables, except those that the summary already shows.
 pub(super) fn of(profile: &Profile) -> Vec<Table> {
     let is_summed_up = |sheet: &Sheet<'_>| match sheet.title {
         "findings" | "failures" | "interrupted" => true,
@@ -37,7 +39,7 @@ pub(super) fn of(profile: &Profile) -> Vec<Table> {
 
 fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
     let mut columns = Vec::from_iter(sheet.columns.iter().filter(|column| column.is_informative));
-    // The first stays in view, and a phone has room for one or two more.
+    // The first column stays in view, and a phone has room for only one or two more.
     let leading = ["name", "host", "variant", "total", "share"];
     if matches!(sheet.title, "commands" | "host") {
         columns.sort_by_key(|column| {

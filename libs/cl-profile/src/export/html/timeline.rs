@@ -45,13 +45,13 @@ struct Lane<'a> {
     sizes: Vec<u64>,
 }
 
-/// A row's name, scope, kind and device. The host's have neither of the last two.
+/// A row's name, scope, kind and device. The host's rows have no kind and no device.
 type RowKey<'a> = (&'a str, &'a str, Option<CommandKind>, Option<&'a str>);
 
 struct Builder<'a> {
     profile: &'a Profile,
     origin: i64,
-    /// There are several of a key if each variant has its row.
+    /// The rows of each key. A key has several if each variant has its own row.
     rows: HashMap<RowKey<'a>, Vec<usize>>,
     /// The devices that have commands without a time.
     gappy_devices: HashSet<&'a str>,
@@ -187,7 +187,7 @@ impl<'a> Builder<'a> {
             .0
     }
 
-    /// It ends with a zero, at the process's end.
+    /// The process's memory over time, ending with a zero at the process's end.
     fn memory(&self, account: &Account) -> Vec<(u64, u64)> {
         let steps = account.memory.iter().copied().chain([(ns(account.wall), 0)]);
         let steps = steps.map(|(at, bytes)| (self.start_of(account).saturating_add(at), bytes));
