@@ -1,6 +1,6 @@
 /** @import { Profile } from "./types.js" */
 
-// Each takes dark text, and shows on both themes.
+// Dark text is readable on each of these colours, and each stands out in both themes.
 const PALETTE = [
   "#6ea8fe",
   "#f5a35c",

@@ -6,7 +6,7 @@ const TIME_UNITS = [
 ];
 
 /**
- * In its own unit, with enough decimals to show a difference of `step`.
+ * Formats a time in the unit that fits it, with enough decimals to show a difference of `step`.
  * @param {number} ns
  */
 export function formatTime(ns, step = ns / 100) {

@@ -39,7 +39,7 @@ export class Painter {
   }
 
   /**
-   * It stays inside the chart.
+   * Keeps what is drawn inside the chart.
    * @param {number} time
    */
   xOf(time) {
@@ -108,7 +108,7 @@ export class Painter {
   }
 
   /**
-   * A pixel that many spans share is filled as high as they keep it busy.
+   * A pixel that many spans share is filled to the share of its time that those spans cover.
    * @param {Lane} lane
    * @param {number} y
    * @param {number} height

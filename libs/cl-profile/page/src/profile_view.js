@@ -11,7 +11,7 @@ import { TimelineView } from "./timeline.js";
 
 const LEGEND_ROWS = 8;
 
-/** One profile. It owns what is chosen, and keeps the tables and the timeline in step. */
+/** The view of one profile. It owns the selection, and keeps the tables and the timeline in step. */
 export class ProfileView {
   /** @type {TableView[]} */
   tables = [];
@@ -208,7 +208,7 @@ export class ProfileView {
   }
 
   /**
-   * What has no row is shown as a stretch of the timeline.
+   * A part of the summary that has no row is shown as a stretch of the timeline.
    * @param {Part} part
    */
   wayTo({ name, time, row }) {

@@ -1,10 +1,10 @@
-// What a row opens to. Each bar and each variant leads to its longest span.
+// The details that open under a row. Each bar and each variant leads to its longest span.
 
 /** @import { Row, SpanTest } from "./types.js" */
 import { add, addButton } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
 
-/** The histogram's durations are within this of the real ones. */
+/** The histogram's durations are within this tolerance of the real durations. */
 const PRECISION = 1.01;
 
 /**

@@ -1,4 +1,4 @@
-// Questions about the spans of lanes.
+// Searches and totals over the spans of lanes.
 
 /** @import { Lane, Range, Span, SpanTest } from "./types.js" */
 
@@ -6,7 +6,7 @@
 export const endOf = (lane, index) => lane.starts[index] + lane.durations[index];
 
 /**
- * The lane's length, if there is none.
+ * Finds a span's index by time. Gives the lane's length if there is no such span.
  * @param {Lane} lane
  * @param {number} time
  */
@@ -21,7 +21,7 @@ export function firstEndingAfter(lane, time) {
 }
 
 /**
- * Of those that pass the test, the one with the highest score.
+ * Of the spans that pass the test, the span with the highest score.
  * @param {Lane[]} lanes
  * @param {SpanTest} test
  * @param {(lane: Lane, index: number) => number} score
@@ -39,7 +39,7 @@ export function bestSpan(lanes, test, score) {
 }
 
 /**
- * The one at that time, or else the longest within `reach` of it.
+ * The span at this time, or else the longest span within `reach` of that time.
  * @param {Lane} lane
  * @param {number} time
  * @param {number} reach

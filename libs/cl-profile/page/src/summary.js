@@ -1,4 +1,4 @@
-// The answer: how long the run took, where that went, and what is wrong.
+// The summary: how long the run took, where the time went, and what is wrong.
 
 /** @import { Note, Part, Profile } from "./types.js" */
 import { ACTIVITY_COLOURS } from "./colours.js";

@@ -83,7 +83,7 @@ export class TimelineView {
   }
 
   /**
-   * Around the chosen span, if that is in view.
+   * Zooms around the chosen span, if that span is in view.
    * @param {number} factor
    */
   zoom(factor) {

@@ -1,7 +1,7 @@
-// What `html/*.rs` writes into the page. Times are nanoseconds, and moments count from the run's start.
+// The data that `src/export/html/` writes into the page. Times are nanoseconds, and moments count from the run's start.
 
 export interface Page {
-  /** One, or the two sides of a comparison. */
+  /** One profile, or the two sides of a comparison. */
   profiles: Profile[];
   comparison: Comparison | null;
 }
@@ -17,7 +17,7 @@ export interface Profile {
   summary: Summary;
   warnings: string[];
   tables: Table[];
-  /** Those of the commands, and then those of the host. */
+  /** The rows of commands, followed by the rows of the host. */
   rows: Row[];
   timeline: Timeline;
 }
@@ -55,7 +55,7 @@ export interface Table {
   headings: [string, boolean][];
   /** Each cell's text, and the number to sort it by. */
   rows: [string, number | null][][];
-  /** Where its rows begin among the profile's, if they are there. */
+  /** The index of this table's first row in the profile's `rows`, if they include it. */
   firstRow: number | null;
 }
 
@@ -65,7 +65,7 @@ export interface Row {
   isHost: boolean;
   min: number;
   max: number;
-  /** Counts of durations, in equal ratios from `min` to `max`. */
+  /** Counts of durations, in bins on a logarithmic scale from `min` to `max`. */
   histogram: number[];
   variants: Variant[];
 }
@@ -97,7 +97,7 @@ export interface Series {
 export interface Group {
   title: string;
   lanes: Lane[];
-  /** Moments, and the most bytes from each until the next. */
+  /** Pairs of a moment and the most bytes held from then until the next pair. */
   memory: [number, number][];
 }
 
@@ -112,7 +112,7 @@ export interface Lane {
   sizes: number[];
 }
 
-// What only the script has.
+// Types that only the script uses.
 
 export interface Span {
   lane: Lane;

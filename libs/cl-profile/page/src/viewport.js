@@ -2,7 +2,7 @@
 
 const NARROWEST_NS = 50;
 
-/** The stretch of time that is in view. The two sides of a comparison have one each, of the same whole. */
+/** The stretch of time that is in view. The two sides of a comparison have one each, over the same total time. */
 export class Viewport {
   from = 0;
 
