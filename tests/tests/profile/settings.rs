@@ -27,7 +27,7 @@ fn a_wrong_setting_is_an_error_with_its_line() {
         ("timeline = 2000001", "to 2000000"),
         ("sample = 1,000", "plain digits"),
         ("record = kernels", "choose from kernel, read"),
-        ("record =", "no kind of command"),
+        ("record =", "not a kind of command"),
         ("paused = maybe", "true or false"),
         ("unit = min", "ns, us, ms or s"),
         ("unit = ms", "set on line 1 too"),

@@ -39,7 +39,7 @@ export class Painter {
   }
 
   /**
-   * Keeps what is drawn inside the chart.
+   * The x position of a time, clamped to the chart.
    * @param {number} time
    */
   xOf(time) {
