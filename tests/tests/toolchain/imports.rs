@@ -72,7 +72,7 @@ impl Crate {
             .unwrap()
             .replace_all(shipped, "");
         let used =
-            Vec::from_iter(captures(r"\buse ([^;]+);", &code).into_iter().flat_map(paths_in));
+            Vec::from_iter(captures(r"\buse (\w+::[\w\s:{},*]+);", &code).into_iter().flat_map(paths_in));
         let in_code =
             captures(r"[^:\w]((?:crate|super)(?:::\w+)+)", &code).into_iter().flat_map(paths_in);
         let items = captures(r"\b(?:struct|enum|trait|type|fn|const|static) (\w+)", &code);
