@@ -269,6 +269,9 @@ faults! {
     VolumeFillBlocks: On(&[Nvidia, Unknown]),
         "Waits inside the fill of a 3D image, and so hangs behind a gate"
         => "A scratch plane is filled, and copied into each slice";
+    SubDeviceIsNotKept: On(&[Pocl, Unknown]),
+        "Frees a sub-device while a queue or an event still uses it"
+        => "A sub-device outlives its context, and the events and queues that are kept beyond that, by 250 ms";
     SubDeviceImagesCrash: On(&[Pocl]),
         "Crashes on any command on an image, other than a launch, in a sub-device's queue"
         => "The command runs on the whole device, between two markers, and `zeroed` copies zeros from the host";

@@ -68,6 +68,8 @@ mod foreign;
 #[cfg(feature = "kernels")]
 pub(crate) mod typed;
 
+pub(crate) mod public;
+
 #[cfg(any(feature = "profiler", feature = "opencl3", feature = "ocl"))]
 pub(crate) use self::handle::Borrowed;
 pub(crate) use self::handle::OwnedEvent;
@@ -80,32 +82,6 @@ pub(crate) use {
     self::queue::{Observer, Watch, WeakQueue},
     cl_profile::{CommandKind, Fingerprint},
 };
-
-/// What the crate's root exports.
-pub(crate) mod public {
-    pub use super::command;
-    pub use super::command::pinned::Pinned;
-    pub use super::context::Context;
-    pub use super::device::Device;
-    pub use super::event::{Event, Timestamps, UserEvent};
-    pub use super::kernel::{ArgList, Kernel, Local, Nullable, RawArg, WorkSize};
-    pub use super::memory::{Buffer, Image, ImageShape, Pipe, Svm};
-    pub use super::platform::Platform;
-    pub use super::program::Program;
-    pub use super::queue::Queue;
-    pub use super::sampler::Sampler;
-
-    /// The traits of a launch's arguments, and the views that programs and kernels return. Most
-    /// programs use these without naming them.
-    pub mod kernel {
-        pub use crate::object::kernel::{
-            KernelArg, KernelArgInfo, KernelArgs, ListedArg, WorkGroupInfo,
-        };
-        pub use crate::object::program::BuildInfo;
-        #[cfg(feature = "kernels")]
-        pub use crate::object::typed::{AnyBuffer, AnyImage, KernelOf, TypedKernels};
-    }
-}
 
 /// A query's outcome in a `Debug` listing: the value alone, or the error.
 struct Shown<T>(crate::Result<T>);

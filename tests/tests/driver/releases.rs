@@ -128,3 +128,27 @@ fn sub_buffers_come_and_go_while_another_thread_uses_their_parent() {
         until(|| witness.is_alone());
     });
 }
+
+/// The runtime keeps a failed command's event for a while, and PoCL's release of it uses the device.
+#[test]
+fn a_sub_device_outlives_the_events_that_are_kept_after_its_context() {
+    on_each_device_without(&[OPENCL_1_1, GATES_DEADLOCK], |rig| {
+        let is_pocl = rig.device.platform().name().unwrap() == "Portable Computing Language";
+        let parts = rig.device.partition(&cl_runtime::types::Partition::Equally(1));
+        let Some(mut parts) = parts.ok().filter(|_| is_pocl) else { return };
+        // SAFETY: `parts` keeps the sub-device alive.
+        let witness =
+            unsafe { cl_runtime::Device::retain_raw(cl_runtime::RawHandle::raw_handle(&parts[0])) }
+                .unwrap();
+        let (part, began) = (Rig::new(parts.swap_remove(0)), std::time::Instant::now());
+        let failed = part.queue.fill(&part.buffer(&[0]), 1).after(&part.gate()).event().unwrap();
+        failed.wait().unwrap_err();
+        drop((failed, part));
+        let references = || witness.reference_count().unwrap();
+        assert!(references() == 2 || began.elapsed().as_millis() >= 250);
+        until(|| {
+            drop(cl_runtime::Context::new(&rig.device));
+            references() == 1
+        });
+    });
+}

@@ -71,11 +71,15 @@ impl Crate {
         let code = Regex::new(r"//.*|#\[cfg\(test\)\]\s*mod \w+;|\(in [\w:]+\)")
             .unwrap()
             .replace_all(shipped, "");
-        let used =
-            Vec::from_iter(captures(r"\buse (\w+::[\w\s:{},*]+);", &code).into_iter().flat_map(paths_in));
+        let used = Vec::from_iter(
+            captures(r"\buse ((?:\w+::|\{)[\w\s:{},*]+);", &code).into_iter().flat_map(paths_in),
+        );
         let in_code =
             captures(r"[^:\w]((?:crate|super)(?:::\w+)+)", &code).into_iter().flat_map(paths_in);
-        let items = captures(r"\b(?:struct|enum|trait|type|fn|const|static) (\w+)", &code);
+        let items = captures(
+            r"(?m)(?:^(?:pub\S* )?|; )(?:mod|struct|enum|trait|type|fn|const|static|macro_rules!) (\w+)",
+            &code,
+        );
         let module = Module {
             parts: captures(r"\bmod (\w+);", &code).into_iter().map(String::from).collect(),
             declares_order: text.contains(DECLARES_ORDER),
@@ -103,11 +107,14 @@ impl Crate {
             _ if is_first && module.imports.get(name).is_none_or(|import| import[0] == *name) => {
                 None
             }
-            _ if module.imports.contains_key(name) => follow(&module.imports[name], rest),
             _ if module.items.contains(name) => Some(at.to_vec()),
+            _ if module.imports.contains_key(name) => follow(&module.imports[name], rest),
             _ => {
                 let globs = module.paths.iter().filter_map(|it| it.strip_suffix(&["*".to_owned()]));
-                globs.filter(|glob| glob[0] != "super").find_map(|glob| follow(glob, path))
+                let mut of_parts = globs
+                    .filter_map(|glob| self.owner(at, glob, true))
+                    .filter(|it| it.len() > at.len());
+                of_parts.find_map(|part| self.owner(&part, path, false))
             }
         }
     }

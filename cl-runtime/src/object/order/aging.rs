@@ -9,23 +9,30 @@ use crate::sync::{Mutex, Rank};
 /// The driver takes microseconds.
 const GRACE: Duration = Duration::from_millis(250);
 
-/// No thread serves it, because one could be in the driver when the process exits.
-pub(super) struct Aging<T>(Mutex<VecDeque<(Instant, T)>>);
+/// For references that outlive their context. With `Fault::SubDeviceIsNotKept`, each must come with
+/// its devices.
+pub(super) static AGING: Aging = Aging::new();
 
-impl<T> Aging<T> {
+/// No thread serves the list, because that thread could be in the driver when the process exits.
+pub(super) struct Aging(Mutex<VecDeque<(Instant, Box<dyn Send>)>>);
+
+impl Aging {
     pub const fn new() -> Self {
         Self(Mutex::new(Rank::Leaf, VecDeque::new()))
     }
 
-    pub fn add(&self, reference: T) {
-        self.0.lock().push_back((Instant::now(), reference));
+    /// Keeps the references for the grace period at least, and releases those that are old enough.
+    pub fn add(&self, references: Box<dyn Send>) {
+        self.0.lock().push_back((Instant::now(), references));
+        self.release_old();
     }
 
     pub fn release_old(&self) {
-        let mut references = self.0.lock();
-        let count = references.partition_point(|(since, _)| since.elapsed() > GRACE);
-        let old = Vec::from_iter(references.drain(..count));
-        drop(references);
-        drop(old);
+        let take_old = || {
+            let mut references = self.0.lock();
+            references.front().filter(|(since, _)| since.elapsed() > GRACE)?;
+            references.pop_front()
+        };
+        while take_old().is_some() {}
     }
 }

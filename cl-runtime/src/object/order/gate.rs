@@ -200,7 +200,7 @@ impl Order {
             for record in with_failures.iter().filter_map(|queue| state.queues.get(&queue)) {
                 failed.waited_for.append(&mut record.free_ends().unwrap_or_default());
             }
-            kept_events::keep(failed);
+            kept_events::keep(FailedEvents { devices: self.devices.clone(), ..failed });
         }
     }
 

@@ -73,7 +73,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use self::aging::Aging;
+use self::aging::{AGING, Aging};
 pub(super) use self::blocking::{may_block, without_blocking};
 pub(super) use self::clean_up::Ending;
 use self::event::NodeState;
@@ -92,9 +92,9 @@ use self::unfinished::Unfinished;
 pub(super) use self::usage::Usage;
 pub(super) use self::worker::{CLOSURES, Started, Task, survive};
 use super::Device;
-use super::handle::{Owned, OwnedEvent};
+use super::handle::Owned;
 use crate::error::Error;
-use crate::fault::Faults;
+use crate::fault::{Fault, Faults};
 use crate::ffi::Raw;
 use crate::sync::{Mutex, Rank, RwLock};
 
@@ -108,7 +108,7 @@ pub(crate) struct Order {
     unawaited: Unawaited,
     own_queues: Mutex<OwnQueues>,
     /// For `Fault::CallbackDeadlocks`.
-    called_back: Aging<OwnedEvent>,
+    called_back: Aging,
     faults: Faults,
     /// The error that showed the context to be lost.
     lost: OnceLock<Error>,
@@ -168,6 +168,15 @@ impl Order {
     #[inline]
     pub(super) fn faults(&self) -> Faults {
         self.faults
+    }
+}
+
+impl Drop for Order {
+    fn drop(&mut self) {
+        let has_sub_device = self.devices.iter().any(|device| device.parent().is_some());
+        if has_sub_device && self.faults.has(Fault::SubDeviceIsNotKept) {
+            AGING.add(Box::new(self.devices.clone()));
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::aging::Aging;
+use super::aging::AGING;
 use super::blocking::may_block;
 use super::event::TrackedEvent;
 use super::queue::{QueueRecord, create_queue};
@@ -18,9 +18,6 @@ use crate::types::QueueProperties;
 
 /// How long the drop of an idle queue gives its last marker, to spare the program two threads.
 const PATIENCE_WITH_MARKER: Duration = Duration::from_millis(2);
-
-/// Closed queues, for `Fault::TaskDestroysQueue`.
-static AGING: Aging<Option<Owned>> = Aging::new();
 
 impl Order {
     pub(in crate::object) fn create_queue(
@@ -107,7 +104,7 @@ impl Order {
             self.leave_unawaited(queue);
         }
         let ends = Vec::from_iter(ends.into_iter().map(|event| (event, Arc::clone(queue))));
-        let (order, id) = (Arc::clone(self), queue.id);
+        let (order, id, device) = (Arc::clone(self), queue.id, queue.device.clone());
         let must_age =
             is_used && !queue.is_in_order() && queue.faults.has(Fault::TaskDestroysQueue);
         self.after_ends(ends, move |_| {
@@ -119,9 +116,9 @@ impl Order {
             rest.iter().for_each(|_| order.unawaited.forget(id));
             order.release(move || {
                 drop(rest);
+                let references = (ours, device);
                 if must_age {
-                    AGING.release_old();
-                    AGING.add(ours);
+                    AGING.add(Box::new(references));
                 }
             });
         });

@@ -143,8 +143,7 @@ fn serve() {
 
 fn let_go(event: TrackedEvent, order: &Weak<Order>) {
     if let Some(order) = order.upgrade().filter(|it| it.faults.has(Fault::CallbackDeadlocks)) {
-        order.called_back.add(event.into_handle());
-        order.called_back.release_old();
+        order.called_back.add(Box::new(event.into_handle()));
     }
 }
 
