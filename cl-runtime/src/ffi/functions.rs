@@ -8,9 +8,11 @@
 use std::any::Any;
 use std::ffi::{c_char, c_void};
 use std::mem::transmute;
+use std::sync::OnceLock;
 
 use opencl_sys::{cl_bitfield, cl_bool, cl_image_desc, cl_image_format, cl_int, cl_uint};
 
+use super::library::symbol;
 use super::serial::turn_for;
 use super::{Raw, loader};
 use crate::error::{Error, Result, Status};
@@ -87,13 +89,7 @@ macro_rules! first_handle {
 /// The loader's function of this name, or the error that says why there is none.
 macro_rules! function {
     ($name:ident) => {
-        match $crate::ffi::loader() {
-            Ok($crate::ffi::Loader {
-                functions: $crate::ffi::Functions { $name: Some(function), .. },
-                ..
-            }) => Ok(*function),
-            _ => Err($crate::ffi::missing(stringify!($name))),
-        }
+        $crate::ffi::functions().$name.ok_or_else(|| $crate::ffi::missing(stringify!($name)))
     };
 }
 
@@ -127,7 +123,7 @@ macro_rules! functions {
             /// # Safety
             /// `find` gives the OpenCL function of each name, or null.
             #[allow(clippy::missing_transmute_annotations, reason = "each field has its own type")]
-            pub(super) unsafe fn resolve(find: &dyn Fn(&str) -> *mut c_void) -> Self {
+            unsafe fn resolve(find: &dyn Fn(&str) -> *mut c_void) -> Self {
                 // SAFETY: the caller vouches for the functions, and the table has their signatures.
                 unsafe {
                     Self {
@@ -298,8 +294,8 @@ functions! {
 }
 
 impl Functions {
-    /// The version of the newest of these that the library has. None is newer than 2.1.
-    pub(super) fn version(&self) -> Version {
+    /// The OpenCL version of the newest function that the library has. None is newer than 2.1.
+    pub fn version(&self) -> Version {
         let brings = [
             (self.clGetKernelSubGroupInfo.is_some(), Version::new(2, 1)),
             (self.clCreateCommandQueueWithProperties.is_some(), Version::new(2, 0)),
@@ -308,6 +304,16 @@ impl Functions {
         ];
         brings.iter().find(|(is_there, _)| *is_there).map_or(Version::new(1, 0), |found| found.1)
     }
+}
+
+/// The loader's functions. Without a loader there are none.
+#[inline]
+pub(crate) fn functions() -> &'static Functions {
+    static FUNCTIONS: OnceLock<Functions> = OnceLock::new();
+    let find =
+        |name: &str| loader().ok().and_then(|it| symbol(&it.library, name)).unwrap_or_default();
+    // SAFETY: in an OpenCL library these names are the OpenCL functions, and it stays loaded.
+    FUNCTIONS.get_or_init(|| unsafe { Functions::resolve(&find) })
 }
 
 #[cold]

@@ -6,10 +6,7 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
-use super::functions::Functions;
-use super::lone_driver::LoneDriver;
 use crate::error::{Error, Result};
-use crate::types::Version;
 
 /// The environment variable that names the library to use instead of the system's.
 const OVERRIDE: &str = "CL_RUNTIME_LIBRARY";
@@ -27,17 +24,11 @@ const CORE_FUNCTIONS: &str = include_str!("entry_points.txt");
 
 /// The loaded library. It stays loaded: drivers do not survive being unloaded.
 pub(crate) struct Loader {
-    pub functions: Functions,
-    /// The OpenCL version of the library's functions, which may be older than its devices.
-    pub version: Version,
     pub path: String,
-    /// Set if the library is one driver, and so cannot pass on other drivers' handles.
-    pub lone_driver: Option<LoneDriver>,
     pub(super) library: Library,
 }
 
 /// The process's loader. The first call finds it, and its outcome stands.
-#[inline]
 pub(crate) fn loader() -> Result<&'static Loader, &'static Error> {
     static LOADER: OnceLock<Result<Loader>> = OnceLock::new();
     LOADER.get_or_init(Loader::find).as_ref()
@@ -95,15 +86,9 @@ impl Loader {
     }
 
     fn new(library: Library, name: &OsStr) -> Self {
-        // SAFETY: in an OpenCL library these names are the OpenCL functions, and it stays loaded.
-        let functions =
-            unsafe { Functions::resolve(&|name| symbol(&library, name).unwrap_or_default()) };
         let path = symbol(&library, "clGetPlatformIDs").and_then(library_containing);
         let path = path.as_deref().unwrap_or(name).to_string_lossy().into_owned();
-        let version = functions.version();
-        let mut loader = Self { functions, version, path, lone_driver: None, library };
-        loader.lone_driver = LoneDriver::find(&loader);
-        loader
+        Self { path, library }
     }
 
     /// The core entry points that the library lacks.

@@ -7,23 +7,27 @@
 use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::LazyLock;
 
 use super::library::{Loader, library_containing, symbol};
-use super::{Raw, fill, loader};
+use super::{Raw, fill, functions, loader};
 use crate::error::{Error, Result};
 use crate::query::read;
 use crate::types::Decode;
 use crate::{Query, info};
 
-pub(crate) struct LoneDriver {
-    /// The table that its own platform points to.
+/// A library that is one driver, and so cannot pass on other drivers' handles.
+struct LoneDriver {
+    loader: &'static Loader,
+    /// The table that the driver's own platform points to.
     table: Raw,
 }
 
 impl LoneDriver {
-    pub(super) fn find(loader: &Loader) -> Option<Self> {
+    fn find() -> Option<Self> {
         type GetPlatforms = unsafe extern "system" fn(u32, *mut Raw, *mut u32) -> i32;
 
+        let loader = loader().ok()?;
         // Asking a loader would start every driver.
         let name = Path::new(&loader.path).file_name()?.to_str()?;
         if name.contains("OpenCL") || name.eq_ignore_ascii_case("OpenCL.dll") {
@@ -38,7 +42,7 @@ impl LoneDriver {
                 .then_some(())?;
             loader.table_of_platform(platform)?
         };
-        (library_containing(table.0)? == *loader.path).then_some(Self { table })
+        (library_containing(table.0)? == *loader.path).then_some(Self { loader, table })
     }
 }
 
@@ -56,7 +60,7 @@ impl Loader {
     /// `platform` came from this library.
     pub(crate) unsafe fn table_of_platform(&self, platform: Raw) -> Option<Raw> {
         let (get_info, id) =
-            (self.functions.clGetPlatformInfo?, info::CL_PLATFORM_EXTENSIONS::INFO.id);
+            (functions().clGetPlatformInfo?, info::CL_PLATFORM_EXTENSIONS::INFO.id);
         // SAFETY: the caller vouches for the handle, and `fill` for the buffer.
         let ask = |room, value, size| unsafe { get_info(platform, id, room, value, size) };
         let extensions = Vec::<String>::decode(&read::bytes(&|out| fill(out, ask)).ok()?)?;
@@ -65,36 +69,30 @@ impl Loader {
         // SAFETY: the extension promises the table.
         has_table.then(|| unsafe { table_of(platform) })
     }
+}
 
-    /// # Safety
-    /// `handle` is null or a live object.
-    #[inline(always)]
-    pub(super) unsafe fn can_pass_on(&self, handle: Raw) -> bool {
-        // SAFETY: as the caller promises.
-        self.lone_driver
-            .as_ref()
-            .is_none_or(|driver| unsafe { self.other_owner(driver, handle) }.is_none())
-    }
+static LONE_DRIVER: LazyLock<Option<LoneDriver>> = LazyLock::new(LoneDriver::find);
 
-    /// # Safety
-    /// As above.
-    #[cold]
-    unsafe fn other_owner(&self, driver: &LoneDriver, handle: Raw) -> Option<String> {
-        // SAFETY: the handle is the lone driver's, or came through an ICD loader.
-        let table = (handle != Raw::NULL).then(|| unsafe { table_of(handle) })?;
-        let owner = library_containing(Some(table).filter(|table| *table != driver.table)?.0)?;
-        Some(owner.to_string_lossy().into_owned()).filter(|owner| *owner != self.path)
-    }
+/// # Safety
+/// `handle` is null or a live object.
+#[inline(always)]
+pub(super) unsafe fn can_pass_on(handle: Raw) -> bool {
+    // SAFETY: as the caller promises.
+    LONE_DRIVER.is_none() || unsafe { ensure_ours(handle) }.is_ok()
 }
 
 /// # Safety
 /// `handle` is null or a live object.
 pub(crate) unsafe fn ensure_ours(handle: Raw) -> Result<()> {
-    let loader = loader().map_err(Error::clone)?;
-    // SAFETY: as the caller promises.
-    let owner = loader
-        .lone_driver
-        .as_ref()
-        .and_then(|driver| unsafe { loader.other_owner(driver, handle) });
-    owner.map_or(Ok(()), |theirs| Err(Error::TwoLoaders { ours: loader.path.clone(), theirs }))
+    loader().map_err(Error::clone)?;
+    let Some(driver) = LONE_DRIVER.as_ref().filter(|_| handle != Raw::NULL) else { return Ok(()) };
+    // SAFETY: the handle is the lone driver's, or came through an ICD loader.
+    let table = Some(unsafe { table_of(handle) }).filter(|table| *table != driver.table);
+    match table.and_then(|table| library_containing(table.0)) {
+        Some(owner) if owner != *driver.loader.path => Err(Error::TwoLoaders {
+            ours: driver.loader.path.clone(),
+            theirs: owner.to_string_lossy().into_owned(),
+        }),
+        _ => Ok(()),
+    }
 }

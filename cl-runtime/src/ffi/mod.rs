@@ -5,6 +5,7 @@ mod functions;
 mod library;
 mod lone_driver;
 mod raw_handle;
+mod reply;
 mod serial;
 mod settings;
 #[cfg(feature = "cache")]
@@ -16,7 +17,7 @@ pub use library::library_containing;
 pub(crate) use library::{Loader, loader};
 pub(crate) use lone_driver::ensure_ours;
 pub use raw_handle::RawHandle;
-pub(crate) use raw_handle::fill;
+pub(crate) use reply::fill;
 pub(crate) use serial::{serialise_driver_of, turn_for};
 pub(crate) use settings::current_settings;
 #[cfg(feature = "cache")]

@@ -3,9 +3,8 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
-use opencl_sys::cl_int;
-
-use super::{GetInfo, Raw, ensure_ours, function, loader, turn_for};
+use super::lone_driver::can_pass_on;
+use super::{GetInfo, Raw, ensure_ours, fill, function, functions, turn_for};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
 use crate::info::{self, QueryInfo};
 use crate::kind;
@@ -58,10 +57,7 @@ macro_rules! sources {
                 }
                 let handle = Raw(self.handle_to_query());
                 // SAFETY: `RawHandle` vouches for the handle, and the function is its kind's.
-                unsafe {
-                    let loader = loader().ok().filter(|loader| loader.can_pass_on(handle));
-                    ask(loader.and_then(|loader| loader.functions.$function), handle, id, out)
-                }
+                unsafe { ask(functions().$function.filter(|_| can_pass_on(handle)), handle, id, out) }
             }
 
             fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {
@@ -140,35 +136,6 @@ unsafe fn ask(
         let _turn = turn_for(handle);
         function(handle, id, room, value, size)
     })
-}
-
-/// Calls `get_info` with the last three arguments of a `clGet*Info` function.
-#[inline(always)]
-pub(crate) fn fill(
-    out: &mut [u8],
-    get_info: impl Fn(usize, *mut c_void, *mut usize) -> cl_int,
-) -> Result<usize, Status> {
-    let mut size = 0;
-    let code = if out.is_empty() {
-        get_info(0, ptr::null_mut(), &mut size)
-    } else if out.as_ptr().cast::<u64>().is_aligned() {
-        get_info(out.len(), out.as_mut_ptr().cast(), &mut size)
-    } else {
-        fill_unaligned(out, &mut |room, value| get_info(room, value, &mut size))
-    };
-    if code == 0 { Ok(size) } else { Err(Status::new(code)) }
-}
-
-/// Drivers store whole words through the pointer.
-#[cold]
-fn fill_unaligned(
-    out: &mut [u8],
-    get_info: &mut dyn FnMut(usize, *mut c_void) -> cl_int,
-) -> cl_int {
-    let mut words = vec![0u64; out.len().div_ceil(size_of::<u64>())];
-    let code = get_info(out.len(), words.as_mut_ptr().cast());
-    out.copy_from_slice(&bytemuck::cast_slice(&words)[..out.len()]);
-    code
 }
 
 /// # Safety

@@ -12,8 +12,7 @@ macro_rules! view_source {
             fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, $crate::Status> {
                 let $this = self;
                 let absence: Option<$crate::Error> = $absence;
-                let function = $crate::ffi::loader().ok().and_then(|loader| loader.functions.$function);
-                let function = function.filter(|_| absence.is_none());
+                let function = $crate::ffi::functions().$function.filter(|_| absence.is_none());
                 let function = function.ok_or($crate::Status::INVALID_OPERATION)?;
                 // SAFETY: the view borrows its objects, the device has the function, and `fill`
                 // vouches for the buffer.

@@ -7,6 +7,7 @@ mod decode;
 mod encode;
 mod enums;
 mod flags;
+mod identifier_replies;
 mod identifiers;
 mod lists;
 mod numbers;
@@ -21,7 +22,8 @@ pub use encode::Codec;
 pub(crate) use encode::decode_to_value;
 pub use enums::*;
 pub use flags::*;
-pub use identifiers::{Handle, Luid, PciAddress, TopologyAmd, Uuid};
+pub use identifier_replies::TopologyAmd;
+pub use identifiers::{Handle, Luid, PciAddress, Uuid};
 pub use lists::{Partition, PartitionExt, PartitionType, ProgramBinaries, ZeroTerminated};
 pub use strings::{Log, SemicolonSeparated, StringPointers, Verbatim};
 pub use structs::{

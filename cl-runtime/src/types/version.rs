@@ -1,8 +1,5 @@
 use std::fmt;
 
-use super::encode::saved_as_value;
-use super::{FixedSize, Value};
-
 /// A version of OpenCL, of OpenCL C or of an extension. Versions compare as numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
@@ -61,29 +58,6 @@ impl Version {
         }
     }
 }
-
-/// `cl_version` packs 10 bits of major, 10 of minor and 12 of patch.
-impl FixedSize for Version {
-    const SIZE: usize = u32::SIZE;
-
-    #[inline]
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let packed = u32::from_bytes(bytes)?;
-        let bits = |shift: u32, count: u32| ((packed >> shift) & ((1 << count) - 1)) as u16;
-        Some(Self { major: bits(22, 10), minor: bits(12, 10), patch: bits(0, 12) })
-    }
-
-    #[inline]
-    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-        let parts = Vec::from_iter(value.as_text()?.splitn(3, '.').map(str::parse::<u32>));
-        let [Ok(major @ ..1024), Ok(minor @ ..1024), Ok(patch @ ..4096)] = parts[..] else {
-            return None;
-        };
-        Some((major << 22 | minor << 12 | patch).to_ne_bytes().into())
-    }
-}
-
-saved_as_value!(Version);
 
 impl fmt::Display for Version {
     #[inline]

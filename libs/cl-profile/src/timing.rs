@@ -1,4 +1,5 @@
-//! Judges a command's timestamps by themselves, since some drivers give impossible ones.
+//! Judges a command's timestamps by themselves, since some drivers give impossible ones
+//! (`Fault::StampsAreImpossible` in cl-runtime's table).
 //!
 //! This is for code that reads a single event. The ledger also compares timestamps with the host's
 //! clock.

@@ -94,7 +94,7 @@ impl Facts {
 }
 
 fn loader_version() -> Version {
-    ffi::loader().map_or(OLDEST, |loader| loader.version)
+    ffi::functions().version()
 }
 
 const OLDEST: Version = Version::new(1, 0);

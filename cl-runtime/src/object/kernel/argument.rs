@@ -9,7 +9,6 @@ use bytemuck::Pod;
 use cl_source::built_in::Numeric;
 
 use super::data_type::RustType;
-use super::expects::Expects;
 use crate::error::Result;
 use crate::ffi::{self, Raw};
 use crate::object::memory::Memory;
@@ -198,7 +197,12 @@ impl<'a> Argument<'a> {
     /// # Safety
     /// The kernel is alive, no other thread sets its arguments, and its parameter takes the argument.
     #[inline(always)]
-    pub(super) unsafe fn set(&self, kernel: Raw, index: u32, expects: &Expects) -> Result<()> {
+    pub(super) unsafe fn set(
+        &self,
+        kernel: Raw,
+        index: u32,
+        is_vector_of_three: Option<bool>,
+    ) -> Result<()> {
         // SAFETY: as the caller promises, and each value below has that many bytes.
         let set =
             |size, value: *const c_void| unsafe { ffi::clSetKernelArg(kernel, index, size, value) };
@@ -211,7 +215,7 @@ impl<'a> Argument<'a> {
                 bytemuck::bytes_of_mut(&mut padded)[..bytes.len()].copy_from_slice(bytes);
                 let as_vector = || set(bytes.len() / 3 * 4, padded.as_ptr().cast());
                 let as_struct = || set(bytes.len(), padded.as_ptr().cast());
-                match expects.is_vector_of_three() {
+                match is_vector_of_three {
                     Some(true) => as_vector(),
                     Some(false) => as_struct(),
                     None => as_struct().or_else(|_| as_vector()),

@@ -219,7 +219,7 @@ impl Kernel {
             return Err(self.wrong_argument(index, expects, argument, None));
         }
         // SAFETY: the kernel is alive, it is our turn, and the argument has been checked.
-        let set = unsafe { argument.set(self.raw(), index as u32, expects) };
+        let set = unsafe { argument.set(self.raw(), index as u32, expects.is_vector_of_three()) };
         set.map_err(|error| self.wrong_argument(index, expects, argument, Some(error)))
     }
 

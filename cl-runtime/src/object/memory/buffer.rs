@@ -6,10 +6,10 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 
 use super::Region;
-use super::host_memory::require_vector_alignment;
 use super::zeroing::{device_to_fill, fill_with_zeros};
 use super::{
-    Memory, Place, allocation_size, creation_flags, require_aligned, whole_elements, zeros,
+    Memory, Place, allocation_size, creation_flags, require_aligned, require_vector_alignment,
+    whole_elements, zeros,
 };
 use crate::fault::Fault;
 use crate::object::Context;

@@ -4,15 +4,12 @@ use std::ffi::c_void;
 
 use bytemuck::Pod;
 
-use super::{Buffer, Memory, allocation_size, creation_flags};
+use super::{Buffer, Memory, allocation_size, creation_flags, require_vector_alignment};
 use crate::error::Result;
 use crate::ffi::{self, Raw};
 use crate::object::Context;
 use crate::object::order::{CLOSURES, Started, Task};
 use crate::types::MemFlags;
-
-/// The alignment of `double16`, the largest type of OpenCL C.
-const LARGEST_ALIGNMENT: usize = 128;
 
 /// The drop of an owner, and the thread for it: it is the user's code, so not for a driver's callback.
 struct Disposal(Started, Task);
@@ -76,17 +73,4 @@ unsafe extern "system" fn dispose(_: Raw, disposal: *mut c_void) {
     // SAFETY: the driver calls once, with the pointer that `from_owner` gave it.
     let Disposal(thread, task) = *unsafe { Box::from_raw(disposal.cast()) };
     thread.send(task);
-}
-
-/// A CPU driver fills and loads host memory in place, with instructions that crash otherwise.
-pub(super) fn require_vector_alignment<T>(address: usize) -> Result<()> {
-    let as_vector = if size_of::<T>().is_power_of_two() { size_of::<T>() } else { 1 };
-    let alignment = as_vector.min(LARGEST_ALIGNMENT).max(align_of::<T>());
-    ensure!(
-        address.is_multiple_of(alignment),
-        "host memory for a buffer of `{}` must start at a multiple of {alignment} bytes: \
-         align it, or copy it with `Buffer::from_slice`",
-        std::any::type_name::<T>()
-    );
-    Ok(())
 }

@@ -101,6 +101,7 @@ mod overlap;
 mod pipe;
 mod region;
 mod svm;
+mod view;
 mod zeroing;
 
 use std::ffi::c_void;
@@ -111,9 +112,10 @@ pub use self::buffer::Buffer;
 pub use self::image::Image;
 pub use self::image_shape::ImageShape;
 pub use self::pipe::Pipe;
-pub use self::region::{BufferRect, BufferSlice, Extent, Grid, ImageRegion, Layout, Region, View};
+pub use self::region::{BufferRect, BufferSlice, ImageRegion};
 use self::svm::Allocation;
 pub use self::svm::Svm;
+pub use self::view::{Extent, Grid, Layout, Region, View};
 use self::zeroing::Waste;
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
@@ -351,6 +353,22 @@ pub(super) fn whole_elements<T>(size: usize) -> Result<usize> {
         std::any::type_name::<T>()
     );
     Ok(size / size_of::<T>())
+}
+
+/// The alignment of `double16`, the largest type of OpenCL C.
+const LARGEST_ALIGNMENT: usize = 128;
+
+/// A CPU driver fills and loads host memory in place, with instructions that crash otherwise.
+fn require_vector_alignment<T>(address: usize) -> Result<()> {
+    let as_vector = if size_of::<T>().is_power_of_two() { size_of::<T>() } else { 1 };
+    let alignment = as_vector.min(LARGEST_ALIGNMENT).max(align_of::<T>());
+    ensure!(
+        address.is_multiple_of(alignment),
+        "host memory for a buffer of `{}` must start at a multiple of {alignment} bytes: \
+         align it, or copy it with `Buffer::from_slice`",
+        std::any::type_name::<T>()
+    );
+    Ok(())
 }
 
 /// Zeros to initialise a memory object from. The system maps these pages lazily.

@@ -53,7 +53,9 @@ mod queue;
 mod usage;
 mod worker;
 
-// These add the methods of `Order`.
+// The modules from here on add the methods of `Order`.
+mod submit;
+
 mod failure;
 
 mod clean_up;
@@ -63,7 +65,6 @@ mod own_queues;
 mod queues;
 mod release;
 mod sub_buffers;
-mod submit;
 mod unawaited;
 mod wait;
 mod watcher;
