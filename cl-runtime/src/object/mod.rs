@@ -80,7 +80,7 @@ pub(crate) use {
     self::footprint::{Tally, Totals},
     self::order::TrackedEvent,
     self::queue::{Observer, Watch, WeakQueue},
-    cl_profile::{CommandKind, Fingerprint},
+    cl_profile::CommandKind,
 };
 
 /// A query's outcome in a `Debug` listing: the value alone, or the error.

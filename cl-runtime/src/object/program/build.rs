@@ -154,6 +154,9 @@ impl BuildInfo<'_> {
     pub fn build_options(&self) -> Result<String>;
 
     /// The compiler's warnings and errors.
+    ///
+    /// # Errors
+    /// Fails if the driver refuses the query.
     #[cl_property("CL_PROGRAM_BUILD_LOG")]
     pub fn build_log(&self) -> Result<String> {
         Ok(self.program.0.options.in_users_words(info::CL_PROGRAM_BUILD_LOG::read(self)?))

@@ -15,7 +15,7 @@ use super::saved::with_meanings;
 use super::type_name::Meanings;
 use super::unit::{Unit, Units};
 use crate::Result;
-use crate::object::{Context, Fingerprint};
+use crate::object::Context;
 
 /// The place of one program in the cache.
 pub(super) struct Entry {
@@ -40,7 +40,11 @@ impl Program {
         Options::new(options)?;
         let program = Self::load_or_build(context, source, options)?;
         // The driver would describe a loaded program differently from a built one.
-        program.0.fingerprint.get_or_init(|| Fingerprint::new(source.as_bytes(), options));
+        #[cfg(feature = "profiler")]
+        program
+            .0
+            .fingerprint
+            .get_or_init(|| cl_profile::Fingerprint::new(source.as_bytes(), options));
         Ok(program)
     }
 
