@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use cl_profile::ledger::{Habit, SiteId, Tallies};
 use cl_profile::{Fingerprint, ProgramStats};
+use clprobe_layer::protocol::Function;
+use clprobe_layer::protocol::records::Build;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::protocol::Function;
-use super::protocol::records::Build;
 use super::reader::{Texts, text_of};
 use super::sites::site_id;
 

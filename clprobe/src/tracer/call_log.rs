@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cl_profile::text::Printable;
 use cl_runtime::info;
+use clprobe_layer::protocol::records::Call;
+use clprobe_layer::protocol::{Function, HostNs};
 
 use super::failures::status_name;
-use super::protocol::records::Call;
-use super::protocol::{Function, HostNs};
 use super::reader::{Texts, text_of};
 
 pub struct CallLog {

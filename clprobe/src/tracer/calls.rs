@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cl_profile::Activity;
 use cl_profile::ledger::{Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
+use clprobe_layer::protocol::records::{Call, call};
+use clprobe_layer::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
 
 use super::commands::Row;
 use super::objects::is_costly;
-use super::protocol::records::{Call, call};
-use super::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
 use super::sites::site_id;
 
 /// Waits and builds are always on the timeline, and other calls from this length on.

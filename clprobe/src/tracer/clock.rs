@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::protocol::HostNs;
+use clprobe_layer::protocol::HostNs;
 
 fn read(clock: libc::clockid_t) -> Duration {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };

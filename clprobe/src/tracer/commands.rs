@@ -7,10 +7,10 @@ use cl_profile::ledger::{
     Bracket, Chosen, DeviceFacts, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps, Window,
 };
 use cl_profile::{CommandKind, Variant};
+use clprobe_layer::protocol::records::{Command, NO_VARIANT, outcome};
+use clprobe_layer::protocol::{self, Counts};
 
 use super::builds::Fingerprints;
-use super::protocol::records::{Command, NO_VARIANT, outcome};
-use super::protocol::{self, Counts};
 use super::segment::Segment;
 
 /// Maps the layer's devices, queues, rows and variants to the ledger's ids.

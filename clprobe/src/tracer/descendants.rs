@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use clprobe_layer::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+
 use super::clock;
 use super::inspect::{self, Libraries};
-use super::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
 /// Scanning `/proc` may use about one part in this many of a core, since a launcher may run for
 /// days.

@@ -3,9 +3,10 @@
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
+use clprobe_layer::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+
 use super::inspect::Libraries;
 use super::layer_folder::LayerFolder;
-use super::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
 pub const NO_COMMANDS: &str =
     "the program used OpenCL, but enqueued no command of a kind that is recorded";

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use cl_profile::ledger::{NameSite, SiteId};
 use cl_profile::{Failure, Profile};
 use cl_runtime::Status;
-
-use super::protocol::records::NULL_POINTER;
-use super::protocol::{Function, Role};
+use clprobe_layer::protocol::records::NULL_POINTER;
+use clprobe_layer::protocol::{Function, Role};
 
 /// Past these many distinct failures, further ones are counted without their logs, and then without
 /// their sites.

@@ -7,9 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clprobe_layer::protocol::*;
 
 use super::private_folder::PrivateFolder;
-use super::protocol::*;
 use crate::drivers::variable;
 
 pub struct LayerFolder(PrivateFolder);

@@ -2,8 +2,9 @@
 
 use std::io;
 
+use clprobe_layer::protocol::{Segment, note};
+
 use super::layer_folder::LayerFolder;
-use super::protocol::{Segment, note};
 
 const BYPASSED: &str = "the loader ignores layers and has a driver of cl_khr_icd 2.0, whose \
     commands cannot be seen: put a loader with layers, such as ocl-icd, first in LD_LIBRARY_PATH";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::protocol::HostNs;
+use clprobe_layer::protocol::HostNs;
 
 const MAX_STEPS: usize = 256;
 

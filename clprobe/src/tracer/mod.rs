@@ -34,11 +34,7 @@ mod run;
 
 mod capture;
 
-use clprobe_layer::protocol;
-
 pub use self::capture::{Attempt, Outcome, capture};
 pub use self::processes::Cap;
-pub use self::protocol::capture::{Wanted, plain_name};
-pub use self::protocol::rank;
 pub use self::run::{Request, Trace, trace};
 pub use self::summary::Traced;

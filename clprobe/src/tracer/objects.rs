@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use cl_profile::LiveObjects;
 use cl_profile::ledger::{Churned, NameSite, SiteId};
+use clprobe_layer::protocol::records::{Created, Released};
+use clprobe_layer::protocol::{HostNs, ObjectKind};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
-use super::protocol::records::{Created, Released};
-use super::protocol::{HostNs, ObjectKind};
 use super::sites::site_id;
 
 /// Past this many live objects, the older half is forgotten, and assumed never to be released.

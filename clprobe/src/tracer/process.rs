@@ -8,6 +8,8 @@ use std::time::Duration;
 use cl_profile::ledger::{self, HostCall, Ledger, SiteId};
 use cl_profile::{Activity, CommandKind, Interrupted, Settings};
 use cl_runtime::Status;
+use clprobe_layer::protocol::records::{Call, Overhead, Record, build, call};
+use clprobe_layer::protocol::{Function, HostNs, MAX_SITES};
 
 use super::builds::{Builds, Fingerprints};
 use super::call_log::{CallLog, Caller};
@@ -15,8 +17,6 @@ use super::calls::{Calls, Histories};
 use super::commands::{Commands, Names};
 use super::failures::Failures;
 use super::objects::{MAX_OBJECTS, Objects};
-use super::protocol::records::{Call, Overhead, Record, build, call};
-use super::protocol::{Function, HostNs, MAX_SITES};
 use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
 use super::sites::{Stacks, site_id};

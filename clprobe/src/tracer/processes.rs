@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 
 use cl_profile::{Settings, Timeline};
+use clprobe_layer::protocol::HostNs;
 
 use super::clock;
 use super::layer_folder::LayerFolder;
 use super::process::{Common, Gathered, Process};
-use super::protocol::HostNs;
 use super::segment::Segment;
 use super::segments::Segments;
 

@@ -2,10 +2,9 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use clprobe_layer::protocol::records::{Header, Piece, Plain, Record};
+use clprobe_layer::protocol::{CHUNK_WORDS, CHUNKS, Chunk, Segment, chunk};
 use rustc_hash::FxHashMap;
-
-use super::protocol::records::{Header, Piece, Plain, Record};
-use super::protocol::{CHUNK_WORDS, CHUNKS, Chunk, Segment, chunk};
 
 /// A record has at most this many texts, each of at most this many bytes.
 const MAX_TEXTS: usize = 4;

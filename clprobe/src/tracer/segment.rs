@@ -6,9 +6,8 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
+use clprobe_layer::protocol::{self, Row, Text};
 use memmap2::MmapRaw;
-
-use super::protocol::{self, Row, Text};
 
 pub struct Segment {
     file: File,

@@ -4,9 +4,10 @@
 use std::rc::{Rc, Weak};
 use std::sync::atomic::Ordering::Relaxed;
 
+use clprobe_layer::protocol::HostNs;
+
 use super::clock;
 use super::layer_folder::LayerFolder;
-use super::protocol::HostNs;
 use super::segment::Segment;
 
 const BETWEEN_SIGNS_NS: HostNs = 100_000_000;

@@ -7,9 +7,9 @@ use std::path::Path;
 use cl_profile::Settings;
 use cl_profile::ledger::{Ledger, Process};
 use cl_runtime::Profile;
+use clprobe_layer::protocol::rank;
 
 use super::process::Gathered;
-use super::protocol::rank;
 use super::sites::Symbols;
 
 pub struct Traced {

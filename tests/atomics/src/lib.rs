@@ -6,7 +6,7 @@
 #![cfg(test)]
 #![allow(dead_code, reason = "the tests use a part of each file")]
 
-// The files under test find the stand-in for the protocol under the name of its package.
+// The writer and the reader find the stand-in for the protocol under the name of its package.
 extern crate self as clprobe_layer;
 
 mod layer;

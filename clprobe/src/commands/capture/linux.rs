@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use cl_profile::shown_bytes;
 use cl_profile::table::{Align, table};
+use clprobe_layer::protocol::capture::{Wanted, plain_name};
 
 use super::args::Args;
 use crate::capture::{Code, Manifest};
 use crate::output;
-use crate::tracer::{self, Attempt, Outcome, Wanted, plain_name};
+use crate::tracer::{self, Attempt, Outcome};
 
 /// The name under which the tracer counts the runs of command buffers.
 const COMMAND_BUFFER: &str = "command buffer";

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use cl_profile::Settings;
 use cl_runtime::Profile;
+use clprobe_layer::protocol;
 
 use super::args::Args;
 use crate::commands::doctor;
@@ -90,7 +91,7 @@ fn take_onlookers(processes: &mut Vec<Traced>) -> Vec<Profile> {
 }
 
 fn warn_if_unranked(Traced { rank, profile, .. }: &mut Traced) {
-    if rank.or_else(tracer::rank).is_none() {
+    if rank.or_else(protocol::rank).is_none() {
         let warning = "a process has no rank, so {rank} in its file name becomes `pid` and its process id: if your launcher numbers its ranks, copy the number to the variable PMI_RANK";
         profile.warnings.push(warning.to_owned());
     }
@@ -124,7 +125,7 @@ fn joined(mut parts: Vec<Profile>, wall: Duration, settings: &Settings) -> Profi
 /// Replaces `{pid}` and `{rank}` in a file's name. A process without a known rank uses its pid,
 /// since all would overwrite one file if each were called rank 0.
 fn filled_in(name: &Path, pid: u32, rank: Option<u32>) -> PathBuf {
-    let rank = rank.or_else(tracer::rank).map_or(format!("pid{pid}"), |rank| rank.to_string());
+    let rank = rank.or_else(protocol::rank).map_or(format!("pid{pid}"), |rank| rank.to_string());
     let fill = |name: &str| name.replace("{pid}", &pid.to_string()).replace("{rank}", &rank);
     name.to_str().map_or_else(|| name.to_owned(), |name| fill(name).into())
 }

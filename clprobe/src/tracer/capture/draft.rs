@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use cl_source::options::BuildOptions;
+use clprobe_layer::protocol::capture::{BINARY_FILE, IL_FILE, Moment, Wanted};
 use serde::Deserialize;
 
 use super::sources::Sources;
 use crate::capture::{Argument, Block, Code, FORMAT, Inside, Manifest, Sealed, hash_of};
-use crate::tracer::protocol::capture::{BINARY_FILE, IL_FILE, Moment, Wanted};
 
 /// The launch as the layer describes it.
 #[derive(Deserialize)]

@@ -16,13 +16,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use cl_profile::{CommandKind, Settings};
+use clprobe_layer::protocol::capture::*;
 
 use self::destination::Destination;
 use self::draft::Draft;
 use self::sources::Sources;
 use super::layer_folder::LayerFolder;
 use super::processes::Cap;
-use super::protocol::capture::*;
 use super::run::{Request, Trace, trace_in};
 use crate::capture::Manifest;
 use crate::output;

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::rc::Rc;
 
+use clprobe_layer::protocol::capture::{NEEDS_BINARY, UNIT};
+
 use super::source::Source;
 use crate::tracer::layer_folder::LayerFolder;
-use crate::tracer::protocol::capture::{NEEDS_BINARY, UNIT};
 
 #[derive(Default)]
 pub struct Sources {

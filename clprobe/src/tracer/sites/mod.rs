@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 
 use cl_profile::Site;
 use cl_profile::ledger::SiteId;
+use clprobe_layer::protocol::MAX_SITES;
+use clprobe_layer::protocol::records::NO_SITE;
 use rustc_hash::FxHashMap;
 
 pub use self::symbols::Symbols;
-use super::protocol::MAX_SITES;
-use super::protocol::records::NO_SITE;
 
 pub fn site_id(number: u32) -> Option<SiteId> {
     (number != NO_SITE).then_some(SiteId(number))

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use cl_profile::Site;
-
-use crate::tracer::protocol::Function;
+use clprobe_layer::protocol::Function;
 
 /// How the file names of such libraries begin.
 const MODULES: [&str; 6] =
