@@ -1,10 +1,10 @@
 //! The environment variables that change what drivers compile.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 
-pub(crate) type Settings = BTreeMap<OsString, OsString>;
+/// Names and values, in the order of the names.
+pub(crate) type Settings = Vec<(OsString, OsString)>;
 
 /// How the names of drivers' settings begin.
 const DRIVER_SETTINGS: [&str; 12] = [
@@ -33,5 +33,9 @@ pub(super) fn among(variables: impl Iterator<Item = (OsString, OsString)>) -> Se
     let matters = |name: &str| {
         DRIVER_SETTINGS.iter().any(|start| name.starts_with(start)) && !HARMLESS.contains(&name)
     };
-    variables.filter(|(name, _)| name.to_str().is_some_and(matters)).collect()
+    let mut settings = Settings::new();
+    for variable in variables.filter(|(name, _)| name.to_str().is_some_and(matters)) {
+        settings.insert(settings.partition_point(|earlier| *earlier < variable), variable);
+    }
+    settings
 }

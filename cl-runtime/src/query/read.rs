@@ -41,7 +41,10 @@ pub(super) fn value_of<Q: Query + ?Sized>(
 
 /// As an accessor, for a value that is read once. All such reads of one type share their code.
 #[cfg(feature = "runtime")]
-pub(crate) fn once<Q: Query>(_: Q, source: &impl InfoSource<Q::Kind>) -> Result<Q::Value> {
+pub(crate) fn once<Q: Query>(
+    _: Q,
+    source: &(impl InfoSource<Q::Kind> + ?Sized),
+) -> Result<Q::Value> {
     value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), Q::Format::decode)
 }
 

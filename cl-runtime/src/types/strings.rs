@@ -1,3 +1,5 @@
+use std::ffi::CStr;
+
 use super::encode::each;
 use super::{Decode, Shape, Value};
 
@@ -5,13 +7,7 @@ use super::{Decode, Shape, Value};
 // Fault::StringIsUnclean
 #[inline]
 fn before_nul(bytes: &[u8]) -> &[u8] {
-    // bstr's search makes string accessors faster. A build without the runtime does without that
-    // dependency, to compile faster.
-    #[cfg(feature = "runtime")]
-    let end = bstr::ByteSlice::find_byte(bytes, 0);
-    #[cfg(not(feature = "runtime"))]
-    let end = bytes.iter().position(|byte| *byte == 0);
-    end.map_or(bytes, |end| &bytes[..end])
+    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
 }
 
 /// Not inlined, because inlining makes a string accessor a fifth slower.
@@ -21,11 +17,7 @@ pub(super) fn text(bytes: &[u8]) -> String {
 
 #[inline]
 fn lossy(bytes: &[u8]) -> String {
-    #[cfg(feature = "runtime")]
-    let text = bstr::ByteSlice::to_str_lossy(bytes);
-    #[cfg(not(feature = "runtime"))]
-    let text = String::from_utf8_lossy(bytes);
-    text.into_owned()
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 #[inline]

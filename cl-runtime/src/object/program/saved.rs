@@ -185,7 +185,7 @@ mod tests {
         let saved = [MARK, blake3::hash(&contents).as_bytes(), &contents].concat();
 
         let (body, meanings) = Body::verified(&saved).unwrap();
-        assert_eq!((body.kernels["paint"][0].access, meanings), (ImageAccess::Untold, None));
+        assert_eq!((body.kernels[0].1[0].access, meanings), (ImageAccess::Untold, None));
         assert_eq!(body.binaries, [b"binary"]);
     }
 

@@ -1,25 +1,25 @@
 //! What kernels' sources say of their parameters, as plain data that outlasts the driver's memory
 //! of it.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::Program;
 use super::options::c_string;
-use super::type_name::{Meanings, Named};
+use super::type_name::{ByName, Meanings, Named, find};
 use super::unit::{Unit, Units};
 use crate::ffi;
 use crate::object::Context;
 use crate::object::handle::Owned;
 use crate::object::view::view_source;
+use crate::query::read::once;
 use crate::types::{AccessQualifier, TypeQualifier};
-use crate::{InfoSource, Query, info, kind};
+use crate::{InfoSource, info, kind};
 
 /// The most parameters that we believe a kernel has.
 pub(in crate::object) const MAX_PARAMETERS: u32 = 65_536;
 
 /// The parameters of each kernel that the driver described in full, by its name.
-pub(super) type Kernels = BTreeMap<String, Vec<Declaration>>;
+pub(super) type Kernels = ByName<Vec<Declaration>>;
 
 /// All that is known of a program's kernels. A program that is made from its binaries shares this.
 #[derive(Default)]
@@ -36,8 +36,11 @@ impl Signatures {
     pub fn new(kernels: Kernels, units: impl FnOnce() -> Units) -> Self {
         let is_declared =
             |it: &Declaration| matches!(Named::parse(&it.type_name), Named::Declared(_));
-        let units =
-            if kernels.values().flatten().any(is_declared) { units() } else { Units::new() };
+        let units = if kernels.iter().any(|(_, parameters)| parameters.iter().any(is_declared)) {
+            units()
+        } else {
+            Units::new()
+        };
         Self { kernels, units, meanings: OnceLock::new() }
     }
 }
@@ -67,20 +70,20 @@ pub(in crate::object) enum ImageAccess {
 
 impl Declaration {
     /// `None` if the driver does not even tell the address space.
-    pub fn read(argument: &impl InfoSource<kind::KernelArg>) -> Option<Self> {
+    pub fn read(argument: &dyn InfoSource<kind::KernelArg>) -> Option<Self> {
         Some(Self {
-            space_code: info::CL_KERNEL_ARG_ADDRESS_QUALIFIER::read(argument).ok()?.code(),
-            qualifier_bits: info::CL_KERNEL_ARG_TYPE_QUALIFIER::read(argument)
+            space_code: once(info::CL_KERNEL_ARG_ADDRESS_QUALIFIER, argument).ok()?.code(),
+            qualifier_bits: once(info::CL_KERNEL_ARG_TYPE_QUALIFIER, argument)
                 .map_or(0, |qualifiers| qualifiers.bits()),
-            access: match info::CL_KERNEL_ARG_ACCESS_QUALIFIER::read(argument) {
+            access: match once(info::CL_KERNEL_ARG_ACCESS_QUALIFIER, argument) {
                 Ok(AccessQualifier::NONE) | Err(_) => ImageAccess::None,
                 Ok(AccessQualifier::READ_ONLY) => ImageAccess::ReadOnly,
                 Ok(AccessQualifier::WRITE_ONLY) => ImageAccess::WriteOnly,
                 Ok(AccessQualifier::READ_WRITE) => ImageAccess::ReadWrite,
                 Ok(_) => ImageAccess::Untold,
             },
-            type_name: info::CL_KERNEL_ARG_TYPE_NAME::read(argument).unwrap_or_default(),
-            name: info::CL_KERNEL_ARG_NAME::read(argument).unwrap_or_default(),
+            type_name: once(info::CL_KERNEL_ARG_TYPE_NAME, argument).unwrap_or_default(),
+            name: once(info::CL_KERNEL_ARG_NAME, argument).unwrap_or_default(),
         })
     }
 
@@ -96,7 +99,7 @@ impl Declaration {
 impl Program {
     /// A kernel's parameters, if they are known without asking the driver.
     pub(in crate::object) fn stored_signature(&self, kernel: &str) -> Option<&[Declaration]> {
-        Some(self.0.signatures.get()?.kernels.get(kernel)?)
+        Some(find(&self.0.signatures.get()?.kernels, kernel)?)
     }
 
     /// The stored signatures, or else the driver's.
@@ -132,9 +135,13 @@ impl Program {
     }
 
     pub(super) fn read_signatures(&self) -> Kernels {
-        let names = self.context().can_call(1, 2).then(|| self.kernel_names().ok());
-        let signature = |name: String| self.read_signature(&name).map(|read| (name, read));
-        names.flatten().into_iter().flatten().filter_map(signature).collect()
+        let mut kernels = Kernels::new();
+        if self.context().can_call(1, 2) {
+            for name in self.kernel_names().unwrap_or_default() {
+                kernels.extend(self.read_signature(&name).map(|signature| (name, signature)));
+            }
+        }
+        kernels
     }
 
     fn read_signature(&self, name: &str) -> Option<Vec<Declaration>> {
@@ -144,7 +151,7 @@ impl Program {
             Owned::new(ffi::clCreateKernel(self.raw(), name.as_ptr()).ok()?, ffi::clReleaseKernel)
         };
         let kernel = &Specimen { handle, context: self.context() };
-        let count = info::CL_KERNEL_NUM_ARGS::read(kernel).ok();
+        let count = once(info::CL_KERNEL_NUM_ARGS, kernel).ok();
         (0..count.filter(|count| *count <= MAX_PARAMETERS)?)
             .map(|index| Declaration::read(&SpecimenArgument { kernel, index }))
             .collect()

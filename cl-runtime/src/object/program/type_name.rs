@@ -1,7 +1,5 @@
 //! The names that drivers give to parameters' types, and what such a name can stand for.
 
-use std::collections::BTreeMap;
-
 use cl_source::built_in::{IMAGE_TYPES, Numeric};
 
 /// What a type is, with every typedef seen through.
@@ -20,7 +18,14 @@ pub(in crate::object) enum Meaning {
 
 /// What the compiler has said, by the kernel's name and then by the type's. The parts of a linked
 /// program may each give a name another meaning.
-pub(super) type Meanings = BTreeMap<String, BTreeMap<String, Meaning>>;
+pub(super) type Meanings = ByName<ByName<Meaning>>;
+
+/// A map that is read only when a kernel is made. A list takes far less time to compile than a tree.
+pub(super) type ByName<V> = Vec<(String, V)>;
+
+pub(super) fn find<'a, V>(map: &'a ByName<V>, name: &str) -> Option<&'a V> {
+    map.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+}
 
 /// The built-in types that are neither numbers nor images.
 pub(super) const OTHER_BUILT_INS: [&str; 3] = ["void", "bool", "sampler_t"];

@@ -13,7 +13,7 @@ use crate::sync::{Mutex, Rank};
 
 const MAX_PROBES: usize = 1024;
 
-type Answers = Arc<[Answer]>;
+type Answers = Arc<Vec<Answer>>;
 
 /// Earlier answers, by a hash of all that the probe depends on, with the latest at the back.
 static EARLIER: Mutex<VecDeque<(u64, Answers)>> = Mutex::new(Rank::Leaf, VecDeque::new());
@@ -37,9 +37,9 @@ pub(super) fn answers_of(context: &Context, unit: &Unit, source: &str) -> Option
 }
 
 fn key_of(context: &Context, unit: &Unit, source: &str) -> u64 {
-    let devices = Vec::from_iter(context.devices().iter().map(|device| device.label()));
     let mut hasher = DefaultHasher::new();
-    (context.platform().raw.0, devices, unit, source).hash(&mut hasher);
+    (context.platform().raw.0, unit, source).hash(&mut hasher);
+    context.devices().iter().for_each(|device| device.label().hash(&mut hasher));
     hasher.finish()
 }
 
@@ -59,17 +59,22 @@ fn run_compiler(context: &Context, unit: &Unit, source: &str) -> Option<Answers>
         Program::link(context, &[&object], "")
     };
     let kernels = probe.ok()?.read_signatures();
-    let answers = kernels.values().flatten().filter_map(|it| Answer::parse(&it.type_name));
-    (!kernels.is_empty()).then(|| answers.collect())
+    let mut answers = Vec::new();
+    for (_, parameters) in &kernels {
+        parameters.iter().for_each(|it| answers.extend(Answer::parse(&it.type_name)));
+    }
+    (!kernels.is_empty()).then(|| Arc::new(answers))
 }
 
 /// LLVM's bitcode holds the names of the parameters' types as plain text, one right after another.
 /// `None` if there are no answers, as in another format.
 fn answers_in_bitcode(object: &[u8]) -> Option<Answers> {
-    let text = String::from_utf8_lossy(object);
-    let names = text.split('*').filter_map(|up_to_star| up_to_star.rsplit_once("char"));
-    let answers = Answers::from_iter(names.filter_map(|(_, bounds)| Answer::parse(bounds)));
-    (!answers.is_empty()).then_some(answers)
+    let mut answers = Vec::new();
+    for up_to_star in String::from_utf8_lossy(object).split('*') {
+        answers
+            .extend(up_to_star.rsplit_once("char").and_then(|(_, bounds)| Answer::parse(bounds)));
+    }
+    (!answers.is_empty()).then(|| Arc::new(answers))
 }
 
 #[cfg(test)]

@@ -12,20 +12,18 @@ mod text;
 
 mod answers;
 
-use std::collections::BTreeSet;
-
 use self::answers::answers_of;
 use self::question::Question;
 use self::text::probe_source;
 use super::Program;
 use super::signatures::Signatures;
-use super::type_name::{Meaning, Meanings};
+use super::type_name::{Meaning, Meanings, find};
 use super::unit::Unit;
 
 impl Program {
     /// What a kernel's source means by a type's name. The first call may run the compiler.
     pub(in crate::object) fn meaning(&self, kernel: &str, name: &str) -> Option<&Meaning> {
-        self.meanings()?.get(kernel)?.get(name)
+        find(find(self.meanings()?, kernel)?, name)
     }
 
     /// What each declared type among the kernels' parameters stands for. `None` if that cannot be learned.
@@ -55,25 +53,39 @@ impl Program {
             return None;
         }
 
-        let (mut meanings, mut disputed) = (Meanings::new(), BTreeSet::new());
+        // What each unit has said to each question. The questions come kernel by kernel.
+        let mut answered = Vec::new();
+        answered.resize_with(questions.len(), Vec::new);
         for unit in units {
-            let is_relevant =
-                |it: &&Question<'_>| units.len() == 1 || unit.may_have(it.identifier());
-            let asked = Vec::from_iter(questions.iter().filter(is_relevant));
+            let (mut asked, mut indices) = (Vec::new(), Vec::new());
+            for (index, question) in questions.iter().enumerate() {
+                if units.len() == 1 || unit.may_have(question.identifier()) {
+                    asked.push(question);
+                    indices.push(index);
+                }
+            }
             if asked.is_empty() {
                 continue;
             }
             let source = probe_source(&unit.source, &asked, units.len() > 1);
             for answer in &*answers_of(self.context(), unit, &source)? {
-                let question = asked.get(answer.id)?;
-                let Some(meaning) = question.meaning_of(answer) else { continue };
-                let known = meanings.entry(question.kernel.to_owned()).or_default();
-                if *known.entry(question.name.clone()).or_insert(meaning.clone()) != meaning {
-                    disputed.insert(question.kernel);
-                }
+                let index = *indices.get(answer.id)?;
+                answered[index].extend(questions[index].meaning_of(answer));
             }
         }
-        meanings.retain(|kernel, _| !disputed.contains(&**kernel));
+
+        let (mut meanings, mut disputed) = (Meanings::new(), Vec::new());
+        for (Question { kernel, name, .. }, mut of_units) in questions.into_iter().zip(answered) {
+            let Some(meaning) = of_units.pop() else { continue };
+            if of_units.iter().any(|other| *other != meaning) {
+                disputed.push(kernel);
+            }
+            match meanings.last_mut() {
+                Some((last, known)) if last == kernel => known.push((name, meaning)),
+                _ => meanings.push((kernel.to_owned(), vec![(name, meaning)])),
+            }
+        }
+        meanings.retain(|(kernel, _)| !disputed.contains(&&**kernel));
         Some(meanings)
     }
 }

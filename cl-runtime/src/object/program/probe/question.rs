@@ -39,9 +39,10 @@ impl Answer {
     /// `None` if the name is not that of an answer.
     pub fn parse(type_name: &str) -> Option<Self> {
         let number = |bound: &str| bound.split_once(']')?.0.parse::<usize>().ok()?.checked_sub(1);
-        let numbers: Option<Vec<_>> = type_name.split('[').skip(1).map(number).collect();
-        let [id, position, is_enum, size] = numbers?.try_into().ok()?;
-        Some(Self { id, position, is_enum: is_enum == 1, size })
+        let mut bounds = type_name.split('[').skip(1);
+        let mut next = || number(bounds.next()?);
+        let (id, position, is_enum, size) = (next()?, next()?, next()?, next()?);
+        bounds.next().is_none().then_some(Self { id, position, is_enum: is_enum == 1, size })
     }
 }
 
@@ -55,23 +56,28 @@ pub(super) const EXTENSIONS: [&str; 5] = [
 ];
 
 /// The built-in types but images. An answer names one by its position, from 1.
-pub(super) fn built_ins() -> impl Iterator<Item = String> {
-    let vectors =
-        |scalar: Scalar| Numeric::SUFFIXES.map(|(suffix, _)| [scalar.name(), suffix].concat());
-    let numbers = Scalar::ALL.into_iter().flat_map(vectors);
-    numbers.chain(OTHER_BUILT_INS.map(String::from))
+pub(super) fn built_ins() -> Vec<String> {
+    let mut names = Vec::new();
+    for scalar in Scalar::ALL {
+        for (suffix, _) in Numeric::SUFFIXES {
+            names.push(format!("{}{suffix}", scalar.name()));
+        }
+    }
+    OTHER_BUILT_INS.iter().for_each(|name| names.push((*name).to_owned()));
+    names
 }
 
 /// An expression for the position of `subject` among the candidates, or for 0.
-pub(super) fn position_among(subject: &str, candidates: impl Iterator<Item = String>) -> String {
-    let term = |(candidate, position): (String, u32)| {
-        let term = format!("{position} * __cl_runtime_is({subject}, {candidate})");
-        match extension_for(&candidate) {
-            Some(extension) => format!("__cl_runtime_with_{extension}({term})"),
-            None => term,
-        }
-    };
-    format!("({})", Vec::from_iter(candidates.zip(1..).map(term)).join(" + "))
+pub(super) fn position_among(subject: &str, candidates: &[String]) -> String {
+    let mut sum = "(0".to_owned();
+    for (index, candidate) in candidates.iter().enumerate() {
+        let term = format!("{} * __cl_runtime_is({subject}, {candidate})", index + 1);
+        sum += &match extension_for(candidate) {
+            Some(extension) => format!(" + __cl_runtime_with_{extension}({term})"),
+            None => format!(" + {term}"),
+        };
+    }
+    sum + ")"
 }
 
 fn extension_for(built_in: &str) -> Option<&'static str> {
@@ -126,8 +132,8 @@ impl<'a> Question<'a> {
                 (measure, with_size(&size))
             }
             Role::Image(access) => {
-                let images = IMAGE_TYPES.iter().map(|image| format!("{access} {image}"));
-                (String::new(), format!("[1 + {id}][1 + {}][1][1]", position_among(name, images)))
+                let images = IMAGE_TYPES.map(|image| format!("{access} {image}"));
+                (String::new(), format!("[1 + {id}][1 + {}][1][1]", position_among(name, &images)))
             }
         }
     }
@@ -137,7 +143,7 @@ impl<'a> Question<'a> {
         Some(match (self.role, position.checked_sub(1)) {
             (Role::Image(_), index) => Meaning::BuiltIn((*IMAGE_TYPES.get(index?)?).to_owned()),
             _ if is_enum => Meaning::Enum,
-            (_, Some(index)) => Meaning::BuiltIn(built_ins().nth(index)?),
+            (_, Some(index)) => Meaning::BuiltIn(built_ins().get(index)?.clone()),
             _ if size == 0 => Meaning::Incomplete,
             _ => Meaning::Sized(size),
         })

@@ -1,8 +1,6 @@
 //! The source of a probe: the user's own, between `before.cl` and `after.cl`, and then kernels whose
 //! parameters answer the questions.
 
-use std::collections::BTreeSet;
-
 use super::question::{EXTENSIONS, Question, built_ins, position_among};
 
 /// Every device takes this many pointers in one kernel.
@@ -15,7 +13,8 @@ pub(super) fn probe_source(
     is_one_of_several: bool,
 ) -> String {
     let mut text = include_str!("before.cl").to_owned();
-    for kernel in BTreeSet::from_iter(questions.iter().map(|question| question.kernel)) {
+    for of_kernel in questions.chunk_by(|one, next| one.kernel == next.kernel) {
+        let kernel = of_kernel[0].kernel;
         text += &format!("#define __cl_runtime_has_{kernel}\n");
         if is_one_of_several {
             text += &watch_for(kernel);
@@ -25,12 +24,20 @@ pub(super) fn probe_source(
     text.extend(["#line 1\n", source.trim_start_matches('\u{feff}'), include_str!("after.cl")]);
 
     // The driver's names are those after preprocessing, so no macro may change them again.
-    let identifiers = questions.iter().map(|question| question.identifier().to_owned());
-    text.extend(built_ins().chain(identifiers).map(|word| format!("#undef {word}\n")));
-    text.extend(EXTENSIONS.map(with_extension));
-    text += &format!("#define __cl_runtime_built_in(T) {}\n", position_among("T", built_ins()));
-    let groups = questions.chunks(ANSWERS_PER_KERNEL).enumerate();
-    text.extend(groups.map(|(index, questions)| answering_kernel(index, questions)));
+    let built_ins = built_ins();
+    for word in &built_ins {
+        text += &format!("#undef {word}\n");
+    }
+    for question in questions {
+        text += &format!("#undef {}\n", question.identifier());
+    }
+    for extension in EXTENSIONS {
+        text += &with_extension(extension);
+    }
+    text += &format!("#define __cl_runtime_built_in(T) {}\n", position_among("T", &built_ins));
+    for (index, questions) in questions.chunks(ANSWERS_PER_KERNEL).enumerate() {
+        text += &answering_kernel(index, questions);
+    }
     text
 }
 
