@@ -436,7 +436,6 @@ impl Faults {
         Self(known.fold(0, |bits, (fault, _)| bits | 1 << *fault as u32))
     }
 
-    #[inline]
     pub fn has(self, fault: Fault) -> bool {
         self.0 & 1 << fault as u32 != 0
     }

@@ -194,6 +194,7 @@ impl Selector {
     }
 
     /// Whether the report has a device at this position that meets the requirements, available or not.
+    #[inline]
     pub fn accepts_in(&self, report: &Report, platform: usize, device: usize) -> bool {
         let position = Some((platform, device));
         let found =

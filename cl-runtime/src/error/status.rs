@@ -25,7 +25,6 @@ impl Status {
 }
 
 impl fmt::Display for Status {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.name() {
             Some(name) => f.pad(name),
@@ -35,7 +34,6 @@ impl fmt::Display for Status {
 }
 
 impl fmt::Debug for Status {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -52,7 +50,6 @@ macro_rules! statuses {
             )*
 
             /// The C name, for a code that this crate knows.
-            #[inline]
             pub const fn name(self) -> Option<&'static str> {
                 match self.0 {
                     $($code => Some(concat!("CL_", stringify!($name))),)*
@@ -61,7 +58,6 @@ macro_rules! statuses {
             }
 
             /// The status that is displayed like this.
-            #[inline]
             pub(crate) fn from_text(text: &str) -> Option<Self> {
                 const NAMED: &[(&str, i32)] = &[$((concat!("CL_", stringify!($name)), $code),)*];
                 let named = NAMED.iter().find(|(name, _)| *name == text).map(|(_, code)| *code);

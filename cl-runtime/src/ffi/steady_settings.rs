@@ -58,7 +58,7 @@ fn at_process_start() -> Option<Settings> {
     #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
     static CONSTRUCTOR: extern "C" fn() = {
         extern "C" fn remember() {
-            FIRST.get_or_init(|| current_settings());
+            FIRST.get_or_init(current_settings);
         }
         remember
     };

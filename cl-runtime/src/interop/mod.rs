@@ -17,7 +17,6 @@ macro_rules! foreign_types {
         // noticed before it is used. opencl3 lets safe code put any pointer there, which is the one
         // exception to this crate's soundness.
         unsafe impl<$($generics)*> crate::RawHandle<crate::kind::$kind> for $type {
-            #[inline]
             fn raw_handle(&self) -> *mut std::ffi::c_void {
                 let $this = self;
                 $handle

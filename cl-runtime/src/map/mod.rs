@@ -127,7 +127,6 @@ impl PropertyMap {
 
     /// Whether a key that it lacks is unknown, rather than unsupported, as in a map that was read
     /// from clinfo's output. A query for such a key gives [`Error::NotRecorded`].
-    #[inline]
     pub fn is_partial(&self) -> bool {
         self.is_partial
     }

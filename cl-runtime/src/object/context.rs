@@ -118,12 +118,10 @@ impl Context {
         self.devices()[0].platform()
     }
 
-    #[inline]
     pub(super) fn raw(&self) -> Raw {
         self.0.order.context()
     }
 
-    #[inline]
     pub(super) fn order(&self) -> &Arc<Order> {
         &self.0.order
     }
@@ -200,7 +198,6 @@ impl Context {
 raw_handle!(Context for Context, |context, query| context.raw(), context.support(query));
 
 impl PartialEq for Context {
-    #[inline]
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use crate::error::{Result, Status};
 use crate::ffi::{self, Raw, RawHandle};
+use crate::query::read::{OfDriver, once};
 use crate::types::{CommandType, ExecutionStatus};
 use crate::{Query, info};
 
@@ -94,9 +95,8 @@ impl OwnedEvent {
         self.0
     }
 
-    #[inline]
     pub(crate) fn status(&self) -> Result<ExecutionStatus> {
-        info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(self)
+        OfDriver::<info::CL_EVENT_COMMAND_EXECUTION_STATUS>::read(self)
     }
 
     /// Whether the driver says that the command has completed or failed.
@@ -104,8 +104,8 @@ impl OwnedEvent {
         self.status().is_ok_and(|status| status.has_ended())
     }
 
-    pub(super) fn is_user_event(&self) -> bool {
-        info::CL_EVENT_COMMAND_TYPE::read(self) == Ok(CommandType::USER)
+    pub(super) fn command_type(&self) -> Result<CommandType> {
+        once(info::CL_EVENT_COMMAND_TYPE, self)
     }
 
     /// Completes or fails a user event.
@@ -115,7 +115,6 @@ impl OwnedEvent {
     }
 
     /// One wait, which may fail before the command has ended.
-    #[inline]
     pub(crate) fn wait_once(&self) -> Result<()> {
         // SAFETY: `self` keeps the event alive.
         unsafe {
@@ -127,14 +126,12 @@ impl OwnedEvent {
 
 // SAFETY: `self` holds a reference to the event.
 unsafe impl RawHandle<crate::kind::Event> for OwnedEvent {
-    #[inline]
     fn raw_handle(&self) -> *mut c_void {
         self.0.0
     }
 }
 
 impl Drop for OwnedEvent {
-    #[inline]
     fn drop(&mut self) {
         // SAFETY: `self` owns this reference.
         let _ = unsafe { ffi::clReleaseEvent(self.0) };

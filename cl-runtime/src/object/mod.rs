@@ -5,7 +5,6 @@ macro_rules! raw_handle {
     ($kind:ident for $type:ty, |$this:ident, $query:ident| $raw:expr, $support:expr) => {
         // SAFETY: the object holds a reference to the handle, which came from our loader.
         unsafe impl $crate::RawHandle<$crate::kind::$kind> for $type {
-            #[inline]
             fn raw_handle(&self) -> *mut std::ffi::c_void {
                 let $this = self;
                 $raw.0

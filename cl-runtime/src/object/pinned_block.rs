@@ -99,6 +99,7 @@ impl StagingPool {
     const MOST_BLOCKS: usize = 2;
 
     /// `None` if all are in use, or the driver pins no more.
+    #[inline]
     pub fn take(pool: &Mutex<Self>, order: &Arc<Order>, device: &Device) -> Option<PinnedBlock> {
         let mut locked = pool.lock();
         if !locked.idle.is_empty() || locked.count == Self::MOST_BLOCKS {

@@ -3,6 +3,8 @@ use std::fmt;
 
 use super::discovery;
 use crate::ffi::{self, Raw, RawHandle};
+use crate::info;
+use crate::query::read::once;
 use crate::types::{
     MemoryHandleType, NameVersion, PlatformCommandBufferCapabilities, SemaphoreHandleType,
     SemaphoreType, SvmTypeCapabilities, Version,
@@ -119,7 +121,6 @@ impl Platform {
 
 // SAFETY: the handle came from our loader, and platforms live as long as the process.
 unsafe impl RawHandle<kind::Platform> for Platform {
-    #[inline]
     fn raw_handle(&self) -> *mut c_void {
         self.raw.0
     }
@@ -127,6 +128,8 @@ unsafe impl RawHandle<kind::Platform> for Platform {
 
 impl fmt::Debug for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Platform").field(&self.name().unwrap_or_default()).finish()
+        f.debug_tuple("Platform")
+            .field(&once(info::CL_PLATFORM_NAME, self).unwrap_or_default())
+            .finish()
     }
 }

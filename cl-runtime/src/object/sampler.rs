@@ -69,7 +69,6 @@ impl Sampler {
     }
 
     /// The context that the sampler belongs to.
-    #[inline]
     pub fn context(&self) -> &Context {
         &self.context
     }

@@ -39,13 +39,26 @@ pub(super) fn value_of<Q: Query + ?Sized>(
     }
 }
 
-/// As an accessor, for a value that is read once. All such reads of one type share their code.
+/// A query as the runtime asks it of a driver. A property map never answers it, so a program is spared
+/// compiling the query's conversions to and from a [`Value`](crate::Value).
+#[cfg(feature = "runtime")]
+pub(crate) struct OfDriver<Q>(Q);
+
+#[cfg(feature = "runtime")]
+impl<Q: Query> Query for OfDriver<Q> {
+    type Kind = Q::Kind;
+    type Value = Q::Value;
+    type Format = Q::Format;
+    const INFO: &'static QueryInfo = &QueryInfo { codec: crate::types::Codec::NONE, ..*Q::INFO };
+}
+
+/// As an accessor, for the runtime's own reads where speed does not count. They share their code.
 #[cfg(feature = "runtime")]
 pub(crate) fn once<Q: Query>(
     _: Q,
     source: &(impl InfoSource<Q::Kind> + ?Sized),
 ) -> Result<Q::Value> {
-    value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), Q::Format::decode)
+    value(OfDriver::<Q>::INFO, Q::Format::SHAPE, &OfKind::new(source), Q::Format::decode)
 }
 
 /// The size of a number, or of a small struct.
@@ -61,7 +74,25 @@ pub(super) fn value<T>(
     source: &dyn InfoSource<AnyKind>,
     decode: fn(&[u8]) -> Option<T>,
 ) -> Result<T> {
-    let decode = |reply: &[u8]| decoded(query, reply, decode);
+    let mut value = None;
+    let size = with_any_reply(query, shape, source, &mut |reply| value = decode(reply))?;
+    match value {
+        Some(value) => Ok(value),
+        None => Err(Error::MalformedReply { key: query.key, size }),
+    }
+}
+
+/// Hands the reply to `take`, and gives its size.
+fn with_any_reply(
+    query: &'static QueryInfo,
+    shape: Shape,
+    source: &dyn InfoSource<AnyKind>,
+    take: &mut dyn FnMut(&[u8]),
+) -> Result<usize> {
+    let mut decode = |reply: &[u8]| {
+        take(reply);
+        Ok(reply.len())
+    };
     match shape {
         Shape::Fixed(size @ ..=FIXED_BUFFER) => {
             with_reply(query, source, &mut Aligned([0; FIXED_BUFFER]).0[..size], true, decode)
@@ -105,7 +136,7 @@ fn with_reply<T, K, S: InfoSource<K> + ?Sized>(
     source: &S,
     buffer: &mut [u8],
     is_exact: bool,
-    decode: impl Fn(&[u8]) -> Result<T>,
+    decode: impl FnOnce(&[u8]) -> Result<T>,
 ) -> Result<T> {
     let room = if is_exact { buffer.len() } else { buffer.len() - MARGIN };
     match source.read_info(query.id, buffer) {

@@ -91,7 +91,6 @@ impl Display for Layout<'_> {
 }
 
 impl<'a> Layout<'a> {
-    #[inline]
     fn whole(report: &'a Report) -> Self {
         Self { report, is_raw: false, devices: None, shows_key: &|_| true }
     }

@@ -10,6 +10,9 @@ pub struct Codec {
 }
 
 impl Codec {
+    #[cfg(feature = "runtime")]
+    pub(crate) const NONE: Self = Self { reply_for: |_| None, decode: |_| None };
+
     /// The codec of the format `F`.
     pub const fn of<F: Decode>() -> Self {
         Self { reply_for: F::reply_for, decode: decode_to_value::<F> }

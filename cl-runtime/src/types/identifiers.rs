@@ -7,7 +7,6 @@ pub struct Handle(pub(super) usize);
 
 impl Handle {
     /// The address that the driver gave.
-    #[inline]
     pub const fn address(self) -> usize {
         self.0
     }

@@ -190,7 +190,6 @@ impl Decode for ProgramBinaries {
     type Value = Vec<Vec<u8>>;
     const SHAPE: Shape = Shape::CallerPointers;
 
-    #[inline]
     fn decode(_: &[u8]) -> Option<Vec<Vec<u8>>> {
         None
     }

@@ -20,7 +20,6 @@ fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-#[inline]
 fn separated(reply: &[u8], is_separator: impl Fn(&u8) -> bool) -> Vec<String> {
     let items = before_nul(reply).split(is_separator).map(<[u8]>::trim_ascii);
     items.filter(|item| !item.is_empty()).map(lossy).collect()

@@ -173,7 +173,6 @@ impl fmt::Display for Value {
 macro_rules! conversions {
     ($(|$value:ident: $($type:ty),+| $convert:expr;)*) => {$($(
         impl From<$type> for Value {
-            #[inline]
             fn from($value: $type) -> Self {
                 $convert
             }

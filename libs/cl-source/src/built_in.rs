@@ -49,6 +49,7 @@ macro_rules! scalars {
         impl Numeric {
             /// What the Rust type `T` is in OpenCL C: `[f32; 4]` is `float4`, and `u16` is `ushort`.
             // This folds to a constant, and needs no trait that other crates' types would lack.
+            #[inline(always)]
             pub fn of<T: 'static>() -> Option<Self> {
                 $(if let Some(lanes) = lanes::<T, $rust>() {
                     return Some(Self { scalar: Scalar::$scalar, lanes });
@@ -86,6 +87,7 @@ impl Scalar {
 }
 
 /// How many `S` make a `T`, if `T` is `S` or an array of a vector's length.
+#[inline(always)]
 fn lanes<T: 'static, S: 'static>() -> Option<u8> {
     macro_rules! match_types {
         ($($type:ty => $lanes:literal),*) => {

@@ -13,7 +13,7 @@ mod layer;
 mod object;
 
 use layer::{protocol, system};
-use object::stand_ins::{Query, error, info, sync, types};
+use object::stand_ins::{error, sync, types};
 
 /// Runs `test` in each order of its threads, with up to three switches that none of them asked for.
 fn in_every_order(test: impl Fn() + Send + Sync + 'static) {

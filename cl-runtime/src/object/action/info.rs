@@ -34,7 +34,6 @@ pub(crate) trait HasFingerprint: fmt::Debug {
 }
 
 impl<'a> Action<'a> {
-    #[inline]
     pub(in crate::object) fn info(&self, is_pinned: impl FnOnce(usize) -> bool) -> CommandInfo<'a> {
         use CommandKind as Kind;
         let of = |kind, area: &Area, [range, rect, image, svm]: [&'static str; 4]| {

@@ -19,7 +19,6 @@ impl Queue {
     ///
     /// The two regions may be in the same memory, as long as they share no element. Shared virtual
     /// memory can only be copied to more of it.
-    #[inline]
     pub fn copy<'a, T: Pod>(
         &'a self,
         from: impl Region<'a, Item = T>,

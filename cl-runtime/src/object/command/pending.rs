@@ -55,7 +55,6 @@ impl<R: Send + Sync + 'static> Pending<R> {
     }
 }
 
-#[inline]
 fn polled_after_end() -> Error {
     Error::InvalidInput("a future was polled after its end".into())
 }

@@ -25,7 +25,6 @@ pub struct Submission<'a> {
 }
 
 impl<'a> Submission<'a> {
-    #[inline]
     pub(super) fn new(queue: &'a Queue, after: &'a [&'a Event], wants: Wants) -> Self {
         Self { queue, observed: queue, after, wants, if_held: IfHeld::Wait }
     }

@@ -140,7 +140,6 @@ impl Device {
     }
 
     /// Whether any command on an image but a launch would crash the driver.
-    #[inline]
     pub(crate) fn crashes_on_images(&self) -> bool {
         self.parent().is_some() && self.facts().faults.has(Fault::SubDeviceImagesCrash)
     }

@@ -11,6 +11,8 @@ pub(super) use self::facts::Facts;
 use super::handle::Owned;
 use super::{Platform, discovery};
 use crate::ffi::{Raw, RawHandle};
+use crate::info;
+use crate::query::read::once;
 use crate::{Result, kind};
 
 /// A GPU, a CPU or another thing that runs kernels.
@@ -88,7 +90,7 @@ impl Device {
 
     /// The name for messages, which must not fail themselves.
     pub(crate) fn label(&self) -> String {
-        self.name().unwrap_or_else(|_| "an unnamed device".to_owned())
+        once(info::CL_DEVICE_NAME, self).unwrap_or_else(|_| "an unnamed device".to_owned())
     }
 }
 
@@ -120,7 +122,6 @@ impl Hash for Device {
 
 // SAFETY: the handle came from our loader, and a root device needs no reference.
 unsafe impl RawHandle<kind::Device> for Device {
-    #[inline]
     fn raw_handle(&self) -> *mut c_void {
         self.raw.0
     }

@@ -18,7 +18,7 @@ use crate::info::QueryInfo;
 use crate::query::Support;
 use crate::sync::Mutex;
 use crate::types::{CommandType, ExecutionStatus, Handle, TerminationReasonArm};
-use crate::{Query, RawHandle, cl_properties, cl_property, info, kind};
+use crate::{RawHandle, cl_properties, cl_property, kind};
 
 /// One command's progress. Clones refer to the same event, and `.await` waits for it on any
 /// executor.
@@ -197,7 +197,7 @@ impl Eq for Event {}
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Event")
-            .field("command", &Shown(info::CL_EVENT_COMMAND_TYPE::read(self.tracked().handle())))
+            .field("command", &Shown(self.tracked().handle().command_type()))
             .field("status", &Shown(self.status()))
             .finish()
     }

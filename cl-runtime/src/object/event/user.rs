@@ -71,7 +71,6 @@ impl UserEvent {
 impl Deref for UserEvent {
     type Target = Event;
 
-    #[inline]
     fn deref(&self) -> &Event {
         &self.event
     }

@@ -180,7 +180,6 @@ impl<'a> Argument<'a> {
         }
     }
 
-    #[inline]
     pub(in crate::object) fn local_bytes(&self) -> usize {
         if let Payload::Local { bytes } = self.payload { bytes } else { 0 }
     }

@@ -105,13 +105,11 @@ impl DataType {
     }
 }
 
-#[inline]
 fn is_scalar(wanted: Scalar, given: Scalar) -> bool {
     wanted == given || (wanted, given) == (Scalar::Half, Scalar::Ushort)
 }
 
 /// Compilers differ in the sign that they give an enumeration.
-#[inline]
 fn is_int(given: Numeric) -> bool {
     matches!(given.scalar, Scalar::Int | Scalar::Uint)
 }

@@ -78,7 +78,6 @@ impl Expects {
     }
 
     /// Whether the parameter is a vector of three. `None` if that is not known.
-    #[inline]
     pub fn is_vector_of_three(&self) -> Option<bool> {
         match self {
             Self::Value(DataType::Numeric(wanted)) => Some(wanted.lanes == 3),

@@ -23,6 +23,8 @@ use super::program::{Declaration, MAX_PARAMETERS};
 use super::{Context, Device, Program};
 use crate::error::{Error, Result, Status};
 use crate::ffi::{self, Raw};
+use crate::info;
+use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
 use crate::types::Handle;
 use crate::{cl_properties, cl_property};
@@ -84,7 +86,7 @@ impl Program {
 
     /// OpenCL 1.1 has no query for the names, though some of its drivers answer it.
     fn known_kernels(&self) -> Vec<String> {
-        self.kernel_names().unwrap_or_default()
+        once(info::CL_PROGRAM_KERNEL_NAMES, self).unwrap_or_default()
     }
 }
 
@@ -94,7 +96,7 @@ impl Kernel {
         let (handle, turn) = (program.context().reference(handle), Mutex::new(Rank::Kernel, ()));
         let (parameters, limits) = (Vec::new(), Vec::new());
         let kernel = Self(Arc::new(Shared { handle, program, name, parameters, limits, turn }));
-        let count = kernel.num_args()?;
+        let count = once(info::CL_KERNEL_NUM_ARGS, &kernel)?;
         if count > MAX_PARAMETERS {
             return Err(Error::Other(format!(
                 "the driver claims that a kernel has {count} parameters"
@@ -138,7 +140,6 @@ impl Kernel {
     }
 
     /// The function's name.
-    #[inline]
     pub fn name(&self) -> &str {
         &self.0.name
     }

@@ -8,6 +8,7 @@ use crate::object::program::Meaning;
 use crate::object::view::view_source;
 use crate::object::{Device, Shown};
 use crate::query::Support;
+use crate::query::read::once;
 use crate::types::{
     AccessQualifier, AddressQualifier, DeviceType, KernelAllocationIntel, TypeQualifier,
 };
@@ -145,8 +146,10 @@ impl<'a> WorkGroupInfo<'a> {
     }
 
     fn support(&self, query: &QueryInfo) -> Support {
-        let is_custom =
-            || self.device.device_type().is_ok_and(|types| types.contains(DeviceType::CUSTOM));
+        let is_custom = || {
+            once(info::CL_DEVICE_TYPE, self.device)
+                .is_ok_and(|types| types.contains(DeviceType::CUSTOM))
+        };
         if query.id == info::CL_KERNEL_GLOBAL_WORK_SIZE::INFO.id && !is_custom() {
             return Support::Absent;
         }
@@ -239,7 +242,7 @@ impl fmt::Debug for WorkGroupInfo<'_> {
         f.debug_struct("WorkGroupInfo")
             .field("kernel", &self.kernel.name())
             .field("device", &self.device.label())
-            .field("work_group_size", &Shown(self.work_group_size()))
+            .field("work_group_size", &Shown(once(info::CL_KERNEL_WORK_GROUP_SIZE, self)))
             .finish()
     }
 }

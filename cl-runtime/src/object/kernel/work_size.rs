@@ -2,8 +2,10 @@
 
 use super::views::WorkGroupInfo;
 use crate::error::{Error, Status};
+use crate::info;
 use crate::object::Device;
 use crate::object::memory::Extent;
+use crate::query::read::once;
 
 /// How many work-items a launch has, and how they are grouped.
 ///
@@ -77,15 +79,18 @@ pub(in crate::object) struct Limits {
 }
 
 impl Limits {
-    pub fn read(info: &WorkGroupInfo<'_>) -> Self {
-        let (device, work_group_size) = (info.device().clone(), info.work_group_size().ok());
+    pub fn read(kernel: &WorkGroupInfo<'_>) -> Self {
+        let (device, work_group_size) =
+            (kernel.device().clone(), once(info::CL_KERNEL_WORK_GROUP_SIZE, kernel).ok());
         Self {
             // Fault::DeviceLimitIsLow
             most_items: device.facts().max_work_group_size.max(work_group_size.unwrap_or(0)),
             device,
             work_group_size: work_group_size.unwrap_or(usize::MAX),
-            required_local: info.compile_work_group_size().ok().filter(|size| !size.contains(&0)),
-            own_local_bytes: info.local_mem_size().unwrap_or(0),
+            required_local: once(info::CL_KERNEL_COMPILE_WORK_GROUP_SIZE, kernel)
+                .ok()
+                .filter(|size| !size.contains(&0)),
+            own_local_bytes: once(info::CL_KERNEL_LOCAL_MEM_SIZE, kernel).unwrap_or(0),
         }
     }
 

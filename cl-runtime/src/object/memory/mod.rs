@@ -123,9 +123,10 @@ use super::order::{DroppedSubBuffers, OrderedQueue, Reference, Usage};
 use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
+use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
 use crate::types::{ImageFormat, MemFlags};
-use crate::{Query, info, kind};
+use crate::{info, kind};
 
 /// A memory object of any kind, without its element type.
 #[derive(Debug)]
@@ -175,8 +176,8 @@ impl Memory {
             (Owned::new(raw, ffi::clReleaseMemObject), Borrowed::<kind::Mem>::unchecked(raw))
         };
         let own_bytes =
-            if place.is_none() { info::CL_MEM_SIZE::read(&object).unwrap_or(0) } else { 0 };
-        let flags = info::CL_MEM_FLAGS::read(&object).unwrap_or(MemFlags::READ_WRITE);
+            if place.is_none() { once(info::CL_MEM_SIZE, &object).unwrap_or(0) } else { 0 };
+        let flags = once(info::CL_MEM_FLAGS, &object).unwrap_or(MemFlags::READ_WRITE);
         let backing = Backing::Object(context.reference(handle));
         Self::with_backing(raw, backing, context, place, own_bytes, flags)
     }
@@ -211,7 +212,6 @@ impl Memory {
     }
 
     /// The handle, or the address of shared virtual memory.
-    #[inline]
     pub(super) fn raw(&self) -> Raw {
         self.raw
     }
@@ -223,7 +223,7 @@ impl Memory {
     /// For an image.
     pub(super) fn format(&self) -> Result<ImageFormat> {
         // SAFETY: the handle is alive, and a driver refuses the query for what is no image.
-        info::CL_IMAGE_FORMAT::read(&unsafe { Borrowed::<kind::Image>::unchecked(self.raw) })
+        once(info::CL_IMAGE_FORMAT, &unsafe { Borrowed::<kind::Image>::unchecked(self.raw) })
     }
 
     pub(super) fn is_svm(&self) -> bool {
@@ -271,7 +271,6 @@ impl Memory {
         (self.parent.as_ref().unwrap_or(self), self.offset)
     }
 
-    #[inline]
     /// A range or a rect of this object's bytes, as a part of the object that owns the storage.
     pub(super) fn in_parent(&self, area: Area) -> Area {
         let (Some(parent), [x, y, z]) = (&self.parent, area.origin) else { return area };

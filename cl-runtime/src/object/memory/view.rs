@@ -25,7 +25,6 @@ pub trait Extent: Copy + Sealed {
 
     /// Fills the missing dimensions with `rest`.
     #[doc(hidden)]
-    #[inline]
     fn padded(self, rest: usize) -> [usize; 3] {
         std::array::from_fn(|axis| self.numbers().get(axis).copied().unwrap_or(rest))
     }

@@ -54,7 +54,6 @@ pub(super) fn device_to_fill(
 }
 
 /// Starts to make the new object all zeros. Its commands wait for that on the device.
-#[inline]
 pub(super) fn fill_with_zeros<T>(all: &View<'_, T>, device: &Device) -> crate::Result<()> {
     let (area, memory) = (all.area(), all.memory);
     let action = match area.form {

@@ -7,7 +7,6 @@ use super::id::Id;
 use crate::error::{Error, Result, Status};
 use crate::object::handle::OwnedEvent;
 use crate::types::ExecutionStatus;
-use crate::{Query, info};
 
 /// The status of a gate that is failed, and of what it held.
 pub(super) const FAILURE: Status = Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -29,13 +28,11 @@ impl NodeState {
     }
 
     /// For a gate: it is unset.
-    #[inline]
     pub fn is_held(&self) -> bool {
         self.is_held.load(Ordering::Acquire)
     }
 
     /// A gate has failed it, though the driver may not have got that far.
-    #[inline]
     pub fn is_failing(&self) -> bool {
         self.is_failing.load(Ordering::Acquire)
     }
@@ -60,7 +57,6 @@ pub struct TrackedEvent {
 }
 
 impl From<OwnedEvent> for TrackedEvent {
-    #[inline]
     fn from(handle: OwnedEvent) -> Self {
         Self { handle, node: None }
     }
@@ -71,7 +67,6 @@ impl TrackedEvent {
         Self { handle, node: Some(Arc::clone(node)) }
     }
 
-    #[inline]
     pub(crate) fn handle(&self) -> &OwnedEvent {
         &self.handle
     }
@@ -80,32 +75,26 @@ impl TrackedEvent {
         self.handle
     }
 
-    #[inline]
     pub(crate) fn try_clone(&self) -> Result<Self> {
         Ok(Self { handle: self.handle.try_clone()?, node: self.node.clone() })
     }
 
-    #[inline]
     pub(super) fn held_node(&self) -> Option<&NodeState> {
         self.node.as_deref().filter(|node| node.is_held())
     }
 
-    #[inline]
     pub(super) fn is_held(&self) -> bool {
         self.held_node().is_some()
     }
 
-    #[inline]
     pub(crate) fn has_been_held(&self) -> bool {
         self.node.is_some()
     }
 
-    #[inline]
     pub(crate) fn is_failing(&self) -> bool {
         self.node.as_ref().is_some_and(|node| node.is_failing())
     }
 
-    #[inline]
     pub(crate) fn status(&self) -> Result<ExecutionStatus> {
         Ok(match self.handle.status()? {
             // Fault::FailureIsCalledComplete
@@ -124,7 +113,7 @@ impl TrackedEvent {
     }
 
     pub(super) fn failure(&self, status: Status) -> Error {
-        let command = info::CL_EVENT_COMMAND_TYPE::read(&self.handle);
+        let command = self.handle.command_type();
         let command = command.map_or("a command".into(), |kind| kind.to_string());
         Error::CommandFailed { command, status }
     }

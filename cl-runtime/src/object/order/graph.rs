@@ -60,13 +60,11 @@ impl Node {
 }
 
 impl Graph {
-    #[inline]
     pub fn node(&self, id: Id) -> Option<&Node> {
         self.nodes.get(&id).map(|(node, _)| node)
     }
 
     /// A node that is about to get one more command.
-    #[inline]
     pub fn node_to_extend(&mut self, id: Id) -> Option<&mut Node> {
         let (node, _) = self.nodes.get_mut(&id)?;
         if node.earlier.capacity() == 0 {

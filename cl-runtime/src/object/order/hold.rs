@@ -20,7 +20,6 @@ use crate::object::handle::OwnedEvent;
 impl Order {
     /// # Safety
     /// As for [`submit`](Self::submit).
-    #[inline]
     pub(super) unsafe fn submit_alone(
         &self,
         request: &Request<'_>,
@@ -66,7 +65,6 @@ impl Order {
     }
 
     /// Adds a command to the last node of an in-order queue.
-    #[inline]
     unsafe fn join(
         &self,
         state: &mut State,
@@ -255,7 +253,6 @@ impl Order {
     }
 
     /// Each command of a tracked queue has an event.
-    #[inline(always)]
     unsafe fn enqueue_tracked(
         &self,
         request: &Request<'_>,
@@ -267,7 +264,6 @@ impl Order {
     }
 
     /// The caller's reference to a tracked command's event.
-    #[inline(always)]
     fn share(
         &self,
         request: &Request<'_>,
@@ -279,7 +275,6 @@ impl Order {
 }
 
 impl State {
-    #[inline]
     pub(super) fn record(&self, queue: &OrderedQueue) -> Result<&QueueRecord> {
         self.queues.get(&queue.id).ok_or_else(closed)
     }
@@ -290,7 +285,6 @@ impl State {
 
     /// Refuses a command that its queue cannot take, and gives the gates and nodes that would hold it.
     /// `waits` gains all that the command must wait for.
-    #[inline]
     fn prepare(
         &mut self,
         request: &Request<'_>,

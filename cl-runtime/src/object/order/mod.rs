@@ -155,18 +155,15 @@ impl Order {
         })
     }
 
-    #[inline]
     pub(super) fn context(&self) -> Raw {
         self.context.raw
     }
 
-    #[inline]
     pub(super) fn devices(&self) -> &[Device] {
         &self.devices
     }
 
     /// The faults that any of the context's devices has.
-    #[inline]
     pub(super) fn faults(&self) -> Faults {
         self.faults
     }

@@ -93,12 +93,10 @@ impl OrderedQueue {
         }
     }
 
-    #[inline]
     pub fn is_in_order(&self) -> bool {
         !self.properties.contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
     }
 
-    #[inline]
     pub(super) fn is_tracked(&self) -> bool {
         self.is_tracked.load(Ordering::Relaxed)
     }

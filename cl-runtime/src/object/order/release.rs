@@ -44,7 +44,6 @@ impl Reference {
         }
     }
 
-    #[inline]
     pub fn raw(&self) -> Raw {
         self.raw
     }

@@ -8,8 +8,9 @@ use std::mem;
 use super::{Order, Reference};
 use crate::fault::Fault;
 use crate::object::handle::Borrowed;
+use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
-use crate::{Query, info, kind};
+use crate::{info, kind};
 
 /// A buffer's sub-buffers that commands were still using at their drop. They go with a later one,
 /// or with the buffer.
@@ -45,7 +46,7 @@ impl Order {
         let is_unused = |it: &mut Reference| {
             // SAFETY: the reference is to a sub-buffer.
             let memory = unsafe { Borrowed::<kind::Mem>::unchecked(it.raw()) };
-            info::CL_MEM_REFERENCE_COUNT::read(&memory) == Ok(1)
+            once(info::CL_MEM_REFERENCE_COUNT, &memory) == Ok(1)
         };
         references.extract_if(first_to_check.., is_unused).for_each(Reference::release_now);
         let until_pruning = until_pruning.checked_sub(1).unwrap_or(references.len());

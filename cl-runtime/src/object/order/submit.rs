@@ -10,6 +10,7 @@ use crate::fault::Fault;
 use crate::ffi::{self, Raw};
 use crate::object::action::Action;
 use crate::object::handle::OwnedEvent;
+use crate::types::CommandType;
 
 /// A command, with all that ordering needs to know of it. Everything is of the order's context.
 #[derive(Clone, Copy, Debug)]
@@ -168,7 +169,6 @@ impl Order {
     }
 
     /// Refuses what may not run, and gives the events that the command must follow.
-    #[inline(always)]
     pub(super) fn check(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
         let is_plain = request.after.is_empty() && !self.needs_check(request);
         if is_plain { Ok(Vec::new()) } else { self.check_in_full(request) }
@@ -186,7 +186,10 @@ impl Order {
     fn check_in_full(&self, request: &Request<'_>) -> Result<Vec<TrackedEvent>> {
         self.ensure_not_lost()?;
         if request.queue.faults.has(Fault::WaitingDeadlocks)
-            && request.after.iter().any(|event| event.handle().is_user_event())
+            && request
+                .after
+                .iter()
+                .any(|event| event.handle().command_type() == Ok(CommandType::USER))
         {
             let device = &request.queue.device;
             return Err(device.lacks("waiting for a user event", "a driver that survives it"));

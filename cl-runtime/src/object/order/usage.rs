@@ -101,7 +101,6 @@ impl Usage {
         Self { last_user: NOBODY.into(), part, storage: Arc::clone(&self.storage) }
     }
 
-    #[inline]
     pub(super) fn needs_check(&self) -> bool {
         self.storage.needs_check.load(Ordering::Acquire)
     }

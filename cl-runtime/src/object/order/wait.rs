@@ -37,7 +37,6 @@ enum Probe {
 impl Order {
     /// Returns when the command no longer uses the host's memory, or when the context is lost.
     /// A user event has no `queue`.
-    #[inline]
     pub(in crate::object) fn wait(
         &self,
         event: &TrackedEvent,

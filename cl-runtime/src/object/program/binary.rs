@@ -11,6 +11,7 @@ use crate::fault::Fault;
 use crate::ffi::{self, GetInfo, Raw, Slot};
 use crate::object::memory::zeros;
 use crate::object::{Context, Device};
+use crate::query::read::once;
 use crate::{Query, info};
 
 /// The largest binary that we believe in: 4 GiB less a byte.
@@ -143,7 +144,8 @@ impl Program {
     #[inline]
     pub(super) fn read_binaries(&self) -> Result<Vec<Vec<u8>>> {
         let key = info::CL_PROGRAM_BINARIES::INFO.key;
-        let (sizes, devices) = (self.binary_sizes()?, self.devices_handle()?);
+        let (sizes, devices) =
+            (once(info::CL_PROGRAM_BINARY_SIZES, self)?, once(info::CL_PROGRAM_DEVICES, self)?);
         if sizes.len() != devices.len() || sizes.iter().any(|size| *size > MAX_BINARY_SIZE) {
             return Err(Error::MalformedReply {
                 key,

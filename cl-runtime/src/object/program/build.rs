@@ -11,8 +11,9 @@ use crate::error::{BuildLog, Error, Result};
 use crate::ffi;
 use crate::object::view::view_source;
 use crate::object::{Context, Device, Shown};
+use crate::query::read::once;
 use crate::types::{BinaryType, BuildStatus};
-use crate::{Query, cl_properties, cl_property, info};
+use crate::{cl_properties, cl_property, info};
 
 impl Program {
     /// Builds OpenCL C `source` for every device of the context.
@@ -157,9 +158,12 @@ impl BuildInfo<'_> {
     ///
     /// # Errors
     /// Fails if the driver refuses the query.
+    ///
+    /// # Errors
+    /// [`Error::Query`] if the driver gives no log.
     #[cl_property("CL_PROGRAM_BUILD_LOG")]
     pub fn build_log(&self) -> Result<String> {
-        Ok(self.program.0.options.in_users_words(info::CL_PROGRAM_BUILD_LOG::read(self)?))
+        Ok(self.program.0.options.in_users_words(once(info::CL_PROGRAM_BUILD_LOG, self)?))
     }
 
     /// Whether the program is an executable, or an object or a library that must be linked.
@@ -181,7 +185,7 @@ impl fmt::Debug for BuildInfo<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("BuildInfo")
             .field("device", &self.device.label())
-            .field("status", &Shown(self.build_status()))
+            .field("status", &Shown(once(info::CL_PROGRAM_BUILD_STATUS, self)))
             .finish()
     }
 }

@@ -10,7 +10,9 @@ use super::signatures::Signatures;
 use super::unit::Units;
 use crate::error::{Error, Result};
 use crate::ffi::{self, Raw};
+use crate::info;
 use crate::object::Context;
+use crate::query::read::once;
 
 impl Program {
     /// Links objects from [`compile`](Self::compile), and libraries, into a program whose kernels can run.
@@ -52,7 +54,7 @@ impl Program {
 
     #[inline]
     fn describes_each_kernel(&self) -> bool {
-        self.num_kernels() == Ok(self.read_signatures().len())
+        once(info::CL_PROGRAM_NUM_KERNELS, self) == Ok(self.read_signatures().len())
     }
 
     #[inline]

@@ -46,6 +46,7 @@ use super::{Context, Shown};
 use crate::ffi::{self, Raw};
 use crate::info::{self, QueryInfo};
 use crate::query::Support;
+use crate::query::read::once;
 use crate::types::Handle;
 use crate::{Query, RawHandle, Result, cl_properties, cl_property, kind};
 #[cfg(feature = "profiler")]
@@ -119,7 +120,6 @@ impl Program {
     }
 
     /// The context that the program was built for.
-    #[inline]
     pub fn context(&self) -> &Context {
         &self.0.context
     }
@@ -220,6 +220,8 @@ impl HasFingerprint for Program {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Program").field("kernels", &Shown(self.kernel_names())).finish()
+        f.debug_struct("Program")
+            .field("kernels", &Shown(once(info::CL_PROGRAM_KERNEL_NAMES, self)))
+            .finish()
     }
 }

@@ -111,10 +111,11 @@ impl Program {
     /// The sources that the program was made of. For another binding's program, the driver is asked.
     pub(super) fn units(&self) -> &Units {
         let from_driver = || {
-            let options = |device| self.build_info(device).ok()?.build_options().ok();
+            let options =
+                |device| once(info::CL_PROGRAM_BUILD_OPTIONS, &self.build_info(device).ok()?).ok();
             let mut each = self.context().devices().iter().map(options);
             let options = each.next()?.filter(|first| each.all(|it| it.as_ref() == Some(first)))?;
-            Unit::of_earlier_build(&self.source().ok()?, &options)
+            Unit::of_earlier_build(&once(info::CL_PROGRAM_SOURCE, self).ok()?, &options)
         };
         self.0.units.get_or_init(|| Units::from_iter(from_driver()))
     }
@@ -137,7 +138,7 @@ impl Program {
     pub(super) fn read_signatures(&self) -> Kernels {
         let mut kernels = Kernels::new();
         if self.context().can_call(1, 2) {
-            for name in self.kernel_names().unwrap_or_default() {
+            for name in once(info::CL_PROGRAM_KERNEL_NAMES, self).unwrap_or_default() {
                 kernels.extend(self.read_signature(&name).map(|signature| (name, signature)));
             }
         }

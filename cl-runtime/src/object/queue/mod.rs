@@ -129,13 +129,11 @@ impl Queue {
     }
 
     /// The context that the queue belongs to.
-    #[inline]
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
     /// The device that runs the queue's commands.
-    #[inline]
     pub fn device(&self) -> &Device {
         &self.0.ordered.device
     }
@@ -176,7 +174,6 @@ impl Queue {
         self.ordered().is_in_order()
     }
 
-    #[inline]
     pub(super) fn ordered(&self) -> &Arc<OrderedQueue> {
         &self.0.ordered
     }

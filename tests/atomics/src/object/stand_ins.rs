@@ -36,19 +36,6 @@ pub mod types {
     }
 }
 
-pub trait Query {
-    fn read<S>(_: &S) -> error::Result<&'static str> {
-        Ok("a command")
-    }
-}
-
-pub mod info {
-    #[allow(non_camel_case_types)]
-    pub struct CL_EVENT_COMMAND_TYPE;
-
-    impl super::Query for CL_EVENT_COMMAND_TYPE {}
-}
-
 pub mod sync {
     pub enum Rank {
         Usage,
@@ -91,6 +78,10 @@ pub mod handle {
 
         pub fn status(&self) -> Result<ExecutionStatus> {
             Ok(if self.has_ended() { ExecutionStatus::Complete } else { ExecutionStatus::Running })
+        }
+
+        pub fn command_type(&self) -> Result<&'static str> {
+            Ok("a command")
         }
 
         pub fn try_clone(&self) -> Result<Self> {

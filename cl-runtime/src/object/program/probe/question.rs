@@ -3,6 +3,8 @@
 //! An answer is the type of a parameter of the probe, `char[ID][BUILT_IN][ENUM][SIZE]*`, whose name the
 //! driver tells like any other. Each bound is one more than its number, because none may be zero.
 
+use std::fmt::Write;
+
 use cl_source::built_in::{IMAGE_TYPES, Numeric, Scalar};
 
 use crate::object::program::signatures::{Declaration, ImageAccess};
@@ -72,9 +74,9 @@ pub(super) fn position_among(subject: &str, candidates: &[String]) -> String {
     let mut sum = "(0".to_owned();
     for (index, candidate) in candidates.iter().enumerate() {
         let term = format!("{} * __cl_runtime_is({subject}, {candidate})", index + 1);
-        sum += &match extension_for(candidate) {
-            Some(extension) => format!(" + __cl_runtime_with_{extension}({term})"),
-            None => format!(" + {term}"),
+        _ = match extension_for(candidate) {
+            Some(extension) => write!(sum, " + __cl_runtime_with_{extension}({term})"),
+            None => write!(sum, " + {term}"),
         };
     }
     sum + ")"
@@ -87,8 +89,10 @@ fn extension_for(built_in: &str) -> Option<&'static str> {
         "__write_only image3d_t" | "__read_write image3d_t" => Some(volume_writes),
         _ if built_in.starts_with("double") => Some(doubles),
         _ if built_in.starts_with("half") => Some(halves),
-        _ if built_in.contains("msaa") => Some(multisampling),
-        _ if built_in.contains("depth") => Some(depth),
+        _ if built_in.ends_with("msaa_t") || built_in.ends_with("msaa_depth_t") => {
+            Some(multisampling)
+        }
+        _ if built_in.ends_with("depth_t") => Some(depth),
         _ => None,
     }
 }

@@ -1,6 +1,8 @@
 //! The source of a probe: the user's own, between `before.cl` and `after.cl`, and then kernels whose
 //! parameters answer the questions.
 
+use std::fmt::Write;
+
 use super::question::{EXTENSIONS, Question, built_ins, position_among};
 
 /// Every device takes this many pointers in one kernel.
@@ -15,7 +17,7 @@ pub(super) fn probe_source(
     let mut text = include_str!("before.cl").to_owned();
     for of_kernel in questions.chunk_by(|one, next| one.kernel == next.kernel) {
         let kernel = of_kernel[0].kernel;
-        text += &format!("#define __cl_runtime_has_{kernel}\n");
+        _ = writeln!(text, "#define __cl_runtime_has_{kernel}");
         if is_one_of_several {
             text += &watch_for(kernel);
         }
@@ -26,15 +28,15 @@ pub(super) fn probe_source(
     // The driver's names are those after preprocessing, so no macro may change them again.
     let built_ins = built_ins();
     for word in &built_ins {
-        text += &format!("#undef {word}\n");
+        _ = writeln!(text, "#undef {word}");
     }
     for question in questions {
-        text += &format!("#undef {}\n", question.identifier());
+        _ = writeln!(text, "#undef {}", question.identifier());
     }
     for extension in EXTENSIONS {
         text += &with_extension(extension);
     }
-    text += &format!("#define __cl_runtime_built_in(T) {}\n", position_among("T", &built_ins));
+    _ = writeln!(text, "#define __cl_runtime_built_in(T) {}", position_among("T", &built_ins));
     for (index, questions) in questions.chunks(ANSWERS_PER_KERNEL).enumerate() {
         text += &answering_kernel(index, questions);
     }
@@ -70,7 +72,7 @@ fn answering_kernel(index: usize, questions: &[&Question<'_>]) -> String {
     for (question, id) in questions.iter().zip(index * ANSWERS_PER_KERNEL..) {
         let (declarations, bounds) = question.in_opencl_c(id);
         let if_present = format!("#ifdef __cl_runtime_has_{}", question.kernel);
-        text += &format!("{if_present}\n{declarations}\n#endif\n");
+        _ = writeln!(text, "{if_present}\n{declarations}\n#endif");
         parameters.push(format!(
             "__global char (*__cl_runtime_answer_{id})\n{if_present}\n{bounds}\n#endif\n"
         ));

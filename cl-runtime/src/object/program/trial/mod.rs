@@ -16,7 +16,6 @@ use crate::fault::Fault;
 use crate::ffi::Raw;
 use crate::object::Context;
 use crate::sync::{Rank, RwLock};
-use crate::types::DeviceType;
 
 /// Builds share this lock, and a fork has it alone. A child then inherits none of the locks that
 /// the driver holds during a build.
@@ -24,8 +23,7 @@ static BUILDING: RwLock<()> = RwLock::new(Rank::Leaf, ());
 
 /// Whether the driver works in a forked child. One that talks to a GPU while it compiles does not.
 pub(super) fn is_possible(context: &Context) -> bool {
-    let is_cpu = |types: DeviceType| types.contains(DeviceType::CPU);
-    context.devices().iter().all(|device| device.device_type().is_ok_and(is_cpu))
+    context.devices().iter().all(|device| device.facts().is_cpu)
 }
 
 /// Runs a build at a time when no trial forks.
