@@ -5,23 +5,37 @@ use std::time::{Duration, Instant};
 
 use cl_property_tests::emulation::is_qemu;
 use cl_property_tests::programs::{built, clprobe, command, stdout_of, workspace};
-use cl_property_tests::tracing::{Tracer, resume, until_waiting};
+use cl_property_tests::tracing::{Traced, Tracer, resume, until_waiting};
 use cl_runtime::Profile;
 use cl_runtime::profile::Format;
 
 use crate::trace::on_basic;
 
+/// Runs one phase before the window, one inside and one after it. `None` if the machine was too slow
+/// for a window that starts after `unit`, and lasts as long.
+fn three_phases(unit: Duration) -> Option<Traced> {
+    let [since, until] = [1, 2].map(|units| format!("{}ms", (units * unit).as_millis()));
+    let mut tracer = on_basic(&["--since", &since, "--until", &until]).of("three-phases");
+    let (earliest_start, mut tool) = (Instant::now(), tracer.spawn());
+    until_waiting(&mut tool);
+    // The tool's clock started between these two moments.
+    let (latest_start, mut is_in_time) = (Instant::now(), true);
+    for units in [1, 2] {
+        is_in_time &= earliest_start.elapsed() < units * unit;
+        std::thread::sleep((units * unit).saturating_sub(latest_start.elapsed()));
+        resume(&mut tool);
+        until_waiting(&mut tool);
+    }
+    resume(&mut tool);
+    let traced = tracer.outcome(tool);
+    is_in_time.then_some(traced)
+}
+
 #[test]
 fn a_window_leaves_out_what_begins_before_it_and_after_it() {
-    let mut tracer = on_basic(&["--since", "5s", "--until", "8000ms"]).of("three-phases");
-    let (start, mut tool) = (Instant::now(), tracer.spawn());
-    for seconds in [6.5, 9.5, 0.0] {
-        until_waiting(&mut tool);
-        std::thread::sleep(Duration::from_secs_f64(seconds).saturating_sub(start.elapsed()));
-        resume(&mut tool);
-    }
-    let traced = tracer.outcome(tool);
-    assert_eq!((traced.counts(), traced.profile.wall), ((0, 50, 50), Duration::from_secs(3)));
+    let mut units = [400, 800, 3000, 12_000].map(Duration::from_millis).into_iter();
+    let (unit, traced) = units.find_map(|unit| Some((unit, three_phases(unit)?))).unwrap();
+    assert_eq!((traced.counts(), traced.profile.wall), ((0, 50, 50), unit));
     let calls = Vec::from_iter(traced.profile.host.iter().map(|row| (&*row.name, row.count)));
     assert_eq!(calls, [("clEnqueueNDRangeKernel", 50), ("clFinish", 1)]);
     // What was made before it is still known.
