@@ -1,5 +1,3 @@
-use std::ffi::CStr;
-
 use super::encode::each;
 use super::{Decode, Shape, Value};
 
@@ -7,7 +5,13 @@ use super::{Decode, Shape, Value};
 // Fault::StringIsUnclean
 #[inline]
 fn before_nul(bytes: &[u8]) -> &[u8] {
-    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
+    // bstr's search makes string accessors faster. A build without the runtime does without that
+    // dependency, to compile faster.
+    #[cfg(feature = "runtime")]
+    let end = bstr::ByteSlice::find_byte(bytes, 0);
+    #[cfg(not(feature = "runtime"))]
+    let end = bytes.iter().position(|byte| *byte == 0);
+    end.map_or(bytes, |end| &bytes[..end])
 }
 
 /// Not inlined, because inlining makes a string accessor a fifth slower.
@@ -17,7 +21,11 @@ pub(super) fn text(bytes: &[u8]) -> String {
 
 #[inline]
 fn lossy(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+    #[cfg(feature = "runtime")]
+    let text = bstr::ByteSlice::to_str_lossy(bytes);
+    #[cfg(not(feature = "runtime"))]
+    let text = String::from_utf8_lossy(bytes);
+    text.into_owned()
 }
 
 fn separated(reply: &[u8], is_separator: impl Fn(&u8) -> bool) -> Vec<String> {
