@@ -69,14 +69,13 @@ pub(crate) mod typed;
 
 pub(crate) mod public;
 
-#[cfg(any(feature = "profiler", feature = "opencl3", feature = "ocl"))]
-pub(crate) use self::handle::Borrowed;
 pub(crate) use self::handle::OwnedEvent;
 pub(crate) use self::public::*;
 #[cfg(feature = "profiler")]
 pub(crate) use {
     self::action::CommandInfo,
     self::footprint::{Tally, Totals},
+    self::handle::Borrowed,
     self::order::TrackedEvent,
     self::queue::{Observer, Watch, WeakQueue},
     cl_profile::CommandKind,
