@@ -186,7 +186,7 @@ fn a_state_that_will_pass_is_told_from_a_mistake() {
 
         let mut mapped = rig.queue.map_mut(&data).wait().unwrap();
         mapped[0] = 7;
-        assert!(matches!(other.read_to_vec(&data), Err(Error::InvalidInput(_))));
+        assert!(matches!(other.read_to_vec(&data), Err(Error::Busy { .. })));
         assert_transient(other.read_to_vec(&data), "mapped");
         let unmapped = rig.queue.unmap(mapped).after(&gate).event().unwrap();
         assert_transient(other.read_to_vec(&data), "unmap is waiting for a user event");
