@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Generics, LitStr, Result};
+use syn::{DeriveInput, Generics, LitStr, Result};
 
 use crate::key::{Key, Marker};
 use crate::runtime::Runtime;
@@ -47,6 +47,11 @@ pub struct Rows {
 impl Rows {
     pub fn new(runtime: &Runtime, self_type: impl ToTokens) -> Self {
         Self { runtime: runtime.clone(), self_type: self_type.to_token_stream(), rows: Vec::new() }
+    }
+
+    pub fn of_struct(runtime: &Runtime, item: &DeriveInput) -> Self {
+        let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+        Self::new(runtime, quote!(#name #arguments))
     }
 
     pub fn push(&mut self, row: Row) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, Generics, Ident, Result, parse_quote};
+use syn::{DeriveInput, Error, parse_quote};
 
 use crate::attr::{PropertyArgs, is_cl_property};
 use crate::errors::Errors;
@@ -20,76 +20,39 @@ pub fn expand(first: TokenStream, mut item: DeriveInput) -> TokenStream {
 
     let runtime = Runtime(properties.iter().find_map(|args| args.runtime.0.clone()));
     crate::source::pass_on_crate(&mut item, &runtime);
-    let mut wrapper = Wrapper::new(&item, runtime);
-    for args in properties {
-        errors.check(wrapper.add(args));
-    }
-    let impls = wrapper.impls();
-    quote!(#item #impls #errors)
-}
-
-struct Wrapper<'a> {
-    item: &'a DeriveInput,
-    runtime: Runtime,
-    generics: Generics,
-    names: Vec<Ident>,
-    accessors: TokenStream,
-    rows: Rows,
-}
-
-impl<'a> Wrapper<'a> {
-    fn new(item: &'a DeriveInput, runtime: Runtime) -> Self {
-        let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
-        Self {
-            item,
-            generics: item.generics.clone(),
-            names: Vec::new(),
-            accessors: TokenStream::new(),
-            rows: Rows::new(&runtime, quote!(#name #arguments)),
-            runtime,
-        }
-    }
-
-    fn add(&mut self, PropertyArgs { key, name, .. }: PropertyArgs) -> Result<()> {
-        let runtime = &self.runtime;
-        let marker = key.marker(runtime)?;
-        let name = name.map_or_else(|| key.accessor_name(), Ok)?;
+    let (mut rows, mut generics) = (Rows::of_struct(&runtime, &item), item.generics.clone());
+    let (mut names, mut accessors) = (Vec::new(), TokenStream::new());
+    for PropertyArgs { key, name, .. } in properties {
+        let Some(marker) = errors.check(key.marker(&runtime)) else { continue };
+        let Some(name) = name.or_else(|| errors.check(key.accessor_name())) else { continue };
         let (kind, value) = (marker.item("Kind"), marker.item("Value"));
-        let (docs, visibility) = (key.docs(runtime, &name), &self.item.vis);
-        let asked = marker.ask(quote!(self));
-        let accessor = quote! {
-            #docs
-            #[inline]
-            #visibility fn #name(&self) -> #runtime::Result<#value> {
-                #asked.read()
-            }
-        };
-
         // Whether a generic type is a source may depend on its arguments.
-        if self.generics.type_params().next().is_some() {
+        if generics.type_params().next().is_some() {
             let bound = parse_quote!(Self: #runtime::InfoSource<#kind>);
-            self.generics.make_where_clause().predicates.push(bound);
+            generics.make_where_clause().predicates.push(bound);
         }
-        let name_is_taken = self.names.contains(&name);
+        let name_is_taken = names.contains(&name);
         if !name_is_taken {
-            self.accessors.extend(accessor);
-            self.names.push(name.clone());
+            let (docs, visibility) = (key.docs(&runtime, &name), &item.vis);
+            let asked = marker.ask(quote!(self));
+            accessors.extend(quote! {
+                #docs
+                #[inline]
+                #visibility fn #name(&self) -> #runtime::Result<#value> {
+                    #asked.read()
+                }
+            });
+            names.push(name.clone());
         }
-        self.rows.push(Row::query(key, marker, Some(quote!(Self::#name))))?;
-        if name_is_taken {
+        let row = Row::query(key, marker, Some(quote!(Self::#name)));
+        // A repeated key repeats its name too, and that is only one mistake.
+        if errors.check(rows.push(row)).is_some() && name_is_taken {
             let message = format!("another accessor is called `{name}`: add `name = ...` to one");
-            return Err(syn::Error::new(name.span(), message));
+            errors.push(Error::new(name.span(), message));
         }
-        Ok(())
     }
 
-    fn impls(&self) -> TokenStream {
-        let (name, accessors) = (&self.item.ident, &self.accessors);
-        let (params, arguments, bounds) = self.generics.split_for_impl();
-        let properties = self.rows.properties(&self.generics, &[]);
-        quote! {
-            impl #params #name #arguments #bounds { #accessors }
-            #properties
-        }
-    }
+    let (name, (params, arguments, bounds)) = (&item.ident, generics.split_for_impl());
+    let properties = rows.properties(&generics, &[]);
+    quote!(#item impl #params #name #arguments #bounds { #accessors } #properties #errors)
 }
