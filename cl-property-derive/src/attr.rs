@@ -96,16 +96,20 @@ impl Parse for BlockArgs {
 }
 
 fn section_titles(input: ParseStream) -> Result<Vec<LitStr>> {
-    let list;
-    syn::parenthesized!(list in input);
-    let mut titles: Vec<LitStr> = Vec::new();
-    for title in Punctuated::<LitStr, Token![,]>::parse_terminated(&list)? {
-        if titles.iter().any(|earlier| earlier.value() == title.value()) {
+    let titles = list(input, <LitStr as Parse>::parse)?;
+    for (index, title) in titles.iter().enumerate() {
+        if titles[..index].iter().any(|earlier| earlier.value() == title.value()) {
             return Err(Error::new(title.span(), "this section is listed twice: remove one"));
         }
-        titles.push(title);
     }
     Ok(titles)
+}
+
+/// The items in `(a, b, c)`.
+pub fn list<T>(input: ParseStream, item: fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
+    let inside;
+    syn::parenthesized!(inside in input);
+    Ok(Punctuated::<T, Token![,]>::parse_terminated_with(&inside, item)?.into_iter().collect())
 }
 
 /// The path in arguments that are exactly `crate = path`.

@@ -176,7 +176,7 @@ fn text_id(text: &str) -> u64 {
     text.bytes().fold(0, |id: u64, byte| id.wrapping_mul(257).wrapping_add(byte.into()))
 }
 
-fn located_at(tokens: &TokenStream, span: proc_macro2::Span) -> TokenStream {
+pub fn located_at(tokens: &TokenStream, span: proc_macro2::Span) -> TokenStream {
     let relocate = |mut token: proc_macro2::TokenTree| {
         token.set_span(token.span().located_at(span));
         token

@@ -5,10 +5,9 @@ use cl_source::options::{BuildOptions, Word};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::punctuated::Punctuated;
 use syn::{Error, Ident, LitStr, Path, Result, Token};
 
-use crate::attr::{comma_separated, option_name, set_once, unknown};
+use crate::attr::{comma_separated, list, option_name, set_once, unknown};
 use crate::runtime::Runtime;
 
 #[derive(Default)]
@@ -65,10 +64,8 @@ impl Parse for KernelsArgs {
             Ok(())
         })?;
         if args.files.is_empty() {
-            return Err(Error::new(
-                start,
-                "expected a file, as in `#[cl_kernels(\"kernels/sim.cl\")]`",
-            ));
+            let message = "expected a file, as in `#[cl_kernels(\"kernels/sim.cl\")]`";
+            return Err(Error::new(start, message));
         }
         args.prelude.options = options.unwrap_or_default();
         Ok(args)
@@ -97,12 +94,6 @@ impl Parse for OwnType {
         input.parse::<Token![=]>()?;
         Ok(Self { name, rust: input.parse()? })
     }
-}
-
-fn list<T>(input: ParseStream, item: fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
-    let inside;
-    syn::parenthesized!(inside in input);
-    Ok(Punctuated::<T, Token![,]>::parse_terminated_with(&inside, item)?.into_iter().collect())
 }
 
 /// A name of C's, which may be a keyword of Rust's.

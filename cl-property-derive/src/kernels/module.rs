@@ -7,7 +7,7 @@ use std::rc::Rc;
 use cl_source::declarations::{Arena, File, Files, Found, Kernel, Problem, parse};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Error, Ident, LitStr, Result, Token, Visibility};
 
 use super::args::KernelsArgs;
@@ -16,7 +16,7 @@ use crate::errors::Errors;
 
 /// `root` is the folder at which paths start.
 pub fn expand(args: TokenStream, item: TokenStream, root: &Path) -> TokenStream {
-    let Ok(Module { attributes, visibility, name, content }) = syn::parse2(item.clone()) else {
+    let Ok((head, content)) = head_and_content.parse2(item.clone()) else {
         let message = "`#[cl_kernels]` goes on a module with braces, as in `mod sim {}`";
         let error = Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#item #error);
@@ -24,25 +24,17 @@ pub fn expand(args: TokenStream, item: TokenStream, root: &Path) -> TokenStream 
     let mut errors = Errors::default();
     let items = syn::parse2(args).and_then(|args| items(&args, root, &mut errors));
     let items = errors.check(items);
-    quote!(#(#attributes)* #visibility mod #name { #content #items #errors })
+    quote!(#head { #content #items #errors })
 }
 
-struct Module {
-    attributes: Vec<Attribute>,
-    visibility: Visibility,
-    name: Ident,
-    content: TokenStream,
-}
-
-impl Parse for Module {
-    fn parse(input: ParseStream) -> Result<Self> {
-        let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
-        input.parse::<Token![mod]>()?;
-        let (name, content);
-        name = input.parse()?;
-        syn::braced!(content in input);
-        Ok(Self { attributes, visibility, name, content: content.parse()? })
-    }
+/// Splits a module into what is before its braces and what is inside them.
+fn head_and_content(input: ParseStream) -> Result<(TokenStream, TokenStream)> {
+    let attributes = input.call(Attribute::parse_outer)?;
+    let (visibility, _, name): (Visibility, Token![mod], Ident) =
+        (input.parse()?, input.parse()?, input.parse()?);
+    let content;
+    syn::braced!(content in input);
+    Ok((quote!(#(#attributes)* #visibility mod #name), content.parse()?))
 }
 
 fn items(args: &KernelsArgs, root: &Path, errors: &mut Errors) -> Result<TokenStream> {
@@ -108,11 +100,8 @@ fn chosen<'a>(found: Vec<Found<'a>>, args: &KernelsArgs, errors: &mut Errors) ->
 
 fn check_nullable(kernels: &[Kernel<'_>], args: &KernelsArgs, errors: &mut Errors) {
     for nullable in &args.nullable {
-        let is_in = |kernel: &Kernel<'_>| {
-            kernel
-                .parameters
-                .iter()
-                .any(|it| is_buffer(it) && nullable.covers(kernel.name, it.name))
+        let is_in = |Kernel { name, parameters, .. }: &Kernel<'_>| {
+            parameters.iter().any(|it| is_buffer(it) && nullable.covers(name, it.name))
         };
         if !kernels.iter().any(is_in) {
             let (name, kernel) = (&nullable.parameter, nullable.kernel.as_ref());

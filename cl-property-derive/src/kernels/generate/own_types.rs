@@ -8,6 +8,7 @@ use syn::{Error, Result};
 
 use super::catalogue::Catalogue;
 use crate::kernels::args::OwnType;
+use crate::rows::located_at;
 use crate::runtime::Runtime;
 
 /// A module in which each path means what it does beside the attribute.
@@ -46,12 +47,9 @@ pub fn assertion(
     let layout = catalogue.types.layout(ty, Place { file: "", line: 0 }).map_err(|_| unused())?;
     let (size, align) = (layout.size as usize, layout.own_align as usize);
     let message = format!("a type for `{name}` must have {size} bytes, aligned to at most {align}");
-    let alias = catalogue.own(&name).into_iter().flatten().map(|mut token| {
-        token.set_span(token.span().located_at(span));
-        token
-    });
+    let alias = catalogue.own(&name).map(|alias| located_at(&alias, span));
     let runtime = runtime.at(span);
     Ok(quote_spanned! {span=>
-        ::core::assert!(#runtime::__private::fits::<#(#alias)*>(#size, #align), #message);
+        ::core::assert!(#runtime::__private::fits::<#alias>(#size, #align), #message);
     })
 }
