@@ -17,7 +17,8 @@ pub struct Catalogue<'c, 'a> {
     pub entries: Vec<Entry<'a>>,
     /// Each C name that was reached, with its type.
     pub by_name: HashMap<&'a str, Type<'a>>,
-    idents: Vec<Ident>,
+    /// The Rust name of each entry, by its index.
+    idents: HashMap<usize, Ident>,
     entry_of: HashMap<Id, usize>,
     inside_packed: HashSet<Id>,
 }
@@ -40,11 +41,8 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         // A name from the source goes before one that we made up.
         let mut order = Vec::from_iter(0..all.entries.len());
         order.sort_by_key(|index| all.entries[*index].c_names.is_empty());
-        let (_, idents) =
-            Names::assign(&[], order.iter().map(|index| all.entries[*index].name.clone()));
-        let mut named = Vec::from_iter(order.into_iter().zip(idents));
-        named.sort();
-        all.idents = named.into_iter().map(|(_, ident)| ident).collect();
+        let (_, idents) = Names::assign(&[], order.iter().map(|index| &all.entries[*index].name));
+        all.idents = order.into_iter().zip(idents).collect();
         all
     }
 
@@ -85,12 +83,8 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         }
         if is_new {
             let index = shared.unwrap_or_else(|| {
-                self.entries.push(Entry {
-                    id,
-                    c_names: Vec::new(),
-                    doc: None,
-                    name: String::new(),
-                });
+                let (c_names, doc, name) = Default::default();
+                self.entries.push(Entry { id, c_names, doc, name });
                 self.entries.len() - 1
             });
             let entry = &mut self.entries[index];
@@ -109,7 +103,7 @@ impl<'c, 'a> Catalogue<'c, 'a> {
     }
 
     pub fn ident(&self, id: Id) -> &Ident {
-        &self.idents[self.entry_of[&id]]
+        &self.idents[&self.entry_of[&id]]
     }
 
     /// Rust lets no packed type hold one that has `repr(align)`.

@@ -17,13 +17,11 @@ pub fn item(
 ) -> (TokenStream, Option<u64>) {
     let (definition, name) = (&catalogue.types[entry.id], catalogue.ident(entry.id));
     let c_name = definition.spelling().or(entry.c_names.first().map(|name| (*name).to_owned()));
-    let docs = docs(
-        entry.doc,
-        &match c_name {
-            Some(c_name) => format!("`{c_name}` in OpenCL C."),
-            None => format!("A nameless `{}` in OpenCL C.", definition.keyword),
-        },
-    );
+    let ours = match c_name {
+        Some(c_name) => format!("`{c_name}` in OpenCL C."),
+        None => format!("A nameless `{}` in OpenCL C.", definition.keyword),
+    };
+    let docs = docs(entry.doc, &ours);
     let own = entry.c_names.iter().find_map(|name| catalogue.own(name));
     let data = Data { catalogue, name, may_align: !catalogue.is_inside_packed(entry.id) };
     let alias = |target| (quote!(#docs pub type #name = #target;), None);
@@ -138,15 +136,12 @@ impl<'a> Data<'_, 'a> {
     }
 
     /// A kernel may store any number in an enum, which one of Rust's could not hold.
-    fn enumeration(&self, definition: &Enum<'a>) -> TokenStream {
-        let (name, integer) = (self.name, primitive(definition.integer));
-        let labels = Vec::from_iter(definition.enumerators.iter().map(|it| it.name));
-        let (_, idents) = Names::assign(&[], labels.iter().map(|name| (*name).to_owned()));
-        let values = definition.enumerators.iter().map(|it| Literal::i128_unsuffixed(it.value));
-        let docs = definition
-            .enumerators
-            .iter()
-            .map(|it| docs(it.doc, &format!("The value {}.", it.value)));
+    fn enumeration(&self, Enum { enumerators, integer }: &Enum<'a>) -> TokenStream {
+        let (name, integer) = (self.name, primitive(*integer));
+        let labels = Vec::from_iter(enumerators.iter().map(|it| it.name));
+        let (_, idents) = Names::assign(&[], labels.iter());
+        let values = enumerators.iter().map(|it| Literal::i128_unsuffixed(it.value));
+        let docs = enumerators.iter().map(|it| docs(it.doc, &format!("The value {}.", it.value)));
         let label = name.to_string();
         quote! {
             #[derive(::core::cmp::PartialEq, ::core::cmp::Eq, ::core::hash::Hash)]
@@ -167,11 +162,8 @@ impl<'a> Data<'_, 'a> {
         if self.may_align { quote!(align(#align)) } else { quote!() }
     }
 
-    fn field_docs(&self, field: &Field<'a>) -> TokenStream {
-        docs(
-            field.doc,
-            &format!("`{}` at byte {}.", self.catalogue.types.spell(&field.ty), field.offset),
-        )
+    fn field_docs(&self, Field { doc, ty, offset, .. }: &Field<'a>) -> TokenStream {
+        docs(*doc, &format!("`{}` at byte {offset}.", self.catalogue.types.spell(ty)))
     }
 
     fn debug_fields(&self, idents: &[Ident], values: &[TokenStream]) -> TokenStream {
@@ -195,8 +187,5 @@ impl<'a> Data<'_, 'a> {
 }
 
 fn field_names(record: &Record<'_>) -> (Names, Vec<Ident>) {
-    Names::assign(
-        &[],
-        record.fields.iter().map(|field| field.name.unwrap_or("anonymous").to_owned()),
-    )
+    Names::assign(&[], record.fields.iter().map(|field| field.name.unwrap_or("anonymous")))
 }

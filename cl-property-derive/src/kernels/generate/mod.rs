@@ -15,7 +15,6 @@ use cl_source::declarations::{Kernel, Preprocessed, Types};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use self::arguments::Arguments;
 pub use self::arguments::is_buffer;
 use self::catalogue::Catalogue;
 use self::names::{Names, camel};
@@ -32,12 +31,8 @@ pub fn generate<'a>(
 ) -> TokenStream {
     let catalogue = &Catalogue::new(kernels, types, &args.types);
     let (_, names) = Names::assign(&["Kernels"], kernels.iter().map(|kernel| camel(kernel.name)));
-    let arguments = Arguments { args, catalogue };
-    let structs = kernels
-        .iter()
-        .zip(&names)
-        .enumerate()
-        .map(|(index, (kernel, name))| arguments.item(kernel, name, index));
+    let structs = (0..kernels.len())
+        .map(|index| arguments::item(&kernels[index], &names[index], index, args, catalogue));
     let description = description::item(args, source, kernels, types);
 
     let own_types = own_types::module(&args.types);
@@ -46,15 +41,13 @@ pub fn generate<'a>(
     let mut assertions = TokenStream::from_iter(own_assertions.filter_map(|it| errors.check(it)));
     let mut data = TokenStream::new();
     for entry in &catalogue.entries {
-        let (name, (item, size)) =
-            (catalogue.ident(entry.id), data::item(entry, catalogue, &args.runtime));
+        let (item, size) = data::item(entry, catalogue, &args.runtime);
         data.extend(item);
-        let size = size.map(Literal::u64_unsuffixed);
-        assertions.extend(
-            size.map(
-                |size| quote!(::core::assert!(::core::mem::size_of::<types::#name>() == #size);),
-            ),
-        );
+        if let Some(size) = size.map(Literal::u64_unsuffixed) {
+            let name = catalogue.ident(entry.id);
+            assertions
+                .extend(quote!(::core::assert!(::core::mem::size_of::<types::#name>() == #size);));
+        }
     }
     quote! {
         #description

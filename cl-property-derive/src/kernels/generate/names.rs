@@ -24,11 +24,8 @@ pub struct Names {
 
 impl Names {
     /// Gives each of `names` an identifier, in a scope that already has `reserved`.
-    pub fn assign(
-        reserved: &[&str],
-        names: impl IntoIterator<Item = String>,
-    ) -> (Self, Vec<Ident>) {
-        let names = Vec::from_iter(names);
+    pub fn assign(reserved: &[&str], names: impl Iterator<Item: ToString>) -> (Self, Vec<Ident>) {
+        let names = Vec::from_iter(names.map(|name| name.to_string()));
         let taken = reserved.iter().map(|name| (*name).to_owned()).collect();
         let mut scope = Self { taken, wanted: names.iter().cloned().collect(), ..Self::default() };
         let idents = names.iter().map(|name| scope.claim(name)).collect();
