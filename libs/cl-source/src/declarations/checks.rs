@@ -48,14 +48,10 @@ struct Writer<'w, 'a> {
 impl<'a> Writer<'_, 'a> {
     /// OpenCL C has no `_Static_assert`, but every compiler refuses an array of -1 items.
     fn assert(&mut self, condition: String, field: &str, failure: String) {
-        self.checks.push(Check {
-            kernel: self.kernel,
-            code: format!(
-                "typedef char cl_kernels_check_{}[{condition} ? 1 : -1];",
-                self.checks.len()
-            ),
-            failure: Some(format!("argument `{}`{field}: {failure}", self.parameter)),
-        });
+        let number = self.checks.len();
+        let code = format!("typedef char cl_kernels_check_{number}[{condition} ? 1 : -1];");
+        let failure = Some(format!("argument `{}`{field}: {failure}", self.parameter));
+        self.checks.push(Check { kernel: self.kernel, code, failure });
     }
 
     /// A type without a name goes by a `value` of it, and by that value's `label`.
@@ -83,11 +79,8 @@ impl<'a> Writer<'_, 'a> {
             }
             Body::Incomplete | Body::Unreadable(_) => return,
         };
-        self.assert(
-            format!("sizeof({ty}) == {size}"),
-            field,
-            format!("{label} does not have {size} bytes"),
-        );
+        let failure = format!("{label} does not have {size} bytes");
+        self.assert(format!("sizeof({ty}) == {size}"), field, failure);
     }
 
     /// `start` is where a nameless `record` is in `outer`.

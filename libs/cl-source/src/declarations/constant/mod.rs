@@ -50,15 +50,10 @@ impl<'a, S: Scope<'a>> Evaluator<'_, S> {
             cursor.advance();
             let is_decided = matches!((operator, left.is_true()), ("&&", false) | ("||", true));
             let right = self.binary(cursor, precedence(operator), is_live && !is_decided)?;
-            left = left
-                .apply(operator, right, S::INT_BITS)
-                .or((!is_live).then_some(left))
-                .ok_or_else(|| {
-                    place.problem(format!(
-                        "`{} {operator} {}` has no value",
-                        left.value, right.value
-                    ))
-                })?;
+            let value = left.apply(operator, right, S::INT_BITS).or((!is_live).then_some(left));
+            left = value.ok_or_else(|| {
+                place.problem(format!("`{} {operator} {}` has no value", left.value, right.value))
+            })?;
         }
         Ok(left)
     }
@@ -69,10 +64,8 @@ impl<'a, S: Scope<'a>> Evaluator<'_, S> {
         }
         let first = cursor.peek();
         if !matches!(first, "(" | "+" | "-" | "~" | "!") {
-            let literal = Integer::parse(first, S::INT_BITS);
-            return literal
-                .ok_or_else(|| cursor.expected("an integer"))
-                .inspect(|_| cursor.skip_group());
+            let literal = Integer::parse(first, S::INT_BITS).inspect(|_| cursor.skip_group());
+            return literal.ok_or_else(|| cursor.expected("an integer"));
         }
         cursor.advance();
         let cast = if first == "(" { self.scope.cast(cursor)? } else { None };

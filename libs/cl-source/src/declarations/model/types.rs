@@ -131,12 +131,10 @@ pub struct Layout {
 impl Definition<'_> {
     /// How C refers to the type, such as `struct point`. `None` if the type has no name.
     pub fn spelling(&self) -> Option<String> {
-        let name = self.name?;
-        Some(if self.keyword == "typedef" {
-            name.to_owned()
-        } else {
-            format!("{} {name}", self.keyword)
-        })
+        match self.keyword {
+            "typedef" => self.name.map(str::to_owned),
+            keyword => self.name.map(|name| format!("{keyword} {name}")),
+        }
     }
 }
 

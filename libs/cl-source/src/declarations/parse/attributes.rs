@@ -67,19 +67,17 @@ impl<'a> Parser<'a> {
             "aligned" if cursor.eat("(") => {
                 let bytes = u64::try_from(evaluate(cursor, self)?.value).unwrap_or(0);
                 if !bytes.is_power_of_two() || bytes > MAX_ALIGN {
-                    return Err(name.place.problem("`aligned` takes a power of two, up to 2^29"));
+                    return Err(name.problem("`aligned` takes a power of two, up to 2^29"));
                 }
                 alignment.at_least = alignment.at_least.max(Some(bytes));
                 cursor.expect(")")?;
             }
             "aligned" => {
-                return Err(name.place.problem("`aligned` without a number depends on the device"));
+                return Err(name.problem("`aligned` without a number depends on the device"));
             }
             hint if HINTS.contains(&hint) => {}
             other => {
-                return Err(name
-                    .place
-                    .problem(format!("the attribute `{other}` is not understood")));
+                return Err(name.problem(format!("the attribute `{other}` is not understood")));
             }
         }
         Ok(())

@@ -22,7 +22,7 @@ impl<'a> Scope<'a> for Parser<'a> {
             "true" | "false" => Ok(Integer::new((name.text == "true").into(), 32, true)),
             text => self.enumerators.get(text).copied().ok_or_else(|| {
                 let cure = "if it is a macro, give it in `define(...)`";
-                name.place.problem(format!("`{text}` is not a known constant: {cure}"))
+                name.problem(format!("`{text}` is not a known constant: {cure}"))
             }),
         }
     }

@@ -24,7 +24,7 @@ impl Pack {
                 _ => {
                     let message =
                         format!("expected `push`, `pop`, 1, 2, 4, 8 or 16, found `{word}`");
-                    return Err(pragma.place.problem(message));
+                    return Err(pragma.problem(message));
                 }
             }
         }

@@ -63,7 +63,7 @@ impl<'a> Parser<'a> {
         match cursor.rest.first().filter(|token| token.is_name()) {
             Some(name) => self.unread.get(name.text).cloned().unwrap_or_else(|| {
                 let cure = "if it is a macro, give it in `define(...)`";
-                name.place.problem(format!("`{}` is not a known type: {cure}", name.text))
+                name.problem(format!("`{}` is not a known type: {cure}", name.text))
             }),
             None => cursor.expected("a type"),
         }

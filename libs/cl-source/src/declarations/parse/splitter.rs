@@ -40,9 +40,7 @@ impl<'a> Splitter<'a> {
             match (token.text, &self.within) {
                 (";", _) => return Ok(Some(self.take(false))),
                 (")" | "]" | "}", _) => {
-                    return Err(token
-                        .place
-                        .problem(format!("this `{}` closes nothing", token.text)));
+                    return Err(token.problem(format!("this `{}` closes nothing", token.text)));
                 }
                 ("=", _) | (_, Within::Initialiser) => self.within = Within::Initialiser,
                 ("struct" | "union" | "enum", _) => self.within = Within::Tag,
@@ -70,9 +68,7 @@ impl<'a> Splitter<'a> {
             (Some(place), _) if self.depth > 0 => {
                 Err(place.problem("a bracket here is never closed"))
             }
-            (_, Some(last)) => {
-                Err(last.place.problem(format!("expected `;` after `{}`", last.text)))
-            }
+            (_, Some(last)) => Err(last.problem(format!("expected `;` after `{}`", last.text))),
             _ => Ok(()),
         }
     }

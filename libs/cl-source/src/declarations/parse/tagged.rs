@@ -1,6 +1,7 @@
 //! Structs, unions and enums.
 
 use super::attributes::Attributes;
+use super::declarator::Declarator;
 use super::parser::Parser;
 use crate::built_in::Scalar;
 use crate::declarations::constant::{Integer, evaluate};
@@ -13,14 +14,9 @@ impl<'a> Parser<'a> {
         let (keyword, mut attributes) = (cursor.expect_name()?, Attributes::default());
         self.attributes(cursor, &mut attributes)?;
         let name = cursor.eat_name().map(|name| name.text);
-        let id = name.and_then(|name| self.tags.get(name).copied()).unwrap_or_else(|| {
-            self.types.add(Definition {
-                keyword: keyword.text,
-                name,
-                doc: None,
-                body: Body::Incomplete,
-            })
-        });
+        let known = name.and_then(|name| self.tags.get(name).copied());
+        let new = Definition { keyword: keyword.text, name, doc: None, body: Body::Incomplete };
+        let id = known.unwrap_or_else(|| self.types.add(new));
         self.tags.extend(name.map(|name| (name, id)));
         if cursor.peek() != "{" {
             return Ok(id);
@@ -36,20 +32,13 @@ impl<'a> Parser<'a> {
             }),
             _ => self.members(&mut inside).and_then(|members| {
                 let (is_union, alignment) = (keyword.text == "union", attributes.alignment()?);
-                Ok(Body::Record(self.types.record(
-                    members,
-                    is_union,
-                    alignment,
-                    self.pack.limit,
-                )?))
+                self.types.record(members, is_union, alignment, self.pack.limit).map(Body::Record)
             }),
         };
         // Other types may hold the first definition, so it must stay as it is.
         let definition = &mut self.types[id];
         if !matches!(definition.body, Body::Incomplete) || definition.keyword != keyword.text {
-            return Err(keyword
-                .place
-                .problem(format!("`{}` is defined twice", name.unwrap_or_default())));
+            return Err(keyword.problem(format!("`{}` is defined twice", name.unwrap_or_default())));
         }
         (definition.doc, definition.body) = (doc, body.unwrap_or_else(Body::Unreadable));
         Ok(id)
@@ -78,19 +67,13 @@ impl<'a> Parser<'a> {
         let is_nameless_record = matches!(base.ty, Type::Defined(id)
             if self.types[id].name.is_none() && self.types[id].keyword != "enum");
         loop {
-            let it = self.declarator(cursor, &base)?;
+            let Declarator { name, doc, place, ty, attributes, .. } =
+                self.declarator(cursor, &base)?;
             if cursor.peek() == ":" {
-                return Err(it.place.problem("OpenCL C has no bit-fields"));
+                return Err(place.problem("OpenCL C has no bit-fields"));
             }
-            if it.name.is_some() || is_nameless_record {
-                let alignment = it.attributes.alignment()?;
-                members.push(Member {
-                    name: it.name,
-                    doc: it.doc,
-                    place: it.place,
-                    ty: it.ty,
-                    alignment,
-                });
+            if name.is_some() || is_nameless_record {
+                members.push(Member { name, doc, place, ty, alignment: attributes.alignment()? });
             }
             if !cursor.eat(",") {
                 return Ok(());
@@ -108,7 +91,7 @@ impl<'a> Parser<'a> {
                 false => enumerators.last().map_or(0, |last| last.value + 1),
             };
             let integer = Integer::fitting(value)
-                .ok_or_else(|| name.place.problem("the enumerator's value has over 64 bits"))?;
+                .ok_or_else(|| name.problem("the enumerator's value has over 64 bits"))?;
             self.enumerators.insert(name.text, integer);
             let doc = cursor.since(&start).iter().find_map(|token| token.doc);
             enumerators.push(Enumerator { name: name.text, doc, value });

@@ -35,7 +35,7 @@ impl<'a> Scope<'a> for Macros<'a> {
             text if has_brackets => {
                 let message =
                     format!("`{text}` is not a known macro: give it a value in `define(...)`");
-                return Err(name.place.problem(message));
+                return Err(name.problem(message));
             }
             text => text == "true",
         };

@@ -123,21 +123,16 @@ impl<'e, 'a> Expansion<'e, 'a> {
         let depth = self.depth + 1;
         let expand = |macros: &mut Macros<'a>, argument: &[Token<'a>]| {
             if depth > MAX_DEPTH {
-                return Err(name.place.problem(format!("macros nest more than {MAX_DEPTH} deep")));
+                return Err(name.problem(format!("macros nest more than {MAX_DEPTH} deep")));
             }
             let mut input = argument.iter();
             let mut inner = Expansion { depth, ..Expansion::new(macros, &mut input) };
             std::iter::from_fn(|| inner.next().transpose()).collect()
         };
         let (macros, place) = (&mut *self.macros, name.place);
-        let tokens = Substitution {
-            macros,
-            definition: &definition,
-            arguments: &arguments,
-            expand: &expand,
-            place,
-        }
-        .run()?;
+        let (arguments, expand) = (&arguments, &expand);
+        let tokens =
+            Substitution { macros, definition: &definition, arguments, expand, place }.run()?;
         definition.is_expanding.set(true);
         self.open.push((definition, tokens.into_iter()));
         Ok(true)
@@ -150,7 +145,7 @@ impl<'e, 'a> Expansion<'e, 'a> {
         count: usize,
         is_variadic: bool,
     ) -> Result<Vec<Vec<Token<'a>>>> {
-        let wrong = |how: &str| name.place.problem(format!("the macro `{}` {how}", name.text));
+        let wrong = |how: &str| name.problem(format!("the macro `{}` {how}", name.text));
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
         loop {
             let mut token = self.next_unexpanded()?.ok_or_else(|| wrong("lacks its `)`"))?;

@@ -101,7 +101,6 @@ impl<'a> Macros<'a> {
             _ => ("the macros in", ONE_USE),
         };
         Err(name
-            .place
             .problem(format!("{whose} `{}` run away: they make over {limit} tokens", name.text)))
     }
 }

@@ -61,6 +61,6 @@ fn pragma_operator<'a>(word: Token<'a>, rest: &mut Expansion<'_, 'a>) -> Result<
             let text = quoted.trim_matches(['"', ' ']);
             Ok(text.starts_with("pack").then_some(Token { kind: Kind::Pack, text, ..word }))
         }
-        _ => Err(word.place.problem("expected `_Pragma(\"...\")`")),
+        _ => Err(word.problem("expected `_Pragma(\"...\")`")),
     }
 }

@@ -77,9 +77,8 @@ impl<'t, 'a> Cursor<'t, 'a> {
     /// Runs `parse` one level deeper. Every recursion of a parser goes through here, to be bounded.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            return Err(self
-                .place()
-                .problem(format!("this expression or type nests more than {MAX_DEPTH} deep")));
+            let message = format!("this expression or type nests more than {MAX_DEPTH} deep");
+            return Err(self.place().problem(message));
         }
         self.depth += 1;
         let parsed = parse(self);

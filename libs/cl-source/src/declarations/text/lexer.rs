@@ -127,10 +127,7 @@ fn measure(rest: &[u8]) -> (Kind, usize) {
             (Kind::Number, end)
         }
         [first, ..] if is_in_name(*first) => {
-            while is_in_name(rest[end]) {
-                end += 1;
-            }
-            (Kind::Name, end)
+            (Kind::Name, rest.iter().take_while(|byte| is_in_name(**byte)).count())
         }
         [quote @ (b'"' | b'\''), ..] => {
             while rest[end] != *quote && rest[end] != b'\n' {

@@ -1,4 +1,4 @@
-use super::Place;
+use super::{Place, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -26,6 +26,10 @@ pub struct Token<'a> {
 impl Token<'_> {
     pub fn is_name(&self) -> bool {
         matches!(self.kind, Kind::Name | Kind::SpentName)
+    }
+
+    pub fn problem(&self, message: impl std::fmt::Display) -> Problem {
+        self.place.problem(message)
     }
 
     /// How the token changes the depth of brackets.
