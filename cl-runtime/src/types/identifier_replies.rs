@@ -101,12 +101,8 @@ impl Decode for TopologyAmd {
         let topology_type: u32 = fields.next()?;
         let &[.., bus, device, function] = fields.bytes(20)? else { return None };
         let (bus, device, function) = (bus.into(), device.into(), function.into());
-        Some((topology_type == TYPE_PCIE).then_some(PciAddress {
-            domain: 0,
-            bus,
-            device,
-            function,
-        }))
+        let address = PciAddress { domain: 0, bus, device, function };
+        Some((topology_type == TYPE_PCIE).then_some(address))
     }
 
     #[inline]

@@ -37,6 +37,28 @@ macro_rules! record {
     };
 }
 
+/// Declares a record whose C struct has the same fields in the same order, with no padding.
+macro_rules! packed_record {
+    ($(#[$attr:meta])* $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* }) => {
+        record! { $(#[$attr])* #[derive(Copy)] $name { $($(#[$doc])* $field: $type,)* } }
+
+        impl FixedSize for $name {
+            const SIZE: usize = 0 $(+ <$type>::SIZE)*;
+
+            #[inline]
+            fn from_bytes(bytes: &[u8]) -> Option<Self> {
+                let mut fields = Fields(bytes);
+                Some(Self { $($field: fields.next()?),* })
+            }
+
+            #[inline]
+            fn bytes_for(value: &Value) -> Option<Vec<u8>> {
+                Some([$(field::<$type>(value, stringify!($field))?),*].concat())
+            }
+        }
+    };
+}
+
 record! {
     /// An extension, language or kernel, with its version.
     NameVersion {
@@ -69,9 +91,8 @@ impl fmt::Display for NameVersion {
     }
 }
 
-record! {
+packed_record! {
     /// The layout of an image's pixels.
-    #[derive(Copy)]
     ImageFormat {
         /// Which channels a pixel has.
         order: ChannelOrder,
@@ -111,27 +132,8 @@ impl ImageFormat {
     }
 }
 
-impl FixedSize for ImageFormat {
-    const SIZE: usize = ChannelOrder::SIZE + ChannelType::SIZE;
-
-    #[inline]
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut fields = Fields(bytes);
-        Some(Self { order: fields.next()?, data_type: fields.next()? })
-    }
-
-    #[inline]
-    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-        Some(
-            [field::<ChannelOrder>(value, "order")?, field::<ChannelType>(value, "data_type")?]
-                .concat(),
-        )
-    }
-}
-
-record! {
+packed_record! {
     /// Which integer dot products the hardware does faster than plain code.
-    #[derive(Copy)]
     DotProductAcceleration {
         /// Both operands signed.
         signed: bool,
@@ -145,32 +147,6 @@ record! {
         accumulating_saturating_unsigned: bool,
         /// Mixed, with a saturating sum.
         accumulating_saturating_mixed_signedness: bool,
-    }
-}
-
-impl FixedSize for DotProductAcceleration {
-    const SIZE: usize = 6 * bool::SIZE;
-
-    #[inline]
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut fields = Fields(bytes);
-        Some(Self {
-            signed: fields.next()?,
-            unsigned: fields.next()?,
-            mixed_signedness: fields.next()?,
-            accumulating_saturating_signed: fields.next()?,
-            accumulating_saturating_unsigned: fields.next()?,
-            accumulating_saturating_mixed_signedness: fields.next()?,
-        })
-    }
-
-    #[inline]
-    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-        let operands = ["signed", "unsigned", "mixed_signedness"];
-        let names =
-            ["", "accumulating_saturating_"].map(|sum| operands.map(|it| format!("{sum}{it}")));
-        let fields = names.as_flattened().iter().map(|name| field::<bool>(value, name));
-        Some(fields.collect::<Option<Vec<_>>>()?.concat())
     }
 }
 
@@ -216,9 +192,8 @@ impl FixedSize for QueueFamilyIntel {
     }
 }
 
-record! {
+packed_record! {
     /// Memory that a kernel uses on an Intel device.
-    #[derive(Copy)]
     KernelAllocationIntel {
         /// The device address.
         base: Handle,
@@ -229,31 +204,5 @@ record! {
         /// The index of the kernel argument that the memory belongs to, or -1 if it belongs to
         /// none.
         arg_index: i32,
-    }
-}
-
-impl FixedSize for KernelAllocationIntel {
-    const SIZE: usize = 2 * usize::SIZE + 2 * u32::SIZE;
-
-    #[inline]
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut fields = Fields(bytes);
-        Some(Self {
-            base: fields.next()?,
-            size: fields.next()?,
-            memory_type: fields.next()?,
-            arg_index: fields.next()?,
-        })
-    }
-
-    #[inline]
-    fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-        let fields = [
-            field::<Handle>(value, "base")?,
-            field::<usize>(value, "size")?,
-            field::<UnifiedMemoryTypeIntel>(value, "memory_type")?,
-            field::<i32>(value, "arg_index")?,
-        ];
-        Some(fields.concat())
     }
 }
