@@ -28,6 +28,12 @@ fn lossy(bytes: &[u8]) -> String {
     text.into_owned()
 }
 
+#[inline]
+fn log_text(reply: &[u8]) -> String {
+    let parts = reply.split(|byte| *byte == 0).map(<[u8]>::trim_ascii_end);
+    text(&Vec::from_iter(parts.filter(|part| !part.is_empty())).join(&b'\n'))
+}
+
 fn separated(reply: &[u8], is_separator: impl Fn(&u8) -> bool) -> Vec<String> {
     let items = before_nul(reply).split(is_separator).map(<[u8]>::trim_ascii);
     items.filter(|item| !item.is_empty()).map(lossy).collect()
@@ -45,97 +51,18 @@ fn joined(separator: &str, list: &Value) -> Option<Vec<u8>> {
     with_nul(&items?.join(separator).into())
 }
 
-/// The text is cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
-impl Decode for String {
-    type Value = Self;
-    const SHAPE: Shape = Shape::Short;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<Self> {
-        Some(text(reply))
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        with_nul(value)
-    }
-}
-
-/// The items are separated by white space, as in a list of extensions.
-impl Decode for Vec<String> {
-    type Value = Self;
-    const SHAPE: Shape = Shape::Long;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<Self> {
-        Some(separated(reply, u8::is_ascii_whitespace))
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        joined(" ", value)
-    }
-}
-
 /// Decodes `a;b;c` as a `Vec<String>`.
 #[derive(Debug)]
 pub enum SemicolonSeparated {}
-
-impl Decode for SemicolonSeparated {
-    type Value = Vec<String>;
-    const SHAPE: Shape = Shape::Long;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<Vec<String>> {
-        Some(separated(reply, |byte| *byte == b';'))
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        joined(";", value)
-    }
-}
 
 /// Decodes a compiler's log as a `String`. Text after a NUL is kept.
 // Fault::LogHasNuls
 #[derive(Debug)]
 pub enum Log {}
 
-impl Decode for Log {
-    type Value = String;
-    const SHAPE: Shape = Shape::Long;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<String> {
-        let parts = reply.split(|byte| *byte == 0).map(<[u8]>::trim_ascii_end);
-        let log = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(&b'\n');
-        Some(text(&log))
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        with_nul(value)
-    }
-}
-
 /// Decodes source code as a `String`, without trimming it, so that its line numbers stay right.
 #[derive(Debug)]
 pub enum Verbatim {}
-
-impl Decode for Verbatim {
-    type Value = String;
-    const SHAPE: Shape = Shape::Long;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<String> {
-        Some(lossy(before_nul(reply)))
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        with_nul(value)
-    }
-}
 
 /// Decodes `const char*[]` as a `Vec<String>`. Such a query is unsupported on a plain
 /// [`InfoSource`](trait@crate::InfoSource), because bytes from safe code are never dereferenced as
@@ -143,18 +70,47 @@ impl Decode for Verbatim {
 #[derive(Debug)]
 pub enum StringPointers {}
 
-impl Decode for StringPointers {
-    type Value = Vec<String>;
-    const SHAPE: Shape = Shape::StringPointers;
+/// Each row has a format, its value and its shape, then how a reply is decoded and how it is rebuilt.
+macro_rules! formats {
+    ($(
+        $(#[$doc:meta])* $format:ty => $value:ty, $shape:ident,
+        |$reply:ident| $decode:expr, |$saved:ident| $encode:expr;
+    )*) => {$(
+        $(#[$doc])*
+        impl Decode for $format {
+            type Value = $value;
+            const SHAPE: Shape = Shape::$shape;
+
+            #[inline]
+            fn decode($reply: &[u8]) -> Option<$value> {
+                Some($decode)
+            }
+
+            #[inline]
+            fn reply_for($saved: &Value) -> Option<Vec<u8>> {
+                $encode
+            }
+        }
+    )*};
+}
+
+formats! {
+    /// The text is cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
+    String => String, Short, |reply| text(reply), |value| with_nul(value);
+
+    Log => String, Long, |reply| log_text(reply), |value| with_nul(value);
+
+    Verbatim => String, Long, |reply| lossy(before_nul(reply)), |value| with_nul(value);
+
+    /// The items are separated by white space, as in a list of extensions.
+    Vec<String> => Vec<String>, Long,
+    |reply| separated(reply, u8::is_ascii_whitespace), |list| joined(" ", list);
+
+    SemicolonSeparated => Vec<String>, Long,
+    |reply| separated(reply, |byte| *byte == b';'), |list| joined(";", list);
 
     /// The input is not the pointers but the strings that they point to, each with its NUL.
-    #[inline]
-    fn decode(strings: &[u8]) -> Option<Vec<String>> {
-        Some(strings.split_inclusive(|byte| *byte == 0).map(text).collect())
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        each(value, with_nul)
-    }
+    StringPointers => Vec<String>, StringPointers,
+    |strings| strings.split_inclusive(|byte| *byte == 0).map(text).collect(),
+    |list| each(list, with_nul);
 }
