@@ -37,10 +37,7 @@ impl Action<'_> {
         unsafe {
             match self {
                 Self::Launch { .. } => self.call(to, device, blocks),
-                Self::Read(area, host) => transfer(to, Direction::Read, blocks.into(), area, host),
-                Self::Write(area, host) => {
-                    transfer(to, Direction::Write, blocks.into(), area, host)
-                }
+                Self::Transfer(way, area, host) => transfer(to, way, blocks.into(), area, host),
                 Self::Copy { from, into } => copy(to, from, into),
                 Self::FillBuffer(area @ Area { form: Form::Svm, .. }, pattern) => {
                     let start = pattern.as_ptr().cast();
@@ -113,13 +110,10 @@ unsafe fn copy(to: Enqueue<'_>, from: &Area, into: &Area) -> Result<()> {
     // SAFETY: as for `call`.
     unsafe {
         match (from.form, into.form) {
-            (Form::Svm, _) => ffi::clEnqueueSVMMemcpy(
-                to,
-                CL_NON_BLOCKING,
-                into.svm_start(),
-                from.svm_start(),
-                from.bytes,
-            ),
+            (Form::Svm, _) => {
+                let (source, target) = (from.svm_start(), into.svm_start());
+                ffi::clEnqueueSVMMemcpy(to, CL_NON_BLOCKING, target, source, from.bytes)
+            }
             (Form::Image, Form::Image) => {
                 ffi::clEnqueueCopyImage(to, source, target, out_of, at, &from.size)
             }
@@ -175,11 +169,8 @@ unsafe fn marker(to: Enqueue<'_>, device: &Device) -> Result<()> {
             return ffi::clEnqueueMarkerWithWaitList(to);
         }
         if !to.wait_list.is_empty() {
-            ffi::clEnqueueWaitForEvents(
-                to.queue,
-                to.wait_list.len() as u32,
-                to.wait_list.as_ptr(),
-            )?;
+            let events = to.wait_list;
+            ffi::clEnqueueWaitForEvents(to.queue, events.len() as u32, events.as_ptr())?;
         }
         if to.event.is_null() { Ok(()) } else { ffi::clEnqueueMarker(to.queue, to.event) }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use cl_profile::{CommandKind, Fingerprint};
 
-use super::{Action, Area, Form};
+use super::{Action, Area, Direction, Form};
 
 /// Smaller transfers gain little from pinned memory.
 const LARGE_BYTES: usize = 1 << 20;
@@ -49,10 +49,10 @@ impl<'a> Action<'a> {
             Self::Launch { name, global, .. } => {
                 (Kind::Kernel, name, global.iter().copied().fold(1, usize::wrapping_mul))
             }
-            Self::Read(area, _) => {
+            Self::Transfer(Direction::Read, area, _) => {
                 of(Kind::Read, area, ["read buffer", "read buffer rect", "read image", "read svm"])
             }
-            Self::Write(area, _) => of(
+            Self::Transfer(Direction::Write, area, _) => of(
                 Kind::Write,
                 area,
                 ["write buffer", "write buffer rect", "write image", "write svm"],
@@ -91,12 +91,8 @@ impl<'a> Action<'a> {
             }
             _ => None,
         };
-        let is_pageable = match *self {
-            Self::Read(_, host) | Self::Write(_, host) => {
-                size >= LARGE_BYTES && !is_pinned(host.start.0.addr())
-            }
-            _ => false,
-        };
+        let is_pageable = matches!(*self, Self::Transfer(_, _, host)
+            if size >= LARGE_BYTES && !is_pinned(host.start.0.addr()));
         CommandInfo { kind, name, size, launch, is_pageable }
     }
 }

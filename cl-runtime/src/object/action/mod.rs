@@ -27,8 +27,7 @@ pub(super) enum Action<'a> {
         global: &'a [usize; 3],
         local: Option<&'a [usize; 3]>,
     },
-    Read(&'a Area, HostArea),
-    Write(&'a Area, HostArea),
+    Transfer(Direction, &'a Area, HostArea),
     Copy {
         from: &'a Area,
         into: &'a Area,
@@ -121,8 +120,7 @@ impl Action<'_> {
     #[inline(always)]
     pub fn transfers_image(&self) -> bool {
         match self {
-            Self::Read(area, _)
-            | Self::Write(area, _)
+            Self::Transfer(_, area, _)
             | Self::FillImage(area, _)
             | Self::Map { area, .. }
             | Self::Unmap { area, .. } => area.form == Form::Image,

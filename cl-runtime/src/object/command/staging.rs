@@ -119,7 +119,7 @@ impl Pipeline<'_> {
         for (older, newer) in self.steps() {
             if let Some(piece) = self.piece(older) {
                 self.copiers[piece.copier].wait()?;
-                self.send(&piece, Action::Write(&piece.area, HostArea::at(piece.chunk)))?;
+                self.send(&piece, Direction::Write)?;
             }
             if let Some(piece) = self.piece(newer) {
                 self.wait_for_bus(&piece)?;
@@ -139,7 +139,7 @@ impl Pipeline<'_> {
                 self.copiers[piece.copier].start(piece.chunk, piece.host, piece.area.bytes)?;
             }
             if let Some(piece) = self.piece(newer) {
-                self.send(&piece, Action::Read(&piece.area, HostArea::at(piece.chunk)))?;
+                self.send(&piece, Direction::Read)?;
             }
         }
         Ok(())
@@ -158,12 +158,9 @@ impl Pipeline<'_> {
     fn piece(&self, number: Option<usize>) -> Option<Piece> {
         let &Staging { area, host, split: Split { threads, piece_size }, .. } = self.staging;
         let (start, chunk_index) = (number? * piece_size, number? % (2 * threads));
+        let bytes = piece_size.min(area.bytes - start);
         Some(Piece {
-            area: Area::range(
-                area.memory,
-                area.origin[0] + start,
-                piece_size.min(area.bytes - start),
-            ),
+            area: Area::range(area.memory, area.origin[0] + start, bytes),
             host: Raw(host.wrapping_add(start).cast()),
             chunk: Raw(self.chunks.wrapping_add(chunk_index * piece_size).cast()),
             chunk_index,
@@ -172,7 +169,8 @@ impl Pipeline<'_> {
     }
 
     #[inline]
-    fn send(&mut self, piece: &Piece, action: Action<'_>) -> Result<()> {
+    fn send(&mut self, piece: &Piece, direction: Direction) -> Result<()> {
+        let action = Action::Transfer(direction, &piece.area, HostArea::at(piece.chunk));
         let to = Submission { wants: Wants::Event, ..self.staging.to };
         // SAFETY: the piece is inside the area, and its chunk is left alone until the event's end.
         let sent = unsafe { to.send(&action, &[self.staging.usage]) }?;

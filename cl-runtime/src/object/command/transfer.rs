@@ -326,10 +326,7 @@ impl<T> Plan<'_, T> {
         };
         let start = Raw(host.cast::<T>().wrapping_add(host_grid.start()).cast());
         let (area, host) = (view.area(), HostArea { start, pitches: [row, slice] });
-        let action = match direction {
-            Direction::Read => Action::Read(&area, host),
-            Direction::Write => Action::Write(&area, host),
-        };
+        let action = Action::Transfer(direction, &area, host);
         // SAFETY: the view is inside a live object, and the host's grid is inside the memory for
         // which the caller vouches.
         to.event(unsafe { to.send(&action, &[to.usage(view.memory)?]) }?)

@@ -66,7 +66,7 @@ impl Request<'_> {
 
     #[inline(always)]
     fn should_block(&self) -> bool {
-        matches!(self.action, Action::Read(..) | Action::Write(..))
+        matches!(self.action, Action::Transfer(..))
             && self.wants == Wants::End
             && self.queue.faults.has(Fault::TransferBlocksAnyway)
     }
