@@ -87,7 +87,7 @@ fn map_new_buffer(order: &Arc<Order>, device: &Device, size: usize) -> Result<(R
 /// The blocks that a context keeps for staged transfers, because pinning is slow.
 #[derive(Default)]
 pub(super) struct StagingPool {
-    idle: Vec<PinnedBlock>,
+    pub idle: Vec<PinnedBlock>,
     /// With those in use.
     count: usize,
 }
@@ -110,10 +110,6 @@ impl StagingPool {
         PinnedBlock::new(order, device, Self::BLOCK_SIZE)
             .inspect_err(|_| pool.lock().count -= 1)
             .ok()
-    }
-
-    pub fn give_back(&mut self, block: PinnedBlock) {
-        self.idle.push(block);
     }
 }
 

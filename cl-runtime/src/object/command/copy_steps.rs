@@ -21,7 +21,8 @@ pub(super) fn send_copy<T: Pod>(
     from: &View<'_, T>,
     into: &View<'_, T>,
 ) -> Result<Sent> {
-    let mut plan = Plan::new(to, [to.usage(from.memory)?, to.usage(into.memory)?]);
+    let uses = [to.usage(from.memory)?, to.usage(into.memory)?];
+    let mut plan = Plan { to, uses, steps: Vec::new(), scratch: Vec::new() };
     let is_inside_storage = from.shares_storage_with(into);
     let are_ranges = from.layout == Layout::Linear && into.layout == Layout::Linear;
     let names_parents =
@@ -83,11 +84,7 @@ struct Plan<'a> {
     scratch: Vec<Arc<Memory>>,
 }
 
-impl<'a> Plan<'a> {
-    fn new(to: Submission<'a>, uses: [&'a Usage; 2]) -> Self {
-        Self { to, uses, steps: Vec::new(), scratch: Vec::new() }
-    }
-
+impl Plan<'_> {
     fn has(&self, fault: Fault) -> bool {
         self.to.queue.ordered().faults.has(fault)
     }

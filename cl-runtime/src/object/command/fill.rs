@@ -102,15 +102,11 @@ fn fill_slice_by_slice<T: Pod>(
     format: ImageFormat,
     color: [u32; 4],
 ) -> Result<Sent> {
-    let (whole @ Area { origin: [x, y, z], size: [width, height, depth], .. }, context) =
-        (volume.area(), to.queue.context());
-    let plane = Image::<T>::zeroed(context, format, [width, height])?;
+    let Area { memory, origin: [x, y, z], size: [width, height, depth], .. } = volume.area();
+    let plane = Image::<T>::zeroed(to.queue.context(), format, [width, height])?;
     let from = &plane.view()?.area();
-    let slices = Vec::from_iter((z..z + depth).map(|z| Area {
-        origin: [x, y, z],
-        memory: whole.memory,
-        ..*from
-    }));
+    let slices =
+        Vec::from_iter((z..z + depth).map(|z| Area { origin: [x, y, z], memory, ..*from }));
     let copies = slices.iter().map(|into| Action::Copy { from, into });
     let steps = Vec::from_iter([Action::FillImage(from, color)].into_iter().chain(copies));
     // SAFETY: each area is inside the live volume or the plane.

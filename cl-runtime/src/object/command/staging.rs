@@ -89,7 +89,7 @@ impl Staging<'_> {
         });
         match context.order().is_lost() {
             true => mem::forget(block),
-            false => context.0.staging.lock().give_back(block),
+            false => context.0.staging.lock().idle.push(block),
         }
         outcome
     }

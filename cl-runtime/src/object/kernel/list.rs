@@ -70,13 +70,13 @@ impl<A: KernelArg + Send + Sync> ListedArg for A {
 
 impl<T: Pod> ListedArg for Buffer<T> {
     fn listed(&self) -> Argument<'_> {
-        Argument::new::<T>(Payload::Buffer(&self.memory))
+        Argument::buffer(self)
     }
 }
 
 impl<T: Pod> ListedArg for Image<T> {
     fn listed(&self) -> Argument<'_> {
-        Argument::new::<T>(Payload::Image(&self.memory, self.type_name))
+        Argument::image(self)
     }
 }
 

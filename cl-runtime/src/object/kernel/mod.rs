@@ -109,7 +109,7 @@ impl Kernel {
 
     fn read_limits(&self) -> Vec<Limits> {
         let devices = self.context().devices().iter();
-        devices.map(|device| Limits::read(&WorkGroupInfo::new(self, device))).collect()
+        devices.map(|device| Limits::read(&WorkGroupInfo { kernel: self, device })).collect()
     }
 
     /// Completes a new kernel, which has no clones yet.
@@ -120,13 +120,12 @@ impl Kernel {
 
     /// What is known of each of `count` parameters, from the program's memory or the driver.
     pub(super) fn declarations(&self, count: u32) -> Vec<Option<Declaration>> {
+        let ask_driver = |index| Declaration::read(&KernelArgInfo { kernel: self, index });
         match self.0.program.stored_signature(&self.0.name) {
             Some(stored) if stored.len() == count as usize => {
                 stored.iter().cloned().map(Some).collect()
             }
-            _ => (0..count)
-                .map(|index| Declaration::read(&KernelArgInfo::new(self, index)))
-                .collect(),
+            _ => (0..count).map(ask_driver).collect(),
         }
     }
 

@@ -17,7 +17,7 @@ use crate::{Error, InfoSource, Query, Result, Status, cl_properties, cl_property
 impl Kernel {
     /// What the source says about each argument. Drivers may know nothing about a binary's.
     pub fn args(&self) -> impl ExactSizeIterator<Item = KernelArgInfo<'_>> {
-        (0..self.0.parameters.len() as u32).map(|index| KernelArgInfo::new(self, index))
+        (0..self.0.parameters.len() as u32).map(|index| KernelArgInfo { kernel: self, index })
     }
 
     /// The kernel's work-group and sub-group limits on one of the context's devices.
@@ -25,22 +25,18 @@ impl Kernel {
     /// # Errors
     /// [`Error::InvalidInput`] if the device is not in the kernel's context.
     pub fn work_group_info<'a>(&'a self, device: &'a Device) -> Result<WorkGroupInfo<'a>> {
-        self.context().require_member(device).map(|()| WorkGroupInfo::new(self, device))
+        self.context().require_member(device).map(|()| WorkGroupInfo { kernel: self, device })
     }
 }
 
 /// One argument of a kernel, from [`Kernel::args`].
 #[derive(Clone, Copy)]
 pub struct KernelArgInfo<'a> {
-    kernel: &'a Kernel,
-    index: u32,
+    pub(super) kernel: &'a Kernel,
+    pub(super) index: u32,
 }
 
 impl<'a> KernelArgInfo<'a> {
-    pub(super) fn new(kernel: &'a Kernel, index: u32) -> Self {
-        Self { kernel, index }
-    }
-
     /// The built-in type of the value, or of the elements behind the pointer, with typedefs seen
     /// through: `float` for a `global real*`. `None` for a struct, or if it cannot be learned.
     ///
@@ -93,19 +89,11 @@ impl fmt::Debug for KernelArgInfo<'_> {
 /// A kernel on one device, from [`Kernel::work_group_info`].
 #[derive(Clone, Copy)]
 pub struct WorkGroupInfo<'a> {
-    kernel: &'a Kernel,
-    device: &'a Device,
+    pub(super) kernel: &'a Kernel,
+    pub(super) device: &'a Device,
 }
 
-impl<'a> WorkGroupInfo<'a> {
-    pub(super) fn new(kernel: &'a Kernel, device: &'a Device) -> Self {
-        Self { kernel, device }
-    }
-
-    pub(super) fn device(&self) -> &'a Device {
-        self.device
-    }
-
+impl WorkGroupInfo<'_> {
     /// The largest sub-group in a work-group of this size.
     ///
     /// # Errors

@@ -81,7 +81,7 @@ pub(in crate::object) struct Limits {
 impl Limits {
     pub fn read(kernel: &WorkGroupInfo<'_>) -> Self {
         let (device, work_group_size) =
-            (kernel.device().clone(), once(info::CL_KERNEL_WORK_GROUP_SIZE, kernel).ok());
+            (kernel.device.clone(), once(info::CL_KERNEL_WORK_GROUP_SIZE, kernel).ok());
         Self {
             // Fault::DeviceLimitIsLow
             most_items: device.facts().max_work_group_size.max(work_group_size.unwrap_or(0)),

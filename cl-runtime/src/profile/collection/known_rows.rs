@@ -1,7 +1,5 @@
 //! Finding a command's row and variant without the ledger's lock, and without allocating.
 
-use std::hash::{Hash, Hasher};
-
 use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
@@ -136,14 +134,9 @@ impl KnownRows {
     }
 }
 
-/// Looks a row up without allocating its key.
+/// Looks a row up without allocating its key. It hashes as the key's tuple does.
+#[derive(Hash)]
 struct RowName<'a>(&'a str, CommandKind, &'a str);
-
-impl Hash for RowName<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.0, self.1, self.2).hash(state);
-    }
-}
 
 impl Equivalent<(String, CommandKind, String)> for RowName<'_> {
     fn equivalent(&self, (scope, kind, name): &(String, CommandKind, String)) -> bool {

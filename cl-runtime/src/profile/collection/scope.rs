@@ -7,16 +7,12 @@ use super::host;
 use super::recorder::Recorder;
 use cl_profile::ledger::HostNs;
 
-thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes::NONE) });
+thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes { stack: Vec::new(), next_id: 0 }) });
 
 struct OpenScopes {
     /// Each guard's id and path, outermost first.
     stack: Vec<(u64, ScopePath)>,
     next_id: u64,
-}
-
-impl OpenScopes {
-    const NONE: Self = Self { stack: Vec::new(), next_id: 0 };
 }
 
 /// Files this thread's commands under `name` until the guard is dropped. Nested scopes give paths
