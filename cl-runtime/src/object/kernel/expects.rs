@@ -90,27 +90,16 @@ impl Expects {
     pub fn way_out(self, argument: &Argument<'_>) -> Option<String> {
         let (given, size) = (argument.rust_type.numeric, argument.rust_type.layout.size());
         Some(match (self, argument.payload) {
-            (Self::Buffer(DataType::Numeric(wanted)), Payload::Buffer(_))
-                if wanted.lanes == 3 && size == 3 * wanted.scalar.size() =>
-            {
-                format!(
-                    "in memory, a vector of three takes the room of four: `{}`",
-                    wanted.rust_name()
-                )
-            }
-            (Self::Buffer(DataType::Numeric(wanted)), Payload::Buffer(_))
-                if given.is_some_and(Numeric::is_byte) =>
-            {
-                format!(
-                    "pass `&buffer.cast::<{}>()?`, or cast it to `[u8; 1]`, which suits any pointer",
-                    wanted.rust_name()
-                )
-            }
             (Self::Buffer(DataType::Numeric(wanted)), Payload::Buffer(_)) => {
-                format!(
-                    "to read its bytes as that, pass `&buffer.cast::<{}>()?`",
-                    wanted.rust_name()
-                )
+                let name = wanted.rust_name();
+                let cast = format!("pass `&buffer.cast::<{name}>()?`");
+                if wanted.lanes == 3 && size == 3 * wanted.scalar.size() {
+                    format!("in memory, a vector of three takes the room of four: `{name}`")
+                } else if given.is_some_and(Numeric::is_byte) {
+                    format!("{cast}, or cast it to `[u8; 1]`, which suits any pointer")
+                } else {
+                    format!("to read its bytes as that, {cast}")
+                }
             }
             (Self::Buffer(DataType::Bool), Payload::Buffer(_)) => {
                 "a `bool` is one byte, so pass a `Buffer<u8>`".into()

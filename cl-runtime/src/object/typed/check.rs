@@ -28,21 +28,16 @@ pub(super) fn checked(
 fn compare(description: &Description, program: &Program, failed: &[&Check]) -> Result<Vec<Kernel>> {
     let (mut kernels, mut differences) = (Vec::new(), Vec::new());
     for (name, ours) in description.names.iter().zip(description.signatures) {
-        let mut failed = failed.iter().filter(|(kernel, ..)| kernel == name);
+        let failed = failed.iter().filter(|(kernel, ..)| kernel == name);
         let prototype = failed.clone().find(|(.., failure)| failure.is_empty());
+        let assertion = failed.map(|(.., failure)| *failure).find(|failure| !failure.is_empty());
         let difference = match kernel_named(program, name) {
             Ok(kernel) => {
                 let difference = signature::difference(&kernel, ours, prototype.is_some());
                 kernels.push(kernel);
-                difference
-                    .or_else(|| {
-                        failed
-                            .find(|it| !it.2.is_empty())
-                            .map(|(.., failure)| (*failure).to_owned())
-                    })
-                    .or_else(|| {
-                        prototype.map(|(_, code, _)| format!("on the device it is not `{code}`"))
-                    })
+                let of_prototype =
+                    prototype.map(|(_, code, _)| format!("on the device it is not `{code}`"));
+                difference.or(assertion.map(str::to_owned)).or(of_prototype)
             }
             Err(Error::UnknownKernel { .. }) => Some("the device does not have it".to_owned()),
             Err(error) => return Err(error),

@@ -23,11 +23,8 @@ pub(super) fn difference(
         return Some(missing);
     }
     if theirs.len() != ours.len() {
-        return Some(format!(
-            "it has {} arguments, and {} on the device",
-            ours.len(),
-            theirs.len()
-        ));
+        let (ours, theirs) = (ours.len(), theirs.len());
+        return Some(format!("it has {ours} arguments, and {theirs} on the device"));
     }
     ours.iter().zip(theirs).zip(kernel.args()).find_map(|((&(space, ty, name), theirs), shown)| {
         let theirs = theirs?;
