@@ -2,13 +2,11 @@
 
 use std::ptr::null;
 use std::slice;
-use std::sync::Arc;
 
 use super::Program;
 use super::options::Options;
-use super::signatures::Signatures;
 use super::unit::Units;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ffi::{self, Raw};
 use crate::info;
 use crate::object::Context;
@@ -20,11 +18,11 @@ impl Program {
     /// With the option `-create-library`, the result is a library for a later link.
     ///
     /// # Errors
-    /// - [`Error::Unsupported`] before OpenCL 1.2.
-    /// - [`Error::InvalidInput`] if `parts` is empty, a part belongs to another context, or the options
-    ///   would crash a driver.
-    /// - [`Error::Build`], with each device's log, if the linker fails. Some drivers keep no log of a
-    ///   failed link, and give [`Error::Call`].
+    /// - [`Error::Unsupported`](crate::Error::Unsupported) before OpenCL 1.2.
+    /// - [`Error::InvalidInput`](crate::Error::InvalidInput) if `parts` is empty, a part belongs to
+    ///   another context, or the options would crash a driver.
+    /// - [`Error::Build`](crate::Error::Build), with each device's log, if the linker fails. Some
+    ///   drivers keep no log of a failed link, and give [`Error::Call`](crate::Error::Call).
     #[inline]
     pub fn link(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
         context.require_version("linking", 1, 2)?;
@@ -41,9 +39,11 @@ impl Program {
         }
         // Fault::LibraryForgetsArguments
         let has_library = parts.iter().any(|part| part.0.objects.get().is_some());
-        let signatures = (has_library && !linked.describes_each_kernel())
-            .then(|| Self::signatures_once_linked(context, &Vec::from_iter(objects), options));
-        Ok(linked.with_signatures(signatures.flatten()))
+        let describes_each_kernel =
+            || once(info::CL_PROGRAM_NUM_KERNELS, &linked) == Ok(linked.read_signatures().len());
+        let of_objects = (has_library && !describes_each_kernel())
+            .then(|| Self::link_once(context, &Vec::from_iter(objects), options).ok());
+        Ok(linked.with_signatures(of_objects.flatten().map(|twin| twin.signatures().clone())))
     }
 
     /// The objects that a library was made of, or else the program itself.
@@ -53,43 +53,24 @@ impl Program {
     }
 
     #[inline]
-    fn describes_each_kernel(&self) -> bool {
-        once(info::CL_PROGRAM_NUM_KERNELS, self) == Ok(self.read_signatures().len())
-    }
-
-    #[inline]
-    fn signatures_once_linked(
-        context: &Context,
-        objects: &[&Program],
-        options: &str,
-    ) -> Option<Arc<Signatures>> {
-        Some(Self::link_once(context, objects, options).ok()?.signatures().clone())
-    }
-
-    #[inline]
     fn link_once(context: &Context, parts: &[&Program], options: &str) -> Result<Self> {
         let link = ffi::function!(clLinkProgram)?;
         let options = Options::new(options)?.for_second_step(context).for_driver(context)?;
         let handles: Vec<Raw> = parts.iter().map(|part| part.raw()).collect();
         let (count, mut code) = (handles.len() as u32, 0);
-        // SAFETY: the programs are alive. We own the new reference, which a failure may give too.
-        let (raw, program) = unsafe {
-            let (turn, options, parts) =
-                (ffi::turn_for(context.raw()), options.as_ptr(), handles.as_ptr());
-            let raw =
-                link(context.raw(), 0, null(), options, count, parts, null(), null(), &mut code);
-            drop(turn);
-            (raw, (raw != Raw::NULL).then(|| Self::from_parts(raw, context)))
+        // SAFETY: the programs are alive.
+        let raw = unsafe {
+            let _turn = ffi::turn_for(context.raw());
+            let (options, parts) = (options.as_ptr(), handles.as_ptr());
+            link(context.raw(), 0, null(), options, count, parts, null(), null(), &mut code)
         };
-        let linked = ffi::created("clLinkProgram", raw, code);
-        match (program, linked) {
-            (Some(program), linked) => {
-                program.made_of(units_of(parts)).or_logs(linked.map(drop))?.with_kernels_tried()
-            }
-            (None, linked) => Err(linked.err().unwrap_or(Error::Other(
-                "the driver reported a successful link, but returned no program".into(),
-            ))),
-        }
+        let linked = match ffi::created("clLinkProgram", raw, code) {
+            Err(error) if raw == Raw::NULL => return Err(error),
+            linked => linked.map(drop),
+        };
+        // SAFETY: we own the new reference, which a failure may give too.
+        let program = unsafe { Self::from_parts(raw, context) };
+        program.made_of(units_of(parts)).or_logs(linked)?.with_kernels_tried()
     }
 }
 
