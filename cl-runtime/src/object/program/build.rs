@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ptr::null;
 
-use super::names::GivenFiles;
+use super::names::given_files;
 use super::options::{Options, c_string};
 use super::unit::Unit;
 use super::{Program, trial};
@@ -57,7 +57,7 @@ impl Program {
     ) -> Result<Self> {
         context.require_version("compiling without linking", 1, 2)?;
         let unit = Unit::new(source, headers, options);
-        let GivenFiles { source, headers } = GivenFiles::new(context, source, headers)?;
+        let (source, headers) = given_files(context, source, headers)?;
         let options = Options::new(options)?.with_argument_info();
         let (options, program) =
             (options.for_driver(context)?, Self::with_source(context, &source, options)?);
@@ -71,22 +71,12 @@ impl Program {
         let count = headers.len() as u32;
         let (handles, names) =
             if count == 0 { (null(), null()) } else { (handles.as_ptr(), names.as_ptr()) };
-        let (raw, options) = (program.raw(), options.as_ptr());
+        let (raw, options, none) = (program.raw(), options.as_ptr(), null());
         // SAFETY: the programs and strings are alive, and both lists have `count` items.
         let compiled = unsafe {
             program.try_compile(options, count, handles, names)?;
             trial::between_forks(context, || {
-                ffi::clCompileProgram(
-                    raw,
-                    0,
-                    null(),
-                    options,
-                    count,
-                    handles,
-                    names,
-                    null(),
-                    null(),
-                )
+                ffi::clCompileProgram(raw, 0, null(), options, count, handles, names, none, none)
             })
         };
         program.made_of(unit).or_logs(compiled)
@@ -121,11 +111,9 @@ impl Program {
 
     pub(super) fn or_logs(self, outcome: Result<()>) -> Result<Self> {
         let Err(Error::Call { function, status }) = outcome else { return outcome.map(|()| self) };
-        let logs = self.context().devices().iter().map(|device| BuildLog {
-            device: device.label(),
-            log: BuildInfo { program: &self, device }
-                .build_log()
-                .unwrap_or_else(|error| error.to_string()),
+        let logs = self.context().devices().iter().map(|device| {
+            let log = BuildInfo { program: &self, device }.build_log();
+            BuildLog { device: device.label(), log: log.unwrap_or_else(|error| error.to_string()) }
         });
         Err(Error::Build { function, status, logs: logs.collect() })
     }

@@ -10,56 +10,48 @@ use crate::object::Context;
 use cl_profile::text::Printable;
 
 /// A source and its named headers, as the driver gets them.
-pub(super) struct GivenFiles<'a> {
-    pub source: Cow<'a, str>,
-    pub headers: Vec<(Cow<'a, str>, &'a str)>,
-}
+pub(super) type GivenFiles<'a> = (Cow<'a, str>, Vec<(Cow<'a, str>, &'a str)>);
 
-impl<'a> GivenFiles<'a> {
-    pub fn new(context: &Context, source: &'a str, headers: &[(&'a str, &'a str)]) -> Result<Self> {
-        // Fault::NamelessHeaderCrashes
-        for (name, _) in headers {
-            let is_file = !matches!(name.rsplit('/').next(), Some("" | "." | ".."));
-            ensure!(is_file, "the header `{}` needs a file's name, such as `a.h`", shortened(name));
-        }
-        let named = headers.iter().map(|(name, text)| (Cow::from(*name), *text));
-        let mut unit = Self { source: source.into(), headers: named.collect() };
-        if !context.order().faults().has(Fault::HeadersAreFiles) {
-            return Ok(unit);
-        }
-
-        let depth = headers.iter().map(|(name, _)| folders_climbed(name)).max().unwrap_or(0);
-        let (nest, room) = (NEST.repeat(depth), room_in_pocls_paths());
-        for (name, _) in headers {
-            ensure!(
-                !name.starts_with('/'),
-                "PoCL would look for the header `{}` on the disk: give it a relative name",
-                shortened(name)
-            );
-            ensure!(
-                nest.len() + name.len() <= room,
-                "the name of the header `{}` is too long for PoCL, which has room for {room} bytes",
-                shortened(name)
-            );
-        }
-        if depth > 0 {
-            unit.nest(&nest, source);
-        }
-        Ok(unit)
+pub(super) fn given_files<'a>(
+    context: &Context,
+    source: &'a str,
+    headers: &[(&'a str, &'a str)],
+) -> Result<GivenFiles<'a>> {
+    // Fault::NamelessHeaderCrashes
+    for (name, _) in headers {
+        let is_file = !matches!(name.rsplit('/').next(), Some("" | "." | ".."));
+        ensure!(is_file, "the header `{}` needs a file's name, such as `a.h`", shortened(name));
+    }
+    let mut given = Vec::from_iter(headers.iter().map(|(name, text)| (Cow::from(*name), *text)));
+    if !context.order().faults().has(Fault::HeadersAreFiles) {
+        return Ok((source.into(), given));
+    }
+    let depth = headers.iter().map(|(name, _)| folders_climbed(name)).max().unwrap_or(0);
+    let (nest, room) = (NEST.repeat(depth), room_in_pocls_paths());
+    for (name, _) in headers {
+        ensure!(
+            !name.starts_with('/'),
+            "PoCL would look for the header `{}` on the disk: give it a relative name",
+            shortened(name)
+        );
+        ensure!(
+            nest.len() + name.len() <= room,
+            "the name of the header `{}` is too long for PoCL, which has room for {room} bytes",
+            shortened(name)
+        );
+    }
+    if depth == 0 {
+        return Ok((source.into(), given));
     }
 
-    /// Moves the source and its headers into a folder so deep that no `..` leaves PoCL's own. There
-    /// PoCL would write over other programs' files, or find the header of an earlier build.
-    fn nest(&mut self, folder: &str, source: &'a str) {
-        let nested =
-            self.headers.iter().map(|(name, text)| (format!("{folder}{name}").into(), *text));
-        let nested = Vec::from_iter(nested);
-        // `#include <name>` looks only at the top.
-        self.headers.retain(|(name, _)| folders_climbed(name) == 0);
-        self.headers.extend(nested);
-        self.headers.push((format!("{folder}{NESTED_SOURCE}").into(), source));
-        self.source = format!("#include \"{folder}{NESTED_SOURCE}\"\n").into();
+    // The source and its headers move into a folder so deep that no `..` leaves PoCL's own. There
+    // PoCL would write over other programs' files, or find the header of an earlier build.
+    // `#include <name>` looks only at the top, so the headers that can be there also stay there.
+    given.retain(|(name, _)| folders_climbed(name) == 0);
+    for &(name, text) in headers.iter().chain(&[(NESTED_SOURCE, source)]) {
+        given.push((format!("{nest}{name}").into(), text));
     }
+    Ok((format!("#include \"{nest}{NESTED_SOURCE}\"\n").into(), given))
 }
 
 const NEST: &str = "_cl/";
