@@ -22,7 +22,7 @@ use super::order::Reference;
 use super::program::{Declaration, MAX_PARAMETERS};
 use super::{Context, Device, Program};
 use crate::error::{Error, Result, Status};
-use crate::ffi::{self, Raw};
+use crate::ffi::Raw;
 use crate::info;
 use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
@@ -72,12 +72,7 @@ impl Program {
         self.require_usable_name(name)?;
         let unknown =
             || Error::UnknownKernel { name: name.to_owned(), available: self.known_kernels() };
-        let c_name = CString::new(name).map_err(|_| unknown())?;
-        // SAFETY: the program is alive, and we own the new reference.
-        match unsafe {
-            ffi::clCreateKernel(self.raw(), c_name.as_ptr())
-                .map(|raw| Owned::new(raw, ffi::clReleaseKernel))
-        } {
+        match self.create_kernel(&CString::new(name).map_err(|_| unknown())?) {
             Ok(handle) => Kernel::reflect(handle, self.clone(), name.to_owned()),
             Err(error) if error.status() == Some(Status::INVALID_KERNEL_NAME) => Err(unknown()),
             Err(error) => Err(error),

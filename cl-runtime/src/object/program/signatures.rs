@@ -1,19 +1,20 @@
 //! What kernels' sources say of their parameters, as plain data that outlasts the driver's memory
 //! of it.
 
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, OnceLock};
 
 use super::Program;
-use super::options::c_string;
+
 use super::type_name::{ByName, Meanings, Named, find};
 use super::unit::{Unit, Units};
-use crate::ffi;
+
 use crate::object::Context;
-use crate::object::handle::Owned;
+use crate::object::handle::{Borrowed, Owned};
 use crate::object::view::view_source;
 use crate::query::read::once;
 use crate::types::{AccessQualifier, TypeQualifier};
-use crate::{InfoSource, info, kind};
+use crate::{InfoSource, Result, ffi, info, kind};
 
 /// The most parameters that we believe a kernel has.
 pub(in crate::object) const MAX_PARAMETERS: u32 = 65_536;
@@ -146,34 +147,33 @@ impl Program {
     }
 
     fn read_signature(&self, name: &str) -> Option<Vec<Declaration>> {
-        let name = c_string("a kernel's name", name).ok()?;
-        // SAFETY: the program is alive, and we own the new reference.
-        let handle = unsafe {
-            Owned::new(ffi::clCreateKernel(self.raw(), name.as_ptr()).ok()?, ffi::clReleaseKernel)
-        };
-        let kernel = &Specimen { handle, context: self.context() };
-        let count = once(info::CL_KERNEL_NUM_ARGS, kernel).ok();
+        let (kernel, context) =
+            (&self.create_kernel(&CString::new(name).ok()?).ok()?, self.context());
+        // SAFETY: `kernel` keeps the handle alive.
+        let borrowed = unsafe { Borrowed::<kind::Kernel>::unchecked(kernel.raw) };
+        let count = once(info::CL_KERNEL_NUM_ARGS, &borrowed).ok();
         (0..count.filter(|count| *count <= MAX_PARAMETERS)?)
-            .map(|index| Declaration::read(&SpecimenArgument { kernel, index }))
+            .map(|index| Declaration::read(&SpecimenArgument { kernel, context, index }))
             .collect()
+    }
+
+    pub(in crate::object) fn create_kernel(&self, name: &CStr) -> Result<Owned> {
+        // SAFETY: the program is alive, and we own the new reference.
+        unsafe {
+            Ok(Owned::new(ffi::clCreateKernel(self.raw(), name.as_ptr())?, ffi::clReleaseKernel))
+        }
     }
 }
 
-/// A kernel that is made only to be asked, on OpenCL 1.2 or later.
-struct Specimen<'a> {
-    handle: Owned,
-    context: &'a Context,
-}
-
-raw_handle!(Kernel for Specimen<'_>, |kernel, query| kernel.handle.raw, kernel.context.support(query));
-
+/// An argument of a kernel that is made only to be asked, on OpenCL 1.2 or later.
 struct SpecimenArgument<'a> {
-    kernel: &'a Specimen<'a>,
+    kernel: &'a Owned,
+    context: &'a Context,
     index: u32,
 }
 
 view_source! {
     KernelArg for SpecimenArgument<'_>, clGetKernelArgInfo,
-    |argument| (argument.kernel.handle.raw, argument.index) (), None,
-    |query| argument.kernel.context.support(query)
+    |argument| (argument.kernel.raw, argument.index) (), None,
+    |query| argument.context.support(query)
 }
