@@ -3,16 +3,7 @@
 /// Implements both traits. Each line gives a type, the kinds of query that its handle answers, the
 /// function that reads its map, and how to get its handle.
 macro_rules! foreign_types {
-    ($([$($generics:tt)*] $type:ty: $kind:ident $(+ $second:ident)?, $map:path, |$this:ident| $handle:expr;)*) => {$(
-        foreign_types!(@handle [$($generics)*] $type: $kind $($second)?, |$this| $handle);
-
-        impl<$($generics)*> crate::Properties for $type {
-            fn properties(&self) -> crate::PropertyMap {
-                $map(self)
-            }
-        }
-    )*};
-    (@handle [$($generics:tt)*] $type:ty: $kind:ident $($second:ident)?, |$this:ident| $handle:expr) => {
+    (@handle [$($generics:tt)*] $type:ty: $kind:ident, |$this:ident| $handle:expr) => {
         // SAFETY: the object holds its handle for as long as it lives. A handle of another loader is
         // noticed before it is used. opencl3 lets safe code put any pointer there, which is the one
         // exception to this crate's soundness.
@@ -22,13 +13,18 @@ macro_rules! foreign_types {
                 $handle
             }
         }
-
-        foreign_types!(@second [$($generics)*] $type: $($second)?, |$this| $handle);
     };
-    (@second $generics:tt $type:ty: , |$this:ident| $handle:expr) => {};
-    (@second $generics:tt $type:ty: $kind:ident, |$this:ident| $handle:expr) => {
-        foreign_types!(@handle $generics $type: $kind, |$this| $handle);
+    (@map [$($generics:tt)*] $type:ty, $map:path) => {
+        impl<$($generics)*> crate::Properties for $type {
+            fn properties(&self) -> crate::PropertyMap {
+                $map(self)
+            }
+        }
     };
+    ($($generics:tt $type:ty: $($kind:ident)&+, $map:path, |$this:ident| $handle:expr;)*) => {$(
+        $(foreign_types!(@handle $generics $type: $kind, |$this| $handle);)+
+        foreign_types!(@map $generics $type, $map);
+    )*};
 }
 
 mod maps;

@@ -7,7 +7,7 @@ foreign_types! {
     [] ocl::Context: Context, maps::context, |context| context.as_core().as_ptr();
     [] ocl::Queue: Queue, maps::queue, |queue| queue.as_core().as_ptr();
     [T: ocl::OclPrm] ocl::Buffer<T>: Mem, maps::memory, |buffer| buffer.as_core().as_ptr();
-    [T: ocl::OclPrm] ocl::Image<T>: Mem + Image, maps::image, |image| image.as_core().as_ptr();
+    [T: ocl::OclPrm] ocl::Image<T>: Mem & Image, maps::image, |image| image.as_core().as_ptr();
     [] ocl::Sampler: Sampler, maps::sampler, |sampler| sampler_handle(sampler);
     [] ocl::Program: Program, maps::program, |program| program.as_core().as_ptr();
     [] ocl::Kernel: Kernel, maps::kernel, |kernel| kernel.as_core().as_ptr();

@@ -11,7 +11,7 @@ foreign_types! {
     [] context::Context: Context, maps::context, |context| context.get();
     [] command_queue::CommandQueue: Queue, maps::queue, |queue| queue.get();
     [T] memory::Buffer<T>: Mem, maps::memory, |buffer| buffer.get();
-    [] memory::Image: Mem + Image, maps::image, |image| image.get();
+    [] memory::Image: Mem & Image, maps::image, |image| image.get();
     [] memory::Sampler: Sampler, maps::sampler, |sampler| sampler.get();
     [] program::Program: Program, maps::program, |program| program.get();
     [] kernel::Kernel: Kernel, maps::kernel, |kernel| kernel.get();

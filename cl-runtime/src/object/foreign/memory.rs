@@ -48,6 +48,11 @@ fn wrong_type(found: MemObjectType, wanted: &str) -> Error {
     Error::InvalidInput(format!("the handle is a {found}, and cannot be {wanted}"))
 }
 
+fn require_size<T>(size: usize, what: &str) -> Result<()> {
+    ensure!(size == size_of::<T>(), "a `{}` is not one {what} of {size} bytes", type_name::<T>());
+    Ok(())
+}
+
 impl<T: Pod> Buffer<T> {
     /// Takes a new reference to a buffer's `cl_mem`. The caller keeps its own.
     ///
@@ -100,16 +105,9 @@ impl<T: Pod> Image<T> {
             other => return Err(wrong_type(other, "an `Image`")),
         };
         let size = info::CL_IMAGE_ELEMENT_SIZE::read(&image)?;
-        ensure!(
-            size == size_of::<T>(),
-            "a `{}` is not one pixel of {size} bytes",
-            type_name::<T>()
-        );
-        Ok(Self::from_parts(
-            Memory::adopt(&memory, MAX_ANCESTORS)?,
-            shape,
-            info::CL_IMAGE_FORMAT::read(&image)?,
-        ))
+        require_size::<T>(size, "pixel")?;
+        let memory = Memory::adopt(&memory, MAX_ANCESTORS)?;
+        Ok(Self::from_parts(memory, shape, info::CL_IMAGE_FORMAT::read(&image)?))
     }
 }
 
@@ -130,11 +128,7 @@ impl<T: Pod> Pipe<T> {
             MemObjectType::PIPE => info::CL_PIPE_PACKET_SIZE::read(&pipe)? as usize,
             other => return Err(wrong_type(other, "a pipe")),
         };
-        ensure!(
-            size == size_of::<T>(),
-            "a `{}` is not one packet of {size} bytes",
-            type_name::<T>()
-        );
+        require_size::<T>(size, "packet")?;
         Ok(Self::from_parts(Memory::adopt(&memory, 0)?))
     }
 }

@@ -90,10 +90,8 @@ impl Context {
             let devices = devices.map(|device| Device::retain_raw(device.as_pointer()));
             let devices = devices.collect::<Result<Vec<_>>>()?;
             ensure!(!devices.is_empty(), "the context has no device");
-            Ok(Self::from_parts(
-                context.retained(ffi::clRetainContext, ffi::clReleaseContext)?,
-                devices,
-            ))
+            let handle = context.retained(ffi::clRetainContext, ffi::clReleaseContext)?;
+            Ok(Self::from_parts(handle, devices))
         }
     }
 }
@@ -185,12 +183,8 @@ impl Kernel {
             let program =
                 Program::retain_raw(info::CL_KERNEL_PROGRAM::read(&kernel)?.as_pointer())?;
             let name = info::CL_KERNEL_FUNCTION_NAME::read(&kernel)?;
-            Self::reflect(
-                kernel.retained(ffi::clRetainKernel, ffi::clReleaseKernel)?,
-                program,
-                name,
-            )
-            .map(Self::without_earlier_arguments)
+            let handle = kernel.retained(ffi::clRetainKernel, ffi::clReleaseKernel)?;
+            Self::reflect(handle, program, name).map(Self::without_earlier_arguments)
         }
     }
 }
@@ -210,13 +204,12 @@ impl Event {
         // SAFETY: as the caller promises.
         unsafe {
             let event = Borrowed::<kind::Event>::new(handle)?;
-            let origin = match info::CL_EVENT_COMMAND_QUEUE::read(&event)? {
-                queue if !queue.is_null() => {
-                    Origin::Command(Queue::retain_raw(queue.as_pointer())?)
-                }
-                _ => Origin::User(Context::retain_raw(
-                    info::CL_EVENT_CONTEXT::read(&event)?.as_pointer(),
-                )?),
+            let queue = info::CL_EVENT_COMMAND_QUEUE::read(&event)?;
+            let origin = if queue.is_null() {
+                let context = info::CL_EVENT_CONTEXT::read(&event)?;
+                Origin::User(Context::retain_raw(context.as_pointer())?)
+            } else {
+                Origin::Command(Queue::retain_raw(queue.as_pointer())?)
             };
             let event = origin.context().order().adopt_event(OwnedEvent::retain(event.0)?);
             Ok(Self::new(event, origin))
