@@ -61,23 +61,16 @@ impl ImageShape {
     }
 
     pub(super) fn descriptor(self) -> cl_image_desc {
-        let (image_height, image_depth, image_array_size) = match self {
+        // SAFETY: the struct holds only numbers and a pointer, for all of which zero is "unused".
+        let mut image: cl_image_desc = unsafe { std::mem::zeroed() };
+        (image.image_type, image.image_width) = (self.types().0.code(), self.size()[0]);
+        (image.image_height, image.image_depth, image.image_array_size) = match self {
             Self::Line(_) => (0, 0, 0),
             Self::Plane([_, height]) => (height, 0, 0),
             Self::Volume([_, height, depth]) => (height, depth, 0),
             Self::LineArray([_, layers]) => (0, 0, layers),
             Self::PlaneArray([_, height, layers]) => (height, 0, layers),
         };
-        // SAFETY: the struct holds only numbers and a pointer, for all of which zero is "unused".
-        let unused = unsafe { std::mem::zeroed() };
-        let (image_type, image_width) = (self.types().0.code(), self.size()[0]);
-        cl_image_desc {
-            image_type,
-            image_width,
-            image_height,
-            image_depth,
-            image_array_size,
-            ..unused
-        }
+        image
     }
 }

@@ -34,10 +34,7 @@ impl<T> Buffer<T> {
     /// The box of `size` at `origin`, with the buffer seen as an array of `shape`. The first
     /// dimension is the one along which elements are adjacent.
     pub fn rect<E: Extent>(&self, shape: E, origin: E, size: E) -> BufferRect<'_, T> {
-        BufferRect(
-            self,
-            Grid { shape: shape.padded(1), origin: origin.padded(0), size: size.padded(1) },
-        )
+        BufferRect(self, Grid::new(shape, origin, size))
     }
 }
 
@@ -45,10 +42,7 @@ impl<T> Image<T> {
     /// The box of `size` at `origin`, for a command to work on. An array's layer is the last
     /// dimension.
     pub fn region<E: Extent>(&self, origin: E, size: E) -> ImageRegion<'_, T> {
-        ImageRegion(
-            self,
-            Grid { shape: self.shape().size(), origin: origin.padded(0), size: size.padded(1) },
-        )
+        ImageRegion(self, Grid::new(self.shape().size(), origin, size))
     }
 }
 
@@ -96,11 +90,7 @@ impl<'a, T> Region<'a> for BufferSlice<'a, T> {
 
     fn view(self) -> Result<View<'a, T>> {
         let range = self.checked_range()?;
-        let grid = Grid {
-            shape: [self.buffer.len, 1, 1],
-            origin: [range.start, 0, 0],
-            size: [range.len(), 1, 1],
-        };
+        let grid = Grid::new(self.buffer.len, range.start, range.len());
         Ok(View::new(&self.buffer.memory, Layout::Linear, grid))
     }
 }

@@ -61,6 +61,10 @@ pub struct Grid {
 }
 
 impl Grid {
+    pub(super) fn new<E: Extent>(shape: impl Extent, origin: E, size: E) -> Self {
+        Self { shape: shape.padded(1), origin: origin.padded(0), size: size.padded(1) }
+    }
+
     pub(crate) fn whole(shape: [usize; 3]) -> Self {
         Self { shape, origin: [0; 3], size: shape }
     }
