@@ -46,17 +46,17 @@ pub struct Layout<'a> {
 impl Display for Layout<'_> {
     #[inline]
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Report { host, platforms, problems } = self.report;
         let mut blocks = Vec::new();
-        if self.report.host.is_partial() && !self.is_raw {
+        if host.is_partial() && !self.is_raw {
             blocks.push(
                 "This was read from clinfo's output. What it does not show is unknown.\n".into(),
             );
         }
         if self.devices.is_none() {
-            blocks.push(self.block("Host", None, &self.report.host, flat));
+            blocks.push(self.block("Host", None, host, flat));
         }
-        for (p, PlatformReport { properties, devices }) in self.report.platforms.iter().enumerate()
-        {
+        for (p, PlatformReport { properties, devices }) in platforms.iter().enumerate() {
             let is_shown = |d: &usize| self.devices.is_none_or(|shown| shown.contains(&(p, *d)));
             if self.devices.is_none() || (0..devices.len()).any(|d| is_shown(&d)) {
                 let name = properties.get("CL_PLATFORM_NAME");
@@ -67,22 +67,19 @@ impl Display for Layout<'_> {
                 blocks.push(block);
             }
             for (d, device) in devices.iter().enumerate().filter(|(d, _)| is_shown(d)) {
+                let name = device_label(device).map(Value::from);
                 blocks.push(self.block(
                     &format!("Device {p}.{d}"),
-                    device_label(device).map(Value::from).as_ref(),
+                    name.as_ref(),
                     device,
                     sections,
                 ));
             }
         }
-        if !self.report.problems.is_empty() {
+        if !problems.is_empty() {
             let (heading, lead) =
                 if self.is_raw { ("# problems", "PROBLEM: ") } else { ("Problems", "  ") };
-            let lines = self
-                .report
-                .problems
-                .iter()
-                .map(|problem| format!("{lead}{}\n", Printable(problem)));
+            let lines = problems.iter().map(|problem| format!("{lead}{}\n", Printable(problem)));
             blocks.push(format!("{heading}\n{}", lines.collect::<String>()));
         }
         blocks.retain(|block| !block.is_empty());
@@ -124,10 +121,8 @@ fn flat(map: &PropertyMap) -> String {
 fn sections(device: &PropertyMap) -> String {
     let mut text = String::new();
     for section in Device::SECTIONS {
-        text += &titled(
-            section.title,
-            section.keys.iter().filter_map(|key| Some((*key, device.entry(key)?))),
-        );
+        let entries = section.keys.iter().filter_map(|key| Some((*key, device.entry(key)?)));
+        text += &titled(section.title, entries);
     }
     // A file from a later release may hold keys that this one does not know.
     let is_known = |key| Device::SECTIONS.iter().any(|section| section.keys.contains(&key));

@@ -67,12 +67,9 @@ impl Profiler {
             let retain = || unsafe { OwnedEvent::retain(Raw(event.raw_handle())) }.map(Into::into);
             let status = info::CL_EVENT_COMMAND_EXECUTION_STATUS::read(event);
             let is_recent = status.is_ok_and(|status| !status.has_ended());
-            log.add(
-                &command,
-                Some(&bracket),
-                if is_recent { now - LONGEST_DELAY_NS } else { Window::OPEN.from },
-                log.is_to_be_timed(&command).then(retain).transpose()?,
-            );
+            let from = if is_recent { now - LONGEST_DELAY_NS } else { Window::OPEN.from };
+            let event = log.is_to_be_timed(&command).then(retain).transpose()?;
+            log.add(&command, Some(&bracket), from, event);
         }
         Ok(())
     }

@@ -63,11 +63,8 @@ impl Shape {
 fn variant_of(command: &CommandInfo<'_>) -> Variant {
     let Some(launch) = command.launch else { return Variant::transfer(command.size as u64) };
     let wide = |sizes: &[usize]| Vec::from_iter(sizes.iter().map(|size| *size as u64));
-    Variant::launch(
-        &wide(launch.global),
-        launch.local.map(wide).as_deref(),
-        launch.program.fingerprint(),
-    )
+    let local = launch.local.map(wide);
+    Variant::launch(&wide(launch.global), local.as_deref(), launch.program.fingerprint())
 }
 
 impl KnownRow {
@@ -117,13 +114,11 @@ impl KnownRows {
         if self.0.len() >= MAX_KNOWN_ROWS {
             self.0.clear();
         }
-        let row = self
-            .0
-            .entry((scope.to_owned(), command.kind, command.name.to_owned()))
-            .or_insert_with(|| {
-                let plain = ledger.row(queue, scope, command.kind, command.name);
-                KnownRow { plain, variants: Vec::new(), is_full: false }
-            });
+        let key = (scope.to_owned(), command.kind, command.name.to_owned());
+        let row = self.0.entry(key).or_insert_with(|| {
+            let plain = ledger.row(queue, scope, command.kind, command.name);
+            KnownRow { plain, variants: Vec::new(), is_full: false }
+        });
         let Some(shape) = Shape::of(command) else { return (row.plain, true) };
         let (id, is_new) = (ledger.variant(row.plain, &variant_of(command)), !row.is_full);
         match id == row.plain {

@@ -181,11 +181,8 @@ impl Profiler {
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
     pub fn snapshot(&self) -> Profile {
         let sources = self.sources.lock();
-        for log in
-            sources.queues.iter().map(|attached| &attached.log).chain(sources.foreign.values())
-        {
-            log.collect();
-        }
+        let attached = sources.queues.iter().map(|attached| &attached.log);
+        attached.chain(sources.foreign.values()).for_each(|log| _ = log.collect());
         self.recorder.ledger.lock().profile(host::now())
     }
 

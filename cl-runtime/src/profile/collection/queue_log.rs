@@ -60,7 +60,11 @@ struct Count {
 impl Observer for QueueLog {
     fn before(&self, command: &CommandInfo<'_>) -> Option<Watch> {
         if !self.recorder.wants(command.kind) {
-            return self.pass_over(command);
+            // A command that is not recorded may still be the reason for a wait.
+            if command.kind != CommandKind::Sync && self.recorder.is_recording() {
+                self.state.lock().habits.interrupt();
+            }
+            return None;
         }
         let wants_event = self.is_to_be_timed(command);
         let began = (wants_event && self.clock_schedule.is_due()).then(Instant::now);
@@ -94,31 +98,21 @@ impl Observer for QueueLog {
 
 impl QueueLog {
     pub fn new(recorder: &Arc<Recorder>, queue: QueueId, is_in_order: bool) -> Arc<Self> {
-        let state = Mutex::new(
-            Rank::QueueLog,
-            State {
-                rows: KnownRows::default(),
-                counts: Vec::new(),
-                pending: Backlog::default(),
-                ended: Vec::new(),
-                until_collection: BATCH,
-                left_last_time: 0,
-                sampling: RandomDraw::new(recorder.settings.sample),
-                last_reading: LastReading::default(),
-                habits: HabitWatch::default(),
-                tallies: Tallies::default(),
-            },
-        );
+        let state = State {
+            rows: KnownRows::default(),
+            counts: Vec::new(),
+            pending: Backlog::default(),
+            ended: Vec::new(),
+            until_collection: BATCH,
+            left_last_time: 0,
+            sampling: RandomDraw::new(recorder.settings.sample),
+            last_reading: LastReading::default(),
+            habits: HabitWatch::default(),
+            tallies: Tallies::default(),
+        };
+        let state = Mutex::new(Rank::QueueLog, state);
         let (recorder, clock_schedule) = (Arc::clone(recorder), ClockSchedule::default());
         Arc::new(Self { recorder, queue, is_in_order, clock_schedule, state })
-    }
-
-    /// Notes a command that is not recorded, because it may still be the reason for a wait.
-    fn pass_over(&self, command: &CommandInfo<'_>) -> Option<Watch> {
-        if command.kind != CommandKind::Sync && self.recorder.is_recording() {
-            self.state.lock().habits.interrupt();
-        }
-        None
     }
 
     fn is_sampled(&self, command: &CommandInfo<'_>) -> bool {
@@ -190,11 +184,8 @@ impl QueueLog {
         };
         state.habits.enqueued(&enqueue, &mut state.tallies);
         if let Some(event) = event {
-            let chosen = if self.is_sampled(command) && !is_first {
-                Chosen::ByChance
-            } else {
-                Chosen::Always
-            };
+            let is_drawn = self.is_sampled(command) && !is_first;
+            let chosen = if is_drawn { Chosen::ByChance } else { Chosen::Always };
             let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
             let bracket = bracket.copied().unwrap_or_default();
             let window = Window { from, ..Window::OPEN };

@@ -47,11 +47,8 @@ impl Instrument for DeviceTimer {
         let mut measurements = self.reading.of(&commands(&self.last.timeline));
         for row in self.last.commands.iter().filter(|row| row.times.timed < row.count) {
             let name = format!("{} not timed", scoped(&row.scope, &row.name));
-            measurements.push(Measurement::new(
-                name,
-                (row.count - row.times.timed) as f64,
-                "commands",
-            ));
+            let untimed = row.count - row.times.timed;
+            measurements.push(Measurement::new(name, untimed as f64, "commands"));
         }
         measurements
     }

@@ -151,18 +151,9 @@ impl Summary {
         let mean = values.iter().sum::<f64>() / count as f64;
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
         let median = sorted[last / 2].midpoint(sorted[count / 2]);
+        let (min, max) = (sorted[0], sorted[last]);
         let deviation = (squares / last.max(1) as f64).sqrt();
-        Self {
-            instrument,
-            name,
-            unit,
-            values,
-            min: sorted[0],
-            median,
-            mean,
-            max: sorted[last],
-            deviation,
-        }
+        Self { instrument, name, unit, values, min, median, mean, max, deviation }
     }
 }
 
