@@ -18,16 +18,6 @@ use crate::{Query, info};
 const MAX_BINARY_SIZE: usize = u32::MAX as usize;
 
 impl Program {
-    /// Loads and builds what [`binaries`](Self::binaries) gave, one for each of the context's devices.
-    ///
-    /// Arguments are still checked if this process gave the binaries out. For others it depends on
-    /// the driver, and [`Kernel::checks_arguments`](crate::Kernel::checks_arguments) tells.
-    ///
-    /// # Safety
-    ///
-    /// Drivers trust these bytes, and PoCL crashes on a binary that was cut off. Each must be whole,
-    /// and from the same driver.
-    // Fault::CutBinaryCrashes
     /// Loads and builds the result of [`binaries`](Self::binaries): one binary for each of the context's devices.
     ///
     /// Launches still check their arguments if this process made the binaries. For binaries from
@@ -43,6 +33,7 @@ impl Program {
     ///
     /// Each binary must be whole, and made by the same driver. Drivers trust these bytes, and PoCL
     /// crashes on a binary that was cut off.
+    // Fault::CutBinaryCrashes
     pub unsafe fn from_binaries(
         context: &Context,
         binaries: &[impl AsRef<[u8]>],

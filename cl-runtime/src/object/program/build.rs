@@ -145,9 +145,6 @@ impl BuildInfo<'_> {
     /// The compiler's warnings and errors.
     ///
     /// # Errors
-    /// Fails if the driver refuses the query.
-    ///
-    /// # Errors
     /// [`Error::Query`] if the driver gives no log.
     #[cl_property("CL_PROGRAM_BUILD_LOG")]
     pub fn build_log(&self) -> Result<String> {

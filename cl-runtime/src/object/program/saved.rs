@@ -153,9 +153,8 @@ impl<'a> Body<'a> {
     }
 }
 
-/// The header of such a binary names the folder, as `mkdtemp` did.
-// Fault::BinarySharesFolder
 /// Gives a binary that PoCL did not cache a folder of its own. The binary's header names the folder.
+// Fault::BinarySharesFolder
 fn with_own_folder(binary: &[u8]) -> Vec<u8> {
     const HEADER_SIZE: usize = 80;
     const FOLDER: &[u8] = b"_UNCACHED_";
