@@ -71,6 +71,32 @@ impl<T: FixedSize> Decode for T {
     }
 }
 
+/// Implements [`Decode`]. Each row has a format, its value and its shape, then how a reply is decoded
+/// and how one is rebuilt.
+macro_rules! formats {
+    ($(
+        $(#[$doc:meta])* $format:ty => $value:ty, $shape:ident,
+        |$reply:ident| $decode:expr, |$saved:ident| $encode:expr;
+    )*) => {$(
+        $(#[$doc])*
+        impl Decode for $format {
+            type Value = $value;
+            const SHAPE: Shape = Shape::$shape;
+
+            #[inline]
+            fn decode($reply: &[u8]) -> Option<$value> {
+                $decode
+            }
+
+            #[inline]
+            fn reply_for($saved: &Value) -> Option<Vec<u8>> {
+                $encode
+            }
+        }
+    )*};
+}
+pub(super) use formats;
+
 /// Reads a C struct's fields in order.
 pub(super) struct Fields<'a>(pub &'a [u8]);
 

@@ -1,5 +1,6 @@
 use std::marker::PhantomData;
 
+use super::decode::formats;
 use super::encode::{each, from_hex, saved_as_value};
 use super::{AffinityDomain, Decode, FixedSize, PartitionScheme, Shape, Value};
 
@@ -22,19 +23,8 @@ impl<T: FixedSize> Decode for Vec<T> {
     }
 }
 
-impl Decode for Vec<u8> {
-    type Value = Self;
-    const SHAPE: Shape = Shape::Long;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<Self> {
-        Some(reply.to_vec())
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        from_hex(&value.as_text()?)
-    }
+formats! {
+    Vec<u8> => Vec<u8>, Long, |reply| Some(reply.to_vec()), |value| from_hex(&value.as_text()?);
 }
 
 impl FixedSize for [usize; 3] {
@@ -125,39 +115,18 @@ fn partition_list(value: &Value) -> Option<Vec<u64>> {
 
 saved_as_value!(PartitionType);
 
-impl Decode for PartitionType {
-    type Value = Self;
-    const SHAPE: Shape = Shape::Short;
-
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<Self> {
-        let list = Vec::<usize>::decode(reply)?.into_iter().map(|word| word as u64);
-        Self::from_list(&list.collect::<Vec<_>>())
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        Vec::<usize>::reply_for(&partition_list(value)?.into())
-    }
-}
-
 /// Decodes the 64-bit list of `cl_ext_device_fission` as a [`PartitionType`].
 #[derive(Debug)]
 pub enum PartitionExt {}
 
-impl Decode for PartitionExt {
-    type Value = PartitionType;
-    const SHAPE: Shape = Shape::Short;
+formats! {
+    PartitionType => PartitionType, Short,
+    |reply| Self::from_list(&Vec::from_iter(Vec::<usize>::decode(reply)?.iter().map(|it| *it as u64))),
+    |value| Vec::<usize>::reply_for(&partition_list(value)?.into());
 
-    #[inline]
-    fn decode(reply: &[u8]) -> Option<PartitionType> {
-        PartitionType::from_list(&Vec::<u64>::decode(reply)?)
-    }
-
-    #[inline]
-    fn reply_for(value: &Value) -> Option<Vec<u8>> {
-        Vec::<u64>::reply_for(&partition_list(value)?.into())
-    }
+    PartitionExt => PartitionType, Short,
+    |reply| PartitionType::from_list(&Vec::<u64>::decode(reply)?),
+    |value| Vec::<u64>::reply_for(&partition_list(value)?.into());
 }
 
 /// The value holds the partition scheme, followed by the scheme's arguments.

@@ -1,3 +1,4 @@
+use super::decode::formats;
 use super::encode::each;
 use super::{Decode, Shape, Value};
 
@@ -70,47 +71,23 @@ pub enum Verbatim {}
 #[derive(Debug)]
 pub enum StringPointers {}
 
-/// Each row has a format, its value and its shape, then how a reply is decoded and how it is rebuilt.
-macro_rules! formats {
-    ($(
-        $(#[$doc:meta])* $format:ty => $value:ty, $shape:ident,
-        |$reply:ident| $decode:expr, |$saved:ident| $encode:expr;
-    )*) => {$(
-        $(#[$doc])*
-        impl Decode for $format {
-            type Value = $value;
-            const SHAPE: Shape = Shape::$shape;
-
-            #[inline]
-            fn decode($reply: &[u8]) -> Option<$value> {
-                Some($decode)
-            }
-
-            #[inline]
-            fn reply_for($saved: &Value) -> Option<Vec<u8>> {
-                $encode
-            }
-        }
-    )*};
-}
-
 formats! {
     /// The text is cut at the first NUL and trimmed. Bytes that are not UTF-8 become U+FFFD.
-    String => String, Short, |reply| text(reply), |value| with_nul(value);
+    String => String, Short, |reply| Some(text(reply)), |value| with_nul(value);
 
-    Log => String, Long, |reply| log_text(reply), |value| with_nul(value);
+    Log => String, Long, |reply| Some(log_text(reply)), |value| with_nul(value);
 
-    Verbatim => String, Long, |reply| lossy(before_nul(reply)), |value| with_nul(value);
+    Verbatim => String, Long, |reply| Some(lossy(before_nul(reply))), |value| with_nul(value);
 
     /// The items are separated by white space, as in a list of extensions.
     Vec<String> => Vec<String>, Long,
-    |reply| separated(reply, u8::is_ascii_whitespace), |list| joined(" ", list);
+    |reply| Some(separated(reply, u8::is_ascii_whitespace)), |list| joined(" ", list);
 
     SemicolonSeparated => Vec<String>, Long,
-    |reply| separated(reply, |byte| *byte == b';'), |list| joined(";", list);
+    |reply| Some(separated(reply, |byte| *byte == b';')), |list| joined(";", list);
 
     /// The input is not the pointers but the strings that they point to, each with its NUL.
     StringPointers => Vec<String>, StringPointers,
-    |strings| strings.split_inclusive(|byte| *byte == 0).map(text).collect(),
+    |strings| Some(strings.split_inclusive(|byte| *byte == 0).map(text).collect()),
     |list| each(list, with_nul);
 }
