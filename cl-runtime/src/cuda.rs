@@ -57,12 +57,9 @@ pub enum Error {
     Call { function: &'static str, code: i32 },
 }
 
-/// Shows the same message as `Display`, because `unwrap` and a `main` that returns an error use
-/// `Debug`.
-impl std::fmt::Debug for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        std::fmt::Display::fmt(self, f)
-    }
+debug_as_display! {
+    /// The message, because `unwrap` and a `main` that returns an error show this form.
+    Error
 }
 
 /// The format of the output file that [`initialize`] names: CUDA's `CUoutput_mode`.

@@ -51,6 +51,19 @@
 // Lets this crate use its own macros.
 extern crate self as cl_runtime;
 
+/// Makes a type's `Debug` show what its `Display` does.
+macro_rules! debug_as_display {
+    ($(#[$doc:meta])* $type:ident) => {
+        $(#[$doc])*
+        impl std::fmt::Debug for $type {
+            #[inline]
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+
 // Each module imports only from those above it.
 pub mod error;
 

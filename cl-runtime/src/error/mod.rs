@@ -247,11 +247,9 @@ pub enum Error {
     Other(String),
 }
 
-/// The message, because `unwrap` and a `main` that returns an error show this form.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
+debug_as_display! {
+    /// The message, because `unwrap` and a `main` that returns an error show this form.
+    Error
 }
 
 impl Error {

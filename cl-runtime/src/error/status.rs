@@ -33,11 +33,7 @@ impl fmt::Display for Status {
     }
 }
 
-impl fmt::Debug for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+debug_as_display!(Status);
 
 impl std::error::Error for Status {}
 

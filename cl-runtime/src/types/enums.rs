@@ -85,12 +85,7 @@ macro_rules! enums {
             }
         }
 
-        impl fmt::Debug for $name {
-            #[inline]
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(self, f)
-            }
-        }
+        debug_as_display!($name);
     )*};
 }
 

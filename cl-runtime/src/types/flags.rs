@@ -66,12 +66,7 @@ macro_rules! flags {
             }
         }
 
-        impl fmt::Debug for $name {
-            #[inline]
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(self, f)
-            }
-        }
+        debug_as_display!($name);
     )*};
 }
 

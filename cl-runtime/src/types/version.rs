@@ -66,9 +66,4 @@ impl fmt::Display for Version {
     }
 }
 
-impl fmt::Debug for Version {
-    #[inline]
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+debug_as_display!(Version);
