@@ -102,11 +102,7 @@ sources! {
 /// Answers as a `clGet*Info` function does.
 #[cold]
 fn copy_reply(reply: Result<Vec<u8>>, out: &mut [u8]) -> Result<usize, Status> {
-    let reply = reply.map_err(|_| Status::INVALID_OPERATION)?;
-    if !out.is_empty() {
-        out.get_mut(..reply.len()).ok_or(Status::INVALID_VALUE)?.copy_from_slice(&reply);
-    }
-    Ok(reply.len())
+    read::answer(&reply.map_err(|_| Status::INVALID_OPERATION)?, out)
 }
 
 /// For these the driver takes the buffer's bytes as pointers, and writes through them.

@@ -2,7 +2,7 @@
 
 use super::{Entry, PropertyMap, Slot};
 use crate::error::{Error, Result, Status};
-use crate::query::{InfoSource, QueryInfo, Support};
+use crate::query::{InfoSource, QueryInfo, Support, read};
 use cl_profile::text::Printable;
 
 impl PropertyMap {
@@ -28,19 +28,15 @@ fn status_in(error: &Error) -> Option<Status> {
 /// A map answers queries of every kind, because it does not know what it describes.
 impl<K> InfoSource<K> for PropertyMap {
     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-        let reply = match self.slot_with(id) {
+        match self.slot_with(id) {
             Some(Slot { entry: Entry::Value(value), query: Some(query) }) => {
-                (query.codec.reply_for)(value).ok_or(Status::INVALID_OPERATION)?
+                read::answer(&(query.codec.reply_for)(value).ok_or(Status::INVALID_OPERATION)?, out)
             }
             Some(Slot { entry: Entry::Error(error), .. }) => {
-                return Err(status_in(error).unwrap_or(Status::INVALID_OPERATION));
+                Err(status_in(error).unwrap_or(Status::INVALID_OPERATION))
             }
-            _ => return Err(Status::INVALID_VALUE),
-        };
-        if !out.is_empty() {
-            out.get_mut(..reply.len()).ok_or(Status::INVALID_VALUE)?.copy_from_slice(&reply);
+            _ => Err(Status::INVALID_VALUE),
         }
-        Ok(reply.len())
     }
 
     fn read_strings(&self, query: &'static QueryInfo) -> Option<Result<Vec<u8>>> {

@@ -109,6 +109,15 @@ fn with_any_reply(
     }
 }
 
+/// Hands out a reply that is already known, as a `clGet*Info` function does.
+#[inline]
+pub(crate) fn answer(reply: &[u8], out: &mut [u8]) -> Result<usize, Status> {
+    if !out.is_empty() {
+        out.get_mut(..reply.len()).ok_or(Status::INVALID_VALUE)?.copy_from_slice(reply);
+    }
+    Ok(reply.len())
+}
+
 /// A reply of any length, undecoded.
 pub(crate) fn bytes(fetch: Fetch<'_>) -> Result<Vec<u8>, Failure> {
     let buffer = &mut Aligned([0; LONG_BUFFER]).0;
