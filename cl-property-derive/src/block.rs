@@ -5,7 +5,7 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Generics, Meta, MetaList, Result, Token, Type};
 
@@ -29,7 +29,10 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
         None => quote!(Self),
     };
     for member in &mut block.members {
-        let annotations = Annotations::read(&mut member.attrs, &args.runtime);
+        let mut annotations = Annotations::default();
+        for attr in &mut member.attrs {
+            annotations.visit(&mut attr.meta, &[], &args.runtime);
+        }
         for row in annotations.rows(&member.tokens, &owner, &args.runtime) {
             errors.check(rows.push(row));
         }
@@ -121,21 +124,13 @@ struct Annotations {
 
 impl Annotations {
     /// Also passes the block's `crate = path` on to each `cl_property`.
-    fn read(attrs: &mut [Attribute], runtime: &Runtime) -> Self {
-        let mut annotations = Self::default();
-        for attr in attrs {
-            annotations.visit(&mut attr.meta, &[], runtime);
-        }
-        annotations
-    }
-
     fn visit(&mut self, meta: &mut Meta, enclosing: &[TokenStream], runtime: &Runtime) {
         let is_property = is_cl_property(meta);
         let Meta::List(MetaList { path, tokens, .. }) = meta else { return };
         if path.is_ident("cfg") {
             self.conditions.push(quote!(any(not(all(#(#enclosing),*)), #tokens)));
         } else if path.is_ident("cfg_attr") {
-            let Ok(CfgAttr(predicate, mut metas)) = syn::parse2(tokens.clone()) else { return };
+            let Ok((predicate, mut metas)) = cfg_attr.parse2(tokens.clone()) else { return };
             let enclosing = [enclosing, std::slice::from_ref(&predicate)].concat();
             for meta in &mut metas {
                 self.visit(meta, &enclosing, runtime);
@@ -184,14 +179,10 @@ fn method_row(
 }
 
 /// The arguments of `cfg_attr`: a predicate and the attributes under it.
-struct CfgAttr(TokenStream, Punctuated<Meta, Token![,]>);
-
-impl Parse for CfgAttr {
-    fn parse(input: ParseStream) -> Result<Self> {
-        let mut predicate = TokenStream::new();
-        while input.parse::<Option<Token![,]>>()?.is_none() {
-            input.parse::<TokenTree>()?.to_tokens(&mut predicate);
-        }
-        Ok(Self(predicate, Punctuated::parse_terminated(input)?))
+fn cfg_attr(input: ParseStream) -> Result<(TokenStream, Punctuated<Meta, Token![,]>)> {
+    let mut predicate = TokenStream::new();
+    while input.parse::<Option<Token![,]>>()?.is_none() {
+        input.parse::<TokenTree>()?.to_tokens(&mut predicate);
     }
+    Ok((predicate, Punctuated::parse_terminated(input)?))
 }
