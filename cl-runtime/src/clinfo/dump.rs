@@ -141,11 +141,8 @@ impl Dump {
                 && info::CL_DEVICE_TYPE::read(device).is_ok_and(|it| it.contains(DeviceType::CPU));
             let shown = info::CL_DEVICE_DOUBLE_FP_CONFIG::read(device).unwrap_or_default();
             if is_such_a_device && !shown.is_empty() {
-                let whole = shown | FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT;
-                device.insert_query(
-                    info::CL_DEVICE_DOUBLE_FP_CONFIG::INFO,
-                    Entry::Value(whole.into()),
-                );
+                let whole = Entry::Value((shown | FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT).into());
+                device.insert_query(info::CL_DEVICE_DOUBLE_FP_CONFIG::INFO, whole);
             }
         }
     }

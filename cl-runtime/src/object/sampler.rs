@@ -46,14 +46,10 @@ impl Sampler {
         filter: FilterMode,
     ) -> Result<Self> {
         context.require_images("a sampler")?;
+        let (addressing, filter) = (addressing.code(), filter.code());
         // SAFETY: the context is alive, and we own the new reference.
         let handle = unsafe {
-            let raw = ffi::clCreateSampler(
-                context.raw(),
-                normalized.into(),
-                addressing.code(),
-                filter.code(),
-            )?;
+            let raw = ffi::clCreateSampler(context.raw(), normalized.into(), addressing, filter)?;
             Owned::new(raw, ffi::clReleaseSampler)
         };
         Ok(Self::from_parts(handle, context))

@@ -4,8 +4,7 @@ use super::{Command, Operation, Sent, Submission};
 use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::object::action::Action;
-use crate::object::kernel::Argument;
-use crate::object::kernel::KernelArgs;
+use crate::object::kernel::{Argument, KernelArgs};
 use crate::object::order::IfHeld;
 use crate::object::{Kernel, Queue, WorkSize};
 

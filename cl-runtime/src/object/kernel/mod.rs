@@ -147,10 +147,8 @@ impl Kernel {
     /// were at the build. To learn such types, this or the first launch runs the compiler once for
     /// the whole program.
     pub fn checks_arguments(&self) -> bool {
-        self.0
-            .parameters
-            .iter()
-            .all(|parameter| parameter.is_fully_known(&self.0.program, &self.0.name))
+        let Shared { parameters, program, name, .. } = &*self.0;
+        parameters.iter().all(|parameter| parameter.is_fully_known(program, name))
     }
 
     /// The program that the kernel comes from.

@@ -48,10 +48,9 @@ impl<T: Pod> Svm<T> {
         let size = allocation_size::<T>(context, Some(len))?;
         let allocation = context.order().with_room(|| Allocation::new(context.order(), size))?;
         let (start, backing) = (allocation.start, Backing::Svm(Some(allocation)));
-        let elements = Buffer::from_parts(
-            Memory::with_backing(start, backing, context, None, size, MemFlags::READ_WRITE),
-            len,
-        );
+        let memory =
+            Memory::with_backing(start, backing, context, None, size, MemFlags::READ_WRITE);
+        let elements = Buffer::from_parts(memory, len);
         fill_with_zeros(&elements.view()?, &context.devices()[0])?;
         if Waste::is_too_much(context) {
             // The host cannot zero such memory, so here it can only wait.

@@ -105,9 +105,8 @@ impl Program {
         }
         context.require_version("a SPIR-V program", 1, 2)?;
         const MAGIC: u32 = 0x0723_0203;
-        let has_magic = [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()]
-            .iter()
-            .any(|magic| module.starts_with(magic));
+        let has_magic =
+            module.starts_with(&MAGIC.to_le_bytes()) || module.starts_with(&MAGIC.to_be_bytes());
         ensure!(has_magic && module.len().is_multiple_of(4), "these bytes are not a SPIR-V module");
         // Drivers read the module as aligned words.
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(module);
@@ -138,10 +137,8 @@ impl Program {
         let (sizes, devices) =
             (once(info::CL_PROGRAM_BINARY_SIZES, self)?, once(info::CL_PROGRAM_DEVICES, self)?);
         if sizes.len() != devices.len() || sizes.iter().any(|size| *size > MAX_BINARY_SIZE) {
-            return Err(Error::MalformedReply {
-                key,
-                size: sizes.into_iter().fold(0, usize::saturating_add),
-            });
+            let size = sizes.into_iter().fold(0, usize::saturating_add);
+            return Err(Error::MalformedReply { key, size });
         }
         let mut binaries = sizes.into_iter().map(zeros::<u8>).collect::<Result<Vec<_>>>()?;
         let place = |binary: &mut Vec<u8>| {

@@ -5,10 +5,8 @@ use std::ffi::{CStr, CString};
 use std::sync::{Arc, OnceLock};
 
 use super::Program;
-
 use super::type_name::{ByName, Meanings, Named, find};
 use super::unit::{Unit, Units};
-
 use crate::object::Context;
 use crate::object::handle::{Borrowed, Owned};
 use crate::object::view::view_source;
@@ -37,11 +35,8 @@ impl Signatures {
     pub fn new(kernels: Kernels, units: impl FnOnce() -> Units) -> Self {
         let is_declared =
             |it: &Declaration| matches!(Named::parse(&it.type_name), Named::Declared(_));
-        let units = if kernels.iter().any(|(_, parameters)| parameters.iter().any(is_declared)) {
-            units()
-        } else {
-            Units::new()
-        };
+        let needs_units = kernels.iter().any(|(_, parameters)| parameters.iter().any(is_declared));
+        let units = if needs_units { units() } else { Units::new() };
         Self { kernels, units, meanings: OnceLock::new() }
     }
 }

@@ -4,8 +4,7 @@ use std::fmt::Debug;
 
 use bytemuck::Pod;
 
-use crate::object::kernel::Argument;
-use crate::object::kernel::KernelArg;
+use crate::object::kernel::{Argument, KernelArg};
 use crate::object::{Buffer, Image, Nullable};
 
 /// A [`Buffer`] of any element, which is what a typed kernel's `void*` takes.

@@ -5,8 +5,7 @@ use super::check::checked;
 use super::description::Source;
 use crate::error::Result;
 use crate::object::command::{Command, Operation};
-use crate::object::kernel::Argument;
-use crate::object::kernel::KernelArgs;
+use crate::object::kernel::{Argument, KernelArgs};
 use crate::object::{Context, Kernel, Program, Queue, WorkSize};
 
 /// The kernels of one [`#[cl_kernels]`](macro@crate::cl_kernels) module, which calls this `Kernels`.
