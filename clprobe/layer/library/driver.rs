@@ -44,10 +44,6 @@ impl Handle {
     }
 }
 
-/// A command's count of events to wait for, and their list.
-#[derive(Clone, Copy, Debug)]
-pub struct WaitList(pub u32, pub *const Handle);
-
 /// An entry of a table, whose real type its slot decides.
 pub type Entry = Option<unsafe extern "system" fn()>;
 
@@ -162,7 +158,7 @@ impl Table {
         *self.0.get(function.slot()?)?
     }
 
-    /// `F` must be the function's type, or an `Option` of it.
+    /// `F` must be the function's type.
     #[inline(always)]
     unsafe fn get<F>(&self, function: Function) -> F {
         // SAFETY: the caller vouches for the type.
@@ -225,25 +221,6 @@ impl Table {
         })
     }
 
-    pub unsafe fn release_queue(&self, queue: Handle) -> Status {
-        // SAFETY: the caller gives up a reference.
-        unsafe {
-            self.get::<unsafe extern "system" fn(Handle) -> Status>(clReleaseCommandQueue)(queue)
-        }
-    }
-
-    pub unsafe fn retain_program(&self, program: Handle) -> Status {
-        // SAFETY: the caller vouches for the program.
-        unsafe { self.get::<unsafe extern "system" fn(Handle) -> Status>(clRetainProgram)(program) }
-    }
-
-    pub unsafe fn release_program(&self, program: Handle) -> Status {
-        // SAFETY: the caller gives up a reference.
-        unsafe {
-            self.get::<unsafe extern "system" fn(Handle) -> Status>(clReleaseProgram)(program)
-        }
-    }
-
     pub unsafe fn devices_of(&self, program: Handle) -> Vec<Handle> {
         // SAFETY: the caller vouches for the program.
         let bytes = unsafe { self.bytes(program, PROGRAM_DEVICES) }.unwrap_or_default();
@@ -276,14 +253,8 @@ impl Table {
         let (mut size, out) = (0, if value.is_empty() { null_mut() } else { value.as_mut_ptr() });
         // SAFETY: there is room for the size that is passed, and the caller vouches for the objects.
         let status = unsafe {
-            self.get::<Get>(clGetProgramBuildInfo)(
-                program,
-                device,
-                name,
-                value.len(),
-                out,
-                &mut size,
-            )
+            let get = self.get::<Get>(clGetProgramBuildInfo);
+            get(program, device, name, value.len(), out, &mut size)
         };
         (status == SUCCESS).then_some(size)
     }
@@ -313,63 +284,10 @@ impl Table {
         ask(&mut log).map(|_| log)
     }
 
-    /// Enqueues and flushes a read, and gives its event. `to` must outlive the command.
-    pub unsafe fn start_read(
-        &self,
-        queue: Handle,
-        buffer: Handle,
-        offset: usize,
-        to: &mut [u8],
-        waits: WaitList,
-    ) -> Option<Handle> {
-        type Read = unsafe extern "system" fn(
-            Handle,
-            Handle,
-            u32,
-            usize,
-            usize,
-            *mut u8,
-            u32,
-            *const Handle,
-            &mut Handle,
-        ) -> Status;
-        let (mut event, len, to) = (Handle::NULL, to.len(), to.as_mut_ptr());
-        // SAFETY: the caller vouches for the arguments.
-        unsafe {
-            let status = self.get::<Read>(clEnqueueReadBuffer)(
-                queue, buffer, 0, offset, len, to, waits.0, waits.1, &mut event,
-            );
-            (status == SUCCESS)
-                .then(|| self.get::<unsafe extern "system" fn(Handle) -> Status>(clFlush)(queue))?;
-        }
-        Some(event)
-    }
-
-    /// Gives the marker's event, or null if the driver has refused the marker.
-    pub unsafe fn enqueue_marker(&self, queue: Handle, waits: WaitList) -> Handle {
-        type Enqueue = unsafe extern "system" fn(Handle, u32, *const Handle, &mut Handle) -> Status;
-        let mut event = Handle::NULL;
-        // SAFETY: the caller vouches for the arguments.
-        let status = unsafe {
-            self.get::<Option<Enqueue>>(clEnqueueMarkerWithWaitList)
-                .map(|enqueue| enqueue(queue, waits.0, waits.1, &mut event))
-        };
-        if status == Some(SUCCESS) { event } else { Handle::NULL }
-    }
-
-    pub unsafe fn enqueue_old_marker(&self, queue: Handle, event: *mut Handle) -> Status {
-        type Enqueue = unsafe extern "system" fn(Handle, *mut Handle) -> Status;
-        // SAFETY: the caller vouches for the arguments.
-        unsafe { self.get::<Enqueue>(clEnqueueMarker)(queue, event) }
-    }
-
     pub unsafe fn wait_for_event(&self, event: Handle) -> Status {
+        type Wait = unsafe extern "system" fn(u32, &Handle) -> Status;
         // SAFETY: the caller vouches for the event.
-        unsafe {
-            self.get::<unsafe extern "system" fn(u32, &Handle) -> Status>(clWaitForEvents)(
-                1, &event,
-            )
-        }
+        unsafe { self.get::<Wait>(clWaitForEvents)(1, &event) }
     }
 
     #[inline]

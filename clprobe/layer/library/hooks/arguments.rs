@@ -6,7 +6,7 @@ use clprobe_layer::protocol::records::NULL_POINTER;
 use clprobe_layer::protocol::{Function, Role};
 
 use super::argument::*;
-use crate::driver::{Handle, SUCCESS, Status};
+use crate::driver::{Handle, SUCCESS, Status, Table};
 
 pub trait Arguments: Copy {
     const FUNCTION: Function;
@@ -24,6 +24,12 @@ pub trait Arguments: Copy {
 
     /// Gives `take` each argument's name, and how a log shows the argument.
     unsafe fn show(self, circumstances: &Circumstances, take: &mut dyn FnMut(&str, Option<String>));
+
+    /// Makes this call as one of the layer's own. Gives `None` if `driver` lacks the function.
+    unsafe fn send_to(self, driver: &Table) -> Option<Self::Output> {
+        // SAFETY: the entry is a function of this name, and the caller vouches for the arguments.
+        Some(unsafe { self.pass_to(driver.entry(Self::FUNCTION)? as *mut ()) })
+    }
 
     /// The status of a call that has returned `output`, whichever way the function reports it.
     #[inline]

@@ -5,14 +5,12 @@
 use clprobe_layer::protocol::note;
 
 use super::argument::{Handles, list};
-use super::arguments::{
-    clCreateCommandBufferKHR, clEnqueueCommandBufferKHR, clRemapCommandBufferKHR,
-};
+use super::arguments::*;
 use super::call::Call;
 use super::enqueue::Command;
 use super::queues::is_disguised;
 use crate::catalogue::Subject::Other;
-use crate::driver::{self, Handle, Status, WaitList};
+use crate::driver::{self, Handle, Status};
 use crate::folder;
 use crate::objects::objects;
 
@@ -63,11 +61,8 @@ pub unsafe fn enqueue(it: clEnqueueCommandBufferKHR, call: &mut Call) -> Status 
             (status, status)
         };
         let command = Command::new(queue, Other(&["kernel", "command buffer"]), event);
-        Command { starts_after: Some(WaitList(waits, wait_list)), ..command }.trace(
-            call,
-            enqueue,
-            |_, _| 0,
-        )
+        let starts_after = Some((waits, wait_list));
+        Command { starts_after, ..command }.trace(call, enqueue, |_, _| 0)
     }
 }
 

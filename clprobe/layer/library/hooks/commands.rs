@@ -123,13 +123,9 @@ pub unsafe fn run<A: Enqueue>(mut it: A, call: &mut Call) -> A::Output {
     let (is_blocking, host) = (it.named("blocking").is_some_and(|it| it != 0), it.named("host"));
     // SAFETY: see the docs of `hooks`.
     unsafe {
-        Command {
-            shape: it.shape(),
-            is_blocking,
-            host,
-            ..Command::new(queue_of(it), it.subject(), event)
-        }
-        .trace(call, enqueue, |driver, output| it.size(driver, output))
+        let command = Command::new(queue_of(it), it.subject(), event);
+        let command = Command { shape: it.shape(), is_blocking, host, ..command };
+        command.trace(call, enqueue, |driver, output| it.size(driver, output))
     }
 }
 
@@ -147,7 +143,7 @@ pub unsafe fn old_barrier<A: Arguments<Output = Status>>(it: A, call: &mut Call)
         let enqueue = |call: &mut Call, event: *mut Handle| {
             let status = call.pass(it);
             if status == SUCCESS && !event.is_null() {
-                driver::of(queue).enqueue_old_marker(queue, event);
+                clEnqueueMarker { queue, event }.send_to(driver::of(queue));
                 call.stop_clock();
             }
             (status, status)

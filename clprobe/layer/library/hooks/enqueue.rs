@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clprobe_layer::protocol::records::{self, call};
 
-use super::argument::EventOut;
+use super::argument::{EventOut, Handles};
+use super::arguments::{Arguments, clEnqueueMarkerWithWaitList};
 use super::call::{Call, Waited};
 use crate::catalogue::Subject;
-use crate::driver::{self, Handle, SUCCESS, Status, Table, WaitList};
+use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::event::HeldEvent;
 use crate::objects::objects;
 use crate::queue_log::Pending;
@@ -29,7 +30,7 @@ pub struct Command {
     /// The wait list of a command whose own `START` cannot be trusted. Drivers give a command
     /// buffer the times of a marker behind it, so its start is taken from a marker of ours before
     /// it.
-    pub starts_after: Option<WaitList>,
+    pub starts_after: Option<(u32, Handles)>,
     /// Where the program wants the event, or null.
     pub event: EventOut,
 }
@@ -81,11 +82,15 @@ impl Command {
 
         let mut hidden = Handle::NULL;
         let event_out = if is_timed && event.is_null() { &raw mut hidden } else { event };
-        let marker = starts_after.filter(|_| is_timed).map_or(Handle::NULL, |waits| {
+        let mut marker = Handle::NULL;
+        if let Some((waits, wait_list)) = starts_after.filter(|_| is_timed) {
             call.start_clock();
+            let ours = clEnqueueMarkerWithWaitList { queue, waits, wait_list, event: &mut marker };
             // SAFETY: the driver checks these as it would the command's.
-            unsafe { driver.enqueue_marker(queue, waits) }
-        });
+            if unsafe { ours.send_to(driver) } != Some(SUCCESS) {
+                marker = Handle::NULL;
+            }
+        }
         let (output, status) = enqueue(call, event_out);
         // SAFETY: the driver has written an event there, which the program has not seen yet.
         let has_reference = is_timed

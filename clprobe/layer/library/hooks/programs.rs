@@ -101,7 +101,8 @@ impl Step {
             if let Some(thread) = capturing {
                 capture::begin_build(thread.session, program, self.for_capture(), embedded);
             }
-            let is_held = self.has_callback && driver.retain_program(program) == SUCCESS;
+            let retain = clRetainProgram { object: program };
+            let is_held = self.has_callback && retain.send_to(driver) == Some(SUCCESS);
             let (status, is_alive) = (call.pass(it), is_held || !self.has_callback);
             if capturing.is_some() && status != SUCCESS {
                 capture::undo_build(program);
@@ -113,7 +114,7 @@ impl Step {
                 call,
             );
             if is_held {
-                driver.release_program(program);
+                clReleaseProgram { object: program }.send_to(driver);
             }
             status
         }

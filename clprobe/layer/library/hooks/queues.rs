@@ -86,7 +86,7 @@ unsafe fn forgets_its_list(queue: Handle) -> bool {
     unsafe {
         let driver = driver::of(queue);
         let size = driver.size_of(queue, driver::QUEUE_PROPERTIES_ARRAY);
-        driver.release_queue(queue);
+        clReleaseCommandQueue { object: queue }.send_to(driver);
         size == Some(0)
     }
 }

@@ -8,12 +8,12 @@ use clprobe_layer::protocol::records::{Overhead, call};
 use clprobe_layer::protocol::{HostNs, note};
 
 use super::argument::list;
-use super::arguments::clEnqueueWriteBuffer;
+use super::arguments::*;
 use super::call::Call;
 use super::commands;
 use super::events::UNSET_GATES;
 use crate::collection::CALLBACKS;
-use crate::driver::{self, Handle, SUCCESS, Status, WaitList};
+use crate::driver::{self, Handle, SUCCESS, Status};
 use crate::event::HeldEvent;
 use crate::objects::objects;
 use crate::{folder, system};
@@ -77,8 +77,19 @@ unsafe fn read(it: clEnqueueWriteBuffer, offset: usize, len: usize) -> Option<Ve
     let mut bytes = may_wait().then(|| vec![0; len])?;
     // SAFETY: the driver checks the handles as it would the write's. The bytes outlive the command.
     unsafe {
-        let (driver, waits) = (driver::of(it.queue), WaitList(it.waits, it.wait_list));
-        let handle = driver.start_read(it.queue, it.buffer, offset, &mut bytes, waits)?;
+        let (driver, mut handle) = (driver::of(it.queue), Handle::NULL);
+        let read = clEnqueueReadBuffer {
+            queue: it.queue,
+            buffer: it.buffer,
+            blocking: 0,
+            offset,
+            size: len,
+            host: bytes.as_mut_ptr().cast(),
+            waits: it.waits,
+            wait_list: it.wait_list,
+            event: &mut handle,
+        };
+        (read.send_to(driver)? == SUCCESS).then(|| clFlush { queue: it.queue }.send_to(driver))?;
         let event = HeldEvent { handle, marker: Handle::NULL, driver };
         system::poll(HostNs::MAX, || event.raw_status().is_none_or(|it| it <= 0) || !may_wait());
         let is_complete = event.is_complete();

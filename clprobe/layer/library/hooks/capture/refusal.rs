@@ -28,12 +28,10 @@ impl From<&str> for Refusal {
 /// capture.
 pub unsafe fn ask<A: Arguments>(driver: &Table, mut it: A) -> Result<A::Output, Refusal> {
     let (name, mut status) = (A::FUNCTION.name(), SUCCESS);
-    let function =
-        driver.entry(A::FUNCTION).ok_or_else(|| Refusal(format!("there is no {name}")))?;
     it.status_out().into_iter().for_each(|place| *place = &raw mut status);
     // SAFETY: the caller vouches for the arguments.
     unsafe {
-        let output = it.pass_to(function as *mut ());
+        let output = it.send_to(driver).ok_or_else(|| Refusal(format!("there is no {name}")))?;
         match it.status(output) {
             SUCCESS => Ok(output),
             failure => Err(Refusal::failed(name, failure)),
