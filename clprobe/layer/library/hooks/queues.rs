@@ -1,6 +1,5 @@
 //! Turns profiling on for every queue, and hides that from the program.
 
-use super::argument::Opaque;
 use super::arguments::*;
 use super::call::{Call, Waited};
 use crate::driver::{self, Handle, SUCCESS, Status, reply};
@@ -62,20 +61,6 @@ fn with_profiling(list: &[u64]) -> Option<Vec<u64>> {
     Some([pairs.as_flattened(), &[0]].concat())
 }
 
-/// Makes a queue with profiling by calling `with`. `list` must be as for [`read_list`].
-unsafe fn create_from_list(list: Opaque, mut with: impl FnMut(Opaque) -> Handle) -> Handle {
-    // SAFETY: the caller has promised what this call needs.
-    let mut asked = unsafe { read_list(list.cast()) };
-    let ours = with_profiling(&asked).map(|mut ours| {
-        // SAFETY: the queue is a new one.
-        if !list.is_null() && ours.len() > asked.len() && unsafe { forgets_its_list(with(list)) } {
-            asked.clear();
-        }
-        (with(ours.as_mut_ptr().cast()), Request::List(asked))
-    });
-    ours_or(ours, || with(list))
-}
-
 /// Whether the driver has forgotten the list of properties that `queue` was made from, as NVIDIA
 /// does with a list that has no flags. Only such a queue can tell. This releases the queue.
 unsafe fn forgets_its_list(queue: Handle) -> bool {
@@ -106,24 +91,27 @@ pub unsafe fn create_with_properties(
     it: clCreateCommandQueueWithProperties,
     call: &mut Call,
 ) -> Handle {
-    // SAFETY: see the docs of `hooks`.
+    let list = it.properties;
+    // SAFETY: see the docs of `hooks`. A list of ours ends with a zero, and outlives the call.
     unsafe {
-        create_from_list(it.properties, |properties| {
-            call.pass(clCreateCommandQueueWithProperties { properties, ..it })
-        })
+        let mut with =
+            |properties| call.pass(clCreateCommandQueueWithProperties { properties, ..it });
+        let mut asked = read_list(list.cast());
+        let ours = with_profiling(&asked).map(|mut ours| {
+            if !list.is_null() && ours.len() > asked.len() && forgets_its_list(with(list)) {
+                asked.clear();
+            }
+            (with(ours.as_mut_ptr().cast()), Request::List(asked))
+        });
+        ours_or(ours, || with(list))
     }
 }
 
-pub unsafe fn create_with_properties_khr(
-    it: clCreateCommandQueueWithPropertiesKHR,
-    call: &mut Call,
-) -> Handle {
-    // SAFETY: see the docs of `hooks`.
-    unsafe {
-        create_from_list(it.properties, |properties| {
-            call.pass(clCreateCommandQueueWithPropertiesKHR { properties, ..it })
-        })
-    }
+pub unsafe fn create_khr(it: clCreateCommandQueueWithPropertiesKHR, call: &mut Call) -> Handle {
+    let clCreateCommandQueueWithPropertiesKHR { context, device, properties, status } = it;
+    let core = clCreateCommandQueueWithProperties { context, device, properties, status };
+    // SAFETY: see the docs of `hooks`. The two functions have the same type.
+    unsafe { create_with_properties(core, call) }
 }
 
 pub unsafe fn get_info(it: clGetCommandQueueInfo, call: &mut Call) -> Status {

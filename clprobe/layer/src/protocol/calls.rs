@@ -34,7 +34,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     148: clSetContextDestructorCallback(context: Handle, notify: Opaque, data: Opaque) -> Status, Other, events::set_lasting_callback;
     9: clCreateCommandQueue(context: Handle, device: Handle, flags: u64, status: StatusOut) -> Handle, Create(Queue), queues::create;
     123: clCreateCommandQueueWithProperties(context: Handle, device: Handle, properties: Opaque, status: StatusOut) -> Handle, Create(Queue), queues::create_with_properties;
-    clCreateCommandQueueWithPropertiesKHR(context: Handle, device: Handle, properties: Opaque, status: StatusOut) -> Handle, Create(Queue), queues::create_with_properties_khr;
+    clCreateCommandQueueWithPropertiesKHR(context: Handle, device: Handle, properties: Opaque, status: StatusOut) -> Handle, Create(Queue), queues::create_khr;
     10: clRetainCommandQueue(object: Handle) -> Status, Retain;
     11: clReleaseCommandQueue(object: Handle) -> Status, Release(Queue), queues::release;
     12: clGetCommandQueueInfo(queue: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query, queues::get_info;
