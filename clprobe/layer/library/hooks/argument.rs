@@ -39,8 +39,11 @@ pub struct Circumstances {
 }
 
 pub trait Argument: Copy {
-    /// The argument's value, or its address if it is a pointer.
-    fn number(self) -> u64;
+    /// The argument's value, or its address if it is a pointer. A status, a text and a place for a
+    /// result are never read as numbers, and give 0.
+    fn number(self) -> u64 {
+        0
+    }
 
     #[inline]
     fn as_status(self) -> Option<Status> {
@@ -67,11 +70,7 @@ fn hex(number: u64) -> String {
     if number == 0 { "0".to_owned() } else { format!("{number:#x}") }
 }
 
-impl Argument for () {
-    fn number(self) -> u64 {
-        0
-    }
-}
+impl Argument for () {}
 
 impl Argument for u64 {
     #[inline]
@@ -116,10 +115,6 @@ impl Argument for u32 {
 }
 
 impl Argument for Status {
-    fn number(self) -> u64 {
-        0
-    }
-
     #[inline]
     fn as_status(self) -> Option<Status> {
         Some(self)
@@ -150,10 +145,6 @@ impl Argument for Opaque {
 }
 
 impl Argument for Text {
-    fn number(self) -> u64 {
-        self.addr() as u64
-    }
-
     unsafe fn shown(self, _: &str, _: &Circumstances) -> Option<String> {
         // SAFETY: the specification says that the argument is a string.
         let bytes = unsafe { bytes_of(self) };
@@ -175,10 +166,6 @@ impl Argument for Sizes {
 }
 
 impl Argument for StatusOut {
-    fn number(self) -> u64 {
-        self.addr() as u64
-    }
-
     #[inline]
     fn as_status_out(&mut self) -> Option<&mut StatusOut> {
         Some(self)
@@ -190,10 +177,6 @@ impl Argument for StatusOut {
 }
 
 impl Argument for EventOut {
-    fn number(self) -> u64 {
-        self.addr() as u64
-    }
-
     #[inline]
     fn as_event_out(&mut self) -> Option<&mut EventOut> {
         Some(self)
