@@ -88,20 +88,15 @@ impl Description {
 }
 
 /// # Safety
-/// The queue is one of `driver`'s.
-unsafe fn facts_of(driver: &Table, queue: Handle) -> DeviceFacts {
-    // SAFETY: the caller vouches for the queue, and the driver gives its device.
+/// The device is one of `driver`'s.
+unsafe fn facts_of(driver: &Table, device: Handle) -> DeviceFacts {
+    // SAFETY: the caller vouches for the device.
     unsafe {
-        let Some(device) = driver.handle(queue, driver::QUEUE_DEVICE) else {
-            return DeviceFacts::default();
-        };
         DeviceFacts {
             name: driver.text(device, driver::DEVICE_NAME).unwrap_or_default(),
             compute_units: driver.number(device, driver::DEVICE_COMPUTE_UNITS).unwrap_or(0),
             is_gpu: driver.number(device, driver::DEVICE_TYPE).is_some_and(|bits| bits & GPU != 0),
-            shares_memory: driver
-                .number(device, driver::DEVICE_SHARES_MEMORY)
-                .is_some_and(|it| it != 0),
+            shares_memory: driver.number(device, driver::DEVICE_SHARES_MEMORY).unwrap_or(0) != 0,
         }
     }
 }
@@ -195,12 +190,9 @@ impl Catalogue {
                 // SAFETY: the caller vouches for the handles.
                 let description = unsafe { Description::ask(driver, queue, subject) }?;
                 let is_new = !lock(&self.entries).rows.contains_key(&description.row);
-                let facts = if is_new {
-                    // SAFETY: the caller vouches for the handles.
-                    unsafe { facts_of(driver, queue) }
-                } else {
-                    DeviceFacts::default()
-                };
+                // SAFETY: the driver has given this device.
+                let ask = || unsafe { facts_of(driver, Handle::at(description.row.device)) };
+                let facts = if is_new { ask() } else { DeviceFacts::default() };
                 entries = lock(&self.entries);
                 entries.add(queue, subject, description, &facts)
             }
@@ -245,11 +237,11 @@ impl Entries {
         &mut self,
         queue: Handle,
         subject: Subject,
-        description: Description,
+        Description { row, is_in_order, build }: Description,
         facts: &DeviceFacts,
     ) -> Place {
-        let (Description { row, is_in_order, build }, number) =
-            (description, self.logs.len() as u32);
+        let number = self.logs.len() as u32;
+        let is_recorded = self.kinds.iter().any(|kind| kind == row.kind);
         let log = self.logs.entry((queue.address(), row.device));
         let place = Place {
             log: log.or_insert_with(|| Box::leak(Box::new(QueueLog::new(number, queue)))),
@@ -258,12 +250,7 @@ impl Entries {
             is_in_order,
             is_kernel: row.kind == "kernel",
             build,
-            row: self
-                .kinds
-                .iter()
-                .any(|kind| kind == row.kind)
-                .then(|| self.row(row, facts))
-                .flatten(),
+            row: if is_recorded { self.row(row, facts) } else { None },
         };
         self.places.insert((subject.address(), queue.address()), place);
         self.subjects.insert((queue.address(), subject.address()));

@@ -269,12 +269,8 @@ pub unsafe fn forget_pages(data: *mut [u8]) {
     unsafe { madvise(start, len, MADV_DONTNEED) };
 }
 
-pub fn page_size() -> usize {
-    getpagesize() as usize
-}
-
 fn whole_pages<T>(data: *mut [T]) -> (*mut c_void, usize) {
-    let into_page = data.addr() % page_size();
+    let into_page = data.addr() % getpagesize() as usize;
     (data.cast::<c_void>().wrapping_byte_sub(into_page), into_page + data.len() * size_of::<T>())
 }
 
