@@ -21,9 +21,7 @@ const LONGEST_LOG: usize = 64 << 10;
 struct Step {
     function: Function,
     driver: &'static Table,
-    /// The devices that were named. The list is empty for all of the program's devices.
-    devices: Vec<Handle>,
-    options: Vec<u8>,
+    build: inventory::Build,
     has_headers: bool,
     has_callback: bool,
 }
@@ -53,7 +51,7 @@ pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
         let inputs = list(it.inputs, it.input_count as usize).unwrap_or_default();
         let ids = inputs.iter().filter_map(|input| objects().builds.get(input).copied());
         let code = ids.flat_map(u64::to_ne_bytes).collect();
-        let origin = call.wanted().map(|_| capture::origin_of_link(step.for_capture(), inputs));
+        let origin = call.wanted().map(|_| capture::origin_of_link(step.build.clone(), inputs));
         let program = call.pass(it);
         if let Some(origin) = origin {
             objects().inventory.programs.insert(program, origin);
@@ -70,20 +68,16 @@ impl Step {
         let number = |name| it.named(name).unwrap_or(0);
         // SAFETY: the driver reads the list and the options too.
         unsafe {
+            let devices = list(devices, number("count") as usize).unwrap_or_default().to_vec();
+            let options = bytes_of(options).to_vec();
             Self {
                 function: A::FUNCTION,
                 driver: driver::of(owner),
-                devices: list(devices, number("count") as usize).unwrap_or_default().to_vec(),
-                options: bytes_of(options).to_vec(),
+                build: inventory::Build { devices, options, units: Vec::new() },
                 has_headers: number("header_count") > 0,
                 has_callback: number("notify") != 0,
             }
         }
-    }
-
-    fn for_capture(&self) -> inventory::Build {
-        let (devices, options) = (self.devices.clone(), self.options.clone());
-        inventory::Build { devices, options, units: Vec::new() }
     }
 
     unsafe fn run_on(
@@ -99,7 +93,7 @@ impl Step {
         unsafe {
             let capturing = call.thread.filter(|_| call.wanted().is_some());
             if let Some(thread) = capturing {
-                capture::begin_build(thread.session, program, self.for_capture(), embedded);
+                capture::begin_build(thread.session, program, self.build.clone(), embedded);
             }
             let retain = clRetainProgram { object: program };
             let is_held = self.has_callback && retain.send_to(driver) == Some(SUCCESS);
@@ -107,12 +101,8 @@ impl Step {
             if capturing.is_some() && status != SUCCESS {
                 capture::undo_build(program);
             }
-            self.send(
-                (program, is_alive),
-                status,
-                || if is_alive { code_of(driver, program) } else { Vec::new() },
-                call,
-            );
+            let code = || if is_alive { code_of(driver, program) } else { Vec::new() };
+            self.send((program, is_alive), status, code, call);
             if is_held {
                 clReleaseProgram { object: program }.send_to(driver);
             }
@@ -129,7 +119,8 @@ impl Step {
         code: impl FnOnce() -> Vec<u8>,
         call: &Call,
     ) {
-        let Self { function, driver, mut devices, options, .. } = self;
+        let Self { function, driver, build: inventory::Build { mut devices, options, .. }, .. } =
+            self;
         let is_accepted =
             program != Handle::NULL && (status == SUCCESS || FAILED_BUILDS.contains(&status));
         let Some(thread) = call.thread.filter(|_| is_accepted) else { return };
@@ -139,23 +130,16 @@ impl Step {
                 devices = driver.devices_of(program);
             }
             let asked = || devices.iter().copied().filter(|_| is_alive);
+            let has_failed = || asked().any(|it| driver.has_failed_build(program, it));
             let result = match status {
-                SUCCESS
-                    if self.has_callback
-                        && asked().any(|it| driver.has_failed_build(program, it)) =>
-                {
-                    build::FAILED_LATER
-                }
+                SUCCESS if self.has_callback && has_failed() => build::FAILED_LATER,
                 SUCCESS => build::BUILT,
                 _ => build::FAILED,
             };
+            let ns = call.record.returned.abs_diff(call.record.began);
             let mut record = Build {
                 devices: devices.iter().map(|device| device.number()).fold(0, u64::wrapping_add),
-                ns: if call.is_counted {
-                    call.record.returned.abs_diff(call.record.began)
-                } else {
-                    0
-                },
+                ns: if call.is_counted { ns } else { 0 },
                 site: call.record.site,
                 function: function as u8,
                 has_headers: self.has_headers.into(),
@@ -163,10 +147,8 @@ impl Step {
                 ..Build::default()
             };
             if result != build::BUILT {
-                let log = asked()
-                    .filter_map(|it| driver.build_log(program, it))
-                    .max_by_key(Vec::len)
-                    .unwrap_or_default();
+                let logs = asked().filter_map(|it| driver.build_log(program, it));
+                let log = logs.max_by_key(Vec::len).unwrap_or_default();
                 let log = log.get(..LONGEST_LOG).unwrap_or(&log);
                 return thread.writer.write_with(record, &[&[], &options, &[], log]);
             }
@@ -206,12 +188,8 @@ pub unsafe fn create_kernels(it: clCreateKernelsInProgram, call: &mut Call) -> S
                 kernels.iter().for_each(|kernel| _ = inventory.kernels.remove(kernel));
             }
             let (site, kind) = (call.record.site, ObjectKind::Kernel as u16);
-            thread.writer.write_all(kernels.iter().map(|kernel| Created {
-                object: kernel.number(),
-                site,
-                kind,
-                ..Created::default()
-            }));
+            let created = |object| Created { object, site, kind, ..Created::default() };
+            thread.writer.write_all(kernels.iter().map(|kernel| created(kernel.number())));
         }
         status
     }
