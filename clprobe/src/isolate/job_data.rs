@@ -49,13 +49,9 @@ pub enum Inspection {
     },
 }
 
-/// A kernel ran, and its results were right.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Trial {
-    /// The time of the kernel's shortest run, or the profiler's warnings if the timestamps are
-    /// wrong.
-    pub time: Result<Duration, String>,
-}
+/// A kernel ran, and its results were right. This holds the time of its shortest run, or the
+/// profiler's warnings if the timestamps are wrong.
+pub type Trial = Result<Duration, String>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Build {

@@ -17,10 +17,7 @@ mod supervisor;
 
 mod worker;
 
-pub use job_data::{
-    Build, Criteria, CudaReplay, Inspection, KernelFacts, Locals, PlatformCount, PlatformIdentity,
-    Position, Prepared, Replay, Runs, Trial,
-};
+pub use job_data::*;
 pub use protocol::{Job, Message, Object, Skip, Step};
-pub use supervisor::{Ending, Fault, Run, Supervisor};
+pub use supervisor::{Ending, Fault, NoAnswer, Run, Supervisor};
 pub use worker::serve_if_worker;

@@ -5,9 +5,7 @@ use std::fmt;
 use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
-use super::job_data::{
-    Build, CudaReplay, Inspection, PlatformCount, Position, Prepared, Replay, Trial,
-};
+use super::job_data::{CudaReplay, Position, Prepared, Replay};
 use crate::drivers::Loader;
 use crate::replay::Outcome;
 
@@ -26,13 +24,13 @@ pub enum Job {
     Report { skips: Vec<Skip> },
     /// Only starts the drivers and their devices.
     Load,
-    /// Counts each platform's devices.
+    /// Counts each platform's devices, and answers with a `PlatformCount` for each.
     Count,
-    /// Opens one driver's library directly, the way `loader` would.
+    /// Opens one driver's library directly, the way `loader` would. Answers with an `Inspection`.
     Inspect { library: String, loader: Loader },
-    /// Runs a small kernel.
+    /// Runs a small kernel, and answers with a `Trial`.
     Exercise { device: Position },
-    /// Builds a user's source, with `folder` as the current one.
+    /// Builds a user's source, with `folder` as the current one. Answers with a `Build`.
     Build { device: Position, source: String, options: String, folder: String },
     /// Runs a captured launch.
     Replay(Box<Replay>),
@@ -65,10 +63,8 @@ pub enum Message {
         library: String,
         error: String,
     },
-    Counted(Vec<PlatformCount>),
-    Inspected(Inspection),
-    Exercised(Trial),
-    Built(Build),
+    /// The result, as JSON, of a job that has only one.
+    Answer(String),
     NotBuilt {
         status: String,
         log: String,

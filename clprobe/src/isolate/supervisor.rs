@@ -10,6 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 
 use super::noise::Noise;
 use super::path_variables;
@@ -38,6 +39,14 @@ pub struct Supervisor<'a> {
 pub struct Run {
     pub messages: Vec<Message>,
     pub fault: Option<Fault>,
+}
+
+/// Why a job has no result.
+pub enum NoAnswer {
+    /// The job ended with this error.
+    Failed(String),
+    /// The worker crashed or hung. The words complete "the driver ...".
+    Lost(String),
 }
 
 #[derive(Default)]
@@ -98,6 +107,17 @@ impl Supervisor<'_> {
         Ok(Run { messages, fault })
     }
 
+    /// Runs a job that has one result, which is a `T`.
+    pub fn ask<T: DeserializeOwned>(&self, job: &Job) -> Result<Result<T, NoAnswer>> {
+        let Run { mut messages, fault } = self.run(job)?;
+        Ok(match (messages.pop(), fault) {
+            (Some(Message::Answer(json)), _) => Ok(serde_json::from_str(&json)?),
+            (Some(Message::Failed(error)), _) => Err(NoAnswer::Failed(error)),
+            (_, Some(fault)) => Err(NoAnswer::Lost(fault.to_string())),
+            (_, None) => Err(NoAnswer::Lost("gave no answer".to_owned())),
+        })
+    }
+
     /// Runs `job` in a worker, and passes each message to `take` as it arrives. `tool`, unless it
     /// is empty, is the command line of a program such as `ncu` to run the worker under.
     pub fn follow(
@@ -143,21 +163,16 @@ impl Supervisor<'_> {
         let status = worker.status();
         drop(worker);
         wait_until(POLL_INTERVAL, || listeners.iter().all(|it| it.is_finished()));
-        Ok(Ending {
-            fault: how.map(|how| Fault { step, how, last_words: noise.last_words() }),
-            status,
-        })
+        let fault = how.map(|how| Fault { step, how, last_words: noise.last_words() });
+        Ok(Ending { fault, status })
     }
 
     fn command(&self, job: &Job, tool: &[OsString]) -> Result<Command> {
         let own = std::env::current_exe().context("cannot find this program")?;
         let words = [tool, &[own.into(), WORKER.into()]].concat();
         let mut command = Command::new(&words[0]);
-        command
-            .args(&words[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.args(&words[1..]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         self.restriction.inspect(|restriction| restriction.apply(&mut command));
         if matches!(job, Job::Build { .. } | Job::Replay(_)) {
             path_variables::make_absolute(&mut command);

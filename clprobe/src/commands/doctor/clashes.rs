@@ -1,11 +1,12 @@
 //! Each driver alone behind the loader, compared with all of them together.
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 
 use super::Finding;
 use super::libraries::{Loadable, removal};
 use crate::drivers::{Family, Listed, Restriction, VENDORS, in_words, narrow_down};
-use crate::isolate::{Job, Message, PlatformCount, PlatformIdentity, Position, Run, Supervisor};
+use crate::isolate::{Job, NoAnswer, PlatformCount, PlatformIdentity, Position, Supervisor, Trial};
 use crate::survey::{LeftOut, Survey, in_parallel};
 
 /// A driver that works alone, with what the loader then shows.
@@ -73,11 +74,7 @@ impl<'a> Clashes<'a> {
                 return Ok(None);
             };
             let job = Job::Exercise { device: Position { platform, ..device } };
-            let mut run = self.run(drivers, &job)?;
-            Ok(match run.messages.pop() {
-                Some(Message::Exercised(_)) => None,
-                last => Some(why_no_answer(last, &run)),
-            })
+            Ok(self.ask::<Trial>(drivers, &job)?.err())
         };
         if failure_of(&[owner.listed])?.is_some() {
             return Ok(None);
@@ -139,24 +136,20 @@ impl<'a> Clashes<'a> {
 
     /// What the loader shows with only these drivers, or why it shows nothing.
     fn count(&self, drivers: &[&Listed]) -> Result<Result<Vec<PlatformCount>, String>> {
-        let mut run = self.run(drivers, &Job::Count)?;
-        Ok(match run.messages.pop() {
-            Some(Message::Counted(platforms)) => Ok(platforms),
-            last => Err(why_no_answer(last, &run)),
-        })
+        self.ask(drivers, &Job::Count)
     }
 
-    fn run(&self, drivers: &[&Listed], job: &Job) -> Result<Run> {
-        let restriction = Restriction::to(drivers)?;
-        Supervisor { restriction: Some(&restriction), ..self.survey.supervisor() }.run(job)
-    }
-}
-
-fn why_no_answer(last: Option<Message>, run: &Run) -> String {
-    match (last, &run.fault) {
-        (Some(Message::Failed(error)), _) => error,
-        (_, Some(fault)) => format!("a driver {fault}"),
-        _ => "a driver gave no answer".to_owned(),
+    fn ask<T: DeserializeOwned>(
+        &self,
+        drivers: &[&Listed],
+        job: &Job,
+    ) -> Result<Result<T, String>> {
+        let restriction = Some(&Restriction::to(drivers)?);
+        let answer = Supervisor { restriction, ..self.survey.supervisor() }.ask(job)?;
+        Ok(answer.map_err(|why| match why {
+            NoAnswer::Failed(error) => error,
+            NoAnswer::Lost(how) => format!("a driver {how}"),
+        }))
     }
 }
 

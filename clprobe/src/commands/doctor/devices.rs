@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::system::CHECK_THE_HARDWARE;
 use super::{Clashes, Finding, Level};
 use crate::inventory::{self, Device};
-use crate::isolate::{Job, Message, Trial};
+use crate::isolate::{Job, NoAnswer, Trial};
 use crate::survey::Survey;
 
 const REPORT_IT: &str = "update the driver, or send its vendor the output of `clprobe info --json`";
@@ -62,42 +62,21 @@ fn without_devices(index: usize, name: &str) -> Finding {
 fn exercise(survey: &Survey, device: Device<'_>, label: &str) -> Result<Vec<Finding>> {
     if device.value("CL_DEVICE_COMPILER_AVAILABLE") == Some(&false.into()) {
         let cause = format!("{label} has no compiler, so no kernel was tried");
-        return Ok(vec![Finding::warning(
-            "no-compiler",
-            cause,
-            "load programs for it from binaries",
-        )]);
+        let cure = "load programs for it from binaries";
+        return Ok(vec![Finding::warning("no-compiler", cause, cure)]);
     }
-    let mut run = survey.supervisor().run(&Job::Exercise { device: device.position })?;
-    Ok(match (run.messages.pop(), run.fault) {
-        (Some(Message::Exercised(Trial { time: Ok(time) })), _) => {
-            vec![Finding::ok(
-                "device",
-                format!("{label} builds and runs a kernel, and times it at {time:.1?}"),
-            )]
+    let works =
+        |more: &str| Finding::ok("device", format!("{label} builds and runs a kernel{more}"));
+    let problem = |code, cause: String| vec![Finding::problem(code, cause, REPORT_IT)];
+    Ok(match survey.supervisor().ask::<Trial>(&Job::Exercise { device: device.position })? {
+        Ok(Ok(time)) => vec![works(&format!(", and times it at {time:.1?}"))],
+        Ok(Err(warning)) => {
+            let cure = "update the driver, or time this device's work on the host";
+            vec![works(""), Finding::warning("bad-timestamps", warning, cure)]
         }
-        (Some(Message::Exercised(Trial { time: Err(warning) })), _) => vec![
-            Finding::ok("device", format!("{label} builds and runs a kernel")),
-            Finding::warning(
-                "bad-timestamps",
-                warning,
-                "update the driver, or time this device's work on the host",
-            ),
-        ],
-        (Some(Message::Failed(error)), _) => {
-            vec![Finding::problem(
-                "kernel-failed",
-                format!("{label} cannot run a kernel: {error}"),
-                REPORT_IT,
-            )]
+        Err(NoAnswer::Failed(error)) => {
+            problem("kernel-failed", format!("{label} cannot run a kernel: {error}"))
         }
-        (_, fault) => {
-            let how = fault.map_or("gave no answer".to_owned(), |fault| fault.to_string());
-            vec![Finding::problem(
-                "driver-fault",
-                format!("the driver of {label} {how}"),
-                REPORT_IT,
-            )]
-        }
+        Err(NoAnswer::Lost(how)) => problem("driver-fault", format!("the driver of {label} {how}")),
     })
 }

@@ -8,7 +8,7 @@ use super::system::{self, CHECK_THE_HARDWARE, INSTALL_A_DRIVER, SEARCH_PATH};
 use super::unloadable::Unloadable;
 use super::{Finding, environment};
 use crate::drivers::{Family, Listed, Loader, Source, VENDORS};
-use crate::isolate::{Inspection, Job, Message, Supervisor};
+use crate::isolate::{Inspection, Job, NoAnswer, Supervisor};
 use crate::survey::{Survey, in_parallel};
 
 /// A driver that loads without the loader, and how many platforms it then has.
@@ -100,79 +100,65 @@ fn inspect(
     loader: &Loader,
     supervisor: Supervisor<'_>,
 ) -> Result<Result<Working, Finding>> {
-    let problem = |code, cause: String, cure: &str| {
-        Ok(Err(Finding::problem(
-            code,
-            format!("{driver} {cause}"),
-            format!("{cure}, or {}", removal(driver)),
-        )))
+    let problem = |code, cause: &str, cure: &str| {
+        let cure = format!("{cure}, or {}", removal(driver));
+        Ok(Err(Finding::problem(code, format!("{driver} {cause}"), cure)))
     };
     let library = match &driver.library {
-        Err(error) => {
-            return problem("bad-icd-file", format!("cannot be read: {error}"), "make it readable");
-        }
-        // On Windows the name comes from the registry, so the checks of an `.icd` file's lines do
-        // not apply.
-        Ok(library) if loader.family == Family::Windows => library,
-        Ok(library) if library.contains('\n') && !library.contains('\r') => {
-            return problem(
-                "bad-icd-file",
-                "has a second line, which Khronos's loader takes as part of the name even if it is blank".to_owned(),
-                "save the library's name alone, with one LF after it",
-            );
-        }
-        Ok(library) if !is_one_clean_line(library) => {
-            let cause = "is not one plain line, and loaders take spaces, CRLF and a byte-order mark as part of the name";
-            return problem(
-                "bad-icd-file",
-                cause.to_owned(),
-                "save the library's name alone, as UTF-8 with LF",
-            );
-        }
         Ok(library) => library,
+        Err(error) => {
+            return problem(
+                "bad-icd-file",
+                &format!("cannot be read: {error}"),
+                "make it readable",
+            );
+        }
     };
+    // On Windows the name comes from the registry, so the checks of an `.icd` file's lines do not
+    // apply.
+    if let Some((cause, cure)) = flaw_in(library).filter(|_| loader.family != Family::Windows) {
+        return problem("bad-icd-file", cause, cure);
+    }
 
-    let mut run =
-        supervisor.run(&Job::Inspect { library: library.clone(), loader: loader.clone() })?;
-    match (run.fault, run.messages.pop()) {
-        (_, Some(Message::Inspected(Inspection::Driver { path, platforms }))) => {
-            Ok(Ok((path, platforms)))
+    match supervisor.ask(&Job::Inspect { library: library.clone(), loader: loader.clone() })? {
+        Ok(Inspection::Driver { path, platforms }) => Ok(Ok((path, platforms))),
+        Ok(Inspection::NotADriver) => {
+            let cause = "does not provide clIcdGetPlatformIDsKHR";
+            problem("not-a-driver", cause, "name the driver's own library")
         }
-        (_, Some(Message::Inspected(Inspection::Unloadable(error)))) => {
-            match system::why_unloadable(library, &error) {
-                Some(Unloadable::IsFor(theirs)) => problem(
-                    "wrong-architecture",
-                    format!("is for {theirs}, and this program for {}", std::env::consts::ARCH),
-                    "install the driver's build for this architecture",
-                ),
-                Some(Unloadable::IsMissing) => problem(
-                    "missing-library",
-                    "does not exist".to_owned(),
-                    "install the driver again",
-                ),
-                Some(Unloadable::Needs(name)) => problem(
-                    "missing-dependency",
-                    format!("needs {name}, which is not found"),
-                    &format!("install {name} or add its folder to {SEARCH_PATH}"),
-                ),
-                None => problem(
-                    "unloadable-library",
-                    format!("cannot be loaded: {error}"),
-                    "install a build for this system",
-                ),
+        Ok(Inspection::Unloadable(error)) => match system::why_unloadable(library, &error) {
+            Some(Unloadable::IsFor(theirs)) => problem(
+                "wrong-architecture",
+                &format!("is for {theirs}, and this program for {}", std::env::consts::ARCH),
+                "install the driver's build for this architecture",
+            ),
+            Some(Unloadable::IsMissing) => {
+                problem("missing-library", "does not exist", "install the driver again")
             }
+            Some(Unloadable::Needs(name)) => {
+                let cure = format!("install {name} or add its folder to {SEARCH_PATH}");
+                problem("missing-dependency", &format!("needs {name}, which is not found"), &cure)
+            }
+            None => {
+                let cause = format!("cannot be loaded: {error}");
+                problem("unloadable-library", &cause, "install a build for this system")
+            }
+        },
+        Err(NoAnswer::Failed(how) | NoAnswer::Lost(how)) => {
+            problem("driver-fault", &how, "update the driver")
         }
-        (Some(fault), _) => problem("driver-fault", fault.to_string(), "update the driver"),
-        _ => problem(
-            "not-a-driver",
-            "does not provide clIcdGetPlatformIDsKHR".to_owned(),
-            "name the driver's own library",
-        ),
     }
 }
 
-fn is_one_clean_line(library: &str) -> bool {
-    let is_odd =
-        |character: char| character.is_control() || matches!(character, '\u{feff}' | '\u{fffd}');
-    !library.is_empty() && library == library.trim() && !library.contains(is_odd)
+/// What is wrong with the text of an `.icd` file, and the cure.
+fn flaw_in(text: &str) -> Option<(&'static str, &'static str)> {
+    if text.contains('\n') && !text.contains('\r') {
+        let cause = "has a second line, which Khronos's loader takes as part of the name even if it is blank";
+        return Some((cause, "save the library's name alone, with one LF after it"));
+    }
+    let is_odd = |it: char| it.is_control() || matches!(it, '\u{feff}' | '\u{fffd}');
+    (text.is_empty() || text != text.trim() || text.contains(is_odd)).then_some((
+        "is not one plain line, and loaders take spaces, CRLF and a byte-order mark as part of the name",
+        "save the library's name alone, as UTF-8 with LF",
+    ))
 }

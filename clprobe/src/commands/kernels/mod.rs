@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use cl_profile::text::Printable;
 use cl_runtime::{Entry, info};
 
 use self::includes::Includes;
 use super::options::DeviceChoice;
-use crate::isolate::{Build, Job, KernelFacts, Message};
+use crate::isolate::{Build, Job, KernelFacts, NoAnswer};
 use crate::source_file::{SourceFile, plain_name};
 use crate::survey::Survey;
 use crate::{inventory, output};
@@ -42,13 +42,10 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let source = file.text_as(&args.file);
     let (options, folder) = (includes.options.clone(), includes.folder.clone());
     let job = Job::Build { device: device.position, source, options, folder };
-    let mut run = survey.supervisor().run(&job)?;
-    let mut build = match (run.fault, run.messages.pop()) {
-        (_, Some(Message::Built(build))) => build,
-        (Some(fault), _) => bail!("the driver of {} {fault}", device.label()),
-        (_, Some(Message::Failed(error))) => bail!("on {}: {error}", device.label()),
-        _ => bail!("the driver of {} gave no answer", device.label()),
-    };
+    let mut build: Build = survey.supervisor().ask(&job)?.map_err(|why| match why {
+        NoAnswer::Failed(error) => anyhow!("on {}: {error}", device.label()),
+        NoAnswer::Lost(how) => anyhow!("the driver of {} {how}", device.label()),
+    })?;
     build.log = includes.as_the_user_names_them(&build.log, &plain_name(&args.file));
     output::print_either(args.json, &build, || describe(&build))?;
     Ok(output::answer(build.error.is_none()))

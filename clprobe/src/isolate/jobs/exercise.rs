@@ -40,11 +40,5 @@ pub fn exercise(device: &Device) -> Result<Trial> {
     );
 
     let shortest = profile.commands.first().map(|row| row.times.min).unwrap_or_default();
-    Ok(Trial {
-        time: if profile.warnings.is_empty() {
-            Ok(shortest)
-        } else {
-            Err(profile.warnings.join("; "))
-        },
-    })
+    Ok(if profile.warnings.is_empty() { Ok(shortest) } else { Err(profile.warnings.join("; ")) })
 }

@@ -23,18 +23,18 @@ pub fn run(job: Job) -> Result<()> {
         // ocl-icd lists devices while it loads, but only if it has several platforms to sort.
         // Listing them here too makes a driver fail the same way when it is alone.
         Job::Load => platforms()?.iter().for_each(|platform| drop(platform.devices())),
-        Job::Count => send(Message::Counted(count::count()?)),
-        Job::Inspect { library, loader } => {
-            send(Message::Inspected(inspect::inspect(&library, &loader)))
-        }
-        Job::Exercise { device } => {
-            send(Message::Exercised(exercise::exercise(&device_at(device)?)?))
-        }
+        Job::Count => answer(count::count()?)?,
+        Job::Inspect { library, loader } => answer(inspect::inspect(&library, &loader))?,
+        Job::Exercise { device } => answer(exercise::exercise(&device_at(device)?)?)?,
         Job::Build { device, source, options, folder } => {
-            send(Message::Built(build::build(&device_at(device)?, &source, &options, &folder)?));
+            answer(build::build(&device_at(device)?, &source, &options, &folder)?)?
         }
         Job::Replay(job) => replay::through_opencl(&device_at(job.device)?, &job)?,
         Job::CudaReplay(job) => replay::through_cuda(&job)?,
     }
     Ok(())
+}
+
+fn answer(result: impl serde::Serialize) -> serde_json::Result<()> {
+    serde_json::to_string(&result).map(Message::Answer).map(send)
 }
