@@ -92,6 +92,17 @@ impl Survey {
         }
     }
 
+    /// Whether the loader finds this driver's library, by any way.
+    pub fn lists(&self, driver: &Listed) -> bool {
+        self.listed.iter().any(|seen| seen.library == driver.library)
+    }
+
+    /// Lists in words the `drivers` that the loader does not find, if there are any.
+    pub fn missing(&self, mut drivers: Vec<Listed>) -> Option<String> {
+        drivers.retain(|driver| !self.lists(driver));
+        (!drivers.is_empty()).then(|| in_words(drivers))
+    }
+
     fn in_use(&self) -> Vec<&Listed> {
         let is_in_use = |driver: &&Listed| self.left_out.iter().all(|out| out.driver != **driver);
         self.listed.iter().filter(is_in_use).collect()

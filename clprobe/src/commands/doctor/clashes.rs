@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::Finding;
-use super::libraries::{Loadable, removal};
+use super::libraries::{self, Loadable, removal};
 use crate::drivers::{Family, Listed, Restriction, VENDORS, in_words, narrow_down};
 use crate::isolate::{Job, NoAnswer, PlatformCount, PlatformIdentity, Position, Supervisor, Trial};
 use crate::survey::{LeftOut, Survey, in_parallel};
@@ -25,14 +25,16 @@ pub struct Clashes<'a> {
 }
 
 impl<'a> Clashes<'a> {
-    pub fn examine(survey: &'a Survey, loadable: &[Loadable<'a>]) -> Result<(Self, Vec<Finding>)> {
+    /// Checks each listed driver alone, and then those that load beside each other.
+    pub fn examine(survey: &'a Survey, findings: &mut Vec<Finding>) -> Result<Self> {
+        let loadable = libraries::examine(survey, findings)?;
         let mut clashes =
             Self { survey, drivers: Vec::new(), built_in: Vec::new(), harmed: Vec::new() };
         if survey.loader_error.is_some() || !survey.loader.reads(VENDORS) {
-            return Ok((clashes, Vec::new()));
+            return Ok(clashes);
         }
-        let (mut findings, mut in_use) = (Vec::new(), Vec::new());
-        for driver in loadable {
+        let mut in_use = Vec::new();
+        for driver in &loadable {
             match survey.left_out.iter().find(|out| out.driver == *driver.listed) {
                 Some(out) => findings.push(failed_on_load(out)),
                 None => in_use.push(driver),
@@ -49,10 +51,8 @@ impl<'a> Clashes<'a> {
             }
             clashes.drivers.push(Driver { listed: driver.listed, platforms });
         }
-        let (of_devices, harmed) = clashes.lost_devices()?;
-        findings.extend(of_devices);
-        clashes.harmed = harmed;
-        Ok((clashes, findings))
+        clashes.harmed = clashes.lost_devices(findings)?;
+        Ok(clashes)
     }
 
     pub fn has_harmed(&self, platform: usize) -> bool {
@@ -85,8 +85,9 @@ impl<'a> Clashes<'a> {
         Ok(Some(clash(&pair, &format!("{label} cannot run a kernel: {failure}"))))
     }
 
-    fn lost_devices(&self) -> Result<(Vec<Finding>, Vec<PlatformIdentity>)> {
-        let (mut findings, mut harmed) = (Vec::new(), Vec::new());
+    /// Returns the platforms that are harmed.
+    fn lost_devices(&self, findings: &mut Vec<Finding>) -> Result<Vec<PlatformIdentity>> {
+        let mut harmed = Vec::new();
         let mut rest = Vec::from_iter(&self.drivers);
         while rest.len() > 1
             && let Some(loss) = self.loss_among(&rest)?
@@ -98,7 +99,7 @@ impl<'a> Clashes<'a> {
             findings.push(clash(&pair, &loss));
             rest.retain(|driver| Some(&driver.listed) != pair.last());
         }
-        Ok((findings, harmed))
+        Ok(harmed)
     }
 
     /// What is lost when these drivers are loaded together, if anything.
@@ -144,9 +145,9 @@ impl<'a> Clashes<'a> {
         drivers: &[&Listed],
         job: &Job,
     ) -> Result<Result<T, String>> {
-        let restriction = Some(&Restriction::to(drivers)?);
-        let answer = Supervisor { restriction, ..self.survey.supervisor() }.ask(job)?;
-        Ok(answer.map_err(|why| match why {
+        let restriction = Restriction::to(drivers)?;
+        let supervisor = Supervisor { restriction: Some(&restriction), ..self.survey.supervisor() };
+        Ok(supervisor.ask(job)?.map_err(|why| match why {
             NoAnswer::Failed(error) => error,
             NoAnswer::Lost(how) => format!("a driver {how}"),
         }))

@@ -10,12 +10,9 @@ use crate::survey::Survey;
 
 const REPORT_IT: &str = "update the driver, or send its vendor the output of `clprobe info --json`";
 
-pub fn examine(survey: &Survey, clashes: &Clashes<'_>) -> Result<Vec<Finding>> {
-    let faults = survey
-        .query_problems
-        .iter()
-        .map(|problem| Finding::problem("driver-fault", problem, REPORT_IT));
-    let mut findings: Vec<_> = faults.collect();
+pub fn examine(survey: &Survey, clashes: &Clashes<'_>, findings: &mut Vec<Finding>) -> Result<()> {
+    let fault = |problem| Finding::problem("driver-fault", problem, REPORT_IT);
+    findings.extend(survey.query_problems.iter().map(fault));
     for (index, platform) in survey.report.platforms.iter().enumerate() {
         if platform.devices.is_empty() && !clashes.has_harmed(index) {
             findings.push(without_devices(index, &survey.identity_of(index).name));
@@ -23,11 +20,8 @@ pub fn examine(survey: &Survey, clashes: &Clashes<'_>) -> Result<Vec<Finding>> {
     }
     let devices = inventory::devices(&survey.report);
     if devices.is_empty() {
-        findings.push(Finding::problem(
-            "no-device",
-            "there is no OpenCL device",
-            "start with the first finding above",
-        ));
+        let cure = "start with the first finding above";
+        findings.push(Finding::problem("no-device", "there is no OpenCL device", cure));
     }
     // The devices are tried one at a time, because they may share their hardware.
     for device in devices {
@@ -41,7 +35,7 @@ pub fn examine(survey: &Survey, clashes: &Clashes<'_>) -> Result<Vec<Finding>> {
             findings.extend(own);
         }
     }
-    Ok(findings)
+    Ok(())
 }
 
 fn without_devices(index: usize, name: &str) -> Finding {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Finding;
 use super::vendors::Vendor;
 use crate::drivers::{
-    self, FILENAMES, Family, Listed, Loader, SYSTEM_FOLDER, VENDOR_PATH, VENDORS, in_words,
+    self, FILENAMES, Family, Listed, Loader, SYSTEM_FOLDER, VENDOR_PATH, VENDORS,
 };
 use crate::survey::Survey;
 
@@ -45,27 +45,23 @@ pub fn examine(survey: &Survey) -> Vec<Finding> {
 pub fn misread(loader: &Loader) -> Option<Finding> {
     let value = loader.setting(VENDORS).filter(|_| loader.family == Family::Khronos)?;
     let shown = value.display();
-    let (cause, cure) = if value.as_os_str().is_empty() {
-        (
-            "is empty, which Khronos's loader takes as a folder that does not exist".to_owned(),
-            format!("unset {VENDORS}"),
-        )
-    } else if value.is_dir() {
-        loader.misses_final_slash(&value).then_some(())?;
-        (
-            format!("is {shown}, and this build of Khronos's loader needs a final slash"),
-            format!("set {VENDORS}={shown}/"),
-        )
-    } else {
-        let name = value.file_name()?.to_string_lossy();
-        (value.is_file() || name.ends_with(".icd") || name.contains(std::env::consts::DLL_SUFFIX))
-            .then_some(())?;
-        (
-            format!("names the file {shown}, and Khronos's loader takes only a folder"),
-            format!("set it to a folder of .icd files, or put the driver's library in {FILENAMES}"),
-        )
+    let warning = |cause: &str, cure: String| {
+        Finding::warning("misread-variable", format!("{VENDORS} {cause}"), cure)
     };
-    Some(Finding::warning("misread-variable", format!("{VENDORS} {cause}"), cure))
+    if value.as_os_str().is_empty() {
+        let cause = "is empty, which Khronos's loader takes as a folder that does not exist";
+        return Some(warning(cause, format!("unset {VENDORS}")));
+    } else if value.is_dir() {
+        let cause = format!("is {shown}, and this build of Khronos's loader needs a final slash");
+        let cure = format!("set {VENDORS}={shown}/");
+        return loader.misses_final_slash(&value).then(|| warning(&cause, cure));
+    }
+    let name = value.file_name()?.to_string_lossy();
+    let cause = format!("names the file {shown}, and Khronos's loader takes only a folder");
+    let cure =
+        format!("set it to a folder of .icd files, or put the driver's library in {FILENAMES}");
+    (value.is_file() || name.ends_with(".icd") || name.contains(std::env::consts::DLL_SUFFIX))
+        .then(|| warning(&cause, cure))
 }
 
 /// Warns of drivers that the loader misses because a variable replaces their folder, or because the
@@ -75,12 +71,12 @@ fn hidden_drivers(survey: &Survey) -> Option<Finding> {
     let replaced = [(VENDORS, loader.default_folder()), (VENDOR_PATH, loader.own_folder.clone())];
     for (name, folder) in replaced {
         if let Some(value) = loader.setting(name) {
-            let hidden = not_listed(loader.in_folder(&folder), survey)?;
+            let hidden = survey.missing(loader.in_folder(&folder))?;
             let cause = format!("{name}={} hides {hidden}", value.display());
             return Some(Finding::warning("hidden-by-variable", cause, format!("unset {name}")));
         }
     }
-    let hidden = not_listed(loader.in_folder(Path::new(SYSTEM_FOLDER)), survey)?;
+    let hidden = survey.missing(loader.in_folder(Path::new(SYSTEM_FOLDER)))?;
     let folder = loader.own_folder.display();
     Some(Finding::warning(
         "left-out-by-loader",
@@ -101,7 +97,7 @@ fn ignored(survey: &Survey) -> Vec<Finding> {
             FILENAMES => Listed::in_filenames(),
             _ => loader.in_folder(value.as_ref()),
         };
-        let missed = not_listed(named, survey)?;
+        let missed = survey.missing(named)?;
         let cure = if name == VENDOR_PATH && loader.reads(VENDORS) {
             format!("set {VENDORS}={}", Path::new(&value).join("").display())
         } else {
@@ -112,10 +108,4 @@ fn ignored(survey: &Survey) -> Vec<Finding> {
     };
     let unread = [FILENAMES, VENDOR_PATH, VENDORS].into_iter().filter(|name| !loader.reads(name));
     unread.filter_map(examine).collect()
-}
-
-/// Lists in words the `drivers` that the loader does not find, if there are any.
-fn not_listed(mut drivers: Vec<Listed>, survey: &Survey) -> Option<String> {
-    drivers.retain(|driver| survey.listed.iter().all(|seen| seen.library != driver.library));
-    (!drivers.is_empty()).then(|| in_words(drivers))
 }

@@ -1,7 +1,5 @@
 //! Each `.icd` file, its library, and that library's dependencies.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
 use super::system::{self, CHECK_THE_HARDWARE, INSTALL_A_DRIVER, SEARCH_PATH};
@@ -20,16 +18,16 @@ pub struct Loadable<'a> {
 /// A driver that loads: its real path and how many platforms it has.
 type Working = (String, u32);
 
-/// Checks each listed driver. Returns the drivers that load, each once, and the findings.
-pub fn examine(survey: &Survey, timeout: Duration) -> Result<(Vec<Loadable<'_>>, Vec<Finding>)> {
+/// Checks each listed driver. Returns the drivers that load, each once.
+pub fn examine<'a>(survey: &'a Survey, findings: &mut Vec<Finding>) -> Result<Vec<Loadable<'a>>> {
     let Survey { listed, loader, .. } = survey;
     if listed.is_empty() && survey.report.platforms.is_empty() && loader.family != Family::Other {
-        return Ok((Vec::new(), vec![no_icd_file(loader)]));
+        findings.push(no_icd_file(loader));
     }
 
-    let supervisor = Supervisor { timeout, restriction: None };
+    let supervisor = Supervisor { restriction: None, ..survey.supervisor() };
     let outcomes = in_parallel(listed, |driver| inspect(driver, loader, supervisor))?;
-    let (mut findings, mut working) = (Vec::new(), Vec::<(String, Loadable<'_>)>::new());
+    let mut working = Vec::<(String, Loadable<'_>)>::new();
     for (outcome, driver) in outcomes.into_iter().zip(listed) {
         findings.push(match outcome {
             Err(finding) => finding,
@@ -42,7 +40,7 @@ pub fn examine(survey: &Survey, timeout: Duration) -> Result<(Vec<Loadable<'_>>,
             },
         });
     }
-    Ok((working.into_iter().map(|(_, driver)| driver).collect(), findings))
+    Ok(working.into_iter().map(|(_, driver)| driver).collect())
 }
 
 fn no_icd_file(loader: &Loader) -> Finding {
@@ -68,11 +66,8 @@ fn listed_twice(driver: &Listed, earlier: &Listed, loader: &Loader) -> Finding {
     if loader.family != Family::OclIcd {
         return Finding::ok("driver", format!("{fact}, and is loaded once"));
     }
-    Finding::warning(
-        "listed-twice",
-        format!("{fact}, so its devices appear twice"),
-        removal(driver),
-    )
+    let cause = format!("{fact}, so its devices appear twice");
+    Finding::warning("listed-twice", cause, removal(driver))
 }
 
 fn loaded(driver: &Listed, platforms: u32) -> Finding {
@@ -107,11 +102,8 @@ fn inspect(
     let library = match &driver.library {
         Ok(library) => library,
         Err(error) => {
-            return problem(
-                "bad-icd-file",
-                &format!("cannot be read: {error}"),
-                "make it readable",
-            );
+            let cause = format!("cannot be read: {error}");
+            return problem("bad-icd-file", &cause, "make it readable");
         }
     };
     // On Windows the name comes from the registry, so the checks of an `.icd` file's lines do not

@@ -12,6 +12,7 @@ mod system;
 mod vendors;
 
 mod environment;
+#[cfg(unix)]
 mod nodes;
 
 mod libraries;
@@ -52,8 +53,7 @@ struct Diagnosis {
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let survey = Survey::take(timeout)?;
-    let findings = examine(&survey, &args.dev, timeout)?;
+    let findings = examine(&Survey::take(timeout)?, &args.dev)?;
     let diagnosis =
         Diagnosis { healthy: findings.iter().all(|one| one.level != Level::Problem), findings };
     output::print_either(args.json, &diagnosis, || {
@@ -75,7 +75,7 @@ pub fn why_no_device(has_asked: bool, timeout: Duration) -> Vec<String> {
     if !devices.is_empty() && !has_asked {
         return Vec::new();
     }
-    let findings = examine(&survey, "/dev".as_ref(), timeout).unwrap_or_default();
+    let findings = examine(&survey, "/dev".as_ref()).unwrap_or_default();
     let problems =
         findings.iter().filter(|finding| finding.level == Level::Problem).map(Finding::sentence);
     let others = (!devices.is_empty()).then(|| {
@@ -86,16 +86,15 @@ pub fn why_no_device(has_asked: bool, timeout: Duration) -> Vec<String> {
     others.into_iter().chain(problems).collect()
 }
 
-fn examine(survey: &Survey, nodes: &Path, timeout: Duration) -> Result<Vec<Finding>> {
+#[cfg_attr(not(unix), allow(unused_variables, reason = "only Unix has device nodes"))]
+fn examine(survey: &Survey, nodes: &Path) -> Result<Vec<Finding>> {
     let mut findings = vec![loader(survey)];
     findings.extend(environment::examine(survey));
     findings.extend(registry::examine(survey));
-    let (loadable, of_libraries) = libraries::examine(survey, timeout)?;
-    findings.extend(of_libraries);
-    let (clashes, of_clashes) = Clashes::examine(survey, &loadable)?;
-    findings.extend(of_clashes);
+    let clashes = Clashes::examine(survey, &mut findings)?;
+    #[cfg(unix)]
     findings.extend(nodes::examine(nodes, survey));
-    findings.extend(devices::examine(survey, &clashes)?);
+    devices::examine(survey, &clashes, &mut findings)?;
     Ok(findings)
 }
 

@@ -1,25 +1,20 @@
 //! The device nodes through which drivers reach GPUs.
 
+use std::ffi::{CStr, CString};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::Finding;
-#[cfg(unix)]
 use super::vendors::Vendor;
 use crate::survey::Survey;
 
-#[cfg(unix)]
 pub fn examine(dev: &Path, survey: &Survey) -> Vec<Finding> {
-    use std::ffi::CString;
-    use std::os::unix::ffi::OsStrExt;
-    use std::os::unix::fs::MetadataExt;
-
     let in_folder = |folder: &Path, prefixes: &'static [&str]| {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter(|entry| {
-            prefixes
-                .iter()
-                .any(|prefix| entry.file_name().as_bytes().starts_with(prefix.as_bytes()))
-        })
+        let is_node =
+            |name: &[u8]| prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+        entries.filter(move |entry| is_node(entry.file_name().as_bytes()))
     };
     let nodes =
         in_folder(dev, &["nvidia", "kfd", "mali"]).chain(in_folder(&dev.join("dri"), &["renderD"]));
@@ -57,7 +52,6 @@ pub fn examine(dev: &Path, survey: &Survey) -> Vec<Finding> {
 /// Whether a node that this user may not open explains a missing device. The node may belong to a
 /// display or to another user's GPU, so it is blamed only if there is no device at all, or none
 /// from the driver that needs it.
-#[cfg(unix)]
 fn is_missed(dev: &Path, node: &Path, survey: &Survey) -> bool {
     survey.report.platforms.iter().all(|platform| platform.devices.is_empty())
         || vendor_of(dev, node)
@@ -65,7 +59,6 @@ fn is_missed(dev: &Path, node: &Path, survey: &Survey) -> bool {
 }
 
 /// The vendor whose own driver needs this node.
-#[cfg(unix)]
 fn vendor_of(dev: &Path, node: &Path) -> Option<Vendor> {
     const BY_NAME: [(&str, Vendor); 3] =
         [("nvidia", Vendor::NVIDIA), ("kfd", Vendor::AMD), ("mali", Vendor::ARM)];
@@ -81,17 +74,10 @@ fn vendor_of(dev: &Path, node: &Path) -> Option<Vendor> {
     })
 }
 
-#[cfg(unix)]
 fn group_name(group: u32) -> String {
     // SAFETY: no other thread reads the group list now, and the name is copied at once.
     unsafe {
-        let name =
-            libc::getgrgid(group).as_ref().map(|entry| std::ffi::CStr::from_ptr(entry.gr_name));
+        let name = libc::getgrgid(group).as_ref().map(|entry| CStr::from_ptr(entry.gr_name));
         name.map_or(group.to_string(), |name| name.to_string_lossy().into_owned())
     }
-}
-
-#[cfg(not(unix))]
-pub fn examine(_: &Path, _: &Survey) -> Vec<Finding> {
-    Vec::new()
 }

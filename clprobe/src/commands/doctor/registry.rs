@@ -1,31 +1,25 @@
 //! Drivers that are registered with Windows, but that its loader skips.
 
 use super::Finding;
-use crate::drivers::{FILENAMES, Family, Listed, Registration, Skipped, Source, in_words};
+use crate::drivers::{FILENAMES, Family, Listed, Registration, Skipped, Source};
 use crate::survey::Survey;
 
 pub fn examine(survey: &Survey) -> Vec<Finding> {
     if survey.loader.family != Family::Windows {
         return Vec::new();
     }
-    let is_missed =
-        |driver: &Listed| survey.listed.iter().all(|seen| seen.library != driver.library);
-    let missed = Registration::all().into_iter().filter(|one| is_missed(&one.driver));
+    let missed = Registration::all().into_iter().filter(|one| !survey.lists(&one.driver));
     let mut findings =
         Vec::from_iter(missed.filter_map(|one| Some(skipped(&one.driver, one.skipped?))));
 
-    let ignored = Vec::from_iter(Listed::in_filenames().into_iter().filter(is_missed));
-    if !ignored.is_empty() {
+    if let Some(ignored) = survey.missing(Listed::in_filenames()) {
         let register =
             format!("add each library to {}, as the name of a DWORD of 0", Source::Registry);
         let (when, cure) = match survey.loader.distrusts_variables {
             true => (" as administrator", format!("run as an ordinary user, or {register}")),
             false => ("", register),
         };
-        let cause = format!(
-            "this loader ignores {FILENAMES}{when}, and so does not see {}",
-            in_words(ignored)
-        );
+        let cause = format!("this loader ignores {FILENAMES}{when}, and so does not see {ignored}");
         findings.push(Finding::warning("ignored-variable", cause, cure));
     }
     findings
@@ -41,9 +35,6 @@ fn skipped(driver: &Listed, why: Skipped) -> Finding {
         ),
         Skipped::AwaitsRestart => ("its device waits for a restart", "restart Windows"),
     };
-    Finding::warning(
-        "left-out-by-loader",
-        format!("the loader passes over {driver}: {cause}"),
-        cure,
-    )
+    let cause = format!("the loader passes over {driver}: {cause}");
+    Finding::warning("left-out-by-loader", cause, cure)
 }
