@@ -8,10 +8,9 @@
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
-use cl_runtime::report::PlatformReport;
-use cl_runtime::report::host_facts;
-use cl_runtime::{Error, Report};
+use anyhow::{Result, anyhow};
+use cl_runtime::Report;
+use cl_runtime::report::{PlatformReport, host_facts};
 
 use crate::drivers::{Listed, Loader, Restriction, VENDORS, in_words, narrow_down};
 use crate::isolate::{Fault, Job, Message, Object, PlatformIdentity, Run, Skip, Step, Supervisor};
@@ -92,7 +91,7 @@ impl Survey {
         }
     }
 
-    /// Whether the loader finds this driver's library, by any way.
+    /// Whether the loader finds this driver's library, wherever it is listed.
     pub fn lists(&self, driver: &Listed) -> bool {
         self.listed.iter().any(|seen| seen.library == driver.library)
     }
@@ -134,9 +133,8 @@ impl Survey {
     }
 
     fn take_in(&mut self, messages: Vec<Message>, faults: &[Fault]) {
-        let Report { host, platforms, problems, .. } = &mut self.report;
-        let mut refusals = Vec::new();
         for message in messages {
+            let Report { host, platforms, problems, .. } = &mut self.report;
             match message {
                 Message::Host(facts) => *host = facts,
                 Message::Loader(loader) => (self.listed, self.loader) = (loader.drivers(), loader),
@@ -151,38 +149,36 @@ impl Survey {
                         (_, None) => {}
                     }
                 }
-                Message::DevicesRefused { platform, error } => refusals.push((platform, error)),
+                Message::DevicesRefused { platform, error } => {
+                    let driver = self.driver_of(platform);
+                    self.query_problems.push(format!("{driver} cannot list its devices: {error}"));
+                }
                 Message::NotLoaded { library, error } => {
-                    let driver =
-                        self.listed.iter().find(|driver| driver.library.as_ref() == Ok(&library));
-                    problems.extend(
-                        driver.map(|driver| format!("the driver {driver} failed to load: {error}")),
-                    );
+                    let is_named = |driver: &&Listed| driver.library.as_ref() == Ok(&library);
+                    if let Some(driver) = self.listed.iter().find(is_named) {
+                        problems.push(format!("the driver {driver} failed to load: {error}"));
+                    }
                 }
                 Message::Failed(error) => problems.push(self.loader_error.insert(error).clone()),
                 _ => {}
             }
         }
 
-        let driver = |platform: usize| {
-            let name =
-                platforms.get(platform).and_then(|one| one.properties.get("CL_PLATFORM_NAME"));
-            let library = self.libraries.get(platform).cloned().flatten();
-            let parts = [name.map(ToString::to_string), library.map(|path| format!("({path})"))];
-            parts
-                .into_iter()
-                .flatten()
-                .fold("the driver".to_owned(), |text, part| format!("{text} {part}"))
-        };
-        for (platform, error) in refusals {
-            self.query_problems
-                .push(format!("{} cannot list its devices: {error}", driver(platform)));
+        for fault in faults {
+            let driver = match fault.step {
+                Step::Devices { platform } => self.driver_of(platform),
+                Step::Query { object, .. } => self.driver_of(object.platform()),
+                _ => "a driver".to_owned(),
+            };
+            self.query_problems.push(format!("{driver} {fault}"));
         }
-        self.query_problems.extend(faults.iter().map(|fault| match fault.step {
-            Step::Devices { platform } => format!("{} {fault}", driver(platform)),
-            Step::Query { object, .. } => format!("{} {fault}", driver(object.platform())),
-            _ => format!("a driver {fault}"),
-        }));
+    }
+
+    /// Names a platform's driver in a message, as far as it is known.
+    fn driver_of(&self, platform: usize) -> String {
+        let PlatformIdentity { name, library } = self.identity_of(platform);
+        let library = library.map(|path| format!(" ({path})")).unwrap_or_default();
+        format!("the driver {name}").trim_end().to_owned() + &library
     }
 
     /// Names the drivers that fail to load, for when the loader cannot be told to leave them out.
@@ -259,7 +255,7 @@ pub fn in_parallel<T: Sync, R: Send>(
     for some in items.chunks(AT_ONCE) {
         thread::scope(|scope| {
             let threads: Vec<_> = some.iter().map(|item| scope.spawn(|| work(item))).collect();
-            let failed = |_| Err(Error::Other("a thread panicked".into()).into());
+            let failed = |_| Err(anyhow!("a thread panicked"));
             results.extend(threads.into_iter().map(|thread| thread.join().unwrap_or_else(failed)));
         });
     }
