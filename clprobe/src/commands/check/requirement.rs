@@ -9,31 +9,8 @@ use cl_runtime::{Entry, Report, Value};
 use crate::inventory::{Device, resolve_key};
 
 /// The longer operators come first, so that `>=` is not read as `>`.
-const OPERATORS: [(&str, Operator); 8] = {
-    use Operator::*;
-    [
-        (">=", AtLeast),
-        ("<=", AtMost),
-        ("==", Is),
-        ("!=", IsNot),
-        (">", Over),
-        ("<", Under),
-        ("=", Is),
-        ("~", Contains),
-    ]
-};
+const OPERATORS: [&str; 8] = [">=", "<=", "==", "!=", ">", "<", "=", "~"];
 const OPERATOR_CHARACTERS: [char; 5] = ['>', '<', '=', '!', '~'];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Operator {
-    AtLeast,
-    AtMost,
-    Over,
-    Under,
-    Is,
-    IsNot,
-    Contains,
-}
 
 pub enum Requirement {
     Extension(String),
@@ -44,10 +21,9 @@ pub struct Comparison {
     typed: String,
     key: String,
     index: Option<usize>,
-    operator: Operator,
-    /// The value to compare with, in lower case. `None` for a key on its own, whose value must be
-    /// true.
-    wanted: Option<String>,
+    /// The operator, and the value to compare with in lower case. `None` for a key on its own, whose
+    /// value must be true.
+    test: Option<(&'static str, String)>,
 }
 
 pub struct Shortfall {
@@ -60,58 +36,47 @@ impl Requirement {
     /// its operator in quotes.
     pub fn parse_all(arguments: &[String], report: &Report) -> Result<Vec<Self>> {
         let mut joined: Vec<String> = Vec::new();
-        for argument in
-            arguments.iter().map(|argument| argument.trim().replace('≥', ">=").replace('≤', "<="))
-        {
+        for argument in arguments {
+            let argument = argument.trim().replace('≥', ">=").replace('≤', "<=");
+            let is_operator = argument.starts_with(OPERATOR_CHARACTERS);
             match joined.last_mut() {
-                Some(last)
-                    if last.ends_with(OPERATOR_CHARACTERS)
-                        || argument.starts_with(OPERATOR_CHARACTERS) =>
-                {
-                    *last += &format!(" {argument}");
+                Some(last) if is_operator || last.ends_with(OPERATOR_CHARACTERS) => {
+                    *last += &format!(" {argument}")
                 }
                 _ => joined.push(argument),
             }
         }
-        joined
-            .iter()
-            .map(|typed| Self::parse(typed, report).with_context(|| format!("in {typed:.80?}")))
-            .collect()
+        let parse =
+            |typed: &String| Self::parse(typed, report).with_context(|| format!("in {typed:.80?}"));
+        joined.iter().map(parse).collect()
     }
 
     fn parse(typed: &str, report: &Report) -> Result<Self> {
         let lower = typed.to_lowercase();
+        let comparison = |name, index, test| {
+            let (typed, key) = (typed.to_owned(), resolve_key(name, report)?);
+            Ok(Self::Comparison(Comparison { typed, key, index, test }))
+        };
         let Some(at) = lower.find(OPERATOR_CHARACTERS) else {
             let version = lower.trim_start_matches("opencl").trim();
             if version.starts_with(|first: char| first.is_ascii_digit()) {
                 return Self::parse(&format!("version >= {version}"), report);
             }
-            let is_extension =
-                ["cl_", "cles_", "__opencl_c_"].iter().any(|prefix| lower.starts_with(prefix))
-                    && !["cl_device_", "cl_platform_", "cl_driver_"]
-                        .iter()
-                        .any(|prefix| lower.starts_with(prefix));
-            if is_extension {
+            let starts = |prefixes: [&str; 3]| prefixes.iter().any(|it| lower.starts_with(it));
+            if starts(["cl_", "cles_", "__opencl_c_"])
+                && !starts(["cl_device_", "cl_platform_", "cl_driver_"])
+            {
                 ensure!(
                     !lower.contains([' ', ',']),
                     "give each extension as an argument of its own"
                 );
                 return Ok(Self::Extension(lower));
             }
-            let (typed, key) = (typed.to_owned(), resolve_key(typed, report)?);
-            return Ok(Self::Comparison(Comparison {
-                typed,
-                key,
-                index: None,
-                operator: Operator::Is,
-                wanted: None,
-            }));
+            return comparison(typed, None, None);
         };
 
         let (name, rest) = (lower[..at].trim(), &lower[at..]);
-        let found = OPERATORS
-            .iter()
-            .find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)));
+        let found = OPERATORS.into_iter().find_map(|sign| Some((sign, rest.strip_prefix(sign)?)));
         let (operator, wanted) = found
             .map(|(operator, wanted)| (operator, wanted.trim().trim_matches(['"', '\''])))
             .filter(|(_, wanted)| !wanted.is_empty() && !wanted.starts_with(OPERATOR_CHARACTERS))
@@ -122,9 +87,7 @@ impl Requirement {
             }
             None => (name, None),
         };
-        let (typed, key, wanted) =
-            (typed.to_owned(), resolve_key(name, report)?, Some(wanted.to_owned()));
-        Ok(Self::Comparison(Comparison { typed, key, index, operator, wanted }))
+        comparison(name, index, Some((operator, wanted.to_owned())))
     }
 
     /// How the device falls short of this requirement, if it does. Fails if the requirement makes
@@ -137,10 +100,8 @@ impl Requirement {
         };
         let value = match device.entry(key) {
             Some(Entry::Error(error)) => {
-                return Ok(Some(Shortfall {
-                    text: format!("{key} could not be read: {error}"),
-                    is_unreadable: true,
-                }));
+                let text = format!("{key} could not be read: {error}");
+                return Ok(Some(Shortfall { text, is_unreadable: true }));
             }
             None if device.is_unknown(key) => {
                 let text = format!("cannot tell: the dump does not show {key}");
@@ -175,64 +136,57 @@ impl Comparison {
             return Ok(Some(format!("it does not have {key}, for {typed}")));
         };
         let unit = info::find(key).and_then(|query| query.unit);
-        let is_met = match &self.wanted {
-            Some(wanted) => self.holds(&value, wanted, unit)?,
+        let is_met = match &self.test {
+            Some((operator, wanted)) => holds(key, &value, operator, wanted, unit)?,
             None => value.as_bool().with_context(|| {
                 format!("{key} is not true or false: compare it, in quotes, as in '{typed} >= 1'")
             })?,
         };
-        let shown = value
-            .as_u64()
-            .zip(unit)
-            .map_or(value.to_string(), |(number, unit)| unit.show(number.into()));
+        let in_unit = value.as_u64().zip(unit).map(|(number, unit)| unit.show(number.into()));
+        let shown = in_unit.unwrap_or(value.to_string());
         Ok((!is_met).then(|| format!("{key} is {shown:.200}, which fails {typed}")))
     }
+}
 
-    fn holds(&self, value: &Value, wanted: &str, unit: Option<Unit>) -> Result<bool> {
-        use Operator::*;
-
-        let is_equality = matches!(self.operator, Is | IsNot);
-        let ordering = |is_equal: bool| if is_equal { Ordering::Equal } else { Ordering::Less };
-        let text = value.to_string().to_lowercase();
-        let order = if self.operator == Contains {
-            return Ok(text.contains(wanted));
-        } else if let Some(items) = value.as_list() {
-            ensure!(
-                is_equality,
-                "{} is a list: test a member with =, or pick one with [0]",
-                self.key
-            );
-            ordering(items.iter().any(|item| is_named(&name_of(item), wanted)))
-        } else if let Some(truth) = value.as_bool() {
-            ensure!(is_equality, "{} is true or false: test it with =", self.key);
-            ordering(truth == wanted.parse::<bool>().context("expected true or false")?)
-        } else if let Some(number) = value
-            .as_u64()
-            .map(|number| number as f64)
-            .or(value.as_i64().map(|number| number as f64))
-        {
-            number.total_cmp(&amount(wanted, unit)?)
-        } else if self.key.contains("VERSION")
-            && (!is_equality || wanted.starts_with(char::is_numeric))
-        {
-            let wanted = version_in(wanted).context("expected a version such as 2.0")?;
-            // Only as many parts count as were asked for, so 3.0.1 is 3.0.
-            let Some(mut own) = version_in(&text) else { return Ok(false) };
-            own.resize(wanted.len(), 0);
-            own.cmp(&wanted)
-        } else {
-            ensure!(is_equality, "{} is text: test it with =, != or ~", self.key);
-            ordering(is_named(&text, wanted))
-        };
-        Ok(match self.operator {
-            AtLeast => order.is_ge(),
-            AtMost => order.is_le(),
-            Over => order.is_gt(),
-            Under => order.is_lt(),
-            Is | Contains => order.is_eq(),
-            IsNot => order.is_ne(),
-        })
-    }
+fn holds(
+    key: &str,
+    value: &Value,
+    operator: &str,
+    wanted: &str,
+    unit: Option<Unit>,
+) -> Result<bool> {
+    let is_equality = matches!(operator, "=" | "==" | "!=");
+    let ordering = |is_equal: bool| if is_equal { Ordering::Equal } else { Ordering::Less };
+    let text = value.to_string().to_lowercase();
+    let number = value.as_u64().map(|it| it as f64).or(value.as_i64().map(|it| it as f64));
+    let order = if operator == "~" {
+        ordering(text.contains(wanted))
+    } else if let Some(items) = value.as_list() {
+        ensure!(is_equality, "{key} is a list: test a member with =, or pick one with [0]");
+        ordering(items.iter().any(|item| is_named(&name_of(item), wanted)))
+    } else if let Some(truth) = value.as_bool() {
+        ensure!(is_equality, "{key} is true or false: test it with =");
+        ordering(truth == wanted.parse::<bool>().context("expected true or false")?)
+    } else if let Some(number) = number {
+        number.total_cmp(&amount(wanted, unit)?)
+    } else if key.contains("VERSION") && (!is_equality || wanted.starts_with(char::is_numeric)) {
+        let wanted = version_in(wanted).context("expected a version such as 2.0")?;
+        // Only as many parts count as were asked for, so 3.0.1 is 3.0.
+        let Some(mut own) = version_in(&text) else { return Ok(false) };
+        own.resize(wanted.len(), 0);
+        own.cmp(&wanted)
+    } else {
+        ensure!(is_equality, "{key} is text: test it with =, != or ~");
+        ordering(is_named(&text, wanted))
+    };
+    Ok(match operator {
+        ">=" => order.is_ge(),
+        "<=" => order.is_le(),
+        ">" => order.is_gt(),
+        "<" => order.is_lt(),
+        "!=" => order.is_ne(),
+        _ => order.is_eq(),
+    })
 }
 
 fn name_of(item: &Value) -> String {
