@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cl_runtime::{Entry, Value};
 
-use super::options::{DeviceChoice, Source};
+use super::options::Lookup;
 use crate::{inventory, output};
 
 /// Print the value of one property: by default of the first GPU, or else of the first device
@@ -16,30 +16,25 @@ pub struct Args {
     /// The property, in any letter case, with or without CL_DEVICE_. Keys of the platform and the host work too
     key: String,
     #[command(flatten)]
-    device: DeviceChoice,
-    #[command(flatten)]
-    source: Source,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    lookup: Lookup,
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let report = args.source.report(timeout)?;
+    let report = args.lookup.report(timeout)?;
     let key = inventory::resolve_key(&args.key, &report)?;
-    let (owner, entry) = match inventory::one(&report, args.device.words.as_deref()) {
+    let (owner, entry) = match inventory::one(&report, args.lookup.words()) {
         Ok(device) => (format!("device {}", device.label()), device.entry(&key)),
         Err(why) => {
             let mut others =
                 report.platforms.iter().map(|platform| &platform.properties).chain([&report.host]);
-            match others.find_map(|map| map.entry(&key)).filter(|_| args.device.words.is_none()) {
+            match others.find_map(|map| map.entry(&key)).filter(|_| args.lookup.words().is_none()) {
                 None => return Ok(output::no(why)),
                 entry => ("this machine".to_owned(), entry),
             }
         }
     };
     match entry {
-        Some(Entry::Value(value)) => output::print_either(args.json, value, || bare(value))?,
+        Some(Entry::Value(value)) => output::print_either(args.lookup.json, value, || bare(value))?,
         Some(Entry::Error(error)) => bail!("cannot read {key} of {owner}: {error}"),
         None if report.host.is_partial() => bail!("the dump does not show {key} of {owner}"),
         _ => return Ok(output::no(format_args!("{owner} does not have {key}"))),

@@ -6,7 +6,7 @@ use cl_profile::table::{Align, table};
 use cl_runtime::Value;
 use serde::Serialize;
 
-use super::options::{DeviceChoice, Source};
+use super::options::Lookup;
 use crate::inventory::{self, Device};
 use crate::output;
 
@@ -17,12 +17,7 @@ use crate::output;
 )]
 pub struct Args {
     #[command(flatten)]
-    device: DeviceChoice,
-    #[command(flatten)]
-    source: Source,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    lookup: Lookup,
 }
 
 #[derive(Serialize)]
@@ -43,10 +38,10 @@ struct Line<'a> {
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let report = args.source.report(timeout)?;
-    let devices = inventory::matching(&report, args.device.words.as_deref());
+    let report = args.lookup.report(timeout)?;
+    let devices = inventory::matching(&report, args.lookup.words());
     let lines: Vec<_> = devices.iter().flatten().map(Line::of).collect();
-    output::print_either(args.json, &lines, || {
+    output::print_either(args.lookup.json, &lines, || {
         if lines.is_empty() { String::new() } else { text(&lines) }
     })?;
     Ok(devices.map_or_else(output::no, |_| ExitCode::SUCCESS))
@@ -72,10 +67,8 @@ impl<'a> Line<'a> {
 fn text(lines: &[Line<'_>]) -> String {
     let shown = |value: Option<&Value>| value.map_or("-".to_owned(), Value::to_string);
     let cells = |line: &Line<'_>| {
-        let gibibytes = line
-            .memory_bytes
-            .and_then(Value::as_u64)
-            .map(|bytes| bytes as f64 / f64::from(1 << 30));
+        let bytes = line.memory_bytes.and_then(Value::as_u64);
+        let gibibytes = bytes.map(|bytes| bytes as f64 / f64::from(1 << 30));
         let version =
             line.version.and_then(|text| cl_runtime::types::Version::from_text(&text.as_text()?));
         [
@@ -84,9 +77,7 @@ fn text(lines: &[Line<'_>]) -> String {
             line.types.join("+"),
             shown(line.compute_units),
             gibibytes.map_or("-".to_owned(), |size| format!("{size:.1} GiB")),
-            version.map_or(shown(line.version), |version| {
-                format!("{}.{}", version.major, version.minor)
-            }),
+            version.map_or(shown(line.version), |it| format!("{}.{}", it.major, it.minor)),
             shown(line.driver),
             shown(line.platform),
         ]

@@ -16,14 +16,25 @@ pub struct DeviceChoice {
     pub words: Option<String>,
 }
 
+// The options of the commands that look devices up in a report. A doc comment here would replace
+// each command's own help text.
 #[derive(clap::Args)]
-pub struct Source {
+pub struct Lookup {
+    #[command(flatten)]
+    device: DeviceChoice,
     /// Read a report that `clprobe info --json` saved, or clinfo's output, instead of this machine
     #[arg(long, value_name = "FILE")]
-    pub from: Option<PathBuf>,
+    from: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
-impl Source {
+impl Lookup {
+    pub fn words(&self) -> Option<&str> {
+        self.device.words.as_deref()
+    }
+
     /// Reads the report, and prints its problems, because they may be why a device is missing.
     pub fn report(&self, timeout: Duration) -> Result<Report> {
         let report = match &self.from {

@@ -9,7 +9,7 @@ use cl_profile::text::Printable;
 use serde::Serialize;
 
 use self::requirement::{Requirement, Shortfall};
-use super::options::{DeviceChoice, Source};
+use super::options::Lookup;
 use crate::{inventory, output};
 
 const AFTER_HELP: &str = "\
@@ -32,12 +32,7 @@ pub struct Args {
     #[arg(required = true, value_name = "REQUIREMENT")]
     requirements: Vec<String>,
     #[command(flatten)]
-    device: DeviceChoice,
-    #[command(flatten)]
-    source: Source,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    lookup: Lookup,
 }
 
 #[derive(Serialize)]
@@ -61,9 +56,9 @@ struct Verdict {
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let report = args.source.report(timeout)?;
+    let report = args.lookup.report(timeout)?;
     let requirements = Requirement::parse_all(&args.requirements, &report)?;
-    let devices = inventory::matching(&report, args.device.words.as_deref());
+    let devices = inventory::matching(&report, args.lookup.words());
 
     let mut verdicts = Vec::new();
     for device in devices.iter().flatten() {
@@ -80,7 +75,9 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         });
     }
     let verdicts = Verdicts { met: verdicts.iter().any(|verdict| verdict.met), devices: verdicts };
-    output::print_either(args.json, &verdicts, || verdicts.devices.iter().map(text).collect())?;
+    output::print_either(args.lookup.json, &verdicts, || {
+        verdicts.devices.iter().map(text).collect()
+    })?;
     let is_undecided = !verdicts.met && verdicts.devices.iter().any(|verdict| verdict.is_undecided);
     anyhow::ensure!(
         !is_undecided,
