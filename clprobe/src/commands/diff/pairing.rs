@@ -4,11 +4,9 @@ use cl_profile::Variant;
 
 use super::runs::{Programs, Series};
 
-pub struct Pair {
-    /// The variant names a program only if that was needed to tell it from others.
-    pub variant: Variant,
-    pub series: [Series; 2],
-}
+/// A variant, and its series on each side. The variant names a program only if that was needed to tell
+/// it from others.
+pub type Pair = (Variant, [Series; 2]);
 
 /// Pairs variants by their shape. If one shape has several programs, they are paired by their
 /// hashes, or else by their options.
@@ -22,10 +20,7 @@ pub fn pair_variants(before: &Series, after: &Series) -> Vec<Pair> {
             pairs.extend(take_pairs(&mut sides, |variant| variant.options.as_deref()));
         }
         if sides.iter().all(|side| !side.is_empty()) {
-            pairs.push(Pair {
-                variant: shape,
-                series: sides.map(|side| joined(side.into_values())),
-            });
+            pairs.push((shape, sides.map(|side| joined(side.into_values()))));
         }
     }
     pairs
@@ -46,10 +41,10 @@ fn take_pairs(sides: &mut [Programs; 2], key: impl Fn(&Variant) -> Option<&str>)
             Vec::from_iter(side.keys().filter(|it| key(it) == key(&variant)).cloned())
         };
         if sides.iter().all(|side| !alike(side).is_empty()) {
-            let series = sides
-                .each_mut()
-                .map(|side| joined(alike(side).iter().filter_map(|it| side.remove(it))));
-            pairs.push(Pair { variant, series });
+            let take =
+                |side: &mut Programs| joined(alike(side).iter().filter_map(|it| side.remove(it)));
+            let series = sides.each_mut().map(take);
+            pairs.push((variant, series));
         }
     }
     pairs

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use cl_profile::table::{Align, table};
-use cl_profile::{CommandKind, Comparison, ComparisonRow, Variant};
+use cl_profile::{Comparison, ComparisonRow, Variant};
 use serde::Serialize;
 
 use super::page;
@@ -16,18 +16,37 @@ use super::runs::{RowKey, Runs, Series};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use crate::output;
 
-pub enum Form {
-    Table,
-    Json,
-    Html,
+#[derive(clap::Args)]
+pub struct Options {
+    /// For profiles: exit with 1 if a command is slower by more than this, and by more than twice
+    /// the spread of its runs
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub threshold: Option<f64>,
+    /// For profiles: only a command with at least this share of the later device time can fail the threshold
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "threshold")]
+    min_share: Option<f64>,
+    /// For profiles: the time to compare [default: median]
+    #[arg(long, value_enum)]
+    pub by: Option<Measure>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// For profiles: print a page with the two side by side
+    #[arg(long, conflicts_with = "json")]
+    pub html: bool,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').trim().parse::<f64>().ok();
+    number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or("write a percentage, such as 10%")
 }
 
 #[derive(Serialize)]
 struct Line {
-    scope: String,
-    name: String,
-    kind: CommandKind,
-    device: String,
+    #[serde(flatten)]
+    key: RowKey,
     /// `before` and `after` are the whole row's figures. The other fields are those of its worst
     /// variant.
     #[serde(flatten)]
@@ -49,13 +68,9 @@ fn worst_first(one: &Verdict, other: &Verdict) -> Ordering {
 }
 
 impl Line {
-    fn new(
-        RowKey { scope, name, kind, device }: RowKey,
-        [before, after]: &[Series; 2],
-        rule: &Rule,
-    ) -> Self {
+    fn new(key: RowKey, [before, after]: &[Series; 2], rule: &Rule) -> Self {
         let whole = rule.judge([before, after]);
-        let judge = |Pair { variant, series }| VariantLine {
+        let judge = |(variant, series): Pair| VariantLine {
             variant,
             verdict: rule.judge(series.each_ref()),
         };
@@ -71,45 +86,30 @@ impl Line {
             .unwrap_or(whole);
         let too_noisy = !worst.over_threshold && timed().chain([worst]).any(|it| it.too_noisy);
         let verdict = Verdict { before: whole.before, after: whole.after, too_noisy, ..worst };
-        Self { scope, name, kind, device, verdict, variants }
+        Self { key, verdict, variants }
     }
 
     fn path(&self) -> String {
-        let path = if self.scope.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{}/{}", self.scope, self.name)
-        };
-        if self.device.is_empty() { path } else { format!("{path} on {}", self.device) }
+        let RowKey { scope, name, device, .. } = &self.key;
+        let path = if scope.is_empty() { name.clone() } else { format!("{scope}/{name}") };
+        if device.is_empty() { path } else { format!("{path} on {device}") }
     }
 }
 
-pub fn compare(
-    mut sides: [Runs; 2],
-    by: Measure,
-    threshold_percent: Option<f64>,
-    min_share_percent: f64,
-    form: Form,
-) -> Result<ExitCode> {
-    let least_seconds = sides[1].device_seconds() * min_share_percent / 100.0;
-    let (rule, ignores_device) =
-        (Rule { by, threshold_percent, least_seconds }, sides.iter().all(Runs::has_one_device));
+pub fn compare(mut sides: [Runs; 2], options: Options) -> Result<ExitCode> {
+    let (by, threshold_percent) = (options.by.unwrap_or_default(), options.threshold);
+    let least_seconds = sides[1].device_seconds() * options.min_share.unwrap_or(0.0) / 100.0;
+    let rule = Rule { by, threshold_percent, least_seconds };
     let overview = sides[0].overview.compared_with(&sides[1].overview).unwrap_or_default();
     let typical = sides.each_mut().map(|side| std::mem::take(&mut side.typical));
-    let mut rows: BTreeMap<RowKey, [Series; 2]> = BTreeMap::new();
-    for (index, side) in sides.into_iter().enumerate() {
-        for (key, series) in side.into_rows(ignores_device) {
-            rows.entry(key).or_default()[index] = series;
-        }
-    }
+    let rows = Runs::side_by_side(sides);
     let mut lines =
         Vec::from_iter(rows.into_iter().map(|(key, series)| Line::new(key, &series, &rule)));
     lines.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
-    match form {
-        Form::Html => page::print(comparison(&lines, by), typical)?,
-        _ => output::print_either(matches!(form, Form::Json), &lines, || {
-            text(comparison(&lines, by)) + &overview
-        })?,
+    if options.html {
+        page::print(comparison(&lines, by), typical)?;
+    } else {
+        output::print_either(options.json, &lines, || text(comparison(&lines, by)) + &overview)?;
     }
     threshold_percent.map_or(Ok(ExitCode::SUCCESS), |threshold| conclude(&lines, threshold))
 }
@@ -132,19 +132,16 @@ fn conclude(lines: &[Line], threshold: f64) -> Result<ExitCode> {
     }
     // A job must not pass because its commands stopped being timed.
     if let Some(lost) = lines.iter().find(|line| line.verdict.has_lost_its_times()) {
-        bail!("{} is not timed in the later profile", lost.name);
+        bail!("{} is not timed in the later profile", lost.key.name);
     }
     ensure!(count(|it| it.change_percent.is_some()) > 0, "no command is timed in both profiles");
     Ok(ExitCode::SUCCESS)
 }
 
 fn text(Comparison { headings, rows }: Comparison) -> String {
-    let aligned =
-        headings.iter().zip([Align::Left].into_iter().chain(std::iter::repeat(Align::Right)));
-    table(
-        aligned.map(|(heading, side)| (&**heading, side)),
-        rows.into_iter().map(|row| row.cells.into_iter().map(|cell| cell.0)),
-    )
+    let align = |column| if column == 0 { Align::Left } else { Align::Right };
+    let texts = rows.into_iter().map(|row| row.cells.into_iter().map(|cell| cell.0));
+    table(headings.iter().map(String::as_str).zip((0..).map(align)), texts)
 }
 
 fn comparison(lines: &[Line], by: Measure) -> Comparison {
@@ -152,19 +149,16 @@ fn comparison(lines: &[Line], by: Measure) -> Comparison {
     lines.iter().for_each(|line| *namesakes.entry(line.path()).or_default() += 1);
     let mut rows = Vec::new();
     for line in lines {
-        let name = match (line.path(), &line.scope) {
-            (path, _) if namesakes[&path] == 1 => path,
-            (path, scope) if scope.is_empty() => format!("{path} ({})", line.kind),
-            (path, scope) => format!("{path} ({} in {scope})", line.kind),
+        let RowKey { scope, name, kind, .. } = &line.key;
+        let title = match line.path() {
+            path if namesakes[&path] == 1 => path,
+            path if scope.is_empty() => format!("{path} ({kind})"),
+            path => format!("{path} ({kind} in {scope})"),
         };
-        let is_whole = |variant: &VariantLine| {
-            let counts =
-                |it: &Verdict| [it.before, it.after].map(|side| side.map(|side| side.count));
-            counts(&variant.verdict) == counts(&line.verdict)
-        };
-        let row =
-            |cells| ComparisonRow { name: line.name.clone(), scope: line.scope.clone(), cells };
-        rows.push(row(cells(name, &line.verdict)));
+        let counts = |it: &Verdict| [it.before, it.after].map(|side| side.map(|side| side.count));
+        let is_whole = |variant: &VariantLine| counts(&variant.verdict) == counts(&line.verdict);
+        let row = |cells| ComparisonRow { name: name.clone(), scope: scope.clone(), cells };
+        rows.push(row(cells(title, &line.verdict)));
         if !line.variants.iter().all(is_whole) {
             for VariantLine { variant, verdict } in &line.variants {
                 let label = variant.label_among(line.variants.iter().map(|it| &it.variant));
@@ -189,11 +183,9 @@ fn cells(name: String, verdict: &Verdict) -> Vec<(String, Option<f64>)> {
     let Verdict { before, after, change_percent, spread_percent, .. } = *verdict;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
     let count = |side: Option<Side>| or_dash(side.map(|side| side.count.to_string()));
-    let time = |side: Option<Side>| {
-        or_dash(
-            side.and_then(|side| side.time_ns)
-                .map(|ns| format!("{:.2?}", Duration::from_nanos(ns))),
-        )
+    let timed = |side: Option<Side>| {
+        let ns = side.and_then(|side| side.time_ns);
+        (or_dash(ns.map(|ns| format!("{:.2?}", Duration::from_nanos(ns)))), ns.map(|ns| ns as f64))
     };
     let change = match (before, after) {
         (None, _) => "new".to_owned(),
@@ -206,8 +198,6 @@ fn cells(name: String, verdict: &Verdict) -> Vec<(String, Option<f64>)> {
         _ => "",
     };
     let spread = or_dash(spread_percent.map(|spread| format!("{spread:.1}%")));
-    let timed =
-        |side: Option<Side>| (time(side), side.and_then(|it| it.time_ns).map(|ns| ns as f64));
     vec![
         (name, None),
         (format!("{} -> {}", count(before), count(after)), after.map(|it| it.count as f64)),

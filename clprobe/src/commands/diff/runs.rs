@@ -12,7 +12,7 @@ use cl_runtime::Profile;
 
 use super::overview::Overview;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct RowKey {
     pub scope: String,
     pub name: String,
@@ -44,13 +44,11 @@ impl Typical {
     /// Opens the typical run, and gives it with its title.
     pub fn open(mut self) -> Result<(String, Profile)> {
         self.runs.sort();
-        let (count, (_, file)) =
-            (self.runs.len(), self.runs.get(self.runs.len() / 2).context("there is no run")?);
+        let count = self.runs.len();
+        let (_, file) = self.runs.get(count / 2).context("there is no run")?;
         let among = if count > 1 { format!(", the median of {count} runs") } else { String::new() };
-        Ok((
-            format!("{}{among}", file.display()),
-            self.only.map_or_else(|| Profile::open(file), Ok)?,
-        ))
+        let profile = self.only.map_or_else(|| Profile::open(file), Ok)?;
+        Ok((format!("{}{among}", file.display()), profile))
     }
 }
 
@@ -87,7 +85,7 @@ impl Runs {
         })
     }
 
-    pub fn has_one_device(&self) -> bool {
+    fn has_one_device(&self) -> bool {
         self.rows.iter().all(|rows| rows.iter().all(|row| row.device == rows[0].device))
     }
 
@@ -97,18 +95,18 @@ impl Runs {
         rows.map(|row| row.device_time().as_secs_f64()).sum::<f64>() / self.rows.len() as f64
     }
 
-    pub fn into_rows(self, ignores_device: bool) -> BTreeMap<RowKey, Series> {
-        let mut all = BTreeMap::<_, Series>::new();
-        for (run, rows) in self.rows.into_iter().enumerate() {
-            for row in rows {
-                let device = if ignores_device { String::new() } else { row.device.clone() };
-                let key = RowKey {
-                    scope: row.scope.clone(),
-                    name: row.name.clone(),
-                    kind: row.kind,
-                    device,
-                };
-                all.entry(key).or_default().add(run, row);
+    /// The series of each row, on each side.
+    pub fn side_by_side(sides: [Self; 2]) -> BTreeMap<RowKey, [Series; 2]> {
+        let ignores_device = sides.iter().all(Self::has_one_device);
+        let mut all = BTreeMap::<_, [Series; 2]>::new();
+        for (side, runs) in sides.into_iter().enumerate() {
+            for (run, rows) in runs.rows.into_iter().enumerate() {
+                for row in rows {
+                    let device = if ignores_device { String::new() } else { row.device.clone() };
+                    let (scope, name, kind) = (row.scope.clone(), row.name.clone(), row.kind);
+                    all.entry(RowKey { scope, name, kind, device }).or_default()[side]
+                        .add(run, row);
+                }
             }
         }
         all
@@ -131,12 +129,8 @@ impl Series {
             for (variant, stats) in row.variants() {
                 let mut shape = variant.clone();
                 (shape.program, shape.options) = (None, None);
-                shapes
-                    .entry(shape)
-                    .or_default()
-                    .entry(variant.clone())
-                    .or_default()
-                    .add(*run, stats);
+                let programs = shapes.entry(shape).or_default();
+                programs.entry(variant.clone()).or_default().add(*run, stats);
             }
         }
         shapes
