@@ -1,6 +1,7 @@
 //! Compares two device reports property by property.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::fmt::Display;
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
@@ -78,8 +79,16 @@ pub fn compare(
     });
     let (ours, theirs) = (objects(before, &problems[0]), objects(after, &problems[1]));
     let pairs = ours.into_iter().zip(theirs).flat_map(|(ours, theirs)| pair(ours, theirs));
-    let differences: Vec<_> =
-        pairs.filter_map(|(ours, theirs)| difference(ours, theirs, shows_volatile)).collect();
+    let mut differences = Vec::new();
+    for (ours, theirs) in pairs {
+        let both = ours.as_ref().zip(theirs.as_ref());
+        let changes =
+            both.map_or(Vec::new(), |(ours, theirs)| changes(ours, theirs, shows_volatile));
+        if both.is_none() || !changes.is_empty() {
+            let [before, after] = [ours, theirs].map(|object| Some(object?.label));
+            differences.push(Difference { before, after, changes });
+        }
+    }
     output::print_either(is_json, &differences, || {
         differences.iter().map(text).collect::<Vec<_>>().join("\n")
     })?;
@@ -92,14 +101,9 @@ fn objects<'a>(report: &'a Report, problems: &'a PropertyMap) -> [Vec<Object<'a>
         vec![Object { label: label.to_owned(), name: String::new(), is_cpu: false, map }]
     };
     let platforms = report.platforms.iter().enumerate().map(|(index, platform)| {
-        let name =
-            platform.properties.get("CL_PLATFORM_NAME").map(Value::to_string).unwrap_or_default();
-        Object {
-            label: format!("platform {index} {name}"),
-            name,
-            is_cpu: false,
-            map: &platform.properties,
-        }
+        let map = &platform.properties;
+        let name = map.get("CL_PLATFORM_NAME").map(Value::to_string).unwrap_or_default();
+        Object { label: format!("platform {index} {name}"), name, is_cpu: false, map }
     });
     let devices = inventory::devices(report).into_iter().map(|device| Object {
         label: format!("device {}", device.label()),
@@ -107,12 +111,8 @@ fn objects<'a>(report: &'a Report, problems: &'a PropertyMap) -> [Vec<Object<'a>
         is_cpu: device.is_of_type("cpu"),
         map: device.properties,
     });
-    [
-        plain("host", &report.host),
-        platforms.collect(),
-        devices.collect(),
-        plain("the report", problems),
-    ]
+    let (host, problems) = (plain("host", &report.host), plain("the report", problems));
+    [host, platforms.collect(), devices.collect(), problems]
 }
 
 /// Pairs objects by name where possible, and the rest in their order.
@@ -131,51 +131,33 @@ fn pair<'a>(
     };
     let mut pairs: Vec<_> = before.into_iter().map(by_name).collect();
     let mut rest = after.into_iter().flatten();
-    pairs
-        .iter_mut()
-        .filter(|(_, partner)| partner.is_none())
-        .for_each(|(_, partner)| *partner = rest.next());
+    for (_, partner) in pairs.iter_mut().filter(|(_, partner)| partner.is_none()) {
+        *partner = rest.next();
+    }
     pairs.extend(rest.map(|object| (None, Some(object))));
     pairs
 }
 
-fn difference(
-    before: Option<Object<'_>>,
-    after: Option<Object<'_>>,
-    shows_volatile: bool,
-) -> Option<Difference> {
-    let mut changes = Vec::new();
-    if let (Some(before), Some(after)) = (&before, &after) {
-        let is_one_cpu = before.is_cpu && before.name == after.name;
-        let is_volatile = |key: &&str| {
-            VOLATILE.contains(key)
-                || info::find(key).is_some_and(|query| query.holds_handles())
-                || (is_one_cpu && VOLATILE_ON_ONE_CPU.contains(key))
-        };
-        let mut seen = HashSet::new();
-        let keys = before.map.keys().chain(after.map.keys()).filter(|key| seen.insert(*key));
-        let [ours, theirs]: [HashMap<_, _>; 2] =
-            [before, after].map(|object| object.map.iter().collect());
-        let is_known = |key: &&str| {
-            (!before.map.is_partial() || ours.contains_key(key))
-                && (!after.map.is_partial() || theirs.contains_key(key))
-        };
-        for key in keys.filter(is_known).filter(|key| shows_volatile || !is_volatile(key)) {
-            let how = change(
-                ours.get(key).and_then(|entry| shown(entry)),
-                theirs.get(key).and_then(|entry| shown(entry)),
-            );
-            changes.extend(how.map(|how| Change { key: key.to_owned(), how }));
-        }
-        if changes.is_empty() {
-            return None;
-        }
-    }
-    Some(Difference {
-        before: before.map(|object| object.label),
-        after: after.map(|object| object.label),
-        changes,
-    })
+fn changes(before: &Object<'_>, after: &Object<'_>, shows_volatile: bool) -> Vec<Change> {
+    let is_one_cpu = before.is_cpu && before.name == after.name;
+    let is_volatile = |key: &&str| {
+        VOLATILE.contains(key)
+            || info::find(key).is_some_and(|query| query.holds_handles())
+            || (is_one_cpu && VOLATILE_ON_ONE_CPU.contains(key))
+    };
+    let mut seen = HashSet::new();
+    let keys = before.map.keys().chain(after.map.keys()).filter(|key| seen.insert(*key));
+    let [ours, theirs]: [HashMap<_, _>; 2] = [before, after].map(|it| it.map.iter().collect());
+    let is_known = |key: &&str| {
+        (!before.map.is_partial() || ours.contains_key(key))
+            && (!after.map.is_partial() || theirs.contains_key(key))
+    };
+    let compared = keys.filter(is_known).filter(|key| shows_volatile || !is_volatile(key));
+    let changes = compared.filter_map(|key| {
+        let [before, after] = [&ours, &theirs].map(|entries| shown(entries.get(key)?));
+        Some(Change { key: key.to_owned(), how: change(before, after)? })
+    });
+    changes.collect()
 }
 
 fn shown(entry: &Entry) -> Option<Value> {
@@ -207,21 +189,14 @@ fn change(before: Option<Value>, after: Option<Value>) -> Option<How> {
 }
 
 fn text(Difference { before, after, changes }: &Difference) -> String {
-    let removed =
-        |text: &dyn std::fmt::Display| output::paint(AnsiColor::Red, format_args!("- {text}"));
-    let added =
-        |text: &dyn std::fmt::Display| output::paint(AnsiColor::Green, format_args!("+ {text}"));
-    let mut lines = match (before, after) {
-        (Some(before), Some(after)) if before == after => vec![Printable(before).to_string()],
-        (Some(before), Some(after)) => {
-            vec![Printable(format_args!("{before} -> {after}")).to_string()]
-        }
-        _ => before
-            .iter()
-            .map(|name| removed(name))
-            .chain(after.iter().map(|name| added(name)))
-            .collect(),
-    };
+    let removed = |text: &dyn Display| output::paint(AnsiColor::Red, format_args!("- {text}"));
+    let added = |text: &dyn Display| output::paint(AnsiColor::Green, format_args!("+ {text}"));
+    let mut lines = Vec::from_iter(match (before, after) {
+        (Some(before), Some(after)) if before == after => Some(Printable(before).to_string()),
+        (Some(before), Some(after)) => Some(Printable(format!("{before} -> {after}")).to_string()),
+        (Some(before), None) => Some(removed(before)),
+        (None, after) => after.as_ref().map(|after| added(after)),
+    });
     for Change { key, how } in changes {
         match how {
             How::Whole { before, after } => {
