@@ -106,16 +106,13 @@ impl Calls {
     /// Enters the exact number of calls of each function. The counts only grow, so they are read
     /// once, at the end.
     pub fn enter_counts(&mut self, segment: &Segment, ledger: &mut Ledger) {
-        let mut counts = [0u64; Function::ALL.len()];
-        for slot in &segment.threads {
-            counts
-                .iter_mut()
-                .zip(&slot.counts)
-                .for_each(|(sum, count)| *sum = sum.saturating_add(count.load(Relaxed)));
-        }
-        for (&function, count) in Function::ALL.iter().zip(counts).filter(|(_, count)| *count > 0) {
-            let row = self.row(function, ledger);
-            ledger.count_calls(row, count, activity_of(function.role()));
+        for &function in Function::ALL {
+            let counts =
+                segment.threads.iter().map(|slot| slot.counts[function as usize].load(Relaxed));
+            if let count @ 1.. = counts.fold(0, u64::saturating_add) {
+                let row = self.row(function, ledger);
+                ledger.count_calls(row, count, activity_of(function.role()));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Enters one process's commands in its ledger.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cl_profile::ledger::{
@@ -15,6 +16,8 @@ use super::segment::Segment;
 
 /// Maps the layer's devices, queues, rows and variants to the ledger's ids.
 pub struct Commands {
+    /// Where the layer's rows and variants are described.
+    segment: Rc<Segment>,
     kinds: Vec<CommandKind>,
     devices: HashMap<u64, DeviceId>,
     queues: HashMap<u32, QueueId>,
@@ -32,37 +35,20 @@ pub struct Row {
     device: DeviceId,
 }
 
-/// Where the layer's rows and variants are described.
-#[derive(Clone, Copy)]
-pub struct Names<'a> {
-    pub segment: &'a Segment,
-    pub fingerprints: &'a Fingerprints,
-}
-
 impl Commands {
-    pub fn new(kinds: Vec<CommandKind>) -> Self {
+    pub fn new(segment: Rc<Segment>, kinds: Vec<CommandKind>) -> Self {
         let (devices, queues, rows, variants, run, run_records) = Default::default();
-        Self { kinds, devices, queues, rows, variants, run, run_records }
+        Self { segment, kinds, devices, queues, rows, variants, run, run_records }
     }
 
-    pub fn enter(&mut self, command: Command, names: Names<'_>, ledger: &mut Ledger) {
-        let Command {
-            began,
-            returned,
-            seen_by,
-            stamps: [queued, start, end],
-            size,
-            thread,
-            queue,
-            ..
-        } = command;
-        let Some(row) = self.find(command.row, command.variant, names, ledger) else { return };
+    pub fn enter(&mut self, command: Command, programs: &Fingerprints, ledger: &mut Ledger) {
+        let Command { began, returned, seen_by, stamps, size, thread, queue, .. } = command;
+        let [queued, start, end] = stamps;
+        let Some(row) = self.find(command.row, command.variant, programs, ledger) else { return };
         if self.run.is_none_or(|(number, _)| number != queue) {
             self.end_run(ledger);
-            self.run = Some((
-                queue,
-                *self.queues.entry(queue).or_insert_with(|| ledger.add_queue(row.device)),
-            ));
+            let id = self.queues.entry(queue).or_insert_with(|| ledger.add_queue(row.device));
+            self.run = Some((queue, *id));
         }
         self.run_records.push(Record {
             row: row.id,
@@ -88,23 +74,16 @@ impl Commands {
 
     /// Enters the exact number of commands of each row. The counts only grow, so they are read
     /// once, at the end.
-    pub fn enter_counts(&mut self, names: Names<'_>, ledger: &mut Ledger) {
-        let of_rows = names
-            .segment
-            .rows()
-            .iter()
-            .zip(0..)
-            .map(|(row, index)| (index, NO_VARIANT, &row.counts));
-        let of_variants = names
-            .segment
-            .variants
-            .iter()
-            .zip(0..)
-            .map(|(it, index)| (it.row.load(Relaxed), index, &it.counts));
+    pub fn enter_counts(&mut self, programs: &Fingerprints, ledger: &mut Ledger) {
+        let segment = Rc::clone(&self.segment);
+        let of_rows =
+            (0..).zip(segment.rows()).map(|(index, row)| (index, NO_VARIANT, &row.counts));
+        let variants = segment.variants.iter().zip(0..);
+        let of_variants = variants.map(|(it, index)| (it.row.load(Relaxed), index, &it.counts));
         for (row, variant, Counts { count, skipped, bytes }) in of_rows.chain(of_variants) {
             // The driver may have refused every command.
             if count.load(Relaxed) > 0
-                && let Some(Row { id, .. }) = self.find(row, variant, names, ledger)
+                && let Some(Row { id, .. }) = self.find(row, variant, programs, ledger)
             {
                 ledger.enqueued(id, count.load(Relaxed), bytes.load(Relaxed));
                 ledger.skipped(id, skipped.load(Relaxed));
@@ -117,23 +96,23 @@ impl Commands {
         &mut self,
         row: u32,
         variant: u16,
-        names: Names<'_>,
+        programs: &Fingerprints,
         ledger: &mut Ledger,
     ) -> Option<Row> {
-        let (row, index) = (self.row(row as usize, names.segment, ledger)?, usize::from(variant));
-        let Some(variant) = names.segment.variants.get(index) else { return Some(row) };
+        let (row, index) = (self.row(row as usize, ledger)?, usize::from(variant));
+        let Some(variant) = self.segment.variants.get(index) else { return Some(row) };
         self.variants.resize(self.variants.len().max(index + 1), None);
         let id = *self.variants[index].get_or_insert_with(|| {
-            variant_of(variant, names.fingerprints).map_or(row.id, |it| ledger.variant(row.id, &it))
+            variant_of(variant, programs).map_or(row.id, |it| ledger.variant(row.id, &it))
         });
         Some(Row { id, ..row })
     }
 
-    fn row(&mut self, index: usize, segment: &Segment, ledger: &mut Ledger) -> Option<Row> {
+    fn row(&mut self, index: usize, ledger: &mut Ledger) -> Option<Row> {
         if let Some(Some(known)) = self.rows.get(index) {
             return Some(*known);
         }
-        let row = segment.rows().get(index)?;
+        let (segment, row) = (&self.segment, self.segment.rows().get(index)?);
         let [name, kind] = [&row.name, &row.kind].map(|text| segment.text(text));
         let kind = *self.kinds.iter().find(|known| known.name() == kind)?;
         let device = *self.devices.entry(row.device.load(Relaxed)).or_insert_with(|| {
@@ -145,11 +124,8 @@ impl Commands {
             device
         });
         self.rows.resize(self.rows.len().max(index + 1), None);
-        Some(*self.rows[index].insert(Row {
-            id: ledger.row_on(device, "", kind, &name),
-            kind,
-            device,
-        }))
+        let id = ledger.row_on(device, "", kind, &name);
+        Some(*self.rows[index].insert(Row { id, kind, device }))
     }
 }
 
@@ -161,9 +137,6 @@ fn variant_of(variant: &protocol::Variant, fingerprints: &Fingerprints) -> Optio
         return Some(Variant::transfer(global[0]));
     }
     let local = local.get(..dimensions).filter(|_| local != [0; 3]);
-    Some(Variant::launch(
-        global.get(..dimensions)?,
-        local,
-        &fingerprints.of(variant.build.load(Relaxed)),
-    ))
+    let program = fingerprints.of(variant.build.load(Relaxed));
+    Some(Variant::launch(global.get(..dimensions)?, local, &program))
 }

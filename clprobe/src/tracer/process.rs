@@ -14,7 +14,7 @@ use clprobe_layer::protocol::{Function, HostNs, MAX_SITES};
 use super::builds::{Builds, Fingerprints};
 use super::call_log::{CallLog, Caller};
 use super::calls::{Calls, Histories};
-use super::commands::{Commands, Names};
+use super::commands::Commands;
 use super::failures::Failures;
 use super::objects::{MAX_OBJECTS, Objects};
 use super::reader::{Author, Reader, Texts, text_of};
@@ -31,16 +31,11 @@ pub struct Common {
     pub log: Option<CallLog>,
 }
 
+/// A process that is being traced, with the parts that interpret its records.
 pub struct Process {
     /// Set once the process has called `exec`. The new program has a segment of its own.
     pub is_replaced: bool,
     segment: Rc<Segment>,
-    reader: Reader,
-    inbox: Inbox,
-}
-
-/// The parts that interpret a process's records.
-struct Inbox {
     commands: Commands,
     calls: Calls,
     histories: Histories,
@@ -73,15 +68,11 @@ impl Process {
     ) -> Self {
         let (pid, rank) = (segment.pid.load(Relaxed), segment.rank.load(Relaxed).try_into().ok());
         let (program, began) = (segment.text(&segment.program), span.start);
-        let mut ledger = Ledger::new(
-            settings.clone(),
-            ledger::Process { program, pid, rank, epoch_unix_ns, began },
-        );
+        let process = ledger::Process { program, pid, rank, epoch_unix_ns, began };
+        let mut ledger = Ledger::new(settings.clone(), process);
         ledger.keep_account();
-        ledger.spend(
-            Activity::StartUp,
-            HostCall { began, returned: segment.first_call_at.load(Relaxed) },
-        );
+        let returned = segment.first_call_at.load(Relaxed);
+        ledger.spend(Activity::StartUp, HostCall { began, returned });
         let (stacks, builds, failures, interrupted, warnings) = Default::default();
         let (objects, has_made_objects) = (Objects::new(span.clone()), false);
         let gathered = Gathered {
@@ -97,13 +88,13 @@ impl Process {
             interrupted,
             warnings,
         };
-        let (commands, calls) = (Commands::new(settings.record.clone()), Calls::new());
-        let inbox = Inbox { commands, calls, histories: Histories::default(), gathered };
-        Self { is_replaced: false, segment, reader: Reader::new(), inbox }
+        let commands = Commands::new(Rc::clone(&segment), settings.record.clone());
+        let (calls, histories) = (Calls::new(), Histories::default());
+        Self { is_replaced: false, segment, commands, calls, histories, gathered }
     }
 
     pub fn pid(&self) -> u32 {
-        self.inbox.gathered.pid
+        self.gathered.pid
     }
 
     /// Both the segment's lock and `/proc` must show that the process has ended. A pid means
@@ -116,69 +107,50 @@ impl Process {
     }
 
     pub fn spans(&self) -> usize {
-        self.inbox.gathered.ledger.timeline_len()
+        self.gathered.ledger.timeline_len()
     }
 
     /// Reads the new records. The timeline grows to at most `most_spans`.
     pub fn read(
         &mut self,
+        reader: &mut Reader,
         most_spans: usize,
         common: &mut Common,
         mut show_progress: impl FnMut(),
     ) {
-        let Self { segment, reader, inbox, .. } = self;
-        inbox.gathered.ledger.limit_timeline(most_spans);
+        self.gathered.ledger.limit_timeline(most_spans);
         let mut count = 0;
-        reader.read(segment, |author, record, texts| {
-            inbox.take(segment, author, record, texts, common);
+        reader.read(&Rc::clone(&self.segment), |author, record, texts| {
+            self.take(author, record, texts, common);
             count += 1;
             if count % RECORDS_PER_READING == 0 {
                 show_progress();
             }
         });
-        inbox.commands.end_run(&mut inbox.gathered.ledger);
+        self.commands.end_run(&mut self.gathered.ledger);
     }
 
     /// Stops tracing the process, and reads the counters that are kept outside the records.
-    pub fn close(self, now: HostNs, common: &mut Common) -> Gathered {
+    pub fn close(mut self, now: HostNs, common: &mut Common) -> Gathered {
         let has_ended = self.has_ended();
-        let Self { segment, mut inbox, .. } = self;
-        segment.close();
-        let span = &mut inbox.gathered.span;
+        self.segment.close();
+        let span = &mut self.gathered.span;
         span.end = span.end.min(now).max(span.start);
         if has_ended {
-            inbox.take_interrupted(&segment, now, common);
+            self.take_interrupted(now, common);
         }
-        let Inbox { mut commands, mut calls, mut gathered, .. } = inbox;
-        commands.enter_counts(
-            Names { segment: &segment, fingerprints: &common.fingerprints },
-            &mut gathered.ledger,
-        );
+        let Self { segment, mut commands, mut calls, mut gathered, .. } = self;
+        commands.enter_counts(&common.fingerprints, &mut gathered.ledger);
         calls.enter_counts(&segment, &mut gathered.ledger);
         gathered.warnings = warnings(&segment, &gathered);
         gathered
     }
-}
 
-impl Inbox {
-    fn take(
-        &mut self,
-        segment: &Segment,
-        author: Author,
-        record: Record,
-        texts: Option<Texts>,
-        common: &mut Common,
-    ) {
+    fn take(&mut self, author: Author, record: Record, texts: Option<Texts>, common: &mut Common) {
         let Gathered { ledger, stacks, objects, builds, failures, .. } = &mut self.gathered;
         match record {
-            Record::Call(call) => self.take_call(segment, author, call, texts, common),
-            Record::Command(command) => {
-                self.commands.enter(
-                    command,
-                    Names { segment, fingerprints: &common.fingerprints },
-                    ledger,
-                );
-            }
+            Record::Call(call) => self.take_call(author, call, texts, common),
+            Record::Command(command) => self.commands.enter(command, &common.fingerprints, ledger),
             Record::Created(created) => {
                 objects.create(created, self.histories.of(author.slot).last_call_ns);
                 self.calls.has_shared_memory |= created.is_shared != 0;
@@ -195,12 +167,8 @@ impl Inbox {
                         builds.add(it, texts, &mut common.fingerprints, ledger.tallies())
                     }
                     (build::FAILED_LATER, Some(function)) => {
-                        failures.add(
-                            *function,
-                            Status::BUILD_PROGRAM_FAILURE.code(),
-                            site_id(it.site),
-                            Some(text_of(&texts[3])),
-                        );
+                        let status = Status::BUILD_PROGRAM_FAILURE.code();
+                        failures.add(*function, status, site_id(it.site), Some(text_of(&texts[3])));
                     }
                     _ => self.histories.of(author.slot).build_log = Some(text_of(&texts[3])),
                 }
@@ -216,7 +184,6 @@ impl Inbox {
 
     fn take_call(
         &mut self,
-        segment: &Segment,
         author: Author,
         record: Call,
         texts: Option<Texts>,
@@ -231,35 +198,28 @@ impl Inbox {
         if record.began == 0 {
             return;
         }
-        let names = Names { segment, fingerprints: &common.fingerprints };
-        let has_row = record.flags & call::HAS_ROW != 0;
-        let row = has_row
-            .then(|| self.commands.find(record.row.into(), record.variant, names, ledger))
-            .flatten();
+        let has = |flag| record.flags & flag != 0;
+        let find =
+            || self.commands.find(record.row.into(), record.variant, &common.fingerprints, ledger);
+        let row = has(call::HAS_ROW).then(find).flatten();
         self.calls.enter((function, record), row, (author.thread, history), ledger);
-        if let Some(log) =
-            common.log.as_mut().filter(|_| record.flags & call::IS_OUTSIDE_WINDOW == 0)
-        {
-            let launched = row
-                .filter(|row| row.kind == CommandKind::Kernel)
-                .and(segment.rows().get(record.row as usize));
-            let kernel = launched.map(|row| segment.text(&row.name));
+        if let Some(log) = common.log.as_mut().filter(|_| !has(call::IS_OUTSIDE_WINDOW)) {
+            let is_launch = row.is_some_and(|row| row.kind == CommandKind::Kernel);
+            let launched = self.segment.rows().get(record.row as usize).filter(|_| is_launch);
+            let kernel = launched.map(|row| self.segment.text(&row.name));
             let caller = Caller { pid: *pid, thread: author.thread, kernel: kernel.as_deref() };
             log.add(caller, function, record, Some(&texts.unwrap_or_default()));
         }
     }
 
-    fn take_interrupted(&mut self, segment: &Segment, now: HostNs, common: &mut Common) {
+    fn take_interrupted(&mut self, now: HostNs, common: &mut Common) {
         let Gathered { pid, span, ledger, interrupted, .. } = &mut self.gathered;
         // The first slot is skipped, because several threads share it.
-        for (slot, index) in segment.threads.iter().zip(0..).skip(1) {
+        for (slot, index) in self.segment.threads.iter().zip(0..).skip(1) {
             let (thread, call, began) =
                 (slot.thread.load(Relaxed), slot.call.load(Relaxed), slot.since.load(Relaxed));
-            let Some(&function) =
-                (call as u32).checked_sub(1).and_then(|it| Function::ALL.get(it as usize))
-            else {
-                continue;
-            };
+            let number = (call as u32).wrapping_sub(1);
+            let Some(&function) = Function::ALL.get(number as usize) else { continue };
             let flags = if span.contains(&began) { 0 } else { call::IS_OUTSIDE_WINDOW };
             let record =
                 Call { flags, began, returned: now, site: (call >> 32) as u32, ..Call::default() };
@@ -268,12 +228,8 @@ impl Inbox {
             call.duration = Duration::from_nanos(if began == 0 { 0 } else { now.abs_diff(began) });
             interrupted.push((call, site_id(record.site)));
             if began != 0 {
-                self.calls.enter(
-                    (function, record),
-                    None,
-                    (thread, self.histories.of(index)),
-                    ledger,
-                );
+                let history = self.histories.of(index);
+                self.calls.enter((function, record), None, (thread, history), ledger);
                 let caller = Caller { pid: *pid, thread, kernel: None };
                 if let Some(log) = &mut common.log {
                     log.add(caller, function, record, None);
@@ -284,36 +240,30 @@ impl Inbox {
 }
 
 fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<String> {
-    let dropped = segment.dropped.load(Relaxed);
-    let warnings = [
-        (
-            dropped > 0,
-            format!(
-                "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, the lost commands are shown as unfinished, and other figures may be wrong"
-            ),
-        ),
-        (
-            segment.is_in_use(),
-            format!(
-                "process {pid} or a fork of it outlived the program, and later commands are left out"
-            ),
-        ),
-        (
-            segment.has_too_many_names.load(Relaxed) != 0,
-            "there are too many kernel names, so later kernels are counted as (other)".to_owned(),
-        ),
-        (
-            segment.has_too_many_sites.load(Relaxed) != 0,
-            format!(
-                "calls came from over {MAX_SITES} different stacks, so later calls have no source line"
-            ),
-        ),
-        (
-            objects.has_forgotten(),
-            format!(
-                "over {MAX_OBJECTS} objects were alive at once, so the oldest count as alive at exit"
-            ),
-        ),
-    ];
-    warnings.into_iter().filter_map(|(holds, warning)| holds.then_some(warning)).collect()
+    let mut warnings = Vec::new();
+    if let dropped @ 1.. = segment.dropped.load(Relaxed) {
+        warnings.push(format!(
+            "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, the lost commands are shown as unfinished, and other figures may be wrong"
+        ));
+    }
+    if segment.is_in_use() {
+        warnings.push(format!(
+            "process {pid} or a fork of it outlived the program, and later commands are left out"
+        ));
+    }
+    if segment.has_too_many_names.load(Relaxed) != 0 {
+        let warning = "there are too many kernel names, so later kernels are counted as (other)";
+        warnings.push(warning.to_owned());
+    }
+    if segment.has_too_many_sites.load(Relaxed) != 0 {
+        warnings.push(format!(
+            "calls came from over {MAX_SITES} different stacks, so later calls have no source line"
+        ));
+    }
+    if objects.has_forgotten() {
+        warnings.push(format!(
+            "over {MAX_OBJECTS} objects were alive at once, so the oldest count as alive at exit"
+        ));
+    }
+    warnings
 }

@@ -11,6 +11,7 @@ use clprobe_layer::protocol::HostNs;
 use super::clock;
 use super::layer_folder::LayerFolder;
 use super::process::{Common, Gathered, Process};
+use super::reader::Reader;
 use super::segment::Segment;
 use super::segments::Segments;
 
@@ -30,7 +31,7 @@ pub struct Processes<'a> {
     epoch_unix_ns: i64,
     count: usize,
     spans: usize,
-    running: Vec<Process>,
+    running: Vec<(Process, Reader)>,
     ended: Sender<Gathered>,
 }
 
@@ -66,7 +67,7 @@ impl<'a> Processes<'a> {
         // Many processes share what one merged file could hold, so that our memory stays small.
         let share = Timeline::MAX_SPANS / self.count.max(1);
         let mut ended = Vec::new();
-        for mut process in std::mem::take(&mut self.running) {
+        for (mut process, mut reader) in std::mem::take(&mut self.running) {
             // The clock is read after the check, since an earlier reading could precede the
             // process's last calls.
             let end = process.has_ended().then(|| trace_end.unwrap_or_else(clock::now));
@@ -75,11 +76,11 @@ impl<'a> Processes<'a> {
                 Cap::AllProcesses => self.settings.timeline - (self.spans - before),
                 Cap::EachProcess => self.settings.timeline.min(share),
             };
-            process.read(most_spans, common, || self.segments.show_progress());
+            process.read(&mut reader, most_spans, common, || self.segments.show_progress());
             self.spans += process.spans() - before;
             match end {
                 Some(end) => ended.push((process, end)),
-                None => self.running.push(process),
+                None => self.running.push((process, reader)),
             }
             self.segments.show_progress();
         }
@@ -91,26 +92,22 @@ impl<'a> Processes<'a> {
 
     fn add(&mut self, segment: Rc<Segment>) {
         let pid = segment.pid.load(Relaxed);
-        let earlier = self.running.iter_mut().filter(|it| it.pid() == pid);
-        let is_successor = earlier.map(|it| it.is_replaced = true).count() > 0;
+        let earlier = self.running.iter_mut().filter(|(it, _)| it.pid() == pid);
+        let is_successor = earlier.map(|(it, _)| it.is_replaced = true).count() > 0;
         let first_call = segment.first_call_at.load(Relaxed);
         let began = match pid == self.program {
             _ if is_successor => first_call,
             true => self.window.start,
             false => segment.started_at.load(Relaxed).min(first_call),
         };
-        let began = began.max(self.window.start);
-        self.running.push(Process::new(
-            segment,
-            self.settings,
-            self.epoch_unix_ns,
-            began..self.window.end,
-        ));
+        let span = began.max(self.window.start)..self.window.end;
+        let process = Process::new(segment, self.settings, self.epoch_unix_ns, span);
+        self.running.push((process, Reader::new()));
         self.count += 1;
     }
 
     pub fn close(self, now: HostNs, common: &mut Common) {
-        for process in self.running {
+        for (process, _) in self.running {
             let _ = self.ended.send(process.close(now, common));
         }
     }

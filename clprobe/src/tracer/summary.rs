@@ -34,24 +34,13 @@ impl Traced {
     }
 
     pub fn new(gathered: Gathered, symbols: &mut Symbols) -> Self {
-        let Gathered {
-            pid,
-            rank,
-            span,
-            ledger,
-            stacks,
-            objects,
-            builds,
-            failures,
-            interrupted,
-            ..
-        } = gathered;
+        let Gathered { pid, rank, stacks, objects, failures, .. } = gathered;
         let name = &mut |site| stacks.name(site, symbols);
-        let mut profile = ledger.into_profile(span.end, name);
+        let mut profile = gathered.ledger.into_profile(gathered.span.end, name);
         if let Some(account) = profile.processes.first_mut().and_then(|it| it.account.as_mut()) {
             account.memory = objects.memory.series();
             account.peak_bytes = account.memory.iter().map(|(_, bytes)| *bytes).max().unwrap_or(0);
-            for (mut call, site) in interrupted {
+            for (mut call, site) in gathered.interrupted {
                 call.site = site.and_then(&mut *name);
                 account.interrupted.push(call);
             }
@@ -59,7 +48,7 @@ impl Traced {
         let has_found_nothing = failures.has_found_nothing();
         failures.list(&mut profile, name);
         profile.live_at_exit = objects.list(name);
-        for (mut program, site) in builds.programs.into_values() {
+        for (mut program, site) in gathered.builds.programs.into_values() {
             program.site = site.and_then(&mut *name);
             profile.programs.push(program);
         }
