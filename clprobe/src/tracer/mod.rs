@@ -9,6 +9,7 @@ mod layer_folder;
 mod memory;
 mod program;
 mod reader;
+mod request;
 mod segment;
 mod segments;
 mod sites;
@@ -34,7 +35,7 @@ mod run;
 
 mod capture;
 
-pub use self::capture::{Attempt, Outcome, capture};
-pub use self::processes::Cap;
-pub use self::run::{Request, Trace, trace};
+pub use self::capture::{Outcome, capture};
+pub use self::request::Request;
+pub use self::run::{Trace, trace};
 pub use self::summary::Traced;

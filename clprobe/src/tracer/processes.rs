@@ -5,27 +5,20 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 
-use cl_profile::{Settings, Timeline};
+use cl_profile::Timeline;
 use clprobe_layer::protocol::HostNs;
 
 use super::clock;
 use super::layer_folder::LayerFolder;
 use super::process::{Common, Gathered, Process};
 use super::reader::Reader;
+use super::request::Request;
 use super::segment::Segment;
 use super::segments::Segments;
 
-/// Whether the settings' cap on the timeline is for all processes together, or for each.
-#[derive(Clone, Copy)]
-pub enum Cap {
-    AllProcesses,
-    EachProcess,
-}
-
 pub struct Processes<'a> {
     segments: Segments<'a>,
-    settings: &'a Settings,
-    cap: Cap,
+    request: &'a Request,
     window: Range<HostNs>,
     program: u32,
     epoch_unix_ns: i64,
@@ -39,25 +32,14 @@ impl<'a> Processes<'a> {
     /// `window` is the time to trace, and must not begin before the program does.
     pub fn new(
         folder: &'a LayerFolder,
-        settings: &'a Settings,
-        cap: Cap,
+        request: &'a Request,
         window: Range<HostNs>,
         program: u32,
         ended: Sender<Gathered>,
     ) -> Self {
         let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
-        Self {
-            segments: Segments::new(folder),
-            settings,
-            cap,
-            window,
-            program,
-            epoch_unix_ns,
-            count: 0,
-            spans: 0,
-            running: Vec::new(),
-            ended,
-        }
+        let (segments, count, spans, running) = (Segments::new(folder), 0, 0, Vec::new());
+        Self { segments, request, window, program, epoch_unix_ns, count, spans, running, ended }
     }
 
     /// Reads every process's new records, and hands on the processes that have ended. Their end is
@@ -72,9 +54,9 @@ impl<'a> Processes<'a> {
             // process's last calls.
             let end = process.has_ended().then(|| trace_end.unwrap_or_else(clock::now));
             let before = process.spans();
-            let most_spans = match self.cap {
-                Cap::AllProcesses => self.settings.timeline - (self.spans - before),
-                Cap::EachProcess => self.settings.timeline.min(share),
+            let most_spans = match self.request.caps_each_process {
+                true => self.request.settings.timeline.min(share),
+                false => self.request.settings.timeline - (self.spans - before),
             };
             process.read(&mut reader, most_spans, common, || self.segments.show_progress());
             self.spans += process.spans() - before;
@@ -101,7 +83,7 @@ impl<'a> Processes<'a> {
             false => segment.started_at.load(Relaxed).min(first_call),
         };
         let span = began.max(self.window.start)..self.window.end;
-        let process = Process::new(segment, self.settings, self.epoch_unix_ns, span);
+        let process = Process::new(segment, &self.request.settings, self.epoch_unix_ns, span);
         self.running.push((process, Reader::new()));
         self.count += 1;
     }

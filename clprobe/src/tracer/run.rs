@@ -2,41 +2,27 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use cl_profile::Settings;
-use clprobe_layer::protocol::capture::Wanted;
-use clprobe_layer::protocol::{DRIVERS_VARIABLE, HostNs, Plan, note};
+use clprobe_layer::protocol::note;
 
 use super::call_log::CallLog;
 use super::descendants::Descendants;
 use super::empty_trace::{self, Clues};
 use super::layer_folder::LayerFolder;
-use super::process::{Common, Gathered};
-use super::processes::{Cap, Processes};
+use super::process::Common;
+use super::processes::Processes;
 use super::program::{self, Program};
+use super::request::Request;
 use super::sites::Symbols;
 use super::summary::Traced;
 use super::{clock, losses};
-use crate::drivers::variable;
 
 /// The time between two readings of the records. The layer's chunks hold several times what a
 /// program can enqueue in this time.
 const PAUSE: Duration = Duration::from_millis(4);
-
-pub struct Request {
-    pub settings: Settings,
-    pub cap: Cap,
-    /// The time to record, measured from the program's start.
-    pub window: Range<Duration>,
-    pub is_deep: bool,
-    pub log: Option<PathBuf>,
-    pub capture: Option<Wanted>,
-}
 
 pub struct Trace {
     /// The program's exit status, or 128 plus the signal that killed it.
@@ -49,15 +35,6 @@ pub struct Trace {
     pub may_lack_device: bool,
     /// An error if the log of calls could not be written whole.
     pub logged: Result<()>,
-}
-
-/// What following the program to its end has shown.
-struct Run {
-    pid: u32,
-    status: u8,
-    wall: Duration,
-    clues: Clues,
-    descendants: Descendants,
 }
 
 pub fn trace(command: &[OsString], request: &Request) -> Result<Trace> {
@@ -80,61 +57,19 @@ pub fn trace_in(
         let mut symbols = Symbols::default();
         Vec::from_iter(gathered.into_iter().map(|it| Traced::new(it, &mut symbols)))
     });
-    let run = follow(command, request, folder, &mut common, ended, attend)?;
-    let mut processes = summaries.join().map_err(|_| anyhow!("cannot sum the trace up"))?;
 
-    let is_loaded = folder.has_note(note::LOADED);
-    let may_lack_device = !processes.iter().any(|it| it.has_worked)
-        && (!is_loaded || processes.is_empty() || processes.iter().any(|it| it.has_found_nothing));
-    let mut warnings = losses::warnings(folder);
-    if warnings.is_empty() && processes.iter().all(|traced| traced.profile.commands.is_empty()) {
-        warnings.push(match is_loaded {
-            true if request.has_window() => empty_trace::NONE_IN_WINDOW.to_owned(),
-            true => empty_trace::NO_COMMANDS.to_owned(),
-            false => run.clues.why_the_layer_never_loaded(),
-        });
-    }
-    let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
-    warnings.extend(run.descendants.warnings(|pid| pids.contains(&pid)));
-    if processes.is_empty() {
-        processes.push(Traced::unseen(&command[0], run.pid));
-    }
-    for traced in &mut processes {
-        traced.profile.warnings.extend(warnings.iter().cloned());
-    }
-    let logged = common.log.map_or(Ok(()), CallLog::finish);
-    Ok(Trace { status: run.status, wall: run.wall, processes, may_lack_device, logged })
-}
-
-fn follow(
-    command: &[OsString],
-    request: &Request,
-    folder: &LayerFolder,
-    common: &mut Common,
-    ended: Sender<Gathered>,
-    attend: &mut dyn FnMut(),
-) -> Result<Run> {
     let (mut descendants, mut clues) = (Descendants::new(folder.layer()), Clues::default());
     let start = clock::now();
-    let after =
-        |time: Duration| start.saturating_add(time.as_nanos().try_into().unwrap_or(HostNs::MAX));
-    let window = after(request.window.start)..after(request.window.end);
+    let window = request.window_from(start);
     folder.write_plan(&request.plan(window.clone()))?;
     common.log.iter_mut().for_each(|log| log.start = start);
     let mut program = Program::start(command, folder, request.capture.is_some())?;
-    let mut processes = Processes::new(
-        folder,
-        &request.settings,
-        request.cap,
-        window.clone(),
-        program.pid(),
-        ended,
-    );
+    let mut running = Processes::new(folder, request, window.clone(), program.pid(), ended);
     let (status, now) = loop {
         // Asking for the status first makes sure that the last reading comes after the program's
         // end.
         let (status, now) = (program.status()?, clock::now());
-        processes.read(status.is_some().then_some(now), common);
+        running.read(status.is_some().then_some(now), &mut common);
         common.log.iter_mut().for_each(CallLog::flush);
         match status {
             Some(status) => break (status, now),
@@ -145,25 +80,30 @@ fn follow(
         descendants.look(program.pid());
         std::thread::sleep(PAUSE);
     };
-    processes.close(now, common);
+    running.close(now, &mut common);
+
+    let mut processes = summaries.join().map_err(|_| anyhow!("cannot sum the trace up"))?;
+
+    let is_loaded = folder.has_note(note::LOADED);
+    let may_lack_device = !processes.iter().any(|it| it.has_worked)
+        && (!is_loaded || processes.is_empty() || processes.iter().any(|it| it.has_found_nothing));
+    let mut warnings = losses::warnings(folder);
+    if warnings.is_empty() && processes.iter().all(|traced| traced.profile.commands.is_empty()) {
+        warnings.push(match is_loaded {
+            true if request.window.is_some() => empty_trace::NONE_IN_WINDOW.to_owned(),
+            true => empty_trace::NO_COMMANDS.to_owned(),
+            false => clues.why_the_layer_never_loaded(),
+        });
+    }
+    let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
+    warnings.extend(descendants.warnings(|pid| pids.contains(&pid)));
+    if processes.is_empty() {
+        processes.push(Traced::unseen(&command[0], program.pid()));
+    }
+    for traced in &mut processes {
+        traced.profile.warnings.extend(warnings.iter().cloned());
+    }
+    let logged = common.log.map_or(Ok(()), CallLog::finish);
     let wall = Duration::from_nanos(now.clamp(window.start, window.end).abs_diff(window.start));
-    Ok(Run { pid: program.pid(), status, wall, clues, descendants })
-}
-
-impl Request {
-    fn has_window(&self) -> bool {
-        self.window != (Duration::ZERO..Duration::MAX)
-    }
-
-    fn plan(&self, window: Range<HostNs>) -> Plan {
-        Plan {
-            one_launch_in: self.settings.sample,
-            window: self.has_window().then_some(window),
-            logs_calls: self.log.is_some(),
-            compares_uploads: self.is_deep,
-            capture: self.capture.clone(),
-            kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
-            drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
-        }
-    }
+    Ok(Trace { status, wall, processes, may_lack_device, logged })
 }

@@ -11,14 +11,14 @@ use clprobe_layer::protocol::capture::{Wanted, plain_name};
 use super::args::Args;
 use crate::capture::{Code, Manifest};
 use crate::output;
-use crate::tracer::{self, Attempt, Outcome};
+use crate::tracer::{self, Outcome};
 
 /// The name under which the tracer counts the runs of command buffers.
 const COMMAND_BUFFER: &str = "command buffer";
 
 pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
     let wanted = Wanted { kernel: plain_name(&kernel).to_owned(), launch };
-    let Attempt { status, outcome } = tracer::capture(&command, wanted.clone(), &out)?;
+    let (status, outcome) = tracer::capture(&command, wanted.clone(), &out)?;
     match &outcome {
         Ok(Outcome::Saved(manifest)) => tell_of(manifest, &out),
         Ok(Outcome::NeverRan { launches, warnings }) => {

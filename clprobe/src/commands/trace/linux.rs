@@ -15,7 +15,7 @@ use clprobe_layer::protocol;
 use super::args::Args;
 use crate::commands::doctor;
 use crate::output;
-use crate::tracer::{self, Cap, Request, Trace, Traced};
+use crate::tracer::{self, Request, Trace, Traced};
 
 /// `timeout` limits the drivers that are asked why the program found no device.
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
@@ -35,11 +35,10 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 
     let (apart, together): (Vec<_>, Vec<_>) =
         outputs.files().partition(|(name, _)| own_name(name) != **name);
-    let cap = if apart.is_empty() { Cap::AllProcesses } else { Cap::EachProcess };
     let request = Request {
         settings,
-        cap,
-        window,
+        caps_each_process: !apart.is_empty(),
+        window: (window != (Duration::ZERO..Duration::MAX)).then_some(window),
         is_deep: deep,
         log: log.as_deref().map(own_name),
         capture: None,
@@ -58,11 +57,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let mut saved = vec![logged];
     for (name, format) in apart {
         for (file, parts) in by_file(&processes, name) {
-            saved.push(outputs.save(
-                &joined(parts, Duration::ZERO, &request.settings),
-                &file,
-                format,
-            ));
+            let profile = joined(parts, Duration::ZERO, &request.settings);
+            saved.push(outputs.save(&profile, &file, format));
         }
     }
     let parts = processes.into_iter().map(|traced| traced.profile).chain(onlookers);

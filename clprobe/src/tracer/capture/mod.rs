@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use cl_profile::{CommandKind, Settings};
@@ -22,16 +21,10 @@ use self::destination::Destination;
 use self::draft::Draft;
 use self::sources::Sources;
 use super::layer_folder::LayerFolder;
-use super::processes::Cap;
-use super::run::{Request, Trace, trace_in};
+use super::request::Request;
+use super::run::{Trace, trace_in};
 use crate::capture::Manifest;
 use crate::output;
-
-pub struct Attempt {
-    /// The program's exit status, as a shell gives it.
-    pub status: u8,
-    pub outcome: Result<Outcome>,
-}
 
 pub enum Outcome {
     Saved(Box<Manifest>),
@@ -42,18 +35,13 @@ pub enum Outcome {
     },
 }
 
-pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<Attempt> {
+/// Gives the program's exit status, as a shell gives it, and what came of the capture.
+pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, Result<Outcome>)> {
     super::program::survive_the_file_size_limit();
     let (destination, folder) = (Destination::prepare(out)?, LayerFolder::unpack()?);
     std::os::unix::fs::symlink(destination.unfinished(), folder.path(MEMORY_FOLDER))?;
-    let request = Request {
-        settings: Settings::default().timeline(0),
-        cap: Cap::AllProcesses,
-        window: Duration::ZERO..Duration::MAX,
-        is_deep: false,
-        log: None,
-        capture: Some(wanted.clone()),
-    };
+    let settings = Settings::default().timeline(0);
+    let request = Request { settings, capture: Some(wanted.clone()), ..Request::default() };
     let (mut sources, mut polls_since_saved) = (Sources::default(), 0u32);
     let trace = trace_in(&folder, command, &request, &mut || {
         sources.answer(&folder);
@@ -72,7 +60,7 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<Attem
             .and_then(|it| destination.finish(&it).map(|()| Outcome::Saved(it.into()))),
         false => Ok(never_ran(&trace)),
     };
-    Ok(Attempt { status: trace.status, outcome })
+    Ok((trace.status, outcome))
 }
 
 /// About five seconds. A short program is not interrupted by a remark.

@@ -1,0 +1,45 @@
+//! What a trace is asked to record.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cl_profile::Settings;
+use clprobe_layer::protocol::capture::Wanted;
+use clprobe_layer::protocol::{DRIVERS_VARIABLE, HostNs, Plan};
+
+use crate::drivers::variable;
+
+#[derive(Default)]
+pub struct Request {
+    pub settings: Settings,
+    /// Whether the settings' cap on the timeline is for each process, and not for all together.
+    pub caps_each_process: bool,
+    /// The time to record, measured from the program's start. `None` is the whole run.
+    pub window: Option<Range<Duration>>,
+    pub is_deep: bool,
+    pub log: Option<PathBuf>,
+    pub capture: Option<Wanted>,
+}
+
+impl Request {
+    /// The time to record, for a program that starts at `start`.
+    pub fn window_from(&self, start: HostNs) -> Range<HostNs> {
+        let after = |time: Duration| {
+            start.saturating_add(time.as_nanos().try_into().unwrap_or(HostNs::MAX))
+        };
+        self.window.as_ref().map_or(start..HostNs::MAX, |it| after(it.start)..after(it.end))
+    }
+
+    pub fn plan(&self, window: Range<HostNs>) -> Plan {
+        Plan {
+            one_launch_in: self.settings.sample,
+            window: self.window.is_some().then_some(window),
+            logs_calls: self.log.is_some(),
+            compares_uploads: self.is_deep,
+            capture: self.capture.clone(),
+            kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
+            drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
+        }
+    }
+}
