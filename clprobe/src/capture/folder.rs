@@ -46,17 +46,14 @@ impl Capture {
     fn check(&self) -> Result<()> {
         let Manifest { code, memory, .. } = &self.manifest;
         for unit in code.units() {
-            unit.headers
-                .iter()
-                .chain([&unit.file])
-                .try_for_each(|name| self.file(name).map(drop))?;
+            for name in unit.headers.iter().chain([&unit.file]) {
+                self.file(name)?;
+            }
             // Git and archives drop a folder that is empty.
-            let mut folders = unit
-                .include
-                .iter()
-                .chain(&unit.current_folder)
-                .filter(|name| self.path(name).exists());
-            folders.try_for_each(|name| self.entry(name).map(drop))?;
+            let folders = unit.include.iter().chain(&unit.current_folder);
+            for name in folders.filter(|name| self.path(name).exists()) {
+                self.entry(name)?;
+            }
         }
         let mut sealed =
             Vec::from_iter(memory.iter().flat_map(|it| it.after.iter().chain([&it.before])));
@@ -83,10 +80,8 @@ impl Capture {
     fn entry(&self, name: &Inside) -> Result<fs::Metadata> {
         let unreadable = || format!("cannot read {name}");
         let real = self.path(name).canonicalize().with_context(unreadable)?;
-        ensure!(
-            real.starts_with(self.folder.canonicalize()?),
-            "{name} is a link that leads out of it"
-        );
+        let is_inside = real.starts_with(self.folder.canonicalize()?);
+        ensure!(is_inside, "{name} is a link that leads out of it");
         real.metadata().with_context(unreadable)
     }
 }

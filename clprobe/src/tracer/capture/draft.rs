@@ -69,24 +69,19 @@ impl Draft {
         sources: &Sources,
         folder: &Path,
     ) -> Result<Manifest> {
-        let Self { device, driver, code, global, local, offset, arguments, blocks, .. } = self;
-        let (kernel, launch) = (wanted.kernel.clone(), wanted.launch);
-        let code = code.finish(sources, folder)?;
-        let memory =
-            (0..blocks).map(|index| block(folder, index, has_ended)).collect::<Result<_>>()?;
-        let format = FORMAT;
+        let blocks = (0..self.blocks).map(|index| block(folder, index, has_ended));
         let manifest = Manifest {
-            format,
-            kernel,
-            launch,
-            device,
-            driver,
-            code,
-            global,
-            local,
-            offset,
-            arguments,
-            memory,
+            format: FORMAT,
+            kernel: wanted.kernel.clone(),
+            launch: wanted.launch,
+            device: self.device,
+            driver: self.driver,
+            code: self.code.finish(sources, folder)?,
+            global: self.global,
+            local: self.local,
+            offset: self.offset,
+            arguments: self.arguments,
+            memory: blocks.collect::<Result<_>>()?,
         };
         manifest.check().map(|()| manifest)
     }

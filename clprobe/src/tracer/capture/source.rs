@@ -47,20 +47,13 @@ impl Source {
         for passage in &mirror.passages {
             fs::create_dir_all(folder.join(&headers).join(passage))?;
         }
-        let saved = mirror.headers.iter().map(|(name, text)| write(inside(&headers, name)?, text));
+        let placed = |name: &PathBuf| inside(&headers, name);
+        let saved = mirror.headers.iter().map(|(name, text)| write(placed(name)?, text));
         Ok(Unit {
             file: write(inside(&format!("source{suffix}.cl"), "".as_ref())?, &mirror.text)?,
             options: mirror.options.clone(),
-            current_folder: mirror
-                .current
-                .as_ref()
-                .map(|name| inside(&headers, name))
-                .transpose()?,
-            include: mirror
-                .include
-                .iter()
-                .map(|name| inside(&headers, name))
-                .collect::<io::Result<_>>()?,
+            current_folder: mirror.current.as_ref().map(placed).transpose()?,
+            include: mirror.include.iter().map(placed).collect::<io::Result<_>>()?,
             headers: saved.collect::<io::Result<_>>()?,
         })
     }
