@@ -113,17 +113,6 @@ pub struct Prepared {
     pub uuid: Option<[u8; 16]>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub struct CudaReplay {
-    pub capture: Capture,
-    /// What the replay through OpenCL has left, and told.
-    pub folder: PathBuf,
-    pub prepared: Prepared,
-    pub has_opencl_results: bool,
-    pub criteria: Criteria,
-    pub runs: Runs,
-}
-
 /// What the user counts as equal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Criteria {

@@ -5,7 +5,7 @@ use std::fmt;
 use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
-use super::job_data::{CudaReplay, Position, Prepared, Replay};
+use super::job_data::{Position, Prepared, Replay};
 use crate::drivers::Loader;
 use crate::replay::Outcome;
 
@@ -34,15 +34,15 @@ pub enum Job {
     Build { device: Position, source: String, options: String, folder: String },
     /// Runs a captured launch.
     Replay(Box<Replay>),
-    /// Runs a captured launch through the CUDA driver.
-    CudaReplay(Box<CudaReplay>),
+    /// Runs a captured launch through the CUDA driver, with what its replay through OpenCL has told.
+    CudaReplay { job: Box<Replay>, prepared: Prepared, has_opencl_results: bool },
 }
 
 impl Job {
     /// Whether the job runs a kernel of the user's. Such a worker's output is shown, and it must
     /// exit normally, because a tool that it runs under writes its report at exit.
     pub fn runs_users_kernel(&self) -> bool {
-        matches!(self, Self::Replay(_) | Self::CudaReplay(_))
+        matches!(self, Self::Replay(_) | Self::CudaReplay { .. })
     }
 }
 

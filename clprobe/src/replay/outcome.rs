@@ -44,8 +44,8 @@ pub struct Times {
 }
 
 impl Outcome {
-    pub fn failed(local: Local, error: String) -> Self {
-        Self { local, error: Some(error), ..Self::default() }
+    pub fn failed(local: Local, error: anyhow::Error) -> Self {
+        Self { local, error: Some(format!("{error:#}")), ..Self::default() }
     }
 }
 

@@ -16,18 +16,9 @@ const CAPTURED: &str = "{captured}";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Recipe {
     /// The kernel is in the first source.
-    Source {
-        sources: Vec<Source>,
-        link_options: Option<String>,
-    },
-    Il {
-        file: PathBuf,
-        options: String,
-    },
-    Binary {
-        file: PathBuf,
-        options: String,
-    },
+    Source { sources: Vec<Source>, link_options: Option<String> },
+    /// IL, or else a binary for one device.
+    Compiled { file: PathBuf, options: String, is_il: bool },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,33 +39,25 @@ pub struct Changes<'a> {
 impl Recipe {
     pub fn new(capture: &Capture, changes: &Changes<'_>) -> Result<Self> {
         let (kernel, code) = (&capture.manifest.kernel, &capture.manifest.code);
-        let (units, link_options) = match (code, changes.source) {
-            (Code::Source { units, link_options }, _) => (units, link_options.clone()),
-            (Code::Il { options, .. } | Code::Binary { options, .. }, Some(file)) => {
+        let (units, link_options) = match code {
+            Code::Source { units, link_options } => (units, link_options.clone()),
+            Code::Il { module: saved, options } | Code::Binary { binary: saved, options } => {
+                let Some(file) = changes.source else {
+                    let (file, is_il) =
+                        (capture.path(&saved.file), matches!(code, Code::Il { .. }));
+                    let options = changes.without_front_end(options)?;
+                    return Ok(Self::Compiled { file, options, is_il });
+                };
                 let source = changes.source(&SourceFile::read(file)?, options, Vec::new(), None)?;
                 return Ok(Self::Source { sources: vec![source], link_options: None });
-            }
-            (Code::Il { module, options }, None) => {
-                return Ok(Self::Il {
-                    file: capture.path(&module.file),
-                    options: changes.without_front_end(options)?,
-                });
-            }
-            (Code::Binary { binary, options }, None) => {
-                return Ok(Self::Binary {
-                    file: capture.path(&binary.file),
-                    options: changes.without_front_end(options)?,
-                });
             }
         };
         let read = |unit: &'_ Unit| SourceFile::read(&capture.path(&unit.file));
         let mut units =
             units.iter().map(|unit| Ok((read(unit)?, unit))).collect::<Result<Vec<_>>>()?;
-        let has_kernel = |(file, _): &(SourceFile, _)| {
-            file.text
-                .split(|it: char| !it.is_alphanumeric() && it != '_')
-                .any(|word| word == kernel)
-        };
+        let is_gap = |it: char| !it.is_alphanumeric() && it != '_';
+        let has_kernel =
+            |(file, _): &(SourceFile, _)| file.text.split(is_gap).any(|it| it == kernel);
         let holders = units.iter().filter(|unit| has_kernel(unit)).count();
         units.sort_by_key(|unit| !has_kernel(unit));
         if let Some(file) = changes.source {
@@ -86,11 +69,9 @@ impl Recipe {
         }
         let sources = units.iter().map(|(file, unit)| {
             let existing = |name| Some(capture.path(name)).filter(|folder| folder.is_dir());
-            let (include, current) = (
-                unit.include.iter().filter_map(existing),
-                unit.current_folder.as_ref().and_then(existing),
-            );
-            changes.source(file, &unit.options, include.collect(), current)
+            let include = unit.include.iter().filter_map(existing).collect();
+            let current = unit.current_folder.as_ref().and_then(existing);
+            changes.source(file, &unit.options, include, current)
         });
         Ok(Self::Source { sources: sources.collect::<Result<_>>()?, link_options })
     }

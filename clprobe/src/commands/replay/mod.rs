@@ -92,12 +92,9 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 }
 
 fn typed(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text
-        .split_once('=')
-        .map(|(argument, name)| (argument.trim().into(), name.trim().to_owned()));
-    parts
-        .filter(|(_, name)| Element::named(name).is_some())
-        .ok_or("write an argument and a type of OpenCL C: out=float4")
+    let parts = text.split_once('=').filter(|(_, name)| Element::named(name.trim()).is_some());
+    let parts = parts.map(|(argument, name)| (argument.trim().into(), name.trim().into()));
+    parts.ok_or("write an argument and a type of OpenCL C: out=float4")
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
@@ -115,9 +112,9 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let chosen = chosen.transpose()?;
     let (position, device) =
         chosen.map_or((Position::default(), "Oclgrind".to_owned()), |it| (it.position, it.name()));
+    let is_binary = matches!(recipe, Recipe::Compiled { is_il: false, .. });
     ensure!(
-        !matches!(recipe, Recipe::Binary { .. })
-            || chosen.is_some_and(|it| device::is_called(&it, captured_on)),
+        !is_binary || chosen.is_some_and(|it| device::is_called(&it, captured_on)),
         "the capture has only a binary for {captured_on}: give --source to run it on {device}"
     );
 
@@ -134,7 +131,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let watch = args.under.map(|tool| Watch::new(tool, &args.flags)).transpose()?;
     let supervisor =
         survey.as_ref().map_or(Supervisor { timeout, restriction: None }, Survey::supervisor);
-    let mut workers = Workers::new(supervisor, watch.as_ref().map(Watch::command));
+    let mut workers =
+        Workers { supervisor, tool: watch.as_ref().map(Watch::command), status: None };
     let tried = workers.try_all(&job).with_context(|| format!("on {device}"));
     let tool = watch.map(|watch| watch.findings(workers.status));
     let tried = tried.inspect_err(|_| tool.iter().for_each(|tool| output::pass_on(&tool.log)))?;
@@ -164,11 +162,11 @@ impl Args {
 
     fn check(&self, manifest: &Manifest) -> Result<()> {
         if let Some(Locals::One(Some(local))) = &self.local {
-            let (wanted, given) = (manifest.global.len(), local.len());
+            let (global, given) = (&manifest.global, local.len());
+            let wanted = global.len();
             ensure!(
                 wanted == given,
-                "--local has {given} numbers, and the global size {:?} has {wanted}",
-                manifest.global
+                "--local has {given} numbers, and the global size {global:?} has {wanted}"
             );
         }
         let is_watched = self.cuda || self.under.is_some();
@@ -182,15 +180,12 @@ impl Args {
             "Oclgrind is a device of its own: leave out -d and --cuda"
         );
         for (index, argument) in manifest.arguments.iter().enumerate().filter(|_| self.has_cuda()) {
-            match argument.given {
-                Given::Image { .. } => {
-                    bail!("argument {index} is an image, which cannot be translated to CUDA")
-                }
-                Given::Sampler { .. } => {
-                    bail!("argument {index} is a sampler, which cannot be translated to CUDA")
-                }
-                _ => {}
-            }
+            let what = match argument.given {
+                Given::Image { .. } => "an image",
+                Given::Sampler { .. } => "a sampler",
+                _ => continue,
+            };
+            bail!("argument {index} is {what}, which cannot be translated to CUDA");
         }
         Ok(())
     }

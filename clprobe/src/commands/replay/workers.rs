@@ -6,9 +6,7 @@ use std::process::ExitStatus;
 use anyhow::{Result, anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::isolate::{
-    CudaReplay, Ending, Fault, Job, Locals, Message, Prepared, Replay, Supervisor,
-};
+use crate::isolate::{Ending, Fault, Job, Locals, Message, Prepared, Replay, Supervisor};
 use crate::output;
 use crate::replay::Outcome;
 
@@ -16,9 +14,9 @@ use crate::replay::Outcome;
 const TOOL_PATIENCE: u32 = 60;
 
 pub struct Workers<'a> {
-    supervisor: Supervisor<'a>,
+    pub supervisor: Supervisor<'a>,
     /// The command line of the tool that the last worker runs under, if any.
-    tool: Option<Vec<OsString>>,
+    pub tool: Option<Vec<OsString>>,
     /// The exit status of the latest worker, if it ended by itself.
     pub status: Option<ExitStatus>,
 }
@@ -29,73 +27,66 @@ pub struct Tried {
     pub cuda: Option<Outcome>,
 }
 
-impl<'a> Workers<'a> {
-    pub fn new(supervisor: Supervisor<'a>, tool: Option<Vec<OsString>>) -> Self {
-        Self { supervisor, tool, status: None }
-    }
-
+impl Workers<'_> {
     /// Runs the launch through OpenCL, and then through CUDA if that was asked for. CUDA runs even
     /// if the kernel has crashed OpenCL's worker, because a tool may then tell why.
     pub fn try_all(&mut self, job: &Replay) -> Result<Tried> {
         let (prepared, opencl) = self.through_opencl(job.clone())?;
-        let Replay { capture, criteria, runs, for_cuda: Some(folder), .. } = job.clone() else {
-            return Ok(Tried { opencl, cuda: None });
-        };
         let has_opencl_results = opencl.iter().all(|outcome| outcome.error.is_none());
-        let job = CudaReplay { capture, folder, prepared, has_opencl_results, criteria, runs };
-        Ok(Tried { opencl, cuda: Some(self.through_cuda(job)?) })
+        let cuda =
+            job.for_cuda.is_some().then(|| self.through_cuda(job, prepared, has_opencl_results));
+        Ok(Tried { opencl, cuda: cuda.transpose()? })
     }
 
     /// Tries each local size. If one crashes or hangs the worker, that is its outcome, and a new
     /// worker tries the remaining sizes.
     fn through_opencl(&mut self, mut job: Replay) -> Result<(Prepared, Vec<Outcome>)> {
         let is_sweep = matches!(job.locals, Locals::All { .. });
+        // The bar clears its line when it is dropped.
         let bar = if is_sweep { ProgressBar::no_length() } else { ProgressBar::hidden() };
-        let bar = bar.with_style(ProgressStyle::with_template(
-            "{bar:40} {pos} of {len} local sizes, {eta} left",
-        )?);
+        let style = ProgressStyle::with_template("{bar:40} {pos} of {len} local sizes, {eta} left");
+        let bar = bar.with_style(style?);
         let mut outcomes = Vec::new();
         loop {
             let (done, mut prepared) = (outcomes.len(), None);
-            let fault = self.run(&Job::Replay(job.clone().into()), &mut |message| match message {
-                Message::Prepared(told) => {
-                    bar.set_length(prepared.insert(told).locals.len() as u64)
-                }
-                Message::Tried(outcome) => {
-                    outcomes.push(outcome);
-                    bar.inc(1);
-                }
-                _ => {}
-            });
-            let (prepared, fault) = match (prepared, fault.inspect_err(|_| bar.finish_and_clear())?)
-            {
-                (Some(prepared), fault) => (prepared, fault),
-                (None, fault) => return Err(no_answer(fault)),
-            };
-            if let Some(local) = prepared
-                .locals
-                .get(outcomes.len())
-                .filter(|_| fault.is_some() || outcomes.len() == done)
-            {
-                outcomes.push(Outcome::failed(local.clone(), no_answer(fault).to_string()));
+            let fault =
+                self.run(&Job::Replay(job.clone().into()), &mut |message| match message {
+                    Message::Prepared(told) => {
+                        bar.set_length(prepared.insert(told).locals.len() as u64)
+                    }
+                    Message::Tried(outcome) => {
+                        outcomes.push(outcome);
+                        bar.inc(1);
+                    }
+                    _ => {}
+                })?;
+            let Some(prepared) = prepared else { return Err(no_answer(fault)) };
+            let is_stuck = fault.is_some() || outcomes.len() == done;
+            if let Some(local) = prepared.locals.get(outcomes.len()).filter(|_| is_stuck) {
+                outcomes.push(Outcome::failed(local.clone(), no_answer(fault)));
                 bar.inc(1);
             }
             if outcomes.len() >= prepared.locals.len() {
-                bar.finish_and_clear();
                 return Ok((prepared, outcomes));
             }
             job.locals = Locals::All { done: outcomes.len() };
         }
     }
 
-    fn through_cuda(&mut self, job: CudaReplay) -> Result<Outcome> {
-        let (local, mut tried) = (job.prepared.locals.first().cloned().flatten(), None);
-        let fault = self.run(&Job::CudaReplay(job.into()), &mut |message| {
+    fn through_cuda(
+        &mut self,
+        job: &Replay,
+        prepared: Prepared,
+        has_opencl_results: bool,
+    ) -> Result<Outcome> {
+        let (local, mut tried) = (prepared.locals.first().cloned().flatten(), None);
+        let job = Job::CudaReplay { job: job.clone().into(), prepared, has_opencl_results };
+        let fault = self.run(&job, &mut |message| {
             if let Message::Tried(outcome) = message {
                 tried = Some(outcome);
             }
         })?;
-        Ok(tried.unwrap_or_else(|| Outcome::failed(local, no_answer(fault).to_string())))
+        Ok(tried.unwrap_or_else(|| Outcome::failed(local, no_answer(fault))))
     }
 
     /// Fails if the worker says that it cannot run the launch at all.

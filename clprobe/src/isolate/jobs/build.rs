@@ -19,12 +19,8 @@ pub fn build(device: &Device, source: &str, options: &str, folder: &str) -> Resu
     let program = match Program::build(&context, source, &options) {
         Err(Error::Build { status, logs, .. }) => {
             let log = logs.into_iter().map(|one| one.log).collect();
-            return Ok(Build {
-                device: name,
-                error: Some(status.to_string()),
-                log,
-                kernels: Vec::new(),
-            });
+            let error = Some(status.to_string());
+            return Ok(Build { device: name, error, log, kernels: Vec::new() });
         }
         built => built?,
     };

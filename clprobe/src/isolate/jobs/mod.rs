@@ -30,7 +30,9 @@ pub fn run(job: Job) -> Result<()> {
             answer(build::build(&device_at(device)?, &source, &options, &folder)?)?
         }
         Job::Replay(job) => replay::through_opencl(&device_at(job.device)?, &job)?,
-        Job::CudaReplay(job) => replay::through_cuda(&job)?,
+        Job::CudaReplay { job, prepared, has_opencl_results } => {
+            replay::through_cuda(&job, &prepared, has_opencl_results)?
+        }
     }
     Ok(())
 }

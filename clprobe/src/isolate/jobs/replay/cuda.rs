@@ -1,6 +1,7 @@
 //! A replay through the CUDA driver, where NVIDIA's tools can see it. This worker calls no OpenCL.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -10,10 +11,10 @@ use super::cuda_driver::{Address, Cuda, Function};
 use super::files::{self, Contents, PTX_FILE, result_file};
 use super::judge::Judge;
 use super::trial::{Bench, Trial, running};
-use crate::capture::Given;
+use crate::capture::{Given, Manifest};
 use crate::isolate::Message;
 use crate::isolate::channel::{compiling, send};
-use crate::isolate::job_data::CudaReplay;
+use crate::isolate::job_data::{Prepared, Replay};
 use crate::replay::{Grid, Module, Outcome};
 
 struct Launch {
@@ -26,34 +27,39 @@ struct Launch {
     values: Vec<Vec<u8>>,
 }
 
-pub fn run(job: &CudaReplay) -> Result<()> {
-    let CudaReplay { capture, folder, prepared, criteria, runs, .. } = job;
+pub fn run(job: &Replay, prepared: &Prepared, has_opencl_results: bool) -> Result<()> {
+    let Replay { capture, criteria, runs, for_cuda, .. } = job;
+    let folder = for_cuda.as_ref().context("OpenCL's replay has left no folder")?;
     let (manifest, contents) = (&capture.manifest, Contents::open(capture)?);
     let local =
         prepared.locals.first().cloned().flatten().context("no local size fits the launch")?;
-    let launch = Launch::new(job, &local).context("cannot run it through CUDA")?;
+    let launch = Launch::new(manifest, folder, prepared.uuid, &local);
+    let launch = launch.context("cannot run it through CUDA")?;
     let results = (0..manifest.memory.len()).map(|block| files::map(&result_file(folder, block)));
-    let opencl: Option<Vec<_>> = job.has_opencl_results.then(|| results.collect()).transpose()?;
+    let opencl: Option<Vec<_>> = has_opencl_results.then(|| results.collect()).transpose()?;
     let judge = Judge::new(criteria, &manifest.arguments, prepared.parameters.clone(), |_| ())?;
     let trial =
         Trial { contents: &contents, opencl: opencl.as_deref(), judge: &judge, runs: *runs };
     let outcome = trial.run(&launch, Some(local.clone()));
-    send(Message::Tried(
-        outcome.unwrap_or_else(|error| Outcome::failed(Some(local), format!("{error:#}"))),
-    ));
+    send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(Some(local), error))));
     Ok(())
 }
 
 impl Launch {
-    fn new(job: &CudaReplay, local: &[usize]) -> Result<Self> {
-        let (manifest, binary) = (&job.capture.manifest, fs::read(job.folder.join(PTX_FILE))?);
+    fn new(
+        manifest: &Manifest,
+        folder: &Path,
+        uuid: Option<[u8; 16]>,
+        local: &[usize],
+    ) -> Result<Self> {
+        let binary = fs::read(folder.join(PTX_FILE))?;
         let ptx =
             String::from_utf8_lossy(binary.split(|byte| *byte == 0).next().unwrap_or_default());
         let arguments = Vec::from_iter(manifest.arguments.iter().map(|argument| &argument.given));
         let grid = Grid::new(&manifest.global, local, manifest.offset.as_deref())?;
         let module = Module::translate(&ptx, &manifest.kernel, &arguments, &grid)?;
         compiling("loading the kernel into CUDA");
-        let cuda = Cuda::open(job.prepared.uuid)?;
+        let cuda = Cuda::open(uuid)?;
         let function = cuda.load(&module, &manifest.kernel)?;
         let sizes = manifest.memory.iter().map(|block| block.before.bytes);
         let blocks =
@@ -67,21 +73,12 @@ impl Launch {
                 }
                 _ => vec![0; size],
             };
-            ensure!(
-                value.len() == size,
-                "argument {index} has {} bytes, and its PTX takes {size}",
-                value.len()
-            );
+            let len = value.len();
+            ensure!(len == size, "argument {index} has {len} bytes, and its PTX takes {size}");
             values.push(value);
         }
-        Ok(Self {
-            cuda,
-            function,
-            grid,
-            local_bytes: module.local_bytes.try_into()?,
-            blocks,
-            values,
-        })
+        let local_bytes = module.local_bytes.try_into()?;
+        Ok(Self { cuda, function, grid, local_bytes, blocks, values })
     }
 }
 

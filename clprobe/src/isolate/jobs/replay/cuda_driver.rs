@@ -68,11 +68,8 @@ impl Cuda {
         let mut text = null();
         // SAFETY: that is the function's type, and it gives a static string or none.
         unsafe {
-            match self
-                .0
-                .get::<Describe>("cuGetErrorString")
-                .map(|describe| describe(code, &mut text))
-            {
+            let describe = self.0.get::<Describe>("cuGetErrorString");
+            match describe.map(|describe| describe(code, &mut text)) {
                 Ok(0) if !text.is_null() => {
                     bail!("{function} failed: {}", CStr::from_ptr(text).to_string_lossy())
                 }

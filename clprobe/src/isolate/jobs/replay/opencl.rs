@@ -35,11 +35,8 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let context = ManuallyDrop::new(Context::new(device)?);
     let queue = ManuallyDrop::new(Queue::with_profiling(&context, device)?);
     compiling("building the kernel");
-    let built = if for_cuda.is_some() {
-        program::build_for_tools(&context, recipe)
-    } else {
-        program::build(&context, recipe)
-    };
+    let build = if for_cuda.is_some() { program::build_for_tools } else { program::build };
+    let built = build(&context, recipe);
     if let Some(Error::Build { status, logs, .. }) =
         built.as_ref().err().and_then(|it| it.downcast_ref())
     {
@@ -51,12 +48,8 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let (wanted, given) = (kernel.args().len(), manifest.arguments.len());
     ensure!(wanted == given, "`{:?}` takes {wanted} arguments, and {given} were captured", *kernel);
     let resolve = |parameters: &mut [Parameter]| program::resolve_typedefs(&kernel, parameters);
-    let judge = Judge::new(
-        criteria,
-        &manifest.arguments,
-        program::parameters(&kernel, &manifest.arguments),
-        resolve,
-    )?;
+    let parameters = program::parameters(&kernel, &manifest.arguments);
+    let judge = Judge::new(criteria, &manifest.arguments, parameters, resolve)?;
     compiling("making the arguments");
     let objects = ManuallyDrop::new(Objects::new(&context, manifest, kernel.args())?);
 
@@ -71,21 +64,15 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
 
     let trial = Trial { contents: &contents, opencl: None, judge: &judge, runs: *runs };
     for local in locals.into_iter().skip(done) {
-        let launch = Launch {
-            queue: &queue,
-            kernel: &kernel,
-            objects: &objects,
-            size: work_size(manifest, &local),
-        };
+        let size = work_size(manifest, &local);
+        let launch = Launch { queue: &queue, kernel: &kernel, objects: &objects, size };
         let outcome = trial.run(&launch, local.clone());
         let outcome =
             outcome.and_then(|it| for_cuda.iter().try_for_each(|to| launch.save(to)).map(|()| it));
         let is_refusal =
             |error: &anyhow::Error| matches!(error.downcast_ref(), Some(Error::Launch { .. }));
         let may_go_on = outcome.as_ref().err().is_none_or(is_refusal);
-        send(Message::Tried(
-            outcome.unwrap_or_else(|error| Outcome::failed(local, format!("{error:#}"))),
-        ));
+        send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(local, error))));
         if !may_go_on {
             break;
         }
@@ -113,10 +100,8 @@ fn locals_of(job: &Replay, limits: &GroupLimits) -> (Vec<Local>, usize) {
         Locals::All { done } => {
             let chosen = limits.required.is_none().then_some(None);
             let others = chosen.into_iter().chain(limits.sizes_for(global).into_iter().map(Some));
-            (
-                [captured.clone()].into_iter().chain(others.filter(|it| it != captured)).collect(),
-                *done,
-            )
+            let others = others.filter(|it| it != captured);
+            ([captured.clone()].into_iter().chain(others).collect(), *done)
         }
     }
 }

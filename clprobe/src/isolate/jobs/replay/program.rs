@@ -19,10 +19,10 @@ pub fn build(context: &Context, recipe: &Recipe) -> Result<Program> {
             Recipe::Source { sources, link_options } => {
                 from_source(context, sources, link_options.as_deref())
             }
-            Recipe::Il { file, options } => {
+            Recipe::Compiled { file, options, is_il: true } => {
                 Ok(Program::from_spirv(context, &fs::read(file)?, options)?)
             }
-            Recipe::Binary { file, options } => {
+            Recipe::Compiled { file, options, is_il: false } => {
                 Ok(Program::from_binaries(context, &[fs::read(file)?], options)?)
             }
         }
