@@ -28,6 +28,13 @@ pub fn devices(report: &Report) -> Vec<Device<'_>> {
     devices
 }
 
+/// The properties of the host, of each device and of each platform.
+pub fn maps(report: &Report) -> impl Iterator<Item = &PropertyMap> {
+    let platforms =
+        report.platforms.iter().flat_map(|it| it.devices.iter().chain([&it.properties]));
+    [&report.host].into_iter().chain(platforms)
+}
+
 /// The devices that `words`, the value of `-d`, describe, or all devices without it. Finding no
 /// device is an error.
 pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Device<'a>>, String> {
@@ -109,13 +116,8 @@ pub fn resolve_key(typed: &str, report: &Report) -> Result<String> {
         ["CL_DEVICE_", "CL_DRIVER_", "CL_PLATFORM_"].iter().any(|own| key.starts_with(own))
     };
     let spellings = info::all().flat_map(|query| query.aliases.iter().chain([&query.key])).copied();
-    let mut known: Vec<&str> =
-        spellings.filter(is_about_devices).chain(report.host.keys()).collect();
-    for platform in &report.platforms {
-        known.extend(
-            platform.devices.iter().chain([&platform.properties]).flat_map(PropertyMap::keys),
-        );
-    }
+    let in_report = maps(report).flat_map(PropertyMap::keys);
+    let known: Vec<&str> = spellings.filter(is_about_devices).chain(in_report).collect();
 
     let name = typed.trim().to_uppercase().replace(['-', ' '], "_");
     let guesses = PREFIXES.map(|prefix| format!("{prefix}{name}"));
@@ -124,10 +126,8 @@ pub fn resolve_key(typed: &str, report: &Report) -> Result<String> {
     }
     let distance =
         |key: &&&str| guesses.iter().map(|guess| strsim::damerau_levenshtein(guess, key)).min();
-    let containing = known
-        .iter()
-        .filter(|key| name.len() > 3 && key.contains(&name))
-        .min_by_key(|key| key.len());
+    let containing = known.iter().filter(|key| name.len() > 3 && key.contains(&name));
+    let containing = containing.min_by_key(|key| key.len());
     let nearest = known.iter().filter(|_| name.len() < 200).min_by_key(distance);
     match nearest.filter(|key| distance(key) <= Some(2)).or(containing).or(nearest) {
         Some(nearest) => bail!("there is no key {typed:?}: did you mean {nearest}?"),

@@ -7,8 +7,9 @@ use cl_runtime::{Entry, Report};
 use wildmatch::WildMatch;
 
 use super::options::DeviceChoice;
+use crate::inventory::{self, Device};
+use crate::output;
 use crate::survey::Survey;
-use crate::{inventory, output};
 
 /// Show the properties of the host, each platform and each device (the default)
 #[derive(clap::Args, Default)]
@@ -46,12 +47,10 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 }
 
 pub(super) fn print(report: Report, args: &Args) -> Result<ExitCode> {
-    let chosen =
-        args.device.words.as_deref().map(|words| inventory::matching(&report, Some(words)));
-    let positions: Option<Vec<_>> = match chosen.transpose() {
-        Ok(chosen) => chosen.map(|all| {
-            all.iter().map(|one| (one.position.platform, one.position.device)).collect()
-        }),
+    let words = args.device.words.as_deref();
+    let place = |one: &Device<'_>| (one.position.platform, one.position.device);
+    let positions = match words.map(|_| inventory::matching(&report, words)).transpose() {
+        Ok(chosen) => chosen.map(|all| Vec::from_iter(all.iter().map(place))),
         Err(why) => {
             report.problems.iter().for_each(output::note);
             return Ok(output::no(why));
@@ -62,30 +61,19 @@ pub(super) fn print(report: Report, args: &Args) -> Result<ExitCode> {
         |key: &str| patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(key));
 
     let narrowed = narrowed(report.clone(), positions.as_deref(), &shows_key);
-    let maps = narrowed
-        .platforms
-        .iter()
-        .flat_map(|platform| platform.devices.iter().chain([&platform.properties]));
-    if !patterns.is_empty() && maps.chain([&narrowed.host]).all(|map| map.is_empty()) {
+    if !patterns.is_empty() && inventory::maps(&narrowed).all(|map| map.is_empty()) {
         return Ok(output::no(format_args!("no key matches {}", args.patterns.join(" or "))));
     }
-    let layout = Layout {
-        report: &report,
-        is_raw: args.form.raw,
-        devices: positions.as_deref(),
-        shows_key: &shows_key,
-    };
+    let (is_raw, devices) = (args.form.raw, positions.as_deref());
+    let layout = Layout { report: &report, is_raw, devices, shows_key: &shows_key };
     output::print_either(args.form.json, &narrowed, || layout.to_string())?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn glob(pattern: &str) -> WildMatch {
     let pattern = pattern.replace('-', "_");
-    WildMatch::new_case_insensitive(&if pattern.contains(['*', '?']) {
-        pattern
-    } else {
-        format!("*{pattern}*")
-    })
+    let rest = if pattern.contains(['*', '?']) { "" } else { "*" };
+    WildMatch::new_case_insensitive(&format!("{rest}{pattern}{rest}"))
 }
 
 fn narrowed(
@@ -100,11 +88,8 @@ fn narrowed(
         platform.devices.retain(|_| {
             indices.next().is_some_and(|d| positions.is_none_or(|all| all.contains(&(p, d))))
         });
-        platform
-            .devices
-            .iter_mut()
-            .chain([&mut platform.properties])
-            .for_each(|map| map.retain(is_kept));
+        platform.properties.retain(is_kept);
+        platform.devices.iter_mut().for_each(|map| map.retain(is_kept));
     }
     report.platforms.retain(|platform| positions.is_none() || !platform.devices.is_empty());
     report

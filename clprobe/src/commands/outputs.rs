@@ -46,11 +46,10 @@ impl View {
     /// mangled.
     pub fn shown<'a>(&self, profile: &'a Profile, format: Format) -> Cow<'a, Profile> {
         let has_rows = !matches!(format, Format::Json | Format::ChromeTrace);
-        let mut shown = if self.variants && has_rows {
-            Cow::Owned(profile.by_variant())
-        } else {
-            Cow::Borrowed(profile)
-        };
+        let mut shown = Cow::Borrowed(profile);
+        if self.variants && has_rows {
+            shown = Cow::Owned(profile.by_variant());
+        }
         let is_for_people = matches!(format, Format::Table | Format::Html | Format::ChromeTrace);
         if is_for_people && profile.commands.iter().any(|row| demangle::cpp(&row.name).is_some()) {
             shown.to_mut().rename_kernels(demangle::cpp);
@@ -96,18 +95,14 @@ impl Outputs {
         let mut seen = Vec::new();
         for file in self.files().map(|(file, _)| file).chain(other).map(resolve) {
             check_writable(&file)?;
+            let name = file.display();
             ensure!(
                 !is_program(&file),
-                "{} is a program: put the output file's name after the flag",
-                file.display()
+                "{name} is a program: put the output file's name after the flag"
             );
             let place = std::path::absolute(&file)?;
             let is_overwritten = seen.contains(&place) && !place.starts_with("/dev");
-            ensure!(
-                !is_overwritten,
-                "{} is named twice: give each format its own file",
-                file.display()
-            );
+            ensure!(!is_overwritten, "{name} is named twice: give each format its own file");
             seen.push(place);
         }
         Ok(())

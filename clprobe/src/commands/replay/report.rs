@@ -1,6 +1,5 @@
 //! The result of a replay: as JSON, as text, and as an exit status.
 
-use std::fmt::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -50,15 +49,12 @@ impl Report {
 
     /// The exit status. If the launch or the tool could not run, this also prints why on stderr.
     pub fn verdict(&self) -> ExitCode {
-        let of_opencl = self
-            .opencl
-            .as_ref()
-            .and_then(|it| Some(format!("through OpenCL, {}", it.error.as_ref()?)));
-        let of_tool = self
-            .tool
-            .as_ref()
-            .and_then(|it| Some(format!("{} failed ({})", it.name.program(), it.failure?)));
-        let errors = of_opencl.into_iter().chain(self.outcome.error.clone()).chain(of_tool);
+        let of_opencl = self.opencl.iter().flat_map(|it| &it.error);
+        let of_opencl = of_opencl.map(|error| format!("through OpenCL, {error}"));
+        let of_tool =
+            |it: &Findings| Some(format!("{} failed ({})", it.name.program(), it.failure?));
+        let errors =
+            of_opencl.chain(self.outcome.error.clone()).chain(self.tool.iter().flat_map(of_tool));
         let has_failed = errors.map(output::note).count() > 0;
         match self.tool.as_ref().is_some_and(|tool| tool.found_errors) {
             true => output::answer(false),
@@ -69,12 +65,8 @@ impl Report {
 
     pub fn text(&self, manifest: &Manifest) -> String {
         let Self { kernel, device, outcome, opencl, sizes, tool } = self;
-        let mut text = format!(
-            "{} on {}, global size {}\n",
-            Printable(kernel),
-            Printable(device),
-            size(&manifest.global)
-        );
+        let (kernel, device) = (Printable(kernel), Printable(device));
+        let mut text = format!("{kernel} on {device}, global size {}\n", size(&manifest.global));
         if let Some(sizes) = sizes {
             text += &format!("\n{}", ranking(sizes, &manifest.local));
         }
@@ -92,10 +84,10 @@ impl Report {
         if let Some(Findings { name, found_errors, log, .. }) = tool {
             text += &format!("\n{}", output::printable_lines(log));
             let has_run = outcome.error.is_none() && *name != Tool::Ncu;
-            match (found_errors, has_run) {
-                (true, _) => _ = writeln!(text, "\n{} found errors.", name.program()),
-                (false, true) => _ = writeln!(text, "{} found no error.", name.program()),
-                (false, false) => {}
+            if *found_errors {
+                text += &format!("\n{} found errors.\n", name.program());
+            } else if has_run {
+                text += &format!("{} found no error.\n", name.program());
             }
         }
         text
@@ -107,29 +99,21 @@ fn described(outcome: &Outcome, manifest: &Manifest) -> String {
         Some(local) => format!("local size {}", size(local)),
         None => "the driver's local size".to_owned(),
     };
-    if let Times {
-        runs,
-        median_ns: Some(median),
-        min_ns: Some(min),
-        max_ns: Some(max),
-        timed_by_host,
-    } = outcome.times
+    let Times { runs, median_ns, min_ns, max_ns, timed_by_host } = outcome.times;
+    if let [Some(median), Some(min), Some(max)] = [median_ns, min_ns, max_ns].map(|ns| ns.map(time))
     {
-        let [median, min, max] = [median, min, max].map(time);
         let clock = if timed_by_host { ", by the host's clock" } else { "" };
         text += &format!(": {median}, the median of {runs} from {min} to {max}{clock}");
     }
     text += "\n";
-    text += &match manifest.has_results() {
-        true => compared(&outcome.differences, "the captured ones"),
+    match manifest.has_results() {
+        true => text += &compared(&outcome.differences, "the captured ones"),
         false => {
-            "The captured launch never ended, so there are no results to compare with.\n".to_owned()
+            text += "The captured launch never ended, so there are no results to compare with.\n"
         }
-    };
-    text + &outcome
-        .differences_from_opencl
-        .as_ref()
-        .map_or(String::new(), |it| compared(it, "OpenCL's"))
+    }
+    text.extend(outcome.differences_from_opencl.iter().map(|it| compared(it, "OpenCL's")));
+    text
 }
 
 fn compared(differences: &[Difference], with: &str) -> String {
@@ -152,36 +136,27 @@ fn compared(differences: &[Difference], with: &str) -> String {
 
 fn line_of(difference: &Difference) -> String {
     let Difference { argument, name, element, elements, count, .. } = difference;
+    let Difference { first_index, expected, found, .. } = difference;
     let name = name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
     let mut line = format!("argument {argument}{name}: ");
-    if let Difference {
-        first_index: Some(index),
-        expected: Some(expected),
-        found: Some(found),
-        ..
-    } = difference
-    {
+    if let (Some(index), Some(expected), Some(found)) = (first_index, expected, found) {
         line += &format!(
             "{count} of {elements} {element} elements, first at index {index} ({found}, not {expected}); "
         );
     }
-    line += &match difference.largest_error {
-        Some(error) => format!("largest error {}", rounded(error)),
-        None => "largest error not finite".to_owned(),
-    };
-    line + &difference
-        .largest_relative_error
-        .map_or(String::new(), |it| format!(", relative {}", rounded(it)))
+    let largest = difference.largest_error.map_or("not finite".to_owned(), rounded);
+    let relative =
+        difference.largest_relative_error.map(|it| format!(", relative {}", rounded(it)));
+    format!("{line}largest error {largest}{}", relative.unwrap_or_default())
 }
 
 /// The number rounded to three significant digits.
 fn rounded(number: f64) -> String {
     let scientific = format!("{number:.2e}");
-    scientific
-        .parse()
-        .ok()
-        .filter(|it| (1e-3..1e6).contains(it))
-        .map_or(scientific, |it: f64| it.to_string())
+    match scientific.parse::<f64>() {
+        Ok(plain @ 1e-3..1e6) => plain.to_string(),
+        _ => scientific,
+    }
 }
 
 fn ranking(sizes: &[Outcome], captured: &Local) -> String {
@@ -198,12 +173,8 @@ fn ranking(sizes: &[Outcome], captured: &Local) -> String {
             own.zip(times.median_ns).map(|(own, ns)| format!("{:.2}x", own as f64 / ns as f64));
         let name = local.as_deref().map_or("the driver's".to_owned(), size);
         let mark = if local == captured { " (captured)" } else { "" };
-        [
-            name + mark,
-            times.median_ns.map(time).unwrap_or_default(),
-            speed.unwrap_or_default(),
-            result,
-        ]
+        let median = times.median_ns.map(time).unwrap_or_default();
+        [name + mark, median, speed.unwrap_or_default(), result]
     });
     use Align::{Left, Right};
     table([("Local size", Left), ("Median", Right), ("Speed", Right), ("Results", Left)], rows)
