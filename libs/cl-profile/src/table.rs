@@ -35,22 +35,19 @@ pub fn table<'a>(
     let (headings, alignments): (Vec<_>, Vec<_>) =
         headings.into_iter().map(|(heading, align)| (heading.to_owned(), align)).unzip();
     let rows = rows.into_iter().map(|row| row.into_iter().map(cell).collect());
-    aligned(&Vec::from_iter([headings].into_iter().chain(rows)), &alignments)
-}
+    let rows = Vec::from_iter([headings].into_iter().chain(rows));
 
-fn aligned(rows: &[Vec<String>], alignments: &[Align]) -> String {
     let widest =
         |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
     let widths = Vec::from_iter((0..alignments.len()).map(|column| widest(column).unwrap_or(0)));
     let mut text = String::new();
-    for row in rows {
+    for row in &rows {
         let mut line = String::new();
-        for ((cell, width), align) in row.iter().zip(&widths).zip(alignments) {
+        for ((cell, width), align) in row.iter().zip(&widths).zip(&alignments) {
             let padding = &" ".repeat(width - cell.width());
-            line.extend(if *align == Align::Left {
-                [cell, padding, GAP]
-            } else {
-                [padding, cell, GAP]
+            line.extend(match align {
+                Align::Left => [cell, padding, GAP],
+                Align::Right => [padding, cell, GAP],
             });
         }
         text.extend([line.trim_end(), "\n"]);

@@ -37,17 +37,13 @@ impl Profile {
             return Vec::from_iter(self.accounts().next().map(|_| wall));
         };
         if whole < self.wall / 10 * 9 {
-            wall += &format!(
-                ", of which {} in processes that used OpenCL",
-                shown_time(whole, self.unit)
-            );
+            let whole = shown_time(whole, self.unit);
+            wall += &format!(", of which {whole} in processes that used OpenCL");
         }
         totals.sort_by_key(|_, total| Reverse(*total));
         let idle = Vec::from_iter(totals.iter().filter_map(share)).join(", ");
-        let busy = format!(
-            "{wall}, with a device busy for {mark}{:.1}%",
-            100.0 * busy.div_duration_f64(whole)
-        );
+        let percent = 100.0 * busy.div_duration_f64(whole);
+        let busy = format!("{wall}, with a device busy for {mark}{percent:.1}%");
         [busy].into_iter().chain((!idle.is_empty()).then(|| format!("idle: {idle}"))).collect()
     }
 
@@ -80,11 +76,8 @@ impl Profile {
     pub(super) fn headline(&self, Finding { code, cost, .. }: &Finding) -> String {
         let share = (!self.wall.is_zero())
             .then(|| format!(" ({:.0}%)", 100.0 * cost.div_duration_f64(self.wall)));
-        format!(
-            "{code}: about {}{} to be won",
-            shown_time(*cost, self.unit),
-            share.unwrap_or_default()
-        )
+        let (cost, share) = (shown_time(*cost, self.unit), share.unwrap_or_default());
+        format!("{code}: about {cost}{share} to be won")
     }
 
     pub(super) fn finding_lines(&self, finding: &Finding) -> Vec<String> {
@@ -117,10 +110,8 @@ impl Failure {
         // A log may begin with many warnings, so a shortened one starts at its first error.
         let is_cut = log.clone().count() > most_log_lines;
         let first = log.clone().position(|line| is_cut && line.contains("error")).unwrap_or(0);
-        let log = log
-            .skip(first)
-            .take(most_log_lines)
-            .map(|line| format!("  {}", line.replace('\t', " ")));
+        let log = log.skip(first).take(most_log_lines);
+        let log = log.map(|line| format!("  {}", line.replace('\t', " ")));
         [self.headline() + &at("at", site)].into_iter().chain(log).collect()
     }
 }

@@ -8,26 +8,17 @@ use crate::table::{Align, table};
 use crate::text::Printable;
 use crate::unit::counted;
 
-/// How much of each part a report shows.
-struct Limits {
-    functions: usize,
-    /// The most failures, interrupted calls and findings, each.
-    entries: usize,
-    log_lines: usize,
-    /// Whether the report also has the full tables that its sentences sum up.
-    has_lists: bool,
-}
-
-const BRIEF: Limits = Limits { functions: 5, entries: 3, log_lines: 4, has_lists: false };
-const ALL: Limits = {
-    const NONE: usize = usize::MAX;
-    Limits { functions: NONE, entries: NONE, log_lines: NONE, has_lists: true }
-};
+/// How many rows of functions, and lines of a build log, a brief report shows.
+const BRIEF_FUNCTIONS: usize = 5;
+const BRIEF_LOG_LINES: usize = 4;
+/// How many failures, interrupted calls and findings a brief report shows, each.
+const BRIEF_ENTRIES: usize = 3;
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_trace = self.accounts().next().is_some();
-        let limits = if is_trace && !f.alternate() { BRIEF } else { ALL };
+        // A brief report also leaves out the full tables that its sentences sum up.
+        let is_brief = self.accounts().next().is_some() && !f.alternate();
+        let limit = |brief| if is_brief { brief } else { usize::MAX };
         let mut parts = Vec::new();
         if self.commands.is_empty() {
             parts.push("No commands were recorded.\n".to_owned());
@@ -36,27 +27,24 @@ impl fmt::Display for Profile {
         for sheet in self.sheets() {
             let (most, noun) = match sheet.title {
                 "commands" if !has_variants => (f.precision().unwrap_or(usize::MAX), "more row"),
-                "host" => (limits.functions, "more function"),
+                "host" => (limit(BRIEF_FUNCTIONS), "more function"),
                 "commands" | "devices" | "processes" => (usize::MAX, ""),
                 "failures" | "interrupted" | "findings" => continue,
-                _ if limits.has_lists => (usize::MAX, ""),
-                _ => continue,
+                _ if is_brief => continue,
+                _ => (usize::MAX, ""),
             };
             parts.push(self.table(&sheet, most) + &lines(left_out(sheet.row_count(), most, noun)));
         }
         parts.push(lines(self.wall_lines().into_iter().chain(self.memory_lines())));
 
-        let failures = self.failures.iter().map(|failure| failure.lines(limits.log_lines));
+        let failures = self.failures.iter().map(|failure| failure.lines(limit(BRIEF_LOG_LINES)));
         let interrupted = self.interrupted_lines().into_iter().map(|line| vec![line]);
-        parts.push(
-            first(failures, &limits, "more failure") + &first(interrupted, &limits, "more thread"),
-        );
+        let most = limit(BRIEF_ENTRIES);
+        let failures = first(failures, most, "more failure");
+        parts.push(failures + &first(interrupted, most, "more thread"));
         parts.push(lines(self.remarks().iter().map(|remark| format!("warning: {remark}"))));
-        parts.push(first(
-            self.findings.iter().map(|it| self.finding_lines(it)),
-            &limits,
-            "more finding",
-        ));
+        let findings = self.findings.iter().map(|it| self.finding_lines(it));
+        parts.push(first(findings, most, "more finding"));
         parts.retain(|part| !part.is_empty());
         f.write_str(&parts.join("\n"))
     }
@@ -73,13 +61,9 @@ impl Profile {
     }
 }
 
-fn first(
-    entries: impl ExactSizeIterator<Item = Vec<String>>,
-    limits: &Limits,
-    noun: &str,
-) -> String {
-    let rest = left_out(entries.len(), limits.entries, noun);
-    lines(entries.take(limits.entries).flatten().chain(rest))
+fn first(entries: impl ExactSizeIterator<Item = Vec<String>>, most: usize, noun: &str) -> String {
+    let rest = left_out(entries.len(), most, noun);
+    lines(entries.take(most).flatten().chain(rest))
 }
 
 fn left_out(count: usize, most: usize, noun: &str) -> Option<String> {
