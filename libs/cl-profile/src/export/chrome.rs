@@ -60,28 +60,21 @@ impl Serialize for Events<'_> {
         let (timeline, is_merged) = (&self.0.timeline, self.0.processes.len() > 1);
         let (lanes, origin) = (lanes(self.0), timeline.origin_ns());
         let (mut names, mut places) = (Vec::new(), Vec::new());
+        let mut name = |name, pid, tid, text: &str| {
+            names.push(Event::Name { name, pid, tid, args: json!({ "name": text }) })
+        };
         let (mut pid, mut tid, mut last_group) = (0, 0, None);
         for Lane { track, depth, .. } in &lanes {
-            let group = Some(track.group(is_merged));
-            if group != last_group {
+            let group = track.group(is_merged);
+            if last_group.as_ref() != Some(&group) {
                 pid += 1;
-                names.push(Event::Name {
-                    name: "process_name",
-                    pid,
-                    tid: 0,
-                    args: json!({ "name": group }),
-                });
-                last_group = group;
+                name("process_name", pid, 0, &group);
+                last_group = Some(group);
             }
             // Scopes nest, and the viewer shows that on one thread. Overlapping commands do not.
             if *depth == 0 || track.device.is_some() {
                 tid += 1;
-                names.push(Event::Name {
-                    name: "thread_name",
-                    pid,
-                    tid,
-                    args: json!({ "name": track.name }),
-                });
+                name("thread_name", pid, tid, &track.name);
             }
             places.push((pid, tid));
         }

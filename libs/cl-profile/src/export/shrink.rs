@@ -31,12 +31,9 @@ impl Profile {
         let (mut profile, mut size) = (Cow::Borrowed(self), json_size(self)?);
         while size > limit {
             let smaller = profile.to_mut();
-            let [timeline, commands, host, processes] = [
-                json_size(&smaller.timeline)?,
-                json_size(&smaller.commands)?,
-                json_size(&smaller.host)?,
-                json_size(&smaller.processes)?,
-            ];
+            let (timeline, processes) =
+                (json_size(&smaller.timeline)?, json_size(&smaller.processes)?);
+            let (commands, host) = (json_size(&smaller.commands)?, json_size(&smaller.host)?);
             if processes > timeline.max(commands).max(host) {
                 smaller.halve_memory();
             } else if timeline >= commands.max(host) {

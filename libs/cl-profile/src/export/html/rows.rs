@@ -44,9 +44,8 @@ pub(super) fn of(profile: &Profile) -> Vec<Row<'_>> {
         .commands
         .iter()
         .map(|it| row(&*it.name, &*it.scope, false, &it.times, variants(it)));
-    commands
-        .chain(profile.host.iter().map(|it| row(&it.name, "", true, &it.times, Vec::new())))
-        .collect()
+    let host = profile.host.iter().map(|it| row(&it.name, "", true, &it.times, Vec::new()));
+    commands.chain(host).collect()
 }
 
 fn variants(row: &CommandStats) -> Vec<VariantRow> {
@@ -63,32 +62,23 @@ fn variants(row: &CommandStats) -> Vec<VariantRow> {
 
 /// The least and the most that a span of the variant has as its size.
 pub(super) fn sizes_of(variant: &Variant) -> Option<(u64, u64)> {
-    variant
-        .items()
-        .map(|items| (items, items))
-        .or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
+    let of_launch = variant.items().map(|items| (items, items));
+    of_launch.or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
 }
 
 /// Counts the durations in bins on a logarithmic scale, from the shortest to the longest.
 fn histogram(times: &Times) -> Vec<u64> {
+    if times.timed == 0 {
+        return Vec::new();
+    }
     let logarithm = |ns: u64| (ns.max(1) as f64).ln();
     let (low, high) = (logarithm(ns(times.min)), logarithm(ns(times.max)));
-    let mut bins = vec![
-        0u64;
-        if times.timed == 0 {
-            0
-        } else if low < high {
-            BINS
-        } else {
-            1
-        }
-    ];
-    let last = bins.len().saturating_sub(1);
+    let last = if low < high { BINS - 1 } else { 0 };
+    let mut bins = vec![0u64; last + 1];
     for (ns, count) in times.buckets() {
         let position = (logarithm(ns) - low) / (high - low) * BINS as f64;
-        if let Some(bin) = bins.get_mut((position as usize).min(last)) {
-            *bin = bin.saturating_add(count);
-        }
+        let bin = &mut bins[(position as usize).min(last)];
+        *bin = bin.saturating_add(count);
     }
     bins
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::rows::Row;
 use crate::statistics::Activity;
 use crate::statistics::nanoseconds::ns;
-use crate::{Profile, Site};
+use crate::{Failure, Profile, Site};
 
 /// In a profile without a trace's account, this many rows of commands are named in the summary.
 const NAMED_COMMANDS: usize = 6;
@@ -75,26 +75,20 @@ fn activities(profile: &Profile, rows: &[Row<'_>]) -> Vec<Part> {
 
 /// Guesses a function's activity from its name, only to choose the row that a link leads to.
 fn likely_activity(function: &str) -> Activity {
-    let words: [(&[&str], _); 4] = [
-        (&["BuildProgram", "CompileProgram", "LinkProgram"], Activity::Building),
-        (&["Finish", "WaitForEvents", "NDRange", "EnqueueTask"], Activity::LaunchWait),
-        (&["Enqueue"], Activity::TransferWait),
-        (
-            &[
-                "CreateBuffer",
-                "CreateImage",
-                "ReleaseMem",
-                "Alloc",
-                "Free",
-                "eKernel",
-                "eCommandQueue",
-            ],
-            Activity::Allocating,
-        ),
-    ];
-    let found =
-        words.into_iter().find(|(words, _)| words.iter().any(|word| function.contains(word)));
-    found.map_or(Activity::OtherCalls, |(_, activity)| activity)
+    let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
+    if has(&["BuildProgram", "CompileProgram", "LinkProgram"]) {
+        Activity::Building
+    } else if has(&["Finish", "WaitForEvents", "NDRange", "EnqueueTask"]) {
+        Activity::LaunchWait
+    } else if has(&["Enqueue"]) {
+        Activity::TransferWait
+    } else if has(&["CreateBuffer", "CreateImage", "ReleaseMem", "Alloc", "Free"])
+        || has(&["eKernel", "eCommandQueue"])
+    {
+        Activity::Allocating
+    } else {
+        Activity::OtherCalls
+    }
 }
 
 fn commands(profile: &Profile) -> Vec<Part> {
@@ -115,13 +109,8 @@ fn commands(profile: &Profile) -> Vec<Part> {
 fn notes<'a>(profile: &'a Profile, rows: &[Row<'_>]) -> Vec<Note<'a>> {
     let note = |title, site: &Option<Site>, evidence: &str| {
         let row = rows.iter().position(|row| row.name == evidence);
-        Note {
-            title,
-            site: site.as_ref().map(Site::to_string),
-            row,
-            is_failure: true,
-            ..Note::default()
-        }
+        let site = site.as_ref().map(Site::to_string);
+        Note { title, site, row, is_failure: true, ..Note::default() }
     };
     let mut findings = profile.findings.iter().map(|it| {
         let (cause, cure) = (Some(it.cause()), Some(it.cure()));
@@ -129,9 +118,10 @@ fn notes<'a>(profile: &'a Profile, rows: &[Row<'_>]) -> Vec<Note<'a>> {
     });
     let interrupted = profile.accounts().flat_map(|(_, account)| &account.interrupted);
     let interrupted = interrupted.map(|it| note(it.headline(profile.unit), &it.site, &it.call));
-    let failures = profile
-        .failures
-        .iter()
-        .map(|it| Note { log: it.log.as_deref(), ..note(it.headline(), &it.site, &it.call) });
+    let failure = |it: &'a Failure| Note {
+        log: it.log.as_deref(),
+        ..note(it.headline(), &it.site, &it.call)
+    };
+    let failures = profile.failures.iter().map(failure);
     findings.next().into_iter().chain(interrupted).chain(failures).chain(findings).collect()
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::Profile;
 use crate::export::sheet::{Cell, Datum, Sheet};
-use crate::{Profile, TimeUnit};
 
 /// A table of the page.
 #[derive(Debug, Serialize)]
@@ -28,20 +28,20 @@ pub(super) fn of(profile: &Profile) -> Vec<Table> {
         "time" | "memory" => profile.processes.len() == 1,
         _ => false,
     };
-    let table = |sheet: &Sheet<'_>| {
-        let first_row = [("commands", 0), ("host", profile.commands.len())]
-            .into_iter()
-            .find(|it| it.0 == sheet.title);
-        Table { first_row: first_row.map(|it| it.1), ..table(sheet, profile.unit) }
-    };
-    profile.sheets().iter().filter(|sheet| !is_summed_up(sheet)).map(table).collect()
+    let sheets = profile.sheets().into_iter().filter(|sheet| !is_summed_up(sheet));
+    sheets.map(|sheet| table(&sheet, profile)).collect()
 }
 
-fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
+fn table(sheet: &Sheet<'_>, profile: &Profile) -> Table {
+    let first_row = match sheet.title {
+        "commands" => Some(0),
+        "host" => Some(profile.commands.len()),
+        _ => None,
+    };
     let mut columns = Vec::from_iter(sheet.columns.iter().filter(|column| column.is_informative));
     // The first column stays in view, and a phone has room for only one or two more.
     let leading = ["name", "host", "variant", "total", "share"];
-    if matches!(sheet.title, "commands" | "host") {
+    if first_row.is_some() {
         columns.sort_by_key(|column| {
             leading.iter().position(|it| *it == column.heading).unwrap_or(leading.len())
         });
@@ -53,10 +53,10 @@ fn table(sheet: &Sheet<'_>, unit: Option<TimeUnit>) -> Table {
             Datum::Time(time) => time.map(|time| time.as_secs_f64()),
             Datum::Fraction(number) | Datum::BytesPerSecond(number) => number,
         };
-        (cell.shown(unit), number)
+        (cell.shown(profile.unit), number)
     };
     let row = |row: usize| columns.iter().map(|column| cell(&column.cells[row])).collect();
     let headings = columns.iter().map(|column| (column.heading.to_owned(), column.is_text()));
     let rows = (0..sheet.row_count()).map(row).collect();
-    Table { title: sheet.title, headings: headings.collect(), rows, first_row: None }
+    Table { title: sheet.title, headings: headings.collect(), rows, first_row }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::rows::sizes_of;
 use crate::export::lanes::{self, lanes};
 use crate::statistics::nanoseconds::ns;
-use crate::statistics::{Account, Entry};
+use crate::statistics::{Account, Entry, Label};
 use crate::{CommandKind, Profile};
 
 #[derive(Serialize)]
@@ -64,16 +64,12 @@ impl<'a> Timeline<'a> {
         let (all, is_merged) = (lanes(profile), profile.processes.len() > 1);
         let mut by_process = HashMap::<&str, Vec<_>>::new();
         let mut names = IndexSet::<&str>::from_iter(profile.processes.iter().map(|it| &*it.name));
-        for lanes in all.chunk_by(|one, next| {
-            (&one.track.process, &one.track.device) == (&next.track.process, &next.track.device)
-        }) {
-            let (track, lanes) =
-                (lanes[0].track, lanes.iter().map(|it| builder.lane(it)).collect());
-            by_process.entry(&track.process).or_default().push(Group {
-                title: track.group(is_merged),
-                lanes,
-                memory: Vec::new(),
-            });
+        let owner = |lane: &lanes::Lane<'a>| (&lane.track.process, &lane.track.device);
+        for lanes in all.chunk_by(|one, next| owner(one) == owner(next)) {
+            let track = lanes[0].track;
+            let lanes = lanes.iter().map(|it| builder.lane(it)).collect();
+            let group = Group { title: track.group(is_merged), lanes, memory: Vec::new() };
+            by_process.entry(&track.process).or_default().push(group);
             names.insert(&track.process);
         }
         let processes =
@@ -97,48 +93,35 @@ impl<'a> Timeline<'a> {
         let ends = profile.timeline.entries.iter().map(|entry| builder.end_of(entry));
         let lives =
             profile.accounts().map(|(_, it)| builder.start_of(it).saturating_add(ns(it.wall)));
-        Self {
-            length: ends.chain(lives).max().unwrap_or(0),
-            series: Vec::from_iter(builder.series),
-            groups,
-        }
+        let length = ends.chain(lives).max().unwrap_or(0);
+        Self { length, series: Vec::from_iter(builder.series), groups }
     }
+}
+
+/// When a process began, on the clock of the profile's timeline.
+fn began(account: &Account, profile: &Profile) -> i64 {
+    account.start_unix_ns.saturating_sub(profile.timeline.epoch_unix_ns)
 }
 
 impl<'a> Builder<'a> {
     fn new(profile: &'a Profile) -> Self {
-        let commands = profile
-            .commands
-            .iter()
-            .map(|it| (&*it.name, &*it.scope, Some(it.kind), Some(&*it.device)));
+        let Profile { commands, host, timeline, .. } = profile;
+        let keys =
+            commands.iter().map(|it| (&*it.name, &*it.scope, Some(it.kind), Some(&*it.device)));
+        let keys = keys.chain(host.iter().map(|it| (&*it.name, "", None, None)));
         let mut rows = HashMap::<_, Vec<_>>::new();
-        for (index, key) in
-            commands.chain(profile.host.iter().map(|it| (&*it.name, "", None, None))).enumerate()
-        {
+        for (index, key) in keys.enumerate() {
             rows.entry(key).or_default().push(index);
         }
-        let gappy = profile.commands.iter().filter(|row| row.skipped > 0 || row.untimed() > 0);
-        let starts = profile
-            .accounts()
-            .map(|(_, it)| it.start_unix_ns.saturating_sub(profile.timeline.epoch_unix_ns));
-        let origin = starts
-            .chain(profile.timeline.entries.iter().map(|entry| entry.start_ns))
-            .min()
-            .unwrap_or(0);
-        Self {
-            profile,
-            origin,
-            rows,
-            gappy_devices: gappy.map(|row| &*row.device).collect(),
-            series: IndexSet::new(),
-        }
+        let gappy = commands.iter().filter(|row| row.skipped > 0 || row.untimed() > 0);
+        let gappy_devices = gappy.map(|row| &*row.device).collect();
+        let starts = profile.accounts().map(|(_, account)| began(account, profile));
+        let origin = starts.chain(timeline.entries.iter().map(|it| it.start_ns)).min().unwrap_or(0);
+        Self { profile, origin, rows, gappy_devices, series: IndexSet::new() }
     }
 
     fn start_of(&self, account: &Account) -> u64 {
-        account
-            .start_unix_ns
-            .saturating_sub(self.profile.timeline.epoch_unix_ns)
-            .abs_diff(self.origin)
+        began(account, self.profile).abs_diff(self.origin)
     }
 
     fn end_of(&self, entry: &Entry) -> u64 {
@@ -166,25 +149,16 @@ impl<'a> Builder<'a> {
     }
 
     fn series_of(&mut self, entry: &Entry, device: Option<&'a str>) -> usize {
-        let label = &self.profile.timeline.labels[entry.label as usize];
-        let rows = self
-            .rows
-            .get(&(&label.name, &label.scope, label.kind, device))
-            .map_or(&[][..], Vec::as_slice);
+        let Label { name, scope, kind } = &self.profile.timeline.labels[entry.label as usize];
+        let rows = self.rows.get(&(name, scope, *kind, device)).map_or(&[][..], Vec::as_slice);
         let has_its_size = |row: &usize| {
             let variants = self.profile.commands.get(*row).into_iter().flat_map(|it| &it.variants);
             variants
                 .filter_map(|it| sizes_of(&it.variant))
                 .any(|(least, most)| (least..=most).contains(&entry.size))
         };
-        let row = rows
-            .iter()
-            .copied()
-            .find(|row| rows.len() == 1 || has_its_size(row))
-            .or(rows.last().copied());
-        self.series
-            .insert_full(Series { name: &label.name, scope: &label.scope, kind: label.kind, row })
-            .0
+        let row = rows.iter().find(|row| rows.len() == 1 || has_its_size(row)).or(rows.last());
+        self.series.insert_full(Series { name, scope, kind: *kind, row: row.copied() }).0
     }
 
     /// The process's memory over time, ending with a zero at the process's end.
