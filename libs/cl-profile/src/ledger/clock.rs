@@ -85,10 +85,8 @@ impl DeviceClock {
         let era = &mut self.eras[last];
         era.tighten(lower, upper);
         // Without a usable QUEUED, all we know is that the command started after the call began.
-        era.follow(
-            stamp,
-            Bracket { after: bracket.after.filter(|_| stamp == stamps.queued), ..bracket },
-        );
+        let after = bracket.after.filter(|_| stamp == stamps.queued);
+        era.follow(stamp, Bracket { after, ..bracket });
         let on_host = |offset| stamps.start.cast_signed().wrapping_add(offset);
         Ok(Start { aligned: on_host(era.offset), steady: on_host(era.first_offset) })
     }
@@ -102,13 +100,8 @@ impl DeviceClock {
         let seen = (upper.host != Window::OPEN.until).then_some(upper.host);
         let guess = bracket.before.or(bracket.after).or(seen);
         let offset = guess.map_or(0, |host| host.wrapping_sub(lower.stamp.cast_signed()));
-        self.eras.push(Era {
-            first_stamp: lower.stamp,
-            first_offset: offset,
-            offset,
-            lower,
-            upper,
-        });
+        let first_stamp = lower.stamp;
+        self.eras.push(Era { first_stamp, first_offset: offset, offset, lower, upper });
     }
 }
 

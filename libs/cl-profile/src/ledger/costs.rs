@@ -140,11 +140,8 @@ impl Ledger {
                 let (launches, overlap) = (self.commands(*row), overlaps[key.device.0 as usize]);
                 let unknown = [(None, launches.count)];
                 let sites = launch_sites.get(row).map_or(&unknown[..], Vec::as_slice);
-                costs.extend(
-                    sites
-                        .iter()
-                        .filter_map(|at_site| underfilled(variant, &launches, overlap, *at_site)),
-                );
+                let cost = |at_site: &_| underfilled(variant, &launches, overlap, *at_site);
+                costs.extend(sites.iter().filter_map(cost));
             }
         }
         costs.retain(|cost| cost.won > 0.0);
@@ -212,9 +209,9 @@ fn underfilled(
     let items = variant.items()?;
     let lanes = if is_gpu { LANES_OF_GPU } else { 1 };
     let groups = items.div_ceil(variant.items_per_group().unwrap_or(1).max(1));
-    let used = groups.min(items.div_ceil(lanes));
+    let used_units = groups.min(items.div_ceil(lanes));
     // Launches of other queues may fill the rest.
-    let fill = used as f64 * overlap / f64::from(compute_units);
+    let fill = used_units as f64 * overlap / f64::from(compute_units);
     let mean = launches.mean;
     (fill < MOST_UNDERFILLED && items > 0).then(|| Cost {
         code: FindingCode::UnderfilledLaunch,
@@ -224,11 +221,7 @@ fn underfilled(
             count,
             time: duration(mean * count as f64),
             command_kind: Some(launches.kind),
-            occupancy: Some(Occupancy {
-                variant: variant.clone(),
-                used_units: used,
-                compute_units,
-            }),
+            occupancy: Some(Occupancy { variant: variant.clone(), used_units, compute_units }),
             ..Evidence::default()
         },
         won: (mean - SHORTEST_LAUNCH_NS.max(mean * fill)) * count as f64 / overlap,

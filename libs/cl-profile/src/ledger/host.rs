@@ -44,16 +44,9 @@ impl Ledger {
                 let (process, name) = (self.process_name.clone(), format!("thread {thread}"));
                 push(&mut self.timeline.tracks, Track { process, device: None, name })
             });
-            let (label, start_ns, duration_ns) =
-                (self.host_rows[row.0].label, call.began, call.ns());
-            self.timeline.entries.push(Entry {
-                track,
-                label,
-                start_ns,
-                duration_ns,
-                size: 0,
-                thread,
-            });
+            let (label, start_ns) = (self.host_rows[row.0].label, call.began);
+            let entry = Entry { track, label, start_ns, duration_ns: call.ns(), size: 0, thread };
+            self.timeline.entries.push(entry);
         }
     }
 

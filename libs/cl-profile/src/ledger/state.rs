@@ -41,7 +41,7 @@ pub struct Process {
 
 /// Collects the statistics of one process, in memory that does not grow with the number of
 /// commands. The [module's page](super) has an example.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Ledger {
     pub(super) settings: Settings,
     pub(super) process_name: String,
@@ -80,17 +80,8 @@ impl Ledger {
             process_name: format!("{program} ({ranked}pid {pid})"),
             rank,
             began,
-            devices: Vec::new(),
-            queues: Vec::new(),
-            rows: IndexMap::new(),
-            parts: Vec::new(),
-            further_variants: 0,
-            host_rows: IndexMap::new(),
-            activities: None,
-            tallies: Tallies::default(),
-            thread_tracks: BTreeMap::new(),
-            has_overflowed: false,
             timeline: Timeline { epoch_unix_ns, ..Timeline::default() },
+            ..Self::default()
         }
     }
 
@@ -227,16 +218,10 @@ impl Ledger {
                     let returned = start_ns.saturating_add_unsigned(duration_ns);
                     self.spend(Activity::DeviceBusy, HostCall { began: start_ns, returned });
                     if self.has_room() {
-                        let (track, Record { size, thread, .. }) =
-                            (self.queue_track(queue), *record);
-                        self.timeline.entries.push(Entry {
-                            track,
-                            label,
-                            start_ns,
-                            duration_ns,
-                            size,
-                            thread,
-                        });
+                        let Record { size, thread, .. } = *record;
+                        let track = self.queue_track(queue);
+                        let entry = Entry { track, label, start_ns, duration_ns, size, thread };
+                        self.timeline.entries.push(entry);
                     }
                 }
             }

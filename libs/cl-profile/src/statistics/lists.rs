@@ -143,13 +143,18 @@ pub(super) fn tidy<T: Joined>(list: &mut Vec<T>) {
     }
 }
 
+/// Adds `item` to a map, or merges it into the item that has its key.
+pub(super) fn join<K, T>(entry: Entry<'_, K, T>, item: T, merge: impl Fn(&mut T, T)) {
+    match entry {
+        Entry::Occupied(mut earlier) => merge(earlier.get_mut(), item),
+        Entry::Vacant(place) => drop(place.insert(item)),
+    }
+}
+
 fn join_alike<T: Joined>(list: &mut Vec<T>) {
     let mut joined = IndexMap::<_, T>::new();
     for item in list.drain(..) {
-        match joined.entry(item.key()) {
-            Entry::Occupied(mut earlier) => earlier.get_mut().join(item),
-            Entry::Vacant(place) => drop(place.insert(item)),
-        }
+        join(joined.entry(item.key()), item, T::join);
     }
     list.extend(joined.into_values());
     list.sort_by_key(|item| Reverse(item.weight()));

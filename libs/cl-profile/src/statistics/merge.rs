@@ -3,10 +3,11 @@
 use std::mem;
 use std::time::Duration;
 
-use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
+use super::account::Account;
 use super::finding::Finding;
+use super::lists::join;
 use super::profile::Profile;
 use super::rows::{CommandStats, HostStats, VariantStats};
 use super::variant::{MAX_VARIANTS, Variant};
@@ -64,10 +65,9 @@ impl Extend<Profile> for Profile {
 impl Profile {
     /// The time in which any traced process ran.
     fn time_alive(&self) -> Duration {
-        let accounts = self.processes.iter().filter_map(|process| process.account.as_ref());
-        let mut lives = Vec::from_iter(
-            accounts.map(|it| (i128::from(it.start_unix_ns), it.wall.as_nanos() as i128)),
-        );
+        let life =
+            |(_, it): (_, &Account)| (i128::from(it.start_unix_ns), it.wall.as_nanos() as i128);
+        let mut lives = Vec::from_iter(self.accounts().map(life));
         lives.sort_unstable();
         let (_, ns) = lives.into_iter().fold((i128::MIN, 0), |(reached, sum), (start, length)| {
             let end = reached.max(start + length);
@@ -92,13 +92,6 @@ impl HostStats {
         self.count = self.count.saturating_add(other.count);
         self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
         self.times.merge(&other.times);
-    }
-}
-
-fn join<K, T>(entry: Entry<'_, K, T>, row: T, merge: impl Fn(&mut T, T)) {
-    match entry {
-        Entry::Occupied(mut earlier) => merge(earlier.get_mut(), row),
-        Entry::Vacant(place) => drop(place.insert(row)),
     }
 }
 

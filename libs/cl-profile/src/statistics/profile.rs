@@ -102,25 +102,18 @@ impl Profile {
     /// A copy of the profile with a row for each [`Variant`](crate::Variant). The table, the CSV
     /// and the page then have a column that names the variant.
     pub fn by_variant(&self) -> Self {
-        let mut profile = self.clone();
-        profile.commands.clear();
+        let mut commands = Vec::new();
         for row in &self.commands {
             if row.variants.is_empty() {
-                profile
-                    .commands
-                    .push(CommandStats { variant_label: Some(String::new()), ..row.clone() });
+                commands.push(CommandStats { variant_label: Some(String::new()), ..row.clone() });
             }
             for stats in &row.variants {
                 let label = stats.variant.label_among(row.variants.iter().map(|it| &it.variant));
                 let (variants, variant_label) = (vec![stats.clone()], Some(label));
-                profile.commands.push(CommandStats {
-                    variants,
-                    variant_label,
-                    ..stats.as_row(row)
-                });
+                commands.push(CommandStats { variants, variant_label, ..stats.as_row(row) });
             }
         }
-        profile
+        Self { commands, ..self.clone() }
     }
 
     /// Replaces each kernel's name for which `rename` gives another, such as its demangled form.
@@ -167,15 +160,8 @@ impl Profile {
 fn possible_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<CommandStats>, D::Error> {
     let rows: Vec<CommandStats> = serde::Deserialize::deserialize(file)?;
     for row in &rows {
-        let variants = row.variants.iter().map(|it| (it.times.timed, it.count));
-        if let Some((timed, count)) =
-            variants.chain([(row.times.timed, row.count)]).find(|it| it.0 > it.1)
-        {
-            let name = &row.name;
-            return Err(serde::de::Error::custom(format_args!(
-                "`timed` is above `count` for {name}: {timed} of {count}"
-            )));
-        }
+        row.variants.iter().try_for_each(|it| check_timed(&row.name, it.times.timed, it.count))?;
+        check_timed(&row.name, row.times.timed, row.count)?;
     }
     Ok(rows)
 }
@@ -185,13 +171,18 @@ fn possible_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<Comman
 fn counted_rows<'de, D: serde::Deserializer<'de>>(file: D) -> Result<Vec<HostStats>, D::Error> {
     let mut rows: Vec<HostStats> = serde::Deserialize::deserialize(file)?;
     for row in &mut rows {
-        let (name, count, timed) = (&row.name, row.count, row.times.timed);
-        if (1..timed).contains(&count) {
-            return Err(serde::de::Error::custom(format_args!(
-                "`timed` is above `count` for {name}: {timed} of {count}"
-            )));
+        if row.count == 0 {
+            row.count = row.times.timed;
         }
-        row.count = count.max(timed);
+        check_timed(&row.name, row.times.timed, row.count)?;
     }
     Ok(rows)
+}
+
+#[cfg(feature = "serde")]
+fn check_timed<E: serde::de::Error>(name: &str, timed: u64, count: u64) -> Result<(), E> {
+    match timed <= count {
+        true => Ok(()),
+        false => Err(E::custom(format!("`timed` is above `count` for {name}: {timed} of {count}"))),
+    }
 }

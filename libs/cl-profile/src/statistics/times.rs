@@ -107,10 +107,8 @@ impl Distribution {
     pub fn times(&self) -> Times {
         let Some(histogram) = &self.histogram else { return Times::default() };
         let middle_of = |ns| histogram.median_equivalent(ns).min(self.max).max(self.min);
-        let buckets: Vec<_> = histogram
-            .iter_recorded()
-            .map(|bucket| (middle_of(bucket.value_iterated_to()), bucket.count_at_value()))
-            .collect();
+        let buckets = histogram.iter_recorded();
+        let buckets = buckets.map(|it| (middle_of(it.value_iterated_to()), it.count_at_value()));
         let percentile = |part| Duration::from_nanos(middle_of(histogram.value_at_quantile(part)));
         Times {
             timed: self.count,
@@ -119,7 +117,7 @@ impl Distribution {
             median: percentile(0.5),
             p99: percentile(0.99),
             max: Duration::from_nanos(self.max),
-            histogram: buckets,
+            histogram: buckets.collect(),
         }
     }
 }

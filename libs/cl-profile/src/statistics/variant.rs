@@ -92,12 +92,8 @@ impl fmt::Display for Variant {
             (Some(global), None, _) => f.write_str(&sizes(global)),
             (None, _, Some(bytes)) => {
                 let step = (bytes.trailing_zeros() / 10).min(3);
-                write!(
-                    f,
-                    "up to {} {}",
-                    bytes >> (10 * step),
-                    ["B", "KiB", "MiB", "GiB"][step as usize]
-                )
+                let unit = ["B", "KiB", "MiB", "GiB"][step as usize];
+                write!(f, "up to {} {unit}", bytes >> (10 * step))
             }
             (None, _, None) => f.write_str("(other)"),
         }
