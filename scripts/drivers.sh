@@ -53,6 +53,7 @@ on_driver() {
     esac
     local vendors="$PWD/target/vendors/$name"
     mkdir -p "$vendors"
-    echo "$library" >"$vendors/$name.icd"
+    # Another command may be reading the file.
+    [[ -f $vendors/$name.icd && $(<"$vendors/$name.icd") == "$library" ]] || echo "$library" >"$vendors/$name.icd"
     env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS="$vendors/" "${settings[@]}" "$@"
 }
