@@ -190,7 +190,8 @@ fn a_state_that_will_pass_is_told_from_a_mistake() {
         assert_transient(other.read_to_vec(&data), "mapped");
         let unmapped = rig.queue.unmap(mapped).after(&gate).event().unwrap();
         assert_transient(other.read_to_vec(&data), "unmap is waiting for a user event");
-        assert_transient(unmapped.timestamps(), "wait for it");
+        let untimed = unmapped.timestamps().unwrap_err();
+        assert!(untimed.is_transient() && untimed.to_string().contains("wait for it"), "{untimed}");
         let in_order = rig.queue.read(&data, vec![0]).start().unwrap();
         gate.complete().unwrap();
         assert_eq!([other.read_to_vec(&data), in_order.wait()], [Ok(vec![7]), Ok(vec![7])]);
