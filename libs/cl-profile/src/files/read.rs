@@ -1,0 +1,28 @@
+//! Reads a text file within a size limit.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Reads a text file or a pipe. A byte-order mark decides between UTF-8 and UTF-16.
+///
+/// # Errors
+/// [`Error::File`] if the file cannot be read, or is larger than `max_mib` MiB.
+pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
+    let (mut bytes, limit) = (Vec::new(), max_mib.saturating_mul(1 << 20));
+    let too_large = || Error::file(path, format_args!("it is over the limit of {max_mib} MiB"));
+    let unreadable = |error| Error::file(path, format_args!("cannot read it: {error}"));
+    let file = File::open(path).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > limit {
+        return Err(too_large());
+    }
+    // A pipe has no length, so the read itself needs a limit too.
+    if file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)? as u64
+        > limit
+    {
+        return Err(too_large());
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
