@@ -3,12 +3,12 @@
 use std::ffi::{OsString, c_int};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use libc::{
-    SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
+    SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
 };
 
 use super::layer_folder::LayerFolder;
@@ -17,6 +17,21 @@ const PASSED_ON: [c_int; 6] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR
 
 /// A bit for each signal that is yet to be passed on.
 static CAUGHT: AtomicU32 = AtomicU32::new(0);
+
+/// Whether the tool was started with SIGPIPE ignored. Rust's runtime ignores that signal before
+/// `main` and gives every child the default, so only earlier code can see what was inherited.
+static WAS_SIGPIPE_IGNORED: AtomicBool = AtomicBool::new(false);
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_SIGPIPE: extern "C" fn() = {
+    extern "C" fn note() {
+        // SAFETY: these are valid arguments of `signal`, and the runtime is about to do the same.
+        let inherited = unsafe { libc::signal(SIGPIPE, SIG_IGN) };
+        WAS_SIGPIPE_IGNORED.store(inherited == SIG_IGN, Ordering::Relaxed);
+    }
+    note
+};
 
 pub struct Program {
     child: Child,
@@ -30,12 +45,18 @@ impl Program {
         let mut program = Command::new(name);
         // On some drivers pyopencl would load a binary that it has kept.
         program.envs(needs_sources.then_some(("PYOPENCL_NO_CACHE", "1")));
-        // SAFETY: these are valid arguments of `signal`, which may be called after a fork.
-        unsafe {
-            // While SIGCHLD is ignored, the program's exit status would be lost.
-            if libc::signal(SIGCHLD, SIG_DFL) == SIG_IGN {
-                program.pre_exec(|| {
-                    libc::signal(SIGCHLD, SIG_IGN);
+        // While SIGCHLD is ignored, the program's exit status would be lost.
+        // SAFETY: these are valid arguments of `signal`.
+        let was_sigchld_ignored = unsafe { libc::signal(SIGCHLD, SIG_DFL) } == SIG_IGN;
+        let inherited = [
+            (SIGCHLD, was_sigchld_ignored),
+            (SIGPIPE, WAS_SIGPIPE_IGNORED.load(Ordering::Relaxed)),
+        ];
+        for (signal, _) in inherited.into_iter().filter(|(_, was_ignored)| *was_ignored) {
+            // SAFETY: `signal` may be called after a fork.
+            unsafe {
+                program.pre_exec(move || {
+                    libc::signal(signal, SIG_IGN);
                     Ok(())
                 });
             }
