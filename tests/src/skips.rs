@@ -19,6 +19,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("objects::a_sub_device_keeps_its_parent", "PARTITION_EQUALLY, which basic"),
     ("objects::queries_that_do_not_apply", "clGetKernelSubGroupInfo"),
     ("objects::sub_group_queries", "clGetKernelSubGroupInfo"),
+    ("outputs::an_output_may_be_a_bind_mount", "may not mount"),
     ("programs::spirv_runs", "CL_DEVICE_IL_VERSION"),
     ("replay::cuda_", "an NVIDIA GPU"),
     ("trace_extensions::usm_commands", "cl_intel_unified_shared_memory"),

@@ -1,6 +1,8 @@
 //! One module for each command.
 
 // Each module imports only from those above it.
+mod claims;
+
 mod options;
 mod outputs;
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use cl_runtime::Report;
 
+use super::claims::Claims;
 use crate::output;
 use crate::survey::Survey;
 
@@ -37,6 +38,7 @@ impl Lookup {
 
     /// Reads the report, and prints its problems, because they may be why a device is missing.
     pub fn report(&self, timeout: Duration) -> Result<Report> {
+        Claims::reading(&self.from)?;
         let report = match &self.from {
             Some(file) => Report::open(file)?,
             None => Survey::take(timeout)?.report,

@@ -1,16 +1,15 @@
 //! The files that `trace` and `merge` write.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use cl_profile::Format;
-use cl_profile::files::check_writable;
+use cl_profile::files::Reserved;
 use cl_runtime::Profile;
 
-use crate::demangle;
+use crate::{demangle, output};
 
 #[derive(clap::Args)]
 pub struct Outputs {
@@ -85,35 +84,15 @@ impl Outputs {
         asked.into_iter().filter_map(|(file, format)| Some((file.as_deref()?, format)))
     }
 
-    pub fn save(&self, profile: &Profile, file: &Path, format: Format) -> Result<()> {
-        Ok(self.view.shown(profile, format).save(file, format)?)
-    }
-
-    /// Fails before the run if a file could not be written after it. `resolve` fills in a name's
-    /// placeholders.
-    pub fn check(&self, other: Option<&Path>, resolve: impl Fn(&Path) -> PathBuf) -> Result<()> {
-        let mut seen = Vec::new();
-        for file in self.files().map(|(file, _)| file).chain(other).map(resolve) {
-            check_writable(&file)?;
-            let name = file.display();
-            ensure!(
-                !is_program(&file),
-                "{name} is a program: put the output file's name after the flag"
-            );
-            let place = std::path::absolute(&file)?;
-            let is_overwritten = seen.contains(&place) && !place.starts_with("/dev");
-            ensure!(!is_overwritten, "{name} is named twice: give each format its own file");
-            seen.push(place);
+    pub fn save(&self, profile: &Profile, file: Reserved, format: Format) -> Result<()> {
+        if let Some(spare) =
+            file.write(|out| self.view.shown(profile, format).write(out, format))?
+        {
+            let spare = spare.display();
+            output::note(format_args!(
+                "another process has written the output, so ours is {spare}"
+            ));
         }
         Ok(())
     }
-}
-
-/// Catches `trace --json ./program input`, where the output's name was forgotten and the program
-/// would be overwritten.
-fn is_program(file: &Path) -> bool {
-    let mut start = [0; 4];
-    let is_read =
-        file.is_file() && File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok();
-    is_read && (start == *b"\x7fELF" || start.starts_with(b"#!"))
 }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use cl_profile::{Format, TimeUnit};
 use cl_runtime::SavedFile;
 
+use super::claims::Claims;
 use super::info;
 use super::outputs::View;
 use crate::output;
@@ -39,6 +40,7 @@ pub struct Args {
 }
 
 pub fn run(Args { file, report, csv, html, timeline, unit, view }: Args) -> Result<ExitCode> {
+    Claims::reading([&file])?;
     let name = file.display();
     let mut profile = match SavedFile::open(&file)? {
         SavedFile::Profile(profile) => *profile,

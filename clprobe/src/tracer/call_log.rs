@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use cl_profile::files::{is_stream, open_stream, tagged};
 use cl_profile::text::Printable;
 use cl_runtime::info;
 use clprobe_layer::protocol::records::Call;
@@ -13,13 +15,14 @@ use clprobe_layer::protocol::{Function, HostNs};
 
 use super::failures::status_name;
 use super::reader::{Texts, text_of};
+use crate::output;
 
 pub struct CallLog {
     path: PathBuf,
     /// The file, or the first error, after which nothing more is written.
     file: io::Result<BufWriter<File>>,
     /// When the program started.
-    pub start: HostNs,
+    start: HostNs,
     queries: HashMap<String, &'static str>,
 }
 
@@ -31,14 +34,13 @@ pub struct Caller<'a> {
 }
 
 impl CallLog {
-    pub fn create(path: &Path) -> Result<Self> {
-        let file =
-            File::create(path).with_context(|| format!("{}: cannot write it", path.display()))?;
+    /// If the file cannot be opened, [`finish`](Self::finish) says so.
+    pub fn create(path: &Path, start: HostNs) -> Self {
         let mut queries = HashMap::new();
         info::all().for_each(|query| {
             _ = queries.entry(format!("query={:#x}", query.id)).or_insert(query.key)
         });
-        Ok(Self { path: path.to_owned(), file: Ok(BufWriter::new(file)), start: 0, queries })
+        Self { path: path.to_owned(), file: open(path).map(BufWriter::new), start, queries }
     }
 
     /// Writes a call's line. `texts` is `None` for a call that never returned.
@@ -84,4 +86,24 @@ impl CallLog {
             self.file = Err(error);
         }
     }
+}
+
+/// Empties the file, or takes another name if a running `clprobe` has its own log there.
+fn open(path: &Path) -> io::Result<File> {
+    if is_stream(path) {
+        return open_stream(path);
+    }
+    let file = File::options().append(true).create(true).open(path)?;
+    // SAFETY: the descriptor is open.
+    let is_locked = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) } == 0;
+    // Any other error means that the file system has no locks.
+    if is_locked || io::Error::last_os_error().kind() != io::ErrorKind::WouldBlock {
+        return file.set_len(0).map(|()| file);
+    }
+    let spare = tagged(path, &format!("pid{}", std::process::id()));
+    output::note(format_args!(
+        "another process is writing the log, so ours is {}",
+        spare.display()
+    ));
+    open(&spare)
 }

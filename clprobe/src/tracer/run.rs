@@ -50,8 +50,6 @@ pub fn trace_in(
     request: &Request,
     attend: &mut dyn FnMut(),
 ) -> Result<Trace> {
-    let log = request.log.as_deref().map(CallLog::create).transpose()?;
-    let mut common = Common { fingerprints: Default::default(), log };
     let (ended, gathered) = mpsc::channel();
     let summaries = std::thread::spawn(|| {
         let mut symbols = Symbols::default();
@@ -62,8 +60,10 @@ pub fn trace_in(
     let start = clock::now();
     let window = request.window_from(start);
     folder.write_plan(&request.plan(window.clone()))?;
-    common.log.iter_mut().for_each(|log| log.start = start);
     let mut program = Program::start(command, folder, request.capture.is_some())?;
+    // An earlier log is replaced only once the program has started.
+    let log = request.log.as_deref().map(|path| CallLog::create(path, start));
+    let mut common = Common { fingerprints: Default::default(), log };
     let mut running = Processes::new(folder, request, window.clone(), program.pid(), ended);
     let (status, now) = loop {
         // Asking for the status first makes sure that the last reading comes after the program's

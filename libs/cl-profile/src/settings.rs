@@ -72,13 +72,16 @@ impl Settings {
         Self { paused, ..self }
     }
 
+    /// The environment variable that names a config file.
+    pub const VARIABLE: &str = "CL_RUNTIME_PROFILE_CONFIG";
+
     /// Reads the config file that `CL_RUNTIME_PROFILE_CONFIG` names. Gives `None` if it is not set.
     ///
     /// # Errors
     /// As for [`open`](Self::open).
     #[cfg(feature = "files")]
     pub fn from_env() -> Result<Option<Self>> {
-        let named = std::env::var_os("CL_RUNTIME_PROFILE_CONFIG").filter(|path| !path.is_empty());
+        let named = std::env::var_os(Self::VARIABLE).filter(|path| !path.is_empty());
         named.map(Self::open).transpose()
     }
 

@@ -38,8 +38,11 @@ fn save_ranks(folder: &Path, ranks: u32, kernels: u32) -> Vec<PathBuf> {
 pub fn run() {
     let folder = tempfile::tempdir().unwrap();
     let merged = folder.path().join("merged.json");
-    let merge =
-        |files: &[PathBuf]| stdout_of(clprobe(&["merge", "--json"]).arg(&merged).args(files));
+    let merge = |files: &[PathBuf]| {
+        // An earlier result would be read before it is replaced.
+        let _ = std::fs::remove_file(&merged);
+        stdout_of(clprobe(&["merge", "--json"]).arg(&merged).args(files))
+    };
     for (title, many, few) in [
         ("Merging one of 1,000 ranks", (1000, 50), (100, 50)),
         ("Merging one of 50,000 kernels", (10, 5000), (10, 500)),

@@ -19,6 +19,8 @@ mod merge;
 #[cfg(unix)]
 mod old_loader;
 mod other_vendors;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod replay;
 mod saved_files;
 #[cfg(target_os = "linux")]

@@ -97,7 +97,9 @@ fn crays_launchers_give_the_rank_also_in_a_batch_script() {
     for variable in ["PALS_RANKID", "ALPS_APP_PE"] {
         let tracer = on_basic(&["--csv", "rank-{rank}"]).of("launch 5 finish return");
         let mut tracer = tracer.env(variable, "6").env("SLURM_PROCID", "0");
-        assert_eq!(tracer.run().profile.warnings, [""; 0]);
+        assert!(tracer.spawn().wait_with_output().unwrap().status.success());
+        let profile = cl_runtime::Profile::open(tracer.path("profile.rank-6.json")).unwrap();
+        assert_eq!(profile.warnings, [""; 0]);
         assert_eq!(files(&tracer, "rank-"), ["rank-6"]);
     }
 }

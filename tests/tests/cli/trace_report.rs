@@ -124,7 +124,9 @@ fn the_report_fits_a_screen_and_all_of_it_survives_show_and_merge() {
             .contains("table=failures failed=\"clEnqueueReadBuffer\"")
     );
 
-    fs::copy(tracer.path("profile.json"), tracer.path("twin.json")).unwrap();
+    let mut twin = traced.profile.clone();
+    twin.processes[0].name = "twin".to_owned();
+    twin.save(tracer.path("twin.json"), cl_profile::Format::Json).unwrap();
     run(&["merge", "profile.json", "twin.json", "--json", "both.json"]);
     let (both, mut doubled) =
         (Profile::open(tracer.path("both.json")).unwrap(), traced.profile.clone());

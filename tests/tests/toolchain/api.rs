@@ -62,6 +62,7 @@ fn fullest_profiles() -> [(&'static str, Profile); 2] {
     let open = |name| Profile::open(workspace().join("tests/data").join(name)).unwrap();
     let mut profile = open("trace-timed.json");
     profile.merge(open("trace.json"));
+    profile.merge_depth = 1;
     let mut library = open("profile.json");
     library.commands.extend(profile.commands.clone());
     library.findings = pages::underfilled().findings;

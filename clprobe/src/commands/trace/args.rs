@@ -13,7 +13,7 @@ Examples:
   clprobe trace --since 2s --log calls.txt -- ./solver
   mpirun -n 4 clprobe trace --json 'rank-{rank}.json' -- ./solver
 
-In a file's name, {rank} and {pid} keep processes apart.
+In a file's name, {rank} and {pid} keep processes apart. Ranks that share a name each get a file.
 The report goes to stderr. The exit status is the program's.";
 
 /// Run a program, and show where its time went, what failed and what to change

@@ -13,6 +13,8 @@ use cl_runtime::Profile;
 use clprobe_layer::protocol;
 
 use super::args::Args;
+use super::names::{filled_in, for_this_rank, has_rank};
+use crate::commands::claims::Claims;
 use crate::commands::doctor;
 use crate::output;
 use crate::tracer::{self, Request, Trace, Traced};
@@ -20,6 +22,9 @@ use crate::tracer::{self, Request, Trace, Traced};
 /// `timeout` limits the drivers that are asked why the program found no device.
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let Args { outputs, sample, since, until, deep, log, config, command } = args;
+    let named_config = || std::env::var_os(Settings::VARIABLE).map(PathBuf::from);
+    let mut claims = Claims::reading(config.clone().or_else(named_config))?;
+    claims.leave_to(&command)?;
     let mut settings = match config {
         Some(file) => Settings::open(file)?,
         None => Settings::from_env()?.unwrap_or_default(),
@@ -31,16 +36,26 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let window = since.unwrap_or(Duration::ZERO)..until.unwrap_or(Duration::MAX);
     ensure!(!window.is_empty(), "--until must be later than --since");
     let own_name = |name: &Path| filled_in(name, std::process::id(), None);
-    outputs.check(log.as_deref(), own_name)?;
-
-    let (apart, together): (Vec<_>, Vec<_>) =
-        outputs.files().partition(|(name, _)| own_name(name) != **name);
+    let log = log.map(|name| own_name(&for_this_rank(&name)));
+    log.as_deref().map(|file| claims.write(file)).transpose()?;
+    // The files of `apart` get their names from the processes, which are not known yet.
+    let (mut apart, mut together, mut reserved) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for (name, format) in outputs.files() {
+        let name = for_this_rank(name);
+        let file = claims.write(&own_name(&name))?;
+        if own_name(&name) == name {
+            together.push((file, format));
+        } else {
+            reserved.insert(own_name(&name), file);
+            apart.push((name, format));
+        }
+    }
     let request = Request {
         settings,
         caps_each_process: !apart.is_empty(),
         window: (window != (Duration::ZERO..Duration::MAX)).then_some(window),
         is_deep: deep,
-        log: log.as_deref().map(own_name),
+        log,
         capture: None,
     };
     let Trace { status, wall, mut processes, may_lack_device, logged } =
@@ -51,19 +66,20 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         processes[0].profile.warnings.extend(causes);
     }
     let onlookers = take_onlookers(&mut processes);
-    if outputs.files().any(|(name, _)| name.to_string_lossy().contains("{rank}")) {
+    if outputs.files().any(|(name, _)| has_rank(name)) {
         processes.iter_mut().for_each(warn_if_unranked);
     }
     let mut saved = vec![logged];
     for (name, format) in apart {
-        for (file, parts) in by_file(&processes, name) {
+        for (path, parts) in by_file(&processes, &name) {
             let profile = joined(parts, Duration::ZERO, &request.settings);
-            saved.push(outputs.save(&profile, &file, format));
+            let file = reserved.remove(&path).map_or_else(|| claims.write(&path), Ok);
+            saved.push(file.and_then(|file| outputs.save(&profile, file, format)));
         }
     }
     let parts = processes.into_iter().map(|traced| traced.profile).chain(onlookers);
     let whole = joined(parts.collect(), wall, &request.settings);
-    saved.extend(together.into_iter().map(|(name, format)| outputs.save(&whole, name, format)));
+    saved.extend(together.into_iter().map(|(file, format)| outputs.save(&whole, file, format)));
 
     // One write, so that the reports of MPI's ranks do not mingle.
     let table = format!("\n{}", outputs.view.report(&whole, &std::io::stderr()));
@@ -116,12 +132,4 @@ fn joined(mut parts: Vec<Profile>, wall: Duration, settings: &Settings) -> Profi
     whole.wall = wall;
     whole.extend(parts);
     whole
-}
-
-/// Replaces `{pid}` and `{rank}` in a file's name. A process without a known rank uses its pid,
-/// since all would overwrite one file if each were called rank 0.
-fn filled_in(name: &Path, pid: u32, rank: Option<u32>) -> PathBuf {
-    let rank = rank.or_else(protocol::rank).map_or(format!("pid{pid}"), |rank| rank.to_string());
-    let fill = |name: &str| name.replace("{pid}", &pid.to_string()).replace("{rank}", &rank);
-    name.to_str().map_or_else(|| name.to_owned(), |name| fill(name).into())
 }

@@ -1,6 +1,9 @@
 // Each module imports only from those above it.
 mod args;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod names;
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;
 
 pub use self::args::Args;

@@ -75,6 +75,10 @@ pub struct Profile {
     /// and files use nanoseconds.
     #[cfg_attr(feature = "serde", serde(default))]
     pub unit: Option<TimeUnit>,
+    /// How many rounds of `clprobe merge` made this profile: 0 for a run's own, 1 for a merge of
+    /// those, and so on. It tells an earlier result, which `merge` may replace, from an input.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+    pub merge_depth: u32,
     /// Each command and scope on the host's clock, up to a cap.
     #[cfg_attr(feature = "serde", serde(default))]
     pub timeline: Timeline,
@@ -154,6 +158,11 @@ impl Profile {
         let ranks = HashMap::<_, _>::from_iter(self.processes.iter().map(|it| (&it.name, it.rank)));
         self.devices.sort_by_key(|device| ranks.get(&device.process));
     }
+}
+
+#[cfg(feature = "serde")]
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 #[cfg(feature = "serde")]
