@@ -66,6 +66,18 @@ impl Report {
             }
         }
     }
+
+    /// Whether the report was read from clinfo's output that leaves out some of the machine's
+    /// platforms or devices.
+    pub fn may_lack_devices(&self) -> bool {
+        self.problems.iter().any(|problem| clinfo::tells_of_missing_devices(problem))
+    }
+
+    /// Whether the report was read from clinfo's output that ends inside a value, or that
+    /// [may lack devices](Self::may_lack_devices).
+    pub fn is_cut_short(&self) -> bool {
+        self.may_lack_devices() || self.problems.iter().any(|it| it == clinfo::CUT_SHORT)
+    }
 }
 
 fn report_of(dump: Dump) -> Report {

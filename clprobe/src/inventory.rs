@@ -1,11 +1,14 @@
 //! Finding devices and keys in a report, by what a person typed.
 
-use anyhow::{Result, bail};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail, ensure};
 use cl_profile::text::Printable;
 use cl_runtime::report::device_label;
 use cl_runtime::{Entry, PropertyMap, Report, Selector, Value, info};
 
 use crate::isolate::Position;
+use crate::output;
 
 #[derive(Clone, Copy)]
 pub struct Device<'a> {
@@ -51,6 +54,17 @@ pub fn matching<'a>(report: &'a Report, words: Option<&str>) -> Result<Vec<Devic
         }
         _ => Err("there is no OpenCL device: `clprobe doctor` says why".to_owned()),
     }
+}
+
+/// Answers no, because no device fits for the reason `why`. A dump that is cut short cannot show
+/// that, since the device or its type may be in the missing part.
+pub fn none_fits(report: &Report, why: String) -> Result<ExitCode> {
+    let is_untyped = devices(report).iter().any(|device| device.is_unknown("CL_DEVICE_TYPE"));
+    ensure!(
+        !report.may_lack_devices() && !is_untyped,
+        "cannot tell: no device fits in the part that the dump shows"
+    );
+    Ok(output::no(why))
 }
 
 /// The first GPU among the devices that `words` describe, or else the first of those devices.

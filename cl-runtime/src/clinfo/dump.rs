@@ -9,6 +9,18 @@ use crate::{Entry, PropertyMap, Query, Value};
 /// belongs to.
 const MOST_PLATFORMS_PASSED_OVER: usize = 64;
 
+/// The problem of a dump whose last value is incomplete.
+pub(crate) const CUT_SHORT: &str = "the dump is cut short, so the value that it ends in is unknown";
+
+/// How the problems begin that are about missing platforms or devices. A saved report has only
+/// these sentences to tell of its gaps.
+const SHOWS_SOME: &str = "the dump shows";
+pub(super) const DOES_NOT_SHOW: &str = "the dump does not show";
+
+pub(crate) fn tells_of_missing_devices(problem: &str) -> bool {
+    problem.starts_with(SHOWS_SOME) || problem.starts_with(DOES_NOT_SHOW)
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Dump {
     pub platforms: Vec<Platform>,
@@ -152,8 +164,14 @@ impl Dump {
     pub(super) fn note_gaps(&mut self) {
         let gap = |announced: Option<u64>, shown: usize, what: &str| {
             let announced = announced.filter(|announced| *announced > shown as u64)?;
-            Some(format!("the dump shows {shown} of the {announced} {what}"))
+            Some(format!("{SHOWS_SOME} {shown} of the {announced} {what}"))
         };
+        // A dump that ends right after the heading of a list of devices has named a platform twice.
+        let is_surplus =
+            self.announced_platforms.is_some_and(|it| it < self.platforms.len() as u64);
+        self.platforms.pop_if(|last| {
+            is_surplus && last.announced_devices.is_none() && last.devices.is_empty()
+        });
         if self.announced_platforms == Some(0) {
             self.problems.push("clinfo found no OpenCL platform".to_owned());
         }
@@ -164,7 +182,7 @@ impl Dump {
             let what = format!("devices of platform {index}");
             self.problems.extend(gap(*announced_devices, devices.len(), &what));
             if announced_devices.is_none() && devices.is_empty() {
-                self.problems.push(format!("the dump does not show the {what}"));
+                self.problems.push(format!("{DOES_NOT_SHOW} the {what}"));
             }
         }
     }

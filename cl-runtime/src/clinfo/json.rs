@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use super::cell::{self, record};
-use super::dump::{Dump, query_named};
+use super::dump::{CUT_SHORT, DOES_NOT_SHOW, Dump, query_named};
 use crate::info::QueryInfo;
 use crate::{Entry, Value};
 
@@ -23,10 +23,16 @@ struct Devices {
 
 pub(super) fn dump_in(text: &str) -> serde_json::Result<Option<Dump>> {
     let Some(start) = start_in(text) else { return Ok(None) };
-    let Output { platforms, devices } =
-        Output::deserialize(&mut serde_json::Deserializer::from_str(&text[start..]))?;
+    let parse = |text: &str| Output::deserialize(&mut serde_json::Deserializer::from_str(text));
+    let (text, mut dump) = (text[start..].trim_end(), Dump::default());
+    let Output { platforms, devices } = match parse(text) {
+        Err(error) if error.is_eof() => {
+            dump.problems = vec![CUT_SHORT.to_owned(), format!("{DOES_NOT_SHOW} any later device")];
+            parse(&closed(text).ok_or(error)?)?
+        }
+        whole => whole?,
+    };
 
-    let mut dump = Dump::default();
     dump.announced_platforms = Some(platforms.len() as u64);
     for platform in &platforms {
         dump.begin_platform();
@@ -42,6 +48,41 @@ pub(super) fn dump_in(text: &str) -> serde_json::Result<Option<Dump>> {
         }
     }
     Ok(Some(dump))
+}
+
+/// Makes JSON of a text that is cut short: drops the property that it ends in, and closes the
+/// brackets around that property. `None` if no property is complete.
+fn closed(text: &str) -> Option<String> {
+    /// The brackets around a device's properties.
+    const DEEPEST: usize = 5;
+
+    let (mut closers, mut property_depth, mut last_end) = (Vec::new(), None, None);
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    for (at, letter) in text.char_indices() {
+        match letter {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => {
+                is_in_string = !is_in_string;
+                if is_in_string && text[at..].starts_with("\"CL_") {
+                    property_depth.get_or_insert(closers.len());
+                }
+            }
+            _ if is_in_string => {}
+            '{' => closers.push('}'),
+            '[' => closers.push(']'),
+            ',' | '}' | ']' => {
+                let depth = closers.len();
+                if property_depth.is_none_or(|it| it == depth) && depth <= DEEPEST {
+                    (property_depth, last_end) = (None, Some((at, closers.clone())));
+                }
+                closers.truncate(depth.saturating_sub(usize::from(letter != ',')));
+            }
+            _ => {}
+        }
+    }
+    let (end, closers) = last_end?;
+    Some(text[..end].chars().chain(closers.into_iter().rev()).collect())
 }
 
 /// Where clinfo's JSON starts in the text. Our own reports have `platforms` too, but with other

@@ -2,18 +2,22 @@
 //! text. A line that is not a row is skipped.
 
 use super::cell;
-use super::dump::{Dump, is_of_platform, query_named};
+use super::dump::{CUT_SHORT, Dump, is_of_platform, query_named};
 use super::labels::{Bits, Meaning};
 use super::row::{Form, Row, bare};
 
 pub(super) fn dumps_in(text: &str) -> Vec<Dump> {
     let mut reader = Reader::default();
+    // clinfo ends every line, so a last line without an end may be cut, unless a fence closes it.
+    let last = text.rsplit(['\n', '\r']).next().filter(|it| !it.trim_end().ends_with('`'));
+    let (text, unended) = text.split_at(text.len() - last.map_or(0, str::len));
     for line in text.split(['\n', '\r']).filter(|line| !line.is_empty()) {
         match Row::of(line) {
             Some(row) => reader.read(&row),
             None => reader.read_other(bare(line)),
         }
     }
+    reader.read_unended(unended);
     reader.end_dump();
     reader.dumps
 }
@@ -60,7 +64,31 @@ enum Open {
 }
 
 impl Reader {
+    /// Takes no value from the line, but learns from it whether the value before it is complete.
+    fn read_unended(&mut self, line: &str) {
+        let (is_row, line) = (Row::of(line).is_some(), bare(line));
+        let may_be_extensions = is_more_extensions(line, true);
+        if is_row {
+            self.close_value();
+            self.cut_short();
+        } else if may_be_extensions && matches!(self.open, Some(Open::Extensions { .. })) {
+            self.cut_short();
+        }
+    }
+
+    fn cut_short(&mut self) {
+        self.open = None;
+        if let Some((dump, _)) = self.dump.as_mut().filter(|_| self.place != Place::AfterDump) {
+            dump.problems.push(CUT_SHORT.to_owned());
+        }
+    }
+
     fn end_dump(&mut self) {
+        // Only a later row shows that a list of several lines has ended.
+        if let Some(Open::Versioned { .. } | Open::Extensions { is_wrapped: true, .. }) = self.open
+        {
+            self.cut_short();
+        }
         self.close_value();
         // Other programs also print "Number of platforms", so a count alone is not a dump, unless
         // it is 0.

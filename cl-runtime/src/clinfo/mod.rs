@@ -10,7 +10,7 @@ mod row;
 
 mod lines;
 
-pub(crate) use self::dump::Dump;
+pub(crate) use self::dump::{CUT_SHORT, Dump, tells_of_missing_devices};
 
 /// The longest text in which a dump is looked for, in MiB. One device takes about 20 KiB.
 pub(crate) const MAX_DUMP_MIB: usize = 16;

@@ -28,7 +28,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
             let mut others =
                 report.platforms.iter().map(|platform| &platform.properties).chain([&report.host]);
             match others.find_map(|map| map.entry(&key)).filter(|_| args.lookup.words().is_none()) {
-                None => return Ok(output::no(why)),
+                None => return inventory::none_fits(&report, why),
                 entry => ("this machine".to_owned(), entry),
             }
         }

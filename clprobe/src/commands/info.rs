@@ -53,7 +53,7 @@ pub(super) fn print(report: Report, args: &Args) -> Result<ExitCode> {
         Ok(chosen) => chosen.map(|all| Vec::from_iter(all.iter().map(place))),
         Err(why) => {
             report.problems.iter().for_each(output::note);
-            return Ok(output::no(why));
+            return inventory::none_fits(&report, why);
         }
     };
     let patterns: Vec<_> = args.patterns.iter().map(|pattern| glob(pattern)).collect();

@@ -44,7 +44,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     output::print_either(args.lookup.json, &lines, || {
         if lines.is_empty() { String::new() } else { text(&lines) }
     })?;
-    Ok(devices.map_or_else(output::no, |_| ExitCode::SUCCESS))
+    devices.map_or_else(|why| inventory::none_fits(&report, why), |_| Ok(ExitCode::SUCCESS))
 }
 
 impl<'a> Line<'a> {

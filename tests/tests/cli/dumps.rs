@@ -1,6 +1,7 @@
 //! clinfo's output, where a report is expected.
 
 use cl_property_tests::programs::as_people_save_it;
+use cl_runtime::{PropertyMap, Report};
 use serde_json::{Value, json};
 
 use crate::clprobe;
@@ -175,9 +176,61 @@ fn excerpts_several_dumps_and_lookalikes_are_told_apart() {
             "neither a report nor a profile",
         ),
         ("Device Name is what I asked for\n", "neither a report nor a profile"),
-        (&saved(JSON)[..400], "it is cut off"),
+        (&saved(JSON)[..45], "it is cut off"),
         (&too_long, "up to 16 MiB"),
     ] {
         with_file(contents, &["show", "FILE"]).is(2, &[problem]);
+    }
+}
+
+#[test]
+fn wherever_a_dump_is_cut_it_gives_only_values_of_the_whole() {
+    fn maps(report: &Report) -> impl Iterator<Item = ((usize, usize), &PropertyMap)> {
+        report.platforms.iter().enumerate().flat_map(|(platform, it)| {
+            let maps = [&it.properties].into_iter().chain(&it.devices).enumerate();
+            maps.map(move |(index, map)| ((platform, index), map))
+        })
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let open = |text: &str| std::fs::write(&file, text).ok().and(Report::open(&file).ok());
+    for name in [TEXT, AMD, RAW, JSON] {
+        // A list that a terminal has wrapped looks whole at the end of its first line.
+        let text = saved(name).replace("_ba\nse_", "_base_");
+        let (whole, mut opened) = (open(&text).unwrap(), 0);
+        for end in (0..text.len()).step_by(7) {
+            let Some(cut) = open(&text[..end]) else { continue };
+            opened += 1;
+            for (place, map) in maps(&cut) {
+                let same = maps(&whole).find(|it| it.0 == place).expect(&text[..end]).1;
+                assert!(
+                    map.keys().all(|key| map.entry(key) == same.entry(key)),
+                    "{}",
+                    &text[..end]
+                );
+            }
+        }
+        assert!(opened > text.len() / 10, "{name}: {opened}");
+    }
+}
+
+#[test]
+fn what_a_cut_has_taken_is_unknown_and_the_rest_is_known() {
+    let cut = |name, words: &str| {
+        let text = saved(name);
+        text[..text.find(words).unwrap() + words.len()].to_owned()
+    };
+    for name in [RAW, TEXT, JSON] {
+        let run = |args: &[&str]| with_file(cut(name, "8589"), &[args, &["FILE"]].concat());
+        run(&["get", "global_mem_size", "--from"]).is(2, &["cut short", "does not show"]);
+        run(&["get", "type", "--from"]).is(0, &["GPU"]);
+        run(&["diff", name]).is(2, &["cannot tell"]);
+    }
+    for (words, key) in [("0x402000 (1.2.0)\n", "opencl_c_all_versions"), ("_ba\nse", "extensions")]
+    {
+        with_file(cut(TEXT, words), &["get", key, "--from", "FILE"]).is(2, &["does not show"]);
+    }
+    let first_device = cut(TEXT, "cl_khr_icd\n\n  Device N");
+    for command in [&["check", "max_compute_units > 32"][..], &["list", "-d", "cpu"]] {
+        with_file(&first_device, &[command, &["--from", "FILE"]].concat()).is(2, &["cannot tell"]);
     }
 }

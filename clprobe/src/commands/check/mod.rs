@@ -83,7 +83,12 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         !is_undecided,
         "cannot tell: a value that decides the answer could not be read"
     );
-    Ok(devices.map_or_else(output::no, |_| output::answer(verdicts.met)))
+    anyhow::ensure!(
+        verdicts.met || !report.may_lack_devices(),
+        "cannot tell: the dump does not show every device"
+    );
+    devices
+        .map_or_else(|why| inventory::none_fits(&report, why), |_| Ok(output::answer(verdicts.met)))
 }
 
 fn text(Verdict { position, label, met, lacks, is_undecided, .. }: &Verdict) -> String {

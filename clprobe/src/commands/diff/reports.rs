@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cl_profile::text::Printable;
 use cl_runtime::{Entry, PropertyMap, Report, Value, info};
 use serde::Serialize;
@@ -84,7 +84,10 @@ pub fn compare(
         let both = ours.as_ref().zip(theirs.as_ref());
         let changes =
             both.map_or(Vec::new(), |(ours, theirs)| changes(ours, theirs, shows_volatile));
-        if both.is_none() || !changes.is_empty() {
+        // What a dump has left out may be on its machine all the same.
+        let is_gone = ours.is_none() && !before.may_lack_devices()
+            || theirs.is_none() && !after.may_lack_devices();
+        if is_gone || !changes.is_empty() {
             let [before, after] = [ours, theirs].map(|object| Some(object?.label));
             differences.push(Difference { before, after, changes });
         }
@@ -92,6 +95,10 @@ pub fn compare(
     output::print_either(is_json, &differences, || {
         differences.iter().map(text).collect::<Vec<_>>().join("\n")
     })?;
+    ensure!(
+        !differences.is_empty() || !(before.is_cut_short() || after.is_cut_short()),
+        "cannot tell: the reports agree as far as the dump goes, but it is cut short"
+    );
     Ok(output::answer(differences.is_empty()))
 }
 
