@@ -21,7 +21,7 @@ Examples:
   clprobe capture --kernel k --out k -- ./program
   clprobe replay k --source faster.cl       Time and check a captured launch
 
-Exit status: 0 for yes, 1 for no, and 2 if the command could not run.";
+Exit status: 0 for yes, 1 for no, and 2 if the command cannot tell or could not run.";
 
 /// Reports, checks and compares OpenCL devices, and profiles unmodified programs.
 #[derive(Parser)]

@@ -1,7 +1,9 @@
-//! Counts how often `clprobe diff` is wrong about folders of five runs of a real program.
+//! Counts how often `clprobe diff` is wrong, or cannot tell, about folders of five runs of a real
+//! program.
 //!
 //! `diff_trial loaded 100` compares the program with itself that often, while every core is busy.
-//! `diff_trial quiet 100` compares it with a version in which one launch size does 25% more work.
+//! `diff_trial quiet 100` does so on a quiet machine, and also compares it with a version in which
+//! one launch size does 25% more work.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,14 +27,11 @@ fn main() -> Result<()> {
     let number = args[1].parse().unwrap();
     match &*args[0] {
         "run" => return run(number, args[2].as_ref()),
-        "quiet" => println!(
-            "{} of {number} slowdowns of 25% were caught",
-            failures(number, ROUNDS * 5 / 4)
-        ),
-        _ => println!(
-            "{} of {number} comparisons under load were false alarms",
-            under_load(|| failures(number, ROUNDS))
-        ),
+        "quiet" => {
+            println!("quiet, 25% more work: {}", answers(number, ROUNDS * 5 / 4));
+            println!("quiet, the same program: {}", answers(number, ROUNDS));
+        }
+        _ => println!("loaded, the same program: {}", under_load(|| answers(number, ROUNDS))),
     }
     Ok(())
 }
@@ -57,8 +56,9 @@ fn run(rounds_when_large: u32, file: &Path) -> Result<()> {
 }
 
 /// All of the earlier side's runs come first, as in a job that builds one commit and then another.
-fn failures(comparisons: u32, later_rounds: u32) -> usize {
-    let fails = |_: &u32| {
+fn answers(comparisons: u32, later_rounds: u32) -> String {
+    let (mut statuses, mut named) = ([0; 3], 0);
+    for _ in 0..comparisons {
         let folder = tempfile::tempdir().unwrap();
         for (side, rounds) in [("before", ROUNDS), ("after", later_rounds)] {
             fs::create_dir(folder.path().join(side)).unwrap();
@@ -69,13 +69,19 @@ fn failures(comparisons: u32, later_rounds: u32) -> usize {
         }
         let mut diff = clprobe(&["diff", "before", "after", "--threshold", "10%"]);
         let output = diff.current_dir(&folder).output().unwrap();
-        assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
+        let status = output.status.code().unwrap() as usize;
+        let cannot_tell = String::from_utf8_lossy(&output.stderr).contains("cannot tell");
+        assert!(status < 2 || cannot_tell, "{output:?}");
+        statuses[status] += 1;
         let is_the_large_size =
             |line: &str| line.starts_with("  4096 ") && line.ends_with("too slow");
         let has_it = String::from_utf8_lossy(&output.stdout).lines().any(is_the_large_size);
-        !output.status.success() && (has_it || later_rounds == ROUNDS)
-    };
-    (0..comparisons).filter(fails).count()
+        named += u32::from(has_it);
+    }
+    let [passed, failed, untold] = statuses;
+    format!(
+        "of {comparisons} comparisons, {passed} passed, {failed} failed ({named} naming the large size), and {untold} could not tell"
+    )
 }
 
 fn under_load<R>(work: impl FnOnce() -> R) -> R {

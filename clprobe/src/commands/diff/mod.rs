@@ -1,6 +1,7 @@
 //! `clprobe diff`: compares two reports, or two sets of profiles.
 
 // Each module imports only from those above it.
+mod faults;
 mod overview;
 mod reports;
 
@@ -9,6 +10,8 @@ mod runs;
 mod page;
 mod pairing;
 mod verdict;
+
+mod gate;
 
 mod profiles;
 
@@ -20,6 +23,7 @@ use cl_runtime::{Report, SavedFile};
 
 use self::profiles::Options;
 use self::runs::Runs;
+use super::claims::Claims;
 
 /// Compare two reports by property, or two profiles by command
 #[derive(clap::Args)]
@@ -39,6 +43,7 @@ pub struct Args {
 }
 
 pub fn run(Args { before: path, after, all, options }: Args) -> Result<ExitCode> {
+    Claims::reading([&path, &after])?;
     let Options { threshold, by, json, html, .. } = options;
     let before = match (!path.is_dir()).then(|| SavedFile::open(&path)).transpose()? {
         Some(SavedFile::Report(before)) => {

@@ -1,28 +1,28 @@
-//! Compares two sets of profiles row by row, and decides the exit status.
+//! Compares two sets of profiles row by row.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use cl_profile::table::{Align, table};
 use cl_profile::{Comparison, ComparisonRow, Variant};
 use serde::Serialize;
 
-use super::page;
 use super::pairing::{Pair, pair_variants};
 use super::runs::{RowKey, Runs, Series};
 use super::verdict::{Measure, Rule, Side, Verdict};
+use super::{gate, page};
 use crate::output;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// For profiles: exit with 1 if a command is slower by more than this, and by more than twice
-    /// the spread of its runs
+    /// For profiles: exit with 1 if a command is slower by more than this or a call newly fails,
+    /// and with 2 if the runs cannot tell
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub threshold: Option<f64>,
-    /// For profiles: only a command with at least this share of the later device time can fail the threshold
+    /// For profiles: leave commands with less than this share of the device time out of the verdict
     #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "threshold")]
     min_share: Option<f64>,
     /// For profiles: the time to compare [default: median]
@@ -89,6 +89,12 @@ impl Line {
         Self { key, verdict, variants }
     }
 
+    fn for_gate(&self) -> gate::Row {
+        let variants = self.variants.iter().map(|it| it.verdict);
+        let variants = variants.filter(|it| it.change_percent.is_some()).collect();
+        gate::Row { name: self.path(), verdict: self.verdict, variants }
+    }
+
     fn path(&self) -> String {
         let RowKey { scope, name, device, .. } = &self.key;
         let path = if scope.is_empty() { name.clone() } else { format!("{scope}/{name}") };
@@ -98,8 +104,10 @@ impl Line {
 
 pub fn compare(mut sides: [Runs; 2], options: Options) -> Result<ExitCode> {
     let (by, threshold_percent) = (options.by.unwrap_or_default(), options.threshold);
-    let least_seconds = sides[1].device_seconds() * options.min_share.unwrap_or(0.0) / 100.0;
-    let rule = Rule { by, threshold_percent, least_seconds };
+    let least_share = options.min_share.map(|percent| percent / 100.0);
+    let rule =
+        Rule { by, threshold_percent, least_share, totals: sides.each_ref().map(Runs::total) };
+    let faults = sides.each_mut().map(|side| std::mem::take(&mut side.faults));
     let overview = sides[0].overview.compared_with(&sides[1].overview).unwrap_or_default();
     let typical = sides.each_mut().map(|side| std::mem::take(&mut side.typical));
     let rows = Runs::side_by_side(sides);
@@ -111,31 +119,7 @@ pub fn compare(mut sides: [Runs; 2], options: Options) -> Result<ExitCode> {
     } else {
         output::print_either(options.json, &lines, || text(comparison(&lines, by)) + &overview)?;
     }
-    threshold_percent.map_or(Ok(ExitCode::SUCCESS), |threshold| conclude(&lines, threshold))
-}
-
-fn conclude(lines: &[Line], threshold: f64) -> Result<ExitCode> {
-    let count = |is_meant: fn(&Verdict) -> bool| {
-        lines.iter().filter(|line| is_meant(&line.verdict)).count()
-    };
-    let (slower, noisy, all) =
-        (count(|it| it.over_threshold), count(|it| it.too_noisy), lines.len());
-    if noisy > 0 {
-        output::note(format_args!(
-            "{noisy} of {all} rows are too noisy to judge at {threshold}%: use a quieter machine, or `--by min`"
-        ));
-    }
-    if slower > 0 {
-        return Ok(output::no(format_args!(
-            "{slower} of {all} rows are more than {threshold}% slower"
-        )));
-    }
-    // A job must not pass because its commands stopped being timed.
-    if let Some(lost) = lines.iter().find(|line| line.verdict.has_lost_its_times()) {
-        bail!("{} is not timed in the later profile", lost.key.name);
-    }
-    ensure!(count(|it| it.change_percent.is_some()) > 0, "no command is timed in both profiles");
-    Ok(ExitCode::SUCCESS)
+    Ok(gate::conclude(&Vec::from_iter(lines.iter().map(Line::for_gate)), &faults, &rule))
 }
 
 fn text(Comparison { headings, rows }: Comparison) -> String {

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use cl_profile::{CommandKind, CommandStats, Variant};
 use cl_runtime::Profile;
 
+use super::faults::Faults;
 use super::overview::Overview;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -27,9 +28,17 @@ pub struct Series(pub BTreeMap<usize, CommandStats>);
 
 #[derive(Default)]
 pub struct Runs {
+    pub faults: Faults,
     pub overview: Overview,
     pub typical: Typical,
     rows: Vec<Vec<CommandStats>>,
+}
+
+/// The number of a side's runs, and the device time of them all.
+#[derive(Clone, Copy)]
+pub struct Total {
+    pub runs: usize,
+    pub seconds: f64,
 }
 
 /// Finds the run that a page shows for a side: that of the median wall time, or else device time.
@@ -55,6 +64,7 @@ impl Typical {
 impl Runs {
     /// Adds a run. `is_shown` says that the page will need one whole profile of this side.
     pub fn with(mut self, file: &Path, run: Profile, is_shown: bool) -> Self {
+        self.faults.add(&run);
         self.overview.add(&run);
         self.typical.only = (is_shown && self.rows.is_empty()).then(|| run.clone());
         self.typical.runs.push(((run.wall, run.device_time()), file.to_owned()));
@@ -89,10 +99,9 @@ impl Runs {
         self.rows.iter().all(|rows| rows.iter().all(|row| row.device == rows[0].device))
     }
 
-    /// The mean device time of a run, in seconds.
-    pub fn device_seconds(&self) -> f64 {
-        let rows = self.rows.iter().flatten();
-        rows.map(|row| row.device_time().as_secs_f64()).sum::<f64>() / self.rows.len() as f64
+    pub fn total(&self) -> Total {
+        let seconds = self.rows.iter().flatten().map(|row| row.device_time().as_secs_f64()).sum();
+        Total { runs: self.rows.len(), seconds }
     }
 
     /// The series of each row, on each side.

@@ -5,11 +5,21 @@ use std::time::Duration;
 use cl_profile::CommandStats;
 use serde::Serialize;
 
-use super::runs::Series;
+use super::runs::{Series, Total};
 
-/// A change counts only if it is this many times the spread. Among many rows, some exceed a single
-/// spread by chance.
+/// Runs that are not a whole threshold apart show a change only if it is this many times their
+/// spread. Among many rows, some exceed a single spread by chance.
 const SPREADS: f64 = 2.0;
+
+/// Without `--min-share`, a row with this share of the device time must be judged for a yes.
+pub const REAL_SHARE: f64 = 0.01;
+
+/// A short command's time drifts by up to this much for seconds on end, which can set all runs of
+/// one side apart. In a row below [`REAL_SHARE`], such a change is taken for noise.
+const DRIFT_NS: u64 = 1000;
+
+/// Among this many runs, a single slow one is taken for a disturbance.
+const RUNS_FOR_AN_OUTLIER: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Measure {
@@ -37,8 +47,9 @@ impl Measure {
 pub struct Rule {
     pub by: Measure,
     pub threshold_percent: Option<f64>,
-    /// A row with less device time than this, in a later run, cannot fail the threshold.
-    pub least_seconds: f64,
+    /// A row with a smaller share of the later device time cannot fail the threshold.
+    pub least_share: Option<f64>,
+    pub totals: [Total; 2],
 }
 
 /// One side's figures, each the median over its runs.
@@ -53,7 +64,15 @@ pub struct Side {
     #[serde(skip)]
     fastest_ns: Option<u64>,
     #[serde(skip)]
-    device_seconds: f64,
+    slowest_ns: Option<u64>,
+    /// The slowest run's time, or with enough runs the second slowest one's.
+    #[serde(skip)]
+    slowest_but_outlier_ns: Option<u64>,
+    /// The part of the side's device time, from 0 to 1.
+    #[serde(skip)]
+    pub share: f64,
+    #[serde(skip)]
+    pub is_in_every_run: bool,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -70,7 +89,7 @@ pub struct Verdict {
 
 impl Rule {
     pub fn judge(&self, series: [&Series; 2]) -> Verdict {
-        let sides = series.map(|series| self.side(series));
+        let sides = self.sides(series);
         let verdict = self.compare(sides);
         if verdict.over_threshold || verdict.spread_percent.is_none() {
             return verdict;
@@ -78,7 +97,7 @@ impl Rule {
         // A run on a busy machine is slow on the whole, but its shortest command is as fast as
         // ever. So if the shortest commands are clearly slower too, use their spread, and take the
         // size of the change from the fastest runs.
-        let shortest = series.map(|series| Self { by: Measure::Min, ..*self }.side(series));
+        let shortest = Self { by: Measure::Min, ..*self }.sides(series);
         let undisturbed = self.compare([0, 1].map(|index| {
             let side = sides[index]?;
             Some(Side { time_ns: side.fastest_ns, spread_ns: shortest[index]?.spread_ns, ..side })
@@ -95,23 +114,40 @@ impl Rule {
         let spread_ns = [before, after].iter().filter_map(|side| side.as_ref()?.spread_ns).max();
         let spread_percent = spread_ns.and_then(|ns| percent(ns as f64));
 
-        let matters = after.is_some_and(|side| side.device_seconds >= self.least_seconds);
-        let (over_threshold, too_noisy) = match (change_percent, self.threshold_percent) {
-            (Some(change), Some(most)) if matters => {
-                let spread = spread_percent.unwrap_or(0.0);
-                let is_over = change > most && change > SPREADS * spread;
-                let may_hide_it = change > most || spread > most && change + spread > most;
-                (is_over, !is_over && may_hide_it)
-            }
-            _ => (false, false),
-        };
+        let matters = after.is_some_and(|side| side.share >= self.least_share.unwrap_or(0.0));
+        let (over_threshold, too_noisy) =
+            match (before.zip(after), change_percent, self.threshold_percent) {
+                (Some((before, after)), Some(change), Some(most)) if matters => {
+                    let is_beyond = |later: Option<u64>, earlier: Option<u64>| {
+                        later.zip(earlier).is_some_and(|(later, earlier)| {
+                            100.0 * (later as f64 - earlier as f64) / earlier.max(1) as f64 > most
+                        })
+                    };
+                    let spread = spread_percent.unwrap_or(0.0);
+                    let is_over = is_beyond(after.fastest_ns, before.slowest_ns)
+                        || change > most && change > SPREADS * spread;
+                    let may_hide_it = (change > most || spread > most && change + spread > most)
+                        && is_beyond(after.slowest_but_outlier_ns, before.fastest_ns);
+                    let is_drift = self.least_share.is_none()
+                        && after.share < REAL_SHARE
+                        && times.is_some_and(|(before, after)| after.abs_diff(before) < DRIFT_NS);
+                    if is_over { (!is_drift, is_drift) } else { (false, may_hide_it) }
+                }
+                _ => (false, false),
+            };
         Verdict { before, after, change_percent, over_threshold, spread_percent, too_noisy }
     }
 
-    fn side(&self, series: &Series) -> Option<Side> {
+    fn sides(&self, series: [&Series; 2]) -> [Option<Side>; 2] {
+        [0, 1].map(|side| self.side(series[side], self.totals[side]))
+    }
+
+    fn side(&self, series: &Series, total: Total) -> Option<Side> {
         let rows = || series.0.values();
         let times =
             sorted(rows().filter_map(|row| self.by.of(row)).map(|time| time.as_nanos() as u64));
+        let seconds: f64 = rows().map(|row| row.device_time().as_secs_f64()).sum();
+        let outliers = usize::from(times.len() >= RUNS_FOR_AN_OUTLIER);
         Some(Side {
             count: median(&sorted(rows().map(|row| row.count)))?,
             time_ns: median(&times),
@@ -121,8 +157,10 @@ impl Rule {
             } else {
                 None
             },
-            device_seconds: rows().map(|row| row.device_time().as_secs_f64()).sum::<f64>()
-                / rows().len() as f64,
+            slowest_ns: times.last().copied(),
+            slowest_but_outlier_ns: times.iter().nth_back(outliers).copied(),
+            share: if total.seconds > 0.0 { seconds / total.seconds } else { 0.0 },
+            is_in_every_run: rows().len() == total.runs,
         })
     }
 }
