@@ -335,6 +335,9 @@ faults! {
     QueuedIsLate: Assumed,
         "Takes the `QUEUED` timestamp milliseconds after the enqueue has returned, while threads share a queue (NVIDIA)"
         => "A late `QUEUED` alone never marks the clock as wrong";
+    CompilingDelaysLaunches: ByReply,
+        "Compiles a kernel at its first launch or for a query of binaries, and lets no other launch end meanwhile (PoCL on a CPU)"
+        => "A profile counts that time as building, and estimates a delayed launch from the others of its variant";
     ExitCrashes: Assumed,
         "Crashes if the process exits while a command runs"
         => "The drop of a context's last object waits for its commands, and at exit the process waits up to 5 s for the commands of dropped objects";

@@ -119,7 +119,7 @@ pub fn trace(settings: Settings, rank: Option<u32>, outlier_ms: u64) -> Profile 
 pub fn underfilled() -> Profile {
     let mut run = Run::new(Settings::default(), None);
     run.program = Fingerprint::new(b"", "-DTILE=16");
-    let facts = DeviceFacts { compute_units: 100, is_gpu: true, shares_memory: false };
+    let facts = DeviceFacts { compute_units: 100, is_gpu: true, shares_memory: false, ..Default::default() };
     run.ledger.describe_device(run.device, facts);
     run.command((CommandKind::Kernel, "relax", 64), 0, MS);
     run.ledger.profile((START + MS) as i64)

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use cl_profile::collect::compiles_at_launch;
 use clprobe_layer::protocol::Counts;
 use clprobe_layer::protocol::records::NO_VARIANT;
 
@@ -92,10 +93,13 @@ impl Description {
 unsafe fn facts_of(driver: &Table, device: Handle) -> DeviceFacts {
     // SAFETY: the caller vouches for the device.
     unsafe {
+        let is_gpu = driver.number(device, driver::DEVICE_TYPE).is_some_and(|bits| bits & GPU != 0);
+        let version = driver.text(device, driver::DEVICE_VERSION).unwrap_or_default();
         DeviceFacts {
             name: driver.text(device, driver::DEVICE_NAME).unwrap_or_default(),
             compute_units: driver.number(device, driver::DEVICE_COMPUTE_UNITS).unwrap_or(0),
-            is_gpu: driver.number(device, driver::DEVICE_TYPE).is_some_and(|bits| bits & GPU != 0),
+            is_gpu,
+            compiles_at_launch: compiles_at_launch(&version, is_gpu),
             shares_memory: driver.number(device, driver::DEVICE_SHARES_MEMORY).unwrap_or(0) != 0,
         }
     }

@@ -52,6 +52,7 @@ pub struct DeviceFacts {
     pub compute_units: u32,
     pub is_gpu: bool,
     pub shares_memory: bool,
+    pub compiles_at_launch: bool,
 }
 
 impl Names {
@@ -70,6 +71,7 @@ impl Names {
         row.compute_units.store(device.compute_units, Relaxed);
         row.is_gpu.store(device.is_gpu.into(), Relaxed);
         row.shares_memory.store(device.shares_memory.into(), Relaxed);
+        row.compiles_at_launch.store(device.compiles_at_launch.into(), Relaxed);
         row.device.store(name.device as u64, Relaxed);
         self.segment.row_count.store(index + 1, Release);
         Some(index)

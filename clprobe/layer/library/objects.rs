@@ -29,6 +29,8 @@ pub struct Objects {
     pub command_buffers: BTreeMap<Handle, Vec<Handle>>,
     /// The id of the build, compilation or link that each program has had.
     pub builds: BTreeMap<Handle, u64>,
+    /// The digest of the binaries that a program was made from.
+    pub binaries: BTreeMap<Handle, u64>,
     /// The id, code and options of each recent build, with the latest first.
     recent_builds: VecDeque<(u64, Vec<u8>, Vec<u8>)>,
     /// For `--deep`, the offsets and sizes that have been written to each buffer.
@@ -53,6 +55,7 @@ static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
     mappings: BTreeMap::new(),
     command_buffers: BTreeMap::new(),
     builds: BTreeMap::new(),
+    binaries: BTreeMap::new(),
     recent_builds: VecDeque::new(),
     uploads: BTreeMap::new(),
     inventory: Inventory::new(),

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl_profile::collect::{Backlog, Outcome, Stamps};
+use cl_profile::collect::{Backlog, CommandEvent, Outcome, Stamp, Stamps};
 use clprobe_layer::protocol::HostNs;
-use clprobe_layer::protocol::records::{Command, outcome};
+use clprobe_layer::protocol::records::{Command, Submitted, chosen, outcome};
 
 use crate::driver::Handle;
 use crate::event::HeldEvent;
@@ -143,7 +143,11 @@ impl QueueLog {
         }
         let mut events = Vec::with_capacity(arrivals.commands.len());
         let mut take = |event: &HeldEvent, record: &Command, outcome| {
-            ended.push(ended_so(*record, event.corrected(outcome)));
+            let record = ended_so(*record, event.corrected(outcome));
+            if record.chosen == chosen::AS_FIRST {
+                write_submit(event, &record, writer);
+            }
+            ended.push(record);
             events.push(*event);
             if ended.len() == RECORDS_PER_READING {
                 write(ended, writer);
@@ -191,6 +195,15 @@ fn ended_so(command: Command, outcome: Outcome) -> Command {
         Outcome::Refused => (outcome::REFUSED, [0; 3]),
     };
     Command { outcome, stamps, ..command }
+}
+
+#[cold]
+fn write_submit(event: &HeldEvent, launch: &Command, writer: &Writer) {
+    if launch.outcome == outcome::COMPLETE
+        && let Some(submit) = event.stamp(Stamp::Submit)
+    {
+        writer.write(Submitted { start: launch.stamps[1], submit });
+    }
 }
 
 /// Writes the records and empties the list. Gives the time by which their commands had ended.

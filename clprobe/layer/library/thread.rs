@@ -116,7 +116,7 @@ impl Thread {
             true => _ = counter.fetch_add(1, Relaxed),
             false => counter.store(earlier.wrapping_add(1), Relaxed),
         }
-        !function.role().is_quick()
+        !function.is_quick()
             || earlier < FIRST_QUICK_CALLS
             || self.session.plan.logs_calls
             || draw(&self.quick_calls)

@@ -1,9 +1,12 @@
 //! Records which programs were built, from which source and options, and how often.
 
-use std::time::Duration;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use cl_profile::ledger::{Habit, SiteId, Tallies};
 use cl_profile::{Fingerprint, ProgramStats};
+use cl_source::headers::{Headers, includes_nothing};
 use clprobe_layer::protocol::Function;
 use clprobe_layer::protocol::records::Build;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,44 +26,73 @@ const MAX_KERNELS: usize = 1000;
 
 /// The fingerprint of each build, by the layer's id. All processes share them, because a forked
 /// child launches what its parent has built.
-#[derive(Default)]
-pub struct Fingerprints(FxHashMap<u64, Built>);
+pub struct Fingerprints {
+    builds: FxHashMap<u64, Built>,
+    trace_began: SystemTime,
+}
 
 #[derive(Clone, Default)]
 struct Built {
     fingerprint: Fingerprint,
-    /// Whether the fingerprint covers everything that the program was made from. For a binary it
-    /// does not.
-    is_identified: bool,
+    /// The files that the build may have read. `None` if those and the fingerprint do not cover all
+    /// of the program's source, as for a binary.
+    headers: Option<Vec<PathBuf>>,
+}
+
+impl Default for Fingerprints {
+    fn default() -> Self {
+        Self { builds: FxHashMap::default(), trace_began: SystemTime::now() }
+    }
 }
 
 impl Fingerprints {
     pub fn of(&self, id: u64) -> Fingerprint {
-        self.0.get(&id).map(|built| built.fingerprint.clone()).unwrap_or_default()
+        self.builds.get(&id).map(|built| built.fingerprint.clone()).unwrap_or_default()
     }
 
     fn add(&mut self, build: &Build, code: &[u8], options: &str) -> Built {
+        let known = |id| self.builds.get(&id).cloned().unwrap_or_default();
         if build.is_known != 0 {
-            return self.0.get(&build.id).cloned().unwrap_or_default();
+            return known(build.id);
         }
         let built = if build.function == Function::clLinkProgram as u8 {
             let ids = code.as_chunks().0.iter().map(|id| u64::from_ne_bytes(*id));
-            let parts = Vec::from_iter(ids.map(|id| self.0.get(&id).cloned().unwrap_or_default()));
+            let parts = Vec::from_iter(ids.map(known));
             let hashes =
                 Vec::from_iter(parts.iter().flat_map(|part| part.fingerprint.hash.to_le_bytes()));
-            let is_identified = !parts.is_empty() && parts.iter().all(|part| part.is_identified);
-            Built { fingerprint: Fingerprint::new(&hashes, options), is_identified }
+            let headers: Option<Vec<_>> = parts.into_iter().map(|part| part.headers).collect();
+            let headers = headers.filter(|lists| !lists.is_empty()).map(|lists| lists.concat());
+            Built { fingerprint: Fingerprint::new(&hashes, options), headers }
         } else {
-            let is_identified = !code.is_empty()
-                && build.has_headers == 0
+            let is_source = !code.is_empty()
+                && build.hides_source == 0
                 && !code.starts_with(&SPIR_V.to_ne_bytes());
-            Built { fingerprint: Fingerprint::new(code, options), is_identified }
+            let headers = is_source.then(|| headers_of(&String::from_utf8_lossy(code), options));
+            Built { fingerprint: Fingerprint::new(code, options), headers: headers.flatten() }
         };
-        if self.0.len() < MAX_BUILDS {
-            self.0.insert(build.id, built.clone());
+        if self.builds.len() < MAX_BUILDS {
+            self.builds.insert(build.id, built.clone());
         }
         built
     }
+
+    /// The tool sees a header only some time after a build has read it. So two builds are known to
+    /// have read the same text only if the file is older than the trace.
+    fn is_unchanged(&self, header: &Path) -> bool {
+        let began = self.trace_began.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let began = (began.as_secs() as i64, i64::from(began.subsec_nanos()));
+        header.metadata().is_ok_and(|file| (file.ctime(), file.ctime_nsec()) < began)
+    }
+}
+
+/// The files that a source may include. `None` if it has an `#include` and none is found, as when the
+/// program has moved to another folder.
+fn headers_of(source: &str, options: &str) -> Option<Vec<PathBuf>> {
+    if includes_nothing(source) {
+        return Some(Vec::new());
+    }
+    let files = Headers::of_build(source, options)?.files;
+    (!files.is_empty()).then(|| files.into_iter().map(|header| header.path).collect())
 }
 
 /// The builds of one process.
@@ -68,8 +100,7 @@ impl Fingerprints {
 pub struct Builds {
     /// The statistics and the first site of each program, by its hash and its kernels' names.
     pub programs: FxHashMap<(u64, Vec<u8>), (ProgramStats, Option<SiteId>)>,
-    /// The hash, function, devices and kernels of each build so far. Different kernels reveal a
-    /// header that has changed.
+    /// The hash, function, devices and kernels of each build so far.
     seen: FxHashSet<(u64, u8, u64, Vec<u8>)>,
 }
 
@@ -84,8 +115,10 @@ impl Builds {
     ) {
         let ([code, options, kernels, _], site) = (texts, site_id(build.site));
         let options = String::from_utf8_lossy(&options);
-        let Built { fingerprint: Fingerprint { hash, .. }, is_identified } =
+        let Built { fingerprint: Fingerprint { hash, .. }, headers } =
             known.add(&build, &code, &options);
+        let is_identified =
+            headers.is_some_and(|files| files.iter().all(|it| known.is_unchanged(it)));
         let has_room = self.programs.len() < MAX_BUILDS;
         let is_repeat = is_identified
             && has_room

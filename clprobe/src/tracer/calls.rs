@@ -4,10 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cl_profile::Activity;
 use cl_profile::ledger::{Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
+use cl_runtime::Status;
 use clprobe_layer::protocol::records::{Call, call};
 use clprobe_layer::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
 
 use super::commands::Row;
+use super::failures::{is_probe, status_name};
 use super::objects::is_costly;
 use super::sites::site_id;
 
@@ -39,6 +41,8 @@ pub struct History {
     pub last_call_ns: u64,
     pub churned: Option<Churned>,
     pub build_log: Option<String>,
+    /// Whether the next call is a build that returns success, and has told its callback of a failure.
+    pub has_failed_later: bool,
     habits: HabitWatch,
     /// Whether the thread has enqueued a launch since its last wait.
     has_launched: bool,
@@ -58,8 +62,7 @@ impl Calls {
         (thread, history): (u32, &mut History),
         ledger: &mut Ledger,
     ) {
-        let (role, call) =
-            (function.role(), HostCall { began: record.began, returned: record.returned });
+        let (role, call) = (function.role(), time_of(record));
         let (site, has) = (site_id(record.site), |flag| record.flags & flag != 0);
         let waits = role == Role::Wait || has(call::IS_BLOCKING);
         ledger.spend(if waits { history.awaited(role) } else { activity_of(role) }, call);
@@ -72,7 +75,7 @@ impl Calls {
         history.last_call_ns = call.ns();
         let host_row = self.row(function, ledger);
         ledger.time_call(host_row, call);
-        if waits || role == Role::Build || call.ns() >= SHORTEST_DRAWN_NS {
+        if is_worth_drawing(function, record) && !has_failed(function, record) {
             ledger.draw_call(host_row, thread, call);
         }
 
@@ -103,6 +106,22 @@ impl Calls {
         }
     }
 
+    /// Draws a failed call as such, if any call like it would be drawn or it `is_needed` as an
+    /// example. Gives its start since the Unix epoch if it is on the timeline.
+    pub fn draw_failure(
+        &mut self,
+        (function, record): (Function, Call),
+        (thread, is_needed): (u32, bool),
+        ledger: &mut Ledger,
+    ) -> Option<i64> {
+        let is_drawn = has_failed(function, record)
+            && record.flags & call::IS_OUTSIDE_WINDOW == 0
+            && (is_needed || is_worth_drawing(function, record));
+        let (row, status) =
+            is_drawn.then(|| (self.row(function, ledger), status_name(record.status)))?;
+        ledger.draw_failed_call(row, thread, time_of(record), &status)
+    }
+
     /// Enters the exact number of calls of each function. The counts only grow, so they are read
     /// once, at the end.
     pub fn enter_counts(&mut self, segment: &Segment, ledger: &mut Ledger) {
@@ -128,6 +147,21 @@ impl History {
             !self.has_launched && (self.has_transferred || role == Role::Transfer);
         if has_transfers_only { Activity::TransferWait } else { Activity::LaunchWait }
     }
+}
+
+/// A failed call that was not timed has only the moment of its return.
+fn time_of(Call { began, returned, .. }: Call) -> HostCall {
+    HostCall { began: if began == 0 { returned } else { began }, returned }
+}
+
+fn has_failed(function: Function, record: Call) -> bool {
+    record.status != Status::SUCCESS.code() && !is_probe(function, record.status)
+}
+
+fn is_worth_drawing(function: Function, record: Call) -> bool {
+    matches!(function.role(), Role::Wait | Role::Build)
+        || record.flags & call::IS_BLOCKING != 0
+        || time_of(record).ns() >= SHORTEST_DRAWN_NS
 }
 
 fn activity_of(role: Role) -> Activity {

@@ -8,7 +8,7 @@ use cl_profile::ledger::{
     Bracket, Chosen, DeviceFacts, DeviceId, Ledger, Outcome, QueueId, Record, RowId, Stamps, Window,
 };
 use cl_profile::{CommandKind, Variant};
-use clprobe_layer::protocol::records::{Command, NO_VARIANT, outcome};
+use clprobe_layer::protocol::records::{Command, NO_VARIANT, Submitted, chosen, outcome};
 use clprobe_layer::protocol::{self, Counts};
 
 use super::builds::Fingerprints;
@@ -26,6 +26,8 @@ pub struct Commands {
     /// Neighbouring commands of one queue, which the ledger judges together.
     run: Option<(u32, QueueId)>,
     run_records: Vec<Record>,
+    /// The SUBMIT of each first launch whose record is yet to come, by its START.
+    submits: HashMap<u64, u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,8 +39,12 @@ pub struct Row {
 
 impl Commands {
     pub fn new(segment: Rc<Segment>, kinds: Vec<CommandKind>) -> Self {
-        let (devices, queues, rows, variants, run, run_records) = Default::default();
-        Self { segment, kinds, devices, queues, rows, variants, run, run_records }
+        let (devices, queues, rows, variants, run, run_records, submits) = Default::default();
+        Self { segment, kinds, devices, queues, rows, variants, run, run_records, submits }
+    }
+
+    pub fn note_submit(&mut self, Submitted { start, submit }: Submitted) {
+        self.submits.insert(start, submit);
     }
 
     pub fn enter(&mut self, command: Command, programs: &Fingerprints, ledger: &mut Ledger) {
@@ -54,7 +60,13 @@ impl Commands {
             row: row.id,
             size,
             thread,
-            chosen: if command.is_by_chance != 0 { Chosen::ByChance } else { Chosen::Always },
+            chosen: match command.chosen {
+                chosen::AS_FIRST => {
+                    Chosen::AsFirst { submit: self.submits.remove(&start).unwrap_or(0) }
+                }
+                chosen::BY_CHANCE => Chosen::ByChance,
+                _ => Chosen::Always,
+            },
             bracket: Bracket { before: Some(began), after: Some(returned) },
             window: Window { from: began, until: seen_by },
             outcome: match command.outcome {
@@ -117,10 +129,12 @@ impl Commands {
         let kind = *self.kinds.iter().find(|known| known.name() == kind)?;
         let device = *self.devices.entry(row.device.load(Relaxed)).or_insert_with(|| {
             let device = ledger.add_device(&segment.text(&row.device_name));
-            let [is_gpu, shares_memory] =
-                [&row.is_gpu, &row.shares_memory].map(|it| it.load(Relaxed) != 0);
+            let [is_gpu, shares_memory, compiles_at_launch] =
+                [&row.is_gpu, &row.shares_memory, &row.compiles_at_launch]
+                    .map(|it| it.load(Relaxed) != 0);
             let compute_units = row.compute_units.load(Relaxed);
-            ledger.describe_device(device, DeviceFacts { compute_units, is_gpu, shares_memory });
+            let facts = DeviceFacts { compute_units, is_gpu, shares_memory, compiles_at_launch };
+            ledger.describe_device(device, facts);
             device
         });
         self.rows.resize(self.rows.len().max(index + 1), None);

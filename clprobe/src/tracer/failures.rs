@@ -27,7 +27,8 @@ const NO_ANSWER: [Status; 4] = [
 
 #[derive(Default)]
 pub struct Failures {
-    counts: BTreeMap<Key, u64>,
+    /// How many calls failed in each way, and when the first of them on the timeline began.
+    counts: BTreeMap<Key, (u64, Option<i64>)>,
     logs: usize,
 }
 
@@ -40,12 +41,15 @@ struct Key {
 }
 
 impl Failures {
+    /// Counts a failed call. `draw` is told whether the timeline still lacks such a call, and gives
+    /// the call's start if it has put it there.
     pub fn add(
         &mut self,
         function: Function,
         status: i32,
         site: Option<SiteId>,
         log: Option<String>,
+        draw: impl FnOnce(bool) -> Option<i64>,
     ) {
         let log =
             log.filter(|log| !log.is_empty()).map(|log| log.chars().take(LONGEST_LOG).collect());
@@ -55,7 +59,8 @@ impl Failures {
             key.site = key.site.filter(|_| self.counts.len() < MAX_WITH_SITES);
             self.logs += usize::from(key.log.is_some());
         }
-        *self.counts.entry(key).or_default() += 1;
+        let (count, start) = self.counts.entry(key).or_default();
+        (*count, *start) = (*count + 1, start.or(draw(start.is_none())));
     }
 
     /// Whether the process was told that there is no platform, or no such device.
@@ -64,15 +69,21 @@ impl Failures {
     }
 
     pub fn list(self, profile: &mut Profile, name: NameSite<'_>) {
-        for (Key { function, status, site, log }, count) in self.counts {
-            let is_probe = NOT_FOUND.contains(&Status::new(status))
-                || function.role() == Role::Query && NO_ANSWER.contains(&Status::new(status));
+        for (Key { function, status, site, log }, (count, start)) in self.counts {
+            let is_probe = is_probe(function, status);
             let mut failure = Failure::default();
             (failure.call, failure.status) = (function.name().to_owned(), status_name(status));
             (failure.count, failure.site, failure.log) = (count, site.and_then(&mut *name), log);
+            failure.start_unix_ns = start;
             if is_probe { &mut profile.probes } else { &mut profile.failures }.push(failure);
         }
     }
+}
+
+/// Whether the error only answered a question.
+pub fn is_probe(function: Function, status: i32) -> bool {
+    NOT_FOUND.contains(&Status::new(status))
+        || function.role() == Role::Query && NO_ANSWER.contains(&Status::new(status))
 }
 
 pub fn status_name(status: i32) -> String {

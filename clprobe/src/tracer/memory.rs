@@ -11,6 +11,8 @@ pub struct Memory {
     /// The bytes held now. `first` is the bytes held when the window began.
     bytes: u64,
     first: u64,
+    /// The time of the latest change.
+    latest: HostNs,
     /// The nanoseconds that each step covers. The width doubles whenever there are too many steps.
     width: u64,
     steps: Vec<Step>,
@@ -26,10 +28,14 @@ struct Step {
 
 impl Memory {
     pub fn new(window: Range<HostNs>) -> Self {
-        Self { window, bytes: 0, first: 0, width: 1000, steps: Vec::new() }
+        Self { window, bytes: 0, first: 0, latest: 0, width: 1000, steps: Vec::new() }
     }
 
+    /// Only the records of memory have a time. For other objects `at` is 0, which means no earlier
+    /// than the latest change.
     pub fn change(&mut self, at: HostNs, change: impl FnOnce(u64) -> u64) {
+        self.latest = self.latest.max(at);
+        let at = self.latest;
         let (before, last) = (self.bytes, change(self.bytes));
         self.bytes = last;
         if at < self.window.start {
@@ -49,9 +55,9 @@ impl Memory {
         }
     }
 
-    /// Threads read the clock in another order than they write, so a step may seem early.
+    /// Joins a step with the last one if they cover the same time.
     fn push(&mut self, step: Step) {
-        match self.steps.last_mut().filter(|last| last.number >= step.number) {
+        match self.steps.last_mut().filter(|last| last.number == step.number) {
             Some(last) => (last.most, last.last) = (last.most.max(step.most), step.last),
             None => self.steps.push(step),
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use cl_profile::ledger::{self, HostCall, Ledger, SiteId};
 use cl_profile::{Activity, CommandKind, Interrupted, Settings};
 use cl_runtime::Status;
-use clprobe_layer::protocol::records::{Call, Overhead, Record, build, call};
+use clprobe_layer::protocol::records::{BinaryQuery, Call, Overhead, Record, build, call};
 use clprobe_layer::protocol::{Function, HostNs, MAX_SITES};
 
 use super::builds::{Builds, Fingerprints};
@@ -147,7 +147,7 @@ impl Process {
     }
 
     fn take(&mut self, author: Author, record: Record, texts: Option<Texts>, common: &mut Common) {
-        let Gathered { ledger, stacks, objects, builds, failures, .. } = &mut self.gathered;
+        let Gathered { ledger, stacks, objects, builds, .. } = &mut self.gathered;
         match record {
             Record::Call(call) => self.take_call(author, call, texts, common),
             Record::Command(command) => self.commands.enter(command, &common.fingerprints, ledger),
@@ -162,16 +162,16 @@ impl Process {
             }
             Record::Build(it) => {
                 let texts = texts.unwrap_or_default();
-                match (it.result, Function::ALL.get(usize::from(it.function))) {
-                    (build::BUILT, _) => {
-                        builds.add(it, texts, &mut common.fingerprints, ledger.tallies())
-                    }
-                    (build::FAILED_LATER, Some(function)) => {
-                        let status = Status::BUILD_PROGRAM_FAILURE.code();
-                        failures.add(*function, status, site_id(it.site), Some(text_of(&texts[3])));
-                    }
-                    _ => self.histories.of(author.slot).build_log = Some(text_of(&texts[3])),
+                if it.result == build::BUILT {
+                    return builds.add(it, texts, &mut common.fingerprints, ledger.tallies());
                 }
+                let history = self.histories.of(author.slot);
+                history.build_log = Some(text_of(&texts[3]));
+                history.has_failed_later = it.result == build::FAILED_LATER;
+            }
+            Record::Submitted(submitted) => self.commands.note_submit(submitted),
+            Record::BinaryQuery(BinaryQuery { began, returned }) => {
+                ledger.asked_for_binaries(HostCall { began, returned })
             }
             Record::Site(site) => stacks.add(site.id, &texts.unwrap_or_default()[0]),
             Record::Mappings(_) => stacks.set_mappings(&texts.unwrap_or_default()[0]),
@@ -192,8 +192,15 @@ impl Process {
         let Some(&function) = Function::ALL.get(usize::from(record.function)) else { return };
         let Gathered { pid, ledger, failures, .. } = &mut self.gathered;
         let history = self.histories.of(author.slot);
-        if record.status != Status::SUCCESS.code() {
-            failures.add(function, record.status, site_id(record.site), history.build_log.take());
+        let status = match std::mem::take(&mut history.has_failed_later) {
+            true => Status::BUILD_PROGRAM_FAILURE.code(),
+            false => record.status,
+        };
+        let outcome = (function, Call { status, ..record });
+        if status != Status::SUCCESS.code() {
+            let draw =
+                |is_needed| self.calls.draw_failure(outcome, (author.thread, is_needed), ledger);
+            failures.add(function, status, site_id(record.site), history.build_log.take(), draw);
         }
         if record.began == 0 {
             return;
@@ -202,7 +209,7 @@ impl Process {
         let find =
             || self.commands.find(record.row.into(), record.variant, &common.fingerprints, ledger);
         let row = has(call::HAS_ROW).then(find).flatten();
-        self.calls.enter((function, record), row, (author.thread, history), ledger);
+        self.calls.enter(outcome, row, (author.thread, history), ledger);
         if let Some(log) = common.log.as_mut().filter(|_| !has(call::IS_OUTSIDE_WINDOW)) {
             let is_launch = row.is_some_and(|row| row.kind == CommandKind::Kernel);
             let launched = self.segment.rows().get(record.row as usize).filter(|_| is_launch);

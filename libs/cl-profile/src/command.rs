@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::collect::digest;
+
 /// Identifies one build of a program. It is the same in every run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Fingerprint {
@@ -15,11 +17,10 @@ pub struct Fingerprint {
 impl Fingerprint {
     const LONGEST_OPTIONS: usize = 200;
 
-    /// The fingerprint of a build of `source` with `options`. For a binary, `source` is empty.
+    /// The fingerprint of a build of `source` with `options`. For a program from binaries, `source`
+    /// is their [`digest`] in little-endian bytes, and for a linked program its parts' hashes.
     pub fn new(source: &[u8], options: &str) -> Self {
-        let bytes = source.iter().chain(&[0]).chain(options.as_bytes());
-        let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
-        let hash = bytes.fold(0xcbf2_9ce4_8422_2325, step);
+        let hash = digest([source, options.as_bytes()]);
         let options = options.replace("-cl-kernel-arg-info", "");
         Self { hash, options: options.trim().chars().take(Self::LONGEST_OPTIONS).collect() }
     }

@@ -44,6 +44,7 @@
 pub mod text;
 
 pub mod collect;
+
 mod command;
 mod untimed;
 

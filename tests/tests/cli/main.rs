@@ -30,6 +30,8 @@ mod trace;
 #[cfg(target_os = "linux")]
 mod trace_loaders;
 #[cfg(target_os = "linux")]
+mod trace_numbers;
+#[cfg(target_os = "linux")]
 mod trace_processes;
 #[cfg(target_os = "linux")]
 mod trace_ranks;

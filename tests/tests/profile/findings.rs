@@ -63,8 +63,15 @@ fn churning(are_gpus: &[bool], bytes: u64, waiting_seconds: u64) -> Finding {
     ledger.keep_account();
     for &is_gpu in are_gpus {
         let device = ledger.add_device("device");
-        ledger
-            .describe_device(device, DeviceFacts { compute_units: 2, is_gpu, shares_memory: true });
+        ledger.describe_device(
+            device,
+            DeviceFacts {
+                compute_units: 2,
+                is_gpu,
+                shares_memory: true,
+                compiles_at_launch: false,
+            },
+        );
     }
     let [allocated, waited] = [2, 2 + waiting_seconds].map(|seconds| (seconds * SECOND) as i64);
     ledger.spend(Activity::Allocating, HostCall { began: 0, returned: allocated });

@@ -1,6 +1,7 @@
 //! The profiler's statistics and files, on commands whose timestamps the tests choose.
 
 mod clocks;
+mod compiling;
 mod cuda;
 mod exports;
 mod files;

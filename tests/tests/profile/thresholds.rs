@@ -12,8 +12,18 @@ use cl_runtime::profile::{Evidence, Format, Variant};
 use crate::exports::text;
 use crate::{Run, complete};
 
-const GPU: DeviceFacts = DeviceFacts { compute_units: 100, is_gpu: true, shares_memory: false };
-const CPU: DeviceFacts = DeviceFacts { compute_units: 100, is_gpu: false, shares_memory: true };
+const GPU: DeviceFacts = DeviceFacts {
+    compute_units: 100,
+    is_gpu: true,
+    shares_memory: false,
+    compiles_at_launch: false,
+};
+const CPU: DeviceFacts = DeviceFacts {
+    compute_units: 100,
+    is_gpu: false,
+    shares_memory: true,
+    compiles_at_launch: false,
+};
 
 /// A program with one thread, whose calls and commands take the nanoseconds that a test names.
 struct Program {

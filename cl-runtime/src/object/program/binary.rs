@@ -77,6 +77,10 @@ impl Program {
             )?;
             Self::with_options(raw, context, options)
         };
+        #[cfg(feature = "profiler")]
+        program.0.origin.get_or_init(|| {
+            cl_profile::collect::digest(binaries.iter().map(AsRef::as_ref)).to_le_bytes().into()
+        });
         program.built()
     }
 

@@ -32,6 +32,11 @@ impl Program {
             "a program to link belongs to another context"
         );
         let linked = Self::link_once(context, parts, options)?;
+        #[cfg(feature = "profiler")]
+        linked.0.origin.get_or_init(|| {
+            let hash_of = |part: &&Program| super::HasFingerprint::fingerprint(*part).hash;
+            parts.iter().map(hash_of).flat_map(u64::to_le_bytes).collect()
+        });
         let objects = parts.iter().flat_map(|part| part.objects());
         if options.contains("-create-library") {
             linked.0.objects.get_or_init(|| objects.cloned().collect());

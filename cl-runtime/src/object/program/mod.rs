@@ -87,6 +87,9 @@ struct Shared {
     objects: OnceLock<Vec<Program>>,
     #[cfg(feature = "profiler")]
     fingerprint: OnceLock<Fingerprint>,
+    /// What the fingerprint covers in the place of a source, for a program that was loaded or linked.
+    #[cfg(feature = "profiler")]
+    origin: OnceLock<Vec<u8>>,
     /// Whether the driver survives being asked for the binaries.
     binary_trial: OnceLock<Result<()>>,
 }
@@ -115,6 +118,8 @@ impl Program {
             objects: OnceLock::new(),
             #[cfg(feature = "profiler")]
             fingerprint: OnceLock::new(),
+            #[cfg(feature = "profiler")]
+            origin: OnceLock::new(),
             binary_trial: OnceLock::new(),
         }))
     }
@@ -211,7 +216,8 @@ impl HasFingerprint for Program {
         self.0.fingerprint.get_or_init(|| {
             let options =
                 self.build_info(&self.context().devices()[0]).and_then(|it| it.build_options());
-            let code = self.source().ok().filter(|it| !it.is_empty()).map(String::into_bytes);
+            let source = || self.source().ok().filter(|it| !it.is_empty()).map(String::into_bytes);
+            let code = self.0.origin.get().cloned().or_else(source);
             let code = code.or_else(|| self.context().is_at_least(2, 1).then(|| self.il().ok())?);
             Fingerprint::new(&code.unwrap_or_default(), &options.unwrap_or_default())
         })

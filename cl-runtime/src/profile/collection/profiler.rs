@@ -145,7 +145,11 @@ impl Profiler {
                 info::CL_DEVICE_TYPE::read(device).is_ok_and(|it| it.contains(DeviceType::GPU));
             let compute_units = info::CL_DEVICE_MAX_COMPUTE_UNITS::read(device).unwrap_or(0);
             let shares_memory = info::CL_DEVICE_HOST_UNIFIED_MEMORY::read(device) == Ok(true);
-            ledger.describe_device(id, DeviceFacts { compute_units, is_gpu, shares_memory });
+            // Fault::CompilingDelaysLaunches
+            let compiles_at_launch = info::CL_DEVICE_VERSION::read(device)
+                .is_ok_and(|version| cl_profile::collect::compiles_at_launch(&version, is_gpu));
+            let facts = DeviceFacts { compute_units, is_gpu, shares_memory, compiles_at_launch };
+            ledger.describe_device(id, facts);
             sources.devices.push((address, id));
             id
         });

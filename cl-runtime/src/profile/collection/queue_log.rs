@@ -184,8 +184,11 @@ impl QueueLog {
         };
         state.habits.enqueued(&enqueue, &mut state.tallies);
         if let Some(event) = event {
-            let is_drawn = self.is_sampled(command) && !is_first;
-            let chosen = if is_drawn { Chosen::ByChance } else { Chosen::Always };
+            let chosen = match is_first && kind == CommandKind::Kernel {
+                true => Chosen::AsFirst { submit: 0 },
+                false if self.is_sampled(command) => Chosen::ByChance,
+                false => Chosen::Always,
+            };
             let (size, thread, outcome) = (command.size as u64, host::thread(), Outcome::Refused);
             let bracket = bracket.copied().unwrap_or_default();
             let window = Window { from, ..Window::OPEN };
@@ -264,7 +267,15 @@ impl QueueLog {
 }
 
 fn add_to(ended: &mut Vec<Record>) -> impl FnMut(&TrackedEvent, &Record, Outcome) {
-    |_, record, outcome| ended.push(Record { outcome, ..*record })
+    |event, record, outcome| {
+        let chosen = match (record.chosen, outcome) {
+            (Chosen::AsFirst { .. }, Outcome::Complete(_)) => {
+                Chosen::AsFirst { submit: event.stamp(Stamp::Submit).unwrap_or(0) }
+            }
+            (chosen, _) => chosen,
+        };
+        ended.push(Record { outcome, chosen, ..*record })
+    }
 }
 
 impl CommandEvent for TrackedEvent {
@@ -282,6 +293,7 @@ impl CommandEvent for TrackedEvent {
             // A driver may give timestamps to a command that a gate has failed.
             Stamp::Start if self.is_failing() => None,
             Stamp::Queued => info::CL_PROFILING_COMMAND_QUEUED::read(self.handle()).ok(),
+            Stamp::Submit => info::CL_PROFILING_COMMAND_SUBMIT::read(self.handle()).ok(),
             Stamp::Start => info::CL_PROFILING_COMMAND_START::read(self.handle()).ok(),
             Stamp::End => info::CL_PROFILING_COMMAND_END::read(self.handle()).ok(),
         }

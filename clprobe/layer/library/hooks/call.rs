@@ -98,14 +98,16 @@ pub unsafe fn around<A: Arguments>(
     }
     let thread = Thread::current();
     let is_counted = thread.is_some_and(|thread| thread.session.is_in_window());
-    let is_timed = thread
-        .is_some_and(|thread| if is_counted { thread.count(function) } else { !role.is_quick() });
+    let is_timed =
+        thread.is_some_and(
+            |thread| if is_counted { thread.count(function) } else { !function.is_quick() },
+        );
     // SAFETY: `depth` is the address of this hook's variable.
     let site = |thread: &Thread| unsafe { thread.site(function, depth) };
     let record = records::Call {
         flags: if is_counted { 0 } else { records::call::IS_OUTSIDE_WINDOW },
         function: function as u8,
-        site: thread.filter(|_| !role.is_quick()).map_or(NO_SITE, site),
+        site: thread.filter(|_| !function.is_quick()).map_or(NO_SITE, site),
         ..records::Call::default()
     };
     let mut call = Call { thread, is_counted, record, waited_for: None, is_timed, target };
@@ -135,8 +137,12 @@ pub unsafe fn around<A: Arguments>(
 
     // SAFETY: the call has returned.
     call.record.status = unsafe { arguments.status(output) };
-    if call.record.status != SUCCESS && role.is_quick() {
+    if call.record.status != SUCCESS && function.is_quick() {
         call.record.site = site(thread);
+        // A failed call has a place on the timeline, even if it was not timed.
+        if !is_timed {
+            call.record.returned = system::now();
+        }
     }
     // SAFETY: the call has returned.
     unsafe {
@@ -205,6 +211,9 @@ unsafe fn note_objects<A: Arguments>(
         // A link that fails may still make a program.
         Role::Create(kind) if output.number() != 0 => {
             let made = object(kind, output.number());
+            if kind == ObjectKind::Program && A::FUNCTION != Function::clCreateProgramWithBinary {
+                objects().binaries.remove(&Handle::at(made.object as usize));
+            }
             let (flags, bytes) =
                 (arguments.named("flags").unwrap_or(0), arguments.named("size").unwrap_or(0));
             let is_shared = flags & (USE_HOST_PTR | SVM_FINE_GRAIN) != 0

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use clprobe_layer::protocol::records::{self, call};
+use clprobe_layer::protocol::records::{self, call, chosen};
 
 use super::argument::{EventOut, Handles};
 use super::arguments::{Arguments, clEnqueueMarkerWithWaitList};
@@ -158,7 +158,11 @@ impl Command {
                 queue: place.log.number,
                 row,
                 variant: place.variant,
-                is_by_chance: is_by_chance.into(),
+                chosen: match is_by_chance {
+                    true => chosen::BY_CHANCE,
+                    false if is_first && place.is_kernel => chosen::AS_FIRST,
+                    false => chosen::ALWAYS,
+                },
                 ..records::Command::default()
             };
             let pending = Pending { event: held, is_in_order: place.is_in_order, record };

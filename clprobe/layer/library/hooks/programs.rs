@@ -1,6 +1,7 @@
 //! Builds: what they were made from, and what came of them.
 
-use clprobe_layer::protocol::records::{Build, Created, build};
+use cl_profile::collect::digest;
+use clprobe_layer::protocol::records::{self, BinaryQuery, Build, Created, build};
 use clprobe_layer::protocol::{Function, ObjectKind};
 
 use super::argument::{Argument, Handles, Text, bytes_of, list};
@@ -17,13 +18,41 @@ const FAILED_BUILDS: [Status; 4] = [-43, -11, -15, -17];
 /// At most this many bytes of a build log are sent to the tool.
 const LONGEST_LOG: usize = 64 << 10;
 
+/// `CL_PROGRAM_BINARY_SIZES` and `CL_PROGRAM_BINARIES`.
+const BINARY_QUERIES: [u32; 2] = [0x1165, 0x1166];
+
 /// A build, a compilation or a link. It has copies of the arguments, because a callback may free them.
 struct Step {
     function: Function,
     driver: &'static Table,
     build: inventory::Build,
-    has_headers: bool,
+    hides_source: bool,
     has_callback: bool,
+}
+
+pub unsafe fn from_binaries(it: clCreateProgramWithBinary, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`. The driver has accepted the lists, and read each binary.
+    unsafe {
+        let (program, count) = (call.pass(it), it.count as usize);
+        if program != Handle::NULL && call.thread.is_some() {
+            let starts = list(it.binaries.cast::<*const u8>(), count).unwrap_or_default();
+            let lengths = list(it.lengths.cast::<usize>(), count).unwrap_or_default();
+            let binaries = starts.iter().zip(lengths).filter_map(|(start, len)| list(*start, *len));
+            let hash = digest(binaries);
+            objects().binaries.insert(program, hash);
+        }
+        program
+    }
+}
+
+pub unsafe fn get_info(it: clGetProgramInfo, call: &mut Call) -> Status {
+    // SAFETY: see the docs of `hooks`.
+    let status = unsafe { call.pass(it) };
+    if let Some(thread) = call.thread.filter(|_| BINARY_QUERIES.contains(&it.query)) {
+        let records::Call { began, returned, .. } = call.record;
+        thread.writer.write(BinaryQuery { began, returned });
+    }
+    status
 }
 
 pub unsafe fn build(it: clBuildProgram, call: &mut Call) -> Status {
@@ -74,20 +103,21 @@ impl Step {
                 function: A::FUNCTION,
                 driver: driver::of(owner),
                 build: inventory::Build { devices, options, units: Vec::new() },
-                has_headers: number("header_count") > 0,
+                hides_source: number("header_count") > 0,
                 has_callback: number("notify") != 0,
             }
         }
     }
 
     unsafe fn run_on(
-        self,
+        mut self,
         program: Handle,
         embedded: Embedded<'_>,
         it: impl Arguments<Output = Status>,
         call: &mut Call,
     ) -> Status {
-        let driver = self.driver;
+        let (driver, binaries) = (self.driver, objects().binaries.get(&program).copied());
+        self.hides_source |= binaries.is_some();
         // SAFETY: the driver checks the program as it would the call's. Our reference keeps it alive
         // through a callback that releases it.
         unsafe {
@@ -101,7 +131,11 @@ impl Step {
             if capturing.is_some() && status != SUCCESS {
                 capture::undo_build(program);
             }
-            let code = || if is_alive { code_of(driver, program) } else { Vec::new() };
+            let code = || match binaries {
+                Some(digest) => digest.to_le_bytes().into(),
+                None if is_alive => code_of(driver, program),
+                None => Vec::new(),
+            };
             self.send((program, is_alive), status, code, call);
             if is_held {
                 clReleaseProgram { object: program }.send_to(driver);
@@ -142,7 +176,7 @@ impl Step {
                 ns: if call.is_counted { ns } else { 0 },
                 site: call.record.site,
                 function: function as u8,
-                has_headers: self.has_headers.into(),
+                hides_source: self.hides_source.into(),
                 result,
                 ..Build::default()
             };
@@ -164,7 +198,7 @@ impl Step {
     }
 }
 
-/// A program's source or IL. A program from a binary has neither, and gives no bytes.
+/// A program's source or IL. A program of built-in kernels has neither, and gives no bytes.
 unsafe fn code_of(driver: &Table, program: Handle) -> Vec<u8> {
     // SAFETY: the caller vouches for the program.
     unsafe {

@@ -77,7 +77,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
 
     // Programs
     26: clCreateProgramWithSource(context: Handle, count: u32, sources: Opaque, lengths: Opaque, status: StatusOut) -> Handle, Create(Program);
-    27: clCreateProgramWithBinary(context: Handle, count: u32, devices: Handles, lengths: Opaque, binaries: Opaque, statuses: Opaque, status: StatusOut) -> Handle, Create(Program);
+    27: clCreateProgramWithBinary(context: Handle, count: u32, devices: Handles, lengths: Opaque, binaries: Opaque, statuses: Opaque, status: StatusOut) -> Handle, Create(Program), programs::from_binaries;
     97: clCreateProgramWithBuiltInKernels(context: Handle, count: u32, devices: Handles, names: Text, status: StatusOut) -> Handle, Create(Program);
     138: clCreateProgramWithIL(context: Handle, code: Opaque, length: usize, status: StatusOut) -> Handle, Create(Program);
     clCreateProgramWithILKHR(context: Handle, code: Opaque, length: usize, status: StatusOut) -> Handle, Create(Program);
@@ -88,7 +88,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     99: clLinkProgram(context: Handle, count: u32, devices: Handles, options: Text, input_count: u32, inputs: Handles, notify: Opaque, data: Opaque, status: StatusOut) -> Handle, Create(Program), programs::link;
     31: clUnloadCompiler() -> Status, Other;
     100: clUnloadPlatformCompiler(platform: Handle) -> Status, Other;
-    32: clGetProgramInfo(program: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
+    32: clGetProgramInfo(program: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query, programs::get_info;
     33: clGetProgramBuildInfo(program: Handle, device: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     144: clSetProgramReleaseCallback(program: Handle, notify: Opaque, data: Opaque) -> Status, Other;
     145: clSetProgramSpecializationConstant(program: Handle, id: u32, size: usize, argument: Opaque) -> Status, Other, capture::specialize;

@@ -57,14 +57,6 @@ pub enum ObjectKind {
 use ObjectKind::*;
 use Role::*;
 
-impl Role {
-    /// Whether reading the clock would cost as much as the call. Most such calls are only counted.
-    #[inline]
-    pub const fn is_quick(self) -> bool {
-        matches!(self, Query | Quick | Retain | Release(Event))
-    }
-}
-
 impl ObjectKind {
     /// Every kind, each at the index of its number.
     pub const ALL: [Self; 12] = [
@@ -130,6 +122,14 @@ macro_rules! functions {
 with_calls!(functions);
 
 impl Function {
+    /// Whether reading the clock would cost as much as the call. Most such calls are only counted.
+    /// `clGetProgramInfo` is not among them, because a driver may compile in it.
+    #[inline]
+    pub const fn is_quick(self) -> bool {
+        matches!(self.role(), Query | Quick | Retain | Release(Event))
+            && !matches!(self, Self::clGetProgramInfo)
+    }
+
     /// The function that has this name in C.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|function| function.name() == name)

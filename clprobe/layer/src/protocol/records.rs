@@ -127,7 +127,7 @@ records! {
     Call {
         /// When the call began, or 0 if it was not timed.
         began: HostNs,
-        /// When the call returned, or 0 if it was not timed.
+        /// When the call returned, or 0 if it was not timed and succeeded.
         returned: HostNs,
         /// The bytes of a transfer.
         bytes: u64,
@@ -169,8 +169,24 @@ records! {
         variant: u16,
         /// One of the constants of [`outcome`].
         outcome: u8,
-        /// Whether the command was timed only because sampling drew it.
-        is_by_chance: u8,
+        /// One of the constants of [`chosen`].
+        chosen: u8,
+    }
+
+    /// The timestamp that only a variant's first launch needs. This comes before its [`Command`].
+    Submitted {
+        /// The launch's `START`, by which its `Command` is known.
+        start: u64,
+        /// The launch's `SUBMIT`.
+        submit: u64,
+    }
+
+    /// The program asked for a program's binaries or their sizes, for which a driver may compile.
+    BinaryQuery {
+        /// When the call began.
+        began: HostNs,
+        /// When the call returned.
+        returned: HostNs,
     }
 
     /// An object that the thread's last call has made.
@@ -209,7 +225,7 @@ records! {
     }
 
     /// The build of the thread's next call. Its texts are the code, the options, the kernels' names and
-    /// the log. A link's code is the ids of its inputs.
+    /// the log. A link's code is the ids of its inputs, and a loaded program's is its binaries' digest.
     Build {
         /// Identifies the build, also in a forked child. A recent build of the same code and options has
         /// the same id.
@@ -224,8 +240,8 @@ records! {
         function: u8,
         /// Whether the code was sent with an earlier build, and is left out.
         is_known: u8,
-        /// Whether `clCompileProgram` was given embedded headers.
-        has_headers: u8,
+        /// Whether the code is not all the source: it is a digest, or there were embedded headers.
+        hides_source: u8,
         /// One of the constants of [`build`].
         result: u8,
     }
@@ -276,6 +292,16 @@ pub mod build {
     pub const FAILED: u8 = 1;
     /// The call succeeded, and only its callback was told of the failure.
     pub const FAILED_LATER: u8 = 2;
+}
+
+/// The values of [`Command::chosen`], which says why a command was timed.
+pub mod chosen {
+    /// Every command of its sort is timed.
+    pub const ALWAYS: u8 = 0;
+    /// The command is the first launch of its variant.
+    pub const AS_FIRST: u8 = 1;
+    /// Sampling drew the launch.
+    pub const BY_CHANCE: u8 = 2;
 }
 
 /// The values of [`Command::outcome`].

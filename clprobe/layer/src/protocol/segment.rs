@@ -92,6 +92,8 @@ pub struct Row {
     pub is_gpu: Flag,
     /// `CL_DEVICE_HOST_UNIFIED_MEMORY`.
     pub shares_memory: Flag,
+    /// Whether the device compiles a kernel at its first launch.
+    pub compiles_at_launch: Flag,
     /// The counts of the row's commands that are in no variant.
     pub counts: Counts,
 }

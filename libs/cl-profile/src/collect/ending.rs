@@ -33,11 +33,13 @@ impl Stamps {
     }
 }
 
-/// One of the [`Stamps`], by the number of its query.
+/// A timestamp of a command, by the number of its query.
 #[derive(Clone, Copy, Debug)]
 pub enum Stamp {
     /// `CL_PROFILING_COMMAND_QUEUED`.
     Queued = 0x1280,
+    /// `CL_PROFILING_COMMAND_SUBMIT`, which is read only for a first launch.
+    Submit = 0x1281,
     /// `CL_PROFILING_COMMAND_START`.
     Start = 0x1282,
     /// `CL_PROFILING_COMMAND_END`.

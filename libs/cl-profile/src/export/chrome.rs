@@ -47,6 +47,8 @@ struct Details<'a> {
     work_items: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<&'a str>,
 }
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
@@ -92,7 +94,13 @@ impl Serialize for Events<'_> {
                     tid,
                     ts: entry.start_ns.abs_diff(origin) as f64 / 1e3,
                     dur: entry.duration_ns as f64 / 1e3,
-                    args: Details { scope: &label.scope, thread: entry.thread, work_items, bytes },
+                    args: Details {
+                        scope: &label.scope,
+                        thread: entry.thread,
+                        work_items,
+                        bytes,
+                        status: label.status.as_deref(),
+                    },
                 }
             })
         });

@@ -31,12 +31,15 @@ pub(super) struct Activities {
     totals: ByActivity<u64>,
     /// The time of which only the length is known.
     unplaced: ByActivity<u64>,
+    /// The time that was added as `DeviceBusy`, and has turned out to be `Building`.
+    misjudged: u64,
 }
 
 impl Activities {
     pub fn new(from: HostNs) -> Self {
         let (ends, totals) = ([from; _], [0; _]);
-        Self { from, stretches: Vec::new(), settled_until: from, ends, totals, unplaced: totals }
+        let (stretches, unplaced) = (Vec::new(), totals);
+        Self { from, stretches, settled_until: from, ends, totals, unplaced, misjudged: 0 }
     }
 
     pub fn add(&mut self, activity: Activity, start: HostNs, end: HostNs) {
@@ -54,10 +57,17 @@ impl Activities {
         *sum = sum.saturating_add(ns);
     }
 
+    pub fn busy_was_building(&mut self, ns: u64) {
+        self.misjudged = self.misjudged.saturating_add(ns);
+    }
+
     /// The parts of the time up to `until`, and whether a hundredth of it or more is estimated.
     pub fn spent(mut self, until: HostNs) -> (Vec<Spent>, bool) {
         self.settle(self.stretches.len(), until);
         self.advance_to(until);
+        let misjudged = self.misjudged.min(self.totals[Activity::DeviceBusy as usize]);
+        self.totals[Activity::DeviceBusy as usize] -= misjudged;
+        self.totals[Activity::Building as usize] += misjudged;
         let moved: u64 = Activity::ALL.into_iter().rev().map(|it| self.place(it)).sum();
         let spent = |on| Spent { on, total: Duration::from_nanos(self.totals[on as usize]) };
         (Activity::ALL.map(spent).into(), moved > until.abs_diff(self.from) / 100)

@@ -37,6 +37,10 @@ impl BusyTime {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.stretches.is_empty()
+    }
+
     pub fn usage(&self) -> Option<Usage> {
         let mut joined = self.clone();
         joined.join_overlapping();

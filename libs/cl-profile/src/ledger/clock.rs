@@ -19,7 +19,7 @@ const PARTS_PER_DRIFT: i64 = 2000;
 /// Commands of a queue that is collected late may be from before this many jumps.
 const MOST_ERAS: usize = 8;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct DeviceClock {
     /// The era of the most recent command is last.
     eras: Vec<Era>,
@@ -28,7 +28,7 @@ pub(super) struct DeviceClock {
 }
 
 /// The time from one jump or wrap of the clock to the next.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Era {
     first_stamp: u64,
     /// The host's clock minus the device's, as it was first guessed.

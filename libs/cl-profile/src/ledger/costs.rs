@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 use super::device::{Device, DeviceFacts};
 use super::habits::{Churned, Habit, Tally};
 use super::record::{RowId, SiteId};
+use super::row::RowKey;
 use super::state::Ledger;
-use crate::{CommandKind, Evidence, FindingCode, Occupancy, Variant};
+use crate::{Evidence, FindingCode, Occupancy, Variant};
 
 /// The speed, in GB/s or bytes per nanosecond, at which one large transfer would move the same
 /// data.
@@ -52,8 +53,8 @@ pub(super) struct Cost {
 
 /// What the estimates need to know of a row or variant.
 struct Commands<'a> {
-    name: &'a str,
-    kind: CommandKind,
+    key: &'a RowKey,
+    variant: Option<&'a Variant>,
     device: &'a Device,
     count: u64,
     /// The mean running time in nanoseconds, or 0 without trustworthy timestamps.
@@ -68,6 +69,7 @@ impl Ledger {
         let first_use = if is_lazy { self.first_use_in_releases(bytes) } else { 0 };
         let mut tally = Tally::of_call(bytes, Some(making_ns.saturating_add(release_ns)));
         tally.waits_ns = release_ns.saturating_mul(first_use.into());
+        tally.longest_call_ns = release_ns;
         self.tallies.add((Habit::Churn { kind, release }, site), tally);
     }
 
@@ -92,18 +94,22 @@ impl Ledger {
             }
         }
         let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
-            let cost = |code, row: &str, (spent, won)| {
+            let cost = |code, row: &str, evidence, (spent, won)| {
                 let Tally { count, bytes, .. } = *tally;
-                let evidence =
-                    Evidence { count, bytes, time: duration(spent), ..Evidence::default() };
+                let evidence = Evidence { count, bytes, time: duration(spent), ..evidence };
                 Cost { code, site, row: row.to_owned(), evidence, won }
             };
             let of_commands = |code, row, estimate: fn(&Commands<'_>, &Tally) -> Option<_>| {
                 let commands = self.commands(row);
-                let mut cost = cost(code, commands.name, estimate(&commands, tally)?);
-                cost.evidence.command_kind = Some(commands.kind);
-                Some(cost)
+                Some(cost(
+                    code,
+                    &commands.key.name,
+                    commands.evidence(),
+                    estimate(&commands, tally)?,
+                ))
             };
+            let longest_call = Duration::from_nanos(tally.longest_call_ns);
+            let of_calls = Evidence { longest_call, ..Evidence::default() };
             let in_calls = tally.calls_ns();
             match habit {
                 Habit::SmallTransfer(row) => of_commands(FindingCode::SmallTransfers, row, small),
@@ -122,13 +128,12 @@ impl Ledger {
                     of_commands(FindingCode::SyncAfterEachLaunch, row, round_trip)
                 }
                 Habit::RepeatedBuild(function) => {
-                    Some(cost(FindingCode::RepeatedBuild, function, (in_calls, in_calls)))
+                    Some(cost(FindingCode::RepeatedBuild, function, of_calls, (in_calls, in_calls)))
                 }
                 Habit::Churn { kind, release } => {
                     let won = in_calls + tally.waits_ns as f64;
-                    let mut cost = cost(FindingCode::AllocationChurn, release, (in_calls, won));
-                    cost.evidence.object_kind = Some(kind.to_owned());
-                    Some(cost)
+                    let evidence = Evidence { object_kind: Some(kind.to_owned()), ..of_calls };
+                    Some(cost(FindingCode::AllocationChurn, release, evidence, (in_calls, won)))
                 }
                 Habit::NeededUpload(_) | Habit::Launch(_) => None,
             }
@@ -150,10 +155,11 @@ impl Ledger {
 
     fn commands(&self, row: RowId) -> Commands<'_> {
         let part = &self.parts[row.0 as usize];
-        let (key, _) = self.rows.get_index(part.index).expect("a part has its row");
+        let (key, parts) = self.rows.get_index(part.index).expect("a part has its row");
         let device = &self.devices[key.device.0 as usize];
         let mean = if device.clock.rate.wrong_rate().is_some() { 0.0 } else { part.mean_ns() };
-        Commands { name: &key.name, kind: key.kind, device, count: part.count, mean }
+        let variant = parts.variants.iter().find(|(_, id)| **id == row).map(|(variant, _)| variant);
+        Commands { key, variant, device, count: part.count, mean }
     }
 
     /// How many of a device's commands ran at a time, on average.
@@ -167,6 +173,17 @@ impl Ledger {
 }
 
 impl Commands<'_> {
+    /// The evidence that names these commands, without any figures.
+    fn evidence(&self) -> Evidence {
+        Evidence {
+            command_kind: Some(self.key.kind),
+            scope: Some(self.key.scope.clone()),
+            device: Some(self.device.label.clone()),
+            variant: self.variant.cloned(),
+            ..Evidence::default()
+        }
+    }
+
     fn running(&self, tally: &Tally) -> f64 {
         self.mean * tally.count as f64
     }
@@ -216,13 +233,12 @@ fn underfilled(
     (fill < MOST_UNDERFILLED && items > 0).then(|| Cost {
         code: FindingCode::UnderfilledLaunch,
         site,
-        row: launches.name.to_owned(),
+        row: launches.key.name.clone(),
         evidence: Evidence {
             count,
             time: duration(mean * count as f64),
-            command_kind: Some(launches.kind),
             occupancy: Some(Occupancy { variant: variant.clone(), used_units, compute_units }),
-            ..Evidence::default()
+            ..launches.evidence()
         },
         won: (mean - SHORTEST_LAUNCH_NS.max(mean * fill)) * count as f64 / overlap,
     })

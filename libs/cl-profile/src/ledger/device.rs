@@ -16,9 +16,11 @@ pub struct DeviceFacts {
     pub is_gpu: bool,
     /// Whether the device shares the host's memory, as a CPU or an integrated GPU does.
     pub shares_memory: bool,
+    /// What [`compiles_at_launch`](crate::collect::compiles_at_launch) says of the device.
+    pub compiles_at_launch: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Device {
     pub name: String,
     /// The name, with a number added if an earlier device has the same name.
@@ -27,6 +29,9 @@ pub(super) struct Device {
     pub clock: DeviceClock,
     pub busy: BusyTime,
     pub untimed: BTreeMap<Untimed, u64>,
+    /// How many launches a compilation delayed, and how much of `busy` only those launches cover.
+    pub delayed: u64,
+    pub delay_ns: u64,
     pub queues: u32,
     pub removed_queues: VecDeque<QueueId>,
 }
@@ -46,6 +51,9 @@ impl Device {
         let jumped = self.clock.has_jumped.then(|| {
             format!("the clock of {name} jumped or wrapped: a command that ran just then may have a wrong time")
         });
-        untimed.chain(jumped).collect()
+        let delayed = (self.delayed > 0).then(|| {
+            format!("launches on {name} had to wait for its compiler: that counts as building, and their own times are estimated from their variants' other launches")
+        });
+        untimed.chain(jumped).chain(delayed).collect()
     }
 }

@@ -91,6 +91,7 @@ pub(super) struct Tally {
     pub bytes: u64,
     /// The time that the habit costs outside its own calls, while the host waits for commands.
     pub waits_ns: u64,
+    pub longest_call_ns: u64,
     timed_calls: u64,
     timed_calls_ns: u64,
 }
@@ -98,7 +99,8 @@ pub(super) struct Tally {
 impl Tally {
     pub fn of_call(bytes: u64, ns: Option<u64>) -> Self {
         let (timed_calls, timed_calls_ns) = (ns.is_some().into(), ns.unwrap_or(0));
-        Self { count: 1, bytes, waits_ns: 0, timed_calls, timed_calls_ns }
+        let longest_call_ns = timed_calls_ns;
+        Self { count: 1, bytes, waits_ns: 0, longest_call_ns, timed_calls, timed_calls_ns }
     }
 
     /// The time in all calls, of which some may not have been timed.
@@ -108,7 +110,7 @@ impl Tally {
 }
 
 /// How often each habit occurred at each site, and the host's time in it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Tallies(pub(super) IndexMap<(Habit, Option<SiteId>), Tally, FxBuildHasher>);
 
 impl Tallies {
@@ -127,6 +129,7 @@ impl Tallies {
             key.1 = None;
         }
         let sum = self.0.entry(key).or_default();
+        sum.longest_call_ns = sum.longest_call_ns.max(added.longest_call_ns);
         for (ours, theirs) in [
             (&mut sum.count, added.count),
             (&mut sum.bytes, added.bytes),

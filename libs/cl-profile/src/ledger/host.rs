@@ -18,9 +18,8 @@ impl Ledger {
         self.has_overflowed |= is_one_too_many;
         let name = if is_one_too_many { OTHER } else { name };
         HostRowId(self.host_rows.get_index_of(name).unwrap_or_else(|| {
-            let label = Label { name: name.to_owned(), scope: String::new(), kind: None };
-            let row =
-                HostRow { label: push(&mut self.timeline.labels, label), ..HostRow::default() };
+            let label = push(&mut self.timeline.labels, Label::new(name));
+            let row = HostRow { label, ..HostRow::default() };
             self.host_rows.insert_full(name.to_owned(), row).0
         }))
     }
@@ -39,15 +38,43 @@ impl Ledger {
 
     /// Adds a call to the timeline.
     pub fn draw_call(&mut self, row: HostRowId, thread: u32, call: HostCall) {
-        if self.has_room() {
+        self.draw(self.host_rows[row.0].label, thread, call);
+    }
+
+    /// Adds a call that returned the error `status` to the timeline. Gives its start in nanoseconds
+    /// since the Unix epoch, for [`Failure::start_unix_ns`](crate::Failure::start_unix_ns), unless the
+    /// timeline is full.
+    pub fn draw_failed_call(
+        &mut self,
+        row: HostRowId,
+        thread: u32,
+        call: HostCall,
+        status: &str,
+    ) -> Option<i64> {
+        let (HostRow { label, failure_labels, .. }, labels) =
+            (&mut self.host_rows[row.0], &mut self.timeline.labels);
+        let label = *failure_labels.entry(status.to_owned()).or_insert_with(|| {
+            let label =
+                Label { status: Some(status.to_owned()), ..labels[*label as usize].clone() };
+            push(labels, label)
+        });
+        self.draw(label, thread, call)
+            .then(|| self.timeline.epoch_unix_ns.saturating_add(call.began))
+    }
+
+    /// Says whether the timeline had room.
+    fn draw(&mut self, label: u32, thread: u32, call: HostCall) -> bool {
+        let has_room = self.has_room();
+        if has_room {
             let track = *self.thread_tracks.entry(thread).or_insert_with(|| {
                 let (process, name) = (self.process_name.clone(), format!("thread {thread}"));
                 push(&mut self.timeline.tracks, Track { process, device: None, name })
             });
-            let (label, start_ns) = (self.host_rows[row.0].label, call.began);
+            let start_ns = call.began;
             let entry = Entry { track, label, start_ns, duration_ns: call.ns(), size: 0, thread };
             self.timeline.entries.push(entry);
         }
+        has_room
     }
 
     /// Sets the exact number of a row's calls, once they have all been made. The time of the calls

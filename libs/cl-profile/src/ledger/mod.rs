@@ -40,6 +40,7 @@ mod record;
 
 mod activities;
 mod busy;
+mod compiling;
 mod habits;
 mod rate;
 mod row;
@@ -51,6 +52,7 @@ mod device;
 mod state;
 
 mod costs;
+mod delays;
 mod host;
 
 mod findings;

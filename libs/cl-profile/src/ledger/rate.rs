@@ -71,7 +71,7 @@ impl Stretch {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct RateCheck {
     /// The first and the last reading of the stretch that has not shown anything yet.
     open: Option<[Reading; 2]>,
@@ -80,7 +80,7 @@ pub(super) struct RateCheck {
 }
 
 /// Readings whose bounds are their commands' windows, which are sure.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct WholeRun {
     first_queued: Reading,
     last_queued: Reading,

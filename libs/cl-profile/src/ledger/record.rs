@@ -64,6 +64,12 @@ pub struct Record {
 pub enum Chosen {
     /// Every command of this sort is timed.
     Always,
+    /// This is the first launch of its variant, which is always timed. Some drivers compile the kernel
+    /// before it starts.
+    AsFirst {
+        /// The launch's `CL_PROFILING_COMMAND_SUBMIT`, or 0 if the driver gave none.
+        submit: u64,
+    },
     /// Sampling drew this launch, so its time stands for the launches that were skipped.
     ByChance,
 }

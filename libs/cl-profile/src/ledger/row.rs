@@ -16,7 +16,7 @@ pub(super) struct RowKey {
     pub name: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct RowParts {
     pub variants: IndexMap<Variant, RowId>,
     /// The figures of the commands that belong to no variant.
@@ -24,11 +24,11 @@ pub(super) struct RowParts {
 }
 
 /// [`CommandStats`] of one variant, while commands are still being added.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Row {
     /// The index, in `Ledger::rows`, of the row that this variant belongs to.
     pub index: usize,
-    /// The index of the row's label in the timeline.
+    /// The index of the variant's label in the timeline.
     pub label: u32,
     pub skipped: u64,
     pub failed: u64,
@@ -87,6 +87,11 @@ impl Row {
         self.running.total
     }
 
+    /// The mean running time of the commands that were timed, if any was.
+    pub fn timed_mean_ns(&self) -> Option<u64> {
+        self.running.total.checked_div(self.running.count)
+    }
+
     /// The mean running time, or 0 if no command was timed.
     pub fn mean_ns(&self) -> f64 {
         (self.running.total as f64 + self.skipped_ns() as f64)
@@ -123,10 +128,12 @@ impl Row {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct HostRow {
     /// The index of this row's label in the timeline.
     pub label: u32,
+    /// The index of the label of the calls that failed, by their status.
+    pub failure_labels: IndexMap<String, u32>,
     pub times: Distribution,
     /// Calls that were counted and not timed.
     pub skipped: u64,

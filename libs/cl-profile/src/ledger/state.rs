@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::activities::Activities;
+use super::compiling::{Compiling, Launch, Occasion, SHORTEST_COMPILATION_NS};
 use super::device::{Device, DeviceFacts};
 use super::habits::Tallies;
-use super::record::{DeviceId, HostCall, HostNs, QueueId, Record, RowId};
+use super::record::{Chosen, DeviceId, HostCall, HostNs, QueueId, Record, RowId};
 use super::row::{HostRow, Row, RowKey, RowParts};
 use crate::collect::{Outcome, Stamps};
 use crate::statistics::{Activity, Entry, Label, MAX_VARIANTS, OTHER, Track};
+use crate::timing::interval;
 use crate::{CommandKind, Settings, Timeline, Untimed, Variant};
 
 /// The most rows of commands, and the most rows of the host. Further names share the row `(other)`.
@@ -41,7 +43,7 @@ pub struct Process {
 
 /// Collects the statistics of one process, in memory that does not grow with the number of
 /// commands. The [module's page](super) has an example.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub(super) settings: Settings,
     pub(super) process_name: String,
@@ -55,13 +57,14 @@ pub struct Ledger {
     further_variants: usize,
     pub(super) host_rows: IndexMap<String, HostRow>,
     pub(super) activities: Option<Activities>,
+    pub(super) compiling: Compiling,
     pub(super) tallies: Tallies,
     pub(super) thread_tracks: BTreeMap<u32, u32>,
     pub(super) has_overflowed: bool,
     pub(super) timeline: Timeline,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Queue {
     device: DeviceId,
     number: u32,
@@ -146,7 +149,7 @@ impl Ledger {
         let entry = self.rows.entry(key);
         let index = entry.index();
         let parts = entry.or_insert_with_key(|RowKey { name, scope, .. }| {
-            let label = Label { name: name.clone(), scope: scope.clone(), kind: Some(kind) };
+            let label = Label { scope: scope.clone(), kind: Some(kind), ..Label::new(name) };
             let row = Row::new(index, push(&mut self.timeline.labels, label));
             RowParts { variants: IndexMap::new(), plain: RowId(push(&mut self.parts, row)) }
         });
@@ -168,7 +171,9 @@ impl Ledger {
             return *plain;
         }
         self.further_variants += usize::from(is_further);
-        let id = RowId(push(&mut self.parts, Row::new(index, label)));
+        let labels = &mut self.timeline.labels;
+        let label = Label { variant: Some(variant.clone()), ..labels[label as usize].clone() };
+        let id = RowId(push(&mut self.parts, Row::new(index, push(labels, label))));
         variants.insert(variant.clone(), id);
         id
     }
@@ -187,10 +192,10 @@ impl Ledger {
 
     /// Enters commands of one queue that have ended, and judges their timestamps.
     pub fn ended(&mut self, queue: QueueId, records: &[Record]) {
-        let Queue { device, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
+        let Queue { device: id, last_stamps: mut earlier, .. } = self.queues[queue.0 as usize];
         for (index, record) in records.iter().enumerate() {
             let later = records.get(index + 1).and_then(Record::stamps);
-            let device = &mut self.devices[device.0 as usize];
+            let device = &mut self.devices[id.0 as usize];
             let judged = match record.outcome {
                 Outcome::Complete(stamps) => {
                     device.clock.rate.add(stamps, record);
@@ -210,23 +215,74 @@ impl Ledger {
                     *device.untimed.entry(cause).or_default() += 1;
                 }
                 Ok((stamps, duration_ns, start)) => {
-                    row.add(record, duration_ns, stamps.waiting().ok());
                     // This shift makes the signed times unsigned, and keeps their order.
                     let steady = start.steady.abs_diff(HostNs::MIN);
                     device.busy.add(steady, steady.saturating_add(duration_ns));
                     let (start_ns, label) = (start.aligned, row.label);
                     let returned = start_ns.saturating_add_unsigned(duration_ns);
-                    self.spend(Activity::DeviceBusy, HostCall { began: start_ns, returned });
-                    if self.has_room() {
+                    let ran = HostCall { began: start_ns, returned };
+                    self.spend(Activity::DeviceBusy, ran);
+                    let entry = self.has_room().then_some(self.timeline.entries.len());
+                    if entry.is_some() {
                         let Record { size, thread, .. } = *record;
                         let track = self.queue_track(queue);
                         let entry = Entry { track, label, start_ns, duration_ns, size, thread };
                         self.timeline.entries.push(entry);
                     }
+                    let waiting_ns = stamps.waiting().ok();
+                    match self.may_wait_for_compiler(id, record, duration_ns) {
+                        true => self.hold(Launch {
+                            record: *record,
+                            device: id,
+                            ran,
+                            waiting_ns,
+                            entry,
+                        }),
+                        false => {
+                            self.parts[record.row.0 as usize].add(record, duration_ns, waiting_ns)
+                        }
+                    }
+                    if let Chosen::AsFirst { submit } = record.chosen
+                        && self.devices[id.0 as usize].facts.compiles_at_launch
+                    {
+                        self.note_first_launch(record, (stamps, submit), start_ns);
+                    }
                 }
             }
         }
         self.queues[queue.0 as usize].last_stamps = earlier;
+    }
+
+    fn may_wait_for_compiler(&self, device: DeviceId, record: &Record, ns: u64) -> bool {
+        let key = || self.rows.get_index(self.parts[record.row.0 as usize].index);
+        ns >= SHORTEST_COMPILATION_NS
+            && self.devices[device.0 as usize].facts.compiles_at_launch
+            && key().is_some_and(|(key, _)| key.kind == CommandKind::Kernel)
+    }
+
+    fn hold(&mut self, launch: Launch) {
+        self.compiling.hold(launch).iter().for_each(|older| self.time_launch(older));
+    }
+
+    pub(super) fn time_launch(&mut self, Launch { record, ran, waiting_ns, .. }: &Launch) {
+        self.parts[record.row.0 as usize].add(record, ran.ns(), *waiting_ns);
+    }
+
+    /// Counts the time before a first launch's START as building. A device with threads of its own
+    /// compiles after SUBMIT, and a device that runs the kernel inside the enqueue does so before it.
+    fn note_first_launch(
+        &mut self,
+        record: &Record,
+        (stamps, submit): (Stamps, u64),
+        start: HostNs,
+    ) {
+        let ran_in_call = record.bracket.after.is_some_and(|returned| start <= returned);
+        let ready = if ran_in_call { stamps.queued } else { submit };
+        if let Ok(ns @ SHORTEST_COMPILATION_NS..) = interval(ready, stamps.start) {
+            let time = HostCall { began: start.saturating_sub_unsigned(ns), returned: start };
+            self.spend(Activity::Building, time);
+            self.compiling.add(time, Occasion::FirstLaunch);
+        }
     }
 
     /// Adds a stretch of time to the account that [`keep_account`](Self::keep_account) began.

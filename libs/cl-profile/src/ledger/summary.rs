@@ -10,22 +10,19 @@ use super::record::{HostNs, RowId};
 use super::row::{RowKey, RowParts};
 use super::state::{Ledger, MAX_ROWS};
 use crate::statistics::{Account, Activity, OTHER, Variant, VariantStats};
-use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, Timeline};
+use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
 
 impl Ledger {
     /// The profile so far, with a wall time that ends at `until`. Its findings have no sites.
     pub fn profile(&self, until: HostNs) -> Profile {
-        self.profile_with(self.timeline.clone(), until, &mut |_| None)
+        self.clone().into_profile(until, &mut |_| None)
     }
 
     /// The final profile, whose findings have the sites that `name_site` gives. Unlike
-    /// [`profile`](Self::profile), this does not copy the timeline.
+    /// [`profile`](Self::profile), this does not copy the ledger.
     pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
+        self.settle_held_launches();
         let timeline = mem::take(&mut self.timeline);
-        self.profile_with(timeline, until, name_site)
-    }
-
-    fn profile_with(&self, timeline: Timeline, until: HostNs, name_site: NameSite<'_>) -> Profile {
         let wall = Duration::from_nanos(until.max(self.began).abs_diff(self.began));
         let mut profile = Profile { wall, timeline, ..Profile::default() };
         // Only now is it known whether a device's times mean anything.
@@ -49,17 +46,19 @@ impl Ledger {
             times: row.times.times(),
             skipped_time: Duration::from_nanos(row.skipped_ns()),
         }));
-        let account = self.activities.clone().map(|mut activities| {
+        let account = self.activities.take().map(|mut activities| {
             for time in skipped {
                 activities.add_unplaced(Activity::DeviceBusy, time.as_nanos() as u64);
             }
-            let is_sound = wrong_rates.iter().all(Option::is_none);
+            // Without a device's times, its work would count as idle time.
+            let is_sound = wrong_rates.iter().all(Option::is_none)
+                && self.devices.iter().all(|it| it.untimed.is_empty() || !it.busy.is_empty());
             let (time, is_estimate) =
                 if is_sound { activities.spent(until) } else { Default::default() };
             let start_unix_ns = profile.timeline.epoch_unix_ns.saturating_add(self.began);
             Account { wall, time, is_estimate, start_unix_ns, ..Account::default() }
         });
-        profile.findings = findings(self, wall, account.as_ref(), name_site);
+        profile.findings = findings(&self, wall, account.as_ref(), name_site);
         profile.processes.push(ProcessStats {
             name: self.process_name.clone(),
             rank: self.rank,
@@ -97,6 +96,8 @@ impl Ledger {
 
     fn device_stats(&self, device: &Device, skipped: Duration) -> Option<DeviceStats> {
         let Usage { busy, idle, is_estimate } = device.busy.usage()?;
+        let (busy, idle) =
+            (busy.saturating_sub(device.delay_ns), idle.saturating_add(device.delay_ns));
         Some(DeviceStats {
             name: device.label.clone(),
             process: self.process_name.clone(),
@@ -120,7 +121,8 @@ impl Ledger {
                 warnings.push(format!("commands on {name} had not ended, and are not timed"));
             }
         }
-        if rows.iter().any(|row| row.skipped > 0) {
+        let skipped = rows.iter().map(|row| row.skipped).fold(0, u64::saturating_add);
+        if skipped > self.devices.iter().map(|device| device.delayed).sum() {
             let one_in = self.settings.sample;
             warnings.push(format!(
                 "about one launch in {one_in} was timed: counts are exact, and the times of sampled rows are estimates"

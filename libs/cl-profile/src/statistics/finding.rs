@@ -133,6 +133,15 @@ pub struct Evidence {
     pub object_kind: Option<String>,
     /// For [`FindingCode::UnderfilledLaunch`], how much of the device the costliest launches use.
     pub occupancy: Option<Occupancy>,
+    /// The scope of the commands that show most of the habit, whose name is [`Finding::row`].
+    pub scope: Option<String>,
+    /// The device of those commands.
+    pub device: Option<String>,
+    /// The variant of those commands, if they have one.
+    pub variant: Option<Variant>,
+    /// If [`Finding::row`] is a function, how long the longest call that showed the habit took.
+    #[cfg_attr(feature = "serde", serde(rename = "longest_call_ns", with = "nanoseconds"))]
+    pub longest_call: Duration,
 }
 
 /// How many of a device's compute units the launches of one shape keep busy.

@@ -32,6 +32,9 @@ pub struct Failure {
     /// The compiler's log, if the call was a build.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub log: Option<String>,
+    /// When the first of these calls that is on the timeline began, in nanoseconds since the Unix epoch.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub start_unix_ns: Option<i64>,
 }
 
 /// Objects of one kind, created at one site, that the program never released.
@@ -87,6 +90,7 @@ impl Joined for Failure {
 
     fn join(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
+        self.start_unix_ns = self.start_unix_ns.into_iter().chain(other.start_unix_ns).min();
     }
 
     fn make_anonymous(&mut self) {
@@ -114,7 +118,7 @@ impl Joined for LiveObjects {
 }
 
 impl Joined for ProgramStats {
-    /// Programs from binaries have no source to tell them apart, so their kernels' names do.
+    /// The hash does not cover headers, so the kernels' names tell programs apart too.
     fn key(&self) -> impl Hash + Eq + use<> {
         (self.program.clone(), self.kernels.clone())
     }

@@ -3,13 +3,13 @@
 // Each module imports only from those above it.
 pub(crate) mod nanoseconds;
 mod site;
-mod timeline;
 mod times;
 mod variant;
 
 mod account;
 mod finding;
 mod rows;
+mod timeline;
 
 mod lists;
 

@@ -33,7 +33,7 @@ pub struct CommandStats {
     /// How long the timed commands ran: END minus START.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub times: Times,
-    /// How many launches sampling did not time.
+    /// How many launches sampling did not time, or had to wait for the driver's compiler.
     #[cfg_attr(feature = "serde", serde(default))]
     pub skipped: u64,
     /// An estimate of how long the skipped launches ran.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
+use super::variant::Variant;
 use crate::CommandKind;
 
 /// The commands and the host's scopes on one clock. Spans past the cap of
@@ -36,6 +37,24 @@ pub(crate) struct Label {
     pub name: String,
     pub scope: String,
     pub kind: Option<CommandKind>,
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub variant: Option<Variant>,
+    /// The error that a call returned.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub status: Option<String>,
+}
+
+impl Label {
+    /// The label of a scope, or of a function's calls that succeeded.
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            scope: String::new(),
+            kind: None,
+            variant: None,
+            status: None,
+        }
+    }
 }
 
 /// A [`Span`] as it is stored. A file has it as an array of these numbers.
@@ -71,6 +90,8 @@ pub struct Span<'a> {
     pub duration: Duration,
     /// A kernel's work-items, or another command's bytes. It is 0 where that is not known.
     pub size: u64,
+    /// The error's name, if the span is a call that failed.
+    pub status: Option<&'a str>,
 }
 
 impl Timeline {
@@ -92,6 +113,7 @@ impl Timeline {
                 start: Duration::from_nanos(entry.start_ns.abs_diff(origin)),
                 duration: Duration::from_nanos(entry.duration_ns),
                 size: entry.size,
+                status: label.status.as_deref(),
             }
         })
     }

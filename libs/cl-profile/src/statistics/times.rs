@@ -72,7 +72,7 @@ pub(super) fn average(total: Duration, count: u64) -> Option<Duration> {
 }
 
 /// [`Times`] while durations are still being added. All times are in nanoseconds.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Distribution {
     pub count: u64,
     pub total: u64,

@@ -18,7 +18,7 @@ pub struct Variant {
     pub global: Option<Vec<u64>>,
     /// The launch's local size. `None` if the driver chose it.
     pub local: Option<Vec<u64>>,
-    /// A hash of the program's source and build options, which is the same in every run.
+    /// A hash of the program's source or binaries and its build options, which is the same in every run.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub program: Option<String>,
     /// The first 200 characters of the build options.

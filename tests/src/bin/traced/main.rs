@@ -12,6 +12,8 @@ mod capturable;
 #[cfg(target_os = "linux")]
 mod command_buffers;
 #[cfg(target_os = "linux")]
+mod compiling;
+#[cfg(target_os = "linux")]
 mod every_command;
 #[cfg(target_os = "linux")]
 mod extensions;
@@ -83,6 +85,9 @@ fn main() {
         ["through-bindings"] => mistakes::through_bindings(),
         ["gated-uploads"] => mistakes::gated_uploads(),
         ["capturable", ref words @ ..] => capturable::run(words),
+        ["cold-binaries"] => compiling::through_binaries(),
+        ["cold-queues"] => compiling::on_two_queues(),
+        ["headers", how] => compiling::with_header(how == "edited"),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }

@@ -149,7 +149,7 @@ impl<'a> Builder<'a> {
     }
 
     fn series_of(&mut self, entry: &Entry, device: Option<&'a str>) -> usize {
-        let Label { name, scope, kind } = &self.profile.timeline.labels[entry.label as usize];
+        let Label { name, scope, kind, .. } = &self.profile.timeline.labels[entry.label as usize];
         let rows = self.rows.get(&(name, scope, *kind, device)).map_or(&[][..], Vec::as_slice);
         let has_its_size = |row: &usize| {
             let variants = self.profile.commands.get(*row).into_iter().flat_map(|it| &it.variants);
