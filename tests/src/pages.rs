@@ -40,6 +40,7 @@ struct Run {
     device: DeviceId,
     queue: QueueId,
     program: Fingerprint,
+    local: Option<u64>,
 }
 
 impl Run {
@@ -48,12 +49,22 @@ impl Run {
             Process { program: "solver".into(), rank, began: START as i64, ..Process::default() };
         let mut ledger = Ledger::new(settings, process);
         let device = ledger.add_device("Test GPU");
-        Self { queue: ledger.add_queue(device), device, ledger, program: Fingerprint::default() }
+        Self {
+            queue: ledger.add_queue(device),
+            device,
+            ledger,
+            program: Fingerprint::default(),
+            local: None,
+        }
     }
 
     fn command(&mut self, (kind, name, size): (CommandKind, &str, u64), at: u64, ns: u64) -> RowId {
         let variant = match kind {
-            CommandKind::Kernel => Variant::launch(&[size], None, &self.program),
+            CommandKind::Kernel => Variant::launch(
+                &[size],
+                self.local.as_ref().map(std::slice::from_ref),
+                &self.program,
+            ),
             _ => Variant::transfer(size),
         };
         let (row, start) = (self.ledger.row(self.queue, "", kind, name), START + at);
@@ -86,7 +97,7 @@ pub fn trace(settings: Settings, rank: Option<u32>, outlier_ms: u64) -> Profile 
         Habit::RepeatedBuild("clBuildProgram"),
         Some(SiteId(1)),
         0,
-        150 * MS,
+        300 * MS,
     );
     for at in (400 * MS..800 * MS).step_by(100_000) {
         let (size, ns) = if at == 700 * MS { (4096, outlier_ms * MS) } else { (64, 6000) };
@@ -115,11 +126,81 @@ pub fn trace(settings: Settings, rank: Option<u32>, outlier_ms: u64) -> Profile 
     profile
 }
 
+/// A large write before many small ones, builds of which two fail and a short one is repeated, and
+/// kernels whose names differ only at their ends.
+pub fn mistakes() -> Profile {
+    let (mut run, mut habits) = (Run::new(Settings::default(), None), HabitWatch::default());
+    run.call("clBuildProgram", Activity::Building, 0, 50 * MS);
+    run.call("clBuildProgram", Activity::Building, 50 * MS, 20 * MS);
+    run.ledger.tallies().count(Habit::RepeatedBuild("clBuildProgram"), None, 0, 20 * MS);
+    let failures = [("name", 70, 72), ("type", 80, 83)].map(|(what, began, returned)| {
+        let [began, returned] = [began, returned].map(|ms| (START + ms * MS) as i64);
+        let (mut failure, row) = (Failure::default(), run.ledger.host_row("clBuildProgram"));
+        [failure.call, failure.status] =
+            ["clBuildProgram", "CL_BUILD_PROGRAM_FAILURE"].map(String::from);
+        failure.start_unix_ns =
+            run.ledger.draw_failed_call(row, 7, HostCall { began, returned }, &failure.status);
+        let file = "/home/someone/.cache/pocl/kcache/tempfile_a1b2c3.cl";
+        let warnings = format!("warning: {file}:1:9: unused variable\n").repeat(9);
+        (failure.count, failure.log) =
+            (1, Some(format!("{warnings}error: {file}:2:5: no such {what}")));
+        failure
+    });
+    run.command((CommandKind::Write, "write buffer", 16 << 20), 90 * MS, 5 * MS);
+    for at in (100 * MS..120 * MS).step_by(10_000) {
+        let (kind, bytes) = (CommandKind::Write, 4);
+        let row = run.command((kind, "write buffer", bytes), at, 8000);
+        let (site, call, in_order_queue, is_blocking, is_pageable, is_repeat) = Default::default();
+        let write = Enqueue {
+            row,
+            kind,
+            bytes,
+            site,
+            call,
+            in_order_queue,
+            is_blocking,
+            is_pageable,
+            is_repeat,
+        };
+        habits.enqueued(&write, run.ledger.tallies());
+    }
+    for (axis, at) in ["x", "y", "z"].into_iter().zip(120..) {
+        let name = format!("solver::advection::upwind_flux_with_limiter_along_{axis}");
+        run.command((CommandKind::Kernel, &name, 64), at * MS, MS);
+    }
+    let mut profile = run.ledger.profile((START + 130 * MS) as i64);
+    profile.failures.extend(failures);
+    profile
+}
+
+/// Two kernels with mangled names, in several sizes. One size of 64 work-items takes `changing_us`.
+pub fn sizes(changing_us: u64) -> Profile {
+    let (mut run, [blur, edge]) =
+        (Run::new(Settings::default(), None), ["_Z4blurIfEvv", "_Z4edgeIfEvv"]);
+    let launches = [
+        (blur, 4096, None, 900),
+        (blur, 64, Some(16), 200),
+        (blur, 64, Some(8), changing_us),
+        (edge, 128, None, 800),
+        (edge, 32, None, 700),
+    ];
+    for ((name, size, local, us), at) in launches.into_iter().zip(1..) {
+        run.local = local;
+        run.command((CommandKind::Kernel, name, size), 10 * at * MS, 1000 * us);
+    }
+    run.ledger.profile((START + 60 * MS) as i64)
+}
+
 /// One launch that leaves most of a GPU idle. Its finding has the most fields of any.
 pub fn underfilled() -> Profile {
     let mut run = Run::new(Settings::default(), None);
     run.program = Fingerprint::new(b"", "-DTILE=16");
-    let facts = DeviceFacts { compute_units: 100, is_gpu: true, shares_memory: false, ..Default::default() };
+    let facts = DeviceFacts {
+        compute_units: 100,
+        is_gpu: true,
+        shares_memory: false,
+        compiles_at_launch: false,
+    };
     run.ledger.describe_device(run.device, facts);
     run.command((CommandKind::Kernel, "relax", 64), 0, MS);
     run.ledger.profile((START + MS) as i64)

@@ -63,9 +63,12 @@ fn fullest_profiles() -> [(&'static str, Profile); 2] {
     let mut profile = open("trace-timed.json");
     profile.merge(open("trace.json"));
     profile.merge_depth = 1;
+    profile.timeline = pages::mistakes().timeline;
+    profile.failures.extend(pages::mistakes().failures);
     let mut library = open("profile.json");
     library.commands.extend(profile.commands.clone());
-    library.findings = pages::underfilled().findings;
+    library.findings = [pages::underfilled().findings, pages::mistakes().findings].concat();
+    library.timeline = pages::underfilled().timeline;
 
     let mut site = Site::default();
     site.address = Some("solver+0x12a4".to_owned());

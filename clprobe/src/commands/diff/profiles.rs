@@ -14,7 +14,7 @@ use super::pairing::{Pair, pair_variants};
 use super::runs::{RowKey, Runs, Series};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use super::{gate, page};
-use crate::output;
+use crate::{demangle, output};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -53,6 +53,9 @@ struct Line {
     verdict: Verdict,
     /// The variants that both sides have, the worst first.
     variants: Vec<VariantLine>,
+    /// The change of the whole row, which the table shows beside the whole row's times.
+    #[serde(skip)]
+    whole: Verdict,
 }
 
 #[derive(Serialize)]
@@ -86,7 +89,7 @@ impl Line {
             .unwrap_or(whole);
         let too_noisy = !worst.over_threshold && timed().chain([worst]).any(|it| it.too_noisy);
         let verdict = Verdict { before: whole.before, after: whole.after, too_noisy, ..worst };
-        Self { key, verdict, variants }
+        Self { key, verdict, variants, whole }
     }
 
     fn for_gate(&self) -> gate::Row {
@@ -97,7 +100,8 @@ impl Line {
 
     fn path(&self) -> String {
         let RowKey { scope, name, device, .. } = &self.key;
-        let path = if scope.is_empty() { name.clone() } else { format!("{scope}/{name}") };
+        let name = demangle::cpp(name).unwrap_or(name.clone());
+        let path = if scope.is_empty() { name } else { format!("{scope}/{name}") };
         if device.is_empty() { path } else { format!("{path} on {device}") }
     }
 }
@@ -133,7 +137,7 @@ fn comparison(lines: &[Line], by: Measure) -> Comparison {
     lines.iter().for_each(|line| *namesakes.entry(line.path()).or_default() += 1);
     let mut rows = Vec::new();
     for line in lines {
-        let RowKey { scope, name, kind, .. } = &line.key;
+        let RowKey { scope, name, kind, device } = &line.key;
         let title = match line.path() {
             path if namesakes[&path] == 1 => path,
             path if scope.is_empty() => format!("{path} ({kind})"),
@@ -141,13 +145,23 @@ fn comparison(lines: &[Line], by: Measure) -> Comparison {
         };
         let counts = |it: &Verdict| [it.before, it.after].map(|side| side.map(|side| side.count));
         let is_whole = |variant: &VariantLine| counts(&variant.verdict) == counts(&line.verdict);
-        let row = |cells| ComparisonRow { name: name.clone(), scope: scope.clone(), cells };
-        rows.push(row(cells(title, &line.verdict)));
-        if !line.variants.iter().all(is_whole) {
-            for VariantLine { variant, verdict } in &line.variants {
-                let label = variant.label_among(line.variants.iter().map(|it| &it.variant));
-                rows.push(row(cells(format!("  {label}"), verdict)));
-            }
+        let row = |variant, cells| {
+            let (name, scope, device) = (name.clone(), scope.clone(), device.clone());
+            ComparisonRow { name, scope, kind: *kind, device, variant, cells }
+        };
+        let listed = if line.variants.iter().all(is_whole) { &[] } else { &line.variants[..] };
+        let label = |it: &VariantLine| it.variant.label_among(listed.iter().map(|it| &it.variant));
+        let why = remark(&line.verdict);
+        let culprit = listed.iter().find(|it| !why.is_empty() && remark(&it.verdict) == why);
+        let blame = |it: &VariantLine| {
+            Some(format!("{:+.1}% at {}: {why}", it.verdict.change_percent?, label(it)))
+        };
+        let why = culprit.and_then(blame).unwrap_or(why.to_owned());
+        rows.push(row(None, cells(title, &line.whole, why)));
+        for it in listed {
+            let cells =
+                cells(format!("  {}", label(it)), &it.verdict, remark(&it.verdict).to_owned());
+            rows.push(row(Some(it.variant.clone()), cells));
         }
     }
     let has_spread = lines.iter().any(|line| line.verdict.spread_percent.is_some());
@@ -163,7 +177,15 @@ fn comparison(lines: &[Line], by: Measure) -> Comparison {
 
 const SPREAD_COLUMN: usize = 5;
 
-fn cells(name: String, verdict: &Verdict) -> Vec<(String, Option<f64>)> {
+fn remark(verdict: &Verdict) -> &'static str {
+    match (verdict.over_threshold, verdict.too_noisy) {
+        (true, _) => "too slow",
+        (_, true) => "too noisy",
+        _ => "",
+    }
+}
+
+fn cells(name: String, verdict: &Verdict, remark: String) -> Vec<(String, Option<f64>)> {
     let Verdict { before, after, change_percent, spread_percent, .. } = *verdict;
     let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
     let count = |side: Option<Side>| or_dash(side.map(|side| side.count.to_string()));
@@ -176,11 +198,6 @@ fn cells(name: String, verdict: &Verdict) -> Vec<(String, Option<f64>)> {
         (_, None) => "gone".to_owned(),
         _ => or_dash(change_percent.map(|change| format!("{change:+.1}%"))),
     };
-    let remark = match (verdict.over_threshold, verdict.too_noisy) {
-        (true, _) => "too slow",
-        (_, true) => "too noisy",
-        _ => "",
-    };
     let spread = or_dash(spread_percent.map(|spread| format!("{spread:.1}%")));
     vec![
         (name, None),
@@ -189,6 +206,6 @@ fn cells(name: String, verdict: &Verdict) -> Vec<(String, Option<f64>)> {
         timed(after),
         (change, change_percent),
         (spread, spread_percent),
-        (remark.to_owned(), None),
+        (remark, None),
     ]
 }

@@ -15,6 +15,7 @@ const PALETTE = [
 ];
 
 export const HOST_COLOUR = "#9aa7b5";
+export const FAILURE_COLOUR = "#ff5a5f";
 
 /** @type {Record<string, string | undefined>} */
 export const ACTIVITY_COLOURS = {

@@ -28,29 +28,34 @@ function showPage({ profiles, comparison }) {
     if (comparison) add(add(parent, "h2", "side", side === 0 ? "Before " : "After "), "small", "", profile.title);
     return new ProfileView(parent, profile, common);
   });
+  if (comparison) views.forEach((view, side) => (view.timeline.view.partner = views[1 - side].timeline.view));
   const searched = [...views, ...(changes ? [addChanges(changes, comparison, views)] : [])];
   search.oninput = () => searched.forEach((view) => view.search(search.value.trim().toLowerCase()));
 }
 
 /**
- * A row leads to the longest span of its commands on each side.
+ * A row leads to the longest span of its commands on each side, at the scale of the longer one.
  * @param {HTMLElement} section
  * @param {Comparison} comparison
  * @param {ProfileView[]} views
  */
-function addChanges(section, { table, subjects }, views) {
+function addChanges(section, { table, parents, targets }, views) {
   add(section, "h2", "", "Changes");
   /** @type {TableView} */
   const changes = new TableView(section, table, {
-    named: (index, name) => name.closest("tr")?.classList.toggle("fails", table.rows[index].at(-1)?.[0] === "too slow"),
+    parents,
+    named: (index, name) =>
+      name.closest("tr")?.classList.toggle("fails", table.rows[index].at(-1)?.[0].endsWith("too slow")),
     clicked: (index) => {
       changes.choose(index);
-      const [name, scope] = subjects[index];
-      for (const view of views.toReversed()) {
-        const row = view.profile.rows.findIndex((row) => !row.isHost && row.name === name && row.scope === scope);
-        if (row < 0) view.choose(null, null);
-        else view.showLongest(row);
+      for (const side of [1, 0]) {
+        const target = targets[index][side];
+        if (target) views[side].show(target);
+        else views[side].choose(null, null);
       }
+      const spans = views.map(({ marks }) => marks.span);
+      const longest = Math.max(...spans.map((span) => span?.lane.durations[span.index] ?? 0));
+      spans.forEach((span, side) => span && views[side].timeline.reveal(span, true, longest));
     },
   });
   return changes;

@@ -1,15 +1,18 @@
-/** @import { Marks, Part, Profile, Range, Span, SpanTest, Table } from "./types.js" */
-import { HOST_COLOUR } from "./colours.js";
+/** @import { Marks, Part, Profile, Range, Span, SpanTest, Table, Target } from "./types.js" */
+import { FAILURE_COLOUR, HOST_COLOUR } from "./colours.js";
 import { add, addButton, addSwatch } from "./dom.js";
 import { formatTime } from "./format.js";
 import { rangeTotals } from "./range_totals.js";
 import { addRowDetails } from "./row_details.js";
-import { bestSpan, longestGap } from "./spans.js";
+import { bestSpan, isInRange, longestGap, totalsIn } from "./spans.js";
 import { addSummary } from "./summary.js";
 import { TableView } from "./table.js";
 import { TimelineView } from "./timeline.js";
 
 const LEGEND_ROWS = 8;
+
+const NO_CALL = "No command or call ran here. Calls under 100 µs are not on the timeline.";
+const NO_SPAN = "The timeline has no span here.";
 
 /** The view of one profile. It owns the selection, and keeps the tables and the timeline in step. */
 export class ProfileView {
@@ -29,13 +32,15 @@ export class ProfileView {
     this.marks = { isFound: series.map(() => true), row: null, span: null, range: null };
 
     addSummary(add(parent, "section", "summary"), profile, {
-      showRow: (row) => this.showLongest(row),
+      show: (target) => this.show(target),
       wayTo: (part) => this.wayTo(part),
       colourOf,
     });
     this.section = Object.assign(add(parent, "section", "timeline"), { hidden: groups.length === 0 });
     add(this.section, "h2", "", "Timeline");
-    const colours = series.map(({ name, kind }) => (kind ? colourOf(name) : HOST_COLOUR));
+    const colours = series.map(({ name, kind, status }) =>
+      kind ? colourOf(name) : status ? FAILURE_COLOUR : HOST_COLOUR,
+    );
     this.timeline = new TimelineView(
       this.section,
       profile.timeline,
@@ -67,6 +72,8 @@ export class ProfileView {
       );
     });
     if (this.profile.timeline.series.some(({ kind }) => !kind)) addSwatch(add(legend, "span", "", "host"), HOST_COLOUR);
+    if (this.profile.timeline.series.some(({ status }) => status))
+      addSwatch(add(legend, "span", "", "failed call"), FAILURE_COLOUR);
     if (this.timeline.lanes.some((lane) => lane.unmeasuredFrom !== null)) {
       addSwatch(add(legend, "span", "", "not measured"), "").classList.add("hatched");
     }
@@ -118,6 +125,18 @@ export class ProfileView {
   isOf(row) {
     const { series } = this.profile.timeline;
     return (lane, index) => series[lane.series[index]].row === row;
+  }
+
+  /** @param {Target} target */
+  show({ row, variants, status, start, duration }) {
+    const { series } = this.profile.timeline;
+    /** @type {SpanTest} */
+    const isMeant = (lane, index) =>
+      (!variants || variants.includes(lane.variants[index])) &&
+      (!status || series[lane.series[index]].status === status) &&
+      (start ?? lane.starts[index]) === lane.starts[index] &&
+      (duration ?? lane.durations[index]) === lane.durations[index];
+    this.showLongest(row, variants || status || duration !== null ? isMeant : undefined);
   }
 
   /**
@@ -199,11 +218,10 @@ export class ProfileView {
       `${formatTime(length)} from ${from} to ${until}${isPartial ? ", as far as it was measured" : ""}`,
     );
     const { table, series } = rangeTotals(lanes, this.profile.timeline.series, range, this.marks);
-    /** @type {SpanTest} */
-    const isInRange = (lane, index) =>
-      lane.starts[index] < range[1] && lane.starts[index] + lane.durations[index] >= range[0];
+    if (totalsIn(lanes, range).size === 0) return void add(this.totals, "p", "", isPartial ? NO_SPAN : NO_CALL);
     new TableView(this.totals, table, {
-      clicked: (index) => series[index].row !== null && this.showLongest(series[index].row, isInRange),
+      clicked: (index) =>
+        series[index].row !== null && this.showLongest(series[index].row, (lane, at) => isInRange(lane, at, range)),
     });
   }
 
@@ -214,6 +232,7 @@ export class ProfileView {
   wayTo({ name, time, row }) {
     /** @type {(range: Range) => void} */
     const show = (range) => {
+      this.choose(null, null);
       this.setRange(range);
       this.timeline.view.frame(range, 0.5);
       this.section.scrollIntoView({ block: "nearest" });

@@ -26,7 +26,7 @@ export function rangeTotals(lanes, series, range, { isFound }) {
     ],
     rows: totals.map(([id, { count, time }]) => [
       [[series[id].scope, series[id].name].filter(Boolean).join("/"), null],
-      [series[id].kind ?? "host", null],
+      [series[id].kind ?? series[id].status ?? "host", null],
       [formatCount(count), count],
       [formatTime(time), time],
       [formatShare(time / length), time],

@@ -42,11 +42,8 @@ function addHistogram(figure, { histogram, min, max }, colour, showLongest) {
 /** @type {(parent: HTMLElement, row: Row, showLongest: (test: SpanTest) => void) => void} */
 function addVariants(parent, { variants }, showLongest) {
   for (const heading of ["variant", "count", "total", "median", "max"]) add(parent, "b", "", heading);
-  for (const { label, count, total, median, max, sizes } of variants) {
-    /** @type {SpanTest} */
-    const isOfIt = (lane, index) =>
-      lane.durations[index] <= max && (!sizes || (lane.sizes[index] >= sizes[0] && lane.sizes[index] <= sizes[1]));
-    addButton(parent, "link", label, () => showLongest(isOfIt)).title = label;
+  for (const [variant, { label, count, total, median, max }] of variants.entries()) {
+    addButton(parent, "link", label, () => showLongest((lane, index) => lane.variants[index] === variant));
     add(parent, "span", "", formatCount(count));
     for (const time of [total, median, max]) add(parent, "span", "", max > 0 ? formatTime(time) : "-");
   }

@@ -58,6 +58,12 @@ export function spanNear(lane, time, reach, test) {
 }
 
 /**
+ * A span that only touches an end of the range is not in it.
+ * @type {(lane: Lane, index: number, range: Range) => boolean}
+ */
+export const isInRange = (lane, index, [from, until]) => lane.starts[index] < until && endOf(lane, index) > from;
+
+/**
  * The count and the time of each series, as far as its spans lie in the range.
  * @param {Lane[]} lanes
  * @param {Range} range
@@ -67,6 +73,7 @@ export function totalsIn(lanes, [from, until]) {
   const totals = new Map();
   for (const lane of lanes) {
     for (let index = firstEndingAfter(lane, from); lane.starts[index] < until; index++) {
+      if (!isInRange(lane, index, [from, until])) continue;
       const total = totals.get(lane.series[index]) ?? { count: 0, time: 0 };
       total.count++;
       total.time += Math.max(Math.min(endOf(lane, index), until) - Math.max(lane.starts[index], from), 0);
@@ -77,13 +84,15 @@ export function totalsIn(lanes, [from, until]) {
 }
 
 /**
- * The longest time between two spans in which no lane has one.
+ * The longest time between two spans in which no lane has one. The time after the last span counts only if it was
+ * measured.
  * @param {Lane[]} lanes
  * @param {number} end
  * @returns {Range}
  */
 export function longestGap(lanes, end) {
-  const starts = Float64Array.from([...lanes.flatMap((lane) => lane.starts), end]).sort();
+  const isWhole = lanes.every((lane) => lane.unmeasuredFrom === null);
+  const starts = Float64Array.from([...lanes.flatMap((lane) => lane.starts), isWhole ? end : []].flat()).sort();
   const ends = Float64Array.from(lanes.flatMap((lane) => lane.starts.map((_, index) => endOf(lane, index)))).sort();
   /** @type {Range} */
   let longest = [0, 0];

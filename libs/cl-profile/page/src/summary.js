@@ -1,6 +1,6 @@
 // The summary: how long the run took, where the time went, and what is wrong.
 
-/** @import { Note, Part, Profile } from "./types.js" */
+/** @import { Note, Part, Profile, Target } from "./types.js" */
 import { ACTIVITY_COLOURS } from "./colours.js";
 import { add, addButton, addSwatch } from "./dom.js";
 import { formatBytes, formatShare, formatTime } from "./format.js";
@@ -10,7 +10,7 @@ const MOST_UNFOLDED = 3;
 
 /**
  * @typedef {object} Evidence
- * @property {(row: number) => void} showRow
+ * @property {(target: Target) => void} show
  * @property {(part: Part) => (() => void) | null} wayTo
  * @property {(name: string) => string} colourOf
  */
@@ -56,14 +56,25 @@ function addParts(parent, parts, mark, { wayTo, colourOf }) {
 }
 
 /** @type {(parent: HTMLElement, note: Note, evidence: Evidence) => void} */
-function addNote(parent, { isFailure, title, site, cause, cure, log, row }, { showRow }) {
+function addNote(parent, { isFailure, title, site, cause, cure, log, target }, { show }) {
   const card = add(parent, "article", isFailure ? "note failure" : "note finding");
   add(card, "h3", "", title);
   if (site) add(card, "code", "", site);
   if (cause) add(card, "p", "", `${cause}.`);
   if (cure) add(card, "p", "", `Cure: ${cure}.`);
-  if (log) add(card, "pre", "", log).tabIndex = 0;
-  if (row !== null) addButton(card, "link", "Show the evidence", () => showRow(row));
+  if (log) addLog(card, log);
+  if (target) addButton(card, "link", "Show the evidence", () => show(target));
+}
+
+/**
+ * A log may begin with many warnings, so it opens at its first error.
+ * @type {(card: HTMLElement, log: string) => void}
+ */
+function addLog(card, log) {
+  const start = log.lastIndexOf("\n", Math.max(log.indexOf("error"), 0)) + 1;
+  const box = Object.assign(add(card, "pre", "", log.slice(0, start)), { tabIndex: 0 });
+  const rest = add(box, "span", "", log.slice(start));
+  requestAnimationFrame(() => (box.scrollTop = rest.offsetTop));
 }
 
 /** @type {<Item>(parent: HTMLElement, items: Item[], addItem: (list: HTMLElement, item: Item) => unknown) => void} */

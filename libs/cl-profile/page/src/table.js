@@ -12,6 +12,7 @@ const collator = new Intl.Collator(undefined, { numeric: true });
  * @property {(index: number) => void} clicked
  * @property {(index: number, parent: HTMLElement) => void} [opened] Fills what the chosen row opens to.
  * @property {(index: number, parent: HTMLElement) => void} [named] Adds to a row's first cell.
+ * @property {number[]} [parents] For each row, the row that it stays under, or its own index.
  */
 
 /** A table that can be sorted and searched. Rows are known by their index in the data. */
@@ -44,6 +45,11 @@ export class TableView {
     this.render();
   }
 
+  /** @param {number} index */
+  parentOf(index) {
+    return this.listener?.parents?.[index] ?? index;
+  }
+
   /**
    * @param {HTMLElement} heading
    * @param {number} column
@@ -54,10 +60,17 @@ export class TableView {
     const ascends = heading.ariaSort ? heading.ariaSort === "descending" : isText;
     for (const other of this.frame.querySelectorAll("[aria-sort]")) other.removeAttribute("aria-sort");
     heading.ariaSort = ascends ? "ascending" : "descending";
-    this.order.sort((one, other) => {
+    /** @type {(one: number, other: number) => number} */
+    const compare = (one, other) => {
       const [[text, number], [otherText, otherNumber]] = [rows[one][column], rows[other][column]];
       const order = isText ? collator.compare(text, otherText) : (number ?? -1e300) - (otherNumber ?? -1e300);
       return ascends ? order : -order;
+    };
+    this.order.sort((one, other) => {
+      const [parent, otherParent] = [this.parentOf(one), this.parentOf(other)];
+      if (parent !== otherParent)
+        return compare(parent, otherParent) || (this.listener?.parents ? parent - otherParent : 0);
+      return one === parent ? -1 : other === parent ? 1 : compare(one, other);
     });
     this.search(this.query);
   }
@@ -68,7 +81,10 @@ export class TableView {
     this.query = query;
     /** @type {(cell: [string, unknown], column: number) => boolean} */
     const isFound = ([text], column) => headings[column][1] && text.toLowerCase().includes(query);
-    this.found = query ? this.order.filter((index) => rows[index].some(isFound)) : this.order;
+    const hits = new Set(query ? this.order.filter((index) => rows[index].some(isFound)) : this.order);
+    // A row that is found brings the rows under it, and the row that it is under.
+    const parents = new Set([...hits].map((index) => this.parentOf(index)));
+    this.found = this.order.filter((index) => hits.has(index) || hits.has(this.parentOf(index)) || parents.has(index));
     this.turnTo(0);
   }
 
@@ -125,9 +141,8 @@ export class TableView {
     const line = add(this.body, "tr", index === this.chosen ? "row chosen" : "row");
     table.rows[index].forEach(([text], column) => {
       const isText = table.headings[column][1];
-      const cell = add(line, "td", isText ? "text" : "", column === 0 && listener ? "" : text);
-      if (isText) cell.title = text;
-      if (column > 0 || !listener) return;
+      const cell = add(line, "td", isText ? "text" : "");
+      if (column > 0 || !listener) return void add(cell, "span", "", text);
       const button = add(cell, "button", "plain", text);
       if (listener.opened) button.ariaExpanded = String(index === this.chosen);
       listener.named?.(index, button);

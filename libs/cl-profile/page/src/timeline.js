@@ -95,10 +95,11 @@ export class TimelineView {
   /**
    * @param {Span} span
    * @param {boolean} zooms Otherwise it only moves, and only if it must.
+   * @param {number} duration The zoom suits a span of this length.
    */
-  reveal({ lane, index }, zooms) {
+  reveal({ lane, index }, zooms, duration = lane.durations[index]) {
     const [start, end] = [lane.starts[index], endOf(lane, index)];
-    if (zooms) this.view.frame([start, end], 1 / 6);
+    if (zooms) this.view.frame([(start + end - duration) / 2, (start + end + duration) / 2], 1 / 6);
     else if (end < this.view.from || start > this.view.until)
       this.view.show(start - this.view.length / 2, this.view.length);
     const { top, height } = /** @type {Line} */ (this.lines.find((line) => line.lane === lane));
@@ -109,11 +110,18 @@ export class TimelineView {
 
   /** @param {Span} span */
   describe({ lane, index }) {
-    const { name, scope, kind } = this.series[lane.series[index]];
+    const { name, scope, kind, status } = this.series[lane.series[index]];
     const [start, duration, size] = [lane.starts[index], lane.durations[index], lane.sizes[index]];
     const amount = kind === "kernel" ? `${formatCount(size)} work-items` : formatBytes(size);
     const times = `${formatTime(duration)} from ${formatTime(start, Math.min(start / 100, duration))}`;
-    return [name, scope && `in ${scope}`, times, size ? amount : "", lane.name].filter(Boolean);
+    return [
+      name,
+      status && `failed with ${status}`,
+      scope && `in ${scope}`,
+      times,
+      size ? amount : "",
+      lane.name,
+    ].flatMap((fact) => fact || []);
   }
 
   /** @type {SpanTest} */

@@ -8,8 +8,20 @@ export interface Page {
 
 export interface Comparison {
   table: Table;
-  /** The name and the scope of each row's commands. */
-  subjects: [string, string][];
+  /** For each row, the index of the row that it stays under, or its own index. */
+  parents: number[];
+  /** For each row, its commands on each side. */
+  targets: (Target | null)[][];
+}
+
+/** What a link leads to: a row, and those of its spans that agree with each other field that has a value. */
+export interface Target {
+  row: number;
+  /** Indices into the row's variants. */
+  variants: number[] | null;
+  status: string | null;
+  start: number | null;
+  duration: number | null;
 }
 
 export interface Profile {
@@ -46,7 +58,7 @@ export interface Note {
   cause: string | null;
   cure: string | null;
   log: string | null;
-  row: number | null;
+  target: Target | null;
 }
 
 export interface Table {
@@ -76,8 +88,6 @@ export interface Variant {
   total: number;
   median: number;
   max: number;
-  /** The least and the most work-items or bytes. */
-  sizes: [number, number] | null;
 }
 
 export interface Timeline {
@@ -91,6 +101,8 @@ export interface Series {
   name: string;
   scope: string;
   kind: string | null;
+  /** The error that these calls returned. */
+  status: string | null;
   row: number | null;
 }
 
@@ -109,6 +121,8 @@ export interface Lane {
   starts: number[];
   durations: number[];
   series: number[];
+  /** Each span's index among its row's variants. */
+  variants: number[];
   sizes: number[];
 }
 

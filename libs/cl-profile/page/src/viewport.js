@@ -2,9 +2,11 @@
 
 const NARROWEST_NS = 50;
 
-/** The stretch of time that is in view. The two sides of a comparison have one each, over the same total time. */
+/** The stretch of time that is in view. The two sides of a comparison have one each, on one scale. */
 export class Viewport {
   from = 0;
+  /** @type {Viewport | null} The other side's view, which keeps its middle and takes each new length. */
+  partner = null;
 
   /**
    * @param {number} whole
@@ -27,6 +29,10 @@ export class Viewport {
     this.length = Math.min(Math.max(length, NARROWEST_NS), this.whole);
     this.from = Math.min(Math.max(from, 0), this.whole - this.length);
     this.changed();
+    if (this.partner && this.partner.length !== this.length) {
+      const { from, until } = this.partner;
+      this.partner.show((from + until - this.length) / 2, this.length);
+    }
   }
 
   /**

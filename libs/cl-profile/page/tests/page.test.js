@@ -117,13 +117,14 @@ check("the wheel zooms around the pointer", "trace", DESKTOP, async (page) => {
 });
 
 check("two fingers zoom", "trace", PHONE, async (page) => {
-  await page.tab.touchscreen.touchStart(...(await page.place(0.25, Y.firstLane)));
+  const first = await page.tab.touchscreen.touchStart(...(await page.place(0.25, Y.firstLane)));
   const second = await page.tab.touchscreen.touchStart(...(await page.place(0.5, Y.firstLane)));
   for (const part of [0.625, 0.75]) {
     const place = await page.place(part, Y.firstLane);
     await page.until("pointermove", () => second.move(...place));
   }
   assert.match(await page.text(".in-view"), /^12\d ms to 62\d ms$/);
+  for (const finger of [second, first]) await finger.end();
 });
 
 checkBoth("a range has its own totals", "trace", async (page) => {
@@ -151,15 +152,19 @@ checkBoth("the page opens with the answer, and each part leads to its evidence",
     "building 30%",
     "waiting on a launch 1.0%",
   ]);
-  assert.match(await page.text(".finding"), /^repeated-build: about 150 ms \(15%\) to be wonmain \(solver.c:37\)/);
+  assert.match(await page.text(".finding"), /^repeated-build: about 300 ms \(30%\) to be wonmain \(solver.c:37\)/);
   assert((await page.box(".finding")).bottom < page.tab.viewport().height);
   assert.match(await page.text(".failure"), /clBuildProgram gave CL_BUILD_PROGRAM_FAILURE.*error: no such name/);
   await page.press(".finding button");
   assert.match(await page.text(".span-details"), /^clBuildProgram 300 ms/);
+  await page.press(".failure button");
+  assert.equal(await page.text(".status"), "No such span is on the timeline.");
   await page.press(".where button", "device busy");
   assert.match(await page.text(".span-details"), /^read buffer/);
   await page.press(".where button", "own code");
   assert.equal(await page.text(".totals b"), "100 ms from 800 ms to 900 ms");
+  assert.match(await page.text(".totals p"), /^No command or call ran here/);
+  assert.deepEqual(await page.names("range"), []);
 });
 
 check("device memory is drawn over time", "trace", DESKTOP, async (page) => {
@@ -180,11 +185,14 @@ check("ranks are in numeric order, under an axis that stays", "ranks", DESKTOP, 
   const texts = await page.drawnTexts(() => page.tab.$eval(".chart", (chart) => (chart.scrollTop = 9999)));
   const ranks = (names) => [...new Set(names.flatMap((name) => name.match(/rank (\d+)/)?.[1] ?? []))].map(Number);
   assert.deepEqual(ranks(texts).slice(-2), [10, 11]);
-  assert(texts.includes("500 ms"));
+  assert(texts.includes("1.0 s"), texts.join());
   assert(Math.abs((await page.box("canvas")).y - (await page.box(".chart")).y) < 2);
   for (const table of ["processes", "devices"]) {
     assert.deepEqual(ranks(await page.texts(`[data-title=${table}] .row`)), [...Array(12).keys()]);
   }
+  const column = (number) => page.texts(`[data-title=processes] .row > :nth-child(${number})`);
+  assert.deepEqual((await column(2)).slice(2, 5), ["1.00 s", "3.00 s", "1.00 s"]);
+  assert.deepEqual((await column(3)).slice(2, 5), ["100.0%", "300.0%", "100.0%"]);
 });
 
 check(
@@ -226,11 +234,61 @@ check("a comparison has two profiles side by side, and a change leads to both", 
   );
   assert(before.y === after.y && before.right < after.x);
   assert.deepEqual(await page.texts(".side"), ["Before trace.json", "After slower.json"]);
-  assert.match(await page.text("[data-title=changes] .row"), /^relax.*\+80\.0%too slow$/);
+  assert.match(await page.text("[data-title=changes] .row"), /^relax.*\+0\.0%\+80\.0% at 4096: too slow$/);
   await page.press("[data-title=changes] .row button");
   const details = await page.texts(".span-details");
   assert.deepEqual(
     details.map((text) => text.slice(0, 13)),
     ["relax 5.00 ms", "relax 9.00 ms"],
   );
+});
+
+check(
+  "each note leads to its own evidence, and names and logs can be read on a phone",
+  "mistakes",
+  PHONE,
+  async (page) => {
+    const follow = async (words) => {
+      const titles = await page.texts(".note");
+      await page.press(`.note:nth-child(${titles.findIndex((text) => text.includes(words)) + 1}) button`);
+      return page.text(".span-details");
+    };
+    await page.press(".more");
+    assert.match(await follow("small-transfers"), /^write buffer .* · 4 B · /);
+    assert.match(await follow("repeated-build"), /^clBuildProgram 20\.0 ms/);
+    assert.match(await follow("no such name"), /^clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE · 2\.00 ms/);
+    assert.match(await follow("no such type"), /^clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE · 3\.00 ms/);
+    assert((await page.ink([0.45, 0.55], Y.firstLane - 11, 22)).coloured > 0.7);
+
+    assert.equal((await page.names("commands")).filter((name) => name.startsWith("solver::")).length, 3);
+    for (const selector of [".row > :first-child", ".row button", ".series > *", ".note pre"]) {
+      const isCut = await page.tab.$$eval(selector, (all) => all.some((it) => it.scrollWidth > it.clientWidth + 1));
+      assert(!isCut, selector);
+    }
+    assert((await page.box(".row > :first-child")).width < 0.6 * PHONE.width);
+    const [log, error] = [await page.box(".note pre"), await page.box(".note pre span")];
+    assert(error.top >= log.top - 1 && error.bottom <= log.bottom + 1 && error.right <= PHONE.width);
+  },
+);
+
+check("a size in a comparison leads to that size, and stays with its kernel", "sizes", DESKTOP, async (page) => {
+  const [blur, edge] = ["blur<float>", "edge<float>"];
+  assert.deepEqual(await page.names("changes"), [blur, "  64 by 8", "  64 by 16", "  4096", edge, "  32", "  128"]);
+  const cells = await page.texts("[data-title=changes] .fails:first-child > *");
+  assert.deepEqual(cells.slice(2), ["200.19µs", "400.38µs", "+100.0%", "+300.0% at 64 by 8: too slow"]);
+
+  await page.press("[data-title=changes] .row button", "64 by 8");
+  const details = (await page.texts(".span-details")).map((text) => text.split(" from")[0]);
+  assert.deepEqual(details, [`${blur} 100 µs`, `${blur} 400 µs`]);
+  const lengths = async () =>
+    (await page.texts(".in-view")).map((text) => text.match(/[\d.]+/g)).map(([from, to]) => (to - from).toFixed(1));
+  assert.deepEqual(await lengths(), ["2.4", "2.4"]);
+  await page.press(".zoom-in");
+  assert.deepEqual(await lengths(), ["1.2", "1.2"]);
+
+  await page.press("[data-title=changes] th button", "after");
+  assert.deepEqual(await page.names("changes"), [edge, "  128", "  32", blur, "  4096", "  64 by 8", "  64 by 16"]);
+  await page.tab.type("input", "edge<");
+  assert.deepEqual(await page.names("changes"), [edge, "  128", "  32"]);
+  assert.deepEqual(await page.names("commands"), [edge, edge]);
 });

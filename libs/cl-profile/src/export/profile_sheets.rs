@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::sheet::Datum::*;
 use super::sheet::{Column, Datum, Sheet, fraction, text};
-use crate::{CommandStats, HostStats, Profile, Times};
+use crate::{CommandStats, HostStats, ProcessStats, Profile, Times};
 
 impl Profile {
     /// All of the profile's tables that have rows. Processes are listed only if there are several.
@@ -103,24 +103,34 @@ impl Profile {
         Sheet { title: "devices", columns }
     }
 
-    /// Compares each process's device time with the median, so that a slow rank stands out.
+    /// Compares each process's device time and wall time with the medians, so that a slow rank stands
+    /// out, whether it is slow on the device or on the host.
     fn process_sheet(&self) -> Sheet<'_> {
         let rows = &self.processes[..];
-        let mut times: Vec<_> =
-            rows.iter().map(|row| row.device_time).filter(|time| !time.is_zero()).collect();
-        times.sort();
-        let median = times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or_default();
+        let wall = |row: &ProcessStats| row.account.as_ref().map(|account| account.wall);
+        let usual_total = median(rows.iter().map(|row| row.device_time));
+        let usual_wall = median(rows.iter().filter_map(wall));
         let figures = [
             Column::new("total", rows, |row| Time(Some(row.device_time))),
-            Column::new("of median", rows, |row| fraction(row.device_time, median)),
+            Column::new("of median", rows, |row| fraction(row.device_time, usual_total)),
         ];
+        let of_usual = |row| wall(row).map_or(Fraction(None), |wall| fraction(wall, usual_wall));
         let mut columns = vec![
             Column::new("process", rows, |row| text(&row.name)),
+            Column::new("wall", rows, |row| Time(wall(row))).shown_unless_all(Time(None)),
+            Column::new("of median wall", rows, of_usual).shown_unless_all(Fraction(None)),
             Column::new("count", rows, |row| Count(row.count)),
         ];
         columns.extend(figures.map(|column| column.estimated(rows, |row| row.is_estimate)));
         Sheet { title: "processes", columns }
     }
+}
+
+/// The median of the times that are not zero.
+fn median(times: impl Iterator<Item = Duration>) -> Duration {
+    let mut times = Vec::from_iter(times.filter(|time| !time.is_zero()));
+    times.sort();
+    times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or_default()
 }
 
 fn if_timed(times: &Times, time: Duration) -> Datum<'static> {

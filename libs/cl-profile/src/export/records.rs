@@ -46,7 +46,8 @@ fn unit_of(profile: &Profile) -> TimeUnit {
 fn key(column: &Column<'_>, unit: TimeUnit) -> String {
     let name = column.heading.replace(' ', "_");
     match column.heading {
-        "total" | "min" | "mean" | "median" | "p99" | "max" | "wait" | "busy" | "idle" | "cost" => {
+        "total" | "min" | "mean" | "median" | "p99" | "max" | "wait" | "busy" | "idle" | "cost"
+        | "wall" => {
             format!("{name}_{}", unit.symbol().replace('µ', "u"))
         }
         "bandwidth" => "bytes_per_s".to_owned(),

@@ -3,15 +3,19 @@
 
 // Each module imports only from those above it.
 mod rows;
-
-mod summary;
 mod tables;
+mod target;
 mod timeline;
+
+mod comparison;
+mod summary;
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 
+use self::comparison::Changes;
+pub use self::comparison::{Comparison, ComparisonRow};
 use self::rows::Row;
 use self::summary::Summary;
 use self::tables::Table;
@@ -50,33 +54,6 @@ struct Page<'a> {
 }
 
 #[derive(Serialize)]
-struct Changes {
-    table: Table,
-    /// The name and the scope of the commands that each row of the table is about.
-    subjects: Vec<(String, String)>,
-}
-
-/// A table of the changes between two profiles, such as `clprobe diff` makes.
-#[derive(Clone, Debug)]
-pub struct Comparison {
-    /// The heading of each column.
-    pub headings: Vec<String>,
-    /// The rows, in the order in which they are shown.
-    pub rows: Vec<ComparisonRow>,
-}
-
-/// One row of a [`Comparison`].
-#[derive(Clone, Debug)]
-pub struct ComparisonRow {
-    /// The [name](crate::CommandStats::name) of the commands that a click on this row leads to.
-    pub name: String,
-    /// The [scope](crate::CommandStats::scope) of those commands.
-    pub scope: String,
-    /// For each column, the cell's text and, if it is a figure, the number to sort it by.
-    pub cells: Vec<(String, Option<f64>)>,
-}
-
-#[derive(Serialize)]
 struct Shown<'a> {
     title: String,
     summary: Summary<'a>,
@@ -88,13 +65,13 @@ struct Shown<'a> {
 
 impl<'a> Shown<'a> {
     fn new(profile: &'a Profile, title: String) -> Self {
-        let rows = rows::of(profile);
+        let (rows, timeline) = (rows::of(profile), Timeline::of(profile));
         Self {
             title,
-            summary: Summary::of(profile, &rows),
+            summary: Summary::of(profile, &rows, timeline.origin),
             warnings: profile.remarks(),
             tables: tables::of(profile),
-            timeline: Timeline::of(profile),
+            timeline,
             rows,
         }
     }
@@ -115,15 +92,9 @@ impl Comparison {
     /// # Errors
     /// Fails if writing to `out` fails.
     pub fn write_html(self, mut out: impl Write, sides: [(&str, &Profile); 2]) -> io::Result<()> {
-        let (subjects, rows): (_, Vec<_>) =
-            self.rows.into_iter().map(|row| ((row.name, row.scope), row.cells)).unzip();
-        let is_text = |column: usize| {
-            rows.iter().filter_map(|cells| cells.get(column)).all(|cell| cell.1.is_none())
-        };
-        let headings = self.headings.into_iter().zip((0..).map(is_text)).collect();
-        let table = Table { title: "changes", headings, rows, first_row: None };
+        let comparison = Some(Changes::new(self, sides.map(|(_, profile)| profile)));
         let profiles = sides.map(|(title, profile)| Shown::new(profile, title.to_owned())).into();
-        Page { profiles, comparison: Some(Changes { table, subjects }) }.write(&mut out)
+        Page { profiles, comparison }.write(&mut out)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::statistics::nanoseconds::ns;
-use crate::{CommandStats, Profile, Times, Variant};
+use crate::{CommandStats, Profile, Times};
 
 const BINS: usize = 30;
 
@@ -26,7 +26,6 @@ struct VariantRow {
     total: u64,
     median: u64,
     max: u64,
-    sizes: Option<(u64, u64)>,
 }
 
 /// The rows of commands, followed by the rows of the host.
@@ -55,15 +54,8 @@ fn variants(row: &CommandStats) -> Vec<VariantRow> {
         total: ns(stats.device_time()),
         median: ns(stats.times.median),
         max: ns(stats.times.max),
-        sizes: sizes_of(variant),
     });
     variants.collect()
-}
-
-/// The least and the most that a span of the variant has as its size.
-pub(super) fn sizes_of(variant: &Variant) -> Option<(u64, u64)> {
-    let of_launch = variant.items().map(|items| (items, items));
-    of_launch.or(variant.bytes_up_to.map(|most| (most / 2 + 1, most)))
 }
 
 /// Counts the durations in bins on a logarithmic scale, from the shortest to the longest.

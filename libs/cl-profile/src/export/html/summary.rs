@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::rows::Row;
+use super::target::Target;
 use crate::statistics::Activity;
 use crate::statistics::nanoseconds::ns;
 use crate::{Failure, Profile, Site};
@@ -40,11 +41,12 @@ struct Note<'a> {
     cause: Option<String>,
     cure: Option<&'a str>,
     log: Option<&'a str>,
-    row: Option<usize>,
+    target: Option<Target>,
 }
 
 impl<'a> Summary<'a> {
-    pub fn of(profile: &'a Profile, rows: &[Row<'_>]) -> Self {
+    /// `origin` is the moment at which the page's timeline begins, on the profile's clock.
+    pub fn of(profile: &'a Profile, rows: &[Row<'_>], origin: i64) -> Self {
         let accounts = || profile.accounts().map(|(_, account)| account);
         let activities = activities(profile, rows);
         Self {
@@ -54,7 +56,7 @@ impl<'a> Summary<'a> {
             is_estimate: accounts().any(|it| it.is_estimate)
                 || profile.processes.iter().any(|it| it.is_estimate),
             parts: if activities.is_empty() { commands(profile) } else { activities },
-            notes: notes(profile, rows),
+            notes: notes(profile, origin),
         }
     }
 }
@@ -76,7 +78,7 @@ fn activities(profile: &Profile, rows: &[Row<'_>]) -> Vec<Part> {
 /// Guesses a function's activity from its name, only to choose the row that a link leads to.
 fn likely_activity(function: &str) -> Activity {
     let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
-    if has(&["BuildProgram", "CompileProgram", "LinkProgram"]) {
+    if has(&["BuildProgram", "CompileProgram", "LinkProgram", "GetProgramInfo"]) {
         Activity::Building
     } else if has(&["Finish", "WaitForEvents", "NDRange", "EnqueueTask"]) {
         Activity::LaunchWait
@@ -106,21 +108,26 @@ fn commands(profile: &Profile) -> Vec<Part> {
 }
 
 /// The largest finding comes first, then interrupted and failed calls, and then the other findings.
-fn notes<'a>(profile: &'a Profile, rows: &[Row<'_>]) -> Vec<Note<'a>> {
-    let note = |title, site: &Option<Site>, evidence: &str| {
-        let row = rows.iter().position(|row| row.name == evidence);
+fn notes<'a>(profile: &'a Profile, origin: i64) -> Vec<Note<'a>> {
+    let note = |title, site: &Option<Site>, target| {
         let site = site.as_ref().map(Site::to_string);
-        Note { title, site, row, is_failure: true, ..Note::default() }
+        Note { title, site, target, is_failure: true, ..Note::default() }
     };
     let mut findings = profile.findings.iter().map(|it| {
-        let (cause, cure) = (Some(it.cause()), Some(it.cure()));
-        Note { cause, cure, is_failure: false, ..note(profile.headline(it), &it.site, &it.row) }
+        let (cause, cure, target) =
+            (Some(it.cause()), Some(it.cure()), Target::finding(profile, it));
+        Note { cause, cure, is_failure: false, ..note(profile.headline(it), &it.site, target) }
     });
-    let interrupted = profile.accounts().flat_map(|(_, account)| &account.interrupted);
-    let interrupted = interrupted.map(|it| note(it.headline(profile.unit), &it.site, &it.call));
+    let interrupted = profile.accounts().flat_map(|(_, account)| &account.interrupted).map(|it| {
+        note(
+            it.headline(profile.unit),
+            &it.site,
+            Target::call(profile, &it.call, Some(it.duration)),
+        )
+    });
     let failure = |it: &'a Failure| Note {
         log: it.log.as_deref(),
-        ..note(it.headline(), &it.site, &it.call)
+        ..note(it.headline(), &it.site, Target::failure(profile, it, origin))
     };
     let failures = profile.failures.iter().map(failure);
     findings.next().into_iter().chain(interrupted).chain(failures).chain(findings).collect()

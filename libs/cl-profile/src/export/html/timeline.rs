@@ -5,14 +5,16 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::rows::sizes_of;
 use crate::export::lanes::{self, lanes};
 use crate::statistics::nanoseconds::ns;
 use crate::statistics::{Account, Entry, Label};
-use crate::{CommandKind, Profile};
+use crate::{CommandKind, Profile, Variant};
 
 #[derive(Serialize)]
 pub(super) struct Timeline<'a> {
+    /// The moment at which the page's timeline begins, on the profile's clock.
+    #[serde(skip)]
+    pub origin: i64,
     length: u64,
     series: Vec<Series<'a>>,
     groups: Vec<Group<'a>>,
@@ -23,6 +25,7 @@ struct Series<'a> {
     name: &'a str,
     scope: &'a str,
     kind: Option<CommandKind>,
+    status: Option<&'a str>,
     row: Option<usize>,
 }
 
@@ -42,6 +45,8 @@ struct Lane<'a> {
     starts: Vec<u64>,
     durations: Vec<u64>,
     series: Vec<usize>,
+    /// Each span's index among its row's variants.
+    variants: Vec<usize>,
     sizes: Vec<u64>,
 }
 
@@ -94,8 +99,12 @@ impl<'a> Timeline<'a> {
         let lives =
             profile.accounts().map(|(_, it)| builder.start_of(it).saturating_add(ns(it.wall)));
         let length = ends.chain(lives).max().unwrap_or(0);
-        Self { length, series: Vec::from_iter(builder.series), groups }
+        Self { origin: builder.origin, length, series: Vec::from_iter(builder.series), groups }
     }
+}
+
+fn has_size(variant: &Variant, size: u64) -> bool {
+    variant.items() == Some(size) || variant.bytes_up_to == Some(Variant::size_class(size))
 }
 
 /// When a process began, on the clock of the profile's timeline.
@@ -134,31 +143,42 @@ impl<'a> Builder<'a> {
         let cut =
             entries.last().filter(|_| self.profile.timeline.left_out > 0).map(|it| self.end_of(it));
         let mut last = None;
-        let series = |entry: &&Entry| match last {
-            Some((key, series)) if key == (entry.label, entry.size) => series,
-            _ => last.insert(((entry.label, entry.size), self.series_of(entry, device))).1,
+        let place = |entry: &&Entry| match last {
+            Some((key, place)) if key == (entry.label, entry.size) => place,
+            _ => last.insert(((entry.label, entry.size), self.place_of(entry, device))).1,
         };
+        let (series, variants) = entries.iter().map(place).unzip();
         Lane {
             name: if *depth == 0 { &track.name } else { "" },
             unmeasured_from: if is_gappy { Some(0) } else { cut },
-            series: entries.iter().map(series).collect(),
+            series,
+            variants,
             starts: entries.iter().map(|entry| entry.start_ns.abs_diff(self.origin)).collect(),
             durations: entries.iter().map(|entry| entry.duration_ns).collect(),
             sizes: entries.iter().map(|entry| entry.size).collect(),
         }
     }
 
-    fn series_of(&mut self, entry: &Entry, device: Option<&'a str>) -> usize {
-        let Label { name, scope, kind, .. } = &self.profile.timeline.labels[entry.label as usize];
+    /// The index of a span's series, and of its variant in its row.
+    fn place_of(&mut self, entry: &Entry, device: Option<&'a str>) -> (usize, usize) {
+        let Label { name, scope, kind, variant, status } =
+            &self.profile.timeline.labels[entry.label as usize];
         let rows = self.rows.get(&(name, scope, *kind, device)).map_or(&[][..], Vec::as_slice);
-        let has_its_size = |row: &usize| {
-            let variants = self.profile.commands.get(*row).into_iter().flat_map(|it| &it.variants);
-            variants
-                .filter_map(|it| sizes_of(&it.variant))
-                .any(|(least, most)| (least..=most).contains(&entry.size))
+        let find = |is_it: &dyn Fn(&Variant) -> bool| {
+            rows.iter().find_map(|row| {
+                let variants = &self.profile.commands.get(*row)?.variants;
+                Some((*row, variants.iter().position(|it| is_it(&it.variant))?))
+            })
         };
-        let row = rows.iter().find(|row| rows.len() == 1 || has_its_size(row)).or(rows.last());
-        self.series.insert_full(Series { name, scope, kind: *kind, row: row.copied() }).0
+        let found = match variant {
+            Some(variant) => find(&|it| it == variant),
+            // The spans of a file from an earlier release have only their sizes to go by.
+            None => find(&|it| has_size(it, entry.size)),
+        };
+        let found = found.or_else(|| find(&|it| *it == Variant::default()));
+        let (row, status) = (found.map(|it| it.0).or(rows.last().copied()), status.as_deref());
+        let series = self.series.insert_full(Series { name, scope, kind: *kind, status, row }).0;
+        (series, found.map_or(0, |it| it.1))
     }
 
     /// The process's memory over time, ending with a zero at the process's end.
