@@ -19,24 +19,41 @@ export function launch(executablePath = process.env.BROWSER) {
   });
 }
 
-/** Gives the function that declares a test of one page. An error in the page's script fails it. */
+/**
+ * Gives the function that declares a test of one page. An error in the page's script fails it. The tests of one screen
+ * share a tab, because a new tab costs more than most tests.
+ */
 export function suite() {
   let browser;
+  const [tabs, errors] = [new Map(), []];
   before(async () => (browser = await launch()));
   after(() => browser.close());
-  return (title, file, screen, body) =>
-    test(title, { timeout: 120_000 }, async () => {
-      const [tab, errors] = [await browser.newPage(), []];
+  const tabFor = async (screen) => {
+    if (!tabs.has(screen)) {
+      const tab = await browser.newPage();
       tab.on("pageerror", (error) => errors.push(error.message));
       await tab.setViewport(screen);
-      await tab.goto(pathToFileURL(`${process.env.PAGES}/${file}.html`).href);
+      tabs.set(screen, tab);
+    }
+    await tabs.get(screen).bringToFront();
+    return tabs.get(screen);
+  };
+  let visits = 0;
+  return (title, file, screen, body) =>
+    test(title, { timeout: 120_000 }, async () => {
+      const tab = await tabFor(screen);
+      // A new address keeps the browser from restoring the last test's scrolling and search.
+      await tab.goto(`${pathToFileURL(`${process.env.PAGES}/${file}.html`).href}?${visits++}`);
       const page = new Page(tab, screen);
       try {
         await page.settle();
         await body(page);
+      } catch (error) {
+        // A finger or a button may still be down.
+        tabs.delete(screen);
+        throw error;
       } finally {
-        await tab.close();
-        assert.deepEqual(errors, []);
+        assert.deepEqual(errors.splice(0), []);
       }
     });
 }
@@ -79,13 +96,14 @@ class Page {
 
   /** A browser may deliver an event some time after its input. */
   async until(type, act) {
-    await this.settle();
     await this.tab.evaluate((type) => {
-      window.delivered = new Promise((done) => addEventListener(type, () => done(), { once: true, capture: true }));
+      const drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+      const once = { once: true, capture: true };
+      window.delivered = new Promise((done) => addEventListener(type, done, once)).then(drawn);
+      return drawn();
     }, type);
     await act();
     await this.tab.evaluate(() => window.delivered);
-    await this.settle();
   }
 
   /** The place on the screen that is this part of the way along the chart. */
