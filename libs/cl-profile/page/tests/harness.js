@@ -71,8 +71,18 @@ class Page {
     return this.tab.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
   }
 
+  /** Gives `use` the elements that match, inside the page. Puppeteer's `$$eval` takes many round trips for that. */
+  withAll(selector, use, ...values) {
+    const list = [selector, ...values].map((value) => JSON.stringify(value));
+    return this.tab.evaluate(`(${use})([...document.querySelectorAll(${list[0]})], ${list.slice(1)})`);
+  }
+
+  with(selector, use, ...values) {
+    return this.withAll(selector, `([first], ...values) => (${use})(first, ...values)`, ...values);
+  }
+
   texts(selector) {
-    return this.tab.$$eval(selector, (elements) => elements.map((element) => element.textContent));
+    return this.withAll(selector, (elements) => elements.map((element) => element.textContent));
   }
 
   async text(selector) {
@@ -84,14 +94,24 @@ class Page {
   }
 
   box(selector) {
-    return this.tab.$eval(selector, (element) => element.getBoundingClientRect().toJSON());
+    return this.with(selector, (element) => element.getBoundingClientRect().toJSON());
   }
 
   /** With a finger, on a screen that has touch. */
   async press(selector, words = "") {
-    const element = await this.tab.$(words ? `${selector}::-p-text(${JSON.stringify(words)})` : selector);
-    await element.evaluate((it) => it.scrollIntoView({ block: "center" }));
-    await this.until("click", () => (this.hasTouch ? element.tap() : element.click()));
+    const find = (elements, words) => {
+      const element = elements.find((it) => it.textContent.includes(words));
+      element.scrollIntoView({ block: "center" });
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return [Math.round(x + width / 2), Math.round(y + height / 2)];
+    };
+    await this.pressAt("click", await this.withAll(selector, find, words));
+  }
+
+  pressAt(type, place) {
+    return this.until(type, () =>
+      this.hasTouch ? this.tab.touchscreen.tap(...place) : this.tab.mouse.click(...place),
+    );
   }
 
   /** A browser may deliver an event some time after its input. */
@@ -108,16 +128,13 @@ class Page {
 
   /** The place on the screen that is this part of the way along the chart. */
   async place(part, y) {
-    await this.tab.$eval("canvas", (canvas) => canvas.scrollIntoView({ block: "nearest" }));
+    await this.with("canvas", (canvas) => canvas.scrollIntoView({ block: "nearest" }));
     const box = await this.box("canvas");
     return [Math.round(box.x + this.gutter + part * (box.width - this.gutter)), Math.round(box.y + y)];
   }
 
   async pressChart(part, y) {
-    const place = await this.place(part, y);
-    await this.until("pointerup", () =>
-      this.hasTouch ? this.tab.touchscreen.tap(...place) : this.tab.mouse.click(...place),
-    );
+    await this.pressAt("pointerup", await this.place(part, y));
   }
 
   async dragChart(from, to, y) {
@@ -157,7 +174,7 @@ class Page {
       }
       return shares;
     };
-    return this.tab.$eval("canvas", count, this.gutter, from, to, top, height);
+    return this.with("canvas", count, this.gutter, from, to, top, height);
   }
 
   /** The texts that the next drawing has, from top to bottom. */

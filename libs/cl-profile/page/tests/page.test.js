@@ -19,7 +19,7 @@ checkBoth("a row leads to its longest launch, and opens", "trace", async (page) 
   assert(top >= 0 && bottom <= page.tab.viewport().height);
   assert((await page.ink([0.45, 0.55], ...LANE)).coloured > 0.8);
 
-  const bars = await page.tab.$$eval(".bars button:enabled", (bars) => bars.map((bar) => bar.title.split(" ")[0]));
+  const bars = await page.withAll(".bars button:enabled", (bars) => bars.map((bar) => bar.title.split(" ")[0]));
   assert.deepEqual(bars, ["3,999", "1"]);
   assert.deepEqual(await page.texts(".variants button"), ["64", "4096"]);
   await page.press(".variants button", "64");
@@ -42,7 +42,7 @@ checkBoth("a span shows its details and chooses its row", "trace", async (page) 
 });
 
 check("the keyboard reaches rows and spans", "trace", DESKTOP, async (page) => {
-  await page.tab.focus("canvas");
+  await page.with("canvas", (it) => it.focus());
   await page.keys("Enter");
   assert.match(await page.text(".span-details"), /^clBuildProgram/);
   await page.keys("ArrowDown", "ArrowDown", "n", "n", "p");
@@ -50,7 +50,7 @@ check("the keyboard reaches rows and spans", "trace", DESKTOP, async (page) => {
   await page.keys("Escape", "+", "ArrowRight", "r");
   assert.equal(await page.text(".in-view"), "350 ms to 850 ms");
   assert.deepEqual(await page.names("range"), ["relax", "clBuildProgram"]);
-  await page.tab.focus("[data-title=commands] .row button");
+  await page.with("[data-title=commands] .row button", (it) => it.focus());
   await page.keys("Enter");
   assert.match(await page.text(".span-details"), /^read buffer/);
   await page.keys("Enter");
@@ -85,7 +85,7 @@ check("on a phone the name stays in view while the columns scroll", "trace", PHO
   const cell = (column) => page.box(`[data-title=commands] .row > :${column}-child`);
   const name = await cell("first");
   assert((await cell("last")).right > PHONE.width);
-  await page.tab.$eval(".tables .frame", (frame) => (frame.scrollLeft = 9999));
+  await page.with(".tables .frame", (frame) => (frame.scrollLeft = 9999));
   assert.equal((await cell("first")).x, name.x);
   assert((await cell("last")).right <= PHONE.width && (await cell("last")).x >= name.right);
   assert(await page.tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
@@ -182,7 +182,7 @@ check("an empty process is named beside the others", "with-empty", DESKTOP, asyn
 });
 
 check("ranks are in numeric order, under an axis that stays", "ranks", DESKTOP, async (page) => {
-  const texts = await page.drawnTexts(() => page.tab.$eval(".chart", (chart) => (chart.scrollTop = 9999)));
+  const texts = await page.drawnTexts(() => page.with(".chart", (chart) => (chart.scrollTop = 9999)));
   const ranks = (names) => [...new Set(names.flatMap((name) => name.match(/rank (\d+)/)?.[1] ?? []))].map(Number);
   assert.deepEqual(ranks(texts).slice(-2), [10, 11]);
   assert(texts.includes("1.0 s"), texts.join());
@@ -229,9 +229,7 @@ check("a hostile name stays text", "hostile", DESKTOP, async (page) => {
 });
 
 check("a comparison has two profiles side by side, and a change leads to both", "comparison", DESKTOP, async (page) => {
-  const [before, after] = await page.tab.$$eval("canvas", (all) =>
-    all.map((it) => it.getBoundingClientRect().toJSON()),
-  );
+  const [before, after] = await page.withAll("canvas", (all) => all.map((it) => it.getBoundingClientRect().toJSON()));
   assert(before.y === after.y && before.right < after.x);
   assert.deepEqual(await page.texts(".side"), ["Before trace.json", "After slower.json"]);
   assert.match(await page.text("[data-title=changes] .row"), /^relax.*\+0\.0%\+80\.0% at 4096: too slow$/);
@@ -262,7 +260,7 @@ check(
 
     assert.equal((await page.names("commands")).filter((name) => name.startsWith("solver::")).length, 3);
     for (const selector of [".row > :first-child", ".row button", ".series > *", ".note pre"]) {
-      const isCut = await page.tab.$$eval(selector, (all) => all.some((it) => it.scrollWidth > it.clientWidth + 1));
+      const isCut = await page.withAll(selector, (all) => all.some((it) => it.scrollWidth > it.clientWidth + 1));
       assert(!isCut, selector);
     }
     assert((await page.box(".row > :first-child")).width < 0.6 * PHONE.width);
