@@ -35,6 +35,9 @@ pub struct Unit<'a> {
     pub types: Types<'a>,
     /// Each kernel that has a body, in the order of the source.
     pub kernels: Vec<Found<'a>>,
+    /// Whether the program has a variable that keeps its value from one launch to the next: one at
+    /// program scope, or a `static` one in a function. Constants do not count.
+    pub has_global_variables: bool,
 }
 
 /// Reads `roots` as one source, after the macros of `prelude`. Headers are opened through `files`.
@@ -49,12 +52,14 @@ pub fn parse<'a>(
 ) -> Result<Unit<'a>> {
     let (mut splitter, mut parser, mut kernels) =
         (Splitter::default(), Parser::default(), Vec::new());
+    let mut has_global_variables = false;
     let source = preprocess(files, prelude, roots, |token| {
         if let Some(declaration) = splitter.push(token)? {
+            has_global_variables |= declaration.has_lasting_variable();
             kernels.extend(parser.declaration(&declaration)?);
         }
         Ok(())
     })?;
     splitter.finish()?;
-    Ok(Unit { source, types: parser.types, kernels })
+    Ok(Unit { source, types: parser.types, kernels, has_global_variables })
 }

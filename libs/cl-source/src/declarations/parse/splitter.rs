@@ -2,12 +2,42 @@
 
 use std::mem;
 
-use crate::declarations::text::{Kind, Place, Result, Token};
+use crate::declarations::text::{Cursor, Kind, Place, Result, Token};
 
 /// A top-level declaration, without its `;` or its body.
 pub struct Declaration<'a> {
     pub tokens: Vec<Token<'a>>,
     pub has_body: bool,
+    /// Whether the body declares a `static` variable that is no constant.
+    has_static_variable: bool,
+}
+
+impl<'a> Declaration<'a> {
+    /// The tokens that are in no brackets, with each opening bracket.
+    pub fn outline(&self) -> Vec<&Token<'a>> {
+        let Some(first) = self.tokens.first() else { return Vec::new() };
+        let mut cursor = Cursor::new(&self.tokens, first.place);
+        Vec::from_iter(std::iter::from_fn(|| cursor.rest.first().inspect(|_| cursor.skip_group())))
+    }
+
+    /// Whether this declares a variable that outlives a launch, at program scope or in a body.
+    pub fn has_lasting_variable(&self) -> bool {
+        let mut words = Vec::from_iter(self.outline().iter().map(|token| token.text));
+        while let Some(at) = words.iter().position(|word| is_attribute(word)) {
+            words.drain(at..words.len().min(at + 2));
+        }
+        // In `const int* p`, the pointer itself can change.
+        let own = words.rsplit(|word| *word == "*").next().unwrap_or_default();
+        let is_variable = match words[..] {
+            [] | [_] | [.., "{"] | ["struct" | "union" | "enum", _] => false,
+            _ => !words.iter().any(|word| ["(", "typedef", "sampler_t"].contains(word)),
+        };
+        self.has_static_variable || is_variable && !own.iter().any(|word| is_constant(word))
+    }
+}
+
+fn is_constant(word: &str) -> bool {
+    matches!(word, "const" | "constant" | "__constant")
 }
 
 #[derive(Default, PartialEq)]
@@ -26,13 +56,20 @@ pub struct Splitter<'a> {
     within: Within,
     depth: isize,
     outermost_bracket: Option<Place<'a>>,
+    /// Whether the body's current statement has said `static` so far, and whether `const`.
+    statement: (bool, bool),
+    has_static_variable: bool,
 }
 
 impl<'a> Splitter<'a> {
     /// Gives the declaration that this token ends.
     pub fn push(&mut self, token: Token<'a>) -> Result<Option<Declaration<'a>>> {
         if token.kind == Kind::Pack && (self.tokens.is_empty() || self.within == Within::Body) {
-            return Ok(Some(Declaration { tokens: vec![token], has_body: false }));
+            return Ok(Some(Declaration {
+                tokens: vec![token],
+                has_body: false,
+                has_static_variable: false,
+            }));
         }
         if self.depth == 0 {
             self.outermost_bracket = Some(token.place);
@@ -53,14 +90,26 @@ impl<'a> Splitter<'a> {
         match self.within {
             Within::Declaration | Within::Tag => self.tokens.push(token),
             Within::Body if self.depth == 0 => return Ok(Some(self.take(true))),
-            Within::Body | Within::Initialiser => {}
+            Within::Body => self.look_for_static(token.text),
+            Within::Initialiser => {}
         }
         Ok(None)
     }
 
+    fn look_for_static(&mut self, word: &str) {
+        match word {
+            "static" => self.statement.0 = true,
+            ";" | "=" => {
+                self.has_static_variable |= mem::take(&mut self.statement) == (true, false)
+            }
+            _ => self.statement.1 |= is_constant(word),
+        }
+    }
+
     fn take(&mut self, has_body: bool) -> Declaration<'a> {
         self.within = Within::Declaration;
-        Declaration { tokens: mem::take(&mut self.tokens), has_body }
+        let has_static_variable = mem::take(&mut self.has_static_variable);
+        Declaration { tokens: mem::take(&mut self.tokens), has_body, has_static_variable }
     }
 
     pub fn finish(self) -> Result<()> {

@@ -4,7 +4,7 @@ use super::declarator::Declarator;
 use super::parser::Parser;
 use super::splitter::{Declaration, is_attribute};
 use crate::declarations::model::{Body, Definition, Kernel, Parameter, Passed, Type};
-use crate::declarations::text::{Cursor, Kind, Result, Token, spell};
+use crate::declarations::text::{Cursor, Kind, Result, spell};
 
 /// A kernel of the source. Its name is known even if its signature cannot be read.
 #[derive(Debug)]
@@ -16,13 +16,11 @@ pub struct Found<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn declaration(
-        &mut self,
-        Declaration { tokens, has_body }: &Declaration<'a>,
-    ) -> Result<Option<Found<'a>>> {
+    pub fn declaration(&mut self, declaration: &Declaration<'a>) -> Result<Option<Found<'a>>> {
+        let Declaration { tokens, has_body, .. } = declaration;
         let Some(first) = tokens.first() else { return Ok(None) };
         let mut cursor = Cursor::new(tokens, first.place);
-        let outline = outline(cursor.clone());
+        let outline = declaration.outline();
         let has = |words: &[&str]| outline.iter().any(|token| words.contains(&token.text));
         if first.kind == Kind::Pack {
             self.pack.obey(first)?;
@@ -90,9 +88,4 @@ impl<'a> Parser<'a> {
         let declaration = spell(cursor.since(&start));
         Ok(Parameter { name, doc: it.doc, declaration, ty: it.ty, passed })
     }
-}
-
-/// The tokens that are in no brackets, with each opening bracket.
-fn outline<'t, 'a>(mut cursor: Cursor<'t, 'a>) -> Vec<&'t Token<'a>> {
-    Vec::from_iter(std::iter::from_fn(|| cursor.rest.first().inspect(|_| cursor.skip_group())))
 }

@@ -21,6 +21,21 @@ pub struct Prelude {
 }
 
 impl Prelude {
+    /// The macros that a build with these options starts from.
+    pub fn of(options: &BuildOptions<'_>) -> Self {
+        let mut prelude = Self { options: options.without_folders(), ..Self::default() };
+        let mut words = options.words.iter().filter(|word| !word.is_folder).map(|word| &*word.text);
+        while let Some(word) = words.next() {
+            let Some((flag @ ("-D" | "-U"), attached)) = word.split_at_checked(2) else { continue };
+            let value =
+                if attached.is_empty() { words.next().unwrap_or_default() } else { attached };
+            prelude.defines.retain(|earlier| name_of(earlier) != name_of(value));
+            let list = if flag == "-D" { &mut prelude.defines } else { &mut prelude.undefines };
+            list.push(value.to_owned());
+        }
+        prelude
+    }
+
     /// The macros that the driver is assumed to define, apart from those in `defines`.
     pub(crate) fn predefined<'a>(&self, arena: &'a Arena) -> Result<Macros<'a>> {
         let mut text = include_str!("predefined.h").to_owned();

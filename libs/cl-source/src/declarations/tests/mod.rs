@@ -36,3 +36,26 @@ fn assert_refused(files: &[(&str, &[u8])], message: &str) {
     let problem = outline(files, &[]).unwrap_err();
     assert!(problem.message.contains(message), "{message:?} is not in {problem:?}");
 }
+
+#[test]
+fn a_variable_that_outlives_a_launch_is_told_from_constants_and_types() {
+    let has_variables = |text: &str| {
+        let arena = Arena::default();
+        let (mut files, root) =
+            (Files::new(&arena, ".".as_ref(), Vec::new()), super::File::new("a.cl", text, &arena));
+        parse(&mut files, &Prelude::default(), vec![root.unwrap()]).unwrap().has_global_variables
+    };
+    for text in [
+        "global float total;",
+        "int counts[4] = {1, 2};",
+        "struct { int a; } state __attribute__((aligned(8)));",
+        "const global int* next;",
+        "void f() { const int a = 1; static global int calls = 0; }",
+    ] {
+        assert!(has_variables(text), "{text}");
+    }
+    let none = "constant float table[] = {1}; global const int n = 2; struct a; enum { B };
+        struct c { int d; } __attribute__((packed)); typedef int e; int f(int);
+        const sampler_t s = 0; static inline void g() { static const int h = 1; int i = 0; };";
+    assert!(!has_variables(none));
+}
