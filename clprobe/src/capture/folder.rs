@@ -39,13 +39,31 @@ impl Capture {
         Ok(capture)
     }
 
+    /// A capture that is being made in `folder`, which must be absolute.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    pub fn unfinished(folder: &Path, manifest: Manifest) -> Self {
+        Self { folder: folder.to_owned(), manifest }
+    }
+
     pub fn path(&self, name: &Inside) -> PathBuf {
         self.folder.join(name)
     }
 
+    /// Whether the sources or their options differ from the original copy.
+    pub fn is_edited(&self) -> bool {
+        let contents = |code: &Code| {
+            let files = code.units().iter().flat_map(|it| it.headers.iter().chain([&it.file]));
+            Vec::from_iter(files.map(|name| fs::read(self.path(name)).ok()))
+        };
+        let Manifest { code, original, .. } = &self.manifest;
+        original
+            .as_ref()
+            .is_some_and(|it| it.options() != code.options() || contents(it) != contents(code))
+    }
+
     fn check(&self) -> Result<()> {
         let Manifest { code, memory, .. } = &self.manifest;
-        for unit in code.units() {
+        for unit in self.manifest.codes().flat_map(Code::units) {
             for name in unit.headers.iter().chain([&unit.file]) {
                 self.file(name)?;
             }

@@ -19,6 +19,12 @@ pub struct Manifest {
     pub device: String,
     pub driver: String,
     pub code: Code,
+    /// A second copy of the sources, which stays as it was captured when the first is edited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<Code>,
+    /// Whether the program has variables that outlive a launch. A capture cannot hold their values.
+    #[serde(default)]
+    pub has_global_variables: bool,
     pub global: Vec<usize>,
     /// `None` leaves the local size to the driver.
     pub local: Option<Vec<usize>>,
@@ -118,7 +124,12 @@ impl Manifest {
         let places = self.arguments.iter().filter_map(|argument| argument.given.place());
         let used = std::collections::BTreeSet::from_iter(places.map(|place| place.memory));
         ensure!(used.len() == sizes.len(), "there is memory that no argument reaches");
-        self.code.check()
+        self.codes().try_for_each(Code::check)
+    }
+
+    /// The code, and its original copy if there is one.
+    pub fn codes(&self) -> impl Iterator<Item = &Code> {
+        std::iter::once(&self.code).chain(&self.original)
     }
 }
 
@@ -128,7 +139,7 @@ impl Code {
     }
 
     /// The options of each step of the build.
-    fn options(&self) -> Vec<&String> {
+    pub(super) fn options(&self) -> Vec<&String> {
         match self {
             Self::Source { units, link_options } => {
                 units.iter().map(|unit| &unit.options).chain(link_options).collect()

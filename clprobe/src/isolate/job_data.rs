@@ -8,7 +8,7 @@ use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::Capture;
-use crate::replay::{Local, Parameter, Recipe};
+use crate::replay::{Difference, Local, Parameter, Recipe, Tolerance};
 
 /// A device's place in the report, shown as `0.1`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ pub struct Replay {
     pub device: Position,
     pub recipe: Recipe,
     pub locals: Locals,
-    pub criteria: Criteria,
+    pub standard: Standard,
     pub runs: Runs,
     /// Where to leave the PTX and the results, for a replay through CUDA.
     pub for_cuda: Option<PathBuf>,
@@ -108,17 +108,66 @@ pub enum Locals {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prepared {
     pub locals: Vec<Local>,
-    /// Only for CUDA.
     pub parameters: Vec<Parameter>,
+    /// Whether the launch changes any number that is compared.
+    pub has_evidence: bool,
+    /// The device's UUID, by which CUDA finds it.
     pub uuid: Option<[u8; 16]>,
 }
 
-/// What the user counts as equal.
+/// What a launch starts from, and what its results are held to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Criteria {
-    pub tolerance: Option<f64>,
+pub struct Standard {
+    /// A file for each block of memory: the captured inputs, with any stale results poisoned.
+    pub start: Vec<PathBuf>,
+    /// A file for each block of memory, unless the captured launch never ended.
+    pub expected: Option<Vec<PathBuf>>,
+    /// The captured code's parameters, if that code could be built.
+    pub parameters: Option<Vec<Parameter>>,
+    /// The arguments that are not compared, because the captured code's own runs differ in them.
+    pub unsteady: Vec<usize>,
+    /// Each tolerance, with the name or index of its argument if it is not for all.
+    pub tolerances: Vec<(Option<String>, Tolerance)>,
     /// An argument's name or index, and the type to compare it as.
     pub types: Vec<(String, String)>,
+}
+
+/// Runs the captured code, to learn what other code can be held to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Study {
+    /// Its local size is used only if the device refuses the captured one.
+    pub replay: Replay,
+    /// Where to leave files of memory.
+    pub folder: PathBuf,
+    pub keeps_results: bool,
+    /// The first argument to search for stale results. `None` searches none.
+    pub first_probed: Option<usize>,
+}
+
+/// What the captured code's own runs gave.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OwnRuns {
+    pub parameters: Vec<Parameter>,
+    pub local: Local,
+    /// The arguments whose results differ from run to run.
+    pub unsteady: Vec<usize>,
+    /// The differences of the other arguments from the captured results.
+    pub differences: Vec<Difference>,
+    /// A file for each block of memory, if the results were to be kept.
+    pub results: Option<Vec<PathBuf>>,
+}
+
+/// The progress of a search for stale results in one argument.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Probing {
+    Started,
+    /// The launch writes to the argument, but only numbers that it holds already.
+    WritesNoNews,
+    /// The argument's block of memory is to start from this file.
+    Poisoned {
+        block: usize,
+        file: PathBuf,
+    },
 }
 
 /// How many timed runs follow the first.

@@ -5,7 +5,7 @@ use std::fmt;
 use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
-use super::job_data::{Position, Prepared, Replay};
+use super::job_data::{OwnRuns, Position, Prepared, Probing, Replay, Study};
 use crate::drivers::Loader;
 use crate::replay::Outcome;
 
@@ -32,6 +32,8 @@ pub enum Job {
     Exercise { device: Position },
     /// Builds a user's source, with `folder` as the current one. Answers with a `Build`.
     Build { device: Position, source: String, options: String, folder: String },
+    /// Runs the captured code, to learn what a replay can be held to.
+    Study(Box<Study>),
     /// Runs a captured launch.
     Replay(Box<Replay>),
     /// Runs a captured launch through the CUDA driver, with what its replay through OpenCL has told.
@@ -39,7 +41,7 @@ pub enum Job {
 }
 
 impl Job {
-    /// Whether the job runs a kernel of the user's. Such a worker's output is shown, and it must
+    /// Whether the job is the run of a kernel that the user asked for. Such a worker's output is shown, and it must
     /// exit normally, because a tool that it runs under writes its report at exit.
     pub fn runs_users_kernel(&self) -> bool {
         matches!(self, Self::Replay(_) | Self::CudaReplay { .. })
@@ -68,6 +70,11 @@ pub enum Message {
     NotBuilt {
         status: String,
         log: String,
+    },
+    OwnRuns(OwnRuns),
+    Probing {
+        argument: usize,
+        progress: Probing,
     },
     Prepared(Prepared),
     Tried(Outcome),

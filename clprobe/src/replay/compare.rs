@@ -1,14 +1,20 @@
 //! How one argument's memory differs from what it should be.
 
+use std::hash::{BuildHasher, RandomState};
+
 use serde::{Deserialize, Serialize};
 
-use super::element::{Element, Number};
+use super::element::{Element, Field, Number};
+use super::tolerance::{Excused, Fit, Limits, Tolerance};
 
-/// The contents of one argument's memory to compare, in slices of equal length.
-pub struct Comparison<'a> {
-    pub before: &'a [u8],
+/// What one argument's memory should hold after a launch. The slices are of equal length.
+#[derive(Clone, Copy)]
+pub struct Expectation<'a> {
+    pub element: &'a Element,
+    pub tolerances: &'a [Tolerance],
+    /// The memory before the launch.
+    pub start: &'a [u8],
     pub expected: &'a [u8],
-    pub found: &'a [u8],
 }
 
 /// Numbers that are not equal. With a `count` of 0, all are within the tolerance.
@@ -20,87 +26,189 @@ pub struct Difference {
     #[serde(rename = "type")]
     pub element: String,
     pub elements: usize,
-    /// How many elements are beyond the tolerance.
+    /// How many elements are wrong.
     pub count: usize,
+    /// How many of the wrong elements have a number that the launch should have written, and did not.
+    pub unwritten: usize,
+    /// How many elements have an error that is small only beside their field's typical result. They
+    /// are among the wrong ones if there are more than a few.
+    pub excused: usize,
+    /// Whether the memory has the right elements in another order.
+    pub is_rearranged: bool,
     pub first_index: Option<usize>,
-    /// The first number of that element that is beyond the tolerance.
+    /// The lane or field of that element's first wrong number, such as `.velocity.x`.
+    pub field: Option<String>,
     pub expected: Option<String>,
     pub found: Option<String>,
-    /// `None` if only one side is finite.
+    /// Whether that number is a whole one.
+    pub is_whole: bool,
+    /// `None` if only one side is finite. Numbers that were not written do not count.
     pub largest_error: Option<f64>,
-    /// What the tolerance bounds. Whole numbers have none.
+    /// The largest error of a floating-point number, as a share of that number. Zeros do not count.
     pub largest_relative_error: Option<f64>,
 }
 
-impl Comparison<'_> {
-    /// Whole numbers must be equal whatever the tolerance. Any two NaNs count as equal.
-    pub fn run(&self, element: &Element, tolerance: Option<f64>) -> Option<Difference> {
-        let tolerance = tolerance.unwrap_or(element.usual_tolerance());
-        let floor = element.full_scale().unwrap_or_else(|| self.typical_result(element));
-        let pairs = self.expected.chunks(element.size()).zip(self.found.chunks(element.size()));
-        let mut difference = Difference {
-            element: element.name.clone(),
-            elements: pairs.len(),
-            ..Difference::default()
-        };
+/// A number that is not the expected one.
+struct Mismatch {
+    at: usize,
+    expected: Number,
+    found: Number,
+    fit: Fit,
+    /// Whether the memory still holds what it held before the launch.
+    is_untouched: bool,
+}
+
+/// The worst that is known of an element.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    is_wrong: bool,
+    is_unwritten: bool,
+    is_excused: bool,
+}
+
+impl<'a> Expectation<'a> {
+    /// `None` if each number in `found` equals the expected one.
+    pub fn difference(&self, found: &[u8]) -> Option<Difference> {
+        if self.expected == found {
+            return None;
+        }
+        let size = self.element.size;
+        let mut marks = vec![Marks::default(); found.len().div_ceil(size)];
+        let (mut first, mut has_any) = (None::<(&Field, Mismatch)>, false);
         let (mut largest, mut largest_relative) = (0.0f64, 0.0f64);
-        for (index, (expected, found)) in pairs.enumerate().filter(|(_, (a, b))| a != b) {
-            let mut first_wrong = None;
-            for pair in element.lanes(expected).zip(element.lanes(found)) {
-                let (error, relative) = errors(pair, floor);
-                largest = largest.max(error);
-                largest_relative = largest_relative.max(relative.unwrap_or(0.0));
-                if relative.map_or(error > 0.0, |relative| relative > tolerance) {
-                    first_wrong.get_or_insert(pair);
+        for field in &self.element.fields {
+            let limits = self.limits(field);
+            let is_wrong = self.rule_for(field, self.mismatches(field, &limits, found));
+            for it in self.mismatches(field, &limits, found) {
+                let (marks, is_wrong) = (&mut marks[it.at / size], is_wrong(&it));
+                has_any = true;
+                marks.is_wrong |= is_wrong;
+                marks.is_unwritten |= is_wrong && it.is_untouched;
+                marks.is_excused |= matches!(it.fit, Fit::Excused(_));
+                if !(is_wrong && it.is_untouched) {
+                    let error = it.expected.distance(it.found);
+                    largest = largest.max(error);
+                    if let Number::Real(real) = it.expected
+                        && real != 0.0
+                    {
+                        largest_relative = largest_relative.max(error / real.abs());
+                    }
+                }
+                if is_wrong && first.as_ref().is_none_or(|(_, first)| it.at < first.at) {
+                    first = Some((field, it));
                 }
             }
-            let Some((expected, found)) = first_wrong else { continue };
-            if difference.count == 0 {
-                difference.first_index = Some(index);
-                (difference.expected, difference.found) =
-                    (Some(element.show(expected)), Some(element.show(found)));
-            }
-            difference.count += 1;
         }
+        let count_of = |has: fn(&&Marks) -> bool| marks.iter().filter(has).count();
         let known = |error: f64| (error.is_finite() && error > 0.0).then_some(error);
-        let (largest_error, largest_relative_error) = (known(largest), known(largest_relative));
-        (largest > 0.0).then_some(Difference {
-            largest_error,
-            largest_relative_error,
-            ..difference
+        let first = first.as_ref();
+        has_any.then(|| Difference {
+            element: self.element.name.clone(),
+            elements: marks.len(),
+            count: count_of(|it| it.is_wrong),
+            unwritten: count_of(|it| it.is_unwritten),
+            excused: count_of(|it| it.is_excused),
+            is_rearranged: first.is_some() && self.is_rearranged_in(found),
+            first_index: first.map(|(_, it)| it.at / size),
+            field: first.map(|(field, _)| field.path.clone()).filter(|path| !path.is_empty()),
+            expected: first.map(|(field, it)| field.show(it.expected)),
+            found: first.map(|(field, it)| field.show(it.found)),
+            is_whole: first.is_some_and(|(field, _)| !field.scalar.is_float()),
+            largest_error: known(largest),
+            largest_relative_error: known(largest_relative),
+            ..Difference::default()
         })
     }
 
-    /// The median size of the numbers that the launch wrote. A sum that cancels out has the rounding
-    /// errors of its terms, so its error is measured against this.
-    fn typical_result(&self, element: &Element) -> f64 {
+    /// Whether the launch changes any number, so that a kernel that does nothing would be caught.
+    pub fn has_changes(&self) -> bool {
+        self.start != self.expected
+            && self.element.fields.iter().any(|field| self.changed(field).next().is_some())
+    }
+
+    pub(super) fn places(&self, field: &Field) -> impl Iterator<Item = usize> + Clone {
+        self.element.places(field, self.expected.len())
+    }
+
+    pub(super) fn limits(&self, field: &Field) -> Limits {
+        Limits::new(field, self.tolerances, self.typical_result(field))
+    }
+
+    /// The places at which the launch changes the field's number.
+    fn changed(&self, field: &Field) -> impl Iterator<Item = usize> + Clone {
+        self.places(field).filter(|at| differing(field, *at, self.start, self.expected).is_some())
+    }
+
+    fn mismatches(
+        &self,
+        field: &Field,
+        limits: &Limits,
+        memory: &[u8],
+    ) -> impl Iterator<Item = Mismatch> {
+        self.places(field).filter_map(move |at| {
+            let (expected, found) = differing(field, at, self.expected, memory)?;
+            let is_untouched = field.bytes(memory, at) == field.bytes(self.start, at);
+            Some(Mismatch { at, expected, found, fit: limits.judge(expected, found), is_untouched })
+        })
+    }
+
+    /// Which of a field's mismatches are wrong. Some are wrong only if they are many.
+    fn rule_for<I: Iterator<Item = Mismatch>>(
+        &self,
+        field: &Field,
+        all: I,
+    ) -> impl Fn(&Mismatch) -> bool + use<I> {
+        let (mut excused, mut untouched) = (Excused::default(), 0);
+        for Mismatch { fit, is_untouched, .. } in all {
+            untouched += usize::from(is_untouched);
+            if let Fit::Excused(factor) = fit {
+                excused.add(factor);
+            }
+        }
+        let changed = self.changed(field).count();
+        // A step of a simulation may change each number by less than the tolerance.
+        let (are_few, skips_most) = (excused.are_few(changed), untouched * 2 > changed);
+        move |it| match it.fit {
+            _ if it.is_untouched && skips_most => true,
+            Fit::Within => false,
+            Fit::Excused(_) => !are_few,
+            Fit::Wrong => true,
+        }
+    }
+
+    /// The median size of the numbers that the launch writes to a floating-point field.
+    fn typical_result(&self, field: &Field) -> f64 {
         const MOST_SAMPLES: usize = 1 << 16;
-        let pairs = self.expected.chunks(element.size()).zip(self.before.chunks(element.size()));
-        let written = pairs.filter(|(after, before)| after != before);
+        if !field.scalar.is_float() || self.start == self.expected {
+            return 0.0;
+        }
         // An odd step does not keep to one column of a matrix.
-        let samples = written.clone().step_by((written.count() / MOST_SAMPLES) | 1);
-        let sizes = samples.flat_map(|(after, _)| element.lanes(after)).filter_map(|it| match it {
+        let step = (self.changed(field).count() / MOST_SAMPLES) | 1;
+        let size_at = |at| match field.read(self.expected, at) {
             Number::Real(real) if real.is_normal() => Some(real.abs()),
             _ => None,
-        });
-        let mut sizes = Vec::from_iter(sizes);
+        };
+        let mut sizes = Vec::from_iter(self.changed(field).step_by(step).filter_map(size_at));
         sizes.sort_by(f64::total_cmp);
         // Most may be a mark such as FLT_MAX, beside which any error would be small.
         sizes.dedup();
         sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
     }
+
+    /// A sum of the elements' hashes does not depend on their order.
+    fn is_rearranged_in(&self, found: &[u8]) -> bool {
+        let (hasher, size) = (RandomState::new(), self.element.size);
+        let moved = self.expected.chunks(size).zip(found.chunks(size)).filter(|(a, b)| a != b);
+        let balance = moved.map(|(a, b)| hasher.hash_one(a).wrapping_sub(hasher.hash_one(b)));
+        balance.fold(0, u64::wrapping_add) == 0
+    }
 }
 
-/// The absolute and the relative error of a pair of numbers.
-fn errors(pair: (Number, Number), floor: f64) -> (f64, Option<f64>) {
-    match pair {
-        (Number::Real(a), Number::Real(b)) if a == b || a.is_nan() && b.is_nan() => (0.0, None),
-        (Number::Real(a), Number::Real(b)) if a.is_finite() && b.is_finite() => {
-            ((a - b).abs(), Some((a - b).abs() / a.abs().max(floor)))
-        }
-        (Number::Whole(a), Number::Whole(b)) => (a.abs_diff(b) as f64, None),
-        _ => (f64::INFINITY, Some(f64::INFINITY)),
-    }
+/// The field's numbers at one place in two memories, unless they are equal.
+fn differing(field: &Field, at: usize, one: &[u8], other: &[u8]) -> Option<(Number, Number)> {
+    let pair = (field.bytes(one, at) != field.bytes(other, at))
+        .then(|| (field.read(one, at), field.read(other, at)))?;
+    (pair.0.distance(pair.1) > 0.0).then_some(pair)
 }
 
 #[cfg(test)]
@@ -109,45 +217,82 @@ mod tests {
 
     use super::*;
 
-    fn compare<T: Pod>(
-        name: &str,
-        [before, expected, found]: [&[T]; 3],
-        tolerance: Option<f64>,
-    ) -> Option<Difference> {
-        let [before, expected, found] = [before, expected, found].map(cast_slice);
-        Comparison { before, expected, found }.run(&Element::named(name).unwrap(), tolerance)
+    fn compare<T: Pod>(name: &str, memories: [&[T]; 3], tolerances: &str) -> Option<Difference> {
+        let [start, expected, found] = memories.map(cast_slice);
+        let element = &Element::named(name).unwrap_or_else(Element::byte);
+        let tolerances =
+            &Vec::from_iter(tolerances.split_whitespace().map(|it| it.parse().unwrap()));
+        Expectation { element, tolerances, start, expected }.difference(found)
     }
 
     #[test]
     fn a_difference_has_its_count_its_first_element_and_its_largest_error() {
         let (expected, found) = ([1.0f32, 2.0, 4.0, 4.0, 8.0, 8.0], [1.0, 2.0, 4.0, 5.0, 6.0, 8.5]);
-        let difference = compare("float2", [&[0.0; 6], &expected, &found], None).unwrap();
-        assert_eq!(
-            (difference.elements, difference.count, difference.first_index),
-            (3, 2, Some(1))
-        );
-        assert_eq!([difference.expected.unwrap(), difference.found.unwrap()], ["4.0", "5.0"]);
-        assert_eq!(
-            (difference.largest_error, difference.largest_relative_error),
-            (Some(2.0), Some(0.25))
-        );
-        assert_eq!(compare("float2", [&[0.0; 6], &expected, &found], Some(0.25)).unwrap().count, 0);
+        let it = compare("float2", [&[0.0; 6], &expected, &found], "").unwrap();
+        assert_eq!((it.elements, it.count, it.first_index), (3, 2, Some(1)));
+        assert_eq!([it.field, it.expected, it.found].map(Option::unwrap), [".y", "4.0", "5.0"]);
+        assert_eq!((it.largest_error, it.largest_relative_error), (Some(2.0), Some(0.25)));
+        assert_eq!(compare("float2", [&[0.0; 6], &expected, &found], "0.25").unwrap().count, 0);
     }
 
     #[test]
     fn a_sum_that_cancels_is_judged_by_the_other_results_and_not_by_untouched_memory() {
-        let before = [0.0f32, 0.0, 0.0, 1e30, 1e30, 1e30, 1e30];
+        let start = [0.0f32, 0.0, 0.0, 1e30, 1e30, 1e30, 1e30];
         let with_third = |third| [100.0, -90.0, third, 1e30, 1e30, 1e30, 1e30];
-        let count = |third| {
-            compare("float", [&before, &with_third(1e-6), &with_third(third)], None).unwrap().count
+        let counts = |third| {
+            let it = compare("float", [&start, &with_third(1e-6), &with_third(third)], "").unwrap();
+            (it.count, it.excused)
         };
-        assert_eq!([count(-1e-4), count(1e-2)], [0, 1]);
+        assert_eq!([counts(-1e-4), counts(1e-2)], [(0, 1), (1, 0)]);
+    }
+
+    #[test]
+    fn sums_in_another_order_pass() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (results, terms) in [(100, 64), (128, 1024), (4096, 256), (500, 2048)] {
+            let (mut forward, mut backward) = (Vec::<f32>::new(), Vec::new());
+            for _ in 0..results {
+                let terms = Vec::from_iter((0..terms).map(|_| random.f32() * 2.0 - 1.0 / 0.999));
+                forward.push(terms.iter().map(|it| it * 1.1).sum());
+                backward.push(terms.iter().rev().map(|it| it * 1.1).sum());
+            }
+            let it = compare("float", [&vec![0.0; results], &forward, &backward], "").unwrap();
+            assert!(it.count == 0 && (it.excused > 0 || results == 100), "{terms}: {it:?}");
+        }
+    }
+
+    #[test]
+    fn small_results_that_are_lost_fail_unless_they_are_very_few() {
+        for (lost, wrong) in [(3, 0), (4, 4), (300, 300)] {
+            let with_small =
+                |small| (0..1000).map(move |at| if at < lost { small } else { at as f32 });
+            let [expected, found] = [1e-9, 0.0].map(|small| Vec::from_iter(with_small(small)));
+            let it = compare("float", [&[-1.0; 1000], &expected, &found], "").unwrap();
+            assert_eq!((it.count, it.excused), (wrong, lost));
+        }
+    }
+
+    #[test]
+    fn a_lane_is_not_excused_by_the_other_lanes() {
+        let with_w = |w| [1e11f32, 2e11, 3e11, w];
+        assert_eq!(
+            compare("float4", [&[0.0; 4], &with_w(1.0), &with_w(-999.0)], "").unwrap().count,
+            1
+        );
+    }
+
+    #[test]
+    fn a_step_that_is_smaller_than_the_tolerance_must_still_be_made() {
+        let (start, expected) = ([1e6f32; 4], [1e6 + 1.0; 4]);
+        let skipped = compare("float", [&start, &expected, &start], "").unwrap();
+        assert_eq!((skipped.count, skipped.unwritten), (4, 4));
+        assert_eq!(compare("float", [&start, &expected, &[1e6 + 1.125; 4]], "").unwrap().count, 0);
     }
 
     #[test]
     fn a_mark_that_fills_most_of_the_results_hides_no_error() {
         let with_first = |first| [first, f32::MAX, f32::MAX, f32::MAX];
-        let wrong = compare("float", [&[0.0; 4], &with_first(1.0), &with_first(-12345.0)], None);
+        let wrong = compare("float", [&[0.0; 4], &with_first(1.0), &with_first(-12345.0)], "");
         assert_eq!(wrong.unwrap().count, 1);
     }
 
@@ -155,18 +300,35 @@ mod tests {
     fn padding_the_sign_of_zero_and_the_bits_of_a_nan_are_no_difference() {
         let (expected, found) =
             ([0.0, f32::NAN, f32::INFINITY, 1.0], [-0.0, -f32::NAN, f32::INFINITY, 2.0]);
-        assert_eq!(compare("float3", [&[0.0; 4], &expected, &found], Some(0.0)), None);
+        assert_eq!(compare("float3", [&[0.0; 4], &expected, &found], "0"), None);
     }
 
     #[test]
-    fn no_tolerance_covers_a_nan_or_a_whole_number() {
-        let nan = compare("double", [&[0.0], &[1.0], &[f64::NAN]], Some(1e300)).unwrap();
-        assert_eq!((nan.count, nan.largest_error), (1, None));
-        let whole = compare("ulong", [&[0], &[u64::MAX], &[u64::MAX - 1]], Some(0.5)).unwrap();
+    fn each_kind_of_tolerance_covers_only_its_own_numbers() {
+        let wrong = |name, tolerance| match name {
+            "float" => compare(name, [&[0.0f32], &[100.0], &[102.0]], tolerance),
+            _ => compare(name, [&[0u8], &[100], &[102]], tolerance),
+        };
+        let counts = |name| ["0.5", "1", "2", "+-2"].map(|it| wrong(name, it).unwrap().count);
+        assert_eq!(["float", "uchar", "unknown"].map(counts), [[0, 1, 1, 0], [1, 1, 0, 0], [1; 4]]);
+        for (expected, found) in [(1.0, f64::NAN), (f64::INFINITY, 1.0)] {
+            let it = compare("double", [&[0.0], &[expected], &[found]], "0.9 +-1e300").unwrap();
+            assert_eq!((it.count, it.largest_error), (1, None));
+        }
+        let whole = compare("ulong", [&[0], &[u64::MAX], &[u64::MAX - 1]], "0.5").unwrap();
         assert_eq!((whole.count, whole.largest_error), (1, Some(1.0)));
-        assert_eq!(
-            compare("int", [&[0u8; 5], &[0; 5], &[0, 0, 0, 0, 1]], None).unwrap().first_index,
-            Some(1)
-        );
+    }
+
+    #[test]
+    fn memory_may_end_inside_a_number() {
+        let cut = compare("int", [&[0u8; 5], &[0; 5], &[0, 0, 0, 0, 1]], "").unwrap();
+        assert_eq!(cut.first_index, Some(1));
+    }
+
+    #[test]
+    fn the_same_elements_in_another_order_are_recognised() {
+        let is_rearranged =
+            |found| compare("int", [&[0; 3], &[1, 2, 3], found], "").unwrap().is_rearranged;
+        assert_eq!([is_rearranged(&[3, 1, 2]), is_rearranged(&[3, 1, 1])], [true, false]);
     }
 }

@@ -2,16 +2,53 @@
 
 use cl_runtime::types::ChannelType;
 use cl_source::built_in::{Numeric, Scalar};
+use serde::{Deserialize, Serialize};
 
 use crate::capture::Image;
 
-/// A number, a vector or a pixel.
-#[derive(Clone, Debug)]
+/// A number, a vector, a pixel or a struct. Bytes that are in none of its fields are padding.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Element {
     pub name: String,
-    numeric: Numeric,
-    /// Whether the element's whole numbers stand for fractions, as most pixels' do.
-    is_normalized: bool,
+    pub size: usize,
+    pub fields: Vec<Field>,
+}
+
+/// A lane of a vector or a field of a struct, which is judged by itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    /// The way from the element to the field, such as `.velocity.x`. Empty for a plain number.
+    pub path: String,
+    #[serde(with = "ScalarByName")]
+    pub scalar: Scalar,
+    pub meaning: Meaning,
+    /// Where the field is in its element. One that is in an array has an offset for each item.
+    pub offsets: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Meaning {
+    Number,
+    /// A whole number that stands for a fraction of its largest value, as in most pixels.
+    Fraction,
+    /// Bits that are not known to be a quantity, so that no tolerance applies to them.
+    Bits,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Scalar")]
+enum ScalarByName {
+    Char,
+    Uchar,
+    Short,
+    Ushort,
+    Int,
+    Uint,
+    Long,
+    Ulong,
+    Float,
+    Double,
+    Half,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,17 +57,15 @@ pub enum Number {
     Real(f64),
 }
 
-const BYTE: Numeric = Numeric { scalar: Scalar::Uchar, lanes: 1 };
-
 impl Element {
     /// The element for a type of OpenCL C, such as `float4`.
     pub fn named(name: &str) -> Option<Self> {
-        Some(Self { name: name.to_owned(), numeric: Numeric::named(name)?, is_normalized: false })
+        Some(Self::vector(name, Numeric::named(name)?, Meaning::Number))
     }
 
-    /// The element for a struct, or a type that is not known.
+    /// The element for a type that is not known.
     pub fn byte() -> Self {
-        Self { name: "byte".to_owned(), numeric: BYTE, is_normalized: false }
+        Self::vector("byte", Numeric { scalar: Scalar::Uchar, lanes: 1 }, Meaning::Bits)
     }
 
     /// Channels that are packed into bits count as bytes.
@@ -47,72 +82,102 @@ impl Element {
             T::FLOAT => Float,
             _ => return Self::byte(),
         };
-        let normalized = [T::SNORM_INT8, T::UNORM_INT8, T::SNORM_INT16, T::UNORM_INT16];
-        let lanes = image.pixel_size().map_or(1, |size| (size / scalar.size()) as u8);
-        let (numeric, is_normalized) =
-            (Numeric { scalar, lanes }, normalized.contains(&image.channel_type));
-        Self { name: "pixel".to_owned(), numeric, is_normalized }
-    }
-
-    pub fn size(&self) -> usize {
-        self.numeric.size()
-    }
-
-    /// A tolerance that allows for sums in another order, but not for a narrower type.
-    pub fn usual_tolerance(&self) -> f64 {
-        match self.numeric.scalar {
-            Scalar::Half => 1e-2,
-            Scalar::Double => 1e-12,
-            _ => 1e-5,
-        }
-    }
-
-    /// The size that errors are measured against, if that does not depend on the values.
-    pub fn full_scale(&self) -> Option<f64> {
-        self.is_normalized.then_some(1.0)
-    }
-
-    /// The numbers of one element, without the padding of a vector of three.
-    pub fn lanes<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Number> + 'a {
-        let Numeric { scalar, lanes } = self.numeric;
-        bytes.chunks(scalar.size()).take(lanes.into()).map(move |lane| self.read(lane))
-    }
-
-    fn read(&self, lane: &[u8]) -> Number {
-        fn first<const N: usize>(lane: &[u8]) -> [u8; N] {
-            // A buffer may end inside a number.
-            std::array::from_fn(|index| lane.get(index).copied().unwrap_or(0))
-        }
-        let whole = |number: i128, most: i128| match self.is_normalized {
-            true => Number::Real(number as f64 / most as f64),
-            false => Number::Whole(number),
+        let meaning = match image.channel_type {
+            T::SNORM_INT8 | T::UNORM_INT8 | T::SNORM_INT16 | T::UNORM_INT16 => Meaning::Fraction,
+            _ => Meaning::Number,
         };
-        macro_rules! whole {
-            ($type:ty) => {
-                whole(<$type>::from_ne_bytes(first(lane)).into(), <$type>::MAX.into())
+        let lanes = image.pixel_size().map_or(1, |size| (size / scalar.size()) as u8);
+        Self::vector("pixel", Numeric { scalar, lanes }, meaning)
+    }
+
+    pub fn vector(name: &str, numeric: Numeric, meaning: Meaning) -> Self {
+        let Numeric { scalar, lanes } = numeric;
+        let field = |lane: usize| {
+            let path = match lanes {
+                1 => String::new(),
+                ..=4 => format!(".{}", ["x", "y", "z", "w"][lane]),
+                _ => format!(".s{lane:x}"),
             };
+            Field { path, scalar, meaning, offsets: vec![lane * scalar.size()] }
+        };
+        let fields = (0..lanes.into()).map(field).collect();
+        Self { name: name.to_owned(), size: numeric.size(), fields }
+    }
+
+    /// The offset of each of the field's numbers in memory of `length` bytes.
+    pub fn places(&self, field: &Field, length: usize) -> impl Iterator<Item = usize> + Clone {
+        let of_element = |start: usize| field.offsets.iter().map(move |offset| start + offset);
+        (0..length).step_by(self.size).flat_map(of_element).filter(move |at| *at < length)
+    }
+}
+
+impl Field {
+    /// The bytes of the number at `at`. They are too few if the memory ends inside the number.
+    pub fn bytes<'a>(&self, memory: &'a [u8], at: usize) -> &'a [u8] {
+        &memory[at..memory.len().min(at + self.scalar.size())]
+    }
+
+    pub fn read(&self, memory: &[u8], at: usize) -> Number {
+        fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+            bytes.try_into().unwrap_or_else(|_| {
+                std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
+            })
         }
-        match self.numeric.scalar {
-            Scalar::Char => whole!(i8),
-            Scalar::Uchar => whole!(u8),
-            Scalar::Short => whole!(i16),
-            Scalar::Ushort => whole!(u16),
-            Scalar::Int => whole!(i32),
-            Scalar::Uint => whole!(u32),
-            Scalar::Long => whole!(i64),
-            Scalar::Ulong => whole!(u64),
-            Scalar::Half => Number::Real(half::f16::from_ne_bytes(first(lane)).into()),
-            Scalar::Float => Number::Real(f32::from_ne_bytes(first(lane)).into()),
-            Scalar::Double => Number::Real(f64::from_ne_bytes(first(lane))),
+        let bytes = self.bytes(memory, at);
+        let whole = match self.scalar {
+            Scalar::Half => return Number::Real(half::f16::from_ne_bytes(padded(bytes)).into()),
+            Scalar::Float => return Number::Real(f32::from_ne_bytes(padded(bytes)).into()),
+            Scalar::Double => return Number::Real(f64::from_ne_bytes(padded(bytes))),
+            Scalar::Char => i8::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Uchar => u8::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Short => i16::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Ushort => u16::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Int => i32::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Uint => u32::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Long => i64::from_ne_bytes(padded(bytes)).into(),
+            Scalar::Ulong => u64::from_ne_bytes(padded(bytes)).into(),
+        };
+        Number::Whole(whole)
+    }
+
+    /// Stores a number of the kind that [`read`](Self::read) gives.
+    pub fn write(&self, memory: &mut [u8], at: usize, number: Number) {
+        let mut store =
+            |bytes: &[u8]| memory[at..].iter_mut().zip(bytes).for_each(|it| *it.0 = *it.1);
+        match (number, self.scalar.size()) {
+            (Number::Real(real), 2) => store(&half::f16::from_f64(real).to_ne_bytes()),
+            (Number::Real(real), 4) => store(&(real as f32).to_ne_bytes()),
+            (Number::Real(real), _) => store(&real.to_ne_bytes()),
+            (Number::Whole(whole), 1) => store(&[whole as u8]),
+            (Number::Whole(whole), 2) => store(&(whole as u16).to_ne_bytes()),
+            (Number::Whole(whole), 4) => store(&(whole as u32).to_ne_bytes()),
+            (Number::Whole(whole), _) => store(&(whole as u64).to_ne_bytes()),
         }
+    }
+
+    /// The largest value of a field of whole numbers.
+    pub fn largest_whole(&self) -> i128 {
+        (1 << (8 * self.scalar.size() - usize::from(self.scalar.is_signed_integer()))) - 1
     }
 
     /// Writes a number with no more digits than its type has.
     pub fn show(&self, number: Number) -> String {
-        match (number, self.numeric.scalar) {
+        match (number, self.scalar) {
             (Number::Whole(whole), _) => whole.to_string(),
             (Number::Real(real), Scalar::Double) => format!("{real:?}"),
             (Number::Real(real), _) => format!("{:?}", real as f32),
+        }
+    }
+}
+
+impl Number {
+    /// How far apart two numbers are. Any two NaNs are equal, and so are the two zeros.
+    pub fn distance(self, other: Self) -> f64 {
+        match (self, other) {
+            (Self::Whole(a), Self::Whole(b)) => a.abs_diff(b) as f64,
+            (Self::Real(a), Self::Real(b)) if a == b || a.is_nan() && b.is_nan() => 0.0,
+            (Self::Real(a), Self::Real(b)) if a.is_finite() && b.is_finite() => (a - b).abs(),
+            _ => f64::INFINITY,
         }
     }
 }

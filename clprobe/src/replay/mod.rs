@@ -6,13 +6,19 @@ mod local_sizes;
 mod ptx;
 mod recipe;
 
+mod declared;
+mod tolerance;
+
 mod compare;
 
 mod outcome;
+mod poison;
 
-pub use self::compare::{Comparison, Difference};
+pub use self::compare::{Difference, Expectation};
 pub use self::element::Element;
 pub use self::local_sizes::GroupLimits;
-pub use self::outcome::{Local, Outcome, Parameter, Times};
+pub use self::outcome::{Local, Outcome, Parameter, Times, Verdict};
+pub use self::poison::Probe;
 pub use self::ptx::{Grid, Module};
 pub use self::recipe::{Changes, Recipe, Source};
+pub use self::tolerance::Tolerance;

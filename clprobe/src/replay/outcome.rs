@@ -4,27 +4,45 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Difference;
+use super::{Difference, Element};
 
 /// A local size. `None` leaves the choice to the driver.
 pub type Local = Option<Vec<usize>>;
 
 /// What is known of one of the kernel's parameters.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: Option<String>,
-    /// The type that the parameter points to.
-    pub element: Option<String>,
+    /// What the parameter's memory holds, if it has any.
+    pub element: Element,
+    /// Whether the declaration lets the kernel write to that memory, as far as the driver tells.
+    pub may_be_written: bool,
+}
+
+/// The answer for one local size, from the best to the worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Right,
+    /// No result was found wrong, but that is too little evidence.
+    Unchecked,
+    /// The results differ from run to run, so that no comparison can judge them.
+    Unsteady,
+    Wrong,
+    /// The launch did not run to its end.
+    #[default]
+    Failed,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub local: Local,
-    /// Whether the launch ran, had results to compare with, and gave them.
+    pub verdict: Verdict,
+    /// Whether the verdict is `right`.
     pub matches: bool,
     #[serde(flatten)]
     pub times: Times,
-    /// The differences from the captured results.
+    /// The differences from the right results.
     pub differences: Vec<Difference>,
     /// For a launch through CUDA, the differences from OpenCL's results.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -46,6 +64,16 @@ pub struct Times {
 impl Outcome {
     pub fn failed(local: Local, error: anyhow::Error) -> Self {
         Self { local, error: Some(format!("{error:#}")), ..Self::default() }
+    }
+
+    pub fn decide(&mut self, verdict: Verdict) {
+        (self.verdict, self.matches) = (verdict, verdict == Verdict::Right);
+    }
+
+    /// The differences that are beyond the tolerance.
+    pub fn wrong(&self) -> impl Iterator<Item = &Difference> {
+        let from_opencl = self.differences_from_opencl.iter().flatten();
+        self.differences.iter().chain(from_opencl).filter(|it| it.count > 0)
     }
 }
 

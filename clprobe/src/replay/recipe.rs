@@ -7,7 +7,7 @@ use cl_runtime::Program;
 use cl_source::options::BuildOptions;
 use serde::{Deserialize, Serialize};
 
-use crate::capture::{Capture, Code, Unit};
+use crate::capture::{Capture, Code, Manifest, Unit};
 use crate::source_file::SourceFile;
 
 /// Stands for the captured options among the user's.
@@ -29,6 +29,7 @@ pub struct Source {
     pub folder: PathBuf,
 }
 
+#[derive(Default)]
 pub struct Changes<'a> {
     pub source: Option<&'a Path>,
     pub options: Option<&'a str>,
@@ -37,8 +38,23 @@ pub struct Changes<'a> {
 }
 
 impl Recipe {
+    /// The code that the program ran, even if the capture's files have been edited since.
+    pub fn as_captured(capture: &Capture) -> Result<Self> {
+        let Manifest { code, original, .. } = &capture.manifest;
+        Self::of(original.as_ref().unwrap_or(code), capture, &Changes::default())
+    }
+
     pub fn new(capture: &Capture, changes: &Changes<'_>) -> Result<Self> {
-        let (kernel, code) = (&capture.manifest.kernel, &capture.manifest.code);
+        Self::of(&capture.manifest.code, capture, changes)
+    }
+
+    /// Whether this is code for one device alone.
+    pub fn is_binary(&self) -> bool {
+        matches!(self, Self::Compiled { is_il: false, .. })
+    }
+
+    fn of(code: &Code, capture: &Capture, changes: &Changes<'_>) -> Result<Self> {
+        let kernel = &capture.manifest.kernel;
         let (units, link_options) = match code {
             Code::Source { units, link_options } => (units, link_options.clone()),
             Code::Il { module: saved, options } | Code::Binary { binary: saved, options } => {

@@ -76,7 +76,7 @@ fn a_kernel_that_crashes_the_program_is_captured_without_results() {
         .is(128 + libc::SIGSEGV, &["its inputs and no results"]);
     bench.replay(&[]).is(2, &["crashed", "while running the kernel"]);
     let mended = bench.write("mended.cl", "kernel void stray(global int* x) {}");
-    let report = mended.replay(&["--source", "mended.cl", "--json"]).is(1, &[]).json();
+    let report = mended.replay(&["--source", "mended.cl", "--json"]).is(2, &[]).json();
     assert!(report["matches"] == false && report["median_ns"].is_u64(), "{report}");
 }
 

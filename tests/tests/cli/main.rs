@@ -22,6 +22,8 @@ mod other_vendors;
 #[cfg(target_os = "linux")]
 mod outputs;
 mod replay;
+#[cfg(target_os = "linux")]
+mod replay_evidence;
 mod saved_files;
 #[cfg(target_os = "linux")]
 mod survival;

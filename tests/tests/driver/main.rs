@@ -34,6 +34,8 @@ mod layouts;
 mod lifetimes;
 mod mapping;
 mod model;
+#[cfg(target_os = "linux")]
+mod mutations;
 mod objects;
 mod ordering;
 mod profiler;

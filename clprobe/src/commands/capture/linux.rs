@@ -43,6 +43,11 @@ fn tell_of(manifest: &Manifest, out: &Path) {
     output::note(format_args!(
         "saved launch {launch} of {kernel} on {device} in {out}, with its {code} and {bytes} of memory"
     ));
+    if manifest.has_global_variables {
+        output::note(
+            "the program has global variables, which cannot be captured: a replay cannot tell whether an edit is right",
+        );
+    }
     if !manifest.has_results() {
         output::note("the launch never ended, so the capture has its inputs and no results");
     }

@@ -31,3 +31,8 @@ pub fn choose<'a>(
 pub fn is_called(device: &Device<'_>, name: &str) -> bool {
     device.text("CL_DEVICE_NAME") == name
 }
+
+/// The device with the captured name, whatever the replay runs on.
+pub fn captured<'a>(report: &'a Report, name: &str) -> Option<Device<'a>> {
+    inventory::devices(report).into_iter().find(|device| is_called(device, name))
+}

@@ -3,6 +3,10 @@ mod device;
 mod tools;
 mod workers;
 
+mod reference;
+
+mod comparison_text;
+
 mod report;
 
 use std::ffi::OsString;
@@ -12,14 +16,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use self::reference::{Reference, Site};
 use self::report::Report;
 use self::tools::{Tool, Watch};
 use self::workers::Workers;
 use super::options::DeviceChoice;
 use crate::capture::{Capture, Given, Manifest};
-use crate::isolate::{Criteria, Locals, Position, Replay, Runs, Supervisor};
+use crate::isolate::{Locals, Position, Replay, Runs, Standard, Supervisor};
 use crate::output;
-use crate::replay::{Changes, Element, Recipe};
+use crate::replay::{Changes, Element, Recipe, Tolerance};
 use crate::survey::Survey;
 
 const AFTER_HELP: &str = "\
@@ -31,7 +36,7 @@ Examples:
 
 A capture is code: replay only those that you would run.
 Exit status: 0 if the results match the captured ones, 1 if they differ or a tool finds
-errors, and 2 if the launch could not run.";
+errors, and 2 if the replay cannot tell or the launch could not run.";
 
 const TIME_FOR_ONE_SIZE: Duration = Duration::from_secs(1);
 const TIME_FOR_EACH_SIZE: Duration = Duration::from_millis(100);
@@ -53,9 +58,11 @@ pub struct Args {
     /// Use this local size, or `all` to check and rank every size that the launch allows
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = locals)]
     local: Option<Locals>,
-    /// The relative error allowed in a floating-point result [default: 1e-5 for float, 1e-12 for double, 1e-2 for half]
-    #[arg(long, value_name = "RELATIVE", value_parser = tolerance)]
-    tolerance: Option<f64>,
+    /// The error to allow, in all results or in one argument's. Below 1 it is relative, for floating-point numbers.
+    /// From 1 up it is absolute, for whole numbers. +-0.01 is absolute, for both
+    /// [default: 1e-5 for float, 1e-12 for double, 1e-2 for half]
+    #[arg(long = "tolerance", value_name = "[ARGUMENT=]ERROR", value_parser = tolerance)]
+    tolerances: Vec<(Option<String>, Tolerance)>,
     /// Compare the buffer of this argument, given by name or index, as elements of this type: out=float4
     #[arg(long = "type", value_name = "ARGUMENT=TYPE", value_parser = typed)]
     types: Vec<(String, String)>,
@@ -86,9 +93,11 @@ fn locals(text: &str) -> Result<Locals, &'static str> {
     sizes.map(|sizes| Locals::One(Some(sizes))).ok_or("write sizes above 0, such as 16,8, or `all`")
 }
 
-fn tolerance(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0);
-    number.ok_or("write a number such as 1e-4, or 0")
+fn tolerance(text: &str) -> Result<(Option<String>, Tolerance), &'static str> {
+    match text.split_once('=') {
+        Some((argument, size)) => Ok((Some(argument.trim().into()), size.parse()?)),
+        None => Ok((None, text.parse()?)),
+    }
 }
 
 fn typed(text: &str) -> Result<(String, String), &'static str> {
@@ -104,47 +113,88 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let is_for_oclgrind = args.under == Some(Tool::Oclgrind);
     let recipe = Recipe::new(&capture, &Changes { source, options, is_for_oclgrind })?;
 
-    // Oclgrind takes the place of the loader and has one device, so it needs no survey.
-    let survey = (!is_for_oclgrind).then(|| Survey::take(timeout)).transpose()?;
+    // Oclgrind takes the place of the loader, so it runs even where no driver does.
+    let survey = Survey::take(timeout);
+    let survey = if is_for_oclgrind { survey.ok() } else { Some(survey?) };
     let (words, captured_on) = (args.device.words.as_deref(), &capture.manifest.device);
-    let chosen =
-        survey.as_ref().map(|it| device::choose(&it.report, words, captured_on, args.has_cuda()));
+    let chosen = survey.as_ref().filter(|_| !is_for_oclgrind);
+    let chosen = chosen.map(|it| device::choose(&it.report, words, captured_on, args.has_cuda()));
     let chosen = chosen.transpose()?;
+    let is_on_captured_device = chosen.is_some_and(|it| device::is_called(&it, captured_on));
     let (position, device) =
         chosen.map_or((Position::default(), "Oclgrind".to_owned()), |it| (it.position, it.name()));
-    let is_binary = matches!(recipe, Recipe::Compiled { is_il: false, .. });
     ensure!(
-        !is_binary || chosen.is_some_and(|it| device::is_called(&it, captured_on)),
+        !recipe.is_binary() || is_on_captured_device,
         "the capture has only a binary for {captured_on}: give --source to run it on {device}"
     );
 
-    let for_cuda = args.has_cuda().then(tempfile::tempdir).transpose()?;
-    let job = Replay {
+    let unrestricted = Supervisor { timeout, restriction: None };
+    let on_drivers = survey.as_ref().map_or(unrestricted, Survey::supervisor);
+    let replays_site = Site {
+        device: position,
+        supervisor: if is_for_oclgrind { unrestricted } else { on_drivers },
+        simulator: is_for_oclgrind.then_some(Tool::Oclgrind),
+        is_captured: is_on_captured_device,
+        is_replays: true,
+    };
+    // Another device may miscompile the kernel, so the captured one is asked first what it writes.
+    let captured_site = survey.as_ref().filter(|_| !is_on_captured_device);
+    let captured_site = captured_site.and_then(|it| device::captured(&it.report, captured_on));
+    let captured_site = captured_site.map(|it| Site {
+        device: it.position,
+        supervisor: on_drivers,
+        simulator: None,
+        is_captured: true,
+        is_replays: false,
+    });
+
+    let is_changed = args.changes_launch() || !is_on_captured_device || capture.is_edited();
+    let scratch = tempfile::tempdir()?;
+    let folder = std::path::absolute(&scratch)?;
+    let mut job = Replay {
         device: position,
         recipe,
         locals: args.local.clone().unwrap_or(Locals::One(capture.manifest.local.clone())),
-        criteria: Criteria { tolerance: args.tolerance, types: args.types.clone() },
+        standard: args.standard(&capture),
         runs: args.runs(),
-        for_cuda: for_cuda.as_ref().map(std::path::absolute).transpose()?,
+        for_cuda: args.has_cuda().then(|| folder.clone()),
         capture,
     };
+    let sites = Vec::from_iter(captured_site.into_iter().chain([replays_site]));
+    let reference = Reference::learn(&mut job, &sites, &folder);
+
     let watch = args.under.map(|tool| Watch::new(tool, &args.flags)).transpose()?;
-    let supervisor =
-        survey.as_ref().map_or(Supervisor { timeout, restriction: None }, Survey::supervisor);
-    let mut workers =
-        Workers { supervisor, tool: watch.as_ref().map(Watch::command), status: None };
+    let tool = watch.as_ref().map(Watch::command);
+    let mut workers = Workers { supervisor: replays_site.supervisor, tool, status: None };
     let tried = workers.try_all(&job).with_context(|| format!("on {device}"));
     let tool = watch.map(|watch| watch.findings(workers.status));
     let tried = tried.inspect_err(|_| tool.iter().for_each(|tool| output::pass_on(&tool.log)))?;
 
-    let report = Report::new(&job, device, tried, tool);
-    output::print_either(args.json, &report, || report.text(&job.capture.manifest))?;
+    let report = Report::new(&job, device, tried, tool, &reference, is_changed);
+    output::print_either(args.json, &report, || report.text(&job))?;
     Ok(report.verdict())
 }
 
 impl Args {
     fn has_cuda(&self) -> bool {
         self.cuda || self.under.is_some_and(Tool::needs_cuda)
+    }
+
+    fn changes_launch(&self) -> bool {
+        self.source.is_some() || self.options.is_some() || self.local.is_some()
+    }
+
+    /// The capture's own inputs and results, before anything is learned about its code.
+    fn standard(&self, capture: &Capture) -> Standard {
+        let blocks = capture.manifest.memory.iter();
+        Standard {
+            start: blocks.clone().map(|it| capture.path(&it.before.file)).collect(),
+            expected: blocks.map(|it| Some(capture.path(&it.after.as_ref()?.file))).collect(),
+            parameters: None,
+            unsteady: Vec::new(),
+            tolerances: self.tolerances.clone(),
+            types: self.types.clone(),
+        }
     }
 
     fn is_sweep(&self) -> bool {

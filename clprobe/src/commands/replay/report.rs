@@ -8,12 +8,13 @@ use cl_profile::table::{Align, table};
 use cl_profile::text::Printable;
 use serde::Serialize;
 
+use super::comparison_text::{compared, line_of};
+use super::reference::Reference;
 use super::tools::{Findings, Tool};
 use super::workers::Tried;
-use crate::capture::Manifest;
 use crate::isolate::{Locals, Replay};
 use crate::output;
-use crate::replay::{Difference, Local, Outcome, Times};
+use crate::replay::{Local, Outcome, Times, Verdict};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -22,6 +23,16 @@ pub struct Report {
     /// The outcome of the best local size, or with `--cuda` of the launch through CUDA.
     #[serde(flatten)]
     outcome: Outcome,
+    /// Each reason why results that show no error may still be wrong.
+    doubts: Vec<String>,
+    /// The arguments in which the captured code's own runs differ.
+    unsteady: Vec<usize>,
+    /// Whether the results are compared with the captured code's on this device.
+    is_against_own_results: bool,
+    /// Whether the captured code's results on this device differ from the captured ones.
+    own_results_differ: bool,
+    #[serde(skip)]
+    is_changed: bool,
     /// With `--cuda`, the outcome of the launch through OpenCL.
     #[serde(skip_serializing_if = "Option::is_none")]
     opencl: Option<Outcome>,
@@ -33,18 +44,43 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(job: &Replay, device: String, tried: Tried, tool: Option<Findings>) -> Self {
-        let Tried { opencl: mut sizes, cuda } = tried;
-        // Sizes with right results come first, by speed, then those with wrong results, and then
-        // those that did not run.
-        sizes.sort_by_key(|it| (!it.matches, it.error.is_some(), it.times.median_ns));
+    /// `is_changed` is whether the code, the local size or the device differs from the captured one.
+    pub fn new(
+        job: &Replay,
+        device: String,
+        tried: Tried,
+        tool: Option<Findings>,
+        reference: &Reference,
+        is_changed: bool,
+    ) -> Self {
+        let Tried { prepared, opencl: mut sizes, mut cuda } = tried;
+        let (is_sweep, standard) = (matches!(job.locals, Locals::All { .. }), &job.standard);
+        let doubts = reference.doubts(standard, &prepared, is_changed);
+        for outcome in sizes.iter_mut().chain(&mut cuda) {
+            if is_sweep && !outcome.matches {
+                outcome.times = Times::default();
+            }
+            reference.weigh(outcome, standard, !doubts.is_empty());
+        }
+        sizes.sort_by_key(|it| (it.verdict, it.times.median_ns.unwrap_or(u64::MAX)));
         let best = sizes.first().cloned().unwrap_or_default();
         let (outcome, opencl) = match cuda {
             Some(cuda) => (cuda, Some(best)),
             None => (best, None),
         };
-        let sizes = matches!(job.locals, Locals::All { .. }).then_some(sizes);
-        Self { kernel: job.capture.manifest.kernel.clone(), device, outcome, opencl, sizes, tool }
+        Self {
+            kernel: job.capture.manifest.kernel.clone(),
+            device,
+            outcome,
+            doubts,
+            unsteady: standard.unsteady.clone(),
+            is_against_own_results: reference.is_devices_own,
+            own_results_differ: reference.own_results_differ,
+            is_changed,
+            opencl,
+            sizes: is_sweep.then_some(sizes),
+            tool,
+        }
     }
 
     /// The exit status. If the launch or the tool could not run, this also prints why on stderr.
@@ -56,22 +92,23 @@ impl Report {
         let errors =
             of_opencl.chain(self.outcome.error.clone()).chain(self.tool.iter().flat_map(of_tool));
         let has_failed = errors.map(output::note).count() > 0;
-        match self.tool.as_ref().is_some_and(|tool| tool.found_errors) {
-            true => output::answer(false),
-            false if has_failed => ExitCode::from(output::COULD_NOT_RUN),
-            false => output::answer(self.outcome.matches),
+        match self.outcome.verdict {
+            _ if self.tool.as_ref().is_some_and(|tool| tool.found_errors) => output::answer(false),
+            Verdict::Right | Verdict::Wrong if !has_failed => output::answer(self.outcome.matches),
+            _ => ExitCode::from(output::COULD_NOT_RUN),
         }
     }
 
-    pub fn text(&self, manifest: &Manifest) -> String {
-        let Self { kernel, device, outcome, opencl, sizes, tool } = self;
+    pub fn text(&self, job: &Replay) -> String {
+        let Self { kernel, device, outcome, opencl, sizes, tool, .. } = self;
+        let manifest = &job.capture.manifest;
         let (kernel, device) = (Printable(kernel), Printable(device));
         let mut text = format!("{kernel} on {device}, global size {}\n", size(&manifest.global));
         if let Some(sizes) = sizes {
             text += &format!("\n{}", ranking(sizes, &manifest.local));
         }
         if let Some(opencl) = opencl.as_ref().filter(|it| it.error.is_none()) {
-            text += &format!("\nThrough OpenCL, with {}", described(opencl, manifest));
+            text += &format!("\nThrough OpenCL, with {}", self.described(opencl, job));
         }
         if outcome.error.is_none() {
             let lead = match (opencl, sizes) {
@@ -79,7 +116,10 @@ impl Report {
                 (_, Some(_)) if outcome.matches => "The best is",
                 _ => "With",
             };
-            text += &format!("\n{lead} {}", described(outcome, manifest));
+            text += &format!("\n{lead} {}", self.described(outcome, job));
+            if self.own_results_differ && (self.is_against_own_results || self.is_changed) {
+                text += "On this device, the captured code itself does not give the captured results.\n";
+            }
         }
         if let Some(Findings { name, found_errors, log, .. }) = tool {
             text += &format!("\n{}", output::printable_lines(log));
@@ -92,85 +132,60 @@ impl Report {
         }
         text
     }
-}
 
-fn described(outcome: &Outcome, manifest: &Manifest) -> String {
-    let mut text = match &outcome.local {
-        Some(local) => format!("local size {}", size(local)),
-        None => "the driver's local size".to_owned(),
-    };
-    let Times { runs, median_ns, min_ns, max_ns, timed_by_host } = outcome.times;
-    if let [Some(median), Some(min), Some(max)] = [median_ns, min_ns, max_ns].map(|ns| ns.map(time))
-    {
-        let clock = if timed_by_host { ", by the host's clock" } else { "" };
-        text += &format!(": {median}, the median of {runs} from {min} to {max}{clock}");
-    }
-    text += "\n";
-    match manifest.has_results() {
-        true => text += &compared(&outcome.differences, "the captured ones"),
-        false => {
-            text += "The captured launch never ended, so there are no results to compare with.\n"
+    /// The local size, its time, and what its results show.
+    fn described(&self, outcome: &Outcome, job: &Replay) -> String {
+        let mut text = match &outcome.local {
+            Some(local) => format!("local size {}", size(local)),
+            None => "the driver's local size".to_owned(),
+        };
+        let Times { runs, median_ns, min_ns, max_ns, timed_by_host } = outcome.times;
+        if let [Some(median), Some(min), Some(max)] =
+            [median_ns, min_ns, max_ns].map(|ns| ns.map(time))
+        {
+            let clock = if timed_by_host { ", by the host's clock" } else { "" };
+            text += &format!(": {median}, the median of {runs} from {min} to {max}{clock}");
         }
-    }
-    text.extend(outcome.differences_from_opencl.iter().map(|it| compared(it, "OpenCL's")));
-    text
-}
-
-fn compared(differences: &[Difference], with: &str) -> String {
-    let mut text = match differences {
-        [] => format!("The results equal {with}.\n"),
-        all if all.iter().all(|it| it.count == 0) => {
-            format!("The results are within the tolerance of {with}.\n")
+        text += "\n";
+        let tolerances = Vec::from_iter(job.standard.tolerances.iter().map(|(_, size)| *size));
+        if matches!(outcome.verdict, Verdict::Right | Verdict::Wrong) {
+            let with = match self.is_against_own_results {
+                true => "this device's own at the captured local size",
+                false => "the captured ones",
+            };
+            text += &compared(&outcome.differences, with, &tolerances);
+        } else {
+            text += "The replay cannot tell whether the results are right.\n";
+            let is_by_chance = outcome.verdict == Verdict::Unsteady && self.unsteady.is_empty();
+            let reasons = (self.doubts.iter().cloned())
+                .chain(is_by_chance.then(|| {
+                    "The kernel is unsteady: its results come in another order in each run.".into()
+                }))
+                .chain(outcome.differences.iter().map(line_of));
+            text.extend(reasons.map(|reason| format!("  {}\n", Printable(reason))));
         }
-        _ => format!("The results differ from {with}.\n"),
-    };
-    text.extend(differences.iter().map(|it| format!("  {}\n", Printable(line_of(it)))));
-    if let Some(untyped) = differences.iter().find(|it| it.element == "byte") {
-        let argument = untyped.argument;
-        text += &format!(
-            "  If those bytes are numbers of one type, name it: --type {argument}=float\n"
-        );
-    }
-    text
-}
-
-fn line_of(difference: &Difference) -> String {
-    let Difference { argument, name, element, elements, count, .. } = difference;
-    let Difference { first_index, expected, found, .. } = difference;
-    let name = name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
-    let mut line = format!("argument {argument}{name}: ");
-    if let (Some(index), Some(expected), Some(found)) = (first_index, expected, found) {
-        line += &format!(
-            "{count} of {elements} {element} elements, first at index {index} ({found}, not {expected}); "
-        );
-    }
-    let largest = difference.largest_error.map_or("not finite".to_owned(), rounded);
-    let relative =
-        difference.largest_relative_error.map(|it| format!(", relative {}", rounded(it)));
-    format!("{line}largest error {largest}{}", relative.unwrap_or_default())
-}
-
-/// The number rounded to three significant digits.
-fn rounded(number: f64) -> String {
-    let scientific = format!("{number:.2e}");
-    match scientific.parse::<f64>() {
-        Ok(plain @ 1e-3..1e6) => plain.to_string(),
-        _ => scientific,
+        let from_opencl =
+            outcome.differences_from_opencl.as_ref().filter(|_| self.unsteady.is_empty());
+        text.extend(from_opencl.map(|it| compared(it, "OpenCL's", &tolerances)));
+        text
     }
 }
 
 fn ranking(sizes: &[Outcome], captured: &Local) -> String {
     let own = sizes.iter().find(|it| it.local == *captured).and_then(|it| it.times.median_ns);
-    let rows = sizes.iter().map(|Outcome { local, matches, times, differences, error, .. }| {
-        let wrong = differences.iter().find(|it| it.count > 0);
-        let result = match (error, wrong) {
-            (Some(error), _) => error.clone(),
-            (_, Some(wrong)) => format!("wrong: {}", line_of(wrong)),
-            _ if *matches => "right".to_owned(),
-            _ => "unchecked".to_owned(),
+    let rows = sizes.iter().map(|outcome| {
+        let Outcome { local, verdict, matches, times, error, .. } = outcome;
+        let result = match verdict {
+            Verdict::Right => "right".to_owned(),
+            Verdict::Unchecked => "unchecked".to_owned(),
+            Verdict::Unsteady => "unsteady".to_owned(),
+            Verdict::Wrong => {
+                format!("wrong: {}", String::from_iter(outcome.wrong().take(1).map(line_of)))
+            }
+            Verdict::Failed => error.clone().unwrap_or_default(),
         };
-        let speed =
-            own.zip(times.median_ns).map(|(own, ns)| format!("{:.2}x", own as f64 / ns as f64));
+        let speed = own.zip(times.median_ns).filter(|_| *matches);
+        let speed = speed.map(|(own, ns)| format!("{:.2}x", own as f64 / ns as f64));
         let name = local.as_deref().map_or("the driver's".to_owned(), size);
         let mark = if local == captured { " (captured)" } else { "" };
         let median = times.median_ns.map(time).unwrap_or_default();

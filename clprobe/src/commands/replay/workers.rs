@@ -11,7 +11,7 @@ use crate::output;
 use crate::replay::Outcome;
 
 /// A worker that runs under a tool gets this multiple of the timeout.
-const TOOL_PATIENCE: u32 = 60;
+pub const TOOL_PATIENCE: u32 = 60;
 
 pub struct Workers<'a> {
     pub supervisor: Supervisor<'a>,
@@ -22,6 +22,7 @@ pub struct Workers<'a> {
 }
 
 pub struct Tried {
+    pub prepared: Prepared,
     /// An outcome for each local size. There is at least one.
     pub opencl: Vec<Outcome>,
     pub cuda: Option<Outcome>,
@@ -33,9 +34,11 @@ impl Workers<'_> {
     pub fn try_all(&mut self, job: &Replay) -> Result<Tried> {
         let (prepared, opencl) = self.through_opencl(job.clone())?;
         let has_opencl_results = opencl.iter().all(|outcome| outcome.error.is_none());
-        let cuda =
-            job.for_cuda.is_some().then(|| self.through_cuda(job, prepared, has_opencl_results));
-        Ok(Tried { opencl, cuda: cuda.transpose()? })
+        let cuda = job
+            .for_cuda
+            .is_some()
+            .then(|| self.through_cuda(job, prepared.clone(), has_opencl_results));
+        Ok(Tried { prepared, opencl, cuda: cuda.transpose()? })
     }
 
     /// Tries each local size. If one crashes or hangs the worker, that is its outcome, and a new
@@ -112,7 +115,7 @@ impl Workers<'_> {
     }
 }
 
-fn no_answer(fault: Option<Fault>) -> anyhow::Error {
+pub fn no_answer(fault: Option<Fault>) -> anyhow::Error {
     match fault {
         Some(fault) if fault.is_hang() => anyhow!("the replay {fault}: --timeout gives it longer"),
         Some(fault) => anyhow!("the replay {fault}"),

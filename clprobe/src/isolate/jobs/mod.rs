@@ -29,6 +29,7 @@ pub fn run(job: Job) -> Result<()> {
         Job::Build { device, source, options, folder } => {
             answer(build::build(&device_at(device)?, &source, &options, &folder)?)?
         }
+        Job::Study(job) => replay::study(&device_at(job.replay.device)?, &job)?,
         Job::Replay(job) => replay::through_opencl(&device_at(job.device)?, &job)?,
         Job::CudaReplay { job, prepared, has_opencl_results } => {
             replay::through_cuda(&job, &prepared, has_opencl_results)?

@@ -9,7 +9,8 @@ use clprobe_layer::protocol::capture::{BINARY_FILE, IL_FILE, Moment, Wanted};
 use serde::Deserialize;
 
 use super::sources::Sources;
-use crate::capture::{Argument, Block, Code, FORMAT, Inside, Manifest, Sealed, hash_of};
+use crate::capture::{Argument, Block, Capture, Code, FORMAT, Inside, Manifest, Sealed, hash_of};
+use crate::replay::Recipe;
 
 /// The launch as the layer describes it.
 #[derive(Deserialize)]
@@ -45,20 +46,16 @@ enum Kind {
 }
 
 impl Draft {
-    /// What the capture lacks.
-    pub fn warnings(&self) -> impl Iterator<Item = &'static str> {
-        let DraftCode { kind, units, options, is_linked } = &self.code;
-        let is_old_c = !units.is_empty()
-            && !is_linked
-            && !["=CL2", "=CL3", "=CLC"].iter().any(|it| options.contains(it));
-        [
-            (*kind == Kind::Binary && !units.is_empty())
-                .then_some("a macro or an option names one of the source's headers, so the device's binary is saved instead"),
-            (self.has_variables && !is_old_c)
-                .then_some("the program has global variables, which cannot be captured: if kernels write them, a replay differs"),
-        ]
-        .into_iter()
-        .flatten()
+    /// Whether the program was built from a source that a capture cannot hold.
+    pub fn has_lost_its_source(&self) -> bool {
+        self.code.kind == Kind::Binary && !self.code.units.is_empty()
+    }
+
+    /// The driver's word, unless the source is of a version of OpenCL C that has no such variables.
+    fn may_have_variables(&self) -> bool {
+        let DraftCode { units, options, is_linked, .. } = &self.code;
+        let is_new_c = ["=CL2", "=CL3", "=CLC"].iter().any(|it| options.contains(it));
+        self.has_variables && (is_new_c || units.is_empty() || *is_linked)
     }
 
     /// Completes `folder`, which has the layer's files, but for the manifest itself.
@@ -69,6 +66,8 @@ impl Draft {
         sources: &Sources,
         folder: &Path,
     ) -> Result<Manifest> {
+        let has_global_variables = self.may_have_variables();
+        let save = |prefix| self.code.save(sources, folder, prefix);
         let blocks = (0..self.blocks).map(|index| block(folder, index, has_ended));
         let manifest = Manifest {
             format: FORMAT,
@@ -76,25 +75,34 @@ impl Draft {
             launch: wanted.launch,
             device: self.device,
             driver: self.driver,
-            code: self.code.finish(sources, folder)?,
+            code: save("")?,
+            original: (self.code.kind == Kind::Source).then(|| save("original/")).transpose()?,
+            has_global_variables,
             global: self.global,
             local: self.local,
             offset: self.offset,
             arguments: self.arguments,
             memory: blocks.collect::<Result<_>>()?,
         };
-        manifest.check().map(|()| manifest)
+        manifest.check()?;
+        let capture = Capture::unfinished(folder, manifest);
+        let declared = Recipe::as_captured(&capture).ok().and_then(|it| it.has_global_variables());
+        let has_global_variables = declared.unwrap_or(has_global_variables);
+        Ok(Manifest { has_global_variables, ..capture.manifest })
     }
 }
 
 impl DraftCode {
-    fn finish(self, sources: &Sources, folder: &Path) -> Result<Code> {
+    fn save(&self, sources: &Sources, folder: &Path, prefix: &str) -> Result<Code> {
         let options = portable(&self.options);
         Ok(match self.kind {
             Kind::Source => {
                 let units = self.units.iter().zip(1..).map(|(id, number)| {
                     let suffix = if number == 1 { String::new() } else { format!("-{number}") };
-                    Ok(sources.get(*id).context("its source was lost")?.save(folder, &suffix)?)
+                    Ok(sources
+                        .get(*id)
+                        .context("its source was lost")?
+                        .save(folder, prefix, &suffix)?)
                 });
                 let link_options = self.is_linked.then_some(options);
                 Code::Source { units: units.collect::<Result<_>>()?, link_options }

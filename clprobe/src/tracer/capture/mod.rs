@@ -88,7 +88,11 @@ fn complete(
         bail!("the program ended before its results were copied");
     }
     let draft: Draft = serde_json::from_slice(&fs::read(folder.path(LAUNCH))?)?;
-    draft.warnings().for_each(output::note);
+    if draft.has_lost_its_source() {
+        output::note(
+            "a macro or an option names one of the source's headers, so the device's binary is saved instead",
+        );
+    }
     draft.finish(wanted, has_ended, sources, to)
 }
 

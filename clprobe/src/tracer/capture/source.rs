@@ -35,10 +35,11 @@ impl Source {
         paths.all(|path| inside("headers", path).is_ok()).then_some(Self(mirror))
     }
 
-    /// Writes the files into a capture's `folder`. `suffix` keeps the units of a linked program apart.
-    pub fn save(&self, folder: &Path, suffix: &str) -> io::Result<Unit> {
+    /// Writes the files into a capture's `folder`, with names that start with `prefix`. `suffix` keeps
+    /// the units of a linked program apart.
+    pub fn save(&self, folder: &Path, prefix: &str, suffix: &str) -> io::Result<Unit> {
         let Self(mirror) = self;
-        let headers = format!("headers{suffix}");
+        let headers = format!("{prefix}headers{suffix}");
         let write = |name: Inside, text: &[u8]| {
             let path = folder.join(&name);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
@@ -50,7 +51,7 @@ impl Source {
         let placed = |name: &PathBuf| inside(&headers, name);
         let saved = mirror.headers.iter().map(|(name, text)| write(placed(name)?, text));
         Ok(Unit {
-            file: write(inside(&format!("source{suffix}.cl"), "".as_ref())?, &mirror.text)?,
+            file: write(inside(&format!("{prefix}source{suffix}.cl"), "".as_ref())?, &mirror.text)?,
             options: mirror.options.clone(),
             current_folder: mirror.current.as_ref().map(placed).transpose()?,
             include: mirror.include.iter().map(placed).collect::<io::Result<_>>()?,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use cl_runtime::cuda::Region;
 
 use super::cuda_driver::{Address, Cuda, Function};
-use super::files::{self, Contents, PTX_FILE, result_file};
+use super::files::{self, PTX_FILE, result_file};
 use super::judge::Judge;
 use super::trial::{Bench, Trial, running};
 use crate::capture::{Given, Manifest};
@@ -28,19 +28,18 @@ struct Launch {
 }
 
 pub fn run(job: &Replay, prepared: &Prepared, has_opencl_results: bool) -> Result<()> {
-    let Replay { capture, criteria, runs, for_cuda, .. } = job;
+    let Replay { capture, standard, runs, for_cuda, .. } = job;
     let folder = for_cuda.as_ref().context("OpenCL's replay has left no folder")?;
-    let (manifest, contents) = (&capture.manifest, Contents::open(capture)?);
+    let manifest = &capture.manifest;
     let local =
         prepared.locals.first().cloned().flatten().context("no local size fits the launch")?;
     let launch = Launch::new(manifest, folder, prepared.uuid, &local);
     let launch = launch.context("cannot run it through CUDA")?;
     let results = (0..manifest.memory.len()).map(|block| files::map(&result_file(folder, block)));
-    let opencl: Option<Vec<_>> = has_opencl_results.then(|| results.collect()).transpose()?;
-    let judge = Judge::new(criteria, &manifest.arguments, prepared.parameters.clone(), |_| ())?;
-    let trial =
-        Trial { contents: &contents, opencl: opencl.as_deref(), judge: &judge, runs: *runs };
-    let outcome = trial.run(&launch, Some(local.clone()));
+    let judge = Judge::new(standard, &manifest.arguments, &prepared.parameters)?;
+    let mut trial = Trial::new(standard, judge, *runs)?;
+    trial.opencl = has_opencl_results.then(|| results.collect()).transpose()?;
+    let outcome = trial.run(&launch, Some(local.clone()), true);
     send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(Some(local), error))));
     Ok(())
 }

@@ -1,85 +1,88 @@
 //! Holds a launch's results against the right ones, argument by argument.
 
-use std::cell::LazyCell;
-
 use anyhow::{Result, ensure};
 
-use crate::capture::{Argument, Given};
-use crate::isolate::job_data::Criteria;
-use crate::replay::{Comparison, Difference, Element, Parameter};
+use crate::capture::{Argument, Given, Place};
+use crate::isolate::job_data::Standard;
+use crate::replay::{Difference, Element, Expectation, Parameter, Tolerance};
 
-pub struct Judge<'a> {
-    criteria: &'a Criteria,
-    arguments: &'a [Argument],
-    /// Finding the parameters' types may take a build, which equal bytes do not need.
-    parameters: LazyCell<Vec<Parameter>, Box<dyn FnOnce() -> Vec<Parameter> + 'a>>,
+pub struct Judge {
+    /// The arguments that are compared, in order.
+    pub subjects: Vec<Subject>,
 }
 
-impl Criteria {
-    fn type_of(&self, index: usize, parameter: &Parameter) -> Option<&String> {
-        self.types.iter().rfind(|(word, _)| is_called(word, index, parameter)).map(|(_, name)| name)
-    }
+/// An argument that has memory.
+pub struct Subject {
+    pub index: usize,
+    pub place: Place,
+    pub parameter: Parameter,
+    tolerances: Vec<Tolerance>,
 }
 
-fn is_called(word: &str, index: usize, parameter: &Parameter) -> bool {
-    word.parse() == Ok(index) || parameter.name.as_deref() == Some(word)
-}
-
-impl<'a> Judge<'a> {
+impl Judge {
     pub fn new(
-        criteria: &'a Criteria,
-        arguments: &'a [Argument],
-        mut parameters: Vec<Parameter>,
-        resolve: impl FnOnce(&mut [Parameter]) + 'a,
+        standard: &Standard,
+        arguments: &[Argument],
+        parameters: &[Parameter],
     ) -> Result<Self> {
-        for (word, _) in &criteria.types {
-            let mut each = arguments.iter().zip(&parameters).enumerate();
-            let is_known = each.any(|(index, (argument, parameter))| {
-                matches!(argument.given, Given::Buffer(_)) && is_called(word, index, parameter)
-            });
+        let mut subjects = Vec::new();
+        for (index, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
+            let Some(place) = argument.given.place() else { continue };
+            let mut it =
+                Subject { index, place, parameter: parameter.clone(), tolerances: Vec::new() };
+            let asked = standard.types.iter().rfind(|(word, _)| it.is_called(word));
+            if let Some(element) = asked.and_then(|(_, name)| Element::named(name)) {
+                it.parameter.element = element;
+            }
+            // A tolerance for this argument comes last, and so wins over one for all.
+            let (for_all, named): (Vec<_>, Vec<_>) =
+                standard.tolerances.iter().partition(|(word, _)| word.is_none());
+            let own =
+                named.into_iter().filter(|(word, _)| word.iter().any(|word| it.is_called(word)));
+            it.tolerances = for_all.into_iter().chain(own).map(|(_, size)| *size).collect();
+            subjects.push(it);
+        }
+        for (word, _) in &standard.types {
+            let is_buffer =
+                |it: &Subject| matches!(arguments[it.index].given, Given::Buffer { .. });
             ensure!(
-                is_known,
+                subjects.iter().any(|it| it.is_called(word) && is_buffer(it)),
                 "--type names {word}, which is not the name or the index of a buffer argument"
             );
         }
-        let resolved = move || {
-            resolve(&mut parameters);
-            parameters
-        };
-        Ok(Self { criteria, arguments, parameters: LazyCell::new(Box::new(resolved)) })
-    }
-
-    pub fn parameters(&self) -> &[Parameter] {
-        &self.parameters
-    }
-
-    /// `whole` is all of one block.
-    pub fn differences(&self, block: usize, whole: &Comparison<'_>) -> Vec<Difference> {
-        let mut differences = Vec::new();
-        for (index, Argument { given, .. }) in self.arguments.iter().enumerate() {
-            let Some(range) = given.place().filter(|it| it.memory == block).map(|it| it.range())
-            else {
-                continue;
-            };
-            let [before, expected, found] =
-                [whole.before, whole.expected, whole.found].map(|it| &it[range.clone()]);
-            if expected == found {
-                continue;
-            }
-            let parameter = self.parameters.get(index).cloned().unwrap_or_default();
-            let name = self.criteria.type_of(index, &parameter).or(parameter.element.as_ref());
-            let element = match given {
-                Given::Image { image, .. } => Element::pixel_of(image),
-                _ => name.and_then(|name| Element::named(name)).unwrap_or_else(Element::byte),
-            };
-            let difference =
-                Comparison { before, expected, found }.run(&element, self.criteria.tolerance);
-            differences.extend(difference.map(|it| Difference {
-                argument: index,
-                name: parameter.name,
-                ..it
-            }));
+        for word in standard.tolerances.iter().filter_map(|(word, _)| word.as_ref()) {
+            ensure!(
+                subjects.iter().any(|it| it.is_called(word)),
+                "--tolerance names {word}, which is not the name or the index of a buffer or an image"
+            );
         }
-        differences
+        subjects.retain(|it| !standard.unsteady.contains(&it.index));
+        Ok(Self { subjects })
+    }
+
+    /// The differences of the arguments in one block of memory. Each slice is all of that block.
+    pub fn differences(
+        &self,
+        block: usize,
+        [start, expected, found]: [&[u8]; 3],
+    ) -> impl Iterator<Item = Difference> {
+        self.subjects.iter().filter(move |it| it.place.memory == block).filter_map(|it| {
+            let difference =
+                it.expectation(start, expected).difference(&found[it.place.range()])?;
+            Some(Difference { argument: it.index, name: it.parameter.name.clone(), ..difference })
+        })
+    }
+}
+
+impl Subject {
+    /// `start` and `expected` are all of the argument's block of memory.
+    pub fn expectation<'a>(&'a self, start: &'a [u8], expected: &'a [u8]) -> Expectation<'a> {
+        let [start, expected] = [start, expected].map(|block| &block[self.place.range()]);
+        let (element, tolerances) = (&self.parameter.element, &self.tolerances);
+        Expectation { element, tolerances, start, expected }
+    }
+
+    fn is_called(&self, word: &str) -> bool {
+        word.parse() == Ok(self.index) || self.parameter.name.as_deref() == Some(word)
     }
 }

@@ -10,9 +10,12 @@ mod memory;
 
 mod trial;
 
-mod opencl;
+mod loaded;
 
 mod cuda;
+mod opencl;
+mod study;
 
 pub use self::cuda::run as through_cuda;
 pub use self::opencl::run as through_opencl;
+pub use self::study::run as study;

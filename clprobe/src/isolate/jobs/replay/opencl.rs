@@ -1,76 +1,45 @@
-//! A replay through cl-runtime.
+//! A replay through cl-runtime, at each of its local sizes.
 
-use std::fs;
-use std::mem::ManuallyDrop;
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
-use cl_runtime::types::{DeviceType, ExecutionStatus};
-use cl_runtime::{Context, Device, Error, Kernel, Queue, WorkSize};
+use anyhow::Result;
+use cl_runtime::{Device, Kernel};
 
-use super::files::{Contents, PTX_FILE, result_file};
+use super::files::{PTX_FILE, keep, result_file};
 use super::judge::Judge;
-use super::memory::Objects;
-use super::program;
-use super::trial::{Bench, Trial, running};
+use super::loaded::{Loaded, is_refusal};
+use super::trial::{Bench, Trial};
 use crate::capture::Manifest;
 use crate::isolate::Message;
-use crate::isolate::channel::{compiling, doing, send};
+use crate::isolate::channel::send;
 use crate::isolate::job_data::{Locals, Prepared, Replay};
-use crate::replay::{GroupLimits, Local, Outcome, Parameter};
-
-struct Launch<'a> {
-    queue: &'a Queue,
-    kernel: &'a Kernel,
-    objects: &'a Objects<'a>,
-    size: WorkSize,
-}
+use crate::replay::{GroupLimits, Local, Outcome};
 
 pub fn run(device: &Device, job: &Replay) -> Result<()> {
-    let Replay { capture, recipe, criteria, runs, for_cuda, .. } = job;
-    let (manifest, contents) = (&capture.manifest, Contents::open(capture)?);
-    doing("creating a context");
-    // Nothing is released, because that may wait for a kernel that has crashed.
-    let context = ManuallyDrop::new(Context::new(device)?);
-    let queue = ManuallyDrop::new(Queue::with_profiling(&context, device)?);
-    compiling("building the kernel");
-    let build = if for_cuda.is_some() { program::build_for_tools } else { program::build };
-    let built = build(&context, recipe);
-    if let Some(Error::Build { status, logs, .. }) =
-        built.as_ref().err().and_then(|it| it.downcast_ref())
-    {
-        let log = logs.iter().map(|one| &*one.log).collect();
-        send(Message::NotBuilt { status: status.to_string(), log });
-        return Ok(());
-    }
-    let kernel = ManuallyDrop::new(program::kernel(&built?, &manifest.kernel)?);
-    let (wanted, given) = (kernel.args().len(), manifest.arguments.len());
-    ensure!(wanted == given, "`{:?}` takes {wanted} arguments, and {given} were captured", *kernel);
-    let resolve = |parameters: &mut [Parameter]| program::resolve_typedefs(&kernel, parameters);
-    let parameters = program::parameters(&kernel, &manifest.arguments);
-    let judge = Judge::new(criteria, &manifest.arguments, parameters, resolve)?;
-    compiling("making the arguments");
-    let objects = ManuallyDrop::new(Objects::new(&context, manifest, kernel.args())?);
-
-    let (locals, done) = locals_of(job, &limits_of(&kernel, device)?);
-    let mut prepared = Prepared { locals: locals.clone(), parameters: Vec::new(), uuid: None };
+    let Replay { capture, standard, runs, for_cuda, .. } = job;
+    let Some(loaded) = Loaded::new(device, job)? else { return Ok(()) };
+    let judge = Judge::new(standard, &capture.manifest.arguments, &loaded.parameters)?;
+    let trial = Trial::new(standard, judge, *runs)?;
+    let (locals, done) = locals_of(job, &limits_of(&loaded.kernel, device)?);
     if let Some(folder) = for_cuda {
-        fs::write(folder.join(PTX_FILE), kernel.program().binaries()?.concat())?;
-        (prepared.parameters, prepared.uuid) =
-            (judge.parameters().to_vec(), device.uuid_khr().ok().map(|it| it.0));
+        keep(folder.join(PTX_FILE), &loaded.kernel.program().binaries()?.concat())?;
     }
-    send(Message::Prepared(prepared));
+    send(Message::Prepared(Prepared {
+        locals: locals.clone(),
+        parameters: loaded.parameters.clone(),
+        has_evidence: trial.has_evidence(),
+        uuid: for_cuda.as_ref().and_then(|_| device.uuid_khr().ok()).map(|it| it.0),
+    }));
 
-    let trial = Trial { contents: &contents, opencl: None, judge: &judge, runs: *runs };
     for local in locals.into_iter().skip(done) {
-        let size = work_size(manifest, &local);
-        let launch = Launch { queue: &queue, kernel: &kernel, objects: &objects, size };
-        let outcome = trial.run(&launch, local.clone());
-        let outcome =
-            outcome.and_then(|it| for_cuda.iter().try_for_each(|to| launch.save(to)).map(|()| it));
-        let is_refusal =
-            |error: &anyhow::Error| matches!(error.downcast_ref(), Some(Error::Launch { .. }));
+        let launch = loaded.at(&local);
+        let save = |folder: &Path| {
+            (0..standard.start.len()).try_for_each(|block| {
+                keep(result_file(folder, block), &launch.read(block)?).map(drop)
+            })
+        };
+        let outcome = trial.run(&launch, local.clone(), matches!(job.locals, Locals::One(_)));
+        let outcome = outcome.and_then(|it| for_cuda.as_deref().map_or(Ok(()), save).map(|()| it));
         let may_go_on = outcome.as_ref().err().is_none_or(is_refusal);
         send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(local, error))));
         if !may_go_on {
@@ -103,63 +72,5 @@ fn locals_of(job: &Replay, limits: &GroupLimits) -> (Vec<Local>, usize) {
             let others = others.filter(|it| it != captured);
             ([captured.clone()].into_iter().chain(others).collect(), *done)
         }
-    }
-}
-
-fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
-    macro_rules! in_dimensions {
-        ($count:literal) => {{
-            let array =
-                |sizes: &Vec<usize>| std::array::from_fn::<_, $count, _>(|axis| sizes[axis]);
-            let size = WorkSize::new(array(&manifest.global));
-            let size = manifest.offset.as_ref().map_or(size, |offset| size.offset(array(offset)));
-            local.as_ref().map_or(size, |local| size.local(array(local)))
-        }};
-    }
-    match manifest.global.len() {
-        1 => in_dimensions!(1),
-        2 => in_dimensions!(2),
-        _ => in_dimensions!(3),
-    }
-}
-
-impl Launch<'_> {
-    fn save(&self, folder: &Path) -> Result<()> {
-        (0..self.objects.blocks.len()).try_for_each(|block| {
-            fs::write(result_file(folder, block), self.read(block)?)
-                .context("cannot keep the results")
-        })
-    }
-}
-
-impl Bench for Launch<'_> {
-    fn write(&self, block: usize, bytes: &[u8]) -> Result<()> {
-        self.objects.blocks[block].write(self.queue, bytes)
-    }
-
-    fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
-        // A CPU's driver may compile the kernel again, for this local size.
-        let may_compile = is_first && self.queue.device().device_type()?.contains(DeviceType::CPU);
-        if may_compile {
-            compiling("running the kernel")
-        } else {
-            running()
-        }
-        // SAFETY: nobody vouches for a captured kernel, which is why it runs in a worker.
-        let event = unsafe { self.queue.launch(self.kernel, self.size, &self.objects.arguments) }
-            .event()?;
-        if may_compile {
-            self.queue.flush()?;
-            while matches!(event.status()?, ExecutionStatus::Queued | ExecutionStatus::Submitted) {
-                std::thread::sleep(Duration::from_millis(1));
-            }
-            running();
-        }
-        event.wait()?;
-        Ok(event.timestamps().and_then(|stamps| stamps.running()).ok())
-    }
-
-    fn read(&self, block: usize) -> Result<Vec<u8>> {
-        self.objects.blocks[block].read(self.queue)
     }
 }

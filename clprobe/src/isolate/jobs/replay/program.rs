@@ -1,14 +1,17 @@
 //! Building the code, and asking its compiler what the kernel's pointers point to.
 
+use std::cell::LazyCell;
 use std::{env, fs};
 
 use anyhow::{Context as _, Result};
+use cl_runtime::kernel::KernelArgInfo;
+use cl_runtime::types::{AccessQualifier, AddressQualifier, TypeQualifier};
 use cl_runtime::{Context, Kernel, Program};
 
-use crate::capture::Argument;
+use crate::capture::{Argument, Given, Manifest};
 use crate::isolate::channel::quietly;
 use crate::output;
-use crate::replay::{Parameter, Recipe, Source};
+use crate::replay::{Element, Parameter, Recipe, Source};
 
 /// A failure has the log, so prints are not shown.
 pub fn build(context: &Context, recipe: &Recipe) -> Result<Program> {
@@ -64,26 +67,35 @@ pub fn kernel(program: &Program, name: &str) -> Result<Kernel> {
 }
 
 /// The kernel's parameters, as the driver describes them now or did to the captured program.
-pub fn parameters(kernel: &Kernel, captured: &[Argument]) -> Vec<Parameter> {
-    let parameter = |(told, captured): (cl_runtime::kernel::KernelArgInfo<'_>, &Argument)| {
+pub fn parameters(kernel: &Kernel, recipe: &Recipe, manifest: &Manifest) -> Vec<Parameter> {
+    // Our parser does not know the device's macros, so its layouts count only if the compiler agrees.
+    let structs = LazyCell::new(|| {
+        let structs = recipe.structs_of(&manifest.kernel)?;
+        build(kernel.context(), &structs.confirming).ok().map(|_| structs.elements)
+    });
+    let parameter = |(index, (told, captured)): (usize, (KernelArgInfo<'_>, &Argument))| {
         let known = |told: cl_runtime::Result<String>, captured: &Option<String>| {
             told.ok().filter(|text| !text.is_empty()).or_else(|| captured.clone())
         };
-        let type_name = known(told.arg_type_name(), &captured.type_name);
-        let element = type_name.and_then(|name| Some(name.strip_suffix('*')?.trim().to_owned()));
-        Parameter { name: known(told.arg_name(), &captured.name), element }
-    };
-    kernel.args().zip(captured).map(parameter).collect()
-}
-
-/// Drivers tell a typedef's own name, such as `real`, and a comparison needs `float`. Names that
-/// stand for no built-in type stay.
-pub fn resolve_typedefs(kernel: &Kernel, parameters: &mut [Parameter]) {
-    for (told, parameter) in kernel.args().zip(parameters) {
-        if let Some(element) = &mut parameter.element
-            && let Some(built_in) = told.built_in_type()
-        {
-            built_in.clone_into(element);
+        let named = |name: String| Element::named(name.strip_suffix('*')?.trim());
+        let element = match &captured.given {
+            Given::Image { image, .. } => Some(Element::pixel_of(image)),
+            Given::Buffer { .. } => (known(told.arg_type_name(), &captured.type_name)
+                .and_then(named))
+            .or_else(|| Element::named(told.built_in_type()?))
+            .or_else(|| structs.as_ref()?.get(index)?.clone()),
+            _ => None,
+        };
+        let is_constant =
+            told.arg_type_qualifier().is_ok_and(|it| it.contains(TypeQualifier::CONST))
+                || told.arg_address_qualifier() == Ok(AddressQualifier::CONSTANT)
+                || matches!(captured.given, Given::Image { .. })
+                    && told.arg_access_qualifier() == Ok(AccessQualifier::READ_ONLY);
+        Parameter {
+            name: known(told.arg_name(), &captured.name),
+            element: element.unwrap_or_else(Element::byte),
+            may_be_written: !is_constant,
         }
-    }
+    };
+    kernel.args().zip(&manifest.arguments).enumerate().map(parameter).collect()
 }

@@ -15,7 +15,7 @@ pub fn from_file(rig: &Rig, way: &str, name: &str, options: &str) {
     let source = &String::from_utf8_lossy(&bytes);
     let kept = |program: Program| Box::leak(Box::new(program)).raw_handle();
     let kernel = only_kernel(match way {
-        "source" => built(program_of(rig, source), options),
+        "source" => built(program_of(rig, &**source), options),
         "il" => kept(unsafe { Program::from_spirv(context, &bytes, options) }.unwrap()),
         "binary" => {
             let binaries = Program::build(context, source, options).unwrap().binaries().unwrap();
@@ -45,4 +45,21 @@ pub fn from_file(rig: &Rig, way: &str, name: &str, options: &str) {
     let size: [&[usize]; 3] = if way == "il" { [&[], &[1], &[]] } else { [&[], &[256], &[16]] };
     launch(rig.queue, kernel, size, &[]);
     print_contents(rig, rig.buffer, 1024);
+}
+
+/// Launches the file's kernel three times on the same inputs, as a benchmark does. The kernel takes
+/// `out`, which starts as 4 KiB of zeros, and `in`, with the floats 1 to 1,024. It has 128 work-items.
+pub fn looped(rig: &Rig, name: &str, options: &str) {
+    let kernel = only_kernel(built(program_of(rig, fs::read(name).unwrap()), options));
+    let out = buffer_of(rig, CL_MEM_READ_WRITE, &[0u8; 4096]);
+    set(kernel, 0, out);
+    set(
+        kernel,
+        1,
+        buffer_of(rig, CL_MEM_READ_ONLY, &Vec::from_iter((1..=1024).map(|it| it as f32))),
+    );
+    for _ in 0..3 {
+        launch(rig.queue, kernel, [&[], &[128], &[]], &[]);
+    }
+    print_contents(rig, out, 4096);
 }

@@ -26,6 +26,7 @@ pub fn run(words: &[&str]) {
         ["file", way, name, ref options @ ..] => {
             code::from_file(rig, way, name, &options.join(" "))
         }
+        ["looped", name, ref options @ ..] => code::looped(rig, name, &options.join(" ")),
         ["gated", queue, then] => ordering::gated(rig, queue == "out-of-order", then),
         ["shared-queue"] => ordering::shared_queue(rig),
         ["refused-first"] => ordering::refused_first(rig),
@@ -33,7 +34,7 @@ pub fn run(words: &[&str]) {
     }
 }
 
-fn program_of(rig: &Rig, source: &str) -> cl_program {
+fn program_of(rig: &Rig, source: impl Into<Vec<u8>>) -> cl_program {
     let (context, source) = (rig.context.raw_handle(), CString::new(source).unwrap());
     made(|status| unsafe {
         clCreateProgramWithSource(context, 1, &source.as_ptr(), null(), status)

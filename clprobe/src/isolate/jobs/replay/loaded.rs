@@ -1,0 +1,124 @@
+//! A captured launch, built and ready to run through cl-runtime.
+
+use std::mem::ManuallyDrop;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use cl_runtime::types::{DeviceType, ExecutionStatus};
+use cl_runtime::{Context, Device, Error, Kernel, Queue, WorkSize};
+
+use super::memory::Objects;
+use super::program;
+use super::trial::{Bench, running};
+use crate::capture::Manifest;
+use crate::isolate::Message;
+use crate::isolate::channel::{compiling, doing, send};
+use crate::isolate::job_data::Replay;
+use crate::replay::{Local, Parameter};
+
+/// Nothing in it is released, because that may wait for a kernel that has crashed.
+pub struct Loaded<'a> {
+    manifest: &'a Manifest,
+    queue: ManuallyDrop<Queue>,
+    pub kernel: ManuallyDrop<Kernel>,
+    objects: ManuallyDrop<Objects<'a>>,
+    pub parameters: Vec<Parameter>,
+}
+
+/// The launch at one local size.
+pub struct Launch<'a> {
+    loaded: &'a Loaded<'a>,
+    size: WorkSize,
+}
+
+impl<'a> Loaded<'a> {
+    /// `None` if the code does not build, which the tool has then been told.
+    pub fn new(device: &Device, job: &'a Replay) -> Result<Option<Self>> {
+        let Replay { capture, recipe, standard, for_cuda, .. } = job;
+        let manifest = &capture.manifest;
+        doing("creating a context");
+        let context = ManuallyDrop::new(Context::new(device)?);
+        let queue = ManuallyDrop::new(Queue::with_profiling(&context, device)?);
+        compiling("building the kernel");
+        let build = if for_cuda.is_some() { program::build_for_tools } else { program::build };
+        let built = build(&context, recipe);
+        if let Some(Error::Build { status, logs, .. }) =
+            built.as_ref().err().and_then(|it| it.downcast_ref())
+        {
+            let log = logs.iter().map(|one| &*one.log).collect();
+            send(Message::NotBuilt { status: status.to_string(), log });
+            return Ok(None);
+        }
+        let kernel = ManuallyDrop::new(program::kernel(&built?, &manifest.kernel)?);
+        let (wanted, given) = (kernel.args().len(), manifest.arguments.len());
+        ensure!(
+            wanted == given,
+            "`{:?}` takes {wanted} arguments, and {given} were captured",
+            *kernel
+        );
+        let parameters = standard.parameters.clone();
+        let parameters =
+            parameters.unwrap_or_else(|| program::parameters(&kernel, recipe, manifest));
+        compiling("making the arguments");
+        let objects = ManuallyDrop::new(Objects::new(&context, manifest, kernel.args())?);
+        Ok(Some(Self { manifest, queue, kernel, objects, parameters }))
+    }
+
+    pub fn at(&self, local: &Local) -> Launch<'_> {
+        Launch { loaded: self, size: work_size(self.manifest, local) }
+    }
+}
+
+/// Whether the driver refused a launch, which leaves its context usable.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Error::Launch { .. }))
+}
+
+fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
+    macro_rules! in_dimensions {
+        ($count:literal) => {{
+            let array =
+                |sizes: &Vec<usize>| std::array::from_fn::<_, $count, _>(|axis| sizes[axis]);
+            let size = WorkSize::new(array(&manifest.global));
+            let size = manifest.offset.as_ref().map_or(size, |offset| size.offset(array(offset)));
+            local.as_ref().map_or(size, |local| size.local(array(local)))
+        }};
+    }
+    match manifest.global.len() {
+        1 => in_dimensions!(1),
+        2 => in_dimensions!(2),
+        _ => in_dimensions!(3),
+    }
+}
+
+impl Bench for Launch<'_> {
+    fn write(&self, block: usize, bytes: &[u8]) -> Result<()> {
+        self.loaded.objects.blocks[block].write(&self.loaded.queue, bytes)
+    }
+
+    fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
+        let Loaded { queue, kernel, objects, .. } = self.loaded;
+        // A CPU's driver may compile the kernel again, for this local size.
+        let may_compile = is_first && queue.device().device_type()?.contains(DeviceType::CPU);
+        if may_compile {
+            compiling("running the kernel")
+        } else {
+            running()
+        }
+        // SAFETY: nobody vouches for a captured kernel, which is why it runs in a worker.
+        let event = unsafe { queue.launch(kernel, self.size, &objects.arguments) }.event()?;
+        if may_compile {
+            queue.flush()?;
+            while matches!(event.status()?, ExecutionStatus::Queued | ExecutionStatus::Submitted) {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            running();
+        }
+        event.wait()?;
+        Ok(event.timestamps().and_then(|stamps| stamps.running()).ok())
+    }
+
+    fn read(&self, block: usize) -> Result<Vec<u8>> {
+        self.loaded.objects.blocks[block].read(&self.loaded.queue)
+    }
+}

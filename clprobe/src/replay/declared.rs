@@ -1,0 +1,96 @@
+//! What a source tells that a driver does not: the fields of its structs, and its global variables.
+
+use cl_source::built_in::{Numeric, Scalar};
+use cl_source::declarations::{
+    Arena, Body, File, Files, Passed, Prelude, Type, Types, Unit, checks, parse,
+};
+use cl_source::options::BuildOptions;
+
+use super::element::{Element, Field, Meaning};
+use super::recipe::{Recipe, Source};
+
+/// A larger struct is compared as bytes, since each of its numbers would need an offset.
+const MAX_STRUCT_BYTES: u64 = 1 << 20;
+
+/// The structs that a kernel's pointers point to, as our own parser lays them out.
+pub struct Structs {
+    /// An entry for each of the kernel's parameters.
+    pub elements: Vec<Option<Element>>,
+    /// The same code with assertions of those layouts, which builds only if the device agrees.
+    pub confirming: Recipe,
+}
+
+impl Recipe {
+    /// `None` if there is no source, if it cannot be read, or if the kernel points to no struct.
+    pub fn structs_of(&self, kernel: &str) -> Option<Structs> {
+        let Self::Source { mut sources, link_options } = self.clone() else { return None };
+        let arena = Arena::default();
+        let Unit { kernels, types, .. } = read(sources.first()?, &arena)?;
+        let kernel = kernels.into_iter().find(|found| found.name == kernel)?.kernel.ok()?;
+        let elements = Vec::from_iter(kernel.parameters.iter().map(|parameter| {
+            let Passed::Pointer { element: Some(ty), .. } = &parameter.passed else { return None };
+            let size = types.layout(ty, kernel.place).ok()?.size;
+            let is_plain =
+                matches!(types.resolve(ty), Type::Number(it) if Numeric::named(it.name).is_some());
+            (!is_plain && (1..=MAX_STRUCT_BYTES).contains(&size)).then(|| Element {
+                name: types.spell(ty),
+                size: size as usize,
+                fields: fields_of(ty, size as usize, &types),
+            })
+        }));
+        elements.iter().flatten().next()?;
+        sources[0].text.push('\n');
+        sources[0].text.extend(checks(&[kernel], &types).iter().map(|it| format!("\n{}", it.code)));
+        Some(Structs { elements, confirming: Self::Source { sources, link_options } })
+    }
+
+    /// Whether the code has variables that outlive a launch. `None` if its source does not tell.
+    pub fn has_global_variables(&self) -> Option<bool> {
+        let Self::Source { sources, .. } = self else { return None };
+        sources.iter().try_fold(false, |has_any, source| {
+            Some(has_any || read(source, &Arena::default())?.has_global_variables)
+        })
+    }
+}
+
+fn read<'a>(source: &Source, arena: &'a Arena) -> Option<Unit<'a>> {
+    let options = BuildOptions::parse(&source.options).ok()?;
+    let folders = options.include_folders().map(Into::into).collect();
+    let root = File::new("source.cl", &source.text, arena).ok()?;
+    parse(&mut Files::new(arena, &source.folder, folders), &Prelude::of(&options), vec![root]).ok()
+}
+
+/// The numbers in a value of `size` bytes.
+fn fields_of(ty: &Type<'_>, size: usize, types: &Types<'_>) -> Vec<Field> {
+    match types.resolve(ty) {
+        Type::Number(number) => Element::vector("", number.numeric, Meaning::Number).fields,
+        Type::Array(_, 0) => Vec::new(),
+        Type::Array(item, length) => {
+            let step = size / *length as usize;
+            let repeated = |field: Field| {
+                let of_item = |start: usize| field.offsets.iter().map(move |offset| start + offset);
+                let offsets = (0..size).step_by(step.max(1)).flat_map(of_item).collect();
+                Field { path: format!("[]{}", field.path), offsets, ..field }
+            };
+            fields_of(item, step, types).into_iter().map(repeated).collect()
+        }
+        Type::Defined(id) if types[*id].keyword == "struct" => {
+            let Body::Record(record) = &types[*id].body else { return Vec::new() };
+            let mut all = Vec::new();
+            for member in &record.fields {
+                let name = member.name.map_or(String::new(), |name| format!(".{name}"));
+                for mut field in fields_of(&member.ty, member.size as usize, types) {
+                    field.path.insert_str(0, &name);
+                    field.offsets.iter_mut().for_each(|offset| *offset += member.offset as usize);
+                    all.push(field);
+                }
+            }
+            all
+        }
+        // Nothing tells which member of a union is in use, and an enum is no quantity.
+        _ => {
+            let (path, offsets) = (String::new(), (0..size).collect());
+            vec![Field { path, scalar: Scalar::Uchar, meaning: Meaning::Bits, offsets }]
+        }
+    }
+}

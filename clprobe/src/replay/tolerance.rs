@@ -1,0 +1,117 @@
+//! How far a number may be from the right one.
+
+use std::str::FromStr;
+
+use cl_source::built_in::Scalar;
+use serde::{Deserialize, Serialize};
+
+use super::element::{Field, Meaning, Number};
+
+/// One value of `--tolerance`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Tolerance {
+    /// A share of a floating-point number's size, or of the range of a pixel's channel.
+    Relative(f64),
+    /// A difference between whole numbers. It leaves floating-point numbers as strict as they were.
+    Whole(f64),
+    /// A difference between numbers of any type.
+    Absolute(f64),
+}
+
+impl FromStr for Tolerance {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        let absolute = text.strip_prefix("+-").or(text.strip_prefix('±'));
+        let size = absolute.unwrap_or(text).trim().parse::<f64>().ok();
+        match size.filter(|size| size.is_finite() && *size >= 0.0) {
+            Some(size) if absolute.is_some() => Ok(Self::Absolute(size)),
+            Some(size) if size >= 1.0 => Ok(Self::Whole(size)),
+            Some(size) => Ok(Self::Relative(size)),
+            None => Err("write a number such as 1e-4 (relative), 2 (for whole numbers) or +-0.01"),
+        }
+    }
+}
+
+/// The limits for the numbers of one field.
+pub struct Limits {
+    relative: f64,
+    absolute: f64,
+    /// The median size of the field's results.
+    typical: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fit {
+    Within,
+    /// The error is too large for this number, and small for a typical result. A sum that cancels
+    /// out has such an error. Holds the relative error as a multiple of the tolerance.
+    Excused(f64),
+    Wrong,
+}
+
+impl Limits {
+    /// Of two tolerances of one kind, the later counts.
+    pub fn new(field: &Field, tolerances: &[Tolerance], typical: f64) -> Self {
+        // These allow for sums in another order, but not for a narrower type.
+        let mut relative = match field.scalar {
+            Scalar::Half => 1e-2,
+            Scalar::Double => 1e-12,
+            _ => 1e-5,
+        };
+        let (mut whole, mut absolute) = (0.0, 0.0);
+        for tolerance in tolerances {
+            match *tolerance {
+                Tolerance::Relative(size) => relative = size,
+                Tolerance::Whole(size) => whole = size,
+                Tolerance::Absolute(size) => absolute = size,
+            }
+        }
+        let absolute = match field.meaning {
+            Meaning::Bits => 0.0,
+            Meaning::Number if field.scalar.is_float() => absolute,
+            Meaning::Number => absolute.max(whole),
+            Meaning::Fraction => absolute.max(whole).max(relative * field.largest_whole() as f64),
+        };
+        Self { relative, absolute, typical }
+    }
+
+    pub fn judge(&self, expected: Number, found: Number) -> Fit {
+        let error = expected.distance(found);
+        match expected {
+            _ if error <= self.absolute => Fit::Within,
+            _ if error.is_infinite() => Fit::Wrong,
+            Number::Real(real) if error <= self.relative * real.abs() => Fit::Within,
+            Number::Real(real) if error <= self.relative * self.typical => {
+                Fit::Excused(error / (self.relative * real.abs()))
+            }
+            _ => Fit::Wrong,
+        }
+    }
+}
+
+/// Counts a field's excused numbers, to tell whether rounding can explain them.
+///
+/// Sums that cancel are spread evenly around zero. So of those that miss the tolerance, about one in
+/// ten misses it tenfold, and one in a hundred a hundredfold. A bug has no such pattern.
+#[derive(Default)]
+pub struct Excused {
+    /// How many miss the tolerance by at least 1, 10, 100 times, and so on.
+    by_factor: [usize; 7],
+}
+
+impl Excused {
+    pub fn add(&mut self, factor: f64) {
+        let steps = (factor.log10() as usize).saturating_add(1);
+        self.by_factor.iter_mut().take(steps).for_each(|count| *count += 1);
+    }
+
+    /// Whether they are no more than a few among `written` results.
+    pub fn are_few(&self, written: usize) -> bool {
+        // A sum of 4,096 random terms, added in another order, misses in one result of 15.
+        let shares = std::iter::successors(Some(written / 8), |most| Some(most / 10));
+        let by_chance = (1 + written / 32).min(3);
+        self.by_factor.iter().zip(shares).all(|(count, share)| *count <= share + by_chance)
+    }
+}
