@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use cl_profile::files::read_text;
+use cl_profile::files::read_bytes;
+use encoding_rs::{Encoding, UTF_8};
 
 const MAX_MIB: u64 = 16;
 
@@ -14,7 +15,11 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = read_text(path, MAX_MIB)?;
+        let bytes = read_bytes(path, MAX_MIB)?;
+        let text = match Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0)) {
+            (encoding, mark) if encoding == UTF_8 => with_stray_bytes_escaped(&bytes[mark..]),
+            (encoding, _) => encoding.decode(&bytes).0.into_owned(),
+        };
         ensure!(
             !text.contains('\0'),
             "{}: it is not text, or is UTF-16 without a byte-order mark",
@@ -27,6 +32,17 @@ impl SourceFile {
     pub fn text_as(&self, name: &Path) -> String {
         format!("#line 1 \"{}\"\n{}", plain_name(name), self.text)
     }
+}
+
+/// A byte that is not UTF-8 can stand only in a comment or a literal, where its octal escape gives the
+/// compiler the same byte.
+fn with_stray_bytes_escaped(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:o}")));
+    }
+    text
 }
 
 /// The file's name as a compiler's log will give it.

@@ -114,3 +114,13 @@ fn ctrl_c_ends_the_program_and_keeps_the_capture_and_a_killed_tool_leaves_none()
         assert_eq!(bench.files(), files);
     }
 }
+
+#[test]
+fn a_byte_of_latin_1_reaches_the_replays_compiler_as_it_did_the_programs() {
+    let bench = Bench::new(None);
+    let source =
+        b"kernel void k(global int* o, global float* a) { o[0] = \"caf\xe9\"[3]; } // \xe9";
+    bench.write("k.cl", source).capture("k", "capturable looped k.cl").is(0, &[]);
+    assert_eq!(fs::read(bench.path("launch/source.cl")).unwrap(), source);
+    bench.replay(&["--runs", "1"]).is(0, &["equal the captured"]);
+}

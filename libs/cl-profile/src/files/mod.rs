@@ -7,5 +7,5 @@ mod read;
 mod write;
 
 pub use self::place::{FileId, is_stream, tagged};
-pub use self::read::read_text;
+pub use self::read::{read_bytes, read_text};
 pub use self::write::{Reserved, check_writable, open_stream, write_whole};

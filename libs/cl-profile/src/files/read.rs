@@ -1,4 +1,4 @@
-//! Reads a text file within a size limit.
+//! Reads a file within a size limit.
 
 use std::fs::File;
 use std::io::Read;
@@ -11,6 +11,14 @@ use crate::error::{Error, Result};
 /// # Errors
 /// [`Error::File`] if the file cannot be read, or is larger than `max_mib` MiB.
 pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path, max_mib)?).0.into_owned())
+}
+
+/// Reads a file or a pipe.
+///
+/// # Errors
+/// [`Error::File`] if the file cannot be read, or is larger than `max_mib` MiB.
+pub fn read_bytes(path: &Path, max_mib: u64) -> Result<Vec<u8>> {
     let (mut bytes, limit) = (Vec::new(), max_mib.saturating_mul(1 << 20));
     let too_large = || Error::file(path, format_args!("it is over the limit of {max_mib} MiB"));
     let unreadable = |error| Error::file(path, format_args!("cannot read it: {error}"));
@@ -24,5 +32,5 @@ pub fn read_text(path: &Path, max_mib: u64) -> Result<String> {
     {
         return Err(too_large());
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
