@@ -24,7 +24,12 @@ pub enum Given {
         #[serde(with = "hex")]
         hex: Vec<u8>,
     },
-    Buffer(Place),
+    Buffer {
+        #[serde(flatten)]
+        place: Place,
+        #[serde(default)]
+        access: Access,
+    },
     Image {
         #[serde(flatten)]
         place: Place,
@@ -74,18 +79,19 @@ pub enum Shape {
     Image3d,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
     ReadOnly,
     WriteOnly,
+    #[default]
     ReadWrite,
 }
 
 impl Given {
     pub fn place(&self) -> Option<Place> {
         match *self {
-            Self::Buffer(place) | Self::Image { place, .. } => Some(place),
+            Self::Buffer { place, .. } | Self::Image { place, .. } => Some(place),
             _ => None,
         }
     }

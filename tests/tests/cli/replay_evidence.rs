@@ -188,3 +188,21 @@ fn an_edit_of_a_program_with_global_variables_is_not_called_right() {
     counted.replay("").is(0, &["equal the captured"]);
     counted.edited("= total = 1", "= 1; total = 99", "").is(2, &[CANNOT_TELL, "global variables"]);
 }
+
+#[test]
+fn oclgrind_sees_unset_memory_and_access_flags_and_says_what_it_cannot_see() {
+    if cl_property_tests::emulation::qemu_lacks("oclgrind") {
+        return;
+    }
+    let plain = Looped::new("float", "o[i] = a[i];", 1);
+    assert_eq!(plain.bench.manifest()["arguments"][1]["access"], "read_only");
+    let under_oclgrind = |body| {
+        plain.bench.write("edited.cl", plain.source.replace("o[i] = a[i];", body));
+        plain.bench.replay(&["--source", "edited.cl", "--under", "oclgrind"])
+    };
+    under_oclgrind("o[i] = a[i];")
+        .is(0, &["found no error", "buffer that the program never wrote"]);
+    under_oclgrind("a[i] = o[i];").is(1, &["read-only"]);
+    under_oclgrind("local float unset[128]; unset[i] += a[i]; o[i] = unset[i];")
+        .is(1, &["Uninitialized"]);
+}

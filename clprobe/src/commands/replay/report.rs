@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::comparison_text::{compared, line_of};
 use super::reference::Reference;
-use super::tools::{Findings, Tool};
+use super::tools::{BEYOND_A_REPLAY, Findings, Tool};
 use super::workers::Tried;
 use crate::isolate::{Locals, Replay};
 use crate::output;
@@ -129,6 +129,7 @@ impl Report {
             } else if has_run {
                 text += &format!("{} found no error.\n", name.program());
             }
+            text.extend(has_run.then(|| format!("{BEYOND_A_REPLAY}\n")));
         }
         text
     }

@@ -18,9 +18,13 @@ pub enum Tool {
     Ncu,
     /// NVIDIA's checker of out-of-bounds accesses, or with `-- --tool racecheck` of data races
     ComputeSanitizer,
-    /// A simulator that finds out-of-bounds accesses and data races, on any machine
+    /// A simulator that finds out-of-bounds accesses, data races and uninitialised values, on any machine
     Oclgrind,
 }
+
+/// The errors that a checker could find in the program, and cannot find in a replay.
+pub const BEYOND_A_REPLAY: &str = "A replay cannot show reads of a buffer that the program never wrote, \
+since it fills each buffer first. Nor can it show a race with another command, or a wrong call of the host.";
 
 /// One run of a tool, which writes its report to a temporary file.
 pub struct Watch {
@@ -74,7 +78,7 @@ impl Watch {
                 "device",
                 "--log-file",
             ],
-            Tool::Oclgrind => &["--data-races", "--max-errors", "10", "--log"],
+            Tool::Oclgrind => &["--data-races", "--uninitialized", "--max-errors", "10", "--log"],
         };
         let ours =
             [self.tool.program()].into_iter().chain(ours.iter().copied()).map(OsString::from);

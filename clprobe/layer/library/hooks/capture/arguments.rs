@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use clprobe_layer::protocol::ObjectKind;
 
 use super::json;
-use super::memory::{Block, View};
+use super::memory::{Block, View, access_of};
 use super::refusal::{Refusal, ask};
 use crate::driver::{self, Handle, Table};
 use crate::hooks::arguments::clGetKernelArgInfo;
@@ -133,7 +133,8 @@ impl Argument {
             Ok(match kind {
                 ObjectKind::Buffer => {
                     let view = View::of_buffer(driver, object).ok_or(UNTOLD)?;
-                    Self { kind: "buffer", fields: Vec::new(), view: Some(view) }
+                    let fields = vec![("access", access_of(driver, object))];
+                    Self { kind: "buffer", fields, view: Some(view) }
                 }
                 ObjectKind::Image => {
                     let (view, image) = View::of_image(driver, object)?;

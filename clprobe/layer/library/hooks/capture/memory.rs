@@ -89,17 +89,12 @@ impl View {
             let from = buffer.map_or(Source::Image(image, pixel, region), Source::Buffer);
             let (root, start) = place_of(driver, image);
             let range = start..start.saturating_add(bytes);
-            let access = match driver.number(image, driver::MEM_FLAGS).unwrap_or(0) {
-                flags if flags & READ_ONLY != 0 => "read_only",
-                flags if flags & WRITE_ONLY != 0 => "write_only",
-                _ => "read_write",
-            };
             let description = json::object(&[
                 ("shape", &json::text(shape)),
                 ("size", &json::list(sizes.iter().map(usize::to_string))),
                 ("order", &order),
                 ("channel_type", &channel_type),
-                ("access", &json::text(access)),
+                ("access", &access_of(driver, image)),
             ]);
             Ok((Self { from, root, range, is_plain: buffer.is_some() }, description))
         }
@@ -109,6 +104,16 @@ impl View {
     pub fn is_tangled_with(&self, other: &Self) -> bool {
         self.root == other.root && self.from != other.from && !(self.is_plain && other.is_plain)
     }
+}
+
+/// What kernels may do with a buffer or an image, as JSON.
+pub unsafe fn access_of(driver: &Table, memory: Handle) -> String {
+    // SAFETY: the caller vouches for the memory.
+    json::text(match unsafe { driver.number(memory, driver::MEM_FLAGS) }.unwrap_or(0) {
+        flags if flags & READ_ONLY != 0 => "read_only",
+        flags if flags & WRITE_ONLY != 0 => "write_only",
+        _ => "read_write",
+    })
 }
 
 unsafe fn parent_of(driver: &Table, memory: Handle) -> Option<Handle> {

@@ -67,7 +67,7 @@ impl Launch {
         for (index, (given, size)) in arguments.into_iter().zip(module.parameters).enumerate() {
             let value = match given {
                 Given::Value { hex } => hex.clone(),
-                Given::Buffer(place) => {
+                Given::Buffer { place, .. } => {
                     (blocks[place.memory].0.0 + place.offset as u64).to_ne_bytes().into()
                 }
                 _ => vec![0; size],

@@ -8,6 +8,7 @@ use cl_runtime::{
     ArgList, Buffer, Context, Image, ImageShape, Local, Nullable, Queue, RawArg, Sampler,
 };
 
+use super::program::is_constant;
 use crate::capture::{self, Access, Given, Manifest, Place, Shape};
 
 /// A buffer of this element type suits a pointer to anything.
@@ -58,15 +59,16 @@ impl<'a> Objects<'a> {
         let (mut blocks, mut buffers) = (Vec::<Box<dyn Memory>>::new(), Vec::new());
         for (index, block) in manifest.memory.iter().enumerate() {
             let cannot = || format!("cannot make memory {index}");
+            let flags = flags_of(index, manifest, &parameters);
             if let Some(image) = image_alone_in(manifest, index) {
-                let access = access_for(image, index, manifest, &parameters);
-                let image = &capture::Image { access, ..image.clone() };
-                blocks.push(new_image(context, image, None).with_context(cannot)?);
+                blocks.push(new_image(context, image, Storage::Own(flags)).with_context(cannot)?);
                 buffers.push(None);
             } else {
                 // SAFETY: each run writes all of it first.
-                let buffer = unsafe { Buffer::<Byte>::uninit(context, block.before.bytes) }
-                    .with_context(cannot)?;
+                let buffer = unsafe {
+                    Buffer::<Byte>::uninit_with_flags(context, block.before.bytes, flags)
+                }
+                .with_context(cannot)?;
                 blocks.push(Box::new(buffer.clone()));
                 buffers.push(Some(buffer));
             }
@@ -104,24 +106,38 @@ fn image_alone_in(manifest: &Manifest, block: usize) -> Option<&capture::Image> 
         .then_some(image)
 }
 
-/// The captured access, unless a parameter's qualifier contradicts it. Drivers run such a launch,
-/// so it can be captured, but cl-runtime would refuse it.
-fn access_for(
-    image: &capture::Image,
-    block: usize,
-    manifest: &Manifest,
-    parameters: &[KernelArgInfo<'_>],
-) -> Access {
-    let own = match image.access {
-        Access::ReadOnly => AccessQualifier::READ_ONLY,
-        Access::WriteOnly => AccessQualifier::WRITE_ONLY,
-        Access::ReadWrite => return Access::ReadWrite,
-    };
-    let is_contradicted = manifest.arguments.iter().zip(parameters).any(|(argument, parameter)| {
-        argument.given.place().is_some_and(|place| place.memory == block)
-            && parameter.arg_access_qualifier().is_ok_and(|qualifier| qualifier != own)
+/// The access flag of a block, if its arguments agree on one and no parameter's qualifier contradicts
+/// it. Drivers run a launch with such a contradiction, so it can be captured, but cl-runtime would
+/// refuse it.
+fn flags_of(block: usize, manifest: &Manifest, parameters: &[KernelArgInfo<'_>]) -> MemFlags {
+    let each = manifest.arguments.iter().map(|argument| &argument.given).zip(parameters);
+    let users = each.filter(|(given, _)| given.place().is_some_and(|place| place.memory == block));
+    let flags = users.map(|(given, parameter)| {
+        let is_declared = |it| parameter.arg_access_qualifier().ok().is_none_or(|own| own == it);
+        match given {
+            Given::Buffer { access: Access::ReadOnly, .. } => MemFlags::READ_ONLY,
+            Given::Buffer { access: Access::WriteOnly, .. } if !is_constant(parameter) => {
+                MemFlags::WRITE_ONLY
+            }
+            Given::Image { image, .. } => match image.access {
+                Access::ReadOnly if is_declared(AccessQualifier::READ_ONLY) => MemFlags::READ_ONLY,
+                Access::WriteOnly if is_declared(AccessQualifier::WRITE_ONLY) => {
+                    MemFlags::WRITE_ONLY
+                }
+                _ => MemFlags::READ_WRITE,
+            },
+            _ => MemFlags::READ_WRITE,
+        }
     });
-    if is_contradicted { Access::ReadWrite } else { image.access }
+    let common = flags.reduce(|one, next| if one == next { one } else { MemFlags::READ_WRITE });
+    common.unwrap_or(MemFlags::READ_WRITE)
+}
+
+/// Where an image's pixels are.
+#[derive(Clone, Copy)]
+enum Storage<'a> {
+    Own(MemFlags),
+    In(&'a Buffer<Byte>),
 }
 
 fn view_of(block: &Buffer<Byte>, place: Place, given: &Given) -> Result<Box<dyn Memory>> {
@@ -133,7 +149,7 @@ fn view_of(block: &Buffer<Byte>, place: Place, given: &Given) -> Result<Box<dyn 
             new_image(
                 block.context(),
                 image,
-                Some(&if is_at_start { block.clone() } else { part()? }),
+                Storage::In(&if is_at_start { block.clone() } else { part()? }),
             )
         }
         _ => Ok(Box::new(if place.bytes == block.len() { block.clone() } else { part()? })),
@@ -143,12 +159,12 @@ fn view_of(block: &Buffer<Byte>, place: Place, given: &Given) -> Result<Box<dyn 
 fn new_image(
     context: &Context,
     image: &capture::Image,
-    over: Option<&Buffer<Byte>>,
+    storage: Storage<'_>,
 ) -> Result<Box<dyn Memory>> {
     fn of<T: Pod>(
         context: &Context,
         image: &capture::Image,
-        over: Option<&Buffer<Byte>>,
+        storage: Storage<'_>,
     ) -> Result<Box<dyn Memory>> {
         let shape = match (image.shape, &image.size[..]) {
             (Shape::Image1d | Shape::Image1dBuffer, &[width]) => ImageShape::Line(width),
@@ -158,14 +174,11 @@ fn new_image(
             (Shape::Image3d, &[x, y, z]) => ImageShape::Volume([x, y, z]),
             (shape, size) => bail!("{size:?} is not the size of an {shape:?}"),
         };
-        let flags = match image.access {
-            Access::ReadOnly => MemFlags::READ_ONLY,
-            Access::WriteOnly => MemFlags::WRITE_ONLY,
-            Access::ReadWrite => MemFlags::READ_WRITE,
-        };
-        Ok(Box::new(match over {
-            Some(buffer) => Image::from_buffer(&buffer.cast::<T>()?, image.format(), shape)?,
-            None => Image::<T>::zeroed_with_flags(context, image.format(), shape, flags)?,
+        Ok(Box::new(match storage {
+            Storage::In(buffer) => Image::from_buffer(&buffer.cast::<T>()?, image.format(), shape)?,
+            Storage::Own(flags) => {
+                Image::<T>::zeroed_with_flags(context, image.format(), shape, flags)?
+            }
         }))
     }
 
@@ -176,7 +189,7 @@ fn new_image(
         8 => of::<[u8; 8]>,
         _ => of::<[u8; 16]>,
     };
-    make(context, image, over)
+    make(context, image, storage)
 }
 
 fn pass_plain<'a>(
@@ -205,7 +218,7 @@ fn pass_plain<'a>(
             // A list cannot own one, and the worker ends with the replay.
             to.push(&*Box::leak(Box::new(new(context, addressing, filter)?)))
         }
-        Given::Null | Given::Buffer(_) | Given::Image { .. } => to.push(Nullable::<Byte>(None)),
+        Given::Null | Given::Buffer { .. } | Given::Image { .. } => to.push(Nullable::<Byte>(None)),
     };
     Ok(())
 }

@@ -86,16 +86,19 @@ pub fn parameters(kernel: &Kernel, recipe: &Recipe, manifest: &Manifest) -> Vec<
             .or_else(|| structs.as_ref()?.get(index)?.clone()),
             _ => None,
         };
-        let is_constant =
-            told.arg_type_qualifier().is_ok_and(|it| it.contains(TypeQualifier::CONST))
-                || told.arg_address_qualifier() == Ok(AddressQualifier::CONSTANT)
-                || matches!(captured.given, Given::Image { .. })
-                    && told.arg_access_qualifier() == Ok(AccessQualifier::READ_ONLY);
+        let is_read_only_image = matches!(captured.given, Given::Image { .. })
+            && told.arg_access_qualifier() == Ok(AccessQualifier::READ_ONLY);
         Parameter {
             name: known(told.arg_name(), &captured.name),
             element: element.unwrap_or_else(Element::byte),
-            may_be_written: !is_constant,
+            may_be_written: !is_constant(&told) && !is_read_only_image,
         }
     };
     kernel.args().zip(&manifest.arguments).enumerate().map(parameter).collect()
+}
+
+/// Whether the parameter is a `const` or `constant` pointer.
+pub fn is_constant(parameter: &KernelArgInfo<'_>) -> bool {
+    parameter.arg_type_qualifier().is_ok_and(|it| it.contains(TypeQualifier::CONST))
+        || parameter.arg_address_qualifier() == Ok(AddressQualifier::CONSTANT)
 }
