@@ -157,9 +157,13 @@ impl Code {
             );
         }
         for options in self.options() {
-            let words = BuildOptions::parse(options)?.words;
-            if let Some(word) = words.iter().find(|it| !it.is_self_contained()) {
-                bail!("the option {} may name a file outside the capture", word.written.trim_end());
+            if let Some(group) =
+                BuildOptions::parse(options)?.groups().iter().find(|it| it.may_name_file())
+            {
+                bail!(
+                    "the option {} may name a file outside the capture",
+                    group.written().trim_end()
+                );
             }
         }
         Ok(())

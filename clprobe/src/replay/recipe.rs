@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use cl_runtime::Program;
-use cl_source::options::BuildOptions;
+use cl_source::options::{BuildOptions, Group};
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Capture, Code, Manifest, Unit};
@@ -25,6 +25,8 @@ pub enum Recipe {
 pub struct Source {
     pub text: String,
     pub options: String,
+    /// The options for a driver that does not take the captured ones of another vendor.
+    pub standard_options: String,
     /// The folder in which the source is built.
     pub folder: PathBuf,
 }
@@ -92,12 +94,29 @@ impl Recipe {
         Ok(Self::Source { sources: sources.collect::<Result<_>>()?, link_options })
     }
 
+    /// This recipe without the captured options that are one vendor's own, if it has any.
+    pub fn with_standard_options(&self) -> Option<Self> {
+        let Self::Source { mut sources, link_options } = self.clone() else { return None };
+        sources.iter().find(|it| it.options != it.standard_options)?;
+        sources.iter_mut().for_each(|it| it.options.clone_from(&it.standard_options));
+        Some(Self::Source { sources, link_options })
+    }
+
     /// This recipe, with the option that makes NVIDIA's compiler keep source lines for its tools.
     pub fn with_line_info(&self) -> Option<Self> {
         let Self::Source { mut sources, link_options } = self.clone() else { return None };
         sources.iter_mut().for_each(|source| source.options.insert_str(0, "-nv-line-info "));
         Some(Self::Source { sources, link_options })
     }
+}
+
+fn those_of(options: &str, is_kept: impl Fn(&Group<'_>) -> bool) -> Result<String> {
+    Ok(BuildOptions::parse(options)?
+        .groups()
+        .iter()
+        .filter(|it| is_kept(it))
+        .map(Group::written)
+        .collect())
 }
 
 impl Changes<'_> {
@@ -107,9 +126,7 @@ impl Changes<'_> {
 
     /// Code that is past the preprocessor takes none of its options.
     fn without_front_end(&self, captured: &str) -> Result<String> {
-        let words = BuildOptions::parse(captured)?.words;
-        let later = words.iter().filter(|word| word.text.starts_with("-cl-"));
-        Ok(self.options(&String::from_iter(later.map(|word| word.written))))
+        Ok(self.options(&those_of(captured, |it| !it.is_for_preprocessor())?))
     }
 
     /// Headers are looked for beside the user's file, in the user's `-I`, and then among the captured.
@@ -134,6 +151,8 @@ impl Changes<'_> {
         for folder in &folders {
             options += &(Program::include_option(folder)? + " ");
         }
+        let standard = self.options(&those_of(captured, |it| it.is_standard())?);
+        let standard_options = options.clone() + &BuildOptions::parse(&standard)?.without_folders();
         options += &given.without_folders();
         // Tools that show the source open it by this name, from another folder.
         let text = if self.is_for_oclgrind {
@@ -141,6 +160,6 @@ impl Changes<'_> {
         } else {
             file.text_as(&absolute(&file.path)?)
         };
-        Ok(Source { text, options, folder })
+        Ok(Source { text, options, standard_options, folder })
     }
 }

@@ -22,8 +22,8 @@ const EMBEDDED: &str = "embedded";
 ///
 /// let embedded = [(b"n.h".to_vec(), b"#define N 4".to_vec())];
 /// let current = std::env::current_dir()?;
-/// let mirror = Mirror::gather(b"#include <n.h>", "-w -I unused", &embedded, &current).unwrap();
-/// assert_eq!(mirror.options, "-w");
+/// let mirror = Mirror::gather(b"#include <n.h>", "-qcom-fast -I unused", &embedded, &current).unwrap();
+/// assert_eq!(mirror.options, "-qcom-fast");
 /// assert_eq!(mirror.headers[&mirror.include[0].join("n.h")], b"#define N 4");
 /// # Ok::<(), std::io::Error>(())
 /// ```
@@ -55,7 +55,8 @@ impl Mirror {
         embedded: &[(Vec<u8>, Vec<u8>)],
         current: &Path,
     ) -> Option<Self> {
-        let options = BuildOptions::parse(options).ok().filter(BuildOptions::names_only_folders)?;
+        let options = BuildOptions::parse(options).ok()?;
+        options.groups().iter().all(|it| it.is_folder() || !it.may_name_file()).then_some(())?;
         let named = options.include_folders().filter_map(|it| current.join(it).canonicalize().ok());
         let folders = Vec::from_iter([current.to_owned()].into_iter().chain(named));
 

@@ -36,6 +36,53 @@ impl Word<'_> {
     }
 }
 
+/// An option with its value, such as `-D N=4` or `-mllvm -unroll-count=2`.
+#[derive(Debug)]
+pub struct Group<'a>(Vec<&'a Word<'a>>);
+
+impl Group<'_> {
+    /// The words as the user wrote them, with the space that follows.
+    pub fn written(&self) -> String {
+        self.0.iter().map(|word| word.written).collect()
+    }
+
+    /// Whether this is an `-I`.
+    pub fn is_folder(&self) -> bool {
+        self.0[0].is_folder
+    }
+
+    /// Whether this is one of the preprocessor's options, such as `-D`.
+    pub fn is_for_preprocessor(&self) -> bool {
+        self.is_folder() || self.starts_with("-D -U")
+    }
+
+    /// Whether OpenCL specifies the option, so that every driver takes it.
+    pub fn is_standard(&self) -> bool {
+        self.is_for_preprocessor()
+            || ["-w", "-Werror", "-g"].contains(&&*self.0[0].text)
+            || self.starts_with("-cl-") && !self.starts_with("-cl-nv- -cl-intel- -cl-arm- -cl-ext")
+    }
+
+    /// Whether the option is one of clang's that read or write files, or has a path in it. A vendor's
+    /// option such as `-qcom-accelerate-16-bit` gives `false`.
+    pub fn may_name_file(&self) -> bool {
+        const WITH_FILES: &str = "@ -F -M -Wp, -Xclang -Xpreprocessor --include --imacros --sysroot \
+            -c-isystem -dependency-file -fplugin -fpass-plugin -idirafter -iframework -imacros -include \
+            -internal- -iprefix -iquote -isys -ivfsoverlay -iwithprefix -load -mlink- -resource-dir \
+            -working-directory";
+        let has_path = self.0.iter().any(|word| word.text.contains(['/', '\\']));
+        self.is_folder()
+            || self.starts_with(WITH_FILES)
+            || self.0[0].text == "-o"
+            || has_path && !self.is_for_preprocessor()
+    }
+
+    /// `starts` has spaces between its items.
+    fn starts_with(&self, starts: &str) -> bool {
+        starts.split(' ').any(|start| self.0[0].text.starts_with(start))
+    }
+}
+
 /// The options of OpenCL and of clang's front end whose value, if not attached, is the next word.
 const TAKE_VALUES: &str = "-D -F -I -MQ -MT -U -aux-triple -c-isystem -dependency-file \
     -fbracket-depth -fconstexpr-depth -fconstexpr-steps -fdiagnostics-format -ferror-limit \
@@ -111,9 +158,19 @@ impl<'a> BuildOptions<'a> {
         String::from_iter(others.map(|word| word.written)).trim_ascii_end().to_owned()
     }
 
-    /// Whether the folders of `-I` are the only paths that the options name.
-    pub fn names_only_folders(&self) -> bool {
-        self.words.iter().all(|word| word.is_folder || word.is_self_contained())
+    /// Each option with the words that are its value.
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        let mut groups = Vec::<Group<'_>>::new();
+        let mut awaits_value = false;
+        for word in &self.words {
+            let is_value = awaits_value || !word.is_folder && !word.text.starts_with(['-', '@']);
+            match groups.last_mut().filter(|_| is_value) {
+                Some(Group(words)) => words.push(word),
+                None => groups.push(Group(vec![word])),
+            }
+            awaits_value = !is_value && !word.is_folder && takes_value(&word.text);
+        }
+        groups
     }
 }
 
@@ -154,6 +211,20 @@ fn take_letter(rest: &mut &str) -> Option<char> {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_vendors_option_names_no_file_and_keeps_its_value() {
+        let options =
+            "-D A=1/2 -qcom-x -mllvm -unroll=2 -ze-opt 3 -I a -include b -s c/d.cl -cl-nv-y -w";
+        let options = BuildOptions::parse(options).unwrap();
+        let those = |is: fn(&Group<'_>) -> bool| {
+            Vec::from_iter(options.groups().iter().filter(|it| is(it)).map(Group::written))
+                .join("|")
+        };
+        assert_eq!(those(|it| it.may_name_file()), "-I a |-include b |-s c/d.cl ");
+        assert_eq!(those(|it| it.is_standard()), "-D A=1/2 |-I a |-w");
+        assert!(those(|_| true).contains("|-mllvm -unroll=2 |-ze-opt 3 |"));
+    }
 
     #[test]
     fn folders_lose_their_quotes_and_every_word_stays_as_written() {

@@ -124,3 +124,21 @@ fn a_byte_of_latin_1_reaches_the_replays_compiler_as_it_did_the_programs() {
     assert_eq!(fs::read(bench.path("launch/source.cl")).unwrap(), source);
     bench.replay(&["--runs", "1"]).is(0, &["equal the captured"]);
 }
+
+#[test]
+fn a_vendors_option_is_kept_with_the_source_and_left_out_where_it_is_refused() {
+    let bench = Bench::new(None);
+    bench.write("k.cl", "kernel void k(global int* o, global float* a) { o[0] = N; }");
+    bench.capture("k", "capturable looped k.cl -DN=1").is(0, &["its source"]);
+    let mut manifest = bench.manifest();
+    for code in ["code", "original"] {
+        manifest[code]["units"][0]["options"] =
+            "-DN=1 -qcom-accelerate-16-bit -mllvm -unroll=2".into();
+    }
+    bench.write("launch/manifest.json", manifest.to_string()).replay(&[]).is(2, &["did not build"]);
+    manifest["device"] = "Adreno".into();
+    bench.write("launch/manifest.json", manifest.to_string());
+    bench
+        .replay(&["--runs", "1"])
+        .is(0, &["own options, so they are left out", "equal the captured"]);
+}

@@ -114,7 +114,11 @@ fn a_manifest_names_nothing_outside_its_folder_or_its_memory() {
         ("/code/units/0/file", json!("a/../../outside"), "not a path inside"),
         ("/code/units/0/include", json!([".."]), "not a path inside"),
         ("/code/units/0/options", json!("-I /usr"), "-I /usr may name a file outside"),
-        ("/code/units/0/options", json!("-include ../outside"), "-include may name a file outside"),
+        (
+            "/code/units/0/options",
+            json!("-include ../outside"),
+            "-include ../outside may name a file outside",
+        ),
         ("/format", json!(2), "format 2 is newer"),
         ("/local", json!([4]), "as many numbers"),
         ("/arguments/2/offset", json!(usize::MAX), "argument 2: 256 bytes at"),

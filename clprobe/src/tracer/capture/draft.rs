@@ -119,14 +119,9 @@ impl DraftCode {
 /// The options without those that name files, and without `-cl-kernel-arg-info`, which a replay
 /// adds itself where the driver takes it.
 fn portable(options: &str) -> String {
-    let (mut kept, mut is_kept) = (String::new(), true);
-    for word in BuildOptions::parse(options).unwrap_or_default().words {
-        // A value goes with the option before it.
-        if word.is_folder || word.text.starts_with(['-', '@']) {
-            is_kept = word.is_self_contained() && word.text != "-cl-kernel-arg-info";
-        }
-        kept += if is_kept { word.written } else { "" };
-    }
+    let options = BuildOptions::parse(options).unwrap_or_default();
+    let kept = options.groups().into_iter().filter(|it| !it.may_name_file()).map(|it| it.written());
+    let kept = String::from_iter(kept.filter(|it| it.trim_end() != "-cl-kernel-arg-info"));
     kept.trim_end().to_owned()
 }
 

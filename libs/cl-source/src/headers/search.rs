@@ -100,7 +100,9 @@ fn add_include_folders(options: &str, folders: &mut Vec<PathBuf>) -> Option<()> 
     Requests::of(options.as_bytes()).filter(|requests| !requests.reads_clock)?;
     let options = BuildOptions::parse(options).ok()?;
     options.include_folders().for_each(|folder| folders.push(folder.into()));
-    (options.names_only_folders() && !options.words.iter().any(may_hide_option)).then_some(())
+    let is_known =
+        |word: &Word<'_>| (word.is_folder || word.is_self_contained()) && !may_hide_option(word);
+    options.words.iter().all(is_known).then_some(())
 }
 
 /// Whether a driver with other rules for quotes may find an option inside the word, as PoCL finds

@@ -14,6 +14,7 @@ use crate::capture::Manifest;
 use crate::isolate::Message;
 use crate::isolate::channel::{compiling, doing, send};
 use crate::isolate::job_data::Replay;
+use crate::output;
 use crate::replay::{Local, Parameter};
 
 /// Nothing in it is released, because that may wait for a kernel that has crashed.
@@ -41,7 +42,17 @@ impl<'a> Loaded<'a> {
         let queue = ManuallyDrop::new(Queue::with_profiling(&context, device)?);
         compiling("building the kernel");
         let build = if for_cuda.is_some() { program::build_for_tools } else { program::build };
-        let built = build(&context, recipe);
+        let (mut built, mut recipe) = (build(&context, recipe), recipe);
+        let standard_recipe = recipe.with_standard_options();
+        if let Some(standard_recipe) = &standard_recipe
+            && built.is_err()
+            && device.name()? != manifest.device
+        {
+            output::note(
+                "the build fails with the captured device's own options, so they are left out",
+            );
+            (built, recipe) = (build(&context, standard_recipe), standard_recipe);
+        }
         if let Some(Error::Build { status, logs, .. }) =
             built.as_ref().err().and_then(|it| it.downcast_ref())
         {

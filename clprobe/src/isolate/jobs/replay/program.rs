@@ -48,7 +48,7 @@ fn from_source(
     link_options: Option<&str>,
 ) -> Result<Program> {
     let mut parts = Vec::new();
-    for Source { text, options, folder } in sources {
+    for Source { text, options, folder, .. } in sources {
         env::set_current_dir(folder)
             .with_context(|| format!("cannot enter {}", folder.display()))?;
         if link_options.is_none() {
