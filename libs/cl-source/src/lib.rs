@@ -49,4 +49,7 @@ pub mod declarations;
 pub mod headers;
 
 #[cfg(feature = "mirror")]
+mod branches;
+
+#[cfg(feature = "mirror")]
 pub mod mirror;

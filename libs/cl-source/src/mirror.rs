@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use crate::branches::{live_directives, overrides_known_macros};
 use crate::header_name::path_of;
 use crate::headers::Headers;
 use crate::options::BuildOptions;
@@ -12,7 +13,8 @@ use crate::options::BuildOptions;
 /// The folder for the headers that were never files.
 const EMBEDDED: &str = "embedded";
 
-/// A source and its headers, as they are now.
+/// A source and its headers, as they are now. A header that no OpenCL compiler would read, as behind
+/// `#ifndef __OPENCL_VERSION__`, is left out.
 ///
 /// The headers keep their places relative to each other, so that a compiler finds the same ones
 /// again. Each path starts at the one folder into which the caller writes them.
@@ -65,13 +67,22 @@ impl Mirror {
         let is_hidden = |path: &Path| {
             folders.iter().any(|it| path.strip_prefix(it).is_ok_and(|it| embedded.contains_key(it)))
         };
-        let mut found = BTreeMap::new();
-        for text in embedded.values().copied().chain([source]) {
-            let files = Headers::in_folders(text, &folders)?.files.into_iter();
-            found.extend(files.filter(|it| !is_hidden(&it.path)).map(|it| (it.path, it.bytes)));
+        let search = |narrow| {
+            let mut found = BTreeMap::new();
+            for text in embedded.values().copied().chain([source]) {
+                let files = Headers::in_folders(text, &folders, narrow)?.files.into_iter();
+                found.extend(files.filter(|it| !is_hidden(&it.path)).map(|it| (it.path, it.bytes)));
+            }
+            Some(found)
+        };
+        let mut found = search(live_directives)?;
+        let given = options.without_folders();
+        let headers = found.values().map(Vec::as_slice).chain(embedded.values().copied());
+        if headers.chain([source, given.as_bytes()]).any(overrides_known_macros) {
+            found = search(|_| None)?;
         }
 
-        let mut mirror = Self::mirroring(source, options.without_folders(), &folders, found)?;
+        let mut mirror = Self::mirroring(source, given, &folders, found)?;
         if !embedded.is_empty() {
             mirror.include.insert(0, EMBEDDED.into());
         }

@@ -142,3 +142,16 @@ fn a_vendors_option_is_kept_with_the_source_and_left_out_where_it_is_refused() {
         .replay(&["--runs", "1"])
         .is(0, &["own options, so they are left out", "equal the captured"]);
 }
+
+#[test]
+fn a_header_for_the_host_stays_out_and_the_others_are_listed() {
+    let bench = Bench::new(None);
+    let source = "#include \"both.h\"\nkernel void k(global int* o, global float* a) { o[0] = N; }";
+    bench
+        .write("k.cl", source)
+        .write("both.h", "#define N 1\n#ifndef __OPENCL_VERSION__\n#include \"secret.h\"\n#include BY_MACRO\n#endif")
+        .write("secret.h", "#define PASSWORD 1234");
+    bench.capture("k", "capturable looped k.cl -I .").is(0, &["these headers: headers/both.h\n"]);
+    assert_eq!(fs::read_dir(bench.path("launch/headers")).unwrap().count(), 1);
+    bench.replay(&["--runs", "1"]).is(0, &["equal the captured"]);
+}

@@ -43,6 +43,11 @@ fn tell_of(manifest: &Manifest, out: &Path) {
     output::note(format_args!(
         "saved launch {launch} of {kernel} on {device} in {out}, with its {code} and {bytes} of memory"
     ));
+    let headers = manifest.code.units().iter().flat_map(|unit| &unit.headers);
+    let headers = Vec::from_iter(headers.map(ToString::to_string));
+    if !headers.is_empty() {
+        output::note(format_args!("it has copies of these headers: {}", headers.join(", ")));
+    }
     if manifest.has_global_variables {
         output::note(
             "the program has global variables, which cannot be captured: a replay cannot tell whether an edit is right",

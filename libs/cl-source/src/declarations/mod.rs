@@ -28,4 +28,6 @@ pub use self::model::{
 };
 pub use self::parse::{Found, Unit, parse};
 pub use self::preprocess::{Prelude, Preprocessed};
+#[cfg(feature = "mirror")]
+pub(crate) use self::text::Token;
 pub use self::text::{Arena, File, Files, Place, Problem};

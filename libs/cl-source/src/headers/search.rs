@@ -59,16 +59,22 @@ impl Headers {
         }
         add_include_folders(options, &mut folders)?;
         environment::add_system_folders(&mut folders);
-        Self::in_folders(source.as_bytes(), &folders).filter(|headers| !headers.reads_clock)
+        Self::in_folders(source.as_bytes(), &folders, |_| None)
+            .filter(|headers| !headers.reads_clock)
     }
 
     /// The files that `source` may include from `folders`. `None` if they cannot all be known.
-    pub(crate) fn in_folders(source: &[u8], folders: &[PathBuf]) -> Option<Self> {
+    /// `narrow` may give the only part of a text that needs to be searched.
+    pub(crate) fn in_folders(
+        source: &[u8],
+        folders: &[PathBuf],
+        narrow: fn(&[u8]) -> Option<Vec<u8>>,
+    ) -> Option<Self> {
         let (mut found, mut waiting) = (Self { files: Vec::new(), reads_clock: false }, Vec::new());
         let (mut visited, mut scanned, mut room) =
             (HashSet::new(), HashSet::new(), MAX_TOTAL_BYTES);
         let mut scan = |text: &[u8], beside: Option<&Path>, waiting: &mut Vec<PathBuf>| {
-            let requests = Requests::of(text)?;
+            let requests = Requests::of(narrow(text).as_deref().unwrap_or(text))?;
             found.reads_clock |= requests.reads_clock;
             for name in &requests.names {
                 waiting.append(&mut name.places(beside, folders));
