@@ -18,7 +18,6 @@ fn the_folder_is_private_and_takes_the_place_of_nothing() {
     let bench = Bench::new(None);
     let capture =
         || Ran::of(bench.capturing("mix_all").arg(built("traced")).args(THREE_LAUNCHES.split(' ')));
-    fs::create_dir(bench.path("launch")).unwrap();
     capture().is(0, &["saved launch 1 of mix_all", "with its source and 5.27 KiB"]);
     let mode = |name| fs::metadata(bench.path(name)).unwrap().permissions().mode() & 0o777;
     assert_eq!(
@@ -154,4 +153,15 @@ fn a_header_for_the_host_stays_out_and_the_others_are_listed() {
     bench.capture("k", "capturable looped k.cl -I .").is(0, &["these headers: headers/both.h\n"]);
     assert_eq!(fs::read_dir(bench.path("launch/headers")).unwrap().count(), 1);
     bench.replay(&["--runs", "1"]).is(0, &["equal the captured"]);
+}
+
+#[test]
+fn an_empty_folder_is_filled_and_not_replaced() {
+    let bench = Bench::new(None);
+    let script =
+        format!("\"$0\" capture --kernel mix_all --out . \"$1\" {THREE_LAUNCHES} && ls -A");
+    let mut shell = bench.inside(command("sh"));
+    let listed =
+        Ran::of(shell.args(["-c", &script]).args(["clprobe", "traced"].map(built))).is(0, &[]);
+    assert!(listed.stdout.contains("manifest.json") && !listed.stdout.contains(".clprobe"));
 }

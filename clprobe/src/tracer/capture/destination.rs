@@ -13,7 +13,10 @@ use crate::tracer::private_folder::PrivateFolder;
 
 pub struct Destination {
     path: PathBuf,
-    /// A folder beside the destination, so that one rename puts the whole capture in place.
+    /// Whether the folder was there already. It may then be a mount point or a shell's current folder,
+    /// which must not be replaced, so the capture is made inside it.
+    is_reused: bool,
+    /// Where the capture is made, on the same file system as the destination.
     unfinished: PrivateFolder,
 }
 
@@ -22,38 +25,63 @@ impl Destination {
     pub fn prepare(named: &Path) -> Result<Self> {
         let cannot = || format!("cannot make the folder {}", named.display());
         let path = match named.canonicalize() {
-            Ok(path) if fs::read_dir(&path).is_ok_and(|mut files| files.next().is_none()) => path,
+            Ok(path) if is_empty(&path) => path,
             _ if named.symlink_metadata().is_ok() => {
                 bail!("{} exists, and nothing is overwritten: name a new folder", named.display())
             }
             _ => std::path::absolute(named).with_context(cannot)?,
         };
-        let unfinished = match PrivateFolder::new(path.parent().with_context(cannot)?, ".clprobe-")
-        {
+        let is_reused = path.exists();
+        let place = if is_reused { &path } else { path.parent().with_context(cannot)? };
+        let unfinished = match PrivateFolder::new(place, ".clprobe-") {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bail!("{}: the folder above it does not exist", cannot())
             }
             made => made.map_err(|error| io::Error::from(error.kind())).with_context(cannot)?,
         };
-        Ok(Self { path, unfinished })
+        Ok(Self { path, is_reused, unfinished })
     }
 
     pub fn unfinished(&self) -> &Path {
         self.unfinished.path()
     }
 
-    /// A rename takes the place of an empty folder, and of nothing else.
+    /// Puts the capture in place, and overwrites nothing.
     pub fn finish(self, manifest: &Manifest) -> Result<()> {
         let folder = self.unfinished();
         write_pretty_json(&mut File::create_new(folder.join(MANIFEST_FILE))?, manifest)?;
         secure(folder)?;
-        let Err(error) = fs::rename(folder, &self.path) else { return Ok(()) };
+        let moved = if self.is_reused {
+            move_files(folder, &self.path)
+        } else {
+            fs::rename(folder, &self.path)
+        };
+        let Err(error) = moved else { return Ok(()) };
         // The program may have run for hours.
-        let spare = self.path.with_extension(format!("{}.capture", std::process::id()));
+        let name = self.path.with_extension(format!("{}.capture", std::process::id()));
+        let spare = folder.with_file_name(name.file_name().unwrap_or("capture".as_ref()));
         fs::rename(folder, &spare)
             .with_context(|| format!("cannot make {}", self.path.display()))?;
         bail!("cannot make {}: {error}. It is in {} instead", self.path.display(), spare.display())
     }
+}
+
+/// A new file system has the folder `lost+found`.
+fn is_empty(folder: &Path) -> bool {
+    let is_own =
+        |entry: io::Result<fs::DirEntry>| entry.is_ok_and(|it| it.file_name() == "lost+found");
+    fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_own))
+}
+
+/// The manifest comes last, so that a folder which has one is complete.
+fn move_files(from: &Path, to: &Path) -> io::Result<()> {
+    let names = fs::read_dir(from)?.map(|entry| Ok(entry?.file_name()));
+    let mut names = names.collect::<io::Result<Vec<_>>>()?;
+    names.sort_by_key(|name| name == MANIFEST_FILE);
+    if names.iter().any(|name| to.join(name).symlink_metadata().is_ok()) {
+        return Err(ErrorKind::DirectoryNotEmpty.into());
+    }
+    names.iter().try_for_each(|name| fs::rename(from.join(name), to.join(name)))
 }
 
 /// Each file stays private if it is moved out, and outlasts a loss of power.
