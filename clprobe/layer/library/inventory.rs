@@ -1,6 +1,6 @@
 //! What a capture must know and no query tells: how programs were built, and kernels' arguments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clprobe_layer::protocol::{Function, ObjectKind};
 
@@ -9,6 +9,8 @@ use crate::driver::Handle;
 pub struct Inventory {
     /// The objects that can be arguments, each with the program's count of references.
     live: BTreeMap<Handle, (ObjectKind, u32)>,
+    /// The addresses of the live allocations of USM.
+    usm: BTreeSet<Handle>,
     pub kernels: BTreeMap<Handle, Settings>,
     pub programs: BTreeMap<Handle, Origin>,
 }
@@ -16,8 +18,8 @@ pub struct Inventory {
 #[derive(Clone, Default)]
 pub struct Settings {
     pub arguments: BTreeMap<u32, Setting>,
-    /// Whether `clSetKernelExecInfo` has given the kernel memory beside its arguments.
-    pub reaches_further: bool,
+    /// The parameters of `clSetKernelExecInfo` whose latest value is not zero.
+    pub exec_info: BTreeSet<u32>,
 }
 
 #[derive(Clone)]
@@ -26,7 +28,7 @@ pub enum Setting {
     /// A size without a value, as for local memory.
     Room(usize),
     Object(ObjectKind, Handle),
-    /// An address in SVM or USM.
+    /// An address in SVM, in USM or in a buffer.
     Address(ObjectKind),
 }
 
@@ -57,13 +59,15 @@ impl Origin {
 
 impl Inventory {
     pub const fn new() -> Self {
-        Self { live: BTreeMap::new(), kernels: BTreeMap::new(), programs: BTreeMap::new() }
+        let (live, usm) = (BTreeMap::new(), BTreeSet::new());
+        Self { live, usm, kernels: BTreeMap::new(), programs: BTreeMap::new() }
     }
 
     pub fn created(&mut self, object: Handle, kind: ObjectKind, made_by: Function) {
         use ObjectKind::*;
         match kind {
             Buffer | Image | Pipe | Sampler | Queue => _ = self.live.insert(object, (kind, 1)),
+            Usm => _ = self.usm.insert(object),
             // The handlers of these two functions have described the new object already.
             _ if matches!(made_by, Function::clCloneKernel | Function::clLinkProgram) => {}
             Kernel => _ = self.kernels.remove(&object),
@@ -85,8 +89,22 @@ impl Inventory {
         match self.live.get_mut(&object) {
             Some((_, 1)) => _ = self.live.remove(&object),
             Some((_, references)) => *references -= 1,
-            None => {}
+            None => _ = self.usm.remove(&object),
         }
+    }
+
+    /// The setting that lets a kernel reach memory beside its arguments, if it has one.
+    pub fn further_reach(&self, settings: &Settings) -> Option<&'static str> {
+        settings.exec_info.iter().find_map(|parameter| match parameter {
+            0x11b6 => Some("CL_KERNEL_EXEC_INFO_SVM_PTRS"),
+            0x11b7 => Some("CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM"),
+            0x11bb => Some("CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR"),
+            // DPC++ turns these three on for every kernel, also in a program that has only buffers.
+            0x4200..=0x4202 if !self.usm.is_empty() => Some("indirect access to USM"),
+            0x4203 => Some("CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL"),
+            0x5002 => Some("CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT"),
+            _ => None,
+        })
     }
 
     pub fn kind_of(&self, object: Handle) -> Option<ObjectKind> {
@@ -103,5 +121,24 @@ impl Inventory {
 
     pub fn set(&mut self, kernel: Handle, index: u32, setting: Setting) {
         self.kernels.entry(kernel).or_default().arguments.insert(index, setting);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn indirect_access_to_usm_matters_only_while_there_is_usm() {
+        let (mut inventory, address) = (Inventory::new(), Handle::at(0x1000));
+        let with = |parameter| Settings { exec_info: [parameter].into(), ..Settings::default() };
+        let reaches = |it: &Inventory| {
+            [0x4200, 0x5002, 0x11bb].map(|id| it.further_reach(&with(id)).is_some())
+        };
+        assert_eq!(reaches(&inventory), [false, true, true]);
+        inventory.created(address, ObjectKind::Usm, Function::clSharedMemAllocINTEL);
+        assert_eq!(reaches(&inventory), [true; 3]);
+        inventory.released(address);
+        assert_eq!(reaches(&inventory), [false, true, true]);
     }
 }

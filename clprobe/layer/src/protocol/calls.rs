@@ -48,6 +48,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     146: clCreateBufferWithProperties(context: Handle, properties: Opaque, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
     clCreateBufferWithPropertiesINTEL(context: Handle, properties: Opaque, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
     clCreateBufferNV(context: Handle, flags: u64, nv_flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
+    clImportMemoryARM(context: Handle, flags: u64, properties: Opaque, memory: Opaque, length: usize, status: StatusOut) -> Handle, Create(Buffer);
     82: clCreateSubBuffer(buffer: Handle, flags: u64, way: u32, region: Opaque, status: StatusOut) -> Handle, Create(Buffer);
     96: clCreateImage(context: Handle, flags: u64, format: Opaque, description: Opaque, host: Opaque, status: StatusOut) -> Handle, Create(Image);
     147: clCreateImageWithProperties(context: Handle, properties: Opaque, flags: u64, format: Opaque, description: Opaque, host: Opaque, status: StatusOut) -> Handle, Create(Image);
@@ -102,6 +103,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     38: clSetKernelArg(kernel: Handle, index: u32, size: usize, argument: Opaque) -> Status, Quick, capture::set_argument;
     134: clSetKernelArgSVMPointer(kernel: Handle, index: u32, address: Opaque) -> Status, Quick, capture::set_address;
     clSetKernelArgMemPointerINTEL(kernel: Handle, index: u32, address: Opaque) -> Status, Quick, capture::set_address;
+    clSetKernelArgDevicePointerEXT(kernel: Handle, index: u32, address: u64) -> Status, Quick, capture::set_address;
     135: clSetKernelExecInfo(kernel: Handle, query: u32, size: usize, argument: Opaque) -> Status, Quick, capture::set_exec_info;
     39: clGetKernelInfo(kernel: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     40: clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;

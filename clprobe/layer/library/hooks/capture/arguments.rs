@@ -46,8 +46,10 @@ pub unsafe fn describe(
     settings: &Settings,
     is_told: bool,
 ) -> Result<(String, Vec<Block>), Refusal> {
-    if settings.reaches_further {
-        return Err("clSetKernelExecInfo lets it follow pointers into shared memory".into());
+    if let Some(setting) = objects().inventory.further_reach(settings) {
+        return Err(Refusal(format!(
+            "clSetKernelExecInfo lets it follow pointers beyond its arguments, with {setting}"
+        )));
     }
     let (mut arguments, mut views) = (Vec::new(), Vec::<View>::new());
     for (&index, setting) in &settings.arguments {
@@ -117,11 +119,12 @@ impl Argument {
             // SAFETY: the program has a reference.
             Setting::Object(kind, object) => unsafe { Self::of_object(driver, kind, object) },
             Setting::Address(kind) => {
-                let name =
-                    if kind == ObjectKind::Svm { "virtual memory (SVM)" } else { "memory (USM)" };
-                Err(Refusal(format!(
-                    "points into shared {name}, whose addresses a replay cannot have"
-                )))
+                let memory = match kind {
+                    ObjectKind::Svm => "shared virtual memory (SVM)",
+                    ObjectKind::Usm => "shared memory (USM)",
+                    _ => "a buffer, through clSetKernelArgDevicePointerEXT",
+                };
+                Err(Refusal(format!("points into {memory}, whose addresses a replay cannot have")))
             }
         }
     }

@@ -43,6 +43,7 @@ pub unsafe fn set_address<A: Arguments>(it: A, call: &mut Call) -> A::Output {
     let setting = match (number("address"), A::FUNCTION) {
         (0, _) => Setting::Value(vec![0; size_of::<Handle>()]),
         (_, Function::clSetKernelArgSVMPointer) => Setting::Address(ObjectKind::Svm),
+        (_, Function::clSetKernelArgDevicePointerEXT) => Setting::Address(ObjectKind::Buffer),
         _ => Setting::Address(ObjectKind::Usm),
     };
     let (kernel, index) = (Handle::at(number("kernel") as usize), number("index") as u32);
@@ -51,14 +52,15 @@ pub unsafe fn set_address<A: Arguments>(it: A, call: &mut Call) -> A::Output {
 }
 
 pub unsafe fn set_exec_info(it: clSetKernelExecInfo, call: &mut Call) -> Status {
-    // SVM's pointers and fine-grained system SVM, and USM's three kinds of access and its pointers.
-    let is_about_memory = matches!(it.query, 0x11b6 | 0x11b7 | 0x4200..=0x4203);
     // SAFETY: see the docs of `hooks`. The driver has read that many bytes.
     unsafe {
         noted(it, call, |inventory, _| {
             let bytes = list(it.argument.cast::<u8>(), it.size).unwrap_or_default();
-            let is_on = is_about_memory && bytes.iter().any(|byte| *byte != 0);
-            inventory.kernels.entry(it.kernel).or_default().reaches_further |= is_on;
+            let exec_info = &mut inventory.kernels.entry(it.kernel).or_default().exec_info;
+            match bytes.iter().any(|byte| *byte != 0) {
+                true => exec_info.insert(it.query),
+                false => exec_info.remove(&it.query),
+            };
         })
     }
 }
