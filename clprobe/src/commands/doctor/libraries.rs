@@ -45,8 +45,12 @@ pub fn examine<'a>(survey: &'a Survey, findings: &mut Vec<Finding>) -> Result<Ve
 
 fn no_icd_file(loader: &Loader) -> Finding {
     if loader.family == Family::Windows {
-        let cause =
-            format!("no driver is registered, by a display adapter or in {}", Source::Registry);
+        let cause = format!(
+            "no driver is registered, by a display adapter or in {}. The loader also asks the graphics \
+             kernel (DXGK), as for a virtual machine's GPU, and clprobe cannot tell whether a driver \
+             from there has failed to load",
+            Source::Registry
+        );
         return Finding::problem("no-icd-file", cause, INSTALL_A_DRIVER);
     }
     if environment::misread(loader).is_some() {
