@@ -59,8 +59,12 @@ impl Origin {
 
 impl Inventory {
     pub const fn new() -> Self {
-        let (live, usm) = (BTreeMap::new(), BTreeSet::new());
-        Self { live, usm, kernels: BTreeMap::new(), programs: BTreeMap::new() }
+        Self {
+            live: BTreeMap::new(),
+            usm: BTreeSet::new(),
+            kernels: BTreeMap::new(),
+            programs: BTreeMap::new(),
+        }
     }
 
     pub fn created(&mut self, object: Handle, kind: ObjectKind, made_by: Function) {

@@ -27,7 +27,7 @@ struct Choice {
 /// Whether `text`, a source or build options, may change what [`KNOWN`] says.
 pub fn overrides_known_macros(text: &[u8]) -> bool {
     let sets = |before: &[u8]| {
-        ["define", "undef", "-D", "-U"].iter().any(|it| before.trim_end().ends_with_str(it))
+        ["define", "undef", "-D", "-U"].iter().any(|it| before.trim_ascii_end().ends_with_str(it))
     };
     text.contains_str("-cl-std=CLC++")
         || text.contains_str("-cl-std=clc++")

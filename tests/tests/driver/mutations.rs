@@ -6,13 +6,19 @@ use cl_property_tests::capturing::Bench;
 use cl_property_tests::programs::{Ran, example};
 
 use crate::capture::EQUAL;
+use crate::devices;
+use crate::faults::SIMULATES;
 
 /// `statement` stores the kernel's result, and each mutant takes its place.
 fn assert_mutants_fail(program: &str, kernel: &str, late: u32, statement: &str, mutants: &[&str]) {
+    if devices().iter().any(|device| SIMULATES.rules_out(device)) {
+        return;
+    }
     for launch in [1, late] {
         let bench = Bench::new(None);
         let mut capturing = bench.capturing(&format!("{kernel} --launch {launch}"));
-        Ran::of(capturing.arg(example(program).get_program())).is(0, &["saved launch"]);
+        Ran::of(capturing.env("TMPDIR", bench.path("")).arg(example(program).get_program()))
+            .is(0, &["saved launch"]);
         bench.replay(&["--runs", "1"]).is(0, EQUAL);
 
         let source = fs::read_to_string(bench.path("launch/source.cl")).unwrap();
