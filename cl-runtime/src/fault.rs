@@ -172,6 +172,9 @@ faults! {
     CompilerCrashes: On(&[Rusticl, Clover, Oclgrind]),
         "Crashes in a build or in `clCreateKernel`, on recursion, inline assembly, some of clang's options, or a read of an image (Clover)"
         => "On a CPU, a child process first builds the program and makes its kernels. If the child crashes, the build fails";
+    CheckerNeedsOwnContext: On(&[Oclgrind]),
+        "Crashes in a build on a thread that has made no context, if `--uninitialized` is on"
+        => "The child that tries a build makes a context first";
     BinaryQueryCrashes: On(&[Pocl]),
         "Compiles every kernel to machine code when asked for a binary or its size, and crashes on some kernels that did build"
         => "On a CPU, a child process asks first. If the child crashes, the program has no binary and is not cached";

@@ -14,6 +14,7 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
+    pub const CREATE_CONTEXT: Self = Self { name: "clCreateContext", index: 4 };
     pub const BUILD_PROGRAM: Self = Self { name: "clBuildProgram", index: 30 };
     pub const GET_PROGRAM_INFO: Self = Self { name: "clGetProgramInfo", index: 32 };
     pub const CREATE_KERNELS: Self = Self { name: "clCreateKernelsInProgram", index: 35 };

@@ -13,6 +13,8 @@ use crate::object::Program;
 type Unused = *const c_void;
 type Text = *const c_char;
 
+type CreateContext =
+    unsafe extern "system" fn(Unused, u32, *const Raw, Unused, Unused, *mut i32) -> Raw;
 type Build = unsafe extern "system" fn(Raw, u32, *const Raw, Text, Unused, Unused) -> i32;
 type Compile = unsafe extern "system" fn(
     Raw,
@@ -101,6 +103,18 @@ impl Program {
     unsafe fn require_survival(&self, function: &'static str, call: &dyn Fn()) -> Result<()> {
         const MAX_FORKS: u32 = 6;
 
+        let needs_context = self.context().order().faults().has(Fault::CheckerNeedsOwnContext);
+        // SAFETY: the type is that of the function.
+        let create =
+            needs_context.then(|| unsafe { self.function::<CreateContext>(Slot::CREATE_CONTEXT) });
+        let (create, device) = (create.transpose()?, self.context().devices()[0].raw);
+        let call = &|| {
+            // SAFETY: the device is alive, and the context ends with the child.
+            create.inspect(|create| {
+                _ = unsafe { create(null(), 1, &device, null(), null(), null_mut()) }
+            });
+            call()
+        };
         // A program cannot do without its build, so that goes ahead where no child can tell, as in
         // a sandbox that forbids forks.
         // SAFETY: as the caller promises.
