@@ -14,8 +14,14 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// With the process that has the threads to do the work, which the child of a fork does not.
 static CLEAN_UPS: OnceLock<(u32, Arc<Unfinished>)> = OnceLock::new();
 
+/// The dynamic linker calls this before `main`, because a program may use OpenCL only on other threads.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_START: extern "C" fn() = watch_main_thread;
+
 /// On the main thread: makes that thread's end wait for the tickets of all threads.
-pub(super) fn watch_main_thread() {
+pub(super) extern "C" fn watch_main_thread() {
     struct EndOfMainThread;
 
     impl Drop for EndOfMainThread {
