@@ -147,7 +147,8 @@ impl Changes<'_> {
         let folders =
             first.cloned().into_iter().chain(named).chain(include).chain(current).map(absolute);
         let folders = folders.collect::<Result<Vec<_>, _>>().context("cannot look for headers")?;
-        let mut options = String::new();
+        // In optimised code, Oclgrind takes each vector that is built from parts for uninitialised.
+        let mut options = if self.is_for_oclgrind { "-cl-opt-disable " } else { "" }.to_owned();
         for folder in &folders {
             options += &(Program::include_option(folder)? + " ");
         }
