@@ -38,7 +38,7 @@ fn a_queue_keeps_its_order_when_one_gate_fails_and_another_is_unset() {
 
 #[test]
 fn a_read_behind_a_failed_command_fails_or_sees_the_commands_before_that() {
-    with_gates(&[], |rig| {
+    with_gates(&[OPENCL_1_1], |rig| {
         let (data, gate) = (rig.buffer(&[1]), rig.gate());
         rig.queue.fill(&data, 20).enqueue().unwrap();
         rig.queue.marker().after(&gate).enqueue().unwrap();

@@ -24,6 +24,8 @@ pub struct Abilities {
     pub has_out_of_order: bool,
     pub has_host_memory: bool,
     pub has_svm: bool,
+    /// The longest loop that the device ends well before the watchdog takes it for a hang.
+    pub most_spins: u32,
 }
 
 impl Generator {
@@ -137,7 +139,7 @@ impl Generator {
     fn command(&mut self, model: &Model) -> Option<Command> {
         let queue = self.pick(model, is_queue)?;
         let work = match self.random.u8(..20) {
-            0..7 => Work::Append { spins: self.random.choice(SPINS)? },
+            0..7 => Work::Append { spins: self.random.choice(SPINS)?.min(self.device.most_spins) },
             7 => Work::Overwrite,
             8..11 => Work::Read,
             11..14 => Work::Map,

@@ -49,6 +49,7 @@ fn main() {
             .is_ok_and(|queue| queue.queue_properties() == Ok(out_of_order)),
         has_host_memory: !WineLacks::MEMORY_CALLBACKS.rules_out(),
         has_svm: Svm::<u8>::zeroed(&context, 1).is_ok(),
+        most_spins: if device.name().unwrap().starts_with("Oclgrind") { 3000 } else { u32::MAX },
     };
 
     watchdog::start();
