@@ -19,7 +19,11 @@
 // function of its own.
 #define overloadable __overloadable__
 #define __overloadable__ __overloadable__, __enable_if__(1, "")
+
+// OpenCL C 1.1 has no `printf`, and NVIDIA's compiler refuses a variadic macro in it.
+#if __OPENCL_C_VERSION__ >= 120
 #undef printf
 #define printf(...) __cl_runtime_printf()
 int __cl_runtime_printf(void);
+#endif
 
