@@ -147,7 +147,7 @@ fn zeroed_memory_is_zero_for_its_first_user_of_any_kind() {
 }
 
 #[test]
-fn a_command_follows_those_of_a_dropped_queue_and_a_dropped_write() {
+fn a_command_follows_those_of_a_dropped_queue_and_a_dropped_transfer() {
     on_each_device(|rig| {
         let (kernel, data) = (rig.slow_kernel(), rig.buffer(&[0u32; 2]));
         kernel.write(&rig.new_queue(), &data, 1, LONG);
@@ -157,6 +157,10 @@ fn a_command_follows_those_of_a_dropped_queue_and_a_dropped_write() {
         kernel.write(&queue, &rig.buffer(&[0; 2]), 0, LONG);
         drop(queue.write(&data, vec![2, 2]).start().unwrap());
         assert_eq!(rig.contents(&data), [2, 2]);
+
+        kernel.write(&queue, &data, 3, LONG);
+        drop(queue.read(&data, vec![0, 0]).start().unwrap());
+        assert_eq!(rig.contents(&data)[0], 3);
     });
 }
 

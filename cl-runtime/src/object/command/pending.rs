@@ -11,7 +11,7 @@ use crate::object::order::without_blocking;
 /// [`wait`](Self::wait) or `.await`.
 ///
 /// Dropping it does not wait, so a timeout may drop it. The command goes on, and the memory is freed
-/// when the command ends.
+/// when the command ends. Only if it is the last owner of its context does the drop wait, as a context's does.
 #[must_use = "only `wait` or `.await` tells whether the command has succeeded"]
 pub struct Pending<R: Send + Sync + 'static> {
     event: Event,
@@ -62,6 +62,11 @@ fn polled_after_end() -> Error {
 impl<R: Send + Sync + 'static> Drop for Pending<R> {
     fn drop(&mut self) {
         if let Some(result) = self.result.take() {
+            // Nobody can wait for the command any more, so later commands on other queues do.
+            let is_running = !self.event.status().is_ok_and(|status| status.has_ended());
+            if let Some(queue) = self.event.queue().filter(|_| is_running) {
+                queue.context().order().leave_unawaited(queue.ordered());
+            }
             (self.give_up)(result, &self.event);
         }
     }

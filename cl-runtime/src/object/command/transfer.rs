@@ -173,15 +173,6 @@ fn free_after_end<H: Send + 'static>(host: Box<H>, event: &Event) {
     event.after_end(|ending| ending.dispose_of(host));
 }
 
-/// Nobody can wait for the write any more, so later commands on other queues do.
-fn leave_write_unawaited<H: Send + 'static>(host: Box<H>, event: &Event) {
-    let is_running = !event.status().is_ok_and(|status| status.has_ended());
-    if let Some(queue) = event.queue().filter(|_| is_running) {
-        queue.context().order().leave_unawaited(queue.ordered());
-    }
-    free_after_end(host, event);
-}
-
 /// Host memory that a transfer in the direction `D` can own while it runs: a `Vec<T>`, a `Box<[T]>`,
 /// a [`Pinned<T>`], or for a write an `Arc<[T]>`.
 ///
@@ -244,15 +235,12 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
     where
         H: OwnedMemory<T, D>,
     {
-        let (direction, give_up): (_, fn(_, &_)) = match H::IS_READ {
-            true => (Direction::Read, free_after_end),
-            false => (Direction::Write, leave_write_unawaited),
-        };
+        let direction = if H::IS_READ { Direction::Read } else { Direction::Write };
         let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
         // SAFETY: `Pending` keeps the owner, which has its elements alone or shares them only for reading.
         let started = unsafe { self.operation.plan.start(to, direction, H::elements(&mut host)) };
         let (host, event) = hand_back(host, started, to.queue)?;
-        Ok(Pending::new(event, host, give_up))
+        Ok(Pending::new(event, host, free_after_end))
     }
 }
 
