@@ -91,7 +91,7 @@ fn headers_of(source: &str, options: &str) -> Option<Vec<PathBuf>> {
     if includes_nothing(source) {
         return Some(Vec::new());
     }
-    let files = Headers::of_build(source, options)?.files;
+    let files = Headers::of_build(source, options).filter(|it| !it.reads_clock)?.files;
     (!files.is_empty()).then(|| files.into_iter().map(|header| header.path).collect())
 }
 

@@ -42,7 +42,8 @@ pub type Stamp = (Option<SystemTime>, [i64; 3]);
 pub struct Headers {
     /// The files in the order in which they were found, once for each path that leads to them.
     pub files: Vec<Header>,
-    reads_clock: bool,
+    /// Whether a text names a macro such as `__TIME__`, so that two builds of these files may differ.
+    pub reads_clock: bool,
 }
 
 impl Headers {
@@ -50,7 +51,7 @@ impl Headers {
     /// folder, the folders of `-I`, the system's, and those that drivers take from the environment.
     ///
     /// Gives `None` if the result of the build may depend on more than these files: a macro names a
-    /// header, an option such as `-include` names a file, the source uses `__TIME__`, or the headers
+    /// header, an option such as `-include` names a file or uses `__TIME__`, or the headers
     /// are unreadable or over 64 MiB.
     pub fn of_build(source: &str, options: &str) -> Option<Self> {
         let mut folders = vec![PathBuf::new()];
@@ -60,7 +61,6 @@ impl Headers {
         add_include_folders(options, &mut folders)?;
         environment::add_system_folders(&mut folders);
         Self::in_folders(source.as_bytes(), &folders, |_| None)
-            .filter(|headers| !headers.reads_clock)
     }
 
     /// The files that `source` may include from `folders`. `None` if they cannot all be known.

@@ -150,6 +150,13 @@ fn a_probe_survives_macros_and_werror_in_silence() {
 }
 
 #[test]
+fn a_program_that_names_the_date_is_checked() {
+    on_each_describing_device(|rig| {
+        assert_takes_floats(rig, &build_set(rig, "typedef float real; // Built on __DATE__.", ""));
+    });
+}
+
+#[test]
 fn a_program_of_opencl_c_1_1_is_checked() {
     on_each_describing_device(|rig| {
         assert_takes_floats(rig, &build_set(rig, "typedef float real;", "-cl-std=CL1.1"));

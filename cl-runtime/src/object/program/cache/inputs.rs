@@ -19,7 +19,7 @@ pub(super) struct Inputs {
 impl Inputs {
     /// `None` if the inputs cannot all be known.
     pub fn read(context: &Context, source: &str, options: &str) -> Option<Self> {
-        let files = Headers::of_build(source, options)?.files;
+        let files = Headers::of_build(source, options).filter(|it| !it.reads_clock)?.files;
         let contents = Vec::from_iter(files.iter().map(|it| (it.path.as_os_str(), &it.bytes)));
         let stamps = Vec::from_iter(files.iter().map(|it| it.stamp));
         let compiler =
