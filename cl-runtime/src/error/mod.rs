@@ -150,7 +150,7 @@ pub enum Error {
     },
 
     /// A command was accepted, and failed later.
-    #[error("{command} failed with {status}{}", then_cure(*.status))]
+    #[error("{command} failed with {}", failure_of_command(*.status))]
     #[non_exhaustive]
     CommandFailed {
         /// The command's type, such as `CL_COMMAND_NDRANGE_KERNEL`.
@@ -309,6 +309,18 @@ impl fmt::Display for BuildLog {
         write!(f, "on {}:", Printable(&self.device))?;
         let mut lines = self.log.lines().map(|line| line.replace('\t', "    "));
         lines.try_for_each(|line| write!(f, "\n  {}", Printable(line)))
+    }
+}
+
+/// Drivers end a command with -1 if one that it waits for has failed. The name of that status, `CL_DEVICE_NOT_FOUND`,
+/// would mislead.
+#[inline]
+fn failure_of_command(status: Status) -> String {
+    match status {
+        Status::DEVICE_NOT_FOUND => {
+            format!("status -1{}", then_cure(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+        }
+        _ => format!("{status}{}", then_cure(status)),
     }
 }
 

@@ -199,7 +199,8 @@ fn a_state_that_will_pass_is_told_from_a_mistake() {
         let failing = rig.gate();
         let marked = other.marker().after(&failing).event().unwrap();
         drop(failing);
-        assert!(!marked.wait().unwrap_err().is_transient());
+        let failure = marked.wait().unwrap_err();
+        assert!(!failure.is_transient() && !failure.to_string().contains("NOT_FOUND"), "{failure}");
     });
 }
 
