@@ -206,3 +206,13 @@ fn oclgrind_sees_unset_memory_and_access_flags_and_says_what_it_cannot_see() {
     under_oclgrind("local float unset[128]; unset[i] += a[i]; o[i] = unset[i];")
         .is(1, &["Uninitialized"]);
 }
+
+#[test]
+fn a_buffer_that_cannot_be_probed_leaves_an_edit_in_doubt() {
+    let body = "o[128 + i] = 5; o[o[i] ? (size_t)1 << 44 : 256 + i] += 1;";
+    let linked = Looped::new("int", body, 3);
+    linked.replay("").is(0, &["equal the captured"]);
+    linked
+        .edited("o[128 + i] = 5;", "", "")
+        .is(2, &[CANNOT_TELL, "crashes or hangs if argument 0"]);
+}

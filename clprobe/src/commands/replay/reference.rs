@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 
 use super::tools::Tool;
 use super::workers::{TOOL_PATIENCE, no_answer};
+use crate::capture::{Access, Given};
 use crate::isolate::{
     Job, Locals, Message, OwnRuns, Position, Prepared, Probing, Replay, Standard, Study, Supervisor,
 };
@@ -30,6 +31,8 @@ pub struct Reference {
     failure: Option<String>,
     /// The arguments to which the launch writes what they hold already, and which it also reads.
     unchecked: Vec<usize>,
+    /// The arguments that may be written, and whose search for stale results crashed or hung the kernel.
+    unprobed: Vec<usize>,
     has_global_variables: bool,
     /// Whether the captured code's own results are wrong on the replay's device.
     pub own_results_differ: bool,
@@ -82,7 +85,7 @@ impl Reference {
         reference
     }
 
-    /// A probe may crash the kernel. Its argument is then an input, and a new worker goes on.
+    /// A probe may crash the kernel. A new worker then goes on with the next argument.
     fn study(&mut self, study: &mut Study, site: &Site<'_>) -> Result<OwnRuns> {
         let (mut first_runs, mut supervisor) = (None, site.supervisor);
         let tool = Vec::from_iter(site.simulator.map(|tool| tool.program().into()));
@@ -111,7 +114,14 @@ impl Reference {
                 return first_runs.ok_or_else(|| no_answer(None));
             };
             study.first_probed = Some(match probed[..] {
-                [only] => only + 1,
+                [only] => {
+                    let given =
+                        study.replay.capture.manifest.arguments.get(only).map(|it| &it.given);
+                    let is_input =
+                        matches!(given, Some(Given::Buffer { access: Access::ReadOnly, .. }));
+                    self.unprobed.extend((!is_input).then_some(only));
+                    only + 1
+                }
                 // An earlier probe's stray write may be to blame, so the last one gets a fresh worker.
                 [.., last] => last,
                 [] => return Err(error),
@@ -168,6 +178,9 @@ impl Reference {
         } else if is_changed {
             doubts.extend(self.unchecked.iter().map(named).map(|argument| {
                 format!("The launch reads {argument} and writes back what was there, so a missing write would pass. Capture another launch.")
+            }));
+            doubts.extend(self.unprobed.iter().map(named).map(|argument| {
+                format!("The kernel crashes or hangs if {argument} is changed, so what it writes there is not known. If it only reads it, capture it with `const`.")
             }));
         }
         if self.has_global_variables

@@ -3,6 +3,8 @@
 //! The search for those bytes feeds the kernel numbers that it was not written for. So it has a worker
 //! of its own, where a crash or a stray write cannot touch the runs that are judged.
 
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -21,6 +23,9 @@ use crate::replay::{Difference, Probe};
 /// The runs that must agree for a result to count as steady.
 const REPEATS: Runs = Runs::Within(Duration::from_millis(250));
 
+/// A run on changed memory gets this long, and fifty times the time of an ordinary run.
+const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+
 const MOST_NUDGES: u64 = 8;
 const MOST_POISONINGS: usize = 5;
 
@@ -30,6 +35,8 @@ struct Reference<'a> {
     judge: Judge,
     start: Vec<Mmap>,
     results: Vec<Vec<u8>>,
+    /// How long a run on changed memory may take before it counts as a hang.
+    patience: Duration,
 }
 
 pub fn run(device: &Device, job: &Study) -> Result<()> {
@@ -50,7 +57,7 @@ pub fn run(device: &Device, job: &Study) -> Result<()> {
     };
     let launch = loaded.at(&local);
     let results = (0..start.len()).map(|block| launch.read(block)).collect::<Result<_>>()?;
-    let mut reference = Reference { launch, judge, start, results };
+    let mut reference = Reference { launch, judge, start, results, patience: LEAST_PATIENCE };
 
     let unsteady = reference.set_unsteady_aside()?;
     let captured = map_all(standard.expected.as_deref().unwrap_or_default())?;
@@ -87,7 +94,9 @@ impl Reference<'_> {
         let (began, mut runs, mut unsteady) = (Instant::now(), 1, Vec::new());
         while REPEATS.wants_another(runs, began.elapsed()) {
             self.launch.restore(self.start.iter().map(|block| &block[..]))?;
+            let launched = Instant::now();
             self.launch.launch(false)?;
+            self.patience = self.patience.max(LEAST_PATIENCE + 50 * launched.elapsed());
             unsteady.extend(self.wrong_arguments()?);
             self.judge.subjects.retain(|it| !unsteady.contains(&it.index));
             runs += 1;
@@ -153,7 +162,7 @@ impl Reference<'_> {
         let blocks = self.start.iter().enumerate();
         self.launch
             .restore(blocks.map(|(at, block)| if at == own { &changed } else { &block[..] }))?;
-        self.launch.launch(false)?;
+        end_worker_after(self.patience, || self.launch.launch(false))?;
         compiling("comparing the results");
         Ok(self.launch.read(own)?.drain(subject.place.range()).collect())
     }
@@ -163,4 +172,16 @@ impl Reference<'_> {
         block[subject.place.range()].copy_from_slice(bytes);
         block
     }
+}
+
+/// Ends this process if `work` outlasts `patience`, which is far sooner than the tool would.
+fn end_worker_after<T>(patience: Duration, work: impl FnOnce() -> T) -> T {
+    let (_working, ended) = channel::<()>();
+    thread::spawn(move || {
+        if ended.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+            // SAFETY: the call ends the process without the driver's exit handlers, which may wait.
+            unsafe { libc::_exit(1) }
+        }
+    });
+    work()
 }
