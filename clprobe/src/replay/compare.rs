@@ -30,7 +30,8 @@ pub struct Difference {
     pub count: usize,
     /// How many of the wrong elements have a number that the launch should have written, and did not.
     pub unwritten: usize,
-    /// How many elements have an error that is small only beside their field's typical result. They
+    /// How many elements have an error that is small only beside their field's typical result, or beside
+    /// the number that a small step is added to. They
     /// are among the wrong ones if there are more than a few.
     pub excused: usize,
     /// Whether the memory has the right elements in another order.
@@ -148,7 +149,8 @@ impl<'a> Expectation<'a> {
         self.places(field).filter_map(move |at| {
             let (expected, found) = differing(field, at, self.expected, memory)?;
             let is_untouched = field.bytes(memory, at) == field.bytes(self.start, at);
-            Some(Mismatch { at, expected, found, fit: limits.judge(expected, found), is_untouched })
+            let fit = limits.judge_step(field.read(self.start, at), expected, found);
+            Some(Mismatch { at, expected, found, fit, is_untouched })
         })
     }
 
@@ -166,7 +168,7 @@ impl<'a> Expectation<'a> {
             }
         }
         let changed = self.changed(field).count();
-        // A step of a simulation may change each number by less than the tolerance.
+        // A count may grow by less than its tolerance, and a step be as small as a rounding error.
         let (are_few, skips_most) = (excused.are_few(changed), untouched * 2 > changed);
         move |it| match it.fit {
             _ if it.is_untouched && skips_most => true,
@@ -287,6 +289,7 @@ mod tests {
         let skipped = compare("float", [&start, &expected, &start], "").unwrap();
         assert_eq!((skipped.count, skipped.unwritten), (4, 4));
         assert_eq!(compare("float", [&start, &expected, &[1e6 + 1.125; 4]], "").unwrap().count, 0);
+        assert_eq!(compare("float", [&start, &expected, &[1e6 - 1.0; 4]], "").unwrap().count, 4);
     }
 
     #[test]

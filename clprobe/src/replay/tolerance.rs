@@ -40,6 +40,8 @@ pub struct Limits {
     absolute: f64,
     /// The median size of the field's results.
     typical: f64,
+    /// A few units in the last place of the field's type, as a share of a number.
+    rounding: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,10 +57,10 @@ impl Limits {
     /// Of two tolerances of one kind, the later counts.
     pub fn new(field: &Field, tolerances: &[Tolerance], typical: f64) -> Self {
         // These allow for sums in another order, but not for a narrower type.
-        let mut relative = match field.scalar {
-            Scalar::Half => 1e-2,
-            Scalar::Double => 1e-12,
-            _ => 1e-5,
+        let (mut relative, epsilon) = match field.scalar {
+            Scalar::Half => (1e-2, half::f16::EPSILON.into()),
+            Scalar::Double => (1e-12, f64::EPSILON),
+            _ => (1e-5, f32::EPSILON.into()),
         };
         let (mut whole, mut absolute) = (0.0, 0.0);
         for tolerance in tolerances {
@@ -74,7 +76,7 @@ impl Limits {
             Meaning::Number => absolute.max(whole),
             Meaning::Fraction => absolute.max(whole).max(relative * field.largest_whole() as f64),
         };
-        Self { relative, absolute, typical }
+        Self { relative, absolute, typical, rounding: 4.0 * epsilon }
     }
 
     pub fn judge(&self, expected: Number, found: Number) -> Fit {
@@ -87,6 +89,21 @@ impl Limits {
                 Fit::Excused(error / (self.relative * real.abs()))
             }
             _ => Fit::Wrong,
+        }
+    }
+
+    /// Judges a number that the launch has changed from `start`. A simulation's step may be smaller than
+    /// the tolerance, so an error of over half the step is excused at best.
+    pub fn judge_step(&self, start: Number, expected: Number, found: Number) -> Fit {
+        let (step, error) = (start.distance(expected), expected.distance(found));
+        match (self.judge(expected, found), expected) {
+            (Fit::Within, Number::Real(real))
+                if step.min(error) > (self.rounding * real.abs()).max(self.absolute)
+                    && error > step / 2.0 =>
+            {
+                Fit::Excused(2.0 * error / step)
+            }
+            (fit, _) => fit,
         }
     }
 }

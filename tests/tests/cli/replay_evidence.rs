@@ -108,7 +108,7 @@ fn a_struct_that_only_the_devices_macros_decide_is_compared_as_bytes() {
 fn small_results_do_not_hide_behind_large_ones() {
     let spread = Looped::new("float", "o[i] = exp(a[i] * 0.6f - 24);", 1);
     let zeroed = "24); if (o[i] < 1) o[i] = 0;";
-    spread.edited("24);", zeroed, "").is(1, &["small only beside the larger results"]);
+    spread.edited("24);", zeroed, "").is(1, &["small only beside larger numbers"]);
     spread.edited("24);", zeroed, "--tolerance o=+-1").is(0, &["within the tolerance"]);
 }
 

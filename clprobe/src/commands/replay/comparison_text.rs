@@ -78,7 +78,7 @@ pub fn line_of(difference: &Difference) -> String {
         parts.push(format!("largest error {largest}{}", relative.unwrap_or_default()));
     }
     if *excused > 0 {
-        parts.push(format!("{excused} with an error that is small only beside the larger results"));
+        parts.push(format!("{excused} with an error that is small only beside larger numbers"));
     }
     let name = name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
     format!("argument {argument}{name}: {}", parts.join("; "))
