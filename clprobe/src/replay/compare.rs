@@ -300,10 +300,17 @@ mod tests {
     }
 
     #[test]
-    fn padding_the_sign_of_zero_and_the_bits_of_a_nan_are_no_difference() {
+    fn padding_the_sign_of_zero_and_the_sign_of_a_nan_are_no_difference() {
         let (expected, found) =
             ([0.0, f32::NAN, f32::INFINITY, 1.0], [-0.0, -f32::NAN, f32::INFINITY, 2.0]);
         assert_eq!(compare("float3", [&[0.0; 4], &expected, &found], "0"), None);
+    }
+
+    #[test]
+    fn an_index_that_is_kept_in_a_nan_is_compared() {
+        let with = |found: u32| compare("float", [&[0u32], &[!5], &[found]], "").map(|it| it.found);
+        assert_eq!([with(!5), with(!0)], [None, Some(Some("NaN 0xffffffff".into()))]);
+        assert_eq!(compare("float", [&[0u32], &[0xffc0_0000], &[0x7fff_ffff]], "0"), None);
     }
 
     #[test]

@@ -117,14 +117,34 @@ impl Field {
         &memory[at..memory.len().min(at + self.scalar.size())]
     }
 
+    /// A NaN that no arithmetic gives counts as a whole number, because kernels keep indices in floats.
     pub fn read(&self, memory: &[u8], at: usize) -> Number {
+        let number = self.read_as(self.scalar, memory, at);
+        let (as_bits, fraction_bits) = match (number, self.scalar.size()) {
+            (Number::Real(real), 2) if real.is_nan() => (Scalar::Ushort, 10),
+            (Number::Real(real), 4) if real.is_nan() => (Scalar::Uint, 23),
+            (Number::Real(real), _) if real.is_nan() => (Scalar::Ulong, 52),
+            _ => return number,
+        };
+        // A computed NaN has only its quiet bit set, or on NVIDIA every bit but the sign.
+        let is_computed = |bits: i128| {
+            bits % (1 << fraction_bits) == 1 << (fraction_bits - 1)
+                || bits == self.largest_whole() / 2
+        };
+        match self.read_as(as_bits, memory, at) {
+            Number::Whole(bits) if is_computed(bits) => number,
+            bits => bits,
+        }
+    }
+
+    fn read_as(&self, scalar: Scalar, memory: &[u8], at: usize) -> Number {
         fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
             bytes.try_into().unwrap_or_else(|_| {
                 std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
             })
         }
         let bytes = self.bytes(memory, at);
-        let whole = match self.scalar {
+        let whole = match scalar {
             Scalar::Half => return Number::Real(half::f16::from_ne_bytes(padded(bytes)).into()),
             Scalar::Float => return Number::Real(f32::from_ne_bytes(padded(bytes)).into()),
             Scalar::Double => return Number::Real(f64::from_ne_bytes(padded(bytes))),
@@ -163,6 +183,7 @@ impl Field {
     /// Writes a number with no more digits than its type has.
     pub fn show(&self, number: Number) -> String {
         match (number, self.scalar) {
+            (Number::Whole(bits), scalar) if scalar.is_float() => format!("NaN {bits:#x}"),
             (Number::Whole(whole), _) => whole.to_string(),
             (Number::Real(real), Scalar::Double) => format!("{real:?}"),
             (Number::Real(real), _) => format!("{:?}", real as f32),
