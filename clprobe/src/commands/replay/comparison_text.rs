@@ -36,7 +36,14 @@ fn advice(wrong: &Difference, tolerances: &[Tolerance]) -> Option<String> {
     } else if is_uncovered {
         "Floating-point numbers take a relative tolerance below 1, or an absolute one such as +-2"
             .to_owned()
-    } else if wrong.excused >= wrong.count {
+    } else if let Some(error) =
+        wrong.largest_relative_error.filter(|it| *it < 1e-3 && wrong.excused == 0)
+    {
+        format!(
+            "If that is only rounding, as of a long sum, allow it: --tolerance {argument}={:.0e}",
+            2.0 * error
+        )
+    } else if wrong.excused > 0 {
         format!(
             "If the small results are only rounding noise, allow it: --tolerance {argument}=+-ERROR"
         )

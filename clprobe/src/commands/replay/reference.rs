@@ -194,9 +194,9 @@ impl Reference {
     }
 
     /// Takes back a verdict that the evidence does not bear out.
-    pub fn weigh(&self, outcome: &mut Outcome, standard: &Standard, has_doubts: bool) {
+    pub fn weigh(&self, outcome: &mut Outcome, is_unsteady: bool, has_doubts: bool) {
         outcome.decide(match outcome.verdict {
-            Verdict::Right if !standard.unsteady.is_empty() => Verdict::Unsteady,
+            Verdict::Right if is_unsteady => Verdict::Unsteady,
             Verdict::Right if has_doubts => Verdict::Unchecked,
             // The launch starts from other values of its global variables than it did in the program.
             Verdict::Wrong if self.has_global_variables && self.own_results_differ => {

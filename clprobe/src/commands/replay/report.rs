@@ -56,11 +56,14 @@ impl Report {
         let Tried { prepared, opencl: mut sizes, mut cuda } = tried;
         let (is_sweep, standard) = (matches!(job.locals, Locals::All { .. }), &job.standard);
         let doubts = reference.doubts(standard, &prepared, is_changed);
+        // If the order of the results varies at one size, the other sizes were right only by chance.
+        let is_unsteady =
+            !standard.unsteady.is_empty() || sizes.iter().any(|it| it.verdict == Verdict::Unsteady);
         for outcome in sizes.iter_mut().chain(&mut cuda) {
             if is_sweep && !outcome.matches {
                 outcome.times = Times::default();
             }
-            reference.weigh(outcome, standard, !doubts.is_empty());
+            reference.weigh(outcome, is_unsteady, !doubts.is_empty());
         }
         sizes.sort_by_key(|it| (it.verdict, it.times.median_ns.unwrap_or(u64::MAX)));
         let best = sizes.first().cloned().unwrap_or_default();
