@@ -5,7 +5,7 @@ use cl_profile::json::parse_json;
 use cl_source::options::BuildOptions;
 use serde::{Deserialize, Serialize};
 
-use super::{Argument, Inside};
+use super::{Argument, Given, Inside};
 
 pub const FORMAT: u32 = 1;
 
@@ -103,6 +103,20 @@ impl Manifest {
     /// Whether the launch ended, so that there are results to compare with.
     pub fn has_results(&self) -> bool {
         self.memory.iter().all(|block| block.after.is_some())
+    }
+
+    /// Whether the kernel is given local memory.
+    pub fn has_local_arguments(&self) -> bool {
+        self.arguments.iter().any(|it| matches!(it.given, Given::Local { .. }))
+    }
+
+    /// How many times their captured size the `local` arguments get at a local size. They mostly hold
+    /// something for each work-item, and a kernel that overruns them may be right by chance.
+    pub fn local_growth(&self, local: Option<&[usize]>) -> usize {
+        let items =
+            |size: &[usize]| size.iter().fold(1usize, |items, it| items.saturating_mul(*it));
+        let both = local.zip(self.local.as_deref()).filter(|_| self.has_local_arguments());
+        both.map_or(1, |(asked, captured)| items(asked).div_ceil(items(captured)))
     }
 
     pub fn check(&self) -> Result<()> {

@@ -92,7 +92,9 @@ fn every_local_size_is_checked_and_the_right_ones_are_ranked() {
             (size["matches"] == false, !size["error"].is_null(), size["median_ns"].as_u64())
         };
         assert!(sizes.is_sorted_by_key(rank) && report["local"] == sizes[0]["local"], "{report}");
-        bench.replay(&["--local", "32", "--type", "0=float"]).is(1, &["128 of 256"]);
+        bench
+            .replay(&["--local", "32", "--type", "0=float"])
+            .is(1, &["128 of 256", "had 2 times its captured size"]);
     });
 }
 

@@ -151,6 +151,9 @@ impl Report {
             text += &format!(": {median}, the median of {runs} from {min} to {max}{clock}");
         }
         text += "\n";
+        if let growth @ 2.. = job.capture.manifest.local_growth(outcome.local.as_deref()) {
+            text += &format!("Each `local` argument had {growth} times its captured size.\n");
+        }
         let tolerances = Vec::from_iter(job.standard.tolerances.iter().map(|(_, size)| *size));
         if matches!(outcome.verdict, Verdict::Right | Verdict::Wrong) {
             let with = match self.is_against_own_results {

@@ -54,7 +54,14 @@ impl Launch {
         let binary = fs::read(folder.join(PTX_FILE))?;
         let ptx =
             String::from_utf8_lossy(binary.split(|byte| *byte == 0).next().unwrap_or_default());
-        let arguments = Vec::from_iter(manifest.arguments.iter().map(|argument| &argument.given));
+        let grown =
+            Vec::from_iter(manifest.arguments.iter().map(|argument| match argument.given {
+                Given::Local { bytes } => {
+                    Given::Local { bytes: bytes.saturating_mul(manifest.local_growth(Some(local))) }
+                }
+                ref other => other.clone(),
+            }));
+        let arguments = Vec::from_iter(&grown);
         let grid = Grid::new(&manifest.global, local, manifest.offset.as_deref())?;
         let module = Module::translate(&ptx, &manifest.kernel, &arguments, &grid)?;
         compiling("loading the kernel into CUDA");

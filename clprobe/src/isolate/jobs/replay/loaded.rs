@@ -1,5 +1,6 @@
 //! A captured launch, built and ready to run through cl-runtime.
 
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use cl_runtime::{Context, Device, Error, Kernel, Queue, WorkSize};
 use super::memory::Objects;
 use super::program;
 use super::trial::{Bench, running};
-use crate::capture::Manifest;
+use crate::capture::{Given, Manifest};
 use crate::isolate::Message;
 use crate::isolate::channel::{compiling, doing, send};
 use crate::isolate::job_data::Replay;
@@ -22,7 +23,7 @@ pub struct Loaded<'a> {
     manifest: &'a Manifest,
     queue: ManuallyDrop<Queue>,
     pub kernel: ManuallyDrop<Kernel>,
-    objects: ManuallyDrop<Objects<'a>>,
+    objects: ManuallyDrop<RefCell<Objects<'a>>>,
     pub parameters: Vec<Parameter>,
 }
 
@@ -30,6 +31,7 @@ pub struct Loaded<'a> {
 pub struct Launch<'a> {
     loaded: &'a Loaded<'a>,
     size: WorkSize,
+    local_growth: usize,
 }
 
 impl<'a> Loaded<'a> {
@@ -71,12 +73,13 @@ impl<'a> Loaded<'a> {
         let parameters =
             parameters.unwrap_or_else(|| program::parameters(&kernel, recipe, manifest));
         compiling("making the arguments");
-        let objects = ManuallyDrop::new(Objects::new(&context, manifest, kernel.args())?);
+        let objects = ManuallyDrop::new(Objects::new(&context, manifest, kernel.args())?.into());
         Ok(Some(Self { manifest, queue, kernel, objects, parameters }))
     }
 
-    pub fn at(&self, local: &Local) -> Launch<'_> {
-        Launch { loaded: self, size: work_size(self.manifest, local) }
+    pub fn at(&'a self, local: &Local) -> Launch<'a> {
+        let local_growth = self.manifest.local_growth(local.as_deref());
+        Launch { loaded: self, size: work_size(self.manifest, local), local_growth }
     }
 }
 
@@ -104,11 +107,20 @@ fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
 
 impl Bench for Launch<'_> {
     fn write(&self, block: usize, bytes: &[u8]) -> Result<()> {
-        self.loaded.objects.blocks[block].write(&self.loaded.queue, bytes)
+        self.loaded.objects.borrow().blocks[block].write(&self.loaded.queue, bytes)
     }
 
     fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
-        let Loaded { queue, kernel, objects, .. } = self.loaded;
+        let Loaded { manifest, queue, kernel, objects, .. } = self.loaded;
+        let arguments = &mut objects.borrow_mut().arguments;
+        for (index, argument) in manifest.arguments.iter().enumerate() {
+            if let Given::Local { bytes } = argument.given {
+                arguments.set(
+                    index,
+                    cl_runtime::Local::<u8>::new(bytes.saturating_mul(self.local_growth)),
+                )?;
+            }
+        }
         // A CPU's driver may compile the kernel again, for this local size.
         let may_compile = is_first && queue.device().device_type()?.contains(DeviceType::CPU);
         if may_compile {
@@ -117,7 +129,7 @@ impl Bench for Launch<'_> {
             running()
         }
         // SAFETY: nobody vouches for a captured kernel, which is why it runs in a worker.
-        let event = unsafe { queue.launch(kernel, self.size, &objects.arguments) }.event()?;
+        let event = unsafe { queue.launch(kernel, self.size, &*arguments) }.event()?;
         if may_compile {
             queue.flush()?;
             while matches!(event.status()?, ExecutionStatus::Queued | ExecutionStatus::Submitted) {
@@ -130,6 +142,6 @@ impl Bench for Launch<'_> {
     }
 
     fn read(&self, block: usize) -> Result<Vec<u8>> {
-        self.loaded.objects.blocks[block].read(&self.loaded.queue)
+        self.loaded.objects.borrow().blocks[block].read(&self.loaded.queue)
     }
 }

@@ -67,7 +67,10 @@ fn locals_of(job: &Replay, limits: &GroupLimits) -> (Vec<Local>, usize) {
         Locals::One(None) if job.for_cuda.is_some() => (vec![limits.usual_size_for(global)], 0),
         Locals::One(local) => (vec![local.clone()], 0),
         Locals::All { done } => {
-            let chosen = limits.required.is_none().then_some(None);
+            // Nothing tells how much local memory the driver's own choice would need.
+            let may_choose =
+                limits.required.is_none() && !job.capture.manifest.has_local_arguments();
+            let chosen = may_choose.then_some(None);
             let others = chosen.into_iter().chain(limits.sizes_for(global).into_iter().map(Some));
             let others = others.filter(|it| it != captured);
             ([captured.clone()].into_iter().chain(others).collect(), *done)
