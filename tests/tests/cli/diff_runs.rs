@@ -243,3 +243,22 @@ fn a_new_failure_fails_and_one_that_has_only_moved_does_not() {
     with_file(died, &["diff", "profile.json", "FILE", "--threshold", "10%"])
         .is(2, &["a later run died in clFinish"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_branch_that_stops_early_does_not_pass_as_faster() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |words: &[&str]| crate::Ran::of(clprobe(words).current_dir(&folder));
+    run(&["trace", "--json", "failed.json", "sh", "-c", "exit 3"]).is(3, &[]);
+    let failed: Value =
+        serde_json::from_slice(&fs::read(folder.path().join("failed.json")).unwrap()).unwrap();
+    for (name, count, status) in
+        [("a.json", 10, &Value::Null), ("b.json", 2, &failed["exit_status"])]
+    {
+        let profile = json!({"format": 1, "commands": [row("k", &[(8, "a", "", count, 100)])], "exit_status": status});
+        fs::write(folder.path().join(name), profile.to_string()).unwrap();
+    }
+    run(&["diff", "a.json", "b.json", "--threshold", "10%"])
+        .is(2, &["a later run ended with status 3"]);
+    run(&["diff", "b.json", "b.json", "--threshold", "10%"]).is(0, &[]);
+}

@@ -62,7 +62,7 @@ fn fullest_profiles() -> [(&'static str, Profile); 2] {
     let open = |name| Profile::open(workspace().join("tests/data").join(name)).unwrap();
     let mut profile = open("trace-timed.json");
     profile.merge(open("trace.json"));
-    profile.merge_depth = 1;
+    (profile.merge_depth, profile.exit_status) = (1, Some(1));
     profile.timeline = pages::mistakes().timeline;
     profile.failures.extend(pages::mistakes().failures);
     let mut library = open("profile.json");

@@ -11,6 +11,8 @@ pub struct Faults {
     runs: Vec<BTreeMap<String, u64>>,
     /// An OpenCL call in which a process died.
     interrupted: Option<String>,
+    /// The exit statuses of the runs that failed.
+    statuses: BTreeSet<u8>,
 }
 
 impl Faults {
@@ -25,6 +27,7 @@ impl Faults {
             *sum = sum.saturating_add(count);
         }
         self.runs.push(counts);
+        self.statuses.extend(run.exit_status);
         let mut interrupted = run.accounts().flat_map(|(_, account)| &account.interrupted);
         self.interrupted = self.interrupted.take().or(interrupted.next().map(|it| it.call.clone()));
     }
@@ -47,8 +50,11 @@ impl Faults {
         failures.into_iter().filter_map(sentence).collect()
     }
 
-    /// The call in which a later run died, if no earlier run died in one.
-    pub fn new_death(&self, earlier: &Self) -> Option<&str> {
-        self.interrupted.as_deref().filter(|_| earlier.interrupted.is_none())
+    /// How a later run ended, if no earlier run ended so. It may have left out part of its work.
+    pub fn new_death(&self, earlier: &Self) -> Option<String> {
+        let call = self.interrupted.as_ref().filter(|_| earlier.interrupted.is_none());
+        let status = self.statuses.difference(&earlier.statuses).next();
+        (call.map(|call| format!("died in {call}")))
+            .or(status.map(|it| format!("ended with status {it}")))
     }
 }

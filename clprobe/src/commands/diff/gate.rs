@@ -67,7 +67,7 @@ pub fn conclude(rows: &[Row], [earlier, later]: &[Faults; 2], rule: &Rule) -> Ex
     }
 
     let mut doubts = Vec::new();
-    doubts.extend(later.new_death(earlier).map(|call| format!("a later run died in {call}")));
+    doubts.extend(later.new_death(earlier).map(|how| format!("a later run {how}")));
     let lost = rows.iter().filter(|row| row.verdict.has_lost_its_times());
     doubts.extend(lost.map(|row| format!("{} is not timed in the later profile", row.name)));
     if rows.iter().all(|row| row.verdict.change_percent.is_none()) {

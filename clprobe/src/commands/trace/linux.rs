@@ -65,6 +65,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
             doctor::why_no_device(processes.iter().any(|it| it.has_found_nothing), timeout);
         processes[0].profile.warnings.extend(causes);
     }
+    processes.iter_mut().for_each(|it| it.profile.exit_status = (status != 0).then_some(status));
     let onlookers = take_onlookers(&mut processes);
     if outputs.files().any(|(name, _)| has_rank(name)) {
         processes.iter_mut().for_each(warn_if_unranked);

@@ -42,6 +42,7 @@ impl Extend<Profile> for Profile {
                 join(findings.entry(key), finding, Finding::merge);
             }
             self.wall = self.wall.max(other.wall);
+            self.exit_status = self.exit_status.or(other.exit_status);
             self.failures.extend(other.failures);
             self.probes.extend(other.probes);
             self.live_at_exit.extend(other.live_at_exit);

@@ -79,6 +79,9 @@ pub struct Profile {
     /// those, and so on. It tells an earlier result, which `merge` may replace, from an input.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
     pub merge_depth: u32,
+    /// The exit status of a traced program that failed, as a shell gives it. Merging keeps the first.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub exit_status: Option<u8>,
     /// Each command and scope on the host's clock, up to a cap.
     #[cfg_attr(feature = "serde", serde(default))]
     pub timeline: Timeline,
