@@ -1,6 +1,6 @@
 //! `clprobe merge`: joins saved profiles.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -45,7 +45,7 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
     }));
     opened?;
     merged.merge_depth = inputs.depth.saturating_add(1);
-    outputs.files().try_for_each(|(file, _)| inputs.check_replaceable(file))?;
+    outputs.files().try_for_each(|(file, _)| inputs.check_replaceable(file, &merged))?;
     reserved.into_iter().try_for_each(|(file, format)| outputs.save(&merged, file, format))?;
     output::print(outputs.view.report(&merged, &std::io::stdout()))?;
     Ok(ExitCode::SUCCESS)
@@ -108,11 +108,17 @@ impl<'a> Inputs<'a> {
     }
 
     /// Catches `merge --json rank-*.json`, where the output's name was forgotten and the shell has
-    /// put the first input in its place. An earlier result of such a merge may be replaced.
-    fn check_replaceable(&self, output: &Path) -> Result<()> {
+    /// put the first input in its place. An earlier result of such a merge may be replaced, unless it
+    /// has ranks that `merged` lacks.
+    fn check_replaceable(&self, output: &Path, merged: &Profile) -> Result<()> {
+        let ranks = |profile: &Profile| {
+            HashSet::<_>::from_iter(profile.processes.iter().filter_map(|it| it.rank))
+        };
         let is_replaceable = is_stream(output)
             || match SavedFile::open(output) {
-                Ok(SavedFile::Profile(earlier)) => earlier.merge_depth > self.depth,
+                Ok(SavedFile::Profile(earlier)) => {
+                    earlier.merge_depth > self.depth && ranks(&earlier).is_subset(&ranks(merged))
+                }
                 Ok(SavedFile::Report(_)) => false,
                 Err(_) => true,
             };

@@ -17,6 +17,7 @@ fn save_ranks(folder: &TempDir, start: u64) {
             file["processes"].as_array_mut().unwrap().truncate(1);
             let process = &mut file["processes"][0];
             process["name"] = json!(format!("solver (rank {rank}, pid 7)"));
+            process["rank"] = json!(rank);
             process["account"]["start_unix_ns"] = json!(start);
         });
         fs::write(folder.path().join(format!("{rank}.json")), profile).unwrap();
@@ -63,6 +64,7 @@ fn an_output_whose_name_was_forgotten_replaces_no_input() {
         ("0.json", "--html 0.json 1.json 2.json", "would be lost"),
         ("0.json", "0.json 1.json --json ./0.json", "as the input 0.json"),
         ("first.json", "--json first.json second.json", "would be lost"),
+        ("first.json", "--json first.json 1.json 2.json", "would be lost"),
         ("report.json", "--json report.json 1.json", "would be lost"),
     ] {
         let read = || fs::read(folder.path().join(output)).unwrap();
