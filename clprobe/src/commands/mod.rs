@@ -2,6 +2,8 @@
 
 // Each module imports only from those above it.
 mod claims;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod names;
 
 mod options;
 mod outputs;

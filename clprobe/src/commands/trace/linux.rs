@@ -13,9 +13,9 @@ use cl_runtime::Profile;
 use clprobe_layer::protocol;
 
 use super::args::Args;
-use super::names::{filled_in, for_this_rank, has_rank};
 use crate::commands::claims::Claims;
 use crate::commands::doctor;
+use crate::commands::names::{filled_in, for_this_rank, has_rank};
 use crate::output;
 use crate::tracer::{self, Request, Trace, Traced};
 

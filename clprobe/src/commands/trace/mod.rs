@@ -1,7 +1,5 @@
 // Each module imports only from those above it.
 mod args;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod names;
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;

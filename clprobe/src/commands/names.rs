@@ -1,4 +1,4 @@
-//! The names of a trace's files, which keep ranks and processes apart.
+//! The names of traces and captures, which keep ranks and processes apart.
 
 use std::path::{Path, PathBuf};
 
