@@ -165,3 +165,14 @@ fn an_empty_folder_is_filled_and_not_replaced() {
         Ran::of(shell.args(["-c", &script]).args(["clprobe", "traced"].map(built))).is(0, &[]);
     assert!(listed.stdout.contains("manifest.json") && !listed.stdout.contains(".clprobe"));
 }
+
+#[test]
+fn ranks_that_are_given_one_folder_get_one_each() {
+    let bench = Bench::new(None);
+    for rank in ["0", "1"] {
+        let mut capturing = bench.capturing("mix_all");
+        capturing.envs([("PMI_RANK", rank), ("PMI_SIZE", "2")]).arg(built("traced"));
+        Ran::of(capturing.args(THREE_LAUNCHES.split(' '))).is(0, &["saved launch"]);
+    }
+    assert_eq!(bench.files(), ["launch.rank-0", "launch.rank-1"]);
+}

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -10,6 +10,7 @@ use clprobe_layer::protocol::capture::{Wanted, plain_name};
 
 use super::args::Args;
 use crate::capture::{Code, Manifest};
+use crate::commands::names::{filled_in, for_this_rank};
 use crate::output;
 use crate::tracer::{self, Outcome};
 
@@ -17,6 +18,7 @@ use crate::tracer::{self, Outcome};
 const COMMAND_BUFFER: &str = "command buffer";
 
 pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
+    let out = own_folder(&out);
     let wanted = Wanted { kernel: plain_name(&kernel).to_owned(), launch };
     let (status, outcome) = tracer::capture(&command, wanted.clone(), &out)?;
     match &outcome {
@@ -29,6 +31,13 @@ pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
     }
     let is_saved = matches!(outcome, Ok(Outcome::Saved(_)));
     Ok(ExitCode::from(if !is_saved && status == 0 { output::COULD_NOT_RUN } else { status }))
+}
+
+/// Each rank of a job gets a folder of its own, inside `out` if that exists.
+fn own_folder(out: &Path) -> PathBuf {
+    let shared = if out.is_dir() { out.join("capture") } else { out.to_owned() };
+    let own = Some(for_this_rank(&shared)).filter(|own| *own != shared);
+    filled_in(own.as_deref().unwrap_or(out), std::process::id(), None)
 }
 
 fn tell_of(manifest: &Manifest, out: &Path) {
