@@ -109,10 +109,10 @@ impl Program {
             needs_context.then(|| unsafe { self.function::<CreateContext>(Slot::CREATE_CONTEXT) });
         let (create, device) = (create.transpose()?, self.context().devices()[0].raw);
         let call = &|| {
-            // SAFETY: the device is alive, and the context ends with the child.
-            create.inspect(|create| {
-                _ = unsafe { create(null(), 1, &device, null(), null(), null_mut()) }
-            });
+            if let Some(create) = create {
+                // SAFETY: the device is alive, and the context ends with the child.
+                unsafe { create(null(), 1, &device, null(), null(), null_mut()) };
+            }
             call()
         };
         // A program cannot do without its build, so that goes ahead where no child can tell, as in
