@@ -290,6 +290,8 @@ mod tests {
         assert_eq!((skipped.count, skipped.unwritten), (4, 4));
         assert_eq!(compare("float", [&start, &expected, &[1e6 + 1.125; 4]], "").unwrap().count, 0);
         assert_eq!(compare("float", [&start, &expected, &[1e6 - 1.0; 4]], "").unwrap().count, 4);
+        let one_dropped = [1e6, 1e6 + 1.0, 1e6 + 1.0, 1e6 + 1.0];
+        assert_eq!(compare("float", [&start, &expected, &one_dropped], "").unwrap().count, 1);
     }
 
     #[test]

@@ -93,17 +93,16 @@ impl Limits {
     }
 
     /// Judges a number that the launch has changed from `start`. A simulation's step may be smaller than
-    /// the tolerance, so an error of over half the step is excused at best.
+    /// the tolerance. So it must be made, and an error of over an eighth of it is excused at best.
     pub fn judge_step(&self, start: Number, expected: Number, found: Number) -> Fit {
-        let (step, error) = (start.distance(expected), expected.distance(found));
-        match (self.judge(expected, found), expected) {
-            (Fit::Within, Number::Real(real))
-                if step.min(error) > (self.rounding * real.abs()).max(self.absolute)
-                    && error > step / 2.0 =>
-            {
-                Fit::Excused(2.0 * error / step)
-            }
-            (fit, _) => fit,
+        let (fit, step, error) =
+            (self.judge(expected, found), start.distance(expected), expected.distance(found));
+        let Number::Real(real) = expected else { return fit };
+        match fit {
+            _ if step.min(error) <= (self.rounding * real.abs()).max(self.absolute) => fit,
+            _ if found == start => Fit::Wrong,
+            Fit::Within if error > step / 8.0 => Fit::Excused(8.0 * error / step),
+            _ => fit,
         }
     }
 }
