@@ -54,12 +54,14 @@ impl<'a> Probe<'a> {
     }
 
     /// The memory with its stale numbers nudged. A kernel that copies one nudged number over another
-    /// could seem to write nothing, so each round nudges them differently.
+    /// could seem to write nothing, so each round after the first nudges one half of a random split.
     pub fn nudged(&self, round: u64) -> Vec<u8> {
-        let mut random = fastrand::Rng::with_seed(round);
+        let mut random = fastrand::Rng::with_seed(round.div_ceil(2));
         self.changed(|field, state, start, _| {
-            let is_chosen = state == State::Stale && (round == 0 || random.bool());
-            is_chosen.then(|| nudge(field, start, random.u8(1..=3)))
+            let (is_in_first_half, steps) = (random.bool(), random.u8(1..=3));
+            let is_chosen =
+                state == State::Stale && (round == 0 || is_in_first_half == (round % 2 == 1));
+            is_chosen.then(|| nudge(field, start, steps))
         })
     }
 

@@ -26,7 +26,7 @@ const REPEATS: Runs = Runs::Within(Duration::from_millis(250));
 /// A run on changed memory gets this long, and fifty times the time of an ordinary run.
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
-const MOST_NUDGES: u64 = 8;
+const MOST_NUDGES: u64 = 12;
 const MOST_POISONINGS: usize = 5;
 
 /// The captured code at one local size, with the results of its first run.
@@ -135,7 +135,9 @@ impl Reference<'_> {
                 break;
             }
             let nudged = probe.nudged(round);
-            if !probe.note_overwritten(&nudged, &self.run_on(subject, &nudged)?) && round > 0 {
+            let has_news = probe.note_overwritten(&nudged, &self.run_on(subject, &nudged)?);
+            // Where results lie among inputs, a nudged input may happen to give a nudged result.
+            if !has_news && round >= if probe.has_poison() { 6 } else { 1 } {
                 break;
             }
         }
