@@ -5,9 +5,8 @@ use std::any::Any;
 use std::sync::OnceLock;
 
 use cl_property_tests::memory::resident_bytes;
-use cl_property_tests::programs::{command, stdout_of};
 use cl_runtime::types::{AddressingMode, FilterMode};
-use cl_runtime::{Buffer, Context, Event, Image, Kernel, Pinned, Program, Queue};
+use cl_runtime::{Buffer, Event, Image, Kernel, Pinned, Program, Queue};
 use cl_runtime::{RawHandle, Sampler, Svm, WorkSize, kind};
 
 use crate::faults::*;
@@ -185,6 +184,9 @@ fn another_binding_sees_the_writes_of_a_dropped_guard() {
 #[cfg(unix)]
 #[test]
 fn a_process_outlasts_the_commands_of_a_dropped_queue_whose_context_is_never_dropped() {
+    use cl_property_tests::programs::{command, stdout_of};
+    use cl_runtime::Context;
+
     const NAME: &str =
         "drops::a_process_outlasts_the_commands_of_a_dropped_queue_whose_context_is_never_dropped";
     static CONTEXT: OnceLock<Context> = OnceLock::new();
