@@ -19,10 +19,7 @@ pub const DRIVER_CACHES_OFF: [(&str, &str); 3] = [
 pub fn run() {
     let cache = tempfile::tempdir().unwrap();
     // SAFETY: this part has a process to itself, which has no second thread yet.
-    unsafe {
-        env::set_var("CL_RUNTIME_CACHE_DIR", cache.path());
-        DRIVER_CACHES_OFF.into_iter().for_each(|(name, value)| env::set_var(name, value));
-    }
+    unsafe { env::set_var("CL_RUNTIME_CACHE_DIR", cache.path()) };
     let source = source_or(matrix_products);
     let context = Context::new(&Device::best().unwrap()).unwrap();
     let build = || {

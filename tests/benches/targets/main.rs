@@ -56,7 +56,10 @@ fn main() {
     for part in
         known.iter().filter(|part| names.is_empty() || names.iter().any(|name| name == *part))
     {
-        let status = command(std::env::current_exe().unwrap()).env(ONLY_PART, part).status();
+        let mut child = command(std::env::current_exe().unwrap());
+        // `build_cached` keeps nothing in a process that has changed a driver's variable itself.
+        child.envs(cache::DRIVER_CACHES_OFF.into_iter().filter(|_| *part == "cache"));
+        let status = child.env(ONLY_PART, part).status();
         assert!(status.unwrap().success(), "{part} failed");
     }
 }
