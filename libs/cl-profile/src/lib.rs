@@ -33,8 +33,9 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | None | [`CommandKind`], [`Fingerprint`], [`Untimed`], [`collect`], [`timing`] and [`text`], with no dependency |
-//! | `profile` | [`Profile`], its report for a terminal, and the [`ledger`] |
+//! | None | [`Untimed`] and [`text`] |
+//! | `commands` | [`CommandKind`], [`Fingerprint`], [`collect`] and [`timing`], with no dependency |
+//! | `profile` | Those, [`Profile`], its report for a terminal, and the [`ledger`] |
 //! | `serde` | `Serialize` and `Deserialize` for those types |
 //! | `files`, the default | Both of those, opening and saving files, and every [`Format`] |
 
@@ -43,11 +44,14 @@
 // Each module imports only from those above it.
 pub mod text;
 
+#[cfg(feature = "commands")]
 pub mod collect;
 
+#[cfg(feature = "commands")]
 mod command;
 mod untimed;
 
+#[cfg(feature = "commands")]
 pub mod timing;
 
 #[cfg(feature = "profile")]
@@ -76,6 +80,7 @@ pub mod ledger;
 #[cfg(feature = "profile")]
 mod export;
 
+#[cfg(feature = "commands")]
 pub use command::{CommandKind, Fingerprint};
 #[cfg(feature = "files")]
 pub use export::{Comparison, ComparisonRow, Format};
