@@ -55,6 +55,7 @@ pub(super) struct Start {
 
 impl DeviceClock {
     /// Places a command on the host's clock. Its START and END must be real readings, and in order.
+    #[inline]
     pub fn place(
         &mut self,
         stamps: Stamps,

@@ -168,6 +168,7 @@ enum Recent {
 
 impl HabitWatch {
     /// Notes the next command that was enqueued.
+    #[inline]
     pub fn enqueued(&mut self, command: &Enqueue, tallies: &mut Tallies) {
         match command.kind {
             CommandKind::Kernel => self.launched(command, tallies),

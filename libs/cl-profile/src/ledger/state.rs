@@ -260,6 +260,7 @@ impl Ledger {
             && key().is_some_and(|(key, _)| key.kind == CommandKind::Kernel)
     }
 
+    #[cold]
     fn hold(&mut self, launch: Launch) {
         self.compiling.hold(launch).iter().for_each(|older| self.time_launch(older));
     }
@@ -270,6 +271,7 @@ impl Ledger {
 
     /// Counts the time before a first launch's START as building. A device with threads of its own
     /// compiles after SUBMIT, and a device that runs the kernel inside the enqueue does so before it.
+    #[cold]
     fn note_first_launch(
         &mut self,
         record: &Record,

@@ -12,6 +12,7 @@ impl Order {
     ///
     /// # Safety
     /// As for `submit`.
+    #[inline]
     pub(in crate::object) unsafe fn submit_or_bypass(
         self: &Arc<Self>,
         request: &Request<'_>,
