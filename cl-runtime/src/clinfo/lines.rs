@@ -6,6 +6,9 @@ use super::dump::{CUT_SHORT, Dump, is_of_platform, query_named};
 use super::labels::{Bits, Meaning};
 use super::row::{Form, Row, bare};
 
+/// A longer line has not been wrapped by any terminal.
+const WIDEST_TERMINAL: usize = 400;
+
 pub(super) fn dumps_in(text: &str) -> Vec<Dump> {
     let mut reader = Reader::default();
     // clinfo ends every line, so a last line without an end may be cut, unless a fence closes it.
@@ -18,6 +21,14 @@ pub(super) fn dumps_in(text: &str) -> Vec<Dump> {
         }
     }
     reader.read_unended(unended);
+    let is_closed =
+        !unended.is_empty() || text.lines().last().is_some_and(|it| it.trim().is_empty());
+    // The list may have been wrapped, and cut after its first line.
+    if !is_closed
+        && matches!(&reader.open, Some(Open::Extensions { text, .. }) if text.len() < WIDEST_TERMINAL)
+    {
+        reader.cut_short();
+    }
     reader.end_dump();
     reader.dumps
 }

@@ -194,8 +194,7 @@ fn wherever_a_dump_is_cut_it_gives_only_values_of_the_whole() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let open = |text: &str| std::fs::write(&file, text).ok().and(Report::open(&file).ok());
     for name in [TEXT, AMD, RAW, JSON] {
-        // A list that a terminal has wrapped looks whole at the end of its first line.
-        let text = saved(name).replace("_ba\nse_", "_base_");
+        let text = saved(name);
         let (whole, mut opened) = (open(&text).unwrap(), 0);
         for end in (0..text.len()).step_by(7) {
             let Some(cut) = open(&text[..end]) else { continue };
@@ -225,8 +224,11 @@ fn what_a_cut_has_taken_is_unknown_and_the_rest_is_known() {
         run(&["get", "type", "--from"]).is(0, &["GPU"]);
         run(&["diff", name]).is(2, &["cannot tell"]);
     }
-    for (words, key) in [("0x402000 (1.2.0)\n", "opencl_c_all_versions"), ("_ba\nse", "extensions")]
-    {
+    for (words, key) in [
+        ("0x402000 (1.2.0)\n", "opencl_c_all_versions"),
+        ("_ba\nse", "extensions"),
+        ("_ba\n", "extensions"),
+    ] {
         with_file(cut(TEXT, words), &["get", key, "--from", "FILE"]).is(2, &["does not show"]);
     }
     let first_device = cut(TEXT, "cl_khr_icd\n\n  Device N");
