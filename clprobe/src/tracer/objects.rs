@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::memory::Memory;
 use super::sites::site_id;
 
-/// Past this many live objects, the older half is forgotten, and assumed never to be released.
+/// Past this many live objects, the older half is forgotten, and only counted from then on.
 pub const MAX_OBJECTS: usize = 200_000;
 
 /// The speed in GB/s at which a reused buffer would still have to be filled with its data.
@@ -25,6 +25,8 @@ pub struct Objects {
     live: FxHashMap<u64, Object>,
     /// The count and the bytes of the objects that were forgotten.
     forgotten: BTreeMap<Origin, (u64, u64)>,
+    /// The retains of forgotten objects that no release has undone yet.
+    forgotten_retains: u64,
     /// How many objects of each origin were released and could be reused, and the size of the
     /// largest.
     spares: FxHashMap<Origin, (u64, u64)>,
@@ -49,7 +51,14 @@ struct Object {
 impl Objects {
     pub fn new(window: Range<HostNs>) -> Self {
         let (live, forgotten, spares) = Default::default();
-        Self { memory: Memory::new(window), live, forgotten, spares, count: 0 }
+        Self {
+            memory: Memory::new(window),
+            live,
+            forgotten,
+            forgotten_retains: 0,
+            spares,
+            count: 0,
+        }
     }
 
     /// Adds a new object. `call_ns` is the duration of the call that created it.
@@ -91,13 +100,18 @@ impl Objects {
     pub fn retain(&mut self, object: u64) {
         if let Some(object) = self.live.get_mut(&object) {
             object.references = object.references.saturating_add(1);
+        } else if !self.forgotten.is_empty() {
+            self.forgotten_retains += 1;
         }
     }
 
     /// Drops a reference. Returns the object if it is gone now and an earlier one could have been
     /// reused in its place.
     pub fn release(&mut self, Released { object: address, at }: Released) -> Option<Churned> {
-        let object = self.live.get_mut(&address)?;
+        let Some(object) = self.live.get_mut(&address) else {
+            self.release_forgotten(at);
+            return None;
+        };
         object.references = object.references.saturating_sub(1);
         if object.references > 0 || object.children > 0 {
             return None;
@@ -109,6 +123,17 @@ impl Objects {
             (*count, *largest) = (*count + 1, bytes.max(*largest));
         }
         Some(Churned { kind: kind_name(kind), site, bytes, making_ns: wasted_ns?.into(), is_lazy })
+    }
+
+    /// Nothing tells which object this was, so it counts as an average one of the commonest origin.
+    fn release_forgotten(&mut self, at: HostNs) {
+        if self.forgotten_retains > 0 {
+            self.forgotten_retains -= 1;
+        } else if let Some((count @ 1.., bytes)) = self.forgotten.values_mut().max() {
+            let freed = *bytes / *count;
+            (*count, *bytes) = (*count - 1, *bytes - freed);
+            self.memory.change(at, |held| held.saturating_sub(freed));
+        }
     }
 
     /// Removes an object, and each parent that only this object kept alive.
@@ -152,7 +177,7 @@ impl Objects {
             (live.count, live.bytes) = sum;
             live
         };
-        sums.into_iter().map(entry).collect()
+        sums.into_iter().filter(|(_, (count, _))| *count > 0).map(entry).collect()
     }
 }
 
@@ -182,5 +207,24 @@ fn kind_name(kind: ObjectKind) -> &'static str {
         ObjectKind::Kernel => "kernel",
         ObjectKind::Event => "event",
         ObjectKind::CommandBuffer => "command buffer",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn objects_that_were_forgotten_and_then_released_are_no_leak() {
+        let (mut objects, count) = (Objects::new(0..HostNs::MAX), MAX_OBJECTS as u64 + 10);
+        let kind = ObjectKind::Buffer as u16;
+        (1..=count).for_each(|object| {
+            objects.create(Created { object, kind, bytes: 8, ..Created::default() }, 0)
+        });
+        objects.retain(1);
+        (1..=count).for_each(|object| _ = objects.release(Released { object, at: 0 }));
+        assert!(objects.has_forgotten());
+        let left = objects.list(&mut |_| None);
+        assert_eq!(Vec::from_iter(left.iter().map(|it| (it.count, it.bytes))), [(1, 8)]);
     }
 }

@@ -269,7 +269,7 @@ fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<
     }
     if objects.has_forgotten() {
         warnings.push(format!(
-            "over {MAX_OBJECTS} objects were alive at once, so the oldest count as alive at exit"
+            "over {MAX_OBJECTS} objects were alive at once, so the sites and sizes of those alive at exit are estimates"
         ));
     }
     warnings
