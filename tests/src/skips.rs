@@ -10,6 +10,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("bindings::adoption::adopting_and_dropping_each_kind", "CL_DEVICE_PIPE_SUPPORT"),
     ("bindings::adoption::adopting_and_dropping_each_kind", "PARTITION_EQUALLY, which basic"),
     ("capture::global_variables", "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE"),
+    ("capture::indirect_access", "cl_intel_unified_shared_memory"),
     ("capture::spirv_is_saved", "CL_DEVICE_IL_VERSION"),
     ("capture::what_cannot_be_captured", "CL_DEVICE_PIPE_SUPPORT"),
     ("images::a_kernel_reads_a_depth_image", "cl_khr_depth_images"),

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use cl_property_tests::capturing::Bench;
 use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::programs::{built, compile_library};
 use cl_property_tests::tracing::{Traced, Tracer};
@@ -92,4 +93,19 @@ fn the_lookup_without_a_platform_is_traced_under_a_loader_that_ignores_layers() 
     fs::write(tracer.path("usm.icd"), driver.to_str().unwrap()).unwrap();
     let traced = tracer.env("OCL_ICD_VENDORS", folder).of("usm").run();
     assert_eq!((traced.row("copy usm").times.timed, traced.stdout.lines().count()), (6, 6));
+}
+
+#[test]
+fn a_buffer_that_arms_driver_imports_is_captured() {
+    let bench = Bench::new(None);
+    compile_library("usm_driver.rs", &bench.path("arm.so"));
+    let mut capturing =
+        bench.write("arm.icd", bench.path("arm.so").to_str().unwrap()).capturing("work");
+    capturing
+        .env("OCL_ICD_VENDORS", bench.path(""))
+        .env("LOOKUP", "old")
+        .env("LD_PRELOAD", &*CUDA_LIKE_LOADER);
+    crate::Ran::of(capturing.arg(built("traced")).args(["capturable", "imported"]))
+        .is(0, &["saved launch"]);
+    assert_eq!(fs::read(bench.path("launch/memory-0.after")).unwrap(), 42i32.to_ne_bytes());
 }

@@ -315,3 +315,14 @@ fn global_variables_get_a_warning() {
         assert!(!with_table.stderr.contains("variables"), "{}", with_table.stderr);
     });
 }
+
+#[test]
+fn indirect_access_to_usm_refuses_a_capture_only_while_there_is_usm() {
+    on_each_bench(&[], |bench, device| {
+        if !device.extensions().unwrap().iter().any(|it| it == "cl_intel_unified_shared_memory") {
+            return skip("it needs cl_intel_unified_shared_memory");
+        }
+        assert_replays(bench, "work", "capturable indirect buffers");
+        bench.capture("work", "capturable indirect usm").is(2, &["indirect access to USM"]);
+    });
+}

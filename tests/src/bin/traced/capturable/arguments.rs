@@ -161,3 +161,40 @@ pub fn gibibyte(rig: &Rig, is_gated: bool) {
     rig.finish();
     println!("{}", status_bytes("self", "VmHWM:").unwrap());
 }
+
+const INCREMENT: &str = "kernel void work(global int* out) { out[0] += 1; }";
+
+/// The argument is a buffer of `cl_arm_import_memory`.
+pub fn imported(rig: &Rig) {
+    type Import =
+        unsafe extern "system" fn(cl_context, u64, usize, *mut i32, usize, *mut i32) -> cl_mem;
+    let (import, host) =
+        (rig.function::<Import>("clImportMemoryARM").unwrap(), Box::leak(Box::new(41)));
+    let kernel = kernel_of(rig, INCREMENT);
+    set(
+        kernel,
+        0,
+        made(|status| unsafe {
+            import(rig.context.raw_handle(), CL_MEM_READ_WRITE, 0, host, 4, status)
+        }),
+    );
+    launch(rig.queue, kernel, [&[], &[1], &[]], &[]);
+    print_contents(rig, rig.buffer, 4);
+}
+
+/// The kernel may reach any USM of the host, as each one of DPC++ may.
+pub fn indirect(rig: &Rig, has_usm: bool) {
+    type Allocate = unsafe extern "system" fn(cl_context, usize, usize, u32, *mut i32) -> cl_mem;
+    const INDIRECT_HOST_ACCESS: u32 = 0x4200;
+    if has_usm {
+        let allocate = rig.function::<Allocate>("clHostMemAllocINTEL").unwrap();
+        made(|status| unsafe { allocate(rig.context.raw_handle(), 0, 64, 0, status) });
+    }
+    let (kernel, is_on) = (kernel_of(rig, INCREMENT), CL_TRUE);
+    check(unsafe {
+        clSetKernelExecInfo(kernel, INDIRECT_HOST_ACCESS, 4, (&raw const is_on).cast())
+    });
+    set(kernel, 0, rig.buffer);
+    launch(rig.queue, kernel, [&[], &[1], &[]], &[]);
+    print_contents(rig, rig.buffer, 4);
+}

@@ -21,6 +21,8 @@ pub fn run(words: &[&str]) {
         ["images"] => arguments::images(rig),
         ["image-of-buffer"] => arguments::image_of_buffer(rig),
         ["svm"] => arguments::svm(rig),
+        ["imported"] => arguments::imported(rig),
+        ["indirect", usm] => arguments::indirect(rig, usm == "usm"),
         ["pipe"] => arguments::pipe(rig),
         ["gibibyte", way] => arguments::gibibyte(rig, way == "gated"),
         ["file", way, name, ref options @ ..] => {
