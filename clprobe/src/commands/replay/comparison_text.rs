@@ -37,13 +37,13 @@ fn advice(wrong: &Difference, tolerances: &[Tolerance]) -> Option<String> {
         "Floating-point numbers take a relative tolerance below 1, or an absolute one such as +-2"
             .to_owned()
     } else if let Some(error) =
-        wrong.largest_relative_error.filter(|it| *it < 1e-3 && wrong.excused == 0)
+        wrong.largest_relative_error.filter(|it| *it < 1e-3 && wrong.excused < wrong.count)
     {
         format!(
             "If that is only rounding, as of a long sum, allow it: --tolerance {argument}={:.0e}",
             2.0 * error
         )
-    } else if wrong.excused > 0 {
+    } else if wrong.excused >= wrong.count {
         format!(
             "If the small results are only rounding noise, allow it: --tolerance {argument}=+-ERROR"
         )
