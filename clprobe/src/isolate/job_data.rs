@@ -135,7 +135,7 @@ pub struct Standard {
 /// Runs the captured code, to learn what other code can be held to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Study {
-    /// Its local size is used only if the device refuses the captured one.
+    /// The launch to run. The local size that it asks for is used only if the device refuses the captured one.
     pub replay: Replay,
     /// Where to leave files of memory.
     pub folder: PathBuf,

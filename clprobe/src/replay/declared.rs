@@ -16,7 +16,7 @@ const MAX_STRUCT_BYTES: u64 = 1 << 20;
 pub struct Structs {
     /// An entry for each of the kernel's parameters.
     pub elements: Vec<Option<Element>>,
-    /// The same code with assertions of those layouts, which builds only if the device agrees.
+    /// The kernel's code with assertions of the structs' layouts, which builds only if the device agrees.
     pub confirming: Recipe,
 }
 

@@ -18,8 +18,8 @@ enum State {
     Stale,
     /// The launch overwrites the number, which gets the poison that is farthest from it.
     Poisoned,
-    /// That poison changed the result, so the one of the other sign is tried. It suits a kernel that
-    /// keeps a minimum or a maximum.
+    /// The farthest poison changed the result, so the one of the other sign is tried. That one suits a
+    /// kernel that keeps a minimum or a maximum.
     PoisonedOtherWay,
 }
 

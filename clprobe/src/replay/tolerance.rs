@@ -56,7 +56,7 @@ pub enum Fit {
 impl Limits {
     /// Of two tolerances of one kind, the later counts.
     pub fn new(field: &Field, tolerances: &[Tolerance], typical: f64) -> Self {
-        // These allow for sums in another order, but not for a narrower type.
+        // The default tolerances allow for sums in another order, but not for a narrower type.
         let (mut relative, epsilon) = match field.scalar {
             Scalar::Half => (1e-2, half::f16::EPSILON.into()),
             Scalar::Double => (1e-12, f64::EPSILON),
