@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::tools::Tool;
-use super::workers::{TOOL_PATIENCE, no_answer};
+use super::workers::{no_answer, supervisor_under};
 use crate::capture::{Access, Given};
 use crate::isolate::{
     Job, Locals, Message, OwnRuns, Position, Prepared, Probing, Replay, Standard, Study, Supervisor,
@@ -87,11 +87,8 @@ impl Reference {
 
     /// A probe may crash the kernel. A new worker then goes on with the next argument.
     fn study(&mut self, study: &mut Study, site: &Site<'_>) -> Result<OwnRuns> {
-        let (mut first_runs, mut supervisor) = (None, site.supervisor);
         let tool = Vec::from_iter(site.simulator.map(|tool| tool.program().into()));
-        if site.simulator.is_some() {
-            supervisor.timeout = supervisor.timeout.saturating_mul(TOOL_PATIENCE);
-        }
+        let (supervisor, mut first_runs) = (supervisor_under(&tool, site.supervisor), None);
         loop {
             let (job, mut probed, mut error) = (Job::Study(study.clone().into()), Vec::new(), None);
             let ending = supervisor.follow(&job, &tool, &mut |message| match message {

@@ -11,7 +11,13 @@ use crate::output;
 use crate::replay::Outcome;
 
 /// A worker that runs under a tool gets this multiple of the timeout.
-pub const TOOL_PATIENCE: u32 = 60;
+const TOOL_PATIENCE: u32 = 60;
+
+/// The supervisor for a worker that runs under the command line `tool`, which may be empty.
+pub fn supervisor_under<'a>(tool: &[OsString], plain: Supervisor<'a>) -> Supervisor<'a> {
+    let patience = if tool.is_empty() { 1 } else { TOOL_PATIENCE };
+    Supervisor { timeout: plain.timeout.saturating_mul(patience), ..plain }
+}
 
 pub struct Workers<'a> {
     pub supervisor: Supervisor<'a>,
@@ -95,11 +101,10 @@ impl Workers<'_> {
     /// Fails if the worker says that it cannot run the launch at all.
     fn run(&mut self, job: &Job, take: &mut dyn FnMut(Message)) -> Result<Option<Fault>> {
         let is_last = !matches!(job, Job::Replay(job) if job.for_cuda.is_some());
-        let tool = self.tool.as_deref().filter(|_| is_last);
-        let timeout = self.supervisor.timeout.saturating_mul(tool.map_or(1, |_| TOOL_PATIENCE));
-        let (supervisor, mut refusal) = (Supervisor { timeout, ..self.supervisor }, None);
+        let tool = self.tool.as_deref().filter(|_| is_last).unwrap_or_default();
+        let (supervisor, mut refusal) = (supervisor_under(tool, self.supervisor), None);
         let Ending { fault, status } =
-            supervisor.follow(job, tool.unwrap_or_default(), &mut |message| match message {
+            supervisor.follow(job, tool, &mut |message| match message {
                 Message::NotBuilt { .. } | Message::Failed(_) => refusal = Some(message),
                 other => take(other),
             })?;
