@@ -202,6 +202,7 @@ fn oclgrind_sees_unset_memory_and_access_flags_and_says_what_it_cannot_see() {
     };
     under_oclgrind("o[i] = a[i];")
         .is(0, &["found no error", "buffer that the program never wrote"]);
+    under_oclgrind("o[i] = a[i]; o[999] = 0;").is(1, &["data race"]);
     under_oclgrind("a[i] = o[i];").is(1, &["read-only"]);
     under_oclgrind("local float unset[128]; unset[i] += a[i]; o[i] = unset[i];")
         .is(1, &["Uninitialized"]);

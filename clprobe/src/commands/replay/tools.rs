@@ -78,7 +78,14 @@ impl Watch {
                 "device",
                 "--log-file",
             ],
-            Tool::Oclgrind => &["--data-races", "--uninitialized", "--max-errors", "10", "--log"],
+            Tool::Oclgrind => &[
+                "--data-races",
+                "--uniform-writes",
+                "--uninitialized",
+                "--max-errors",
+                "10",
+                "--log",
+            ],
         };
         let ours =
             [self.tool.program()].into_iter().chain(ours.iter().copied()).map(OsString::from);
