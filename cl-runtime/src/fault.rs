@@ -299,6 +299,9 @@ faults! {
     SvmAllocationRaces: On(&[Nvidia, Unknown]),
         "Fails to allocate shared virtual memory while another thread allocates or frees some, and may then fail for good"
         => "One thread allocates or frees at a time";
+    FillsRace: On(&[Nvidia, Unknown]),
+        "May crash, later and on a thread of its own, if two threads enqueue fills at once"
+        => "One thread enqueues a fill at a time";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a non-blocking transfer than at a blocking one, and blocks in a large one anyway"
         => "`wait()` makes a blocking call where it can, outside the context's lock";

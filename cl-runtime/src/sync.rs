@@ -31,6 +31,8 @@ pub(crate) enum Rank {
     Order,
     /// The users of one buffer with its sub-buffers and images, or a context's unawaited commands.
     Usage,
+    /// The driver's call for a fill, during which the driver may call back.
+    Filling,
     /// The size of a context's memory objects.
     Footprint,
     /// The futures and closures that wait for one event.

@@ -16,6 +16,7 @@
 //! | `unknown` | Hides its platform's name, and calls each device a GPU |
 //! | `intel-gpu` | As `unknown`. It also runs every queue in order, and waits inside each map and unmap that is free |
 //! | `amd` | As `unknown`. A fill also ignores the events of its own queue |
+//! | `racing-fills` | As `unknown`. It is slow to enqueue a fill, and refuses another thread's fill meanwhile |
 //! | `full` | Has room for two buffers, and is slow to release one |
 //! | `third`, `third-zeros` | Says that the third launch has failed, and gives it no timestamps, or zeros |
 //! | `hour` | Gives every tenth END an hour late |
@@ -56,10 +57,11 @@ static LAUNCHES: AtomicU32 = AtomicU32::new(0);
 static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
+static IS_FILLING: AtomicBool = AtomicBool::new(false);
 static BUFFERS: AtomicU32 = AtomicU32::new(0);
 
 fn is_unknown() -> bool {
-    ["unknown", "intel-gpu", "amd", "full"].contains(&&**FAULT)
+    ["unknown", "intel-gpu", "amd", "racing-fills", "full"].contains(&&**FAULT)
 }
 
 /// # Safety
@@ -89,6 +91,14 @@ fn foreign_events(queue: usize, count: u32, events: *const usize) -> Vec<usize> 
             ask(*event, EVENT_QUEUE, size_of::<usize>(), &mut owner, 0) != 0 || owner != queue
         })
         .collect()
+}
+
+fn meets_other_fill() -> bool {
+    IS_FILLING.swap(true, Relaxed) || {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        IS_FILLING.store(false, Relaxed);
+        false
+    }
 }
 
 fn is_lost() -> bool {
@@ -204,9 +214,9 @@ hooks! {
         };
     // clEnqueueFillBuffer.
     102: fn(queue: usize, memory: usize, pattern: usize, pattern_size: usize, offset: usize, size: usize, count: u32, after: *const usize, event: usize) -> i32,
-        if *FAULT == "fills" || *FAULT == "amd"
+        if ["fills", "racing-fills", "amd"].contains(&&**FAULT)
         => match foreign_events(queue, count, after) {
-            _ if *FAULT == "fills" => OUT_OF_RESOURCES,
+            _ if *FAULT == "fills" || *FAULT == "racing-fills" && meets_other_fill() => OUT_OF_RESOURCES,
             kept => below(queue, memory, pattern, pattern_size, offset, size, kept.len() as u32, kept.first().map_or(std::ptr::null(), |_| kept.as_ptr()), event),
         };
     // clEnqueueMapBuffer and clEnqueueUnmapMemObject.

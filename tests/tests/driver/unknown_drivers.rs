@@ -69,6 +69,19 @@ fn a_command_is_called_failed_only_if_it_has_not_run() {
 }
 
 #[test]
+fn threads_take_turns_to_enqueue_fills() {
+    with_fault("racing-fills", &[NEEDS_ITS_NAME], |rig| {
+        let buffers = [(); 4].map(|()| rig.buffer(&[0]));
+        thread::scope(|scope| {
+            for buffer in &buffers {
+                scope.spawn(move || rig.queue.fill(buffer, 1).enqueue().unwrap());
+            }
+        });
+        assert_eq!(buffers.map(|buffer| rig.contents(&buffer)[0]), [1; 4]);
+    });
+}
+
+#[test]
 fn an_allocation_waits_for_the_memory_that_a_drop_has_yet_to_release() {
     with_fault("full", &[NEEDS_ITS_NAME], |rig| {
         let (kernel, kept) = (rig.slow_kernel(), rig.buffer(&[0u32; 2]));

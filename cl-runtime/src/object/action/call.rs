@@ -4,8 +4,10 @@ use opencl_sys::{CL_NON_BLOCKING, cl_bool};
 
 use super::{Action, Area, Direction, Form, HostArea};
 use crate::error::Result;
+use crate::fault::Fault;
 use crate::ffi::{self, Enqueue};
 use crate::object::Device;
+use crate::sync::{Mutex, Rank};
 
 impl Action<'_> {
     /// `blocks` is for a read or a write.
@@ -33,6 +35,10 @@ impl Action<'_> {
 
     #[inline(never)]
     unsafe fn call_out_of_line(self, to: Enqueue<'_>, device: &Device, blocks: bool) -> Result<()> {
+        static FILLING: Mutex<()> = Mutex::new(Rank::Filling, ());
+        let is_fill = matches!(self, Self::FillBuffer(..) | Self::FillImage(..));
+        let _alone =
+            (is_fill && device.facts().faults.has(Fault::FillsRace)).then(|| FILLING.lock());
         // SAFETY: as for `call`. The driver copies a pattern or a color at once.
         unsafe {
             match self {
