@@ -35,8 +35,8 @@ pub(in crate::object) struct OrderedQueue {
     /// Changes only with the lock to oneself.
     is_tracked: AtomicBool,
     pub(super) has_had_barrier: AtomicBool,
-    /// The address of an event whose end means that the queue is idle, or `IDLE`, or `UNKNOWN`. Threads
-    /// that race can make it wrong, so it only decides which thread does a clean-up.
+    /// The address of an event whose end means that the queue is idle, or `IDLE`. Any other value, such
+    /// as `UNKNOWN`, says that the queue may be busy.
     last_event: AtomicUsize,
     /// Held by a map or an unmap until the driver has it, and by a command that may come to be held.
     pub(super) turn: Mutex<()>,
@@ -131,13 +131,22 @@ impl OrderedQueue {
     ) -> Result<Option<OwnedEvent>> {
         let mut raw = Raw::NULL;
         let event = if wants_event { &raw mut raw } else { ptr::null_mut() };
+        let speaks_for_all = wants_event
+            && (self.is_in_order() || (matches!(action, Action::Marker) && wait_list.is_empty()));
+        // No other call that is under way has this address. If the address is still there after the
+        // driver's call, then no other thread has finished a command that may have got behind ours.
+        let (this_call, relaxed) = (event.addr(), Ordering::Relaxed);
+        if speaks_for_all {
+            self.last_event.store(this_call, relaxed);
+        }
         // SAFETY: as the caller promises, and the driver gives us a reference to the event.
         unsafe {
             action.call(Enqueue { queue: self.raw, wait_list, event }, &self.device, blocks)?;
-            let follows_all =
-                self.is_in_order() || (matches!(action, Action::Marker) && wait_list.is_empty());
-            let last_event = if follows_all { raw.0.addr() } else { UNKNOWN };
-            self.last_event.store(last_event, Ordering::Relaxed);
+            let make_last =
+                || self.last_event.compare_exchange(this_call, raw.0.addr(), relaxed, relaxed);
+            if !speaks_for_all || make_last().is_err() {
+                self.last_event.store(UNKNOWN, relaxed);
+            }
             let event = (raw != Raw::NULL).then(|| OwnedEvent::new(raw));
             if action.copies_nothing() && self.faults.has(Fault::EmptyCommandEndsEarly) {
                 return Ok(event.and_then(|event| self.marker_behind(&event, wait_list)));
