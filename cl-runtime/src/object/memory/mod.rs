@@ -113,7 +113,6 @@ pub use self::image::Image;
 pub use self::image_shape::ImageShape;
 pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, ImageRegion};
-use self::svm::Allocation;
 pub use self::svm::Svm;
 pub use self::view::{Extent, Grid, Layout, Region, View};
 use self::zeroing::Waste;
@@ -131,8 +130,8 @@ use crate::{info, kind};
 /// A memory object of any kind, without its element type.
 #[derive(Debug)]
 pub struct Memory {
-    raw: Raw,
-    backing: Backing,
+    handle: Reference,
+    is_svm: bool,
     pub(super) context: Context,
     /// The object that owns the storage, if this one is a part of that.
     parent: Option<Arc<Memory>>,
@@ -150,13 +149,6 @@ pub struct Memory {
     kept_queues: Mutex<Vec<Owned>>,
     /// The size of the storage, if this object owns that, and otherwise 0.
     own_bytes: u64,
-}
-
-#[derive(Debug)]
-enum Backing {
-    Object(Reference),
-    /// `None` only in the drop.
-    Svm(Option<Allocation>),
 }
 
 /// Where in another object's storage a sub-buffer or an image lies.
@@ -178,13 +170,12 @@ impl Memory {
         let own_bytes =
             if place.is_none() { once(info::CL_MEM_SIZE, &object).unwrap_or(0) } else { 0 };
         let flags = once(info::CL_MEM_FLAGS, &object).unwrap_or(MemFlags::READ_WRITE);
-        let backing = Backing::Object(context.reference(handle));
-        Self::with_backing(raw, backing, context, place, own_bytes, flags)
+        Self::with_handle(context.reference(handle), false, context, place, own_bytes, flags)
     }
 
-    fn with_backing(
-        raw: Raw,
-        backing: Backing,
+    fn with_handle(
+        handle: Reference,
+        is_svm: bool,
         context: &Context,
         place: Option<Place<'_>>,
         own_bytes: usize,
@@ -196,8 +187,8 @@ impl Memory {
             context.0.footprint.lock().add(own_bytes as u64);
         }
         Arc::new(Self {
-            raw,
-            backing,
+            handle,
+            is_svm,
             context: context.clone(),
             parent: place.as_ref().map(|it| Arc::clone(it.root)),
             offset: place.as_ref().map_or(0, |it| it.offset),
@@ -213,7 +204,7 @@ impl Memory {
 
     /// The handle, or the address of shared virtual memory.
     pub(super) fn raw(&self) -> Raw {
-        self.raw
+        self.handle.raw()
     }
 
     pub(super) fn is_image_of_buffer(&self) -> bool {
@@ -223,11 +214,11 @@ impl Memory {
     /// For an image.
     pub(super) fn format(&self) -> Result<ImageFormat> {
         // SAFETY: the handle is alive, and a driver refuses the query for what is no image.
-        once(info::CL_IMAGE_FORMAT, &unsafe { Borrowed::<kind::Image>::unchecked(self.raw) })
+        once(info::CL_IMAGE_FORMAT, &unsafe { Borrowed::<kind::Image>::unchecked(self.raw()) })
     }
 
     pub(super) fn is_svm(&self) -> bool {
-        matches!(self.backing, Backing::Svm(_))
+        self.is_svm
     }
 
     /// The handle for another binding, whose commands cannot wait for ours on the device. So this waits
@@ -236,7 +227,7 @@ impl Memory {
         let root = self.parent.as_deref().unwrap_or(self);
         root.is_shared.store(true, Ordering::Relaxed);
         root.wait_for_changes();
-        self.raw
+        self.raw()
     }
 
     fn wait_for_changes(&self) {
@@ -274,7 +265,7 @@ impl Memory {
     /// A range or a rect of this object's bytes, as a part of the object that owns the storage.
     pub(super) fn in_parent(&self, area: Area) -> Area {
         let (Some(parent), [x, y, z]) = (&self.parent, area.origin) else { return area };
-        Area { memory: parent.raw, origin: [self.offset + x, y, z], ..area }
+        Area { memory: parent.raw(), origin: [self.offset + x, y, z], ..area }
     }
 
     pub(super) fn usage(&self) -> &Usage {
@@ -305,25 +296,17 @@ fn require_aligned(offset: usize, device: &Device) -> Result<()> {
 impl Drop for Memory {
     fn drop(&mut self) {
         let (order, waste) = (self.context.order(), self.parent.is_none().then(|| Waste::of(self)));
-        if let Backing::Object(handle) = &mut self.backing {
-            handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
-        }
-        match (&mut self.backing, &self.parent) {
+        let mut handle = self.handle.take();
+        handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
+        match &self.parent {
             // Fault::ArgumentIsNotKept
-            (Backing::Object(handle), Some(_)) if self.is_image => {
-                order.drop_after_users(&self.usage, handle.take());
-            }
-            (Backing::Object(handle), Some(parent)) => {
-                order.release_sub_buffer(handle.take(), &parent.dropped_sub_buffers);
-            }
+            Some(_) if self.is_image => order.drop_after_users(&self.usage, handle),
+            Some(parent) => order.release_sub_buffer(handle, &parent.dropped_sub_buffers),
             // Nothing else would keep the process from ending under the fill: Fault::ExitCrashes.
-            (Backing::Object(handle), None) if self.usage.is_being_zeroed() => {
-                order.drop_after_users(&self.usage, (handle.take(), waste));
+            None if self.is_svm || self.usage.is_being_zeroed() => {
+                order.drop_after_users(&self.usage, (handle, waste));
             }
-            (Backing::Object(_), None) => {}
-            (Backing::Svm(allocation), _) => {
-                order.drop_after_users(&self.usage, (allocation.take(), waste))
-            }
+            None => {}
         }
         #[cfg(feature = "profiler")]
         self.context.0.footprint.lock().remove(self.own_bytes);

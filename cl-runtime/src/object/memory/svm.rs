@@ -1,17 +1,12 @@
 use std::fmt;
 use std::ops::RangeBounds;
-use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::zeroing::{Waste, fill_with_zeros};
-use super::{Backing, Buffer, BufferSlice, Memory, Region, View, allocation_size};
-use crate::error::{Error, Result, Status};
-use crate::fault::Fault;
-use crate::ffi::{self, Raw};
+use super::{Buffer, BufferSlice, Memory, Region, View, allocation_size};
+use crate::error::Result;
 use crate::object::Context;
-use crate::object::order::Order;
-use crate::sync::{Mutex, Rank};
 use crate::types::MemFlags;
 
 /// Coarse-grained shared virtual memory: an array that has one address on the host and on the
@@ -38,7 +33,7 @@ impl<T: Pod> Svm<T> {
     /// `len` zeros, which the device fills before the first command on them.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] on a device without shared virtual memory, and an error if the size is
+    /// [`Error::Unsupported`](crate::Error::Unsupported) on a device without shared virtual memory, and an error if the size is
     /// zero or the driver has no room.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_svm) {
@@ -46,10 +41,10 @@ impl<T: Pod> Svm<T> {
         }
         context.require_version("shared virtual memory", 2, 0)?;
         let size = allocation_size::<T>(context, Some(len))?;
-        let allocation = context.order().with_room(|| Allocation::new(context.order(), size))?;
-        let (start, backing) = (allocation.start, Backing::Svm(Some(allocation)));
-        let memory =
-            Memory::with_backing(start, backing, context, None, size, MemFlags::READ_WRITE);
+        let order = context.order();
+        // SAFETY: the devices have shared virtual memory.
+        let handle = order.with_room(|| unsafe { order.allocate_svm(size) })?;
+        let memory = Memory::with_handle(handle, true, context, None, size, MemFlags::READ_WRITE);
         let elements = Buffer::from_parts(memory, len);
         fill_with_zeros(&elements.view()?, &context.devices()[0])?;
         if Waste::is_too_much(context) {
@@ -110,52 +105,5 @@ impl<T> fmt::Debug for Svm<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = format!("Svm<{}>", std::any::type_name::<T>());
         f.debug_struct(&name).field("len", &self.len()).finish()
-    }
-}
-
-/// The driver counts no references to shared virtual memory, so this may be dropped only once no command uses it.
-pub(super) struct Allocation {
-    start: Raw,
-    order: Arc<Order>,
-}
-
-impl Allocation {
-    #[inline]
-    fn new(order: &Arc<Order>, size: usize) -> Result<Self> {
-        let allocate = ffi::function!(clSVMAlloc)?;
-        let _alone = allocating_alone(order);
-        // SAFETY: the context is alive, and its devices have the function. Zero aligns for any vector.
-        let start = unsafe { allocate(order.context(), MemFlags::READ_WRITE.bits(), size, 0) };
-        if start == Raw::NULL {
-            let status = Status::MEM_OBJECT_ALLOCATION_FAILURE;
-            return Err(Error::Call { function: "clSVMAlloc", status });
-        }
-        Ok(Self { start, order: Arc::clone(order) })
-    }
-}
-
-impl Drop for Allocation {
-    #[inline]
-    fn drop(&mut self) {
-        let Ok(free) = ffi::function!(clSVMFree) else { return };
-        let (start, order) = (self.start, Arc::clone(&self.order));
-        self.order.release(move || {
-            let _alone = allocating_alone(&order);
-            // SAFETY: this is the address that the context gave, and no command has it.
-            unsafe { free(order.context(), start) }
-        });
-    }
-}
-
-#[inline]
-fn allocating_alone(order: &Order) -> Option<impl Sized + use<>> {
-    static TURN: Mutex<()> = Mutex::new(Rank::Leaf, ());
-    order.faults().has(Fault::SvmAllocationRaces).then(|| TURN.lock())
-}
-
-impl fmt::Debug for Allocation {
-    #[inline]
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.start.fmt(f)
     }
 }

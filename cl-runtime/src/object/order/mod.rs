@@ -65,6 +65,7 @@ mod own_queues;
 mod queues;
 mod release;
 mod sub_buffers;
+mod svm;
 mod unawaited;
 mod wait;
 mod watcher;

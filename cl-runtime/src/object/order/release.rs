@@ -9,6 +9,7 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use super::Order;
@@ -26,8 +27,8 @@ const MOST_WAITS: u32 = 4;
 
 /// One reference to an object of a context, whose release waits for the commands that are held.
 pub(in crate::object) struct Reference {
-    /// `None` once it has been given up.
-    handle: Option<Owned>,
+    /// Releases the object when it is dropped. `None` once the reference has been given up.
+    handle: Option<Box<dyn Send + Sync + RefUnwindSafe + UnwindSafe>>,
     raw: Raw,
     /// References to objects that must outlive this one.
     supports: Vec<Owned>,
@@ -36,12 +37,16 @@ pub(in crate::object) struct Reference {
 
 impl Reference {
     pub fn new(handle: Owned, order: &Arc<Order>) -> Self {
-        Self {
-            raw: handle.raw,
-            handle: Some(handle),
-            supports: Vec::new(),
-            order: Arc::clone(order),
-        }
+        Self::to(handle.raw, handle, order)
+    }
+
+    /// For anything that the drop of `owner` frees.
+    pub(super) fn to(
+        raw: Raw,
+        owner: impl Send + Sync + RefUnwindSafe + UnwindSafe + 'static,
+        order: &Arc<Order>,
+    ) -> Self {
+        Self { raw, handle: Some(Box::new(owner)), supports: Vec::new(), order: Arc::clone(order) }
     }
 
     pub fn raw(&self) -> Raw {
