@@ -25,6 +25,8 @@ pub(crate) enum Rank {
     Ledger,
     /// The process's contexts.
     Contexts,
+    /// Memory that has had no command, while its first write is being enqueued.
+    Blank,
     /// A queue's freedom from held commands, while one of its maps is outside the `Order` lock.
     QueueTurn,
     /// A context's gates, nodes and queues. Commands that change none of them share this lock.

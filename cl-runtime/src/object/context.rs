@@ -1,4 +1,3 @@
-use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 use std::{fmt, mem, ptr, slice};
 
@@ -33,8 +32,6 @@ pub(super) struct Shared {
     #[cfg(feature = "profiler")]
     pub footprint: Mutex<Footprint>,
     pub staging: Mutex<StagingPool>,
-    /// The bytes of memory that was dropped unused, and that only its zeroing keeps alive.
-    pub wasted_bytes: Arc<AtomicUsize>,
 }
 
 /// A handle that is adopted again must find its gates and queues, so each has one `Shared`.
@@ -101,7 +98,6 @@ impl Context {
                 #[cfg(feature = "profiler")]
                 footprint: Mutex::new(Rank::Footprint, Footprint::default()),
                 staging,
-                wasted_bytes: Arc::default(),
             });
             live.push((raw, Arc::downgrade(&shared)));
             shared

@@ -124,7 +124,7 @@ impl Drop for PinnedBlock {
             (Area::range(buffer.raw(), 0, self.layout.size()), HostArea::at(self.start));
         let unmap = Action::Unmap { area: &area, host, map_flags: MAP_FLAGS };
         // SAFETY: this is the address that the map gave, and its owner is gone.
-        if let Ok(end) = unsafe { self.order.start_aside(&self.device, &unmap, &[]) } {
+        if let Ok(end) = unsafe { self.order.start_aside(&self.device, &unmap) } {
             self.order.after_ends(vec![end], move |_| drop(buffer));
         }
     }

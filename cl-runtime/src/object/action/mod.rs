@@ -129,6 +129,17 @@ impl Action<'_> {
         }
     }
 
+    /// The area that a write, a fill or a copy replaces.
+    pub fn target(&self) -> Option<&Area> {
+        match *self {
+            Self::Transfer(Direction::Write, area, _)
+            | Self::FillBuffer(area, _)
+            | Self::FillImage(area, _)
+            | Self::Copy { into: area, .. } => Some(area),
+            _ => None,
+        }
+    }
+
     /// Whether it is a map or an unmap that has nothing to copy.
     #[inline(always)]
     pub fn copies_nothing(&self) -> bool {

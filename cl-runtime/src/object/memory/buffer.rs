@@ -1,21 +1,16 @@
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
-use std::{fmt, ptr};
 
 use bytemuck::Pod;
 
-use super::Region;
-use super::zeroing::{device_to_fill, fill_with_zeros};
+use super::creation::{Contents, Creation, reference};
 use super::{
-    Memory, Place, allocation_size, creation_flags, require_aligned, require_vector_alignment,
-    whole_elements, zeros,
+    Memory, Place, allocation_size, require_aligned, require_vector_alignment, whole_elements,
 };
-use crate::fault::Fault;
 use crate::object::Context;
-use crate::object::action::{Action, Area};
-use crate::object::handle::Owned;
-use crate::object::order::Reference;
+use crate::object::order::{Recipe, Shape};
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
 
@@ -55,7 +50,8 @@ impl<T: Pod> Buffer<T> {
         Self::with_flags(context, data, MemFlags::READ_WRITE)
     }
 
-    /// A buffer of `len` zeros. A large one is filled on the device, before its first command.
+    /// A buffer of `len` zeros. It does not wait for the device, which writes the zeros just before
+    /// the first command, or never if that command replaces them all.
     ///
     /// # Errors
     /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
@@ -71,24 +67,10 @@ impl<T: Pod> Buffer<T> {
     /// As for [`from_slice`](Self::from_slice), and [`Error::InvalidInput`](crate::Error::InvalidInput)
     /// for a flag such as `USE_HOST_PTR`.
     pub fn with_flags(context: &Context, data: &[T], flags: MemFlags) -> Result<Self> {
-        if !context.order().faults().has(Fault::SubBufferRereadsHost) {
-            // SAFETY: the slice has that many elements.
-            return unsafe { Self::create(context, data.len(), flags, data.as_ptr()) };
-        }
-        let (order, size) = (context.order(), size_of_val(data));
-        // SAFETY: the driver reads the slice now. The copy writes all of the buffer, and both objects
-        // live until it has ended.
-        unsafe {
-            let (buffer, host) =
-                (Self::uninit_with_flags(context, data.len(), flags)?, data.as_ptr().cast());
-            let flags = creation_flags(MemFlags::empty(), host)?;
-            let first =
-                order.with_room(|| ffi::clCreateBuffer(context.raw(), flags, size, host))?;
-            let _first = Reference::new(Owned::new(first, ffi::clReleaseMemObject), order);
-            let copy =
-                Action::Copy { from: &Area::range(first, 0, size), into: &buffer.view()?.area() };
-            order.run_aside(&context.devices()[0], &copy).map(|()| buffer)
-        }
+        // `cast_slice` would panic for elements without a size, which `create` refuses.
+        let bytes = bytemuck::try_cast_slice(data).unwrap_or_default();
+        // SAFETY: the bytes are those of that many elements.
+        unsafe { Self::create(context, data.len(), flags, Contents::CopyOf(bytes)) }
     }
 
     /// As [`zeroed`](Self::zeroed), with the flags of [`with_flags`](Self::with_flags).
@@ -97,15 +79,8 @@ impl<T: Pod> Buffer<T> {
     /// As for [`zeroed`](Self::zeroed), and [`Error::InvalidInput`](crate::Error::InvalidInput) for a
     /// flag such as `USE_HOST_PTR`.
     pub fn zeroed_with_flags(context: &Context, len: usize, flags: MemFlags) -> Result<Self> {
-        let size = allocation_size::<T>(context, Some(len))?;
-        if let Some(device) = device_to_fill(context, size, |_| true) {
-            // SAFETY: no command reads it before the fill has ended.
-            let buffer = unsafe { Self::uninit_with_flags(context, len, flags) }?;
-            if fill_with_zeros(&buffer.view()?, device).is_ok() {
-                return Ok(buffer);
-            }
-        }
-        Self::with_flags(context, &zeros(len)?, flags)
+        // SAFETY: nothing is copied, and nothing is left uninitialised.
+        unsafe { Self::create(context, len, flags, Contents::Zeros) }
     }
 
     /// A buffer of `len` elements that hold whatever the memory held.
@@ -139,24 +114,20 @@ impl<T: Pod> Buffer<T> {
         flags: MemFlags,
     ) -> Result<Self> {
         // SAFETY: as the caller promises.
-        unsafe { Self::create(context, len, flags, ptr::null()) }
+        unsafe { Self::create(context, len, flags, Contents::Any) }
     }
 
     /// # Safety
-    /// `data` has `len` elements. If it is null, the terms are those of `uninit`.
+    /// Bytes to copy are those of `len` elements. For `Contents::Any`, the terms are those of `uninit`.
     unsafe fn create(
         context: &Context,
         len: usize,
         flags: MemFlags,
-        data: *const T,
+        contents: Contents<'_>,
     ) -> Result<Self> {
-        let (size, data) = (allocation_size::<T>(context, Some(len))?, data.cast());
-        let flags = creation_flags(flags, data)?;
-        // SAFETY: with these flags the driver only reads `size` bytes, now. We own the new reference.
-        let memory = unsafe {
-            let create = || ffi::clCreateBuffer(context.raw(), flags, size, data);
-            Memory::new(context.order().with_room(create)?, context, None)
-        };
+        let size = allocation_size::<T>(context, Some(len))?;
+        // SAFETY: as the caller promises.
+        let memory = unsafe { new_buffer(context, size, flags, contents) }?;
         Ok(Self::from_parts(memory, len))
     }
 
@@ -198,6 +169,22 @@ impl<T: Pod> Buffer<T> {
         };
         Ok(Self::from_parts(memory, range.len()))
     }
+}
+
+/// The part of making a buffer that is the same for every type of element.
+unsafe fn new_buffer(
+    context: &Context,
+    size: usize,
+    flags: MemFlags,
+    contents: Contents<'_>,
+) -> Result<Arc<Memory>> {
+    // SAFETY: with these flags the driver only reads `size` bytes, now. We own the new reference.
+    let allocate = &|flags, host| unsafe {
+        ffi::clCreateBuffer(context.raw(), flags, size, host).map(|raw| reference(context, raw))
+    };
+    let recipe = Recipe { size, flags, shape: Shape::Buffer };
+    // SAFETY: as for `Buffer::create`.
+    unsafe { Creation { context, recipe, allocate, takes_commands: true }.make(contents) }
 }
 
 impl<T> Buffer<T> {

@@ -5,13 +5,11 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 use opencl_sys::{cl_image_desc, cl_image_format};
 
-use super::zeroing::{device_to_fill, fill_with_zeros};
-use super::{
-    Buffer, ImageShape, Memory, Place, Region, allocation_size, creation_flags, kernel_access,
-    zeros,
-};
+use super::creation::{Contents, Creation, reference};
+use super::{Buffer, ImageShape, Memory, Place, allocation_size, kernel_access};
 use crate::fault::Fault;
 use crate::ffi;
+use crate::object::order::{Recipe, Shape};
 use crate::object::{Context, Device, Shown};
 use crate::types::{ChannelOrder, ChannelType, Handle, ImageFormat, MemFlags, MemObjectType};
 use crate::{Error, Result, Status, cl_properties, cl_property};
@@ -81,10 +79,18 @@ impl<T: Pod> Image<T> {
             pixels.len()
         );
         // SAFETY: `pixels` holds the whole image.
-        unsafe { Self::create(context, format, shape, flags, pixels.as_ptr()) }
+        unsafe {
+            Self::create(
+                context,
+                format,
+                shape,
+                flags,
+                Contents::CopyOf(bytemuck::cast_slice(pixels)),
+            )
+        }
     }
 
-    /// An image whose pixels are all zero. A large one is filled on the device, before its first command.
+    /// An image whose pixels are all zero. As [`Buffer::zeroed`], it does not wait for the device.
     ///
     /// # Errors
     /// As for [`from_slice`](Self::from_slice).
@@ -106,21 +112,8 @@ impl<T: Pod> Image<T> {
         shape: impl Into<ImageShape>,
         flags: MemFlags,
     ) -> Result<Self> {
-        let shape = shape.into();
-        let size = Self::checked_size(context, format, shape)?;
-        let can_fill = |device: &Device| {
-            let blocks = matches!(shape, ImageShape::Volume(_))
-                && device.facts().faults.has(Fault::VolumeFillBlocks);
-            device.facts().has_images && !blocks && !device.crashes_on_images()
-        };
-        if let Some(device) = device_to_fill(context, size, can_fill) {
-            // SAFETY: no command reads it before the fill has ended.
-            let image = unsafe { Self::create(context, format, shape, flags, ptr::null()) }?;
-            if fill_with_zeros(&image.view()?, device).is_ok() {
-                return Ok(image);
-            }
-        }
-        Self::with_flags(context, format, shape, &zeros(size / size_of::<T>())?, flags)
+        // SAFETY: nothing is copied.
+        unsafe { Self::create(context, format, shape.into(), flags, Contents::Zeros) }
     }
 
     /// The buffer's memory as an image, with the buffer's flags. Mapping either blocks commands on both.
@@ -185,21 +178,20 @@ impl<T: Pod> Image<T> {
     }
 
     /// # Safety
-    /// `pixels` points at a whole image of this format and shape. If it is null, the image is not
-    /// read before it is filled.
+    /// Bytes to copy are those of a whole image of this format and shape.
     unsafe fn create(
         context: &Context,
         format: ImageFormat,
         shape: ImageShape,
         flags: MemFlags,
-        pixels: *const T,
+        contents: Contents<'_>,
     ) -> Result<Self> {
-        let (ours, pixels, layout) = (context.raw(), pixels.cast(), &raw_format(format));
-        let flags = creation_flags(flags, pixels)?;
+        let size = Self::checked_size(context, format, shape)?;
+        let (ours, layout) = (context.raw(), &raw_format(format));
         // SAFETY: as the caller promises, and each function is called only where the devices have
         // it. We own the new reference.
-        let memory = unsafe {
-            let create = || match (context.require_version("an image of this shape", 1, 2), shape) {
+        let allocate = &|flags, pixels| unsafe {
+            let raw = match (context.require_version("an image of this shape", 1, 2), shape) {
                 (Ok(()), _) => ffi::clCreateImage(ours, flags, layout, &shape.descriptor(), pixels),
                 (_, ImageShape::Plane([x, y])) => {
                     ffi::clCreateImage2D(ours, flags, layout, x, y, 0, pixels)
@@ -209,8 +201,18 @@ impl<T: Pod> Image<T> {
                 }
                 (Err(too_old), _) => Err(too_old),
             };
-            Memory::new(context.order().with_room(create)?, context, None)
+            raw.map(|raw| reference(context, raw))
         };
+        let takes_commands = context.devices().iter().all(|device| {
+            let blocks = matches!(shape, ImageShape::Volume(_))
+                && device.facts().faults.has(Fault::VolumeFillBlocks);
+            device.facts().has_images && !blocks && !device.crashes_on_images()
+        });
+        let recipe =
+            Recipe { size, flags, shape: Shape::Image(shape.types().0, format, shape.size()) };
+        // SAFETY: as the caller promises.
+        let memory =
+            unsafe { Creation { context, recipe, allocate, takes_commands }.make(contents) }?;
         Ok(Self::from_parts(memory, shape, format))
     }
 }

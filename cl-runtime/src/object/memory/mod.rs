@@ -94,6 +94,7 @@ macro_rules! memory_object {
 }
 
 mod buffer;
+mod creation;
 mod host_memory;
 mod image;
 mod image_shape;
@@ -102,7 +103,6 @@ mod pipe;
 mod region;
 mod svm;
 mod view;
-mod zeroing;
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -115,7 +115,6 @@ pub use self::pipe::Pipe;
 pub use self::region::{BufferRect, BufferSlice, ImageRegion};
 pub use self::svm::Svm;
 pub use self::view::{Extent, Grid, Layout, Region, View};
-use self::zeroing::Waste;
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
 use super::order::{DroppedSubBuffers, OrderedQueue, Reference, Usage};
@@ -226,18 +225,8 @@ impl Memory {
     pub(super) fn share(&self) -> Raw {
         let root = self.parent.as_deref().unwrap_or(self);
         root.is_shared.store(true, Ordering::Relaxed);
-        root.wait_for_changes();
+        self.context.order().settle(&root.usage);
         self.raw()
-    }
-
-    fn wait_for_changes(&self) {
-        let order = self.context.order();
-        for event in self.usage.unfinished_changes() {
-            if order.is_sure_to_end(&event) {
-                // The next command on the memory shows a failure.
-                let _ = order.wait(&event, None);
-            }
-        }
     }
 
     /// Keeps a queue alive in the driver for as long as this object is.
@@ -295,18 +284,14 @@ fn require_aligned(offset: usize, device: &Device) -> Result<()> {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        let (order, waste) = (self.context.order(), self.parent.is_none().then(|| Waste::of(self)));
-        let mut handle = self.handle.take();
+        let (order, mut handle) = (self.context.order(), self.handle.take());
         handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
         match &self.parent {
             // Fault::ArgumentIsNotKept
             Some(_) if self.is_image => order.drop_after_users(&self.usage, handle),
             Some(parent) => order.release_sub_buffer(handle, &parent.dropped_sub_buffers),
-            // Nothing else would keep the process from ending under the fill: Fault::ExitCrashes.
-            None if self.is_svm || self.usage.is_being_zeroed() => {
-                order.drop_after_users(&self.usage, (handle, waste));
-            }
-            None => {}
+            None if self.is_svm => order.drop_after_users(&self.usage, handle),
+            None => order.drop_after_zeroing(&self.usage, handle),
         }
         #[cfg(feature = "profiler")]
         self.context.0.footprint.lock().remove(self.own_bytes);

@@ -3,10 +3,11 @@ use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use super::zeroing::{Waste, fill_with_zeros};
-use super::{Buffer, BufferSlice, Memory, Region, View, allocation_size};
+use super::creation::{Contents, Creation};
+use super::{Buffer, BufferSlice, Region, View, allocation_size};
 use crate::error::Result;
 use crate::object::Context;
+use crate::object::order::{Recipe, Shape};
 use crate::types::MemFlags;
 
 /// Coarse-grained shared virtual memory: an array that has one address on the host and on the
@@ -41,17 +42,13 @@ impl<T: Pod> Svm<T> {
         }
         context.require_version("shared virtual memory", 2, 0)?;
         let size = allocation_size::<T>(context, Some(len))?;
-        let order = context.order();
-        // SAFETY: the devices have shared virtual memory.
-        let handle = order.with_room(|| unsafe { order.allocate_svm(size) })?;
-        let memory = Memory::with_handle(handle, true, context, None, size, MemFlags::READ_WRITE);
-        let elements = Buffer::from_parts(memory, len);
-        fill_with_zeros(&elements.view()?, &context.devices()[0])?;
-        if Waste::is_too_much(context) {
-            // The host cannot zero such memory, so here it can only wait.
-            elements.memory.wait_for_changes();
-        }
-        Ok(Self(elements))
+        let recipe = Recipe { size, flags: MemFlags::READ_WRITE, shape: Shape::Svm };
+        // SAFETY: the devices have shared virtual memory, and nothing is copied.
+        let memory = unsafe {
+            let allocate = &|_, _| context.order().allocate_svm(size);
+            Creation { context, recipe, allocate, takes_commands: true }.make(Contents::Zeros)
+        }?;
+        Ok(Self(Buffer::from_parts(memory, len)))
     }
 }
 
@@ -65,7 +62,7 @@ impl<T> Svm<T> {
     /// The memory's address. The host may dereference it only inside a mapping.
     ///
     /// A launch that gets the address as a [`RawArg`](crate::RawArg) cannot wait for the fill of
-    /// [`zeroed`](Self::zeroed) or for a dropped guard's unmap, so this call waits for those.
+    /// [`zeroed`](Self::zeroed) or for a dropped guard's unmap, so this call sees to both.
     pub fn as_ptr(&self) -> *mut T {
         self.0.memory.share().0.cast()
     }

@@ -91,7 +91,10 @@ impl Order {
     ) {
         let ends = self.state.write().ends_of_users(usage);
         match ends {
-            Ok(ends) => self.after_ends(ends, move |ending| ending.dispose_of(object)),
+            Ok(mut ends) => {
+                ends.extend(self.end_of_first_write(usage));
+                self.after_ends(ends, move |ending| ending.dispose_of(object));
+            }
             Err(_) => mem::forget(object),
         }
     }
@@ -130,11 +133,7 @@ impl Order {
         allocate: impl Fn() -> Result<T>,
     ) -> Result<T> {
         for _ in 0..RETRIES {
-            let lacks_memory = matches!(
-                error.status(),
-                Some(Status::MEM_OBJECT_ALLOCATION_FAILURE | Status::OUT_OF_HOST_MEMORY)
-            );
-            if !lacks_memory {
+            if !lacks_memory(&error) {
                 break;
             }
             // The last clean-up may have ended just now, so the try is repeated either way.
@@ -165,6 +164,13 @@ impl Order {
         self.lent_gates.load(Ordering::Relaxed) > 0
             || (self.has_other_binding.load(Ordering::Relaxed) && self.releases.lock().has_held())
     }
+}
+
+pub(super) fn lacks_memory(error: &Error) -> bool {
+    matches!(
+        error.status(),
+        Some(Status::MEM_OBJECT_ALLOCATION_FAILURE | Status::OUT_OF_HOST_MEMORY)
+    )
 }
 
 impl State {

@@ -9,7 +9,7 @@ use super::failure::route::Route;
 use super::graph::{Edge, Node};
 use super::id::Id;
 use super::queue::QueueRecord;
-use super::usage::Unmap;
+use super::usage::Change;
 use super::{IfHeld, Order, OrderedQueue, Request, State, Usage, Wants};
 use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
@@ -114,7 +114,7 @@ impl Order {
             (Action::Unmap { .. }, [usage], Some(event)) => {
                 // Another queue's commands are going to wait for it.
                 let _ = state.record(queue)?.flush();
-                usage.end_mapping(Unmap { event: event.try_clone()?, queue: queue.id });
+                usage.end_mapping(Change { event: event.try_clone()?, queue: queue.id });
             }
             _ => {}
         }
@@ -142,7 +142,7 @@ impl Order {
             Ok(Some(event)) if !is_map => {
                 // Another queue's commands are going to wait for the unmap.
                 let _ = self.flush(request.queue);
-                usage.end_mapping(Unmap {
+                usage.end_mapping(Change {
                     event: event.try_clone()?.into(),
                     queue: request.queue.id,
                 });
@@ -264,7 +264,7 @@ impl Order {
     }
 
     /// The caller's reference to a tracked command's event.
-    fn share(
+    pub(super) fn share(
         &self,
         request: &Request<'_>,
         event: impl FnOnce() -> Result<TrackedEvent>,

@@ -28,7 +28,8 @@
 //! 8. Only the drop that ends a context waits for the device, and not on the watcher thread or in a
 //!    polled future. A mapping of memory that another binding has is the exception: its drop waits for
 //!    the unmap.
-//! 9. New memory's first commands wait for the fill that zeroes it.
+//! 9. Blank memory gets a free command that writes all of it before any other, and the others wait
+//!    for that one.
 //! 10. A wait returns when its command has ended or the context is lost. Host memory that we own is
 //!     leaked in the second case.
 //!
@@ -42,8 +43,10 @@
 mod id;
 
 mod aging;
+mod blank;
 mod event;
 mod parts;
+mod recipe;
 mod unfinished;
 
 mod blocking;
@@ -69,6 +72,7 @@ mod svm;
 mod unawaited;
 mod wait;
 mod watcher;
+mod zeroing;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
@@ -85,6 +89,7 @@ use self::id::Id;
 use self::own_queues::OwnQueues;
 use self::queue::QueueRecord;
 pub(super) use self::queue::{OrderedQueue, no_event};
+pub(super) use self::recipe::{Recipe, Shape};
 pub(super) use self::release::Reference;
 use self::release::Releases;
 pub(super) use self::sub_buffers::DroppedSubBuffers;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::clean_up::End;
 use super::queue::{QueueRecord, create_queue, no_event};
-use super::{IfHeld, Order, OrderedQueue, Request, Usage, Wants};
+use super::{IfHeld, Order, OrderedQueue, Request, Wants};
 use crate::error::Result;
 use crate::object::Device;
 use crate::object::action::Action;
@@ -44,11 +44,10 @@ impl Order {
         &self,
         device: &Device,
         action: &Action<'_>,
-        uses: &[&Usage],
     ) -> Result<End> {
         let queue = self.own_queue(device, matches!(action, Action::Map { .. }))?;
         let (wants, if_held) = (Wants::Event, IfHeld::Refuse);
-        let request = Request { queue: &queue, action, uses, after: &[], wants, if_held };
+        let request = Request { queue: &queue, action, uses: &[], after: &[], wants, if_held };
         // SAFETY: as the caller promises. The queue stays open as long as the order lives.
         let event = unsafe { self.submit_out_of_line(&request) }?.ok_or_else(no_event)?;
         // Other queues' commands are going to wait for it.
@@ -66,25 +65,15 @@ impl Order {
         action: &Action<'_>,
     ) -> Result<()> {
         // SAFETY: as the caller promises.
-        let (event, queue) = unsafe { self.start_aside(device, action, &[]) }?;
+        let (event, queue) = unsafe { self.start_aside(device, action) }?;
         self.wait(&event, Some(&queue))
     }
 
-    /// Enqueues the fill that zeroes new memory, and puts it before every other command on that.
-    ///
-    /// # Safety
-    /// As for [`Action::call`].
-    pub(in crate::object) unsafe fn start_zeroing(
+    pub(super) fn own_queue(
         &self,
         device: &Device,
-        fill: &Action<'_>,
-        usage: &Usage,
-    ) -> Result<()> {
-        // SAFETY: as the caller promises.
-        unsafe { self.start_aside(device, fill, &[usage]) }.map(|(it, _)| usage.begin_zeroing(it))
-    }
-
-    fn own_queue(&self, device: &Device, is_for_maps: bool) -> Result<Arc<OrderedQueue>> {
+        is_for_maps: bool,
+    ) -> Result<Arc<OrderedQueue>> {
         let has_device = |queue: &&Arc<OrderedQueue>| queue.device == *device;
         let known = self.own_queues.lock().list(is_for_maps).iter().find(has_device).cloned();
         if let Some(queue) = known {

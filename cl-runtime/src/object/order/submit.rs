@@ -3,7 +3,7 @@
 use super::event::TrackedEvent;
 use super::id::Id;
 use super::queue::no_event;
-use super::usage::Unmap;
+use super::usage::Change;
 use super::{Order, OrderedQueue, State, Usage};
 use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
@@ -137,7 +137,7 @@ impl Order {
         refusal: Option<Error>,
     ) -> Result<Option<TrackedEvent>> {
         // SAFETY: as for `submit`.
-        let submit = || unsafe { self.submit_with_waits(request) };
+        let submit = || unsafe { self.submit_on_zeros(request) };
         match refusal.map_or_else(submit, Err) {
             // The clean-up thread sends unmaps, and must not wait for itself.
             Err(error) if !matches!(request.action, Action::Unmap { .. }) => {
@@ -147,7 +147,10 @@ impl Order {
         }
     }
 
-    unsafe fn submit_with_waits(&self, request: &Request<'_>) -> Result<Option<TrackedEvent>> {
+    pub(super) unsafe fn submit_with_waits(
+        &self,
+        request: &Request<'_>,
+    ) -> Result<Option<TrackedEvent>> {
         if !request.needs_lock_to_itself() {
             let state = self.state.read();
             if !request.queue.is_tracked() {
@@ -201,8 +204,9 @@ impl Order {
         }
         let mut waits = self.unawaited.before(request)?;
         for usage in request.uses {
-            waits.extend(usage.zeroing_under_way()?);
-            for Unmap { event, queue } in usage.unmaps_under_way()? {
+            let first_write = usage.first_write_under_way()?;
+            for Change { event, queue } in usage.unmaps_under_way()?.into_iter().chain(first_write)
+            {
                 let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();
                 if (queue == request.queue.id && request.queue.is_in_order())
                     || request.after.iter().any(is_named)

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use super::blank::Blank;
 use super::event::TrackedEvent;
 use super::id::Id;
 use super::parts::{Part, PartSet};
@@ -30,9 +31,11 @@ pub(in crate::object) struct Usage {
 /// What a buffer shares with its sub-buffers and images.
 #[derive(Debug)]
 struct Storage {
-    /// Set while it is being zeroed, and from a map until the end of all unmaps. Most commands read
-    /// nothing else.
+    /// Set until new memory has been zeroed, and from a map until the end of all unmaps. Most commands
+    /// read nothing else.
     needs_check: AtomicBool,
+    /// Locked while the command that ends the blankness is being enqueued.
+    blank: Mutex<Option<Blank>>,
     details: Mutex<Details>,
 }
 
@@ -41,19 +44,21 @@ struct Details {
     /// The queues and nodes that have had a command on it, each with a part that covers those.
     users: FxHashMap<Id, Part>,
     left_by_last_pruning: usize,
-    /// The fill that zeroes new memory, until it has completed.
-    zeroing: Option<TrackedEvent>,
+    is_blank: bool,
+    /// The command that zeroes or overwrites blank memory, until that command has completed.
+    first_write: Option<Change>,
     mapped: PartSet,
     claimed: Vec<Part>,
     /// Each part's unmaps, numbered from old to new. An unmap follows the older ones that it
     /// overlaps, which matter again if a gate fails it.
-    unmaps: FxHashMap<Part, VecDeque<(Id, Unmap)>>,
+    unmaps: FxHashMap<Part, VecDeque<(Id, Change)>>,
     /// The keys of `unmaps`.
     unmapped: PartSet,
 }
 
+/// A command that later ones must follow without naming it: an unmap, or the first write.
 #[derive(Debug)]
-pub(super) struct Unmap {
+pub(super) struct Change {
     pub event: TrackedEvent,
     pub queue: Id,
 }
@@ -61,7 +66,11 @@ pub(super) struct Unmap {
 /// Keeps maps away during a transfer that reaches the driver outside the context's lock, or in pieces.
 pub(in crate::object) struct Claim<'a>(&'a Usage);
 
-impl Unmap {
+impl Change {
+    fn try_clone(&self) -> Result<Self> {
+        Ok(Self { event: self.event.try_clone()?, queue: self.queue })
+    }
+
     fn has_ended(&self) -> bool {
         self.event.is_failing() || self.event.handle().has_ended()
     }
@@ -89,7 +98,8 @@ impl Details {
 impl Default for Usage {
     fn default() -> Self {
         let details = Mutex::new(Rank::Usage, Details::default());
-        let storage = Arc::new(Storage { needs_check: AtomicBool::new(false), details });
+        let blank = Mutex::new(Rank::Blank, None);
+        let storage = Arc::new(Storage { needs_check: AtomicBool::new(false), blank, details });
         Self { last_user: NOBODY.into(), part: Part { start: 0, end: usize::MAX }, storage }
     }
 }
@@ -105,30 +115,37 @@ impl Usage {
         self.storage.needs_check.load(Ordering::Acquire)
     }
 
-    /// For new memory: makes every command on it wait for the fill that zeroes it.
-    pub fn begin_zeroing(&self, fill: TrackedEvent) {
-        self.storage.details.lock().zeroing = Some(fill);
+    /// For memory that has had no command: makes its first one find zeros.
+    pub(super) fn make_blank(&self, blank: Blank) {
+        *self.storage.blank.lock() = Some(blank);
+        self.storage.details.lock().is_blank = true;
         self.storage.needs_check.store(true, Ordering::Relaxed);
     }
 
-    /// The fill that a command must follow. A fill that has failed stays an error, because the memory
-    /// then holds somebody else's bytes.
-    pub fn zeroing_under_way(&self) -> Result<Option<TrackedEvent>> {
-        let zeroing = &mut self.storage.details.lock().zeroing;
-        let Some(fill) = zeroing else { return Ok(None) };
-        match fill.status()? {
-            ExecutionStatus::Complete => Ok(zeroing.take().and(None)),
-            ExecutionStatus::Failed(status) => Err(fill.failure(status)),
-            _ => fill.try_clone().map(Some),
+    pub(super) fn blank(&self) -> &Mutex<Option<Blank>> {
+        &self.storage.blank
+    }
+
+    /// Makes every later command wait for `write`, which covers all of the blank memory.
+    pub(super) fn begin_first_write(&self, write: Change) {
+        let mut details = self.storage.details.lock();
+        (details.is_blank, details.first_write) = (false, Some(write));
+    }
+
+    /// The first write, if a command must still follow it. One that has failed stays an error, because
+    /// the memory then holds somebody else's bytes.
+    pub(super) fn first_write_under_way(&self) -> Result<Option<Change>> {
+        let first_write = &mut self.storage.details.lock().first_write;
+        let Some(write) = first_write else { return Ok(None) };
+        match write.event.status()? {
+            ExecutionStatus::Complete => Ok(first_write.take().and(None)),
+            ExecutionStatus::Failed(status) => Err(write.event.failure(status)),
+            _ => write.try_clone().map(Some),
         }
     }
 
-    pub fn is_being_zeroed(&self) -> bool {
-        self.needs_check() && self.zeroing_under_way().is_ok_and(|fill| fill.is_some())
-    }
-
     /// The unmaps that a command must follow. It is an error if the memory is mapped.
-    pub(super) fn unmaps_under_way(&self) -> Result<Vec<Unmap>> {
+    pub(super) fn unmaps_under_way(&self) -> Result<Vec<Change>> {
         self.forget_ended_unmaps();
         let mut details = self.storage.details.lock();
         if !details.mapped.overlapping(self.part).is_empty() {
@@ -137,20 +154,13 @@ impl Usage {
         self.newest_unmaps(&mut details)
     }
 
-    /// The fill and the unmaps that have yet to end before another binding may use the memory.
-    pub fn unfinished_changes(&self) -> Vec<TrackedEvent> {
-        if !self.needs_check() {
-            return Vec::new();
-        }
-        let mut changes = Vec::from_iter(self.zeroing_under_way().unwrap_or_default());
-        for unmap in self.newest_unmaps(&mut self.storage.details.lock()).unwrap_or_default() {
-            changes.push(unmap.event);
-        }
-        changes
+    /// The unmaps that have yet to end before another binding may use the memory.
+    pub(super) fn unfinished_unmaps(&self) -> Vec<Change> {
+        self.newest_unmaps(&mut self.storage.details.lock()).unwrap_or_default()
     }
 
     /// Leaves out each unmap that a later one covers.
-    fn newest_unmaps(&self, details: &mut Details) -> Result<Vec<Unmap>> {
+    fn newest_unmaps(&self, details: &mut Details) -> Result<Vec<Change>> {
         let mut newest = BinaryHeap::new();
         for part in details.unmapped.overlapping(self.part) {
             if details.forget_ended_unmaps(part) {
@@ -160,9 +170,9 @@ impl Usage {
         let (mut later, mut unmaps) = (PartSet::default(), Vec::new());
         while let Some((_, part)) = newest.pop() {
             if !later.overlapping(part).iter().any(|other| other.covers(part))
-                && let Some((_, Unmap { event, queue })) = details.unmaps[&part].back()
+                && let Some((_, unmap)) = details.unmaps[&part].back()
             {
-                unmaps.push(Unmap { event: event.try_clone()?, queue: *queue });
+                unmaps.push(unmap.try_clone()?);
                 later.insert(part);
             }
             if part.covers(self.part) {
@@ -175,7 +185,8 @@ impl Usage {
     pub fn forget_ended_unmaps(&self) {
         let details = &mut *self.storage.details.lock();
         while details.unmapped.first().is_some_and(|part| !details.forget_ended_unmaps(part)) {}
-        if details.zeroing.is_none() && details.mapped.is_empty() && details.unmaps.is_empty() {
+        let is_written = !details.is_blank && details.first_write.is_none();
+        if is_written && details.mapped.is_empty() && details.unmaps.is_empty() {
             // A command that reads this waits for no unmap, and must still see the unmaps' writes.
             self.storage.needs_check.store(false, Ordering::Release);
         }
@@ -208,10 +219,6 @@ impl Usage {
         users.iter().filter(|(_, part)| part.overlaps(self.part)).map(|(id, _)| *id).collect()
     }
 
-    pub fn has_one_user(&self) -> bool {
-        self.storage.details.lock().users.len() == 1
-    }
-
     /// Take it before the transfer's first check, or under the same lock.
     pub fn claim(&self) -> Claim<'_> {
         self.storage.details.lock().claimed.push(self.part);
@@ -229,7 +236,7 @@ impl Usage {
         self.storage.needs_check.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn end_mapping(&self, unmap: Unmap) {
+    pub(super) fn end_mapping(&self, unmap: Change) {
         let mut details = self.storage.details.lock();
         details.mapped.remove(self.part);
         details.unmapped.insert(self.part);

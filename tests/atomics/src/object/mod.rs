@@ -20,7 +20,7 @@ use self::id::Id;
 pub use self::stand_ins::handle;
 use self::stand_ins::handle::OwnedEvent;
 use self::stand_ins::types::ExecutionStatus;
-use self::usage::{Unmap, Usage};
+use self::usage::{Change, Usage};
 use crate::in_every_order;
 
 /// Loom has no atomic that a static can hold.
@@ -33,6 +33,11 @@ mod id {
             Self(1)
         }
     }
+}
+
+mod blank {
+    #[derive(Debug)]
+    pub struct Blank;
 }
 
 const QUEUE: Id = Id(2);
@@ -63,7 +68,7 @@ fn a_command_that_waits_for_no_unmap_sees_what_the_unmap_wrote() {
         let (usage, memory, unmap) =
             (Arc::new(Usage::default()), Rc::new(UnsafeCell::new(0)), OwnedEvent::default());
         usage.begin_mapping();
-        usage.end_mapping(Unmap { event: unmap.clone().into(), queue: QUEUE });
+        usage.end_mapping(Change { event: unmap.clone().into(), queue: QUEUE });
         let (of_other, of_driver) = (Arc::clone(&usage), Rc::clone(&memory));
         let driver = thread::spawn(move || {
             // SAFETY: loom fails the test if this races.

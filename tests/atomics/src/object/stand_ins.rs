@@ -38,6 +38,7 @@ pub mod types {
 
 pub mod sync {
     pub enum Rank {
+        Blank,
         Usage,
     }
 

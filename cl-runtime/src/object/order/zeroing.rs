@@ -1,0 +1,183 @@
+//! Zeroing new memory as late as possible: just before its first command, or when its handle is lent.
+//!
+//! The fill goes into the queue of that first command, where it costs the least. A gate must never hold
+//! the fill, so in a queue that a gate may be holding, it goes to a queue of the context's own.
+
+use std::sync::Arc;
+
+use opencl_sys::CL_MEM_COPY_HOST_PTR;
+
+use super::blank::Blank;
+use super::clean_up::{End, lacks_memory};
+use super::queue::{QueueRecord, no_event};
+use super::usage::Change;
+use super::{IfHeld, Order, OrderedQueue, Request, TrackedEvent, Usage, Wants};
+use crate::error::{Busy, Error, Result};
+use crate::ffi;
+use crate::object::action::{Action, Area, Form};
+use crate::object::handle::Owned;
+
+impl Order {
+    /// Makes memory that has had no command look like zeros.
+    ///
+    /// # Safety
+    /// `all` is the whole object, which lives as long as its usage. Every device can fill the object.
+    pub(in crate::object) unsafe fn zero_later(&self, usage: &Usage, all: Area) {
+        usage.make_blank(Blank { all });
+    }
+
+    /// Submits a command, after the fills that its memory still needs.
+    ///
+    /// # Safety
+    /// As for [`submit`](Self::submit).
+    pub(super) unsafe fn submit_on_zeros(
+        &self,
+        request: &Request<'_>,
+    ) -> Result<Option<TrackedEvent>> {
+        let mut overwritten = None;
+        for usage in request.uses.iter().filter(|usage| usage.needs_check()) {
+            let mut blank = usage.blank().lock();
+            // Another binding's user event could hold or fail the command without our knowledge.
+            if blank.as_ref().is_some_and(|it| it.is_overwritten_by(request.action))
+                && !self.is_shared()
+            {
+                overwritten = Some(usage);
+            } else {
+                self.zero(usage, &mut blank, Some(request.queue))?;
+            }
+        }
+        if let Some(usage) = overwritten {
+            let mut blank = usage.blank().lock();
+            // SAFETY: as the caller promises.
+            match unsafe { self.overwrite(usage, &mut blank, request) } {
+                None => self.zero(usage, &mut blank, Some(request.queue))?,
+                Some(sent) => return sent,
+            }
+        }
+        // SAFETY: as the caller promises.
+        unsafe { self.submit_with_waits(request) }
+    }
+
+    /// Sends a command in the place of the fill. Gives `None` if a gate would hold the command, and so
+    /// could fail it, or if another thread has come first.
+    unsafe fn overwrite(
+        &self,
+        usage: &Usage,
+        blank: &mut Option<Blank>,
+        request: &Request<'_>,
+    ) -> Option<Result<Option<TrackedEvent>>> {
+        // SAFETY: as for `submit`.
+        match unsafe { self.send_first_write(blank.as_ref()?, request) } {
+            Err(Error::Busy { cause: Busy::WouldWaitForUserEvent }) => None,
+            Err(error) => Some(Err(error)),
+            Ok(write) => {
+                let callers = self.share(request, || write.event.try_clone());
+                usage.begin_first_write(write);
+                *blank = None;
+                Some(Ok(callers))
+            }
+        }
+    }
+
+    /// Enqueues the fill if the memory is blank, for a command of `queue` or for another binding.
+    fn zero(
+        &self,
+        usage: &Usage,
+        blank: &mut Option<Blank>,
+        queue: Option<&OrderedQueue>,
+    ) -> Result<()> {
+        if let Some(memory) = blank {
+            let in_place = queue.filter(|queue| !queue.is_tracked() && !self.is_shared());
+            let fill =
+                in_place.and_then(|queue| self.write_zeros(memory, queue, &memory.fill()).ok());
+            usage.begin_first_write(fill.map_or_else(|| self.zero_aside(memory), Ok)?);
+            *blank = None;
+        }
+        let is_elsewhere = |write: &Change| queue.is_none_or(|queue| queue.id != write.queue);
+        if let Ok(Some(write)) = usage.first_write_under_way().map(|it| it.filter(is_elsewhere)) {
+            // A queue that is never flushed may never run the write.
+            let _ = self.state.read().queues.get(&write.queue).map(QueueRecord::flush);
+        }
+        Ok(())
+    }
+
+    fn zero_aside(&self, blank: &Blank) -> Result<Change> {
+        let roomiest = self.devices.iter().min_by_key(|it| !it.facts().max_mem_alloc_size);
+        let queue = self.own_queue(roomiest.unwrap_or(&self.devices[0]), false)?;
+        self.write_zeros(blank, &queue, &blank.fill()).or_else(|refusal| {
+            let can_copy = blank.all.form != Form::Svm && !lacks_memory(&refusal);
+            can_copy.then(|| self.copy_zeros(blank, &queue)).flatten().ok_or(refusal)
+        })
+    }
+
+    /// For a driver that refuses the fill. Unlike a write, a copy is allowed whatever the memory's flags.
+    #[cold]
+    fn copy_zeros(&self, blank: &Blank, queue: &OrderedQueue) -> Option<Change> {
+        let size = blank.all.bytes;
+        let zeros = bytemuck::try_zeroed_vec::<u8>(size).ok()?;
+        // SAFETY: the driver reads that many bytes now, and we own the new reference.
+        let source = unsafe {
+            let host = zeros.as_ptr().cast();
+            let raw = ffi::clCreateBuffer(self.context(), CL_MEM_COPY_HOST_PTR, size, host).ok()?;
+            Owned::new(raw, ffi::clReleaseMemObject)
+        };
+        let copy = Action::Copy { from: &Area::range(source.raw, 0, size), into: &blank.all };
+        let sent = self.write_zeros(blank, queue, &copy);
+        self.release_elsewhere(source);
+        sent.ok()
+    }
+
+    fn write_zeros(
+        &self,
+        blank: &Blank,
+        queue: &OrderedQueue,
+        action: &Action<'_>,
+    ) -> Result<Change> {
+        let (wants, if_held) = (Wants::Event, IfHeld::Refuse);
+        let request = Request { queue, action, uses: &[], after: &[], wants, if_held };
+        // SAFETY: the action names live memory of this context, and none of the host's.
+        unsafe { self.send_first_write(blank, &request) }
+    }
+
+    unsafe fn send_first_write(&self, _blank: &Blank, request: &Request<'_>) -> Result<Change> {
+        let wants = if request.wants == Wants::End { Wants::End } else { Wants::Event };
+        let request = Request { wants, if_held: IfHeld::Refuse, ..*request };
+        // SAFETY: as for `submit`.
+        let event = unsafe { self.submit_with_waits(&request) }?.ok_or_else(no_event)?;
+        Ok(Change { event, queue: request.queue.id })
+    }
+
+    /// Before memory goes to another binding, whose commands cannot wait for ours on the device: zeroes
+    /// the memory if it is blank, and waits for that and for the unmaps of dropped guards.
+    pub(in crate::object) fn settle(&self, usage: &Usage) {
+        if !usage.needs_check() {
+            return;
+        }
+        // There is nobody to tell of a failure here. Our next command on the memory shows it.
+        let _ = self.with_room(|| self.zero(usage, &mut usage.blank().lock(), None));
+        let unmaps = usage.unfinished_unmaps().into_iter();
+        let first_write = usage.first_write_under_way().unwrap_or_default();
+        for change in unmaps.filter(|it| self.is_sure_to_end(&it.event)).chain(first_write) {
+            let queue = self.state.read().queues.get(&change.queue).map(|it| Arc::clone(&it.queue));
+            let _ = self.wait(&change.event, queue.as_deref());
+        }
+    }
+
+    /// Drops a buffer or an image. Only this keeps the process from ending under a fill that no
+    /// caller's queue has: `Fault::ExitCrashes`.
+    pub(in crate::object) fn drop_after_zeroing(
+        self: &Arc<Self>,
+        usage: &Usage,
+        object: impl Send + 'static,
+    ) {
+        if let Some(fill) = self.end_of_first_write(usage).filter(|(_, queue)| queue.is_own) {
+            self.after_ends(vec![fill], move |ending| ending.dispose_of(object));
+        }
+    }
+
+    /// The memory's first write, unless that has ended.
+    pub(super) fn end_of_first_write(&self, usage: &Usage) -> Option<End> {
+        let write = usage.needs_check().then(|| usage.first_write_under_way().ok())???;
+        Some((write.event, Arc::clone(&self.state.read().queues.get(&write.queue)?.queue)))
+    }
+}
