@@ -31,7 +31,8 @@ pub(crate) enum Rank {
     QueueTurn,
     /// A context's gates, nodes and queues. Commands that change none of them share this lock.
     Order,
-    /// The users of one buffer with its sub-buffers and images, or a context's unawaited commands.
+    /// The users of one buffer with its sub-buffers and images, a context's unawaited commands, or the
+    /// memory that it keeps.
     Usage,
     /// The driver's call for a fill, during which the driver may call back.
     Filling,

@@ -114,6 +114,28 @@ impl Context {
         self.devices()[0].platform()
     }
 
+    /// Turns off, or on again, the keeping of [dropped memory](crate::guide::memory#kept-memory).
+    ///
+    /// A frugal context gives back at once what it has kept, and starts no thread for either purpose. Results are the same.
+    ///
+    /// ```
+    /// use cl_runtime::{Buffer, Context, Device};
+    ///
+    /// let context = Context::new(&Device::best()?)?;
+    /// context.set_frugal(true);
+    /// drop(Buffer::<f32>::zeroed(&context, 1 << 20)?);
+    /// assert_eq!(context.kept_bytes(), 0);
+    /// # Ok::<(), cl_runtime::Error>(())
+    /// ```
+    pub fn set_frugal(&self, is_frugal: bool) {
+        self.order().set_frugal(is_frugal);
+    }
+
+    /// How much dropped device memory the context is keeping for later allocations.
+    pub fn kept_bytes(&self) -> usize {
+        self.order().kept_bytes()
+    }
+
     pub(super) fn raw(&self) -> Raw {
         self.0.order.context()
     }
@@ -160,6 +182,8 @@ impl Drop for Shared {
     fn drop(&mut self) {
         let staging = mem::take(&mut *self.staging.lock());
         drop(staging);
+        // The kept memory refers to the order, which would otherwise never be dropped.
+        self.order.set_frugal(true);
         self.order.finish_clean_ups();
     }
 }

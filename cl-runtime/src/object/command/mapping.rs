@@ -68,7 +68,15 @@ impl Mapping {
         let to = Submission { wants: Wants::Event, ..to };
         let action = Action::Unmap { area: &self.area, host: self.mapped, map_flags: self.flags };
         // SAFETY: this is the address that the map gave, and the guard that lent it out is gone.
-        let sent = unsafe { to.send(&action, &[memory.usage()]) }?;
+        let sent = unsafe { to.send(&action, &[memory.usage()]) };
+        // If a gate fails the map or the unmap, the mapping may linger in the driver.
+        let is_free = |event: &TrackedEvent| !event.has_been_held();
+        let is_sure =
+            matches!(&sent, Ok(Some(unmap)) if is_free(unmap) && is_free(self.map.tracked()));
+        if !is_sure || self.queue.context().order().is_shared() {
+            memory.forbid_reuse();
+        }
+        let sent = sent?;
         // A gate may fail the unmap, and the driver then ends the mapping when it frees the memory.
         let needs_queue = self.queue.ordered().faults.has(Fault::MappingNeedsQueue);
         if needs_queue && sent.as_ref().is_some_and(TrackedEvent::has_been_held) {

@@ -19,6 +19,8 @@ pub(crate) struct Facts {
     pub max_work_item_sizes: Vec<usize>,
     pub max_global_size: u64,
     pub local_mem_size: u64,
+    /// 0 if the driver does not tell.
+    pub global_mem_size: u64,
     pub max_mem_alloc_size: u64,
     pub sub_buffer_alignment: usize,
     pub queue_properties: QueueProperties,
@@ -61,6 +63,7 @@ impl Facts {
                 u64::MAX
             },
             local_mem_size: once(info::CL_DEVICE_LOCAL_MEM_SIZE, device).unwrap_or(u64::MAX),
+            global_mem_size: once(info::CL_DEVICE_GLOBAL_MEM_SIZE, device).unwrap_or(0),
             max_mem_alloc_size: once(info::CL_DEVICE_MAX_MEM_ALLOC_SIZE, device)
                 .unwrap_or(u64::MAX),
             sub_buffer_alignment: once(info::CL_DEVICE_MEM_BASE_ADDR_ALIGN, device)

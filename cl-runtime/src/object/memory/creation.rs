@@ -1,4 +1,4 @@
-//! How new memory gets its first contents.
+//! Where new memory comes from, and how it gets its first contents.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -9,9 +9,10 @@ use crate::error::Result;
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
 use crate::object::Context;
-use crate::object::action::{Action, Area};
+use crate::object::action::{Action, Area, Direction, HostArea};
 use crate::object::handle::Owned;
-use crate::object::order::{Recipe, Reference, Shape};
+use crate::object::order::{Checkpoint, IfBusy, Recipe, Reference, Shape};
+use crate::types::MemFlags;
 
 /// Below this size, the driver has copied the host's bytes before a command would have begun.
 const SMALLEST_FOR_A_COMMAND: usize = 256 << 10;
@@ -48,12 +49,16 @@ impl Creation<'_> {
     /// `allocate` makes what the recipe says, and reads at most its size. Bytes to copy have that size.
     pub unsafe fn make(&self, contents: Contents<'_>) -> Result<Arc<Memory>> {
         match contents {
+            Contents::CopyOf(bytes) if self.suits_a_write() => self.written(bytes),
             Contents::CopyOf(bytes) => self.copied_by_driver(bytes),
-            Contents::Zeros if self.suits_commands() => {
-                let memory = self.allocated(ptr::null())?;
-                let all = self.recipe.area(memory.raw());
-                // SAFETY: the memory is new, and the devices can fill it.
-                unsafe { self.context.order().zero_later(memory.usage(), all) };
+            Contents::Zeros | Contents::Any if self.suits_commands() => {
+                let (memory, earlier) = self.reused_or_new(IfBusy::Take)?;
+                // Not even memory that nobody should read may show what an earlier owner left.
+                if matches!(contents, Contents::Zeros) || earlier.is_some() {
+                    let (order, all) = (self.context.order(), self.recipe.area(memory.raw()));
+                    // SAFETY: the memory has had no command of its new owner, and the devices can fill it.
+                    unsafe { order.zero_later(memory.usage(), all, earlier.unwrap_or_default()) };
+                }
                 Ok(memory)
             }
             Contents::Zeros => self.copied_by_driver(&zeros(self.recipe.size)?),
@@ -65,19 +70,59 @@ impl Creation<'_> {
     fn suits_commands(&self) -> bool {
         let is_better = self.recipe.size >= SMALLEST_FOR_A_COMMAND
             || self.context.order().faults().has(Fault::FirstUseBlocks);
-        self.recipe.shape == Shape::Svm
-            || is_better && self.takes_commands && self.context.can_call(1, 2)
+        self.recipe.is_svm() || is_better && self.takes_commands && self.context.can_call(1, 2)
+    }
+
+    /// With several devices, a write would put the memory on one that may never use it.
+    fn suits_a_write(&self) -> bool {
+        let order = self.context.order();
+        let needs_drivers_copy =
+            MemFlags::COPY_HOST_PTR | MemFlags::HOST_READ_ONLY | MemFlags::HOST_NO_ACCESS;
+        // Unless that was seen to be otherwise, a write may have to wait until a kernel has ended.
+        let would_wait = || !order.faults().has(Fault::FirstUseBlocks) && order.may_be_busy();
+        self.suits_commands()
+            && self.context.devices().len() == 1
+            && !self.recipe.flags.intersects(needs_drivers_copy)
+            && !would_wait()
+    }
+
+    fn written(&self, bytes: &[u8]) -> Result<Arc<Memory>> {
+        let (memory, _) = self.reused_or_new(IfBusy::Leave)?;
+        let host = HostArea::at(Raw(bytes.as_ptr().cast_mut().cast()));
+        let write = Action::Transfer(Direction::Write, &self.recipe.area(memory.raw()), host);
+        // SAFETY: no command is using the memory, and the bytes outlive the write.
+        unsafe { self.context.order().run_aside(&self.context.devices()[0], &write) }
+            .map(|()| memory)
+    }
+
+    /// Memory that the context may keep after its drop. If it is reused, it comes with the checkpoints
+    /// behind its earlier commands.
+    fn reused_or_new(&self, if_busy: IfBusy) -> Result<(Arc<Memory>, Option<Vec<Checkpoint>>)> {
+        // Among several devices, reused memory would bring its old bytes from one to the next.
+        let recipe = (self.context.devices().len() == 1).then_some(self.recipe);
+        let spare = recipe.and_then(|recipe| self.context.order().take_spare(&recipe, if_busy));
+        let (handle, earlier) = match spare {
+            Some(spare) => (spare.handle, Some(spare.earlier)),
+            None => (self.allocate(ptr::null())?, None),
+        };
+        Ok((self.memory(handle, recipe), earlier))
     }
 
     fn allocated(&self, host: *const c_void) -> Result<Arc<Memory>> {
-        let Recipe { shape, flags, size } = self.recipe;
-        let handle = self.allocate(host)?;
-        Ok(Memory::with_handle(handle, shape == Shape::Svm, self.context, None, size, flags))
+        Ok(self.memory(self.allocate(host)?, None))
+    }
+
+    fn memory(&self, handle: Reference, recipe: Option<Recipe>) -> Arc<Memory> {
+        let Recipe { flags, size, .. } = self.recipe;
+        let mut memory = Memory::with_handle(handle, self.context, None, size, flags);
+        (memory.is_svm, memory.recipe) = (self.recipe.is_svm(), recipe);
+        Arc::new(memory)
     }
 
     fn allocate(&self, host: *const c_void) -> Result<Reference> {
-        let flags = creation_flags(self.recipe.flags, host)?;
-        self.context.order().with_room(|| (self.allocate)(flags, host))
+        let (order, flags) = (self.context.order(), creation_flags(self.recipe.flags, host)?);
+        order.make_room_for(self.recipe.size);
+        order.with_room(|| (self.allocate)(flags, host))
     }
 
     fn copied_by_driver(&self, bytes: &[u8]) -> Result<Arc<Memory>> {

@@ -117,9 +117,10 @@ pub use self::svm::Svm;
 pub use self::view::{Extent, Grid, Layout, Region, View};
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
-use super::order::{DroppedSubBuffers, OrderedQueue, Reference, Usage};
+use super::order::{DroppedSubBuffers, OrderedQueue, Recipe, Reference, Usage, release_all_spares};
 use super::{Context, Device};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 use crate::ffi::{self, Raw};
 use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
@@ -143,11 +144,15 @@ pub struct Memory {
     usage: Usage,
     /// Another binding has the handle, so it uses the memory without our knowledge.
     is_shared: AtomicBool,
+    /// How the memory was made, if the context may keep it for reuse.
+    recipe: Option<Recipe>,
+    /// The driver may have state for this object that a later owner must not inherit.
+    is_spoilt: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
     /// For `Fault::MappingNeedsQueue`.
     kept_queues: Mutex<Vec<Owned>>,
     /// The size of the storage, if this object owns that, and otherwise 0.
-    own_bytes: u64,
+    own_bytes: usize,
 }
 
 /// Where in another object's storage a sub-buffer or an image lies.
@@ -169,25 +174,33 @@ impl Memory {
         let own_bytes =
             if place.is_none() { once(info::CL_MEM_SIZE, &object).unwrap_or(0) } else { 0 };
         let flags = once(info::CL_MEM_FLAGS, &object).unwrap_or(MemFlags::READ_WRITE);
-        Self::with_handle(context.reference(handle), false, context, place, own_bytes, flags)
+        Arc::new(Self::with_handle(context.reference(handle), context, place, own_bytes, flags))
     }
 
     fn with_handle(
         handle: Reference,
-        is_svm: bool,
         context: &Context,
         place: Option<Place<'_>>,
         own_bytes: usize,
         flags: MemFlags,
-    ) -> Arc<Self> {
+    ) -> Self {
+        if let Some(place) = &place
+            && context.order().faults().has(Fault::SubBuffersRace)
+        {
+            // Such a driver's last sub-buffers are released with their parent, when no command can race.
+            place.root.forbid_reuse();
+        }
+        context.order().count_alive(own_bytes, true);
         let flags = place.as_ref().map_or(flags, |it| flags | it.root.access_limit);
         #[cfg(feature = "profiler")]
         if place.is_none() {
             context.0.footprint.lock().add(own_bytes as u64);
         }
-        Arc::new(Self {
+        Self {
             handle,
-            is_svm,
+            is_svm: false,
+            recipe: None,
+            is_spoilt: AtomicBool::new(false),
             context: context.clone(),
             parent: place.as_ref().map(|it| Arc::clone(it.root)),
             offset: place.as_ref().map_or(0, |it| it.offset),
@@ -197,8 +210,8 @@ impl Memory {
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
-            own_bytes: own_bytes as u64,
-        })
+            own_bytes,
+        }
     }
 
     /// The handle, or the address of shared virtual memory.
@@ -227,6 +240,10 @@ impl Memory {
         root.is_shared.store(true, Ordering::Relaxed);
         self.context.order().settle(&root.usage);
         self.raw()
+    }
+
+    pub(super) fn forbid_reuse(&self) {
+        self.parent.as_deref().unwrap_or(self).is_spoilt.store(true, Ordering::Relaxed);
     }
 
     /// Keeps a queue alive in the driver for as long as this object is.
@@ -286,15 +303,27 @@ impl Drop for Memory {
     fn drop(&mut self) {
         let (order, mut handle) = (self.context.order(), self.handle.take());
         handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
-        match &self.parent {
+        order.count_alive(self.own_bytes, false);
+        let is_clean = !(*self.is_shared.get_mut() || *self.is_spoilt.get_mut());
+        let unkept = match self.recipe.filter(|_| is_clean) {
+            Some(recipe) => order.keep(recipe, handle, &self.usage),
+            None => Some(handle),
+        };
+        match (unkept, &self.parent) {
+            (None, _) => {}
             // Fault::ArgumentIsNotKept
-            Some(_) if self.is_image => order.drop_after_users(&self.usage, handle),
-            Some(parent) => order.release_sub_buffer(handle, &parent.dropped_sub_buffers),
-            None if self.is_svm => order.drop_after_users(&self.usage, handle),
-            None => order.drop_after_zeroing(&self.usage, handle),
+            (Some(handle), _) if self.is_image || self.is_svm => {
+                order.drop_after_users(&self.usage, handle)
+            }
+            (Some(handle), Some(parent)) => {
+                order.release_sub_buffer(handle, &parent.dropped_sub_buffers)
+            }
+            (Some(handle), None) => {
+                order.drop_behind(&order.take_unseen_users(&self.usage), false, handle)
+            }
         }
         #[cfg(feature = "profiler")]
-        self.context.0.footprint.lock().remove(self.own_bytes);
+        self.context.0.footprint.lock().remove(self.own_bytes as u64);
     }
 }
 
@@ -340,7 +369,9 @@ fn require_vector_alignment<T>(address: usize) -> Result<()> {
 
 /// Zeros to initialise a memory object from. The system maps these pages lazily.
 pub(super) fn zeros<T: bytemuck::Pod>(count: usize) -> Result<Vec<T>> {
+    // On a CPU device, kept memory is the host's.
     bytemuck::try_zeroed_vec(count)
+        .or_else(|()| if release_all_spares() { bytemuck::try_zeroed_vec(count) } else { Err(()) })
         .map_err(|()| Error::Other(format!("the host has no memory for {count} elements")))
 }
 

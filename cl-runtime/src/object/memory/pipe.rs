@@ -31,8 +31,8 @@ impl<T: Pod> Pipe<T> {
         let packet_size = u32::try_from(size_of::<T>()).unwrap_or(u32::MAX);
         // SAFETY: the context is alive and has pipes, and we own the new reference.
         let memory = unsafe {
-            let raw = ffi::clCreatePipe(context.raw(), 0, packet_size, packets, ptr::null())?;
-            Memory::new(raw, context, None)
+            let create = || ffi::clCreatePipe(context.raw(), 0, packet_size, packets, ptr::null());
+            Memory::new(context.order().with_room(create)?, context, None)
         };
         Ok(Self::from_parts(memory))
     }

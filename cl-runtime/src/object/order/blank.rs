@@ -1,11 +1,14 @@
 //! Memory that has had no command yet, and that must look like zeros to its first one.
 
+use super::checkpoint::Checkpoint;
 use crate::object::action::{Action, Area, Form};
 
 #[derive(Debug)]
 pub(super) struct Blank {
     /// All of the object that owns the storage.
     pub all: Area,
+    /// If the memory is reused, its earlier commands have ended when these are reached.
+    pub earlier: Vec<Checkpoint>,
 }
 
 impl Blank {

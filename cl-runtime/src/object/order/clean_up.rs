@@ -5,23 +5,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::blocking::may_block;
+use super::checkpoint::Checkpoint;
 use super::event::TrackedEvent;
 use super::exit::ticket_for_exit;
 use super::failure::kept_events;
-use super::queue::QueueRecord;
+use super::queue::{End, QueueRecord};
 use super::worker::{Task, Worker};
-use super::{Order, OrderedQueue, State, Usage};
-use crate::error::{Error, Result, Status};
+use super::{Order, State, Usage};
+use crate::error::Result;
 use crate::fault::Fault;
 use crate::sync::{Mutex, Rank};
 
 static CLEAN_UP: Worker = Worker::new("cl-runtime clean-up");
-
-/// One clean-up may hand its memory on to a second, so an allocation waits up to twice.
-const RETRIES: usize = 2;
-
-/// A command's event, and its queue.
-pub(in crate::object) type End = (TrackedEvent, Arc<OrderedQueue>);
 
 /// Whether the driver is done with the host's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,13 +84,30 @@ impl Order {
         usage: &Usage,
         object: impl Send + 'static,
     ) {
-        let ends = self.state.write().ends_of_users(usage);
+        let users = self.state.write().ends_of_users(usage);
+        let ends = users.and_then(|mut ends| {
+            ends.append(&mut self.ends_at(&self.take_unseen_users(usage))?);
+            Ok(ends)
+        });
         match ends {
-            Ok(mut ends) => {
-                ends.extend(self.end_of_first_write(usage));
-                self.after_ends(ends, move |ending| ending.dispose_of(object));
-            }
+            Ok(ends) => self.after_ends(ends, move |ending| ending.dispose_of(object)),
             Err(_) => mem::forget(object),
+        }
+    }
+
+    /// Drops memory whose commands end at the checkpoints. The driver keeps a buffer or an image alive
+    /// for its commands, but only this keeps the process from ending under a command that no caller's
+    /// queue has: `Fault::ExitCrashes`.
+    pub(in crate::object) fn drop_behind(
+        self: &Arc<Self>,
+        checkpoints: &[Checkpoint],
+        is_svm: bool,
+        memory: impl Send + 'static,
+    ) {
+        match self.ends_at(checkpoints.iter().filter(|it| is_svm || it.queue.is_own)) {
+            Ok(ends) if ends.is_empty() => {}
+            Ok(ends) => self.after_ends(ends, move |ending| ending.dispose_of(memory)),
+            Err(_) => mem::forget(memory),
         }
     }
 
@@ -121,31 +133,6 @@ impl Order {
         })
     }
 
-    /// Calls `allocate`, and again if it lacks memory that a drop has yet to give back.
-    pub(in crate::object) fn with_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
-        allocate().or_else(|error| self.retry_with_room(error, allocate))
-    }
-
-    #[cold]
-    pub(super) fn retry_with_room<T>(
-        &self,
-        mut error: Error,
-        allocate: impl Fn() -> Result<T>,
-    ) -> Result<T> {
-        for _ in 0..RETRIES {
-            if !lacks_memory(&error) {
-                break;
-            }
-            // The last clean-up may have ended just now, so the try is repeated either way.
-            self.sure_clean_ups.wait_for_present(None);
-            match allocate() {
-                Err(next) => error = next,
-                allocated => return allocated,
-            }
-        }
-        Err(error)
-    }
-
     /// For the context's last drop, because of `Fault::ExitCrashes`.
     pub(in crate::object) fn finish_clean_ups(&self) {
         if may_block() {
@@ -164,13 +151,6 @@ impl Order {
         self.lent_gates.load(Ordering::Relaxed) > 0
             || (self.has_other_binding.load(Ordering::Relaxed) && self.releases.lock().has_held())
     }
-}
-
-pub(super) fn lacks_memory(error: &Error) -> bool {
-    matches!(
-        error.status(),
-        Some(Status::MEM_OBJECT_ALLOCATION_FAILURE | Status::OUT_OF_HOST_MEMORY)
-    )
 }
 
 impl State {

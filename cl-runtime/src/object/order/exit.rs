@@ -3,6 +3,7 @@
 //! A context's last drop waits for its clean-ups, but a context in a `static` is never dropped.
 
 use std::process;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// With the process that has the threads to do the work, which the child of a fork does not.
 static CLEAN_UPS: OnceLock<(u32, Arc<Unfinished>)> = OnceLock::new();
+
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// The dynamic linker calls this before `main`, because a program may use OpenCL only on other threads.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -50,6 +53,11 @@ pub(super) fn ticket_for_exit() -> Ticket {
     clean_ups.ticket()
 }
 
+/// For work that no drop has asked for, and that must not begin once the exit has stopped waiting.
+pub(super) fn ticket_unless_exiting() -> Option<Ticket> {
+    Some(ticket_for_exit()).filter(|_| !IS_EXITING.load(Ordering::SeqCst))
+}
+
 /// Only glibc is known to destroy a thread's locals first.
 fn is_main_thread() -> bool {
     // SAFETY: the call has no arguments.
@@ -61,6 +69,7 @@ fn is_main_thread() -> bool {
 
 extern "C" fn wait_for_clean_ups() {
     static DEADLINE: OnceLock<Instant> = OnceLock::new();
+    IS_EXITING.store(true, Ordering::SeqCst);
     if let Some((_, clean_ups)) = CLEAN_UPS.get().filter(|(owner, _)| *owner == process::id()) {
         let deadline = DEADLINE.get_or_init(|| Instant::now() + PATIENCE);
         clean_ups.wait_for_present(Some(deadline.saturating_duration_since(Instant::now())));

@@ -38,7 +38,10 @@ impl Order {
 
     /// Notes that our commands may come to wait for another binding's, and so for our own gates.
     pub(in crate::object) fn note_other_binding(&self) {
-        self.has_other_binding.store(true, Ordering::Relaxed);
+        if !self.has_other_binding.load(Ordering::Relaxed) {
+            self.has_other_binding.store(true, Ordering::Relaxed);
+            self.close_checkpoints();
+        }
     }
 
     /// Notes that a gate's handle is out. Other code may now wait for the gate, and may set it.
@@ -52,6 +55,7 @@ impl Order {
         }
         self.lent_gates.fetch_add(1, Ordering::Relaxed);
         drop(state);
+        self.close_checkpoints();
         if !self.faults.has(Fault::RunsInsideCalls)
             && let Ok(kept) = gate.try_clone()
         {

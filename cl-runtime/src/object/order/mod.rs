@@ -29,7 +29,7 @@
 //!    polled future. A mapping of memory that another binding has is the exception: its drop waits for
 //!    the unmap.
 //! 9. Blank memory gets a free command that writes all of it before any other, and the others wait
-//!    for that one.
+//!    for that one. In reused memory, that command waits for those of the earlier owner.
 //! 10. A wait returns when its command has ended or the context is lost. Host memory that we own is
 //!     leaked in the second case.
 //!
@@ -43,7 +43,6 @@
 mod id;
 
 mod aging;
-mod blank;
 mod event;
 mod parts;
 mod recipe;
@@ -53,10 +52,15 @@ mod blocking;
 mod exit;
 mod graph;
 mod queue;
+
+mod checkpoint;
+
+mod blank;
+
 mod usage;
 mod worker;
 
-// The modules from here on add the methods of `Order`.
+// The modules from here on add the methods of `Order`, as `checkpoint` does too.
 mod submit;
 
 mod failure;
@@ -67,6 +71,9 @@ mod hold;
 mod own_queues;
 mod queues;
 mod release;
+mod spares;
+
+mod room;
 mod sub_buffers;
 mod svm;
 mod unawaited;
@@ -81,6 +88,7 @@ use rustc_hash::FxHashMap;
 
 use self::aging::{AGING, Aging};
 pub(super) use self::blocking::{may_block, without_blocking};
+pub(super) use self::checkpoint::Checkpoint;
 pub(super) use self::clean_up::Ending;
 use self::event::NodeState;
 pub(crate) use self::event::TrackedEvent;
@@ -92,6 +100,8 @@ pub(super) use self::queue::{OrderedQueue, no_event};
 pub(super) use self::recipe::{Recipe, Shape};
 pub(super) use self::release::Reference;
 use self::release::Releases;
+use self::spares::Spares;
+pub(super) use self::spares::{IfBusy, release_all_spares};
 pub(super) use self::sub_buffers::DroppedSubBuffers;
 pub(super) use self::submit::{IfHeld, Request, Wants};
 use self::unawaited::Unawaited;
@@ -113,6 +123,7 @@ pub(crate) struct Order {
     /// The clean-ups that need no gate to be set.
     sure_clean_ups: Arc<Unfinished>,
     unawaited: Unawaited,
+    spares: Mutex<Spares>,
     own_queues: Mutex<OwnQueues>,
     /// For `Fault::CallbackDeadlocks`.
     called_back: Aging,
@@ -148,6 +159,7 @@ impl Order {
             clean_ups: Arc::default(),
             sure_clean_ups: Arc::default(),
             unawaited: Unawaited::default(),
+            spares: Mutex::new(Rank::Usage, Spares::default()),
             own_queues: Mutex::new(Rank::Leaf, OwnQueues::default()),
             called_back: Aging::new(),
             faults: faults.fold(Faults::default(), Faults::union),

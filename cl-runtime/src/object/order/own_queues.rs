@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::clean_up::End;
-use super::queue::{QueueRecord, create_queue, no_event};
+use super::queue::{End, QueueRecord, create_queue, no_event};
 use super::{IfHeld, Order, OrderedQueue, Request, Wants};
 use crate::error::Result;
 use crate::object::Device;
@@ -11,16 +10,17 @@ use crate::object::action::Action;
 use crate::object::handle::Owned;
 use crate::types::QueueProperties;
 
-/// The context's own queues on each device. The host waits for a map, so none goes behind a fill.
+/// The context's own queues on each device. A fill may wait for the commands of the memory's earlier
+/// owner, so no command that the host waits for goes behind a fill.
 #[derive(Default)]
 pub(super) struct OwnQueues {
-    for_maps: Vec<Arc<OrderedQueue>>,
-    for_others: Vec<Arc<OrderedQueue>>,
+    awaited: Vec<Arc<OrderedQueue>>,
+    unawaited: Vec<Arc<OrderedQueue>>,
 }
 
 impl OwnQueues {
-    fn list(&mut self, is_for_maps: bool) -> &mut Vec<Arc<OrderedQueue>> {
-        if is_for_maps { &mut self.for_maps } else { &mut self.for_others }
+    fn list(&mut self, is_awaited: bool) -> &mut Vec<Arc<OrderedQueue>> {
+        if is_awaited { &mut self.awaited } else { &mut self.unawaited }
     }
 }
 
@@ -45,12 +45,8 @@ impl Order {
         device: &Device,
         action: &Action<'_>,
     ) -> Result<End> {
-        let queue = self.own_queue(device, matches!(action, Action::Map { .. }))?;
-        let (wants, if_held) = (Wants::Event, IfHeld::Refuse);
-        let request = Request { queue: &queue, action, uses: &[], after: &[], wants, if_held };
-        // SAFETY: as the caller promises. The queue stays open as long as the order lives.
-        let event = unsafe { self.submit_out_of_line(&request) }?.ok_or_else(no_event)?;
-        // Other queues' commands are going to wait for it.
+        // SAFETY: as the caller promises.
+        let (event, queue) = unsafe { self.send_aside(device, action, Wants::Event) }?;
         let _ = self.flush(&queue);
         Ok((event, queue))
     }
@@ -65,17 +61,21 @@ impl Order {
         action: &Action<'_>,
     ) -> Result<()> {
         // SAFETY: as the caller promises.
-        let (event, queue) = unsafe { self.start_aside(device, action) }?;
+        let (event, queue) = unsafe { self.send_aside(device, action, Wants::End) }?;
         self.wait(&event, Some(&queue))
     }
 
-    pub(super) fn own_queue(
-        &self,
-        device: &Device,
-        is_for_maps: bool,
-    ) -> Result<Arc<OrderedQueue>> {
+    unsafe fn send_aside(&self, device: &Device, action: &Action<'_>, wants: Wants) -> Result<End> {
+        let (queue, if_held) = (self.own_queue(device, true)?, IfHeld::Refuse);
+        let request = Request { queue: &queue, action, uses: &[], after: &[], wants, if_held };
+        // SAFETY: as for `start_aside`. The queue stays open as long as the order lives.
+        let event = unsafe { self.submit_out_of_line(&request) }?.ok_or_else(no_event)?;
+        Ok((event, queue))
+    }
+
+    pub(super) fn own_queue(&self, device: &Device, is_awaited: bool) -> Result<Arc<OrderedQueue>> {
         let has_device = |queue: &&Arc<OrderedQueue>| queue.device == *device;
-        let known = self.own_queues.lock().list(is_for_maps).iter().find(has_device).cloned();
+        let known = self.own_queues.lock().list(is_awaited).iter().find(has_device).cloned();
         if let Some(queue) = known {
             return Ok(queue);
         }
@@ -85,7 +85,7 @@ impl Order {
         record.handles.push(handle);
         let queue = Arc::clone(&record.queue);
         self.state.write().queues.insert(queue.id, record);
-        self.own_queues.lock().list(is_for_maps).push(Arc::clone(&queue));
+        self.own_queues.lock().list(is_awaited).push(Arc::clone(&queue));
         Ok(queue)
     }
 }

@@ -1,8 +1,8 @@
 //! One queue of the driver: its held commands, and the end of its free ones.
 
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::event::TrackedEvent;
 use super::id::{Id, IdSet};
@@ -23,6 +23,12 @@ const FIRST_PRUNING: usize = 64;
 const UNKNOWN: usize = 0;
 const IDLE: usize = 1;
 
+/// A command's event, and its queue.
+pub(in crate::object) type End = (TrackedEvent, Arc<OrderedQueue>);
+
+/// The events behind which some checkpoints lie, once somebody has needed them.
+pub(super) type SharedEnds = Arc<OnceLock<Vec<OwnedEvent>>>;
+
 /// What may be read of a queue without the lock. All wrappers of one handle share it.
 #[derive(Debug)]
 pub(in crate::object) struct OrderedQueue {
@@ -38,6 +44,8 @@ pub(in crate::object) struct OrderedQueue {
     /// The address of an event whose end means that the queue is idle, or `IDLE`. Any other value, such
     /// as `UNKNOWN`, says that the queue may be busy.
     last_event: AtomicUsize,
+    /// What the queue's open checkpoints share.
+    open_ends: Mutex<Option<SharedEnds>>,
     /// Held by a map or an unmap until the driver has it, and by a command that may come to be held.
     pub(super) turn: Mutex<()>,
     /// No caller sees the queue, so it has only short commands.
@@ -88,6 +96,7 @@ impl OrderedQueue {
             is_tracked: AtomicBool::new(false),
             has_had_barrier: AtomicBool::new(false),
             last_event: AtomicUsize::new(IDLE),
+            open_ends: Mutex::new(Rank::Leaf, None),
             turn: Mutex::new(Rank::QueueTurn, ()),
             is_own: false,
         }
@@ -114,7 +123,29 @@ impl OrderedQueue {
     /// Notes that the host has waited for one of the queue's commands.
     pub(super) fn note_end(&self, event: &OwnedEvent) {
         let (event, relaxed) = (event.raw().0.addr(), Ordering::Relaxed);
-        let _ = self.last_event.compare_exchange(event, IDLE, relaxed, relaxed);
+        let mut open_ends = self.open_ends.lock();
+        if self.last_event.compare_exchange(event, IDLE, relaxed, relaxed).is_ok()
+            && !self.is_tracked()
+            && let Some(ends) = open_ends.take()
+        {
+            let _ = ends.set(Vec::new());
+        }
+    }
+
+    /// The ends for a new checkpoint, which is open, or `None` if all commands so far have ended.
+    pub(super) fn ends_unless_idle(&self) -> Option<SharedEnds> {
+        let mut open_ends = self.open_ends.lock();
+        let is_idle = self.last_event.load(Ordering::Relaxed) == IDLE && !self.is_tracked();
+        (!is_idle).then(|| Arc::clone(open_ends.get_or_insert_default()))
+    }
+
+    pub(super) fn open_ends(&self) -> Option<SharedEnds> {
+        self.open_ends.lock().clone()
+    }
+
+    /// For ends that are about to be fixed, and so cannot serve a later checkpoint.
+    pub(super) fn stop_sharing(&self, ends: &SharedEnds) {
+        self.open_ends.lock().take_if(|open| Arc::ptr_eq(open, ends));
     }
 
     /// Calls the driver. It gives an event if one is wanted, unless the driver withholds it.
@@ -218,7 +249,7 @@ impl QueueRecord {
     }
 
     /// Adds the [`free_ends`](Self::free_ends) to a list, each with its queue.
-    pub fn add_free_ends(&self, ends: &mut Vec<(TrackedEvent, Arc<OrderedQueue>)>) -> Result<()> {
+    pub fn add_free_ends(&self, ends: &mut Vec<End>) -> Result<()> {
         for event in self.free_ends()? {
             ends.push((event.into(), Arc::clone(&self.queue)));
         }

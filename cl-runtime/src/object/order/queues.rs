@@ -40,6 +40,7 @@ impl Order {
         if is_adopted {
             self.note_other_binding();
         }
+        self.close_checkpoints();
         let queues = &mut self.state.write().queues;
         let has_it = |record: &&QueueRecord| record.queue.raw == handle.raw;
         let known = is_adopted.then(|| queues.values().find(has_it)).flatten();
@@ -60,7 +61,7 @@ impl Order {
 
     /// Events whose end means that the queue's commands so far have ended.
     pub(in crate::object) fn ends(&self, queue: &OrderedQueue) -> Result<Vec<TrackedEvent>> {
-        self.with_leave_to_enqueue(queue, |state| {
+        self.with_leave_to_enqueue(|state| {
             let record = state.record(queue)?;
             let mut ends = Vec::from_iter(record.free_ends()?.into_iter().map(TrackedEvent::from));
             for node in record.held.iter().filter_map(|id| state.graph.node(id)) {
@@ -71,18 +72,14 @@ impl Order {
     }
 
     pub(super) fn wait_for_free_commands(&self, queue: &OrderedQueue) {
-        let ends = self.with_leave_to_enqueue(queue, |state| state.record(queue)?.free_ends());
+        let ends = self.with_leave_to_enqueue(|state| state.record(queue)?.free_ends());
         for event in ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default() {
             let _ = self.wait(&event.into(), Some(queue));
         }
     }
 
-    pub(super) fn with_leave_to_enqueue<R>(
-        &self,
-        queue: &OrderedQueue,
-        work: impl Fn(&State) -> R,
-    ) -> R {
-        match queue.faults.has(Fault::WaitingDeadlocks) {
+    pub(super) fn with_leave_to_enqueue<R>(&self, work: impl Fn(&State) -> R) -> R {
+        match self.faults.has(Fault::WaitingDeadlocks) {
             true => work(&self.state.write()),
             false => work(&self.state.read()),
         }
@@ -95,6 +92,7 @@ impl Order {
         is_used: bool,
     ) {
         let seems_idle = !queue.may_be_busy();
+        self.close_checkpoints();
         let ends = if is_used { self.ends(queue) } else { Ok(Vec::new()) };
         // Once its record has gone, no map waits for its commands.
         let ends = ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default();

@@ -20,6 +20,10 @@ pub(in crate::object) enum Shape {
 }
 
 impl Recipe {
+    pub fn is_svm(&self) -> bool {
+        self.shape == Shape::Svm
+    }
+
     /// All of the memory that was made from this recipe.
     pub fn area(&self, memory: Raw) -> Area {
         let range = Area::range(memory, 0, self.size);

@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 use super::Order;
 use super::blocking::may_block;
-use super::clean_up::End;
 use super::id::{Id, IdSet};
+use super::queue::End;
 use super::worker::Task;
 use crate::fault::Fault;
 use crate::ffi::Raw;

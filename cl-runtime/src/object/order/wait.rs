@@ -172,9 +172,7 @@ impl Order {
         };
         let mark = |after| {
             // SAFETY: `handle` keeps the queue alive.
-            self.with_leave_to_enqueue(like, |_| unsafe {
-                queue.enqueue_own(Action::Marker, after)
-            })
+            self.with_leave_to_enqueue(|_| unsafe { queue.enqueue_own(Action::Marker, after) })
         };
         // SAFETY: the same.
         let finish = || unsafe { ffi::clFinish(handle.raw) }.is_ok();

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use opencl_sys::CL_MEM_COPY_HOST_PTR;
 
 use super::blank::Blank;
-use super::clean_up::{End, lacks_memory};
+use super::checkpoint::Checkpoint;
 use super::queue::{QueueRecord, no_event};
+use super::room::lacks_memory;
 use super::usage::Change;
 use super::{IfHeld, Order, OrderedQueue, Request, TrackedEvent, Usage, Wants};
 use crate::error::{Busy, Error, Result};
@@ -22,8 +23,13 @@ impl Order {
     ///
     /// # Safety
     /// `all` is the whole object, which lives as long as its usage. Every device can fill the object.
-    pub(in crate::object) unsafe fn zero_later(&self, usage: &Usage, all: Area) {
-        usage.make_blank(Blank { all });
+    pub(in crate::object) unsafe fn zero_later(
+        &self,
+        usage: &Usage,
+        all: Area,
+        earlier: Vec<Checkpoint>,
+    ) {
+        usage.make_blank(Blank { all, earlier });
     }
 
     /// Submits a command, after the fills that its memory still needs.
@@ -139,9 +145,14 @@ impl Order {
         unsafe { self.send_first_write(blank, &request) }
     }
 
-    unsafe fn send_first_write(&self, _blank: &Blank, request: &Request<'_>) -> Result<Change> {
+    unsafe fn send_first_write(&self, blank: &Blank, request: &Request<'_>) -> Result<Change> {
         let wants = if request.wants == Wants::End { Wants::End } else { Wants::Event };
-        let request = Request { wants, if_held: IfHeld::Refuse, ..*request };
+        let is_implied =
+            |it: &&Checkpoint| it.queue.id == request.queue.id && it.queue.is_in_order();
+        let earlier = self.ends_at(blank.earlier.iter().filter(|it| !is_implied(it)))?;
+        let mut after = request.after.to_vec();
+        after.extend(earlier.iter().map(|(event, _)| event));
+        let request = Request { after: &after, wants, if_held: IfHeld::Refuse, ..*request };
         // SAFETY: as for `submit`.
         let event = unsafe { self.submit_with_waits(&request) }?.ok_or_else(no_event)?;
         Ok(Change { event, queue: request.queue.id })
@@ -163,21 +174,17 @@ impl Order {
         }
     }
 
-    /// Drops a buffer or an image. Only this keeps the process from ending under a fill that no
-    /// caller's queue has: `Fault::ExitCrashes`.
-    pub(in crate::object) fn drop_after_zeroing(
-        self: &Arc<Self>,
-        usage: &Usage,
-        object: impl Send + 'static,
-    ) {
-        if let Some(fill) = self.end_of_first_write(usage).filter(|(_, queue)| queue.is_own) {
-            self.after_ends(vec![fill], move |ending| ending.dispose_of(object));
+    /// For a drop: the commands on the memory that its usage does not list. Those are its first write, or
+    /// if it is still blank, the commands of its earlier owner.
+    pub(in crate::object) fn take_unseen_users(&self, usage: &Usage) -> Vec<Checkpoint> {
+        if !usage.needs_check() {
+            return Vec::new();
+        } else if let Some(blank) = usage.blank().lock().take() {
+            return blank.earlier;
         }
-    }
-
-    /// The memory's first write, unless that has ended.
-    pub(super) fn end_of_first_write(&self, usage: &Usage) -> Option<End> {
-        let write = usage.needs_check().then(|| usage.first_write_under_way().ok())???;
-        Some((write.event, Arc::clone(&self.state.read().queues.get(&write.queue)?.queue)))
+        let first_write = usage.first_write_under_way().unwrap_or_default().and_then(|write| {
+            Some((write.event, Arc::clone(&self.state.read().queues.get(&write.queue)?.queue)))
+        });
+        Vec::from_iter(first_write.map(Checkpoint::behind))
     }
 }
