@@ -6,6 +6,7 @@ mod commands;
 mod cures;
 mod memory;
 mod merge;
+mod obvious;
 mod page;
 mod profiler;
 mod queries;
@@ -19,7 +20,8 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 16] = [
+const PARTS: [(&str, fn()); 17] = [
+    ("obvious", obvious::run),
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
