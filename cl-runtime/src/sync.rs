@@ -25,6 +25,8 @@ pub(crate) enum Rank {
     Ledger,
     /// The process's contexts.
     Contexts,
+    /// The pinned memory that a device's staged transfers go through, for one transfer.
+    Ring,
     /// Memory that has had no command, while its first write is being enqueued.
     Blank,
     /// A queue's freedom from held commands, while one of its maps is outside the `Order` lock.

@@ -1,11 +1,11 @@
 use std::sync::{Arc, Weak};
-use std::{fmt, mem, ptr, slice};
+use std::{fmt, ptr, slice};
 
 #[cfg(feature = "profiler")]
 use super::footprint::{Footprint, Tally};
 use super::handle::Owned;
 use super::order::{Order, Reference};
-use super::pinned_block::StagingPool;
+use super::staging::Lane;
 use super::{Device, Platform};
 use crate::ffi::{self, Raw};
 use crate::info::QueryInfo;
@@ -31,7 +31,8 @@ pub(super) struct Shared {
     order: Arc<Order>,
     #[cfg(feature = "profiler")]
     pub footprint: Mutex<Footprint>,
-    pub staging: Mutex<StagingPool>,
+    /// One for each device.
+    lanes: Vec<Arc<Lane>>,
 }
 
 /// A handle that is adopted again must find its gates and queues, so each has one `Shared`.
@@ -92,12 +93,13 @@ impl Context {
         let known = live.iter().find(|(raw, _)| *raw == handle.raw);
         Self(known.and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
             let raw = handle.raw;
-            let staging = Mutex::new(Rank::Leaf, StagingPool::default());
+            let order = Order::new(handle, devices);
+            let lanes = order.devices().iter().map(|it| Arc::new(Lane::new(&order, it))).collect();
             let shared = Arc::new(Shared {
-                order: Order::new(handle, devices),
+                order,
                 #[cfg(feature = "profiler")]
                 footprint: Mutex::new(Rank::Footprint, Footprint::default()),
-                staging,
+                lanes,
             });
             live.push((raw, Arc::downgrade(&shared)));
             shared
@@ -114,7 +116,9 @@ impl Context {
         self.devices()[0].platform()
     }
 
-    /// Turns off, or on again, the keeping of [dropped memory](crate::guide::memory#kept-memory).
+    /// Turns off, or on again, the two ways in which a context spends resources to gain speed: it keeps
+    /// [dropped memory](crate::guide::memory#kept-memory) for later allocations, and it
+    /// [stages large transfers](crate::guide::memory#moving-data) through pinned memory, on several threads.
     ///
     /// A frugal context gives back at once what it has kept, and starts no thread for either purpose. Results are the same.
     ///
@@ -129,6 +133,7 @@ impl Context {
     /// ```
     pub fn set_frugal(&self, is_frugal: bool) {
         self.order().set_frugal(is_frugal);
+        self.0.lanes.iter().filter(|_| is_frugal).for_each(|lane| lane.release_ring());
     }
 
     /// How much dropped device memory the context is keeping for later allocations.
@@ -142,6 +147,10 @@ impl Context {
 
     pub(super) fn order(&self) -> &Arc<Order> {
         &self.0.order
+    }
+
+    pub(super) fn lane(&self, device: &Device) -> Option<&Arc<Lane>> {
+        self.0.lanes.iter().find(|lane| lane.device == *device)
     }
 
     /// Takes a reference to an object of this context.
@@ -180,8 +189,7 @@ impl Context {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        let staging = mem::take(&mut *self.staging.lock());
-        drop(staging);
+        self.lanes.clear();
         // The kept memory refers to the order, which would otherwise never be dropped.
         self.order.set_frugal(true);
         self.order.finish_clean_ups();

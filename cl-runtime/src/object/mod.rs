@@ -48,6 +48,8 @@ mod order;
 
 mod pinned_block;
 
+mod staging;
+
 mod context;
 
 mod memory;

@@ -61,6 +61,10 @@ impl PinnedBlock {
         self.start.0.cast()
     }
 
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
+
     /// Whether one of the context's blocks has this address.
     pub fn has_pinned(order: &Order, address: usize) -> bool {
         let blocks = BLOCKS.lock();
@@ -81,35 +85,6 @@ fn map_new_buffer(order: &Arc<Order>, device: &Device, size: usize) -> Result<(R
         let buffer = Reference::new(Owned::new(raw, ffi::clReleaseMemObject), order);
         let map = Action::Map { area: &Area::range(raw, 0, size), flags: MAP_FLAGS, reply: &reply };
         order.run_aside(device, &map).map(|()| (buffer, reply.get().start))
-    }
-}
-
-/// The blocks that a context keeps for staged transfers, because pinning is slow.
-#[derive(Default)]
-pub(super) struct StagingPool {
-    pub idle: Vec<PinnedBlock>,
-    /// With those in use.
-    count: usize,
-}
-
-impl StagingPool {
-    pub const BLOCK_SIZE: usize = 48 << 20;
-
-    /// One for each direction.
-    const MOST_BLOCKS: usize = 2;
-
-    /// `None` if all are in use, or the driver pins no more.
-    #[inline]
-    pub fn take(pool: &Mutex<Self>, order: &Arc<Order>, device: &Device) -> Option<PinnedBlock> {
-        let mut locked = pool.lock();
-        if !locked.idle.is_empty() || locked.count == Self::MOST_BLOCKS {
-            return locked.idle.pop();
-        }
-        locked.count += 1;
-        drop(locked);
-        PinnedBlock::new(order, device, Self::BLOCK_SIZE)
-            .inspect_err(|_| pool.lock().count -= 1)
-            .ok()
     }
 }
 

@@ -3,12 +3,10 @@
 // The handles are alive, and each call stays inside its buffer and the host's memory.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
-use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use cl_property_tests::raw::check;
-use cl_runtime::types::DeviceType;
 use cl_runtime::{Buffer, Context, Device, Pinned, Queue, RawHandle, kind};
 use cl_sys::*;
 
@@ -21,10 +19,8 @@ pub fn run() {
     let device = Device::best().unwrap();
     let context = Context::new(&device).unwrap();
     let queue = Queue::new(&context, &device).unwrap();
-    let is_gpu = device.device_type().unwrap().contains(DeviceType::GPU);
     let buffer = Buffer::zeroed(&context, BYTES).unwrap();
     pinned(&queue, &buffer);
-    staged(&queue, &buffer, is_gpu);
     zeroed(&queue);
 }
 
@@ -72,35 +68,13 @@ fn pinned(queue: &Queue, buffer: &Buffer<u8>) {
     }
 }
 
-fn staged(queue: &Queue, buffer: &Buffer<u8>, is_gpu: bool) {
-    let host = RefCell::new(vec![1u8; BYTES]);
-    let rows =
-        [("256 MiB written, `staged()`", false, 0.33), ("256 MiB read, `staged()`", true, 0.5)];
-    for (title, reads, on_a_gpu) in rows {
-        let transfer = || match (reads, &mut host.borrow_mut()[..]) {
-            (true, host) => queue.read(buffer, host).staged().wait().map(drop).unwrap(),
-            (false, host) => queue.write(buffer, host).staged().wait().map(drop).unwrap(),
-        };
-        let raw = || by_hand(queue, buffer, reads, host.borrow_mut().as_mut_ptr().cast());
-        compare(
-            title,
-            ROUNDS,
-            &[("raw FFI, the same memory", if is_gpu { on_a_gpu } else { 1.05 })],
-            &mut [
-                Contender::repeating("cl-runtime", 1, transfer),
-                Contender::repeating("raw FFI, the same memory", 1, raw),
-            ],
-        );
-    }
-}
-
 /// Neither side's release is timed.
 fn zeroed(queue: &Queue) {
     let ours = || {
         let mut kept = None;
         time(|| {
             let buffer = kept.insert(Buffer::<u8>::zeroed(queue.context(), BYTES).unwrap());
-            // Lending the handle waits for the fill, which `zeroed` only starts.
+            // Lending the handle waits for the fill, which `zeroed` puts off.
             RawHandle::<kind::Mem>::raw_handle(buffer);
         })
     };

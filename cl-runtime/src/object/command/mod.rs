@@ -34,7 +34,7 @@ mod mapping;
 mod marker;
 mod pending;
 pub(super) mod pinned;
-mod staging;
+mod staged;
 mod submission;
 mod transfer;
 

@@ -16,9 +16,9 @@ pub type Sent = Option<TrackedEvent>;
 #[derive(Clone, Copy, Debug)]
 pub struct Submission<'a> {
     pub(super) queue: &'a Queue,
-    /// The queue whose observers are told.
+    /// The queue whose observers are told, if any are.
     #[cfg_attr(not(feature = "profiler"), expect(dead_code))]
-    pub(super) observed: &'a Queue,
+    pub(super) observed: Option<&'a Queue>,
     pub(super) after: &'a [&'a Event],
     pub(super) wants: Wants,
     pub(super) if_held: IfHeld,
@@ -26,7 +26,7 @@ pub struct Submission<'a> {
 
 impl<'a> Submission<'a> {
     pub(super) fn new(queue: &'a Queue, after: &'a [&'a Event], wants: Wants) -> Self {
-        Self { queue, observed: queue, after, wants, if_held: IfHeld::Wait }
+        Self { queue, observed: Some(queue), after, wants, if_held: IfHeld::Wait }
     }
 
     /// The usage of memory that the queue may use.
@@ -60,7 +60,7 @@ impl<'a> Submission<'a> {
     pub(super) unsafe fn send_launch(self, action: &Action<'_>, uses: &[&Usage]) -> Result<Sent> {
         let is_plain = self.after.is_empty();
         #[cfg(feature = "profiler")]
-        let is_plain = is_plain && self.observed.observers().is_none();
+        let is_plain = is_plain && self.observed.and_then(Queue::observers).is_none();
         // SAFETY: as the caller promises.
         unsafe {
             if !is_plain {
@@ -78,7 +78,7 @@ impl<'a> Submission<'a> {
         let after = if self.after.is_empty() { Vec::new() } else { self.checked_events()? };
         let (request, order) = (self.request(&action, uses, &after), self.queue.context().order());
         #[cfg(feature = "profiler")]
-        if let Some(observers) = self.observed.observers() {
+        if let Some(observers) = self.observed.and_then(Queue::observers) {
             let info = action.info(|host| PinnedBlock::has_pinned(order, host));
             return observers.around(&info, self.wants != Wants::Nothing, |wants_event| {
                 // A call that blocks would spoil what observers measure.
@@ -91,11 +91,32 @@ impl<'a> Submission<'a> {
         unsafe { order.submit_or_bypass(&request) }
     }
 
+    /// Tells the observers of the staged transfer `plain`, and has `send` carry it out by other commands.
+    #[cfg_attr(not(feature = "profiler"), expect(unused_variables))]
+    pub(super) fn send_as(
+        self,
+        plain: &Action<'_>,
+        mut send: impl FnMut(Self) -> Result<TrackedEvent>,
+    ) -> Result<Sent> {
+        let mut send = || send(Self { observed: None, wants: Wants::Event, ..self }).map(Some);
+        #[cfg(feature = "profiler")]
+        if let Some(observers) = self.observed.and_then(Queue::observers) {
+            return observers.around(&plain.info(|_| true), true, |_| send());
+        }
+        send()
+    }
+
+    /// Whether one of our gates holds the queue or an event that the command waits for.
+    pub(super) fn may_be_held(&self) -> bool {
+        self.queue.ordered().is_tracked()
+            || self.after.iter().any(|event| event.tracked().is_held())
+    }
+
     /// For `Fault::SubDeviceImagesCrash`. Two markers keep the command's place in its own queue.
     #[cold]
     unsafe fn send_to_whole_device(self, action: Action<'_>, uses: &[&Usage]) -> Result<Sent> {
         let whole = &self.queue.on_whole_device()?;
-        let marker = Submission { observed: whole, wants: Wants::Event, ..self };
+        let marker = Submission { observed: None, wants: Wants::Event, ..self };
         let after = [&marker.event(marker.send_marker()?)?];
         let to = Submission { queue: whole, after: &after, wants: Wants::Event, ..self };
         // SAFETY: as for `send`.

@@ -7,13 +7,14 @@ use std::{mem, ptr};
 use bytemuck::Pod;
 
 use super::pinned::Pinned;
-use super::staging::{Split, Staging};
+use super::staged::{Checked, UnderWay};
 use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
 use crate::ffi::Raw;
-use crate::object::action::{Action, Direction, Form, HostArea};
+use crate::object::action::{Direction, HostArea};
 use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
 use crate::object::order::Wants;
+use crate::object::staging::HostRows;
 use crate::object::{Event, Queue};
 
 /// A read or a write between a region of `T`s and the host's memory `H`, in the direction `D`.
@@ -37,25 +38,6 @@ struct Plan<'a, T> {
     view: Result<View<'a, T>>,
     /// The shape of the host's array and the box's origin in it, if the box is not all of it.
     host_grid: Option<[[usize; 3]; 2]>,
-    staged: Option<Staged>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Staged {
-    /// `None` for the fastest way, which may be the plain one.
-    split: Option<Split>,
-    /// Only a program that asks for staging names these, and so has them compiled.
-    choose: fn(&Queue, *mut [u8]) -> Option<Split>,
-    run: unsafe fn(&Staging<'_>, Direction) -> Option<Result<()>>,
-}
-
-impl Staged {
-    #[inline]
-    fn new(split: Option<Split>) -> Option<Self> {
-        // SAFETY: the terms are those of `Staging::run`.
-        let run = |staging: &Staging<'_>, direction| unsafe { staging.run(direction) };
-        Some(Self { split, choose: Split::for_speed, run })
-    }
 }
 
 impl Queue {
@@ -95,7 +77,7 @@ impl Queue {
 
 impl<'a, T, H, D> Transfer<'a, T, H, D> {
     fn new(view: Result<View<'a, T>>, host: H) -> Self {
-        Self { plan: Plan { view, host_grid: None, staged: None }, host, direction: PhantomData }
+        Self { plan: Plan { view, host_grid: None }, host, direction: PhantomData }
     }
 }
 
@@ -103,24 +85,6 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
     /// For a rect or an image: the host's memory is an array of `shape`, with the box at `origin`.
     pub fn host_rect<E: Extent>(mut self, shape: E, origin: E) -> Self {
         self.operation.plan.host_grid = Some([shape.padded(1), origin.padded(0)]);
-        self
-    }
-
-    /// Lets `wait()` move ordinary memory through pinned chunks, on up to twelve threads. The context
-    /// keeps the chunks: 48 MiB, or 96 MiB once two such transfers have run at once. The pieces are
-    /// separate commands of the queue, so after an error some may have arrived.
-    ///
-    /// The transfer stays a plain one on other drivers than NVIDIA's, with under four cores or 16 MiB,
-    /// and for pinned memory, rects, images and `start()`.
-    pub fn staged(mut self) -> Self {
-        self.operation.plan.staged = Staged::new(None);
-        self
-    }
-
-    /// Stages on any device and at any size.
-    #[cfg(test)]
-    pub(super) fn staged_in(mut self, threads: usize, piece_size: usize) -> Self {
-        self.operation.plan.staged = Staged::new(Some(Split::new(threads, piece_size)));
         self
     }
 }
@@ -226,7 +190,10 @@ fn readable<T>(host: &mut impl AsRef<[T]>) -> *mut [T] {
 }
 
 impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
-    /// Enqueues the transfer without waiting. The result owns the host's memory until the transfer has
+    /// Enqueues the transfer without waiting for earlier commands. A [staged](crate::guide::memory#moving-data) write
+    /// first moves its bytes to the device, which takes some tens of microseconds for each MiB.
+    ///
+    /// The result owns the host's memory until the transfer has
     /// ended, and then hands it back.
     ///
     /// # Errors
@@ -239,7 +206,11 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
         let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
         // SAFETY: `Pending` keeps the owner, which has its elements alone or shares them only for reading.
         let started = unsafe { self.operation.plan.start(to, direction, H::elements(&mut host)) };
-        let (host, event) = hand_back(host, started, to.queue)?;
+        let (host, UnderWay { event, .. }) = hand_back(host, started, to.queue)?;
+        if H::IS_READ && event.tracked().is_staged() {
+            // Watching the event brings the bytes to the host even if nobody waits for them yet.
+            event.after_end(|_| {});
+        }
         Ok(Pending::new(event, host, free_after_end))
     }
 }
@@ -248,28 +219,9 @@ impl<T> Plan<'_, T> {
     /// # Safety
     /// As for [`start`](Self::start). The command has ended when this returns.
     unsafe fn run(self, to: Submission<'_>, direction: Direction, host: *mut [T]) -> Result<()> {
-        let staging = self.staged.and_then(|it| Some((it.run, self.staging(it, to, host)?)));
-        // SAFETY: as the caller promises, and the view is inside a live buffer.
-        unsafe {
-            let staged = staging.and_then(|(run, staging)| run(&staging, direction));
-            staged.unwrap_or_else(|| self.start(to, direction, host)?.wait())
-        }
-    }
-
-    /// `None` also for a transfer that is wrong, which the plain way refuses.
-    fn staging<'s>(
-        &'s self,
-        staged: Staged,
-        to: Submission<'s>,
-        host: *mut [T],
-    ) -> Option<Staging<'s>> {
-        let view = self.view.as_ref().ok().filter(|view| view.len() == host.len())?;
-        let (area, host) = (view.area(), host.cast::<u8>());
-        let bytes = ptr::slice_from_raw_parts_mut(host, area.bytes);
-        let split = staged.split.or_else(|| (staged.choose)(to.queue, bytes))?;
-        let is_range =
-            matches!(area.form, Form::Range) && self.host_grid.is_none() && area.bytes > 0;
-        is_range.then_some(Staging { to, usage: to.usage(view.memory).ok()?, area, host, split })
+        // SAFETY: as the caller promises.
+        let UnderWay { event, scratch: _scratch } = unsafe { self.start(to, direction, host) }?;
+        event.wait()
     }
 
     /// # Safety
@@ -279,10 +231,11 @@ impl<T> Plan<'_, T> {
         to: Submission<'_>,
         direction: Direction,
         host: *mut [T],
-    ) -> Result<Event> {
+    ) -> Result<UnderWay> {
         let view = self.view?;
+        let nothing = || Ok(UnderWay { event: to.event(to.send_marker()?)?, scratch: None });
         if view.len() == 0 && host.is_empty() {
-            return to.event(to.send_marker()?);
+            return nothing();
         }
         let host_grid = match (self.host_grid, view.layout) {
             (Some([shape, origin]), Layout::Rect | Layout::Image(_)) => {
@@ -304,19 +257,21 @@ impl<T> Plan<'_, T> {
             }
         };
         if view.len() == 0 {
-            return to.event(to.send_marker()?);
+            return nothing();
         }
-        let (_, _, [row, slice]) = host_grid.in_bytes::<T>();
+        let (_, size, pitches @ [row, slice]) = host_grid.in_bytes::<T>();
+        let start = Raw(host.cast::<T>().wrapping_add(host_grid.start()).cast());
+        let rows = HostRows::new(HostArea { start, pitches }, size);
+        let is_line_array = matches!(view.layout, Layout::Image(ImageShape::LineArray(_)));
         let slice = match view.layout {
             Layout::Image(ImageShape::Line(_) | ImageShape::Plane(_)) => 0,
-            Layout::Image(ImageShape::LineArray(_)) => row,
+            _ if is_line_array => row,
             _ => slice,
         };
-        let start = Raw(host.cast::<T>().wrapping_add(host_grid.start()).cast());
-        let (area, host) = (view.area(), HostArea { start, pitches: [row, slice] });
-        let action = Action::Transfer(direction, &area, host);
+        let (memory, area, host) =
+            (view.memory, view.area(), HostArea { start, pitches: [row, slice] });
         // SAFETY: the view is inside a live object, and the host's grid is inside the memory for
         // which the caller vouches.
-        to.event(unsafe { to.send(&action, &[to.usage(view.memory)?]) }?)
+        unsafe { Checked { direction, memory, is_line_array, area, host, rows }.send(to) }
     }
 }

@@ -12,7 +12,8 @@ use cl_profile::timing;
 
 /// When a completed command passed each stage, in nanoseconds on the device's clock.
 ///
-/// The accessors give the driver's numbers. The intervals are judged first, so that constant, zero
+/// The accessors give the driver's numbers, which for a staged transfer are widened by its time on the bus.
+/// The intervals are judged first, so that constant, zero
 /// or reversed timestamps give [`Error::NotTimed`] and never a wrong duration.
 #[derive(Clone, Copy)]
 pub struct Timestamps<'a>(&'a Event);
@@ -120,7 +121,12 @@ impl Timestamps<'_> {
 impl InfoSource<kind::Profiling> for Timestamps<'_> {
     #[inline]
     fn read_info(&self, id: u32, out: &mut [u8]) -> Result<usize, Status> {
-        InfoSource::<kind::Profiling>::read_info(self.0, id, out)
+        let size = InfoSource::<kind::Profiling>::read_info(self.0, id, out)?;
+        if let Some(stamp) = out.get_mut(..size).and_then(<[u8]>::first_chunk_mut) {
+            let whole = self.0.tracked().whole_stamp(id, u64::from_ne_bytes(*stamp));
+            *stamp = whole.ok_or(Status::PROFILING_INFO_NOT_AVAILABLE)?.to_ne_bytes();
+        }
+        Ok(size)
     }
 
     #[inline]

@@ -8,11 +8,12 @@ use super::{Memory, creation_flags, zeros};
 use crate::error::Result;
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
-use crate::object::Context;
-use crate::object::action::{Action, Area, Direction, HostArea};
+use crate::object::action::{Action, Area, Direction, Form, HostArea};
 use crate::object::handle::Owned;
 use crate::object::order::{Checkpoint, IfBusy, Recipe, Reference, Shape};
-use crate::types::MemFlags;
+use crate::object::staging::{HostRows, Lane};
+use crate::object::{Context, Device};
+use crate::types::{MemFlags, MemObjectType};
 
 /// Below this size, the driver has copied the host's bytes before a command would have begun.
 const SMALLEST_FOR_A_COMMAND: usize = 256 << 10;
@@ -88,11 +89,41 @@ impl Creation<'_> {
 
     fn written(&self, bytes: &[u8]) -> Result<Arc<Memory>> {
         let (memory, _) = self.reused_or_new(IfBusy::Leave)?;
-        let host = HostArea::at(Raw(bytes.as_ptr().cast_mut().cast()));
-        let write = Action::Transfer(Direction::Write, &self.recipe.area(memory.raw()), host);
+        let (all, device) = (self.recipe.area(memory.raw()), &self.context.devices()[0]);
+        let start = Raw(bytes.as_ptr().cast_mut().cast());
         // SAFETY: no command is using the memory, and the bytes outlive the write.
-        unsafe { self.context.order().run_aside(&self.context.devices()[0], &write) }
-            .map(|()| memory)
+        unsafe {
+            if self.stage(device, all, HostRows::run(start, bytes.len())).is_none() {
+                let write = Action::Transfer(Direction::Write, &all, HostArea::at(start));
+                self.context.order().run_aside(device, &write)?;
+            }
+        }
+        Ok(memory)
+    }
+
+    /// Gives `None` if the plain way is better, or is to give the error.
+    ///
+    /// # Safety
+    /// As for `Lane::carry`.
+    unsafe fn stage(&self, device: &Device, all: Area, host: HostRows) -> Option<()> {
+        let is_line_array =
+            matches!(self.recipe.shape, Shape::Image(MemObjectType::IMAGE1D_ARRAY, ..));
+        let suits = |lane: &&Arc<Lane>| {
+            lane.can_stage(self.recipe.flags, is_line_array) && lane.wants(Direction::Write, &host)
+        };
+        let lane = self.context.lane(device).filter(suits)?;
+        // SAFETY: as the caller promises, and the scratch memory outlives the copy.
+        unsafe {
+            if all.form == Form::Range {
+                return lane.carry(Direction::Write, all, host).ok();
+            }
+            let scratch = lane.scratch_for(&all)?;
+            lane.carry(Direction::Write, scratch.area, host).ok()?;
+            self.context
+                .order()
+                .run_aside(device, &Action::Copy { from: &scratch.area, into: &all })
+                .ok()
+        }
     }
 
     /// Memory that the context may keep after its drop. If it is reused, it comes with the checkpoints

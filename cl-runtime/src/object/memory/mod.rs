@@ -96,6 +96,7 @@ macro_rules! memory_object {
 mod buffer;
 mod creation;
 mod host_memory;
+mod host_zeros;
 mod image;
 mod image_shape;
 mod overlap;
@@ -109,6 +110,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::buffer::Buffer;
+pub(super) use self::host_zeros::zeros;
 pub use self::image::Image;
 pub use self::image_shape::ImageShape;
 pub use self::pipe::Pipe;
@@ -117,7 +119,7 @@ pub use self::svm::Svm;
 pub use self::view::{Extent, Grid, Layout, Region, View};
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
-use super::order::{DroppedSubBuffers, OrderedQueue, Recipe, Reference, Usage, release_all_spares};
+use super::order::{DroppedSubBuffers, OrderedQueue, Recipe, Reference, Usage};
 use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
@@ -141,6 +143,8 @@ pub struct Memory {
     is_image: bool,
     /// `READ_ONLY` or `WRITE_ONLY`, if one of them limits what kernels may do with the memory.
     pub(super) access_limit: MemFlags,
+    /// With those of the parent.
+    pub(super) flags: MemFlags,
     usage: Usage,
     /// Another binding has the handle, so it uses the memory without our knowledge.
     is_shared: AtomicBool,
@@ -191,7 +195,7 @@ impl Memory {
             place.root.forbid_reuse();
         }
         context.order().count_alive(own_bytes, true);
-        let flags = place.as_ref().map_or(flags, |it| flags | it.root.access_limit);
+        let flags = place.as_ref().map_or(flags, |it| flags | it.root.flags);
         #[cfg(feature = "profiler")]
         if place.is_none() {
             context.0.footprint.lock().add(own_bytes as u64);
@@ -207,6 +211,7 @@ impl Memory {
             is_image: place.as_ref().is_some_and(|it| it.is_image),
             is_shared: AtomicBool::new(false),
             access_limit: flags & (MemFlags::READ_ONLY | MemFlags::WRITE_ONLY),
+            flags,
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
@@ -365,14 +370,6 @@ fn require_vector_alignment<T>(address: usize) -> Result<()> {
         std::any::type_name::<T>()
     );
     Ok(())
-}
-
-/// Zeros to initialise a memory object from. The system maps these pages lazily.
-pub(super) fn zeros<T: bytemuck::Pod>(count: usize) -> Result<Vec<T>> {
-    // On a CPU device, kept memory is the host's.
-    bytemuck::try_zeroed_vec(count)
-        .or_else(|()| if release_all_spares() { bytemuck::try_zeroed_vec(count) } else { Err(()) })
-        .map_err(|()| Error::Other(format!("the host has no memory for {count} elements")))
 }
 
 const KERNEL_ACCESS: MemFlags =

@@ -10,7 +10,7 @@ pub(in crate::object) fn may_block() -> bool {
 }
 
 /// What `work` drops leaves its waiting to the clean-up thread.
-pub(in crate::object) fn without_blocking(work: impl FnOnce()) {
+pub(in crate::object) fn without_blocking<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
 
     impl Drop for Restore {
@@ -20,5 +20,5 @@ pub(in crate::object) fn without_blocking(work: impl FnOnce()) {
     }
 
     let _restore = Restore(MAY_BLOCK.replace(false));
-    work();
+    work()
 }

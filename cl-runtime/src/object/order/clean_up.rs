@@ -50,7 +50,7 @@ impl Order {
         let can_watch = !self.faults.has(Fault::RunsInsideCalls);
         let (mut is_done, mut is_sure, mut watched) = (true, true, Vec::new());
         for (event, queue) in &ends {
-            if event.is_held() || !event.handle().has_ended() {
+            if event.is_held() || !event.handle().has_ended() || event.has_leg_ahead() {
                 (is_done, is_sure) = (false, is_sure && self.is_sure_to_end(event));
                 if can_watch && let Ok(event) = event.try_clone() {
                     watched.push((event, Arc::clone(queue)));
@@ -131,6 +131,13 @@ impl Order {
             task();
             drop(tickets);
         })
+    }
+
+    /// Waits for the clean-ups that give memory back, unless one of them may be waiting for this thread.
+    pub(super) fn wait_for_sure_clean_ups(&self) {
+        if may_block() {
+            self.sure_clean_ups.wait_for_present(None);
+        }
     }
 
     /// For the context's last drop, because of `Fault::ExitCrashes`.

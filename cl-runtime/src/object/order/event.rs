@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::bus_leg::BusLeg;
 use super::id::Id;
 use crate::error::{Error, Result, Status};
 use crate::object::handle::OwnedEvent;
@@ -54,17 +55,19 @@ pub struct TrackedEvent {
     handle: OwnedEvent,
     /// `None` if it was never held.
     pub(super) node: Option<Arc<NodeState>>,
+    /// `None` unless the command is the copy of a staged transfer.
+    leg: Option<Arc<BusLeg>>,
 }
 
 impl From<OwnedEvent> for TrackedEvent {
     fn from(handle: OwnedEvent) -> Self {
-        Self { handle, node: None }
+        Self { handle, node: None, leg: None }
     }
 }
 
 impl TrackedEvent {
     pub(super) fn of(node: &Arc<NodeState>, handle: OwnedEvent) -> Self {
-        Self { handle, node: Some(Arc::clone(node)) }
+        Self { handle, node: Some(Arc::clone(node)), leg: None }
     }
 
     pub(crate) fn handle(&self) -> &OwnedEvent {
@@ -76,14 +79,46 @@ impl TrackedEvent {
     }
 
     pub(crate) fn try_clone(&self) -> Result<Self> {
-        Ok(Self { handle: self.handle.try_clone()?, node: self.node.clone() })
+        Ok(Self {
+            handle: self.handle.try_clone()?,
+            node: self.node.clone(),
+            leg: self.leg.clone(),
+        })
+    }
+
+    pub(in crate::object) fn with_leg(self, leg: BusLeg) -> Self {
+        Self { leg: Some(Arc::new(leg)), ..self }
+    }
+
+    pub(crate) fn is_staged(&self) -> bool {
+        self.leg.is_some()
+    }
+
+    /// Whether it is a staged read whose bytes have yet to reach the host.
+    pub(super) fn has_leg_ahead(&self) -> bool {
+        self.leg.as_ref().is_some_and(|leg| leg.is_ahead())
+    }
+
+    /// Follows a wait for the driver's event, and finishes a staged read.
+    pub(crate) fn conclude(&self, waited: Result<()>) -> Result<()> {
+        match &self.leg {
+            Some(leg) => leg.conclude(waited),
+            None => waited,
+        }
+    }
+
+    /// The driver's answer to a profiling query, for the whole command. A staged read has none until it
+    /// is concluded.
+    #[inline]
+    pub(crate) fn whole_stamp(&self, query_id: u32, stamp: u64) -> Option<u64> {
+        self.leg.as_ref().map_or(Some(stamp), |leg| leg.widen(query_id, stamp))
     }
 
     pub(super) fn held_node(&self) -> Option<&NodeState> {
         self.node.as_deref().filter(|node| node.is_held())
     }
 
-    pub(super) fn is_held(&self) -> bool {
+    pub(in crate::object) fn is_held(&self) -> bool {
         self.held_node().is_some()
     }
 

@@ -43,6 +43,8 @@
 mod id;
 
 mod aging;
+mod bus_leg;
+
 mod event;
 mod parts;
 mod recipe;
@@ -88,6 +90,7 @@ use rustc_hash::FxHashMap;
 
 use self::aging::{AGING, Aging};
 pub(super) use self::blocking::{may_block, without_blocking};
+pub(super) use self::bus_leg::BusLeg;
 pub(super) use self::checkpoint::Checkpoint;
 pub(super) use self::clean_up::Ending;
 use self::event::NodeState;
@@ -96,7 +99,7 @@ use self::graph::Graph;
 use self::id::Id;
 use self::own_queues::OwnQueues;
 use self::queue::QueueRecord;
-pub(super) use self::queue::{OrderedQueue, no_event};
+pub(super) use self::queue::{End, OrderedQueue, no_event};
 pub(super) use self::recipe::{Recipe, Shape};
 pub(super) use self::release::Reference;
 use self::release::Releases;

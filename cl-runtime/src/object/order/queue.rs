@@ -106,7 +106,7 @@ impl OrderedQueue {
         !self.properties.contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
     }
 
-    pub(super) fn is_tracked(&self) -> bool {
+    pub fn is_tracked(&self) -> bool {
         self.is_tracked.load(Ordering::Relaxed)
     }
 

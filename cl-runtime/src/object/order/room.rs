@@ -45,7 +45,7 @@ impl Order {
             return error.status() == Some(Status::OUT_OF_RESOURCES) && release_all_spares();
         }
         // The last clean-up may have ended just now, so the try is repeated either way.
-        self.sure_clean_ups.wait_for_present(None);
+        self.wait_for_sure_clean_ups();
         release_all_spares();
         true
     }

@@ -30,7 +30,7 @@ const MOST_PAST_PEAK: usize = 256 << 20;
 /// The list is searched from end to end.
 const MOST_SPARES: usize = 256;
 
-const LIFETIME: Duration = Duration::from_secs(1);
+const LIFETIME: Duration = Duration::from_secs(2);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 static EXPIRY: Worker = Worker::new("cl-runtime expiry");
@@ -98,6 +98,17 @@ impl Order {
         self.spares.lock().kept_bytes
     }
 
+    pub(in crate::object) fn is_frugal(&self) -> bool {
+        self.spares.lock().is_frugal
+    }
+
+    /// Whether the device can spare this much for a moment, beside all that is alive.
+    pub(in crate::object) fn has_room_for_scratch(&self, size: usize) -> bool {
+        let device_bytes = self.device_bytes();
+        self.spares.lock().live_bytes.saturating_add(size)
+            <= device_bytes - device_bytes / PARTS_FOR_SPARES
+    }
+
     pub(in crate::object) fn set_frugal(self: &Arc<Self>, is_frugal: bool) {
         self.spares.lock().is_frugal = is_frugal;
         self.make_room_for(0);
@@ -149,6 +160,13 @@ impl Order {
         None
     }
 
+    /// Keeps memory that no command is using, or releases it.
+    pub(in crate::object) fn keep_idle(self: &Arc<Self>, recipe: Recipe, handle: Reference) {
+        if self.would_keep(&recipe) {
+            self.add_spare(Spare { handle, earlier: Vec::new(), recipe, since: Instant::now() });
+        }
+    }
+
     fn would_keep(&self, recipe: &Recipe) -> bool {
         // Oclgrind would run the queue inside the drop, and should see each allocation anyway.
         recipe.size <= self.spares.lock().limit(self.device_bytes(), 0)
@@ -196,7 +214,7 @@ pub(in crate::object) fn release_all_spares() -> bool {
     keepers.retain(|order| order.release_oldest_while(|_| true));
     // A clean-up that waits for a spare's commands may hand the release on to a second.
     for order in keepers.iter().chain(&keepers) {
-        order.sure_clean_ups.wait_for_present(None);
+        order.wait_for_sure_clean_ups();
     }
     !keepers.is_empty()
 }

@@ -42,6 +42,10 @@ impl Order {
         event: &TrackedEvent,
         queue: Option<&OrderedQueue>,
     ) -> Result<()> {
+        event.conclude(self.wait_in_queue(event, queue))
+    }
+
+    fn wait_in_queue(&self, event: &TrackedEvent, queue: Option<&OrderedQueue>) -> Result<()> {
         self.wait_for_driver(event, queue)
             .or_else(|error| self.ensure_not_lost().and(Err(error)))?;
         // Another wait may have had the one error of Fault::CrashIsCalledComplete.
@@ -53,8 +57,11 @@ impl Order {
 
     /// A wait whose outcome no caller sees. A failure is an end too.
     pub(super) fn wait_unseen(&self, event: &TrackedEvent, queue: &OrderedQueue) {
-        let _doubt = event.handle().has_ended().then(|| Doubt::new(self));
-        let _ = self.wait_for_driver(event, Some(queue));
+        let doubt = event.handle().has_ended().then(|| Doubt::new(self));
+        let waited = self.wait_for_driver(event, Some(queue));
+        // The waits of a staged read's leg would never get past our own doubt.
+        drop(doubt);
+        let _ = event.conclude(waited);
     }
 
     fn wait_for_driver(&self, event: &TrackedEvent, queue: Option<&OrderedQueue>) -> Result<()> {

@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::blocking::without_blocking;
 use super::event::TrackedEvent;
-use super::worker::{Task, spawn, survive};
-use super::{Order, OrderedQueue};
+use super::worker::{Task, Worker, spawn, survive};
+use super::{End, Order, OrderedQueue};
 use crate::error::Result;
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
@@ -30,6 +30,9 @@ const SECOND_LOOK: Duration = Duration::from_micros(200);
 
 /// A free command that takes this long may be on a device that is lost.
 const SUSPICIOUS_AGE: Duration = Duration::from_secs(1);
+
+/// Finishes the staged reads that nobody is waiting for.
+static DOWNLOADS: Worker = Worker::new("cl-runtime downloads");
 
 /// No OpenCL call is made under this lock: a driver may call back from inside one.
 static NEWS: Mutex<News> = Mutex::new(
@@ -64,15 +67,21 @@ struct Watched {
 }
 
 impl Order {
-    /// Calls `then` on the watcher thread once a wait for the event would not block.
+    /// Calls `then` on a thread that must not block, once a wait for the event would not block.
     pub(in crate::object) fn watch(
         self: &Arc<Self>,
         event: &TrackedEvent,
         queue: Option<&Arc<OrderedQueue>>,
         then: impl FnOnce() + Send + 'static,
     ) -> Result<()> {
+        let then = match queue.filter(|_| event.has_leg_ahead()) {
+            Some(queue) => {
+                self.after_download((event.try_clone()?, Arc::clone(queue)), Box::new(then))?
+            }
+            None => Box::new(then),
+        };
         let (order, queue, since) = (Arc::downgrade(self), queue.cloned(), Instant::now());
-        let (event_kept, then) = (event.try_clone()?, Box::new(then));
+        let event_kept = event.try_clone()?;
         let watched = Watched { order, queue, event: event_kept, since, has_waiter: false, then };
         let mut news = NEWS.lock();
         if !news.has_thread {
@@ -92,6 +101,19 @@ impl Order {
             };
         }
         Ok(())
+    }
+
+    /// A task for the end of a staged read's copy. It has the read finished elsewhere, and `then` called.
+    fn after_download(self: &Arc<Self>, (event, queue): End, then: Task) -> Result<Task> {
+        let (order, thread) = (Arc::clone(self), DOWNLOADS.start()?);
+        Ok(Box::new(move || {
+            thread.send(Arc::clone(&order).counted(false, move || {
+                order.wait_unseen(&event, &queue);
+                // Whoever is woken may end the process.
+                drop((event, queue, order));
+                without_blocking(then);
+            }));
+        }))
     }
 }
 

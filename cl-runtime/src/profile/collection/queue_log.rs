@@ -274,7 +274,9 @@ fn add_to(ended: &mut Vec<Record>) -> impl FnMut(&TrackedEvent, &Record, Outcome
             }
             (chosen, _) => chosen,
         };
-        ended.push(Record { outcome, chosen, ..*record })
+        // A staged read goes on after the driver's event, and so after later commands of its queue.
+        let until = if event.is_staged() { Window::OPEN.until } else { record.window.until };
+        ended.push(Record { outcome, chosen, window: Window { until, ..record.window }, ..*record })
     }
 }
 
@@ -289,17 +291,18 @@ impl CommandEvent for TrackedEvent {
 
     #[inline(always)]
     fn stamp(&self, stamp: Stamp) -> Option<u64> {
-        match stamp {
+        let of_driver = match stamp {
             // A driver may give timestamps to a command that a gate has failed.
             Stamp::Start if self.is_failing() => None,
             Stamp::Queued => info::CL_PROFILING_COMMAND_QUEUED::read(self.handle()).ok(),
             Stamp::Submit => info::CL_PROFILING_COMMAND_SUBMIT::read(self.handle()).ok(),
             Stamp::Start => info::CL_PROFILING_COMMAND_START::read(self.handle()).ok(),
             Stamp::End => info::CL_PROFILING_COMMAND_END::read(self.handle()).ok(),
-        }
+        };
+        self.whole_stamp(stamp as u32, of_driver?)
     }
 
     fn wait_once(&self) -> Option<()> {
-        self.handle().wait_once().ok()
+        self.handle().wait_once().and_then(|()| self.conclude(Ok(()))).ok()
     }
 }

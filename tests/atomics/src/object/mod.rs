@@ -35,6 +35,28 @@ mod id {
     }
 }
 
+mod bus_leg {
+    use crate::error::Result;
+
+    /// No event of these tests has one.
+    #[derive(Debug)]
+    pub enum BusLeg {}
+
+    impl BusLeg {
+        pub fn is_ahead(&self) -> bool {
+            match *self {}
+        }
+
+        pub fn conclude(&self, _: Result<()>) -> Result<()> {
+            match *self {}
+        }
+
+        pub fn widen(&self, _: u32, _: u64) -> Option<u64> {
+            match *self {}
+        }
+    }
+}
+
 mod blank {
     #[derive(Debug)]
     pub struct Blank;
