@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod commands;
 mod cures;
+mod everyday;
 mod memory;
 mod merge;
 mod obvious;
@@ -20,11 +21,12 @@ use cl_property_tests::by_hand;
 use cl_property_tests::programs::command;
 use cl_runtime::Device;
 
-const PARTS: [(&str, fn()); 17] = [
+const PARTS: [(&str, fn()); 18] = [
     ("obvious", obvious::run),
     ("queries", queries::run),
     ("commands", commands::run),
     ("memory", memory::run),
+    ("everyday", everyday::run),
     ("cache", cache::run),
     ("typed", typed::run),
     ("typedefs", typedefs::run),
