@@ -32,7 +32,13 @@ pub fn run() {
         fs::remove_dir_all(&cache).unwrap();
         build_cached()
     });
-    compare("`build_cached`, cold", (3, 1), &[], &mut [Contender("cold", cold), build()]);
+    let contenders = &mut [Contender("cold", cold), build()];
+    compare("`build_cached`, cold", (3, 1), &[("`build`", 1.1)], contenders);
+    let until_saved = Contender::repeating("cold", 1, || {
+        fs::remove_dir_all(&cache).unwrap();
+        Program::build_cached(&context, &source, "").unwrap()
+    });
+    compare("The same until its entry is saved", (1, 1), &[], &mut [until_saved, build()]);
     let warm = Contender("warm", Box::new(build_cached));
     compare("`build_cached`, warm", (7, 1), &[("`build`", 0.1)], &mut [warm, build()]);
 }
@@ -42,7 +48,7 @@ pub fn source_or(ours: fn() -> String) -> String {
     env::var_os(SOURCE_FILE).map_or_else(ours, |file| fs::read_to_string(file).unwrap())
 }
 
-/// Without the release, in which PoCL removes its files.
+/// Without the release, in which PoCL removes its files, and which waits for a save.
 fn time_until_built(build: impl FnOnce() -> Result<Program>) -> Duration {
     let mut program = None;
     time(|| program = Some(build().unwrap()))

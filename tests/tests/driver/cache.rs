@@ -123,6 +123,45 @@ fn another_process_loads_the_build_with_its_checks() {
 }
 
 #[test]
+fn a_program_that_is_never_dropped_is_kept_however_the_process_ends() {
+    let in_child = || {
+        let rig = first_rig();
+        let program = Program::build_cached(&rig.context, INCREMENT, "").unwrap();
+        println!("<{:?}>", Start::of(&program));
+        std::mem::forget(program);
+        if env::var("ENDING").unwrap() == "exit" {
+            std::process::exit(0);
+        }
+    };
+    with_children(in_child, |folder| {
+        for ending in ["return", "exit"] {
+            let start = || start_of(child(folder).env("ENDING", ending));
+            assert_eq!([start(), start()], [Cold, Warm], "{ending}");
+            let [entry] = files_in(folder.join(CACHE)).try_into().unwrap();
+            fs::remove_file(entry).unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_program_runs_and_is_built_again_while_it_is_being_saved() {
+    let in_child = || {
+        let rig = &first_rig();
+        let build = || Program::build_cached(&rig.context, INCREMENT, "").unwrap();
+        let programs = [build(), build()];
+        assert_eq!(programs.each_ref().map(|it| increment_one(rig, it)), [2, 2]);
+        drop(programs);
+        assert_eq!(only_entry().extension().unwrap(), "clprogram");
+        let loaded = build();
+        assert_eq!((Start::of(&loaded), increment_one(rig, &loaded)), (Warm, 2));
+    };
+    with_children(in_child, |folder| {
+        // PoCL then has every kernel to compile, and removes a program's files at its release.
+        assert!(stdout_of(child(folder).env("POCL_KERNEL_CACHE", "0")).contains("1 passed"));
+    });
+}
+
+#[test]
 fn a_drivers_extra_options_are_part_of_the_key() {
     with_children(print_start, |folder| {
         let with = |name, value| start_of(child(folder).env(name, value));
@@ -438,9 +477,9 @@ fn each_set_of_devices_has_its_own_entry() {
         start(rig);
         let devices = rig.device.platform().devices().unwrap();
         let context = Context::with_devices(&devices).unwrap();
-        let [first, second] = [(); 2].map(|()| Program::build_cached(&context, INCREMENT, ""));
-        assert_eq!(Start::of(&first.unwrap()), if devices.len() > 1 { Cold } else { Warm });
-        let program = second.unwrap();
+        let build = || Program::build_cached(&context, INCREMENT, "").unwrap();
+        assert_eq!(Start::of(&build()), if devices.len() > 1 { Cold } else { Warm });
+        let program = build();
         assert_eq!(Start::of(&program), Warm);
         for device in devices {
             let queue = Queue::new(&context, &device).unwrap();

@@ -1,21 +1,17 @@
 //! Programs from and to bytes.
 
 use std::ffi::c_void;
-use std::{env, iter, ptr};
+use std::ptr;
 
-use super::names::POCL_CACHE_VARIABLES;
+use super::binary_query::MAX_BINARY_SIZE;
 use super::options::{Options, c_string};
-use super::{Program, known_binaries, trial};
+use super::{Program, known_binaries};
 use crate::error::{Error, Result};
-use crate::fault::Fault;
-use crate::ffi::{self, GetInfo, Raw, Slot};
+use crate::ffi::{self, Raw};
+use crate::object::Context;
 use crate::object::memory::zeros;
-use crate::object::{Context, Device};
 use crate::query::read::once;
 use crate::{Query, info};
-
-/// The largest binary that we believe in: 4 GiB less a byte.
-const MAX_BINARY_SIZE: usize = u32::MAX as usize;
 
 impl Program {
     /// Loads and builds the result of [`binaries`](Self::binaries): one binary for each of the context's devices.
@@ -157,68 +153,9 @@ impl Program {
             get_info(self.raw(), id, room, places.as_mut_ptr().cast(), ptr::null_mut())
         })?;
 
-        // The driver's order of devices need not be the context's, and PoCL lists a sub-device's root.
-        let binary_for = |device: &Device| {
-            let position =
-                |it: &Device| devices.iter().position(|at| at.address() == it.raw.0.addr());
-            let index = iter::successors(Some(device), |it| it.parent()).find_map(position);
-            index.map(|index| binaries[index].clone()).unwrap_or_default()
-        };
-        Ok(self.context().devices().iter().map(binary_for).collect())
+        let at = |position: Option<usize>| position.map(|index| binaries[index].clone());
+        Ok(self.positions_in(&devices).into_iter().map(at).map(Option::unwrap_or_default).collect())
     }
-
-    /// Fails if asking for the binaries or their sizes would crash the driver.
-    pub(super) fn require_binaries(&self) -> Result<()> {
-        let context = self.context();
-        let needs_trial =
-            context.order().faults().has(Fault::BinaryQueryCrashes) && trial::is_possible(context);
-        match needs_trial {
-            true => self.0.binary_trial.get_or_init(|| self.try_binary_query()).clone(),
-            false => Ok(()),
-        }
-    }
-
-    /// The child leaves the compiled kernels in PoCL's folder, so they are not compiled again.
-    fn try_binary_query(&self) -> Result<()> {
-        /// The pauses between these add up to a minute, for another thread's long compilation.
-        const MAX_FORKS: u32 = 80;
-
-        let (context, can_leave_folder) = (self.context(), pocl_finds_files_from_anywhere());
-        // SAFETY: the type is that of the function, the program is alive, and `sizes` has that much room.
-        let verdict = unsafe {
-            let get_info: GetInfo =
-                ffi::drivers_own(context.platform().raw, Slot::GET_PROGRAM_INFO)?;
-            trial::survives(self.raw(), MAX_FORKS, &|| {
-                if can_leave_folder {
-                    // Before some crashes PoCL draws the kernel into a file in the current folder.
-                    // Nobody can write in this one.
-                    let _ = env::set_current_dir("/proc");
-                }
-                let mut sizes = vec![0usize; context.devices().len()];
-                let (id, room) = (info::CL_PROGRAM_BINARY_SIZES::INFO.id, size_of_val(&sizes[..]));
-                get_info(self.raw(), id, room, sizes.as_mut_ptr().cast(), ptr::null_mut());
-            })
-        };
-        let reason = match verdict {
-            Ok(true) => return Ok(()),
-            Ok(false) => {
-                "the driver crashes or hangs when it compiles one of the kernels: look for \
-                          recursion, a `goto` around a barrier, or a very long name"
-                    .to_owned()
-            }
-            Err(error) => format!("no child process could try the driver first: {error}"),
-        };
-        Err(Error::Other(format!("the program has no binary, because {reason}")))
-    }
-}
-
-/// Whether the paths to PoCL's cache and to its linker are all absolute.
-fn pocl_finds_files_from_anywhere() -> bool {
-    let mut lists =
-        POCL_CACHE_VARIABLES.iter().chain(&["PATH", "LD_LIBRARY_PATH"]).filter_map(env::var_os);
-    lists.all(|list| {
-        env::split_paths(&list).all(|path| path.is_absolute() || path.as_os_str().is_empty())
-    })
 }
 
 /// # Safety

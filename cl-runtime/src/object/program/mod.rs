@@ -16,6 +16,8 @@ mod known_binaries;
 
 mod build;
 
+mod binary_query;
+
 mod binary;
 mod kernel_names;
 mod link;
@@ -75,14 +77,15 @@ use cl_profile::Fingerprint;
 pub struct Program(Arc<Shared>);
 
 struct Shared {
+    /// For a program from `build_cached`, the entry that also keeps what its typedefs stand for.
+    /// Its drop waits for a save that also owns the context, so it comes before `context`.
+    #[cfg(feature = "cache")]
+    cache_entry: OnceLock<cache::Entry>,
     handle: Reference,
     context: Context,
     options: Options,
     signatures: OnceLock<Arc<Signatures>>,
     units: OnceLock<Units>,
-    /// For a program from `build_cached`, the entry that also keeps what its typedefs stand for.
-    #[cfg(feature = "cache")]
-    cache_entry: OnceLock<cache::Entry>,
     /// For a library, the compiled programs in it.
     objects: OnceLock<Vec<Program>>,
     #[cfg(feature = "profiler")]

@@ -26,8 +26,24 @@ struct Body<'a> {
     binaries: Vec<&'a [u8]>,
 }
 
+/// All of a `Body` but the binaries.
+pub(super) struct Description {
+    targets: Vec<Target>,
+    options: String,
+    kernels: Kernels,
+}
+
+impl Description {
+    /// The saved program with these binaries.
+    pub fn sealed(&self, binaries: &[&[u8]], meanings: Option<&Meanings>) -> Result<Vec<u8>> {
+        let (targets, kernels) = (self.targets.clone(), self.kernels.clone());
+        Body { targets, options: &self.options, kernels, binaries: binaries.to_vec() }
+            .sealed(meanings)
+    }
+}
+
 /// What a binary is made for.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Target {
     device: [String; 3],
     driver_version: String,
@@ -65,13 +81,15 @@ impl Program {
 
     pub(super) fn saved_with(&self, meanings: Option<&Meanings>) -> Result<Vec<u8>> {
         let binaries = self.binaries()?;
-        let body = Body {
+        self.description()?.sealed(&Vec::from_iter(binaries.iter().map(Vec::as_slice)), meanings)
+    }
+
+    pub(super) fn description(&self) -> Result<Description> {
+        Ok(Description {
             targets: Target::each_of(self.context())?,
-            options: &self.0.options.written,
+            options: self.0.options.written.to_string(),
             kernels: self.signatures().kernels.clone(),
-            binaries: binaries.iter().map(Vec::as_slice).collect(),
-        };
-        body.sealed(meanings)
+        })
     }
 
     /// Loads a program that [`to_bytes`](Self::to_bytes) saved, in any process. Launches of its kernels
@@ -120,8 +138,8 @@ impl Program {
 }
 
 /// The saved program, with these meanings in the place of any that it has.
-pub(super) fn with_meanings(saved: &[u8], meanings: &Meanings) -> Result<Vec<u8>> {
-    Body::verified(saved)?.0.sealed(Some(meanings))
+pub(super) fn with_meanings(saved: &[u8], meanings: Option<&Meanings>) -> Result<Vec<u8>> {
+    Body::verified(saved)?.0.sealed(meanings)
 }
 
 impl<'a> Body<'a> {

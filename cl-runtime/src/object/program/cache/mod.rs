@@ -1,11 +1,14 @@
 //! Builds that are kept on disk. Whatever goes wrong here ends in an ordinary build.
 
+mod background;
 mod extra_options;
 mod inputs;
+mod saves;
 mod store;
 
 use blake3::Hash;
 
+use self::background::Saving;
 use self::extra_options::had_current_options;
 use self::inputs::Inputs;
 use self::store::Store;
@@ -21,6 +24,7 @@ use crate::object::Context;
 pub(super) struct Entry {
     store: Store,
     key: Hash,
+    saving: Option<Saving>,
 }
 
 impl Program {
@@ -32,6 +36,10 @@ impl Program {
     /// The cache is the folder `CL_RUNTIME_CACHE_DIR`, or else `cl-runtime` in the user's cache folder,
     /// and holds up to 256 MiB. A source whose inputs cannot be known, such as one with
     /// `#include MACRO` or `__TIME__`, is built every time.
+    ///
+    /// PoCL compiles every kernel to give a binary, which takes many times as long as the build. There
+    /// a child process does that while the caller goes on. If it has not ended by then, the drop of the
+    /// program with its last kernel waits for it, or else the exit of the process does.
     ///
     /// # Errors
     /// Fails only as [`build`](Self::build) does. A cache that is damaged, or that other users can
@@ -63,27 +71,35 @@ impl Program {
             && let Ok(program) = unsafe { Self::from_saved(context, &saved, units) }
             && had_current_options(&program)
         {
-            program.0.cache_entry.get_or_init(|| Entry { store, key });
+            program.0.cache_entry.get_or_init(|| Entry { store, key, saving: None });
             return Ok(program);
         }
 
         let program = Self::build(context, source, &options)?;
         // Nobody knows which version the compiler saw of a header that has changed meanwhile.
-        if is_unchanged()
-            && had_current_options(&program)
-            && store.save(&key, || program.saved_with(None)).is_ok()
-        {
-            program.0.cache_entry.get_or_init(|| Entry { store, key });
+        if is_unchanged() && had_current_options(&program) {
+            program.begin_entry(store, key);
         }
         Ok(program)
     }
 
+    fn begin_entry(&self, store: Store, key: Hash) {
+        if Saving::suits(self) {
+            let saving = Saving::start(self, &store, key);
+            self.0.cache_entry.get_or_init(|| Entry { store, key, saving });
+        } else if store.save(&key, || self.saved_with(None)).is_ok() {
+            self.0.cache_entry.get_or_init(|| Entry { store, key, saving: None });
+        }
+    }
+
     /// Adds what the compiler has told to the program's entry, so that no later process asks again.
     pub(super) fn keep_in_cache(&self, meanings: &Meanings) {
-        if let Some(Entry { store, key }) = self.0.cache_entry.get()
-            && let Ok(saved) = store.load(key)
-        {
-            let _ = store.save(key, || with_meanings(&saved, meanings));
+        let Some(Entry { store, key, saving }) = self.0.cache_entry.get() else { return };
+        if let Some(saving) = saving {
+            saving.tell(meanings);
+        }
+        if let Ok(saved) = store.load(key) {
+            let _ = store.save(key, || with_meanings(&saved, Some(meanings)));
         }
     }
 }

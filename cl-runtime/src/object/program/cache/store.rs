@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use blake3::Hash;
 use cl_source::headers::RegularFile;
 use etcetera::BaseStrategy;
+use tempfile::NamedTempFile;
 
 use crate::private_folder;
 
@@ -23,6 +24,7 @@ const ORPHAN_AGE: Duration = Duration::from_secs(60 * 60);
 const ENTRY_SUFFIX: &str = ".clprogram";
 const TEMPORARY_SUFFIX: &str = ".clpartial";
 
+#[derive(Clone)]
 pub(super) struct Store {
     folder: PathBuf,
 }
@@ -59,10 +61,7 @@ impl Store {
         key: &Hash,
         body: impl FnOnce() -> crate::Result<Vec<u8>>,
     ) -> io::Result<()> {
-        let mut temporary = tempfile::Builder::new()
-            .prefix(&format!("{key}."))
-            .suffix(TEMPORARY_SUFFIX)
-            .tempfile_in(&self.folder)?;
+        let mut temporary = self.temporary_for(key)?;
         let entry = [key.as_bytes(), &body().map_err(io::Error::other)?[..]].concat();
         if entry.len() as u64 > MAX_TOTAL_BYTES {
             return Err(ErrorKind::FileTooLarge.into());
@@ -71,6 +70,12 @@ impl Store {
         let saved = written.and_then(|()| Ok(temporary.persist(self.path_of(key))?));
         // Only now, so that of several writers the last sees every entry.
         self.evict().and(saved.map(drop))
+    }
+
+    /// A new file, which a later save removes if this process dies first.
+    pub fn temporary_for(&self, key: &Hash) -> io::Result<NamedTempFile> {
+        let prefix = format!("{key}.");
+        tempfile::Builder::new().prefix(&prefix).suffix(TEMPORARY_SUFFIX).tempfile_in(&self.folder)
     }
 
     fn path_of(&self, key: &Hash) -> PathBuf {

@@ -34,13 +34,30 @@ pub(super) fn between_forks<T>(context: &Context, build: impl FnOnce() -> T) -> 
     build()
 }
 
+#[cfg(feature = "cache")]
+pub(super) const CAN_FORK: bool = cfg!(any(target_os = "linux", target_os = "macos"));
+
 /// Whether a child survives `call`. Fails if none of `max_forks` children could tell, because each
 /// inherited a lock that another thread held. The pause before each fork is 20 ms longer than the last.
 ///
 /// # Safety
 /// `call` does not panic. `handle` is null, or a live object of the driver that it calls.
-#[cfg(any(target_os = "linux", target_os = "macos"))]
 pub(super) unsafe fn survives(handle: Raw, max_forks: u32, call: &dyn Fn()) -> io::Result<bool> {
+    // SAFETY: as the caller promises.
+    unsafe { survives_after(&|| {}, handle, max_forks, call) }
+}
+
+/// As [`survives`], and calls `on_fork` in this process as soon as each child runs.
+///
+/// # Safety
+/// As for `survives`.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+pub(super) unsafe fn survives_after(
+    on_fork: &(dyn Fn() + Sync),
+    handle: Raw,
+    max_forks: u32,
+    call: &dyn Fn(),
+) -> io::Result<bool> {
     use std::thread;
     use std::time::Duration;
 
@@ -65,6 +82,7 @@ pub(super) unsafe fn survives(handle: Raw, max_forks: u32, call: &dyn Fn()) -> i
                 Child::fork(call)
             }?;
             drop(no_builds);
+            on_fork();
             match child.wait()? {
                 Ending::Returned => return Ok(true),
                 // One crash may come of a library that another thread was loading during the fork.
@@ -84,7 +102,12 @@ pub(super) unsafe fn survives(handle: Raw, max_forks: u32, call: &dyn Fn()) -> i
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-pub(super) unsafe fn survives(_: Raw, _max_forks: u32, _call: &dyn Fn()) -> io::Result<bool> {
+pub(super) unsafe fn survives_after(
+    _on_fork: &(dyn Fn() + Sync),
+    _: Raw,
+    _max_forks: u32,
+    _call: &dyn Fn(),
+) -> io::Result<bool> {
     Ok(true)
 }
 
