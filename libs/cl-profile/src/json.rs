@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
+use serde_json::ser::Formatter;
 
 use crate::text::is_unprintable;
 
@@ -14,7 +15,12 @@ use crate::text::is_unprintable;
 /// # Errors
 /// Fails if writing to `out` fails, or `data` cannot be serialised.
 pub fn write_json(out: &mut dyn Write, data: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(Escaping(out), data)?;
+    write_line(out, data)
+}
+
+/// [`write_json`] for a known kind of stream, whose many small writes can then be inlined.
+pub(crate) fn write_line(mut out: impl Write, data: &impl Serialize) -> io::Result<()> {
+    data.serialize(&mut serde_json::Serializer::with_formatter(&mut out, EscapingStrings))?;
     writeln!(out)
 }
 
@@ -45,6 +51,19 @@ pub fn explain(error: serde_json::Error) -> String {
         _ => "",
     };
     format!("{lead}{message}")
+}
+
+/// Compact JSON in which only the strings pass through [`Escaping`], since a profile is mostly numbers.
+struct EscapingStrings;
+
+impl Formatter for EscapingStrings {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        mut out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        Escaping(&mut out).write_all(fragment.as_bytes())
+    }
 }
 
 /// Escapes `<` and the control characters above U+001F, which JSON itself leaves alone. They can

@@ -8,7 +8,7 @@ use crate::Profile;
 use crate::error::{Error, Result};
 use crate::file_format::{Contents, MAX_SAVED_MIB};
 use crate::files;
-use crate::json::{parse_json, write_json};
+use crate::json::parse_json;
 
 /// A format in which a [`Profile`] is written. Each escapes names, so that a hostile kernel name
 /// cannot become markup, a formula or a terminal command.
@@ -69,7 +69,7 @@ impl Profile {
             Format::Table => write!(out, "{self}"),
             Format::KeyValue => records::key_value(self, &mut out),
             Format::Csv => records::csv(self, &mut out),
-            Format::Json => write_json(&mut out, &self.within(MAX_SAVED_MIB << 20)?),
+            Format::Json => self.write_json_within(MAX_SAVED_MIB << 20, out),
             Format::ChromeTrace => chrome::write(self, &mut out),
             Format::Html => html::write(self, &mut out),
         }

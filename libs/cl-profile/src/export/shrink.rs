@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use crate::json::write_json;
+use crate::json::write_line;
 use crate::statistics::OTHER;
 use crate::{HostStats, Profile};
 
@@ -20,14 +20,49 @@ impl Write for Counter {
     }
 }
 
+/// Collects bytes, and fails rather than hold more than `limit`.
+struct Bounded {
+    bytes: Vec<u8>,
+    limit: u64,
+}
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if (self.bytes.len() + bytes.len()) as u64 > self.limit {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 fn json_size(data: &impl serde::Serialize) -> io::Result<u64> {
     let mut counter = Counter(0);
-    write_json(&mut counter, data).map(|()| counter.0)
+    write_line(&mut counter, data).map(|()| counter.0)
 }
 
 impl Profile {
+    /// Writes at most `limit` bytes of JSON. Nearly every profile fits, and is serialised only once.
+    pub(super) fn write_json_within(&self, limit: u64, mut out: impl Write) -> io::Result<()> {
+        let mut json = Bounded { bytes: Vec::new(), limit };
+        if write_line(&mut json, self).is_ok() {
+            return out.write_all(&json.bytes);
+        }
+        drop(json);
+        write_line(out, &self.within(limit)?)
+    }
+
     /// The profile in at most `limit` bytes of JSON. Its largest part is halved until it fits.
-    pub(super) fn within(&self, limit: u64) -> io::Result<Cow<'_, Self>> {
+    fn within(&self, limit: u64) -> io::Result<Cow<'_, Self>> {
         let (mut profile, mut size) = (Cow::Borrowed(self), json_size(self)?);
         while size > limit {
             let smaller = profile.to_mut();
@@ -91,16 +126,20 @@ mod tests {
             (0..10).for_each(|_| ledger.host_span(&format!("scope {index}"), 1, 0, 1000));
         }
         let whole = ledger.profile(0);
-        assert_eq!(*whole.within(1 << 20).unwrap(), whole);
+        let within = |limit| {
+            let mut json = Vec::new();
+            whole.write_json_within(limit, &mut json).map(|()| json)
+        };
+        assert_eq!(serde_json::from_slice::<Profile>(&within(1 << 20).unwrap()).unwrap(), whole);
 
-        let json = serde_json::to_string(&whole.within(30_000).unwrap()).unwrap();
-        let small: Profile = serde_json::from_str(&json).unwrap();
+        let json = within(30_000).unwrap();
+        let small: Profile = serde_json::from_slice(&json).unwrap();
         assert!((5000..30_000).contains(&json.len()), "{}", json.len());
         assert_eq!(small.commands.iter().map(|row| row.count).sum::<u64>(), 499 * 250);
         assert_eq!(small.host.iter().map(|row| row.times.timed).sum::<u64>(), 5000);
         assert_eq!(small.timeline.spans().len() as u64 + small.timeline.left_out(), 5000);
         assert!(small.commands.iter().any(|row| row.name == "kernel 499"));
         assert!(small.warnings.iter().any(|warning| warning.contains("small enough")));
-        assert!(whole.within(10).is_err());
+        assert!(within(10).is_err());
     }
 }
