@@ -40,6 +40,12 @@ impl Profile {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = files::read_text(path, MAX_SAVED_MIB)?;
+        // Telling what a file holds takes a pass of its own, which only a failure needs.
+        if text.starts_with('{')
+            && let Ok(profile) = parse_json(&text)
+        {
+            return Ok(profile);
+        }
         let parsed = Contents::of(&text).and_then(|contents| match contents {
             Contents::Profile => parse_json(&text),
             Contents::Report => Err("it is a device report, not a profile".to_owned()),
