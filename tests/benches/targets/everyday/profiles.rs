@@ -1,7 +1,7 @@
 //! Finishing, saving and opening a profile, for each command in it. No peer has a profiler.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 use std::time::Duration;
 
 use cl_property_tests::by_hand;
@@ -39,8 +39,14 @@ pub fn run() {
 fn finished_after(launches: u32, queue: &Queue, kernel: &Kernel) -> (Profile, Duration) {
     let profiler = Profiler::new();
     profiler.attach(queue).unwrap();
-    (0..launches).for_each(|_| unsafe { queue.launch(kernel, 1, ()) }.enqueue().unwrap());
-    queue.finish().unwrap();
+    let launch = || unsafe { queue.launch(kernel, 1, ()) };
+    (1..launches).for_each(|_| launch().enqueue().unwrap());
+    let last = launch().event().unwrap();
+    queue.flush().unwrap();
+    // In a wait, the profiler may do some of the work that is to be timed.
+    while !last.status().unwrap().has_ended() {
+        std::thread::yield_now();
+    }
     let mut profile = None;
     let elapsed = time(|| profile = Some(profiler.finish().unwrap()));
     let profile = profile.unwrap();
@@ -48,22 +54,25 @@ fn finished_after(launches: u32, queue: &Queue, kernel: &Kernel) -> (Profile, Du
     (profile, elapsed)
 }
 
-/// The peer is what a user would write with serde_json and the same types.
+/// The peer is what a user would write with serde_json and the same types. `save` also syncs its file.
 fn save_and_open(launches: &str, profile: &Profile) {
     let folder = tempfile::tempdir().unwrap();
-    let [ours, theirs] = ["ours.json", "theirs.json"].map(|name| folder.path().join(name));
-    let save_by_hand = || {
-        let mut file = BufWriter::new(File::create(&theirs).unwrap());
+    let [ours, theirs, synced] = ["ours", "theirs", "synced"].map(|it| folder.path().join(it));
+    let save_by_hand = |path| {
+        let mut file = BufWriter::new(File::create(path).unwrap());
         serde_json::to_writer(&mut file, profile).unwrap();
-        file.flush().unwrap();
+        file.into_inner().unwrap()
     };
     compare(
         &format!("A profile of {launches} launches saved"),
         (21, 1),
-        &[("serde_json", TARGET)],
+        &[("serde_json, synced", TARGET)],
         &mut [
             Contender::repeating("cl-runtime", 1, || profile.save(&ours, Format::Json).unwrap()),
-            Contender::repeating("serde_json", 1, save_by_hand),
+            Contender::repeating("serde_json", 1, || save_by_hand(&theirs)),
+            Contender::repeating("serde_json, synced", 1, || {
+                save_by_hand(&synced).sync_all().unwrap()
+            }),
         ],
     );
 
