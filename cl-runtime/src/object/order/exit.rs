@@ -13,7 +13,14 @@ use super::unfinished::{Ticket, Unfinished};
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// With the process that has the threads to do the work, which the child of a fork does not.
-static CLEAN_UPS: OnceLock<(u32, Arc<Unfinished>)> = OnceLock::new();
+static AWAITED: OnceLock<(u32, Awaited)> = OnceLock::new();
+
+#[derive(Default)]
+struct Awaited {
+    clean_ups: Arc<Unfinished>,
+    /// Work that is sure to end, and whose result would otherwise be lost.
+    saves: Arc<Unfinished>,
+}
 
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
@@ -41,16 +48,26 @@ pub(super) extern "C" fn watch_main_thread() {
     }
 }
 
-/// A ticket that the process waits for when it exits.
+/// A ticket that the process waits for when it exits, for some seconds.
 pub(super) fn ticket_for_exit() -> Ticket {
+    awaited().clean_ups.ticket()
+}
+
+/// A ticket that the process waits for when it exits, however long that takes.
+#[cfg(feature = "cache")]
+pub(in crate::object) fn ticket_for_save() -> Ticket {
+    awaited().saves.ticket()
+}
+
+fn awaited() -> &'static Awaited {
     watch_main_thread();
-    let (_, clean_ups) = CLEAN_UPS.get_or_init(|| {
+    let (_, awaited) = AWAITED.get_or_init(|| {
         // SAFETY: the handler only waits. Windows needs none, as it stops all other threads first.
         #[cfg(unix)]
         let _ = unsafe { libc::atexit(wait_for_clean_ups) };
-        (process::id(), Arc::default())
+        (process::id(), Awaited::default())
     });
-    clean_ups.ticket()
+    awaited
 }
 
 /// For work that no drop has asked for, and that must not begin once the exit has stopped waiting.
@@ -70,7 +87,9 @@ fn is_main_thread() -> bool {
 extern "C" fn wait_for_clean_ups() {
     static DEADLINE: OnceLock<Instant> = OnceLock::new();
     IS_EXITING.store(true, Ordering::SeqCst);
-    if let Some((_, clean_ups)) = CLEAN_UPS.get().filter(|(owner, _)| *owner == process::id()) {
+    if let Some((_, awaited)) = AWAITED.get().filter(|(owner, _)| *owner == process::id()) {
+        let Awaited { clean_ups, saves } = awaited;
+        saves.wait();
         let deadline = DEADLINE.get_or_init(|| Instant::now() + PATIENCE);
         clean_ups.wait_for_present(Some(deadline.saturating_duration_since(Instant::now())));
     }

@@ -111,6 +111,8 @@ use self::unawaited::Unawaited;
 use self::unfinished::Unfinished;
 pub(super) use self::usage::Usage;
 pub(super) use self::worker::{CLOSURES, Started, Task, survive};
+#[cfg(feature = "cache")]
+pub(super) use self::{exit::ticket_for_save, unfinished::Ticket};
 use super::Device;
 use super::handle::Owned;
 use crate::error::Error;

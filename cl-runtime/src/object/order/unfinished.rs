@@ -12,7 +12,7 @@ pub(super) struct Unfinished {
 }
 
 /// Stands for one piece of work, which is finished when the ticket is dropped.
-pub(super) struct Ticket(Arc<Unfinished>, Id);
+pub(in crate::object) struct Ticket(Arc<Unfinished>, Id);
 
 impl Default for Unfinished {
     fn default() -> Self {

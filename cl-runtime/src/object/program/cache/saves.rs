@@ -6,6 +6,7 @@ use std::{process, thread};
 
 use blake3::Hash;
 
+use crate::object::order::{Ticket, ticket_for_save};
 use crate::sync::{Mutex, Rank};
 
 static KEYS: Mutex<Vec<Hash>> = Mutex::new(Rank::Leaf, Vec::new());
@@ -15,25 +16,29 @@ static ONE_ENDED: Condvar = Condvar::new();
 static OWNER: OnceLock<u32> = OnceLock::new();
 
 /// One save, which counts as under way until this is dropped.
-pub(super) struct UnderWay(Hash);
+pub(super) struct UnderWay {
+    key: Hash,
+    /// A short program that never drops its `Program` would otherwise never get an entry.
+    _delays_exit: Ticket,
+}
 
 impl UnderWay {
     /// `None` if this key is being saved already. Each save keeps a core busy, so this waits while
     /// there are as many as cores.
     pub fn begin(key: Hash) -> Option<Self> {
-        delay_exit();
+        let _delays_exit = ticket_for_save();
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let mut keys = KEYS.lock_when(&ONE_ENDED, None, |it| it.len() < cores || it.contains(&key));
         (!keys.contains(&key)).then(|| {
             keys.push(key);
-            Self(key)
+            Self { key, _delays_exit }
         })
     }
 }
 
 impl Drop for UnderWay {
     fn drop(&mut self) {
-        KEYS.lock().retain(|key| *key != self.0);
+        KEYS.lock().retain(|key| *key != self.key);
         ONE_ENDED.notify_all();
     }
 }
@@ -44,46 +49,7 @@ pub(super) fn are_possible() -> bool {
 }
 
 pub(super) fn wait_for(key: &Hash) {
-    wait_until(|keys| !keys.contains(key));
-}
-
-extern "C" fn wait_for_all() {
-    wait_until(Vec::is_empty);
-}
-
-fn wait_until(is_done: impl Fn(&Vec<Hash>) -> bool) {
     if are_possible() {
-        drop(KEYS.lock_when(&ONE_ENDED, None, is_done));
-    }
-}
-
-/// Makes the process wait for its saves when it exits, or a short program that never drops its
-/// `Program` would never get an entry.
-fn delay_exit() {
-    struct EndOfMainThread;
-
-    impl Drop for EndOfMainThread {
-        fn drop(&mut self) {
-            wait_for_all();
-        }
-    }
-
-    // Fault::ExitCrashes. Commands may still run during the wait, so the driver's own exit handlers
-    // should come after it. The main thread's locals are destroyed before any handler runs.
-    thread_local!(static END: EndOfMainThread = const { EndOfMainThread });
-    // SAFETY: the call has no arguments.
-    #[cfg(target_os = "linux")]
-    let is_main_thread = unsafe { libc::syscall(libc::SYS_gettid) } as u32 == process::id();
-    #[cfg(not(target_os = "linux"))]
-    let is_main_thread = false;
-    if is_main_thread {
-        let _ = END.try_with(|_| {});
-    }
-
-    #[cfg(unix)]
-    {
-        static HANDLER: std::sync::Once = std::sync::Once::new();
-        // SAFETY: the handler only waits.
-        HANDLER.call_once(|| _ = unsafe { libc::atexit(wait_for_all) });
+        drop(KEYS.lock_when(&ONE_ENDED, None, |keys| !keys.contains(key)));
     }
 }
