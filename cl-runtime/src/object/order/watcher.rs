@@ -43,6 +43,7 @@ static NEWS: Mutex<News> = Mutex::new(
         hinted: Vec::new(),
         waited: Vec::new(),
         has_thread: false,
+        is_asleep: false,
     },
 );
 static NEWS_CAME: Condvar = Condvar::new();
@@ -54,6 +55,8 @@ struct News {
     /// A wait for these has returned, whatever their status says.
     waited: Vec<usize>,
     has_thread: bool,
+    /// The thread is not going to sweep unless it is woken.
+    is_asleep: bool,
 }
 
 struct Watched {
@@ -91,8 +94,12 @@ impl Order {
         let key = news.next_key;
         news.next_key = key.wrapping_add(1);
         news.added.push((key, watched));
+        let is_asleep = mem::take(&mut news.is_asleep);
         drop(news);
-        NEWS_CAME.notify_one();
+        // Otherwise the callback or the next sweep finds the event, which spares a short command one wake-up.
+        if is_asleep {
+            NEWS_CAME.notify_one();
+        }
         if self.devices.iter().all(|device| device.facts().can_call(1, 1)) {
             // SAFETY: the event is alive, and the data is a number, so a late call finds nothing freed.
             let _ = unsafe {
@@ -124,14 +131,18 @@ extern "system" fn hint(_: Raw, _: i32, key: *mut c_void) {
 
 fn serve() {
     let (mut all, mut hinted) = (FxHashMap::<usize, Watched>::default(), Vec::new());
-    let (mut keys, mut next_sweep) = (Vec::new(), Instant::now());
+    let (mut keys, mut next_sweep, mut had_news) = (Vec::new(), Instant::now(), false);
     loop {
         let until_sweep = next_sweep.saturating_duration_since(Instant::now());
         let patience = if hinted.is_empty() { until_sweep } else { SECOND_LOOK };
-        let mut news = NEWS.lock_when(&NEWS_CAME, (!all.is_empty()).then_some(patience), |news| {
+        let may_sleep = all.is_empty() && !had_news;
+        NEWS.lock().is_asleep = may_sleep;
+        let mut news = NEWS.lock_when(&NEWS_CAME, (!may_sleep).then_some(patience), |news| {
             !(news.added.is_empty() && news.hinted.is_empty() && news.waited.is_empty())
         });
+        news.is_asleep = false;
         let (added, mut due) = (mem::take(&mut news.added), mem::take(&mut news.waited));
+        had_news = !added.is_empty();
         hinted.append(&mut news.hinted);
         drop(news);
 
