@@ -74,7 +74,7 @@ impl Drop for Sampler {
     #[inline]
     fn drop(&mut self) {
         // Fault::ArgumentIsNotKept
-        self.context.order().drop_after_users(&self.usage, self.handle.take());
+        self.context.order().drop_after_users(&self.usage, &[], self.handle.take());
     }
 }
 

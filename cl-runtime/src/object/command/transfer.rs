@@ -12,7 +12,7 @@ use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
 use crate::ffi::Raw;
 use crate::object::action::{Direction, HostArea};
-use crate::object::memory::{Grid, ImageShape, Layout, View, zeros};
+use crate::object::memory::{Grid, ImageShape, Layout, View, room_for};
 use crate::object::order::Wants;
 use crate::object::staging::HostRows;
 use crate::object::{Event, Queue};
@@ -70,8 +70,17 @@ impl Queue {
     ///   if the transfer fails on the device.
     pub fn read_to_vec<'a, T: Pod>(&'a self, from: impl Region<'a, Item = T>) -> Result<Vec<T>> {
         let view = from.view()?;
-        let host = zeros(view.len())?;
-        self.command(Transfer::<_, _, Read>::new(Ok(view), host)).wait()
+        let (len, to) = (view.len(), Submission::new(self, &[], Wants::End));
+        let mut host = room_for::<T>(len)?;
+        let elements = ptr::slice_from_raw_parts_mut(host.as_mut_ptr(), len);
+        // SAFETY: the vector has room for the elements, and a read that succeeds has written them all.
+        unsafe {
+            let outcome =
+                Plan { view: Ok(view), host_grid: None }.run(to, Direction::Read, elements);
+            let (mut host, ()) = hand_back(host, outcome, self)?;
+            host.set_len(len);
+            Ok(host)
+        }
     }
 }
 

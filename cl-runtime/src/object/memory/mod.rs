@@ -96,7 +96,7 @@ macro_rules! memory_object {
 mod buffer;
 mod creation;
 mod host_memory;
-mod host_zeros;
+mod host_vec;
 mod image;
 mod image_shape;
 mod overlap;
@@ -110,7 +110,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::buffer::Buffer;
-pub(super) use self::host_zeros::zeros;
+pub(super) use self::host_vec::{room_for, zeros};
 pub use self::image::Image;
 pub use self::image_shape::ImageShape;
 pub use self::pipe::Pipe;
@@ -314,18 +314,20 @@ impl Drop for Memory {
             Some(recipe) => order.keep(recipe, handle, &self.usage),
             None => Some(handle),
         };
+        let unseen = || order.take_unseen_users(&self.usage);
         match (unkept, &self.parent) {
             (None, _) => {}
             // Fault::ArgumentIsNotKept
-            (Some(handle), _) if self.is_image || self.is_svm => {
-                order.drop_after_users(&self.usage, handle)
+            (Some(handle), Some(_)) if self.is_image => {
+                order.drop_after_users(&self.usage, &[], handle)
             }
             (Some(handle), Some(parent)) => {
                 order.release_sub_buffer(handle, &parent.dropped_sub_buffers)
             }
-            (Some(handle), None) => {
-                order.drop_behind(&order.take_unseen_users(&self.usage), false, handle)
+            (Some(handle), None) if self.is_svm => {
+                order.drop_after_users(&self.usage, &unseen(), handle)
             }
+            (Some(handle), None) => order.drop_behind(&unseen(), false, handle),
         }
         #[cfg(feature = "profiler")]
         self.context.0.footprint.lock().remove(self.own_bytes as u64);

@@ -1,6 +1,7 @@
 //! Memory that has had no command yet, and that must look like zeros to its first one.
 
 use super::checkpoint::Checkpoint;
+use crate::object::Device;
 use crate::object::action::{Action, Area, Form};
 
 #[derive(Debug)]
@@ -12,11 +13,14 @@ pub(super) struct Blank {
 }
 
 impl Blank {
-    pub fn fill(&self) -> Action<'_> {
+    pub fn fill(&self, device: &Device) -> Action<'_> {
+        // A CPU driver turns a pattern of one byte into `memset`, which takes half the time of any other.
+        // NVIDIA is fastest with eight bytes, and takes seven times as long with one.
+        let pattern =
+            if device.facts().is_cpu { 1 } else { 1 << self.all.bytes.trailing_zeros().min(3) };
         match self.all.form {
             Form::Image => Action::FillImage(&self.all, [0; 4]),
-            // A CPU driver turns a pattern of one byte into `memset`, which is its fastest fill.
-            _ => Action::FillBuffer(&self.all, &[0]),
+            _ => Action::FillBuffer(&self.all, &[0; 8][..pattern]),
         }
     }
 

@@ -78,15 +78,16 @@ impl Order {
     }
 
     /// For an object that the driver does not keep alive for its commands. The object is leaked if
-    /// their end is unknown.
+    /// their end is unknown. `unseen` is behind any commands that the usage does not list.
     pub(in crate::object) fn drop_after_users(
         self: &Arc<Self>,
         usage: &Usage,
+        unseen: &[Checkpoint],
         object: impl Send + 'static,
     ) {
         let users = self.state.write().ends_of_users(usage);
         let ends = users.and_then(|mut ends| {
-            ends.append(&mut self.ends_at(&self.take_unseen_users(usage))?);
+            ends.append(&mut self.ends_at(unseen)?);
             Ok(ends)
         });
         match ends {

@@ -203,8 +203,12 @@ impl Order {
             return Ok(Vec::new());
         }
         let mut waits = self.unawaited.before(request)?;
-        for usage in request.uses {
-            let first_write = usage.first_write_under_way()?;
+        for usage in request.uses.iter().filter(|usage| usage.needs_check()) {
+            let is_launch_in_order =
+                matches!(request.action, Action::Launch { .. }) && request.queue.is_in_order();
+            let must_look =
+                !is_launch_in_order || usage.is_first_write_due_for_a_look(request.queue.id);
+            let first_write = if must_look { usage.first_write_under_way()? } else { None };
             for Change { event, queue } in usage.unmaps_under_way()?.into_iter().chain(first_write)
             {
                 let is_named = |other: &&TrackedEvent| other.handle().raw() == event.handle().raw();

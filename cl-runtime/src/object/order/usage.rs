@@ -19,6 +19,8 @@ const NOBODY: u64 = 0;
 /// Users are first checked for being gone when there are this many.
 const FIRST_PRUNING: usize = 8;
 
+const LAUNCHES_PER_LOOK: u8 = 8;
+
 /// One memory object's part of a storage. Objects get in each other's way where their parts overlap.
 #[derive(Debug)]
 pub(in crate::object) struct Usage {
@@ -47,6 +49,8 @@ struct Details {
     is_blank: bool,
     /// The command that zeroes or overwrites blank memory, until that command has completed.
     first_write: Option<Change>,
+    /// Counts the launches that have had to be checked.
+    launches: u8,
     mapped: PartSet,
     claimed: Vec<Part>,
     /// Each part's unmaps, numbered from old to new. An unmap follows the older ones that it
@@ -142,6 +146,27 @@ impl Usage {
             ExecutionStatus::Failed(status) => Err(write.event.failure(status)),
             _ => write.try_clone().map(Some),
         }
+    }
+
+    pub(super) fn queue_of_first_write(&self) -> Option<Id> {
+        self.storage.details.lock().first_write.as_ref().map(|write| write.queue)
+    }
+
+    /// For a launch that is behind the first write anyway: whether to ask the driver about that write.
+    /// The question costs NVIDIA a tenth of a launch, and memory that is used a few times never gains by it.
+    pub(super) fn is_first_write_due_for_a_look(&self, queue: Id) -> bool {
+        let details = &mut *self.storage.details.lock();
+        details.launches = details.launches.wrapping_add(1);
+        details
+            .first_write
+            .as_ref()
+            .is_some_and(|write| write.queue != queue || details.launches % LAUNCHES_PER_LOOK == 0)
+    }
+
+    /// For the drop of the whole storage: the first write, unless its queue is among the users.
+    pub(super) fn take_first_write(&self) -> Option<Change> {
+        let Details { first_write, users, .. } = &mut *self.storage.details.lock();
+        first_write.take_if(|write| !users.contains_key(&write.queue))
     }
 
     /// The unmaps that a command must follow. It is an error if the memory is mapped.

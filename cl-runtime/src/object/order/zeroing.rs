@@ -94,15 +94,17 @@ impl Order {
     ) -> Result<()> {
         if let Some(memory) = blank {
             let in_place = queue.filter(|queue| !queue.is_tracked() && !self.is_shared());
-            let fill =
-                in_place.and_then(|queue| self.write_zeros(memory, queue, &memory.fill()).ok());
+            let fill = in_place.and_then(|queue| {
+                self.write_zeros(memory, queue, &memory.fill(&queue.device)).ok()
+            });
             usage.begin_first_write(fill.map_or_else(|| self.zero_aside(memory), Ok)?);
             *blank = None;
         }
-        let is_elsewhere = |write: &Change| queue.is_none_or(|queue| queue.id != write.queue);
-        if let Ok(Some(write)) = usage.first_write_under_way().map(|it| it.filter(is_elsewhere)) {
+        if let Some(other) =
+            usage.queue_of_first_write().filter(|it| queue.is_none_or(|queue| queue.id != *it))
+        {
             // A queue that is never flushed may never run the write.
-            let _ = self.state.read().queues.get(&write.queue).map(QueueRecord::flush);
+            let _ = self.state.read().queues.get(&other).map(QueueRecord::flush);
         }
         Ok(())
     }
@@ -110,7 +112,7 @@ impl Order {
     fn zero_aside(&self, blank: &Blank) -> Result<Change> {
         let roomiest = self.devices.iter().min_by_key(|it| !it.facts().max_mem_alloc_size);
         let queue = self.own_queue(roomiest.unwrap_or(&self.devices[0]), false)?;
-        self.write_zeros(blank, &queue, &blank.fill()).or_else(|refusal| {
+        self.write_zeros(blank, &queue, &blank.fill(&queue.device)).or_else(|refusal| {
             let can_copy = blank.all.form != Form::Svm && !lacks_memory(&refusal);
             can_copy.then(|| self.copy_zeros(blank, &queue)).flatten().ok_or(refusal)
         })
@@ -174,7 +176,7 @@ impl Order {
         }
     }
 
-    /// For a drop: the commands on the memory that its usage does not list. Those are its first write, or
+    /// For the drop of the whole storage: the commands on the memory that its usage does not list. Those are its first write, or
     /// if it is still blank, the commands of its earlier owner.
     pub(in crate::object) fn take_unseen_users(&self, usage: &Usage) -> Vec<Checkpoint> {
         if !usage.needs_check() {
@@ -182,7 +184,7 @@ impl Order {
         } else if let Some(blank) = usage.blank().lock().take() {
             return blank.earlier;
         }
-        let first_write = usage.first_write_under_way().unwrap_or_default().and_then(|write| {
+        let first_write = usage.take_first_write().and_then(|write| {
             Some((write.event, Arc::clone(&self.state.read().queues.get(&write.queue)?.queue)))
         });
         Vec::from_iter(first_write.map(Checkpoint::behind))

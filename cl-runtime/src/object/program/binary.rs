@@ -140,7 +140,7 @@ impl Program {
             let size = sizes.into_iter().fold(0, usize::saturating_add);
             return Err(Error::MalformedReply { key, size });
         }
-        let mut binaries = sizes.into_iter().map(zeros::<u8>).collect::<Result<Vec<_>>>()?;
+        let mut binaries = sizes.into_iter().map(zeros).collect::<Result<Vec<_>>>()?;
         let place = |binary: &mut Vec<u8>| {
             if binary.is_empty() { ptr::null_mut() } else { binary.as_mut_ptr() }
         };

@@ -18,9 +18,8 @@ const MOST_THREADS: usize = 12;
 const VIGIL: Duration = Duration::from_micros(200);
 
 /// The threads that copy, with the one that asks. The count honours the process's affinity and CPU quota.
-pub(super) static THREADS: LazyLock<usize> = LazyLock::new(|| {
-    thread::available_parallelism().map_or(1, NonZero::get).min(super::tune("T", MOST_THREADS))
-});
+pub(super) static THREADS: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS));
 
 static NEWEST_JOB: RwLock<Option<Arc<Job>>> = RwLock::new(Rank::Leaf, None);
 static JOBS_SO_FAR: AtomicUsize = AtomicUsize::new(0);

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use super::copiers::share_out;
 use crate::ffi::Raw;
 use crate::object::action::{Area, Direction, Form, HostArea};
 
@@ -38,6 +39,23 @@ impl HostRows {
         let [row, rows, slices] = self.size;
         let rect = Area { form: Form::Rect([row, row * rows]), size: self.size, ..memory };
         (if rows * slices == 1 { memory } else { rect }, self.host)
+    }
+
+    /// For a read into bytes without a gap: has the copying threads cause the faults of any new huge pages,
+    /// each its own. Left to the copy, several threads would meet in each page and all clear it.
+    ///
+    /// # Safety
+    /// The rows are writable, and nothing else uses them.
+    pub(super) unsafe fn touch_pages(&self) {
+        const HUGE_PAGE: usize = 2 << 20;
+
+        let (start, [bytes, rows, slices]) = (self.host.start, self.size);
+        let head = start.0.addr().wrapping_neg() % HUGE_PAGE;
+        let pages = if rows * slices == 1 { bytes.saturating_sub(head) / HUGE_PAGE } else { 0 };
+        // SAFETY: the byte is inside the rows, and the read is going to replace it.
+        share_out(pages, move |page| unsafe {
+            { start }.0.cast::<u8>().add(head + page * HUGE_PAGE).write_volatile(0)
+        });
     }
 
     /// Copies `bytes` of the transfer's bytes, from `offset` on, to or from `pinned`.

@@ -6,6 +6,7 @@
 
 // Each module imports only from those above it.
 mod copiers;
+
 mod host_rows;
 mod scratch;
 mod trial;
@@ -57,15 +58,6 @@ struct History {
     bytes_moved: usize,
     /// For each direction.
     trials: [Trial; 2],
-}
-
-pub(super) fn tune(name: &str, default: usize) -> usize {
-    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    ALL.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }
 
 impl Lane {
@@ -160,7 +152,7 @@ impl Lane {
     fn grow(&self, ring: &mut Option<PinnedBlock>, bytes: usize) {
         let earned = self.history.lock().bytes_moved / BYTES_TO_EARN_ONE;
         let useful = RING_SIZES.into_iter().find(|size| *size >= ring_size_for(bytes));
-        let allowed = earned.min(useful.unwrap_or(usize::MAX)).min(tune("R", usize::MAX));
+        let allowed = earned.min(useful.unwrap_or(usize::MAX));
         let size = RING_SIZES.into_iter().rfind(|size| *size <= allowed).unwrap_or(0);
         if size <= ring.as_ref().map_or(0, PinnedBlock::size) || self.order.is_frugal() {
             return;

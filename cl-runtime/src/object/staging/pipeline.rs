@@ -14,9 +14,6 @@ use crate::object::pinned_block::PinnedBlock;
 /// The ring has room for this many pieces.
 const SLOTS: usize = 4;
 
-/// The first piece is copied while the bus is idle, so a transfer has at least this many, if it can.
-const FEWEST_PIECES: usize = 8;
-
 /// A smaller piece spends more time in the driver's calls than on the bus.
 const SMALLEST_PIECE: usize = 512 << 10;
 
@@ -34,10 +31,7 @@ pub(super) struct Pipeline<'a> {
 
 /// The ring size at which a transfer's pieces are as large as they should be.
 pub(super) fn ring_size_for(bytes: usize) -> usize {
-    SLOTS
-        * (bytes / super::tune("F", FEWEST_PIECES))
-            .max(super::tune("P", SMALLEST_PIECE))
-            .next_multiple_of(PAGE)
+    bytes.max(SLOTS * SMALLEST_PIECE).next_multiple_of(SLOTS * PAGE)
 }
 
 impl Pipeline<'_> {
@@ -78,6 +72,10 @@ impl Pipeline<'_> {
                 // SAFETY: the piece that had this slot has been copied.
                 on_the_bus.push_back(unsafe { self.send(later) }?);
             }
+            if piece == 0 {
+                // SAFETY: the host's rows are the target.
+                unsafe { self.host.touch_pages() };
+            }
             self.wait(on_the_bus.pop_front())?;
             // SAFETY: the piece has arrived in its slot.
             unsafe { self.copy(piece) };
@@ -104,9 +102,7 @@ impl Pipeline<'_> {
         let ((offset, slot, bytes), host, direction) =
             (self.place(piece), self.host, self.direction);
         // With several parts for each thread, a thread that comes late holds up nobody.
-        let part_size = (bytes / (super::tune("S", 4) * *THREADS))
-            .clamp(4 * PAGE, 64 * PAGE)
-            .next_multiple_of(PAGE);
+        let part_size = (bytes / (4 * *THREADS)).clamp(4 * PAGE, 64 * PAGE).next_multiple_of(PAGE);
         share_out(bytes.div_ceil(part_size), move |part| {
             let (slot, start) = ({ slot }.0.cast::<u8>(), part * part_size);
             // SAFETY: the part is inside the piece and its slot, and no other thread has this part.
