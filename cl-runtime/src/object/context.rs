@@ -133,7 +133,7 @@ impl Context {
     /// ```
     pub fn set_frugal(&self, is_frugal: bool) {
         self.order().set_frugal(is_frugal);
-        self.0.lanes.iter().filter(|_| is_frugal).for_each(|lane| lane.release_ring());
+        self.0.lanes.iter().filter(|_| is_frugal).for_each(|lane| lane.release_pinned_memory());
     }
 
     /// How much dropped device memory the context is keeping for later allocations.

@@ -34,9 +34,9 @@ mod mapping;
 mod marker;
 mod pending;
 pub(super) mod pinned;
-mod staged;
 mod submission;
 mod transfer;
+mod transfer_ways;
 
 use std::fmt;
 

@@ -7,7 +7,7 @@ use std::{mem, ptr};
 use bytemuck::Pod;
 
 use super::pinned::Pinned;
-use super::staged::{Checked, UnderWay};
+use super::transfer_ways::Checked;
 use super::{Command, Extent, Pending, Region, Submission};
 use crate::error::Result;
 use crate::ffi::Raw;
@@ -215,22 +215,20 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
         let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
         // SAFETY: `Pending` keeps the owner, which has its elements alone or shares them only for reading.
         let started = unsafe { self.operation.plan.start(to, direction, H::elements(&mut host)) };
-        let (host, UnderWay { event, .. }) = hand_back(host, started, to.queue)?;
-        if H::IS_READ && event.tracked().is_staged() {
-            // Watching the event brings the bytes to the host even if nobody waits for them yet.
-            event.after_end(|_| {});
-        }
+        let (host, event) = hand_back(host, started, to.queue)?;
         Ok(Pending::new(event, host, free_after_end))
     }
 }
 
-impl<T> Plan<'_, T> {
+impl<'a, T> Plan<'a, T> {
     /// # Safety
     /// As for [`start`](Self::start). The command has ended when this returns.
     unsafe fn run(self, to: Submission<'_>, direction: Direction, host: *mut [T]) -> Result<()> {
-        // SAFETY: as the caller promises.
-        let UnderWay { event, scratch: _scratch } = unsafe { self.start(to, direction, host) }?;
-        event.wait()
+        match self.check(direction, host)? {
+            // SAFETY: as the caller promises.
+            Some(transfer) => unsafe { transfer.run(to) },
+            None => to.event(to.send_marker()?)?.wait(),
+        }
     }
 
     /// # Safety
@@ -240,11 +238,19 @@ impl<T> Plan<'_, T> {
         to: Submission<'_>,
         direction: Direction,
         host: *mut [T],
-    ) -> Result<UnderWay> {
+    ) -> Result<Event> {
+        match self.check(direction, host)? {
+            // SAFETY: as the caller promises.
+            Some(transfer) => unsafe { transfer.start(to) },
+            None => to.event(to.send_marker()?),
+        }
+    }
+
+    /// Gives `None` if there is nothing to move.
+    fn check(self, direction: Direction, host: *mut [T]) -> Result<Option<Checked<'a>>> {
         let view = self.view?;
-        let nothing = || Ok(UnderWay { event: to.event(to.send_marker()?)?, scratch: None });
         if view.len() == 0 && host.is_empty() {
-            return nothing();
+            return Ok(None);
         }
         let host_grid = match (self.host_grid, view.layout) {
             (Some([shape, origin]), Layout::Rect | Layout::Image(_)) => {
@@ -266,7 +272,7 @@ impl<T> Plan<'_, T> {
             }
         };
         if view.len() == 0 {
-            return nothing();
+            return Ok(None);
         }
         let (_, size, pitches @ [row, slice]) = host_grid.in_bytes::<T>();
         let start = Raw(host.cast::<T>().wrapping_add(host_grid.start()).cast());
@@ -279,8 +285,6 @@ impl<T> Plan<'_, T> {
         };
         let (memory, area, host) =
             (view.memory, view.area(), HostArea { start, pitches: [row, slice] });
-        // SAFETY: the view is inside a live object, and the host's grid is inside the memory for
-        // which the caller vouches.
-        unsafe { Checked { direction, memory, is_line_array, area, host, rows }.send(to) }
+        Ok(Some(Checked { direction, memory, is_line_array, area, host, rows }))
     }
 }

@@ -1,8 +1,18 @@
 //! Memory that has had no command yet, and that must look like zeros to its first one.
 
 use super::checkpoint::Checkpoint;
+use crate::fault::Fault;
+use crate::ffi::Raw;
 use crate::object::Device;
-use crate::object::action::{Action, Area, Form};
+use crate::object::action::{Action, Area, Direction, Form, HostArea};
+
+const LARGEST_INLINE_WRITE: usize = 8 << 10;
+
+/// Whether NVIDIA's driver takes the bytes of a write along with the command. Such a write is faster than a
+/// fill, and faster if its call does not block.
+pub(super) fn is_inline_write(area: &Area) -> bool {
+    area.form == Form::Range && area.bytes <= LARGEST_INLINE_WRITE
+}
 
 #[derive(Debug)]
 pub(super) struct Blank {
@@ -22,6 +32,15 @@ impl Blank {
             Form::Image => Action::FillImage(&self.all, [0; 4]),
             _ => Action::FillBuffer(&self.all, &[0; 8][..pattern]),
         }
+    }
+
+    /// A write of zeros, where that is faster than a fill. The memory's flags may forbid it.
+    pub fn small_write(&self, device: &Device) -> Option<Action<'_>> {
+        static ZEROS: [u8; LARGEST_INLINE_WRITE] = [0; LARGEST_INLINE_WRITE];
+        let is_faster =
+            is_inline_write(&self.all) && device.facts().faults.has(Fault::FirstUseBlocks);
+        let zeros = HostArea::at(Raw(ZEROS.as_ptr().cast_mut().cast()));
+        is_faster.then_some(Action::Transfer(Direction::Write, &self.all, zeros))
     }
 
     /// Whether the command writes every byte and reads none, so that nothing could see the zeros.

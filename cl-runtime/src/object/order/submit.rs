@@ -1,5 +1,6 @@
 //! The one path by which a command reaches the driver: its checks, and the way of a free one.
 
+use super::blank::is_inline_write;
 use super::event::TrackedEvent;
 use super::id::Id;
 use super::queue::no_event;
@@ -8,7 +9,7 @@ use super::{Order, OrderedQueue, State, Usage};
 use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::ffi::{self, Raw};
-use crate::object::action::Action;
+use crate::object::action::{Action, Direction};
 use crate::object::handle::OwnedEvent;
 use crate::types::CommandType;
 
@@ -66,9 +67,11 @@ impl Request<'_> {
 
     #[inline(always)]
     fn should_block(&self) -> bool {
-        matches!(self.action, Action::Transfer(..))
-            && self.wants == Wants::End
-            && self.queue.faults.has(Fault::TransferBlocksAnyway)
+        let is_faster = match self.action {
+            Action::Transfer(Direction::Write, area, _) => !is_inline_write(area),
+            action => matches!(action, Action::Transfer(..)),
+        };
+        is_faster && self.wants == Wants::End && self.queue.faults.has(Fault::TransferBlocksAnyway)
     }
 
     /// Whether an out-of-order queue puts the command behind all earlier ones.

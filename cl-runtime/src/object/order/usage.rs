@@ -157,10 +157,9 @@ impl Usage {
     pub(super) fn is_first_write_due_for_a_look(&self, queue: Id) -> bool {
         let details = &mut *self.storage.details.lock();
         details.launches = details.launches.wrapping_add(1);
-        details
-            .first_write
-            .as_ref()
-            .is_some_and(|write| write.queue != queue || details.launches % LAUNCHES_PER_LOOK == 0)
+        details.first_write.as_ref().is_some_and(|write| {
+            write.queue != queue || details.launches.is_multiple_of(LAUNCHES_PER_LOOK)
+        })
     }
 
     /// For the drop of the whole storage: the first write, unless its queue is among the users.

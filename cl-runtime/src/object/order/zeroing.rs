@@ -95,7 +95,11 @@ impl Order {
         if let Some(memory) = blank {
             let in_place = queue.filter(|queue| !queue.is_tracked() && !self.is_shared());
             let fill = in_place.and_then(|queue| {
-                self.write_zeros(memory, queue, &memory.fill(&queue.device)).ok()
+                let mut ways = memory
+                    .small_write(&queue.device)
+                    .into_iter()
+                    .chain([memory.fill(&queue.device)]);
+                ways.find_map(|action| self.write_zeros(memory, queue, &action).ok())
             });
             usage.begin_first_write(fill.map_or_else(|| self.zero_aside(memory), Ok)?);
             *blank = None;
@@ -143,7 +147,7 @@ impl Order {
     ) -> Result<Change> {
         let (wants, if_held) = (Wants::Event, IfHeld::Refuse);
         let request = Request { queue, action, uses: &[], after: &[], wants, if_held };
-        // SAFETY: the action names live memory of this context, and none of the host's.
+        // SAFETY: the action names live memory of this context, and on the host only static zeros.
         unsafe { self.send_first_write(blank, &request) }
     }
 

@@ -34,11 +34,17 @@ impl HostRows {
         self.host.start.0.addr()
     }
 
+    /// The bytes, unless they have gaps.
+    pub(super) fn as_run(&self) -> Option<*mut [u8]> {
+        let [row, rows, slices] = self.size;
+        (rows * slices == 1).then(|| ptr::slice_from_raw_parts_mut(self.host.start.0.cast(), row))
+    }
+
     /// The two sides of the one command that moves these rows to or from the start of `memory`.
     pub(super) fn in_one_command(&self, memory: Area) -> (Area, HostArea) {
-        let [row, rows, slices] = self.size;
+        let [row, rows, _] = self.size;
         let rect = Area { form: Form::Rect([row, row * rows]), size: self.size, ..memory };
-        (if rows * slices == 1 { memory } else { rect }, self.host)
+        (if self.as_run().is_some() { memory } else { rect }, self.host)
     }
 
     /// For a read into bytes without a gap: has the copying threads cause the faults of any new huge pages,
@@ -49,9 +55,9 @@ impl HostRows {
     pub(super) unsafe fn touch_pages(&self) {
         const HUGE_PAGE: usize = 2 << 20;
 
-        let (start, [bytes, rows, slices]) = (self.host.start, self.size);
+        let (start, bytes) = (self.host.start, self.as_run().map_or(0, |run| run.len()));
         let head = start.0.addr().wrapping_neg() % HUGE_PAGE;
-        let pages = if rows * slices == 1 { bytes.saturating_sub(head) / HUGE_PAGE } else { 0 };
+        let pages = bytes.saturating_sub(head) / HUGE_PAGE;
         // SAFETY: the byte is inside the rows, and the read is going to replace it.
         share_out(pages, move |page| unsafe {
             { start }.0.cast::<u8>().add(head + page * HUGE_PAGE).write_volatile(0)

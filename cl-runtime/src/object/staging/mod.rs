@@ -8,6 +8,7 @@
 mod copiers;
 
 mod host_rows;
+mod landing;
 mod scratch;
 mod trial;
 
@@ -19,20 +20,22 @@ use std::time::Instant;
 
 use self::copiers::THREADS;
 pub(super) use self::host_rows::HostRows;
+use self::landing::Landing;
 use self::pipeline::{Pipeline, ring_size_for};
 pub(super) use self::scratch::Scratch;
 use self::trial::{Trial, Way};
 use super::Device;
-use super::action::{Action, Area, Direction};
+use super::action::{Action, Area, Direction, HostArea};
 use super::order::{Order, without_blocking};
 use super::pinned_block::PinnedBlock;
 use crate::error::Result;
 use crate::fault::Fault;
+use crate::ffi::Raw;
 use crate::sync::{Mutex, Rank};
 use crate::types::MemFlags;
 
 /// From this size on, staging was measured to pay on a driver with `Fault::OrdinaryMemoryIsSlow`.
-const SMALLEST_MEASURED: usize = 1 << 20;
+const SMALLEST_MEASURED: usize = landing::SIZE;
 const FEWEST_THREADS_MEASURED: usize = 4;
 
 /// Elsewhere, the timing of a smaller transfer would say more of the calls than of the bus.
@@ -52,6 +55,7 @@ pub(super) struct Lane {
     history: Mutex<History>,
     /// One transfer has the ring at a time, and it keeps all copying threads busy.
     ring: Mutex<Option<PinnedBlock>>,
+    landing: Landing,
 }
 
 struct History {
@@ -67,7 +71,14 @@ impl Lane {
         let trial = if is_measured { Trial::decided(Way::InPieces) } else { Trial::default() };
         let history = Mutex::new(Rank::Leaf, History { bytes_moved: 0, trials: [trial; 2] });
         let (order, device) = (Arc::clone(order), device.clone());
-        Self { order, device, is_measured, history, ring: Mutex::new(Rank::Ring, None) }
+        Self {
+            order,
+            device,
+            is_measured,
+            history,
+            ring: Mutex::new(Rank::Ring, None),
+            landing: Landing::default(),
+        }
     }
 
     /// Whether a copy on the device may stand in for a transfer to or from such memory.
@@ -102,6 +113,37 @@ impl Lane {
         history.bytes_moved / BYTES_TO_EARN_ONE >= RING_SIZES[0]
             && history.trials[direction as usize].verdict != Some(Way::Plain)
             && !would_wait
+    }
+
+    /// Has `read` make a small read into pinned memory, and copies its bytes to the host. Gives `None`, without
+    /// calling `read`, if a read straight into the host's memory is as fast.
+    ///
+    /// # Safety
+    /// The host's rows are writable and unused. `read` returns when it has ended, or when the context is lost.
+    pub unsafe fn land(
+        &self,
+        host: &HostRows,
+        read: impl FnOnce(HostArea) -> Result<()>,
+    ) -> Option<Result<()>> {
+        let pays = |run: &*mut [u8]| {
+            self.device.facts().faults.has(Fault::OrdinaryMemoryIsSlow)
+                && run.len() < landing::SIZE
+                && !self.order.is_frugal()
+                && !PinnedBlock::has_pinned(&self.order, run.addr())
+        };
+        let (host, block) =
+            (host.as_run().filter(pays)?, self.landing.take(&self.order, &self.device)?);
+        let outcome = read(HostArea::at(Raw(block.start().cast())));
+        if outcome.is_ok() {
+            // SAFETY: the read has put that many bytes into the block.
+            unsafe { block.start().copy_to_nonoverlapping(host.cast(), host.len()) };
+        }
+        if self.order.is_lost() {
+            mem::forget(block)
+        } else {
+            self.landing.give_back(block)
+        }
+        Some(outcome)
     }
 
     pub fn scratch_for(&self, region: &Area) -> Option<Scratch> {
@@ -165,7 +207,8 @@ impl Lane {
     }
 
     /// Waits for a transfer that has the ring.
-    pub fn release_ring(&self) {
+    pub fn release_pinned_memory(&self) {
+        self.landing.release();
         let ring = self.ring.lock().take();
         drop(ring);
     }

@@ -1,4 +1,4 @@
-//! A transfer whose place in its queue is taken by a copy on the device, to or from scratch memory.
+//! The ways of a checked transfer to the driver: plain, through pinned memory, or staged.
 
 use std::sync::Arc;
 
@@ -22,22 +22,52 @@ pub(super) struct Checked<'a> {
 }
 
 /// A transfer that has been enqueued.
-pub(super) struct UnderWay {
-    pub event: Event,
-    /// A staged write's memory, which is best dropped after a wait for the event.
-    pub scratch: Option<Scratch>,
+struct UnderWay {
+    event: Event,
+    /// A staged write's memory, which is cheapest to drop after a wait for the event.
+    scratch: Option<Scratch>,
 }
 
 impl Checked<'_> {
+    /// Makes the transfer in the fastest way, and waits for it.
+    ///
+    /// # Safety
+    /// As for [`start`](Self::start).
+    pub unsafe fn run(&self, to: Submission<'_>) -> Result<()> {
+        // SAFETY: as the caller promises, and the pinned memory has room for the rows.
+        let run = |host| unsafe {
+            let UnderWay { event, scratch: _scratch } = Self { host, ..*self }.send(to)?;
+            event.wait()
+        };
+        let lane = to
+            .queue
+            .context()
+            .lane(to.queue.device())
+            .filter(|_| self.direction == Direction::Read);
+        // SAFETY: as the caller promises. A read that is small enough to land is not staged.
+        let landed = lane.and_then(|lane| unsafe { lane.land(&self.rows, run) });
+        landed.unwrap_or_else(|| run(self.host))
+    }
+
     /// Enqueues the transfer in the fastest way.
     ///
     /// # Safety
     /// The area is inside the memory. Until a wait for the event has returned, the host's rows stay
     /// readable, and for a read writable and unused.
-    pub unsafe fn send(&self, to: Submission<'_>) -> Result<UnderWay> {
+    pub unsafe fn start(&self, to: Submission<'_>) -> Result<Event> {
+        // SAFETY: as the caller promises.
+        let UnderWay { event, .. } = unsafe { self.send(to) }?;
+        if self.direction == Direction::Read && event.tracked().is_staged() {
+            // Watching the event brings the bytes to the host even if nobody waits for them yet.
+            event.after_end(|_| {});
+        }
+        Ok(event)
+    }
+
+    unsafe fn send(&self, to: Submission<'_>) -> Result<UnderWay> {
         let (uses, plain) =
             ([to.usage(self.memory)?], Action::Transfer(self.direction, &self.area, self.host));
-        // SAFETY: as the caller promises. A staged transfer that fails has enqueued nothing, so the plain one
+        // SAFETY: as for `start`. A staged transfer that fails has enqueued nothing, so the plain one
         // either succeeds in its place or gives the error.
         unsafe {
             if let Some(staged) = self.lane(to).and_then(|lane| self.stage(to, lane, &plain, &uses))
