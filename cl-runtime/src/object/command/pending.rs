@@ -21,15 +21,22 @@ pub struct Pending<R: Send + Sync + 'static> {
     prepare: fn(&mut R),
     /// Disposes of a result that the driver may still be using.
     give_up: fn(Box<R>, &Event),
+    /// The command is short, and has nothing to wait for.
+    is_imminent: bool,
 }
 
 impl<R: Send + Sync + 'static> Pending<R> {
     pub(super) fn new(event: Event, result: Box<R>, give_up: fn(Box<R>, &Event)) -> Self {
-        Self { event, result: Some(result), prepare: |_| {}, give_up }
+        Self { event, result: Some(result), prepare: |_| {}, give_up, is_imminent: false }
     }
 
     pub(super) fn prepared_by(mut self, prepare: fn(&mut R)) -> Self {
         self.prepare = prepare;
+        self
+    }
+
+    pub(super) fn imminent(mut self, is_imminent: bool) -> Self {
+        self.is_imminent = is_imminent;
         self
     }
 
@@ -96,7 +103,7 @@ impl<R: Send + Sync + 'static> IntoFuture for Pending<R> {
     type IntoFuture = PendingFuture<R>;
 
     fn into_future(self) -> PendingFuture<R> {
-        let end = self.event().into_future();
+        let end = EventFuture::new(self.event.clone(), self.is_imminent);
         PendingFuture(end, Owner { pending: Some(self), was_polled: false })
     }
 }

@@ -17,6 +17,9 @@ use crate::object::order::Wants;
 use crate::object::staging::HostRows;
 use crate::object::{Event, Queue};
 
+/// A transfer of this many bytes takes little longer than one of a single byte.
+const LARGEST_IMMINENT: usize = 64 << 10;
+
 /// A read or a write between a region of `T`s and the host's memory `H`, in the direction `D`.
 #[derive(Debug)]
 pub struct Transfer<'a, T, H, D> {
@@ -213,10 +216,14 @@ impl<T, H, D> Command<'_, Transfer<'_, T, H, D>> {
     {
         let direction = if H::IS_READ { Direction::Read } else { Direction::Write };
         let (mut host, to) = (Box::new(self.operation.host), self.target.submission(Wants::Event));
+        let elements = H::elements(&mut host);
+        let is_imminent = elements.len() * size_of::<T>() <= LARGEST_IMMINENT
+            && to.after.is_empty()
+            && !to.queue.ordered().may_be_busy();
         // SAFETY: `Pending` keeps the owner, which has its elements alone or shares them only for reading.
-        let started = unsafe { self.operation.plan.start(to, direction, H::elements(&mut host)) };
+        let started = unsafe { self.operation.plan.start(to, direction, elements) };
         let (host, event) = hand_back(host, started, to.queue)?;
-        Ok(Pending::new(event, host, free_after_end))
+        Ok(Pending::new(event, host, free_after_end).imminent(is_imminent))
     }
 }
 

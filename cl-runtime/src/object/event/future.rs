@@ -34,7 +34,25 @@ impl IntoFuture for Event {
 
     #[inline]
     fn into_future(self) -> EventFuture {
-        EventFuture { watched: self.watch(), event: Some(self), key: None }
+        EventFuture::new(self, false)
+    }
+}
+
+impl EventFuture {
+    /// A command that `is_imminent` gets a moment to end, which is shorter than a wake-up by another thread.
+    #[inline]
+    pub(in crate::object) fn new(event: Event, is_imminent: bool) -> Self {
+        if is_imminent
+            && event.queue().is_some_and(|queue| queue.flush().is_ok())
+            && event.tracked().ends_in_a_moment()
+        {
+            // Listeners that are being watched already must be told by the watcher.
+            let progress = &mut event.listeners().lock().progress;
+            if *progress == Progress::Unwatched {
+                *progress = Progress::Ended;
+            }
+        }
+        Self { watched: event.watch(), event: Some(event), key: None }
     }
 }
 

@@ -116,7 +116,7 @@ impl OrderedQueue {
     }
 
     /// Whether a long command may be running: the host has not waited for the last one.
-    pub(super) fn may_be_busy(&self) -> bool {
+    pub fn may_be_busy(&self) -> bool {
         !self.is_own && self.last_event.load(Ordering::Relaxed) != IDLE
     }
 

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Condvar, Weak};
 use std::time::{Duration, Instant};
-use std::{mem, ptr};
+use std::{mem, ptr, thread};
 
 use rustc_hash::FxHashMap;
 
@@ -27,6 +27,9 @@ const PAUSE_PER_SWEEP: u32 = 20;
 
 /// A callback may come just before the event's status changes.
 const SECOND_LOOK: Duration = Duration::from_micros(200);
+
+/// A thread looks at an event for this long before it sleeps, if the end is expected at once.
+const MOMENT: Duration = Duration::from_micros(50);
 
 /// A free command that takes this long may be on a device that is lost.
 const SUSPICIOUS_AGE: Duration = Duration::from_secs(1);
@@ -124,6 +127,24 @@ impl Order {
     }
 }
 
+impl TrackedEvent {
+    #[inline]
+    pub(in crate::object) fn ends_in_a_moment(&self) -> bool {
+        within_a_moment(|| self.handle().has_ended()) && !self.has_leg_ahead()
+    }
+}
+
+fn within_a_moment(is_so: impl Fn() -> bool) -> bool {
+    let began = Instant::now();
+    while !is_so() {
+        if began.elapsed() > MOMENT {
+            return false;
+        }
+        thread::yield_now();
+    }
+    true
+}
+
 extern "system" fn hint(_: Raw, _: i32, key: *mut c_void) {
     NEWS.lock().hinted.push(key.addr());
     NEWS_CAME.notify_one();
@@ -143,6 +164,7 @@ fn serve() {
         news.is_asleep = false;
         let (added, mut due) = (mem::take(&mut news.added), mem::take(&mut news.waited));
         had_news = !added.is_empty();
+        let newest_hint = news.hinted.last().copied();
         hinted.append(&mut news.hinted);
         drop(news);
 
@@ -150,6 +172,9 @@ fn serve() {
             keys.push(key);
             all.insert(key, watched);
         }
+        within_a_moment(|| {
+            newest_hint.and_then(|key| all.get(&key)).is_none_or(Watched::has_ended)
+        });
         due.extend(hinted.extract_if(.., |key| all.get(key).is_none_or(Watched::has_ended)));
         let now = Instant::now();
         if now >= next_sweep {
