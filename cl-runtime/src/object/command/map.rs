@@ -51,7 +51,7 @@ impl Queue {
         &'a self,
         region: impl Into<BufferSlice<'a, T>>,
     ) -> Command<'a, Map<'a, T, Mapped<T, ReadWrite>>> {
-        let initialise: fn(&mut Mapped<T, ReadWrite>) = |guard| bytemuck::fill_zeroes(guard);
+        let initialise: fn(&mut Mapped<T, ReadWrite>) = Mapped::clear;
         let (view, initialise) = (region.into().view(), Some(initialise));
         self.command(Map { view, flags: CL_MAP_WRITE, guard: Mapped::new, initialise })
     }

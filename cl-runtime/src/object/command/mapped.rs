@@ -10,6 +10,7 @@ use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE};
 use super::mapping::Mapping;
 use crate::kind::sealed::Sealed;
 use crate::object::action::HostArea;
+use crate::object::staging::clear;
 
 /// [`ReadOnly`] or [`ReadWrite`].
 pub trait Access: Sealed {
@@ -58,6 +59,14 @@ impl Mapping {
 impl<T, A> Mapped<T, A> {
     pub(super) fn new(mapping: Mapping) -> Self {
         Self(mapping, PhantomData)
+    }
+}
+
+impl<T: Pod> Mapped<T, ReadWrite> {
+    pub(super) fn clear(&mut self) {
+        let (start, size) = (self.0.row::<T>(0, 0).cast(), self.0.size[0] * size_of::<T>());
+        // SAFETY: the guard has the mapped row to itself.
+        unsafe { clear(self.0.map.context().order(), ptr::slice_from_raw_parts_mut(start, size)) }
     }
 }
 

@@ -7,6 +7,7 @@
 // Each module imports only from those above it.
 mod copiers;
 
+mod clearing;
 mod host_rows;
 mod landing;
 mod scratch;
@@ -18,6 +19,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub(super) use self::clearing::clear;
 use self::copiers::THREADS;
 pub(super) use self::host_rows::HostRows;
 use self::landing::Landing;
