@@ -7,9 +7,9 @@ use super::mapping::Mapping;
 use super::{Access, BufferSlice, Command, ImageRegion, Mapped, MappedImage, Operation, Pending};
 use super::{ReadOnly, ReadWrite, Region};
 use crate::error::Result;
+use crate::object::Queue;
 use crate::object::memory::View;
 use crate::object::order::Wants;
-use crate::object::{Event, Queue};
 
 /// A command that maps a region of `T`s, and gives the guard `G`.
 #[derive(Debug)]
@@ -106,8 +106,10 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
         {
             self.operation.flags = CL_MAP_WRITE_INVALIDATE_REGION;
         }
-        let (event, mut guard) = self.begin()?;
-        event.wait()?;
+        let (guard, mut mapping) = (self.operation.guard, self.begin()?);
+        mapping.map.wait()?;
+        mapping.is_ready = true;
+        let mut guard = guard(mapping);
         initialise.inspect(|initialise| initialise(&mut guard));
         Ok(guard)
     }
@@ -121,14 +123,14 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
         G: Send + Sync + 'static,
     {
         let initialise = self.operation.initialise.unwrap_or(|_| {});
-        let (event, guard) = self.begin()?;
+        let (guard, mapping) = (self.operation.guard, self.begin()?);
+        let (event, guard) = (mapping.map.clone(), guard(mapping));
         // A guard's unmap waits for its map.
         Ok(Pending::new(event, Box::new(guard), |guard, _| drop(guard)).prepared_by(initialise))
     }
 
-    fn begin(self) -> Result<(Event, G)> {
-        let Map { view, flags, guard, .. } = self.operation;
-        let mapping = Mapping::begin(self.target.submission(Wants::Event), &view?, flags)?;
-        Ok((mapping.map.clone(), guard(mapping)))
+    fn begin(self) -> Result<Mapping> {
+        let Map { view, flags, .. } = self.operation;
+        Mapping::begin(self.target.submission(Wants::Event), &view?, flags)
     }
 }

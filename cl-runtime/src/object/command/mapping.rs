@@ -23,6 +23,8 @@ pub struct Mapping {
     memory: Option<Arc<Memory>>,
     area: Area,
     flags: u64,
+    /// A wait for the map has succeeded, so the unmap need not name the map.
+    pub(super) is_ready: bool,
     /// What the driver gave.
     mapped: HostArea,
     /// The region inside that.
@@ -48,7 +50,17 @@ impl Mapping {
         let host =
             HostArea { start, pitches: if rows_are_layers { [slice, 0] } else { [row, slice] } };
         let (queue, memory) = (to.queue.clone(), Some(Arc::clone(view.memory)));
-        let mapping = Self { queue, map, memory, area, flags, mapped, host, size: view.grid.size };
+        let mapping = Self {
+            queue,
+            map,
+            memory,
+            area,
+            flags,
+            is_ready: false,
+            mapped,
+            host,
+            size: view.grid.size,
+        };
         if !holds::<T>(start, host.pitches, [mapping.size[0], area.size[1], area.size[2]]) {
             let name = std::any::type_name::<T>();
             return Err(Error::Other(format!(
@@ -108,9 +120,9 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         let Some(memory) = self.memory.clone() else { return };
         let (queue, map) = (self.queue.clone(), self.map.clone());
-        let after = [&map];
+        let after = if self.is_ready { &[][..] } else { &[&map] };
         let to =
-            Submission { if_held: IfHeld::Bypass, ..Submission::new(&queue, &after, Wants::Event) };
+            Submission { if_held: IfHeld::Bypass, ..Submission::new(&queue, after, Wants::Event) };
         match self.end(to).and_then(|sent| to.event(sent)) {
             // Our commands wait for the unmap on the device, but another binding's cannot.
             Ok(unmap) if memory.is_shared() => unmap.wait_in_drop(),

@@ -165,7 +165,14 @@ impl<T: Pod> Buffer<T> {
         let memory = unsafe {
             let by_region = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
             let raw = ffi::clCreateSubBuffer(root.raw(), 0, by_region, &[offset, size])?;
-            Memory::new(raw, context, Some(Place { root, offset, size, is_image: false }))
+            let place = Place { root, offset, size, is_image: false };
+            Arc::new(Memory::with_handle(
+                reference(context, raw),
+                context,
+                Some(place),
+                0,
+                root.flags,
+            ))
         };
         Ok(Self::from_parts(memory, range.len()))
     }
