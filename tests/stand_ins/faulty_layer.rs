@@ -17,6 +17,9 @@
 //! | `intel-gpu` | As `unknown`. It also runs every queue in order, and waits inside each map and unmap that is free |
 //! | `amd` | As `unknown`. A fill also ignores the events of its own queue |
 //! | `racing-fills` | As `unknown`. It is slow to enqueue a fill, and refuses another thread's fill meanwhile |
+//! | `slow-plain`, `slow-pinned` | As `unknown`. It is slow to read and write a buffer from ordinary memory, or from pinned memory |
+//! | `nvidia` | As `slow-plain`, under the name of NVIDIA's platform |
+//! | `counted` | Counts the fills of buffers, for `fills_so_far` |
 //! | `full` | Has room for two buffers, and is slow to release one |
 //! | `third`, `third-zeros` | Says that the third launch has failed, and gives it no timestamps, or zeros |
 //! | `hour` | Gives every tenth END an hour late |
@@ -26,8 +29,9 @@
 
 #![allow(non_snake_case)]
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{LazyLock, Once, OnceLock};
+use std::sync::{LazyLock, Mutex, Once, OnceLock};
 
 const SLOTS: usize = 124;
 const OUT_OF_RESOURCES: i32 = -5;
@@ -43,6 +47,7 @@ const DEVICE_TYPE: u32 = 0x1000;
 const GPU: usize = 4;
 const PLATFORM_VERSION: u32 = 0x901;
 const PLATFORM_NAME: u32 = 0x902;
+const NVIDIA: &[u8] = b"NVIDIA CUDA\0";
 const QUEUE_PROPERTIES: u64 = 0x1093;
 const OUT_OF_ORDER: u64 = 1;
 const EVENT_QUEUE: u32 = 0x11d0;
@@ -57,11 +62,30 @@ static LAUNCHES: AtomicU32 = AtomicU32::new(0);
 static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
+static FILLS: AtomicU32 = AtomicU32::new(0);
+static MAPPED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 static IS_FILLING: AtomicBool = AtomicBool::new(false);
 static BUFFERS: AtomicU32 = AtomicU32::new(0);
 
+fn has_slow_bus() -> bool {
+    ["slow-plain", "slow-pinned", "nvidia"].contains(&&**FAULT)
+}
+
+/// Memory counts as pinned if it has ever been mapped.
+fn cross_bus(host: usize, size: usize) {
+    let is_pinned = MAPPED.lock().unwrap().iter().any(|range| range.contains(&host));
+    if is_pinned == (*FAULT == "slow-pinned") {
+        std::thread::sleep(std::time::Duration::from_nanos(8 * size as u64));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fills_so_far() -> u32 {
+    FILLS.load(Relaxed)
+}
+
 fn is_unknown() -> bool {
-    ["unknown", "intel-gpu", "amd", "racing-fills", "full"].contains(&&**FAULT)
+    ["unknown", "intel-gpu", "amd", "racing-fills", "full"].contains(&&**FAULT) || has_slow_bus()
 }
 
 /// # Safety
@@ -166,9 +190,15 @@ fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
 hooks! {
     below;
     // clGetPlatformInfo, whose text is overwritten behind the "OpenCL 3.0 " of a version.
-    1: fn(platform: usize, key: u32, room: usize, value: *mut u8, size: usize) -> i32,
+    1: fn(platform: usize, key: u32, room: usize, value: *mut u8, size: *mut usize) -> i32,
         if is_unknown() && !value.is_null() && matches!(key, PLATFORM_NAME | PLATFORM_VERSION)
         => match below(platform, key, room, value, size) {
+            // SAFETY: the caller has that much room, and the size's pointer may be null.
+            0 if *FAULT == "nvidia" && key == PLATFORM_NAME && room >= NVIDIA.len() => unsafe {
+                value.copy_from(NVIDIA.as_ptr(), NVIDIA.len());
+                size.as_mut().into_iter().for_each(|size| *size = NVIDIA.len());
+                0
+            },
             0 => {
                 // SAFETY: the caller has that much room.
                 let text = unsafe { std::slice::from_raw_parts_mut(value, room) }.iter_mut();
@@ -214,15 +244,24 @@ hooks! {
         };
     // clEnqueueFillBuffer.
     102: fn(queue: usize, memory: usize, pattern: usize, pattern_size: usize, offset: usize, size: usize, count: u32, after: *const usize, event: usize) -> i32,
-        if ["fills", "racing-fills", "amd"].contains(&&**FAULT)
+        if ["fills", "racing-fills", "amd", "counted"].contains(&&**FAULT)
         => match foreign_events(queue, count, after) {
+            _ if *FAULT == "counted" => { FILLS.fetch_add(1, Relaxed); below(queue, memory, pattern, pattern_size, offset, size, count, after, event) }
             _ if *FAULT == "fills" || *FAULT == "racing-fills" && meets_other_fill() => OUT_OF_RESOURCES,
             kept => below(queue, memory, pattern, pattern_size, offset, size, kept.len() as u32, kept.first().map_or(std::ptr::null(), |_| kept.as_ptr()), event),
         };
     // clEnqueueMapBuffer and clEnqueueUnmapMemObject.
     56: fn(queue: usize, memory: usize, blocks: u32, flags: u64, offset: usize, size: usize, count: u32, after: usize, event: usize, status: usize) -> usize,
-        if *FAULT == "intel-gpu"
-        => { finish_unless_held(queue); below(queue, memory, blocks, flags, offset, size, count, after, event, status) };
+        if *FAULT == "intel-gpu" || has_slow_bus()
+        => {
+            if !has_slow_bus() { finish_unless_held(queue) }
+            let host = below(queue, memory, blocks, flags, offset, size, count, after, event, status);
+            MAPPED.lock().unwrap().push(host..host + size);
+            host
+        };
+    // clEnqueueWriteBuffer.
+    49: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
+        if has_slow_bus() => { cross_bus(host, size); below(queue, memory, blocks, offset, size, host, count, after, event) };
     58: fn(queue: usize, memory: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
         if *FAULT == "intel-gpu" => { finish_unless_held(queue); below(queue, memory, host, count, after, event) };
     // clCreateBuffer and clReleaseMemObject.
@@ -261,7 +300,7 @@ hooks! {
     81: fn(event: usize, status: i32, callback: usize, data: usize) -> i32, if is_lost() => 0;
     // clEnqueueReadBuffer, which loses the device.
     48: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
-        if { HAS_READ.store(true, Relaxed); (is_lost() && blocks != 0) || *FAULT == "no-event" }
+        if { HAS_READ.store(true, Relaxed); if has_slow_bus() { cross_bus(host, size); } (is_lost() && blocks != 0) || *FAULT == "no-event" }
         => if is_lost() { OUT_OF_RESOURCES } else { below(queue, memory, blocks, offset, size, host, count, after, 0) };
     // clSetUserEventStatus and clEnqueueMarkerWithWaitList.
     85: fn(event: usize, status: i32) -> i32,

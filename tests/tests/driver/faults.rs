@@ -55,6 +55,7 @@ faults! {
     THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
     NEEDS_ITS_NAME on POCL_3_BASIC, POCL_7, INTEL, CLOVER, OCLGRIND: "it needs a remedy that an unknown driver does not get";
     LAUNCHES_BLOCK on POCL_3_BASIC, CLOVER, OCLGRIND: "a kernel runs inside a call of the host";
+    KEEPS_NOTHING on CLOVER, OCLGRIND: "its memory is never kept for reuse";
     FINISH_DEADLOCKS on INTEL: "threads that call `clFinish` on shared queues may deadlock";
     FOREIGN_GATES_HANG on OCLGRIND: "a flush hangs behind another binding's user event";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";

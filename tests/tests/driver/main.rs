@@ -43,6 +43,7 @@ mod programs;
 mod releases;
 #[cfg(target_os = "linux")]
 mod replay;
+mod reuse;
 mod rig;
 mod scopes;
 mod selection;
@@ -59,6 +60,7 @@ mod typed;
 mod typedefs;
 mod unknown_drivers;
 mod variants;
+mod zeroing;
 
 use cl_runtime::Device;
 

@@ -27,6 +27,8 @@ fn random_programs_do_what_the_model_allows() {
         let tally =
             stdout_of(command(built("model")).arg(programs.to_string()).env("DEVICE", index));
         assert_has_met_everything(&tally, programs);
+        let device = crate::devices().remove(index.parse().unwrap());
+        assert!(KEEPS_NOTHING.rules_out(&device) || !tally.contains("\n0 reuses"), "{tally}");
     });
 }
 

@@ -3,10 +3,13 @@
 use cl_runtime::bytemuck::{self, Pod};
 use cl_runtime::command::Pending;
 use cl_runtime::types::{ChannelOrder, ChannelType, ImageFormat, MemFlags};
-use cl_runtime::{ArgList, Buffer, Context, Error, Image, ImageShape, Queue, Result, Status, Svm};
+use cl_runtime::{ArgList, Buffer, Error, Image, ImageShape, Queue, Result, Status, Svm};
 
 /// The elements of an image, and of the part of a buffer that a case works on.
 pub const LEN: usize = 512;
+
+/// On most drivers, a smaller buffer is neither reused nor zeroed late.
+const SMALLEST_KEPT: usize = 256 << 10;
 
 /// A type of element, and of pixel if it has a format.
 pub trait Element: Pod + Send + Sync + PartialEq + std::fmt::Debug {
@@ -161,24 +164,24 @@ pub struct Memory<T> {
 impl<T: Element> Root<T> {
     /// Has room for memory of each of these kinds. `None` if the device cannot have the first.
     pub fn new(kinds: &[Kind], queue: &Queue, random: &mut fastrand::Rng) -> Option<Self> {
-        let (context, bits) = (queue.context(), queue.device().mem_base_addr_align().unwrap());
+        let bits = queue.device().mem_base_addr_align().unwrap();
         let step = bits as usize / 8 / (1 << size_of::<T>().trailing_zeros());
         // A plane of a buffer must start at a multiple of this many pixels.
         let step = step.max(queue.device().image_base_address_alignment().unwrap_or(0) as usize);
         let most_steps = kinds.iter().map(|kind| kind.steps()).max().unwrap();
-        let contents = T::random(random, LEN + step * (most_steps + most_steps.min(1)));
-        let object = match (kinds[0], kinds[0].storage()) {
-            (Kind::Image(shape), _) => {
-                Image::from_slice(context, T::FORMAT?, shape.of_image(), &contents)
-                    .map(Object::Image)
-            }
-            (_, Some(storage)) => new_buffer(context, storage, &contents).map(Object::Buffer),
-            (_, None) => Svm::zeroed(context, LEN).map(|memory| {
-                queue.write(&memory, &contents).wait().unwrap();
-                Object::Svm(memory)
-            }),
-        };
-        Some(Self { object: if_supported(object)?, contents, step })
+        let len = LEN + step * (most_steps + most_steps.min(1));
+        let can_be_blank = kinds[0].storage() != Some(Storage::Host);
+        if !can_be_blank || random.u8(..4) > 0 {
+            let contents = T::random(random, len);
+            let object = Object::new(kinds[0], queue, len, Some(&contents))?;
+            return Some(Self { object, contents, step });
+        }
+        // The case's command is the first on memory that had other contents, and that is yet to be zeroed.
+        let is_padded = kinds[0].storage().is_some() && random.bool();
+        let len = if is_padded { len.max(SMALLEST_KEPT.div_ceil(size_of::<T>())) } else { len };
+        drop(Object::new(kinds[0], queue, len, Some(&T::random(random, 1).repeat(len)))?);
+        let object = Object::new(kinds[0], queue, len, None)?;
+        Some(Self { object, contents: bytemuck::zeroed_vec(len), step })
     }
 
     /// `None` if the device cannot have memory of this kind.
@@ -207,9 +210,34 @@ impl<T: Element> Root<T> {
 }
 
 impl<T: Element> Object<T> {
+    /// A copy of `contents`, or else zeros. `None` if the device cannot have memory of this kind.
+    fn new(kind: Kind, queue: &Queue, len: usize, contents: Option<&[T]>) -> Option<Self> {
+        let context = queue.context();
+        let is_pinned = kind.storage() == Some(Storage::Pinned);
+        let flags = if is_pinned { MemFlags::ALLOC_HOST_PTR } else { MemFlags::READ_WRITE };
+        if_supported(match (kind, kind.storage(), contents) {
+            (Kind::Image(shape), _, Some(pixels)) => {
+                Image::from_slice(context, T::FORMAT?, shape.of_image(), pixels).map(Self::Image)
+            }
+            (Kind::Image(shape), ..) => {
+                Image::zeroed(context, T::FORMAT?, shape.of_image()).map(Self::Image)
+            }
+            (_, Some(Storage::Host), data) => {
+                Buffer::from_owner(context, HostMemory::new(data?), MemFlags::empty())
+                    .map(Self::Buffer)
+            }
+            (_, Some(_), Some(data)) => Buffer::with_flags(context, data, flags).map(Self::Buffer),
+            (_, Some(_), None) => Buffer::zeroed_with_flags(context, len, flags).map(Self::Buffer),
+            (_, None, data) => Svm::zeroed(context, len).map(|memory| {
+                data.inspect(|data| _ = queue.write(&memory, data).wait().unwrap());
+                Self::Svm(memory)
+            }),
+        })
+    }
+
     /// Starts to read all of it.
     pub fn read(&self, queue: &Queue) -> Pending<Vec<T>> {
-        let zeros = |len| vec![T::zeroed(); len];
+        let zeros = bytemuck::zeroed_vec;
         let started = match self {
             Self::Buffer(buffer) => queue.read(buffer, zeros(buffer.len())).start(),
             Self::Svm(memory) => queue.read(memory, zeros(LEN)).start(),
@@ -224,14 +252,6 @@ impl<T: Element> Object<T> {
             Self::Svm(memory) => args.push(memory),
             Self::Image(image) => args.push(image),
         };
-    }
-}
-
-fn new_buffer<T: Element>(context: &Context, storage: Storage, data: &[T]) -> Result<Buffer<T>> {
-    match storage {
-        Storage::Device => Buffer::from_slice(context, data),
-        Storage::Pinned => Buffer::with_flags(context, data, MemFlags::ALLOC_HOST_PTR),
-        Storage::Host => Buffer::from_owner(context, HostMemory::new(data), MemFlags::empty()),
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::any::Any;
 
+use cl_runtime::bytemuck::cast_slice;
 use cl_runtime::types::{AddressingMode, FilterMode, QueueProperties};
 use cl_runtime::{Buffer, Error, Queue, Result, Sampler, UserEvent};
 use fastrand::Rng;
@@ -107,7 +108,10 @@ impl<'a> Scene<'a> {
         // A witness keeps the storage alive, and the command's use of it must do so too.
         let goes_unseen = match self.moment {
             Moment::AfterTheEnd | Moment::ParentsFirst => false,
-            _ => after == before || self.random.u8(..8) == 0,
+            _ => {
+                cast_slice::<T, u8>(&after) == cast_slice::<T, u8>(&before)
+                    || self.random.u8(..8) == 0
+            }
         };
         if goes_unseen {
             return self.keep(object);
@@ -176,6 +180,10 @@ fn decoys(bench: &Bench) -> impl Sized {
 #[track_caller]
 pub fn assert_same<T: Element>(found: &[T], expected: &[T]) {
     assert_eq!(found.len(), expected.len());
+    // Bytes are compared much faster than elements in a debug build.
+    if cast_slice::<T, u8>(found) == cast_slice::<T, u8>(expected) {
+        return;
+    }
     let mut wrong = (0..found.len()).filter(|index| found[*index] != expected[*index]);
     if let Some(index) = wrong.next() {
         let (found, expected, more) = (found[index], expected[index], wrong.count());

@@ -44,6 +44,8 @@ pub enum Call {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Storage {
     Device,
+    /// As `Device`, with zeros from the host.
+    Uploaded,
     Host,
     /// It has no sub-buffers.
     Svm,

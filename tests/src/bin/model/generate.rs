@@ -16,6 +16,8 @@ pub struct Generator {
     random: Rng,
     next_id: Id,
     threads: usize,
+    /// With a single queue, memory is reused while its commands still run.
+    most_queues: usize,
     device: Abilities,
 }
 
@@ -31,7 +33,8 @@ pub struct Abilities {
 impl Generator {
     pub fn new(seed: u64, device: Abilities) -> Self {
         let mut random = Rng::with_seed(seed);
-        Self { threads: random.usize(2..=4), random, next_id: 0, device }
+        let most_queues = if random.u8(..4) == 0 { 1 } else { MOST_QUEUES };
+        Self { threads: random.usize(2..=4), most_queues, random, next_id: 0, device }
     }
 
     /// A call for each thread, or for fewer if few are legal.
@@ -110,15 +113,16 @@ impl Generator {
         };
         let is_command = |object| object == Object::Command;
         Some(match self.random.u8(..100) {
-            0..6 if count(is_queue) < MOST_QUEUES => Call::NewQueue {
+            0..6 if count(is_queue) < self.most_queues => Call::NewQueue {
                 is_in_order: !self.device.has_out_of_order || self.random.u8(..3) > 0,
             },
             6..12 if count(|it| it == Object::Buffer) < MOST_BUFFERS => {
                 let host =
                     if self.device.has_host_memory { Storage::Host } else { Storage::Device };
-                let kinds = [Storage::Device, Storage::Device, host, Storage::Svm];
+                let kinds =
+                    [Storage::Device, Storage::Device, Storage::Uploaded, host, Storage::Svm];
                 Call::NewBuffer(
-                    *self.random.choice(&kinds[..3 + usize::from(self.device.has_svm)])?,
+                    *self.random.choice(&kinds[..4 + usize::from(self.device.has_svm)])?,
                 )
             }
             12..20 if model.unset.len() < MOST_GATES => Call::NewGate,
@@ -131,7 +135,8 @@ impl Generator {
             45..47 => Call::Finish(self.pick(model, is_queue)?),
             47 => Call::DropUnused,
             48 => Call::BlockClosures,
-            49.. => Call::Send(self.command(model)?),
+            49..52 => Call::Drop(self.pick(model, |it| it == Object::Buffer)?),
+            52.. => Call::Send(self.command(model)?),
             _ => return None,
         })
     }

@@ -13,6 +13,7 @@ mod watchdog;
 
 use std::collections::BTreeMap;
 use std::env;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use cl_property_tests::emulation::WineLacks;
@@ -21,7 +22,7 @@ use cl_runtime::{Context, Device, Profiler, Program, Queue, Svm};
 
 use crate::call::{Reply, Round};
 use crate::generate::{Abilities, Generator};
-use crate::perform::{Performer, SOURCE};
+use crate::perform::{Performer, REUSES, SOURCE, choose_log_size};
 use crate::sequential::Model;
 use crate::watchdog::{note, report};
 
@@ -57,6 +58,7 @@ fn main() {
     let seeds = (number(&first)..).take(programs as usize);
     for seed in seeds.take_while(|_| began.elapsed() < duration) {
         watchdog::begin(seed);
+        choose_log_size(seed);
         let (generator, profiler) = (Generator::new(seed, abilities), Profiler::new());
         let performer = Performer::new(&program, (seed % 4 == 0).then_some(&profiler));
         let run = Run { model: Model::default(), performer, tally: &mut tally };
@@ -66,6 +68,7 @@ fn main() {
             report(format!("the profiler has lost commands:\n{profile}"));
         }
     }
+    tally.insert("reuses", REUSES.load(Ordering::Relaxed) as u64);
     tally.iter().for_each(|(what, count)| println!("{count} {what}"));
 }
 

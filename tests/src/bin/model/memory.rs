@@ -7,7 +7,7 @@ use cl_runtime::types::MemFlags;
 use cl_runtime::{Buffer, Context, Event, Pinned, Queue, Result, Svm};
 
 use crate::call::{Call, Ending, Host, LOGS, Storage};
-use crate::perform::{LOG_WORDS, Object, Outcome, end, nothing};
+use crate::perform::{Object, Outcome, end, log_words, nothing};
 
 #[derive(Clone)]
 pub enum Memory {
@@ -18,13 +18,14 @@ pub enum Memory {
 impl Memory {
     /// All of it, and then each log that can be had alone.
     pub fn with_parts(context: &Context, storage: Storage) -> Result<Vec<Self>> {
-        let len = LOGS * LOG_WORDS;
+        let len = LOGS * log_words();
         let whole: Buffer<u32> = match storage {
             Storage::Svm => return Ok(vec![Self::Svm(Svm::zeroed(context, len)?)]),
             Storage::Host => Buffer::from_owner(context, vec![0; len], MemFlags::empty())?,
             Storage::Device => Buffer::<u8>::zeroed(context, 4 * len)?.cast()?,
+            Storage::Uploaded => Buffer::from_slice(context, &vec![0; len])?,
         };
-        let parts = [whole.sub_buffer(..LOG_WORDS)?, whole.sub_buffer(LOG_WORDS..)?];
+        let parts = [whole.sub_buffer(..log_words())?, whole.sub_buffer(log_words()..)?];
         Ok([whole].into_iter().chain(parts).map(Self::Buffer).collect())
     }
 

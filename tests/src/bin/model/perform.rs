@@ -18,17 +18,31 @@ use cl_runtime::{Buffer, Event, Profiler, Program, Queue, RawHandle, Result, Use
 use crate::call::{Call, Command, Ending, Host, Id, LOGS, Log, Reply, Round, Setting, Work};
 use crate::memory::{Memory, Started, Transfer};
 
-/// A log's length, its ids, and a last word that a running kernel keeps changing.
-pub const LOG_WORDS: usize = 512;
+/// The words from one log to the next in the current program, which decides the ways that its memory takes.
+static LOG_WORDS: AtomicUsize = AtomicUsize::new(0);
 
+/// How many new buffers were made of kept memory.
+pub static REUSES: AtomicUsize = AtomicUsize::new(0);
+
+/// A log starts with its length and its ids. A running kernel keeps changing the word after those.
 pub const SOURCE: &str = "
-kernel void append(global volatile uint* logs, uint id, uint spins) {
-    global volatile uint* log = logs + 512 * get_global_id(0);
+kernel void append(global volatile uint* logs, uint id, uint spins, uint words) {
+    global volatile uint* log = logs + words * get_global_id(0);
     uint length = log[0] % 510;
     for (uint i = 0; i < spins; i++) log[511] += 1;
     log[length + 1] = id;
     log[0] = length + 1;
 }";
+
+/// A buffer of 256 KiB is zeroed late and reused on any driver, and one of 1 MiB is staged on NVIDIA.
+pub fn choose_log_size(seed: u64) {
+    let bytes = [4 << 10, 256 << 10, 4 << 10, 256 << 10, 1 << 20][seed as usize % 5];
+    LOG_WORDS.store(bytes / 4 / LOGS, Ordering::Relaxed);
+}
+
+pub fn log_words() -> usize {
+    LOG_WORDS.load(Ordering::Relaxed)
+}
 
 /// About how much longer one work-item's spin takes on a GPU, or on a simulator of one.
 const GPU_SLOWDOWN: u32 = 200;
@@ -90,7 +104,7 @@ impl<'a> Performer<'a> {
             let (words, object) = outcome?;
             let id = if let Call::Wait(map) | Call::Await(map) = call { map } else { id };
             self.objects.extend(object.map(|object| (*id, object)));
-            Ok(words.chunks(LOG_WORDS).map(log).collect())
+            Ok(words.chunks(log_words()).map(log).collect())
         };
         round.iter().zip(outcomes).map(reply).collect()
     }
@@ -168,7 +182,10 @@ impl Caller<'_> {
                 made(Object::Queue(queue))
             }
             (Call::NewBuffer(storage), _) => {
-                made(Object::Buffer(Memory::with_parts(context, *storage)?))
+                let kept = context.kept_bytes();
+                let memory = Memory::with_parts(context, *storage)?;
+                REUSES.fetch_add((context.kept_bytes() < kept).into(), Ordering::Relaxed);
+                made(Object::Buffer(memory))
             }
             (Call::NewGate, _) => made(Object::Gate(UserEvent::new(context)?)),
             (Call::DropUnused, _) => {
@@ -212,14 +229,14 @@ impl Caller<'_> {
                 self.send_on_device(queue.unmap(self.write(guard, &first)), command.ending)
             }
             (Work::Append { spins }, Some(buffer), _) => {
-                let (kernel, logs) = (self.program.kernel("append")?, buffer.len() / LOG_WORDS);
+                let (kernel, logs) = (self.program.kernel("append")?, buffer.len() / log_words());
                 let is_gpu = queue.device().device_type()?.contains(DeviceType::GPU);
                 let spins = if is_gpu { spins / GPU_SLOWDOWN } else { spins };
                 let memory: &dyn KernelArg = match buffer {
                     Memory::Buffer(buffer) => &{ buffer },
                     Memory::Svm(memory) => &{ memory },
                 };
-                let args = [memory, &self.id, &spins];
+                let args = [memory, &self.id, &spins, &(log_words() as u32)];
                 // SAFETY: each work-item stays inside its own log.
                 let launch = unsafe { queue.launch(&kernel, logs, &args[..]) };
                 self.send_on_device(launch, command.ending)
@@ -232,7 +249,7 @@ impl Caller<'_> {
             (Work::Read, Some(buffer), _) => transfer(buffer).read(),
             (Work::Map, Some(buffer), _) if command.host == Host::Replacing => {
                 let (words, guard) = mapped(queue.map_write(buffer.all()).after_all(after).wait()?);
-                assert!(words.iter().all(|word| *word == 0), "a map for writing is not zero");
+                assert!(words == vec![0; words.len()], "a map for writing is not zero");
                 Ok((Vec::new(), guard))
             }
             (Work::Map, Some(buffer), _) => {
@@ -297,7 +314,7 @@ fn log(words: &[u32]) -> Log {
 }
 
 fn append(words: &mut [u32], id: Id) {
-    for log in words.chunks_mut(LOG_WORDS) {
+    for log in words.chunks_mut(log_words()) {
         log[0] += 1;
         log[log[0] as usize] = id;
     }
