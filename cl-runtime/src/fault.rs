@@ -310,10 +310,10 @@ faults! {
         => "The call is made outside the context's lock";
     FirstUseBlocks: On(&[Nvidia]),
         "Waits for all running kernels inside the first command on memory that was created as a copy of host memory"
-        => "`zeroed` uses a fill on the device at any size";
+        => "`zeroed` and `from_slice` use a command at any size";
     OrdinaryMemoryIsSlow: On(&[Nvidia]),
         "Moves memory that is not pinned through one thread, at a fraction of the bus's speed"
-        => "`staged()` copies such memory through pinned chunks on several threads";
+        => "Transfers go through pinned memory, large ones on several threads, without a trial of both ways";
     FinishReturnsEarly: On(&[Rusticl, Unknown]),
         "Returns early from `clFinish` after a flush"
         => "A successful `clFinish` is not trusted, and `finish` waits for a marker on every driver";

@@ -276,7 +276,7 @@ impl Scene<'_> {
                 return None;
             };
             let given = Vec::from_iter(pixels.iter().map(|pixel| pixel.color()));
-            self.bench.reader.write(buffer, given).wait().unwrap();
+            self.bench.reader.write(buffer.slice(..LEN), given).wait().unwrap();
             self.expect(root, &image, (image.start..).zip(pixels));
             colors.object.push_to(&mut args);
             image.object.push_to(&mut args);
