@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use cl_runtime::{Buffer, Pinned, Status};
+use cl_runtime::{Buffer, Pinned, Status, Svm};
 
 use crate::bad_driver::with_fault;
 use crate::drops::assert_does_not_wait;
@@ -65,6 +65,21 @@ fn a_command_is_called_failed_only_if_it_has_not_run() {
         let have_run = [first, follower, dependent].map(|event| i32::from(event.wait().is_ok()));
         assert_eq!(rig.contents(&data), have_run);
         assert_eq!((have_run[0], have_run[2]), (0, 0));
+    });
+}
+
+/// The caller's event is that of a marker there, and the driver goes on using the command's own.
+#[test]
+fn a_gate_may_fail_an_unmap_that_copies_nothing() {
+    with_fault("unknown", &[NEEDS_ITS_NAME], |rig| {
+        for _ in 0..20 {
+            let Some(data) = rig.if_supported(Svm::<u32>::zeroed(&rig.context, 1)) else { return };
+            let gate = rig.gate();
+            let guard = rig.queue.map(&data).wait().unwrap();
+            let unmap = rig.queue.unmap(guard).after(&gate).event().unwrap();
+            gate.fail().unwrap();
+            assert!(unmap.wait().is_err() && rig.queue.read_to_vec(&data) == Ok(vec![0]));
+        }
     });
 }
 

@@ -75,8 +75,9 @@ impl Order {
         let node = state.graph.node_to_extend(id).ok_or_else(closed)?;
         let latch = node.latch.as_ref().filter(|_| self.faults.has(Fault::FailureStopsShort));
         // SAFETY: as for `submit`, and the node keeps its latch alive.
-        let event =
-            unsafe { self.enqueue_tracked(request, latch.map(OwnedEvent::raw).as_slice()) }?;
+        let event = unsafe {
+            self.enqueue_tracked(request, latch.map(OwnedEvent::raw).as_slice(), &mut node.earlier)
+        }?;
         node.earlier.push(mem::replace(&mut node.last, event));
         Ok(self.share(request, || node.event()))
     }
@@ -164,7 +165,7 @@ impl Order {
             return Ok(unsafe { self.enqueue_free(request, wait_list) }?.map(Into::into));
         }
         // SAFETY: as for `submit`.
-        let event = unsafe { self.enqueue_tracked(request, wait_list) }?;
+        let event = unsafe { self.enqueue_tracked(request, wait_list, &mut Vec::new()) }?;
         let shared = self.share(request, || event.try_clone().map(Into::into));
         state.record_mut(request.queue)?.add_free(event);
         Ok(shared)
@@ -213,9 +214,11 @@ impl Order {
         let Route { mut wait_list, latch, own_queue, kept: waited_for } = route;
         wait_list.extend(latch.as_ref().map(OwnedEvent::raw));
         let target = own_queue.as_ref().map_or(queue, |(_, own)| own);
+        let mut earlier = Vec::new();
         // SAFETY: as for `submit`. The route keeps its queue alive.
-        let last =
-            unsafe { self.enqueue_tracked(&Request { queue: target, ..*request }, &wait_list) }?;
+        let last = unsafe {
+            self.enqueue_tracked(&Request { queue: target, ..*request }, &wait_list, &mut earlier)
+        }?;
 
         let is_barrier = matches!(request.action, Action::Barrier);
         // PoCL makes each command wait for the last barrier too, so each needs a latch.
@@ -227,7 +230,7 @@ impl Order {
             state: NodeState::new(),
             queue: queue.id,
             last,
-            earlier: Vec::new(),
+            earlier,
             takes_followers: queue.is_in_order() && shares_failure && !needs_latches,
             breaks_queue: if queue.is_in_order() {
                 has(Fault::FailureSpreads)
@@ -252,14 +255,20 @@ impl Order {
         Ok(id)
     }
 
-    /// Each command of a tracked queue has an event.
+    /// Each command of a tracked queue has an event. If a marker's event stands in for it, the command's own
+    /// goes to `hidden`, because with `Fault::FailedEventIsTouched` it must outlive a failure too.
     unsafe fn enqueue_tracked(
         &self,
         request: &Request<'_>,
         wait_list: &[Raw],
+        hidden: &mut Vec<OwnedEvent>,
     ) -> Result<OwnedEvent> {
         // SAFETY: as for `submit`.
-        let event = unsafe { request.queue.enqueue(request.action, wait_list, true, false) }?;
+        let event = unsafe {
+            request
+                .queue
+                .enqueue_and_keep(request.action, wait_list, true, false, |it| hidden.push(it))
+        }?;
         event.ok_or_else(|| self.do_without_event(request.queue))
     }
 

@@ -160,6 +160,23 @@ impl OrderedQueue {
         wants_event: bool,
         blocks: bool,
     ) -> Result<Option<OwnedEvent>> {
+        // SAFETY: as the caller promises.
+        unsafe { self.enqueue_and_keep(action, wait_list, wants_event, blocks, drop) }
+    }
+
+    /// As [`enqueue`](Self::enqueue). If the result is a marker's event, `keep` gets the command's own.
+    ///
+    /// # Safety
+    /// As for `enqueue`.
+    #[inline(always)]
+    pub(super) unsafe fn enqueue_and_keep(
+        &self,
+        action: &Action<'_>,
+        wait_list: &[Raw],
+        wants_event: bool,
+        blocks: bool,
+        keep: impl FnOnce(OwnedEvent),
+    ) -> Result<Option<OwnedEvent>> {
         let mut raw = Raw::NULL;
         let event = if wants_event { &raw mut raw } else { ptr::null_mut() };
         let speaks_for_all = wants_event
@@ -180,7 +197,11 @@ impl OrderedQueue {
             }
             let event = (raw != Raw::NULL).then(|| OwnedEvent::new(raw));
             if action.copies_nothing() && self.faults.has(Fault::EmptyCommandEndsEarly) {
-                return Ok(event.and_then(|event| self.marker_behind(&event, wait_list)));
+                let marker = event.as_ref().and_then(|event| self.marker_behind(event, wait_list));
+                if let Some(event) = event {
+                    keep(event);
+                }
+                return Ok(marker);
             }
             Ok(event)
         }
