@@ -171,3 +171,15 @@ fn a_full_device_gets_back_what_any_context_keeps() {
         }
     });
 }
+
+#[test]
+fn kept_memory_is_given_back_while_a_gate_holds_an_unrelated_command() {
+    with_fault("full", &[NEEDS_ITS_NAME], |rig| {
+        let two = |len| [(); 2].map(|()| Buffer::<u32>::zeroed(&rig.context, len).unwrap());
+        drop(two(LEN));
+        let gate = rig.gate();
+        rig.queue.marker().after(&gate).enqueue().unwrap();
+        let _others = two(LEN + 1);
+        assert_eq!(rig.context.kept_bytes(), 0);
+    });
+}

@@ -32,6 +32,8 @@ pub(in crate::object) struct Reference {
     raw: Raw,
     /// References to objects that must outlive this one.
     supports: Vec<Owned>,
+    /// No command that is held, now or later, has the object.
+    is_beyond_gates: bool,
     order: Arc<Order>,
 }
 
@@ -46,7 +48,13 @@ impl Reference {
         owner: impl Send + Sync + RefUnwindSafe + UnwindSafe + 'static,
         order: &Arc<Order>,
     ) -> Self {
-        Self { raw, handle: Some(Box::new(owner)), supports: Vec::new(), order: Arc::clone(order) }
+        Self {
+            raw,
+            handle: Some(Box::new(owner)),
+            supports: Vec::new(),
+            is_beyond_gates: false,
+            order: Arc::clone(order),
+        }
     }
 
     pub fn raw(&self) -> Raw {
@@ -56,12 +64,18 @@ impl Reference {
     /// Moves the duty to release it out of an owner that is being dropped.
     pub fn take(&mut self) -> Self {
         let (handle, supports) = (self.handle.take(), mem::take(&mut self.supports));
-        Self { handle, raw: self.raw, supports, order: Arc::clone(&self.order) }
+        Self { handle, supports, order: Arc::clone(&self.order), ..*self }
     }
 
     /// Keeps these references until just after this one's release.
     pub fn release_before(&mut self, supports: Vec<Owned>) {
         self.supports = supports;
+    }
+
+    /// For kept memory, which no held command has. Its release would otherwise wait for unrelated gates.
+    pub(super) fn beyond_gates(mut self) -> Self {
+        self.is_beyond_gates = true;
+        self
     }
 
     /// For an object that no command has.
@@ -74,7 +88,11 @@ impl Drop for Reference {
     fn drop(&mut self) {
         if let Some(handle) = self.handle.take() {
             let supports = mem::take(&mut self.supports);
-            self.order.release(move || drop((handle, supports)));
+            let release = move || drop((handle, supports));
+            match self.is_beyond_gates {
+                true => self.order.release_when_idle(Box::new(release), may_block()),
+                false => self.order.release(release),
+            }
         }
     }
 }

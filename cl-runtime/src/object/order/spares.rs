@@ -197,7 +197,7 @@ impl Order {
         let take_oldest = || Some(self.spares.lock()).filter(|it| is_due(it))?.remove(0);
         let mut has_released = false;
         while let Some(Spare { handle, earlier, recipe, .. }) = take_oldest() {
-            self.drop_behind(&earlier, recipe.is_svm(), handle);
+            self.drop_behind(&earlier, recipe.is_svm(), handle.beyond_gates());
             has_released = true;
         }
         has_released
