@@ -302,6 +302,9 @@ faults! {
     FillsRace: On(&[Nvidia, Unknown]),
         "May crash, later and on a thread of its own, if two threads enqueue fills at once"
         => "One thread enqueues a fill at a time";
+    RemapLosesData: On(&[Nvidia, Unknown]),
+        "Loses the contents of a buffer, or crashes, if a map is enqueued before the unmap of another region of that buffer has ended"
+        => "Such a map first waits on the host for the unmap, and is refused while a gate holds the unmap";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a non-blocking transfer than at a blocking one, and blocks in a large one anyway"
         => "`wait()` makes a blocking call where it can, outside the context's lock";

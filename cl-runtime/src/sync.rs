@@ -13,6 +13,8 @@ use std::time::Duration;
 pub(crate) enum Rank {
     /// A kernel's arguments, until its launch is enqueued.
     Kernel,
+    /// The area that an object was last mapped in, until the next map is enqueued.
+    Mapping,
     /// A profiler's queues.
     Sources,
     /// A queue's observers, around each of its commands.

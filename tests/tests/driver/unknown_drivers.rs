@@ -122,3 +122,20 @@ fn a_gpus_pinned_memory_is_the_drivers_and_goes_back_to_it() {
         }
     });
 }
+
+#[test]
+fn a_map_of_another_region_is_not_enqueued_before_the_last_unmap_has_ended() {
+    with_fault("unknown", &[NEEDS_ITS_NAME], |rig| {
+        let (data, gate) = (rig.buffer(&[1u32; 1 << 18]), rig.gate());
+        let mut guard = rig.queue.map_mut(data.slice(..1 << 17)).wait().unwrap();
+        guard[0] = 2;
+        rig.queue.unmap(guard).after(&gate).enqueue().unwrap();
+        assert_refused(rig.queue.map(&data).start(), &["unmap"]);
+        rig.slow_kernel().write(&rig.queue, &rig.buffer(&[0; 2]), 0, LONG);
+        let same = rig.queue.map(data.slice(..1 << 17)).start().unwrap();
+        gate.complete().unwrap();
+        drop(same);
+        let all = rig.queue.map(&data).start().unwrap();
+        assert_eq!(all.wait().unwrap()[..2], [2, 1]);
+    });
+}

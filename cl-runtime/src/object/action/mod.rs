@@ -49,7 +49,7 @@ pub(super) enum Action<'a> {
 }
 
 /// A part of a memory object. Along x, a buffer's counts bytes and an image's pixels.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Area {
     pub memory: Raw,
     pub form: Form,

@@ -42,8 +42,18 @@ impl Mapping {
         let skipped_layers = if rows_are_layers { mem::take(&mut area.origin[1]) } else { 0 };
         area.size[1] += skipped_layers;
         let action = Action::Map { area: &area, flags, reply: &reply };
+        let (usage, order) = (to.usage(view.memory)?, to.queue.context().order());
+        let mut last_mapped =
+            order.faults().has(Fault::RemapLosesData).then(|| view.memory.last_mapped.lock());
+        if let Some(last) = &mut last_mapped
+            && **last != Some(area)
+        {
+            last.map_or(Ok(()), |_| order.wait_for_unmaps(usage))?;
+            **last = Some(area);
+        }
         // SAFETY: the view is inside a live object.
-        let map = to.event(unsafe { to.send(&action, &[to.usage(view.memory)?]) }?)?;
+        let map = to.event(unsafe { to.send(&action, &[usage]) }?)?;
+        drop(last_mapped);
 
         let mapped @ HostArea { start, pitches: [row, slice] } = reply.get();
         let start = Raw(start.0.wrapping_byte_add(skipped_layers.wrapping_mul(slice)));

@@ -153,6 +153,8 @@ pub struct Memory {
     /// The driver may have state for this object that a later owner must not inherit.
     is_spoilt: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
+    /// For `Fault::RemapLosesData`: the area of this object's last map.
+    pub(super) last_mapped: Mutex<Option<Area>>,
     /// For `Fault::MappingNeedsQueue`.
     kept_queues: Mutex<Vec<Owned>>,
     /// The size of the storage, if this object owns that, and otherwise 0.
@@ -214,6 +216,7 @@ impl Memory {
             flags,
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
+            last_mapped: Mutex::new(Rank::Mapping, None),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
             own_bytes,
         }

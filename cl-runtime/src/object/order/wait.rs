@@ -1,13 +1,15 @@
 //! Waiting for a command, also when the driver's wait fails.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::event::{FAILURE, TrackedEvent};
 use super::queue::QueueRecord;
-use super::{Order, OrderedQueue};
-use crate::error::{Error, Result};
+use super::usage::Change;
+use super::{Order, OrderedQueue, Usage};
+use crate::error::{Busy, Error, Result};
 use crate::fault::Fault;
 use crate::ffi;
 use crate::object::action::Action;
@@ -53,6 +55,24 @@ impl Order {
             thread::sleep(FIRST_PAUSE);
         }
         self.ensure_not_lost()
+    }
+
+    /// Returns when the memory has no unmap under way. It is an error if the memory is mapped, or if
+    /// only a gate could end the wait.
+    pub(in crate::object) fn wait_for_unmaps(&self, usage: &Usage) -> Result<()> {
+        for unmap in usage.unmaps_under_way()? {
+            if !self.is_sure_to_end(&unmap.event) {
+                return Err(Busy::UnmapWaitsForUserEvent.into());
+            }
+            self.wait_for_change(&unmap);
+        }
+        Ok(())
+    }
+
+    /// The next command on the memory shows a failure.
+    pub(super) fn wait_for_change(&self, change: &Change) {
+        let queue = self.state.read().queues.get(&change.queue).map(|it| Arc::clone(&it.queue));
+        let _ = self.wait(&change.event, queue.as_deref());
     }
 
     /// A wait whose outcome no caller sees. A failure is an end too.

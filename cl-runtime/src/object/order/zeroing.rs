@@ -175,8 +175,7 @@ impl Order {
         let unmaps = usage.unfinished_unmaps().into_iter();
         let first_write = usage.first_write_under_way().unwrap_or_default();
         for change in unmaps.filter(|it| self.is_sure_to_end(&it.event)).chain(first_write) {
-            let queue = self.state.read().queues.get(&change.queue).map(|it| Arc::clone(&it.queue));
-            let _ = self.wait(&change.event, queue.as_deref());
+            self.wait_for_change(&change);
         }
     }
 
