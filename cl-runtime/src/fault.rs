@@ -305,6 +305,9 @@ faults! {
     RemapLosesData: On(&[Nvidia, Unknown]),
         "Loses the contents of a buffer, or crashes, if a map is enqueued before the unmap of another region of that buffer has ended"
         => "Such a map first waits on the host for the unmap, and is refused while a gate holds the unmap";
+    SvmArgumentSticks: On(&[Nvidia, Unknown]),
+        "Fails each launch with a buffer for a parameter that has once been given shared virtual memory"
+        => "Such a launch uses a second kernel object";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a non-blocking transfer than at a blocking one, and blocks in a large one anyway"
         => "`wait()` makes a blocking call where it can, outside the context's lock";

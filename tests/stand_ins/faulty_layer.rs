@@ -20,6 +20,8 @@
 //! | `slow-plain`, `slow-pinned` | As `unknown`. It is slow to read and write a buffer from ordinary memory, or from pinned memory |
 //! | `nvidia` | As `slow-plain`, under the name of NVIDIA's platform |
 //! | `counted` | Counts the fills of buffers, for `fills_so_far` |
+//! | `sticky-svm` | As `unknown`. It refuses any other argument for a parameter that has been given shared virtual memory |
+//! | `sub-buffers` | As `unknown`. It ends the process if a sub-buffer is released before a later one that overlaps it |
 //! | `full` | Has room for two buffers, and is slow to release one |
 //! | `third`, `third-zeros` | Says that the third launch has failed, and gives it no timestamps, or zeros |
 //! | `hour` | Gives every tenth END an hour late |
@@ -33,7 +35,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, Once, OnceLock};
 
-const SLOTS: usize = 124;
+const SLOTS: usize = 137;
 const OUT_OF_RESOURCES: i32 = -5;
 const PROFILING_INFO_NOT_AVAILABLE: i32 = -7;
 const EXECUTION_STATUS: u32 = 0x11d3;
@@ -62,6 +64,7 @@ static LAUNCHES: AtomicU32 = AtomicU32::new(0);
 static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
+static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 static FILLS: AtomicU32 = AtomicU32::new(0);
 static MAPPED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 static IS_FILLING: AtomicBool = AtomicBool::new(false);
@@ -85,7 +88,9 @@ extern "C" fn fills_so_far() -> u32 {
 }
 
 fn is_unknown() -> bool {
-    ["unknown", "intel-gpu", "amd", "racing-fills", "full"].contains(&&**FAULT) || has_slow_bus()
+    ["unknown", "intel-gpu", "amd", "racing-fills", "sticky-svm", "sub-buffers", "full"]
+        .contains(&&**FAULT)
+        || has_slow_bus()
 }
 
 /// # Safety
@@ -271,6 +276,11 @@ hooks! {
     18: fn(memory: usize) -> i32,
         if *FAULT == "full"
         => { std::thread::sleep(std::time::Duration::from_millis(20)); BUFFERS.fetch_sub(1, Relaxed); below(memory) };
+    // clSetKernelArg and clSetKernelArgSVMPointer.
+    38: fn(kernel: usize, index: u32, size: usize, value: usize) -> i32,
+        if SVM_PARAMETERS.lock().unwrap().contains(&(kernel, index)) => OUT_OF_RESOURCES;
+    134: fn(kernel: usize, index: u32, address: usize) -> i32,
+        if *FAULT == "sticky-svm" => { SVM_PARAMETERS.lock().unwrap().push((kernel, index)); below(kernel, index, address) };
     // clCreateUserEvent.
     84: fn(context: usize, status: usize) -> usize,
         if *FAULT == "intel-gpu" => { UNSET_USER_EVENTS.fetch_add(1, Relaxed); below(context, status) };

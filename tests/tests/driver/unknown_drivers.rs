@@ -139,3 +139,21 @@ fn a_map_of_another_region_is_not_enqueued_before_the_last_unmap_has_ended() {
         assert_eq!(all.wait().unwrap()[..2], [2, 1]);
     });
 }
+
+#[test]
+fn a_parameter_takes_a_buffer_after_shared_virtual_memory() {
+    with_fault("sticky-svm", &[NEEDS_ITS_NAME], |rig| {
+        let Some(shared) = rig.if_supported(Svm::<i32>::zeroed(&rig.context, 1)) else { return };
+        let kernel = rig.kernel(
+            "kernel void both(global int* a, global int* b) { *a += 1; *b += 10; }",
+            "both",
+        );
+        let (buffer, queue) = (rig.buffer(&[0]), &rig.queue);
+        for _ in 0..2 {
+            unsafe { queue.launch(&kernel, 1, (&shared, &buffer)) }.enqueue().unwrap();
+            unsafe { queue.launch(&kernel, 1, (&buffer, &shared)) }.enqueue().unwrap();
+            unsafe { queue.launch(&kernel, 1, (&buffer, &buffer)) }.enqueue().unwrap();
+        }
+        assert_eq!((queue.read_to_vec(&shared), rig.contents(&buffer)), (Ok(vec![22]), vec![44]));
+    });
+}

@@ -63,6 +63,20 @@ impl<'a> Erased<'a> {
         })?;
         Ok(Self(erased))
     }
+
+    /// Whether a kernel with these SVM parameters can take the arguments. If so, the parameters gain
+    /// those that are about to become such.
+    #[cold]
+    fn admit_to(&self, svm_parameters: &mut Vec<usize>) -> bool {
+        let fits =
+            svm_parameters.iter().all(|index| self.0.get(*index).is_none_or(Argument::is_svm));
+        for (index, argument) in self.0.iter().enumerate() {
+            if fits && argument.is_svm() && !svm_parameters.contains(&index) {
+                svm_parameters.push(index);
+            }
+        }
+        fits
+    }
 }
 
 impl KernelArgs for Erased<'_> {
@@ -105,9 +119,11 @@ impl<A: KernelArgs> Launch<'_, A> {
         let Self { kernel, size, args } = self;
         let limits = kernel.limits_on(to.queue.context(), to.queue.device())?;
         let (mut local_bytes, mut memories, mut uses) = (0, 0, SmallVec::<[_; 16]>::new());
+        let mut has_svm = false;
         args.try_each(
             #[inline(always)]
             |_, argument| {
+                has_svm |= argument.is_svm();
                 local_bytes = argument.local_bytes().saturating_add(local_bytes);
                 if let Some(memory) = argument.memory() {
                     memories += 1;
@@ -120,7 +136,16 @@ impl<A: KernelArgs> Launch<'_, A> {
         )?;
         // The limits come first, for Fault::LocalIsAllocatedAtOnce.
         let local = limits.check(size, local_bytes).map_err(|problem| kernel.refusal(problem))?;
-        let _turn = kernel.take_turn();
+        let mut turn = kernel.take_turn();
+        if (has_svm || !turn.is_empty())
+            && to.queue.context().order().faults().has(Fault::SvmArgumentSticks)
+        {
+            let args = Erased::of(args)?;
+            if !args.admit_to(&mut turn) {
+                drop(turn);
+                return Launch { kernel: kernel.twin()?, size: *size, args }.send_erased(to);
+            }
+        }
         kernel.set_arguments(args)?;
         if size.global.contains(&0) {
             return to.send_marker();

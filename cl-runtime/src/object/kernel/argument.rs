@@ -142,6 +142,11 @@ impl<'a> Argument<'a> {
         matches!(self.payload, Payload::Image(..))
     }
 
+    #[inline(always)]
+    pub(in crate::object) fn is_svm(&self) -> bool {
+        matches!(self.payload, Payload::Svm(_) | Payload::UncheckedAddress(_))
+    }
+
     /// Whether the parameter's type makes no difference, so that it need not be learned.
     #[inline(always)]
     pub(super) fn suits_any_type(&self) -> bool {

@@ -8,7 +8,8 @@ mod work_size;
 
 use std::ffi::CString;
 use std::fmt;
-use std::sync::Arc;
+use std::ops::DerefMut;
+use std::sync::{Arc, OnceLock};
 
 pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
 use self::expects::Expects;
@@ -59,8 +60,11 @@ struct Shared {
     parameters: Vec<Parameter>,
     /// The kernel's limits on each of the context's devices.
     limits: Vec<Limits>,
-    /// The driver keeps one set of arguments for each kernel, so launches take turns.
-    turn: Mutex<()>,
+    /// The driver keeps one set of arguments for each kernel, so launches take turns. The lock guards the
+    /// positions of the parameters that have been given shared virtual memory, for `Fault::SvmArgumentSticks`.
+    turn: Mutex<Vec<usize>>,
+    /// Takes the launches that those parameters rule out.
+    twin: OnceLock<Kernel>,
 }
 
 impl Program {
@@ -88,9 +92,18 @@ impl Program {
 impl Kernel {
     /// Reads everything that launches are checked against, once.
     pub(super) fn reflect(handle: Owned, program: Program, name: String) -> Result<Self> {
-        let (handle, turn) = (program.context().reference(handle), Mutex::new(Rank::Kernel, ()));
+        let (handle, turn) =
+            (program.context().reference(handle), Mutex::new(Rank::Kernel, Vec::new()));
         let (parameters, limits) = (Vec::new(), Vec::new());
-        let kernel = Self(Arc::new(Shared { handle, program, name, parameters, limits, turn }));
+        let kernel = Self(Arc::new(Shared {
+            handle,
+            program,
+            name,
+            parameters,
+            limits,
+            turn,
+            twin: OnceLock::new(),
+        }));
         let count = once(info::CL_KERNEL_NUM_ARGS, &kernel)?;
         if count > MAX_PARAMETERS {
             return Err(Error::Other(format!(
@@ -177,8 +190,18 @@ impl Kernel {
 
     /// Keeps other threads' launches away from the kernel's arguments, until the result is dropped.
     #[inline]
-    pub(super) fn take_turn(&self) -> impl Sized {
+    pub(super) fn take_turn(&self) -> impl DerefMut<Target = Vec<usize>> {
         self.0.turn.lock()
+    }
+
+    /// Another object for the same function.
+    #[cold]
+    pub(super) fn twin(&self) -> Result<&Self> {
+        if let Some(twin) = self.0.twin.get() {
+            return Ok(twin);
+        }
+        let twin = self.program().kernel(self.name())?;
+        Ok(self.0.twin.get_or_init(|| twin))
     }
 
     /// Checks and sets every argument. The caller has [taken its turn](Self::take_turn).
