@@ -290,6 +290,9 @@ faults! {
     BarrierOrdersNothing: On(&[Oclgrind]),
         "Lets a marker or a barrier of an out-of-order queue end before the earlier commands"
         => "The queue is created as an in-order queue, which OpenCL allows";
+    OlderSubBufferCrashes: On(&[Nvidia, Unknown]),
+        "Crashes if a sub-buffer is freed before a later one that overlaps it"
+        => "Sub-buffers of one range are one object of the driver, which is released once its commands have ended and no later one overlaps it";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue one at a time, and a sub-buffer is released between two enqueues, once no command uses it";

@@ -65,6 +65,8 @@ static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
 static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
+/// Each with its parent and its bytes, from old to new.
+static SUB_BUFFERS: Mutex<Vec<(usize, usize, Range<usize>)>> = Mutex::new(Vec::new());
 static FILLS: AtomicU32 = AtomicU32::new(0);
 static MAPPED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 static IS_FILLING: AtomicBool = AtomicBool::new(false);
@@ -128,6 +130,21 @@ fn meets_other_fill() -> bool {
         IS_FILLING.store(false, Relaxed);
         false
     }
+}
+
+fn forget_sub_buffer(memory: usize) {
+    let mut all = SUB_BUFFERS.lock().unwrap();
+    let Some(index) = all.iter().position(|(it, ..)| *it == memory) else { return };
+    let (_, parent, bytes) = all.remove(index);
+    let overlaps = |(_, other, theirs): &(_, usize, Range<usize>)| {
+        *other == parent && theirs.start < bytes.end && bytes.start < theirs.end
+    };
+    assert!(!all[index..].iter().any(overlaps), "a sub-buffer is released before a later one");
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn live_sub_buffers() -> u32 {
+    SUB_BUFFERS.lock().unwrap().len() as u32
 }
 
 fn is_lost() -> bool {
@@ -274,8 +291,16 @@ hooks! {
         if *FAULT == "full" && BUFFERS.fetch_update(Relaxed, Relaxed, |it| (it < 2).then_some(it + 1)).is_err()
         => put(status, ALLOCATION_FAILURE, 0);
     18: fn(memory: usize) -> i32,
-        if *FAULT == "full"
+        if { forget_sub_buffer(memory); *FAULT == "full" }
         => { std::thread::sleep(std::time::Duration::from_millis(20)); BUFFERS.fetch_sub(1, Relaxed); below(memory) };
+    // clCreateSubBuffer.
+    82: fn(parent: usize, flags: u64, kind: u32, region: &[usize; 2], status: usize) -> usize,
+        if *FAULT == "sub-buffers"
+        => {
+            let new = below(parent, flags, kind, region, status);
+            SUB_BUFFERS.lock().unwrap().push((new, parent, region[0]..region[0] + region[1]));
+            new
+        };
     // clSetKernelArg and clSetKernelArgSVMPointer.
     38: fn(kernel: usize, index: u32, size: usize, value: usize) -> i32,
         if SVM_PARAMETERS.lock().unwrap().contains(&(kernel, index)) => OUT_OF_RESOURCES;

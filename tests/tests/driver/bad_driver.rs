@@ -34,6 +34,12 @@ pub fn with_fault(fault: &str, excluded: &[Fault], test: impl Fn(&Rig)) {
     });
 }
 
+/// The result of one of the functions that the layer exports for tests.
+pub fn count_of_layer(function: &str) -> u32 {
+    let layer = unsafe { libloading::Library::new(faulty_layer()) }.unwrap();
+    unsafe { layer.get::<extern "C" fn() -> u32>(function) }.unwrap()()
+}
+
 fn a_borrowed_array_is_filled_before_its_borrow_ends(rig: &Rig) {
     let (data, mut host) = (rig.buffer(&[1, 0]), [0; 2]);
     rig.slow_kernel().write(&rig.queue, &data, 20, LONG);

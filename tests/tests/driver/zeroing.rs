@@ -2,23 +2,18 @@
 
 use std::thread;
 
-use cl_property_tests::programs::faulty_layer;
 use cl_runtime::{Buffer, Image, RawHandle, kind};
 
-use crate::bad_driver::with_fault;
+use crate::bad_driver::{count_of_layer, with_fault};
 use crate::faults::*;
 use crate::images::RGBA8;
 use crate::reuse::{LEN, reused};
 use crate::rig::*;
 
-fn fills_so_far() -> u32 {
-    let layer = unsafe { libloading::Library::new(faulty_layer()) }.unwrap();
-    unsafe { layer.get::<extern "C" fn() -> u32>("fills_so_far") }.unwrap()()
-}
-
 #[test]
 fn only_memory_that_something_could_see_is_filled() {
     with_fault("counted", &[OPENCL_1_1], |rig| {
+        let fills_so_far = || count_of_layer("fills_so_far");
         let (queue, ones) = (&rig.queue, vec![1; LEN]);
         let fills = |first_use: &dyn Fn(&Buffer<u32>), last| {
             let (before, buffer) = (fills_so_far(), reused(rig));

@@ -9,7 +9,9 @@ use super::creation::{Contents, Creation, reference};
 use super::{
     Memory, Place, allocation_size, require_aligned, require_vector_alignment, whole_elements,
 };
+use crate::fault::Fault;
 use crate::object::Context;
+use crate::object::handle::Owned;
 use crate::object::order::{Recipe, Shape};
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
@@ -162,18 +164,24 @@ impl<T: Pod> Buffer<T> {
         let each = context.devices().iter().map(|device| require_aligned(offset, device));
         each.reduce(Result::or).transpose()?;
         // SAFETY: the parent is alive, the region is inside it, and we own the new reference.
-        let memory = unsafe {
+        let create = || unsafe {
             let by_region = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
             let raw = ffi::clCreateSubBuffer(root.raw(), 0, by_region, &[offset, size])?;
-            let place = Place { root, offset, size, is_image: false };
-            Arc::new(Memory::with_handle(
-                reference(context, raw),
-                context,
-                Some(place),
-                0,
-                root.flags,
-            ))
+            Ok(Owned::new(raw, ffi::clReleaseMemObject))
         };
+        let handle = if context.order().faults().has(Fault::OlderSubBufferCrashes) {
+            // A later owner would not know which sub-buffers the driver still has.
+            root.forbid_reuse();
+            root.overlaps.get_or_init(Arc::default).share(
+                context.order(),
+                (offset, size),
+                create,
+            )?
+        } else {
+            context.reference(create()?)
+        };
+        let place = Place { root, offset, size, is_image: false };
+        let memory = Arc::new(Memory::with_handle(handle, context, Some(place), 0, root.flags));
         Ok(Self::from_parts(memory, range.len()))
     }
 }

@@ -106,8 +106,8 @@ mod svm;
 mod view;
 
 use std::ffi::c_void;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 pub use self::buffer::Buffer;
 pub(super) use self::host_vec::{room_for, zeros};
@@ -119,7 +119,7 @@ pub use self::svm::Svm;
 pub use self::view::{Extent, Grid, Layout, Region, View};
 use super::action::Area;
 use super::handle::{Borrowed, Owned};
-use super::order::{DroppedSubBuffers, OrderedQueue, Recipe, Reference, Usage};
+use super::order::{DroppedSubBuffers, OrderedQueue, Overlaps, Recipe, Reference, Usage};
 use super::{Context, Device};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
@@ -153,6 +153,8 @@ pub struct Memory {
     /// The driver may have state for this object that a later owner must not inherit.
     is_spoilt: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
+    /// For `Fault::OlderSubBufferCrashes`, from the first sub-buffer on.
+    overlaps: OnceLock<Arc<Overlaps>>,
     /// For `Fault::RemapLosesData`: the area of this object's last map.
     pub(super) last_mapped: Mutex<Option<Area>>,
     /// For `Fault::MappingNeedsQueue`.
@@ -216,6 +218,7 @@ impl Memory {
             flags,
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
+            overlaps: OnceLock::new(),
             last_mapped: Mutex::new(Rank::Mapping, None),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
             own_bytes,
@@ -321,7 +324,7 @@ impl Drop for Memory {
         match (unkept, &self.parent) {
             (None, _) => {}
             // Fault::ArgumentIsNotKept
-            (Some(handle), Some(_)) if self.is_image => {
+            (Some(handle), Some(parent)) if self.is_image || parent.overlaps.get().is_some() => {
                 order.drop_after_users(&self.usage, &[], handle)
             }
             (Some(handle), Some(parent)) => {

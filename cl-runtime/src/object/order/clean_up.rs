@@ -172,6 +172,7 @@ impl State {
             };
             match node {
                 Some(node) => ends.push((node.event()?, Arc::clone(&record.queue))),
+                None if record.queue.is_idle() => {}
                 None => record.add_free_ends(&mut ends)?,
             }
         }

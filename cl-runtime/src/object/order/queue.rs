@@ -135,8 +135,12 @@ impl OrderedQueue {
     /// The ends for a new checkpoint, which is open, or `None` if all commands so far have ended.
     pub(super) fn ends_unless_idle(&self) -> Option<SharedEnds> {
         let mut open_ends = self.open_ends.lock();
-        let is_idle = self.last_event.load(Ordering::Relaxed) == IDLE && !self.is_tracked();
-        (!is_idle).then(|| Arc::clone(open_ends.get_or_insert_default()))
+        (!self.is_idle()).then(|| Arc::clone(open_ends.get_or_insert_default()))
+    }
+
+    /// Whether the host has seen all of the queue's commands end.
+    pub(super) fn is_idle(&self) -> bool {
+        self.last_event.load(Ordering::Relaxed) == IDLE && !self.is_tracked()
     }
 
     pub(super) fn open_ends(&self) -> Option<SharedEnds> {
