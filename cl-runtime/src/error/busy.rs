@@ -13,7 +13,7 @@ pub enum Busy {
     /// The unmap of the command's memory waits for a user event.
     #[error(
         "the memory's unmap is waiting for a user event: set that first, or put this command \
-         after the unmap"
+         after the unmap unless it maps another region"
     )]
     UnmapWaitsForUserEvent,
     /// The command would wait for a user event, on a driver that deadlocks then.

@@ -106,7 +106,7 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
         {
             self.operation.flags = CL_MAP_WRITE_INVALIDATE_REGION;
         }
-        let (guard, mut mapping) = (self.operation.guard, self.begin()?);
+        let (guard, mut mapping) = (self.operation.guard, self.begin(Wants::End)?);
         mapping.map.wait()?;
         mapping.is_ready = true;
         let mut guard = guard(mapping);
@@ -123,14 +123,14 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
         G: Send + Sync + 'static,
     {
         let initialise = self.operation.initialise.unwrap_or(|_| {});
-        let (guard, mapping) = (self.operation.guard, self.begin()?);
+        let (guard, mapping) = (self.operation.guard, self.begin(Wants::Event)?);
         let (event, guard) = (mapping.map.clone(), guard(mapping));
         // A guard's unmap waits for its map.
         Ok(Pending::new(event, Box::new(guard), |guard, _| drop(guard)).prepared_by(initialise))
     }
 
-    fn begin(self) -> Result<Mapping> {
+    fn begin(self, wants: Wants) -> Result<Mapping> {
         let Map { view, flags, .. } = self.operation;
-        Mapping::begin(self.target.submission(Wants::Event), &view?, flags)
+        Mapping::begin(self.target.submission(wants), &view?, flags)
     }
 }

@@ -48,7 +48,7 @@ impl Mapping {
         if let Some(last) = &mut last_mapped
             && **last != Some(area)
         {
-            last.map_or(Ok(()), |_| order.wait_for_unmaps(usage))?;
+            last.map_or(Ok(()), |_| order.wait_for_unmaps(usage, to.wants == Wants::End))?;
             **last = Some(area);
         }
         // SAFETY: the view is inside a live object.

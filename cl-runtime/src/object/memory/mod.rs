@@ -137,6 +137,8 @@ pub struct Memory {
     pub(super) context: Context,
     /// The object that owns the storage, if this one is a part of that.
     parent: Option<Arc<Memory>>,
+    /// The sub-buffer of an image, which the driver would otherwise free at a time of its own.
+    sub_buffer: OnceLock<Arc<Memory>>,
     /// Where in the storage it starts.
     offset: usize,
     /// Whether it is an image of its parent, and not a sub-buffer.
@@ -218,6 +220,7 @@ impl Memory {
             flags,
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
+            sub_buffer: OnceLock::new(),
             overlaps: OnceLock::new(),
             last_mapped: Mutex::new(Rank::Mapping, None),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),

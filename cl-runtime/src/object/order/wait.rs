@@ -58,10 +58,14 @@ impl Order {
     }
 
     /// Returns when the memory has no unmap under way. It is an error if the memory is mapped, or if
-    /// only a gate could end the wait.
-    pub(in crate::object) fn wait_for_unmaps(&self, usage: &Usage) -> Result<()> {
+    /// a gate holds the unmap. A caller that `would_block` anyway also waits where a gate may hold it unseen.
+    pub(in crate::object) fn wait_for_unmaps(
+        &self,
+        usage: &Usage,
+        would_block: bool,
+    ) -> Result<()> {
         for unmap in usage.unmaps_under_way()? {
-            if !self.is_sure_to_end(&unmap.event) {
+            if unmap.event.is_held() || !would_block && self.may_gates_hold_unseen() {
                 return Err(Busy::UnmapWaitsForUserEvent.into());
             }
             self.wait_for_change(&unmap);
