@@ -27,8 +27,8 @@ pub(crate) enum Rank {
     Ledger,
     /// The process's contexts.
     Contexts,
-    /// The pinned memory that a device's staged transfers go through, for one transfer.
-    Ring,
+    /// A device's bus, for one transfer in pieces.
+    Bus,
     /// Memory that has had no command, while its first write is being enqueued.
     Blank,
     /// A queue's freedom from held commands, while one of its maps is outside the `Order` lock.

@@ -67,6 +67,7 @@ static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
 static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 /// Each with its parent and its bytes, from old to new.
 static SUB_BUFFERS: Mutex<Vec<(usize, usize, Range<usize>)>> = Mutex::new(Vec::new());
+static SLOW_TRANSFERS: AtomicU32 = AtomicU32::new(0);
 static FILLS: AtomicU32 = AtomicU32::new(0);
 static MAPPED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 static IS_FILLING: AtomicBool = AtomicBool::new(false);
@@ -80,6 +81,7 @@ fn has_slow_bus() -> bool {
 fn cross_bus(host: usize, size: usize) {
     let is_pinned = MAPPED.lock().unwrap().iter().any(|range| range.contains(&host));
     if is_pinned == (*FAULT == "slow-pinned") {
+        SLOW_TRANSFERS.fetch_add(1, Relaxed);
         std::thread::sleep(std::time::Duration::from_nanos(8 * size as u64));
     }
 }
@@ -87,6 +89,11 @@ fn cross_bus(host: usize, size: usize) {
 #[unsafe(no_mangle)]
 extern "C" fn fills_so_far() -> u32 {
     FILLS.load(Relaxed)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn slow_transfers() -> u32 {
+    SLOW_TRANSFERS.load(Relaxed)
 }
 
 fn is_unknown() -> bool {

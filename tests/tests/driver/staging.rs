@@ -9,7 +9,7 @@ use cl_runtime::bytemuck::cast_slice;
 use cl_runtime::types::{CommandType, MemFlags};
 use cl_runtime::{Buffer, Error, Image, Pinned, Profiler, Svm};
 
-use crate::bad_driver::with_fault;
+use crate::bad_driver::{count_of_layer, with_fault};
 use crate::faults::*;
 use crate::images::RGBA8;
 use crate::rig::*;
@@ -118,6 +118,28 @@ fn every_kind_of_transfer_arrives_whole_and_is_refused_as_a_plain_one() {
         let guard = queue.map(buffer).wait().unwrap();
         assert!(matches!(queue.write(buffer, vec![0; LEN]).wait(), Err(Error::Busy { .. })));
         assert!(matches!(queue.read_to_vec(buffer), Err(Error::Busy { .. })) && *guard == data);
+    });
+}
+
+#[test]
+fn beside_a_busy_queue_a_transfer_needs_no_copy_on_the_device() {
+    after_first_transfers("slow-plain", |rig, buffer| {
+        let (other, queue, data) = (rig.new_queue(), &rig.queue, numbers(LEN + 1));
+        other.marker().enqueue().unwrap();
+        // The later rounds have earned pinned memory for a whole transfer.
+        let rounds = [1, 0].repeat(8).into_iter().map(|start| {
+            let expected = &data[start..][..LEN];
+            let write = queue.write(buffer, expected.to_vec()).start().unwrap();
+            let read = queue.read(buffer, vec![0; LEN]).start().unwrap();
+            let commands = [write.event(), read.event()].map(|event| event.command_type().unwrap());
+            assert!(read.wait().unwrap() == expected && write.wait().is_ok());
+            commands
+        });
+        assert!(rounds.eq([[CommandType::WRITE_BUFFER, CommandType::READ_BUFFER]; 16]));
+        let before = count_of_layer("slow_transfers");
+        assert!(rig.contents(buffer) == data[..LEN] && count_of_layer("slow_transfers") == before);
+        other.finish().unwrap();
+        assert!(is_staged(rig, buffer));
     });
 }
 

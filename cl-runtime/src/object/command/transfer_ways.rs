@@ -1,6 +1,7 @@
 //! The ways of a checked transfer to the driver: plain, through pinned memory, or staged.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Submission;
 use crate::error::Result;
@@ -9,7 +10,7 @@ use crate::object::Event;
 use crate::object::action::{Action, Area, Direction, Form, HostArea};
 use crate::object::memory::Memory;
 use crate::object::order::{BusLeg, IfHeld, TrackedEvent, Usage, no_event};
-use crate::object::staging::{HostRows, Lane, Scratch};
+use crate::object::staging::{HostRows, Lane, Scratch, WholeBlock};
 
 /// A transfer that has passed its checks, without its element type.
 pub(super) struct Checked<'a> {
@@ -24,8 +25,22 @@ pub(super) struct Checked<'a> {
 /// A transfer that has been enqueued.
 struct UnderWay {
     event: Event,
-    /// A staged write's memory, which is cheapest to drop after a wait for the event.
-    scratch: Option<Scratch>,
+    /// The memory of our own that a staged write's command reads.
+    source: Option<Box<dyn Send>>,
+}
+
+impl Drop for UnderWay {
+    fn drop(&mut self) {
+        if let Some(source) = self.source.take() {
+            self.event.after_end(|ending| ending.dispose_of(source));
+        }
+    }
+}
+
+/// The memory of our own between the region and the host.
+enum Middle {
+    Scratch(Scratch, Arc<Lane>),
+    Pinned(WholeBlock),
 }
 
 impl Checked<'_> {
@@ -35,10 +50,7 @@ impl Checked<'_> {
     /// As for [`start`](Self::start).
     pub unsafe fn run(&self, to: Submission<'_>) -> Result<()> {
         // SAFETY: as the caller promises, and the pinned memory has room for the rows.
-        let run = |host| unsafe {
-            let UnderWay { event, scratch: _scratch } = Self { host, ..*self }.send(to)?;
-            event.wait()
-        };
+        let run = |host| unsafe { Self { host, ..*self }.send(to)?.event.wait() };
         let lane = to
             .queue
             .context()
@@ -56,7 +68,7 @@ impl Checked<'_> {
     /// readable, and for a read writable and unused.
     pub unsafe fn start(&self, to: Submission<'_>) -> Result<Event> {
         // SAFETY: as the caller promises.
-        let UnderWay { event, .. } = unsafe { self.send(to) }?;
+        let event = unsafe { self.send(to) }?.event.clone();
         if self.direction == Direction::Read && event.tracked().is_staged() {
             // Watching the event brings the bytes to the host even if nobody waits for them yet.
             event.after_end(|_| {});
@@ -74,17 +86,26 @@ impl Checked<'_> {
             {
                 return Ok(staged);
             }
-            Ok(UnderWay { event: to.event(to.send(&plain, &uses)?)?, scratch: None })
+            Ok(UnderWay { event: to.event(to.send(&plain, &uses)?)?, source: None })
         }
     }
 
     fn lane<'q>(&self, to: Submission<'q>) -> Option<&'q Arc<Lane>> {
         to.queue.context().lane(to.queue.device()).filter(|lane| {
             lane.can_stage(self.memory.flags, self.is_line_array)
-                // Scratch memory behind a gate could not be given back when an allocation needs it.
+                // Memory of our own behind a gate could not be given back when an allocation needs it.
                 && !to.may_be_held()
                 && lane.wants(self.direction, &self.rows)
         })
+    }
+
+    fn middle(&self, to: Submission<'_>, lane: &Arc<Lane>) -> Option<Middle> {
+        let is_held_up = to.queue.context().order().may_be_busy_beside(to.queue.ordered())
+            || self.direction == Direction::Write && !lane.can_write_pieces();
+        match is_held_up {
+            true => lane.block_for(self.direction, self.rows).map(Middle::Pinned),
+            false => Some(Middle::Scratch(lane.scratch_for(&self.area)?, Arc::clone(lane))),
+        }
     }
 
     #[inline(never)]
@@ -95,38 +116,66 @@ impl Checked<'_> {
         plain: &Action<'_>,
         uses: &[&Usage],
     ) -> Option<UnderWay> {
-        let mut scratch = Some(lane.scratch_for(&self.area)?);
-        let (middle, rows) = (scratch.as_ref()?.area, self.rows);
-        let is_broken = to.queue.ordered().faults.has(Fault::SubBufferCopyIsBroken);
-        let names_parent = is_broken && matches!(self.area.form, Form::Rect(_));
-        let region = if names_parent { self.memory.in_parent(self.area) } else { self.area };
+        let (mut middle, direction, rows) =
+            (Some(self.middle(to, lane)?), self.direction, self.rows);
         let sent = to.send_as(plain, |to| {
-            let copy = |from, into| -> Result<TrackedEvent> {
-                let to = Submission { if_held: IfHeld::Refuse, ..to };
-                // SAFETY: both areas are inside live memory, and have as many bytes.
-                unsafe { to.send(&Action::Copy { from, into }, uses) }?.ok_or_else(no_event)
-            };
-            // SAFETY: the leg has the scratch memory to itself, and the caller vouches for the rows.
+            let (ours, to) =
+                (middle.take().ok_or_else(no_event)?, Submission { if_held: IfHeld::Refuse, ..to });
+            // SAFETY: the leg and the command each have the memory in the middle to themselves, one after
+            // the other. The caller vouches for the area and the rows.
             unsafe {
-                if self.direction == Direction::Write {
-                    let leg = BusLeg::before_copy(|| lane.carry(Direction::Write, middle, rows))?;
-                    return Ok(copy(&middle, &region)?.with_leg(leg));
+                if direction == Direction::Read {
+                    let event = self.send_command(to, &ours, uses)?;
+                    return Ok(event.with_leg(BusLeg::after_command(Box::new(move || {
+                        ours.cross(direction, rows)
+                    }))));
                 }
-                let (event, lane, scratch) =
-                    (copy(&region, &middle)?, Arc::clone(lane), scratch.take());
-                Ok(event.with_leg(BusLeg::after_copy(Box::new(move || {
-                    let _scratch = scratch;
-                    lane.carry(Direction::Read, middle, rows)
-                }))))
+                let leg = BusLeg::before_command(ours.cross(direction, rows)?);
+                Ok(self.send_command(to, middle.insert(ours), uses)?.with_leg(leg))
             }
         });
         let event = sent.and_then(|sent| to.event(sent)).ok()?;
-        if let Some(scratch) = &mut scratch {
-            match event.tracked().try_clone() {
-                Ok(copy) => scratch.last_user = Some((copy, Arc::clone(to.queue.ordered()))),
-                Err(_) => _ = event.wait(),
+        Some(UnderWay { event, source: middle.map(|it| Box::new(it) as _) })
+    }
+
+    /// The command between the region and the memory in the middle.
+    unsafe fn send_command(
+        &self,
+        to: Submission<'_>,
+        middle: &Middle,
+        uses: &[&Usage],
+    ) -> Result<TrackedEvent> {
+        let is_broken = to.queue.ordered().faults.has(Fault::SubBufferCopyIsBroken);
+        let names_parent = is_broken && matches!(self.area.form, Form::Rect(_));
+        let region = &if names_parent { self.memory.in_parent(self.area) } else { self.area };
+        let action = match (middle, self.direction) {
+            (Middle::Pinned(block), direction) => {
+                Action::Transfer(direction, &self.area, block.area())
+            }
+            (Middle::Scratch(scratch, _), Direction::Read) => {
+                Action::Copy { from: region, into: &scratch.area }
+            }
+            (Middle::Scratch(scratch, _), Direction::Write) => {
+                Action::Copy { from: &scratch.area, into: region }
+            }
+        };
+        // SAFETY: both sides are inside live memory, and have as many bytes.
+        unsafe { to.send(&action, uses) }?.ok_or_else(no_event)
+    }
+}
+
+impl Middle {
+    /// Moves the bytes between this memory and the host's, and says how long they took.
+    ///
+    /// # Safety
+    /// As for [`Lane::carry`].
+    unsafe fn cross(&self, direction: Direction, rows: HostRows) -> Result<Duration> {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self {
+                Self::Scratch(scratch, lane) => lane.carry(direction, scratch.area, rows),
+                Self::Pinned(block) => Ok(block.copy()),
             }
         }
-        Some(UnderWay { event, scratch })
     }
 }

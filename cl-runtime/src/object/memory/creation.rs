@@ -115,9 +115,11 @@ impl Creation<'_> {
         // SAFETY: as the caller promises, and the scratch memory outlives the copy.
         unsafe {
             if all.form == Form::Range {
-                return lane.carry(Direction::Write, all, host).ok();
+                return lane.carry(Direction::Write, all, host).ok().map(drop);
             }
-            let scratch = lane.scratch_for(&all)?;
+            // The copy would have to wait for compute units while a kernel runs.
+            let scratch =
+                (!self.context.order().may_be_busy()).then(|| lane.scratch_for(&all))??;
             lane.carry(Direction::Write, scratch.area, host).ok()?;
             self.context
                 .order()

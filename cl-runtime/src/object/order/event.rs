@@ -55,7 +55,7 @@ pub struct TrackedEvent {
     handle: OwnedEvent,
     /// `None` if it was never held.
     pub(super) node: Option<Arc<NodeState>>,
-    /// `None` unless the command is the copy of a staged transfer.
+    /// `None` unless the command is that of a staged transfer.
     leg: Option<Arc<BusLeg>>,
 }
 
@@ -111,7 +111,7 @@ impl TrackedEvent {
     /// is concluded.
     #[inline]
     pub(crate) fn whole_stamp(&self, query_id: u32, stamp: u64) -> Option<u64> {
-        self.leg.as_ref().map_or(Some(stamp), |leg| leg.widen(query_id, stamp))
+        self.leg.as_ref().map_or(Some(stamp), |leg| leg.widen(&self.handle, query_id, stamp))
     }
 
     pub(super) fn held_node(&self) -> Option<&NodeState> {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use super::Order;
 use super::blocking::may_block;
 use super::id::{Id, IdSet};
-use super::queue::End;
+use super::queue::{End, OrderedQueue};
 use super::worker::Task;
 use crate::fault::Fault;
 use crate::ffi::Raw;
@@ -221,6 +221,15 @@ impl Order {
     /// Whether any of the context's queues may be running a long command.
     pub(in crate::object) fn may_be_busy(&self) -> bool {
         self.state.read().queues.values().any(|record| record.queue.may_be_busy())
+    }
+
+    pub(in crate::object) fn may_be_busy_beside(&self, queue: &OrderedQueue) -> bool {
+        let is_rival = |other: &OrderedQueue| other.id != queue.id && other.device == queue.device;
+        self.state
+            .read()
+            .queues
+            .values()
+            .any(|record| is_rival(&record.queue) && record.queue.may_be_busy())
     }
 
     /// A queue that gives no marker is left out, which at worst makes a release block.

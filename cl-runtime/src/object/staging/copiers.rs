@@ -66,7 +66,22 @@ fn wake_one() {
     }
 }
 
+/// A new thread may use only the cores of the one that started it, which the program may have pinned to one.
+#[cfg(target_os = "linux")]
+fn take_cores_of_process() {
+    // SAFETY: zeros are an empty set, and each call is given the set's size.
+    unsafe {
+        let (mut cores, size) =
+            (std::mem::zeroed::<libc::cpu_set_t>(), size_of::<libc::cpu_set_t>());
+        if libc::sched_getaffinity(libc::getpid(), size, &mut cores) == 0 {
+            libc::sched_setaffinity(0, size, &cores);
+        }
+    }
+}
+
 fn serve() {
+    #[cfg(target_os = "linux")]
+    take_cores_of_process();
     let mut seen = 0;
     loop {
         let (has_news, began) = (|| JOBS_SO_FAR.load(Ordering::Acquire) != seen, Instant::now());

@@ -2,9 +2,11 @@
 
 use std::ptr;
 
-use super::copiers::share_out;
+use super::copiers::{THREADS, share_out};
 use crate::ffi::Raw;
 use crate::object::action::{Area, Direction, Form, HostArea};
+
+pub(super) const PAGE: usize = 4096;
 
 /// Rows of the host's memory. Laid end to end, they are the transfer's bytes.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +28,7 @@ impl HostRows {
         Self { host: HostArea::at(start), size: [bytes, 1, 1] }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.size.iter().product()
     }
 
@@ -69,13 +71,30 @@ impl HostRows {
     /// # Safety
     /// Those bytes are inside the rows, and `pinned` has as many. The source is readable, and nothing
     /// else uses the target.
-    pub(super) unsafe fn copy(
-        &self,
+    pub(super) unsafe fn copy_on_threads(
+        self,
         direction: Direction,
         offset: usize,
-        pinned: *mut u8,
+        pinned: Raw,
         bytes: usize,
     ) {
+        // With several parts for each thread, a thread that comes late holds up nobody.
+        let part_size = (bytes / (4 * *THREADS)).clamp(4 * PAGE, 64 * PAGE).next_multiple_of(PAGE);
+        share_out(bytes.div_ceil(part_size), move |part| {
+            let (pinned, start) = ({ pinned }.0.cast::<u8>(), part * part_size);
+            // SAFETY: the part is inside the caller's bytes, and no other thread has this part.
+            unsafe {
+                self.copy(
+                    direction,
+                    offset + start,
+                    pinned.add(start),
+                    part_size.min(bytes - start),
+                )
+            }
+        });
+    }
+
+    unsafe fn copy(&self, direction: Direction, offset: usize, pinned: *mut u8, bytes: usize) {
         let ([row, rows, _], [row_pitch, slice_pitch]) = (self.size, self.host.pitches);
         let mut done = 0;
         while done < bytes {

@@ -2,14 +2,13 @@
 
 use std::collections::VecDeque;
 
-use super::HostRows;
-use super::copiers::{THREADS, share_out};
+use super::host_rows::{HostRows, PAGE};
+use super::pinned_pool::Loan;
 use crate::error::Result;
 use crate::ffi::Raw;
 use crate::object::Device;
 use crate::object::action::{Action, Area, Direction, HostArea};
 use crate::object::order::{End, Order};
-use crate::object::pinned_block::PinnedBlock;
 
 /// The ring has room for this many pieces.
 const SLOTS: usize = 4;
@@ -17,12 +16,10 @@ const SLOTS: usize = 4;
 /// A smaller piece spends more time in the driver's calls than on the bus.
 const SMALLEST_PIECE: usize = 512 << 10;
 
-const PAGE: usize = 4096;
-
 pub(super) struct Pipeline<'a> {
     pub order: &'a Order,
     pub device: &'a Device,
-    pub ring: &'a PinnedBlock,
+    pub ring: &'a Loan,
     pub direction: Direction,
     /// A range at the start of a buffer or of shared virtual memory.
     pub memory: Area,
@@ -99,17 +96,9 @@ impl Pipeline<'_> {
     }
 
     unsafe fn copy(&self, piece: usize) {
-        let ((offset, slot, bytes), host, direction) =
-            (self.place(piece), self.host, self.direction);
-        // With several parts for each thread, a thread that comes late holds up nobody.
-        let part_size = (bytes / (4 * *THREADS)).clamp(4 * PAGE, 64 * PAGE).next_multiple_of(PAGE);
-        share_out(bytes.div_ceil(part_size), move |part| {
-            let (slot, start) = ({ slot }.0.cast::<u8>(), part * part_size);
-            // SAFETY: the part is inside the piece and its slot, and no other thread has this part.
-            unsafe {
-                host.copy(direction, offset + start, slot.add(start), part_size.min(bytes - start))
-            }
-        });
+        let (offset, slot, bytes) = self.place(piece);
+        // SAFETY: the piece is inside the rows and its slot, and no command is using the slot.
+        unsafe { self.host.copy_on_threads(self.direction, offset, slot, bytes) }
     }
 
     unsafe fn send(&self, piece: usize) -> Result<End> {

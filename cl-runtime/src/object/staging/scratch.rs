@@ -7,20 +7,19 @@ use crate::ffi;
 use crate::object::Device;
 use crate::object::action::{Area, Form};
 use crate::object::handle::Owned;
-use crate::object::order::{End, Ending, IfBusy, Order, Recipe, Reference, Shape};
+use crate::object::order::{IfBusy, Order, Recipe, Reference, Shape};
 use crate::types::MemFlags;
 
 /// Sizes are rounded up to a power of two, or above this to a multiple of it, so that transfers of
 /// changing sizes find the same spare.
 const LARGEST_STEP: usize = 64 << 20;
 
+/// Drop it only once no command uses it.
 pub(in crate::object) struct Scratch {
     handle: Reference,
     recipe: Recipe,
     /// The part that the transfer uses.
     pub area: Area,
-    /// A command that may still use the memory at the drop.
-    pub last_user: Option<End>,
     order: Arc<Order>,
 }
 
@@ -48,23 +47,16 @@ impl Scratch {
         let handle = spare.map(|spare| spare.handle).or_else(allocate)?;
         order.count_alive(size, true);
         let area = Recipe { size: region.bytes, ..recipe }.area(handle.raw());
-        Some(Self { handle, recipe, area, last_user: None, order: Arc::clone(order) })
+        Some(Self { handle, recipe, area, order: Arc::clone(order) })
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let (handle, recipe, order) = (self.handle.take(), self.recipe, Arc::clone(&self.order));
-        let give_back = move |ending: Ending| {
-            order.count_alive(recipe.size, false);
-            match ending {
-                Ending::Ended => order.keep_idle(recipe, handle),
-                Ending::Unknown => ending.dispose_of(handle),
-            }
-        };
-        match self.last_user.take() {
-            Some(user) => self.order.after_ends(vec![user], give_back),
-            None => give_back(if self.order.is_lost() { Ending::Unknown } else { Ending::Ended }),
+        self.order.count_alive(self.recipe.size, false);
+        match self.order.is_lost() {
+            true => std::mem::forget(self.handle.take()),
+            false => self.order.keep_idle(self.recipe, self.handle.take()),
         }
     }
 }

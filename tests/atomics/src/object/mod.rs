@@ -51,7 +51,7 @@ mod bus_leg {
             match *self {}
         }
 
-        pub fn widen(&self, _: u32, _: u64) -> Option<u64> {
+        pub fn widen(&self, _: &super::OwnedEvent, _: u32, _: u64) -> Option<u64> {
             match *self {}
         }
     }
