@@ -19,8 +19,9 @@ pub fn item<'a>(
     let (runtime, options) = (&args.runtime, &args.prelude.options);
     let checks = checks(kernels, types);
     let text = source.bundle.clone() + &undefines(&checks, &source.macros);
-    let checks = checks.iter().map(|Check { kernel, code, failure }| {
-        let failure = failure.as_deref().unwrap_or_default();
+    let checks = checks.iter().map(|Check { kernel, code, failure, .. }| {
+        let (kernel, failure) =
+            (kernel.unwrap_or_default(), failure.as_deref().unwrap_or_default());
         quote!((#kernel, #code, #failure))
     });
     let names = kernels.iter().map(|kernel| kernel.name);

@@ -123,7 +123,6 @@ fn a_bad_kernel_is_one_error_with_its_line() {
     for (source, message) in [
         ("kernel void k(\nint* x) {}", "a.cl:2: a kernel's pointer must be"),
         ("kernel void k(bool x) {}", "a.cl:1: a kernel cannot take a `bool`"),
-        ("SIZE(1) kernel void k(int x) {}", "a.cl:1: `SIZE` is not a known type"),
         ("kernel void k(int x) {}\nkernel void k(int x) {}", "a.cl:2: `k` is defined twice"),
         ("\nkernel void k(int x) {\n{}", "a.cl:2: a bracket here is never closed"),
         ("kernel void k(int x) {}\n}", "a.cl:2: this `}` closes nothing"),

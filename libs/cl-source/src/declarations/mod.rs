@@ -1,4 +1,4 @@
-//! The kernels and types that a source declares. Needs the feature `declarations`.
+//! The kernels, types and constants that a source declares. Needs the feature `declarations`.
 //!
 //! Open the source with [`Files`] or [`File::new`], and give it to [`parse`], as the crate's first
 //! page shows. The result borrows its text from an [`Arena`].
@@ -21,10 +21,10 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
-pub use self::checks::{Check, checks};
+pub use self::checks::{Check, Inquiry, checks, constant_check, enum_check};
 pub use self::model::{
-    Body, Definition, Enum, Enumerator, Field, Id, Kernel, Layout, Number, Parameter, Passed,
-    Record, Space, Type, Types,
+    Body, Constant, Definition, Enum, Enumerator, Field, Id, Kernel, Layout, Number, Parameter,
+    Passed, Record, Space, Type, Types, Value,
 };
 pub use self::parse::{Found, Unit, parse};
 pub use self::preprocess::{Prelude, Preprocessed};

@@ -1,5 +1,7 @@
 //! C's integers and their arithmetic.
 
+use crate::built_in::Scalar;
+
 /// A value in the range of its type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Integer {
@@ -16,6 +18,11 @@ impl Integer {
         Self { value, bits: bits.max(32), is_signed: is_signed || bits < 32 }
     }
 
+    /// `value` after a cast to the integer type `scalar`.
+    pub fn of(scalar: Scalar, value: i128) -> Self {
+        Self::new(value, scalar.size() as u32 * 8, scalar.is_signed_integer())
+    }
+
     /// `value` in the first of `int`, `uint`, `long` and `ulong` that holds it.
     pub fn fitting(value: i128) -> Option<Self> {
         Self::in_first([(32, true), (32, false), (64, true), (64, false)], value)
@@ -28,8 +35,8 @@ impl Integer {
 
     /// A literal such as `0x10u` or `'a'`, where an `int` has `int_bits`.
     pub fn parse(text: &str, int_bits: u32) -> Option<Self> {
-        if let [b'\'', letter, b'\''] = text.as_bytes() {
-            return Some(Self::new((*letter).into(), int_bits, true));
+        if let Some(letter) = character(text) {
+            return Some(Self::new(letter.into(), int_bits, true));
         }
         let text = text.to_ascii_lowercase();
         let number = text.trim_end_matches(['u', 'l']);
@@ -46,6 +53,15 @@ impl Integer {
             false => is_signed || radix != 10 || bits == 64,
         });
         Self::in_first(allowed, u64::from_str_radix(digits, radix).ok()?.into())
+    }
+
+    pub fn scalar(self) -> Scalar {
+        match (self.bits, self.is_signed) {
+            (32, true) => Scalar::Int,
+            (32, false) => Scalar::Uint,
+            (_, true) => Scalar::Long,
+            (_, false) => Scalar::Ulong,
+        }
     }
 
     pub fn is_true(self) -> bool {
@@ -90,4 +106,15 @@ impl Integer {
             _ => return None,
         })
     }
+}
+
+fn character(literal: &str) -> Option<u8> {
+    Some(match literal.strip_prefix('\'')?.strip_suffix('\'')?.as_bytes() {
+        [b'\\', b'0'] => 0,
+        [b'\\', b'n'] => b'\n',
+        [b'\\', b'r'] => b'\r',
+        [b'\\', b't'] => b'\t',
+        [letter] | [b'\\', letter @ (b'\\' | b'\'' | b'"')] => *letter,
+        _ => return None,
+    })
 }

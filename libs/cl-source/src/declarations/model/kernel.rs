@@ -12,6 +12,8 @@ pub struct Kernel<'a> {
     pub place: Place<'a>,
     /// The parameters, in order.
     pub parameters: Vec<Parameter<'a>>,
+    /// The kernel's `reqd_work_group_size`, if the files alone decide it.
+    pub group_size: Option<[u32; 3]>,
 }
 
 /// One parameter of a kernel.

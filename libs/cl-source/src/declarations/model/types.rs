@@ -113,6 +113,8 @@ pub struct Enumerator<'a> {
     pub doc: Option<&'a str>,
     /// The constant's value.
     pub value: i128,
+    /// Whether the files alone decide the value.
+    pub is_fixed: bool,
 }
 
 /// The size and alignment of a type on the device.

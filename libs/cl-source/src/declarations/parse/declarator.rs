@@ -3,7 +3,7 @@
 use super::attributes::Attributes;
 use super::parser::Parser;
 use super::specifiers::{Specifiers, qualifier};
-use crate::declarations::constant::evaluate;
+use crate::declarations::constant::evaluate_integer;
 use crate::declarations::model::{Space, Type};
 use crate::declarations::text::{Cursor, MAX_DEPTH, Place, Result};
 
@@ -31,7 +31,7 @@ impl<'a> Parser<'a> {
         let (start, place) = (cursor.clone(), cursor.place());
         let (ty, attributes) = (base.ty.clone(), base.attributes.clone());
         let mut it = Declarator { name: None, doc: None, place, ty, space: base.space, attributes };
-        let steps = self.steps(cursor, &mut it)?;
+        let steps = self.steps(cursor, &mut it, base.is_of_parameter)?;
         let depth = std::iter::successors(Some(&base.ty), |ty| self.types.inner(ty)).count();
         if depth + steps.len() > MAX_DEPTH {
             return Err(place.problem(format!("this type nests more than {MAX_DEPTH} deep")));
@@ -56,7 +56,12 @@ impl<'a> Parser<'a> {
     }
 
     /// The steps from the specifiers' type to the declared one.
-    fn steps(&mut self, cursor: &mut Cursor<'_, 'a>, it: &mut Declarator<'a>) -> Result<Vec<Step>> {
+    fn steps(
+        &mut self,
+        cursor: &mut Cursor<'_, 'a>,
+        it: &mut Declarator<'a>,
+        is_parameter: bool,
+    ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         loop {
             self.attributes(cursor, &mut it.attributes)?;
@@ -72,28 +77,38 @@ impl<'a> Parser<'a> {
         }
         let mut last_steps = Vec::new();
         if cursor.eat("(") {
-            last_steps = cursor.nested(|cursor| self.steps(cursor, it))?;
+            last_steps = cursor.nested(|cursor| self.steps(cursor, it, is_parameter))?;
             cursor.expect(")")?;
         } else if let Some(name) = cursor.eat_name() {
             (it.name, it.place) = (Some(name.text), name.place);
         }
         let mut lengths = Vec::new();
         while cursor.eat("[") {
-            lengths.push(self.length(cursor)?);
+            // A parameter that is an array is a pointer, whatever its length.
+            let decays = is_parameter && lengths.is_empty() && last_steps.is_empty();
+            self.missed = None;
+            let length = self.length(cursor.item());
+            lengths.push(if decays && self.missed.is_none() {
+                length.unwrap_or(0)
+            } else {
+                length?
+            });
+            cursor.expect("]")?;
         }
         self.attributes(cursor, &mut it.attributes)?;
         steps.extend(lengths.into_iter().rev().map(Step::Array).chain(last_steps));
         Ok(steps)
     }
 
-    /// Reads what follows a `[`. An array without a length takes no room.
-    fn length(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<u64> {
+    /// Reads what is between `[` and `]`. An array without a length takes no room.
+    fn length(&mut self, mut cursor: Cursor<'_, 'a>) -> Result<u64> {
         while qualifier(cursor.peek(), &mut None) {
             cursor.advance();
         }
         let place = cursor.place();
-        let length = if cursor.peek() == "]" { 0 } else { evaluate(cursor, self)?.value };
-        cursor.expect("]")?;
+        let length =
+            if cursor.rest.is_empty() { 0 } else { evaluate_integer(&mut cursor, self)?.value };
+        cursor.expect_end()?;
         let length = u32::try_from(length)
             .map_err(|_| place.problem(format!("{length} is not a valid length for an array")))?;
         Ok(length.into())

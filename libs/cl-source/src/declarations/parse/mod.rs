@@ -8,11 +8,15 @@ mod parser;
 
 // These add methods to `Parser`, which call each other as the rules of C's grammar do.
 mod attributes;
-mod constants;
+mod scope;
 
 mod specifiers;
 
+mod constants;
 mod declarator;
+
+mod enums;
+
 mod tagged;
 
 mod top_level;
@@ -22,9 +26,9 @@ use std::rc::Rc;
 use self::parser::Parser;
 use self::splitter::Splitter;
 pub use self::top_level::Found;
-use super::model::Types;
+use super::model::{Constant, Id, Types};
 use super::preprocess::{Prelude, Preprocessed, preprocess};
-use super::text::{File, Files, Result};
+use super::text::{Basis, File, Files, Problem, Result};
 
 /// Everything that one program declares.
 #[derive(Debug)]
@@ -35,6 +39,12 @@ pub struct Unit<'a> {
     pub types: Types<'a>,
     /// Each kernel that has a body, in the order of the source.
     pub kernels: Vec<Found<'a>>,
+    /// Each named number that the files alone decide: the macros, and then the declared ones.
+    pub constants: Vec<Constant<'a>>,
+    /// The tag or the typedef of each enum that has such a number.
+    pub enums: Vec<Id>,
+    /// The first constant that needs a name from the prelude's values that the source does not know.
+    pub stray: Option<Problem>,
     /// Whether the program has a variable that keeps its value from one launch to the next: one at
     /// program scope, or a `static` one in a function. Constants do not count.
     pub has_global_variables: bool,
@@ -51,15 +61,21 @@ pub fn parse<'a>(
     roots: Vec<Rc<File<'a>>>,
 ) -> Result<Unit<'a>> {
     let (mut splitter, mut parser, mut kernels) =
-        (Splitter::default(), Parser::default(), Vec::new());
+        (Splitter::default(), Parser::new(prelude.strays()), Vec::new());
     let mut has_global_variables = false;
-    let source = preprocess(files, prelude, roots, |token| {
+    let (source, macros) = preprocess(files, prelude, roots, |token| {
+        if token.basis == Basis::Files {
+            parser.strays.clear(token.text);
+        }
         if let Some(declaration) = splitter.push(token)? {
             has_global_variables |= declaration.has_lasting_variable();
-            kernels.extend(parser.declaration(&declaration)?);
+            kernels.extend(parser.declaration(&declaration));
         }
         Ok(())
     })?;
     splitter.finish()?;
-    Ok(Unit { source, types: parser.types, kernels, has_global_variables })
+    kernels.iter().for_each(|found: &Found<'_>| parser.strays.clear(found.name));
+    let constants = parser.all_constants(macros);
+    let Parser { types, enums, stray, .. } = parser;
+    Ok(Unit { source, types, kernels, constants, enums, stray, has_global_variables })
 }

@@ -11,6 +11,7 @@ pub struct Specifiers<'a> {
     pub space: Space,
     pub attributes: Attributes,
     pub doc: Option<&'a str>,
+    pub is_of_parameter: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -26,6 +27,10 @@ impl<'a> Parser<'a> {
                 _ if qualifier(word, &mut space) => {}
                 "signed" | "unsigned" | "char" | "short" | "int" | "long" if ty.is_none() => {
                     integer_words.push(word);
+                }
+                "_Alignas" => {
+                    cursor.nested(|cursor| self.align_as(cursor, &mut attributes))?;
+                    continue;
                 }
                 _ if has_type => break,
                 "pipe" => is_pipe = true,
@@ -46,7 +51,7 @@ impl<'a> Parser<'a> {
             space = space.or(inherited);
         }
         let ty = if is_pipe { Type::Pipe(Box::new(ty)) } else { ty };
-        Ok(Specifiers { ty, space, attributes, doc })
+        Ok(Specifiers { ty, space, attributes, doc, is_of_parameter: false })
     }
 
     pub fn starts_type(&self, word: &str) -> bool {
@@ -76,7 +81,7 @@ pub fn qualifier(word: &str, space: &mut Space) -> bool {
         "global" => *space = Some("global"),
         "constant" => *space = Some("constant"),
         "local" => *space = Some("local"),
-        "private" | "read_only" | "write_only" | "read_write" => {}
+        "private" | "register" | "read_only" | "write_only" | "read_write" => {}
         "const" | "const__" | "volatile" | "volatile__" | "restrict" | "restrict__" => {}
         "typedef" | "static" | "extern" | "inline" | "inline__" | "kernel" | "extension__" => {}
         _ => return false,

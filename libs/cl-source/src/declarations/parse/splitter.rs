@@ -1,4 +1,4 @@
-//! Cuts the stream of tokens into declarations, and drops functions' bodies and initialisers.
+//! Cuts the stream of tokens into declarations, and drops functions' bodies and the lists in initialisers.
 
 use std::mem;
 
@@ -13,11 +13,12 @@ pub struct Declaration<'a> {
 }
 
 impl<'a> Declaration<'a> {
-    /// The tokens that are in no brackets, with each opening bracket.
+    /// The tokens before any initialiser that are in no brackets, with each opening bracket.
     pub fn outline(&self) -> Vec<&Token<'a>> {
         let Some(first) = self.tokens.first() else { return Vec::new() };
         let mut cursor = Cursor::new(&self.tokens, first.place);
-        Vec::from_iter(std::iter::from_fn(|| cursor.rest.first().inspect(|_| cursor.skip_group())))
+        let outside = std::iter::from_fn(|| cursor.rest.first().inspect(|_| cursor.skip_group()));
+        outside.take_while(|token| token.text != "=").collect()
     }
 
     /// Whether this declares a variable that outlives a launch, at program scope or in a body.
@@ -36,7 +37,7 @@ impl<'a> Declaration<'a> {
     }
 }
 
-fn is_constant(word: &str) -> bool {
+pub fn is_constant(word: &str) -> bool {
     matches!(word, "const" | "constant" | "__constant")
 }
 
@@ -55,6 +56,8 @@ pub struct Splitter<'a> {
     tokens: Vec<Token<'a>>,
     within: Within,
     depth: isize,
+    /// How many braces of an initialiser are open.
+    lists: usize,
     outermost_bracket: Option<Place<'a>>,
     /// Whether the body's current statement has said `static` so far, and whether `const`.
     statement: (bool, bool),
@@ -75,7 +78,13 @@ impl<'a> Splitter<'a> {
             self.outermost_bracket = Some(token.place);
             let follows_attribute = self.tokens.last().is_some_and(|last| is_attribute(last.text));
             match (token.text, &self.within) {
-                (";", _) => return Ok(Some(self.take(false))),
+                (";", _) => {
+                    self.tokens
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|it| it.gap = it.gap.max(token.gap));
+                    return Ok(Some(self.take(false)));
+                }
                 (")" | "]" | "}", _) => {
                     return Err(token.problem(format!("this `{}` closes nothing", token.text)));
                 }
@@ -91,9 +100,18 @@ impl<'a> Splitter<'a> {
             Within::Declaration | Within::Tag => self.tokens.push(token),
             Within::Body if self.depth == 0 => return Ok(Some(self.take(true))),
             Within::Body => self.look_for_static(token.text),
-            Within::Initialiser => {}
+            Within::Initialiser => self.keep_outside_lists(token),
         }
         Ok(None)
+    }
+
+    /// A list may be a table of megabytes, and is no single number.
+    fn keep_outside_lists(&mut self, token: Token<'a>) {
+        self.lists = self.lists.saturating_sub(usize::from(token.text == "}"));
+        if self.lists == 0 {
+            self.tokens.push(token);
+        }
+        self.lists += usize::from(token.text == "{");
     }
 
     fn look_for_static(&mut self, word: &str) {
@@ -107,7 +125,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn take(&mut self, has_body: bool) -> Declaration<'a> {
-        self.within = Within::Declaration;
+        (self.within, self.lists) = (Within::Declaration, 0);
         let has_static_variable = mem::take(&mut self.has_static_variable);
         Declaration { tokens: mem::take(&mut self.tokens), has_body, has_static_variable }
     }
@@ -117,7 +135,10 @@ impl<'a> Splitter<'a> {
             (Some(place), _) if self.depth > 0 => {
                 Err(place.problem("a bracket here is never closed"))
             }
-            (_, Some(last)) => Err(last.problem(format!("expected `;` after `{}`", last.text))),
+            // Other words at the end may be a macro that only the device knows.
+            (_, Some(last)) if self.tokens.iter().any(|token| is_kernel(token.text)) => {
+                Err(last.problem(format!("expected `;` after `{}`", last.text)))
+            }
             _ => Ok(()),
         }
     }
@@ -125,4 +146,8 @@ impl<'a> Splitter<'a> {
 
 pub fn is_attribute(word: &str) -> bool {
     matches!(word, "__attribute__" | "__attribute")
+}
+
+pub fn is_kernel(word: &str) -> bool {
+    matches!(word, "kernel" | "__kernel")
 }

@@ -2,18 +2,20 @@
 
 use super::attributes::Attributes;
 use super::declarator::Declarator;
+use super::enums::enumeration;
 use super::parser::Parser;
 use crate::built_in::Scalar;
-use crate::declarations::constant::{Integer, evaluate};
-use crate::declarations::model::{Alignment, Body, Definition, Enum, Enumerator, Id, Member, Type};
-use crate::declarations::text::{Cursor, Result};
+use crate::declarations::model::{Body, Definition, Id, Member, Type};
+use crate::declarations::text::{Basis, Cursor, Result};
 
 impl<'a> Parser<'a> {
     /// Reads a use or a definition, from its keyword on.
     pub fn tagged(&mut self, cursor: &mut Cursor<'_, 'a>, doc: Option<&'a str>) -> Result<Id> {
+        let start = cursor.clone();
         let (keyword, mut attributes) = (cursor.expect_name()?, Attributes::default());
         self.attributes(cursor, &mut attributes)?;
-        let name = cursor.eat_name().map(|name| name.text);
+        let tag = cursor.eat_name();
+        let name = tag.map(|tag| tag.text);
         let known = name.and_then(|name| self.tags.get(name).copied());
         let new = Definition { keyword: keyword.text, name, doc: None, body: Body::Incomplete };
         let id = known.unwrap_or_else(|| self.types.add(new));
@@ -32,7 +34,9 @@ impl<'a> Parser<'a> {
             }),
             _ => self.members(&mut inside).and_then(|members| {
                 let (is_union, alignment) = (keyword.text == "union", attributes.alignment()?);
-                self.types.record(members, is_union, alignment, self.pack.limit).map(Body::Record)
+                self.types
+                    .record(members, is_union, alignment, self.pack.limit()?)
+                    .map(Body::Record)
             }),
         };
         // Other types may hold the first definition, so it must stay as it is.
@@ -41,7 +45,26 @@ impl<'a> Parser<'a> {
             return Err(keyword.problem(format!("`{}` is defined twice", name.unwrap_or_default())));
         }
         (definition.doc, definition.body) = (doc, body.unwrap_or_else(Body::Unreadable));
+        if let Some(tag) = tag {
+            self.note_definition(id, tag.basis, self.basis_of(cursor.since(&start)));
+        }
         Ok(id)
+    }
+
+    /// Records what decides a named type: `of_name` that it exists, and `of_body` what it is.
+    pub fn note_definition(&mut self, id: Id, of_name: Basis, of_body: Basis) {
+        let (ty, name) = (Type::Defined(id), self.types[id].name.unwrap_or_default());
+        self.set_basis(name, of_body);
+        if self.scalar(&ty) == Some(Scalar::Double) {
+            self.with_doubles.insert(name);
+        }
+        if let Type::Defined(target) = self.types.resolve(&ty)
+            && let Body::Enum(definition) = &self.types[*target].body
+            && definition.enumerators.iter().any(|it| it.is_fixed)
+            && of_name == Basis::Files
+        {
+            self.enums.push(id);
+        }
     }
 
     fn members(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<Vec<Member<'a>>> {
@@ -80,46 +103,4 @@ impl<'a> Parser<'a> {
             }
         }
     }
-
-    fn enumerators(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<Vec<Enumerator<'a>>> {
-        let mut enumerators = Vec::<Enumerator<'a>>::new();
-        while !cursor.eat("}") {
-            let (start, name) = (cursor.clone(), cursor.expect_name()?);
-            self.attributes(cursor, &mut Attributes::default())?;
-            let value = match cursor.eat("=") {
-                true => evaluate(cursor, self)?.value,
-                false => enumerators.last().map_or(0, |last| last.value + 1),
-            };
-            let integer = Integer::fitting(value)
-                .ok_or_else(|| name.problem("the enumerator's value has over 64 bits"))?;
-            self.enumerators.insert(name.text, integer);
-            let doc = cursor.since(&start).iter().find_map(|token| token.doc);
-            enumerators.push(Enumerator { name: name.text, doc, value });
-            if cursor.peek() != "}" {
-                cursor.expect(",")?;
-            }
-        }
-        Ok(enumerators)
-    }
-}
-
-/// Chooses the first integer that holds every value: from `int` up, or if packed from `char` up.
-fn enumeration<'a>(
-    enumerators: Vec<Enumerator<'a>>,
-    alignment: Alignment,
-    end: &Cursor<'_, 'a>,
-) -> Result<Enum<'a>> {
-    if alignment.at_least.is_some() {
-        return Err(end.place().problem("`aligned` is not understood on an enum"));
-    }
-    let mut integers = Scalar::ALL.into_iter().filter(|scalar| !scalar.is_float());
-    let integer = integers.find(|integer| {
-        let wrap =
-            |value| Integer::new(value, integer.size() as u32 * 8, integer.is_signed_integer());
-        (alignment.is_packed || integer.size() >= 4)
-            && enumerators.iter().all(|it| wrap(it.value).value == it.value)
-    });
-    let integer =
-        integer.ok_or_else(|| end.place().problem("no integer holds this enum's values"))?;
-    Ok(Enum { enumerators, integer })
 }

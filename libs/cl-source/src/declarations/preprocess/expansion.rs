@@ -3,9 +3,10 @@
 use std::rc::Rc;
 use std::{mem, slice, vec};
 
-use super::macros::{Macro, Macros};
+use super::definition::Macro;
+use super::macros::Macros;
 use super::substitution::Substitution;
-use crate::declarations::text::{Kind, MAX_DEPTH, Result, Token};
+use crate::declarations::text::{Basis, Kind, MAX_DEPTH, Result, Token};
 
 /// Where tokens come from. A file changes the macros as it is read.
 pub trait Input<'a> {
@@ -45,22 +46,29 @@ pub struct Expansion<'e, 'a> {
     open: Vec<(Rc<Macro<'a>>, vec::IntoIter<Token<'a>>)>,
     /// The token that was read to see whether a `(` follows a name.
     put_back: Option<Token<'a>>,
-    /// The space and the doc comment before a macro, which go to the next token.
-    carried: (bool, Option<&'a str>),
+    /// The space, the doc comment and the gap before a macro, which go to the next token.
+    carried: (bool, Option<&'a str>, Basis),
     /// How deep this expansion is nested in the arguments of other macros.
     depth: usize,
 }
 
 impl<'e, 'a> Expansion<'e, 'a> {
     pub fn new(macros: &'e mut Macros<'a>, input: &'e mut dyn Input<'a>) -> Self {
-        Self { macros, input, open: Vec::new(), put_back: None, carried: (false, None), depth: 0 }
+        Self {
+            macros,
+            input,
+            open: Vec::new(),
+            put_back: None,
+            carried: Default::default(),
+            depth: 0,
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<Token<'a>>> {
         while let Some(mut token) = self.next_unexpanded()? {
-            let (follows_space, doc) = mem::take(&mut self.carried);
+            let (follows_space, doc, gap) = mem::take(&mut self.carried);
             token.follows_space |= follows_space;
-            token.doc = doc.or(token.doc);
+            (token.doc, token.gap) = (doc.or(token.doc), gap.max(token.gap));
             if !matches!(token.kind, Kind::Name) {
                 return Ok(Some(token));
             }
@@ -70,10 +78,13 @@ impl<'e, 'a> Expansion<'e, 'a> {
             if definition.is_expanding.get() {
                 return Ok(Some(Token { kind: Kind::SpentName, ..token }));
             }
+            token.basis = token.basis.max(definition.basis.get());
+            self.macros.consult(token.basis);
             if !self.open_macro(token, definition)? {
                 return Ok(Some(token));
             }
-            self.carried = (token.follows_space, token.doc);
+            // A macro that is empty here may have tokens in another build.
+            self.carried = (token.follows_space, token.doc, token.gap.max(token.basis));
         }
         Ok(None)
     }
@@ -103,7 +114,9 @@ impl<'e, 'a> Expansion<'e, 'a> {
             }
             _ => return token,
         };
-        Token { kind, text: self.macros.arena.alloc_str(&text), ..token }
+        // The driver counts in another text than ours.
+        self.macros.consult(Basis::Guess);
+        Token { kind, text: self.macros.arena.alloc_str(&text), basis: Basis::Guess, ..token }
     }
 
     /// False if the macro takes arguments, and none follow.
@@ -126,13 +139,15 @@ impl<'e, 'a> Expansion<'e, 'a> {
                 return Err(name.problem(format!("macros nest more than {MAX_DEPTH} deep")));
             }
             let mut input = argument.iter();
-            let mut inner = Expansion { depth, ..Expansion::new(macros, &mut input) };
+            let mut inner = Expansion::new(macros, &mut input);
+            inner.depth = depth;
             std::iter::from_fn(|| inner.next().transpose()).collect()
         };
         let (macros, place) = (&mut *self.macros, name.place);
         let (arguments, expand) = (&arguments, &expand);
-        let tokens =
+        let mut tokens =
             Substitution { macros, definition: &definition, arguments, expand, place }.run()?;
+        tokens.iter_mut().for_each(|token| token.basis = token.basis.max(name.basis));
         definition.is_expanding.set(true);
         self.open.push((definition, tokens.into_iter()));
         Ok(true)
@@ -179,5 +194,12 @@ impl<'e, 'a> Expansion<'e, 'a> {
 
     fn is_expanding(&self, token: &Token<'a>) -> bool {
         token.is_name() && self.macros.get(token.text).is_some_and(|it| it.is_expanding.get())
+    }
+}
+
+/// An expansion that has failed leaves its macros usable.
+impl Drop for Expansion<'_, '_> {
+    fn drop(&mut self) {
+        self.open.iter().for_each(|(definition, _)| definition.is_expanding.set(false));
     }
 }

@@ -18,6 +18,13 @@ pub fn include_guard<'a>(file: &File<'a>) -> Option<&'a str> {
     (defines && end_of_first_branch(&file.lines)? + 1 == file.lines.len()).then_some(name)
 }
 
+/// Whether the macro of the file's include guard has a value of its own, so that the `#ifndef` may
+/// as well be a default for a `-D`.
+pub fn guard_has_value(file: &File<'_>) -> bool {
+    let body = file.lines.get(1).and_then(|line| line.tokens.get(3..)).unwrap_or_default();
+    body.iter().any(|token| token.text != "1")
+}
+
 fn end_of_first_branch(lines: &[Line<'_>]) -> Option<usize> {
     let mut depth = 0;
     lines.iter().position(|line| {

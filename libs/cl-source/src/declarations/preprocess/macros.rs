@@ -1,43 +1,55 @@
 //! The macros that are defined, and the work that expanding them may still take.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::declarations::text::{Arena, Cursor, Place, Result, Token};
+use super::definition::Macro;
+use super::strays::Strays;
+use crate::declarations::text::{Arena, Basis, Line, Problem, Result, Token};
 
 /// The tokens that one use of a macro may make, and that all uses together may.
 const ONE_USE: usize = 1 << 20;
 const ALL_USES: usize = 1 << 24;
 
-pub struct Macro<'a> {
-    /// `None` if the macro is used without brackets.
-    pub parameters: Option<Vec<&'a str>>,
-    /// Whether the last parameter takes all further arguments.
-    pub is_variadic: bool,
-    pub is_expanding: Cell<bool>,
-    /// The body without and with the contents of its `__VA_OPT__(...)`.
-    bodies: [Vec<Token<'a>>; 2],
-}
-
-impl<'a> Macro<'a> {
-    pub fn body(&self, has_further_arguments: bool) -> &[Token<'a>] {
-        &self.bodies[usize::from(has_further_arguments)]
-    }
-}
+/// The questions that an `#if` can ask clang, on which every OpenCL C compiler is built.
+const QUESTIONS: [&str; 5] =
+    ["__has_attribute", "__has_builtin", "__has_extension", "__has_feature", "__has_include"];
 
 pub struct Macros<'a> {
     pub arena: &'a Arena,
     by_name: HashMap<&'a str, Rc<Macro<'a>>>,
+    /// Every definition in the branches that were taken, in order.
+    pub history: Vec<Rc<Macro<'a>>>,
+    /// What each `#pragma push_macro` has saved.
+    pushed: Vec<(&'a str, Option<Rc<Macro<'a>>>)>,
+    /// The first `#define` that has replaced a macro of the prelude without an `#undef`.
+    pub overridden: Option<Problem>,
+    strays: Strays,
+    /// What the macros that were looked up depend on, since this was last reset.
+    pub consulted: Basis,
     counter: usize,
     /// The use that is being expanded, and how much had been spent before it.
     current_use: Option<(Token<'a>, usize)>,
     spent: usize,
+    /// The most tokens that one use may make.
+    pub use_limit: usize,
 }
 
 impl<'a> Macros<'a> {
-    pub fn new(arena: &'a Arena) -> Self {
-        Self { arena, by_name: HashMap::new(), counter: 0, current_use: None, spent: 0 }
+    pub fn new(arena: &'a Arena, strays: Strays) -> Self {
+        Self {
+            arena,
+            by_name: HashMap::new(),
+            history: Vec::new(),
+            pushed: Vec::new(),
+            overridden: None,
+            strays,
+            consulted: Basis::Files,
+            counter: 0,
+            current_use: None,
+            spent: 0,
+            use_limit: ONE_USE,
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<Rc<Macro<'a>>> {
@@ -45,40 +57,66 @@ impl<'a> Macros<'a> {
     }
 
     pub fn is_defined(&self, name: &str) -> bool {
-        self.by_name.contains_key(name) || matches!(name, "__FILE__" | "__LINE__" | "__COUNTER__")
+        self.by_name.contains_key(name)
+            || matches!(name, "__FILE__" | "__LINE__" | "__COUNTER__")
+            || QUESTIONS.contains(&name)
+    }
+
+    /// Answers a condition that asks whether `name` is defined.
+    pub fn ask_whether_defined(&mut self, name: &str) -> bool {
+        self.consult(self.by_name.get(name).map_or(Basis::Guess, |it| it.basis.get()));
+        self.is_defined(name)
+    }
+
+    /// Notes that a condition has needed the value of `name`, which has none.
+    pub fn miss(&mut self, name: &str) {
+        self.consult(self.strays.basis_of(name).unwrap_or(Basis::Guess));
+    }
+
+    pub fn consult(&mut self, basis: Basis) {
+        self.consulted = self.consulted.max(basis);
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> {
         self.by_name.keys().copied()
     }
 
-    /// Reads what follows `#define`.
-    pub fn define(&mut self, operands: &[Token<'a>], place: Place<'a>) -> Result<()> {
-        let mut cursor = Cursor::new(operands, place);
-        let name = cursor.expect_name()?.text;
-        let (mut parameters, mut is_variadic) = (None, false);
-        if cursor.rest.first().is_some_and(|next| !next.follows_space) && cursor.eat("(") {
-            let names: &mut Vec<_> = parameters.insert(Vec::new());
-            while !is_variadic && cursor.peek() != ")" {
-                if !names.is_empty() {
-                    cursor.expect(",")?;
-                }
-                let is_unnamed = cursor.peek() == "...";
-                names.push(if is_unnamed { "__VA_ARGS__" } else { cursor.expect_name()?.text });
-                is_variadic = cursor.eat("...");
-            }
-            cursor.expect(")")?;
-        }
-        if [cursor.rest.first(), cursor.rest.last()].iter().flatten().any(|end| end.text == "##") {
-            return Err(place.problem("`##` needs a token on each side"));
-        }
-        let (bodies, is_expanding) = (bodies(cursor), Cell::new(false));
-        self.by_name.insert(name, Rc::new(Macro { parameters, is_variadic, is_expanding, bodies }));
+    /// Adds a macro that the compiler has by itself.
+    pub fn predefine(&mut self, line: &Line<'a>, basis: Basis) -> Result<()> {
+        let new = Macro::parse(line, basis)?;
+        self.by_name.insert(new.name.text, Rc::new(new));
         Ok(())
+    }
+
+    /// Adds a macro of the prelude or of a file.
+    pub fn define(&mut self, new: Macro<'a>) {
+        let (name, new) = (new.name, Rc::new(new));
+        if let Some(old) = self.by_name.insert(name.text, new.clone())
+            && old.is_given
+            && !old.is_same_as(&new)
+        {
+            let message = format!(
+                "this `#define` overrides the `{0}` that was given: put `#ifndef {0}` around it",
+                name.text
+            );
+            self.overridden.get_or_insert(name.problem(message));
+        }
+        self.history.push(new);
     }
 
     pub fn undefine(&mut self, name: &str) {
         self.by_name.remove(name);
+    }
+
+    pub fn push(&mut self, name: &'a str) {
+        self.pushed.push((name, self.get(name)));
+    }
+
+    pub fn pop(&mut self, name: &'a str) {
+        if let Some(index) = self.pushed.iter().rposition(|(pushed, _)| *pushed == name) {
+            self.undefine(name);
+            self.by_name.extend(self.pushed.remove(index).1.map(|saved| (name, saved)));
+        }
     }
 
     /// The next value of `__COUNTER__`.
@@ -95,29 +133,12 @@ impl<'a> Macros<'a> {
     pub fn spend(&mut self, tokens: usize) -> Result<()> {
         self.spent += tokens;
         let Some((name, before)) = &self.current_use else { return Ok(()) };
-        let (whose, limit) = match self.spent - before {
-            ..=ONE_USE if self.spent <= ALL_USES => return Ok(()),
-            ..=ONE_USE => ("the macros up to", ALL_USES),
-            _ => ("the macros in", ONE_USE),
+        let (whose, limit) = match self.spent - before <= self.use_limit {
+            true if self.spent <= ALL_USES => return Ok(()),
+            true => ("the macros up to", ALL_USES),
+            false => ("the macros in", self.use_limit),
         };
         Err(name
             .problem(format!("{whose} `{}` run away: they make over {limit} tokens", name.text)))
     }
-}
-
-fn bodies<'a>(mut cursor: Cursor<'_, 'a>) -> [Vec<Token<'a>>; 2] {
-    let [mut without, mut with] = [Vec::new(), Vec::new()];
-    while let Some(token) = cursor.advance() {
-        if token.text == "__VA_OPT__" && cursor.peek() == "(" {
-            let start = cursor.clone();
-            cursor.skip_group();
-            if let [_, inside @ .., _] = cursor.since(&start) {
-                with.extend(inside);
-            }
-        } else {
-            without.push(*token);
-            with.push(*token);
-        }
-    }
-    [without, with]
 }

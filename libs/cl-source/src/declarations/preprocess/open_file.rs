@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::bundle::Bundle;
 use super::condition;
-use super::guard::{include_guard, is_pragma_once};
+use super::guard::{guard_has_value, include_guard, is_pragma_once};
 use super::macros::Macros;
-use crate::declarations::text::{File, Line, Place, Result};
+use crate::declarations::text::{Basis, File, Line, Place, Result, Token};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Branch {
@@ -22,6 +22,8 @@ pub struct Conditional<'a> {
     pub start: Place<'a>,
     branch: Branch,
     has_else: bool,
+    /// What decides whether a driver reads the current branch.
+    basis: Basis,
 }
 
 pub struct OpenFile<'a> {
@@ -31,6 +33,8 @@ pub struct OpenFile<'a> {
     pub is_once: bool,
     /// A header under a branch that is not taken is only copied, for the driver may take it.
     pub is_only_copied: bool,
+    /// What decides whether a driver reads this file.
+    pub outer_basis: Basis,
     pub conditionals: Vec<Conditional<'a>>,
     pub next_line: usize,
     copied_rows: usize,
@@ -44,6 +48,7 @@ impl<'a> OpenFile<'a> {
             is_once: file.lines.iter().any(is_pragma_once),
             file,
             is_only_copied: false,
+            outer_basis: Basis::Files,
             conditionals: Vec::new(),
             next_line: 0,
             copied_rows: 0,
@@ -54,6 +59,11 @@ impl<'a> OpenFile<'a> {
     pub fn is_active(&self) -> bool {
         !self.is_only_copied
             && self.conditionals.last().is_none_or(|last| last.branch == Branch::Taken)
+    }
+
+    /// What decides whether a driver reads the current line.
+    pub fn basis(&self) -> Basis {
+        self.conditionals.last().map_or(self.outer_basis, |last| last.basis)
     }
 
     /// Copies what comes before these rows, and leaves them out.
@@ -72,18 +82,18 @@ impl<'a> OpenFile<'a> {
         bundle.push_place(Place { file: self.file.name, line: self.copied_rows + 1 })
     }
 
-    /// Obeys an `#if`, an `#endif` or any directive between.
+    /// Obeys an `#if`, an `#endif` or any directive between, with `operands` for the line's own.
     pub fn branch(
         &mut self,
         line: &Line<'a>,
+        operands: &[Token<'a>],
         macros: &mut Macros<'a>,
         bundle: &mut Bundle,
     ) -> Result<()> {
-        let (place, (directive, operands)) =
-            (line.tokens[0].place, line.directive().unwrap_or_default());
+        let (place, directive) = (line.tokens[0].place, line.directive().unwrap_or_default().0);
         let mut conditional = if directive.starts_with("if") {
             let branch = if self.is_active() { Branch::Sought } else { Branch::Passed };
-            Conditional { start: place, branch, has_else: false }
+            Conditional { start: place, branch, has_else: false, basis: self.basis() }
         } else {
             let open = self.conditionals.pop().filter(|it| !it.has_else || directive == "endif");
             let open = open.ok_or_else(|| place.problem(format!("`#{directive}` has no `#if`")))?;
@@ -95,10 +105,13 @@ impl<'a> OpenFile<'a> {
         }
         conditional.has_else = directive == "else";
         conditional.branch = match conditional.branch {
-            Branch::Sought if condition::holds(directive, operands, place, macros)? => {
-                Branch::Taken
+            Branch::Sought => {
+                let (holds, basis) = condition::holds(directive, operands, place, macros)?;
+                if !self.is_at_include_guard() || guard_has_value(&self.file) {
+                    conditional.basis = conditional.basis.max(basis);
+                }
+                if holds { Branch::Taken } else { Branch::Sought }
             }
-            Branch::Sought => Branch::Sought,
             Branch::Taken | Branch::Passed => Branch::Passed,
         };
         if !self.is_at_include_guard() {

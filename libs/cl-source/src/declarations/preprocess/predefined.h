@@ -1,16 +1,4 @@
-// What every OpenCL C compiler defines, and what nearly every device has. The driver never sees this.
-
-#define CL_VERSION_1_0 100
-#define CL_VERSION_1_1 110
-#define CL_VERSION_1_2 120
-#define CL_VERSION_2_0 200
-#define CL_VERSION_3_0 300
-#define __OPENCL_VERSION__ 300
-#define __OPENCL_C_VERSION__ 120
-#define __ENDIAN_LITTLE__ 1
-#define __IMAGE_SUPPORT__ 1
-#define cl_khr_fp64 1
-#define __opencl_c_fp64 1
+// The macros whose values the specification fixes. The driver never sees this.
 
 #define __kernel_exec(X, typen) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(typen)))
 #define kernel_exec(X, typen) __kernel_exec(X, typen)
@@ -39,50 +27,37 @@
 #define FLT_MIN_10_EXP (-37)
 #define FLT_MIN_EXP (-125)
 #define FLT_RADIX 2
-#define DBL_DIG 15
-#define DBL_MANT_DIG 53
-#define DBL_MAX_10_EXP 308
-#define DBL_MAX_EXP 1024
-#define DBL_MIN_10_EXP (-307)
-#define DBL_MIN_EXP (-1021)
+#define FLT_MAX 3.4028235e38f
+#define FLT_MIN 0x1p-126f
+#define FLT_EPSILON 0x1p-23f
+#define MAXFLOAT FLT_MAX
+#define DBL_MAX 1.7976931348623157e308
+#define DBL_MIN 0x1p-1022
+#define DBL_EPSILON 0x1p-52
 
-// A declaration can only ask whether these are defined, so each stands for itself.
-#define FLT_MAX FLT_MAX
-#define FLT_MIN FLT_MIN
-#define FLT_EPSILON FLT_EPSILON
-#define DBL_MAX DBL_MAX
-#define DBL_MIN DBL_MIN
-#define DBL_EPSILON DBL_EPSILON
-#define MAXFLOAT MAXFLOAT
-#define HUGE_VALF HUGE_VALF
-#define HUGE_VAL HUGE_VAL
-#define INFINITY INFINITY
-#define NAN NAN
-#define M_E M_E
-#define M_E_F M_E_F
-#define M_LOG2E M_LOG2E
-#define M_LOG2E_F M_LOG2E_F
-#define M_LOG10E M_LOG10E
-#define M_LOG10E_F M_LOG10E_F
-#define M_LN2 M_LN2
-#define M_LN2_F M_LN2_F
-#define M_LN10 M_LN10
-#define M_LN10_F M_LN10_F
-#define M_PI M_PI
-#define M_PI_F M_PI_F
-#define M_PI_2 M_PI_2
-#define M_PI_2_F M_PI_2_F
-#define M_PI_4 M_PI_4
-#define M_PI_4_F M_PI_4_F
-#define M_1_PI M_1_PI
-#define M_1_PI_F M_1_PI_F
-#define M_2_PI M_2_PI
-#define M_2_PI_F M_2_PI_F
-#define M_2_SQRTPI M_2_SQRTPI
-#define M_2_SQRTPI_F M_2_SQRTPI_F
-#define M_SQRT2 M_SQRT2
-#define M_SQRT2_F M_SQRT2_F
-#define M_SQRT1_2 M_SQRT1_2
-#define M_SQRT1_2_F M_SQRT1_2_F
-#define CLK_LOCAL_MEM_FENCE CLK_LOCAL_MEM_FENCE
-#define CLK_GLOBAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE
+#define M_E 2.718281828459045
+#define M_E_F 2.718281828459045f
+#define M_LOG2E 1.4426950408889634
+#define M_LOG2E_F 1.4426950408889634f
+#define M_LOG10E 0.4342944819032518
+#define M_LOG10E_F 0.4342944819032518f
+#define M_LN2 0.6931471805599453
+#define M_LN2_F 0.6931471805599453f
+#define M_LN10 2.302585092994046
+#define M_LN10_F 2.302585092994046f
+#define M_PI 3.141592653589793
+#define M_PI_F 3.141592653589793f
+#define M_PI_2 1.5707963267948966
+#define M_PI_2_F 1.5707963267948966f
+#define M_PI_4 0.7853981633974483
+#define M_PI_4_F 0.7853981633974483f
+#define M_1_PI 0.3183098861837907
+#define M_1_PI_F 0.3183098861837907f
+#define M_2_PI 0.6366197723675814
+#define M_2_PI_F 0.6366197723675814f
+#define M_2_SQRTPI 1.1283791670955126
+#define M_2_SQRTPI_F 1.1283791670955126f
+#define M_SQRT2 1.4142135623730951
+#define M_SQRT2_F 1.4142135623730951f
+#define M_SQRT1_2 0.7071067811865476
+#define M_SQRT1_2_F 0.7071067811865476f

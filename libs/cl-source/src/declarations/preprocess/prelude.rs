@@ -3,14 +3,12 @@
 use std::rc::Rc;
 
 use super::macros::Macros;
-use crate::declarations::text::{Arena, File, Result};
+use super::strays::Strays;
+use crate::declarations::text::{Arena, Basis, File, Result};
 use crate::options::{BuildOptions, Word};
 
-/// The name that messages give the text of `define(...)`.
-const NAME: &str = "<cl_kernels>";
-
 /// The macros to define or remove before the first line of the source.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Prelude {
     /// Each macro as it would follow `-D`: `NAME`, `NAME=value` or `NAME(x)=value`.
     pub defines: Vec<String>,
@@ -21,6 +19,9 @@ pub struct Prelude {
 }
 
 impl Prelude {
+    /// The name that messages and the bundle give the prelude's text.
+    pub const FILE_NAME: &str = "<cl_kernels>";
+
     /// The macros that a build with these options starts from.
     pub fn of(options: &BuildOptions<'_>) -> Self {
         let mut prelude = Self { options: options.without_folders(), ..Self::default() };
@@ -36,21 +37,36 @@ impl Prelude {
         prelude
     }
 
+    /// The name and the value of each macro in `defines`.
+    pub fn macros(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.defines.iter().map(|define| (name_of(define), head_and_value(define).1))
+    }
+
+    pub(crate) fn strays(&self) -> Strays {
+        let mut strays = Strays::default();
+        self.macros().for_each(|(name, value)| strays.note(name, value));
+        strays
+    }
+
     /// The macros that the driver is assumed to define, apart from those in `defines`.
     pub(crate) fn predefined<'a>(&self, arena: &'a Arena) -> Result<Macros<'a>> {
-        let mut text = include_str!("predefined.h").to_owned();
+        let mut assumed = include_str!("assumed.h").to_owned();
         for Word { text: option, .. } in
             BuildOptions::parse(&self.options).unwrap_or_default().words
         {
             if let Some(version) = option.strip_prefix("-cl-std=CL") {
-                text += &format!("#define __OPENCL_C_VERSION__ {}0\n", version.replace('.', ""));
+                assumed += &format!("#define __OPENCL_C_VERSION__ {}0\n", version.replace('.', ""));
             } else if option == "-cl-fast-relaxed-math" {
-                text += "#define __FAST_RELAXED_MATH__ 1\n";
+                assumed += "#define __FAST_RELAXED_MATH__ 1\n";
             }
         }
-        let mut macros = Macros::new(arena);
-        for line in &File::new(NAME, &text, arena)?.lines {
-            macros.define(line.directive().unwrap_or_default().1, line.tokens[0].place)?;
+        let mut macros = Macros::new(arena, self.strays());
+        for (text, basis) in
+            [(include_str!("predefined.h"), Basis::Files), (&assumed, Basis::Guess)]
+        {
+            for line in &File::new(Self::FILE_NAME, text, arena)?.lines {
+                macros.predefine(line, basis)?;
+            }
         }
         self.defines.iter().for_each(|define| macros.undefine(name_of(define)));
         Ok(macros)
@@ -61,14 +77,18 @@ impl Prelude {
     pub(crate) fn file<'a>(&self, arena: &'a Arena) -> Result<Rc<File<'a>>> {
         let undefines = self.undefines.iter().map(|name| format!("#undef {name}\n"));
         let defines = self.defines.iter().map(|define| {
-            let (head, value) = define.split_once('=').unwrap_or((define, "1"));
+            let (head, value) = head_and_value(define);
             let value = value.replace(['\n', '\r'], " ");
             format!("#ifndef {}\n#define {head} {value}\n#endif\n", name_of(define))
         });
-        File::new(NAME, &String::from_iter(undefines.chain(defines)), arena)
+        File::new(Self::FILE_NAME, &String::from_iter(undefines.chain(defines)), arena)
     }
 }
 
 fn name_of(define: &str) -> &str {
     define.split(['=', '(']).next().unwrap_or_default().trim()
+}
+
+fn head_and_value(define: &str) -> (&str, &str) {
+    define.split_once('=').unwrap_or((define, "1"))
 }

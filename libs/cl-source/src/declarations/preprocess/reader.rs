@@ -2,15 +2,17 @@
 //! are taken, and writes the bundle as it goes.
 
 use std::rc::Rc;
-use std::vec;
+use std::{mem, vec};
 
 use super::bundle::Bundle;
+use super::definition::Macro;
 use super::expansion::{Input, expand_operands};
 use super::guard::is_pragma_once;
 use super::macros::Macros;
 use super::open_file::OpenFile;
+use super::prelude::Prelude;
 use crate::declarations::text::{
-    Cursor, File, Files, Kind, Line, MAX_DEPTH, Place, Result, Token, spell,
+    Basis, Cursor, File, Files, Kind, Line, MAX_DEPTH, Result, Token, spell,
 };
 
 /// Headers that include each other twice without guards would take for ever.
@@ -22,6 +24,8 @@ pub struct Reader<'r, 'a> {
     /// Innermost last.
     open: Vec<OpenFile<'a>>,
     line: vec::IntoIter<Token<'a>>,
+    /// What decides the conditionals that have been passed since the last token.
+    gap: Basis,
     /// The files with `#pragma once` that have been read.
     once: Vec<&'a str>,
     includes: usize,
@@ -54,8 +58,8 @@ impl<'a> Input<'a> for Reader<'_, 'a> {
 
 impl<'r, 'a> Reader<'r, 'a> {
     pub fn new(files: &'r mut Files<'a>, roots: Vec<Rc<File<'a>>>) -> Self {
-        let (open, line, once, bundle) = Default::default();
-        Self { files, roots: roots.into_iter(), open, line, once, includes: 0, bundle }
+        let (open, line, gap, once, bundle) = Default::default();
+        Self { files, roots: roots.into_iter(), open, line, gap, once, includes: 0, bundle }
     }
 
     /// Returns the header that the line includes, if any.
@@ -67,41 +71,85 @@ impl<'r, 'a> Reader<'r, 'a> {
     ) -> Result<Option<OpenFile<'a>>> {
         let Some((directive, operands)) = line.directive() else {
             if current.is_active() {
-                self.line = line.tokens.clone().into_iter();
+                let basis = current.basis();
+                let mut tokens =
+                    Vec::from_iter(line.tokens.iter().map(|it| Token { basis, ..*it }));
+                tokens[0].gap = mem::take(&mut self.gap);
+                self.line = tokens.into_iter();
             }
             return Ok(None);
         };
         let place = line.tokens[0].place;
         match directive {
             "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
-                current.branch(line, macros, &mut self.bundle)?;
+                let operands = self.with_headers_found(current, line);
+                current.branch(line, &operands, macros, &mut self.bundle)?;
+                self.gap = self.gap.max(current.basis());
             }
             "include" => return self.include(current, line, macros),
             "pragma" if is_pragma_once(line) => {
                 current.leave_out(&line.rows, &mut self.bundle);
                 current.resume(&mut self.bundle)?;
             }
+            "define" | "undef" if !current.is_active() => {
+                let standing = operands.first().and_then(|name| macros.get(name.text));
+                standing.inspect(|it| it.doubt(current.basis()));
+            }
             _ if !current.is_active() => {}
-            "define" => macros.define(operands, place)?,
+            "define" => macros.define(definition(line, current)?),
             "undef" => macros.undefine(Cursor::new(operands, place).expect_name()?.text),
-            "pragma" => self.pragma(operands, place)?,
+            "pragma" => self.pragma(operands, macros)?,
+            // The driver may take another branch than we have guessed, and says so if it does not.
+            "error" if current.basis() >= Basis::Guess => {}
             "error" => return Err(place.problem(spell(&line.tokens))),
-            "" | "line" | "warning" => {}
+            "" | "ident" | "line" | "warning" => {}
             _ if line.tokens[1].kind == Kind::Number => {}
             _ => return Err(place.problem(format!("`#{directive}` is not supported"))),
         }
         Ok(None)
     }
 
-    fn pragma(&mut self, operands: &[Token<'a>], place: Place<'a>) -> Result<()> {
-        match operands.first() {
-            Some(first) if first.text == "pack" => {
-                let text = self.files.arena.alloc_str(&spell(operands));
+    /// A condition's operands, with 1 for each `__has_include` of a header that we find. The driver
+    /// gets the same, because it will have the header's text but not its file.
+    fn with_headers_found(
+        &mut self,
+        current: &mut OpenFile<'a>,
+        line: &Line<'a>,
+    ) -> Vec<Token<'a>> {
+        let mut cursor = Cursor::new(&line.tokens, line.tokens[0].place);
+        let mut tokens = Vec::new();
+        while let Some(token) = cursor.advance() {
+            let mut after = cursor.clone();
+            if token.text == "__has_include"
+                && after.eat("(")
+                && let name = after.item().rest
+                && after.eat(")")
+                && self.files.header(&spell(name), token.place).is_ok()
+            {
+                tokens.push(Token { kind: Kind::Number, text: "1", follows_space: true, ..*token });
+                cursor = after;
+            } else {
+                tokens.push(*token);
+            }
+        }
+        if tokens.len() < line.tokens.len() {
+            current.leave_out(&line.rows, &mut self.bundle);
+            self.bundle.push(&(spell(&tokens) + &"\n".repeat(line.rows.len() - 1)));
+        }
+        tokens.split_off(2)
+    }
+
+    fn pragma(&mut self, operands: &[Token<'a>], macros: &mut Macros<'a>) -> Result<()> {
+        let Some(first) = operands.first() else { return Ok(()) };
+        let quoted = operands.get(2).map_or("", |name| name.text.trim_matches('"'));
+        match first.text {
+            "pack" => {
+                let arguments = spell(&expand_operands(macros, &operands[1..])?);
+                let text = self.files.arena.alloc_str(&format!("pack{arguments}"));
                 self.line = vec![Token { kind: Kind::Pack, text, ..*first }].into_iter();
             }
-            Some(first) if first.text == "pop_macro" => {
-                return Err(place.problem("`#pragma pop_macro` is not supported"));
-            }
+            "push_macro" => macros.push(quoted),
+            "pop_macro" => macros.pop(quoted),
             _ => {}
         }
         Ok(())
@@ -115,6 +163,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     ) -> Result<Option<OpenFile<'a>>> {
         let (place, operands, is_active) =
             (line.tokens[0].place, &line.tokens[2..], current.is_active());
+        macros.consulted = current.basis();
         let name = match operands.first() {
             Some(first) if first.is_name() && is_active => {
                 spell(&expand_operands(macros, operands)?)
@@ -127,7 +176,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             Ok(file) => OpenFile::new(file),
             Err(problem) => return if is_active { Err(problem) } else { Ok(None) },
         };
-        header.is_only_copied = !is_active;
+        (header.is_only_copied, header.outer_basis) = (!is_active, macros.consulted);
         let is_open =
             self.open.iter().chain([&*current]).any(|it| it.file.name == header.file.name);
         if is_open && !is_active && !self.bundle.surely_has(&header.file) {
@@ -178,4 +227,15 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn resume(&mut self) -> Result<()> {
         self.open.last().map_or(Ok(()), |current| current.resume(&mut self.bundle))
     }
+}
+
+fn definition<'a>(line: &Line<'a>, file: &OpenFile<'a>) -> Result<Macro<'a>> {
+    let mut new = Macro::parse(line, file.basis())?;
+    if file.file.name == Prelude::FILE_NAME {
+        new.is_given = true;
+        new.basis.set(Basis::Prelude);
+    } else if file.guard == Some(new.name.text) {
+        new.doubt(Basis::Guess);
+    }
+    Ok(new)
 }

@@ -1,6 +1,7 @@
 //! A macro's body, with the arguments of one use put in.
 
-use super::macros::{Macro, Macros};
+use super::definition::Macro;
+use super::macros::Macros;
 use crate::declarations::text::{Kind, Place, Result, Token, lex, spell};
 
 /// Expands the macros in an argument.
@@ -90,7 +91,9 @@ impl<'a> Substitution<'_, 'a> {
         self.macros.spend(text.len())?;
         let lines = lex(&text, self.place.file, self.macros.arena).unwrap_or_default();
         match lines.first().map(|line| &line.tokens[..]) {
-            Some(&[Token { kind, text, .. }]) => Ok(Token { kind, text, ..left }),
+            Some(&[Token { kind, text, .. }]) => {
+                Ok(Token { kind, text, basis: left.basis.max(right.basis), ..left })
+            }
             _ => Err(self.place.problem(format!("`##` makes `{text}`, which is not one token"))),
         }
     }

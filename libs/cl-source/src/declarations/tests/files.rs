@@ -56,3 +56,39 @@ fn a_guarded_header_is_copied_once_and_endless_unguarded_ones_are_refused() {
             .contains("is past the limit of nested or repeated includes")
     );
 }
+
+#[test]
+fn a_header_that_is_asked_for_is_there_for_the_driver_too() {
+    let source =
+        b"#if __has_include(\"t.h\") && !__has_include(<absent.h>)\n#include \"t.h\"\n#endif
+        kernel void k(t a) {}";
+    let text = outline(&[("a.cl", source), ("t.h", b"typedef int t;")], &[]).unwrap();
+    assert!(
+        text.contains("#if 1 && !__has_include(<absent.h>)\n") && text.ends_with("k(int)\n"),
+        "{text}"
+    );
+}
+
+#[test]
+fn an_unknown_that_no_signature_needs_refuses_nothing() {
+    for before in [
+        "#if defined(__has_builtin) && __has_builtin(__builtin_trap) || VERSION(1, 2)\n#endif",
+        "#ifndef cl_khr_int64_base_atomics\n#error no atomics\n#endif",
+        "#if WIDTH / LANES > 4\n#endif",
+        "#pragma pack(WIDTH)\nstruct unused { int a; };\n#pragma pack(0)",
+        "enum { A = UNKNOWN, B };\nconstant int C = UNKNOWN;",
+        "#define A B B\n#define B A A\n#define C (",
+        "VENDOR_HINT(8) INLINE",
+    ] {
+        let source = format!("{before}\nkernel void k(int a) {{}}\nEND_OF_FILE");
+        assert!(outline(&[("a.cl", source.as_bytes())], &[]).unwrap().ends_with("k(int)\n"));
+    }
+}
+
+#[test]
+fn only_the_first_length_of_an_array_parameter_may_be_unknown() {
+    assert!(outline(&[("a.cl", b"kernel void k(global int a[N][2]) {}")], &[]).is_ok());
+    for source in ["kernel void k(global int a[2][N]) {}", "kernel void k(global int (*a)[N]) {}"] {
+        assert_refused(&[("a.cl", source.as_bytes())], "`N` is not a known constant");
+    }
+}

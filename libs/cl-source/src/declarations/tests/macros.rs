@@ -23,6 +23,8 @@ fn macros_expand_as_c_says() {
         ("#define F(x) x F\nF(1)(2) F", "1 F ( 2 ) F"),
         ("#define F(x) x\n#define G F\nG\n(1) F(F(2)) F(F)(3)", "1 2 F ( 3 )"),
         ("#define F (x)\nF", "( x )"),
+        ("#define pack(a, b) a\n#define N 2\n#pragma pack(N)", "pack(2)"),
+        ("#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA", "A 1"),
         ("#define N 4\n#define P(a, b) a##b\n#define Q(a, b) P(a, b)\nP(v, N) Q(v, N)", "vN v4"),
         ("#define P(a, b, c) a ## b ## c\nP(1,,3) P(,2,) P(,,) P(a b, c, d e)", "13 2 a bcd e"),
         (
@@ -76,7 +78,7 @@ fn a_bad_directive_is_refused_with_its_line() {
         ("#if 1\n#else\n#else\n#endif", "a.cl:3: `#else` has no `#if`"),
         ("#if 1 / 0\n#endif", "a.cl:1: `1 / 0` has no value"),
         ("#if 1.5\n#endif", "a.cl:1: expected an integer, found `1.5`"),
-        ("#if __has_builtin(x)\n#endif", "a.cl:1: `__has_builtin` is not a known macro"),
+        ("#define N 1\n#if N\n#error certain\n#endif", "a.cl:3: #error certain"),
         ("#define F(a) a\n\nF(1, 2)", "a.cl:3: the macro `F` takes 1 arguments and was given 2"),
         ("#define F(a) a\nF(1", "a.cl:2: the macro `F` lacks its `)`"),
         ("#define P(a) a ## +\nP(x)", "a.cl:2: `##` makes `x+`"),

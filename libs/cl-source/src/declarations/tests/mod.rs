@@ -1,5 +1,6 @@
-//! What the preprocessor makes of files and macros.
+//! What the preprocessor and the parser make of files, macros and constants.
 
+mod constants;
 mod files;
 mod macros;
 

@@ -74,6 +74,15 @@ impl<'t, 'a> Cursor<'t, 'a> {
         }
     }
 
+    /// Reads one item of a list, up to its `,` or the list's end, and gives a cursor over that item.
+    pub fn item(&mut self) -> Self {
+        let start = self.clone();
+        while !matches!(self.peek(), "" | "," | ")" | "]" | "}") {
+            self.skip_group();
+        }
+        Self { rest: self.since(&start), end: self.place(), depth: self.depth }
+    }
+
     /// Runs `parse` one level deeper. Every recursion of a parser goes through here, to be bounded.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {

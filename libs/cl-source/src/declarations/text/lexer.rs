@@ -67,7 +67,8 @@ impl<'a> Lexer<'a> {
                     let (kind, length) = measure(rest);
                     let text = &self.text[at..at + length];
                     let doc = self.doc.take().map(|doc| self.arena.alloc_str(&doc));
-                    self.tokens.push(Token { kind, text, place, follows_space, doc });
+                    let (basis, gap) = Default::default();
+                    self.tokens.push(Token { kind, text, place, follows_space, doc, basis, gap });
                     (at, follows_space) = (at + length, false);
                     continue;
                 }

@@ -2,6 +2,7 @@
 
 // Each module imports only from those above it.
 mod arena;
+mod basis;
 mod comment;
 mod problem;
 
@@ -13,6 +14,7 @@ mod lexer;
 mod file;
 
 pub use arena::Arena;
+pub use basis::Basis;
 pub use cursor::{Cursor, MAX_DEPTH};
 pub use file::{File, Files};
 pub use lexer::{Line, lex};

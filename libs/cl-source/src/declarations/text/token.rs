@@ -1,4 +1,4 @@
-use super::{Place, Problem};
+use super::{Basis, Place, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -21,6 +21,10 @@ pub struct Token<'a> {
     pub follows_space: bool,
     /// The doc comment that describes this token's declaration.
     pub doc: Option<&'a str>,
+    /// What decides this token.
+    pub basis: Basis,
+    /// What decides that nothing more stands before this token, such as an `#if` that is not taken.
+    pub gap: Basis,
 }
 
 impl Token<'_> {

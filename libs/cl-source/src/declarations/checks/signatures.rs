@@ -1,19 +1,10 @@
-//! OpenCL C that compiles only if the driver sees the kernels and their types as we do.
+//! The assertions of kernels' prototypes, and of the types in them.
 
 use std::collections::HashSet;
 
-use super::model::{Body, Id, Kernel, Record, Type, Types};
-
-/// One line of OpenCL C that compiles only if the device agrees with the parser.
-#[derive(Debug)]
-pub struct Check<'a> {
-    /// The name of the kernel that the line is about.
-    pub kernel: &'a str,
-    /// The line, to be put after the source.
-    pub code: String,
-    /// What is wrong if the line does not compile. `None` for the kernel's prototype.
-    pub failure: Option<String>,
-}
+use super::check::{Check, assertion};
+use super::padding::no_further_field;
+use crate::declarations::model::{Body, Id, Kernel, Record, Type, Types};
 
 /// The assertions of each size, offset and enumerator that `kernels` use, and their prototypes.
 pub fn checks<'a>(kernels: &[Kernel<'a>], types: &Types<'a>) -> Vec<Check<'a>> {
@@ -31,7 +22,7 @@ pub fn checks<'a>(kernels: &[Kernel<'a>], types: &Types<'a>) -> Vec<Check<'a>> {
         let list =
             if declarations.is_empty() { "void".to_owned() } else { declarations.join(", ") };
         let code = format!("__kernel void {}({list});", kernel.name);
-        writer.checks.push(Check { kernel: kernel.name, code, failure: None });
+        writer.checks.push(Check { kernel: Some(kernel.name), code, ..Check::default() });
     }
     writer.checks
 }
@@ -46,12 +37,14 @@ struct Writer<'w, 'a> {
 }
 
 impl<'a> Writer<'_, 'a> {
-    /// OpenCL C has no `_Static_assert`, but every compiler refuses an array of -1 items.
     fn assert(&mut self, condition: String, field: &str, failure: String) {
-        let number = self.checks.len();
-        let code = format!("typedef char cl_kernels_check_{number}[{condition} ? 1 : -1];");
+        let code = assertion(&format!("check_{}", self.checks.len()), &condition);
+        self.push(Check { code, ..Check::default() }, field, failure);
+    }
+
+    fn push(&mut self, check: Check<'a>, field: &str, failure: String) {
         let failure = Some(format!("argument `{}`{field}: {failure}", self.parameter));
-        self.checks.push(Check { kernel: self.kernel, code, failure });
+        self.checks.push(Check { kernel: Some(self.kernel), failure, ..check });
     }
 
     /// A type without a name goes by a `value` of it, and by that value's `label`.
@@ -81,6 +74,14 @@ impl<'a> Writer<'_, 'a> {
         };
         let failure = format!("{label} does not have {size} bytes");
         self.assert(format!("sizeof({ty}) == {size}"), field, failure);
+        if let Body::Record(record) = &definition.body
+            && definition.keyword == "struct"
+            && let Some((code, inquiry)) =
+                no_further_field(&ty, record, self.types, self.checks.len())
+        {
+            let check = Check { code, inquiry: Some(inquiry), ..Check::default() };
+            self.push(check, field, format!("{label} has a further field on the device"));
+        }
     }
 
     /// `start` is where a nameless `record` is in `outer`.
