@@ -42,6 +42,9 @@ impl Queue {
 impl<A: KernelArgs> Operation for Launch<'_, A> {
     #[inline]
     fn submit(self, to: Submission<'_>) -> Result<Sent> {
+        if !A::NAMES.is_empty() {
+            self.kernel.require_names(A::NAMES)?;
+        }
         if !to.queue.ordered().faults.has(Fault::ArgumentsAreReadLate) {
             return self.send(to);
         }

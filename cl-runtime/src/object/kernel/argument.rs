@@ -48,6 +48,10 @@ pub trait KernelArgs {
     #[doc(hidden)]
     const IS_TYPED: bool = false;
 
+    /// The name of each argument, or none if the arguments have only positions.
+    #[doc(hidden)]
+    const NAMES: &'static [&'static str] = &[];
+
     #[doc(hidden)]
     fn count(&self) -> usize;
 

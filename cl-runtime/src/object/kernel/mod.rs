@@ -239,6 +239,23 @@ impl Kernel {
         set.map_err(|error| self.wrong_argument(index, expects, argument, Some(error)))
     }
 
+    /// Arguments are set by their position, so those that have names must have the parameters' own.
+    pub(super) fn require_names(&self, names: &[&str]) -> Result<()> {
+        for (index, (parameter, given)) in self.0.parameters.iter().zip(names).enumerate() {
+            let problem = match parameter.name() {
+                Some(own) if own == *given => continue,
+                Some(_) => {
+                    format!("argument {index} is `{parameter}`, but was given the field `{given}`")
+                }
+                None => "the driver does not tell its arguments' names, so launch a struct of \
+                         arguments through its module's `Kernels`"
+                    .to_owned(),
+            };
+            return Err(self.refusal(problem));
+        }
+        Ok(())
+    }
+
     #[cold]
     fn takes_empty_locals(&self) -> bool {
         self.context().devices().iter().all(|device| device.facts().is_at_least(3, 1))

@@ -34,6 +34,11 @@ impl Parameter {
         Self { as_told, as_learned, refused_flags, qualifiers, declared, named }
     }
 
+    /// The name in the source, if the driver tells it.
+    pub fn name(&self) -> Option<&str> {
+        self.declared.as_ref()?.name_in_source()
+    }
+
     /// What the parameter expects, with typedefs seen through. The first call may run the compiler.
     #[inline(always)]
     pub fn as_learned(&self, program: &Program, kernel: &str) -> &Expects {

@@ -65,6 +65,9 @@ pub(in crate::object) enum ImageAccess {
 }
 
 impl Declaration {
+    // Fault::BuiltInNameIsPrefixed
+    pub const BUILT_IN_PREFIX: &str = "_cl_";
+
     /// `None` if the driver does not even tell the address space.
     pub fn read(argument: &dyn InfoSource<kind::KernelArg>) -> Option<Self> {
         Some(Self {
@@ -81,6 +84,12 @@ impl Declaration {
             type_name: once(info::CL_KERNEL_ARG_TYPE_NAME, argument).unwrap_or_default(),
             name: once(info::CL_KERNEL_ARG_NAME, argument).unwrap_or_default(),
         })
+    }
+
+    /// `None` if the driver does not tell the name.
+    pub fn name_in_source(&self) -> Option<&str> {
+        let name = self.name.strip_prefix(Self::BUILT_IN_PREFIX).unwrap_or(&self.name);
+        (!name.is_empty()).then_some(name)
     }
 
     pub fn qualifiers(&self) -> TypeQualifier {
