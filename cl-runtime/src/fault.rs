@@ -231,6 +231,9 @@ faults! {
     LineDirectiveIsIgnored: ByReply,
         "Ignores `#line` in a build's log (Oclgrind)"
         => "Typed kernels put the real files and lines back into the log";
+    QuoteIgnoresLineDirective: On(&[Oclgrind]),
+        "Obeys `#line` for the number of a line that faults, but quotes the source's line of that number"
+        => "Typed kernels start their source with a copy of their files in comments, which has each line at its number";
     DeviceLimitIsLow: ByReply,
         "Reports a limit of 256 work-items for the device, and runs kernels that ask for more (AMD)"
         => "The larger of the device's and the kernel's limit counts";

@@ -179,12 +179,15 @@ pub use cl_property_derive::InfoSource;
 /// ```
 ///
 /// The module gets a struct of arguments for each kernel, `types` with a [`Pod`](bytemuck::Pod) for
-/// each type in their signatures, and `Kernels`, which is a [`TypedKernels`](kernel::TypedKernels). Paths start beside the
-/// crate's `Cargo.toml`.
+/// each type in their signatures, `consts` with the numbers that the files define, and `Kernels`, which is a
+/// [`TypedKernels`](kernel::TypedKernels). Paths start beside the crate's `Cargo.toml`.
 ///
 /// | Argument | Meaning |
 /// | --- | --- |
 /// | `"a.cl", "b.cl"` | The files, read in this order as one source. |
+/// | `concat!(env!("OUT_DIR"), "/a.cl")` | A file that a build script has written. |
+/// | `source = "kernel void ..."` | Text in the place of a file. |
+/// | `generic(REAL = [float, double])` | A macro that stands for each type in turn, as `Kernels<T>` with `T: Real`. |
 /// | `define(A, B = 2, F(x) = x)` | Macros, as with `-D`. |
 /// | `undefine(cl_khr_fp64)` | Takes a predefined macro away. |
 /// | `include("folder")` | Where headers are. |

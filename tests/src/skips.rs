@@ -26,6 +26,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("trace_extensions::usm_commands", "cl_intel_unified_shared_memory"),
     ("trace_processes::a_child_that_changed_its_user", "only root"),
     ("typed::arguments::a_pipe", "CL_DEVICE_PIPE_SUPPORT"),
+    ("typed::sources::oclgrind_quotes", "only Oclgrind"),
     ("typedefs::types::atomics_and_the_packets_of_a_pipe", "CL_DEVICE_PIPE_SUPPORT"),
 ];
 

@@ -3,6 +3,8 @@
 // Each module imports only from those above it.
 mod args;
 
+mod variants;
+
 mod generate;
 
 mod module;

@@ -208,11 +208,11 @@ pub enum Error {
         problem: String,
     },
 
-    /// A device's compiler sees other signatures or types than `#[cl_kernels]` did.
-    #[error("the device sees other kernels than `#[cl_kernels]` did, so give both the same macros:{}", indented(.differences))]
+    /// A device's compiler sees other signatures, types or constants than `#[cl_kernels]` did.
+    #[error("the device sees other kernels than `#[cl_kernels]` did, so give both the same declarations and macros:{}", indented(.differences))]
     #[non_exhaustive]
     KernelsDiffer {
-        /// A sentence for each kernel that differs, with the argument and the field.
+        /// A sentence for each constant or kernel that differs, with the argument and the field.
         differences: Vec<String>,
     },
 

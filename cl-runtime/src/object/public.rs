@@ -20,5 +20,7 @@ pub mod kernel {
     };
     pub use crate::object::program::BuildInfo;
     #[cfg(feature = "kernels")]
-    pub use crate::object::typed::{AnyBuffer, AnyImage, KernelOf, TypedKernels};
+    pub use crate::object::typed::{
+        AnyBuffer, AnyImage, BufferOf, KernelOf, KernelSource, TypedKernels,
+    };
 }

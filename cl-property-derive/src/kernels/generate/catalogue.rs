@@ -1,20 +1,22 @@
-//! The types that the kernels reach, and what Rust calls each.
+//! The types that one variant gives to Rust, and what Rust calls each.
 
 use std::collections::{HashMap, HashSet};
 
-use cl_source::built_in::Scalar;
-use cl_source::declarations::{Body, Id, Kernel, Number, Type, Types};
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
+use cl_source::declarations::{Body, Definition, Enumerator, Id, Number, Type, Types};
+use proc_macro2::Ident;
 
 use super::names::{Names, camel};
+use super::rust_type::RustType;
 use crate::kernels::args::OwnType;
+use crate::kernels::variants::Variant;
 
 pub struct Catalogue<'c, 'a> {
     pub types: &'c Types<'a>,
     pub own_types: &'c [OwnType],
-    /// One entry for each item of `mod types`.
+    /// One entry for each item of `mod types`, after the entries of its parts.
     pub entries: Vec<Entry<'a>>,
+    /// How many of the first entries the kernels reach. The rest are enums.
+    pub reached: usize,
     /// Each C name that was reached, with its type.
     pub by_name: HashMap<&'a str, Type<'a>>,
     /// The Rust name of each entry, by its index.
@@ -31,16 +33,29 @@ pub struct Entry<'a> {
     name: String,
 }
 
+/// The types that an entry is made of.
+#[derive(Default)]
+pub struct Parts {
+    /// The type of each field, or the target of an alias.
+    pub members: Vec<RustType>,
+    /// A struct's padding before each field and after the last, or all the bytes of a union.
+    pub bytes: Vec<RustType>,
+}
+
 impl<'c, 'a> Catalogue<'c, 'a> {
-    pub fn new(kernels: &[Kernel<'a>], types: &'c Types<'a>, own_types: &'c [OwnType]) -> Self {
-        let (entries, by_name, idents, entry_of, inside_packed) = Default::default();
-        let mut all = Self { types, own_types, entries, by_name, idents, entry_of, inside_packed };
-        for parameter in kernels.iter().flat_map(|kernel| &kernel.parameters) {
+    pub fn new(variant: &'c Variant<'a>, own_types: &'c [OwnType]) -> Self {
+        let (types, (entries, reached, by_name, idents, entry_of, inside_packed)) =
+            (&variant.types, Default::default());
+        let mut all =
+            Self { types, own_types, entries, reached, by_name, idents, entry_of, inside_packed };
+        for parameter in variant.kernels.iter().flat_map(|kernel| &kernel.parameters) {
             parameter.passed.data().inspect(|ty| all.reach(ty, parameter.name, false));
         }
-        // A name from the source goes before one that we made up.
+        all.reached = all.entries.len();
+        variant.enums.iter().for_each(|id| all.reach(&Type::Defined(*id), "", false));
+        // What the kernels need goes first, and there a name from the source before one that we made up.
         let mut order = Vec::from_iter(0..all.entries.len());
-        order.sort_by_key(|index| all.entries[*index].c_names.is_empty());
+        order.sort_by_key(|index| (*index >= all.reached, all.entries[*index].c_names.is_empty()));
         let (_, idents) = Names::assign(&[], order.iter().map(|index| &all.entries[*index].name));
         all.idents = order.into_iter().zip(idents).collect();
         all
@@ -102,48 +117,57 @@ impl<'c, 'a> Catalogue<'c, 'a> {
             .then_some(index)
     }
 
-    pub fn ident(&self, id: Id) -> &Ident {
-        &self.idents[&self.entry_of[&id]]
+    pub fn ident(&self, index: usize) -> &Ident {
+        &self.idents[&index]
+    }
+
+    pub fn definition(&self, index: usize) -> &'c Definition<'a> {
+        &self.types[self.entries[index].id]
     }
 
     /// Rust lets no packed type hold one that has `repr(align)`.
-    pub fn is_inside_packed(&self, id: Id) -> bool {
-        self.inside_packed.contains(&id)
+    pub fn is_inside_packed(&self, index: usize) -> bool {
+        self.inside_packed.contains(&self.entries[index].id)
     }
 
-    /// The user's type for a C name, as `mod __own` has it.
-    pub fn own(&self, name: &str) -> Option<TokenStream> {
-        let alias = format_ident!("Own{}", self.own_types.iter().position(|own| own.name == name)?);
-        Some(quote!(__own::#alias))
+    /// The user's type for an entry.
+    pub fn own(&self, index: usize) -> Option<RustType> {
+        self.entries[index].c_names.iter().find_map(|name| RustType::own(name, self.own_types))
+    }
+
+    /// The enumerators that Rust gets. Unless a kernel needs the enum, a later `-D` may change the others.
+    pub fn enumerators(&self, index: usize) -> Vec<&'c Enumerator<'a>> {
+        let Body::Enum(definition) = &self.definition(index).body else { return Vec::new() };
+        definition.enumerators.iter().filter(|it| it.is_fixed || index < self.reached).collect()
+    }
+
+    pub fn parts(&self, index: usize) -> Parts {
+        let definition = self.definition(index);
+        let alias = |target| Parts { members: vec![target], bytes: Vec::new() };
+        let record = match (self.own(index), &definition.body) {
+            (Some(own), _) => return alias(own),
+            (_, Body::Alias { target, .. }) => return alias(self.rust(target)),
+            (_, Body::Record(record)) => record,
+            _ => return Parts::default(),
+        };
+        let (fields, size) = (&record.fields, record.layout.size);
+        let bytes = if definition.keyword == "union" {
+            vec![RustType::bytes(size)]
+        } else {
+            let ends = [0].into_iter().chain(fields.iter().map(|it| it.offset + it.size));
+            let starts = fields.iter().map(|it| it.offset).chain([size]);
+            ends.zip(starts).map(|(end, start)| RustType::bytes(start - end)).collect()
+        };
+        Parts { members: fields.iter().map(|it| self.rust(&it.ty)).collect(), bytes }
     }
 
     /// The Rust type of data.
-    pub fn rust(&self, ty: &Type<'a>) -> TokenStream {
-        let array = |item, length| {
-            let length = Literal::u64_unsuffixed(length);
-            quote!([#item; #length])
-        };
+    pub fn rust(&self, ty: &Type<'a>) -> RustType {
         match ty {
-            Type::Array(item, length) => array(self.rust(item), *length),
-            Type::Defined(id) => {
-                let name = self.ident(*id);
-                quote!(types::#name)
-            }
-            Type::Number(number) => self.own(number.name).unwrap_or_else(|| {
-                let scalar = self
-                    .own(number.scalar_name())
-                    .unwrap_or_else(|| primitive(number.numeric.scalar));
-                match number.numeric.stored_lanes() {
-                    1 => scalar,
-                    lanes => array(scalar, lanes as u64),
-                }
-            }),
-            _ => quote!(()),
+            Type::Array(item, length) => RustType::Array(Box::new(self.rust(item)), *length),
+            Type::Defined(id) => RustType::Item(self.entry_of[id]),
+            Type::Number(number) => RustType::number(*number, self.own_types),
+            _ => RustType::bytes(0),
         }
     }
-}
-
-pub fn primitive(scalar: Scalar) -> TokenStream {
-    let name = format_ident!("{}", scalar.rust_name());
-    quote!(#name)
 }

@@ -1,96 +1,123 @@
 //! `mod types`: a `Pod` for each struct, union, enum and typedef.
 
-use cl_source::declarations::{Body, Enum, Field, Record};
+use cl_source::declarations::{Body, Enum, Record};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
-use super::catalogue::{Catalogue, Entry, primitive};
-use super::docs::docs;
+use super::catalogue::{Catalogue, Parts};
+use super::docs::{docs, either};
+use super::merged::Merged;
 use super::names::Names;
-use crate::runtime::Runtime;
+use super::rust_type::RustType;
 
-/// The item, and the size that Rust must give it if it is a new type.
-pub fn item(
-    entry: &Entry<'_>,
-    catalogue: &Catalogue<'_, '_>,
-    runtime: &Runtime,
-) -> (TokenStream, Option<u64>) {
-    let (definition, name) = (&catalogue.types[entry.id], catalogue.ident(entry.id));
+/// An error about a missing field shows this name, so the name says what to do.
+const PADDING: &str = "_padding_use_new_or_default";
+
+pub fn item(merged: &Merged<'_, '_>, index: usize) -> TokenStream {
+    let (catalogue, (parts, uses)) = (&merged.catalogues[0], &merged.items[index]);
+    let (entry, definition) = (&catalogue.entries[index], catalogue.definition(index));
     let c_name = definition.spelling().or(entry.c_names.first().map(|name| (*name).to_owned()));
     let ours = match c_name {
         Some(c_name) => format!("`{c_name}` in OpenCL C."),
         None => format!("A nameless `{}` in OpenCL C.", definition.keyword),
     };
-    let docs = docs(entry.doc, &ours);
-    let own = entry.c_names.iter().find_map(|name| catalogue.own(name));
-    let data = Data { catalogue, name, may_align: !catalogue.is_inside_packed(entry.id) };
-    let alias = |target| (quote!(#docs pub type #name = #target;), None);
-    let (item, size) = match (own, &definition.body) {
-        (Some(own), _) => return alias(own),
-        (_, Body::Alias { target, .. }) => return alias(catalogue.rust(target)),
-        (_, Body::Record(it)) if definition.keyword == "union" => {
-            (data.union(it, runtime), it.layout.size)
+    let (docs, name, runtime) =
+        (docs(entry.doc, &ours), catalogue.ident(index), &merged.args.runtime);
+    let (bounded, letters) = (merged.bounded(uses), merged.letters(uses));
+    let own = merged.spell(&RustType::Item(index));
+    let data = Data { merged, index, name, parts, bounded: &bounded, own: &own };
+    let item = match &definition.body {
+        _ if new_type_size(catalogue, index).is_none() => {
+            let target = parts.members.iter().map(|ty| merged.spell(ty));
+            return quote!(#(#docs pub type #name<#letters> = #target;)*);
         }
-        (_, Body::Record(it)) => (data.structure(it), it.layout.size),
-        (_, Body::Enum(it)) => (data.enumeration(it), it.integer.size() as u64),
-        (_, Body::Incomplete | Body::Unreadable(_)) => return Default::default(),
+        Body::Enum(it) => data.enumeration(it),
+        _ if definition.keyword == "union" => data.union(&letters),
+        _ => data.structure(),
     };
-    // SAFETY of the impls: each field is `Pod`, and the fields' sizes add up to `size`, which the
-    // module asserts to be the type's. So it has no padding.
-    let item = quote! {
+    // SAFETY of the impls: each field is `Pod`, and the fields' sizes add up to the device's size,
+    // which the module asserts to be the type's in every variant. So the type has no padding.
+    quote! {
         #docs
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
         #item
-        unsafe impl #runtime::bytemuck::Zeroable for #name {}
-        unsafe impl #runtime::bytemuck::Pod for #name {}
-        impl ::core::default::Default for #name {
+        unsafe impl<#bounded> #runtime::bytemuck::Zeroable for #own {}
+        unsafe impl<#bounded> #runtime::bytemuck::Pod for #own {}
+        impl<#bounded> ::core::default::Default for #own {
             fn default() -> Self {
                 #runtime::bytemuck::Zeroable::zeroed()
             }
         }
-    };
-    (item, Some(size))
+    }
+}
+
+/// Statements that fail to compile unless the item has the device's size in every variant.
+pub fn size_assertions(merged: &Merged<'_, '_>, index: usize) -> TokenStream {
+    let each = merged.variants.iter().zip(&merged.catalogues).filter_map(|(variant, catalogue)| {
+        let size = Literal::u64_unsuffixed(new_type_size(catalogue, index)?);
+        let (name, chosen) =
+            (catalogue.ident(index), merged.chosen(&merged.items[index].1, variant));
+        Some(quote!(::core::assert!(::core::mem::size_of::<types::#name<#chosen>>() == #size);))
+    });
+    each.collect()
+}
+
+/// `None` if the item is only an alias in Rust.
+fn new_type_size(catalogue: &Catalogue<'_, '_>, index: usize) -> Option<u64> {
+    match &catalogue.definition(index).body {
+        _ if catalogue.own(index).is_some() => None,
+        Body::Record(record) => Some(record.layout.size),
+        Body::Enum(it) => Some(it.integer.size() as u64),
+        _ => None,
+    }
 }
 
 struct Data<'d, 'a> {
-    catalogue: &'d Catalogue<'d, 'a>,
+    merged: &'d Merged<'d, 'a>,
+    index: usize,
     name: &'d Ident,
-    may_align: bool,
+    parts: &'d Parts,
+    /// The type parameters with their bounds.
+    bounded: &'d TokenStream,
+    /// The type with its parameters.
+    own: &'d TokenStream,
 }
 
 impl<'a> Data<'_, 'a> {
-    fn structure(&self, record: &Record<'a>) -> TokenStream {
-        let (name, (mut scope, idents)) = (self.name, field_names(record));
-        let mut gaps = 0;
-        let mut padding = |bytes: u64| {
-            let (field, length) =
-                (scope.claim(&format!("_pad{gaps}")), Literal::u64_unsuffixed(bytes));
-            gaps += 1;
-            quote!(#[doc(hidden)] pub #field: [u8; #length],)
-        };
-        let (mut fields, mut end) = (TokenStream::new(), 0);
-        for (field, ident) in record.fields.iter().zip(&idents) {
-            fields.extend((field.offset > end).then(|| padding(field.offset - end)));
-            let (docs, ty) = (self.field_docs(field), self.catalogue.rust(&field.ty));
-            fields.extend(quote!(#docs pub #ident: #ty,));
-            end = field.offset + field.size;
+    fn structure(&self) -> TokenStream {
+        let (Self { name, bounded, own, .. }, (mut scope, idents)) = (self, self.field_names(&[]));
+        let (types, mut fields) = (self.member_types(), TokenStream::new());
+        for (position, gap) in self.parts.bytes.iter().enumerate() {
+            if *gap != RustType::bytes(0) {
+                let (ident, ty) = (scope.claim(PADDING), self.merged.spell(gap));
+                fields.extend(quote!(#[doc(hidden)] pub #ident: #ty,));
+            }
+            if let Some(ident) = idents.get(position) {
+                let (docs, ty) = (self.field_docs(position), &types[position]);
+                fields.extend(quote!(#docs pub #ident: #ty,));
+            }
         }
-        fields.extend((record.layout.size > end).then(|| padding(record.layout.size - end)));
+        let has_padding = self.parts.bytes.iter().any(|gap| *gap != RustType::bytes(0));
+        let constructor = has_padding.then(|| self.constructor(&idents, &types));
 
         // A field of a packed struct cannot be borrowed, only copied.
+        let is_packed = self.records().any(|record| record.is_packed);
         let read = |from: TokenStream| {
-            let field =
-                |it| if record.is_packed { quote!({ #from.#it }) } else { quote!(#from.#it) };
+            let field = |it| if is_packed { quote!({ #from.#it }) } else { quote!(#from.#it) };
             Vec::from_iter(idents.iter().map(field))
         };
         let (ours, theirs) = (read(quote!(self)), read(quote!(_other)));
-        let (debug, bounds) = (self.debug_fields(&idents, &ours), self.comparable(record));
-        let repr = if record.is_packed { quote!(packed) } else { self.align(record) };
+        let debug = self.debug_fields(&idents, &ours);
+        // A user's type need not be `PartialEq`. With `for`, a false bound is no error.
+        let comparable = (!self.merged.args.types.is_empty())
+            .then(|| quote!(where #(for<'any> #types: ::core::cmp::PartialEq),*));
+        let repr = if is_packed { quote!(packed) } else { self.align() };
         quote! {
             #[repr(C, #repr)]
-            pub struct #name { #fields }
+            pub struct #name<#bounded> { #fields }
+            #constructor
             #debug
-            impl ::core::cmp::PartialEq for #name #bounds {
+            impl<#bounded> ::core::cmp::PartialEq for #own #comparable {
                 fn eq(&self, _other: &Self) -> bool {
                     true #(&& #ours == #theirs)*
                 }
@@ -98,22 +125,40 @@ impl<'a> Data<'_, 'a> {
         }
     }
 
+    fn constructor(&self, idents: &[Ident], types: &[TokenStream]) -> TokenStream {
+        let (Self { bounded, own, .. }, catalogue) = (self, &self.merged.catalogues[0]);
+        // A parameter is a pattern, so it cannot have the name of a tuple struct or a variant.
+        let items =
+            Vec::from_iter((0..catalogue.entries.len()).map(|it| catalogue.ident(it).to_string()));
+        let taken = items.iter().map(String::as_str).chain(["None", "Some", "Ok", "Err"]);
+        let (_, parameters) = self.field_names(&Vec::from_iter(taken));
+        quote! {
+            impl<#bounded> #own {
+                /// The struct with these fields, and zeros in its padding.
+                #[allow(clippy::too_many_arguments)]
+                pub fn new(#(#parameters: #types),*) -> Self {
+                    Self { #(#idents: #parameters,)* ..::core::default::Default::default() }
+                }
+            }
+        }
+    }
+
     /// Rust's own unions leave bytes uninitialised, so this is bytes with accessors.
-    fn union(&self, record: &Record<'a>, runtime: &Runtime) -> TokenStream {
-        let (name, (mut scope, getters)) = (self.name, field_names(record));
-        let accessors = record.fields.iter().zip(&getters).map(|(field, getter)| {
-            let c_name = field.name.unwrap_or("anonymous");
+    fn union(&self, letters: &TokenStream) -> TokenStream {
+        let (Self { name, bounded, own, .. }, (mut scope, getters)) = (self, self.field_names(&[]));
+        let runtime = &self.merged.args.runtime;
+        let members = self.c_names().into_iter().zip(&getters).zip(self.member_types());
+        let accessors = members.enumerate().map(|(position, ((c_name, getter), ty))| {
             let [from, set] = ["from", "set"].map(|verb| scope.claim(&format!("{verb}_{c_name}")));
-            let (docs, ty) = (self.field_docs(field), self.catalogue.rust(&field.ty));
-            let size = Literal::u64_unsuffixed(field.size);
+            let (docs, size) = (self.field_docs(position), quote!(::core::mem::size_of::<#ty>()));
             quote! {
                 #docs
                 pub fn #getter(&self) -> #ty {
-                    #runtime::bytemuck::pod_read_unaligned(&self.0[..#size])
+                    #runtime::bytemuck::pod_read_unaligned(&#runtime::bytemuck::bytes_of(self)[..#size])
                 }
                 /// Overwrites this member's bytes, and keeps the rest.
                 pub fn #set(&mut self, value: #ty) {
-                    self.0[..#size].copy_from_slice(#runtime::bytemuck::bytes_of(&value));
+                    #runtime::bytemuck::bytes_of_mut(self)[..#size].copy_from_slice(#runtime::bytemuck::bytes_of(&value));
                 }
                 /// This member, followed by zeros.
                 pub fn #from(value: #ty) -> Self {
@@ -124,20 +169,26 @@ impl<'a> Data<'_, 'a> {
             }
         });
         let values = Vec::from_iter(getters.iter().map(|getter| quote!(Self::#getter(self))));
-        let (debug, align) = (self.debug_fields(&getters, &values), self.align(record));
-        let size = Literal::u64_unsuffixed(record.layout.size);
+        let (debug, align) = (self.debug_fields(&getters, &values), self.align());
+        let bytes = self.merged.spell(&self.parts.bytes[0]);
         quote! {
-            #[derive(::core::cmp::PartialEq, ::core::cmp::Eq)]
             #[repr(C, #align)]
-            pub struct #name([u8; #size]);
-            impl #name { #(#accessors)* }
+            pub struct #name<#bounded>(#bytes, ::core::marker::PhantomData<(#letters)>);
+            impl<#bounded> #own { #(#accessors)* }
             #debug
+            impl<#bounded> ::core::cmp::PartialEq for #own {
+                fn eq(&self, other: &Self) -> bool {
+                    #runtime::bytemuck::bytes_of(self) == #runtime::bytemuck::bytes_of(other)
+                }
+            }
+            impl<#bounded> ::core::cmp::Eq for #own {}
         }
     }
 
     /// A kernel may store any number in an enum, which one of Rust's could not hold.
-    fn enumeration(&self, Enum { enumerators, integer }: &Enum<'a>) -> TokenStream {
-        let (name, integer) = (self.name, primitive(*integer));
+    fn enumeration(&self, definition: &Enum<'a>) -> TokenStream {
+        let (name, enumerators) = (self.name, self.merged.catalogues[0].enumerators(self.index));
+        let integer = self.merged.spell(&RustType::Primitive(definition.integer.rust_name()));
         let labels = Vec::from_iter(enumerators.iter().map(|it| it.name));
         let (_, idents) = Names::assign(&[], labels.iter());
         let values = enumerators.iter().map(|it| Literal::i128_unsuffixed(it.value));
@@ -157,35 +208,53 @@ impl<'a> Data<'_, 'a> {
         }
     }
 
-    fn align(&self, record: &Record<'a>) -> TokenStream {
-        let align = Literal::u64_unsuffixed(record.layout.align);
-        if self.may_align { quote!(align(#align)) } else { quote!() }
+    /// The struct or the union in each variant.
+    fn records(&self) -> impl Iterator<Item = &Record<'a>> {
+        self.merged.catalogues.iter().filter_map(|it| match &it.definition(self.index).body {
+            Body::Record(record) => Some(record),
+            _ => None,
+        })
     }
 
-    fn field_docs(&self, Field { doc, ty, offset, .. }: &Field<'a>) -> TokenStream {
-        docs(*doc, &format!("`{}` at byte {offset}.", self.catalogue.types.spell(ty)))
+    fn c_names(&self) -> Vec<&'a str> {
+        let fields = self.records().take(1).flat_map(|record| &record.fields);
+        fields.map(|field| field.name.unwrap_or("anonymous")).collect()
+    }
+
+    fn field_names(&self, reserved: &[&str]) -> (Names, Vec<Ident>) {
+        Names::assign(reserved, self.c_names().into_iter())
+    }
+
+    fn member_types(&self) -> Vec<TokenStream> {
+        self.parts.members.iter().map(|ty| self.merged.spell(ty)).collect()
+    }
+
+    /// An attribute cannot depend on a type parameter, so a generic type gets its least alignment.
+    fn align(&self) -> TokenStream {
+        let is_inside_packed =
+            self.merged.catalogues.iter().any(|it| it.is_inside_packed(self.index));
+        let least =
+            self.records().map(|record| record.layout.align).min().filter(|_| !is_inside_packed);
+        least.map(Literal::u64_unsuffixed).map(|align| quote!(align(#align))).unwrap_or_default()
+    }
+
+    fn field_docs(&self, position: usize) -> TokenStream {
+        let fields = Vec::from_iter(self.records().map(|record| &record.fields[position]));
+        let each = fields.iter().zip(&self.merged.catalogues);
+        let each = each
+            .map(|(field, it)| format!("`{}` at byte {}", it.types.spell(&field.ty), field.offset));
+        docs(fields[0].doc, &format!("{}.", either(each)))
     }
 
     fn debug_fields(&self, idents: &[Ident], values: &[TokenStream]) -> TokenStream {
-        let (name, label) = (self.name, self.name.to_string());
+        let (Self { bounded, own, .. }, label) = (self, self.name.to_string());
         let labels = idents.iter().map(|ident| syn::ext::IdentExt::unraw(ident).to_string());
         quote! {
-            impl ::core::fmt::Debug for #name {
+            impl<#bounded> ::core::fmt::Debug for #own {
                 fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     f.debug_struct(#label)#(.field(#labels, &#values))*.finish()
                 }
             }
         }
     }
-
-    /// A user's type need not be `PartialEq`. With `for`, a false bound is no error.
-    fn comparable(&self, record: &Record<'a>) -> Option<TokenStream> {
-        let types = record.fields.iter().map(|field| self.catalogue.rust(&field.ty));
-        (!self.catalogue.own_types.is_empty())
-            .then(|| quote!(where #(for<'any> #types: ::core::cmp::PartialEq),*))
-    }
-}
-
-fn field_names(record: &Record<'_>) -> (Names, Vec<Ident>) {
-    Names::assign(&[], record.fields.iter().map(|field| field.name.unwrap_or("anonymous")))
 }

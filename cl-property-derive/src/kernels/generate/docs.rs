@@ -9,6 +9,17 @@ pub fn docs(comment: Option<&str>, ours: &str) -> TokenStream {
     quote!(#[doc = #text])
 }
 
+/// What the variants say of one thing, without repeats.
+pub fn either(each: impl Iterator<Item = String>) -> String {
+    let mut distinct = Vec::new();
+    for text in each {
+        if !distinct.contains(&text) {
+            distinct.push(text);
+        }
+    }
+    distinct.join(", or ")
+}
+
 /// Rustdoc would run a fenced or an indented block as a test, and take `a[i]` for a link.
 fn inert(comment: &str) -> String {
     let mut lines = Vec::new();

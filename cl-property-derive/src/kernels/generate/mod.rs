@@ -3,61 +3,59 @@
 // Each module imports only from those above it.
 mod docs;
 mod names;
+mod rust_type;
 
 mod catalogue;
+mod constants;
+mod generics;
+
+mod shape;
+
+mod merged;
 
 mod arguments;
 mod data;
 mod description;
 mod own_types;
+mod traits;
 
-use cl_source::declarations::{Kernel, Preprocessed, Types};
-use proc_macro2::{Literal, TokenStream};
+use std::path::Path;
+
+use proc_macro2::TokenStream;
 use quote::quote;
+use syn::Result;
 
-pub use self::arguments::is_buffer;
-use self::catalogue::Catalogue;
-use self::names::{Names, camel};
+use self::merged::Merged;
 use super::args::KernelsArgs;
+use super::variants::Variant;
 use crate::errors::Errors;
 
-/// The module's items.
-pub fn generate<'a>(
+/// The module's items. `root` is the folder at which paths start.
+pub fn generate(
     args: &KernelsArgs,
-    source: &Preprocessed<'a>,
-    kernels: &[Kernel<'a>],
-    types: &Types<'a>,
+    root: &Path,
+    variants: &[Variant<'_>],
     errors: &mut Errors,
-) -> TokenStream {
-    let catalogue = &Catalogue::new(kernels, types, &args.types);
-    let (_, names) = Names::assign(&["Kernels"], kernels.iter().map(|kernel| camel(kernel.name)));
-    let structs = (0..kernels.len())
-        .map(|index| arguments::item(&kernels[index], &names[index], index, args, catalogue));
-    let description = description::item(args, source, kernels, types);
-
-    let own_types = own_types::module(&args.types);
-    let own_assertions =
-        args.types.iter().map(|own| own_types::assertion(own, catalogue, &args.runtime));
-    let mut assertions = TokenStream::from_iter(own_assertions.filter_map(|it| errors.check(it)));
-    let mut data = TokenStream::new();
-    for entry in &catalogue.entries {
-        let (item, size) = data::item(entry, catalogue, &args.runtime);
-        data.extend(item);
-        if let Some(size) = size.map(Literal::u64_unsuffixed) {
-            let name = catalogue.ident(entry.id);
-            assertions
-                .extend(quote!(::core::assert!(::core::mem::size_of::<types::#name>() == #size);));
-        }
-    }
-    quote! {
+) -> Result<TokenStream> {
+    let merged = &Merged::new(args, variants)?;
+    let (description, traits) = (description::items(merged, root), traits::items(merged));
+    let structs = (0..merged.kernel_names.len()).map(|index| arguments::item(merged, index));
+    let data = (0..merged.items.len()).map(|index| data::item(merged, index));
+    let sizes = (0..merged.items.len()).map(|index| data::size_assertions(merged, index));
+    let (constants, own_types) = (constants::module(variants), own_types::module(&args.types));
+    let fits =
+        (0..args.types.len()).filter_map(|it| errors.check(own_types::assertions(merged, it)));
+    Ok(quote! {
         #description
+        #traits
         #(#structs)*
-        /// The types in the kernels' signatures, laid out as on the device.
+        /// The types in the kernels' signatures, laid out as on the device, and the enums.
         pub mod types {
-            use super::{__own, types};
-            #data
+            use super::{__generic, __own, types};
+            #(#data)*
         }
+        #constants
         #own_types
-        const _: () = { #assertions };
-    }
+        const _: () = { #(#fits)* #(#sizes)* };
+    })
 }

@@ -1,15 +1,17 @@
 //! The Rust types that the user gave for C's.
 
+use std::collections::BTreeSet;
+
 use cl_source::declarations::Place;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Result};
 
-use super::catalogue::Catalogue;
+use super::merged::Merged;
+use super::rust_type::RustType;
 use crate::kernels::args::OwnType;
 use crate::rows::located_at;
-use crate::runtime::Runtime;
 
 /// A module in which each path means what it does beside the attribute.
 pub fn module(own_types: &[OwnType]) -> TokenStream {
@@ -34,22 +36,27 @@ pub fn module(own_types: &[OwnType]) -> TokenStream {
     }
 }
 
-/// A statement that fails to compile unless the type can stand for C's.
-pub fn assertion(
-    own: &OwnType,
-    catalogue: &Catalogue<'_, '_>,
-    runtime: &Runtime,
-) -> Result<TokenStream> {
+/// Statements that fail to compile unless the type at `index` in `types(...)` can stand for C's.
+pub fn assertions(merged: &Merged<'_, '_>, index: usize) -> Result<TokenStream> {
+    let own = &merged.args.types[index];
     let (name, span) = (own.name.to_string(), own.rust.span());
-    let unused =
-        || Error::new(own.name.span(), format!("no kernel's signature reaches a type `{name}`"));
-    let ty = catalogue.by_name.get(&*name).ok_or_else(unused)?;
-    let layout = catalogue.types.layout(ty, Place { file: "", line: 0 }).map_err(|_| unused())?;
-    let (size, align) = (layout.size as usize, layout.own_align as usize);
-    let message = format!("a type for `{name}` must have {size} bytes, aligned to at most {align}");
-    let alias = catalogue.own(&name).map(|alias| located_at(&alias, span));
-    let runtime = runtime.at(span);
-    Ok(quote_spanned! {span=>
-        ::core::assert!(#runtime::__private::fits::<#alias>(#size, #align), #message);
-    })
+    let layouts = BTreeSet::from_iter(merged.catalogues.iter().filter_map(|catalogue| {
+        let layout =
+            catalogue.types.layout(catalogue.by_name.get(&*name)?, Place { file: "", line: 0 });
+        layout.ok().map(|it| (it.size as usize, it.own_align as usize))
+    }));
+    if layouts.is_empty() {
+        let message = format!("no kernel's signature reaches a type `{name}`");
+        return Err(Error::new(own.name.span(), message));
+    }
+    let alias = located_at(&merged.spell(&RustType::Own(index)), span);
+    let runtime = merged.args.runtime.at(span);
+    let assertion = |(size, align): (usize, usize)| {
+        let message =
+            format!("a type for `{name}` must have {size} bytes, aligned to at most {align}");
+        quote_spanned! {span=>
+            ::core::assert!(#runtime::__private::fits::<#alias>(#size, #align), #message);
+        }
+    };
+    Ok(layouts.into_iter().map(assertion).collect())
 }

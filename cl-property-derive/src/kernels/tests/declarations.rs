@@ -4,7 +4,7 @@ use super::{assert_one_error, expansion, expansion_of};
 
 #[track_caller]
 fn assert_has(source: &str, parts: &[&str]) {
-    let module = expansion_of(source).replace(" :: cl_runtime :: ", " ");
+    let module = expansion_of(source).replace(" :: cl_runtime :: ", " ").replace(" < >", "");
     assert!(!module.contains("compile_error"), "{module}");
     parts.iter().for_each(|part| assert!(module.contains(part), "{part:?} is not in {module}"));
 }
@@ -19,10 +19,7 @@ fn only_kernels_and_what_they_reach_must_be_understood() {
         kernel void declared(int x);
         __attribute__((vec_type_hint(float4))) void __kernel __attribute__((unknown))
         k(const __global struct table *restrict const t, long unsigned int n) { };";
-    assert_has(
-        source,
-        &["names : & [\"k\"]", "pub t : & 'a Buffer < types :: Table >", "pub n : u64"],
-    );
+    assert_has(source, &["names : & [\"k\"]", "BufferOf < types :: Table >", "pub n : u64"]);
 }
 
 #[test]
@@ -102,6 +99,7 @@ fn what_cannot_be_understood_is_one_error_with_its_line_until_it_is_skipped() {
             "typedef float t __attribute__((vector_size(16)));",
             "the attribute `vector_size` is not understood",
         ),
+        ("_Pragma(\"pack(3)\") typedef struct { int a; } t;", "`pack` takes 1, 2, 4, 8 or 16"),
         ("typedef long long t;", "`long long` is not a type of OpenCL C"),
         ("typedef REAL t;", "`REAL` is not a known type"),
         (&format!("typedef int t0; {nested} typedef t200 t;"), "`struct` nests more than 64 deep"),
@@ -123,6 +121,7 @@ fn a_bad_kernel_is_one_error_with_its_line() {
     for (source, message) in [
         ("kernel void k(\nint* x) {}", "a.cl:2: a kernel's pointer must be"),
         ("kernel void k(bool x) {}", "a.cl:1: a kernel cannot take a `bool`"),
+        ("kernel void k(REAL x) {}", "a.cl:1: `REAL` is not a known type"),
         ("kernel void k(int x) {}\nkernel void k(int x) {}", "a.cl:2: `k` is defined twice"),
         ("\nkernel void k(int x) {\n{}", "a.cl:2: a bracket here is never closed"),
         ("kernel void k(int x) {}\n}", "a.cl:2: this `}` closes nothing"),

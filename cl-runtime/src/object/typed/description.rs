@@ -1,51 +1,79 @@
 //! What `#[cl_kernels]` has read, as constant data.
 
-/// Implemented by a marker in each module of kernels.
-pub trait Source {
-    /// What the macro has read of that module's kernels.
+/// The source of a [`#[cl_kernels]`](macro@crate::cl_kernels) module, which the macro implements for
+/// a marker type. Use it as a bound, in a function that builds any module's kernels.
+///
+/// ```
+/// use cl_runtime::kernel::{KernelSource, TypedKernels};
+/// use cl_runtime::{Context, Result};
+///
+/// fn build_fast<S: KernelSource>(context: &Context) -> Result<TypedKernels<S>> {
+///     TypedKernels::build_with(context, "-cl-fast-relaxed-math")
+/// }
+/// ```
+pub trait KernelSource {
+    #[doc(hidden)]
     const DESCRIPTION: &'static Description;
+
+    /// Apart from the description, so that only a program that reloads has its author's paths in it.
+    #[doc(hidden)]
+    const ORIGIN: &'static Origin;
 }
 
-/// One module of kernels.
+/// One module of kernels, with one type for each name in `generic(...)`.
 #[derive(Debug)]
 pub struct Description {
     /// The user's files with their headers.
-    pub text: &'static str,
-    /// For every build.
+    pub bundle: &'static str,
+    /// The macros that the bundle starts with, each as it would follow `-D`.
+    pub defines: &'static [&'static str],
+    /// The options for every build.
     pub options: &'static str,
     /// The kernels that were not skipped.
     pub names: &'static [&'static str],
     /// The signature of each kernel in `names`.
-    pub signatures: &'static [&'static [Declared]],
-    /// In the order of the kernels.
+    pub signatures: &'static [Signature],
+    /// The checks that need the source's macros.
+    pub macro_checks: &'static [Check],
+    /// The `#undef`s of the macros that would get in the way of `checks`.
+    pub undefines: &'static str,
+    /// The other checks.
     pub checks: &'static [Check],
 }
 
-/// A parameter's address space if it is a pointer, its type and its name.
+/// Where a module's source came from.
+#[derive(Debug)]
+pub struct Origin {
+    /// The folder at which paths start.
+    pub root: &'static str,
+    /// The name of each source, with its text if it is not a file.
+    pub sources: &'static [(&'static str, Option<&'static str>)],
+    /// The folders of headers.
+    pub include: &'static [&'static str],
+    /// The predefined macros that were removed.
+    pub undefines: &'static [&'static str],
+}
+
+/// What the macro has read of one kernel.
+#[derive(Debug)]
+pub struct Signature {
+    /// Each parameter's address space if it is a pointer, its type and its name.
+    pub parameters: &'static [Declared],
+    /// The `reqd_work_group_size`, if Rust has it as a constant.
+    pub group_size: Option<[usize; 3]>,
+}
+
 pub type Declared = (&'static str, &'static str, &'static str);
 
-/// A kernel, a line of OpenCL C that must compile, and what is wrong if it does not. That is empty
-/// for the kernel's prototype.
-pub type Check = (&'static str, &'static str, &'static str);
-
-/// The file that the driver's log takes the checks to be in.
-const CHECKS_FILE: &str = "cl_kernels_checks";
-
-impl Description {
-    pub(super) fn text_with_checks(&self) -> String {
-        let lines = String::from_iter(self.checks.iter().flat_map(|(_, code, _)| [code, "\n"]));
-        // A warning about our lines would clutter the user's log, or fail a build with `-Werror`.
-        let quiet = "#pragma clang diagnostic ignored \"-Weverything\"";
-        format!("{}{quiet}\n#line 1 \"{CHECKS_FILE}\"\n{lines}", self.text)
-    }
-
-    /// The checks at which a build's log has errors.
-    pub(super) fn failed_checks(&self, log: &str) -> impl Iterator<Item = &'static Check> {
-        log.lines().filter(|line| line.contains("error")).filter_map(|line| {
-            let (_, place) = line.split_once(CHECKS_FILE)?;
-            let mut numbers = place.split(|letter: char| !letter.is_ascii_digit());
-            let line: usize = numbers.find_map(|number| number.parse().ok())?;
-            self.checks.get(line.checked_sub(1)?)
-        })
-    }
+/// OpenCL C that must compile after the source.
+#[derive(Debug)]
+pub struct Check {
+    /// The kernel that the check is about. Empty for a constant or an enum.
+    pub kernel: &'static str,
+    /// One or more lines.
+    pub code: &'static str,
+    /// What is wrong if the code does not compile. Empty for the kernel's prototype.
+    pub failure: &'static str,
+    /// For a struct with padding, code whose errors name its fields, and the fields that Rust has.
+    pub inquiry: Option<(&'static str, &'static [&'static str])>,
 }

@@ -1,8 +1,10 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::check::checked;
-use super::description::Source;
+use super::check::{Compile, checked};
+use super::description::KernelSource;
+use super::reread;
+use super::text::Text;
 use crate::error::Result;
 use crate::object::command::{Command, Operation};
 use crate::object::kernel::{Argument, KernelArgs};
@@ -10,11 +12,24 @@ use crate::object::{Context, Kernel, Program, Queue, WorkSize};
 
 /// The kernels of one [`#[cl_kernels]`](macro@crate::cl_kernels) module, which calls this `Kernels`.
 ///
-/// Threads may share it, and clones refer to the same kernels.
+/// Threads may share it, and clones refer to the same kernels. A function can serve any module:
+///
+/// ```
+/// use cl_runtime::kernel::{KernelOf, TypedKernels};
+/// use cl_runtime::{Queue, Result};
+///
+/// /// Runs one work-group that is as large as the kernel allows.
+/// unsafe fn one_group<S, A: KernelOf<S>>(kernels: &TypedKernels<S>, queue: &Queue, args: A) -> Result<()> {
+///     let size = kernels.kernel::<A>().work_group_info(queue.device())?.work_group_size()?;
+///     unsafe { kernels.launch(queue, size, args) }.enqueue()
+/// }
+/// ```
 pub struct TypedKernels<S> {
     program: Program,
     /// In the order of `NAMES`.
     kernels: Vec<Kernel>,
+    /// The options of the build, for a reload.
+    options: String,
     source: PhantomData<fn() -> S>,
 }
 
@@ -28,9 +43,7 @@ pub trait KernelOf<S>: KernelArgs {
     const INDEX: usize;
 }
 
-type Build = fn(&Context, &str, &str) -> Result<Program>;
-
-impl<S: Source> TypedKernels<S> {
+impl<S: KernelSource> TypedKernels<S> {
     /// The kernels' names, as in the source and in its order.
     pub const NAMES: &'static [&'static str] = S::DESCRIPTION.names;
 
@@ -38,8 +51,8 @@ impl<S: Source> TypedKernels<S> {
     ///
     /// # Errors
     /// [`Error::Build`](crate::Error::Build) if the source does not compile, and
-    /// [`Error::KernelsDiffer`](crate::Error::KernelsDiffer) if the device's compiler sees a signature
-    /// or a type differently from the macro.
+    /// [`Error::KernelsDiffer`](crate::Error::KernelsDiffer) if the device's compiler sees a signature,
+    /// a type or a constant differently from the macro.
     pub fn build(context: &Context) -> Result<Self> {
         Self::build_with(context, "")
     }
@@ -47,7 +60,8 @@ impl<S: Source> TypedKernels<S> {
     /// As [`build`](Self::build), with further options. A `-D` here wins over `define(...)`.
     ///
     /// # Errors
-    /// As for [`build`](Self::build).
+    /// As for [`build`](Self::build), and [`Error::InvalidInput`](crate::Error::InvalidInput) if the source
+    /// overrides a `-D` with a `#define` of its own.
     pub fn build_with(context: &Context, options: &str) -> Result<Self> {
         Self::new(Program::build, context, options)
     }
@@ -55,17 +69,44 @@ impl<S: Source> TypedKernels<S> {
     /// As [`build_with`](Self::build_with), through the cache of [`Program::build_cached`].
     ///
     /// # Errors
-    /// As for [`build`](Self::build).
+    /// As for [`build_with`](Self::build_with).
     #[cfg(feature = "cache")]
     pub fn build_cached(context: &Context, options: &str) -> Result<Self> {
         Self::new(Program::build_cached, context, options)
     }
 
-    fn new(build: Build, context: &Context, options: &str) -> Result<Self> {
-        let options = format!("{} {options}", S::DESCRIPTION.options);
-        let (program, kernels) =
-            checked(S::DESCRIPTION, &|text| build(context, text, options.trim()))?;
-        Ok(Self { program, kernels, source: PhantomData })
+    /// Builds the files as they are on disk now, with the same context, options and checks.
+    ///
+    /// The files are read from where they were when the crate was compiled. `self` is unchanged, so
+    /// a program can go on with it after a failure.
+    ///
+    /// # Errors
+    /// [`Error::KernelsDiffer`](crate::Error::KernelsDiffer) if an edit has changed a signature, a type or a
+    /// constant that Rust has, and [`Error::InvalidInput`](crate::Error::InvalidInput) if a file cannot be read.
+    /// Otherwise as for [`build_with`](Self::build_with).
+    pub fn reload(&self) -> Result<Self> {
+        let (bundle, undefines) = &reread::from_disk(S::ORIGIN, S::DESCRIPTION)?;
+        let text = Text { description: S::DESCRIPTION, bundle, undefines };
+        Self::of(text, Program::build, self.program.context(), self.options.clone())
+    }
+
+    fn new(compile: Compile, context: &Context, options: &str) -> Result<Self> {
+        let description = S::DESCRIPTION;
+        let text =
+            Text { description, bundle: description.bundle, undefines: description.undefines };
+        Self::of(text, compile, context, format!("{} {options}", description.options))
+    }
+
+    fn of(text: Text<'_>, compile: Compile, context: &Context, options: String) -> Result<Self> {
+        let (program, kernels) = checked(text, compile, context, options.trim())?;
+        Ok(Self { program, kernels, options, source: PhantomData })
+    }
+}
+
+impl<S> TypedKernels<S> {
+    /// The kernel that the struct `A` is for, whose [limits](Kernel::work_group_info) can then be read.
+    pub fn kernel<A: KernelOf<S>>(&self) -> &Kernel {
+        &self.kernels[A::INDEX]
     }
 
     /// The program, which has the kernels that were skipped too.
@@ -87,7 +128,7 @@ impl<S: Source> TypedKernels<S> {
         args: A,
     ) -> Command<'a, impl Operation> {
         // SAFETY: as the caller promises, and `build` has checked the arguments' types.
-        unsafe { queue.launch(&self.kernels[A::INDEX], size, Typed(args)) }
+        unsafe { queue.launch(self.kernel::<A>(), size, Typed(args)) }
     }
 }
 
@@ -110,11 +151,17 @@ impl<A: KernelArgs> KernelArgs for Typed<A> {
 
 impl<S> Clone for TypedKernels<S> {
     fn clone(&self) -> Self {
-        Self { program: self.program.clone(), kernels: self.kernels.clone(), source: PhantomData }
+        let Self { program, kernels, options, source } = self;
+        Self {
+            program: program.clone(),
+            kernels: kernels.clone(),
+            options: options.clone(),
+            source: *source,
+        }
     }
 }
 
-impl<S: Source> fmt::Debug for TypedKernels<S> {
+impl<S: KernelSource> fmt::Debug for TypedKernels<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Kernels").field(&Self::NAMES).finish()
     }

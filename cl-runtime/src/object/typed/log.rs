@@ -1,5 +1,6 @@
-//! Puts the user's files and lines into a build log that lacks them.
+//! Reads a build's log, and puts the user's files and lines into one that lacks them.
 
+use super::places::places;
 use crate::error::Error;
 
 /// What such drivers call the whole source.
@@ -19,20 +20,16 @@ pub(super) fn with_users_places(mut error: Error, source: &str) -> Error {
     error
 }
 
-/// The file and the line that each line of the source is from.
-fn places(source: &str) -> Vec<(&str, usize)> {
-    let mut next = ("", 1usize);
-    let place = |line| {
-        let this = next;
-        next = line_directive(line).unwrap_or((this.0, this.1.saturating_add(1)));
-        this
-    };
-    source.lines().map(place).collect()
+/// The lines of a failed build's logs that report an error.
+pub(super) fn error_lines(error: &Error) -> impl Iterator<Item = &str> {
+    let logs = if let Error::Build { logs, .. } = error { &logs[..] } else { &[] };
+    logs.iter().flat_map(|one| one.log.lines()).filter(|line| line.contains("error"))
 }
 
-fn line_directive(line: &str) -> Option<(&str, usize)> {
-    let (number, file) = line.strip_prefix("#line ")?.split_once(' ')?;
-    Some((file.trim_matches('"'), number.parse().ok()?))
+/// The first number after `mark` in a line of a log.
+pub(super) fn number_after(mark: &str, line: &str) -> Option<usize> {
+    let (_, rest) = line.split_once(mark)?;
+    rest.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok())
 }
 
 fn relocated(line: &str, places: &[(&str, usize)]) -> Option<String> {

@@ -5,9 +5,6 @@ use crate::object::Kernel;
 use crate::object::program::Declaration;
 use crate::types::AddressQualifier;
 
-// Fault::BuiltInNameIsPrefixed
-pub(super) const BUILT_IN_PREFIX: &str = "_cl_";
-
 /// The first difference, as far as the driver tells.
 ///
 /// Drivers spell one type in many ways, so types are the compiler's to judge, by the prototype. Their
@@ -18,7 +15,7 @@ pub(super) fn difference(
     has_other_types: bool,
 ) -> Option<String> {
     let theirs = kernel.declarations(kernel.args().len() as u32);
-    let names: Option<Vec<_>> = theirs.iter().map(|it| name_of(it.as_ref()?)).collect();
+    let names: Option<Vec<_>> = theirs.iter().map(|it| it.as_ref()?.name_in_source()).collect();
     if let Some(missing) = names.and_then(|names| missing_name(ours, &names)) {
         return Some(missing);
     }
@@ -28,7 +25,7 @@ pub(super) fn difference(
     }
     ours.iter().zip(theirs).zip(kernel.args()).find_map(|((&(space, ty, name), theirs), shown)| {
         let theirs = theirs?;
-        let differs = name_of(&theirs).is_some_and(|theirs| theirs != name)
+        let differs = theirs.name_in_source().is_some_and(|theirs| theirs != name)
             || (!space.is_empty() && space_of(&theirs) != space)
             || (has_other_types && bare(&theirs.type_name) != bare(ty));
         let ours = || format!("{space} {ty} {name}");
@@ -47,8 +44,16 @@ fn missing_name(ours: &[Declared], theirs: &[&str]) -> Option<String> {
         .or(only_theirs.map(|name| format!("only the device has the argument `{name}`")))
 }
 
-fn name_of(Declaration { name, .. }: &Declaration) -> Option<&str> {
-    Some(name.strip_prefix(BUILT_IN_PREFIX).unwrap_or(name)).filter(|name| !name.is_empty())
+/// Whether the driver tells the name of each parameter.
+pub(super) fn has_names(kernel: &Kernel) -> bool {
+    let all = kernel.declarations(kernel.args().len() as u32);
+    all.iter().all(|it| it.as_ref().and_then(Declaration::name_in_source).is_some())
+}
+
+pub(super) fn group_size_difference(kernel: &Kernel, ours: [usize; 3]) -> Option<String> {
+    let of_device = |device| kernel.work_group_info(device).ok()?.compile_work_group_size().ok();
+    let theirs = kernel.context().devices().iter().filter_map(of_device).find(|it| *it != ours)?;
+    Some(format!("it requires work-groups of {ours:?}, and of {theirs:?} on the device"))
 }
 
 fn space_of(declaration: &Declaration) -> &'static str {

@@ -1,5 +1,7 @@
+use std::sync::Arc;
+
 use cl_runtime::types::{AddressingMode, FilterMode};
-use cl_runtime::{Image, ImageShape, Local, Pipe, Sampler, cl_kernels};
+use cl_runtime::{Image, ImageShape, Local, Nullable, Pipe, Sampler, Svm, cl_kernels};
 
 use crate::faults::*;
 use crate::images::RGBA8;
@@ -27,8 +29,9 @@ fn numbers_and_pointers_of_each_kind_arrive() {
         assert_eq!(rig.contents(out), [-1, 2, 3, 1 << 40, 5, 6, -1]);
 
         const HALF_TWO: u16 = 0x4000;
+        let sum = &rig.buffer(&[0]);
         let pointers = all::Pointers {
-            sum: &rig.buffer(&[0]),
+            sum,
             table: &rig.buffer(&[0, 1000]),
             rows: &rig.buffer(&[[0, 0], [100, 0]]),
             scratch: Local::new(2),
@@ -36,7 +39,7 @@ fn numbers_and_pointers_of_each_kind_arrive() {
             halves: &rig.buffer(&[HALF_TWO]),
         };
         unsafe { kernels.launch(&rig.queue, 1, pointers) }.enqueue().unwrap();
-        assert_eq!(rig.contents(pointers.sum), [1112]);
+        assert_eq!(rig.contents(sum), [1112]);
     });
 }
 
@@ -53,6 +56,43 @@ fn a_nullable_pointer_may_be_left_out() {
             unsafe { kernels.launch(&rig.queue, 1, args) }.enqueue().unwrap();
             assert_eq!(rig.contents(out), [sum]);
         }
+    });
+}
+
+#[test]
+fn a_pointer_takes_what_an_untyped_one_does() {
+    on_each_device(|rig| {
+        let kernels = all::Kernels::build(&rig.context).unwrap();
+        let (out, ten) = (Arc::new(rig.buffer(&[0])), rig.buffer(&[10]));
+        let args = all::Optional { out: &out, first: Some(&Nullable(None)), second: Some(&ten) };
+        unsafe { kernels.launch(&rig.queue, 1, args) }.enqueue().unwrap();
+        assert_eq!(rig.contents(&out), [10]);
+
+        let Some(shared) = rig.if_supported(Svm::zeroed(&rig.context, 1)) else { return };
+        unsafe { kernels.launch(&rig.queue, 1, all::FillInt { x: &shared, value: 4 }) }
+            .enqueue()
+            .unwrap();
+        let args = all::Optional { out: &out, first: Some(&shared), second: Some(&shared) };
+        unsafe { kernels.launch(&rig.queue, 1, args) }.enqueue().unwrap();
+        assert_eq!(rig.contents(&out), [8]);
+    });
+}
+
+#[test]
+fn named_arguments_go_only_to_a_kernel_with_their_names() {
+    on_each_device(|rig| {
+        let x = &rig.buffer(&[0]);
+        let launch = |name: &str| {
+            let source = format!("kernel void k(global int* x, int {name}) {{ *x = {name}; }}");
+            let (kernel, args) = (rig.kernel(&source, "k"), nothing::Store { x, value: 5 });
+            unsafe { rig.queue.launch(&kernel, 1, args) }.wait()
+        };
+        if NO_ARGUMENT_INFO.affects(&rig.device) {
+            return assert_refused(launch("value"), &["does not tell its arguments' names"]);
+        }
+        assert_refused(launch("count"), &["argument 1 is `int count`", "the field `value`"]);
+        launch("value").unwrap();
+        assert_eq!(rig.contents(x), [5]);
     });
 }
 
@@ -89,9 +129,10 @@ fn an_image_and_a_sampler_arrive_and_a_wrong_shape_is_refused() {
         let kernels = images::Kernels::build(&rig.context).unwrap();
         let sampler =
             &Sampler::new(&rig.context, AddressingMode::NONE, FilterMode::NEAREST).unwrap();
-        let peek = images::Peek { image: &plane, sampler, red: &rig.buffer(&[0]) };
+        let red = &rig.buffer(&[0]);
+        let peek = images::Peek { image: &plane, sampler, red };
         unsafe { kernels.launch(&rig.queue, 1, peek) }.enqueue().unwrap();
-        assert_eq!(rig.contents(peek.red), [2]);
+        assert_eq!(rig.contents(red), [2]);
 
         let wrong = images::Peek { image: &image(ImageShape::Line(2)).unwrap(), ..peek };
         assert_refused(

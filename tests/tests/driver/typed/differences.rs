@@ -18,6 +18,9 @@ mod without_doubles {}
 #[cl_kernels("kernels/variants.cl", define(SPEED = 2, AGES = 2, SPACE = global, ELEMENT = int, BONUS = 0, WIDEST))]
 mod with_doubles {}
 
+#[cl_kernels("kernels/ordinary.cl")]
+mod ordinary {}
+
 #[track_caller]
 fn difference(rig: &Rig, options: &str) -> String {
     match usual::Kernels::build_with(&rig.context, options) {
@@ -49,7 +52,7 @@ fn a_signature_that_differs_is_named_with_its_kernel_and_argument() {
             "kernel `last`: argument `x`: an item is not `int`"
         );
         assert_eq!(difference(rig, "-D SHORTER"), "kernel `last`: the device does not have it");
-        for options in ["-D ELEMENT=uint", "-D SPACE=constant", "-D LONGER"] {
+        for options in ["-D ELEMENT=uint", "-D SPACE=constant", "-D LONGER", "-D SWAPPED"] {
             assert!(difference(rig, options).starts_with("kernel `offset`: "));
         }
         if NO_ARGUMENT_INFO.rules_out(&rig.device) {
@@ -68,6 +71,25 @@ fn a_signature_that_differs_is_named_with_its_kernel_and_argument() {
             ("-D LONGER", "only the device has the argument `third`"),
         ] {
             assert_eq!(difference(rig, options), format!("kernel `offset`: {expected}"));
+        }
+    });
+}
+
+#[test]
+fn ordinary_declarations_are_laid_out_as_on_the_device() {
+    use ordinary::types::*;
+    let sizes = [size_of::<Row>(), size_of::<Spaced>(), size_of::<Squeezed>(), size_of::<Narrow>()];
+    assert_eq!((sizes, size_of::<Usual>()), ([6, 32, 5, 10], 16));
+    on_each_device(|rig| drop(ordinary::Kernels::build(&rig.context).unwrap()));
+}
+
+#[test]
+fn a_field_that_only_the_device_has_is_named_though_it_fits_the_padding() {
+    on_each_device(|rig| {
+        for (options, field) in [("-D IN_THE_MIDDLE", "middle"), ("-D AT_THE_END -w", "end")] {
+            let expected =
+                format!("argument `g`: `roomy` has a further field on the device, `{field}`");
+            assert_refused(ordinary::Kernels::build_with(&rig.context, options), &[&expected]);
         }
     });
 }

@@ -38,7 +38,7 @@ fn each_field_is_where_the_device_puts_it() {
     on_each_device(|rig| {
         let kernels = plain::Kernels::build(&rig.context).unwrap();
         let all = &rig.buffer(&[Everything::default(); 2]);
-        let from = Start { r#type: 1, position: expected.position, ..Start::default() };
+        let from = Start::new(1, expected.position);
         unsafe { kernels.launch(&rig.queue, 1, plain::SetAll { all, from }) }.enqueue().unwrap();
         let mut written = rig.contents(all);
         // A device may write anything after a vector of three.

@@ -1,5 +1,8 @@
 //! The arguments of `#[cl_kernels]`.
 
+mod generic;
+mod source;
+
 use cl_source::declarations::Prelude;
 use cl_source::options::{BuildOptions, Word};
 use proc_macro2::{TokenStream, TokenTree};
@@ -7,13 +10,19 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, LitStr, Path, Result, Token};
 
+pub use self::generic::{GenericArg, choices};
+pub use self::source::{PathArg, SourceArg};
 use crate::attr::{comma_separated, list, option_name, set_once, unknown};
 use crate::runtime::Runtime;
 
+/// The source is read once for each combination of the types in `generic(...)`.
+const MAX_COMBINATIONS: usize = 64;
+
 #[derive(Default)]
 pub struct KernelsArgs {
-    pub files: Vec<LitStr>,
-    pub include: Vec<LitStr>,
+    pub sources: Vec<SourceArg>,
+    pub include: Vec<PathArg>,
+    pub generics: Vec<GenericArg>,
     pub prelude: Prelude,
     pub skip: Vec<Ident>,
     pub nullable: Vec<NullableArg>,
@@ -37,17 +46,22 @@ impl Parse for KernelsArgs {
     fn parse(input: ParseStream) -> Result<Self> {
         let (start, mut args, mut options) = (input.span(), Self::default(), None);
         comma_separated(input, || {
-            if input.peek(LitStr) {
-                args.files.push(input.parse()?);
+            if PathArg::is_next(input) {
+                args.sources.push(SourceArg { name: input.parse()?, text: None });
                 return Ok(());
             }
             let option = option_name(input)?;
             match option.to_string().as_str() {
+                "source" => {
+                    let texts = args.sources.iter().filter(|it| it.text.is_some()).count();
+                    args.sources.push(SourceArg::inline(&input.parse()?, texts + 1));
+                }
+                "generic" => args.generics.extend(list(input, GenericArg::parse)?),
                 "define" => args.prelude.defines.extend(list(input, define)?),
                 "undefine" => {
                     args.prelude.undefines.extend(list(input, name)?.iter().map(Ident::to_string))
                 }
-                "include" => args.include.extend(list(input, <LitStr as Parse>::parse)?),
+                "include" => args.include.extend(list(input, PathArg::parse)?),
                 "skip" => args.skip.extend(list(input, name)?),
                 "nullable" => args.nullable.extend(list(input, NullableArg::parse)?),
                 "types" => args.types.extend(list(input, OwnType::parse)?),
@@ -56,19 +70,42 @@ impl Parse for KernelsArgs {
                     set_once(&mut args.runtime.0, &option, input.call(Path::parse_mod_style)?)?
                 }
                 _ => {
-                    let expected = "a file in quotes, `define`, `undefine`, `include`, `options`, \
-                                    `nullable`, `types`, `skip` or `crate`";
+                    let expected = "a file in quotes, `source`, `generic`, `define`, `undefine`, \
+                                    `include`, `options`, `nullable`, `types`, `skip` or `crate`";
                     return Err(unknown(&option, expected));
                 }
             }
             Ok(())
         })?;
-        if args.files.is_empty() {
+        if args.sources.is_empty() {
             let message = "expected a file, as in `#[cl_kernels(\"kernels/sim.cl\")]`";
             return Err(Error::new(start, message));
         }
         args.prelude.options = options.unwrap_or_default();
-        Ok(args)
+        args.check_generics().map(|()| args)
+    }
+}
+
+impl KernelsArgs {
+    fn check_generics(&self) -> Result<()> {
+        let mut combinations = 1;
+        for (index, GenericArg { name, types }) in self.generics.iter().enumerate() {
+            if self.generics[..index].iter().any(|earlier| earlier.name == *name)
+                || self.prelude.macros().any(|(defined, _)| name == defined)
+            {
+                return Err(Error::new(
+                    name.span(),
+                    format!("`{name}` is given twice: remove one"),
+                ));
+            }
+            combinations *= types.len();
+            if combinations > MAX_COMBINATIONS {
+                let message =
+                    format!("`generic` has over {MAX_COMBINATIONS} combinations of types");
+                return Err(Error::new(name.span(), message));
+            }
+        }
+        Ok(())
     }
 }
 
