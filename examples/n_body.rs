@@ -3,7 +3,7 @@
 use cl_runtime::{Buffer, Context, Device, Local, Queue, Result, cl_kernels};
 use gravity::types::{Body, Settings};
 
-#[cl_kernels("kernels/n_body.cl", define(TILE = 16))]
+#[cl_kernels("kernels/n_body.cl")]
 mod gravity {}
 
 const BODIES: usize = 64;
@@ -18,13 +18,14 @@ fn main() -> Result<()> {
 
     let ring = Vec::from_iter((0..BODIES).map(|index| {
         let (y, x) = (std::f32::consts::TAU * index as f32 / BODIES as f32).sin_cos();
-        Body { position: [x, y, 0.0, 0.0], mass: 1.0 / BODIES as f32, ..Body::default() }
+        Body::new([x, y, 0.0, 0.0], [0.0; 4], 1.0 / BODIES as f32)
     }));
     let bodies = &Buffer::from_slice(&context, &ring)?;
+    let tile = Local::new(gravity::consts::TILE as usize);
     let with = Settings { seconds: 0.05, softening: 0.01 };
 
     for _ in 0..STEPS {
-        let accelerate = gravity::Accelerate { bodies, tile: Local::new(16), with };
+        let accelerate = gravity::Accelerate { bodies, tile, with };
         let advance = gravity::Advance { bodies, seconds: with.seconds };
         // SAFETY: there is a work-item for each body, and room for a tile in local memory.
         unsafe {

@@ -1,3 +1,6 @@
+/// The bodies that a work-group reads at a time.
+#define TILE 16
+
 /// A point mass.
 typedef struct {
     float3 position;

@@ -29,6 +29,13 @@ fn n_body_shrinks_its_ring() {
 }
 
 #[test]
+fn conjugate_gradient_finds_the_solution_in_each_precision() {
+    let (output, _) = run("conjugate_gradient");
+    assert!(output.contains("f32: 0.61803 "), "{output}");
+    assert!(!output.contains("f64") || output.contains("f64: 0.618033988750 "), "{output}");
+}
+
+#[test]
 fn gated_launch_holds_and_releases() {
     let (output, _) = run("gated_launch");
     assert!(output.contains("Held for") && output.contains("right: [2, 4, 6, 8]"), "{output}");
