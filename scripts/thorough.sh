@@ -26,7 +26,7 @@ seed_fuzzers() {
     printf '\0struct A { #[cl_property("CL_DEVICE_TYPE")] a: Option<u8>, b: u8 }' | seed macros snapshot
     printf '"CL_A", crate = c\0#[derive(InfoSource)] struct A<T> { #[cl_source(crate = c)] a: &T, b: u8 }' | seed macros source
     for words in tests/kernels/*.cl examples/kernels/*.cl; do
-        printf '%s\0\0define(TILE = 4, real3 = float3, AGES = 2, SPEED = 1)' "$(<"$words")" | seed kernels "${words##*/}"
+        printf '%s\0\0define(TILE = 4, real3 = float3, AGES = 2, SPEED = 1), generic(REAL = [float, double], INDEX = [int, uchar])' "$(<"$words")" | seed kernels "${words##*/}"
     done
     printf '#define S(x, ...) #x __VA_OPT__(, x ## __VA_ARGS__)\n#if defined(A) && 1 << 2 > 0x3u ? 1 : -1\n#include S(b.h)\n#endif\n/** d */ kernel void k(global t* p, half h) {}\0#pragma once\n#pragma pack(push, 2)\ntypedef struct { int a[sizeof(long)]; } t;\0define(A), undefine(B), nullable(k.p), types(half = a::B), options = "-cl-std=CL2.0"' | seed kernels directives
 }

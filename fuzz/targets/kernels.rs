@@ -8,6 +8,7 @@ mod derive {
     pub mod errors;
     pub mod kernels;
     pub mod key;
+    pub mod rows;
     pub mod runtime;
 }
 
