@@ -23,7 +23,7 @@ fn macros_expand_as_c_says() {
         ("#define F(x) x F\nF(1)(2) F", "1 F ( 2 ) F"),
         ("#define F(x) x\n#define G F\nG\n(1) F(F(2)) F(F)(3)", "1 2 F ( 3 )"),
         ("#define F (x)\nF", "( x )"),
-        ("#define pack(a, b) a\n#define N 2\n#pragma pack(N)", "pack(2)"),
+        ("#define pack(a, b) a\n#define N 2\n#pragma pack(push, N)", "pack(push, 2)"),
         ("#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA", "A 1"),
         ("#define N 4\n#define P(a, b) a##b\n#define Q(a, b) P(a, b)\nP(v, N) Q(v, N)", "vN v4"),
         ("#define P(a, b, c) a ## b ## c\nP(1,,3) P(,2,) P(,,) P(a b, c, d e)", "13 2 a bcd e"),
