@@ -216,3 +216,16 @@ fn a_kernel_without_arguments_builds_and_runs() {
         assert_eq!(unsafe { rig.queue.launch(&kernel, 1, ()) }.wait(), Ok(()));
     });
 }
+
+#[test]
+fn a_covering_size_has_whole_groups_for_all_items() {
+    on_each_device(|rig| {
+        let (kernel, counts) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 10]));
+        let launch = |size| unsafe { rig.queue.launch(&kernel, size, (&counts,)) }.wait();
+        for items in [0, 1, 4, 5] {
+            launch(WorkSize::covering(items, 4)).unwrap();
+        }
+        assert_eq!(rig.contents(&counts), [3, 3, 3, 3, 1, 1, 1, 1, 0, 0]);
+        assert_refused(launch(WorkSize::covering(5, 0)), &["increment"]);
+    });
+}

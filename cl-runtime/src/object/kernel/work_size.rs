@@ -39,6 +39,25 @@ impl WorkSize {
         }
     }
 
+    /// Enough whole work-groups of the size `local` to cover `items` work-items along each dimension. The
+    /// kernel must ignore the work-items past the end.
+    ///
+    /// ```
+    /// use cl_runtime::WorkSize;
+    ///
+    /// assert_eq!(WorkSize::covering(1000, 64), WorkSize::new(1024).local(64));
+    /// assert_eq!(WorkSize::covering([30, 8], [16, 4]), WorkSize::new([32, 8]).local([16, 4]));
+    /// ```
+    #[inline]
+    pub fn covering<E: Extent>(items: E, local: E) -> Self {
+        let mut size = Self::new(items).local(local);
+        for (global, local) in size.global.iter_mut().zip(local.padded(1)) {
+            // The launch refuses a group of zero, and a size that could not be rounded up.
+            *global = global.checked_next_multiple_of(local).unwrap_or(*global);
+        }
+        size
+    }
+
     /// The size of a work-group.
     #[inline]
     pub fn local(self, local: impl Extent) -> Self {
