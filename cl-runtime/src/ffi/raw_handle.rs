@@ -37,7 +37,7 @@ pub unsafe trait RawHandle<K> {
         None
     }
 
-    /// The reply or the error to give in the driver's place, if this query would crash the driver.
+    /// The reply or the error to give in the driver's place, if this query would crash the driver or mislead.
     #[doc(hidden)]
     #[inline(always)]
     fn own_reply(&self, _id: u32) -> Option<Result<Vec<u8>>> {

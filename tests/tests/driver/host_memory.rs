@@ -33,7 +33,6 @@ fn each_owner_of_memory_is_started_and_handed_back() {
         queue.write(buffer.slice(..2), &pinned[1..]).wait().unwrap();
         queue.write(buffer.slice(2..), vec![9]).start().unwrap().wait().unwrap();
         assert_eq!(rig.contents(&buffer), [5, 6, 9]);
-        assert_refused(Pinned::<u8>::zeroed(queue, 0), &["size of zero"]);
         assert_refused(Pinned::<u64>::zeroed(queue, usize::MAX), &["overflows"]);
     });
 }
@@ -147,8 +146,6 @@ fn host_memory_must_be_aligned_for_its_elements() {
         let pairs = pairs.unwrap();
         assert_eq!(rig.contents(&pairs.cast::<f32>().unwrap()), [1.0; 16]);
         assert_refused(pairs.cast::<[f32; 8]>(), &["multiple of 32 bytes", "from_slice"]);
-        let empty = Buffer::<u8>::from_owner(&rig.context, Vec::new(), MemFlags::empty());
-        assert_refused(empty, &["size of zero"]);
     });
 }
 

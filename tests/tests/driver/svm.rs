@@ -48,7 +48,6 @@ fn it_is_written_filled_copied_and_read() {
         assert_eq!(*queue.map(first.clone().slice(..3)).wait().unwrap(), [0, 1, 2]);
         assert_refused(queue.copy(&second, &rig.buffer(&[0; 4])).wait(), &["shared virtual"]);
         assert_refused(queue.copy(first.slice(..2), first.slice(1..3)).wait(), &["overlap"]);
-        assert_refused(Svm::<u8>::zeroed(&rig.context, 0), &["size of zero"]);
     });
 }
 

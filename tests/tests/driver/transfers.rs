@@ -43,7 +43,6 @@ fn an_uninitialised_buffer_holds_what_is_written() {
         let buffer = unsafe { Buffer::uninit(&rig.context, 3) }.unwrap();
         rig.queue.write(&buffer, [4, 5, 6]).wait().unwrap();
         assert_eq!(rig.contents(&buffer), [4, 5, 6]);
-        assert_refused(unsafe { Buffer::<u8>::uninit(&rig.context, 0) }, &["size of zero"]);
     });
 }
 
@@ -155,7 +154,7 @@ fn a_sub_buffer_aliases_its_parent_and_outlives_it() {
 }
 
 #[test]
-fn empty_commands_do_nothing_and_empty_objects_are_refused() {
+fn empty_commands_do_nothing() {
     on_each_device(|rig| {
         let (queue, buffer) = (&rig.queue, rig.buffer(&[1, 2]));
         assert_eq!(queue.read_to_vec(buffer.slice(2..)), Ok(vec![]));
@@ -164,10 +163,48 @@ fn empty_commands_do_nothing_and_empty_objects_are_refused() {
         queue.copy(buffer.slice(..0), buffer.slice(..0)).wait().unwrap();
         assert_eq!(rig.contents(&buffer), [1, 2]);
 
-        assert_refused(Buffer::<i32>::zeroed(&rig.context, 0), &["size of zero"]);
+        assert!(queue.map_write(buffer.slice(1..1)).wait().unwrap().is_empty());
         assert_refused(Buffer::from_slice(&rig.context, &[(); 4]), &["size of zero"]);
-        assert_refused(buffer.sub_buffer(0..0), &["size of zero"]);
-        assert_refused(queue.map(buffer.slice(1..1)).wait(), &["empty"]);
+    });
+}
+
+#[test]
+fn an_empty_buffer_takes_every_command_and_is_a_null_pointer() {
+    on_each_device(|rig| {
+        let (context, queue, nulls) = (&rig.context, &rig.queue, rig.buffer(&[0]));
+        let kernel = rig.kernel(
+            "kernel void count(global float* x, global int* nulls) { *nulls += !x; }",
+            "count",
+        );
+        let empties = [
+            Buffer::<f32>::from_slice(context, &[]),
+            Buffer::zeroed(context, 0),
+            unsafe { Buffer::uninit(context, 0) },
+            Buffer::from_owner(context, Vec::new(), MemFlags::empty()),
+            rig.buffer(&[1.0]).sub_buffer(1..),
+            rig.buffer::<[u8; 3]>(&[]).cast(),
+        ];
+        for empty in empties.map(Result::unwrap) {
+            assert_eq!(
+                (empty.is_empty(), empty.size(), rig.contents(&empty)),
+                (true, Ok(0), vec![])
+            );
+            queue
+                .write(&empty, cl_runtime::Pinned::zeroed(queue, 0).unwrap())
+                .start()
+                .unwrap()
+                .wait()
+                .unwrap();
+            queue.copy(&empty, &empty.sub_buffer(..).unwrap()).wait().unwrap();
+            assert!(queue.map_mut(&empty).start().unwrap().wait().unwrap().is_empty());
+            unsafe { queue.launch(&kernel, 1, (&empty, &nulls)) }.enqueue().unwrap();
+            assert_refused(queue.write(&empty, [1.0]).wait(), &["1 elements"]);
+        }
+        assert_eq!(rig.contents(&nulls), [6]);
+        if let Some(shared) = rig.if_supported(cl_runtime::Svm::<f32>::zeroed(context, 0)) {
+            unsafe { queue.launch(&kernel, 1, (&shared, &nulls)) }.enqueue().unwrap();
+            assert_eq!((queue.read_to_vec(&shared), rig.contents(&nulls)), (Ok(vec![]), vec![7]));
+        }
     });
 }
 

@@ -129,7 +129,7 @@ impl<A: KernelArgs> Launch<'_, A> {
                 has_svm |= argument.is_svm();
                 local_bytes = argument.local_bytes().saturating_add(local_bytes);
                 if let Some(memory) = argument.memory() {
-                    memories += 1;
+                    memories += usize::from(!memory.is_empty());
                     uses.push(memory.usage_on(to.queue.device())?);
                 } else if let Some(sampler) = argument.sampler() {
                     uses.push(&sampler.usage);

@@ -1,8 +1,8 @@
 //! A mapped region, from its map to its unmap.
 
 use std::cell::Cell;
-use std::mem;
 use std::sync::Arc;
+use std::{mem, ptr};
 
 use super::{Operation, Sent, Submission};
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::object::{Event, Queue};
 pub struct Mapping {
     queue: Queue,
     pub(super) map: Event,
-    /// `None` once the unmap has been enqueued.
+    /// `None` for an empty region, and once the unmap has been enqueued.
     memory: Option<Arc<Memory>>,
     area: Area,
     flags: u64,
@@ -35,7 +35,22 @@ pub struct Mapping {
 
 impl Mapping {
     pub(super) fn begin<T>(to: Submission<'_>, view: &View<'_, T>, flags: u64) -> Result<Self> {
-        ensure!(view.len() > 0, "cannot map an empty region");
+        if view.len() == 0 {
+            let (host, area) = (HostArea::at(Raw(ptr::dangling_mut::<T>().cast())), view.area());
+            let (queue, map, size) =
+                (to.queue.clone(), to.event(to.send_marker()?)?, view.grid.size);
+            return Ok(Self {
+                queue,
+                map,
+                memory: None,
+                area,
+                flags,
+                is_ready: true,
+                mapped: host,
+                host,
+                size,
+            });
+        }
         let (mut area, reply) = (view.area(), Cell::new(HostArea::NULL));
         let rows_are_layers = matches!(view.layout, Layout::Image(ImageShape::LineArray(_)));
         // Fault::FirstLayerIsIgnored

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use crate::error::Result;
 use crate::object::Queue;
-use crate::object::memory::allocation_size;
+use crate::object::memory::size_or_zero;
 use crate::object::pinned_block::PinnedBlock;
 
 /// Host memory that a GPU reads and writes at the speed of its bus. It dereferences to a slice, and
@@ -37,11 +37,11 @@ impl<T: Pod> Pinned<T> {
     /// `len` zeros, pinned for the queue's context and device. It waits for none of the queue's commands.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is over
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
     /// room.
     pub fn zeroed(queue: &Queue, len: usize) -> Result<Self> {
-        let size = allocation_size::<T>(queue.context(), Some(len))?;
+        let size = size_or_zero::<T>(queue.context(), len)?.max(1);
         let block = PinnedBlock::new(queue.context().order(), queue.device(), size)?;
         ensure!(
             block.start().cast::<T>().is_aligned(),
@@ -54,7 +54,7 @@ impl<T: Pod> Pinned<T> {
     /// A pinned copy of `data`.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is over
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
     /// room.
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {

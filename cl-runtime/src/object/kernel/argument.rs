@@ -233,11 +233,11 @@ impl<'a> Argument<'a> {
             Payload::Unchecked { start, bytes } => set(bytes, start.0),
             Payload::Local { bytes } => set(bytes, ptr::null()),
             Payload::Null => handle(Raw::NULL),
-            Payload::Svm(memory) => address(memory.raw()),
+            Payload::Svm(memory) => address(memory.argument),
             Payload::UncheckedAddress(start) => address(start),
             Payload::Sampler(sampler) => handle(sampler.handle.raw()),
             Payload::Buffer(memory) | Payload::Image(memory, _) | Payload::Pipe(memory) => {
-                handle(memory.raw())
+                handle(memory.argument)
             }
         }
     }

@@ -7,7 +7,8 @@ use bytemuck::Pod;
 
 use super::creation::{Contents, Creation, reference};
 use super::{
-    Memory, Place, allocation_size, require_aligned, require_vector_alignment, whole_elements,
+    Memory, Place, allocation_size, require_aligned, require_vector_alignment, size_or_zero,
+    whole_elements,
 };
 use crate::fault::Fault;
 use crate::object::Context;
@@ -16,8 +17,8 @@ use crate::object::order::{Recipe, Shape};
 use crate::types::{Handle, MemFlags, MemObjectType};
 use crate::{Result, cl_properties, cl_property, ffi};
 
-/// An array of plain data on the devices of a context. It is never empty, and safe
-/// code never sees it uninitialised.
+/// An array of plain data on the devices of a context. Safe code never sees it uninitialised. An empty buffer
+/// is a null pointer to a kernel.
 ///
 /// Clones refer to the same memory, which lives until the last one is dropped.
 ///
@@ -45,7 +46,7 @@ impl<T: Pod> Buffer<T> {
     /// A buffer that starts as a copy of `data`.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is over
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
     /// room.
     pub fn from_slice(context: &Context, data: &[T]) -> Result<Self> {
@@ -56,7 +57,7 @@ impl<T: Pod> Buffer<T> {
     /// the first command, or never if that command replaces them all.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is over
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
     /// room.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
@@ -93,7 +94,7 @@ impl<T: Pod> Buffer<T> {
     /// [`map_write`](crate::Queue::map_write). That goes for copies of it too.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is zero or over
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the size is over
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, and [`Error::Call`](crate::Error::Call) if the driver has no
     /// room.
     pub unsafe fn uninit(context: &Context, len: usize) -> Result<Self> {
@@ -127,7 +128,7 @@ impl<T: Pod> Buffer<T> {
         flags: MemFlags,
         contents: Contents<'_>,
     ) -> Result<Self> {
-        let size = allocation_size::<T>(context, Some(len))?;
+        let size = size_or_zero::<T>(context, len)?;
         // SAFETY: as the caller promises.
         let memory = unsafe { new_buffer(context, size, flags, contents) }?;
         Ok(Self::from_parts(memory, len))
@@ -139,6 +140,10 @@ impl<T: Pod> Buffer<T> {
     /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the sizes do not divide, or the buffer's
     /// host memory is not aligned for `U`.
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
+        if self.is_empty() {
+            return size_or_zero::<U>(self.context(), 0)
+                .map(|_| Buffer::from_parts(Arc::clone(&self.memory), 0));
+        }
         let len = whole_elements::<U>(self.len * size_of::<T>())?;
         require_vector_alignment::<U>(self.host_ptr_handle().map_or(0, Handle::address))?;
         Ok(Buffer::from_parts(Arc::clone(&self.memory), len))
@@ -151,12 +156,15 @@ impl<T: Pod> Buffer<T> {
     /// all that overlap it.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the range is empty, out of bounds or
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the range is out of bounds or
     /// misaligned, and [`Error::Unsupported`](crate::Error::Unsupported) before OpenCL 1.1.
     pub fn sub_buffer(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let context = self.context();
         context.require_version("a sub-buffer", 1, 1)?;
         let range = self.slice(range).checked_range()?;
+        if range.is_empty() {
+            return Self::zeroed_with_flags(context, 0, self.memory.access_limit);
+        }
         let size = allocation_size::<T>(context, Some(range.len()))?;
         // OpenCL has no sub-buffers of sub-buffers.
         let (root, base) = self.memory.root();
@@ -194,7 +202,7 @@ unsafe fn new_buffer(
     contents: Contents<'_>,
 ) -> Result<Arc<Memory>> {
     // SAFETY: with these flags the driver only reads `size` bytes, now. We own the new reference.
-    let allocate = &|flags, host| unsafe {
+    let allocate = &|flags, size, host| unsafe {
         ffi::clCreateBuffer(context.raw(), flags, size, host).map(|raw| reference(context, raw))
     };
     let recipe = Recipe { size, flags, shape: Shape::Buffer };
@@ -208,9 +216,13 @@ impl<T> Buffer<T> {
     }
 
     /// The number of elements.
-    #[allow(clippy::len_without_is_empty, reason = "a buffer is never empty")]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
 }
 

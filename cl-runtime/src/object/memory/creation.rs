@@ -26,8 +26,8 @@ pub(super) enum Contents<'a> {
     Any,
 }
 
-/// The driver's call that makes the memory, from its flags and the bytes to copy, which may be null.
-pub(super) type Allocate<'a> = &'a dyn Fn(u64, *const c_void) -> Result<Reference>;
+/// The driver's call that makes the memory, from its flags, its size and the bytes to copy, which may be null.
+pub(super) type Allocate<'a> = &'a dyn Fn(u64, usize, *const c_void) -> Result<Reference>;
 
 /// Memory that is about to be made.
 pub(super) struct Creation<'a> {
@@ -50,6 +50,7 @@ impl Creation<'_> {
     /// `allocate` makes what the recipe says, and reads at most its size. Bytes to copy have that size.
     pub unsafe fn make(&self, contents: Contents<'_>) -> Result<Arc<Memory>> {
         match contents {
+            _ if self.recipe.size == 0 => self.empty(),
             Contents::CopyOf(bytes) if self.suits_a_write() => self.written(bytes),
             Contents::CopyOf(bytes) => self.copied_by_driver(bytes),
             Contents::Zeros | Contents::Any if self.suits_commands() => {
@@ -65,6 +66,21 @@ impl Creation<'_> {
             Contents::Zeros => self.copied_by_driver(&zeros(self.recipe.size)?),
             Contents::Any => self.allocated(ptr::null()),
         }
+    }
+
+    /// OpenCL has no empty memory, so one byte stands in, which no command names.
+    fn empty(&self) -> Result<Arc<Memory>> {
+        let one_byte = Self { recipe: Recipe { size: 1, ..self.recipe }, ..*self };
+        let host: *const u8 = if self.recipe.is_svm() { ptr::null() } else { &0 };
+        let mut memory = Memory::with_handle(
+            one_byte.allocate(host.cast())?,
+            self.context,
+            None,
+            0,
+            self.recipe.flags,
+        );
+        (memory.is_svm, memory.argument) = (self.recipe.is_svm(), Raw::NULL);
+        Ok(Arc::new(memory))
     }
 
     /// Whether a command is a better way to write the memory than a copy inside the driver's call.
@@ -155,7 +171,7 @@ impl Creation<'_> {
     fn allocate(&self, host: *const c_void) -> Result<Reference> {
         let (order, flags) = (self.context.order(), creation_flags(self.recipe.flags, host)?);
         order.make_room_for(self.recipe.size);
-        order.with_room(|| (self.allocate)(flags, host))
+        order.with_room(|| (self.allocate)(flags, self.recipe.size, host))
     }
 
     fn copied_by_driver(&self, bytes: &[u8]) -> Result<Arc<Memory>> {

@@ -38,6 +38,13 @@ impl<T: Pod> Buffer<T> {
         let owner = InPlace(Box::into_raw(Box::new(owner)));
         // SAFETY: nothing else touches the owner from now until its drop.
         let elements: *mut [T] = unsafe { (*owner.0).as_mut() };
+        if elements.is_empty() {
+            return Self::zeroed_with_flags(
+                context,
+                0,
+                MemFlags::from_bits_retain(flags) - MemFlags::USE_HOST_PTR,
+            );
+        }
         let size = allocation_size::<T>(context, Some(elements.len()))?;
         require_vector_alignment::<T>(elements.addr())?;
 

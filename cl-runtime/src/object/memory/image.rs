@@ -193,7 +193,7 @@ impl<T: Pod> Image<T> {
         let (ours, layout) = (context.raw(), &raw_format(format));
         // SAFETY: as the caller promises, and each function is called only where the devices have
         // it. We own the new reference.
-        let allocate = &|flags, pixels| unsafe {
+        let allocate = &|flags, _, pixels| unsafe {
             let raw = match (context.require_version("an image of this shape", 1, 2), shape) {
                 (Ok(()), _) => ffi::clCreateImage(ours, flags, layout, &shape.descriptor(), pixels),
                 (_, ImageShape::Plane([x, y])) => {

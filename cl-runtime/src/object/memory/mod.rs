@@ -19,6 +19,10 @@ macro_rules! memory_handle {
             ) -> Option<$crate::query::Support> {
                 Some(self.context().support(query))
             }
+
+            fn own_reply(&self, id: u32) -> Option<$crate::Result<Vec<u8>>> {
+                self.memory.own_reply(id)
+            }
         }
     };
 }
@@ -127,13 +131,15 @@ use crate::ffi::{self, Raw};
 use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
 use crate::types::{ImageFormat, MemFlags};
-use crate::{info, kind};
+use crate::{Query, info, kind};
 
 /// A memory object of any kind, without its element type.
 #[derive(Debug)]
 pub struct Memory {
     handle: Reference,
     is_svm: bool,
+    /// What a kernel gets. It is null for an empty buffer, whose object is a stand-in of one byte.
+    pub(super) argument: Raw,
     pub(super) context: Context,
     /// The object that owns the storage, if this one is a part of that.
     parent: Option<Arc<Memory>>,
@@ -207,6 +213,7 @@ impl Memory {
             context.0.footprint.lock().add(own_bytes as u64);
         }
         Self {
+            argument: handle.raw(),
             handle,
             is_svm: false,
             recipe: None,
@@ -231,6 +238,16 @@ impl Memory {
     /// The handle, or the address of shared virtual memory.
     pub(super) fn raw(&self) -> Raw {
         self.handle.raw()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.argument == Raw::NULL
+    }
+
+    #[inline]
+    fn own_reply(&self, id: u32) -> Option<Result<Vec<u8>>> {
+        (self.is_empty() && id == info::CL_MEM_SIZE::INFO.id)
+            .then(|| Ok(0usize.to_ne_bytes().into()))
     }
 
     pub(super) fn is_image_of_buffer(&self) -> bool {
@@ -355,6 +372,15 @@ pub(super) fn allocation_size<T>(context: &Context, count: Option<usize>) -> Res
         None => Err(format!("the size of that many {name} overflows")),
     }
     .map_err(Error::InvalidInput)
+}
+
+/// As [`allocation_size`], for what may be empty.
+pub(super) fn size_or_zero<T>(context: &Context, count: usize) -> Result<usize> {
+    if count == 0 && size_of::<T>() > 0 {
+        Ok(0)
+    } else {
+        allocation_size::<T>(context, Some(count))
+    }
 }
 
 /// How many `T` there are in `size` bytes, if that is a whole number and not zero.

@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 use bytemuck::Pod;
 
 use super::creation::{Contents, Creation};
-use super::{Buffer, BufferSlice, Region, View, allocation_size};
+use super::{Buffer, BufferSlice, Region, View, size_or_zero};
 use crate::error::Result;
 use crate::object::Context;
 use crate::object::order::{Recipe, Shape};
@@ -34,18 +34,18 @@ impl<T: Pod> Svm<T> {
     /// `len` zeros, which the device fills before the first command on them.
     ///
     /// # Errors
-    /// [`Error::Unsupported`](crate::Error::Unsupported) on a device without shared virtual memory, and an error if the size is
-    /// zero or the driver has no room.
+    /// [`Error::Unsupported`](crate::Error::Unsupported) on a device without shared virtual memory, and an error if the driver
+    /// has no room.
     pub fn zeroed(context: &Context, len: usize) -> Result<Self> {
         if let Some(device) = context.devices().iter().find(|device| !device.facts().has_svm) {
             return Err(device.lacks("shared virtual memory", "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"));
         }
         context.require_version("shared virtual memory", 2, 0)?;
-        let size = allocation_size::<T>(context, Some(len))?;
+        let size = size_or_zero::<T>(context, len)?;
         let recipe = Recipe { size, flags: MemFlags::READ_WRITE, shape: Shape::Svm };
         // SAFETY: the devices have shared virtual memory, and nothing is copied.
         let memory = unsafe {
-            let allocate = &|_, _| context.order().allocate_svm(size);
+            let allocate = &|_, size, _| context.order().allocate_svm(size);
             Creation { context, recipe, allocate, takes_commands: true }.make(Contents::Zeros)
         }?;
         Ok(Self(Buffer::from_parts(memory, len)))
@@ -54,9 +54,13 @@ impl<T: Pod> Svm<T> {
 
 impl<T> Svm<T> {
     /// The number of elements.
-    #[allow(clippy::len_without_is_empty, reason = "it is never empty")]
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    /// Whether there are no elements. A kernel then gets a null pointer.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The memory's address. The host may dereference it only inside a mapping.

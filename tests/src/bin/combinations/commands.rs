@@ -189,7 +189,7 @@ impl Scene<'_> {
             }
         };
         self.keep(memory);
-        Some(Sent { is_legal: region.is_inside() && region.len() > 0, wait })
+        Some(Sent { is_legal: region.is_inside(), wait })
     }
 
     fn copy<T: Element>(&mut self, from: Place, into: Place, extent: Extent) -> Option<Sent> {
