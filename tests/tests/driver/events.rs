@@ -141,3 +141,20 @@ fn finish_waits_also_after_a_flush() {
         assert_eq!(last.status(), Ok(ExecutionStatus::Complete));
     });
 }
+
+#[test]
+fn every_kind_of_command_can_be_awaited_in_a_task_that_moves_between_threads() {
+    on_each_device(|rig| {
+        let (queue, kernel, data) =
+            (&rig.queue, rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 2]));
+        let task = async {
+            let sent = queue.write(&data, vec![1, 2]).await?;
+            unsafe { queue.launch(&kernel, 2, (&data,)) }.await?;
+            queue.map_mut(&data).await?[0] = 7;
+            assert_refused(queue.read(&data, vec![0; 3]).await, &["3 elements"]);
+            queue.read(&data, sent).await
+        };
+        let read = std::thread::scope(|scope| scope.spawn(|| pollster::block_on(task)).join());
+        assert_eq!(read.unwrap(), Ok(vec![7, 3]));
+    });
+}

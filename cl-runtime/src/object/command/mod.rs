@@ -8,6 +8,7 @@
 //! | `event()` | no | an [`Event`] | commands on the device |
 //! | `start()` | no | a [`Pending`] that owns the host's memory | reads, writes and maps |
 //! | `wait()` | yes | the host's memory, or nothing | all |
+//! | `.await` | no | the same as `wait()` | all, if a read or a write owns the host's memory |
 //!
 //! ```
 //! use cl_runtime::{Buffer, Context, Device, Queue};
@@ -23,6 +24,7 @@
 //! # Ok::<(), cl_runtime::Error>(())
 //! ```
 
+mod awaiting;
 mod color;
 mod copy;
 mod copy_steps;
@@ -40,6 +42,7 @@ mod transfer_ways;
 
 use std::fmt;
 
+pub use self::awaiting::CommandFuture;
 pub use self::color::Color;
 pub use self::map::Map;
 pub use self::mapped::{Access, Mapped, MappedImage, ReadOnly, ReadWrite};
@@ -53,7 +56,7 @@ use super::{Event, Queue};
 use crate::error::Result;
 
 /// A command that has been described, and not yet enqueued. See the [module](self).
-#[must_use = "a command does nothing until `enqueue`, `event`, `start` or `wait` is called"]
+#[must_use = "a command does nothing until it is awaited, or `enqueue`, `event`, `start` or `wait` is called"]
 pub struct Command<'a, O> {
     target: Target<'a>,
     operation: O,
