@@ -8,7 +8,7 @@ pub use super::event::{Event, Timestamps, UserEvent};
 pub use super::kernel::{ArgList, Kernel, Local, Nullable, RawArg, WorkSize};
 pub use super::memory::{Buffer, Image, ImageShape, Pipe, Svm};
 pub use super::platform::Platform;
-pub use super::program::Program;
+pub use super::program::{BuildOptions, MacroValue, Program};
 pub use super::queue::Queue;
 pub use super::sampler::Sampler;
 

@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 use cl_property_tests::odd_builds::OddBuild;
 use cl_property_tests::programs::{command, stdout_of};
-use cl_runtime::{Program, Properties, Query, info};
+use cl_runtime::{BuildOptions, Program, Properties, Query, info};
 
 use crate::faults::*;
 use crate::programs::{increment_in_spirv, increment_one};
@@ -356,4 +356,49 @@ fn odd_builds_end_in_a_result_or_an_error() {
         assert!(crashes.is_empty(), "{crashes}");
         assert!(built > 0, "no build got as far as a binary");
     });
+}
+
+#[test]
+fn a_defined_value_reaches_the_kernel_exactly() {
+    on_each_device(|rig| {
+        let source = "#define JOIN(a, b) a##b
+            #define VECTOR(n) JOIN(float, n)
+            kernel void values(global long* x) {
+                EMPTY WORD word = -1;
+                long all[] = { 1-NEGATIVE, LEAST, MOST, FLAG, sizeof(VECTOR(WIDTH)), word, QUOTIENT, as_uint(TENTH),
+                               as_uint(ONE / 2), as_uint(-SMALL), isinf(ENDLESS) && ENDLESS < 0, isnan(NONE) };
+                for (int i = 0; i < 12; i++) x[i] = all[i];
+            }";
+        let define = || {
+            let options = BuildOptions::new()
+                .define("NEGATIVE", -3)?
+                .define("LEAST", i64::MIN)?
+                .define("MOST", u64::MAX)?;
+            let options =
+                options.define("FLAG", true)?.define("WIDTH", 4u32)?.define("EMPTY", "")?;
+            let options = options
+                .define("WORD", " unsigned\tshort ")?
+                .define("QUOTIENT", String::from("(7 - -5) / 2 * 3"))?;
+            let options =
+                options.define("TENTH", 0.1f32)?.define("ONE", 1f32)?.define("SMALL", -1e-30f32)?;
+            options.define("ENDLESS", f32::NEG_INFINITY)?.define("NONE", f32::NAN)
+        };
+        let (program, out) = (
+            Program::build(&rig.context, source, &define().unwrap()).unwrap(),
+            rig.buffer(&[0i64; 12]),
+        );
+        unsafe { rig.queue.launch(&program.kernel("values").unwrap(), 1, (&out,)) }
+            .enqueue()
+            .unwrap();
+        let [tenth, half, small] = [0.1f32, 0.5, 1e-30].map(|it| i64::from(it.to_bits()));
+        assert_eq!(
+            rig.contents(&out),
+            [4, i64::MIN, -1, 1, 16, 65535, 18, tenth, half, small, 1, 1]
+        );
+    });
+    for (name, text) in
+        [("1A", "1"), ("A B", "1"), ("", "1"), ("A", "'c'"), ("A", "1 // one"), ("A", "a / *p")]
+    {
+        assert!(BuildOptions::new().define(name, text).is_err(), "{name}={text}");
+    }
 }

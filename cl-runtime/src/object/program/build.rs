@@ -19,7 +19,7 @@ impl Program {
     /// Builds OpenCL C `source` for every device of the context.
     ///
     /// `options` go to the compiler, as in `"-D N=4 -cl-std=CL2.0"`. Quote an include folder that has a
-    /// space, as in `-I "my kernels"`, or let [`include_option`](Self::include_option) write the option.
+    /// space, as in `-I "my kernels"`, or let [`BuildOptions`](crate::BuildOptions) write the options.
     ///
     /// # Errors
     /// - [`Error::Build`], with each device's log, if the compiler refuses the source or the options.

@@ -1,6 +1,7 @@
 // Each module imports only from those above it.
 mod plain_path;
 
+mod build_options;
 mod dialect;
 mod names;
 mod trial;
@@ -35,6 +36,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use self::build::BuildInfo;
+pub use self::build_options::{BuildOptions, MacroValue};
 use self::options::Options;
 use self::signatures::Signatures;
 pub(super) use self::signatures::{Declaration, ImageAccess, MAX_PARAMETERS};
