@@ -348,3 +348,32 @@ fn one_call_sets_up_the_config_and_the_output() {
         }
     });
 }
+
+#[test]
+fn each_command_is_handed_over_once_when_it_has_ended() {
+    on_each_device_without(&[GATES_DEADLOCK], |rig| {
+        let (queue, data, profiler) = (&rig.queue, rig.buffer(&[0u8; 64]), Profiler::new());
+        profiler.attach(queue).unwrap();
+        let figures = |profile: Profile| {
+            let spans = profile.timeline.spans().filter(|span| span.kind.is_some()).count() as u64;
+            assert_eq!(spans, profile.commands.iter().map(|row| row.times.count).sum());
+            let rows = profile
+                .commands
+                .iter()
+                .map(|row| (row.name.clone(), row.count, row.bytes, row.unfinished));
+            (Vec::from_iter(rows), profile.host.len())
+        };
+        let writes = |count, bytes| vec![("write buffer".to_owned(), count, bytes, 0)];
+
+        let (scope, gate) = (cl_runtime::profile::scope("frame"), rig.gate());
+        queue.write(&data, [1; 64]).wait().unwrap();
+        let held = queue.write(data.slice(..60), vec![2; 60]).after(&gate).start().unwrap();
+        drop(scope);
+        assert_eq!(figures(profiler.take()), (writes(1, 64), 1));
+        assert_eq!(figures(profiler.take()), (vec![], 0));
+        gate.complete().and_then(|()| held.wait()).unwrap();
+        assert_eq!(figures(profiler.take()), (writes(1, 60), 0));
+        queue.write(data.slice(..3), [3; 3]).wait().unwrap();
+        assert_eq!(figures(profiler.finish().unwrap()), (writes(1, 3), 0));
+    });
+}

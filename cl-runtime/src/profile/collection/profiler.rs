@@ -14,7 +14,7 @@ use crate::{Query, RawHandle, info, kind};
 use cl_profile::ledger::{DeviceFacts, DeviceId, Ledger, Process};
 
 /// Records the commands of any number of queues, with no change to the code that enqueues them.
-/// Threads may share a profiler. Wall time is measured from [`new`](Self::new) to
+/// Threads may share a profiler. Wall time is measured from [`new`](Self::new), or from the last [`take`](Self::take), to
 /// [`finish`](Self::finish) or [`snapshot`](Self::snapshot).
 ///
 /// This profiler records only what is enqueued while its guard lives:
@@ -184,10 +184,23 @@ impl Profiler {
 
     /// The profile so far, without waiting. Commands that have not ended are shown as unfinished.
     pub fn snapshot(&self) -> Profile {
+        self.collect();
+        self.recorder.ledger.lock().profile(host::now())
+    }
+
+    /// Hands over the commands and scopes that have ended since the last call, without waiting, and goes on
+    /// recording. Each is in exactly one such profile, or in that of [`finish`](Self::finish).
+    ///
+    /// Call it once for each frame, or from the thread of a live viewer.
+    pub fn take(&self) -> Profile {
+        self.collect();
+        self.recorder.ledger.lock().hand_over(host::now())
+    }
+
+    fn collect(&self) {
         let sources = self.sources.lock();
         let attached = sources.queues.iter().map(|attached| &attached.log);
         attached.chain(sources.foreign.values()).for_each(|log| _ = log.collect());
-        self.recorder.ledger.lock().profile(host::now())
     }
 
     /// Detaches from every queue, waits for the recorded commands, and gives the profile.

@@ -35,12 +35,16 @@ pub(super) struct Row {
     pub untimed: u64,
     pub count: u64,
     bytes: u64,
+    /// The sizes of the commands that have ended, whether or not they were timed.
+    pub ended_size: u64,
     timed_size: u64,
     running: Distribution,
     waiting: Sum,
     /// The launches that sampling drew. Only they estimate the skipped ones, because a first launch
     /// is always timed and often slow.
     drawn: Sum,
+    /// The estimate from before the last hand-over, for a period in which no launch is timed.
+    earlier: Sum,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -98,15 +102,33 @@ impl Row {
             / (self.running.count + self.skipped).max(1) as f64
     }
 
-    fn skipped_ns(&self) -> u64 {
+    /// Takes out the figures of the commands that have ended. The others stay, for the next period.
+    pub fn hand_over(&mut self) -> Self {
+        let count = self.count.saturating_sub(self.settled());
+        let bytes = if count > 0 { self.bytes.saturating_sub(self.ended_size) } else { 0 };
+        let rest =
+            Self { count, bytes, earlier: self.sample(), ..Self::new(self.index, self.label) };
+        let ended = std::mem::replace(self, rest);
+        Self { count: ended.count - count, bytes: ended.bytes - bytes, ..ended }
+    }
+
+    fn settled(&self) -> u64 {
+        self.skipped.saturating_add(self.running.count + self.failed + self.untimed)
+    }
+
+    /// The launches that best stand for the skipped ones.
+    fn sample(&self) -> Sum {
         let all = Sum { count: self.running.count, ns: self.running.total };
-        let Sum { count, ns } = if self.drawn.count > 0 { self.drawn } else { all };
+        [self.drawn, all].into_iter().find(|sum| sum.count > 0).unwrap_or(self.earlier)
+    }
+
+    fn skipped_ns(&self) -> u64 {
+        let Sum { count, ns } = self.sample();
         let estimate = (u128::from(ns) * u128::from(self.skipped)).checked_div(count.into());
         estimate.unwrap_or(0).try_into().unwrap_or(u64::MAX)
     }
 
     pub fn stats(&self, key: &RowKey, device: &str) -> CommandStats {
-        let settled = self.skipped.saturating_add(self.running.count + self.failed + self.untimed);
         CommandStats {
             name: key.name.clone(),
             kind: key.kind,
@@ -117,7 +139,7 @@ impl Row {
             skipped: self.skipped,
             skipped_time: Duration::from_nanos(self.skipped_ns()),
             failed: self.failed,
-            unfinished: self.count.saturating_sub(settled),
+            unfinished: self.count.saturating_sub(self.settled()),
             bytes: self.bytes,
             timed_bytes: if key.kind == CommandKind::Kernel { 0 } else { self.timed_size },
             waited: self.waiting.count,

@@ -61,6 +61,8 @@ pub struct Ledger {
     pub(super) tallies: Tallies,
     pub(super) thread_tracks: BTreeMap<u32, u32>,
     pub(super) has_overflowed: bool,
+    /// Rows may be left from an earlier period, and have nothing in this one.
+    pub(super) has_handed_over: bool,
     pub(super) timeline: Timeline,
 }
 
@@ -208,6 +210,7 @@ impl Ledger {
             };
             earlier = record.stamps();
             let row = &mut self.parts[record.row.0 as usize];
+            row.ended_size = row.ended_size.saturating_add(record.size);
             match judged {
                 Err(Untimed::Failed) => row.failed += 1,
                 Err(cause) => {

@@ -3,11 +3,12 @@
 use std::mem;
 use std::time::Duration;
 
+use super::activities::Activities;
 use super::busy::Usage;
 use super::device::Device;
 use super::findings::{NameSite, findings};
 use super::record::{HostNs, RowId};
-use super::row::{RowKey, RowParts};
+use super::row::{Row, RowKey, RowParts};
 use super::state::{Ledger, MAX_ROWS};
 use crate::statistics::{Account, Activity, OTHER, Variant, VariantStats};
 use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
@@ -16,6 +17,25 @@ impl Ledger {
     /// The profile so far, with a wall time that ends at `until`. Its findings have no sites.
     pub fn profile(&self, until: HostNs) -> Profile {
         self.clone().into_profile(until, &mut |_| None)
+    }
+
+    /// The profile of the period that ends at `until`, when a new period begins. It has the commands that have
+    /// ended, and the others count in the period in which they do. All ids stay valid.
+    pub fn hand_over(&mut self, until: HostNs) -> Profile {
+        self.settle_held_launches();
+        self.has_handed_over = true;
+        let parts = Vec::from_iter(self.parts.iter_mut().map(Row::hand_over));
+        let (entries, tallies) =
+            (mem::take(&mut self.timeline.entries), mem::take(&mut self.tallies));
+        let mut period = self.clone();
+        (period.parts, period.tallies, period.timeline.entries) = (parts, tallies, entries);
+        (self.began, self.timeline.left_out) = (until, 0);
+        self.activities = self.activities.take().map(|_| Activities::new(until));
+        self.host_rows.values_mut().for_each(|row| (row.times, row.skipped) = Default::default());
+        for device in &mut self.devices {
+            (device.busy, device.untimed, device.delayed, device.delay_ns) = Default::default();
+        }
+        period.into_profile(until, &mut |_| None)
     }
 
     /// The final profile, whose findings have the sites that `name_site` gives. Unlike
@@ -46,6 +66,10 @@ impl Ledger {
             times: row.times.times(),
             skipped_time: Duration::from_nanos(row.skipped_ns()),
         }));
+        if self.has_handed_over {
+            profile.commands.retain(|row| row.count > 0);
+            profile.host.retain(|row| row.count > 0);
+        }
         let account = self.activities.take().map(|mut activities| {
             for time in skipped {
                 activities.add_unplaced(Activity::DeviceBusy, time.as_nanos() as u64);
