@@ -40,6 +40,7 @@
 //! | `files` | Saving profiles in every format, opening reports, profiles and clinfo's output, and the profiler's config file. Includes `profiler` and `serde`. |
 //! | `cache` | `Program::build_cached`, and saving a program with `Program::to_bytes`. |
 //! | `kernels` | `#[cl_kernels]`, which types launches from the OpenCL C source. |
+//! | `tracing` | Build warnings and the driver's error messages as events of the crate `tracing`. With `profiler`, its spans count as scopes. |
 //! | `cuda` | Starting and stopping NVIDIA's profiling tools. |
 //! | `opencl3` | `RawHandle` and [`Properties`] for the objects of opencl3 0.12. Its safe constructors take any pointer, and this feature trusts that pointer as opencl3's own getters do. |
 //! | `ocl` | The same for ocl 0.19. |

@@ -12,7 +12,7 @@
 //! | `no-event` | Gives no event for a read |
 //! | `low-limit` | Says that each device's work-groups have at most 16 work-items |
 //! | `alignment` | Says that the first device that is asked needs sub-buffers at multiples of 1 MiB |
-//! | `fills` | Refuses to fill a buffer |
+//! | `fills` | Refuses to fill a buffer, and tells the context's callback so |
 //! | `unknown` | Hides its platform's name, and calls each device a GPU |
 //! | `intel-gpu` | As `unknown`. It also runs every queue in order, and waits inside each map and unmap that is free |
 //! | `amd` | As `unknown`. A fill also ignores the events of its own queue |
@@ -31,6 +31,7 @@
 
 #![allow(non_snake_case)]
 
+use std::ffi::c_char;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, Once, OnceLock};
@@ -68,6 +69,7 @@ static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 /// Each with its parent and its bytes, from old to new.
 static SUB_BUFFERS: Mutex<Vec<(usize, usize, Range<usize>)>> = Mutex::new(Vec::new());
 static SLOW_TRANSFERS: AtomicU32 = AtomicU32::new(0);
+static NOTIFY: OnceLock<Notify> = OnceLock::new();
 static FILLS: AtomicU32 = AtomicU32::new(0);
 static MAPPED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 static IS_FILLING: AtomicBool = AtomicBool::new(false);
@@ -209,6 +211,7 @@ macro_rules! hooks {
     };
 }
 
+type Notify = extern "system" fn(*const c_char, usize, usize, usize);
 type Out<'a> = Option<&'a mut i32>;
 
 fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
@@ -276,7 +279,8 @@ hooks! {
         if ["fills", "racing-fills", "amd", "counted"].contains(&&**FAULT)
         => match foreign_events(queue, count, after) {
             _ if *FAULT == "counted" => { FILLS.fetch_add(1, Relaxed); below(queue, memory, pattern, pattern_size, offset, size, count, after, event) }
-            _ if *FAULT == "fills" || *FAULT == "racing-fills" && meets_other_fill() => OUT_OF_RESOURCES,
+            _ if *FAULT == "fills" => { NOTIFY.get().inspect(|notify| notify(c"no \x1b[31mfills today\n".as_ptr(), 0, 0, 0)); OUT_OF_RESOURCES }
+            _ if *FAULT == "racing-fills" && meets_other_fill() => OUT_OF_RESOURCES,
             kept => below(queue, memory, pattern, pattern_size, offset, size, kept.len() as u32, kept.first().map_or(std::ptr::null(), |_| kept.as_ptr()), event),
         };
     // clEnqueueMapBuffer and clEnqueueUnmapMemObject.
@@ -300,6 +304,9 @@ hooks! {
     18: fn(memory: usize) -> i32,
         if { forget_sub_buffer(memory); *FAULT == "full" }
         => { std::thread::sleep(std::time::Duration::from_millis(20)); BUFFERS.fetch_sub(1, Relaxed); below(memory) };
+    // clCreateContext.
+    4: fn(properties: usize, count: u32, devices: usize, notify: Option<Notify>, data: usize, status: usize) -> usize,
+        if { notify.map(|notify| NOTIFY.set(notify)); false } => 0;
     // clCreateSubBuffer.
     82: fn(parent: usize, flags: u64, kind: u32, region: &[usize; 2], status: usize) -> usize,
         if *FAULT == "sub-buffers"

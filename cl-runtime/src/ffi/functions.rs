@@ -247,7 +247,7 @@ functions! {
         clReleaseEvent(event: Raw);
     }
     create {
-        clCreateContext(properties: *const usize, count: cl_uint, devices: *const Raw, notify: Unused, data: Unused);
+        clCreateContext(properties: *const usize, count: cl_uint, devices: *const Raw, notify: *const c_void, data: Unused);
         clCreateCommandQueue(context: Raw, device: Raw, properties: cl_bitfield);
         clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64);
         clCreateBuffer(context: Raw, flags: cl_bitfield, size: usize, host: *const c_void);

@@ -80,8 +80,12 @@ impl Context {
         let handle = unsafe {
             let _turn = ffi::turn_for(handles[0]);
             let (count, none) = (handles.len() as u32, ptr::null());
+            #[cfg(feature = "tracing")]
+            let notify = super::driver_messages::on_error as *const _;
+            #[cfg(not(feature = "tracing"))]
+            let notify = none;
             let raw =
-                ffi::clCreateContext(properties.as_ptr(), count, handles.as_ptr(), none, none)?;
+                ffi::clCreateContext(properties.as_ptr(), count, handles.as_ptr(), notify, none)?;
             Owned::new(raw, ffi::clReleaseContext)
         };
         Ok(Self::from_parts(handle, distinct))

@@ -34,6 +34,8 @@ macro_rules! ensure {
 mod view;
 
 mod discovery;
+#[cfg(feature = "tracing")]
+mod driver_messages;
 #[cfg(feature = "profiler")]
 mod footprint;
 mod handle;

@@ -387,9 +387,8 @@ fn a_defined_value_reaches_the_kernel_exactly() {
             Program::build(&rig.context, source, &define().unwrap()).unwrap(),
             rig.buffer(&[0i64; 12]),
         );
-        unsafe { rig.queue.launch(&program.kernel("values").unwrap(), 1, (&out,)) }
-            .enqueue()
-            .unwrap();
+        let kernel = program.kernel("values").unwrap();
+        unsafe { rig.queue.launch(&kernel, 1, (&out,)) }.enqueue().unwrap();
         let [tenth, half, small] = [0.1f32, 0.5, 1e-30].map(|it| i64::from(it.to_bits()));
         assert_eq!(
             rig.contents(&out),

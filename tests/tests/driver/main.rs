@@ -55,6 +55,7 @@ mod trace;
 mod trace_calls;
 #[cfg(target_os = "linux")]
 mod trace_extensions;
+mod tracing_crate;
 mod transfers;
 mod typed;
 mod typedefs;

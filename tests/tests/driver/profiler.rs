@@ -356,7 +356,7 @@ fn each_command_is_handed_over_once_when_it_has_ended() {
         profiler.attach(queue).unwrap();
         let figures = |profile: Profile| {
             let spans = profile.timeline.spans().filter(|span| span.kind.is_some()).count() as u64;
-            assert_eq!(spans, profile.commands.iter().map(|row| row.times.count).sum());
+            assert_eq!(spans, profile.commands.iter().map(|row| row.times.timed).sum::<u64>());
             let rows = profile
                 .commands
                 .iter()

@@ -110,6 +110,11 @@ impl Program {
     }
 
     pub(super) fn or_logs(self, outcome: Result<()>) -> Result<Self> {
+        #[cfg(feature = "tracing")]
+        for device in self.context().devices().iter().filter(|_| outcome.is_ok()) {
+            let log = || BuildInfo { program: &self, device }.build_log().ok();
+            crate::object::driver_messages::report_warnings(|| device.label(), log);
+        }
         let Err(Error::Call { function, status }) = outcome else { return outcome.map(|()| self) };
         let logs = self.context().devices().iter().map(|device| {
             let log = BuildInfo { program: &self, device }.build_log();

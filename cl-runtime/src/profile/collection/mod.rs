@@ -6,6 +6,9 @@ pub(super) mod host;
 
 mod recorder;
 
+#[cfg(feature = "tracing")]
+mod spans;
+
 mod scope;
 
 mod known_rows;

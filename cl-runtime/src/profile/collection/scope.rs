@@ -5,14 +5,35 @@ use std::sync::Arc;
 
 use super::host;
 use super::recorder::Recorder;
+#[cfg(feature = "tracing")]
+use super::spans::Place;
 use cl_profile::ledger::HostNs;
 
 thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes { stack: Vec::new(), next_id: 0 }) });
 
 struct OpenScopes {
-    /// Each guard's id and path, outermost first.
-    stack: Vec<(u64, ScopePath)>,
+    /// The outermost is first.
+    stack: Vec<OpenScope>,
     next_id: u64,
+}
+
+struct OpenScope {
+    /// The id of its guard.
+    id: u64,
+    path: ScopePath,
+    #[cfg(feature = "tracing")]
+    among_spans: Place,
+}
+
+impl OpenScopes {
+    /// The path that this thread's commands are filed under, if that is not the innermost scope's own.
+    #[cfg(feature = "tracing")]
+    fn path_with_spans(&self) -> Option<String> {
+        match self.stack.last() {
+            Some(scope) => scope.among_spans.extend(scope.path.as_str()),
+            None => Place::OUTSIDE.extend(""),
+        }
+    }
 }
 
 /// Files this thread's commands under `name` until the guard is dropped. Nested scopes give paths
@@ -62,7 +83,13 @@ pub struct ScopePath(Option<Arc<str>>);
 impl ScopePath {
     /// The path of this thread's innermost scope. Outside any scope, the path is empty.
     pub fn current() -> Self {
-        let innermost = OPEN.try_with(|open| Some(open.borrow().stack.last()?.1.clone()));
+        let innermost = OPEN.try_with(|open| {
+            #[cfg(feature = "tracing")]
+            if let Some(path) = open.borrow().path_with_spans() {
+                return Some(Self(Some(path.into())));
+            }
+            Some(open.borrow().stack.last()?.path.clone())
+        });
         innermost.ok().flatten().unwrap_or(Self(None))
     }
 
@@ -87,7 +114,12 @@ impl ScopePath {
         let id = OPEN.try_with(|open| {
             let OpenScopes { stack, next_id } = &mut *open.borrow_mut();
             *next_id += 1;
-            stack.push((*next_id, self));
+            stack.push(OpenScope {
+                id: *next_id,
+                path: self,
+                #[cfg(feature = "tracing")]
+                among_spans: Place::current(),
+            });
             *next_id
         });
         Scope { id: id.unwrap_or(0), start, not_send: PhantomData }
@@ -118,8 +150,8 @@ impl Drop for Scope {
         let closed = OPEN.try_with(|open| {
             let stack = &mut open.borrow_mut().stack;
             // Guards may be dropped in any order.
-            let position = stack.iter().rposition(|(id, _)| *id == self.id)?;
-            Some(stack.remove(position).1)
+            let position = stack.iter().rposition(|scope| scope.id == self.id)?;
+            Some(stack.remove(position).path)
         });
         if let (Ok(Some(path)), Some(start)) = (closed, self.start) {
             path.record(start);
@@ -129,8 +161,14 @@ impl Drop for Scope {
 
 /// Calls `visit` with this thread's path, which is empty outside any scope.
 pub fn with_current_scope<R>(mut visit: impl FnMut(&str) -> R) -> R {
-    let visited = OPEN
-        .try_with(|open| visit(open.borrow().stack.last().map_or("", |(_, path)| path.as_str())));
+    let visited = OPEN.try_with(|open| {
+        let open = open.borrow();
+        #[cfg(feature = "tracing")]
+        if let Some(path) = open.path_with_spans() {
+            return visit(&path);
+        }
+        visit(open.stack.last().map_or("", |scope| scope.path.as_str()))
+    });
     // The thread's scopes are gone if the thread is ending.
     visited.unwrap_or_else(|_| visit(""))
 }
