@@ -4,7 +4,8 @@ use crate::declarations::text::{File, Line};
 
 /// The macro of an `#ifndef` that spans the whole file, and that the file then defines.
 pub fn include_guard<'a>(file: &File<'a>) -> Option<&'a str> {
-    let [first, second, ..] = &file.lines[..] else { return None };
+    let lines = after_pragma_once(file);
+    let [first, second, ..] = lines else { return None };
     let name = match first.directive()? {
         ("ifndef", [name]) => name.text,
         ("if", [not, defined, name] | [not, defined, _, name, _])
@@ -15,14 +16,20 @@ pub fn include_guard<'a>(file: &File<'a>) -> Option<&'a str> {
         _ => return None,
     };
     let defines = matches!(second.directive()?, ("define", [own, ..]) if own.text == name);
-    (defines && end_of_first_branch(&file.lines)? + 1 == file.lines.len()).then_some(name)
+    (defines && end_of_first_branch(lines)? + 1 == lines.len()).then_some(name)
 }
 
 /// Whether the macro of the file's include guard has a value of its own, so that the `#ifndef` may
 /// as well be a default for a `-D`.
 pub fn guard_has_value(file: &File<'_>) -> bool {
-    let body = file.lines.get(1).and_then(|line| line.tokens.get(3..)).unwrap_or_default();
+    let body =
+        after_pragma_once(file).get(1).and_then(|line| line.tokens.get(3..)).unwrap_or_default();
     body.iter().any(|token| token.text != "1")
+}
+
+/// Many headers have both ways to be read only once.
+fn after_pragma_once<'f, 'a>(file: &'f File<'a>) -> &'f [Line<'a>] {
+    &file.lines[usize::from(file.lines.first().is_some_and(is_pragma_once))..]
 }
 
 fn end_of_first_branch(lines: &[Line<'_>]) -> Option<usize> {

@@ -27,6 +27,7 @@ fn a_constant_has_the_type_and_the_value_that_c_gives_it() {
         ("#define A ((int)-2.9 + '\\n')\n#define B (2 * M_PI_F)", "int A=8, float B=6.2831855"),
         ("#define A (1ULL << 40)\n#define B sizeof(float3)", "ulong A=1099511627776, ulong B=16"),
         ("constant uchar A = 257, T[] = { 1, 2 }, B = A + 1;", "uchar A=1, uchar B=2"),
+        ("#pragma once\n#ifndef A_H\n#define A_H\n#define A 1\n#endif", "int A=1"),
         ("constant size_t A = 4;\n#define B ((size_t)-1)", "ulong A=4"),
         ("typedef float real; static const real A = 0.1;", "float A=0.1"),
         ("enum { A = 3, B, C = UNKNOWN, D, E = 1 };\n#define A A", "int A=3, int B=4, int E=1"),
