@@ -18,4 +18,10 @@ mod overridden {}
 #[cl_kernels(source = "enum e { N = sizeof(REAL) }; kernel void k(enum e x) {}", generic(REAL = [float, double]))]
 mod other_values {}
 
+#[cl_kernels(
+    source = "kernel void k(A a, B b, C c) {}",
+    generic(A = [char, short, int, long, float], B = [char, short, int, long], C = [char, short, int, long])
+)]
+mod too_many {}
+
 fn main() {}
