@@ -3,6 +3,7 @@
 use std::fmt::{Debug, Write};
 use std::sync::{Arc, Mutex};
 
+use cl_property_tests::skip;
 use cl_runtime::profile::{ScopePath, scope};
 use cl_runtime::{Profiler, Program};
 use tracing::field::Field;
@@ -40,12 +41,17 @@ fn a_builds_warnings_are_one_event() {
             "typedef int whole; kernel void k(global whole* x) {{ *x = {}; }}",
             fastrand::u16(..)
         );
+        let mut log = String::new();
         let events = events_of(|| {
             Program::build(&rig.context, &source, "").unwrap();
             let kernel = rig.kernel(&format!("#warning look here\n{source}"), "k");
+            log = kernel.program().build_info(&rig.device).unwrap().build_log().unwrap();
             let data = rig.buffer(&[0]);
             unsafe { rig.queue.launch(&kernel, 1, (&data,)) }.wait().unwrap();
         });
+        if log.is_empty() {
+            return skip("the driver keeps no log of a build that succeeds");
+        }
         let builds =
             Vec::from_iter(events.iter().filter(|line| line.starts_with("WARN cl_runtime::build")));
         let names_both = |line: &String| {
