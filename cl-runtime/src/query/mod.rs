@@ -1,5 +1,6 @@
 //! What a query is, who can answer it, and the one path by which every reply is read.
 
+mod buffers;
 mod capability;
 mod declare;
 mod facts;
@@ -55,6 +56,6 @@ pub trait Query {
     /// [`Error::MalformedReply`](crate::Error::MalformedReply) if its reply is no value of this type.
     #[inline(always)]
     fn read(source: &(impl InfoSource<Self::Kind> + ?Sized)) -> Result<Self::Value> {
-        read::value_of::<Self>(source)
+        read::value_of::<Self, _>(source, Self::Format::decode)
     }
 }

@@ -1,8 +1,9 @@
 //! The read path.
 //!
-//! The usual way asks for the size and then for the value. We fetch first, into a stack buffer:
+//! The usual way asks for the size and then for the value. We fetch first, into a buffer at hand:
 //! that halves the driver calls, and it works on drivers whose size call fails or says 0.
 
+use super::buffers::{Aligned, LONG_BUFFER, with_long_buffer};
 use super::source::{AnyKind, OfKind};
 use super::{InfoSource, Query, QueryInfo};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
@@ -10,7 +11,6 @@ use crate::types::{Decode, Shape};
 
 const FIXED_BUFFER: usize = 32;
 const SHORT_BUFFER: usize = 256;
-const LONG_BUFFER: usize = 8192;
 
 /// For `Fault::SizeIsUntold`.
 const BLIND_BUFFER: usize = 256 << 10;
@@ -19,23 +19,20 @@ const BLIND_BUFFER: usize = 256 << 10;
 /// the largest array element may have been cut.
 const MARGIN: usize = 96;
 
-/// Drivers store whole words through the pointer.
-#[repr(align(8))]
-struct Aligned<const N: usize>([u8; N]);
-
 /// An accessor. Only the way for its own shape is compiled into it.
 #[inline(always)]
-pub(super) fn value_of<Q: Query + ?Sized>(
+pub(crate) fn value_of<Q: Query + ?Sized, T>(
     source: &(impl InfoSource<Q::Kind> + ?Sized),
-) -> Result<Q::Value> {
-    let decode = |reply: &[u8]| decoded(Q::INFO, reply, Q::Format::decode);
+    decoder: fn(&[u8]) -> Option<T>,
+) -> Result<T> {
+    let decode = |reply: &[u8]| decoded(Q::INFO, reply, decoder);
     if const { exact_size(Q::Format::SHAPE).is_some() } {
         let size = exact_size(Q::Format::SHAPE).unwrap_or(0);
         with_reply(Q::INFO, source, &mut Aligned([0; FIXED_BUFFER]).0[..size], true, decode)
     } else if const { matches!(Q::Format::SHAPE, Shape::Short) } {
         with_reply(Q::INFO, source, &mut Aligned([0; SHORT_BUFFER]).0, false, decode)
     } else {
-        value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), Q::Format::decode)
+        value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), decoder)
     }
 }
 
@@ -100,7 +97,9 @@ fn with_any_reply(
         Shape::Fixed(_) | Shape::Short => {
             with_reply(query, source, &mut Aligned([0; SHORT_BUFFER]).0, false, decode)
         }
-        Shape::Long => with_reply(query, source, &mut Aligned([0; LONG_BUFFER]).0, false, decode),
+        Shape::Long => {
+            with_long_buffer(&mut |buffer| with_reply(query, source, buffer, false, &mut decode))
+        }
         Shape::StringPointers => match source.read_strings(query) {
             Some(strings) => decode(&strings?),
             None => Err(unsupported(query, "a `RawHandle`, because its reply holds pointers")),

@@ -97,6 +97,25 @@ macro_rules! formats {
 }
 pub(super) use formats;
 
+/// Decodes an array whose elements have `size` bytes each.
+pub(super) fn array<T>(
+    reply: &[u8],
+    size: usize,
+    element: impl Fn(&[u8]) -> Option<T>,
+) -> Option<Vec<T>> {
+    let elements = reply.chunks_exact(size);
+    // With Fault::PartialElement, the bytes after the last whole element are a terminating zero
+    // of the wrong width. If they are not zero, data has been lost.
+    if elements.remainder().iter().any(|byte| *byte != 0) {
+        return None;
+    }
+    let mut array = Vec::with_capacity(elements.len());
+    for bytes in elements {
+        array.push(element(bytes)?);
+    }
+    Some(array)
+}
+
 /// Reads a C struct's fields in order.
 pub(super) struct Fields<'a>(pub &'a [u8]);
 

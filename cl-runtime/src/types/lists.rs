@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use super::decode::formats;
+use super::decode::{Fields, array, formats};
 use super::encode::{each, from_hex, saved_as_value};
 use super::{AffinityDomain, Decode, FixedSize, PartitionScheme, Shape, Value};
 
@@ -9,13 +9,7 @@ impl<T: FixedSize> Decode for Vec<T> {
     const SHAPE: Shape = Shape::Long;
 
     fn decode(reply: &[u8]) -> Option<Self> {
-        let elements = reply.chunks_exact(T::SIZE);
-        // With Fault::PartialElement, the bytes after the last whole element are a terminating zero
-        // of the wrong width. If they are not zero, data has been lost.
-        if elements.remainder().iter().any(|byte| *byte != 0) {
-            return None;
-        }
-        elements.map(T::from_bytes).collect()
+        array(reply, T::SIZE, T::from_bytes)
     }
 
     fn reply_for(value: &Value) -> Option<Vec<u8>> {
@@ -32,7 +26,9 @@ impl FixedSize for [usize; 3] {
 
     #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        Vec::<usize>::decode(bytes)?.try_into().ok()
+        let mut fields = Fields(bytes);
+        let sizes = [fields.next()?, fields.next()?, fields.next()?];
+        fields.0.iter().all(|byte| *byte == 0).then_some(sizes)
     }
 
     #[inline]

@@ -11,7 +11,7 @@ fn before_nul(bytes: &[u8]) -> &[u8] {
     #[cfg(feature = "runtime")]
     let end = bstr::ByteSlice::find_byte(bytes, 0);
     #[cfg(not(feature = "runtime"))]
-    let end = bytes.iter().position(|byte| *byte == 0);
+    let end = std::ffi::CStr::from_bytes_until_nul(bytes).ok().map(std::ffi::CStr::count_bytes);
     end.map_or(bytes, |end| &bytes[..end])
 }
 
@@ -25,7 +25,7 @@ fn lossy(bytes: &[u8]) -> String {
     #[cfg(feature = "runtime")]
     let text = bstr::ByteSlice::to_str_lossy(bytes);
     #[cfg(not(feature = "runtime"))]
-    let text = String::from_utf8_lossy(bytes);
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     text.into_owned()
 }
 
