@@ -47,8 +47,8 @@ macro_rules! cl_query {
         #[doc = concat!("The query `", stringify!($key), "`.")]
         #[doc = ""]
         $(#[$attr])*
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        #[derive(Clone, Copy, Debug)]
+        // A marker is only named, so it derives nothing: a thousand impls would slow every build.
+        #[allow(non_camel_case_types, missing_debug_implementations, clippy::upper_case_acronyms)]
         $vis struct $key;
 
         $(

@@ -44,6 +44,7 @@ impl QueryInfo {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub const fn since(self, revision: &str) -> Self {
         let (mut rest, mut parts, mut part) = (revision.as_bytes(), [0; 3], 0);
         while let [letter, later @ ..] = rest {
@@ -69,6 +70,7 @@ impl QueryInfo {
     }
 
     /// Whether the value is an address or a list of them, which mean nothing in another process.
+    #[inline]
     pub fn holds_handles(&self) -> bool {
         let sample = (self.codec.decode)(&1usize.to_ne_bytes());
         match &sample {
@@ -114,6 +116,7 @@ pub enum Need {
 
 impl Need {
     #[doc(hidden)]
+    #[inline]
     pub const fn parse(text: &'static str) -> Self {
         match *text.as_bytes() {
             [major @ b'0'..=b'9', b'.', minor @ b'0'..=b'9'] => {

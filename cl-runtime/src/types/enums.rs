@@ -55,14 +55,9 @@ macro_rules! enums {
 
             #[inline]
             fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-                const NAMED: &[(&str, $repr)] =
-                    &[$((concat!($prefix, stringify!($constant), $suffix), $code),)*];
-                let code = match NAMED.iter().find(|(name, _)| Some(*name) == value.as_text().as_deref()) {
-                    Some((_, code)) => *code,
-                    // An unknown negative value is shown in hex, as its two's complement.
-                    None => number(value)? as $repr,
-                };
-                Some(code.to_ne_bytes().into())
+                const NAMED: &[(&str, u64)] =
+                    &[$((concat!($prefix, stringify!($constant), $suffix), $code as $repr as u64),)*];
+                Some((saved_code(value, NAMED)? as $repr).to_ne_bytes().into())
             }
         }
 
@@ -78,15 +73,28 @@ macro_rules! enums {
         impl fmt::Display for $name {
             #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                match self.name() {
-                    Some(name) => f.pad(name),
-                    None => f.pad(&format!("{:#x}", self.0)),
-                }
+                show(f, self.name(), &self.0)
             }
         }
 
         debug_as_display!($name);
     )*};
+}
+
+/// The code of a saved constant. An unknown negative one is saved in hex, as its two's complement.
+#[inline]
+fn saved_code(value: &Value, named: &[(&str, u64)]) -> Option<u64> {
+    let text = value.as_text();
+    let known = named.iter().find(|(name, _)| Some(*name) == text.as_deref());
+    known.map(|(_, code)| *code).or_else(|| number(value))
+}
+
+#[inline]
+fn show(f: &mut fmt::Formatter<'_>, name: Option<&str>, code: &dyn fmt::LowerHex) -> fmt::Result {
+    match name {
+        Some(name) => f.pad(name),
+        None => f.pad(&format!("{code:#x}")),
+    }
 }
 
 enums! {

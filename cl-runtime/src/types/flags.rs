@@ -48,7 +48,7 @@ macro_rules! flags {
 
             #[inline]
             fn bytes_for(value: &Value) -> Option<Vec<u8>> {
-                Some(bits(value, Self::KNOWN)?.to_ne_bytes().into())
+                saved_bytes(value, Self::KNOWN)
             }
         }
 
@@ -62,7 +62,7 @@ macro_rules! flags {
         impl fmt::Display for $name {
             #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&if self.0 == 0 { "0".to_owned() } else { self.names().join(" | ") })
+                show(f, self.0, Self::KNOWN)
             }
         }
 
@@ -78,14 +78,23 @@ fn names(bits: u64, known: &[(u32, &str)]) -> Vec<String> {
     set.map(|(_, name)| (*name).to_owned()).chain(unknown).collect()
 }
 
-/// The bits of a saved value, which is a list of names or the number itself.
 #[inline]
-fn bits(value: &Value, known: &[(u32, &str)]) -> Option<u64> {
-    let Some(names) = value.as_list() else { return number(value) };
-    names.iter().try_fold(0, |bits, name| {
+fn show(f: &mut fmt::Formatter<'_>, bits: u64, known: &[(u32, &str)]) -> fmt::Result {
+    f.pad(&if bits == 0 { "0".to_owned() } else { names(bits, known).join(" | ") })
+}
+
+/// The reply for a saved value, which is a list of names or the number itself.
+#[inline]
+fn saved_bytes(value: &Value, known: &[(u32, &str)]) -> Option<Vec<u8>> {
+    let with_bit = |bits: u64, name: &Value| {
         let bit = known.iter().find(|(_, known)| name.as_text().as_deref() == Some(known));
         Some(bits | bit.map(|(bit, _)| 1 << bit).or_else(|| number(name))?)
-    })
+    };
+    let bits = match value.as_list() {
+        Some(names) => names.iter().try_fold(0, with_bit),
+        None => number(value),
+    };
+    Some(bits?.to_ne_bytes().into())
 }
 
 flags! {
