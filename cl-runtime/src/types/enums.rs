@@ -1,16 +1,20 @@
 use std::fmt;
 
+use super::c_type::RawFormat;
 use super::encode::{number, saved_as_value};
 use super::{FixedSize, Value};
 use crate::error::Status;
 
-/// Each constant's C name is the prefix, the constant's name and the suffix.
+/// Each constant's C name is the prefix, the constant's name and the suffix. The C type is the
+/// representation, unless `as` names another.
 ///
 /// `#[inline]` leaves the code to the programs that use it, which shortens this crate's build.
 macro_rules! enums {
+    (@c_type $repr:ty) => { $repr };
+    (@c_type $repr:ty, $c_type:ty) => { $c_type };
     ($(
         $(#[$doc:meta])*
-        $name:ident($repr:ty) = $prefix:literal _ $suffix:literal {
+        $name:ident($repr:ty $(as $c_type:ty)?) = $prefix:literal _ $suffix:literal {
             $($constant:ident = $code:literal),* $(,)?
         }
     )*) => {$(
@@ -63,6 +67,10 @@ macro_rules! enums {
 
         saved_as_value!($name);
 
+        impl RawFormat for $name {
+            type Raw = enums!(@c_type $repr $(, $c_type)?);
+        }
+
         impl From<$name> for Value {
             #[inline]
             fn from(constant: $name) -> Self {
@@ -105,7 +113,7 @@ enums! {
     LocalMemType(u32) = "CL_" _ "" { NONE = 0, LOCAL = 1, GLOBAL = 2 }
 
     /// A way to partition a device into sub-devices.
-    PartitionScheme(usize) = "CL_DEVICE_PARTITION_" _ "" {
+    PartitionScheme(usize as isize) = "CL_DEVICE_PARTITION_" _ "" {
         EQUALLY = 0x1086, BY_COUNTS = 0x1087, BY_AFFINITY_DOMAIN = 0x1088, EQUALLY_EXT = 0x4050,
         BY_COUNTS_EXT = 0x4051, BY_NAMES_INTEL = 0x4052, BY_AFFINITY_DOMAIN_EXT = 0x4053,
     }

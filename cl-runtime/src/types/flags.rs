@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::c_type::RawFormat;
 use super::encode::{number, saved_as_value};
 use super::{FixedSize, Value};
 
@@ -37,6 +38,10 @@ macro_rules! flags {
         }
 
         saved_as_value!($name);
+
+        impl RawFormat for $name {
+            type Raw = u64;
+        }
 
         impl FixedSize for $name {
             const SIZE: usize = u64::SIZE;

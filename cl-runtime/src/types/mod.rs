@@ -3,6 +3,7 @@
 //! Flags and enums are open: a bit or a number that this crate does not know is kept, and shown
 //! in hex.
 
+mod c_type;
 mod decode;
 mod encode;
 mod enums;
@@ -11,11 +12,13 @@ mod identifier_replies;
 mod identifiers;
 mod lists;
 mod numbers;
+pub mod raw;
 mod strings;
 mod structs;
 mod value;
 mod version;
 
+pub(crate) use c_type::CType;
 pub use decode::{Decode, FixedSize, Shape};
 #[doc(hidden)]
 pub use encode::Codec;
