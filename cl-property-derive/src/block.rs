@@ -7,11 +7,15 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Generics, Meta, MetaList, Result, Token, Type};
+use syn::spanned::Spanned;
+use syn::{Attribute, Error, Generics, Ident, LitStr, Meta, MetaList, Result, Token, Type};
 
-use crate::attr::{BlockArgs, PropertyArgs, is_cl_property};
+use crate::accessor::lent;
+use crate::attr::{comma_separated, is_cl_property, list, option_name, set_once, unknown};
 use crate::errors::Errors;
+use crate::key::Key;
 use crate::method::Method;
+use crate::options::Options;
 use crate::rows::{Row, Rows};
 use crate::runtime::Runtime;
 
@@ -21,27 +25,82 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
         errors.push(Error::new(Span::call_site(), "put `#[cl_properties]` on an `impl` block"));
         return quote!(#item #errors);
     };
-    let args: BlockArgs = errors.check(syn::parse2(args)).unwrap_or_default();
+    let args = syn::parse2(args).unwrap_or_else(|error: Error| {
+        errors.push(error.clone());
+        BlockArgs { defaults: Options::failing_with(error), ..BlockArgs::default() }
+    });
 
-    let mut rows = Rows::new(&args.runtime, &block.self_type);
+    let mut rows = Rows::new(&args.defaults.runtime, &block.self_type);
     let owner = match &block.trait_path {
         Some(trait_path) => quote!(<Self as #trait_path>),
         None => quote!(Self),
     };
     for member in &mut block.members {
+        let Ok(method) = syn::parse2::<Method>(member.tokens.clone()) else { continue };
         let mut annotations = Annotations::default();
+        let defaults = method.body.is_none().then_some(&args.defaults);
         for attr in &mut member.attrs {
-            annotations.visit(&mut attr.meta, &[], &args.runtime);
+            annotations.visit(&mut attr.meta, &[], defaults);
         }
-        for row in annotations.rows(&member.tokens, &owner, &args.runtime) {
+        for (options, conditions) in annotations.properties {
+            let row = method_row(&method, &options, &owner, &args.defaults.runtime);
+            let Some(mut row) = row.filter(|_| args.defaults.has_map()) else { continue };
+            row.conditions = [annotations.conditions.clone(), conditions].concat();
             errors.check(rows.push(row));
         }
     }
-    let impls = match &args.section {
+    let impls = args.defaults.has_map().then(|| match &args.section {
         Some(title) => rows.section(&block.generics, title),
         None => rows.properties(&block.generics, &args.sections.unwrap_or_default()),
-    };
+    });
     quote!(#block #impls #errors)
+}
+
+/// `#[cl_properties(section = "Title", sections("Title", ...), ...)]`
+#[derive(Default)]
+struct BlockArgs {
+    section: Option<LitStr>,
+    sections: Option<Vec<LitStr>>,
+    /// The options that hold for every method.
+    defaults: Options,
+}
+
+impl Parse for BlockArgs {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut args = Self::default();
+        comma_separated(input, || {
+            let option = option_name(input)?;
+            match option.to_string().as_str() {
+                "section" => set_once(&mut args.section, &option, input.parse()?),
+                "sections" => set_once(&mut args.sections, &option, section_titles(input)?),
+                "source" | "map_err" | "no_map" | "crate" => args.defaults.set(option, input),
+                _ => Err(unknown(
+                    &option,
+                    "`section`, `sections`, `source`, `map_err`, `no_map` or `crate`",
+                )),
+            }
+        })?;
+        match (&args.section, &args.sections, args.defaults.given("no_map")) {
+            (Some(title), Some(_), _) => Err(Error::new(
+                title.span(),
+                "a block is a section or lists the sections: move `sections(...)` to another block",
+            )),
+            (Some(_), _, Some(no_map)) | (_, Some(_), Some(no_map)) => {
+                Err(Error::new(no_map, "sections are parts of the map: remove them or `no_map`"))
+            }
+            _ => Ok(args),
+        }
+    }
+}
+
+fn section_titles(input: ParseStream) -> Result<Vec<LitStr>> {
+    let titles = list(input, <LitStr as Parse>::parse)?;
+    for (index, title) in titles.iter().enumerate() {
+        if titles[..index].iter().any(|earlier| earlier.value() == title.value()) {
+            return Err(Error::new(title.span(), "this section is listed twice: remove one"));
+        }
+    }
+    Ok(titles)
 }
 
 struct Block {
@@ -117,14 +176,14 @@ impl ToTokens for Block {
 #[derive(Default)]
 struct Annotations {
     /// Each `cl_property`, with the predicates of the `cfg_attr`s around it.
-    properties: Vec<(PropertyArgs, Vec<TokenStream>)>,
+    properties: Vec<(Options, Vec<TokenStream>)>,
     /// The predicates under which the member exists.
     conditions: Vec<TokenStream>,
 }
 
 impl Annotations {
-    /// Also passes the block's `crate = path` on to each `cl_property`.
-    fn visit(&mut self, meta: &mut Meta, enclosing: &[TokenStream], runtime: &Runtime) {
+    /// Also passes the block's `defaults` on to each `cl_property`, which expands later.
+    fn visit(&mut self, meta: &mut Meta, enclosing: &[TokenStream], defaults: Option<&Options>) {
         let is_property = is_cl_property(meta);
         let Meta::List(MetaList { path, tokens, .. }) = meta else { return };
         if path.is_ident("cfg") {
@@ -133,49 +192,45 @@ impl Annotations {
             let Ok((predicate, mut metas)) = cfg_attr.parse2(tokens.clone()) else { return };
             let enclosing = [enclosing, std::slice::from_ref(&predicate)].concat();
             for meta in &mut metas {
-                self.visit(meta, &enclosing, runtime);
+                self.visit(meta, &enclosing, defaults);
             }
             *tokens = quote!(#predicate, #metas);
-        } else if is_property && let Ok(args) = syn::parse2::<PropertyArgs>(tokens.clone()) {
-            if let (Some(path), None) = (&runtime.0, &args.runtime.0) {
-                *tokens = quote!(crate = #path, #tokens);
+        } else if is_property {
+            if let Some(defaults) = defaults {
+                *tokens = defaults.passed_on_to(tokens);
             }
-            self.properties.push((args, enclosing.to_vec()));
+            if let Ok(options) = syn::parse2(tokens.clone()) {
+                self.properties.push((options, enclosing.to_vec()));
+            }
         }
-    }
-
-    fn rows(self, member: &TokenStream, owner: &TokenStream, runtime: &Runtime) -> Vec<Row> {
-        let Ok(method) = syn::parse2::<Method>(member.clone()) else { return Vec::new() };
-        let rows = self.properties.into_iter().filter_map(|(args, enclosing)| {
-            let mut row = method_row(&method, args, owner, runtime).ok()?;
-            row.conditions = [self.conditions.clone(), enclosing].concat();
-            Some(row)
-        });
-        rows.collect()
     }
 }
 
+/// `None` for a faulty method, and for one with arguments, which has no single value to list.
 fn method_row(
     method: &Method,
-    args: PropertyArgs,
+    options: &Options,
     owner: &TokenStream,
     runtime: &Runtime,
-) -> Result<Row> {
-    let (_, output) = method.validate(&args)?;
-    let (name, key) = (&method.name, args.key);
-    if method.body.is_none() {
-        let marker = key.marker(runtime)?;
-        return Ok(Row::query(key, marker, (!method.is_generic).then(|| quote!(#owner::#name))));
+) -> Option<Row> {
+    if method.has_arguments() {
+        return None;
+    }
+    let name = &method.name;
+    if let Some(accessor) = method.accessor(options).ok()? {
+        return Some(accessor.row((!method.is_generic).then(|| quote!(#owner::#name))));
     }
     // A type that no map can hold is reported at the return type, where the call is placed.
-    let (text, receiver) = (&key.text, quote!(self));
-    let span = syn::spanned::Spanned::span(output);
-    let value = syn::Ident::new("value", Span::mixed_site().located_at(span));
-    let collect = quote! {
-        let #value = #owner::#name(#receiver);
-        builder.computed(#text, #value);
+    let value = Ident::new("value", Span::mixed_site().located_at(method.output().ok()?.span()));
+    let add = match &options.key {
+        Some(Key { text, .. }) => quote!(builder.computed(#text, #value)),
+        None => {
+            let (import, object) = lent(runtime, &value.to_token_stream());
+            quote!(#import builder.flatten(#object))
+        }
     };
-    Ok(Row { key, marker: None, conditions: Vec::new(), collect })
+    let collect = quote!(let #value = #owner::#name(self); #add;);
+    Some(Row { key: options.key.clone(), collect, ..Row::default() })
 }
 
 /// The arguments of `cfg_attr`: a predicate and the attributes under it.

@@ -7,6 +7,8 @@ use syn::{Error, Ident, LitStr, Path, Result};
 
 use crate::runtime::Runtime;
 
+pub const EXPECTED_A_KEY: &str = "expected a key, as in `#[cl_property(\"CL_DEVICE_NAME\")]`";
+
 const OBJECTS: [&str; 12] = [
     "platform",
     "device",
@@ -36,7 +38,7 @@ impl Parse for Key {
             let literal: LitStr = input.parse()?;
             return Ok(Self { text: literal.value(), span: literal.span(), own_marker: None });
         }
-        let expected = input.error("expected a key, as in `#[cl_property(\"CL_DEVICE_NAME\")]`");
+        let expected = input.error(EXPECTED_A_KEY);
         let path = input.call(Path::parse_mod_style).map_err(|_| expected.clone())?;
         let name = &path.segments.last().ok_or(expected)?.ident;
         let (text, span) = (name.to_string(), name.span());
@@ -74,61 +76,39 @@ impl Key {
         )))
     }
 
-    /// The object that a standard key's prefix names. One handle answers an image's `CL_MEM_*` and
-    /// `CL_IMAGE_*` queries, so those are one object.
-    pub fn object(&self) -> Option<&'static str> {
-        let prefix = self.text.split('_').nth(1).filter(|_| self.own_marker.is_none())?;
-        match prefix.to_lowercase().as_str() {
-            "driver" => Some("device"),
-            "image" | "pipe" => Some("mem"),
-            "profiling" => Some("event"),
-            prefix => OBJECTS.into_iter().find(|object| *object == prefix),
-        }
-    }
-
     /// The accessor's default name: `CL_DEVICE_NAME` gives `name`, `CL_DEVICE_TYPE` `device_type`.
     pub fn accessor_name(&self) -> Result<Ident> {
         let lower = self.text.to_lowercase();
         let long = lower.strip_prefix("cl_").unwrap_or(&lower);
         let short = OBJECTS.iter().find_map(|object| long.strip_prefix(object)?.strip_prefix('_'));
-        let is_free = |name: &&str| {
-            !matches!(*name, "properties" | "gen") && syn::parse_str::<Ident>(name).is_ok()
-        };
-        let name = short.into_iter().chain([long]).find(is_free);
+        let name = short.into_iter().chain([long]).find(|name| is_free_name(name));
         name.map(|name| Ident::new(name, self.span))
             .ok_or_else(|| self.error("no method name can be made from this key: add `name = ...`"))
     }
+}
 
-    /// A sentence for the accessor's docs, and an alias so that searching for the key finds it.
-    pub fn docs(&self, runtime: &Runtime, accessor: &Ident) -> TokenStream {
-        let key = &self.text;
-        let sentence = match (&self.own_marker, &runtime.0) {
-            (None, None) => format!("Reads [`{key}`](cl_runtime::info::{key})."),
-            _ => format!("Reads `{key}`."),
-        };
-        // rustc rejects an alias that repeats the item's name.
-        let alias = (accessor != key).then(|| quote::quote!(#[doc(alias = #key)]));
-        let errors =
-            "# Errors\nFails if the object lacks the query, or if the driver's reply is malformed.";
-        quote::quote!(#[doc = ""] #[doc = #sentence] #[doc = ""] #[doc = #errors] #alias)
-    }
+/// Whether a generated method may have this name.
+pub fn is_free_name(name: &str) -> bool {
+    !matches!(name, "properties" | "gen") && syn::parse_str::<Ident>(name).is_ok()
 }
 
 /// The path of a query's marker type, placed at the key.
+#[derive(Clone)]
 pub struct Marker {
     path: TokenStream,
-    span: Span,
+    pub span: Span,
     runtime: TokenStream,
 }
 
 impl Marker {
-    /// `receiver`, ready to be asked this query.
+    /// The reference `source`, of the type `&source_type`, ready to be asked this query.
     ///
     /// The accessor and the map both use this expression. With a query of the wrong kind the two
     /// errors are then identical, and rustc prints one.
-    pub fn ask(&self, receiver: impl ToTokens) -> TokenStream {
+    pub fn ask(&self, source_type: &str, source: &TokenStream) -> TokenStream {
         let Self { path, span, runtime } = self;
-        quote_spanned!(*span=> #runtime::__private::ask::<#path, Self>(#receiver))
+        let source_type = Ident::new(source_type, *span);
+        quote_spanned!(*span=> #runtime::__private::ask::<#path, #source_type>(#source))
     }
 
     /// An associated item of the marker, such as `Kind` or `Value`.

@@ -10,10 +10,16 @@
 mod errors;
 mod runtime;
 
-mod key;
-
 mod attr;
+mod key;
+mod written_type;
+
+mod options;
 mod rows;
+
+mod reading;
+
+mod accessor;
 
 #[cfg(feature = "kernels")]
 mod kernels;
@@ -48,7 +54,7 @@ pub fn derive_cl_properties(item: TokenStream) -> TokenStream {
     snapshot::expand(&syn::parse_macro_input!(item)).into()
 }
 
-/// Makes a struct forward OpenCL info queries to its only field, or to the field marked `#[cl_source]`.
+/// Makes a struct forward OpenCL info queries to its only field, or to those marked `#[cl_source]`.
 #[proc_macro_derive(InfoSource, attributes(cl_source))]
 pub fn derive_info_source(item: TokenStream) -> TokenStream {
     source::expand(&syn::parse_macro_input!(item)).into()

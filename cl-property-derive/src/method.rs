@@ -5,7 +5,10 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Error, Generics, Ident, Lifetime, Result, ReturnType, Token, Type};
 
-use crate::attr::{PropertyArgs, is_cl_property};
+use crate::accessor::{Accessor, Subject};
+use crate::attr::is_cl_property;
+use crate::options::{Options, Place};
+use crate::written_type;
 
 pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let parser = |input: ParseStream| Ok((input.call(Attribute::parse_outer)?, input.parse()?));
@@ -18,7 +21,7 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let repeated = attrs.extract_if(.., |attr| is_cl_property(&attr.meta)).last();
     let expansion = match repeated {
         Some(attr) => Err(Error::new_spanned(attr, "a method has one key: remove this attribute")),
-        None => syn::parse2(args).and_then(|args| method.complete(&args)),
+        None => syn::parse2(args).and_then(|options| method.complete(&options)),
     };
     let expansion = expansion.unwrap_or_else(|error| method.failing_with(error));
     quote!(#(#attrs)* #expansion)
@@ -74,21 +77,24 @@ impl ToTokens for Method {
 }
 
 impl Method {
-    /// The method's own `self` token, which hygiene requires, and its return type.
-    pub fn validate(&self, args: &PropertyArgs) -> Result<(Token![self], &Type)> {
-        args.reject_name("method")?;
-        let only_a_receiver = |input: ParseStream| {
-            input.parse::<Token![&]>()?;
-            input.parse::<Option<Lifetime>>()?;
-            let receiver = input.parse()?;
-            input.parse::<Option<Token![,]>>()?;
-            Ok(receiver)
-        };
-        let receiver = only_a_receiver.parse2(self.inputs.stream()).map_err(|_| {
-            Error::new(self.inputs.span(), "a property takes `&self` and nothing else")
-        })?;
+    /// The accessor that this method is, or `None` if the method has a body of its own.
+    pub fn accessor<'a>(&'a self, options: &'a Options) -> Result<Option<Accessor<'a>>> {
+        options.check(if self.body.is_some() { Place::Computed } else { Place::Method })?;
+        let receiver = self.receiver()?;
+        if self.has_arguments() && options.source.is_none() {
+            return Err(self.wrong_inputs());
+        }
+        let output = self.output()?;
+        if self.body.is_some() {
+            return Ok(None);
+        }
+        let subject = Subject::new(options, written_type::first_argument(output))?;
+        Ok(Some(Accessor { options, subject, receiver, output: output.clone() }))
+    }
+
+    pub fn output(&self) -> Result<&Type> {
         match &self.output {
-            ReturnType::Type(_, output) => Ok((receiver, output)),
+            ReturnType::Type(_, output) => Ok(output),
             ReturnType::Default => Err(Error::new(
                 self.name.span(),
                 "a property returns its value: add `-> Result<...>`",
@@ -96,21 +102,33 @@ impl Method {
         }
     }
 
-    fn complete(&self, args: &PropertyArgs) -> Result<TokenStream> {
-        let (receiver, output) = self.validate(args)?;
-        if self.body.is_some() {
-            return Ok(self.to_token_stream());
-        }
-        let (signature, runtime) = (&self.signature, &args.runtime);
-        let marker = args.key.marker(runtime)?;
-        let (docs, asked) = (args.key.docs(runtime, &self.name), marker.ask(receiver));
-        Ok(quote! {
-            #docs
-            #[inline]
-            #signature {
-                #asked.read::<#output>()
-            }
-        })
+    /// Whether anything follows the receiver.
+    pub fn has_arguments(&self) -> bool {
+        let is_comma =
+            |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ',');
+        self.inputs.stream().into_iter().skip_while(|token| !is_comma(token)).nth(1).is_some()
+    }
+
+    /// The method's own `self` token, which hygiene requires.
+    fn receiver(&self) -> Result<Token![self]> {
+        let receiver = |input: ParseStream| {
+            input.parse::<Token![&]>()?;
+            input.parse::<Option<Lifetime>>()?;
+            let receiver = input.parse()?;
+            input.parse::<TokenStream>()?;
+            Ok(receiver)
+        };
+        receiver.parse2(self.inputs.stream()).map_err(|_| self.wrong_inputs())
+    }
+
+    fn wrong_inputs(&self) -> Error {
+        let message = "a property takes `&self`, and other arguments only for its `source = ...`";
+        Error::new(self.inputs.span(), message)
+    }
+
+    fn complete(&self, options: &Options) -> Result<TokenStream> {
+        let Some(accessor) = self.accessor(options)? else { return Ok(self.to_token_stream()) };
+        Ok(accessor.method(&self.name, &self.signature))
     }
 
     /// Keeps the method, so that its callers do not fail as well.

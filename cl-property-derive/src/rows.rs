@@ -7,10 +7,14 @@ use syn::{DeriveInput, Generics, LitStr, Result};
 use crate::key::{Key, Marker};
 use crate::runtime::Runtime;
 
+#[derive(Default)]
 pub struct Row {
-    pub key: Key,
-    /// `None` for a computed property.
+    /// `None` for a flattened item, whose keys no macro can see.
+    pub key: Option<Key>,
+    /// `None` for a computed property or a flattened item.
     pub marker: Option<Marker>,
+    /// The text of the option `source`, if the row asks another source than `self`.
+    pub source: Option<String>,
     /// The predicates of the `#[cfg]`s that the row depends on.
     pub conditions: Vec<TokenStream>,
     /// Statements that add the row to `builder`.
@@ -18,14 +22,6 @@ pub struct Row {
 }
 
 impl Row {
-    /// A row that asks `self` for the query. Naming `accessor` keeps it from counting as dead code.
-    pub fn query(key: Key, marker: Marker, accessor: Option<TokenStream>) -> Self {
-        let asked = marker.ask(quote!(self));
-        let mention = accessor.map(|accessor| quote!(let _ = #accessor;));
-        let collect = quote!(#mention #asked.collect(builder););
-        Self { key, marker: Some(marker), conditions: Vec::new(), collect }
-    }
-
     fn cfg(&self) -> TokenStream {
         let conditions = &self.conditions;
         quote!(#(#[cfg(#conditions)])*)
@@ -33,7 +29,8 @@ impl Row {
 
     /// Rows under different conditions may never meet, so rustc is left to compare those.
     fn repeats(&self, earlier: &Self) -> bool {
-        self.key.text == earlier.key.text && self.cfg().to_string() == earlier.cfg().to_string()
+        let (Some(key), Some(earlier_key)) = (&self.key, &earlier.key) else { return false };
+        key.text == earlier_key.text && self.cfg().to_string() == earlier.cfg().to_string()
     }
 }
 
@@ -55,9 +52,11 @@ impl Rows {
     }
 
     pub fn push(&mut self, row: Row) -> Result<()> {
-        if self.rows.iter().any(|earlier| row.repeats(earlier)) {
-            let key = row.key.text.escape_debug();
-            return Err(row.key.error(format_args!("`{key}` is declared twice: remove one")));
+        if let Some(key) = &row.key
+            && self.rows.iter().any(|earlier| row.repeats(earlier))
+        {
+            let text = key.text.escape_debug();
+            return Err(key.error(format_args!("`{text}` is declared twice: remove one")));
         }
         self.rows.push(row);
         Ok(())
@@ -95,17 +94,19 @@ impl Rows {
         let (params, _, bounds) = generics.split_for_impl();
         let (collect, guards) = (self.collect(), self.uniqueness_guards(generics));
         let id = text_id(&title.value());
-        let keys = self.rows.iter().map(|row| {
-            let (cfg, text) = (row.cfg(), &row.key.text);
-            match row.marker.as_ref().map(|marker| marker.item("INFO")) {
-                Some(info) => quote!(#cfg #info.key),
-                None => quote!(#cfg #text),
-            }
-        });
+        let mut keys = TokenStream::new();
+        for row in &self.rows {
+            let Some(Key { text, .. }) = &row.key else { continue };
+            let cfg = row.cfg();
+            keys.extend(match row.marker.as_ref().map(|marker| marker.item("INFO")) {
+                Some(info) => quote!(#cfg #info.key,),
+                None => quote!(#cfg #text,),
+            });
+        }
         quote! {
             #[diagnostic::do_not_recommend]
             impl #params #runtime::__private::HasSection<#id> for #self_type #bounds {
-                const KEYS: &'static [&'static ::core::primitive::str] = &[#(#keys),*];
+                const KEYS: &'static [&'static ::core::primitive::str] = &[#keys];
 
                 #[inline]
                 #[allow(deprecated)]
@@ -118,11 +119,19 @@ impl Rows {
     }
 
     fn collect(&self) -> TokenStream {
-        let statements = self.rows.iter().map(|row| {
-            let (cfg, collect) = (row.cfg(), &row.collect);
-            quote!(#cfg { #collect })
-        });
-        quote!(#(#statements)*)
+        let mut all = TokenStream::new();
+        for of_one_source in self.rows.chunk_by(|row, next| row.source == next.source) {
+            let mut statements = TokenStream::new();
+            for row in of_one_source {
+                let (cfg, collect) = (row.cfg(), &row.collect);
+                statements.extend(quote!(#cfg { #collect }));
+            }
+            all.extend(match of_one_source[0].source {
+                Some(_) => quote!(builder.of_other_source(|builder| { #statements });),
+                None => statements,
+            });
+        }
+        all
     }
 
     fn section_list(&self, generics: &Generics, titles: &[LitStr]) -> Option<TokenStream> {
@@ -155,19 +164,21 @@ impl Rows {
     /// spelling or in another block, which no macro can see.
     fn uniqueness_guards(&self, generics: &Generics) -> TokenStream {
         let (params, _, bounds) = generics.split_for_impl();
-        let guards = self.rows.iter().map(|row| {
-            let (span, cfg, self_type) = (row.key.span, row.cfg(), &self.self_type);
-            let (runtime, id) = (self.runtime.at(span), text_id(&row.key.text));
+        let mut guards = TokenStream::new();
+        for row in &self.rows {
+            let Some(key) = &row.key else { continue };
+            let (span, cfg, self_type) = (key.span, row.cfg(), &self.self_type);
+            let (runtime, id) = (self.runtime.at(span), text_id(&key.text));
             let key = match &row.marker {
                 Some(marker) => marker.to_token_stream(),
                 None => quote_spanned!(span=> #runtime::__private::ComputedKey<#id>),
             };
             let self_type = located_at(self_type, span);
-            quote_spanned! {span=>
+            guards.extend(quote_spanned! {span=>
                 #cfg impl #params #runtime::__private::DeclareOnlyOnce<#key> for #self_type #bounds {}
-            }
-        });
-        quote!(#(#guards)*)
+            });
+        }
+        guards
     }
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt::Display;
 
-use super::{Entry, PropertyMap};
+use super::{Entry, Properties, PropertyMap};
 use crate::error::Error;
 use crate::query::{InfoSource, Query, QueryInfo, SupportCheck};
 use crate::types::{Value, decode_to_value};
@@ -31,8 +31,9 @@ impl MapBuilder {
         self.add(Q::INFO, outcome);
     }
 
+    /// Adds what reading a query gave. `None` is unsupported.
     #[inline(never)]
-    fn add(&mut self, query: &'static QueryInfo, outcome: Result<Option<Value>, Error>) {
+    pub(crate) fn add(&mut self, query: &'static QueryInfo, outcome: Result<Option<Value>, Error>) {
         // An entry is made where it stays. Moving one that was just written stalls the processor.
         match outcome {
             Ok(None) => _ = self.map.place(query),
@@ -42,9 +43,19 @@ impl MapBuilder {
         }
     }
 
-    /// Adds a query's value that was read earlier.
-    pub(crate) fn kept(&mut self, query: &'static QueryInfo, value: Option<impl Into<Value>>) {
-        self.add(query, Ok(value.map(Into::into)));
+    /// Adds rows that ask another source than the type itself. What one source has promised says
+    /// nothing about another, so these rows get a check of support of their own.
+    pub fn of_other_source(&mut self, collect: impl FnOnce(&mut Self)) {
+        let support = std::mem::take(&mut self.support);
+        collect(self);
+        self.support = support;
+    }
+
+    /// Adds every entry of another object's map.
+    pub fn flatten(&mut self, object: &(impl Properties + ?Sized)) {
+        let map = object.properties();
+        self.map.is_partial |= map.is_partial;
+        self.map.slots.extend(map.slots);
     }
 
     /// Adds what a method with a body returned.
