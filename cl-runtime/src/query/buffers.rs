@@ -1,9 +1,7 @@
 //! The buffers into which a reply is first fetched. Each is zeroed, because a driver may write less
 //! than the size that it reports.
 
-use std::cell::RefCell;
-
-use crate::error::Result;
+use std::cell::Cell;
 
 pub(super) const LONG_BUFFER: usize = 8192;
 
@@ -11,29 +9,40 @@ pub(super) const LONG_BUFFER: usize = 8192;
 #[repr(align(8))]
 pub(super) struct Aligned<const N: usize>(pub [u8; N]);
 
-struct KeptBuffer {
-    bytes: Aligned<LONG_BUFFER>,
-    /// How many bytes at the start may not be zero.
+/// A buffer for a list, which its thread keeps between queries.
+///
+/// Zeroing all of it would take three times as long as the rest of a short list's query, so only
+/// what the last reply used is cleared.
+pub(super) struct LongBuffer {
+    pub bytes: Aligned<LONG_BUFFER>,
     used: usize,
 }
 
 thread_local! {
-    static KEPT: RefCell<KeptBuffer> =
-        const { RefCell::new(KeptBuffer { bytes: Aligned([0; LONG_BUFFER]), used: 0 }) };
+    static KEPT: Cell<Option<Box<LongBuffer>>> = const { Cell::new(None) };
 }
 
-/// Lends `read` a zeroed buffer of [`LONG_BUFFER`] bytes. `read` gives the size of its reply.
-///
-/// Zeroing that many bytes takes three times as long as the rest of a short list's query. So each
-/// thread keeps one buffer, and clears only what the last reply used.
-pub(super) fn with_long_buffer(read: &mut dyn FnMut(&mut [u8]) -> Result<usize>) -> Result<usize> {
-    KEPT.with(|kept| {
-        // A source may itself make a query while it answers one.
-        let Ok(mut kept) = kept.try_borrow_mut() else { return read(&mut vec![0; LONG_BUFFER]) };
-        let used = std::mem::replace(&mut kept.used, LONG_BUFFER);
-        kept.bytes.0[..used].fill(0);
-        let size = read(&mut kept.bytes.0)?;
-        kept.used = size.min(LONG_BUFFER);
-        Ok(size)
-    })
+impl LongBuffer {
+    /// The thread's buffer, zeroed. A query that a source makes while it answers another gets a new one.
+    #[inline]
+    pub fn take() -> Box<Self> {
+        let Ok(Some(mut buffer)) = KEPT.try_with(Cell::take) else { return Self::allocate() };
+        if buffer.used > 0 {
+            buffer.bytes.0[..buffer.used].fill(0);
+        }
+        buffer
+    }
+
+    /// Keeps the buffer for the next query, after a reply of `size` bytes.
+    #[inline]
+    pub fn keep(mut self: Box<Self>, size: usize) {
+        self.used = size.min(LONG_BUFFER);
+        // A thread that is ending has no next query.
+        _ = KEPT.try_with(|kept| kept.set(Some(self)));
+    }
+
+    #[cold]
+    fn allocate() -> Box<Self> {
+        Box::new(Self { bytes: Aligned([0; LONG_BUFFER]), used: 0 })
+    }
 }

@@ -3,7 +3,7 @@
 //! The usual way asks for the size and then for the value. We fetch first, into a buffer at hand:
 //! that halves the driver calls, and it works on drivers whose size call fails or says 0.
 
-use super::buffers::{Aligned, LONG_BUFFER, with_long_buffer};
+use super::buffers::{Aligned, LONG_BUFFER, LongBuffer};
 use super::source::{AnyKind, OfKind};
 use super::{InfoSource, Query, QueryInfo};
 use crate::error::{Error, MAX_REPLY_SIZE, Result, Status};
@@ -31,6 +31,8 @@ pub(crate) fn value_of<Q: Query + ?Sized, T>(
         with_reply(Q::INFO, source, &mut Aligned([0; FIXED_BUFFER]).0[..size], true, decode)
     } else if const { matches!(Q::Format::SHAPE, Shape::Short) } {
         with_reply(Q::INFO, source, &mut Aligned([0; SHORT_BUFFER]).0, false, decode)
+    } else if const { matches!(Q::Format::SHAPE, Shape::Long) } {
+        with_long_reply(Q::INFO, source, decode)
     } else {
         value(Q::INFO, Q::Format::SHAPE, &OfKind::new(source), decoder)
     }
@@ -97,9 +99,7 @@ fn with_any_reply(
         Shape::Fixed(_) | Shape::Short => {
             with_reply(query, source, &mut Aligned([0; SHORT_BUFFER]).0, false, decode)
         }
-        Shape::Long => {
-            with_long_buffer(&mut |buffer| with_reply(query, source, buffer, false, &mut decode))
-        }
+        Shape::Long => with_long_reply(query, source, decode),
         Shape::StringPointers => match source.read_strings(query) {
             Some(strings) => decode(&strings?),
             None => Err(unsupported(query, "a `RawHandle`, because its reply holds pointers")),
@@ -154,6 +154,22 @@ fn with_reply<T, K, S: InfoSource<K> + ?Sized>(
             decode(&fetch_again(query, source, first)?)
         }
     }
+}
+
+#[inline(always)]
+fn with_long_reply<T, K, S: InfoSource<K> + ?Sized>(
+    query: &'static QueryInfo,
+    source: &S,
+    decode: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<T> {
+    // A driver that fails may have written anywhere in the buffer.
+    let (mut buffer, mut used) = (LongBuffer::take(), LONG_BUFFER);
+    let value = with_reply(query, source, &mut buffer.bytes.0, false, |reply| {
+        used = reply.len();
+        decode(reply)
+    });
+    buffer.keep(used);
+    value
 }
 
 struct FirstFetch<'a> {

@@ -90,6 +90,7 @@ impl<const N: usize> CType for [u8; N] {
 }
 
 impl<T: CType + Copy> CType for Vec<T> {
+    #[inline]
     fn from_reply(reply: &[u8]) -> Option<Self> {
         array(reply, size_of::<T>(), T::from_reply)
     }

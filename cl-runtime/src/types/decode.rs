@@ -98,6 +98,7 @@ macro_rules! formats {
 pub(super) use formats;
 
 /// Decodes an array whose elements have `size` bytes each.
+#[inline]
 pub(super) fn array<T>(
     reply: &[u8],
     size: usize,

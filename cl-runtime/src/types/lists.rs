@@ -8,6 +8,7 @@ impl<T: FixedSize> Decode for Vec<T> {
     type Value = Self;
     const SHAPE: Shape = Shape::Long;
 
+    #[inline]
     fn decode(reply: &[u8]) -> Option<Self> {
         array(reply, T::SIZE, T::from_bytes)
     }
