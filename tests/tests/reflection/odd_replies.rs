@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use cl_property_tests::recording::Recording;
+use cl_property_tests::recording::{NVIDIA, Recording};
 use cl_runtime::{InfoSource, Properties, PropertyMap, Query, Status, info, kind};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -73,4 +73,24 @@ proptest! {
         let _ = info::CL_DEVICE_ILS_WITH_VERSION::read(&driver);
         prop_assert!(driver.1.get() < 60);
     }
+}
+
+#[test]
+fn a_list_never_shows_the_bytes_of_an_earlier_reply() {
+    /// Claims three sizes and writes none, after it has made a query of its own.
+    struct Silent(Option<Recording>);
+
+    impl InfoSource<kind::Device> for Silent {
+        fn read_info(&self, _: u32, _: &mut [u8]) -> Result<usize, Status> {
+            if let Some(inner) = &self.0 {
+                assert!(info::CL_DEVICE_EXTENSIONS::read(inner).unwrap().len() > 3);
+            }
+            Ok(3 * size_of::<usize>())
+        }
+    }
+
+    let nvidia = Recording::parse(NVIDIA);
+    info::CL_DEVICE_EXTENSIONS::read(&nvidia).unwrap();
+    assert_eq!(info::CL_DEVICE_MAX_WORK_ITEM_SIZES::read(&Silent(None)), Ok(vec![0; 3]));
+    assert_eq!(info::CL_DEVICE_MAX_WORK_ITEM_SIZES::read(&Silent(Some(nvidia))), Ok(vec![0; 3]));
 }
