@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Result, Type};
+use syn::{Error, Ident, Result, Type};
 
 use crate::key::Marker;
 use crate::options::Options;
@@ -11,9 +11,22 @@ use crate::written_type;
 
 /// The type that the query is decoded as, before any conversion.
 pub fn decoded_type(marker: &Marker, options: &Options) -> TokenStream {
-    let Some(span) = options.given("raw") else { return marker.item("Value") };
-    let (runtime, format) = (options.runtime.at(span), marker.item("Format"));
-    quote_spanned!(span=> <#format as #runtime::types::raw::RawFormat>::Raw)
+    let runtime = &options.runtime;
+    match raw_format(marker, options) {
+        Some(format) => quote!(<#format as #runtime::types::raw::RawFormat>::Raw),
+        None => marker.item("Value"),
+    }
+}
+
+/// The query's format, if the option `raw` asks for its C type.
+fn raw_format(marker: &Marker, options: &Options) -> Option<TokenStream> {
+    options.given("raw").map(|_| checked(&marker.item("Format"), "has_c_type", options))
+}
+
+/// The type `subject`, named so that it gives one error if it fails the runtime's function `check`.
+pub fn checked(subject: &TokenStream, check: &str, options: &Options) -> TokenStream {
+    let (runtime, check) = (&options.runtime, Ident::new(check, Span::call_site()));
+    quote!(<#subject as #runtime::__private::Checked<{ #runtime::__private::#check::<#subject>() }>>::Itself)
 }
 
 /// Applies the options to the expression `asked`. `target` is the type that a conversion makes, unless
@@ -28,8 +41,8 @@ pub fn adapted(
     target: Option<&Type>,
 ) -> TokenStream {
     let span = marker.span;
-    let decoded = match options.given("raw") {
-        Some(_) => quote_spanned!(span=> #asked.raw()),
+    let decoded = match raw_format(marker, options) {
+        Some(format) => quote_spanned!(span=> #asked.raw::<#format>()),
         None => quote_spanned!(span=> #asked.value()),
     };
     if options.conversion().is_none() {

@@ -142,12 +142,10 @@ impl<'a> Snapshot<'a> {
     fn add_flattened(&mut self, field_type: &Type, member: &Member) -> Result<TokenStream> {
         let runtime = self.defaults.runtime.clone();
         // A constant in a bound may not use the struct's parameters.
-        let inner = if self.item.generics.params.is_empty() {
-            let is_snapshot = quote!(#runtime::__private::is_snapshot::<#field_type>());
-            quote!(<#field_type as #runtime::__private::Checked<{ #is_snapshot }>>::Snapshot)
-        } else {
-            field_type.to_token_stream()
-        };
+        let mut inner = field_type.to_token_stream();
+        if self.item.generics.params.is_empty() {
+            inner = reading::checked(&inner, "is_snapshot", &self.defaults);
+        }
         let reads_from = quote!(#runtime::__private::ReadsFrom<__Source>);
         self.source_bounds.extend(quote!(#inner: #reads_from,));
         self.live_rows.extend(quote!(<#inner as #reads_from>::collect(source, builder);));

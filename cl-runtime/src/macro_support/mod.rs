@@ -9,6 +9,7 @@
 #![expect(clippy::missing_errors_doc, reason = "only generated code calls these")]
 
 // Each module imports only from those above it.
+mod checked;
 mod keys;
 mod reading;
 
@@ -17,6 +18,7 @@ mod conversion;
 mod snapshot;
 
 pub use self::accessor::*;
+pub use self::checked::*;
 pub use self::conversion::*;
 pub use self::keys::*;
 pub use self::reading::*;

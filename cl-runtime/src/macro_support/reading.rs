@@ -30,13 +30,10 @@ impl<'a, Q: Query, S: InfoSource<Q::Kind> + ?Sized> Asked<'a, Q, S> {
         Reading::new(Decoded(self, Q::Format::decode))
     }
 
-    /// Reads the query as its C type.
+    /// Reads the query as its C type. `F` is the query's format.
     #[inline(always)]
-    pub fn raw<C>(self) -> Reading<Q, C, Decoded<'a, Q, S, C>>
-    where
-        Q::Format: RawFormat<Raw = C>,
-    {
-        Reading::new(Decoded(self, Q::Format::decode_raw))
+    pub fn raw<F: RawFormat>(self) -> Reading<Q, F::Raw, Decoded<'a, Q, S, F::Raw>> {
+        Reading::new(Decoded(self, F::decode_raw))
     }
 
     /// Adds the query's own value to a map.

@@ -4,7 +4,6 @@ use super::reading::{Reading, Steps};
 use crate::error::{Error, Result};
 use crate::map::MapBuilder;
 use crate::query::{Query, SupportCheck};
-use crate::types::raw::RawFormat;
 use crate::types::{CType, decode_to_value};
 
 /// A snapshot's field type for the query `Q`, whose value is a `V`.
@@ -86,10 +85,7 @@ pub fn list<Q: Query>(value: Option<Q::Value>, builder: &mut MapBuilder) {
 }
 
 /// Adds a C value that was read earlier to a map, as the query's own value.
-pub fn list_raw<Q: Query<Format: RawFormat>>(
-    raw: Option<<Q::Format as RawFormat>::Raw>,
-    builder: &mut MapBuilder,
-) {
+pub fn list_raw<Q: Query>(raw: Option<impl CType>, builder: &mut MapBuilder) {
     let value = raw.map(|raw| {
         let mut reply = Vec::new();
         raw.append_to(&mut reply);
@@ -97,31 +93,6 @@ pub fn list_raw<Q: Query<Format: RawFormat>>(
         decode_to_value::<Q::Format>(&reply).ok_or(malformed)
     });
     builder.add(Q::INFO, value.transpose());
-}
-
-/// A type that derives `ClProperties`.
-#[diagnostic::on_unimplemented(
-    message = "`flatten` needs a snapshot, and `{Self}` is not one",
-    label = "use a struct that has `#[derive(ClProperties)]`"
-)]
-pub trait Snapshot {}
-
-/// Checks that `T` is a snapshot, for [`Checked`].
-pub const fn is_snapshot<T: Snapshot>() -> bool {
-    true
-}
-
-/// Names a flattened field's type in bounds, with [`is_snapshot`] as the argument.
-///
-/// Those bounds are checked by each caller. With the constant, a wrong type fails once, where it is
-/// written, and rustc then skips the callers' checks.
-pub trait Checked<const IS_SNAPSHOT: bool> {
-    /// The type itself.
-    type Snapshot;
-}
-
-impl<T> Checked<true> for T {
-    type Snapshot = T;
 }
 
 /// A snapshot whose every query `S` answers.

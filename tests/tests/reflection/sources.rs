@@ -52,7 +52,7 @@ fn a_block_gives_its_source_and_error_to_each_method() {
         fn name(&self) -> Result<String, i32>;
         #[cl_property("CL_KERNEL_NUM_ARGS", map_err = |_| "none")]
         fn count(&self) -> Result<u32, &str>;
-        #[cl_property("CL_KERNEL_ARG_NAME", source = &self.1[index])]
+        #[cl_property("CL_KERNEL_ARG_NAME", source = self.1[index])]
         fn argument(&self, index: usize) -> Result<String, i32>;
         #[cl_property("arguments")]
         fn arguments(&self) -> usize {
@@ -100,8 +100,8 @@ fn a_wrapper_and_a_snapshot_have_the_callers_error_and_no_map() {
 fn one_devices_extensions_do_not_decide_for_another() {
     #[cl_property("CL_DEVICE_SIMD_WIDTH_AMD", source = self.0)]
     #[cl_property("CL_DEVICE_WARP_SIZE_NV", source = self.1)]
-    struct Pair(Recording, Recording);
+    struct Pair<'a>(Recording, &'a Recording);
 
-    let pair = Pair(Recording::parse(CLOVER), Recording::parse(NVIDIA));
+    let pair = Pair(Recording::parse(CLOVER), &Recording::parse(NVIDIA));
     assert_eq!(pair.properties().to_string(), "CL_DEVICE_WARP_SIZE_NV: 32\n");
 }

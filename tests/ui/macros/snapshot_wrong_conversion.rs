@@ -8,6 +8,8 @@ struct Wrong {
     no_from: u32,
     #[cl_property("CL_DEVICE_NAME", source = self.0)]
     with_source: String,
+    #[cl_property("CL_DEVICE_SPIRV_EXTENSIONS", raw)]
+    no_c_type: Vec<String>,
 }
 
 #[derive(ClProperties)]

@@ -5,6 +5,7 @@ use cl_runtime::{InfoSource, Properties, PropertyMap, cl_property};
 #[cl_property("CL_DEVICE_LOCAL_MEM_SIZE", into)]
 #[cl_property("CL_DEVICE_NAME", map_err = drop)]
 #[cl_property("CL_DEVICE_GLOBAL_MEM_SIZE", into = u32)]
+#[cl_property("CL_DEVICE_SPIRV_EXTENSIONS", raw)]
 #[cl_property(vis = pub)]
 #[cl_property(no_map)]
 struct Gpu(PropertyMap);
