@@ -146,7 +146,8 @@ pub mod __private {
 /// ```
 ///
 /// An `Option` field is `None` exactly when its query is unsupported. A field without the attribute
-/// gets its `Default`. The snapshot implements [`Properties`] too.
+/// gets its `Default`. The snapshot implements [`Properties`] too. A field takes the options `raw`,
+/// `into`, `with` and `flatten` of [`macro@cl_property`], and the struct `error`, `map_err`, `vis` and `no_map`.
 pub use cl_property_derive::ClProperties;
 /// Makes a struct answer every query that one of its fields answers, without `unsafe`.
 ///
@@ -165,7 +166,8 @@ pub use cl_property_derive::ClProperties;
 /// }
 /// ```
 ///
-/// The field is the only one, or the one with `#[cl_source]`, and may be a reference. If
+/// The field is the only one, or the one with `#[cl_source]`, and may be a reference. With
+/// `#[cl_source(kind = Device)]`, each of several fields answers its own [`kind`]. If
 /// `cl_runtime` was renamed or re-exported, write `#[cl_source(crate = path)]` on the struct, unless
 /// its `#[cl_property]` has that option.
 pub use cl_property_derive::InfoSource;
@@ -224,6 +226,8 @@ pub use cl_property_derive::cl_kernels;
 /// | --- | --- |
 /// | `section = "Title"` | This block is one of several. |
 /// | `sections("Title", ...)` | The map holds this block's properties, then those sections' in order. |
+/// | `source = expression`, `map_err = function` | As in [`macro@cl_property`], for every method without a body. |
+/// | `no_map` | Leaves out `properties()`, so that the type implements no trait of this crate. |
 /// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
 pub use cl_property_derive::cl_properties;
 /// Generates the accessor of an info query.
@@ -245,8 +249,20 @@ pub use cl_property_derive::cl_properties;
 ///
 /// | Option | Meaning |
 /// | --- | --- |
+/// | `raw` | Gives the query's [C type](types::raw). |
+/// | `into` | Converts the value, or each item of a `Vec`, with `From`. On a struct, write `into = Type`. |
+/// | `with = function` | Converts the value, or each item of a `Vec`, with that function. |
+/// | `optional` | On a struct, gives `None` for an unsupported query. A method returns an `Option` instead. |
+/// | `flatten` | In the place of the key, reads a whole [snapshot](ClProperties). On a struct, write `flatten = Type`. |
+/// | `source = expression` | Reads from that source, and not from `self`. |
+/// | `map_err = function` | Makes the accessor's error from an [`Error`]. |
+/// | `error = Type`, `vis = pub(crate)` | On a struct, the accessor's error type and visibility. |
+/// | `no_map` | On a struct, leaves out `properties()`. |
 /// | `name = ident` | On a struct, the accessor's name. By default `CL_DEVICE_NAME` gives `name`. |
 /// | `crate = path` | Where `cl_runtime` is, if it was renamed or re-exported. |
+///
+/// On a struct, one attribute without a key gives `source`, `map_err`, `error`, `vis` and `no_map` for
+/// the whole struct.
 pub use cl_property_derive::cl_property;
 pub use error::{Error, Result, Status};
 pub use map::{Entries, Entry, Properties, PropertyMap};
