@@ -85,7 +85,8 @@ fn reused_memory_waits_for_the_commands_of_its_earlier_owner() {
         };
         still_written();
         assert_eq!(first_of(&rig.buffer(&vec![1; LEN])), 1);
-        let first_uses: [&dyn Fn(&Buffer<u32>); 4] = [
+        type Use<'a> = &'a dyn Fn(&Buffer<u32>);
+        let first_uses: [Use<'_>; 4] = [
             &|buffer| assert_eq!(rig.contents(buffer)[0], 0),
             &|buffer| assert_eq!(rig.new_queue().read_to_vec(buffer).unwrap()[0], 0),
             &|buffer| rig.new_queue().fill(buffer, 0).wait().unwrap(),

@@ -96,7 +96,7 @@ impl<T: Pod, G> Command<'_, Map<'_, T, G>> {
     /// # Errors
     /// [`Error::Busy`](crate::Error::Busy) while the memory is mapped or another thread transfers it,
     /// [`Error::InvalidInput`](crate::Error::InvalidInput) for a region that is out of bounds,
-    /// and otherwise as for [`Event::wait`].
+    /// and otherwise as for [`Event::wait`](crate::Event::wait).
     pub fn wait(mut self) -> Result<G> {
         let initialise = self.operation.initialise;
         // The old elements may go only if the guard is sure to be initialised before its unmap.

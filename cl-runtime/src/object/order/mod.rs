@@ -70,12 +70,12 @@ mod failure;
 mod clean_up;
 mod gate;
 mod hold;
-mod overlaps;
 mod own_queues;
 mod queues;
 mod release;
 mod spares;
 
+mod overlaps;
 mod room;
 mod sub_buffers;
 mod svm;
