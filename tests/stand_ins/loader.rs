@@ -102,7 +102,8 @@ forward! {
     34 clCreateKernel 37 clReleaseKernel 38 clSetKernelArg 39 clGetKernelInfo
     40 clGetKernelWorkGroupInfo 42 clGetEventInfo 43 clRetainEvent 44 clReleaseEvent
     45 clGetEventProfilingInfo 46 clFlush 47 clFinish 48 clEnqueueReadBuffer 49 clEnqueueWriteBuffer
-    59 clEnqueueNDRangeKernel 101 clGetKernelArgInfo 105 clEnqueueMarkerWithWaitList
+    59 clEnqueueNDRangeKernel 101 clGetKernelArgInfo 102 clEnqueueFillBuffer
+    105 clEnqueueMarkerWithWaitList
     84 clCreateUserEvent 85 clSetUserEventStatus 107 clGetExtensionFunctionAddressForPlatform
     123 clCreateCommandQueueWithProperties
 }
