@@ -148,7 +148,11 @@ impl<'a> Argument<'a> {
 
     #[inline(always)]
     pub(in crate::object) fn is_svm(&self) -> bool {
-        matches!(self.payload, Payload::Svm(_) | Payload::UncheckedAddress(_))
+        match self.payload {
+            Payload::Svm(memory) => !memory.is_empty(),
+            Payload::UncheckedAddress(start) => start != Raw::NULL,
+            _ => false,
+        }
     }
 
     /// Whether the parameter's type makes no difference, so that it need not be learned.
@@ -233,6 +237,8 @@ impl<'a> Argument<'a> {
             Payload::Unchecked { start, bytes } => set(bytes, start.0),
             Payload::Local { bytes } => set(bytes, ptr::null()),
             Payload::Null => handle(Raw::NULL),
+            // NVIDIA takes a null address for an argument that is not set, but accepts a null buffer.
+            Payload::Svm(_) | Payload::UncheckedAddress(_) if !self.is_svm() => handle(Raw::NULL),
             Payload::Svm(memory) => address(memory.argument),
             Payload::UncheckedAddress(start) => address(start),
             Payload::Sampler(sampler) => handle(sampler.handle.raw()),
