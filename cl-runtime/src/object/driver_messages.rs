@@ -28,10 +28,15 @@ pub(super) fn report_warnings(
     device: impl FnOnce() -> String,
     log: impl FnOnce() -> Option<String>,
 ) {
+    /// NVIDIA says this of every kernel, whatever its source.
+    const IDLE_WARNING: &str = "is a kernel, so overriding noinline attribute";
     if tracing::enabled!(target: "cl_runtime::build", Level::WARN)
-        && let Some(log) = log().filter(|log| log.to_ascii_lowercase().contains("warning"))
+        && let Some(log) = log()
     {
-        let lines = Vec::from_iter(log.trim().lines().map(|line| Printable(line).to_string()));
-        tracing::warn!(target: "cl_runtime::build", device = device(), "{}", lines.join("\n"));
+        let lines = log.lines().filter(|line| !line.contains(IDLE_WARNING));
+        let text = Vec::from_iter(lines.map(|line| Printable(line).to_string())).join("\n");
+        if text.to_ascii_lowercase().contains("warning") {
+            tracing::warn!(target: "cl_runtime::build", device = device(), "{}", text.trim());
+        }
     }
 }
