@@ -366,8 +366,9 @@ fn a_defined_value_reaches_the_kernel_exactly() {
             kernel void values(global long* x) {
                 EMPTY WORD word = -1;
                 long all[] = { 1-NEGATIVE, LEAST, MOST, FLAG, sizeof(VECTOR(WIDTH)), word, QUOTIENT, as_uint(TENTH),
-                               as_uint(ONE / 2), as_uint(-SMALL), isinf(ENDLESS) && ENDLESS < 0, isnan(NONE) };
-                for (int i = 0; i < 12; i++) x[i] = all[i];
+                               as_uint(ONE / 2), as_uint(-SMALL), isinf(ENDLESS) && ENDLESS < 0, isnan(NONE),
+                               3 * SEED >> 16, WIDE << 40, SIGNED << 40, sizeof(LEAST_INT), 1 - WIDTH < 0 };
+                for (int i = 0; i < 17; i++) x[i] = all[i];
             }";
         let define = || {
             let options = BuildOptions::new()
@@ -375,7 +376,9 @@ fn a_defined_value_reaches_the_kernel_exactly() {
                 .define("LEAST", i64::MIN)?
                 .define("MOST", u64::MAX)?;
             let options =
-                options.define("FLAG", true)?.define("WIDTH", 4u32)?.define("EMPTY", "")?;
+                options.define("FLAG", true)?.define("WIDTH", 4usize)?.define("EMPTY", "")?;
+            let options = options.define("SEED", 0x9E37_79B9u32)?.define("WIDE", 1u64)?;
+            let options = options.define("SIGNED", -1i64)?.define("LEAST_INT", i32::MIN)?;
             let options = options
                 .define("WORD", " unsigned\tshort ")?
                 .define("QUOTIENT", String::from("(7 - -5) / 2 * 3"))?;
@@ -385,14 +388,32 @@ fn a_defined_value_reaches_the_kernel_exactly() {
         };
         let (program, out) = (
             Program::build(&rig.context, source, &define().unwrap()).unwrap(),
-            rig.buffer(&[0i64; 12]),
+            rig.buffer(&[0i64; 17]),
         );
         let kernel = program.kernel("values").unwrap();
         unsafe { rig.queue.launch(&kernel, 1, (&out,)) }.enqueue().unwrap();
         let [tenth, half, small] = [0.1f32, 0.5, 1e-30].map(|it| i64::from(it.to_bits()));
         assert_eq!(
             rig.contents(&out),
-            [4, i64::MIN, -1, 1, 16, 65535, 18, tenth, half, small, 1, 1]
+            [
+                4,
+                i64::MIN,
+                -1,
+                1,
+                16,
+                65535,
+                18,
+                tenth,
+                half,
+                small,
+                1,
+                1,
+                55974,
+                1 << 40,
+                -1 << 40,
+                4,
+                1
+            ]
         );
     });
     for (name, text) in

@@ -27,7 +27,8 @@ impl BuildOptions {
         Self(String::new())
     }
 
-    /// Defines a macro. A number becomes a literal with exactly its value, so an `f32` stays a `float`.
+    /// Defines a macro. A number becomes a literal with exactly its value and type, so an `f32` stays a `float`
+    /// and a `u64` a `ulong`. A `usize` or an `isize` is plain digits, which are an `int` if they fit one.
     /// A `bool` becomes 1 or 0, and text is taken as OpenCL C, such as `"unsigned int"`.
     ///
     /// # Errors
@@ -127,19 +128,24 @@ macro_rules! macro_values {
 macro_values! {
     str, String: |text| text.to_string();
     bool: |flag| u8::from(*flag).to_string();
-    i8, i16, i32, i64, isize, u8, u16, u32, u64, usize: |number| integer(*number as i128);
+    // A size has no suffix, so that `float##WIDTH` works and `index - TILE` can be negative.
+    i8, i16, i32, isize, u8, u16, usize: |number| integer(*number as i128, "");
+    u32: |number| integer(i128::from(*number), "U");
+    i64: |number| integer(i128::from(*number), "L");
+    u64: |number| integer(i128::from(*number), "UL");
     f32: |number| real(format!("{number:?}"), "f");
     f64: |number| real(format!("{number:?}"), "");
 }
 
-/// A number has no suffix unless it needs one, so that `float##WIDTH` works.
 #[inline]
-fn integer(number: i128) -> String {
+fn integer(number: i128, suffix: &str) -> String {
     match i64::try_from(number) {
-        // The literal without its sign would not fit a `long`.
-        Ok(i64::MIN) => format!("({}-1)", i64::MIN + 1),
-        Ok(..0) => format!("({number})"),
-        Ok(_) => number.to_string(),
+        // The literal without its sign would not fit the type.
+        Ok(least) if least == i64::MIN || least == i64::from(i32::MIN) => {
+            format!("({}{suffix}-1)", least + 1)
+        }
+        Ok(..0) => format!("({number}{suffix})"),
+        Ok(_) => format!("{number}{suffix}"),
         Err(_) => format!("{number}UL"),
     }
 }
