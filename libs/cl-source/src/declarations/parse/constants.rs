@@ -109,6 +109,8 @@ fn constant<'a>(
     Reckoned { value, basis, needs_doubles }: Reckoned,
 ) -> Option<Constant<'a>> {
     let value = match value {
+        // A device that computes with `float` instead may round to another integer.
+        Operand::Integer(_) if needs_doubles => return None,
         Operand::Integer(integer) => Value::Integer(integer.value),
         Operand::Float(float) => Value::Float(float.value),
     };
