@@ -48,6 +48,12 @@ impl<'a> Parser<'a> {
             last = valued.as_ref().map(|(own, _)| *own).map_err(Clone::clone);
             enumerators.push(valued.map(|(_, enumerator)| enumerator));
         }
+        // Compilers disagree on the enumerators' types if one of them is too large for an `int`.
+        if enumerators.iter().flatten().any(|it| i32::try_from(it.value).is_err()) {
+            for Enumerator { name, .. } in enumerators.iter().flatten() {
+                self.set_basis(name, Basis::Guess);
+            }
+        }
         enumerators.into_iter().collect()
     }
 }

@@ -29,6 +29,7 @@ fn a_constant_has_the_type_and_the_value_that_c_gives_it() {
         ("constant uchar A = 257, T[] = { 1, 2 }, B = A + 1;", "uchar A=1, uchar B=2"),
         ("#pragma once\n#ifndef A_H\n#define A_H\n#define A 1\n#endif", "int A=1"),
         ("constant size_t A = 4;\n#define B ((size_t)-1)", "ulong A=4"),
+        ("enum { A = 1, B = 0x80000000 };\n#define C (~A)", "int A=1, uint B=2147483648"),
         ("typedef float real; static const real A = 0.1;", "float A=0.1"),
         ("enum { A = 3, B, C = UNKNOWN, D, E = 1 };\n#define A A", "int A=3, int B=4, int E=1"),
         (
