@@ -27,13 +27,20 @@ fn a_changed_header_rebuilds_the_program_which_needs_its_files_only_to_reload() 
 
     let output = |size| format!("(Kernels([\"take\"]), Kernels([\"clear\"])) {size}\n");
     for size in [3, 5] {
-        write("block.h", &format!("typedef struct {{ char bytes[{size}]; }} block;"));
+        write(
+            "block.h",
+            &format!("typedef struct {{ char bytes[{size}]; }} block;\n#define BY 2.0f"),
+        );
         assert_eq!(cargo_run(folder.path()), output(size));
     }
     let program = workspace().join("target/consumers/debug/typed_kernels");
     let (edits, outcomes): (Vec<_>, String) = [
         ("void clear(global block* x) {} kernel void more() {}", "2"),
         ("void clear(global block* y) {}", "kernel `clear`: the device has no argument `x`"),
+        (
+            "void clear(global block* x) {}\n#undef BY\n#define BY 2",
+            "cannot reload the kernels: Rust has the constant `float BY = 2.0`, and the files no longer do",
+        ),
         (
             "void clear(global block* x) {",
             "cannot reload the kernels: my kernels/sized.cl:2: a bracket here is never closed",

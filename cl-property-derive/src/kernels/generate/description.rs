@@ -68,6 +68,7 @@ fn description(merged: &Merged<'_, '_>, variant: &Variant<'_>) -> TokenStream {
     let undefines = source.undefines(others.iter().map(|it| &*it.code));
     let (macro_checks, checks) = (of_constants(true).map(check), others.into_iter().map(check));
     let names = kernels.iter().map(|kernel| kernel.name);
+    let constants = constants.iter().map(|constant| constant.declaration());
     let signatures = kernels.iter().enumerate().map(|(index, kernel)| {
         let parameters = kernel.parameters.iter().map(|it| parameter(it, types));
         let group_size = option(merged.group_size(index).map(|size| quote!([#(#size),*])));
@@ -80,6 +81,7 @@ fn description(merged: &Merged<'_, '_>, variant: &Variant<'_>) -> TokenStream {
             options: #options,
             names: &[#(#names),*],
             signatures: &[#(#signatures),*],
+            constants: &[#(#constants),*],
             macro_checks: &[#(#macro_checks),*],
             undefines: #undefines,
             checks: &[#(#checks),*],

@@ -33,6 +33,8 @@ pub struct Description {
     pub names: &'static [&'static str],
     /// The signature of each kernel in `names`.
     pub signatures: &'static [Signature],
+    /// The type, name and value of each constant that Rust has.
+    pub constants: &'static [&'static str],
     /// The checks that need the source's macros.
     pub macro_checks: &'static [Check],
     /// The `#undef`s of the macros that would get in the way of `checks`.

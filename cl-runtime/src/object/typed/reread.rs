@@ -1,8 +1,9 @@
 //! Runs the macro's parser again, while the program runs.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use cl_source::declarations::{Arena, File, Files, Prelude, parse};
+use cl_source::declarations::{Arena, Constant, File, Files, Prelude, Unit, parse};
 
 use super::description::{Description, Origin};
 use crate::error::{Error, Result};
@@ -29,7 +30,13 @@ pub(super) fn from_disk(origin: &Origin, description: &Description) -> Result<(S
         };
         roots.push(file.map_err(|problem| refused(problem.message))?);
     }
-    let source = parse(&mut files, &prelude, roots).map_err(|it| refused(it.message))?.source;
+    let Unit { source, constants, .. } =
+        parse(&mut files, &prelude, roots).map_err(|it| refused(it.message))?;
+    // The device confirms only a constant's last value, and not its type.
+    let constants = HashSet::<String>::from_iter(constants.iter().map(Constant::declaration));
+    if let Some(old) = description.constants.iter().find(|old| !constants.contains(**old)) {
+        return Err(refused(format!("Rust has the constant `{old}`, and the files no longer do")));
+    }
     let undefines = source.undefines(description.checks.iter().map(|check| check.code));
     source.overridden.map_or(Ok((source.bundle, undefines)), |it| Err(refused(it.message)))
 }

@@ -30,6 +30,11 @@ pub enum Value {
 }
 
 impl Constant<'_> {
+    /// The constant's type, name and value, such as `uint TILE = 16`.
+    pub fn declaration(&self) -> String {
+        format!("{} {} = {}", self.scalar.name(), self.name, self.digits())
+    }
+
     /// The value in decimal, with as many digits as tell it from the other values of its type.
     pub fn digits(&self) -> String {
         match (self.value, self.scalar) {
