@@ -97,8 +97,7 @@ impl<'a> Data<'_, 'a> {
                 fields.extend(quote!(#docs pub #ident: #ty,));
             }
         }
-        let has_padding = self.parts.bytes.iter().any(|gap| *gap != RustType::bytes(0));
-        let constructor = has_padding.then(|| self.constructor(&idents, &types));
+        let constructor = self.constructor(&idents, &types);
 
         // A field of a packed struct cannot be borrowed, only copied.
         let is_packed = self.records().any(|record| record.is_packed);
@@ -132,12 +131,14 @@ impl<'a> Data<'_, 'a> {
             Vec::from_iter((0..catalogue.entries.len()).map(|it| catalogue.ident(it).to_string()));
         let taken = items.iter().map(String::as_str).chain(["None", "Some", "Ok", "Err"]);
         let (_, parameters) = self.field_names(&Vec::from_iter(taken));
+        let has_padding = self.parts.bytes.iter().any(|gap| *gap != RustType::bytes(0));
+        let padding = has_padding.then(|| quote!(..::core::default::Default::default()));
         quote! {
             impl<#bounded> #own {
-                /// The struct with these fields, and zeros in its padding.
+                /// The struct with these fields, and zeros in any padding.
                 #[allow(clippy::too_many_arguments)]
                 pub fn new(#(#parameters: #types),*) -> Self {
-                    Self { #(#idents: #parameters,)* ..::core::default::Default::default() }
+                    Self { #(#idents: #parameters,)* #padding }
                 }
             }
         }

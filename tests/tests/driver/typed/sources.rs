@@ -61,7 +61,7 @@ fn text_follows_a_file_and_a_reload_keeps_both_and_the_options() {
             (kernels.reload().unwrap(), &rig.buffer(&[mixed::types::Pair::default()]));
         unsafe { kernels.launch(&rig.queue, 1, mixed::First { x }) }.enqueue().unwrap();
         unsafe { kernels.launch(&rig.queue, 1, mixed::Third { x }) }.enqueue().unwrap();
-        assert_eq!(rig.contents(x), [mixed::types::Pair { a: 1, b: 3 }]);
+        assert_eq!(rig.contents(x), [mixed::types::Pair::new(1, 3)]);
     });
 }
 
