@@ -19,7 +19,7 @@ pub trait AnyBuffer: Sync {
 /// [`Svm<T>`], a [`Nullable`] or a [`RawArg`], or a smart pointer to one of these.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a buffer of `{T}`",
-    label = "pass a `&Buffer<{T}>` or an `&Svm<{T}>`"
+    label = "pass a `&Buffer<{T}>` or an `&Svm<{T}>`; for a part, use `sub_buffer`"
 )]
 pub trait BufferOf<T>: AnyBuffer {}
 
