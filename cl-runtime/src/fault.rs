@@ -314,6 +314,9 @@ faults! {
     SvmArgumentSticks: On(&[Nvidia, Unknown]),
         "Fails each launch with a buffer for a parameter that has once been given shared virtual memory"
         => "Such a launch uses a second kernel object";
+    TailPaddingIsRefused: On(&[Rusticl]),
+        "Refuses a struct argument unless its size leaves out the padding at its end"
+        => "If the struct's size has been checked, shorter sizes are tried";
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a non-blocking transfer than at a blocking one, and blocks in a large one anyway"
         => "`wait()` makes a blocking call where it can, outside the context's lock";

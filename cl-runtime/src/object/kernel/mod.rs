@@ -11,7 +11,9 @@ use std::fmt;
 use std::ops::DerefMut;
 use std::sync::{Arc, OnceLock};
 
+use self::argument::Payload;
 pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
+use self::data_type::DataType;
 use self::expects::Expects;
 pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
@@ -23,7 +25,8 @@ use super::order::Reference;
 use super::program::{Declaration, MAX_PARAMETERS};
 use super::{Context, Device, Program};
 use crate::error::{Error, Result, Status};
-use crate::ffi::Raw;
+use crate::fault::Fault;
+use crate::ffi::{self, Raw};
 use crate::info;
 use crate::query::read::once;
 use crate::sync::{Mutex, Rank};
@@ -236,7 +239,26 @@ impl Kernel {
         }
         // SAFETY: the kernel is alive, it is our turn, and the argument has been checked.
         let set = unsafe { argument.set(self.raw(), index as u32, expects.is_vector_of_three()) };
-        set.map_err(|error| self.wrong_argument(index, expects, argument, Some(error)))
+        set.or_else(|error| {
+            let has_right_size = is_typed || matches!(expects, Expects::Value(DataType::Sized(_)));
+            match has_right_size && self.set_without_padding(index, argument, &error) {
+                true => Ok(()),
+                false => Err(self.wrong_argument(index, expects, argument, Some(error))),
+            }
+        })
+    }
+
+    /// Whether the driver, having refused a struct of the right size, takes it without its last bytes.
+    #[cold]
+    fn set_without_padding(&self, index: usize, argument: Argument<'_>, refusal: &Error) -> bool {
+        let Payload::Value(bytes) = argument.payload else { return false };
+        // SAFETY: the kernel is alive, it is our turn, and the value has at least that many bytes.
+        let set = |size| unsafe {
+            ffi::clSetKernelArg(self.raw(), index as u32, size, bytes.as_ptr().cast())
+        };
+        refusal.status() == Some(Status::INVALID_ARG_SIZE)
+            && self.context().order().faults().has(Fault::TailPaddingIsRefused)
+            && (1..bytes.len()).rev().any(|size| set(size).is_ok())
     }
 
     /// Arguments are set by their position, so those that have names must have the parameters' own.

@@ -76,3 +76,27 @@ fn a_type_of_ones_own_stands_for_a_vector_or_a_struct() {
         assert_eq!(rig.contents(x), [Vector2(1, 7)]);
     });
 }
+
+#[cl_kernels(source = "
+    typedef struct { long wide; int narrow; } tailed;
+    kernel void unpack(tailed a, uchar b, tailed c, global long* out) {
+        out[0] = a.wide; out[1] = a.narrow; out[2] = b; out[3] = c.wide; out[4] = c.narrow;
+    }")]
+mod by_value {}
+
+#[test]
+fn a_struct_that_ends_in_padding_is_passed_by_value() {
+    use self::by_value::types::Tailed;
+    on_each_device(|rig| {
+        let (kernels, out) =
+            (by_value::Kernels::build(&rig.context).unwrap(), &rig.buffer(&[0; 5]));
+        let (a, c) = (Tailed::new(1, 2), Tailed::new(4, 5));
+        let args = by_value::Unpack { a, b: 3, c, out };
+        unsafe { kernels.launch(&rig.queue, 1, args) }.enqueue().unwrap();
+        assert_eq!(rig.contents(out), [1, 2, 3, 4, 5]);
+
+        let untyped = kernels.kernel::<by_value::Unpack>();
+        unsafe { rig.queue.launch(untyped, 1, (c, 3u8, a, out)) }.enqueue().unwrap();
+        assert_eq!(rig.contents(out), [4, 5, 3, 1, 2]);
+    });
+}
