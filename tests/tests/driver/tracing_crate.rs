@@ -28,6 +28,8 @@ impl<S: Subscriber> Layer<S> for Lines {
 }
 
 fn events_of(work: impl FnOnce()) -> Vec<String> {
+    // With only one subscriber, `tracing` lets the first thread that reaches an event disable it for all.
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let lines = Lines::default();
     tracing::subscriber::with_default(tracing_subscriber::registry().with(lines.clone()), work);
     std::mem::take(&mut lines.0.lock().unwrap())
