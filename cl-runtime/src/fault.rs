@@ -314,7 +314,7 @@ faults! {
     SvmArgumentSticks: On(&[Nvidia, Unknown]),
         "Fails each launch with a buffer for a parameter that has once been given shared virtual memory"
         => "Such a launch uses a second kernel object";
-    TailPaddingIsRefused: On(&[Rusticl]),
+    TailPaddingIsRefused: On(&[Rusticl, Unknown]),
         "Refuses a struct argument unless its size leaves out the padding at its end"
         => "If the struct's size has been checked, shorter sizes are tried";
     TransferBlocksAnyway: On(&[Nvidia]),
