@@ -4,8 +4,8 @@ use std::fmt::{Debug, Write};
 use std::sync::{Arc, Mutex};
 
 use cl_property_tests::skip;
+use cl_runtime::Profiler;
 use cl_runtime::profile::{ScopePath, scope};
-use cl_runtime::{Profiler, Program};
 use tracing::field::Field;
 use tracing::{Event, Subscriber, info_span};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
@@ -28,8 +28,6 @@ impl<S: Subscriber> Layer<S> for Lines {
 }
 
 fn events_of(work: impl FnOnce()) -> Vec<String> {
-    // With only one subscriber, `tracing` lets the first thread that reaches an event disable it for all.
-    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let lines = Lines::default();
     tracing::subscriber::with_default(tracing_subscriber::registry().with(lines.clone()), work);
     std::mem::take(&mut lines.0.lock().unwrap())
@@ -45,11 +43,12 @@ fn a_builds_warnings_are_one_event() {
         );
         let mut log = String::new();
         let events = events_of(|| {
-            Program::build(&rig.context, &source, "").unwrap();
+            let data = rig.buffer(&[0]);
+            let launch = |kernel| unsafe { rig.queue.launch(&kernel, 1, (&data,)) }.wait().unwrap();
+            launch(rig.kernel(&source, "k"));
             let kernel = rig.kernel(&format!("#warning look here\n{source}"), "k");
             log = kernel.program().build_info(&rig.device).unwrap().build_log().unwrap();
-            let data = rig.buffer(&[0]);
-            unsafe { rig.queue.launch(&kernel, 1, (&data,)) }.wait().unwrap();
+            launch(kernel);
         });
         if log.is_empty() {
             return skip("the driver keeps no log of a build that succeeds");

@@ -44,15 +44,16 @@ fn key_of(context: &Context, unit: &Unit, source: &str) -> u64 {
 }
 
 fn run_compiler(context: &Context, unit: &Unit, source: &str) -> Option<Answers> {
-    let options = format!("-w {}", unit.options);
+    // A pragma silences the probe's warnings. After one `-w`, NVIDIA gives none for the rest of the process.
+    let options = &unit.options;
     // The driver's own cache serves only a build, so that is preferred where it waits for nothing.
     let order = context.order();
     let build_waits = order.faults().has(Fault::BuildWaitsForKernels) && order.may_be_busy();
     let probe = if unit.headers.is_empty() && !build_waits {
-        Program::build(context, source, &options)
+        Program::build(context, source, options)
     } else {
         let headers = Vec::from_iter(unit.headers.iter().map(|(name, text)| (&**name, &**text)));
-        let object = Program::compile(context, source, &headers, &options).ok()?;
+        let object = Program::compile(context, source, &headers, options).ok()?;
         if build_waits && let Some(answers) = answers_in_bitcode(object.binaries().ok()?.first()?) {
             return Some(answers);
         }
