@@ -171,6 +171,8 @@ fn the_librarys_profiler_finds_what_needs_no_layer() {
         let is_pageable = |host: &[i32]| {
             finds(PageableTransfer, 10, &|| queue.write(&large, host).wait().map(drop).unwrap())
         };
+        assert!(!is_pageable(&ordinary), "a staged transfer needs no advice");
+        rig.context.set_frugal(true);
         assert_eq!([&ordinary[..], &pinned].map(is_pageable), [has_own_memory(&rig.device), false]);
     });
 }
