@@ -88,7 +88,7 @@ impl Binding for Ours {
     }
 }
 
-/// Its buffers are created without contents, so it pays for no zeros.
+/// This side creates its buffers without contents, so it pays for no zeros.
 struct Opencl3 {
     kernel: opencl3::kernel::Kernel,
     queue: opencl3::command_queue::CommandQueue,

@@ -65,7 +65,7 @@ impl BuildOptions {
     }
 }
 
-/// The same tokens without a space. Drivers disagree on quotes, but to each an empty comment is a space.
+/// Rewrites `text` without spaces. Drivers disagree on quotes, but to each an empty comment is a space.
 fn as_one_word(text: &str) -> Option<String> {
     let is_risky = |letter: char| {
         matches!(letter, '"' | '\'' | '\\') || letter.is_control() && !letter.is_whitespace()

@@ -80,7 +80,7 @@ pub struct Program(Arc<Shared>);
 
 struct Shared {
     /// For a program from `build_cached`, the entry that also keeps what its typedefs stand for.
-    /// Its drop waits for a save that also owns the context, so it comes before `context`.
+    /// Dropping the entry waits for a save that also owns the context, so this field comes before `context`.
     #[cfg(feature = "cache")]
     cache_entry: OnceLock<cache::Entry>,
     handle: Reference,

@@ -69,7 +69,7 @@ impl HostRows {
     /// Copies `bytes` of the transfer's bytes, from `offset` on, to or from `pinned`.
     ///
     /// # Safety
-    /// Those bytes are inside the rows, and `pinned` has as many. The source is readable, and nothing
+    /// The bytes to copy are inside the rows, and `pinned` has as many. The source is readable, and nothing
     /// else uses the target.
     pub(super) unsafe fn copy_on_threads(
         self,
