@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use cl_profile::Activity;
 use cl_profile::ledger::{Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
 use cl_runtime::Status;
-use clprobe_layer::protocol::records::{Call, call};
+use clprobe_layer::protocol::records::{Call, Reupload, call};
 use clprobe_layer::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
 
 use super::commands::Row;
@@ -40,6 +40,7 @@ impl Histories {
 pub struct History {
     pub last_call_ns: u64,
     pub churned: Option<Churned>,
+    pub reupload: Option<Reupload>,
     pub build_log: Option<String>,
     /// Whether the next call is a build that returns success, and has told its callback of a failure.
     pub has_failed_later: bool,

@@ -169,6 +169,7 @@ impl Process {
                 history.build_log = Some(text_of(&texts[3]));
                 history.has_failed_later = it.result == build::FAILED_LATER;
             }
+            Record::Reupload(it) => self.histories.of(author.slot).reupload = Some(it),
             Record::Submitted(submitted) => self.commands.note_submit(submitted),
             Record::BinaryQuery(BinaryQuery { began, returned }) => {
                 ledger.asked_for_binaries(HostCall { began, returned })

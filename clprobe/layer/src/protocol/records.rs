@@ -30,14 +30,14 @@ impl Header {
     /// Packs the header into one word.
     #[inline]
     pub fn to_word(self) -> u64 {
-        self.order << 16 | (self.len as u64) << 4 | self.tag as u64
+        self.order << 16 | (self.len as u64) << 6 | self.tag as u64
     }
 
     /// Unpacks a header, or gives `None` if no record has such a tag.
     #[inline]
     pub fn from_word(word: u64) -> Option<Self> {
-        let tag = *Tag::ALL.get(word as usize & 0xf)?;
-        Some(Self { tag, len: word as usize >> 4 & 0xfff, order: word >> 16 })
+        let tag = *Tag::ALL.get(word as usize & 0x3f)?;
+        Some(Self { tag, len: word as usize >> 6 & 0x3ff, order: word >> 16 })
     }
 }
 
@@ -187,6 +187,20 @@ records! {
         began: HostNs,
         /// When the call returned.
         returned: HostNs,
+    }
+
+    /// The thread's next call uploads bytes that the program has downloaded before.
+    Reupload {
+        /// The number of bytes.
+        bytes: u64,
+        /// How long the call that downloaded them took.
+        download_ns: u64,
+        /// The id of the [`Site`] of that call, or [`NO_SITE`].
+        download_site: u32,
+        /// The row in which the download is counted.
+        download_row: u16,
+        /// The download's variant, or [`NO_VARIANT`].
+        download_variant: u16,
     }
 
     /// An object that the thread's last call has made.
