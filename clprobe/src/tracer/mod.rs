@@ -7,7 +7,6 @@ mod clock;
 mod inspect;
 mod layer_folder;
 mod memory;
-mod program;
 mod reader;
 mod request;
 mod segment;
@@ -20,6 +19,7 @@ mod empty_trace;
 mod failures;
 mod losses;
 mod objects;
+mod program;
 
 mod call_log;
 mod commands;

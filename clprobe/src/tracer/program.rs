@@ -12,6 +12,7 @@ use libc::{
 };
 
 use super::layer_folder::LayerFolder;
+use super::request::Request;
 
 const PASSED_ON: [c_int; 6] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2];
 
@@ -39,12 +40,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn start(command: &[OsString], folder: &LayerFolder, needs_sources: bool) -> Result<Self> {
+    pub fn start(command: &[OsString], folder: &LayerFolder, request: &Request) -> Result<Self> {
         let (name, arguments) = command.split_first().context("name a program")?;
         PASSED_ON.into_iter().for_each(catch);
         let mut program = Command::new(name);
-        // On some drivers pyopencl would load a binary that it has kept.
-        program.envs(needs_sources.then_some(("PYOPENCL_NO_CACHE", "1")));
+        program.envs(request.variables.iter().copied());
         // While SIGCHLD is ignored, the program's exit status would be lost.
         // SAFETY: these are valid arguments of `signal`.
         let was_sigchld_ignored = unsafe { libc::signal(SIGCHLD, SIG_DFL) } == SIG_IGN;

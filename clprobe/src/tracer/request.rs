@@ -20,6 +20,8 @@ pub struct Request {
     pub is_deep: bool,
     pub log: Option<PathBuf>,
     pub capture: Option<Wanted>,
+    /// Environment variables to set for the program.
+    pub variables: Vec<(&'static str, &'static str)>,
 }
 
 impl Request {

@@ -60,7 +60,7 @@ pub fn trace_in(
     let start = clock::now();
     let window = request.window_from(start);
     folder.write_plan(&request.plan(window.clone()))?;
-    let mut program = Program::start(command, folder, request.capture.is_some())?;
+    let mut program = Program::start(command, folder, request)?;
     // An earlier log is replaced only once the program has started.
     let log = request.log.as_deref().map(|path| CallLog::create(path, start));
     let mut common = Common { fingerprints: Default::default(), log };

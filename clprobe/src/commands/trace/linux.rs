@@ -56,7 +56,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         window: (window != (Duration::ZERO..Duration::MAX)).then_some(window),
         is_deep: deep,
         log,
-        capture: None,
+        ..Request::default()
     };
     let Trace { status, wall, mut processes, may_lack_device, logged } =
         tracer::trace(&command, &request)?;

@@ -41,7 +41,10 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, 
     let (destination, folder) = (Destination::prepare(out)?, LayerFolder::unpack()?);
     std::os::unix::fs::symlink(destination.unfinished(), folder.path(MEMORY_FOLDER))?;
     let settings = Settings::default().timeline(0);
-    let request = Request { settings, capture: Some(wanted.clone()), ..Request::default() };
+    // On some drivers pyopencl would load a binary that it has kept.
+    let variables = vec![("PYOPENCL_NO_CACHE", "1")];
+    let request =
+        Request { settings, variables, capture: Some(wanted.clone()), ..Request::default() };
     let (mut sources, mut polls_since_saved) = (Sources::default(), 0u32);
     let trace = trace_in(&folder, command, &request, &mut || {
         sources.answer(&folder);
