@@ -93,6 +93,6 @@ pub use {
     statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile},
     statistics::{Evidence, Finding, FindingCode, Occupancy},
     statistics::{Failure, LiveObjects, ProgramStats},
-    statistics::{Site, Span, Timeline, Times, Variant},
+    statistics::{Site, SiteCount, Span, Timeline, Times, Variant},
     unit::{TimeUnit, shown_bytes, shown_time},
 };

@@ -70,6 +70,17 @@ fn small_transfers() {
 }
 
 #[test]
+fn a_row_of_commands_has_the_line_that_enqueued_them() {
+    on_each_real_device(|target| {
+        let traced = trace(target, &[], "habit small-transfers");
+        let (row, line) = (traced.row("write buffer"), traced.stdout.split(' ').next().unwrap());
+        let sites = Vec::from_iter(row.sites.iter().map(|it| (it.site.line, it.count)));
+        assert_eq!(sites, [(line.parse().ok(), row.count)]);
+        assert!(traced.stderr.contains(&format!("  habits.rs:{line}\n")), "{}", traced.stderr);
+    });
+}
+
+#[test]
 fn pageable_transfers_only_where_the_device_has_its_own_memory() {
     on_each_real_device(|target| match has_own_memory(&target.device) {
         true => assert_found_and_cured(target, &[], PageableTransfer),

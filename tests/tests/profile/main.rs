@@ -9,6 +9,7 @@ mod findings;
 #[cfg(target_os = "linux")]
 mod page;
 mod settings;
+mod sites;
 mod statistics;
 mod thresholds;
 

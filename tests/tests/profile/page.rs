@@ -7,8 +7,9 @@ use cl_property_tests::emulation::qemu_lacks;
 use cl_property_tests::pages::{BROWSERS, large, mistakes, node_with, sizes, trace};
 use cl_property_tests::programs::{clprobe, stdout_of};
 use cl_property_tests::skip;
-use cl_runtime::profile::{Format, Settings};
+use cl_runtime::profile::{CommandKind, Format, Settings};
 
+use crate::sites::enqueued;
 use crate::{HOSTILE, Run};
 
 fn write_pages(folder: &Path) {
@@ -22,6 +23,7 @@ fn write_pages(folder: &Path) {
         ("sizes-before", sizes(100)),
         ("sizes-after", sizes(400)),
         ("hostile", Run::new().kernels(HOSTILE, &[900_000]).profile()),
+        ("sites", enqueued(CommandKind::Read, "/src/<b>.py", &[(7, 4, 5), (12, 64, 1200)])),
     ] {
         profile.save(folder.join(format!("{name}.html")), Format::Html).unwrap();
         profile.save(folder.join(format!("{name}.json")), Format::Json).unwrap();

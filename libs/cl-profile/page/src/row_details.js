@@ -17,6 +17,7 @@ export function addRowDetails(parent, row, colour, showLongest) {
   if (row.histogram.length > 0) addHistogram(add(parent, "figure", "histogram"), row, colour, showLongest);
   else add(parent, "p", "hint", "None was timed.");
   if (row.variants.length > 0) addVariants(add(parent, "div", "variants"), row, showLongest);
+  if (row.sites.length > 0) addSites(add(parent, "div", "sites"), row);
 }
 
 /** @type {(figure: HTMLElement, row: Row, colour: string, showLongest: (test: SpanTest) => void) => void} */
@@ -46,5 +47,14 @@ function addVariants(parent, { variants }, showLongest) {
     addButton(parent, "link", label, () => showLongest((lane, index) => lane.variants[index] === variant));
     add(parent, "span", "", formatCount(count));
     for (const time of [total, median, max]) add(parent, "span", "", max > 0 ? formatTime(time) : "-");
+  }
+}
+
+/** @type {(parent: HTMLElement, row: Row) => void} */
+function addSites(parent, { sites }) {
+  for (const heading of ["enqueued at", "count"]) add(parent, "b", "", heading);
+  for (const { label, file, count } of sites) {
+    add(parent, "span", "", label).title = file ?? "";
+    add(parent, "span", "", formatCount(count));
   }
 }

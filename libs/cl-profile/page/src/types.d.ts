@@ -80,6 +80,15 @@ export interface Row {
   /** Counts of durations, in bins on a logarithmic scale from `min` to `max`. */
   histogram: number[];
   variants: Variant[];
+  /** The places that enqueued the commands, the most frequent first. */
+  sites: Site[];
+}
+
+export interface Site {
+  label: string;
+  /** The source file with its folder, which the label leaves out. */
+  file: string | null;
+  count: number;
 }
 
 export interface Variant {

@@ -30,6 +30,13 @@ checkBoth("a row leads to its longest launch, and opens", "trace", async (page) 
   assert.match(await page.text(".span-details"), /^relax 5\.00 ms/);
 });
 
+check("an open row lists the lines that enqueued it", "sites", DESKTOP, async (page) => {
+  assert.equal(await page.text("[data-title=commands] .row > :last-child"), "<b>.py:12 +1");
+  await page.press("[data-title=commands] .row button", "work");
+  assert.deepEqual(await page.texts(".sites span"), ["step (<b>.py:12)", "1,200", "step (<b>.py:7)", "5"]);
+  assert.equal(await page.with(".sites span", (it) => it.title), "/src/<b>.py");
+});
+
 checkBoth("a span shows its details and chooses its row", "trace", async (page) => {
   await page.pressChart(0.925, Y.secondGroupsLane);
   assert.match(await page.text(".span-details"), /^read buffer 50\.0 ms from 900 ms · 1 MiB/);

@@ -1,15 +1,24 @@
-//! The tables that every profile has: commands, the host's time, devices and processes.
+//! The tables that every profile has: commands, their sites, the host's time, devices and processes.
 
 use std::time::Duration;
 
 use super::sheet::Datum::*;
 use super::sheet::{Column, Datum, Sheet, fraction, text};
-use crate::{CommandStats, HostStats, ProcessStats, Profile, Times};
+use crate::{CommandStats, HostStats, ProcessStats, Profile, Site, Times};
+
+/// The table of commands cuts a longer site, since the table of sites has it in full.
+const LONGEST_BRIEF_SITE: usize = 32;
 
 impl Profile {
     /// All of the profile's tables that have rows. Processes are listed only if there are several.
     pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
-        let mut sheets = vec![self.command_sheet(), self.host_sheet(), self.device_sheet()];
+        let mut commands = self.command_sheet();
+        if self.commands.iter().any(|row| !row.sites.is_empty()) {
+            commands
+                .columns
+                .push(Column::new("site", &self.commands, |row| text(brief_sites(row))));
+        }
+        let mut sheets = vec![commands, self.site_sheet(), self.host_sheet(), self.device_sheet()];
         sheets.extend((self.processes.len() > 1).then(|| self.process_sheet()));
         sheets.extend(self.list_sheets());
         sheets.retain(|sheet| sheet.row_count() > 0);
@@ -65,6 +74,24 @@ impl Profile {
             columns.insert(2, Column::new("variant", rows, |row| label(&row.variant_label)));
         }
         Sheet { title: "commands", columns }
+    }
+
+    /// A line for each site of each row of commands.
+    fn site_sheet(&self) -> Sheet<'_> {
+        let rows = self.commands.iter().flat_map(|row| row.sites.iter().map(move |it| (row, it)));
+        let rows = &Vec::from_iter(rows);
+        let variant = |label| text(Option::as_deref(label).unwrap_or(""));
+        let columns = vec![
+            Column::new("enqueued at", rows, |(_, at)| text(at.site.to_string())),
+            Column::new("count", rows, |(_, at)| Count(at.count)),
+            Column::new("scope", rows, |(row, _)| text(&row.scope)).shown_unless_all(text("")),
+            Column::new("name", rows, |(row, _)| text(&row.name)),
+            Column::new("variant", rows, |(row, _)| variant(&row.variant_label))
+                .shown_unless_all(text("")),
+            Column::new("device", rows, |(row, _)| text(&row.device))
+                .shown_if(rows.iter().any(|(row, _)| row.device != rows[0].0.device)),
+        ];
+        Sheet { title: "sites", columns }
     }
 
     fn host_sheet(&self) -> Sheet<'_> {
@@ -124,6 +151,19 @@ impl Profile {
         columns.extend(figures.map(|column| column.estimated(rows, |row| row.is_estimate)));
         Sheet { title: "processes", columns }
     }
+}
+
+/// The row's commonest site in a few characters, and how many others it has, as in `solver.c:37 +2`.
+fn brief_sites(row: &CommandStats) -> String {
+    let Some((commonest, others)) = row.sites.split_first() else { return String::new() };
+    let site @ Site { function, address, .. } = &commonest.site;
+    let place = site.file_and_line().or_else(|| function.clone()).or_else(|| address.clone());
+    let mut place = place.unwrap_or_else(|| site.to_string());
+    // The end is kept, because it has the line, or the function's name after its namespaces.
+    if let Some((start, _)) = place.char_indices().nth_back(LONGEST_BRIEF_SITE) {
+        place.replace_range(..place.ceil_char_boundary(start + 1), "…");
+    }
+    if others.is_empty() { place } else { format!("{place} +{}", others.len()) }
 }
 
 /// The median of the times that are not zero.

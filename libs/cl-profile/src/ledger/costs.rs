@@ -83,14 +83,10 @@ impl Ledger {
 
     pub(super) fn costs(&self) -> Vec<Cost> {
         let mut round_trips = IndexMap::<RowId, u64>::new();
-        let mut launch_sites = IndexMap::<RowId, Vec<_>>::new();
-        for (&(habit, site), tally) in &self.tallies.0 {
-            match habit {
-                Habit::RoundTrip(row) => *round_trips.entry(row).or_default() += tally.count,
-                Habit::Launch(row) => {
-                    launch_sites.entry(row).or_default().push((site, tally.count))
-                }
-                _ => {}
+        let launch_sites = self.tallies.sites_by_row();
+        for (&(habit, _), tally) in &self.tallies.0 {
+            if let Habit::RoundTrip(row) = habit {
+                *round_trips.entry(row).or_default() += tally.count;
             }
         }
         let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
@@ -135,7 +131,7 @@ impl Ledger {
                     let evidence = Evidence { object_kind: Some(kind.to_owned()), ..of_calls };
                     Some(cost(FindingCode::AllocationChurn, release, evidence, (in_calls, won)))
                 }
-                Habit::NeededUpload(_) | Habit::Launch(_) => None,
+                Habit::NeededUpload(_) | Habit::Enqueued(_) => None,
             }
         });
         let mut costs = Vec::from_iter(of_tallies);

@@ -12,8 +12,8 @@ use crate::{Account, Activity, Evidence, Finding, FindingCode, Site};
 const IN_COMMANDS: [Activity; 4] =
     [Activity::DeviceBusy, Activity::TransferWait, Activity::LaunchWait, Activity::OtherCalls];
 
-/// Finds a site's function, file and line. Reading debug info is slow, so the ledger asks only for
-/// the sites of habits that matter.
+/// Finds a site's function, file and line. Reading debug info is slow, so the ledger asks once for each site
+/// that enqueued a command or has a habit that matters.
 pub type NameSite<'a> = &'a mut dyn FnMut(SiteId) -> Option<Site>;
 
 /// The findings of a run that took `wall`, in no particular order.

@@ -57,8 +57,8 @@ pub enum Habit {
     NeededUpload(RowId),
     /// A single launch and a wait, followed by the next launch on the same in-order queue.
     RoundTrip(RowId),
-    /// A launch was enqueued. Records the line that enqueued it.
-    Launch(RowId),
+    /// A command was enqueued. Records the line that enqueued it.
+    Enqueued(RowId),
     /// The named function built the same source again, with the same options for the same devices.
     RepeatedBuild(&'static str),
     /// An object was created and released, where an earlier one could have been reused.
@@ -109,6 +109,8 @@ impl Tally {
     }
 }
 
+pub(super) type SitesByRow = IndexMap<RowId, Vec<(Option<SiteId>, u64)>>;
+
 /// How often each habit occurred at each site, and the host's time in it.
 #[derive(Clone, Debug, Default)]
 pub struct Tallies(pub(super) IndexMap<(Habit, Option<SiteId>), Tally, FxBuildHasher>);
@@ -122,6 +124,17 @@ impl Tallies {
     /// Adds the tallies of `other` to these, and leaves `other` empty.
     pub fn take_from(&mut self, other: &mut Self) {
         other.0.drain(..).for_each(|(key, tally)| self.add(key, tally));
+    }
+
+    /// How many commands of each row or variant came from each site.
+    pub(super) fn sites_by_row(&self) -> SitesByRow {
+        let mut sites = SitesByRow::new();
+        for (&(habit, site), tally) in &self.0 {
+            if let Habit::Enqueued(row) = habit {
+                sites.entry(row).or_default().push((site, tally.count));
+            }
+        }
+        sites
     }
 
     pub(super) fn add(&mut self, mut key: (Habit, Option<SiteId>), added: Tally) {
@@ -170,6 +183,9 @@ impl HabitWatch {
     /// Notes the next command that was enqueued.
     #[inline]
     pub fn enqueued(&mut self, command: &Enqueue, tallies: &mut Tallies) {
+        if command.site.is_some() {
+            tallies.add((Habit::Enqueued(command.row), command.site), Tally::of_call(0, None));
+        }
         match command.kind {
             CommandKind::Kernel => self.launched(command, tallies),
             CommandKind::Read | CommandKind::Write => self.transferred(command, tallies),
@@ -214,7 +230,7 @@ impl HabitWatch {
 
     fn launched(
         &mut self,
-        &Enqueue { row, site, call, in_order_queue, .. }: &Enqueue,
+        &Enqueue { row, call, in_order_queue, .. }: &Enqueue,
         tallies: &mut Tallies,
     ) {
         let earlier_queue = std::mem::replace(&mut self.queue, in_order_queue);
@@ -223,9 +239,6 @@ impl HabitWatch {
             && earlier_queue == in_order_queue
         {
             tallies.add(key, tally);
-        }
-        if site.is_some() {
-            tallies.add((Habit::Launch(row), site), Tally::of_call(0, None));
         }
         self.recent = match call {
             Some(call) if !self.has_work_ahead => Recent::LoneLaunch(row, call),

@@ -144,6 +144,7 @@ impl Row {
             timed_bytes: if key.kind == CommandKind::Kernel { 0 } else { self.timed_size },
             waited: self.waiting.count,
             wait_time: Duration::from_nanos(self.waiting.ns),
+            sites: Vec::new(),
             variants: Vec::new(),
             variant_label: None,
         }

@@ -1,5 +1,6 @@
 //! Makes a [`Profile`] from a ledger.
 
+use std::collections::HashMap;
 use std::mem;
 use std::time::Duration;
 
@@ -7,14 +8,15 @@ use super::activities::Activities;
 use super::busy::Usage;
 use super::device::Device;
 use super::findings::{NameSite, findings};
+use super::habits::SitesByRow;
 use super::record::{HostNs, RowId};
 use super::row::{Row, RowKey, RowParts};
 use super::state::{Ledger, MAX_ROWS};
 use crate::statistics::{Account, Activity, OTHER, Variant, VariantStats};
-use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile};
+use crate::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile, SiteCount};
 
 impl Ledger {
-    /// The profile so far, with a wall time that ends at `until`. Its findings have no sites.
+    /// The profile so far, with a wall time that ends at `until`. Its rows and findings have no sites.
     pub fn profile(&self, until: HostNs) -> Profile {
         self.clone().into_profile(until, &mut |_| None)
     }
@@ -38,7 +40,7 @@ impl Ledger {
         period.into_profile(until, &mut |_| None)
     }
 
-    /// The final profile, whose findings have the sites that `name_site` gives. Unlike
+    /// The final profile, whose rows and findings have the sites that `name_site` gives. Unlike
     /// [`profile`](Self::profile), this does not copy the ledger.
     pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
         self.settle_held_launches();
@@ -48,9 +50,11 @@ impl Ledger {
         // Only now is it known whether a device's times mean anything.
         let wrong_rates = Vec::from_iter(self.devices.iter().map(|it| it.clock.rate.wrong_rate()));
         let mut skipped = vec![Duration::ZERO; self.devices.len()];
+        let (sites, mut names) = (self.tallies.sites_by_row(), HashMap::new());
+        let name_site = &mut |id| names.entry(id).or_insert_with(|| name_site(id)).clone();
         for (key, parts) in &self.rows {
             let index = key.device.0 as usize;
-            let row = self.row_stats(key, parts, wrong_rates[index].is_none());
+            let row = self.row_stats(key, parts, wrong_rates[index].is_none(), &sites, name_site);
             skipped[index] = skipped[index].saturating_add(row.skipped_time);
             profile.commands.push(row);
         }
@@ -97,11 +101,29 @@ impl Ledger {
         profile
     }
 
-    fn row_stats(&self, key: &RowKey, parts: &RowParts, is_timed: bool) -> CommandStats {
-        let stats = |id: &RowId| {
+    fn row_stats(
+        &self,
+        key: &RowKey,
+        parts: &RowParts,
+        is_timed: bool,
+        sites: &SitesByRow,
+        name_site: NameSite<'_>,
+    ) -> CommandStats {
+        let mut stats = |id: &RowId| {
             let (part, device) =
                 (&self.parts[id.0 as usize], &self.devices[key.device.0 as usize].label);
-            if is_timed { part.stats(key, device) } else { part.without_times().stats(key, device) }
+            let stats = if is_timed {
+                part.stats(key, device)
+            } else {
+                part.without_times().stats(key, device)
+            };
+            let named = |&(site, count): &(Option<_>, _)| {
+                Some(SiteCount { site: name_site(site?)?, count })
+            };
+            CommandStats {
+                sites: sites.get(id).into_iter().flatten().filter_map(named).collect(),
+                ..stats
+            }
         };
         let mut row = stats(&parts.plain);
         let others = (row.count > 0).then(|| VariantStats::new(Variant::default(), &row));
@@ -115,6 +137,7 @@ impl Ledger {
         if !row.variants.is_empty() {
             row.variants.extend(others);
         }
+        row.tidy_sites();
         row
     }
 

@@ -107,6 +107,7 @@ impl CommandStats {
             mem::take(&mut other.variants).into_iter().for_each(|it| self.add_variant(it));
         }
         self.add_figures(&other);
+        self.tidy_sites();
         self.variant_label = None;
     }
 
@@ -125,6 +126,7 @@ impl CommandStats {
 
     pub(crate) fn add_figures(&mut self, other: &Self) {
         self.times.merge(&other.times);
+        self.sites.extend_from_slice(&other.sites);
         self.skipped_time = self.skipped_time.saturating_add(other.skipped_time);
         self.wait_time = self.wait_time.saturating_add(other.wait_time);
         for (ours, theirs) in [

@@ -24,7 +24,7 @@ pub use self::lists::{Failure, LiveObjects, ProgramStats};
 pub use self::profile::Profile;
 pub use self::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
 pub(crate) use self::rows::{OTHER, VariantStats};
-pub use self::site::Site;
+pub use self::site::{Site, SiteCount};
 pub(crate) use self::timeline::{Entry, Label, Track};
 pub use self::timeline::{Span, Timeline};
 pub(crate) use self::times::Distribution;

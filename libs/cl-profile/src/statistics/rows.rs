@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::account::Account;
 #[cfg(feature = "serde")]
 use super::nanoseconds;
+use super::site::SiteCount;
 use super::times::{Times, average};
 use super::variant::Variant;
 use crate::CommandKind;
@@ -56,6 +57,11 @@ pub struct CommandStats {
     pub(crate) waited: u64,
     #[cfg_attr(feature = "serde", serde(default, rename = "wait_ns", with = "nanoseconds"))]
     pub(crate) wait_time: Duration,
+    /// The places in the program that enqueued the commands, the most frequent first. Only `clprobe
+    /// trace` records sites. The counts add up to `count`, unless a site is unknown or there were
+    /// more than 100.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub sites: Vec<SiteCount>,
     /// The figures of each variant. Unless the list is empty, they add up to the row's.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub(crate) variants: Vec<VariantStats>,
@@ -97,6 +103,12 @@ impl CommandStats {
             self.timed_bytes > 0 && !matches!(self.kind, CommandKind::Map | CommandKind::Unmap);
         let seconds = self.times.total.as_secs_f64();
         (moves && seconds > 0.0).then(|| self.timed_bytes as f64 / seconds)
+    }
+
+    /// Call this after adding to the sites of the row or of its variants.
+    pub(crate) fn tidy_sites(&mut self) {
+        SiteCount::tidy(&mut self.sites);
+        self.variants.iter_mut().for_each(|variant| SiteCount::tidy(&mut variant.sites));
     }
 
     pub(crate) fn share_of(&self, whole: Duration) -> Option<f64> {
@@ -215,6 +227,7 @@ variant_stats! {
     #[serde(default)] timed_bytes: u64,
     #[serde(default)] waited: u64,
     #[serde(default, rename = "wait_ns", with = "nanoseconds")] wait_time: Duration,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] sites: Vec<SiteCount>,
 }
 
 impl CommandStats {

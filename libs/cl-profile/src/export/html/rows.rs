@@ -1,9 +1,9 @@
-//! The histogram and the variants that the page shows when a row is opened.
+//! The histogram, the variants and the sites that the page shows when a row is opened.
 
 use serde::Serialize;
 
 use crate::statistics::nanoseconds::ns;
-use crate::{CommandStats, Profile, Times};
+use crate::{CommandStats, Profile, SiteCount, Times};
 
 const BINS: usize = 30;
 
@@ -17,6 +17,14 @@ pub(super) struct Row<'a> {
     max: u64,
     histogram: Vec<u64>,
     variants: Vec<VariantRow>,
+    sites: Vec<SiteRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct SiteRow<'a> {
+    label: String,
+    file: Option<&'a str>,
+    count: u64,
 }
 
 #[derive(Serialize)]
@@ -30,7 +38,7 @@ struct VariantRow {
 
 /// The rows of commands, followed by the rows of the host.
 pub(super) fn of(profile: &Profile) -> Vec<Row<'_>> {
-    let row = |name, scope, is_host, times: &Times, variants| Row {
+    let row = |name, scope, is_host, times: &Times, (variants, sites)| Row {
         name,
         scope,
         is_host,
@@ -38,12 +46,13 @@ pub(super) fn of(profile: &Profile) -> Vec<Row<'_>> {
         max: ns(times.max),
         histogram: histogram(times),
         variants,
+        sites,
     };
     let commands = profile
         .commands
         .iter()
-        .map(|it| row(&*it.name, &*it.scope, false, &it.times, variants(it)));
-    let host = profile.host.iter().map(|it| row(&it.name, "", true, &it.times, Vec::new()));
+        .map(|it| row(&*it.name, &*it.scope, false, &it.times, (variants(it), sites(it))));
+    let host = profile.host.iter().map(|it| row(&it.name, "", true, &it.times, Default::default()));
     commands.chain(host).collect()
 }
 
@@ -56,6 +65,15 @@ fn variants(row: &CommandStats) -> Vec<VariantRow> {
         max: ns(stats.times.max),
     });
     variants.collect()
+}
+
+fn sites(row: &CommandStats) -> Vec<SiteRow<'_>> {
+    let sites = row.sites.iter().map(|SiteCount { site, count }| SiteRow {
+        label: site.to_string(),
+        file: site.file.as_deref(),
+        count: *count,
+    });
+    sites.collect()
 }
 
 /// Counts the durations in bins on a logarithmic scale, from the shortest to the longest.

@@ -21,10 +21,10 @@ type IsText = bool;
 /// A cell's text, and the number to sort it by.
 type SortedText = (String, Option<f64>);
 
-/// The profile's tables, except those that the summary already shows.
+/// The profile's tables, except those that the summary or the rows' details already show.
 pub(super) fn of(profile: &Profile) -> Vec<Table> {
     let is_summed_up = |sheet: &Sheet<'_>| match sheet.title {
-        "findings" | "failures" | "interrupted" => true,
+        "findings" | "failures" | "interrupted" | "sites" => true,
         "time" | "memory" => profile.processes.len() == 1,
         _ => false,
     };
