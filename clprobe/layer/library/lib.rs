@@ -12,6 +12,7 @@ mod system;
 
 mod driver;
 mod folder;
+mod python;
 mod stream;
 mod variants;
 mod watcher;

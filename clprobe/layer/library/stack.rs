@@ -1,6 +1,7 @@
 //! The return addresses on this thread's stack.
 
 use std::ffi::{c_int, c_void};
+use std::ops::Range;
 use std::ptr::with_exposed_provenance;
 
 /// This many frames are enough to get past the deepest wrapper in a debug build.
@@ -47,6 +48,12 @@ impl Stack {
 
     pub fn return_addresses(&self) -> impl Iterator<Item = usize> {
         self.0.iter().map(|frame| frame.return_address)
+    }
+
+    /// Drops the innermost frame that returns into `code`, and its callers.
+    pub fn cut_at(&mut self, code: &Range<usize>) {
+        let inner = self.return_addresses().take_while(|address| !code.contains(address)).count();
+        self.0.truncate(inner);
     }
 
     pub fn can_be_recognised(&self) -> bool {

@@ -291,6 +291,12 @@ pub fn file_of(address: *const c_void) -> Option<Box<Path>> {
     Some(Path::new(OsStr::from_bytes(name.to_bytes())).into())
 }
 
+/// The address of a symbol that the program or one of its global libraries exports, or null.
+pub fn global_symbol(name: &CStr) -> *mut c_void {
+    // SAFETY: a null library stands for the global ones, and the name is a C string.
+    unsafe { dlsym(null_mut(), name.as_ptr()) }
+}
+
 /// A library that stays loaded, whoever closes it.
 pub struct Library(NonNull<c_void>);
 

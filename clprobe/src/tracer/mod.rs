@@ -11,6 +11,7 @@ mod reader;
 mod request;
 mod segment;
 mod segments;
+
 mod sites;
 
 mod builds;

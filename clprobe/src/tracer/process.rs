@@ -174,7 +174,8 @@ impl Process {
             Record::BinaryQuery(BinaryQuery { began, returned }) => {
                 ledger.asked_for_binaries(HostCall { began, returned })
             }
-            Record::Site(site) => stacks.add(site.id, &texts.unwrap_or_default()[0]),
+            Record::Site(site) => stacks.add(site, &texts.unwrap_or_default()[0]),
+            Record::PythonLine(line) => stacks.add_line(line, &texts.unwrap_or_default()),
             Record::Mappings(_) => stacks.set_mappings(&texts.unwrap_or_default()[0]),
             Record::Overhead(Overhead { began, ended }) => {
                 ledger.spend(Activity::Tracing, HostCall { began, returned: ended })

@@ -36,6 +36,8 @@ mod trace_numbers;
 #[cfg(target_os = "linux")]
 mod trace_processes;
 #[cfg(target_os = "linux")]
+mod trace_python;
+#[cfg(target_os = "linux")]
 mod trace_ranks;
 #[cfg(target_os = "linux")]
 mod trace_report;

@@ -12,6 +12,9 @@ pub const NULL_POINTER: i32 = i32::MIN;
 /// The `site` of a record whose stack is not known.
 pub const NO_SITE: u32 = 0;
 
+/// The `line` of a site that runs under no Python.
+pub const NO_LINE: u32 = 0;
+
 /// The `variant` of a command that is counted in its row, and in no variant.
 pub const NO_VARIANT: u16 = u16::MAX;
 
@@ -263,7 +266,17 @@ records! {
     /// A new stack. Its text is the return addresses, innermost first.
     Site {
         /// The number by which later records name the stack.
-        id: u64,
+        id: u32,
+        /// The id of the [`PythonLine`] that the stack runs under, or [`NO_LINE`].
+        line: u32,
+    }
+
+    /// A new line of Python. Its texts are the file and the function.
+    PythonLine {
+        /// The number by which a [`Site`] names the line.
+        id: u32,
+        /// The line's number in its file.
+        number: u32,
     }
 
     /// The process has new code. The text is the executable lines of `/proc/self/maps`.

@@ -1,4 +1,5 @@
-//! Finds the line of the program's own code that made a call, from a stack of return addresses.
+//! Finds the line of the program's own code that made a call, from a stack of return addresses and
+//! the line of Python that it runs under.
 
 mod symbols;
 mod wrappers;
@@ -11,23 +12,27 @@ use std::path::{Path, PathBuf};
 use cl_profile::Site;
 use cl_profile::ledger::SiteId;
 use clprobe_layer::protocol::MAX_SITES;
-use clprobe_layer::protocol::records::NO_SITE;
+use clprobe_layer::protocol::records::{self, NO_SITE, PythonLine};
 use rustc_hash::FxHashMap;
 
 pub use self::symbols::Symbols;
+use super::reader::{Texts, text_of};
 
 pub fn site_id(number: u32) -> Option<SiteId> {
     (number != NO_SITE).then_some(SiteId(number))
 }
 
 /// The stacks of one process.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stacks {
     modules: Vec<PathBuf>,
     code: Vec<Mapping>,
-    frames: FxHashMap<SiteId, Box<[Frame]>>,
+    /// The frames of each site, and the id of its line of Python.
+    sites: FxHashMap<SiteId, (Box<[Frame]>, u32)>,
+    python_lines: FxHashMap<u32, Site>,
 }
 
+#[derive(Clone)]
 struct Mapping {
     addresses: Range<u64>,
     start: Frame,
@@ -62,7 +67,18 @@ impl Stacks {
         Some(Mapping { addresses, start: Frame { module: module as u32, offset } })
     }
 
-    pub fn add(&mut self, id: u64, return_addresses: &[u8]) {
+    pub fn add_line(
+        &mut self,
+        PythonLine { id, number }: PythonLine,
+        [file, function, ..]: &Texts,
+    ) {
+        let mut site = Site::default();
+        (site.file, site.function, site.line) =
+            (Some(text_of(file)), Some(text_of(function)), Some(number));
+        self.python_lines.extend((id <= MAX_SITES as u32).then_some((id, site)));
+    }
+
+    pub fn add(&mut self, records::Site { id, line }: records::Site, return_addresses: &[u8]) {
         let frame = |bytes: &[u8; 8]| {
             let address = u64::from_ne_bytes(*bytes);
             let Mapping { addresses, start } =
@@ -70,29 +86,33 @@ impl Stacks {
             let offset = start.offset.checked_add((address - addresses.start).try_into().ok()?)?;
             Some(Frame { offset, ..*start })
         };
-        if id <= MAX_SITES as u64 {
+        if id <= MAX_SITES as u32 {
             let frames = return_addresses.as_chunks().0.iter().take(64).filter_map(frame).collect();
-            self.frames.insert(SiteId(id as u32), frames);
+            self.sites.insert(SiteId(id), (frames, line));
         }
     }
 
     /// The innermost place in the stack that is outside every wrapper library. If a wrapper's own
     /// thread made the call, this is the wrapper's innermost place.
+    ///
+    /// Under Python, a place in machine code counts only if it has a line, as the user's own extension
+    /// does when it is built with debug info. Otherwise the site is the line of Python.
     pub fn name(&self, id: SiteId, symbols: &mut Symbols) -> Option<Site> {
-        let mut first = None;
-        for Frame { module, offset } in self.frames.get(&id)? {
+        let ((frames, line), mut first) = (self.sites.get(&id)?, None);
+        let in_python = self.python_lines.get(line);
+        for Frame { module, offset } in frames {
             let module = &self.modules[*module as usize];
             if wrappers::is_system_module(module) {
                 continue;
             }
             // The byte before a return address is a part of the call.
             for site in symbols.sites_at(module, offset.saturating_sub(1).into()) {
-                if !wrappers::is_wrapper(site) {
+                if !wrappers::is_wrapper(site) && (in_python.is_none() || site.line.is_some()) {
                     return Some(site.clone());
                 }
                 first.get_or_insert_with(|| site.clone());
             }
         }
-        first
+        in_python.cloned().or(first)
     }
 }
