@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -14,6 +15,7 @@ use crate::driver::{self, Handle, Table};
 use crate::names::{DeviceFacts, Names, RowName};
 use crate::objects::objects;
 use crate::queue_log::QueueLog;
+use crate::scopes::{OTHER, Scope};
 use crate::system::lock;
 use crate::variants::{Key, Variants};
 
@@ -37,6 +39,24 @@ impl Subject {
             Self::Kernel(kernel) => kernel.address(),
             Self::Other(names) => std::ptr::from_ref(names).addr(),
         }
+    }
+}
+
+/// What decides a command's row.
+#[derive(Clone, Copy)]
+pub struct Whereabouts {
+    pub subject: Subject,
+    pub queue: Handle,
+    pub scope: Scope,
+}
+
+/// The addresses of a subject, a queue and a scope.
+type Addresses = (usize, usize, usize);
+
+impl Whereabouts {
+    #[inline]
+    fn addresses(self) -> Addresses {
+        (self.subject.address(), self.queue.address(), std::ptr::from_ref(self.scope).addr())
     }
 }
 
@@ -68,7 +88,10 @@ impl Description {
     ///
     /// # Safety
     /// The handles are those of a call to `driver`.
-    unsafe fn ask(driver: &Table, queue: Handle, subject: Subject) -> Option<Self> {
+    unsafe fn ask(
+        driver: &Table,
+        Whereabouts { subject, queue, scope }: Whereabouts,
+    ) -> Option<Self> {
         // SAFETY: the driver checks these handles as it would the command's.
         unsafe {
             let device = driver.handle(queue, driver::QUEUE_DEVICE)?;
@@ -83,7 +106,8 @@ impl Description {
                 }
             };
             let build = program.and_then(|it| objects().builds.get(&it).copied()).unwrap_or(0);
-            Some(Self { row: RowName { name, kind, device: device.address() }, is_in_order, build })
+            let row = RowName { name, scope, kind, device: device.address() };
+            Some(Self { row, is_in_order, build })
         }
     }
 }
@@ -120,18 +144,17 @@ struct Entries {
     /// The logs, by the addresses of the queue and its device. A new queue at an old address takes
     /// over the log, which keeps this map small in a program that makes a queue for each job.
     logs: BTreeMap<(usize, usize), &'static QueueLog>,
-    /// By the addresses of the subject and the queue.
-    places: BTreeMap<(usize, usize), Place>,
+    places: BTreeMap<Addresses, Place>,
     /// The keys of `places` with the queue first. Some bindings release a queue all the time, so
     /// its places must be quick to find.
-    subjects: BTreeSet<(usize, usize)>,
+    subjects: BTreeSet<Addresses>,
 }
 
 /// The places that one thread has used lately.
 pub struct RecentPlaces([Option<Recent>; RECENT_PLACES]);
 
 struct Recent {
-    addresses: (usize, usize),
+    addresses: Addresses,
     edition: u64,
     key: Key,
     place: Place,
@@ -158,13 +181,12 @@ impl Catalogue {
         &self,
         recent: &RefCell<RecentPlaces>,
         driver: &Table,
-        (queue, subject): (Handle, Subject),
+        command: Whereabouts,
         key: &Key,
     ) -> Option<Place> {
-        let (addresses, edition) =
-            ((subject.address(), queue.address()), self.edition.load(Acquire));
-        let index =
-            ((addresses.0 ^ addresses.1) / 16).wrapping_add(key.global[0] as usize) % RECENT_PLACES;
+        let (addresses, edition) = (command.addresses(), self.edition.load(Acquire));
+        let mixed = (addresses.0 ^ addresses.1 ^ addresses.2) / 16;
+        let index = mixed.wrapping_add(key.global[0] as usize) % RECENT_PLACES;
         if let Some(known) = &recent.try_borrow().ok()?.0[index]
             && (known.addresses, known.edition) == (addresses, edition)
             && known.key.is(key)
@@ -172,33 +194,27 @@ impl Catalogue {
             return Some(known.place);
         }
         // SAFETY: the caller vouches for the handles.
-        let place = unsafe { self.find_or_add(driver, queue, subject, *key) }?;
+        let place = unsafe { self.find_or_add(driver, command, *key) }?;
         recent.try_borrow_mut().ok()?.0[index] =
             Some(Recent { addresses, edition, key: *key, place });
         Some(place)
     }
 
     #[inline(never)]
-    unsafe fn find_or_add(
-        &self,
-        driver: &Table,
-        queue: Handle,
-        subject: Subject,
-        key: Key,
-    ) -> Option<Place> {
+    unsafe fn find_or_add(&self, driver: &Table, command: Whereabouts, key: Key) -> Option<Place> {
         let mut entries = lock(&self.entries);
-        let place = match entries.places.get(&(subject.address(), queue.address())) {
+        let place = match entries.places.get(&command.addresses()) {
             Some(place) => *place,
             None => {
                 drop(entries);
                 // SAFETY: the caller vouches for the handles.
-                let description = unsafe { Description::ask(driver, queue, subject) }?;
+                let description = unsafe { Description::ask(driver, command) }?;
                 let is_new = !lock(&self.entries).rows.contains_key(&description.row);
                 // SAFETY: the driver has given this device.
                 let ask = || unsafe { facts_of(driver, Handle::at(description.row.device)) };
                 let facts = if is_new { ask() } else { DeviceFacts::default() };
                 entries = lock(&self.entries);
-                entries.add(queue, subject, description, &facts)
+                entries.add(command, description, &facts)
             }
         };
         let row = place.row.filter(|_| !key.is(&Key::NONE));
@@ -214,41 +230,45 @@ impl Catalogue {
     /// Forgets the places of a kernel that is being released, because a new kernel may get its
     /// address.
     pub fn forget_kernel(&self, kernel: Handle) {
-        let (mut entries, on_any_queue) =
-            (lock(&self.entries), (kernel.address(), 0)..=(kernel.address(), usize::MAX));
-        while let Some((&(kernel, queue), _)) = entries.places.range(on_any_queue.clone()).next() {
-            self.forget(&mut entries, kernel, queue);
+        let mut entries = lock(&self.entries);
+        while let Some((&addresses, _)) = entries.places.range(starting_with(kernel)).next() {
+            self.forget(&mut entries, addresses);
         }
     }
 
     pub fn forget_queue(&self, queue: Handle) {
-        let (mut entries, of_any_subject) =
-            (lock(&self.entries), (queue.address(), 0)..=(queue.address(), usize::MAX));
-        while let Some(&(queue, subject)) = entries.subjects.range(of_any_subject.clone()).next() {
-            self.forget(&mut entries, subject, queue);
+        let mut entries = lock(&self.entries);
+        while let Some(&(queue, subject, scope)) =
+            entries.subjects.range(starting_with(queue)).next()
+        {
+            self.forget(&mut entries, (subject, queue, scope));
         }
     }
 
-    fn forget(&self, entries: &mut Entries, subject: usize, queue: usize) {
-        entries.places.remove(&(subject, queue));
-        entries.subjects.remove(&(queue, subject));
+    fn forget(&self, entries: &mut Entries, (subject, queue, scope): Addresses) {
+        entries.places.remove(&(subject, queue, scope));
+        entries.subjects.remove(&(queue, subject, scope));
         self.edition.fetch_add(1, Release);
     }
+}
+
+fn starting_with(object: Handle) -> RangeInclusive<Addresses> {
+    (object.address(), 0, 0)..=(object.address(), usize::MAX, usize::MAX)
 }
 
 impl Entries {
     fn add(
         &mut self,
-        queue: Handle,
-        subject: Subject,
+        command: Whereabouts,
         Description { row, is_in_order, build }: Description,
         facts: &DeviceFacts,
     ) -> Place {
         let number = self.logs.len() as u32;
         let is_recorded = self.kinds.iter().any(|kind| kind == row.kind);
-        let log = self.logs.entry((queue.address(), row.device));
+        let (subject, queue, scope) = command.addresses();
+        let log = self.logs.entry((queue, row.device));
         let place = Place {
-            log: log.or_insert_with(|| Box::leak(Box::new(QueueLog::new(number, queue)))),
+            log: log.or_insert_with(|| Box::leak(Box::new(QueueLog::new(number, command.queue)))),
             variant: NO_VARIANT,
             counts: None,
             is_in_order,
@@ -256,15 +276,21 @@ impl Entries {
             build,
             row: if is_recorded { self.row(row, facts) } else { None },
         };
-        self.places.insert((subject.address(), queue.address()), place);
-        self.subjects.insert((queue.address(), subject.address()));
+        self.places.insert((subject, queue, scope), place);
+        self.subjects.insert((queue, subject, scope));
         place
     }
 
     fn row(&mut self, mut name: RowName, facts: &DeviceFacts) -> Option<u32> {
+        if !(name.scope.is_empty()
+            || self.rows.contains_key(&name)
+            || self.names.has_room_for_scopes())
+        {
+            name.scope = OTHER;
+        }
         if !self.rows.contains_key(&name) && !self.names.has_room_for(&name, facts) {
             self.names.segment.has_too_many_names.store(1, Relaxed);
-            name.name = "(other)".to_owned();
+            name.name = OTHER.to_owned();
         }
         *self.rows.entry(name).or_insert_with_key(|name| self.names.add_row(name, facts))
     }

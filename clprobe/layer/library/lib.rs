@@ -20,6 +20,7 @@ mod watcher;
 mod event;
 mod inventory;
 mod names;
+mod scopes;
 
 mod objects;
 
@@ -36,6 +37,7 @@ mod thread;
 
 mod fork;
 mod hooks;
+mod marks;
 
 mod patch;
 
@@ -96,6 +98,7 @@ pub unsafe extern "system" fn clInitLayer(
         *table_out = table;
     }
     folder::announce(protocol::LAYERS_VARIABLE);
+    session::note_drivers_loaded();
     SUCCESS
 }
 
@@ -134,6 +137,7 @@ pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char)
     if !name.is_null() && unsafe { CStr::from_ptr(name) } == c"clIcdGetPlatformIDsKHR" {
         patch::drivers_unless_layered();
         folder::stay_listed_in(protocol::DRIVERS_VARIABLE);
+        session::note_drivers_loaded();
     }
     null_mut()
 }

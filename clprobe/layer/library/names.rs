@@ -42,6 +42,7 @@ pub struct Names {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RowName {
     pub name: String,
+    pub scope: &'static str,
     pub kind: &'static str,
     pub device: usize,
 }
@@ -57,15 +58,22 @@ pub struct DeviceFacts {
 
 impl Names {
     pub fn has_room_for(&self, row: &RowName, device: &DeviceFacts) -> bool {
-        let text_len = self.text_len + row.name.len() + device.name.len();
+        let text_len = self.text_len + row.name.len() + row.scope.len() + device.name.len();
         self.segment.row_count.load(Relaxed) as usize + SPARE_ROWS < self.segment.rows.len()
             && text_len + SPARE_TEXT < self.segment.text.len()
+    }
+
+    /// Whether rows may still be told apart by their scopes. Half of the room is kept for names.
+    pub fn has_room_for_scopes(&self) -> bool {
+        2 * (self.segment.row_count.load(Relaxed) as usize) < self.segment.rows.len()
+            && 2 * self.text_len < self.segment.text.len()
     }
 
     pub fn add_row(&mut self, name: &RowName, device: &DeviceFacts) -> Option<u32> {
         let index = self.segment.row_count.load(Relaxed);
         let row = self.segment.rows.get(index as usize)?;
         self.set(&row.name, &name.name);
+        self.set(&row.scope, name.scope);
         self.set(&row.kind, name.kind);
         self.set(&row.device_name, &device.name);
         row.compute_units.store(device.compute_units, Relaxed);

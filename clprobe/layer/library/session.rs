@@ -5,17 +5,21 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use clprobe_layer::protocol::records::DriversLoaded;
 use clprobe_layer::protocol::{Plan, Segment, note};
 
 use crate::catalogue::Catalogue;
 use crate::collection::Collection;
+use crate::scopes::Scopes;
 use crate::sites::Sites;
+use crate::stream::Writer;
 use crate::{folder, names, system};
 
 pub struct Session {
     pub segment: &'static Segment,
     pub plan: Plan,
     pub sites: Sites,
+    pub scopes: Scopes,
     pub catalogue: Catalogue,
     pub collection: Collection,
 }
@@ -38,10 +42,20 @@ pub fn current() -> Option<&'static Session> {
     *slot().get_or_init(Session::start)
 }
 
+/// The session, if it has started. A signal's handler may call this.
+pub fn started() -> Option<&'static Session> {
+    *slot().get()?
+}
+
 pub extern "C" fn stop_watching() {
-    if let Some(Some(session)) = slot().get() {
-        session.collection.stop_watching();
-    }
+    started().inspect(|session| session.collection.stop_watching());
+}
+
+/// A session usually starts at the first call, and the time before that is start-up. If a mark of a phase
+/// has started it earlier, this tells the tool how long start-up has really lasted.
+pub fn note_drivers_loaded() {
+    started()
+        .inspect(|it| Writer::new(it.segment, 0, 0).write(DriversLoaded { at: system::now() }));
 }
 
 pub fn start_afresh() {
@@ -67,6 +81,7 @@ impl Session {
         Some(Box::leak(Box::new(Self {
             segment,
             sites: Sites::new(segment),
+            scopes: Scopes::default(),
             catalogue: Catalogue::new(names, plan.kinds.clone()),
             collection: Collection::new(segment, stop_watching),
             plan,

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
 
 use cl_profile::collect::RandomDraw;
 use clprobe_layer::protocol::records::NO_SITE;
@@ -12,6 +12,7 @@ use clprobe_layer::protocol::{Function, ThreadSlot};
 
 use crate::catalogue::RecentPlaces;
 use crate::driver::Handle;
+use crate::scopes::OpenRanges;
 use crate::session::{self, Session};
 use crate::sites::RecentSites;
 use crate::stream::Writer;
@@ -30,6 +31,7 @@ pub struct Thread {
     pub slot: &'static ThreadSlot,
     pub writer: Writer,
     pub places: RefCell<RecentPlaces>,
+    pub ranges: Arc<OpenRanges>,
     shares_slot: bool,
     sites: RefCell<RecentSites>,
     quick_calls: RefCell<RandomDraw>,
@@ -97,6 +99,7 @@ impl Thread {
             slot: &slots[index],
             writer: Writer::new(session.segment, id, index as u32),
             places: RefCell::default(),
+            ranges: Arc::default(),
             shares_slot: index == 0,
             sites: RefCell::default(),
             quick_calls: RandomDraw::new(ONE_QUICK_CALL_IN).into(),

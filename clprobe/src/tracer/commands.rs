@@ -125,7 +125,7 @@ impl Commands {
             return Some(*known);
         }
         let (segment, row) = (&self.segment, self.segment.rows().get(index)?);
-        let [name, kind] = [&row.name, &row.kind].map(|text| segment.text(text));
+        let [name, scope, kind] = [&row.name, &row.scope, &row.kind].map(|text| segment.text(text));
         let kind = *self.kinds.iter().find(|known| known.name() == kind)?;
         let device = *self.devices.entry(row.device.load(Relaxed)).or_insert_with(|| {
             let device = ledger.add_device(&segment.text(&row.device_name));
@@ -138,7 +138,7 @@ impl Commands {
             device
         });
         self.rows.resize(self.rows.len().max(index + 1), None);
-        let id = ledger.row_on(device, "", kind, &name);
+        let id = ledger.row_on(device, &scope, kind, &name);
         Some(*self.rows[index].insert(Row { id, kind, device }))
     }
 }

@@ -1,11 +1,8 @@
 //! Explains why a trace is empty.
 
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
-
 use clprobe_layer::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
-use super::inspect::Libraries;
+use super::inspect::{self, Libraries};
 use super::layer_folder::LayerFolder;
 
 pub const NO_COMMANDS: &str =
@@ -33,12 +30,10 @@ impl Clues {
         if let Some(library) = libraries.as_ref().and_then(Libraries::opencl) {
             self.library = Some(library.to_owned());
         }
-        let (environment, layer) =
-            (fs::read(format!("/proc/{pid}/environ")).unwrap_or_default(), folder.layer());
-        let mut variables = environment.split(|byte| *byte == 0);
-        if !environment.is_empty() {
-            self.lost_the_variables =
-                !variables.any(|it| it.ends_with(layer.as_os_str().as_bytes()));
+        let count = inspect::variables_naming(pid, &folder.layer());
+        // A process that has just ended has no variables, and no libraries either.
+        if Libraries::of(pid).is_some_and(|it| !it.is_empty()) {
+            self.lost_the_variables = count.map_or(self.lost_the_variables, |count| count == 0);
         }
     }
 

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use clprobe_layer::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
+
 fn read(pid: u32, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).ok()?).into_owned())
 }
@@ -33,9 +35,13 @@ pub fn is_another_users(pid: u32) -> bool {
     user().is_some_and(|user| user != unsafe { libc::geteuid() })
 }
 
-/// How often this path occurs in the environment that the process started with.
+/// How many of the loaders' two variables name this file, in the environment that the process started with.
 pub fn variables_naming(pid: u32, file: &Path) -> Option<usize> {
-    Some(read(pid, "environ")?.matches(&*file.to_string_lossy()).count())
+    let (environment, file) = (read(pid, "environ"), file.to_string_lossy());
+    let names_it = |(name, value): &(&str, &str)| {
+        [LAYERS_VARIABLE, DRIVERS_VARIABLE].contains(name) && value.contains(&*file)
+    };
+    Some(environment?.split('\0').filter_map(|it| it.split_once('=')).filter(names_it).count())
 }
 
 /// The files that a process has mapped. A process that has ended has none.
@@ -44,6 +50,10 @@ pub struct Libraries(String);
 impl Libraries {
     pub fn of(pid: u32) -> Option<Self> {
         read(pid, "maps").map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Whether this file is mapped. Only names are compared, since `/proc` shows paths with their

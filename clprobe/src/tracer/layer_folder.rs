@@ -44,12 +44,15 @@ impl LayerFolder {
         self.path("libclprobe_layer.so")
     }
 
-    /// The user's lists of layers and of drivers, each with the layer at its end.
-    pub fn variables(&self) -> [(&'static str, OsString); 2] {
-        [LAYERS_VARIABLE, DRIVERS_VARIABLE].map(|name| {
+    /// The user's lists of layers and of drivers, each with the layer at its end. NVTX reports to only
+    /// one library, so a tool that the user has named for it keeps its place.
+    pub fn variables(&self) -> impl Iterator<Item = (&'static str, OsString)> {
+        let lists = [LAYERS_VARIABLE, DRIVERS_VARIABLE].map(|name| {
             let entries: Vec<_> = variable(name).into_iter().chain([self.layer().into()]).collect();
             (name, entries.join(":".as_ref()))
-        })
+        });
+        let nvtx = variable(NVTX_VARIABLE).unwrap_or(self.layer().into());
+        lists.into_iter().chain([(NVTX_VARIABLE, nvtx)])
     }
 
     pub fn has_note(&self, note: &str) -> bool {

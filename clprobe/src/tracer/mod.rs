@@ -7,6 +7,7 @@ mod clock;
 mod inspect;
 mod layer_folder;
 mod memory;
+mod ranges;
 mod reader;
 mod request;
 mod segment;

@@ -17,6 +17,7 @@ use super::calls::{Calls, Histories};
 use super::commands::Commands;
 use super::failures::Failures;
 use super::objects::{MAX_OBJECTS, Objects};
+use super::ranges::Ranges;
 use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
 use super::sites::{Stacks, site_id};
@@ -39,6 +40,7 @@ pub struct Process {
     commands: Commands,
     calls: Calls,
     histories: Histories,
+    ranges: Ranges,
     gathered: Gathered,
 }
 
@@ -89,8 +91,8 @@ impl Process {
             warnings,
         };
         let commands = Commands::new(Rc::clone(&segment), settings.record.clone());
-        let (calls, histories) = (Calls::new(), Histories::default());
-        Self { is_replaced: false, segment, commands, calls, histories, gathered }
+        let (calls, (histories, ranges)) = (Calls::new(), Default::default());
+        Self { is_replaced: false, segment, commands, calls, histories, ranges, gathered }
     }
 
     pub fn pid(&self) -> u32 {
@@ -136,6 +138,7 @@ impl Process {
         self.segment.close();
         let span = &mut self.gathered.span;
         span.end = span.end.min(now).max(span.start);
+        self.ranges.end_all(span, &mut self.gathered.ledger);
         if has_ended {
             self.take_interrupted(now, common);
         }
@@ -147,7 +150,7 @@ impl Process {
     }
 
     fn take(&mut self, author: Author, record: Record, texts: Option<Texts>, common: &mut Common) {
-        let Gathered { ledger, stacks, objects, builds, .. } = &mut self.gathered;
+        let Gathered { span, ledger, stacks, objects, builds, .. } = &mut self.gathered;
         match record {
             Record::Call(call) => self.take_call(author, call, texts, common),
             Record::Command(command) => self.commands.enter(command, &common.fingerprints, ledger),
@@ -179,6 +182,13 @@ impl Process {
             Record::Mappings(_) => stacks.set_mappings(&texts.unwrap_or_default()[0]),
             Record::Overhead(Overhead { began, ended }) => {
                 ledger.spend(Activity::Tracing, HostCall { began, returned: ended })
+            }
+            Record::RangeBegan(range) => {
+                self.ranges.begin(range, text_of(&texts.unwrap_or_default()[0]), author.thread)
+            }
+            Record::RangeEnded(range) => self.ranges.end(range, span, ledger),
+            Record::DriversLoaded(loaded) => {
+                ledger.spend(Activity::StartUp, HostCall { began: span.start, returned: loaded.at })
             }
             Record::Piece(_) => {}
         }

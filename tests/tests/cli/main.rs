@@ -34,6 +34,8 @@ mod trace_loaders;
 #[cfg(target_os = "linux")]
 mod trace_numbers;
 #[cfg(target_os = "linux")]
+mod trace_phases;
+#[cfg(target_os = "linux")]
 mod trace_processes;
 #[cfg(target_os = "linux")]
 mod trace_python;

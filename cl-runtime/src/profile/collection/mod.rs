@@ -5,6 +5,7 @@ mod clock_schedule;
 pub(super) mod host;
 
 mod recorder;
+mod tracer;
 
 #[cfg(feature = "tracing")]
 mod spans;

@@ -7,6 +7,7 @@ use super::host;
 use super::recorder::Recorder;
 #[cfg(feature = "tracing")]
 use super::spans::Place;
+use super::tracer::TRACER;
 use cl_profile::ledger::HostNs;
 
 thread_local!(static OPEN: RefCell<OpenScopes> = const { RefCell::new(OpenScopes { stack: Vec::new(), next_id: 0 }) });
@@ -39,7 +40,7 @@ impl OpenScopes {
 /// Files this thread's commands under `name` until the guard is dropped. Nested scopes give paths
 /// such as `solve/step`.
 ///
-/// Every profiler and instrument sees the scope, so a library can mark its work without knowing of
+/// Every profiler and instrument sees the scope, and so does `clprobe trace`, so a library can mark its work without knowing of
 /// them. A profiler that is recording when the scope ends also keeps its time on the host. Each
 /// thread has its own scopes: [`scoped`] is for a future, and [`ScopePath`] for another thread.
 pub fn scope(name: &str) -> Scope {
@@ -114,6 +115,7 @@ impl ScopePath {
         let id = OPEN.try_with(|open| {
             let OpenScopes { stack, next_id } = &mut *open.borrow_mut();
             *next_id += 1;
+            TRACER.iter().for_each(|tracer| tracer.set_scope(self.as_str()));
             stack.push(OpenScope {
                 id: *next_id,
                 path: self,
@@ -127,6 +129,7 @@ impl ScopePath {
 
     fn record(&self, start: HostNs) {
         let end = host::now();
+        TRACER.iter().for_each(|tracer| tracer.end_scope(self.as_str(), end - start));
         Recorder::each(|recorder| {
             if recorder.is_recording() {
                 recorder.ledger.lock().host_span(self.as_str(), host::thread(), start, end);
@@ -151,7 +154,10 @@ impl Drop for Scope {
             let stack = &mut open.borrow_mut().stack;
             // Guards may be dropped in any order.
             let position = stack.iter().rposition(|scope| scope.id == self.id)?;
-            Some(stack.remove(position).path)
+            let closed = stack.remove(position).path;
+            let innermost = stack.last().map_or("", |scope| scope.path.as_str());
+            TRACER.iter().for_each(|tracer| tracer.set_scope(innermost));
+            Some(closed)
         });
         if let (Ok(Some(path)), Some(start)) = (closed, self.start) {
             path.record(start);

@@ -8,7 +8,7 @@ use clprobe_layer::protocol::records::{self, call, chosen};
 use super::argument::{EventOut, Handles};
 use super::arguments::{Arguments, clEnqueueMarkerWithWaitList};
 use super::call::{Call, Waited};
-use crate::catalogue::Subject;
+use crate::catalogue::{Subject, Whereabouts};
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::event::HeldEvent;
 use crate::objects::objects;
@@ -63,10 +63,10 @@ impl Command {
         let Some(thread) = call.thread else { return enqueue(call, event).0 };
         // SAFETY: the caller vouches for the handles.
         let (session, driver) = (thread.session, unsafe { driver::of(queue) });
+        let command = Whereabouts { subject, queue, scope: thread.ranges.scope() };
         // SAFETY: the caller vouches for the handles.
-        let find = |key: &Key| unsafe {
-            session.catalogue.find(&thread.places, driver, (queue, subject), key)
-        };
+        let find =
+            |key: &Key| unsafe { session.catalogue.find(&thread.places, driver, command, key) };
         let place = if call.is_counted { find(&shape) } else { None };
 
         // The command is counted before the driver has it, because a kernel can crash the process

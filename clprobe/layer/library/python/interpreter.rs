@@ -64,7 +64,9 @@ pub(super) struct Characters<'a> {
 /// Looks for a CPython that the layer knows. This takes the dynamic linker's lock, so it runs as the
 /// layer is loaded.
 pub fn prepare() {
-    Interpreter::find().map(|found| INTERPRETER.set(found));
+    if let Some(found) = Interpreter::find() {
+        INTERPRETER.get_or_init(|| found);
+    }
 }
 
 impl Interpreter {

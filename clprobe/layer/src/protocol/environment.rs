@@ -5,6 +5,10 @@ pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 /// The variable that lists drivers. The layer is listed there too, for loaders that ignore layers.
 pub const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
 
+/// The variable that names the library to which NVTX reports a program's ranges.
+pub const NVTX_VARIABLE: &str =
+    if usize::BITS == 64 { "NVTX_INJECTION64_PATH" } else { "NVTX_INJECTION32_PATH" };
+
 /// Where launchers put a process's rank. Slurm's variable is last, because a batch script has it too.
 const RANK_VARIABLES: [&str; 7] = [
     "OMPI_COMM_WORLD_RANK",

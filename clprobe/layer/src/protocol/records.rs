@@ -282,6 +282,28 @@ records! {
     /// The process has new code. The text is the executable lines of `/proc/self/maps`.
     Mappings {}
 
+    /// The thread has begun a range, which marks a phase of the program. Its text is the range's path.
+    RangeBegan {
+        /// Tells the range from the process's others.
+        id: u64,
+        /// When the range began.
+        at: HostNs,
+    }
+
+    /// A range has ended, perhaps on another thread.
+    RangeEnded {
+        /// The id of the [`RangeBegan`].
+        id: u64,
+        /// When the range ended.
+        at: HostNs,
+    }
+
+    /// The loader has opened its drivers, in a process that had marked a phase before.
+    DriversLoaded {
+        /// When the loader took the layer in.
+        at: HostNs,
+    }
+
     /// The layer's own work on a thread of the program.
     Overhead {
         /// When the work began.

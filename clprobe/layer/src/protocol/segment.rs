@@ -74,12 +74,14 @@ pub struct Text {
     pub len: AtomicU32,
 }
 
-/// The commands of one name on one device.
+/// The commands of one name and scope on one device.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Row {
     /// A kernel's name, or a name such as `read buffer`.
     pub name: Text,
+    /// A path such as `solve/step`, or nothing.
+    pub scope: Text,
     /// The kind of command, such as `kernel` or `read`.
     pub kind: Text,
     /// `CL_DEVICE_NAME`.

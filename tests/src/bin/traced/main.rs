@@ -26,6 +26,8 @@ mod mistakes;
 #[cfg(target_os = "linux")]
 mod observe;
 #[cfg(target_os = "linux")]
+mod phases;
+#[cfg(target_os = "linux")]
 mod processes;
 #[cfg(target_os = "linux")]
 mod rig;
@@ -88,6 +90,9 @@ fn main() {
         ["cold-binaries"] => compiling::through_binaries(),
         ["cold-queues"] => compiling::on_two_queues(),
         ["headers", how] => compiling::with_header(how == "edited"),
+        ["nvtx"] => phases::with_nvtx(),
+        ["scopes"] => phases::with_scopes(),
+        ["numbered-scopes", count] => phases::numbered(count.parse().unwrap()),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }
