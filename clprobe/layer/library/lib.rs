@@ -17,10 +17,13 @@ mod stream;
 mod variants;
 mod watcher;
 
+mod binaries;
 mod event;
 mod inventory;
 mod names;
 mod scopes;
+
+mod recent_builds;
 
 mod objects;
 

@@ -6,18 +6,15 @@
 //! it.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard};
 
+use crate::binaries::{BinaryId, Loaded};
 use crate::driver::{Handle, Table};
 use crate::inventory::Inventory;
-use crate::system::{self, lock};
-
-/// The most bytes of recent builds that are kept, so that a repeated build gets the id of the
-/// first.
-const MAX_RECENT_BYTES: usize = 8 << 20;
-const MAX_RECENT_BUILDS: usize = 256;
+use crate::recent_builds::{Input, RecentBuilds};
+use crate::system::lock;
 
 /// An entry stays until its address is another object's, because an object outlives its last release.
 pub struct Objects {
@@ -29,10 +26,12 @@ pub struct Objects {
     pub command_buffers: BTreeMap<Handle, Vec<Handle>>,
     /// The id of the build, compilation or link that each program has had.
     pub builds: BTreeMap<Handle, u64>,
-    /// The digest of the binaries that a program was made from.
-    pub binaries: BTreeMap<Handle, u64>,
-    /// The id, code and options of each recent build, with the latest first.
-    recent_builds: VecDeque<(u64, Vec<u8>, Vec<u8>)>,
+    /// The devices that each program's build in `builds` was for. A program has no entry while it is
+    /// being built, nor after a link, whose code is no source.
+    pub built_devices: BTreeMap<Handle, Vec<Handle>>,
+    /// The programs that were made from binaries.
+    pub binaries: BTreeMap<Handle, Loaded>,
+    pub recent_builds: RecentBuilds,
     /// For `--deep`, the offsets and sizes that have been written to each buffer.
     pub uploads: BTreeMap<Handle, BTreeSet<(usize, usize)>>,
     /// The inventory is filled only during a capture.
@@ -55,8 +54,9 @@ static OBJECTS: Mutex<Objects> = Mutex::new(Objects {
     mappings: BTreeMap::new(),
     command_buffers: BTreeMap::new(),
     builds: BTreeMap::new(),
+    built_devices: BTreeMap::new(),
     binaries: BTreeMap::new(),
-    recent_builds: VecDeque::new(),
+    recent_builds: RecentBuilds::new(),
     uploads: BTreeMap::new(),
     inventory: Inventory::new(),
     tables: Vec::new(),
@@ -83,21 +83,29 @@ impl Objects {
     }
 
     /// Remembers a build. Gives its id, and whether an earlier build has that id too.
-    pub fn note_build(&mut self, program: Handle, code: &[u8], options: &[u8]) -> (u64, bool) {
-        let recent = &mut self.recent_builds;
-        let earlier = recent.iter().position(|it| (&*it.1, &*it.2) == (code, options));
-        let build = earlier
-            .and_then(|index| recent.remove(index))
-            .unwrap_or_else(|| (system::unique_id(), code.to_vec(), options.to_vec()));
-        let (id, mut bytes) = (build.0, 0);
-        recent.push_front(build);
-        recent.truncate(MAX_RECENT_BUILDS);
-        recent.retain(|(_, code, options)| {
-            bytes += code.len() + options.len();
-            bytes <= MAX_RECENT_BYTES
-        });
+    pub fn note_build(&mut self, program: Handle, input: &Input) -> (u64, bool) {
+        let (id, is_known) = self.recent_builds.add(input);
         self.builds.insert(program, id);
-        (id, earlier.is_some())
+        (id, is_known)
+    }
+
+    /// Remembers which build has given a binary, if the program's latest build was for this device.
+    pub fn note_binary(&mut self, program: Handle, device: Handle, binary: BinaryId) {
+        let is_latest = self.built_devices.get(&program).is_some_and(|it| it.contains(&device));
+        if let Some(id) = self.builds.get(&program).filter(|_| is_latest) {
+            self.recent_builds.add_binary(*id, binary);
+        }
+    }
+
+    /// What stands for the input of a build with `options`, if the program was made from binaries:
+    /// the input of the build that gave them, or else their digest.
+    pub fn input_of_loaded(&self, program: Handle, options: &[u8]) -> Option<Input> {
+        let Loaded { digest, original_build, .. } = self.binaries.get(&program)?;
+        let (code, options) = match original_build.and_then(|id| self.recent_builds.input_of(id)) {
+            Some(original) => (original.code.clone(), original.options.clone()),
+            None => (digest.to_le_bytes().into(), options.to_vec()),
+        };
+        Some(Input { code, options, hides_source: true })
     }
 }
 

@@ -4,6 +4,8 @@
 
 #[cfg(target_os = "linux")]
 mod capture;
+#[cfg(target_os = "linux")]
+mod capture_binaries;
 mod diff_runs;
 #[cfg(target_os = "linux")]
 mod doctor;

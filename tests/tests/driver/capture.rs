@@ -224,21 +224,37 @@ fn headers_are_saved_as_they_were_at_the_build() {
 }
 
 #[test]
-fn a_binary_is_saved_where_the_source_is_unknown_or_not_whole() {
+fn a_binary_is_saved_where_the_source_is_not_whole() {
     on_each_bench(&[], |bench, _| {
         bench
             .write("twice.h", "#define twice(x) (TWO * x)")
             .write("plain.cl", format!("#include \"twice.h\"\n{WORK}"));
         bench.write("computed.cl", format!("#define NAME \"twice.h\"\n#include NAME\n{WORK}"));
-        for scenario in [
-            "capturable file binary plain.cl -D TWO=2 -I .",
-            "capturable file source computed.cl -D TWO=2 -I .",
-        ] {
+        for (way, options) in [("binary", "-D TWO=2"), ("source", "{captured}")] {
+            let scenario = &format!("capturable file {way} computed.cl -D TWO=2 -I .");
             assert_eq!(assert_replays(bench, "work", scenario)["code"]["kind"], "binary");
-            let options = if scenario.contains("binary") { "-D TWO=2" } else { "{captured}" };
             bench.replay(&["--source", "plain.cl", "--options", options]).is(0, EQUAL);
             bench.replay(&["--under", "oclgrind"]).is(2, &["only a binary", "--source"]);
         }
+    });
+}
+
+#[test]
+fn a_binary_is_saved_as_the_source_and_options_that_gave_it() {
+    on_each_bench(&[], |bench, _| {
+        for (file, options) in [("a", "-DFACTOR=2"), ("b", "-DFACTOR=3")] {
+            let scenario = &format!("capturable steps build=2 save=a build=3 save=b load={file}");
+            let manifest = assert_replays(bench, "scale", scenario);
+            assert_eq!(manifest["code"]["units"][0]["options"], options);
+        }
+    });
+}
+
+#[test]
+fn a_linked_binary_is_saved_as_its_source() {
+    on_each_bench(&[OPENCL_1_1, CANNOT_LINK], |bench, _| {
+        let manifest = assert_replays(bench, "scale", "capturable steps compile=2 save=a link=a");
+        assert_eq!(manifest["code"]["units"][0]["options"], "-DFACTOR=2");
     });
 }
 

@@ -23,6 +23,8 @@ mod events;
 mod capture;
 mod uploads;
 
+mod binaries;
+
 mod programs;
 
 mod dispatch;

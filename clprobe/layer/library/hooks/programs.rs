@@ -1,16 +1,17 @@
 //! Builds: what they were made from, and what came of them.
 
-use cl_profile::collect::digest;
 use clprobe_layer::protocol::records::{self, BinaryQuery, Build, Created, build};
 use clprobe_layer::protocol::{Function, ObjectKind};
 
 use super::argument::{Argument, Handles, Text, bytes_of, list};
 use super::arguments::*;
+use super::binaries;
 use super::call::Call;
-use super::capture::{self, Embedded};
+use super::capture::{self, Embedded, PROGRAM_BINARIES};
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::inventory;
 use crate::objects::objects;
+use crate::recent_builds::Input;
 
 /// The statuses that come with a log: bad options, and a failure to build, to compile and to link.
 const FAILED_BUILDS: [Status; 4] = [-43, -11, -15, -17];
@@ -18,28 +19,25 @@ const FAILED_BUILDS: [Status; 4] = [-43, -11, -15, -17];
 /// At most this many bytes of a build log are sent to the tool.
 const LONGEST_LOG: usize = 64 << 10;
 
-/// `CL_PROGRAM_BINARY_SIZES` and `CL_PROGRAM_BINARIES`.
-const BINARY_QUERIES: [u32; 2] = [0x1165, 0x1166];
+const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 
 /// A build, a compilation or a link. It has copies of the arguments, because a callback may free them.
 struct Step {
     function: Function,
     driver: &'static Table,
     build: inventory::Build,
-    hides_source: bool,
+    has_embedded_headers: bool,
+    /// What stands for the code and the options, if the program was made from binaries.
+    loaded: Option<Input>,
     has_callback: bool,
 }
 
 pub unsafe fn from_binaries(it: clCreateProgramWithBinary, call: &mut Call) -> Handle {
-    // SAFETY: see the docs of `hooks`. The driver has accepted the lists, and read each binary.
+    // SAFETY: see the docs of `hooks`.
     unsafe {
-        let (program, count) = (call.pass(it), it.count as usize);
+        let program = call.pass(it);
         if program != Handle::NULL && call.thread.is_some() {
-            let starts = list(it.binaries.cast::<*const u8>(), count).unwrap_or_default();
-            let lengths = list(it.lengths.cast::<usize>(), count).unwrap_or_default();
-            let binaries = starts.iter().zip(lengths).filter_map(|(start, len)| list(*start, *len));
-            let hash = digest(binaries);
-            objects().binaries.insert(program, hash);
+            binaries::note_loaded(it, program, call);
         }
         program
     }
@@ -47,12 +45,18 @@ pub unsafe fn from_binaries(it: clCreateProgramWithBinary, call: &mut Call) -> H
 
 pub unsafe fn get_info(it: clGetProgramInfo, call: &mut Call) -> Status {
     // SAFETY: see the docs of `hooks`.
-    let status = unsafe { call.pass(it) };
-    if let Some(thread) = call.thread.filter(|_| BINARY_QUERIES.contains(&it.query)) {
-        let records::Call { began, returned, .. } = call.record;
-        thread.writer.write(BinaryQuery { began, returned });
+    unsafe {
+        let status = call.pass(it);
+        let is_about_binaries = matches!(it.query, PROGRAM_BINARY_SIZES | PROGRAM_BINARIES);
+        if let Some(thread) = call.thread.filter(|_| is_about_binaries) {
+            let records::Call { began, returned, .. } = call.record;
+            thread.writer.write(BinaryQuery { began, returned });
+            if it.query == PROGRAM_BINARIES && status == SUCCESS {
+                binaries::note_given(it, call);
+            }
+        }
+        status
     }
-    status
 }
 
 pub unsafe fn build(it: clBuildProgram, call: &mut Call) -> Status {
@@ -82,6 +86,7 @@ pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
         let code = ids.flat_map(u64::to_ne_bytes).collect();
         let origin = call.wanted().map(|_| capture::origin_of_link(step.build.clone(), inputs));
         let program = call.pass(it);
+        objects().built_devices.remove(&program);
         if let Some(origin) = origin {
             objects().inventory.programs.insert(program, origin);
         }
@@ -103,7 +108,8 @@ impl Step {
                 function: A::FUNCTION,
                 driver: driver::of(owner),
                 build: inventory::Build { devices, options, units: Vec::new() },
-                hides_source: number("header_count") > 0,
+                has_embedded_headers: number("header_count") > 0,
+                loaded: None,
                 has_callback: number("notify") != 0,
             }
         }
@@ -116,8 +122,9 @@ impl Step {
         it: impl Arguments<Output = Status>,
         call: &mut Call,
     ) -> Status {
-        let (driver, binaries) = (self.driver, objects().binaries.get(&program).copied());
-        self.hides_source |= binaries.is_some();
+        let driver = self.driver;
+        self.loaded = objects().input_of_loaded(program, &self.build.options);
+        objects().built_devices.remove(&program);
         // SAFETY: the driver checks the program as it would the call's. Our reference keeps it alive
         // through a callback that releases it.
         unsafe {
@@ -131,11 +138,7 @@ impl Step {
             if capturing.is_some() && status != SUCCESS {
                 capture::undo_build(program);
             }
-            let code = || match binaries {
-                Some(digest) => digest.to_le_bytes().into(),
-                None if is_alive => code_of(driver, program),
-                None => Vec::new(),
-            };
+            let code = || if is_alive { code_of(driver, program) } else { Vec::new() };
             self.send((program, is_alive), status, code, call);
             if is_held {
                 clReleaseProgram { object: program }.send_to(driver);
@@ -171,12 +174,13 @@ impl Step {
                 _ => build::FAILED,
             };
             let ns = call.record.returned.abs_diff(call.record.began);
+            let hides_source = self.has_embedded_headers || self.loaded.is_some();
             let mut record = Build {
                 devices: devices.iter().map(|device| device.number()).fold(0, u64::wrapping_add),
                 ns: if call.is_counted { ns } else { 0 },
                 site: call.record.site,
                 function: function as u8,
-                hides_source: self.hides_source.into(),
+                hides_source: hides_source.into(),
                 result,
                 ..Build::default()
             };
@@ -186,14 +190,20 @@ impl Step {
                 let log = log.get(..LONGEST_LOG).unwrap_or(&log);
                 return thread.writer.write_with(record, &[&[], &options, &[], log]);
             }
-            let code = code();
-            let (id, is_known) = objects().note_build(program, &code, &options);
+            let input =
+                self.loaded.unwrap_or_else(|| Input { code: code(), options, hides_source });
+            let (id, is_known) = objects().note_build(program, &input);
+            if function != Function::clLinkProgram && !input.code.is_empty() {
+                objects().built_devices.insert(program, devices);
+            }
             (record.id, record.is_known) = (id, is_known.into());
             let has_kernels = is_alive && function != Function::clCompileProgram;
             let kernels = has_kernels.then(|| driver.bytes(program, driver::PROGRAM_KERNEL_NAMES));
-            let (code, kernels) =
-                (if is_known { &[] } else { &code[..] }, kernels.flatten().unwrap_or_default());
-            thread.writer.write_with(record, &[code, &options, &kernels]);
+            let (code, kernels) = (
+                if is_known { &[] } else { &input.code[..] },
+                kernels.flatten().unwrap_or_default(),
+            );
+            thread.writer.write_with(record, &[code, &input.options, &kernels]);
         }
     }
 }

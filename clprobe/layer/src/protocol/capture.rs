@@ -30,6 +30,10 @@ pub const UNIT: &str = "unit-";
 /// has. The source's id follows.
 pub const NEEDS_BINARY: &str = "needs-binary-";
 
+/// The folder in which the layer notes the sources of each binary that a process has asked for. The
+/// tool only creates it.
+pub const RECIPES_FOLDER: &str = "recipes";
+
 /// The process that creates this file is the one that captures.
 pub const CLAIM: &str = "claim";
 /// Why the launch cannot be captured.

@@ -35,6 +35,8 @@ struct DraftCode {
     /// The options of the build's last step.
     options: String,
     is_linked: bool,
+    /// Whether the program was made from binaries.
+    is_loaded: bool,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -51,11 +53,18 @@ impl Draft {
         self.code.kind == Kind::Binary && !self.code.units.is_empty()
     }
 
+    /// Whether the program was made from a binary whose source is not known.
+    pub fn has_unknown_binary(&self) -> bool {
+        self.code.is_loaded && self.code.units.is_empty()
+    }
+
     /// The driver's word, unless the source is of a version of OpenCL C that has no such variables.
     fn may_have_variables(&self) -> bool {
         let DraftCode { units, options, is_linked, .. } = &self.code;
         let is_new_c = ["=CL2", "=CL3", "=CLC"].iter().any(|it| options.contains(it));
-        self.has_variables && (is_new_c || units.is_empty() || *is_linked)
+        // The options of a loaded binary are not those that its source was compiled with.
+        let is_loaded_binary = self.code.is_loaded && self.code.kind == Kind::Binary;
+        self.has_variables && (is_new_c || units.is_empty() || *is_linked || is_loaded_binary)
     }
 
     /// Completes `folder`, which has the layer's files, but for the manifest itself.

@@ -1,7 +1,9 @@
 //! Runs a program under the tracer, and saves the one launch that the layer hands over.
 
 // Each module imports only from those above it.
+mod caches;
 mod destination;
+
 mod source;
 
 mod sources;
@@ -40,9 +42,9 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, 
     super::program::survive_the_file_size_limit();
     let (destination, folder) = (Destination::prepare(out)?, LayerFolder::unpack()?);
     std::os::unix::fs::symlink(destination.unfinished(), folder.path(MEMORY_FOLDER))?;
+    fs::create_dir(folder.path(RECIPES_FOLDER))?;
     let settings = Settings::default().timeline(0);
-    // On some drivers pyopencl would load a binary that it has kept.
-    let variables = vec![("PYOPENCL_NO_CACHE", "1")];
+    let variables = caches::variables();
     let request =
         Request { settings, variables, capture: Some(wanted.clone()), ..Request::default() };
     let (mut sources, mut polls_since_saved) = (Sources::default(), 0u32);
@@ -95,6 +97,8 @@ fn complete(
         output::note(
             "a macro or an option names one of the source's headers, so the device's binary is saved instead",
         );
+    } else if draft.has_unknown_binary() {
+        output::note(caches::ADVICE);
     }
     draft.finish(wanted, has_ended, sources, to)
 }

@@ -8,6 +8,7 @@ use std::{fs, io};
 use cl_source::mirror::Mirror;
 use serde::Deserialize;
 
+use super::caches::without_pyopencls_mark;
 use crate::capture::{Inside, Unit};
 
 /// What the layer tells of a source.
@@ -30,7 +31,8 @@ impl Source {
     pub fn gather(told: &Told) -> Option<Self> {
         let (options, current) =
             (str::from_utf8(&told.options).ok()?, OsStr::from_bytes(&told.folder));
-        let mirror = Mirror::gather(&told.source, options, &told.embedded, current.as_ref())?;
+        let source = without_pyopencls_mark(&told.source);
+        let mirror = Mirror::gather(source, options, &told.embedded, current.as_ref())?;
         let mut paths = mirror.headers.keys().chain(&mirror.include).chain(&mirror.current);
         paths.all(|path| inside("headers", path).is_ok()).then_some(Self(mirror))
     }

@@ -7,6 +7,7 @@ use clprobe_layer::protocol::capture::{BINARY_FILE, IL_FILE, NEEDS_BINARY, UNIT}
 use clprobe_layer::protocol::{Function, HostNs};
 
 use super::json;
+use super::recipes::recipe_of;
 use super::refusal::{Refusal, ask};
 use crate::driver::{self, Handle, Table};
 use crate::hooks::argument::{Text, bytes_of};
@@ -18,6 +19,8 @@ use crate::{folder, system};
 
 /// The tool answers within milliseconds, unless it has been stopped.
 const ANSWER_NS: HostNs = 60_000_000_000;
+
+pub const PROGRAM_BINARIES: u32 = 0x1166;
 
 /// The headers that `clCompileProgram` is given, and their names.
 pub struct Embedded<'a>(pub &'a [Handle], pub &'a [Text]);
@@ -47,11 +50,14 @@ pub fn undo_build(program: Handle) {
 }
 
 pub fn origin_of_link(mut build: Build, inputs: &[Handle]) -> Origin {
-    let programs = &objects().inventory.programs;
+    let objects = objects();
     let units_of = |input| {
+        if let Some(loaded) = objects.binaries.get(input) {
+            return loaded.common_recipe().map(|recipe| recipe.units.clone());
+        }
         // An input with several builds may differ by device, and the capture cannot tell those
         // apart.
-        let [only] = &programs.get(input)?.builds[..] else { return None };
+        let [only] = &objects.inventory.programs.get(input)?.builds[..] else { return None };
         (!only.units.is_empty()).then(|| only.units.clone())
     };
     let units: Option<Vec<_>> = inputs.iter().map(units_of).collect();
@@ -96,8 +102,10 @@ pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Resul
         Some(it) => (Some(it.made_by), it.is_specialized, it.build_for(device).cloned()),
         None => (None, false, None),
     };
-    let (options, units) = build.map(|it| (it.options, it.units)).unwrap_or_default();
     let is_whole = |id: &u64| !folder::path(&format!("{NEEDS_BINARY}{id}")).exists();
+    let recipe = recipe_of(program, device);
+    let units = recipe.as_ref().map(|recipe| recipe.units.clone()).unwrap_or_default();
+    let source = recipe.filter(|recipe| recipe.units.iter().all(is_whole));
     let is_il = matches!(made_by, Some(clCreateProgramWithIL | clCreateProgramWithILKHR));
     // SAFETY: the caller vouches for the program.
     let il = || unsafe { driver.bytes(program, driver::PROGRAM_IL) }.filter(|il| !il.is_empty());
@@ -106,7 +114,7 @@ pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Resul
     };
     let kind = if made_by == Some(clCreateProgramWithBuiltInKernels) {
         return Err("it is a built-in kernel, which has no code to save".into());
-    } else if !units.is_empty() && units.iter().all(is_whole) {
+    } else if source.is_some() {
         "source"
     } else if let Some(il) = (is_il && !is_specialized).then(il).flatten() {
         save(IL_FILE, il).map(|()| "il")?
@@ -116,16 +124,21 @@ pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Resul
         save(BINARY_FILE, binary.ok_or("the driver gives no binary of its program")?)
             .map(|()| "binary")?
     };
+    // A source is built as it first was, even if the program has since been loaded from its binary.
+    let (options, is_linked) = match source {
+        Some(recipe) => (recipe.options, recipe.is_linked),
+        None => (build.map(|it| it.options).unwrap_or_default(), made_by == Some(clLinkProgram)),
+    };
     Ok(json::object(&[
         ("kind", &json::text(kind)),
         ("units", &json::numbers(&units)),
         ("options", &json::text(&String::from_utf8_lossy(&options))),
-        ("is_linked", &(made_by == Some(clLinkProgram))),
+        ("is_linked", &is_linked),
+        ("is_loaded", &(made_by == Some(clCreateProgramWithBinary))),
     ]))
 }
 
 unsafe fn binary_for(driver: &Table, program: Handle, device: Handle) -> Option<Vec<u8>> {
-    const PROGRAM_BINARIES: u32 = 0x1166;
     // SAFETY: each place has the room that the driver asked for. Some drivers take no null for a
     // device.
     unsafe {

@@ -2,6 +2,7 @@
 
 // Each module imports only from those above it.
 mod json;
+mod recipes;
 mod refusal;
 
 mod code;
@@ -16,6 +17,7 @@ mod copier;
 
 mod launch;
 
-pub use self::code::{Embedded, begin_build, origin_of_link, undo_build};
+pub use self::code::{Embedded, PROGRAM_BINARIES, begin_build, origin_of_link, undo_build};
 pub use self::launch::launch;
+pub use self::recipes::{note_binary, noted_recipe};
 pub use self::settings::*;

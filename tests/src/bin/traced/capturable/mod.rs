@@ -1,6 +1,7 @@
 //! Launches for `clprobe capture`. Each scenario prints what it has computed.
 
 mod arguments;
+mod binaries;
 mod code;
 mod ordering;
 
@@ -29,6 +30,9 @@ pub fn run(words: &[&str]) {
             code::from_file(rig, way, name, &options.join(" "))
         }
         ["looped", name, ref options @ ..] => code::looped(rig, name, &options.join(" ")),
+        ["steps", ref steps @ ..] => binaries::in_steps(rig, steps),
+        ["two-devices"] => binaries::for_two_devices(),
+        ["cached", ref variables @ ..] => binaries::through_the_cache(rig, variables),
         ["gated", queue, then] => ordering::gated(rig, queue == "out-of-order", then),
         ["shared-queue"] => ordering::shared_queue(rig),
         ["refused-first"] => ordering::refused_first(rig),
@@ -37,7 +41,11 @@ pub fn run(words: &[&str]) {
 }
 
 fn program_of(rig: &Rig, source: impl Into<Vec<u8>>) -> cl_program {
-    let (context, source) = (rig.context.raw_handle(), CString::new(source).unwrap());
+    program_in(rig.context.raw_handle(), source)
+}
+
+fn program_in(context: cl_context, source: impl Into<Vec<u8>>) -> cl_program {
+    let source = CString::new(source).unwrap();
     made(|status| unsafe {
         clCreateProgramWithSource(context, 1, &source.as_ptr(), null(), status)
     })
