@@ -108,7 +108,7 @@ impl Calls {
     }
 
     /// Draws a failed call as such, if any call like it would be drawn or it `is_needed` as an
-    /// example. Gives its start since the Unix epoch if it is on the timeline.
+    /// example. Gives the example's start since the Unix epoch if it is on the timeline.
     pub fn draw_failure(
         &mut self,
         (function, record): (Function, Call),
@@ -120,7 +120,11 @@ impl Calls {
             && (is_needed || is_worth_drawing(function, record));
         let (row, status) =
             is_drawn.then(|| (self.row(function, ledger), status_name(record.status)))?;
-        ledger.draw_failed_call(row, thread, time_of(record), &status)
+        if is_needed {
+            return ledger.draw_failed_call(row, thread, time_of(record), &status);
+        }
+        ledger.draw_repeated_failure(row, thread, time_of(record), &status);
+        None
     }
 
     /// Enters the exact number of calls of each function. The counts only grow, so they are read

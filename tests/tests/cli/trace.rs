@@ -194,7 +194,9 @@ fn sampling_and_the_config_file_apply() {
         let traced = tracer.run();
         assert_eq!((traced.counts(), traced.profile.commands.len()), ((0, 50, 50), 1));
         assert_eq!(traced.profile.timeline.spans().len(), 7);
-        assert!(traced.stderr.contains("the first 7 spans") && !traced.stderr.contains("µs"));
+        assert!(
+            traced.stderr.contains("the latest spans, 7 in all") && !traced.stderr.contains("µs")
+        );
     }
 }
 

@@ -12,6 +12,7 @@ mod settings;
 mod sites;
 mod statistics;
 mod thresholds;
+mod timeline;
 
 use cl_profile::ledger::{
     Bracket, Chosen, Ledger, Outcome, Process, QueueId, Record, Stamps, Window,

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use cl_profile::ledger::{Outcome, Process};
-use cl_runtime::profile::{CommandKind, Settings};
+use cl_profile::ledger::Outcome;
+use cl_runtime::profile::CommandKind;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -69,16 +69,6 @@ fn shares_bandwidth_and_busy_time_follow_from_the_timestamps() {
     assert_eq!(profile.commands[0].bandwidth(), None);
     assert_eq!(profile.commands[1].bandwidth().map(f64::round), Some(4e9));
     assert_eq!((profile.devices[0].busy, profile.devices[0].idle), (ns(4000), ns(200)));
-}
-
-#[test]
-fn the_timeline_stops_at_its_cap_and_the_statistics_do_not() {
-    let profile = Run::with(Settings::default().timeline(3), Process::default())
-        .kernels("k", &[5; 10])
-        .profile();
-    assert_eq!((profile.timeline.spans().len(), profile.timeline.left_out()), (3, 7));
-    assert_eq!(profile.commands[0].times.total, ns(50));
-    assert!(profile.to_string().contains("first 3 spans and leaves 7 out"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
-/** @import { Lane, Line, Marks, Series } from "./types.js" */
+/** @import { Lane, Line, Marks, Range, Series } from "./types.js" */
 /** @import { Viewport } from "./viewport.js" */
 import { formatBytes, formatTime } from "./format.js";
-import { endOf, firstEndingAfter } from "./spans.js";
+import { endOf, firstEndingAfter, unmeasuredIn } from "./spans.js";
 
 export const AXIS_HEIGHT = 26;
 
@@ -94,7 +94,8 @@ export class Painter {
    */
   paintLine({ name, height, lane, memory }, y, marks) {
     if (lane) {
-      if (lane.unmeasuredFrom !== null) this.hatch(this.xOf(lane.unmeasuredFrom), y + PADDING, height - 2 * PADDING);
+      const unmeasured = unmeasuredIn(lane);
+      if (unmeasured) this.hatch(unmeasured, y + PADDING, height - 2 * PADDING);
       this.paintSpans(lane, y + PADDING, height - 2 * PADDING, marks);
       if (marks.span?.lane === lane) this.outline(lane, marks.span.index, y, height);
     } else if (memory) {
@@ -183,12 +184,13 @@ export class Painter {
     this.write("--ink", `peak ${formatBytes(peak)}`, this.gutter + 6, y + height / 2);
   }
 
-  /** @type {(left: number, y: number, height: number) => void} */
-  hatch(left, y, height) {
+  /** @type {(range: Range, y: number, height: number) => void} */
+  hatch(range, y, height) {
     const { pen } = this;
+    const [left, right] = range.map((time) => this.xOf(time));
     pen.save();
     pen.beginPath();
-    pen.rect(left, y, this.width - left, height);
+    pen.rect(left, y, right - left, height);
     pen.clip();
     pen.beginPath();
     for (let x = this.gutter - height; x < this.width; x += 7) {

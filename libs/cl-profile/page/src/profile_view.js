@@ -4,7 +4,7 @@ import { add, addButton, addSwatch } from "./dom.js";
 import { formatTime } from "./format.js";
 import { rangeTotals } from "./range_totals.js";
 import { addRowDetails } from "./row_details.js";
-import { bestSpan, isInRange, longestGap, totalsIn } from "./spans.js";
+import { bestSpan, isInRange, longestGap, totalsIn, unmeasuredIn } from "./spans.js";
 import { addSummary } from "./summary.js";
 import { TableView } from "./table.js";
 import { TimelineView } from "./timeline.js";
@@ -74,7 +74,7 @@ export class ProfileView {
     if (this.profile.timeline.series.some(({ kind }) => !kind)) addSwatch(add(legend, "span", "", "host"), HOST_COLOUR);
     if (this.profile.timeline.series.some(({ status }) => status))
       addSwatch(add(legend, "span", "", "failed call"), FAILURE_COLOUR);
-    if (this.timeline.lanes.some((lane) => lane.unmeasuredFrom !== null)) {
+    if (this.timeline.lanes.some(unmeasuredIn)) {
       addSwatch(add(legend, "span", "", "not measured"), "").classList.add("hatched");
     }
   }
@@ -210,7 +210,7 @@ export class ProfileView {
     addButton(bar, "", "Zoom to it", () => this.timeline.view.frame(range, 0.9));
     addButton(bar, "clear-range", "Clear", () => this.setRange(null));
     const { lanes } = this.timeline;
-    const isPartial = lanes.some(({ unmeasuredFrom }) => unmeasuredFrom !== null && unmeasuredFrom < range[1]);
+    const isPartial = lanes.map(unmeasuredIn).some((time) => time && time[0] < range[1] && time[1] > range[0]);
     add(
       bar,
       "b",

@@ -6,6 +6,12 @@
 export const endOf = (lane, index) => lane.starts[index] + lane.durations[index];
 
 /**
+ * The time in which a gap in the lane may be work that was not measured.
+ * @type {(lane: Lane) => Range | null}
+ */
+export const unmeasuredIn = (lane) => (lane.isGappy ? [0, Infinity] : lane.leftOut);
+
+/**
  * Finds a span's index by time. Gives the lane's length if there is no such span.
  * @param {Lane} lane
  * @param {number} time
@@ -84,16 +90,20 @@ export function totalsIn(lanes, [from, until]) {
 }
 
 /**
- * The longest time between two spans in which no lane has one. The time after the last span counts only if it was
- * measured.
+ * The longest time between two spans in which no lane has one, and none was left out. The time after the last span
+ * counts only if it was measured.
  * @param {Lane[]} lanes
  * @param {number} end
  * @returns {Range}
  */
 export function longestGap(lanes, end) {
-  const isWhole = lanes.every((lane) => lane.unmeasuredFrom === null);
-  const starts = Float64Array.from([...lanes.flatMap((lane) => lane.starts), isWhole ? end : []].flat()).sort();
-  const ends = Float64Array.from(lanes.flatMap((lane) => lane.starts.map((_, index) => endOf(lane, index)))).sort();
+  const isWhole = lanes.every((lane) => !lane.isGappy);
+  /** @type {(lane: Lane) => number[]} */
+  const startsOf = (lane) => lane.starts.concat(lane.leftOut?.[0] ?? []);
+  /** @type {(lane: Lane) => number[]} */
+  const endsOf = (lane) => lane.starts.map((_, index) => endOf(lane, index)).concat(lane.leftOut?.[1] ?? []);
+  const starts = Float64Array.from(lanes.flatMap(startsOf).concat(isWhole ? end : [])).sort();
+  const ends = Float64Array.from(lanes.flatMap(endsOf)).sort();
   /** @type {Range} */
   let longest = [0, 0];
   ends.forEach((from, index) => {

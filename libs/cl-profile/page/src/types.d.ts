@@ -125,8 +125,10 @@ export interface Group {
 /** Spans that do not overlap, by their start. */
 export interface Lane {
   name: string;
-  /** From this moment on, a gap may be work that was not measured. */
-  unmeasuredFrom: number | null;
+  /** Whether the lane's device has commands without a time, anywhere in the run. */
+  isGappy: boolean;
+  /** The time in which the timeline's cap has left out spans of the lane's process. */
+  leftOut: Range | null;
   starts: number[];
   durations: number[];
   series: number[];

@@ -78,11 +78,17 @@ check("gaps under sampling are marked as not measured", "sampled", DESKTOP, asyn
 });
 
 check(
-  "what the cap left out is marked too, and a row says that its longest is missing",
+  "the middle that the cap left out is marked too, and a row says that its longest is missing",
   "capped",
   DESKTOP,
   async (page) => {
-    assert((await page.ink([0.05, 0.35], ...LANE)).grey < 0.03 && (await page.ink([0.6, 0.9], ...LANE)).grey > 0.08);
+    assert((await page.ink([0.05, 0.35], ...LANE)).grey < 0.03 && (await page.ink([0.5, 0.7], ...LANE)).grey > 0.08);
+    // The latest spans are there, with the read at 900 ms, and the time between them is known to be idle.
+    assert((await page.ink([0.81, 0.89], ...LANE)).grey < 0.03);
+    assert((await page.ink([0.91, 0.94], ...LANE)).coloured > 0.7);
+    await page.press(".where button", "own code");
+    assert.equal(await page.text(".totals b"), "100 ms from 800 ms to 900 ms");
+    await page.press(".clear-range");
     await page.press("[data-title=commands] .row button", "relax");
     assert.match(await page.text(".span-details"), /The longest took 5\.00 ms, and is not on the timeline/);
   },

@@ -28,7 +28,7 @@ pub(super) fn lanes(Profile { timeline, processes, .. }: &Profile) -> Vec<Lane<'
         for entry in entries {
             let is_free = |lane: &Lane<'_>| {
                 let last = lane.entries[lane.entries.len() - 1];
-                last.start_ns.saturating_add_unsigned(last.duration_ns) <= entry.start_ns
+                last.end_ns() <= entry.start_ns
             };
             let depth = lanes[first..].iter().position(is_free).unwrap_or(lanes.len() - first);
             match lanes.get_mut(first + depth.min(MAX_DEPTH - 1)) {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::sheet::Datum::*;
 use super::sheet::{Column, Datum, Sheet, fraction, text};
+use crate::unit::counted;
 use crate::{CommandStats, HostStats, ProcessStats, Profile, Site, Times};
 
 /// The table of commands cuts a longer site, since the table of sites has it in full.
@@ -29,7 +30,12 @@ impl Profile {
     pub(super) fn remarks(&self) -> Vec<String> {
         let (kept, left_out) = (self.timeline.entries.len(), self.timeline.left_out);
         let capped = (kept > 0 && left_out > 0).then(|| {
-            format!("the timeline holds the first {kept} spans and leaves {left_out} out; the statistics cover every command")
+            let has_latest = self.timeline.gaps.iter().any(|gap| gap.until_unix_ns.is_some());
+            let held = match has_latest && kept > 1 {
+                true => format!("the first and the latest spans, {kept} in all,"),
+                false => format!("the first {}", counted(kept as u64, "span")),
+            };
+            format!("the timeline holds {held} and leaves {left_out} out; the statistics cover every command")
         });
         self.warnings.iter().cloned().chain(capped).collect()
     }

@@ -138,6 +138,8 @@ mod tests {
         assert_eq!(small.commands.iter().map(|row| row.count).sum::<u64>(), 499 * 250);
         assert_eq!(small.host.iter().map(|row| row.times.timed).sum::<u64>(), 5000);
         assert_eq!(small.timeline.spans().len() as u64 + small.timeline.left_out(), 5000);
+        let names = Vec::from_iter(small.timeline.spans().map(|span| span.name));
+        assert_eq!([names[0], names[names.len() - 1]], ["scope 0", "scope 499"]);
         assert!(small.commands.iter().any(|row| row.name == "kernel 499"));
         assert!(small.warnings.iter().any(|warning| warning.contains("small enough")));
         assert!(within(10).is_err());

@@ -8,6 +8,7 @@
 //! until the profile is made, or until there are too many.
 
 use super::record::{DeviceId, HostCall, Record};
+use super::spans::Drawn;
 
 /// No compilation is this short, and so neither is a launch that waited for one.
 pub(super) const SHORTEST_COMPILATION_NS: u64 = 2_000_000;
@@ -32,8 +33,8 @@ pub(super) struct Launch {
     /// The launch's START and END, on the host's clock.
     pub ran: HostCall,
     pub waiting_ns: Option<u64>,
-    /// The index of the launch's span, if the timeline had room for it.
-    pub entry: Option<usize>,
+    /// The launch's span, which the timeline may have left out since.
+    pub span: Drawn,
 }
 
 /// The occasions on which the driver may compile.

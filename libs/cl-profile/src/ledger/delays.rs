@@ -1,6 +1,5 @@
 //! Counts compilations as building, and takes the launches that they delayed out of a ledger's figures.
 
-use std::collections::BTreeSet;
 use std::mem;
 
 use super::busy::BusyTime;
@@ -51,9 +50,7 @@ impl Ledger {
             self.skipped(launch.record.row, 1);
             self.devices[launch.device.0 as usize].delayed += 1;
         }
-        let spans = BTreeSet::from_iter(delayed.iter().filter_map(|launch| launch.entry));
-        let mut indices = 0..;
-        self.timeline.entries.retain(|_| indices.next().is_some_and(|it| !spans.contains(&it)));
+        self.spans.withdraw(delayed.iter().map(|launch| launch.span));
     }
 }
 

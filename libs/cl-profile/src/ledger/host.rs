@@ -3,8 +3,9 @@
 use super::activities::Activities;
 use super::record::{HostCall, HostNs};
 use super::row::HostRow;
+use super::spans::Drawn;
 use super::state::{Ledger, MAX_ROWS, push};
-use crate::statistics::{Activity, Entry, Label, OTHER, Track};
+use crate::statistics::{Activity, Label, OTHER};
 
 /// A scope's or a function's row in a ledger.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,7 @@ impl Ledger {
         self.has_overflowed |= is_one_too_many;
         let name = if is_one_too_many { OTHER } else { name };
         HostRowId(self.host_rows.get_index_of(name).unwrap_or_else(|| {
-            let label = push(&mut self.timeline.labels, Label::new(name));
+            let label = push(&mut self.labels, Label::new(name));
             let row = HostRow { label, ..HostRow::default() };
             self.host_rows.insert_full(name.to_owned(), row).0
         }))
@@ -38,12 +39,14 @@ impl Ledger {
 
     /// Adds a call to the timeline.
     pub fn draw_call(&mut self, row: HostRowId, thread: u32, call: HostCall) {
-        self.draw(self.host_rows[row.0].label, thread, call);
+        self.spans.add(span_of(self.host_rows[row.0].label, thread, call), self.settings.timeline);
     }
 
-    /// Adds a call that returned the error `status` to the timeline. Gives its start in nanoseconds
-    /// since the Unix epoch, for [`Failure::start_unix_ns`](crate::Failure::start_unix_ns), unless the
-    /// timeline is full.
+    /// Adds a call that returned the error `status` to the timeline, as the example of its failure.
+    /// Examples stay when the timeline is full, as long as they take under a quarter of its cap.
+    ///
+    /// Gives the call's start in nanoseconds since the Unix epoch, for
+    /// [`Failure::start_unix_ns`](crate::Failure::start_unix_ns), unless the timeline has no room at all.
     pub fn draw_failed_call(
         &mut self,
         row: HostRowId,
@@ -51,30 +54,31 @@ impl Ledger {
         call: HostCall,
         status: &str,
     ) -> Option<i64> {
+        let span = span_of(self.failure_label(row, status), thread, call);
+        let is_held = self.spans.add_example(span, self.settings.timeline);
+        is_held.then(|| self.epoch_unix_ns.saturating_add(call.began))
+    }
+
+    /// Adds a failed call whose failure has an example already, so a full timeline may leave it out.
+    pub fn draw_repeated_failure(
+        &mut self,
+        row: HostRowId,
+        thread: u32,
+        call: HostCall,
+        status: &str,
+    ) {
+        let span = span_of(self.failure_label(row, status), thread, call);
+        self.spans.add(span, self.settings.timeline);
+    }
+
+    fn failure_label(&mut self, row: HostRowId, status: &str) -> u32 {
         let (HostRow { label, failure_labels, .. }, labels) =
-            (&mut self.host_rows[row.0], &mut self.timeline.labels);
-        let label = *failure_labels.entry(status.to_owned()).or_insert_with(|| {
+            (&mut self.host_rows[row.0], &mut self.labels);
+        *failure_labels.entry(status.to_owned()).or_insert_with(|| {
             let label =
                 Label { status: Some(status.to_owned()), ..labels[*label as usize].clone() };
             push(labels, label)
-        });
-        self.draw(label, thread, call)
-            .then(|| self.timeline.epoch_unix_ns.saturating_add(call.began))
-    }
-
-    /// Says whether the timeline had room.
-    fn draw(&mut self, label: u32, thread: u32, call: HostCall) -> bool {
-        let has_room = self.has_room();
-        if has_room {
-            let track = *self.thread_tracks.entry(thread).or_insert_with(|| {
-                let (process, name) = (self.process_name.clone(), format!("thread {thread}"));
-                push(&mut self.timeline.tracks, Track { process, device: None, name })
-            });
-            let start_ns = call.began;
-            let entry = Entry { track, label, start_ns, duration_ns: call.ns(), size: 0, thread };
-            self.timeline.entries.push(entry);
-        }
-        has_room
+        })
     }
 
     /// Sets the exact number of a row's calls, once they have all been made. The time of the calls
@@ -92,4 +96,8 @@ impl Ledger {
     pub fn keep_account(&mut self) {
         self.activities = Some(Activities::new(self.began));
     }
+}
+
+fn span_of(label: u32, thread: u32, call: HostCall) -> Drawn {
+    Drawn { queue: None, label, start_ns: call.began, duration_ns: call.ns(), size: 0, thread }
 }

@@ -40,12 +40,13 @@ mod record;
 
 mod activities;
 mod busy;
-mod compiling;
 mod habits;
 mod rate;
 mod row;
+mod spans;
 
 mod clock;
+mod compiling;
 
 mod device;
 
@@ -54,6 +55,7 @@ mod state;
 mod costs;
 mod delays;
 mod host;
+mod timeline;
 
 mod findings;
 

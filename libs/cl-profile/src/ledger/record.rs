@@ -12,7 +12,7 @@ pub type HostNs = i64;
 pub struct DeviceId(pub(super) u32);
 
 /// A queue of a ledger.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct QueueId(pub(super) u32);
 
 /// A row of commands of a ledger, or a variant of one.

@@ -1,7 +1,5 @@
 //! The ledger itself, and how devices, queues and commands are entered in it.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 
 use super::activities::Activities;
@@ -10,8 +8,9 @@ use super::device::{Device, DeviceFacts};
 use super::habits::Tallies;
 use super::record::{Chosen, DeviceId, HostCall, HostNs, QueueId, Record, RowId};
 use super::row::{HostRow, Row, RowKey, RowParts};
+use super::spans::{Drawn, Spans};
 use crate::collect::{Outcome, Stamps};
-use crate::statistics::{Activity, Entry, Label, MAX_VARIANTS, OTHER, Track};
+use crate::statistics::{Activity, Label, MAX_VARIANTS, OTHER};
 use crate::timing::interval;
 use crate::{CommandKind, Settings, Timeline, Untimed, Variant};
 
@@ -50,7 +49,7 @@ pub struct Ledger {
     pub(super) rank: Option<u32>,
     pub(super) began: HostNs,
     pub(super) devices: Vec<Device>,
-    queues: Vec<Queue>,
+    pub(super) queues: Vec<Queue>,
     pub(super) rows: IndexMap<RowKey, RowParts>,
     /// The figures of each row and variant, indexed by `RowId`.
     pub(super) parts: Vec<Row>,
@@ -59,18 +58,19 @@ pub struct Ledger {
     pub(super) activities: Option<Activities>,
     pub(super) compiling: Compiling,
     pub(super) tallies: Tallies,
-    pub(super) thread_tracks: BTreeMap<u32, u32>,
     pub(super) has_overflowed: bool,
     /// Rows may be left from an earlier period, and have nothing in this one.
     pub(super) has_handed_over: bool,
-    pub(super) timeline: Timeline,
+    pub(super) epoch_unix_ns: i64,
+    /// The labels of the timeline.
+    pub(super) labels: Vec<Label>,
+    pub(super) spans: Spans,
 }
 
 #[derive(Clone, Debug)]
-struct Queue {
-    device: DeviceId,
-    number: u32,
-    track: Option<u32>,
+pub(super) struct Queue {
+    pub device: DeviceId,
+    pub number: u32,
     last_stamps: Option<Stamps>,
 }
 
@@ -85,7 +85,7 @@ impl Ledger {
             process_name: format!("{program} ({ranked}pid {pid})"),
             rank,
             began,
-            timeline: Timeline { epoch_unix_ns, ..Timeline::default() },
+            epoch_unix_ns,
             ..Self::default()
         }
     }
@@ -119,7 +119,7 @@ impl Ledger {
             return removed;
         }
         *queues += 1;
-        self.queues.push(Queue { device, number: *queues, track: None, last_stamps: None });
+        self.queues.push(Queue { device, number: *queues, last_stamps: None });
         QueueId(self.queues.len() as u32 - 1)
     }
 
@@ -152,7 +152,7 @@ impl Ledger {
         let index = entry.index();
         let parts = entry.or_insert_with_key(|RowKey { name, scope, .. }| {
             let label = Label { scope: scope.clone(), kind: Some(kind), ..Label::new(name) };
-            let row = Row::new(index, push(&mut self.timeline.labels, label));
+            let row = Row::new(index, push(&mut self.labels, label));
             RowParts { variants: IndexMap::new(), plain: RowId(push(&mut self.parts, row)) }
         });
         parts.plain
@@ -173,7 +173,7 @@ impl Ledger {
             return *plain;
         }
         self.further_variants += usize::from(is_further);
-        let labels = &mut self.timeline.labels;
+        let labels = &mut self.labels;
         let label = Label { variant: Some(variant.clone()), ..labels[label as usize].clone() };
         let id = RowId(push(&mut self.parts, Row::new(index, push(labels, label))));
         variants.insert(variant.clone(), id);
@@ -225,22 +225,14 @@ impl Ledger {
                     let returned = start_ns.saturating_add_unsigned(duration_ns);
                     let ran = HostCall { began: start_ns, returned };
                     self.spend(Activity::DeviceBusy, ran);
-                    let entry = self.has_room().then_some(self.timeline.entries.len());
-                    if entry.is_some() {
-                        let Record { size, thread, .. } = *record;
-                        let track = self.queue_track(queue);
-                        let entry = Entry { track, label, start_ns, duration_ns, size, thread };
-                        self.timeline.entries.push(entry);
-                    }
+                    let (Record { size, thread, .. }, queue) = (*record, Some(queue));
+                    let span = Drawn { queue, label, start_ns, duration_ns, size, thread };
+                    self.spans.add(span, self.settings.timeline);
                     let waiting_ns = stamps.waiting().ok();
                     match self.may_wait_for_compiler(id, record, duration_ns) {
-                        true => self.hold(Launch {
-                            record: *record,
-                            device: id,
-                            ran,
-                            waiting_ns,
-                            entry,
-                        }),
+                        true => {
+                            self.hold(Launch { record: *record, device: id, ran, waiting_ns, span })
+                        }
                         false => {
                             self.parts[record.row.0 as usize].add(record, duration_ns, waiting_ns)
                         }
@@ -295,32 +287,6 @@ impl Ledger {
         if let Some(activities) = &mut self.activities {
             activities.add(activity, began, returned);
         }
-    }
-
-    /// Changes the cap on the timeline's spans, so that several ledgers can share one cap.
-    pub fn limit_timeline(&mut self, most_spans: usize) {
-        self.settings.timeline = most_spans;
-    }
-
-    /// How many spans the timeline holds.
-    pub fn timeline_len(&self) -> usize {
-        self.timeline.entries.len()
-    }
-
-    /// Whether the timeline has room for one more span. If not, this counts the span as left out.
-    pub(super) fn has_room(&mut self) -> bool {
-        let has_room = self.timeline.entries.len() < self.settings.timeline;
-        self.timeline.left_out += u64::from(!has_room);
-        has_room
-    }
-
-    fn queue_track(&mut self, queue: QueueId) -> u32 {
-        let Queue { device, number, track, .. } = &mut self.queues[queue.0 as usize];
-        *track.get_or_insert_with(|| {
-            let device = Some(self.devices[device.0 as usize].label.clone());
-            let (process, name) = (self.process_name.clone(), format!("queue {number}"));
-            push(&mut self.timeline.tracks, Track { process, device, name })
-        })
     }
 }
 

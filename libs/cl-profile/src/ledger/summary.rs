@@ -27,11 +27,10 @@ impl Ledger {
         self.settle_held_launches();
         self.has_handed_over = true;
         let parts = Vec::from_iter(self.parts.iter_mut().map(Row::hand_over));
-        let (entries, tallies) =
-            (mem::take(&mut self.timeline.entries), mem::take(&mut self.tallies));
+        let (spans, tallies) = (mem::take(&mut self.spans), mem::take(&mut self.tallies));
         let mut period = self.clone();
-        (period.parts, period.tallies, period.timeline.entries) = (parts, tallies, entries);
-        (self.began, self.timeline.left_out) = (until, 0);
+        (period.parts, period.tallies, period.spans) = (parts, tallies, spans);
+        self.began = until;
         self.activities = self.activities.take().map(|_| Activities::new(until));
         self.host_rows.values_mut().for_each(|row| (row.times, row.skipped) = Default::default());
         for device in &mut self.devices {
@@ -44,7 +43,7 @@ impl Ledger {
     /// [`profile`](Self::profile), this does not copy the ledger.
     pub fn into_profile(mut self, until: HostNs, name_site: NameSite<'_>) -> Profile {
         self.settle_held_launches();
-        let timeline = mem::take(&mut self.timeline);
+        let timeline = self.take_timeline();
         let wall = Duration::from_nanos(until.max(self.began).abs_diff(self.began));
         let mut profile = Profile { wall, timeline, ..Profile::default() };
         // Only now is it known whether a device's times mean anything.

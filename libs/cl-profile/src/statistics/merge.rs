@@ -10,6 +10,7 @@ use super::finding::Finding;
 use super::lists::join;
 use super::profile::Profile;
 use super::rows::{CommandStats, HostStats, VariantStats};
+use super::timeline::{Entry, Label, Timeline};
 use super::variant::{MAX_VARIANTS, Variant};
 
 impl Profile {
@@ -56,6 +57,7 @@ impl Extend<Profile> for Profile {
         (self.commands, self.host) =
             (commands.into_values().collect(), host.into_values().collect());
         (self.warnings, self.timeline.labels) = (Vec::from_iter(warnings), Vec::from_iter(labels));
+        self.timeline.truncate(Timeline::MAX_SPANS);
         self.wall = self.wall.max(self.time_alive());
         self.take_findings(findings.into_values());
         self.tidy_lists();
@@ -85,6 +87,34 @@ impl Profile {
         self.findings = findings.collect();
         self.findings.iter_mut().for_each(|finding| finding.spread_over(at_once));
         self.findings.retain(|finding| Finding::is_worthwhile(finding.cost, self.wall));
+    }
+}
+
+impl Timeline {
+    /// Joins two timelines by the time of day, so the result is as exact as the machines' clocks
+    /// agree. `labels` collects the distinct labels, and the caller stores them after the last
+    /// merge, when it also applies the cap exactly.
+    fn merge(&mut self, other: Self, labels: &mut IndexSet<Label>) {
+        self.gaps.extend(other.all_gaps());
+        if self.entries.is_empty() {
+            self.epoch_unix_ns = other.epoch_unix_ns;
+        }
+        let shift = other.epoch_unix_ns.saturating_sub(self.epoch_unix_ns);
+        let tracks = self.tracks.len() as u32;
+        let places =
+            Vec::from_iter(other.labels.into_iter().map(|it| labels.insert_full(it).0 as u32));
+        self.entries.extend(other.entries.into_iter().map(|entry| Entry {
+            track: entry.track + tracks,
+            label: places[entry.label as usize],
+            start_ns: entry.start_ns.saturating_add(shift),
+            ..entry
+        }));
+        self.tracks.extend(other.tracks);
+        self.left_out = self.left_out.saturating_add(other.left_out);
+        // Truncating visits every span, so it waits until there is much to leave out.
+        if self.entries.len() > Self::MAX_SPANS / 2 * 3 {
+            self.truncate(Self::MAX_SPANS);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod rows;
 mod timeline;
 
 mod lists;
+mod truncation;
 
 mod profile;
 
@@ -25,7 +26,7 @@ pub use self::profile::Profile;
 pub use self::rows::{CommandStats, DeviceStats, HostStats, ProcessStats};
 pub(crate) use self::rows::{OTHER, VariantStats};
 pub use self::site::{Site, SiteCount};
-pub(crate) use self::timeline::{Entry, Label, Track};
+pub(crate) use self::timeline::{Entry, Gap, Label, Track};
 pub use self::timeline::{Span, Timeline};
 pub(crate) use self::times::Distribution;
 pub use self::times::Times;

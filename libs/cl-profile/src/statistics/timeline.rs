@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use indexmap::IndexSet;
-
 use super::variant::Variant;
 use crate::CommandKind;
 
-/// The commands and the host's scopes on one clock. Spans past the cap of
-/// [`Settings::timeline`](field@crate::Settings::timeline) are only counted.
+/// The commands and the host's scopes on one clock. Past the cap of
+/// [`Settings::timeline`](field@crate::Settings::timeline), it keeps the first spans and the latest,
+/// and only counts those in between.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(try_from = "saved::Unchecked"))]
@@ -16,10 +15,22 @@ pub struct Timeline {
     /// The time of day at which the entries' clock read zero.
     pub(crate) epoch_unix_ns: i64,
     pub(crate) left_out: u64,
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub(crate) gaps: Vec<Gap>,
     pub(crate) tracks: Vec<Track>,
     pub(crate) labels: Vec<Label>,
     #[cfg_attr(feature = "serde", serde(rename = "spans"))]
     pub(crate) entries: Vec<Entry>,
+}
+
+/// The time that encloses all the spans of a process that were left out.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Gap {
+    pub process: String,
+    pub from_unix_ns: i64,
+    /// `None` if the timeline holds only the first spans, as those of earlier releases do.
+    pub until_unix_ns: Option<i64>,
 }
 
 /// A queue of a device, or a thread of the host.
@@ -68,6 +79,12 @@ pub(crate) struct Entry {
     pub duration_ns: u64,
     pub size: u64,
     pub thread: u32,
+}
+
+impl Entry {
+    pub fn end_ns(&self) -> i64 {
+        self.start_ns.saturating_add_unsigned(self.duration_ns)
+    }
 }
 
 /// One command or one scope on a [`Timeline`].
@@ -124,62 +141,14 @@ impl Timeline {
         self.entries.iter().map(|entry| entry.start_ns).min().unwrap_or(0)
     }
 
-    /// How many spans came after the cap was reached.
+    /// How many spans were left out between the first and the latest, because of the cap.
     pub fn left_out(&self) -> u64 {
         self.left_out
-    }
-
-    /// Keeps the first `most_spans` spans, and counts the rest as left out.
-    pub fn truncate(&mut self, most_spans: usize) {
-        let excess = self.entries.len().saturating_sub(most_spans);
-        self.left_out = self.left_out.saturating_add(excess as u64);
-        self.entries.truncate(most_spans);
-    }
-
-    /// Keeps the first half of each track's spans, and only the tracks and labels that those have.
-    #[cfg(feature = "files")]
-    pub(crate) fn halve(&mut self) {
-        let mut room = vec![0u32; self.tracks.len()];
-        self.entries.iter().for_each(|entry| room[entry.track as usize] += 1);
-        let (before, mut tracks, mut labels) =
-            (self.entries.len(), IndexSet::new(), IndexSet::new());
-        self.entries.retain_mut(|entry| {
-            let Some(left) = room[entry.track as usize].checked_sub(2) else { return false };
-            room[entry.track as usize] = left;
-            entry.track = tracks.insert_full(entry.track).0 as u32;
-            entry.label = labels.insert_full(entry.label).0 as u32;
-            true
-        });
-        self.left_out = self.left_out.saturating_add((before - self.entries.len()) as u64);
-        self.tracks = tracks.iter().map(|old| self.tracks[*old as usize].clone()).collect();
-        self.labels = labels.iter().map(|old| self.labels[*old as usize].clone()).collect();
     }
 
     pub(crate) fn remove_device(&mut self, name: &str) {
         let Self { entries, tracks, .. } = self;
         entries.retain(|entry| tracks[entry.track as usize].device.as_deref() != Some(name));
-    }
-
-    /// Joins two timelines by the time of day, so the result is as exact as the machines' clocks
-    /// agree. `labels` collects the distinct labels, and the caller stores them after the last
-    /// merge.
-    pub(super) fn merge(&mut self, other: Self, labels: &mut IndexSet<Label>) {
-        if self.entries.is_empty() {
-            self.epoch_unix_ns = other.epoch_unix_ns;
-        }
-        let shift = other.epoch_unix_ns.saturating_sub(self.epoch_unix_ns);
-        let tracks = self.tracks.len() as u32;
-        let places =
-            Vec::from_iter(other.labels.into_iter().map(|it| labels.insert_full(it).0 as u32));
-        self.entries.extend(other.entries.into_iter().map(|entry| Entry {
-            track: entry.track + tracks,
-            label: places[entry.label as usize],
-            start_ns: entry.start_ns.saturating_add(shift),
-            ..entry
-        }));
-        self.tracks.extend(other.tracks);
-        self.left_out = self.left_out.saturating_add(other.left_out);
-        self.truncate(Self::MAX_SPANS);
     }
 }
 
@@ -188,7 +157,7 @@ type Numbers = (u32, u32, i64, u64, u64, u32);
 
 #[cfg(feature = "serde")]
 mod saved {
-    use super::{Entry, Label, Numbers, Timeline, Track};
+    use super::{Entry, Gap, Label, Numbers, Timeline, Track};
 
     impl From<Numbers> for Entry {
         fn from((track, label, start_ns, duration_ns, size, thread): Numbers) -> Self {
@@ -206,6 +175,8 @@ mod saved {
     pub(super) struct Unchecked {
         epoch_unix_ns: i64,
         left_out: u64,
+        #[serde(default)]
+        gaps: Vec<Gap>,
         tracks: Vec<Track>,
         labels: Vec<Label>,
         spans: Vec<Entry>,
@@ -215,12 +186,12 @@ mod saved {
         type Error = String;
 
         fn try_from(saved: Unchecked) -> Result<Self, String> {
-            let Unchecked { epoch_unix_ns, left_out, tracks, labels, spans } = saved;
+            let Unchecked { epoch_unix_ns, left_out, gaps, tracks, labels, spans } = saved;
             let dangles = |span: &Entry| {
                 span.track as usize >= tracks.len() || span.label as usize >= labels.len()
             };
             match spans.iter().position(dangles) {
-                None => Ok(Self { epoch_unix_ns, left_out, tracks, labels, entries: spans }),
+                None => Ok(Self { epoch_unix_ns, left_out, gaps, tracks, labels, entries: spans }),
                 Some(index) => {
                     Err(format!("span {index} names a track or a label that does not exist"))
                 }

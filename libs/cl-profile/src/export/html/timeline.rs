@@ -41,7 +41,10 @@ struct Group<'a> {
 struct Lane<'a> {
     /// Only a track's first lane is named.
     name: &'a str,
-    unmeasured_from: Option<u64>,
+    /// Whether the lane's device has commands without a time, anywhere in the run.
+    is_gappy: bool,
+    /// The time in which the cap has left out spans of the lane's process.
+    left_out: Option<[u64; 2]>,
     starts: Vec<u64>,
     durations: Vec<u64>,
     series: Vec<usize>,
@@ -60,6 +63,8 @@ struct Builder<'a> {
     rows: HashMap<RowKey<'a>, Vec<usize>>,
     /// The devices that have commands without a time.
     gappy_devices: HashSet<&'a str>,
+    /// The time in which spans were left out, by the process's name.
+    gaps: HashMap<String, [u64; 2]>,
     series: IndexSet<Series<'a>>,
 }
 
@@ -126,7 +131,14 @@ impl<'a> Builder<'a> {
         let gappy_devices = gappy.map(|row| &*row.device).collect();
         let starts = profile.accounts().map(|(_, account)| began(account, profile));
         let origin = starts.chain(timeline.entries.iter().map(|it| it.start_ns)).min().unwrap_or(0);
-        Self { profile, origin, rows, gappy_devices, series: IndexSet::new() }
+        let on_page = |unix_ns: i64| {
+            unix_ns.saturating_sub(timeline.epoch_unix_ns).max(origin).abs_diff(origin)
+        };
+        let gaps = timeline.all_gaps().into_iter().map(|gap| {
+            (gap.process, [on_page(gap.from_unix_ns), gap.until_unix_ns.map_or(u64::MAX, on_page)])
+        });
+        let gaps = gaps.collect();
+        Self { profile, origin, rows, gappy_devices, gaps, series: IndexSet::new() }
     }
 
     fn start_of(&self, account: &Account) -> u64 {
@@ -140,8 +152,6 @@ impl<'a> Builder<'a> {
     fn lane(&mut self, lanes::Lane { track, depth, entries }: &lanes::Lane<'a>) -> Lane<'a> {
         let device = track.device.as_deref();
         let is_gappy = device.is_some_and(|device| self.gappy_devices.contains(device));
-        let cut =
-            entries.last().filter(|_| self.profile.timeline.left_out > 0).map(|it| self.end_of(it));
         let mut last = None;
         let place = |entry: &&Entry| match last {
             Some((key, place)) if key == (entry.label, entry.size) => place,
@@ -150,7 +160,8 @@ impl<'a> Builder<'a> {
         let (series, variants) = entries.iter().map(place).unzip();
         Lane {
             name: if *depth == 0 { &track.name } else { "" },
-            unmeasured_from: if is_gappy { Some(0) } else { cut },
+            is_gappy,
+            left_out: self.gaps.get(&track.process).copied(),
             series,
             variants,
             starts: entries.iter().map(|entry| entry.start_ns.abs_diff(self.origin)).collect(),
