@@ -16,7 +16,7 @@ pub use super::sampler::Sampler;
 /// programs use these without naming them.
 pub mod kernel {
     pub use crate::object::kernel::{
-        KernelArg, KernelArgInfo, KernelArgs, ListedArg, WorkGroupInfo,
+        KernelArg, KernelArgInfo, KernelArgs, LaunchLimits, ListedArg, WorkGroupInfo,
     };
     pub use crate::object::program::BuildInfo;
     #[cfg(feature = "kernels")]

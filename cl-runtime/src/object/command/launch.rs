@@ -174,7 +174,8 @@ impl<A: KernelArgs> Launch<'_, A> {
         // SAFETY: every argument has just been checked and set, and no other thread can change
         // them during our turn.
         unsafe { to.send_launch(&action, &uses) }.map_err(|error| {
-            limits.explain(&error, size).map_or(error, |problem| kernel.refusal(problem))
+            let problem = error.status().and_then(|status| limits.explain(status, size));
+            problem.map_or(error, |problem| kernel.refusal(problem))
         })
     }
 }

@@ -1,6 +1,7 @@
 mod argument;
 mod data_type;
 mod expects;
+mod limits;
 mod list;
 mod parameter;
 mod views;
@@ -15,10 +16,10 @@ use self::argument::Payload;
 pub use self::argument::{Argument, KernelArg, KernelArgs, Local, Nullable, RawArg};
 use self::data_type::DataType;
 use self::expects::Expects;
+pub use self::limits::LaunchLimits;
 pub use self::list::{ArgList, ListedArg};
 use self::parameter::Parameter;
 pub use self::views::{KernelArgInfo, WorkGroupInfo};
-use self::work_size::Limits;
 pub use self::work_size::WorkSize;
 use super::handle::Owned;
 use super::order::Reference;
@@ -62,7 +63,7 @@ struct Shared {
     name: String,
     parameters: Vec<Parameter>,
     /// The kernel's limits on each of the context's devices.
-    limits: Vec<Limits>,
+    limits: Vec<LaunchLimits>,
     /// The driver keeps one set of arguments for each kernel, so launches take turns. The lock guards the
     /// positions of the parameters that have been given shared virtual memory, for `Fault::SvmArgumentSticks`.
     turn: Mutex<Vec<usize>>,
@@ -118,9 +119,9 @@ impl Kernel {
         Ok(kernel.edited(|shared| (shared.parameters, shared.limits) = (parameters, limits)))
     }
 
-    fn read_limits(&self) -> Vec<Limits> {
+    fn read_limits(&self) -> Vec<LaunchLimits> {
         let devices = self.context().devices().iter();
-        devices.map(|device| Limits::read(&WorkGroupInfo { kernel: self, device })).collect()
+        devices.map(|device| LaunchLimits::read(&WorkGroupInfo { kernel: self, device })).collect()
     }
 
     /// Completes a new kernel, which has no clones yet.
@@ -184,8 +185,9 @@ impl Kernel {
     }
 
     #[inline]
-    pub(super) fn limits_on(&self, context: &Context, device: &Device) -> Result<&Limits> {
-        let limits = self.0.limits.iter().find(|limits| limits.device == *device);
+    pub(super) fn limits_on(&self, context: &Context, device: &Device) -> Result<&LaunchLimits> {
+        let index = self.context().devices().iter().position(|own| own == device);
+        let limits = index.and_then(|index| self.0.limits.get(index));
         limits.filter(|_| context == self.context()).ok_or_else(|| {
             self.refusal("its program was built in another context than the queue's".to_owned())
         })
