@@ -9,17 +9,19 @@ Each line of the input is a request, and gets one number as its reply:
 import sys
 import time
 import warnings
-from typing import Any, Callable, List, Tuple
+from collections.abc import Callable
+from typing import Any
 
 try:
     import numpy as np
     import pyopencl as cl
+    from numpy.typing import NDArray
 except ImportError as error:
     print(error)
     sys.exit()
 
 Operation = Callable[[], Any]
-RoundTrip = Tuple[Operation, Operation]
+RoundTrip = tuple[Operation, Operation]
 
 PIXEL_BYTES = 4
 READ_WRITE = cl.mem_flags.READ_WRITE
@@ -63,7 +65,7 @@ class Jobs:
         assert np.array_equal(self.host, self.pattern), job
         return write if direction == "write" else read
 
-    def new_image(self, pixels: np.ndarray) -> cl.Image:
+    def new_image(self, pixels: NDArray[np.uint8]) -> cl.Image:
         rgba = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNORM_INT8)
         create = getattr(cl, "create_image", cl.Image)
         flags = READ_WRITE | cl.mem_flags.COPY_HOST_PTR
@@ -158,7 +160,7 @@ def object_of(kind: str) -> Any:
     def program() -> cl.Program:
         return cl.Program(context, "kernel void nothing() {}").build(cache_dir=False)
 
-    return {
+    makers: dict[str, Operation] = {
         "platform": lambda: devices[0].platform,
         "device": lambda: devices[0],
         "context": lambda: context,
@@ -171,10 +173,11 @@ def object_of(kind: str) -> Any:
         ),
         "program": program,
         "kernel": lambda: cl.Kernel(program(), "nothing"),
-    }[kind]()
+    }
+    return makers[kind]()
 
 
-def queries(kind: str, ids: List[int]) -> Tuple[Operation, int]:
+def queries(kind: str, ids: list[int]) -> tuple[Operation, int]:
     """Gathers the answers to the queries that pyopencl knows, and counts those."""
     subject = object_of(kind)
     getters = [subject.get_info] + ([subject.get_image_info] if kind == "image" else [])
