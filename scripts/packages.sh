@@ -50,17 +50,28 @@ $(sed 's/^patch.crates-io.//' "$scratch/patches.toml")")
     check_installed "$scratch/crates-root" "$device"
 }
 
+# Sets DEVICE_NAME to the device that the library reads.
 check_git_url() {
-    local scratch=$1 device
+    local scratch=$1
     say "Installing from a git URL"
     # A repository of the working tree, so that uncommitted changes count.
     git init --quiet "$scratch/repository"
     git --git-dir "$scratch/repository/.git" --work-tree . add --all
     git -C "$scratch/repository" -c user.name=dev -c user.email=dev@localhost commit --quiet --message tree
-    device=$(consume "$scratch/from-git" "[dependencies]
+    DEVICE_NAME=$(consume "$scratch/from-git" "[dependencies]
 cl-runtime.git = 'file://$scratch/repository'")
     cargo install --quiet --debug --locked --git "file://$scratch/repository" clprobe --root "$scratch/git-root"
-    check_installed "$scratch/git-root" "$device"
+    check_installed "$scratch/git-root" "$DEVICE_NAME"
+}
+
+check_wheel() {
+    local scratch=$1 device=$2
+    say "Installing with pip"
+    new_venv "$scratch/venv"
+    # In this profile the wheel reuses the dependencies that the checks above have compiled.
+    MATURIN_PEP517_ARGS="--profile dev" "$scratch/venv/bin/pip" wheel --quiet --wheel-dir "$scratch/wheel" .
+    "$scratch/venv/bin/pip" install --quiet --no-index --find-links "$scratch/wheel" "clprobe==$(version)"
+    check_installed "$scratch/venv" "$device"
 }
 
 version() { sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml; }
@@ -74,4 +85,5 @@ check_packages() {
     trap 'rm -rf "$SCRATCH"' EXIT
     check_crate_files "$SCRATCH"
     check_git_url "$SCRATCH"
+    check_wheel "$SCRATCH" "$DEVICE_NAME"
 }
