@@ -15,22 +15,26 @@ expect_kernels() {
 piglit_result() { timeout 120 "$@" 2>/dev/null | grep '^PIGLIT' || echo "status ${PIPESTATUS[0]}"; }
 
 # expect_same_output PROGRAM...: it must print the same when it is traced, and launch something.
+# The trace is left in trace.json.
 expect_same_output() {
-    [[ $("$@") == "$(target/release/clprobe trace -- "$@" 2>"$SCRATCH/log")" ]] ||
-        fail "$1 gives another result when it is traced"
-    grep -q ' kernel ' "$SCRATCH/log" || fail "$1 launched nothing: $(<"$SCRATCH/log")"
-    say "$1: the same result traced and untraced"
+    local untraced traced
+    untraced=$("$@") || fail "$* fails by itself"
+    traced=$(target/release/clprobe trace --json "$SCRATCH/trace.json" -- "$@" 2>"$SCRATCH/log") ||
+        fail "$* failed under the tracer: $(tail "$SCRATCH/log")"
+    [[ -n $untraced && $untraced == "$traced" ]] || fail "$* prints '$untraced', but '$traced' when it is traced"
+    grep -q ' kernel ' "$SCRATCH/log" || fail "$* launched nothing: $(<"$SCRATCH/log")"
+    say "$*: the same result traced and untraced"
 }
 
-# expect_replay KERNEL PROGRAM...: its second launch must replay with the same results.
+# expect_replay LAUNCH KERNEL PROGRAM...: that launch must replay with the same results.
 expect_replay() {
-    local kernel=$1
-    shift
+    local launch=$1 kernel=$2
+    shift 2
     rm -rf "$SCRATCH/launch"
-    target/release/clprobe capture --kernel "$kernel" --launch 2 --out "$SCRATCH/launch" -- "$@" >"$SCRATCH/log" 2>&1 &&
+    target/release/clprobe capture --kernel "$kernel" --launch "$launch" --out "$SCRATCH/launch" -- "$@" >"$SCRATCH/log" 2>&1 &&
         target/release/clprobe replay "$SCRATCH/launch" --tolerance 0 >"$SCRATCH/log" 2>&1 ||
-        fail "$kernel of $1 does not replay: $(tail "$SCRATCH/log")"
-    say "$1: $kernel replays with the same results"
+        fail "$kernel of $* does not replay: $(tail "$SCRATCH/log")"
+    say "$kernel replays with the same results"
 }
 
 compare_piglit() {
@@ -46,29 +50,74 @@ compare_piglit() {
     say "piglit: $same tests give the same result traced and untraced, and $passed of them pass"
 }
 
-trace_programs() {
-    need_rust
-    need_packages pocl-opencl-icd ocl-icd-libopencl1 clblast-tests libclblast-dev python3-pyopencl python3-venv piglit ffmpeg
-    cargo build --locked --quiet --release --package clprobe
-    local wheel="$DRIVER_CACHE/pyopencl"
-    if ! "$wheel/bin/python" -c 'import pyopencl' 2>/dev/null; then
-        say "Installing pyopencl with pip into $wheel"
-        /usr/bin/python3 -m venv "$wheel"
-        "$wheel/bin/pip" install --quiet pyopencl
-    fi
-    SCRATCH=$(mktemp -d)
-    trap 'rm -rf "$SCRATCH"' EXIT
-    cp /etc/OpenCL/vendors/pocl.icd "$SCRATCH"
-    export OCL_ICD_VENDORS="$SCRATCH/"
+# The script of each is in tests/consumers/python.
+PYTHON_PROGRAMS=(opencv-python-headless==5.1.0.95 openmm==8.6.1 tinygrad==0.14.0 pyclesperanto==0.25.1
+    pyfai==2026.9.0 pyopencl==2026.1.5 mako==1.4.3)
+
+# expect_sites_in SCRIPT: every launch of the latest trace must have its site in that file.
+expect_sites_in() {
+    local strays
+    strays=$(jq -r --arg script "$1" '.commands[] | select(.kind == "kernel")
+        | select(.count != ([.sites[]? | select(.site.file == $script) | .count] | add)) | .name' "$SCRATCH/trace.json")
+    [[ -z $strays ]] || fail "These kernels have launches without a site in $1: $strays"
+    say "$1: every launch has its line"
+}
+
+# expect_source_replays KERNEL PROGRAM...: its first launch must be captured as source, and replay.
+expect_source_replays() {
+    expect_replay 1 "$@"
+    [[ $(jq -r .code.kind "$SCRATCH/launch/manifest.json") == source ]] || fail "$1 of ${*:2} was captured without its source"
+}
+
+check_python_programs() {
+    local venv script hottest
+    need_command jq jq
+    venv=$(need_venv python-programs "${PYTHON_PROGRAMS[@]}") || exit
+    local -x OPENCV_OPENCL_DEVICE=:CPU:0 PYOPENCL_CTX=0
+    # The programs' caches go into one folder of ours. pyclesperanto finds it through HOME alone.
+    local -x HOME=$SCRATCH XDG_CACHE_HOME=$SCRATCH/.cache POCL_CACHE_DIR=$SCRATCH/pocl
+    mkdir "$SCRATCH/.cache"
+    for script in "$PWD"/tests/consumers/python/*.py; do
+        local program=("$venv/bin/python" "$script")
+        expect_same_output "${program[@]}"
+        expect_sites_in "$script"
+        hottest=$(jq -r '[.commands[] | select(.kind == "kernel")] | max_by(.total_ns).name' "$SCRATCH/trace.json")
+        # The runs above have warmed the program's cache.
+        expect_source_replays "$hottest" "${program[@]}"
+        find "$SCRATCH/.cache" -mindepth 1 -delete
+        expect_source_replays "$hottest" "${program[@]}"
+    done
+}
+
+check_debian_programs() {
+    local wheel
+    need_packages clblast-tests libclblast-dev python3-pyopencl piglit ffmpeg
+    wheel=$(need_venv pyopencl pyopencl) || exit
     expect_kernels 144 clblast_test_xaxpy
     expect_kernels 100 /usr/bin/python3 tests/consumers/saxpy.py
     expect_kernels 100 "$wheel/bin/python" tests/consumers/saxpy.py
     expect_same_output ffmpeg -v error -init_hw_device opencl=cl:0.0 -f lavfi -i testsrc2=duration=2 \
         -vf format=rgba,hwupload,unsharp_opencl,hwdownload,format=rgba -f md5 -
     cc -O2 tests/consumers/gemm.c -o "$SCRATCH/gemm" -lclblast -lOpenCL
-    expect_replay XgemmDirectTN "$SCRATCH/gemm"
-    expect_replay saxpy "$wheel/bin/python" tests/consumers/saxpy.py
-    expect_replay unsharp_local ffmpeg -v error -init_hw_device opencl=cl:0.0 -f lavfi -i testsrc2=duration=1 \
+    expect_replay 2 XgemmDirectTN "$SCRATCH/gemm"
+    expect_replay 2 saxpy "$wheel/bin/python" tests/consumers/saxpy.py
+    expect_replay 2 unsharp_local ffmpeg -v error -init_hw_device opencl=cl:0.0 -f lavfi -i testsrc2=duration=1 \
         -vf format=rgba,hwupload,unsharp_opencl,hwdownload,format=rgba -f md5 -
     compare_piglit
+}
+
+trace_programs() {
+    local part parts=("$@")
+    (($#)) || parts=(python debian)
+    for part in "${parts[@]}"; do
+        [[ $part == python || $part == debian ]] || fail "Unknown part $part. Choose from: python debian"
+    done
+    need_rust
+    need_packages pocl-opencl-icd ocl-icd-libopencl1
+    cargo build --locked --quiet --release --package clprobe
+    SCRATCH=$(mktemp -d)
+    trap 'rm -rf "$SCRATCH"' EXIT
+    cp /etc/OpenCL/vendors/pocl.icd "$SCRATCH"
+    export OCL_ICD_VENDORS="$SCRATCH/"
+    for part in "${parts[@]}"; do "check_${part}_programs"; done
 }
