@@ -20,6 +20,7 @@ use crate::system::lock;
 use crate::variants::{Key, Variants};
 
 const OUT_OF_ORDER: u64 = 1;
+const CPU: u64 = 2;
 const GPU: u64 = 4;
 
 const RECENT_PLACES: usize = 61;
@@ -71,6 +72,8 @@ pub struct Place {
     pub log: &'static QueueLog,
     pub is_in_order: bool,
     pub is_kernel: bool,
+    /// Whether the device is a CPU, where a kernel's stray access is a signal to the process.
+    pub runs_in_process: bool,
     /// The id of the build of a kernel's program.
     build: u64,
 }
@@ -79,6 +82,7 @@ pub struct Place {
 struct Description {
     row: RowName,
     is_in_order: bool,
+    runs_in_process: bool,
     build: u64,
 }
 
@@ -107,7 +111,9 @@ impl Description {
             };
             let build = program.and_then(|it| objects().builds.get(&it).copied()).unwrap_or(0);
             let row = RowName { name, scope, kind, device: device.address() };
-            Some(Self { row, is_in_order, build })
+            let runs_in_process =
+                driver.number(device, driver::DEVICE_TYPE).is_some_and(|it| it & CPU != 0);
+            Some(Self { row, is_in_order, runs_in_process, build })
         }
     }
 }
@@ -260,7 +266,7 @@ impl Entries {
     fn add(
         &mut self,
         command: Whereabouts,
-        Description { row, is_in_order, build }: Description,
+        Description { row, is_in_order, runs_in_process, build }: Description,
         facts: &DeviceFacts,
     ) -> Place {
         let number = self.logs.len() as u32;
@@ -273,6 +279,7 @@ impl Entries {
             counts: None,
             is_in_order,
             is_kernel: row.kind == "kernel",
+            runs_in_process,
             build,
             row: if is_recorded { self.row(row, facts) } else { None },
         };

@@ -6,11 +6,11 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use clprobe_layer::protocol::Segment;
 use clprobe_layer::protocol::records::Overhead;
+use clprobe_layer::protocol::{HostNs, Segment};
 
 use crate::driver::Handle;
 use crate::queue_log::{Pending, QueueLog};
@@ -21,6 +21,8 @@ use crate::watcher::Watcher;
 /// The watcher ends after this many looks that find nothing. It must end, because a process lives
 /// as long as any of its threads.
 const MAX_IDLE_LOOKS: u32 = 20;
+
+const LONGEST_CRASH_NS: HostNs = 500_000_000;
 
 /// The program's callbacks that are yet to be called, or are running.
 pub static CALLBACKS: AtomicUsize = AtomicUsize::new(0);
@@ -35,6 +37,12 @@ pub struct Collection {
     /// Locked after a log's state.
     listed: Mutex<Listed>,
     watcher: Watcher,
+    /// How often a crashing thread has asked for a look at every log, and how many of those were served.
+    urgent_looks: [AtomicU64; 2],
+    /// Whether a log is listed. A signal's handler cannot take the lock to ask.
+    has_logs: AtomicBool,
+    /// The threads that wait for such a look.
+    crashing: AtomicUsize,
     /// The exit handler that stops the watcher.
     at_exit: extern "C" fn(),
 }
@@ -49,7 +57,8 @@ struct Listed {
 
 impl Collection {
     pub fn new(segment: &'static Segment, at_exit: extern "C" fn()) -> Self {
-        Self { segment, listed: Mutex::default(), watcher: Watcher::default(), at_exit }
+        let (listed, watcher, urgent_looks, has_logs, crashing) = Default::default();
+        Self { segment, listed, watcher, urgent_looks, has_logs, crashing, at_exit }
     }
 
     /// Takes over a command that the driver has accepted, with its reference to the event.
@@ -81,7 +90,25 @@ impl Collection {
         self.logs(|_| true).iter().any(|log| log.holds(event))
     }
 
+    /// Waits until the watcher has looked at every queue. This takes no lock, for a signal's handler.
+    pub fn wait_for_a_look(&self, patience: HostNs) {
+        let [asked, served] = &self.urgent_looks;
+        let ticket = asked.fetch_add(1, SeqCst) + 1;
+        system::poll(patience, || served.load(SeqCst) >= ticket || !self.has_logs.load(SeqCst));
+    }
+
+    /// Runs `work`, and keeps the process from exiting meanwhile, which would hide its crash.
+    pub fn while_crashing(&self, work: impl FnOnce()) {
+        self.crashing.fetch_add(1, SeqCst);
+        work();
+        self.crashing.fetch_sub(1, SeqCst);
+    }
+
     pub fn stop_watching(&self) {
+        if self.crashing.load(SeqCst) > 0 {
+            // The crash is about to end the process, unless the program has a handler that survives it.
+            system::poll(LONGEST_CRASH_NS, || false);
+        }
         self.watcher.stop();
     }
 
@@ -109,6 +136,7 @@ impl Collection {
     fn list(&self, log: &'static QueueLog) -> bool {
         let mut listed = lock(&self.listed);
         listed.logs.insert(log.number, log);
+        self.has_logs.store(true, SeqCst);
         std::mem::replace(&mut listed.idle_looks_left, MAX_IDLE_LOOKS) == 0
     }
 
@@ -127,12 +155,21 @@ impl Collection {
     /// One round of the watcher over the listed logs. Says whether the watcher goes on.
     fn look(&self, is_asked: bool, writer: &Writer) -> bool {
         IS_COLLECTING.set(true);
+        let [asked, served] = &self.urgent_looks;
+        let ticket = asked.load(SeqCst);
+        let is_urgent = ticket > served.load(SeqCst);
         for log in self.logs(|_| true) {
-            if log.is_due(is_asked, || _ = lock(&self.listed).logs.remove(&log.number)) {
-                log.collect(writer, !is_asked);
+            if log.is_due(is_asked || is_urgent, || _ = lock(&self.listed).logs.remove(&log.number))
+            {
+                log.collect(writer, is_urgent || !is_asked);
+                if is_urgent || !is_asked {
+                    log.tell_running(writer);
+                }
             }
         }
+        served.store(ticket, SeqCst);
         let mut listed = lock(&self.listed);
+        self.has_logs.store(!listed.logs.is_empty(), SeqCst);
         let is_idle = listed.logs.is_empty() && !is_asked;
         listed.idle_looks_left = listed.idle_looks_left.saturating_sub(is_idle.into());
         listed.idle_looks_left > 0

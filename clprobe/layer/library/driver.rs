@@ -102,11 +102,26 @@ pub const PLATFORM_VERSION: Query<String> = query(clGetPlatformInfo, 0x0901);
 pub const DEVICE_TYPE: Query<u64> = query(clGetDeviceInfo, 0x1000);
 pub const DEVICE_COMPUTE_UNITS: Query<u32> = query(clGetDeviceInfo, 0x1002);
 pub const DEVICE_MAX_GROUP_SIZE: Query<usize> = query(clGetDeviceInfo, 0x1004);
+pub const DEVICE_MAX_ITEM_SIZES: Query<[usize; 3]> = query(clGetDeviceInfo, 0x1005);
+pub const DEVICE_ADDRESS_BITS: Query<u32> = query(clGetDeviceInfo, 0x100d);
+pub const DEVICE_MAX_ALLOCATION: Query<u64> = query(clGetDeviceInfo, 0x1010);
+/// The most width and height of a 2D image, and the most width, height and depth of a 3D one.
+pub const DEVICE_MAX_IMAGE_SIDES: [Query<usize>; 5] = [
+    query(clGetDeviceInfo, 0x1011),
+    query(clGetDeviceInfo, 0x1012),
+    query(clGetDeviceInfo, 0x1013),
+    query(clGetDeviceInfo, 0x1014),
+    query(clGetDeviceInfo, 0x1015),
+];
+pub const DEVICE_ALIGNMENT_BITS: Query<u32> = query(clGetDeviceInfo, 0x1019);
+pub const DEVICE_GLOBAL_BYTES: Query<u64> = query(clGetDeviceInfo, 0x101f);
+pub const DEVICE_LOCAL_BYTES: Query<u64> = query(clGetDeviceInfo, 0x1023);
 pub const DEVICE_SHARES_MEMORY: Query<u32> = query(clGetDeviceInfo, 0x1035);
 pub const DEVICE_NAME: Query<String> = query(clGetDeviceInfo, 0x102b);
 pub const DRIVER_VERSION: Query<String> = query(clGetDeviceInfo, 0x102d);
 pub const DEVICE_VERSION: Query<String> = query(clGetDeviceInfo, 0x102f);
 const DEVICE_EXTENSIONS_WITH_VERSION: Query<Vec<u8>> = query(clGetDeviceInfo, 0x1060);
+pub const CONTEXT_DEVICES: Query<Vec<u8>> = query(clGetContextInfo, 0x1081);
 pub const QUEUE_CONTEXT: Query<usize> = query(clGetCommandQueueInfo, 0x1090);
 pub const QUEUE_DEVICE: Query<usize> = query(clGetCommandQueueInfo, 0x1091);
 pub const QUEUE_PROPERTIES: Query<u64> = query(clGetCommandQueueInfo, 0x1093);

@@ -1,10 +1,12 @@
 //! The folder that the tool unpacked the layer into.
 
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
+use cl_profile::collect::digest;
 use clprobe_layer::protocol::capture::MEMORY_FOLDER;
 use clprobe_layer::protocol::{PLAN_FILE, Plan, note};
 
@@ -41,7 +43,22 @@ pub fn leave_file(name: &str, bytes: &[u8]) -> io::Result<()> {
 /// Tells the tool that a loader has taken the layer in, through `variable`.
 pub fn announce(variable: &str) {
     let _ = leave_note(note::LOADED, "");
+    let _ = system::uncancelled(list_libraries);
     stay_listed_in(variable);
+}
+
+/// The tool can tell from the list which drivers have failed to load, and why.
+fn list_libraries() -> io::Result<()> {
+    let maps = fs::read("/proc/self/maps")?;
+    let lines = maps.split_inclusive(|byte| *byte == b'\n');
+    let files = lines.filter_map(|line| line.get(line.iter().position(|byte| *byte == b'/')?..));
+    let libraries =
+        BTreeSet::from_iter(files.filter(|file| file.windows(3).any(|it| it == b".so")));
+    let name = format!("{}{:x}", note::LIBRARIES, digest(libraries.iter().copied()));
+    match path(&name).exists() {
+        true => Ok(()),
+        false => leave_file(&name, &Vec::from_iter(libraries).concat()),
+    }
 }
 
 pub fn is_listed_in(variable: &str) -> bool {

@@ -22,6 +22,7 @@ mod event;
 mod inventory;
 mod names;
 mod scopes;
+mod set_arguments;
 
 mod recent_builds;
 
@@ -36,6 +37,7 @@ mod collection;
 
 mod session;
 
+mod crash;
 mod thread;
 
 mod fork;

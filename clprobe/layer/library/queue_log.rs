@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cl_profile::collect::{Backlog, CommandEvent, Outcome, Stamp, Stamps};
 use clprobe_layer::protocol::HostNs;
-use clprobe_layer::protocol::records::{Command, Submitted, chosen, outcome};
+use clprobe_layer::protocol::records::{Command, Running, Submitted, chosen, outcome};
 
 use crate::driver::Handle;
 use crate::event::HeldEvent;
@@ -25,12 +25,17 @@ const RECORDS_PER_READING: usize = 64;
 /// The watcher leaves a queue that is being filled alone for this long.
 const MAX_DELAY_NS: HostNs = 100_000_000;
 
+/// So many of an out-of-order queue's oldest commands are asked whether they are running.
+const MOST_RUNNING: usize = 64;
+const RUNNING: i32 = 1;
+
 /// A command that has been enqueued, and that has not been seen to end.
 #[derive(Clone, Copy)]
 pub struct Pending {
     pub event: HeldEvent,
     pub is_in_order: bool,
     pub record: Command,
+    pub site: u32,
 }
 
 pub struct QueueLog {
@@ -69,8 +74,8 @@ struct Arrivals {
 #[derive(Default)]
 struct Backlogs {
     /// By the enqueuing thread, and by whether the queue was in order. Only one thread's commands are
-    /// sure to arrive in the order of their queue.
-    by_thread: BTreeMap<(u32, bool), Backlog<HeldEvent, Command>>,
+    /// sure to arrive in the order of their queue. Each command has its site beside it.
+    by_thread: BTreeMap<(u32, bool), Backlog<HeldEvent, (Command, u32)>>,
     /// These two are emptied after each collection, and kept so that the next one does not
     /// allocate.
     arrivals: Arrivals,
@@ -139,10 +144,11 @@ impl QueueLog {
         let key_of = |pending: &Pending| (pending.record.thread, pending.is_in_order);
         for run in arrivals.commands.chunk_by(|one, next| key_of(one) == key_of(next)) {
             let commands = &mut by_thread.entry(key_of(&run[0])).or_default().commands;
-            commands.extend(run.iter().map(|pending| (pending.event, pending.record)));
+            commands
+                .extend(run.iter().map(|pending| (pending.event, (pending.record, pending.site))));
         }
         let mut events = Vec::with_capacity(arrivals.commands.len());
-        let mut take = |event: &HeldEvent, record: &Command, outcome| {
+        let mut take = |event: &HeldEvent, (record, _): &(Command, u32), outcome| {
             let record = ended_so(*record, event.corrected(outcome));
             if record.chosen == chosen::AS_FIRST {
                 write_submit(event, &record, writer);
@@ -171,6 +177,28 @@ impl QueueLog {
         drop((state, backlogs));
         // SAFETY: the backlogs have given these events up.
         events.into_iter().for_each(|event| unsafe { event.release() });
+    }
+
+    /// Records the commands that are running, so that the tool knows them if the process ends now.
+    pub fn tell_running(&self, writer: &Writer) {
+        for ((_, is_in_order), backlog) in &lock(&self.backlogs).by_thread {
+            for (event, (command, site)) in
+                backlog.oldest().take(if *is_in_order { 1 } else { MOST_RUNNING })
+            {
+                if event.raw_status() == Some(RUNNING) {
+                    let Command { began, thread, row, .. } = *command;
+                    let (queue, event) = (self.queue as u64, event.address() as u64);
+                    writer.write(Running {
+                        began,
+                        queue,
+                        event,
+                        thread: thread.into(),
+                        row,
+                        site: *site,
+                    });
+                }
+            }
+        }
     }
 
     /// Whether one of the event's references is ours. During a collection the answer may be a false

@@ -14,6 +14,7 @@ use crate::catalogue::RecentPlaces;
 use crate::driver::Handle;
 use crate::scopes::OpenRanges;
 use crate::session::{self, Session};
+use crate::set_arguments::SetArguments;
 use crate::sites::RecentSites;
 use crate::stream::Writer;
 use crate::system::{self, ThreadKey};
@@ -32,6 +33,7 @@ pub struct Thread {
     pub writer: Writer,
     pub places: RefCell<RecentPlaces>,
     pub ranges: Arc<OpenRanges>,
+    pub set_arguments: SetArguments,
     shares_slot: bool,
     sites: RefCell<RecentSites>,
     quick_calls: RefCell<RandomDraw>,
@@ -100,6 +102,7 @@ impl Thread {
             writer: Writer::new(session.segment, id, index as u32),
             places: RefCell::default(),
             ranges: Arc::default(),
+            set_arguments: SetArguments::default(),
             shares_slot: index == 0,
             sites: RefCell::default(),
             quick_calls: RandomDraw::new(ONE_QUICK_CALL_IN).into(),

@@ -54,7 +54,7 @@ impl Descendants {
         let began = clock::threads_cpu_time();
         self.is_ours.insert(program, true);
         self.find_new_ones();
-        for (&pid, _) in self.is_ours.iter().filter(|(_, is_ours)| **is_ours) {
+        for pid in Vec::from_iter(self.pids()) {
             if let Some(obstacle) = self.obstacle_of(pid) {
                 let is_confirmed =
                     obstacle == Obstacle::Environment || self.suspects.contains_key(&pid);
@@ -64,6 +64,11 @@ impl Descendants {
         }
         let cost = clock::threads_cpu_time().saturating_sub(began);
         self.next_look = Instant::now() + cost * PARTS_PER_LOOK;
+    }
+
+    /// The program and its descendants at the last look.
+    pub fn pids(&self) -> impl Iterator<Item = u32> {
+        self.is_ours.iter().filter(|(_, is_ours)| **is_ours).map(|(pid, _)| *pid)
     }
 
     fn find_new_ones(&mut self) {

@@ -15,21 +15,29 @@ pub const NONE_IN_WINDOW: &str =
 #[derive(Default)]
 pub struct Clues {
     looks: u32,
-    library: Option<String>,
+    /// The libraries of the latest process that was seen to have OpenCL's.
+    pub libraries: Option<Libraries>,
     lost_the_variables: bool,
 }
 
 impl Clues {
-    pub fn gather(&mut self, pid: u32, folder: &LayerFolder) {
+    pub fn gather(
+        &mut self,
+        pid: u32,
+        descendants: impl Iterator<Item = u32>,
+        folder: &LayerFolder,
+    ) {
         // A launcher may run for days, so later looks are rarer.
         self.looks = self.looks.wrapping_add(1);
-        if self.looks > 256 && !self.looks.is_multiple_of(256) {
+        if !self.looks.is_multiple_of((self.looks / 256).next_power_of_two().min(256)) {
             return;
         }
-        let libraries = Libraries::of(pid);
-        if let Some(library) = libraries.as_ref().and_then(Libraries::opencl) {
-            self.library = Some(library.to_owned());
-        }
+        let with_opencl = [pid]
+            .into_iter()
+            .chain(descendants)
+            .filter_map(Libraries::of)
+            .find(|it| it.opencl().is_some());
+        self.libraries = with_opencl.or(self.libraries.take());
         let count = inspect::variables_naming(pid, &folder.layer());
         // A process that has just ended has no variables, and no libraries either.
         if Libraries::of(pid).is_some_and(|it| !it.is_empty()) {
@@ -39,7 +47,10 @@ impl Clues {
 
     pub fn why_the_layer_never_loaded(&self) -> String {
         let variables = format!("{LAYERS_VARIABLE} and {DRIVERS_VARIABLE}");
-        let cause = match (&self.library, self.lost_the_variables) {
+        let cause = match (
+            self.libraries.as_ref().and_then(Libraries::opencl),
+            self.lost_the_variables,
+        ) {
             (_, true) => format!(
                 "the program was started without {variables}, which name the layer: pass those variables on to it"
             ),

@@ -44,8 +44,8 @@ pub fn variables_naming(pid: u32, file: &Path) -> Option<usize> {
     Some(environment?.split('\0').filter_map(|it| it.split_once('=')).filter(names_it).count())
 }
 
-/// The files that a process has mapped. A process that has ended has none.
-pub struct Libraries(String);
+/// The files that a process has mapped, as lines that end in their paths. A process that has ended has none.
+pub struct Libraries(pub String);
 
 impl Libraries {
     pub fn of(pid: u32) -> Option<Self> {
@@ -70,7 +70,7 @@ impl Libraries {
         })
     }
 
-    fn files(&self) -> impl Iterator<Item = &str> {
+    pub fn files(&self) -> impl Iterator<Item = &str> {
         self.0.lines().filter_map(|line| line.find('/').map(|start| &line[start..]))
     }
 }

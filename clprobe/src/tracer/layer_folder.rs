@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clprobe_layer::protocol::*;
 
+use super::inspect::Libraries;
 use super::private_folder::PrivateFolder;
 use crate::drivers::variable;
 
@@ -63,6 +64,15 @@ impl LayerFolder {
     pub fn notes(&self, note: &str) -> BTreeSet<String> {
         let detail = |file: PathBuf| Some(file.file_name()?.to_str()?.strip_prefix(note)?.into());
         self.files().filter_map(detail).collect()
+    }
+
+    /// The different sets of libraries that processes had as they loaded the layer.
+    pub fn libraries(&self) -> impl Iterator<Item = Libraries> {
+        let read = |digest| fs::read(self.path(&format!("{}{digest}", note::LIBRARIES))).ok();
+        self.notes(note::LIBRARIES)
+            .into_iter()
+            .filter_map(read)
+            .map(|it| Libraries(String::from_utf8_lossy(&it).into()))
     }
 
     pub fn segment_files(&self) -> impl Iterator<Item = PathBuf> {

@@ -6,6 +6,7 @@ use clprobe_layer::protocol::HostNs;
 
 const MAX_STEPS: usize = 256;
 
+#[derive(Clone)]
 pub struct Memory {
     window: Range<HostNs>,
     /// The bytes held now. `first` is the bytes held when the window began.
@@ -53,6 +54,10 @@ impl Memory {
                     .for_each(|it| self.push(Step { number: it.number / 2, ..it }));
             }
         }
+    }
+
+    pub fn held(&self) -> u64 {
+        self.bytes
     }
 
     /// Joins a step with the last one if they cover the same time.

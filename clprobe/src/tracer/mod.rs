@@ -5,23 +5,27 @@ mod private_folder;
 
 mod clock;
 mod inspect;
-mod layer_folder;
 mod memory;
 mod ranges;
 mod reader;
 mod request;
 mod segment;
-mod segments;
 
+mod layer_folder;
 mod sites;
 
 mod builds;
 mod descendants;
 mod empty_trace;
-mod failures;
 mod losses;
 mod objects;
 mod program;
+mod segments;
+mod unloaded_drivers;
+
+mod causes;
+
+mod failures;
 
 mod call_log;
 mod commands;

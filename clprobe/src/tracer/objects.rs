@@ -20,6 +20,17 @@ const FILLING_SPEED: u64 = 5;
 
 type Origin = (ObjectKind, Option<SiteId>);
 
+/// So many released objects are remembered, to explain a call that still uses one.
+const MAX_RELEASED: usize = 1 << 14;
+
+/// What has become of the object at some address, and where it was made.
+pub enum Fate {
+    Alive(ObjectKind, Option<SiteId>),
+    Released(Option<SiteId>),
+    Unknown,
+}
+
+#[derive(Clone)]
 pub struct Objects {
     pub memory: Memory,
     live: FxHashMap<u64, Object>,
@@ -30,9 +41,13 @@ pub struct Objects {
     /// How many objects of each origin were released and could be reused, and the size of the
     /// largest.
     spares: FxHashMap<Origin, (u64, u64)>,
+    released: FxHashMap<u64, Option<SiteId>>,
+    /// For each kind, how many objects are alive, and the most that ever were.
+    alive: [(u64, u64); ObjectKind::ALL.len()],
     count: u64,
 }
 
+#[derive(Clone)]
 struct Object {
     origin: Origin,
     /// The object's position in the order of creation.
@@ -50,13 +65,15 @@ struct Object {
 
 impl Objects {
     pub fn new(window: Range<HostNs>) -> Self {
-        let (live, forgotten, spares) = Default::default();
+        let (live, forgotten, spares, released, alive) = Default::default();
         Self {
             memory: Memory::new(window),
             live,
             forgotten,
             forgotten_retains: 0,
             spares,
+            released,
+            alive,
             count: 0,
         }
     }
@@ -78,7 +95,10 @@ impl Objects {
                 let filling_ns = if created.is_filled != 0 { bytes / FILLING_SPEED } else { 0 };
                 call_ns.saturating_sub(filling_ns).try_into().unwrap_or(u32::MAX)
             });
-        let parent = self.live.get_mut(&parent).map(|it| it.children += 1).map_or(0, |()| parent);
+        let parent_object = self.live.get_mut(&parent).filter(|_| kind.is_memory());
+        let parent = parent_object.map(|it| it.children += 1).map_or(0, |()| parent);
+        let (alive, most) = &mut self.alive[kind as usize];
+        (*alive, *most) = (*alive + 1, (*alive + 1).max(*most));
         self.count += 1;
         let (number, is_lazy) = (self.count, bytes > 0 && created.is_filled == 0);
         self.live.insert(
@@ -118,6 +138,10 @@ impl Objects {
         }
         let Object { origin: (kind, site), bytes, wasted_ns, is_lazy, .. } =
             self.remove(address, at)?;
+        if self.released.len() == MAX_RELEASED {
+            self.released.clear();
+        }
+        self.released.insert(address, site);
         if is_costly(kind) {
             let (count, largest) = self.spares.entry((kind, site)).or_default();
             (*count, *largest) = (*count + 1, bytes.max(*largest));
@@ -129,7 +153,10 @@ impl Objects {
     fn release_forgotten(&mut self, at: HostNs) {
         if self.forgotten_retains > 0 {
             self.forgotten_retains -= 1;
-        } else if let Some((count @ 1.., bytes)) = self.forgotten.values_mut().max() {
+        } else if let Some(((kind, _), (count @ 1.., bytes))) =
+            self.forgotten.iter_mut().max_by_key(|(_, sum)| **sum)
+        {
+            self.alive[*kind as usize].0 -= 1;
             let freed = *bytes / *count;
             (*count, *bytes) = (*count - 1, *bytes - freed);
             self.memory.change(at, |held| held.saturating_sub(freed));
@@ -140,12 +167,14 @@ impl Objects {
     fn remove(&mut self, address: u64, at: HostNs) -> Option<Object> {
         let object = self.live.remove(&address)?;
         let (mut bytes, mut next) = (object.bytes, object.parent);
+        self.alive[object.origin.0 as usize].0 -= 1;
         while let Some(parent) = self.live.get_mut(&next) {
             parent.children = parent.children.saturating_sub(1);
             if parent.references > 0 || parent.children > 0 {
                 break;
             }
             bytes = bytes.saturating_add(parent.bytes);
+            self.alive[parent.origin.0 as usize].0 -= 1;
             next = self.live.remove(&next).map_or(0, |parent| parent.parent);
         }
         self.memory.change(at, |held| held.saturating_sub(bytes));
@@ -162,6 +191,24 @@ impl Objects {
         for (_, object) in self.live.extract_if(|_, object| rank(object) < middle) {
             object.add_to(&mut self.forgotten);
         }
+    }
+
+    pub fn fate_of(&self, address: u64) -> Fate {
+        match (self.live.get(&address), self.released.get(&address)) {
+            (Some(Object { origin: (kind, site), references: 1.., .. }), _) => {
+                Fate::Alive(*kind, *site)
+            }
+            (Some(Object { origin: (_, site), .. }), _) | (None, Some(site)) => {
+                Fate::Released(*site)
+            }
+            (None, None) => Fate::Unknown,
+        }
+    }
+
+    /// The most objects of each kind that were alive at once.
+    pub fn peaks(&self) -> BTreeMap<String, u64> {
+        let peaks = ObjectKind::ALL.into_iter().zip(self.alive).filter(|(_, (_, most))| *most > 0);
+        peaks.map(|(kind, (_, most))| (kind_name(kind).to_owned(), most)).collect()
     }
 
     pub fn has_forgotten(&self) -> bool {
@@ -193,7 +240,7 @@ pub fn is_costly(kind: ObjectKind) -> bool {
     kind.is_memory() || matches!(kind, ObjectKind::Kernel | ObjectKind::Queue)
 }
 
-fn kind_name(kind: ObjectKind) -> &'static str {
+pub fn kind_name(kind: ObjectKind) -> &'static str {
     match kind {
         ObjectKind::Context => "context",
         ObjectKind::Queue => "queue",

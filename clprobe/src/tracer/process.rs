@@ -14,8 +14,9 @@ use clprobe_layer::protocol::{Function, HostNs, MAX_SITES};
 use super::builds::{Builds, Fingerprints};
 use super::call_log::{CallLog, Caller};
 use super::calls::{Calls, Histories};
+use super::causes::{RunningCommand, Sentence, Sources, Surroundings, Witness};
 use super::commands::Commands;
-use super::failures::Failures;
+use super::failures::{self, Failures};
 use super::objects::{MAX_OBJECTS, Objects};
 use super::ranges::Ranges;
 use super::reader::{Author, Reader, Texts, text_of};
@@ -29,6 +30,7 @@ const RECORDS_PER_READING: usize = 64;
 /// What the processes of a trace have in common.
 pub struct Common {
     pub fingerprints: Fingerprints,
+    pub sources: Sources,
     pub log: Option<CallLog>,
 }
 
@@ -41,6 +43,7 @@ pub struct Process {
     calls: Calls,
     histories: Histories,
     ranges: Ranges,
+    witness: Witness,
     gathered: Gathered,
 }
 
@@ -56,7 +59,10 @@ pub struct Gathered {
     pub objects: Objects,
     pub builds: Builds,
     pub failures: Failures,
-    pub interrupted: Vec<(Interrupted, Option<SiteId>)>,
+    /// Each call that a thread is in, with its site and what it waits for.
+    pub interrupted: Vec<(Interrupted, Option<SiteId>, Option<Sentence>)>,
+    pub running: Vec<RunningCommand>,
+    pub signal: Option<i32>,
     pub warnings: Vec<String>,
 }
 
@@ -75,7 +81,7 @@ impl Process {
         ledger.keep_account();
         let returned = segment.first_call_at.load(Relaxed);
         ledger.spend(Activity::StartUp, HostCall { began, returned });
-        let (stacks, builds, failures, interrupted, warnings) = Default::default();
+        let (stacks, builds, failures, interrupted, running, signal, warnings) = Default::default();
         let (objects, has_made_objects) = (Objects::new(span.clone()), false);
         let gathered = Gathered {
             pid,
@@ -88,11 +94,14 @@ impl Process {
             builds,
             failures,
             interrupted,
+            running,
+            signal,
             warnings,
         };
         let commands = Commands::new(Rc::clone(&segment), settings.record.clone());
         let (calls, (histories, ranges)) = (Calls::new(), Default::default());
-        Self { is_replaced: false, segment, commands, calls, histories, ranges, gathered }
+        let witness = Witness::new(Rc::clone(&segment));
+        Self { is_replaced: false, segment, commands, calls, histories, ranges, witness, gathered }
     }
 
     pub fn pid(&self) -> u32 {
@@ -106,6 +115,11 @@ impl Process {
         let is_zombie =
             |status: String| status.contains("State:\tZ") && status.contains("Threads:\t1\n");
         !self.segment.is_in_use() && (self.is_replaced || status().ok().is_none_or(is_zombie))
+    }
+
+    /// Notes the signal that has ended the process, which only its parent learns.
+    pub fn end_by(&mut self, signal: Option<i32>) {
+        self.gathered.signal = signal;
     }
 
     pub fn spans(&self) -> usize {
@@ -141,6 +155,9 @@ impl Process {
         self.ranges.end_all(span, &mut self.gathered.ledger);
         if has_ended {
             self.take_interrupted(now, common);
+            self.gathered.running = self.witness.running();
+            let signal = self.segment.fatal_signal.load(Relaxed).cast_signed();
+            self.gathered.signal = self.gathered.signal.or((signal != 0).then_some(signal));
         }
         let Self { segment, mut commands, mut calls, mut gathered, .. } = self;
         commands.enter_counts(&common.fingerprints, &mut gathered.ledger);
@@ -151,6 +168,7 @@ impl Process {
 
     fn take(&mut self, author: Author, record: Record, texts: Option<Texts>, common: &mut Common) {
         let Gathered { span, ledger, stacks, objects, builds, .. } = &mut self.gathered;
+        self.witness.observe(author.thread, &record, texts.as_ref());
         match record {
             Record::Call(call) => self.take_call(author, call, texts, common),
             Record::Command(command) => self.commands.enter(command, &common.fingerprints, ledger),
@@ -166,6 +184,7 @@ impl Process {
             Record::Build(it) => {
                 let texts = texts.unwrap_or_default();
                 if it.result == build::BUILT {
+                    common.sources.add(&it, &texts);
                     return builds.add(it, texts, &mut common.fingerprints, ledger.tallies());
                 }
                 let history = self.histories.of(author.slot);
@@ -190,7 +209,13 @@ impl Process {
             Record::DriversLoaded(loaded) => {
                 ledger.spend(Activity::StartUp, HostCall { began: span.start, returned: loaded.at })
             }
-            Record::Piece(_) => {}
+            // These are for the reader and the witness alone.
+            Record::Piece(_)
+            | Record::Refusal(_)
+            | Record::ArgumentSet(_)
+            | Record::Waits(_)
+            | Record::GateSet(_)
+            | Record::Running(_) => {}
         }
     }
 
@@ -202,7 +227,7 @@ impl Process {
         common: &mut Common,
     ) {
         let Some(&function) = Function::ALL.get(usize::from(record.function)) else { return };
-        let Gathered { pid, ledger, failures, .. } = &mut self.gathered;
+        let Gathered { pid, ledger, failures, objects, .. } = &mut self.gathered;
         let history = self.histories.of(author.slot);
         let status = match std::mem::take(&mut history.has_failed_later) {
             true => Status::BUILD_PROGRAM_FAILURE.code(),
@@ -212,7 +237,10 @@ impl Process {
         if status != Status::SUCCESS.code() {
             let draw =
                 |is_needed| self.calls.draw_failure(outcome, (author.thread, is_needed), ledger);
-            failures.add(function, status, site_id(record.site), history.build_log.take(), draw);
+            let around = Surroundings { objects, sources: &mut common.sources };
+            let why = self.witness.explain(author.thread, function, Status::new(status), around);
+            let (site, log) = (site_id(record.site), history.build_log.take());
+            failures.add(failures::Key { function, status, site, log, why }, draw);
         }
         if record.began == 0 {
             return;
@@ -235,17 +263,14 @@ impl Process {
         let Gathered { pid, span, ledger, interrupted, .. } = &mut self.gathered;
         // The first slot is skipped, because several threads share it.
         for (slot, index) in self.segment.threads.iter().zip(0..).skip(1) {
-            let (thread, call, began) =
-                (slot.thread.load(Relaxed), slot.call.load(Relaxed), slot.since.load(Relaxed));
-            let number = (call as u32).wrapping_sub(1);
-            let Some(&function) = Function::ALL.get(number as usize) else { continue };
+            let Some((function, site)) = slot.current_call() else { continue };
+            let (thread, began) = (slot.thread.load(Relaxed), slot.since.load(Relaxed));
             let flags = if span.contains(&began) { 0 } else { call::IS_OUTSIDE_WINDOW };
-            let record =
-                Call { flags, began, returned: now, site: (call >> 32) as u32, ..Call::default() };
+            let record = Call { flags, began, returned: now, site, ..Call::default() };
             let mut call = Interrupted::default();
             (call.thread, call.call) = (thread, function.name().to_owned());
             call.duration = Duration::from_nanos(if began == 0 { 0 } else { now.abs_diff(began) });
-            interrupted.push((call, site_id(record.site)));
+            interrupted.push((call, site_id(site), self.witness.explain_wait(function, slot)));
             if began != 0 {
                 let history = self.histories.of(index);
                 self.calls.enter((function, record), None, (thread, history), ledger);

@@ -11,6 +11,7 @@ use clprobe_layer::protocol::HostNs;
 use super::clock;
 use super::layer_folder::LayerFolder;
 use super::process::{Common, Gathered, Process};
+use super::program::Ending;
 use super::reader::Reader;
 use super::request::Request;
 use super::segment::Segment;
@@ -42,9 +43,9 @@ impl<'a> Processes<'a> {
         Self { segments, request, window, program, epoch_unix_ns, count, spans, running, ended }
     }
 
-    /// Reads every process's new records, and hands on the processes that have ended. Their end is
-    /// `trace_end` if that is given, and otherwise now.
-    pub fn read(&mut self, trace_end: Option<HostNs>, common: &mut Common) {
+    /// Reads every process's new records, and hands on the processes that have ended. `trace_end` tells
+    /// how and when the program has ended, once it has.
+    pub fn read(&mut self, trace_end: Option<(Ending, HostNs)>, common: &mut Common) {
         self.segments.take_new().into_iter().for_each(|segment| self.add(segment));
         // Many processes share what one merged file could hold, so that our memory stays small.
         let share = Timeline::MAX_SPANS / self.count.max(1);
@@ -52,7 +53,12 @@ impl<'a> Processes<'a> {
         for (mut process, mut reader) in std::mem::take(&mut self.running) {
             // The clock is read after the check, since an earlier reading could precede the
             // process's last calls.
-            let end = process.has_ended().then(|| trace_end.unwrap_or_else(clock::now));
+            // The program itself stays until its parent, the tool, knows how it has ended.
+            let is_program = process.pid() == self.program && !process.is_replaced;
+            let may_close = !is_program || trace_end.is_some();
+            process.end_by(trace_end.filter(|_| is_program).and_then(|(ending, _)| ending.signal));
+            let end = (may_close && process.has_ended())
+                .then(|| trace_end.map_or_else(clock::now, |(_, at)| at));
             let before = process.spans();
             let most_spans = match self.request.caps_each_process {
                 true => self.request.settings.timeline.min(share),

@@ -8,13 +8,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use libc::{
-    SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
+    SIG_DFL, SIG_IGN, SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM,
+    SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
 };
 
 use super::layer_folder::LayerFolder;
 use super::request::Request;
 
-const PASSED_ON: [c_int; 6] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2];
+/// The signals with which users, `timeout` and batch systems end a program or talk to it.
+const PASSED_ON: [c_int; 9] =
+    [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGABRT, SIGXCPU];
 
 /// A bit for each signal that is yet to be passed on.
 static CAUGHT: AtomicU32 = AtomicU32::new(0);
@@ -33,6 +36,13 @@ static NOTE_SIGPIPE: extern "C" fn() = {
     }
     note
 };
+
+#[derive(Clone, Copy)]
+pub struct Ending {
+    /// The exit status, or 128 plus the signal, as a shell gives it.
+    pub status: u8,
+    pub signal: Option<c_int>,
+}
 
 pub struct Program {
     child: Child,
@@ -72,12 +82,12 @@ impl Program {
         self.child.id()
     }
 
-    /// The program's exit status as a shell gives it, once it has ended. Until then, this passes on
-    /// the signals that the tool has caught.
-    pub fn status(&mut self) -> Result<Option<u8>> {
+    /// How the program has ended, once it has. Until then, this passes on the signals that the tool has
+    /// caught.
+    pub fn ending(&mut self) -> Result<Option<Ending>> {
         if let Some(status) = self.child.try_wait().context("cannot wait for the program")? {
             let code = status.code().or(status.signal().map(|signal| 128 + signal));
-            return Ok(code.map(|code| code as u8));
+            return Ok(code.map(|code| Ending { status: code as u8, signal: status.signal() }));
         }
         if CAUGHT.load(Ordering::Relaxed) != 0 {
             let (pid, was_for_the_group) = (self.pid().cast_signed(), self.witness.was_signalled());
@@ -122,7 +132,7 @@ struct Witness(Option<Child>);
 impl Witness {
     fn start() -> Self {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "trap exit INT TERM HUP QUIT USR1 USR2; read -r _"]);
+        shell.args(["-c", "trap exit INT TERM HUP QUIT USR1 USR2 ALRM ABRT XCPU; read -r _"]);
         Self(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok())
     }
 

@@ -18,11 +18,14 @@ use super::program::{self, Program};
 use super::request::Request;
 use super::sites::Symbols;
 use super::summary::Traced;
-use super::{clock, losses};
+use super::{clock, losses, unloaded_drivers};
 
 /// The time between two readings of the records. The layer's chunks hold several times what a
 /// program can enqueue in this time.
 const PAUSE: Duration = Duration::from_millis(4);
+
+/// Asking why a driver has not loaded takes some milliseconds for each set of libraries.
+const MOST_PROGRAMS_ASKED: usize = 8;
 
 pub struct Trace {
     /// The program's exit status, or 128 plus the signal that killed it.
@@ -63,17 +66,19 @@ pub fn trace_in(
     let mut program = Program::start(command, folder, request)?;
     // An earlier log is replaced only once the program has started.
     let log = request.log.as_deref().map(|path| CallLog::create(path, start));
-    let mut common = Common { fingerprints: Default::default(), log };
+    let mut common = Common { fingerprints: Default::default(), sources: Default::default(), log };
     let mut running = Processes::new(folder, request, window.clone(), program.pid(), ended);
     let (status, now) = loop {
         // Asking for the status first makes sure that the last reading comes after the program's
         // end.
-        let (status, now) = (program.status()?, clock::now());
-        running.read(status.is_some().then_some(now), &mut common);
+        let (ending, now) = (program.ending()?, clock::now());
+        running.read(ending.map(|ending| (ending, now)), &mut common);
         common.log.iter_mut().for_each(CallLog::flush);
-        match status {
-            Some(status) => break (status, now),
-            None if !folder.has_note(note::LOADED) => clues.gather(program.pid(), folder),
+        match ending {
+            Some(ending) => break (ending.status, now),
+            None if !folder.has_note(note::LOADED) => {
+                clues.gather(program.pid(), descendants.pids(), folder)
+            }
             None => {}
         }
         attend();
@@ -95,6 +100,9 @@ pub fn trace_in(
             false => clues.why_the_layer_never_loaded(),
         });
     }
+    let of_loaded = folder.libraries().take(MOST_PROGRAMS_ASKED);
+    let libraries = of_loaded.chain(clues.libraries.filter(|_| !is_loaded));
+    warnings.extend(BTreeSet::from_iter(libraries.flat_map(|it| unloaded_drivers::warnings(&it))));
     let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
     warnings.extend(descendants.warnings(|pid| pids.contains(&pid)));
     if processes.is_empty() {

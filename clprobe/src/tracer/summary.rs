@@ -2,13 +2,17 @@
 //! own thread while other processes are still traced.
 
 use std::ffi::OsStr;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::ExitStatus;
 
-use cl_profile::Settings;
-use cl_profile::ledger::{Ledger, Process};
+use cl_profile::ledger::{Ledger, NameSite, Process};
+use cl_profile::{CommandStats, InFlight, Settings};
 use cl_runtime::Profile;
 use clprobe_layer::protocol::rank;
+use indexmap::IndexMap;
 
+use super::causes::RunningCommand;
 use super::process::Gathered;
 use super::sites::Symbols;
 
@@ -40,8 +44,12 @@ impl Traced {
         if let Some(account) = profile.processes.first_mut().and_then(|it| it.account.as_mut()) {
             account.memory = objects.memory.series();
             account.peak_bytes = account.memory.iter().map(|(_, bytes)| *bytes).max().unwrap_or(0);
-            for (mut call, site) in gathered.interrupted {
-                call.site = site.and_then(&mut *name);
+            account.peak_objects = objects.peaks();
+            account.signal = gathered.signal.map(signal_name);
+            account.in_flight = in_flight(&profile.commands, &gathered.running, name);
+            for (mut call, site, cause) in gathered.interrupted {
+                (call.site, call.cause) =
+                    (site.and_then(&mut *name), cause.map(|it| it.to_text(name)));
                 account.interrupted.push(call);
             }
         }
@@ -57,4 +65,41 @@ impl Traced {
         let has_worked = gathered.has_made_objects || !profile.commands.is_empty();
         Self { pid, rank, profile, has_worked, has_found_nothing }
     }
+}
+
+/// Divides the commands that had not ended into those that were seen running, and the others.
+fn in_flight(
+    rows: &[CommandStats],
+    running: &[RunningCommand],
+    name: NameSite<'_>,
+) -> Vec<InFlight> {
+    let mut unfinished = IndexMap::<&str, u64>::new();
+    rows.iter().for_each(|row| *unfinished.entry(&row.name).or_default() += row.unfinished);
+    let mut counts = IndexMap::<_, u64>::new();
+    for command in running {
+        if let Some(left @ 1..) = unfinished.get_mut(&*command.name) {
+            *left -= 1;
+            *counts
+                .entry((&*command.name, true, command.site.and_then(&mut *name)))
+                .or_default() += 1;
+        }
+    }
+    counts.extend(
+        unfinished
+            .into_iter()
+            .filter(|(_, count)| *count > 0)
+            .map(|(it, count)| ((it, false, None), count)),
+    );
+    let entry = |((name, is_running, site), count): ((&str, _, _), _)| {
+        let mut it = InFlight::default();
+        (it.name, it.count, it.is_running, it.site) = (name.to_owned(), count, is_running, site);
+        it
+    };
+    counts.into_iter().map(entry).collect()
+}
+
+/// Takes the name out of std's words for a signal, which are like `signal: 11 (SIGSEGV)`.
+fn signal_name(signal: i32) -> String {
+    let words = ExitStatus::from_raw(signal).to_string();
+    words.split(['(', ')']).nth(1).map_or(format!("signal {signal}"), String::from)
 }

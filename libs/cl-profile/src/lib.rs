@@ -89,7 +89,7 @@ pub use untimed::Untimed;
 pub use {
     error::{Error, Result},
     settings::Settings,
-    statistics::{Account, Activity, Interrupted, Spent},
+    statistics::{Account, Activity, InFlight, Interrupted, Spent},
     statistics::{CommandStats, DeviceStats, HostStats, ProcessStats, Profile},
     statistics::{Evidence, Finding, FindingCode, Occupancy},
     statistics::{Failure, LiveObjects, ProgramStats},

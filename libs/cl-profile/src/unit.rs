@@ -75,7 +75,7 @@ pub fn shown_bytes(bytes: u64) -> String {
 
 /// A count with its noun, such as `1 build` or `2 launches`.
 pub(crate) fn counted(count: u64, noun: &str) -> String {
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    let plural = if noun.ends_with("ch") || noun.ends_with("ss") { "es" } else { "s" };
     format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
 

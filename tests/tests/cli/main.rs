@@ -32,6 +32,8 @@ mod survival;
 #[cfg(target_os = "linux")]
 mod trace;
 #[cfg(target_os = "linux")]
+mod trace_causes;
+#[cfg(target_os = "linux")]
 mod trace_loaders;
 #[cfg(target_os = "linux")]
 mod trace_numbers;

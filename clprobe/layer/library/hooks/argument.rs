@@ -87,8 +87,9 @@ impl Argument for Handle {
 }
 
 impl Argument for Handles {
+    #[inline]
     fn number(self) -> u64 {
-        self.addr() as u64
+        self.expose_provenance() as u64
     }
 }
 
@@ -128,7 +129,7 @@ impl Argument for Status {
 impl Argument for Opaque {
     #[inline]
     fn number(self) -> u64 {
-        self.addr() as u64
+        self.expose_provenance() as u64
     }
 
     unsafe fn shown(self, name: &str, call: &Circumstances) -> Option<String> {

@@ -8,10 +8,11 @@ use clprobe_layer::protocol::{Function, ObjectKind, Role};
 
 use super::argument::{Argument, Circumstances};
 use super::arguments::Arguments;
+use super::{gates, refused};
 use crate::driver::{self, Handle, SUCCESS};
 use crate::objects::objects;
-use crate::system;
 use crate::thread::Thread;
+use crate::{set_arguments, system};
 
 const USE_HOST_PTR: u64 = 1 << 3;
 const COPY_HOST_PTR: u64 = 1 << 5;
@@ -46,6 +47,12 @@ impl Call {
     #[inline(always)]
     pub fn wanted(&self) -> Option<&'static Wanted> {
         self.thread?.session.plan.capture.as_ref()
+    }
+
+    /// Notes the queue or the event that the call may wait for, in case the process ends inside it.
+    #[inline(always)]
+    pub fn may_wait_for(&self, object: Handle) {
+        self.thread.inspect(|thread| thread.slot.awaited.store(object.number(), Relaxed));
     }
 
     /// Calls the driver. If a handler does so several times, the call's time runs from the start of
@@ -124,6 +131,8 @@ pub unsafe fn around<A: Arguments>(
             let at = if kind.is_memory() { system::now() } else { 0 };
             writer.write(Released { object: object.number(), at });
         }
+        // SAFETY: the arguments are the program's.
+        unsafe { gates::note_waits(arguments, writer) };
         let outer = (slot.call.load(Relaxed), slot.since.load(Relaxed));
         slot.since.store(0, Relaxed);
         slot.call.store(u64::from(record.site) << 32 | (function as u64 + 1), Relaxed);
@@ -146,6 +155,9 @@ pub unsafe fn around<A: Arguments>(
     }
     // SAFETY: the call has returned.
     unsafe {
+        if call.record.status != SUCCESS {
+            refused::describe(arguments, call.record.status, &thread.writer);
+        }
         if is_counted && thread.session.plan.logs_calls {
             log(thread, call.record, arguments, output);
         } else if is_timed || call.record.status != SUCCESS {
@@ -207,6 +219,9 @@ unsafe fn note_objects<A: Arguments>(
         kind: kind as u16,
         ..Created::default()
     };
+    if A::FUNCTION.role() == Role::Create(ObjectKind::Kernel) {
+        set_arguments::note_new_kernel();
+    }
     match A::FUNCTION.role() {
         // A link that fails may still make a program.
         Role::Create(kind) if output.number() != 0 => {
@@ -225,11 +240,16 @@ unsafe fn note_objects<A: Arguments>(
             thread.writer.write(match kind.is_memory() {
                 // SAFETY: the driver has just made the object.
                 true => unsafe { measured(kind, Created { bytes, is_shared, is_filled, ..made }) },
-                false => made,
+                false => Created { parent: arguments.named("kernel").unwrap_or(0), ..made },
             });
         }
         Role::Retain if has_succeeded => {
             thread.writer.write(Retained { object: arguments.named("object").unwrap_or(0) });
+        }
+        Role::Quick if has_succeeded => {
+            if let Some((kernel, index)) = arguments.named("kernel").zip(arguments.named("index")) {
+                thread.set_arguments.note(kernel, index, &thread.writer);
+            }
         }
         _ => {}
     }

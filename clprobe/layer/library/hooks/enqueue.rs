@@ -9,6 +9,7 @@ use super::argument::{EventOut, Handles};
 use super::arguments::{Arguments, clEnqueueMarkerWithWaitList};
 use super::call::{Call, Waited};
 use crate::catalogue::{Subject, Whereabouts};
+use crate::crash;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::event::HeldEvent;
 use crate::objects::objects;
@@ -68,6 +69,11 @@ impl Command {
         let find =
             |key: &Key| unsafe { session.catalogue.find(&thread.places, driver, command, key) };
         let place = if call.is_counted { find(&shape) } else { None };
+        call.may_wait_for(queue);
+        thread.slot.row.store(place.and_then(|it| it.row).map_or(0, |row| row + 1), Relaxed);
+        if place.is_some_and(|it| it.is_kernel && it.runs_in_process) {
+            crash::watch();
+        }
 
         // The command is counted before the driver has it, because a kernel can crash the process
         // at once.
@@ -165,7 +171,12 @@ impl Command {
                 },
                 ..records::Command::default()
             };
-            let pending = Pending { event: held, is_in_order: place.is_in_order, record };
+            let pending = Pending {
+                event: held,
+                is_in_order: place.is_in_order,
+                record,
+                site: call.record.site,
+            };
             session.collection.follow(place.log, pending, &thread.writer);
         }
         output

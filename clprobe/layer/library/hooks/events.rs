@@ -1,14 +1,16 @@
 //! Shows events as they would be untraced, and notices the program waiting by polling or by callback.
 
 use std::ffi::c_void;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
 use clprobe_layer::protocol::capture::{GATE_FAILED, STAGES, Stage};
+use clprobe_layer::protocol::records::GateSet;
 
-use super::argument::Opaque;
+use super::argument::{Argument, Opaque};
 use super::arguments::*;
 use super::call::{Call, Waited};
+pub use super::gates::UNSET_GATES;
 use super::queues;
 use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status};
@@ -19,9 +21,6 @@ const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 const COMMAND_TYPE: u32 = 0x11d1;
 const REFERENCE_COUNT: u32 = 0x11d2;
 const COMPLETE: i32 = 0;
-
-/// The program's user events that have no status yet.
-pub static UNSET_GATES: AtomicIsize = AtomicIsize::new(0);
 
 /// The addresses of the event that the program was given for a captured launch, and of the launch's
 /// own. Both events are kept for good, so no other event gets these addresses.
@@ -137,6 +136,14 @@ pub unsafe fn set_gate(it: clSetUserEventStatus, call: &mut Call) -> Status {
     // the kernel has not run.
     if it.outcome < COMPLETE && call.wanted().is_some() && is_capture_waiting() {
         let _ = folder::leave_note(GATE_FAILED, "");
+    }
+    // The record comes first, because a thread that waits for the event may fail at once.
+    if let Some(thread) = call.thread.filter(|_| it.outcome <= COMPLETE) {
+        thread.writer.write(GateSet {
+            event: it.event.number(),
+            status: it.outcome,
+            site: call.record.site,
+        });
     }
     // SAFETY: see the docs of `hooks`.
     let status = unsafe { call.pass(it) };

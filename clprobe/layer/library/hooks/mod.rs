@@ -9,6 +9,9 @@
 mod argument;
 mod arguments;
 
+mod gates;
+mod refused;
+
 mod call;
 
 mod enqueue;

@@ -7,6 +7,7 @@ use crate::driver::{Handle, Status};
 
 pub unsafe fn finish(it: clFinish, call: &mut Call) -> Status {
     call.waited_for = Some(Waited::Queue(it.queue, Handle::NULL));
+    call.may_wait_for(it.queue);
     // SAFETY: see the docs of `hooks`.
     unsafe { call.pass(it) }
 }
@@ -14,7 +15,9 @@ pub unsafe fn finish(it: clFinish, call: &mut Call) -> Status {
 pub unsafe fn for_events(it: clWaitForEvents, call: &mut Call) -> Status {
     // SAFETY: see the docs of `hooks`.
     unsafe {
-        call.waited_for = list(it.events, it.count as usize).map(|events| Waited::Events(events));
+        let events = list(it.events, it.count as usize);
+        call.waited_for = events.map(|events| Waited::Events(events));
+        call.may_wait_for(events.and_then(<[_]>::last).copied().unwrap_or(Handle::NULL));
         call.pass(it)
     }
 }

@@ -130,6 +130,11 @@ impl Function {
             && !matches!(self, Self::clGetProgramInfo)
     }
 
+    /// Whether the function enqueues a command.
+    pub const fn is_enqueue(self) -> bool {
+        matches!(self.name().as_bytes(), [b'c', b'l', b'E', b'n', b'q', ..])
+    }
+
     /// The function that has this name in C.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|function| function.name() == name)

@@ -3,6 +3,9 @@
 
 /// A loader has loaded the layer.
 pub const LOADED: &str = "loaded";
+/// This file is not empty: it lists a process's libraries as a loader takes the layer in. The detail is the
+/// list's digest, so that a thousand processes of one program leave one file.
+pub const LIBRARIES: &str = "libraries-";
 /// A loader will call a driver in a way that the layer cannot hook.
 pub const BYPASSED: &str = "bypassed";
 /// A process has no shared memory. The detail is the system's error number.

@@ -210,7 +210,7 @@ records! {
     Created {
         /// The object's address.
         object: u64,
-        /// The object whose memory it uses, or 0.
+        /// The object whose memory it uses, or the kernel that it is a clone of, or 0.
         parent: u64,
         /// The size of the object's own memory.
         bytes: u64,
@@ -281,6 +281,56 @@ records! {
 
     /// The process has new code. The text is the executable lines of `/proc/self/maps`.
     Mappings {}
+
+    /// What is known of the thread's next call, which has failed. The first text has a line `name=value`
+    /// for each argument and each fact of its objects. The second has what the driver tells of a kernel's
+    /// parameters: a line for each, with the type, a tab and the name.
+    Refusal {}
+
+    /// A kernel's argument has been set. Most calls that set it again are not recorded.
+    ArgumentSet {
+        /// The kernel's address.
+        kernel: u64,
+        /// The argument's index.
+        index: u64,
+    }
+
+    /// What the thread's next call of `function` will wait for. This is recorded only while a user event
+    /// is unset. The text is the addresses of the events in the call's list.
+    Waits {
+        /// The queue's address, or 0 for `clWaitForEvents`.
+        queue: u64,
+        /// The number of the `Function`.
+        function: u32,
+        /// Whether the queue is in order.
+        is_in_order: u32,
+    }
+
+    /// The program is about to give a user event its status.
+    GateSet {
+        /// The event's address.
+        event: u64,
+        /// 0, or an error.
+        status: i32,
+        /// The id of the [`Site`] of the call, or [`NO_SITE`].
+        site: u32,
+    }
+
+    /// A command was seen running. It may be recorded many times before its [`Command`].
+    Running {
+        /// With `thread`, this tells which [`Command`] will end it.
+        began: HostNs,
+        /// The address of the command's queue.
+        queue: u64,
+        /// The address of the command's event.
+        event: u64,
+        /// The id of the thread that enqueued the command.
+        thread: u64,
+        /// The index of the command's row.
+        row: u32,
+        /// The id of the [`Site`] that enqueued the command, or [`NO_SITE`].
+        site: u32,
+    }
 
     /// The thread has begun a range, which marks a phase of the program. Its text is the range's path.
     RangeBegan {

@@ -1,6 +1,6 @@
 //! The memory that one process shares with the tool.
 
-use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU32, AtomicU64, Ordering};
 
 use super::function::Function;
 
@@ -24,6 +24,10 @@ pub struct Segment {
     pub has_too_many_sites: Flag,
     /// The process's id.
     pub pid: AtomicU32,
+    /// The signal of a crash that the layer has seen end the process, or 0.
+    pub fatal_signal: AtomicU32,
+    /// The thread that had the latest signal of a crash, which the program may have handled.
+    pub faulting_thread: AtomicU32,
     /// The process's rank, or a negative number if it has none.
     pub rank: AtomicI64,
     /// The name of the process's executable.
@@ -140,8 +144,20 @@ pub struct ThreadSlot {
     pub call: AtomicU64,
     /// When that call began, or 0 if it is not timed.
     pub since: AtomicI64,
+    /// The address of the queue of the latest command or wait, or of the last event waited for.
+    pub awaited: AtomicU64,
+    /// The index of the latest command's row plus one, or 0 if it has none.
+    pub row: AtomicU32,
     /// The number of calls of each [`Function`].
     pub counts: [AtomicU64; Function::ALL.len()],
+}
+
+impl ThreadSlot {
+    /// The function that the thread is in, and the id of the call's site.
+    pub fn current_call(&self) -> Option<(Function, u32)> {
+        let call = self.call.load(Ordering::Relaxed);
+        Some((*Function::ALL.get((call as u32).wrapping_sub(1) as usize)?, (call >> 32) as u32))
+    }
 }
 
 /// Records of one thread.

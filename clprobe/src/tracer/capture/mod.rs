@@ -16,8 +16,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use cl_profile::{CommandKind, Settings};
+use cl_profile::{CommandKind, Failure, Settings};
 use clprobe_layer::protocol::capture::*;
+use clprobe_layer::protocol::{Function, Role};
 
 use self::destination::Destination;
 use self::draft::Draft;
@@ -58,6 +59,7 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, 
             );
         }
     })?;
+    tell_of_refused_launches(&trace, &wanted);
     let cannot = || format!("launch {} of {} cannot be captured", wanted.launch, wanted.kernel);
     let outcome = match folder.has_note(CLAIM) {
         true => complete(&folder, &wanted, &sources, destination.unfinished())
@@ -66,6 +68,20 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, 
         false => Ok(never_ran(&trace)),
     };
     Ok((trace.status, outcome))
+}
+
+fn tell_of_refused_launches(trace: &Trace, Wanted { kernel, .. }: &Wanted) {
+    const MOST_TOLD: usize = 3;
+    let failures = trace.processes.iter().flat_map(|traced| &traced.profile.failures);
+    let is_launch = |call| Function::named(call).is_some_and(|it| it.role() == Role::Launch);
+    let refused = failures.filter(|it| it.kernel.as_ref() == Some(kernel) && is_launch(&it.call));
+    for Failure { status, count, site, cause, .. } in refused.take(MOST_TOLD) {
+        let launches =
+            if *count == 1 { "a launch".to_owned() } else { format!("{count} launches") };
+        let site = site.as_ref().map(|site| format!(" at {site}")).unwrap_or_default();
+        let cause = cause.as_deref().unwrap_or(kernel);
+        output::note(format_args!("the driver refused {launches}{site} with {status}: {cause}"));
+    }
 }
 
 /// About five seconds. A short program is not interrupted by a remark.

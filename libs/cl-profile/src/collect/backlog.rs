@@ -57,6 +57,11 @@ impl<E: CommandEvent, R> Backlog<E, R> {
         self.commands.is_empty() && self.indexed.is_empty()
     }
 
+    /// The commands that have not been taken, the oldest first.
+    pub fn oldest(&self) -> impl Iterator<Item = &(E, R)> {
+        self.indexed.values().chain(&self.commands)
+    }
+
     /// Whether the event at this address is that of a command in the backlog.
     pub fn holds(&self, address: usize) -> bool {
         self.numbers.contains_key(&address)

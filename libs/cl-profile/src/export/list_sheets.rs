@@ -6,15 +6,17 @@ use crate::statistics::Failure;
 use crate::{ProcessStats, Profile, Site};
 
 impl Profile {
-    pub(super) fn list_sheets(&self) -> [Sheet<'_>; 8] {
+    pub(super) fn list_sheets(&self) -> [Sheet<'_>; 10] {
         [
             self.time_sheet(),
             self.memory_sheet(),
+            self.peak_sheet(),
             self.live_sheet(),
             self.program_sheet(),
             failure_sheet("probes", "probe", &self.probes),
             failure_sheet("failures", "failed", &self.failures),
             self.interrupted_sheet(),
+            self.in_flight_sheet(),
             self.finding_sheet(),
         ]
     }
@@ -50,6 +52,34 @@ impl Profile {
         Sheet { title: "memory", columns }
     }
 
+    fn peak_sheet(&self) -> Sheet<'_> {
+        let rows = self.accounts().flat_map(|(process, account)| {
+            account.peak_objects.iter().map(move |(kind, count)| (process, kind, *count))
+        });
+        let columns = vec![
+            Column::new("most alive at once", rows.clone(), |(_, kind, _)| text(kind)),
+            self.process_column(rows.clone().map(|row| row.0)),
+            Column::new("count", rows, |(.., count)| Count(count)),
+        ];
+        Sheet { title: "peak_objects", columns }
+    }
+
+    fn in_flight_sheet(&self) -> Sheet<'_> {
+        let rows = self.accounts().flat_map(|(process, account)| {
+            account.in_flight.iter().map(move |commands| (process, commands))
+        });
+        let columns = vec![
+            Column::new("in flight", rows.clone(), |(_, it)| text(&it.name)),
+            self.process_column(rows.clone().map(|row| row.0)),
+            Column::new("count", rows.clone(), |(_, it)| Count(it.count)),
+            Column::new("running", rows.clone(), |(_, it)| {
+                text(if it.is_running { "yes" } else { "no" })
+            }),
+            Column::new("site", rows, |(_, it)| site(&it.site)),
+        ];
+        Sheet { title: "in_flight", columns }
+    }
+
     fn live_sheet(&self) -> Sheet<'_> {
         let rows = &self.live_at_exit;
         let columns = vec![
@@ -83,7 +113,8 @@ impl Profile {
             self.process_column(rows.clone().map(|row| row.0)),
             Column::new("thread", rows.clone(), |(_, call)| Count(call.thread.into())),
             Column::new("total", rows.clone(), |(_, call)| Time(Some(call.duration))),
-            Column::new("site", rows, |(_, call)| site(&call.site)),
+            Column::new("site", rows.clone(), |(_, call)| site(&call.site)),
+            Column::new("cause", rows, |(_, call)| text(call.cause.as_deref().unwrap_or(""))),
         ];
         Sheet { title: "interrupted", columns }
     }
@@ -107,6 +138,8 @@ fn failure_sheet<'a>(title: &'static str, heading: &'static str, rows: &'a [Fail
         Column::new("status", rows, |row| text(&row.status)),
         Column::new("count", rows, |row| Count(row.count)),
         Column::new("site", rows, |row| site(&row.site)),
+        Column::new("cause", rows, |row| text(row.cause.as_deref().unwrap_or("")))
+            .shown_unless_all(text("")),
         Column::new("log", rows, |row| text(row.log.as_deref().unwrap_or("")))
             .shown_unless_all(text("")),
     ];

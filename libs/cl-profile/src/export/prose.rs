@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use crate::statistics::{Activity, Failure, Interrupted};
+use crate::statistics::{Account, Activity, Failure, InFlight, Interrupted};
 use crate::unit::{counted, shown_bytes, shown_time};
-use crate::{Finding, Profile, Site, TimeUnit};
+use crate::{Finding, ProcessStats, Profile, Site, TimeUnit};
 
 /// Smaller causes of idle time are left to the table.
 const LEAST_SHARE: f64 = 0.005;
@@ -52,6 +52,15 @@ impl Profile {
             self.accounts().map(|(_, account)| account.peak_bytes).max().filter(|it| *it > 0);
         let mut lines =
             Vec::from_iter(peak.map(|peak| format!("peak memory: {}", shown_bytes(peak))));
+        let mut peaks = IndexMap::<&str, u64>::new();
+        for (kind, count) in self.accounts().flat_map(|(_, account)| &account.peak_objects) {
+            peaks.entry(kind).and_modify(|most| *most = *count.max(most)).or_insert(*count);
+        }
+        peaks.sort_by_key(|_, count| Reverse(*count));
+        let peaks = Vec::from_iter(peaks.iter().map(|(kind, count)| counted(*count, kind)));
+        lines.extend(
+            (!peaks.is_empty()).then(|| format!("most alive at once: {}", peaks.join(", "))),
+        );
         let mut counts = IndexMap::<&str, u64>::new();
         for live in &self.live_at_exit {
             let count = counts.entry(&live.kind).or_default();
@@ -68,9 +77,28 @@ impl Profile {
         lines
     }
 
-    pub(super) fn interrupted_lines(&self) -> Vec<String> {
-        let calls = self.accounts().flat_map(|(_, account)| &account.interrupted);
-        calls.map(|call| call.headline(self.unit) + &at("at", &call.site)).collect()
+    /// A headline and its details for each process that a signal has ended, or that left a kernel running.
+    pub(super) fn endings(&self) -> Vec<(String, Vec<String>)> {
+        let ending = |(process, account): (&ProcessStats, &Account)| {
+            let name = &process.name;
+            let headline = match &account.signal {
+                Some(signal) => format!("ended: {name} by {signal}"),
+                None if account.in_flight.first()?.is_running => {
+                    format!("in flight: commands of {name}")
+                }
+                None => return None,
+            };
+            Some((headline, in_flight_lines(&account.in_flight)))
+        };
+        self.accounts().filter_map(ending).collect()
+    }
+
+    pub(super) fn interrupted_lines(&self) -> Vec<Vec<String>> {
+        let lines = |call: &Interrupted| {
+            let cause = call.cause.iter().map(|cause| format!("  {cause}"));
+            [call.headline(self.unit) + &at("at", &call.site)].into_iter().chain(cause).collect()
+        };
+        self.accounts().flat_map(|(_, account)| &account.interrupted).map(lines).collect()
     }
 
     pub(super) fn headline(&self, Finding { code, cost, .. }: &Finding) -> String {
@@ -105,15 +133,34 @@ impl Failure {
     }
 
     pub(super) fn lines(&self, most_log_lines: usize) -> Vec<String> {
-        let Self { site, log, .. } = self;
+        let Self { site, cause, log, .. } = self;
+        let cause = cause.iter().map(|cause| format!("  {cause}"));
         let log = log.iter().flat_map(|log| log.lines()).filter(|line| !line.trim().is_empty());
         // A log may begin with many warnings, so a shortened one starts at its first error.
         let is_cut = log.clone().count() > most_log_lines;
         let first = log.clone().position(|line| is_cut && line.contains("error")).unwrap_or(0);
         let log = log.skip(first).take(most_log_lines);
         let log = log.map(|line| format!("  {}", line.replace('\t', " ")));
-        [self.headline() + &at("at", site)].into_iter().chain(log).collect()
+        [self.headline() + &at("at", site)].into_iter().chain(cause).chain(log).collect()
     }
+}
+
+fn in_flight_lines(commands: &[InFlight]) -> Vec<String> {
+    const MOST_NAMED: usize = 8;
+    let named = |InFlight { name, count, site, .. }: &InFlight| {
+        let times = if *count == 1 { String::new() } else { format!(" {count} times") };
+        format!("`{name}`{times}{}", at("from", site))
+    };
+    let (running, others): (Vec<_>, Vec<_>) = commands.iter().partition(|it| it.is_running);
+    // With nothing seen running, the others may as well have ended a moment before the process did.
+    let verdict = if running.is_empty() { "not seen to start" } else { "only waiting" };
+    let line = |(title, commands): (&str, Vec<&InFlight>)| {
+        let names = Vec::from_iter(commands.iter().copied().take(MOST_NAMED).map(named)).join(", ");
+        let rest = commands.len().saturating_sub(MOST_NAMED);
+        let rest = if rest == 0 { String::new() } else { format!(" and {rest} more") };
+        (!commands.is_empty()).then(|| format!("{title}: {names}{rest}"))
+    };
+    [("running", running), (verdict, others)].into_iter().filter_map(line).collect()
 }
 
 fn at(preposition: &str, site: &Option<Site>) -> String {

@@ -29,7 +29,7 @@ impl fmt::Display for Profile {
                 "commands" if !has_variants => (f.precision().unwrap_or(usize::MAX), "more row"),
                 "host" => (limit(BRIEF_FUNCTIONS), "more function"),
                 "commands" | "devices" | "processes" => (usize::MAX, ""),
-                "failures" | "interrupted" | "findings" => continue,
+                "failures" | "interrupted" | "in_flight" | "findings" => continue,
                 _ if is_brief => continue,
                 _ => (usize::MAX, ""),
             };
@@ -38,10 +38,17 @@ impl fmt::Display for Profile {
         parts.push(lines(self.wall_lines().into_iter().chain(self.memory_lines())));
 
         let failures = self.failures.iter().map(|failure| failure.lines(limit(BRIEF_LOG_LINES)));
-        let interrupted = self.interrupted_lines().into_iter().map(|line| vec![line]);
+        let interrupted = self.interrupted_lines().into_iter();
+        let endings = self.endings().into_iter().map(|(headline, details)| {
+            [headline].into_iter().chain(details.iter().map(|line| format!("  {line}"))).collect()
+        });
         let most = limit(BRIEF_ENTRIES);
         let failures = first(failures, most, "more failure");
-        parts.push(failures + &first(interrupted, most, "more thread"));
+        parts.push(
+            failures
+                + &first(endings, most, "more process")
+                + &first(interrupted, most, "more thread"),
+        );
         parts.push(lines(self.remarks().iter().map(|remark| format!("warning: {remark}"))));
         let findings = self.findings.iter().map(|it| self.finding_lines(it));
         parts.push(first(findings, most, "more finding"));

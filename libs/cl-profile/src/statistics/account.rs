@@ -1,5 +1,6 @@
 //! What `clprobe trace` knows of one process besides its commands.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 #[cfg(feature = "serde")]
@@ -41,6 +42,15 @@ pub struct Account {
     pub memory: Vec<(u64, u64)>,
     /// The OpenCL calls that the process's threads were still in when it ended.
     pub interrupted: Vec<Interrupted>,
+    /// The signal that ended the process, such as `SIGSEGV`.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub signal: Option<String>,
+    /// The commands that had not ended when the process did. Those that were running come first.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub in_flight: Vec<InFlight>,
+    /// The most objects of each kind, such as `event`, that were alive at once.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "BTreeMap::is_empty"))]
+    pub peak_objects: BTreeMap<String, u64>,
 }
 
 impl Account {
@@ -134,5 +144,23 @@ pub struct Interrupted {
     #[cfg_attr(feature = "serde", serde(rename = "duration_ns", with = "nanoseconds"))]
     pub duration: Duration,
     /// Where the program made the call.
+    pub site: Option<Site>,
+    /// A sentence that tells what the call was waiting for, if the tracer can tell.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub cause: Option<String>,
+}
+
+/// Commands of one name that had been enqueued, and had not ended.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct InFlight {
+    /// The kernel's name, or a name such as `read buffer`.
+    pub name: String,
+    /// How many commands there were.
+    pub count: u64,
+    /// Whether the commands were running. The others had not been seen to start.
+    pub is_running: bool,
+    /// Where the program enqueued the commands that were running.
     pub site: Option<Site>,
 }

@@ -16,7 +16,7 @@ use super::site::Site;
 /// A list keeps this many entries apart. Smaller entries lose their details, and are joined.
 const MAX_ENTRIES: usize = 1000;
 
-/// The calls of one OpenCL function, from one site, that returned the same error.
+/// The calls of one OpenCL function, from one site, that returned the same error for the same cause.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -29,6 +29,12 @@ pub struct Failure {
     pub count: u64,
     /// Where the program made the calls.
     pub site: Option<Site>,
+    /// A sentence with the rule that the calls broke and their values, if the tracer can tell.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub cause: Option<String>,
+    /// The kernel that was to be launched, or to get an argument.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub kernel: Option<String>,
     /// The compiler's log, if the call was a build.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub log: Option<String>,
@@ -81,7 +87,8 @@ pub(super) trait Joined {
 
 impl Joined for Failure {
     fn key(&self) -> impl Hash + Eq + use<> {
-        (self.call.clone(), self.status.clone(), self.site.clone(), self.log.clone())
+        let Self { call, status, site, cause, kernel, log, .. } = self.clone();
+        (call, status, site, cause, kernel, log)
     }
 
     fn weight(&self) -> impl Ord + use<> {
@@ -94,7 +101,7 @@ impl Joined for Failure {
     }
 
     fn make_anonymous(&mut self) {
-        (self.site, self.log) = (None, None);
+        (self.site, self.cause, self.kernel, self.log) = Default::default();
     }
 }
 

@@ -18,7 +18,7 @@ mod profile;
 
 mod merge;
 
-pub use self::account::{Account, Activity, Interrupted, Spent};
+pub use self::account::{Account, Activity, InFlight, Interrupted, Spent};
 pub(crate) use self::finding::SavedWords;
 pub use self::finding::{Evidence, Finding, FindingCode, Occupancy};
 pub use self::lists::{Failure, LiveObjects, ProgramStats};

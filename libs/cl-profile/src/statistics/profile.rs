@@ -133,6 +133,8 @@ impl Profile {
             self.timeline.labels.iter_mut().filter(|label| label.kind == Some(CommandKind::Kernel));
         names.extend(labels.map(|label| &mut label.name).chain(rows));
         names.extend(self.programs.iter_mut().flat_map(|program| &mut program.kernels));
+        let accounts = self.processes.iter_mut().filter_map(|process| process.account.as_mut());
+        names.extend(accounts.flat_map(|it| &mut it.in_flight).map(|it| &mut it.name));
         for name in names {
             *name = rename(name).unwrap_or(std::mem::take(name));
         }

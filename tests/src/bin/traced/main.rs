@@ -30,6 +30,8 @@ mod phases;
 #[cfg(target_os = "linux")]
 mod processes;
 #[cfg(target_os = "linux")]
+mod refusals;
+#[cfg(target_os = "linux")]
 mod rig;
 #[cfg(target_os = "linux")]
 mod scenarios;
@@ -90,6 +92,14 @@ fn main() {
         ["cold-binaries"] => compiling::through_binaries(),
         ["cold-queues"] => compiling::on_two_queues(),
         ["headers", how] => compiling::with_header(how == "edited"),
+        ["break-rules"] => refusals::break_rules(),
+        ["crash-among-kernels"] => refusals::crash_among_kernels(),
+        ["read-after-launches"] => refusals::read_after_launches(),
+        ["wait-for-ever"] => refusals::wait_for_ever(),
+        ["wait-for-a-long-kernel"] => refusals::wait_for_a_long_kernel(),
+        ["fail-a-gate"] => refusals::fail_a_gate(),
+        ["survive-faults"] => refusals::survive_faults(),
+        ["hoard-events", count] => refusals::hoard_events(count.parse().unwrap()),
         ["nvtx"] => phases::with_nvtx(),
         ["scopes"] => phases::with_scopes(),
         ["numbered-scopes", count] => phases::numbered(count.parse().unwrap()),

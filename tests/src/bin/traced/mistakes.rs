@@ -7,16 +7,9 @@ use cl_property_tests::raw::check;
 use cl_runtime::{Program, RawHandle};
 use cl_sys::*;
 
+use crate::named;
 use crate::rig::{BYTES, Rig, launch, made};
 use crate::scenarios::{end_by, wait_for_the_test};
-
-/// Prints the name and the line, which the call must be on too.
-macro_rules! named {
-    ($name:literal, $call:expr) => {{
-        println!("{} {}", $name, line!());
-        $call
-    }};
-}
 
 pub fn fail_and_leak() {
     let rig = Rig::new();

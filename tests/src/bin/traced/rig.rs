@@ -140,3 +140,12 @@ pub fn status_of(event: cl_event) -> i32 {
     check(unsafe { clGetEventInfo(event, name, 4, (&raw mut status).cast(), null_mut()) });
     status
 }
+
+/// Prints the name and the line, which the call must be on too.
+#[macro_export]
+macro_rules! named {
+    ($name:literal, $call:expr) => {{
+        println!("{} {}", $name, line!());
+        $call
+    }};
+}

@@ -68,17 +68,21 @@ fn activities(profile: &Profile, rows: &[Row<'_>]) -> Vec<Part> {
     totals.sort_by_key(|on, total| (*on != Activity::DeviceBusy, Reverse(*total)));
     let part = |(on, total): (Activity, _)| {
         let row = rows.iter().position(|row| {
-            on == if row.is_host { likely_activity(row.name) } else { Activity::DeviceBusy }
+            Some(on)
+                == if row.is_host { likely_activity(row.name) } else { Some(Activity::DeviceBusy) }
         });
         Part { name: on.name().to_owned(), time: ns(total), row }
     };
     totals.into_iter().map(part).collect()
 }
 
-/// Guesses a function's activity from its name, only to choose the row that a link leads to.
-fn likely_activity(function: &str) -> Activity {
+/// Guesses a function's activity from its name, only to choose the row that a link leads to. A scope
+/// has none.
+fn likely_activity(function: &str) -> Option<Activity> {
+    let function =
+        function.strip_prefix("cl").filter(|rest| rest.starts_with(char::is_uppercase))?;
     let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
-    if has(&["BuildProgram", "CompileProgram", "LinkProgram", "GetProgramInfo"]) {
+    Some(if has(&["BuildProgram", "CompileProgram", "LinkProgram", "GetProgramInfo"]) {
         Activity::Building
     } else if has(&["Finish", "WaitForEvents", "NDRange", "EnqueueTask"]) {
         Activity::LaunchWait
@@ -90,7 +94,7 @@ fn likely_activity(function: &str) -> Activity {
         Activity::Allocating
     } else {
         Activity::OtherCalls
-    }
+    })
 }
 
 fn commands(profile: &Profile) -> Vec<Part> {
@@ -107,7 +111,7 @@ fn commands(profile: &Profile) -> Vec<Part> {
         .collect()
 }
 
-/// The largest finding comes first, then interrupted and failed calls, and then the other findings.
+/// The largest finding comes first, then crashes, interrupted and failed calls, and then the other findings.
 fn notes<'a>(profile: &'a Profile, origin: i64) -> Vec<Note<'a>> {
     let note = |title, site: &Option<Site>, target| {
         let site = site.as_ref().map(Site::to_string);
@@ -119,16 +123,25 @@ fn notes<'a>(profile: &'a Profile, origin: i64) -> Vec<Note<'a>> {
         Note { cause, cure, is_failure: false, ..note(profile.headline(it), &it.site, target) }
     });
     let interrupted = profile.accounts().flat_map(|(_, account)| &account.interrupted).map(|it| {
-        note(
-            it.headline(profile.unit),
-            &it.site,
-            Target::call(profile, &it.call, Some(it.duration)),
-        )
+        let target = Target::call(profile, &it.call, Some(it.duration));
+        Note { cause: it.cause.clone(), ..note(it.headline(profile.unit), &it.site, target) }
+    });
+    let endings = profile.endings().into_iter().map(|(headline, details)| Note {
+        cause: (!details.is_empty()).then(|| details.join("; ")),
+        ..note(headline, &None, None)
     });
     let failure = |it: &'a Failure| Note {
+        cause: it.cause.clone(),
         log: it.log.as_deref(),
         ..note(it.headline(), &it.site, Target::failure(profile, it, origin))
     };
     let failures = profile.failures.iter().map(failure);
-    findings.next().into_iter().chain(interrupted).chain(failures).chain(findings).collect()
+    findings
+        .next()
+        .into_iter()
+        .chain(endings)
+        .chain(interrupted)
+        .chain(failures)
+        .chain(findings)
+        .collect()
 }

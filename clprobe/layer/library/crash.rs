@@ -1,0 +1,136 @@
+//! Holds a crashing process for a moment, so that the watcher can tell which kernels were running.
+//!
+//! Otherwise a kernel that crashes at once could not be told from those that had just ended, or from those
+//! that waited behind it. Each handler that the program had before still runs, and decides as before.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI64};
+
+use clprobe_layer::protocol::{HostNs, Role, ThreadSlot};
+
+use crate::session::{self, Session};
+use crate::system;
+
+/// SIGILL, SIGABRT, SIGBUS and SIGSEGV. PoCL uses SIGFPE to survive a division by zero.
+const SIGNALS: [c_int; 4] = [4, 6, 7, 11];
+
+const DEFAULT: usize = 0;
+const IGNORED: usize = 1;
+const SA_SIGINFO: c_int = 4;
+
+/// The crashed thread may hold a lock that the others need, so each wait for them is bounded.
+const PATIENCE_NS: HostNs = 200_000_000;
+
+/// `struct sigaction`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Action {
+    handler: usize,
+    mask: [u64; 16],
+    flags: c_int,
+    restorer: usize,
+}
+
+/// The start of `siginfo_t`.
+#[repr(C)]
+struct Info {
+    _signal_and_error: [c_int; 2],
+    /// Positive for a fault, and otherwise the signal was sent.
+    code: c_int,
+}
+
+type Handler = unsafe extern "C" fn(c_int, *const Info, *mut c_void);
+
+unsafe extern "C" {
+    fn sigaction(signal: c_int, new: Option<&Action>, old: Option<&mut Action>) -> c_int;
+    safe fn raise(signal: c_int) -> c_int;
+    safe fn __errno_location() -> *mut c_int;
+}
+
+static EARLIER: OnceLock<[Action; SIGNALS.len()]> = OnceLock::new();
+
+/// When the first signal came, or 0.
+static FIRST_SIGNAL_AT: AtomicI64 = AtomicI64::new(0);
+
+/// Installs the handler, once.
+#[inline]
+pub fn watch() {
+    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+    if !IS_WATCHING.load(Relaxed) && !IS_WATCHING.swap(true, SeqCst) {
+        install();
+    }
+}
+
+#[cold]
+fn install() {
+    for (signal, earlier) in SIGNALS.into_iter().zip(EARLIER.get_or_init(|| SIGNALS.map(action_of)))
+    {
+        let ours = Action {
+            handler: on_signal as Handler as usize,
+            flags: earlier.flags | SA_SIGINFO,
+            ..*earlier
+        };
+        if earlier.handler != IGNORED {
+            // SAFETY: the handler has the type that the flag says.
+            unsafe { sigaction(signal, Some(&ours), None) };
+        }
+    }
+}
+
+fn action_of(signal: c_int) -> Action {
+    let mut action = Action::default();
+    // SAFETY: this only reads the action.
+    unsafe { sigaction(signal, None, Some(&mut action)) };
+    action
+}
+
+unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c_void) {
+    let index = SIGNALS.iter().position(|it| *it == signal);
+    let Some(earlier) = index.and_then(|index| EARLIER.get()?.get(index)) else { return };
+    let session = session::started();
+    // A program with a handler of its own may have such signals all the time, as Java does. So it is held
+    // only at the first, and at those that other threads have meanwhile.
+    let now = system::now();
+    let first = FIRST_SIGNAL_AT.compare_exchange(0, now, SeqCst, SeqCst).err().unwrap_or(now);
+    if earlier.handler == DEFAULT || now - first < PATIENCE_NS / 10 {
+        // SAFETY: this is the thread's own `errno`, which the program's handler may rely on.
+        let errno = unsafe { *__errno_location() };
+        session.inspect(|session| hold(session));
+        // SAFETY: as above.
+        unsafe { *__errno_location() = errno };
+    }
+    let current = action_of(signal).handler;
+    // SAFETY: the earlier action gets what the system would have given it. A fault comes again as soon as
+    // this handler returns, and a signal that was sent must be sent again.
+    unsafe {
+        if earlier.handler == DEFAULT {
+            session.inspect(|it| it.segment.fatal_signal.store(signal.cast_unsigned(), Relaxed));
+            sigaction(signal, Some(earlier), None);
+            if info.as_ref().is_none_or(|info| info.code <= 0) {
+                raise(signal);
+            }
+            return;
+        }
+        std::mem::transmute::<usize, Handler>(earlier.handler)(signal, info, context);
+    }
+    // A handler that gives up puts back the one that came before it, so that the fault reaches that one next.
+    if action_of(signal).handler != current {
+        session.inspect(|it| it.segment.fatal_signal.store(signal.cast_unsigned(), Relaxed));
+    }
+}
+
+fn hold(Session { segment, collection, .. }: &Session) {
+    let own = system::thread_id();
+    segment.faulting_thread.store(own, Relaxed);
+    // A kernel can crash before the call that has launched it returns.
+    let is_launching = |slot: &ThreadSlot| {
+        slot.thread.load(Relaxed) != own
+            && slot.current_call().is_some_and(|(it, _)| it.role() == Role::Launch)
+    };
+    collection.while_crashing(|| {
+        system::poll(PATIENCE_NS / 4, || !segment.threads.iter().any(is_launching));
+        collection.wait_for_a_look(PATIENCE_NS);
+    });
+}
