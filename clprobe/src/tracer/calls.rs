@@ -100,7 +100,11 @@ impl Calls {
         } else if has(call::IS_UNRECORDED) {
             habits.interrupt();
         } else if role == Role::Wait {
-            habits.waited(site, call, tallies);
+            // The layer gives a wait for events the bytes of the thread's latest read, if it is for that read.
+            match function == Function::clWaitForEvents && record.bytes == 0 {
+                true => habits.waited_for_some(site, call, tallies),
+                false => habits.waited(site, call, tallies),
+            }
             if self.has_shared_memory {
                 habits.may_have_read();
             }

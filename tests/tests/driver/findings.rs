@@ -50,8 +50,14 @@ fn assert_not_found(
 
 #[track_caller]
 fn assert_found_and_cured(target: &Target, flags: &[&str], code: FindingCode) {
-    let Traced { stdout, stderr, profile, .. } = trace(target, flags, &format!("habit {code}"));
-    let finding = profile.findings.iter().find(|it| it.code == code).expect(&stderr);
+    assert_found(target, flags, code.name(), &code);
+    assert_not_found(target, flags, &format!("cured {code}"), &code);
+}
+
+#[track_caller]
+fn assert_found(target: &Target, flags: &[&str], habit: &str, code: &FindingCode) -> Profile {
+    let Traced { stdout, stderr, profile, .. } = trace(target, flags, &format!("habit {habit}"));
+    let finding = profile.findings.iter().find(|it| it.code == *code).expect(&stderr);
     let site = finding.site.as_ref().expect(&stderr);
     assert!(site.file.as_ref().is_some_and(|file| file.ends_with("traced/habits.rs")), "{site:?}");
     assert_eq!(site.line, stdout.split(' ').next().unwrap().parse().ok(), "{stderr}");
@@ -60,8 +66,7 @@ fn assert_found_and_cured(target: &Target, flags: &[&str], code: FindingCode) {
         stderr.contains(&format!("to be won at {site}")) && stderr.contains(finding.cure()),
         "{stderr}"
     );
-
-    assert_not_found(target, flags, &format!("cured {code}"), &code);
+    profile
 }
 
 #[test]
@@ -109,10 +114,21 @@ fn a_wait_after_each_launch_unless_it_is_needed() {
         let unordered = flags
             .contains(QueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
             .then_some("wait-out-of-order");
-        for needed in ["read-after-each-launch", "wait-between-queues"].into_iter().chain(unordered)
-        {
+        for needed in ["finished-readback", "wait-between-queues"].into_iter().chain(unordered) {
             assert_not_found(target, &[], &format!("habit {needed}"), &SyncAfterEachLaunch);
         }
+    });
+}
+
+#[test]
+fn a_readback_after_each_launch_however_it_blocks_unless_it_is_a_step_late() {
+    on_each_real_device(|target| {
+        let code = &ReadbackAfterEachLaunch;
+        assert_found_and_cured(target, &[], code.clone());
+        for habit in ["awaited-readback", "finished-readback"] {
+            assert_found(target, &[], habit, code);
+        }
+        assert_not_found(target, &[], "habit overlapped-readback", code);
     });
 }
 
@@ -169,6 +185,11 @@ fn the_librarys_profiler_finds_what_needs_no_layer() {
         };
         assert!(finds(SyncAfterEachLaunch, 500, &|| launch().wait().unwrap()));
         assert!(!finds(SyncAfterEachLaunch, 500, &|| launch().enqueue().unwrap()));
+        let step = || {
+            launch().enqueue().unwrap();
+            queue.read_to_vec(&small).unwrap();
+        };
+        assert!(finds(ReadbackAfterEachLaunch, 500, &step));
         let other = Queue::with_profiling(&rig.context, &rig.device).unwrap();
         let in_turns = || {
             [queue, &other].map(|it| unsafe { it.launch(&kernel, 256, (&small,)) }.wait().unwrap())

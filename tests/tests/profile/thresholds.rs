@@ -187,7 +187,7 @@ fn repeated_uploads_are_two_or_more_with_at_most_one_needed_write_for_ten() {
 }
 
 /// Launches that fill the device. The host waits after the first `awaited`, and then calls `then`.
-fn round_trips(
+fn awaited_launches(
     [launches, awaited]: [u32; 2],
     ns: u64,
     then: impl Fn(&mut Program, &mut Enqueue),
@@ -206,14 +206,14 @@ fn round_trips(
 
 #[test]
 fn needless_waits_follow_100_launches_under_1_ms_and_four_in_five() {
-    let is_found = |counts, ns| round_trips(counts, ns, |_, _| ()).has(SyncAfterEachLaunch);
+    let is_found = |counts, ns| awaited_launches(counts, ns, |_, _| ()).has(SyncAfterEachLaunch);
     // No launch follows the last wait, so that one is needed.
     assert_eq!([100, 101].map(|count| is_found([count; 2], 10_000)), [false, true]);
     assert_eq!([399, 400].map(|awaited| is_found([500, awaited], 10_000)), [false, true]);
     assert_eq!([1_000_000, 999_999].map(|ns| is_found([200; 2], ns)), [false, true]);
 
-    // Each round trip takes 21 µs, of which the device needs 10.
-    let (evidence, cost, _) = round_trips([101; 2], 10_000, |_, _| ()).finding();
+    // Each launch and wait take 21 µs, of which the device needs 10.
+    let (evidence, cost, _) = awaited_launches([101; 2], 10_000, |_, _| ()).finding();
     assert_eq!([evidence.time, cost].map(|time| time.as_micros()), [2100, 1100]);
 }
 
@@ -229,9 +229,79 @@ fn a_wait_is_needed_for_a_read_another_queue_or_a_queue_without_order() {
         |_, launch| launch.in_order_queue = None,
     ];
     assert_eq!(
-        needs.map(|need| round_trips([200; 2], 10_000, need).has(SyncAfterEachLaunch)),
+        needs.map(|need| awaited_launches([200; 2], 10_000, need).has(SyncAfterEachLaunch)),
         [false; 4]
     );
+}
+
+/// A loop whose steps are spelled in letters. `a` to `e` are kernels that run for `ns`. `r` is a read of
+/// `bytes` that blocks until they have ended and 10 µs more, `n` one that does not block, and `q` a blocking
+/// one on another queue. `w` and `W` are a small and a large write. `!` waits for everything, and `?` for an
+/// earlier command.
+fn steps(letters: &str, bytes: u64, ns: u64) -> Program {
+    let (mut program, mut ahead_ns) = (Program::on(GPU), 0);
+    let variant = Variant::launch(&[6400], Some(&[64]), &Fingerprint::default());
+    for letter in letters.chars() {
+        let until_idle = match letter {
+            'r' | 'q' | '!' | '?' => std::mem::take(&mut ahead_ns) + 10_000,
+            _ => 0,
+        };
+        match letter {
+            'a'..='e' => {
+                let launch = program.command(Kernel, &letter.to_string(), &variant, ns);
+                program.enqueue(launch, 1000);
+                ahead_ns += ns;
+            }
+            'r' | 'n' | 'q' => {
+                let (is_blocking, in_order_queue) =
+                    (letter != 'n', Some(1 + u32::from(letter == 'q')));
+                let read = program.transfer(Read, bytes, 100);
+                program.enqueue(Enqueue { is_blocking, in_order_queue, ..read }, until_idle);
+            }
+            'w' | 'W' => {
+                let write = program.transfer(Write, if letter == 'w' { 4 } else { 1 << 20 }, 100);
+                program.enqueue(write, 1000);
+            }
+            '!' => program.wait(until_idle),
+            _ => {
+                let wait = program.call(until_idle);
+                program.watch.waited_for_some(None, wait, program.run.ledger.tallies());
+            }
+        }
+    }
+    program
+}
+
+#[test]
+fn readbacks_are_100_of_up_to_4_kib_after_four_in_five_launches_under_1_ms() {
+    let is_found =
+        |letters: &str, bytes, ns| steps(letters, bytes, ns).has(ReadbackAfterEachLaunch);
+    // No launch follows the last read, so that one holds nothing up.
+    assert_eq!([100, 101].map(|count| is_found(&"ar".repeat(count), 4, 10_000)), [false, true]);
+    assert_eq!([4097, 4096].map(|bytes| is_found(&"ar".repeat(200), bytes, 10_000)), [false, true]);
+    let of_500 = |read: usize| "ar".repeat(read) + &"a".repeat(500 - read);
+    assert_eq!([399, 400].map(|read| is_found(&of_500(read), 4, 10_000)), [false, true]);
+    // The launches of a step count together, and the three waits make the cost 2% of such a run.
+    assert_eq!([500_000, 499_999].map(|ns| is_found(&"a!b!r".repeat(200), 4, ns)), [false, true]);
+
+    // Each step takes 21 µs, of which the device needs 10.
+    let (evidence, cost, cause) = steps(&"ar".repeat(101), 8, 10_000).finding();
+    assert_eq!([evidence.time, cost].map(|time| time.as_micros()), [2100, 1100]);
+    assert!(
+        cause.starts_with("the host blocked on a read of about 8 B after each of 100"),
+        "{cause}"
+    );
+}
+
+#[test]
+fn a_readback_must_hold_up_the_next_launch_of_each_kernel() {
+    let is_found = |step: &str| steps(&step.repeat(200), 4, 10_000).has(ReadbackAfterEachLaunch);
+    for step in ["an!", "a!r", "war", "arr", "abcdr", "an!?"] {
+        assert!(is_found(step), "{step}");
+    }
+    for step in ["an", "an?", "aq", "aar", "aaabr", "abcder", "arW", "arrrrr", "a!", "r"] {
+        assert!(!is_found(step), "{step}");
+    }
 }
 
 #[test]

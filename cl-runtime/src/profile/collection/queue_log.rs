@@ -84,11 +84,14 @@ impl Observer for QueueLog {
     fn waited(&self, began: Instant) {
         let wait = HostCall { began: host::at(began), returned: host::now() };
         let state = &mut *self.state.lock();
-        state.habits.waited(None, wait, &mut state.tallies);
         // Time has passed in the wait, and the check of the clock's rate needs a reading from after
         // it.
         self.clock_schedule.make_due();
         self.note_ends(&mut state.pending.commands);
+        match state.pending.commands.back().is_some_and(|(_, last)| is_unseen(last)) {
+            true => state.habits.waited_for_some(None, wait, &mut state.tallies),
+            false => state.habits.waited(None, wait, &mut state.tallies),
+        }
         let (count, left_last_time) = (state.pending.commands.len(), state.left_last_time);
         if count >= left_last_time + BATCH_AFTER_WAIT.max(left_last_time) {
             self.collect_oldest(state, count);
@@ -130,7 +133,6 @@ impl QueueLog {
     /// If the last command has ended, notes the time by which it had, also for the commands before
     /// it.
     fn note_ends(&self, pending: &mut VecDeque<(TrackedEvent, Record)>) {
-        let is_unseen = |record: &Record| record.window.until == Window::OPEN.until;
         let Some((last, record)) = pending.back().filter(|(_, record)| is_unseen(record)) else {
             return;
         };
@@ -264,6 +266,11 @@ impl QueueLog {
         ledger.ended(self.queue, ended);
         ended.clear();
     }
+}
+
+/// Whether the command has not yet been seen to have ended.
+fn is_unseen(record: &Record) -> bool {
+    record.window.until == Window::OPEN.until
 }
 
 fn add_to(ended: &mut Vec<Record>) -> impl FnMut(&TrackedEvent, &Record, Outcome) {

@@ -24,6 +24,7 @@ mod commands;
 mod events;
 
 mod capture;
+mod downloads;
 mod uploads;
 
 mod binaries;

@@ -112,7 +112,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     136: clGetKernelSubGroupInfoKHR(kernel: Handle, device: Handle, query: u32, input_size: usize, input: Opaque, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
 
     // Events
-    41: clWaitForEvents(count: u32, events: Handles) -> Status, Wait, waits::for_events;
+    41: clWaitForEvents(count: u32, events: Handles) -> Status, Wait, downloads::wait_for_events;
     42: clGetEventInfo(event: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query, events::get_info;
     45: clGetEventProfilingInfo(event: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query, events::get_profiling_info;
     43: clRetainEvent(object: Handle) -> Status, Retain;
@@ -125,7 +125,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     59: clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, capture::launch;
     60: clEnqueueTask(queue: Handle, kernel: Handle, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, capture::launch;
     61: clEnqueueNativeKernel(queue: Handle, function: Opaque, data: Opaque, size: usize, count: u32, buffers: Handles, places: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, commands::run;
-    48: clEnqueueReadBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, commands::run;
+    48: clEnqueueReadBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, downloads::read_buffer;
     49: clEnqueueWriteBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, uploads::write_buffer;
     86: clEnqueueReadBufferRect(queue: Handle, buffer: Handle, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, commands::run;
     87: clEnqueueWriteBufferRect(queue: Handle, buffer: Handle, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, commands::run;

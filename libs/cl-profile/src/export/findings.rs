@@ -58,6 +58,10 @@ impl Finding {
                 let launches = counted(count, "launch");
                 format!("{launches} left much of the device idle, and took {took}{example}")
             }
+            FindingCode::ReadbackAfterEachLaunch => format!(
+                "the host blocked on a read of about {} after each of {count} short launches, such as those of {row}; this took {took}",
+                shown_bytes(bytes / count.max(1))
+            ),
             FindingCode::Unknown(_) => String::new(),
         };
         if sites > 1 {
@@ -93,6 +97,9 @@ impl Finding {
             }
             FindingCode::UnderfilledLaunch => {
                 "split the work into more work-groups, or combine several small launches into one"
+            }
+            FindingCode::ReadbackAfterEachLaunch => {
+                "keep the values on the device, for the next kernel or for one read at the end; if they decide when to stop, read them only every few dozen launches"
             }
             FindingCode::Unknown(_) => "",
         }

@@ -82,11 +82,15 @@ impl Ledger {
     }
 
     pub(super) fn costs(&self) -> Vec<Cost> {
-        let mut round_trips = IndexMap::<RowId, u64>::new();
+        let [mut awaited, mut read_back] = [(); 2].map(|()| IndexMap::<RowId, u64>::new());
         let launch_sites = self.tallies.sites_by_row();
         for (&(habit, _), tally) in &self.tallies.0 {
-            if let Habit::RoundTrip(row) = habit {
-                *round_trips.entry(row).or_default() += tally.count;
+            match habit {
+                Habit::AwaitedLaunch(row) => *awaited.entry(row).or_default() += tally.count,
+                Habit::Readback(launches) => launches
+                    .rows()
+                    .for_each(|row| *read_back.entry(row).or_default() += tally.count),
+                _ => {}
             }
         }
         let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
@@ -118,10 +122,27 @@ impl Ledger {
                     needed.is_none_or(|it| it.count <= tally.count / 10).then_some(())?;
                     of_commands(FindingCode::RepeatedUpload, row, repeated)
                 }
-                Habit::RoundTrip(row) => {
-                    let is_nearly_every = round_trips[&row] >= self.commands(row).count / 5 * 4;
-                    is_nearly_every.then_some(())?;
-                    of_commands(FindingCode::SyncAfterEachLaunch, row, round_trip)
+                Habit::AwaitedLaunch(row) => {
+                    is_nearly_all(awaited[&row], self.commands(row).count).then_some(())?;
+                    let estimate = |it: &Commands<'_>, tally: &_| without_waits(it.mean, tally);
+                    of_commands(FindingCode::SyncAfterEachLaunch, row, estimate)
+                }
+                Habit::Readback(launches) => {
+                    let of_row = |row| {
+                        let commands = self.commands(row);
+                        (commands.mean > 0.0 && is_nearly_all(read_back[&row], commands.count))
+                            .then_some(commands)
+                    };
+                    let step = launches.rows().map(of_row).collect::<Option<Vec<_>>>()?;
+                    let estimate = without_waits(step.iter().map(|it| it.mean).sum(), tally)?;
+                    let longest =
+                        step.iter().max_by(|one, other| one.mean.total_cmp(&other.mean))?;
+                    Some(cost(
+                        FindingCode::ReadbackAfterEachLaunch,
+                        &longest.key.name,
+                        longest.evidence(),
+                        estimate,
+                    ))
                 }
                 Habit::RepeatedBuild(function) => {
                     Some(cost(FindingCode::RepeatedBuild, function, of_calls, (in_calls, in_calls)))
@@ -204,11 +225,16 @@ fn repeated(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
     Some((spent, spent))
 }
 
-/// Without the waits, the slower of the host and the device sets the pace.
-fn round_trip(commands: &Commands<'_>, tally: &Tally) -> Option<(f64, f64)> {
+fn is_nearly_all(part: u64, whole: u64) -> bool {
+    part >= whole / 5 * 4
+}
+
+/// Without the waits, the slower of the host and the device sets the pace. The device needs `step_ns`
+/// for the launches between two waits.
+fn without_waits(step_ns: f64, tally: &Tally) -> Option<(f64, f64)> {
     let spent = tally.calls_ns() + tally.waits_ns as f64;
-    (commands.mean > 0.0 && commands.mean < LONGEST_SHORT_LAUNCH_NS)
-        .then(|| (spent, spent - tally.calls_ns().max(commands.running(tally))))
+    (step_ns > 0.0 && step_ns < LONGEST_SHORT_LAUNCH_NS)
+        .then(|| (spent, spent - tally.calls_ns().max(step_ns * tally.count as f64)))
 }
 
 /// The cost of the `count` launches of a variant that came from `site`.

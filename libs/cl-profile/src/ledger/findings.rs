@@ -82,7 +82,9 @@ fn most_to_win(code: &FindingCode, account: &Account, ledger: &Ledger) -> Option
 /// How often something must happen to count as a habit.
 fn least_count(code: &FindingCode) -> u64 {
     match code {
-        FindingCode::SmallTransfers | FindingCode::SyncAfterEachLaunch => 100,
+        FindingCode::SmallTransfers
+        | FindingCode::SyncAfterEachLaunch
+        | FindingCode::ReadbackAfterEachLaunch => 100,
         FindingCode::AllocationChurn => 20,
         FindingCode::RepeatedUpload => 2,
         _ => 1,

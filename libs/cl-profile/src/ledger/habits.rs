@@ -1,5 +1,5 @@
-//! Notices habits in the order of a program's calls. `costs.rs` estimates at the end what they
-//! cost.
+//! The habits, and how often each occurred. `watch.rs` notices those that are patterns of calls, and
+//! `costs.rs` estimates at the end what they cost.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -7,15 +7,9 @@ use rustc_hash::FxBuildHasher;
 use super::record::{HostCall, RowId, SiteId};
 use crate::CommandKind;
 
-/// The largest transfer that counts as small.
-const SMALL_BYTES: u64 = 64 << 10;
-
-/// A small transfer that takes longer than this is waiting for something else.
-const LONGEST_OVERHEAD_NS: u64 = 100_000;
-
 /// A wait for a short launch that takes longer is waiting for something else too, such as a driver
 /// that compiles the kernel at its first launch.
-const LONGEST_WAIT_NS: u64 = 2_000_000;
+pub(super) const LONGEST_WAIT_NS: u64 = 2_000_000;
 
 const MAX_TALLIES: usize = 1 << 15;
 
@@ -43,6 +37,24 @@ pub struct Enqueue {
     pub is_repeat: Option<bool>,
 }
 
+/// The launches of one step of a loop, such as an update and the two stages of a reduction. No two are
+/// of the same row and variant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Launches([Option<RowId>; 4]);
+
+impl Launches {
+    /// Gives `None` if the step has this launch already, or too many launches.
+    #[inline]
+    pub(super) fn with(mut self, row: RowId) -> Option<Self> {
+        let place = self.0.iter_mut().find(|it| it.is_none_or(|earlier| earlier == row))?;
+        place.replace(row).is_none().then_some(self)
+    }
+
+    pub(super) fn rows(self) -> impl Iterator<Item = RowId> {
+        self.0.into_iter().flatten()
+    }
+}
+
 /// One occurrence of something that may be worth a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Habit {
@@ -56,7 +68,9 @@ pub enum Habit {
     /// A write that was compared with the buffer, and changed it.
     NeededUpload(RowId),
     /// A single launch and a wait, followed by the next launch on the same in-order queue.
-    RoundTrip(RowId),
+    AwaitedLaunch(RowId),
+    /// The host blocked on a small read after these launches, and then enqueued the next launch.
+    Readback(Launches),
     /// A command was enqueued. Records the line that enqueued it.
     Enqueued(RowId),
     /// The named function built the same source again, with the same options for the same devices.
@@ -92,8 +106,8 @@ pub(super) struct Tally {
     /// The time that the habit costs outside its own calls, while the host waits for commands.
     pub waits_ns: u64,
     pub longest_call_ns: u64,
-    timed_calls: u64,
-    timed_calls_ns: u64,
+    pub timed_calls: u64,
+    pub timed_calls_ns: u64,
 }
 
 impl Tally {
@@ -152,126 +166,5 @@ impl Tallies {
         ] {
             *ours = ours.saturating_add(theirs);
         }
-    }
-}
-
-/// Looks for habits in one sequence of enqueues and waits, such as a thread's or a queue's.
-#[derive(Debug, Default)]
-pub struct HabitWatch {
-    recent: Recent,
-    /// Whether anything but small transfers has been enqueued since the last wait.
-    has_work_ahead: bool,
-    /// The in-order queue of the last launch.
-    queue: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-enum Recent {
-    #[default]
-    Other,
-    LoneLaunch(RowId, HostCall),
-    RoundTrip((Habit, Option<SiteId>), Tally),
-    SmallTransfers {
-        kind: CommandKind,
-        last: (Habit, Option<SiteId>),
-        /// How much of a later wait can still be blamed on the small transfers so far.
-        overhead_left_ns: u64,
-    },
-}
-
-impl HabitWatch {
-    /// Notes the next command that was enqueued.
-    #[inline]
-    pub fn enqueued(&mut self, command: &Enqueue, tallies: &mut Tallies) {
-        if command.site.is_some() {
-            tallies.add((Habit::Enqueued(command.row), command.site), Tally::of_call(0, None));
-        }
-        match command.kind {
-            CommandKind::Kernel => self.launched(command, tallies),
-            CommandKind::Read | CommandKind::Write => self.transferred(command, tallies),
-            CommandKind::Sync => {}
-            _ => self.interrupt(),
-        }
-        self.has_work_ahead &= !command.is_blocking;
-    }
-
-    /// Notes a call that waited for commands, such as `clFinish`.
-    pub fn waited(&mut self, site: Option<SiteId>, wait: HostCall, tallies: &mut Tallies) {
-        match &mut self.recent {
-            Recent::LoneLaunch(row, launch) => {
-                let before = HostCall { returned: wait.began, ..*launch }.ns();
-                let waits_ns = wait.ns().min(LONGEST_WAIT_NS);
-                let tally = Tally { waits_ns, ..Tally::of_call(0, Some(before)) };
-                self.recent = Recent::RoundTrip((Habit::RoundTrip(*row), site), tally);
-            }
-            Recent::SmallTransfers { last, overhead_left_ns, .. } => {
-                let waits_ns = wait.ns().min(std::mem::take(overhead_left_ns));
-                if waits_ns > 0 && !self.has_work_ahead {
-                    tallies.add(*last, Tally { waits_ns, ..Tally::default() });
-                }
-            }
-            Recent::Other | Recent::RoundTrip(..) => {}
-        }
-        self.has_work_ahead = false;
-    }
-
-    /// Notes that the host may have read a result without a command, so its last wait was needed.
-    pub fn may_have_read(&mut self) {
-        if let Recent::RoundTrip(..) = self.recent {
-            self.recent = Recent::Other;
-        }
-    }
-
-    /// Ends the current pattern, because something else came between, such as a command that is not
-    /// recorded.
-    pub fn interrupt(&mut self) {
-        (self.recent, self.has_work_ahead) = (Recent::Other, true);
-    }
-
-    fn launched(
-        &mut self,
-        &Enqueue { row, call, in_order_queue, .. }: &Enqueue,
-        tallies: &mut Tallies,
-    ) {
-        let earlier_queue = std::mem::replace(&mut self.queue, in_order_queue);
-        if let Recent::RoundTrip(key, tally) = self.recent
-            && earlier_queue.is_some()
-            && earlier_queue == in_order_queue
-        {
-            tallies.add(key, tally);
-        }
-        self.recent = match call {
-            Some(call) if !self.has_work_ahead => Recent::LoneLaunch(row, call),
-            _ => Recent::Other,
-        };
-        self.has_work_ahead = true;
-    }
-
-    fn transferred(&mut self, command: &Enqueue, tallies: &mut Tallies) {
-        let Enqueue { row, kind, bytes, site, call, is_blocking, .. } = *command;
-        let ns = call.map(HostCall::ns);
-        let upload = command.is_repeat.map(|is_repeat| match is_repeat {
-            true => Habit::RepeatedUpload(row),
-            false => Habit::NeededUpload(row),
-        });
-        for habit in
-            upload.into_iter().chain(command.is_pageable.then_some(Habit::PageableTransfer(row)))
-        {
-            tallies.add((habit, site), Tally::of_call(bytes, ns));
-        }
-        if !(1..=SMALL_BYTES).contains(&bytes) {
-            return self.interrupt();
-        }
-        let (last, mut overhead_left_ns) = ((Habit::SmallTransfer(row), site), 0);
-        if let Recent::SmallTransfers { kind: earlier, overhead_left_ns: left, .. } = self.recent
-            && earlier == kind
-        {
-            let waits_for_work = is_blocking && self.has_work_ahead;
-            overhead_left_ns = left.saturating_add(LONGEST_OVERHEAD_NS);
-            let ns = ns.filter(|_| !waits_for_work).map(|ns| ns.min(overhead_left_ns));
-            overhead_left_ns = if is_blocking { 0 } else { overhead_left_ns - ns.unwrap_or(0) };
-            tallies.add(last, Tally::of_call(bytes, ns));
-        }
-        self.recent = Recent::SmallTransfers { kind, last, overhead_left_ns };
     }
 }

@@ -47,8 +47,10 @@ mod spans;
 
 mod clock;
 mod compiling;
+mod readback;
 
 mod device;
+mod watch;
 
 mod state;
 
@@ -63,9 +65,10 @@ mod summary;
 
 pub use self::device::DeviceFacts;
 pub use self::findings::NameSite;
-pub use self::habits::{Churned, Enqueue, Habit, HabitWatch, Tallies};
+pub use self::habits::{Churned, Enqueue, Habit, Launches, Tallies};
 pub use self::host::HostRowId;
 pub use self::record::{Bracket, Chosen, HostCall, HostNs, Record, Window};
 pub use self::record::{DeviceId, QueueId, RowId, SiteId};
 pub use self::state::{Ledger, Process};
+pub use self::watch::HabitWatch;
 pub use crate::collect::{Outcome, Stamps};

@@ -75,6 +75,8 @@ pub enum FindingCode {
     AllocationChurn,
     /// `underfilled-launch`: launches have too few work-groups for the device's compute units.
     UnderfilledLaunch,
+    /// `readback-after-each-launch`: the host blocks on a small read after nearly every short launch.
+    ReadbackAfterEachLaunch,
     /// The name of a code that this release does not know, from a file saved by a later one.
     Unknown(String),
 }
@@ -89,6 +91,7 @@ impl FindingCode {
         Self::RepeatedBuild,
         Self::AllocationChurn,
         Self::UnderfilledLaunch,
+        Self::ReadbackAfterEachLaunch,
     ];
 
     /// The name in reports and files, such as `small-transfers`. It never changes.
@@ -101,6 +104,7 @@ impl FindingCode {
             Self::RepeatedBuild => "repeated-build",
             Self::AllocationChurn => "allocation-churn",
             Self::UnderfilledLaunch => "underfilled-launch",
+            Self::ReadbackAfterEachLaunch => "readback-after-each-launch",
             Self::Unknown(name) => name,
         }
     }

@@ -36,6 +36,17 @@ macro_rules! blamed {
     }};
 }
 
+/// How a loop gets the word that each of its steps reads.
+#[derive(Clone, Copy, PartialEq)]
+enum Readback {
+    Blocking,
+    /// The read does not block, and the host waits for its event at once.
+    Awaited,
+    AfterFinish,
+    /// The host waits for the previous step's read, so the device always has work.
+    OneStepLate,
+}
+
 struct Bench {
     rig: Rig,
     program: Program,
@@ -53,8 +64,11 @@ pub fn run(habit: &str, is_cured: bool, is_long: bool) {
         "pageable-transfer" => bench.pageable_transfer(),
         "repeated-upload" => bench.uploads("look"),
         "needed-upload" => bench.uploads("touch"),
-        "sync-after-each-launch" => bench.round_trips(false),
-        "read-after-each-launch" => bench.round_trips(true),
+        "sync-after-each-launch" => bench.awaited_launches(),
+        "readback-after-each-launch" => bench.readbacks(Readback::Blocking),
+        "awaited-readback" => bench.readbacks(Readback::Awaited),
+        "finished-readback" => bench.readbacks(Readback::AfterFinish),
+        "overlapped-readback" => bench.readbacks(Readback::OneStepLate),
         "wait-between-queues" => {
             bench.ordered_by_waits([0; 2].map(|flags| bench.rig.new_queue(flags)))
         }
@@ -151,20 +165,40 @@ impl Bench {
         })
     }
 
-    fn round_trips(&self, reads: bool) -> Duration {
-        let (queue, buffer, mut word) = (self.rig.queue, self.used_buffer(MIB), 0u32);
-        let shape = self.filling_shape();
-        let kernel = self.warm_kernel("touch", buffer, 1, shape);
+    fn awaited_launches(&self) -> Duration {
+        let (queue, shape) = (self.rig.queue, self.filling_shape());
+        let kernel = self.warm_kernel("touch", self.used_buffer(MIB), 1, shape);
         self.repeat([200, 20_000], |_| {
             self.launch(&kernel, shape);
             if !self.is_cured {
                 check(blamed! { clFinish(queue) });
             }
-            if reads {
-                let to = (&raw mut word).cast();
-                check(unsafe {
-                    clEnqueueReadBuffer(queue, buffer, 1, 0, 4, to, 0, null(), null_mut())
-                });
+        })
+    }
+
+    /// The cured twin reads after one launch in 50.
+    fn readbacks(&self, way: Readback) -> Duration {
+        let (queue, buffer, shape) = (self.rig.queue, self.used_buffer(MIB), self.filling_shape());
+        let kernel = self.warm_kernel("touch", buffer, 1, shape);
+        let (mut word, mut earlier) = (0u32, null_mut());
+        let blocks = matches!(way, Readback::Blocking | Readback::AfterFinish).into();
+        self.repeat([200, 20_000], |round| {
+            self.launch(&kernel, shape);
+            if self.is_cured && round % 50 > 0 {
+                return;
+            }
+            if way == Readback::AfterFinish {
+                self.rig.finish();
+            }
+            let (to, mut event) = ((&raw mut word).cast(), null_mut());
+            let out = if blocks == CL_TRUE { null_mut() } else { &raw mut event };
+            check(blamed! { clEnqueueReadBuffer(queue, buffer, blocks, 0, 4, to, 0, null(), out) });
+            if way == Readback::OneStepLate {
+                std::mem::swap(&mut event, &mut earlier);
+            }
+            if !event.is_null() {
+                check(unsafe { clWaitForEvents(1, &event) });
+                check(unsafe { clReleaseEvent(event) });
             }
         })
     }
