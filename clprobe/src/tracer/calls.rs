@@ -2,11 +2,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl_profile::Activity;
-use cl_profile::ledger::{Churned, Enqueue, HabitWatch, HostCall, HostRowId, Ledger};
+use cl_profile::ledger::{
+    Churned, Enqueue, Habit, HabitWatch, HostCall, HostRowId, Ledger, RowId, Tallies, Upload,
+};
+use cl_profile::{Activity, CommandKind};
 use cl_runtime::Status;
 use clprobe_layer::protocol::records::{Call, Reupload, call};
 use clprobe_layer::protocol::{Function, ObjectKind, Role, Segment, THREAD_SLOTS};
+use rustc_hash::FxHashMap;
 
 use super::commands::Row;
 use super::failures::{is_probe, status_name};
@@ -18,6 +21,8 @@ const SHORTEST_DRAWN_NS: u64 = 100_000;
 
 pub struct Calls {
     rows: [Option<HostRowId>; Function::ALL.len()],
+    /// The ledger's id of each of the layer's rows and variants of reads.
+    reads: FxHashMap<(u16, u16), RowId>,
     /// Whether the host can read device memory directly, so that a wait may be needed for a read
     /// that is not a command.
     pub has_shared_memory: bool,
@@ -52,7 +57,7 @@ pub struct History {
 
 impl Calls {
     pub fn new() -> Self {
-        Self { rows: [None; _], has_shared_memory: false }
+        Self { rows: [None; _], reads: FxHashMap::default(), has_shared_memory: false }
     }
 
     /// Enters a call that was timed. `row` is the row of the command that it enqueued, if any.
@@ -69,6 +74,7 @@ impl Calls {
         ledger.spend(if waits { history.awaited(role) } else { activity_of(role) }, call);
         history.has_launched = !waits && (history.has_launched || role == Role::Launch);
         history.has_transferred = !waits && (history.has_transferred || role == Role::Transfer);
+        let reupload = history.reupload.take();
         if has(call::IS_OUTSIDE_WINDOW) {
             (history.last_call_ns, history.churned) = (0, None);
             return;
@@ -84,7 +90,13 @@ impl Calls {
             ledger.count_churn(object, function.name(), call.ns());
         }
         let (habits, tallies) = (&mut history.habits, ledger.tallies());
+        if let Some(reupload) = reupload {
+            self.count_reupload(reupload, (function, record), row, tallies);
+        }
         if let Some(Row { id, kind, .. }) = row {
+            if kind == CommandKind::Read {
+                self.reads.insert((record.row, record.variant), id);
+            }
             let command = Enqueue {
                 row: id,
                 kind,
@@ -94,7 +106,9 @@ impl Calls {
                 in_order_queue: has(call::IS_IN_ORDER).then_some(record.queue.into()),
                 is_blocking: waits,
                 is_pageable: has(call::IS_PAGEABLE),
-                is_repeat: has(call::IS_COMPARED).then(|| has(call::IS_REPEAT)),
+                // The buffer still holds what was downloaded from it, which needs no second finding.
+                is_repeat: (has(call::IS_COMPARED) && reupload.is_none())
+                    .then(|| has(call::IS_REPEAT)),
             };
             habits.enqueued(&command, tallies);
         } else if has(call::IS_UNRECORDED) {
@@ -109,6 +123,29 @@ impl Calls {
                 habits.may_have_read();
             }
         }
+    }
+
+    /// Counts a call that has uploaded what an earlier one downloaded.
+    fn count_reupload(
+        &self,
+        Reupload { bytes, download_ns, download_site, download_row, download_variant }: Reupload,
+        (function, record): (Function, Call),
+        row: Option<Row>,
+        tallies: &mut Tallies,
+    ) -> Option<()> {
+        let upload = match function.role() {
+            Role::Create(_) => Upload::Creation(function.name()),
+            _ => Upload::Write(row?.id),
+        };
+        let download = *self.reads.get(&(download_row, download_variant))?;
+        let habit = Habit::Reupload { upload, download, download_site: site_id(download_site) };
+        tallies.count_reupload(
+            habit,
+            site_id(record.site),
+            bytes,
+            [download_ns, time_of(record).ns()],
+        );
+        Some(())
     }
 
     /// Draws a failed call as such, if any call like it would be drawn or it `is_needed` as an

@@ -16,8 +16,8 @@ pub fn run() {
     let index = Device::all().unwrap().iter().position(|it| *it == best).unwrap().to_string();
     for code in FindingCode::ALL {
         let estimate = || {
-            let flags: &[&str] =
-                if *code == FindingCode::RepeatedUpload { &["--deep"] } else { &[] };
+            let is_deep = matches!(code, FindingCode::RepeatedUpload | FindingCode::RoundTrip);
+            let flags: &[&str] = if is_deep { &["--deep"] } else { &[] };
             let traced =
                 Tracer::new(flags).env("DEVICE", &index).of(&format!("habit {code} long")).run();
             traced.profile.findings.iter().find(|it| it.code == *code).map(|it| it.cost)

@@ -133,6 +133,26 @@ fn a_readback_after_each_launch_however_it_blocks_unless_it_is_a_step_late() {
 }
 
 #[test]
+fn a_round_trip_by_any_way_back_unless_the_host_has_changed_or_may_have_cleared_the_bytes() {
+    on_each_real_device(|target| {
+        for habit in ["round-trip", "round-trip-without-blocking", "round-trip-to-new-buffer"] {
+            let Profile { findings, commands, .. } =
+                assert_found(target, &["--deep"], habit, &RoundTrip);
+            assert!(findings.iter().all(|it| it.code != RepeatedUpload), "{findings:?}");
+            let finding = findings.iter().find(|it| it.code == RoundTrip).unwrap();
+            let evidence = finding.evidence.as_ref().unwrap();
+            let reads = commands.iter().find(|row| row.name == "read buffer").unwrap();
+            assert_eq!((evidence.count, evidence.bytes), (reads.count, reads.bytes));
+            assert_eq!(evidence.download_site.as_ref(), Some(&reads.sites[0].site));
+        }
+        for clean in ["cured round-trip", "habit changed-on-the-host", "habit round-trip-of-zeros"]
+        {
+            assert_not_found(target, &["--deep"], clean, &RoundTrip);
+        }
+    });
+}
+
+#[test]
 fn repeated_builds() {
     on_each_real_device(|target| assert_found_and_cured(target, &[], RepeatedBuild));
 }

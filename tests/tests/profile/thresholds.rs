@@ -186,6 +186,42 @@ fn repeated_uploads_are_two_or_more_with_at_most_one_needed_write_for_ten() {
     );
 }
 
+/// Reads that run for 1 ms in calls of 5 ms, each followed by a write of 2 ms. The last `unchanged` writes
+/// have the bytes that were read.
+fn round_trips(writes: u32, unchanged: u32) -> Program {
+    let (mut program, site) = (Program::on(GPU), Some(SiteId(1)));
+    for left in (0..writes).rev() {
+        let read = program.transfer(Read, 1 << 20, 1_000_000);
+        program.enqueue(read, 5_000_000);
+        let write = program.transfer(Write, 1 << 20, 2_000_000);
+        program.enqueue(Enqueue { site, ..write }, 2_000_000);
+        let (upload, download) = (Upload::Write(write.row), read.row);
+        let habit = Habit::Reupload { upload, download, download_site: None };
+        if left < unchanged {
+            program.run.ledger.tallies().count_reupload(
+                habit,
+                site,
+                1 << 20,
+                [5_000_000, 2_000_000],
+            );
+        }
+    }
+    program
+}
+
+#[test]
+fn round_trips_are_four_in_five_of_a_lines_writes_after_its_first() {
+    assert_eq!([79, 80].map(|unchanged| round_trips(101, unchanged).has(RoundTrip)), [false, true]);
+    assert_eq!([0, 1].map(|unchanged| round_trips(2, unchanged).has(RoundTrip)), [false, true]);
+    // The read's call also waited for a kernel, so it is blamed for only as long as the write took.
+    let (_, cost, cause) = round_trips(3, 3).finding();
+    assert_eq!(cost, Duration::from_millis(12));
+    assert_eq!(
+        cause,
+        "3 uploads sent back 3.00 MiB that the program had downloaded and not changed; both ways took 12.0 ms"
+    );
+}
+
 /// Launches that fill the device. The host waits after the first `awaited`, and then calls `then`.
 fn awaited_launches(
     [launches, awaited]: [u32; 2],

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::argument::list;
 use super::arguments::{clEnqueueReadBuffer, clWaitForEvents};
 use super::call::Call;
-use super::{commands, waits};
+use super::{commands, round_trips, waits};
 use crate::driver::{Handle, SUCCESS, Status};
 
 thread_local! {
@@ -15,8 +15,10 @@ thread_local! {
 
 pub unsafe fn read_buffer(it: clEnqueueReadBuffer, call: &mut Call) -> Status {
     // SAFETY: see the docs of `hooks`.
-    let status = unsafe { commands::run(it, call) };
+    let (ahead, status) = unsafe { (round_trips::hash_ahead(it, call), commands::run(it, call)) };
     if status == SUCCESS {
+        // SAFETY: the driver has accepted the read.
+        unsafe { round_trips::downloaded(it, ahead, call) };
         // SAFETY: the driver has written an event there, unless the place is null.
         let event = unsafe { it.event.as_ref() }.copied().unwrap_or(Handle::NULL);
         LATEST_READ.set((event, it.size as u64));

@@ -24,6 +24,10 @@ mod commands;
 mod events;
 
 mod capture;
+mod own_reads;
+
+mod round_trips;
+
 mod downloads;
 mod uploads;
 

@@ -1,26 +1,19 @@
 //! For `--deep`: whether a write changes anything. Only the device knows what kernels have done to its
-//! memory, so a range that was written before is read back.
+//! memory, so a range that was written before is read back. Each upload is also shown to `round_trips`.
 
-use std::sync::atomic::Ordering::SeqCst;
-
-use cl_profile::collect::CommandEvent;
+use clprobe_layer::protocol::note;
 use clprobe_layer::protocol::records::{Overhead, call};
-use clprobe_layer::protocol::{HostNs, note};
 
 use super::argument::list;
 use super::arguments::*;
 use super::call::Call;
-use super::commands;
-use super::events::UNSET_GATES;
-use crate::collection::CALLBACKS;
-use crate::driver::{self, Handle, SUCCESS, Status};
-use crate::event::HeldEvent;
+use super::own_reads::Range;
+use super::{commands, round_trips};
+use crate::driver::{Handle, SUCCESS, Status};
 use crate::objects::objects;
 use crate::{folder, system};
 
-/// The first piece is small, because most writes differ at once.
-const FIRST_PIECE: usize = 64 << 10;
-const PIECE: usize = 16 << 20;
+const COPY_HOST_PTR: u64 = 1 << 5;
 
 /// The most ranges that are remembered for a buffer, and the most buffers.
 const MAX_RANGES: usize = 256;
@@ -43,6 +36,16 @@ pub unsafe fn write_buffer(it: clEnqueueWriteBuffer, call: &mut Call) -> Status 
     // SAFETY: see the docs of `hooks`.
     let status = unsafe { commands::run(it, call) };
     if thread.is_some() && status == SUCCESS {
+        // SAFETY: the driver has accepted the queue and the host's bytes, which the program may not
+        // free before this call has returned.
+        unsafe {
+            round_trips::uploaded(
+                || round_trips::context_of(it.queue),
+                it.host.cast(),
+                it.size,
+                call,
+            )
+        };
         let uploads = &mut objects().uploads;
         if uploads.len() == MAX_BUFFERS && !uploads.contains_key(&it.buffer) {
             uploads.pop_first();
@@ -53,51 +56,32 @@ pub unsafe fn write_buffer(it: clEnqueueWriteBuffer, call: &mut Call) -> Status 
     status
 }
 
-unsafe fn is_on_device(it: clEnqueueWriteBuffer) -> Option<bool> {
-    let mut done = 0;
-    while done < it.size {
-        let len = (it.size - done).min(if done == 0 { FIRST_PIECE } else { PIECE });
-        // SAFETY: the driver has accepted this range before, and is about to read the host's bytes.
-        // Commands that are to fill those bytes have ended once our read has.
-        if unsafe {
-            read(it, it.offset + done, len)?
-                != list(it.host.cast::<u8>(), it.size)?.get(done..done + len)?
-        } {
-            return Some(false);
-        }
-        done += len;
+/// A buffer that is created with `CL_MEM_COPY_HOST_PTR` is an upload too.
+pub unsafe fn create_buffer<A: Arguments<Output = Handle>>(it: A, call: &mut Call) -> Handle {
+    // SAFETY: see the docs of `hooks`.
+    let buffer = unsafe { call.pass(it) };
+    let number = |name| it.named(name).unwrap_or(0);
+    if buffer != Handle::NULL && number("flags") & COPY_HOST_PTR != 0 {
+        let (context, host) = (Handle::at(number("context") as usize), number("host") as *const u8);
+        // SAFETY: the driver has just read the host's bytes.
+        unsafe { round_trips::uploaded(|| Some(context), host, number("size") as usize, call) };
     }
-    Some(true)
+    buffer
 }
 
-/// Reads a range of the buffer back. Gives `None` where the read might wait for this very thread:
-/// behind a gate, or in a callback.
-unsafe fn read(it: clEnqueueWriteBuffer, offset: usize, len: usize) -> Option<Vec<u8>> {
-    let may_wait = || UNSET_GATES.load(SeqCst) == 0 && CALLBACKS.load(SeqCst) == 0;
-    let mut bytes = may_wait().then(|| vec![0; len])?;
-    // SAFETY: the driver checks the handles as it would the write's. The bytes outlive the command.
+unsafe fn is_on_device(it: clEnqueueWriteBuffer) -> Option<bool> {
+    let clEnqueueWriteBuffer { queue, buffer, offset, size, waits, wait_list, .. } = it;
+    let mut done = 0;
+    // SAFETY: the driver has accepted this range before, and is about to read the host's bytes.
+    // Commands that are to fill those bytes have ended once our read has.
     unsafe {
-        let (driver, mut handle) = (driver::of(it.queue), Handle::NULL);
-        let read = clEnqueueReadBuffer {
-            queue: it.queue,
-            buffer: it.buffer,
-            blocking: 0,
-            offset,
-            size: len,
-            host: bytes.as_mut_ptr().cast(),
-            waits: it.waits,
-            wait_list: it.wait_list,
-            event: &mut handle,
-        };
-        (read.send_to(driver)? == SUCCESS).then(|| clFlush { queue: it.queue }.send_to(driver))?;
-        let event = HeldEvent { handle, marker: Handle::NULL, driver };
-        system::poll(HostNs::MAX, || event.raw_status().is_none_or(|it| it <= 0) || !may_wait());
-        let is_complete = event.is_complete();
-        event.release();
-        if !is_complete {
-            std::mem::forget(bytes);
-            return None;
+        for piece in (Range { queue, buffer, offset, size, waits, wait_list }).pieces() {
+            let piece = piece?;
+            if piece != list(it.host.cast::<u8>(), size)?.get(done..done + piece.len())? {
+                return Some(false);
+            }
+            done += piece.len();
         }
     }
-    Some(bytes)
+    Some(true)
 }

@@ -44,10 +44,10 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     47: clFinish(queue: Handle) -> Status, Wait, waits::finish;
 
     // Memory
-    14: clCreateBuffer(context: Handle, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
-    146: clCreateBufferWithProperties(context: Handle, properties: Opaque, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
-    clCreateBufferWithPropertiesINTEL(context: Handle, properties: Opaque, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
-    clCreateBufferNV(context: Handle, flags: u64, nv_flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer);
+    14: clCreateBuffer(context: Handle, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer), uploads::create_buffer;
+    146: clCreateBufferWithProperties(context: Handle, properties: Opaque, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer), uploads::create_buffer;
+    clCreateBufferWithPropertiesINTEL(context: Handle, properties: Opaque, flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer), uploads::create_buffer;
+    clCreateBufferNV(context: Handle, flags: u64, nv_flags: u64, size: usize, host: Opaque, status: StatusOut) -> Handle, Create(Buffer), uploads::create_buffer;
     clImportMemoryARM(context: Handle, flags: u64, properties: Opaque, memory: Opaque, length: usize, status: StatusOut) -> Handle, Create(Buffer);
     82: clCreateSubBuffer(buffer: Handle, flags: u64, way: u32, region: Opaque, status: StatusOut) -> Handle, Create(Buffer);
     96: clCreateImage(context: Handle, flags: u64, format: Opaque, description: Opaque, host: Opaque, status: StatusOut) -> Handle, Create(Image);

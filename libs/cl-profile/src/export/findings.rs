@@ -62,6 +62,14 @@ impl Finding {
                 "the host blocked on a read of about {} after each of {count} short launches, such as those of {row}; this took {took}",
                 shown_bytes(bytes / count.max(1))
             ),
+            FindingCode::RoundTrip => {
+                let at = evidence.download_site.as_ref().map(|site| format!(" at {site}"));
+                format!(
+                    "{} sent back {size} that the program had downloaded{} and not changed; both ways took {took}",
+                    counted(count, "upload"),
+                    at.unwrap_or_default()
+                )
+            }
             FindingCode::Unknown(_) => String::new(),
         };
         if sites > 1 {
@@ -100,6 +108,9 @@ impl Finding {
             }
             FindingCode::ReadbackAfterEachLaunch => {
                 "keep the values on the device, for the next kernel or for one read at the end; if they decide when to stop, read them only every few dozen launches"
+            }
+            FindingCode::RoundTrip => {
+                "leave the data on the device: give the next kernel the same buffer, or use clEnqueueCopyBuffer, and download only what the host needs"
             }
             FindingCode::Unknown(_) => "",
         }

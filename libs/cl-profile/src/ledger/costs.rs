@@ -5,7 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::device::{Device, DeviceFacts};
-use super::habits::{Churned, Habit, Tally};
+use super::habits::{Churned, Habit, Tally, Upload};
 use super::record::{RowId, SiteId};
 use super::row::RowKey;
 use super::state::Ledger;
@@ -44,6 +44,8 @@ const LANES_OF_GPU: u64 = 64;
 pub(super) struct Cost {
     pub code: FindingCode,
     pub site: Option<SiteId>,
+    /// For a round trip, the site of the download.
+    pub download_site: Option<SiteId>,
     /// The name of the row that shows the habit.
     pub row: String,
     pub evidence: Evidence,
@@ -84,8 +86,12 @@ impl Ledger {
     pub(super) fn costs(&self) -> Vec<Cost> {
         let [mut awaited, mut read_back] = [(); 2].map(|()| IndexMap::<RowId, u64>::new());
         let launch_sites = self.tallies.sites_by_row();
-        for (&(habit, _), tally) in &self.tallies.0 {
+        let mut returned = IndexMap::<_, u64>::new();
+        for (&(habit, site), tally) in &self.tallies.0 {
             match habit {
+                Habit::Reupload { upload: Upload::Write(row), .. } => {
+                    *returned.entry((row, site)).or_default() += tally.count
+                }
                 Habit::AwaitedLaunch(row) => *awaited.entry(row).or_default() += tally.count,
                 Habit::Readback(launches) => launches
                     .rows()
@@ -97,7 +103,7 @@ impl Ledger {
             let cost = |code, row: &str, evidence, (spent, won)| {
                 let Tally { count, bytes, .. } = *tally;
                 let evidence = Evidence { count, bytes, time: duration(spent), ..evidence };
-                Cost { code, site, row: row.to_owned(), evidence, won }
+                Cost { code, site, download_site: None, row: row.to_owned(), evidence, won }
             };
             let of_commands = |code, row, estimate: fn(&Commands<'_>, &Tally) -> Option<_>| {
                 let commands = self.commands(row);
@@ -121,6 +127,28 @@ impl Ledger {
                     let needed = self.tallies.0.get(&(Habit::NeededUpload(row), site));
                     needed.is_none_or(|it| it.count <= tally.count / 10).then_some(())?;
                     of_commands(FindingCode::RepeatedUpload, row, repeated)
+                }
+                Habit::Reupload { upload, download, download_site } => {
+                    let (row, evidence, upload_ns) = match upload {
+                        Upload::Creation(function) => (function, of_calls, in_calls),
+                        Upload::Write(row) => {
+                            // A write whose bytes the host often changes cannot be taken out. The first
+                            // write may bring the input.
+                            let writes = self.tallies.0.get(&(Habit::Enqueued(row), site));
+                            let later = writes.map_or(0, |it| it.count.saturating_sub(1));
+                            is_nearly_all(returned[&(row, site)], later).then_some(())?;
+                            let writes = self.commands(row);
+                            let evidence = writes.evidence();
+                            (&*writes.key.name, evidence, writes.running(tally).max(in_calls))
+                        }
+                    };
+                    // A read's call may also wait for kernels, so it is blamed for no more than the upload took.
+                    let in_reads = upload_ns.min(tally.waits_ns as f64);
+                    let spent = upload_ns + self.commands(download).running(tally).max(in_reads);
+                    Some(Cost {
+                        download_site,
+                        ..cost(FindingCode::RoundTrip, row, evidence, (spent, spent))
+                    })
                 }
                 Habit::AwaitedLaunch(row) => {
                     is_nearly_all(awaited[&row], self.commands(row).count).then_some(())?;
@@ -255,6 +283,7 @@ fn underfilled(
     (fill < MOST_UNDERFILLED && items > 0).then(|| Cost {
         code: FindingCode::UnderfilledLaunch,
         site,
+        download_site: None,
         row: launches.key.name.clone(),
         evidence: Evidence {
             count,

@@ -42,15 +42,15 @@ pub(super) fn findings(
         let by_site = by_site.into_iter().filter_map(|(site, costs)| Some((site, sum(costs)?)));
         let (large, mut small): (Vec<_>, Vec<_>) =
             by_site.partition(|(_, cost)| cost.matters_in(wall));
-        findings.extend(large.into_iter().map(|(site, cost)| cost.finding(site, 1)));
+        findings.extend(large.into_iter().map(|(site, cost)| cost.finding(site, 1, name)));
         small.sort_by(|(_, one), (_, other)| other.won.total_cmp(&one.won));
         let rest = sum(small.iter().map(|(_, cost)| cost)).filter(|rest| rest.matters_in(wall));
-        findings.extend(rest.map(|rest| rest.finding(small[0].0.clone(), small.len())));
+        findings.extend(rest.map(|rest| rest.finding(small[0].0.clone(), small.len(), name)));
     }
     findings
 }
 
-/// Adds up costs of one code. The sum has the row and the occupancy of the first, which is the largest.
+/// Adds up costs of one code. The sum has the row, the occupancy and the download of the first, which is the largest.
 fn sum<'a>(costs: impl IntoIterator<Item = &'a Cost>) -> Option<Cost> {
     costs.into_iter().cloned().reduce(|mut sum, Cost { evidence: added, won, .. }| {
         let all = &mut sum.evidence;
@@ -70,6 +70,7 @@ fn most_to_win(code: &FindingCode, account: &Account, ledger: &Ledger) -> Option
     match code {
         FindingCode::SyncAfterEachLaunch => account.time_on(Activity::LaunchWait),
         FindingCode::RepeatedBuild => account.time_on(Activity::Building),
+        FindingCode::RoundTrip => Some(in_commands? + account.time_on(Activity::Allocating)?),
         FindingCode::AllocationChurn => {
             let in_calls = account.time_on(Activity::Allocating)?;
             let in_first_uses = in_calls * ledger.first_use_in_releases(u64::MAX);
@@ -97,9 +98,10 @@ impl Cost {
             && Finding::is_worthwhile(duration(self.won), wall)
     }
 
-    fn finding(self, site: Option<Site>, sites: usize) -> Finding {
-        let Self { code, row, evidence, won, .. } = self;
-        let (cost, evidence) = (duration(won), Some(Evidence { sites: sites as u64, ..evidence }));
+    fn finding(self, site: Option<Site>, sites: usize, name: NameSite<'_>) -> Finding {
+        let Self { code, row, evidence, won, download_site, .. } = self;
+        let (sites, download_site) = (sites as u64, download_site.and_then(name));
+        let (cost, evidence) = (duration(won), Some(Evidence { sites, download_site, ..evidence }));
         Finding { code, cost, site, row, evidence, summed_cost: cost, saved_words: None }
     }
 }

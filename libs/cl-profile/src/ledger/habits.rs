@@ -37,6 +37,15 @@ pub struct Enqueue {
     pub is_repeat: Option<bool>,
 }
 
+/// A way in which the host's bytes get to a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Upload {
+    /// A write, of this row or variant.
+    Write(RowId),
+    /// The named function created a buffer with `CL_MEM_COPY_HOST_PTR`.
+    Creation(&'static str),
+}
+
 /// The launches of one step of a loop, such as an update and the two stages of a reduction. No two are
 /// of the same row and variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -67,6 +76,15 @@ pub enum Habit {
     RepeatedUpload(RowId),
     /// A write that was compared with the buffer, and changed it.
     NeededUpload(RowId),
+    /// Bytes that the program had downloaded were uploaded again, unchanged.
+    Reupload {
+        /// How the bytes went back.
+        upload: Upload,
+        /// The row or variant of the read.
+        download: RowId,
+        /// Where the program enqueued the read.
+        download_site: Option<SiteId>,
+    },
     /// A single launch and a wait, followed by the next launch on the same in-order queue.
     AwaitedLaunch(RowId),
     /// The host blocked on a small read after these launches, and then enqueued the next launch.
@@ -133,6 +151,20 @@ impl Tallies {
     /// Counts one occurrence of a habit, which covered `bytes` and took `ns` on the host.
     pub fn count(&mut self, habit: Habit, site: Option<SiteId>, bytes: u64, ns: u64) {
         self.add((habit, site), Tally::of_call(bytes, Some(ns)));
+    }
+
+    /// Counts a [`Habit::Reupload`] of `bytes`, whose download and upload took these times on the host.
+    pub fn count_reupload(
+        &mut self,
+        habit: Habit,
+        site: Option<SiteId>,
+        bytes: u64,
+        [download_ns, upload_ns]: [u64; 2],
+    ) {
+        self.add(
+            (habit, site),
+            Tally { waits_ns: download_ns, ..Tally::of_call(bytes, Some(upload_ns)) },
+        );
     }
 
     /// Adds the tallies of `other` to these, and leaves `other` empty.

@@ -65,7 +65,7 @@ mod summary;
 
 pub use self::device::DeviceFacts;
 pub use self::findings::NameSite;
-pub use self::habits::{Churned, Enqueue, Habit, Launches, Tallies};
+pub use self::habits::{Churned, Enqueue, Habit, Launches, Tallies, Upload};
 pub use self::host::HostRowId;
 pub use self::record::{Bracket, Chosen, HostCall, HostNs, Record, Window};
 pub use self::record::{DeviceId, QueueId, RowId, SiteId};

@@ -77,6 +77,8 @@ pub enum FindingCode {
     UnderfilledLaunch,
     /// `readback-after-each-launch`: the host blocks on a small read after nearly every short launch.
     ReadbackAfterEachLaunch,
+    /// `round-trip`: memory is downloaded, and the same bytes are uploaded again.
+    RoundTrip,
     /// The name of a code that this release does not know, from a file saved by a later one.
     Unknown(String),
 }
@@ -92,6 +94,7 @@ impl FindingCode {
         Self::AllocationChurn,
         Self::UnderfilledLaunch,
         Self::ReadbackAfterEachLaunch,
+        Self::RoundTrip,
     ];
 
     /// The name in reports and files, such as `small-transfers`. It never changes.
@@ -105,6 +108,7 @@ impl FindingCode {
             Self::AllocationChurn => "allocation-churn",
             Self::UnderfilledLaunch => "underfilled-launch",
             Self::ReadbackAfterEachLaunch => "readback-after-each-launch",
+            Self::RoundTrip => "round-trip",
             Self::Unknown(name) => name,
         }
     }
@@ -146,6 +150,9 @@ pub struct Evidence {
     /// If [`Finding::row`] is a function, how long the longest call that showed the habit took.
     #[cfg_attr(feature = "serde", serde(rename = "longest_call_ns", with = "nanoseconds"))]
     pub longest_call: Duration,
+    /// For [`FindingCode::RoundTrip`], the line that downloaded most of the bytes.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub download_site: Option<Site>,
 }
 
 /// How many of a device's compute units the launches of one shape keep busy.

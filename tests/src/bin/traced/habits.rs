@@ -47,6 +47,19 @@ enum Readback {
     OneStepLate,
 }
 
+/// What happens to the data that a loop downloads after each launch.
+#[derive(Clone, Copy, PartialEq)]
+enum Detour {
+    SameBuffer,
+    /// The read does not block, and a copy of its bytes is written to another buffer.
+    OtherBuffer,
+    NewBuffer,
+    /// The host changes the last byte, so both transfers are needed.
+    Changed,
+    /// The data is all zeros, like any memory that the host has cleared.
+    Zeros,
+}
+
 struct Bench {
     rig: Rig,
     program: Program,
@@ -69,6 +82,11 @@ pub fn run(habit: &str, is_cured: bool, is_long: bool) {
         "awaited-readback" => bench.readbacks(Readback::Awaited),
         "finished-readback" => bench.readbacks(Readback::AfterFinish),
         "overlapped-readback" => bench.readbacks(Readback::OneStepLate),
+        "round-trip" => bench.round_trips(Detour::SameBuffer),
+        "round-trip-without-blocking" => bench.round_trips(Detour::OtherBuffer),
+        "round-trip-to-new-buffer" => bench.round_trips(Detour::NewBuffer),
+        "changed-on-the-host" => bench.round_trips(Detour::Changed),
+        "round-trip-of-zeros" => bench.round_trips(Detour::Zeros),
         "wait-between-queues" => {
             bench.ordered_by_waits([0; 2].map(|flags| bench.rig.new_queue(flags)))
         }
@@ -200,6 +218,36 @@ impl Bench {
                 check(unsafe { clWaitForEvents(1, &event) });
                 check(unsafe { clReleaseEvent(event) });
             }
+        })
+    }
+
+    /// The cured twin leaves the data on the device.
+    fn round_trips(&self, detour: Detour) -> Duration {
+        let (queue, context, size) = (self.rig.queue, self.rig.context.raw_handle(), 16 * MIB);
+        let ([buffer, other], mut data) =
+            ([size; 2].map(|it| self.used_buffer(it)), vec![7u8; size]);
+        let name = if detour == Detour::Zeros { "look" } else { "touch" };
+        let kernel = self.warm_kernel(name, buffer, 1, [4096, 64]);
+        self.repeat([4, 100], |_| {
+            self.launch(&kernel, [4096, 64]);
+            if self.is_cured {
+                return;
+            }
+            let (to, blocks) = (data.as_mut_ptr().cast(), (detour != Detour::OtherBuffer).into());
+            check(unsafe { clEnqueueReadBuffer(queue, buffer, blocks, 0, size, to, 0, null(), null_mut()) });
+            self.rig.finish();
+            match detour {
+                Detour::OtherBuffer => data = data.clone(),
+                Detour::Changed => data[size - 1] ^= 1,
+                _ => {}
+            }
+            let (from, flags) = (data.as_mut_ptr().cast(), CL_MEM_COPY_HOST_PTR);
+            if detour == Detour::NewBuffer {
+                let new = blamed! { clCreateBuffer(context, flags, size, from, null_mut()) };
+                return check(unsafe { clReleaseMemObject(new) });
+            }
+            let to = if detour == Detour::OtherBuffer { other } else { buffer };
+            check(blamed! { clEnqueueWriteBuffer(queue, to, 1, 0, size, from, 0, null(), null_mut()) });
         })
     }
 
