@@ -154,7 +154,22 @@ fn a_round_trip_by_any_way_back_unless_the_host_has_changed_or_may_have_cleared_
 
 #[test]
 fn repeated_builds() {
-    on_each_real_device(|target| assert_found_and_cured(target, &[], RepeatedBuild));
+    on_each_real_device(|target| {
+        assert_found_and_cured(target, &[], RepeatedBuild);
+        let profile = assert_found(target, &[], "repeated-build-of-pyopencl", &RepeatedBuild);
+        assert_eq!(profile.programs.iter().filter(|it| it.kernels == ["twice"]).count(), 1);
+    });
+}
+
+#[test]
+fn rebuilds_for_a_constant_unless_the_compiler_needs_it() {
+    on_each_real_device(|target| {
+        assert_found_and_cured(target, &[], RebuildForAConstant);
+        assert_found(target, &[], "rebuild-for-an-option", &RebuildForAConstant);
+        for habit in ["habit specialised-builds", "habit repeated-build-of-pyopencl"] {
+            assert_not_found(target, &[], habit, &RebuildForAConstant);
+        }
+    });
 }
 
 #[test]

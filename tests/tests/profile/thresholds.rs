@@ -352,6 +352,56 @@ fn one_repeated_build_of_two_percent_of_the_run_is_a_finding() {
     assert!(program(20_000).finding().2.starts_with("1 build had the same source"));
 }
 
+/// A build of 1 ms for each of these families, after the first build of each.
+fn rebuilds(
+    facts: DeviceFacts,
+    families: &[u64],
+    then: impl Fn(&mut Program, &Fingerprint),
+) -> Program {
+    let mut program = Program::on(facts);
+    for (number, &family) in families.iter().enumerate() {
+        let built = Fingerprint::new(b"", &format!("-DN={number}"));
+        let habit = Habit::Rebuild { function: "clBuildProgram", family };
+        program.call(1_000_000);
+        program.run.ledger.tallies().count_rebuild(habit, None, built.hash, 1_000_000);
+        then(&mut program, &built);
+    }
+    program
+}
+
+#[test]
+fn rebuilds_are_four_of_one_source_after_its_first() {
+    let is_found = |families| rebuilds(GPU, families, |_, _| ()).has(RebuildForAConstant);
+    assert_eq!([&[1; 3][..], &[1, 1, 1, 2, 2, 2], &[1; 4]].map(is_found), [false, false, true]);
+    assert_eq!(
+        rebuilds(GPU, &[1, 1, 2, 1, 1], |_, _| ()).finding().2,
+        "4 builds differed from an earlier build only in numbers in the source or the options, and took 4.00 ms"
+    );
+}
+
+#[test]
+fn a_rebuild_also_costs_the_compiling_for_its_binaries_and_its_first_launch() {
+    let facts = DeviceFacts { compiles_at_launch: true, ..CPU };
+    let program = rebuilds(facts, &[1; 4], |program, built| {
+        let [own, of_next_build] = [10_000_000; 2].map(|ns| program.call(ns));
+        let (queued, start) = (1 + program.call(100_000_000).began as u64, 1 + program.now);
+        let Run { ledger, queue, .. } = &mut program.run;
+        ledger.asked_for_binaries(own);
+        ledger.tallies().note_next_build();
+        ledger.asked_for_binaries(of_next_build);
+
+        let row = ledger.row(*queue, "", Kernel, "scale");
+        let row = ledger.variant(row, &Variant::launch(&[6400], Some(&[64]), built));
+        let (chosen, outcome) =
+            (Chosen::AsFirst { submit: queued }, complete(queued, start, start + 1000));
+        let (bracket, window) = (Bracket::default(), Window::OPEN);
+        ledger.enqueued(row, 1, 0);
+        ledger
+            .ended(*queue, &[Record { row, size: 0, thread: 1, chosen, bracket, window, outcome }]);
+    });
+    assert_eq!(program.finding().1, Duration::from_millis(4 * 111));
+}
+
 #[test]
 fn churn_is_20_objects() {
     let program = |kinds: &[&'static str]| {

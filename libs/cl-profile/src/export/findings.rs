@@ -70,6 +70,10 @@ impl Finding {
                     at.unwrap_or_default()
                 )
             }
+            FindingCode::RebuildForAConstant => format!(
+                "{} differed from an earlier build only in numbers in the source or the options, and took {took}",
+                counted(count, "build")
+            ),
             FindingCode::Unknown(_) => String::new(),
         };
         if sites > 1 {
@@ -111,6 +115,9 @@ impl Finding {
             }
             FindingCode::RoundTrip => {
                 "leave the data on the device: give the next kernel the same buffer, or use clEnqueueCopyBuffer, and download only what the host needs"
+            }
+            FindingCode::RebuildForAConstant => {
+                "build once, and pass the numbers that change as arguments of the kernel"
             }
             FindingCode::Unknown(_) => "",
         }

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use indexmap::IndexMap;
-
 use super::device::{Device, DeviceFacts};
 use super::habits::{Churned, Habit, Tally, Upload};
 use super::record::{RowId, SiteId};
 use super::row::RowKey;
 use super::state::Ledger;
+use super::totals::Totals;
 use crate::{Evidence, FindingCode, Occupancy, Variant};
 
 /// The speed, in GB/s or bytes per nanosecond, at which one large transfer would move the same
@@ -38,6 +37,10 @@ const MOST_UNDERFILLED: f64 = 0.55;
 
 /// The fewest work-items that keep a GPU's compute unit busy.
 const LANES_OF_GPU: u64 = 64;
+
+/// A library may specialise a kernel for a few sizes on purpose, so one source must be built again
+/// this often.
+const LEAST_REBUILDS: u64 = 4;
 
 /// What one habit costs at one site.
 #[derive(Clone, Debug)]
@@ -84,106 +87,9 @@ impl Ledger {
     }
 
     pub(super) fn costs(&self) -> Vec<Cost> {
-        let [mut awaited, mut read_back] = [(); 2].map(|()| IndexMap::<RowId, u64>::new());
-        let launch_sites = self.tallies.sites_by_row();
-        let mut returned = IndexMap::<_, u64>::new();
-        for (&(habit, site), tally) in &self.tallies.0 {
-            match habit {
-                Habit::Reupload { upload: Upload::Write(row), .. } => {
-                    *returned.entry((row, site)).or_default() += tally.count
-                }
-                Habit::AwaitedLaunch(row) => *awaited.entry(row).or_default() += tally.count,
-                Habit::Readback(launches) => launches
-                    .rows()
-                    .for_each(|row| *read_back.entry(row).or_default() += tally.count),
-                _ => {}
-            }
-        }
-        let of_tallies = self.tallies.0.iter().filter_map(|(&(habit, site), tally)| {
-            let cost = |code, row: &str, evidence, (spent, won)| {
-                let Tally { count, bytes, .. } = *tally;
-                let evidence = Evidence { count, bytes, time: duration(spent), ..evidence };
-                Cost { code, site, download_site: None, row: row.to_owned(), evidence, won }
-            };
-            let of_commands = |code, row, estimate: fn(&Commands<'_>, &Tally) -> Option<_>| {
-                let commands = self.commands(row);
-                Some(cost(
-                    code,
-                    &commands.key.name,
-                    commands.evidence(),
-                    estimate(&commands, tally)?,
-                ))
-            };
-            let longest_call = Duration::from_nanos(tally.longest_call_ns);
-            let of_calls = Evidence { longest_call, ..Evidence::default() };
-            let in_calls = tally.calls_ns();
-            match habit {
-                Habit::SmallTransfer(row) => of_commands(FindingCode::SmallTransfers, row, small),
-                Habit::PageableTransfer(row) => {
-                    of_commands(FindingCode::PageableTransfer, row, pageable)
-                }
-                Habit::RepeatedUpload(row) => {
-                    // A write that is needed now and then cannot be taken out.
-                    let needed = self.tallies.0.get(&(Habit::NeededUpload(row), site));
-                    needed.is_none_or(|it| it.count <= tally.count / 10).then_some(())?;
-                    of_commands(FindingCode::RepeatedUpload, row, repeated)
-                }
-                Habit::Reupload { upload, download, download_site } => {
-                    let (row, evidence, upload_ns) = match upload {
-                        Upload::Creation(function) => (function, of_calls, in_calls),
-                        Upload::Write(row) => {
-                            // A write whose bytes the host often changes cannot be taken out. The first
-                            // write may bring the input.
-                            let writes = self.tallies.0.get(&(Habit::Enqueued(row), site));
-                            let later = writes.map_or(0, |it| it.count.saturating_sub(1));
-                            is_nearly_all(returned[&(row, site)], later).then_some(())?;
-                            let writes = self.commands(row);
-                            let evidence = writes.evidence();
-                            (&*writes.key.name, evidence, writes.running(tally).max(in_calls))
-                        }
-                    };
-                    // A read's call may also wait for kernels, so it is blamed for no more than the upload took.
-                    let in_reads = upload_ns.min(tally.waits_ns as f64);
-                    let spent = upload_ns + self.commands(download).running(tally).max(in_reads);
-                    Some(Cost {
-                        download_site,
-                        ..cost(FindingCode::RoundTrip, row, evidence, (spent, spent))
-                    })
-                }
-                Habit::AwaitedLaunch(row) => {
-                    is_nearly_all(awaited[&row], self.commands(row).count).then_some(())?;
-                    let estimate = |it: &Commands<'_>, tally: &_| without_waits(it.mean, tally);
-                    of_commands(FindingCode::SyncAfterEachLaunch, row, estimate)
-                }
-                Habit::Readback(launches) => {
-                    let of_row = |row| {
-                        let commands = self.commands(row);
-                        (commands.mean > 0.0 && is_nearly_all(read_back[&row], commands.count))
-                            .then_some(commands)
-                    };
-                    let step = launches.rows().map(of_row).collect::<Option<Vec<_>>>()?;
-                    let estimate = without_waits(step.iter().map(|it| it.mean).sum(), tally)?;
-                    let longest =
-                        step.iter().max_by(|one, other| one.mean.total_cmp(&other.mean))?;
-                    Some(cost(
-                        FindingCode::ReadbackAfterEachLaunch,
-                        &longest.key.name,
-                        longest.evidence(),
-                        estimate,
-                    ))
-                }
-                Habit::RepeatedBuild(function) => {
-                    Some(cost(FindingCode::RepeatedBuild, function, of_calls, (in_calls, in_calls)))
-                }
-                Habit::Churn { kind, release } => {
-                    let won = in_calls + tally.waits_ns as f64;
-                    let evidence = Evidence { object_kind: Some(kind.to_owned()), ..of_calls };
-                    Some(cost(FindingCode::AllocationChurn, release, evidence, (in_calls, won)))
-                }
-                Habit::NeededUpload(_) | Habit::Enqueued(_) => None,
-            }
-        });
-        let mut costs = Vec::from_iter(of_tallies);
+        let (totals, launch_sites) = (Totals::of(self), self.tallies.sites_by_row());
+        let of_tally = |(&(habit, site), tally)| self.cost(habit, site, tally, &totals);
+        let mut costs = Vec::from_iter(self.tallies.all.iter().filter_map(of_tally));
         let overlaps = Vec::from_iter((0..self.devices.len()).map(|device| self.overlap(device)));
         for (key, parts) in &self.rows {
             for (variant, row) in &parts.variants {
@@ -196,6 +102,95 @@ impl Ledger {
         }
         costs.retain(|cost| cost.won > 0.0);
         costs
+    }
+
+    fn cost(
+        &self,
+        habit: Habit,
+        site: Option<SiteId>,
+        tally: &Tally,
+        totals: &Totals,
+    ) -> Option<Cost> {
+        let cost = |code, row: &str, evidence, (spent, won)| {
+            let Tally { count, bytes, .. } = *tally;
+            let evidence = Evidence { count, bytes, time: duration(spent), ..evidence };
+            Cost { code, site, download_site: None, row: row.to_owned(), evidence, won }
+        };
+        let of_commands = |code, row, estimate: fn(&Commands<'_>, &Tally) -> Option<_>| {
+            let commands = self.commands(row);
+            Some(cost(code, &commands.key.name, commands.evidence(), estimate(&commands, tally)?))
+        };
+        let longest_call = Duration::from_nanos(tally.longest_call_ns);
+        let of_calls = Evidence { longest_call, ..Evidence::default() };
+        let in_calls = tally.calls_ns();
+        let count_of = |habit| self.tallies.all.get(&(habit, site)).map_or(0, |it| it.count);
+        match habit {
+            Habit::SmallTransfer(row) => of_commands(FindingCode::SmallTransfers, row, small),
+            Habit::PageableTransfer(row) => {
+                of_commands(FindingCode::PageableTransfer, row, pageable)
+            }
+            Habit::RepeatedUpload(row) => {
+                // A write that is needed now and then cannot be taken out.
+                (count_of(Habit::NeededUpload(row)) <= tally.count / 10).then_some(())?;
+                of_commands(FindingCode::RepeatedUpload, row, repeated)
+            }
+            Habit::Reupload { upload, download, download_site } => {
+                let (row, evidence, upload_ns) = match upload {
+                    Upload::Creation(function) => (function, of_calls, in_calls),
+                    Upload::Write(row) => {
+                        // A write whose bytes the host often changes cannot be taken out. The first
+                        // write may bring the input.
+                        let later = count_of(Habit::Enqueued(row)).saturating_sub(1);
+                        is_nearly_all(totals.reuploads[&(row, site)], later).then_some(())?;
+                        let writes = self.commands(row);
+                        (&*writes.key.name, writes.evidence(), writes.running(tally).max(in_calls))
+                    }
+                };
+                // A read's call may also wait for kernels, so it is blamed for no more than the upload took.
+                let in_reads = upload_ns.min(tally.waits_ns as f64);
+                let spent = upload_ns + self.commands(download).running(tally).max(in_reads);
+                Some(Cost {
+                    download_site,
+                    ..cost(FindingCode::RoundTrip, row, evidence, (spent, spent))
+                })
+            }
+            Habit::AwaitedLaunch(row) => {
+                is_nearly_all(totals.awaited[&row], self.commands(row).count).then_some(())?;
+                of_commands(FindingCode::SyncAfterEachLaunch, row, |it, tally| {
+                    without_waits(it.mean, tally)
+                })
+            }
+            Habit::Readback(launches) => {
+                let of_row = |row| {
+                    let it = self.commands(row);
+                    (it.mean > 0.0 && is_nearly_all(totals.read_back[&row], it.count)).then_some(it)
+                };
+                let step = launches.rows().map(of_row).collect::<Option<Vec<_>>>()?;
+                let estimate = without_waits(step.iter().map(|it| it.mean).sum(), tally)?;
+                let longest = step.iter().max_by(|one, other| one.mean.total_cmp(&other.mean))?;
+                Some(cost(
+                    FindingCode::ReadbackAfterEachLaunch,
+                    &longest.key.name,
+                    longest.evidence(),
+                    estimate,
+                ))
+            }
+            Habit::RepeatedBuild(function) => {
+                Some(cost(FindingCode::RepeatedBuild, function, of_calls, (in_calls, in_calls)))
+            }
+            Habit::Rebuild { function, family } => {
+                (totals.rebuilds[&family] >= LEAST_REBUILDS).then_some(())?;
+                let at_launches = totals.compiling_ns.get(&(habit, site)).copied().unwrap_or(0);
+                let spent = in_calls + tally.waits_ns as f64 + at_launches as f64;
+                Some(cost(FindingCode::RebuildForAConstant, function, of_calls, (spent, spent)))
+            }
+            Habit::Churn { kind, release } => {
+                let won = in_calls + tally.waits_ns as f64;
+                let evidence = Evidence { object_kind: Some(kind.to_owned()), ..of_calls };
+                Some(cost(FindingCode::AllocationChurn, release, evidence, (in_calls, won)))
+            }
+            Habit::NeededUpload(_) | Habit::Enqueued(_) => None,
+        }
     }
 
     fn commands(&self, row: RowId) -> Commands<'_> {

@@ -13,6 +13,7 @@ impl Ledger {
     /// kernels only then.
     pub fn asked_for_binaries(&mut self, call: HostCall) {
         self.spend(Activity::Building, call);
+        self.tallies.asked_for_binaries(call.ns());
         self.compiling.add(call, Occasion::Query);
     }
 

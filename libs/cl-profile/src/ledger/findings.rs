@@ -69,7 +69,9 @@ fn most_to_win(code: &FindingCode, account: &Account, ledger: &Ledger) -> Option
         IN_COMMANDS.into_iter().map(|it| account.time_on(it)).sum::<Option<Duration>>();
     match code {
         FindingCode::SyncAfterEachLaunch => account.time_on(Activity::LaunchWait),
-        FindingCode::RepeatedBuild => account.time_on(Activity::Building),
+        FindingCode::RepeatedBuild | FindingCode::RebuildForAConstant => {
+            account.time_on(Activity::Building)
+        }
         FindingCode::RoundTrip => Some(in_commands? + account.time_on(Activity::Allocating)?),
         FindingCode::AllocationChurn => {
             let in_calls = account.time_on(Activity::Allocating)?;

@@ -93,6 +93,13 @@ pub enum Habit {
     Enqueued(RowId),
     /// The named function built the same source again, with the same options for the same devices.
     RepeatedBuild(&'static str),
+    /// A build differed from an earlier one only in numbers that could be a kernel's arguments.
+    Rebuild {
+        /// The function that built the program.
+        function: &'static str,
+        /// A number that all builds share that differ from each other in this way.
+        family: u64,
+    },
     /// An object was created and released, where an earlier one could have been reused.
     Churn {
         /// The kind of object, such as `buffer`.
@@ -121,7 +128,7 @@ pub struct Churned {
 pub(super) struct Tally {
     pub count: u64,
     pub bytes: u64,
-    /// The time that the habit costs outside its own calls, while the host waits for commands.
+    /// The time that the habit costs outside its own calls, such as in waits for commands.
     pub waits_ns: u64,
     pub longest_call_ns: u64,
     pub timed_calls: u64,
@@ -141,11 +148,19 @@ impl Tally {
     }
 }
 
+pub(super) type HabitAt = (Habit, Option<SiteId>);
+
 pub(super) type SitesByRow = IndexMap<RowId, Vec<(Option<SiteId>, u64)>>;
 
 /// How often each habit occurred at each site, and the host's time in it.
 #[derive(Clone, Debug, Default)]
-pub struct Tallies(pub(super) IndexMap<(Habit, Option<SiteId>), Tally, FxBuildHasher>);
+pub struct Tallies {
+    pub(super) all: IndexMap<HabitAt, Tally, FxBuildHasher>,
+    /// The habit of each program that a [`Habit::Rebuild`] has made, by its name in a variant.
+    pub(super) rebuilt: IndexMap<String, HabitAt>,
+    /// The habit of the latest build, if that was a [`Habit::Rebuild`].
+    latest_rebuild: Option<HabitAt>,
+}
 
 impl Tallies {
     /// Counts one occurrence of a habit, which covered `bytes` and took `ns` on the host.
@@ -167,15 +182,38 @@ impl Tallies {
         );
     }
 
+    /// Notes that a program was built, so a query of binaries is no longer about an earlier one.
+    pub fn note_next_build(&mut self) {
+        self.latest_rebuild = None;
+    }
+
+    /// Counts a [`Habit::Rebuild`] that took `ns`. `program` is the hash of its
+    /// [`Fingerprint`](crate::Fingerprint). Some drivers finish compiling only at the program's first
+    /// launch, or when asked for its binaries, and that time is added to the habit's.
+    pub fn count_rebuild(&mut self, habit: Habit, site: Option<SiteId>, program: u64, ns: u64) {
+        self.count(habit, site, 0, ns);
+        self.latest_rebuild = Some((habit, site));
+        if self.rebuilt.len() < MAX_TALLIES {
+            self.rebuilt.insert(format!("{program:016x}"), (habit, site));
+        }
+    }
+
+    pub(super) fn asked_for_binaries(&mut self, waits_ns: u64) {
+        if let Some(key) = self.latest_rebuild {
+            self.add(key, Tally { waits_ns, ..Tally::default() });
+        }
+    }
+
     /// Adds the tallies of `other` to these, and leaves `other` empty.
     pub fn take_from(&mut self, other: &mut Self) {
-        other.0.drain(..).for_each(|(key, tally)| self.add(key, tally));
+        other.all.drain(..).for_each(|(key, tally)| self.add(key, tally));
+        self.rebuilt.append(&mut other.rebuilt);
     }
 
     /// How many commands of each row or variant came from each site.
     pub(super) fn sites_by_row(&self) -> SitesByRow {
         let mut sites = SitesByRow::new();
-        for (&(habit, site), tally) in &self.0 {
+        for (&(habit, site), tally) in &self.all {
             if let Habit::Enqueued(row) = habit {
                 sites.entry(row).or_default().push((site, tally.count));
             }
@@ -183,11 +221,11 @@ impl Tallies {
         sites
     }
 
-    pub(super) fn add(&mut self, mut key: (Habit, Option<SiteId>), added: Tally) {
-        if self.0.len() >= MAX_TALLIES && !self.0.contains_key(&key) {
+    pub(super) fn add(&mut self, mut key: HabitAt, added: Tally) {
+        if self.all.len() >= MAX_TALLIES && !self.all.contains_key(&key) {
             key.1 = None;
         }
-        let sum = self.0.entry(key).or_default();
+        let sum = self.all.entry(key).or_default();
         sum.longest_call_ns = sum.longest_call_ns.max(added.longest_call_ns);
         for (ours, theirs) in [
             (&mut sum.count, added.count),

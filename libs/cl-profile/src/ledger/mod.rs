@@ -54,10 +54,12 @@ mod watch;
 
 mod state;
 
-mod costs;
 mod delays;
 mod host;
 mod timeline;
+mod totals;
+
+mod costs;
 
 mod findings;
 

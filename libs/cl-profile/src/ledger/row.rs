@@ -37,6 +37,8 @@ pub(super) struct Row {
     bytes: u64,
     /// The sizes of the commands that have ended, whether or not they were timed.
     pub ended_size: u64,
+    /// How long the first launch waited for the driver to compile its kernel.
+    pub compiling_ns: u64,
     timed_size: u64,
     running: Distribution,
     waiting: Sum,

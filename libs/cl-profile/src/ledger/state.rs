@@ -278,6 +278,8 @@ impl Ledger {
         if let Ok(ns @ SHORTEST_COMPILATION_NS..) = interval(ready, stamps.start) {
             let time = HostCall { began: start.saturating_sub_unsigned(ns), returned: start };
             self.spend(Activity::Building, time);
+            let row = &mut self.parts[record.row.0 as usize];
+            row.compiling_ns = row.compiling_ns.saturating_add(ns);
             self.compiling.add(time, Occasion::FirstLaunch);
         }
     }

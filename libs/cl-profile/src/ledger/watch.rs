@@ -1,6 +1,6 @@
 //! Notices habits in the order of a program's enqueues and waits.
 
-use super::habits::{Enqueue, Habit, LONGEST_WAIT_NS, Tallies, Tally};
+use super::habits::{Enqueue, Habit, HabitAt, LONGEST_WAIT_NS, Tallies, Tally};
 use super::readback::ReadbackWatch;
 use super::record::{HostCall, RowId, SiteId};
 use crate::CommandKind;
@@ -27,10 +27,10 @@ enum Recent {
     #[default]
     Other,
     LoneLaunch(RowId, HostCall),
-    AwaitedLaunch((Habit, Option<SiteId>), Tally),
+    AwaitedLaunch(HabitAt, Tally),
     SmallTransfers {
         kind: CommandKind,
-        last: (Habit, Option<SiteId>),
+        last: HabitAt,
         /// How much of a later wait can still be blamed on the small transfers so far.
         overhead_left_ns: u64,
     },

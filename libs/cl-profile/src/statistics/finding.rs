@@ -79,6 +79,8 @@ pub enum FindingCode {
     ReadbackAfterEachLaunch,
     /// `round-trip`: memory is downloaded, and the same bytes are uploaded again.
     RoundTrip,
+    /// `rebuild-for-a-constant`: sources or options are built again that differ only in numbers.
+    RebuildForAConstant,
     /// The name of a code that this release does not know, from a file saved by a later one.
     Unknown(String),
 }
@@ -95,6 +97,7 @@ impl FindingCode {
         Self::UnderfilledLaunch,
         Self::ReadbackAfterEachLaunch,
         Self::RoundTrip,
+        Self::RebuildForAConstant,
     ];
 
     /// The name in reports and files, such as `small-transfers`. It never changes.
@@ -109,6 +112,7 @@ impl FindingCode {
             Self::UnderfilledLaunch => "underfilled-launch",
             Self::ReadbackAfterEachLaunch => "readback-after-each-launch",
             Self::RoundTrip => "round-trip",
+            Self::RebuildForAConstant => "rebuild-for-a-constant",
             Self::Unknown(name) => name,
         }
     }

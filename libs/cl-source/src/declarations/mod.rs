@@ -14,6 +14,7 @@ mod constant;
 mod preprocess;
 
 mod model;
+mod outline;
 
 mod checks;
 mod parse;
@@ -26,6 +27,7 @@ pub use self::model::{
     Body, Constant, Definition, Enum, Enumerator, Field, Id, Kernel, Layout, Number, Parameter,
     Passed, Record, Space, Type, Types, Value,
 };
+pub use self::outline::Outline;
 pub use self::parse::{Found, Unit, parse};
 pub use self::preprocess::{Prelude, Preprocessed};
 #[cfg(feature = "mirror")]

@@ -2,6 +2,7 @@
 //! blame, and the nanoseconds that its work took. The tests run them briefly, and the benchmark
 //! runs them with `long`, for a fixed number of rounds.
 
+use std::ffi::CString;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
@@ -93,7 +94,17 @@ pub fn run(habit: &str, is_cured: bool, is_long: bool) {
         "wait-out-of-order" => {
             bench.ordered_by_waits([bench.rig.new_queue(bench.rig.out_of_order()); 2])
         }
-        "repeated-build" => bench.repeated_build(),
+        "repeated-build" => bench.repeated_build(false),
+        "repeated-build-of-pyopencl" => bench.repeated_build(true),
+        "rebuild-for-a-constant" => {
+            bench.rebuilds(|number| (format!("x[0] *= {number}"), String::new()))
+        }
+        "rebuild-for-an-option" => {
+            bench.rebuilds(|number| ("x[0] *= N".into(), format!("-DN={number}")))
+        }
+        "specialised-builds" => bench.rebuilds(|number| {
+            ("uint t[N % 64 + 1]; t[step] = 1; x[0] = t[0]".into(), format!("-DN={number}"))
+        }),
         "allocation-churn" => bench.allocation_churn(),
         "underfilled-launch" => bench.underfilled_launch(),
         _ => panic!("no habit is called {habit}"),
@@ -274,21 +285,62 @@ impl Bench {
         })
     }
 
-    fn repeated_build(&self) -> Duration {
-        let context = self.rig.context.raw_handle();
-        let source = c"kernel void twice(global float* x) { x[get_global_id(0)] *= 2; }".as_ptr();
+    /// pyopencl makes each source unique with a line of its own.
+    fn repeated_build(&self, is_like_pyopencl: bool) -> Duration {
         self.repeat([2, 20], |round| {
             if self.is_cured && round > 0 {
                 return;
             }
-            let program = made(|status| unsafe {
-                clCreateProgramWithSource(context, 1, &source, null(), status)
-            });
-            check(
-                blamed! { clBuildProgram(program, 0, null(), c"-DN=1".as_ptr(), None, null_mut()) },
-            );
-            check(unsafe { clReleaseProgram(program) });
+            let mut source =
+                "kernel void twice(global float* x) { x[get_global_id(0)] *= 2; }".to_owned();
+            if is_like_pyopencl {
+                source += &format!("\n\n__constant int pyopencl_defeat_cache_{round:032x} = 0;");
+            }
+            check(unsafe { clReleaseProgram(self.build(&source, "-DN=1")) });
         })
+    }
+
+    /// Each round has a new number, of which `text` makes a kernel's body and the options. The cured twin
+    /// passes it as an argument.
+    fn rebuilds(&self, text: fn(u32) -> (String, String)) -> Duration {
+        let (queue, buffer, mut kernel) = (self.rig.queue, self.used_buffer(MIB), null_mut());
+        // A long run has numbers that no driver's cache has seen.
+        let first = if self.is_long { std::process::id() << 8 } else { 2 };
+        self.repeat([5, 20], |round| {
+            let number = first + round as u32;
+            if !self.is_cured || round == 0 {
+                let (body, options) = if self.is_cured {
+                    ("x[0] *= step".into(), format!("-DRUN={first}"))
+                } else {
+                    text(number)
+                };
+                let program = self.build(
+                    &format!("kernel void scale(global uint* x, uint step) {{ {body}; }}"),
+                    &options,
+                );
+                kernel =
+                    made(|status| unsafe { clCreateKernel(program, c"scale".as_ptr(), status) });
+            }
+            let step = if self.is_cured { number } else { 0 };
+            check(unsafe {
+                clSetKernelArg(kernel, 0, size_of::<cl_mem>(), (&raw const buffer).cast())
+            });
+            check(unsafe { clSetKernelArg(kernel, 1, 4, (&raw const step).cast()) });
+            check(unsafe {
+                clEnqueueNDRangeKernel(queue, kernel, 1, null(), &1, &1, 0, null(), null_mut())
+            });
+            self.rig.finish();
+        })
+    }
+
+    fn build(&self, source: &str, options: &str) -> cl_program {
+        let [source, options] = [source, options].map(|text| CString::new(text).unwrap());
+        let (context, options) = (self.rig.context.raw_handle(), options.as_ptr());
+        let program = made(|status| unsafe {
+            clCreateProgramWithSource(context, 1, &source.as_ptr(), null(), status)
+        });
+        check(blamed! { clBuildProgram(program, 0, null(), options, None, null_mut()) });
+        program
     }
 
     /// Each round needs scratch memory, of which it touches every page.
