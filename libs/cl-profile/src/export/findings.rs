@@ -117,7 +117,7 @@ impl Finding {
                 "leave the data on the device: give the next kernel the same buffer, or use clEnqueueCopyBuffer, and download only what the host needs"
             }
             FindingCode::RebuildForAConstant => {
-                "build once, and pass the numbers that change as arguments of the kernel"
+                "build once, and pass the numbers that change as arguments of the kernel; if a library does the building, give it fewer different sizes"
             }
             FindingCode::Unknown(_) => "",
         }
