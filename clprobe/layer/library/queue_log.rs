@@ -28,6 +28,7 @@ const MAX_DELAY_NS: HostNs = 100_000_000;
 /// So many of an out-of-order queue's oldest commands are asked whether they are running.
 const MOST_RUNNING: usize = 64;
 const RUNNING: i32 = 1;
+const SUBMITTED: i32 = 2;
 
 /// A command that has been enqueued, and that has not been seen to end.
 #[derive(Clone, Copy)]
@@ -35,7 +36,16 @@ pub struct Pending {
     pub event: HeldEvent,
     pub is_in_order: bool,
     pub record: Command,
+    pub context: Context,
+}
+
+/// What only the report of a running command needs.
+#[derive(Clone, Copy)]
+pub struct Context {
     pub site: u32,
+    pub has_wait_list: bool,
+    /// Whether the device says when a command runs, as CPUs do. NVIDIA only ever says `SUBMITTED`.
+    pub tells_running: bool,
 }
 
 pub struct QueueLog {
@@ -74,8 +84,8 @@ struct Arrivals {
 #[derive(Default)]
 struct Backlogs {
     /// By the enqueuing thread, and by whether the queue was in order. Only one thread's commands are
-    /// sure to arrive in the order of their queue. Each command has its site beside it.
-    by_thread: BTreeMap<(u32, bool), Backlog<HeldEvent, (Command, u32)>>,
+    /// sure to arrive in the order of their queue.
+    by_thread: BTreeMap<(u32, bool), Backlog<HeldEvent, (Command, Context)>>,
     /// These two are emptied after each collection, and kept so that the next one does not
     /// allocate.
     arrivals: Arrivals,
@@ -144,11 +154,12 @@ impl QueueLog {
         let key_of = |pending: &Pending| (pending.record.thread, pending.is_in_order);
         for run in arrivals.commands.chunk_by(|one, next| key_of(one) == key_of(next)) {
             let commands = &mut by_thread.entry(key_of(&run[0])).or_default().commands;
-            commands
-                .extend(run.iter().map(|pending| (pending.event, (pending.record, pending.site))));
+            commands.extend(
+                run.iter().map(|pending| (pending.event, (pending.record, pending.context))),
+            );
         }
         let mut events = Vec::with_capacity(arrivals.commands.len());
-        let mut take = |event: &HeldEvent, (record, _): &(Command, u32), outcome| {
+        let mut take = |event: &HeldEvent, (record, _): &(Command, Context), outcome| {
             let record = ended_so(*record, event.corrected(outcome));
             if record.chosen == chosen::AS_FIRST {
                 write_submit(event, &record, writer);
@@ -181,22 +192,30 @@ impl QueueLog {
 
     /// Records the commands that are running, so that the tool knows them if the process ends now.
     pub fn tell_running(&self, writer: &Writer) {
-        for ((_, is_in_order), backlog) in &lock(&self.backlogs).by_thread {
-            for (event, (command, site)) in
-                backlog.oldest().take(if *is_in_order { 1 } else { MOST_RUNNING })
+        let by_thread = &lock(&self.backlogs).by_thread;
+        for ((_, is_in_order), backlog) in by_thread {
+            let oldest = backlog.oldest().take(if *is_in_order { 1 } else { MOST_RUNNING });
+            for (index, (event, (Command { began, thread, row, .. }, context))) in
+                oldest.enumerate()
             {
-                if event.raw_status() == Some(RUNNING) {
-                    let Command { began, thread, row, .. } = *command;
-                    let (queue, event) = (self.queue as u64, event.address() as u64);
-                    writer.write(Running {
-                        began,
-                        queue,
-                        event,
-                        thread: thread.into(),
-                        row,
-                        site: *site,
-                    });
-                }
+                let may_wait = match event.raw_status() {
+                    Some(RUNNING) => false,
+                    Some(SUBMITTED) if index == 0 && !context.tells_running => {
+                        context.has_wait_list || by_thread.len() > 1
+                    }
+                    _ => continue,
+                };
+                let (queue, event, site) =
+                    (self.queue as u64, event.address() as u64, context.site);
+                writer.write(Running {
+                    began: *began,
+                    queue,
+                    event,
+                    thread: *thread,
+                    may_wait: may_wait.into(),
+                    row: *row,
+                    site,
+                });
             }
         }
     }

@@ -124,7 +124,8 @@ pub unsafe fn run<A: Enqueue>(mut it: A, call: &mut Call) -> A::Output {
     // SAFETY: see the docs of `hooks`.
     unsafe {
         let command = Command::new(queue_of(it), it.subject(), event);
-        let command = Command { shape: it.shape(), is_blocking, host, ..command };
+        let has_wait_list = it.named("waits").is_some_and(|count| count > 0);
+        let command = Command { shape: it.shape(), is_blocking, has_wait_list, host, ..command };
         command.trace(call, enqueue, |driver, output| it.size(driver, output))
     }
 }

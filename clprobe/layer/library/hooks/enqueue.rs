@@ -13,7 +13,7 @@ use crate::crash;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::event::HeldEvent;
 use crate::objects::objects;
-use crate::queue_log::Pending;
+use crate::queue_log::{Context, Pending};
 use crate::variants::Key;
 
 /// Smaller transfers gain little from pinned memory.
@@ -26,6 +26,7 @@ pub struct Command {
     pub shape: Key,
     /// Whether the call waits for the command.
     pub is_blocking: bool,
+    pub has_wait_list: bool,
     /// The address of a transfer's host memory.
     pub host: Option<u64>,
     /// The wait list of a command whose own `START` cannot be trusted. Drivers give a command
@@ -44,6 +45,7 @@ impl Command {
             subject,
             shape: Key::NONE,
             is_blocking: false,
+            has_wait_list: false,
             host: None,
             starts_after: None,
             event,
@@ -60,7 +62,8 @@ impl Command {
         enqueue: impl FnOnce(&mut Call, EventOut) -> (T, Status),
         size: impl FnOnce(&Table, T) -> u64,
     ) -> T {
-        let Self { queue, subject, shape, is_blocking, host, starts_after, event } = self;
+        let Self { queue, subject, shape, is_blocking, has_wait_list, host, starts_after, event } =
+            self;
         let Some(thread) = call.thread else { return enqueue(call, event).0 };
         // SAFETY: the caller vouches for the handles.
         let (session, driver) = (thread.session, unsafe { driver::of(queue) });
@@ -171,12 +174,12 @@ impl Command {
                 },
                 ..records::Command::default()
             };
-            let pending = Pending {
-                event: held,
-                is_in_order: place.is_in_order,
-                record,
+            let context = Context {
                 site: call.record.site,
+                has_wait_list,
+                tells_running: place.runs_in_process,
             };
+            let pending = Pending { event: held, is_in_order: place.is_in_order, record, context };
             session.collection.follow(place.log, pending, &thread.writer);
         }
         output

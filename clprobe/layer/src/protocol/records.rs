@@ -325,7 +325,9 @@ records! {
         /// The address of the command's event.
         event: u64,
         /// The id of the thread that enqueued the command.
-        thread: u64,
+        thread: u32,
+        /// Whether the command may instead be waiting for an earlier command of another queue or thread.
+        may_wait: u32,
         /// The index of the command's row.
         row: u32,
         /// The id of the [`Site`] that enqueued the command, or [`NO_SITE`].

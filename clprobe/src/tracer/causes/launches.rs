@@ -18,8 +18,8 @@ pub struct RunningCommand {
 
 #[derive(Clone, Default)]
 pub struct Launches {
-    /// By the enqueuing thread and the start of its call.
-    running: BTreeMap<(u64, HostNs), Running>,
+    /// By the start of the enqueuing call, and its thread.
+    running: BTreeMap<(HostNs, u32), Running>,
     /// When the latest launch of each kind was enqueued.
     latest: FxHashMap<Launch, HostNs>,
     /// By the queue's number.
@@ -71,7 +71,7 @@ impl Launches {
 
     #[inline]
     pub fn add_ended(&mut self, thread: u32, command: Command) {
-        self.running.remove(&(command.thread.into(), command.began));
+        self.running.remove(&(command.began, command.thread));
         if command.outcome != outcome::FAILED {
             let queue = self.queues.entry(command.queue as u16).or_default();
             queue.complete = queue.complete.max(command.began);
@@ -82,11 +82,13 @@ impl Launches {
     }
 
     pub fn add_running(&mut self, command: Running) {
-        self.running.insert((command.thread, command.began), command);
+        self.running.insert((command.began, command.thread), command);
     }
 
+    /// A command can wait only for earlier ones, so the earliest of all is sure to be running.
     pub fn running(&self) -> impl Iterator<Item = &Running> {
-        self.running.values()
+        let commands = self.running.values().enumerate();
+        commands.filter(|(index, it)| *index == 0 || it.may_wait == 0).map(|(_, it)| it)
     }
 
     /// The row and the site of each kind of launch that may have failed, the earliest first.

@@ -200,7 +200,8 @@ pub fn wait_for_a_long_kernel() {
             null_mut(),
         )
     });
-    // The first launch ends at once. It leaves the kernel compiled for the second.
+    // The first launches end at once. They leave the kernels compiled and loaded for the second.
+    rig.launch(1);
     for buffer in [ones, rig.new_buffer()] {
         rig.finish();
         check(unsafe {
