@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use cl_property_tests::emulation::qemu_lacks;
-use cl_property_tests::programs::{stdout_of, workspace};
+use cl_property_tests::programs::{compile_library, stdout_of, workspace};
 use cl_property_tests::tracing::Traced;
 
 use crate::trace::on_basic;
@@ -77,6 +77,24 @@ fn the_users_own_extension_has_its_line_if_it_has_debug_info() {
         let flags = [flag, "-shared", "-fPIC", "own.c", "-o", "own.so", "-lOpenCL"];
         stdout_of(Command::new("cc").args(flags).current_dir(tracer.path("")));
         assert_eq!(site_of_buffer(&tracer.run()), site);
+    }
+}
+
+#[test]
+fn an_unknown_python_has_native_sites() {
+    if qemu_lacks("Python") {
+        return;
+    }
+    let script = format!("{PRELUDE}create(context.value, 0, 8, 0, 0)");
+    for python in pythons()
+        .iter()
+        .filter(|it| !stdout_of(Command::new(it).arg("-VV")).contains("free-threading"))
+    {
+        let tracer = on_basic(&[]).args([python]).args(["-c", &script]);
+        let stand_in = tracer.path("unknown.so");
+        compile_library("unknown_python.rs", &stand_in);
+        let traced = tracer.env("LD_PRELOAD", stand_in).run();
+        assert!(traced.status == 0 && !site_of_buffer(&traced).contains("<string>"), "{python:?}");
     }
 }
 

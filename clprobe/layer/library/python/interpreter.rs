@@ -127,6 +127,8 @@ impl Interpreter {
         // SAFETY: the state is this thread's. Its first fields are public, and so the same in every build.
         let step = |from: usize, offset: &usize| pointer(unsafe { read(from + offset) });
         let frame = self.layout.to_frame.iter().try_fold(state, step)?;
+        // A thread that runs no Python may still have a marker, which cannot confirm the layout.
+        step(frame, &self.layout.caller).or((!self.layout.has_markers).then_some(frame))?;
         (self.trust.load(Relaxed) == trust::CONFIRMED || self.try_layout(frame)).then_some(frame)
     }
 
@@ -156,13 +158,9 @@ impl Interpreter {
             }
             Some(codes)
         };
-        let verdict = match system::uncancelled(count_codes) {
-            None => trust::REFUTED,
-            Some(0) => return false,
-            Some(_) => trust::CONFIRMED,
-        };
-        self.trust.store(verdict, Relaxed);
-        verdict == trust::CONFIRMED
+        let is_right = system::uncancelled(count_codes).is_some_and(|codes| codes > 0);
+        self.trust.store(if is_right { trust::CONFIRMED } else { trust::REFUTED }, Relaxed);
+        is_right
     }
 
     /// # Safety

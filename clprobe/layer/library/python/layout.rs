@@ -14,6 +14,8 @@ pub struct Layout {
     /// A frame's `f_code` or `f_executable`.
     pub code: usize,
     pub instruction: Instruction,
+    /// Whether a frame that only marks a call from C comes below those that run code.
+    pub has_markers: bool,
     /// What a build without the GIL adds to every object's header. The offsets below leave that out.
     pub longer_header: usize,
     /// A code object's `co_filename`, which `co_name` follows.
@@ -54,6 +56,7 @@ const V3_9: Layout = Layout {
     caller: 24,
     code: 32,
     instruction: Instruction::Index { field: 104, unit: 1 },
+    has_markers: false,
     longer_header: 0,
     file: 104,
     first_line: 40,
@@ -84,6 +87,7 @@ const V3_12: Layout = Layout {
     to_frame: &[56, 0],
     caller: 8,
     code: 0,
+    has_markers: true,
     instruction: Instruction::Pointer { bytecode: 192 },
     first_line: 68,
     string_sizes: [40, 56],
