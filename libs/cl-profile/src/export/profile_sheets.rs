@@ -166,8 +166,8 @@ fn brief_sites(row: &CommandStats) -> String {
     let place = site.file_and_line().or_else(|| function.clone()).or_else(|| address.clone());
     let mut place = place.unwrap_or_else(|| site.to_string());
     // The end is kept, because it has the line, or the function's name after its namespaces.
-    if let Some((start, _)) = place.char_indices().nth_back(LONGEST_BRIEF_SITE) {
-        place.replace_range(..place.ceil_char_boundary(start + 1), "…");
+    if let Some((start, last_cut)) = place.char_indices().nth_back(LONGEST_BRIEF_SITE) {
+        place.replace_range(..start + last_cut.len_utf8(), "…");
     }
     if others.is_empty() { place } else { format!("{place} +{}", others.len()) }
 }
