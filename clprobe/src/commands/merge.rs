@@ -46,7 +46,9 @@ pub fn run(Args { files, outputs }: Args) -> Result<ExitCode> {
     opened?;
     merged.merge_depth = inputs.depth.saturating_add(1);
     outputs.files().try_for_each(|(file, _)| inputs.check_replaceable(file, &merged))?;
-    reserved.into_iter().try_for_each(|(file, format)| outputs.save(&merged, file, format))?;
+    reserved
+        .into_iter()
+        .try_for_each(|(mut file, format)| outputs.save(&merged, &mut file, format))?;
     output::print(outputs.view.report(&merged, &std::io::stdout()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -84,7 +84,7 @@ impl Outputs {
         asked.into_iter().filter_map(|(file, format)| Some((file.as_deref()?, format)))
     }
 
-    pub fn save(&self, profile: &Profile, file: Reserved, format: Format) -> Result<()> {
+    pub fn save(&self, profile: &Profile, file: &mut Reserved, format: Format) -> Result<()> {
         if let Some(spare) =
             file.write(|out| self.view.shown(profile, format).write(out, format))?
         {

@@ -127,7 +127,7 @@ fn headers_of(source: &str, options: &str) -> Option<Vec<Header>> {
 }
 
 /// The builds of one process.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Builds {
     /// The statistics and the first site of each program, by its hash and its kernels' names.
     pub programs: FxHashMap<(u64, Vec<u8>), (ProgramStats, Option<SiteId>)>,

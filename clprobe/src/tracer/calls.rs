@@ -19,6 +19,7 @@ use super::sites::site_id;
 /// Waits and builds are always on the timeline, and other calls from this length on.
 const SHORTEST_DRAWN_NS: u64 = 100_000;
 
+#[derive(Clone)]
 pub struct Calls {
     rows: [Option<HostRowId>; Function::ALL.len()],
     /// The ledger's id of each of the layer's rows and variants of reads.
@@ -29,7 +30,7 @@ pub struct Calls {
 }
 
 /// The history of each thread, by its slot in the segment.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Histories(Vec<History>);
 
 impl Histories {
@@ -41,7 +42,7 @@ impl Histories {
 }
 
 /// What interpreting a thread's next record needs to know of its earlier ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     pub last_call_ns: u64,
     pub churned: Option<Churned>,

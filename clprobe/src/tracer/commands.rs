@@ -15,6 +15,7 @@ use super::builds::Fingerprints;
 use super::segment::Segment;
 
 /// Maps the layer's devices, queues, rows and variants to the ledger's ids.
+#[derive(Clone)]
 pub struct Commands {
     /// Where the layer's rows and variants are described.
     segment: Rc<Segment>,

@@ -34,8 +34,11 @@ mod calls;
 
 mod process;
 
-mod processes;
 mod summary;
+
+mod summaries;
+
+mod processes;
 
 mod run;
 
@@ -44,4 +47,5 @@ mod capture;
 pub use self::capture::{Outcome, capture};
 pub use self::request::Request;
 pub use self::run::{Trace, trace};
+pub use self::summaries::Interim;
 pub use self::summary::Traced;

@@ -35,6 +35,7 @@ pub struct Common {
 }
 
 /// A process that is being traced, with the parts that interpret its records.
+#[derive(Clone)]
 pub struct Process {
     /// Set once the process has called `exec`. The new program has a segment of its own.
     pub is_replaced: bool,
@@ -48,6 +49,7 @@ pub struct Process {
 }
 
 /// Everything that is known of a process, except the names of its sites.
+#[derive(Clone)]
 pub struct Gathered {
     pub pid: u32,
     pub rank: Option<u32>,
@@ -146,23 +148,41 @@ impl Process {
         self.commands.end_run(&mut self.gathered.ledger);
     }
 
-    /// Stops tracing the process, and reads the counters that are kept outside the records.
+    /// Stops tracing the process, and gives all that is known of it.
     pub fn close(mut self, now: HostNs, common: &mut Common) -> Gathered {
         let has_ended = self.has_ended();
         self.segment.close();
-        let span = &mut self.gathered.span;
-        span.end = span.end.min(now).max(span.start);
-        self.ranges.end_all(span, &mut self.gathered.ledger);
         if has_ended {
-            self.take_interrupted(now, common);
-            self.gathered.running = self.witness.running();
+            self.take_interrupted(now, common.log.as_mut());
             let signal = self.segment.fatal_signal.load(Relaxed).cast_signed();
             self.gathered.signal = self.gathered.signal.or((signal != 0).then_some(signal));
         }
-        let Self { segment, mut commands, mut calls, mut gathered, .. } = self;
-        commands.enter_counts(&common.fingerprints, &mut gathered.ledger);
-        calls.enter_counts(&segment, &mut gathered.ledger);
-        gathered.warnings = warnings(&segment, &gathered);
+        if self.segment.is_in_use() {
+            let pid = self.pid();
+            self.gathered.warnings.push(format!(
+                "process {pid} or a fork of it outlived the program, and later commands are left out"
+            ));
+        }
+        self.sum_up(now, common)
+    }
+
+    /// What would be known of the process if it ended now.
+    pub fn so_far(&self, now: HostNs, common: &Common) -> Gathered {
+        let mut copy = self.clone();
+        copy.take_interrupted(now, None);
+        copy.sum_up(now, common)
+    }
+
+    /// Reads the counters that are kept outside the records.
+    fn sum_up(self, now: HostNs, common: &Common) -> Gathered {
+        let Self { segment, mut commands, mut calls, mut ranges, witness, mut gathered, .. } = self;
+        let Gathered { span, ledger, .. } = &mut gathered;
+        span.end = span.end.min(now).max(span.start);
+        ranges.end_all(span, ledger);
+        commands.enter_counts(&common.fingerprints, ledger);
+        calls.enter_counts(&segment, ledger);
+        gathered.running = witness.running();
+        gathered.warnings.extend(warnings(&segment, &gathered));
         gathered
     }
 
@@ -259,7 +279,7 @@ impl Process {
         }
     }
 
-    fn take_interrupted(&mut self, now: HostNs, common: &mut Common) {
+    fn take_interrupted(&mut self, now: HostNs, mut log: Option<&mut CallLog>) {
         let Gathered { pid, span, ledger, interrupted, .. } = &mut self.gathered;
         // The first slot is skipped, because several threads share it.
         for (slot, index) in self.segment.threads.iter().zip(0..).skip(1) {
@@ -275,7 +295,7 @@ impl Process {
                 let history = self.histories.of(index);
                 self.calls.enter((function, record), None, (thread, history), ledger);
                 let caller = Caller { pid: *pid, thread, kernel: None };
-                if let Some(log) = &mut common.log {
+                if let Some(log) = &mut log {
                     log.add(caller, function, record, None);
                 }
             }
@@ -288,11 +308,6 @@ fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<
     if let dropped @ 1.. = segment.dropped.load(Relaxed) {
         warnings.push(format!(
             "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, the lost commands are shown as unfinished, and other figures may be wrong"
-        ));
-    }
-    if segment.is_in_use() {
-        warnings.push(format!(
-            "process {pid} or a fork of it outlived the program, and later commands are left out"
         ));
     }
     if segment.has_too_many_names.load(Relaxed) != 0 {

@@ -4,18 +4,20 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use cl_profile::Timeline;
 use clprobe_layer::protocol::HostNs;
 
 use super::clock;
 use super::layer_folder::LayerFolder;
-use super::process::{Common, Gathered, Process};
+use super::process::{Common, Process};
 use super::program::Ending;
 use super::reader::Reader;
 use super::request::Request;
 use super::segment::Segment;
 use super::segments::Segments;
+use super::summaries::News;
 
 pub struct Processes<'a> {
     segments: Segments<'a>,
@@ -26,7 +28,7 @@ pub struct Processes<'a> {
     count: usize,
     spans: usize,
     running: Vec<(Process, Reader)>,
-    ended: Sender<Gathered>,
+    ended: Sender<News>,
 }
 
 impl<'a> Processes<'a> {
@@ -36,7 +38,7 @@ impl<'a> Processes<'a> {
         request: &'a Request,
         window: Range<HostNs>,
         program: u32,
-        ended: Sender<Gathered>,
+        ended: Sender<News>,
     ) -> Self {
         let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
         let (segments, count, spans, running) = (Segments::new(folder), 0, 0, Vec::new());
@@ -73,7 +75,7 @@ impl<'a> Processes<'a> {
             self.segments.show_progress();
         }
         for (process, end) in ended {
-            let _ = self.ended.send(process.close(end, common));
+            let _ = self.ended.send(News::Ended(process.close(end, common).into()));
             self.segments.show_progress();
         }
     }
@@ -94,9 +96,15 @@ impl<'a> Processes<'a> {
         self.count += 1;
     }
 
+    /// Hands on a copy of what is known of the running processes.
+    pub fn send_interim(&self, now: HostNs, wall: Duration, common: &Common) {
+        let running = self.running.iter().map(|(process, _)| process.so_far(now, common)).collect();
+        let _ = self.ended.send(News::Wanted { running, wall });
+    }
+
     pub fn close(self, now: HostNs, common: &mut Common) {
         for (process, _) in self.running {
-            let _ = self.ended.send(process.close(now, common));
+            let _ = self.ended.send(News::Ended(process.close(now, common).into()));
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use libc::{
-    SIG_DFL, SIG_IGN, SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM,
+    SIG_DFL, SIG_IGN, SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGURG,
     SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
 };
 
@@ -21,6 +21,10 @@ const PASSED_ON: [c_int; 9] =
 
 /// A bit for each signal that is yet to be passed on.
 static CAUGHT: AtomicU32 = AtomicU32::new(0);
+
+/// Whether SIGURG has asked for the trace so far. The usual SIGUSR1 belongs to the program, which may take it
+/// for a checkpoint or die of it, whereas SIGURG harms no process that it reaches.
+static IS_INTERIM_WANTED: AtomicBool = AtomicBool::new(false);
 
 /// Whether the tool was started with SIGPIPE ignored. Rust's runtime ignores that signal before
 /// `main` and gives every child the default, so only earlier code can see what was inherited.
@@ -52,7 +56,7 @@ pub struct Program {
 impl Program {
     pub fn start(command: &[OsString], folder: &LayerFolder, request: &Request) -> Result<Self> {
         let (name, arguments) = command.split_first().context("name a program")?;
-        PASSED_ON.into_iter().for_each(catch);
+        PASSED_ON.into_iter().chain([SIGURG]).for_each(catch);
         let mut program = Command::new(name);
         program.envs(request.variables.iter().copied());
         // While SIGCHLD is ignored, the program's exit status would be lost.
@@ -104,6 +108,11 @@ impl Program {
     }
 }
 
+/// Whether the user has asked for the trace so far, since the last call.
+pub fn is_interim_wanted() -> bool {
+    IS_INTERIM_WANTED.swap(false, Ordering::Relaxed)
+}
+
 /// Makes a write past `ulimit -f` fail with an error that can be reported, instead of killing the
 /// tool.
 pub fn survive_the_file_size_limit() {
@@ -114,7 +123,10 @@ pub fn survive_the_file_size_limit() {
 /// too.
 fn catch(signal: c_int) {
     extern "C" fn note(signal: c_int) {
-        CAUGHT.fetch_or(1 << signal, Ordering::Relaxed);
+        match signal {
+            SIGURG => IS_INTERIM_WANTED.store(true, Ordering::Relaxed),
+            _ => _ = CAUGHT.fetch_or(1 << signal, Ordering::Relaxed),
+        }
     }
 
     // SAFETY: the handler only touches an atomic.

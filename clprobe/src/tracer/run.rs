@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use clprobe_layer::protocol::note;
+use clprobe_layer::protocol::{HostNs, note};
 
 use super::call_log::CallLog;
 use super::descendants::Descendants;
@@ -16,13 +16,16 @@ use super::process::Common;
 use super::processes::Processes;
 use super::program::{self, Program};
 use super::request::Request;
-use super::sites::Symbols;
+use super::summaries::{self, Interim, News};
 use super::summary::Traced;
 use super::{clock, losses, unloaded_drivers};
 
 /// The time between two readings of the records. The layer's chunks hold several times what a
 /// program can enqueue in this time.
 const PAUSE: Duration = Duration::from_millis(4);
+
+/// The files are written this long after `--until`, when the window's last commands have been collected.
+const AFTER_WINDOW_NS: HostNs = 200_000_000;
 
 /// Asking why a driver has not loaded takes some milliseconds for each set of libraries.
 const MOST_PROGRAMS_ASKED: usize = 8;
@@ -40,9 +43,12 @@ pub struct Trace {
     pub logged: Result<()>,
 }
 
-pub fn trace(command: &[OsString], request: &Request) -> Result<Trace> {
+/// What to do with the trace so far, at `--until` and whenever the user asks for it.
+pub type TakeInterim<'a> = &'a mut (dyn FnMut(Interim) + Send);
+
+pub fn trace(command: &[OsString], request: &Request, interim: TakeInterim<'_>) -> Result<Trace> {
     program::survive_the_file_size_limit();
-    trace_in(&LayerFolder::unpack()?, command, request, &mut || ())
+    trace_in(&LayerFolder::unpack()?, command, request, interim, &mut || ())
 }
 
 /// Traces a program with the layer in `folder`. `attend` is called every few milliseconds while the
@@ -51,23 +57,48 @@ pub fn trace_in(
     folder: &LayerFolder,
     command: &[OsString],
     request: &Request,
+    interim: TakeInterim<'_>,
     attend: &mut dyn FnMut(),
 ) -> Result<Trace> {
-    let (ended, gathered) = mpsc::channel();
-    let summaries = std::thread::spawn(|| {
-        let mut symbols = Symbols::default();
-        Vec::from_iter(gathered.into_iter().map(|it| Traced::new(it, &mut symbols)))
-    });
+    let (news, received) = mpsc::channel();
+    std::thread::scope(|threads| {
+        let summaries = threads.spawn(|| summaries::make(received, interim));
+        let run = follow(folder, command, request, news, attend)?;
+        let processes = summaries.join().map_err(|_| anyhow!("cannot sum the trace up"))?;
+        Ok(conclude(run, processes, folder, command, request))
+    })
+}
 
+/// What is known of a program that has ended, beside the records of its processes.
+struct Run {
+    pid: u32,
+    status: u8,
+    wall: Duration,
+    clues: Clues,
+    descendants: Descendants,
+    logged: Result<()>,
+}
+
+fn follow(
+    folder: &LayerFolder,
+    command: &[OsString],
+    request: &Request,
+    news: Sender<News>,
+    attend: &mut dyn FnMut(),
+) -> Result<Run> {
     let (mut descendants, mut clues) = (Descendants::new(folder.layer()), Clues::default());
     let start = clock::now();
     let window = request.window_from(start);
+    let wall_at = |now: HostNs| {
+        Duration::from_nanos(now.clamp(window.start, window.end).abs_diff(window.start))
+    };
     folder.write_plan(&request.plan(window.clone()))?;
     let mut program = Program::start(command, folder, request)?;
     // An earlier log is replaced only once the program has started.
     let log = request.log.as_deref().map(|path| CallLog::create(path, start));
     let mut common = Common { fingerprints: Default::default(), sources: Default::default(), log };
-    let mut running = Processes::new(folder, request, window.clone(), program.pid(), ended);
+    let mut running = Processes::new(folder, request, window.clone(), program.pid(), news);
+    let mut window_closes = Some(window.end.saturating_add(AFTER_WINDOW_NS));
     let (status, now) = loop {
         // Asking for the status first makes sure that the last reading comes after the program's
         // end.
@@ -81,14 +112,26 @@ pub fn trace_in(
             }
             None => {}
         }
+        if program::is_interim_wanted() | window_closes.take_if(|at| *at < now).is_some() {
+            running.send_interim(clock::now(), wall_at(now), &common);
+        }
         attend();
         descendants.look(program.pid());
         std::thread::sleep(PAUSE);
     };
     running.close(now, &mut common);
+    let logged = common.log.map_or(Ok(()), CallLog::finish);
+    Ok(Run { pid: program.pid(), status, wall: wall_at(now), clues, descendants, logged })
+}
 
-    let mut processes = summaries.join().map_err(|_| anyhow!("cannot sum the trace up"))?;
-
+/// Adds the warnings about what the trace lacks.
+fn conclude(
+    Run { pid, status, wall, clues, descendants, logged }: Run,
+    mut processes: Vec<Traced>,
+    folder: &LayerFolder,
+    command: &[OsString],
+    request: &Request,
+) -> Trace {
     let is_loaded = folder.has_note(note::LOADED);
     let may_lack_device = !processes.iter().any(|it| it.has_worked)
         && (!is_loaded || processes.is_empty() || processes.iter().any(|it| it.has_found_nothing));
@@ -106,12 +149,10 @@ pub fn trace_in(
     let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
     warnings.extend(descendants.warnings(|pid| pids.contains(&pid)));
     if processes.is_empty() {
-        processes.push(Traced::unseen(&command[0], program.pid()));
+        processes.push(Traced::unseen(&command[0], pid));
     }
     for traced in &mut processes {
         traced.profile.warnings.extend(warnings.iter().cloned());
     }
-    let logged = common.log.map_or(Ok(()), CallLog::finish);
-    let wall = Duration::from_nanos(now.clamp(window.start, window.end).abs_diff(window.start));
-    Ok(Trace { status, wall, processes, may_lack_device, logged })
+    Trace { status, wall, processes, may_lack_device, logged }
 }

@@ -1,5 +1,4 @@
-//! Names a process's sites, and makes its profile. Debug info is slow to read, so this runs on its
-//! own thread while other processes are still traced.
+//! Names a process's sites, and makes its profile.
 
 use std::ffi::OsStr;
 use std::os::unix::process::ExitStatusExt;
@@ -16,6 +15,7 @@ use super::causes::RunningCommand;
 use super::process::Gathered;
 use super::sites::Symbols;
 
+#[derive(Clone)]
 pub struct Traced {
     pub pid: u32,
     pub rank: Option<u32>,

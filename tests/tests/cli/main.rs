@@ -34,6 +34,8 @@ mod trace;
 #[cfg(target_os = "linux")]
 mod trace_causes;
 #[cfg(target_os = "linux")]
+mod trace_interim;
+#[cfg(target_os = "linux")]
 mod trace_loaders;
 #[cfg(target_os = "linux")]
 mod trace_numbers;

@@ -14,6 +14,7 @@ Examples:
   mpirun -n 4 clprobe trace --json 'rank-{rank}.json' -- ./solver
 
 In a file's name, {rank} and {pid} keep processes apart. Ranks that share a name each get a file.
+To write the files while the program runs: pkill -URG clprobe
 The report goes to stderr. The exit status is the program's.";
 
 /// Run a program, and show where its time went, what failed and what to change
@@ -28,7 +29,7 @@ pub struct Args {
     /// Leave out calls that begin earlier than this after the program's start, such as 2s or 500ms
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub since: Option<Duration>,
-    /// Leave out calls that begin later than this after the program's start
+    /// Leave out calls that begin later than this after the program's start, and write the files then
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub until: Option<Duration>,
     /// Also look for writes of bytes that the buffer already holds. This slows writes down

@@ -1,5 +1,7 @@
 // Each module imports only from those above it.
 mod args;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod files;
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;

@@ -49,7 +49,7 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, 
     let request =
         Request { settings, variables, capture: Some(wanted.clone()), ..Request::default() };
     let (mut sources, mut polls_since_saved) = (Sources::default(), 0u32);
-    let trace = trace_in(&folder, command, &request, &mut || {
+    let trace = trace_in(&folder, command, &request, &mut drop, &mut || {
         sources.answer(&folder);
         let is_saved = polls_since_saved > 0 || has_reached(&folder, Stage::OutputsSaved);
         polls_since_saved = polls_since_saved.saturating_add(is_saved.into());

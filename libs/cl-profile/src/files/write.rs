@@ -83,12 +83,23 @@ impl Reserved {
     }
 
     /// Writes as [`write_whole`] does. If another process has written the file meanwhile, this
-    /// writes a new one beside it, such as `run.pid4711.json`, and returns that file's path.
+    /// writes a new one beside it, such as `run.pid4711.json`, and returns that file's path. A later
+    /// call replaces what this one has written.
     ///
     /// # Errors
     /// [`Error::File`] if the file cannot be written, or `write` fails.
     pub fn write(
-        self,
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Option<PathBuf>> {
+        let spare = self.write_here_or_beside(write)?;
+        self.path = spare.clone().unwrap_or(std::mem::take(&mut self.path));
+        self.earlier = stamp(&self.path);
+        Ok(spare)
+    }
+
+    fn write_here_or_beside(
+        &self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<Option<PathBuf>> {
         let Some(mut draft) = Draft::filled(&self.path, write)? else { return Ok(None) };

@@ -10,7 +10,7 @@ const SMALL_BYTES: u64 = 4 << 10;
 /// A step with more reads has the habit of small transfers instead.
 const MAX_READS: u8 = 4;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct ReadbackWatch {
     /// `None` from a command that does not fit the pattern until the next wait.
     step: Option<Step>,

@@ -12,7 +12,7 @@ const SMALL_BYTES: u64 = 64 << 10;
 const LONGEST_OVERHEAD_NS: u64 = 100_000;
 
 /// Looks for habits in one sequence of enqueues and waits, such as a thread's or a queue's.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct HabitWatch {
     recent: Recent,
     /// Whether anything but small transfers has been enqueued since the last wait.
