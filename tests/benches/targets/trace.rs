@@ -1,11 +1,12 @@
 //! What `clprobe trace` costs the traced program, beside events that are kept by hand.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use cl_property_tests::by_hand::{self, BATCH};
 use cl_property_tests::memory::status_bytes;
-use cl_property_tests::programs::{built, command, stdout_of};
+use cl_property_tests::programs::{built, command, compile_library, stdout_of, workspace};
 use cl_property_tests::tracing::{Tracer, resume, until_waiting};
 use cl_runtime::types::DeviceType;
 
@@ -26,6 +27,38 @@ pub fn run() {
     if is_gpu {
         launches(is_gpu, 8);
     }
+    python_sites();
+}
+
+/// The baseline is the same Python, disguised as one that the layer does not know.
+fn python_sites() {
+    if !Command::new("python3")
+        .args(["-c", "import pyopencl"])
+        .output()
+        .is_ok_and(|it| it.status.success())
+    {
+        return eprintln!("Python's sites are left out: python3 has no pyopencl");
+    }
+    let (folder, script) =
+        (tempfile::tempdir().unwrap(), workspace().join("tests/python/empty_launches.py"));
+    let disguise = folder.path().join("unknown.so");
+    compile_library("unknown_python.rs", &disguise);
+    let run = |preload: &Path| {
+        let tracer = Tracer::new(&[]).args(["python3"]).args([&script]).args([BATCHES.to_string()]);
+        let traced = tracer.env("LD_PRELOAD", preload).run();
+        let site = traced.row("nothing").sites[0].site.to_string();
+        assert_eq!(site.contains(".py:"), preload != disguise, "{site}");
+        Duration::from_nanos(traced.stdout.trim().parse().unwrap())
+    };
+    compare(
+        "`clprobe trace` of pyopencl, CPU time",
+        (15, BATCHES * 1000),
+        &[("with native sites", 1.1)],
+        &mut [
+            Contender("with Python's sites", Box::new(|| run("".as_ref()))),
+            Contender("with native sites", Box::new(|| run(&disguise))),
+        ],
+    );
 }
 
 fn launches(is_gpu: bool, threads: u32) {
