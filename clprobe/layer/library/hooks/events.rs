@@ -10,7 +10,7 @@ use clprobe_layer::protocol::records::GateSet;
 use super::argument::{Argument, Opaque};
 use super::arguments::*;
 use super::call::{Call, Waited};
-pub use super::gates::UNSET_GATES;
+use super::gates::UNSET_GATES;
 use super::queues;
 use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status};

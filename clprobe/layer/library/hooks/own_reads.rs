@@ -7,7 +7,7 @@ use clprobe_layer::protocol::HostNs;
 
 use super::argument::Handles;
 use super::arguments::*;
-use super::events::UNSET_GATES;
+use super::gates::UNSET_GATES;
 use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS};
 use crate::event::HeldEvent;

@@ -18,7 +18,7 @@ use crate::driver::{self, Handle, Table};
 use crate::folder;
 use crate::hooks::argument::{EventOut, Handles};
 use crate::hooks::arguments::*;
-use crate::hooks::events::UNSET_GATES;
+use crate::hooks::gates::UNSET_GATES;
 use crate::hooks::turns::Hold;
 use crate::system::{self, Mapping};
 
