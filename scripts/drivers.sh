@@ -5,8 +5,8 @@ DRIVER_CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/cl-property"
 
 # Prints the folder that holds the package.
 need_conda_package() {
-    local prefix="$DRIVER_CACHE/$1"
-    if [[ ! -d $prefix/etc/OpenCL/vendors ]]; then
+    local prefix="$DRIVER_CACHE/${1/=/-}"
+    if [[ ! -d $prefix/etc/OpenCL/vendors && ! -x $prefix/bin/python3 ]]; then
         has micromamba || fail "Install micromamba, which fetches $1 from conda-forge"
         say "Installing $1 from conda-forge into $prefix"
         micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" >&2

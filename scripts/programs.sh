@@ -52,7 +52,10 @@ compare_piglit() {
 
 # The script of each is in tests/consumers/python.
 PYTHON_PROGRAMS=(opencv-python-headless==5.1.0.95 openmm==8.6.1 tinygrad==0.14.0 pyclesperanto==0.25.1
-    pyfai==2026.9.0 pyopencl==2026.1.5 mako==1.4.3)
+    pyfai==2026.9.0 pyopencl==2026.1.5 mako==1.4.3 nvtx==0.2.17)
+
+# Each has its own layout of frames.
+PYTHON_VERSIONS=(python={3.9,3.10,3.11,3.12,3.13,3.14,3.15} python-freethreading={3.13,3.14})
 
 # expect_sites_in SCRIPT: every launch of the latest trace must have its site in that file.
 expect_sites_in() {
@@ -87,6 +90,17 @@ check_python_programs() {
         find "$SCRATCH/.cache" -mindepth 1 -delete
         expect_source_replays "$hottest" "${program[@]}"
     done
+    expect_same_output "$venv/bin/python" "$PWD/examples/python/relax.py"
+    jq -e '(.commands[0].scope == "solve") and any(.findings[]; .code == "readback-after-each-launch")' \
+        "$SCRATCH/trace.json" >/dev/null || fail "The trace of relax.py lacks the scope or the finding that the docs show"
+    say "relax.py: NVTX's range is the scope, and its readback is found"
+}
+
+check_versions_programs() {
+    local version pythons=()
+    for version in "${PYTHON_VERSIONS[@]}"; do pythons+=("$(need_conda_package "$version")/bin/python3"); done
+    cargo build --locked --quiet --workspace --all-features --bins
+    PYTHONS=$(IFS=: && echo "${pythons[*]}") cargo test --locked --quiet --workspace --all-features --test cli trace_python::
 }
 
 check_debian_programs() {
@@ -108,9 +122,9 @@ check_debian_programs() {
 
 trace_programs() {
     local part parts=("$@")
-    (($#)) || parts=(python debian)
+    (($#)) || parts=(python versions debian)
     for part in "${parts[@]}"; do
-        [[ $part == python || $part == debian ]] || fail "Unknown part $part. Choose from: python debian"
+        [[ $part =~ ^(python|versions|debian)$ ]] || fail "Unknown part $part. Choose from: python versions debian"
     done
     need_rust
     need_packages pocl-opencl-icd ocl-icd-libopencl1

@@ -16,7 +16,7 @@ import ctypes as c; cl = c.CDLL('libOpenCL.so.1'); cl.clCreateContextFromType.re
 context = c.c_void_p(cl.clCreateContextFromType(None, c.c_uint64(1), None, None, None)); \
 create = c.CFUNCTYPE(*[c.c_size_t] * 6)(('clCreateBuffer', cl))\n";
 
-/// `./dev programs` lists every supported version in `PYTHONS`.
+/// `./dev programs versions` lists every supported version in `PYTHONS`.
 fn pythons() -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os("PYTHONS").unwrap_or("python3".into())).collect()
 }
