@@ -124,10 +124,6 @@ impl Process {
         self.gathered.signal = signal;
     }
 
-    pub fn spans(&self) -> usize {
-        self.gathered.ledger.timeline_len()
-    }
-
     /// Reads the new records. The timeline grows to at most `most_spans`.
     pub fn read(
         &mut self,

@@ -26,7 +26,6 @@ pub struct Processes<'a> {
     program: u32,
     epoch_unix_ns: i64,
     count: usize,
-    spans: usize,
     running: Vec<(Process, Reader)>,
     ended: Sender<News>,
 }
@@ -41,8 +40,8 @@ impl<'a> Processes<'a> {
         ended: Sender<News>,
     ) -> Self {
         let epoch_unix_ns = clock::monotonic_epoch_unix_ns();
-        let (segments, count, spans, running) = (Segments::new(folder), 0, 0, Vec::new());
-        Self { segments, request, window, program, epoch_unix_ns, count, spans, running, ended }
+        let (segments, count, running) = (Segments::new(folder), 0, Vec::new());
+        Self { segments, request, window, program, epoch_unix_ns, count, running, ended }
     }
 
     /// Reads every process's new records, and hands on the processes that have ended. `trace_end` tells
@@ -50,7 +49,8 @@ impl<'a> Processes<'a> {
     pub fn read(&mut self, trace_end: Option<(Ending, HostNs)>, common: &mut Common) {
         self.segments.take_new().into_iter().for_each(|segment| self.add(segment));
         // Many processes share what one merged file could hold, so that our memory stays small.
-        let share = Timeline::MAX_SPANS / self.count.max(1);
+        let most_spans =
+            self.request.settings.timeline.min(Timeline::MAX_SPANS / self.count.max(1));
         let mut ended = Vec::new();
         for (mut process, mut reader) in std::mem::take(&mut self.running) {
             // The clock is read after the check, since an earlier reading could precede the
@@ -61,13 +61,7 @@ impl<'a> Processes<'a> {
             process.end_by(trace_end.filter(|_| is_program).and_then(|(ending, _)| ending.signal));
             let end = (may_close && process.has_ended())
                 .then(|| trace_end.map_or_else(clock::now, |(_, at)| at));
-            let before = process.spans();
-            let most_spans = match self.request.caps_each_process {
-                true => self.request.settings.timeline.min(share),
-                false => self.request.settings.timeline - (self.spans - before),
-            };
             process.read(&mut reader, most_spans, common, || self.segments.show_progress());
-            self.spans += process.spans() - before;
             match end {
                 Some(end) => ended.push((process, end)),
                 None => self.running.push((process, reader)),

@@ -13,8 +13,6 @@ use crate::drivers::variable;
 #[derive(Default)]
 pub struct Request {
     pub settings: Settings,
-    /// Whether the settings' cap on the timeline is for each process, and not for all together.
-    pub caps_each_process: bool,
     /// The time to record, measured from the program's start. `None` is the whole run.
     pub window: Option<Range<Duration>>,
     pub is_deep: bool,

@@ -132,7 +132,7 @@ records! {
         began: HostNs,
         /// When the call returned, or 0 if it was not timed and succeeded.
         returned: HostNs,
-        /// The bytes of a transfer.
+        /// The bytes of a transfer. For `clWaitForEvents`, those of the thread's latest read, if it waits for that.
         bytes: u64,
         /// OpenCL's status, or [`NULL_POINTER`].
         status: i32,

@@ -56,10 +56,6 @@ impl<'a> Files<'a> {
         Ok(Self { outputs, claims, most_spans, together, apart, reserved })
     }
 
-    pub fn has_one_for_each_process(&self) -> bool {
-        !self.apart.is_empty()
-    }
-
     pub fn save(&mut self, mut processes: Vec<Traced>, wall: Duration, moment: Moment) -> Saved {
         let onlookers = take_onlookers(&mut processes);
         if self.outputs.files().any(|(name, _)| has_rank(name)) {

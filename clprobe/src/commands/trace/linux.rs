@@ -39,7 +39,6 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let mut files = Files::claim(&outputs, claims, settings.timeline)?;
     let request = Request {
         settings,
-        caps_each_process: files.has_one_for_each_process(),
         window: (window != (Duration::ZERO..Duration::MAX)).then_some(window),
         is_deep: deep,
         log,
