@@ -32,7 +32,7 @@ pub struct Args {
     /// Leave out calls that begin later than this after the program's start, and write the files then
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub until: Option<Duration>,
-    /// Also look for writes of bytes that the buffer already holds. This slows writes down
+    /// Also look for uploads of bytes that the device already has. This slows transfers down
     #[arg(long)]
     pub deep: bool,
     /// Write a line for each call, with its arguments
