@@ -18,6 +18,7 @@ Examples:
   clprobe check 'global_mem_size >= 4GiB'   Does any device have this?
   clprobe diff before.json after.json       What changed between two files
   clprobe trace -- ./program                Where the program's time goes
+  clprobe sanitize -- ./program             Its memory errors and races
   clprobe capture --kernel k --out k -- ./program
   clprobe replay k --source faster.cl       Time and check a captured launch
 
@@ -66,6 +67,7 @@ enum Command {
     Diff(diff::Args),
     Trace(trace::Args),
     Merge(merge::Args),
+    Sanitize(sanitize::Args),
     Capture(capture::Args),
     Replay(WithDrivers<replay::Args>),
     /// Print the completion script for a shell
@@ -103,6 +105,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(args) => diff::run(args),
         Command::Trace(args) => trace::run(args, patience.timeout.unwrap_or(DEFAULT_TIMEOUT)),
         Command::Merge(args) => merge::run(args),
+        Command::Sanitize(args) => sanitize::run(args),
         Command::Capture(args) => capture::run(args),
         Command::Replay(with) => replay::run(with.args, timeout(with.patience)),
         Command::Completions { shell } => {

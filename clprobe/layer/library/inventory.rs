@@ -1,4 +1,4 @@
-//! What a capture must know and no query tells: how programs were built, and kernels' arguments.
+//! What `capture` and `sanitize` must know and no query tells: how programs were built, and kernels' arguments.
 
 use std::collections::{BTreeMap, BTreeSet};
 

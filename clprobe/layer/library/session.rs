@@ -18,6 +18,8 @@ use crate::{folder, names, system};
 pub struct Session {
     pub segment: &'static Segment,
     pub plan: Plan,
+    /// Whether the plan is a capture or has checks. One flag keeps a plain trace to one branch.
+    pub keeps_inventory: bool,
     pub sites: Sites,
     pub scopes: Scopes,
     pub catalogue: Catalogue,
@@ -84,6 +86,7 @@ impl Session {
             scopes: Scopes::default(),
             catalogue: Catalogue::new(names, plan.kinds.clone()),
             collection: Collection::new(segment, stop_watching),
+            keeps_inventory: plan.capture.is_some() || plan.sanitize.is_some(),
             plan,
         })))
     }

@@ -19,5 +19,6 @@ pub mod list;
 pub mod merge;
 pub mod replay;
 
+pub mod sanitize;
 pub mod show;
 pub mod trace;

@@ -47,3 +47,15 @@ pub fn filled_in(name: &Path, pid: u32, rank: Option<u32>) -> PathBuf {
     let fill = |name: &str| name.replace("{pid}", &pid.to_string()).replace("{rank}", &rank);
     name.to_str().map_or_else(|| name.to_owned(), |name| fill(name).into())
 }
+
+/// The name as the tool's own process fills it in.
+pub fn own_name(name: &Path) -> PathBuf {
+    filled_in(name, std::process::id(), None)
+}
+
+/// Each rank of a job gets a folder of its own, inside `out` if that exists.
+pub fn own_folder(out: &Path) -> PathBuf {
+    let shared = if out.is_dir() { out.join("capture") } else { out.to_owned() };
+    let own = Some(for_this_rank(&shared)).filter(|own| *own != shared);
+    filled_in(own.as_deref().unwrap_or(out), std::process::id(), None)
+}

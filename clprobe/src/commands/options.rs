@@ -47,3 +47,9 @@ impl Lookup {
         Ok(report)
     }
 }
+
+pub fn kernel_name(text: &str) -> Result<String, &'static str> {
+    let name =
+        Some(text.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));
+    name.map(String::from).ok_or("no kernel has such a name")
+}

@@ -1,7 +1,7 @@
 //! The files that `trace` and `merge` write.
 
 use std::borrow::Cow;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -85,14 +85,18 @@ impl Outputs {
     }
 
     pub fn save(&self, profile: &Profile, file: &mut Reserved, format: Format) -> Result<()> {
-        if let Some(spare) =
-            file.write(|out| self.view.shown(profile, format).write(out, format))?
-        {
-            let spare = spare.display();
-            output::note(format_args!(
-                "another process has written the output, so ours is {spare}"
-            ));
-        }
-        Ok(())
+        write_reserved(file, |out| self.view.shown(profile, format).write(out, format))
     }
+}
+
+/// Writes an output, and tells the user if it had to go under another name.
+pub fn write_reserved(
+    file: &mut Reserved,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    if let Some(spare) = file.write(write)? {
+        let spare = spare.display();
+        output::note(format_args!("another process has written the output, so ours is {spare}"));
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ use clprobe_layer::protocol::{DRIVERS_VARIABLE, LAYERS_VARIABLE};
 
 use super::inspect::{self, Libraries};
 use super::layer_folder::LayerFolder;
+use super::unloaded_drivers;
 
 pub const NO_COMMANDS: &str =
     "the program used OpenCL, but enqueued no command of a kind that is recorded";
@@ -43,6 +44,12 @@ impl Clues {
         if Libraries::of(pid).is_some_and(|it| !it.is_empty()) {
             self.lost_the_variables = count.map_or(self.lost_the_variables, |count| count == 0);
         }
+    }
+
+    /// Whether the program was seen with a driver. A loader alone proves nothing, because a program may
+    /// link it and never call it.
+    pub fn has_used_opencl(&self) -> bool {
+        self.libraries.as_ref().is_some_and(unloaded_drivers::has_any_driver)
     }
 
     pub fn why_the_layer_never_loaded(&self) -> String {

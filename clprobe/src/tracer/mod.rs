@@ -13,15 +13,16 @@ mod segment;
 
 mod layer_folder;
 mod sites;
+mod unloaded_drivers;
 
 mod builds;
 mod descendants;
 mod empty_trace;
+mod faults;
 mod losses;
 mod objects;
 mod program;
 mod segments;
-mod unloaded_drivers;
 
 mod causes;
 
@@ -44,8 +45,12 @@ mod run;
 
 mod capture;
 
+mod sanitize;
+
 pub use self::capture::{Outcome, capture};
+pub use self::faults::{Error, Unchecked};
 pub use self::request::Request;
 pub use self::run::{Trace, trace};
+pub use self::sanitize::{Crash, Report, sanitize};
 pub use self::summaries::Interim;
 pub use self::summary::Traced;

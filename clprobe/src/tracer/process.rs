@@ -17,6 +17,7 @@ use super::calls::{Calls, Histories};
 use super::causes::{RunningCommand, Sentence, Sources, Surroundings, Witness};
 use super::commands::Commands;
 use super::failures::{self, Failures};
+use super::faults::Faults;
 use super::objects::{MAX_OBJECTS, Objects};
 use super::ranges::Ranges;
 use super::reader::{Author, Reader, Texts, text_of};
@@ -61,10 +62,13 @@ pub struct Gathered {
     pub objects: Objects,
     pub builds: Builds,
     pub failures: Failures,
+    pub faults: Faults<SiteId>,
     /// Each call that a thread is in, with its site and what it waits for.
     pub interrupted: Vec<(Interrupted, Option<SiteId>, Option<Sentence>)>,
     pub running: Vec<RunningCommand>,
     pub signal: Option<i32>,
+    /// The warnings that say that some of the process's calls are missing.
+    pub gaps: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -95,6 +99,8 @@ impl Process {
             objects,
             builds,
             failures,
+            faults: Faults::default(),
+            gaps: Vec::new(),
             interrupted,
             running,
             signal,
@@ -155,7 +161,7 @@ impl Process {
         }
         if self.segment.is_in_use() {
             let pid = self.pid();
-            self.gathered.warnings.push(format!(
+            self.gathered.gaps.push(format!(
                 "process {pid} or a fork of it outlived the program, and later commands are left out"
             ));
         }
@@ -178,12 +184,13 @@ impl Process {
         commands.enter_counts(&common.fingerprints, ledger);
         calls.enter_counts(&segment, ledger);
         gathered.running = witness.running();
+        gathered.gaps.extend(dropped_records(&segment, gathered.pid));
         gathered.warnings.extend(warnings(&segment, &gathered));
         gathered
     }
 
     fn take(&mut self, author: Author, record: Record, texts: Option<Texts>, common: &mut Common) {
-        let Gathered { span, ledger, stacks, objects, builds, .. } = &mut self.gathered;
+        let Gathered { span, ledger, stacks, objects, builds, faults, .. } = &mut self.gathered;
         self.witness.observe(author.thread, &record, texts.as_ref());
         match record {
             Record::Call(call) => self.take_call(author, call, texts, common),
@@ -225,6 +232,8 @@ impl Process {
             Record::DriversLoaded(loaded) => {
                 ledger.spend(Activity::StartUp, HostCall { began: span.start, returned: loaded.at })
             }
+            Record::HostFault(it) => faults.take_host_fault(it, texts.unwrap_or_default()),
+            Record::Unchecked(it) => faults.take_unchecked(it, texts.unwrap_or_default()),
             // These are for the reader and the witness alone.
             Record::Piece(_)
             | Record::Refusal(_)
@@ -299,13 +308,15 @@ impl Process {
     }
 }
 
-fn warnings(segment: &Segment, Gathered { pid, objects, .. }: &Gathered) -> Vec<String> {
+fn dropped_records(segment: &Segment, pid: u32) -> Option<String> {
+    let dropped = segment.dropped.load(Relaxed);
+    (dropped > 0).then(|| format!(
+        "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, the lost commands are shown as unfinished, and other figures may be wrong"
+    ))
+}
+
+fn warnings(segment: &Segment, Gathered { objects, .. }: &Gathered) -> Vec<String> {
     let mut warnings = Vec::new();
-    if let dropped @ 1.. = segment.dropped.load(Relaxed) {
-        warnings.push(format!(
-            "{dropped} records of process {pid} were dropped while clprobe did not run: counts are exact, the lost commands are shown as unfinished, and other figures may be wrong"
-        ));
-    }
     if segment.has_too_many_names.load(Relaxed) != 0 {
         let warning = "there are too many kernel names, so later kernels are counted as (other)";
         warnings.push(warning.to_owned());

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use cl_profile::Settings;
 use clprobe_layer::protocol::capture::Wanted;
+use clprobe_layer::protocol::sanitize::Checks;
 use clprobe_layer::protocol::{DRIVERS_VARIABLE, HostNs, Plan};
 
 use crate::drivers::variable;
@@ -18,6 +19,7 @@ pub struct Request {
     pub is_deep: bool,
     pub log: Option<PathBuf>,
     pub capture: Option<Wanted>,
+    pub sanitize: Option<Checks>,
     /// Environment variables to set for the program.
     pub variables: Vec<(&'static str, &'static str)>,
 }
@@ -38,6 +40,7 @@ impl Request {
             logs_calls: self.log.is_some(),
             compares_uploads: self.is_deep,
             capture: self.capture.clone(),
+            sanitize: self.sanitize.clone(),
             kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
             drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
         }

@@ -37,6 +37,10 @@ pub struct Trace {
     pub wall: Duration,
     /// The processes that were traced. There is at least one.
     pub processes: Vec<Traced>,
+    /// Whether a loader has taken the layer in.
+    pub is_loaded: bool,
+    /// The warnings that say that the layer has missed a process or some commands.
+    pub gaps: Vec<String>,
     /// Whether the program may have looked for a device in vain.
     pub may_lack_device: bool,
     /// An error if the log of calls could not be written whole.
@@ -136,6 +140,10 @@ fn conclude(
     let may_lack_device = !processes.iter().any(|it| it.has_worked)
         && (!is_loaded || processes.is_empty() || processes.iter().any(|it| it.has_found_nothing));
     let mut warnings = losses::warnings(folder);
+    let mut gaps = warnings.clone();
+    gaps.extend(
+        (!is_loaded && clues.has_used_opencl()).then(|| clues.why_the_layer_never_loaded()),
+    );
     if warnings.is_empty() && processes.iter().all(|traced| traced.profile.commands.is_empty()) {
         warnings.push(match is_loaded {
             true if request.window.is_some() => empty_trace::NONE_IN_WINDOW.to_owned(),
@@ -147,12 +155,14 @@ fn conclude(
     let libraries = of_loaded.chain(clues.libraries.filter(|_| !is_loaded));
     warnings.extend(BTreeSet::from_iter(libraries.flat_map(|it| unloaded_drivers::warnings(&it))));
     let pids = BTreeSet::from_iter(processes.iter().map(|traced| traced.pid));
-    warnings.extend(descendants.warnings(|pid| pids.contains(&pid)));
+    let of_descendants = Vec::from_iter(descendants.warnings(|pid| pids.contains(&pid)));
+    gaps.extend(of_descendants.iter().cloned());
+    warnings.extend(of_descendants);
     if processes.is_empty() {
         processes.push(Traced::unseen(&command[0], pid));
     }
     for traced in &mut processes {
         traced.profile.warnings.extend(warnings.iter().cloned());
     }
-    Trace { status, wall, processes, may_lack_device, logged }
+    Trace { status, wall, processes, is_loaded, gaps, may_lack_device, logged }
 }

@@ -12,6 +12,7 @@ use clprobe_layer::protocol::rank;
 use indexmap::IndexMap;
 
 use super::causes::RunningCommand;
+use super::faults::Faults;
 use super::process::Gathered;
 use super::sites::Symbols;
 
@@ -20,6 +21,9 @@ pub struct Traced {
     pub pid: u32,
     pub rank: Option<u32>,
     pub profile: Profile,
+    pub faults: Faults,
+    /// Those of the profile's warnings that say that some of the process's calls are missing.
+    pub gaps: Vec<String>,
     /// Whether the process created objects or enqueued commands. A launcher that inspects the
     /// machine only makes queries.
     pub has_worked: bool,
@@ -34,7 +38,8 @@ impl Traced {
             (Path::new(program).file_name().unwrap_or_default().display().to_string(), rank());
         let process = Process { program, pid, rank, ..Process::default() };
         let profile = Ledger::new(Settings::default(), process).profile(0);
-        Self { pid, rank, profile, has_worked: false, has_found_nothing: false }
+        let (faults, gaps) = Default::default();
+        Self { pid, rank, profile, faults, gaps, has_worked: false, has_found_nothing: false }
     }
 
     pub fn new(gathered: Gathered, symbols: &mut Symbols) -> Self {
@@ -61,9 +66,10 @@ impl Traced {
             profile.programs.push(program);
         }
         profile.tidy_lists();
-        profile.warnings.extend(gathered.warnings);
+        let (faults, gaps) = (gathered.faults.named(name), gathered.gaps);
+        profile.warnings.extend(gaps.iter().cloned().chain(gathered.warnings));
         let has_worked = gathered.has_made_objects || !profile.commands.is_empty();
-        Self { pid, rank, profile, has_worked, has_found_nothing }
+        Self { pid, rank, profile, faults, gaps, has_worked, has_found_nothing }
     }
 }
 

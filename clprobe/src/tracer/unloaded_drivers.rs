@@ -12,12 +12,22 @@ use crate::drivers::Loader;
 
 /// A warning for each driver that the process has failed to load because of its other libraries.
 pub fn warnings(process: &Libraries) -> Vec<String> {
-    let drivers = process.opencl().map(|loader| Loader::at(loader).drivers()).unwrap_or_default();
-    let drivers = drivers.into_iter().filter_map(|driver| driver.library.ok());
-    drivers
+    drivers_of(process)
         .filter(|driver| copy_in(process, driver).is_none())
         .filter_map(|it| explain(&it, process))
         .collect()
+}
+
+/// Whether the process has loaded a driver, or Oclgrind's library, which is loader and driver in one.
+pub fn has_any_driver(process: &Libraries) -> bool {
+    process.opencl().is_some_and(|library| library.contains("liboclgrind-rt"))
+        || drivers_of(process).any(|driver| copy_in(process, &driver).is_some())
+}
+
+/// The libraries that the process's loader would load.
+fn drivers_of(process: &Libraries) -> impl Iterator<Item = String> {
+    let drivers = process.opencl().map(|loader| Loader::at(loader).drivers()).unwrap_or_default();
+    drivers.into_iter().filter_map(|driver| driver.library.ok())
 }
 
 /// The process's file for a library of this name. A library is asked for by a link, such as `libm.so.6`, and

@@ -30,7 +30,7 @@ pub unsafe fn note_given(it: clGetProgramInfo, call: &Call) {
                 list(*place, size).filter(|_| size > 0 && is_built(driver, program, device));
             let Some(binary) = binary.map(BinaryId::of) else { continue };
             objects().note_binary(program, device, binary);
-            if call.wanted().is_some() {
+            if call.keeps_inventory() {
                 capture::note_binary(program, device, binary);
             }
         }
@@ -60,7 +60,7 @@ pub unsafe fn note_loaded(it: clCreateProgramWithBinary, program: Handle, call: 
         (list(it.devices, count).unwrap_or_default(), binaries)
     };
     let ids = Vec::from_iter(binaries.iter().copied().map(BinaryId::of));
-    let captured = devices.iter().zip(&ids).filter(|_| call.wanted().is_some());
+    let captured = devices.iter().zip(&ids).filter(|_| call.keeps_inventory());
     let recipes = captured.map(|(device, id)| (*device, capture::noted_recipe(*id))).collect();
     let digest = digest(binaries);
     let mut objects = objects();

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clprobe_layer::protocol::capture::Wanted;
 use clprobe_layer::protocol::records::{self, Created, NO_SITE, Released, Retained};
+use clprobe_layer::protocol::sanitize::Checks;
 use clprobe_layer::protocol::{Function, ObjectKind, Role};
 
 use super::argument::{Argument, Circumstances};
@@ -47,6 +48,18 @@ impl Call {
     #[inline(always)]
     pub fn wanted(&self) -> Option<&'static Wanted> {
         self.thread?.session.plan.capture.as_ref()
+    }
+
+    /// The checks to make, if that is the tool's plan.
+    #[inline(always)]
+    pub fn checks(&self) -> Option<&'static Checks> {
+        self.thread?.session.plan.sanitize.as_ref()
+    }
+
+    /// Whether the plan needs to know programs' sources and kernels' arguments.
+    #[inline(always)]
+    pub fn keeps_inventory(&self) -> bool {
+        self.thread.is_some_and(|thread| thread.session.keeps_inventory)
     }
 
     /// Notes the queue or the event that the call may wait for, in case the process ends inside it.
@@ -120,7 +133,7 @@ pub unsafe fn around<A: Arguments>(
     let mut call = Call { thread, is_counted, record, waited_for: None, is_timed, target };
 
     let object = Handle::at(arguments.named("object").unwrap_or(0) as usize);
-    if matches!(role, Role::Release(_)) && call.wanted().is_some() {
+    if matches!(role, Role::Release(_)) && call.keeps_inventory() {
         objects().inventory.released(object);
     }
 
@@ -166,7 +179,7 @@ pub unsafe fn around<A: Arguments>(
         note_objects(thread, &call.record, arguments, output);
     }
     match role {
-        _ if call.wanted().is_none() || call.record.status != SUCCESS => {}
+        _ if !call.keeps_inventory() || call.record.status != SUCCESS => {}
         Role::Create(kind) => {
             objects().inventory.created(Handle::at(output.number() as usize), kind, function);
         }

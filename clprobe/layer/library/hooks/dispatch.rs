@@ -11,8 +11,8 @@ use clprobe_layer::protocol::{Function, note};
 use super::argument::*;
 use super::call::{Call, around, pass_on};
 use super::{
-    arguments, capture, command_buffers, commands, downloads, events, programs, queues, uploads,
-    waits,
+    arguments, capture, command_buffers, commands, downloads, events, launches, programs, queues,
+    uploads, waits,
 };
 use crate::driver::{self, Entry, Handle, Status};
 use crate::folder;

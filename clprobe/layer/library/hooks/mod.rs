@@ -34,6 +34,9 @@ mod uploads;
 mod binaries;
 
 mod programs;
+mod sanitize;
+
+mod launches;
 
 mod dispatch;
 

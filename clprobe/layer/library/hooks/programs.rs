@@ -84,7 +84,8 @@ pub unsafe fn link(it: clLinkProgram, call: &mut Call) -> Handle {
         let inputs = list(it.inputs, it.input_count as usize).unwrap_or_default();
         let ids = inputs.iter().filter_map(|input| objects().builds.get(input).copied());
         let code = ids.flat_map(u64::to_ne_bytes).collect();
-        let origin = call.wanted().map(|_| capture::origin_of_link(step.build.clone(), inputs));
+        let origin =
+            call.keeps_inventory().then(|| capture::origin_of_link(step.build.clone(), inputs));
         let program = call.pass(it);
         objects().built_devices.remove(&program);
         if let Some(origin) = origin {
@@ -128,14 +129,14 @@ impl Step {
         // SAFETY: the driver checks the program as it would the call's. Our reference keeps it alive
         // through a callback that releases it.
         unsafe {
-            let capturing = call.thread.filter(|_| call.wanted().is_some());
-            if let Some(thread) = capturing {
+            let keeping = call.thread.filter(|_| call.keeps_inventory());
+            if let Some(thread) = keeping {
                 capture::begin_build(thread.session, program, self.build.clone(), embedded);
             }
             let retain = clRetainProgram { object: program };
             let is_held = self.has_callback && retain.send_to(driver) == Some(SUCCESS);
             let (status, is_alive) = (call.pass(it), is_held || !self.has_callback);
-            if capturing.is_some() && status != SUCCESS {
+            if keeping.is_some() && status != SUCCESS {
                 capture::undo_build(program);
             }
             let code = || if is_alive { code_of(driver, program) } else { Vec::new() };
@@ -227,7 +228,7 @@ pub unsafe fn create_kernels(it: clCreateKernelsInProgram, call: &mut Call) -> S
         if let Some(thread) = call.thread.filter(|_| status == SUCCESS && !it.kernels.is_null()) {
             let kernels =
                 list(it.kernels, it.room.min(*count_out.cast()) as usize).unwrap_or_default();
-            if call.wanted().is_some() {
+            if call.keeps_inventory() {
                 let inventory = &mut objects().inventory;
                 kernels.iter().for_each(|kernel| _ = inventory.kernels.remove(kernel));
             }

@@ -122,8 +122,8 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     85: clSetUserEventStatus(event: Handle, outcome: i32) -> Status, Other, events::set_gate;
 
     // Commands
-    59: clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, capture::launch;
-    60: clEnqueueTask(queue: Handle, kernel: Handle, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, capture::launch;
+    59: clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, launches::launch;
+    60: clEnqueueTask(queue: Handle, kernel: Handle, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, launches::launch;
     61: clEnqueueNativeKernel(queue: Handle, function: Opaque, data: Opaque, size: usize, count: u32, buffers: Handles, places: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Launch, commands::run;
     48: clEnqueueReadBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, downloads::read_buffer;
     49: clEnqueueWriteBuffer(queue: Handle, buffer: Handle, blocking: u32, offset: usize, size: usize, host: Opaque, waits: u32, wait_list: Handles, event: EventOut) -> Status, Transfer, uploads::write_buffer;

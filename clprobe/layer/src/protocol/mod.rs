@@ -13,6 +13,8 @@ pub mod note;
 pub mod records;
 
 mod function;
+pub mod sanitize;
+
 mod plan;
 
 mod segment;

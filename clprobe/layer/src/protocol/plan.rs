@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::capture::Wanted;
 use super::records::HostNs;
+use super::sanitize::Checks;
 
 /// The name of the plan's file, in the layer's folder.
 pub const PLAN_FILE: &str = "plan";
@@ -22,6 +23,8 @@ pub struct Plan {
     pub compares_uploads: bool,
     /// The launch to capture.
     pub capture: Option<Wanted>,
+    /// The checks of `clprobe sanitize`.
+    pub sanitize: Option<Checks>,
     /// The kinds of command to record.
     pub kinds: Vec<String>,
     /// `OCL_ICD_FILENAMES` as the user set it.
@@ -42,6 +45,7 @@ impl Plan {
             logs_calls: lines.next()?.parse().ok()?,
             compares_uploads: lines.next()?.parse().ok()?,
             capture: lines.next()?.split_once(' ').and_then(wanted),
+            sanitize: Checks::parse(lines.next()?),
             kinds: lines.next()?.split(' ').map(String::from).collect(),
             drivers: lines.next()?.to_owned(),
         })
@@ -50,14 +54,23 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { one_launch_in, window, logs_calls, compares_uploads, capture, kinds, drivers } =
-            self;
+        let Self {
+            one_launch_in,
+            window,
+            logs_calls,
+            compares_uploads,
+            capture,
+            kinds,
+            drivers,
+            ..
+        } = self;
+        let checks = self.sanitize.as_ref().map(Checks::to_string).unwrap_or_default();
         let window = window.as_ref().map(|window| format!("{window:?}")).unwrap_or_default();
         let capture = capture.as_ref().map(|it| format!("{} {}", it.launch, it.kernel));
         let (capture, kinds) = (capture.unwrap_or_default(), kinds.join(" "));
         writeln!(
             f,
-            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{kinds}\n{drivers}"
+            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{checks}\n{kinds}\n{drivers}"
         )
     }
 }

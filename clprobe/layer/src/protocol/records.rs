@@ -356,6 +356,27 @@ records! {
         at: HostNs,
     }
 
+    /// An error in the host's calls. Its texts are the kernel, the argument, the headline, and the words
+    /// that introduce `other_site`.
+    HostFault {
+        /// The id of the [`Site`] of the faulty call, or [`NO_SITE`].
+        site: u32,
+        /// The id of the [`Site`] of a second call that has a part in the error, or [`NO_SITE`].
+        other_site: u32,
+        /// The id of the [`Site`] that made the object, or [`NO_SITE`].
+        made_at: u32,
+        /// The number of the `Code`.
+        code: u16,
+        /// The number of the `Access`, or 0.
+        access: u16,
+    }
+
+    /// A launch has run without the checks of its kernel. Its texts are the kernel and the cause.
+    Unchecked {
+        /// The id of the [`Site`] of the launch, or [`NO_SITE`].
+        site: u64,
+    }
+
     /// The layer's own work on a thread of the program.
     Overhead {
         /// When the work began.

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::commands::options::kernel_name;
+
 const AFTER_HELP: &str = "\
 Example:
   clprobe capture --kernel relax --launch 10 --out relax -- ./solver --steps 100
@@ -15,7 +17,7 @@ The exit status is the program's, or 2 if that is 0 and nothing was captured.";
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// The name of the kernel to capture
-    #[arg(long, value_name = "NAME", value_parser = name)]
+    #[arg(long, value_name = "NAME", value_parser = kernel_name)]
     pub kernel: String,
     /// Which launch of the kernel to capture, counting from 1
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(1..))]
@@ -26,10 +28,4 @@ pub struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     pub command: Vec<OsString>,
-}
-
-fn name(text: &str) -> Result<String, &'static str> {
-    let name =
-        Some(text.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));
-    name.map(String::from).ok_or("no kernel has such a name")
 }

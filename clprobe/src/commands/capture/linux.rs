@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -10,7 +10,7 @@ use clprobe_layer::protocol::capture::{Wanted, plain_name};
 
 use super::args::Args;
 use crate::capture::{Code, Manifest};
-use crate::commands::names::{filled_in, for_this_rank};
+use crate::commands::names::own_folder;
 use crate::output;
 use crate::tracer::{self, Outcome};
 
@@ -31,13 +31,6 @@ pub fn run(Args { kernel, launch, out, command }: Args) -> Result<ExitCode> {
     }
     let is_saved = matches!(outcome, Ok(Outcome::Saved(_)));
     Ok(ExitCode::from(if !is_saved && status == 0 { output::COULD_NOT_RUN } else { status }))
-}
-
-/// Each rank of a job gets a folder of its own, inside `out` if that exists.
-fn own_folder(out: &Path) -> PathBuf {
-    let shared = if out.is_dir() { out.join("capture") } else { out.to_owned() };
-    let own = Some(for_this_rank(&shared)).filter(|own| *own != shared);
-    filled_in(own.as_deref().unwrap_or(out), std::process::id(), None)
 }
 
 fn tell_of(manifest: &Manifest, out: &Path) {

@@ -13,7 +13,7 @@ use cl_runtime::Profile;
 use clprobe_layer::protocol;
 
 use crate::commands::claims::Claims;
-use crate::commands::names::{filled_in, for_this_rank, has_rank};
+use crate::commands::names::{filled_in, for_this_rank, has_rank, own_name};
 use crate::commands::outputs::Outputs;
 use crate::tracer::Traced;
 
@@ -38,11 +38,6 @@ pub enum Moment {
 pub struct Saved {
     pub whole: Profile,
     pub files: Vec<Result<PathBuf>>,
-}
-
-/// The name as the tool's own process fills it in.
-pub fn own_name(name: &Path) -> PathBuf {
-    filled_in(name, std::process::id(), None)
 }
 
 impl<'a> Files<'a> {

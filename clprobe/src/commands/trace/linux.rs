@@ -10,10 +10,10 @@ use cl_profile::{Settings, shown_time};
 use cl_runtime::Profile;
 
 use super::args::Args;
-use super::files::{Files, Moment, Saved, own_name};
+use super::files::{Files, Moment, Saved};
 use crate::commands::claims::Claims;
 use crate::commands::doctor;
-use crate::commands::names::for_this_rank;
+use crate::commands::names::{for_this_rank, own_name};
 use crate::commands::outputs::Outputs;
 use crate::output;
 use crate::tracer::{self, Interim, Request, Trace};
@@ -44,7 +44,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         log,
         ..Request::default()
     };
-    let Trace { status, wall, mut processes, may_lack_device, logged } =
+    let Trace { status, wall, mut processes, may_lack_device, logged, .. } =
         tracer::trace(&command, &request, &mut |so_far| {
             save_interim(so_far, &mut files, &outputs)
         })?;

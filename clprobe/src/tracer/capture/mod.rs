@@ -1,7 +1,7 @@
 //! Runs a program under the tracer, and saves the one launch that the layer hands over.
 
 // Each module imports only from those above it.
-mod caches;
+pub mod caches;
 mod destination;
 
 mod source;
@@ -22,7 +22,7 @@ use clprobe_layer::protocol::{Function, Role};
 
 use self::destination::Destination;
 use self::draft::Draft;
-use self::sources::Sources;
+pub use self::sources::Sources;
 use super::layer_folder::LayerFolder;
 use super::request::Request;
 use super::run::{Trace, trace_in};

@@ -64,25 +64,8 @@ impl Launch for clEnqueueTask {
     }
 }
 
-#[inline(always)]
-pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
-    // SAFETY: see the docs of `hooks`.
-    unsafe {
-        match call.wanted() {
-            None => commands::run(it, call),
-            // The cold path works on a copy, so that a plain trace can keep the call in registers.
-            Some(wanted) => {
-                let mut copy = call.clone();
-                let status = look_at(it, wanted, &mut copy);
-                *call = copy;
-                status
-            }
-        }
-    }
-}
-
 #[cold]
-unsafe fn look_at<A: Launch>(it: A, wanted: &Wanted, call: &mut Call) -> Status {
+pub unsafe fn launch<A: Launch>(it: A, wanted: &Wanted, call: &mut Call) -> Status {
     let range = it.as_range();
     // SAFETY: see the docs of `hooks`.
     let mut send = |range| unsafe { commands::run(it.ordered_as(range), call) };

@@ -125,7 +125,7 @@ unsafe fn parent_of(driver: &Table, memory: Handle) -> Option<Handle> {
 }
 
 /// The object that owns the memory, and the memory's offset in that object.
-unsafe fn place_of(driver: &Table, mut memory: Handle) -> (Handle, usize) {
+pub unsafe fn place_of(driver: &Table, mut memory: Handle) -> (Handle, usize) {
     let mut offset = 0;
     for _ in 0..MAX_ANCESTORS {
         // SAFETY: the caller vouches for the memory, which keeps its parent alive.

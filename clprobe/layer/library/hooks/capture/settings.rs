@@ -9,7 +9,7 @@ use crate::hooks::call::Call;
 use crate::inventory::{Inventory, Setting};
 use crate::objects::objects;
 
-/// Passes the call on. During a capture, calls `note` if the driver has accepted the call.
+/// Passes the call on. While the inventory is kept, calls `note` if the driver has accepted the call.
 #[inline(always)]
 unsafe fn noted<A: Arguments>(
     it: A,
@@ -19,7 +19,7 @@ unsafe fn noted<A: Arguments>(
     // SAFETY: see the docs of `hooks`.
     unsafe {
         let output = call.pass(it);
-        if call.wanted().is_some() && it.status(output) == SUCCESS {
+        if call.keeps_inventory() && it.status(output) == SUCCESS {
             note(&mut objects().inventory, output);
         }
         output
