@@ -1,8 +1,7 @@
 //! Records which programs were built, from which source and options, and how often.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use cl_profile::ledger::{Habit, SiteId, Tallies};
 use cl_profile::{Fingerprint, ProgramStats};
@@ -14,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reader::{Texts, text_of};
 use super::sites::site_id;
+use super::trace_start::TraceStart;
 
 /// Past this many different builds, further ones are not told apart.
 const MAX_BUILDS: usize = 1 << 15;
@@ -34,9 +34,10 @@ const MAX_KERNELS: usize = 1000;
 
 /// The fingerprint of each build, by the layer's id. All processes share them, because a forked
 /// child launches what its parent has built.
+#[derive(Default)]
 pub struct Fingerprints {
     builds: FxHashMap<u64, Built>,
-    trace_began: SystemTime,
+    trace_start: TraceStart,
 }
 
 #[derive(Clone, Default)]
@@ -46,12 +47,6 @@ struct Built {
     /// of the program's source, as for a binary.
     headers: Option<Vec<PathBuf>>,
     outline: Option<Outline>,
-}
-
-impl Default for Fingerprints {
-    fn default() -> Self {
-        Self { builds: FxHashMap::default(), trace_began: SystemTime::now() }
-    }
 }
 
 impl Fingerprints {
@@ -91,14 +86,6 @@ impl Fingerprints {
             self.builds.insert(build.id, built.clone());
         }
         built
-    }
-
-    /// The tool sees a header only some time after a build has read it. So two builds are known to
-    /// have read the same text only if the file is older than the trace.
-    fn is_unchanged(&self, header: &Path) -> bool {
-        let began = self.trace_began.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let began = (began.as_secs() as i64, i64::from(began.subsec_nanos()));
-        header.metadata().is_ok_and(|file| (file.ctime(), file.ctime_nsec()) < began)
     }
 }
 
@@ -150,8 +137,8 @@ impl Builds {
         let options = String::from_utf8_lossy(&options);
         let Built { fingerprint: Fingerprint { hash, .. }, headers, outline } =
             known.add(&build, &code, &options);
-        let is_identified =
-            headers.is_some_and(|files| files.iter().all(|it| known.is_unchanged(it)));
+        let is_identified = headers
+            .is_some_and(|files| files.iter().all(|it| known.trace_start.finds_unchanged(it)));
         let has_room = self.programs.len() < MAX_BUILDS;
         let is_repeat = is_identified
             && has_room

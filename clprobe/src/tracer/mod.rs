@@ -10,6 +10,7 @@ mod ranges;
 mod reader;
 mod request;
 mod segment;
+mod trace_start;
 
 mod layer_folder;
 mod sites;

@@ -66,6 +66,51 @@ fn each_broken_rule_is_named_with_its_values() {
     assert!(failures.iter().all(|failure| failure.cause.is_some()), "{}", traced.stderr);
 }
 
+/// The cause of a misfit for the second argument. Each of three folders has a header with its own type.
+fn cause_of_misfit(source: &str, steps: &str) -> String {
+    let mut tracer = on_threads(&[]).of("misfit-argument").args([source]).args(steps.split(' '));
+    for (folder, real) in [("inc", "char"), ("a/inc", "float"), ("b/inc", "long")] {
+        let header = format!("#ifndef REAL_H\n#define REAL_H\n#define real {real}\n#endif\n");
+        std::fs::create_dir_all(tracer.path(folder)).unwrap();
+        std::fs::write(tracer.path(&format!("{folder}/real.h")), header).unwrap();
+    }
+    let traced = tracer.run();
+    traced.profile.failures[0].cause.clone().expect(&traced.stderr)
+}
+
+#[test]
+fn a_header_counts_only_if_the_build_has_surely_read_it() {
+    let source = "#include \"real.h\"\nkernel void k(global real* x, real v) {}";
+    for (steps, cause) in [
+        ("a build ../b", "`k`: argument 1 (`float v`) takes 4 bytes, but was given 64"),
+        ("a build edit", "`k`: argument 1 does not take 64 bytes"),
+        ("a build ../b build", "`k`: argument 1 does not take 64 bytes"),
+    ] {
+        assert_eq!(cause_of_misfit(source, steps), cause, "{steps}");
+    }
+}
+
+#[test]
+fn what_a_macro_of_the_device_decides_is_left_out() {
+    let either = |one, other| format!("\n#ifdef __clang__\n{one}\n#else\n{other}\n#endif\n");
+    let (real, last) = (either("#define real long", "#define real int"), either("long a", "int b"));
+    let alias = either("typedef long real;", "typedef int real;");
+    for (source, cause) in [
+        (format!("{real} kernel void k(int n, real v) {{}}"), "(`v`) does not take 64 bytes"),
+        (
+            format!("{alias} kernel void k(int n, global real* v) {{}}"),
+            "(`v`) does not take 64 bytes",
+        ),
+        (format!("kernel void k(int n, {last}) {{}}"), "does not take 64 bytes"),
+        (
+            format!("{real} kernel void k(real v, int n) {{}}"),
+            "(`int n`) takes 4 bytes, but was given 64",
+        ),
+    ] {
+        assert_eq!(cause_of_misfit(&source, "build"), format!("`k`: argument 1 {cause}"));
+    }
+}
+
 #[test]
 fn capture_says_that_its_launch_was_refused() {
     let ran = Bench::new(None).capture("tiled", "break-rules");

@@ -204,7 +204,9 @@ impl Step {
                 if is_known { &[] } else { &input.code[..] },
                 kernels.flatten().unwrap_or_default(),
             );
-            thread.writer.write_with(record, &[code, &input.options, &kernels]);
+            let folder = std::env::current_dir().unwrap_or_default().into_os_string();
+            let texts = [code, &input.options, &kernels, folder.as_encoded_bytes()];
+            thread.writer.write_with(record, &texts);
         }
     }
 }

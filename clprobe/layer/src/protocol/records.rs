@@ -242,7 +242,8 @@ records! {
     }
 
     /// The build of the thread's next call. Its texts are the code, the options, the kernels' names and
-    /// the log. A link's code is the ids of its inputs, and a loaded program's is its binaries' digest.
+    /// the log, or after a success the process's current folder.
+    /// A link's code is the ids of its inputs, and a loaded program's is its binaries' digest.
     Build {
         /// Identifies the build, also in a forked child. A recent build of the same code and options has
         /// the same id.

@@ -1,8 +1,12 @@
 //! A kernel's parameters, from its source. Drivers tell them only if the program has asked at its build, and
 //! adding that option would change the program's binaries and the keys of its caches.
+//!
+//! A wrong type would send the user after a mistake that is not there, so whatever is a guess is left out.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use cl_source::declarations::{Arena, File, Files, Passed, Prelude, parse};
@@ -12,6 +16,7 @@ use clprobe_layer::protocol::records::Build;
 use rustc_hash::FxHashMap;
 
 use crate::tracer::reader::Texts;
+use crate::tracer::trace_start::TraceStart;
 
 /// The oldest sources are forgotten once all have more bytes than this.
 const MAX_SOURCE_BYTES: usize = 64 << 20;
@@ -19,7 +24,7 @@ const MAX_SOURCE_BYTES: usize = 64 << 20;
 #[derive(Clone, PartialEq)]
 pub struct Parameter {
     pub name: String,
-    /// Such as `global const float* x`.
+    /// Such as `global const float* x`, or the name alone if the type is not known.
     pub declaration: String,
     pub takes: Takes,
 }
@@ -43,21 +48,33 @@ pub struct Sources {
     /// The id and the size of each, the oldest first.
     order: VecDeque<(u64, usize)>,
     bytes: usize,
+    trace_start: TraceStart,
 }
 
 enum Source {
-    /// Only a failure needs the parameters, so a source is not read before.
-    Unread {
-        text: String,
-        options: String,
-    },
-    Read(Signatures),
+    Compiled(Compiled),
     /// The ids of a link's inputs.
     Linked(Vec<u64>),
 }
 
+struct Compiled {
+    text: String,
+    options: String,
+    /// The program's folder at the build. `None` if it is not known where the headers came from.
+    folder: Option<PathBuf>,
+    /// Only a failure needs the parameters, so a source is not read before.
+    kernels: Option<Signatures>,
+}
+
 impl Sources {
-    pub fn add(&mut self, build: &Build, [code, options, ..]: &Texts) {
+    pub fn add(&mut self, build: &Build, [code, options, _, folder]: &Texts) {
+        let folder = Some(PathBuf::from(OsStr::from_bytes(folder)))
+            .filter(|it| it.is_absolute() && build.hides_source == 0);
+        // Builds of one text share an id, though each may have found other headers.
+        if let Some(Source::Compiled(earlier)) = self.by_id.get_mut(&build.id) {
+            earlier.folder.take_if(|it| Some(&*it) != folder.as_ref());
+            earlier.kernels = None;
+        }
         if code.is_empty() || self.by_id.contains_key(&build.id) {
             return;
         }
@@ -66,7 +83,7 @@ impl Sources {
             true => Source::Linked(
                 code.as_chunks().0.iter().map(|id| u64::from_ne_bytes(*id)).collect(),
             ),
-            false => Source::Unread { text, options },
+            false => Source::Compiled(Compiled { text, options, folder, kernels: None }),
         };
         self.by_id.insert(build.id, source);
         self.order.push_back((build.id, code.len()));
@@ -79,38 +96,48 @@ impl Sources {
         }
     }
 
-    /// Headers are looked for from the current folder of the process `pid`.
-    pub fn parameters(&mut self, build: u64, kernel: &str, pid: u32) -> Option<Rc<[Parameter]>> {
-        let source = self.by_id.get_mut(&build)?;
-        if let Source::Unread { text, options } = source {
-            let folder = std::fs::read_link(format!("/proc/{pid}/cwd")).unwrap_or(".".into());
-            *source = Source::Read(signatures(text, options, folder).unwrap_or_default());
-        }
-        match source {
-            Source::Read(kernels) => kernels.get(kernel).cloned(),
+    pub fn parameters(&mut self, build: u64, kernel: &str) -> Option<Rc<[Parameter]>> {
+        match self.by_id.get_mut(&build)? {
+            Source::Compiled(source) => {
+                if source.kernels.is_none() {
+                    source.kernels = Some(signatures(source, self.trace_start).unwrap_or_default());
+                }
+                source.kernels.as_ref()?.get(kernel).cloned()
+            }
             // The list is taken out, so that the search ends even if the ids form a circle.
             Source::Linked(inputs) => {
                 let inputs = std::mem::take(inputs);
-                let found = inputs.iter().find_map(|input| self.parameters(*input, kernel, pid));
+                let found = inputs.iter().find_map(|input| self.parameters(*input, kernel));
                 self.by_id.insert(build, Source::Linked(inputs));
                 found
             }
-            Source::Unread { .. } => None,
         }
     }
 }
 
-fn signatures(text: &str, options: &str, folder: PathBuf) -> Option<Signatures> {
-    let (arena, options) = (Arena::default(), BuildOptions::parse(options).ok()?);
-    let mut files =
-        Files::new(&arena, &folder, options.include_folders().map(|it| folder.join(it)).collect());
-    let root = File::new("source.cl", text, &arena).ok()?;
+fn signatures(source: &Compiled, trace_start: TraceStart) -> Option<Signatures> {
+    let (arena, options) = (Arena::default(), BuildOptions::parse(&source.options).ok()?);
+    let folder = source.folder.as_deref().unwrap_or(Path::new("/"));
+    let include_folders = Vec::from_iter(options.include_folders().map(|it| folder.join(it)));
+    let mut files = Files::new(&arena, folder, include_folders.clone());
+    let root = File::new("source.cl", &source.text, &arena).ok()?;
     let unit = parse(&mut files, &Prelude::of(&options), vec![root]).ok()?;
-    let kernels = unit.kernels.into_iter().filter_map(|found| found.kernel.ok()).map(|kernel| {
+    let is_certain = |header: &Path| {
+        source.folder.is_some()
+            && trace_start.finds_unchanged(header)
+            && !has_rival(header, folder, &include_folders)
+    };
+    files.paths().all(is_certain).then_some(())?;
+    let kernels = unit.kernels.into_iter().filter_map(|found| found.kernel.ok());
+    let kernels = kernels.filter(|kernel| !kernel.has_guessed_names).map(|kernel| {
         let parameters = kernel.parameters.iter().map(|parameter| Parameter {
             name: parameter.name.to_owned(),
-            declaration: parameter.declaration.clone(),
+            declaration: match parameter.is_guessed {
+                true => parameter.name.to_owned(),
+                false => parameter.declaration.clone(),
+            },
             takes: match &parameter.passed {
+                _ if parameter.is_guessed => Takes::Unknown,
                 Passed::Value(ty) => unit
                     .types
                     .layout(ty, kernel.place)
@@ -123,4 +150,12 @@ fn signatures(text: &str, options: &str, folder: PathBuf) -> Option<Signatures> 
         (kernel.name.to_owned(), parameters.collect())
     });
     Some(kernels.collect())
+}
+
+/// Whether a header of the current folder has a namesake in a folder of `-I`. Each driver has its own
+/// order for the two.
+fn has_rival(header: &Path, folder: &Path, include_folders: &[PathBuf]) -> bool {
+    header.strip_prefix(folder).is_ok_and(|name| {
+        include_folders.iter().any(|it| it.join(name).canonicalize().is_ok_and(|it| it != header))
+    })
 }

@@ -95,10 +95,9 @@ impl Witness {
         let Some(facts) = &self.refusals.remove(&thread) else { return Explanation::default() };
         let (kernel, count) =
             (facts.text("kernel.name").map(plain_name), facts.number("kernel.count"));
-        let pid = self.segment.pid.load(Relaxed);
         let declared = kernel
             .zip(facts.number("kernel.build"))
-            .and_then(|(kernel, build)| around.sources.parameters(build, kernel, pid));
+            .and_then(|(kernel, build)| around.sources.parameters(build, kernel));
         let parameters = &best_parameters(declared.as_deref(), facts);
         let unset = facts
             .number("kernel")
@@ -185,8 +184,8 @@ impl Witness {
     }
 }
 
-/// Our parser has to guess at the device's macros, so its parameters count only if the driver does not
-/// contradict them.
+/// The source's parameters count only if the driver does not contradict them. Where the source gives
+/// only a name, the driver may know the type.
 fn best_parameters(declared: Option<&[Parameter]>, facts: &Facts) -> Vec<Parameter> {
     let agrees = |declared: &&[Parameter]| {
         Some(declared.len() as u64) == facts.number("kernel.count")
@@ -197,7 +196,12 @@ fn best_parameters(declared: Option<&[Parameter]>, facts: &Facts) -> Vec<Paramet
         declaration: format!("{type_name} {name}").trim().to_owned(),
         takes: Takes::Unknown,
     };
-    declared
-        .filter(agrees)
-        .map_or_else(|| facts.parameters.iter().map(told).collect(), <[_]>::to_vec)
+    let Some(declared) = declared.filter(agrees) else {
+        return facts.parameters.iter().map(told).collect();
+    };
+    let better = |(index, ours): (usize, &Parameter)| {
+        let theirs = facts.parameters.get(index).filter(|_| ours.takes == Takes::Unknown);
+        theirs.map_or_else(|| ours.clone(), told)
+    };
+    declared.iter().enumerate().map(better).collect()
 }

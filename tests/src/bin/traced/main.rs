@@ -93,6 +93,7 @@ fn main() {
         ["cold-queues"] => compiling::on_two_queues(),
         ["headers", how] => compiling::with_header(how == "edited"),
         ["break-rules"] => refusals::break_rules(),
+        ["misfit-argument", source, ref steps @ ..] => refusals::misfit_argument(source, steps),
         ["crash-among-kernels"] => refusals::crash_among_kernels(),
         ["read-after-launches"] => refusals::read_after_launches(),
         ["wait-for-ever"] => refusals::wait_for_ever(),

@@ -1,6 +1,6 @@
 //! Breaks one rule after another, and waits or crashes in ways that a trace should explain.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
@@ -118,6 +118,27 @@ pub fn break_rules() {
         let event = rig.launch_with_event(&[]);
         rig.finish();
         clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 8, host, null_mut());
+    }
+}
+
+/// Takes each step, and then gives 64 bytes to the second argument of the last build's kernel `k`.
+pub fn misfit_argument(source: &str, steps: &[&str]) {
+    let (rig, source, mut program) = (Rig::new(), CString::new(source).unwrap(), null_mut());
+    let (context, options) = (rig.context.raw_handle(), c"-I inc".as_ptr());
+    for step in steps {
+        match *step {
+            "build" => unsafe {
+                let text = source.as_ptr();
+                program = made(|it| clCreateProgramWithSource(context, 1, &text, null(), it));
+                check(clBuildProgram(program, 0, null(), options, None, null_mut()));
+            },
+            "edit" => std::fs::write("inc/real.h", "#define real short\n").unwrap(),
+            folder => std::env::set_current_dir(folder).unwrap(),
+        }
+    }
+    unsafe {
+        let kernel = made(|status| clCreateKernel(program, c"k".as_ptr(), status));
+        clSetKernelArg(kernel, 1, 64, [0u8; 64].as_ptr().cast());
     }
 }
 

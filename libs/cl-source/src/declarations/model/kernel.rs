@@ -12,6 +12,9 @@ pub struct Kernel<'a> {
     pub place: Place<'a>,
     /// The parameters, in order.
     pub parameters: Vec<Parameter<'a>>,
+    /// Whether a macro that the device may define decides a name or a comma of the signature. If none
+    /// does, a device that counts as many parameters has the same names in the same order.
+    pub has_guessed_names: bool,
     /// The kernel's `reqd_work_group_size`, if the files alone decide it.
     pub group_size: Option<[u32; 3]>,
 }
@@ -29,6 +32,8 @@ pub struct Parameter<'a> {
     pub ty: Type<'a>,
     /// What the host passes for the parameter.
     pub passed: Passed<'a>,
+    /// Whether a macro that the device may define decides the declaration, or a type that it names.
+    pub is_guessed: bool,
 }
 
 /// What the host passes for a parameter.

@@ -90,11 +90,23 @@ impl<'a> Parser<'a> {
             }
             parameters.push(self.parameter(&mut cursor)?);
         }
-        if let Some(stray) = self.strays.problem(self.basis_of(cursor.since(&list)), name.place) {
+        let list = cursor.since(&list);
+        if let Some(stray) = self.strays.problem(self.basis_of(list), name.place) {
             return Err(stray);
         }
+        let is_landmark =
+            |it: &&Token<'_>| it.text == "," || parameters.iter().any(|own| own.name == it.text);
+        let has_guessed_names =
+            list.iter().filter(is_landmark).chain([name]).any(|it| it.basis >= Basis::Guess);
         let group_size = self.group_size(whole);
-        Ok(Kernel { name: name.text, doc, place: name.place, parameters, group_size })
+        Ok(Kernel {
+            name: name.text,
+            doc,
+            place: name.place,
+            parameters,
+            has_guessed_names,
+            group_size,
+        })
     }
 
     /// The `reqd_work_group_size` among a kernel's tokens, if the files alone decide it.
@@ -125,7 +137,17 @@ impl<'a> Parser<'a> {
             }
             _ => Passed::new(&it.ty, &self.types, it.place),
         }?;
-        let declaration = spell(cursor.since(&start));
-        Ok(Parameter { name, doc: it.doc, declaration, ty: it.ty, passed })
+        let tokens = cursor.since(&start);
+        // A branch that was passed over at either end may hold a part of the declaration.
+        let ends = tokens.first().into_iter().chain(cursor.rest.first()).map(|token| token.gap);
+        let is_guessed = ends.fold(self.basis_of(tokens), Basis::max) >= Basis::Guess;
+        Ok(Parameter {
+            name,
+            doc: it.doc,
+            declaration: spell(tokens),
+            ty: it.ty,
+            passed,
+            is_guessed,
+        })
     }
 }
