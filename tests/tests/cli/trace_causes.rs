@@ -161,11 +161,9 @@ fn a_late_failure_names_the_launches_since_the_last_success() {
 #[test]
 fn a_wait_that_a_gate_has_failed_names_the_gate() {
     let traced = on_threads(&[]).of("fail-a-gate").run();
-    let cause = traced.profile.failures[0].cause.as_ref().unwrap();
-    assert!(
-        cause.contains(&format!("{} was given the error -77", place_of_gate(&traced))),
-        "{cause}"
-    );
+    let words = format!("{} was given the error -77", place_of_gate(&traced));
+    let causes = traced.profile.failures.iter().filter_map(|it| it.cause.as_ref());
+    assert_eq!(causes.filter(|it| it.contains(&words)).count(), 2, "{}", traced.stderr);
 }
 
 #[test]

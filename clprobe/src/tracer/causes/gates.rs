@@ -1,12 +1,14 @@
 //! Follows which commands wait for a user event that is not set, directly or through other commands.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use cl_profile::ledger::SiteId;
 use clprobe_layer::protocol::Function;
 use clprobe_layer::protocol::records::{GateSet, Waits};
 use rustc_hash::FxHashMap;
 
+use super::facts::Facts;
 use super::sentence::Sentence;
 use crate::tracer::sites::site_id;
 
@@ -32,7 +34,8 @@ pub struct Gates {
     new_events: FxHashMap<u32, Holders>,
     /// The number of the gate that each thread's last call has made.
     new_gates: FxHashMap<u32, u64>,
-    last_failure: Option<Sentence>,
+    /// The failure of the gate that held each event or queue, by its address.
+    failures: FxHashMap<u64, Rc<Sentence>>,
 }
 
 #[derive(Clone, Default)]
@@ -94,6 +97,9 @@ impl Gates {
     /// Notes a new event or queue, which may have the address of an earlier one.
     #[inline]
     pub fn add_object(&mut self, thread: u32, address: u64) {
+        if !self.failures.is_empty() {
+            self.failures.remove(&address);
+        }
         if !self.unset.is_empty() {
             self.queues.remove(&address);
             match self.new_gates.remove(&thread) {
@@ -108,22 +114,27 @@ impl Gates {
     }
 
     pub fn set(&mut self, GateSet { event, status, site }: GateSet) {
-        let Some(made) = self.addresses.remove(&event).and_then(|it| self.unset.remove(&it)) else {
-            return;
-        };
+        let Some(gate) = self.addresses.remove(&event) else { return };
+        let Some(made) = self.unset.remove(&gate) else { return };
         if status < 0 {
-            let gate = Sentence::from("the user event that was made").at(made);
-            self.last_failure =
-                Some(gate.then(format!(" was given the error {status}")).at(site_id(site)));
+            let failure = Sentence::from("the user event that was made").at(made);
+            let failure =
+                Rc::new(failure.then(format!(" was given the error {status}")).at(site_id(site)));
+            let queues = self.queues.iter().map(|(address, queue)| (address, &queue.of_later));
+            for (address, _) in self.events.iter().chain(queues).filter(|it| it.1.contains(&gate)) {
+                self.failures.insert(*address, Rc::clone(&failure));
+            }
         }
         if self.unset.is_empty() {
             (self.events, self.queues) = Default::default();
         }
     }
 
-    /// The latest gate that the program has failed.
-    pub fn last_failure(&self) -> Option<Sentence> {
-        self.last_failure.clone()
+    /// The failed gate that a call has waited for, through one of its events or else through its queue.
+    pub fn failure_behind(&self, call: &Facts) -> Option<Sentence> {
+        let events = ["events.items", "wait_list.items"].into_iter().filter_map(|it| call.list(it));
+        let mut awaited = events.flatten().chain(call.number("queue"));
+        awaited.find_map(|address| self.failures.get(&address)).map(|it| Sentence::clone(it))
     }
 
     /// The unset gates that hold the call which `thread` is in.

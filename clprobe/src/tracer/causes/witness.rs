@@ -108,8 +108,9 @@ impl Witness {
         let broken = refusal
             .broken_kernel_rule()
             .or_else(|| refusal.broken_memory_rule().map(Sentence::from));
-        let cause =
-            broken.or_else(|| refusal.broken_general_rule()).or_else(|| self.late_failure(status));
+        let cause = broken
+            .or_else(|| refusal.broken_general_rule())
+            .or_else(|| self.late_failure(status, facts));
         let cause = match kernel {
             Some(kernel) => Some(cause.unwrap_or("the driver has refused it".into()).about(kernel)),
             None => cause,
@@ -117,10 +118,10 @@ impl Witness {
         Explanation { kernel: kernel.map(String::from), cause }
     }
 
-    fn late_failure(&self, status: Status) -> Option<Sentence> {
+    fn late_failure(&self, status: Status, facts: &Facts) -> Option<Sentence> {
         let failed_gate = self
             .gates
-            .last_failure()
+            .failure_behind(facts)
             .filter(|_| status == Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         let suspects = LATE.contains(&status).then(|| self.launches.suspects())?;
         let launches =

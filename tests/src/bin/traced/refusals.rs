@@ -243,8 +243,11 @@ pub fn fail_a_gate() {
     let gate =
         named! { "gate", unsafe { clCreateUserEvent(rig.context.raw_handle(), null_mut()) } };
     let held = rig.launch_with_event(&[gate]);
+    let unrelated = rig.new_gate();
     check(unsafe { clSetUserEventStatus(gate, -77) });
+    check(unsafe { clSetUserEventStatus(unrelated, -5) });
     unsafe { clWaitForEvents(1, &held) };
+    unsafe { clWaitForEvents(1, &gate) };
 }
 
 /// The program handles its own faults, as a garbage collector does.
