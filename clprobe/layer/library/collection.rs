@@ -109,6 +109,8 @@ impl Collection {
             // The crash is about to end the process, unless the program has a handler that survives it.
             system::poll(LONGEST_CRASH_NS, || false);
         }
+        // A process that runs its exit handlers has outlived any signal so far.
+        self.segment.crash_signal.store(0, Relaxed);
         self.watcher.stop();
     }
 

@@ -13,8 +13,10 @@ use clprobe_layer::protocol::{HostNs, Role, ThreadSlot};
 use crate::session::{self, Session};
 use crate::system;
 
+const SIGABRT: c_int = 6;
+
 /// SIGILL, SIGABRT, SIGBUS and SIGSEGV. PoCL uses SIGFPE to survive a division by zero.
-const SIGNALS: [c_int; 4] = [4, 6, 7, 11];
+const SIGNALS: [c_int; 4] = [4, SIGABRT, 7, 11];
 
 const DEFAULT: usize = 0;
 const IGNORED: usize = 1;
@@ -90,9 +92,15 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c
     let index = SIGNALS.iter().position(|it| *it == signal);
     let Some(earlier) = index.and_then(|index| EARLIER.get()?.get(index)) else { return };
     let session = session::started();
+    let now = system::now();
+    // The signal is noted first, because the program's handler may never return.
+    if let Some(Session { segment, .. }) = session {
+        segment.faulting_thread.store(system::thread_id(), Relaxed);
+        segment.crash_at.store(now, Relaxed);
+        segment.crash_signal.store(signal.cast_unsigned(), Relaxed);
+    }
     // A program with a handler of its own may have such signals all the time, as Java does. So it is held
     // only at the first, and at those that other threads have meanwhile.
-    let now = system::now();
     let first = FIRST_SIGNAL_AT.compare_exchange(0, now, SeqCst, SeqCst).err().unwrap_or(now);
     if earlier.handler == DEFAULT || now - first < PATIENCE_NS / 10 {
         // SAFETY: this is the thread's own `errno`, which the program's handler may rely on.
@@ -101,12 +109,10 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c
         // SAFETY: as above.
         unsafe { *__errno_location() = errno };
     }
-    let current = action_of(signal).handler;
     // SAFETY: the earlier action gets what the system would have given it. A fault comes again as soon as
     // this handler returns, and a signal that was sent must be sent again.
     unsafe {
         if earlier.handler == DEFAULT {
-            session.inspect(|it| it.segment.fatal_signal.store(signal.cast_unsigned(), Relaxed));
             sigaction(signal, Some(earlier), None);
             if info.as_ref().is_none_or(|info| info.code <= 0) {
                 raise(signal);
@@ -115,15 +121,14 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c
         }
         std::mem::transmute::<usize, Handler>(earlier.handler)(signal, info, context);
     }
-    // A handler that gives up puts back the one that came before it, so that the fault reaches that one next.
-    if action_of(signal).handler != current {
-        session.inspect(|it| it.segment.fatal_signal.store(signal.cast_unsigned(), Relaxed));
+    // While this handler stays, a fault that was not cured is noted again. `abort` goes on regardless.
+    if signal != SIGABRT && action_of(signal).handler == on_signal as Handler as usize {
+        session.inspect(|it| it.segment.crash_signal.store(0, Relaxed));
     }
 }
 
 fn hold(Session { segment, collection, .. }: &Session) {
     let own = system::thread_id();
-    segment.faulting_thread.store(own, Relaxed);
     // A kernel can crash before the call that has launched it returns.
     let is_launching = |slot: &ThreadSlot| {
         slot.thread.load(Relaxed) != own

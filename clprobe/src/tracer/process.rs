@@ -19,6 +19,7 @@ use super::commands::Commands;
 use super::failures::{self, Failures};
 use super::faults::Faults;
 use super::objects::{MAX_OBJECTS, Objects};
+use super::program::Ending;
 use super::ranges::Ranges;
 use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
@@ -40,6 +41,8 @@ pub struct Common {
 pub struct Process {
     /// Set once the process has called `exec`. The new program has a segment of its own.
     pub is_replaced: bool,
+    /// How the process has ended, if the tool is its parent.
+    ending: Option<Ending>,
     segment: Rc<Segment>,
     commands: Commands,
     calls: Calls,
@@ -109,7 +112,17 @@ impl Process {
         let commands = Commands::new(Rc::clone(&segment), settings.record.clone());
         let (calls, (histories, ranges)) = (Calls::new(), Default::default());
         let witness = Witness::new(Rc::clone(&segment));
-        Self { is_replaced: false, segment, commands, calls, histories, ranges, witness, gathered }
+        Self {
+            is_replaced: false,
+            ending: None,
+            segment,
+            commands,
+            calls,
+            histories,
+            ranges,
+            witness,
+            gathered,
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -125,9 +138,9 @@ impl Process {
         !self.segment.is_in_use() && (self.is_replaced || status().ok().is_none_or(is_zombie))
     }
 
-    /// Notes the signal that has ended the process, which only its parent learns.
-    pub fn end_by(&mut self, signal: Option<i32>) {
-        self.gathered.signal = signal;
+    /// Notes how the process has ended, which only its parent learns.
+    pub fn end_by(&mut self, ending: Option<Ending>) {
+        (self.ending, self.gathered.signal) = (ending, ending.and_then(|it| it.signal));
     }
 
     /// Reads the new records. The timeline grows to at most `most_spans`.
@@ -156,8 +169,9 @@ impl Process {
         self.segment.close();
         if has_ended {
             self.take_interrupted(now, common.log.as_mut());
-            let signal = self.segment.fatal_signal.load(Relaxed).cast_signed();
-            self.gathered.signal = self.gathered.signal.or((signal != 0).then_some(signal));
+            if self.ending.is_none() && !self.is_replaced {
+                self.gathered.signal = self.witness.last_signal();
+            }
         }
         if self.segment.is_in_use() {
             let pid = self.pid();

@@ -58,7 +58,7 @@ impl<'a> Processes<'a> {
             // The program itself stays until its parent, the tool, knows how it has ended.
             let is_program = process.pid() == self.program && !process.is_replaced;
             let may_close = !is_program || trace_end.is_some();
-            process.end_by(trace_end.filter(|_| is_program).and_then(|(ending, _)| ending.signal));
+            process.end_by(trace_end.filter(|_| is_program).map(|(ending, _)| ending));
             let end = (may_close && process.has_ended())
                 .then(|| trace_end.map_or_else(clock::now, |(_, at)| at));
             process.read(&mut reader, most_spans, common, || self.segments.show_progress());

@@ -144,6 +144,24 @@ fn a_program_that_handles_its_own_faults_goes_on() {
 }
 
 #[test]
+fn a_signal_counts_only_if_no_sign_of_life_follows() {
+    if qemu_rules_out("a signal's handler takes too long") {
+        return;
+    }
+    let program = cl_property_tests::programs::built("traced");
+    for (script, signal) in [
+        ("exec \"$0\" fault-once vanish", None),
+        ("\"$0\" fault-once exit; true", None),
+        ("\"$0\" fault-once call; true", None),
+        ("\"$0\" fault-once die; true", Some("SIGSEGV")),
+        ("\"$0\" fault-once abort; true", Some("SIGABRT")),
+    ] {
+        let traced = on_threads(&[]).args(["sh", "-c", script]).args([&program]).run();
+        assert_eq!((traced.status, traced.account().signal.as_deref()), (0, signal), "{script}");
+    }
+}
+
+#[test]
 fn a_late_failure_names_the_launches_since_the_last_success() {
     let traced = on_threads(&[])
         .of("read-after-launches")

@@ -24,8 +24,10 @@ pub struct Segment {
     pub has_too_many_sites: Flag,
     /// The process's id.
     pub pid: AtomicU32,
-    /// The signal of a crash that the layer has seen end the process, or 0.
-    pub fatal_signal: AtomicU32,
+    /// The latest signal of a crash, or 0 if the layer knows that the process has outlived it.
+    pub crash_signal: AtomicU32,
+    /// When that signal came, or 0.
+    pub crash_at: AtomicI64,
     /// The thread that had the latest signal of a crash, which the program may have handled.
     pub faulting_thread: AtomicU32,
     /// The process's rank, or a negative number if it has none.

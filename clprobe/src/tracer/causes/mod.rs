@@ -1,6 +1,7 @@
 //! Says why a call failed, what a wait was waiting for, and what was running when a process ended.
 
 // Each module imports only from those above it.
+mod crash;
 mod facts;
 mod sentence;
 

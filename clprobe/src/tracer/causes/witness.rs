@@ -9,6 +9,7 @@ use clprobe_layer::protocol::records::{Record, Running};
 use clprobe_layer::protocol::{Function, ObjectKind, Role, ThreadSlot};
 use rustc_hash::FxHashMap;
 
+use super::crash::Crash;
 use super::facts::Facts;
 use super::gates::Gates;
 use super::kernels::Kernels;
@@ -33,6 +34,7 @@ const LATE: [Status; 5] = [
 #[derive(Clone)]
 pub struct Witness {
     segment: Rc<Segment>,
+    crash: Crash,
     gates: Gates,
     kernels: Kernels,
     launches: Launches,
@@ -54,8 +56,8 @@ pub struct Explanation {
 
 impl Witness {
     pub fn new(segment: Rc<Segment>) -> Self {
-        let (gates, kernels, launches, refusals) = Default::default();
-        Self { segment, gates, kernels, launches, refusals }
+        let (crash, gates, kernels, launches, refusals) = Default::default();
+        Self { segment, crash, gates, kernels, launches, refusals }
     }
 
     #[inline]
@@ -63,6 +65,7 @@ impl Witness {
         match *record {
             Record::Call(call) => {
                 let Some(&function) = Function::ALL.get(usize::from(call.function)) else { return };
+                self.crash.add_call(&self.segment, thread, call.began);
                 self.gates.end_call(thread, function, call.site, call.status == 0);
                 self.launches.add_call(thread, function, call);
             }
@@ -156,6 +159,11 @@ impl Witness {
             };
             (!running.is_empty()).then(|| Sentence::from(start).listing(running.iter().map(named)))
         })
+    }
+
+    /// The signal of a crash after which the process has shown no sign of life.
+    pub fn last_signal(&self) -> Option<i32> {
+        self.crash.signal(&self.segment)
     }
 
     pub fn running(&self) -> Vec<RunningCommand> {

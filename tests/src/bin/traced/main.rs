@@ -100,6 +100,7 @@ fn main() {
         ["wait-for-a-long-kernel"] => refusals::wait_for_a_long_kernel(),
         ["fail-a-gate"] => refusals::fail_a_gate(),
         ["survive-faults"] => refusals::survive_faults(),
+        ["fault-once", then] => refusals::fault_once(then),
         ["hoard-events", count] => refusals::hoard_events(count.parse().unwrap()),
         ["nvtx"] => phases::with_nvtx(),
         ["scopes"] => phases::with_scopes(),

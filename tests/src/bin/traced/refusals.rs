@@ -250,22 +250,56 @@ pub fn fail_a_gate() {
     unsafe { clWaitForEvents(1, &gate) };
 }
 
-/// The program handles its own faults, as a garbage collector does.
-pub fn survive_faults() {
-    extern "C" fn unprotect(_: i32, info: *mut libc::siginfo_t, _: *mut c_void) {
-        unsafe { libc::mprotect((*info).si_addr(), 1, libc::PROT_WRITE) };
+/// Installs a handler that makes the page of a fault writable, if there is such a page.
+fn cure_faults(flags: i32) {
+    extern "C" fn unprotect(signal: i32, info: *mut libc::siginfo_t, _: *mut c_void) {
+        if signal == libc::SIGSEGV {
+            unsafe { libc::mprotect((*info).si_addr(), 1, libc::PROT_WRITE) };
+        }
     }
     let mut action: libc::sigaction = unsafe { std::mem::zeroed() };
-    (action.sa_sigaction, action.sa_flags) = (unprotect as *const () as usize, libc::SA_SIGINFO);
+    action.sa_sigaction = unprotect as *const () as usize;
+    action.sa_flags = libc::SA_SIGINFO | flags;
+    for signal in [libc::SIGSEGV, libc::SIGABRT] {
+        check(unsafe { libc::sigaction(signal, &action, null_mut()) });
+    }
+}
+
+fn write_to_a_closed_page() {
+    let page =
+        unsafe { libc::mmap(null_mut(), 1, 0, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0) };
+    unsafe { page.cast::<u8>().write_volatile(1) };
+}
+
+/// The program handles its own faults, as a garbage collector does.
+pub fn survive_faults() {
     let rig = Rig::new();
-    check(unsafe { libc::sigaction(libc::SIGSEGV, &action, null_mut()) });
+    cure_faults(0);
     for _ in 0..1000 {
         rig.launch(1);
-        let page =
-            unsafe { libc::mmap(null_mut(), 1, 0, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0) };
-        unsafe { page.cast::<u8>().write_volatile(1) };
+        write_to_a_closed_page();
     }
     rig.finish();
+}
+
+/// The program's handler runs only once, as LLVM's does.
+pub fn fault_once(then: &str) {
+    let rig = Rig::new();
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+    cure_faults(libc::SA_RESETHAND);
+    rig.launch(1);
+    rig.finish();
+    match then {
+        "abort" => std::process::abort(),
+        "die" => unsafe { std::ptr::without_provenance_mut::<u8>(8).write_volatile(1) },
+        _ => write_to_a_closed_page(),
+    }
+    match then {
+        "exit" => std::process::exit(0),
+        "call" => rig.finish(),
+        _ => {}
+    }
+    unsafe { libc::_exit(0) };
 }
 
 pub fn hoard_events(count: usize) {
