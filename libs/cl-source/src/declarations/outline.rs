@@ -1,7 +1,7 @@
 //! Tells which builds differ only in numbers that a kernel could take as arguments.
 //!
-//! The compiler needs some numbers itself: those in an `#if`, a `#pragma`, an attribute, an array's size
-//! or a pasted name, and in the macros and constants that those use. They belong to the outline.
+//! The compiler needs some numbers itself: those in an `#if`, a `#pragma`, an attribute, an array's size,
+//! a `case` label or a pasted name, and in the macros and constants that those use. They belong to the outline.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -100,7 +100,7 @@ impl<'a> Text<'a> {
 
     /// For each token, whether the compiler needs its value.
     fn needed_by_compiler(&self) -> Vec<bool> {
-        let (pasting, mut due) = (self.pasting_macros(), self.computed.clone());
+        let (demanding, mut due) = (self.demanding_words(), self.computed.clone());
         let mut values = HashMap::<_, Vec<_>>::new();
         self.macros
             .iter()
@@ -108,9 +108,9 @@ impl<'a> Text<'a> {
         let mut index = 0;
         while let Some(token) = self.tokens.get(index) {
             index += 1;
-            let has_operands = token.text == "__attribute__" || pasting.contains(token.text);
             let (list, range) = match self.word(index) {
-                "(" if has_operands => (&mut due, self.run(index + 1, None)),
+                _ if token.text == "case" => (&mut due, self.run(index, Some(":"))),
+                "(" if demanding.contains(token.text) => (&mut due, self.run(index + 1, None)),
                 "[" if self.is_declared(index - 1) => (&mut due, self.run(index, Some("="))),
                 "=" if token.is_name() => {
                     (values.entry(token.text).or_default(), self.run(index + 1, Some(",")))
@@ -130,25 +130,33 @@ impl<'a> Text<'a> {
                 is_needed[index] = true;
                 let before = |steps| self.word(index.wrapping_sub(steps));
                 if before(1) != "defined" && [before(2), before(1)] != ["defined", "("] {
-                    due.extend(values.remove(self.word(index)).unwrap_or_default());
+                    // The string of a `_Pragma` may name macros too.
+                    let names =
+                        self.word(index).split(|it: char| !it.is_alphanumeric() && it != '_');
+                    due.extend(names.filter_map(|name| values.remove(name)).flatten());
                 }
             }
         }
         is_needed
     }
 
-    /// The macros that paste tokens together, themselves or through other macros.
-    fn pasting_macros(&self) -> HashSet<&'a str> {
+    /// The words whose operands the compiler may need: its own operators, and the macros that have such a
+    /// place in their bodies, themselves or through other macros.
+    fn demanding_words(&self) -> HashSet<&'a str> {
+        let mut due = vec!["##", "__attribute__", "__attribute", "_Pragma", "case"];
         let mut users = HashMap::<_, Vec<_>>::new();
         for (name, body) in &self.macros {
             body.clone().for_each(|index| users.entry(self.word(index)).or_default().push(*name));
+            if body.clone().any(|index| self.word(index + 1) == "[" && self.is_declared(index)) {
+                due.push(name);
+            }
         }
-        let (mut pasting, mut due) = (HashSet::new(), users.remove("##").unwrap_or_default());
+        let mut demanding = HashSet::new();
         while let Some(name) = due.pop() {
-            pasting.insert(name);
+            demanding.insert(name);
             due.extend(users.remove(name).unwrap_or_default());
         }
-        pasting
+        demanding
     }
 
     /// Whether the token is a name that follows a type, as in `float tile`.
@@ -185,6 +193,8 @@ mod tests {
         for (source, options) in [
             ("x[i] *= @.5e-3f;", ""),
             ("return x[@];", ""),
+            ("switch (x) { case 1: y = @; }", ""),
+            ("#define AT(i) x[i]\ny = AT(@);", ""),
             ("float t[8] = { @ }; t[@] = 0;", ""),
             ("#define N @\nfor (i = 0; i < N; i++) x[N] = 0;", ""),
             ("#if defined(N) && defined N\nx = N;\n#endif", "-D N=@ -cl-mad-enable"),
@@ -210,6 +220,12 @@ mod tests {
             ("#define M (2 * N)\nenum { K = M, L }; float t[K];", "-DN=@"),
             ("#if N > 8\n#endif", "-DN=@"),
             ("#pragma unroll N", "-DN=@"),
+            ("#define SHARED(name, n) local float name[n]\nSHARED(t, N);", "-DN=@"),
+            ("#define GROUP(n) __attribute__((reqd_work_group_size(n, 1, 1)))\nGROUP(N)", "-DN=@"),
+            ("#define DO(x) _Pragma(#x)\n#define UNROLL(n) DO(unroll n)\nUNROLL(N)", "-DN=@"),
+            ("_Pragma(\"unroll N\")", "-DN=@"),
+            ("switch (x) { case N: break; }", "-DN=@"),
+            ("switch (x) { case (@ + 1): break; }", ""),
             ("kernel __attribute__((reqd_work_group_size(N, 1, 1))) void k() {}", "-DN=@"),
             ("#define CAT(a, b) a##b\n#define LOAD(n) CAT(vload, n)\nx = LOAD(N)(0, p);", "-DN=@"),
         ] {
