@@ -44,8 +44,14 @@ fn is_in_package(file: &str) -> bool {
     file.contains("/site-packages/") || file.contains("/dist-packages/")
 }
 
+/// A project may have a `lib/python3` of its own. Python itself knows its library by the module `os`.
 fn is_in_standard_library(file: &str) -> bool {
-    file.contains("/lib/python3") || file.contains("/lib64/python3")
+    let is_library = |folder: &Path| {
+        folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python3"))
+            && (folder.extension().is_some_and(|end| end == "zip")
+                || ["os.py", "os.pyc"].iter().any(|it| folder.join(it).exists()))
+    };
+    Path::new(file).ancestors().skip(1).any(is_library)
 }
 
 #[cfg(test)]
@@ -61,11 +67,25 @@ mod tests {
             ("<python-input-3>", Own),
             ("/env/lib/python3.12/site-packages/pyFAI/engine.py", Package),
             ("/usr/lib/python3/dist-packages/pyopencl/array.py", Plumbing),
-            ("/usr/lib64/python3.9/threading.py", Plumbing),
+            ("/usr/lib64/python39.zip/threading.py", Plumbing),
+            ("/home/me/project/lib/python3/solver.py", Own),
             ("<frozen runpy>", Generated),
             ("__init__", Generated),
         ] {
             assert_eq!(Origin::of(file), origin, "{file}");
         }
+    }
+
+    #[test]
+    fn the_standard_library_is_the_folder_that_has_its_modules() {
+        let root = std::env::temp_dir().join(format!("clprobe-origin-{}", std::process::id()));
+        let folder = root.join("lib/python3.11");
+        let origin = || Origin::of(&folder.join("asyncio/tasks.py").to_string_lossy());
+        std::fs::create_dir_all(&folder).unwrap();
+        let without = origin();
+        std::fs::write(folder.join("os.py"), "").unwrap();
+        let with = origin();
+        std::fs::remove_dir_all(&root).unwrap();
+        assert_eq!((without, with), (Own, Plumbing));
     }
 }
