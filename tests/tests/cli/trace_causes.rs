@@ -138,6 +138,12 @@ fn a_crash_names_its_signal_and_only_the_kernel_that_ran() {
 }
 
 #[test]
+fn with_nothing_seen_running_no_command_is_cleared_of_a_crash() {
+    let traced = on_threads(&[]).of("crash-behind-a-gate").run();
+    assert!(traced.stderr.contains("  not seen to end: `increment`"), "{}", traced.stderr);
+}
+
+#[test]
 fn a_program_that_handles_its_own_faults_goes_on() {
     let traced = on_threads(&[]).of("survive-faults").run();
     assert_eq!((traced.counts(), &traced.account().signal), ((0, 1000, 1000), &None));

@@ -152,8 +152,8 @@ fn in_flight_lines(commands: &[InFlight]) -> Vec<String> {
         format!("`{name}`{times}{}", at("from", site))
     };
     let (running, others): (Vec<_>, Vec<_>) = commands.iter().partition(|it| it.is_running);
-    // With nothing seen running, the others may as well have ended a moment before the process did.
-    let verdict = if running.is_empty() { "not seen to start" } else { "only waiting" };
+    // With nothing seen running, any of the others may have run, or have ended a moment before the process did.
+    let verdict = if running.is_empty() { "not seen to end" } else { "only waiting" };
     let line = |(title, commands): (&str, Vec<&InFlight>)| {
         let names = Vec::from_iter(commands.iter().copied().take(MOST_NAMED).map(named)).join(", ");
         let rest = commands.len().saturating_sub(MOST_NAMED);

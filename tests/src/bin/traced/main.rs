@@ -95,6 +95,7 @@ fn main() {
         ["break-rules"] => refusals::break_rules(),
         ["misfit-argument", source, ref steps @ ..] => refusals::misfit_argument(source, steps),
         ["crash-among-kernels"] => refusals::crash_among_kernels(),
+        ["crash-behind-a-gate"] => refusals::crash_behind_a_gate(),
         ["read-after-launches"] => refusals::read_after_launches(),
         ["wait-for-ever"] => refusals::wait_for_ever(),
         ["wait-for-a-long-kernel"] => refusals::wait_for_a_long_kernel(),

@@ -157,6 +157,12 @@ pub fn crash_among_kernels() {
     println!("the wait gives {}", unsafe { clFinish(rig.queue) });
 }
 
+pub fn crash_behind_a_gate() {
+    let rig = Rig::new();
+    rig.launch_with_event(&[rig.new_gate()]);
+    end_by("kill");
+}
+
 /// A wait vouches for the first kernel, and nothing for the others. Then the driver may fail the read.
 pub fn read_after_launches() {
     let rig = Rig::new();
