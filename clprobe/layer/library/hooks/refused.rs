@@ -11,7 +11,9 @@ use clprobe_layer::protocol::records::Refusal;
 use clprobe_layer::protocol::{Function, ObjectKind, Role};
 
 use super::argument::{Circumstances, list};
-use super::arguments::{Arguments, clGetKernelArgInfo, clGetKernelWorkGroupInfo};
+use super::arguments::{
+    Arguments, clGetKernelArgInfo, clGetKernelWorkGroupInfo, clGetSupportedImageFormats,
+};
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::objects::objects;
 use crate::stream::Writer;
@@ -22,9 +24,10 @@ const INVALID_COMMAND_QUEUE: Status = -36;
 const INVALID_MEM_OBJECT: Status = -38;
 const INVALID_KERNEL_NAME: Status = -46;
 const INVALID_KERNEL: Status = -48;
+const INVALID_OPERATION: Status = -59;
 
 /// `CL_MEM_COPY_OVERLAP`, `CL_MISALIGNED_SUB_BUFFER_OFFSET`, `CL_INVALID_VALUE` and `CL_INVALID_OPERATION`.
-const ABOUT_REGIONS: [Status; 4] = [-8, -13, -30, -59];
+const ABOUT_REGIONS: [Status; 4] = [-8, -13, -30, INVALID_OPERATION];
 
 const IMAGE_TYPES: RangeInclusive<u32> = 0x10f1..=0x10f6;
 
@@ -117,7 +120,20 @@ impl Facts<'_> {
                 clCreateSubBuffer => self.add_items::<usize>("region", Some(2)),
                 // The type comes first in a `cl_image_desc`, and then the width, height and depth.
                 clCreateImage | clCreateImageWithProperties => {
-                    self.add_items::<usize>("description", Some(4))
+                    self.add_items::<usize>("description", Some(4));
+                    if status == INVALID_OPERATION {
+                        self.add("format.is_supported", self.is_format_supported().map(u8::from));
+                    }
+                }
+                clBuildProgram if status == INVALID_OPERATION => {
+                    let build = |program| objects().builds.get(&program).copied();
+                    let is_from_source = |it: &Handle| {
+                        driver::of(*it).source_of(*it).is_some_and(|it| !it.is_empty())
+                    };
+                    self.add(
+                        "program.build",
+                        self.handle("program").filter(is_from_source).and_then(build),
+                    );
                 }
                 clCreateKernel if status == INVALID_KERNEL_NAME => self.add_kernel_names(),
                 clGetEventProfilingInfo if status == PROFILING_INFO_NOT_AVAILABLE => {
@@ -213,6 +229,28 @@ impl Facts<'_> {
                     Some(Vec::from_iter(sides.filter(|it| *it > 0))),
                 );
             }
+        }
+    }
+
+    /// Whether the context has the format of the image that could not be created.
+    unsafe fn is_format_supported(&self) -> Option<bool> {
+        const ACCESS_FLAGS: u64 = 0b111;
+        const READ_WRITE: u64 = 1;
+        let (context, mut formats, mut count) = (self.handle("context")?, [[0u32; 2]; 512], 0u32);
+        let address = |name| self.handle(name).map(Handle::address);
+        // SAFETY: the driver has accepted the context and read both structs, and the list has its room.
+        unsafe {
+            let wanted = *with_exposed_provenance::<[u32; 2]>(address("format")?);
+            let query = clGetSupportedImageFormats {
+                context,
+                flags: ((self.argument)("flags")? & ACCESS_FLAGS).max(READ_WRITE),
+                image_type: *with_exposed_provenance::<u32>(address("description")?),
+                room: formats.len() as u32,
+                formats: formats.as_mut_ptr().cast(),
+                count_out: (&raw mut count).cast(),
+            };
+            (query.send_to(driver::of(context))? == SUCCESS).then_some(())?;
+            Some(formats.get(..count as usize)?.contains(&wanted))
         }
     }
 

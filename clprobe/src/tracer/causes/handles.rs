@@ -48,6 +48,9 @@ impl Refusal<'_> {
                 Status::INVALID_OPERATION if function == Function::clSetUserEventStatus => {
                     "the user event has been set before".to_owned()
                 }
+                Status::INVALID_OPERATION if facts.number("program.build").is_some() => {
+                    "the program has been built before, and cannot be built again while it has kernels or a build that runs".to_owned()
+                }
                 Status::PROFILING_INFO_NOT_AVAILABLE => self.why_no_timestamps()?.to_owned(),
                 _ => return None,
             }))

@@ -53,10 +53,11 @@ impl Refusal<'_> {
                 Some("there is a host pointer, but the flags have neither USE_HOST_PTR nor COPY_HOST_PTR".to_owned())
             }
             Status::INVALID_VALUE if contradict_each_other(flags) => Some(format!("the flags {flags} contradict each other")),
-            Status::IMAGE_FORMAT_NOT_SUPPORTED | Status::INVALID_IMAGE_FORMAT_DESCRIPTOR => {
-                let [order, data_type] = facts.list("format.items")?.try_into().ok()?;
-                let (order, data_type) = (ChannelOrder::from_code(order as u32), ChannelType::from_code(data_type as u32));
-                Some(format!("the device has no such image of {order} with {data_type}"))
+            Status::IMAGE_FORMAT_NOT_SUPPORTED | Status::INVALID_IMAGE_FORMAT_DESCRIPTOR => self.missing_format(),
+            // PoCL has this status for every image that no device of the context can hold.
+            Status::INVALID_OPERATION if kind == ObjectKind::Image => {
+                let is_missing = facts.number("format.is_supported") == Some(0);
+                self.missed_image_limit().or_else(|| self.missing_format().filter(|_| is_missing))
             }
             Status::INVALID_IMAGE_SIZE | Status::INVALID_IMAGE_DESCRIPTOR => self.missed_image_limit(),
             _ if kind == ObjectKind::Image => None,
@@ -66,6 +67,13 @@ impl Refusal<'_> {
                 (size > most).then(|| format!("{size} bytes are over CL_DEVICE_MAX_MEM_ALLOC_SIZE, {most}"))
             }
         }
+    }
+
+    fn missing_format(&self) -> Option<String> {
+        let [order, data_type] = self.facts.list("format.items")?.try_into().ok()?;
+        let (order, data_type) =
+            (ChannelOrder::from_code(order as u32), ChannelType::from_code(data_type as u32));
+        Some(format!("the device has no such image of {order} with {data_type}"))
     }
 
     fn missed_image_limit(&self) -> Option<String> {
@@ -120,7 +128,10 @@ impl Refusal<'_> {
             ),
             Status::INVALID_VALUE => {
                 let outside = SIDES.iter().find_map(|side| self.region_outside(side));
-                outside.or_else(|| self.misfit_pattern()).or_else(|| {
+                let broken =
+                    outside.or_else(|| self.short_host_row()).or_else(|| self.misfit_pattern());
+                // Intel has this status for a map that the memory's flags forbid.
+                broken.or_else(|| self.forbidden_access()).or_else(|| {
                     let region = facts.list("region").filter(|region| region.contains(&0));
                     let region = region.map(|region| {
                         format!("the region {region:?} has a zero: give an unused side 1")
@@ -158,9 +169,7 @@ impl Refusal<'_> {
         let slice =
             Some(facts.number(slice)?).filter(|it| *it > 0).unwrap_or(row.saturating_mul(height));
         if row < width {
-            return Some(format!(
-                "the row pitch {row} of {subject} is less than the region's width, {width} bytes"
-            ));
+            return Some(short_row(row, subject, width));
         }
         let span = |start: u64, count: u64, pitch: u64| {
             Some(start.saturating_add(count.checked_sub(1)?).saturating_mul(pitch))
@@ -171,6 +180,11 @@ impl Refusal<'_> {
         (end > bytes).then(|| {
             format!("a region of {region:?} at {origin:?} with rows of {row} bytes ends at byte {end}, and {subject} has {bytes}")
         })
+    }
+
+    fn short_host_row(&self) -> Option<String> {
+        let (row, width) = (self.facts.number("host_row")?, *self.facts.list("region")?.first()?);
+        (1..width).contains(&row).then(|| short_row(row, "the host's memory", width))
     }
 
     fn misfit_pattern(&self) -> Option<String> {
@@ -199,6 +213,10 @@ impl Refusal<'_> {
         (!flags.is_empty())
             .then(|| format!("the memory was made with {flags}, which forbids this access"))
     }
+}
+
+fn short_row(row: u64, subject: &str, width: u64) -> String {
+    format!("the row pitch {row} of {subject} is less than the region's width, {width} bytes")
 }
 
 fn outside(offset: u64, size: u64, subject: &str, bytes: u64) -> Option<String> {

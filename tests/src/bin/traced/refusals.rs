@@ -96,6 +96,26 @@ pub fn break_rules() {
             null(),
             none,
         );
+        let rows = [16, 2, 1];
+        clEnqueueReadBufferRect(
+            queue,
+            buffer,
+            1,
+            zeros,
+            zeros,
+            rows.as_ptr(),
+            0,
+            0,
+            8,
+            0,
+            host,
+            0,
+            null(),
+            none,
+        );
+        let kept_out = create(CL_MEM_HOST_READ_ONLY, 8, null_mut());
+        clEnqueueMapBuffer(queue, kept_out, 1, CL_MAP_WRITE, 0, 8, 0, null(), none, null_mut());
+        clBuildProgram(program, 0, null(), c"-DREAL=int".as_ptr(), None, null_mut());
         create(0, 0, null_mut());
         create(0, 1 << 50, null_mut());
         create(CL_MEM_COPY_HOST_PTR, 8, null_mut());
@@ -114,6 +134,16 @@ pub fn break_rules() {
         };
         let image = clCreateImage2D(context, 0, &mut format, 8, 4, 0, null_mut(), null_mut());
         clEnqueueReadImage(queue, image, 1, zeros, [4, 8, 1].as_ptr(), 0, 0, host, 0, null(), none);
+        for (image_channel_order, image_width) in [(CL_RGBA, 1 << 20), (CL_RGB, 8)] {
+            let format = cl_image_format { image_channel_order, image_channel_data_type: CL_FLOAT };
+            let shape = cl_image_desc {
+                image_type: CL_MEM_OBJECT_IMAGE2D,
+                image_width,
+                image_height: 8,
+                ..std::mem::zeroed()
+            };
+            clCreateImage(context, 0, &format, &shape, null_mut(), null_mut());
+        }
 
         let event = rig.launch_with_event(&[]);
         rig.finish();
