@@ -21,6 +21,7 @@ const SIGNALS: [c_int; 4] = [4, SIGABRT, 7, 11];
 const DEFAULT: usize = 0;
 const IGNORED: usize = 1;
 const SA_SIGINFO: c_int = 4;
+const SA_NODEFER: c_int = 0x4000_0000;
 
 /// The crashed thread may hold a lock that the others need, so each wait for them is bounded.
 const PATIENCE_NS: HostNs = 200_000_000;
@@ -93,12 +94,16 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c
     let Some(earlier) = index.and_then(|index| EARLIER.get()?.get(index)) else { return };
     let session = session::started();
     let now = system::now();
-    // The signal is noted first, because the program's handler may never return.
+    let note = |is_fatal: bool| {
+        let noted = if is_fatal { signal.cast_unsigned() } else { 0 };
+        session.inspect(|it| it.segment.crash_signal.store(noted, Relaxed));
+    };
+    // The signal is noted first, because another thread's fault may end the process at any moment.
     if let Some(Session { segment, .. }) = session {
         segment.faulting_thread.store(system::thread_id(), Relaxed);
         segment.crash_at.store(now, Relaxed);
-        segment.crash_signal.store(signal.cast_unsigned(), Relaxed);
     }
+    note(true);
     // A program with a handler of its own may have such signals all the time, as Java does. So it is held
     // only at the first, and at those that other threads have meanwhile.
     let first = FIRST_SIGNAL_AT.compare_exchange(0, now, SeqCst, SeqCst).err().unwrap_or(now);
@@ -119,12 +124,12 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c
             }
             return;
         }
+        // A handler that keeps its signal blocked and never returns has left by `_exit` or by a jump.
+        note(earlier.flags & SA_NODEFER != 0);
         std::mem::transmute::<usize, Handler>(earlier.handler)(signal, info, context);
     }
     // While this handler stays, a fault that was not cured is noted again. `abort` goes on regardless.
-    if signal != SIGABRT && action_of(signal).handler == on_signal as Handler as usize {
-        session.inspect(|it| it.segment.crash_signal.store(0, Relaxed));
-    }
+    note(signal == SIGABRT || action_of(signal).handler != on_signal as Handler as usize);
 }
 
 fn hold(Session { segment, collection, .. }: &Session) {

@@ -164,6 +164,7 @@ fn a_signal_counts_only_if_no_sign_of_life_follows() {
         ("exec \"$0\" fault-once vanish", None),
         ("\"$0\" fault-once exit; true", None),
         ("\"$0\" fault-once call; true", None),
+        ("\"$0\" fault-once leave; true", None),
         ("\"$0\" fault-once die; true", Some("SIGSEGV")),
         ("\"$0\" fault-once abort; true", Some("SIGABRT")),
     ] {

@@ -323,6 +323,12 @@ pub fn fault_once(then: &str) {
     let rig = Rig::new();
     unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
     cure_faults(libc::SA_RESETHAND);
+    if then == "leave" {
+        extern "C" fn leave(_: i32) {
+            unsafe { libc::_exit(0) };
+        }
+        unsafe { libc::signal(libc::SIGSEGV, leave as *const () as usize) };
+    }
     rig.launch(1);
     rig.finish();
     match then {
