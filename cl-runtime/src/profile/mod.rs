@@ -30,8 +30,9 @@ pub mod instruments;
 
 #[cfg(feature = "files")]
 pub use cl_profile::Format;
-pub use cl_profile::{Account, Activity, Failure, Interrupted, LiveObjects, ProgramStats, Spent};
+pub use cl_profile::{Account, Activity, Failure, InFlight, Interrupted, Spent};
 pub use cl_profile::{CommandKind, CommandStats, DeviceStats, HostStats, ProcessStats};
 pub use cl_profile::{Evidence, Finding, FindingCode, Occupancy, Site, SiteCount};
+pub use cl_profile::{LiveObjects, ProgramStats};
 pub use cl_profile::{Profile, Settings, Span, TimeUnit, Timeline, Times, Variant};
 pub use collection::{Profiler, Recording, Scope, ScopePath, scope, scoped};

@@ -6,8 +6,8 @@ use std::fs;
 use cl_property_tests::pages;
 use cl_property_tests::programs::{clprobe, stdout_of, workspace};
 use cl_runtime::Profile;
-use cl_runtime::profile::Site;
-use serde_json::Value;
+use cl_runtime::profile::{InFlight, Site, SiteCount};
+use serde_json::{Value, json};
 
 #[track_caller]
 fn check(listing: &str, present: BTreeSet<String>) {
@@ -81,7 +81,27 @@ fn fullest_profiles() -> [(&'static str, Profile); 2] {
     profile.programs.iter_mut().for_each(|it| it.site = site.clone());
     let accounts = profile.processes.iter_mut().filter_map(|it| it.account.as_mut());
     accounts.flat_map(|it| &mut it.interrupted).for_each(|it| it.site = site.clone());
+    add_explanations(&mut profile, &site);
     [("profile", library), ("trace", profile)]
+}
+
+/// Fills in what a trace says about a program that fails and then crashes.
+fn add_explanations(profile: &mut Profile, site: &Option<Site>) {
+    let text = Some("text".to_owned());
+    let counted: SiteCount = serde_json::from_value(json!({ "site": site, "count": 1 })).unwrap();
+    profile.commands.iter_mut().for_each(|it| it.sites = vec![counted.clone()]);
+    let evidence = profile.findings.iter_mut().filter_map(|it| it.evidence.as_mut());
+    evidence.for_each(|it| it.download_site = site.clone());
+    profile.failures.iter_mut().for_each(|it| (it.cause, it.kernel) = (text.clone(), text.clone()));
+    for account in profile.processes.iter_mut().filter_map(|it| it.account.as_mut()) {
+        let mut running = InFlight::default();
+        running.site = site.clone();
+        (account.signal, account.in_flight) = (text.clone(), vec![running]);
+        account.peak_objects.insert("event".to_owned(), 1);
+        account.interrupted.iter_mut().for_each(|it| it.cause = text.clone());
+    }
+    let fewer = profile.timeline.spans().len() - 1;
+    profile.timeline.truncate(fewer);
 }
 
 #[test]
