@@ -29,8 +29,9 @@
 //! | `headers` | Which files may this build read? | `headers` |
 //! | `mirror` | How can this source be built on another machine, with the same headers? | `mirror` |
 //! | `declarations` | Which kernels and types does this source declare, and how are they laid out? | `declarations` |
+//! | `rewrite` | What is this kernel like with a hook at each access to memory? | `rewrite` |
 //!
-//! All three features are on by default. Without them the crate has no dependency.
+//! All four features are on by default. Without them the crate has no dependency.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![forbid(unsafe_code)]
@@ -53,3 +54,5 @@ mod branches;
 
 #[cfg(feature = "mirror")]
 pub mod mirror;
+#[cfg(feature = "rewrite")]
+pub mod rewrite;

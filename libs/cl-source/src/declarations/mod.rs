@@ -7,11 +7,11 @@
 //! are not read. [`checks`] writes assertions with which the device's compiler can confirm the result.
 
 // Each module imports only from those above it.
-mod text;
+pub(crate) mod text;
 
 mod constant;
 
-mod preprocess;
+pub(crate) mod preprocess;
 
 mod model;
 mod outline;

@@ -40,7 +40,7 @@ pub fn expand_operands<'a>(
 }
 
 pub struct Expansion<'e, 'a> {
-    macros: &'e mut Macros<'a>,
+    pub macros: &'e mut Macros<'a>,
     input: &'e mut dyn Input<'a>,
     /// The macros that are being scanned, innermost last, with the rest of their tokens.
     open: Vec<(Rc<Macro<'a>>, vec::IntoIter<Token<'a>>)>,
@@ -104,8 +104,10 @@ impl<'e, 'a> Expansion<'e, 'a> {
     }
 
     fn built_in(&mut self, token: Token<'a>) -> Token<'a> {
+        let logged =
+            || self.macros.device.as_ref().map_or(token.place, |it| it.logged(token.place));
         let (kind, text) = match token.text {
-            "__LINE__" => (Kind::Number, token.place.line.to_string()),
+            "__LINE__" => (Kind::Number, logged().line.to_string()),
             "__COUNTER__" => (Kind::Number, self.macros.count().to_string()),
             "__FILE__" => {
                 // The name has no folder, so that `#include __FILE__` finds the file.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::definition::Macro;
+use super::device::Device;
 use super::strays::Strays;
 use crate::declarations::text::{Arena, Basis, Line, Problem, Result, Token};
 
@@ -33,6 +34,8 @@ pub struct Macros<'a> {
     spent: usize,
     /// The most tokens that one use may make.
     pub use_limit: usize,
+    /// Present if the source is read for one device, whose macros are asked for and not assumed.
+    pub device: Option<Device<'a>>,
 }
 
 impl<'a> Macros<'a> {
@@ -49,6 +52,7 @@ impl<'a> Macros<'a> {
             current_use: None,
             spent: 0,
             use_limit: ONE_USE,
+            device: None,
         }
     }
 
@@ -60,6 +64,12 @@ impl<'a> Macros<'a> {
         self.by_name.contains_key(name)
             || matches!(name, "__FILE__" | "__LINE__" | "__COUNTER__")
             || QUESTIONS.contains(&name)
+    }
+
+    /// Whether only the device's compiler can tell what `name` stands for.
+    pub fn is_up_to_device(&self, name: &str) -> bool {
+        let is_open = |device: &Device<'a>| !device.undefined.contains(name);
+        !self.by_name.contains_key(name) && self.device.as_ref().is_some_and(is_open)
     }
 
     /// Answers a condition that asks whether `name` is defined.

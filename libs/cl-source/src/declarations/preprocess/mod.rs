@@ -2,6 +2,7 @@
 
 // Each module imports only from those above it.
 mod definition;
+mod device;
 mod strays;
 
 mod macros;
@@ -13,6 +14,7 @@ mod expansion;
 mod bundle;
 mod condition;
 mod guard;
+mod pragma;
 mod prelude;
 mod values;
 
@@ -23,13 +25,16 @@ mod reader;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+#[cfg(feature = "rewrite")]
+pub use self::device::Device;
 use self::expansion::Expansion;
+use self::macros::Macros;
 pub use self::prelude::Prelude;
 use self::reader::Reader;
 pub use self::strays::Strays;
 pub use self::values::MacroValue;
 use self::values::macro_values;
-use super::text::{File, Files, Kind, Problem, Result, Token};
+use super::text::{File, Files, Problem, Result, Token};
 
 /// What the preprocessor leaves besides the declarations.
 #[derive(Debug)]
@@ -58,32 +63,51 @@ pub fn preprocess<'a>(
     files: &mut Files<'a>,
     prelude: &Prelude,
     mut roots: Vec<Rc<File<'a>>>,
-    mut accept: impl FnMut(Token<'a>) -> Result<()>,
+    accept: impl FnMut(Token<'a>) -> Result<()>,
 ) -> Result<(Preprocessed<'a>, Vec<MacroValue<'a>>)> {
     let mut macros = prelude.predefined(files.arena)?;
-    roots.insert(0, prelude.file(files.arena)?);
-    let mut reader = Reader::new(files, roots);
-    let mut expansion = Expansion::new(&mut macros, &mut reader);
-    while let Some(token) = expansion.next()? {
-        if token.text != "_Pragma" {
-            accept(token)?;
-        } else if let Some(pack) = pragma_operator(token, &mut expansion)? {
-            accept(pack)?;
-        }
-    }
-    drop(expansion);
-    let (bundle, overridden) = (reader.bundle.text, macros.overridden.take());
+    roots.insert(0, prelude.file(files.arena, true)?);
+    let bundle = expand_all(Reader::new(files, roots), &mut macros, accept)?;
+    let overridden = macros.overridden.take();
     let source = Preprocessed { bundle, macros: macros.names().collect(), overridden };
     Ok((source, macro_values(&mut macros)))
 }
 
-/// Reads the rest of `_Pragma("...")`. Only `pack` matters to a declaration.
-fn pragma_operator<'a>(word: Token<'a>, rest: &mut Expansion<'_, 'a>) -> Result<Option<Token<'a>>> {
-    match [rest.next()?, rest.next()?, rest.next()?].map(|token| token.map_or("", |it| it.text)) {
-        ["(", quoted, ")"] => {
-            let text = quoted.trim_matches(['"', ' ']);
-            Ok(text.starts_with("pack").then_some(Token { kind: Kind::Pack, text, ..word }))
+/// Reads `root` as the compiler of one device does. The device's own macros stay in the result, which
+/// is only a guess if `device` has questions afterwards.
+#[cfg(feature = "rewrite")]
+pub fn preprocess_for<'a>(
+    device: &mut Device<'a>,
+    files: &mut Files<'a>,
+    prelude: &Prelude,
+    root: Rc<File<'a>>,
+) -> Result<Vec<Token<'a>>> {
+    let roots = vec![prelude.file(files.arena, false)?, root];
+    let (mut macros, mut tokens) = (Macros::new(files.arena, Strays::default()), Vec::new());
+    macros.device = Some(std::mem::take(device));
+    let accept = |token| {
+        tokens.push(token);
+        Ok(())
+    };
+    let outcome = expand_all(Reader::new(files, roots), &mut macros, accept);
+    *device = macros.device.unwrap_or_default();
+    outcome.map(|_| tokens)
+}
+
+/// Hands each token to `accept`, and gives the bundle.
+fn expand_all<'a>(
+    mut reader: Reader<'_, 'a>,
+    macros: &mut Macros<'a>,
+    mut accept: impl FnMut(Token<'a>) -> Result<()>,
+) -> Result<String> {
+    let mut expansion = Expansion::new(macros, &mut reader);
+    while let Some(token) = expansion.next()? {
+        if token.text != "_Pragma" {
+            accept(token)?;
+        } else if let Some(pragma) = pragma::obey_operator(token, &mut expansion)? {
+            accept(pragma)?;
         }
-        _ => Err(word.problem("expected `_Pragma(\"...\")`")),
     }
+    drop(expansion);
+    Ok(reader.bundle.text)
 }

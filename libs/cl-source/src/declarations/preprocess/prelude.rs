@@ -72,14 +72,15 @@ impl Prelude {
         Ok(macros)
     }
 
-    /// The directives that both this preprocessor and the driver read first. A `-D` at run time
-    /// wins over them.
-    pub(crate) fn file<'a>(&self, arena: &'a Arena) -> Result<Rc<File<'a>>> {
+    /// The directives that both this preprocessor and the driver read first. If `yields`, a `-D` at
+    /// run time wins over them.
+    pub(crate) fn file<'a>(&self, arena: &'a Arena, yields: bool) -> Result<Rc<File<'a>>> {
         let undefines = self.undefines.iter().map(|name| format!("#undef {name}\n"));
         let defines = self.defines.iter().map(|define| {
             let (head, value) = head_and_value(define);
             let value = value.replace(['\n', '\r'], " ");
-            format!("#ifndef {}\n#define {head} {value}\n#endif\n", name_of(define))
+            let line = format!("#define {head} {value}\n");
+            if yields { format!("#ifndef {}\n{line}#endif\n", name_of(define)) } else { line }
         });
         File::new(Self::FILE_NAME, &String::from_iter(undefines.chain(defines)), arena)
     }

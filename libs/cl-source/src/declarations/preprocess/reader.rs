@@ -10,9 +10,10 @@ use super::expansion::{Input, expand_operands};
 use super::guard::is_pragma_once;
 use super::macros::Macros;
 use super::open_file::OpenFile;
+use super::pragma;
 use super::prelude::Prelude;
 use crate::declarations::text::{
-    Basis, Cursor, File, Files, Kind, Line, MAX_DEPTH, Result, Token, spell,
+    Basis, Cursor, File, Files, Kind, Line, MAX_DEPTH, Place, Result, Token, spell,
 };
 
 /// Headers that include each other twice without guards would take for ever.
@@ -97,13 +98,18 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
             _ if !current.is_active() => {}
             "define" => macros.define(definition(line, current)?),
-            "undef" => macros.undefine(Cursor::new(operands, place).expect_name()?.text),
-            "pragma" => self.pragma(operands, macros)?,
+            "undef" => self.undefine(Cursor::new(operands, place).expect_name()?, macros),
+            "pragma" => self.line = Vec::from_iter(pragma::obey(operands, macros)?).into_iter(),
             // The driver may take another branch than we have guessed, and says so if it does not.
             "error" if current.basis() >= Basis::Guess => {}
             "error" => return Err(place.problem(spell(&line.tokens))),
-            "" | "ident" | "line" | "warning" => {}
-            _ if line.tokens[1].kind == Kind::Number => {}
+            "" | "ident" | "warning" => {}
+            _ if directive == "line" || line.tokens[1].kind == Kind::Number => {
+                let operands = if directive == "line" { operands } else { &line.tokens[1..] };
+                let operands = expand_operands(macros, operands)?;
+                let next = Place { line: line.rows.end + 1, ..place };
+                macros.device.iter_mut().for_each(|device| device.renumber(next, &operands));
+            }
             _ => return Err(place.problem(format!("`#{directive}` is not supported"))),
         }
         Ok(None)
@@ -139,20 +145,14 @@ impl<'r, 'a> Reader<'r, 'a> {
         tokens.split_off(2)
     }
 
-    fn pragma(&mut self, operands: &[Token<'a>], macros: &mut Macros<'a>) -> Result<()> {
-        let Some(first) = operands.first() else { return Ok(()) };
-        let quoted = operands.get(2).map_or("", |name| name.text.trim_matches('"'));
-        match first.text {
-            "pack" => {
-                let arguments = spell(&expand_operands(macros, &operands[1..])?);
-                let text = self.files.arena.alloc_str(&format!("pack{arguments}"));
-                self.line = vec![Token { kind: Kind::Pack, text, ..*first }].into_iter();
-            }
-            "push_macro" => macros.push(quoted),
-            "pop_macro" => macros.pop(quoted),
-            _ => {}
+    /// Removes a macro. A device's compiler must remove its own macro of that name too.
+    fn undefine(&mut self, name: &Token<'a>, macros: &mut Macros<'a>) {
+        if macros.is_up_to_device(name.text) {
+            let text = macros.arena.alloc_str(&format!("#undef {}", name.text));
+            self.line = vec![Token { kind: Kind::Directive, text, ..*name }].into_iter();
         }
-        Ok(())
+        macros.device.iter_mut().for_each(|device| _ = device.undefined.insert(name.text));
+        macros.undefine(name.text);
     }
 
     fn include(
@@ -163,6 +163,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     ) -> Result<Option<OpenFile<'a>>> {
         let (place, operands, is_active) =
             (line.tokens[0].place, &line.tokens[2..], current.is_active());
+        // Only the bundle needs a header of a branch that is not taken, and a device gets no bundle.
+        if !is_active && macros.device.is_some() {
+            return Ok(None);
+        }
         macros.consulted = current.basis();
         let name = match operands.first() {
             Some(first) if first.is_name() && is_active => {

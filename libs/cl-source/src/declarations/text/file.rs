@@ -1,5 +1,6 @@
 //! Finding, decoding and keeping the source's files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{fs, io};
@@ -41,17 +42,26 @@ pub struct Files<'a> {
     root: PathBuf,
     include_folders: Vec<PathBuf>,
     opened: Vec<(PathBuf, Rc<File<'a>>)>,
+    /// Texts that stand in for the files at these paths, which may have changed or never existed.
+    pub(crate) copies: BTreeMap<PathBuf, &'a str>,
 }
 
 impl<'a> Files<'a> {
     /// Relative paths start at `root`. `include_folders` are searched in order, as those of `-I` are.
     pub fn new(arena: &'a Arena, root: &Path, include_folders: Vec<PathBuf>) -> Self {
-        Self { arena, root: root.to_owned(), include_folders, opened: Vec::new() }
+        let (opened, copies) = Default::default();
+        Self { arena, root: root.to_owned(), include_folders, opened, copies }
     }
 
     /// The full path of each file that was read, for a build system to watch.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.opened.iter().map(|(path, _)| &**path)
+    }
+
+    /// Each file that was read.
+    #[cfg(feature = "rewrite")]
+    pub(crate) fn opened(&self) -> impl Iterator<Item = &File<'a>> {
+        self.opened.iter().map(|(_, file)| &**file)
     }
 
     /// Reads the file `name`, which may be UTF-8, Latin-1, or UTF-16 with a byte-order mark.
@@ -60,15 +70,16 @@ impl<'a> Files<'a> {
     /// The outer error means that `name` is no readable file of at most 64 MiB. The inner error is
     /// that of [`File::new`].
     pub fn open(&mut self, name: &str) -> io::Result<Result<Rc<File<'a>>>> {
-        let path = self.root.join(name).canonicalize()?;
+        let named = self.root.join(name);
+        let copy = self.copies.get(&named).copied();
+        let path = named.canonicalize().or_else(|error| copy.map(|_| named).ok_or(error))?;
         if let Some((_, file)) = self.opened.iter().find(|(opened, _)| *opened == path) {
             return Ok(Ok(file.clone()));
         }
-        let facts = path.metadata()?;
-        if !facts.is_file() || facts.len() > MAX_FILE_SIZE {
-            return Err(io::Error::other("it is not a file of at most 64 MiB"));
-        }
-        let file = File::new(name, &decode(&fs::read(&path)?), self.arena);
+        let file = match copy {
+            Some(text) => File::new(name, text, self.arena),
+            None => File::new(name, &read_text(&path)?, self.arena),
+        };
         Ok(file.inspect(|file| self.opened.push((path, file.clone()))))
     }
 
@@ -77,8 +88,9 @@ impl<'a> Files<'a> {
         let name = HeaderName::read(header.as_bytes())
             .ok_or_else(|| place.problem("expected `#include \"file\"` or `#include <file>`"))?;
         let beside = Path::new(place.file).parent().filter(|_| name.is_quoted);
+        let exists = |path: PathBuf| self.copies.contains_key(&path) || path.is_file();
         let mut paths = name.places(beside, &self.include_folders).into_iter();
-        let path = paths.find(|path| self.root.join(path).is_file()).ok_or_else(|| {
+        let path = paths.find(|path| exists(self.root.join(path))).ok_or_else(|| {
             place.problem(format!("cannot find {header}: name its folder in `include(\"...\")`"))
         })?;
         self.open(&path.to_string_lossy())
@@ -86,8 +98,16 @@ impl<'a> Files<'a> {
     }
 }
 
+fn read_text(path: &Path) -> io::Result<String> {
+    let facts = path.metadata()?;
+    if !facts.is_file() || facts.len() > MAX_FILE_SIZE {
+        return Err(io::Error::other("it is not a file of at most 64 MiB"));
+    }
+    Ok(decode(&fs::read(path)?))
+}
+
 /// Text as editors save it: UTF-16 with its mark, or UTF-8 in which a stray byte is Latin-1.
-fn decode(bytes: &[u8]) -> String {
+pub fn decode(bytes: &[u8]) -> String {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
     };

@@ -16,6 +16,8 @@ mod file;
 pub use arena::Arena;
 pub use basis::Basis;
 pub use cursor::{Cursor, MAX_DEPTH};
+#[cfg(feature = "rewrite")]
+pub use file::decode;
 pub use file::{File, Files};
 pub use lexer::{Line, lex};
 pub use problem::{Place, Problem, Result};

@@ -11,6 +11,8 @@ pub enum Kind {
     Symbol,
     /// A whole `#pragma pack`, as in `pack(push,1)`.
     Pack,
+    /// A whole directive that the device's compiler must still see, such as `#pragma unroll`.
+    Directive,
 }
 
 #[derive(Clone, Copy, Debug)]
