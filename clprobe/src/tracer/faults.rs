@@ -48,6 +48,12 @@ pub struct Error<S = Site> {
     pub other_label: String,
     #[serde(skip)]
     pub seen_at: HostNs,
+    /// What a kernel's checks have recorded, until that is put into the words of the source.
+    #[serde(skip)]
+    pub record: Option<records::KernelFault>,
+    /// The number of launches or calls that had the error.
+    #[serde(skip)]
+    pub launches: u64,
 }
 
 fn code_by_name<S: Serializer>(code: &Code, to: S) -> Result<S::Ok, S::Error> {
@@ -59,8 +65,9 @@ fn access_by_name<S: Serializer>(access: &Option<Access>, to: S) -> Result<S::Ok
 }
 
 /// What equal errors have in common: the code, the kernel, the argument, the access, the file, the
-/// line and the site.
-type Identity<S> = (Code, [Option<String>; 3], Option<Access>, Option<u32>, Option<S>);
+/// line, the site, and the numbers that stand for these in a kernel's record.
+type Identity<S> =
+    (Code, [Option<String>; 3], Option<Access>, Option<u32>, Option<S>, Option<(u64, [u32; 3])>);
 
 impl<S: Clone> Error<S> {
     /// One occurrence, of which nothing else is known yet.
@@ -81,6 +88,8 @@ impl<S: Clone> Error<S> {
             other_site: None,
             other_label: String::new(),
             seen_at: clock::now(),
+            record: None,
+            launches: 1,
         }
     }
 
@@ -88,7 +97,8 @@ impl<S: Clone> Error<S> {
     fn identity(&self) -> Identity<S> {
         let names = [&self.kernel, &self.argument, &self.file].map(Clone::clone);
         let site = self.site.clone().filter(|_| self.code.is_of_host());
-        (self.code, names, self.access, self.line, site)
+        let numbers = self.record.map(|it| (it.program, [it.access, it.object, it.fault]));
+        (self.code, names, self.access, self.line, site, numbers)
     }
 }
 
@@ -112,6 +122,8 @@ impl Error<SiteId> {
             other_site,
             other_label: self.other_label,
             seen_at: self.seen_at,
+            record: self.record,
+            launches: self.launches,
         }
     }
 }
@@ -133,11 +145,13 @@ pub struct Faults<S = Site> {
     unchecked: IndexMap<(String, String), Unchecked<S>>,
     /// How many errors and unchecked launches came after their list was full.
     pub unlisted: u64,
+    /// How many checked launches have results that have not been read.
+    pub awaited: i64,
 }
 
 impl<S> Default for Faults<S> {
     fn default() -> Self {
-        Self { errors: IndexMap::new(), unchecked: IndexMap::new(), unlisted: 0 }
+        Self { errors: IndexMap::new(), unchecked: IndexMap::new(), unlisted: 0, awaited: 0 }
     }
 }
 
@@ -146,11 +160,12 @@ impl<S: Clone + Eq + Hash> Faults<S> {
         let (identity, has_room) = (error.identity(), self.errors.len() < MOST_LISTED);
         match self.errors.get_mut(&identity) {
             Some(known) => {
-                let count = known.count.saturating_add(error.count);
+                let counts =
+                    (known.count.saturating_add(error.count), known.launches + error.launches);
                 if error.seen_at < known.seen_at {
                     *known = error;
                 }
-                known.count = count;
+                (known.count, known.launches) = counts;
             }
             None if has_room => _ = self.errors.insert(identity, error),
             None => self.unlisted = self.unlisted.saturating_add(error.count),
@@ -169,6 +184,7 @@ impl<S: Clone + Eq + Hash> Faults<S> {
 
     pub fn merge(&mut self, other: Self) {
         self.unlisted = self.unlisted.saturating_add(other.unlisted);
+        self.awaited += other.awaited;
         other.errors.into_values().for_each(|it| self.add(it));
         other.unchecked.into_values().for_each(|it| self.add_unchecked(it));
     }
@@ -198,6 +214,17 @@ impl Faults<SiteId> {
         });
     }
 
+    pub fn take_kernel_fault(&mut self, record: records::KernelFault, [kernel, ..]: Texts) {
+        self.add(Error {
+            kernel: Some(text_of(&kernel)),
+            count: record.count,
+            site: site_id(record.site),
+            made_at: site_id(record.made_at),
+            record: Some(record),
+            ..Error::new(Code::OutOfBounds, String::new())
+        });
+    }
+
     pub fn take_unchecked(&mut self, record: records::Unchecked, [kernel, cause, ..]: Texts) {
         let (kernel, cause, site) =
             (text_of(&kernel), text_of(&cause), site_id(record.site as u32));
@@ -206,7 +233,8 @@ impl Faults<SiteId> {
 
     /// Names the sites. Errors whose stacks lead to one line become one error.
     pub fn named(self, name: NameSite<'_>) -> Faults {
-        let mut named = Faults { unlisted: self.unlisted, ..Faults::default() };
+        let mut named =
+            Faults { unlisted: self.unlisted, awaited: self.awaited, ..Faults::default() };
         self.errors.into_values().for_each(|error| named.add(error.named(name)));
         for Unchecked { kernel, cause, count, site } in self.unchecked.into_values() {
             named.add_unchecked(Unchecked {

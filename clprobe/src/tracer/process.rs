@@ -247,6 +247,8 @@ impl Process {
                 ledger.spend(Activity::StartUp, HostCall { began: span.start, returned: loaded.at })
             }
             Record::HostFault(it) => faults.take_host_fault(it, texts.unwrap_or_default()),
+            Record::KernelFault(it) => faults.take_kernel_fault(it, texts.unwrap_or_default()),
+            Record::Awaited(it) => faults.awaited += it.change,
             Record::Unchecked(it) => faults.take_unchecked(it, texts.unwrap_or_default()),
             // These are for the reader and the witness alone.
             Record::Piece(_)

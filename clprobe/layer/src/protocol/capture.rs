@@ -10,6 +10,14 @@ pub struct Wanted {
     pub launch: u64,
 }
 
+impl Wanted {
+    /// Reads the launch's number, a space and the kernel's name.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (launch, kernel) = text.split_once(' ')?;
+        Some(Self { kernel: kernel.to_owned(), launch: launch.parse().ok()? })
+    }
+}
+
 /// A kernel's name as its source has it. PoCL puts `_cl_` before a name that a built-in function has
 /// too, such as `step`.
 pub fn plain_name(kernel: &str) -> &str {
@@ -36,6 +44,8 @@ pub const RECIPES_FOLDER: &str = "recipes";
 
 /// The process that creates this file is the one that captures.
 pub const CLAIM: &str = "claim";
+/// Under `sanitize`, the number and the kernel of the launch that was captured for its error.
+pub const FAULTY: &str = "faulty";
 /// Why the launch cannot be captured.
 pub const REFUSAL: &str = "refusal";
 /// A user event has failed while the launch may have been waiting for it.

@@ -11,6 +11,7 @@ pub mod capture;
 mod environment;
 pub mod note;
 pub mod records;
+pub mod substitute;
 
 mod function;
 pub mod sanitize;

@@ -36,15 +36,12 @@ impl Plan {
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let range = |(from, until): (&str, &str)| Some(from.parse().ok()?..until.parse().ok()?);
-        let wanted = |(launch, kernel): (&str, &str)| {
-            Some(Wanted { kernel: kernel.to_owned(), launch: launch.parse().ok()? })
-        };
         Some(Self {
             one_launch_in: lines.next()?.parse().ok()?,
             window: lines.next()?.split_once("..").and_then(range),
             logs_calls: lines.next()?.parse().ok()?,
             compares_uploads: lines.next()?.parse().ok()?,
-            capture: lines.next()?.split_once(' ').and_then(wanted),
+            capture: Wanted::parse(lines.next()?),
             sanitize: Checks::parse(lines.next()?),
             kinds: lines.next()?.split(' ').map(String::from).collect(),
             drivers: lines.next()?.to_owned(),

@@ -378,6 +378,40 @@ records! {
         site: u64,
     }
 
+    /// The faults of one sort in one checked launch, with the details of the first. Its text is the kernel.
+    KernelFault {
+        /// The tool's number for the rewritten program.
+        program: u64,
+        /// The number of accesses that had this fault.
+        count: u64,
+        /// The global id of the work-item.
+        work_item: [u64; 3],
+        /// How far the access was from its object's start, in bytes.
+        offset: i64,
+        /// The size of the access.
+        bytes: u64,
+        /// The size of the object.
+        size: u64,
+        /// The number of the access in the source.
+        access: u32,
+        /// The id that the hooks have for the object.
+        object: u32,
+        /// The size of the object's elements.
+        unit: u32,
+        /// Twice the fault's number, plus 1 for a write.
+        fault: u32,
+        /// The id of the [`Site`] of the launch, or [`NO_SITE`].
+        site: u32,
+        /// The id of the [`Site`] that made the buffer, or [`NO_SITE`].
+        made_at: u32,
+    }
+
+    /// The number of checked launches whose results have yet to be read has changed.
+    Awaited {
+        /// 1 or -1.
+        change: i64,
+    }
+
     /// The layer's own work on a thread of the program.
     Overhead {
         /// When the work began.

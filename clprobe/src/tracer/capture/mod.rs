@@ -22,7 +22,9 @@ use clprobe_layer::protocol::{Function, Role};
 
 use self::destination::Destination;
 use self::draft::Draft;
-pub use self::sources::Sources;
+pub use self::source::Told;
+use self::sources::Sources;
+pub use self::sources::take_units;
 use super::layer_folder::LayerFolder;
 use super::request::Request;
 use super::run::{Trace, trace_in};
@@ -38,19 +40,45 @@ pub enum Outcome {
     },
 }
 
+/// Takes what the layer hands over of a launch, and makes a capture of it.
+pub struct Receiver<'a> {
+    folder: &'a LayerFolder,
+    destination: Destination,
+    sources: Sources,
+}
+
+impl<'a> Receiver<'a> {
+    pub fn new(out: &Path, folder: &'a LayerFolder) -> Result<Self> {
+        let destination = Destination::prepare(out)?;
+        std::os::unix::fs::symlink(destination.unfinished(), folder.path(MEMORY_FOLDER))?;
+        Ok(Self { folder, destination, sources: Sources::default() })
+    }
+
+    pub fn add_unit(&mut self, id: u64, told: Option<&Told>) {
+        self.sources.add(id, told, self.folder);
+    }
+
+    pub fn finish(self, wanted: &Wanted) -> Result<Manifest> {
+        let cannot = || format!("launch {} of {} cannot be captured", wanted.launch, wanted.kernel);
+        let manifest = complete(self.folder, wanted, &self.sources, self.destination.unfinished())
+            .with_context(cannot)?;
+        self.destination.finish(&manifest).map(|()| manifest)
+    }
+}
+
 /// Gives the program's exit status, as a shell gives it, and what came of the capture.
 pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, Result<Outcome>)> {
     super::program::survive_the_file_size_limit();
-    let (destination, folder) = (Destination::prepare(out)?, LayerFolder::unpack()?);
-    std::os::unix::fs::symlink(destination.unfinished(), folder.path(MEMORY_FOLDER))?;
+    let folder = LayerFolder::unpack()?;
+    let mut receiver = Receiver::new(out, &folder)?;
     fs::create_dir(folder.path(RECIPES_FOLDER))?;
     let settings = Settings::default().timeline(0);
     let variables = caches::variables();
     let request =
         Request { settings, variables, capture: Some(wanted.clone()), ..Request::default() };
-    let (mut sources, mut polls_since_saved) = (Sources::default(), 0u32);
+    let mut polls_since_saved = 0u32;
     let trace = trace_in(&folder, command, &request, &mut drop, &mut || {
-        sources.answer(&folder);
+        take_units(&folder, |id, told| receiver.add_unit(id, told));
         let is_saved = polls_since_saved > 0 || has_reached(&folder, Stage::OutputsSaved);
         polls_since_saved = polls_since_saved.saturating_add(is_saved.into());
         if polls_since_saved == POLLS_BEFORE_NOTE {
@@ -60,11 +88,8 @@ pub fn capture(command: &[OsString], wanted: Wanted, out: &Path) -> Result<(u8, 
         }
     })?;
     tell_of_refused_launches(&trace, &wanted);
-    let cannot = || format!("launch {} of {} cannot be captured", wanted.launch, wanted.kernel);
     let outcome = match folder.has_note(CLAIM) {
-        true => complete(&folder, &wanted, &sources, destination.unfinished())
-            .with_context(cannot)
-            .and_then(|it| destination.finish(&it).map(|()| Outcome::Saved(it.into()))),
+        true => receiver.finish(&wanted).map(|manifest| Outcome::Saved(manifest.into())),
         false => Ok(never_ran(&trace)),
     };
     Ok((trace.status, outcome))

@@ -15,11 +15,21 @@ use crate::capture::{Inside, Unit};
 #[derive(Deserialize)]
 pub struct Told {
     source: Vec<u8>,
-    options: Vec<u8>,
+    pub options: Vec<u8>,
     /// The names and texts that `clCompileProgram` was given.
-    embedded: Vec<(Vec<u8>, Vec<u8>)>,
+    pub embedded: Vec<(Vec<u8>, Vec<u8>)>,
     /// The program's current folder.
     folder: Vec<u8>,
+}
+
+impl Told {
+    pub fn source(&self) -> &[u8] {
+        without_pyopencls_mark(&self.source)
+    }
+
+    pub fn folder(&self) -> &Path {
+        OsStr::from_bytes(&self.folder).as_ref()
+    }
 }
 
 /// A mirror in which no path leads out of a capture.
@@ -29,10 +39,8 @@ pub struct Source(Mirror);
 impl Source {
     /// `None` if a capture cannot hold every header that the build may have read.
     pub fn gather(told: &Told) -> Option<Self> {
-        let (options, current) =
-            (str::from_utf8(&told.options).ok()?, OsStr::from_bytes(&told.folder));
-        let source = without_pyopencls_mark(&told.source);
-        let mirror = Mirror::gather(source, options, &told.embedded, current.as_ref())?;
+        let options = str::from_utf8(&told.options).ok()?;
+        let mirror = Mirror::gather(told.source(), options, &told.embedded, told.folder())?;
         let mut paths = mirror.headers.keys().chain(&mirror.include).chain(&mirror.current);
         paths.all(|path| inside("headers", path).is_ok()).then_some(Self(mirror))
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use clprobe_layer::protocol::capture::{NEEDS_BINARY, UNIT};
 
-use super::source::Source;
+use super::source::{Source, Told};
 use crate::tracer::layer_folder::LayerFolder;
 
 #[derive(Default)]
@@ -16,21 +16,25 @@ pub struct Sources {
     distinct: HashSet<Rc<Source>>,
 }
 
+/// Hands each new source to `take`, with its id. A thread of the program waits for each.
+pub fn take_units(folder: &LayerFolder, mut take: impl FnMut(u64, Option<&Told>)) {
+    for id in folder.notes(UNIT).iter().filter_map(|id| id.parse::<u64>().ok()) {
+        let question = folder.path(&format!("{UNIT}{id}"));
+        let told = fs::read(&question).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        take(id, told.as_ref());
+        let _ = fs::remove_file(question);
+    }
+}
+
 impl Sources {
-    /// A thread of the program waits for each answer.
-    pub fn answer(&mut self, folder: &LayerFolder) {
-        for id in folder.notes(UNIT).iter().filter_map(|id| id.parse::<u64>().ok()) {
-            let question = folder.path(&format!("{UNIT}{id}"));
-            let told = fs::read(&question).ok().and_then(|json| serde_json::from_slice(&json).ok());
-            match told.as_ref().and_then(Source::gather) {
-                Some(source) => {
-                    let source = self.distinct.get(&source).cloned().unwrap_or(source.into());
-                    self.distinct.insert(Rc::clone(&source));
-                    self.by_id.insert(id, source);
-                }
-                None => _ = fs::write(folder.path(&format!("{NEEDS_BINARY}{id}")), ""),
+    pub fn add(&mut self, id: u64, told: Option<&Told>, folder: &LayerFolder) {
+        match told.and_then(Source::gather) {
+            Some(source) => {
+                let source = self.distinct.get(&source).cloned().unwrap_or(source.into());
+                self.distinct.insert(Rc::clone(&source));
+                self.by_id.insert(id, source);
             }
-            let _ = fs::remove_file(question);
+            None => _ = fs::write(folder.path(&format!("{NEEDS_BINARY}{id}")), ""),
         }
     }
 

@@ -3,6 +3,8 @@
 use cl_profile::{CommandKind, InFlight, Profile};
 use serde::Serialize;
 
+use super::kernel_faults;
+use super::rewrites::Rewrites;
 use crate::tracer::faults::{Error, Faults, Unchecked};
 use crate::tracer::run::Trace;
 
@@ -39,7 +41,10 @@ pub struct Crash {
 }
 
 impl Report {
-    pub fn new(Trace { status, processes, mut gaps, is_loaded, .. }: Trace) -> Self {
+    pub fn new(
+        Trace { status, processes, mut gaps, is_loaded, .. }: Trace,
+        rewrites: &Rewrites,
+    ) -> Self {
         let (mut faults, mut launches, mut crashes) = (Faults::default(), 0, Vec::new());
         for traced in processes {
             faults.merge(traced.faults);
@@ -58,7 +63,12 @@ impl Report {
         if let count @ 1.. = faults.unlisted {
             gaps.push(format!("{count} further errors or unchecked launches are not listed"));
         }
-        let (errors, unchecked) = faults.into_lists();
+        if let count @ 1.. = faults.awaited {
+            gaps.push(format!(
+                "the program ended before the results of {count} of its launches could be read"
+            ));
+        }
+        let (errors, unchecked) = kernel_faults::explain(faults, rewrites).into_lists();
         Self {
             format: FORMAT,
             launches,

@@ -89,7 +89,7 @@ impl<'a> Walker<'_, 'a> {
         };
         let is_loose = place.part == Part::Some || (place.part == Part::Whole && has_gaps);
         let floats = if place.part == Part::Some { 0 } else { self.float_bits(ty, place.space) };
- let how = how | floats | if is_loose { IS_LOOSE } else { 0 };
+        let how = how | floats | if is_loose { IS_LOOSE } else { 0 };
         let mut hook = Hook::new(self.new_access(span), how, format!("sizeof({type_name})"));
         if let Part::Bytes(first, bytes) = place.part {
             (hook.first, hook.bytes) = (first, bytes.to_string());

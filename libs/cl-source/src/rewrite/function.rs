@@ -105,7 +105,10 @@ impl<'a> Walker<'_, 'a> {
             let each = head.pointers().map(|(number, _)| format!("__HOOK_PARAMETER({number}) "));
             let edits =
                 with_parameters(&head.parameters, &(String::from_iter(each) + "__HOOK_PARAMETERS"));
-            (self.text.edited(&(span.start..head.body), &edits), "__HOOK_BEGIN")
+            (
+                format!("__HOOK_KERNEL {}", self.text.edited(&(span.start..head.body), &edits)),
+                "__HOOK_BEGIN",
+            )
         } else {
             let first = if head.result.is_pointer() { "*__hook_result = __HOOK_NULL;" } else { "" };
             (self.helper_head(span, head), first)

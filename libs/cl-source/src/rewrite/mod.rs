@@ -33,6 +33,7 @@
 //! | --- | --- |
 //! | `__hook_context` | The type of `__hook`, which every function that has hooks is passed |
 //! | `__HOOK_HELPER` | The storage class of such a function |
+//! | `__HOOK_KERNEL` | The kernel's further attributes |
 //! | `__HOOK_PARAMETER(n)` | The kernel's further parameters for its pointer parameter `n`, each with a comma after it |
 //! | `__HOOK_PARAMETERS` | The kernel's last parameters |
 //! | `__HOOK_BEGIN` | The kernel's first statements, which declare `__hook` |

@@ -1,12 +1,14 @@
 //! The wanted launch, between two copies of its memory.
 
+use std::collections::BTreeMap;
 use std::ptr::null;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::{fs, io};
 
 use clprobe_layer::protocol::capture::{
-    CLAIM, GATE_FAILED, LAUNCH, Moment, REFUSAL, STAGES, Stage, Wanted, plain_name,
+    CLAIM, FAULTY, GATE_FAILED, LAUNCH, Moment, REFUSAL, STAGES, Stage, Wanted, plain_name,
 };
 
 use super::copier::Copier;
@@ -19,6 +21,7 @@ use crate::hooks::arguments::*;
 use crate::hooks::call::Call;
 use crate::hooks::commands::{self, Enqueue};
 use crate::hooks::events;
+use crate::hooks::gates::UNSET_GATES;
 use crate::objects::objects;
 use crate::{folder, system};
 
@@ -28,7 +31,7 @@ static LAUNCHES: AtomicU64 = AtomicU64::new(0);
 pub trait Launch: Enqueue<Output = Status> {
     fn as_range(self) -> clEnqueueNDRangeKernel;
 
-    /// This launch, with the wait list and the event of `other`.
+    /// This launch, with the kernel, the wait list and the event of `other`.
     fn ordered_as(self, other: clEnqueueNDRangeKernel) -> Self;
 }
 
@@ -60,7 +63,8 @@ impl Launch for clEnqueueTask {
     }
 
     fn ordered_as(self, other: clEnqueueNDRangeKernel) -> Self {
-        Self { waits: other.waits, wait_list: other.wait_list, event: other.event, ..self }
+        let clEnqueueNDRangeKernel { kernel, waits, wait_list, event, .. } = other;
+        Self { kernel, waits, wait_list, event, ..self }
     }
 }
 
@@ -85,6 +89,44 @@ pub unsafe fn launch<A: Launch>(it: A, wanted: &Wanted, call: &mut Call) -> Stat
         if is_ours {
             system::uncancelled(withdraw);
         }
+    }
+    status
+}
+
+/// Sends a launch, and keeps a capture of it if it is the run's first that has an error. `send` gives
+/// the launch's status, and whether it is known to have had one.
+///
+/// Nothing tells beforehand, so each launch is captured, and a good one's capture is removed again.
+pub unsafe fn if_faulty(
+    it: clEnqueueNDRangeKernel,
+    kernel: &str,
+    mut send: impl FnMut(clEnqueueNDRangeKernel) -> (Status, bool),
+) -> Status {
+    static COUNTS: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
+    let mut is_faulty = false;
+    let mut send = |range| {
+        let status;
+        (status, is_faulty) = send(range);
+        status
+    };
+    // A launch that may wait for the host is judged too late, and its copies could not be taken back.
+    let is_ours = UNSET_GATES.load(SeqCst) == 0
+        && system::uncancelled(|| fs::File::create_new(folder::path(CLAIM)).is_ok());
+    // SAFETY: see the docs of `hooks`.
+    let status =
+        if is_ours { system::uncancelled(|| unsafe { capture(it, send) }) } else { send(it) };
+    let number = {
+        let mut counts = system::lock(&COUNTS);
+        let count = counts.entry(kernel.to_owned()).or_default();
+        *count += u64::from(status == SUCCESS);
+        *count
+    };
+    if is_ours && is_faulty {
+        let _ = system::uncancelled(|| {
+            folder::leave_file(FAULTY, format!("{number} {kernel}").as_bytes())
+        });
+    } else if is_ours {
+        system::uncancelled(withdraw);
     }
     status
 }

@@ -18,7 +18,8 @@ mod copier;
 mod launch;
 
 pub use self::code::{Embedded, PROGRAM_BINARIES, begin_build, origin_of_link, undo_build};
-pub use self::launch::{Launch, launch};
+pub use self::launch::{Launch, if_faulty, launch};
 pub use self::memory::place_of;
-pub use self::recipes::{note_binary, noted_recipe};
+pub use self::recipes::{note_binary, noted_recipe, recipe_of};
+pub use self::refusal::{Refusal, ask};
 pub use self::settings::*;

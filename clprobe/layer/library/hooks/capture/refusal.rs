@@ -1,11 +1,11 @@
-//! Why a launch cannot be captured, and the calls of our own whose failure is such a reason.
+//! Why a launch cannot be captured or checked, and the calls of our own whose failure is such a reason.
 
 use std::io;
 
 use crate::driver::{SUCCESS, Status, Table};
 use crate::hooks::arguments::Arguments;
 
-/// A reason that completes "the launch cannot be captured: ...".
+/// A reason that completes "the launch cannot be captured: ..." or "the launch is unchecked: ...".
 pub struct Refusal(pub String);
 
 impl Refusal {
@@ -24,8 +24,7 @@ impl From<&str> for Refusal {
     }
 }
 
-/// Makes a call of our own to the driver. A missing function or a failure is a reason to refuse the
-/// capture.
+/// Makes a call of our own to the driver. A missing function or a failure is a reason to refuse.
 pub unsafe fn ask<A: Arguments>(driver: &Table, mut it: A) -> Result<A::Output, Refusal> {
     let (name, mut status) = (A::FUNCTION.name(), SUCCESS);
     it.status_out().into_iter().for_each(|place| *place = &raw mut status);

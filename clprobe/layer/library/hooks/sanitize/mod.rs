@@ -4,6 +4,6 @@
 // Each module imports only from those above it.
 pub mod host;
 
-mod launch;
+mod kernels;
 
-pub use self::launch::launch;
+pub use self::kernels::launch;

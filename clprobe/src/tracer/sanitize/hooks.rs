@@ -1,0 +1,48 @@
+//! Puts the checks' hooks before a rewritten kernel.
+
+use std::fmt::Write;
+
+use cl_source::rewrite::{Kernel, how};
+use clprobe_layer::protocol::substitute::{NUMBERS, Variant};
+
+/// The room for local and private accesses that stray, which is the size of the largest vector.
+const SMALL_SCRATCH: u32 = 128;
+
+/// How many variables, beside its arguments, a work-item may store pointers into. With more, a pointer
+/// that is found in none counts as unchecked, and not as stray.
+const MOST_STORED: u32 = 8;
+
+/// The whole source of a kernel with checks.
+pub fn checked_source(
+    Kernel { source, parameters, needs }: &Kernel,
+    variant: Variant,
+    finds_nan: bool,
+) -> String {
+    let own = [
+        ("READS", how::READS),
+        ("WRITES", how::WRITES),
+        ("IS_LOOSE", how::IS_LOOSE),
+        ("FLOAT_BYTES", how::FLOAT_BYTES),
+        ("SMALL_SCRATCH", SMALL_SCRATCH),
+        ("MOST_KNOWN", parameters.len() as u32 + MOST_STORED),
+        ("HAS_LOCAL", needs.local_memory.into()),
+        ("SEARCHES", needs.unknown_pointers.into()),
+        ("HAS_FOREIGN", needs.foreign_pointers.into()),
+        ("TRACKS_WRITES", variant.tracks_writes.into()),
+        ("TRACKS_FOOTPRINTS", variant.tracks_footprints.into()),
+        ("FINDS_NAN", finds_nan.into()),
+    ];
+    let mut text = String::new();
+    NUMBERS
+        .iter()
+        .chain(&own)
+        .for_each(|(name, value)| _ = writeln!(text, "#define __HOOK_{name} {value}"));
+    let group = variant
+        .group
+        .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
+    format!(
+        "{text}#define __HOOK_KERNEL {}\n{}\n{source}",
+        group.unwrap_or_default(),
+        include_str!("hooks.h")
+    )
+}
