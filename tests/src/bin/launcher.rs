@@ -151,7 +151,7 @@ impl Stage {
         let (owned, context) = (self.program.kernel(name).unwrap(), self.context.raw_handle());
         let (kernel, zeros) = (owned.raw_handle(), [0u8; 4096]);
         let format =
-            cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
+            || cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
         unsafe {
             for (argument, index) in owned.args().zip(0..) {
                 let takes = |size, value| clSetKernelArg(kernel, index, size, value) == CL_SUCCESS;
@@ -160,10 +160,10 @@ impl Stage {
                         clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, it)
                     }),
                     "image3d_t" => made(|it| {
-                        clCreateImage3D(context, 0, &mut { format }, 2, 2, 2, 0, 0, null_mut(), it)
+                        clCreateImage3D(context, 0, &mut format(), 2, 2, 2, 0, 0, null_mut(), it)
                     }),
                     "image2d_t" => made(|it| {
-                        clCreateImage2D(context, 0, &mut { format }, 2, 2, 0, null_mut(), it)
+                        clCreateImage2D(context, 0, &mut format(), 2, 2, 0, null_mut(), it)
                     }),
                     _ if (1..=zeros.len()).any(|size| takes(size, zeros.as_ptr().cast()))
                         || takes(4, null()) =>

@@ -11,6 +11,15 @@
 #define __HOOK_COLD __attribute__((noinline, cold))
 #endif
 #define __HOOK_HOT __HOOK_HELPER __attribute__((always_inline))
+
+// PoCL turns the code between barriers into loops over work-items, and miscompiles some branches there.
+// So there a check is a call, which leaves the kernel's own branches as they were.
+#if __HOOK_HAS_BARRIERS && defined POCL_DEVICE_ADDRESS_BITS
+#define __HOOK_CHECK __HOOK_HELPER __attribute__((noinline))
+#else
+#define __HOOK_CHECK __HOOK_HOT
+#endif
+
 #define __HOOK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // One pointer has another number in the generic space, so there all addresses are compared as generic.
@@ -117,7 +126,7 @@ __HOOK_HOT bool __hook_fits(size_t offset, size_t bytes, size_t size) {
 }
 
 #if __HOOK_SEARCHES
-__HOOK_HELPER void __hook_remember(__private __hook_known* known, __hook_object object) {
+__HOOK_CHECK void __hook_remember(__private __hook_known* known, __hook_object object) {
     for (uint index = 0; index < known->count && index < __HOOK_MOST_KNOWN; index++) {
         __hook_object other = known->objects[index];
         if (other.start == object.start && other.size == object.size && other.space == object.space) return;
@@ -209,7 +218,7 @@ __HOOK_HOT bool __hook_is_not_finite(uchar high, uchar next, uint float_bytes) {
 #define __HOOK_SEE_WRITE(written_bytes) \
     if (how & __HOOK_WRITES) hook.latest->object = object, hook.latest->offset = offset, hook.latest->bytes = written_bytes
 
-__HOOK_HOT void __hook_stored(__hook_context hook, uint access, uint how) {
+__HOOK_CHECK void __hook_stored(__hook_context hook, uint access, uint how) {
     __hook_write write = *hook.latest;
     size_t step = how / __HOOK_FLOAT_BYTES;
     if (!write.object.memory) return;
@@ -242,7 +251,7 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
 // Defines the check for one address space. A stray access goes to `scratch` if it fits there, and
 // otherwise to the start of its object.
 #define __HOOK_DEFINE_ACCESS(SPACE, qualifier, scratch, scratch_bytes) \
-    __HOOK_HOT qualifier void* __hook_access_##SPACE( \
+    __HOOK_CHECK qualifier void* __hook_access_##SPACE( \
         __hook_context hook, const volatile qualifier void* pointer, size_t first, size_t bytes, \
         __hook_object object, uint access, uint how, bool is_refused \
     ) { \
@@ -269,8 +278,8 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
 
 // Defines the check of a work-group's copy. Every work-item gets the same verdict, and one reports.
 #define __HOOK_DEFINE_SPAN(SPACE, qualifier) \
-    __HOOK_HELPER bool __hook_span_##SPACE( \
-        __hook_context hook, const qualifier void* pointer, size_t bytes, size_t count, size_t stride, \
+    __HOOK_CHECK bool __hook_span_##SPACE( \
+        __hook_context hook, bool is_first, const qualifier void* pointer, size_t bytes, size_t count, size_t stride, \
         __hook_object object, uint access, uint how \
     ) { \
         if (count == 0) return true; \
@@ -279,7 +288,7 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
         bool is_inside = __hook_fits(offset, bytes, object.size) \
             && (stride == 0 || count - 1 <= (object.size - bytes - offset) / bytes / stride); \
         bool is_watched = __HOOK_TRACKS_WRITES || __HOOK_TRACKS_FOOTPRINTS || __HOOK_FINDS_NAN || object.denied & how; \
-        if ((is_watched || !is_inside) && (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) { \
+        if ((is_watched || !is_inside) && is_first) { \
             for (size_t index = 0; index < count; index++) { \
                 const qualifier char* element = (const qualifier char*)pointer + index * stride * bytes; \
                 __hook_access_##SPACE(hook, element, 0, bytes, object, access, how, false); \
@@ -299,9 +308,10 @@ __HOOK_DEFINE_SPAN(LOCAL, __local)
 #endif
 
 #define __HOOK_ACCESS(space, ...) __hook_access_##space(__hook, __VA_ARGS__)
-#define __HOOK_SPAN(space, ...) __hook_span_##space(__hook, __VA_ARGS__)
+#define __HOOK_SPAN(space, ...) \
+    __hook_span_##space(__hook, (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0, __VA_ARGS__)
 
-__HOOK_HOT bool __hook_index(__hook_context hook, long index, size_t length, uint access, uint how) {
+__HOOK_CHECK bool __hook_index(__hook_context hook, long index, size_t length, uint access, uint how) {
     if (!__HOOK_UNLIKELY((ulong)index >= length)) return false;
     __hook_object field = __hook_new_object(0, length, __HOOK_ID_NOWHERE, 1, __HOOK_PLAIN);
     __hook_fault(hook, __HOOK_OUTSIDE_FIELD, how & __HOOK_WRITES, access, field, index, 1);

@@ -46,7 +46,7 @@ impl<'a> Walker<'_, 'a> {
         self.body.callees.insert(name);
         match function.has_hooks {
             _ if self.body.is_unevaluated => return Ok(result),
-            _ if function.is_kernel => return Err(self.cannot_follow(&span, "a call of a kernel")),
+
             Some(false) => return Ok(result),
             Some(true) if !is_ambiguous => {}
             Some(true) => {

@@ -36,11 +36,16 @@ impl Head<'_> {
 }
 
 impl<'a> Walker<'_, 'a> {
-    /// Reads the body of the function at `span`, and gives its edits.
-    pub(super) fn read_body(&mut self, span: &Span, head: &Head<'a>) -> Result<Body<'a>> {
+    /// Reads the body of the function at `span`, and gives its edits. A kernel that another
+    /// calls is read a second time, when it is not `is_kernel`.
+    pub(super) fn read_body(
+        &mut self,
+        span: &Span,
+        head: &Head<'a>,
+        is_kernel: bool,
+    ) -> Result<Body<'a>> {
         let exposed = exposed_names(&self.text.tokens[head.body..span.end]);
         self.body = Body { exposed, returns_pointer: head.result.is_pointer(), ..Body::default() };
-        let is_kernel = self.functions.get(head.name).is_some_and(|it| it.is_kernel);
         self.scope.open();
         for (number, parameter) in head.parameters.list.iter().enumerate() {
             let Some(name) = parameter.name.map(|index| self.text.tokens[index]) else { continue };
@@ -86,10 +91,18 @@ impl<'a> Walker<'_, 'a> {
         let added = format!("{}{result}__hook_context __hook", String::from_iter(objects));
         let mut edits = with_parameters(&head.parameters, &added);
         edits.replace(head.name_index, hooked_name(head.name));
-        let words = span.start..head.name_index;
-        words
-            .filter(|it| LINKAGE.contains(&self.text.tokens[*it].text))
-            .for_each(|it| edits.replace(it, ""));
+        for index in span.start..head.body {
+            match self.text.tokens[index].text {
+                "kernel" | "__kernel" => edits.replace(index, ""),
+                word if LINKAGE.contains(&word) => edits.replace(index, ""),
+                // Only a kernel may have these, and a compiler passes over an attribute that it does not know.
+                word if word.ends_with("group_size") || word.ends_with("size_hint") => {
+                    (self.text.tokens[index + 1].text == "(" && index != head.name_index)
+                        .then(|| edits.replace(index, "__hook_ignored"));
+                }
+                _ => {}
+            }
+        }
         format!("__HOOK_HELPER {}", self.text.edited(&(span.start..head.body), &edits))
     }
 
@@ -124,6 +137,18 @@ impl<'a> Walker<'_, 'a> {
             "{own_head} {{{early}\n{first}\n{additions}\n{late}{}",
             self.text.edited(&rest, &body.edits)
         )
+    }
+
+    /// The text of a function that accesses no memory. If it is only `inline`, it gets no code of its own,
+    /// and would be missed where a caller with hooks is too large to take it in.
+    pub(super) fn without_hooks(&self, span: &Span, head: &Head<'a>) -> String {
+        let (words, mut edits) = (&self.text.tokens[span.start..head.name_index], Edits::default());
+        if words.iter().all(|word| word.text != "static") {
+            let inline =
+                words.iter().zip(span.start..).filter(|(word, _)| LINKAGE.contains(&word.text));
+            inline.for_each(|(_, index)| edits.replace(index, ""));
+        }
+        self.text.edited(span, &edits)
     }
 
     pub(super) fn kernel_parameters(&self, head: &Head<'a>) -> Vec<Parameter> {

@@ -4,10 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::built_ins::accesses_memory;
 use super::edits::{Edits, Span};
-use super::function::Head;
 use super::items::{Item, Kind};
 use super::program::{Needs, Piece, Program};
-use super::walker::Walker;
+use super::walker::{Body, Walker};
 use crate::declarations::text::Result;
 
 pub struct Translation<'w, 't, 'a> {
@@ -22,9 +21,10 @@ pub struct Translation<'w, 't, 'a> {
     program: Program,
 }
 
-/// Each item has two pieces. The first has the directives before the item, which every kernel needs.
+/// Each item has three pieces: the directives before it, which every kernel needs; the item as others use
+/// it; and for a kernel, the item as the host launches it.
 fn piece_of(item: usize) -> usize {
-    2 * item + 1
+    3 * item + 1
 }
 
 impl<'w, 't, 'a> Translation<'w, 't, 'a> {
@@ -51,15 +51,20 @@ impl<'w, 't, 'a> Translation<'w, 't, 'a> {
             if let Kind::Function(head) = &item.kind
                 && all.walker.functions[head.name].is_kernel
             {
-                all.rewrite(head.name)?;
-                let kernel = (piece_of(index), all.walker.kernel_parameters(head));
+                let (span, piece) = (&item.span, piece_of(index) + 1);
+                all.rewrite_callees(head.body..span.end)?;
+                let body = all.walker.read_body(span, head, true);
+                all.fill(piece, span, body, |walker, body| {
+                    Ok(walker.with_hooks(span, head, body, true))
+                });
+                let kernel = (piece, all.walker.kernel_parameters(head));
                 all.program.kernels.insert(head.name.to_owned(), kernel);
             }
         }
         Ok(all.program)
     }
 
-    /// Adds an item as it is. A function gets only its prototype for now.
+    /// Adds an item as it is. A function gets its text once a kernel needs it.
     fn add_pieces(&mut self, Item { span, kind }: &Item<'a>) {
         let (text, needs) = (self.walker.text, Needs::default());
         let directives = Ok(text.directives_at(span.start));
@@ -67,18 +72,33 @@ impl<'w, 't, 'a> Translation<'w, 't, 'a> {
         let own = match kind {
             // A kernel gets more parameters, which its prototype would contradict.
             Kind::Names(names) if names.iter().any(is_kernel) => String::new(),
-            Kind::Function(head) => self.prototype(span, head),
+            Kind::Function(_) => String::new(),
             _ => text.edited(span, &Edits::default()),
         };
-        let (is_common, uses) = (matches!(kind, Kind::Common), self.variables_in(span));
+        let is_function = matches!(kind, Kind::Function(_));
+        let uses = if is_function { Vec::new() } else { self.variables_in(span) };
         self.program.pieces.extend([
             Piece { text: directives, is_common: true, uses: Vec::new(), needs },
-            Piece { text: Ok(own), is_common, uses, needs },
+            Piece { text: Ok(own), is_common: matches!(kind, Kind::Common), uses, needs },
+            Piece { text: Ok(String::new()), is_common: false, uses: Vec::new(), needs },
         ]);
     }
 
-    fn prototype(&self, span: &Span, head: &Head<'a>) -> String {
-        self.walker.text.original(&(span.start..head.body)) + ";\n"
+    /// Gives a function's piece its text, and notes what the function uses.
+    fn fill(
+        &mut self,
+        piece: usize,
+        span: &Span,
+        body: Result<Body<'a>>,
+        text: impl FnOnce(&Walker<'t, 'a>, &Body<'a>) -> Result<String>,
+    ) {
+        let callees = body.iter().flat_map(|body| &body.callees);
+        let called =
+            callees.filter_map(|name| self.by_name.get(name)).flatten().copied().map(piece_of);
+        let uses = Vec::from_iter(called.chain(self.variables_in(span)));
+        let needs = body.as_ref().map(|body| body.needs).unwrap_or_default();
+        let text = body.and_then(|body| text(self.walker, &body));
+        self.program.pieces[piece] = Piece { text, is_common: false, uses, needs };
     }
 
     /// The pieces of the file's variables that may be named in `span`.
@@ -103,41 +123,37 @@ impl<'w, 't, 'a> Translation<'w, 't, 'a> {
         let mut bodies = Vec::new();
         for (index, span, head) in indices.iter().filter_map(head_of) {
             self.rewrite_callees(head.body..span.end)?;
-            bodies.push((index, span, head, self.walker.read_body(span, head)));
+            bodies.push((index, span, head, self.walker.read_body(span, head, false)));
         }
         let Some(function) = self.walker.functions.get_mut(name).filter(|_| !bodies.is_empty())
         else {
             return Ok(());
         };
-        let has_hooks = bodies
-            .iter()
-            .any(|(.., head, body)| body.as_ref().is_ok_and(|it| head.needs_hooks(it)));
+        let is_kernel = function.is_kernel;
+        let has_hooks = is_kernel
+            || bodies
+                .iter()
+                .any(|(.., head, body)| body.as_ref().is_ok_and(|it| head.needs_hooks(it)));
         // We cannot tell whether a call means such an overload or the built-in function.
         let is_confusable = function.is_overloadable && has_hooks && accesses_memory(name);
-        let is_kernel = function.is_kernel;
         function.has_hooks = Some(has_hooks);
 
         let mut prototypes = String::new();
         for (index, span, head, body) in bodies {
-            let callees = body.iter().flat_map(|body| &body.callees);
-            let called = callees.filter_map(|name| self.by_name.get(name)).flatten();
-            let uses = Vec::from_iter(called.copied().map(piece_of));
-            let needs = body.as_ref().map(|body| body.needs).unwrap_or_default();
-            let text = body.and_then(|body| match () {
-                () if is_confusable => {
-                    Err(self.walker.cannot_follow(span, format!("an overload of `{name}`")))
+            self.fill(piece_of(index), span, body, |walker, body| {
+                if is_confusable {
+                    return Err(walker.cannot_follow(span, format!("an overload of `{name}`")));
+                } else if !has_hooks {
+                    return Ok(walker.without_hooks(span, head));
                 }
-                () if is_kernel => Ok(self.walker.with_hooks(span, head, &body, true)),
-                () if has_hooks => {
-                    prototypes += &format!("\n{};", self.walker.helper_head(span, head));
-                    Ok(self.prototype(span, head)
-                        + &self.walker.with_hooks(span, head, &body, false))
-                }
-                () => Ok(self.walker.text.edited(span, &Edits::default())),
+                prototypes += &format!("\n{};", walker.helper_head(span, head));
+                let original = if is_kernel {
+                    String::new()
+                } else {
+                    walker.text.original(&(span.start..head.body))
+                };
+                Ok(format!("{original};\n{}", walker.with_hooks(span, head, body, false)))
             });
-            let piece = &mut self.program.pieces[piece_of(index)];
-            (piece.text, piece.needs) = (text, needs);
-            piece.uses.extend(uses);
         }
         // A call may come before the function's body, where only a prototype has declared it.
         for index in indices.into_iter().filter(|index| head_of(index).is_none()) {
