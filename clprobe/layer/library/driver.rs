@@ -14,7 +14,7 @@ pub const SUCCESS: Status = 0;
 pub const INVALID_VALUE: Status = -30;
 
 /// Any OpenCL object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Handle(*mut c_void);
 
@@ -145,6 +145,7 @@ pub const SAMPLER_NORMALIZED: Query<u32> = query(clGetSamplerInfo, 0x1152);
 pub const SAMPLER_ADDRESSING: Query<u32> = query(clGetSamplerInfo, 0x1153);
 pub const SAMPLER_FILTER: Query<u32> = query(clGetSamplerInfo, 0x1154);
 const PROGRAM_DEVICES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1163);
+pub const PROGRAM_NUM_KERNELS: Query<usize> = query(clGetProgramInfo, 0x1167);
 pub const PROGRAM_KERNEL_NAMES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1168);
 const PROGRAM_SOURCE: Query<Vec<u8>> = query(clGetProgramInfo, 0x1164);
 const PROGRAM_BINARY_SIZES: Query<Vec<u8>> = query(clGetProgramInfo, 0x1165);

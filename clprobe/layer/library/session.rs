@@ -45,6 +45,7 @@ pub fn current() -> Option<&'static Session> {
 }
 
 /// The session, if it has started. A signal's handler may call this.
+#[inline]
 pub fn started() -> Option<&'static Session> {
     *slot().get()?
 }

@@ -68,6 +68,14 @@ unsafe extern "C" {
         at_end: unsafe extern "C" fn(*mut c_void),
     ) -> c_int;
     fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
+    fn process_vm_readv(
+        pid: c_int,
+        to: &[usize; 2],
+        to_count: c_ulong,
+        from: &[usize; 2],
+        from_count: c_ulong,
+        flags: c_ulong,
+    ) -> isize;
     fn mprotect(address: *mut c_void, len: usize, protection: c_int) -> c_int;
     fn madvise(address: *mut c_void, len: usize, advice: c_int) -> c_int;
     fn munmap(address: *mut c_void, len: usize) -> c_int;
@@ -164,6 +172,14 @@ pub fn unloads() -> u64 {
 
 pub fn thread_id() -> u32 {
     gettid().cast_unsigned()
+}
+
+/// Fills `to` from this process's memory at `address`, and says whether all of that could be read. Memory
+/// that has been unmapped causes no crash.
+pub fn read_own_memory(address: usize, to: &mut [u8]) -> bool {
+    let (own, other) = ([to.as_mut_ptr().expose_provenance(), to.len()], [address, to.len()]);
+    // SAFETY: each pair has the layout of an `iovec`, and the system writes only to `to`.
+    unsafe { process_vm_readv(gettid(), &own, 1, &other, 1, 0) == to.len().cast_signed() }
 }
 
 /// A value for each thread, whose destructor runs after those of C++ and Rust, and again if it is

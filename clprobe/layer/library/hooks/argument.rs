@@ -38,11 +38,21 @@ pub struct Circumstances {
     pub size: Option<u64>,
 }
 
-pub trait Argument: Copy {
-    /// The argument's value, or its address if it is a pointer. A status, a text and a place for a
-    /// result are never read as numbers, and give 0.
+pub trait Argument: Copy + Default {
+    /// The argument's value, or its address if it is a pointer. A status and a place for a result
+    /// are never read as numbers, and give 0.
     fn number(self) -> u64 {
         0
+    }
+
+    /// What a function with this type of result returns when it refuses a call.
+    fn refusal(_status: Status) -> Self {
+        Self::default()
+    }
+
+    #[inline]
+    fn as_handle(self) -> Option<Handle> {
+        None
     }
 
     #[inline]
@@ -81,6 +91,11 @@ impl Argument for u64 {
 
 impl Argument for Handle {
     #[inline]
+    fn as_handle(self) -> Option<Handle> {
+        Some(self)
+    }
+
+    #[inline]
     fn number(self) -> u64 {
         self.address() as u64
     }
@@ -116,6 +131,10 @@ impl Argument for u32 {
 }
 
 impl Argument for Status {
+    fn refusal(status: Status) -> Self {
+        status
+    }
+
     #[inline]
     fn as_status(self) -> Option<Status> {
         Some(self)
@@ -146,6 +165,11 @@ impl Argument for Opaque {
 }
 
 impl Argument for Text {
+    #[inline]
+    fn number(self) -> u64 {
+        self.expose_provenance() as u64
+    }
+
     unsafe fn shown(self, _: &str, _: &Circumstances) -> Option<String> {
         // SAFETY: the specification says that the argument is a string.
         let bytes = unsafe { bytes_of(self) };
@@ -155,7 +179,7 @@ impl Argument for Text {
 
 impl Argument for Sizes {
     fn number(self) -> u64 {
-        self.addr() as u64
+        self.expose_provenance() as u64
     }
 
     unsafe fn shown(self, _: &str, call: &Circumstances) -> Option<String> {

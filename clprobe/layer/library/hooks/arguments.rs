@@ -18,6 +18,9 @@ pub trait Arguments: Copy {
     /// The argument of that name, as a number.
     fn named(self, name: &str) -> Option<u64>;
 
+    /// Adds the name and the value of each argument that is a handle.
+    fn list_handles(self, handles: &mut Vec<(&'static str, Handle)>);
+
     fn status_out(&mut self) -> Option<&mut StatusOut>;
 
     fn event_out(&mut self) -> Option<&mut EventOut>;
@@ -68,6 +71,12 @@ macro_rules! arguments {
             #[inline(always)]
             fn named(self, name: &str) -> Option<u64> {
                 None$(.or((name == stringify!($argument)).then_some(self.$argument.number())))*
+            }
+
+            fn list_handles(self, handles: &mut Vec<(&'static str, Handle)>) {
+                $(if let Some(handle) = self.$argument.as_handle() {
+                    handles.push((stringify!($argument), handle));
+                })*
             }
 
             #[inline(always)]

@@ -15,8 +15,8 @@ use crate::objects::objects;
 use crate::thread::Thread;
 use crate::{set_arguments, system};
 
-const USE_HOST_PTR: u64 = 1 << 3;
-const COPY_HOST_PTR: u64 = 1 << 5;
+pub const USE_HOST_PTR: u64 = 1 << 3;
+pub const COPY_HOST_PTR: u64 = 1 << 5;
 const SVM_FINE_GRAIN: u64 = 1 << 10;
 
 /// One call, on its way through a handler.

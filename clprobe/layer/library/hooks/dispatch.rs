@@ -12,7 +12,7 @@ use super::argument::*;
 use super::call::{Call, around, pass_on};
 use super::{
     arguments, capture, command_buffers, commands, downloads, events, launches, programs, queues,
-    uploads, waits,
+    sanitize, uploads, waits,
 };
 use crate::driver::{self, Entry, Handle, Status};
 use crate::folder;
@@ -37,14 +37,18 @@ macro_rules! hooks {
             match function {$(
                 Function::$name => {
                     #[inline(never)]
-                    unsafe fn run(arguments: arguments::$name, copy: usize) -> $result {
+                    unsafe fn run(arguments: arguments::$name, copy: usize, is_checked: bool) -> $result {
+                        if sanitize::host::is_on() && !is_checked {
+                            // SAFETY: see the module's docs.
+                            return unsafe { sanitize::host::watch(arguments, move |it| run(it, copy, true)) };
+                        }
                         let target = TARGETS[Function::$name as usize][copy % COPIES].load(Relaxed);
                         // SAFETY: see the module's docs. A copy is handed out only once it has a target.
                         unsafe { around(arguments, target, first!($($handler,)? pass_on)) }
                     }
                     unsafe extern "system" fn hook<const COPY: usize>($($argument: $type),*) -> $result {
                         // SAFETY: see the module's docs. A copy is handed out only once it has a target.
-                        unsafe { run(arguments::$name { $($argument),* }, COPY) }
+                        unsafe { run(arguments::$name { $($argument),* }, COPY, false) }
                     }
                     [hook::<0>, hook::<1>, hook::<2>, hook::<3>, hook::<4>, hook::<5>, hook::<6>, hook::<7>]
                         .map(|hook: unsafe extern "system" fn($($type),*) -> $result| hook as *const ())

@@ -26,7 +26,7 @@ const COMPLETE: i32 = 0;
 /// own. Both events are kept for good, so no other event gets these addresses.
 static STAND_IN: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
-type Notify = unsafe extern "system" fn(Handle, i32, *mut c_void);
+pub type Notify = unsafe extern "system" fn(Handle, i32, *mut c_void);
 
 struct Callback {
     notify: Notify,

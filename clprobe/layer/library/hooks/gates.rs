@@ -15,7 +15,7 @@ use crate::stream::Writer;
 /// The program's user events that have no status yet.
 pub static UNSET_GATES: AtomicIsize = AtomicIsize::new(0);
 
-const OUT_OF_ORDER: u64 = 1;
+pub const OUT_OF_ORDER: u64 = 1;
 
 /// Of a longer list of events, the rest is left out.
 const LONGEST_LIST: u64 = 4096;

@@ -12,10 +12,10 @@ const IMAGE_2D_ARRAY: u32 = 0x10f3;
 const IMAGE_1D: u32 = 0x10f4;
 const IMAGE_1D_ARRAY: u32 = 0x10f5;
 const IMAGE_1D_BUFFER: u32 = 0x10f6;
-const BUFFER: u32 = 0x10f0;
+pub const BUFFER: u32 = 0x10f0;
 
-const WRITE_ONLY: u64 = 1 << 1;
-const READ_ONLY: u64 = 1 << 2;
+pub const WRITE_ONLY: u64 = 1 << 1;
+pub const READ_ONLY: u64 = 1 << 2;
 
 /// The longest chain of parents is that of an image of an image of a sub-buffer of a buffer.
 const MAX_ANCESTORS: usize = 3;

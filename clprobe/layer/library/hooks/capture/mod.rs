@@ -19,7 +19,7 @@ mod launch;
 
 pub use self::code::{Embedded, PROGRAM_BINARIES, begin_build, origin_of_link, undo_build};
 pub use self::launch::{Launch, if_faulty, launch};
-pub use self::memory::place_of;
+pub use self::memory::{BUFFER, READ_ONLY, WRITE_ONLY, place_of};
 pub use self::recipes::{note_binary, noted_recipe, recipe_of};
 pub use self::refusal::{Refusal, ask};
 pub use self::settings::*;
