@@ -10,6 +10,7 @@ pub mod programs;
 pub mod random_types;
 pub mod raw;
 pub mod recording;
+pub mod sanitizing;
 mod skips;
 pub mod tracing;
 

@@ -26,6 +26,10 @@ mod outputs;
 mod replay;
 #[cfg(target_os = "linux")]
 mod replay_evidence;
+#[cfg(target_os = "linux")]
+mod sanitize_host;
+#[cfg(target_os = "linux")]
+mod sanitize_report;
 mod saved_files;
 #[cfg(target_os = "linux")]
 mod survival;

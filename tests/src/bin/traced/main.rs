@@ -28,6 +28,8 @@ mod observe;
 #[cfg(target_os = "linux")]
 mod phases;
 #[cfg(target_os = "linux")]
+mod planted;
+#[cfg(target_os = "linux")]
 mod processes;
 #[cfg(target_os = "linux")]
 mod refusals;
@@ -106,6 +108,7 @@ fn main() {
         ["nvtx"] => phases::with_nvtx(),
         ["scopes"] => phases::with_scopes(),
         ["numbered-scopes", count] => phases::numbered(count.parse().unwrap()),
+        ["planted", twin, family, way] => planted::run(family, way, twin == "buggy"),
         ["observe"] => observe::run(),
         _ => panic!("no scenario is called {arguments:?}"),
     }
