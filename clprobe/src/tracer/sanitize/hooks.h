@@ -12,12 +12,12 @@
 #endif
 #define __HOOK_HOT __HOOK_HELPER __attribute__((always_inline))
 
-// PoCL turns the code between barriers into loops over work-items, and miscompiles some branches there.
-// So there a check is a call, which leaves the kernel's own branches as they were.
-#if __HOOK_HAS_BARRIERS && defined POCL_DEVICE_ADDRESS_BITS
-#define __HOOK_CHECK __HOOK_HELPER __attribute__((noinline))
+// If a branch has a barrier, PoCL miscompiles the nested branches between that barrier and the branch's
+// end, and each check adds some. A further barrier at the end avoids that.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define __HOOK_REJOIN barrier(CLK_LOCAL_MEM_FENCE);
 #else
-#define __HOOK_CHECK __HOOK_HOT
+#define __HOOK_REJOIN
 #endif
 
 #define __HOOK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -126,7 +126,7 @@ __HOOK_HOT bool __hook_fits(size_t offset, size_t bytes, size_t size) {
 }
 
 #if __HOOK_SEARCHES
-__HOOK_CHECK void __hook_remember(__private __hook_known* known, __hook_object object) {
+__HOOK_HELPER void __hook_remember(__private __hook_known* known, __hook_object object) {
     for (uint index = 0; index < known->count && index < __HOOK_MOST_KNOWN; index++) {
         __hook_object other = known->objects[index];
         if (other.start == object.start && other.size == object.size && other.space == object.space) return;
@@ -218,7 +218,7 @@ __HOOK_HOT bool __hook_is_not_finite(uchar high, uchar next, uint float_bytes) {
 #define __HOOK_SEE_WRITE(written_bytes) \
     if (how & __HOOK_WRITES) hook.latest->object = object, hook.latest->offset = offset, hook.latest->bytes = written_bytes
 
-__HOOK_CHECK void __hook_stored(__hook_context hook, uint access, uint how) {
+__HOOK_HOT void __hook_stored(__hook_context hook, uint access, uint how) {
     __hook_write write = *hook.latest;
     size_t step = how / __HOOK_FLOAT_BYTES;
     if (!write.object.memory) return;
@@ -251,7 +251,7 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
 // Defines the check for one address space. A stray access goes to `scratch` if it fits there, and
 // otherwise to the start of its object.
 #define __HOOK_DEFINE_ACCESS(SPACE, qualifier, scratch, scratch_bytes) \
-    __HOOK_CHECK qualifier void* __hook_access_##SPACE( \
+    __HOOK_HOT qualifier void* __hook_access_##SPACE( \
         __hook_context hook, const volatile qualifier void* pointer, size_t first, size_t bytes, \
         __hook_object object, uint access, uint how, bool is_refused \
     ) { \
@@ -278,7 +278,7 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
 
 // Defines the check of a work-group's copy. Every work-item gets the same verdict, and one reports.
 #define __HOOK_DEFINE_SPAN(SPACE, qualifier) \
-    __HOOK_CHECK bool __hook_span_##SPACE( \
+    __HOOK_HELPER bool __hook_span_##SPACE( \
         __hook_context hook, bool is_first, const qualifier void* pointer, size_t bytes, size_t count, size_t stride, \
         __hook_object object, uint access, uint how \
     ) { \
@@ -311,7 +311,7 @@ __HOOK_DEFINE_SPAN(LOCAL, __local)
 #define __HOOK_SPAN(space, ...) \
     __hook_span_##space(__hook, (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0, __VA_ARGS__)
 
-__HOOK_CHECK bool __hook_index(__hook_context hook, long index, size_t length, uint access, uint how) {
+__HOOK_HOT bool __hook_index(__hook_context hook, long index, size_t length, uint access, uint how) {
     if (!__HOOK_UNLIKELY((ulong)index >= length)) return false;
     __hook_object field = __hook_new_object(0, length, __HOOK_ID_NOWHERE, 1, __HOOK_PLAIN);
     __hook_fault(hook, __HOOK_OUTSIDE_FIELD, how & __HOOK_WRITES, access, field, index, 1);

@@ -26,7 +26,6 @@ pub fn checked_source(
         ("SMALL_SCRATCH", SMALL_SCRATCH),
         ("MOST_KNOWN", parameters.len() as u32 + MOST_STORED),
         ("HAS_LOCAL", needs.local_memory.into()),
-        ("HAS_BARRIERS", needs.barriers.into()),
         ("SEARCHES", needs.unknown_pointers.into()),
         ("HAS_FOREIGN", needs.foreign_pointers.into()),
         ("TRACKS_WRITES", variant.tracks_writes.into()),

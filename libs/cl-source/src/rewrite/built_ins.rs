@@ -51,8 +51,9 @@ impl<'a> Walker<'_, 'a> {
         let name = self.text.tokens[call.start].text;
         let vector = |prefix| name.strip_prefix(prefix).and_then(VectorAccess::named);
         let pointers = arguments.iter().filter(|argument| argument.ty.is_pointer());
-        self.body.needs.barriers |=
-            name == "barrier" || name.contains("group_") && !name.starts_with("get_");
+        if matches!(name, "barrier" | "wait_group_events") || name.starts_with("work_group_") {
+            self.body.flow.barrier = call.start;
+        }
         match (name, arguments) {
             _ if self.body.is_unevaluated || HARMLESS.contains(&name) => {}
             ("read_imagef", _) => self.show_pixel(&call, &call, READS),

@@ -44,6 +44,9 @@ impl<'a> Walker<'_, 'a> {
             .any(|it| it.pointers != signature.pointers || it.result.is_pointer() != is_pointer);
         let mut result = Operand { ty: signature.result, ..Operand::plain(span.clone()) };
         self.body.callees.insert(name);
+        if function.has_barrier {
+            self.body.flow.barrier = start;
+        }
         match function.has_hooks {
             _ if self.body.is_unevaluated => return Ok(result),
 

@@ -44,6 +44,7 @@
 //! | `__HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused)` | Gives the `void*` to use in the place of `pointer`, for an access to `bytes` bytes after the `first` |
 //! | `__HOOK_INDEX(index, length, access, how)` | Whether to refuse this index of an array in a struct |
 //! | `__HOOK_SPAN(space, pointer, bytes, count, stride, object, access, how)` | Whether a work-group may copy these elements |
+//! | `__HOOK_REJOIN` | The end of a block that has hooks after a barrier. All the work-items that passed the barrier get here |
 //! | `__HOOK_STORED(access, how)` | The latest write, of floating-point numbers, has been made |
 //! | `__HOOK_PIXEL(value, access, how)` | Gives back a pixel that was read, or is about to be written |
 //!

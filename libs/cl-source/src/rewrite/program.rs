@@ -76,8 +76,6 @@ pub struct Kernel {
 pub struct Needs {
     /// Local memory is accessed.
     pub local_memory: bool,
-    /// The work-items of a group wait for one another.
-    pub barriers: bool,
     /// A pointer has the companion `__HOOK_UNKNOWN`.
     pub unknown_pointers: bool,
     /// Such a pointer may lead to memory that no hook has been told of, as one made from a number may.
@@ -121,7 +119,6 @@ impl Program {
                 Err(problem) => return Some(Err(problem.clone())),
             }
             needs.local_memory |= piece.needs.local_memory;
-            needs.barriers |= piece.needs.barriers;
             needs.unknown_pointers |= piece.needs.unknown_pointers;
             needs.foreign_pointers |= piece.needs.foreign_pointers;
         }

@@ -7,7 +7,7 @@ use super::operand::{Form, Operand, Origin};
 use super::scope::{Symbol, Variable};
 use super::specifiers::Specifiers;
 use super::types::{Space, Type};
-use super::walker::Walker;
+use super::walker::{Flow, Walker};
 use crate::declarations::text::Result;
 
 impl<'a> Walker<'_, 'a> {
@@ -21,6 +21,11 @@ impl<'a> Walker<'_, 'a> {
         }
         self.scope.close();
         let mut value = Operand::plain(self.since(start));
+        let Flow { barrier, exit, skip } = self.body.flow;
+        let is_hooked_since = self.accesses.last().is_some_and(|latest| latest.start > barrier);
+        if barrier > start.max(exit).max(skip) && is_hooked_since && !self.is_ahead(0, ")") {
+            self.replace(value.span.end - 1, "__HOOK_REJOIN }");
+        }
         if let Some(last) = last.filter(|_| self.is_ahead(0, ")")) {
             // The pointer's companion may name a variable of the block, which is gone afterwards.
             self.let_escape(&last);
@@ -34,7 +39,8 @@ impl<'a> Walker<'_, 'a> {
     fn statement(&mut self) -> Result<Option<Operand<'a>>> {
         self.nested(|walker| {
             walker.labels()?;
-            match walker.cursor.peek() {
+            let (word, start, outer) = (walker.cursor.peek(), walker.position(), walker.body.flow);
+            match word {
                 "{" => _ = walker.block()?,
                 "if" => walker.branches()?,
                 "for" => walker.for_loop()?,
@@ -56,8 +62,22 @@ impl<'a> Walker<'_, 'a> {
                 }
                 _ => return walker.simple_statement(),
             }
+            let flow = &mut walker.body.flow;
+            match word {
+                "return" | "goto" => flow.exit = start,
+                "break" | "continue" => flow.skip = start,
+                "for" | "while" | "do" => flow.skip = outer.skip,
+                "switch" => flow.barrier = outer.barrier,
+                _ => {}
+            }
             Ok(None)
         })
+    }
+
+    /// Reads one branch of an `if`, whose barriers not every group passes.
+    fn branch(&mut self) -> Result<()> {
+        let outer = self.body.flow.barrier;
+        self.statement().map(|_| self.body.flow.barrier = outer)
     }
 
     fn labels(&mut self) -> Result<()> {
@@ -85,12 +105,12 @@ impl<'a> Walker<'_, 'a> {
     /// Reads an `if`. A chain of `else if` can be thousands long, so it is read without recursion.
     fn branches(&mut self) -> Result<()> {
         while self.is_ahead(0, "if") {
-            self.head().and_then(|()| self.statement())?;
+            self.head().and_then(|()| self.branch())?;
             if !self.cursor.eat("else") {
                 return Ok(());
             }
         }
-        self.statement().map(drop)
+        self.branch()
     }
 
     fn for_loop(&mut self) -> Result<()> {

@@ -137,6 +137,8 @@ impl<'w, 't, 'a> Translation<'w, 't, 'a> {
         // We cannot tell whether a call means such an overload or the built-in function.
         let is_confusable = function.is_overloadable && has_hooks && accesses_memory(name);
         function.has_hooks = Some(has_hooks);
+        function.has_barrier =
+            bodies.iter().all(|(.., body)| body.as_ref().is_ok_and(|it| it.flow.barrier > 0));
 
         let mut prototypes = String::new();
         for (index, span, head, body) in bodies {

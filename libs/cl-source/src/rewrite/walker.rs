@@ -37,6 +37,8 @@ pub struct Function {
     pub is_overloadable: bool,
     /// Whether the functions take `__hook`. This is known once their bodies have been read.
     pub has_hooks: Option<bool>,
+    /// Whether every call passes a barrier.
+    pub has_barrier: bool,
 }
 
 #[derive(Clone)]
@@ -56,9 +58,22 @@ pub struct Body<'a> {
     pub exposed: HashSet<&'a str>,
     pub callees: HashSet<&'a str>,
     pub needs: Needs,
+    pub flow: Flow,
     pub returns_pointer: bool,
     /// Whether the expression is an operand of `sizeof` or the like, and is left as it is.
     pub is_unevaluated: bool,
+}
+
+/// The positions of the latest tokens that decide where a group's work-items are sure to meet. Each is 0
+/// if there is none.
+#[derive(Clone, Copy, Default)]
+pub struct Flow {
+    /// A barrier that is in no branch of an `if` or a `switch` that has ended.
+    pub barrier: usize,
+    /// A `return` or a `goto`.
+    pub exit: usize,
+    /// A `break` or a `continue` that is in no loop that has ended.
+    pub skip: usize,
 }
 
 impl<'t, 'a> Walker<'t, 'a> {
