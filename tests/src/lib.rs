@@ -7,6 +7,7 @@ pub mod memory;
 pub mod odd_builds;
 pub mod pages;
 pub mod programs;
+pub mod random_kernels;
 pub mod random_types;
 pub mod raw;
 pub mod recording;

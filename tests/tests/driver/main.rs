@@ -45,6 +45,8 @@ mod releases;
 mod replay;
 mod reuse;
 mod rig;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod sanitize;
 mod scopes;
 mod selection;
 mod staging;

@@ -38,9 +38,9 @@ macro_rules! hooks {
                 Function::$name => {
                     #[inline(never)]
                     unsafe fn run(arguments: arguments::$name, copy: usize, is_checked: bool) -> $result {
-                        if sanitize::host::is_on() && !is_checked {
+                        if sanitize::is_on() && !is_checked {
                             // SAFETY: see the module's docs.
-                            return unsafe { sanitize::host::watch(arguments, move |it| run(it, copy, true)) };
+                            return unsafe { sanitize::watch(arguments, move |it| run(it, copy, true)) };
                         }
                         let target = TARGETS[Function::$name as usize][copy % COPIES].load(Relaxed);
                         // SAFETY: see the module's docs. A copy is handed out only once it has a target.

@@ -117,7 +117,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     45: clGetEventProfilingInfo(event: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query, events::get_profiling_info;
     43: clRetainEvent(object: Handle) -> Status, Retain;
     44: clReleaseEvent(object: Handle) -> Status, Release(Event);
-    81: clSetEventCallback(event: Handle, at: i32, notify: Opaque, data: Opaque) -> Status, Other, sanitize::host::set_callback;
+    81: clSetEventCallback(event: Handle, at: i32, notify: Opaque, data: Opaque) -> Status, Other, sanitize::set_callback;
     84: clCreateUserEvent(context: Handle, status: StatusOut) -> Handle, Create(Event), events::create_gate;
     85: clSetUserEventStatus(event: Handle, outcome: i32) -> Status, Other, events::set_gate;
 

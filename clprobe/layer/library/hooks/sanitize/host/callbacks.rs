@@ -32,6 +32,11 @@ pub fn is_in_callback() -> bool {
     DEPTH.get() > 1
 }
 
+/// Between calls, whether this thread is running a callback.
+pub fn is_callback_running() -> bool {
+    nested(is_in_callback)
+}
+
 /// Notes that the program has seen this execution status of a command.
 pub fn note_status(host: &mut Host, command: Option<Id>, status: i32, site: u32) {
     match status {

@@ -59,6 +59,11 @@ pub fn needs_footprints() -> bool {
     with_host(|host| host.order.allows_races || host.conflicts.has_mappings())
 }
 
+/// Whether the program has a reference to this object.
+pub fn is_held(object: Handle) -> bool {
+    with_host(|host| host.lives.is_held(object))
+}
+
 pub fn memory(handle: Handle) -> Option<Memory> {
     with_host(|host| host.memories.follow(handle))
 }

@@ -78,6 +78,10 @@ impl Lives {
         true
     }
 
+    pub fn is_held(&self, object: Handle) -> bool {
+        self.lives.get(&object).is_some_and(|life| life.references > 0)
+    }
+
     pub fn lend(&mut self, object: Handle) {
         if let Some(life) = self.lives.get_mut(&object) {
             life.is_lent = true;

@@ -29,7 +29,7 @@ mod commands;
 
 mod watch;
 
-pub use self::callbacks::set_callback;
+pub use self::callbacks::{is_callback_running, set_callback};
 pub use self::launches::*;
 pub use self::memories::{Memory, Written};
 pub use self::watch::{is_on, watch};

@@ -12,13 +12,10 @@ use super::footprints;
 use super::shadows::{self, GRANULE, Shadow};
 use super::substitutes::Substitute;
 use crate::driver::Handle;
-use crate::hooks::capture::Refusal;
+use crate::hooks::capture::{READ_ONLY, Refusal, WRITE_ONLY};
 use crate::hooks::sanitize::host::{self, Memory};
 use crate::inventory::Setting;
 use crate::objects::objects;
-
-const WRITE_ONLY: u64 = 1 << 1;
-const READ_ONLY: u64 = 1 << 2;
 
 /// The bits of `how` in the hooks, for a read and for a write.
 const READS: u64 = 1;

@@ -23,6 +23,20 @@ mod running;
 
 mod launch;
 
-pub use self::bench::forget_context;
+use clprobe_layer::protocol::Function;
+
 pub use self::launch::launch;
-pub use self::running::collect_ended;
+use super::host;
+use crate::driver::Handle;
+
+/// Catches up after any call of the program's. `object` is what the call has released, if anything.
+pub fn after_call(function: Function, object: Handle) {
+    // The call may have been a wait for a launch, after which the program may end at once.
+    running::collect_ended();
+    if matches!(function, Function::clReleaseMemObject | Function::clReleaseContext) {
+        shadows::forget_ended();
+    }
+    if function == Function::clReleaseContext && !host::is_held(object) {
+        bench::forget_context(object);
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 use clprobe_layer::protocol::HostNs;
 use clprobe_layer::protocol::records::{Awaited, KernelFault, NO_SITE, Unchecked};
@@ -17,6 +17,7 @@ use crate::hooks::capture::Refusal;
 use crate::hooks::sanitize::host::{self, LaunchId, Touch};
 use crate::stream::Writer;
 use crate::system::lock;
+use crate::thread::Thread;
 use crate::{driver, system};
 
 const COMPLETE: i32 = 0;
@@ -27,6 +28,9 @@ const SPIN_NS: HostNs = 1_000_000;
 /// After this long, the launch may be behind something that needs this thread, such as a callback that
 /// waits for a lock of the program's.
 const PATIENCE_NS: HostNs = 10_000_000_000;
+
+/// How many late launches that are still running are asked after each call.
+const MOST_ASKED: usize = 64;
 
 /// The launches that had not ended when their calls returned, and how many they are.
 static LATE: Mutex<Vec<Running>> = Mutex::new(Vec::new());
@@ -68,16 +72,18 @@ impl About {
     }
 }
 
-/// Reads the results of the late launches that have ended. This must not run in a driver's callback,
-/// because it waits for the device.
-pub fn collect_ended(writer: &Writer) {
-    if LATE_COUNT.load(Relaxed) == 0 {
-        return;
-    }
-    let late = std::mem::take(&mut *lock(&LATE));
+/// Reads the results of the late launches that have ended. That waits for the device, so a driver's
+/// callback leaves it to a later call, or to the program's exit.
+pub extern "C" fn collect_ended() {
+    let is_due = LATE_COUNT.load(Relaxed) > 0 && !host::is_callback_running();
+    let Some(Thread { writer, .. }) = is_due.then(Thread::current).flatten() else { return };
+    let mut late = std::mem::take(&mut *lock(&LATE));
+    // Launches mostly end in order, so a program that holds thousands is not slowed by asking them all.
+    let looked_at = late.iter().take_while(|it| it.status() <= COMPLETE).count() + MOST_ASKED;
+    let later = late.split_off(looked_at.min(late.len()));
     let (ended, running): (Vec<_>, Vec<_>) =
         late.into_iter().partition(|it| it.status() <= COMPLETE);
-    lock(&LATE).splice(..0, running);
+    lock(&LATE).splice(..0, running.into_iter().chain(later));
     for launch in ended {
         LATE_COUNT.fetch_sub(1, Relaxed);
         match launch.status() {
@@ -106,6 +112,8 @@ impl Running {
             system::poll(PATIENCE_NS, || self.status() <= COMPLETE);
         }
         if may_wait || self.status() > COMPLETE {
+            static AT_EXIT: Once = Once::new();
+            AT_EXIT.call_once(|| _ = system::atexit(collect_ended));
             writer.write(Awaited { change: 1 });
             LATE_COUNT.fetch_add(1, Relaxed);
             lock(&LATE).push(self);

@@ -1,0 +1,70 @@
+// Kernels whose errors depend on their buffers, and not on their indices.
+
+kernel void copy(global int* to, const global int* from) {
+    to[get_global_id(0)] = from[get_global_id(0)];
+}
+
+kernel void set(global int* to, int first, int step) {
+    to[first + step * get_global_id(0)] = 7;
+}
+
+kernel void add(global int* to) {
+    atomic_inc(to + get_global_id(0));
+}
+
+kernel void set_bytes(global uchar* to, int first) {
+    to[first + get_global_id(0)] = 1;
+}
+
+typedef struct { char tag; int4 values; } padded;
+
+kernel void fill_and_copy_struct(global padded* items) {
+    items[0].tag = 1, items[0].values = 2;
+    items[1] = items[0];
+}
+
+kernel void divide(global float* to, const global float* from, float by) {
+    to[get_global_id(0)] = from[get_global_id(0)] / by;
+}
+
+kernel void divide_vectors(global float* to, float by) {
+    vstore4((float4)(0, 0, 1, 0) / (float4)(1, 1, by, 1), get_global_id(0), to);
+}
+
+kernel void call_copy(global int* to, const global int* from) {
+    copy(to, from);
+}
+
+kernel void through_a_number(global int* numbers, int shift) {
+    *(global int*)((size_t)numbers + shift) = 1;
+}
+
+kernel void with_assembly(global int* numbers) {
+    __asm__ volatile("" : : "r"(numbers));
+    numbers[0] = 9;
+}
+
+static int sum_of_group(global int* from, local int* sums) {
+    int own = get_local_id(0), count = get_local_size(0);
+    volatile int sum = 0;
+    for (int index = from[0] + own; index < from[20]; index += count) sum += from[index];
+    sums[own] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    while (count /= 2) {
+        if (own < count) sums[own] += sums[own + count];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    return sums[0];
+}
+
+// PoCL crashes on this shape with checks in it, unless the branch ends with a barrier.
+kernel void reduce_in_a_branch(global int* from, global int* to, local int* sums, int groups) {
+    int group = get_group_id(0);
+    if (group < groups) {
+        int sum = sum_of_group(from, sums);
+        if (get_local_id(0) == 0) {
+            to[group] = sum;
+            if (sum > 0) to[group + 4] = 1, to[group + 8] = 2; else to[group + 12] = 3, to[group + 8] = 4;
+        }
+    }
+}
