@@ -134,5 +134,11 @@ fn the_tool_keeps_every_field_of_its_json() {
         let json = serde_json::from_slice(&command.output().unwrap().stdout).expect(name);
         add_fields(&format!("{name} "), &json, &mut fields);
     }
+    #[cfg(target_os = "linux")]
+    for scenario in ["planted buggy mapped launch", "crash-in-kernel"] {
+        let flags = ["--skip", "increment", "--skip", "stray"];
+        let run = cl_property_tests::sanitizing::Sanitized::scenario(&flags, scenario);
+        add_fields("sanitize ", &run.report, &mut fields);
+    }
     check("json.txt", fields.into_iter().filter(|path| !path.ends_with([' ', ']'])).collect());
 }
