@@ -77,7 +77,8 @@ pub fn run(rig: &Rig, way: &str, is_buggy: bool) {
                     ));
                 }
                 let status = named! { "site", clEnqueueCopyBuffer(queue, parent, rig.buffer, 0, 0, 4, 0, null(), none) };
-                (status, CL_INVALID_MEM_OBJECT)
+                // Intel's driver refuses the parent by itself, so only the report tells the twins apart.
+                return assert!(!is_buggy || status == CL_INVALID_MEM_OBJECT);
             }
             _ => panic!("no way is called {way}"),
         };
