@@ -90,9 +90,10 @@ impl<'a> Command<'a> {
             )
         });
         let needs_names = !arguments.is_empty() && needs_footprints();
-        // SAFETY: a kernel that has arguments is alive.
-        let name = |index| {
-            if needs_names { unsafe { argument_name(kernel, index) } } else { index.to_string() }
+        let name = |index| match needs_names {
+            // SAFETY: a kernel that has arguments is alive.
+            true => unsafe { argument_name(kernel, index) },
+            false => index.to_string(),
         };
         let arguments =
             arguments.into_iter().map(|(index, memory)| (name(index), memory)).collect();
@@ -148,8 +149,8 @@ impl<'a> Command<'a> {
             let it = Use { user, id, site, made_at: memory.made_at, region, is_write };
             if is_map {
                 // SAFETY: the map has succeeded.
-                let mapped =
-                    output..output.saturating_add(unsafe { footprint::mapped_bytes(call) });
+                let bytes = unsafe { footprint::mapped_bytes(call) };
+                let mapped = output..output.saturating_add(bytes);
                 host.transfers.expect_change(id, mapped.clone().into(), site);
                 host.conflicts.map(memory.root, it, mapped, &host.order);
             } else {

@@ -1,10 +1,9 @@
 //! All that the checks know of a process, under one lock. No OpenCL call is made under that lock.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ptr::null_mut;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::{Mutex, Once};
+use std::mem::ManuallyDrop;
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use clprobe_layer::protocol::records::NO_SITE;
 
@@ -42,12 +41,21 @@ impl Host {
     }
 }
 
-/// A forked child starts afresh, because a thread that it lacks may hold the lock.
-static CURRENT: AtomicPtr<Mutex<Host>> = AtomicPtr::new(null_mut());
+/// A fork waits for this lock, so that the child inherits a whole state with the objects.
+static HOST: LazyLock<Mutex<Host>> = LazyLock::new(|| {
+    system::pthread_atfork(lock_for_fork, unlock_in_parent, unlock_in_child);
+    system::atexit(judge_the_rest);
+    Mutex::default()
+});
+
+thread_local! {
+    /// The guard of `HOST` during a fork. It has no destructor, so a thread can still fork while it ends.
+    static HELD_FOR_FORK: Cell<Option<ManuallyDrop<MutexGuard<'static, Host>>>> = const { Cell::new(None) };
+}
 
 /// Runs `work` under the lock, and then sends the errors that it has found.
 pub fn with_host<T>(work: impl FnOnce(&mut Host) -> T) -> T {
-    let mut host = system::lock(current());
+    let mut host = system::lock(&HOST);
     let result = work(&mut host);
     let mut faults = std::mem::take(&mut host.conflicts.faults);
     faults.append(&mut host.transfers.faults);
@@ -58,33 +66,25 @@ pub fn with_host<T>(work: impl FnOnce(&mut Host) -> T) -> T {
     result
 }
 
-fn current() -> &'static Mutex<Host> {
-    static HANDLERS: Once = Once::new();
-    if CURRENT.load(Acquire).is_null() {
-        HANDLERS.call_once(|| {
-            system::pthread_atfork(do_nothing, do_nothing, forget);
-            system::atexit(judge_the_rest);
-        });
-        let new = Box::into_raw(Box::default());
-        if CURRENT.compare_exchange(null_mut(), new, AcqRel, Acquire).is_err() {
-            // SAFETY: no other thread has seen this box.
-            drop(unsafe { Box::from_raw(new) });
-        }
-    }
-    // SAFETY: the box lives for good, and only a fork makes the pointer null again.
-    unsafe { &*CURRENT.load(Acquire) }
+extern "C" fn lock_for_fork() {
+    HELD_FOR_FORK.set(Some(ManuallyDrop::new(system::lock(&HOST))));
 }
 
-extern "C" fn do_nothing() {}
+extern "C" fn unlock_in_parent() {
+    drop(HELD_FOR_FORK.take().map(ManuallyDrop::into_inner));
+}
 
-extern "C" fn forget() {
-    CURRENT.store(null_mut(), Release);
+/// The parent's transfers use the parent's memory, so the child may change its own copy.
+extern "C" fn unlock_in_child() {
+    if let Some(mut host) = HELD_FOR_FORK.take().map(ManuallyDrop::into_inner) {
+        host.transfers.stop_watching();
+    }
 }
 
 /// Judges the transfers that the program has never waited for. A signal's handler may end the program
 /// while its thread holds the lock, so the lock is not waited for.
 extern "C" fn judge_the_rest() {
-    if current().try_lock().is_ok() {
+    if HOST.try_lock().is_ok() {
         with_host(|host| host.transfers.give_up(&(0..usize::MAX).into(), NO_SITE));
     }
 }

@@ -102,6 +102,10 @@ impl Transfers {
         self.judge(site, |it| order.is_known_to_have_ended(it.id));
     }
 
+    pub fn stop_watching(&mut self) {
+        self.watched.clear();
+    }
+
     /// Keeps the list short in a program that never waits.
     pub fn drop_old(&mut self, order: &Order, site: u32) {
         let old = self.watched.iter().take_while(|(it, _)| !order.is_in_window(it.id)).count();
