@@ -185,7 +185,7 @@ __HOOK_HOT void __hook_track_writes(__hook_context hook, __hook_object object, s
     }
 }
 #else
-#define __hook_track_writes(...)
+#define __hook_track_writes(hook, object, offset, bytes, access, how)
 #endif
 
 #if __HOOK_TRACKS_FOOTPRINTS
@@ -198,7 +198,7 @@ __HOOK_HELPER void __hook_track_footprint(__global uint* footprint, size_t offse
     }
 }
 #else
-#define __hook_track_footprint(...)
+#define __hook_track_footprint(footprint, offset, bytes, how)
 #endif
 
 #if __HOOK_FINDS_NAN
@@ -307,9 +307,11 @@ __HOOK_DEFINE_SPAN(GLOBAL, __global)
 __HOOK_DEFINE_SPAN(LOCAL, __local)
 #endif
 
-#define __HOOK_ACCESS(space, ...) __hook_access_##space(__hook, __VA_ARGS__)
-#define __HOOK_SPAN(space, ...) \
-    __hook_span_##space(__hook, (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0, __VA_ARGS__)
+// OpenCL C 1.1 has no variadic macros.
+#define __HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused) \
+    __hook_access_##space(__hook, pointer, first, bytes, object, access, how, is_refused)
+#define __HOOK_SPAN(space, pointer, bytes, count, stride, object, access, how) __hook_span_##space( \
+    __hook, (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0, pointer, bytes, count, stride, object, access, how)
 
 __HOOK_HOT bool __hook_index(__hook_context hook, long index, size_t length, uint access, uint how) {
     if (!__HOOK_UNLIKELY((ulong)index >= length)) return false;
@@ -317,7 +319,7 @@ __HOOK_HOT bool __hook_index(__hook_context hook, long index, size_t length, uin
     __hook_fault(hook, __HOOK_OUTSIDE_FIELD, how & __HOOK_WRITES, access, field, index, 1);
     return true;
 }
-#define __HOOK_INDEX(...) __hook_index(__hook, __VA_ARGS__)
+#define __HOOK_INDEX(index, length, access, how) __hook_index(__hook, index, length, access, how)
 
 // `facts` are a buffer's size, the bits that it denies, and where its marks and its footprint start.
 __HOOK_HOT __hook_object __hook_argument(

@@ -69,11 +69,14 @@ impl Source {
     }
 
     /// The options with which to build a probe or a rewritten kernel: the source's own, without those
-    /// of the preprocessor and those that make a warning an error.
+    /// of the preprocessor, `-Werror` and `-cl-kernel-arg-info`.
     pub fn options(&self) -> String {
         let options = BuildOptions::parse(&self.options).unwrap_or_default();
         let groups = options.groups().into_iter().filter(|it| !it.is_for_preprocessor());
-        groups.map(|group| group.written()).filter(|it| !it.starts_with("-Werror")).collect()
+        // NVIDIA writes broken PTX if it must keep the arguments' names of a function that is no kernel.
+        let is_kept =
+            |it: &String| !it.starts_with("-Werror") && it.trim() != "-cl-kernel-arg-info";
+        groups.map(|group| group.written()).filter(is_kept).collect()
     }
 
     /// Rewrites every kernel. With `shows_values`, hooks see floating-point values too.

@@ -54,10 +54,9 @@ impl<'a> Walker<'_, 'a> {
                 "asm" | "__asm" | "__asm__" => walker.assembly()?,
                 "break" | "continue" | "goto" | "_Static_assert" | "static_assert" => {
                     walker.cursor.advance();
-                    walker
-                        .is_ahead(0, ";")
-                        .then_some(())
-                        .unwrap_or_else(|| walker.cursor.skip_group());
+                    if !walker.is_ahead(0, ";") {
+                        walker.cursor.skip_group();
+                    }
                     walker.cursor.expect(";")?;
                 }
                 _ => return walker.simple_statement(),

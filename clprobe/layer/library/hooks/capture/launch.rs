@@ -112,9 +112,11 @@ pub unsafe fn if_faulty(
     // A launch that may wait for the host is judged too late, and its copies could not be taken back.
     let is_ours = UNSET_GATES.load(SeqCst) == 0
         && system::uncancelled(|| fs::File::create_new(folder::path(CLAIM)).is_ok());
-    // SAFETY: see the docs of `hooks`.
-    let status =
-        if is_ours { system::uncancelled(|| unsafe { capture(it, send) }) } else { send(it) };
+    let status = match is_ours {
+        // SAFETY: see the docs of `hooks`.
+        true => system::uncancelled(|| unsafe { capture(it, send) }),
+        false => send(it),
+    };
     let number = {
         let mut counts = system::lock(&COUNTS);
         let count = counts.entry(kernel.to_owned()).or_default();

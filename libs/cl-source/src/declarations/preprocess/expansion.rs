@@ -73,6 +73,9 @@ impl<'e, 'a> Expansion<'e, 'a> {
                 return Ok(Some(token));
             }
             let Some(definition) = self.macros.get(token.text) else {
+                if self.macros.missed.contains(token.text) {
+                    token.basis = token.basis.max(Basis::Guess);
+                }
                 return Ok(Some(self.built_in(token)));
             };
             if definition.is_expanding.get() {

@@ -1,6 +1,6 @@
 //! The macros that are defined, and the work that expanding them may still take.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::definition::Macro;
@@ -25,6 +25,8 @@ pub struct Macros<'a> {
     pushed: Vec<(&'a str, Option<Rc<Macro<'a>>>)>,
     /// The first `#define` that has replaced a macro of the prelude without an `#undef`.
     pub overridden: Option<Problem>,
+    /// The names that a branch defines which we have guessed is not taken.
+    pub missed: HashSet<&'a str>,
     strays: Strays,
     /// What the macros that were looked up depend on, since this was last reset.
     pub consulted: Basis,
@@ -46,6 +48,7 @@ impl<'a> Macros<'a> {
             history: Vec::new(),
             pushed: Vec::new(),
             overridden: None,
+            missed: HashSet::new(),
             strays,
             consulted: Basis::Files,
             counter: 0,

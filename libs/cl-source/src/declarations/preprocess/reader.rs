@@ -95,6 +95,10 @@ impl<'r, 'a> Reader<'r, 'a> {
             "define" | "undef" if !current.is_active() => {
                 let standing = operands.first().and_then(|name| macros.get(name.text));
                 standing.inspect(|it| it.doubt(current.basis()));
+                let missed = operands
+                    .first()
+                    .filter(|_| directive == "define" && current.basis() == Basis::Guess);
+                macros.missed.extend(missed.map(|name| name.text));
             }
             _ if !current.is_active() => {}
             "define" => macros.define(definition(line, current)?),

@@ -82,6 +82,10 @@ impl Bench {
 
 /// Gives up all our objects in a context that the program has released, so that the driver can end it.
 pub fn forget_context(context: Handle) {
-    let ended = Vec::from_iter(lock(&BENCHES).extract_if(.., |(own, _), _| *own == context));
-    drop(ended);
+    let mut benches = lock(&BENCHES);
+    let ended: BTreeMap<_, _>;
+    (ended, *benches) =
+        std::mem::take(&mut *benches).into_iter().partition(|((own, _), _)| *own == context);
+    // Dropping a bench calls the driver, which must not happen under a lock.
+    drop((benches, ended));
 }

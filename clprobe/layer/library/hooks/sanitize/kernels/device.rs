@@ -11,8 +11,10 @@ use crate::hooks::capture::{Refusal, ask};
 /// An object that we have a reference to, which we give up with this value.
 pub struct Owned {
     pub handle: Handle,
-    release: Option<unsafe extern "system" fn(Handle) -> Status>,
+    release: Option<Release>,
 }
+
+type Release = unsafe extern "system" fn(Handle) -> Status;
 
 // SAFETY: the handle never changes, and OpenCL's objects may be used from any thread.
 unsafe impl Sync for Owned {}
@@ -21,7 +23,8 @@ impl Owned {
     /// Takes over a reference, which `release` must be the function to give up.
     pub unsafe fn new(driver: &Table, handle: Handle, release: Function) -> Self {
         // SAFETY: every function that releases an object has this type.
-        let release = unsafe { std::mem::transmute::<driver::Entry, _>(driver.entry(release)) };
+        let release =
+            unsafe { std::mem::transmute::<driver::Entry, Option<Release>>(driver.entry(release)) };
         Self { handle, release }
     }
 }
