@@ -68,3 +68,20 @@ kernel void reduce_in_a_branch(global int* from, global int* to, local int* sums
         }
     }
 }
+
+#define FOUR_TIMES(statement) statement statement statement statement
+
+int sum_of_four(local int* numbers, int index) {
+    int sum = 0;
+    FOUR_TIMES(sum += numbers[index++ & 7];)
+    return sum;
+}
+
+// With checks in it, the helper is too large to be inlined twice.
+kernel void local_in_a_helper(global int* numbers) {
+    local int tile[8];
+    int own = get_local_id(0);
+    tile[own] = numbers[own];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    numbers[own] = sum_of_four(tile, own) + sum_of_four(tile, own + 1);
+}

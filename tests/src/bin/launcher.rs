@@ -9,6 +9,7 @@
 //! | `write NAME FROM COUNT` | Writes zeros |
 //! | `queue NUMBER` | Uses that queue from here on |
 //! | `launch KERNEL GLOBAL LOCAL ARGUMENT...` | An argument is a buffer, `null`, `local:BYTES`, `float:X` or an `int` |
+//! | `for SECONDS STEP...` | Repeats the step for that long |
 //! | `gate`, `open` | Holds the queue with a user event, and sets that event |
 //! | `hold-all` | Launches every kernel behind a gate that is never set, and exits. So each is rewritten and built, and none runs |
 //! | `finish`, `print NAME` | Waits for the queue, and reads and prints a buffer |
@@ -126,6 +127,12 @@ impl Stage {
                 ["queue", name] => {
                     let create = || made(|status| clCreateCommandQueue(context, device, 0, status));
                     self.queue = *self.queues.entry(name.into()).or_insert_with(create);
+                }
+                ["for", seconds, ref step @ ..] => {
+                    let start = std::time::Instant::now();
+                    while start.elapsed().as_secs() < number(seconds) as u64 {
+                        self.take(step);
+                    }
                 }
                 ["gate"] => {
                     self.gate = made(|status| clCreateUserEvent(context, status));

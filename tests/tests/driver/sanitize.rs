@@ -219,6 +219,37 @@ fn a_barrier_in_a_branch_keeps_its_results() {
 }
 
 #[test]
+fn a_local_array_is_the_same_in_a_helper_that_is_not_inlined() {
+    assert_clean(&[], "contents.cl", "buffer a 8; launch local_in_a_helper 8 8 a; print a");
+}
+
+/// On a GPU the kernel has quicker checks by then.
+#[test]
+fn an_error_after_seconds_of_good_launches_is_found() {
+    let (good, bad) = ("launch set 1048576 64 a 0 1", "launch set 64 64 a 1048515 1");
+    let run = check(&[], "contents.cl", &format!("buffer a 1048576; for 4 {good}; {bad}; {bad}"));
+    let (error, item) = (run.error(), run.error()["work_item"][0].as_u64().unwrap());
+    let message =
+        format!("`set` writes element {} of `to`, which has 1048576 elements", 1048515 + item);
+    assert_eq!(
+        (&error["message"], &error["count"], &error["line"]),
+        (&json!(message), &json!(6), &json!(8))
+    );
+}
+
+#[test]
+fn a_launch_that_never_ends_is_not_passed() {
+    let [file, options, script] = arguments("bounds.cl", "hold-all");
+    let run = Sanitized::run(
+        &[],
+        built("launcher"),
+        &[&file, &(options + " -cl-kernel-arg-info"), &script],
+    );
+    assert_eq!((run.status, &run.report["unchecked"]), (2, &json!([])), "{}", run.stderr);
+    assert!(run.stderr.contains("ended before the results of 6 of its launches"), "{}", run.stderr);
+}
+
+#[test]
 fn the_first_bad_launch_is_captured_with_its_inputs() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("bad");

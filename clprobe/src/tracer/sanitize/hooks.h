@@ -3,7 +3,9 @@
 
 #pragma clang diagnostic ignored "-Weverything"
 
-#if __OPENCL_C_VERSION__ >= 120
+// The optimiser may put a local array's address into a static function, and PoCL moves such arrays for
+// the kernel alone. OpenCL C 1.1 has no `static`.
+#if __OPENCL_C_VERSION__ >= 120 && !defined POCL_DEVICE_ADDRESS_BITS
 #define __HOOK_HELPER static inline
 #define __HOOK_COLD static __attribute__((noinline, cold))
 #else

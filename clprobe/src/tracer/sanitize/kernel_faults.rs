@@ -125,6 +125,8 @@ fn describe(
 
 /// The bytes of the access, and the size of its object. Both are in elements where that is exact.
 fn extent(&KernelFault { offset, bytes, size, unit, .. }: &KernelFault) -> (String, String) {
+    // A lone struct is no array, and an access to one of its fields is no whole element.
+    let unit = if size == u64::from(unit) && bytes < size { 1 } else { unit };
     let (unit, word) =
         if unit > 1 && size % u64::from(unit) == 0 { (unit, "element") } else { (1, "byte") };
     let last = i128::from(offset) + i128::from(bytes.max(1)) - 1;
@@ -149,6 +151,7 @@ mod tests {
         };
         assert_eq!(told(400, 4, 400, 4), "element 100 of 100 elements");
         assert_eq!(told(-4, 16, 4, 4), "elements -1 to 2 of 1 element");
+        assert_eq!(told(-4, 4, 20, 20), "bytes -4 to -1 of 20 bytes");
         assert_eq!(told(8, 4, 10, 4), "bytes 8 to 11 of 10 bytes");
     }
 }

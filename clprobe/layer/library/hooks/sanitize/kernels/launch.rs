@@ -25,6 +25,9 @@ use crate::thread::Thread;
 /// With these statuses a driver refuses a kernel that has too many registers for its local size.
 const TOO_LARGE: [Status; 2] = [-5, -54];
 
+const NO_SOURCE: &str = "its program was made from IL, or from a binary that no build of this run gave. \
+    If the program has a cache of kernels, empty it or turn it off";
+
 #[cold]
 pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
     let (range, site) = (it.as_range(), call.record.site);
@@ -91,9 +94,7 @@ unsafe fn substitute(
         let recipe = driver
             .handle(it.kernel, driver::KERNEL_PROGRAM)
             .and_then(|it| recipe_of(it, device.id));
-        let units = recipe
-            .ok_or("its program was made from a binary or from IL, and not from source")?
-            .units;
+        let units = recipe.ok_or(NO_SOURCE)?.units;
         let original = Original { units, name: about.kernel.clone() };
         let (mut bindings, mut desk) =
             (bindings::bind(&bench, it.kernel, may_wait)?, bench.take_desk()?);
