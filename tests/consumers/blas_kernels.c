@@ -1,6 +1,6 @@
 // Times ten of CLBlast's kernels, and prints each one's median in milliseconds.
 //
-// `blas_kernels SIDE RUNS [watched]`. If it is watched, the program has a second queue and each buffer
+// `blas_kernels SIDE WARM_UP_MS RUNS [watched]`. If it is watched, the program has a second queue and each buffer
 // has an end that nothing writes, so `clprobe sanitize` can leave out none of its checks.
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -45,32 +45,36 @@ static int by_size(const void *one, const void *other) {
 }
 
 int main(int count, char **words) {
-    if (count < 3) return 2;
-    const size_t n = atoi(words[1]), runs = atoi(words[2]), bytes = n * n * sizeof(float);
+    if (count < 4) return 2;
+    const size_t n = atoi(words[1]), warm_ms = atoi(words[2]), runs = atoi(words[3]), bytes = n * n * sizeof(float);
     cl_platform_id platform;
     cl_device_id device;
     if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)) return 1;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
-    if (count > 3) clCreateCommandQueue(context, device, 0, NULL);
+    if (count > 4) clCreateCommandQueue(context, device, 0, NULL);
 
     float *numbers = malloc(bytes);
     for (size_t index = 0; index < n * n; index++) numbers[index] = index % 7;
     cl_mem *buffers[] = {&a, &b, &c};
     for (int index = 0; index < 3; index++) {
-        *buffers[index] = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes + (count > 3 ? 4 : 0), NULL, NULL);
+        *buffers[index] = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes + (count > 4 ? 4 : 0), NULL, NULL);
         if (clEnqueueWriteBuffer(queue, *buffers[index], CL_TRUE, 0, bytes, numbers, 0, NULL, NULL)) return 1;
     }
-    double *times = calloc(runs + 1, sizeof *times);
+    double *times = calloc(runs, sizeof *times);
     for (int kernel = 0; kernel < 10; kernel++) {
-        for (size_t turn = 0; turn <= runs; turn++) {
+        // The first run builds the kernel, and `clprobe sanitize` builds it again once it has run for a while.
+        if (run(kernel, n) || clFinish(queue)) return 1;
+        for (const double end = now_ms() + warm_ms; now_ms() < end;) {
+            if (run(kernel, n) || clFinish(queue)) return 1;
+        }
+        for (size_t turn = 0; turn < runs; turn++) {
             const double began = now_ms();
             if (run(kernel, n) || clFinish(queue)) return 1;
             times[turn] = now_ms() - began;
         }
-        // The first run has built the kernel.
-        qsort(times + 1, runs, sizeof *times, by_size);
-        printf("%s\t%.3f\n", NAMES[kernel], times[1 + runs / 2]);
+        qsort(times, runs, sizeof *times, by_size);
+        printf("%s\t%.3f\n", NAMES[kernel], times[runs / 2]);
     }
     return 0;
 }

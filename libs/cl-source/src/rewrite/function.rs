@@ -45,7 +45,12 @@ impl<'a> Walker<'_, 'a> {
         is_kernel: bool,
     ) -> Result<Body<'a>> {
         let exposed = exposed_names(&self.text.tokens[head.body..span.end]);
-        self.body = Body { exposed, returns_pointer: head.result.is_pointer(), ..Body::default() };
+        self.body = Body {
+            exposed,
+            is_kernel,
+            returns_pointer: head.result.is_pointer(),
+            ..Body::default()
+        };
         self.scope.open();
         for (number, parameter) in head.parameters.list.iter().enumerate() {
             let Some(name) = parameter.name.map(|index| self.text.tokens[index]) else { continue };
@@ -80,6 +85,9 @@ impl<'a> Walker<'_, 'a> {
         self.seek(head.body);
         let outcome = self.block();
         self.scope.close_all();
+        if is_kernel {
+            self.wrap(&(span.end - 1..span.end), "__HOOK_END ", "");
+        }
         outcome.map(|_| std::mem::take(&mut self.body))
     }
 

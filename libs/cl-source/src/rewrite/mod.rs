@@ -37,6 +37,7 @@
 //! | `__HOOK_PARAMETER(n)` | The kernel's further parameters for its pointer parameter `n`, each with a comma after it |
 //! | `__HOOK_PARAMETERS` | The kernel's last parameters |
 //! | `__HOOK_BEGIN` | The kernel's first statements, which declare `__hook` |
+//! | `__HOOK_END` | The statements with which a work-item leaves the kernel |
 //! | `__HOOK_ARGUMENT(space, name, n, unit)` | The object of parameter `n`, whose elements have `unit` bytes |
 //! | `__HOOK_VARIABLE(space, name, v, unit)` | The object of `Program::variables[v]` |
 //! | `__HOOK_NULL`, `__HOOK_UNKNOWN` | The objects of a null pointer, and of a pointer that was not followed |

@@ -135,6 +135,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn return_statement(&mut self) -> Result<()> {
+        let start = self.position();
         self.cursor.advance();
         let value = (!self.is_ahead(0, ";")).then(|| self.value()).transpose()?;
         // A null pointer needs nothing, because the function starts by giving its result that object.
@@ -144,7 +145,13 @@ impl<'a> Walker<'_, 'a> {
                 self.follow_with(&value, &format!("*__hook_result = {object}"));
             }
         }
-        self.cursor.expect(";")
+        self.cursor.expect(";")?;
+        if self.body.is_kernel {
+            // What a kernel returns is a call without a value, which comes first.
+            self.replace(start, "{");
+            self.replace(self.position() - 1, "; __HOOK_END return; }");
+        }
+        Ok(())
     }
 
     /// Reads inline assembly, which is followed only if its operands are plain values.

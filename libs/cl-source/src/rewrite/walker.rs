@@ -59,6 +59,7 @@ pub struct Body<'a> {
     pub callees: HashSet<&'a str>,
     pub needs: Needs,
     pub flow: Flow,
+    pub is_kernel: bool,
     pub returns_pointer: bool,
     /// Whether the expression is an operand of `sizeof` or the like, and is left as it is.
     pub is_unevaluated: bool,
