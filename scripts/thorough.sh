@@ -25,6 +25,7 @@ seed_fuzzers() {
     printf 'sections("A")\0impl<T> A<T> { #[cfg(a)] #[cl_property("k")] fn a(&self) -> Result<u8> { 1 } #[cl_property(CL_A)] pub fn b(&self) -> R; }' | seed macros block
     printf '\0struct A { #[cl_property("CL_DEVICE_TYPE")] a: Option<u8>, b: u8 }' | seed macros snapshot
     printf '"CL_A", crate = c\0#[derive(InfoSource)] struct A<T> { #[cl_source(crate = c)] a: &T, b: u8 }' | seed macros source
+    for words in tests/kernels/planted/*.cl; do grep -v include "$words" | seed rewrites "${words##*/}"; done
     for words in tests/kernels/*.cl examples/kernels/*.cl; do
         printf '%s\0\0define(TILE = 4, real3 = float3, AGES = 2, SPEED = 1), generic(REAL = [float, double], INDEX = [int, uchar])' "$(<"$words")" | seed kernels "${words##*/}"
     done
