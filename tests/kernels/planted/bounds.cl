@@ -96,6 +96,7 @@ kernel void vectors(global int* a, global int* b, constant int* c, local int* l,
     sum += ((global int4*)a)[i % 16 + off]; // out-of-bounds read a
     sum.lo += ((global int4*)a + i % 16 + off)[0].hi; // out-of-bounds read a
     sum.x += vload_half(127 + off, (global half*)a); // out-of-bounds read a
+    sum.w += sum[3 + off]; // out-of-bounds read
     float whole[1];
     sum.y += fract(1.5f, whole + off); // out-of-bounds write whole
     if (i < 16) vstore4(sum, i + off, b); // out-of-bounds write b

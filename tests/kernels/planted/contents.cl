@@ -85,3 +85,21 @@ kernel void local_in_a_helper(global int* numbers) {
     barrier(CLK_LOCAL_MEM_FENCE);
     numbers[own] = sum_of_four(tile, own) + sum_of_four(tile, own + 1);
 }
+
+typedef struct { int numbers[64]; } large;
+
+kernel void copy_a_large_struct(global int* numbers, local large* to) {
+    local int neighbour[4];
+    event_t copied = async_work_group_copy(neighbour, numbers + 7, 4, 0);
+    wait_group_events(1, &copied);
+    *to = *(global large*)numbers;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    numbers[0] = neighbour[0];
+}
+
+kernel void only_copy(global int* numbers) {
+    local int tile[4];
+    event_t copied = async_work_group_copy(tile, numbers, 4, 0);
+    wait_group_events(1, &copied);
+    numbers[0] = tile[1];
+}

@@ -223,6 +223,15 @@ fn a_local_array_is_the_same_in_a_helper_that_is_not_inlined() {
     assert_clean(&[], "contents.cl", "buffer a 8; launch local_in_a_helper 8 8 a; print a");
 }
 
+#[test]
+fn a_large_struct_is_not_written_to_an_array_that_is_too_small() {
+    let script =
+        |bytes| format!("buffer a 64; launch copy_a_large_struct 1 1 a local:{bytes}; print a");
+    let run = check(&[], "contents.cl", &script(4));
+    assert_eq!((&run.error()["argument"], &run.stdout[..8]), (&json!("to"), "a [7, 1,"));
+    assert_clean(&[], "contents.cl", &(script(256) + "; launch only_copy 1 1 a; print a"));
+}
+
 /// On a GPU the kernel has quicker checks by then.
 #[test]
 fn an_error_after_seconds_of_good_launches_is_found() {

@@ -291,8 +291,8 @@ __HOOK_HOT void __hook_stored(__hook_context hook, uint access, uint how) {
 // What a stray access of constant memory reads.
 __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__HOOK_SMALL_SCRATCH))) = {0};
 
-// Defines the check for one address space. A stray access goes to `scratch` if it fits there, and
-// otherwise to the start of its object.
+// Defines the check for one address space. A stray access goes to `scratch`. A struct that does not fit
+// there is read from the start of its object, and `__HOOK_MAY_WRITE` keeps it from being written.
 #define __HOOK_DEFINE_ACCESS(SPACE, qualifier, scratch, scratch_bytes) \
     __HOOK_HOT qualifier void* __hook_access_##SPACE( \
         __hook_context hook, const volatile qualifier void* pointer, size_t first, size_t bytes, \
@@ -302,7 +302,7 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
         __HOOK_RESOLVE(object, __HOOK_##SPACE, address, bytes); \
         size_t offset = address - object.start; \
         bool is_bad = !__hook_fits(offset, bytes, object.denied & how ? 0 : object.size); \
-        qualifier void* harmless = bytes <= scratch_bytes ? (qualifier void*)(scratch) : (qualifier char*)pointer - offset; \
+        qualifier void* harmless = bytes <= scratch_bytes || how & __HOOK_WRITES ? (qualifier void*)(scratch) : (qualifier char*)pointer - offset; \
         __hook_note(hook, is_bad & !is_refused, object, offset, bytes, access, how); \
         if (__HOOK_IS_QUICK) return is_refused | is_bad ? harmless : (qualifier void*)pointer; \
         if (__HOOK_UNLIKELY(is_refused | is_bad)) { \
@@ -355,7 +355,15 @@ __HOOK_DEFINE_SPAN(LOCAL, __local)
 
 // OpenCL C 1.1 has no variadic macros.
 #define __HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused) \
-    __hook_access_##space(__hook, pointer, first, bytes, object, access, how, is_refused)
+    __hook_access_##space(__hook, pointer, first, __HOOK_BYTES_##space(bytes), object, access, how, is_refused)
+#define __HOOK_BYTES_GLOBAL(bytes) \
+    (bytes) * sizeof(struct { char a_struct_is_too_large_to_check[(bytes) <= __HOOK_SCRATCH_BYTES ? 1 : -1]; })
+#define __HOOK_BYTES_CONSTANT(bytes) bytes
+#define __HOOK_BYTES_LOCAL(bytes) bytes
+#define __HOOK_BYTES_PLAIN(bytes) bytes
+#define __HOOK_MAY_WRITE(space, pointer) __HOOK_MAY_WRITE_##space(pointer)
+#define __HOOK_MAY_WRITE_LOCAL(pointer) ((const volatile __local void*)pointer != __hook.local_scratch)
+#define __HOOK_MAY_WRITE_PLAIN(pointer) ((const volatile void*)pointer != (void*)__hook.private_scratch)
 #define __HOOK_SPAN(space, pointer, bytes, count, stride, object, access, how) __hook_span_##space( \
     __hook, (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0, pointer, bytes, count, stride, object, access, how)
 

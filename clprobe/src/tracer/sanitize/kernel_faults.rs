@@ -88,12 +88,7 @@ fn describe(
     match (record.fault >> 1, object) {
         (OUTSIDE_FIELD, _) => {
             let (index, length) = (record.offset, record.size);
-            (
-                Code::OutOfBounds,
-                format!(
-                    "{verb} `{expression}` at index {index} of a field that has {length} elements"
-                ),
-            )
+            (Code::OutOfBounds, format!("{verb} `{expression}` at index {index} of {length}"))
         }
         (NOT_FINITE, object) => {
             let place =

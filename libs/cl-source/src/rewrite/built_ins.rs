@@ -151,6 +151,7 @@ impl<'a> Walker<'_, 'a> {
         let (access, length, step) =
             (self.new_access(call), self.temporary("size_t", "0"), self.temporary("size_t", "1"));
         let mut allowed = Vec::new();
+        self.body.needs.local_memory = true;
         for (side, how) in [(from, READS), (to, WRITES)] {
             let Type::Pointer(space, element) = &side.ty else {
                 return Err(self.cannot_follow(call, "a pointer of an unknown type"));

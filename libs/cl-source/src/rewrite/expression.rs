@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::how::{READS, WRITES};
 use super::operand::{Form, Operand, Origin, Place, Target};
-use super::types::Type;
+use super::types::{Space, Type};
 use super::walker::Walker;
 use crate::declarations::text::Result;
 
@@ -71,6 +71,19 @@ impl<'a> Walker<'_, 'a> {
         let how = if value.is_some() { WRITES } else { READS | WRITES };
         let hooked = self.access(&written, &ty, &place, how);
         hooked.into_iter().for_each(|hooked| self.show_stored(&span, hooked));
+        // A struct may be larger than the hooks' spare memory, so its assignment can be left out.
+        if hooked.is_some()
+            && matches!((&ty, place.space), (Type::Record(_), Space::Local | Space::Plain))
+        {
+            let (original, space) = (self.text.original(&written), place.space);
+            let before = format!("({{ __typeof__(&({original})) __hook_to = &(");
+            self.wrap(
+                &written,
+                &before,
+                &format!("); if (__HOOK_MAY_WRITE({space}, __hook_to)) *__hook_to"),
+            );
+            self.wrap(&span, "", "; })");
+        }
         let origin = match (value, &place.companion) {
             (Some(value), Some(companion)) => {
                 let (object, name) = (self.object(&value.origin()), self.text.original(&written));

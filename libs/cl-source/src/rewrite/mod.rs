@@ -43,7 +43,8 @@
 //! | `__HOOK_NULL`, `__HOOK_UNKNOWN` | The objects of a null pointer, and of a pointer that was not followed |
 //! | `__HOOK_REMEMBER(object)` | A pointer into the object is stored in memory, or becomes a number |
 //! | `__HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused)` | Gives the `void*` to use in the place of `pointer`, for an access to `bytes` bytes after the `first` |
-//! | `__HOOK_INDEX(index, length, access, how)` | Whether to refuse this index of an array in a struct |
+//! | `__HOOK_MAY_WRITE(space, pointer)` | Whether to assign a whole struct in local or plain memory, at the address that the hook gave |
+//! | `__HOOK_INDEX(index, length, access, how)` | Whether to refuse this index of a vector, or of an array in a struct |
 //! | `__HOOK_SPAN(space, pointer, bytes, count, stride, object, access, how)` | Whether a work-group may copy these elements |
 //! | `__HOOK_REJOIN` | The end of a block that has hooks after a barrier. All the work-items that passed the barrier get here |
 //! | `__HOOK_STORED(access, how)` | The latest write, of floating-point numbers, has been made |

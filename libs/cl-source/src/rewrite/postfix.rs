@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::edits::Span;
+use super::how::{READS, WRITES};
 use super::operand::{Form, Operand, Origin, Part, Place, Target};
 use super::scope::Symbol;
 use super::types::{Space, Type};
@@ -95,7 +96,22 @@ impl<'a> Walker<'_, 'a> {
                 (place.target, place.is_inside) = (target, place.is_inside && is_in_range);
                 Ok(Operand { span, ty: Type::clone(&element), form: Form::Place(place) })
             }
-            (Type::Number(Numeric { lanes: 2.., .. }), _) => Ok(components(base, span, "")),
+            (Type::Number(Numeric { lanes: lanes @ 2.., .. }), _) => {
+                let lane = self.literal(&index.span).filter(|lane| *lane < lanes.into());
+                if lane.is_none() && !self.body.is_unevaluated {
+                    let how = if self.is_ahead(0, "=") { WRITES } else { READS };
+                    let (value, access) = (self.temporary("long", "0"), self.new_access(&span));
+                    let after = format!(
+                        "), __HOOK_INDEX({value}, {lanes}, {access}, {how}) ? 0 : {value})"
+                    );
+                    self.wrap(&index.span, &format!("({value} = ("), &after);
+                }
+                Ok(components(
+                    base,
+                    span,
+                    &lane.map(|lane| format!("s{lane:x}")).unwrap_or_default(),
+                ))
+            }
             _ => {
                 let pointer = self.read(base);
                 self.pointee(&pointer, target)

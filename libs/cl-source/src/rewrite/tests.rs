@@ -82,7 +82,8 @@ fn lines_are_counted_as_in_the_compilers_log_and_pragmas_stay() {
 fn headers_are_read_as_they_were_at_the_build() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.h"), "#define A 1").unwrap();
-    let text = b"#include \"a.h\"\n#include <b.h>\nkernel void k(global int* x) { x[0 + A + B + C]; }";
+    let text =
+        b"#include \"a.h\"\n#include <b.h>\nkernel void k(global int* x) { x[0 + A + B + C]; }";
     let source = Source::gather(
         text,
         "-DC=3 -Werror -w",
@@ -92,6 +93,14 @@ fn headers_are_read_as_they_were_at_the_build() {
     fs::remove_file(folder.path().join("a.h")).unwrap();
     assert_eq!(accesses(&rewrite_for(&source, &[]).unwrap()), ["3 x[0 + 1 + 2 + 3]"]);
     assert_eq!(source.options(), "-w");
+}
+
+#[test]
+fn a_macro_of_the_devices_is_not_pasted_by_its_name() {
+    let text = "#define GLUE(a, b) a##b\n#define JOIN(a, b) GLUE(a, b)\nkernel void k() { JOIN(int, CHAR_BIT) x; }";
+    let refusal = rewrite_for(&source(text), &["defined CHAR_BIT"]).unwrap_err();
+    assert!(refusal.contains(":3: `#` or `##` on the device's `CHAR_BIT`"), "{refusal}");
+    assert!(rewrite_for(&source(text), &[]).is_ok());
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl<'e, 'a> Expansion<'e, 'a> {
             "__COUNTER__" => (Kind::Number, self.macros.count().to_string()),
             "__FILE__" => {
                 // The name has no folder, so that `#include __FILE__` finds the file.
-                let name = token.place.file.rsplit(['/', '\\']).next().unwrap_or_default();
+                let name = logged().file.rsplit(['/', '\\']).next().unwrap_or_default();
                 (Kind::Quoted, format!("\"{name}\""))
             }
             _ => return token,

@@ -75,6 +75,23 @@ impl<'a> Macros<'a> {
         !self.by_name.contains_key(name) && self.device.as_ref().is_some_and(is_open)
     }
 
+    /// Fails if `#` or `##` is given a macro of the device's, whose value we do not know. Only names that
+    /// look like one are asked about, because each question may cost a build.
+    pub fn expect_spelling(&mut self, token: &Token<'a>) -> Result<()> {
+        let name = token.text;
+        let is_likely =
+            name.starts_with("__") || (name.contains('_') && !name.contains(char::is_lowercase));
+        let is_asked = token.is_name() && is_likely && self.is_up_to_device(name);
+        let device = self.device.as_mut().filter(|_| is_asked);
+        match device.and_then(|device| device.ask(format!("defined {name}"), true)) {
+            Some(true) => {
+                Err(token
+                    .problem(format!("`#` or `##` on the device's `{name}` cannot be followed")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Answers a condition that asks whether `name` is defined.
     pub fn ask_whether_defined(&mut self, name: &str) -> bool {
         self.consult(self.by_name.get(name).map_or(Basis::Guess, |it| it.basis.get()));

@@ -80,6 +80,7 @@ impl<'a> Substitution<'_, 'a> {
     }
 
     fn stringify(&mut self, hash: &Token<'a>, index: usize) -> Result<Token<'a>> {
+        self.arguments[index].iter().try_for_each(|token| self.macros.expect_spelling(token))?;
         let text = spell(&self.arguments[index]).replace('\\', "\\\\").replace('"', "\\\"");
         self.macros.spend(text.len())?;
         let text = self.macros.arena.alloc_str(&format!("\"{text}\""));
@@ -87,6 +88,7 @@ impl<'a> Substitution<'_, 'a> {
     }
 
     fn paste(&mut self, left: Token<'a>, right: Token<'a>) -> Result<Token<'a>> {
+        [left, right].iter().try_for_each(|token| self.macros.expect_spelling(token))?;
         let text = [left.text, right.text].concat();
         self.macros.spend(text.len())?;
         let lines = lex(&text, self.place.file, self.macros.arena).unwrap_or_default();
