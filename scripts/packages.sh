@@ -81,6 +81,8 @@ check_packages() {
     need_peers
     need_command git git
     export CARGO_TARGET_DIR="$PWD/target/packages"
+    # Cargo would take our crates from an earlier run for fresh, because that run's checkout has not changed.
+    rm -rf "$CARGO_TARGET_DIR"/*/.fingerprint/{cl-{profile,source,runtime,property},clprobe}*
     SCRATCH=$(mktemp -d)
     trap 'rm -rf "$SCRATCH"' EXIT
     check_crate_files "$SCRATCH"
