@@ -80,7 +80,7 @@ check_packages() {
     need_rust
     need_peers
     need_command git git
-    export CARGO_TARGET_DIR="$PWD/target/packages"
+    export CARGO_TARGET_DIR="$PWD/target/packages" CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false
     # Cargo would take our crates from an earlier run for fresh, because that run's checkout has not changed.
     rm -rf "$CARGO_TARGET_DIR"/*/.fingerprint/{cl-{profile,source,runtime,property},clprobe}*
     SCRATCH=$(mktemp -d)
