@@ -1,7 +1,9 @@
 //! Holds a crashing process for a moment, so that the watcher can tell which kernels were running.
 //!
 //! Otherwise a kernel that crashes at once could not be told from those that had just ended, or from those
-//! that waited behind it. Each handler that the program had before still runs, and decides as before.
+//! that waited behind it. Our handler only goes in front of one that is there already, as LLVM's is under
+//! PoCL and Intel's driver, and that one decides as before. A signal that has no handler gets none, because a
+//! program that looks for a handler to pass its signals to would then end in another way.
 
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
@@ -36,19 +38,10 @@ struct Action {
     restorer: usize,
 }
 
-/// The start of `siginfo_t`.
-#[repr(C)]
-struct Info {
-    _signal_and_error: [c_int; 2],
-    /// Positive for a fault, and otherwise the signal was sent.
-    code: c_int,
-}
-
-type Handler = unsafe extern "C" fn(c_int, *const Info, *mut c_void);
+type Handler = unsafe extern "C" fn(c_int, *mut c_void, *mut c_void);
 
 unsafe extern "C" {
     fn sigaction(signal: c_int, new: Option<&Action>, old: Option<&mut Action>) -> c_int;
-    safe fn raise(signal: c_int) -> c_int;
     safe fn __errno_location() -> *mut c_int;
 }
 
@@ -75,7 +68,7 @@ fn install() {
             flags: earlier.flags | SA_SIGINFO,
             ..*earlier
         };
-        if earlier.handler != IGNORED {
+        if !matches!(earlier.handler, DEFAULT | IGNORED) {
             // SAFETY: the handler has the type that the flag says.
             unsafe { sigaction(signal, Some(&ours), None) };
         }
@@ -89,7 +82,7 @@ fn action_of(signal: c_int) -> Action {
     action
 }
 
-unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c_void) {
+unsafe extern "C" fn on_signal(signal: c_int, info: *mut c_void, context: *mut c_void) {
     let index = SIGNALS.iter().position(|it| *it == signal);
     let Some(earlier) = index.and_then(|index| EARLIER.get()?.get(index)) else { return };
     let session = session::started();
@@ -107,27 +100,17 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *const Info, context: *mut c
     // A program with a handler of its own may have such signals all the time, as Java does. So it is held
     // only at the first, and at those that other threads have meanwhile.
     let first = FIRST_SIGNAL_AT.compare_exchange(0, now, SeqCst, SeqCst).err().unwrap_or(now);
-    if earlier.handler == DEFAULT || now - first < PATIENCE_NS / 10 {
+    if now - first < PATIENCE_NS / 10 {
         // SAFETY: this is the thread's own `errno`, which the program's handler may rely on.
         let errno = unsafe { *__errno_location() };
         session.inspect(|session| hold(session));
         // SAFETY: as above.
         unsafe { *__errno_location() = errno };
     }
-    // SAFETY: the earlier action gets what the system would have given it. A fault comes again as soon as
-    // this handler returns, and a signal that was sent must be sent again.
-    unsafe {
-        if earlier.handler == DEFAULT {
-            sigaction(signal, Some(earlier), None);
-            if info.as_ref().is_none_or(|info| info.code <= 0) {
-                raise(signal);
-            }
-            return;
-        }
-        // A handler that keeps its signal blocked and never returns has left by `_exit` or by a jump.
-        note(earlier.flags & SA_NODEFER != 0);
-        std::mem::transmute::<usize, Handler>(earlier.handler)(signal, info, context);
-    }
+    // A handler that keeps its signal blocked and never returns has left by `_exit` or by a jump.
+    note(earlier.flags & SA_NODEFER != 0);
+    // SAFETY: the earlier handler gets what the system would have given it.
+    unsafe { std::mem::transmute::<usize, Handler>(earlier.handler)(signal, info, context) };
     // While this handler stays, a fault that was not cured is noted again. `abort` goes on regardless.
     note(signal == SIGABRT || action_of(signal).handler != on_signal as Handler as usize);
 }

@@ -155,6 +155,11 @@ fn a_program_that_handles_its_own_faults_goes_on() {
 }
 
 #[test]
+fn a_signal_without_a_handler_gets_none() {
+    assert_eq!(on_threads(&[]).of("look-for-a-handler").run().status, 43);
+}
+
+#[test]
 fn a_signal_counts_only_if_no_sign_of_life_follows() {
     if qemu_rules_out("a signal's handler takes too long") {
         return;

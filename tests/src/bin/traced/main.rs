@@ -102,6 +102,7 @@ fn main() {
         ["wait-for-ever"] => refusals::wait_for_ever(),
         ["wait-for-a-long-kernel"] => refusals::wait_for_a_long_kernel(),
         ["fail-a-gate"] => refusals::fail_a_gate(),
+        ["look-for-a-handler"] => refusals::look_for_a_handler(),
         ["survive-faults"] => refusals::survive_faults(),
         ["fault-once", then] => refusals::fault_once(then),
         ["hoard-events", count] => refusals::hoard_events(count.parse().unwrap()),

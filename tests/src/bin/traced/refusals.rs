@@ -318,6 +318,16 @@ pub fn survive_faults() {
     rig.finish();
 }
 
+/// Exits with 43 if a signal that had no handler before the first launch still has none after it.
+pub fn look_for_a_handler() {
+    let rig = Rig::new();
+    unsafe { libc::signal(libc::SIGSEGV, libc::SIG_DFL) };
+    rig.launch(1);
+    rig.finish();
+    let earlier = unsafe { libc::signal(libc::SIGSEGV, libc::SIG_DFL) };
+    std::process::exit(if earlier == libc::SIG_DFL { 43 } else { 0 });
+}
+
 /// The program's handler runs only once, as LLVM's does.
 pub fn fault_once(then: &str) {
     let rig = Rig::new();
