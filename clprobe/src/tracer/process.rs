@@ -70,6 +70,8 @@ pub struct Gathered {
     pub interrupted: Vec<(Interrupted, Option<SiteId>, Option<Sentence>)>,
     pub running: Vec<RunningCommand>,
     pub signal: Option<i32>,
+    /// Whether the signal is only the last that was seen, since the process's status is not known.
+    pub is_signal_inferred: bool,
     /// The warnings that say that some of the process's calls are missing.
     pub gaps: Vec<String>,
     pub warnings: Vec<String>,
@@ -107,6 +109,7 @@ impl Process {
             interrupted,
             running,
             signal,
+            is_signal_inferred: false,
             warnings,
         };
         let commands = Commands::new(Rc::clone(&segment), settings.record.clone());
@@ -171,6 +174,7 @@ impl Process {
             self.take_interrupted(now, common.log.as_mut());
             if self.ending.is_none() && !self.is_replaced {
                 self.gathered.signal = self.witness.last_signal();
+                self.gathered.is_signal_inferred = self.gathered.signal.is_some();
             }
         }
         if self.segment.is_in_use() {

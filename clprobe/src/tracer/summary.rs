@@ -51,6 +51,7 @@ impl Traced {
             account.peak_bytes = account.memory.iter().map(|(_, bytes)| *bytes).max().unwrap_or(0);
             account.peak_objects = objects.peaks();
             account.signal = gathered.signal.map(signal_name);
+            account.is_signal_inferred = gathered.is_signal_inferred;
             account.in_flight = in_flight(&profile.commands, &gathered.running, name);
             for (mut call, site, cause) in gathered.interrupted {
                 (call.site, call.cause) =

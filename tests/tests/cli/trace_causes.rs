@@ -139,6 +139,7 @@ fn a_crash_names_its_signal_and_only_the_kernel_that_ran() {
     let tracer = Tracer::new(&[]).env("POCL_DEVICES", "basic");
     let traced = tracer.args(["sh", "-c", "\"$0\" crash-in-kernel; true"]).args([program]).run();
     assert_eq!((traced.status, traced.account().signal.as_deref()), (0, Some("SIGSEGV")));
+    assert!(traced.stderr.contains("after SIGSEGV, its last sign of life"), "{}", traced.stderr);
     assert_eq!(in_flight(&traced), [("stray", 1, true)]);
 }
 

@@ -44,12 +44,13 @@ fn line_of_unchecked(Unchecked { kernel, cause, count, .. }: &Unchecked) -> Stri
     format!("unchecked: `{kernel}`, {}: {cause}", counted(*count, "launch", "launches"))
 }
 
-fn lines_of_crash(Crash { program, signal, running }: &Crash) -> Vec<String> {
+fn lines_of_crash(Crash { program, signal, is_signal_inferred, running }: &Crash) -> Vec<String> {
     let running = running.iter().map(|it| {
         let site = it.site.as_ref().map(|site| format!(", enqueued at {site}")).unwrap_or_default();
         format!("  `{}` was running{site}", it.name)
     });
-    [format!("{program} was ended by {signal}")].into_iter().chain(running).collect()
+    let verb = if *is_signal_inferred { "ended after" } else { "was ended by" };
+    [format!("{program} {verb} {signal}")].into_iter().chain(running).collect()
 }
 
 fn summary(report: &Report, checks: &Checks) -> String {

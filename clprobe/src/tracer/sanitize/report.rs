@@ -36,6 +36,8 @@ pub struct Report {
 pub struct Crash {
     pub program: String,
     pub signal: String,
+    /// Whether the signal is only the last sign of life of a process whose status is not known.
+    pub is_signal_inferred: bool,
     /// The commands that were running.
     pub running: Vec<InFlight>,
 }
@@ -87,6 +89,7 @@ fn crash_of(profile: &Profile) -> Option<Crash> {
     Some(Crash {
         program: process.name.clone(),
         signal: account.signal.clone()?,
+        is_signal_inferred: account.is_signal_inferred,
         running: account.in_flight.iter().filter(|it| it.is_running).cloned().collect(),
     })
 }

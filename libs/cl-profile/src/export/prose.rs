@@ -82,6 +82,9 @@ impl Profile {
         let ending = |(process, account): (&ProcessStats, &Account)| {
             let name = &process.name;
             let headline = match &account.signal {
+                Some(signal) if account.is_signal_inferred => {
+                    format!("ended: {name} after {signal}, its last sign of life")
+                }
                 Some(signal) => format!("ended: {name} by {signal}"),
                 None if account.in_flight.first()?.is_running => {
                     format!("in flight: commands of {name}")

@@ -45,6 +45,9 @@ pub struct Account {
     /// The signal that ended the process, such as `SIGSEGV`.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub signal: Option<String>,
+    /// Whether `signal` is only the last sign of life of a process whose exit status is not known.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
+    pub is_signal_inferred: bool,
     /// The commands that had not ended when the process did. Those that were running come first.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub in_flight: Vec<InFlight>,
