@@ -232,20 +232,6 @@ fn a_large_struct_is_not_written_to_an_array_that_is_too_small() {
     assert_clean(&[], "contents.cl", &(script(256) + "; launch only_copy 1 1 a; print a"));
 }
 
-/// On a GPU the kernel has quicker checks by then.
-#[test]
-fn an_error_after_seconds_of_good_launches_is_found() {
-    let (good, bad) = ("launch set 1048576 64 a 0 1", "launch set 64 64 a 1048515 1");
-    let run = check(&[], "contents.cl", &format!("buffer a 1048576; for 4 {good}; {bad}; {bad}"));
-    let (error, item) = (run.error(), run.error()["work_item"][0].as_u64().unwrap());
-    let message =
-        format!("`set` writes element {} of `to`, which has 1048576 elements", 1048515 + item);
-    assert_eq!(
-        (&error["message"], &error["count"], &error["line"]),
-        (&json!(message), &json!(6), &json!(8))
-    );
-}
-
 #[test]
 fn a_launch_that_never_ends_is_not_passed() {
     let [file, options, script] = arguments("bounds.cl", "hold-all");

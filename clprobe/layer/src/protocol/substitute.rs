@@ -32,9 +32,6 @@ pub struct Variant {
     pub tracks_writes: bool,
     /// Whether the bytes that are touched are noted, to find races.
     pub tracks_footprints: bool,
-    /// Whether a work-item keeps only its latest stray access, and reports it as it ends. That needs no
-    /// branch, so a GPU can start many loads at once.
-    pub is_quick: bool,
     /// The only local size that the kernel need run with, so that the compiler spares its registers.
     pub group: Option<[u64; 3]>,
 }
@@ -94,14 +91,12 @@ impl Question {
     /// Reads the text that `Display` gives. Other text gives `None`.
     pub fn parse(text: &str) -> Option<Self> {
         let fields = Vec::from_iter(text.split('\0'));
-        let [device, units, kernel, writes, footprints, quick, group, probe, names] = fields[..]
-        else {
+        let [device, units, kernel, writes, footprints, group, probe, names] = fields[..] else {
             return None;
         };
         let variant = Variant {
             tracks_writes: writes.parse().ok()?,
             tracks_footprints: footprints.parse().ok()?,
-            is_quick: quick.parse().ok()?,
             group: numbers(group)?.try_into().ok(),
         };
         let probed = probe.parse().ok().map(|id| (id, names.to_owned()));
@@ -120,14 +115,11 @@ impl fmt::Display for Question {
         let Self {
             device,
             kernel,
-            variant: Variant { tracks_writes, tracks_footprints, is_quick, group },
+            variant: Variant { tracks_writes, tracks_footprints, group },
             ..
         } = self;
         let (units, group) = (spaced(&self.units), group.map(|it| spaced(&it)).unwrap_or_default());
-        write!(
-            f,
-            "{device}\0{units}\0{kernel}\0{tracks_writes}\0{tracks_footprints}\0{is_quick}\0{group}\0"
-        )?;
+        write!(f, "{device}\0{units}\0{kernel}\0{tracks_writes}\0{tracks_footprints}\0{group}\0")?;
         match &self.probed {
             Some((id, names)) => write!(f, "{id}\0{names}"),
             None => f.write_str("\0"),
@@ -249,12 +241,8 @@ mod tests {
 
     #[test]
     fn questions_and_answers_come_back_from_their_text() {
-        let variant = Variant {
-            tracks_writes: true,
-            tracks_footprints: false,
-            is_quick: true,
-            group: Some([8, 4, 1]),
-        };
+        let variant =
+            Variant { tracks_writes: true, tracks_footprints: false, group: Some([8, 4, 1]) };
         let (device, kernel, probed) = ("a b".into(), "k".into(), Some((7, "x;y".into())));
         let full = Question { device, units: vec![1, 2], kernel, variant, probed };
         for question in

@@ -67,23 +67,10 @@ typedef struct {
     size_t offset, bytes;
 } __hook_write;
 
-// A work-item's latest stray access. Constants share words, since each word costs an instruction at each access.
-typedef struct {
-    uint count;
-    // From the highest bits down: 24 for the access, 3 for `how`, 16 for the bytes and 21 for the object.
-    ulong place;
-    // The object's unit, above the 48 bits of its size.
-    ulong unit_and_size;
-    size_t offset;
-} __hook_stray;
-
 typedef struct {
     __global uint* state;
     size_t work_item;
     __private void* private_scratch;
-#if __HOOK_IS_QUICK
-    __private __hook_stray* stray;
-#endif
 #if __HOOK_HAS_LOCAL
     __local void* local_scratch;
 #endif
@@ -107,8 +94,7 @@ __HOOK_HOT __hook_object __hook_new_object(size_t start, size_t size, uint id, s
 
 // Counts faults in the slot of their sort. The first work-item to get there leaves its details.
 __HOOK_COLD void __hook_report(
-    __global uint* state, ulong work_item, uint access, uint fault, ulong id_and_unit, long offset, ulong bytes, ulong size,
-    uint count
+    __global uint* state, ulong work_item, uint access, uint fault, ulong id_and_unit, long offset, ulong bytes, ulong size
 ) {
     uint id = (uint)id_and_unit, key = ((access << 8 | (id < 255 ? id : 255)) << 4 | fault) + 1;
     state[__HOOK_HAS_FAULTS] = 1;
@@ -123,7 +109,7 @@ __HOOK_COLD void __hook_report(
             details[5] = offset, details[6] = bytes, details[7] = size;
         }
         if (owner == 0 || owner == key) {
-            if (atomic_add(slot + 1, count) > ~count) atomic_inc(slot + 2);
+            if (atomic_inc(slot + 1) == UINT_MAX) atomic_inc(slot + 2);
             return;
         }
     }
@@ -134,39 +120,12 @@ __HOOK_HOT void __hook_fault(
     __hook_context hook, uint fault, bool is_write, uint access, __hook_object object, size_t offset, size_t bytes
 ) {
     ulong id_and_unit = (ulong)object.unit << 32 | object.id;
-    __hook_report(hook.state, hook.work_item, access, fault << 1 | is_write, id_and_unit, (ptrdiff_t)offset, bytes, object.size, 1);
+    __hook_report(hook.state, hook.work_item, access, fault << 1 | is_write, id_and_unit, (ptrdiff_t)offset, bytes, object.size);
 }
 
 __HOOK_HOT bool __hook_fits(size_t offset, size_t bytes, size_t size) {
     return (bytes <= size) & (offset <= size - bytes);
 }
-
-#if __HOOK_IS_QUICK
-__HOOK_HOT void __hook_note(__hook_context hook, bool is_stray, __hook_object object, size_t offset, size_t bytes, uint access, uint how) {
-    __private __hook_stray* stray = hook.stray;
-    ulong place = (ulong)access << 40 | (ulong)(how & 7) << 37 | (ulong)(bytes & 0xffff) << 21 | object.id;
-    stray->count += is_stray;
-    stray->place = is_stray ? place : stray->place;
-    stray->unit_and_size = is_stray ? (ulong)object.unit << 48 | object.size : stray->unit_and_size;
-    stray->offset = is_stray ? offset : stray->offset;
-}
-
-__HOOK_HOT void __hook_end(__hook_context hook) {
-    __hook_stray stray = *hook.stray;
-    if (!__HOOK_UNLIKELY(stray.count)) return;
-    ulong bytes = stray.place >> 21 & 0xffff, size = stray.unit_and_size << 16 >> 16;
-    uint fault = __hook_fits(stray.offset, bytes, size) ? __HOOK_DENIED : __HOOK_OUTSIDE;
-    __hook_report(
-        hook.state, hook.work_item, stray.place >> 40, fault << 1 | ((stray.place >> 37 & __HOOK_WRITES) != 0),
-        stray.unit_and_size >> 48 << 32 | (stray.place & 0x1fffff), (ptrdiff_t)stray.offset, bytes, size, stray.count);
-}
-#define __HOOK_END __hook_end(__hook);
-#define __HOOK_BEGIN_QUICK __hook_stray __hook_strays = {0}; __hook.stray = &__hook_strays;
-#else
-#define __hook_note(hook, is_stray, object, offset, bytes, access, how)
-#define __HOOK_END
-#define __HOOK_BEGIN_QUICK
-#endif
 
 #if __HOOK_SEARCHES
 __HOOK_HELPER void __hook_remember(__private __hook_known* known, __hook_object object) {
@@ -303,8 +262,6 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
         size_t offset = address - object.start; \
         bool is_bad = !__hook_fits(offset, bytes, object.denied & how ? 0 : object.size); \
         qualifier void* harmless = bytes <= scratch_bytes || how & __HOOK_WRITES ? (qualifier void*)(scratch) : (qualifier char*)pointer - offset; \
-        __hook_note(hook, is_bad & !is_refused, object, offset, bytes, access, how); \
-        if (__HOOK_IS_QUICK) return is_refused | is_bad ? harmless : (qualifier void*)pointer; \
         if (__HOOK_UNLIKELY(is_refused | is_bad)) { \
             bool is_inside = __hook_fits(offset, bytes, object.size), is_unknown = object.id == __HOOK_ID_UNKNOWN; \
             uint fault = is_inside ? __HOOK_DENIED : is_unknown ? __HOOK_UNFOLLOWED : __HOOK_OUTSIDE; \
@@ -428,6 +385,7 @@ __HOOK_HOT __hook_object __hook_argument(
 #define __HOOK_BEGIN_NAN
 #endif
 
+#define __HOOK_END
 #define __HOOK_ITEM(axis) (get_global_id(axis) - get_global_offset(axis))
 #define __HOOK_BEGIN \
     __HOOK_SCRATCH_ARRAY(__hook_private); \
@@ -436,4 +394,4 @@ __HOOK_HOT __hook_object __hook_argument(
         __HOOK_ITEM(0) + get_global_size(0) * (__HOOK_ITEM(1) + get_global_size(1) * __HOOK_ITEM(2)), \
         __hook_private \
     }; \
-    __HOOK_BEGIN_LOCAL __HOOK_BEGIN_SEARCHES __HOOK_BEGIN_NAN __HOOK_BEGIN_QUICK
+    __HOOK_BEGIN_LOCAL __HOOK_BEGIN_SEARCHES __HOOK_BEGIN_NAN

@@ -30,7 +30,6 @@ pub fn checked_source(
         ("HAS_FOREIGN", needs.foreign_pointers.into()),
         ("TRACKS_WRITES", variant.tracks_writes.into()),
         ("TRACKS_FOOTPRINTS", variant.tracks_footprints.into()),
-        ("IS_QUICK", (variant.is_quick && !needs.unknown_pointers && !finds_nan).into()),
         ("FINDS_NAN", finds_nan.into()),
     ];
     let mut text = String::new();

@@ -8,8 +8,6 @@ use crate::driver::{self, Handle, Status, Table};
 use crate::hooks::arguments::*;
 use crate::hooks::capture::{Refusal, ask};
 
-const GPU: u64 = 4;
-
 /// An object that we have a reference to, which we give up with this value.
 pub struct Owned {
     pub handle: Handle,
@@ -44,7 +42,6 @@ pub struct Device {
     pub driver: &'static Table,
     pub context: Handle,
     pub id: Handle,
-    pub is_gpu: bool,
     pub queue: Owned,
 }
 
@@ -64,12 +61,10 @@ impl Device {
                 driver,
                 clCreateCommandQueue { context, device: id, flags: 0, status: null_mut() },
             )?;
-            let is_gpu = driver.number(id, driver::DEVICE_TYPE).is_some_and(|it| it & GPU != 0);
             Ok(Self {
                 driver,
                 context,
                 id,
-                is_gpu,
                 queue: Owned::new(driver, queue, Function::clReleaseCommandQueue),
             })
         }

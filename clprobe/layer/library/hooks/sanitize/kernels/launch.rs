@@ -102,7 +102,6 @@ unsafe fn substitute(
         let mut variant = Variant {
             tracks_writes: bindings.iter().any(|binding| binding.shadow.is_some()),
             tracks_footprints: host::needs_footprints(),
-            is_quick: false,
             group: local.filter(|local| bench.substitutes.has_group(&original, *local)),
         };
         if variant.tracks_footprints {

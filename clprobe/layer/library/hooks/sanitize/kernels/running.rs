@@ -148,7 +148,6 @@ impl Running {
         let flags = unsafe { bench.device.read::<u32>(&desk.state, 0, FIRST_SLOT as usize) }?;
         let is_set = |word: u32| flags.get(word as usize).is_some_and(|flag| *flag != 0);
         if is_set(HAS_FAULTS) {
-            self.substitute.has_faulted.store(true, Relaxed);
             let mut passed = bindings.iter().zip(&self.substitute.parameters);
             let has_read_nan =
                 is_set(HAS_READ_NAN) || passed.any(|(it, (_, passed))| it.is_not_finite(*passed));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::sync::{Arc, Mutex, Weak};
 
 use cl_profile::collect::digest;
@@ -34,8 +34,6 @@ pub struct Substitute {
     build_ns: HostNs,
     /// How long launches have taken that could have done without tracking writes.
     pub spare_ns: AtomicI64,
-    /// Set once a launch has had a fault.
-    pub has_faulted: AtomicBool,
 }
 
 /// A kernel of the program: the ids of its sources, and its name.
@@ -66,32 +64,9 @@ impl Substitutes {
         // A further build pays only once the launches have taken as long as the last did.
         let fuller =
             self.known(original, Variant { tracks_writes: true, ..wanted }).and_then(Result::ok);
-        let current = self.known(original, wanted).and_then(Result::ok).or(fuller);
-        let is_worn = current.as_ref().is_some_and(|it| it.spare_ns.load(Relaxed) >= it.build_ns);
-        // Quick checks tell less, so they are only for a kernel that has long run without a fault.
-        let quick = Variant { is_quick: true, ..wanted };
-        let may_be_quick = is_worn
-            && device.is_gpu
-            && !(wanted.tracks_writes || wanted.tracks_footprints)
-            && current.as_ref().is_some_and(|it| !it.has_faulted.load(Relaxed));
-        let quicker = may_be_quick
-            .then(|| self.known_or_made(session, device, original, quick).ok())
-            .flatten();
-        match (quicker.filter(|it| !it.has_faulted.load(Relaxed)), current) {
-            (Some(quicker), _) => Ok(quicker),
-            (None, Some(current)) if !is_worn => Ok(current),
-            _ => self.known_or_made(session, device, original, wanted),
-        }
-    }
-
-    fn known_or_made(
-        &self,
-        session: &Session,
-        device: &Device,
-        original: &Original,
-        wanted: Variant,
-    ) -> Result<Arc<Substitute>, Refusal> {
-        let outcome = self.known(original, wanted).unwrap_or_else(|| {
+        let is_fresh = |it: &Arc<Substitute>| it.spare_ns.load(Relaxed) < it.build_ns;
+        let known = self.known(original, wanted).or(fuller.filter(is_fresh).map(Ok));
+        let outcome = known.unwrap_or_else(|| {
             let outcome = system::uncancelled(|| self.make(session, device, original, wanted));
             let (outcome, mut kept) =
                 (outcome.map_err(|Refusal(cause)| cause), lock(&self.by_original));
@@ -131,15 +106,8 @@ impl Substitutes {
         }
         let (began, built) = (system::now(), Built::new(device, &source, &options)?);
         let (build_ns, spare_ns) = (system::now() - began, AtomicI64::new(0));
-        let substitute = Arc::new(Substitute {
-            built,
-            id,
-            parameters,
-            variant,
-            build_ns,
-            spare_ns,
-            has_faulted: false.into(),
-        });
+        let substitute =
+            Arc::new(Substitute { built, id, parameters, variant, build_ns, spare_ns });
         let mut by_digest = lock(&self.by_digest);
         by_digest.retain(|_, it| it.strong_count() > 0);
         by_digest.insert(digest, Arc::downgrade(&substitute));
