@@ -10,7 +10,7 @@
 //! | `queue NUMBER` | Uses that queue from here on |
 //! | `launch KERNEL GLOBAL LOCAL ARGUMENT...` | An argument is a buffer, `null`, `local:BYTES`, `float:X` or an `int` |
 //! | `for SECONDS STEP...` | Repeats the step for that long |
-//! | `gate`, `open` | Holds the queue with a user event, and sets that event |
+//! | `gate`, `open`, `fail` | Holds the queue with a user event, and completes or fails that event. `fail` then exits |
 //! | `hold-all` | Launches every kernel behind a gate that is never set, and exits. So each is rewritten and built, and none runs |
 //! | `finish`, `print NAME` | Waits for the queue, and reads and prints a buffer |
 
@@ -144,6 +144,11 @@ impl Stage {
                     libc::_exit(0);
                 }
                 ["open"] => check(clSetUserEventStatus(self.gate, CL_COMPLETE)),
+                ["fail"] => {
+                    check(clSetUserEventStatus(self.gate, -77));
+                    clFinish(queue);
+                    std::process::exit(0);
+                }
                 ["finish"] => check(clFinish(queue)),
                 ["launch", kernel, global, local, ref arguments @ ..] => {
                     self.launch(kernel, [global, local], arguments)

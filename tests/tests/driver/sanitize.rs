@@ -195,6 +195,21 @@ fn a_launch_behind_a_gate_is_checked_once_it_has_run() {
 }
 
 #[test]
+fn a_held_launch_that_fails_is_not_passed() {
+    let run = check(&[], "contents.cl", "buffer a 8; gate; launch set 8 8 a 0 1; fail");
+    // Some drivers never end a launch whose gate has failed.
+    let is_listed = run.report["unchecked"][0]["kernel"] == "set";
+    let is_awaited = run.stderr.contains("ended before the results of 1");
+    assert_eq!((run.status, is_listed || is_awaited), (2, true), "{}", run.stderr);
+}
+
+#[test]
+fn a_vector_that_is_partly_outside_keeps_its_good_lanes() {
+    let run = check(&[], "contents.cl", "buffer a 4; buffer b 6; launch ends 1 1 a b; print a");
+    assert_eq!((run.status, &*run.stdout), (1, "a [0, 1, 4, 5]\n"), "{}", run.stderr);
+}
+
+#[test]
 fn what_cannot_be_followed_runs_as_it_is_and_is_listed() {
     let script = "buffer a 8; launch with_assembly 1 1 a; launch through_a_number 1 1 a 4; print a";
     let run = check(&[], "contents.cl", script);

@@ -88,8 +88,11 @@ pub extern "C" fn collect_ended() {
         LATE_COUNT.fetch_sub(1, Relaxed);
         match launch.status() {
             COMPLETE => _ = launch.conclude(writer),
-            // A user event has failed, and the launch never ran. Drivers use such a command's objects later.
-            _ => std::mem::forget(launch),
+            failure => {
+                launch.about.leave_unchecked(Refusal::failed("the launch", failure), writer);
+                // If a user event has failed the launch, drivers still use the launch's objects later.
+                std::mem::forget(launch);
+            }
         }
         writer.write(Awaited { change: -1 });
     }
