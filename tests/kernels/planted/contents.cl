@@ -103,3 +103,7 @@ kernel void only_copy(global int* numbers) {
     wait_group_events(1, &copied);
     numbers[0] = tile[1];
 }
+
+kernel void ends(global int4* to, const global int* from) {
+    *to = (int4)(vload4(0, from - 2).hi, vload4(1, from).lo);
+}

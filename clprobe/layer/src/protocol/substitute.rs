@@ -177,12 +177,16 @@ shared_numbers! {
     HAS_LOST_FAULTS = 1;
     /// The word that is set once the launch has read a NaN or an infinity.
     HAS_READ_NAN = 2;
+    /// The word that counts the reads which were partly outside their buffers.
+    PARTIAL_READS = 3;
     /// The word at which the first [`Slot`] starts.
     FIRST_SLOT = 16;
     /// The size of a [`Slot`], in words.
     SLOT_WORDS = size_of::<Slot>() as u32 / 4;
     /// The number of slots.
     SLOTS = 256;
+    /// The word at which the copies of the latest partial reads start, which end at [`SCRATCH`].
+    PARTIAL_COPIES = 4608;
     /// The word at which the memory starts that takes stray accesses.
     SCRATCH = 8192;
     /// The size of that memory.

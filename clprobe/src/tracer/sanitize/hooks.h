@@ -250,6 +250,22 @@ __HOOK_HOT void __hook_stored(__hook_context hook, uint access, uint how) {
 // What a stray access of constant memory reads.
 __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__HOOK_SMALL_SCRATCH))) = {0};
 
+// Programs do load a vector across a buffer's end, and use only the lanes inside. Such a read gets a copy
+// of those lanes. The copies take turns in a ring, because several work-items may need one at once.
+__HOOK_COLD __global void* __hook_copy_inside(__global uint* state, const __global uchar* pointer, size_t offset, size_t bytes, size_t size) {
+    uint words = __HOOK_SMALL_SCRATCH / 4, turn = atomic_inc(state + __HOOK_PARTIAL_READS);
+    __global uchar* copy = (__global uchar*)(state + __HOOK_PARTIAL_COPIES + turn % ((__HOOK_SCRATCH - __HOOK_PARTIAL_COPIES) / words) * words);
+    for (size_t at = 0; at < bytes; at++) copy[at] = offset + at < size ? pointer[at] : 0;
+    return copy;
+}
+#define __HOOK_KEEP_LANES_GLOBAL \
+    if (!is_refused && !(how & __HOOK_WRITES) && first == 0 && 1 < bytes && bytes <= __HOOK_SMALL_SCRATCH \
+        && object.size && offset + bytes - 1 < object.size + bytes - 1) \
+        return __hook_copy_inside(hook.state, (const __global uchar*)pointer, offset, bytes, object.size);
+#define __HOOK_KEEP_LANES_CONSTANT
+#define __HOOK_KEEP_LANES_LOCAL
+#define __HOOK_KEEP_LANES_PLAIN
+
 // Defines the check for one address space. A stray access goes to `scratch`. A struct that does not fit
 // there is read from the start of its object, and `__HOOK_MAY_WRITE` keeps it from being written.
 #define __HOOK_DEFINE_ACCESS(SPACE, qualifier, scratch, scratch_bytes) \
@@ -269,6 +285,7 @@ __constant uint __hook_zeros[__HOOK_SMALL_SCRATCH / 4] __attribute__((aligned(__
             if (!is_refused) __hook_fault(hook, fault, is_write, access, object, offset, bytes); \
             if (is_refused || !is_inside) { \
                 __HOOK_SEE_WRITE(0); \
+                __HOOK_KEEP_LANES_##SPACE \
                 return !is_refused && is_unknown ? (qualifier void*)pointer : harmless; \
             } \
         } \
