@@ -75,3 +75,12 @@ functions! {
 pub fn check(status: i32) {
     assert_eq!(status, 0);
 }
+
+/// The object that a `clCreate*` call gives. Panics unless the call sets its status to success.
+#[track_caller]
+pub fn made<T>(make: impl FnOnce(*mut i32) -> T) -> T {
+    let mut status = 1;
+    let object = make(&mut status);
+    check(status);
+    object
+}

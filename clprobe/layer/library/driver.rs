@@ -13,6 +13,9 @@ pub type Status = i32;
 pub const SUCCESS: Status = 0;
 pub const INVALID_VALUE: Status = -30;
 
+/// The status of a command that has ended well. Those of failed commands are lower.
+pub const COMPLETE: i32 = 0;
+
 /// Any OpenCL object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]

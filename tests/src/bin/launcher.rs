@@ -20,7 +20,7 @@
 use std::collections::HashMap;
 use std::ptr::{from_ref, null, null_mut};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::{Context, Device, Program, RawHandle};
 use cl_sys::*;
 
@@ -48,13 +48,6 @@ fn main() {
     for step in format!("queue 0; {script}; finish").split(';') {
         unsafe { stage.take(&Vec::from_iter(step.split_whitespace())) };
     }
-}
-
-fn made<T>(create: impl FnOnce(&mut i32) -> T) -> T {
-    let mut status = 0;
-    let object = create(&mut status);
-    check(status);
-    object
 }
 
 fn number(text: &str) -> usize {

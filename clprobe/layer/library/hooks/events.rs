@@ -13,14 +13,13 @@ use super::call::{Call, Waited};
 use super::gates::UNSET_GATES;
 use super::queues;
 use crate::collection::CALLBACKS;
-use crate::driver::{self, Handle, SUCCESS, Status};
+use crate::driver::{self, COMPLETE, Handle, SUCCESS, Status};
 use crate::thread::Thread;
 use crate::{folder, system};
 
 const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 const COMMAND_TYPE: u32 = 0x11d1;
 const REFERENCE_COUNT: u32 = 0x11d2;
-const COMPLETE: i32 = 0;
 
 /// The addresses of the event that the program was given for a captured launch, and of the launch's
 /// own. Both events are kept for good, so no other event gets these addresses.

@@ -3,11 +3,11 @@
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::RawHandle;
 use cl_sys::*;
 
-use crate::rig::{Rig, made};
+use crate::rig::Rig;
 
 type Create = extern "system" fn(u32, &cl_command_queue, usize, *mut i32) -> usize;
 type Record = extern "system" fn(

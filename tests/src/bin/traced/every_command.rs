@@ -2,11 +2,11 @@
 
 use std::ptr::{null, null_mut};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::RawHandle;
 use cl_sys::*;
 
-use crate::rig::{BYTES, Rig, made};
+use crate::rig::{BYTES, Rig};
 
 /// Calls the function on the rig's queue, with no wait list and no event.
 macro_rules! enqueue {

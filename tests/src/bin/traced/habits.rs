@@ -7,11 +7,11 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::{Kernel, Program, RawHandle};
 use cl_sys::*;
 
-use crate::rig::{Rig, made};
+use crate::rig::Rig;
 
 const SOURCE: &str = "
     kernel void touch(global uint* x, uint step) { x[get_global_id(0) * step] += 1; }

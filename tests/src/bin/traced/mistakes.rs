@@ -3,12 +3,12 @@
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::{Program, RawHandle};
 use cl_sys::*;
 
 use crate::named;
-use crate::rig::{BYTES, Rig, launch, made};
+use crate::rig::{BYTES, Rig, launch};
 use crate::scenarios::{end_by, wait_for_the_test};
 
 pub fn fail_and_leak() {

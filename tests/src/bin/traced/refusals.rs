@@ -4,12 +4,12 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::RawHandle;
 use cl_sys::*;
 
 use crate::named;
-use crate::rig::{BYTES, Rig, launch, made};
+use crate::rig::{BYTES, Rig, launch};
 use crate::scenarios::end_by;
 
 /// The program does not ask for its arguments' names, and a macro of the options decides a type.

@@ -1,7 +1,7 @@
 use std::ffi::{CString, c_char};
 use std::ptr::{null, null_mut};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::types::Version;
 use cl_runtime::{Context, Device, Kernel, Program, RawHandle};
 use cl_sys::*;
@@ -124,14 +124,6 @@ pub fn launch(
             event,
         )
     });
-}
-
-#[track_caller]
-pub fn made<T>(make: impl FnOnce(*mut i32) -> T) -> T {
-    let mut status = 1;
-    let object = make(&mut status);
-    check(status);
-    object
 }
 
 pub fn status_of(event: cl_event) -> i32 {

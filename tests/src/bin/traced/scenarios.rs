@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
 use cl_property_tests::by_hand;
-use cl_property_tests::raw::{Raw, check};
+use cl_property_tests::raw::{Raw, check, made};
 use cl_runtime::{Context, Program, RawHandle};
 use cl_sys::*;
 
-use crate::rig::{self, BYTES, Rig, made, status_of};
+use crate::rig::{self, BYTES, Rig, status_of};
 
 pub fn launch(count: usize, wait: &str, ending: &str) {
     let rig = Rig::new();

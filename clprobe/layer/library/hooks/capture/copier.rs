@@ -14,7 +14,7 @@ use super::memory::{Block, Source};
 use super::piece::{PIECE, Piece};
 use super::refusal::{Refusal, ask};
 use super::sweeper::Sweeper;
-use crate::driver::{self, Handle, Table};
+use crate::driver::{self, COMPLETE, Handle, Table};
 use crate::folder;
 use crate::hooks::argument::{EventOut, Handles};
 use crate::hooks::arguments::*;
@@ -33,7 +33,6 @@ const READ_WRITE: u64 = 1;
 const COPY_HOST_PTR: u64 = 1 << 5;
 /// `CL_MEM_HOST_WRITE_ONLY` and `CL_MEM_HOST_NO_ACCESS`.
 const HIDDEN_FROM_HOST: u64 = 1 << 7 | 1 << 9;
-const COMPLETE: i32 = 0;
 
 pub struct Copier {
     driver: &'static Table,

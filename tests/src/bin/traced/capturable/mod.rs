@@ -9,11 +9,11 @@ use std::ffi::CString;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ptr::{null, null_mut};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::RawHandle;
 use cl_sys::*;
 
-use crate::rig::{Rig, made};
+use crate::rig::Rig;
 
 pub fn run(words: &[&str]) {
     let rig = &Rig::new();

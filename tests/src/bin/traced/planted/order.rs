@@ -4,13 +4,13 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::RawHandle;
 use cl_sys::*;
 
 use super::{fill, wait_list};
 use crate::named;
-use crate::rig::{Rig, made, status_of};
+use crate::rig::{Rig, status_of};
 
 /// Writes the first 64 bytes of the rig's buffer, and gives the event.
 fn produce(rig: &Rig, queue: cl_command_queue) -> cl_event {

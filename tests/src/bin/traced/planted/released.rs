@@ -2,13 +2,13 @@
 
 use std::ptr::{null, null_mut};
 
-use cl_property_tests::raw::check;
+use cl_property_tests::raw::{check, made};
 use cl_runtime::RawHandle;
 use cl_sys::*;
 
 use super::fill;
 use crate::named;
-use crate::rig::{Rig, made};
+use crate::rig::Rig;
 
 pub fn run(rig: &Rig, way: &str, is_buggy: bool) {
     let (queue, kernel, buffer, none) =

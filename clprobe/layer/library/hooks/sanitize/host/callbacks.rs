@@ -5,13 +5,12 @@ use std::ffi::c_void;
 
 use super::order::Id;
 use super::state::{Host, with_host};
-use crate::driver::{Handle, SUCCESS, Status};
+use crate::driver::{COMPLETE, Handle, SUCCESS, Status};
 use crate::hooks::argument::Opaque;
 use crate::hooks::arguments::clSetEventCallback;
 use crate::hooks::call::Call;
 use crate::hooks::events::{self, Notify};
 
-const COMPLETE: i32 = 0;
 const RUNNING: i32 = 1;
 
 thread_local! {

@@ -13,14 +13,13 @@ use super::bindings::Binding;
 use super::device::Owned;
 use super::footprints::{self, Run};
 use super::substitutes::Substitute;
+use crate::driver::{self, COMPLETE};
 use crate::hooks::capture::Refusal;
 use crate::hooks::sanitize::host::{self, LaunchId, Touch};
 use crate::stream::Writer;
+use crate::system;
 use crate::system::lock;
 use crate::thread::Thread;
-use crate::{driver, system};
-
-const COMPLETE: i32 = 0;
 
 /// A short kernel ends sooner than a sleep would.
 const SPIN_NS: HostNs = 1_000_000;
