@@ -1,9 +1,20 @@
-//! Puts the checks' hooks before a rewritten kernel.
+//! Puts the checks' hooks before a rewritten kernel. `cl_source::rewrite` describes each hook.
 
 use std::fmt::Write;
 
 use cl_source::rewrite::{Kernel, how};
 use clprobe_layer::protocol::substitute::{NUMBERS, Variant};
+
+/// Each file uses only those before it, and the numbers and switches of [`checked_source`].
+const HOOKS: &str = concat!(
+    include_str!("compilers.h"),
+    include_str!("objects.h"),
+    include_str!("faults.h"),
+    include_str!("tracking.h"),
+    include_str!("not_finite.h"),
+    include_str!("accesses.h"),
+    include_str!("kernel.h"),
+);
 
 /// The room for local and private accesses that stray, which is the size of the largest vector.
 const SMALL_SCRATCH: u32 = 128;
@@ -40,9 +51,5 @@ pub fn checked_source(
     let group = variant
         .group
         .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
-    format!(
-        "{text}#define __HOOK_KERNEL {}\n{}\n{source}",
-        group.unwrap_or_default(),
-        include_str!("hooks.h")
-    )
+    format!("{text}#define __HOOK_KERNEL {}\n{HOOKS}\n{source}", group.unwrap_or_default())
 }
