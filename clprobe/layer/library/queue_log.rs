@@ -25,7 +25,7 @@ const RECORDS_PER_READING: usize = 64;
 /// The watcher leaves a queue that is being filled alone for this long.
 const MAX_DELAY_NS: HostNs = 100_000_000;
 
-/// So many of an out-of-order queue's oldest commands are asked whether they are running.
+/// How many of an out-of-order queue's oldest commands are asked whether they are running.
 const MOST_RUNNING: usize = 64;
 const RUNNING: i32 = 1;
 const SUBMITTED: i32 = 2;

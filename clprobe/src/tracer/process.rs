@@ -254,7 +254,7 @@ impl Process {
             Record::KernelFault(it) => faults.take_kernel_fault(it, texts.unwrap_or_default()),
             Record::Awaited(it) => faults.awaited += it.change,
             Record::Unchecked(it) => faults.take_unchecked(it, texts.unwrap_or_default()),
-            // These are for the reader and the witness alone.
+            // Such records are for the reader and the witness alone.
             Record::Piece(_)
             | Record::Refusal(_)
             | Record::ArgumentSet(_)

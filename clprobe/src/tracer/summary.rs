@@ -22,7 +22,7 @@ pub struct Traced {
     pub rank: Option<u32>,
     pub profile: Profile,
     pub faults: Faults,
-    /// Those of the profile's warnings that say that some of the process's calls are missing.
+    /// The warnings of the profile that say that some of the process's calls are missing.
     pub gaps: Vec<String>,
     /// Whether the process created objects or enqueued commands. A launcher that inspects the
     /// machine only makes queries.

@@ -38,7 +38,7 @@ pub enum Instruction {
     Index { field: usize, unit: usize },
     /// The pointer `prev_instr` or `instr_ptr`, into the code object's `co_code_adaptive`.
     Pointer { bytecode: usize },
-    /// The same pointer, into the copy that the frame's `tlbc_index` picks from the code's `co_tlbc`.
+    /// A pointer into the copy that the frame's `tlbc_index` picks from the code's `co_tlbc`.
     PointerIntoCopy { index: usize, copies: usize },
 }
 

@@ -168,7 +168,7 @@ impl<'a> Command<'a> {
                 }
             }
             clEnqueueCommandBufferKHR => host.memories.lose_track(),
-            // These are migrations, native kernels, and the objects that GL hands over.
+            // The other commands are migrations, native kernels, and the objects that GL hands over.
             _ => {
                 for object in call.list("objects").iter().chain(call.list("buffers")) {
                     if let Some(root) = root_of(host, *object) {

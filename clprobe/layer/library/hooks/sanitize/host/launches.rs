@@ -73,7 +73,7 @@ pub fn take_written(root: Handle) -> Written {
     with_host(|host| host.memories.take_written(root))
 }
 
-/// Those roots of [`memory`] that have ended since the last call. Their addresses may be in use again.
+/// The roots of [`memory`] that have ended since the last call. Their addresses may be in use again.
 pub fn take_ended() -> Vec<Handle> {
     with_host(|host| std::mem::take(&mut host.memories.ended)).into_iter().collect()
 }
