@@ -1,7 +1,9 @@
 //! Shows events as they would be untraced, and notices the program waiting by polling or by callback.
 
+use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::sync::atomic::AtomicUsize;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
 use clprobe_layer::protocol::capture::{GATE_FAILED, STAGES, Stage};
@@ -13,7 +15,7 @@ use super::call::{Call, Waited};
 use super::gates::UNSET_GATES;
 use super::queues;
 use crate::collection::CALLBACKS;
-use crate::driver::{self, COMPLETE, Handle, SUCCESS, Status};
+use crate::driver::{self, COMPLETE, Handle, SUCCESS, Status, Table};
 use crate::thread::Thread;
 use crate::{folder, system};
 
@@ -21,9 +23,13 @@ const PROFILING_INFO_NOT_AVAILABLE: Status = -7;
 const COMMAND_TYPE: u32 = 0x11d1;
 const REFERENCE_COUNT: u32 = 0x11d2;
 
-/// The addresses of the event that the program was given for a captured launch, and of the launch's
-/// own. Both events are kept for good, so no other event gets these addresses.
-static STAND_IN: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+/// The events that the program was given for copied launches, each with the launch's own. We hold a
+/// reference to both, so no other event gets their addresses.
+static STAND_INS: Mutex<VecDeque<[Handle; 2]>> = Mutex::new(VecDeque::new());
+static HAS_STAND_INS: AtomicBool = AtomicBool::new(false);
+
+/// An older stand-in answers for itself.
+const MOST_STAND_INS: usize = 4096;
 
 pub type Notify = unsafe extern "system" fn(Handle, i32, *mut c_void);
 
@@ -45,20 +51,33 @@ unsafe extern "system" fn relay(event: Handle, status: i32, callback: *mut c_voi
     CALLBACKS.fetch_sub(1, SeqCst);
 }
 
-/// Makes queries of the event `given`, which the program has for a captured launch, answer for the
-/// `launch` itself.
-pub fn let_stand_in(given: Handle, launch: Handle) {
-    STAND_IN[1].store(launch.address(), SeqCst);
-    STAND_IN[0].store(given.address(), SeqCst);
+/// Makes queries of the event `given`, which the program has for a copied launch, answer for the
+/// `launch` itself. This takes over a reference to `launch`.
+pub unsafe fn let_stand_in(driver: &Table, given: Handle, launch: Handle) {
+    // SAFETY: the caller vouches for the event.
+    unsafe { driver.retain_event(given) };
+    HAS_STAND_INS.store(true, SeqCst);
+    let mut stand_ins = system::lock(&STAND_INS);
+    stand_ins.push_back([given, launch]);
+    let oldest = (stand_ins.len() > MOST_STAND_INS).then(|| stand_ins.pop_front()).flatten();
+    drop(stand_ins);
+    for event in oldest.into_iter().flatten() {
+        // SAFETY: the reference is ours. Drivers use a held command's event after a gate has failed it.
+        unsafe {
+            let driver = driver::of(event);
+            if driver.number(event, driver::EVENT_STATUS) == Some(COMPLETE) {
+                driver.release_event(event);
+            }
+        }
+    }
 }
 
 #[inline]
 fn meant_by(event: Handle) -> Handle {
-    if event.address() == STAND_IN[0].load(SeqCst) {
-        Handle::at(STAND_IN[1].load(SeqCst))
-    } else {
-        event
+    if !HAS_STAND_INS.load(SeqCst) {
+        return event;
     }
+    system::lock(&STAND_INS).iter().rfind(|[given, _]| *given == event).map_or(event, |it| it[1])
 }
 
 #[inline]

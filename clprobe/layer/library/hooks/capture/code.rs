@@ -1,7 +1,7 @@
 //! A program's code: its sources as they are built, and what a launch has run.
 
-use std::env;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{env, io};
 
 use clprobe_layer::protocol::capture::{BINARY_FILE, IL_FILE, NEEDS_BINARY, UNIT};
 use clprobe_layer::protocol::{Function, HostNs};
@@ -21,6 +21,9 @@ use crate::{folder, system};
 const ANSWER_NS: HostNs = 60_000_000_000;
 
 pub const PROGRAM_BINARIES: u32 = 0x1166;
+
+/// Keeps the IL or the binary of a program that has no source, under the name of its file in a capture.
+pub type SaveCode<'a> = &'a mut dyn FnMut(&str, &[u8]) -> io::Result<()>;
 
 /// The headers that `clCompileProgram` is given, and their names.
 pub struct Embedded<'a>(pub &'a [Handle], pub &'a [Text]);
@@ -96,7 +99,12 @@ fn hand_over(session: &Session, unit: &str) -> Option<u64> {
 
 /// Describes a program's code as JSON: the source if the tool has all of it, or else the IL, or
 /// else the device's binary.
-pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Result<String, Refusal> {
+pub unsafe fn describe(
+    driver: &Table,
+    program: Handle,
+    device: Handle,
+    save: SaveCode<'_>,
+) -> Result<String, Refusal> {
     use Function::*;
     let (made_by, is_specialized, build) = match objects().inventory.programs.get(&program) {
         Some(it) => (Some(it.made_by), it.is_specialized, it.build_for(device).cloned()),
@@ -109,9 +117,7 @@ pub unsafe fn describe(driver: &Table, program: Handle, device: Handle) -> Resul
     let is_il = matches!(made_by, Some(clCreateProgramWithIL | clCreateProgramWithILKHR));
     // SAFETY: the caller vouches for the program.
     let il = || unsafe { driver.bytes(program, driver::PROGRAM_IL) }.filter(|il| !il.is_empty());
-    let save = |name, code: Vec<u8>| {
-        system::write_file(&folder::memory_file(name), &code).map_err(Refusal::unwritten)
-    };
+    let mut save = |name, code: Vec<u8>| save(name, &code).map_err(Refusal::unwritten);
     let kind = if made_by == Some(clCreateProgramWithBuiltInKernels) {
         return Err("it is a built-in kernel, which has no code to save".into());
     } else if source.is_some() {

@@ -1,6 +1,7 @@
 //! The wanted launch, between two copies of its memory.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::ptr::null;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
@@ -11,18 +12,17 @@ use clprobe_layer::protocol::capture::{
     CLAIM, FAULTY, GATE_FAILED, LAUNCH, Moment, REFUSAL, STAGES, Stage, Wanted, plain_name,
 };
 
-use super::copier::Copier;
+use super::copier::{Copier, Pace};
+use super::description::{describe, waits_of};
 use super::memory::Block;
 use super::refusal::Refusal;
-use super::{arguments, code, json};
 use crate::driver::{self, Handle, SUCCESS, Status};
-use crate::hooks::argument::{Sizes, list};
+use crate::hooks::argument::Sizes;
 use crate::hooks::arguments::*;
 use crate::hooks::call::Call;
 use crate::hooks::commands::{self, Enqueue};
-use crate::hooks::events;
 use crate::hooks::gates::UNSET_GATES;
-use crate::objects::objects;
+use crate::system::Mapping;
 use crate::{folder, system};
 
 /// The launches of the wanted kernel so far, without those that the driver has refused.
@@ -158,126 +158,84 @@ unsafe fn capture(
     it: clEnqueueNDRangeKernel,
     mut send: impl FnMut(clEnqueueNDRangeKernel) -> Status,
 ) -> Status {
-    // SAFETY: see the docs of `hooks`. The wait lists outlive the calls, and the event is ours until
-    // the program is given it.
+    // SAFETY: see the docs of `hooks`.
     unsafe {
-        let (driver, waits) = (driver::of(it.queue), list(it.wait_list, it.waits as usize));
-        let waits = waits.unwrap_or_default();
-        if (it.waits == 0) != it.wait_list.is_null() {
-            refuse("its wait list is not valid".into());
-            return send(it);
-        }
-        let (mut copier, blocks) = match save_inputs(it, waits) {
-            Ok(saved) => saved,
+        let begun = waits_of(it).and_then(|waits| Ok((waits, Copies::begin(it, waits)?)));
+        let (waits, mut copies) = match begun {
+            Ok(begun) => begun,
             Err(refusal) => {
                 refuse(refusal);
                 return send(it);
             }
         };
-        let (behind, mut event) = ([waits, copier.waits()].concat(), Handle::NULL);
-        let wait_list = if behind.is_empty() { null() } else { behind.as_ptr() };
-        let status = send(clEnqueueNDRangeKernel {
-            waits: behind.len() as u32,
-            wait_list,
-            event: &mut event,
-            ..it
-        });
-        if status != SUCCESS {
-            return status;
-        }
-
-        copier.follow(event);
+        let event = match copies.copier.launch(it, waits, send) {
+            Ok(event) => event,
+            Err(status) => return status,
+        };
         // Without this mark, the tool knows that the kernel has crashed.
-        let has_ended = copier.mark(Stage::LaunchEnded, &[]).is_ok();
+        let has_ended = copies.mark(Stage::LaunchEnded, &[]).is_ok();
         let saved = has_ended.then(|| {
-            copier.save(&blocks, Moment::After)?;
+            copies.save(Moment::After)?;
             // The program may get this event, which must fail if a gate fails the launch.
-            copier.mark(Stage::OutputsSaved, if copier.is_deferred { waits } else { &[] })
+            copies.mark(Stage::OutputsSaved, if copies.copier.is_deferred { waits } else { &[] })
         });
         let last = saved.and_then(|saved| saved.map_err(refuse).ok());
-        match (last.filter(|_| copier.is_deferred), it.event.is_null()) {
-            // What waits for the launch must not change its memory under the second copy.
-            (Some(last), false) if driver.retain_event(last) == SUCCESS => {
-                events::let_stand_in(last, event);
-                *it.event = last;
-            }
-            (_, false) => *it.event = event,
-            // Drivers use a held command's event after a gate has failed it.
-            (Some(_), true) => {}
-            (None, true) => _ = driver.release_event(event),
-        }
-        status
+        copies.copier.hand_over_event(event, last, it.event);
+        SUCCESS
     }
 }
 
-unsafe fn save_inputs(
-    it: clEnqueueNDRangeKernel,
-    waits: &[Handle],
-) -> Result<(Copier, Vec<Block>), Refusal> {
-    // SAFETY: the driver checks the handles as it would the launch's.
-    unsafe {
-        let driver = driver::of(it.queue);
-        if waits.iter().any(|event| driver.number(*event, driver::EVENT_STATUS) < Some(0)) {
-            return Err("an event that it waits for has failed".into());
+/// The files of a capture's memory, and the copier that fills them.
+struct Copies {
+    copier: Copier,
+    /// Each block, with its files for before and after the launch.
+    blocks: Vec<(Block, [Mapping; 2])>,
+    stages: Mapping,
+}
+
+impl Copies {
+    /// Describes the launch, takes all the files' room on the disk, and saves the inputs.
+    unsafe fn begin(it: clEnqueueNDRangeKernel, waits: &[Handle]) -> Result<Self, Refusal> {
+        let create = |file: &Path, len| Mapping::create(file, len).map_err(Refusal::unwritten);
+        let save = |name: &str, code: &[u8]| system::write_file(&folder::memory_file(name), code);
+        // SAFETY: the driver checks the handles as it would the launch's.
+        unsafe {
+            let (description, blocks) = describe(it, waits, &mut { save })?;
+            folder::leave_file(LAUNCH, description.as_bytes()).map_err(Refusal::unwritten)?;
+            let blocks = blocks.into_iter().enumerate().map(|(index, block)| {
+                let len = block.range.len();
+                let file = |at: Moment| create(&folder::memory_file(&at.file_of(index)), len);
+                Ok((block, [file(Moment::Before)?, file(Moment::After)?]))
+            });
+            let mut copies = Self {
+                blocks: blocks.collect::<Result<_, Refusal>>()?,
+                stages: create(&folder::path(STAGES), Stage::COUNT)?,
+                copier: Copier::new(it.queue, waits, Pace::Piecewise)?,
+            };
+            copies.save(Moment::Before)?;
+            copies.mark(Stage::InputsSaved, &[]).map(|_| copies)
         }
-        let (description, blocks) = describe(it, waits)?;
-        folder::leave_file(LAUNCH, description.as_bytes()).map_err(Refusal::unwritten)?;
-        let mut copier = Copier::new(it.queue, &blocks, waits)?;
-        copier.save(&blocks, Moment::Before)?;
-        copier.mark(Stage::InputsSaved, &[])?;
-        Ok((copier, blocks))
+    }
+
+    unsafe fn save(&mut self, at: Moment) -> Result<(), Refusal> {
+        // SAFETY: the caller vouches for the memory, and each file has room for its block.
+        self.blocks.iter().try_for_each(|(block, files)| unsafe {
+            self.copier.save(block, files[at as usize].start())
+        })
+    }
+
+    unsafe fn mark(&mut self, stage: Stage, waits: &[Handle]) -> Result<Handle, Refusal> {
+        // SAFETY: the file has a byte for each stage.
+        unsafe { self.copier.mark(self.stages.start().wrapping_add(stage as usize), waits) }
     }
 }
 
-unsafe fn describe(
-    it: clEnqueueNDRangeKernel,
-    waits: &[Handle],
-) -> Result<(String, Vec<Block>), Refusal> {
-    const UNTOLD: &str = "the driver does not describe its queue and its kernel";
-    let settings = objects().inventory.kernels.get(&it.kernel).cloned().unwrap_or_default();
-    // SAFETY: the driver checks the handles as it would the launch's, and reads the same sizes.
-    unsafe {
-        let driver = driver::of(it.queue);
-        let device = driver.handle(it.queue, driver::QUEUE_DEVICE).ok_or(UNTOLD)?;
-        let program = driver.handle(it.kernel, driver::KERNEL_PROGRAM).ok_or(UNTOLD)?;
-        let count = driver.number(it.kernel, driver::KERNEL_NUM_ARGS).ok_or(UNTOLD)?;
-        if let Some(unset) = (0..count).find(|index| !settings.arguments.contains_key(index)) {
-            return Err(Refusal(format!("argument {unset} was set through an unknown function")));
+impl Drop for Copies {
+    fn drop(&mut self) {
+        if self.copier.is_over() {
+            let files = self.blocks.iter().flat_map(|(_, files)| files).chain([&self.stages]);
+            // SAFETY: no command uses the files.
+            files.for_each(|file| unsafe { file.unmap() });
         }
-        if !(1..=3).contains(&it.dimensions) || it.global.is_null() {
-            return Err("it has no size in one to three dimensions".into());
-        }
-        // Behind a gate, our copies would hold the queue up after the driver has refused the launch.
-        let local = list(it.local, it.dimensions as usize).unwrap_or_default();
-        let most = driver.number(device, driver::DEVICE_MAX_GROUP_SIZE).unwrap_or(usize::MAX);
-        let is_over = local.iter().fold(1, |items, size| size.saturating_mul(items)) > most;
-        if is_over && !waits.is_empty() {
-            return Err(
-                "it waits for an event, and its local size is over the device's limit".into()
-            );
-        }
-        let sizes = |sizes: Sizes| {
-            let sizes = list(sizes, it.dimensions as usize);
-            json::or_null(sizes.map(|sizes| json::list(sizes.iter().map(usize::to_string))))
-        };
-        let text = |query| json::text(&driver.text(device, query).unwrap_or_default());
-        // A driver may crash on a query that is newer than its device.
-        let version = driver.text(device, driver::DEVICE_VERSION).unwrap_or_default();
-        let has_variables =
-            *version >= *"OpenCL 2.0" && driver.has_global_variables(program, device);
-        let is_told = *version >= *"OpenCL 1.2";
-        let (arguments, blocks) = arguments::describe(driver, it.kernel, &settings, is_told)?;
-        let description = json::object(&[
-            ("device", &text(driver::DEVICE_NAME)),
-            ("driver", &text(driver::DRIVER_VERSION)),
-            ("code", &code::describe(driver, program, device)?),
-            ("global", &sizes(it.global)),
-            ("local", &sizes(it.local)),
-            ("offset", &sizes(it.offset)),
-            ("arguments", &arguments),
-            ("has_variables", &has_variables),
-            ("blocks", &blocks.len()),
-        ]);
-        Ok((description, blocks))
     }
 }

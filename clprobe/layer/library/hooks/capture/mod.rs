@@ -14,6 +14,7 @@ mod arguments;
 mod piece;
 
 mod copier;
+mod description;
 
 mod launch;
 
