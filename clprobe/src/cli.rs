@@ -19,6 +19,7 @@ Examples:
   clprobe diff before.json after.json       What changed between two files
   clprobe trace -- ./program                Where the program's time goes
   clprobe sanitize -- ./program             Its memory errors and races
+  clprobe compare -- ./program              Its first launch that differs on another device
   clprobe capture --kernel k --out k -- ./program
   clprobe replay k --source faster.cl       Time and check a captured launch
 
@@ -68,6 +69,7 @@ enum Command {
     Trace(trace::Args),
     Merge(merge::Args),
     Sanitize(sanitize::Args),
+    Compare(WithDrivers<compare::Args>),
     Capture(capture::Args),
     Replay(WithDrivers<replay::Args>),
     /// Print the completion script for a shell
@@ -106,6 +108,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Trace(args) => trace::run(args, patience.timeout.unwrap_or(DEFAULT_TIMEOUT)),
         Command::Merge(args) => merge::run(args),
         Command::Sanitize(args) => sanitize::run(args),
+        Command::Compare(with) => compare::run(with.args, timeout(with.patience)),
         Command::Capture(args) => capture::run(args),
         Command::Replay(with) => replay::run(with.args, timeout(with.patience)),
         Command::Completions { shell } => {

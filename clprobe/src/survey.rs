@@ -51,7 +51,24 @@ pub struct LeftOut {
 
 impl Survey {
     pub fn take(timeout: Duration) -> Result<Self> {
-        let mut survey = Self { timeout, ..Self::default() };
+        Self::within(None, timeout)
+    }
+
+    /// A survey of each listed driver by itself, if this one has not shown them all. Drivers that share a
+    /// library such as LLVM can hide one another without any error.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    pub fn of_each_driver(&self) -> Result<Vec<Self>> {
+        let shown = self.report.platforms.iter().filter(|it| !it.devices.is_empty()).count();
+        if self.listed.len() <= shown.max(1) || !self.loader.reads(VENDORS) {
+            return Ok(Vec::new());
+        }
+        in_parallel(&self.listed, |driver| {
+            Self::within(Some(Restriction::to(&[driver])?), self.timeout)
+        })
+    }
+
+    fn within(restriction: Option<Restriction>, timeout: Duration) -> Result<Self> {
+        let mut survey = Self { timeout, restriction, ..Self::default() };
         while let Some(fault) = survey.read()? {
             let can_leave_out = survey.loader.reads(VENDORS) && !survey.in_use().is_empty();
             if fault.step == Step::Loader || !can_leave_out {

@@ -1,4 +1,4 @@
-//! What `capture` and `sanitize` must know and no query tells: how programs were built, and kernels' arguments.
+//! What `capture`, `sanitize` and `compare` must know and no query tells: how programs were built, and kernels' arguments.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +11,8 @@ pub struct Inventory {
     live: BTreeMap<Handle, (ObjectKind, u32)>,
     /// The addresses of the live allocations of USM.
     usm: BTreeSet<Handle>,
+    /// The buffers that were made without contents, and that no command has named yet.
+    pub unused: BTreeSet<Handle>,
     pub kernels: BTreeMap<Handle, Settings>,
     pub programs: BTreeMap<Handle, Origin>,
 }
@@ -62,6 +64,7 @@ impl Inventory {
         Self {
             live: BTreeMap::new(),
             usm: BTreeSet::new(),
+            unused: BTreeSet::new(),
             kernels: BTreeMap::new(),
             programs: BTreeMap::new(),
         }
@@ -91,7 +94,10 @@ impl Inventory {
 
     pub fn released(&mut self, object: Handle) {
         match self.live.get_mut(&object) {
-            Some((_, 1)) => _ = self.live.remove(&object),
+            Some((_, 1)) => {
+                self.live.remove(&object);
+                self.unused.remove(&object);
+            }
             Some((_, references)) => *references -= 1,
             None => _ = self.usm.remove(&object),
         }

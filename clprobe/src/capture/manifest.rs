@@ -153,7 +153,7 @@ impl Code {
     }
 
     /// The options of each step of the build.
-    pub(super) fn options(&self) -> Vec<&String> {
+    pub fn options(&self) -> Vec<&String> {
         match self {
             Self::Source { units, link_options } => {
                 units.iter().map(|unit| &unit.options).chain(link_options).collect()

@@ -7,9 +7,11 @@ mod names;
 
 mod options;
 mod outputs;
+mod words;
 
 pub mod capture;
 pub mod check;
+pub mod compare;
 pub mod diff;
 pub mod doctor;
 pub mod get;

@@ -8,6 +8,7 @@ use cl_runtime::Report;
 
 use super::claims::Claims;
 use crate::output;
+use crate::replay::Tolerance;
 use crate::survey::Survey;
 
 #[derive(clap::Args, Default)]
@@ -52,4 +53,11 @@ pub fn kernel_name(text: &str) -> Result<String, &'static str> {
     let name =
         Some(text.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));
     name.map(String::from).ok_or("no kernel has such a name")
+}
+
+pub fn tolerance(text: &str) -> Result<(Option<String>, Tolerance), &'static str> {
+    match text.split_once('=') {
+        Some((argument, size)) => Ok((Some(argument.trim().into()), size.parse()?)),
+        None => Ok((None, text.parse()?)),
+    }
 }

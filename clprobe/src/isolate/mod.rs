@@ -3,6 +3,7 @@
 // Each module imports only from those above it.
 mod job_data;
 mod path_variables;
+mod rerun;
 #[cfg_attr(unix, path = "system/unix.rs")]
 #[cfg_attr(windows, path = "system/windows.rs")]
 mod system;
@@ -13,11 +14,15 @@ mod channel;
 mod noise;
 
 mod jobs;
+mod session;
+
 mod supervisor;
 
 mod worker;
 
 pub use job_data::*;
 pub use protocol::{Job, Message, Object, Skip, Step};
-pub use supervisor::{Ending, Fault, NoAnswer, Run, Supervisor};
+pub use rerun::*;
+pub use session::{Ending, Fault, Session};
+pub use supervisor::{NoAnswer, Run, Supervisor};
 pub use worker::serve_if_worker;

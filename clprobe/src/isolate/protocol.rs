@@ -6,6 +6,7 @@ use cl_runtime::PropertyMap;
 use serde::{Deserialize, Serialize};
 
 use super::job_data::{OwnRuns, Position, Prepared, Probing, Replay, Study};
+use super::rerun::Judgement;
 use crate::drivers::Loader;
 use crate::replay::Outcome;
 
@@ -36,6 +37,8 @@ pub enum Job {
     Study(Box<Study>),
     /// Runs a captured launch.
     Replay(Box<Replay>),
+    /// Reads a [`Rerun`](super::Rerun) from each further line, and answers it with a `Judged` and a `Done`.
+    Rerun { device: Position },
     /// Runs a captured launch through the CUDA driver, with what its replay through OpenCL has told.
     CudaReplay { job: Box<Replay>, prepared: Prepared, has_opencl_results: bool },
 }
@@ -78,6 +81,9 @@ pub enum Message {
     },
     Prepared(Prepared),
     Tried(Outcome),
+    /// A launch has run as it is, and now runs on changed inputs or in another order.
+    Experimenting,
+    Judged(Judgement),
     /// The job ended early, with this error.
     Failed(String),
     Done,

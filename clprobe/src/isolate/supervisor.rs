@@ -1,33 +1,16 @@
-//! The parent's side: starts a worker process, reads its messages, and kills it if it hangs.
+//! The parent's side: starts a worker process for a job, and collects what comes of it.
 
 use std::ffi::OsString;
-use std::fmt;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
-use super::noise::Noise;
 use super::path_variables;
-use super::protocol::{Job, MARK, Message, Step, WORKER};
-use super::system::{self, ProcessTree};
+use super::protocol::{Job, Message, WORKER};
+use super::session::{Ending, Fault, Session};
 use crate::drivers::Restriction;
-
-/// A build gets this multiple of the timeout.
-const COMPILER_PATIENCE: u32 = 12;
-
-/// How often to check whether a silent worker has died. Its pipe does not tell, because a process
-/// that the worker forked can keep the pipe open.
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
-
-/// How long to wait for a killed worker. A process that is stuck in the operating system's kernel
-/// does not die at once.
-const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub struct Supervisor<'a> {
@@ -47,55 +30,6 @@ pub enum NoAnswer {
     Failed(String),
     /// The worker crashed or hung. The words complete "the driver ...".
     Lost(String),
-}
-
-#[derive(Default)]
-pub struct Ending {
-    pub fault: Option<Fault>,
-    /// The worker's exit status, if it ended by itself and was not killed.
-    pub status: Option<ExitStatus>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub step: Step,
-    how: How,
-    /// The last line that the driver printed.
-    last_words: String,
-}
-
-#[derive(Clone, Debug)]
-enum How {
-    Crashed(ExitStatus),
-    Hung(Duration),
-}
-
-impl Fault {
-    pub fn is_hang(&self) -> bool {
-        matches!(self.how, How::Hung(_))
-    }
-
-    /// What the driver did, for a message, such as "hung for 10s".
-    pub fn verb(&self) -> String {
-        match self.how {
-            How::Crashed(status) if !system::is_crash(status) => {
-                format!("ended the process ({status})")
-            }
-            How::Crashed(status) => format!("crashed ({status})"),
-            How::Hung(time) => format!("hung for {time:?}"),
-        }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.verb(), self.step)?;
-        if self.last_words.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ", after printing {:?}", self.last_words)
-        }
-    }
 }
 
 impl Supervisor<'_> {
@@ -126,45 +60,22 @@ impl Supervisor<'_> {
         tool: &[OsString],
         take: &mut dyn FnMut(Message),
     ) -> Result<Ending> {
-        let (line, mut command) = (serde_json::to_string(job)? + "\n", self.command(job, tool)?);
-        let name = tool.first().map_or("a child process".into(), |tool| tool.to_string_lossy());
-        let spawned = ProcessTree::spawn(&mut command);
-        let (child, tree) = spawned.with_context(|| format!("cannot start {name}"))?;
-        let mut worker = Worker { child, tree: Some(tree) };
-        let (sender, receiver) = channel();
-        let (stdout, stderr) = (worker.child.stdout.take(), worker.child.stderr.take());
-        let noise = Arc::new(Noise::new(job.runs_users_kernel()));
-        let (of_stdout, of_stderr) = (Arc::clone(&noise), Arc::clone(&noise));
-        let listeners = [
-            thread::Builder::new()
-                .spawn(move || stdout.map(|pipe| forward_messages(pipe, sender, &of_stdout)))?,
-            thread::Builder::new().spawn(move || stderr.map(|pipe| of_stderr.listen(pipe)))?,
-        ];
-        // The worker ends when its stdin closes, so the pipe stays open. If this write fails, the
-        // worker has died, which is reported as a crash below.
-        let _ = worker.child.stdin.as_ref().map(|mut stdin| stdin.write_all(line.as_bytes()));
+        let mut session = self.start(job, tool)?;
+        let how = session.listen(self.timeout, take).err();
+        if how.is_none() && !job.runs_users_kernel() {
+            return Ok(Ending::default());
+        } else if how.is_none() {
+            session.wait_for_exit(self.timeout);
+        }
+        Ok(session.end(how))
+    }
 
-        let mut step = Step::default();
-        let how = loop {
-            let is_compiling = matches!(step, Step::Doing { compiles: true, .. });
-            let patience =
-                self.timeout.saturating_mul(if is_compiling { COMPILER_PATIENCE } else { 1 });
-            match worker.next(&receiver, patience) {
-                Ok(Message::Done) if !job.runs_users_kernel() => return Ok(Ending::default()),
-                Ok(Message::Done) => {
-                    wait_until(self.timeout, || worker.status().is_some());
-                    break None;
-                }
-                Ok(Message::Step(next)) => step = next,
-                Ok(message) => take(message),
-                Err(how) => break Some(how),
-            }
-        };
-        let status = worker.status();
-        drop(worker);
-        wait_until(POLL_INTERVAL, || listeners.iter().all(|it| it.is_finished()));
-        let fault = how.map(|how| Fault { step, how, last_words: noise.last_words() });
-        Ok(Ending { fault, status })
+    /// Starts a worker on `job`, under `tool` as in [`follow`](Self::follow).
+    pub fn start(&self, job: &Job, tool: &[OsString]) -> Result<Session> {
+        let name = tool.first().map_or("a child process".into(), |tool| tool.to_string_lossy());
+        let session = Session::start(self.command(job, tool)?, job.runs_users_kernel());
+        let session = session.with_context(|| format!("cannot start {name}"))?;
+        session.send(job).map(|()| session)
     }
 
     fn command(&self, job: &Job, tool: &[OsString]) -> Result<Command> {
@@ -174,7 +85,7 @@ impl Supervisor<'_> {
         command.args(&words[1..]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         self.restriction.inspect(|restriction| restriction.apply(&mut command));
-        if matches!(job, Job::Build { .. } | Job::Study(_) | Job::Replay(_)) {
+        if matches!(job, Job::Build { .. } | Job::Study(_) | Job::Replay(_) | Job::Rerun { .. }) {
             path_variables::make_absolute(&mut command);
         }
         if matches!(job, Job::Build { .. }) {
@@ -182,58 +93,5 @@ impl Supervisor<'_> {
             command.env("CUDA_CACHE_DISABLE", "1");
         }
         Ok(command)
-    }
-}
-
-/// A running worker. Dropping it kills the process, and every process that its drivers have
-/// started.
-struct Worker {
-    child: Child,
-    tree: Option<ProcessTree>,
-}
-
-impl Worker {
-    fn status(&mut self) -> Option<ExitStatus> {
-        self.child.try_wait().ok()?
-    }
-
-    fn next(&mut self, messages: &Receiver<Message>, patience: Duration) -> Result<Message, How> {
-        let start = Instant::now();
-        while let Some(left) = patience.checked_sub(start.elapsed()) {
-            match messages.recv_timeout(left.min(POLL_INTERVAL)) {
-                Ok(message) => return Ok(message),
-                Err(RecvTimeoutError::Disconnected) => thread::sleep(Duration::from_millis(1)),
-                Err(RecvTimeoutError::Timeout) => {}
-            }
-            if let Some(status) = self.status() {
-                return messages.recv_timeout(POLL_INTERVAL).or(Err(How::Crashed(status)));
-            }
-        }
-        Err(How::Hung(patience))
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        drop(self.tree.take());
-        let _ = self.child.kill();
-        wait_until(GRACE, || !matches!(self.child.try_wait(), Ok(None)));
-    }
-}
-
-fn wait_until(patience: Duration, mut is_over: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_over() && start.elapsed() < patience {
-        thread::sleep(Duration::from_micros(100));
-    }
-}
-
-fn forward_messages(pipe: impl Read, to: Sender<Message>, noise: &Noise) {
-    for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line);
-        match line.split_once(MARK).map(|(_, json)| serde_json::from_str(json)) {
-            Some(Ok(message)) => _ = to.send(message),
-            _ => noise.show(&line),
-        }
     }
 }

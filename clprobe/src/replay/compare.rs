@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use serde::{Deserialize, Serialize};
 
 use super::element::{Element, Field, Number};
+use super::scan::Scan;
 use super::tolerance::{Excused, Fit, Limits, Tolerance};
 
 /// What one argument's memory should hold after a launch. The slices are of equal length.
@@ -50,11 +51,11 @@ pub struct Difference {
 }
 
 /// A number that is not the expected one.
-struct Mismatch {
-    at: usize,
-    expected: Number,
-    found: Number,
-    fit: Fit,
+pub(super) struct Mismatch {
+    pub at: usize,
+    pub expected: Number,
+    pub found: Number,
+    pub fit: Fit,
     /// Whether the memory still holds what it held before the launch.
     is_untouched: bool,
 }
@@ -74,18 +75,32 @@ impl<'a> Expectation<'a> {
             return None;
         }
         let size = self.element.size;
-        let mut marks = vec![Marks::default(); found.len().div_ceil(size)];
+        let (elements, mut marks) = (found.len().div_ceil(size), Vec::new());
         let (mut first, mut has_any) = (None::<(&Field, Mismatch)>, false);
         let (mut largest, mut largest_relative) = (0.0f64, 0.0f64);
+        let (mut wrong, mut unwritten, mut excused) = (0, 0, 0);
         for field in &self.element.fields {
-            let limits = self.limits(field);
-            let is_wrong = self.rule_for(field, self.mismatches(field, &limits, found));
-            for it in self.mismatches(field, &limits, found) {
+            let scan = self.scan(field, found);
+            has_any |= scan.largest > 0.0;
+            largest = largest.max(scan.largest);
+            largest_relative = largest_relative.max(scan.largest_relative);
+            if scan.doubtful.is_empty() {
+                continue;
+            }
+            marks.resize(elements, Marks::default());
+            let limits = self.limits_among(field, scan.changed);
+            let mismatches = || self.mismatches(field, &limits, &scan, found);
+            let is_wrong = rule_for(mismatches(), scan.changed);
+            for it in mismatches() {
                 let (marks, is_wrong) = (&mut marks[it.at / size], is_wrong(&it));
+                let earlier = *marks;
                 has_any = true;
                 marks.is_wrong |= is_wrong;
                 marks.is_unwritten |= is_wrong && it.is_untouched;
                 marks.is_excused |= matches!(it.fit, Fit::Excused(_));
+                wrong += usize::from(marks.is_wrong != earlier.is_wrong);
+                unwritten += usize::from(marks.is_unwritten != earlier.is_unwritten);
+                excused += usize::from(marks.is_excused != earlier.is_excused);
                 if !(is_wrong && it.is_untouched) {
                     let error = it.expected.distance(it.found);
                     largest = largest.max(error);
@@ -100,15 +115,14 @@ impl<'a> Expectation<'a> {
                 }
             }
         }
-        let count_of = |has: fn(&&Marks) -> bool| marks.iter().filter(has).count();
         let known = |error: f64| (error.is_finite() && error > 0.0).then_some(error);
         let first = first.as_ref();
         has_any.then(|| Difference {
             element: self.element.name.clone(),
-            elements: marks.len(),
-            count: count_of(|it| it.is_wrong),
-            unwritten: count_of(|it| it.is_unwritten),
-            excused: count_of(|it| it.is_excused),
+            elements,
+            count: wrong,
+            unwritten,
+            excused,
             is_rearranged: first.is_some() && self.is_rearranged_in(found),
             first_index: first.map(|(_, it)| it.at / size),
             field: first.map(|(field, _)| field.path.clone()).filter(|path| !path.is_empty()),
@@ -127,12 +141,44 @@ impl<'a> Expectation<'a> {
             && self.element.fields.iter().any(|field| self.changed(field).next().is_some())
     }
 
+    /// The first number of the element at `index`, as it should be.
+    pub fn first_number(&self, index: usize) -> f64 {
+        let field = self.element.fields.iter().find(|it| !it.offsets.is_empty());
+        match field.map(|it| it.read(self.expected, index * self.element.size + it.offsets[0])) {
+            Some(Number::Real(real)) => real,
+            Some(Number::Whole(whole)) => whole as f64,
+            None => 0.0,
+        }
+    }
+
+    /// The indices of the elements that are wrong, in no order and with repeats.
+    pub fn wrong_elements(&self, found: &[u8]) -> Vec<usize> {
+        let of_field = |field| {
+            let scan = self.scan(field, found);
+            let limits = self.limits_among(field, scan.changed);
+            let is_wrong = rule_for(self.mismatches(field, &limits, &scan, found), scan.changed);
+            let wrong = self.mismatches(field, &limits, &scan, found).filter(is_wrong);
+            Vec::from_iter(wrong.map(|it| it.at / self.element.size))
+        };
+        self.element.fields.iter().flat_map(of_field).collect()
+    }
+
     pub(super) fn places(&self, field: &Field) -> impl Iterator<Item = usize> + Clone {
         self.element.places(field, self.expected.len())
     }
 
     pub(super) fn limits(&self, field: &Field) -> Limits {
-        Limits::new(field, self.tolerances, self.typical_result(field))
+        self.limits_among(field, self.scan(field, self.expected).changed)
+    }
+
+    /// The limits of a field of which the launch changes this many numbers.
+    pub(super) fn limits_among(&self, field: &Field, changed: usize) -> Limits {
+        Limits::new(field, self.tolerances, self.typical_result(field, changed))
+    }
+
+    pub(super) fn scan(&self, field: &Field, found: &[u8]) -> Scan {
+        let limits = Limits::new(field, self.tolerances, 0.0);
+        Scan::of(self.element, field, &limits, [self.start, self.expected, found])
     }
 
     /// The places at which the launch changes the field's number.
@@ -140,13 +186,15 @@ impl<'a> Expectation<'a> {
         self.places(field).filter(|at| differing(field, *at, self.start, self.expected).is_some())
     }
 
-    fn mismatches(
+    /// Judges the numbers that a scan of `memory` has left in doubt.
+    pub(super) fn mismatches(
         &self,
         field: &Field,
         limits: &Limits,
+        scan: &Scan,
         memory: &[u8],
     ) -> impl Iterator<Item = Mismatch> {
-        self.places(field).filter_map(move |at| {
+        scan.doubtful.iter().filter_map(move |&at| {
             let (expected, found) = differing(field, at, self.expected, memory)?;
             let is_untouched = field.bytes(memory, at) == field.bytes(self.start, at);
             let fit = limits.judge_step(field.read(self.start, at), expected, found);
@@ -154,44 +202,25 @@ impl<'a> Expectation<'a> {
         })
     }
 
-    /// Which of a field's mismatches are wrong. Some are wrong only if they are many.
-    fn rule_for<I: Iterator<Item = Mismatch>>(
-        &self,
-        field: &Field,
-        all: I,
-    ) -> impl Fn(&Mismatch) -> bool + use<I> {
-        let (mut excused, mut untouched) = (Excused::default(), 0);
-        for Mismatch { fit, is_untouched, .. } in all {
-            untouched += usize::from(is_untouched);
-            if let Fit::Excused(factor) = fit {
-                excused.add(factor);
-            }
-        }
-        let changed = self.changed(field).count();
-        // A count may grow by less than its tolerance, and a step be as small as a rounding error.
-        let (are_few, skips_most) = (excused.are_few(changed), untouched * 2 > changed);
-        move |it| match it.fit {
-            _ if it.is_untouched && skips_most => true,
-            Fit::Within => false,
-            Fit::Excused(_) => !are_few,
-            Fit::Wrong => true,
-        }
-    }
-
-    /// The median size of the numbers that the launch writes to a floating-point field.
-    fn typical_result(&self, field: &Field) -> f64 {
-        const MOST_SAMPLES: usize = 1 << 16;
-        if !field.scalar.is_float() || self.start == self.expected {
+    /// The median size of the `changed` numbers that the launch writes to a floating-point field.
+    pub(super) fn typical_result(&self, field: &Field, changed: usize) -> f64 {
+        const MOST_SAMPLES: usize = 1 << 12;
+        if !field.scalar.is_float() || changed == 0 {
             return 0.0;
         }
         // An odd step does not keep to one column of a matrix.
-        let step = (self.changed(field).count() / MOST_SAMPLES) | 1;
-        let size_at = |at| match field.read(self.expected, at) {
-            Number::Real(real) if real.is_normal() => Some(real.abs()),
+        let (step, len) = ((changed / MOST_SAMPLES) | 1, self.expected.len());
+        let place = |index: usize| {
+            let count = field.offsets.len();
+            index / count * self.element.size + field.offsets[index % count]
+        };
+        let places = (0..).step_by(step).map(place).take_while(|at| *at < len);
+        let size_at = |at| match differing(field, at, self.expected, self.start)? {
+            (Number::Real(real), _) if real.is_normal() => Some(real.abs()),
             _ => None,
         };
-        let mut sizes = Vec::from_iter(self.changed(field).step_by(step).filter_map(size_at));
-        sizes.sort_by(f64::total_cmp);
+        let mut sizes = Vec::from_iter(places.filter_map(size_at));
+        sizes.sort_unstable_by(f64::total_cmp);
         // Most may be a mark such as FLT_MAX, beside which any error would be small.
         sizes.dedup();
         sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
@@ -203,6 +232,29 @@ impl<'a> Expectation<'a> {
         let moved = self.expected.chunks(size).zip(found.chunks(size)).filter(|(a, b)| a != b);
         let balance = moved.map(|(a, b)| hasher.hash_one(a).wrapping_sub(hasher.hash_one(b)));
         balance.fold(0, u64::wrapping_add) == 0
+    }
+}
+
+/// Which of a field's mismatches are wrong, if the launch changes `changed` of its numbers. Some are wrong
+/// only if they are many.
+fn rule_for<I: Iterator<Item = Mismatch>>(
+    all: I,
+    changed: usize,
+) -> impl Fn(&Mismatch) -> bool + use<I> {
+    let (mut excused, mut untouched) = (Excused::default(), 0);
+    for Mismatch { fit, is_untouched, .. } in all {
+        untouched += usize::from(is_untouched);
+        if let Fit::Excused(factor) = fit {
+            excused.add(factor);
+        }
+    }
+    // A count may grow by less than its tolerance, and a step be as small as a rounding error.
+    let (are_few, skips_most) = (excused.are_few(changed), untouched * 2 > changed);
+    move |it| match it.fit {
+        _ if it.is_untouched && skips_most => true,
+        Fit::Within => false,
+        Fit::Excused(_) => !are_few,
+        Fit::Wrong => true,
     }
 }
 

@@ -7,18 +7,24 @@ mod ptx;
 mod recipe;
 
 mod declared;
+mod habits;
 mod tolerance;
+
+mod scan;
 
 mod compare;
 
 mod outcome;
 mod poison;
+mod rounding;
 
 pub use self::compare::{Difference, Expectation};
 pub use self::element::Element;
+pub use self::habits::{Habits, floats_in};
 pub use self::local_sizes::GroupLimits;
 pub use self::outcome::{Local, Outcome, Parameter, Times, Verdict};
 pub use self::poison::Probe;
 pub use self::ptx::{Grid, Module};
-pub use self::recipe::{Changes, Recipe, Source};
+pub use self::recipe::{CAPTURED, Changes, Recipe, Source};
+pub use self::rounding::{Doubts, shake};
 pub use self::tolerance::Tolerance;

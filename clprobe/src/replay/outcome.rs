@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Difference, Element};
+use super::{Difference, Element, Tolerance};
 
 /// A local size. `None` leaves the choice to the driver.
 pub type Local = Option<Vec<usize>>;
@@ -17,6 +17,24 @@ pub struct Parameter {
     pub element: Element,
     /// Whether the declaration lets the kernel write to that memory, as far as the driver tells.
     pub may_be_written: bool,
+}
+
+impl Parameter {
+    /// Whether the user means this parameter, which has `index`, by `word`.
+    pub fn is_called(&self, index: usize, word: &str) -> bool {
+        word.parse() == Ok(index) || self.name.as_deref() == Some(word)
+    }
+
+    /// The tolerances that hold for this parameter. Its own come last, and so win over those for all.
+    pub fn tolerances_among(
+        &self,
+        index: usize,
+        all: &[(Option<String>, Tolerance)],
+    ) -> Vec<Tolerance> {
+        let for_all = all.iter().filter(|(word, _)| word.is_none());
+        let own = all.iter().filter(|(word, _)| word.iter().any(|it| self.is_called(index, it)));
+        for_all.chain(own).map(|(_, size)| *size).collect()
+    }
 }
 
 /// The answer for one local size, from the best to the worst.

@@ -11,7 +11,7 @@ use crate::capture::{Capture, Code, Manifest, Unit};
 use crate::source_file::SourceFile;
 
 /// Stands for the captured options among the user's.
-const CAPTURED: &str = "{captured}";
+pub const CAPTURED: &str = "{captured}";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Recipe {
@@ -99,6 +99,19 @@ impl Recipe {
         let Self::Source { mut sources, link_options } = self.clone() else { return None };
         sources.iter().find(|it| it.options != it.standard_options)?;
         sources.iter_mut().for_each(|it| it.options.clone_from(&it.standard_options));
+        Some(Self::Source { sources, link_options })
+    }
+
+    /// This recipe, with each work-item in the place of the one at the far end of the range. The work is
+    /// then done in the opposite order.
+    pub fn mirrored(&self) -> Option<Self> {
+        const MIRROR: &str = "\
+#define get_local_id(axis) (get_local_size(axis) - 1 - get_local_id(axis))
+#define get_group_id(axis) (get_num_groups(axis) - 1 - get_group_id(axis))
+#define get_global_id(axis) (2 * get_global_offset(axis) + get_global_size(axis) - 1 - get_global_id(axis))
+";
+        let Self::Source { mut sources, link_options } = self.clone() else { return None };
+        sources.iter_mut().for_each(|source| source.text.insert_str(0, MIRROR));
         Some(Self::Source { sources, link_options })
     }
 

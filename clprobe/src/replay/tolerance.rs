@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::element::{Field, Meaning, Number};
 
+const FOR_FLOATS: f64 = 1e-5;
+
 /// One value of `--tolerance`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Tolerance {
@@ -16,6 +18,13 @@ pub enum Tolerance {
     Whole(f64),
     /// A difference between numbers of any type.
     Absolute(f64),
+}
+
+impl Tolerance {
+    /// Whether the tolerance is below a float's default, so that the user wants to see rounding too.
+    pub fn is_strict(&self) -> bool {
+        matches!(self, Self::Relative(size) if *size < FOR_FLOATS)
+    }
 }
 
 impl FromStr for Tolerance {
@@ -60,7 +69,7 @@ impl Limits {
         let (mut relative, epsilon) = match field.scalar {
             Scalar::Half => (1e-2, half::f16::EPSILON.into()),
             Scalar::Double => (1e-12, f64::EPSILON),
-            _ => (1e-5, f32::EPSILON.into()),
+            _ => (FOR_FLOATS, f32::EPSILON.into()),
         };
         let (mut whole, mut absolute) = (0.0, 0.0);
         for tolerance in tolerances {
@@ -90,6 +99,15 @@ impl Limits {
             }
             _ => Fit::Wrong,
         }
+    }
+
+    /// Whether [`judge_step`](Self::judge_step) surely finds a number within the limits, and written. This
+    /// has no branch, and does not depend on the typical result.
+    #[inline]
+    pub fn is_plainly_within(&self, start: f64, expected: f64, found: f64) -> bool {
+        let (error, size) = ((expected - found).abs(), expected.abs());
+        let fits_step = (error <= self.rounding * size) | (error <= (expected - start).abs() / 8.0);
+        (error <= self.relative * size) & fits_step & (found != start) & (size < f64::INFINITY)
     }
 
     /// Judges a number that the launch has changed from `start`. A simulation's step may be smaller than

@@ -87,12 +87,15 @@ impl LayerFolder {
 /// Whether a loader could load the layer from this folder. A loader's lists are split at colons,
 /// and a hardened `/tmp` runs no code.
 fn can_hold_a_library(folder: &Path) -> bool {
-    let name = folder.as_os_str().as_bytes();
-    let Ok(c_name) = CString::new(name) else { return false };
+    let allows_code = file_system_of(folder).is_some_and(|it| it.f_flag & libc::ST_NOEXEC == 0);
+    allows_code && !folder.as_os_str().as_bytes().contains(&b':')
+}
+
+pub fn file_system_of(folder: &Path) -> Option<libc::statvfs> {
+    let name = CString::new(folder.as_os_str().as_bytes()).ok()?;
     // SAFETY: the name is a C string, and zeros are a valid `statvfs`.
-    let allows_code = unsafe {
+    unsafe {
         let mut facts = std::mem::zeroed();
-        libc::statvfs(c_name.as_ptr(), &mut facts) == 0 && facts.f_flag & libc::ST_NOEXEC == 0
-    };
-    allows_code && !name.contains(&b':')
+        (libc::statvfs(name.as_ptr(), &mut facts) == 0).then_some(facts)
+    }
 }

@@ -46,12 +46,13 @@ mod run;
 
 mod capture;
 
+pub mod compare;
 mod sanitize;
 
-pub use self::capture::{Outcome, capture};
+pub use self::capture::{Destination, Outcome, capture};
 pub use self::faults::{Error, Unchecked};
 pub use self::request::Request;
-pub use self::run::{Trace, trace};
+pub use self::run::{OPAQUE_ROWS, Trace, trace};
 pub use self::sanitize::{Crash, Report, sanitize};
 pub use self::summaries::Interim;
 pub use self::summary::Traced;

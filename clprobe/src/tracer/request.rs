@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use cl_profile::Settings;
 use clprobe_layer::protocol::capture::Wanted;
+use clprobe_layer::protocol::compare::Chosen;
 use clprobe_layer::protocol::sanitize::Checks;
 use clprobe_layer::protocol::{DRIVERS_VARIABLE, HostNs, Plan};
 
@@ -20,6 +21,7 @@ pub struct Request {
     pub log: Option<PathBuf>,
     pub capture: Option<Wanted>,
     pub sanitize: Option<Checks>,
+    pub compare: Option<Chosen>,
     /// Environment variables to set for the program.
     pub variables: Vec<(&'static str, &'static str)>,
 }
@@ -41,6 +43,7 @@ impl Request {
             compares_uploads: self.is_deep,
             capture: self.capture.clone(),
             sanitize: self.sanitize.clone(),
+            compare: self.compare.clone(),
             kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
             drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
         }

@@ -30,6 +30,12 @@ const AFTER_WINDOW_NS: HostNs = 200_000_000;
 /// Asking why a driver has not loaded takes some milliseconds for each set of libraries.
 const MOST_PROGRAMS_ASKED: usize = 8;
 
+/// The rows that the tracer counts as kernels though they are none, and why they cannot be checked.
+pub const OPAQUE_ROWS: [(&str, &str); 2] = [
+    ("command buffer", "the commands in a command buffer cannot be seen"),
+    ("native kernel", "a native kernel is machine code of the host"),
+];
+
 pub struct Trace {
     /// The program's exit status, or 128 plus the signal that killed it.
     pub status: u8,

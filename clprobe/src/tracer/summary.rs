@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use super::causes::RunningCommand;
 use super::faults::Faults;
 use super::process::Gathered;
-use super::sites::Symbols;
+use super::sites::{Stacks, Symbols};
 
 #[derive(Clone)]
 pub struct Traced {
@@ -22,6 +22,7 @@ pub struct Traced {
     pub rank: Option<u32>,
     pub profile: Profile,
     pub faults: Faults,
+    pub stacks: Stacks,
     /// The warnings of the profile that say that some of the process's calls are missing.
     pub gaps: Vec<String>,
     /// Whether the process created objects or enqueued commands. A launcher that inspects the
@@ -38,8 +39,17 @@ impl Traced {
             (Path::new(program).file_name().unwrap_or_default().display().to_string(), rank());
         let process = Process { program, pid, rank, ..Process::default() };
         let profile = Ledger::new(Settings::default(), process).profile(0);
-        let (faults, gaps) = Default::default();
-        Self { pid, rank, profile, faults, gaps, has_worked: false, has_found_nothing: false }
+        let (faults, stacks, gaps) = Default::default();
+        Self {
+            pid,
+            rank,
+            profile,
+            faults,
+            stacks,
+            gaps,
+            has_worked: false,
+            has_found_nothing: false,
+        }
     }
 
     pub fn new(gathered: Gathered, symbols: &mut Symbols) -> Self {
@@ -70,7 +80,7 @@ impl Traced {
         let (faults, gaps) = (gathered.faults.named(name), gathered.gaps);
         profile.warnings.extend(gaps.iter().cloned().chain(gathered.warnings));
         let has_worked = gathered.has_made_objects || !profile.commands.is_empty();
-        Self { pid, rank, profile, faults, gaps, has_worked, has_found_nothing }
+        Self { pid, rank, profile, faults, stacks, gaps, has_worked, has_found_nothing }
     }
 }
 

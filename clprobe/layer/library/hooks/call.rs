@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use clprobe_layer::protocol::capture::Wanted;
+use clprobe_layer::protocol::compare::Chosen;
 use clprobe_layer::protocol::records::{self, Created, NO_SITE, Released, Retained};
 use clprobe_layer::protocol::sanitize::Checks;
 use clprobe_layer::protocol::{Function, ObjectKind, Role};
@@ -48,6 +49,12 @@ impl Call {
     #[inline(always)]
     pub fn wanted(&self) -> Option<&'static Wanted> {
         self.thread?.session.plan.capture.as_ref()
+    }
+
+    /// The kernels to compare, if that is the tool's plan.
+    #[inline(always)]
+    pub fn chosen(&self) -> Option<&'static Chosen> {
+        self.thread?.session.plan.compare.as_ref()
     }
 
     /// The checks to make, if that is the tool's plan.
@@ -181,7 +188,12 @@ pub unsafe fn around<A: Arguments>(
     match role {
         _ if !call.keeps_inventory() || call.record.status != SUCCESS => {}
         Role::Create(kind) => {
-            objects().inventory.created(Handle::at(output.number() as usize), kind, function);
+            let (object, inventory) =
+                (Handle::at(output.number() as usize), &mut objects().inventory);
+            inventory.created(object, kind, function);
+            if function == Function::clCreateBuffer && arguments.named("host") == Some(0) {
+                inventory.unused.insert(object);
+            }
         }
         Role::Retain => objects().inventory.retained(object),
         _ => {}

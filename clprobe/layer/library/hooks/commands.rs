@@ -10,6 +10,7 @@ use super::arguments::*;
 use super::call::Call;
 use super::enqueue::Command;
 use super::turns::Turn;
+use super::uses;
 use crate::catalogue::Subject::{self, Kernel, Other};
 use crate::collection::CALLBACKS;
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
@@ -108,9 +109,21 @@ commands! { |it, driver, output|
     clEnqueueBarrierWithWaitList is Other(&["sync", "barrier"]), of 0;
 }
 
+/// Waits while another thread puts copies around a launch in this command's queue.
+#[cold]
+unsafe fn take_turn<A: Enqueue>(it: A, is_compared: bool) -> Turn {
+    if is_compared {
+        // SAFETY: see the docs of `hooks`.
+        unsafe { uses::note(it, queue_of(it)) };
+    }
+    Turn::wait_for(queue_of(it))
+}
+
 #[inline(always)]
 pub unsafe fn run<A: Enqueue>(mut it: A, call: &mut Call) -> A::Output {
-    let _turn = call.wanted().map(|_| Turn::wait_for(queue_of(it)));
+    let copies_launches = call.keeps_inventory() && call.checks().is_none();
+    // SAFETY: see the docs of `hooks`.
+    let _turn = copies_launches.then(|| unsafe { take_turn(it, call.chosen().is_some()) });
     let event = it.event_out().map_or(null_mut(), |event| *event);
     let enqueue = move |call: &mut Call, event| {
         let mut it = it;

@@ -155,6 +155,9 @@ pub unsafe fn set_gate(it: clSetUserEventStatus, call: &mut Call) -> Status {
     if it.outcome < COMPLETE && call.wanted().is_some() && is_capture_waiting() {
         let _ = folder::leave_note(GATE_FAILED, "");
     }
+    if it.outcome < COMPLETE && call.chosen().is_some() {
+        let _ = folder::leave_note(GATE_FAILED, &system::now().to_string());
+    }
     // The record comes first, because a thread that waits for the event may fail at once.
     if let Some(thread) = call.thread.filter(|_| it.outcome <= COMPLETE) {
         thread.writer.write(GateSet {

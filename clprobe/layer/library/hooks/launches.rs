@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::capture::{self, Launch};
-use super::{commands, sanitize};
+use super::{commands, compare, sanitize};
 use crate::driver::Status;
 
 #[inline(always)]
@@ -14,9 +14,10 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
         }
         // The cold path works on a copy, so that a plain trace can keep the call in registers.
         let mut copy = call.clone();
-        let status = match call.wanted() {
-            Some(wanted) => capture::launch(it, wanted, &mut copy),
-            None => sanitize::launch(it, &mut copy),
+        let status = match (call.wanted(), call.chosen()) {
+            (Some(wanted), _) => capture::launch(it, wanted, &mut copy),
+            (_, Some(chosen)) => compare::launch(it, chosen, &mut copy),
+            _ => sanitize::launch(it, &mut copy),
         };
         *call = copy;
         status

@@ -10,6 +10,7 @@ mod argument;
 mod arguments;
 
 mod gates;
+mod parents;
 mod refused;
 
 mod call;
@@ -17,6 +18,7 @@ mod call;
 mod enqueue;
 mod queues;
 mod turns;
+mod uses;
 mod waits;
 
 mod command_buffers;
@@ -32,6 +34,7 @@ mod downloads;
 mod uploads;
 
 mod binaries;
+mod compare;
 
 mod programs;
 mod sanitize;

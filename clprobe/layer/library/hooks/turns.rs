@@ -1,4 +1,4 @@
-//! Keeps other threads' commands out of a queue while a capture's are put around a launch.
+//! Keeps other threads' commands out of a queue while copies are put around a launch.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI64, AtomicU32, AtomicUsize};

@@ -48,7 +48,8 @@ pub const CLAIM: &str = "claim";
 pub const FAULTY: &str = "faulty";
 /// Why the launch cannot be captured.
 pub const REFUSAL: &str = "refusal";
-/// A user event has failed while the launch may have been waiting for it.
+/// A user event has failed while the launch may have been waiting for it. Under `compare`, the time of
+/// the failure follows this name.
 pub const GATE_FAILED: &str = "gate-failed";
 /// The launch, as JSON.
 pub const LAUNCH: &str = "launch";

@@ -8,6 +8,7 @@
 #[macro_use]
 mod calls;
 pub mod capture;
+pub mod compare;
 mod environment;
 pub mod note;
 pub mod records;

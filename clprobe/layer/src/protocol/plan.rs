@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::capture::Wanted;
+use super::compare::Chosen;
 use super::records::HostNs;
 use super::sanitize::Checks;
 
@@ -25,6 +26,8 @@ pub struct Plan {
     pub capture: Option<Wanted>,
     /// The checks of `clprobe sanitize`.
     pub sanitize: Option<Checks>,
+    /// The kernels whose launches `clprobe compare` wants.
+    pub compare: Option<Chosen>,
     /// The kinds of command to record.
     pub kinds: Vec<String>,
     /// `OCL_ICD_FILENAMES` as the user set it.
@@ -43,6 +46,7 @@ impl Plan {
             compares_uploads: lines.next()?.parse().ok()?,
             capture: Wanted::parse(lines.next()?),
             sanitize: Checks::parse(lines.next()?),
+            compare: Chosen::parse(lines.next()?),
             kinds: lines.next()?.split(' ').map(String::from).collect(),
             drivers: lines.next()?.to_owned(),
         })
@@ -62,12 +66,13 @@ impl fmt::Display for Plan {
             ..
         } = self;
         let checks = self.sanitize.as_ref().map(Checks::to_string).unwrap_or_default();
+        let chosen = self.compare.as_ref().map(Chosen::to_string).unwrap_or_default();
         let window = window.as_ref().map(|window| format!("{window:?}")).unwrap_or_default();
         let capture = capture.as_ref().map(|it| format!("{} {}", it.launch, it.kernel));
         let (capture, kinds) = (capture.unwrap_or_default(), kinds.join(" "));
         writeln!(
             f,
-            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{checks}\n{kinds}\n{drivers}"
+            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{checks}\n{chosen}\n{kinds}\n{drivers}"
         )
     }
 }

@@ -2,6 +2,7 @@
 
 use cl_profile::text::Printable;
 
+use crate::commands::words::rounded;
 use crate::replay::{Difference, Tolerance};
 
 /// A sentence about `differences` from the results that `with` names, and a line for each argument.
@@ -89,13 +90,4 @@ pub fn line_of(difference: &Difference) -> String {
     }
     let name = name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
     format!("argument {argument}{name}: {}", parts.join("; "))
-}
-
-/// The number rounded to three significant digits.
-fn rounded(number: f64) -> String {
-    let scientific = format!("{number:.2e}");
-    match scientific.parse::<f64>() {
-        Ok(plain @ 1e-3..1e6) => plain.to_string(),
-        _ => scientific,
-    }
 }

@@ -20,7 +20,7 @@ use self::reference::{Reference, Site};
 use self::report::Report;
 use self::tools::{Tool, Watch};
 use self::workers::Workers;
-use super::options::DeviceChoice;
+use super::options::{DeviceChoice, tolerance};
 use crate::capture::{Capture, Given, Manifest};
 use crate::isolate::{Locals, Position, Replay, Runs, Standard, Supervisor};
 use crate::output;
@@ -91,13 +91,6 @@ fn locals(text: &str) -> Result<Locals, &'static str> {
         text.split([',', 'x']).map(|size| size.trim().parse().ok().filter(|size| *size > 0));
     let sizes: Option<Vec<_>> = sizes.collect();
     sizes.map(|sizes| Locals::One(Some(sizes))).ok_or("write sizes above 0, such as 16,8, or `all`")
-}
-
-fn tolerance(text: &str) -> Result<(Option<String>, Tolerance), &'static str> {
-    match text.split_once('=') {
-        Some((argument, size)) => Ok((Some(argument.trim().into()), size.parse()?)),
-        None => Ok((None, text.parse()?)),
-    }
 }
 
 fn typed(text: &str) -> Result<(String, String), &'static str> {

@@ -4,6 +4,7 @@ use cl_profile::Site;
 use cl_profile::text::Printable;
 use clprobe_layer::protocol::sanitize::{Checks, Code};
 
+use crate::commands::words::counted;
 use crate::tracer::{Crash, Error, Report, Unchecked};
 
 pub fn of(report: &Report, checks: &Checks) -> String {
@@ -70,8 +71,4 @@ fn summary(report: &Report, checks: &Checks) -> String {
         line += ", but not everything was seen";
     }
     line
-}
-
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

@@ -10,6 +10,9 @@ mod replay;
 mod build;
 mod count;
 mod report;
+mod rerun;
+
+use std::sync::mpsc::Receiver;
 
 use anyhow::Result;
 
@@ -17,7 +20,7 @@ use self::devices::{device_at, platforms};
 use super::channel::send;
 use super::protocol::{Job, Message};
 
-pub fn run(job: Job) -> Result<()> {
+pub fn run(job: Job, further_lines: Receiver<String>) -> Result<()> {
     match job {
         Job::Report { skips } => report::read(skips)?,
         // ocl-icd lists devices while it loads, but only if it has several platforms to sort.
@@ -31,6 +34,7 @@ pub fn run(job: Job) -> Result<()> {
         }
         Job::Study(job) => replay::study(&device_at(job.replay.device)?, &job)?,
         Job::Replay(job) => replay::through_opencl(&device_at(job.device)?, &job)?,
+        Job::Rerun { device } => rerun::serve(&device_at(device)?, further_lines)?,
         Job::CudaReplay { job, prepared, has_opencl_results } => {
             replay::through_cuda(&job, &prepared, has_opencl_results)?
         }

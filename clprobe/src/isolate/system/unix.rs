@@ -1,11 +1,12 @@
 //! A worker leads a process group, and ends it when the tool's pipe closes.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Barrier;
+use std::sync::mpsc::Sender;
 
 /// A worker and every process that it starts. Dropping the value kills them all.
 pub struct ProcessTree(libc::pid_t);
@@ -40,13 +41,13 @@ pub fn crash_quietly() {
 }
 
 /// Starts a thread that ends this worker when its stdin closes, which happens however the parent
-/// ends, even by Ctrl-C or SIGKILL.
-pub fn end_with_the_tool() {
+/// ends, even by Ctrl-C or SIGKILL. The thread passes on each line that comes until then.
+pub fn end_with_the_tool(lines: Sender<String>) {
     static IS_WATCHING: Barrier = Barrier::new(2);
-    std::thread::spawn(|| {
-        let mut stdin = io::stdin().lock();
+    std::thread::spawn(move || {
+        let stdin = io::stdin().lock();
         IS_WATCHING.wait();
-        let _ = io::copy(&mut stdin, &mut io::sink());
+        stdin.lines().map_while(Result::ok).for_each(|line| _ = lines.send(line));
         end_at_once()
     });
     // Wait until the thread runs, because it could not start later while a driver hangs inside

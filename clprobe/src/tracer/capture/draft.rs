@@ -13,10 +13,10 @@ use crate::capture::{Argument, Block, Capture, Code, FORMAT, Inside, Manifest, S
 use crate::replay::Recipe;
 
 /// The launch as the layer describes it.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Draft {
-    device: String,
-    driver: String,
+    pub device: String,
+    pub driver: String,
     code: DraftCode,
     global: Vec<usize>,
     local: Option<Vec<usize>>,
@@ -27,7 +27,7 @@ pub struct Draft {
     has_variables: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct DraftCode {
     kind: Kind,
     /// The ids of the sources that the program was made of, if it was made of any.
@@ -39,7 +39,7 @@ struct DraftCode {
     is_loaded: bool,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Clone, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Source,
@@ -75,30 +75,56 @@ impl Draft {
         sources: &Sources,
         folder: &Path,
     ) -> Result<Manifest> {
-        let has_global_variables = self.may_have_variables();
-        let save = |prefix| self.code.save(sources, folder, prefix);
         let blocks = (0..self.blocks).map(|index| block(folder, index, has_ended));
+        let (memory, code) = (blocks.collect::<Result<_>>()?, self.save_code(sources, folder)?);
+        let is_source = self.code.kind == Kind::Source;
+        let original =
+            is_source.then(|| self.code.save(sources, folder, "original/")).transpose()?;
+        let manifest = Manifest { original, ..self.manifest(wanted, code, memory)? };
+        let capture = Capture::unfinished(folder, manifest);
+        Ok(Manifest { has_global_variables: has_global_variables(&capture), ..capture.manifest })
+    }
+
+    /// Saves the sources in `folder`. An IL or a binary must be there already, as [`code_file`](Self::code_file).
+    pub fn save_code(&self, sources: &Sources, folder: &Path) -> Result<Code> {
+        self.code.save(sources, folder, "")
+    }
+
+    pub fn code_file(&self) -> &'static str {
+        if self.code.kind == Kind::Il { IL_FILE } else { BINARY_FILE }
+    }
+
+    /// Launches of the same sources and options have the same key.
+    pub fn code_key(&self, sources: &Sources) -> (Vec<usize>, String) {
+        let address = |id: &u64| sources.get(*id).map_or(0, |it| std::ptr::from_ref(it).addr());
+        (self.code.units.iter().map(address).collect(), self.code.options.clone())
+    }
+
+    pub fn manifest(&self, wanted: &Wanted, code: Code, memory: Vec<Block>) -> Result<Manifest> {
+        let Self { device, driver, global, local, offset, arguments, .. } = self.clone();
         let manifest = Manifest {
             format: FORMAT,
             kernel: wanted.kernel.clone(),
             launch: wanted.launch,
-            device: self.device,
-            driver: self.driver,
-            code: save("")?,
-            original: (self.code.kind == Kind::Source).then(|| save("original/")).transpose()?,
-            has_global_variables,
-            global: self.global,
-            local: self.local,
-            offset: self.offset,
-            arguments: self.arguments,
-            memory: blocks.collect::<Result<_>>()?,
+            device,
+            driver,
+            code,
+            original: None,
+            has_global_variables: self.may_have_variables(),
+            global,
+            local,
+            offset,
+            arguments,
+            memory,
         };
-        manifest.check()?;
-        let capture = Capture::unfinished(folder, manifest);
-        let declared = Recipe::as_captured(&capture).ok().and_then(|it| it.has_global_variables());
-        let has_global_variables = declared.unwrap_or(has_global_variables);
-        Ok(Manifest { has_global_variables, ..capture.manifest })
+        manifest.check().map(|()| manifest)
     }
+}
+
+/// What the source says, or else what the driver has said.
+pub fn has_global_variables(capture: &Capture) -> bool {
+    let declared = Recipe::as_captured(capture).ok().and_then(|it| it.has_global_variables());
+    declared.unwrap_or(capture.manifest.has_global_variables)
 }
 
 impl DraftCode {

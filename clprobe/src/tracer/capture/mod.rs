@@ -20,11 +20,10 @@ use cl_profile::{CommandKind, Failure, Settings};
 use clprobe_layer::protocol::capture::*;
 use clprobe_layer::protocol::{Function, Role};
 
-use self::destination::Destination;
-use self::draft::Draft;
+pub use self::destination::Destination;
+pub use self::draft::{Draft, has_global_variables};
 pub use self::source::Told;
-use self::sources::Sources;
-pub use self::sources::take_units;
+pub use self::sources::{Sources, take_units};
 use super::layer_folder::LayerFolder;
 use super::request::Request;
 use super::run::{Trace, trace_in};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use clprobe_layer::protocol::capture::{NEEDS_BINARY, UNIT};
 
@@ -11,9 +11,9 @@ use crate::tracer::layer_folder::LayerFolder;
 
 #[derive(Default)]
 pub struct Sources {
-    by_id: HashMap<u64, Rc<Source>>,
+    by_id: HashMap<u64, Arc<Source>>,
     /// A program may build the same source without end.
-    distinct: HashSet<Rc<Source>>,
+    distinct: HashSet<Arc<Source>>,
 }
 
 /// Hands each new source to `take`, with its id. A thread of the program waits for each.
@@ -31,7 +31,7 @@ impl Sources {
         match told.and_then(Source::gather) {
             Some(source) => {
                 let source = self.distinct.get(&source).cloned().unwrap_or(source.into());
-                self.distinct.insert(Rc::clone(&source));
+                self.distinct.insert(Arc::clone(&source));
                 self.by_id.insert(id, source);
             }
             None => _ = fs::write(folder.path(&format!("{NEEDS_BINARY}{id}")), ""),
@@ -39,6 +39,6 @@ impl Sources {
     }
 
     pub fn get(&self, id: u64) -> Option<&Source> {
-        self.by_id.get(&id).map(Rc::as_ref)
+        self.by_id.get(&id).map(Arc::as_ref)
     }
 }

@@ -6,15 +6,9 @@ use serde::Serialize;
 use super::kernel_faults;
 use super::rewrites::Rewrites;
 use crate::tracer::faults::{Error, Faults, Unchecked};
-use crate::tracer::run::Trace;
+use crate::tracer::run::{OPAQUE_ROWS, Trace};
 
 const FORMAT: u32 = 1;
-
-/// The rows that the tracer counts as kernels though they are none, and why they are not checked.
-const OPAQUE_ROWS: [(&str, &str); 2] = [
-    ("command buffer", "the commands in a command buffer cannot be seen"),
-    ("native kernel", "a native kernel is machine code of the host"),
-];
 
 #[derive(Serialize)]
 pub struct Report {

@@ -4,7 +4,7 @@
 //! split, the compiler would no longer fuse the same products and sums, and results would change.
 
 use super::edits::Span;
-use super::how::{FLOAT_BYTES, IS_LOOSE, READS};
+use super::how::{FLOAT_BYTES, IS_LOOSE, READS, WRITES};
 use super::operand::{Form, Operand, Origin, Part, Place, Target};
 use super::types::{Space, Type};
 use super::walker::Walker;
@@ -126,7 +126,12 @@ impl<'a> Walker<'_, 'a> {
         hook: &Hook,
     ) {
         let (object, Hook { access, how, first, bytes, is_refused }) = (self.object(origin), hook);
-        self.body.needs.local_memory |= space == Space::Local;
+        let needs = &mut self.body.needs;
+        needs.local_memory |= space == Space::Local;
+        if matches!(space, Space::Global | Space::Constant) {
+            needs.floats_read |= if how & READS != 0 { how / FLOAT_BYTES } else { 0 };
+            needs.floats_written |= if how & WRITES != 0 { how / FLOAT_BYTES } else { 0 };
+        }
         let after = format!("), {first}, {bytes}, {object}, {access}, {how}, ({is_refused}))");
         self.wrap(pointer, &format!("__HOOK_ACCESS({space}, ("), &after);
     }

@@ -80,6 +80,11 @@ pub struct Needs {
     pub unknown_pointers: bool,
     /// Such a pointer may lead to memory that no hook has been told of, as one made from a number may.
     pub foreign_pointers: bool,
+    /// The sizes in bytes of the floating-point numbers that are read from buffers, joined with `|`.
+    /// This is known only if the hooks are shown values.
+    pub floats_read: u32,
+    /// The sizes of the floating-point numbers that are written to buffers, in the same form.
+    pub floats_written: u32,
 }
 
 /// A declaration or a function of the file, or the directives between two.
@@ -121,6 +126,8 @@ impl Program {
             needs.local_memory |= piece.needs.local_memory;
             needs.unknown_pointers |= piece.needs.unknown_pointers;
             needs.foreign_pointers |= piece.needs.foreign_pointers;
+            needs.floats_read |= piece.needs.floats_read;
+            needs.floats_written |= piece.needs.floats_written;
         }
         Some(Ok(Kernel { source, parameters: parameters.clone(), needs }))
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::json;
 use super::refusal::Refusal;
 use crate::driver::{self, Handle, Query, Table};
+use crate::hooks::parents::{BUFFER, parent_of, place_of};
 
 const IMAGE_2D: u32 = 0x10f1;
 const IMAGE_3D: u32 = 0x10f2;
@@ -12,13 +13,9 @@ const IMAGE_2D_ARRAY: u32 = 0x10f3;
 const IMAGE_1D: u32 = 0x10f4;
 const IMAGE_1D_ARRAY: u32 = 0x10f5;
 const IMAGE_1D_BUFFER: u32 = 0x10f6;
-pub const BUFFER: u32 = 0x10f0;
 
 pub const WRITE_ONLY: u64 = 1 << 1;
 pub const READ_ONLY: u64 = 1 << 2;
-
-/// The longest chain of parents is that of an image of an image of a sub-buffer of a buffer.
-const MAX_ANCESTORS: usize = 3;
 
 /// The memory that one argument reaches.
 #[derive(Clone)]
@@ -40,7 +37,7 @@ pub enum Source {
 }
 
 pub struct Block {
-    root: Handle,
+    pub root: Handle,
     pub range: Range<usize>,
     /// The views that together cover the block.
     pub views: Vec<View>,
@@ -114,29 +111,6 @@ pub unsafe fn access_of(driver: &Table, memory: Handle) -> String {
         flags if flags & WRITE_ONLY != 0 => "write_only",
         _ => "read_write",
     })
-}
-
-unsafe fn parent_of(driver: &Table, memory: Handle) -> Option<Handle> {
-    // SAFETY: the caller vouches for the memory. Drivers tell an image's buffer by either query.
-    let ask = |query| unsafe { driver.handle(memory, query) }.filter(|it| *it != Handle::NULL);
-    // SAFETY: the caller vouches for the memory.
-    let is_image = || unsafe { driver.number(memory, driver::MEM_TYPE) } != Some(BUFFER);
-    ask(driver::MEM_PARENT).or_else(|| is_image().then(|| ask(driver::IMAGE_BUFFER))?)
-}
-
-/// The object that owns the memory, and the memory's offset in that object.
-pub unsafe fn place_of(driver: &Table, mut memory: Handle) -> (Handle, usize) {
-    let mut offset = 0;
-    for _ in 0..MAX_ANCESTORS {
-        // SAFETY: the caller vouches for the memory, which keeps its parent alive.
-        unsafe {
-            let Some(parent) = parent_of(driver, memory) else { break };
-            // There is one sub-buffer at most, whose offset its images may repeat.
-            offset = driver.number(memory, driver::MEM_OFFSET).unwrap_or(0).max(offset);
-            memory = parent;
-        }
-    }
-    (memory, offset)
 }
 
 impl Block {

@@ -16,31 +16,22 @@ pub struct Subject {
     pub index: usize,
     pub place: Place,
     pub parameter: Parameter,
-    tolerances: Vec<Tolerance>,
+    pub tolerances: Vec<Tolerance>,
 }
 
 impl Judge {
+    /// Fails if the standard names an argument that the kernel lacks.
     pub fn new(
         standard: &Standard,
         arguments: &[Argument],
         parameters: &[Parameter],
     ) -> Result<Self> {
-        let mut subjects = Vec::new();
-        for (index, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
-            let Some(place) = argument.given.place() else { continue };
-            let mut it =
-                Subject { index, place, parameter: parameter.clone(), tolerances: Vec::new() };
+        let Self { mut subjects } = Self::with(&standard.tolerances, arguments, parameters);
+        for it in &mut subjects {
             let asked = standard.types.iter().rfind(|(word, _)| it.is_called(word));
             if let Some(element) = asked.and_then(|(_, name)| Element::named(name)) {
                 it.parameter.element = element;
             }
-            // A tolerance for this argument comes last, and so wins over one for all.
-            let (for_all, named): (Vec<_>, Vec<_>) =
-                standard.tolerances.iter().partition(|(word, _)| word.is_none());
-            let own =
-                named.into_iter().filter(|(word, _)| word.iter().any(|word| it.is_called(word)));
-            it.tolerances = for_all.into_iter().chain(own).map(|(_, size)| *size).collect();
-            subjects.push(it);
         }
         for (word, _) in &standard.types {
             let is_buffer =
@@ -58,6 +49,21 @@ impl Judge {
         }
         subjects.retain(|it| !standard.unsteady.contains(&it.index));
         Ok(Self { subjects })
+    }
+
+    /// Passes over each tolerance that is for an argument of another kernel.
+    pub fn with(
+        tolerances: &[(Option<String>, Tolerance)],
+        arguments: &[Argument],
+        parameters: &[Parameter],
+    ) -> Self {
+        let mut subjects = Vec::new();
+        for (index, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
+            let Some(place) = argument.given.place() else { continue };
+            let tolerances = parameter.tolerances_among(index, tolerances);
+            subjects.push(Subject { index, place, parameter: parameter.clone(), tolerances });
+        }
+        Self { subjects }
     }
 
     /// The differences of the arguments in one block of memory. Each slice is all of that block.
@@ -83,6 +89,6 @@ impl Subject {
     }
 
     fn is_called(&self, word: &str) -> bool {
-        word.parse() == Ok(self.index) || self.parameter.name.as_deref() == Some(word)
+        self.parameter.is_called(self.index, word)
     }
 }

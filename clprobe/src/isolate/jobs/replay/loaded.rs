@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cl_runtime::types::{DeviceType, ExecutionStatus};
-use cl_runtime::{Context, Device, Error, Kernel, Queue, WorkSize};
+use cl_runtime::{ArgList, Context, Device, Error, Event, Kernel, Queue, WorkSize};
 
-use super::memory::Objects;
+use super::memory::{Block, Objects};
 use super::program;
 use super::trial::{Bench, running};
 use crate::capture::{Given, Manifest};
@@ -73,7 +73,10 @@ impl<'a> Loaded<'a> {
         let parameters =
             parameters.unwrap_or_else(|| program::parameters(&kernel, recipe, manifest));
         compiling("making the arguments");
-        let objects = ManuallyDrop::new(Objects::new(&context, manifest, kernel.args())?.into());
+        let objects = ManuallyDrop::new(
+            Objects::new(&context, manifest, kernel.args(), |_, form| Block::new(&context, form))?
+                .into(),
+        );
         Ok(Some(Self { manifest, queue, kernel, objects, parameters }))
     }
 
@@ -88,7 +91,34 @@ pub fn is_refusal(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(Error::Launch { .. }))
 }
 
-fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
+/// Launches a kernel, and waits for it.
+pub fn run(
+    queue: &Queue,
+    kernel: &Kernel,
+    (size, arguments): (WorkSize, &ArgList<'_>),
+    is_first: bool,
+) -> Result<Event> {
+    // A CPU's driver may compile the kernel again, for this local size.
+    let may_compile = is_first && queue.device().device_type()?.contains(DeviceType::CPU);
+    if may_compile {
+        compiling("running the kernel")
+    } else {
+        running()
+    }
+    // SAFETY: nobody vouches for a captured kernel, which is why it runs in a worker.
+    let event = unsafe { queue.launch(kernel, size, arguments) }.event()?;
+    if may_compile {
+        queue.flush()?;
+        while matches!(event.status()?, ExecutionStatus::Queued | ExecutionStatus::Submitted) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        running();
+    }
+    event.wait()?;
+    Ok(event)
+}
+
+pub fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
     macro_rules! in_dimensions {
         ($count:literal) => {{
             let array =
@@ -107,7 +137,7 @@ fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
 
 impl Bench for Launch<'_> {
     fn write(&self, block: usize, bytes: &[u8]) -> Result<()> {
-        self.loaded.objects.borrow().blocks[block].write(&self.loaded.queue, bytes)
+        self.loaded.objects.borrow().blocks[block].memory.write(&self.loaded.queue, bytes)
     }
 
     fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
@@ -121,27 +151,11 @@ impl Bench for Launch<'_> {
                 )?;
             }
         }
-        // A CPU's driver may compile the kernel again, for this local size.
-        let may_compile = is_first && queue.device().device_type()?.contains(DeviceType::CPU);
-        if may_compile {
-            compiling("running the kernel")
-        } else {
-            running()
-        }
-        // SAFETY: nobody vouches for a captured kernel, which is why it runs in a worker.
-        let event = unsafe { queue.launch(kernel, self.size, &*arguments) }.event()?;
-        if may_compile {
-            queue.flush()?;
-            while matches!(event.status()?, ExecutionStatus::Queued | ExecutionStatus::Submitted) {
-                std::thread::sleep(Duration::from_millis(1));
-            }
-            running();
-        }
-        event.wait()?;
+        let event = run(queue, kernel, (self.size, arguments), is_first)?;
         Ok(event.timestamps().and_then(|stamps| stamps.running()).ok())
     }
 
     fn read(&self, block: usize) -> Result<Vec<u8>> {
-        self.loaded.objects.borrow().blocks[block].read(&self.loaded.queue)
+        self.loaded.objects.borrow().blocks[block].memory.read(&self.loaded.queue)
     }
 }

@@ -1,9 +1,12 @@
 //! The captured arguments as objects of one context.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use anyhow::{Context as _, Result, bail, ensure};
 use cl_runtime::bytemuck::{Pod, cast_slice, cast_vec};
 use cl_runtime::kernel::KernelArgInfo;
-use cl_runtime::types::{AccessQualifier, AddressQualifier, MemFlags};
+use cl_runtime::types::{AccessQualifier, AddressQualifier, AddressingMode, FilterMode, MemFlags};
 use cl_runtime::{
     ArgList, Buffer, Context, Image, ImageShape, Local, Nullable, Queue, RawArg, Sampler,
 };
@@ -43,46 +46,75 @@ macro_rules! memory {
 
 memory!(Buffer, Image);
 
+/// What the object of a block of memory must be like.
+#[derive(Clone, PartialEq)]
+pub struct Form {
+    bytes: usize,
+    flags: MemFlags,
+    /// The image that is all of the block, if that needs no buffer under it.
+    image: Option<capture::Image>,
+}
+
+/// The object of a block of memory.
+#[derive(Clone)]
+pub struct Block {
+    pub form: Form,
+    pub memory: Rc<dyn Memory>,
+    buffer: Option<Buffer<Byte>>,
+}
+
+impl Block {
+    /// The block has no contents yet.
+    pub fn new(context: &Context, form: Form) -> Result<Self> {
+        if let Some(image) = &form.image {
+            let memory = new_image(context, image, Storage::Own(form.flags))?.into();
+            return Ok(Self { form, memory, buffer: None });
+        }
+        // SAFETY: a run writes all of it first, unless the program had not.
+        let buffer = unsafe { Buffer::<Byte>::uninit_with_flags(context, form.bytes, form.flags) }?;
+        Ok(Self { form, memory: Rc::new(buffer.clone()), buffer: Some(buffer) })
+    }
+
+    /// Shows the block's bytes to `look`, without a copy if they are in the host's memory.
+    pub fn inspect<T>(&self, queue: &Queue, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        Ok(match &self.buffer {
+            Some(buffer) => look(queue.map(buffer).wait()?.as_flattened()),
+            None => look(&self.memory.read(queue)?),
+        })
+    }
+}
+
 pub struct Objects<'a> {
-    pub blocks: Vec<Box<dyn Memory>>,
+    pub blocks: Vec<Block>,
     pub arguments: ArgList<'a>,
 }
 
 impl<'a> Objects<'a> {
-    /// No block has its contents yet. There is a parameter for each argument.
+    /// `block` gives the object for the block of an index. There is a parameter for each argument.
     pub fn new<'k>(
         context: &Context,
         manifest: &'a Manifest,
         parameters: impl Iterator<Item = KernelArgInfo<'k>>,
+        mut block: impl FnMut(usize, Form) -> Result<Block>,
     ) -> Result<Self> {
         let parameters = Vec::from_iter(parameters);
-        let (mut blocks, mut buffers) = (Vec::<Box<dyn Memory>>::new(), Vec::new());
-        for (index, block) in manifest.memory.iter().enumerate() {
-            let cannot = || format!("cannot make memory {index}");
-            let flags = flags_of(index, manifest, &parameters);
-            if let Some(image) = image_alone_in(manifest, index) {
-                blocks.push(new_image(context, image, Storage::Own(flags)).with_context(cannot)?);
-                buffers.push(None);
-            } else {
-                // SAFETY: each run writes all of it first.
-                let buffer = unsafe {
-                    Buffer::<Byte>::uninit_with_flags(context, block.before.bytes, flags)
-                }
-                .with_context(cannot)?;
-                blocks.push(Box::new(buffer.clone()));
-                buffers.push(Some(buffer));
-            }
-        }
+        let blocks = manifest.memory.iter().enumerate().map(|(index, it)| {
+            let (flags, image) =
+                (flags_of(index, manifest, &parameters), image_alone_in(manifest, index));
+            let form = Form { bytes: it.before.bytes, flags, image: image.cloned() };
+            block(index, form).with_context(|| format!("cannot make memory {index}"))
+        });
+        let blocks = blocks.collect::<Result<Vec<_>>>()?;
 
         let (mut arguments, mut views) = (ArgList::new(), Vec::<(&Given, Box<dyn Memory>)>::new());
         for (index, (argument, parameter)) in manifest.arguments.iter().zip(parameters).enumerate()
         {
             let (given, named) = (&argument.given, || format!("argument {index}"));
-            match given.place().map(|place| (place, &buffers[place.memory])) {
+            match given.place().map(|place| (place, &blocks[place.memory].buffer)) {
                 None => {
                     pass_plain(context, given, parameter, &mut arguments).with_context(named)?
                 }
-                Some((place, None)) => blocks[place.memory].pass(&mut arguments),
+                Some((place, None)) => blocks[place.memory].memory.pass(&mut arguments),
                 Some((place, Some(block))) => {
                     if !views.iter().any(|(earlier, _)| *earlier == given) {
                         views.push((given, view_of(block, place, given).with_context(named)?));
@@ -214,11 +246,28 @@ fn pass_plain<'a>(
         Given::LocalOrNull { .. } if is_memory => to.push(Nullable::<Byte>(None)),
         Given::Local { bytes } | Given::LocalOrNull { bytes } => to.push(Local::<u8>::new(bytes)),
         Given::Sampler { normalized, addressing, filter } => {
-            let new = if normalized { Sampler::normalized } else { Sampler::new };
-            // A list cannot own one, and the worker ends with the replay.
-            to.push(&*Box::leak(Box::new(new(context, addressing, filter)?)))
+            to.push(sampler(context, (normalized, addressing, filter))?)
         }
         Given::Null | Given::Buffer { .. } | Given::Image { .. } => to.push(Nullable::<Byte>(None)),
     };
     Ok(())
+}
+
+type SamplerSettings = (bool, AddressingMode, FilterMode);
+
+/// A list of arguments cannot own a sampler, so each kind is made once and kept. A worker has one context.
+fn sampler(context: &Context, settings: SamplerSettings) -> Result<&'static Sampler> {
+    thread_local! {
+        static KEPT: RefCell<Vec<(SamplerSettings, &'static Sampler)>> = RefCell::default();
+    }
+    KEPT.with_borrow_mut(|kept| {
+        if let Some((_, sampler)) = kept.iter().find(|(own, _)| *own == settings) {
+            return Ok(*sampler);
+        }
+        let (normalized, addressing, filter) = settings;
+        let new = if normalized { Sampler::normalized } else { Sampler::new };
+        let sampler = &*Box::leak(Box::new(new(context, addressing, filter)?));
+        kept.push((settings, sampler));
+        Ok(sampler)
+    })
 }

@@ -2,15 +2,15 @@
 
 // Each module imports only from those above it.
 mod cuda_driver;
-mod files;
-mod program;
+pub mod files;
+pub mod program;
 
-mod judge;
-mod memory;
+pub mod judge;
+pub mod memory;
 
 mod trial;
 
-mod loaded;
+pub mod loaded;
 
 mod cuda;
 mod opencl;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::order::Id;
 use super::ranges::Ranges;
 use crate::driver::{self, Handle, Query};
-use crate::hooks::capture::{BUFFER, place_of};
+use crate::hooks::parents::{BUFFER, place_of};
 
 /// `READ_WRITE`, `WRITE_ONLY` and `READ_ONLY`.
 const ACCESS_FLAGS: u64 = 7;

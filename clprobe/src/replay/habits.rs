@@ -1,0 +1,142 @@
+//! What a kernel's code does that lets two right devices give different results.
+
+use cl_source::rewrite::Needs;
+use serde::{Deserialize, Serialize};
+
+use super::element::Element;
+
+/// The `half_` functions may be wrong by 8,192 units in the last place, on each of the two devices. The
+/// `native_` ones and relaxed math are held to the same.
+const APPROXIMATE: f64 = 1.0 / 512.0;
+
+/// The specification sets no limit for a linear filter. GPUs keep its weights in eight bits.
+const FILTERED: f64 = 1.0 / 128.0;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Habits {
+    /// The error of the least exact built-in function, as a share of a result. It is 0 if the default
+    /// tolerance covers them all.
+    pub looseness: f64,
+    pub has_atomics: bool,
+    /// Whether work-items work together, so that another local size may break the kernel.
+    pub shares_in_groups: bool,
+    /// Whether the kernel asks anything about its work-group.
+    pub knows_groups: bool,
+    /// As in [`Needs`].
+    pub floats_read: u32,
+    pub floats_written: u32,
+}
+
+impl Habits {
+    /// `code` holds the kernel, with its macros expanded if possible. `needs` are known if it was rewritten.
+    pub fn of(code: &str, options: &str, has_linear_sampler: bool, needs: Needs) -> Self {
+        let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let has = |starts: &[&str]| {
+            code.split(is_gap).any(|word| starts.iter().any(|start| word.starts_with(start)))
+        };
+        let is_relaxed =
+            ["-cl-fast-relaxed-math", "-cl-unsafe-math"].iter().any(|it| options.contains(it));
+        let is_approximate = is_relaxed || has(&APPROXIMATE_FUNCTIONS);
+        let is_filtered =
+            has(&["read_image"]) && (has_linear_sampler || has(&["CLK_FILTER_LINEAR"]));
+        let shares_in_groups = needs.local_memory
+            || has(&["barrier", "work_group_", "sub_group_", "async_work", "reqd_work", "__local"]);
+        Self {
+            looseness: if is_filtered {
+                FILTERED
+            } else if is_approximate {
+                APPROXIMATE
+            } else {
+                0.0
+            },
+            has_atomics: has(&["atomic_", "atom_"]),
+            shares_in_groups,
+            knows_groups: shares_in_groups
+                || has(&["get_local_", "get_group_", "get_num_groups", "get_sub_"]),
+            floats_read: needs.floats_read,
+            floats_written: needs.floats_written,
+        }
+    }
+
+    /// The habits of code that cannot be read.
+    pub fn unknown(options: &str) -> Self {
+        Self {
+            shares_in_groups: true,
+            knows_groups: true,
+            ..Self::of("", options, false, Needs::default())
+        }
+    }
+}
+
+const APPROXIMATE_FUNCTIONS: [&str; 14] = [
+    "native_",
+    "fast_distance",
+    "fast_length",
+    "fast_normalize",
+    "half_cos",
+    "half_divide",
+    "half_exp",
+    "half_log",
+    "half_powr",
+    "half_recip",
+    "half_rsqrt",
+    "half_sin",
+    "half_sqrt",
+    "half_tan",
+];
+
+/// Libraries such as OpenCV declare every buffer as `uchar*`, and cast it. This gives the floating-point
+/// type of the `words` of such a buffer, if the kernel moves numbers of that type (`sizes`, joined with
+/// `|`) and nearly all the words are such numbers of an everyday size.
+pub fn floats_in<'a>(sizes: u32, words: impl Fn(usize) -> Vec<&'a [u8]>) -> Option<Element> {
+    let is_everyday = |word: &&[u8]| {
+        let size = match (<[u8; 4]>::try_from(*word), <[u8; 8]>::try_from(*word)) {
+            (Ok(bytes), _) => f64::from(f32::from_ne_bytes(bytes)).abs(),
+            (_, Ok(bytes)) => f64::from_ne_bytes(bytes).abs(),
+            _ => f64::NAN,
+        };
+        size == 0.0 || (1e-20..1e15).contains(&size)
+    };
+    // Half of the words of doubles are no everyday floats, but two floats can pass for a double.
+    let mut moved = [(4, "float"), (8, "double")].into_iter().filter(|(size, _)| sizes & size != 0);
+    let (_, name) = moved.find(|(size, _)| {
+        let words = words(*size as usize);
+        !words.is_empty()
+            && 10 * words.iter().copied().filter(is_everyday).count() >= 9 * words.len()
+    })?;
+    Element::named(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use cl_runtime::bytemuck::cast_slice;
+
+    use super::*;
+
+    #[test]
+    fn only_inexact_functions_loosen_the_comparison() {
+        let looseness =
+            |code, options| Habits::of(code, options, false, Needs::default()).looseness;
+        assert_eq!(
+            looseness("sin(half_width) + vload_half(0, alternative_x)", "-cl-mad-enable"),
+            0.0
+        );
+        assert_eq!(looseness("half_sqrt(x)", ""), APPROXIMATE);
+        assert_eq!(looseness("sin(x)", "-cl-fast-relaxed-math"), APPROXIMATE);
+        assert_eq!(looseness("read_imagef(a, CLK_FILTER_LINEAR, b)", ""), FILTERED);
+    }
+
+    #[test]
+    fn bytes_are_floats_only_if_the_kernel_and_the_data_agree() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let doubles = Vec::from_iter((0..100).map(|_| random.f64()));
+        let floats = Vec::from_iter(doubles.iter().map(|it| *it as f32));
+        let noise = Vec::from_iter((0..800).map(|_| random.u8(..)));
+        let name = |sizes, bytes: &[u8]| {
+            floats_in(sizes, |size| bytes.chunks(size).collect()).map(|it| it.name)
+        };
+        assert_eq!(name(4 | 8, cast_slice(&floats)).as_deref(), Some("float"));
+        assert_eq!(name(4 | 8, cast_slice(&doubles)).as_deref(), Some("double"));
+        assert_eq!([name(0, cast_slice(&floats)), name(4 | 8, &noise)], [None, None]);
+    }
+}
