@@ -5,7 +5,7 @@ use cl_profile::json::parse_json;
 use cl_source::options::BuildOptions;
 use serde::{Deserialize, Serialize};
 
-use super::{Argument, Given, Inside};
+use super::{Argument, Given, Image, Inside, Shape};
 
 pub const FORMAT: u32 = 1;
 
@@ -108,6 +108,17 @@ impl Manifest {
     /// Whether the kernel is given local memory.
     pub fn has_local_arguments(&self) -> bool {
         self.arguments.iter().any(|it| matches!(it.given, Given::Local { .. }))
+    }
+
+    /// The image that is all of a block, and needs no buffer under it.
+    pub fn image_alone_in(&self, block: usize) -> Option<&Image> {
+        let each = self.arguments.iter().map(|argument| &argument.given);
+        let mut users =
+            each.filter(|given| given.place().is_some_and(|place| place.memory == block));
+        let first @ Given::Image { place, image } = users.next()? else { return None };
+        let is_whole = place.bytes == self.memory[block].before.bytes;
+        (is_whole && image.shape != Shape::Image1dBuffer && users.all(|other| other == first))
+            .then_some(image)
     }
 
     /// How many times their captured size the `local` arguments get at a local size. They mostly hold

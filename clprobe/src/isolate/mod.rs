@@ -8,6 +8,7 @@ mod rerun;
 #[cfg_attr(windows, path = "system/windows.rs")]
 mod system;
 
+mod judge;
 mod protocol;
 
 mod channel;
@@ -21,6 +22,7 @@ mod supervisor;
 mod worker;
 
 pub use job_data::*;
+pub use judge::{Judge, Subject};
 pub use protocol::{Job, Message, Object, Skip, Step};
 pub use rerun::*;
 pub use session::{Ending, Fault, Session};

@@ -9,12 +9,12 @@ use cl_runtime::cuda::Region;
 
 use super::cuda_driver::{Address, Cuda, Function};
 use super::files::{self, PTX_FILE, result_file};
-use super::judge::Judge;
 use super::trial::{Bench, Trial, running};
 use crate::capture::{Given, Manifest};
 use crate::isolate::Message;
 use crate::isolate::channel::{compiling, send};
 use crate::isolate::job_data::{Prepared, Replay};
+use crate::isolate::judge::Judge;
 use crate::replay::{Grid, Module, Outcome};
 
 struct Launch {

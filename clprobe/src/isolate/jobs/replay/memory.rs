@@ -100,7 +100,7 @@ impl<'a> Objects<'a> {
         let parameters = Vec::from_iter(parameters);
         let blocks = manifest.memory.iter().enumerate().map(|(index, it)| {
             let (flags, image) =
-                (flags_of(index, manifest, &parameters), image_alone_in(manifest, index));
+                (flags_of(index, manifest, &parameters), manifest.image_alone_in(index));
             let form = Form { bytes: it.before.bytes, flags, image: image.cloned() };
             block(index, form).with_context(|| format!("cannot make memory {index}"))
         });
@@ -126,16 +126,6 @@ impl<'a> Objects<'a> {
         }
         Ok(Self { blocks, arguments })
     }
-}
-
-/// The image that is all of a block, and needs no buffer under it.
-fn image_alone_in(manifest: &Manifest, block: usize) -> Option<&capture::Image> {
-    let each = manifest.arguments.iter().map(|argument| &argument.given);
-    let mut users = each.filter(|given| given.place().is_some_and(|place| place.memory == block));
-    let first @ Given::Image { place, image } = users.next()? else { return None };
-    let is_whole = place.bytes == manifest.memory[block].before.bytes;
-    (is_whole && image.shape != Shape::Image1dBuffer && users.all(|other| other == first))
-        .then_some(image)
 }
 
 /// The access flag of a block, if its arguments agree on one and no parameter's qualifier contradicts

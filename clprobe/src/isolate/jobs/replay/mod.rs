@@ -5,7 +5,6 @@ mod cuda_driver;
 pub mod files;
 pub mod program;
 
-pub mod judge;
 pub mod memory;
 
 mod trial;

@@ -6,13 +6,13 @@ use anyhow::Result;
 use cl_runtime::{Device, Kernel};
 
 use super::files::{PTX_FILE, keep, result_file};
-use super::judge::Judge;
 use super::loaded::{Loaded, is_refusal};
 use super::trial::{Bench, Trial};
 use crate::capture::Manifest;
 use crate::isolate::Message;
 use crate::isolate::channel::send;
 use crate::isolate::job_data::{Locals, Prepared, Replay};
+use crate::isolate::judge::Judge;
 use crate::replay::{GroupLimits, Local, Outcome};
 
 pub fn run(device: &Device, job: &Replay) -> Result<()> {

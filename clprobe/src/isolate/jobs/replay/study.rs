@@ -12,12 +12,12 @@ use cl_runtime::Device;
 use memmap2::Mmap;
 
 use super::files::{keep, map, map_all};
-use super::judge::{Judge, Subject};
 use super::loaded::{Launch, Loaded, is_refusal};
 use super::trial::Bench;
 use crate::isolate::Message;
 use crate::isolate::channel::{compiling, send};
 use crate::isolate::job_data::{Locals, OwnRuns, Probing, Runs, Study};
+use crate::isolate::judge::{Judge, Subject};
 use crate::replay::{Difference, Probe};
 
 /// The runs that must agree for a result to count as steady.

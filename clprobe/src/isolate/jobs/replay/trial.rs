@@ -6,9 +6,9 @@ use anyhow::Result;
 use memmap2::Mmap;
 
 use super::files::map_all;
-use super::judge::Judge;
 use crate::isolate::channel::{compiling, doing};
 use crate::isolate::job_data::{Runs, Standard};
+use crate::isolate::judge::Judge;
 use crate::replay::{Local, Outcome, Times, Verdict};
 
 const FEWEST_RUNS: usize = 3;

@@ -8,7 +8,7 @@ use memmap2::Mmap;
 use super::bench::Bench;
 use crate::isolate::channel::send;
 use crate::isolate::jobs::replay::files::{keep, map_all};
-use crate::isolate::jobs::replay::judge::Judge;
+use crate::isolate::judge::Judge;
 use crate::isolate::protocol::Message;
 use crate::isolate::rerun::{Differing, Judgement};
 use crate::replay::{Difference, Doubts, Element, Habits, Parameter, Tolerance, floats_in, shake};
