@@ -66,6 +66,15 @@ impl Judge {
         Self { subjects }
     }
 
+    /// Whether a kernel that does nothing would fail. The slices have each block of memory.
+    pub fn has_evidence<Bytes: AsRef<[u8]>>(&self, start: &[Bytes], expected: &[Bytes]) -> bool {
+        self.subjects.iter().any(|it| {
+            let [start, expected] =
+                [start, expected].map(|blocks| blocks[it.place.memory].as_ref());
+            it.expectation(start, expected).has_changes()
+        })
+    }
+
     /// The differences of the arguments in one block of memory. Each slice is all of that block.
     pub fn differences(
         &self,

@@ -167,7 +167,7 @@ impl<'a> Expectation<'a> {
         self.element.places(field, self.expected.len())
     }
 
-    pub(super) fn limits(&self, field: &Field) -> Limits {
+    pub fn limits(&self, field: &Field) -> Limits {
         self.limits_among(field, self.scan(field, self.expected).changed)
     }
 

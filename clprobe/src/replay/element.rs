@@ -4,7 +4,7 @@ use cl_runtime::types::ChannelType;
 use cl_source::built_in::{Numeric, Scalar};
 use serde::{Deserialize, Serialize};
 
-use crate::capture::Image;
+use crate::capture::{Given, Image};
 
 /// A number, a vector, a pixel or a struct. Bytes that are in none of its fields are padding.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,13 +63,22 @@ impl Element {
         Some(Self::vector(name, Numeric::named(name)?, Meaning::Number))
     }
 
+    /// The element of an image, or of a buffer whose parameter has a type such as `float4*`.
+    pub fn of_argument(given: &Given, type_name: Option<&str>) -> Option<Self> {
+        match given {
+            Given::Image { image, .. } => Some(Self::pixel_of(image)),
+            Given::Buffer { .. } => Self::named(type_name?.strip_suffix('*')?.trim()),
+            _ => None,
+        }
+    }
+
     /// The element for a type that is not known.
     pub fn byte() -> Self {
         Self::vector("byte", Numeric { scalar: Scalar::Uchar, lanes: 1 }, Meaning::Bits)
     }
 
     /// Channels that are packed into bits count as bytes.
-    pub fn pixel_of(image: &Image) -> Self {
+    fn pixel_of(image: &Image) -> Self {
         use {ChannelType as T, Scalar::*};
         let scalar = match image.channel_type {
             T::SNORM_INT8 | T::SIGNED_INT8 => Char,

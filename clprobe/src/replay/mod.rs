@@ -27,4 +27,4 @@ pub use self::poison::Probe;
 pub use self::ptx::{Grid, Module};
 pub use self::recipe::{CAPTURED, Changes, Recipe, Source};
 pub use self::rounding::{Doubts, shake};
-pub use self::tolerance::Tolerance;
+pub use self::tolerance::{Limits, Tolerance};

@@ -45,12 +45,12 @@ impl FromStr for Tolerance {
 
 /// The limits for the numbers of one field.
 pub struct Limits {
-    relative: f64,
-    absolute: f64,
+    pub relative: f64,
+    pub absolute: f64,
     /// The median size of the field's results.
-    typical: f64,
+    pub typical: f64,
     /// A few units in the last place of the field's type, as a share of a number.
-    rounding: f64,
+    pub rounding: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,5 +1,6 @@
 // Each module imports only from those above it.
 mod device;
+mod export;
 mod tools;
 mod workers;
 
@@ -33,6 +34,7 @@ Examples:
   clprobe replay relax -d gpu --local all
   clprobe replay relax --under ncu -- --set full
   clprobe replay relax --under oclgrind
+  clprobe replay relax --export for-the-vendor
 
 A capture is code: replay only those that you would run.
 Exit status: 0 if the results match the captured ones, 1 if they differ or a tool finds
@@ -75,6 +77,9 @@ pub struct Args {
     /// Run the launch once under a tool, and show the tool's report
     #[arg(long, value_name = "TOOL")]
     under: Option<Tool>,
+    /// Write the launch to this folder as repro.c, a program that checks its results without clprobe
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["under", "cuda", "json", "runs"])]
+    export: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -156,6 +161,17 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let sites = Vec::from_iter(captured_site.into_iter().chain([replays_site]));
     let reference = Reference::learn(&mut job, &sites, &folder);
 
+    if let Some(folder) = &args.export {
+        let parameters = job.standard.parameters.clone().unwrap_or_default();
+        let doubts =
+            reference.doubts(&job.standard, &parameters, export::has_evidence(&job)?, is_changed);
+        let name = chosen.map_or(device, |it| it.text("CL_DEVICE_NAME"));
+        let file = export::write(&job, &name, &doubts, folder)?;
+        doubts.iter().for_each(output::note);
+        output::note(format_args!("wrote {}: build it with `cc repro.c -lOpenCL`", file.display()));
+        return Ok(ExitCode::SUCCESS);
+    }
+
     let watch = args.under.map(|tool| Watch::new(tool, &args.flags)).transpose()?;
     let tool = watch.as_ref().map(Watch::command);
     let mut workers = Workers { supervisor: replays_site.supervisor, tool, status: None };
@@ -212,6 +228,11 @@ impl Args {
                 "--local has {given} numbers, and the global size {global:?} has {wanted}"
             );
         }
+        ensure!(
+            !(self.is_sweep() && self.export.is_some()),
+            "--export takes one local size, not all"
+        );
+        self.export.as_deref().map(|folder| export::check(manifest, folder)).transpose()?;
         let is_watched = self.cuda || self.under.is_some();
         ensure!(
             !(self.is_sweep() && is_watched),

@@ -8,9 +8,9 @@ use super::tools::Tool;
 use super::workers::{no_answer, supervisor_under};
 use crate::capture::{Access, Given};
 use crate::isolate::{
-    Job, Locals, Message, OwnRuns, Position, Prepared, Probing, Replay, Standard, Study, Supervisor,
+    Job, Locals, Message, OwnRuns, Position, Probing, Replay, Standard, Study, Supervisor,
 };
-use crate::replay::{Outcome, Recipe, Verdict};
+use crate::replay::{Outcome, Parameter, Recipe, Verdict};
 
 /// A device on which the captured code may be run.
 #[derive(Clone, Copy)]
@@ -151,11 +151,12 @@ impl Reference {
     pub fn doubts(
         &self,
         standard: &Standard,
-        prepared: &Prepared,
+        parameters: &[Parameter],
+        has_evidence: bool,
         is_changed: bool,
     ) -> Vec<String> {
         let named = |index: &usize| {
-            let name = prepared.parameters.get(*index).and_then(|it| it.name.as_ref());
+            let name = parameters.get(*index).and_then(|it| it.name.as_ref());
             format!("argument {index}{}", name.map_or(String::new(), |name| format!(" ({name})")))
         };
         if standard.expected.is_none() {
@@ -170,7 +171,7 @@ impl Reference {
             doubts.push(format!(
                 "The captured code cannot run here to show which bytes it writes: {failure}."
             ));
-        } else if !prepared.has_evidence && doubts.is_empty() {
+        } else if !has_evidence && doubts.is_empty() {
             doubts.push("The launch changes no number, so a kernel that does nothing would pass. Capture another launch.".into());
         } else if is_changed {
             doubts.extend(self.unchecked.iter().map(named).map(|argument| {

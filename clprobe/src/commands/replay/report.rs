@@ -55,7 +55,8 @@ impl Report {
     ) -> Self {
         let Tried { prepared, opencl: mut sizes, mut cuda } = tried;
         let (is_sweep, standard) = (matches!(job.locals, Locals::All { .. }), &job.standard);
-        let doubts = reference.doubts(standard, &prepared, is_changed);
+        let doubts =
+            reference.doubts(standard, &prepared.parameters, prepared.has_evidence, is_changed);
         // If the order of the results varies at one size, the other sizes were right only by chance.
         let is_unsteady =
             !standard.unsteady.is_empty() || sizes.iter().any(|it| it.verdict == Verdict::Unsteady);

@@ -77,15 +77,12 @@ pub fn parameters(kernel: &Kernel, recipe: &Recipe, manifest: &Manifest) -> Vec<
         let known = |told: cl_runtime::Result<String>, captured: &Option<String>| {
             told.ok().filter(|text| !text.is_empty()).or_else(|| captured.clone())
         };
-        let named = |name: String| Element::named(name.strip_suffix('*')?.trim());
-        let element = match &captured.given {
-            Given::Image { image, .. } => Some(Element::pixel_of(image)),
-            Given::Buffer { .. } => (known(told.arg_type_name(), &captured.type_name)
-                .and_then(named))
-            .or_else(|| Element::named(told.built_in_type()?))
-            .or_else(|| structs.as_ref()?.get(index)?.clone()),
-            _ => None,
-        };
+        let type_name = known(told.arg_type_name(), &captured.type_name);
+        let element = Element::of_argument(&captured.given, type_name.as_deref()).or_else(|| {
+            captured.given.place()?;
+            let built_in = told.built_in_type().and_then(Element::named);
+            built_in.or_else(|| structs.as_ref()?.get(index)?.clone())
+        });
         let is_read_only_image = matches!(captured.given, Given::Image { .. })
             && told.arg_access_qualifier() == Ok(AccessQualifier::READ_ONLY);
         Parameter {

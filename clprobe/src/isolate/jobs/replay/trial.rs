@@ -62,10 +62,7 @@ impl Trial {
 
     /// Whether a kernel that does nothing would fail.
     pub fn has_evidence(&self) -> bool {
-        let Some(expected) = &self.expected else { return false };
-        self.judge.subjects.iter().any(|it| {
-            it.expectation(&self.start[it.place.memory], &expected[it.place.memory]).has_changes()
-        })
+        self.expected.as_ref().is_some_and(|it| self.judge.has_evidence(&self.start, it))
     }
 
     /// Checks the first run and the last, since a race may show only once the device is warm. If
