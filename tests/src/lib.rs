@@ -2,6 +2,7 @@
 
 pub mod by_hand;
 pub mod capturing;
+pub mod comparing;
 pub mod emulation;
 pub mod memory;
 pub mod odd_builds;

@@ -6,6 +6,8 @@
 mod capture;
 #[cfg(target_os = "linux")]
 mod capture_binaries;
+#[cfg(target_os = "linux")]
+mod compare;
 mod diff_runs;
 #[cfg(target_os = "linux")]
 mod doctor;

@@ -16,11 +16,15 @@ mod capture;
 mod clinfo;
 mod clocks;
 mod combinations;
+#[cfg(target_os = "linux")]
+mod compare;
 mod derived;
 mod devices;
 mod drops;
 mod events;
 mod examples;
+#[cfg(target_os = "linux")]
+mod export;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some concern only tracing"))]
 mod faults;
 #[cfg(target_os = "linux")]

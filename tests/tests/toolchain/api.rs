@@ -97,6 +97,7 @@ fn add_explanations(profile: &mut Profile, site: &Option<Site>) {
         let mut running = InFlight::default();
         running.site = site.clone();
         (account.signal, account.in_flight) = (text.clone(), vec![running]);
+        account.is_signal_inferred = true;
         account.peak_objects.insert("event".to_owned(), 1);
         account.interrupted.iter_mut().for_each(|it| it.cause = text.clone());
     }
@@ -139,6 +140,16 @@ fn the_tool_keeps_every_field_of_its_json() {
         let flags = ["--skip", "increment", "--skip", "stray"];
         let run = cl_property_tests::sanitizing::Sanitized::scenario(&flags, scenario);
         add_fields("sanitize ", &run.report, &mut fields);
+    }
+    #[cfg(target_os = "linux")]
+    {
+        use cl_property_tests::{capturing::Bench, comparing::Compared};
+        let script = "buffer a 64; buffer b 64 unwritten; launch skip_a_write 8 8 a b; buffer count 1; launch compact 8 8 b count; launch crash_reference 1 1 a 1";
+        add_fields(
+            "compare ",
+            &Compared::script(&Bench::new(None), &[], script).report,
+            &mut fields,
+        );
     }
     check("json.txt", fields.into_iter().filter(|path| !path.ends_with([' ', ']'])).collect());
 }

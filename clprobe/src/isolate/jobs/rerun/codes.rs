@@ -138,8 +138,7 @@ fn first_error(error: &anyhow::Error) -> String {
         return format!("{error:#}");
     };
     let line = logs.iter().flat_map(|it| it.log.lines()).find(|line| line.contains("error"));
-    let is_no_path = |word: &&str| !word.contains('/') && !word.ends_with("error:");
-    line.map_or(status.to_string(), |line| {
-        Vec::from_iter(line.split_whitespace().filter(is_no_path)).join(" ")
-    })
+    let is_place = |part: &&str| part.contains(['/', '<']) || part.ends_with("error");
+    let words = |line: &str| Vec::from_iter(line.split(": ").skip_while(is_place)).join(": ");
+    line.map(words).filter(|it| !it.is_empty()).unwrap_or(status.to_string())
 }
