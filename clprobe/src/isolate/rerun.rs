@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::Manifest;
-use crate::replay::{Difference, Parameter, Recipe, Tolerance};
+use crate::replay::{Difference, Habits, Parameter, Recipe, Tolerance};
 
 /// One of the program's launches, to be run again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,7 +82,7 @@ pub enum Purpose {
 pub enum Judgement {
     Equal,
     /// These differences are outside the tolerance, but rounding explains them.
-    Rounding(Vec<Difference>),
+    Rounding(Differing),
     Differs(Differing),
     /// The results differ, but so do those of one device.
     Unsteady(Differing),
@@ -95,5 +95,7 @@ pub struct Differing {
     pub differences: Vec<Difference>,
     /// The parameters, with the types that their memory was compared as.
     pub parameters: Vec<Parameter>,
-    pub has_atomics: bool,
+    pub habits: Habits,
+    /// Whether the kernel asks about its work-group, whose size each driver has chosen for itself.
+    pub is_local_chosen: bool,
 }

@@ -51,7 +51,7 @@ enum ScalarByName {
     Half,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Number {
     Whole(i128),
     Real(f64),

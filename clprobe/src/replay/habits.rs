@@ -5,18 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::element::Element;
 
-/// The `half_` functions may be wrong by 8,192 units in the last place, on each of the two devices. The
-/// `native_` ones and relaxed math are held to the same.
-const APPROXIMATE: f64 = 1.0 / 512.0;
-
 /// The specification sets no limit for a linear filter. GPUs keep its weights in eight bits.
 const FILTERED: f64 = 1.0 / 128.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Habits {
-    /// The error of the least exact built-in function, as a share of a result. It is 0 if the default
-    /// tolerance covers them all.
+    /// The error of the kernel's linear filter, as a share of a result, or 0 if it has none.
     pub looseness: f64,
+    pub is_relaxed: bool,
+    pub has_floats: bool,
     pub has_atomics: bool,
     /// Whether work-items work together, so that another local size may break the kernel.
     pub shares_in_groups: bool,
@@ -36,19 +33,21 @@ impl Habits {
         };
         let is_relaxed =
             ["-cl-fast-relaxed-math", "-cl-unsafe-math"].iter().any(|it| options.contains(it));
-        let is_approximate = is_relaxed || has(&APPROXIMATE_FUNCTIONS);
         let is_filtered =
             has(&["read_image"]) && (has_linear_sampler || has(&["CLK_FILTER_LINEAR"]));
         let shares_in_groups = needs.local_memory
             || has(&["barrier", "work_group_", "sub_group_", "async_work", "reqd_work", "__local"]);
         Self {
-            looseness: if is_filtered {
-                FILTERED
-            } else if is_approximate {
-                APPROXIMATE
-            } else {
-                0.0
-            },
+            looseness: if is_filtered { FILTERED } else { 0.0 },
+            is_relaxed,
+            has_floats: has(&[
+                "float",
+                "double",
+                "half",
+                "convert_float",
+                "read_imagef",
+                "write_imagef",
+            ]) || needs.floats_read != 0,
             has_atomics: has(&["atomic_", "atom_"]),
             shares_in_groups,
             knows_groups: shares_in_groups
@@ -67,23 +66,6 @@ impl Habits {
         }
     }
 }
-
-const APPROXIMATE_FUNCTIONS: [&str; 14] = [
-    "native_",
-    "fast_distance",
-    "fast_length",
-    "fast_normalize",
-    "half_cos",
-    "half_divide",
-    "half_exp",
-    "half_log",
-    "half_powr",
-    "half_recip",
-    "half_rsqrt",
-    "half_sin",
-    "half_sqrt",
-    "half_tan",
-];
 
 /// Libraries such as OpenCV declare every buffer as `uchar*`, and cast it. This gives the floating-point
 /// type of the `words` of such a buffer, if the kernel moves numbers of that type (`sizes`, joined with
@@ -114,16 +96,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_inexact_functions_loosen_the_comparison() {
+    fn only_a_linear_filter_loosens_the_comparison() {
         let looseness =
-            |code, options| Habits::of(code, options, false, Needs::default()).looseness;
+            |code, has_sampler| Habits::of(code, "", has_sampler, Needs::default()).looseness;
+        assert_eq!(looseness("read_imagef(a, CLK_FILTER_NEAREST, b)", false), 0.0);
+        assert_eq!(looseness("read_imagef(a, CLK_FILTER_LINEAR, b)", false), FILTERED);
         assert_eq!(
-            looseness("sin(half_width) + vload_half(0, alternative_x)", "-cl-mad-enable"),
-            0.0
+            [looseness("read_imagef(a, s, b)", true), looseness("x", true)],
+            [FILTERED, 0.0]
         );
-        assert_eq!(looseness("half_sqrt(x)", ""), APPROXIMATE);
-        assert_eq!(looseness("sin(x)", "-cl-fast-relaxed-math"), APPROXIMATE);
-        assert_eq!(looseness("read_imagef(a, CLK_FILTER_LINEAR, b)", ""), FILTERED);
     }
 
     #[test]

@@ -7,6 +7,7 @@ mod ptx;
 mod recipe;
 
 mod declared;
+mod experiments;
 mod habits;
 mod tolerance;
 
@@ -20,6 +21,7 @@ mod rounding;
 
 pub use self::compare::{Difference, Expectation};
 pub use self::element::Element;
+pub use self::experiments::Experiment;
 pub use self::habits::{Habits, floats_in};
 pub use self::local_sizes::GroupLimits;
 pub use self::outcome::{Local, Outcome, Parameter, Times, Verdict};

@@ -102,19 +102,6 @@ impl Recipe {
         Some(Self::Source { sources, link_options })
     }
 
-    /// This recipe, with each work-item in the place of the one at the far end of the range. The work is
-    /// then done in the opposite order.
-    pub fn mirrored(&self) -> Option<Self> {
-        const MIRROR: &str = "\
-#define get_local_id(axis) (get_local_size(axis) - 1 - get_local_id(axis))
-#define get_group_id(axis) (get_num_groups(axis) - 1 - get_group_id(axis))
-#define get_global_id(axis) (2 * get_global_offset(axis) + get_global_size(axis) - 1 - get_global_id(axis))
-";
-        let Self::Source { mut sources, link_options } = self.clone() else { return None };
-        sources.iter_mut().for_each(|source| source.text.insert_str(0, MIRROR));
-        Some(Self::Source { sources, link_options })
-    }
-
     /// This recipe, with the option that makes NVIDIA's compiler keep source lines for its tools.
     pub fn with_line_info(&self) -> Option<Self> {
         let Self::Source { mut sources, link_options } = self.clone() else { return None };

@@ -2,7 +2,8 @@
 //!
 //! A fixed tolerance cannot: a sum that cancels, or a float that becomes a whole number, turns the last
 //! place of an input into any size of error. So the reference runs again with its floating-point inputs
-//! changed in their last places. A result that then moves as far as it differs proves nothing.
+//! changed in their last places, and with its built-in functions as wrong as they may be. A result that
+//! then moves as far as it differs proves nothing.
 
 use super::compare::{Expectation, Mismatch};
 use super::element::{Element, Field, Meaning, Number};
@@ -15,6 +16,9 @@ const UNITS: f64 = 16.0;
 /// An error may be this many times as large as the move that explains it.
 const MARGIN: f64 = 4.0;
 
+/// Chance does not flip this many whole numbers, all in one direction.
+const MOST_ON_ONE_SIDE: usize = 16;
+
 /// The numbers of one argument that differ by more than the tolerance, and that nothing explains yet.
 pub struct Doubts<'a> {
     right: Expectation<'a>,
@@ -26,6 +30,7 @@ pub struct Doubts<'a> {
 struct Doubt {
     at: usize,
     error: f64,
+    is_above: bool,
 }
 
 impl<'a> Doubts<'a> {
@@ -37,22 +42,17 @@ impl<'a> Doubts<'a> {
             let limits = right.limits_among(field, scan.changed);
             let typical = right.typical_result(field, scan.changed);
             let mismatches = || right.mismatches(field, &limits, &scan, found);
-            // A channel is rounded to within 0.6 of a step, so two devices agree on most.
-            let may_be_a_step_off = 2 * scan.doubtful.len() <= scan.changed + 1;
             let is_allowed = |Mismatch { expected, found, .. }: &Mismatch| {
                 let error = expected.distance(*found);
                 match (*expected, *found, field.meaning) {
                     (Number::Real(expected), Number::Real(found), _) => {
-                        // Only functions of floats and halves may be loose.
+                        // No image holds doubles.
                         let looseness = if field.scalar.size() < 8 { looseness } else { 0.0 };
                         is_flushed(field, expected, found)
                             || (error.is_finite()
                                 && error <= looseness * expected.abs().max(typical))
                     }
-                    (.., Meaning::Fraction) => {
-                        (error <= 1.0 && may_be_a_step_off)
-                            || error <= looseness * field.largest_whole() as f64
-                    }
+                    (.., Meaning::Fraction) => error <= looseness * field.largest_whole() as f64,
                     _ => false,
                 }
             };
@@ -60,7 +60,11 @@ impl<'a> Doubts<'a> {
             for it in mismatches().filter(|it| it.fit != Fit::Within) {
                 match is_allowed(&it) {
                     true => field.write(&mut doubts.found, it.at, it.expected),
-                    false => open.push(Doubt { at: it.at, error: it.expected.distance(it.found) }),
+                    false => open.push(Doubt {
+                        at: it.at,
+                        error: it.expected.distance(it.found),
+                        is_above: it.found > it.expected,
+                    }),
                 }
             }
             doubts.open.push((field, open));
@@ -80,11 +84,14 @@ impl<'a> Doubts<'a> {
             self.open.iter_mut().filter(|(field, _)| field.meaning != Meaning::Bits)
         {
             // Few whole numbers are near enough to a half to flip, and each run flips others.
-            let steps = open.iter().filter(|it| it.error == 1.0).count();
+            let [below, above] = [false, true].map(|side| {
+                open.iter().filter(|it| it.error == 1.0 && it.is_above == side).count()
+            });
             let has_flips = !field.scalar.is_float()
-                && steps > 0
-                && MARGIN * right.scan(field, shaken).doubtful.len() as f64 >= steps as f64;
-            open.retain(|&Doubt { at, error }| {
+                && (below.min(above) > 0 || (1..MOST_ON_ONE_SIDE).contains(&(below + above)))
+                && MARGIN * right.scan(field, shaken).doubtful.len() as f64
+                    >= (below + above) as f64;
+            open.retain(|&Doubt { at, error, .. }| {
                 let expected = field.read(right.expected, at);
                 let moved = expected.distance(field.read(shaken, at));
                 // A result that stops being finite says nothing about the size of a finite error.
@@ -171,10 +178,13 @@ mod tests {
     fn a_step_of_one_is_explained_if_others_flip_too() {
         assert!(!remain("uchar", [&[10u8, 20], &[11, 20], &[10, 19]], 0.0));
         assert!(remain("uchar", [&[10u8, 20], &[11, 20], &[10, 20]], 0.0));
+        let shaken = Vec::from_iter([10; 20].into_iter().chain([11; 20]));
+        let found = Vec::from_iter(shaken.iter().rev().copied());
+        assert!(remain("uchar", [&[10u8; 40], &found, &shaken], 0.0));
     }
 
     #[test]
-    fn loose_functions_and_flushed_numbers_are_allowed_for() {
+    fn a_linear_filter_and_flushed_numbers_are_allowed_for() {
         let is_wrong =
             |found: f32, looseness| remain("float", [&[1.0], &[found], &[1.0]], looseness);
         assert_eq!(

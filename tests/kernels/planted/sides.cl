@@ -32,8 +32,8 @@ kernel void floats_as_bytes(global uchar* to, const global float* from, float er
     ((global float*)to)[ITEM] = SIDES(x * 0.1f * (ITEM == 5 ? 1 + error : 1), x / 10);
 }
 
-kernel void approximate(global float* numbers, float error) {
-    numbers[ITEM] = native_sqrt(numbers[ITEM]) * SIDES(1 + error, 1);
+kernel void approximate(global float* numbers, int count, float error) {
+    numbers[ITEM] = (ITEM < count ? native_sqrt(numbers[ITEM]) : 3) * SIDES(1 + error, 1);
 }
 
 typedef struct { char tag; float2 speed; } body;
@@ -74,4 +74,15 @@ kernel void set_from(global int* to, int first, int value) {
 
 kernel void number_groups(global int* to) {
     to[ITEM] = get_group_id(0);
+}
+
+// No input has a last place to change, and the two sides round the function in two ways.
+kernel void fixed_point_of_a_function(global long2* to) {
+    float2 x = (float2)(ITEM, ITEM + 100) / 64;
+    to[ITEM] = convert_long2(0x1p40f * SIDES(nextafter(exp(x), 99), exp(x)));
+}
+
+kernel void swap_beside_a_counter(global int* to, global int* count) {
+    atomic_inc(count);
+    to[ITEM] = 100 + (ITEM ^ SIDES(ITEM < 2, 0));
 }

@@ -64,12 +64,19 @@ fn rounding_is_told_from_a_small_fault() {
 }
 
 #[test]
-fn an_approximate_function_is_allowed_its_error() {
-    let script = |error| {
-        format!("buffer x 64; launch make_floats 64 8 x; launch approximate 64 8 x float:{error}")
+fn a_function_is_allowed_its_error_only_where_it_is_called() {
+    let script = |count, error| {
+        format!(
+            "buffer x 64; launch make_floats 64 8 x; launch approximate 64 8 x {count} float:{error}"
+        )
     };
-    compare(&[], &script(1e-3)).is(0, &["rounding: `approximate`"]);
-    compare(&[], &script(1e-2)).is(1, &[]);
+    compare(&[], &script(64, 5e-4)).is(0, &["rounding: `approximate`"]);
+    compare(&[], &script(64, 1e-2)).is(1, &[]);
+    assert_eq!(
+        compare(&[], &script(60, 5e-4)).fields("differing", &["index", "count"]),
+        json!([[60, 4]])
+    );
+    compare(&[], "buffer x 256; launch fixed_point_of_a_function 64 8 x").is(0, &["rounding: "]);
 }
 
 #[test]
@@ -83,6 +90,8 @@ fn a_struct_is_compared_by_its_fields_without_its_padding() {
 fn results_that_depend_on_the_order_of_atomics_are_unsteady() {
     let run = compare(&[], "buffer a 64; buffer count 1; launch compact 64 64 a count").is(2, &[]);
     assert_eq!(run.fields("unsteady", &["kernel", "argument"]), json!([["compact", "to"]]));
+    compare(&[], "buffer a 64; buffer count 1; launch swap_beside_a_counter 64 64 a count")
+        .is(1, &[]);
 }
 
 #[test]

@@ -152,12 +152,9 @@ impl<'a> Referee<'a> {
             evidence: Evidence(self.folder.to_owned()),
             purpose: Purpose::Show,
         };
-        Ok(Case {
-            rerun,
-            recipes,
-            device,
-            further: Duration::from_nanos(copied.took_ns) * SLOWNESS,
-        })
+        let further =
+            Duration::from_secs((Duration::from_nanos(copied.took_ns) * SLOWNESS).as_secs());
+        Ok(Case { rerun, recipes, device, further })
     }
 
     fn tell_of_lost_defines(&mut self, programs: &[&String]) {

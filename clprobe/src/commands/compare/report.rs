@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::sanitizer::Finding;
 use super::tally::{Group, Kernel, Tally};
+use crate::isolate::Differing;
 use crate::replay::Difference;
 use crate::tracer::OPAQUE_ROWS;
 use crate::tracer::compare::Ended;
@@ -42,6 +43,10 @@ pub struct Entry {
     pub launches: u64,
     pub of: u64,
     pub other_arguments: Vec<Argument>,
+    /// Whether the kernel asks about its work-group, whose size each driver has chosen for itself.
+    pub is_local_chosen: bool,
+    #[serde(skip)]
+    pub has_floats: bool,
     pub sanitizer: Vec<Finding>,
 }
 
@@ -84,7 +89,7 @@ pub struct Pair {
 
 impl Report {
     pub fn new(Tally { kernels, devices }: Tally, mut ended: Ended, chosen: &Chosen) -> Self {
-        let mut entries = |group_of: fn(&Kernel) -> &Option<Group<Vec<Difference>>>| {
+        let mut entries = |group_of: fn(&Kernel) -> &Option<Group<Differing>>| {
             let mut groups = Vec::from_iter(
                 kernels.values().filter_map(|it| Some((group_of(it).as_ref()?, it.launches))),
             );
@@ -159,8 +164,8 @@ impl Report {
 }
 
 impl Entry {
-    fn new(group: &Group<Vec<Difference>>, of: u64, ended: &mut Ended) -> Self {
-        let mut arguments = group.details.iter().cloned().map(Argument::new);
+    fn new(group: &Group<Differing>, of: u64, ended: &mut Ended) -> Self {
+        let mut arguments = group.details.differences.iter().cloned().map(Argument::new);
         Self {
             kernel: group.first.kernel.clone(),
             launch: group.first.number,
@@ -169,6 +174,8 @@ impl Entry {
             launches: group.launches,
             of,
             other_arguments: arguments.collect(),
+            is_local_chosen: group.details.is_local_chosen,
+            has_floats: group.details.habits.has_floats,
             sanitizer: group.findings.clone(),
         }
     }

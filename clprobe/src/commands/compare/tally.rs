@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sanitizer::Finding;
-use crate::isolate::Judgement;
-use crate::replay::Difference;
+use crate::isolate::{Differing, Judgement};
 use crate::tracer::compare::Origin;
 
 /// A cause may hold numbers that change, so a kernel keeps only this many apart.
@@ -20,9 +19,9 @@ pub struct Tally {
 #[derive(Default)]
 pub struct Kernel {
     pub launches: u64,
-    pub differing: Option<Group<Vec<Difference>>>,
-    pub unsteady: Option<Group<Vec<Difference>>>,
-    pub rounding: Option<Group<Vec<Difference>>>,
+    pub differing: Option<Group<Differing>>,
+    pub unsteady: Option<Group<Differing>>,
+    pub rounding: Option<Group<Differing>>,
     pub unchecked: Vec<Group<String>>,
 }
 
@@ -40,9 +39,9 @@ impl Tally {
         kernel.launches += 1;
         let (group, details) = match judgement {
             Judgement::Equal => return,
-            Judgement::Rounding(differences) => (&mut kernel.rounding, differences),
-            Judgement::Differs(it) => (&mut kernel.differing, it.differences),
-            Judgement::Unsteady(it) => (&mut kernel.unsteady, it.differences),
+            Judgement::Rounding(it) => (&mut kernel.rounding, it),
+            Judgement::Differs(it) => (&mut kernel.differing, it),
+            Judgement::Unsteady(it) => (&mut kernel.unsteady, it),
             Judgement::Unchecked(cause) => {
                 let same = kernel.unchecked.iter().position(|it| it.details == cause);
                 match kernel.unchecked.get_mut(same.unwrap_or(MOST_CAUSES - 1)) {

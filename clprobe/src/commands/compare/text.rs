@@ -44,7 +44,11 @@ fn lines_of_differing(entry: &Entry) -> Vec<String> {
     }
     lines.extend(entry.site.iter().map(|site| format!("  launched at {site}")));
     lines.extend(entry.sanitizer.iter().flat_map(lines_of_finding));
-    lines.extend(advice(&entry.first).filter(|_| entry.sanitizer.is_empty()));
+    lines.extend(entry.is_local_chosen.then(|| {
+        "  The kernel asks about its work-group, but each driver has chosen its own local size"
+            .to_owned()
+    }));
+    lines.extend(advice(&entry.first).filter(|_| entry.has_floats && entry.sanitizer.is_empty()));
     lines
 }
 
@@ -97,7 +101,10 @@ fn lines_of_finding(Finding { message, file, line, text, .. }: &Finding) -> Vec<
 }
 
 fn share(entry: &Entry) -> String {
-    format!("{} of its {}", entry.launches, counted(entry.of, "launch", "launches"))
+    match entry.of {
+        1 => "its only launch".to_owned(),
+        of => format!("{} of its {of} launches", entry.launches),
+    }
 }
 
 /// How many elements differ, and by how much.

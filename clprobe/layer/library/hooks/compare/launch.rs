@@ -214,7 +214,8 @@ impl Copying {
             ("code_file", &json::or_null(self.code_file.as_deref().map(json::text))),
             ("blocks", &json::list(self.blocks.iter().map(block))),
             ("done", &json::or_null(self.copier.is_deferred.then(|| self.done.to_json()))),
-            ("may_overlap", &uses::may_overlap()),
+            // A second queue may still be made while the launch is held.
+            ("may_overlap", &(uses::may_overlap() || self.copier.is_deferred)),
             ("took_ns", &took),
         ])
     }

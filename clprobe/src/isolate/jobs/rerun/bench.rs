@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use cl_runtime::{Kernel, Queue};
+use cl_runtime::{Kernel, Queue, RawHandle};
 use memmap2::Mmap;
 
 use super::codes::{Code, Codes};
@@ -129,7 +129,11 @@ impl<'a> Bench<'a> {
 
     fn launch(&mut self, kernel: &Kernel) -> Result<()> {
         let manifest = self.manifest();
-        let is_first = self.code.launched.insert((manifest.kernel.clone(), self.local.clone()));
+        let is_first = self.code.launched.insert((
+            kernel.program().raw_handle().addr(),
+            manifest.kernel.clone(),
+            self.local.clone(),
+        ));
         self.is_running = true;
         run(
             self.queue,

@@ -10,7 +10,7 @@ use cl_source::rewrite::{self, Answers, Needs, Stop};
 use crate::capture::{Given, Image, Manifest};
 use crate::isolate::channel::{compiling, quietly};
 use crate::isolate::jobs::replay::program;
-use crate::replay::{Habits, Local, Parameter, Recipe, Source};
+use crate::replay::{Experiment, Habits, Local, Parameter, Recipe, Source};
 
 /// Past this many, all builds are forgotten, so that a program which builds without end does not grow.
 const MOST_BUILT: usize = 1024;
@@ -25,11 +25,11 @@ pub struct Code {
     recipe: Recipe,
     program: Program,
     kernels: HashMap<String, Kernel>,
-    /// The kernels and local sizes that have run.
-    pub launched: HashSet<(String, Local)>,
+    /// What has run: the address of a program, one of its kernels, and a local size.
+    pub launched: HashSet<(usize, String, Local)>,
     parameters: Vec<(Signature, Vec<Parameter>)>,
     rewritten: Option<Option<rewrite::Program>>,
-    mirrored: Option<Option<Program>>,
+    experiments: HashMap<Experiment, Option<Program>>,
 }
 
 /// What a kernel's parameters depend on: its name, and for each argument whether it has memory, and its image.
@@ -58,8 +58,8 @@ impl Code {
             .or_else(|error| recipe.with_standard_options().map_or(Err(error), build));
         let (program, recipe) =
             built.map_err(|error| format!("it does not build there: {}", first_error(&error)))?;
-        let (kernels, launched, parameters) = Default::default();
-        Ok(Self { recipe, program, kernels, launched, parameters, rewritten: None, mirrored: None })
+        let (kernels, launched, parameters, experiments) = Default::default();
+        Ok(Self { recipe, program, kernels, launched, parameters, rewritten: None, experiments })
     }
 
     pub fn kernel(&mut self, name: &str) -> Result<Kernel> {
@@ -69,11 +69,14 @@ impl Code {
         Ok(self.kernels[name].clone())
     }
 
-    /// The kernel with its work done in the opposite order.
-    pub fn mirrored(&mut self, name: &str) -> Option<Kernel> {
+    /// `None` if the kernel does not build in that form.
+    pub fn kernel_for(&mut self, experiment: Experiment, name: &str) -> Option<Kernel> {
         compiling("building the kernel");
-        let build = || program::build(self.program.context(), &self.recipe.mirrored()?).ok();
-        program::kernel(self.mirrored.get_or_insert_with(build).as_ref()?, name).ok()
+        let build = || {
+            program::build(self.program.context(), &self.recipe.for_experiment(experiment)?).ok()
+        };
+        program::kernel(self.experiments.entry(experiment).or_insert_with(build).as_ref()?, name)
+            .ok()
     }
 
     pub fn parameters(&mut self, kernel: &Kernel, manifest: &Manifest) -> Vec<Parameter> {

@@ -11,15 +11,22 @@ use crate::isolate::jobs::replay::files::{keep, map_all};
 use crate::isolate::judge::Judge;
 use crate::isolate::protocol::Message;
 use crate::isolate::rerun::{Differing, Judgement};
-use crate::replay::{Difference, Doubts, Element, Habits, Parameter, Tolerance, floats_in, shake};
+use crate::replay::{
+    Difference, Doubts, Element, Experiment, Habits, Parameter, Tolerance, floats_in, shake,
+};
 
 /// How often a launch that differs runs again, to see whether its results are steady.
 const REPEATS: usize = 2;
 
 /// The runs on shaken inputs end after this many in a row that explain nothing: for a kernel's first
 /// difference, and for its later ones.
-const FRUITLESS_RUNS: [usize; 2] = [8, 2];
+const FRUITLESS_RUNS: [usize; 2] = [8, 4];
 const MOST_SHAKEN_RUNS: usize = 32;
+
+/// The first runs need no further build. The later ones take turns among builds with inexact functions, of
+/// which there are more if the inputs cannot be shaken.
+const PLAIN_RUNS: usize = 2;
+const PATTERNS: [usize; 2] = [2, 4];
 
 /// How many of a buffer's words show what type they have.
 const SAMPLES: usize = 4096;
@@ -71,21 +78,28 @@ pub fn compare(
         Vec::from_iter(raw.iter().map(|it| it.argument).filter(|it| !unsteady.contains(it)));
     case.explain(bench, &steady, &mut found, (habits, runs))?;
     let differences = case.wrong_in(&found);
+    let is_local_chosen = manifest.local.is_none() && habits.knows_groups;
+    let differing = |differences| Differing { differences, parameters, habits, is_local_chosen };
     if differences.is_empty() {
-        return Ok(Judgement::Rounding(raw));
+        return Ok(Judgement::Rounding(differing(raw)));
     }
     // Each device may keep to an order of its own, in which atomics hand out their places.
-    if may_experiment
-        && habits.has_atomics
-        && let Some(mirrored) = bench.code.mirrored(&manifest.kernel)
-    {
-        unsteady.extend(case.wrong_in(&bench.run_again(&mirrored)?).iter().map(|it| it.argument));
+    if habits.has_atomics {
+        let mirrored =
+            may_experiment.then(|| bench.code.kernel_for(Experiment::Mirrored, &manifest.kernel));
+        match mirrored.flatten() {
+            Some(it) => {
+                unsteady.extend(case.wrong_in(&bench.run_again(&it)?).iter().map(|it| it.argument))
+            }
+            None => unsteady
+                .extend(differences.iter().filter(|it| it.is_rearranged).map(|it| it.argument)),
+        }
     }
     for (block, (expected, found)) in case.expected.iter().zip(&found).enumerate() {
         keep(bench.rerun.evidence.expected(block), expected)?;
         keep(bench.rerun.evidence.found(block), found)?;
     }
-    Ok(without(&unsteady, Differing { differences, parameters, has_atomics: habits.has_atomics }))
+    Ok(without(&unsteady, differing(differences)))
 }
 
 /// Runs a launch that differs on the program's own device.
@@ -128,7 +142,8 @@ pub fn confirm(
     }
     // Without atomics, the program's own results stand even if they do not come again: its process may
     // have set the driver up in another way.
-    let mut unsteady = if differing.has_atomics { own.wrong_in(&programs) } else { Vec::new() };
+    let mut unsteady =
+        if differing.habits.has_atomics { own.wrong_in(&programs) } else { Vec::new() };
     for _ in 0..REPEATS {
         unsteady.extend(own.wrong_in(&bench.run_again(&kernel)?));
     }
@@ -138,9 +153,7 @@ pub fn confirm(
 
 /// The launch differs if an argument does that is not among the `unsteady`.
 fn without(unsteady: &[usize], mut differing: Differing) -> Judgement {
-    let is_steady = |it: &Difference| {
-        !(unsteady.contains(&it.argument) || (it.is_rearranged && differing.has_atomics))
-    };
+    let is_steady = |it: &Difference| !unsteady.contains(&it.argument);
     if !differing.differences.iter().any(is_steady) {
         return Judgement::Unsteady(differing);
     }
@@ -223,12 +236,22 @@ impl Case {
             )
         }));
         let (mut random, mut fruitless) = (fastrand::Rng::with_seed(0), 0);
-        for _ in 0..MOST_SHAKEN_RUNS {
+        for run in 0..MOST_SHAKEN_RUNS {
             if fruitless >= fruitless_runs || !all.iter().any(|(_, doubts)| doubts.remain()) {
                 break;
             }
-            let Some(inputs) = self.shaken(habits, &mut random) else { break };
-            let results = bench.run_on(&bench.kernel.clone(), &inputs)?;
+            let (inputs, is_shaken) = self.shaken(habits, &mut random);
+            if !is_shaken && run >= PATTERNS[1] {
+                break;
+            }
+            let pattern = run % PATTERNS[usize::from(!is_shaken)];
+            let is_inexact = habits.has_floats && (run >= PLAIN_RUNS || !is_shaken);
+            let experiment = Experiment::Inexact { pattern, is_relaxed: habits.is_relaxed };
+            let inexact = is_inexact
+                .then(|| bench.code.kernel_for(experiment, &bench.manifest().kernel))
+                .flatten();
+            let Some(kernel) = inexact.or(is_shaken.then(|| bench.kernel.clone())) else { break };
+            let results = bench.run_on(&kernel, &inputs)?;
             let explained = all
                 .iter_mut()
                 .map(|(place, doubts)| doubts.explain(&results[place.memory][place.range()]));
@@ -240,8 +263,8 @@ impl Case {
         Ok(())
     }
 
-    /// The inputs with the last places of their floating-point numbers changed, if they have any.
-    fn shaken(&self, habits: Habits, random: &mut fastrand::Rng) -> Option<Memory> {
+    /// The inputs with the last places of their floating-point numbers changed, and whether they have any.
+    fn shaken(&self, habits: Habits, random: &mut fastrand::Rng) -> (Memory, bool) {
         let (mut inputs, mut has_any) =
             (Memory::from_iter(self.before.iter().map(|it| it.to_vec())), false);
         for subject in &self.judge.subjects {
@@ -255,6 +278,6 @@ impl Case {
                 is_bytes(declared).then(|| floats_in(habits.floats_read, sample)).flatten();
             has_any |= shake(floats.as_ref().unwrap_or(declared), bytes, habits.looseness, random);
         }
-        has_any.then_some(inputs)
+        (inputs, has_any)
     }
 }
