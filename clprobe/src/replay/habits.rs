@@ -33,6 +33,10 @@ impl Habits {
         };
         let is_relaxed =
             ["-cl-fast-relaxed-math", "-cl-unsafe-math"].iter().any(|it| options.contains(it));
+        let has_fraction = code
+            .as_bytes()
+            .windows(2)
+            .any(|it| matches!(it, [b'0'..=b'9', b'.'] | [b'.', b'0'..=b'9']));
         let is_filtered =
             has(&["read_image"]) && (has_linear_sampler || has(&["CLK_FILTER_LINEAR"]));
         let shares_in_groups = needs.local_memory
@@ -47,7 +51,7 @@ impl Habits {
                 "convert_float",
                 "read_imagef",
                 "write_imagef",
-            ]) || needs.floats_read != 0,
+            ]) || has_fraction,
             has_atomics: has(&["atomic_", "atom_"]),
             shares_in_groups,
             knows_groups: shares_in_groups

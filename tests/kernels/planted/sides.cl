@@ -78,8 +78,7 @@ kernel void number_groups(global int* to) {
 
 // No input has a last place to change, and the two sides round the function in two ways.
 kernel void fixed_point_of_a_function(global long2* to) {
-    float2 x = (float2)(ITEM, ITEM + 100) / 64;
-    to[ITEM] = convert_long2(0x1p40f * SIDES(nextafter(exp(x), 99), exp(x)));
+    to[ITEM] = 0x1p40f * SIDES(nextafter(exp(ITEM * .01f), 99), exp(ITEM * .01f));
 }
 
 kernel void swap_beside_a_counter(global int* to, global int* count) {
