@@ -57,7 +57,7 @@ pub(super) struct Mismatch {
     pub found: Number,
     pub fit: Fit,
     /// Whether the memory still holds what it held before the launch.
-    is_untouched: bool,
+    pub is_untouched: bool,
 }
 
 /// The worst that is known of an element.

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
+use super::outcome::Local;
 use super::recipe::Recipe;
+use crate::capture::Manifest;
 
 /// The built-in functions whose results need not be rounded correctly, by their number of arguments.
 const INEXACT: [&str; 2] = [
@@ -19,6 +21,8 @@ const FAST: [&str; 2] = ["length normalize", "distance"];
 /// The approximations of these functions have an error that does not shrink with the result.
 const WITH_ABSOLUTE_ERROR: [&str; 5] = ["cos", "log", "log10", "log2", "sin"];
 
+const SEED_SHIFT: usize = 20;
+
 const MIRROR: &str = "\
 #define get_local_id(axis) (get_local_size(axis) - 1 - get_local_id(axis))
 #define get_group_id(axis) (get_num_groups(axis) - 1 - get_group_id(axis))
@@ -30,9 +34,9 @@ pub enum Experiment {
     /// Each work-item takes the place of the one at the far end of the range, so that the work is done in
     /// the opposite order.
     Mirrored,
-    /// Each inexact function is as wrong as it may be, and no product is fused with a sum. Builds with
-    /// another `pattern` err in other directions.
-    Inexact { pattern: usize, is_relaxed: bool },
+    /// Each inexact function is as wrong as it may be, and no product is fused with a sum. Each run has
+    /// a [`seeded`] size, with which it errs in other directions.
+    Inexact { dimensions: usize, is_relaxed: bool },
 }
 
 impl Recipe {
@@ -41,7 +45,7 @@ impl Recipe {
         let Self::Source { mut sources, link_options } = self.clone() else { return None };
         let prelude = match experiment {
             Experiment::Mirrored => MIRROR.to_owned(),
-            Experiment::Inexact { pattern, is_relaxed } => inexact(pattern, is_relaxed),
+            Experiment::Inexact { dimensions, is_relaxed } => inexact(dimensions, is_relaxed),
         };
         for source in &mut sources {
             source.text.insert_str(0, &prelude);
@@ -51,13 +55,18 @@ impl Recipe {
     }
 }
 
-fn inexact(pattern: usize, is_relaxed: bool) -> String {
-    let (sign, frequency) =
-        (if pattern.is_multiple_of(2) { 1 } else { -1 }, 12_347 + 7_919 * (pattern / 2));
-    let mut text = format!(
-        "#define __SIGN {sign}\n#define __FREQUENCY {frequency}\n{}",
-        include_str!("inexact.h")
-    );
+/// The global size, offset and local size of a run of an `Inexact` build, in three dimensions. `None` if the
+/// launch's own offset leaves no room for the seed.
+pub fn seeded(manifest: &Manifest, local: &Local, seed: usize) -> Option<(Vec<usize>, Vec<usize>, Local)> {
+    let filled = |sizes: &[usize], absent| Vec::from_iter((0..3).map(|axis| *sizes.get(axis).unwrap_or(&absent)));
+    let mut offset = filled(manifest.offset.as_deref().unwrap_or_default(), 0);
+    offset[2] = (offset[2] >> SEED_SHIFT == 0).then(|| offset[2] | seed << SEED_SHIFT)?;
+    Some((filled(&manifest.global, 1), offset, local.as_deref().map(|it| filled(it, 1))))
+}
+
+fn inexact(dimensions: usize, is_relaxed: bool) -> String {
+    let mut text = format!("#define __DIMENSIONS {dimensions}u\n#define __SEED_SHIFT {SEED_SHIFT}\n");
+    text += include_str!("inexact.h");
     let kinds = [("", INEXACT), ("native_", APPROXIMATE), ("half_", APPROXIMATE), ("fast_", FAST)];
     for (prefix, lists) in kinds {
         for (list, parameters) in lists.iter().zip(["x", "x, y"]) {

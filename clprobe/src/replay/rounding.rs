@@ -57,7 +57,7 @@ impl<'a> Doubts<'a> {
                 }
             };
             let mut open = Vec::new();
-            for it in mismatches().filter(|it| it.fit != Fit::Within) {
+            for it in mismatches().filter(|it| it.fit != Fit::Within || it.is_untouched) {
                 match is_allowed(&it) {
                     true => field.write(&mut doubts.found, it.at, it.expected),
                     false => open.push(Doubt {

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use cl_runtime::{Kernel, Queue, RawHandle};
+use cl_runtime::{Kernel, Queue, RawHandle, WorkSize};
 use memmap2::Mmap;
 
 use super::codes::{Code, Codes};
@@ -75,6 +75,10 @@ impl<'a> Bench<'a> {
         &self.rerun.manifest
     }
 
+    pub fn size(&self) -> WorkSize {
+        work_size(&self.manifest().global, &self.manifest().offset, &self.local)
+    }
+
     /// Runs the launch from the program's inputs. Gives the cause if the device refuses it.
     pub fn run_first(&mut self) -> Result<Option<String>> {
         compiling("restoring the inputs");
@@ -87,14 +91,14 @@ impl<'a> Bench<'a> {
                 self.objects.blocks[index].memory.write(self.queue, &self.before[index])?;
             }
         }
-        let mut outcome = self.launch(&self.kernel.clone());
+        let mut outcome = self.launch(&self.kernel.clone(), self.size());
         let is_refused = |outcome: &Result<()>| outcome.as_ref().is_err_and(is_refusal);
         if is_refused(&outcome)
             && self.local.is_some()
             && !self.code.habits(&self.rerun.manifest).shares_in_groups
         {
             self.local = None;
-            outcome = self.launch(&self.kernel.clone());
+            outcome = self.launch(&self.kernel.clone(), self.size());
         }
         match outcome {
             Err(error) if is_refusal(&error) => {
@@ -106,20 +110,20 @@ impl<'a> Bench<'a> {
     }
 
     /// Runs `kernel` from these inputs, and gives all the memory afterwards.
-    pub fn run_on(&mut self, kernel: &Kernel, inputs: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>> {
+    pub fn run_on(&mut self, kernel: &Kernel, size: WorkSize, inputs: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>> {
         compiling("restoring the inputs");
         self.holds.fill(None);
         for (block, bytes) in self.objects.blocks.iter().zip(inputs) {
             block.memory.write(self.queue, bytes.as_ref())?;
         }
-        self.launch(kernel)?;
+        self.launch(kernel, size)?;
         self.results()
     }
 
     /// Runs `kernel` from the program's inputs.
     pub fn run_again(&mut self, kernel: &Kernel) -> Result<Vec<Vec<u8>>> {
         let before = self.before.clone();
-        self.run_on(kernel, &Vec::from_iter(before.iter().map(|it| &it[..])))
+        self.run_on(kernel, self.size(), &Vec::from_iter(before.iter().map(|it| &it[..])))
     }
 
     pub fn results(&self) -> Result<Vec<Vec<u8>>> {
@@ -127,7 +131,7 @@ impl<'a> Bench<'a> {
         self.objects.blocks.iter().map(|block| block.memory.read(self.queue)).collect()
     }
 
-    fn launch(&mut self, kernel: &Kernel) -> Result<()> {
+    fn launch(&mut self, kernel: &Kernel, size: WorkSize) -> Result<()> {
         let manifest = self.manifest();
         let is_first = self.code.launched.insert((
             kernel.program().raw_handle().addr(),
@@ -138,7 +142,7 @@ impl<'a> Bench<'a> {
         run(
             self.queue,
             kernel,
-            (work_size(manifest, &self.local), &self.objects.arguments),
+            (size, &self.objects.arguments),
             is_first,
         )?;
         self.is_running = false;

@@ -3,16 +3,18 @@
 use std::rc::Rc;
 
 use anyhow::Result;
+use cl_runtime::{Kernel, WorkSize};
 use memmap2::Mmap;
 
 use super::bench::Bench;
 use crate::isolate::channel::send;
 use crate::isolate::jobs::replay::files::{keep, map_all};
+use crate::isolate::jobs::replay::loaded::work_size;
 use crate::isolate::judge::Judge;
 use crate::isolate::protocol::Message;
 use crate::isolate::rerun::{Differing, Judgement};
 use crate::replay::{
-    Difference, Doubts, Element, Experiment, Habits, Parameter, Tolerance, floats_in, shake,
+    Difference, Doubts, Element, Experiment, Habits, Parameter, Tolerance, floats_in, seeded, shake,
 };
 
 /// How often a launch that differs runs again, to see whether its results are steady.
@@ -23,10 +25,8 @@ const REPEATS: usize = 2;
 const FRUITLESS_RUNS: [usize; 2] = [8, 4];
 const MOST_SHAKEN_RUNS: usize = 32;
 
-/// The first runs need no further build. The later ones take turns among builds with inexact functions, of
-/// which there are more if the inputs cannot be shaken.
+/// The first runs on shaken inputs need no further build. The later ones have inexact functions too.
 const PLAIN_RUNS: usize = 2;
-const PATTERNS: [usize; 2] = [2, 4];
 
 /// How many of a buffer's words show what type they have.
 const SAMPLES: usize = 4096;
@@ -192,6 +192,13 @@ fn parameters_of(bench: &mut Bench<'_>, results: &[(usize, &[u8])]) -> Vec<Param
     parameters
 }
 
+fn inexact_launch(bench: &mut Bench<'_>, habits: Habits, seed: usize) -> Option<(Kernel, WorkSize)> {
+    let manifest = bench.manifest();
+    let (global, offset, local) = seeded(manifest, &bench.local, seed)?;
+    let experiment = Experiment::Inexact { dimensions: manifest.global.len(), is_relaxed: habits.is_relaxed };
+    Some((bench.code.kernel_for(experiment, &manifest.kernel)?, work_size(&global, &Some(offset), &local)))
+}
+
 fn is_bytes(element: &Element) -> bool {
     element.size == 1 && element.name != "pixel"
 }
@@ -241,21 +248,19 @@ impl Case {
                 break;
             }
             let (inputs, is_shaken) = self.shaken(habits, &mut random);
-            if !is_shaken && run >= PATTERNS[1] {
-                break;
-            }
-            let pattern = run % PATTERNS[usize::from(!is_shaken)];
             let is_inexact = habits.has_floats && (run >= PLAIN_RUNS || !is_shaken);
-            let experiment = Experiment::Inexact { pattern, is_relaxed: habits.is_relaxed };
-            let inexact = is_inexact
-                .then(|| bench.code.kernel_for(experiment, &bench.manifest().kernel))
-                .flatten();
-            let Some(kernel) = inexact.or(is_shaken.then(|| bench.kernel.clone())) else { break };
-            let results = bench.run_on(&kernel, &inputs)?;
+            let inexact = is_inexact.then(|| inexact_launch(bench, habits, run)).flatten();
+            let plain = is_shaken.then(|| (bench.kernel.clone(), bench.size()));
+            let Some((kernel, size)) = inexact.or(plain) else { break };
+            let results = bench.run_on(&kernel, size, &inputs)?;
             let explained = all
                 .iter_mut()
                 .map(|(place, doubts)| doubts.explain(&results[place.memory][place.range()]));
-            fruitless = if explained.sum::<usize>() > 0 { 0 } else { fruitless + 1 };
+            fruitless = if explained.sum::<usize>() > 0 || (run < PLAIN_RUNS && habits.has_floats) {
+                0
+            } else {
+                fruitless + 1
+            };
         }
         for (place, doubts) in all {
             found[place.memory][place.range()].copy_from_slice(&doubts.found);
