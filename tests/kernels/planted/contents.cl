@@ -107,3 +107,9 @@ kernel void only_copy(global int* numbers) {
 kernel void ends(global int4* to, const global int* from) {
     *to = (int4)(vload4(0, from - 2).hi, vload4(1, from).lo);
 }
+
+// Intel's compiler crashes on this shape if the check of a private array is inlined.
+kernel void lanes_of_a_private_array(global int* to, int rows) {
+    int4 sums[3] = {(int4)1, (int4)2, (int4)3};
+    for (int row = 0; row < rows; row++) to[get_local_id(0) * 4 + row] = sums[row].x + sums[row].y;
+}

@@ -21,8 +21,8 @@ __HOOK_COLD __global void* __hook_copy_inside(__global uint* state, const __glob
 
 // Defines the check for one address space. A stray access goes to `scratch`. A struct that does not fit
 // there is read from the start of its object, and `__HOOK_MAY_WRITE` keeps it from being written.
-#define __HOOK_DEFINE_ACCESS(SPACE, qualifier, scratch, scratch_bytes) \
-    __HOOK_HOT qualifier void* __hook_access_##SPACE( \
+#define __HOOK_DEFINE_ACCESS(SPACE, qualifier, scratch, scratch_bytes, inlining) \
+    inlining qualifier void* __hook_access_##SPACE( \
         __hook_context hook, const volatile qualifier void* pointer, size_t first, size_t bytes, \
         __hook_object object, uint access, uint how, bool is_refused \
     ) { \
@@ -71,11 +71,16 @@ __HOOK_COLD __global void* __hook_copy_inside(__global uint* state, const __glob
         return is_inside || object.id == __HOOK_ID_UNKNOWN; \
     }
 
-__HOOK_DEFINE_ACCESS(GLOBAL, __global, hook.state + __HOOK_SCRATCH, __HOOK_SCRATCH_BYTES)
-__HOOK_DEFINE_ACCESS(CONSTANT, __constant, __hook_zeros, __HOOK_SMALL_SCRATCH)
-__HOOK_DEFINE_ACCESS(PLAIN, , hook.private_scratch, __HOOK_SMALL_SCRATCH)
+__HOOK_DEFINE_ACCESS(GLOBAL, __global, hook.state + __HOOK_SCRATCH, __HOOK_SCRATCH_BYTES, __HOOK_HOT)
+__HOOK_DEFINE_ACCESS(CONSTANT, __constant, __hook_zeros, __HOOK_SMALL_SCRATCH, __HOOK_HOT)
+// The vectoriser of Intel's CPU driver overflows its stack if it sees this choice between private arrays.
+#ifdef cl_intel_exec_by_local_thread
+__HOOK_DEFINE_ACCESS(PLAIN, , hook.private_scratch, __HOOK_SMALL_SCRATCH, __HOOK_HELPER __attribute__((noinline)))
+#else
+__HOOK_DEFINE_ACCESS(PLAIN, , hook.private_scratch, __HOOK_SMALL_SCRATCH, __HOOK_HOT)
+#endif
 #if __HOOK_HAS_LOCAL
-__HOOK_DEFINE_ACCESS(LOCAL, __local, hook.local_scratch, __HOOK_SMALL_SCRATCH)
+__HOOK_DEFINE_ACCESS(LOCAL, __local, hook.local_scratch, __HOOK_SMALL_SCRATCH, __HOOK_HOT)
 __HOOK_DEFINE_SPAN(GLOBAL, __global)
 __HOOK_DEFINE_SPAN(LOCAL, __local)
 #endif
