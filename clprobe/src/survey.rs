@@ -62,7 +62,7 @@ impl Survey {
         if self.listed.len() <= shown.max(1) || !self.loader.reads(VENDORS) {
             return Ok(Vec::new());
         }
-        in_parallel(&self.listed, |driver| {
+        in_parallel(&self.listed, DRIVERS_AT_ONCE, |driver| {
             Self::within(Some(Restriction::to(&[driver])?), self.timeout)
         })
     }
@@ -206,7 +206,9 @@ impl Survey {
                 self.supervisor().run(&Job::Inspect { library, loader: self.loader.clone() })?;
             Ok(run.fault.map(|fault| format!("the driver {driver} {fault}")))
         };
-        let named = Vec::from_iter(in_parallel(&self.listed, fault_alone)?.into_iter().flatten());
+        let named = Vec::from_iter(
+            in_parallel(&self.listed, DRIVERS_AT_ONCE, fault_alone)?.into_iter().flatten(),
+        );
         if named.is_empty() {
             let problem = format!("the loader or a driver {fault}");
             self.report.problems.push(self.loader_error.insert(problem).clone());
@@ -225,7 +227,7 @@ impl Survey {
         };
         let alone = match drivers[..] {
             [_] => vec![Some(fault.clone())],
-            _ => in_parallel(&drivers, |driver| start(&[driver]))?,
+            _ => in_parallel(&drivers, DRIVERS_AT_ONCE, |driver| start(&[driver]))?,
         };
         let faulty = drivers.iter().zip(alone).filter_map(|(&driver, fault)| {
             let problem = format!("the driver {driver} {}", fault?);
@@ -261,15 +263,17 @@ fn skip_for_last(faults: &[Fault]) -> Skip {
     Skip { step: last.step.clone(), reason: format!("the driver {}", last.verb()), is_final }
 }
 
-/// Runs `work` on several items at a time, so that their timeouts overlap if drivers hang.
+/// Drivers are asked this many at a time, so that their timeouts overlap if they hang.
+pub const DRIVERS_AT_ONCE: usize = 8;
+
+/// Runs `work` on several items at a time.
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
+    at_once: usize,
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    const AT_ONCE: usize = 8;
-
     let mut results = Vec::new();
-    for some in items.chunks(AT_ONCE) {
+    for some in items.chunks(at_once) {
         thread::scope(|scope| {
             let threads: Vec<_> = some.iter().map(|item| scope.spawn(|| work(item))).collect();
             let failed = |_| Err(anyhow!("a thread panicked"));

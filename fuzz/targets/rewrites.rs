@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use cl_source::rewrite::{Answers, Source, Stop};
+use cl_source::rewrite::{Answers, Shown, Source, Stop};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // A source must not read this machine's files, which would make a run unrepeatable.
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (source, mut answers) =
         (Source::gather(bytes, "", &[], "/nowhere".as_ref()), Answers::default());
     let program = loop {
-        match source.rewrite(&answers, bytes.len() % 2 == 0) {
+        match source.rewrite(&answers, [Shown::Accesses, Shown::Values, Shown::Calls][bytes.len() % 3]) {
             Err(Stop::Asks(probe)) => answers.learn(probe, "holds_0;holds_2;holds_4"),
             Err(Stop::Problem(_)) => return,
             Ok(program) => break program,

@@ -91,20 +91,34 @@ pub struct Replay {
     pub locals: Locals,
     pub standard: Standard,
     pub runs: Runs,
+    /// The captured launch, if it is to be timed in turns with this one.
+    pub original: Option<Variant>,
     /// Where to leave the PTX and the results, for a replay through CUDA.
     pub for_cuda: Option<PathBuf>,
+}
+
+/// A way to build and launch the captured kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variant {
+    pub recipe: Recipe,
+    pub global: Vec<usize>,
+    pub local: Local,
+}
+
+impl Variant {
+    pub fn as_captured(capture: &Capture) -> anyhow::Result<Self> {
+        let (global, local) = (capture.manifest.global.clone(), capture.manifest.local.clone());
+        Ok(Self { recipe: Recipe::as_captured(capture)?, global, local })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Locals {
     One(Local),
-    /// An earlier worker has tried the first ones.
-    All {
-        done: usize,
-    },
+    All,
 }
 
-/// Sent before the first launch. An [`Outcome`](crate::replay::Outcome) follows for each size, until one spoils the context.
+/// Sent before the first launch. An [`Outcome`](crate::replay::Outcome) follows for the first size.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prepared {
     pub locals: Vec<Local>,
@@ -168,6 +182,17 @@ pub enum Probing {
         block: usize,
         file: PathBuf,
     },
+}
+
+/// A step of a trial. The tool gives each by itself, so that it can keep a timed one alone on the device.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Order {
+    /// Answered with a `Tried` only if it fails.
+    Build(Variant),
+    /// Runs the variant once, and checks its results.
+    Check,
+    /// Stops after one run if that takes longer than `cutoff_ns`.
+    Time { cutoff_ns: Option<u64> },
 }
 
 /// How many timed runs follow the first.

@@ -19,6 +19,9 @@ pub const MARK: &str = "\u{1}clprobe ";
 /// A pair of marker lines on the worker's stderr. The output between them is not shown to the user.
 pub const QUIET: [&str; 2] = ["\u{1}clprobe quiet", "\u{1}clprobe loud"];
 
+/// The step in which a worker waits for a user's kernel.
+pub const RUNNING: &str = "running the kernel";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
     /// Reads everything, and then tries each listed driver that the loader has not loaded.
@@ -37,6 +40,12 @@ pub enum Job {
     Study(Box<Study>),
     /// Runs a captured launch.
     Replay(Box<Replay>),
+    /// Tries variants of a captured launch. Reads an [`Order`](super::Order) from each further line, and
+    /// answers it with a `Tried` and a `Done`.
+    Measure(Box<Replay>),
+    /// Counts what each line of a captured kernel does, and answers with its `Counts`. `is_long` is whether
+    /// one work-item may move 4 GiB in the launch's time.
+    Lines { job: Box<Replay>, is_long: bool },
     /// Reads a [`Rerun`](super::Rerun) from each further line, and answers it with a `Judged` and a `Done`.
     Rerun { device: Position },
     /// Runs a captured launch through the CUDA driver, with what its replay through OpenCL has told.

@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::noise::Noise;
-use super::protocol::{MARK, Message, Step};
+use super::protocol::{MARK, Message, RUNNING, Step};
 use super::system::{self, ProcessTree};
 
 /// A build gets this multiple of the timeout.
@@ -52,6 +52,12 @@ impl Fault {
         matches!(self.how, How::Hung(_))
     }
 
+    /// Whether the kernel itself has run for too long, and not its compiler.
+    pub fn is_long_run(&self) -> bool {
+        self.is_hang()
+            && matches!(&self.step, Step::Doing { what, compiles: false } if what == RUNNING)
+    }
+
     /// What the driver did, for a message, such as "hung for 10s".
     pub fn verb(&self) -> String {
         match self.how {
@@ -81,6 +87,8 @@ pub struct Session {
     noise: Arc<Noise>,
     listeners: [JoinHandle<Option<()>>; 2],
     step: Step,
+    /// How long a kernel may run, if not for the usual timeout.
+    pub kernel_timeout: Option<Duration>,
 }
 
 impl Session {
@@ -96,7 +104,7 @@ impl Session {
                 .spawn(move || stdout.map(|pipe| forward_messages(pipe, sender, &of_stdout)))?,
             thread::Builder::new().spawn(move || stderr.map(|pipe| of_stderr.listen(pipe)))?,
         ];
-        Ok(Self { worker, messages, noise, listeners, step: Step::default() })
+        Ok(Self { worker, messages, noise, listeners, step: Step::default(), kernel_timeout: None })
     }
 
     /// Gives the worker a line of JSON.
@@ -111,8 +119,13 @@ impl Session {
     /// Passes each message to `take`, until the worker is done. One step may take `timeout`.
     pub fn listen(&mut self, timeout: Duration, take: &mut dyn FnMut(Message)) -> Result<(), How> {
         loop {
-            let is_compiling = matches!(self.step, Step::Doing { compiles: true, .. });
-            let patience = timeout.saturating_mul(if is_compiling { COMPILER_PATIENCE } else { 1 });
+            let patience = match &self.step {
+                Step::Doing { compiles: true, .. } => timeout.saturating_mul(COMPILER_PATIENCE),
+                Step::Doing { what, .. } if what == RUNNING => {
+                    self.kernel_timeout.unwrap_or(timeout)
+                }
+                _ => timeout,
+            };
             match self.worker.next(&self.messages, patience)? {
                 Message::Done => return Ok(()),
                 Message::Step(next) => self.step = next,

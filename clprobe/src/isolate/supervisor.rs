@@ -85,7 +85,15 @@ impl Supervisor<'_> {
         command.args(&words[1..]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         self.restriction.inspect(|restriction| restriction.apply(&mut command));
-        if matches!(job, Job::Build { .. } | Job::Study(_) | Job::Replay(_) | Job::Rerun { .. }) {
+        if matches!(
+            job,
+            Job::Build { .. }
+                | Job::Study(_)
+                | Job::Replay(_)
+                | Job::Measure(_)
+                | Job::Lines { .. }
+                | Job::Rerun { .. }
+        ) {
             path_variables::make_absolute(&mut command);
         }
         if matches!(job, Job::Build { .. }) {

@@ -15,8 +15,7 @@ pub fn serve_if_worker() {
     channel::open();
     let mut job = String::new();
     if let (Ok(_), Ok(job)) = (io::stdin().read_line(&mut job), serde_json::from_str::<Job>(&job)) {
-        let (sender, further_lines) = std::sync::mpsc::channel();
-        system::end_with_the_tool(sender);
+        let further_lines = system::end_with_the_tool();
         let ends_in_order = job.runs_users_kernel();
         if let Err(error) = jobs::run(job, further_lines) {
             send(Message::Failed(format!("{error:#}")));

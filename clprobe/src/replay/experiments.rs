@@ -57,15 +57,22 @@ impl Recipe {
 
 /// The global size, offset and local size of a run of an `Inexact` build, in three dimensions. `None` if the
 /// launch's own offset leaves no room for the seed.
-pub fn seeded(manifest: &Manifest, local: &Local, seed: usize) -> Option<(Vec<usize>, Vec<usize>, Local)> {
-    let filled = |sizes: &[usize], absent| Vec::from_iter((0..3).map(|axis| *sizes.get(axis).unwrap_or(&absent)));
+pub fn seeded(
+    manifest: &Manifest,
+    local: &Local,
+    seed: usize,
+) -> Option<(Vec<usize>, Vec<usize>, Local)> {
+    let filled = |sizes: &[usize], absent| {
+        Vec::from_iter((0..3).map(|axis| *sizes.get(axis).unwrap_or(&absent)))
+    };
     let mut offset = filled(manifest.offset.as_deref().unwrap_or_default(), 0);
     offset[2] = (offset[2] >> SEED_SHIFT == 0).then(|| offset[2] | seed << SEED_SHIFT)?;
     Some((filled(&manifest.global, 1), offset, local.as_deref().map(|it| filled(it, 1))))
 }
 
 fn inexact(dimensions: usize, is_relaxed: bool) -> String {
-    let mut text = format!("#define __DIMENSIONS {dimensions}u\n#define __SEED_SHIFT {SEED_SHIFT}\n");
+    let mut text =
+        format!("#define __DIMENSIONS {dimensions}u\n#define __SEED_SHIFT {SEED_SHIFT}\n");
     text += include_str!("inexact.h");
     let kinds = [("", INEXACT), ("native_", APPROXIMATE), ("half_", APPROXIMATE), ("fast_", FAST)];
     for (prefix, lists) in kinds {

@@ -7,7 +7,6 @@ mod ptx;
 mod recipe;
 
 mod declared;
-mod experiments;
 mod habits;
 mod tolerance;
 
@@ -19,12 +18,16 @@ mod outcome;
 mod poison;
 mod rounding;
 
+mod counting;
+mod experiments;
+
 pub use self::compare::{Difference, Expectation};
+pub use self::counting::{Counter, Counts, Line};
 pub use self::element::Element;
-pub use self::experiments::Experiment;
+pub use self::experiments::{Experiment, seeded};
 pub use self::habits::{Habits, floats_in};
 pub use self::local_sizes::GroupLimits;
-pub use self::outcome::{Local, Outcome, Parameter, Times, Verdict};
+pub use self::outcome::{Duel, Local, Outcome, Parameter, Times, Verdict};
 pub use self::poison::Probe;
 pub use self::ptx::{Grid, Module};
 pub use self::recipe::{CAPTURED, Changes, Recipe, Source};

@@ -42,6 +42,8 @@ impl Parameter {
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Right,
+    /// The launch was stopped early, because another is much faster.
+    Slow,
     /// No result was found wrong, but that is too little evidence.
     Unchecked,
     /// The results differ from run to run, so that no comparison can judge them.
@@ -60,6 +62,9 @@ pub struct Outcome {
     pub matches: bool,
     #[serde(flatten)]
     pub times: Times,
+    /// How the launch's time compares with the original's, if the two have run in turns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against_original: Option<Duel>,
     /// The differences from the right results.
     pub differences: Vec<Difference>,
     /// For a launch through CUDA, the differences from OpenCL's results.
@@ -77,6 +82,36 @@ pub struct Times {
     pub max_ns: Option<u64>,
     /// The host's clock is used if the device has no usable one. The times then include the launch's overhead.
     pub timed_by_host: bool,
+}
+
+/// A changed launch's time as a share of the original's, from runs in turns.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Duel {
+    pub original_ns: u64,
+    /// The median of the turns' ratios.
+    pub ratio: f64,
+    /// The true median is between these with a confidence of 95%, from six turns on.
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Duel {
+    /// The lists have a time for each turn.
+    pub fn of(changed: &[Duration], original: &[Duration]) -> Option<Self> {
+        let turns = changed.iter().zip(original).filter(|(_, original)| !original.is_zero());
+        let mut ratios =
+            Vec::from_iter(turns.map(|(changed, original)| changed.div_duration_f64(*original)));
+        ratios.sort_by(f64::total_cmp);
+        let count = ratios.len() as f64;
+        // How many of the ratios fall below the true median is binomial, with a deviation of half the root.
+        let outside = ((count - 1.96 * count.sqrt()) / 2.0 - 0.5).max(0.0) as usize;
+        Some(Self {
+            original_ns: Times::of(original.to_vec(), false).median_ns?,
+            ratio: *ratios.get(ratios.len() / 2)?,
+            low: ratios[outside],
+            high: ratios[ratios.len() - 1 - outside],
+        })
+    }
 }
 
 impl Outcome {
@@ -101,5 +136,19 @@ impl Times {
         let ns = |time: Option<&Duration>| u64::try_from(time?.as_nanos()).ok();
         let (runs, median_ns) = (times.len(), ns(times.get(times.len().saturating_sub(1) / 2)));
         Self { runs, median_ns, min_ns: ns(times.first()), max_ns: ns(times.last()), timed_by_host }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duel_has_the_interval_of_the_sign_test() {
+        let times = Vec::from_iter((1..=25).map(Duration::from_secs));
+        let Duel { ratio, low, high, .. } =
+            Duel::of(&times, &[Duration::from_secs(1); 25]).unwrap();
+        assert_eq!([low, ratio, high], [8.0, 13.0, 18.0]);
+        assert!(Duel::of(&[], &[]).is_none());
     }
 }

@@ -13,7 +13,7 @@ use crate::source_file::SourceFile;
 /// Stands for the captured options among the user's.
 pub const CAPTURED: &str = "{captured}";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Recipe {
     /// The kernel is in the first source.
     Source { sources: Vec<Source>, link_options: Option<String> },
@@ -21,7 +21,7 @@ pub enum Recipe {
     Compiled { file: PathBuf, options: String, is_il: bool },
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub text: String,
     pub options: String,
@@ -29,6 +29,18 @@ pub struct Source {
     pub standard_options: String,
     /// The folder in which the source is built.
     pub folder: PathBuf,
+}
+
+impl Source {
+    /// The name that the source's first line gives it.
+    pub fn name(&self) -> &str {
+        self.text.lines().next().and_then(|line| line.split('"').nth(1)).unwrap_or_default()
+    }
+
+    /// The text as its file has it, without that first line.
+    pub fn own_text(&self) -> &str {
+        self.text.split_once('\n').map_or("", |(_, rest)| rest)
+    }
 }
 
 #[derive(Default)]

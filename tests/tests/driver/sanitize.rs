@@ -240,7 +240,11 @@ fn a_local_array_is_the_same_in_a_helper_that_is_not_inlined() {
 
 #[test]
 fn a_private_array_of_vectors_builds_with_its_checks() {
-    assert_clean(&[], "contents.cl", "buffer a 32; launch lanes_of_a_private_array 8 8 a 3; print a");
+    assert_clean(
+        &[],
+        "contents.cl",
+        "buffer a 32; launch lanes_of_a_private_array 8 8 a 3; print a",
+    );
 }
 
 #[test]

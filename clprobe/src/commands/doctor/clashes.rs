@@ -7,7 +7,7 @@ use super::Finding;
 use super::libraries::{self, Loadable, removal};
 use crate::drivers::{Family, Listed, Restriction, VENDORS, in_words, narrow_down};
 use crate::isolate::{Job, NoAnswer, PlatformCount, PlatformIdentity, Position, Supervisor, Trial};
-use crate::survey::{LeftOut, Survey, in_parallel};
+use crate::survey::{DRIVERS_AT_ONCE, LeftOut, Survey, in_parallel};
 
 /// A driver that works alone, with what the loader then shows.
 struct Driver<'a> {
@@ -42,7 +42,8 @@ impl<'a> Clashes<'a> {
         }
         let built_in = clashes.count(&[])?.unwrap_or_default();
         clashes.built_in = built_in.into_iter().map(|platform| platform.identity).collect();
-        let alone = in_parallel(&in_use, |driver| clashes.count(&[driver.listed]))?;
+        let alone =
+            in_parallel(&in_use, DRIVERS_AT_ONCE, |driver| clashes.count(&[driver.listed]))?;
         for (driver, platforms) in in_use.into_iter().zip(alone) {
             // The survey has already reported a driver that fails alone.
             let Ok(platforms) = platforms else { continue };

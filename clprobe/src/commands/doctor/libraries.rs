@@ -7,7 +7,7 @@ use super::unloadable::Unloadable;
 use super::{Finding, environment};
 use crate::drivers::{Family, Listed, Loader, Source, VENDORS};
 use crate::isolate::{Inspection, Job, NoAnswer, Supervisor};
-use crate::survey::{Survey, in_parallel};
+use crate::survey::{DRIVERS_AT_ONCE, Survey, in_parallel};
 
 /// A driver that loads without the loader, and how many platforms it then has.
 pub struct Loadable<'a> {
@@ -26,7 +26,8 @@ pub fn examine<'a>(survey: &'a Survey, findings: &mut Vec<Finding>) -> Result<Ve
     }
 
     let supervisor = Supervisor { restriction: None, ..survey.supervisor() };
-    let outcomes = in_parallel(listed, |driver| inspect(driver, loader, supervisor))?;
+    let outcomes =
+        in_parallel(listed, DRIVERS_AT_ONCE, |driver| inspect(driver, loader, supervisor))?;
     let mut working = Vec::<(String, Loadable<'_>)>::new();
     for (outcome, driver) in outcomes.into_iter().zip(listed) {
         findings.push(match outcome {

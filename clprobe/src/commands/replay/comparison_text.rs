@@ -1,9 +1,9 @@
-//! Puts the differences of a launch's results into words.
+//! Puts the differences of a launch's results and times into words.
 
 use cl_profile::text::Printable;
 
-use crate::commands::words::rounded;
-use crate::replay::{Difference, Tolerance};
+use crate::commands::words::{rounded, time};
+use crate::replay::{Difference, Duel, Tolerance};
 
 /// A sentence about `differences` from the results that `with` names, and a line for each argument.
 /// `tolerances` are those that the user gave.
@@ -90,4 +90,17 @@ pub fn line_of(difference: &Difference) -> String {
     }
     let name = name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
     format!("argument {argument}{name}: {}", parts.join("; "))
+}
+
+pub fn line_of_duel(Duel { original_ns, ratio, low, high }: Duel) -> String {
+    let verdict = match () {
+        () if high < 1.0 => "faster",
+        () if low > 1.0 => "slower",
+        () => "no clear difference",
+    };
+    let [ratio, low, high] = [ratio, low, high].map(rounded);
+    format!(
+        "In turns with the original ({}), it takes {ratio} times as long, from {low} to {high}: {verdict}.",
+        time(original_ns)
+    )
 }

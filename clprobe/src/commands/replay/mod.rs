@@ -1,12 +1,16 @@
 // Each module imports only from those above it.
-mod device;
+pub(super) mod device;
 mod export;
+mod lines;
 mod tools;
-mod workers;
+pub(super) mod workers;
 
-mod reference;
+pub(super) mod pool;
+pub(super) mod reference;
 
-mod comparison_text;
+pub(super) mod checking;
+pub(super) mod comparison_text;
+mod sweep;
 
 mod report;
 
@@ -17,20 +21,23 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use self::reference::{Reference, Site};
+use self::checking::Checking;
+use self::pool::Pool;
+use self::reference::Site;
 use self::report::Report;
 use self::tools::{Tool, Watch};
 use self::workers::Workers;
-use super::options::{DeviceChoice, tolerance};
+use super::options::DeviceChoice;
 use crate::capture::{Capture, Given, Manifest};
-use crate::isolate::{Locals, Position, Replay, Runs, Standard, Supervisor};
+use crate::isolate::{Locals, Position, Replay, Runs, Supervisor, Variant};
 use crate::output;
-use crate::replay::{Changes, Element, Recipe, Tolerance};
+use crate::replay::{Changes, Recipe};
 use crate::survey::Survey;
 
 const AFTER_HELP: &str = "\
 Examples:
   clprobe replay relax --source faster.cl
+  clprobe replay relax --lines
   clprobe replay relax -d gpu --local all
   clprobe replay relax --under ncu -- --set full
   clprobe replay relax --under oclgrind
@@ -60,14 +67,8 @@ pub struct Args {
     /// Use this local size, or `all` to check and rank every size that the launch allows
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = locals)]
     local: Option<Locals>,
-    /// The error to allow, in all results or in one argument's. Below 1 it is relative, for floating-point numbers.
-    /// From 1 up it is absolute, for whole numbers. +-0.01 is absolute, for both
-    /// [default: 1e-5 for float, 1e-12 for double, 1e-2 for half]
-    #[arg(long = "tolerance", value_name = "[ARGUMENT=]ERROR", value_parser = tolerance)]
-    tolerances: Vec<(Option<String>, Tolerance)>,
-    /// Compare the buffer of this argument, given by name or index, as elements of this type: out=float4
-    #[arg(long = "type", value_name = "ARGUMENT=TYPE", value_parser = typed)]
-    types: Vec<(String, String)>,
+    #[command(flatten)]
+    checking: Checking,
     /// How many timed runs follow the warm-up run [default: 3 to 25, for about a second]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
     runs: Option<u32>,
@@ -77,6 +78,9 @@ pub struct Args {
     /// Run the launch once under a tool, and show the tool's report
     #[arg(long, value_name = "TOOL")]
     under: Option<Tool>,
+    /// Show the bytes that each line of the source moves, and whether memory can be the limit
+    #[arg(long, conflicts_with_all = ["under", "cuda", "export"])]
+    lines: bool,
     /// Write the launch to this folder as repro.c, a program that checks its results without clprobe
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["under", "cuda", "json", "runs"])]
     export: Option<PathBuf>,
@@ -90,18 +94,12 @@ pub struct Args {
 
 fn locals(text: &str) -> Result<Locals, &'static str> {
     if text.trim().eq_ignore_ascii_case("all") {
-        return Ok(Locals::All { done: 0 });
+        return Ok(Locals::All);
     }
     let sizes =
         text.split([',', 'x']).map(|size| size.trim().parse().ok().filter(|size| *size > 0));
     let sizes: Option<Vec<_>> = sizes.collect();
     sizes.map(|sizes| Locals::One(Some(sizes))).ok_or("write sizes above 0, such as 16,8, or `all`")
-}
-
-fn typed(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.split_once('=').filter(|(_, name)| Element::named(name.trim()).is_some());
-    let parts = parts.map(|(argument, name)| (argument.trim().into(), name.trim().into()));
-    parts.ok_or("write an argument and a type of OpenCL C: out=float4")
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
@@ -118,48 +116,41 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let chosen = survey.as_ref().filter(|_| !is_for_oclgrind);
     let chosen = chosen.map(|it| device::choose(&it.report, words, captured_on, args.has_cuda()));
     let chosen = chosen.transpose()?;
-    let is_on_captured_device = chosen.is_some_and(|it| device::is_called(&it, captured_on));
-    let (position, device) =
-        chosen.map_or((Position::default(), "Oclgrind".to_owned()), |it| (it.position, it.name()));
+    let simulator = Site {
+        device: Position::default(),
+        supervisor: Supervisor { timeout, restriction: None },
+        simulator: Some(Tool::Oclgrind),
+        is_captured: false,
+        is_replays: true,
+    };
+    let site = survey
+        .as_ref()
+        .zip(chosen)
+        .map_or(simulator, |(survey, it)| checking::site_of(survey, &it, &capture));
+    let device = chosen.map_or("Oclgrind".to_owned(), |it| it.name());
     ensure!(
-        !recipe.is_binary() || is_on_captured_device,
+        !recipe.is_binary() || site.is_captured,
         "the capture has only a binary for {captured_on}: give --source to run it on {device}"
     );
 
-    let unrestricted = Supervisor { timeout, restriction: None };
-    let on_drivers = survey.as_ref().map_or(unrestricted, Survey::supervisor);
-    let replays_site = Site {
-        device: position,
-        supervisor: if is_for_oclgrind { unrestricted } else { on_drivers },
-        simulator: is_for_oclgrind.then_some(Tool::Oclgrind),
-        is_captured: is_on_captured_device,
-        is_replays: true,
-    };
-    // Another device may miscompile the kernel, so the captured one is asked first what it writes.
-    let captured_site = survey.as_ref().filter(|_| !is_on_captured_device);
-    let captured_site = captured_site.and_then(|it| device::captured(&it.report, captured_on));
-    let captured_site = captured_site.map(|it| Site {
-        device: it.position,
-        supervisor: on_drivers,
-        simulator: None,
-        is_captured: true,
-        is_replays: false,
-    });
-
-    let is_changed = args.changes_launch() || !is_on_captured_device || capture.is_edited();
+    let is_edited = args.source.is_some() || args.options.is_some() || capture.is_edited();
+    let is_changed = is_edited || args.local.is_some() || !site.is_captured;
     let scratch = tempfile::tempdir()?;
     let folder = std::path::absolute(&scratch)?;
     let mut job = Replay {
-        device: position,
+        device: site.device,
         recipe,
         locals: args.local.clone().unwrap_or(Locals::One(capture.manifest.local.clone())),
-        standard: args.standard(&capture),
+        standard: args.checking.standard(&capture),
         runs: args.runs(),
+        original: None,
         for_cuda: args.has_cuda().then(|| folder.clone()),
         capture,
     };
-    let sites = Vec::from_iter(captured_site.into_iter().chain([replays_site]));
-    let reference = Reference::learn(&mut job, &sites, &folder);
+    let reference = checking::learn(&mut job, site, survey.as_ref(), &folder);
+    if is_edited && reference.runs_here && !args.is_sweep() && job.for_cuda.is_none() {
+        job.original = Some(Variant::as_captured(&job.capture)?);
+    }
 
     if let Some(folder) = &args.export {
         let parameters = job.standard.parameters.clone().unwrap_or_default();
@@ -174,12 +165,21 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 
     let watch = args.under.map(|tool| Watch::new(tool, &args.flags)).transpose()?;
     let tool = watch.as_ref().map(Watch::command);
-    let mut workers = Workers { supervisor: replays_site.supervisor, tool, status: None };
+    let mut workers = Workers { supervisor: site.supervisor, tool, status: None };
     let tried = workers.try_all(&job).with_context(|| format!("on {device}"));
     let tool = watch.map(|watch| watch.findings(workers.status));
-    let tried = tried.inspect_err(|_| tool.iter().for_each(|tool| output::pass_on(&tool.log)))?;
+    let mut tried =
+        tried.inspect_err(|_| tool.iter().for_each(|tool| output::pass_on(&tool.log)))?;
 
-    let report = Report::new(&job, device, tried, tool, &reference, is_changed);
+    if let Some(device) = chosen.filter(|_| args.is_sweep()) {
+        let pool = Pool { job: &job, supervisor: site.supervisor, device, patience: None };
+        tried.opencl.extend(sweep::run(&pool, &tried.prepared.locals[1..])?);
+    }
+    let counted = tried.opencl.first().filter(|it| args.lines && it.error.is_none());
+    let lines = counted.map(|it| lines::count(&job, it, site.supervisor)).transpose()?;
+
+    let mut report = Report::new(&job, device, tried, tool, &reference, is_changed);
+    report.lines = lines;
     output::print_either(args.json, &report, || report.text(&job))?;
     Ok(report.verdict())
 }
@@ -189,25 +189,8 @@ impl Args {
         self.cuda || self.under.is_some_and(Tool::needs_cuda)
     }
 
-    fn changes_launch(&self) -> bool {
-        self.source.is_some() || self.options.is_some() || self.local.is_some()
-    }
-
-    /// The capture's own inputs and results, before anything is learned about its code.
-    fn standard(&self, capture: &Capture) -> Standard {
-        let blocks = capture.manifest.memory.iter();
-        Standard {
-            start: blocks.clone().map(|it| capture.path(&it.before.file)).collect(),
-            expected: blocks.map(|it| Some(capture.path(&it.after.as_ref()?.file))).collect(),
-            parameters: None,
-            unsteady: Vec::new(),
-            tolerances: self.tolerances.clone(),
-            types: self.types.clone(),
-        }
-    }
-
     fn is_sweep(&self) -> bool {
-        matches!(self.local, Some(Locals::All { .. }))
+        matches!(self.local, Some(Locals::All))
     }
 
     fn runs(&self) -> Runs {
@@ -229,8 +212,8 @@ impl Args {
             );
         }
         ensure!(
-            !(self.is_sweep() && self.export.is_some()),
-            "--export takes one local size, not all"
+            !(self.is_sweep() && (self.export.is_some() || self.lines)),
+            "--export and --lines take one local size, not all"
         );
         self.export.as_deref().map(|folder| export::check(manifest, folder)).transpose()?;
         let is_watched = self.cuda || self.under.is_some();

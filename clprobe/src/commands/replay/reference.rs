@@ -34,6 +34,8 @@ pub struct Reference {
     /// The arguments that may be written, and whose search for stale results crashed or hung the kernel.
     unprobed: Vec<usize>,
     has_global_variables: bool,
+    /// Whether the captured launch has run on the replay's device.
+    pub runs_here: bool,
     /// Whether the captured code's own results are wrong on the replay's device.
     pub own_results_differ: bool,
     /// Whether results are compared with those of the captured code on the replay's device.
@@ -69,7 +71,7 @@ impl Reference {
                     ..job.clone()
                 },
                 folder: folder.to_owned(),
-                keeps_results: !site.is_captured && matches!(job.locals, Locals::All { .. }),
+                keeps_results: !site.is_captured && matches!(job.locals, Locals::All),
                 first_probed: needs_probes.then_some(0),
             };
             match reference.study(&mut study, site) {
@@ -139,6 +141,7 @@ impl Reference {
         }
         standard.unsteady.sort();
         if site.is_replays {
+            self.runs_here = local == job.capture.manifest.local;
             self.own_results_differ = !differences.is_empty();
             if results.is_some() && local == job.capture.manifest.local {
                 (standard.expected, self.is_devices_own) = (results, true);

@@ -1,17 +1,17 @@
 //! The result of a replay: as JSON, as text, and as an exit status.
 
 use std::process::ExitCode;
-use std::time::Duration;
 
-use cl_profile::shown_time;
 use cl_profile::table::{Align, table};
 use cl_profile::text::Printable;
 use serde::Serialize;
 
-use super::comparison_text::{compared, line_of};
+use super::comparison_text::{compared, line_of, line_of_duel};
+use super::lines::Lines;
 use super::reference::Reference;
 use super::tools::{BEYOND_A_REPLAY, Findings, Tool};
 use super::workers::Tried;
+use crate::commands::words::{size, time};
 use crate::isolate::{Locals, Replay};
 use crate::output;
 use crate::replay::{Local, Outcome, Times, Verdict};
@@ -41,6 +41,8 @@ pub struct Report {
     sizes: Option<Vec<Outcome>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<Findings>,
+    #[serde(flatten)]
+    pub lines: Option<Lines>,
 }
 
 impl Report {
@@ -54,7 +56,7 @@ impl Report {
         is_changed: bool,
     ) -> Self {
         let Tried { prepared, opencl: mut sizes, mut cuda } = tried;
-        let (is_sweep, standard) = (matches!(job.locals, Locals::All { .. }), &job.standard);
+        let (is_sweep, standard) = (matches!(job.locals, Locals::All), &job.standard);
         let doubts =
             reference.doubts(standard, &prepared.parameters, prepared.has_evidence, is_changed);
         // If the order of the results varies at one size, the other sizes were right only by chance.
@@ -84,6 +86,7 @@ impl Report {
             opencl,
             sizes: is_sweep.then_some(sizes),
             tool,
+            lines: None,
         }
     }
 
@@ -99,6 +102,8 @@ impl Report {
         match self.outcome.verdict {
             _ if self.tool.as_ref().is_some_and(|tool| tool.found_errors) => output::answer(false),
             Verdict::Right | Verdict::Wrong if !has_failed => output::answer(self.outcome.matches),
+            // The counts hold whether or not the results can be judged.
+            _ if self.lines.is_some() => ExitCode::SUCCESS,
             _ => ExitCode::from(output::COULD_NOT_RUN),
         }
     }
@@ -125,6 +130,7 @@ impl Report {
                 text += "On this device, the captured code itself does not give the captured results.\n";
             }
         }
+        text.extend(self.lines.as_ref().map(Lines::text));
         if let Some(Findings { name, found_errors, log, .. }) = tool {
             text += &format!("\n{}", output::printable_lines(log));
             let has_run = outcome.error.is_none() && *name != Tool::Ncu;
@@ -152,6 +158,7 @@ impl Report {
             text += &format!(": {median}, the median of {runs} from {min} to {max}{clock}");
         }
         text += "\n";
+        text.extend(outcome.against_original.map(|it| format!("{}\n", line_of_duel(it))));
         if let growth @ 2.. = job.capture.manifest.local_growth(outcome.local.as_deref()) {
             text += &format!("Each `local` argument had {growth} times its captured size.\n");
         }
@@ -185,6 +192,7 @@ fn ranking(sizes: &[Outcome], captured: &Local) -> String {
         let Outcome { local, verdict, matches, times, error, .. } = outcome;
         let result = match verdict {
             Verdict::Right => "right".to_owned(),
+            Verdict::Slow => "slow".to_owned(),
             Verdict::Unchecked => "unchecked".to_owned(),
             Verdict::Unsteady => "unsteady".to_owned(),
             Verdict::Wrong => {
@@ -201,13 +209,4 @@ fn ranking(sizes: &[Outcome], captured: &Local) -> String {
     });
     use Align::{Left, Right};
     table([("Local size", Left), ("Median", Right), ("Speed", Right), ("Results", Left)], rows)
-}
-
-/// A work size in the form that `--local` takes, such as `16,8`.
-fn size(sizes: &[usize]) -> String {
-    Vec::from_iter(sizes.iter().map(usize::to_string)).join(",")
-}
-
-fn time(ns: u64) -> String {
-    shown_time(Duration::from_nanos(ns), None)
 }

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::process::ExitStatus;
 
 use anyhow::{Result, anyhow, bail};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::isolate::{Ending, Fault, Job, Locals, Message, Prepared, Replay, Supervisor};
+use crate::isolate::{Ending, Fault, Job, Message, Prepared, Replay, Supervisor};
 use crate::output;
 use crate::replay::Outcome;
 
@@ -38,48 +37,26 @@ impl Workers<'_> {
     /// Runs the launch through OpenCL, and then through CUDA if that was asked for. CUDA runs even
     /// if the kernel has crashed OpenCL's worker, because a tool may then tell why.
     pub fn try_all(&mut self, job: &Replay) -> Result<Tried> {
-        let (prepared, opencl) = self.through_opencl(job.clone())?;
-        let has_opencl_results = opencl.iter().all(|outcome| outcome.error.is_none());
+        let (prepared, opencl) = self.through_opencl(job)?;
+        let has_opencl_results = opencl.error.is_none();
         let cuda = job
             .for_cuda
             .is_some()
             .then(|| self.through_cuda(job, prepared.clone(), has_opencl_results));
-        Ok(Tried { prepared, opencl, cuda: cuda.transpose()? })
+        Ok(Tried { prepared, opencl: vec![opencl], cuda: cuda.transpose()? })
     }
 
-    /// Tries each local size. If one crashes or hangs the worker, that is its outcome, and a new
-    /// worker tries the remaining sizes.
-    fn through_opencl(&mut self, mut job: Replay) -> Result<(Prepared, Vec<Outcome>)> {
-        let is_sweep = matches!(job.locals, Locals::All { .. });
-        // The bar clears its line when it is dropped.
-        let bar = if is_sweep { ProgressBar::no_length() } else { ProgressBar::hidden() };
-        let style = ProgressStyle::with_template("{bar:40} {pos} of {len} local sizes, {eta} left");
-        let bar = bar.with_style(style?);
-        let mut outcomes = Vec::new();
-        loop {
-            let (done, mut prepared) = (outcomes.len(), None);
-            let fault =
-                self.run(&Job::Replay(job.clone().into()), &mut |message| match message {
-                    Message::Prepared(told) => {
-                        bar.set_length(prepared.insert(told).locals.len() as u64)
-                    }
-                    Message::Tried(outcome) => {
-                        outcomes.push(outcome);
-                        bar.inc(1);
-                    }
-                    _ => {}
-                })?;
-            let Some(prepared) = prepared else { return Err(no_answer(fault)) };
-            let is_stuck = fault.is_some() || outcomes.len() == done;
-            if let Some(local) = prepared.locals.get(outcomes.len()).filter(|_| is_stuck) {
-                outcomes.push(Outcome::failed(local.clone(), no_answer(fault)));
-                bar.inc(1);
-            }
-            if outcomes.len() >= prepared.locals.len() {
-                return Ok((prepared, outcomes));
-            }
-            job.locals = Locals::All { done: outcomes.len() };
-        }
+    /// Tries the first local size.
+    fn through_opencl(&mut self, job: &Replay) -> Result<(Prepared, Outcome)> {
+        let (mut prepared, mut tried) = (None, None);
+        let fault = self.run(&Job::Replay(job.clone().into()), &mut |message| match message {
+            Message::Prepared(told) => prepared = Some(told),
+            Message::Tried(outcome) => tried = Some(outcome),
+            _ => {}
+        })?;
+        let Some(prepared) = prepared else { return Err(no_answer(fault)) };
+        let local = prepared.locals.first().cloned().flatten();
+        Ok((prepared, tried.unwrap_or_else(|| Outcome::failed(local, no_answer(fault)))))
     }
 
     fn through_cuda(

@@ -12,15 +12,13 @@ mod count;
 mod report;
 mod rerun;
 
-use std::sync::mpsc::Receiver;
-
 use anyhow::Result;
 
 use self::devices::{device_at, platforms};
 use super::channel::send;
 use super::protocol::{Job, Message};
 
-pub fn run(job: Job, further_lines: Receiver<String>) -> Result<()> {
+pub fn run(job: Job, further_lines: impl Iterator<Item = String>) -> Result<()> {
     match job {
         Job::Report { skips } => report::read(skips)?,
         // ocl-icd lists devices while it loads, but only if it has several platforms to sort.
@@ -34,6 +32,10 @@ pub fn run(job: Job, further_lines: Receiver<String>) -> Result<()> {
         }
         Job::Study(job) => replay::study(&device_at(job.replay.device)?, &job)?,
         Job::Replay(job) => replay::through_opencl(&device_at(job.device)?, &job)?,
+        Job::Measure(job) => replay::measure(&device_at(job.device)?, &job, further_lines)?,
+        Job::Lines { job, is_long } => {
+            answer(replay::count_lines(&device_at(job.device)?, &job, is_long)?)?
+        }
         Job::Rerun { device } => rerun::serve(&device_at(device)?, further_lines)?,
         Job::CudaReplay { job, prepared, has_opencl_results } => {
             replay::through_cuda(&job, &prepared, has_opencl_results)?

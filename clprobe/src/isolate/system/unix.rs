@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Barrier;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::channel;
 
 /// A worker and every process that it starts. Dropping the value kills them all.
 pub struct ProcessTree(libc::pid_t);
@@ -41,9 +41,10 @@ pub fn crash_quietly() {
 }
 
 /// Starts a thread that ends this worker when its stdin closes, which happens however the parent
-/// ends, even by Ctrl-C or SIGKILL. The thread passes on each line that comes until then.
-pub fn end_with_the_tool(lines: Sender<String>) {
+/// ends, even by Ctrl-C or SIGKILL. Gives each line that comes until then.
+pub fn end_with_the_tool() -> impl Iterator<Item = String> {
     static IS_WATCHING: Barrier = Barrier::new(2);
+    let (lines, received) = channel();
     std::thread::spawn(move || {
         let stdin = io::stdin().lock();
         IS_WATCHING.wait();
@@ -53,6 +54,7 @@ pub fn end_with_the_tool(lines: Sender<String>) {
     // Wait until the thread runs, because it could not start later while a driver hangs inside
     // `dlopen`.
     IS_WATCHING.wait();
+    received.into_iter()
 }
 
 /// Kills this worker and every process that its drivers have started. A normal exit would run the

@@ -67,9 +67,11 @@ pub fn crash_quietly() {
     };
 }
 
-/// Does nothing, because the job object ends the worker with its parent. A thread that waited on
+/// Only gives stdin's further lines, because the job object ends the worker with its parent. A thread that waited on
 /// stdin, as on Unix, would hang each DLL whose C runtime examines that handle as it loads.
-pub fn end_with_the_tool(_: std::sync::mpsc::Sender<String>) {}
+pub fn end_with_the_tool() -> impl Iterator<Item = String> {
+    std::io::stdin().lines().map_while(Result::ok)
+}
 
 /// `exit` would run the drivers' `DllMain`, which may crash or hang, and `abort` is reported as a crash.
 pub fn end_at_once() -> ! {

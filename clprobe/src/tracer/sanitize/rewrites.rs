@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::rc::Rc;
 
-use cl_source::rewrite::{self, Answers, Probe, Program, Source, Space, Stop, how};
+use cl_source::rewrite::{self, Answers, Probe, Program, Shown, Source, Space, Stop, how};
 use clprobe_layer::protocol::substitute::{ANSWER, Answer, Code, Passed, QUESTION, Question};
 
 use super::hooks::checked_source;
@@ -117,7 +117,9 @@ impl Rewrites {
             return Ok(known.clone());
         }
         let answers = self.answers.entry((device.to_owned(), source.options())).or_default();
-        let outcome = match source.rewrite(answers, self.finds_nan) {
+        let outcome = match source
+            .rewrite(answers, if self.finds_nan { Shown::Values } else { Shown::Accesses })
+        {
             Err(Stop::Asks(probe)) => return Err(probe),
             Err(Stop::Problem(problem)) => Err(problem.message),
             Ok(program) => {

@@ -6,6 +6,7 @@
 use super::edits::Span;
 use super::how::{FLOAT_BYTES, IS_LOOSE, READS, WRITES};
 use super::operand::{Form, Operand, Origin, Part, Place, Target};
+use super::program::{Hooked, Shown};
 use super::types::{Space, Type};
 use super::walker::Walker;
 
@@ -58,7 +59,7 @@ impl<'a> Walker<'_, 'a> {
 
     /// The bits of `how` that describe the values in a place of this type.
     pub(super) fn float_bits(&self, ty: &Type, space: Space) -> u32 {
-        let is_shown = self.shows_values && space != Space::Local;
+        let is_shown = self.shown == Shown::Values && space != Space::Local;
         if is_shown { ty.float_bytes() * FLOAT_BYTES } else { 0 }
     }
 
@@ -72,7 +73,8 @@ impl<'a> Walker<'_, 'a> {
         how: u32,
     ) -> Option<(usize, u32)> {
         // A table of constants may hold an infinity, so a hook that is shown values must see it read.
-        let is_seen = self.shows_values && place.space == Space::Constant && ty.float_bytes() > 0;
+        let is_seen =
+            self.shown == Shown::Values && place.space == Space::Constant && ty.float_bytes() > 0;
         if (place.is_inside && !is_seen) || self.body.is_unevaluated || matches!(ty, Type::Void) {
             return None;
         }
@@ -126,6 +128,7 @@ impl<'a> Walker<'_, 'a> {
         hook: &Hook,
     ) {
         let (object, Hook { access, how, first, bytes, is_refused }) = (self.object(origin), hook);
+        self.body.hooked.push(Hooked::Memory(*access, space, *how));
         let needs = &mut self.body.needs;
         needs.local_memory |= space == Space::Local;
         if matches!(space, Space::Global | Space::Constant) {

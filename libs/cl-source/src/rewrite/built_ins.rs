@@ -4,6 +4,7 @@ use super::accesses::Hook;
 use super::edits::Span;
 use super::how::{FLOAT_BYTES, READS, WRITES};
 use super::operand::Operand;
+use super::program::{Hooked, Shown};
 use super::types::Type;
 use super::walker::Walker;
 use crate::declarations::text::Result;
@@ -14,6 +15,19 @@ const WITH_TWO_RESULTS: [&str; 6] = ["fract", "frexp", "lgamma_r", "modf", "remq
 /// The functions that take a pointer, and access no memory of the program's through it.
 const HARMLESS: [&str; 5] =
     ["get_fence", "prefetch", "printf", "wait_group_events", "__builtin_prefetch"];
+
+/// The functions that take many instructions, also in their `native_`, `half_` and `fast_` forms.
+const COSTLY: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cbrt cos cosh cospi distance \
+    divide erf erfc exp exp10 exp2 expm1 fmod hypot length lgamma lgamma_r log log10 log1p log2 normalize pow pown powr \
+    recip remainder remquo rootn rsqrt sin sincos sinh sinpi sqrt tan tanh tanpi tgamma";
+
+fn is_costly(name: &str) -> bool {
+    let plain =
+        ["native_", "half_", "fast_"].iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);
+    let is_of_family =
+        ["atomic_", "atom_", "read_image", "write_image"].iter().any(|it| name.starts_with(it));
+    is_of_family || COSTLY.split(' ').any(|it| it == plain)
+}
 
 /// What the name of a `vload` or a `vstore` tells.
 struct VectorAccess {
@@ -92,6 +106,11 @@ impl<'a> Walker<'_, 'a> {
                 );
             }
         }
+        if self.shown == Shown::Calls && !self.body.is_unevaluated && is_costly(name) {
+            let access = self.new_access(&call);
+            self.body.hooked.push(Hooked::Call(access, name.to_owned()));
+            self.wrap(&call, &format!("(__HOOK_CALL({access}), "), ")");
+        }
         Ok(Operand::plain(call))
     }
 
@@ -163,6 +182,7 @@ impl<'a> Walker<'_, 'a> {
             let (object, bytes) = (self.object(&side.origin()), self.pointee_type(&side.span));
             let (step, how) =
                 (if is_local { "1" } else { &step }, how | self.float_bits(element, *space));
+            self.body.hooked.push(Hooked::Memory(access, *space, how));
             let span = format!("{start}, sizeof({bytes}), {length}, {step}");
             allowed.push(format!("__HOOK_SPAN({space}, {span}, {object}, {access}, {how})"));
         }
@@ -179,7 +199,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn show_pixel(&mut self, call: &Span, pixel: &Span, how: u32) {
-        if self.shows_values {
+        if self.shown == Shown::Values {
             let access = self.new_access(call);
             self.wrap(pixel, "__HOOK_PIXEL((", &format!("), {access}, {how})"));
         }

@@ -1,13 +1,13 @@
 //! Rewrites a kernel so that every access to memory calls a hook. Needs the feature `rewrite`.
 //!
 //! ```
-//! use cl_source::rewrite::{Answers, Source, Stop};
+//! use cl_source::rewrite::{Answers, Shown, Source, Stop};
 //!
 //! let text = b"#ifdef cl_khr_fp64\n kernel void twice(global double* x) { x[1] *= 2; }\n #endif";
 //! let source = Source::gather(text, "", &[], ".".as_ref());
 //! let mut answers = Answers::default();
 //! let program = loop {
-//!     match source.rewrite(&answers, false) {
+//!     match source.rewrite(&answers, Shown::Accesses) {
 //!         // A real caller builds `probe.source()`, and passes the names of its kernels.
 //!         Err(Stop::Asks(probe)) => answers.learn(probe, "holds_0"),
 //!         Err(Stop::Problem(problem)) => return Err(problem),
@@ -49,8 +49,9 @@
 //! | `__HOOK_REJOIN` | The end of a block that has hooks after a barrier. All the work-items that passed the barrier get here |
 //! | `__HOOK_STORED(access, how)` | The latest write, of floating-point numbers, has been made |
 //! | `__HOOK_PIXEL(value, access, how)` | Gives back a pixel that was read, or is about to be written |
+//! | `__HOOK_CALL(access)` | A costly built-in function is about to be called |
 //!
-//! The last two are called only where the rewrite is asked to show values.
+//! [`Shown`] says which of the last three are called. [`COMPILERS`] defines those that depend only on the compiler.
 
 // Each module imports only from those above it.
 mod edits;
@@ -87,6 +88,12 @@ mod source;
 mod tests;
 
 pub use self::probe::{Answers, Probe};
-pub use self::program::{Access, Kernel, Needs, Parameter, Passed, Program, Variable};
+pub use self::program::{
+    Access, Hooked, Kernel, Needs, Parameter, Passed, Program, Shown, Variable,
+};
 pub use self::source::{Source, Stop};
 pub use self::types::Space;
+
+/// Definitions for any set of hooks: `__HOOK_HELPER`, `__HOOK_REJOIN`, `__HOOK_HOT` and `__HOOK_COLD` for the
+/// hooks' own functions, and `__HOOK_ADDRESS_GLOBAL` and its like, which make a pointer a number.
+pub const COMPILERS: &str = include_str!("compilers.h");

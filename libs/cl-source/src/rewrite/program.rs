@@ -5,6 +5,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::types::Space;
 use crate::declarations::Problem;
 
+/// What the hooks are told of, beside the accesses to memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shown {
+    /// Nothing else.
+    Accesses,
+    /// Floating-point values, through `__HOOK_STORED`, `__HOOK_PIXEL` and the bits of `how`.
+    Values,
+    /// The calls of costly built-in functions, through `__HOOK_CALL`.
+    Calls,
+}
+
+/// A hook in a kernel, with the index of its place in [`Program::accesses`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hooked {
+    /// An access to memory in this space, with these bits of [`how`](super::how). A work-group's copy has
+    /// one for each of its sides.
+    Memory(usize, Space, u32),
+    /// A call of the built-in function of this name.
+    Call(usize, String),
+}
+
 /// A rewritten source, from which each kernel can be built by itself.
 #[derive(Debug, Default)]
 pub struct Program {
@@ -69,6 +90,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     /// What the kernel and its functions do.
     pub needs: Needs,
+    /// The hooks in the kernel and its functions.
+    pub hooked: Vec<Hooked>,
 }
 
 /// What the hooks must be ready for.
@@ -95,6 +118,7 @@ pub(super) struct Piece {
     pub is_common: bool,
     /// The indices of the pieces that this one uses.
     pub uses: Vec<usize>,
+    pub hooked: Vec<Hooked>,
     pub needs: Needs,
 }
 
@@ -117,18 +141,19 @@ impl Program {
                 unread.extend(&self.pieces[index].uses);
             }
         }
-        let (mut source, mut needs) = (String::new(), Needs::default());
+        let (mut source, mut needs, mut hooked) = (String::new(), Needs::default(), Vec::new());
         for piece in used.into_iter().map(|index| &self.pieces[index]) {
             match &piece.text {
                 Ok(text) => source.extend([text, "\n"]),
                 Err(problem) => return Some(Err(problem.clone())),
             }
+            hooked.extend_from_slice(&piece.hooked);
             needs.local_memory |= piece.needs.local_memory;
             needs.unknown_pointers |= piece.needs.unknown_pointers;
             needs.foreign_pointers |= piece.needs.foreign_pointers;
             needs.floats_read |= piece.needs.floats_read;
             needs.floats_written |= piece.needs.floats_written;
         }
-        Some(Ok(Kernel { source, parameters: parameters.clone(), needs }))
+        Some(Ok(Kernel { source, parameters: parameters.clone(), needs, hooked }))
     }
 }

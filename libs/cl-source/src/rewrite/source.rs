@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::edits::{Span, Text};
 use super::probe::{Answers, Probe};
-use super::program::{Access, Program};
+use super::program::{Access, Program, Shown};
 use super::translation::Translation;
 use super::walker::Walker;
 use crate::declarations::preprocess::{Device, preprocess, preprocess_for};
@@ -79,20 +79,16 @@ impl Source {
         groups.map(|group| group.written()).filter(is_kept).collect()
     }
 
-    /// Rewrites every kernel. With `shows_values`, hooks see floating-point values too.
+    /// Rewrites every kernel.
     ///
     /// # Errors
     /// Stops if a condition needs an answer that `answers` lacks, or if the file's declarations cannot be
     /// read. A problem inside a function is the error of [`Program::kernel`].
-    pub fn rewrite(
-        &self,
-        answers: &Answers,
-        shows_values: bool,
-    ) -> std::result::Result<Program, Stop> {
+    pub fn rewrite(&self, answers: &Answers, shown: Shown) -> std::result::Result<Program, Stop> {
         let rewrite = || {
             let (arena, mut device) = (Arena::default(), Device::default());
             device.answers = answers.0.clone();
-            let outcome = self.rewrite_in(&arena, &mut device, shows_values);
+            let outcome = self.rewrite_in(&arena, &mut device, shown);
             outcome
                 .map_err(Stop::Problem)
                 .and_then(|it| it.ok_or(Stop::Asks(Probe(device.questions))))
@@ -110,7 +106,7 @@ impl Source {
         &self,
         arena: &'a Arena,
         device: &mut Device<'a>,
-        shows_values: bool,
+        shown: Shown,
     ) -> Result<Option<Program>> {
         let (mut files, prelude, root) = self.open(arena)?;
         let tokens = preprocess_for(device, &mut files, &prelude, root.clone());
@@ -126,7 +122,7 @@ impl Source {
             !is_directive
         });
 
-        let mut walker = Walker::new(&text, START, shows_values);
+        let mut walker = Walker::new(&text, START, shown);
         let items = walker.items()?;
         let program = Translation::run(&mut walker, &items)?;
         let describe = |span: &Span| {

@@ -8,7 +8,7 @@ use super::{Answers, Program, Source, Stop};
 fn rewrite_for(source: &Source, holding: &[&str]) -> Result<Program, String> {
     let mut answers = Answers::default();
     loop {
-        match source.rewrite(&answers, false) {
+        match source.rewrite(&answers, super::Shown::Accesses) {
             Err(Stop::Asks(probe)) => {
                 let held =
                     probe.0.iter().enumerate().filter(|(_, it)| holding.contains(&it.as_str()));

@@ -78,9 +78,27 @@ impl<'w, 't, 'a> Translation<'w, 't, 'a> {
         let is_function = matches!(kind, Kind::Function(_));
         let uses = if is_function { Vec::new() } else { self.variables_in(span) };
         self.program.pieces.extend([
-            Piece { text: directives, is_common: true, uses: Vec::new(), needs },
-            Piece { text: Ok(own), is_common: matches!(kind, Kind::Common), uses, needs },
-            Piece { text: Ok(String::new()), is_common: false, uses: Vec::new(), needs },
+            Piece {
+                text: directives,
+                is_common: true,
+                uses: Vec::new(),
+                needs,
+                hooked: Vec::new(),
+            },
+            Piece {
+                text: Ok(own),
+                is_common: matches!(kind, Kind::Common),
+                uses,
+                needs,
+                hooked: Vec::new(),
+            },
+            Piece {
+                text: Ok(String::new()),
+                is_common: false,
+                uses: Vec::new(),
+                needs,
+                hooked: Vec::new(),
+            },
         ]);
     }
 
@@ -97,8 +115,9 @@ impl<'w, 't, 'a> Translation<'w, 't, 'a> {
             callees.filter_map(|name| self.by_name.get(name)).flatten().copied().map(piece_of);
         let uses = Vec::from_iter(called.chain(self.variables_in(span)));
         let needs = body.as_ref().map(|body| body.needs).unwrap_or_default();
+        let hooked = body.as_ref().map(|body| body.hooked.clone()).unwrap_or_default();
         let text = body.and_then(|body| text(self.walker, &body));
-        self.program.pieces[piece] = Piece { text, is_common: false, uses, needs };
+        self.program.pieces[piece] = Piece { text, is_common: false, uses, needs, hooked };
     }
 
     /// The pieces of the file's variables that may be named in `span`.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::edits::{Edits, Span, Text};
-use super::program::{self, Needs};
+use super::program::{self, Hooked, Needs, Shown};
 use super::scope::{Scope, Variable};
 use super::types::Type;
 use crate::declarations::text::{Cursor, Place, Problem, Result, Token};
@@ -17,8 +17,7 @@ pub struct Walker<'t, 'a> {
     pub cursor: Cursor<'t, 'a>,
     pub scope: Scope<'a>,
     pub functions: HashMap<&'a str, Function>,
-    /// Whether hooks are told of floating-point values too.
-    pub shows_values: bool,
+    pub shown: Shown,
     /// The expression of each access, by the access's number.
     pub accesses: Vec<Span>,
     pub variables: Vec<program::Variable>,
@@ -58,6 +57,7 @@ pub struct Body<'a> {
     pub exposed: HashSet<&'a str>,
     pub callees: HashSet<&'a str>,
     pub needs: Needs,
+    pub hooked: Vec<Hooked>,
     pub flow: Flow,
     pub is_kernel: bool,
     pub returns_pointer: bool,
@@ -78,21 +78,10 @@ pub struct Flow {
 }
 
 impl<'t, 'a> Walker<'t, 'a> {
-    pub fn new(text: &'t Text<'a>, start: Place<'a>, shows_values: bool) -> Self {
+    pub fn new(text: &'t Text<'a>, start: Place<'a>, shown: Shown) -> Self {
         let (functions, accesses, variables, numbers, body) = Default::default();
         let (cursor, scope) = (Cursor::new(&text.tokens, start), Scope::new());
-        Self {
-            text,
-            cursor,
-            scope,
-            functions,
-            shows_values,
-            accesses,
-            variables,
-            numbers,
-            body,
-            depth: 0,
-        }
+        Self { text, cursor, scope, functions, shown, accesses, variables, numbers, body, depth: 0 }
     }
 
     /// The index of the next token.

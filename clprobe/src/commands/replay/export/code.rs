@@ -51,14 +51,8 @@ pub fn build(recipe: &Recipe, file: &mut CFile) -> Result<()> {
 }
 
 /// Adds the statements that write a source's headers, and gives expressions for its text and its options.
-fn unit(
-    index: usize,
-    Source { text, options, folder, .. }: &Source,
-    file: &mut CFile,
-) -> Result<(String, String)> {
-    // A replay puts the source's path on this machine in front of it.
-    let text = text.split_once('\n').map_or("", |(_, rest)| rest);
-    let mirror = Mirror::gather(text.as_bytes(), options, &[], folder);
+fn unit(index: usize, source: &Source, file: &mut CFile) -> Result<(String, String)> {
+    let mirror = Mirror::gather(source.own_text().as_bytes(), &source.options, &[], &source.folder);
     let mirror = mirror
         .context("a macro or an option names a header, so the source cannot be exported whole")?;
     let source = file.text(format!("SOURCE_{index}"), &mirror.text);

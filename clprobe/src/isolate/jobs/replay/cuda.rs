@@ -39,7 +39,7 @@ pub fn run(job: &Replay, prepared: &Prepared, has_opencl_results: bool) -> Resul
     let judge = Judge::new(standard, &manifest.arguments, &prepared.parameters)?;
     let mut trial = Trial::new(standard, judge, *runs)?;
     trial.opencl = has_opencl_results.then(|| results.collect()).transpose()?;
-    let outcome = trial.run(&launch, Some(local.clone()), true);
+    let outcome = trial.run(&launch, Some(local.clone()), None);
     send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(Some(local), error))));
     Ok(())
 }

@@ -16,20 +16,21 @@ use crate::isolate::Message;
 use crate::isolate::channel::{compiling, doing, send};
 use crate::isolate::job_data::Replay;
 use crate::output;
-use crate::replay::{Local, Parameter};
+use crate::replay::{Local, Parameter, Recipe};
 
 /// Nothing in it is released, because that may wait for a kernel that has crashed.
 pub struct Loaded<'a> {
     manifest: &'a Manifest,
-    queue: ManuallyDrop<Queue>,
+    pub queue: ManuallyDrop<Queue>,
     pub kernel: ManuallyDrop<Kernel>,
     objects: ManuallyDrop<RefCell<Objects<'a>>>,
     pub parameters: Vec<Parameter>,
 }
 
 /// The launch at one local size.
-pub struct Launch<'a> {
+pub struct Launch<'a, 'k> {
     loaded: &'a Loaded<'a>,
+    kernel: &'k Kernel,
     size: WorkSize,
     local_growth: usize,
 }
@@ -80,9 +81,35 @@ impl<'a> Loaded<'a> {
         Ok(Some(Self { manifest, queue, kernel, objects, parameters }))
     }
 
-    pub fn at(&'a self, local: &Local) -> Launch<'a> {
-        let local_growth = self.manifest.local_growth(local.as_deref());
-        Launch { loaded: self, size: work_size(self.manifest, local), local_growth }
+    pub fn at(&'a self, local: &Local) -> Launch<'a, 'a> {
+        self.launch_of(&self.kernel, &self.manifest.global, local)
+    }
+
+    /// A launch of another build of the kernel, on the same memory.
+    pub fn launch_of<'k>(
+        &'a self,
+        kernel: &'k Kernel,
+        global: &[usize],
+        local: &Local,
+    ) -> Launch<'a, 'k> {
+        let size = work_size(global, &self.manifest.offset, local);
+        Launch {
+            loaded: self,
+            kernel,
+            size,
+            local_growth: self.manifest.local_growth(local.as_deref()),
+        }
+    }
+
+    /// Adds arguments for a build that has more parameters than the captured one.
+    pub fn add_arguments(&self, add: impl FnOnce(&mut ArgList<'a>)) {
+        add(&mut self.objects.borrow_mut().arguments);
+    }
+
+    pub fn build_another(&self, recipe: &Recipe) -> Result<Kernel> {
+        compiling("building the kernel");
+        let (program, _) = program::build_anywhere(self.queue.context(), recipe)?;
+        program::kernel(&program, &self.manifest.kernel)
     }
 }
 
@@ -118,30 +145,29 @@ pub fn run(
     Ok(event)
 }
 
-pub fn work_size(manifest: &Manifest, local: &Local) -> WorkSize {
+pub fn work_size(global: &[usize], offset: &Option<Vec<usize>>, local: &Local) -> WorkSize {
     macro_rules! in_dimensions {
         ($count:literal) => {{
-            let array =
-                |sizes: &Vec<usize>| std::array::from_fn::<_, $count, _>(|axis| sizes[axis]);
-            let size = WorkSize::new(array(&manifest.global));
-            let size = manifest.offset.as_ref().map_or(size, |offset| size.offset(array(offset)));
+            let array = |sizes: &[usize]| std::array::from_fn::<_, $count, _>(|axis| sizes[axis]);
+            let size = WorkSize::new(array(global));
+            let size = offset.as_ref().map_or(size, |offset| size.offset(array(offset)));
             local.as_ref().map_or(size, |local| size.local(array(local)))
         }};
     }
-    match manifest.global.len() {
+    match global.len() {
         1 => in_dimensions!(1),
         2 => in_dimensions!(2),
         _ => in_dimensions!(3),
     }
 }
 
-impl Bench for Launch<'_> {
+impl Bench for Launch<'_, '_> {
     fn write(&self, block: usize, bytes: &[u8]) -> Result<()> {
         self.loaded.objects.borrow().blocks[block].memory.write(&self.loaded.queue, bytes)
     }
 
     fn launch(&self, is_first: bool) -> Result<Option<Duration>> {
-        let Loaded { manifest, queue, kernel, objects, .. } = self.loaded;
+        let Loaded { manifest, queue, objects, .. } = self.loaded;
         let arguments = &mut objects.borrow_mut().arguments;
         for (index, argument) in manifest.arguments.iter().enumerate() {
             if let Given::Local { bytes } = argument.given {
@@ -151,7 +177,7 @@ impl Bench for Launch<'_> {
                 )?;
             }
         }
-        let event = run(queue, kernel, (self.size, arguments), is_first)?;
+        let event = run(queue, self.kernel, (self.size, arguments), is_first)?;
         Ok(event.timestamps().and_then(|stamps| stamps.running()).ok())
     }
 

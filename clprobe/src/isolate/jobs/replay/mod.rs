@@ -1,6 +1,7 @@
 //! Runs a captured launch.
 
 // Each module imports only from those above it.
+mod bandwidth;
 mod cuda_driver;
 pub mod files;
 pub mod program;
@@ -12,9 +13,13 @@ mod trial;
 pub mod loaded;
 
 mod cuda;
+mod lines;
+mod measure;
 mod opencl;
 mod study;
 
 pub use self::cuda::run as through_cuda;
+pub use self::lines::run as count_lines;
+pub use self::measure::run as measure;
 pub use self::opencl::run as through_opencl;
 pub use self::study::run as study;

@@ -1,4 +1,4 @@
-//! A replay through cl-runtime, at each of its local sizes.
+//! A replay through cl-runtime.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use cl_runtime::{Device, Kernel};
 
 use super::files::{PTX_FILE, keep, result_file};
-use super::loaded::{Loaded, is_refusal};
+use super::loaded::Loaded;
 use super::trial::{Bench, Trial};
 use crate::capture::Manifest;
 use crate::isolate::Message;
@@ -20,7 +20,7 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let Some(loaded) = Loaded::new(device, job)? else { return Ok(()) };
     let judge = Judge::new(standard, &capture.manifest.arguments, &loaded.parameters)?;
     let trial = Trial::new(standard, judge, *runs)?;
-    let (locals, done) = locals_of(job, &limits_of(&loaded.kernel, device)?);
+    let locals = locals_of(job, &limits_of(&loaded.kernel, device)?);
     if let Some(folder) = for_cuda {
         keep(folder.join(PTX_FILE), &loaded.kernel.program().binaries()?.concat())?;
     }
@@ -31,21 +31,19 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
         uuid: for_cuda.as_ref().and_then(|_| device.uuid_khr().ok()).map(|it| it.0),
     }));
 
-    for local in locals.into_iter().skip(done) {
-        let launch = loaded.at(&local);
-        let save = |folder: &Path| {
-            (0..standard.start.len()).try_for_each(|block| {
-                keep(result_file(folder, block), &launch.read(block)?).map(drop)
-            })
-        };
-        let outcome = trial.run(&launch, local.clone(), matches!(job.locals, Locals::One(_)));
-        let outcome = outcome.and_then(|it| for_cuda.as_deref().map_or(Ok(()), save).map(|()| it));
-        let may_go_on = outcome.as_ref().err().is_none_or(is_refusal);
-        send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(local, error))));
-        if !may_go_on {
-            break;
-        }
-    }
+    let local = locals.into_iter().next().flatten();
+    let launch = loaded.at(&local);
+    let original =
+        job.original.as_ref().and_then(|it| Some((it, loaded.build_another(&it.recipe).ok()?)));
+    let original =
+        original.as_ref().map(|(it, kernel)| loaded.launch_of(kernel, &it.global, &it.local));
+    let save = |folder: &Path| {
+        (0..standard.start.len())
+            .try_for_each(|block| keep(result_file(folder, block), &launch.read(block)?).map(drop))
+    };
+    let outcome = trial.run(&launch, local.clone(), original.as_ref());
+    let outcome = outcome.and_then(|it| for_cuda.as_deref().map_or(Ok(()), save).map(|()| it));
+    send(Message::Tried(outcome.unwrap_or_else(|error| Outcome::failed(local, error))));
     Ok(())
 }
 
@@ -59,21 +57,21 @@ fn limits_of(kernel: &Kernel, device: &Device) -> Result<GroupLimits> {
     })
 }
 
-/// The local sizes to try, and how many of them to pass over.
-fn locals_of(job: &Replay, limits: &GroupLimits) -> (Vec<Local>, usize) {
+/// The local sizes to try. This worker tries only the first.
+fn locals_of(job: &Replay, limits: &GroupLimits) -> Vec<Local> {
     let Manifest { global, local: captured, .. } = &job.capture.manifest;
     match &job.locals {
         // Both drivers must use the same local size, and CUDA's driver does not choose one.
-        Locals::One(None) if job.for_cuda.is_some() => (vec![limits.usual_size_for(global)], 0),
-        Locals::One(local) => (vec![local.clone()], 0),
-        Locals::All { done } => {
+        Locals::One(None) if job.for_cuda.is_some() => vec![limits.usual_size_for(global)],
+        Locals::One(local) => vec![local.clone()],
+        Locals::All => {
             // Nothing tells how much local memory the driver's own choice would need.
             let may_choose =
                 limits.required.is_none() && !job.capture.manifest.has_local_arguments();
             let chosen = may_choose.then_some(None);
             let others = chosen.into_iter().chain(limits.sizes_for(global).into_iter().map(Some));
             let others = others.filter(|it| it != captured);
-            ([captured.clone()].into_iter().chain(others).collect(), *done)
+            [captured.clone()].into_iter().chain(others).collect()
         }
     }
 }

@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 use std::{env, fs};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use cl_runtime::kernel::KernelArgInfo;
 use cl_runtime::types::{AccessQualifier, AddressQualifier, TypeQualifier};
-use cl_runtime::{Context, Kernel, Program};
+use cl_runtime::{Context, Error, Kernel, Program};
+use cl_source::rewrite::{self, Answers, Shown, Stop};
 
 use crate::capture::{Argument, Given, Manifest};
-use crate::isolate::channel::quietly;
+use crate::isolate::channel::{compiling, quietly};
 use crate::output;
 use crate::replay::{Element, Parameter, Recipe, Source};
 
@@ -98,4 +99,40 @@ pub fn parameters(kernel: &Kernel, recipe: &Recipe, manifest: &Manifest) -> Vec<
 pub fn is_constant(parameter: &KernelArgInfo<'_>) -> bool {
     parameter.arg_type_qualifier().is_ok_and(|it| it.contains(TypeQualifier::CONST))
         || parameter.arg_address_qualifier() == Ok(AddressQualifier::CONSTANT)
+}
+
+/// Builds the code, without the options that are one vendor's own if it must. Gives the recipe that worked.
+pub fn build_anywhere(context: &Context, recipe: &Recipe) -> Result<(Program, Recipe)> {
+    let build = |recipe: Recipe| build(context, &recipe).map(|it| (it, recipe));
+    build(recipe.clone()).or_else(|error| recipe.with_standard_options().map_or(Err(error), build))
+}
+
+/// The source with hooks, as this context's compiler reads it.
+pub fn rewritten(context: &Context, source: &Source, shown: Shown) -> Result<rewrite::Program> {
+    compiling("reading the kernel's source");
+    let source =
+        rewrite::Source::gather(source.text.as_bytes(), &source.options, &[], &source.folder);
+    let mut answers = Answers::default();
+    loop {
+        match source.rewrite(&answers, shown) {
+            Ok(program) => return Ok(program),
+            Err(Stop::Problem(problem)) => bail!("{}", problem.message),
+            Err(Stop::Asks(probe)) => {
+                let built =
+                    quietly(|| Program::build(context, &probe.source(), &source.options()))?;
+                answers.learn(probe, &built.kernel_names()?.join(";"));
+            }
+        }
+    }
+}
+
+/// The line of a compiler's log that says most, without the name of the file.
+pub fn first_error(error: &anyhow::Error) -> String {
+    let Some(Error::Build { status, logs, .. }) = error.downcast_ref() else {
+        return format!("{error:#}");
+    };
+    let line = logs.iter().flat_map(|it| it.log.lines()).find(|line| line.contains("error"));
+    let is_place = |part: &&str| part.contains(['/', '<']) || part.ends_with("error");
+    let words = |line: &str| Vec::from_iter(line.split(": ").skip_while(is_place)).join(": ");
+    line.map(words).filter(|it| !it.is_empty()).unwrap_or(status.to_string())
 }

@@ -31,7 +31,7 @@ const MOST_POISONINGS: usize = 5;
 
 /// The captured code at one local size, with the results of its first run.
 struct Reference<'a> {
-    launch: Launch<'a>,
+    launch: Launch<'a, 'a>,
     judge: Judge,
     start: Vec<Mmap>,
     results: Vec<Vec<u8>>,

@@ -9,7 +9,8 @@ use super::files::map_all;
 use crate::isolate::channel::{compiling, doing};
 use crate::isolate::job_data::{Runs, Standard};
 use crate::isolate::judge::Judge;
-use crate::replay::{Local, Outcome, Times, Verdict};
+use crate::isolate::protocol::RUNNING;
+use crate::replay::{Duel, Local, Outcome, Times, Verdict};
 
 const FEWEST_RUNS: usize = 3;
 const USUAL_RUNS: usize = 25;
@@ -34,10 +35,25 @@ pub trait Bench {
 pub struct Trial {
     start: Vec<Mmap>,
     expected: Option<Vec<Mmap>>,
+    /// The blocks that the launch changes.
+    changing: Vec<usize>,
     /// OpenCL's results, for a launch through CUDA.
     pub opencl: Option<Vec<Mmap>>,
     judge: Judge,
     runs: Runs,
+}
+
+/// The times of a launch's runs. The device's clock may not work.
+#[derive(Default)]
+struct Clocks {
+    by_device: Vec<Duration>,
+    by_host: Vec<Duration>,
+}
+
+impl Clocks {
+    fn is_by_host(&self) -> bool {
+        self.by_device.len() < self.by_host.len()
+    }
 }
 
 impl Runs {
@@ -57,7 +73,11 @@ impl Runs {
 impl Trial {
     pub fn new(standard: &Standard, judge: Judge, runs: Runs) -> Result<Self> {
         let expected = standard.expected.as_deref().map(map_all).transpose()?;
-        Ok(Self { start: map_all(&standard.start)?, expected, opencl: None, judge, runs })
+        let start = map_all(&standard.start)?;
+        let changes =
+            |block: &usize| expected.as_ref().is_none_or(|it| it[*block][..] != start[*block][..]);
+        let changing = (0..start.len()).filter(changes).collect();
+        Ok(Self { start, expected, changing, opencl: None, judge, runs })
     }
 
     /// Whether a kernel that does nothing would fail.
@@ -65,46 +85,90 @@ impl Trial {
         self.expected.as_ref().is_some_and(|it| self.judge.has_evidence(&self.start, it))
     }
 
-    /// Checks the first run and the last, since a race may show only once the device is warm. If
-    /// `times_wrong` is false, a launch whose first results are wrong is not timed.
-    pub fn run(&self, bench: &impl Bench, local: Local, times_wrong: bool) -> Result<Outcome> {
+    /// Checks the first run and the last, since a race may show only once the device is warm. `original` is
+    /// timed in turns with the launch.
+    pub fn run<B: Bench>(&self, bench: &B, local: Local, original: Option<&B>) -> Result<Outcome> {
+        let first = self.first_run(bench)?;
+        Ok(Outcome { local, ..self.further_runs(bench, first, original)? })
+    }
+
+    pub fn first_run(&self, bench: &impl Bench) -> Result<Outcome> {
         self.launch(bench, true)?;
-        let (mut outcome, mut times) = (self.check(bench)?, Times::default());
-        let mut varies = false;
-        if outcome.matches || times_wrong {
-            times = self.time(bench)?;
+        let outcome = self.check(bench)?;
+        self.settle(bench, outcome, false)
+    }
+
+    /// Times a launch whose `first` run has been judged.
+    pub fn further_runs<B: Bench>(
+        &self,
+        bench: &B,
+        first: Outcome,
+        original: Option<&B>,
+    ) -> Result<Outcome> {
+        let original =
+            original.filter(|it| self.runs.repeats() > 0 && self.launch(*it, true).is_ok());
+        let (start, mut own, mut originals) =
+            (Instant::now(), Clocks::default(), Clocks::default());
+        while self.runs.wants_another(own.by_host.len(), start.elapsed()) {
+            // Each goes first in every other turn, since a run may leave the device warmer for the next.
+            let mut turn = [(Some(bench), &mut own), (original, &mut originals)];
+            let shift = turn[0].1.by_host.len() % 2;
+            turn.rotate_left(shift);
+            for (bench, clocks) in turn {
+                bench.map(|it| self.time(it, clocks)).transpose()?;
+            }
         }
-        if outcome.matches && times.runs > 0 {
-            outcome = self.check(bench)?;
-            varies = !outcome.matches;
+        let mut outcome = first;
+        if outcome.matches && !own.by_host.is_empty() {
+            if original.is_some() {
+                self.launch(bench, false)?;
+            }
+            outcome = self.settle(bench, self.check(bench)?, true)?;
         }
-        // Atomics may hand out places in an order that changes, even if the captured code's did not.
+        let is_by_host = own.is_by_host() || originals.is_by_host();
+        let [own, originals] =
+            [own, originals].map(|it| if is_by_host { it.by_host } else { it.by_device });
+        Ok(Outcome {
+            against_original: Duel::of(&own, &originals),
+            times: Times::of(own, is_by_host),
+            ..outcome
+        })
+    }
+
+    /// The time of one more run.
+    pub fn time_once(&self, bench: &impl Bench) -> Result<Times> {
+        let mut clocks = Clocks::default();
+        self.time(bench, &mut clocks)?;
+        let is_by_host = clocks.is_by_host();
+        Ok(Times::of(if is_by_host { clocks.by_host } else { clocks.by_device }, is_by_host))
+    }
+
+    /// Atomics may hand out places in an order that changes, even if the captured code's did not.
+    fn settle(&self, bench: &impl Bench, mut outcome: Outcome, was_right: bool) -> Result<Outcome> {
         if !outcome.matches && outcome.wrong().all(|it| it.is_rearranged) {
+            let mut varies = was_right;
             for _ in 0..self.runs.repeats() {
                 self.launch(bench, false)?;
                 varies |= self.check(bench)?.differences != outcome.differences;
             }
             outcome.decide(if varies { Verdict::Unsteady } else { Verdict::Wrong });
         }
-        Ok(Outcome { local, times, ..outcome })
+        Ok(outcome)
     }
 
-    /// Gives the launch's time by the device's clock, if that works, and by the host's.
-    fn launch(&self, bench: &impl Bench, is_first: bool) -> Result<(Option<Duration>, Duration)> {
+    fn launch(&self, bench: &impl Bench, is_first: bool) -> Result<()> {
         bench.restore(self.start.iter().map(|block| &block[..]))?;
-        let launched = Instant::now();
-        Ok((bench.launch(is_first)?, launched.elapsed()))
+        bench.launch(is_first).map(drop)
     }
 
-    fn time(&self, bench: &impl Bench) -> Result<Times> {
-        let (start, mut by_device, mut by_host) = (Instant::now(), Vec::new(), Vec::new());
-        while self.runs.wants_another(by_host.len(), start.elapsed()) {
-            let (device, host) = self.launch(bench, false)?;
-            by_device.extend(device);
-            by_host.push(host);
-        }
-        let is_by_host = by_device.len() < by_host.len();
-        Ok(Times::of(if is_by_host { by_host } else { by_device }, is_by_host))
+    /// A block that right code leaves as it is needs no restoring. Wrong code shows in the check.
+    fn time(&self, bench: &impl Bench, clocks: &mut Clocks) -> Result<()> {
+        compiling("restoring the inputs");
+        self.changing.iter().try_for_each(|block| bench.write(*block, &self.start[*block]))?;
+        let launched = Instant::now();
+        clocks.by_device.extend(bench.launch(false)?);
+        clocks.by_host.push(launched.elapsed());
+        Ok(())
     }
 
     fn check(&self, bench: &impl Bench) -> Result<Outcome> {
@@ -129,5 +193,5 @@ impl Trial {
 }
 
 pub fn running() {
-    doing("running the kernel");
+    doing(RUNNING);
 }

@@ -110,7 +110,12 @@ impl<'a> Bench<'a> {
     }
 
     /// Runs `kernel` from these inputs, and gives all the memory afterwards.
-    pub fn run_on(&mut self, kernel: &Kernel, size: WorkSize, inputs: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>> {
+    pub fn run_on(
+        &mut self,
+        kernel: &Kernel,
+        size: WorkSize,
+        inputs: &[impl AsRef<[u8]>],
+    ) -> Result<Vec<Vec<u8>>> {
         compiling("restoring the inputs");
         self.holds.fill(None);
         for (block, bytes) in self.objects.blocks.iter().zip(inputs) {
@@ -139,12 +144,7 @@ impl<'a> Bench<'a> {
             self.local.clone(),
         ));
         self.is_running = true;
-        run(
-            self.queue,
-            kernel,
-            (size, &self.objects.arguments),
-            is_first,
-        )?;
+        run(self.queue, kernel, (size, &self.objects.arguments), is_first)?;
         self.is_running = false;
         Ok(())
     }

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context as _, Result, anyhow};
 use cl_runtime::types::FilterMode;
-use cl_runtime::{Context, Error, Kernel, Program};
-use cl_source::rewrite::{self, Answers, Needs, Stop};
+use cl_runtime::{Context, Kernel, Program};
+use cl_source::rewrite::{self, Needs, Shown};
 
 use crate::capture::{Given, Image, Manifest};
-use crate::isolate::channel::{compiling, quietly};
+use crate::isolate::channel::compiling;
 use crate::isolate::jobs::replay::program;
-use crate::replay::{Experiment, Habits, Local, Parameter, Recipe, Source};
+use crate::replay::{Experiment, Habits, Local, Parameter, Recipe};
 
 /// Past this many, all builds are forgotten, so that a program which builds without end does not grow.
 const MOST_BUILT: usize = 1024;
@@ -53,11 +53,10 @@ impl Codes {
 impl Code {
     fn build(context: &Context, recipe: &Recipe) -> Result<Self, String> {
         compiling("building the kernel");
-        let build = |recipe: Recipe| program::build(context, &recipe).map(|it| (it, recipe));
-        let built = build(recipe.clone())
-            .or_else(|error| recipe.with_standard_options().map_or(Err(error), build));
-        let (program, recipe) =
-            built.map_err(|error| format!("it does not build there: {}", first_error(&error)))?;
+        let built = program::build_anywhere(context, recipe);
+        let (program, recipe) = built.map_err(|error| {
+            format!("it does not build there: {}", program::first_error(&error))
+        })?;
         let (kernels, launched, parameters, experiments) = Default::default();
         Ok(Self { recipe, program, kernels, launched, parameters, rewritten: None, experiments })
     }
@@ -99,8 +98,9 @@ impl Code {
     pub fn habits(&mut self, manifest: &Manifest) -> Habits {
         let options = manifest.code.options().into_iter().fold(String::new(), |all, it| all + it);
         let Recipe::Source { sources, .. } = &self.recipe else { return Habits::unknown(&options) };
-        let rewritten =
-            self.rewritten.get_or_insert_with(|| rewritten(self.program.context(), &sources[0]));
+        let rewritten = self.rewritten.get_or_insert_with(|| {
+            program::rewritten(self.program.context(), &sources[0], Shown::Values).ok()
+        });
         let (code, needs) = match rewritten.as_ref().and_then(|it| it.kernel(&manifest.kernel)) {
             Some(Ok(kernel)) => (kernel.source, kernel.needs),
             _ => {
@@ -113,35 +113,4 @@ impl Code {
         let has_linear_sampler = manifest.arguments.iter().any(|it| is_linear(&it.given));
         Habits::of(&code, &(options + &sources[0].options), has_linear_sampler, needs)
     }
-}
-
-fn rewritten(
-    context: &Context,
-    Source { text, options, folder, .. }: &Source,
-) -> Option<rewrite::Program> {
-    compiling("reading the kernel's source");
-    let (source, mut answers) =
-        (rewrite::Source::gather(text.as_bytes(), options, &[], folder), Answers::default());
-    loop {
-        match source.rewrite(&answers, true) {
-            Ok(program) => return Some(program),
-            Err(Stop::Problem(_)) => return None,
-            Err(Stop::Asks(probe)) => {
-                let built =
-                    quietly(|| Program::build(context, &probe.source(), &source.options())).ok()?;
-                answers.learn(probe, &built.kernel_names().ok()?.join(";"));
-            }
-        }
-    }
-}
-
-/// The line of a compiler's log that says most, without the name of the file.
-fn first_error(error: &anyhow::Error) -> String {
-    let Some(Error::Build { status, logs, .. }) = error.downcast_ref() else {
-        return format!("{error:#}");
-    };
-    let line = logs.iter().flat_map(|it| it.log.lines()).find(|line| line.contains("error"));
-    let is_place = |part: &&str| part.contains(['/', '<']) || part.ends_with("error");
-    let words = |line: &str| Vec::from_iter(line.split(": ").skip_while(is_place)).join(": ");
-    line.map(words).filter(|it| !it.is_empty()).unwrap_or(status.to_string())
 }

@@ -192,11 +192,19 @@ fn parameters_of(bench: &mut Bench<'_>, results: &[(usize, &[u8])]) -> Vec<Param
     parameters
 }
 
-fn inexact_launch(bench: &mut Bench<'_>, habits: Habits, seed: usize) -> Option<(Kernel, WorkSize)> {
+fn inexact_launch(
+    bench: &mut Bench<'_>,
+    habits: Habits,
+    seed: usize,
+) -> Option<(Kernel, WorkSize)> {
     let manifest = bench.manifest();
     let (global, offset, local) = seeded(manifest, &bench.local, seed)?;
-    let experiment = Experiment::Inexact { dimensions: manifest.global.len(), is_relaxed: habits.is_relaxed };
-    Some((bench.code.kernel_for(experiment, &manifest.kernel)?, work_size(&global, &Some(offset), &local)))
+    let experiment =
+        Experiment::Inexact { dimensions: manifest.global.len(), is_relaxed: habits.is_relaxed };
+    Some((
+        bench.code.kernel_for(experiment, &manifest.kernel)?,
+        work_size(&global, &Some(offset), &local),
+    ))
 }
 
 fn is_bytes(element: &Element) -> bool {

@@ -9,7 +9,6 @@ mod bench;
 mod examine;
 
 use std::mem::ManuallyDrop;
-use std::sync::mpsc::Receiver;
 
 use anyhow::Result;
 use cl_runtime::{Context, Device, Queue};
@@ -22,7 +21,7 @@ use crate::isolate::protocol::Message;
 use crate::isolate::rerun::{Judgement, Purpose, Rerun};
 
 /// Serves until the tool hangs up. An error may have spoilt the context, so it ends the worker.
-pub fn serve(device: &Device, lines: Receiver<String>) -> Result<()> {
+pub fn serve(device: &Device, lines: impl Iterator<Item = String>) -> Result<()> {
     doing("creating a context");
     // Nothing is released at the end, because that may wait for a kernel that has crashed.
     let context = ManuallyDrop::new(Context::new(device)?);

@@ -2,12 +2,11 @@
 
 use std::fmt::Write;
 
-use cl_source::rewrite::{Kernel, how};
+use cl_source::rewrite::{COMPILERS, Kernel, how};
 use clprobe_layer::protocol::substitute::{NUMBERS, Variant};
 
 /// Each file uses only those before it, and the numbers and switches of [`checked_source`].
 const HOOKS: &str = concat!(
-    include_str!("compilers.h"),
     include_str!("objects.h"),
     include_str!("faults.h"),
     include_str!("tracking.h"),
@@ -25,7 +24,7 @@ const MOST_STORED: u32 = 8;
 
 /// The whole source of a kernel with checks.
 pub fn checked_source(
-    Kernel { source, parameters, needs }: &Kernel,
+    Kernel { source, parameters, needs, .. }: &Kernel,
     variant: Variant,
     finds_nan: bool,
 ) -> String {
@@ -51,5 +50,8 @@ pub fn checked_source(
     let group = variant
         .group
         .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
-    format!("{text}#define __HOOK_KERNEL {}\n{HOOKS}\n{source}", group.unwrap_or_default())
+    format!(
+        "{text}#define __HOOK_KERNEL {}\n{COMPILERS}{HOOKS}\n{source}",
+        group.unwrap_or_default()
+    )
 }
