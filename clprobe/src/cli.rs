@@ -22,6 +22,7 @@ Examples:
   clprobe compare -- ./program              Its first launch that differs on another device
   clprobe capture --kernel k --out k -- ./program
   clprobe replay k --source faster.cl       Time and check a captured launch
+  clprobe tune k --define TILE=8,16,32      Find its fastest right variant
 
 Exit status: 0 for yes, 1 for no, and 2 if the command cannot tell or could not run.";
 
@@ -72,6 +73,7 @@ enum Command {
     Compare(WithDrivers<compare::Args>),
     Capture(capture::Args),
     Replay(WithDrivers<replay::Args>),
+    Tune(WithDrivers<tune::Args>),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(clprobe completions bash)")]
     Completions {
@@ -111,6 +113,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Compare(with) => compare::run(with.args, timeout(with.patience)),
         Command::Capture(args) => capture::run(args),
         Command::Replay(with) => replay::run(with.args, timeout(with.patience)),
+        Command::Tune(with) => tune::run(with.args, timeout(with.patience)),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory first.
             let mut script = Vec::new();

@@ -14,6 +14,7 @@ mod drivers;
 mod replay;
 
 mod isolate;
+mod tuning;
 
 mod survey;
 

@@ -45,6 +45,10 @@ impl Capture {
         Self { folder: folder.to_owned(), manifest }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn path(&self, name: &Inside) -> PathBuf {
         self.folder.join(name)
     }

@@ -24,3 +24,4 @@ pub mod replay;
 pub mod sanitize;
 pub mod show;
 pub mod trace;
+pub mod tune;

@@ -12,11 +12,14 @@ use crate::output;
 const SIZE_VARIABLES: [&str; 4] =
     ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"];
 
+pub fn rank_count() -> Option<u32> {
+    SIZE_VARIABLES.iter().find_map(|it| std::env::var(it).ok()?.parse().ok())
+}
+
 /// The name that this `clprobe` uses. If it is one of several ranks, which may all have been given
 /// `name`, its rank is added. `{pid}` is not enough, since ranks on two machines can share a pid.
 pub fn for_this_rank(name: &Path) -> PathBuf {
-    let size = SIZE_VARIABLES.iter().find_map(|it| std::env::var(it).ok()?.parse::<u32>().ok());
-    let rank = protocol::rank().filter(|rank| *rank > 0 || size > Some(1));
+    let rank = protocol::rank().filter(|rank| *rank > 0 || rank_count() > Some(1));
     let is_shared = |rank: &u32| {
         !has_rank(name) && last_number(name) != Some(*rank) && !is_stream(name) && !name.is_dir()
     };

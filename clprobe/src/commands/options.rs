@@ -61,3 +61,13 @@ pub fn tolerance(text: &str) -> Result<(Option<String>, Tolerance), &'static str
         None => Ok((None, text.parse()?)),
     }
 }
+
+pub fn time(text: &str) -> Result<Duration, &'static str> {
+    let units = [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("", 1.0)];
+    let seconds = units
+        .into_iter()
+        .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
+    seconds
+        .and_then(|it| Duration::try_from_secs_f64(it).ok())
+        .ok_or("write a time such as 500ms, 2.5s, 10min or 1h")
+}

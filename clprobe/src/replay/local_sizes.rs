@@ -11,6 +11,10 @@ pub struct GroupLimits {
 const MOST_ITEMS: usize = 1 << 16;
 
 impl GroupLimits {
+    pub fn most_along(&self, axis: usize) -> usize {
+        self.along_axes.get(axis).map_or(1, |most| self.items.min(*most))
+    }
+
     /// The possible local sizes, smallest first: a group that is too large for its local memory may
     /// spoil what runs later.
     pub fn sizes_for(&self, global: &[usize]) -> Vec<Vec<usize>> {
@@ -21,7 +25,7 @@ impl GroupLimits {
         for (axis, global) in global.iter().enumerate() {
             let longer = |size: &Vec<usize>| {
                 let room = self.items.min(MOST_ITEMS) / items(size);
-                let most = self.along_axes.get(axis).map_or(1, |most| room.min(*most));
+                let most = room.min(self.most_along(axis));
                 let divisors =
                     (1..=most.min(*global)).filter(|items| global.is_multiple_of(*items));
                 Vec::from_iter(divisors.map(|items| [&size[..], &[items]].concat()))

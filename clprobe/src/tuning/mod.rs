@@ -1,0 +1,18 @@
+//! The parts of `clprobe tune` that call no driver.
+
+// Each module imports only from those above it.
+mod defines;
+mod expression;
+mod model;
+
+mod search;
+
+mod space;
+
+mod saved;
+
+pub use self::defines::Defines;
+pub use self::expression::Expression;
+pub use self::saved::{Best, Saved, Subject, Trial, code_hash};
+pub use self::search::Search;
+pub use self::space::{Axis, Setting, Sizes, Space};
