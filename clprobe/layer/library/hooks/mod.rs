@@ -28,6 +28,8 @@ mod events;
 mod capture;
 mod own_reads;
 
+mod substitute;
+
 mod round_trips;
 
 mod downloads;

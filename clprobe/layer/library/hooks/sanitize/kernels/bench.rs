@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use clprobe_layer::protocol::substitute::{SCRATCH, SCRATCH_BYTES};
 
-use super::device::{Device, Owned};
 use super::substitutes::Substitutes;
 use super::tools::Tools;
 use crate::driver::{self, Handle};
 use crate::hooks::capture::Refusal;
+use crate::hooks::substitute::{Device, Owned};
 use crate::system::lock;
 
 pub const STATE_BYTES: usize = (4 * SCRATCH + SCRATCH_BYTES) as usize;

@@ -7,13 +7,13 @@ use clprobe_layer::protocol::ObjectKind;
 use clprobe_layer::protocol::substitute::Passed;
 
 use super::bench::{Bench, Desk};
-use super::built::Given;
 use super::footprints;
 use super::shadows::{self, GRANULE, Shadow};
 use super::substitutes::Substitute;
 use crate::driver::Handle;
 use crate::hooks::capture::{READ_ONLY, Refusal, WRITE_ONLY};
 use crate::hooks::sanitize::host::{self, Memory};
+use crate::hooks::substitute::Given;
 use crate::inventory::Setting;
 use crate::objects::objects;
 
@@ -100,12 +100,7 @@ pub fn arguments(
     }
     let (mut own, mut added) = (Vec::new(), Vec::new());
     for (binding, (name, passed)) in bindings.iter().zip(&substitute.parameters) {
-        own.push(match &binding.setting {
-            Setting::Value(bytes) => Given::Bytes(bytes.clone()),
-            Setting::Room(size) => Given::Room(*size),
-            Setting::Object(_, object) => Given::object(*object),
-            Setting::Address(_) => Given::object(Handle::NULL),
-        });
+        own.push(Given::of(&binding.setting));
         let facts = match (passed, &binding.setting, &binding.memory) {
             (Passed::Buffer, _, Some(memory)) => facts_of(binding, memory),
             (Passed::Buffer, Setting::Value(bytes), _) if bytes.iter().any(|byte| *byte != 0) => {

@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use super::bench::{Bench, Desk, MOST_EDGES};
-use super::device::Owned;
 use crate::hooks::capture::Refusal;
+use crate::hooks::substitute::Owned;
 
 const BYTES_PER_WORD: usize = 32;
 

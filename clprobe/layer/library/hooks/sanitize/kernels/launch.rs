@@ -8,7 +8,6 @@ use clprobe_layer::protocol::substitute::Variant;
 
 use super::bench::Bench;
 use super::bindings;
-use super::device::Owned;
 use super::running::{About, Running};
 use super::shadows;
 use super::substitutes::Original;
@@ -19,6 +18,7 @@ use crate::hooks::call::Call;
 use crate::hooks::capture::{self, Launch, Refusal, ask, recipe_of};
 use crate::hooks::commands;
 use crate::hooks::sanitize::host;
+use crate::hooks::substitute::Owned;
 use crate::system;
 use crate::thread::Thread;
 

@@ -4,10 +4,6 @@
 //! never sees. So its own objects answer queries as they would without us.
 
 // Each module imports only from those above it.
-mod device;
-
-mod built;
-
 mod substitutes;
 mod tools;
 

@@ -10,12 +10,12 @@ use clprobe_layer::protocol::substitute::*;
 
 use super::bench::{Bench, Desk, STATE_BYTES};
 use super::bindings::Binding;
-use super::device::Owned;
 use super::footprints::{self, Run};
 use super::substitutes::Substitute;
 use crate::driver::{self, COMPLETE};
 use crate::hooks::capture::Refusal;
 use crate::hooks::sanitize::host::{self, LaunchId, Touch};
+use crate::hooks::substitute::Owned;
 use crate::stream::Writer;
 use crate::system;
 use crate::system::lock;

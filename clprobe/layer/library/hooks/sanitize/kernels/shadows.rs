@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use super::bench::{Bench, Desk};
-use super::device::Owned;
 use super::tools::BLOCK;
 use crate::driver::Handle;
 use crate::hooks::capture::Refusal;
 use crate::hooks::sanitize::host::{self, Memory, Written};
+use crate::hooks::substitute::Owned;
 use crate::system::lock;
 
 /// The bytes of a buffer that one byte of its shadow stands for.

@@ -1,26 +1,19 @@
 //! The rewritten kernels of one device, which the tool writes and we build.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
 use cl_profile::collect::digest;
 use clprobe_layer::protocol::HostNs;
-use clprobe_layer::protocol::substitute::{
-    ANSWER, Answer, Code, Passed, QUESTION, Question, Variant,
-};
+use clprobe_layer::protocol::substitute::{Answer, Code, Passed, Question, Variant};
 
-use super::built::Built;
-use super::device::Device;
 use crate::hooks::capture::Refusal;
+use crate::hooks::substitute::{Built, Device, ask_tool};
 use crate::session::Session;
 use crate::system::lock;
-use crate::{driver, folder, system};
-
-/// The tool answers within seconds, unless it has been stopped.
-const ANSWER_NS: HostNs = 600_000_000_000;
+use crate::{driver, system};
 
 /// Past this many, all are forgotten, so that a program which builds without end does not grow.
 const MOST_KEPT: usize = 4096;
@@ -142,15 +135,4 @@ fn rewrite(
             }
         }
     }
-}
-
-fn ask_tool(session: &Session, question: &Question) -> Option<Answer> {
-    let id = system::unique_id();
-    let answer = folder::path(&format!("{ANSWER}{id}"));
-    folder::leave_file(&format!("{QUESTION}{id}"), question.to_string().as_bytes()).ok()?;
-    let is_over = || session.segment.is_closed.load(Relaxed) != 0 || !folder::LAYER.exists();
-    system::poll(ANSWER_NS, || answer.exists() || is_over());
-    let text = fs::read_to_string(&answer).ok()?;
-    let _ = fs::remove_file(answer);
-    Answer::parse(&text)
 }

@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 
-use super::built::{Built, Given};
-use super::device::{Device, Owned};
 use crate::hooks::arguments::clEnqueueNDRangeKernel;
 use crate::hooks::capture::{Refusal, ask};
+use crate::hooks::substitute::{Built, Device, Given, Owned};
 
 /// Every device takes this local size. PoCL would compile the kernel again for each other one.
 const GROUP: usize = 64;

@@ -10,6 +10,7 @@ use super::device::{Device, Owned};
 use crate::driver::{self, Handle};
 use crate::hooks::arguments::*;
 use crate::hooks::capture::{Refusal, ask};
+use crate::inventory::Setting;
 use crate::system::lock;
 
 pub struct Built {
@@ -26,6 +27,16 @@ pub enum Given {
 }
 
 impl Given {
+    /// An address in SVM or USM cannot be passed on, and becomes null.
+    pub fn of(setting: &Setting) -> Self {
+        match setting {
+            Setting::Value(bytes) => Self::Bytes(bytes.clone()),
+            Setting::Room(size) => Self::Room(*size),
+            Setting::Object(_, object) => Self::object(*object),
+            Setting::Address(_) => Self::object(Handle::NULL),
+        }
+    }
+
     pub fn object(handle: Handle) -> Self {
         Self::Bytes(handle.address().to_ne_bytes().into())
     }
@@ -63,10 +74,7 @@ impl Built {
                 let log = driver.build_log(program.handle, *id).unwrap_or_default();
                 let log = String::from_utf8_lossy(&log);
                 let line = log.lines().find(|line| line.contains("error")).unwrap_or(&failure);
-                return Err(Refusal(format!(
-                    "it does not build with checks in it: {}",
-                    line.trim()
-                )));
+                return Err(Refusal(format!("its substitute does not build: {}", line.trim())));
             }
             Ok(Self { program, idle: Mutex::default() })
         }
