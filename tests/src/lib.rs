@@ -15,6 +15,7 @@ pub mod recording;
 pub mod sanitizing;
 mod skips;
 pub mod tracing;
+pub mod tuning;
 
 pub use skips::skip;
 

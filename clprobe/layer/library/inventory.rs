@@ -1,4 +1,4 @@
-//! What `capture`, `sanitize` and `compare` must know and no query tells: how programs were built, and kernels' arguments.
+//! What it takes to copy or replace a launch, and no query tells: how programs were built, and kernels' arguments.
 
 use std::collections::{BTreeMap, BTreeSet};
 

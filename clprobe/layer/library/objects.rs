@@ -34,7 +34,7 @@ pub struct Objects {
     pub recent_builds: RecentBuilds,
     /// For `--deep`, the offsets and sizes that have been written to each buffer.
     pub uploads: BTreeMap<Handle, BTreeSet<(usize, usize)>>,
-    /// The inventory is filled only for `capture`, `sanitize` and `compare`.
+    /// The inventory is filled only if the plan copies, checks or replaces launches.
     pub inventory: Inventory,
     /// The table of hooks that each loader was given. Leak checkers in the traced program find them
     /// here.

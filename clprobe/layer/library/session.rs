@@ -18,7 +18,7 @@ use crate::{folder, names, system};
 pub struct Session {
     pub segment: &'static Segment,
     pub plan: Plan,
-    /// Whether the plan copies or checks launches. One flag keeps a plain trace to one branch.
+    /// Whether the plan copies, checks or replaces launches. One flag keeps a plain trace to one branch.
     pub keeps_inventory: bool,
     pub sites: Sites,
     pub scopes: Scopes,
@@ -89,7 +89,8 @@ impl Session {
             collection: Collection::new(segment, stop_watching),
             keeps_inventory: plan.capture.is_some()
                 || plan.sanitize.is_some()
-                || plan.compare.is_some(),
+                || plan.compare.is_some()
+                || plan.replace.is_some(),
             plan,
         })))
     }

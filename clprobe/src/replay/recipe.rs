@@ -55,11 +55,16 @@ impl Recipe {
     /// The code that the program ran, even if the capture's files have been edited since.
     pub fn as_captured(capture: &Capture) -> Result<Self> {
         let Manifest { code, original, .. } = &capture.manifest;
-        Self::of(original.as_ref().unwrap_or(code), capture, &Changes::default())
+        Self::of(
+            original.as_ref().unwrap_or(code),
+            capture.folder(),
+            &capture.manifest.kernel,
+            &Changes::default(),
+        )
     }
 
     pub fn new(capture: &Capture, changes: &Changes<'_>) -> Result<Self> {
-        Self::of(&capture.manifest.code, capture, changes)
+        Self::of(&capture.manifest.code, capture.folder(), &capture.manifest.kernel, changes)
     }
 
     /// Whether this is code for one device alone.
@@ -67,14 +72,13 @@ impl Recipe {
         matches!(self, Self::Compiled { is_il: false, .. })
     }
 
-    fn of(code: &Code, capture: &Capture, changes: &Changes<'_>) -> Result<Self> {
-        let kernel = &capture.manifest.kernel;
+    /// The code's files are in `folder`.
+    pub fn of(code: &Code, folder: &Path, kernel: &str, changes: &Changes<'_>) -> Result<Self> {
         let (units, link_options) = match code {
             Code::Source { units, link_options } => (units, link_options.clone()),
             Code::Il { module: saved, options } | Code::Binary { binary: saved, options } => {
                 let Some(file) = changes.source else {
-                    let (file, is_il) =
-                        (capture.path(&saved.file), matches!(code, Code::Il { .. }));
+                    let (file, is_il) = (folder.join(&saved.file), matches!(code, Code::Il { .. }));
                     let options = changes.without_front_end(options)?;
                     return Ok(Self::Compiled { file, options, is_il });
                 };
@@ -82,7 +86,7 @@ impl Recipe {
                 return Ok(Self::Source { sources: vec![source], link_options: None });
             }
         };
-        let read = |unit: &'_ Unit| SourceFile::read(&capture.path(&unit.file));
+        let read = |unit: &'_ Unit| SourceFile::read(&folder.join(&unit.file));
         let mut units =
             units.iter().map(|unit| Ok((read(unit)?, unit))).collect::<Result<Vec<_>>>()?;
         let is_gap = |it: char| !it.is_alphanumeric() && it != '_';
@@ -98,7 +102,7 @@ impl Recipe {
             units[0].0 = SourceFile::read(file)?;
         }
         let sources = units.iter().map(|(file, unit)| {
-            let existing = |name| Some(capture.path(name)).filter(|folder| folder.is_dir());
+            let existing = |name| Some(folder.join(name)).filter(|folder| folder.is_dir());
             let include = unit.include.iter().filter_map(existing).collect();
             let current = unit.current_folder.as_ref().and_then(existing);
             changes.source(file, &unit.options, include, current)

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clprobe_layer::protocol::substitute::{ANSWER, Answer, QUESTION, Question};
 use clprobe_layer::protocol::*;
 
 use super::inspect::Libraries;
@@ -64,6 +65,22 @@ impl LayerFolder {
     pub fn notes(&self, note: &str) -> BTreeSet<String> {
         let detail = |file: PathBuf| Some(file.file_name()?.to_str()?.strip_prefix(note)?.into());
         self.files().filter_map(detail).collect()
+    }
+
+    /// Answers each question for a substitute, which `answer` is given with its id. A thread of the program
+    /// waits for each answer.
+    pub fn answer_questions(&self, mut answer: impl FnMut(u64, Question) -> Answer) {
+        for id in self.notes(QUESTION).iter().filter_map(|id| id.parse::<u64>().ok()) {
+            let [asked, answered] =
+                [QUESTION, ANSWER].map(|start| self.path(&format!("{start}{id}")));
+            let question = fs::read_to_string(&asked).ok().and_then(|text| Question::parse(&text));
+            let answer = question
+                .map_or(Answer::Refusal("its question was lost".into()), |it| answer(id, it));
+            // The answer takes the place of the question, and then gets its name whole.
+            let is_written = fs::write(&asked, answer.to_string()).is_ok();
+            let _ = if is_written { Ok(()) } else { fs::write(&asked, "") };
+            let _ = fs::rename(asked, answered);
+        }
     }
 
     /// The different sets of libraries that processes had as they loaded the layer.

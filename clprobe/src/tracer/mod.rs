@@ -47,10 +47,13 @@ mod run;
 mod capture;
 
 pub mod compare;
+mod replace;
 mod sanitize;
 
 pub use self::capture::{Destination, Outcome, capture};
 pub use self::faults::{Error, Unchecked};
+pub use self::process::Replacements;
+pub use self::replace::{With, trace_with};
 pub use self::request::Request;
 pub use self::run::{OPAQUE_ROWS, Trace, trace};
 pub use self::sanitize::{Crash, Report, sanitize};

@@ -25,6 +25,9 @@ use super::reader::{Author, Reader, Texts, text_of};
 use super::segment::Segment;
 use super::sites::{Stacks, site_id};
 
+/// How many launches of each kernel `--with` has replaced, and how many it has not, by the cause.
+pub type Replacements = std::collections::BTreeMap<(String, Option<String>), u64>;
+
 /// Whether a sign of progress is due is checked once in this many records, since it reads the
 /// clock.
 const RECORDS_PER_READING: usize = 64;
@@ -66,6 +69,7 @@ pub struct Gathered {
     pub builds: Builds,
     pub failures: Failures,
     pub faults: Faults<SiteId>,
+    pub replacements: Replacements,
     /// Each call that a thread is in, with its site and what it waits for.
     pub interrupted: Vec<(Interrupted, Option<SiteId>, Option<Sentence>)>,
     pub running: Vec<RunningCommand>,
@@ -110,6 +114,7 @@ impl Process {
             running,
             signal,
             is_signal_inferred: false,
+            replacements: Replacements::new(),
             warnings,
         };
         let commands = Commands::new(Rc::clone(&segment), settings.record.clone());
@@ -254,6 +259,11 @@ impl Process {
             Record::KernelFault(it) => faults.take_kernel_fault(it, texts.unwrap_or_default()),
             Record::Awaited(it) => faults.awaited += it.change,
             Record::Unchecked(it) => faults.take_unchecked(it, texts.unwrap_or_default()),
+            Record::Replacement(it) => {
+                let [kernel, cause, ..] = &texts.unwrap_or_default();
+                let key = (text_of(kernel), (it.is_replaced == 0).then(|| text_of(cause)));
+                *self.gathered.replacements.entry(key).or_default() += 1;
+            }
             // Such records are for the reader and the witness alone.
             Record::Piece(_)
             | Record::Refusal(_)

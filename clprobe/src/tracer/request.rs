@@ -7,6 +7,7 @@ use std::time::Duration;
 use cl_profile::Settings;
 use clprobe_layer::protocol::capture::Wanted;
 use clprobe_layer::protocol::compare::Chosen;
+use clprobe_layer::protocol::replace::Replacing;
 use clprobe_layer::protocol::sanitize::Checks;
 use clprobe_layer::protocol::{DRIVERS_VARIABLE, HostNs, Plan};
 
@@ -22,6 +23,7 @@ pub struct Request {
     pub capture: Option<Wanted>,
     pub sanitize: Option<Checks>,
     pub compare: Option<Chosen>,
+    pub replace: Option<Replacing>,
     /// Environment variables to set for the program.
     pub variables: Vec<(&'static str, &'static str)>,
 }
@@ -44,6 +46,7 @@ impl Request {
             capture: self.capture.clone(),
             sanitize: self.sanitize.clone(),
             compare: self.compare.clone(),
+            replace: self.replace.clone(),
             kinds: self.settings.record.iter().map(|kind| kind.name().to_owned()).collect(),
             drivers: variable(DRIVERS_VARIABLE).unwrap_or_default().display().to_string(),
         }

@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 use super::causes::RunningCommand;
 use super::faults::Faults;
-use super::process::Gathered;
+use super::process::{Gathered, Replacements};
 use super::sites::{Stacks, Symbols};
 
 #[derive(Clone)]
@@ -23,6 +23,7 @@ pub struct Traced {
     pub profile: Profile,
     pub faults: Faults,
     pub stacks: Stacks,
+    pub replacements: Replacements,
     /// The warnings of the profile that say that some of the process's calls are missing.
     pub gaps: Vec<String>,
     /// Whether the process created objects or enqueued commands. A launcher that inspects the
@@ -39,13 +40,14 @@ impl Traced {
             (Path::new(program).file_name().unwrap_or_default().display().to_string(), rank());
         let process = Process { program, pid, rank, ..Process::default() };
         let profile = Ledger::new(Settings::default(), process).profile(0);
-        let (faults, stacks, gaps) = Default::default();
+        let (faults, stacks, replacements, gaps) = Default::default();
         Self {
             pid,
             rank,
             profile,
             faults,
             stacks,
+            replacements,
             gaps,
             has_worked: false,
             has_found_nothing: false,
@@ -53,7 +55,7 @@ impl Traced {
     }
 
     pub fn new(gathered: Gathered, symbols: &mut Symbols) -> Self {
-        let Gathered { pid, rank, stacks, objects, failures, .. } = gathered;
+        let Gathered { pid, rank, stacks, objects, failures, replacements, .. } = gathered;
         let name = &mut |site| stacks.name(site, symbols);
         let mut profile = gathered.ledger.into_profile(gathered.span.end, name);
         if let Some(account) = profile.processes.first_mut().and_then(|it| it.account.as_mut()) {
@@ -80,7 +82,17 @@ impl Traced {
         let (faults, gaps) = (gathered.faults.named(name), gathered.gaps);
         profile.warnings.extend(gaps.iter().cloned().chain(gathered.warnings));
         let has_worked = gathered.has_made_objects || !profile.commands.is_empty();
-        Self { pid, rank, profile, faults, stacks, gaps, has_worked, has_found_nothing }
+        Self {
+            pid,
+            rank,
+            profile,
+            faults,
+            stacks,
+            replacements,
+            gaps,
+            has_worked,
+            has_found_nothing,
+        }
     }
 }
 

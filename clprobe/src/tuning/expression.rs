@@ -107,7 +107,7 @@ impl Parser<'_> {
     fn binary(&mut self, level: usize) -> Result<Expression> {
         let Some(operators) = LEVELS.get(level) else { return self.operand() };
         let mut left = self.binary(level + 1)?;
-        while let Some(operator) = operators.iter().find(|it| self.tokens.next_if_eq(it).is_some())
+        while let Some(operator) = operators.iter().find(|it| self.tokens.next_if_eq(*it).is_some())
         {
             left = Expression::Binary(operator, [left, self.binary(level + 1)?].into());
         }

@@ -12,7 +12,6 @@ mod space;
 mod saved;
 
 pub use self::defines::Defines;
-pub use self::expression::Expression;
 pub use self::saved::{Best, Saved, Subject, Trial, code_hash};
 pub use self::search::Search;
 pub use self::space::{Axis, Setting, Sizes, Space};

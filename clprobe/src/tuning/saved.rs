@@ -8,7 +8,7 @@ use cl_profile::json::parse_json;
 use serde::{Deserialize, Serialize};
 
 use super::space::Setting;
-use crate::capture::{Capture, Unit};
+use crate::capture::{Capture, Given, Unit};
 use crate::replay::{Local, Verdict};
 
 pub const FORMAT: u32 = 1;
@@ -33,10 +33,11 @@ pub struct Saved {
 pub struct Subject {
     pub kernel: String,
     pub device: String,
-    /// The captured launch's sizes, and the bytes of each of its buffers and images.
+    /// The captured launch's sizes, and the bytes of each of its buffers.
     pub global: Vec<usize>,
     pub local: Local,
-    pub memory_bytes: Vec<usize>,
+    pub offset: Vec<usize>,
+    pub buffer_bytes: Vec<usize>,
     /// The hash of the source with its headers and options.
     pub code: String,
     /// The hash of the arguments, their memory, and the tolerances.
@@ -98,22 +99,16 @@ impl Subject {
     /// `checking` is any text that tells two ways of judging results apart.
     pub fn of(capture: &Capture, device: String, checking: &str) -> Result<Self> {
         let manifest = &capture.manifest;
-        let inputs = serde_json::to_vec(&(
-            &manifest.arguments,
-            &manifest.memory,
-            &manifest.offset,
-            checking,
-        ))?;
+        let inputs = serde_json::to_vec(&(&manifest.arguments, &manifest.memory, checking))?;
+        let buffers =
+            manifest.arguments.iter().filter(|it| matches!(it.given, Given::Buffer { .. }));
         Ok(Self {
             kernel: manifest.kernel.clone(),
             device,
             global: manifest.global.clone(),
             local: manifest.local.clone(),
-            memory_bytes: manifest
-                .arguments
-                .iter()
-                .filter_map(|it| Some(it.given.place()?.bytes))
-                .collect(),
+            offset: manifest.offset.clone().unwrap_or(vec![0; manifest.global.len()]),
+            buffer_bytes: buffers.filter_map(|it| Some(it.given.place()?.bytes)).collect(),
             code: code_hash(manifest.code.units(), capture.folder())?,
             inputs: blake3::hash(&inputs).to_string(),
         })

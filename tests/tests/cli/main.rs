@@ -58,6 +58,8 @@ mod trace_report;
 #[cfg(target_os = "linux")]
 mod trace_sites;
 #[cfg(target_os = "linux")]
+mod tune;
+#[cfg(target_os = "linux")]
 mod two_loaders;
 #[cfg(windows)]
 mod windows;

@@ -36,6 +36,8 @@ mod instruments;
 mod launches;
 mod layouts;
 mod lifetimes;
+#[cfg(target_os = "linux")]
+mod lines;
 mod mapping;
 mod model;
 #[cfg(target_os = "linux")]
@@ -63,6 +65,8 @@ mod trace_calls;
 mod trace_extensions;
 mod tracing_crate;
 mod transfers;
+#[cfg(target_os = "linux")]
+mod tune;
 mod typed;
 mod typedefs;
 mod unknown_drivers;

@@ -143,7 +143,22 @@ fn the_tool_keeps_every_field_of_its_json() {
     }
     #[cfg(target_os = "linux")]
     {
-        use cl_property_tests::{capturing::Bench, comparing::Compared};
+        use cl_property_tests::{capturing::Bench, comparing::Compared, tuning::Tunable};
+        add_fields(
+            "tune ",
+            &Tunable::scale().tune("--define STYLE=1 --json", &[]).json(),
+            &mut fields,
+        );
+        let capture = Tunable::capture(
+            "transpose",
+            "",
+            "buffer a 4096; buffer b 4096; launch transpose 64,64 8,1 a b 64",
+        );
+        add_fields(
+            "replay ",
+            &capture.bench.replay(&["--lines", "--options", "-w", "--json"]).json(),
+            &mut fields,
+        );
         let script = "buffer a 64; buffer b 64 unwritten; launch skip_a_write 8 8 a b; buffer count 1; launch compact 8 8 b count; launch crash_reference 1 1 a 1";
         add_fields(
             "compare ",

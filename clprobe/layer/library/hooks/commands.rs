@@ -121,7 +121,8 @@ unsafe fn take_turn<A: Enqueue>(it: A, is_compared: bool) -> Turn {
 
 #[inline(always)]
 pub unsafe fn run<A: Enqueue>(mut it: A, call: &mut Call) -> A::Output {
-    let copies_launches = call.keeps_inventory() && call.checks().is_none();
+    let copies_launches =
+        call.keeps_inventory() && (call.wanted().is_some() || call.chosen().is_some());
     // SAFETY: see the docs of `hooks`.
     let _turn = copies_launches.then(|| unsafe { take_turn(it, call.chosen().is_some()) });
     let event = it.event_out().map_or(null_mut(), |event| *event);

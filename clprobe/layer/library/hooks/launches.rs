@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::capture::{self, Launch};
-use super::{commands, compare, sanitize};
+use super::{commands, compare, replace, sanitize};
 use crate::driver::Status;
 
 #[inline(always)]
@@ -17,6 +17,7 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
         let status = match (call.wanted(), call.chosen()) {
             (Some(wanted), _) => capture::launch(it, wanted, &mut copy),
             (_, Some(chosen)) => compare::launch(it, chosen, &mut copy),
+            _ if call.checks().is_none() => replace::launch(it, &mut copy),
             _ => sanitize::launch(it, &mut copy),
         };
         *call = copy;

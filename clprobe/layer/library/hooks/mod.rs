@@ -39,6 +39,7 @@ mod binaries;
 mod compare;
 
 mod programs;
+mod replace;
 mod sanitize;
 
 mod launches;

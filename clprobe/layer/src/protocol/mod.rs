@@ -15,6 +15,7 @@ pub mod records;
 pub mod substitute;
 
 mod function;
+pub mod replace;
 pub mod sanitize;
 
 mod plan;

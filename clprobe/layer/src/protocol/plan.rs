@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::capture::Wanted;
 use super::compare::Chosen;
 use super::records::HostNs;
+use super::replace::Replacing;
 use super::sanitize::Checks;
 
 /// The name of the plan's file, in the layer's folder.
@@ -28,6 +29,8 @@ pub struct Plan {
     pub sanitize: Option<Checks>,
     /// The kernels whose launches `clprobe compare` wants.
     pub compare: Option<Chosen>,
+    /// The launches that `--with` replaces.
+    pub replace: Option<Replacing>,
     /// The kinds of command to record.
     pub kinds: Vec<String>,
     /// `OCL_ICD_FILENAMES` as the user set it.
@@ -47,6 +50,7 @@ impl Plan {
             capture: Wanted::parse(lines.next()?),
             sanitize: Checks::parse(lines.next()?),
             compare: Chosen::parse(lines.next()?),
+            replace: Replacing::parse(lines.next()?),
             kinds: lines.next()?.split(' ').map(String::from).collect(),
             drivers: lines.next()?.to_owned(),
         })
@@ -67,12 +71,13 @@ impl fmt::Display for Plan {
         } = self;
         let checks = self.sanitize.as_ref().map(Checks::to_string).unwrap_or_default();
         let chosen = self.compare.as_ref().map(Chosen::to_string).unwrap_or_default();
+        let replacing = self.replace.as_ref().map(Replacing::to_string).unwrap_or_default();
         let window = window.as_ref().map(|window| format!("{window:?}")).unwrap_or_default();
         let capture = capture.as_ref().map(|it| format!("{} {}", it.launch, it.kernel));
         let (capture, kinds) = (capture.unwrap_or_default(), kinds.join(" "));
         writeln!(
             f,
-            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{checks}\n{chosen}\n{kinds}\n{drivers}"
+            "{one_launch_in}\n{window}\n{logs_calls}\n{compares_uploads}\n{capture}\n{checks}\n{chosen}\n{replacing}\n{kinds}\n{drivers}"
         )
     }
 }

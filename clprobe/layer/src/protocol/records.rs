@@ -378,6 +378,12 @@ records! {
         site: u64,
     }
 
+    /// `--with` has a kernel for a launch. The texts are the kernel, and why it was not used, if it was not.
+    Replacement {
+        /// 1 if the launch was replaced, and otherwise 0.
+        is_replaced: u64,
+    }
+
     /// The faults of one sort in one checked launch, with the details of the first. Its text is the kernel.
     KernelFault {
         /// The tool's number for the rewritten program.

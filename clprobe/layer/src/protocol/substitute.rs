@@ -79,11 +79,11 @@ impl Passed {
     };
 }
 
-fn numbers(text: &str) -> Option<Vec<u64>> {
+pub(super) fn numbers(text: &str) -> Option<Vec<u64>> {
     text.split_terminator(' ').map(|number| number.parse().ok()).collect()
 }
 
-fn spaced(numbers: &[u64]) -> String {
+pub(super) fn spaced(numbers: &[u64]) -> String {
     numbers.iter().map(|number| format!("{number} ")).collect()
 }
 

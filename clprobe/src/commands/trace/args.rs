@@ -42,6 +42,9 @@ pub struct Args {
     /// The profiler's config file. By default, the one that CL_RUNTIME_PROFILE_CONFIG names
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Launch the best variant of this file of `clprobe tune`, or the kernels of this .cl file, in the place of the program's own
+    #[arg(long, value_name = "FILE")]
+    pub with: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     pub command: Vec<OsString>,

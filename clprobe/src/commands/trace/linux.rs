@@ -15,14 +15,17 @@ use crate::commands::claims::Claims;
 use crate::commands::doctor;
 use crate::commands::names::{for_this_rank, own_name};
 use crate::commands::outputs::Outputs;
+use crate::commands::words::counted;
 use crate::output;
-use crate::tracer::{self, Interim, Request, Trace};
+use crate::tracer::{self, Interim, Replacements, Request, Trace, With};
 
 /// `timeout` limits the drivers that are asked why the program found no device.
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let Args { outputs, sample, since, until, deep, log, config, command } = args;
+    let Args { outputs, sample, since, until, deep, log, config, with, command } = args;
     let named_config = || std::env::var_os(Settings::VARIABLE).map(PathBuf::from);
-    let mut claims = Claims::reading(config.clone().or_else(named_config))?;
+    let mut claims =
+        Claims::reading(config.clone().or_else(named_config).into_iter().chain(with.clone()))?;
+    let with = with.as_deref().map(With::open).transpose()?;
     claims.leave_to(&command)?;
     let mut settings = match config {
         Some(file) => Settings::open(file)?,
@@ -44,10 +47,13 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         log,
         ..Request::default()
     };
-    let Trace { status, wall, mut processes, may_lack_device, logged, .. } =
-        tracer::trace(&command, &request, &mut |so_far| {
-            save_interim(so_far, &mut files, &outputs)
-        })?;
+    let interim = &mut |so_far| save_interim(so_far, &mut files, &outputs);
+    let (trace, replacements) = match &with {
+        Some(with) => tracer::trace_with(with, &command, request, interim)
+            .map(|(trace, it)| (trace, Some(it)))?,
+        None => (tracer::trace(&command, &request, interim)?, None),
+    };
+    let Trace { status, wall, mut processes, may_lack_device, logged, .. } = trace;
     if may_lack_device {
         let causes =
             doctor::why_no_device(processes.iter().any(|it| it.has_found_nothing), timeout);
@@ -56,9 +62,25 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     processes.iter_mut().for_each(|it| it.profile.exit_status = (status != 0).then_some(status));
     let Saved { whole, files } = files.save(processes, wall, Moment::AtEnd);
     print_report(&whole, &outputs);
+    replacements.iter().for_each(tell_of);
     let errors = files.into_iter().filter_map(Result::err).chain(logged.err());
     let has_failed = errors.map(output::note).count() > 0;
     Ok(ExitCode::from(if has_failed && status == 0 { output::COULD_NOT_RUN } else { status }))
+}
+
+fn tell_of(replacements: &Replacements) {
+    for ((kernel, cause), count) in replacements {
+        let launches = counted(*count, "launch", "launches");
+        match cause {
+            None => output::note(format_args!("replaced {launches} of {kernel}")),
+            Some(cause) => {
+                output::note(format_args!("left {launches} of {kernel} unchanged: {cause}"))
+            }
+        }
+    }
+    if replacements.keys().all(|(_, cause)| cause.is_some()) {
+        output::note("replaced 0 launches");
+    }
 }
 
 /// Writes the files of a program that is still running. Without any, the report is all there is to give.

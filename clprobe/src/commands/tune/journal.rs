@@ -46,7 +46,8 @@ impl Journal {
         setting.defines.0.sort_keys();
         let (trials, key) =
             (&mut self.saved.trials, serde_json::to_string(&setting).unwrap_or_default());
-        match trials.get_mut(*self.indices.entry(key).or_insert(trials.len())) {
+        let index = *self.indices.entry(key).or_insert(trials.len());
+        match trials.get_mut(index) {
             Some(known) if known.verdict <= Verdict::Slow && trial.verdict > Verdict::Slow => {
                 *known = trial
             }

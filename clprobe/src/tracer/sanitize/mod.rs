@@ -41,7 +41,7 @@ pub fn sanitize(command: &[OsString], checks: &Checks, out: Option<&Path>) -> Re
             told.into_iter().for_each(|told| rewrites.add_unit(id, told));
             receiver.iter_mut().for_each(|receiver| receiver.add_unit(id, told));
         });
-        rewrites.answer_all(&folder);
+        folder.answer_questions(|id, question| rewrites.answer(id, question));
     })?;
     let report = Report::new(trace, &rewrites);
     if let Some((receiver, out)) = receiver.zip(out) {

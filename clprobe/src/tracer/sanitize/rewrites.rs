@@ -1,15 +1,13 @@
 //! Answers the layer's questions for rewritten kernels.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::rc::Rc;
 
 use cl_source::rewrite::{self, Answers, Probe, Program, Shown, Source, Space, Stop, how};
-use clprobe_layer::protocol::substitute::{ANSWER, Answer, Code, Passed, QUESTION, Question};
+use clprobe_layer::protocol::substitute::{Answer, Code, Passed, Question};
 
 use super::hooks::checked_source;
 use crate::tracer::capture::Told;
-use crate::tracer::layer_folder::LayerFolder;
 
 /// A device, and the options that it builds with. Together they decide which macros are defined.
 type Compiler = (String, String);
@@ -45,22 +43,7 @@ impl Rewrites {
         self.by_unit.insert(id, source);
     }
 
-    /// A thread of the program waits for each answer.
-    pub fn answer_all(&mut self, folder: &LayerFolder) {
-        for id in folder.notes(QUESTION).iter().filter_map(|id| id.parse::<u64>().ok()) {
-            let [asked, answered] =
-                [QUESTION, ANSWER].map(|start| folder.path(&format!("{start}{id}")));
-            let question = fs::read_to_string(&asked).ok().and_then(|text| Question::parse(&text));
-            let answer = question
-                .map_or(Answer::Refusal("its question was lost".into()), |it| self.answer(id, it));
-            // The answer takes the place of the question, and then gets its name whole.
-            let is_written = fs::write(&asked, answer.to_string()).is_ok();
-            let _ = if is_written { Ok(()) } else { fs::write(&asked, "") };
-            let _ = fs::rename(asked, answered);
-        }
-    }
-
-    fn answer(
+    pub fn answer(
         &mut self,
         id: u64,
         Question { device, units, kernel, variant, probed }: Question,

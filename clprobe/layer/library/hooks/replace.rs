@@ -1,0 +1,177 @@
+//! For `clprobe trace --with`: launches a tuned or an edited kernel in the place of the program's own.
+
+use std::collections::BTreeMap;
+use std::ptr::null;
+use std::sync::{Arc, Mutex};
+
+use clprobe_layer::protocol::ObjectKind;
+use clprobe_layer::protocol::capture::plain_name;
+use clprobe_layer::protocol::records::{Overhead, Replacement};
+use clprobe_layer::protocol::replace::{Replacing, Shape};
+use clprobe_layer::protocol::substitute::{Answer, Code, Question, Variant};
+
+use super::argument::{Sizes, list};
+use super::arguments::clEnqueueNDRangeKernel;
+use super::call::Call;
+use super::capture::{Launch, Refusal, recipe_of};
+use super::commands;
+use super::substitute::{Built, Device, Given, ask_tool};
+use crate::driver::{self, Handle, SUCCESS, Status};
+use crate::inventory::{Setting, Settings};
+use crate::objects::objects;
+use crate::system::{self, lock};
+use crate::thread::Thread;
+
+/// A context, a device, the ids of a program's sources, and one of its kernels.
+type Key = (Handle, Handle, Vec<u64>, String);
+
+/// The replacement of each kernel that has been launched, or why there is none.
+static KNOWN: Mutex<BTreeMap<Key, Result<Arc<Substitute>, String>>> = Mutex::new(BTreeMap::new());
+
+struct Substitute {
+    device: Device,
+    built: Built,
+}
+
+#[cold]
+pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
+    let range = it.as_range();
+    // SAFETY: see the docs of `hooks`. The driver checks the kernel as it would the launch's.
+    unsafe {
+        let name = (1..=3)
+            .contains(&range.dimensions)
+            .then(|| driver::of(range.queue).text(range.kernel, driver::KERNEL_NAME));
+        let replacing =
+            call.thread.and_then(|thread| Some((thread, thread.session.plan.replace.as_ref()?)));
+        let (Some((thread, replacing)), Some(Some(name))) = (replacing, name) else {
+            return commands::run(it, call);
+        };
+        let name = plain_name(&name);
+        let outcome = match replacing {
+            Replacing::Tuned { kernel, .. } if kernel != name => Err("".into()),
+            _ => system::uncancelled(|| {
+                replace(range, name, replacing, thread, |it| commands::run(it, call))
+            }),
+        };
+        let (status, cause) = match outcome {
+            Ok(()) => (SUCCESS, None),
+            Err(Refusal(cause)) => (commands::run(it, call), Some(cause)),
+        };
+        if status == SUCCESS && cause.as_deref() != Some("") {
+            let record = Replacement { is_replaced: cause.is_none().into() };
+            thread
+                .writer
+                .write_with(record, &[name.as_bytes(), cause.unwrap_or_default().as_bytes()]);
+        }
+        status
+    }
+}
+
+/// After a refusal nothing has been launched.
+unsafe fn replace(
+    mut it: clEnqueueNDRangeKernel,
+    name: &str,
+    replacing: &Replacing,
+    thread: &Thread,
+    send: impl FnOnce(clEnqueueNDRangeKernel) -> Status,
+) -> Result<(), Refusal> {
+    let settings = objects().inventory.kernels.get(&it.kernel).cloned().unwrap_or_default();
+    let mut arguments = Vec::from_iter(settings.arguments.values().map(Given::of));
+    let sizes: [Vec<usize>; 2];
+    // SAFETY: see the docs of `hooks`. The program's arguments are alive, and the sizes outlive the launch.
+    unsafe {
+        if let Replacing::Tuned { shape, global, local, .. } = replacing {
+            if shape_of(it, &settings) != *shape {
+                return Err("its sizes, or those of its buffers, are not the tuned ones".into());
+            }
+            sizes = [global, local].map(|list| list.iter().map(|it| *it as usize).collect());
+            (it.global, it.local) =
+                (sizes[0].as_ptr(), if local.is_empty() { null() } else { sizes[1].as_ptr() });
+            grow_local_arguments(&mut arguments, &shape.local, local);
+        }
+        let substitute = substitute_for(it, name, thread)?;
+        let has_addresses = settings.arguments.values().any(|it| matches!(it, Setting::Address(_)));
+        if has_addresses || objects().inventory.further_reach(&settings).is_some() {
+            return Err("it has pointers into SVM or USM".into());
+        }
+        let launch = |kernel| send(clEnqueueNDRangeKernel { kernel, ..it });
+        match substitute.built.with_kernel(&substitute.device, (name, &arguments), launch)? {
+            SUCCESS => Ok(()),
+            status => Err(Refusal::failed("the launch of its substitute", status)),
+        }
+    }
+}
+
+/// As in a replay, each `local` argument grows with the number of work-items in a group.
+fn grow_local_arguments(arguments: &mut [Given], from: &[u64], to: &[u64]) {
+    let items = |size: &[u64]| size.iter().fold(1u64, |items, it| items.saturating_mul(*it)).max(1);
+    let growth = if from.is_empty() { 1 } else { items(to).div_ceil(items(from)) as usize };
+    for argument in arguments {
+        if let Given::Room(size) = argument {
+            *size = size.saturating_mul(growth);
+        }
+    }
+}
+
+unsafe fn shape_of(it: clEnqueueNDRangeKernel, settings: &Settings) -> Shape {
+    let dimensions = it.dimensions as usize;
+    let read = |sizes: Sizes| {
+        // SAFETY: the driver is about to read the list.
+        let sizes = unsafe { list(sizes, dimensions) }?;
+        Some(Vec::from_iter(sizes.iter().map(|it| *it as u64)))
+    };
+    // SAFETY: the buffer is an argument of the launch.
+    let size_of = |buffer| unsafe { driver::of(it.queue).number(buffer, driver::MEM_SIZE) };
+    let bytes = settings.arguments.values().filter_map(|setting| match setting {
+        Setting::Object(ObjectKind::Buffer, buffer) => size_of(*buffer),
+        _ => None,
+    });
+    Shape {
+        global: read(it.global).unwrap_or_default(),
+        local: read(it.local).unwrap_or_default(),
+        offset: read(it.offset).unwrap_or(vec![0; dimensions]),
+        buffer_bytes: bytes.map(|it| it as u64).collect(),
+    }
+}
+
+unsafe fn substitute_for(
+    it: clEnqueueNDRangeKernel,
+    name: &str,
+    thread: &Thread,
+) -> Result<Arc<Substitute>, Refusal> {
+    // SAFETY: the driver checks the handles as it would the launch's, and the queue keeps its context alive.
+    unsafe {
+        let driver = driver::of(it.queue);
+        let place = driver
+            .handle(it.queue, driver::QUEUE_CONTEXT)
+            .zip(driver.handle(it.queue, driver::QUEUE_DEVICE));
+        let (context, id) = place.ok_or("the driver does not describe its queue")?;
+        let recipe =
+            driver.handle(it.kernel, driver::KERNEL_PROGRAM).and_then(|it| recipe_of(it, id));
+        let key = (context, id, recipe.map(|it| it.units).unwrap_or_default(), name.to_owned());
+        if let Some(known) = lock(&KNOWN).get(&key) {
+            return known.clone().map_err(Refusal);
+        }
+        let began = system::now();
+        let question = Question {
+            device: String::new(),
+            units: key.2.clone(),
+            kernel: name.into(),
+            variant: Variant::default(),
+            probed: None,
+        };
+        let build = || match ask_tool(thread.session, &question) {
+            Some(Answer::Kernel(Code { options, source, .. }, _)) => {
+                let device = Device::new(driver, context, id)?;
+                Ok(Arc::new(Substitute { built: Built::new(&device, &source, &options)?, device }))
+            }
+            Some(Answer::Refusal(cause)) => Err(Refusal(cause)),
+            _ => Err("the tool did not answer".into()),
+        };
+        let made = build().map_err(|Refusal(cause)| cause);
+        thread.writer.write(Overhead { began, ended: system::now() });
+        // Dropping a second thread's substitute calls the driver, which must not happen under a lock.
+        let first = lock(&KNOWN).entry(key).or_insert_with(|| made.clone()).clone();
+        first.map_err(Refusal)
+    }
+}

@@ -1,0 +1,146 @@
+//! `trace --with`: gives the layer the code of the kernels that it is to launch instead.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clprobe_layer::protocol::capture::RECIPES_FOLDER;
+use clprobe_layer::protocol::replace::{Replacing, Shape};
+use clprobe_layer::protocol::substitute::{Answer, Code as Text, Question};
+use regex_lite::Regex;
+
+use super::capture::{Sources, caches, take_units};
+use super::layer_folder::LayerFolder;
+use super::process::Replacements;
+use super::request::Request;
+use super::run::{TakeInterim, Trace, trace_in};
+use crate::capture::Code;
+use crate::replay::{Changes, Recipe};
+use crate::source_file::SourceFile;
+use crate::tuning::{Best, Saved, Subject, code_hash};
+
+/// The file of `--with`.
+pub enum With {
+    Tuned(Box<(Subject, Best)>),
+    Edited(SourceFile),
+}
+
+impl With {
+    pub fn open(path: &Path) -> Result<Self> {
+        // A search is JSON, and no OpenCL C starts with a brace.
+        let is_search = fs::read(path)
+            .is_ok_and(|it| it.iter().find(|it| it.is_ascii_graphic()) == Some(&b'{'));
+        if !is_search {
+            return SourceFile::read(path).map(Self::Edited);
+        }
+        let Saved { subject, best, .. } = Saved::open(path)?;
+        let best = best.with_context(|| {
+            format!("{} names no best variant: run its search to the end", path.display())
+        })?;
+        let (sizes, dimensions) = (&best.setting, subject.global.len());
+        let is_sound = sizes.global.len() == dimensions
+            && sizes.local.as_ref().is_none_or(|it| it.len() == dimensions);
+        ensure!(
+            is_sound && !subject.kernel.contains(char::is_control),
+            "{} is damaged",
+            path.display()
+        );
+        Ok(Self::Tuned((subject, best).into()))
+    }
+
+    fn replacing(&self) -> Replacing {
+        let Self::Tuned(tuned) = self else { return Replacing::Edited };
+        let (subject, Best { setting, .. }) = &**tuned;
+        let wide = |sizes: &[usize]| Vec::from_iter(sizes.iter().map(|it| *it as u64));
+        let [own_local, local] =
+            [&subject.local, &setting.local].map(|it| wide(it.as_deref().unwrap_or_default()));
+        let shape = Shape {
+            global: wide(&subject.global),
+            local: own_local,
+            offset: wide(&subject.offset),
+            buffer_bytes: wide(&subject.buffer_bytes),
+        };
+        Replacing::Tuned {
+            kernel: subject.kernel.clone(),
+            shape,
+            global: wide(&setting.global),
+            local,
+        }
+    }
+
+    /// `None` if the file has no such kernel. The program's own source is saved in `folder`.
+    fn code_for(
+        &self,
+        Question { units, kernel, .. }: &Question,
+        sources: &Sources,
+        folder: PathBuf,
+    ) -> Result<Option<Text>> {
+        if let Self::Edited(file) = self
+            && !Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel)))?
+                .is_match(&file.text)
+        {
+            return Ok(None);
+        }
+        let source = match units[..] {
+            [unit] => sources.get(unit).context("a macro or an option names one of its headers")?,
+            [] => bail!(
+                "its program was made from IL, or from a binary that no build of this run gave"
+            ),
+            _ => bail!("its program was linked from several sources"),
+        };
+        let code = Code::Source { units: vec![source.save(&folder, "", "")?], link_options: None };
+        let recipe = match self {
+            Self::Edited(file) => Recipe::of(
+                &code,
+                &folder,
+                kernel,
+                &Changes { source: Some(&file.path), ..Changes::default() },
+            )?,
+            Self::Tuned(tuned) => {
+                ensure!(
+                    code_hash(code.units(), &folder)? == tuned.0.code,
+                    "its source or its options are not the tuned ones"
+                );
+                tuned.1.setting.defines.applied_to(&Recipe::of(
+                    &code,
+                    &folder,
+                    kernel,
+                    &Changes::default(),
+                )?)?
+            }
+        };
+        let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
+        Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
+    }
+}
+
+/// Traces a program with some of its kernels replaced.
+pub fn trace_with(
+    with: &With,
+    command: &[OsString],
+    request: Request,
+    interim: TakeInterim<'_>,
+) -> Result<(Trace, Replacements)> {
+    super::program::survive_the_file_size_limit();
+    let (folder, mut sources) = (LayerFolder::unpack()?, Sources::default());
+    fs::create_dir(folder.path(RECIPES_FOLDER))?;
+    let request =
+        Request { replace: Some(with.replacing()), variables: caches::variables(), ..request };
+    let trace = trace_in(&folder, command, &request, interim, &mut || {
+        take_units(&folder, |id, told| sources.add(id, told, &folder));
+        folder.answer_questions(|id, question| {
+            match with.code_for(&question, &sources, folder.path(&format!("code-{id}"))) {
+                Ok(code) => {
+                    code.map_or(Answer::Refusal(String::new()), |it| Answer::Kernel(it, Vec::new()))
+                }
+                Err(cause) => Answer::Refusal(format!("{cause:#}")),
+            }
+        });
+    })?;
+    let mut replacements = Replacements::new();
+    for (key, count) in trace.processes.iter().flat_map(|it| &it.replacements) {
+        *replacements.entry(key.clone()).or_default() += count;
+    }
+    Ok((trace, replacements))
+}

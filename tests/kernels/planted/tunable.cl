@@ -1,0 +1,40 @@
+// Kernels for `clprobe tune` and `replay --lines`.
+
+#define PER_ITEM 1
+
+#ifndef STYLE
+#define STYLE 0
+#endif
+
+// Style 0 wastes time, 1 is quick, 2 is quicker and wrong, 3 does not build, 4 crashes, and 5 hangs.
+kernel void scale(global int* to, const global int* from) {
+#if STYLE == 3
+#error no such style
+#endif
+    for (volatile int turn = 0; turn < (STYLE == 0 ? 2000 : STYLE == 5 ? 2 : 0); turn += STYLE != 5) {}
+    for (int at = get_global_id(0) * PER_ITEM; at < (get_global_id(0) + 1) * PER_ITEM; at++)
+        to[STYLE == 4 ? at + (1L << 40) : at] = 3 * from[at] + (STYLE == 2 && at == 9);
+}
+
+float wave(const global float* numbers, int at) {
+    return sin(numbers[at]) + native_exp(0.001f * at);
+}
+
+kernel void transpose(global float* to, const global float* from, int side) {
+    local float row[8];
+    int x = get_global_id(0), y = get_global_id(1);
+    row[get_local_id(0)] = from[y * side + x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float sum = row[get_local_id(0)];
+    for (int turn = 0; turn < 3; turn++) sum += wave(from, y * side + x);
+    if (x < side / 2)
+        to[x * side + y] += sum;
+}
+
+kernel void vectors(global float* to, const global float* from, global int* count) {
+    local float tile[64];
+    event_t copied = async_work_group_copy(tile, from + 64 * get_group_id(0), 64, 0);
+    wait_group_events(1, &copied);
+    vstore4(vload4(get_local_id(0), tile) + 1, get_global_id(0), to);
+    atomic_inc(count);
+}

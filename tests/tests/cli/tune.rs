@@ -1,0 +1,108 @@
+//! What `clprobe tune` survives, resumes, shares and refuses.
+
+use std::fs;
+
+use cl_property_tests::tuning::Tunable;
+use serde_json::{Value, json};
+
+fn sorted(report: &Value, field: impl Fn(&Value) -> String) -> Vec<String> {
+    let mut all = Vec::from_iter(report["trials"].as_array().unwrap().iter().map(field));
+    all.sort();
+    all
+}
+
+#[test]
+fn a_crash_or_a_hang_costs_one_trial_and_no_wrong_variant_is_best() {
+    let capture = Tunable::scale();
+    let report = capture.tune("--define STYLE=4,5,2 --json", &[]).is(1, &[]).json();
+    let trials = sorted(&report, |it| {
+        format!("{} {}", it["defines"]["STYLE"], it["verdict"]).replace('"', "")
+    });
+    assert_eq!(
+        (json!(trials), &report["best"]),
+        (json!(["2 wrong", "4 failed", "5 slow"]), &Value::Null)
+    );
+}
+
+#[test]
+fn a_variant_that_writes_too_little_is_wrong() {
+    let script = "buffer a 64; buffer b 64; launch scale 64 8 a b; launch scale 64 8 a b";
+    let capture = Tunable::capture("scale --launch 2", "-DSTYLE=1", script);
+    capture.tune("--global G0/2", &[]).is(1, &["1 wrong", "not written"]);
+}
+
+#[test]
+fn a_search_goes_on_from_its_file_and_overwrites_no_other() {
+    let capture = Tunable::scale();
+    let flags = "--define STYLE=1 --local all --where G0==1024 --out search.json --json";
+    let first = capture.tune(&format!("{flags} --budget 1ms"), &[]).json();
+    let whole = capture.tune(flags, &[]).is(0, &[]).json();
+    let [first, whole] = [&first, &whole].map(|it| it["trials"].as_array().unwrap());
+    assert!(
+        first.len() < 11 && whole.len() == 11 && whole.starts_with(first),
+        "{first:?} {whole:?}"
+    );
+
+    capture
+        .tune(&format!("{flags} --tolerance 1"), &[])
+        .is(2, &["another launch, source, device or tolerance"]);
+    capture.bench.write("notes.txt", "mine");
+    capture.tune("--out notes.txt", &[]).is(2, &["nothing is overwritten"]);
+    assert_eq!(fs::read_to_string(capture.bench.path("notes.txt")).unwrap(), "mine");
+}
+
+#[test]
+fn ranks_share_the_variants() {
+    let capture = Tunable::scale();
+    let rank = |rank, out| {
+        let variables = [("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "2")];
+        capture
+            .tune(&format!("--define STYLE=1 --local all --out {out} --json"), &variables)
+            .is(0, &[])
+            .json()
+    };
+    let locals = |report: &Value| sorted(report, |it| it["local"].to_string());
+    let [first, second] =
+        [("0", "a.json"), ("1", "b.json")].map(|(number, out)| locals(&rank(number, out)));
+    assert!(first.len() + second.len() == 11 && first.iter().all(|it| !second.contains(it)));
+    assert_eq!(locals(&rank("1", "a.json")).len(), 11);
+}
+
+#[test]
+fn a_mistake_in_the_flags_is_named() {
+    let capture = Tunable::scale();
+    for (flags, words) in [
+        ("--define STYL=1", "never names STYL"),
+        ("--define STYLE=1 --define STYLE=2", "twice"),
+        ("--define STYLE=a,b --where STYLE>1", "no whole number"),
+        ("--define STYLE=1 --local 8,8", "has 2 expressions, and needs 1"),
+        ("--define STYLE=1 --where 0", "no variant meets"),
+        ("--define STYLE=1, --local 8", "one word"),
+    ] {
+        capture.tune(flags, &[]).is(2, &[words]);
+    }
+    let idle = Tunable::capture("scale", "-DSTYLE=1", "buffer a 1; launch scale 1 1 a a");
+    idle.tune("--define STYLE=1", &[]).is(2, &["no variant could be checked"]);
+}
+
+#[test]
+fn a_replacement_that_does_not_fit_leaves_the_program_as_it_is() {
+    let capture = Tunable::scale();
+    let plain = capture.trace("--all").stdout;
+    for (source, words) in [
+        ("kernel void scale(global int* to) {}", "clSetKernelArg failed"),
+        ("kernel void scale(oops) { ? }", "does not build"),
+        ("kernel void other() {}", "replaced 0 launches"),
+    ] {
+        capture.bench.write("edited.cl", source);
+        assert_eq!(capture.trace("--with edited.cl").is(0, &[words]).stdout, plain);
+    }
+    capture.tune("--define STYLE=1 --out best.json", &[]).is(0, &[]);
+    let other = Tunable::capture(
+        "scale",
+        "-DSTYLE=2",
+        "buffer a 1024; buffer b 1024; launch scale 1024 8 a b",
+    );
+    fs::copy(capture.bench.path("best.json"), other.bench.path("best.json")).unwrap();
+    other.trace("--with best.json").is(0, &["its source or its options are not the tuned ones"]);
+}

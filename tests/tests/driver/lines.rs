@@ -1,0 +1,51 @@
+//! `clprobe replay --lines`.
+
+use cl_property_tests::tuning::Tunable;
+use serde_json::{Value, json};
+
+#[track_caller]
+fn counts_of(capture: &Tunable) -> Value {
+    let report = capture.bench.replay(&["--lines", "--runs", "1", "--json"]).is(0, &[]).json();
+    let fields = ["line", "bytes_read", "bytes_written", "local_bytes", "calls"];
+    let lines =
+        report["lines"].as_array().unwrap().iter().map(|line| json!(fields.map(|it| &line[it])));
+    json!([Value::from_iter(lines), report["needed_bytes"]])
+}
+
+#[test]
+fn each_line_has_its_bytes_and_calls_and_a_column_is_marked() {
+    let capture = Tunable::capture(
+        "transpose",
+        "",
+        "buffer a 4096; buffer b 4096; launch transpose 64,64 8,1 a b 64",
+    );
+    let lines = json!([
+        [20, 3 * 16384, 0, 0, { "native_exp": 3 * 4096, "sin": 3 * 4096 }],
+        [26, 16384, 0, 16384, {}],
+        [28, 0, 0, 16384, {}],
+        [31, 8192, 8192, 0, {}],
+    ]);
+    assert_eq!(counts_of(&capture), json!([lines, 16384 + 2 * 8192]));
+    let words = [
+        "! line 31: neighbouring work-items are 256 B apart in `to[x * side + y]`",
+        "    barrier(",
+        "must move 32",
+    ];
+    assert_eq!(
+        capture
+            .bench
+            .replay(&["--lines", "--runs", "1"])
+            .is(0, &words)
+            .stdout
+            .matches("! line")
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn a_groups_copy_vectors_and_atomics_are_counted() {
+    let script = "buffer a 1024; buffer b 1024; buffer count 1; launch vectors 256 16 a b count";
+    let lines = json!([[36, 4096, 0, 4096, {}], [38, 0, 4096, 4096, {}], [39, 1024, 1024, 0, { "atomic_inc": 256 }]]);
+    assert_eq!(counts_of(&Tunable::capture("vectors", "", script))[0], lines);
+}

@@ -1,0 +1,49 @@
+//! `clprobe tune`, and its result in the unchanged program.
+
+use std::fs;
+
+use cl_property_tests::programs::workspace;
+use cl_property_tests::tuning::Tunable;
+use serde_json::json;
+
+#[test]
+fn the_best_is_fast_and_right_and_the_program_keeps_its_results_with_it() {
+    let capture = Tunable::scale();
+    let flags = "--define STYLE=0,1,2,3 --define PER_ITEM=1,4 --global G0/PER_ITEM --where STYLE!=1||PER_ITEM==4";
+    let report = capture.tune(&format!("{flags} --out best.json --json"), &[]).is(0, &[]).json();
+    assert_eq!(
+        (&report["best"]["defines"], &report["best"]["global"]),
+        (&json!({ "STYLE": "1", "PER_ITEM": "4" }), &json!([256]))
+    );
+    let trials = report["trials"].as_array().unwrap();
+    for trial in trials {
+        let verdicts: &[_] = match trial["defines"]["STYLE"].as_str().unwrap() {
+            "2" => &["wrong"],
+            "3" => &["failed"],
+            _ => &["right", "slow"],
+        };
+        assert!(verdicts.iter().any(|it| trial["verdict"] == *it), "{trial}");
+    }
+    assert_eq!(trials.len(), 7);
+
+    let words = ["replaced 3 launches of scale", "left 1 launch of scale unchanged: its sizes"];
+    assert_eq!(
+        capture.trace("--with best.json").is(0, &words).stdout,
+        capture.trace("--all").stdout
+    );
+}
+
+#[test]
+fn an_edited_kernel_is_timed_against_the_original_and_replaces_it() {
+    let (capture, source) =
+        (Tunable::scale(), workspace().join("tests/kernels/planted/tunable.cl"));
+    let source = fs::read_to_string(source).unwrap();
+    capture
+        .bench
+        .write("quick.cl", source.replace("2000", "0"))
+        .write("other.cl", source.replace("3 * from", "5 * from"));
+    let duel = &capture.bench.replay(&["--source", "quick.cl", "--json"]).is(0, &[]).json()["against_original"];
+    let [low, ratio, high] = ["low", "ratio", "high"].map(|it| duel[it].as_f64().unwrap());
+    assert!(low <= ratio && ratio <= high && duel["original_ns"].is_u64(), "{duel}");
+    capture.trace("--with other.cl").is(0, &["b [0, 25, 50,", "replaced 4 launches of scale"]);
+}
