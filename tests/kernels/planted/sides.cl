@@ -21,15 +21,15 @@ kernel void make_floats(global float* to) {
     to[ITEM] = 1 + 0.0371f * (ITEM + 0.3f);
 }
 
-// The two sides round the same product in two ways, which the whole number magnifies.
+// The two sides differ in the last place, which the whole number magnifies.
 kernel void to_fixed_point(global long* to, const global float* from, float error) {
     float x = from[ITEM];
-    to[ITEM] = 0x1p32f * SIDES(x * 0.1f * (ITEM == 5 ? 1 + error : 1), x / 10);
+    to[ITEM] = 0x1p32f * SIDES(nextafter(x, 9) * (ITEM == 5 ? 1 + error : 1), x);
 }
 
 kernel void floats_as_bytes(global uchar* to, const global float* from, float error) {
     float x = from[ITEM];
-    ((global float*)to)[ITEM] = SIDES(x * 0.1f * (ITEM == 5 ? 1 + error : 1), x / 10);
+    ((global float*)to)[ITEM] = SIDES(nextafter(x, 9) * (ITEM == 5 ? 1 + error : 1), x);
 }
 
 kernel void approximate(global float* numbers, int count, float error) {

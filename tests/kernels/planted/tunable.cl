@@ -11,7 +11,7 @@ kernel void scale(global int* to, const global int* from) {
 #if STYLE == 3
 #error no such style
 #endif
-    for (volatile int turn = 0; turn < (STYLE == 0 ? 2000 : STYLE == 5 ? 2 : 0); turn += STYLE != 5) {}
+    for (int turn = 0; turn < (STYLE == 0 ? 2000 : STYLE == 5); turn += STYLE != 5) turn += *(const volatile global int*)from;
     for (int at = get_global_id(0) * PER_ITEM; at < (get_global_id(0) + 1) * PER_ITEM; at++)
         to[STYLE == 4 ? at + (1L << 40) : at] = 3 * from[at] + (STYLE == 2 && at == 9);
 }
