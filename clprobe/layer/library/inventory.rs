@@ -13,6 +13,8 @@ pub struct Inventory {
     usm: BTreeSet<Handle>,
     /// The buffers that were made without contents, and that no command has named yet.
     pub unused: BTreeSet<Handle>,
+    /// Counts the objects and the commands that may have given memory other contents.
+    pub changes: u64,
     pub kernels: BTreeMap<Handle, Settings>,
     pub programs: BTreeMap<Handle, Origin>,
 }
@@ -65,6 +67,7 @@ impl Inventory {
             live: BTreeMap::new(),
             usm: BTreeSet::new(),
             unused: BTreeSet::new(),
+            changes: 0,
             kernels: BTreeMap::new(),
             programs: BTreeMap::new(),
         }
@@ -72,6 +75,7 @@ impl Inventory {
 
     pub fn created(&mut self, object: Handle, kind: ObjectKind, made_by: Function) {
         use ObjectKind::*;
+        self.changes += u64::from(kind.is_memory());
         match kind {
             Buffer | Image | Pipe | Sampler | Queue => _ = self.live.insert(object, (kind, 1)),
             Usm => _ = self.usm.insert(object),

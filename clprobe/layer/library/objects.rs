@@ -77,6 +77,10 @@ impl Objects {
         size.unwrap_or(0)
     }
 
+    pub fn has_mappings(&self) -> bool {
+        !self.mappings.is_empty()
+    }
+
     pub fn is_mapped(&self, address: u64) -> bool {
         let nearest = self.mappings.range(..=address).next_back();
         nearest.is_some_and(|(start, sizes)| sizes.iter().any(|size| address - start < *size))

@@ -11,6 +11,7 @@ use std::ptr::{NonNull, null, null_mut};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::Builder;
 use std::time::Duration;
 
 use clprobe_layer::protocol::HostNs;
@@ -200,13 +201,32 @@ impl ThreadKey {
     }
 }
 
-/// Starts a thread that blocks every signal, because the program's signals are for its own threads.
-pub fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+/// A thread that `start` starts blocks every signal, because the program's signals are for its own threads.
+fn without_signals<T>(start: impl FnOnce(Builder) -> T) -> T {
     let mut mask = SignalSet::default();
     pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut mask);
-    let thread = std::thread::Builder::new().name("clprobe".into()).spawn(work);
+    let thread = start(Builder::new().name("clprobe".into()));
     pthread_sigmask(SIG_SETMASK, &mask, &mut SignalSet::default());
-    thread.map(drop)
+    thread
+}
+
+pub fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    without_signals(|thread| thread.spawn(work)).map(drop)
+}
+
+/// Whether `holds` accepts every item. Each gets a thread of its own, if one can be started.
+pub fn all_in_parallel<T: Copy + Send>(
+    items: impl Iterator<Item = T>,
+    holds: fn(T) -> bool,
+) -> bool {
+    std::thread::scope(|scope| {
+        let start =
+            |item| (item, without_signals(|it| it.spawn_scoped(scope, move || holds(item))));
+        let mut threads = Vec::from_iter(items.map(start)).into_iter();
+        threads.all(|(item, thread)| {
+            thread.map_or_else(|_| holds(item), |it| it.join().unwrap_or(false))
+        })
+    })
 }
 
 /// Locks an empty file, fills it with `len` zeros and maps it, all until the process ends.

@@ -35,6 +35,15 @@ fn a_difference_belongs_to_its_own_launch_and_the_program_keeps_its_results() {
 }
 
 #[test]
+fn memory_that_changes_between_two_launches_is_copied_again() {
+    let copy = "launch copy 4194304 64 a b";
+    let script = format!(
+        "buffer a 4194304; buffer b 4194304; {copy}; {copy}; write b 4000000 1; {copy}; launch set_from 1 1 b 3000000 5; {copy}"
+    );
+    compare(&["--kernel", "copy"], &script).is(0, &["no difference in 4 launches"]);
+}
+
+#[test]
 fn patterns_and_tolerances_narrow_the_verdict() {
     let run = compare(&["--kernel", "co*"], &steps()).is(0, &["no difference in 5 launches"]);
     assert_eq!(run.report["launches"], 10);

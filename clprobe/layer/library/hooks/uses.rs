@@ -21,6 +21,13 @@ pub fn may_overlap() -> bool {
     MAY_OVERLAP.load(Relaxed)
 }
 
+/// A number that stays the same only while no memory of the device's own can have changed. `None` if some may
+/// change at any time.
+pub fn state_of_memory() -> Option<u64> {
+    let objects = objects();
+    (!may_overlap() && !objects.has_mappings()).then_some(objects.inventory.changes)
+}
+
 /// Takes in a command that is about to be enqueued.
 pub unsafe fn note<A: Arguments>(it: A, queue: Handle) {
     let first = FIRST_QUEUE.compare_exchange(0, queue.address(), Relaxed, Relaxed);
@@ -31,6 +38,13 @@ pub unsafe fn note<A: Arguments>(it: A, queue: Handle) {
         Err(first) => first != queue.address(),
     };
     MAY_OVERLAP.fetch_or(may_overlap, Relaxed);
+    let only_reads = matches!(
+        A::FUNCTION,
+        Function::clEnqueueReadBuffer
+            | Function::clEnqueueReadBufferRect
+            | Function::clEnqueueReadImage
+    );
+    objects().inventory.changes += u64::from(!only_reads);
     for memory in memory_of(it) {
         // SAFETY: the program has a reference to the memory.
         let (root, _) = unsafe { place_of(driver::of(memory), memory) };

@@ -44,9 +44,9 @@ pub struct Pool<'a> {
 type Turns = RwLock<()>;
 
 impl Pool<'_> {
-    /// The plan has at most this many `trials`.
-    pub fn run(&self, plan: &mut impl Plan, trials: usize) -> Result<()> {
-        let (plan, turns, count) = (Mutex::new(plan), Turns::default(), self.workers_for(trials));
+    /// The plan has work for at most this many workers.
+    pub fn run(&self, plan: &mut impl Plan, workers: usize) -> Result<()> {
+        let (plan, turns, count) = (Mutex::new(plan), Turns::default(), self.workers_for(workers));
         let work = |_: &usize| {
             let mut worker = None;
             loop {
@@ -60,14 +60,14 @@ impl Pool<'_> {
         in_parallel(&Vec::from_iter(0..count), count, work).map(drop)
     }
 
-    fn workers_for(&self, trials: usize) -> usize {
+    fn workers_for(&self, wanted: usize) -> usize {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let bytes: u64 =
             self.job.capture.manifest.memory.iter().map(|it| it.before.bytes as u64).sum();
         let memory = self.device.text("CL_DEVICE_GLOBAL_MEM_SIZE").parse::<u64>().unwrap_or(0);
         let fitting =
             usize::try_from(memory / 2 / (2 * bytes + CONTEXT_BYTES)).unwrap_or(usize::MAX);
-        cores.min(MOST_WORKERS).min(fitting).min(trials.div_ceil(2)).max(1)
+        cores.min(MOST_WORKERS).min(fitting).min(wanted).max(1)
     }
 
     fn trial(

@@ -65,7 +65,7 @@ pub fn run(
         bar,
     };
     searching.learn();
-    pool.run(&mut searching, space.points.count.div_ceil(ranks.count))
+    pool.run(&mut searching, space.points.count.div_ceil(2 * ranks.count))
 }
 
 pub fn variant_of(job: &Replay, setting: &Setting) -> Result<Variant> {

@@ -22,6 +22,9 @@ use crate::objects::objects;
 use crate::session::Session;
 use crate::system;
 
+/// `CL_MEM_USE_HOST_PTR` and `CL_MEM_ALLOC_HOST_PTR`. Programs do write such memory without a command.
+const IN_HOST_MEMORY: u64 = 1 << 3 | 1 << 4;
+
 static OUTBOX: Mutex<Option<Outbox>> = Mutex::new(None);
 
 /// The thread that has the outbox, or 0.
@@ -68,6 +71,8 @@ struct Copied {
     /// Stays the same from launch to launch, so that the reference can keep the block's buffer.
     id: u64,
     is_unused: bool,
+    /// Whether `before` is the last launch's `after`, since nothing has run in between.
+    is_known: bool,
     before: Arc<Snapshot>,
     after: Arc<Snapshot>,
 }
@@ -104,7 +109,10 @@ unsafe fn hand_over(
             }
         };
         let Copying { blocks, done, copier, .. } = &mut copying;
-        let inputs = blocks.iter().try_for_each(|it| copier.save(&it.block, it.before.start()));
+        let inputs = blocks
+            .iter()
+            .filter(|it| !it.is_known)
+            .try_for_each(|it| copier.save(&it.block, it.before.start()));
         let event = match copier.launch(it, waits, send) {
             Ok(event) => event,
             Err(status) => {
@@ -112,6 +120,7 @@ unsafe fn hand_over(
                 return status;
             }
         };
+        let state = uses::state_of_memory();
         let last = inputs.and_then(|()| {
             blocks.iter().try_for_each(|it| copier.save(&it.block, it.after.start()))?;
             // The program may get this event, which must fail if a gate fails the launch.
@@ -124,6 +133,10 @@ unsafe fn hand_over(
         copier.hand_over_event(event, last.as_ref().ok().copied(), it.event);
         let took = system::now() - began;
         let new_bytes = if last.is_ok() { copying.settle(outbox) } else { 0 };
+        if last.is_ok() && copying.copier.is_over() {
+            outbox.current =
+                (state, copying.blocks.iter().map(|it| (it.id, Arc::clone(&it.after))).collect());
+        }
         let ticket = header.leave_ticket(last.map(|_| copying.to_json(took)), outbox);
         outbox.keep(Sent { ticket, ..copying.into_sent(new_bytes) });
         SUCCESS
@@ -149,13 +162,19 @@ impl Copying {
         waits: &[Handle],
         outbox: &mut Outbox,
     ) -> Result<Self, Refusal> {
-        let (Outbox { folder, snapshots, .. }, mut code_file) = (outbox, None);
+        let (Outbox { folder, snapshots, current, .. }, mut code_file) = (outbox, None);
         let mut save = |_: &str, code: &[u8]| {
             let path = folder.join(code_file.insert(format!("code-{:x}", digest([code]))));
             if path.exists() { Ok(()) } else { system::write_file(&path, code) }
         };
         // SAFETY: see the docs of `hooks`.
         let (description, blocks) = unsafe { capture::describe(it, waits, &mut save) }?;
+        // SAFETY: see the docs of `hooks`. From here on no other thread enqueues a command in this queue.
+        let copier = unsafe { Copier::new(it.queue, waits, Pace::AtOnce) }?;
+        let (state, mut known) = std::mem::take(current);
+        if state.is_none() || state != uses::state_of_memory() || copier.is_deferred {
+            known.drain(..).for_each(|(_, it)| snapshots.give_back(it));
+        }
         let mut take = |len| snapshots.take(folder, len).map_err(Refusal::unwritten);
         let done = take(1)?;
         // SAFETY: nothing else uses the byte yet.
@@ -165,17 +184,16 @@ impl Copying {
             let place = [root.address(), range.start, range.end].map(usize::to_ne_bytes);
             let id = u128::from(digest([place.as_flattened()])) as u64;
             let is_unused = objects().inventory.unused.contains(root);
-            Ok(Copied {
-                id,
-                is_unused,
-                before: take(range.len())?,
-                after: take(range.len())?,
-                block,
-            })
+            // SAFETY: the root is alive.
+            let flags = unsafe { driver::of(it.queue).number(*root, driver::MEM_FLAGS) };
+            let is_devices_own = flags.is_some_and(|it| it & IN_HOST_MEMORY == 0);
+            let known = known.iter().find(|(own, _)| *own == id && is_devices_own);
+            let (is_known, after) = (known.is_some(), take(range.len())?);
+            let before = known.map_or_else(|| take(range.len()), |(_, it)| Ok(Arc::clone(it)))?;
+            Ok(Copied { id, is_unused, is_known, before, after, block })
         };
         let blocks = blocks.into_iter().map(copied).collect::<Result<_, Refusal>>()?;
-        // SAFETY: see the docs of `hooks`.
-        let copier = unsafe { Copier::new(it.queue, waits, Pace::AtOnce) }?;
+        known.into_iter().for_each(|(_, it)| snapshots.give_back(it));
         Ok(Self { description, code_file, blocks, done, copier })
     }
 
@@ -187,10 +205,12 @@ impl Copying {
         let mut new_bytes = 0;
         let settle_block = |copied: Copied| {
             let [before, after] = [copied.before, copied.after].map(|new| {
+                let is_unshared = Arc::strong_count(&new) == 1;
                 let address = Arc::as_ptr(&new);
                 // SAFETY: the copies have ended.
                 let kept = unsafe { outbox.snapshots.settle(copied.id, new) };
-                new_bytes += if Arc::as_ptr(&kept) == address { kept.len } else { 0 };
+                new_bytes +=
+                    if is_unshared && Arc::as_ptr(&kept) == address { kept.len } else { 0 };
                 kept
             });
             Copied { before, after, ..copied }

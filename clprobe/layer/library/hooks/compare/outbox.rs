@@ -56,6 +56,8 @@ pub struct Outbox {
     pub snapshots: Snapshots,
     /// How often each kernel has been launched.
     pub counts: BTreeMap<String, u64>,
+    /// The state of memory after the latest launch, and that launch's second copy of each block.
+    pub current: (Option<u64>, Vec<(u64, Arc<Snapshot>)>),
     tickets: u64,
     sent: VecDeque<Sent>,
 }
@@ -65,11 +67,12 @@ unsafe impl Send for Outbox {}
 
 impl Outbox {
     pub fn new() -> Self {
-        let (pid, (snapshots, counts, tickets, sent)) = (process::id(), Default::default());
+        let (pid, (snapshots, counts, current, tickets, sent)) =
+            (process::id(), Default::default());
         let folder = folder::memory_file(&format!("{pid}-{}", system::unique_id()));
         // Without the folder no ticket is left, and the tool misses the launches.
         let _ = fs::create_dir(&folder);
-        Self { pid, folder, snapshots, counts, tickets, sent }
+        Self { pid, folder, snapshots, counts, current, tickets, sent }
     }
 
     /// Leaves the next ticket, and gives its path.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use crate::hooks::capture::json;
-use crate::system::Mapping;
+use crate::system::{self, Mapping};
 
 /// Past this many bytes or files, the latest copies of the blocks that were used longest ago are forgotten.
 const MOST_LATEST: Limit = Limit { bytes: 2 << 30, files: 2048 };
@@ -59,6 +59,22 @@ impl Drop for Snapshot {
     }
 }
 
+/// One thread cannot read as fast as the memory can be read.
+fn are_equal(one: &[u8], other: &[u8]) -> bool {
+    const FOR_ONE_THREAD: usize = 4 << 20;
+    const MOST_THREADS: usize = 8;
+    const HEAD: usize = 4096;
+    if one.len() != other.len() || one.len() <= FOR_ONE_THREAD {
+        return one == other;
+    }
+    let share = one.len().div_ceil(MOST_THREADS).max(FOR_ONE_THREAD);
+    let parts = one.chunks(share).zip(other.chunks(share));
+    // Most memory that changes at all changes everywhere.
+    std::ptr::eq(one, other)
+        || (one[..HEAD] == other[..HEAD]
+            && system::all_in_parallel(parts, |(one, other)| one == other))
+}
+
 fn file_name(number: u64) -> String {
     format!("memory-{number}")
 }
@@ -108,7 +124,9 @@ impl Snapshots {
         let earlier = self.forget(block);
         let (kept, other) = match earlier {
             // SAFETY: the earlier copy was settled, and the caller vouches for the new one.
-            Some(earlier) if unsafe { earlier.bytes() == new.bytes() } => (earlier, Some(new)),
+            Some(earlier) if unsafe { are_equal(earlier.bytes(), new.bytes()) } => {
+                (earlier, Some(new))
+            }
             earlier => (new, earlier),
         };
         other.into_iter().for_each(|other| self.give_back(other));
