@@ -9,10 +9,6 @@ use super::pool::{Plan, Pool};
 use crate::isolate::{Replay, Variant};
 use crate::replay::{Local, Outcome};
 
-/// Only a CPU's driver compiles again for each size. Elsewhere, further workers only stand in for one that has
-/// crashed, and each costs a context.
-const WORKERS_WITHOUT_BUILDS: usize = 4;
-
 struct Sweep<'a> {
     job: &'a Replay,
     left: std::iter::Enumerate<std::slice::Iter<'a, Local>>,
@@ -25,10 +21,9 @@ pub fn run(pool: &Pool<'_>, locals: &[Local]) -> Result<Vec<Outcome>> {
     let style = ProgressStyle::with_template("{bar:40} {pos} of {len} local sizes, {eta} left")?;
     // The bar clears its line when it is dropped.
     let bar = ProgressBar::new(locals.len() as u64).with_style(style);
-    let most = if pool.device.is_of_type("cpu") { usize::MAX } else { WORKERS_WITHOUT_BUILDS };
     let outcomes = vec![Outcome::default(); locals.len()];
     let mut sweep = Sweep { job: pool.job, left: locals.iter().enumerate(), outcomes, bar };
-    pool.run(&mut sweep, locals.len().div_ceil(2).min(most)).map(|()| sweep.outcomes)
+    pool.run(&mut sweep, locals.len().div_ceil(2)).map(|()| sweep.outcomes)
 }
 
 impl Plan for Sweep<'_> {
