@@ -15,7 +15,7 @@ fn main() -> io::Result<()> {
 }
 
 const GUIDES: &str = "macros properties bindings runtime programs memory kernels profiling findings \
-                      page clprobe tracing python failures sanitize compare capture doctor clinfo drivers benchmarks";
+                      page clprobe tracing python failures sanitize compare capture tuning doctor clinfo drivers benchmarks";
 
 /// A checkout without symbolic links has no folder `docs` here, and so gets no pages.
 fn guides_as_modules() -> String {
