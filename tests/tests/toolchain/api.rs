@@ -34,7 +34,8 @@ fn the_tool_keeps_every_command_and_flag() {
     let mut lines = BTreeSet::new();
     for command in commands.map(|name| vec![name]).chain([vec![]]) {
         let (help, name) = (help_of(&command), [&["clprobe"], &command[..]].concat().join(" "));
-        let options = help.lines().map(str::trim).filter(|line| line.starts_with(['-', '<', '[']));
+        let described = help.lines().take_while(|line| *line != "Examples:");
+        let options = described.map(str::trim).filter(|line| line.starts_with(['-', '<', '[']));
         let forms = options.flat_map(|line| line.split("  ").next().unwrap().split(", "));
         lines.extend(forms.map(|form| format!("{name} {form}")));
     }
