@@ -3,6 +3,11 @@
 //! This process never calls a driver. Child processes do, in `isolate`, so that no driver can
 //! take the tool down.
 
+#![cfg_attr(
+    not(all(target_os = "linux", target_env = "gnu")),
+    allow(dead_code, unused_imports, reason = "the commands that trace a program need glibc")
+)]
+
 // Each module imports only from those above it.
 mod demangle;
 mod output;
