@@ -74,7 +74,7 @@ __HOOK_COLD __global void* __hook_copy_inside(__global uint* state, const __glob
 __HOOK_DEFINE_ACCESS(GLOBAL, __global, hook.state + __HOOK_SCRATCH, __HOOK_SCRATCH_BYTES, __HOOK_HOT)
 __HOOK_DEFINE_ACCESS(CONSTANT, __constant, __hook_zeros, __HOOK_SMALL_SCRATCH, __HOOK_HOT)
 // The vectoriser of Intel's CPU driver overflows its stack if it sees this choice between private arrays.
-#ifdef cl_intel_exec_by_local_thread
+#ifdef __INTEL_LLVM_COMPILER
 __HOOK_DEFINE_ACCESS(PLAIN, , hook.private_scratch, __HOOK_SMALL_SCRATCH, __HOOK_HELPER __attribute__((noinline)))
 #else
 __HOOK_DEFINE_ACCESS(PLAIN, , hook.private_scratch, __HOOK_SMALL_SCRATCH, __HOOK_HOT)
