@@ -52,6 +52,30 @@ fn an_image_that_is_wrong_is_found() {
 }
 
 #[test]
+fn its_verdict_is_that_of_a_replay() {
+    let bench = Bench::new(None);
+    let work = |small: &str, marked: &str, rest: &str| {
+        let result = format!("i == 1 ? {marked} : i % 10 == 0 ? {small} : {rest}");
+        format!(
+            "kernel void work(global float* out, global const float* in) {{ int i = get_global_id(0); out[i] = {result}; }}"
+        )
+    };
+    bench.write("work.cl", work("1e-7f", "as_float(~5)", "i"));
+    bench.capture("work", "capturable file source work.cl").is(0, &[]);
+    for (edited, status) in [
+        (work("1.00001e-7f", "as_float(~5)", "i * 1.000001f"), 0),
+        (work("(i ? 1e-7f : 5e-7f)", "as_float(~5)", "i"), 0),
+        (work("5e-7f", "as_float(~5)", "i"), 1),
+        (work("1e-7f", "as_float(~6)", "i"), 1),
+        (work("1e-7f", "as_float(~5)", "(i == 2 ? INFINITY : i)"), 1),
+    ] {
+        bench.write("edited.cl", edited);
+        bench.replay(&["--source", "edited.cl", "--runs", "1"]).is(status, &[]);
+        run_exported(&bench, &["--source", "edited.cl"]).map(|it| it.is(status, &[]));
+    }
+}
+
+#[test]
 fn headers_and_odd_letters_go_along() {
     let bench = Bench::new(None);
     let work = "kernel void work(global float* out, global const float* in) { out[get_global_id(0)] = TWO * in[get_global_id(0)]; }";

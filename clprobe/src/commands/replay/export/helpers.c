@@ -1,4 +1,5 @@
 #include <CL/cl.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,45 +136,91 @@ typedef struct {
     size_t bytes;
 } Results;
 
-long double number_at(const unsigned char *memory, Field field) {
-    union { uint8_t u8; uint16_t u16; uint32_t u32; uint64_t u64; float f32; double f64; } it;
+uint64_t bits_at(const unsigned char *memory, Field field) {
+    union { uint8_t u8; uint16_t u16; uint32_t u32; uint64_t u64; } it;
     memcpy(&it, memory, field.size);
-    uint64_t bits = field.size == 1 ? it.u8 : field.size == 2 ? it.u16 : field.size == 4 ? it.u32 : it.u64;
+    return field.size == 1 ? it.u8 : field.size == 2 ? it.u16 : field.size == 4 ? it.u32 : it.u64;
+}
+
+long double number_of(uint64_t bits, Field field) {
+    union { uint32_t u32; uint64_t u64; float f32; double f64; } it;
     uint64_t sign = (uint64_t)1 << (8 * field.size - 1);
     if (field.kind == UNSIGNED) return bits;
     if (field.kind == SIGNED) return (long double)(bits & ~sign) - (bits & sign);
-    if (field.size != 2) return field.size == 4 ? it.f32 : it.f64;
+    if (field.size == 8) return it.u64 = bits, it.f64;
+    if (field.size == 4) return it.u32 = (uint32_t)bits, it.f32;
     /* A half's bits in a float's places give its value over 2 to the 112. */
     it.u32 = (uint32_t)((bits & sign) << 16 | (bits & 0x7fff) << 13 | ((bits & 0x7c00) == 0x7c00 ? 0x7f800000 : 0));
     return it.f32 * 0x1p112f;
 }
 
-long double size_of(long double number) { return number < 0 ? -number : number; }
+/* A computed NaN has only its quiet bit set, or on NVIDIA every bit but the sign. Any other holds data. */
+int is_computed_nan(uint64_t bits, Field field) {
+    uint64_t quiet = (uint64_t)1 << (field.size == 2 ? 9 : field.size == 4 ? 22 : 51);
+    return isnan(number_of(bits, field)) && (bits % (2 * quiet) == quiet || bits == UINT64_MAX >> (65 - 8 * field.size));
+}
 
-/* Prints the field's first wrong number, and says whether it has any. A few results may have an error that is
-   small only beside the typical result, or beside the number that a small step is added to. */
+long double distance(uint64_t one, uint64_t other, Field field) {
+    if (one == other || (is_computed_nan(one, field) && is_computed_nan(other, field))) return 0;
+    long double difference = number_of(one, field) - number_of(other, field);
+    return isnan(difference) ? INFINITY : difference < 0 ? -difference : difference;
+}
+
+/* Says how many times its tolerance a number's error is, if rounding may have caused it. That is so if the error
+   is small beside the typical result, or beside the number that a small step is added to. Otherwise gives 0 for
+   a right number, and -1 for a wrong one. */
+long double judge(uint64_t before, uint64_t expected, uint64_t found, Field field) {
+    long double error = distance(expected, found, field), step = distance(before, expected, field);
+    if (error <= field.absolute) return 0;
+    if (field.kind != FLOATING || isinf(error)) return -1;
+    long double size = distance(expected, 0, field), tolerance = field.relative * size;
+    long double fit = error <= tolerance ? 0 : error <= field.relative * field.typical ? error / tolerance : -1;
+    if (step <= field.absolute || step <= field.rounding * size || error <= field.rounding * size) return fit;
+    if (distance(before, found, field) == 0) return -1;
+    return fit == 0 && error > step / 8 ? 8 * error / step : fit;
+}
+
+/* Some of a field's numbers, and the place of the first. */
+typedef struct { size_t count, first; } Tally;
+
+void add(Tally *tally, size_t at) {
+    if (tally->count++ == 0) tally->first = at;
+}
+
+/* Prints the field's first wrong number, and says whether it has any. */
 int differs(Field field, Results results) {
-    size_t changed = 0, counts[2] = {0, 0}, firsts[2] = {0, 0};
+    enum { DECADES = 7 };
+    Tally wrong = {0, 0}, skipped = {0, 0}, excused[DECADES] = {{0, 0}};
+    size_t changed = 0, untouched = 0;
     for (size_t element = 0; element < results.bytes; element += field.element_size) {
         for (size_t index = 0; index < field.offset_count; index++) {
             size_t at = element + field.offsets[index];
             if (at + field.size > results.bytes) continue;
-            changed += memcmp(results.before + at, results.expected + at, field.size) != 0;
-            long double before = number_at(results.before + at, field), expected = number_at(results.expected + at, field);
-            long double found = number_at(results.found + at, field), error = size_of(found - expected);
-            if (found == expected || (found != found && expected != expected) || error <= field.absolute) continue;
-            int is_finite = field.kind == FLOATING && error - error == 0;
-            int is_near = is_finite && error <= field.relative * size_of(expected);
-            int is_rounding = error <= field.rounding * size_of(expected);
-            if (is_near && (is_rounding || error <= size_of(expected - before) / 8)) continue;
-            int is_excused = found != before && (is_near || (is_finite && error <= field.relative * field.typical));
-            if (counts[is_excused]++ == 0) firsts[is_excused] = at;
+            uint64_t before = bits_at(results.before + at, field), expected = bits_at(results.expected + at, field);
+            uint64_t found = bits_at(results.found + at, field);
+            int is_changed = distance(before, expected, field) > 0;
+            long double fit = judge(before, expected, found, field);
+            changed += is_changed;
+            untouched += is_changed && found == before;
+            if (fit < 0) add(&wrong, at);
+            else if (is_changed && found == before) add(&skipped, at);
+            for (int decade = 0; decade < DECADES && fit >= 1; decade++, fit /= 10) add(&excused[decade], at);
         }
     }
-    size_t count = counts[0] + (counts[1] > 3 + changed / 8 ? counts[1] : 0), first = firsts[counts[0] == 0];
-    if (count == 0) return 0;
+    /* Rounding explains a few errors, and ten times fewer that are ten times as large. Nor does it explain
+       that most of the changes are not made. */
+    int are_few = 1;
+    size_t by_chance = changed < 64 ? 1 + changed / 32 : 3;
+    for (size_t decade = 0, share = changed / 8; decade < DECADES; decade++, share /= 10) {
+        are_few &= excused[decade].count <= share + by_chance;
+    }
+    if (wrong.count == 0 && !are_few) wrong = excused[0];
+    if (wrong.count == 0 && 2 * untouched > changed) wrong = skipped;
+    if (wrong.count == 0) return 0;
+    uint64_t found = bits_at(results.found + wrong.first, field), expected = bits_at(results.expected + wrong.first, field);
     int digits = field.kind != FLOATING ? 20 : field.size == 8 ? 17 : 9;
-    printf("%s[%zu]%s is %.*Lg, and should be %.*Lg. Wrong numbers: %zu\n", field.argument, first / field.element_size, field.path,
-           digits, number_at(results.found + first, field), digits, number_at(results.expected + first, field), count);
+    printf("%s[%zu]%s is %.*Lg (%#llx), and should be %.*Lg (%#llx). At least %zu are wrong\n", field.argument,
+           wrong.first / field.element_size, field.path, digits, number_of(found, field), (unsigned long long)found, digits,
+           number_of(expected, field), (unsigned long long)expected, wrong.count);
     return 1;
 }
