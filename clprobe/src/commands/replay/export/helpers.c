@@ -219,8 +219,8 @@ int differs(Field field, Results results) {
     if (wrong.count == 0) return 0;
     uint64_t found = bits_at(results.found + wrong.first, field), expected = bits_at(results.expected + wrong.first, field);
     int digits = field.kind != FLOATING ? 20 : field.size == 8 ? 17 : 9;
-    printf("%s[%zu]%s is %.*Lg (%#llx), and should be %.*Lg (%#llx). At least %zu are wrong\n", field.argument,
-           wrong.first / field.element_size, field.path, digits, number_of(found, field), (unsigned long long)found, digits,
-           number_of(expected, field), (unsigned long long)expected, wrong.count);
+    printf("%s[%zu]%s is %.*Lg, and should be %.*Lg. Its bits are %#llx, not %#llx. Wrong numbers: %zu or more\n",
+           field.argument, wrong.first / field.element_size, field.path, digits, number_of(found, field), digits,
+           number_of(expected, field), (unsigned long long)found, (unsigned long long)expected, wrong.count);
     return 1;
 }
