@@ -10,12 +10,19 @@ typedef struct {
     uint space;
 } __hook_object;
 
+// The buffers that a pointer may lead into if it has been kept in memory or in a number.
+typedef struct {
+    __hook_object buffers[__HOOK_SEARCHED + 1];
+    uint count;
+} __hook_known;
+
 typedef struct {
     // Two for each hook: its global bytes or its calls, and its local bytes.
     __private __HOOK_COUNT* counts;
     __global uchar* marks;
     // Where a sampled work-item notes the first address and the size of each access. Null for the others.
     __global ulong* log;
+    __private __hook_known* known;
 } __hook_context;
 
 __HOOK_HOT __hook_object __hook_new_object(size_t start, size_t size, size_t first, uint space) {
@@ -29,6 +36,19 @@ __HOOK_HOT __hook_object __hook_new_object(size_t start, size_t size, size_t fir
 #define __HOOK_ARGUMENT(space, name, number, unit) \
     __hook_new_object(__HOOK_ADDRESS_##space(name), __HOOK_SIZE_##number, __HOOK_FIRST_##number, __HOOK_##space)
 
+// The kernel tells of each of its buffers as it starts, so later calls have nothing to add.
+__HOOK_HOT void __hook_remember(__private __hook_known* known, __hook_object object) {
+    if (known->count < __HOOK_SEARCHED && object.size > 0) known->buffers[known->count++] = object;
+}
+
+__HOOK_HOT __hook_object __hook_resolve(__hook_context hook, __hook_object object, size_t address) {
+    for (uint index = 0; index < __HOOK_SEARCHED && index < hook.known->count && object.space == __HOOK_PLAIN; index++) {
+        __hook_object buffer = hook.known->buffers[index];
+        if (address - buffer.start < buffer.size) object = buffer;
+    }
+    return object;
+}
+
 // Marks the pieces of a buffer that an access starts in, so that each counts once however often it is used.
 __HOOK_HOT void __hook_mark(__hook_context hook, __hook_object object, size_t address, size_t bytes, uint how) {
     for (size_t at = 0; at < bytes; at += __HOOK_PIECE) {
@@ -39,6 +59,7 @@ __HOOK_HOT void __hook_mark(__hook_context hook, __hook_object object, size_t ad
 }
 
 __HOOK_HOT void __hook_count(__hook_context hook, uint slot, uint space, size_t address, size_t bytes, __hook_object object, uint how) {
+    object = __hook_resolve(hook, object, address);
     // Only its object tells where a generic pointer leads.
     if (space == __HOOK_PLAIN && __HOOK_HAS_GENERIC) space = object.space;
     if (space == __HOOK_LOCAL) hook.counts[2 * slot + 1] += bytes;
@@ -65,6 +86,7 @@ __HOOK_HOT bool __hook_span(
     __hook_context hook, uint slot, uint space, size_t address, size_t bytes, size_t count, size_t stride, __hook_object object, uint how
 ) {
     if (get_local_id(0) | get_local_id(1) | get_local_id(2)) return true;
+    object = __hook_resolve(hook, object, address);
     hook.counts[2 * slot + (space == __HOOK_LOCAL)] += bytes * count;
     for (size_t index = 0; index < count && space == __HOOK_GLOBAL; index++) __hook_mark(hook, object, address + index * stride * bytes, bytes, how);
     return true;
@@ -76,7 +98,7 @@ __HOOK_HOT bool __hook_span(
     __hook, __HOOK_SLOT_##access##_##space, __HOOK_##space, __HOOK_ADDRESS_##space(pointer), bytes, count, stride, object, how)
 #define __HOOK_CALL(access) __hook.counts[2 * __HOOK_SLOT_##access]++
 #define __HOOK_MAY_WRITE(space, pointer) true
-#define __HOOK_REMEMBER(object)
+#define __HOOK_REMEMBER(object) __hook_remember(__hook.known, object)
 #define __HOOK_PARAMETER(number)
 #define __HOOK_PARAMETERS __global uint* __hook_totals, __global uchar* __hook_marks, __global ulong* __hook_log
 
@@ -105,4 +127,6 @@ __HOOK_HOT void __hook_add(__global uint* totals, uint counter, __HOOK_COUNT cou
 
 #define __HOOK_BEGIN \
     __HOOK_COUNT __hook_counts[2 * __HOOK_SLOTS] = {0}; \
-    __hook_context __hook = {__hook_counts, __hook_marks, __hook_log_of(__hook_log)};
+    __hook_known __hook_buffers; \
+    __hook_buffers.count = 0; \
+    __hook_context __hook = {__hook_counts, __hook_marks, __hook_log_of(__hook_log), &__hook_buffers};

@@ -90,6 +90,10 @@ impl Counter<'_> {
             ("STRIPES", STRIPES),
             ("LOW_BITS", LOW_BITS),
             ("SLOTS", self.slots()),
+            (
+                "SEARCHED",
+                if self.kernel.needs.unknown_pointers { self.manifest.arguments.len() } else { 0 },
+            ),
         ];
         let samples = [("SAMPLED_GROUPS", SAMPLED_GROUPS), ("SAMPLED_ITEMS", SAMPLED_ITEMS)];
         numbers.iter().chain(&samples).for_each(|(name, value)| define(name, value));

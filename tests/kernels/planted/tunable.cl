@@ -38,3 +38,8 @@ kernel void vectors(global float* to, const global float* from, global int* coun
     vstore4(vload4(get_local_id(0), tile) + 1, get_global_id(0), to);
     atomic_inc(count);
 }
+
+kernel void halves(global float* to, const global float* from) {
+    const global float* halves[2] = {from, from + 256};
+    to[get_global_id(0)] = halves[0][get_global_id(0)] + halves[1][get_global_id(0)];
+}

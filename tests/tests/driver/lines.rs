@@ -49,3 +49,10 @@ fn a_groups_copy_vectors_and_atomics_are_counted() {
     let lines = json!([[36, 4096, 0, 4096, {}], [38, 0, 4096, 4096, {}], [39, 1024, 1024, 0, { "atomic_inc": 256 }]]);
     assert_eq!(counts_of(&Tunable::capture("vectors", "", script))[0], lines);
 }
+
+#[test]
+fn a_pointer_that_is_kept_in_an_array_leads_to_its_buffer() {
+    let capture =
+        Tunable::capture("halves", "", "buffer a 256; buffer b 512; launch halves 256 16 a b");
+    assert_eq!(counts_of(&capture), json!([[[44, 2048, 1024, 0, {}]], 3072]));
+}
