@@ -96,11 +96,14 @@ pub struct Duel {
 }
 
 impl Duel {
-    /// The lists have a time for each turn.
+    /// The lists have a time for each turn. `None` for under three turns, which show no spread.
     pub fn of(changed: &[Duration], original: &[Duration]) -> Option<Self> {
         let turns = changed.iter().zip(original).filter(|(_, original)| !original.is_zero());
         let mut ratios =
             Vec::from_iter(turns.map(|(changed, original)| changed.div_duration_f64(*original)));
+        if ratios.len() < 3 {
+            return None;
+        }
         ratios.sort_by(f64::total_cmp);
         let count = ratios.len() as f64;
         // How many of the ratios fall below the true median is binomial, with a deviation of half the root.
