@@ -1,5 +1,6 @@
-//! What a source tells that a driver does not: the fields of its structs, and its global variables.
+//! What a source tells that a driver does not: its parameters, the fields of its structs, and its global variables.
 
+use anyhow::{Result, ensure};
 use cl_source::built_in::{Numeric, Scalar};
 use cl_source::declarations::{
     Arena, Body, File, Files, Passed, Prelude, Type, Types, Unit, checks, parse,
@@ -42,6 +43,44 @@ impl Recipe {
         sources[0].text.push('\n');
         sources[0].text.extend(checks(&[kernel], &types).iter().map(|it| format!("\n{}", it.code)));
         Some(Structs { elements, confirming: Self::Source { sources, link_options } })
+    }
+
+    /// Fails if the kernel would take the arguments of the `original` one in another sense. A pointer may
+    /// change its qualifiers and its elements. A source that cannot be read passes.
+    pub fn check_parameters(&self, original: &Self, kernel: &str) -> Result<()> {
+        let Some((own, original)) = self.parameters_of(kernel).zip(original.parameters_of(kernel))
+        else {
+            return Ok(());
+        };
+        ensure!(
+            own.len() == original.len(),
+            "it has {} parameters, not {}",
+            own.len(),
+            original.len()
+        );
+        for ((name, kind), (old_name, old_kind)) in own.iter().zip(&original) {
+            ensure!(kind == old_kind, "its parameter {name} is {kind}, not {old_kind}");
+            let has_moved = name != old_name && original.iter().any(|(it, _)| it == name);
+            ensure!(!has_moved, "its parameter {name} is in the place of {old_name}");
+        }
+        Ok(())
+    }
+
+    /// Each parameter's name, and what the host passes for it.
+    fn parameters_of(&self, kernel: &str) -> Option<Vec<(String, String)>> {
+        let Self::Source { sources, .. } = self else { return None };
+        let arena = Arena::default();
+        let Unit { kernels, types, .. } = read(sources.first()?, &arena)?;
+        let kernel = kernels.into_iter().find(|found| found.name == kernel)?.kernel.ok()?;
+        let kind = |passed: &Passed<'_>| match passed {
+            Passed::Value(ty) => types.spell(types.resolve(ty)),
+            Passed::Pointer { space: "local", .. } => "local memory".into(),
+            Passed::Pointer { .. } => "a buffer".into(),
+            Passed::Image => "an image".into(),
+            Passed::Sampler => "a sampler".into(),
+            Passed::Pipe(_) => "a pipe".into(),
+        };
+        Some(kernel.parameters.iter().map(|it| (it.name.into(), kind(&it.passed))).collect())
     }
 
     /// Whether the code has variables that outlive a launch. `None` if its source does not tell.

@@ -90,26 +90,21 @@ impl With {
             _ => bail!("its program was linked from several sources"),
         };
         let code = Code::Source { units: vec![source.save(&folder, "", "")?], link_options: None };
+        let original = Recipe::of(&code, &folder, kernel, &Changes::default())?;
         let recipe = match self {
-            Self::Edited(file) => Recipe::of(
-                &code,
-                &folder,
-                kernel,
-                &Changes { source: Some(&file.path), ..Changes::default() },
-            )?,
+            Self::Edited(file) => {
+                let changes = Changes { source: Some(&file.path), ..Changes::default() };
+                Recipe::of(&code, &folder, kernel, &changes)?
+            }
             Self::Tuned(tuned) => {
                 ensure!(
                     code_hash(code.units(), &folder)? == tuned.0.code,
                     "its source or its options are not the tuned ones"
                 );
-                tuned.1.setting.defines.applied_to(&Recipe::of(
-                    &code,
-                    &folder,
-                    kernel,
-                    &Changes::default(),
-                )?)?
+                tuned.1.setting.defines.applied_to(&original)?
             }
         };
+        recipe.check_parameters(&original, kernel).context("the replacement does not fit")?;
         let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
         Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
     }

@@ -46,4 +46,11 @@ fn an_edited_kernel_is_timed_against_the_original_and_replaces_it() {
     let [low, ratio, high] = ["low", "ratio", "high"].map(|it| duel[it].as_f64().unwrap());
     assert!(low <= ratio && ratio <= high && duel["original_ns"].is_u64(), "{duel}");
     capture.trace("--with other.cl").is(0, &["b [0, 25, 50,", "replaced 4 launches of scale"]);
+
+    let swapped = source.replace(
+        "scale(global int* to, const global int* from)",
+        "scale(const global int* from, global int* to)",
+    );
+    capture.bench.write("swapped.cl", swapped);
+    capture.trace("--with swapped.cl").is(0, &["b [0, 9, 18,", "from is in the place of to"]);
 }
