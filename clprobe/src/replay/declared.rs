@@ -54,7 +54,7 @@ impl Recipe {
         };
         ensure!(
             own.len() == original.len(),
-            "it has {} parameters, not {}",
+            "its number of parameters is {}, not {}",
             own.len(),
             original.len()
         );

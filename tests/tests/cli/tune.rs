@@ -90,7 +90,7 @@ fn a_replacement_that_does_not_fit_leaves_the_program_as_it_is() {
     let capture = Tunable::scale();
     let plain = capture.trace("--all").stdout;
     for (source, words) in [
-        ("kernel void scale(global int* to) {}", "clSetKernelArg failed"),
+        ("kernel void scale(global int* to) {}", "number of parameters is 1, not 2"),
         ("kernel void scale(oops) { ? }", "does not build"),
         ("kernel void other() {}", "replaced 0 launches"),
     ] {
