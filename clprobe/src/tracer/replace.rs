@@ -60,10 +60,17 @@ impl With {
             local: own_local,
             offset: wide(&subject.offset),
             buffer_bytes: wide(&subject.buffer_bytes),
+            value_indices: subject.values.iter().map(|it| it.argument as u64).collect(),
+            value_bytes: subject
+                .values
+                .iter()
+                .flat_map(|it| &it.hex)
+                .map(|byte| u64::from(*byte))
+                .collect(),
         };
         Replacing::Tuned {
             kernel: subject.kernel.clone(),
-            shape,
+            shape: shape.into(),
             global: wide(&setting.global),
             local,
         }

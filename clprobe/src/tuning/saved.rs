@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use cl_profile::files::read_text;
 use cl_profile::json::parse_json;
+use cl_source::built_in::Numeric;
 use serde::{Deserialize, Serialize};
 
 use super::space::Setting;
@@ -38,10 +39,19 @@ pub struct Subject {
     pub local: Local,
     pub offset: Vec<usize>,
     pub buffer_bytes: Vec<usize>,
+    /// The values that may be sizes, which are all but floating-point numbers.
+    pub values: Vec<Value>,
     /// The hash of the source with its headers and options.
     pub code: String,
     /// The hash of the arguments, their memory, and the tolerances.
     pub inputs: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Value {
+    pub argument: usize,
+    #[serde(with = "hex")]
+    pub hex: Vec<u8>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -102,6 +112,13 @@ impl Subject {
         let inputs = serde_json::to_vec(&(&manifest.arguments, &manifest.memory, checking))?;
         let buffers =
             manifest.arguments.iter().filter(|it| matches!(it.given, Given::Buffer { .. }));
+        let values = manifest.arguments.iter().enumerate().filter_map(|(argument, it)| {
+            let Given::Value { hex } = &it.given else { return None };
+            let number = it.type_name.as_deref().and_then(Numeric::named);
+            number
+                .is_none_or(|it| !it.scalar.is_float())
+                .then(|| Value { argument, hex: hex.clone() })
+        });
         Ok(Self {
             kernel: manifest.kernel.clone(),
             device,
@@ -109,6 +126,7 @@ impl Subject {
             local: manifest.local.clone(),
             offset: manifest.offset.clone().unwrap_or(vec![0; manifest.global.len()]),
             buffer_bytes: buffers.filter_map(|it| Some(it.given.place()?.bytes)).collect(),
+            values: values.collect(),
             code: code_hash(manifest.code.units(), capture.folder())?,
             inputs: blake3::hash(&inputs).to_string(),
         })

@@ -54,3 +54,16 @@ fn an_edited_kernel_is_timed_against_the_original_and_replaces_it() {
     capture.bench.write("swapped.cl", swapped);
     capture.trace("--with swapped.cl").is(0, &["b [0, 9, 18,", "from is in the place of to"]);
 }
+
+#[test]
+fn a_launch_with_another_whole_number_stays_as_it_is() {
+    let launches =
+        ["64", "32"].map(|side| format!("launch transpose 32,32 8,1 a b {side}")).join("; ");
+    let capture = Tunable::capture(
+        "transpose --launch 1",
+        "",
+        &format!("buffer a 4096; buffer b 4096; {launches}"),
+    );
+    capture.tune("--local 8,1 --out best.json", &[]).is(0, &[]);
+    capture.trace("--with best.json").is(0, &["replaced 1 launch", "left 1 launch"]);
+}

@@ -81,8 +81,11 @@ unsafe fn replace(
     // SAFETY: see the docs of `hooks`. The program's arguments are alive, and the sizes outlive the launch.
     unsafe {
         if let Replacing::Tuned { shape, global, local, .. } = replacing {
-            if shape_of(it, &settings) != *shape {
-                return Err("its sizes, or those of its buffers, are not the tuned ones".into());
+            if shape_of(it, &settings, &shape.value_indices) != **shape {
+                return Err(
+                    "its sizes, those of its buffers, or its whole numbers are not the tuned ones"
+                        .into(),
+                );
             }
             sizes = [global, local].map(|list| list.iter().map(|it| *it as usize).collect());
             (it.global, it.local) =
@@ -113,7 +116,11 @@ fn grow_local_arguments(arguments: &mut [Given], from: &[u64], to: &[u64]) {
     }
 }
 
-unsafe fn shape_of(it: clEnqueueNDRangeKernel, settings: &Settings) -> Shape {
+unsafe fn shape_of(
+    it: clEnqueueNDRangeKernel,
+    settings: &Settings,
+    value_indices: &[u64],
+) -> Shape {
     let dimensions = it.dimensions as usize;
     let read = |sizes: Sizes| {
         // SAFETY: the driver is about to read the list.
@@ -126,11 +133,18 @@ unsafe fn shape_of(it: clEnqueueNDRangeKernel, settings: &Settings) -> Shape {
         Setting::Object(ObjectKind::Buffer, buffer) => size_of(*buffer),
         _ => None,
     });
+    let values =
+        value_indices.iter().flat_map(|index| match settings.arguments.get(&(*index as u32)) {
+            Some(Setting::Value(bytes)) => &bytes[..],
+            _ => &[],
+        });
     Shape {
         global: read(it.global).unwrap_or_default(),
         local: read(it.local).unwrap_or_default(),
         offset: read(it.offset).unwrap_or(vec![0; dimensions]),
         buffer_bytes: bytes.map(|it| it as u64).collect(),
+        value_indices: value_indices.to_vec(),
+        value_bytes: values.map(|byte| u64::from(*byte)).collect(),
     }
 }
 

@@ -15,7 +15,7 @@ pub enum Replacing {
         /// The kernel's name, which holds no control character.
         kernel: String,
         /// The shape of the launch that was tuned.
-        shape: Shape,
+        shape: Box<Shape>,
         /// The global size to use instead.
         global: Vec<u64>,
         /// The local size to use instead, or none to leave it to the driver.
@@ -34,19 +34,40 @@ pub struct Shape {
     pub offset: Vec<u64>,
     /// The size of each argument that is a buffer.
     pub buffer_bytes: Vec<u64>,
+    /// The indices of the arguments whose values may be sizes.
+    pub value_indices: Vec<u64>,
+    /// The bytes of those values, one after another.
+    pub value_bytes: Vec<u64>,
 }
 
 impl Replacing {
     pub(super) fn parse(line: &str) -> Option<Self> {
         let (kernel, lists) = line.split_once('\t')?;
         let lists = lists.split('\t').map(numbers).collect::<Option<Vec<_>>>()?;
-        let Ok([own_global, own_local, offset, buffer_bytes, global, local]) =
-            <[_; 6]>::try_from(lists)
+        let Ok(
+            [
+                own_global,
+                own_local,
+                offset,
+                buffer_bytes,
+                value_indices,
+                value_bytes,
+                global,
+                local,
+            ],
+        ) = <[_; 8]>::try_from(lists)
         else {
             return Some(Self::Edited);
         };
-        let shape = Shape { global: own_global, local: own_local, offset, buffer_bytes };
-        Some(Self::Tuned { kernel: kernel.to_owned(), shape, global, local })
+        let shape = Shape {
+            global: own_global,
+            local: own_local,
+            offset,
+            buffer_bytes,
+            value_indices,
+            value_bytes,
+        };
+        Some(Self::Tuned { kernel: kernel.to_owned(), shape: shape.into(), global, local })
     }
 }
 
@@ -54,8 +75,16 @@ impl fmt::Display for Replacing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Tuned { kernel, shape, global, local } = self else { return f.write_str("\t") };
         f.write_str(kernel)?;
-        let lists =
-            [&shape.global, &shape.local, &shape.offset, &shape.buffer_bytes, global, local];
+        let lists = [
+            &shape.global,
+            &shape.local,
+            &shape.offset,
+            &shape.buffer_bytes,
+            &shape.value_indices,
+            &shape.value_bytes,
+            global,
+            local,
+        ];
         lists.into_iter().try_for_each(|list| write!(f, "\t{}", spaced(list)))
     }
 }
