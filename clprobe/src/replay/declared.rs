@@ -67,7 +67,7 @@ impl Recipe {
     }
 
     /// Each parameter's name, and what the host passes for it.
-    fn parameters_of(&self, kernel: &str) -> Option<Vec<(String, String)>> {
+    pub fn parameters_of(&self, kernel: &str) -> Option<Vec<(String, String)>> {
         let Self::Source { sources, .. } = self else { return None };
         let arena = Arena::default();
         let Unit { kernels, types, .. } = read(sources.first()?, &arena)?;

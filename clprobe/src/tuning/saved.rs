@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::space::Setting;
 use crate::capture::{Capture, Given, Unit};
-use crate::replay::{Local, Verdict};
+use crate::replay::{Local, Recipe, Verdict};
 
 pub const FORMAT: u32 = 1;
 
@@ -112,9 +112,11 @@ impl Subject {
         let inputs = serde_json::to_vec(&(&manifest.arguments, &manifest.memory, checking))?;
         let buffers =
             manifest.arguments.iter().filter(|it| matches!(it.given, Given::Buffer { .. }));
+        let parameters =
+            Recipe::as_captured(capture)?.parameters_of(&manifest.kernel).unwrap_or_default();
         let values = manifest.arguments.iter().enumerate().filter_map(|(argument, it)| {
             let Given::Value { hex } = &it.given else { return None };
-            let number = it.type_name.as_deref().and_then(Numeric::named);
+            let number = parameters.get(argument).and_then(|(_, kind)| Numeric::named(kind));
             number
                 .is_none_or(|it| !it.scalar.is_float())
                 .then(|| Value { argument, hex: hex.clone() })

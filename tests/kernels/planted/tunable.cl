@@ -43,3 +43,7 @@ kernel void halves(global float* to, const global float* from) {
     const global float* halves[2] = {from, from + 256};
     to[get_global_id(0)] = halves[0][get_global_id(0)] + halves[1][get_global_id(0)];
 }
+
+kernel void fill(global float* to, int count, float value) {
+    if (get_global_id(0) < count) to[get_global_id(0)] = value;
+}

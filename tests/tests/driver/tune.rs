@@ -57,13 +57,10 @@ fn an_edited_kernel_is_timed_against_the_original_and_replaces_it() {
 
 #[test]
 fn a_launch_with_another_whole_number_stays_as_it_is() {
-    let launches =
-        ["64", "32"].map(|side| format!("launch transpose 32,32 8,1 a b {side}")).join("; ");
-    let capture = Tunable::capture(
-        "transpose --launch 1",
-        "",
-        &format!("buffer a 4096; buffer b 4096; {launches}"),
-    );
-    capture.tune("--local 8,1 --out best.json", &[]).is(0, &[]);
-    capture.trace("--with best.json").is(0, &["replaced 1 launch", "left 1 launch"]);
+    let launches = ["64 float:1.5", "64 float:2.5", "30 float:1.5"]
+        .map(|values| format!("launch fill 64 8 a {values}"));
+    let capture =
+        Tunable::capture("fill --launch 1", "", &format!("buffer a 64; {}", launches.join("; ")));
+    capture.tune("--local 8 --out best.json", &[]).is(0, &[]);
+    capture.trace("--with best.json").is(0, &["replaced 2 launches", "left 1 launch"]);
 }
