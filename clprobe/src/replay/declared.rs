@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use cl_source::built_in::{Numeric, Scalar};
 use cl_source::declarations::{
-    Arena, Body, File, Files, Passed, Prelude, Type, Types, Unit, checks, parse,
+    Arena, Body, File, Files, Kernel, Passed, Prelude, Type, Types, Unit, checks, parse,
 };
 use cl_source::options::BuildOptions;
 
@@ -26,8 +26,7 @@ impl Recipe {
     pub fn structs_of(&self, kernel: &str) -> Option<Structs> {
         let Self::Source { mut sources, link_options } = self.clone() else { return None };
         let arena = Arena::default();
-        let Unit { kernels, types, .. } = read(sources.first()?, &arena)?;
-        let kernel = kernels.into_iter().find(|found| found.name == kernel)?.kernel.ok()?;
+        let (kernel, types) = read_kernel(sources.first()?, kernel, &arena)?;
         let elements = Vec::from_iter(kernel.parameters.iter().map(|parameter| {
             let Passed::Pointer { element: Some(ty), .. } = &parameter.passed else { return None };
             let size = types.layout(ty, kernel.place).ok()?.size;
@@ -70,8 +69,7 @@ impl Recipe {
     pub fn parameters_of(&self, kernel: &str) -> Option<Vec<(String, String)>> {
         let Self::Source { sources, .. } = self else { return None };
         let arena = Arena::default();
-        let Unit { kernels, types, .. } = read(sources.first()?, &arena)?;
-        let kernel = kernels.into_iter().find(|found| found.name == kernel)?.kernel.ok()?;
+        let (kernel, types) = read_kernel(sources.first()?, kernel, &arena)?;
         let kind = |passed: &Passed<'_>| match passed {
             Passed::Value(ty) => types.spell(types.resolve(ty)),
             Passed::Pointer { space: "local", .. } => "local memory".into(),
@@ -97,6 +95,15 @@ fn read<'a>(source: &Source, arena: &'a Arena) -> Option<Unit<'a>> {
     let folders = options.include_folders().map(Into::into).collect();
     let root = File::new("source.cl", &source.text, arena).ok()?;
     parse(&mut Files::new(arena, &source.folder, folders), &Prelude::of(&options), vec![root]).ok()
+}
+
+fn read_kernel<'a>(
+    source: &Source,
+    name: &str,
+    arena: &'a Arena,
+) -> Option<(Kernel<'a>, Types<'a>)> {
+    let Unit { kernels, types, .. } = read(source, arena)?;
+    Some((kernels.into_iter().find(|found| found.name == name)?.kernel.ok()?, types))
 }
 
 /// The numbers in a value of `size` bytes.
