@@ -45,7 +45,7 @@ impl Compared {
         Self { ran: self.ran.is(status, parts), ..self }
     }
 
-    /// These fields of each entry in one of the report's lists.
+    /// The fields called `names` of each entry in one of the report's lists.
     pub fn fields(&self, list: &str, names: &[&str]) -> Value {
         let entries = self.report[list].as_array().unwrap().iter();
         entries

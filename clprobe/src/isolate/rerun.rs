@@ -81,7 +81,7 @@ pub enum Purpose {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Judgement {
     Equal,
-    /// These differences are outside the tolerance, but rounding explains them.
+    /// The results differ by more than the tolerance, but rounding explains the differences.
     Rounding(Differing),
     Differs(Differing),
     /// The results differ, but so do those of one device.

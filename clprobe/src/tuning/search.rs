@@ -58,7 +58,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// The same seed and the same calls give the same proposals.
+    /// A search's proposals depend only on its seed and on the calls that it has had.
     pub fn new(points: &'a Points, seed: u64) -> Self {
         let mut sorted = Vec::from_iter(0..points.count);
         sorted.sort_unstable_by_key(|point| points.indices_of(*point));

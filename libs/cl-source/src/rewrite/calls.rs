@@ -13,7 +13,7 @@ impl<'a> Walker<'_, 'a> {
     /// Reads the arguments of a call, whose function is named by the token at `start`.
     pub(super) fn call(&mut self, start: usize) -> Result<Operand<'a>> {
         let name = self.text.tokens[start].text;
-        // These built-ins take types, and evaluate nothing.
+        // A built-in that takes types evaluates nothing, so it needs no hooks.
         if matches!(name, "__builtin_offsetof" | "offsetof" | "__builtin_types_compatible_p") {
             self.cursor.skip_group();
             return Ok(Operand::plain(self.since(start)));
