@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use cl_property_tests::memory::status_bytes;
 use cl_property_tests::tracing::Tracer;
-use cl_runtime::{Buffer, Context, Device, Profiler, Program, Queue, profile};
+use cl_runtime::{Buffer, Context, Device, Profile, Profiler, Program, Queue, profile};
 
 const THREADS: usize = 8;
 const MOST_GROWTH: usize = 8 << 20;
@@ -34,7 +34,7 @@ fn main() {
     });
     let traced = tracer.outcome(tool);
     let launches = traced.stdout.parse().expect(&traced.stderr);
-    assert_eq!(traced.counts(), (0, launches, launches));
+    assert_eq!((traced.status, counted_and_timed(&traced.profile)), (0, [launches; 2]));
     println!("{launches} launches from {THREADS} threads, all counted and timed by both");
     for (name, (early, late)) in ["the program", "clprobe"].iter().zip(early.into_iter().zip(late))
     {
@@ -71,9 +71,12 @@ fn launch_for(duration: Duration) -> u64 {
         threads.into_iter().map(|thread| thread.join().unwrap()).sum()
     });
 
-    let profile = profiler.finish().unwrap();
-    let rows = || profile.commands.iter().filter(|row| row.name == "increment");
-    assert_eq!(rows().map(|row| row.count).sum::<u64>(), launches);
-    assert_eq!(rows().map(|row| row.times.timed).sum::<u64>(), launches);
+    assert_eq!(counted_and_timed(&profiler.finish().unwrap()), [launches; 2]);
     launches
+}
+
+/// Each scope has a row of its own for the kernel.
+fn counted_and_timed(profile: &Profile) -> [u64; 2] {
+    let rows = || profile.commands.iter().filter(|row| row.name == "increment");
+    [rows().map(|row| row.count).sum(), rows().map(|row| row.times.timed).sum()]
 }
