@@ -14,6 +14,7 @@ mod output;
 mod source_file;
 
 mod capture;
+mod checks;
 mod drivers;
 
 mod replay;

@@ -12,6 +12,7 @@ pub mod compare;
 mod environment;
 pub mod note;
 pub mod records;
+
 pub mod substitute;
 
 mod function;

@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use super::records::KernelFault;
+
 /// Starts the name of a question's file. Its id follows.
 pub const QUESTION: &str = "question-";
 /// Starts the name of an answer's file. The question's id follows.
@@ -215,6 +217,9 @@ shared_numbers! {
     FIRST_VARIABLE = ID_NULL + 3;
 }
 
+/// The size of a launch's state, which starts as zeros.
+pub const STATE_BYTES: usize = (4 * SCRATCH + SCRATCH_BYTES) as usize;
+
 /// The faults of one sort in one launch, as the device writes them.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -237,6 +242,25 @@ pub struct Slot {
     pub bytes: u64,
     /// The size of the object.
     pub size: u64,
+}
+
+impl Slot {
+    /// The record of these faults, without the program, the work-item and the sites.
+    pub fn as_record(&self) -> KernelFault {
+        let Self { count: [low, high], fault, access, id_and_unit, offset, bytes, size, .. } =
+            *self;
+        KernelFault {
+            count: u64::from(high) << 32 | u64::from(low),
+            offset,
+            bytes,
+            size,
+            access: access as u32,
+            object: id_and_unit as u32,
+            unit: (id_and_unit >> 32) as u32,
+            fault,
+            ..KernelFault::default()
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,8 +1,6 @@
 //! Runs a program with the layer's checks on, and gathers what they find.
 
 // Each module imports only from those above it.
-mod hooks;
-
 mod rewrites;
 
 mod kernel_faults;

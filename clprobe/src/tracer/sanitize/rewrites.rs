@@ -6,7 +6,7 @@ use std::rc::Rc;
 use cl_source::rewrite::{self, Answers, Probe, Program, Shown, Source, Space, Stop, how};
 use clprobe_layer::protocol::substitute::{Answer, Code, Passed, Question};
 
-use super::hooks::checked_source;
+use crate::checks::checked_source;
 use crate::tracer::capture::Told;
 
 /// A device, and the options that it builds with. Together they decide which macros are defined.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use clprobe_layer::protocol::substitute::{SCRATCH, SCRATCH_BYTES};
+use clprobe_layer::protocol::substitute::STATE_BYTES;
 
 use super::substitutes::Substitutes;
 use super::tools::Tools;
@@ -11,8 +11,6 @@ use crate::driver::{self, Handle};
 use crate::hooks::capture::Refusal;
 use crate::hooks::substitute::{Device, Owned};
 use crate::system::lock;
-
-pub const STATE_BYTES: usize = (4 * SCRATCH + SCRATCH_BYTES) as usize;
 
 /// The most ends of runs of touched bytes that one search lists.
 pub const MOST_EDGES: usize = 1 << 14;

@@ -8,7 +8,7 @@ use clprobe_layer::protocol::HostNs;
 use clprobe_layer::protocol::records::{Awaited, KernelFault, NO_SITE, Unchecked};
 use clprobe_layer::protocol::substitute::*;
 
-use super::bench::{Bench, Desk, STATE_BYTES};
+use super::bench::{Bench, Desk};
 use super::bindings::Binding;
 use super::footprints::{self, Run};
 use super::substitutes::Substitute;
@@ -180,23 +180,15 @@ impl Running {
     }
 
     fn fault(&self, slot: &Slot) -> KernelFault {
-        let Slot { count: [low, high], fault, access, id_and_unit, offset, bytes, size, .. } =
-            *slot;
-        let (object, unit) = (id_and_unit as u32, (id_and_unit >> 32) as u32);
-        let memory = self.bindings.get(object as usize).and_then(|binding| binding.memory.as_ref());
+        let fault = slot.as_record();
+        let memory =
+            self.bindings.get(fault.object as usize).and_then(|binding| binding.memory.as_ref());
         KernelFault {
             program: self.substitute.id,
-            count: u64::from(high) << 32 | u64::from(low),
             work_item: self.about.work_item(slot.work_item),
-            offset,
-            bytes,
-            size,
-            access: access as u32,
-            object,
-            unit,
-            fault,
             site: self.about.site,
             made_at: memory.map_or(NO_SITE, |memory| memory.made_at),
+            ..fault
         }
     }
 

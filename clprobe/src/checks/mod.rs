@@ -1,0 +1,7 @@
+//! The checks that are written into a kernel, for `sanitize` and for trials of other local sizes.
+
+mod source;
+mod wording;
+
+pub use self::source::checked_source;
+pub use self::wording::Finding;
