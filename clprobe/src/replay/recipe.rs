@@ -55,8 +55,9 @@ impl Recipe {
     /// The code that the program ran, even if the capture's files have been edited since.
     pub fn as_captured(capture: &Capture) -> Result<Self> {
         let Manifest { code, original, .. } = &capture.manifest;
+        // The original has another file's name, so a driver's cache would not know it from the unedited code.
         Self::of(
-            original.as_ref().unwrap_or(code),
+            original.as_ref().filter(|_| capture.is_edited()).unwrap_or(code),
             capture.folder(),
             &capture.manifest.kernel,
             &Changes::default(),
