@@ -113,6 +113,11 @@ impl Element {
         Self { name: name.to_owned(), size: numeric.size(), fields }
     }
 
+    /// How much memory is worth handing to another thread, in whole elements.
+    pub fn piece_bytes(&self) -> usize {
+        (1usize << 18).next_multiple_of(self.size)
+    }
+
     /// The offset of each of the field's numbers in memory of `length` bytes.
     pub fn places(&self, field: &Field, length: usize) -> impl Iterator<Item = usize> + Clone {
         let of_element = |start: usize| field.offsets.iter().map(move |offset| start + offset);

@@ -5,8 +5,12 @@
 //! that an input still serves, to see which ones the captured code overwrites. Those are then
 //! *poisoned* with a far-off value, which is kept only if the captured code's results stay the same.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use rayon::prelude::*;
+
 use super::compare::Expectation;
-use super::element::{Field, Number};
+use super::element::{Element, Field, Number};
 use super::tolerance::Fit;
 
 /// What is known of the number at one offset.
@@ -35,55 +39,68 @@ impl<'a> Probe<'a> {
         let mut states = vec![State::Settled; right.start.len()];
         for field in &right.element.fields {
             let limits = right.limits(field);
-            for at in right.places(field) {
-                let [start, expected] = [right.start, right.expected].map(|it| field.read(it, at));
-                if limits.judge(expected, start) != Fit::Wrong {
-                    states[at] = State::Stale;
+            pieces(right.element, &mut states).for_each(|(first, states)| {
+                for at in right.element.places(field, states.len()) {
+                    let [start, expected] =
+                        [right.start, right.expected].map(|it| field.read(it, first + at));
+                    if limits.judge(expected, start) != Fit::Wrong {
+                        states[at] = State::Stale;
+                    }
                 }
-            }
+            });
         }
         Self { right, states }
     }
 
     pub fn has_stale_numbers(&self) -> bool {
-        self.states.contains(&State::Stale)
+        self.states.par_iter().any(|state| *state == State::Stale)
     }
 
     pub fn has_poison(&self) -> bool {
-        self.states.iter().any(|state| matches!(state, State::Poisoned | State::PoisonedOtherWay))
+        self.states
+            .par_iter()
+            .any(|state| matches!(state, State::Poisoned | State::PoisonedOtherWay))
     }
 
     /// The memory with its stale numbers nudged. A kernel that copies one nudged number over another
     /// could seem to write nothing, so each round after the first nudges one half of a random split.
     pub fn nudged(&self, round: u64) -> Vec<u8> {
-        let mut random = fastrand::Rng::with_seed(round.div_ceil(2));
-        self.changed(|field, state, start, _| {
+        self.changed(round.div_ceil(2), |field, at, random| {
             let (is_in_first_half, steps) = (random.bool(), random.u8(1..=3));
-            let is_chosen =
-                state == State::Stale && (round == 0 || is_in_first_half == (round % 2 == 1));
-            is_chosen.then(|| nudge(field, start, steps))
+            let is_chosen = self.states[at] == State::Stale
+                && (round == 0 || is_in_first_half == (round % 2 == 1));
+            is_chosen.then(|| nudge(field, field.read(self.right.start, at), steps))
         })
     }
 
     /// Learns from a run on `nudged` memory, and says whether it overwrote any further number.
     pub fn note_overwritten(&mut self, nudged: &[u8], found: &[u8]) -> bool {
-        let mut has_news = false;
-        for field in &self.right.element.fields {
-            for at in self.right.places(field) {
-                if self.states[at] == State::Stale
-                    && field.bytes(nudged, at) != field.bytes(found, at)
-                {
-                    (self.states[at], has_news) = (State::Poisoned, true);
+        let element = self.right.element;
+        let note = |(first, states): (usize, &mut [State])| {
+            let [nudged, found] = [nudged, found].map(|it| &it[first..first + states.len()]);
+            let mut has_news = false;
+            if nudged == found {
+                return false;
+            }
+            for field in &element.fields {
+                for at in element.places(field, states.len()) {
+                    if states[at] == State::Stale
+                        && field.bytes(nudged, at) != field.bytes(found, at)
+                    {
+                        (states[at], has_news) = (State::Poisoned, true);
+                    }
                 }
             }
-        }
-        has_news
+            has_news
+        };
+        pieces(element, &mut self.states).map(note).reduce(|| false, |one, other| one | other)
     }
 
     pub fn poisoned(&self) -> Vec<u8> {
-        self.changed(|field, state, _, expected| match state {
-            State::Poisoned => Some(poisons(field, expected)[0]),
-            State::PoisonedOtherWay => Some(poisons(field, expected)[1]),
+        let poisons = |field: &Field, at| poisons(field, field.read(self.right.expected, at));
+        self.changed(0, |field, at, _| match self.states[at] {
+            State::Poisoned => Some(poisons(field, at)[0]),
+            State::PoisonedOtherWay => Some(poisons(field, at)[1]),
             State::Settled | State::Stale => None,
         })
     }
@@ -114,23 +131,38 @@ impl<'a> Probe<'a> {
     }
 
     /// The memory before the launch, with each number for which `change` gives another. `change` gets
-    /// the number's state, its value before the launch, and its expected value.
+    /// the number's offset, and random numbers that depend only on `seed`.
     fn changed(
         &self,
-        mut change: impl FnMut(&Field, State, Number, Number) -> Option<Number>,
+        seed: u64,
+        change: impl Fn(&Field, usize, &mut fastrand::Rng) -> Option<Number> + Sync,
     ) -> Vec<u8> {
-        let Expectation { element, start, expected, .. } = self.right;
-        let mut memory = start.to_vec();
-        for field in &element.fields {
-            for at in self.right.places(field).filter(|at| self.states[*at] != State::Settled) {
-                let (start, expected) = (field.read(start, at), field.read(expected, at));
-                if let Some(number) = change(field, self.states[at], start, expected) {
-                    field.write(&mut memory, at, number);
+        let Expectation { element, start, .. } = self.right;
+        let mut memory = vec![0; start.len()];
+        pieces(element, &mut memory).for_each(|(first, piece)| {
+            // Seeds that are alike would give numbers that are alike.
+            let seed = BuildHasherDefault::<DefaultHasher>::new().hash_one((seed, first));
+            let mut random = fastrand::Rng::with_seed(seed);
+            piece.copy_from_slice(&start[first..first + piece.len()]);
+            for field in &element.fields {
+                for at in element.places(field, piece.len()) {
+                    if let Some(number) = change(field, first + at, &mut random) {
+                        field.write(piece, at, number);
+                    }
                 }
             }
-        }
+        });
         memory
     }
+}
+
+/// Shares a list that has an item for each byte among the threads. Each piece comes with its offset.
+fn pieces<'a, T: Send>(
+    element: &Element,
+    items: &'a mut [T],
+) -> impl ParallelIterator<Item = (usize, &'a mut [T])> + use<'a, T> {
+    let bytes = element.piece_bytes();
+    items.par_chunks_mut(bytes).enumerate().map(move |(index, piece)| (index * bytes, piece))
 }
 
 /// A number near `number`. A whole one may be an index, so it moves towards zero where it can.

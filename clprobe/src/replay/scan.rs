@@ -3,15 +3,12 @@
 //! Two devices round most results differently, so this pass sees nearly every number of every launch.
 
 use std::ops::Range;
-use std::thread;
 
 use cl_source::built_in::Scalar;
+use rayon::prelude::*;
 
 use super::element::{Element, Field};
 use super::tolerance::Limits;
-
-/// A thread is worth starting for this many bytes.
-const BYTES_PER_THREAD: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Scan {
@@ -29,21 +26,12 @@ type Memories<'a> = [&'a [u8]; 3];
 
 impl Scan {
     pub fn of(element: &Element, field: &Field, limits: &Limits, memories: Memories<'_>) -> Self {
-        let (len, size) = (memories[0].len(), element.size);
-        let cores = || thread::available_parallelism().map_or(1, usize::from);
-        let threads =
-            if len < 2 * BYTES_PER_THREAD { 1 } else { cores().min(len / BYTES_PER_THREAD) };
-        let share = len.div_ceil(threads).next_multiple_of(size);
-        let part = |index: usize| {
-            let bytes = index * share..len.min((index + 1) * share);
-            Self::of_part(Numbers { bytes, step: size, field, memories }, limits)
+        let (len, piece) = (memories[0].len(), element.piece_bytes());
+        let part = |start: usize| {
+            let bytes = start..len.min(start + piece);
+            Self::of_part(Numbers { bytes, step: element.size, field, memories }, limits)
         };
-        thread::scope(|scope| {
-            let others = Vec::from_iter((1..threads).map(|index| scope.spawn(move || part(index))));
-            others.into_iter().fold(part(0), |all, other| {
-                all.join(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            })
-        })
+        (0..len).into_par_iter().step_by(piece).map(part).reduce(Self::default, Self::join)
     }
 
     fn join(mut self, other: Self) -> Self {

@@ -3,6 +3,7 @@
 //! The search for those bytes feeds the kernel numbers that it was not written for. So it has a worker
 //! of its own, where a crash or a stray write cannot touch the runs that are judged.
 
+use std::borrow::Cow;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -151,7 +152,9 @@ impl Reference<'_> {
             let poisoned = probe.poisoned();
             let found = self.run_on(subject, &poisoned)?;
             if self.wrong_arguments()?.is_empty() {
-                return Ok((poisoned != right.start).then(|| self.block_with(subject, &poisoned)));
+                return Ok(
+                    (poisoned != right.start).then(|| self.block_with(subject, &poisoned).into())
+                );
             }
             probe.note_spoiled(&found);
         }
@@ -163,16 +166,21 @@ impl Reference<'_> {
         let (own, changed) = (subject.place.memory, self.block_with(subject, bytes));
         let blocks = self.start.iter().enumerate();
         self.launch
-            .restore(blocks.map(|(at, block)| if at == own { &changed } else { &block[..] }))?;
+            .restore(blocks.map(|(at, block)| if at == own { &changed[..] } else { &block[..] }))?;
         end_worker_after(self.patience, || self.launch.launch(false))?;
         compiling("comparing the results");
-        Ok(self.launch.read(own)?.drain(subject.place.range()).collect())
+        let (mut found, range) = (self.launch.read(own)?, subject.place.range());
+        found.truncate(range.end);
+        found.drain(..range.start);
+        Ok(found)
     }
 
-    fn block_with(&self, subject: &Subject, bytes: &[u8]) -> Vec<u8> {
-        let mut block = self.start[subject.place.memory].to_vec();
-        block[subject.place.range()].copy_from_slice(bytes);
-        block
+    fn block_with<'b>(&self, subject: &Subject, bytes: &'b [u8]) -> Cow<'b, [u8]> {
+        let (block, range) = (&self.start[subject.place.memory], subject.place.range());
+        match bytes.len() == block.len() {
+            true => bytes.into(),
+            false => [&block[..range.start], bytes, &block[range.end..]].concat().into(),
+        }
     }
 }
 
