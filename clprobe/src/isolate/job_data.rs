@@ -189,9 +189,13 @@ pub enum Probing {
 pub enum Order {
     /// Answered with a `Tried` only if it fails.
     Build(Variant),
-    /// Runs the variant once, and checks its results.
-    Check,
-    /// Stops after one run if that takes longer than `cutoff_ns`.
+    /// Says what results are held to, once before the first run.
+    HoldTo(Standard),
+    /// Runs the variant once. Answered with a `Tried` only if it fails.
+    Run,
+    /// Checks the results of the latest run. `was_right` is whether those of an earlier one were right.
+    Check { was_right: bool },
+    /// Answered with the times alone. It stops after one run if that takes longer than `cutoff_ns`.
     Time { cutoff_ns: Option<u64> },
 }
 

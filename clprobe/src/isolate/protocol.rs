@@ -40,8 +40,8 @@ pub enum Job {
     Study(Box<Study>),
     /// Runs a captured launch.
     Replay(Box<Replay>),
-    /// Tries variants of a captured launch. Reads an [`Order`](super::Order) from each further line, and
-    /// answers it with a `Tried` and a `Done`.
+    /// Tries variants of a captured launch. Sends a `Done` once it has a context. Then it reads an
+    /// [`Order`](super::Order) from each further line, and ends its answer with a `Done`.
     Measure(Box<Replay>),
     /// Counts what each line of a captured kernel does, and answers with its `Counts`. `is_long` is whether
     /// one work-item may move 4 GiB in the launch's time.

@@ -118,6 +118,16 @@ impl Session {
 
     /// Passes each message to `take`, until the worker is done. One step may take `timeout`.
     pub fn listen(&mut self, timeout: Duration, take: &mut dyn FnMut(Message)) -> Result<(), How> {
+        self.listen_while(&|| true, timeout, take)
+    }
+
+    /// As [`listen`](Self::listen), but the worker counts as hung as soon as its work is not wanted.
+    pub fn listen_while(
+        &mut self,
+        is_wanted: &dyn Fn() -> bool,
+        timeout: Duration,
+        take: &mut dyn FnMut(Message),
+    ) -> Result<(), How> {
         loop {
             let patience = match &self.step {
                 Step::Doing { compiles: true, .. } => timeout.saturating_mul(COMPILER_PATIENCE),
@@ -126,7 +136,7 @@ impl Session {
                 }
                 _ => timeout,
             };
-            match self.worker.next(&self.messages, patience)? {
+            match self.worker.next(&self.messages, patience, is_wanted)? {
                 Message::Done => return Ok(()),
                 Message::Step(next) => self.step = next,
                 message => take(message),
@@ -165,9 +175,14 @@ impl Worker {
         self.child.try_wait().ok()?
     }
 
-    fn next(&mut self, messages: &Receiver<Message>, patience: Duration) -> Result<Message, How> {
+    fn next(
+        &mut self,
+        messages: &Receiver<Message>,
+        patience: Duration,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<Message, How> {
         let start = Instant::now();
-        while let Some(left) = patience.checked_sub(start.elapsed()) {
+        while let Some(left) = patience.checked_sub(start.elapsed()).filter(|_| is_wanted()) {
             match messages.recv_timeout(left.min(POLL_INTERVAL)) {
                 Ok(message) => return Ok(message),
                 Err(RecvTimeoutError::Disconnected) => thread::sleep(Duration::from_millis(1)),

@@ -22,7 +22,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use self::checking::Checking;
-use self::pool::Pool;
+use self::pool::{Pool, Terms};
 use self::reference::Site;
 use self::report::Report;
 use self::tools::{Tool, Watch};
@@ -172,7 +172,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         tried.inspect_err(|_| tool.iter().for_each(|tool| output::pass_on(&tool.log)))?;
 
     if let Some(device) = chosen.filter(|_| args.is_sweep()) {
-        let pool = Pool { job: &job, supervisor: site.supervisor, device, patience: None };
+        let terms = Some(Terms { standard: job.standard.clone(), baseline: None }).into();
+        let pool = Pool { job: &job, supervisor: site.supervisor, device, terms };
         tried.opencl.extend(sweep::run(&pool, &tried.prepared.locals[1..])?);
     }
     let counted = tried.opencl.first().filter(|it| args.lines && it.error.is_none());

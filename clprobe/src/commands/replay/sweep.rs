@@ -37,6 +37,10 @@ impl Plan for Sweep<'_> {
             .map(|(index, local)| (index, Variant { recipe, global, local: local.clone() })))
     }
 
+    fn is_over(&self) -> bool {
+        false
+    }
+
     fn cutoff(&self) -> Option<Duration> {
         None
     }

@@ -11,16 +11,18 @@ mod searching;
 mod finals;
 
 use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use cl_runtime::Value;
 
 pub use self::args::Args;
 use self::journal::Journal;
 use self::ranks::Ranks;
 use super::replay::comparison_text::line_of;
-use super::replay::pool::Pool;
+use super::replay::pool::{Pool, Terms};
 use super::replay::reference::Reference;
 use super::replay::workers::Workers;
 use super::replay::{checking, device};
@@ -37,9 +39,6 @@ const SMALL_SPACE: usize = 500;
 const USUAL_BUDGET: Duration = Duration::from_secs(300);
 
 const TIME_FOR_EACH_TRIAL: Duration = Duration::from_millis(20);
-
-/// A run is stopped once it has taken this many times as long as the captured launch.
-const PATIENCE: u32 = 10;
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let (began, ranks) = (Instant::now(), Ranks::of_this_process());
@@ -82,7 +81,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 
     let (scratch, standard) = (tempfile::tempdir()?, args.checking.standard(&capture));
     let runs = Runs::Within(TIME_FOR_EACH_TRIAL);
-    let mut job = Replay {
+    let unstudied = Replay {
         capture,
         device: device.position,
         recipe,
@@ -92,22 +91,28 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         original: None,
         for_cuda: None,
     };
-    let reference = checking::learn(&mut job, site, Some(&survey), &std::path::absolute(&scratch)?);
-    let baseline_ns = baseline(&job, site.supervisor, &reference)
-        .with_context(|| format!("on {}", device.name()))?;
-    journal.saved.baseline_ns = Some(baseline_ns);
-
-    let patience = Some(Duration::from_nanos(baseline_ns) * PATIENCE);
-    let pool = Pool { job: &job, supervisor: site.supervisor, device, patience };
+    let folder = std::path::absolute(&scratch)?;
+    let pool =
+        Pool { job: &unstudied, supervisor: site.supervisor, device, terms: OnceLock::new() };
+    let study = || {
+        let mut job = unstudied.clone();
+        let reference = checking::learn(&mut job, site, Some(&survey), &folder);
+        let baseline_ns = baseline(&job, site.supervisor, &reference);
+        let terms = |ns: &u64| Terms {
+            standard: job.standard.clone(),
+            baseline: Some(Duration::from_nanos(*ns)),
+        };
+        pool.terms.get_or_init(|| baseline_ns.as_ref().ok().map(terms));
+        baseline_ns.map(|ns| (job, ns)).with_context(|| format!("on {}", device.name()))
+    };
     let budget = args.budget.or((space.points.count > SMALL_SPACE).then_some(USUAL_BUDGET));
-    searching::run(
-        &pool,
-        &space,
-        &mut journal,
-        (&captured, baseline_ns),
-        ranks,
-        budget.and_then(|it| began.checked_add(it)),
-    )?;
+    let deadline = budget.and_then(|it| began.checked_add(it));
+    let (job, baseline_ns) = thread::scope(|scope| {
+        let search =
+            scope.spawn(|| searching::run(&pool, &space, &mut journal, &captured, ranks, deadline));
+        let studied = study()?;
+        search.join().map_err(|_| anyhow!("the search panicked"))?.map(|()| studied)
+    })?;
     journal.save(false)?;
     journal.saved.best =
         finals::best(&job, site.supervisor, &space, &mut journal, (&captured, baseline_ns))?;

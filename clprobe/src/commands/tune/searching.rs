@@ -15,10 +15,10 @@ use crate::replay::{Outcome, Verdict};
 use crate::tuning::{Search, Setting, Space, Trial};
 
 /// A run that takes this many times as long as the best so far is not repeated.
-const HOPELESS: u64 = 3;
+const HOPELESS: u32 = 3;
 
 struct Searching<'a> {
-    job: &'a Replay,
+    pool: &'a Pool<'a>,
     space: &'a Space,
     journal: &'a mut Journal,
     search: Search<'a>,
@@ -26,17 +26,17 @@ struct Searching<'a> {
     first: Option<usize>,
     /// How many of the journal's trials the search knows.
     learned: usize,
-    best_ns: u64,
+    best_ns: Option<u64>,
     deadline: Option<Instant>,
     bar: ProgressBar,
 }
 
-/// `captured` is the setting of the captured launch, which took `baseline_ns`.
+/// `captured` is the setting of the captured launch.
 pub fn run(
     pool: &Pool<'_>,
     space: &Space,
     journal: &mut Journal,
-    (captured, baseline_ns): (&Setting, u64),
+    captured: &Setting,
     ranks: Ranks,
     deadline: Option<Instant>,
 ) -> Result<()> {
@@ -44,26 +44,16 @@ pub fn run(
     (0..space.points.count).filter(|it| !ranks.owns(*it)).for_each(|it| search.exclude(it));
     let is_new = journal.saved.trials.iter().all(|it| it.setting != *captured);
     let first = space.point_of(captured).filter(|it| is_new && ranks.owns(*it));
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos} of {len} variants in {elapsed}, {msg}")?;
+    let style = ProgressStyle::with_template("{bar:30} {pos} of {len} variants in {elapsed}{msg}")?;
     // The bar clears its line when it is dropped.
     let bar = if ranks.count == 1 {
         ProgressBar::new(space.points.count as u64)
     } else {
         ProgressBar::hidden()
     };
-    let (job, bar) = (pool.job, bar.with_style(style));
-    let mut searching = Searching {
-        job,
-        space,
-        journal,
-        search,
-        first,
-        learned: 0,
-        best_ns: baseline_ns,
-        deadline,
-        bar,
-    };
+    let bar = bar.with_style(style);
+    let mut searching =
+        Searching { pool, space, journal, search, first, learned: 0, best_ns: None, deadline, bar };
     searching.learn();
     pool.run(&mut searching, space.points.count.div_ceil(2 * ranks.count))
 }
@@ -91,18 +81,15 @@ impl Searching<'_> {
         for trial in &self.journal.saved.trials[self.learned..] {
             let Some(point) = self.space.point_of(&trial.setting) else { continue };
             self.search.record(point, trial.median_ns.map(|it| it as f64));
-            self.best_ns = self.best_ns.min(trial.median_ns.unwrap_or(u64::MAX));
+            self.best_ns = self.best_ns.into_iter().chain(trial.median_ns).min();
             self.bar.inc(1);
         }
         self.learned = self.journal.saved.trials.len();
         let left = self.deadline.map(|it| {
             format!(", {} s left", it.saturating_duration_since(Instant::now()).as_secs())
         });
-        self.bar.set_message(format!(
-            "the best takes {}{}",
-            time(self.best_ns),
-            left.unwrap_or_default()
-        ));
+        let best = self.best_ns.map(|it| format!(", the best takes {}", time(it)));
+        self.bar.set_message(String::from_iter(best.into_iter().chain(left)));
     }
 }
 
@@ -110,21 +97,28 @@ impl Plan for Searching<'_> {
     type Key = Setting;
 
     fn next(&mut self) -> Result<Option<(Setting, Variant)>> {
-        // However short the budget, a search tries something.
-        let is_over = self.learned > 0 && self.deadline.is_some_and(|it| Instant::now() >= it);
         let first = self.first.take().inspect(|it| self.search.exclude(*it));
-        let Some(point) = first.or_else(|| self.search.propose()).filter(|_| !is_over) else {
+        let Some(point) = first.or_else(|| self.search.propose()).filter(|_| !self.is_over())
+        else {
             return Ok(None);
         };
         let setting = self.space.setting(point);
-        Ok(Some((setting.clone(), variant_of(self.job, &setting)?)))
+        Ok(Some((setting.clone(), variant_of(self.pool.job, &setting)?)))
+    }
+
+    /// However short the budget, a search tries something.
+    fn is_over(&self) -> bool {
+        self.learned > 0 && self.deadline.is_some_and(|it| Instant::now() >= it)
     }
 
     fn cutoff(&self) -> Option<Duration> {
-        Some(Duration::from_nanos(self.best_ns.saturating_mul(HOPELESS)))
+        let times = self.best_ns.map(Duration::from_nanos).into_iter().chain(self.pool.baseline());
+        Some(times.min()?.saturating_mul(HOPELESS))
     }
 
     fn take(&mut self, setting: Setting, outcome: Outcome) -> Result<()> {
+        self.journal.saved.baseline_ns =
+            self.pool.baseline().and_then(|it| it.as_nanos().try_into().ok());
         self.journal.add(trial_of(setting, &outcome));
         self.journal.save_if_due()?;
         self.learn();

@@ -14,17 +14,18 @@ use super::trial::{Bench, running};
 use crate::capture::{Given, Manifest};
 use crate::isolate::Message;
 use crate::isolate::channel::{compiling, doing, send};
-use crate::isolate::job_data::Replay;
+use crate::isolate::job_data::{Replay, Standard};
 use crate::output;
 use crate::replay::{Local, Parameter, Recipe};
 
 /// Nothing in it is released, because that may wait for a kernel that has crashed.
 pub struct Loaded<'a> {
-    manifest: &'a Manifest,
+    pub manifest: &'a Manifest,
     pub queue: ManuallyDrop<Queue>,
     pub kernel: ManuallyDrop<Kernel>,
     objects: ManuallyDrop<RefCell<Objects<'a>>>,
-    pub parameters: Vec<Parameter>,
+    /// The code that was built, which may lack another vendor's options.
+    pub recipe: Recipe,
 }
 
 /// The launch at one local size.
@@ -38,14 +39,16 @@ pub struct Launch<'a, 'k> {
 impl<'a> Loaded<'a> {
     /// `None` if the code does not build, which the tool has then been told.
     pub fn new(device: &Device, job: &'a Replay) -> Result<Option<Self>> {
-        let Replay { capture, recipe, standard, for_cuda, .. } = job;
-        let manifest = &capture.manifest;
-        doing("creating a context");
-        let context = ManuallyDrop::new(Context::new(device)?);
-        let queue = ManuallyDrop::new(Queue::with_profiling(&context, device)?);
+        Self::on(queue_on(device)?, job)
+    }
+
+    /// As [`new`](Self::new), in the context of a queue that [`queue_on`] has made.
+    pub fn on(queue: ManuallyDrop<Queue>, job: &'a Replay) -> Result<Option<Self>> {
+        let Replay { capture, recipe, for_cuda, .. } = job;
+        let (manifest, context, device) = (&capture.manifest, queue.context(), queue.device());
         compiling("building the kernel");
         let build = if for_cuda.is_some() { program::build_for_tools } else { program::build };
-        let (mut built, mut recipe) = (build(&context, recipe), recipe);
+        let (mut built, mut recipe) = (build(context, recipe), recipe);
         let standard_recipe = recipe.with_standard_options();
         if let Some(standard_recipe) = &standard_recipe
             && built.is_err()
@@ -54,7 +57,7 @@ impl<'a> Loaded<'a> {
             output::note(
                 "the build fails with the captured device's own options, so they are left out",
             );
-            (built, recipe) = (build(&context, standard_recipe), standard_recipe);
+            (built, recipe) = (build(context, standard_recipe), standard_recipe);
         }
         if let Some(Error::Build { status, logs, .. }) =
             built.as_ref().err().and_then(|it| it.downcast_ref())
@@ -70,15 +73,29 @@ impl<'a> Loaded<'a> {
             "`{:?}` takes {wanted} arguments, and {given} were captured",
             *kernel
         );
-        let parameters = standard.parameters.clone();
-        let parameters =
-            parameters.unwrap_or_else(|| program::parameters(&kernel, recipe, manifest));
         compiling("making the arguments");
-        let objects = ManuallyDrop::new(
-            Objects::new(&context, manifest, kernel.args(), |_, form| Block::new(&context, form))?
-                .into(),
-        );
-        Ok(Some(Self { manifest, queue, kernel, objects, parameters }))
+        let objects =
+            Objects::new(context, manifest, kernel.args(), |_, form| Block::new(context, form))?;
+        let (objects, recipe) = (ManuallyDrop::new(objects.into()), recipe.clone());
+        Ok(Some(Self { manifest, queue, kernel, objects, recipe }))
+    }
+
+    /// The captured code's parameters if the standard knows them, and otherwise this build's.
+    pub fn parameters(&self, standard: &Standard) -> Vec<Parameter> {
+        compiling("building the kernel");
+        let own = || program::parameters(&self.kernel, &self.recipe, self.manifest);
+        standard.parameters.clone().unwrap_or_else(own)
+    }
+
+    /// A rewritten kernel on the same memory. `add` gives the arguments that its hooks have added.
+    pub fn with_hooks(&self, kernel: &Kernel, add: impl FnOnce(&mut ArgList<'a>)) -> Result<Self> {
+        let Self { manifest, queue, objects, recipe, .. } = self;
+        let same = |block: usize, _| Ok(objects.borrow().blocks[block].clone());
+        let mut objects = Objects::new(queue.context(), manifest, kernel.args(), same)?;
+        add(&mut objects.arguments);
+        let (kernel, objects) =
+            (ManuallyDrop::new(kernel.clone()), ManuallyDrop::new(objects.into()));
+        Ok(Self { manifest, queue: queue.clone(), kernel, objects, recipe: recipe.clone() })
     }
 
     pub fn at(&'a self, local: &Local) -> Launch<'a, 'a> {
@@ -101,16 +118,17 @@ impl<'a> Loaded<'a> {
         }
     }
 
-    /// Adds arguments for a build that has more parameters than the captured one.
-    pub fn add_arguments(&self, add: impl FnOnce(&mut ArgList<'a>)) {
-        add(&mut self.objects.borrow_mut().arguments);
-    }
-
     pub fn build_another(&self, recipe: &Recipe) -> Result<Kernel> {
         compiling("building the kernel");
         let (program, _) = program::build_anywhere(self.queue.context(), recipe)?;
         program::kernel(&program, &self.manifest.kernel)
     }
+}
+
+/// A queue that times its commands, in a new context.
+pub fn queue_on(device: &Device) -> Result<ManuallyDrop<Queue>> {
+    doing("creating a context");
+    Ok(ManuallyDrop::new(Queue::with_profiling(&Context::new(device)?, device)?))
 }
 
 /// Whether the driver refused a launch, which leaves its context usable.

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use anyhow::{Context, Result, anyhow, ensure};
 use cl_runtime::{Device, Kernel};
 
-use super::loaded::{Launch, Loaded, is_refusal};
+use super::loaded::{Launch, Loaded, is_refusal, queue_on};
 use super::program::first_error;
 use super::trial::Trial;
 use crate::isolate::Message;
@@ -14,39 +14,22 @@ use crate::isolate::job_data::{Order, Replay, Variant};
 use crate::isolate::judge::Judge;
 use crate::replay::{Outcome, Verdict};
 
+struct Measurer<'a> {
+    job: &'a Replay,
+    loaded: &'a Loaded<'a>,
+    trial: Option<Trial>,
+    current: Option<(Variant, Kernel)>,
+}
+
 /// An error that may have spoilt the context ends the worker.
 pub fn run(device: &Device, job: &Replay, lines: impl Iterator<Item = String>) -> Result<()> {
-    let loaded = Loaded::new(device, job)?.context("the captured code does not build")?;
-    let judge = Judge::new(&job.standard, &job.capture.manifest.arguments, &loaded.parameters)?;
-    let trial = Trial::new(&job.standard, judge, job.runs)?;
+    let queue = queue_on(device)?;
+    send(Message::Done);
+    let loaded = &Loaded::on(queue, job)?.context("the captured code does not build")?;
     // Like the other objects, a kernel is not released after it has crashed.
-    let (mut current, mut first) =
-        (ManuallyDrop::new(None::<(Variant, Kernel)>), Outcome::default());
+    let mut measurer = ManuallyDrop::new(Measurer { job, loaded, trial: None, current: None });
     for line in lines {
-        let outcome = match serde_json::from_str(&line)? {
-            Order::Build(variant) => match kernel_for(&variant, device, job, &loaded) {
-                Ok(kernel) => {
-                    *current = Some((variant, kernel));
-                    Ok(None)
-                }
-                Err(error) => Ok(Some(Outcome::failed(None, error))),
-            },
-            Order::Check => trial
-                .first_run(&launch_of(&current, &loaded)?)
-                .inspect(|it| first = it.clone())
-                .map(Some),
-            Order::Time { cutoff_ns } => {
-                let launch = launch_of(&current, &loaded)?;
-                match cutoff_ns.map(|_| trial.time_once(&launch)).transpose()? {
-                    Some(times) if times.median_ns > cutoff_ns => {
-                        Ok(Outcome { verdict: Verdict::Slow, times, ..Outcome::default() })
-                    }
-                    _ => trial.further_runs(&launch, first.clone(), None),
-                }
-                .map(Some)
-            }
-        };
-        let outcome = outcome.or_else(|error| {
+        let outcome = measurer.obey(serde_json::from_str(&line)?).or_else(|error| {
             if is_refusal(&error) { Ok(Some(Outcome::failed(None, error))) } else { Err(error) }
         })?;
         outcome.into_iter().for_each(|it| send(Message::Tried(it)));
@@ -55,28 +38,57 @@ pub fn run(device: &Device, job: &Replay, lines: impl Iterator<Item = String>) -
     Ok(())
 }
 
-fn launch_of<'a, 'k>(
-    current: &'k Option<(Variant, Kernel)>,
-    loaded: &'a Loaded<'a>,
-) -> Result<Launch<'a, 'k>> {
-    let (variant, kernel) = current.as_ref().context("nothing is built")?;
-    Ok(loaded.launch_of(kernel, &variant.global, &variant.local))
+impl<'a> Measurer<'a> {
+    fn obey(&mut self, order: Order) -> Result<Option<Outcome>> {
+        let Self { job, loaded, .. } = *self;
+        match order {
+            Order::Build(variant) => match kernel_for(&variant, job, loaded) {
+                Ok(kernel) => self.current = Some((variant, kernel)),
+                Err(error) => return Ok(Some(Outcome::failed(None, error))),
+            },
+            Order::HoldTo(standard) => {
+                let (arguments, parameters) =
+                    (&loaded.manifest.arguments, loaded.parameters(&standard));
+                let judge = Judge::new(&standard, arguments, &parameters)?;
+                self.trial = Some(Trial::new(&standard, judge, job.runs)?);
+            }
+            Order::Run => {
+                let (trial, launch) = self.current_trial()?;
+                trial.launch(&launch, true)?;
+            }
+            Order::Check { was_right } => {
+                let (trial, launch) = self.current_trial()?;
+                return trial.judge(&launch, was_right).map(Some);
+            }
+            Order::Time { cutoff_ns } => {
+                let (trial, launch) = self.current_trial()?;
+                let (verdict, times) =
+                    match cutoff_ns.map(|_| trial.time_once(&launch)).transpose()? {
+                        Some(times) if times.median_ns > cutoff_ns => (Verdict::Slow, times),
+                        _ => (Verdict::Unchecked, trial.time_runs(&launch, None)?.0),
+                    };
+                return Ok(Some(Outcome { verdict, times, ..Outcome::default() }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn current_trial(&self) -> Result<(&Trial, Launch<'a, '_>)> {
+        let (trial, (variant, kernel)) =
+            self.trial.as_ref().zip(self.current.as_ref()).context("no trial is ready")?;
+        Ok((trial, self.loaded.launch_of(kernel, &variant.global, &variant.local)))
+    }
 }
 
 /// Spends no build on sizes that the device is sure to refuse.
-fn kernel_for(
-    variant: &Variant,
-    device: &Device,
-    job: &Replay,
-    loaded: &Loaded<'_>,
-) -> Result<Kernel> {
+fn kernel_for(variant: &Variant, job: &Replay, loaded: &Loaded<'_>) -> Result<Kernel> {
     if variant.recipe == job.recipe {
         return Ok(Kernel::clone(&loaded.kernel));
     }
     if let Some(local) = &variant.local {
         let (items, most) = (
             local.iter().fold(1usize, |all, it| all.saturating_mul(*it)),
-            device.max_work_group_size()?,
+            loaded.queue.device().max_work_group_size()?,
         );
         ensure!(items <= most, "its groups have {items} work-items, and the device takes {most}");
     }

@@ -18,7 +18,8 @@ use crate::replay::{GroupLimits, Local, Outcome};
 pub fn run(device: &Device, job: &Replay) -> Result<()> {
     let Replay { capture, standard, runs, for_cuda, .. } = job;
     let Some(loaded) = Loaded::new(device, job)? else { return Ok(()) };
-    let judge = Judge::new(standard, &capture.manifest.arguments, &loaded.parameters)?;
+    let parameters = loaded.parameters(standard);
+    let judge = Judge::new(standard, &capture.manifest.arguments, &parameters)?;
     let trial = Trial::new(standard, judge, *runs)?;
     let locals = locals_of(job, &limits_of(&loaded.kernel, device)?);
     if let Some(folder) = for_cuda {
@@ -26,7 +27,7 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
     }
     send(Message::Prepared(Prepared {
         locals: locals.clone(),
-        parameters: loaded.parameters.clone(),
+        parameters,
         has_evidence: trial.has_evidence(),
         uuid: for_cuda.as_ref().and_then(|_| device.uuid_khr().ok()).map(|it| it.0),
     }));

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::{env, fs};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, anyhow, bail};
 use cl_runtime::kernel::KernelArgInfo;
 use cl_runtime::types::{AccessQualifier, AddressQualifier, TypeQualifier};
 use cl_runtime::{Context, Error, Kernel, Program};
@@ -124,6 +124,29 @@ pub fn rewritten(context: &Context, source: &Source, shown: Shown) -> Result<rew
             }
         }
     }
+}
+
+/// The kernel of this name in a rewritten source.
+pub fn kernel_in(rewritten: &rewrite::Program, name: &str) -> Result<rewrite::Kernel> {
+    let kernel =
+        rewritten.kernel(name).context("its source has no kernel of that name that can be read")?;
+    kernel.map_err(|problem| anyhow!("{}", problem.message))
+}
+
+/// Builds `text`, which is a kernel of `source` behind the definitions of its hooks.
+pub fn build_with_hooks(
+    context: &Context,
+    source: &Source,
+    text: &str,
+    name: &str,
+) -> Result<Kernel> {
+    compiling("building the kernel with its hooks");
+    let options = rewrite::Source::gather(b"", &source.options, &[], &source.folder).options();
+    let built = quietly(|| Program::build(context, text, &options));
+    let built = built.map_err(|error| {
+        anyhow!("it does not build once it is rewritten: {}", first_error(&error.into()))
+    })?;
+    kernel(&built, name)
 }
 
 /// The line of a compiler's log that says most, without the name of the file.

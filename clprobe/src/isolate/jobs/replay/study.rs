@@ -44,7 +44,8 @@ pub fn run(device: &Device, job: &Study) -> Result<()> {
     let Study { replay, folder, keeps_results, first_probed } = job;
     let (manifest, standard) = (&replay.capture.manifest, &replay.standard);
     let Some(loaded) = Loaded::new(device, replay)? else { return Ok(()) };
-    let judge = Judge::new(standard, &manifest.arguments, &loaded.parameters)?;
+    let parameters = loaded.parameters(standard);
+    let judge = Judge::new(standard, &manifest.arguments, &parameters)?;
     let start = map_all(&standard.start)?;
 
     let mut local = manifest.local.clone();
@@ -65,7 +66,7 @@ pub fn run(device: &Device, job: &Study) -> Result<()> {
     let kept = reference.results.iter().enumerate();
     let kept = kept.map(|(block, bytes)| keep(folder.join(format!("own-{block}")), bytes));
     send(Message::OwnRuns(OwnRuns {
-        parameters: loaded.parameters.clone(),
+        parameters,
         local,
         unsteady,
         differences: reference.differences_from(&captured),

@@ -88,23 +88,24 @@ impl Trial {
     /// Checks the first run and the last, since a race may show only once the device is warm. `original` is
     /// timed in turns with the launch.
     pub fn run<B: Bench>(&self, bench: &B, local: Local, original: Option<&B>) -> Result<Outcome> {
-        let first = self.first_run(bench)?;
-        Ok(Outcome { local, ..self.further_runs(bench, first, original)? })
-    }
-
-    pub fn first_run(&self, bench: &impl Bench) -> Result<Outcome> {
         self.launch(bench, true)?;
-        let outcome = self.check(bench)?;
-        self.settle(bench, outcome, false)
+        let mut outcome = self.judge(bench, false)?;
+        let (times, against_original) = self.time_runs(bench, original)?;
+        if outcome.matches && times.runs > 0 {
+            if original.is_some() {
+                self.launch(bench, false)?;
+            }
+            outcome = self.judge(bench, true)?;
+        }
+        Ok(Outcome { local, times, against_original, ..outcome })
     }
 
-    /// Times a launch whose `first` run has been judged.
-    pub fn further_runs<B: Bench>(
+    /// Times a launch that has run once.
+    pub fn time_runs<B: Bench>(
         &self,
         bench: &B,
-        first: Outcome,
         original: Option<&B>,
-    ) -> Result<Outcome> {
+    ) -> Result<(Times, Option<Duel>)> {
         let original =
             original.filter(|it| self.runs.repeats() > 0 && self.launch(*it, true).is_ok());
         let (start, mut own, mut originals) =
@@ -118,21 +119,11 @@ impl Trial {
                 bench.map(|it| self.time(it, clocks)).transpose()?;
             }
         }
-        let mut outcome = first;
-        if outcome.matches && !own.by_host.is_empty() {
-            if original.is_some() {
-                self.launch(bench, false)?;
-            }
-            outcome = self.settle(bench, self.check(bench)?, true)?;
-        }
         let is_by_host = own.is_by_host() || originals.is_by_host();
         let [own, originals] =
             [own, originals].map(|it| if is_by_host { it.by_host } else { it.by_device });
-        Ok(Outcome {
-            against_original: Duel::of(&own, &originals),
-            times: Times::of(own, is_by_host),
-            ..outcome
-        })
+        let duel = Duel::of(&own, &originals);
+        Ok((Times::of(own, is_by_host), duel))
     }
 
     /// The time of one more run.
@@ -143,8 +134,10 @@ impl Trial {
         Ok(Times::of(if is_by_host { clocks.by_host } else { clocks.by_device }, is_by_host))
     }
 
-    /// Atomics may hand out places in an order that changes, even if the captured code's did not.
-    fn settle(&self, bench: &impl Bench, mut outcome: Outcome, was_right: bool) -> Result<Outcome> {
+    /// Judges the latest run. `was_right` is whether an earlier one was right.
+    pub fn judge(&self, bench: &impl Bench, was_right: bool) -> Result<Outcome> {
+        let mut outcome = self.check(bench)?;
+        // Atomics may hand out places in an order that changes, even if the captured code's did not.
         if !outcome.matches && outcome.wrong().all(|it| it.is_rearranged) {
             let mut varies = was_right;
             for _ in 0..self.runs.repeats() {
@@ -156,7 +149,8 @@ impl Trial {
         Ok(outcome)
     }
 
-    fn launch(&self, bench: &impl Bench, is_first: bool) -> Result<()> {
+    /// Runs the launch once, from its inputs.
+    pub fn launch(&self, bench: &impl Bench, is_first: bool) -> Result<()> {
         bench.restore(self.start.iter().map(|block| &block[..]))?;
         bench.launch(is_first).map(drop)
     }
