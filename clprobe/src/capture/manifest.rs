@@ -130,6 +130,15 @@ impl Manifest {
         both.map_or(1, |(asked, captured)| items(asked).div_ceil(items(captured)))
     }
 
+    /// How much memory a pointer argument has at this local size.
+    pub fn bytes_of(&self, given: &Given, local: Option<&[usize]>) -> usize {
+        match *given {
+            Given::Local { bytes } => bytes.saturating_mul(self.local_growth(local)),
+            Given::LocalOrNull { bytes } => bytes,
+            _ => given.place().map_or(0, |it| it.bytes),
+        }
+    }
+
     pub fn check(&self) -> Result<()> {
         let dimensions = self.global.len();
         ensure!((1..=3).contains(&dimensions), "the global size needs one to three numbers");

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use cl_source::rewrite::{Access, COMPILERS, Hooked, Kernel, Space, how};
 use serde::{Deserialize, Serialize};
 
+use super::local_sizes::along_three_axes;
 use super::outcome::Local;
 use crate::capture::{Given, Manifest};
 
@@ -124,7 +125,7 @@ impl Counter<'_> {
             ),
         );
         // A compiler that knows the local size keeps to the registers that it leaves.
-        let group = local.as_ref().map(|it| [0, 1, 2].map(|axis| *it.get(axis).unwrap_or(&1)));
+        let group = local.as_deref().map(along_three_axes);
         define(
             "KERNEL",
             &group

@@ -49,6 +49,11 @@ fn items(size: &[usize]) -> usize {
     size.iter().product()
 }
 
+/// The size as `reqd_work_group_size` takes it.
+pub fn along_three_axes(size: &[usize]) -> [usize; 3] {
+    [0, 1, 2].map(|axis| *size.get(axis).unwrap_or(&1))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -26,7 +26,7 @@ pub use self::counting::{Counter, Counts, Line};
 pub use self::element::Element;
 pub use self::experiments::{Experiment, seeded};
 pub use self::habits::{Habits, floats_in};
-pub use self::local_sizes::GroupLimits;
+pub use self::local_sizes::{GroupLimits, along_three_axes};
 pub use self::outcome::{Duel, Local, Outcome, Parameter, Times, Verdict};
 pub use self::poison::Probe;
 pub use self::ptx::{Grid, Module};

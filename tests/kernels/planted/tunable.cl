@@ -47,3 +47,26 @@ kernel void halves(global float* to, const global float* from) {
 kernel void fill(global float* to, int count, float value) {
     if (get_global_id(0) < count) to[get_global_id(0)] = value;
 }
+
+// A group of over 8 strays out of `spare`, which no result shows.
+kernel void staged(global int* to, const global int* from) {
+    volatile local int spare[8];
+    spare[get_local_id(0)] = from[get_global_id(0)];
+    to[get_global_id(0)] = 2 * from[get_global_id(0)];
+}
+
+kernel void swizzles(global float4* to, const global float8* from) {
+    int at = get_global_id(0);
+    to[at].xw = from[at].s05;
+    to[at].y = from[at].hi.y;
+    to[at].z = from[at].odd.hi.x + from[at].s11.y;
+}
+
+#if __OPENCL_C_VERSION__ == 200
+kernel void stored(global int* to, const global int* from) {
+    local int first[8], second[8];
+    int* rows[2] = {first, second};
+    rows[get_global_id(0) & 1][get_local_id(0)] = from[get_global_id(0)];
+    to[get_global_id(0)] = rows[get_global_id(0) & 1][get_local_id(0)];
+}
+#endif

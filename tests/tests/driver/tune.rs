@@ -64,3 +64,23 @@ fn a_launch_with_another_whole_number_stays_as_it_is() {
     capture.tune("--local 8 --out best.json", &[]).is(0, &[]);
     capture.trace("--with best.json").is(0, &["replaced 2 launches", "left 1 launch"]);
 }
+
+#[test]
+fn a_local_size_that_strays_out_of_an_array_is_named_and_never_best() {
+    let capture =
+        Tunable::capture("staged", "", "buffer a 16; buffer b 16; launch staged 16 8 a b");
+    let report =
+        capture.bench.replay(&["--local", "all", "--runs", "1", "--json"]).is(0, &[]).json();
+    let sizes = report["sizes"].as_array().unwrap();
+    let of = |local: u32| sizes.iter().find(|it| it["local"] == json!([local])).unwrap();
+    assert_eq!(
+        [1, 2, 4, 8, 16].map(|it| of(it)["matches"] == true),
+        [true, true, true, true, false]
+    );
+    let error = of(16)["error"].as_str().unwrap();
+    assert!(
+        error.starts_with("line 54 writes element ")
+            && error.ends_with("`spare`, which has 8 elements"),
+        "{error}"
+    );
+}

@@ -30,10 +30,10 @@ pub struct Loaded<'a> {
 
 /// The launch at one local size.
 pub struct Launch<'a, 'k> {
-    loaded: &'a Loaded<'a>,
+    loaded: &'k Loaded<'a>,
     kernel: &'k Kernel,
     size: WorkSize,
-    local_growth: usize,
+    local: Local,
 }
 
 impl<'a> Loaded<'a> {
@@ -98,24 +98,19 @@ impl<'a> Loaded<'a> {
         Ok(Self { manifest, queue: queue.clone(), kernel, objects, recipe: recipe.clone() })
     }
 
-    pub fn at(&'a self, local: &Local) -> Launch<'a, 'a> {
+    pub fn at(&self, local: &Local) -> Launch<'a, '_> {
         self.launch_of(&self.kernel, &self.manifest.global, local)
     }
 
     /// A launch of another build of the kernel, on the same memory.
     pub fn launch_of<'k>(
-        &'a self,
+        &'k self,
         kernel: &'k Kernel,
         global: &[usize],
         local: &Local,
     ) -> Launch<'a, 'k> {
         let size = work_size(global, &self.manifest.offset, local);
-        Launch {
-            loaded: self,
-            kernel,
-            size,
-            local_growth: self.manifest.local_growth(local.as_deref()),
-        }
+        Launch { loaded: self, kernel, size, local: local.clone() }
     }
 
     pub fn build_another(&self, recipe: &Recipe) -> Result<Kernel> {
@@ -188,11 +183,9 @@ impl Bench for Launch<'_, '_> {
         let Loaded { manifest, queue, objects, .. } = self.loaded;
         let arguments = &mut objects.borrow_mut().arguments;
         for (index, argument) in manifest.arguments.iter().enumerate() {
-            if let Given::Local { bytes } = argument.given {
-                arguments.set(
-                    index,
-                    cl_runtime::Local::<u8>::new(bytes.saturating_mul(self.local_growth)),
-                )?;
+            if let Given::Local { .. } = argument.given {
+                let bytes = manifest.bytes_of(&argument.given, self.local.as_deref());
+                arguments.set(index, cl_runtime::Local::<u8>::new(bytes))?;
             }
         }
         let event = run(queue, self.kernel, (self.size, arguments), is_first)?;

@@ -1,10 +1,12 @@
 //! Tries one variant of a launch after another, step by step as the tool orders.
 
+use std::cell::OnceCell;
 use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cl_runtime::{Device, Kernel};
 
+use super::bounds::Bounds;
 use super::loaded::{Launch, Loaded, is_refusal, queue_on};
 use super::program::first_error;
 use super::trial::Trial;
@@ -19,6 +21,7 @@ struct Measurer<'a> {
     loaded: &'a Loaded<'a>,
     trial: Option<Trial>,
     current: Option<(Variant, Kernel)>,
+    bounds: OnceCell<Option<Bounds<'a>>>,
 }
 
 /// An error that may have spoilt the context ends the worker.
@@ -27,7 +30,13 @@ pub fn run(device: &Device, job: &Replay, lines: impl Iterator<Item = String>) -
     send(Message::Done);
     let loaded = &Loaded::on(queue, job)?.context("the captured code does not build")?;
     // Like the other objects, a kernel is not released after it has crashed.
-    let mut measurer = ManuallyDrop::new(Measurer { job, loaded, trial: None, current: None });
+    let mut measurer = ManuallyDrop::new(Measurer {
+        job,
+        loaded,
+        trial: None,
+        current: None,
+        bounds: OnceCell::new(),
+    });
     for line in lines {
         let outcome = measurer.obey(serde_json::from_str(&line)?).or_else(|error| {
             if is_refusal(&error) { Ok(Some(Outcome::failed(None, error))) } else { Err(error) }
@@ -53,6 +62,9 @@ impl<'a> Measurer<'a> {
                 self.trial = Some(Trial::new(&standard, judge, job.runs)?);
             }
             Order::Run => {
+                if let Some(access) = self.stray_access()? {
+                    return Ok(Some(Outcome::failed(None, anyhow!(access))));
+                }
                 let (trial, launch) = self.current_trial()?;
                 trial.launch(&launch, true)?;
             }
@@ -71,6 +83,23 @@ impl<'a> Measurer<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// One build with checks serves every local size. A variant of the code would need its own, which
+    /// would halve the speed of a search.
+    fn stray_access(&self) -> Result<Option<String>> {
+        let (Some(trial), Some((Variant { recipe, global, local }, _))) =
+            (&self.trial, &self.current)
+        else {
+            return Ok(None);
+        };
+        let captured = self.loaded.manifest;
+        let is_captured_work = *recipe == self.job.recipe && *global == captured.global;
+        if !is_captured_work || local.is_none() || *local == captured.local {
+            return Ok(None);
+        }
+        let bounds = self.bounds.get_or_init(|| Bounds::new(self.loaded, trial));
+        bounds.as_ref().map_or(Ok(None), |it| it.stray_access(trial, local))
     }
 
     fn current_trial(&self) -> Result<(&Trial, Launch<'a, '_>)> {

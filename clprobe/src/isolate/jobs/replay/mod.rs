@@ -12,6 +12,8 @@ mod trial;
 
 pub mod loaded;
 
+mod bounds;
+
 mod cuda;
 mod lines;
 mod measure;

@@ -1,0 +1,105 @@
+//! Tries a local size with checks of bounds, before the kernel itself runs at it.
+//!
+//! A kernel's local arrays are made for some sizes, and others stray out of them. That may pass for right
+//! by luck, or crash, from which a GPU takes a second to recover.
+
+use anyhow::Result;
+use cl_runtime::{Buffer, Kernel};
+use cl_source::rewrite::{self, Passed, Shown};
+use clprobe_layer::protocol::records::KernelFault;
+use clprobe_layer::protocol::substitute::{
+    FIRST_SLOT, SLOTS, STATE_BYTES, Slot, UNFOLLOWED, Variant,
+};
+
+use super::loaded::{Loaded, is_refusal};
+use super::program;
+use super::trial::Trial;
+use crate::checks::{Finding, checked_source};
+use crate::replay::{Local, Recipe, Source, along_three_axes};
+
+pub struct Bounds<'a> {
+    loaded: &'a Loaded<'a>,
+    source: &'a Source,
+    program: rewrite::Program,
+    kernel: rewrite::Kernel,
+    /// The kernel with checks, for any local size.
+    checked: Kernel,
+}
+
+impl<'a> Bounds<'a> {
+    /// `None` if the kernel has no local memory or cannot be rewritten. It is also `None` if the captured
+    /// size strays too, since the program then gets by with that.
+    pub fn new(loaded: &'a Loaded<'a>, trial: &Trial) -> Option<Self> {
+        let Recipe::Source { sources, .. } = &loaded.recipe else { return None };
+        let (source, name, context) =
+            (sources.first()?, &loaded.manifest.kernel, loaded.queue.context());
+        let program = program::rewritten(context, source, Shown::Accesses).ok()?;
+        let kernel = program::kernel_in(&program, name).ok().filter(|it| it.needs.local_memory)?;
+        let text = checked_source(&kernel, Variant::default(), false);
+        let checked = program::build_with_hooks(context, source, &text, name).ok()?;
+        let bounds = Self { loaded, source, program, kernel, checked };
+        matches!(bounds.first_fault(trial, &loaded.manifest.local), Ok(None)).then_some(bounds)
+    }
+
+    /// Says in words where the kernel strays at this size, if it is seen to.
+    pub fn stray_access(&self, trial: &Trial, local: &Local) -> Result<Option<String>> {
+        let fault = self
+            .first_fault(trial, local)
+            .or_else(|error| if is_refusal(&error) { Ok(None) } else { Err(error) })?;
+        let parameters = Vec::from_iter(self.kernel.parameters.iter().map(|it| it.name.clone()));
+        Ok(fault.and_then(|fault| {
+            let access = self.program.accesses.get(fault.access as usize)?;
+            let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
+            let header = access.file.as_ref().filter(|it| *it != self.source.name());
+            Some(format!(
+                "line {}{} {what}",
+                access.line,
+                header.map(|it| format!(" of {it}")).unwrap_or_default()
+            ))
+        }))
+    }
+
+    fn first_fault(&self, trial: &Trial, local: &Local) -> Result<Option<KernelFault>> {
+        self.first_fault_of(&self.checked, trial, local).or_else(|error| {
+            // The checks take registers, which a compiler spares for a large group if it is told the size.
+            let Some(size) = local.as_ref().filter(|_| is_refusal(&error)) else {
+                return Err(error);
+            };
+            let group = Some(along_three_axes(size).map(|it| it as u64));
+            let text = checked_source(&self.kernel, Variant { group, ..Variant::default() }, false);
+            let (context, name) = (self.loaded.queue.context(), &self.loaded.manifest.kernel);
+            let checked =
+                program::build_with_hooks(context, self.source, &text, name).or(Err(error))?;
+            self.first_fault_of(&checked, trial, local)
+        })
+    }
+
+    fn first_fault_of(
+        &self,
+        checked: &Kernel,
+        trial: &Trial,
+        local: &Local,
+    ) -> Result<Option<KernelFault>> {
+        let Loaded { manifest, queue, .. } = self.loaded;
+        let state = Buffer::<u32>::zeroed(queue.context(), STATE_BYTES / 4)?;
+        let no_footprints = Buffer::<u32>::zeroed(queue.context(), 0)?;
+        let arguments = manifest.arguments.iter().zip(&self.kernel.parameters);
+        let pointers =
+            arguments.filter(|(_, parameter)| matches!(parameter.passed, Passed::Pointer(_)));
+        let loaded = self.loaded.with_hooks(checked, |list| {
+            for (argument, _) in pointers {
+                // The other facts of a buffer are for checks that are off.
+                list.push([manifest.bytes_of(&argument.given, local.as_deref()) as u64, 0, 0, 0]);
+            }
+            list.push(state.clone()).push(no_footprints);
+        })?;
+        trial.launch(&loaded.at(local), true)?;
+
+        let words = queue.read_to_vec(&state)?;
+        let slots = words[FIRST_SLOT as usize..].chunks(size_of::<Slot>() / 4).take(SLOTS as usize);
+        // SAFETY: each chunk has the size of a slot, which is made of numbers.
+        let slots = slots.map(|words| unsafe { words.as_ptr().cast::<Slot>().read_unaligned() });
+        let strays = slots.filter(|slot| slot.key != 0 && slot.fault >> 1 != UNFOLLOWED);
+        Ok(strays.min_by_key(|slot| (slot.access, slot.fault)).map(|slot| slot.as_record()))
+    }
+}
