@@ -9,6 +9,8 @@ pub struct WineLacks(&'static str);
 #[allow(missing_docs)]
 impl WineLacks {
     pub const DRIVER_FILES: Self = Self("the driver is no DLL");
+    pub const ENVIRONMENT: Self =
+        Self("the driver does not see the variables that a Windows program sets");
     pub const LAYERS: Self = Self("the loader loads no layer");
     pub const LINKING: Self = Self("clCompileProgram and clLinkProgram are not implemented");
     pub const MEMORY_CALLBACKS: Self = Self("clSetMemObjectDestructorCallback is not implemented");

@@ -163,6 +163,9 @@ fn a_program_runs_and_is_built_again_while_it_is_being_saved() {
 
 #[test]
 fn a_drivers_extra_options_are_part_of_the_key() {
+    if WineLacks::ENVIRONMENT.rules_out() {
+        return;
+    }
     with_children(print_start, |folder| {
         let with = |name, value| start_of(child(folder).env(name, value));
         assert_eq!(with("POCL_EXTRA_BUILD_FLAGS", "-DA=1"), Cold);
@@ -193,6 +196,9 @@ fn build_with_another_binding() {
 
 #[test]
 fn a_setting_that_changes_in_the_process_gives_and_leaves_no_stale_entry() {
+    if WineLacks::ENVIRONMENT.rules_out() {
+        return;
+    }
     let in_child = || {
         let story = env::var("STORY").unwrap();
         for event in story.split(", ") {

@@ -1,5 +1,6 @@
 //! Each kind of memory, made on the device.
 
+use cl_property_tests::emulation::WineLacks;
 use cl_runtime::bytemuck::{self, Pod};
 use cl_runtime::command::Pending;
 use cl_runtime::types::{ChannelOrder, ChannelType, ImageFormat, MemFlags};
@@ -222,6 +223,7 @@ impl<T: Element> Object<T> {
             (Kind::Image(shape), ..) => {
                 Image::zeroed(context, T::FORMAT?, shape.of_image()).map(Self::Image)
             }
+            (_, Some(Storage::Host), _) if WineLacks::MEMORY_CALLBACKS.rules_out() => return None,
             (_, Some(Storage::Host), data) => {
                 Buffer::from_owner(context, HostMemory::new(data?), MemFlags::empty())
                     .map(Self::Buffer)

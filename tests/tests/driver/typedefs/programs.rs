@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use cl_property_tests::emulation::WineLacks;
 use cl_runtime::{Context, Queue, RawHandle};
 
 use super::*;
@@ -12,6 +13,9 @@ pub fn build_set(rig: &Rig, lines: &str, options: &str) -> Program {
 
 #[test]
 fn a_typedef_may_come_from_the_options_and_a_header() {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("real.h"), "typedef REAL real;").unwrap();
     let options = format!("-I '{}' -D REAL=float", folder.path().display());
@@ -25,6 +29,9 @@ fn a_typedef_may_come_from_the_options_and_a_header() {
 
 #[test]
 fn a_header_that_has_changed_since_the_build_gives_no_verdict() {
+    if WineLacks::PATHS.rules_out() {
+        return;
+    }
     let folder = tempfile::tempdir().unwrap();
     let (header, options) =
         (folder.path().join("real.h"), format!("-I '{}'", folder.path().display()));
@@ -83,6 +90,9 @@ pub fn linked(rig: &Rig) -> Program {
 
 #[test]
 fn each_part_of_a_linked_program_has_its_own_meanings() {
+    if WineLacks::LINKING.rules_out() {
+        return;
+    }
     on_each_device_without(&[NO_ARGUMENT_INFO, CANNOT_LINK], |rig| {
         let program = linked(rig);
         assert_takes_floats(rig, &program);
