@@ -152,11 +152,12 @@ impl Counter<'_> {
         let mut lines = BTreeMap::new();
         for (slot, hooked) in self.kernel.hooked.iter().enumerate() {
             let (Hooked::Memory(access, ..) | Hooked::Call(access, _)) = hooked;
-            let [count, local_bytes] = [2 * slot, 2 * slot + 1].map(total);
+            let Access { file, line, text, expression, share } = &self.accesses[*access];
+            let used = |bytes: u64| bytes / share.of as u64 * share.used as u64;
+            let [count, local_bytes] = [2 * slot, 2 * slot + 1].map(total).map(used);
             if count + local_bytes == 0 {
                 continue;
             }
-            let Access { file, line, text, expression } = &self.accesses[*access];
             let file = file.clone().filter(|it| it != source);
             let new =
                 || Line { file: file.clone(), line: *line, text: text.clone(), ..Line::default() };
@@ -175,8 +176,8 @@ impl Counter<'_> {
                     line.far_apart.extend(gap.map(|(bytes, size)| Gap {
                         expression: expression.clone(),
                         bytes,
-                        wasted_bytes: (reads + writes) * count / size
-                            * (size.next_multiple_of(PIECE as u64) - size),
+                        wasted_bytes: (reads + writes) * count / used(size).max(1)
+                            * (size.next_multiple_of(PIECE as u64) - used(size)),
                     }));
                 }
             }

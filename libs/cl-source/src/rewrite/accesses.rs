@@ -6,7 +6,7 @@
 use super::edits::Span;
 use super::how::{FLOAT_BYTES, IS_LOOSE, READS, WRITES};
 use super::operand::{Form, Operand, Origin, Part, Place, Target};
-use super::program::{Hooked, Shown};
+use super::program::{Hooked, Share, Shown};
 use super::types::{Space, Type};
 use super::walker::Walker;
 
@@ -53,7 +53,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     pub(super) fn new_access(&mut self, expression: &Span) -> usize {
-        self.accesses.push(expression.clone());
+        self.accesses.push((expression.clone(), Share { used: 1, of: 1 }));
         self.accesses.len() - 1
     }
 
@@ -89,12 +89,18 @@ impl<'a> Walker<'_, 'a> {
             Type::Number(number) => number.lanes == 3,
             other => matches!(other, Type::Record(_)),
         };
-        let is_loose = place.part == Part::Some || (place.part == Part::Whole && has_gaps);
-        let floats = if place.part == Part::Some { 0 } else { self.float_bits(ty, place.space) };
+        let lanes = place.part.span();
+        let is_scattered = match &lanes {
+            Some((bytes, used)) => *used < bytes.len(),
+            None => !matches!(place.part, Part::Whole),
+        };
+        let is_loose = is_scattered || (lanes.is_none() && has_gaps);
+        let floats = if is_scattered { 0 } else { self.float_bits(ty, place.space) };
         let how = how | floats | if is_loose { IS_LOOSE } else { 0 };
         let mut hook = Hook::new(self.new_access(span), how, format!("sizeof({type_name})"));
-        if let Part::Bytes(first, bytes) = place.part {
-            (hook.first, hook.bytes) = (first, bytes.to_string());
+        if let Some((bytes, used)) = lanes {
+            (hook.first, hook.bytes) = (bytes.start, bytes.len().to_string());
+            self.accesses[hook.access].1 = Share { used, of: bytes.len() };
         }
         for (index, array) in &place.indices {
             let array = self.text.original(array);

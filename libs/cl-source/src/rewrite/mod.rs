@@ -89,7 +89,7 @@ mod tests;
 
 pub use self::probe::{Answers, Probe};
 pub use self::program::{
-    Access, Hooked, Kernel, Needs, Parameter, Passed, Program, Shown, Variable,
+    Access, Hooked, Kernel, Needs, Parameter, Passed, Program, Share, Shown, Variable,
 };
 pub use self::source::{Source, Stop};
 pub use self::types::Space;

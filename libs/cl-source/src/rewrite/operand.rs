@@ -1,5 +1,7 @@
 //! What is known of an expression that has been read.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::edits::Span;
@@ -61,12 +63,28 @@ pub enum Target {
 }
 
 /// Which bytes of the target are meant.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 pub enum Part {
     Whole,
-    /// Bytes that follow one another: the first, and how many there are.
-    Bytes(usize, usize),
+    /// These lanes of a vector, each of `size` bytes. If it `is_one_of` them, an index picks that as the
+    /// kernel runs.
+    Lanes {
+        lanes: Vec<usize>,
+        size: usize,
+        is_one_of: bool,
+    },
+    /// Components of a vector whose type is not known.
     Some,
+}
+
+impl Part {
+    /// The bytes from the first lane to the last, and how many of those are used.
+    pub fn span(&self) -> Option<(Range<usize>, usize)> {
+        let Self::Lanes { lanes, size, is_one_of } = self else { return None };
+        let lanes = BTreeSet::from_iter(lanes);
+        let used = if *is_one_of { 1 } else { lanes.len() };
+        Some((*lanes.first()? * size..(*lanes.last()? + 1) * size, used * size))
+    }
 }
 
 impl<'a> Operand<'a> {

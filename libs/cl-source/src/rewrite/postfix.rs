@@ -144,21 +144,32 @@ impl<'a> Walker<'_, 'a> {
     }
 }
 
-/// The components of a vector that `name` selects. They have no address, so the target stays the vector.
+/// The components of a vector that `name` selects, or any one if it is empty. They have no address, so the
+/// target stays the vector.
 fn components<'a>(vector: Operand<'a>, span: Span, name: &str) -> Operand<'a> {
     let Form::Place(mut place) = vector.form else { return Operand::plain(span) };
     let Type::Number(number) = vector.ty else {
         place.part = Part::Some;
         return Operand { span, ty: Type::Other, form: Form::Place(place) };
     };
-    let (lanes, size) = (lanes_of(name, number).unwrap_or_default(), number.scalar.size());
-    let (lowest, highest) = (lanes.iter().min(), lanes.iter().max());
-    let is_unbroken = |(from, to): &(&usize, &usize)| (**from..**to).all(|it| lanes.contains(&it));
-    place.part = match (place.part, lowest.zip(highest).filter(is_unbroken)) {
-        (Part::Whole, Some((from, to))) => Part::Bytes(from * size, (to - from + 1) * size),
+    let own = match place.part {
+        Part::Whole => Some(Vec::from_iter(0..number.stored_lanes())),
+        Part::Lanes { lanes, .. } => Some(lanes),
+        Part::Some => None,
+    };
+    let (named, size) = (lanes_of(name, number), number.scalar.size());
+    place.part = match (own, &named) {
+        (Some(own), Some(named)) if !named.is_empty() => {
+            let lanes = Vec::from_iter(named.iter().filter_map(|lane| own.get(*lane).copied()));
+            Part::Lanes { lanes, size, is_one_of: false }
+        }
+        (Some(mut lanes), Some(_)) => {
+            lanes.truncate(number.lanes.into());
+            Part::Lanes { lanes, size, is_one_of: true }
+        }
         _ => Part::Some,
     };
-    let ty = Type::Number(Numeric { lanes: lanes.len().max(1) as u8, ..number });
+    let ty = Type::Number(Numeric { lanes: named.map_or(1, |it| it.len().max(1)) as u8, ..number });
     Operand { span, ty, form: Form::Place(place) }
 }
 

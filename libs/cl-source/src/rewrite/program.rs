@@ -49,6 +49,17 @@ pub struct Access {
     pub text: String,
     /// The expression that accesses memory, with its macros expanded.
     pub expression: String,
+    /// How much the access uses of the bytes that its hook is told of. `v.xw` uses half of them.
+    pub share: Share,
+}
+
+/// A fraction of an access's bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Share {
+    /// The numerator.
+    pub used: usize,
+    /// The denominator, which is never 0.
+    pub of: usize,
 }
 
 /// A variable of the source.

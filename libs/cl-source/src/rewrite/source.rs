@@ -125,7 +125,7 @@ impl Source {
         let mut walker = Walker::new(&text, START, shown);
         let items = walker.items()?;
         let program = Translation::run(&mut walker, &items)?;
-        let describe = |span: &Span| {
+        let describe = |(span, share): &(Span, _)| {
             let tokens = &text.tokens[span.clone()];
             let (row, logged) = (tokens[0].place, device.logged(tokens[0].place));
             let file = files.opened().chain([&*root]).find(|file| file.name == row.file);
@@ -137,6 +137,7 @@ impl Source {
                     file.and_then(|file| file.rows.get(row.line - 1)).unwrap_or(&"").trim(),
                 ),
                 expression: shortened(&spell(tokens)),
+                share: *share,
             }
         };
         let accesses = walker.accesses.iter().map(describe).collect();

@@ -22,7 +22,8 @@ impl<'a> Walker<'_, 'a> {
         self.scope.close();
         let mut value = Operand::plain(self.since(start));
         let Flow { barrier, exit, skip } = self.body.flow;
-        let is_hooked_since = self.accesses.last().is_some_and(|latest| latest.start > barrier);
+        let is_hooked_since =
+            self.accesses.last().is_some_and(|(latest, _)| latest.start > barrier);
         if barrier > start.max(exit).max(skip) && is_hooked_since && !self.is_ahead(0, ")") {
             self.replace(value.span.end - 1, "__HOOK_REJOIN }");
         }

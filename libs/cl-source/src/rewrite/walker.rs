@@ -18,8 +18,8 @@ pub struct Walker<'t, 'a> {
     pub scope: Scope<'a>,
     pub functions: HashMap<&'a str, Function>,
     pub shown: Shown,
-    /// The expression of each access, by the access's number.
-    pub accesses: Vec<Span>,
+    /// The expression of each access and the share of its bytes that it uses, by the access's number.
+    pub accesses: Vec<(Span, program::Share)>,
     pub variables: Vec<program::Variable>,
     /// The number of each of `variables`, by the address of its declaration. The declaration is kept,
     /// so that no other gets its address.
