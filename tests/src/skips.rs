@@ -15,6 +15,7 @@ const ACCEPTED: &[(&str, &str)] = &[
     ("capture::what_cannot_be_captured", "CL_DEVICE_PIPE_SUPPORT"),
     ("images::a_kernel_reads_a_depth_image", "cl_khr_depth_images"),
     ("images::a_plane_of_a_buffer", "CL_DEVICE_IMAGE_PITCH_ALIGNMENT"),
+    ("lines::local_memory_is_counted", "generic pointers"),
     ("objects::a_healthy_object_of_each_kind", "CL_DEVICE_PIPE_SUPPORT"),
     ("objects::a_pipe_carries_packets", "CL_DEVICE_PIPE_SUPPORT"),
     ("objects::a_sub_device_keeps_its_parent", "PARTITION_EQUALLY, which basic"),

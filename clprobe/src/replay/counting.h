@@ -10,9 +10,9 @@ typedef struct {
     uint space;
 } __hook_object;
 
-// The buffers that a pointer may lead into if it has been kept in memory or in a number.
+// The buffers and the local memory that a pointer may lead into if it has been kept in memory or in a number.
 typedef struct {
-    __hook_object buffers[__HOOK_SEARCHED + 1];
+    __hook_object objects[__HOOK_SEARCHED + 1];
     uint count;
 } __hook_known;
 
@@ -32,19 +32,24 @@ __HOOK_HOT __hook_object __hook_new_object(size_t start, size_t size, size_t fir
 
 #define __HOOK_NULL __hook_new_object(0, 0, 0, __HOOK_PLAIN)
 #define __HOOK_UNKNOWN __hook_new_object(0, 0, 0, __HOOK_PLAIN)
-#define __HOOK_VARIABLE(space, name, number, unit) __hook_new_object(0, 0, 0, __HOOK_##space)
+#define __HOOK_VARIABLE(space, name, number, unit) (__HOOK_##space == __HOOK_LOCAL && __HOOK_SEARCHED \
+    ? __hook_new_object(__HOOK_ADDRESS_##space(&name), sizeof(name), 0, __HOOK_LOCAL) : __hook_new_object(0, 0, 0, __HOOK_##space))
 #define __HOOK_ARGUMENT(space, name, number, unit) \
     __hook_new_object(__HOOK_ADDRESS_##space(name), __HOOK_SIZE_##number, __HOOK_FIRST_##number, __HOOK_##space)
 
-// The kernel tells of each of its buffers as it starts, so later calls have nothing to add.
 __HOOK_HOT void __hook_remember(__private __hook_known* known, __hook_object object) {
-    if (known->count < __HOOK_SEARCHED && object.size > 0) known->buffers[known->count++] = object;
+    for (uint index = 0; index < __HOOK_SEARCHED && index < known->count; index++) {
+        __hook_object other = known->objects[index];
+        if (other.start == object.start && other.size == object.size && other.space == object.space) return;
+    }
+    if (known->count < __HOOK_SEARCHED && object.size > 0) known->objects[known->count++] = object;
 }
 
-__HOOK_HOT __hook_object __hook_resolve(__hook_context hook, __hook_object object, size_t address) {
+// Two address spaces may use the same numbers, unless pointers are generic.
+__HOOK_HOT __hook_object __hook_resolve(__hook_context hook, __hook_object object, uint space, size_t address) {
     for (uint index = 0; index < __HOOK_SEARCHED && index < hook.known->count && object.space == __HOOK_PLAIN; index++) {
-        __hook_object buffer = hook.known->buffers[index];
-        if (address - buffer.start < buffer.size) object = buffer;
+        __hook_object other = hook.known->objects[index];
+        if ((space == __HOOK_PLAIN || space == other.space) && address - other.start < other.size) object = other;
     }
     return object;
 }
@@ -59,7 +64,7 @@ __HOOK_HOT void __hook_mark(__hook_context hook, __hook_object object, size_t ad
 }
 
 __HOOK_HOT void __hook_count(__hook_context hook, uint slot, uint space, size_t address, size_t bytes, __hook_object object, uint how) {
-    object = __hook_resolve(hook, object, address);
+    object = __hook_resolve(hook, object, space, address);
     // Only its object tells where a generic pointer leads.
     if (space == __HOOK_PLAIN && __HOOK_HAS_GENERIC) space = object.space;
     if (space == __HOOK_LOCAL) hook.counts[2 * slot + 1] += bytes;
@@ -86,7 +91,7 @@ __HOOK_HOT bool __hook_span(
     __hook_context hook, uint slot, uint space, size_t address, size_t bytes, size_t count, size_t stride, __hook_object object, uint how
 ) {
     if (get_local_id(0) | get_local_id(1) | get_local_id(2)) return true;
-    object = __hook_resolve(hook, object, address);
+    object = __hook_resolve(hook, object, space, address);
     hook.counts[2 * slot + (space == __HOOK_LOCAL)] += bytes * count;
     for (size_t index = 0; index < count && space == __HOOK_GLOBAL; index++) __hook_mark(hook, object, address + index * stride * bytes, bytes, how);
     return true;
@@ -127,6 +132,6 @@ __HOOK_HOT void __hook_add(__global uint* totals, uint counter, __HOOK_COUNT cou
 
 #define __HOOK_BEGIN \
     __HOOK_COUNT __hook_counts[2 * __HOOK_SLOTS] = {0}; \
-    __hook_known __hook_buffers; \
-    __hook_buffers.count = 0; \
-    __hook_context __hook = {__hook_counts, __hook_marks, __hook_log_of(__hook_log), &__hook_buffers};
+    __hook_known __hook_objects; \
+    __hook_objects.count = 0; \
+    __hook_context __hook = {__hook_counts, __hook_marks, __hook_log_of(__hook_log), &__hook_objects};

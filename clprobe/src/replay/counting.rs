@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use cl_source::rewrite::{Access, COMPILERS, Hooked, Kernel, Space, how};
+use cl_source::rewrite::{Access, COMPILERS, Hooked, Kernel, Program, Space, how};
 use serde::{Deserialize, Serialize};
 
 use super::local_sizes::along_three_axes;
@@ -55,7 +55,7 @@ pub struct Gap {
 
 pub struct Counter<'a> {
     pub kernel: &'a Kernel,
-    pub accesses: &'a [Access],
+    pub program: &'a Program,
     pub manifest: &'a Manifest,
 }
 
@@ -85,16 +85,15 @@ impl Counter<'_> {
             _ = writeln!(text, "#define __HOOK_{name} {value}")
         };
         let pieces = self.lengths()[1] / 2;
+        let locals = self.program.variables.iter().filter(|it| it.space == Space::Local);
+        let objects = self.manifest.arguments.len() + locals.count();
         let numbers = [
             ("PIECE", PIECE),
             ("PIECES", pieces),
             ("STRIPES", STRIPES),
             ("LOW_BITS", LOW_BITS),
             ("SLOTS", self.slots()),
-            (
-                "SEARCHED",
-                if self.kernel.needs.unknown_pointers { self.manifest.arguments.len() } else { 0 },
-            ),
+            ("SEARCHED", if self.kernel.needs.unknown_pointers { objects } else { 0 }),
         ];
         let samples = [("SAMPLED_GROUPS", SAMPLED_GROUPS), ("SAMPLED_ITEMS", SAMPLED_ITEMS)];
         numbers.iter().chain(&samples).for_each(|(name, value)| define(name, value));
@@ -103,7 +102,10 @@ impl Counter<'_> {
         define("COUNT", &if has_wide_counters { "ulong" } else { "uint" });
         for (index, argument) in self.manifest.arguments.iter().enumerate() {
             let place = argument.given.place();
-            define(&format!("SIZE_{index}"), &place.map_or(0, |it| it.bytes));
+            define(
+                &format!("SIZE_{index}"),
+                &self.manifest.bytes_of(&argument.given, local.as_deref()),
+            );
             define(
                 &format!("FIRST_{index}"),
                 &place.map_or(0, |it| PIECE * self.first_piece(it.memory) + it.offset),
@@ -152,7 +154,7 @@ impl Counter<'_> {
         let mut lines = BTreeMap::new();
         for (slot, hooked) in self.kernel.hooked.iter().enumerate() {
             let (Hooked::Memory(access, ..) | Hooked::Call(access, _)) = hooked;
-            let Access { file, line, text, expression, share } = &self.accesses[*access];
+            let Access { file, line, text, expression, share } = &self.program.accesses[*access];
             let used = |bytes: u64| bytes / share.of as u64 * share.used as u64;
             let [count, local_bytes] = [2 * slot, 2 * slot + 1].map(total).map(used);
             if count + local_bytes == 0 {

@@ -65,7 +65,9 @@ kernel void swizzles(global float4* to, const global float8* from) {
 #if __OPENCL_C_VERSION__ == 200
 kernel void stored(global int* to, const global int* from) {
     local int first[8], second[8];
-    int* rows[2] = {first, second};
+    int* local rows[2];
+    if (get_local_id(0) == 0) rows[0] = first, rows[1] = second;
+    barrier(CLK_LOCAL_MEM_FENCE);
     rows[get_global_id(0) & 1][get_local_id(0)] = from[get_global_id(0)];
     to[get_global_id(0)] = rows[get_global_id(0) & 1][get_local_id(0)];
 }

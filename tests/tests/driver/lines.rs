@@ -1,6 +1,8 @@
 //! `clprobe replay --lines`.
 
+use cl_property_tests::skip;
 use cl_property_tests::tuning::Tunable;
+use cl_runtime::{Context, Device, Program};
 use serde_json::{Value, json};
 
 #[track_caller]
@@ -62,5 +64,23 @@ fn a_swizzle_counts_only_its_lanes() {
     let capture =
         Tunable::capture("swizzles", "", "buffer a 64; buffer b 128; launch swizzles 16 4 a b");
     let lines = json!([[60, 128, 128, 0, {}], [61, 64, 64, 0, {}], [62, 128, 64, 0, {}]]);
+    assert_eq!(counts_of(&capture)[0], lines);
+}
+
+#[test]
+fn local_memory_is_counted_behind_a_generic_pointer_that_another_work_item_has_stored() {
+    let device = Device::best().unwrap();
+    let generic =
+        "kernel void k(global int* to) { local int a[1]; int* volatile p = a; *to = *p; }";
+    if Program::build(&Context::new(&device).unwrap(), generic, "-cl-std=CL2.0").is_err() {
+        return skip("it needs generic pointers");
+    }
+    let capture = Tunable::capture(
+        "stored",
+        "-cl-std=CL2.0",
+        "buffer a 16; buffer b 16; launch stored 16 8 a b",
+    );
+    // Each of the two lines uses a pointer and an `int` in local memory.
+    let lines = json!([[69, 0, 0, 32, {}], [71, 64, 0, 192, {}], [72, 0, 64, 192, {}]]);
     assert_eq!(counts_of(&capture)[0], lines);
 }

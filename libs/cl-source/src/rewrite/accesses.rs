@@ -72,9 +72,12 @@ impl<'a> Walker<'_, 'a> {
         place: &Place<'a>,
         how: u32,
     ) -> Option<(usize, u32)> {
-        // A table of constants may hold an infinity, so a hook that is shown values must see it read.
-        let is_seen =
-            self.shown == Shown::Values && place.space == Space::Constant && ty.float_bytes() > 0;
+        let is_seen = match self.shown {
+            Shown::Accesses => false,
+            // A table of constants may hold an infinity, so a hook that is shown values must see it read.
+            Shown::Values => place.space == Space::Constant && ty.float_bytes() > 0,
+            Shown::Calls => place.space == Space::Local,
+        };
         if (place.is_inside && !is_seen) || self.body.is_unevaluated || matches!(ty, Type::Void) {
             return None;
         }

@@ -41,7 +41,7 @@
 //! | `__HOOK_ARGUMENT(space, name, n, unit)` | The object of parameter `n`, whose elements have `unit` bytes |
 //! | `__HOOK_VARIABLE(space, name, v, unit)` | The object of `Program::variables[v]` |
 //! | `__HOOK_NULL`, `__HOOK_UNKNOWN` | The objects of a null pointer, and of a pointer that was not followed |
-//! | `__HOOK_REMEMBER(object)` | A pointer into the object is stored in memory, or becomes a number |
+//! | `__HOOK_REMEMBER(object)` | A pointer into the object is stored in memory, or becomes a number. With [`Shown::Calls`], also a local variable has been declared |
 //! | `__HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused)` | Gives the `void*` to use in the place of `pointer`, for an access to `bytes` bytes after the `first` |
 //! | `__HOOK_MAY_WRITE(space, pointer)` | Whether to assign a whole struct in local or plain memory, at the address that the hook gave |
 //! | `__HOOK_INDEX(index, length, access, how)` | Whether to refuse this index of a vector, or of an array in a struct |

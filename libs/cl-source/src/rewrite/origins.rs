@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use super::edits::Span;
 use super::operand::{Operand, Origin};
-use super::program;
-use super::scope::Variable;
+use super::program::{self, Shown};
+use super::scope::{Symbol, Variable};
+use super::types::Space;
 use super::walker::Walker;
 
 impl<'a> Walker<'_, 'a> {
@@ -44,6 +46,19 @@ impl<'a> Walker<'_, 'a> {
         let original = self.text.original(&pointer.span);
         let before = format!("({{ __typeof__(&*({original})) __hook_pointer = (");
         self.wrap(&pointer.span, &before, &format!("); {statement}; __hook_pointer; }})"));
+    }
+
+    /// Hooks that count must know all local memory, since another work-item may have stored a pointer into it.
+    pub(super) fn tell_of_local_variables(&mut self, declaration: &Span, names: &[&'a str]) {
+        for name in names {
+            if self.shown == Shown::Calls
+                && let Some(Symbol::Variable(variable)) = self.scope.get(name).cloned()
+                && variable.space == Space::Local
+            {
+                let object = self.object(&Origin::Variable(variable));
+                self.wrap(declaration, "", &format!("; __HOOK_REMEMBER({object})"));
+            }
+        }
     }
 
     /// Notes that a value goes where no companion can follow it.

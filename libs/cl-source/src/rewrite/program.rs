@@ -12,7 +12,8 @@ pub enum Shown {
     Accesses,
     /// Floating-point values, through `__HOOK_STORED`, `__HOOK_PIXEL` and the bits of `how`.
     Values,
-    /// The calls of costly built-in functions, through `__HOOK_CALL`.
+    /// The calls of costly built-in functions, through `__HOOK_CALL`, and also those accesses to local
+    /// memory that cannot stray.
     Calls,
 }
 

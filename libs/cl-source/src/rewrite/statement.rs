@@ -186,12 +186,14 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn declaration(&mut self) -> Result<()> {
+        let (start, mut names) = (self.position(), Vec::new());
         let specifiers = self.specifiers()?;
         while !self.is_ahead(0, ";") {
             let declarator = self.declarator(&specifiers.base)?;
             let is_fixed =
                 specifiers.is_static || declarator.declared.space == Some(Space::Constant);
             let companion = self.declare(&specifiers, &declarator, is_fixed)?;
+            names.push(self.name_of(&declarator)?.text);
             if self.cursor.eat("=") {
                 match companion {
                     // The compiler computes the first value, and must find it constant.
@@ -204,6 +206,7 @@ impl<'a> Walker<'_, 'a> {
                 break;
             }
         }
+        self.tell_of_local_variables(&self.since(start), &names);
         Ok(())
     }
 

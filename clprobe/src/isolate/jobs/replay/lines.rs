@@ -22,7 +22,7 @@ pub fn run(device: &Device, job: &Replay, is_long: bool) -> Result<Counts> {
     let (queue, context) = (&*loaded.queue, loaded.queue.context());
     let rewritten = program::rewritten(context, source, Shown::Calls)?;
     let kernel = &program::kernel_in(&rewritten, &manifest.kernel)?;
-    let counter = Counter { kernel, accesses: &rewritten.accesses, manifest };
+    let counter = Counter { kernel, program: &rewritten, manifest };
 
     let text = counter.source(local, is_long || device.device_type()?.contains(DeviceType::CPU));
     let counting = program::build_with_hooks(context, source, &text, &manifest.kernel)?;
