@@ -43,6 +43,8 @@ fn a_search_goes_on_from_its_file_and_overwrites_no_other() {
         "{first:?} {whole:?}"
     );
 
+    capture.tune("--define STYLE=1 --local 8 --out search.json", &[]).is(0, &["1 trial of 1:"]);
+
     capture
         .tune(&format!("{flags} --tolerance 1"), &[])
         .is(2, &["another launch, source, device or tolerance"]);

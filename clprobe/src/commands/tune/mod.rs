@@ -117,7 +117,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     journal.saved.best =
         finals::best(&job, site.supervisor, &space, &mut journal, (&captured, baseline_ns))?;
     journal.save(true)?;
-    output::print_either(args.json, &journal.saved, || text::of(&journal.saved))?;
+    output::print_either(args.json, &journal.saved, || text::of(&journal.saved, &space))?;
     Ok(output::answer(journal.saved.best.is_some()))
 }
 

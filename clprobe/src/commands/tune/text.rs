@@ -5,19 +5,21 @@ use cl_profile::text::Printable;
 
 use crate::commands::words::{counted, rounded, size, time};
 use crate::replay::Verdict;
-use crate::tuning::{Best, Saved, Setting, Trial};
+use crate::tuning::{Best, Saved, Setting, Space, Trial};
 
 const MOST_ROWS: usize = 10;
 
-pub fn of(saved: &Saved) -> String {
+/// Leaves out the trials that an earlier search has made outside this `space`.
+pub fn of(saved: &Saved, space: &Space) -> String {
     let Saved { subject, trials, variants, baseline_ns, .. } = saved;
+    let trials = Vec::from_iter(trials.iter().filter(|it| space.point_of(&it.setting).is_some()));
     let mut text = format!(
         "{} on {}, global size {}\n\n",
         Printable(&subject.kernel),
         Printable(&subject.device),
         size(&subject.global)
     );
-    let mut timed = Vec::from_iter(trials.iter().filter(|it| it.median_ns.is_some()));
+    let mut timed = Vec::from_iter(trials.iter().copied().filter(|it| it.median_ns.is_some()));
     timed.sort_by_key(|it| it.median_ns);
     let row = |it: &&Trial| {
         let speed = baseline_ns
@@ -41,7 +43,7 @@ pub fn of(saved: &Saved) -> String {
         (Verdict::Failed, "failed"),
     ];
     let groups = verdicts.map(|(verdict, word)| {
-        (word, Vec::from_iter(trials.iter().filter(|it| it.verdict == verdict)))
+        (word, Vec::from_iter(trials.iter().copied().filter(|it| it.verdict == verdict)))
     });
     let counts = Vec::from_iter(
         groups
