@@ -27,6 +27,7 @@ __HOOK_COLD void __hook_report(
 __HOOK_HOT void __hook_fault(
     __hook_context hook, uint fault, bool is_write, uint access, __hook_object object, size_t offset, size_t bytes
 ) {
+    if (__HOOK_ONLY_FIRST && (fault == __HOOK_UNFOLLOWED || hook.state[__HOOK_HAS_FAULTS])) return;
     ulong id_and_unit = (ulong)object.unit << 32 | object.id;
     __hook_report(hook.state, hook.work_item, access, fault << 1 | is_write, id_and_unit, (ptrdiff_t)offset, bytes, object.size);
 }

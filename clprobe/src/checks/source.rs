@@ -22,11 +22,20 @@ const SMALL_SCRATCH: u32 = 128;
 /// that is found in none counts as unchecked, and not as stray.
 const MOST_STORED: u32 = 8;
 
+/// What the checks report, beside the faults that a [`Variant`] looks for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reports {
+    /// Only the earliest faults. Counting billions of them takes a GPU many seconds.
+    FirstFault,
+    EveryFault,
+    EveryFaultAndNan,
+}
+
 /// The whole source of a kernel with checks.
 pub fn checked_source(
     Kernel { source, parameters, needs, .. }: &Kernel,
     variant: Variant,
-    finds_nan: bool,
+    reports: Reports,
 ) -> String {
     let own = [
         ("READS", how::READS),
@@ -40,7 +49,8 @@ pub fn checked_source(
         ("HAS_FOREIGN", needs.foreign_pointers.into()),
         ("TRACKS_WRITES", variant.tracks_writes.into()),
         ("TRACKS_FOOTPRINTS", variant.tracks_footprints.into()),
-        ("FINDS_NAN", finds_nan.into()),
+        ("FINDS_NAN", (reports == Reports::EveryFaultAndNan).into()),
+        ("ONLY_FIRST", (reports == Reports::FirstFault).into()),
     ];
     let mut text = String::new();
     NUMBERS

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use cl_source::rewrite::{self, Answers, Probe, Program, Shown, Source, Space, Stop, how};
 use clprobe_layer::protocol::substitute::{Answer, Code, Passed, Question};
 
-use crate::checks::checked_source;
+use crate::checks::{Reports, checked_source};
 use crate::tracer::capture::Told;
 
 /// A device, and the options that it builds with. Together they decide which macros are defined.
@@ -74,8 +74,12 @@ impl Rewrites {
                 None => continue,
                 Some(Err(problem)) => return Answer::Refusal(problem.message),
                 Some(Ok(found)) => {
-                    let (id, source) =
-                        (index as u64, checked_source(&found, variant, self.finds_nan));
+                    let reports = if self.finds_nan {
+                        Reports::EveryFaultAndNan
+                    } else {
+                        Reports::EveryFault
+                    };
+                    let (id, source) = (index as u64, checked_source(&found, variant, reports));
                     self.parameters.insert(
                         (id, kernel),
                         found.parameters.iter().map(|it| it.name.clone()).collect(),

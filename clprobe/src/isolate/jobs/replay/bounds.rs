@@ -7,14 +7,12 @@ use anyhow::Result;
 use cl_runtime::{Buffer, Kernel};
 use cl_source::rewrite::{self, Passed, Shown};
 use clprobe_layer::protocol::records::KernelFault;
-use clprobe_layer::protocol::substitute::{
-    FIRST_SLOT, SLOTS, STATE_BYTES, Slot, UNFOLLOWED, Variant,
-};
+use clprobe_layer::protocol::substitute::{FIRST_SLOT, SLOTS, STATE_BYTES, Slot, Variant};
 
 use super::loaded::{Loaded, is_refusal};
 use super::program;
 use super::trial::Trial;
-use crate::checks::{Finding, checked_source};
+use crate::checks::{Finding, Reports, checked_source};
 use crate::replay::{Local, Recipe, Source, along_three_axes};
 
 pub struct Bounds<'a> {
@@ -35,7 +33,7 @@ impl<'a> Bounds<'a> {
             (sources.first()?, &loaded.manifest.kernel, loaded.queue.context());
         let program = program::rewritten(context, source, Shown::Accesses).ok()?;
         let kernel = program::kernel_in(&program, name).ok().filter(|it| it.needs.local_memory)?;
-        let text = checked_source(&kernel, Variant::default(), false);
+        let text = checked_source(&kernel, Variant::default(), Reports::FirstFault);
         let checked = program::build_with_hooks(context, source, &text, name).ok()?;
         let bounds = Self { loaded, source, program, kernel, checked };
         matches!(bounds.first_fault(trial, &loaded.manifest.local), Ok(None)).then_some(bounds)
@@ -66,7 +64,11 @@ impl<'a> Bounds<'a> {
                 return Err(error);
             };
             let group = Some(along_three_axes(size).map(|it| it as u64));
-            let text = checked_source(&self.kernel, Variant { group, ..Variant::default() }, false);
+            let text = checked_source(
+                &self.kernel,
+                Variant { group, ..Variant::default() },
+                Reports::FirstFault,
+            );
             let (context, name) = (self.loaded.queue.context(), &self.loaded.manifest.kernel);
             let checked =
                 program::build_with_hooks(context, self.source, &text, name).or(Err(error))?;
@@ -99,7 +101,7 @@ impl<'a> Bounds<'a> {
         let slots = words[FIRST_SLOT as usize..].chunks(size_of::<Slot>() / 4).take(SLOTS as usize);
         // SAFETY: each chunk has the size of a slot, which is made of numbers.
         let slots = slots.map(|words| unsafe { words.as_ptr().cast::<Slot>().read_unaligned() });
-        let strays = slots.filter(|slot| slot.key != 0 && slot.fault >> 1 != UNFOLLOWED);
+        let strays = slots.filter(|slot| slot.key != 0);
         Ok(strays.min_by_key(|slot| (slot.access, slot.fault)).map(|slot| slot.as_record()))
     }
 }
