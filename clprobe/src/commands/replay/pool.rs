@@ -79,6 +79,8 @@ struct Seat {
 /// Why a trial has no further step.
 enum Stop {
     Ended(Box<Outcome>),
+    /// A run has outlasted `--timeout`.
+    TimedOut(Box<Outcome>),
     CalledOff,
     /// No worker can be started or reached.
     Error(anyhow::Error),
@@ -114,9 +116,14 @@ impl<P: Plan> Crew<'_, P> {
         loop {
             let Some((key, variant)) = lock(&self.plan).next()? else { return Ok(()) };
             let local = variant.local.clone();
-            let outcome = match self.trial(&mut seat, variant) {
+            let tried = match self.trial(&mut seat, variant.clone(), false) {
+                // The other workers' kernels may have used up its time.
+                Err(Stop::TimedOut(_)) if self.workers > 1 => self.trial(&mut seat, variant, true),
+                tried => tried,
+            };
+            let outcome = match tried {
                 Ok(outcome) => outcome,
-                Err(Stop::Ended(outcome)) => *outcome,
+                Err(Stop::Ended(outcome) | Stop::TimedOut(outcome)) => *outcome,
                 Err(Stop::CalledOff) => return Ok(()),
                 Err(Stop::Error(error)) => return Err(error),
             };
@@ -128,7 +135,12 @@ impl<P: Plan> Crew<'_, P> {
         }
     }
 
-    fn trial(&self, seat: &mut Seat, variant: Variant) -> Result<Outcome, Stop> {
+    fn trial(
+        &self,
+        seat: &mut Seat,
+        variant: Variant,
+        starts_alone: bool,
+    ) -> Result<Outcome, Stop> {
         let terms = || self.pool.terms.wait().as_ref().ok_or(Stop::CalledOff);
         // Compiling and comparing take their time from the cores that a CPU's kernels are timed on.
         let is_cpu = self.pool.device.is_of_type("cpu");
@@ -142,7 +154,9 @@ impl<P: Plan> Crew<'_, P> {
         if !std::mem::replace(&mut seat.knows_standard, true) {
             self.order(seat, Order::HoldTo(terms()?.standard.clone()))?;
         }
-        let turn = turn.unwrap_or_else(|| self.turns.read());
+        drop(turn);
+        let turn =
+            (starts_alone.then(|| self.turns.write()), (!starts_alone).then(|| self.turns.read()));
         self.order(seat, Order::Run)?;
         drop(turn);
 
@@ -212,13 +226,15 @@ impl<P: Plan> Crew<'_, P> {
             return Err(Stop::CalledOff);
         }
         let fault = session.end(how.err()).fault;
-        let outcome = match self.pool.baseline().is_some()
-            && fault.as_ref().is_some_and(|it| it.is_long_run())
-        {
-            true => Outcome { verdict: Verdict::Slow, ..Outcome::default() },
-            false => Outcome::failed(None, error.unwrap_or_else(|| no_answer(fault))),
-        };
-        Err(Stop::Ended(outcome.into()))
+        let is_long_run = fault.as_ref().is_some_and(|it| it.is_long_run());
+        let failure = Outcome::failed(None, error.unwrap_or_else(|| no_answer(fault))).into();
+        Err(match (is_long_run, self.pool.baseline()) {
+            (false, _) => Stop::Ended(failure),
+            (true, None) => Stop::TimedOut(failure),
+            (true, Some(_)) => {
+                Stop::Ended(Outcome { verdict: Verdict::Slow, ..Outcome::default() }.into())
+            }
+        })
     }
 }
 
