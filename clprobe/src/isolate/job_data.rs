@@ -184,13 +184,19 @@ pub enum Probing {
     },
 }
 
-/// A step of a trial. The tool gives each by itself, so that it can keep a timed one alone on the device.
+/// What the tool tells a worker that tries variants.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Order {
     /// Answered with a `Tried` only if it fails.
     Build(Variant),
     /// Says what results are held to, once before the first run.
     HoldTo(Standard),
+    Take(TrialStep),
+}
+
+/// The tool orders each step by itself, so that it can keep a timed one alone on the device.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum TrialStep {
     /// Runs the variant once. Answered with a `Tried` only if it fails.
     Run,
     /// Checks the results of the latest run. `was_right` is whether those of an earlier one were right.

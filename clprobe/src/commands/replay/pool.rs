@@ -11,7 +11,9 @@ use anyhow::{Result, anyhow};
 
 use super::workers::no_answer;
 use crate::inventory::Device;
-use crate::isolate::{Job, Message, Order, Replay, Session, Standard, Supervisor, Variant};
+use crate::isolate::{
+    Job, Message, Order, Replay, Session, Standard, Supervisor, TrialStep, Variant,
+};
 use crate::replay::{Outcome, Verdict};
 use crate::survey::in_parallel;
 
@@ -157,12 +159,12 @@ impl<P: Plan> Crew<'_, P> {
         drop(turn);
         let turn =
             (starts_alone.then(|| self.turns.write()), (!starts_alone).then(|| self.turns.read()));
-        self.order(seat, Order::Run)?;
+        self.order(seat, Order::Take(TrialStep::Run))?;
         drop(turn);
 
         let check = |seat: &mut Seat, was_right| {
             let _turn = turn_on_the_host();
-            let checked = self.order(seat, Order::Check { was_right })?;
+            let checked = self.order(seat, Order::Take(TrialStep::Check { was_right }))?;
             // On a CPU, a wrong kernel may have written anywhere in its process.
             seat.session.take_if(|_| is_cpu && checked.verdict == Verdict::Wrong);
             Ok(checked)
@@ -173,7 +175,7 @@ impl<P: Plan> Crew<'_, P> {
         }
         let alone = self.turns.write();
         let cutoff_ns = lock(&self.plan).cutoff().and_then(|it| it.as_nanos().try_into().ok());
-        let timed = self.order(seat, Order::Time { cutoff_ns })?;
+        let timed = self.order(seat, Order::Take(TrialStep::Time { cutoff_ns }))?;
         drop(alone);
         match timed.verdict {
             Verdict::Slow => Ok(timed),
@@ -195,7 +197,11 @@ impl<P: Plan> Crew<'_, P> {
 
     fn order(&self, seat: &mut Seat, order: Order) -> Result<Outcome, Stop> {
         let mut session = seat.session.take().ok_or_else(|| Stop::Error(no_answer(None)))?;
-        let sharing = if matches!(order, Order::Time { .. }) { 1 } else { self.workers as u32 };
+        let sharing = if matches!(order, Order::Take(TrialStep::Time { .. })) {
+            1
+        } else {
+            self.workers as u32
+        };
         session.kernel_timeout =
             self.pool.baseline().map(|it| it.saturating_mul(PATIENCE * sharing) + LEAST_PATIENCE);
         session.send(&order).map_err(Stop::Error)?;

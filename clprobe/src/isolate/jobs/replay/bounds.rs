@@ -15,19 +15,18 @@ use super::trial::Trial;
 use crate::checks::{Finding, Reports, checked_source};
 use crate::replay::{Local, Recipe, Source, along_three_axes};
 
-pub struct Bounds<'a> {
-    loaded: &'a Loaded<'a>,
-    source: &'a Source,
+pub struct Bounds {
+    source: Source,
     program: rewrite::Program,
     kernel: rewrite::Kernel,
     /// The kernel with checks, for any local size.
     checked: Kernel,
 }
 
-impl<'a> Bounds<'a> {
+impl Bounds {
     /// `None` if the kernel has no local memory or cannot be rewritten. It is also `None` if the captured
     /// size strays too, since the program then gets by with that.
-    pub fn new(loaded: &'a Loaded<'a>, trial: &Trial) -> Option<Self> {
+    pub fn new(loaded: &Loaded<'_>, trial: &Trial) -> Option<Self> {
         let Recipe::Source { sources, .. } = &loaded.recipe else { return None };
         let (source, name, context) =
             (sources.first()?, &loaded.manifest.kernel, loaded.queue.context());
@@ -35,14 +34,20 @@ impl<'a> Bounds<'a> {
         let kernel = program::kernel_in(&program, name).ok().filter(|it| it.needs.local_memory)?;
         let text = checked_source(&kernel, Variant::default(), Reports::FirstFault);
         let checked = program::build_with_hooks(context, source, &text, name).ok()?;
-        let bounds = Self { loaded, source, program, kernel, checked };
-        matches!(bounds.first_fault(trial, &loaded.manifest.local), Ok(None)).then_some(bounds)
+        let bounds = Self { source: source.clone(), program, kernel, checked };
+        matches!(bounds.first_fault(loaded, trial, &loaded.manifest.local), Ok(None))
+            .then_some(bounds)
     }
 
     /// Says in words where the kernel strays at this size, if it is seen to.
-    pub fn stray_access(&self, trial: &Trial, local: &Local) -> Result<Option<String>> {
+    pub fn stray_access(
+        &self,
+        loaded: &Loaded<'_>,
+        trial: &Trial,
+        local: &Local,
+    ) -> Result<Option<String>> {
         let fault = self
-            .first_fault(trial, local)
+            .first_fault(loaded, trial, local)
             .or_else(|error| if is_refusal(&error) { Ok(None) } else { Err(error) })?;
         let parameters = Vec::from_iter(self.kernel.parameters.iter().map(|it| it.name.clone()));
         Ok(fault.and_then(|fault| {
@@ -57,8 +62,13 @@ impl<'a> Bounds<'a> {
         }))
     }
 
-    fn first_fault(&self, trial: &Trial, local: &Local) -> Result<Option<KernelFault>> {
-        self.first_fault_of(&self.checked, trial, local).or_else(|error| {
+    fn first_fault(
+        &self,
+        loaded: &Loaded<'_>,
+        trial: &Trial,
+        local: &Local,
+    ) -> Result<Option<KernelFault>> {
+        self.first_fault_of(&self.checked, loaded, trial, local).or_else(|error| {
             // The checks take registers, which a compiler spares for a large group if it is told the size.
             let Some(size) = local.as_ref().filter(|_| is_refusal(&error)) else {
                 return Err(error);
@@ -69,26 +79,27 @@ impl<'a> Bounds<'a> {
                 Variant { group, ..Variant::default() },
                 Reports::FirstFault,
             );
-            let (context, name) = (self.loaded.queue.context(), &self.loaded.manifest.kernel);
+            let (context, name) = (loaded.queue.context(), &loaded.manifest.kernel);
             let checked =
-                program::build_with_hooks(context, self.source, &text, name).or(Err(error))?;
-            self.first_fault_of(&checked, trial, local)
+                program::build_with_hooks(context, &self.source, &text, name).or(Err(error))?;
+            self.first_fault_of(&checked, loaded, trial, local)
         })
     }
 
     fn first_fault_of(
         &self,
         checked: &Kernel,
+        loaded: &Loaded<'_>,
         trial: &Trial,
         local: &Local,
     ) -> Result<Option<KernelFault>> {
-        let Loaded { manifest, queue, .. } = self.loaded;
+        let Loaded { manifest, queue, .. } = loaded;
         let state = Buffer::<u32>::zeroed(queue.context(), STATE_BYTES / 4)?;
         let no_footprints = Buffer::<u32>::zeroed(queue.context(), 0)?;
         let arguments = manifest.arguments.iter().zip(&self.kernel.parameters);
         let pointers =
             arguments.filter(|(_, parameter)| matches!(parameter.passed, Passed::Pointer(_)));
-        let loaded = self.loaded.with_hooks(checked, |list| {
+        let loaded = loaded.with_hooks(checked, |list| {
             for (argument, _) in pointers {
                 // The other facts of a buffer are for checks that are off.
                 list.push([manifest.bytes_of(&argument.given, local.as_deref()) as u64, 0, 0, 0]);

@@ -112,12 +112,6 @@ impl<'a> Loaded<'a> {
         let size = work_size(global, &self.manifest.offset, local);
         Launch { loaded: self, kernel, size, local: local.clone() }
     }
-
-    pub fn build_another(&self, recipe: &Recipe) -> Result<Kernel> {
-        compiling("building the kernel");
-        let (program, _) = program::build_anywhere(self.queue.context(), recipe)?;
-        program::kernel(&program, &self.manifest.kernel)
-    }
 }
 
 /// A queue that times its commands, in a new context.

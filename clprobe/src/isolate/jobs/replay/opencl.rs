@@ -7,6 +7,7 @@ use cl_runtime::{Device, Kernel};
 
 use super::files::{PTX_FILE, keep, result_file};
 use super::loaded::Loaded;
+use super::program;
 use super::trial::{Bench, Trial};
 use crate::capture::Manifest;
 use crate::isolate::Message;
@@ -34,8 +35,9 @@ pub fn run(device: &Device, job: &Replay) -> Result<()> {
 
     let local = locals.into_iter().next().flatten();
     let launch = loaded.at(&local);
-    let original =
-        job.original.as_ref().and_then(|it| Some((it, loaded.build_another(&it.recipe).ok()?)));
+    let build =
+        |recipe| program::build_kernel(loaded.queue.context(), recipe, &capture.manifest.kernel);
+    let original = job.original.as_ref().and_then(|it| Some((it, build(&it.recipe).ok()?)));
     let original =
         original.as_ref().map(|(it, kernel)| loaded.launch_of(kernel, &it.global, &it.local));
     let save = |folder: &Path| {

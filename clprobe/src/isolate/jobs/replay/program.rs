@@ -107,6 +107,12 @@ pub fn build_anywhere(context: &Context, recipe: &Recipe) -> Result<(Program, Re
     build(recipe.clone()).or_else(|error| recipe.with_standard_options().map_or(Err(error), build))
 }
 
+/// The kernel of this name, from [`build_anywhere`].
+pub fn build_kernel(context: &Context, recipe: &Recipe, name: &str) -> Result<Kernel> {
+    compiling("building the kernel");
+    kernel(&build_anywhere(context, recipe)?.0, name)
+}
+
 /// The source with hooks, as this context's compiler reads it.
 pub fn rewritten(context: &Context, source: &Source, shown: Shown) -> Result<rewrite::Program> {
     compiling("reading the kernel's source");
