@@ -48,6 +48,8 @@ fn patterns_and_tolerances_narrow_the_verdict() {
     let run = compare(&["--kernel", "co*"], &steps()).is(0, &["no difference in 5 launches"]);
     assert_eq!(run.report["launches"], 10);
     compare(&["--tolerance", "sums=1"], &steps()).is(0, &[]);
+    compare(&["--tolerance", "sums=1", "--tolerance", "sum=0"], &steps())
+        .is(2, &["--tolerance names sum, which is no"]);
     compare(&["--kernel", "cop"], &steps()).is(2, &["no kernel that ran fits --kernel cop"]);
 }
 

@@ -1,7 +1,7 @@
 //! Has each launch run again, and decides what its results prove.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,6 +16,7 @@ use super::runner::{Loss, Runner};
 use super::sanitizer::{self, Finding};
 use super::saving::Saver;
 use super::tally::{Group, Tally};
+use crate::capture::Manifest;
 use crate::isolate::{Evidence, Judgement, Purpose, Rerun};
 use crate::output;
 use crate::replay::{CAPTURED, Changes, Recipe};
@@ -42,6 +43,8 @@ pub struct Referee<'a> {
     /// For each code, the recipes of the reference and of the program.
     recipes: HashMap<u64, Rc<[Recipe; 2]>>,
     histories: HashMap<String, History>,
+    /// The codes and kernels whose arguments have been held against the names in `--tolerance`.
+    described: HashSet<(u64, String)>,
     tally: Tally,
     has_told_of_defines: bool,
 }
@@ -78,7 +81,9 @@ impl<'a> Referee<'a> {
         folder: &'a Path,
         saver: &'a mut Saver,
     ) -> Self {
-        let (runners, recipes, histories, tally) = Default::default();
+        let (runners, recipes, histories, described) = Default::default();
+        let idle_tolerances = args.tolerances.iter().filter_map(|(word, _)| word.clone()).collect();
+        let tally = Tally { idle_tolerances, ..Tally::default() };
         Self {
             args,
             devices,
@@ -88,6 +93,7 @@ impl<'a> Referee<'a> {
             runners,
             recipes,
             histories,
+            described,
             tally,
             has_told_of_defines: false,
         }
@@ -143,6 +149,7 @@ impl<'a> Referee<'a> {
         } else if recipes[0].is_binary() {
             bail!("only its binary is known, as when a macro or an option names a header");
         }
+        self.find_named_arguments(code, &recipes[1], &capture.manifest);
         let rerun = Rerun {
             code,
             recipe: None,
@@ -155,6 +162,24 @@ impl<'a> Referee<'a> {
         let further =
             Duration::from_secs((Duration::from_nanos(copied.took_ns) * SLOWNESS).as_secs());
         Ok(Case { rerun, recipes, device, further })
+    }
+
+    /// An argument whose name cannot be learned may have any name.
+    fn find_named_arguments(&mut self, code: u64, recipe: &Recipe, manifest: &Manifest) {
+        let idle = &mut self.tally.idle_tolerances;
+        if idle.is_empty() || !self.described.insert((code, manifest.kernel.clone())) {
+            return;
+        }
+        let declared = recipe.parameters_of(&manifest.kernel).unwrap_or_default();
+        for (index, argument) in
+            manifest.arguments.iter().enumerate().filter(|(_, it)| it.given.place().is_some())
+        {
+            let name = argument.name.as_ref().or(declared.get(index).map(|(name, _)| name));
+            idle.retain(|word| match word.parse::<usize>() {
+                Ok(number) => number != index,
+                Err(_) => name.is_some_and(|name| name != word),
+            });
+        }
     }
 
     fn tell_of_lost_defines(&mut self, programs: &[&String]) {

@@ -88,7 +88,11 @@ pub struct Pair {
 }
 
 impl Report {
-    pub fn new(Tally { kernels, devices }: Tally, mut ended: Ended, chosen: &Chosen) -> Self {
+    pub fn new(
+        Tally { kernels, devices, idle_tolerances }: Tally,
+        mut ended: Ended,
+        chosen: &Chosen,
+    ) -> Self {
         let mut entries = |group_of: fn(&Kernel) -> &Option<Group<Differing>>| {
             let mut groups = Vec::from_iter(
                 kernels.values().filter_map(|it| Some((group_of(it).as_ref()?, it.launches))),
@@ -145,6 +149,9 @@ impl Report {
                 .filter(is_idle)
                 .map(|it| format!("no kernel that ran fits --kernel {it}")),
         );
+        gaps.extend(idle_tolerances.iter().map(|it| {
+            format!("--tolerance names {it}, which is no buffer or image of a compared kernel")
+        }));
         Self {
             format: FORMAT,
             launches: launches.values().map(|(count, _)| count).sum::<u64>().max(seen),

@@ -14,6 +14,8 @@ pub struct Tally {
     pub kernels: BTreeMap<String, Kernel>,
     /// The name of each device of the program's, with that of its reference.
     pub devices: BTreeSet<(String, String)>,
+    /// The words of `--tolerance` that have named no argument so far.
+    pub idle_tolerances: BTreeSet<String>,
 }
 
 #[derive(Default)]
