@@ -102,6 +102,7 @@ __HOOK_HOT bool __hook_span(
 #define __HOOK_SPAN(space, pointer, bytes, count, stride, object, access, how) __hook_span( \
     __hook, __HOOK_SLOT_##access##_##space, __HOOK_##space, __HOOK_ADDRESS_##space(pointer), bytes, count, stride, object, how)
 #define __HOOK_CALL(access) __hook.counts[2 * __HOOK_SLOT_##access]++
+#define __HOOK_INDEX(index, length, access, how) false
 #define __HOOK_MAY_WRITE(space, pointer) true
 #define __HOOK_REMEMBER(object) __hook_remember(__hook.known, object)
 #define __HOOK_PARAMETER(number)

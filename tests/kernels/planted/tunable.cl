@@ -58,7 +58,7 @@ kernel void staged(global int* to, const global int* from) {
 kernel void swizzles(global float4* to, const global float8* from) {
     int at = get_global_id(0);
     to[at].xw = from[at].s05;
-    to[at].y = from[at].hi.y;
+    to[at].y = from[at].hi.y + from[at][at & 7];
     to[at].z = from[at].odd.hi.x + from[at].s11.y;
 }
 

@@ -63,7 +63,7 @@ fn a_pointer_that_is_kept_in_an_array_leads_to_its_buffer() {
 fn a_swizzle_counts_only_its_lanes() {
     let capture =
         Tunable::capture("swizzles", "", "buffer a 64; buffer b 128; launch swizzles 16 4 a b");
-    let lines = json!([[60, 128, 128, 0, {}], [61, 64, 64, 0, {}], [62, 128, 64, 0, {}]]);
+    let lines = json!([[60, 128, 128, 0, {}], [61, 128, 64, 0, {}], [62, 128, 64, 0, {}]]);
     assert_eq!(counts_of(&capture)[0], lines);
 }
 
