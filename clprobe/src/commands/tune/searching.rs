@@ -17,6 +17,9 @@ use crate::tuning::{Search, Setting, Space, Trial};
 /// A run that takes this many times as long as the best so far is not repeated.
 const HOPELESS: u32 = 3;
 
+/// A search that has no trial at the end of its budget goes on this long, to get one.
+const GRACE: Duration = Duration::from_secs(10);
+
 struct Searching<'a> {
     pool: &'a Pool<'a>,
     space: &'a Space,
@@ -106,9 +109,9 @@ impl Plan for Searching<'_> {
         Ok(Some((setting.clone(), variant_of(self.pool.job, &setting)?)))
     }
 
-    /// However short the budget, a search tries something.
     fn is_over(&self) -> bool {
-        self.learned > 0 && self.deadline.is_some_and(|it| Instant::now() >= it)
+        let grace = if self.learned == 0 { GRACE } else { Duration::ZERO };
+        self.deadline.is_some_and(|it| Instant::now().checked_duration_since(it) >= Some(grace))
     }
 
     fn cutoff(&self) -> Option<Duration> {
