@@ -1,5 +1,7 @@
 //! What a source tells that a driver does not: its parameters, the fields of its structs, and its global variables.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use cl_source::built_in::{Numeric, Scalar};
 use cl_source::declarations::{
@@ -9,9 +11,12 @@ use cl_source::options::BuildOptions;
 
 use super::element::{Element, Field, Meaning};
 use super::recipe::{Recipe, Source};
+use crate::capture::{Capture, Given};
 
 /// A larger struct is compared as bytes, since each of its numbers would need an offset.
 const MAX_STRUCT_BYTES: u64 = 1 << 20;
+
+const LOCAL_MEMORY: &str = "local memory";
 
 /// The structs that a kernel's pointers point to, as our own parser lays them out.
 pub struct Structs {
@@ -19,6 +24,22 @@ pub struct Structs {
     pub elements: Vec<Option<Element>>,
     /// The kernel's code with assertions of the structs' layouts, which builds only if the device agrees.
     pub confirming: Recipe,
+}
+
+/// Opens a capture for a replay. Eight bytes without a value become local memory if the source declares that,
+/// so that they grow with the work-group.
+pub fn open_capture(folder: &Path) -> Result<Capture> {
+    let mut capture = Capture::open(folder)?;
+    let is_in_doubt =
+        capture.manifest.arguments.iter().any(|it| matches!(it.given, Given::LocalOrNull { .. }));
+    let declared = || Recipe::as_captured(&capture).ok()?.parameters_of(&capture.manifest.kernel);
+    let declared = is_in_doubt.then(declared).flatten().unwrap_or_default();
+    for (argument, (_, kind)) in capture.manifest.arguments.iter_mut().zip(declared) {
+        if let (Given::LocalOrNull { bytes }, LOCAL_MEMORY) = (&argument.given, &*kind) {
+            argument.given = Given::Local { bytes: *bytes };
+        }
+    }
+    Ok(capture)
 }
 
 impl Recipe {
@@ -72,7 +93,7 @@ impl Recipe {
         let (kernel, types) = read_kernel(sources.first()?, kernel, &arena)?;
         let kind = |passed: &Passed<'_>| match passed {
             Passed::Value(ty) => types.spell(types.resolve(ty)),
-            Passed::Pointer { space: "local", .. } => "local memory".into(),
+            Passed::Pointer { space: "local", .. } => LOCAL_MEMORY.into(),
             Passed::Pointer { .. } => "a buffer".into(),
             Passed::Image => "an image".into(),
             Passed::Sampler => "a sampler".into(),

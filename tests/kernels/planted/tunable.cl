@@ -72,3 +72,8 @@ kernel void stored(global int* to, const global int* from) {
     to[get_global_id(0)] = rows[get_global_id(0) & 1][get_local_id(0)];
 }
 #endif
+
+kernel void through(global int* to, volatile local int* own) {
+    own[get_local_id(0)] = get_global_id(0) + 1;
+    to[get_global_id(0)] = own[get_local_id(0)];
+}

@@ -221,3 +221,21 @@ fn oclgrind_finds_a_stray_write_and_a_race_at_their_lines() {
         true
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn eight_bytes_of_local_memory_grow_with_the_group_even_if_they_might_have_been_null() {
+    let capture = cl_property_tests::tuning::Tunable::capture(
+        "through",
+        "",
+        "buffer a 16; launch through 16 2 a local:8",
+    );
+    let manifest = std::fs::read_to_string(capture.bench.path("launch/manifest.json")).unwrap();
+    let doubtful = manifest.replace(r#""kind": "local""#, r#""kind": "local_or_null""#);
+    assert_ne!(doubtful, manifest);
+    capture.bench.write("launch/manifest.json", doubtful);
+    capture
+        .bench
+        .replay(&["--local", "16", "--runs", "1"])
+        .is(0, &["had 8 times its captured size"]);
+}

@@ -28,10 +28,10 @@ use self::report::Report;
 use self::tools::{Tool, Watch};
 use self::workers::Workers;
 use super::options::DeviceChoice;
-use crate::capture::{Capture, Given, Manifest};
+use crate::capture::{Given, Manifest};
 use crate::isolate::{Locals, Position, Replay, Runs, Supervisor, Variant};
 use crate::output;
-use crate::replay::{Changes, Recipe};
+use crate::replay::{Changes, Recipe, open_capture};
 use crate::survey::Survey;
 
 const AFTER_HELP: &str = "\
@@ -103,7 +103,7 @@ fn locals(text: &str) -> Result<Locals, &'static str> {
 }
 
 pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
-    let capture = Capture::open(&args.folder)?;
+    let capture = open_capture(&args.folder)?;
     args.check(&capture.manifest)?;
     let (source, options) = (args.source.as_deref(), args.options.as_deref());
     let is_for_oclgrind = args.under == Some(Tool::Oclgrind);

@@ -26,11 +26,10 @@ use super::replay::pool::{Pool, Terms};
 use super::replay::reference::Reference;
 use super::replay::workers::Workers;
 use super::replay::{checking, device};
-use crate::capture::Capture;
 use crate::inventory::{self, Device};
 use crate::isolate::{Locals, Replay, Runs, Supervisor};
 use crate::output;
-use crate::replay::{Changes, GroupLimits, Recipe};
+use crate::replay::{Changes, GroupLimits, Recipe, open_capture};
 use crate::survey::Survey;
 use crate::tuning::{Defines, Setting, Sizes, Space, Subject};
 
@@ -46,7 +45,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         ranks.count == 1 || args.out.is_some(),
         "the ranks of a job share their trials through a file: give --out"
     );
-    let capture = Capture::open(&args.folder)?;
+    let capture = open_capture(&args.folder)?;
     let recipe = Recipe::new(&capture, &Changes::default())?;
     let names = Vec::from_iter(args.defines.iter().map(|it| &*it.name));
     if let Some((_, twice)) =
