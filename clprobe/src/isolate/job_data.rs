@@ -197,6 +197,8 @@ pub enum Order {
 /// The tool orders each step by itself, so that it can keep a timed one alone on the device.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum TrialStep {
+    /// Runs the variant with checks of bounds, if that is of use. Answered with a `Tried` only if it strays.
+    CheckBounds,
     /// Runs the variant once. Answered with a `Tried` only if it fails.
     Run,
     /// Checks the results of the latest run. `was_right` is whether those of an earlier one were right.

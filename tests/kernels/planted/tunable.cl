@@ -77,3 +77,9 @@ kernel void through(global int* to, volatile local int* own) {
     own[get_local_id(0)] = get_global_id(0) + 1;
     to[get_global_id(0)] = own[get_local_id(0)];
 }
+
+kernel void peeking(global int* to) {
+    volatile local int spare[4];
+    spare[get_local_id(0)] = ((volatile global int*)to)[get_global_id(0) + 1];
+    to[get_global_id(0)] = 7;
+}

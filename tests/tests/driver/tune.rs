@@ -84,3 +84,11 @@ fn a_local_size_that_strays_out_of_an_array_is_named_and_never_best() {
         "{error}"
     );
 }
+
+#[test]
+fn a_kernel_that_strays_at_its_captured_size_is_said_to_get_no_checks() {
+    let capture = Tunable::capture("peeking", "", "buffer a 4; launch peeking 4 2 a");
+    let words =
+        ["may stray out of its memory unseen: at the captured size too, line 83 reads element"];
+    capture.bench.replay(&["--local", "all", "--runs", "1"]).is(0, &words);
+}

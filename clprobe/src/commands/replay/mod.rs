@@ -5,6 +5,8 @@ mod lines;
 mod tools;
 pub(super) mod workers;
 
+mod seat;
+
 pub(super) mod pool;
 pub(super) mod reference;
 

@@ -7,13 +7,11 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
-use super::workers::no_answer;
+use super::seat::{Seat, Stop, tell_of_no_bounds};
 use crate::inventory::Device;
-use crate::isolate::{
-    Job, Message, Order, Replay, Session, Standard, Supervisor, TrialStep, Variant,
-};
+use crate::isolate::{Order, Replay, Standard, Supervisor, TrialStep, Variant};
 use crate::replay::{Outcome, Verdict};
 use crate::survey::in_parallel;
 
@@ -66,33 +64,33 @@ struct Crew<'a, P> {
     pool: &'a Pool<'a>,
     plan: Mutex<&'a mut P>,
     workers: usize,
+    is_cpu: bool,
     /// First runs share the device, and a timed run has it alone.
     turns: RwLock<()>,
     starts: [Mutex<()>; MOST_STARTING],
 }
 
-/// The place of one worker, which is empty before the first variant and after a crash.
-struct Seat {
-    number: usize,
-    session: Option<Session>,
-    knows_standard: bool,
-}
-
-/// Why a trial has no further step.
-enum Stop {
-    Ended(Box<Outcome>),
-    /// A run has outlasted `--timeout`.
-    TimedOut(Box<Outcome>),
-    CalledOff,
-    /// No worker can be started or reached.
-    Error(anyhow::Error),
+/// How a trial is repeated after a mishap that may not be its variant's fault.
+#[derive(Clone, Copy, Default)]
+struct Retry {
+    /// The run with checks of bounds has ended its worker.
+    skips_bounds: bool,
+    /// The other workers' kernels may have used up the time of its first run.
+    starts_alone: bool,
 }
 
 impl Pool<'_> {
     /// The plan has work for at most this many workers.
     pub fn run(&self, plan: &mut impl Plan, workers: usize) -> Result<()> {
         let (workers, (turns, starts)) = (self.workers_for(workers), Default::default());
-        let crew = Crew { pool: self, plan: Mutex::new(plan), workers, turns, starts };
+        let crew = Crew {
+            pool: self,
+            plan: Mutex::new(plan),
+            workers,
+            is_cpu: self.device.is_of_type("cpu"),
+            turns,
+            starts,
+        };
         in_parallel(&Vec::from_iter(0..workers), workers, |number| crew.work(*number)).map(drop)
     }
 
@@ -114,133 +112,124 @@ impl Pool<'_> {
 
 impl<P: Plan> Crew<'_, P> {
     fn work(&self, number: usize) -> Result<()> {
-        let mut seat = Seat { number, session: None, knows_standard: false };
+        let is_over = || matches!(self.pool.terms.get(), Some(None)) || lock(&self.plan).is_over();
+        let mut seat = Seat::new(self.pool.supervisor, &is_over);
         loop {
             let Some((key, variant)) = lock(&self.plan).next()? else { return Ok(()) };
-            let local = variant.local.clone();
-            let tried = match self.trial(&mut seat, variant.clone(), false) {
-                // The other workers' kernels may have used up its time.
-                Err(Stop::TimedOut(_)) if self.workers > 1 => self.trial(&mut seat, variant, true),
-                tried => tried,
-            };
-            let outcome = match tried {
-                Ok(outcome) => outcome,
-                Err(Stop::Ended(outcome) | Stop::TimedOut(outcome)) => *outcome,
-                Err(Stop::CalledOff) => return Ok(()),
-                Err(Stop::Error(error)) => return Err(error),
-            };
+            let Some(outcome) = self.outcome(&mut seat, number, &variant)? else { return Ok(()) };
             // A failure counts only if the captured launch runs, which the terms show.
             if self.pool.terms.wait().is_none() {
                 return Ok(());
             }
-            lock(&self.plan).take(key, Outcome { local, ..outcome })?;
+            lock(&self.plan).take(key, Outcome { local: variant.local, ..outcome })?;
         }
+    }
+
+    /// `None` if the trial has been called off.
+    fn outcome(
+        &self,
+        seat: &mut Seat<'_>,
+        number: usize,
+        variant: &Variant,
+    ) -> Result<Option<Outcome>> {
+        let mut retry = Retry::default();
+        loop {
+            let checked =
+                self.prepare(seat, number, variant).map(|()| self.check_bounds(seat, retry));
+            let tried = match checked {
+                Ok(Err(Stop::Lost(error) | Stop::TimedOut(error))) => {
+                    tell_of_no_bounds(&format!("with the checks, {error:#}"));
+                    retry.skips_bounds = true;
+                    continue;
+                }
+                checked => {
+                    checked.and_then(|checked| checked).and_then(|()| self.trial(seat, retry))
+                }
+            };
+            return Ok(Some(match tried {
+                Ok(outcome) => outcome,
+                Err(Stop::Failed(outcome)) => *outcome,
+                Err(Stop::TimedOut(_)) if self.pool.baseline().is_some() => {
+                    Outcome { verdict: Verdict::Slow, ..Outcome::default() }
+                }
+                Err(Stop::TimedOut(_)) if self.workers > 1 && !retry.starts_alone => {
+                    retry.starts_alone = true;
+                    continue;
+                }
+                Err(Stop::Lost(error) | Stop::TimedOut(error)) => Outcome::failed(None, error),
+                Err(Stop::CalledOff) => return Ok(None),
+                Err(Stop::Error(error)) => return Err(error),
+            }));
+        }
+    }
+
+    /// Has a worker in the seat build the variant.
+    fn prepare(&self, seat: &mut Seat<'_>, number: usize, variant: &Variant) -> Result<(), Stop> {
+        let terms = || self.pool.terms.wait().as_ref().ok_or(Stop::CalledOff);
+        // On a CPU, an early build would slow the captured launch while that is timed.
+        if self.is_cpu {
+            terms()?;
+        }
+        let _turn = self.turn_on_the_host();
+        if seat.is_empty() {
+            let _starting = lock(&self.starts[number % MOST_STARTING]);
+            seat.fill(self.pool.job)?;
+        }
+        seat.order(Order::Build(variant.clone()), None)?;
+        if !std::mem::replace(&mut seat.knows_standard, true) {
+            seat.order(Order::HoldTo(terms()?.standard.clone()), None)?;
+        }
+        Ok(())
+    }
+
+    fn check_bounds(&self, seat: &mut Seat<'_>, retry: Retry) -> Result<(), Stop> {
+        let _turn = self.turns.read();
+        if retry.skips_bounds { Ok(()) } else { self.take(seat, TrialStep::CheckBounds).map(drop) }
     }
 
     fn trial(
         &self,
-        seat: &mut Seat,
-        variant: Variant,
-        starts_alone: bool,
+        seat: &mut Seat<'_>,
+        Retry { starts_alone, .. }: Retry,
     ) -> Result<Outcome, Stop> {
-        let terms = || self.pool.terms.wait().as_ref().ok_or(Stop::CalledOff);
-        // Compiling and comparing take their time from the cores that a CPU's kernels are timed on.
-        let is_cpu = self.pool.device.is_of_type("cpu");
-        let turn_on_the_host = || is_cpu.then(|| self.turns.read());
-        if is_cpu {
-            terms()?;
-        }
-        let turn = turn_on_the_host();
-        self.start(seat)?;
-        self.order(seat, Order::Build(variant))?;
-        if !std::mem::replace(&mut seat.knows_standard, true) {
-            self.order(seat, Order::HoldTo(terms()?.standard.clone()))?;
-        }
-        drop(turn);
         let turn =
             (starts_alone.then(|| self.turns.write()), (!starts_alone).then(|| self.turns.read()));
-        self.order(seat, Order::Take(TrialStep::Run))?;
+        self.take(seat, TrialStep::Run)?;
         drop(turn);
-
-        let check = |seat: &mut Seat, was_right| {
-            let _turn = turn_on_the_host();
-            let checked = self.order(seat, Order::Take(TrialStep::Check { was_right }))?;
-            // On a CPU, a wrong kernel may have written anywhere in its process.
-            seat.session.take_if(|_| is_cpu && checked.verdict == Verdict::Wrong);
-            Ok(checked)
-        };
-        let first = check(seat, false)?;
+        let first = self.check(seat, false)?;
         if !first.matches {
             return Ok(first);
         }
         let alone = self.turns.write();
         let cutoff_ns = lock(&self.plan).cutoff().and_then(|it| it.as_nanos().try_into().ok());
-        let timed = self.order(seat, Order::Take(TrialStep::Time { cutoff_ns }))?;
+        let timed = self.take(seat, TrialStep::Time { cutoff_ns })?;
         drop(alone);
         match timed.verdict {
             Verdict::Slow => Ok(timed),
-            _ => Ok(Outcome { times: timed.times, ..check(seat, true)? }),
+            _ => Ok(Outcome { times: timed.times, ..self.check(seat, true)? }),
         }
     }
 
-    /// Fills an empty seat, and waits until the new worker has its context.
-    fn start(&self, seat: &mut Seat) -> Result<(), Stop> {
-        if seat.session.is_none() {
-            let _starting = lock(&self.starts[seat.number % MOST_STARTING]);
-            let job = Job::Measure(self.pool.job.clone().into());
-            let session = self.pool.supervisor.start(&job, &[]).map_err(Stop::Error)?;
-            seat.knows_standard = false;
-            self.answer(seat, session, true)?;
+    fn check(&self, seat: &mut Seat<'_>, was_right: bool) -> Result<Outcome, Stop> {
+        let _turn = self.turn_on_the_host();
+        let checked = self.take(seat, TrialStep::Check { was_right })?;
+        // On a CPU, a wrong kernel may have written anywhere in its process.
+        if self.is_cpu && checked.verdict == Verdict::Wrong {
+            seat.dismiss();
         }
-        Ok(())
+        Ok(checked)
     }
 
-    fn order(&self, seat: &mut Seat, order: Order) -> Result<Outcome, Stop> {
-        let mut session = seat.session.take().ok_or_else(|| Stop::Error(no_answer(None)))?;
-        let sharing = if matches!(order, Order::Take(TrialStep::Time { .. })) {
-            1
-        } else {
-            self.workers as u32
-        };
-        session.kernel_timeout =
+    fn take(&self, seat: &mut Seat<'_>, step: TrialStep) -> Result<Outcome, Stop> {
+        let sharing = if matches!(step, TrialStep::Time { .. }) { 1 } else { self.workers as u32 };
+        let patience =
             self.pool.baseline().map(|it| it.saturating_mul(PATIENCE * sharing) + LEAST_PATIENCE);
-        session.send(&order).map_err(Stop::Error)?;
-        self.answer(seat, session, matches!(order, Order::Build(_)))
+        seat.order(Order::Take(step), patience)
     }
 
-    /// Waits for the worker's answer, and gives it its seat back if it can go on.
-    fn answer(
-        &self,
-        seat: &mut Seat,
-        mut session: Session,
-        may_give_up: bool,
-    ) -> Result<Outcome, Stop> {
-        let is_over = || matches!(self.pool.terms.get(), Some(None)) || lock(&self.plan).is_over();
-        let is_wanted = || !(may_give_up && is_over());
-        let (mut tried, mut error) = (Outcome::default(), None);
-        let how = session.listen_while(&is_wanted, self.pool.supervisor.timeout, &mut |message| {
-            match message {
-                Message::Tried(outcome) => tried = outcome,
-                Message::Failed(words) => error = Some(anyhow!(words)),
-                _ => {}
-            }
-        });
-        if how.is_ok() && error.is_none() {
-            seat.session = Some(session);
-            return if tried.error.is_some() { Err(Stop::Ended(tried.into())) } else { Ok(tried) };
-        } else if !is_wanted() {
-            return Err(Stop::CalledOff);
-        }
-        let fault = session.end(how.err()).fault;
-        let is_long_run = fault.as_ref().is_some_and(|it| it.is_long_run());
-        let failure = Outcome::failed(None, error.unwrap_or_else(|| no_answer(fault))).into();
-        Err(match (is_long_run, self.pool.baseline()) {
-            (false, _) => Stop::Ended(failure),
-            (true, None) => Stop::TimedOut(failure),
-            (true, Some(_)) => {
-                Stop::Ended(Outcome { verdict: Verdict::Slow, ..Outcome::default() }.into())
-            }
-        })
+    /// Compiling and comparing take their time from the cores that a CPU's kernels are timed on.
+    fn turn_on_the_host(&self) -> Option<impl Sized> {
+        self.is_cpu.then(|| self.turns.read())
     }
 }
 

@@ -52,9 +52,9 @@ pub fn of(saved: &Saved, space: &Space) -> String {
             .map(|(word, it)| format!("{} {word}", it.len())),
     );
     text += &format!(
-        "{} of {variants}: {}\n",
+        "{} of {variants}{}\n",
         counted(trials.len() as u64, "trial", "trials"),
-        counts.join(", ")
+        if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) }
     );
     for (word, group) in &groups {
         if let Some(Trial { setting, cause: Some(cause), .. }) = group.first() {

@@ -3,7 +3,7 @@
 //! A kernel's local arrays are made for some sizes, and others stray out of them. That may pass for right
 //! by luck, or crash, from which a GPU takes a second to recover.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cl_runtime::{Buffer, Kernel};
 use cl_source::rewrite::{self, Passed, Shown};
 use clprobe_layer::protocol::records::KernelFault;
@@ -24,19 +24,24 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// `None` if the kernel has no local memory or cannot be rewritten. It is also `None` if the captured
-    /// size strays too, since the program then gets by with that.
-    pub fn new(loaded: &Loaded<'_>, trial: &Trial) -> Option<Self> {
-        let Recipe::Source { sources, .. } = &loaded.recipe else { return None };
+    /// `None` if the kernel has no source or no local memory. An error says why there can be no checks. One
+    /// cause is that the captured size strays too, since the program then gets by with that.
+    pub fn new(loaded: &Loaded<'_>, trial: &Trial) -> Result<Option<Self>> {
+        let Recipe::Source { sources, .. } = &loaded.recipe else { return Ok(None) };
         let (source, name, context) =
-            (sources.first()?, &loaded.manifest.kernel, loaded.queue.context());
-        let program = program::rewritten(context, source, Shown::Accesses).ok()?;
-        let kernel = program::kernel_in(&program, name).ok().filter(|it| it.needs.local_memory)?;
+            (&sources[0], &loaded.manifest.kernel, loaded.queue.context());
+        let program = program::rewritten(context, source, Shown::Accesses)?;
+        let kernel = program::kernel_in(&program, name)?;
+        if !kernel.needs.local_memory {
+            return Ok(None);
+        }
         let text = checked_source(&kernel, Variant::default(), Reports::FirstFault);
-        let checked = program::build_with_hooks(context, source, &text, name).ok()?;
+        let checked = program::build_with_hooks(context, source, &text, name)?;
         let bounds = Self { source: source.clone(), program, kernel, checked };
-        matches!(bounds.first_fault(loaded, trial, &loaded.manifest.local), Ok(None))
-            .then_some(bounds)
+        match bounds.stray_access(loaded, trial, &loaded.manifest.local)? {
+            Some(access) => bail!("at the captured size too, {access}"),
+            None => Ok(Some(bounds)),
+        }
     }
 
     /// Says in words where the kernel strays at this size, if it is seen to.

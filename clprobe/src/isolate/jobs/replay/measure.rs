@@ -80,10 +80,10 @@ impl<'a> Stage<'a> {
             &variant.local,
         );
         match step {
-            TrialStep::Run => match self.stray_access(variant)? {
-                Some(access) => Ok(Some(Outcome::failed(None, anyhow!(access)))),
-                None => trial.launch(&launch, true).map(|()| None),
-            },
+            TrialStep::CheckBounds => {
+                Ok(self.stray_access(variant)?.map(|it| Outcome::failed(None, anyhow!(it))))
+            }
+            TrialStep::Run => trial.launch(&launch, true).map(|()| None),
             TrialStep::Check { was_right } => trial.judge(&launch, was_right).map(Some),
             TrialStep::Time { cutoff_ns } => {
                 let (verdict, times) =
@@ -101,10 +101,13 @@ impl<'a> Stage<'a> {
     fn stray_access(&self, Variant { recipe, global, local }: &Variant) -> Result<Option<String>> {
         let Self { job, loaded, trial, bounds } = self;
         let is_captured_work = *recipe == job.recipe && *global == loaded.manifest.global;
-        if !is_captured_work || local.is_none() || *local == loaded.manifest.local {
+        if !is_captured_work || *local == loaded.manifest.local {
             return Ok(None);
         }
-        let bounds = bounds.get_or_init(|| Bounds::new(loaded, trial));
+        let bounds = bounds.get_or_init(|| {
+            let tell = |error: &_| send(Message::NoBounds(format!("{error:#}")));
+            Bounds::new(loaded, trial).inspect_err(tell).ok().flatten()
+        });
         bounds.as_ref().map_or(Ok(None), |it| it.stray_access(loaded, trial, local))
     }
 }
