@@ -125,18 +125,23 @@ fn every_kind_of_transfer_arrives_whole_and_is_refused_as_a_plain_one() {
 fn beside_a_busy_queue_a_transfer_needs_no_copy_on_the_device() {
     after_first_transfers("slow-plain", |rig, buffer| {
         let (other, queue, data) = (rig.new_queue(), &rig.queue, numbers(LEN + 1));
-        other.marker().enqueue().unwrap();
+        // On a slow machine, the context may learn in the meantime that an earlier marker has ended.
+        let keep_busy = || other.marker().enqueue().unwrap();
         // The later rounds have earned pinned memory for a whole transfer.
         let rounds = [1, 0].repeat(8).into_iter().map(|start| {
             let expected = &data[start..][..LEN];
-            let write = queue.write(buffer, expected.to_vec()).start().unwrap();
-            let read = queue.read(buffer, vec![0; LEN]).start().unwrap();
+            let (to_write, to_read) = (expected.to_vec(), vec![0; LEN]);
+            keep_busy();
+            let write = queue.write(buffer, to_write).start().unwrap();
+            keep_busy();
+            let read = queue.read(buffer, to_read).start().unwrap();
             let commands = [write.event(), read.event()].map(|event| event.command_type().unwrap());
             assert!(read.wait().unwrap() == expected && write.wait().is_ok());
             commands
         });
         assert!(rounds.eq([[CommandType::WRITE_BUFFER, CommandType::READ_BUFFER]; 16]));
         let before = count_of_layer("slow_transfers");
+        keep_busy();
         assert!(rig.contents(buffer) == data[..LEN] && count_of_layer("slow_transfers") == before);
         other.finish().unwrap();
         assert!(is_staged(rig, buffer));
