@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use cl_property_tests::capturing::Bench;
+use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::programs::{built, command};
 use cl_property_tests::tracing::Tracer;
 use cl_runtime::profile::FindingCode;
@@ -67,6 +68,9 @@ fn a_warm_cache_is_turned_off() {
 
 #[test]
 fn the_manual_lists_exactly_the_variables_that_a_capture_adds() {
+    if qemu_rules_out("no program starts without the emulator's variables") {
+        return;
+    }
     let manual = include_str!("../../../docs/capture.md");
     let table =
         manual.split("| Program | Variable |").nth(1).unwrap().split("\n\n").next().unwrap();
