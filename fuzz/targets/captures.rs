@@ -32,8 +32,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         if let Some(place) = given.place() {
             assert!(place.range().end <= manifest.memory[place.memory].before.bytes);
         }
-        if let capture::Given::Image { place, image } = given {
-            assert!(place.bytes.is_multiple_of(Element::pixel_of(image).size()));
+        if let capture::Given::Image { place, .. } = given {
+            assert!(place.bytes.is_multiple_of(Element::of_argument(given, None).unwrap().size));
         }
     }
     let limits = GroupLimits { items: 64, along_axes: vec![64; 3], required: None };

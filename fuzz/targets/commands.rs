@@ -5,6 +5,7 @@
 #[path = "../../clprobe/src"]
 mod tool {
     pub mod capture;
+    pub mod checks;
     pub mod commands;
     pub mod demangle;
     pub mod drivers;
@@ -15,6 +16,7 @@ mod tool {
     pub mod source_file;
     pub mod survey;
     pub mod tracer;
+    pub mod tuning;
 }
 
 use std::sync::LazyLock;

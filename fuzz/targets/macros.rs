@@ -4,16 +4,20 @@
 
 #[path = "../../cl-property-derive/src"]
 mod derive {
+    pub mod accessor;
     pub mod attr;
     pub mod block;
     pub mod errors;
     pub mod key;
     pub mod method;
+    pub mod options;
+    pub mod reading;
     pub mod rows;
     pub mod runtime;
     pub mod snapshot;
     pub mod source;
     pub mod wrapper;
+    pub mod written_type;
 }
 
 use derive::*;
