@@ -28,15 +28,13 @@ impl Bounds {
     /// cause is that the captured size strays too, since the program then gets by with that.
     pub fn new(loaded: &Loaded<'_>, trial: &Trial) -> Result<Option<Self>> {
         let Recipe::Source { sources, .. } = &loaded.recipe else { return Ok(None) };
-        let (source, name, context) =
-            (&sources[0], &loaded.manifest.kernel, loaded.queue.context());
-        let program = program::rewritten(context, source, Shown::Accesses)?;
-        let kernel = program::kernel_in(&program, name)?;
+        let source = &sources[0];
+        let program = program::rewritten(loaded.queue.context(), source, Shown::Accesses)?;
+        let kernel = program::kernel_in(&program, &loaded.manifest.kernel)?;
         if !kernel.needs.local_memory {
             return Ok(None);
         }
-        let text = checked_source(&kernel, Variant::default(), Reports::FirstFault);
-        let checked = program::build_with_hooks(context, source, &text, name)?;
+        let checked = build_checked(loaded, source, &kernel, None)?;
         let bounds = Self { source: source.clone(), program, kernel, checked };
         match bounds.stray_access(loaded, trial, &loaded.manifest.local)? {
             Some(access) => bail!("at the captured size too, {access}"),
@@ -78,15 +76,8 @@ impl Bounds {
             let Some(size) = local.as_ref().filter(|_| is_refusal(&error)) else {
                 return Err(error);
             };
-            let group = Some(along_three_axes(size).map(|it| it as u64));
-            let text = checked_source(
-                &self.kernel,
-                Variant { group, ..Variant::default() },
-                Reports::FirstFault,
-            );
-            let (context, name) = (loaded.queue.context(), &loaded.manifest.kernel);
             let checked =
-                program::build_with_hooks(context, &self.source, &text, name).or(Err(error))?;
+                build_checked(loaded, &self.source, &self.kernel, Some(size)).or(Err(error))?;
             self.first_fault_of(&checked, loaded, trial, local)
         })
     }
@@ -120,4 +111,16 @@ impl Bounds {
         let strays = slots.filter(|slot| slot.key != 0);
         Ok(strays.min_by_key(|slot| (slot.access, slot.fault)).map(|slot| slot.as_record()))
     }
+}
+
+/// Builds the kernel with its checks, for the one local size `only_size` or else for any.
+fn build_checked(
+    loaded: &Loaded<'_>,
+    source: &Source,
+    kernel: &rewrite::Kernel,
+    only_size: Option<&[usize]>,
+) -> Result<Kernel> {
+    let group = only_size.map(|size| along_three_axes(size).map(|it| it as u64));
+    let text = checked_source(kernel, Variant { group, ..Variant::default() }, Reports::FirstFault);
+    program::build_with_hooks(loaded.queue.context(), source, &text, &loaded.manifest.kernel)
 }
