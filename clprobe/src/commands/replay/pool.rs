@@ -134,21 +134,15 @@ impl<P: Plan> Crew<'_, P> {
     ) -> Result<Option<Outcome>> {
         let mut retry = Retry::default();
         loop {
-            let checked =
-                self.prepare(seat, number, variant).map(|()| self.check_bounds(seat, retry));
-            let tried = match checked {
-                Ok(Err(Stop::Lost(error) | Stop::TimedOut(error))) => {
+            let tried = self.prepare(seat, number, variant).and_then(|()| self.trial(seat, retry));
+            return Ok(Some(match tried {
+                Ok(outcome) => outcome,
+                Err(Stop::Failed(outcome)) => *outcome,
+                Err(Stop::LostWithChecks(error)) => {
                     tell_of_no_bounds(&format!("with the checks, {error:#}"));
                     retry.skips_bounds = true;
                     continue;
                 }
-                checked => {
-                    checked.and_then(|checked| checked).and_then(|()| self.trial(seat, retry))
-                }
-            };
-            return Ok(Some(match tried {
-                Ok(outcome) => outcome,
-                Err(Stop::Failed(outcome)) => *outcome,
                 Err(Stop::TimedOut(_)) if self.pool.baseline().is_some() => {
                     Outcome { verdict: Verdict::Slow, ..Outcome::default() }
                 }
@@ -182,16 +176,22 @@ impl<P: Plan> Crew<'_, P> {
         Ok(())
     }
 
-    fn check_bounds(&self, seat: &mut Seat<'_>, retry: Retry) -> Result<(), Stop> {
+    fn check_bounds(&self, seat: &mut Seat<'_>) -> Result<(), Stop> {
         let _turn = self.turns.read();
-        if retry.skips_bounds { Ok(()) } else { self.take(seat, TrialStep::CheckBounds).map(drop) }
+        match self.take(seat, TrialStep::CheckBounds) {
+            Err(Stop::Lost(error) | Stop::TimedOut(error)) => Err(Stop::LostWithChecks(error)),
+            checked => checked.map(drop),
+        }
     }
 
     fn trial(
         &self,
         seat: &mut Seat<'_>,
-        Retry { starts_alone, .. }: Retry,
+        Retry { skips_bounds, starts_alone }: Retry,
     ) -> Result<Outcome, Stop> {
+        if !skips_bounds {
+            self.check_bounds(seat)?;
+        }
         let turn =
             (starts_alone.then(|| self.turns.write()), (!starts_alone).then(|| self.turns.read()));
         self.take(seat, TrialStep::Run)?;

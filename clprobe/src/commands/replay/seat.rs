@@ -26,6 +26,8 @@ pub enum Stop {
     Lost(anyhow::Error),
     /// The worker was ended, because its kernel ran for too long.
     TimedOut(anyhow::Error),
+    /// The worker has crashed or hung in the run with checks of bounds, so the checks may be to blame.
+    LostWithChecks(anyhow::Error),
     CalledOff,
     /// No worker can be started or reached.
     Error(anyhow::Error),
