@@ -66,8 +66,8 @@ pub enum Target {
 #[derive(Clone)]
 pub enum Part {
     Whole,
-    /// These lanes of a vector, each of `size` bytes. If it `is_one_of` them, an index picks that as the
-    /// kernel runs.
+    /// Some lanes of a vector, each of `size` bytes. With `is_one_of`, only one of the `lanes` is used, which
+    /// an index picks as the kernel runs.
     Lanes {
         lanes: Vec<usize>,
         size: usize,
