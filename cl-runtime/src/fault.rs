@@ -296,6 +296,12 @@ faults! {
     OlderSubBufferCrashes: On(&[Nvidia, Unknown]),
         "Crashes if a sub-buffer is freed before a later one that overlaps it"
         => "Sub-buffers of one range are one object of the driver, which is released once its commands have ended and no later one overlaps it";
+    UnusedParentLosesWrites: On(&[Nvidia]),
+        "Loses what was written through a released sub-buffer, or crashes, if an overlapping one is used and the parent has had no command"
+        => "The parent is migrated to the device before its first sub-buffer. With several devices, sub-buffers are released only with their parent";
+    SubBufferRacesSubmission: On(&[Nvidia]),
+        "Crashes if a sub-buffer is made or freed while another thread, or the driver's own, submits a command on the same bytes"
+        => "Enqueues and gates pause meanwhile, and the free commands on those bytes are submitted first";
     SubBuffersRace: On(&[NewPocl]),
         "Crashes if a sub-buffer is freed while a command on its parent is enqueued"
         => "Threads enqueue one at a time, and a sub-buffer is released between two enqueues, once no command uses it";

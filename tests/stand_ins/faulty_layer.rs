@@ -21,7 +21,7 @@
 //! | `nvidia` | As `slow-plain`, under the name of NVIDIA's platform |
 //! | `counted` | Counts the fills of buffers, for `fills_so_far` |
 //! | `sticky-svm` | As `unknown`. It refuses any other argument for a parameter that has been given shared virtual memory |
-//! | `sub-buffers` | As `unknown`. It ends the process if a sub-buffer is released before a later one that overlaps it |
+//! | `sub-buffers` | Has the name of NVIDIA's platform, and ends the process where that driver's sub-buffers would go wrong. It submits a launch only when it is asked for an event's status |
 //! | `full` | Has room for two buffers, and is slow to release one |
 //! | `third`, `third-zeros` | Says that the third launch has failed, and gives it no timestamps, or zeros |
 //! | `hour` | Gives every tenth END an hour late |
@@ -66,8 +66,12 @@ static FAILED_EVENT: AtomicUsize = AtomicUsize::new(0);
 static WAITS: AtomicU32 = AtomicU32::new(0);
 static UNSET_USER_EVENTS: AtomicU32 = AtomicU32::new(0);
 static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
-/// Each with its parent and its bytes, from old to new.
-static SUB_BUFFERS: Mutex<Vec<(usize, usize, Range<usize>)>> = Mutex::new(Vec::new());
+/// From old to new.
+static SUB_BUFFERS: Mutex<Vec<SubBuffer>> = Mutex::new(Vec::new());
+/// The sub-buffers that have become a kernel's argument since the last query of an event.
+static UNSUBMITTED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static HAS_SET_ARGUMENT: AtomicBool = AtomicBool::new(false);
+static MIGRATED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static SLOW_TRANSFERS: AtomicU32 = AtomicU32::new(0);
 static NOTIFY: OnceLock<Notify> = OnceLock::new();
 static FILLS: AtomicU32 = AtomicU32::new(0);
@@ -141,14 +145,33 @@ fn meets_other_fill() -> bool {
     }
 }
 
+fn overlap((_, parent, bytes): &SubBuffer, (_, other, theirs): &SubBuffer) -> bool {
+    other == parent && theirs.start < bytes.end && bytes.start < theirs.end
+}
+
+fn note_sub_buffer(new: SubBuffer) {
+    let (mut all, unsubmitted) = (SUB_BUFFERS.lock().unwrap(), UNSUBMITTED.lock().unwrap());
+    let races = |other: &SubBuffer| unsubmitted.contains(&other.0) && overlap(&new, other);
+    assert!(!all.iter().any(races), "a sub-buffer is made while a launch is being submitted");
+    all.push(new);
+}
+
+fn note_argument(value: *const usize) {
+    if *FAULT == "sub-buffers" {
+        HAS_SET_ARGUMENT.store(true, Relaxed);
+        // SAFETY: the tests of this fault pass only buffers.
+        UNSUBMITTED.lock().unwrap().push(unsafe { *value });
+    }
+}
+
 fn forget_sub_buffer(memory: usize) {
     let mut all = SUB_BUFFERS.lock().unwrap();
     let Some(index) = all.iter().position(|(it, ..)| *it == memory) else { return };
-    let (_, parent, bytes) = all.remove(index);
-    let overlaps = |(_, other, theirs): &(_, usize, Range<usize>)| {
-        *other == parent && theirs.start < bytes.end && bytes.start < theirs.end
-    };
-    assert!(!all[index..].iter().any(overlaps), "a sub-buffer is released before a later one");
+    let old = all.remove(index);
+    let is_overlapped = all[index..].iter().any(|later| overlap(&old, later));
+    assert!(!is_overlapped, "a sub-buffer is released before a later one");
+    let is_safe = !HAS_SET_ARGUMENT.load(Relaxed) || MIGRATED.lock().unwrap().contains(&old.1);
+    assert!(is_safe, "a sub-buffer of an unused parent is released, with what was written to it");
 }
 
 #[unsafe(no_mangle)]
@@ -212,6 +235,8 @@ macro_rules! hooks {
 }
 
 type Notify = extern "system" fn(*const c_char, usize, usize, usize);
+/// A handle, with its parent and its bytes.
+type SubBuffer = (usize, usize, Range<usize>);
 type Out<'a> = Option<&'a mut i32>;
 
 fn put<T>(out: Out<'_>, value: i32, result: T) -> T {
@@ -226,7 +251,7 @@ hooks! {
         if is_unknown() && !value.is_null() && matches!(key, PLATFORM_NAME | PLATFORM_VERSION)
         => match below(platform, key, room, value, size) {
             // SAFETY: the caller has that much room, and the size's pointer may be null.
-            0 if *FAULT == "nvidia" && key == PLATFORM_NAME && room >= NVIDIA.len() => unsafe {
+            0 if ["nvidia", "sub-buffers"].contains(&&**FAULT) && key == PLATFORM_NAME && room >= NVIDIA.len() => unsafe {
                 value.copy_from(NVIDIA.as_ptr(), NVIDIA.len());
                 size.as_mut().into_iter().for_each(|size| *size = NVIDIA.len());
                 0
@@ -312,12 +337,15 @@ hooks! {
         if *FAULT == "sub-buffers"
         => {
             let new = below(parent, flags, kind, region, status);
-            SUB_BUFFERS.lock().unwrap().push((new, parent, region[0]..region[0] + region[1]));
+            note_sub_buffer((new, parent, region[0]..region[0] + region[1]));
             new
         };
+    // clEnqueueMigrateMemObjects.
+    104: fn(queue: usize, objects: u32, first: &usize, flags: u64, count: u32, after: usize, event: usize) -> i32,
+        if { MIGRATED.lock().unwrap().push(*first); false } => 0;
     // clSetKernelArg and clSetKernelArgSVMPointer.
-    38: fn(kernel: usize, index: u32, size: usize, value: usize) -> i32,
-        if SVM_PARAMETERS.lock().unwrap().contains(&(kernel, index)) => OUT_OF_RESOURCES;
+    38: fn(kernel: usize, index: u32, size: usize, value: *const usize) -> i32,
+        if { note_argument(value); SVM_PARAMETERS.lock().unwrap().contains(&(kernel, index)) } => OUT_OF_RESOURCES;
     134: fn(kernel: usize, index: u32, address: usize) -> i32,
         if *FAULT == "sticky-svm" => { SVM_PARAMETERS.lock().unwrap().push((kernel, index)); below(kernel, index, address) };
     // clCreateUserEvent.
@@ -342,7 +370,7 @@ hooks! {
     // clGetEventInfo and clSetEventCallback.
     42: fn(event: usize, key: u32, room: usize, value: *mut i32, size: *mut usize) -> i32,
         // SAFETY: a status has four bytes, and either pointer may be null.
-        if (is_lost() || has_failed(event)) && key == EXECUTION_STATUS => unsafe {
+        if { UNSUBMITTED.lock().unwrap().clear(); is_lost() || has_failed(event) } && key == EXECUTION_STATUS => unsafe {
             size.as_mut().into_iter().for_each(|size| *size = 4);
             put(value.as_mut(), if is_lost() { RUNNING } else { OUT_OF_RESOURCES }, 0)
         };

@@ -53,7 +53,7 @@ const OCLGRIND: &[&str] = &["Oclgrind"];
 faults! {
     GATES_DEADLOCK on POCL_3_BASIC: "setting a user event under a command deadlocks";
     THREADS_DEADLOCK on POCL_3_BASIC: "threads that enqueue to one queue at once deadlock";
-    NEEDS_ITS_NAME on POCL_3_BASIC, POCL_7, INTEL, CLOVER, OCLGRIND: "it needs a remedy that an unknown driver does not get";
+    NEEDS_ITS_NAME on NVIDIA, POCL_3_BASIC, POCL_7, INTEL, CLOVER, OCLGRIND: "it needs a remedy that an unknown driver does not get";
     LAUNCHES_BLOCK on POCL_3_BASIC, CLOVER, OCLGRIND: "a kernel runs inside a call of the host";
     KEEPS_NOTHING on CLOVER, OCLGRIND: "its memory is never kept for reuse";
     FINISH_DEADLOCKS on INTEL: "threads that call `clFinish` on shared queues may deadlock";

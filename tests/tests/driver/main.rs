@@ -56,6 +56,7 @@ mod sanitize;
 mod scopes;
 mod selection;
 mod staging;
+mod sub_buffers;
 mod svm;
 #[cfg(target_os = "linux")]
 mod trace;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cl_runtime::{Buffer, Pinned, Status, Svm};
 
-use crate::bad_driver::{count_of_layer, with_fault};
+use crate::bad_driver::with_fault;
 use crate::drops::assert_does_not_wait;
 use crate::faults::*;
 use crate::rig::*;
@@ -155,28 +155,5 @@ fn a_parameter_takes_a_buffer_after_shared_virtual_memory() {
             unsafe { queue.launch(&kernel, 1, (&buffer, &buffer)) }.enqueue().unwrap();
         }
         assert_eq!((queue.read_to_vec(&shared), rig.contents(&buffer)), (Ok(vec![22]), vec![44]));
-    });
-}
-
-#[test]
-fn sub_buffers_that_overlap_may_be_dropped_in_any_order() {
-    with_fault("sub-buffers", &[NEEDS_ITS_NAME], |rig| {
-        const STEP: usize = 1024;
-        let (kernel, whole) = (rig.kernel(INCREMENT, "increment"), rig.buffer(&[0; 8 * STEP]));
-        let (mut random, mut windows, mut expected) =
-            (fastrand::Rng::with_seed(1), Vec::new(), [0; 8]);
-        for _ in 0..300 {
-            let start = random.usize(..8);
-            let steps = start..random.usize(start + 1..=8);
-            let window = whole.sub_buffer(steps.start * STEP..steps.end * STEP).unwrap();
-            unsafe { rig.queue.launch(&kernel, window.len(), (&window,)) }.enqueue().unwrap();
-            expected[steps].iter_mut().for_each(|count| *count += 1);
-            windows.push(window);
-            windows.retain(|_| random.u8(..4) > 0);
-            assert!(count_of_layer("live_sub_buffers") <= 8 * 9 / 2);
-        }
-        assert!(rig.contents(&whole).into_iter().step_by(STEP).eq(expected));
-        drop(windows);
-        until(|| count_of_layer("live_sub_buffers") == 0);
     });
 }

@@ -178,13 +178,7 @@ impl<T: Pod> Buffer<T> {
             Ok(Owned::new(raw, ffi::clReleaseMemObject))
         };
         let handle = if context.order().faults().has(Fault::OlderSubBufferCrashes) {
-            // A later owner would not know which sub-buffers the driver still has.
-            root.forbid_reuse();
-            root.overlaps.get_or_init(Arc::default).share(
-                context.order(),
-                (offset, size),
-                create,
-            )?
+            root.shared_sub_buffer((offset, size), create)?
         } else {
             context.reference(create()?)
         };

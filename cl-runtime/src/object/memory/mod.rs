@@ -162,7 +162,7 @@ pub struct Memory {
     is_spoilt: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
     /// For `Fault::OlderSubBufferCrashes`, from the first sub-buffer on.
-    overlaps: OnceLock<Arc<Overlaps>>,
+    overlaps: Mutex<Option<Overlaps>>,
     /// For `Fault::RemapLosesData`: the area of this object's last map.
     pub(super) last_mapped: Mutex<Option<Area>>,
     /// For `Fault::MappingNeedsQueue`.
@@ -228,7 +228,7 @@ impl Memory {
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
             sub_buffer: OnceLock::new(),
-            overlaps: OnceLock::new(),
+            overlaps: Mutex::new(Rank::Mapping, None),
             last_mapped: Mutex::new(Rank::Mapping, None),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
             own_bytes,
@@ -275,6 +275,24 @@ impl Memory {
 
     pub(super) fn forbid_reuse(&self) {
         self.parent.as_deref().unwrap_or(self).is_spoilt.store(true, Ordering::Relaxed);
+    }
+
+    /// For `Fault::OlderSubBufferCrashes`: the sub-buffer of a start and a size, which `create` makes unless it exists.
+    fn shared_sub_buffer(
+        &self,
+        part: (usize, usize),
+        create: impl FnOnce() -> Result<Owned>,
+    ) -> Result<Reference> {
+        // A later owner would not know which sub-buffers the driver still has.
+        self.forbid_reuse();
+        let overlaps = match &mut *self.overlaps.lock() {
+            Some(known) => known.clone(),
+            // SAFETY: this is a buffer of that context.
+            none => none
+                .insert(unsafe { Overlaps::new(self.context.order(), self.raw(), &self.usage) }?)
+                .clone(),
+        };
+        overlaps.share(part, create)
     }
 
     /// Keeps a queue alive in the driver for as long as this object is.
@@ -335,6 +353,7 @@ impl Drop for Memory {
         let (order, mut handle) = (self.context.order(), self.handle.take());
         handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
         order.count_alive(self.own_bytes, false);
+        self.overlaps.get_mut().take().into_iter().for_each(Overlaps::close);
         let is_clean = !(*self.is_shared.get_mut() || *self.is_spoilt.get_mut());
         let unkept = match self.recipe.filter(|_| is_clean) {
             Some(recipe) => order.keep(recipe, handle, &self.usage),
@@ -344,7 +363,9 @@ impl Drop for Memory {
         match (unkept, &self.parent) {
             (None, _) => {}
             // Fault::ArgumentIsNotKept
-            (Some(handle), Some(parent)) if self.is_image || parent.overlaps.get().is_some() => {
+            (Some(handle), Some(_))
+                if self.is_image || order.faults().has(Fault::OlderSubBufferCrashes) =>
+            {
                 order.drop_after_users(&self.usage, &[], handle)
             }
             (Some(handle), Some(parent)) => {

@@ -163,7 +163,7 @@ impl Order {
 
 impl State {
     /// Events whose end means that all commands on the object have ended.
-    fn ends_of_users(&self, usage: &Usage) -> Result<Vec<End>> {
+    pub(super) fn ends_of_users(&self, usage: &Usage) -> Result<Vec<End>> {
         let mut ends = Vec::new();
         for id in usage.users() {
             let node = self.graph.node(id);

@@ -135,9 +135,11 @@ impl Order {
         if is_map {
             usage.begin_mapping();
         }
+        let claim = self.faults.has(Fault::SubBufferRacesSubmission).then(|| usage.claim());
         drop(lock);
         // SAFETY: as for `submit`.
         let sent = unsafe { self.enqueue_free(request, &request.wait_list(waits)) };
+        drop(claim);
         match &sent {
             Err(_) if is_map => usage.abandon_mapping(),
             Ok(Some(event)) if !is_map => {

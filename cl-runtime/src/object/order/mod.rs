@@ -37,7 +37,8 @@
 //!
 //! `sync::Rank` has the order of all locks. Under `Order` the device is waited for only on behalf of
 //! `Fault::WaitingDeadlocks`, `Fault::FailureSpreads` and `Fault::FailureLingers`, or if the driver
-//! withholds an event or refuses a marker that order depends on.
+//! withholds an event or refuses a marker that order depends on. For `Fault::SubBufferRacesSubmission` the
+//! driver is waited for until it has submitted some commands, and not until they have ended.
 
 // Each module imports only from those above it.
 mod id;
@@ -78,6 +79,7 @@ mod spares;
 mod overlaps;
 mod room;
 mod sub_buffers;
+mod submissions;
 mod svm;
 mod unawaited;
 mod wait;

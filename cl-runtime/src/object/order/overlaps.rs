@@ -9,19 +9,32 @@ use rustc_hash::FxHashMap;
 
 use super::id::Id;
 use super::parts::{Part, PartSet};
-use super::{Order, Reference};
+use super::{Order, Reference, Usage};
 use crate::error::Result;
+use crate::fault::Fault;
+use crate::ffi::Raw;
+use crate::object::action::Action;
 use crate::object::handle::Owned;
 use crate::sync::{Mutex, Rank};
 
-/// The lock is held while the driver makes or frees one, so that their order is ours.
-pub(in crate::object) struct Overlaps(Mutex<SubBuffers>);
+/// The parent's side of its sub-buffers. Call [`close`](Self::close) when the parent is dropped.
+#[derive(Clone)]
+pub(in crate::object) struct Overlaps(Arc<Family>);
+
+struct Family {
+    order: Arc<Order>,
+    storage: Usage,
+    /// The lock is held while the driver makes or frees a sub-buffer, so that the driver's order is ours.
+    sub_buffers: Mutex<SubBuffers>,
+}
 
 #[derive(Default)]
 struct SubBuffers {
     by_part: FxHashMap<Part, SubBuffer>,
     /// The keys of `by_part`.
     parts: PartSet,
+    /// While this is set, no sub-buffer is released.
+    are_kept: bool,
 }
 
 struct SubBuffer {
@@ -32,58 +45,124 @@ struct SubBuffer {
 }
 
 /// One wrapper's claim on a sub-buffer. It may be dropped only once the wrapper's commands have ended.
-struct Share(Arc<Overlaps>, Part);
+struct Share(Arc<Family>, Part);
 
-impl Default for Overlaps {
-    fn default() -> Self {
-        Self(Mutex::new(Rank::Usage, SubBuffers::default()))
-    }
-}
+/// Releases the sub-buffers that were kept for as long as their parent.
+struct Keeper(Arc<Family>);
 
 impl Overlaps {
+    /// Prepares a buffer for its first sub-buffer.
+    ///
+    /// # Safety
+    /// `parent` is a live buffer of the order's context, and `usage` is its usage.
+    pub unsafe fn new(order: &Arc<Order>, parent: Raw, usage: &Usage) -> Result<Self> {
+        let mut sub_buffers = SubBuffers::default();
+        if order.faults.has(Fault::UnusedParentLosesWrites) {
+            match &order.devices[..] {
+                // SAFETY: as the caller promises. A migration leaves the contents as they are.
+                [device] => unsafe { order.run_aside(device, &Action::Migrate(parent)) }?,
+                // A migration would take the parent's room on devices that may never use it.
+                _ => sub_buffers.are_kept = true,
+            }
+        }
+        Ok(Self(Arc::new(Family {
+            order: Arc::clone(order),
+            storage: usage.part(0, usize::MAX),
+            sub_buffers: Mutex::new(Rank::Usage, sub_buffers),
+        })))
+    }
+
     /// The sub-buffer of `size` bytes at `start`, which `create` makes unless it exists. Drop the result
     /// with [`Order::drop_after_users`].
     pub fn share(
-        self: &Arc<Self>,
-        order: &Arc<Order>,
+        &self,
         (start, size): (usize, usize),
         create: impl FnOnce() -> Result<Owned>,
     ) -> Result<Reference> {
-        let (part, all) = (Part { start, end: start + size }, &mut *self.0.lock());
-        let raw = match all.by_part.get_mut(&part) {
-            Some(known) => {
-                known.shares += 1;
-                known.handle.raw
+        let (Self(family), part) = (self, Part { start, end: start + size });
+        let known = family.sub_buffers.lock().share_known(part);
+        let raw = known.map_or_else(|| family.change(part, |all| all.share(part, create)), Ok)?;
+        Ok(Reference::to(raw, Share(Arc::clone(family), part), &family.order))
+    }
+
+    pub fn close(self) {
+        let Self(family) = &self;
+        if family.sub_buffers.lock().are_kept {
+            let keeper = Reference::to(Raw::NULL, Keeper(Arc::clone(family)), &family.order);
+            family.order.drop_after_users(&family.storage, &[], keeper);
+        }
+    }
+}
+
+impl Family {
+    /// Runs `change`, which may make or free the driver's sub-buffer of `part`.
+    fn change<T>(&self, part: Part, change: impl FnOnce(&mut SubBuffers) -> T) -> T {
+        let usage = self.storage.part(part.start, part.end - part.start);
+        self.order.between_submissions(&usage, || change(&mut self.sub_buffers.lock()))
+    }
+
+    /// Releases those of the candidates that may go, and then the older ones that waited for them.
+    fn release_unshared(&self, mut candidates: Vec<Part>) {
+        while let Some(part) = candidates.pop() {
+            let may_release = self.sub_buffers.lock().may_release(part);
+            if may_release {
+                candidates.extend(self.change(part, |all| all.release(part)));
             }
-            None => {
-                let handle = create()?;
-                let raw = handle.raw;
-                all.by_part.insert(part, SubBuffer { handle, age: Id::next(), shares: 1 });
-                all.parts.insert(part);
-                raw
-            }
-        };
-        Ok(Reference::to(raw, Share(Arc::clone(self), part), order))
+        }
+    }
+}
+
+impl SubBuffers {
+    fn share_known(&mut self, part: Part) -> Option<Raw> {
+        let known = self.by_part.get_mut(&part)?;
+        known.shares += 1;
+        Some(known.handle.raw)
+    }
+
+    fn share(&mut self, part: Part, create: impl FnOnce() -> Result<Owned>) -> Result<Raw> {
+        if let Some(raw) = self.share_known(part) {
+            return Ok(raw);
+        }
+        let handle = create()?;
+        let raw = handle.raw;
+        self.by_part.insert(part, SubBuffer { handle, age: Id::next(), shares: 1 });
+        self.parts.insert(part);
+        Ok(raw)
+    }
+
+    fn may_release(&self, part: Part) -> bool {
+        let is_newest =
+            |age| self.parts.overlapping(part).iter().all(|other| self.by_part[other].age <= age);
+        !self.are_kept
+            && self.by_part.get(&part).is_some_and(|it| it.shares == 0 && is_newest(it.age))
+    }
+
+    /// Releases the sub-buffer if it may go, and then returns the ones that it overlapped.
+    fn release(&mut self, part: Part) -> Vec<Part> {
+        if !self.may_release(part) {
+            return Vec::new();
+        }
+        self.by_part.remove(&part);
+        self.parts.remove(part);
+        self.parts.overlapping(part)
     }
 }
 
 impl Drop for Share {
     fn drop(&mut self) {
-        let SubBuffers { by_part, parts } = &mut *self.0.0.lock();
-        by_part.get_mut(&self.1).into_iter().for_each(|sub_buffer| sub_buffer.shares -= 1);
-        let mut candidates = vec![self.1];
-        while let Some(part) = candidates.pop() {
-            let Some(age) = by_part.get(&part).filter(|it| it.shares == 0).map(|it| it.age) else {
-                continue;
-            };
-            let mut neighbours = parts.overlapping(part);
-            if neighbours.iter().all(|other| by_part[other].age <= age) {
-                by_part.remove(&part);
-                parts.remove(part);
-                // The older ones may have been waiting for this one.
-                candidates.append(&mut neighbours);
-            }
-        }
+        let Self(family, part) = self;
+        family.sub_buffers.lock().by_part.entry(*part).and_modify(|it| it.shares -= 1);
+        family.release_unshared(vec![*part]);
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        let mut all = self.0.sub_buffers.lock();
+        all.are_kept = false;
+        let parts = Vec::from_iter(all.by_part.keys().copied());
+        drop(all);
+        self.0.release_unshared(parts);
     }
 }
 

@@ -67,7 +67,7 @@ pub(super) struct Change {
     pub queue: Id,
 }
 
-/// Keeps maps away during a transfer that reaches the driver outside the context's lock, or in pieces.
+/// Marks memory whose command reaches the driver outside the context's lock, or in pieces. It keeps maps away.
 pub(in crate::object) struct Claim<'a>(&'a Usage);
 
 impl Change {
