@@ -18,8 +18,6 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// after its command is enqueued. To wait for the end of either could be a deadlock.
 const SHORT_PATIENCE: Duration = Duration::from_millis(100);
 
-const PAUSE_FOR_A_TRANSFER: Duration = Duration::from_micros(20);
-
 impl Order {
     /// Runs `task` while every command on the memory is either held or submitted, and no command is
     /// enqueued and no gate is set.
@@ -27,13 +25,8 @@ impl Order {
         if !self.faults.has(Fault::SubBufferRacesSubmission) {
             return task();
         }
-        let began = Instant::now();
-        let mut state = self.state.write();
-        while usage.is_claimed() && began.elapsed() < SHORT_PATIENCE {
-            drop(state);
-            thread::sleep(PAUSE_FOR_A_TRANSFER);
-            state = self.state.write();
-        }
+        let state = self.state.write();
+        wait_while(Instant::now() + SHORT_PATIENCE, || usage.is_claimed());
         // A driver that refuses a marker or a query submits nothing any more.
         let ends = state.ends_of_users(usage).unwrap_or_default().into_iter();
         let first_write = usage.first_write_under_way().unwrap_or_default();
@@ -44,10 +37,14 @@ impl Order {
             if is_queued() {
                 let _ = state.queues.get(&queue).map(|record| record.flush());
             }
-            while is_queued() && Instant::now() < deadline {
-                thread::yield_now();
-            }
+            wait_while(deadline, is_queued);
         }
         task()
+    }
+}
+
+fn wait_while(deadline: Instant, holds: impl Fn() -> bool) {
+    while holds() && Instant::now() < deadline {
+        thread::yield_now();
     }
 }
