@@ -32,7 +32,12 @@ fn count_in_windows(rig: &Rig, whole: &Buffer<i32>, seed: u64, mut before_launch
         windows.push(window);
         windows.retain(|_| random.u8(..4) > 0);
     }
-    assert_eq!(Vec::from_iter(rig.contents(whole).into_iter().step_by(STEP)), expected);
+    assert_eq!(sums(rig, whole), expected);
+}
+
+/// The first element of each step.
+fn sums(rig: &Rig, whole: &Buffer<i32>) -> Vec<i32> {
+    rig.contents(whole).into_iter().step_by(STEP).collect()
 }
 
 fn zeros() -> Vec<i32> {
@@ -41,8 +46,8 @@ fn zeros() -> Vec<i32> {
 
 #[test]
 fn writes_outlive_their_sub_buffers_however_the_parent_was_made() {
-    on_each_device_without(&[SIMULATES], |rig| {
-        let context = &rig.context;
+    on_each_device(|rig| {
+        let (context, kernel) = (&rig.context, rig.kernel(INCREMENT, "increment"));
         let parents = [
             Buffer::from_slice(context, &zeros()),
             Buffer::zeroed(context, STEPS * STEP),
@@ -50,7 +55,11 @@ fn writes_outlive_their_sub_buffers_however_the_parent_was_made() {
             Buffer::with_flags(context, &zeros(), MemFlags::ALLOC_HOST_PTR),
         ];
         for whole in parents.map(Result::unwrap) {
-            count_in_windows(rig, &whole, 1, || rig.queue.finish().unwrap());
+            for start in [1, 2] {
+                let window = whole.sub_buffer(start * STEP..).unwrap();
+                unsafe { rig.queue.launch(&kernel, window.len(), (&window,)) }.wait().unwrap();
+            }
+            assert_eq!(sums(rig, &whole)[..4], [0, 1, 2, 2]);
         }
     });
 }
