@@ -222,6 +222,12 @@ faults! {
     QualifierInImageType: ByReply,
         "Puts the access qualifier into an image's type name"
         => "The qualifier is ignored";
+    TypedefHidesSampler: On(&[Pocl, Oclgrind]),
+        "Crashes or samples wrongly if a sampler parameter's type is a typedef"
+        => "The launch is refused, and the error says to write `sampler_t`";
+    TypedefHidesImage: On(&[Pocl]),
+        "Gives a kernel no image if the parameter's type is a typedef"
+        => "The launch is refused, and the error says to write the image's own type";
     PointerIsOpaque: ByReply,
         "Reports a pointer's type as `__opaque_ptr`, and may give it an access qualifier (Intel's GPUs)"
         => "The parameter accepts a buffer of any type";

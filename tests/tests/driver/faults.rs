@@ -42,6 +42,7 @@ macro_rules! faults {
 }
 
 const POCL_3_BASIC: &[&str] = &["PoCL 3.", "basic"];
+const POCL: &[&str] = &["Portable Computing Language"];
 const POCL_7: &[&str] = &["PoCL 7."];
 const QEMU: &[&str] = &[" under qemu"];
 const NVIDIA: &[&str] = &["NVIDIA CUDA"];
@@ -67,6 +68,8 @@ faults! {
     NOT_THREAD_SAFE on OCLGRIND: "the driver is not thread-safe";
     THREADS_REPEAT_COMMANDS on CLOVER: "a command runs twice when two threads flush its queue";
     IMAGE_KERNELS_ABORT on CLOVER: "the compiler aborts on a kernel that reads an image";
+    HIDES_SAMPLERS on POCL, OCLGRIND: "a typedef hides a sampler";
+    HIDES_IMAGES on POCL: "a typedef hides an image";
     CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
     SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND, QEMU: "a million launches take too long, so 21,000 stand in";
     SIMULATES on OCLGRIND: "the larger examples take too long to simulate";

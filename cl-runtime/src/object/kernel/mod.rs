@@ -234,6 +234,7 @@ impl Kernel {
         // A driver takes a number that is passed for a pointer as a handle, and follows it.
         if !(is_known_to_fit || expects.accepts(&argument))
             || parameter.contradicted_flag(&argument).is_some()
+            || parameter.hidden_type(&argument, &self.0.program).is_some()
             || (argument.is_empty_local() && !self.takes_empty_locals())
             || argument.context().is_some_and(|own| own != self.context())
         {
@@ -311,9 +312,17 @@ impl Kernel {
                 expects.way_out(&argument).map(|way| format!(": {way}")).unwrap_or_default()
             }
             None if argument.is_empty_local() => ": before OpenCL 3.1 it needs one element".into(),
-            None => match parameter.contradicted_flag(&argument) {
-                Some(flag) => format!(" with the flag {flag}: create the memory without that flag"),
-                None => " of another context".into(),
+            None => match (
+                parameter.contradicted_flag(&argument),
+                parameter.hidden_type(&argument, &self.0.program),
+            ) {
+                (Some(flag), _) => {
+                    format!(" with the flag {flag}: create the memory without that flag")
+                }
+                (_, Some(built_in)) => {
+                    format!(": this driver does not see through the typedef, so write `{built_in}`")
+                }
+                _ => " of another context".into(),
             },
         };
         let learned = parameter.what_was_learned(&self.0.program, &self.0.name);

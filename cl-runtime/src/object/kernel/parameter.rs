@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::argument::Argument;
+use super::argument::{Argument, Payload};
 use super::expects::Expects;
+use crate::fault::Fault;
 use crate::object::Program;
 use crate::object::program::{Declaration, ImageAccess, Meaning, Named};
 use crate::types::{AddressQualifier, MemFlags, TypeQualifier};
@@ -71,6 +72,18 @@ impl Parameter {
     #[inline(always)]
     pub fn contradicted_flag(&self, argument: &Argument<'_>) -> Option<MemFlags> {
         Some(argument.memory()?.access_limit & self.refused_flags).filter(|it| !it.is_empty())
+    }
+
+    /// The built-in type of a sampler or an image, if a typedef hides it from a driver that needs to see it.
+    #[inline(always)]
+    pub fn hidden_type(&self, argument: &Argument<'_>, program: &Program) -> Option<&'static str> {
+        let (fault, built_in) = match argument.payload {
+            Payload::Sampler(_) => (Fault::TypedefHidesSampler, "sampler_t"),
+            Payload::Image(_, shape) => (Fault::TypedefHidesImage, shape),
+            _ => return None,
+        };
+        let is_typedef = matches!(self.named, Named::Declared(_));
+        (is_typedef && program.context().order().faults().has(fault)).then_some(built_in)
     }
 
     /// Says what the compiler has told of the type's name, such as "`real` is `float`".

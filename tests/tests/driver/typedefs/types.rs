@@ -32,7 +32,11 @@ const TYPES: &str = "
     typedef bool flag;
     typedef float matrix[16];
     typedef global real* reals;
-    typedef float3 vector;";
+    typedef float3 vector;
+    typedef sampler_t filter;
+    typedef read_only image2d_t picture;
+    typedef write_only image2d_t canvas;
+    typedef ulong handle;";
 
 /// An empty kernel for each parameter, from one program.
 fn taking<const N: usize>(rig: &Rig, parameters: [&str; N]) -> [Kernel; N] {
@@ -168,32 +172,45 @@ fn three_numbers_do_not_pass_for_a_struct_of_four() {
 
 #[test]
 fn a_sampler_and_an_image_are_known_by_other_names() {
-    const SOURCE: &str = "typedef sampler_t filter; typedef read_only image2d_t picture;
-        typedef write_only image2d_t canvas; typedef ulong handle;
-        kernel void k(filter f, picture from, canvas to, handle h) {}";
     on_each_describing_device(|rig| {
         let format = ImageFormat::new(ChannelOrder::RGBA, ChannelType::UNSIGNED_INT8);
-        let plane = Image::<[u8; 4]>::zeroed(&rig.context, format, [2, 2]);
-        let Some(plane) = &rig.if_supported(plane) else { return };
-        let line = &Image::<[u8; 4]>::zeroed(&rig.context, format, 2).unwrap();
+        let line = Image::<[u8; 4]>::zeroed(&rig.context, format, 2);
+        let Some(line) = &rig.if_supported(line) else { return };
         let sampler =
             &Sampler::new(&rig.context, AddressingMode::NONE, FilterMode::NEAREST).unwrap();
-        let kernel = &rig.kernel(SOURCE, "k");
-        pass(rig, kernel, (sampler, plane, plane, 1u64)).unwrap();
-        assert_refused(pass(rig, kernel, (1u64, plane, plane, 1u64)), &["`filter` is `sampler_t`"]);
-        assert_refused(
-            pass(rig, kernel, (sampler, line, plane, 1u64)),
-            &["`picture` is `image2d_t`"],
-        );
-        assert_refused(
-            pass(rig, kernel, (sampler, plane, line, 1u64)),
-            &["`canvas` is `image2d_t`"],
-        );
-        assert_refused(
-            pass(rig, kernel, (sampler, plane, plane, sampler)),
-            &["`handle` is `ulong`"],
-        );
-        assert!(kernel.checks_arguments());
+        let [filter, picture, canvas, handle] =
+            &taking(rig, ["filter f", "picture from", "canvas to", "handle h"]);
+        assert_refused(pass(rig, filter, (1u64,)), &["`filter` is `sampler_t`"]);
+        assert_refused(pass(rig, picture, (line,)), &["`picture` is `image2d_t`"]);
+        assert_refused(pass(rig, canvas, (line,)), &["`canvas` is `image2d_t`"]);
+        assert_refused(pass(rig, handle, (sampler,)), &["`handle` is `ulong`"]);
+    });
+}
+
+#[test]
+fn a_kernel_samples_rightly_through_typedefs_or_is_refused() {
+    const BODY: &str = "{ *out = read_imagef(from, how, (float2)(0.75f, 0.25f)).x; }";
+    on_each_describing_device(|rig| {
+        let format = ImageFormat::new(ChannelOrder::RGBA, ChannelType::FLOAT);
+        let pixels = [1f32, 2., 3., 4.].map(|red| [red; 4]);
+        let plane = Image::from_slice(&rig.context, format, [2, 2], &pixels);
+        let Some(plane) = &rig.if_supported(plane) else { return };
+        let sampler =
+            &Sampler::normalized(&rig.context, AddressingMode::CLAMP_TO_EDGE, FilterMode::NEAREST)
+                .unwrap();
+        let cases = [
+            ("filter how, read_only image2d_t from", HIDES_SAMPLERS, "write `sampler_t`"),
+            ("sampler_t how, picture from", HIDES_IMAGES, "write `image2d_t`"),
+        ];
+        for (parameters, fault, cure) in cases {
+            let source = format!("{TYPES} kernel void k({parameters}, global float* out) {BODY}");
+            let out = &rig.buffer(&[0f32]);
+            let launched = run(rig, &rig.kernel(&source, "k"), (sampler, plane, out));
+            match fault.affects(&rig.device) {
+                true => assert_refused(launched, &[cure]),
+                false => assert_eq!((launched, rig.contents(out)), (Ok(()), vec![2.0])),
+            }
+        }
     });
 }
 
