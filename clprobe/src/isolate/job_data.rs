@@ -197,8 +197,10 @@ pub enum Order {
 /// The tool orders each step by itself, so that it can keep a timed one alone on the device.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum TrialStep {
-    /// Runs the variant with checks of bounds, if that is of use. Answered with a `Tried` only if it strays.
+    /// Runs the variant with checks of bounds. Answered with a `Tried` only if it strays.
     CheckBounds,
+    /// As `CheckBounds`, but only if the kernel has local memory and nothing but the local size differs.
+    CheckLocalSize,
     /// Runs the variant once. Answered with a `Tried` only if it fails.
     Run,
     /// Checks the results of the latest run. `was_right` is whether those of an earlier one were right.

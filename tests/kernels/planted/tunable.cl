@@ -83,3 +83,10 @@ kernel void peeking(global int* to) {
     spare[get_local_id(0)] = ((volatile global int*)to)[get_global_id(0) + 1];
     to[get_global_id(0)] = 7;
 }
+
+// Style 0 wastes time. The others are quick, and the quickest reads past the end, which no result shows.
+kernel void lucky(global int* to, const volatile global int* from) {
+    int at = get_global_id(0);
+    for (int turn = 0; turn < (STYLE == 0 ? 20000 : STYLE == 1 ? 1000 : 1); turn++)
+        to[at] = from[at + (STYLE == 2)] & 0;
+}

@@ -92,3 +92,15 @@ fn a_kernel_that_strays_at_its_captured_size_is_said_to_get_no_checks() {
         ["may stray out of its memory unseen: at the captured size too, line 83 reads element"];
     capture.bench.replay(&["--local", "all", "--runs", "1"]).is(0, &words);
 }
+
+#[test]
+fn a_variant_that_is_right_by_luck_gives_way_to_the_next() {
+    let capture =
+        Tunable::capture("lucky", "-DSTYLE=0", "buffer a 1000; buffer b 1000; launch lucky 1000 8 a b");
+    let report = capture.tune("--define STYLE=0,1,2 --json", &[]).is(0, &[]).json();
+    assert_eq!(report["best"]["defines"], json!({ "STYLE": "1" }));
+    let trials = report["trials"].as_array().unwrap();
+    let lucky = trials.iter().find(|it| it["defines"]["STYLE"] == "2").unwrap();
+    assert_eq!(lucky["verdict"], "failed");
+    assert!(lucky["cause"].as_str().unwrap().starts_with("line 91 reads element 1"), "{lucky}");
+}

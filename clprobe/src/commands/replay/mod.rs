@@ -5,7 +5,7 @@ mod lines;
 mod tools;
 pub(super) mod workers;
 
-mod seat;
+pub(super) mod seat;
 
 pub(super) mod pool;
 pub(super) mod reference;

@@ -178,7 +178,7 @@ impl<P: Plan> Crew<'_, P> {
 
     fn check_bounds(&self, seat: &mut Seat<'_>) -> Result<(), Stop> {
         let _turn = self.turns.read();
-        match self.take(seat, TrialStep::CheckBounds) {
+        match self.take(seat, TrialStep::CheckLocalSize) {
             Err(Stop::Lost(error) | Stop::TimedOut(error)) => Err(Stop::LostWithChecks(error)),
             checked => checked.map(drop),
         }

@@ -94,6 +94,6 @@ impl<'a> Seat<'a> {
 pub fn tell_of_no_bounds(cause: &str) {
     static TOLD: Once = Once::new();
     TOLD.call_once(|| {
-        output::note(format_args!("a local size may stray out of its memory unseen: {cause}"))
+        output::note(format_args!("a variant may stray out of its memory unseen: {cause}"))
     });
 }

@@ -1,13 +1,15 @@
 //! Times the fastest variants again, each in a fresh worker and in turns with the captured launch.
 //!
 //! The fastest of many trials has had luck, and a worker may have been spoilt by the variants before it.
+//! A winner also runs with checks of bounds, which would cost every other variant a second build.
 
 use anyhow::Result;
 
 use super::journal::Journal;
 use super::searching::{trial_of, variant_of};
+use crate::commands::replay::seat::{Seat, Stop, tell_of_no_bounds};
 use crate::commands::replay::workers::Workers;
-use crate::isolate::{Locals, Replay, Runs, Supervisor, Variant};
+use crate::isolate::{Locals, Order, Replay, Runs, Supervisor, TrialStep, Variant};
 use crate::replay::{Duel, Outcome, Verdict};
 use crate::tuning::{Best, Setting, Space};
 
@@ -51,13 +53,19 @@ pub fn best(
             &setting,
             (FINAL_NS / (ns + baseline_ns).max(1)).clamp(TURNS[0], TURNS[1]),
         )?;
+        let leads = |duel: &Duel| {
+            duel.high < 1.0 && best.as_ref().is_none_or(|(other, _)| duel.ratio < other.ratio)
+        };
+        let win = outcome.against_original.filter(|duel| outcome.matches && leads(duel));
+        if win.is_some()
+            && let Some(strayed) = stray_access(job, supervisor, &setting)?
+        {
+            journal.add(trial_of(setting, &strayed));
+            continue;
+        }
         journal.add(trial_of(setting.clone(), &outcome));
         right_ones.extend(outcome.matches.then_some(ns));
-        if let (true, Some(duel), Some(median_ns)) =
-            (outcome.matches, outcome.against_original, outcome.times.median_ns)
-            && duel.high < 1.0
-            && best.as_ref().is_none_or(|(other, _)| duel.ratio < other.ratio)
-        {
+        if let (Some(duel), Some(median_ns)) = (win, outcome.times.median_ns) {
             best = Some((
                 duel,
                 Best { setting, median_ns, ratio: Some([duel.low, duel.ratio, duel.high]) },
@@ -68,6 +76,32 @@ pub fn best(
         Some(best.as_ref().map_or(baseline_ns, |(duel, _)| duel.original_ns));
     let unbeaten = || Best { setting: captured.clone(), median_ns: baseline_ns, ratio: None };
     Ok(best.map(|(_, best)| best).or_else(|| (!right_ones.is_empty()).then(unbeaten)))
+}
+
+/// The outcome of a variant that is right only by luck, because it strays out of its memory.
+fn stray_access(
+    job: &Replay,
+    supervisor: Supervisor<'_>,
+    setting: &Setting,
+) -> Result<Option<Outcome>> {
+    let mut seat = Seat::new(supervisor, &|| false);
+    let orders = [
+        Order::Build(variant_of(job, setting)?),
+        Order::HoldTo(job.standard.clone()),
+        Order::Take(TrialStep::CheckBounds),
+    ];
+    let checked = seat
+        .fill(job)
+        .and_then(|()| orders.into_iter().try_for_each(|it| seat.order(it, None).map(drop)));
+    match checked {
+        Ok(()) | Err(Stop::CalledOff) => Ok(None),
+        Err(Stop::Failed(outcome)) => Ok(Some(*outcome)),
+        Err(Stop::Lost(error) | Stop::TimedOut(error) | Stop::LostWithChecks(error)) => {
+            tell_of_no_bounds(&format!("with the checks, {error:#}"));
+            Ok(None)
+        }
+        Err(Stop::Error(error)) => Err(error),
+    }
 }
 
 fn duel(

@@ -1,9 +1,9 @@
-//! Tries a local size with checks of bounds, before the kernel itself runs at it.
+//! Runs a variant of a launch with checks of bounds.
 //!
-//! A kernel's local arrays are made for some sizes, and others stray out of them. That may pass for right
-//! by luck, or crash, from which a GPU takes a second to recover.
+//! A kernel's arrays are made for some sizes, and others stray out of them. That may pass for right by
+//! luck, or crash, from which a GPU takes a second to recover.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cl_runtime::{Buffer, Kernel};
 use cl_source::rewrite::{self, Passed, Shown};
 use clprobe_layer::protocol::records::KernelFault;
@@ -23,34 +23,69 @@ pub struct Bounds {
     checked: Kernel,
 }
 
+/// A global and a local size.
+pub type Sizes<'a> = (&'a [usize], &'a Local);
+
+/// Says in words where a variant strays, if it is seen to. An error says why that cannot be told.
+pub fn stray_access(
+    loaded: &Loaded<'_>,
+    trial: &Trial,
+    recipe: &Recipe,
+    sizes: Sizes<'_>,
+) -> Result<Option<String>> {
+    let bounds = Bounds::new(loaded, recipe, |_| true)?.context("the kernel has no source")?;
+    let access = bounds.stray_access(loaded, trial, sizes)?;
+    if access.is_some() {
+        Bounds::of_captured(loaded, trial, |_| true)?;
+    }
+    Ok(access)
+}
+
 impl Bounds {
-    /// `None` if the kernel has no source or no local memory. An error says why there can be no checks. One
-    /// cause is that the captured size strays too, since the program then gets by with that.
-    pub fn new(loaded: &Loaded<'_>, trial: &Trial) -> Result<Option<Self>> {
-        let Recipe::Source { sources, .. } = &loaded.recipe else { return Ok(None) };
+    /// `None` if there is no source, or the kernel is not wanted.
+    fn new(
+        loaded: &Loaded<'_>,
+        recipe: &Recipe,
+        is_wanted: fn(&rewrite::Kernel) -> bool,
+    ) -> Result<Option<Self>> {
+        let Recipe::Source { sources, .. } = recipe else { return Ok(None) };
         let source = &sources[0];
         let program = program::rewritten(loaded.queue.context(), source, Shown::Accesses)?;
         let kernel = program::kernel_in(&program, &loaded.manifest.kernel)?;
-        if !kernel.needs.local_memory {
+        if !is_wanted(&kernel) {
             return Ok(None);
         }
         let checked = build_checked(loaded, source, &kernel, None)?;
-        let bounds = Self { source: source.clone(), program, kernel, checked };
-        match bounds.stray_access(loaded, trial, &loaded.manifest.local)? {
+        Ok(Some(Self { source: source.clone(), program, kernel, checked }))
+    }
+
+    /// As `new`, for the captured code. It is an error if the captured launch strays, since the program
+    /// then gets by with that, and no variant can be blamed for it.
+    pub fn of_captured(
+        loaded: &Loaded<'_>,
+        trial: &Trial,
+        is_wanted: fn(&rewrite::Kernel) -> bool,
+    ) -> Result<Option<Self>> {
+        let Some(bounds) = Self::new(loaded, &loaded.recipe, is_wanted)? else { return Ok(None) };
+        match bounds.stray_access(
+            loaded,
+            trial,
+            (&loaded.manifest.global, &loaded.manifest.local),
+        )? {
             Some(access) => bail!("at the captured size too, {access}"),
             None => Ok(Some(bounds)),
         }
     }
 
-    /// Says in words where the kernel strays at this size, if it is seen to.
+    /// Says in words where the kernel strays at these sizes, if it is seen to.
     pub fn stray_access(
         &self,
         loaded: &Loaded<'_>,
         trial: &Trial,
-        local: &Local,
+        sizes: Sizes<'_>,
     ) -> Result<Option<String>> {
         let fault = self
-            .first_fault(loaded, trial, local)
+            .first_fault(loaded, trial, sizes)
             .or_else(|error| if is_refusal(&error) { Ok(None) } else { Err(error) })?;
         let parameters = Vec::from_iter(self.kernel.parameters.iter().map(|it| it.name.clone()));
         Ok(fault.and_then(|fault| {
@@ -69,16 +104,16 @@ impl Bounds {
         &self,
         loaded: &Loaded<'_>,
         trial: &Trial,
-        local: &Local,
+        sizes: Sizes<'_>,
     ) -> Result<Option<KernelFault>> {
-        self.first_fault_of(&self.checked, loaded, trial, local).or_else(|error| {
+        self.first_fault_of(&self.checked, loaded, trial, sizes).or_else(|error| {
             // The checks take registers, which a compiler spares for a large group if it is told the size.
-            let Some(size) = local.as_ref().filter(|_| is_refusal(&error)) else {
+            let Some(size) = sizes.1.as_ref().filter(|_| is_refusal(&error)) else {
                 return Err(error);
             };
             let checked =
                 build_checked(loaded, &self.source, &self.kernel, Some(size)).or(Err(error))?;
-            self.first_fault_of(&checked, loaded, trial, local)
+            self.first_fault_of(&checked, loaded, trial, sizes)
         })
     }
 
@@ -87,7 +122,7 @@ impl Bounds {
         checked: &Kernel,
         loaded: &Loaded<'_>,
         trial: &Trial,
-        local: &Local,
+        (global, local): Sizes<'_>,
     ) -> Result<Option<KernelFault>> {
         let Loaded { manifest, queue, .. } = loaded;
         let state = Buffer::<u32>::zeroed(queue.context(), STATE_BYTES / 4)?;
@@ -102,7 +137,7 @@ impl Bounds {
             }
             list.push(state.clone()).push(no_footprints);
         })?;
-        trial.launch(&loaded.at(local), true)?;
+        trial.launch(&loaded.launch_of(checked, global, local), true)?;
 
         let words = queue.read_to_vec(&state)?;
         let slots = words[FIRST_SLOT as usize..].chunks(size_of::<Slot>() / 4).take(SLOTS as usize);

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use anyhow::{Context, Result, anyhow, ensure};
 use cl_runtime::{Device, Kernel, Queue};
 
-use super::bounds::Bounds;
+use super::bounds::{self, Bounds};
 use super::loaded::{Loaded, is_refusal, queue_on};
 use super::program::{self, first_error};
 use super::trial::Trial;
@@ -80,8 +80,11 @@ impl<'a> Stage<'a> {
             &variant.local,
         );
         match step {
+            TrialStep::CheckLocalSize => Ok(self.stray_at_local_size(variant)?.map(has_strayed)),
             TrialStep::CheckBounds => {
-                Ok(self.stray_access(variant)?.map(|it| Outcome::failed(None, anyhow!(it))))
+                let sizes = (&*variant.global, &variant.local);
+                let access = bounds::stray_access(loaded, trial, &variant.recipe, sizes);
+                Ok(access.inspect_err(tell_of_no_bounds).ok().flatten().map(has_strayed))
             }
             TrialStep::Run => trial.launch(&launch, true).map(|()| None),
             TrialStep::Check { was_right } => trial.judge(&launch, was_right).map(Some),
@@ -98,18 +101,29 @@ impl<'a> Stage<'a> {
 
     /// One build with checks serves every local size. A variant of the code would need its own, which
     /// would halve the speed of a search.
-    fn stray_access(&self, Variant { recipe, global, local }: &Variant) -> Result<Option<String>> {
+    fn stray_at_local_size(
+        &self,
+        Variant { recipe, global, local }: &Variant,
+    ) -> Result<Option<String>> {
         let Self { job, loaded, trial, bounds } = self;
         let is_captured_work = *recipe == job.recipe && *global == loaded.manifest.global;
         if !is_captured_work || *local == loaded.manifest.local {
             return Ok(None);
         }
         let bounds = bounds.get_or_init(|| {
-            let tell = |error: &_| send(Message::NoBounds(format!("{error:#}")));
-            Bounds::new(loaded, trial).inspect_err(tell).ok().flatten()
+            let bounds = Bounds::of_captured(loaded, trial, |kernel| kernel.needs.local_memory);
+            bounds.inspect_err(tell_of_no_bounds).ok().flatten()
         });
-        bounds.as_ref().map_or(Ok(None), |it| it.stray_access(loaded, trial, local))
+        bounds.as_ref().map_or(Ok(None), |it| it.stray_access(loaded, trial, (global, local)))
     }
+}
+
+fn has_strayed(access: String) -> Outcome {
+    Outcome::failed(None, anyhow!(access))
+}
+
+fn tell_of_no_bounds(cause: &anyhow::Error) {
+    send(Message::NoBounds(format!("{cause:#}")));
 }
 
 /// Spends no build on sizes that the device is sure to refuse.
