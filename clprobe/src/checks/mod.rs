@@ -3,5 +3,5 @@
 mod source;
 mod wording;
 
-pub use self::source::{Reports, checked_source};
+pub use self::source::{Reports, checked_source, group_attribute};
 pub use self::wording::Finding;

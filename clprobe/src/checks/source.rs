@@ -1,6 +1,6 @@
 //! Puts the checks' hooks before a rewritten kernel. `cl_source::rewrite` describes each hook.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use cl_source::rewrite::{COMPILERS, Kernel, how};
 use clprobe_layer::protocol::substitute::{NUMBERS, Variant};
@@ -57,11 +57,14 @@ pub fn checked_source(
         .iter()
         .chain(&own)
         .for_each(|(name, value)| _ = writeln!(text, "#define __HOOK_{name} {value}"));
-    let group = variant
-        .group
-        .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
     format!(
         "{text}#define __HOOK_KERNEL {}\n{COMPILERS}{HOOKS}\n{source}",
-        group.unwrap_or_default()
+        group_attribute(variant.group)
     )
+}
+
+/// Tells the compiler a kernel's only local size, so that it keeps to the registers which that size leaves.
+pub fn group_attribute(size: Option<[impl Display; 3]>) -> String {
+    size.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"))
+        .unwrap_or_default()
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::local_sizes::along_three_axes;
 use super::outcome::Local;
 use crate::capture::{Given, Manifest};
+use crate::checks::group_attribute;
 
 /// Memory is fetched in pieces of at least this many bytes.
 const PIECE: usize = 32;
@@ -126,14 +127,7 @@ impl Counter<'_> {
                 (0..2 * self.slots()).map(|counter| format!("__HOOK_ADD({counter}) ")),
             ),
         );
-        // A compiler that knows the local size keeps to the registers that it leaves.
-        let group = local.as_deref().map(along_three_axes);
-        define(
-            "KERNEL",
-            &group
-                .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"))
-                .unwrap_or_default(),
-        );
+        define("KERNEL", &group_attribute(local.as_deref().map(along_three_axes)));
         format!("{text}{COMPILERS}{}\n{}", include_str!("counting.h"), self.kernel.source)
     }
 

@@ -95,8 +95,11 @@ fn a_kernel_that_strays_at_its_captured_size_is_said_to_get_no_checks() {
 
 #[test]
 fn a_variant_that_is_right_by_luck_gives_way_to_the_next() {
-    let capture =
-        Tunable::capture("lucky", "-DSTYLE=0", "buffer a 1000; buffer b 1000; launch lucky 1000 8 a b");
+    let capture = Tunable::capture(
+        "lucky",
+        "-DSTYLE=0",
+        "buffer a 1000; buffer b 1000; launch lucky 1000 8 a b",
+    );
     let report = capture.tune("--define STYLE=0,1,2 --json", &[]).is(0, &[]).json();
     assert_eq!(report["best"]["defines"], json!({ "STYLE": "1" }));
     let trials = report["trials"].as_array().unwrap();
