@@ -36,7 +36,10 @@ impl With {
         }
         let Saved { subject, best, .. } = Saved::open(path)?;
         let best = best.with_context(|| {
-            format!("{} names no best variant: run its search to the end", path.display())
+            format!(
+                "{} names no best variant: its latest search has not ended, or has found none",
+                path.display()
+            )
         })?;
         let (sizes, dimensions) = (&best.setting, subject.global.len());
         let is_sound = sizes.global.len() == dimensions

@@ -72,6 +72,8 @@ pub struct Best {
     /// The time as a share of the captured launch's, with its interval. Null if no variant has beaten that
     /// launch, which is then the best itself.
     pub ratio: Option<[f64; 3]>,
+    /// Why nothing has shown that the variant stays inside its memory.
+    pub unchecked_bounds: Option<String>,
 }
 
 impl Saved {

@@ -90,3 +90,19 @@ kernel void lucky(global int* to, const volatile global int* from) {
     for (int turn = 0; turn < (STYLE == 0 ? 20000 : STYLE == 1 ? 1000 : 1); turn++)
         to[at] = from[at + (STYLE == 2)] & 0;
 }
+
+// The first value of `SPAN` in the text is not the one that is compiled.
+#ifdef SMALL_DEVICE
+#define SPAN 4
+#else
+#define SPAN 8
+#endif
+
+kernel void spanned(global int* to) { to[get_global_id(0)] = get_global_id(0) % SPAN; }
+
+// Every style reads past the end of `from`. A larger global size also writes past the end of `to`.
+kernel void ahead(global int* to, const volatile global int* from) {
+    int at = get_global_id(0), next = from[at + 1] & 0;
+    for (int turn = 0; turn < (STYLE == 0 ? 20000 : 1); turn++) next += from[0];
+    to[at] = next;
+}

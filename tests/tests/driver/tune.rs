@@ -89,7 +89,7 @@ fn a_local_size_that_strays_out_of_an_array_is_named_and_never_best() {
 fn a_kernel_that_strays_at_its_captured_size_is_said_to_get_no_checks() {
     let capture = Tunable::capture("peeking", "", "buffer a 4; launch peeking 4 2 a");
     let words =
-        ["may stray out of its memory unseen: at the captured size too, line 83 reads element"];
+        ["may stray out of its memory unseen: in the captured launch too, line 83 reads element"];
     capture.bench.replay(&["--local", "all", "--runs", "1"]).is(0, &words);
 }
 
@@ -106,4 +106,28 @@ fn a_variant_that_is_right_by_luck_gives_way_to_the_next() {
     let lucky = trials.iter().find(|it| it["defines"]["STYLE"] == "2").unwrap();
     assert_eq!(lucky["verdict"], "failed");
     assert!(lucky["cause"].as_str().unwrap().starts_with("line 91 reads element 1"), "{lucky}");
+}
+
+#[test]
+fn a_stray_of_the_captured_launch_is_told_and_excuses_no_other() {
+    let capture = Tunable::capture(
+        "ahead",
+        "-DSTYLE=0",
+        "buffer a 1000; buffer b 1000; launch ahead 1000 8 a b",
+    );
+    capture.tune("--define STYLE=1", &[]).is(
+        0,
+        &[
+            "The best is -DSTYLE=1",
+            "It may stray out of its memory unseen: in the captured launch too, line 105 reads",
+        ],
+    );
+    capture.tune("--define STYLE=1 --global 1008", &[]).is(1, &["line 107 writes element 100"]);
+}
+
+#[test]
+fn a_search_that_finds_nothing_faster_leaves_the_program_as_it_is() {
+    let capture = Tunable::capture("spanned", "", "buffer a 16; launch spanned 16 8 a; print a");
+    capture.tune("--define SPAN=4,8 --out best.json", &[]).is(0, &["1 right, 1 wrong"]);
+    assert_eq!(capture.trace("--with best.json").is(0, &[]).stdout, capture.trace("--all").stdout);
 }

@@ -2,8 +2,9 @@
 
 use cl_profile::text::Printable;
 
+use crate::capture::Manifest;
 use crate::commands::words::{rounded, time};
-use crate::replay::{Difference, Duel, Tolerance};
+use crate::replay::{Difference, Duel, Local, Tolerance};
 
 /// A sentence about `differences` from the results that `with` names, and a line for each argument.
 /// `tolerances` are those that the user gave.
@@ -103,4 +104,10 @@ pub fn line_of_duel(Duel { original_ns, ratio, low, high }: Duel) -> String {
         "In turns with the original ({}), it takes {ratio} times as long, from {low} to {high}: {verdict}.",
         time(original_ns)
     )
+}
+
+/// Says that a larger group has been given more local memory, if it has.
+pub fn line_of_growth(manifest: &Manifest, local: &Local) -> Option<String> {
+    let growth = manifest.local_growth(local.as_deref());
+    (growth > 1).then(|| format!("Each `local` argument had {growth} times its captured size.\n"))
 }

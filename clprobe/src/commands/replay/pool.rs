@@ -3,15 +3,16 @@
 //! Each worker has a context of its own, builds a variant, checks it, and then times it while no other runs
 //! a kernel. So a crash costs only its own worker, and the others go on while that is replaced.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::seat::{Seat, Stop, tell_of_no_bounds};
+use super::seat::{Seat, Stop};
 use crate::inventory::Device;
 use crate::isolate::{Order, Replay, Standard, Supervisor, TrialStep, Variant};
+use crate::output;
 use crate::replay::{Outcome, Verdict};
 use crate::survey::in_parallel;
 
@@ -178,7 +179,9 @@ impl<P: Plan> Crew<'_, P> {
 
     fn check_bounds(&self, seat: &mut Seat<'_>) -> Result<(), Stop> {
         let _turn = self.turns.read();
-        match self.take(seat, TrialStep::CheckLocalSize) {
+        let checked = self.take(seat, TrialStep::CheckLocalSize);
+        seat.no_bounds.take().inspect(|cause| tell_of_no_bounds(cause));
+        match checked {
             Err(Stop::Lost(error) | Stop::TimedOut(error)) => Err(Stop::LostWithChecks(error)),
             checked => checked.map(drop),
         }
@@ -235,4 +238,12 @@ impl<P: Plan> Crew<'_, P> {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Every worker finds the same cause, so only the first is told.
+fn tell_of_no_bounds(cause: &str) {
+    static TOLD: Once = Once::new();
+    TOLD.call_once(|| {
+        output::note(format_args!("a local size may stray out of its memory unseen: {cause}"))
+    });
 }

@@ -6,7 +6,7 @@ use cl_profile::table::{Align, table};
 use cl_profile::text::Printable;
 use serde::Serialize;
 
-use super::comparison_text::{compared, line_of, line_of_duel};
+use super::comparison_text::{compared, line_of, line_of_duel, line_of_growth};
 use super::lines::Lines;
 use super::reference::Reference;
 use super::tools::{BEYOND_A_REPLAY, Findings, Tool};
@@ -159,9 +159,7 @@ impl Report {
         }
         text += "\n";
         text.extend(outcome.against_original.map(|it| format!("{}\n", line_of_duel(it))));
-        if let growth @ 2.. = job.capture.manifest.local_growth(outcome.local.as_deref()) {
-            text += &format!("Each `local` argument had {growth} times its captured size.\n");
-        }
+        text.extend(line_of_growth(&job.capture.manifest, &outcome.local));
         let tolerances = Vec::from_iter(job.standard.tolerances.iter().map(|(_, size)| *size));
         if matches!(outcome.verdict, Verdict::Right | Verdict::Wrong) {
             let with = match self.is_against_own_results {

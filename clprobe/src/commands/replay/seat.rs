@@ -1,13 +1,11 @@
 //! The place of one worker that tries variants. It is empty before the first variant and after a crash.
 
-use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::anyhow;
 
 use super::workers::no_answer;
 use crate::isolate::{Job, Message, Order, Replay, Session, Supervisor};
-use crate::output;
 use crate::replay::Outcome;
 
 pub struct Seat<'a> {
@@ -16,6 +14,8 @@ pub struct Seat<'a> {
     is_over: &'a dyn Fn() -> bool,
     session: Option<Session>,
     pub knows_standard: bool,
+    /// Why the worker could not check a variant's bounds, once it has said so.
+    pub no_bounds: Option<String>,
 }
 
 /// Why a trial has no further step.
@@ -35,7 +35,7 @@ pub enum Stop {
 
 impl<'a> Seat<'a> {
     pub fn new(supervisor: Supervisor<'a>, is_over: &'a dyn Fn() -> bool) -> Self {
-        Self { supervisor, is_over, session: None, knows_standard: false }
+        Self { supervisor, is_over, session: None, knows_standard: false, no_bounds: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -72,7 +72,7 @@ impl<'a> Seat<'a> {
                 self.supervisor.timeout,
                 &mut |message| match message {
                     Message::Tried(outcome) => tried = outcome,
-                    Message::NoBounds(cause) => tell_of_no_bounds(&cause),
+                    Message::NoBounds(cause) => self.no_bounds = Some(cause),
                     Message::Failed(words) => error = Some(anyhow!(words)),
                     _ => {}
                 },
@@ -88,12 +88,4 @@ impl<'a> Seat<'a> {
         let error = error.unwrap_or_else(|| no_answer(fault));
         Err(if is_long_run { Stop::TimedOut(error) } else { Stop::Lost(error) })
     }
-}
-
-/// Every worker finds the same cause, so only the first is told.
-pub fn tell_of_no_bounds(cause: &str) {
-    static TOLD: Once = Once::new();
-    TOLD.call_once(|| {
-        output::note(format_args!("a variant may stray out of its memory unseen: {cause}"))
-    });
 }

@@ -1,17 +1,20 @@
 //! Times the fastest variants again, each in a fresh worker and in turns with the captured launch.
 //!
 //! The fastest of many trials has had luck, and a worker may have been spoilt by the variants before it.
-//! A winner also runs with checks of bounds, which would cost every other variant a second build.
+//! The winner also runs with checks of bounds, which would cost every other variant a second build.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
 
 use super::journal::Journal;
 use super::searching::{trial_of, variant_of};
-use crate::commands::replay::seat::{Seat, Stop, tell_of_no_bounds};
+use crate::commands::replay::seat::{Seat, Stop};
 use crate::commands::replay::workers::Workers;
 use crate::isolate::{Locals, Order, Replay, Runs, Supervisor, TrialStep, Variant};
+use crate::output;
 use crate::replay::{Duel, Outcome, Verdict};
-use crate::tuning::{Best, Setting, Space};
+use crate::tuning::{Best, Defines, Setting, Space, Trial};
 
 /// This many right variants are timed again, if they are within `NEAR` of the fastest.
 const MOST_FINALISTS: usize = 3;
@@ -21,7 +24,28 @@ const NEAR: f64 = 1.05;
 const FINAL_NS: u64 = 300_000_000;
 const TURNS: [u64; 2] = [11, 51];
 
-/// `None` if no variant is right. If none is surely faster, the `captured` setting is the best.
+/// When this many winners have strayed, the cause is likely to be in every variant.
+const MOST_STRAYS: usize = 5;
+
+/// With the checks, a run may take this many times as long, beside the usual timeout.
+const CHECKED_PATIENCE: u32 = 100;
+
+/// A variant that has been right again.
+struct Finalist {
+    trial_ns: u64,
+    /// `None` unless it is surely faster than the captured launch.
+    win: Option<(Duel, Best)>,
+}
+
+/// What a run with checks of bounds has shown.
+enum Checked {
+    Inside,
+    Strays(Box<Outcome>),
+    Unknown(String),
+}
+
+/// `None` if no variant is right. If none is surely faster, the captured launch is the best. `captured` is
+/// the setting which that launch seems to have.
 pub fn best(
     job: &Replay,
     supervisor: Supervisor<'_>,
@@ -29,79 +53,108 @@ pub fn best(
     journal: &mut Journal,
     (captured, baseline_ns): (&Setting, u64),
 ) -> Result<Option<Best>> {
-    let in_space = journal
-        .saved
-        .trials
-        .iter()
-        .filter(|it| it.verdict <= Verdict::Slow && space.point_of(&it.setting).is_some());
-    let mut fastest =
-        Vec::from_iter(in_space.filter_map(|it| Some((it.median_ns?, it.setting.clone()))));
-    fastest.sort_by_key(|(ns, _)| *ns);
-    let (mut right_ones, mut best) = (Vec::new(), None::<(Duel, Best)>);
-    for (ns, setting) in fastest {
-        if right_ones.len() == MOST_FINALISTS
-            || right_ones.first().is_some_and(|first| ns as f64 > NEAR * *first as f64)
-        {
-            break;
-        } else if setting == *captured {
-            right_ones.push(ns);
-            continue;
+    let mut fastest = fastest_first(&journal.saved.trials, space).into_iter().peekable();
+    let mut finalists = Vec::<Finalist>::new();
+    for strays in 1.. {
+        while let Some((trial_ns, setting)) = fastest.next_if(|(ns, _)| has_room(&finalists, *ns)) {
+            // The captured values of the defines are a guess, which a much faster trial disproves.
+            let is_guess_wrong =
+                !setting.defines.0.is_empty() && NEAR * (trial_ns as f64) < baseline_ns as f64;
+            if setting == *captured && !is_guess_wrong {
+                finalists.push(Finalist { trial_ns, win: None });
+                continue;
+            }
+            let turns = (FINAL_NS / (trial_ns + baseline_ns).max(1)).clamp(TURNS[0], TURNS[1]);
+            let outcome = duel(job, supervisor, &setting, turns)?;
+            journal.add(trial_of(setting.clone(), &outcome));
+            finalists.extend(
+                outcome.matches.then(|| Finalist { trial_ns, win: win_of(setting, &outcome) }),
+            );
         }
-        let outcome = duel(
-            job,
-            supervisor,
-            &setting,
-            (FINAL_NS / (ns + baseline_ns).max(1)).clamp(TURNS[0], TURNS[1]),
-        )?;
-        let leads = |duel: &Duel| {
-            duel.high < 1.0 && best.as_ref().is_none_or(|(other, _)| duel.ratio < other.ratio)
+        let Some((duel, best)) = take_winner(&mut finalists) else { break };
+        let unchecked_bounds = match check_bounds(job, supervisor, &best)? {
+            Checked::Inside => None,
+            Checked::Unknown(cause) => Some(cause),
+            Checked::Strays(outcome) => {
+                journal.add(trial_of(best.setting, &outcome));
+                if strays < MOST_STRAYS {
+                    continue;
+                }
+                output::note(format_args!(
+                    "the {MOST_STRAYS} fastest variants stray out of their memory, so no slower one is checked: leave them out with --where"
+                ));
+                return Ok(None);
+            }
         };
-        let win = outcome.against_original.filter(|duel| outcome.matches && leads(duel));
-        if win.is_some()
-            && let Some(strayed) = stray_access(job, supervisor, &setting)?
-        {
-            journal.add(trial_of(setting, &strayed));
-            continue;
-        }
-        journal.add(trial_of(setting.clone(), &outcome));
-        right_ones.extend(outcome.matches.then_some(ns));
-        if let (Some(duel), Some(median_ns)) = (win, outcome.times.median_ns) {
-            best = Some((
-                duel,
-                Best { setting, median_ns, ratio: Some([duel.low, duel.ratio, duel.high]) },
-            ));
-        }
+        journal.saved.baseline_ns = Some(duel.original_ns);
+        return Ok(Some(Best { unchecked_bounds, ..best }));
     }
-    journal.saved.baseline_ns =
-        Some(best.as_ref().map_or(baseline_ns, |(duel, _)| duel.original_ns));
-    let unbeaten = || Best { setting: captured.clone(), median_ns: baseline_ns, ratio: None };
-    Ok(best.map(|(_, best)| best).or_else(|| (!right_ones.is_empty()).then(unbeaten)))
+    journal.saved.baseline_ns = Some(baseline_ns);
+    // Without defines, the setting is the captured code whether or not the guess was right.
+    let setting = Setting { defines: Defines::default(), ..captured.clone() };
+    let unbeaten = Best { setting, median_ns: baseline_ns, ratio: None, unchecked_bounds: None };
+    Ok((!finalists.is_empty()).then_some(unbeaten))
 }
 
-/// The outcome of a variant that is right only by luck, because it strays out of its memory.
-fn stray_access(
-    job: &Replay,
-    supervisor: Supervisor<'_>,
-    setting: &Setting,
-) -> Result<Option<Outcome>> {
-    let mut seat = Seat::new(supervisor, &|| false);
-    let orders = [
-        Order::Build(variant_of(job, setting)?),
-        Order::HoldTo(job.standard.clone()),
-        Order::Take(TrialStep::CheckBounds),
-    ];
-    let checked = seat
-        .fill(job)
-        .and_then(|()| orders.into_iter().try_for_each(|it| seat.order(it, None).map(drop)));
-    match checked {
-        Ok(()) | Err(Stop::CalledOff) => Ok(None),
-        Err(Stop::Failed(outcome)) => Ok(Some(*outcome)),
-        Err(Stop::Lost(error) | Stop::TimedOut(error) | Stop::LostWithChecks(error)) => {
-            tell_of_no_bounds(&format!("with the checks, {error:#}"));
-            Ok(None)
+/// The variants of this space that have been right, each behind its time.
+fn fastest_first(trials: &[Trial], space: &Space) -> Vec<(u64, Setting)> {
+    let right = trials
+        .iter()
+        .filter(|it| it.verdict <= Verdict::Slow && space.point_of(&it.setting).is_some());
+    let mut timed =
+        Vec::from_iter(right.filter_map(|it| Some((it.median_ns?, it.setting.clone()))));
+    timed.sort_by_key(|(ns, _)| *ns);
+    timed
+}
+
+fn has_room(finalists: &[Finalist], trial_ns: u64) -> bool {
+    finalists.len() < MOST_FINALISTS
+        && finalists.first().is_none_or(|first| trial_ns as f64 <= NEAR * first.trial_ns as f64)
+}
+
+fn win_of(setting: Setting, outcome: &Outcome) -> Option<(Duel, Best)> {
+    let duel = outcome.against_original.filter(|it| it.high < 1.0)?;
+    let (median_ns, ratio) = (outcome.times.median_ns?, Some([duel.low, duel.ratio, duel.high]));
+    Some((duel, Best { setting, median_ns, ratio, unchecked_bounds: None }))
+}
+
+fn take_winner(finalists: &mut Vec<Finalist>) -> Option<(Duel, Best)> {
+    let ratios = finalists
+        .iter()
+        .enumerate()
+        .filter_map(|(index, it)| Some((index, it.win.as_ref()?.0.ratio)));
+    let (index, _) = ratios.min_by(|one, other| one.1.total_cmp(&other.1))?;
+    finalists.remove(index).win
+}
+
+fn check_bounds(job: &Replay, supervisor: Supervisor<'_>, best: &Best) -> Result<Checked> {
+    let (mut seat, variant) = (Seat::new(supervisor, &|| false), variant_of(job, &best.setting)?);
+    let slowest_run = Duration::from_nanos(best.median_ns).saturating_mul(CHECKED_PATIENCE);
+    let mut check = || {
+        seat.fill(job)?;
+        seat.order(Order::Build(variant.clone()), None)?;
+        seat.order(Order::HoldTo(job.standard.clone()), None)?;
+        seat.order(
+            Order::Take(TrialStep::CheckBounds),
+            Some(supervisor.timeout.saturating_add(slowest_run)),
+        )
+    };
+    Ok(match check() {
+        Ok(_) | Err(Stop::CalledOff) => seat.no_bounds.map_or(Checked::Inside, Checked::Unknown),
+        Err(Stop::Failed(outcome)) => Checked::Strays(outcome),
+        // The checks keep a stray write from its target, which a loop may then wait for in vain.
+        Err(Stop::TimedOut(_)) => Checked::Strays(
+            Outcome::failed(
+                None,
+                anyhow!("it does not end once its accesses are kept inside their memory"),
+            )
+            .into(),
+        ),
+        Err(Stop::Lost(error) | Stop::LostWithChecks(error)) => {
+            Checked::Unknown(format!("with the checks, {error:#}"))
         }
-        Err(Stop::Error(error)) => Err(error),
-    }
+        Err(Stop::Error(error)) => return Err(error),
+    })
 }
 
 fn duel(

@@ -116,7 +116,9 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     journal.saved.best =
         finals::best(&job, site.supervisor, &space, &mut journal, (&captured, baseline_ns))?;
     journal.save(true)?;
-    output::print_either(args.json, &journal.saved, || text::of(&journal.saved, &space))?;
+    output::print_either(args.json, &journal.saved, || {
+        text::of(&journal.saved, &space, &job.capture.manifest)
+    })?;
     Ok(output::answer(journal.saved.best.is_some()))
 }
 

@@ -3,6 +3,8 @@
 use cl_profile::table::{Align, table};
 use cl_profile::text::Printable;
 
+use crate::capture::Manifest;
+use crate::commands::replay::comparison_text::line_of_growth;
 use crate::commands::words::{counted, rounded, size, time};
 use crate::replay::Verdict;
 use crate::tuning::{Best, Saved, Setting, Space, Trial};
@@ -10,7 +12,7 @@ use crate::tuning::{Best, Saved, Setting, Space, Trial};
 const MOST_ROWS: usize = 10;
 
 /// Leaves out the trials that an earlier search has made outside this `space`.
-pub fn of(saved: &Saved, space: &Space) -> String {
+pub fn of(saved: &Saved, space: &Space, manifest: &Manifest) -> String {
     let Saved { subject, trials, variants, baseline_ns, .. } = saved;
     let trials = Vec::from_iter(trials.iter().filter(|it| space.point_of(&it.setting).is_some()));
     let mut text = format!(
@@ -68,12 +70,12 @@ pub fn of(saved: &Saved, space: &Space) -> String {
         }
     }
     let verdict = match &saved.best {
-        None => "No variant was right and ended in time.".to_owned(),
+        None => "No variant has passed every check.".to_owned(),
         Some(Best { ratio: None, median_ns, .. }) => format!(
             "No variant is surely faster than the captured launch, which takes {}.",
             time(*median_ns)
         ),
-        Some(Best { setting, median_ns, ratio: Some(ratios) }) => {
+        Some(Best { setting, median_ns, ratio: Some(ratios), .. }) => {
             let ([low, ratio, high], baseline) =
                 (ratios.map(rounded), time(baseline_ns.unwrap_or(0)));
             format!(
@@ -83,7 +85,14 @@ pub fn of(saved: &Saved, space: &Space) -> String {
             )
         }
     };
-    format!("{text}\n{verdict}\n")
+    text += &format!("\n{verdict}\n");
+    if let Some(Best { setting, unchecked_bounds, .. }) = &saved.best {
+        text.extend(line_of_growth(manifest, &setting.local));
+        text.extend(unchecked_bounds.as_ref().map(|cause| {
+            format!("It may stray out of its memory unseen: {}.\n", Printable(cause))
+        }));
+    }
+    text
 }
 
 /// The defines, and the sizes that are not the captured ones.

@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail};
 use cl_runtime::{Buffer, Kernel};
 use cl_source::rewrite::{self, Passed, Shown};
 use clprobe_layer::protocol::records::KernelFault;
-use clprobe_layer::protocol::substitute::{FIRST_SLOT, SLOTS, STATE_BYTES, Slot, Variant};
+use clprobe_layer::protocol::substitute::{
+    FIRST_SLOT, SLOTS, STATE_BYTES, Slot, UNFOLLOWED, Variant,
+};
 
 use super::loaded::{Loaded, is_refusal};
 use super::program;
@@ -19,6 +21,7 @@ pub struct Bounds {
     source: Source,
     program: rewrite::Program,
     kernel: rewrite::Kernel,
+    reports: Reports,
     /// The kernel with checks, for any local size.
     checked: Kernel,
 }
@@ -26,19 +29,40 @@ pub struct Bounds {
 /// A global and a local size.
 pub type Sizes<'a> = (&'a [usize], &'a Local);
 
-/// Says in words where a variant strays, if it is seen to. An error says why that cannot be told.
+/// An access that has left its memory.
+struct Stray {
+    /// Its file, its line and its sort of fault, which stay the same in another variant.
+    identity: (Option<String>, usize, u32),
+    words: String,
+}
+
+/// Says in words where a variant strays, if it is seen to. An error says why that cannot be told. One cause
+/// is that the captured launch strays in the same places, since the program gets by with that.
 pub fn stray_access(
     loaded: &Loaded<'_>,
     trial: &Trial,
     recipe: &Recipe,
     sizes: Sizes<'_>,
 ) -> Result<Option<String>> {
-    let bounds = Bounds::new(loaded, recipe, |_| true)?.context("the kernel has no source")?;
-    let access = bounds.stray_access(loaded, trial, sizes)?;
-    if access.is_some() {
-        Bounds::of_captured(loaded, trial, |_| true)?;
+    let strays_of = |recipe, sizes, reports| {
+        let bounds =
+            Bounds::new(loaded, recipe, reports, |_| true)?.context("the kernel has no source")?;
+        bounds.strays(loaded, trial, sizes).context("it does not run with the checks")
+    };
+    let Some(first) = strays_of(recipe, sizes, Reports::FirstFault)?.into_iter().next() else {
+        return Ok(None);
+    };
+    let excused = strays_of(&loaded.recipe, captured_sizes(loaded), Reports::EveryFault)?;
+    let Some(excuse) = excused.first() else { return Ok(Some(first.words)) };
+    let is_new = |stray: &Stray| excused.iter().all(|old| old.identity != stray.identity);
+    match strays_of(recipe, sizes, Reports::EveryFault)?.into_iter().find(is_new) {
+        Some(stray) => Ok(Some(stray.words)),
+        None => bail!("in the captured launch too, {}", excuse.words),
     }
-    Ok(access)
+}
+
+fn captured_sizes<'a>(loaded: &Loaded<'a>) -> Sizes<'a> {
+    (&loaded.manifest.global, &loaded.manifest.local)
 }
 
 impl Bounds {
@@ -46,6 +70,7 @@ impl Bounds {
     fn new(
         loaded: &Loaded<'_>,
         recipe: &Recipe,
+        reports: Reports,
         is_wanted: fn(&rewrite::Kernel) -> bool,
     ) -> Result<Option<Self>> {
         let Recipe::Source { sources, .. } = recipe else { return Ok(None) };
@@ -55,75 +80,73 @@ impl Bounds {
         if !is_wanted(&kernel) {
             return Ok(None);
         }
-        let checked = build_checked(loaded, source, &kernel, None)?;
-        Ok(Some(Self { source: source.clone(), program, kernel, checked }))
+        let checked = build_checked(loaded, source, &kernel, reports, None)?;
+        Ok(Some(Self { source: source.clone(), program, kernel, reports, checked }))
     }
 
-    /// As `new`, for the captured code. It is an error if the captured launch strays, since the program
-    /// then gets by with that, and no variant can be blamed for it.
-    pub fn of_captured(
-        loaded: &Loaded<'_>,
-        trial: &Trial,
-        is_wanted: fn(&rewrite::Kernel) -> bool,
-    ) -> Result<Option<Self>> {
-        let Some(bounds) = Self::new(loaded, &loaded.recipe, is_wanted)? else { return Ok(None) };
-        match bounds.stray_access(
-            loaded,
-            trial,
-            (&loaded.manifest.global, &loaded.manifest.local),
-        )? {
-            Some(access) => bail!("at the captured size too, {access}"),
+    /// The captured code, for other local sizes. `None` if it has no source or no local memory. An error says
+    /// why there can be no checks, as for [`stray_access`].
+    pub fn for_local_sizes(loaded: &Loaded<'_>, trial: &Trial) -> Result<Option<Self>> {
+        let bounds =
+            Self::new(loaded, &loaded.recipe, Reports::FirstFault, |it| it.needs.local_memory)?;
+        let Some(bounds) = bounds else { return Ok(None) };
+        match bounds.first_stray(loaded, trial, captured_sizes(loaded))? {
+            Some(access) => bail!("in the captured launch too, {access}"),
             None => Ok(Some(bounds)),
         }
     }
 
-    /// Says in words where the kernel strays at these sizes, if it is seen to.
-    pub fn stray_access(
+    /// Says in words where the kernel strays at these sizes. Sizes that the device refuses stray nowhere.
+    pub fn first_stray(
         &self,
         loaded: &Loaded<'_>,
         trial: &Trial,
         sizes: Sizes<'_>,
     ) -> Result<Option<String>> {
-        let fault = self
-            .first_fault(loaded, trial, sizes)
-            .or_else(|error| if is_refusal(&error) { Ok(None) } else { Err(error) })?;
-        let parameters = Vec::from_iter(self.kernel.parameters.iter().map(|it| it.name.clone()));
-        Ok(fault.and_then(|fault| {
-            let access = self.program.accesses.get(fault.access as usize)?;
-            let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
-            let header = access.file.as_ref().filter(|it| *it != self.source.name());
-            Some(format!(
-                "line {}{} {what}",
-                access.line,
-                header.map(|it| format!(" of {it}")).unwrap_or_default()
-            ))
-        }))
+        match self.strays(loaded, trial, sizes) {
+            Err(error) if is_refusal(&error) => Ok(None),
+            strays => Ok(strays?.into_iter().next().map(|it| it.words)),
+        }
     }
 
-    fn first_fault(
+    fn strays(&self, loaded: &Loaded<'_>, trial: &Trial, sizes: Sizes<'_>) -> Result<Vec<Stray>> {
+        let parameters = Vec::from_iter(self.kernel.parameters.iter().map(|it| it.name.clone()));
+        let describe = |fault: KernelFault| {
+            let access = self.program.accesses.get(fault.access as usize)?;
+            let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
+            let header = access.file.clone().filter(|it| it != self.source.name());
+            let place = header.as_ref().map(|it| format!(" of {it}")).unwrap_or_default();
+            let words = format!("line {}{place} {what}", access.line);
+            Some(Stray { identity: (header, access.line, fault.fault), words })
+        };
+        Ok(self.faults(loaded, trial, sizes)?.into_iter().filter_map(describe).collect())
+    }
+
+    fn faults(
         &self,
         loaded: &Loaded<'_>,
         trial: &Trial,
         sizes: Sizes<'_>,
-    ) -> Result<Option<KernelFault>> {
-        self.first_fault_of(&self.checked, loaded, trial, sizes).or_else(|error| {
+    ) -> Result<Vec<KernelFault>> {
+        self.faults_of(&self.checked, loaded, trial, sizes).or_else(|error| {
             // The checks take registers, which a compiler spares for a large group if it is told the size.
             let Some(size) = sizes.1.as_ref().filter(|_| is_refusal(&error)) else {
                 return Err(error);
             };
             let checked =
-                build_checked(loaded, &self.source, &self.kernel, Some(size)).or(Err(error))?;
-            self.first_fault_of(&checked, loaded, trial, sizes)
+                build_checked(loaded, &self.source, &self.kernel, self.reports, Some(size))
+                    .or(Err(error))?;
+            self.faults_of(&checked, loaded, trial, sizes)
         })
     }
 
-    fn first_fault_of(
+    fn faults_of(
         &self,
         checked: &Kernel,
         loaded: &Loaded<'_>,
         trial: &Trial,
         (global, local): Sizes<'_>,
-    ) -> Result<Option<KernelFault>> {
+    ) -> Result<Vec<KernelFault>> {
         let Loaded { manifest, queue, .. } = loaded;
         let state = Buffer::<u32>::zeroed(queue.context(), STATE_BYTES / 4)?;
         let no_footprints = Buffer::<u32>::zeroed(queue.context(), 0)?;
@@ -143,8 +166,10 @@ impl Bounds {
         let slots = words[FIRST_SLOT as usize..].chunks(size_of::<Slot>() / 4).take(SLOTS as usize);
         // SAFETY: each chunk has the size of a slot, which is made of numbers.
         let slots = slots.map(|words| unsafe { words.as_ptr().cast::<Slot>().read_unaligned() });
-        let strays = slots.filter(|slot| slot.key != 0);
-        Ok(strays.min_by_key(|slot| (slot.access, slot.fault)).map(|slot| slot.as_record()))
+        let mut strays =
+            Vec::from_iter(slots.filter(|slot| slot.key != 0 && slot.fault >> 1 != UNFOLLOWED));
+        strays.sort_by_key(|slot| (slot.access, slot.fault));
+        Ok(strays.iter().map(Slot::as_record).collect())
     }
 }
 
@@ -153,9 +178,10 @@ fn build_checked(
     loaded: &Loaded<'_>,
     source: &Source,
     kernel: &rewrite::Kernel,
+    reports: Reports,
     only_size: Option<&[usize]>,
 ) -> Result<Kernel> {
     let group = only_size.map(|size| along_three_axes(size).map(|it| it as u64));
-    let text = checked_source(kernel, Variant { group, ..Variant::default() }, Reports::FirstFault);
+    let text = checked_source(kernel, Variant { group, ..Variant::default() }, reports);
     program::build_with_hooks(loaded.queue.context(), source, &text, &loaded.manifest.kernel)
 }

@@ -111,10 +111,9 @@ impl<'a> Stage<'a> {
             return Ok(None);
         }
         let bounds = bounds.get_or_init(|| {
-            let bounds = Bounds::of_captured(loaded, trial, |kernel| kernel.needs.local_memory);
-            bounds.inspect_err(tell_of_no_bounds).ok().flatten()
+            Bounds::for_local_sizes(loaded, trial).inspect_err(tell_of_no_bounds).ok().flatten()
         });
-        bounds.as_ref().map_or(Ok(None), |it| it.stray_access(loaded, trial, (global, local)))
+        bounds.as_ref().map_or(Ok(None), |it| it.first_stray(loaded, trial, (global, local)))
     }
 }
 
