@@ -304,7 +304,7 @@ faults! {
         => "Sub-buffers of one range are one object of the driver, which is released once its commands have ended and no later one overlaps it";
     UnusedParentLosesWrites: On(&[Nvidia]),
         "Loses what was written through a released sub-buffer, or crashes, if an overlapping one is used and the parent has had no command"
-        => "The parent is migrated to the device before its first sub-buffer. With several devices, sub-buffers are released only with their parent";
+        => "Unless a write or a fill on the context's only device comes first, the sub-buffers are released only with their parent";
     SubBufferRacesSubmission: On(&[Nvidia]),
         "Crashes if a sub-buffer is made or freed while another thread, or the driver's own, submits a command on the same bytes"
         => "Enqueues and gates pause meanwhile, and the free commands on those bytes are submitted first";

@@ -13,8 +13,7 @@ use std::time::Duration;
 pub(crate) enum Rank {
     /// A kernel's arguments, until its launch is enqueued.
     Kernel,
-    /// The area that an object was last mapped in, until the next map is enqueued, or a buffer while it is
-    /// prepared for its first sub-buffer.
+    /// The area that an object was last mapped in, until the next map is enqueued.
     Mapping,
     /// A profiler's queues.
     Sources,
@@ -60,10 +59,6 @@ pub(crate) struct Guard<G>(G, Taken);
 impl<T> Mutex<T> {
     pub const fn new(rank: Rank, value: T) -> Self {
         Self(rank, sync::Mutex::new(value))
-    }
-
-    pub fn get_mut(&mut self) -> &mut T {
-        self.1.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline]

@@ -70,8 +70,6 @@ static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 static SUB_BUFFERS: Mutex<Vec<SubBuffer>> = Mutex::new(Vec::new());
 /// The sub-buffers that have become a kernel's argument since the last query of an event.
 static UNSUBMITTED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-static HAS_SET_ARGUMENT: AtomicBool = AtomicBool::new(false);
-static MIGRATED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static SLOW_TRANSFERS: AtomicU32 = AtomicU32::new(0);
 static NOTIFY: OnceLock<Notify> = OnceLock::new();
 static FILLS: AtomicU32 = AtomicU32::new(0);
@@ -158,7 +156,6 @@ fn note_sub_buffer(new: SubBuffer) {
 
 fn note_argument(value: *const usize) {
     if *FAULT == "sub-buffers" {
-        HAS_SET_ARGUMENT.store(true, Relaxed);
         // SAFETY: the tests of this fault pass only buffers.
         UNSUBMITTED.lock().unwrap().push(unsafe { *value });
     }
@@ -170,8 +167,6 @@ fn forget_sub_buffer(memory: usize) {
     let old = all.remove(index);
     let is_overlapped = all[index..].iter().any(|later| overlap(&old, later));
     assert!(!is_overlapped, "a sub-buffer is released before a later one");
-    let is_safe = !HAS_SET_ARGUMENT.load(Relaxed) || MIGRATED.lock().unwrap().contains(&old.1);
-    assert!(is_safe, "a sub-buffer of an unused parent is released, with what was written to it");
 }
 
 #[unsafe(no_mangle)]
@@ -340,9 +335,6 @@ hooks! {
             note_sub_buffer((new, parent, region[0]..region[0] + region[1]));
             new
         };
-    // clEnqueueMigrateMemObjects.
-    104: fn(queue: usize, objects: u32, first: &usize, flags: u64, count: u32, after: usize, event: usize) -> i32,
-        if { MIGRATED.lock().unwrap().push(*first); false } => 0;
     // clSetKernelArg and clSetKernelArgSVMPointer.
     38: fn(kernel: usize, index: u32, size: usize, value: *const usize) -> i32,
         if { note_argument(value); SVM_PARAMETERS.lock().unwrap().contains(&(kernel, index)) } => OUT_OF_RESOURCES;

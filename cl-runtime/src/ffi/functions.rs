@@ -284,7 +284,6 @@ functions! {
         clEnqueueSVMMemFill(start: Raw, pattern: *const c_void, pattern_size: usize, size: usize);
         clEnqueueSVMMap(blocking: cl_bool, flags: cl_bitfield, start: Raw, size: usize);
         clEnqueueSVMUnmap(start: Raw);
-        clEnqueueMigrateMemObjects(count: cl_uint, memory: &Raw, flags: cl_bitfield);
         clEnqueueMarkerWithWaitList();
         clEnqueueBarrierWithWaitList();
     }

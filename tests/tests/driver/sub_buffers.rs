@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use cl_runtime::types::MemFlags;
-use cl_runtime::{Buffer, Context, UserEvent};
+use cl_runtime::{Buffer, UserEvent};
 
 use crate::bad_driver::{count_of_layer, with_fault};
 use crate::drops::assert_does_not_wait;
@@ -51,6 +51,7 @@ fn writes_outlive_their_sub_buffers_however_the_parent_was_made() {
         let parents = [
             Buffer::from_slice(context, &zeros()),
             Buffer::zeroed(context, STEPS * STEP),
+            Buffer::zeroed(context, 64 * STEPS * STEP),
             Buffer::with_flags(context, &zeros(), MemFlags::COPY_HOST_PTR),
             Buffer::with_flags(context, &zeros(), MemFlags::ALLOC_HOST_PTR),
         ];
@@ -97,19 +98,6 @@ fn sub_buffers_come_and_go_while_another_thread_sets_gates() {
 }
 
 #[test]
-fn a_first_sub_buffer_leaves_a_mapping_of_its_parent_intact() {
-    on_each_device(|rig| {
-        let whole = Buffer::with_flags(&rig.context, &zeros(), MemFlags::COPY_HOST_PTR).unwrap();
-        let mut guard = rig.queue.map_mut(&whole).wait().unwrap();
-        guard[STEP] = 1;
-        let part = whole.sub_buffer(STEP..).unwrap();
-        guard[STEP + 1] = 2;
-        drop(guard);
-        assert_eq!(rig.contents(&part)[..3], [1, 2, 0]);
-    });
-}
-
-#[test]
 fn making_a_sub_buffer_does_not_wait_for_commands_on_its_parent() {
     on_each_device_without(&[LAUNCHES_BLOCK], |rig| {
         assert_does_not_wait(rig, |load| {
@@ -123,21 +111,16 @@ fn making_a_sub_buffer_does_not_wait_for_commands_on_its_parent() {
 #[test]
 fn the_rules_of_nvidias_driver_are_kept_and_nothing_is_left() {
     with_fault("sub-buffers", &[NEEDS_ITS_NAME], |rig| {
-        let whole = Buffer::with_flags(&rig.context, &zeros(), MemFlags::COPY_HOST_PTR).unwrap();
+        let whole = rig.buffer(&zeros());
         count_in_windows(rig, &whole, 1, || ());
         until(|| count_of_layer("live_sub_buffers") == 0);
     });
 }
 
 #[test]
-fn on_several_nvidia_devices_sub_buffers_last_as_long_as_their_parent() {
+fn on_nvidia_the_sub_buffers_of_a_parent_without_a_first_command_last_as_long_as_it() {
     with_fault("sub-buffers", &[NEEDS_ITS_NAME], |rig| {
-        let devices = rig.device.platform().devices().unwrap();
-        if devices.len() < 2 {
-            return;
-        }
-        let whole =
-            Buffer::from_slice(&Context::with_devices(&devices).unwrap(), &zeros()).unwrap();
+        let whole = Buffer::with_flags(&rig.context, &zeros(), MemFlags::COPY_HOST_PTR).unwrap();
         for start in [0, 2, 1, 2, 0] {
             whole.sub_buffer(start * STEP..).unwrap();
         }

@@ -65,7 +65,6 @@ impl Action<'_> {
                 Self::Unmap { area, host, .. } => {
                     ffi::clEnqueueUnmapMemObject(to, area.memory, host.start.0)
                 }
-                Self::Migrate(memory) => ffi::clEnqueueMigrateMemObjects(to, 1, &memory, 0),
                 Self::Marker => marker(to, device),
                 Self::Barrier => barrier(to, device),
             }

@@ -81,7 +81,6 @@ impl<'a> Action<'a> {
             Self::Unmap { area, .. } => {
                 of(Kind::Unmap, area, ["unmap", "unmap", "unmap", "unmap svm"])
             }
-            Self::Migrate(_) => (Kind::Copy, "migrate", 0),
             Self::Marker => (Kind::Sync, "marker", 0),
             Self::Barrier => (Kind::Sync, "barrier", 0),
         };

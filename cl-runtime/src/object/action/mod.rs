@@ -44,8 +44,6 @@ pub(super) enum Action<'a> {
         host: HostArea,
         map_flags: cl_map_flags,
     },
-    /// Gives a whole memory object its room on the queue's device.
-    Migrate(Raw),
     Marker,
     Barrier,
 }
@@ -127,11 +125,7 @@ impl Action<'_> {
             | Self::Map { area, .. }
             | Self::Unmap { area, .. } => area.form == Form::Image,
             Self::Copy { from, into } => from.form == Form::Image || into.form == Form::Image,
-            Self::Launch { .. }
-            | Self::FillBuffer(..)
-            | Self::Migrate(_)
-            | Self::Marker
-            | Self::Barrier => false,
+            Self::Launch { .. } | Self::FillBuffer(..) | Self::Marker | Self::Barrier => false,
         }
     }
 

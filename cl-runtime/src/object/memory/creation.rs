@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::{Memory, creation_flags, zeros};
 use crate::error::Result;
@@ -60,6 +61,7 @@ impl Creation<'_> {
                     let (order, all) = (self.context.order(), self.recipe.area(memory.raw()));
                     // SAFETY: the memory has had no command of its new owner, and the devices can fill it.
                     unsafe { order.zero_later(memory.usage(), all, earlier.unwrap_or_default()) };
+                    memory.is_written_first.store(true, Ordering::Relaxed);
                 }
                 Ok(memory)
             }
@@ -106,6 +108,7 @@ impl Creation<'_> {
     fn written(&self, bytes: &[u8]) -> Result<Arc<Memory>> {
         let (memory, _) = self.reused_or_new(IfBusy::Leave)?;
         let (all, device) = (self.recipe.area(memory.raw()), &self.context.devices()[0]);
+        memory.is_written_first.store(true, Ordering::Relaxed);
         let start = Raw(bytes.as_ptr().cast_mut().cast());
         // SAFETY: no command is using the memory, and the bytes outlive the write.
         unsafe {

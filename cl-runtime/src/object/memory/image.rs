@@ -160,7 +160,7 @@ impl<T: Pod> Image<T> {
                     .map_err(|error| explain_refusal(error, buffer))?;
             Memory::new(raw, context, Some(Place { root, offset, size, is_image: true }))
         };
-        if root.overlaps.lock().is_some() {
+        if root.overlaps.get().is_some() {
             memory.sub_buffer.get_or_init(|| Arc::clone(storage));
         }
         Ok(Self::from_parts(memory, shape, format))

@@ -160,9 +160,11 @@ pub struct Memory {
     recipe: Option<Recipe>,
     /// The driver may have state for this object that a later owner must not inherit.
     is_spoilt: AtomicBool,
+    /// A write or a fill of all of the memory comes before any other command.
+    is_written_first: AtomicBool,
     dropped_sub_buffers: DroppedSubBuffers,
     /// For `Fault::OlderSubBufferCrashes`, from the first sub-buffer on.
-    overlaps: Mutex<Option<Overlaps>>,
+    overlaps: OnceLock<Overlaps>,
     /// For `Fault::RemapLosesData`: the area of this object's last map.
     pub(super) last_mapped: Mutex<Option<Area>>,
     /// For `Fault::MappingNeedsQueue`.
@@ -218,6 +220,7 @@ impl Memory {
             is_svm: false,
             recipe: None,
             is_spoilt: AtomicBool::new(false),
+            is_written_first: AtomicBool::new(false),
             context: context.clone(),
             parent: place.as_ref().map(|it| Arc::clone(it.root)),
             offset: place.as_ref().map_or(0, |it| it.offset),
@@ -228,7 +231,7 @@ impl Memory {
             usage: place.map(|it| it.root.usage.part(it.offset, it.size)).unwrap_or_default(),
             dropped_sub_buffers: DroppedSubBuffers::default(),
             sub_buffer: OnceLock::new(),
-            overlaps: Mutex::new(Rank::Mapping, None),
+            overlaps: OnceLock::new(),
             last_mapped: Mutex::new(Rank::Mapping, None),
             kept_queues: Mutex::new(Rank::Leaf, Vec::new()),
             own_bytes,
@@ -285,13 +288,13 @@ impl Memory {
     ) -> Result<Reference> {
         // A later owner would not know which sub-buffers the driver still has.
         self.forbid_reuse();
-        let overlaps = match &mut *self.overlaps.lock() {
-            Some(known) => known.clone(),
-            // SAFETY: this is a buffer of that context.
-            none => none
-                .insert(unsafe { Overlaps::new(self.context.order(), self.raw(), &self.usage) }?)
-                .clone(),
-        };
+        let overlaps = self.overlaps.get_or_init(|| {
+            Overlaps::new(
+                self.context.order(),
+                &self.usage,
+                self.is_written_first.load(Ordering::Relaxed),
+            )
+        });
         overlaps.share(part, create)
     }
 
@@ -353,7 +356,7 @@ impl Drop for Memory {
         let (order, mut handle) = (self.context.order(), self.handle.take());
         handle.release_before(std::mem::take(&mut *self.kept_queues.lock()));
         order.count_alive(self.own_bytes, false);
-        self.overlaps.get_mut().take().into_iter().for_each(Overlaps::close);
+        self.overlaps.take().into_iter().for_each(Overlaps::close);
         let is_clean = !(*self.is_shared.get_mut() || *self.is_spoilt.get_mut());
         let unkept = match self.recipe.filter(|_| is_clean) {
             Some(recipe) => order.keep(recipe, handle, &self.usage),
@@ -363,9 +366,7 @@ impl Drop for Memory {
         match (unkept, &self.parent) {
             (None, _) => {}
             // Fault::ArgumentIsNotKept
-            (Some(handle), Some(_))
-                if self.is_image || order.faults().has(Fault::OlderSubBufferCrashes) =>
-            {
+            (Some(handle), Some(parent)) if self.is_image || parent.overlaps.get().is_some() => {
                 order.drop_after_users(&self.usage, &[], handle)
             }
             (Some(handle), Some(parent)) => {

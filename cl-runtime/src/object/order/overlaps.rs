@@ -13,12 +13,10 @@ use super::{Order, Reference, Usage};
 use crate::error::Result;
 use crate::fault::Fault;
 use crate::ffi::Raw;
-use crate::object::action::Action;
 use crate::object::handle::Owned;
 use crate::sync::{Mutex, Rank};
 
 /// The parent's side of its sub-buffers. Call [`close`](Self::close) when the parent is dropped.
-#[derive(Clone)]
 pub(in crate::object) struct Overlaps(Arc<Family>);
 
 struct Family {
@@ -51,25 +49,16 @@ struct Share(Arc<Family>, Part);
 struct Keeper(Arc<Family>);
 
 impl Overlaps {
-    /// Prepares a buffer for its first sub-buffer.
-    ///
-    /// # Safety
-    /// `parent` is a live buffer of the order's context, and `usage` is its usage.
-    pub unsafe fn new(order: &Arc<Order>, parent: Raw, usage: &Usage) -> Result<Self> {
-        let mut sub_buffers = SubBuffers::default();
-        if order.faults.has(Fault::UnusedParentLosesWrites) {
-            match &order.devices[..] {
-                // SAFETY: as the caller promises. A migration leaves the contents as they are.
-                [device] => unsafe { order.run_aside(device, &Action::Migrate(parent)) }?,
-                // A migration would take the parent's room on devices that may never use it.
-                _ => sub_buffers.are_kept = true,
-            }
-        }
-        Ok(Self(Arc::new(Family {
+    /// `is_written_first` says that a command on the whole parent comes before those on its sub-buffers.
+    pub fn new(order: &Arc<Order>, usage: &Usage, is_written_first: bool) -> Self {
+        // With several devices, that command is on only one of them.
+        let is_on_device = is_written_first && order.devices.len() == 1;
+        let are_kept = order.faults.has(Fault::UnusedParentLosesWrites) && !is_on_device;
+        Self(Arc::new(Family {
             order: Arc::clone(order),
             storage: usage.part(0, usize::MAX),
-            sub_buffers: Mutex::new(Rank::Usage, sub_buffers),
-        })))
+            sub_buffers: Mutex::new(Rank::Usage, SubBuffers { are_kept, ..SubBuffers::default() }),
+        }))
     }
 
     /// The sub-buffer of `size` bytes at `start`, which `create` makes unless it exists. Drop the result
