@@ -1,5 +1,6 @@
 //! `clprobe sanitize` finds each planted mistake of the host at its line, and passes its correct twin.
 
+use cl_property_tests::emulation::qemu_rules_out;
 use cl_property_tests::sanitizing::Sanitized;
 
 /// `words` are a part of the headline.
@@ -45,6 +46,9 @@ fn only_shared_bytes_make_a_race() {
 
 #[test]
 fn the_host_may_not_change_the_memory_of_a_running_transfer() {
+    if qemu_rules_out("there is no process_vm_readv") {
+        return;
+    }
     for way in ["write", "pinned", "read-back", "never-waited"] {
         finds("host-memory-in-use", "transfer", way, "changed the source of a non-blocking");
     }

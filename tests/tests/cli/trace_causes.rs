@@ -4,7 +4,7 @@ use std::process::Command;
 
 use cl_property_tests::capturing::Bench;
 use cl_property_tests::emulation::{qemu_lacks, qemu_rules_out};
-use cl_property_tests::programs::stdout_of;
+use cl_property_tests::programs::{faulty_layer, stdout_of};
 use cl_property_tests::tracing::{Traced, Tracer, signal, until_waiting};
 
 fn on_threads(flags: &[&str]) -> Tracer {
@@ -183,7 +183,7 @@ fn a_signal_counts_only_if_no_sign_of_life_follows() {
 fn a_late_failure_names_the_launches_since_the_last_success() {
     let traced = on_threads(&[])
         .of("read-after-launches")
-        .over("faulty_layer.rs")
+        .env("OPENCL_LAYERS", faulty_layer())
         .env("FAULT", "lost")
         .run();
     let cause =
