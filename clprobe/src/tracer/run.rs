@@ -110,9 +110,9 @@ fn follow(
     let mut running = Processes::new(folder, request, window.clone(), program.pid(), news);
     let mut window_closes = Some(window.end.saturating_add(AFTER_WINDOW_NS));
     let (status, now) = loop {
-        // Asking for the status first makes sure that the last reading comes after the program's
-        // end.
+        // Asking first makes sure that the reading comes after the program's end, or after the signal.
         let (ending, now) = (program.ending()?, clock::now());
+        let is_interim_wanted = program::is_interim_wanted();
         running.read(ending.map(|ending| (ending, now)), &mut common);
         common.log.iter_mut().for_each(CallLog::flush);
         match ending {
@@ -122,7 +122,7 @@ fn follow(
             }
             None => {}
         }
-        if program::is_interim_wanted() | window_closes.take_if(|at| *at < now).is_some() {
+        if is_interim_wanted | window_closes.take_if(|at| *at < now).is_some() {
             running.send_interim(clock::now(), wall_at(now), &common);
         }
         attend();
