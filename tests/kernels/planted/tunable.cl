@@ -87,7 +87,7 @@ kernel void peeking(global int* to) {
 // Style 0 wastes time. The others are quick, and the quickest reads past the end, which no result shows.
 kernel void lucky(global int* to, const volatile global int* from) {
     int at = get_global_id(0);
-    for (int turn = 0; turn < (STYLE == 0 ? 20000 : STYLE == 1 ? 1000 : 1); turn++)
+    for (int turn = 0; turn < (STYLE == 0 ? 10000 : STYLE == 1 ? 2000 : 1); turn++)
         to[at] = from[at + (STYLE == 2)] & 0;
 }
 
@@ -103,6 +103,6 @@ kernel void spanned(global int* to) { to[get_global_id(0)] = get_global_id(0) % 
 // Every style reads past the end of `from`. A larger global size also writes past the end of `to`.
 kernel void ahead(global int* to, const volatile global int* from) {
     int at = get_global_id(0), next = from[at + 1] & 0;
-    for (int turn = 0; turn < (STYLE == 0 ? 20000 : 1); turn++) next += from[0];
+    for (int turn = 0; turn < (STYLE == 0 ? 5000 : 1); turn++) next += from[0];
     to[at] = next;
 }

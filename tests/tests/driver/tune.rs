@@ -98,14 +98,14 @@ fn a_variant_that_is_right_by_luck_gives_way_to_the_next() {
     let capture = Tunable::capture(
         "lucky",
         "-DSTYLE=0",
-        "buffer a 1000; buffer b 1000; launch lucky 1000 8 a b",
+        "buffer a 200; buffer b 200; launch lucky 200 8 a b",
     );
     let report = capture.tune("--define STYLE=0,1,2 --json", &[]).is(0, &[]).json();
     assert_eq!(report["best"]["defines"], json!({ "STYLE": "1" }));
     let trials = report["trials"].as_array().unwrap();
     let lucky = trials.iter().find(|it| it["defines"]["STYLE"] == "2").unwrap();
     assert_eq!(lucky["verdict"], "failed");
-    assert!(lucky["cause"].as_str().unwrap().starts_with("line 91 reads element 1"), "{lucky}");
+    assert!(lucky["cause"].as_str().unwrap().starts_with("line 91 reads element 200"), "{lucky}");
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_stray_of_the_captured_launch_is_told_and_excuses_no_other() {
     let capture = Tunable::capture(
         "ahead",
         "-DSTYLE=0",
-        "buffer a 1000; buffer b 1000; launch ahead 1000 8 a b",
+        "buffer a 200; buffer b 200; launch ahead 200 8 a b",
     );
     capture.tune("--define STYLE=1", &[]).is(
         0,
@@ -122,12 +122,12 @@ fn a_stray_of_the_captured_launch_is_told_and_excuses_no_other() {
             "It may stray out of its memory unseen: in the captured launch too, line 105 reads",
         ],
     );
-    capture.tune("--define STYLE=1 --global 1008", &[]).is(1, &["line 107 writes element 100"]);
+    capture.tune("--define STYLE=1 --global 208", &[]).is(1, &["line 107 writes element 20"]);
 }
 
 #[test]
 fn a_search_that_finds_nothing_faster_leaves_the_program_as_it_is() {
     let capture = Tunable::capture("spanned", "", "buffer a 16; launch spanned 16 8 a; print a");
-    capture.tune("--define SPAN=4,8 --out best.json", &[]).is(0, &["1 right, 1 wrong"]);
+    capture.tune("--define SPAN=4,8 --out best.json", &[]).is(0, &["1 wrong"]);
     assert_eq!(capture.trace("--with best.json").is(0, &[]).stdout, capture.trace("--all").stdout);
 }

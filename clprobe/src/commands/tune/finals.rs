@@ -24,6 +24,9 @@ const NEAR: f64 = 1.05;
 const FINAL_NS: u64 = 300_000_000;
 const TURNS: [u64; 2] = [11, 51];
 
+/// Two builds of the same code can differ steadily by a little, so a win must be by more.
+const WINNING_RATIO: f64 = 0.98;
+
 /// When this many winners have strayed, the cause is likely to be in every variant.
 const MOST_STRAYS: usize = 5;
 
@@ -113,7 +116,7 @@ fn has_room(finalists: &[Finalist], trial_ns: u64) -> bool {
 }
 
 fn win_of(setting: Setting, outcome: &Outcome) -> Option<(Duel, Best)> {
-    let duel = outcome.against_original.filter(|it| it.high < 1.0)?;
+    let duel = outcome.against_original.filter(|it| it.high < WINNING_RATIO)?;
     let (median_ns, ratio) = (outcome.times.median_ns?, Some([duel.low, duel.ratio, duel.high]));
     Some((duel, Best { setting, median_ns, ratio, unchecked_bounds: None }))
 }

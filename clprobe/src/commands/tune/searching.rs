@@ -17,6 +17,9 @@ use crate::tuning::{Search, Setting, Space, Trial};
 /// A run that takes this many times as long as the best so far is not repeated.
 const HOPELESS: u32 = 3;
 
+/// A shorter run is cheap to repeat, and may have been slow only because a thread had to wake.
+const LEAST_CUTOFF: Duration = Duration::from_millis(1);
+
 /// A search that has no trial at the end of its budget goes on this long, to get one.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -116,7 +119,7 @@ impl Plan for Searching<'_> {
 
     fn cutoff(&self) -> Option<Duration> {
         let times = self.best_ns.map(Duration::from_nanos).into_iter().chain(self.pool.baseline());
-        Some(times.min()?.saturating_mul(HOPELESS))
+        Some(times.min()?.saturating_mul(HOPELESS).max(LEAST_CUTOFF))
     }
 
     fn take(&mut self, setting: Setting, outcome: Outcome) -> Result<()> {
