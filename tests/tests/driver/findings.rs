@@ -123,6 +123,9 @@ fn a_wait_after_each_launch_unless_it_is_needed() {
 #[test]
 fn a_readback_after_each_launch_however_it_blocks_unless_it_is_a_step_late() {
     on_each_real_device(|target| {
+        if LAUNCHES_BLOCK.rules_out(&target.device) {
+            return;
+        }
         let code = &ReadbackAfterEachLaunch;
         assert_found_and_cured(target, &[], code.clone());
         for habit in ["awaited-readback", "finished-readback"] {
