@@ -82,7 +82,7 @@ impl With {
     /// `None` if the file has no such kernel. The program's own source is saved in `folder`.
     fn code_for(
         &self,
-        Question { units, kernel, .. }: &Question,
+        Question { device, units, kernel, .. }: &Question,
         sources: &Sources,
         folder: PathBuf,
     ) -> Result<Option<Text>> {
@@ -107,11 +107,17 @@ impl With {
                 Recipe::of(&code, &folder, kernel, &changes)?
             }
             Self::Tuned(tuned) => {
+                let (subject, best) = &**tuned;
                 ensure!(
-                    code_hash(code.units(), &folder)? == tuned.0.code,
+                    *device == subject.device,
+                    "it runs on {device}, and the variant was checked on {}",
+                    subject.device
+                );
+                ensure!(
+                    code_hash(code.units(), &folder)? == subject.code,
                     "its source or its options are not the tuned ones"
                 );
-                tuned.1.setting.defines.applied_to(&original)?
+                best.setting.defines.applied_to(&original)?
             }
         };
         recipe.check_parameters(&original, kernel).context("the replacement does not fit")?;

@@ -108,3 +108,11 @@ fn a_replacement_that_does_not_fit_leaves_the_program_as_it_is() {
     fs::copy(capture.bench.path("best.json"), other.bench.path("best.json")).unwrap();
     other.trace("--with best.json").is(0, &["its source or its options are not the tuned ones"]);
 }
+
+#[test]
+fn a_variant_replaces_no_launch_on_a_device_that_has_not_checked_it() {
+    let capture = Tunable::scale();
+    // The program takes the last device.
+    capture.tune("--define STYLE=1 -d 0.0 --out best.json", &[]).is(0, &[]);
+    capture.trace("--with best.json").is(0, &["the variant was checked on", "replaced 0 launches"]);
+}

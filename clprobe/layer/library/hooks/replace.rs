@@ -168,7 +168,7 @@ unsafe fn substitute_for(
         }
         let began = system::now();
         let question = Question {
-            device: String::new(),
+            device: driver.text(id, driver::DEVICE_NAME).unwrap_or_default(),
             units: key.2.clone(),
             kernel: name.into(),
             variant: Variant::default(),

@@ -15,7 +15,7 @@ pub const ANSWER: &str = "answer-";
 /// Asks for one kernel with checks in it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
-    /// Tells compilers apart: the device's name and its driver's version.
+    /// The device's name. For a kernel with checks, its driver's version follows, to tell compilers apart.
     pub device: String,
     /// The ids of the sources that the kernel's program was made of.
     pub units: Vec<u64>,
