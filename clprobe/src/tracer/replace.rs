@@ -63,6 +63,7 @@ impl With {
             local: own_local,
             offset: wide(&subject.offset),
             buffer_bytes: wide(&subject.buffer_bytes),
+            image_sizes: wide(&subject.image_sizes.concat()),
             value_indices: subject.values.iter().map(|it| it.argument as u64).collect(),
             value_bytes: subject
                 .values

@@ -34,11 +34,12 @@ pub struct Saved {
 pub struct Subject {
     pub kernel: String,
     pub device: String,
-    /// The captured launch's sizes, and the bytes of each of its buffers.
+    /// The captured launch's sizes, the bytes of each of its buffers, and the sides of each of its images.
     pub global: Vec<usize>,
     pub local: Local,
     pub offset: Vec<usize>,
     pub buffer_bytes: Vec<usize>,
+    pub image_sizes: Vec<Vec<usize>>,
     /// The values that may be sizes, which are all but floating-point numbers.
     pub values: Vec<Value>,
     /// The hash of the source with its headers and options.
@@ -114,6 +115,10 @@ impl Subject {
         let inputs = serde_json::to_vec(&(&manifest.arguments, &manifest.memory, checking))?;
         let buffers =
             manifest.arguments.iter().filter(|it| matches!(it.given, Given::Buffer { .. }));
+        let images = manifest.arguments.iter().filter_map(|it| match &it.given {
+            Given::Image { image, .. } => Some(image.size.clone()),
+            _ => None,
+        });
         let parameters =
             Recipe::as_captured(capture)?.parameters_of(&manifest.kernel).unwrap_or_default();
         let values = manifest.arguments.iter().enumerate().filter_map(|(argument, it)| {
@@ -130,6 +135,7 @@ impl Subject {
             local: manifest.local.clone(),
             offset: manifest.offset.clone().unwrap_or(vec![0; manifest.global.len()]),
             buffer_bytes: buffers.filter_map(|it| Some(it.given.place()?.bytes)).collect(),
+            image_sizes: images.collect(),
             values: values.collect(),
             code: code_hash(manifest.code.units(), capture.folder())?,
             inputs: blake3::hash(&inputs).to_string(),

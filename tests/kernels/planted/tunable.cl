@@ -106,3 +106,7 @@ kernel void ahead(global int* to, const volatile global int* from) {
     for (int turn = 0; turn < (STYLE == 0 ? 5000 : 1); turn++) next += from[0];
     to[at] = next;
 }
+
+#ifdef __IMAGE_SUPPORT__
+kernel void widths(global int* to, read_only image2d_t image) { to[get_global_id(0)] = get_image_width(image); }
+#endif

@@ -6,6 +6,7 @@
 //! | --- | --- |
 //! | `buffer NAME COUNT [unwritten \| read_only \| write_only]` | Makes a buffer that holds 0, 1, 2 and so on |
 //! | `part NAME PARENT FROM COUNT` | Makes a sub-buffer |
+//! | `image NAME WIDTH HEIGHT` | Makes an image, which a launch takes like a buffer |
 //! | `write NAME FROM COUNT` | Writes zeros |
 //! | `queue NUMBER` | Uses that queue from here on |
 //! | `launch KERNEL GLOBAL LOCAL ARGUMENT...` | An argument is a buffer, `null`, `local:BYTES`, `float:X` or an `int` |
@@ -54,6 +55,10 @@ fn number(text: &str) -> usize {
     text.parse().unwrap()
 }
 
+fn format() -> cl_image_format {
+    cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT }
+}
+
 impl Stage {
     unsafe fn take(&mut self, step: &[&str]) {
         let (context, device, queue) =
@@ -84,6 +89,10 @@ impl Stage {
                     let (way, region) = (CL_BUFFER_CREATE_TYPE_REGION, region.as_ptr().cast());
                     let part = made(|status| clCreateSubBuffer(parent, 0, way, region, status));
                     self.buffers.insert(name.into(), (part, number(count)));
+                }
+                ["image", name, width, height] => {
+                    self.buffers
+                        .insert(name.into(), (self.image(number(width), number(height)), 0));
                 }
                 ["write", name, from, count] => {
                     let (buffer, zeros) = (self.buffers[name].0, vec![0u8; 4 * number(count)]);
@@ -151,12 +160,17 @@ impl Stage {
         }
     }
 
+    unsafe fn image(&self, width: usize, height: usize) -> cl_mem {
+        let context = self.context.raw_handle();
+        unsafe {
+            made(|it| clCreateImage2D(context, 0, &mut format(), width, height, 0, null_mut(), it))
+        }
+    }
+
     /// Launches one group with the first arguments that the driver takes. This needs `-cl-kernel-arg-info`.
     unsafe fn hold(&self, name: &str) {
         let (owned, context) = (self.program.kernel(name).unwrap(), self.context.raw_handle());
         let (kernel, zeros) = (owned.raw_handle(), [0u8; 4096]);
-        let format =
-            || cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
         unsafe {
             for (argument, index) in owned.args().zip(0..) {
                 let takes = |size, value| clSetKernelArg(kernel, index, size, value) == CL_SUCCESS;
@@ -167,9 +181,7 @@ impl Stage {
                     "image3d_t" => made(|it| {
                         clCreateImage3D(context, 0, &mut format(), 2, 2, 2, 0, 0, null_mut(), it)
                     }),
-                    "image2d_t" => made(|it| {
-                        clCreateImage2D(context, 0, &mut format(), 2, 2, 0, null_mut(), it)
-                    }),
+                    "image2d_t" => self.image(2, 2),
                     _ if (1..=zeros.len()).any(|size| takes(size, zeros.as_ptr().cast()))
                         || takes(4, null()) =>
                     {

@@ -116,3 +116,13 @@ fn a_variant_replaces_no_launch_on_a_device_that_has_not_checked_it() {
     capture.tune("--define STYLE=1 -d 0.0 --out best.json", &[]).is(0, &[]);
     capture.trace("--with best.json").is(0, &["the variant was checked on", "replaced 0 launches"]);
 }
+
+#[test]
+fn a_launch_with_an_image_of_other_sides_stays_as_it_is() {
+    let images = "image tuned 8 2; image alike 8 2; image turned 2 8";
+    let launches = ["tuned", "alike", "turned"].map(|it| format!("launch widths 16 8 a {it}"));
+    let script = format!("buffer a 16; {images}; {}", launches.join("; "));
+    let capture = Tunable::capture("widths --launch 1", "", &script);
+    capture.tune("--local 8 --out best.json", &[]).is(0, &[]);
+    capture.trace("--with best.json").is(0, &["replaced 2 launches", "left 1 launch"]);
+}

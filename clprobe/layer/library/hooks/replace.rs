@@ -13,7 +13,7 @@ use clprobe_layer::protocol::substitute::{Answer, Code, Question, Variant};
 use super::argument::{Sizes, list};
 use super::arguments::clEnqueueNDRangeKernel;
 use super::call::Call;
-use super::capture::{Launch, Refusal, recipe_of};
+use super::capture::{Launch, Refusal, layout_of, recipe_of};
 use super::commands;
 use super::substitute::{Built, Device, Given, ask_tool};
 use crate::driver::{self, Handle, SUCCESS, Status};
@@ -83,7 +83,7 @@ unsafe fn replace(
         if let Replacing::Tuned { shape, global, local, .. } = replacing {
             if shape_of(it, &settings, &shape.value_indices) != **shape {
                 return Err(
-                    "its sizes, those of its buffers, or its whole numbers are not the tuned ones"
+                    "its sizes, those of its memory, or its whole numbers are not the tuned ones"
                         .into(),
                 );
             }
@@ -133,6 +133,13 @@ unsafe fn shape_of(
         Setting::Object(ObjectKind::Buffer, buffer) => size_of(*buffer),
         _ => None,
     });
+    let images = settings.arguments.values().filter_map(|setting| match setting {
+        // SAFETY: the image is an argument of the launch.
+        Setting::Object(ObjectKind::Image, image) => unsafe {
+            layout_of(driver::of(it.queue), *image)
+        },
+        _ => None,
+    });
     let values =
         value_indices.iter().flat_map(|index| match settings.arguments.get(&(*index as u32)) {
             Some(Setting::Value(bytes)) => &bytes[..],
@@ -143,6 +150,7 @@ unsafe fn shape_of(
         local: read(it.local).unwrap_or_default(),
         offset: read(it.offset).unwrap_or(vec![0; dimensions]),
         buffer_bytes: bytes.map(|it| it as u64).collect(),
+        image_sizes: images.flat_map(|(_, sizes)| sizes).map(|it| it as u64).collect(),
         value_indices: value_indices.to_vec(),
         value_bytes: values.map(|byte| u64::from(*byte)).collect(),
     }

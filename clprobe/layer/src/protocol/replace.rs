@@ -34,6 +34,8 @@ pub struct Shape {
     pub offset: Vec<u64>,
     /// The size of each argument that is a buffer.
     pub buffer_bytes: Vec<u64>,
+    /// The sizes in pixels of the arguments that are images, one after another.
+    pub image_sizes: Vec<u64>,
     /// The indices of the arguments whose values may be sizes.
     pub value_indices: Vec<u64>,
     /// The bytes of those values, one after another.
@@ -50,12 +52,13 @@ impl Replacing {
                 own_local,
                 offset,
                 buffer_bytes,
+                image_sizes,
                 value_indices,
                 value_bytes,
                 global,
                 local,
             ],
-        ) = <[_; 8]>::try_from(lists)
+        ) = <[_; 9]>::try_from(lists)
         else {
             return Some(Self::Edited);
         };
@@ -64,6 +67,7 @@ impl Replacing {
             local: own_local,
             offset,
             buffer_bytes,
+            image_sizes,
             value_indices,
             value_bytes,
         };
@@ -80,6 +84,7 @@ impl fmt::Display for Replacing {
             &shape.local,
             &shape.offset,
             &shape.buffer_bytes,
+            &shape.image_sizes,
             &shape.value_indices,
             &shape.value_bytes,
             global,

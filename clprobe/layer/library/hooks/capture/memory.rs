@@ -43,6 +43,28 @@ pub struct Block {
     pub views: Vec<View>,
 }
 
+/// The name of an image's shape, and its size in pixels along each axis and then in layers.
+pub unsafe fn layout_of(driver: &Table, image: Handle) -> Option<(&'static str, Vec<usize>)> {
+    let queries =
+        [driver::IMAGE_WIDTH, driver::IMAGE_HEIGHT, driver::IMAGE_DEPTH, driver::IMAGE_LAYERS];
+    // SAFETY: the caller vouches for the image.
+    let (kind, [width, height, depth, layers]) = unsafe {
+        (
+            driver.number(image, driver::MEM_TYPE)?,
+            queries.map(|it| driver.number(image, it).unwrap_or(0)),
+        )
+    };
+    Some(match kind {
+        IMAGE_1D => ("image1d", vec![width]),
+        IMAGE_1D_BUFFER => ("image1d_buffer", vec![width]),
+        IMAGE_1D_ARRAY => ("image1d_array", vec![width, layers]),
+        IMAGE_2D => ("image2d", vec![width, height]),
+        IMAGE_2D_ARRAY => ("image2d_array", vec![width, height, layers]),
+        IMAGE_3D => ("image3d", vec![width, height, depth]),
+        _ => return None,
+    })
+}
+
 impl View {
     pub unsafe fn of_buffer(driver: &Table, buffer: Handle) -> Option<Self> {
         // SAFETY: the caller vouches for the buffer.
@@ -61,17 +83,8 @@ impl View {
             if count(driver::IMAGE_MIP_LEVELS) > 1 || count(driver::IMAGE_SAMPLES) > 1 {
                 return Err("is an image with mipmaps or several samples".into());
             }
-            let (width, height) = (size(driver::IMAGE_WIDTH), size(driver::IMAGE_HEIGHT));
-            let (depth, layers) = (size(driver::IMAGE_DEPTH), size(driver::IMAGE_LAYERS));
-            let (shape, sizes) = match count(driver::MEM_TYPE) {
-                IMAGE_1D => ("image1d", vec![width]),
-                IMAGE_1D_BUFFER => ("image1d_buffer", vec![width]),
-                IMAGE_1D_ARRAY => ("image1d_array", vec![width, layers]),
-                IMAGE_2D => ("image2d", vec![width, height]),
-                IMAGE_2D_ARRAY => ("image2d_array", vec![width, height, layers]),
-                IMAGE_3D => ("image3d", vec![width, height, depth]),
-                _ => return Err("is an image of an unknown type".into()),
-            };
+            let (shape, sizes) =
+                layout_of(driver, image).ok_or("is an image of an unknown type")?;
             let pixel = size(driver::IMAGE_ELEMENT_SIZE);
             let bytes = sizes.iter().try_fold(pixel, |bytes, size| bytes.checked_mul(*size));
             let format = driver.number(image, driver::IMAGE_FORMAT);
@@ -80,7 +93,7 @@ impl View {
             };
 
             let is_buffer = |it: &Handle| driver.number(*it, driver::MEM_TYPE) == Some(BUFFER);
-            let is_tight = sizes.len() == 1 || size(driver::IMAGE_ROW_PITCH) == width * pixel;
+            let is_tight = sizes.len() == 1 || size(driver::IMAGE_ROW_PITCH) == sizes[0] * pixel;
             let buffer = parent_of(driver, image).filter(|it| is_tight && is_buffer(it));
             let region = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
             let from = buffer.map_or(Source::Image(image, pixel, region), Source::Buffer);
