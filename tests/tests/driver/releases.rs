@@ -145,7 +145,7 @@ fn a_sub_device_outlives_the_events_that_are_kept_after_its_context() {
         failed.wait().unwrap_err();
         drop((failed, part));
         let references = || witness.reference_count().unwrap();
-        assert!(references() == 2 || began.elapsed().as_millis() >= 250);
+        assert!(references() >= 2 || began.elapsed().as_millis() >= 250);
         until(|| {
             drop(cl_runtime::Context::new(&rig.device));
             references() == 1

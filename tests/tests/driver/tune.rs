@@ -122,7 +122,9 @@ fn a_stray_of_the_captured_launch_is_told_and_excuses_no_other() {
             "It may stray out of its memory unseen: in the captured launch too, line 105 reads",
         ],
     );
-    capture.tune("--define STYLE=1 --global 208", &[]).is(1, &["line 107 writes element 20"]);
+    capture
+        .tune("--define STYLE=1 --global 201 --local 3", &[])
+        .is(1, &["line 107 writes element 200"]);
 }
 
 #[test]
