@@ -332,6 +332,9 @@ faults! {
     TransferBlocksAnyway: On(&[Nvidia]),
         "Is slower at a non-blocking transfer than at a blocking one, and blocks in a large one anyway"
         => "`wait()` makes a blocking call where it can, outside the context's lock";
+    HiddenPartsAreNotKept: On(&[NewPocl]),
+        "Frees hidden parts of a buffer that has sub-buffers together with it, while the thread that ends a command still uses them"
+        => "Such a buffer is released 250 ms after its last command has ended";
     MapBlocks: Assumed,
         "Waits for earlier commands inside a non-blocking map or unmap (Intel's GPUs)"
         => "The call is made outside the context's lock";

@@ -375,6 +375,9 @@ impl Drop for Memory {
             (Some(handle), None) if self.is_svm => {
                 order.drop_after_users(&self.usage, &unseen(), handle)
             }
+            (Some(handle), None) if order.must_age(&self.dropped_sub_buffers) => {
+                order.release_once_aged(&self.usage, &unseen(), handle)
+            }
             (Some(handle), None) => order.drop_behind(&unseen(), false, handle),
         }
         #[cfg(feature = "profiler")]

@@ -13,7 +13,7 @@ const GRACE: Duration = Duration::from_millis(250);
 /// its devices.
 pub(super) static AGING: Aging = Aging::new();
 
-/// No thread serves the list, because that thread could be in the driver when the process exits.
+/// The list has no thread of its own, because that thread could be in the driver when the process exits.
 pub(super) struct Aging(Mutex<VecDeque<(Instant, Box<dyn Send>)>>);
 
 impl Aging {
@@ -25,6 +25,10 @@ impl Aging {
     pub fn add(&self, references: Box<dyn Send>) {
         self.0.lock().push_back((Instant::now(), references));
         self.release_old();
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
     }
 
     pub fn release_old(&self) {

@@ -9,6 +9,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::aging::AGING;
 use super::checkpoint::Checkpoint;
 use super::exit::{ticket_for_exit, ticket_unless_exiting};
 use super::worker::Worker;
@@ -181,8 +182,6 @@ impl Order {
         let is_known = std::mem::replace(&mut spares.is_among_keepers, true);
         drop(spares);
         if !is_known {
-            // The first ticket makes the process's exit stop the thread that releases old spares.
-            drop(ticket_for_exit());
             let mut keepers = KEEPERS.lock();
             keepers.retain(|keeper| keeper.strong_count() > 0);
             keepers.push(Arc::downgrade(self));
@@ -219,11 +218,13 @@ pub(in crate::object) fn release_all_spares() -> bool {
     !keepers.is_empty()
 }
 
-/// Says whether old spares are going to be released.
-fn schedule_check() -> bool {
+/// Says whether old spares and aged references are going to be released.
+pub(super) fn schedule_check() -> bool {
     if IS_CHECK_DUE.swap(true, Ordering::SeqCst) {
         return true;
     }
+    // The first ticket makes the process's exit stop the thread.
+    drop(ticket_for_exit());
     let started = EXPIRY.start().map(|thread| thread.send(Box::new(release_old_spares)));
     started.inspect_err(|_| IS_CHECK_DUE.store(false, Ordering::SeqCst)).is_ok()
 }
@@ -240,5 +241,9 @@ fn release_old_spares() {
         if order.kept_bytes() > 0 {
             schedule_check();
         }
+    }
+    AGING.release_old();
+    if !AGING.is_empty() {
+        schedule_check();
     }
 }

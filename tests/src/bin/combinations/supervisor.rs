@@ -68,6 +68,8 @@ struct Worker {
 impl Worker {
     fn start() -> Self {
         let mut worker = command(env::current_exe().unwrap());
+        // glibc then overwrites all freed memory, so that a driver which uses it crashes every time.
+        worker.env("GLIBC_TUNABLES", "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0");
         let mut child =
             worker.arg(WORKER).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, answers)) =
