@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clprobe_layer::protocol::capture::RECIPES_FOLDER;
-use clprobe_layer::protocol::replace::{Replacing, Shape};
+use clprobe_layer::protocol::replace::{Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code as Text, Question};
 use regex_lite::Regex;
 
@@ -15,7 +15,7 @@ use super::layer_folder::LayerFolder;
 use super::process::Replacements;
 use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
-use crate::capture::Code;
+use crate::capture::{Code, Given};
 use crate::replay::{Changes, Recipe};
 use crate::source_file::SourceFile;
 use crate::tuning::{Best, Saved, Subject, code_hash};
@@ -62,15 +62,7 @@ impl With {
             global: wide(&subject.global),
             local: own_local,
             offset: wide(&subject.offset),
-            buffer_bytes: wide(&subject.buffer_bytes),
-            image_sizes: wide(&subject.image_sizes.concat()),
-            value_indices: subject.values.iter().map(|it| it.argument as u64).collect(),
-            value_bytes: subject
-                .values
-                .iter()
-                .flat_map(|it| &it.hex)
-                .map(|byte| u64::from(*byte))
-                .collect(),
+            arguments: likenesses_of(&subject.arguments),
         };
         Replacing::Tuned {
             kernel: subject.kernel.clone(),
@@ -125,6 +117,26 @@ impl With {
         let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
         Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
     }
+}
+
+fn likenesses_of(arguments: &[Option<Given>]) -> Vec<Likeness> {
+    let likeness_of = |argument: &Option<Given>| {
+        let first = arguments.iter().position(|other| other == argument).unwrap_or_default();
+        match argument {
+            None => Likeness::ANY,
+            Some(Given::Value { hex }) => Likeness::value(hex),
+            Some(Given::Null) => Likeness::room(size_of::<usize>()),
+            Some(Given::Local { bytes } | Given::LocalOrNull { bytes }) => Likeness::room(*bytes),
+            Some(Given::Buffer { place, .. }) => Likeness::buffer(first, place.bytes),
+            Some(Given::Image { image, .. }) => {
+                Likeness::image(first, &image.size, [image.order.code(), image.channel_type.code()])
+            }
+            Some(Given::Sampler { normalized, addressing, filter }) => {
+                Likeness::sampler(*normalized, addressing.code(), filter.code())
+            }
+        }
+    };
+    arguments.iter().map(likeness_of).collect()
 }
 
 /// Traces a program with some of its kernels replaced.

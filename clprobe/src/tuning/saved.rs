@@ -34,25 +34,16 @@ pub struct Saved {
 pub struct Subject {
     pub kernel: String,
     pub device: String,
-    /// The captured launch's sizes, the bytes of each of its buffers, and the sides of each of its images.
+    /// The captured launch's sizes.
     pub global: Vec<usize>,
     pub local: Local,
     pub offset: Vec<usize>,
-    pub buffer_bytes: Vec<usize>,
-    pub image_sizes: Vec<Vec<usize>>,
-    /// The values that may be sizes, which are all but floating-point numbers.
-    pub values: Vec<Value>,
+    /// `None` stands for a floating-point number, which cannot be a size.
+    pub arguments: Vec<Option<Given>>,
     /// The hash of the source with its headers and options.
     pub code: String,
     /// The hash of the arguments, their memory, and the tolerances.
     pub inputs: String,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Value {
-    pub argument: usize,
-    #[serde(with = "hex")]
-    pub hex: Vec<u8>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,20 +104,11 @@ impl Subject {
     pub fn of(capture: &Capture, device: String, checking: &str) -> Result<Self> {
         let manifest = &capture.manifest;
         let inputs = serde_json::to_vec(&(&manifest.arguments, &manifest.memory, checking))?;
-        let buffers =
-            manifest.arguments.iter().filter(|it| matches!(it.given, Given::Buffer { .. }));
-        let images = manifest.arguments.iter().filter_map(|it| match &it.given {
-            Given::Image { image, .. } => Some(image.size.clone()),
-            _ => None,
-        });
         let parameters =
             Recipe::as_captured(capture)?.parameters_of(&manifest.kernel).unwrap_or_default();
-        let values = manifest.arguments.iter().enumerate().filter_map(|(argument, it)| {
-            let Given::Value { hex } = &it.given else { return None };
-            let number = parameters.get(argument).and_then(|(_, kind)| Numeric::named(kind));
-            number
-                .is_none_or(|it| !it.scalar.is_float())
-                .then(|| Value { argument, hex: hex.clone() })
+        let arguments = manifest.arguments.iter().enumerate().map(|(index, it)| {
+            let number = parameters.get(index).and_then(|(_, kind)| Numeric::named(kind));
+            number.is_none_or(|it| !it.scalar.is_float()).then(|| it.given.clone())
         });
         Ok(Self {
             kernel: manifest.kernel.clone(),
@@ -134,9 +116,7 @@ impl Subject {
             global: manifest.global.clone(),
             local: manifest.local.clone(),
             offset: manifest.offset.clone().unwrap_or(vec![0; manifest.global.len()]),
-            buffer_bytes: buffers.filter_map(|it| Some(it.given.place()?.bytes)).collect(),
-            image_sizes: images.collect(),
-            values: values.collect(),
+            arguments: arguments.collect(),
             code: code_hash(manifest.code.units(), capture.folder())?,
             inputs: blake3::hash(&inputs).to_string(),
         })

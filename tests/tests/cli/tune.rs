@@ -118,6 +118,20 @@ fn a_variant_replaces_no_launch_on_a_device_that_has_not_checked_it() {
 }
 
 #[test]
+fn a_launch_in_place_or_with_other_local_memory_stays_as_it_is() {
+    for (kernel, arguments) in
+        [("staged", ["a b", "b a", "a a"]), ("through", ["a local:32", "b local:32", "a local:64"])]
+    {
+        let launches = arguments.map(|it| format!("launch {kernel} 16 8 {it}")).join("; ");
+        let script = format!("buffer a 16; buffer b 16; {launches}");
+        let capture = Tunable::capture(&format!("{kernel} --launch 1"), "", &script);
+        capture.tune("--local 8 --out best.json", &[]).is(0, &[]);
+        let words = ["replaced 2 launches", "unchanged: its argument 1 is not like the tuned one"];
+        capture.trace("--with best.json").is(0, &words);
+    }
+}
+
+#[test]
 fn a_launch_with_an_image_of_other_sides_stays_as_it_is() {
     let images = "image tuned 8 2; image alike 8 2; image turned 2 8";
     let launches = ["tuned", "alike", "turned"].map(|it| format!("launch widths 16 8 a {it}"));

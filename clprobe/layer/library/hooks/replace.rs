@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use clprobe_layer::protocol::ObjectKind;
 use clprobe_layer::protocol::capture::plain_name;
 use clprobe_layer::protocol::records::{Overhead, Replacement};
-use clprobe_layer::protocol::replace::{Replacing, Shape};
+use clprobe_layer::protocol::replace::{Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code, Question, Variant};
 
 use super::argument::{Sizes, list};
@@ -16,7 +16,7 @@ use super::call::Call;
 use super::capture::{Launch, Refusal, layout_of, recipe_of};
 use super::commands;
 use super::substitute::{Built, Device, Given, ask_tool};
-use crate::driver::{self, Handle, SUCCESS, Status};
+use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::inventory::{Setting, Settings};
 use crate::objects::objects;
 use crate::system::{self, lock};
@@ -81,12 +81,7 @@ unsafe fn replace(
     // SAFETY: see the docs of `hooks`. The program's arguments are alive, and the sizes outlive the launch.
     unsafe {
         if let Replacing::Tuned { shape, global, local, .. } = replacing {
-            if shape_of(it, &settings, &shape.value_indices) != **shape {
-                return Err(
-                    "its sizes, those of its memory, or its whole numbers are not the tuned ones"
-                        .into(),
-                );
-            }
+            check_shape(it, &settings, shape)?;
             sizes = [global, local].map(|list| list.iter().map(|it| *it as usize).collect());
             (it.global, it.local) =
                 (sizes[0].as_ptr(), if local.is_empty() { null() } else { sizes[1].as_ptr() });
@@ -116,43 +111,59 @@ fn grow_local_arguments(arguments: &mut [Given], from: &[u64], to: &[u64]) {
     }
 }
 
-unsafe fn shape_of(
+unsafe fn check_shape(
     it: clEnqueueNDRangeKernel,
     settings: &Settings,
-    value_indices: &[u64],
-) -> Shape {
+    tuned: &Shape,
+) -> Result<(), Refusal> {
     let dimensions = it.dimensions as usize;
     let read = |sizes: Sizes| {
         // SAFETY: the driver is about to read the list.
         let sizes = unsafe { list(sizes, dimensions) }?;
         Some(Vec::from_iter(sizes.iter().map(|it| *it as u64)))
     };
-    // SAFETY: the buffer is an argument of the launch.
-    let size_of = |buffer| unsafe { driver::of(it.queue).number(buffer, driver::MEM_SIZE) };
-    let bytes = settings.arguments.values().filter_map(|setting| match setting {
-        Setting::Object(ObjectKind::Buffer, buffer) => size_of(*buffer),
-        _ => None,
-    });
-    let images = settings.arguments.values().filter_map(|setting| match setting {
-        // SAFETY: the image is an argument of the launch.
-        Setting::Object(ObjectKind::Image, image) => unsafe {
-            layout_of(driver::of(it.queue), *image)
-        },
-        _ => None,
-    });
-    let values =
-        value_indices.iter().flat_map(|index| match settings.arguments.get(&(*index as u32)) {
-            Some(Setting::Value(bytes)) => &bytes[..],
-            _ => &[],
-        });
-    Shape {
-        global: read(it.global).unwrap_or_default(),
-        local: read(it.local).unwrap_or_default(),
-        offset: read(it.offset).unwrap_or(vec![0; dimensions]),
-        buffer_bytes: bytes.map(|it| it as u64).collect(),
-        image_sizes: images.flat_map(|(_, sizes)| sizes).map(|it| it as u64).collect(),
-        value_indices: value_indices.to_vec(),
-        value_bytes: values.map(|byte| u64::from(*byte)).collect(),
+    let has_its_sizes = read(it.global).unwrap_or_default() == tuned.global
+        && read(it.local).unwrap_or_default() == tuned.local
+        && read(it.offset).unwrap_or(vec![0; dimensions]) == tuned.offset;
+    if !has_its_sizes {
+        return Err("its sizes are not the tuned ones".into());
+    }
+    for (wanted, index) in tuned.arguments.iter().zip(0..) {
+        // SAFETY: the settings are those of the launch.
+        let own = unsafe { likeness_of(driver::of(it.queue), settings, index) };
+        if !own.is_some_and(|own| wanted.admits(&own)) {
+            return Err(Refusal(format!("its argument {index} is not like the tuned one")));
+        }
+    }
+    Ok(())
+}
+
+/// `None` for an argument that no capture has.
+unsafe fn likeness_of(driver: &Table, settings: &Settings, index: u32) -> Option<Likeness> {
+    let (kind, object) = match *settings.arguments.get(&index)? {
+        Setting::Value(ref bytes) => return Some(Likeness::value(bytes)),
+        Setting::Room(bytes) => return Some(Likeness::room(bytes)),
+        Setting::Object(kind, object) => (kind, object),
+        Setting::Address(_) => return None,
+    };
+    let is_same = |it: &Setting| matches!(it, Setting::Object(_, other) if *other == object);
+    let first = settings.arguments.values().position(is_same)?;
+    // SAFETY: the object is an argument of the launch.
+    unsafe {
+        let mode = |query| driver.number(object, query);
+        Some(match kind {
+            ObjectKind::Buffer => Likeness::buffer(first, driver.number(object, driver::MEM_SIZE)?),
+            ObjectKind::Image => {
+                let (_, sides) = layout_of(driver, object)?;
+                Likeness::image(first, &sides, driver.number(object, driver::IMAGE_FORMAT)?)
+            }
+            ObjectKind::Sampler => Likeness::sampler(
+                mode(driver::SAMPLER_NORMALIZED)? != 0,
+                mode(driver::SAMPLER_ADDRESSING)?,
+                mode(driver::SAMPLER_FILTER)?,
+            ),
+            _ => return None,
+        })
     }
 }
 

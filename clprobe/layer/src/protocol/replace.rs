@@ -32,45 +32,58 @@ pub struct Shape {
     pub local: Vec<u64>,
     /// The global offset, with a number for each dimension.
     pub offset: Vec<u64>,
-    /// The size of each argument that is a buffer.
-    pub buffer_bytes: Vec<u64>,
-    /// The sizes in pixels of the arguments that are images, one after another.
-    pub image_sizes: Vec<u64>,
-    /// The indices of the arguments whose values may be sizes.
-    pub value_indices: Vec<u64>,
-    /// The bytes of those values, one after another.
-    pub value_bytes: Vec<u64>,
+    /// What each argument must be like.
+    pub arguments: Vec<Likeness>,
+}
+
+/// What a variant may rely on in one argument. Only those of the same parameter can be compared.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Likeness(Vec<u64>);
+
+impl Likeness {
+    /// Admits every argument.
+    pub const ANY: Self = Self(Vec::new());
+
+    /// A value with these bytes.
+    pub fn value(bytes: &[u8]) -> Self {
+        Self(bytes.iter().map(|byte| u64::from(*byte)).collect())
+    }
+
+    /// A size without a value. With the size of a pointer, it may be a null pointer.
+    pub fn room(bytes: usize) -> Self {
+        if bytes == size_of::<usize>() { Self(vec![0; bytes]) } else { Self(vec![bytes as u64]) }
+    }
+
+    /// `first` is the index of the launch's first argument that is this very buffer.
+    pub fn buffer(first: usize, bytes: usize) -> Self {
+        Self(vec![first as u64, bytes as u64])
+    }
+
+    /// `first` is as for a buffer, and `format` has the channels' order and type.
+    pub fn image(first: usize, sides: &[usize], format: [u32; 2]) -> Self {
+        let sides = sides.iter().map(|side| *side as u64);
+        Self([first as u64].into_iter().chain(sides).chain(format.map(u64::from)).collect())
+    }
+
+    /// A sampler with these modes.
+    pub fn sampler(is_normalized: bool, addressing: u32, filter: u32) -> Self {
+        Self(vec![is_normalized.into(), addressing.into(), filter.into()])
+    }
+
+    /// Whether an argument that is like `other` may stand where this one did.
+    pub fn admits(&self, other: &Self) -> bool {
+        *self == Self::ANY || self == other
+    }
 }
 
 impl Replacing {
     pub(super) fn parse(line: &str) -> Option<Self> {
         let (kernel, lists) = line.split_once('\t')?;
         let lists = lists.split('\t').map(numbers).collect::<Option<Vec<_>>>()?;
-        let Ok(
-            [
-                own_global,
-                own_local,
-                offset,
-                buffer_bytes,
-                image_sizes,
-                value_indices,
-                value_bytes,
-                global,
-                local,
-            ],
-        ) = <[_; 9]>::try_from(lists)
-        else {
-            return Some(Self::Edited);
-        };
-        let shape = Shape {
-            global: own_global,
-            local: own_local,
-            offset,
-            buffer_bytes,
-            image_sizes,
-            value_indices,
-            value_bytes,
-        };
+        let Some((sizes, arguments)) = lists.split_first_chunk() else { return Some(Self::Edited) };
+        let [global, local, own_global, own_local, offset] = sizes.clone();
+        let arguments = arguments.iter().cloned().map(Likeness).collect();
+        let shape = Shape { global: own_global, local: own_local, offset, arguments };
         Some(Self::Tuned { kernel: kernel.to_owned(), shape: shape.into(), global, local })
     }
 }
@@ -79,17 +92,8 @@ impl fmt::Display for Replacing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Tuned { kernel, shape, global, local } = self else { return f.write_str("\t") };
         f.write_str(kernel)?;
-        let lists = [
-            &shape.global,
-            &shape.local,
-            &shape.offset,
-            &shape.buffer_bytes,
-            &shape.image_sizes,
-            &shape.value_indices,
-            &shape.value_bytes,
-            global,
-            local,
-        ];
-        lists.into_iter().try_for_each(|list| write!(f, "\t{}", spaced(list)))
+        let sizes = [global, local, &shape.global, &shape.local, &shape.offset];
+        let mut lists = sizes.into_iter().chain(shape.arguments.iter().map(|it| &it.0));
+        lists.try_for_each(|list| write!(f, "\t{}", spaced(list)))
     }
 }
