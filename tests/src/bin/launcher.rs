@@ -10,6 +10,7 @@
 //! | `write NAME FROM COUNT` | Writes zeros |
 //! | `queue NUMBER` | Uses that queue from here on |
 //! | `launch KERNEL GLOBAL LOCAL ARGUMENT...` | An argument is a buffer, `null`, `local:BYTES`, `float:X` or an `int` |
+//! | `task KERNEL ARGUMENT...` | Launches with `clEnqueueTask` |
 //! | `for SECONDS STEP...` | Repeats the step for that long |
 //! | `gate`, `open`, `fail` | Holds the queue with a user event, and completes or fails that event. `fail` then exits |
 //! | `hold-all` | Launches every kernel behind a gate that is never set, and exits. So each is rewritten and built, and none runs |
@@ -22,7 +23,7 @@ use std::collections::HashMap;
 use std::ptr::{from_ref, null, null_mut};
 
 use cl_property_tests::raw::{check, made};
-use cl_runtime::{Context, Device, Program, RawHandle};
+use cl_runtime::{Context, Device, Kernel, Program, RawHandle};
 use cl_sys::*;
 
 struct Stage {
@@ -155,6 +156,10 @@ impl Stage {
                 ["launch", kernel, global, local, ref arguments @ ..] => {
                     self.launch(kernel, [global, local], arguments)
                 }
+                ["task", kernel, ref arguments @ ..] => {
+                    let kernel = self.kernel(kernel, arguments);
+                    check(clEnqueueTask(queue, kernel.raw_handle(), 0, null(), null_mut()));
+                }
                 _ => panic!("no step is written {step:?}"),
             }
         }
@@ -217,11 +222,9 @@ impl Stage {
         }
     }
 
-    /// Each size has commas between its dimensions.
-    unsafe fn launch(&self, name: &str, sizes: [&str; 2], arguments: &[&str]) {
-        let kernel = self.program.kernel(name).unwrap();
-        let [global, local] = sizes.map(|size| Vec::from_iter(size.split(',').map(number)));
-        let (kernel, dimensions) = (kernel.raw_handle(), global.len() as u32);
+    unsafe fn kernel(&self, name: &str, arguments: &[&str]) -> Kernel {
+        let owned = self.program.kernel(name).unwrap();
+        let kernel = owned.raw_handle();
         unsafe {
             for (argument, index) in arguments.iter().zip(0..) {
                 let set = |size, value| check(clSetKernelArg(kernel, index, size, value));
@@ -235,6 +238,16 @@ impl Stage {
                     _ => set(4, from_ref(&argument.parse::<i32>().unwrap()).cast()),
                 }
             }
+        }
+        owned
+    }
+
+    /// Each size has commas between its dimensions.
+    unsafe fn launch(&self, name: &str, sizes: [&str; 2], arguments: &[&str]) {
+        let [global, local] = sizes.map(|size| Vec::from_iter(size.split(',').map(number)));
+        unsafe {
+            let kernel = self.kernel(name, arguments);
+            let (kernel, dimensions) = (kernel.raw_handle(), global.len() as u32);
             let (queue, global, local) = (self.queue, global.as_ptr(), local.as_ptr());
             check(clEnqueueNDRangeKernel(
                 queue,

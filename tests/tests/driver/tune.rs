@@ -133,3 +133,10 @@ fn a_search_that_finds_nothing_faster_leaves_the_program_as_it_is() {
     capture.tune("--define SPAN=4,8 --out best.json", &[]).is(0, &["1 wrong"]);
     assert_eq!(capture.trace("--with best.json").is(0, &[]).stdout, capture.trace("--all").stdout);
 }
+
+#[test]
+fn a_task_is_replaced_like_any_launch() {
+    let capture = Tunable::capture("spanned", "", "buffer a 2; task spanned a; print a");
+    capture.bench.write("edited.cl", "kernel void spanned(global int* to) { *to = 9; }");
+    capture.trace("--with edited.cl").is(0, &["a [9, 1]", "replaced 1 launch"]);
+}

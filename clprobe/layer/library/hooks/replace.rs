@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ptr::null;
 use std::sync::{Arc, Mutex};
 
-use clprobe_layer::protocol::ObjectKind;
 use clprobe_layer::protocol::capture::plain_name;
 use clprobe_layer::protocol::records::{Overhead, Replacement};
 use clprobe_layer::protocol::replace::{Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code, Question, Variant};
+use clprobe_layer::protocol::{Function, ObjectKind};
 
 use super::argument::{Sizes, list};
 use super::arguments::clEnqueueNDRangeKernel;
@@ -21,6 +21,8 @@ use crate::inventory::{Setting, Settings};
 use crate::objects::objects;
 use crate::system::{self, lock};
 use crate::thread::Thread;
+
+const INVALID_WORK_GROUP_SIZE: Status = -54;
 
 /// A context, a device, the ids of a program's sources, and one of its kernels.
 type Key = (Handle, Handle, Vec<u64>, String);
@@ -49,8 +51,15 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
         let name = plain_name(&name);
         let outcome = match replacing {
             Replacing::Tuned { kernel, .. } if kernel != name => Err("".into()),
+            Replacing::Tuned { global, .. }
+                if A::FUNCTION == Function::clEnqueueTask && *global != [1] =>
+            {
+                Err("a task cannot take the tuned sizes".into())
+            }
             _ => system::uncancelled(|| {
-                replace(range, name, replacing, thread, |it| commands::run(it, call))
+                replace(range, name, replacing, thread, |range| {
+                    commands::run(it.ordered_as(range), call)
+                })
             }),
         };
         let (status, cause) = match outcome {
@@ -95,6 +104,7 @@ unsafe fn replace(
         let launch = |kernel| send(clEnqueueNDRangeKernel { kernel, ..it });
         match substitute.built.with_kernel(&substitute.device, (name, &arguments), launch)? {
             SUCCESS => Ok(()),
+            INVALID_WORK_GROUP_SIZE => Err("its substitute does not take its local size".into()),
             status => Err(Refusal::failed("the launch of its substitute", status)),
         }
     }
