@@ -7,7 +7,7 @@ use clprobe_layer::protocol::{Function, ObjectKind};
 use crate::driver::Handle;
 
 pub struct Inventory {
-    /// The objects that can be arguments, each with the program's count of references.
+    /// The contexts and the objects that can be arguments, each with the program's count of references.
     live: BTreeMap<Handle, (ObjectKind, u32)>,
     /// The addresses of the live allocations of USM.
     usm: BTreeSet<Handle>,
@@ -77,7 +77,9 @@ impl Inventory {
         use ObjectKind::*;
         self.changes += u64::from(kind.is_memory());
         match kind {
-            Buffer | Image | Pipe | Sampler | Queue => _ = self.live.insert(object, (kind, 1)),
+            Buffer | Image | Pipe | Sampler | Queue | Context => {
+                _ = self.live.insert(object, (kind, 1))
+            }
             Usm => _ = self.usm.insert(object),
             // The handlers of these two functions have described the new object already.
             _ if matches!(made_by, Function::clCloneKernel | Function::clLinkProgram) => {}

@@ -14,6 +14,7 @@
 //! | `for SECONDS STEP...` | Repeats the step for that long |
 //! | `gate`, `open`, `fail` | Holds the queue with a user event, and completes or fails that event. `fail` then exits |
 //! | `hold-all` | Launches every kernel behind a gate that is never set, and exits. So each is rewritten and built, and none runs |
+//! | `let-go` | Drops the program and the context, and prints how many references the queues and buffers leave to that |
 //! | `finish`, `print NAME` | Waits for the queue, and reads and prints a buffer |
 
 // The handles live until the process ends. What a kernel does is for the tool to judge.
@@ -151,6 +152,13 @@ impl Stage {
                     check(clSetUserEventStatus(self.gate, -77));
                     clFinish(queue);
                     std::process::exit(0);
+                }
+                ["let-go"] => {
+                    self.context = Context::new(&self.device).unwrap();
+                    self.program =
+                        Program::build(&self.context, "kernel void idle() {}", "").unwrap();
+                    let references = Context::retain_raw(context).unwrap().reference_count();
+                    println!("references: {}", references.unwrap());
                 }
                 ["finish"] => check(clFinish(queue)),
                 ["launch", kernel, global, local, ref arguments @ ..] => {

@@ -140,3 +140,12 @@ fn a_launch_with_an_image_of_other_sides_stays_as_it_is() {
     capture.tune("--local 8 --out best.json", &[]).is(0, &[]);
     capture.trace("--with best.json").is(0, &["replaced 2 launches", "left 1 launch"]);
 }
+
+#[test]
+fn a_replacement_keeps_no_context_alive() {
+    let capture =
+        Tunable::capture("spanned", "", "buffer a 8; launch spanned 8 8 a; finish; let-go");
+    capture.bench.write("edited.cl", "kernel void spanned(global int* to) {}");
+    let replaced = capture.trace("--with edited.cl").is(0, &["references", "replaced 1 launch"]);
+    assert_eq!(replaced.stdout, capture.trace("--all").stdout);
+}

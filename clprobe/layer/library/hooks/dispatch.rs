@@ -12,7 +12,7 @@ use super::argument::*;
 use super::call::{Call, around, pass_on};
 use super::{
     arguments, capture, command_buffers, commands, downloads, events, launches, programs, queues,
-    sanitize, uploads, waits,
+    replace, sanitize, uploads, waits,
 };
 use crate::driver::{self, Entry, Handle, Status};
 use crate::folder;

@@ -11,7 +11,7 @@ use clprobe_layer::protocol::substitute::{Answer, Code, Question, Variant};
 use clprobe_layer::protocol::{Function, ObjectKind};
 
 use super::argument::{Sizes, list};
-use super::arguments::clEnqueueNDRangeKernel;
+use super::arguments::{clEnqueueNDRangeKernel, clReleaseContext};
 use super::call::Call;
 use super::capture::{Launch, Refusal, layout_of, recipe_of};
 use super::commands;
@@ -74,6 +74,20 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
         }
         status
     }
+}
+
+/// Gives up our objects in a context that the program has let go of, so that the driver can end it.
+pub unsafe fn release_context(it: clReleaseContext, call: &mut Call) -> Status {
+    if call.keeps_inventory() && objects().inventory.kind_of(it.object).is_none() {
+        let mut known = lock(&KNOWN);
+        let ended: BTreeMap<_, _>;
+        (ended, *known) =
+            std::mem::take(&mut *known).into_iter().partition(|(key, _)| key.0 == it.object);
+        // Dropping a substitute calls the driver, which must not happen under a lock.
+        drop((known, ended));
+    }
+    // SAFETY: see the docs of `hooks`.
+    unsafe { call.pass(it) }
 }
 
 /// After a refusal nothing has been launched.

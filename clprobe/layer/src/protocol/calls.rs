@@ -29,7 +29,7 @@ macro_rules! with_calls { ($then:ident) => { $then! {
     4: clCreateContext(properties: Opaque, count: u32, devices: Handles, notify: Opaque, data: Opaque, status: StatusOut) -> Handle, Create(Context);
     5: clCreateContextFromType(properties: Opaque, device_type: u64, notify: Opaque, data: Opaque, status: StatusOut) -> Handle, Create(Context);
     6: clRetainContext(object: Handle) -> Status, Retain;
-    7: clReleaseContext(object: Handle) -> Status, Release(Context);
+    7: clReleaseContext(object: Handle) -> Status, Release(Context), replace::release_context;
     8: clGetContextInfo(context: Handle, query: u32, size: usize, value: Opaque, size_out: Opaque) -> Status, Query;
     148: clSetContextDestructorCallback(context: Handle, notify: Opaque, data: Opaque) -> Status, Other, events::set_lasting_callback;
     9: clCreateCommandQueue(context: Handle, device: Handle, flags: u64, status: StatusOut) -> Handle, Create(Queue), queues::create;
