@@ -102,6 +102,13 @@ impl Recipe {
         Some(kernel.parameters.iter().map(|it| (it.name.into(), kind(&it.passed))).collect())
     }
 
+    /// Whether our parser finds a kernel of this name, in the source or its headers.
+    pub fn defines_kernel(&self, kernel: &str) -> bool {
+        let Self::Source { sources, .. } = self else { return false };
+        let has_it = |unit: Unit<'_>| unit.kernels.iter().any(|found| found.name == kernel);
+        sources.iter().any(|source| read(source, &Arena::default()).is_some_and(has_it))
+    }
+
     /// Whether the code has variables that outlive a launch. `None` if its source does not tell.
     pub fn has_global_variables(&self) -> Option<bool> {
         let Self::Source { sources, .. } = self else { return None };

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use clprobe_layer::protocol::capture::RECIPES_FOLDER;
@@ -75,29 +75,24 @@ impl With {
     /// `None` if the file has no such kernel. The program's own source is saved in `folder`.
     fn code_for(
         &self,
-        Question { device, units, kernel, .. }: &Question,
+        question: &Question,
         sources: &Sources,
-        folder: PathBuf,
+        folder: &Path,
     ) -> Result<Option<Text>> {
-        if let Self::Edited(file) = self
-            && !Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel)))?
-                .is_match(&file.text)
-        {
-            return Ok(None);
-        }
-        let source = match units[..] {
-            [unit] => sources.get(unit).context("a macro or an option names one of its headers")?,
-            [] => bail!(
-                "its program was made from IL, or from a binary that no build of this run gave"
-            ),
-            _ => bail!("its program was linked from several sources"),
+        let Question { device, units, kernel, .. } = question;
+        let code = match (self, saved_code(units, sources, folder)) {
+            (Self::Edited(file), Err(_)) if !spells_out(file, kernel)? => return Ok(None),
+            (_, code) => code?,
         };
-        let code = Code::Source { units: vec![source.save(&folder, "", "")?], link_options: None };
-        let original = Recipe::of(&code, &folder, kernel, &Changes::default())?;
+        let original = Recipe::of(&code, folder, kernel, &Changes::default())?;
         let recipe = match self {
             Self::Edited(file) => {
                 let changes = Changes { source: Some(&file.path), ..Changes::default() };
-                Recipe::of(&code, &folder, kernel, &changes)?
+                let recipe = Recipe::of(&code, folder, kernel, &changes)?;
+                if !recipe.defines_kernel(kernel) && !spells_out(file, kernel)? {
+                    return Ok(None);
+                }
+                recipe
             }
             Self::Tuned(tuned) => {
                 let (subject, best) = &**tuned;
@@ -107,7 +102,7 @@ impl With {
                     subject.device
                 );
                 ensure!(
-                    code_hash(code.units(), &folder)? == subject.code,
+                    code_hash(code.units(), folder)? == subject.code,
                     "its source or its options are not the tuned ones"
                 );
                 best.setting.defines.applied_to(&original)?
@@ -117,6 +112,22 @@ impl With {
         let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
         Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
     }
+}
+
+fn saved_code(units: &[u64], sources: &Sources, folder: &Path) -> Result<Code> {
+    let source = match *units {
+        [unit] => sources.get(unit).context("a macro or an option names one of its headers")?,
+        [] => {
+            bail!("its program was made from IL, or from a binary that no build of this run gave")
+        }
+        _ => bail!("its program was linked from several sources"),
+    };
+    Ok(Code::Source { units: vec![source.save(folder, "", "")?], link_options: None })
+}
+
+/// The plain text shows a kernel that our parser misses, such as one behind a macro of the device.
+fn spells_out(file: &SourceFile, kernel: &str) -> Result<bool> {
+    Ok(Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel)))?.is_match(&file.text))
 }
 
 fn likenesses_of(arguments: &[Option<Given>]) -> Vec<Likeness> {
@@ -154,7 +165,7 @@ pub fn trace_with(
     let trace = trace_in(&folder, command, &request, interim, &mut || {
         take_units(&folder, |id, told| sources.add(id, told, &folder));
         folder.answer_questions(|id, question| {
-            match with.code_for(&question, &sources, folder.path(&format!("code-{id}"))) {
+            match with.code_for(&question, &sources, &folder.path(&format!("code-{id}"))) {
                 Ok(code) => {
                     code.map_or(Answer::Refusal(String::new()), |it| Answer::Kernel(it, Vec::new()))
                 }

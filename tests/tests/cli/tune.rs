@@ -149,3 +149,17 @@ fn a_replacement_keeps_no_context_alive() {
     let replaced = capture.trace("--with edited.cl").is(0, &["references", "replaced 1 launch"]);
     assert_eq!(replaced.stdout, capture.trace("--all").stdout);
 }
+
+#[test]
+fn a_kernel_is_replaced_however_the_file_spells_it() {
+    let capture = Tunable::capture("spanned", "", "buffer a 1; launch spanned 1 1 a; print a");
+    capture.bench.write("body.h", "kernel void spanned(global int* to) { *to = 9; }");
+    for source in [
+        "#include \"body.h\"",
+        "#define MAKE(name) kernel void name(global int* to) { *to = 9; }\nMAKE(spanned)",
+        "kernel void __attribute__((vec_type_hint(int))) spanned(global int* to) { *to = 9; }",
+    ] {
+        capture.bench.write("edited.cl", source);
+        capture.trace("--with edited.cl").is(0, &["a [9]", "replaced 1 launch"]);
+    }
+}
