@@ -291,7 +291,12 @@ impl Table {
         const GLOBAL_VARIABLE_BYTES: u32 = 0x1185;
         let mut bytes = [0; size_of::<usize>()];
         // SAFETY: the caller vouches for the objects.
-        unsafe { self.build_info((program, device), GLOBAL_VARIABLE_BYTES, &mut bytes) };
+        unsafe {
+            // A driver may crash on a query that is newer than its device.
+            if self.text(device, DEVICE_VERSION).is_some_and(|it| *it >= *"OpenCL 2.0") {
+                self.build_info((program, device), GLOBAL_VARIABLE_BYTES, &mut bytes);
+            }
+        }
         usize::from_ne_bytes(bytes) > 0
     }
 

@@ -79,7 +79,7 @@ impl With {
         sources: &Sources,
         folder: &Path,
     ) -> Result<Option<Text>> {
-        let Question { device, units, kernel, .. } = question;
+        let Question { device, units, kernel, may_have_variables, .. } = question;
         let code = match (self, saved_code(units, sources, folder)) {
             (Self::Edited(file), Err(_)) if !spells_out(file, kernel)? => return Ok(None),
             (_, code) => code?,
@@ -108,6 +108,12 @@ impl With {
                 best.setting.defines.applied_to(&original)?
             }
         };
+        // Each replacement is a program of its own, and so has its own copy of such variables.
+        ensure!(
+            !original.has_global_variables().unwrap_or(*may_have_variables)
+                && recipe.has_global_variables() != Some(true),
+            "a replacement cannot share global variables with the program's other launches"
+        );
         recipe.check_parameters(&original, kernel).context("the replacement does not fit")?;
         let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
         Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use cl_property_tests::capturing::Bench;
+use cl_property_tests::programs::{Ran, built, clprobe};
 use cl_property_tests::tuning::Tunable;
 use serde_json::{Value, json};
 
@@ -162,4 +164,16 @@ fn a_kernel_is_replaced_however_the_file_spells_it() {
         capture.bench.write("edited.cl", source);
         capture.trace("--with edited.cl").is(0, &["a [9]", "replaced 1 launch"]);
     }
+}
+
+#[test]
+fn kernels_that_share_a_global_variable_stay_as_they_are() {
+    let source = "global int factor = 1; kernel void set() { factor = 7; }
+        kernel void apply(global int* to) { to[get_global_id(0)] *= factor; }";
+    let (bench, script) =
+        (Bench::new(None), "buffer a 2; launch set 1 1; launch apply 2 1 a; print a");
+    let mut trace =
+        bench.write("same.cl", source).inside(clprobe(&["trace", "--with", "same.cl", "--"]));
+    Ran::of(trace.arg(built("launcher")).args(["same.cl", "-cl-std=CL2.0", script]))
+        .is(0, &["cannot share global variables", "replaced 0 launches"]);
 }

@@ -203,8 +203,8 @@ unsafe fn substitute_for(
             .handle(it.queue, driver::QUEUE_CONTEXT)
             .zip(driver.handle(it.queue, driver::QUEUE_DEVICE));
         let (context, id) = place.ok_or("the driver does not describe its queue")?;
-        let recipe =
-            driver.handle(it.kernel, driver::KERNEL_PROGRAM).and_then(|it| recipe_of(it, id));
+        let program = driver.handle(it.kernel, driver::KERNEL_PROGRAM);
+        let recipe = program.and_then(|it| recipe_of(it, id));
         let key = (context, id, recipe.map(|it| it.units).unwrap_or_default(), name.to_owned());
         if let Some(known) = lock(&KNOWN).get(&key) {
             return known.clone().map_err(Refusal);
@@ -214,6 +214,7 @@ unsafe fn substitute_for(
             device: driver.text(id, driver::DEVICE_NAME).unwrap_or_default(),
             units: key.2.clone(),
             kernel: name.into(),
+            may_have_variables: program.is_some_and(|it| driver.has_global_variables(it, id)),
             variant: Variant::default(),
             probed: None,
         };

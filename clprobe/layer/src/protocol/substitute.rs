@@ -21,6 +21,8 @@ pub struct Question {
     pub units: Vec<u64>,
     /// The kernel's name.
     pub kernel: String,
+    /// Whether the driver counts bytes of global variables in that program, as some do for constants too.
+    pub may_have_variables: bool,
     /// The checks to put in.
     pub variant: Variant,
     /// The id of a probe that has been built, and the names of its kernels.
@@ -93,7 +95,9 @@ impl Question {
     /// Reads the text that `Display` gives. Other text gives `None`.
     pub fn parse(text: &str) -> Option<Self> {
         let fields = Vec::from_iter(text.split('\0'));
-        let [device, units, kernel, writes, footprints, group, probe, names] = fields[..] else {
+        let [device, units, kernel, variables, writes, footprints, group, probe, names] =
+            fields[..]
+        else {
             return None;
         };
         let variant = Variant {
@@ -106,6 +110,7 @@ impl Question {
             device: device.into(),
             units: numbers(units)?,
             kernel: kernel.into(),
+            may_have_variables: variables.parse().ok()?,
             variant,
             probed,
         })
@@ -117,11 +122,13 @@ impl fmt::Display for Question {
         let Self {
             device,
             kernel,
+            may_have_variables,
             variant: Variant { tracks_writes, tracks_footprints, group },
             ..
         } = self;
         let (units, group) = (spaced(&self.units), group.map(|it| spaced(&it)).unwrap_or_default());
-        write!(f, "{device}\0{units}\0{kernel}\0{tracks_writes}\0{tracks_footprints}\0{group}\0")?;
+        write!(f, "{device}\0{units}\0{kernel}\0{may_have_variables}\0")?;
+        write!(f, "{tracks_writes}\0{tracks_footprints}\0{group}\0")?;
         match &self.probed {
             Some((id, names)) => write!(f, "{id}\0{names}"),
             None => f.write_str("\0"),
@@ -272,7 +279,14 @@ mod tests {
         let variant =
             Variant { tracks_writes: true, tracks_footprints: false, group: Some([8, 4, 1]) };
         let (device, kernel, probed) = ("a b".into(), "k".into(), Some((7, "x;y".into())));
-        let full = Question { device, units: vec![1, 2], kernel, variant, probed };
+        let full = Question {
+            device,
+            units: vec![1, 2],
+            kernel,
+            may_have_variables: true,
+            variant,
+            probed,
+        };
         for question in
             [Question { variant: Variant::default(), probed: None, ..full.clone() }, full]
         {

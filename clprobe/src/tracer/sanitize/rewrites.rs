@@ -46,7 +46,7 @@ impl Rewrites {
     pub fn answer(
         &mut self,
         id: u64,
-        Question { device, units, kernel, variant, probed }: Question,
+        Question { device, units, kernel, variant, probed, .. }: Question,
     ) -> Answer {
         if let Some(((compiler, probe), names)) =
             probed.and_then(|(id, names)| Some((self.probes.remove(&id)?, names)))

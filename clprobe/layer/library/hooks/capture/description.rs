@@ -61,8 +61,7 @@ pub unsafe fn describe(
         let text = |query| json::text(&driver.text(device, query).unwrap_or_default());
         // A driver may crash on a query that is newer than its device.
         let version = driver.text(device, driver::DEVICE_VERSION).unwrap_or_default();
-        let has_variables =
-            *version >= *"OpenCL 2.0" && driver.has_global_variables(program, device);
+        let has_variables = driver.has_global_variables(program, device);
         let is_told = *version >= *"OpenCL 1.2";
         let (arguments, blocks) = arguments::describe(driver, it.kernel, &settings, is_told)?;
         let description = json::object(&[

@@ -121,6 +121,7 @@ fn rewrite(
         device: [driver::DEVICE_NAME, driver::DRIVER_VERSION].map(text).join(" "),
         units: original.units.clone(),
         kernel: original.name.clone(),
+        may_have_variables: false,
         variant,
         probed: None,
     };
