@@ -68,6 +68,7 @@ impl Recipe {
     /// Fails if the kernel would take the arguments of the `original` one in another sense. A pointer may
     /// change its qualifiers and its elements. A source that cannot be read passes.
     pub fn check_parameters(&self, original: &Self, kernel: &str) -> Result<()> {
+        let original_layouts = original.layouts_of(kernel);
         let Some((own, original)) = self.parameters_of(kernel).zip(original.parameters_of(kernel))
         else {
             return Ok(());
@@ -83,7 +84,26 @@ impl Recipe {
             let has_moved = name != old_name && original.iter().any(|(it, _)| it == name);
             ensure!(!has_moved, "its parameter {name} is in the place of {old_name}");
         }
+        let layouts = self.layouts_of(kernel).into_iter().zip(original_layouts);
+        for ((name, _), (layout, old_layout)) in own.iter().zip(layouts) {
+            ensure!(layout == old_layout, "the fields of its parameter {name} have changed");
+        }
         Ok(())
+    }
+
+    /// The size and the numbers of each parameter that is passed by value.
+    fn layouts_of(&self, kernel: &str) -> Vec<Option<(u64, Vec<Field>)>> {
+        let (Self::Source { sources, .. }, arena) = (self, Arena::default()) else {
+            return Vec::new();
+        };
+        let read = sources.first().and_then(|source| read_kernel(source, kernel, &arena));
+        let Some((kernel, types)) = read else { return Vec::new() };
+        let layout_of = |passed: &Passed<'_>| {
+            let Passed::Value(ty) = passed else { return None };
+            let size = types.layout(ty, kernel.place).ok()?.size;
+            (size <= MAX_STRUCT_BYTES).then(|| (size, fields_of(ty, size as usize, &types)))
+        };
+        kernel.parameters.iter().map(|it| layout_of(&it.passed)).collect()
     }
 
     /// Each parameter's name, and what the host passes for it.

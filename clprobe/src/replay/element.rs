@@ -15,7 +15,7 @@ pub struct Element {
 }
 
 /// A lane of a vector or a field of a struct, which is judged by itself.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
     /// The way from the element to the field, such as `.velocity.x`. Empty for a plain number.
     pub path: String,

@@ -110,3 +110,7 @@ kernel void ahead(global int* to, const volatile global int* from) {
 #ifdef __IMAGE_SUPPORT__
 kernel void widths(global int* to, read_only image2d_t image) { to[get_global_id(0)] = get_image_width(image); }
 #endif
+
+typedef struct { short low, high; } bounds;
+
+kernel void bounded(global int* to, bounds range) { *to = range.low; }

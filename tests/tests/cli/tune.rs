@@ -177,3 +177,17 @@ fn kernels_that_share_a_global_variable_stay_as_they_are() {
     Ran::of(trace.arg(built("launcher")).args(["same.cl", "-cl-std=CL2.0", script]))
         .is(0, &["cannot share global variables", "replaced 0 launches"]);
 }
+
+#[test]
+fn a_struct_with_other_fields_does_not_fit() {
+    let capture = Tunable::capture("bounded", "", "buffer a 1; launch bounded 1 1 a 5; print a");
+    for (fields, words) in [
+        ("short low; short high;", ["a [6]", "replaced 1 launch"]),
+        ("short high, low;", ["a [5]", "the fields of its parameter range have changed"]),
+        ("short low; int high;", ["a [5]", "the fields of its parameter range have changed"]),
+    ] {
+        let kernel = "kernel void bounded(global int* to, own range) { *to = range.low + 1; }";
+        capture.bench.write("edited.cl", format!("typedef struct {{ {fields} }} own; {kernel}"));
+        capture.trace("--with edited.cl").is(0, &words);
+    }
+}
