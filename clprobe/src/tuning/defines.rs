@@ -1,33 +1,23 @@
 //! Gives a program's macros other values.
 
 use anyhow::{Result, bail};
-use cl_source::mirror::Mirror;
 use cl_source::options::{BuildOptions, Group};
 use indexmap::IndexMap;
-use regex_lite::{Captures, Regex};
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::directives::{Action, first_actions, headers_of, mentions, without_comments_or_strings};
 use crate::replay::{Recipe, Source};
 
 /// Each macro's name and value, in the user's order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Defines(pub IndexMap<String, String>);
 
-/// A comment or a string, which hides what looks like a directive.
-const OPAQUE: &str = r#"/\*(?s:.*?)\*/|//[^\n]*|"(?:\\.|[^"\\\n])*""#;
-
-/// Finds each whole `#define` and `#undef`, with its name and the rest. The other matches have no groups.
-fn directives() -> Result<Regex> {
-    let rest = format!(r"(?:{OPAQUE}|\\\r?\n|[^\n])*");
-    Ok(Regex::new(&format!(r"(?m){OPAQUE}|^[ \t]*#[ \t]*(?:define|undef)[ \t]+(\w+)({rest})"))?)
-}
-
 impl Defines {
     /// The recipe with these values in the place of its `-D` options of the same names. Libraries such as
     /// CLBlast put their values in front of the source instead, so its own directives for them are left out.
     pub fn applied_to(&self, recipe: &Recipe) -> Result<Recipe> {
         let Recipe::Source { sources, link_options } = recipe else { return Ok(recipe.clone()) };
-        let directives = directives()?;
         let with_own = |options: &str| -> Result<String> {
             let options = BuildOptions::parse(options)?;
             let groups = options.groups().into_iter();
@@ -37,12 +27,15 @@ impl Defines {
             Ok(kept.map(|it| it.written()).chain(own).collect())
         };
         let apply = |source: &Source| {
-            let blank = |it: &Captures<'_>| match it.get(1) {
-                Some(name) if self.0.contains_key(name.as_str()) => it[0].matches('\n').collect(),
-                _ => it[0].to_owned(),
-            };
+            let mut text = source.text.clone();
+            for mention in mentions(&source.text).into_iter().rev() {
+                if mention.action != Action::Tests && self.0.contains_key(&mention.name) {
+                    let line_ends = String::from_iter(text[mention.range.clone()].matches('\n'));
+                    text.replace_range(mention.range, &line_ends);
+                }
+            }
             Ok(Source {
-                text: directives.replace_all(&source.text, blank).into(),
+                text,
                 options: with_own(&source.options)?,
                 standard_options: with_own(&source.standard_options)?,
                 folder: source.folder.clone(),
@@ -57,29 +50,25 @@ impl Defines {
     /// The values that the recipe itself gives these macros, where it plainly does. Fails if one of them
     /// could have no effect.
     pub fn captured<'a>(recipe: &Recipe, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let (mut found, directives, opaque) = (Self::default(), directives()?, Regex::new(OPAQUE)?);
+        let mut found = Self::default();
         for name in names {
             let Recipe::Source { sources, .. } = recipe else {
                 bail!("the capture has no source, so --define cannot change it")
             };
             let (mut is_used, mut value) = (false, None);
             let word = Regex::new(&format!(r"\b{name}\b"))?;
-            let guard = Regex::new(&format!(r"(ifndef|defined)[\s(]*{name}\b"))?;
-            let names_it = |text: &str| word.is_match(&opaque.replace_all(text, " "));
+            let names_it = |text: &str| word.is_match(&without_comments_or_strings(text));
             let values_in = |text: &str| {
-                let own = directives
-                    .captures_iter(text)
-                    .filter(|it| it.get(1).is_some_and(|it| it.as_str() == name));
-                Vec::from_iter(own.map(|it| opaque.replace_all(&it[2], " ").replace('\\', "")))
+                let own = mentions(text).into_iter().filter(|it| it.name == name);
+                Vec::from_iter(own.filter_map(|it| match it.action {
+                    Action::Defines(rest) => Some(rest),
+                    _ => None,
+                }))
             };
             for source in sources {
-                let mirror =
-                    Mirror::gather(source.text.as_bytes(), &source.options, &[], &source.folder);
-                for (path, text) in mirror.iter().flat_map(|it| &it.headers) {
-                    let text = String::from_utf8_lossy(text);
+                for (header, text) in headers_of(source) {
                     is_used |= names_it(&text);
-                    if !values_in(&text).is_empty() && !guard.is_match(&text) {
-                        let header = path.file_name().unwrap_or_default().display();
+                    if first_actions(&text).get(name).is_some_and(|it| *it != Action::Tests) {
                         bail!(
                             "{header} defines {name} itself, so --define would have no effect: put that line behind `#ifndef {name}`"
                         );
@@ -122,7 +111,7 @@ mod tests {
     #[test]
     fn a_value_replaces_an_option_or_a_line_and_no_line_moves() {
         let (text, options) = (
-            "#undef A\n#define A \\\r\n 1 // one\r\n #define AB 2\n#define C /* x\n*/ 3\n/* D\n#define A */ A B C\n#define F(x) x",
+            "#undef A\n#define A \\\r\n 1 // one\r\n #define AB 2\n#define C /* x\n*/ 3\n/* D\n#define A */ A B C\n#define F(x) x\n/* a\n*/ # /**/ define B 7",
             "-D B=4 -DAB=5 -w",
         );
         let source = Source {
@@ -140,8 +129,24 @@ mod tests {
         let Recipe::Source { sources, .. } = defines.applied_to(&recipe).unwrap() else { panic!() };
         assert_eq!(
             sources[0].text,
-            "\n\n\n #define AB 2\n\n\n/* D\n#define A */ A B C\n#define F(x) x"
+            "\n\n\n #define AB 2\n\n\n/* D\n#define A */ A B C\n#define F(x) x\n\n"
         );
         assert_eq!(sources[0].options, "-DAB=5 -w -DA=9 -DB=9 -DC=9");
+    }
+
+    #[test]
+    fn a_header_must_test_a_macro_before_it_defines_it() {
+        let folder = tempfile::tempdir().unwrap();
+        for (header, has_effect) in [
+            ("#ifndef W\n#define W 4\n#endif", true),
+            ("#define W 4\n#if !defined(W)\n#endif", false),
+        ] {
+            std::fs::write(folder.path().join("sizes.h"), header).unwrap();
+            let (text, [options, standard_options]) =
+                ("#include \"sizes.h\"".into(), Default::default());
+            let source = Source { text, options, standard_options, folder: folder.path().into() };
+            let recipe = Recipe::Source { sources: vec![source], link_options: None };
+            assert_eq!(Defines::captured(&recipe, ["W"]).is_ok(), has_effect, "{header}");
+        }
     }
 }

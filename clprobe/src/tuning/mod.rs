@@ -1,6 +1,8 @@
 //! The parts of `clprobe tune` that call no driver.
 
 // Each module imports only from those above it.
+mod directives;
+
 mod defines;
 mod expression;
 mod model;
