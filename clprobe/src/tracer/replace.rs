@@ -18,7 +18,7 @@ use super::run::{TakeInterim, Trace, trace_in};
 use crate::capture::{Code, Given};
 use crate::replay::{Changes, Recipe};
 use crate::source_file::SourceFile;
-use crate::tuning::{Best, Saved, Subject, code_hash};
+use crate::tuning::{Best, Saved, Subject, check_expected_macros, code_hash};
 
 /// The file of `--with`.
 pub enum With {
@@ -92,6 +92,7 @@ impl With {
                 if !recipe.defines_kernel(kernel) && !spells_out(file, kernel)? {
                     return Ok(None);
                 }
+                check_expected_macros(&recipe, &original)?;
                 recipe
             }
             Self::Tuned(tuned) => {

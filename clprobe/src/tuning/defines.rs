@@ -96,6 +96,28 @@ impl Defines {
     }
 }
 
+/// Fails if the `edited` code expects a macro from outside that the `original` source has. A program that puts
+/// its defines in front of a file would otherwise run with that file's defaults.
+pub fn check_expected_macros(edited: &Recipe, original: &Recipe) -> Result<()> {
+    let (Recipe::Source { sources: edited, .. }, Recipe::Source { sources: original, .. }) =
+        (edited, original)
+    else {
+        return Ok(());
+    };
+    let headers = edited.iter().flat_map(headers_of).map(|(_, text)| first_actions(&text));
+    let texts = Vec::from_iter(edited.iter().map(|it| first_actions(&it.text)).chain(headers));
+    for (name, action) in original.iter().flat_map(|it| first_actions(&it.text)) {
+        let Action::Defines(rest) = action else { continue };
+        let own = Vec::from_iter(texts.iter().filter_map(|it| it.get(&name)));
+        if !own.is_empty() && own.iter().all(|it| **it == Action::Tests) {
+            bail!(
+                "the program's source defines {name}, which the file only tests: start the file with `#define {name}{rest}`, or with `#undef {name}`"
+            );
+        }
+    }
+    Ok(())
+}
+
 /// The name and the value of a `-D`.
 fn definition_in(option: &Group<'_>) -> Option<(String, String)> {
     let written = option.written();

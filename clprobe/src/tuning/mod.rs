@@ -13,7 +13,7 @@ mod space;
 
 mod saved;
 
-pub use self::defines::Defines;
+pub use self::defines::{Defines, check_expected_macros};
 pub use self::saved::{Best, Saved, Subject, Trial, code_hash};
 pub use self::search::Search;
 pub use self::space::{Axis, Setting, Sizes, Space};

@@ -191,3 +191,17 @@ fn a_struct_with_other_fields_does_not_fit() {
         capture.trace("--with edited.cl").is(0, &words);
     }
 }
+
+#[test]
+fn a_file_that_lacks_a_define_of_the_programs_source_is_refused() {
+    let capture = Tunable::capture("spanned", "", "buffer a 1; launch spanned 1 1 a; print a");
+    let body = "#ifndef PER_ITEM\n#define PER_ITEM 9\n#endif\nkernel void spanned(global int* to) { *to = PER_ITEM; }";
+    for (start, words) in [
+        ("", ["a [0]", "start the file with `#define PER_ITEM 1`"]),
+        ("#define PER_ITEM 2\n", ["a [2]", "replaced 1 launch"]),
+        ("#undef PER_ITEM\n", ["a [9]", "replaced 1 launch"]),
+    ] {
+        capture.bench.write("edited.cl", format!("{start}{body}"));
+        capture.trace("--with edited.cl").is(0, &words);
+    }
+}
