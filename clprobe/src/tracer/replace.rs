@@ -16,6 +16,7 @@ use super::process::Replacements;
 use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
 use crate::capture::{Code, Given};
+use crate::output;
 use crate::replay::{Changes, Recipe};
 use crate::source_file::SourceFile;
 use crate::tuning::{Best, Saved, Subject, check_expected_macros, code_hash};
@@ -49,6 +50,12 @@ impl With {
             "{} is damaged",
             path.display()
         );
+        if best.ratio.is_none() {
+            output::note(format_args!(
+                "the best of {} is the captured launch, so the replacement is the same code",
+                path.display()
+            ));
+        }
         Ok(Self::Tuned((subject, best).into()))
     }
 

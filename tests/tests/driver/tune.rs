@@ -131,7 +131,10 @@ fn a_stray_of_the_captured_launch_is_told_and_excuses_no_other() {
 fn a_search_that_finds_nothing_faster_leaves_the_program_as_it_is() {
     let capture = Tunable::capture("spanned", "", "buffer a 16; launch spanned 16 8 a; print a");
     capture.tune("--define SPAN=4,8 --out best.json", &[]).is(0, &["1 wrong"]);
-    assert_eq!(capture.trace("--with best.json").is(0, &[]).stdout, capture.trace("--all").stdout);
+    assert_eq!(
+        capture.trace("--with best.json").is(0, &["is the same code"]).stdout,
+        capture.trace("--all").stdout
+    );
 }
 
 #[test]
