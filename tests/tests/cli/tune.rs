@@ -73,6 +73,30 @@ fn ranks_share_the_variants() {
 }
 
 #[test]
+fn ranks_that_run_at_once_save_the_best_of_all_their_variants() {
+    let capture = Tunable::capture(
+        "lucky",
+        "-DSTYLE=0",
+        "buffer a 200; buffer b 201; launch lucky 200 8 a b",
+    );
+    // Two of the ranks have no variant.
+    std::thread::scope(|threads| {
+        for rank in ["0", "1", "2", "3"] {
+            let (capture, variables) =
+                (&capture, [("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "4")]);
+            threads.spawn(move || {
+                capture.tune("--define STYLE=1,2 --out best.json", &variables).is(0, &[])
+            });
+        }
+    });
+    let saved: Value =
+        serde_json::from_slice(&fs::read(capture.bench.path("best.json")).unwrap()).unwrap();
+    let trials = saved["trials"].as_array().unwrap();
+    let fastest = trials.iter().min_by_key(|it| it["median_ns"].as_u64()).unwrap();
+    assert_eq!((trials.len(), &saved["best"]["defines"]), (2, &fastest["defines"]), "{saved}");
+}
+
+#[test]
 fn a_mistake_in_the_flags_is_named() {
     let capture = Tunable::scale();
     for (flags, words) in [

@@ -14,7 +14,7 @@ use crate::commands::replay::workers::Workers;
 use crate::isolate::{Locals, Order, Replay, Runs, Supervisor, TrialStep, Variant};
 use crate::output;
 use crate::replay::{Duel, Outcome, Verdict};
-use crate::tuning::{Best, Defines, Setting, Space, Trial};
+use crate::tuning::{Best, Defines, Saved, Setting, Space, Trial};
 
 /// This many right variants are timed again, if they are within `NEAR` of the fastest.
 const MOST_FINALISTS: usize = 3;
@@ -47,9 +47,39 @@ enum Checked {
     Unknown(String),
 }
 
-/// `None` if no variant is right. If none is surely faster, the captured launch is the best. `captured` is
-/// the setting which that launch seems to have.
-pub fn best(
+/// Finds the best variant, and saves it. `captured` has the setting which the captured launch seems to have,
+/// and its time.
+pub fn conclude(
+    job: &Replay,
+    supervisor: Supervisor<'_>,
+    space: &Space,
+    journal: &mut Journal,
+    captured: (&Setting, u64),
+) -> Result<()> {
+    journal.save()?;
+    loop {
+        let best = best(job, supervisor, space, journal, captured)?;
+        let known = standing(&journal.saved.trials, space, best.as_ref());
+        // Meanwhile another rank may have found a faster variant, or have found this one wrong.
+        let save_if_current = |saved: &mut Saved| {
+            let is_current = standing(&saved.trials, space, best.as_ref()) == known;
+            is_current.then(|| saved.best = best)
+        };
+        if journal.save_after(save_if_current)?.is_some() {
+            return Ok(());
+        }
+    }
+}
+
+/// The fastest right variant, and whether `best` is among the right ones.
+fn standing(trials: &[Trial], space: &Space, best: Option<&Best>) -> (Option<Setting>, bool) {
+    let right = fastest_first(trials, space);
+    let has_best = best.is_some_and(|best| right.iter().any(|(_, it)| *it == best.setting));
+    (right.into_iter().next().map(|(_, setting)| setting), has_best)
+}
+
+/// `None` if no variant is right. If none is surely faster, the captured launch is the best.
+fn best(
     job: &Replay,
     supervisor: Supervisor<'_>,
     space: &Space,

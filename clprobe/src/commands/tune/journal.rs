@@ -37,7 +37,7 @@ impl Journal {
             indices: HashMap::new(),
             next_save: Instant::now(),
         };
-        journal.save(false).map(|()| journal)
+        journal.save().map(|()| journal)
     }
 
     /// A variant that has once been wrong, or has failed, stays so.
@@ -57,13 +57,19 @@ impl Journal {
     }
 
     pub fn save_if_due(&mut self) -> Result<()> {
-        if Instant::now() >= self.next_save { self.save(false) } else { Ok(()) }
+        if Instant::now() >= self.next_save { self.save() } else { Ok(()) }
     }
 
-    /// Takes in what other ranks have saved, and saves everything. Unless the search `has_ended`, the file
-    /// keeps its best.
-    pub fn save(&mut self, has_ended: bool) -> Result<()> {
-        let (Some(file), began) = (self.file.clone(), Instant::now()) else { return Ok(()) };
+    /// Takes in what other ranks have saved, and saves everything. The file keeps its best.
+    pub fn save(&mut self) -> Result<()> {
+        self.save_after(|_| ())
+    }
+
+    /// As `save`, but `change` comes between the two steps, while no other rank can save.
+    pub fn save_after<T>(&mut self, change: impl FnOnce(&mut Saved) -> T) -> Result<T> {
+        let (Some(file), began) = (self.file.clone(), Instant::now()) else {
+            return Ok(change(&mut self.saved));
+        };
         let cannot = || format!("cannot write {}", file.display());
         let _lock = Lock::take(&file).with_context(cannot)?;
         if file.metadata().is_ok_and(|it| it.len() > 0) {
@@ -75,10 +81,9 @@ impl Journal {
                 file.display()
             );
             trials.into_iter().for_each(|trial| self.add(trial));
-            if !has_ended {
-                self.saved.best = best;
-            }
+            self.saved.best = best;
         }
+        let changed = change(&mut self.saved);
         let write = || {
             let mut unfinished = NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
             let mut buffered = BufWriter::new(&mut unfinished);
@@ -88,7 +93,7 @@ impl Journal {
         };
         write().with_context(cannot)?;
         self.next_save = began + began.elapsed() * SAVING_SHARE;
-        Ok(())
+        Ok(changed)
     }
 }
 

@@ -112,14 +112,14 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         let studied = study()?;
         search.join().map_err(|_| anyhow!("the search panicked"))?.map(|()| studied)
     })?;
-    journal.save(false)?;
-    journal.saved.best =
-        finals::best(&job, site.supervisor, &space, &mut journal, (&captured, baseline_ns))?;
-    journal.save(true)?;
+    finals::conclude(&job, site.supervisor, &space, &mut journal, (&captured, baseline_ns))?;
     output::print_either(args.json, &journal.saved, || {
         text::of(&journal.saved, &space, &job.capture.manifest)
     })?;
-    Ok(output::answer(journal.saved.best.is_some()))
+    // A launcher stops all ranks once one has failed.
+    let tried = journal.saved.trials.iter().filter(|it| space.point_of(&it.setting).is_some());
+    let may_be_early = ranks.count > 1 && tried.count() < space.points.count;
+    Ok(output::answer(journal.saved.best.is_some() || may_be_early))
 }
 
 fn limits_of(device: &Device<'_>) -> GroupLimits {
