@@ -84,6 +84,9 @@ pub struct Times {
     pub timed_by_host: bool,
 }
 
+/// On a CPU, two copies of one kernel have differed steadily by 7% within a process.
+const MOST_LUCK: f64 = 1.2;
+
 /// A changed launch's time as a share of the original's, from runs in turns.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Duel {
@@ -114,6 +117,24 @@ impl Duel {
             low: ratios[outside],
             high: ratios[ratios.len() - 1 - outside],
         })
+    }
+
+    /// The middle one of the duels of several processes, with an interval that spans all of theirs.
+    pub fn spanning(duels: &mut [Self]) -> Option<Self> {
+        duels.sort_by(|one, other| one.ratio.total_cmp(&other.ratio));
+        let middle = *duels.get(duels.len() / 2)?;
+        let widen = |all: Self, it: &Self| Self {
+            low: all.low.min(it.low),
+            high: all.high.max(it.high),
+            ..all
+        };
+        Some(duels.iter().fold(middle, widen))
+    }
+
+    /// Whether it shows a difference that is small enough to come from where a process has put the two kernels.
+    pub fn may_be_luck(&self) -> bool {
+        let least_factor = self.low.max(1.0 / self.high);
+        least_factor > 1.0 && least_factor < MOST_LUCK
     }
 }
 
@@ -153,5 +174,17 @@ mod tests {
             Duel::of(&times, &[Duration::from_secs(1); 25]).unwrap();
         assert_eq!([low, ratio, high], [8.0, 13.0, 18.0]);
         assert!(Duel::of(&[], &[]).is_none());
+    }
+
+    #[test]
+    fn a_small_difference_is_in_doubt_until_processes_disagree() {
+        let duel =
+            |ratio: f64| Duel { original_ns: 1, ratio, low: ratio - 0.01, high: ratio + 0.01 };
+        let doubts = [0.5, 0.95, 1.0, 1.05, 2.0].map(|it| duel(it).may_be_luck());
+        assert_eq!(doubts, [false, true, false, true, false]);
+
+        let all = Duel::spanning(&mut [1.03, 0.95, 0.97].map(duel)).unwrap();
+        assert_eq!([all.low, all.ratio, all.high], [duel(0.95).low, 0.97, duel(1.03).high]);
+        assert!(!all.may_be_luck());
     }
 }

@@ -7,10 +7,13 @@ use anyhow::{Result, anyhow, bail};
 
 use crate::isolate::{Ending, Fault, Job, Message, Prepared, Replay, Supervisor};
 use crate::output;
-use crate::replay::Outcome;
+use crate::replay::{Duel, Outcome};
 
 /// A worker that runs under a tool gets this multiple of the timeout.
 const TOOL_PATIENCE: u32 = 60;
+
+/// Luck favours the same kernel in all of this many processes one time in 32.
+const MOST_DUELS: usize = 6;
 
 /// The supervisor for a worker that runs under the command line `tool`, which may be empty.
 pub fn supervisor_under<'a>(tool: &[OsString], plain: Supervisor<'a>) -> Supervisor<'a> {
@@ -38,12 +41,28 @@ impl Workers<'_> {
     /// if the kernel has crashed OpenCL's worker, because a tool may then tell why.
     pub fn try_all(&mut self, job: &Replay) -> Result<Tried> {
         let (prepared, opencl) = self.through_opencl(job)?;
+        let opencl = self.without_luck(job, opencl)?;
         let has_opencl_results = opencl.error.is_none();
         let cuda = job
             .for_cuda
             .is_some()
             .then(|| self.through_cuda(job, prepared.clone(), has_opencl_results));
         Ok(Tried { prepared, opencl: vec![opencl], cuda: cuda.transpose()? })
+    }
+
+    /// Repeats a close duel in fresh workers, until it shows no difference or that is beyond doubt.
+    fn without_luck(&mut self, job: &Replay, mut outcome: Outcome) -> Result<Outcome> {
+        let mut duels = Vec::from_iter(outcome.against_original.filter(|_| self.tool.is_none()));
+        while (1..MOST_DUELS).contains(&duels.len())
+            && outcome.matches
+            && outcome.against_original.is_some_and(|it| it.may_be_luck())
+        {
+            (_, outcome) = self.through_opencl(job)?;
+            let Some(duel) = outcome.against_original else { break };
+            duels.push(duel);
+            outcome.against_original = Duel::spanning(&mut duels);
+        }
+        Ok(outcome)
     }
 
     /// Tries the first local size.
