@@ -58,6 +58,7 @@ faults! {
     LAUNCHES_BLOCK on POCL_3_BASIC, CLOVER, OCLGRIND: "a kernel runs inside a call of the host";
     KEEPS_NOTHING on CLOVER, OCLGRIND: "its memory is never kept for reuse";
     FINISH_DEADLOCKS on INTEL: "threads that call `clFinish` on shared queues may deadlock";
+    HIDES_FAILURE on INTEL: "a command that a failed user event kept from running is called complete";
     FOREIGN_GATES_HANG on OCLGRIND: "a flush hangs behind another binding's user event";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";

@@ -9,6 +9,8 @@ use cl_property_tests::random_kernels::{GROUP, ITEMS, RandomKernel};
 use cl_property_tests::sanitizing::Sanitized;
 use serde_json::{Value, json};
 
+use crate::faults::HIDES_FAILURE;
+
 fn planted(name: &str) -> PathBuf {
     workspace().join("tests/kernels/planted").join(name)
 }
@@ -196,6 +198,9 @@ fn a_launch_behind_a_gate_is_checked_once_it_has_run() {
 
 #[test]
 fn a_held_launch_that_fails_is_not_passed() {
+    if crate::devices().last().is_some_and(|device| HIDES_FAILURE.rules_out(device)) {
+        return;
+    }
     let run = check(&[], "contents.cl", "buffer a 8; gate; launch set 8 8 a 0 1; fail");
     // Some drivers never end a launch whose gate has failed.
     let is_listed = run.report["unchecked"][0]["kernel"] == "set";

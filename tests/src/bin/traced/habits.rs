@@ -287,7 +287,8 @@ impl Bench {
 
     /// pyopencl makes each source unique with a line of its own.
     fn repeated_build(&self, is_like_pyopencl: bool) -> Duration {
-        self.repeat([2, 20], |round| {
+        // With a cold cache, the first build can take fifty times as long as a later one.
+        self.repeat([4, 20], |round| {
             if self.is_cured && round > 0 {
                 return;
             }
