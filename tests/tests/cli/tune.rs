@@ -229,3 +229,14 @@ fn a_file_that_lacks_a_define_of_the_programs_source_is_refused() {
         capture.trace("--with edited.cl").is(0, &words);
     }
 }
+
+#[test]
+fn a_launch_that_lacks_an_argument_still_fails() {
+    let (bench, source) =
+        (Bench::new(None), "kernel void set(global int* to, int value) { *to = value; }");
+    let mut trace =
+        bench.write("same.cl", source).inside(clprobe(&["trace", "--with", "same.cl", "--"]));
+    let script = "buffer a 1; launch set 1 1 a 5; finish; launch set 1 1 a";
+    Ran::of(trace.arg(built("launcher")).args(["same.cl", "", script]))
+        .is(101, &["CL_INVALID_KERNEL_ARGS", "replaced 1 launch of set"]);
+}

@@ -103,6 +103,12 @@ unsafe fn replace(
     let sizes: [Vec<usize>; 2];
     // SAFETY: see the docs of `hooks`. The program's arguments are alive, and the sizes outlive the launch.
     unsafe {
+        // The driver must refuse such a launch, and our kernel may still have the arguments of an earlier one.
+        if driver::of(it.queue).number(it.kernel, driver::KERNEL_NUM_ARGS)
+            != arguments.len().try_into().ok()
+        {
+            return Err("an argument was set through an unknown function".into());
+        }
         if let Replacing::Tuned { shape, global, local, .. } = replacing {
             check_shape(it, &settings, shape)?;
             sizes = [global, local].map(|list| list.iter().map(|it| *it as usize).collect());
