@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use clprobe_layer::protocol::capture::RECIPES_FOLDER;
-use clprobe_layer::protocol::replace::{Likeness, Replacing, Shape};
+use clprobe_layer::protocol::replace::{Extent, Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code as Text, Question};
 use regex_lite::Regex;
 
@@ -15,7 +15,7 @@ use super::layer_folder::LayerFolder;
 use super::process::Replacements;
 use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
-use crate::capture::{Code, Given};
+use crate::capture::{Code, Given, Place};
 use crate::output;
 use crate::replay::{Changes, Recipe};
 use crate::source_file::SourceFile;
@@ -145,23 +145,27 @@ fn spells_out(file: &SourceFile, kernel: &str) -> Result<bool> {
 }
 
 fn likenesses_of(arguments: &[Option<Given>]) -> Vec<Likeness> {
-    let likeness_of = |argument: &Option<Given>| {
-        let first = arguments.iter().position(|other| other == argument).unwrap_or_default();
-        match argument {
-            None => Likeness::ANY,
-            Some(Given::Value { hex }) => Likeness::value(hex),
-            Some(Given::Null) => Likeness::room(size_of::<usize>()),
-            Some(Given::Local { bytes } | Given::LocalOrNull { bytes }) => Likeness::room(*bytes),
-            Some(Given::Buffer { place, .. }) => Likeness::buffer(first, place.bytes),
-            Some(Given::Image { image, .. }) => {
-                Likeness::image(first, &image.size, [image.order.code(), image.channel_type.code()])
-            }
-            Some(Given::Sampler { normalized, addressing, filter }) => {
-                Likeness::sampler(*normalized, addressing.code(), filter.code())
-            }
+    let extents = Vec::from_iter(arguments.iter().map(|it| {
+        let Place { memory, offset, bytes } = it.as_ref()?.place()?;
+        Some(Extent { storage: memory, bytes: offset..offset.saturating_add(bytes) })
+    }));
+    let likeness_of = |(index, argument): (usize, &Option<Given>)| match argument {
+        None => Likeness::ANY,
+        Some(Given::Value { hex }) => Likeness::value(hex),
+        Some(Given::Null) => Likeness::room(size_of::<usize>()),
+        Some(Given::Local { bytes } | Given::LocalOrNull { bytes }) => Likeness::room(*bytes),
+        Some(Given::Buffer { .. }) => Likeness::buffer(index, &extents),
+        Some(Given::Image { image, .. }) => Likeness::image(
+            index,
+            &extents,
+            &image.size,
+            [image.order.code(), image.channel_type.code()],
+        ),
+        Some(Given::Sampler { normalized, addressing, filter }) => {
+            Likeness::sampler(*normalized, addressing.code(), filter.code())
         }
     };
-    arguments.iter().map(likeness_of).collect()
+    arguments.iter().enumerate().map(likeness_of).collect()
 }
 
 /// Traces a program with some of its kernels replaced.

@@ -158,6 +158,17 @@ fn a_launch_in_place_or_with_other_local_memory_stays_as_it_is() {
 }
 
 #[test]
+fn sub_buffers_must_overlap_as_the_tuned_ones_did() {
+    let parts = "buffer all 512; part low all 0 16; part twin all 0 16; part high all 256 16";
+    for arguments in [["low high", "high low", "low twin"], ["low twin", "high high", "low high"]] {
+        let launches = arguments.map(|it| format!("launch staged 16 8 {it}")).join("; ");
+        let capture = Tunable::capture("staged --launch 1", "", &format!("{parts}; {launches}"));
+        capture.tune("--local 8 --out best.json", &[]).is(0, &[]);
+        capture.trace("--with best.json").is(0, &["replaced 2 launches", "left 1 launch"]);
+    }
+}
+
+#[test]
 fn a_launch_with_an_image_of_other_sides_stays_as_it_is() {
     let images = "image tuned 8 2; image alike 8 2; image turned 2 8";
     let launches = ["tuned", "alike", "turned"].map(|it| format!("launch widths 16 8 a {it}"));

@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 
 use clprobe_layer::protocol::capture::plain_name;
 use clprobe_layer::protocol::records::{Overhead, Replacement};
-use clprobe_layer::protocol::replace::{Likeness, Replacing, Shape};
+use clprobe_layer::protocol::replace::{Extent, Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code, Question, Variant};
 use clprobe_layer::protocol::{Function, ObjectKind};
 
 use super::argument::{Sizes, list};
 use super::arguments::{clEnqueueNDRangeKernel, clReleaseContext};
 use super::call::Call;
-use super::capture::{Launch, Refusal, layout_of, recipe_of};
+use super::capture::{Launch, Refusal, View, layout_of, recipe_of};
 use super::commands;
 use super::substitute::{Built, Device, Given, ask_tool};
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
@@ -158,9 +158,16 @@ unsafe fn check_shape(
     if !has_its_sizes {
         return Err("its sizes are not the tuned ones".into());
     }
-    for (wanted, index) in tuned.arguments.iter().zip(0..) {
-        // SAFETY: the settings are those of the launch.
-        let own = unsafe { likeness_of(driver::of(it.queue), settings, index) };
+    // SAFETY: the driver checks the queue as it would the launch's, and the settings are the launch's.
+    let (driver, extents) = unsafe {
+        let driver = driver::of(it.queue);
+        (driver, Vec::from_iter(settings.arguments.values().map(|it| extent_of(driver, it))))
+    };
+    for (index, (wanted, setting)) in
+        tuned.arguments.iter().zip(settings.arguments.values()).enumerate()
+    {
+        // SAFETY: as above.
+        let own = unsafe { likeness_of(driver, setting, index, &extents) };
         if !own.is_some_and(|own| wanted.admits(&own)) {
             return Err(Refusal(format!("its argument {index} is not like the tuned one")));
         }
@@ -168,24 +175,44 @@ unsafe fn check_shape(
     Ok(())
 }
 
+unsafe fn extent_of(driver: &Table, setting: &Setting) -> Option<Extent> {
+    // SAFETY: the object is an argument of the launch.
+    let view = unsafe {
+        match *setting {
+            Setting::Object(ObjectKind::Buffer, buffer) => View::of_buffer(driver, buffer)?,
+            Setting::Object(ObjectKind::Image, image) => View::of_image(driver, image).ok()?.0,
+            _ => return None,
+        }
+    };
+    Some(Extent { storage: view.root.address(), bytes: view.range })
+}
+
 /// `None` for an argument that no capture has.
-unsafe fn likeness_of(driver: &Table, settings: &Settings, index: u32) -> Option<Likeness> {
-    let (kind, object) = match *settings.arguments.get(&index)? {
+unsafe fn likeness_of(
+    driver: &Table,
+    setting: &Setting,
+    index: usize,
+    extents: &[Option<Extent>],
+) -> Option<Likeness> {
+    let (kind, object) = match *setting {
         Setting::Value(ref bytes) => return Some(Likeness::value(bytes)),
         Setting::Room(bytes) => return Some(Likeness::room(bytes)),
         Setting::Object(kind, object) => (kind, object),
         Setting::Address(_) => return None,
     };
-    let is_same = |it: &Setting| matches!(it, Setting::Object(_, other) if *other == object);
-    let first = settings.arguments.values().position(is_same)?;
     // SAFETY: the object is an argument of the launch.
     unsafe {
         let mode = |query| driver.number(object, query);
         Some(match kind {
-            ObjectKind::Buffer => Likeness::buffer(first, driver.number(object, driver::MEM_SIZE)?),
+            ObjectKind::Buffer => Likeness::buffer(index, extents),
             ObjectKind::Image => {
                 let (_, sides) = layout_of(driver, object)?;
-                Likeness::image(first, &sides, driver.number(object, driver::IMAGE_FORMAT)?)
+                Likeness::image(
+                    index,
+                    extents,
+                    &sides,
+                    driver.number(object, driver::IMAGE_FORMAT)?,
+                )
             }
             ObjectKind::Sampler => Likeness::sampler(
                 mode(driver::SAMPLER_NORMALIZED)? != 0,

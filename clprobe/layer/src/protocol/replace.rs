@@ -2,6 +2,7 @@
 //! [substitute](super::substitute), and an empty refusal means that the tool has no other kernel of that name.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::substitute::{numbers, spaced};
 
@@ -40,6 +41,15 @@ pub struct Shape {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Likeness(Vec<u64>);
 
+/// The memory that an argument reaches. A variant may rely on how that overlaps another's, or that it does not.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    /// Any number that tells one launch's allocations apart.
+    pub storage: usize,
+    /// The argument's part of that allocation.
+    pub bytes: Range<usize>,
+}
+
 impl Likeness {
     /// Admits every argument.
     pub const ANY: Self = Self(Vec::new());
@@ -54,15 +64,33 @@ impl Likeness {
         if bytes == size_of::<usize>() { Self(vec![0; bytes]) } else { Self(vec![bytes as u64]) }
     }
 
-    /// `first` is the index of the launch's first argument that is this very buffer.
-    pub fn buffer(first: usize, bytes: usize) -> Self {
-        Self(vec![first as u64, bytes as u64])
+    /// The buffer that is argument `index`, among the `extents` of all arguments.
+    pub fn buffer(index: usize, extents: &[Option<Extent>]) -> Self {
+        let Some(Some(own)) = extents.get(index) else { return Self::ANY };
+        let overlaps = |it: &&Extent| {
+            it.storage == own.storage
+                && it.bytes.start < own.bytes.end
+                && own.bytes.start < it.bytes.end
+        };
+        let shifts = extents[..index].iter().enumerate().filter_map(|(index, other)| {
+            Some([
+                index,
+                other.as_ref().filter(overlaps)?.bytes.start.wrapping_sub(own.bytes.start),
+            ])
+        });
+        Self([own.bytes.len()].into_iter().chain(shifts.flatten()).map(|it| it as u64).collect())
     }
 
-    /// `first` is as for a buffer, and `format` has the channels' order and type.
-    pub fn image(first: usize, sides: &[usize], format: [u32; 2]) -> Self {
-        let sides = sides.iter().map(|side| *side as u64);
-        Self([first as u64].into_iter().chain(sides).chain(format.map(u64::from)).collect())
+    /// As a buffer, but with its `sides` in pixels, and its channels' order and type as `format`.
+    pub fn image(
+        index: usize,
+        extents: &[Option<Extent>],
+        sides: &[usize],
+        format: [u32; 2],
+    ) -> Self {
+        let (Self(memory), sides) =
+            (Self::buffer(index, extents), sides.iter().map(|side| *side as u64));
+        Self(sides.chain(format.map(u64::from)).chain(memory).collect())
     }
 
     /// A sampler with these modes.

@@ -23,7 +23,7 @@ pub struct View {
     /// The object that the view's bytes are copied from.
     pub from: Source,
     /// The object that owns the memory. `range` is where in that object the view lies.
-    root: Handle,
+    pub root: Handle,
     pub range: Range<usize>,
     /// Whether the view's bytes lie in the root just as they do in a file.
     is_plain: bool,

@@ -22,7 +22,7 @@ pub use self::code::{Embedded, PROGRAM_BINARIES, begin_build, origin_of_link, un
 pub use self::copier::{Copier, PATIENCE_NS, Pace};
 pub use self::description::{describe, waits_of};
 pub use self::launch::{Launch, if_faulty, launch};
-pub use self::memory::{Block, READ_ONLY, WRITE_ONLY, layout_of};
+pub use self::memory::{Block, READ_ONLY, View, WRITE_ONLY, layout_of};
 pub use self::recipes::{note_binary, noted_recipe, recipe_of};
 pub use self::refusal::{Refusal, ask};
 pub use self::settings::*;
