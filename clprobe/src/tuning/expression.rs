@@ -35,7 +35,8 @@ struct Parser<'a> {
 }
 
 impl Expression {
-    /// Reads expressions that have commas between them. `names` are those of the variables.
+    /// Reads expressions that have commas between them. `names` are those of the variables, of which
+    /// a later one hides an earlier.
     pub fn list(text: &str, names: &[&str]) -> Result<Vec<Self>> {
         let token = Regex::new(r"\w+|\|\||&&|<<|>>|[=!<>]=|\S")?;
         let tokens = Vec::from_iter(token.find_iter(text).map(|it| it.as_str()));
@@ -93,6 +94,17 @@ impl Expression {
     }
 }
 
+/// The value of a decimal, octal or hexadecimal literal of C, which may have a sign and a suffix.
+pub fn whole_number(word: &str) -> Option<i64> {
+    let (sign, word) = word.strip_prefix('-').map_or((1, word), |rest| (-1, rest));
+    let word = word.to_ascii_lowercase();
+    let (digits, radix) = match word.trim_end_matches(['u', 'l']) {
+        digits if digits.starts_with("0x") => (&digits[2..], 16),
+        digits => (digits, if digits.starts_with('0') { 8 } else { 10 }),
+    };
+    i64::from_str_radix(digits, radix).ok()?.checked_mul(sign)
+}
+
 impl Parser<'_> {
     fn choice(&mut self) -> Result<Expression> {
         let condition = self.binary(0)?;
@@ -125,8 +137,8 @@ impl Parser<'_> {
                 let inner = self.choice()?;
                 self.expect(")").map(|()| inner)?
             }
-            word => match (word.parse(), self.names.iter().position(|name| *name == word)) {
-                (Ok(number), _) => Expression::Number(number),
+            word => match (whole_number(word), self.names.iter().rposition(|name| *name == word)) {
+                (Some(number), _) => Expression::Number(number),
                 (_, Some(index)) => Expression::Variable(index),
                 _ => bail!("`{word}` is no whole number, and none of {}", self.names.join(", ")),
             },
@@ -151,6 +163,13 @@ mod tests {
         let all =
             values("1+2*3, A-2-1, (A+1)/4%3, -A<B==!B, B!=0 && A/B, B ? 1 : A<<2, A/B, 1<<63");
         assert_eq!(all, [Some(7), Some(4), Some(2), Some(1), Some(0), Some(28), None, None]);
+    }
+
+    #[test]
+    fn numbers_are_read_as_in_c_and_the_last_namesake_counts() {
+        let numbers = ["0", "010", "-0x1F", "64UL", "09", "1.5", "u"].map(whole_number);
+        assert_eq!(numbers, [Some(0), Some(8), Some(-31), Some(64), None, None, None]);
+        assert_eq!(Expression::list("L1", &["L1", "L1"]).unwrap()[0].variables(), [1]);
     }
 
     #[test]

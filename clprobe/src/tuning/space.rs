@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::defines::Defines;
-use super::expression::Expression;
+use super::expression::{Expression, whole_number};
 use super::search::Points;
 use crate::capture::Manifest;
 use crate::replay::{GroupLimits, Local};
@@ -60,7 +60,7 @@ impl Space {
         let dimensions = manifest.global.len();
         let names = Vec::from_iter(CAPTURED.into_iter().chain(defines.iter().map(|it| &*it.name)));
         let mut axes = Vec::from_iter(
-            defines.iter().map(|it| Vec::from_iter(it.values.iter().map(|it| it.parse().ok()))),
+            defines.iter().map(|it| Vec::from_iter(it.values.iter().map(|it| whole_number(it)))),
         );
         let read = |flag: &str, text: &str, count: usize| {
             let checked = Expression::list(text, &names).and_then(|list| {
