@@ -15,6 +15,9 @@ use crate::replay::{Duel, Local, Outcome, Times, Verdict};
 const FEWEST_RUNS: usize = 3;
 const USUAL_RUNS: usize = 25;
 
+/// A race may spoil only some runs, so an edit or a finalist is checked again and again for this long.
+const RECHECKS: Runs = Runs::Within(Duration::from_millis(200));
+
 pub trait Bench {
     fn write(&self, block: usize, bytes: &[u8]) -> Result<()>;
 
@@ -92,12 +95,23 @@ impl Trial {
         let mut outcome = self.judge(bench, false)?;
         let (times, against_original) = self.time_runs(bench, original)?;
         if outcome.matches && times.runs > 0 {
-            if original.is_some() {
-                self.launch(bench, false)?;
-            }
-            outcome = self.judge(bench, true)?;
+            outcome =
+                if original.is_some() { self.recheck(bench)? } else { self.judge(bench, true)? };
         }
         Ok(Outcome { local, times, against_original, ..outcome })
+    }
+
+    /// Runs and judges a launch that has been right, until it is wrong or the time is up.
+    fn recheck(&self, bench: &impl Bench) -> Result<Outcome> {
+        let (start, mut done) = (Instant::now(), 0);
+        loop {
+            self.launch(bench, false)?;
+            let outcome = self.judge(bench, true)?;
+            done += 1;
+            if !outcome.matches || !RECHECKS.wants_another(done, start.elapsed()) {
+                return Ok(outcome);
+            }
+        }
     }
 
     /// Times a launch that has run once.
