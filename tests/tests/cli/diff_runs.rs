@@ -86,6 +86,17 @@ fn a_slow_size_does_not_hide_behind_many_fast_ones() {
 }
 
 #[test]
+fn a_shape_that_has_changed_is_listed_as_gone_and_as_new() {
+    let [before, after] =
+        [64, 128].map(|items| [vec![row("k", &[(8, "a", "", 9, 100), (items, "a", "", 5, 900)])]]);
+    let (_, table, _) = diff(&before, &after, &[]);
+    for (start, words) in [("  64 ", ["5 -> -", "gone"]), ("  128 ", ["- -> 5", "new"])] {
+        let line = table.lines().find(|line| line.starts_with(start)).expect(&table);
+        assert!(words.iter().all(|word| line.contains(word)), "{table}");
+    }
+}
+
+#[test]
 fn variants_pair_by_shape_and_by_program_only_in_a_tie() {
     let (small, large) = ((8, "a", "", 9, 100), (64, "a", "", 9, 1000));
     // Another mix of the same launches, and an edited source.

@@ -254,7 +254,12 @@ unsafe fn substitute_for(
         let build = || match ask_tool(thread.session, &question) {
             Some(Answer::Kernel(Code { options, source, .. }, _)) => {
                 let device = Device::new(driver, context, id)?;
-                Ok(Arc::new(Substitute { built: Built::new(&device, &source, &options)?, device }))
+                let built = Built::new(&device, &source, &options)?;
+                // The profile counts its launches as the original program's, so that a diff pairs the two.
+                let builds = &mut objects().builds;
+                let original = program.and_then(|it| builds.get(&it).copied());
+                builds.extend(original.map(|id| (built.program(), id)));
+                Ok(Arc::new(Substitute { built, device }))
             }
             Some(Answer::Refusal(cause)) => Err(Refusal(cause)),
             _ => Err("the tool did not answer".into()),

@@ -1,5 +1,7 @@
 //! Pairs each variant of the earlier profile with the same variant of the later one.
 
+use std::collections::BTreeMap;
+
 use cl_profile::Variant;
 
 use super::runs::{Programs, Series};
@@ -24,6 +26,22 @@ pub fn pair_variants(before: &Series, after: &Series) -> Vec<Pair> {
         }
     }
     pairs
+}
+
+/// The shapes that only one side has, each with an empty series for the other.
+pub fn lone_shapes(before: &Series, after: &Series) -> Vec<Pair> {
+    let mut sides = [before, after].map(Series::variants);
+    let shapes = Vec::from_iter(sides.iter().flat_map(BTreeMap::keys).cloned());
+    let lone = Vec::from_iter(
+        shapes.into_iter().filter(|it| !sides.iter().all(|side| side.contains_key(it))),
+    );
+    let take = |shape: Variant| {
+        let series = sides
+            .each_mut()
+            .map(|side| joined(side.remove(&shape).unwrap_or_default().into_values()));
+        (shape, series)
+    };
+    lone.into_iter().map(take).collect()
 }
 
 /// Whether one run has two programs with this shape. A single program whose hash changes from run

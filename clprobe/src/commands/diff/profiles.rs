@@ -10,7 +10,7 @@ use cl_profile::table::{Align, table};
 use cl_profile::{Comparison, ComparisonRow, Variant};
 use serde::Serialize;
 
-use super::pairing::{Pair, pair_variants};
+use super::pairing::{Pair, lone_shapes, pair_variants};
 use super::runs::{RowKey, Runs, Series};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use super::{gate, page};
@@ -53,6 +53,9 @@ struct Line {
     verdict: Verdict,
     /// The variants that both sides have, the worst first.
     variants: Vec<VariantLine>,
+    /// The shapes that are new or gone, which only the table lists.
+    #[serde(skip)]
+    lone: Vec<VariantLine>,
     /// The change of the whole row, which the table shows beside the whole row's times.
     #[serde(skip)]
     whole: Verdict,
@@ -89,7 +92,8 @@ impl Line {
             .unwrap_or(whole);
         let too_noisy = !worst.over_threshold && timed().chain([worst]).any(|it| it.too_noisy);
         let verdict = Verdict { before: whole.before, after: whole.after, too_noisy, ..worst };
-        Self { key, verdict, variants, whole }
+        let lone = lone_shapes(before, after).into_iter().map(judge).collect();
+        Self { key, verdict, variants, lone, whole }
     }
 
     fn for_gate(&self) -> gate::Row {
@@ -149,16 +153,18 @@ fn comparison(lines: &[Line], by: Measure) -> Comparison {
             let (name, scope, device) = (name.clone(), scope.clone(), device.clone());
             ComparisonRow { name, scope, kind: *kind, device, variant, cells }
         };
-        let listed = if line.variants.iter().all(is_whole) { &[] } else { &line.variants[..] };
+        let has_parts = !line.variants.iter().all(is_whole);
+        let listed = Vec::from_iter(line.variants.iter().chain(&line.lone).filter(|_| has_parts));
         let label = |it: &VariantLine| it.variant.label_among(listed.iter().map(|it| &it.variant));
         let why = remark(&line.verdict);
-        let culprit = listed.iter().find(|it| !why.is_empty() && remark(&it.verdict) == why);
+        let culprit =
+            listed.iter().copied().find(|it| !why.is_empty() && remark(&it.verdict) == why);
         let blame = |it: &VariantLine| {
             Some(format!("{:+.1}% at {}: {why}", it.verdict.change_percent?, label(it)))
         };
         let why = culprit.and_then(blame).unwrap_or(why.to_owned());
         rows.push(row(None, cells(title, &line.whole, why)));
-        for it in listed {
+        for it in &listed {
             let cells =
                 cells(format!("  {}", label(it)), &it.verdict, remark(&it.verdict).to_owned());
             rows.push(row(Some(it.variant.clone()), cells));

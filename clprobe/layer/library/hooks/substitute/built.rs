@@ -80,6 +80,10 @@ impl Built {
         }
     }
 
+    pub fn program(&self) -> Handle {
+        self.program.handle
+    }
+
     pub fn kernel_names(&self, device: &Device) -> Option<String> {
         // SAFETY: the program is ours.
         let names =
