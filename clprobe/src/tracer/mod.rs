@@ -21,6 +21,7 @@ mod descendants;
 mod empty_trace;
 mod faults;
 mod losses;
+mod namesakes;
 mod objects;
 mod program;
 mod segments;

@@ -12,6 +12,7 @@ use regex_lite::Regex;
 
 use super::capture::{Sources, caches, take_units};
 use super::layer_folder::LayerFolder;
+use super::namesakes::Namesakes;
 use super::process::Replacements;
 use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
@@ -84,6 +85,7 @@ impl With {
         &self,
         question: &Question,
         sources: &Sources,
+        namesakes: &mut Namesakes,
         folder: &Path,
     ) -> Result<Option<Text>> {
         let Question { device, units, kernel, may_have_variables, .. } = question;
@@ -123,6 +125,9 @@ impl With {
             "a replacement cannot share global variables with the program's other launches"
         );
         recipe.check_parameters(&original, kernel).context("the replacement does not fit")?;
+        if let Self::Edited(file) = self {
+            namesakes.admit(file, kernel, &original)?;
+        }
         let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
         Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
     }
@@ -168,22 +173,31 @@ fn likenesses_of(arguments: &[Option<Given>]) -> Vec<Likeness> {
     arguments.iter().enumerate().map(likeness_of).collect()
 }
 
-/// Traces a program with some of its kernels replaced.
+/// Traces a program with some of its kernels replaced. The last result is an error if that has hit the wrong kernel.
 pub fn trace_with(
     with: &With,
     command: &[OsString],
     request: Request,
     interim: TakeInterim<'_>,
-) -> Result<(Trace, Replacements)> {
+) -> Result<(Trace, Replacements, Result<()>)> {
     super::program::survive_the_file_size_limit();
     let (folder, mut sources) = (LayerFolder::unpack()?, Sources::default());
     fs::create_dir(folder.path(RECIPES_FOLDER))?;
     let request =
         Request { replace: Some(with.replacing()), variables: caches::variables(), ..request };
+    let mut namesakes = match with {
+        With::Edited(file) => Namesakes::of(file),
+        With::Tuned(_) => Namesakes::default(),
+    };
     let trace = trace_in(&folder, command, &request, interim, &mut || {
         take_units(&folder, |id, told| sources.add(id, told, &folder));
         folder.answer_questions(|id, question| {
-            match with.code_for(&question, &sources, &folder.path(&format!("code-{id}"))) {
+            match with.code_for(
+                &question,
+                &sources,
+                &mut namesakes,
+                &folder.path(&format!("code-{id}")),
+            ) {
                 Ok(code) => {
                     code.map_or(Answer::Refusal(String::new()), |it| Answer::Kernel(it, Vec::new()))
                 }
@@ -195,5 +209,5 @@ pub fn trace_with(
     for (key, count) in trace.processes.iter().flat_map(|it| &it.replacements) {
         *replacements.entry(key.clone()).or_default() += count;
     }
-    Ok((trace, replacements))
+    Ok((trace, replacements, namesakes.check()))
 }

@@ -251,3 +251,23 @@ fn a_launch_that_lacks_an_argument_still_fails() {
     Ran::of(trace.arg(built("launcher")).args(["same.cl", "", script]))
         .is(101, &["CL_INVALID_KERNEL_ARGS", "replaced 1 launch of set"]);
 }
+
+#[test]
+fn of_several_sources_with_one_kernels_name_only_the_closest_is_replaced() {
+    let (bench, launcher) = (Bench::new(None), built("launcher"));
+    let source = |value: u32| format!("kernel void set(global int* to) {{\n*to = {value};\n}}\n");
+    let edit = source(2).replace("}", "*to *= 10;\n}");
+    bench.write("1.cl", source(1)).write("2.cl", source(2));
+    let script = "buffer a 1; launch set 1 1 a; print a";
+    Ran::of(bench.capturing("set").arg(&launcher).args(["2.cl", "", script])).is(0, &[]);
+    bench.write("edit.cl", &edit).write("launch/edit.cl", &edit);
+    for (file, order, status, words) in [
+        ("edit.cl", "2 1", 0, ["a [20]\na [1]", "closer to another source"]),
+        ("launch/edit.cl", "1 2", 0, ["a [1]\na [20]", "closer to another source"]),
+        ("edit.cl", "1 2", 2, ["a [20]\na [20]", "do not trust this run"]),
+    ] {
+        let each = format!(r#"for n in {order}; do "$0" $n.cl '' '{script}'; done"#);
+        let mut trace = bench.inside(clprobe(&["trace", "--with", file, "--", "sh", "-c", &each]));
+        Ran::of(trace.arg(&launcher)).is(status, &words);
+    }
+}

@@ -48,10 +48,10 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         ..Request::default()
     };
     let interim = &mut |so_far| save_interim(so_far, &mut files, &outputs);
-    let (trace, replacements) = match &with {
+    let (trace, replacements, aim) = match &with {
         Some(with) => tracer::trace_with(with, &command, request, interim)
-            .map(|(trace, it)| (trace, Some(it)))?,
-        None => (tracer::trace(&command, &request, interim)?, None),
+            .map(|(trace, it, aim)| (trace, Some(it), aim))?,
+        None => (tracer::trace(&command, &request, interim)?, None, Ok(())),
     };
     let Trace { status, wall, mut processes, may_lack_device, logged, .. } = trace;
     if may_lack_device {
@@ -63,7 +63,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let Saved { whole, files } = files.save(processes, wall, Moment::AtEnd);
     print_report(&whole, &outputs);
     replacements.iter().for_each(tell_of);
-    let errors = files.into_iter().filter_map(Result::err).chain(logged.err());
+    let errors = files.into_iter().filter_map(Result::err).chain(logged.err()).chain(aim.err());
     let has_failed = errors.map(output::note).count() > 0;
     Ok(ExitCode::from(if has_failed && status == 0 { output::COULD_NOT_RUN } else { status }))
 }
