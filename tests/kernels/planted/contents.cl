@@ -35,15 +35,6 @@ kernel void call_copy(global int* to, const global int* from) {
     copy(to, from);
 }
 
-kernel void through_a_number(global int* numbers, int shift) {
-    *(global int*)((size_t)numbers + shift) = 1;
-}
-
-kernel void with_assembly(global int* numbers) {
-    __asm__ volatile("" : : "r"(numbers));
-    numbers[0] = 9;
-}
-
 static int sum_of_group(global int* from, local int* sums) {
     int own = get_local_id(0), count = get_local_size(0);
     volatile int sum = 0;

@@ -92,6 +92,9 @@ fn a_function_is_allowed_its_error_only_where_it_is_called() {
 
 #[test]
 fn a_struct_is_compared_by_its_fields_without_its_padding() {
+    if MISPLACES_BYTES.rules_out_the_launcher() {
+        return;
+    }
     let script = |error| format!("buffer a 32; launch set_bodies 8 8 a float:{error}");
     compare(&[], &script(0)).is(0, &[]);
     compare(&[], &script(1)).is(1, &["bodies[3].speed.y is 3.0, and 2.0 on the reference"]);

@@ -5,6 +5,8 @@ use cl_property_tests::tuning::Tunable;
 use cl_runtime::{Context, Device, Program};
 use serde_json::{Value, json};
 
+use crate::faults::GENERIC_POINTERS_CRASH;
+
 #[track_caller]
 fn counts_of(capture: &Tunable) -> Value {
     let report = capture.bench.replay(&["--lines", "--runs", "1", "--json"]).is(0, &[]).json();
@@ -69,6 +71,9 @@ fn a_swizzle_counts_only_its_lanes() {
 
 #[test]
 fn local_memory_is_counted_behind_a_generic_pointer_that_another_work_item_has_stored() {
+    if GENERIC_POINTERS_CRASH.rules_out_the_launcher() {
+        return;
+    }
     let device = Device::best().unwrap();
     let generic =
         "kernel void k(global int* to) { local int a[1]; int* volatile p = a; *to = *p; }";

@@ -9,7 +9,7 @@ use cl_property_tests::random_kernels::{GROUP, ITEMS, RandomKernel};
 use cl_property_tests::sanitizing::Sanitized;
 use serde_json::{Value, json};
 
-use crate::faults::HIDES_FAILURE;
+use crate::faults::{ASSEMBLY_CRASHES, HIDES_FAILURE};
 
 fn planted(name: &str) -> PathBuf {
     workspace().join("tests/kernels/planted").join(name)
@@ -198,7 +198,7 @@ fn a_launch_behind_a_gate_is_checked_once_it_has_run() {
 
 #[test]
 fn a_held_launch_that_fails_is_not_passed() {
-    if crate::devices().last().is_some_and(|device| HIDES_FAILURE.rules_out(device)) {
+    if HIDES_FAILURE.rules_out_the_launcher() {
         return;
     }
     let run = check(&[], "contents.cl", "buffer a 8; gate; launch set 8 8 a 0 1; fail");
@@ -216,8 +216,11 @@ fn a_vector_that_is_partly_outside_keeps_its_good_lanes() {
 
 #[test]
 fn what_cannot_be_followed_runs_as_it_is_and_is_listed() {
+    if ASSEMBLY_CRASHES.rules_out_the_launcher() {
+        return;
+    }
     let script = "buffer a 8; launch with_assembly 1 1 a; launch through_a_number 1 1 a 4; print a";
-    let run = check(&[], "contents.cl", script);
+    let run = check(&[], "unfollowed.cl", script);
     assert_eq!((run.status, &*run.stdout), (2, "a [9, 1, 2, 3, 4, 5, 6, 7]\n"), "{}", run.stderr);
     let [unchecked] = &run.report["unchecked"].as_array().unwrap()[..] else {
         panic!("{}", run.stderr)
@@ -226,7 +229,7 @@ fn what_cannot_be_followed_runs_as_it_is_and_is_listed() {
         unchecked["cause"].as_str().unwrap().contains("a pointer in inline assembly"),
         "{unchecked}"
     );
-    assert_clean(&["--skip", "with_assembly"], "contents.cl", script);
+    assert_clean(&["--skip", "with_assembly"], "unfollowed.cl", script);
 }
 
 #[test]
