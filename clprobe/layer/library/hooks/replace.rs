@@ -103,12 +103,6 @@ unsafe fn replace(
     let sizes: [Vec<usize>; 2];
     // SAFETY: see the docs of `hooks`. The program's arguments are alive, and the sizes outlive the launch.
     unsafe {
-        // The driver must refuse such a launch, and our kernel may still have the arguments of an earlier one.
-        if driver::of(it.queue).number(it.kernel, driver::KERNEL_NUM_ARGS)
-            != arguments.len().try_into().ok()
-        {
-            return Err("an argument was set through an unknown function".into());
-        }
         if let Replacing::Tuned { shape, global, local, .. } = replacing {
             check_shape(it, &settings, shape)?;
             sizes = [global, local].map(|list| list.iter().map(|it| *it as usize).collect());
@@ -117,6 +111,12 @@ unsafe fn replace(
             grow_local_arguments(&mut arguments, &shape.local, local);
         }
         let substitute = substitute_for(it, name, thread)?;
+        // The driver must refuse such a launch, and our kernel may still have the arguments of an earlier one.
+        if driver::of(it.queue).number(it.kernel, driver::KERNEL_NUM_ARGS)
+            != arguments.len().try_into().ok()
+        {
+            return Err("an argument was set through an unknown function".into());
+        }
         let has_addresses = settings.arguments.values().any(|it| matches!(it, Setting::Address(_)));
         if has_addresses || objects().inventory.further_reach(&settings).is_some() {
             return Err("it has pointers into SVM or USM".into());
