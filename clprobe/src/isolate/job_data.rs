@@ -197,9 +197,9 @@ pub enum Order {
 /// The tool orders each step by itself, so that it can keep a timed one alone on the device.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum TrialStep {
-    /// Runs the variant with checks of bounds. Answered with a `Tried` only if it strays.
+    /// Runs the variant with checks of bounds and for races. Answered with a `Tried` only if it strays or races.
     CheckBounds,
-    /// As `CheckBounds`, but only if the kernel has local memory and nothing but the local size differs.
+    /// Checks only the bounds, and only if the kernel has local memory and nothing but the local size differs.
     CheckLocalSize,
     /// Runs the variant once. Answered with a `Tried` only if it fails.
     Run,

@@ -20,6 +20,7 @@ mod rounding;
 
 mod counting;
 mod experiments;
+mod updates;
 
 pub use self::compare::{Difference, Expectation};
 pub use self::counting::{Counter, Counts, Line};
@@ -34,3 +35,4 @@ pub use self::ptx::{Grid, Module};
 pub use self::recipe::{CAPTURED, Changes, Recipe, Source};
 pub use self::rounding::{Doubts, shake};
 pub use self::tolerance::{Limits, Tolerance};
+pub use self::updates::{notes_for, source_with_notes};

@@ -114,3 +114,14 @@ kernel void widths(global int* to, read_only image2d_t image) { to[get_global_id
 typedef struct { short low, high; } bounds;
 
 kernel void bounded(global int* to, bounds range) { *to = range.low; }
+
+// Style 0 wastes time, and the quickest loses updates if its groups run at once. No result shows that, since each
+// update adds nothing after the first.
+kernel void tally(global int* to, global uchar* flags) {
+    for (int turn = 0; turn < (STYLE == 0 ? 2000 : STYLE == 1 ? 200 : 1); turn++) {
+        if (STYLE == 2) to[0] |= 1; else atomic_or(to, 1);
+    }
+    // Neither is a race: each group has its own byte, and nothing reads the word.
+    flags[get_group_id(0)] |= 64;
+    to[1] = 7;
+}

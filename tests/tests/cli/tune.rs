@@ -271,3 +271,15 @@ fn of_several_sources_with_one_kernels_name_only_the_closest_is_replaced() {
         Ran::of(trace.arg(&launcher)).is(status, &words);
     }
 }
+
+#[test]
+fn a_variant_that_can_lose_updates_gives_way_to_the_next() {
+    let capture =
+        Tunable::capture("tally", "-DSTYLE=0", "buffer a 2; buffer b 8; launch tally 256 8 a b");
+    let words = [
+        "The best is -DSTYLE=1.",
+        "has a race: several work-groups update `to[0]` without atomics",
+    ];
+    let search = capture.tune("--define STYLE=0,1,2", &[]).is(0, &words);
+    assert!(!search.stdout.contains("unseen"), "{}", search.stdout);
+}

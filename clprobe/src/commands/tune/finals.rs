@@ -114,7 +114,7 @@ fn best(
                     continue;
                 }
                 output::note(format_args!(
-                    "the {MOST_STRAYS} fastest variants stray out of their memory, so no slower one is checked: leave them out with --where"
+                    "the {MOST_STRAYS} fastest variants race or stray out of their memory, so no slower one is checked: leave them out with --where"
                 ));
                 return Ok(None);
             }

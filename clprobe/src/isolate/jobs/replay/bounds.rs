@@ -31,8 +31,8 @@ pub type Sizes<'a> = (&'a [usize], &'a Local);
 
 /// An access that has left its memory.
 struct Stray {
-    /// Its file, its line and its sort of fault, which stay the same in another variant.
-    identity: (Option<String>, usize, u32),
+    /// Its place and its sort of fault, which stay the same in another variant.
+    identity: (String, u32),
     words: String,
 }
 
@@ -61,8 +61,16 @@ pub fn stray_access(
     }
 }
 
-fn captured_sizes<'a>(loaded: &Loaded<'a>) -> Sizes<'a> {
+pub fn captured_sizes<'a>(loaded: &Loaded<'a>) -> Sizes<'a> {
     (&loaded.manifest.global, &loaded.manifest.local)
+}
+
+/// The access's line, and its header if it is in one.
+pub fn place_of(access: &rewrite::Access, source: &Source) -> String {
+    match access.file.as_deref().filter(|it| *it != source.name()) {
+        Some(header) => format!("line {} of {header}", access.line),
+        None => format!("line {}", access.line),
+    }
 }
 
 impl Bounds {
@@ -114,10 +122,8 @@ impl Bounds {
         let describe = |fault: KernelFault| {
             let access = self.program.accesses.get(fault.access as usize)?;
             let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
-            let header = access.file.clone().filter(|it| it != self.source.name());
-            let place = header.as_ref().map(|it| format!(" of {it}")).unwrap_or_default();
-            let words = format!("line {}{place} {what}", access.line);
-            Some(Stray { identity: (header, access.line, fault.fault), words })
+            let place = place_of(access, &self.source);
+            Some(Stray { words: format!("{place} {what}"), identity: (place, fault.fault) })
         };
         Ok(self.faults(loaded, trial, sizes)?.into_iter().filter_map(describe).collect())
     }

@@ -9,6 +9,7 @@ use cl_runtime::{Device, Kernel, Queue};
 use super::bounds::{self, Bounds};
 use super::loaded::{Loaded, is_refusal, queue_on};
 use super::program::{self, first_error};
+use super::races;
 use super::trial::Trial;
 use crate::isolate::Message;
 use crate::isolate::channel::send;
@@ -84,7 +85,9 @@ impl<'a> Stage<'a> {
             TrialStep::CheckBounds => {
                 let sizes = (&*variant.global, &variant.local);
                 let access = bounds::stray_access(loaded, trial, &variant.recipe, sizes);
-                Ok(access.inspect_err(tell_of_no_bounds).ok().flatten().map(has_strayed))
+                let race = || races::new_race(loaded, trial, &variant.recipe, sizes).transpose();
+                let fault = access.transpose().or_else(race).transpose();
+                Ok(fault.inspect_err(tell_of_no_bounds).ok().flatten().map(has_strayed))
             }
             TrialStep::Run => trial.launch(&launch, true).map(|()| None),
             TrialStep::Check { was_right } => trial.judge(&launch, was_right).map(Some),

@@ -14,6 +14,8 @@ pub mod loaded;
 
 mod bounds;
 
+mod races;
+
 mod cuda;
 mod lines;
 mod measure;
