@@ -32,9 +32,8 @@ __HOOK_HOT __hook_object __hook_new_object(size_t start, size_t size, size_t fir
     __hook_new_object(__HOOK_ADDRESS_##space(name), __HOOK_SIZE_##number, __HOOK_FIRST_##number)
 
 // Only whole words count, since two groups may well write different bytes of one.
-__HOOK_HOT void __hook_note(__hook_context hook, size_t offset, size_t bytes, __hook_object object, uint access, uint how) {
-    if (how & __HOOK_IS_LOOSE || offset >= object.size || bytes > object.size - offset) return;
-    for (size_t word = (object.first + offset + 3) / 4; word < (object.first + offset + bytes) / 4; word++) {
+__HOOK_HOT void __hook_note(__hook_context hook, size_t first, size_t bytes, uint access, uint how) {
+    for (size_t word = (first + 3) / 4; word < (first + bytes) / 4; word++) {
         uint old = hook.notes[word], note = old, writer = old & -__HOOK_WRITER;
         if (how & __HOOK_READS) note |= __HOOK_IS_READ;
         if (how & __HOOK_WRITES && writer != hook.writer) note |= writer ? __HOOK_HAS_TWO_WRITERS : hook.writer;
@@ -44,17 +43,19 @@ __HOOK_HOT void __hook_note(__hook_context hook, size_t offset, size_t bytes, __
     }
 }
 
-#define __HOOK_DEFINE(SPACE, qualifier) \
+#define __HOOK_DEFINE(SPACE, qualifier, is_noted) \
     __HOOK_HOT qualifier void* __hook_access_##SPACE( \
         __hook_context hook, const volatile qualifier void* pointer, size_t first, size_t bytes, __hook_object object, uint access, uint how \
     ) { \
-        __hook_note(hook, __HOOK_ADDRESS_##SPACE(pointer) + first - object.start, bytes, object, access, how); \
+        size_t offset = __HOOK_ADDRESS_##SPACE(pointer) + first - object.start; \
+        if (is_noted && !(how & __HOOK_IS_LOOSE) && offset < object.size && bytes <= object.size - offset) \
+            __hook_note(hook, object.first + offset, bytes, access, how); \
         return (qualifier void*)pointer; \
     }
-__HOOK_DEFINE(GLOBAL, __global)
-__HOOK_DEFINE(CONSTANT, __constant)
-__HOOK_DEFINE(LOCAL, __local)
-__HOOK_DEFINE(PLAIN, )
+__HOOK_DEFINE(GLOBAL, __global, true)
+__HOOK_DEFINE(CONSTANT, __constant, false)
+__HOOK_DEFINE(LOCAL, __local, false)
+__HOOK_DEFINE(PLAIN, , __HOOK_HAS_GENERIC)
 
 #define __HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused) \
     __hook_access_##space(__hook, pointer, first, bytes, object, access, __HOOK_IS_ATOMIC_##access ? 0 : (how))
