@@ -5,6 +5,7 @@
 #[path = "../../clprobe/src"]
 mod tool {
     pub mod capture;
+    pub mod checks;
     pub mod replay;
     pub mod source_file;
 }
