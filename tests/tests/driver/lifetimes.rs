@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::time::{Duration, Instant};
 
 use cl_property_tests::memory::resident_bytes;
 use cl_runtime::types::{AddressingMode, FilterMode};
@@ -10,12 +11,18 @@ use crate::rig::*;
 
 const MOST_GROWTH: usize = 8 << 20;
 
+/// For some drivers the runtime keeps a dropped object for 250 ms, and looks at those every 250 ms.
+const LONGEST_AGING: Duration = Duration::from_millis(750);
+
 /// Runs `batch` a hundred times, after five to warm up.
 fn assert_flat<T: PartialEq + std::fmt::Debug>(
     references: impl Fn() -> T,
     mut batch: impl FnMut(),
 ) {
-    let settled = || settled(|| (references(), resident_bytes()));
+    let settled = || {
+        std::thread::sleep(LONGEST_AGING);
+        (references(), resident_bytes())
+    };
     (0..5).for_each(|_| batch());
     let before = settled();
     (0..100).for_each(|_| batch());
@@ -48,19 +55,22 @@ fn a_million_launches_leave_references_and_memory_flat() {
 fn a_hundred_thousand_objects_leave_references_and_memory_flat() {
     on_each_device(|rig| {
         let program = Program::build(&rig.context, INCREMENT, "").unwrap();
-        assert_flat(
-            || [rig.context.reference_count(), program.reference_count()],
-            || {
-                for _ in 0..200 {
-                    let buffer = rig.buffer(&[0; 256]);
-                    drop((buffer.sub_buffer(..8).unwrap(), program.kernel("increment").unwrap()));
-                    UserEvent::new(&rig.context).unwrap().complete().unwrap();
-                    drop(Image::<u32>::zeroed(&rig.context, RGBA8, [4, 4]));
-                    drop(Sampler::new(&rig.context, AddressingMode::NONE, FilterMode::NEAREST));
-                }
-                drop(rig.new_queue());
-            },
-        );
+        let batch = || {
+            for _ in 0..200 {
+                let buffer = rig.buffer(&[0; 256]);
+                drop((buffer.sub_buffer(..8).unwrap(), program.kernel("increment").unwrap()));
+                UserEvent::new(&rig.context).unwrap().complete().unwrap();
+                drop(Image::<u32>::zeroed(&rig.context, RGBA8, [4, 4]));
+                drop(Sampler::new(&rig.context, AddressingMode::NONE, FilterMode::NEAREST));
+            }
+            drop(rig.new_queue());
+        };
+        // The heap grows until the first objects have aged.
+        let began = Instant::now();
+        while began.elapsed() < LONGEST_AGING {
+            batch();
+        }
+        assert_flat(|| [rig.context.reference_count(), program.reference_count()], batch);
     });
 }
 
