@@ -114,7 +114,7 @@ fn a_map_follows_the_commands_of_a_dropped_queue_that_refused_its_marker() {
 
 #[test]
 fn a_read_without_an_event_ends_before_its_borrow_does_also_beside_a_held_command() {
-    with_fault("no-event", &[GATES_DEADLOCK], |rig| {
+    with_fault("no-event", &[GATES_DEADLOCK, LAUNCHES_BLOCK], |rig| {
         let (data, mut host, gate) = (rig.buffer(&[1, 0]), [0; 2], rig.gate());
         let queue = rig.out_of_order_queue().unwrap_or_else(|| rig.new_queue());
         rig.slow_kernel().write(&queue, &data, 20, LONG);

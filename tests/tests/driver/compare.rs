@@ -110,6 +110,9 @@ fn results_that_depend_on_the_order_of_atomics_are_unsteady() {
 
 #[test]
 fn the_sanitizer_names_a_stray_and_an_unwritten_read() {
+    if UNWRITTEN_VARIES.rules_out_the_launcher() {
+        return;
+    }
     let run = compare(&[], "buffer a 8; buffer b 8 unwritten; launch skip_a_write 8 8 a b");
     let run = run.is(1, &["to[7] is left at 7"]);
     assert_eq!(run.report["differing"][0]["sanitizer"][0]["code"], "unwritten-read");

@@ -64,7 +64,7 @@ faults! {
     LAUNCHES_BLOCK on POCL_3_BASIC, CLOVER, OCLGRIND: "a kernel runs inside a call of the host";
     KEEPS_NOTHING on CLOVER, OCLGRIND: "its memory is never kept for reuse";
     FINISH_DEADLOCKS on INTEL: "threads that call `clFinish` on shared queues may deadlock";
-    HIDES_FAILURE on INTEL, RUSTICL: "a launch behind a failed user event is called complete";
+    HIDES_FAILURE on INTEL, RUSTICL, OCLGRIND: "a launch behind a failed user event is called complete";
     FOREIGN_GATES_HANG on OCLGRIND: "a flush hangs behind another binding's user event";
     CONSTANT_TIMESTAMPS on RUSTICL: "timestamps are always 0, 1, 2 and 3";
     STAMPS_UNASKED on RUSTICL, OCLGRIND: "a queue without profiling gives timestamps";
@@ -77,9 +77,10 @@ faults! {
     IMAGE_KERNELS_ABORT on CLOVER: "the compiler aborts on a kernel that reads an image";
     HIDES_SAMPLERS on POCL, OCLGRIND: "a typedef hides a sampler";
     HIDES_IMAGES on POCL: "a typedef hides an image";
-    ASSEMBLY_CRASHES on RUSTICL: "the compiler crashes on inline assembly";
+    ASSEMBLY_CRASHES on RUSTICL, OCLGRIND: "the compiler crashes on inline assembly";
     MISPLACES_BYTES on RUSTICL: "a write to a struct's padding changes the field before it";
-    GENERIC_POINTERS_CRASH on RUSTICL: "a launch crashes on a generic pointer that is kept in local memory";
+    GENERIC_POINTERS_CRASH on RUSTICL, OCLGRIND: "a kernel that keeps a generic pointer in local memory cannot run";
+    UNWRITTEN_VARIES on OCLGRIND: "unwritten memory differs from run to run";
     CANNOT_LINK on RUSTICL: "the linker rejects the driver's own objects";
     SLOW_LAUNCHES on RUSTICL, CLOVER, OCLGRIND, QEMU: "a million launches take too long, so 21,000 stand in";
     SIMULATES on OCLGRIND: "the larger examples take too long to simulate";
