@@ -6,6 +6,7 @@ use cl_runtime::{Context, Device, Program};
 use serde_json::{Value, json};
 
 use crate::faults::GENERIC_POINTERS_CRASH;
+use crate::rig::alone;
 
 #[track_caller]
 fn counts_of(capture: &Tunable) -> Value {
@@ -77,7 +78,12 @@ fn local_memory_is_counted_behind_a_generic_pointer_that_another_work_item_has_s
     let device = Device::best().unwrap();
     let generic =
         "kernel void k(global int* to) { local int a[1]; int* volatile p = a; *to = *p; }";
-    if Program::build(&Context::new(&device).unwrap(), generic, "-cl-std=CL2.0").is_err() {
+    // The compiler's memory would otherwise count in a test that measures this process.
+    let mut builds = false;
+    alone(|| {
+        builds = Program::build(&Context::new(&device).unwrap(), generic, "-cl-std=CL2.0").is_ok()
+    });
+    if !builds {
         return skip("it needs generic pointers");
     }
     let capture = Tunable::capture(
