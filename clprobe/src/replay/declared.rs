@@ -26,16 +26,33 @@ pub struct Structs {
     pub confirming: Recipe,
 }
 
+/// What our parser finds in a source and its headers.
+pub struct Declared {
+    pub has_kernel: bool,
+    /// Whether the source has variables that outlive a launch.
+    pub has_global_variables: bool,
+    /// `None` if the kernel is missing, or its parameters cannot be read.
+    parameters: Option<Vec<DeclaredParameter>>,
+}
+
+pub struct DeclaredParameter {
+    pub name: String,
+    /// What the host passes, in words.
+    pub kind: String,
+    /// The size and the numbers of a parameter that is passed by value.
+    layout: Option<(u64, Vec<Field>)>,
+}
+
 /// Opens a capture for a replay. Eight bytes without a value become local memory if the source declares that,
 /// so that they grow with the work-group.
 pub fn open_capture(folder: &Path) -> Result<Capture> {
     let mut capture = Capture::open(folder)?;
     let is_in_doubt =
         capture.manifest.arguments.iter().any(|it| matches!(it.given, Given::LocalOrNull { .. }));
-    let declared = || Recipe::as_captured(&capture).ok()?.parameters_of(&capture.manifest.kernel);
-    let declared = is_in_doubt.then(declared).flatten().unwrap_or_default();
-    for (argument, (_, kind)) in capture.manifest.arguments.iter_mut().zip(declared) {
-        if let (Given::LocalOrNull { bytes }, LOCAL_MEMORY) = (&argument.given, &*kind) {
+    let recipe = is_in_doubt.then(|| Recipe::as_captured(&capture).ok()).flatten();
+    let declared = recipe.map(|it| it.parameters_of(&capture.manifest.kernel)).unwrap_or_default();
+    for (argument, parameter) in capture.manifest.arguments.iter_mut().zip(declared) {
+        if let (Given::LocalOrNull { bytes }, LOCAL_MEMORY) = (&argument.given, &*parameter.kind) {
             argument.given = Given::Local { bytes: *bytes };
         }
     }
@@ -65,68 +82,22 @@ impl Recipe {
         Some(Structs { elements, confirming: Self::Source { sources, link_options } })
     }
 
-    /// Fails if the kernel would take the arguments of the `original` one in another sense. A pointer may
-    /// change its qualifiers and its elements. A source that cannot be read passes.
-    pub fn check_parameters(&self, original: &Self, kernel: &str) -> Result<()> {
-        let original_layouts = original.layouts_of(kernel);
-        let Some((own, original)) = self.parameters_of(kernel).zip(original.parameters_of(kernel))
-        else {
-            return Ok(());
-        };
-        ensure!(
-            own.len() == original.len(),
-            "its number of parameters is {}, not {}",
-            own.len(),
-            original.len()
-        );
-        for ((name, kind), (old_name, old_kind)) in own.iter().zip(&original) {
-            ensure!(kind == old_kind, "its parameter {name} is {kind}, not {old_kind}");
-            let has_moved = name != old_name && original.iter().any(|(it, _)| it == name);
-            ensure!(!has_moved, "its parameter {name} is in the place of {old_name}");
-        }
-        let layouts = self.layouts_of(kernel).into_iter().zip(original_layouts);
-        for ((name, _), (layout, old_layout)) in own.iter().zip(layouts) {
-            ensure!(layout == old_layout, "the fields of its parameter {name} have changed");
-        }
-        Ok(())
-    }
-
-    /// The size and the numbers of each parameter that is passed by value.
-    fn layouts_of(&self, kernel: &str) -> Vec<Option<(u64, Vec<Field>)>> {
-        let (Self::Source { sources, .. }, arena) = (self, Arena::default()) else {
-            return Vec::new();
-        };
-        let read = sources.first().and_then(|source| read_kernel(source, kernel, &arena));
-        let Some((kernel, types)) = read else { return Vec::new() };
-        let layout_of = |passed: &Passed<'_>| {
-            let Passed::Value(ty) = passed else { return None };
-            let size = types.layout(ty, kernel.place).ok()?.size;
-            (size <= MAX_STRUCT_BYTES).then(|| (size, fields_of(ty, size as usize, &types)))
-        };
-        kernel.parameters.iter().map(|it| layout_of(&it.passed)).collect()
-    }
-
-    /// Each parameter's name, and what the host passes for it.
-    pub fn parameters_of(&self, kernel: &str) -> Option<Vec<(String, String)>> {
+    /// What the first source declares about a kernel. `None` if there is no source, or it cannot be read.
+    pub fn declared(&self, kernel: &str) -> Option<Declared> {
         let Self::Source { sources, .. } = self else { return None };
         let arena = Arena::default();
-        let (kernel, types) = read_kernel(sources.first()?, kernel, &arena)?;
-        let kind = |passed: &Passed<'_>| match passed {
-            Passed::Value(ty) => types.spell(types.resolve(ty)),
-            Passed::Pointer { space: "local", .. } => LOCAL_MEMORY.into(),
-            Passed::Pointer { .. } => "a buffer".into(),
-            Passed::Image => "an image".into(),
-            Passed::Sampler => "a sampler".into(),
-            Passed::Pipe(_) => "a pipe".into(),
-        };
-        Some(kernel.parameters.iter().map(|it| (it.name.into(), kind(&it.passed))).collect())
+        let Unit { kernels, types, has_global_variables, .. } = read(sources.first()?, &arena)?;
+        let found = kernels.into_iter().find(|found| found.name == kernel);
+        Some(Declared {
+            has_kernel: found.is_some(),
+            has_global_variables,
+            parameters: found.and_then(|it| Some(parameters_of(&it.kernel.ok()?, &types))),
+        })
     }
 
-    /// Whether our parser finds a kernel of this name, in the source or its headers.
-    pub fn defines_kernel(&self, kernel: &str) -> bool {
-        let Self::Source { sources, .. } = self else { return false };
-        let has_it = |unit: Unit<'_>| unit.kernels.iter().any(|found| found.name == kernel);
-        sources.iter().any(|source| read(source, &Arena::default()).is_some_and(has_it))
+    /// Empty if the source does not tell.
+    pub fn parameters_of(&self, kernel: &str) -> Vec<DeclaredParameter> {
+        self.declared(kernel).and_then(|it| it.parameters).unwrap_or_default()
     }
 
     /// Whether the code has variables that outlive a launch. `None` if its source does not tell.
@@ -136,6 +107,50 @@ impl Recipe {
             Some(has_any || read(source, &Arena::default())?.has_global_variables)
         })
     }
+}
+
+impl Declared {
+    /// Fails if the kernel would take the arguments of the `original` one in another sense. A pointer may
+    /// change its qualifiers and its elements. Parameters that cannot be read pass.
+    pub fn check_parameters(&self, original: &Self) -> Result<()> {
+        let (Some(own), Some(original)) = (&self.parameters, &original.parameters) else {
+            return Ok(());
+        };
+        ensure!(
+            own.len() == original.len(),
+            "its number of parameters is {}, not {}",
+            own.len(),
+            original.len()
+        );
+        for (DeclaredParameter { name, kind, layout }, old) in own.iter().zip(original) {
+            ensure!(*kind == old.kind, "its parameter {name} is {kind}, not {}", old.kind);
+            let has_moved = *name != old.name && original.iter().any(|it| it.name == *name);
+            ensure!(!has_moved, "its parameter {name} is in the place of {}", old.name);
+            ensure!(*layout == old.layout, "the fields of its parameter {name} have changed");
+        }
+        Ok(())
+    }
+}
+
+fn parameters_of(kernel: &Kernel<'_>, types: &Types<'_>) -> Vec<DeclaredParameter> {
+    let kind_of = |passed: &Passed<'_>| match passed {
+        Passed::Value(ty) => types.spell(types.resolve(ty)),
+        Passed::Pointer { space: "local", .. } => LOCAL_MEMORY.into(),
+        Passed::Pointer { .. } => "a buffer".into(),
+        Passed::Image => "an image".into(),
+        Passed::Sampler => "a sampler".into(),
+        Passed::Pipe(_) => "a pipe".into(),
+    };
+    let layout_of = |passed: &Passed<'_>| {
+        let Passed::Value(ty) = passed else { return None };
+        let size = types.layout(ty, kernel.place).ok()?.size;
+        (size <= MAX_STRUCT_BYTES).then(|| (size, fields_of(ty, size as usize, types)))
+    };
+    Vec::from_iter(kernel.parameters.iter().map(|it| DeclaredParameter {
+        name: it.name.into(),
+        kind: kind_of(&it.passed),
+        layout: layout_of(&it.passed),
+    }))
 }
 
 fn read<'a>(source: &Source, arena: &'a Arena) -> Option<Unit<'a>> {

@@ -24,7 +24,7 @@ mod updates;
 
 pub use self::compare::{Difference, Expectation};
 pub use self::counting::{Counter, Counts, Line};
-pub use self::declared::open_capture;
+pub use self::declared::{Declared, open_capture};
 pub use self::element::Element;
 pub use self::experiments::{Experiment, seeded};
 pub use self::habits::{Habits, floats_in};

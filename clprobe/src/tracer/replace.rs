@@ -18,7 +18,7 @@ use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
 use crate::capture::{Code, Given, Place};
 use crate::output;
-use crate::replay::{Changes, Recipe};
+use crate::replay::{Changes, Declared, Recipe};
 use crate::source_file::SourceFile;
 use crate::tuning::{Best, Saved, Subject, check_expected_macros, code_hash};
 
@@ -97,12 +97,7 @@ impl With {
         let recipe = match self {
             Self::Edited(file) => {
                 let changes = Changes { source: Some(&file.path), ..Changes::default() };
-                let recipe = Recipe::of(&code, folder, kernel, &changes)?;
-                if !recipe.defines_kernel(kernel) && !spells_out(file, kernel)? {
-                    return Ok(None);
-                }
-                check_expected_macros(&recipe, &original)?;
-                recipe
+                Recipe::of(&code, folder, kernel, &changes)?
             }
             Self::Tuned(tuned) => {
                 let (subject, best) = &**tuned;
@@ -118,19 +113,36 @@ impl With {
                 best.setting.defines.applied_to(&original)?
             }
         };
-        // Each replacement is a program of its own, and so has its own copy of such variables.
-        ensure!(
-            !original.has_global_variables().unwrap_or(*may_have_variables)
-                && recipe.has_global_variables() != Some(true),
-            "a replacement cannot share global variables with the program's other launches"
-        );
-        recipe.check_parameters(&original, kernel).context("the replacement does not fit")?;
+        let declared = recipe.declared(kernel);
+        if let Self::Edited(file) = self {
+            if !declared.as_ref().is_some_and(|it| it.has_kernel) && !spells_out(file, kernel)? {
+                return Ok(None);
+            }
+            check_expected_macros(&recipe, &original)?;
+        }
+        check_fit(declared, original.declared(kernel), *may_have_variables)?;
         if let Self::Edited(file) = self {
             namesakes.admit(file, kernel, &original)?;
         }
         let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
         Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
     }
+}
+
+/// `may_have_variables` is what the driver says of the original, and counts if our parser cannot read that.
+fn check_fit(
+    own: Option<Declared>,
+    original: Option<Declared>,
+    may_have_variables: bool,
+) -> Result<()> {
+    // Each replacement is a program of its own, and so has its own copy of such variables.
+    ensure!(
+        !original.as_ref().map_or(may_have_variables, |it| it.has_global_variables)
+            && !own.as_ref().is_some_and(|it| it.has_global_variables),
+        "a replacement cannot share global variables with the program's other launches"
+    );
+    let Some((own, original)) = own.zip(original) else { return Ok(()) };
+    own.check_parameters(&original).context("the replacement does not fit")
 }
 
 fn saved_code(units: &[u64], sources: &Sources, folder: &Path) -> Result<Code> {

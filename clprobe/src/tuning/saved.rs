@@ -104,10 +104,9 @@ impl Subject {
     pub fn of(capture: &Capture, device: String, checking: &str) -> Result<Self> {
         let manifest = &capture.manifest;
         let inputs = serde_json::to_vec(&(&manifest.arguments, &manifest.memory, checking))?;
-        let parameters =
-            Recipe::as_captured(capture)?.parameters_of(&manifest.kernel).unwrap_or_default();
+        let parameters = Recipe::as_captured(capture)?.parameters_of(&manifest.kernel);
         let arguments = manifest.arguments.iter().enumerate().map(|(index, it)| {
-            let number = parameters.get(index).and_then(|(_, kind)| Numeric::named(kind));
+            let number = parameters.get(index).and_then(|it| Numeric::named(&it.kind));
             number.is_none_or(|it| !it.scalar.is_float()).then(|| it.given.clone())
         });
         Ok(Self {

@@ -170,11 +170,11 @@ impl<'a> Referee<'a> {
         if idle.is_empty() || !self.described.insert((code, manifest.kernel.clone())) {
             return;
         }
-        let declared = recipe.parameters_of(&manifest.kernel).unwrap_or_default();
+        let declared = recipe.parameters_of(&manifest.kernel);
         for (index, argument) in
             manifest.arguments.iter().enumerate().filter(|(_, it)| it.given.place().is_some())
         {
-            let name = argument.name.as_ref().or(declared.get(index).map(|(name, _)| name));
+            let name = argument.name.as_ref().or(declared.get(index).map(|it| &it.name));
             idle.retain(|word| match word.parse::<usize>() {
                 Ok(number) => number != index,
                 Err(_) => name.is_some_and(|name| name != word),
