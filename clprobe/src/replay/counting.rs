@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::local_sizes::along_three_axes;
 use super::outcome::Local;
+use super::pieces::Pieces;
 use crate::capture::{Given, Manifest};
 use crate::checks::group_attribute;
 
@@ -64,33 +65,28 @@ impl Counter<'_> {
     /// The lengths of the kernel's three further buffers: its totals, its marks and its log.
     pub fn lengths(&self) -> [usize; 3] {
         let slots = self.slots();
-        [
-            4 * slots * STRIPES,
-            2 * self.first_piece(self.manifest.memory.len()).max(1),
-            2 * slots * SAMPLED_GROUPS * SAMPLED_ITEMS,
-        ]
+        [4 * slots * STRIPES, 2 * self.pieces().count(), 2 * slots * SAMPLED_GROUPS * SAMPLED_ITEMS]
     }
 
     fn slots(&self) -> usize {
         self.kernel.hooked.len().max(1)
     }
 
-    fn first_piece(&self, block: usize) -> usize {
-        self.manifest.memory[..block].iter().map(|it| it.before.bytes.div_ceil(PIECE)).sum()
+    fn pieces(&self) -> Pieces<'_> {
+        Pieces { manifest: self.manifest, bytes: PIECE }
     }
 
     /// Wide counters take twice the registers.
     pub fn source(&self, local: &Local, has_wide_counters: bool) -> String {
-        let mut text = String::new();
+        let mut text = self.pieces().defines(|it| self.manifest.bytes_of(it, local.as_deref()));
         let mut define = |name: &str, value: &dyn std::fmt::Display| {
             _ = writeln!(text, "#define __HOOK_{name} {value}")
         };
-        let pieces = self.lengths()[1] / 2;
         let locals = self.program.variables.iter().filter(|it| it.space == Space::Local);
         let objects = self.manifest.arguments.len() + locals.count();
         let numbers = [
             ("PIECE", PIECE),
-            ("PIECES", pieces),
+            ("PIECES", self.pieces().count()),
             ("STRIPES", STRIPES),
             ("LOW_BITS", LOW_BITS),
             ("SLOTS", self.slots()),
@@ -101,17 +97,6 @@ impl Counter<'_> {
         define("READS", &how::READS);
         define("WRITES", &how::WRITES);
         define("COUNT", &if has_wide_counters { "ulong" } else { "uint" });
-        for (index, argument) in self.manifest.arguments.iter().enumerate() {
-            let place = argument.given.place();
-            define(
-                &format!("SIZE_{index}"),
-                &self.manifest.bytes_of(&argument.given, local.as_deref()),
-            );
-            define(
-                &format!("FIRST_{index}"),
-                &place.map_or(0, |it| PIECE * self.first_piece(it.memory) + it.offset),
-            );
-        }
         for (slot, hooked) in self.kernel.hooked.iter().enumerate() {
             match hooked {
                 Hooked::Memory(access, space, _) => {

@@ -3,6 +3,7 @@
 // Each module imports only from those above it.
 mod element;
 mod local_sizes;
+mod pieces;
 mod ptx;
 mod recipe;
 

@@ -4,34 +4,26 @@ use std::fmt::Write;
 
 use cl_source::rewrite::{COMPILERS, Kernel, Program, how};
 
+use super::pieces::Pieces;
 use crate::capture::Manifest;
-
-const WORD: usize = 4;
 
 /// How many notes the hooks need: one for each word of the launch's memory.
 pub fn notes_for(manifest: &Manifest) -> usize {
-    first_word(manifest, manifest.memory.len()).max(1)
+    words_of(manifest).count()
 }
 
-fn first_word(manifest: &Manifest, block: usize) -> usize {
-    manifest.memory[..block].iter().map(|it| it.before.bytes.div_ceil(WORD)).sum()
+fn words_of(manifest: &Manifest) -> Pieces<'_> {
+    Pieces { manifest, bytes: size_of::<u32>() }
 }
 
 /// The whole source. The kernel takes two further buffers: the notes, and one word for its finding.
 pub fn source_with_notes(kernel: &Kernel, program: &Program, manifest: &Manifest) -> String {
-    let mut text = String::new();
+    // Local memory gets no size, and so no notes, since each work-group has its own.
+    let mut text = words_of(manifest).defines(|given| given.place().map_or(0, |it| it.bytes));
     let mut define = |name: &str, value: usize| _ = writeln!(text, "#define __HOOK_{name} {value}");
     for (name, bit) in [("READS", how::READS), ("WRITES", how::WRITES), ("IS_LOOSE", how::IS_LOOSE)]
     {
         define(name, bit as usize);
-    }
-    for (index, argument) in manifest.arguments.iter().enumerate() {
-        let place = argument.given.place();
-        define(&format!("SIZE_{index}"), place.map_or(0, |it| it.bytes));
-        define(
-            &format!("FIRST_{index}"),
-            place.map_or(0, |it| WORD * first_word(manifest, it.memory) + it.offset),
-        );
     }
     for (index, access) in program.accesses.iter().enumerate() {
         define(&format!("IS_ATOMIC_{index}"), is_atomic(&access.expression).into());
