@@ -1,7 +1,5 @@
 //! Pairs each variant of the earlier profile with the same variant of the later one.
 
-use std::collections::BTreeMap;
-
 use cl_profile::Variant;
 
 use super::runs::{Programs, Series};
@@ -10,38 +8,35 @@ use super::runs::{Programs, Series};
 /// it from others.
 pub type Pair = (Variant, [Series; 2]);
 
+pub struct Pairing {
+    pub pairs: Vec<Pair>,
+    /// The shapes that only one side has, each with an empty series for the other.
+    pub lone: Vec<Pair>,
+}
+
 /// Pairs variants by their shape. If one shape has several programs, they are paired by their
 /// hashes, or else by their options.
-pub fn pair_variants(before: &Series, after: &Series) -> Vec<Pair> {
-    let (mut pairs, mut later_shapes) = (Vec::new(), after.variants());
+pub fn pair_variants(before: &Series, after: &Series) -> Pairing {
+    let (mut pairs, mut lone, mut later_shapes) = (Vec::new(), Vec::new(), after.variants());
+    let whole = |sides: [Programs; 2]| sides.map(|side| joined(side.into_values()));
     for (shape, earlier) in before.variants() {
-        let Some(later) = later_shapes.remove(&shape) else { continue };
+        let Some(later) = later_shapes.remove(&shape) else {
+            lone.push((shape, whole([earlier, Programs::new()])));
+            continue;
+        };
         let mut sides = [earlier, later];
         if sides.iter().any(has_tie) {
             pairs.extend(take_pairs(&mut sides, |variant| variant.program.as_deref()));
             pairs.extend(take_pairs(&mut sides, |variant| variant.options.as_deref()));
         }
         if sides.iter().all(|side| !side.is_empty()) {
-            pairs.push((shape, sides.map(|side| joined(side.into_values()))));
+            pairs.push((shape, whole(sides)));
         }
     }
-    pairs
-}
-
-/// The shapes that only one side has, each with an empty series for the other.
-pub fn lone_shapes(before: &Series, after: &Series) -> Vec<Pair> {
-    let mut sides = [before, after].map(Series::variants);
-    let shapes = Vec::from_iter(sides.iter().flat_map(BTreeMap::keys).cloned());
-    let lone = Vec::from_iter(
-        shapes.into_iter().filter(|it| !sides.iter().all(|side| side.contains_key(it))),
+    lone.extend(
+        later_shapes.into_iter().map(|(shape, later)| (shape, whole([Programs::new(), later]))),
     );
-    let take = |shape: Variant| {
-        let series = sides
-            .each_mut()
-            .map(|side| joined(side.remove(&shape).unwrap_or_default().into_values()));
-        (shape, series)
-    };
-    lone.into_iter().map(take).collect()
+    Pairing { pairs, lone }
 }
 
 /// Whether one run has two programs with this shape. A single program whose hash changes from run

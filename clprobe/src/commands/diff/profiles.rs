@@ -10,7 +10,7 @@ use cl_profile::table::{Align, table};
 use cl_profile::{Comparison, ComparisonRow, Variant};
 use serde::Serialize;
 
-use super::pairing::{Pair, lone_shapes, pair_variants};
+use super::pairing::{Pair, Pairing, pair_variants};
 use super::runs::{RowKey, Runs, Series};
 use super::verdict::{Measure, Rule, Side, Verdict};
 use super::{gate, page};
@@ -80,7 +80,8 @@ impl Line {
             variant,
             verdict: rule.judge(series.each_ref()),
         };
-        let mut variants = Vec::from_iter(pair_variants(before, after).into_iter().map(judge));
+        let Pairing { pairs, lone } = pair_variants(before, after);
+        let mut variants = Vec::from_iter(pairs.into_iter().map(judge));
         variants.sort_by(|one, other| worst_first(&one.verdict, &other.verdict));
 
         let timed =
@@ -92,7 +93,7 @@ impl Line {
             .unwrap_or(whole);
         let too_noisy = !worst.over_threshold && timed().chain([worst]).any(|it| it.too_noisy);
         let verdict = Verdict { before: whole.before, after: whole.after, too_noisy, ..worst };
-        let lone = lone_shapes(before, after).into_iter().map(judge).collect();
+        let lone = lone.into_iter().map(judge).collect();
         Self { key, verdict, variants, lone, whole }
     }
 
