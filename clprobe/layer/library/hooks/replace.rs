@@ -1,8 +1,7 @@
 //! For `clprobe trace --with`: launches a tuned or an edited kernel in the place of the program's own.
 
-use std::collections::BTreeMap;
 use std::ptr::null;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use clprobe_layer::protocol::capture::plain_name;
 use clprobe_layer::protocol::records::{Overhead, Replacement};
@@ -15,20 +14,20 @@ use super::arguments::{clEnqueueNDRangeKernel, clReleaseContext};
 use super::call::Call;
 use super::capture::{Launch, Refusal, View, layout_of, recipe_of};
 use super::commands;
-use super::substitute::{Built, Device, Given, ask_tool};
+use super::substitute::{Built, ByContext, Device, Given, ask_tool};
 use crate::driver::{self, Handle, SUCCESS, Status, Table};
 use crate::inventory::{Setting, Settings};
 use crate::objects::objects;
-use crate::system::{self, lock};
+use crate::system;
 use crate::thread::Thread;
 
 const INVALID_WORK_GROUP_SIZE: Status = -54;
 
-/// A context, a device, the ids of a program's sources, and one of its kernels.
-type Key = (Handle, Handle, Vec<u64>, String);
+/// A device, the ids of a program's sources, and one of its kernels.
+type Key = (Handle, Vec<u64>, String);
 
 /// The replacement of each kernel that has been launched, or why there is none.
-static KNOWN: Mutex<BTreeMap<Key, Result<Arc<Substitute>, String>>> = Mutex::new(BTreeMap::new());
+static KNOWN: ByContext<Key, Result<Arc<Substitute>, String>> = ByContext::new();
 
 struct Substitute {
     device: Device,
@@ -76,15 +75,9 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
     }
 }
 
-/// Gives up our objects in a context that the program has let go of, so that the driver can end it.
 pub unsafe fn release_context(it: clReleaseContext, call: &mut Call) -> Status {
     if call.keeps_inventory() && objects().inventory.kind_of(it.object).is_none() {
-        let mut known = lock(&KNOWN);
-        let ended: BTreeMap<_, _>;
-        (ended, *known) =
-            std::mem::take(&mut *known).into_iter().partition(|(key, _)| key.0 == it.object);
-        // Dropping a substitute calls the driver, which must not happen under a lock.
-        drop((known, ended));
+        KNOWN.forget(it.object);
     }
     // SAFETY: see the docs of `hooks`.
     unsafe { call.pass(it) }
@@ -238,14 +231,14 @@ unsafe fn substitute_for(
         let (context, id) = place.ok_or("the driver does not describe its queue")?;
         let program = driver.handle(it.kernel, driver::KERNEL_PROGRAM);
         let recipe = program.and_then(|it| recipe_of(it, id));
-        let key = (context, id, recipe.map(|it| it.units).unwrap_or_default(), name.to_owned());
-        if let Some(known) = lock(&KNOWN).get(&key) {
-            return known.clone().map_err(Refusal);
+        let key = (id, recipe.map(|it| it.units).unwrap_or_default(), name.to_owned());
+        if let Some(known) = KNOWN.get(context, &key) {
+            return known.map_err(Refusal);
         }
         let began = system::now();
         let question = Question {
             device: driver.text(id, driver::DEVICE_NAME).unwrap_or_default(),
-            units: key.2.clone(),
+            units: key.1.clone(),
             kernel: name.into(),
             may_have_variables: program.is_some_and(|it| driver.has_global_variables(it, id)),
             variant: Variant::default(),
@@ -266,8 +259,6 @@ unsafe fn substitute_for(
         };
         let made = build().map_err(|Refusal(cause)| cause);
         thread.writer.write(Overhead { began, ended: system::now() });
-        // Dropping a second thread's substitute calls the driver, which must not happen under a lock.
-        let first = lock(&KNOWN).entry(key).or_insert_with(|| made.clone()).clone();
-        first.map_err(Refusal)
+        KNOWN.keep(context, key, &made).map_err(Refusal)
     }
 }

@@ -1,6 +1,5 @@
 //! All that we keep for one device of one context.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use clprobe_layer::protocol::substitute::STATE_BYTES;
@@ -9,14 +8,14 @@ use super::substitutes::Substitutes;
 use super::tools::Tools;
 use crate::driver::{self, Handle};
 use crate::hooks::capture::Refusal;
-use crate::hooks::substitute::{Device, Owned};
+use crate::hooks::substitute::{ByContext, Device, Owned};
 use crate::system::lock;
 
 /// The most ends of runs of touched bytes that one search lists.
 pub const MOST_EDGES: usize = 1 << 14;
 
-/// The benches, by their contexts and devices.
-static BENCHES: Mutex<BTreeMap<(Handle, Handle), Arc<Bench>>> = Mutex::new(BTreeMap::new());
+/// The bench of each device.
+pub static BENCHES: ByContext<Handle, Arc<Bench>> = ByContext::new();
 
 pub struct Bench {
     pub device: Device,
@@ -45,14 +44,12 @@ impl Bench {
                 .handle(queue, driver::QUEUE_CONTEXT)
                 .zip(driver.handle(queue, driver::QUEUE_DEVICE));
             let (context, id) = place.ok_or("the driver does not describe its queue")?;
-            if let Some(known) = lock(&BENCHES).get(&(context, id)) {
-                return Ok(Arc::clone(known));
+            if let Some(known) = BENCHES.get(context, &id) {
+                return Ok(known);
             }
             let (device, (substitutes, tools, idle)) =
                 (Device::new(driver, context, id)?, Default::default());
-            let new = Arc::new(Self { device, substitutes, tools, idle });
-            let first = Arc::clone(lock(&BENCHES).entry((context, id)).or_insert(Arc::clone(&new)));
-            Ok(first)
+            Ok(BENCHES.keep(context, id, &Arc::new(Self { device, substitutes, tools, idle })))
         }
     }
 
@@ -76,14 +73,4 @@ impl Bench {
     pub fn give_back(&self, desk: Desk) {
         lock(&self.idle).push(desk);
     }
-}
-
-/// Gives up all our objects in a context that the program has released, so that the driver can end it.
-pub fn forget_context(context: Handle) {
-    let mut benches = lock(&BENCHES);
-    let ended: BTreeMap<_, _>;
-    (ended, *benches) =
-        std::mem::take(&mut *benches).into_iter().partition(|((own, _), _)| *own == context);
-    // Dropping a bench calls the driver, which must not happen under a lock.
-    drop((benches, ended));
 }

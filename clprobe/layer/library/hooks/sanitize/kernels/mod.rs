@@ -33,6 +33,6 @@ pub fn after_call(function: Function, object: Handle) {
         shadows::forget_ended();
     }
     if function == Function::clReleaseContext && !host::is_held(object) {
-        bench::forget_context(object);
+        bench::BENCHES.forget(object);
     }
 }
