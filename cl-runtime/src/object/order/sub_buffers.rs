@@ -42,6 +42,7 @@ impl Order {
         siblings: &DroppedSubBuffers,
     ) {
         if !self.faults.has(Fault::SubBuffersRace) {
+            siblings.0.lock().has_had_any = true;
             return;
         }
         let _alone = self.state.write();
