@@ -198,7 +198,7 @@ pub enum Order {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum TrialStep {
     /// Runs the variant with checks of bounds and for races. Answered with a `Tried` only if it strays or races.
-    CheckBounds,
+    CheckWinner,
     /// Checks only the bounds, and only if the kernel has local memory and nothing but the local size differs.
     CheckLocalSize,
     /// Runs the variant once. Answered with a `Tried` only if it fails.

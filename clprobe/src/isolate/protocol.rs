@@ -90,8 +90,8 @@ pub enum Message {
     },
     Prepared(Prepared),
     Tried(Outcome),
-    /// Why other local sizes cannot be tried with checks of bounds.
-    NoBounds(String),
+    /// Why a variant cannot get the checks of bounds, or those for races.
+    NoCheck(String),
     /// A launch has run as it is, and now runs on changed inputs or in another order.
     Experimenting,
     Judged(Judgement),

@@ -14,6 +14,6 @@ mod space;
 mod saved;
 
 pub use self::defines::{Defines, check_expected_macros};
-pub use self::saved::{Best, Saved, Subject, Trial, code_hash};
+pub use self::saved::{Best, Saved, Subject, Trial, Unchecked, code_hash};
 pub use self::search::Search;
 pub use self::space::{Axis, Setting, Sizes, Space};

@@ -64,8 +64,15 @@ pub struct Best {
     /// The time as a share of the captured launch's, with its interval. Null if no variant has beaten that
     /// launch, which is then the best itself.
     pub ratio: Option<[f64; 3]>,
-    /// Why nothing has shown that the variant stays inside its memory.
-    pub unchecked_bounds: Option<String>,
+    /// The fastest variant that could not get a winner's checks. It is the best only if the user allows that.
+    pub unchecked: Option<Unchecked>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Unchecked {
+    #[serde(flatten)]
+    pub setting: Setting,
+    pub cause: String,
 }
 
 impl Saved {

@@ -124,4 +124,15 @@ kernel void tally(global int* to, global uchar* flags) {
     // Neither is a race: each group has its own byte, and nothing reads the word.
     flags[get_group_id(0)] |= 64;
     to[1] = 7;
+#ifdef PEEKS
+    flags[get_group_id(0)] |= 0 * ((volatile global int*)to)[2];
+#endif
+}
+
+// Style 0 wastes time, and the quickest takes a pointer from a `?:` without its middle, which the rewriter cannot follow.
+kernel void veiled(volatile global int* to) {
+    for (int turn = 0; turn < (STYLE == 0 ? 10000 : STYLE == 1 ? 2000 : 1); turn++) to[get_global_id(0)] = 'a';
+#if STYLE == 2
+    (to ?: to)[get_global_id(0)] = 'a';
+#endif
 }

@@ -283,3 +283,18 @@ fn a_variant_that_can_lose_updates_gives_way_to_the_next() {
     let search = capture.tune("--define STYLE=0,1,2", &[]).is(0, &words);
     assert!(!search.stdout.contains("unseen"), "{}", search.stdout);
 }
+
+#[test]
+fn a_race_is_found_also_where_the_bounds_cannot_be_judged() {
+    let script = "buffer a 2; buffer b 8; launch tally 256 8 a b";
+    let capture = Tunable::capture("tally", "-DSTYLE=0 -DPEEKS", script);
+    let words = ["The best is -DSTYLE=1.", "has a race", "in the captured launch too"];
+    capture.tune("--define STYLE=0,1,2 --allow-unchecked", &[]).is(0, &words);
+}
+
+#[test]
+fn a_variant_that_cannot_be_checked_gives_way_to_the_next() {
+    let capture = Tunable::capture("veiled", "-DSTYLE=0", "buffer a 200; launch veiled 200 8 a");
+    let best = &capture.tune("--define STYLE=0,1,2 --json", &[]).is(0, &[]).json()["best"];
+    assert_eq!([&best["defines"]["STYLE"], &best["unchecked"]["defines"]["STYLE"]], ["1", "2"]);
+}

@@ -109,21 +109,25 @@ fn a_variant_that_is_right_by_luck_gives_way_to_the_next() {
 }
 
 #[test]
-fn a_stray_of_the_captured_launch_is_told_and_excuses_no_other() {
+fn a_variant_that_strays_as_the_captured_launch_does_wins_only_if_allowed() {
     let capture = Tunable::capture(
         "ahead",
         "-DSTYLE=0",
         "buffer a 200; buffer b 200; launch ahead 200 8 a b",
     );
-    capture.tune("--define STYLE=1", &[]).is(
-        0,
-        &[
-            "The best is -DSTYLE=1",
-            "It may stray out of its memory unseen: in the captured launch too, line 105 reads",
-        ],
-    );
+    let cause = ": in the captured launch too, line 105 reads";
+    let words = [
+        "No checked variant is surely faster",
+        "-DSTYLE=1 is faster, but cannot be checked",
+        cause,
+    ];
+    capture.tune("--define STYLE=1 --out best.json", &[]).is(0, &words);
+    capture.trace("--with best.json").is(0, &["is the same code"]);
     capture
-        .tune("--define STYLE=1 --global 201 --local 3", &[])
+        .tune("--define STYLE=1 --out best.json --allow-unchecked", &[])
+        .is(0, &["The best is -DSTYLE=1", "It may stray out of its memory or race unseen", cause]);
+    capture
+        .tune("--define STYLE=1 --global 201 --local 3 --allow-unchecked", &[])
         .is(1, &["line 107 writes element 200"]);
 }
 

@@ -180,7 +180,7 @@ impl<P: Plan> Crew<'_, P> {
     fn check_bounds(&self, seat: &mut Seat<'_>) -> Result<(), Stop> {
         let _turn = self.turns.read();
         let checked = self.take(seat, TrialStep::CheckLocalSize);
-        seat.no_bounds.take().inspect(|cause| tell_of_no_bounds(cause));
+        seat.unchecked.take().inspect(|cause| tell_of_no_bounds(cause));
         match checked {
             Err(Stop::Lost(error) | Stop::TimedOut(error)) => Err(Stop::LostWithChecks(error)),
             checked => checked.map(drop),

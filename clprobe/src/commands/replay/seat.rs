@@ -14,8 +14,8 @@ pub struct Seat<'a> {
     is_over: &'a dyn Fn() -> bool,
     session: Option<Session>,
     pub knows_standard: bool,
-    /// Why the worker could not check a variant's bounds, once it has said so.
-    pub no_bounds: Option<String>,
+    /// Why the worker could not make a check of a variant, once it has said so.
+    pub unchecked: Option<String>,
 }
 
 /// Why a trial has no further step.
@@ -35,7 +35,7 @@ pub enum Stop {
 
 impl<'a> Seat<'a> {
     pub fn new(supervisor: Supervisor<'a>, is_over: &'a dyn Fn() -> bool) -> Self {
-        Self { supervisor, is_over, session: None, knows_standard: false, no_bounds: None }
+        Self { supervisor, is_over, session: None, knows_standard: false, unchecked: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -72,7 +72,7 @@ impl<'a> Seat<'a> {
                 self.supervisor.timeout,
                 &mut |message| match message {
                     Message::Tried(outcome) => tried = outcome,
-                    Message::NoBounds(cause) => self.no_bounds = Some(cause),
+                    Message::NoCheck(cause) => _ = self.unchecked.get_or_insert(cause),
                     Message::Failed(words) => error = Some(anyhow!(words)),
                     _ => {}
                 },

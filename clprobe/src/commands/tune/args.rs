@@ -43,6 +43,9 @@ pub struct Args {
     pub budget: Option<Duration>,
     #[command(flatten)]
     pub checking: Checking,
+    /// Let a variant win by its results alone, if it cannot be checked for stray accesses and races
+    #[arg(long)]
+    pub allow_unchecked: bool,
     /// Keep the trials in this file, and go on from those that it has
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,

@@ -1,7 +1,7 @@
 //! Times the fastest variants again, each in a fresh worker and in turns with the captured launch.
 //!
 //! The fastest of many trials has had luck, and a worker may have been spoilt by the variants before it.
-//! The winner also runs with checks of bounds, which would cost every other variant a second build.
+//! The winner also runs with checks of bounds and for races, which would cost every other variant more builds.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::commands::replay::workers::Workers;
 use crate::isolate::{Locals, Order, Replay, Runs, Supervisor, TrialStep, Variant};
 use crate::output;
 use crate::replay::{Duel, Outcome, Verdict};
-use crate::tuning::{Best, Defines, Saved, Setting, Space, Trial};
+use crate::tuning::{Best, Defines, Saved, Setting, Space, Trial, Unchecked};
 
 /// This many right variants are timed again, if they are within `NEAR` of the fastest.
 const MOST_FINALISTS: usize = 3;
@@ -27,8 +27,8 @@ const TURNS: [u64; 2] = [11, 51];
 /// Two builds of the same code can differ steadily by a little, so a win must be by more.
 const WINNING_RATIO: f64 = 0.98;
 
-/// When this many winners have strayed, the cause is likely to be in every variant.
-const MOST_STRAYS: usize = 5;
+/// When this many winners have not passed the checks, the cause is likely to be in every variant.
+const MOST_REJECTIONS: usize = 5;
 
 /// With the checks, a run may take this many times as long, beside the usual timeout.
 const CHECKED_PATIENCE: u32 = 100;
@@ -40,34 +40,101 @@ struct Finalist {
     win: Option<(Duel, Best)>,
 }
 
-/// What a run with checks of bounds has shown.
+/// What a winner's checks have shown.
 enum Checked {
-    Inside,
-    Strays(Box<Outcome>),
+    Passed,
+    Failed(Box<Outcome>),
     Unknown(String),
 }
 
-/// Finds the best variant, and saves it. `captured` has the setting which the captured launch seems to have,
-/// and its time.
-pub fn conclude(
-    job: &Replay,
-    supervisor: Supervisor<'_>,
-    space: &Space,
-    journal: &mut Journal,
-    captured: (&Setting, u64),
-) -> Result<()> {
-    journal.save()?;
-    loop {
-        let best = best(job, supervisor, space, journal, captured)?;
-        let known = standing(&journal.saved.trials, space, best.as_ref());
-        // Meanwhile another rank may have found a faster variant, or have found this one wrong.
-        let save_if_current = |saved: &mut Saved| {
-            let is_current = standing(&saved.trials, space, best.as_ref()) == known;
-            is_current.then(|| saved.best = best)
-        };
-        if journal.save_after(save_if_current)?.is_some() {
-            return Ok(());
+pub struct Finals<'a> {
+    pub job: &'a Replay,
+    pub supervisor: Supervisor<'a>,
+    pub space: &'a Space,
+    /// The setting which the captured launch seems to have.
+    pub captured: &'a Setting,
+    pub baseline_ns: u64,
+    pub allows_unchecked: bool,
+}
+
+impl Finals<'_> {
+    /// Finds the best variant, and saves it.
+    pub fn conclude(&self, journal: &mut Journal) -> Result<()> {
+        journal.save()?;
+        loop {
+            let best = self.best(journal)?;
+            let known = standing(&journal.saved.trials, self.space, best.as_ref());
+            // Meanwhile another rank may have found a faster variant, or have found this one wrong.
+            let save_if_current = |saved: &mut Saved| {
+                let is_current = standing(&saved.trials, self.space, best.as_ref()) == known;
+                is_current.then(|| saved.best = best)
+            };
+            if journal.save_after(save_if_current)?.is_some() {
+                return Ok(());
+            }
         }
+    }
+
+    /// `None` if no variant is right. If none is surely faster, the captured launch is the best.
+    fn best(&self, journal: &mut Journal) -> Result<Option<Best>> {
+        let mut fastest = fastest_first(&journal.saved.trials, self.space).into_iter().peekable();
+        let (mut finalists, mut unchecked) = (Vec::new(), None);
+        for rejections in 1.. {
+            while let Some((ns, setting)) = fastest.next_if(|(ns, _)| has_room(&finalists, *ns)) {
+                finalists.extend(self.finalist(setting, ns, journal)?);
+            }
+            let Some((duel, best)) = take_winner(&mut finalists) else { break };
+            let wins = match check_winner(self.job, self.supervisor, &best)? {
+                Checked::Passed => true,
+                Checked::Unknown(cause) => {
+                    unchecked.get_or_insert(Unchecked { setting: best.setting.clone(), cause });
+                    self.allows_unchecked
+                }
+                Checked::Failed(outcome) => {
+                    journal.add(trial_of(best.setting.clone(), &outcome));
+                    false
+                }
+            };
+            if wins {
+                journal.saved.baseline_ns = Some(duel.original_ns);
+                return Ok(Some(Best { unchecked, ..best }));
+            } else if rejections == MOST_REJECTIONS {
+                output::note(format_args!(
+                    "the {MOST_REJECTIONS} fastest variants have not passed the checks for stray accesses and races, so no slower one is checked: leave them out with --where"
+                ));
+                finalists.clear();
+                break;
+            }
+        }
+        journal.saved.baseline_ns = Some(self.baseline_ns);
+        let is_any_right = !finalists.is_empty() || unchecked.is_some();
+        // Without defines, the setting is the captured code whether or not the guess was right.
+        let setting = Setting { defines: Defines::default(), ..self.captured.clone() };
+        Ok(is_any_right.then_some(Best {
+            setting,
+            median_ns: self.baseline_ns,
+            ratio: None,
+            unchecked,
+        }))
+    }
+
+    /// Runs a variant in turns with the captured launch. `None` if it is not right again.
+    fn finalist(
+        &self,
+        setting: Setting,
+        trial_ns: u64,
+        journal: &mut Journal,
+    ) -> Result<Option<Finalist>> {
+        // The captured values of the defines are a guess, which a much faster trial disproves.
+        let is_guess_wrong =
+            !setting.defines.0.is_empty() && NEAR * (trial_ns as f64) < self.baseline_ns as f64;
+        if setting == *self.captured && !is_guess_wrong {
+            return Ok(Some(Finalist { trial_ns, win: None }));
+        }
+        let turns = (FINAL_NS / (trial_ns + self.baseline_ns).max(1)).clamp(TURNS[0], TURNS[1]);
+        let outcome = duel(self.job, self.supervisor, &setting, turns)?;
+        journal.add(trial_of(setting.clone(), &outcome));
+        Ok(outcome.matches.then(|| Finalist { trial_ns, win: win_of(setting, &outcome) }))
     }
 }
 
@@ -76,57 +143,6 @@ fn standing(trials: &[Trial], space: &Space, best: Option<&Best>) -> (Option<Set
     let right = fastest_first(trials, space);
     let has_best = best.is_some_and(|best| right.iter().any(|(_, it)| *it == best.setting));
     (right.into_iter().next().map(|(_, setting)| setting), has_best)
-}
-
-/// `None` if no variant is right. If none is surely faster, the captured launch is the best.
-fn best(
-    job: &Replay,
-    supervisor: Supervisor<'_>,
-    space: &Space,
-    journal: &mut Journal,
-    (captured, baseline_ns): (&Setting, u64),
-) -> Result<Option<Best>> {
-    let mut fastest = fastest_first(&journal.saved.trials, space).into_iter().peekable();
-    let mut finalists = Vec::<Finalist>::new();
-    for strays in 1.. {
-        while let Some((trial_ns, setting)) = fastest.next_if(|(ns, _)| has_room(&finalists, *ns)) {
-            // The captured values of the defines are a guess, which a much faster trial disproves.
-            let is_guess_wrong =
-                !setting.defines.0.is_empty() && NEAR * (trial_ns as f64) < baseline_ns as f64;
-            if setting == *captured && !is_guess_wrong {
-                finalists.push(Finalist { trial_ns, win: None });
-                continue;
-            }
-            let turns = (FINAL_NS / (trial_ns + baseline_ns).max(1)).clamp(TURNS[0], TURNS[1]);
-            let outcome = duel(job, supervisor, &setting, turns)?;
-            journal.add(trial_of(setting.clone(), &outcome));
-            finalists.extend(
-                outcome.matches.then(|| Finalist { trial_ns, win: win_of(setting, &outcome) }),
-            );
-        }
-        let Some((duel, best)) = take_winner(&mut finalists) else { break };
-        let unchecked_bounds = match check_bounds(job, supervisor, &best)? {
-            Checked::Inside => None,
-            Checked::Unknown(cause) => Some(cause),
-            Checked::Strays(outcome) => {
-                journal.add(trial_of(best.setting, &outcome));
-                if strays < MOST_STRAYS {
-                    continue;
-                }
-                output::note(format_args!(
-                    "the {MOST_STRAYS} fastest variants race or stray out of their memory, so no slower one is checked: leave them out with --where"
-                ));
-                return Ok(None);
-            }
-        };
-        journal.saved.baseline_ns = Some(duel.original_ns);
-        return Ok(Some(Best { unchecked_bounds, ..best }));
-    }
-    journal.saved.baseline_ns = Some(baseline_ns);
-    // Without defines, the setting is the captured code whether or not the guess was right.
-    let setting = Setting { defines: Defines::default(), ..captured.clone() };
-    let unbeaten = Best { setting, median_ns: baseline_ns, ratio: None, unchecked_bounds: None };
-    Ok((!finalists.is_empty()).then_some(unbeaten))
 }
 
 /// The variants of this space that have been right, each behind its time.
@@ -148,7 +164,7 @@ fn has_room(finalists: &[Finalist], trial_ns: u64) -> bool {
 fn win_of(setting: Setting, outcome: &Outcome) -> Option<(Duel, Best)> {
     let duel = outcome.against_original.filter(|it| it.high < WINNING_RATIO)?;
     let (median_ns, ratio) = (outcome.times.median_ns?, Some([duel.low, duel.ratio, duel.high]));
-    Some((duel, Best { setting, median_ns, ratio, unchecked_bounds: None }))
+    Some((duel, Best { setting, median_ns, ratio, unchecked: None }))
 }
 
 fn take_winner(finalists: &mut Vec<Finalist>) -> Option<(Duel, Best)> {
@@ -160,7 +176,7 @@ fn take_winner(finalists: &mut Vec<Finalist>) -> Option<(Duel, Best)> {
     finalists.remove(index).win
 }
 
-fn check_bounds(job: &Replay, supervisor: Supervisor<'_>, best: &Best) -> Result<Checked> {
+fn check_winner(job: &Replay, supervisor: Supervisor<'_>, best: &Best) -> Result<Checked> {
     let (mut seat, variant) = (Seat::new(supervisor, &|| false), variant_of(job, &best.setting)?);
     let slowest_run = Duration::from_nanos(best.median_ns).saturating_mul(CHECKED_PATIENCE);
     let mut check = || {
@@ -168,15 +184,15 @@ fn check_bounds(job: &Replay, supervisor: Supervisor<'_>, best: &Best) -> Result
         seat.order(Order::Build(variant.clone()), None)?;
         seat.order(Order::HoldTo(job.standard.clone()), None)?;
         seat.order(
-            Order::Take(TrialStep::CheckBounds),
+            Order::Take(TrialStep::CheckWinner),
             Some(supervisor.timeout.saturating_add(slowest_run)),
         )
     };
     Ok(match check() {
-        Ok(_) | Err(Stop::CalledOff) => seat.no_bounds.map_or(Checked::Inside, Checked::Unknown),
-        Err(Stop::Failed(outcome)) => Checked::Strays(outcome),
+        Ok(_) | Err(Stop::CalledOff) => seat.unchecked.map_or(Checked::Passed, Checked::Unknown),
+        Err(Stop::Failed(outcome)) => Checked::Failed(outcome),
         // The checks keep a stray write from its target, which a loop may then wait for in vain.
-        Err(Stop::TimedOut(_)) => Checked::Strays(
+        Err(Stop::TimedOut(_)) => Checked::Failed(
             Outcome::failed(
                 None,
                 anyhow!("it does not end once its accesses are kept inside their memory"),

@@ -19,6 +19,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use cl_runtime::Value;
 
 pub use self::args::Args;
+use self::finals::Finals;
 use self::journal::Journal;
 use self::ranks::Ranks;
 use super::replay::comparison_text::line_of;
@@ -112,7 +113,15 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         let studied = study()?;
         search.join().map_err(|_| anyhow!("the search panicked"))?.map(|()| studied)
     })?;
-    finals::conclude(&job, site.supervisor, &space, &mut journal, (&captured, baseline_ns))?;
+    let finals = Finals {
+        job: &job,
+        supervisor: site.supervisor,
+        space: &space,
+        captured: &captured,
+        baseline_ns,
+        allows_unchecked: args.allow_unchecked,
+    };
+    finals.conclude(&mut journal)?;
     output::print_either(args.json, &journal.saved, || {
         text::of(&journal.saved, &space, &job.capture.manifest)
     })?;

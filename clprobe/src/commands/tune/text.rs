@@ -7,7 +7,7 @@ use crate::capture::Manifest;
 use crate::commands::replay::comparison_text::line_of_growth;
 use crate::commands::words::{counted, rounded, size, time};
 use crate::replay::Verdict;
-use crate::tuning::{Best, Saved, Setting, Space, Trial};
+use crate::tuning::{Best, Saved, Setting, Space, Trial, Unchecked};
 
 const MOST_ROWS: usize = 10;
 
@@ -71,8 +71,9 @@ pub fn of(saved: &Saved, space: &Space, manifest: &Manifest) -> String {
     }
     let verdict = match &saved.best {
         None => "No variant has passed every check.".to_owned(),
-        Some(Best { ratio: None, median_ns, .. }) => format!(
-            "No variant is surely faster than the captured launch, which takes {}.",
+        Some(Best { ratio: None, median_ns, unchecked, .. }) => format!(
+            "No {}variant is surely faster than the captured launch, which takes {}.",
+            if unchecked.is_some() { "checked " } else { "" },
             time(*median_ns)
         ),
         Some(Best { setting, median_ns, ratio: Some(ratios), .. }) => {
@@ -86,10 +87,15 @@ pub fn of(saved: &Saved, space: &Space, manifest: &Manifest) -> String {
         }
     };
     text += &format!("\n{verdict}\n");
-    if let Some(Best { setting, unchecked_bounds, .. }) = &saved.best {
-        text.extend(line_of_growth(manifest, &setting.local));
-        text.extend(unchecked_bounds.as_ref().map(|cause| {
-            format!("It may stray out of its memory unseen: {}.\n", Printable(cause))
+    if let Some(Best { setting: best, unchecked, .. }) = &saved.best {
+        text.extend(line_of_growth(manifest, &best.local));
+        text.extend(unchecked.iter().map(|Unchecked { setting, cause }| {
+            let (variant, cause) = (Printable(words_of(setting, saved)), Printable(cause));
+            if setting == best {
+                format!("It may stray out of its memory or race unseen: {cause}.\n")
+            } else {
+                format!("{variant} is faster, but cannot be checked for stray accesses and races: {cause}. With --allow-unchecked it can win.\n")
+            }
         }));
     }
     text

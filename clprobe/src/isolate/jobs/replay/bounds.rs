@@ -31,7 +31,7 @@ pub type Sizes<'a> = (&'a [usize], &'a Local);
 
 /// An access that has left its memory.
 struct Stray {
-    /// Its place and its sort of fault, which stay the same in another variant.
+    /// The access's place and its sort of fault, which stay the same in another variant.
     identity: (String, u32),
     words: String,
 }

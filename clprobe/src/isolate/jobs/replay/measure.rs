@@ -81,14 +81,10 @@ impl<'a> Stage<'a> {
             &variant.local,
         );
         match step {
-            TrialStep::CheckLocalSize => Ok(self.stray_at_local_size(variant)?.map(has_strayed)),
-            TrialStep::CheckBounds => {
-                let sizes = (&*variant.global, &variant.local);
-                let access = bounds::stray_access(loaded, trial, &variant.recipe, sizes);
-                let race = || races::new_race(loaded, trial, &variant.recipe, sizes).transpose();
-                let fault = access.transpose().or_else(race).transpose();
-                Ok(fault.inspect_err(tell_of_no_bounds).ok().flatten().map(has_strayed))
+            TrialStep::CheckLocalSize => {
+                Ok(self.stray_at_local_size(variant)?.map(has_failed_check))
             }
+            TrialStep::CheckWinner => Ok(self.stray_or_race(variant).map(has_failed_check)),
             TrialStep::Run => trial.launch(&launch, true).map(|()| None),
             TrialStep::Check { was_right } => trial.judge(&launch, was_right).map(Some),
             TrialStep::Time { cutoff_ns } => {
@@ -100,6 +96,14 @@ impl<'a> Stage<'a> {
                 Ok(Some(Outcome { verdict, times, ..Outcome::default() }))
             }
         }
+    }
+
+    /// A check that cannot be made is told of, and does not keep the other from being made.
+    fn stray_or_race(&self, Variant { recipe, global, local }: &Variant) -> Option<String> {
+        [bounds::stray_access, races::new_race].into_iter().find_map(|check| {
+            let finding = check(&self.loaded, &self.trial, recipe, (global, local));
+            finding.inspect_err(tell_of_no_check).ok()?
+        })
     }
 
     /// One build with checks serves every local size. A variant of the code would need its own, which
@@ -114,18 +118,18 @@ impl<'a> Stage<'a> {
             return Ok(None);
         }
         let bounds = bounds.get_or_init(|| {
-            Bounds::for_local_sizes(loaded, trial).inspect_err(tell_of_no_bounds).ok().flatten()
+            Bounds::for_local_sizes(loaded, trial).inspect_err(tell_of_no_check).ok().flatten()
         });
         bounds.as_ref().map_or(Ok(None), |it| it.first_stray(loaded, trial, (global, local)))
     }
 }
 
-fn has_strayed(access: String) -> Outcome {
-    Outcome::failed(None, anyhow!(access))
+fn has_failed_check(finding: String) -> Outcome {
+    Outcome::failed(None, anyhow!(finding))
 }
 
-fn tell_of_no_bounds(cause: &anyhow::Error) {
-    send(Message::NoBounds(format!("{cause:#}")));
+fn tell_of_no_check(cause: &anyhow::Error) {
+    send(Message::NoCheck(format!("{cause:#}")));
 }
 
 /// Spends no build on sizes that the device is sure to refuse.

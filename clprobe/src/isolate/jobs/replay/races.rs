@@ -25,8 +25,11 @@ pub fn new_race(
     if !loaded.queue.device().device_type()?.contains(DeviceType::CPU) {
         return Ok(None);
     }
-    let Some(race) = race_in(loaded, trial, recipe, sizes)? else { return Ok(None) };
-    Ok(race_in(loaded, trial, &loaded.recipe, captured_sizes(loaded))?.is_none().then_some(race))
+    let race_of = |recipe, sizes| {
+        race_in(loaded, trial, recipe, sizes).context("it does not run with the check for races")
+    };
+    let Some(race) = race_of(recipe, sizes)? else { return Ok(None) };
+    Ok(race_of(&loaded.recipe, captured_sizes(loaded))?.is_none().then_some(race))
 }
 
 fn race_in(
