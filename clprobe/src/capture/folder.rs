@@ -25,6 +25,13 @@ pub struct Capture {
 impl Capture {
     /// `path` is the capture's folder or its manifest.
     pub fn open(path: &Path) -> Result<Self> {
+        let capture = Self::open_code(path)?;
+        capture.check_hashes().with_context(|| damaged(path))?;
+        Ok(capture)
+    }
+
+    /// Opens a capture for its sources alone, which spares the time to check its memory.
+    pub fn open_code(path: &Path) -> Result<Self> {
         let is_manifest = path.ends_with(MANIFEST_FILE) && path.is_file();
         let named = path.parent().filter(|_| is_manifest).unwrap_or(path);
         let file = named.join(MANIFEST_FILE);
@@ -35,7 +42,7 @@ impl Capture {
         let manifest = Manifest::parse(&read_text(&file, MAX_MANIFEST_MIB)?);
         let manifest = manifest.with_context(|| file.display().to_string())?;
         let capture = Self { folder, manifest };
-        capture.check().with_context(|| format!("the capture {} is damaged", path.display()))?;
+        capture.check_sources().with_context(|| damaged(path))?;
         Ok(capture)
     }
 
@@ -65,8 +72,7 @@ impl Capture {
             .is_some_and(|it| it.options() != code.options() || contents(it) != contents(code))
     }
 
-    fn check(&self) -> Result<()> {
-        let Manifest { code, memory, .. } = &self.manifest;
+    fn check_sources(&self) -> Result<()> {
         for unit in self.manifest.codes().flat_map(Code::units) {
             for name in unit.headers.iter().chain([&unit.file]) {
                 self.file(name)?;
@@ -77,6 +83,11 @@ impl Capture {
                 self.entry(name)?;
             }
         }
+        Ok(())
+    }
+
+    fn check_hashes(&self) -> Result<()> {
+        let Manifest { code, memory, .. } = &self.manifest;
         let mut sealed =
             Vec::from_iter(memory.iter().flat_map(|it| it.after.iter().chain([&it.before])));
         if let Code::Il { module: file, .. } | Code::Binary { binary: file, .. } = code {
@@ -110,4 +121,8 @@ impl Capture {
 
 pub fn hash_of(file: &Path) -> io::Result<String> {
     Ok(blake3::Hasher::new().update_reader(File::open(file)?)?.finalize().to_string())
+}
+
+fn damaged(path: &Path) -> String {
+    format!("the capture {} is damaged", path.display())
 }
