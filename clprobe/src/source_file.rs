@@ -15,11 +15,7 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = read_bytes(path, MAX_MIB)?;
-        let text = match Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0)) {
-            (encoding, mark) if encoding == UTF_8 => with_stray_bytes_escaped(&bytes[mark..]),
-            (encoding, _) => encoding.decode(&bytes).0.into_owned(),
-        };
+        let text = text_of(&read_bytes(path, MAX_MIB)?);
         ensure!(
             !text.contains('\0'),
             "{}: it is not text, or is UTF-16 without a byte-order mark",
@@ -31,6 +27,14 @@ impl SourceFile {
     /// The text after a `#line`, so that a compiler's log says `name` and not a temporary file's.
     pub fn text_as(&self, name: &Path) -> String {
         format!("#line 1 \"{}\"\n{}", plain_name(name), self.text)
+    }
+}
+
+/// The text that a file with these bytes has.
+pub fn text_of(bytes: &[u8]) -> String {
+    match Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)) {
+        (encoding, mark) if encoding == UTF_8 => with_stray_bytes_escaped(&bytes[mark..]),
+        (encoding, _) => encoding.decode(bytes).0.into_owned(),
     }
 }
 

@@ -8,17 +8,16 @@ use anyhow::{Context, Result, bail, ensure};
 use clprobe_layer::protocol::capture::RECIPES_FOLDER;
 use clprobe_layer::protocol::replace::{Extent, Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code as Text, Question};
-use regex_lite::Regex;
 
 use super::capture::{Sources, caches, take_units};
 use super::layer_folder::LayerFolder;
-use super::namesakes::Namesakes;
+use super::namesakes::{Namesakes, definition_of};
 use super::process::Replacements;
 use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
 use crate::capture::{Code, Given, Place};
 use crate::output;
-use crate::replay::{Changes, Declared, Recipe};
+use crate::replay::{Changes, Declared, Recipe, Source};
 use crate::source_file::SourceFile;
 use crate::tuning::{Best, Saved, Subject, check_expected_macros, code_hash};
 
@@ -79,54 +78,96 @@ impl With {
             local,
         }
     }
+}
 
-    /// `None` if the file has no such kernel. The program's own source is saved in `folder`.
-    fn code_for(
-        &self,
-        question: &Question,
-        sources: &Sources,
-        namesakes: &mut Namesakes,
-        folder: &Path,
-    ) -> Result<Option<Text>> {
-        let Question { device, units, kernel, may_have_variables, .. } = question;
-        let code = match (self, saved_code(units, sources, folder)) {
-            (Self::Edited(file), Err(_)) if !spells_out(file, kernel)? => return Ok(None),
-            (_, code) => code?,
-        };
-        let original = Recipe::of(&code, folder, kernel, &Changes::default())?;
-        let recipe = match self {
-            Self::Edited(file) => {
-                let changes = Changes { source: Some(&file.path), ..Changes::default() };
-                Recipe::of(&code, folder, kernel, &changes)?
-            }
-            Self::Tuned(tuned) => {
-                let (subject, best) = &**tuned;
-                ensure!(
-                    *device == subject.device,
-                    "it runs on {device}, and the variant was checked on {}",
-                    subject.device
-                );
-                ensure!(
-                    code_hash(code.units(), folder)? == subject.code,
-                    "its source or its options are not the tuned ones"
-                );
-                best.setting.defines.applied_to(&original)?
-            }
-        };
-        let declared = recipe.declared(kernel);
-        if let Self::Edited(file) = self {
-            if !declared.as_ref().is_some_and(|it| it.has_kernel) && !spells_out(file, kernel)? {
-                return Ok(None);
-            }
-            check_expected_macros(&recipe, &original)?;
+/// Answers the layer's questions from the file.
+enum Replacer<'a> {
+    Tuned(&'a Subject, &'a Best),
+    Edited(&'a SourceFile, Namesakes<'a>),
+}
+
+impl<'a> Replacer<'a> {
+    fn new(with: &'a With) -> Self {
+        match with {
+            With::Tuned(tuned) => Self::Tuned(&tuned.0, &tuned.1),
+            With::Edited(file) => Self::Edited(file, Namesakes::of(file)),
         }
-        check_fit(declared, original.declared(kernel), *may_have_variables)?;
-        if let Self::Edited(file) = self {
-            namesakes.admit(file, kernel, &original)?;
-        }
-        let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
-        Ok(sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text }))
     }
+
+    /// The program's own source is saved in `folder`.
+    fn answer(&mut self, question: &Question, sources: &Sources, folder: &Path) -> Answer {
+        let code = saved_code(&question.units, sources, folder);
+        let recipe = match self {
+            Self::Tuned(subject, best) => {
+                code.and_then(|code| tuned((subject, best), question, &code, folder)).map(Some)
+            }
+            Self::Edited(file, namesakes) => {
+                edited((file, namesakes), question, code, sources, folder)
+            }
+        };
+        match recipe {
+            Ok(Some(Recipe::Source { mut sources, .. })) if !sources.is_empty() => {
+                let Source { options, text, .. } = sources.remove(0);
+                Answer::Kernel(Text { id: 0, options, source: text }, Vec::new())
+            }
+            Ok(_) => Answer::Refusal(String::new()),
+            Err(cause) => Answer::Refusal(format!("{cause:#}")),
+        }
+    }
+
+    fn check_replacements(&self) -> Result<()> {
+        let Self::Edited(_, namesakes) = self else { return Ok(()) };
+        namesakes.check_replacements()
+    }
+}
+
+fn tuned(
+    (subject, best): (&Subject, &Best),
+    question: &Question,
+    code: &Code,
+    folder: &Path,
+) -> Result<Recipe> {
+    let Question { device, kernel, may_have_variables, .. } = question;
+    ensure!(
+        *device == subject.device,
+        "it runs on {device}, and the variant was checked on {}",
+        subject.device
+    );
+    ensure!(
+        code_hash(code.units(), folder)? == subject.code,
+        "its source or its options are not the tuned ones"
+    );
+    let original = Recipe::of(code, folder, kernel, &Changes::default())?;
+    let recipe = best.setting.defines.applied_to(&original)?;
+    check_fit(recipe.declared(kernel), original.declared(kernel), *may_have_variables)?;
+    Ok(recipe)
+}
+
+/// `None` if the file has no such kernel.
+fn edited(
+    (file, namesakes): (&SourceFile, &mut Namesakes<'_>),
+    Question { kernel, may_have_variables, .. }: &Question,
+    code: Result<Code>,
+    sources: &Sources,
+    folder: &Path,
+) -> Result<Option<Recipe>> {
+    let is_spelt_out = definition_of(kernel)?.is_match(&file.text);
+    if code.is_err() && !is_spelt_out {
+        return Ok(None);
+    }
+    let (code, changes) = (code?, Changes { source: Some(&file.path), ..Changes::default() });
+    let recipe = Recipe::of(&code, folder, kernel, &changes)?;
+    let declared = recipe.declared(kernel);
+    if !is_spelt_out && !declared.as_ref().is_some_and(|it| it.has_kernel) {
+        return Ok(None);
+    }
+    let original = Recipe::of(&code, folder, kernel, &Changes::default())?;
+    let source = original.own_text().unwrap_or_default();
+    namesakes.check_source(kernel, source, sources.texts())?;
+    check_expected_macros(&recipe, &original)?;
+    check_fit(declared, original.declared(kernel), *may_have_variables)?;
+    namesakes.note_replacement(kernel, source);
+    Ok(Some(recipe))
 }
 
 /// `may_have_variables` is what the driver says of the original, and counts if our parser cannot read that.
@@ -154,11 +195,6 @@ fn saved_code(units: &[u64], sources: &Sources, folder: &Path) -> Result<Code> {
         _ => bail!("its program was linked from several sources"),
     };
     Ok(Code::Source { units: vec![source.save(folder, "", "")?], link_options: None })
-}
-
-/// The plain text shows a kernel that our parser misses, such as one behind a macro of the device.
-fn spells_out(file: &SourceFile, kernel: &str) -> Result<bool> {
-    Ok(Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel)))?.is_match(&file.text))
 }
 
 fn likenesses_of(arguments: &[Option<Given>]) -> Vec<Likeness> {
@@ -197,29 +233,16 @@ pub fn trace_with(
     fs::create_dir(folder.path(RECIPES_FOLDER))?;
     let request =
         Request { replace: Some(with.replacing()), variables: caches::variables(), ..request };
-    let mut namesakes = match with {
-        With::Edited(file) => Namesakes::of(file),
-        With::Tuned(_) => Namesakes::default(),
-    };
+    let mut replacer = Replacer::new(with);
     let trace = trace_in(&folder, command, &request, interim, &mut || {
         take_units(&folder, |id, told| sources.add(id, told, &folder));
         folder.answer_questions(|id, question| {
-            match with.code_for(
-                &question,
-                &sources,
-                &mut namesakes,
-                &folder.path(&format!("code-{id}")),
-            ) {
-                Ok(code) => {
-                    code.map_or(Answer::Refusal(String::new()), |it| Answer::Kernel(it, Vec::new()))
-                }
-                Err(cause) => Answer::Refusal(format!("{cause:#}")),
-            }
+            replacer.answer(&question, &sources, &folder.path(&format!("code-{id}")))
         });
     })?;
     let mut replacements = Replacements::new();
     for (key, count) in trace.processes.iter().flat_map(|it| &it.replacements) {
         *replacements.entry(key.clone()).or_default() += count;
     }
-    Ok((trace, replacements, namesakes.check()))
+    Ok((trace, replacements, replacer.check_replacements()))
 }

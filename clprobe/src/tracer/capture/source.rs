@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::caches::without_pyopencls_mark;
 use crate::capture::{Inside, Unit};
+use crate::source_file::text_of;
 
 /// What the layer tells of a source.
 #[derive(Deserialize)]
@@ -43,6 +44,11 @@ impl Source {
         let mirror = Mirror::gather(told.source(), options, &told.embedded, told.folder())?;
         let mut paths = mirror.headers.keys().chain(&mirror.include).chain(&mirror.current);
         paths.all(|path| inside("headers", path).is_ok()).then_some(Self(mirror))
+    }
+
+    /// The text without its headers, as it reads once it is saved.
+    pub fn text(&self) -> String {
+        text_of(&self.0.text)
     }
 
     /// Writes the files into a capture's `folder`, with names that start with `prefix`. `suffix` keeps

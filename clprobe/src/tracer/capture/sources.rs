@@ -38,6 +38,10 @@ impl Sources {
         }
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = String> {
+        self.distinct.iter().map(|it| it.text())
+    }
+
     pub fn get(&self, id: u64) -> Option<&Source> {
         self.by_id.get(&id).map(Arc::as_ref)
     }
