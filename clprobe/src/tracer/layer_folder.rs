@@ -11,8 +11,8 @@ use clprobe_layer::protocol::substitute::{ANSWER, Answer, QUESTION, Question};
 use clprobe_layer::protocol::*;
 
 use super::inspect::Libraries;
-use super::private_folder::PrivateFolder;
 use crate::drivers::variable;
+use crate::private_folder::PrivateFolder;
 
 pub struct LayerFolder(PrivateFolder);
 

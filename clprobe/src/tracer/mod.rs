@@ -1,8 +1,6 @@
 //! Runs a program with the layer in it, and turns the layer's records into profiles.
 
 // Each module imports only from those above it.
-mod private_folder;
-
 mod clock;
 mod inspect;
 mod memory;

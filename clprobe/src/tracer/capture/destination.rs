@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use cl_profile::json::write_pretty_json;
 
 use crate::capture::{MANIFEST_FILE, Manifest};
-use crate::tracer::private_folder::PrivateFolder;
+use crate::private_folder::PrivateFolder;
 
 pub struct Destination {
     path: PathBuf,

@@ -25,10 +25,10 @@ pub use self::inbox::Inbox;
 pub use self::ticket::{Copied, Origin};
 use super::capture::{Sources, caches, take_units};
 use super::layer_folder::{LayerFolder, file_system_of};
-use super::private_folder::PrivateFolder;
 use super::request::Request;
 use super::run::{Trace, trace_in};
 use super::sites::{Symbols, site_id};
+use crate::private_folder::PrivateFolder;
 
 /// The copies of memory stay off the disk if shared memory has this much room.
 const ROOM_IN_MEMORY: u64 = 8 << 30;
