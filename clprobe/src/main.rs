@@ -11,7 +11,6 @@
 // Each module imports only from those above it.
 mod demangle;
 mod output;
-#[cfg(unix)]
 mod private_folder;
 mod source_file;
 

@@ -7,6 +7,8 @@ use cl_property_tests::programs::{Ran, built, clprobe};
 use cl_property_tests::tuning::Tunable;
 use serde_json::{Value, json};
 
+use crate::survival::eventually;
+
 fn sorted(report: &Value, field: impl Fn(&Value) -> String) -> Vec<String> {
     let mut all = Vec::from_iter(report["trials"].as_array().unwrap().iter().map(field));
     all.sort();
@@ -53,6 +55,22 @@ fn a_search_goes_on_from_its_file_and_overwrites_no_other() {
     capture.bench.write("notes.txt", "mine");
     capture.tune("--out notes.txt", &[]).is(2, &["nothing is overwritten"]);
     assert_eq!(fs::read_to_string(capture.bench.path("notes.txt")).unwrap(), "mine");
+}
+
+#[test]
+fn a_search_that_is_killed_leaves_no_temporary_folder() {
+    let (capture, temporary) = (Tunable::scale(), tempfile::tempdir().unwrap());
+    let mut tune = capture.bench.inside(clprobe(&["tune", "launch", "--define", "STYLE=5"]));
+    let mut search = tune.env("TMPDIR", temporary.path()).spawn().unwrap();
+    let has_folder = || {
+        let mut names = fs::read_dir(temporary.path()).unwrap().map(|it| it.unwrap().file_name());
+        names.any(|name| name.to_string_lossy().starts_with("clprobe-"))
+    };
+    eventually("the search has begun", has_folder);
+    // The folder exists a moment before the process that removes it.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    search.kill().and_then(|()| search.wait()).unwrap();
+    eventually("the folder is gone", || !has_folder());
 }
 
 #[test]

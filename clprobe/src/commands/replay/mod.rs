@@ -33,6 +33,7 @@ use super::options::DeviceChoice;
 use crate::capture::{Given, Manifest};
 use crate::isolate::{Locals, Position, Replay, Runs, Supervisor, Variant};
 use crate::output;
+use crate::private_folder::PrivateFolder;
 use crate::replay::{Changes, Recipe, open_capture};
 use crate::survey::Survey;
 
@@ -137,8 +138,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
 
     let is_edited = args.source.is_some() || args.options.is_some() || capture.is_edited();
     let is_changed = is_edited || args.local.is_some() || !site.is_captured;
-    let scratch = tempfile::tempdir()?;
-    let folder = std::path::absolute(&scratch)?;
+    let scratch = PrivateFolder::temporary()?;
     let mut job = Replay {
         device: site.device,
         recipe,
@@ -146,10 +146,10 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         standard: args.checking.standard(&capture),
         runs: args.runs(),
         original: None,
-        for_cuda: args.has_cuda().then(|| folder.clone()),
+        for_cuda: args.has_cuda().then(|| scratch.path().to_owned()),
         capture,
     };
-    let reference = checking::learn(&mut job, site, survey.as_ref(), &folder);
+    let reference = checking::learn(&mut job, site, survey.as_ref(), scratch.path());
     if is_edited && reference.runs_here && !args.is_sweep() && job.for_cuda.is_none() {
         job.original = Some(Variant::as_captured(&job.capture)?);
     }

@@ -6,7 +6,8 @@ use std::process::ExitStatus;
 
 use anyhow::Result;
 use serde::Serialize;
-use tempfile::TempDir;
+
+use crate::private_folder::PrivateFolder;
 
 /// The exit status that compute-sanitizer is told to use if it finds an error.
 const FOUND_ERRORS: i32 = 97;
@@ -29,7 +30,7 @@ since it fills each buffer first. Nor can it show a race with another command, o
 /// One run of a tool, which writes its report to a temporary file.
 pub struct Watch {
     tool: Tool,
-    folder: TempDir,
+    folder: PrivateFolder,
     flags: Vec<OsString>,
 }
 
@@ -59,7 +60,7 @@ impl Tool {
 
 impl Watch {
     pub fn new(tool: Tool, flags: &[OsString]) -> Result<Self> {
-        Ok(Self { tool, folder: tempfile::tempdir()?, flags: flags.to_vec() })
+        Ok(Self { tool, folder: PrivateFolder::temporary()?, flags: flags.to_vec() })
     }
 
     /// The tool's command line, to which the worker's is appended.

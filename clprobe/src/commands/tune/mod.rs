@@ -30,6 +30,7 @@ use super::replay::{checking, device};
 use crate::inventory::{self, Device};
 use crate::isolate::{Locals, Replay, Runs, Supervisor};
 use crate::output;
+use crate::private_folder::PrivateFolder;
 use crate::replay::{Changes, GroupLimits, Recipe, open_capture};
 use crate::survey::Survey;
 use crate::tuning::{Defines, Setting, Sizes, Space, Subject};
@@ -79,7 +80,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         Journal::open(Subject::of(&capture, device.text("CL_DEVICE_NAME"), &checks)?, out)?;
     journal.saved.variants = space.points.count;
 
-    let (scratch, standard) = (tempfile::tempdir()?, args.checking.standard(&capture));
+    let (scratch, standard) = (PrivateFolder::temporary()?, args.checking.standard(&capture));
     let runs = Runs::Within(TIME_FOR_EACH_TRIAL);
     let unstudied = Replay {
         capture,
@@ -91,12 +92,11 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
         original: None,
         for_cuda: None,
     };
-    let folder = std::path::absolute(&scratch)?;
     let pool =
         Pool { job: &unstudied, supervisor: site.supervisor, device, terms: OnceLock::new() };
     let study = || {
         let mut job = unstudied.clone();
-        let reference = checking::learn(&mut job, site, Some(&survey), &folder);
+        let reference = checking::learn(&mut job, site, Some(&survey), scratch.path());
         let baseline_ns = baseline(&job, site.supervisor, &reference);
         let terms = |ns: &u64| Terms {
             standard: job.standard.clone(),
