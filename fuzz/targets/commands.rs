@@ -12,6 +12,7 @@ mod tool {
     pub mod inventory;
     pub mod isolate;
     pub mod output;
+    pub mod private_folder;
     pub mod replay;
     pub mod source_file;
     pub mod survey;
