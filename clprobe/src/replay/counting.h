@@ -1,20 +1,6 @@
-// The hooks of `replay --lines`. `counting.rs` defines the numbers that this file uses.
+// The hooks of `replay --lines`. `counting.rs` defines the numbers that this file uses, and `pieces.h` its objects.
 //
 // Each work-item counts in private variables, and adds those to global memory as it ends.
-
-enum { __HOOK_GLOBAL, __HOOK_CONSTANT = __HOOK_GLOBAL, __HOOK_LOCAL, __HOOK_PLAIN };
-
-// `first` is the place of a buffer's first byte among all the launch's memory.
-typedef struct {
-    size_t start, size, first;
-    uint space;
-} __hook_object;
-
-// The buffers and the local memory that a pointer may lead into if it has been kept in memory or in a number.
-typedef struct {
-    __hook_object objects[__HOOK_SEARCHED + 1];
-    uint count;
-} __hook_known;
 
 typedef struct {
     // Two for each hook: its global bytes or its calls, and its local bytes.
@@ -24,35 +10,6 @@ typedef struct {
     __global ulong* log;
     __private __hook_known* known;
 } __hook_context;
-
-__HOOK_HOT __hook_object __hook_new_object(size_t start, size_t size, size_t first, uint space) {
-    __hook_object object = {start, size, first, space};
-    return object;
-}
-
-#define __HOOK_NULL __hook_new_object(0, 0, 0, __HOOK_PLAIN)
-#define __HOOK_UNKNOWN __hook_new_object(0, 0, 0, __HOOK_PLAIN)
-#define __HOOK_VARIABLE(space, name, number, unit) (__HOOK_##space == __HOOK_LOCAL && __HOOK_SEARCHED \
-    ? __hook_new_object(__HOOK_ADDRESS_##space(&name), sizeof(name), 0, __HOOK_LOCAL) : __hook_new_object(0, 0, 0, __HOOK_##space))
-#define __HOOK_ARGUMENT(space, name, number, unit) \
-    __hook_new_object(__HOOK_ADDRESS_##space(name), __HOOK_SIZE_##number, __HOOK_FIRST_##number, __HOOK_##space)
-
-__HOOK_HOT void __hook_remember(__private __hook_known* known, __hook_object object) {
-    for (uint index = 0; index < __HOOK_SEARCHED && index < known->count; index++) {
-        __hook_object other = known->objects[index];
-        if (other.start == object.start && other.size == object.size && other.space == object.space) return;
-    }
-    if (known->count < __HOOK_SEARCHED && object.size > 0) known->objects[known->count++] = object;
-}
-
-// Two address spaces may use the same numbers, unless pointers are generic.
-__HOOK_HOT __hook_object __hook_resolve(__hook_context hook, __hook_object object, uint space, size_t address) {
-    for (uint index = 0; index < __HOOK_SEARCHED && index < hook.known->count && object.space == __HOOK_PLAIN; index++) {
-        __hook_object other = hook.known->objects[index];
-        if ((space == __HOOK_PLAIN || space == other.space) && address - other.start < other.size) object = other;
-    }
-    return object;
-}
 
 // Marks the pieces of a buffer that an access starts in, so that each counts once however often it is used.
 __HOOK_HOT void __hook_mark(__hook_context hook, __hook_object object, size_t address, size_t bytes, uint how) {
@@ -64,7 +21,7 @@ __HOOK_HOT void __hook_mark(__hook_context hook, __hook_object object, size_t ad
 }
 
 __HOOK_HOT void __hook_count(__hook_context hook, uint slot, uint space, size_t address, size_t bytes, __hook_object object, uint how) {
-    object = __hook_resolve(hook, object, space, address);
+    object = __hook_resolve(hook.known, object, space, address);
     // Only its object tells where a generic pointer leads.
     if (space == __HOOK_PLAIN && __HOOK_HAS_GENERIC) space = object.space;
     if (space == __HOOK_LOCAL) hook.counts[2 * slot + 1] += bytes;
@@ -91,7 +48,7 @@ __HOOK_HOT bool __hook_span(
     __hook_context hook, uint slot, uint space, size_t address, size_t bytes, size_t count, size_t stride, __hook_object object, uint how
 ) {
     if (get_local_id(0) | get_local_id(1) | get_local_id(2)) return true;
-    object = __hook_resolve(hook, object, space, address);
+    object = __hook_resolve(hook.known, object, space, address);
     hook.counts[2 * slot + (space == __HOOK_LOCAL)] += bytes * count;
     for (size_t index = 0; index < count && space == __HOOK_GLOBAL; index++) __hook_mark(hook, object, address + index * stride * bytes, bytes, how);
     return true;
@@ -104,7 +61,6 @@ __HOOK_HOT bool __hook_span(
 #define __HOOK_CALL(access) __hook.counts[2 * __HOOK_SLOT_##access]++
 #define __HOOK_INDEX(index, length, access, how) false
 #define __HOOK_MAY_WRITE(space, pointer) true
-#define __HOOK_REMEMBER(object) __hook_remember(__hook.known, object)
 #define __HOOK_PARAMETER(number)
 #define __HOOK_PARAMETERS __global uint* __hook_totals, __global uchar* __hook_marks, __global ulong* __hook_log
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use cl_source::rewrite::{Access, COMPILERS, Hooked, Kernel, Program, Space, how};
+use cl_source::rewrite::{Access, Hooked, Kernel, Program, Space, how};
 use serde::{Deserialize, Serialize};
 
 use super::local_sizes::along_three_axes;
@@ -78,19 +78,16 @@ impl Counter<'_> {
 
     /// Wide counters take twice the registers.
     pub fn source(&self, local: &Local, has_wide_counters: bool) -> String {
-        let mut text = self.pieces().defines(|it| self.manifest.bytes_of(it, local.as_deref()));
+        let mut text = self.pieces().prelude(self.kernel, self.program, local.as_deref());
         let mut define = |name: &str, value: &dyn std::fmt::Display| {
             _ = writeln!(text, "#define __HOOK_{name} {value}")
         };
-        let locals = self.program.variables.iter().filter(|it| it.space == Space::Local);
-        let objects = self.manifest.arguments.len() + locals.count();
         let numbers = [
             ("PIECE", PIECE),
             ("PIECES", self.pieces().count()),
             ("STRIPES", STRIPES),
             ("LOW_BITS", LOW_BITS),
             ("SLOTS", self.slots()),
-            ("SEARCHED", if self.kernel.needs.unknown_pointers { objects } else { 0 }),
         ];
         let samples = [("SAMPLED_GROUPS", SAMPLED_GROUPS), ("SAMPLED_ITEMS", SAMPLED_ITEMS)];
         numbers.iter().chain(&samples).for_each(|(name, value)| define(name, value));
@@ -113,7 +110,7 @@ impl Counter<'_> {
             ),
         );
         define("KERNEL", &group_attribute(local.as_deref().map(along_three_axes)));
-        format!("{text}{COMPILERS}{}\n{}", include_str!("counting.h"), self.kernel.source)
+        format!("{text}{}\n{}", include_str!("counting.h"), self.kernel.source)
     }
 
     pub fn needed_bytes(&self, marks: &[u8]) -> u64 {

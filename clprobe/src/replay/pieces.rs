@@ -1,6 +1,8 @@
 //! Numbers the pieces of a launch's memory across all its blocks, for hooks that keep a note for each.
 
-use crate::capture::{Given, Manifest};
+use cl_source::rewrite::{COMPILERS, Kernel, Program, Space};
+
+use crate::capture::Manifest;
 
 pub struct Pieces<'a> {
     pub manifest: &'a Manifest,
@@ -14,15 +16,22 @@ impl Pieces<'_> {
         self.before(self.manifest.memory.len()).max(1)
     }
 
-    /// The macros that tell the hooks each argument's size, and where among all pieces its first byte is.
-    pub fn defines(&self, size_of: impl Fn(&Given) -> usize) -> String {
+    /// The source that such hooks begin with. It knows each argument's size, and the place of its first byte.
+    pub fn prelude(&self, kernel: &Kernel, program: &Program, local: Option<&[usize]>) -> String {
         let arguments = self.manifest.arguments.iter().map(|it| &it.given);
-        String::from_iter(arguments.enumerate().map(|(index, given)| {
-            let size = size_of(given);
+        let locals = program.variables.iter().filter(|it| it.space == Space::Local);
+        let searched =
+            if kernel.needs.unknown_pointers { arguments.len() + locals.count() } else { 0 };
+        let places = String::from_iter(arguments.enumerate().map(|(index, given)| {
+            let size = self.manifest.bytes_of(given, local);
             let first =
                 given.place().map_or(0, |it| self.bytes * self.before(it.memory) + it.offset);
             format!("#define __HOOK_SIZE_{index} {size}\n#define __HOOK_FIRST_{index} {first}\n")
-        }))
+        }));
+        format!(
+            "{places}#define __HOOK_SEARCHED {searched}\n{COMPILERS}{}",
+            include_str!("pieces.h")
+        )
     }
 
     fn before(&self, block: usize) -> usize {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use cl_source::rewrite::{COMPILERS, Kernel, Program, how};
+use cl_source::rewrite::{Kernel, Program, how};
 
 use super::pieces::Pieces;
 use crate::capture::Manifest;
@@ -18,8 +18,7 @@ fn words_of(manifest: &Manifest) -> Pieces<'_> {
 
 /// The whole source. The kernel takes two further buffers: the notes, and one word for its finding.
 pub fn source_with_notes(kernel: &Kernel, program: &Program, manifest: &Manifest) -> String {
-    // Local memory gets no size, and so no notes, since each work-group has its own.
-    let mut text = words_of(manifest).defines(|given| given.place().map_or(0, |it| it.bytes));
+    let mut text = words_of(manifest).prelude(kernel, program, None);
     let mut define = |name: &str, value: usize| _ = writeln!(text, "#define __HOOK_{name} {value}");
     for (name, bit) in [("READS", how::READS), ("WRITES", how::WRITES), ("IS_LOOSE", how::IS_LOOSE)]
     {
@@ -28,7 +27,7 @@ pub fn source_with_notes(kernel: &Kernel, program: &Program, manifest: &Manifest
     for (index, access) in program.accesses.iter().enumerate() {
         define(&format!("IS_ATOMIC_{index}"), is_atomic(&access.expression).into());
     }
-    format!("{text}{COMPILERS}{}\n{}", include_str!("updates.h"), kernel.source)
+    format!("{text}{}\n{}", include_str!("updates.h"), kernel.source)
 }
 
 fn is_atomic(expression: &str) -> bool {
