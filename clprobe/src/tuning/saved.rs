@@ -76,11 +76,11 @@ pub struct Unchecked {
 }
 
 impl Saved {
-    pub fn new(subject: Subject) -> Self {
+    pub fn new(subject: Subject, variants: usize) -> Self {
         Self {
             format: FORMAT,
             subject,
-            variants: 0,
+            variants,
             baseline_ns: None,
             best: None,
             trials: Vec::new(),

@@ -30,9 +30,9 @@ pub struct Journal {
 
 impl Journal {
     /// Takes in the trials that `file` has already. Fails if those are of another launch.
-    pub fn open(subject: Subject, file: Option<PathBuf>) -> Result<Self> {
+    pub fn open(subject: Subject, variants: usize, file: Option<PathBuf>) -> Result<Self> {
         let mut journal = Self {
-            saved: Saved::new(subject),
+            saved: Saved::new(subject, variants),
             file,
             indices: HashMap::new(),
             next_save: Instant::now(),
@@ -40,7 +40,7 @@ impl Journal {
         journal.save().map(|()| journal)
     }
 
-    /// A variant that has once been wrong, or has failed, stays so.
+    /// A variant that has once been wrong, or has failed, stays so. One that was stopped as slow can still run in full.
     pub fn add(&mut self, trial: Trial) {
         let mut setting = trial.setting.clone();
         setting.defines.0.sort_keys();
@@ -48,9 +48,7 @@ impl Journal {
             (&mut self.saved.trials, serde_json::to_string(&setting).unwrap_or_default());
         let index = *self.indices.entry(key).or_insert(trials.len());
         match trials.get_mut(index) {
-            Some(known) if known.verdict <= Verdict::Slow && trial.verdict > Verdict::Slow => {
-                *known = trial
-            }
+            Some(known) if overrules(trial.verdict, known.verdict) => *known = trial,
             Some(_) => {}
             None => trials.push(trial),
         }
@@ -73,7 +71,7 @@ impl Journal {
         let cannot = || format!("cannot write {}", file.display());
         let _lock = Lock::take(&file).with_context(cannot)?;
         if file.metadata().is_ok_and(|it| it.len() > 0) {
-            let Saved { subject, trials, best, .. } =
+            let Saved { subject, trials, best, baseline_ns, .. } =
                 Saved::open(&file).context("nothing is overwritten")?;
             ensure!(
                 subject == self.saved.subject,
@@ -81,7 +79,8 @@ impl Journal {
                 file.display()
             );
             trials.into_iter().for_each(|trial| self.add(trial));
-            self.saved.best = best;
+            (self.saved.best, self.saved.baseline_ns) =
+                (best, self.saved.baseline_ns.or(baseline_ns));
         }
         let changed = change(&mut self.saved);
         let write = || {
@@ -95,6 +94,10 @@ impl Journal {
         self.next_save = began + began.elapsed() * SAVING_SHARE;
         Ok(changed)
     }
+}
+
+fn overrules(new: Verdict, known: Verdict) -> bool {
+    known <= Verdict::Slow && new > Verdict::Slow || (known, new) == (Verdict::Slow, Verdict::Right)
 }
 
 /// A folder beside the file. Making one is atomic on the file systems of clusters too, many of which have no

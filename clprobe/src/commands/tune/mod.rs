@@ -76,9 +76,8 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     let space = Space::new(args.defines.clone(), &sizes, &capture.manifest, &limits_of(&device))?;
     let checks = format!("{:?} {:?}", args.checking.tolerances, args.checking.types);
     let out = args.out.as_deref().map(std::path::absolute).transpose()?;
-    let mut journal =
-        Journal::open(Subject::of(&capture, device.text("CL_DEVICE_NAME"), &checks)?, out)?;
-    journal.saved.variants = space.points.count;
+    let subject = Subject::of(&capture, device.text("CL_DEVICE_NAME"), &checks)?;
+    let mut journal = Journal::open(subject, space.points.count, out)?;
 
     let (scratch, standard) = (PrivateFolder::temporary()?, args.checking.standard(&capture));
     let runs = Runs::Within(TIME_FOR_EACH_TRIAL);
