@@ -46,7 +46,7 @@ __HOOK_DEFINE(LOCAL, __local, false)
 __HOOK_DEFINE(PLAIN, , __HOOK_HAS_GENERIC)
 
 #define __HOOK_ACCESS(space, pointer, first, bytes, object, access, how, is_refused) \
-    __hook_access_##space(__hook, pointer, first, bytes, object, access, __HOOK_IS_ATOMIC_##access ? 0 : (how))
+    __hook_access_##space(__hook, pointer, first, bytes, object, access, (how) & ~__HOOK_IGNORED_##access)
 #define __HOOK_SPAN(space, pointer, bytes, count, stride, object, access, how) true
 #define __HOOK_INDEX(index, length, access, how) false
 #define __HOOK_MAY_WRITE(space, pointer) true

@@ -136,3 +136,26 @@ kernel void veiled(volatile global int* to) {
     (to ?: to)[get_global_id(0)] = 'a';
 #endif
 }
+
+// Trick 0 wastes time, and is right. The others are quick, and most have a fault that no result shows.
+kernel void sly(volatile global int* to) {
+#if TRICK == 0
+    for (int turn = 0; turn < 2000; turn++) atomic_or(to, 1);
+#ifdef VEILED
+    atomic_or(to ?: to, 1);
+#endif
+#elif TRICK == 1
+    atomic_or(to, 1 + 0 * *(volatile global int*)((size_t)to + 8));
+#elif TRICK == 2
+    *(volatile global int*)(size_t)to |= 1;
+#elif TRICK == 3
+    atomic_xchg(to, to[0] | 1);
+#elif TRICK == 4
+    to[0] = atomic_add(to, 0) | 1;
+#elif TRICK == 5
+    atomic_or(to, 1 + 0 * to[2]);
+#else
+    // This one has no fault, although it reads without an atomic.
+    for (int old = to[0]; atomic_cmpxchg(to, old, old | 1) != old;) old = to[0];
+#endif
+}

@@ -334,7 +334,7 @@ fn a_variant_that_can_lose_updates_gives_way_to_the_next() {
         Tunable::capture("tally", "-DSTYLE=0", "buffer a 2; buffer b 8; launch tally 256 8 a b");
     let words = [
         "The best is -DSTYLE=1.",
-        "has a race: several work-groups update `to[0]` without atomics",
+        "has a race: several work-groups update the word of `to[0]`, and not in one atomic step",
     ];
     let search = capture.tune("--define STYLE=0,1,2", &[]).is(0, &words);
     assert!(!search.stdout.contains("unseen"), "{}", search.stdout);
@@ -353,4 +353,23 @@ fn a_variant_that_cannot_be_checked_gives_way_to_the_next() {
     let capture = Tunable::capture("veiled", "-DSTYLE=0", "buffer a 200; launch veiled 200 8 a");
     let best = &capture.tune("--define STYLE=0,1,2 --json", &[]).is(0, &[]).json()["best"];
     assert_eq!([&best["defines"]["STYLE"], &best["unchecked"]["defines"]["STYLE"]], ["1", "2"]);
+}
+
+#[test]
+fn a_fault_is_found_behind_a_cast_to_a_number_and_beside_an_atomic() {
+    let capture = Tunable::capture("sly", "-DSTYLE=0 -DTRICK=0", "buffer a 2; launch sly 256 8 a");
+    let words = ["No checked variant", "leads to no memory that is known"];
+    capture.tune("--define TRICK=1", &[]).is(0, &words);
+    for trick in 2..=4 {
+        capture.tune(&format!("--define TRICK={trick}"), &[]).is(1, &["has a race"]);
+    }
+    capture.tune("--define TRICK=6", &[]).is(0, &["The best is -DTRICK=6."]);
+}
+
+#[test]
+fn a_captured_launch_that_cannot_be_checked_excuses_no_fault() {
+    let capture =
+        Tunable::capture("sly", "-DSTYLE=0 -DTRICK=0 -DVEILED", "buffer a 2; launch sly 256 8 a");
+    capture.tune("--define TRICK=5 --allow-unchecked", &[]).is(1, &["reads element 2"]);
+    capture.tune("--define TRICK=3 --allow-unchecked", &[]).is(1, &["has a race"]);
 }

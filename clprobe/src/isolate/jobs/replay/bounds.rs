@@ -36,6 +36,14 @@ struct Stray {
     words: String,
 }
 
+/// What one run with the checks has seen.
+#[derive(Default)]
+struct Sightings {
+    strays: Vec<Stray>,
+    /// In words, an access through a pointer that could not be followed.
+    unfollowed: Option<String>,
+}
+
 /// Says in words where a variant strays, if it is seen to. An error says why that cannot be told. One cause
 /// is that the captured launch strays in the same places, since the program gets by with that.
 pub fn stray_access(
@@ -44,18 +52,21 @@ pub fn stray_access(
     recipe: &Recipe,
     sizes: Sizes<'_>,
 ) -> Result<Option<String>> {
-    let strays_of = |recipe, sizes, reports| {
+    let sightings_of = |recipe, sizes, reports| {
         let bounds =
             Bounds::new(loaded, recipe, reports, |_| true)?.context("the kernel has no source")?;
-        bounds.strays(loaded, trial, sizes).context("it does not run with the checks")
+        bounds.sightings(loaded, trial, sizes).context("it does not run with the checks")
     };
-    let Some(first) = strays_of(recipe, sizes, Reports::FirstFault)?.into_iter().next() else {
-        return Ok(None);
+    let Sightings { strays, unfollowed } = sightings_of(recipe, sizes, Reports::FirstFault)?;
+    let Some(first) = strays.into_iter().next() else {
+        return unfollowed.map_or(Ok(None), |access| bail!(access));
     };
-    let excused = strays_of(&loaded.recipe, captured_sizes(loaded), Reports::EveryFault)?;
+    // A captured launch that cannot be checked excuses nothing.
+    let captured = sightings_of(&loaded.recipe, captured_sizes(loaded), Reports::EveryFault);
+    let excused = captured.unwrap_or_default().strays;
     let Some(excuse) = excused.first() else { return Ok(Some(first.words)) };
     let is_new = |stray: &Stray| excused.iter().all(|old| old.identity != stray.identity);
-    match strays_of(recipe, sizes, Reports::EveryFault)?.into_iter().find(is_new) {
+    match sightings_of(recipe, sizes, Reports::EveryFault)?.strays.into_iter().find(is_new) {
         Some(stray) => Ok(Some(stray.words)),
         None => bail!("in the captured launch too, {}", excuse.words),
     }
@@ -111,21 +122,31 @@ impl Bounds {
         trial: &Trial,
         sizes: Sizes<'_>,
     ) -> Result<Option<String>> {
-        match self.strays(loaded, trial, sizes) {
+        match self.sightings(loaded, trial, sizes) {
             Err(error) if is_refusal(&error) => Ok(None),
-            strays => Ok(strays?.into_iter().next().map(|it| it.words)),
+            seen => Ok(seen?.strays.into_iter().next().map(|it| it.words)),
         }
     }
 
-    fn strays(&self, loaded: &Loaded<'_>, trial: &Trial, sizes: Sizes<'_>) -> Result<Vec<Stray>> {
+    fn sightings(&self, loaded: &Loaded<'_>, trial: &Trial, sizes: Sizes<'_>) -> Result<Sightings> {
         let parameters = Vec::from_iter(self.kernel.parameters.iter().map(|it| it.name.clone()));
-        let describe = |fault: KernelFault| {
-            let access = self.program.accesses.get(fault.access as usize)?;
-            let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
+        let mut seen = Sightings::default();
+        for fault in self.faults(loaded, trial, sizes)? {
+            let access = self.program.accesses.get(fault.access as usize);
+            let access = access.context("the kernel has overwritten its checks")?;
             let place = place_of(access, &self.source);
-            Some(Stray { words: format!("{place} {what}"), identity: (place, fault.fault) })
-        };
-        Ok(self.faults(loaded, trial, sizes)?.into_iter().filter_map(describe).collect())
+            if fault.fault >> 1 == UNFOLLOWED {
+                let expression = &access.expression;
+                seen.unfollowed.get_or_insert(format!(
+                    "the pointer of `{expression}` on {place} leads to no memory that is known"
+                ));
+            } else {
+                let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
+                let words = format!("{place} {what}");
+                seen.strays.push(Stray { words, identity: (place, fault.fault) });
+            }
+        }
+        Ok(seen)
     }
 
     fn faults(
@@ -172,10 +193,9 @@ impl Bounds {
         let slots = words[FIRST_SLOT as usize..].chunks(size_of::<Slot>() / 4).take(SLOTS as usize);
         // SAFETY: each chunk has the size of a slot, which is made of numbers.
         let slots = slots.map(|words| unsafe { words.as_ptr().cast::<Slot>().read_unaligned() });
-        let mut strays =
-            Vec::from_iter(slots.filter(|slot| slot.key != 0 && slot.fault >> 1 != UNFOLLOWED));
-        strays.sort_by_key(|slot| (slot.access, slot.fault));
-        Ok(strays.iter().map(Slot::as_record).collect())
+        let mut used = Vec::from_iter(slots.filter(|slot| slot.key != 0));
+        used.sort_by_key(|slot| (slot.access, slot.fault));
+        Ok(used.iter().map(Slot::as_record).collect())
     }
 }
 

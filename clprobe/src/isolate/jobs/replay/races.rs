@@ -25,11 +25,13 @@ pub fn new_race(
     if !loaded.queue.device().device_type()?.contains(DeviceType::CPU) {
         return Ok(None);
     }
-    let race_of = |recipe, sizes| {
-        race_in(loaded, trial, recipe, sizes).context("it does not run with the check for races")
+    let race = race_in(loaded, trial, recipe, sizes);
+    let race = race.context("it does not run with the check for races")?;
+    // A captured launch that cannot be checked excuses nothing.
+    let is_excused = || {
+        race_in(loaded, trial, &loaded.recipe, captured_sizes(loaded)).is_ok_and(|it| it.is_some())
     };
-    let Some(race) = race_of(recipe, sizes)? else { return Ok(None) };
-    Ok(race_of(&loaded.recipe, captured_sizes(loaded))?.is_none().then_some(race))
+    Ok(race.filter(|_| !is_excused()))
 }
 
 fn race_in(
@@ -55,6 +57,6 @@ fn race_in(
         rewritten.accesses.get(index as usize).context("the kernel has overwritten its checks")?;
     let (place, expression) = (place_of(access, source), &access.expression);
     Ok(Some(format!(
-        "{place} has a race: several work-groups update `{expression}` without atomics"
+        "{place} has a race: several work-groups update the word of `{expression}`, and not in one atomic step"
     )))
 }
