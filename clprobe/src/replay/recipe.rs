@@ -73,12 +73,6 @@ impl Recipe {
         matches!(self, Self::Compiled { is_il: false, .. })
     }
 
-    /// The text of the file that has the kernel. `None` for compiled code.
-    pub fn own_text(&self) -> Option<&str> {
-        let Self::Source { sources, .. } = self else { return None };
-        sources.first().map(Source::own_text)
-    }
-
     /// The code's files are in `folder`.
     pub fn of(code: &Code, folder: &Path, kernel: &str, changes: &Changes<'_>) -> Result<Self> {
         let (units, link_options) = match code {

@@ -19,8 +19,9 @@ mod descendants;
 mod empty_trace;
 mod faults;
 mod losses;
-mod namesakes;
 mod objects;
+mod origin;
+mod pinned_headers;
 mod program;
 mod segments;
 
@@ -44,6 +45,8 @@ mod processes;
 mod run;
 
 mod capture;
+
+mod namesakes;
 
 pub mod compare;
 mod replace;

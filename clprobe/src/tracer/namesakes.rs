@@ -3,139 +3,130 @@
 //! pyopencl, tinygrad and CLBlast generate many such sources, as for a sum and a maximum. One may be built only
 //! after another has run, so the run alone cannot tell in time. The capture that the file came from can.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
 
+use super::capture::Sources;
+use super::origin::Origin;
 use crate::capture::Capture;
-use crate::replay::Recipe;
 use crate::source_file::SourceFile;
 
 const ADVICE: &str = "Capture the launch that you mean, and put the file into that folder";
 
 pub struct Namesakes<'a> {
-    file: &'a SourceFile,
+    file: &'a str,
+    /// A capture that has the file comes first.
     captured: Vec<Captured>,
     /// For each kernel, the sources that it has been launched from.
-    launched: BTreeMap<String, Vec<String>>,
+    launched: BTreeMap<String, Vec<Origin>>,
     /// Each kernel that has been replaced, with its source.
-    replaced: Vec<(String, String)>,
+    replaced: Vec<(String, Origin)>,
 }
 
 /// A capture near the file.
 struct Captured {
-    folder: PathBuf,
-    kernel: String,
-    source: String,
+    capture: Capture,
+    origin: Origin,
     has_the_file: bool,
 }
 
-/// How well the file suits a source. The least is the best, and an earlier field counts for more.
+/// How well the file suits a source. An earlier field counts for more.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Misfit {
-    is_outside_its_capture: bool,
-    differing_lines: usize,
-    lacks_capture: bool,
+struct Fit {
+    is_inside_its_capture: bool,
+    has_capture: bool,
+    shared_lines: usize,
 }
 
 impl<'a> Namesakes<'a> {
-    /// Reads the captures that the file may have come from: the one that has it, and those in its folder and in
-    /// the current one.
+    /// Reads the captures that the file may have come from: its folder, the current one, and those in the two.
     pub fn of(file: &'a SourceFile) -> Self {
-        let (current, own) = (Path::new("."), file.path.parent().unwrap_or(Path::new("")));
-        let own = current.join(own);
+        let current = Path::new(".");
+        let own = current.join(file.path.parent().unwrap_or(current));
         let entries = [&own, current].into_iter().flat_map(fs::read_dir).flatten().flatten();
-        let near = entries.filter_map(|entry| Captured::read(&entry.path(), false));
+        let near = entries.map(|it| it.path()).filter(|it| it.is_dir()).chain([current.into()]);
+        let near = near.filter_map(|folder| Captured::read(&folder, false));
         let captured = Captured::read(&own, true).into_iter().chain(near).collect();
-        Self { file, captured, launched: BTreeMap::new(), replaced: Vec::new() }
+        Self { file: &file.text, captured, launched: BTreeMap::new(), replaced: Vec::new() }
     }
 
-    /// Fails if the file suits another source of this kernel at least as well. `built` has every source of the
-    /// run so far.
-    pub fn check_source(
-        &mut self,
-        kernel: &str,
-        source: &str,
-        built: impl Iterator<Item = String>,
-    ) -> Result<()> {
-        self.launched.entry(kernel.to_owned()).or_default().push(source.to_owned());
-        let (is_rival, definition) = (self.rivals_of(source), definition_of(kernel)?);
-        let mut captured = self
-            .captured
-            .iter()
-            .filter(|it| it.kernel == kernel || definition.is_match(&it.source));
-        if let Some(Captured { folder, .. }) = captured.find(|it| is_rival(&it.source)) {
+    pub fn capture_of(&self, origin: &Origin) -> Option<&Capture> {
+        self.captured_as(origin).map(|it| &it.capture)
+    }
+
+    pub fn note_launch(&mut self, kernel: &str, origin: &Origin) {
+        self.launched.entry(kernel.to_owned()).or_default().push(origin.clone());
+    }
+
+    pub fn note_replacement(&mut self, kernel: &str, origin: Origin) {
+        self.replaced.push((kernel.to_owned(), origin));
+    }
+
+    /// Fails if the file suits another source of this kernel at least as well.
+    pub fn check(&self, kernel: &str, origin: &Origin, built: &Sources) -> Result<()> {
+        let (fit, definition) = (self.fit(origin), definition_of(kernel)?);
+        let is_rival =
+            |other: &Origin| !other.is_alike(origin, self.file) && self.fit(other) >= fit;
+        let has_kernel =
+            |it: &&Captured| it.capture.manifest.kernel == kernel || it.origin.has(&definition);
+        if let Some(rival) = self.captured.iter().filter(has_kernel).find(|it| is_rival(&it.origin))
+        {
+            let folder = rival.capture.folder().display();
             bail!(
-                "the file is taken for an edit of another source, that of {}. {ADVICE}",
-                folder.display()
+                "the file is taken for an edit of {folder}, which has another source, header or define. {ADVICE}"
             );
         }
-        let mut built = built.filter(|it| definition.is_match(it));
+        let launched = self.launched.get(kernel).into_iter().flatten().cloned();
+        let mut others = launched.chain(built.origins().filter(|it| it.has(&definition)));
         ensure!(
-            !self.launched[kernel].iter().any(|it| is_rival(it)) && !built.any(|it| is_rival(&it)),
+            !others.any(|it| is_rival(&it)),
             "the file is at least as close to another source that has a kernel of this name. {ADVICE}"
         );
         Ok(())
     }
 
-    pub fn note_replacement(&mut self, kernel: &str, source: &str) {
-        self.replaced.push((kernel.to_owned(), source.to_owned()));
+    /// Fails if a later source has put a replacement in doubt.
+    pub fn check_replacements(&self, built: &Sources) -> Result<()> {
+        self.replaced.iter().try_for_each(|(kernel, origin)| {
+            self.check(kernel, origin, built).with_context(|| {
+                format!("do not trust this run, since {kernel} may have been replaced in the wrong source")
+            })
+        })
     }
 
-    /// Fails if a kernel has been replaced in a source that a later one has put in doubt.
-    pub fn check_replacements(&self) -> Result<()> {
-        for (kernel, source) in &self.replaced {
-            let is_rival = self.rivals_of(source);
-            ensure!(
-                !self.launched[kernel].iter().any(|it| is_rival(it)),
-                "do not trust this run: {kernel} was replaced in one source before another appeared that is at least as close to the file. {ADVICE}"
-            );
-        }
-        Ok(())
+    fn captured_as(&self, origin: &Origin) -> Option<&Captured> {
+        self.captured.iter().find(|it| it.origin.is_alike(origin, self.file))
     }
 
-    /// Tells whether another source suits the file at least as well as this one.
-    fn rivals_of(&self, source: &str) -> impl Fn(&str) -> bool {
-        let own = self.misfit(source);
-        move |other| other != source && self.misfit(other) <= own
-    }
-
-    fn misfit(&self, source: &str) -> Misfit {
-        let mut captures = self.captured.iter().filter(|it| it.source == source);
-        Misfit {
-            is_outside_its_capture: !captures.clone().any(|it| it.has_the_file),
-            differing_lines: differing_lines(&self.file.text, source),
-            lacks_capture: captures.next().is_none(),
+    fn fit(&self, origin: &Origin) -> Fit {
+        let captured = self.captured_as(origin);
+        Fit {
+            is_inside_its_capture: captured.is_some_and(|it| it.has_the_file),
+            has_capture: captured.is_some(),
+            shared_lines: origin.lines_shared_with(self.file),
         }
     }
 }
 
 impl Captured {
+    /// `None` unless the folder is a capture of one source.
     fn read(folder: &Path, has_the_file: bool) -> Option<Self> {
         let capture = Capture::open_code(folder).ok()?;
-        let source = Recipe::as_captured(&capture).ok()?.own_text()?.to_owned();
-        Some(Self {
-            folder: folder.to_owned(),
-            kernel: capture.manifest.kernel,
-            source,
-            has_the_file,
-        })
+        let [unit] = capture.manifest.original.as_ref().unwrap_or(&capture.manifest.code).units()
+        else {
+            return None;
+        };
+        let origin = Origin::saved(unit, capture.folder()).ok()?;
+        Some(Self { capture, origin, has_the_file })
     }
 }
 
 /// Matches the plain text of a kernel, also one that our parser misses, as behind a macro of the device.
 pub fn definition_of(kernel: &str) -> Result<Regex> {
-    Ok(Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel)))?)
-}
-
-/// The number of lines that only one of the two has.
-fn differing_lines(one: &str, other: &str) -> usize {
-    let mut balances = HashMap::<&str, isize>::new();
-    for (text, weight) in [(one, 1), (other, -1)] {
-        text.lines().for_each(|line| *balances.entry(line.trim()).or_default() += weight);
-    }
-    balances.values().map(|it| it.unsigned_abs()).sum()
+    let name = regex_lite::escape(kernel);
+    Ok(Regex::new(&format!(r"(?i:kernel)[^;{{}}]*\bvoid\s+{name}\s*\("))?)
 }

@@ -262,7 +262,8 @@ impl Process {
             Record::Replacement(it) => {
                 let [kernel, cause, ..] = &texts.unwrap_or_default();
                 let key = (text_of(kernel), (it.is_replaced == 0).then(|| text_of(cause)));
-                *self.gathered.replacements.entry(key).or_default() += 1;
+                let count = self.gathered.replacements.entry(key).or_default();
+                *count = count.saturating_add_signed(it.change);
             }
             // Such records are for the reader and the witness alone.
             Record::Piece(_)

@@ -9,15 +9,16 @@ use clprobe_layer::protocol::capture::RECIPES_FOLDER;
 use clprobe_layer::protocol::replace::{Extent, Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code as Text, Question};
 
-use super::capture::{Sources, caches, take_units};
+use super::capture::{Source, Sources, caches, take_units};
 use super::layer_folder::LayerFolder;
 use super::namesakes::{Namesakes, definition_of};
+use super::pinned_headers::with_pinned_headers;
 use super::process::Replacements;
 use super::request::Request;
 use super::run::{TakeInterim, Trace, trace_in};
 use crate::capture::{Code, Given, Place};
 use crate::output;
-use crate::replay::{Changes, Declared, Recipe, Source};
+use crate::replay::{Changes, Declared, Recipe};
 use crate::source_file::SourceFile;
 use crate::tuning::{Best, Saved, Subject, check_expected_macros, code_hash};
 
@@ -96,38 +97,39 @@ impl<'a> Replacer<'a> {
 
     /// The program's own source is saved in `folder`.
     fn answer(&mut self, question: &Question, sources: &Sources, folder: &Path) -> Answer {
-        let code = saved_code(&question.units, sources, folder);
         let recipe = match self {
             Self::Tuned(subject, best) => {
-                code.and_then(|code| tuned((subject, best), question, &code, folder)).map(Some)
+                tuned((subject, best), question, sources, folder).map(Some)
             }
-            Self::Edited(file, namesakes) => {
-                edited((file, namesakes), question, code, sources, folder)
-            }
+            Self::Edited(file, namesakes) => edited((file, namesakes), question, sources, folder),
         };
-        match recipe {
-            Ok(Some(Recipe::Source { mut sources, .. })) if !sources.is_empty() => {
-                let Source { options, text, .. } = sources.remove(0);
-                Answer::Kernel(Text { id: 0, options, source: text }, Vec::new())
-            }
-            Ok(_) => Answer::Refusal(String::new()),
+        match recipe.and_then(|it| it.map_or(Ok(None), |recipe| text_of(recipe, folder))) {
+            Ok(Some(text)) => Answer::Kernel(text, Vec::new()),
+            Ok(None) => Answer::Refusal(String::new()),
             Err(cause) => Answer::Refusal(format!("{cause:#}")),
         }
     }
 
-    fn check_replacements(&self) -> Result<()> {
+    fn check_replacements(&self, sources: &Sources) -> Result<()> {
         let Self::Edited(_, namesakes) = self else { return Ok(()) };
-        namesakes.check_replacements()
+        namesakes.check_replacements(sources)
     }
+}
+
+fn text_of(recipe: Recipe, folder: &Path) -> Result<Option<Text>> {
+    let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
+    let Some(own) = sources.pop() else { return Ok(None) };
+    Ok(Some(Text { id: 0, source: with_pinned_headers(&own, folder)?, options: own.options }))
 }
 
 fn tuned(
     (subject, best): (&Subject, &Best),
     question: &Question,
-    code: &Code,
+    sources: &Sources,
     folder: &Path,
 ) -> Result<Recipe> {
-    let Question { device, kernel, may_have_variables, .. } = question;
+    let Question { device, units, kernel, may_have_variables, .. } = question;
+    let code = &saved_code(source_of(units, sources)?, folder)?;
     ensure!(
         *device == subject.device,
         "it runs on {device}, and the variant was checked on {}",
@@ -146,27 +148,36 @@ fn tuned(
 /// `None` if the file has no such kernel.
 fn edited(
     (file, namesakes): (&SourceFile, &mut Namesakes<'_>),
-    Question { kernel, may_have_variables, .. }: &Question,
-    code: Result<Code>,
+    Question { units, kernel, may_have_variables, .. }: &Question,
     sources: &Sources,
     folder: &Path,
 ) -> Result<Option<Recipe>> {
     let is_spelt_out = definition_of(kernel)?.is_match(&file.text);
-    if code.is_err() && !is_spelt_out {
-        return Ok(None);
-    }
-    let (code, changes) = (code?, Changes { source: Some(&file.path), ..Changes::default() });
-    let recipe = Recipe::of(&code, folder, kernel, &changes)?;
+    let source = match source_of(units, sources) {
+        Err(_) if !is_spelt_out => return Ok(None),
+        source => source?,
+    };
+    let (code, origin) = (saved_code(source, folder)?, source.origin());
+    // As in a replay, the file gets its capture's headers, which may have been edited too.
+    let (base, place) = namesakes
+        .capture_of(&origin)
+        .map_or((&code, folder), |it| (&it.manifest.code, it.folder()));
+    let changes = Changes {
+        source: Some(&file.path),
+        options: Some(&code.units()[0].options),
+        ..Changes::default()
+    };
+    let recipe = Recipe::of(base, place, kernel, &changes)?;
     let declared = recipe.declared(kernel);
     if !is_spelt_out && !declared.as_ref().is_some_and(|it| it.has_kernel) {
         return Ok(None);
     }
+    namesakes.note_launch(kernel, &origin);
+    namesakes.check(kernel, &origin, sources)?;
     let original = Recipe::of(&code, folder, kernel, &Changes::default())?;
-    let source = original.own_text().unwrap_or_default();
-    namesakes.check_source(kernel, source, sources.texts())?;
     check_expected_macros(&recipe, &original)?;
     check_fit(declared, original.declared(kernel), *may_have_variables)?;
-    namesakes.note_replacement(kernel, source);
+    namesakes.note_replacement(kernel, origin);
     Ok(Some(recipe))
 }
 
@@ -186,14 +197,17 @@ fn check_fit(
     own.check_parameters(&original).context("the replacement does not fit")
 }
 
-fn saved_code(units: &[u64], sources: &Sources, folder: &Path) -> Result<Code> {
-    let source = match *units {
-        [unit] => sources.get(unit).context("a macro or an option names one of its headers")?,
+fn source_of<'a>(units: &[u64], sources: &'a Sources) -> Result<&'a Source> {
+    match *units {
+        [unit] => sources.get(unit).context("a macro or an option names one of its headers"),
         [] => {
             bail!("its program was made from IL, or from a binary that no build of this run gave")
         }
         _ => bail!("its program was linked from several sources"),
-    };
+    }
+}
+
+fn saved_code(source: &Source, folder: &Path) -> Result<Code> {
     Ok(Code::Source { units: vec![source.save(folder, "", "")?], link_options: None })
 }
 
@@ -241,8 +255,10 @@ pub fn trace_with(
         });
     })?;
     let mut replacements = Replacements::new();
-    for (key, count) in trace.processes.iter().flat_map(|it| &it.replacements) {
+    for (key, count) in
+        trace.processes.iter().flat_map(|it| &it.replacements).filter(|(_, count)| **count > 0)
+    {
         *replacements.entry(key.clone()).or_default() += count;
     }
-    Ok((trace, replacements, replacer.check_replacements()))
+    Ok((trace, replacements, replacer.check_replacements(&sources)))
 }

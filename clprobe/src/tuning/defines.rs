@@ -1,5 +1,7 @@
 //! Gives a program's macros other values.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use cl_source::options::{BuildOptions, Group};
 use indexmap::IndexMap;
@@ -116,6 +118,12 @@ pub fn check_expected_macros(edited: &Recipe, original: &Recipe) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The macros that build options define. Options that cannot be read define none.
+pub fn macros_in(options: &str) -> BTreeMap<String, String> {
+    let options = BuildOptions::parse(options);
+    options.iter().flat_map(BuildOptions::groups).filter_map(|it| definition_in(&it)).collect()
 }
 
 /// The name and the value of a `-D`.

@@ -20,6 +20,8 @@ mod info;
 mod installation;
 mod kernels;
 mod merge;
+#[cfg(target_os = "linux")]
+mod namesakes;
 #[cfg(unix)]
 mod old_loader;
 mod other_vendors;

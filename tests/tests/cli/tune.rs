@@ -260,6 +260,13 @@ fn a_file_that_lacks_a_define_of_the_programs_source_is_refused() {
 }
 
 #[test]
+fn a_replacement_that_crashes_the_program_has_been_counted() {
+    let capture = Tunable::capture("spanned", "", "buffer a 16; launch spanned 16 8 a");
+    capture.bench.write("crash.cl", "kernel void spanned(global int* to) { to[1L << 44] = 1; }");
+    capture.trace("--with crash.cl").is(139, &["replaced 1 launch of spanned"]);
+}
+
+#[test]
 fn a_launch_that_lacks_an_argument_still_fails() {
     let (bench, source) =
         (Bench::new(None), "kernel void set(global int* to, int value) { *to = value; }");
@@ -268,64 +275,6 @@ fn a_launch_that_lacks_an_argument_still_fails() {
     let script = "buffer a 1; launch set 1 1 a 5; finish; launch set 1 1 a";
     Ran::of(trace.arg(built("launcher")).args(["same.cl", "", script]))
         .is(101, &["CL_INVALID_KERNEL_ARGS", "replaced 1 launch of set"]);
-}
-
-/// Two programs whose kernel `set` writes 1 and 2, and `edit.cl`, which makes the second write 20.
-fn namesakes() -> Bench {
-    let (bench, source) = (Bench::new(None), |value| {
-        format!("kernel void set(global int* to) {{\n*to = {value};\n}}\n")
-    });
-    let edit = source(2).replace("}", "*to *= 10;\n}");
-    bench.write("1.cl", source(1)).write("2.cl", source(2));
-    bench.write("edit.cl", edit).write("tie.cl", source(7));
-    bench
-}
-
-const SET: &str = "buffer a 1; launch set 1 1 a; print a";
-
-/// Each step is the number of a program, and its script.
-fn trace_namesakes(bench: &Bench, file: &str, steps: &[(u32, &str)]) -> Ran {
-    let steps = steps.iter().map(|(number, script)| format!(r#""$0" {number}.cl '' '{script}';"#));
-    let flags = ["trace", "--with", file, "--", "sh", "-c", &String::from_iter(steps)];
-    Ran::of(bench.inside(clprobe(&flags)).arg(built("launcher")))
-}
-
-#[test]
-fn a_capture_near_the_file_tells_which_of_several_sources_it_replaces() {
-    let bench = namesakes();
-    Ran::of(bench.capturing("set").arg(built("launcher")).args(["2.cl", "", SET])).is(0, &[]);
-    // In its capture's folder, a file may even be closer to the other source.
-    bench.write("launch/far.cl", "kernel void set(global int* to) {\n*to = 1;\n*to += 29;\n}\n");
-    for (file, results) in [
-        ("edit.cl", "a [1]\na [20]"),
-        ("tie.cl", "a [1]\na [7]"),
-        ("launch/far.cl", "a [1]\na [30]"),
-    ] {
-        trace_namesakes(&bench, file, &[(1, SET), (2, SET)])
-            .is(0, &[results, "an edit of another source"]);
-    }
-}
-
-#[test]
-fn without_a_capture_only_the_closest_of_the_sources_so_far_is_replaced() {
-    let bench = namesakes();
-    trace_namesakes(&bench, "edit.cl", &[(2, SET), (1, SET)])
-        .is(0, &["a [20]\na [1]", "at least as close"]);
-    for (file, results) in [("edit.cl", "a [1]\na [20]"), ("tie.cl", "a [1]\na [2]")] {
-        trace_namesakes(&bench, file, &[(2, "finish"), (1, SET), (2, SET)]).is(0, &[results]);
-    }
-}
-
-#[test]
-fn a_run_fails_if_a_later_source_puts_a_replacement_in_doubt() {
-    let bench = namesakes();
-    trace_namesakes(&bench, "tie.cl", &[(1, SET), (2, SET)])
-        .is(2, &["a [7]\na [2]", "do not trust this run"]);
-    // The file is an edit of the second source, although its parameter fits only the first.
-    bench.write("2.cl", "kernel void set(\nconstant int* to, int n) {\nint x = 2;\n}\n");
-    bench.write("edit.cl", "kernel void set(\nconstant int* to) {\nint x = 2;\n}\n");
-    trace_namesakes(&bench, "edit.cl", &[(1, SET), (2, "buffer a 1; launch set 1 1 a 5")])
-        .is(2, &["does not fit", "do not trust this run"]);
 }
 
 #[test]

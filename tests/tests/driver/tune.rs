@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use cl_property_tests::programs::workspace;
+use cl_property_tests::capturing::Bench;
+use cl_property_tests::programs::{Ran, built, clprobe, workspace};
 use cl_property_tests::tuning::Tunable;
 use serde_json::json;
 
@@ -53,6 +54,23 @@ fn an_edited_kernel_is_timed_against_the_original_and_replaces_it() {
     );
     capture.bench.write("swapped.cl", swapped);
     capture.trace("--with swapped.cl").is(0, &["b [0, 9, 18,", "from is in the place of to"]);
+}
+
+#[test]
+fn a_replacement_gets_the_edited_headers_and_not_the_programs() {
+    let (bench, launcher) = (Bench::new(None), built("launcher"));
+    let program = ["k.cl", "-I.", "buffer a 1; launch set 1 1 a; print a"];
+    let (source, outer) =
+        ("#include \"outer.h\"\n", "#pragma once\n#include <inner.h>\n#include \"outer.h\"\n");
+    let inner = |value| format!("kernel void set(global int* to) {{ *to = {value}; }}\n");
+    bench.write("k.cl", source).write("outer.h", outer).write("inner.h", inner(1));
+    Ran::of(bench.capturing("set").arg(&launcher).args(program)).is(0, &[]);
+    bench.write("launch/headers/inner.h", inner(2));
+    bench.write("my edit/k.cl", source).write("my edit/inner.h", inner(3));
+    for (file, result) in [("launch/source.cl", "a [2]"), ("my edit/k.cl", "a [3]")] {
+        let mut trace = bench.inside(clprobe(&["trace", "--with", file, "--"]));
+        Ran::of(trace.arg(&launcher).args(program)).is(0, &[result, "replaced 1 launch"]);
+    }
 }
 
 #[test]

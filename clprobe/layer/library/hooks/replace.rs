@@ -48,6 +48,12 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
             return commands::run(it, call);
         };
         let name = plain_name(&name);
+        let count = |cause: Option<&str>, change| {
+            let record = Replacement { is_replaced: cause.is_none().into(), change };
+            thread
+                .writer
+                .write_with(record, &[name.as_bytes(), cause.unwrap_or_default().as_bytes()]);
+        };
         let outcome = match replacing {
             Replacing::Tuned { kernel, .. } if kernel != name => Err("".into()),
             Replacing::Tuned { global, .. }
@@ -57,19 +63,20 @@ pub unsafe fn launch<A: Launch>(it: A, call: &mut Call) -> Status {
             }
             _ => system::uncancelled(|| {
                 replace(range, name, replacing, thread, |range| {
-                    commands::run(it.ordered_as(range), call)
+                    // The launch may crash the program before the call returns.
+                    count(None, 1);
+                    let status = commands::run(it.ordered_as(range), call);
+                    if status != SUCCESS {
+                        count(None, -1);
+                    }
+                    status
                 })
             }),
         };
-        let (status, cause) = match outcome {
-            Ok(()) => (SUCCESS, None),
-            Err(Refusal(cause)) => (commands::run(it, call), Some(cause)),
-        };
-        if status == SUCCESS && cause.as_deref() != Some("") {
-            let record = Replacement { is_replaced: cause.is_none().into() };
-            thread
-                .writer
-                .write_with(record, &[name.as_bytes(), cause.unwrap_or_default().as_bytes()]);
+        let Err(Refusal(cause)) = outcome else { return SUCCESS };
+        let status = commands::run(it, call);
+        if status == SUCCESS && !cause.is_empty() {
+            count(Some(&cause), 1);
         }
         status
     }

@@ -382,6 +382,8 @@ records! {
     Replacement {
         /// 1 if the launch was replaced, and otherwise 0.
         is_replaced: u64,
+        /// 1, or -1 if the driver has refused a launch that was counted.
+        change: i64,
     }
 
     /// The faults of one sort in one checked launch, with the details of the first. Its text is the kernel.

@@ -64,7 +64,7 @@ pub fn run(args: Args, timeout: Duration) -> Result<ExitCode> {
     print_report(&whole, &outputs);
     replacements.iter().for_each(tell_of);
     let errors = files.into_iter().filter_map(Result::err).chain(logged.err()).chain(aim.err());
-    let has_failed = errors.map(output::note).count() > 0;
+    let has_failed = errors.map(|error| output::note(format_args!("{error:#}"))).count() > 0;
     Ok(ExitCode::from(if has_failed && status == 0 { output::COULD_NOT_RUN } else { status }))
 }
 

@@ -22,7 +22,7 @@ use clprobe_layer::protocol::{Function, Role};
 
 pub use self::destination::Destination;
 pub use self::draft::{Draft, has_global_variables};
-pub use self::source::Told;
+pub use self::source::{Source, Told};
 pub use self::sources::{Sources, take_units};
 use super::layer_folder::LayerFolder;
 use super::request::Request;

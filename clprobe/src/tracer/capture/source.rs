@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::caches::without_pyopencls_mark;
 use crate::capture::{Inside, Unit};
-use crate::source_file::text_of;
+use crate::tracer::origin::Origin;
 
 /// What the layer tells of a source.
 #[derive(Deserialize)]
@@ -46,9 +46,9 @@ impl Source {
         paths.all(|path| inside("headers", path).is_ok()).then_some(Self(mirror))
     }
 
-    /// The text without its headers, as it reads once it is saved.
-    pub fn text(&self) -> String {
-        text_of(&self.0.text)
+    pub fn origin(&self) -> Origin {
+        let Self(Mirror { text, headers, options, .. }) = self;
+        Origin::new(text, headers.values(), options)
     }
 
     /// Writes the files into a capture's `folder`, with names that start with `prefix`. `suffix` keeps

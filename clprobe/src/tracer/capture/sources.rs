@@ -8,6 +8,7 @@ use clprobe_layer::protocol::capture::{NEEDS_BINARY, UNIT};
 
 use super::source::{Source, Told};
 use crate::tracer::layer_folder::LayerFolder;
+use crate::tracer::origin::Origin;
 
 #[derive(Default)]
 pub struct Sources {
@@ -38,8 +39,8 @@ impl Sources {
         }
     }
 
-    pub fn texts(&self) -> impl Iterator<Item = String> {
-        self.distinct.iter().map(|it| it.text())
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        self.distinct.iter().map(|it| it.origin())
     }
 
     pub fn get(&self, id: u64) -> Option<&Source> {
