@@ -27,6 +27,8 @@ mod old_loader;
 mod other_vendors;
 #[cfg(target_os = "linux")]
 mod outputs;
+#[cfg(target_os = "linux")]
+mod replace;
 mod replay;
 #[cfg(target_os = "linux")]
 mod replay_evidence;
