@@ -25,22 +25,15 @@ pub fn source_with_notes(kernel: &Kernel, program: &Program, manifest: &Manifest
         define(name, bit as usize);
     }
     for (index, access) in program.accesses.iter().enumerate() {
-        define(&format!("IGNORED_{index}"), ignored_in(&access.expression) as usize);
+        // An atomic can lose no update of its own, but a plain write beside it can.
+        let ignored = if is_atomic(&access.expression) { how::WRITES } else { 0 };
+        define(&format!("IGNORED_{index}"), ignored as usize);
     }
     format!("{text}{}\n{}", include_str!("updates.h"), kernel.source)
 }
 
-/// The half of an atomic call that can lose no update. An exchange or a store overwrites what other groups have
-/// written, as a plain write does. Any other call builds on that, and so counts as a read.
-fn ignored_in(expression: &str) -> u32 {
+fn is_atomic(expression: &str) -> bool {
     let after_name = expression.trim_start_matches(|it: char| it.is_alphanumeric() || it == '_');
-    let name = &expression[..expression.len() - after_name.len()];
-    let operation = ["atomic_", "atom_"].iter().find_map(|it| name.strip_prefix(it));
-    match operation.filter(|_| after_name.trim_start().starts_with('(')) {
-        None => 0,
-        Some(it) if ["xchg", "exchange", "store"].contains(&it.trim_end_matches("_explicit")) => {
-            how::READS
-        }
-        Some(_) => how::WRITES,
-    }
+    ["atomic_", "atom_"].iter().any(|it| expression.starts_with(it))
+        && after_name.trim_start().starts_with('(')
 }

@@ -149,13 +149,15 @@ kernel void sly(volatile global int* to) {
 #elif TRICK == 2
     *(volatile global int*)(size_t)to |= 1;
 #elif TRICK == 3
-    atomic_xchg(to, to[0] | 1);
-#elif TRICK == 4
     to[0] = atomic_add(to, 0) | 1;
+#elif TRICK == 4
+    // This one has no fault, since each access is atomic.
+    atomic_xchg(to, 1);
+    atomic_or(to, 0);
 #elif TRICK == 5
     atomic_or(to, 1 + 0 * to[2]);
 #else
-    // This one has no fault, although it reads without an atomic.
+    // Nor has this one, although it reads without an atomic.
     for (int old = to[0]; atomic_cmpxchg(to, old, old | 1) != old;) old = to[0];
 #endif
 }

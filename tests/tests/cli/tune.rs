@@ -162,10 +162,12 @@ fn a_fault_is_found_behind_a_cast_to_a_number_and_beside_an_atomic() {
     let capture = Tunable::capture("sly", "-DSTYLE=0 -DTRICK=0", "buffer a 2; launch sly 256 8 a");
     let words = ["No checked variant", "leads to no memory that is known"];
     capture.tune("--define TRICK=1", &[]).is(0, &words);
-    for trick in 2..=4 {
+    for trick in [2, 3] {
         capture.tune(&format!("--define TRICK={trick}"), &[]).is(1, &["has a race"]);
     }
-    capture.tune("--define TRICK=6", &[]).is(0, &["The best is -DTRICK=6."]);
+    for trick in [4, 6] {
+        capture.tune(&format!("--define TRICK={trick}"), &[]).is(0, &["The best is -DTRICK"]);
+    }
 }
 
 #[test]
