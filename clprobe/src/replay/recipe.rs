@@ -73,6 +73,13 @@ impl Recipe {
         matches!(self, Self::Compiled { is_il: false, .. })
     }
 
+    pub fn sources_mut(&mut self) -> impl Iterator<Item = &mut Source> {
+        match self {
+            Self::Source { sources, .. } => sources.iter_mut(),
+            Self::Compiled { .. } => Default::default(),
+        }
+    }
+
     /// The code's files are in `folder`.
     pub fn of(code: &Code, folder: &Path, kernel: &str, changes: &Changes<'_>) -> Result<Self> {
         let (units, link_options) = match code {

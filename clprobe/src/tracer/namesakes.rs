@@ -19,27 +19,18 @@ const ADVICE: &str = "Capture the launch that you mean, and put the file into th
 
 pub struct Namesakes<'a> {
     file: &'a str,
-    /// A capture that has the file comes first.
-    captured: Vec<Captured>,
+    /// The capture whose folder has the file.
+    home: Option<Captured>,
+    nearby: Vec<Captured>,
     /// For each kernel, the sources that it has been launched from.
     launched: BTreeMap<String, Vec<Origin>>,
     /// Each kernel that has been replaced, with its source.
     replaced: Vec<(String, Origin)>,
 }
 
-/// A capture near the file.
 struct Captured {
     capture: Capture,
     origin: Origin,
-    has_the_file: bool,
-}
-
-/// How well the file suits a source. An earlier field counts for more.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    is_inside_its_capture: bool,
-    has_capture: bool,
-    shared_lines: usize,
 }
 
 impl<'a> Namesakes<'a> {
@@ -48,14 +39,19 @@ impl<'a> Namesakes<'a> {
         let current = Path::new(".");
         let own = current.join(file.path.parent().unwrap_or(current));
         let entries = [&own, current].into_iter().flat_map(fs::read_dir).flatten().flatten();
-        let near = entries.map(|it| it.path()).filter(|it| it.is_dir()).chain([current.into()]);
-        let near = near.filter_map(|folder| Captured::read(&folder, false));
-        let captured = Captured::read(&own, true).into_iter().chain(near).collect();
-        Self { file: &file.text, captured, launched: BTreeMap::new(), replaced: Vec::new() }
+        let folders = entries.map(|it| it.path()).filter(|it| it.is_dir()).chain([current.into()]);
+        Self {
+            file: &file.text,
+            home: Captured::read(&own),
+            nearby: folders.filter_map(|folder| Captured::read(&folder)).collect(),
+            launched: BTreeMap::new(),
+            replaced: Vec::new(),
+        }
     }
 
-    pub fn capture_of(&self, origin: &Origin) -> Option<&Capture> {
-        self.captured_as(origin).map(|it| &it.capture)
+    /// The capture that has the file, if it is of this source.
+    pub fn home_of(&self, origin: &Origin) -> Option<&Capture> {
+        self.home.as_ref().filter(|it| it.origin.is_same(origin)).map(|it| &it.capture)
     }
 
     pub fn note_launch(&mut self, kernel: &str, origin: &Origin) {
@@ -66,18 +62,22 @@ impl<'a> Namesakes<'a> {
         self.replaced.push((kernel.to_owned(), origin));
     }
 
-    /// Fails if the file suits another source of this kernel at least as well.
+    /// Fails if the file may stand for another source of this kernel.
     pub fn check(&self, kernel: &str, origin: &Origin, built: &Sources) -> Result<()> {
-        let (fit, definition) = (self.fit(origin), definition_of(kernel)?);
+        if self.home_of(origin).is_some() {
+            return Ok(());
+        }
+        let definition = definition_of(kernel)?;
         let is_rival =
-            |other: &Origin| !other.is_alike(origin, self.file) && self.fit(other) >= fit;
+            |other: &Origin| !other.is_alike(origin, self.file) && !self.prefers(origin, other);
+        let mut captured =
+            self.home.iter().chain(self.nearby.iter().filter(|it| is_rival(&it.origin)));
         let has_kernel =
             |it: &&Captured| it.capture.manifest.kernel == kernel || it.origin.has(&definition);
-        if let Some(rival) = self.captured.iter().filter(has_kernel).find(|it| is_rival(&it.origin))
-        {
-            let folder = rival.capture.folder().display();
+        if let Some(Captured { capture, .. }) = captured.find(has_kernel) {
+            let folder = capture.folder().display();
             bail!(
-                "the file is taken for an edit of {folder}, which has another source, header or define. {ADVICE}"
+                "the file may be an edit of {folder}, which has another source, header or define. {ADVICE}"
             );
         }
         let launched = self.launched.get(kernel).into_iter().flatten().cloned();
@@ -98,30 +98,27 @@ impl<'a> Namesakes<'a> {
         })
     }
 
-    fn captured_as(&self, origin: &Origin) -> Option<&Captured> {
-        self.captured.iter().find(|it| it.origin.is_alike(origin, self.file))
-    }
-
-    fn fit(&self, origin: &Origin) -> Fit {
-        let captured = self.captured_as(origin);
-        Fit {
-            is_inside_its_capture: captured.is_some_and(|it| it.has_the_file),
-            has_capture: captured.is_some(),
-            shared_lines: origin.lines_shared_with(self.file),
-        }
+    /// A capture and the shared lines each speak for a source, and each can mislead: the capture may be an old one, and a
+    /// line may be shared by chance. So neither may speak for the other source.
+    fn prefers(&self, one: &Origin, other: &Origin) -> bool {
+        let [one, other] = [one, other].map(|origin| {
+            let is_captured = self.nearby.iter().any(|it| it.origin.is_alike(origin, self.file));
+            (is_captured, origin.lines_shared_with(self.file))
+        });
+        one.0 >= other.0 && one.1 >= other.1 && one != other
     }
 }
 
 impl Captured {
     /// `None` unless the folder is a capture of one source.
-    fn read(folder: &Path, has_the_file: bool) -> Option<Self> {
+    fn read(folder: &Path) -> Option<Self> {
         let capture = Capture::open_code(folder).ok()?;
         let [unit] = capture.manifest.original.as_ref().unwrap_or(&capture.manifest.code).units()
         else {
             return None;
         };
         let origin = Origin::saved(unit, capture.folder()).ok()?;
-        Some(Self { capture, origin, has_the_file })
+        Some(Self { capture, origin })
     }
 }
 

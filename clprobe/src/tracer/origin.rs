@@ -8,7 +8,7 @@ use regex_lite::Regex;
 
 use crate::capture::Unit;
 use crate::source_file::text_of;
-use crate::tuning::macros_in;
+use crate::tuning::{included_names, macros_in, takes_macro};
 
 #[derive(Clone)]
 pub struct Origin {
@@ -38,17 +38,19 @@ impl Origin {
         self.texts().any(|text| pattern.is_match(text))
     }
 
+    /// Whether the two differ at most in macros that neither uses.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.differs_only_in(other, |_| false)
+    }
+
     /// Whether a `file` that stands for one of the two stands for the other too. They may differ in the macros
-    /// that the file still follows. OpenCV builds one text into a sum or a difference, and an edit may keep only one.
+    /// that the file still takes. OpenCV builds one text into a sum or a difference, and an edit may keep only one.
     pub fn is_alike(&self, other: &Self, file: &str) -> bool {
-        let is_followed = |name: &String| {
-            let is_in_headers = self.headers.iter().any(|header| has_word(header, name));
-            let is_used = is_in_headers || has_word(&self.text, name);
-            !is_used || has_word(file, name) || is_in_headers && has_word(file, "include")
-        };
-        let names = self.macros.keys().chain(other.macros.keys());
-        let mut differing = names.filter(|name| self.macros.get(*name) != other.macros.get(*name));
-        self.text == other.text && self.headers == other.headers && differing.all(is_followed)
+        self.differs_only_in(other, |name| {
+            self.macros.values().map(String::as_str).chain([file]).any(|it| takes_macro(it, name))
+                || self.headers.iter().any(|it| takes_macro(it, name))
+                    && !included_names(file).is_empty()
+        })
     }
 
     /// How many of the `file`'s lines this source has too. Its other lines do not count against it, or the shorter of
@@ -68,11 +70,18 @@ impl Origin {
         file.lines().filter(take).count()
     }
 
+    fn differs_only_in(&self, other: &Self, may_differ: impl Fn(&str) -> bool) -> bool {
+        let names = self.macros.keys().chain(other.macros.keys());
+        let mut differing = names.filter(|name| self.macros.get(*name) != other.macros.get(*name));
+        // One option's value may name the macro of another.
+        let is_used =
+            |name| self.texts().chain(self.macros.values()).any(|text| takes_macro(text, name));
+        self.text == other.text
+            && self.headers == other.headers
+            && differing.all(|name| !is_used(name) || may_differ(name))
+    }
+
     fn texts(&self) -> impl Iterator<Item = &String> {
         self.headers.iter().chain([&self.text])
     }
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == word)
 }

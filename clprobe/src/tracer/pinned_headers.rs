@@ -6,15 +6,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cl_source::options::BuildOptions;
-use regex_lite::Regex;
 
 use crate::replay::Source;
 use crate::source_file::SourceFile;
+use crate::tuning::included_names;
 
 struct Pinning<'a> {
-    include: Regex,
     searched: Vec<PathBuf>,
     /// The folder of the copies.
     folder: &'a Path,
@@ -24,24 +23,27 @@ struct Pinning<'a> {
 
 /// The source's text, which now includes copies in `folder` that do the same in their turn.
 pub fn with_pinned_headers(source: &Source, folder: &Path) -> Result<String> {
-    let include = Regex::new(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\r\n]+)[">]"#)?;
     let searched =
         BuildOptions::parse(&source.options)?.include_folders().map(PathBuf::from).collect();
-    Pinning { include, searched, folder, copied: Vec::new() }.pin(&source.text, &source.folder)
+    Pinning { searched, folder, copied: Vec::new() }.pin(&source.text, &source.folder)
 }
 
 impl Pinning<'_> {
     /// `own` is the folder of the text's file. A header that is not found is left to the compiler.
     fn pin(&mut self, text: &str, own: &Path) -> Result<String> {
         let (mut pinned, mut done) = (String::new(), 0);
-        for found in self.include.clone().captures_iter(text) {
-            let beside = (&found[1] == "\"").then_some(own);
+        for place in included_names(text) {
+            let place =
+                place.context("a macro names one of the file's headers: write the name itself")?;
+            let name = &text[place.start + 1..place.end - 1];
+            let beside = text[place.start..].starts_with('"').then_some(own);
             let folders = beside.into_iter().chain(self.searched.iter().map(PathBuf::as_path));
-            let header = folders.map(|it| it.join(&found[2])).find(|it| it.is_file());
-            let (Some(header), Some(directive)) = (header, found.get(0)) else { continue };
+            let Some(header) = folders.map(|it| it.join(name)).find(|it| it.is_file()) else {
+                continue;
+            };
             let copy = self.copy_of(header.canonicalize()?)?;
-            pinned += &format!("{}#include \"{}\"", &text[done..directive.start()], copy.display());
-            done = directive.end();
+            pinned += &format!("{}\"{}\"", &text[done..place.start], copy.display());
+            done = place.end;
         }
         Ok(pinned + &text[done..])
     }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use cl_runtime::Program;
 use clprobe_layer::protocol::capture::RECIPES_FOLDER;
 use clprobe_layer::protocol::replace::{Extent, Likeness, Replacing, Shape};
 use clprobe_layer::protocol::substitute::{Answer, Code as Text, Question};
@@ -97,13 +98,13 @@ impl<'a> Replacer<'a> {
 
     /// The program's own source is saved in `folder`.
     fn answer(&mut self, question: &Question, sources: &Sources, folder: &Path) -> Answer {
-        let recipe = match self {
+        let replacement = match self {
             Self::Tuned(subject, best) => {
-                tuned((subject, best), question, sources, folder).map(Some)
+                tuned((subject, best), question, sources, folder).map(text_of)
             }
             Self::Edited(file, namesakes) => edited((file, namesakes), question, sources, folder),
         };
-        match recipe.and_then(|it| it.map_or(Ok(None), |recipe| text_of(recipe, folder))) {
+        match replacement {
             Ok(Some(text)) => Answer::Kernel(text, Vec::new()),
             Ok(None) => Answer::Refusal(String::new()),
             Err(cause) => Answer::Refusal(format!("{cause:#}")),
@@ -116,10 +117,9 @@ impl<'a> Replacer<'a> {
     }
 }
 
-fn text_of(recipe: Recipe, folder: &Path) -> Result<Option<Text>> {
-    let Recipe::Source { mut sources, .. } = recipe else { return Ok(None) };
-    let Some(own) = sources.pop() else { return Ok(None) };
-    Ok(Some(Text { id: 0, source: with_pinned_headers(&own, folder)?, options: own.options }))
+fn text_of(recipe: Recipe) -> Option<Text> {
+    let Recipe::Source { mut sources, .. } = recipe else { return None };
+    sources.pop().map(|it| Text { id: 0, options: it.options, source: it.text })
 }
 
 fn tuned(
@@ -151,23 +151,27 @@ fn edited(
     Question { units, kernel, may_have_variables, .. }: &Question,
     sources: &Sources,
     folder: &Path,
-) -> Result<Option<Recipe>> {
+) -> Result<Option<Text>> {
     let is_spelt_out = definition_of(kernel)?.is_match(&file.text);
     let source = match source_of(units, sources) {
         Err(_) if !is_spelt_out => return Ok(None),
         source => source?,
     };
     let (code, origin) = (saved_code(source, folder)?, source.origin());
-    // As in a replay, the file gets its capture's headers, which may have been edited too.
-    let (base, place) = namesakes
-        .capture_of(&origin)
-        .map_or((&code, folder), |it| (&it.manifest.code, it.folder()));
+    // A file inside a capture gets that capture's headers, which may have been edited too.
+    let (base, place) =
+        namesakes.home_of(&origin).map_or((&code, folder), |it| (&it.manifest.code, it.folder()));
     let changes = Changes {
         source: Some(&file.path),
         options: Some(&code.units()[0].options),
         ..Changes::default()
     };
-    let recipe = Recipe::of(base, place, kernel, &changes)?;
+    let mut recipe = Recipe::of(base, place, kernel, &changes)?;
+    // The edit may need a header that the program's source does not, and that so has no copy.
+    for searched in sources.folders_of(units[0]) {
+        let option = Program::include_option(searched)?;
+        recipe.sources_mut().for_each(|it| it.options += &format!(" {option}"));
+    }
     let declared = recipe.declared(kernel);
     if !is_spelt_out && !declared.as_ref().is_some_and(|it| it.has_kernel) {
         return Ok(None);
@@ -177,8 +181,11 @@ fn edited(
     let original = Recipe::of(&code, folder, kernel, &Changes::default())?;
     check_expected_macros(&recipe, &original)?;
     check_fit(declared, original.declared(kernel), *may_have_variables)?;
+    for source in recipe.sources_mut() {
+        source.text = with_pinned_headers(source, folder)?;
+    }
     namesakes.note_replacement(kernel, origin);
-    Ok(Some(recipe))
+    Ok(text_of(recipe))
 }
 
 /// `may_have_variables` is what the driver says of the original, and counts if our parser cannot read that.

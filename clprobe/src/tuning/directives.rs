@@ -1,4 +1,4 @@
-//! Finds the directives that set or test macros. None is evaluated, since only the device knows its own macros.
+//! Finds the directives that set or test macros, or include headers. None is evaluated, since only the device knows its own macros.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -20,7 +20,9 @@ static OPAQUE: LazyLock<Regex> =
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     let (gap, opaque) = (format!(r"(?:[ \t]|{COMMENT})*"), OPAQUE.as_str());
     let rest = format!(r"(?:{opaque}|\\\r?\n|[^\n])*");
-    regex(&format!(r"(?m)^{gap}#{gap}(define|undef|ifdef|ifndef|if|elif)\b({rest})|{opaque}"))
+    regex(&format!(
+        r"(?m)^{gap}#{gap}(include|define|undef|ifdef|ifndef|if|elif)\b({rest})|{opaque}"
+    ))
 });
 
 fn regex(pattern: &str) -> Regex {
@@ -58,6 +60,7 @@ pub fn mentions(text: &str) -> Vec<Mention> {
         let rest = rest.trim();
         let (name, after) = rest.split_at(rest.find(is_gap).unwrap_or(rest.len()));
         match keyword.as_str() {
+            "include" => {}
             "define" => all.push(mention(name, Action::Defines(after.into()))),
             "undef" => all.push(mention(name, Action::Undefines)),
             _ => all.extend(rest.split(is_gap).map(|name| mention(name, Action::Tests))),
@@ -71,6 +74,27 @@ pub fn first_actions(text: &str) -> IndexMap<String, Action> {
     let mut first = IndexMap::new();
     mentions(text).into_iter().for_each(|it| _ = first.entry(it.name).or_insert(it.action));
     first
+}
+
+/// Whether a macro from outside reaches any of the text, which neither ignores it nor sets it first.
+pub fn takes_macro(text: &str, name: &str) -> bool {
+    let is_gap = |it: char| !it.is_ascii_alphanumeric() && it != '_';
+    text.contains(name)
+        && without_comments_or_strings(text).split(is_gap).any(|word| word == name)
+        && first_actions(text).get(name).is_none_or(|first| *first == Action::Tests)
+}
+
+/// Where each `#include` has its header's name, with the quotes or brackets. `None` where a macro gives the name.
+pub fn included_names(text: &str) -> Vec<Option<Range<usize>>> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| regex(&format!(r#"^(?:[ \t]|{COMMENT})*("[^"\n]+"|<[^>\n]+>)"#)));
+    let directives = DIRECTIVE.captures_iter(text);
+    let includes = directives.filter(|it| it.get(1).is_some_and(|it| it.as_str() == "include"));
+    Vec::from_iter(includes.map(|directive| {
+        let rest = directive.get(2)?;
+        let name = NAME.captures(rest.as_str())?.get(1)?;
+        Some(rest.start() + name.start()..rest.start() + name.end())
+    }))
 }
 
 /// The name and the text of each header that the source may read.

@@ -33,18 +33,26 @@ fn trace_namesakes(bench: &Bench, file: &str, steps: &[(&str, &str)]) -> Ran {
 fn a_capture_near_the_file_tells_which_of_several_sources_it_replaces() {
     let bench = namesakes();
     capture(&bench, "2.cl", "");
-    // A file may even be closer to the other source.
+    // Inside its capture, a file may even be closer to the other source.
     let far = "kernel void set(global int* to) {\n*to = 1;\n*to += 29;\n}\n";
-    bench.write("far.cl", far).write("launch/far.cl", far);
+    bench.write("launch/far.cl", far);
     for (file, results) in [
         ("edit.cl", "a [1]\na [20]"),
         ("tie.cl", "a [1]\na [7]"),
-        ("far.cl", "a [1]\na [30]"),
         ("launch/far.cl", "a [1]\na [30]"),
     ] {
         trace_namesakes(&bench, file, &[(ONE, SET), (TWO, SET)])
             .is(0, &[results, "which has another source"]);
     }
+}
+
+#[test]
+fn a_capture_does_not_win_against_a_source_that_is_closer_to_the_file() {
+    let bench = namesakes();
+    capture(&bench, "1.cl", "");
+    trace_namesakes(&bench, "edit.cl", &[(TWO, SET), (ONE, SET)])
+        .is(0, &["a [2]\na [1]", "replaced 0"]);
+    trace_namesakes(&bench, "edit.cl", &[(ONE, SET), (TWO, SET)]).is(2, &["do not trust this run"]);
 }
 
 #[test]
@@ -82,14 +90,19 @@ fn a_plain_function_of_the_same_name_is_no_namesake() {
 fn a_file_stands_for_other_defines_only_if_it_still_uses_them() {
     let (bench, source) =
         (Bench::new(None), |value| format!("kernel void set(global int* to) {{ *to = {value}; }}"));
-    bench
-        .write("k.cl", source("N"))
-        .write("general.cl", source("10 * N"))
-        .write("special.cl", source("20"));
+    bench.write("k.cl", source("N"));
     capture(&bench, "k.cl", "-DN=2");
     let steps = [("k.cl '-DN=1'", SET), ("k.cl '-DN=2 -DUNUSED'", SET)];
-    trace_namesakes(&bench, "general.cl", &steps).is(0, &["a [10]\na [20]"]);
-    trace_namesakes(&bench, "special.cl", &steps).is(0, &["a [1]\na [20]"]);
+    for (file, text, first) in [
+        ("general.cl", source("10 * N"), 10),
+        ("default.cl", "#ifndef N\n#define N 5\n#endif\n".to_owned() + &source("10 * N"), 10),
+        ("launch/general.cl", source("10 * N"), 1),
+        ("special.cl", source("20 /* was N */"), 1),
+        ("own.cl", "#undef N\n#define N 2\n".to_owned() + &source("10 * N"), 1),
+    ] {
+        bench.write(file, text);
+        trace_namesakes(&bench, file, &steps).is(0, &[&format!("a [{first}]\na [20]")]);
+    }
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn an_edited_kernel_is_timed_against_the_original_and_replaces_it() {
 #[test]
 fn a_replacement_gets_the_edited_headers_and_not_the_programs() {
     let (bench, launcher) = (Bench::new(None), built("launcher"));
-    let program = ["k.cl", "-I.", "buffer a 1; launch set 1 1 a; print a"];
+    let program = ["k.cl", "-I. -Imore", "buffer a 1; launch set 1 1 a; print a"];
     let (source, outer) =
         ("#include \"outer.h\"\n", "#pragma once\n#include <inner.h>\n#include \"outer.h\"\n");
     let inner = |value| format!("kernel void set(global int* to) {{ *to = {value}; }}\n");
@@ -67,9 +67,18 @@ fn a_replacement_gets_the_edited_headers_and_not_the_programs() {
     Ran::of(bench.capturing("set").arg(&launcher).args(program)).is(0, &[]);
     bench.write("launch/headers/inner.h", inner(2));
     bench.write("my edit/k.cl", source).write("my edit/inner.h", inner(3));
-    for (file, result) in [("launch/source.cl", "a [2]"), ("my edit/k.cl", "a [3]")] {
+    bench
+        .write("my edit/new.cl", "/* It is new. */ #include <new.h>")
+        .write("more/new.h", inner(4));
+    bench.write("my edit/macro.cl", "#define NAME \"inner.h\"\n#include NAME");
+    for (file, words) in [
+        ("launch/source.cl", ["a [2]", "replaced 1 launch"]),
+        ("my edit/k.cl", ["a [3]", "replaced 1 launch"]),
+        ("my edit/new.cl", ["a [4]", "replaced 1 launch"]),
+        ("my edit/macro.cl", ["a [1]", "a macro names one of the file's headers"]),
+    ] {
         let mut trace = bench.inside(clprobe(&["trace", "--with", file, "--"]));
-        Ran::of(trace.arg(&launcher).args(program)).is(0, &[result, "replaced 1 launch"]);
+        Ran::of(trace.arg(&launcher).args(program)).is(0, &words);
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use cl_source::mirror::Mirror;
+use cl_source::options::BuildOptions;
 use serde::Deserialize;
 
 use super::caches::without_pyopencls_mark;
@@ -30,6 +31,16 @@ impl Told {
 
     pub fn folder(&self) -> &Path {
         OsStr::from_bytes(&self.folder).as_ref()
+    }
+
+    /// The whole path of each `-I` that exists.
+    pub fn include_folders(&self) -> Vec<PathBuf> {
+        let options = String::from_utf8_lossy(&self.options);
+        let Ok(options) = BuildOptions::parse(&options) else { return Vec::new() };
+        options
+            .include_folders()
+            .filter_map(|it| self.folder().join(it).canonicalize().ok())
+            .collect()
     }
 }
 

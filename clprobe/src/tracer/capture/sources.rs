@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clprobe_layer::protocol::capture::{NEEDS_BINARY, UNIT};
@@ -12,7 +13,8 @@ use crate::tracer::origin::Origin;
 
 #[derive(Default)]
 pub struct Sources {
-    by_id: HashMap<u64, Arc<Source>>,
+    /// Each source, with the folders that its build was told to search.
+    by_id: HashMap<u64, (Arc<Source>, Vec<PathBuf>)>,
     /// A program may build the same source without end.
     distinct: HashSet<Arc<Source>>,
 }
@@ -33,7 +35,8 @@ impl Sources {
             Some(source) => {
                 let source = self.distinct.get(&source).cloned().unwrap_or(source.into());
                 self.distinct.insert(Arc::clone(&source));
-                self.by_id.insert(id, source);
+                self.by_id
+                    .insert(id, (source, told.map(Told::include_folders).unwrap_or_default()));
             }
             None => _ = fs::write(folder.path(&format!("{NEEDS_BINARY}{id}")), ""),
         }
@@ -44,6 +47,10 @@ impl Sources {
     }
 
     pub fn get(&self, id: u64) -> Option<&Source> {
-        self.by_id.get(&id).map(Arc::as_ref)
+        self.by_id.get(&id).map(|(source, _)| &**source)
+    }
+
+    pub fn folders_of(&self, id: u64) -> &[PathBuf] {
+        self.by_id.get(&id).map_or(&[], |(_, folders)| folders)
     }
 }
