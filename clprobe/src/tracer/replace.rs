@@ -85,14 +85,14 @@ impl With {
 /// Answers the layer's questions from the file.
 enum Replacer<'a> {
     Tuned(&'a Subject, &'a Best),
-    Edited(&'a SourceFile, Namesakes<'a>),
+    Edited(&'a SourceFile, Box<Namesakes<'a>>),
 }
 
 impl<'a> Replacer<'a> {
     fn new(with: &'a With) -> Self {
         match with {
             With::Tuned(tuned) => Self::Tuned(&tuned.0, &tuned.1),
-            With::Edited(file) => Self::Edited(file, Namesakes::of(file)),
+            With::Edited(file) => Self::Edited(file, Namesakes::of(file).into()),
         }
     }
 
