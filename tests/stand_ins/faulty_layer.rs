@@ -16,6 +16,7 @@
 //! | `unknown` | Hides its platform's name, and calls each device a GPU |
 //! | `intel-gpu` | As `unknown`. It also runs every queue in order, and waits inside each map and unmap that is free |
 //! | `amd` | As `unknown`. A fill also ignores the events of its own queue |
+//! | `lingering` | As `unknown`. After an unmap that waits for a user event, that queue's markers seem to run until the next read, which is refused if it waits for one |
 //! | `racing-fills` | As `unknown`. It is slow to enqueue a fill, and refuses another thread's fill meanwhile |
 //! | `slow-plain`, `slow-pinned` | As `unknown`. It is slow to read and write a buffer from ordinary memory, or from pinned memory |
 //! | `nvidia` | As `slow-plain`, under the name of NVIDIA's platform |
@@ -40,6 +41,7 @@ const SLOTS: usize = 137;
 const OUT_OF_RESOURCES: i32 = -5;
 const PROFILING_INFO_NOT_AVAILABLE: i32 = -7;
 const EXECUTION_STATUS: u32 = 0x11d3;
+const FAILURE_IN_WAIT_LIST: i32 = -14;
 const RUNNING: i32 = 1;
 const START: u32 = 0x1282;
 const END: u32 = 0x1283;
@@ -70,6 +72,8 @@ static SVM_PARAMETERS: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 static SUB_BUFFERS: Mutex<Vec<SubBuffer>> = Mutex::new(Vec::new());
 /// The sub-buffers that have become a kernel's argument since the last query of an event.
 static UNSUBMITTED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static DOOMED_QUEUE: AtomicUsize = AtomicUsize::new(0);
+static DOOMED_MARKERS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static SLOW_TRANSFERS: AtomicU32 = AtomicU32::new(0);
 static NOTIFY: OnceLock<Notify> = OnceLock::new();
 static FILLS: AtomicU32 = AtomicU32::new(0);
@@ -101,8 +105,17 @@ extern "C" fn slow_transfers() -> u32 {
 }
 
 fn is_unknown() -> bool {
-    ["unknown", "intel-gpu", "amd", "racing-fills", "sticky-svm", "sub-buffers", "full"]
-        .contains(&&**FAULT)
+    [
+        "unknown",
+        "intel-gpu",
+        "amd",
+        "lingering",
+        "racing-fills",
+        "sticky-svm",
+        "sub-buffers",
+        "full",
+    ]
+    .contains(&&**FAULT)
         || has_slow_bus()
 }
 
@@ -133,6 +146,17 @@ fn foreign_events(queue: usize, count: u32, events: *const usize) -> Vec<usize> 
             ask(*event, EVENT_QUEUE, size_of::<usize>(), &mut owner, 0) != 0 || owner != queue
         })
         .collect()
+}
+
+fn is_doomed(event: usize) -> bool {
+    DOOMED_MARKERS.lock().unwrap().contains(&event)
+}
+
+/// For a read, which ends the lingering.
+fn waits_for_doomed(queue: usize, count: u32, events: *const usize) -> bool {
+    DOOMED_QUEUE.store(0, Relaxed);
+    let doomed = std::mem::take(&mut *DOOMED_MARKERS.lock().unwrap());
+    !doomed.is_empty() && foreign_events(queue, count, events).iter().any(|it| doomed.contains(it))
 }
 
 fn meets_other_fill() -> bool {
@@ -315,8 +339,8 @@ hooks! {
     // clEnqueueWriteBuffer.
     49: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
         if has_slow_bus() => { cross_bus(host, size); below(queue, memory, blocks, offset, size, host, count, after, event) };
-    58: fn(queue: usize, memory: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
-        if *FAULT == "intel-gpu" => { finish_unless_held(queue); below(queue, memory, host, count, after, event) };
+    58: fn(queue: usize, memory: usize, host: usize, count: u32, after: *const usize, event: usize) -> i32,
+        if { if *FAULT == "lingering" && count > 0 { DOOMED_QUEUE.store(queue, Relaxed); } *FAULT == "intel-gpu" } => { finish_unless_held(queue); below(queue, memory, host, count, after, event) };
     // clCreateBuffer and clReleaseMemObject.
     14: fn(context: usize, flags: u64, size: usize, host: usize, status: Out<'_>) -> usize,
         if *FAULT == "full" && BUFFERS.fetch_update(Relaxed, Relaxed, |it| (it < 2).then_some(it + 1)).is_err()
@@ -362,21 +386,31 @@ hooks! {
     // clGetEventInfo and clSetEventCallback.
     42: fn(event: usize, key: u32, room: usize, value: *mut i32, size: *mut usize) -> i32,
         // SAFETY: a status has four bytes, and either pointer may be null.
-        if { UNSUBMITTED.lock().unwrap().clear(); is_lost() || has_failed(event) } && key == EXECUTION_STATUS => unsafe {
+        if { UNSUBMITTED.lock().unwrap().clear(); is_lost() || is_doomed(event) || has_failed(event) } && key == EXECUTION_STATUS => unsafe {
             size.as_mut().into_iter().for_each(|size| *size = 4);
-            put(value.as_mut(), if is_lost() { RUNNING } else { OUT_OF_RESOURCES }, 0)
+            put(value.as_mut(), if is_lost() || is_doomed(event) { RUNNING } else { OUT_OF_RESOURCES }, 0)
         };
     81: fn(event: usize, status: i32, callback: usize, data: usize) -> i32, if is_lost() => 0;
     // clEnqueueReadBuffer, which loses the device.
-    48: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: usize, event: usize) -> i32,
-        if { HAS_READ.store(true, Relaxed); if has_slow_bus() { cross_bus(host, size); } (is_lost() && blocks != 0) || *FAULT == "no-event" }
-        => if is_lost() { OUT_OF_RESOURCES } else { below(queue, memory, blocks, offset, size, host, count, after, 0) };
+    48: fn(queue: usize, memory: usize, blocks: u32, offset: usize, size: usize, host: usize, count: u32, after: *const usize, event: usize) -> i32,
+        if { HAS_READ.store(true, Relaxed); if has_slow_bus() { cross_bus(host, size); } (is_lost() && blocks != 0) || *FAULT == "no-event" || waits_for_doomed(queue, count, after) }
+        => match &**FAULT {
+            "lost" => OUT_OF_RESOURCES,
+            "lingering" => FAILURE_IN_WAIT_LIST,
+            _ => below(queue, memory, blocks, offset, size, host, count, after, 0),
+        };
     // clSetUserEventStatus and clEnqueueMarkerWithWaitList.
     85: fn(event: usize, status: i32) -> i32,
         if *FAULT == "gates" || *FAULT == "intel-gpu"
         => if *FAULT == "gates" { OUT_OF_RESOURCES } else { UNSET_USER_EVENTS.fetch_sub(1, Relaxed); below(event, status) };
-    105: fn(queue: usize, count: u32, after: usize, event: usize) -> i32,
-        if refuses_work() || *FAULT == "markers" => OUT_OF_RESOURCES;
+    105: fn(queue: usize, count: u32, after: usize, event: *mut usize) -> i32,
+        if refuses_work() || *FAULT == "markers" || queue == DOOMED_QUEUE.load(Relaxed)
+        => if *FAULT == "lingering" {
+            let status = below(queue, count, after, event);
+            // SAFETY: the driver has written an event there, unless the pointer is null.
+            DOOMED_MARKERS.lock().unwrap().extend(unsafe { event.as_ref() });
+            status
+        } else { OUT_OF_RESOURCES };
 }
 
 #[unsafe(no_mangle)]

@@ -83,6 +83,18 @@ fn a_gate_may_fail_an_unmap_that_copies_nothing() {
     });
 }
 
+/// NVIDIA's driver does this now and then.
+#[test]
+fn the_failure_of_a_map_does_not_reach_a_later_read() {
+    with_fault("lingering", &[NEEDS_ITS_NAME], |rig| {
+        let (data, gate, queue) = (rig.buffer(&[5]), rig.gate(), rig.new_queue());
+        let map = queue.map_mut(&data).after(&gate).start().unwrap();
+        gate.fail().unwrap();
+        assert!(map.wait().is_err());
+        assert_eq!(rig.contents(&data), [5]);
+    });
+}
+
 #[test]
 fn threads_take_turns_to_enqueue_fills() {
     with_fault("racing-fills", &[NEEDS_ITS_NAME], |rig| {

@@ -92,15 +92,34 @@ impl Order {
         is_used: bool,
     ) {
         let seems_idle = !queue.may_be_busy();
-        self.close_checkpoints();
-        let ends = if is_used { self.ends(queue) } else { Ok(Vec::new()) };
-        // Once its record has gone, no map waits for its commands.
-        let ends = ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default();
+        let ends = self.last_ends(queue, is_used);
         let patience =
             if seems_idle && may_block() { PATIENCE_WITH_MARKER } else { Duration::ZERO };
         if !self.end_within(patience, &ends, queue) {
             self.leave_unawaited(queue);
         }
+        self.release_queue_after(ends, queue, is_used);
+    }
+
+    /// As [`close_queue`](Self::close_queue), for a queue whose one command is an unmap. Later commands follow that
+    /// by themselves. They must not follow a marker behind it, which `Fault::FailureLingers` may fail.
+    pub(super) fn close_queue_of_unmap(self: &Arc<Self>, queue: &Arc<OrderedQueue>) {
+        self.release_queue_after(self.last_ends(queue, true), queue, true);
+    }
+
+    fn last_ends(&self, queue: &OrderedQueue, is_used: bool) -> Vec<TrackedEvent> {
+        self.close_checkpoints();
+        let ends = if is_used { self.ends(queue) } else { Ok(Vec::new()) };
+        // Once its record has gone, no map waits for its commands.
+        ends.map_err(|cause| self.finish_or_lose(queue, cause)).unwrap_or_default()
+    }
+
+    fn release_queue_after(
+        self: &Arc<Self>,
+        ends: Vec<TrackedEvent>,
+        queue: &Arc<OrderedQueue>,
+        is_used: bool,
+    ) {
         let ends = Vec::from_iter(ends.into_iter().map(|event| (event, Arc::clone(queue))));
         let (order, id, device) = (Arc::clone(self), queue.id, queue.device.clone());
         let must_age =

@@ -40,7 +40,7 @@ impl Order {
             Err(_) if has_failed() => unsafe { self.submit_to_fail(&request) },
             sent => sent,
         };
-        self.close_queue(&queue, true);
+        self.close_queue_of_unmap(&queue);
         sent
     }
 
