@@ -238,8 +238,9 @@ fn the_librarys_profiler_finds_what_needs_no_layer() {
         assert!(!finds(SmallTransfers, 1, &|| writes(&|| launch().enqueue().unwrap())));
 
         let (ordinary, pinned) = (vec![7; 8 << 20], Pinned::<i32>::zeroed(queue, 8 << 20).unwrap());
+        // Fewer writes over a fast bus would not pay for the pinning.
         let is_pageable = |host: &[i32]| {
-            finds(PageableTransfer, 10, &|| queue.write(&large, host).wait().map(drop).unwrap())
+            finds(PageableTransfer, 50, &|| queue.write(&large, host).wait().map(drop).unwrap())
         };
         assert!(!is_pageable(&ordinary), "a staged transfer needs no advice");
         rig.context.set_frugal(true);
