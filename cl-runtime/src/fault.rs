@@ -344,8 +344,8 @@ faults! {
     OrdinaryMemoryIsSlow: On(&[Nvidia]),
         "Moves memory that is not pinned through one thread, at a fraction of the bus's speed"
         => "Transfers go through pinned memory, large ones on several threads, without a trial of both ways";
-    FinishReturnsEarly: On(&[Rusticl, Unknown]),
-        "Returns early from `clFinish` after a flush"
+    FinishReturnsEarly: On(&[Nvidia, Rusticl, Unknown]),
+        "Returns early from `clFinish` after a flush, or while other threads use the queue (NVIDIA)"
         => "A successful `clFinish` is not trusted, and `finish` waits for a marker on every driver";
     WaitFailsEarly: ByReply,
         "Fails a wait while the command still runs"

@@ -146,6 +146,8 @@ pub fn threads() {
             });
         }
     });
+    // NVIDIA's `clFinish` may return early while other threads use the queue.
+    rig.finish();
     end_by("_exit");
 }
 
