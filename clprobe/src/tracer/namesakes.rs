@@ -3,7 +3,7 @@
 //! pyopencl, tinygrad and CLBlast generate many such sources, as for a sum and a maximum. One may be built only
 //! after another has run, so the run alone cannot tell in time. The capture that the file came from can.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -38,7 +38,9 @@ impl<'a> Namesakes<'a> {
     pub fn of(file: &'a SourceFile) -> Self {
         let current = Path::new(".");
         let own = current.join(file.path.parent().unwrap_or(current));
-        let entries = [&own, current].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        // The file is often in the current folder, whose captures are then read once.
+        let places = BTreeSet::from([&*own, current]);
+        let entries = places.into_iter().flat_map(fs::read_dir).flatten().flatten();
         let folders = entries.map(|it| it.path()).filter(|it| it.is_dir()).chain([current.into()]);
         Self {
             file: &file.text,
