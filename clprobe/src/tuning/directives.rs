@@ -45,12 +45,15 @@ pub enum Action {
     Tests,
 }
 
+fn is_gap(letter: char) -> bool {
+    !letter.is_ascii_alphanumeric() && letter != '_'
+}
+
 pub fn without_comments_or_strings(text: &str) -> Cow<'_, str> {
     OPAQUE.replace_all(text, " ")
 }
 
 pub fn mentions(text: &str) -> Vec<Mention> {
-    let is_gap = |it: char| !it.is_ascii_alphanumeric() && it != '_';
     let mut all = Vec::new();
     for found in DIRECTIVE.captures_iter(text) {
         let (Some(whole), Some(keyword)) = (found.get(0), found.get(1)) else { continue };
@@ -78,7 +81,6 @@ pub fn first_actions(text: &str) -> IndexMap<String, Action> {
 
 /// Whether a macro from outside reaches any of the text, which neither ignores it nor sets it first.
 pub fn takes_macro(text: &str, name: &str) -> bool {
-    let is_gap = |it: char| !it.is_ascii_alphanumeric() && it != '_';
     text.contains(name)
         && without_comments_or_strings(text).split(is_gap).any(|word| word == name)
         && first_actions(text).get(name).is_none_or(|first| *first == Action::Tests)
