@@ -4,4 +4,4 @@ mod source;
 mod wording;
 
 pub use self::source::{Reports, checked_source, group_attribute};
-pub use self::wording::Finding;
+pub use self::wording::{Finding, why_unfollowed};

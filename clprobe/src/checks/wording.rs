@@ -100,6 +100,11 @@ fn extent(&KernelFault { offset, bytes, size, unit, .. }: &KernelFault) -> (Stri
     (part, format!("{count} {word}{}", if count == 1 { "" } else { "s" }))
 }
 
+/// Why an access at this `place` could not be checked.
+pub fn why_unfollowed(expression: &str, place: impl std::fmt::Display) -> String {
+    format!("the pointer of `{expression}` on {place} leads to no memory that is known")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,11 +1,10 @@
 //! Makes errors of the faults that kernels' checks have recorded.
 
-use cl_source::rewrite;
 use clprobe_layer::protocol::sanitize::Access;
 use clprobe_layer::protocol::substitute::UNFOLLOWED;
 
 use super::rewrites::Rewrites;
-use crate::checks::Finding;
+use crate::checks::{Finding, why_unfollowed};
 use crate::tracer::faults::{Error, Faults, Unchecked};
 
 /// Gives each error of a kernel its code, its line and its message. An access that could not be
@@ -30,10 +29,7 @@ pub fn explain(faults: Faults, rewrites: &Rewrites) -> Faults {
             continue;
         };
         if record.fault >> 1 == UNFOLLOWED {
-            let rewrite::Access { line, expression, .. } = access;
-            let cause = format!(
-                "the pointer of `{expression}` on line {line} leads to no memory that is known"
-            );
+            let cause = why_unfollowed(&access.expression, format_args!("line {}", access.line));
             explained.add_unchecked(Unchecked {
                 kernel,
                 cause,

@@ -14,7 +14,7 @@ use clprobe_layer::protocol::substitute::{
 use super::loaded::{Loaded, is_refusal};
 use super::program;
 use super::trial::Trial;
-use crate::checks::{Finding, Reports, checked_source};
+use crate::checks::{Finding, Reports, checked_source, why_unfollowed};
 use crate::replay::{Local, Recipe, Source, along_three_axes};
 
 pub struct Bounds {
@@ -136,10 +136,7 @@ impl Bounds {
             let access = access.context("the kernel has overwritten its checks")?;
             let place = place_of(access, &self.source);
             if fault.fault >> 1 == UNFOLLOWED {
-                let expression = &access.expression;
-                seen.unfollowed.get_or_insert(format!(
-                    "the pointer of `{expression}` on {place} leads to no memory that is known"
-                ));
+                seen.unfollowed.get_or_insert_with(|| why_unfollowed(&access.expression, &place));
             } else {
                 let Finding { what, .. } = Finding::new(&fault, &self.program, &parameters, access);
                 let words = format!("{place} {what}");
